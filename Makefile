@@ -1,0 +1,66 @@
+# `make` builds build/kwork. README.md lists the other targets.
+
+VERSION := 0.1.0
+BUILD := build
+
+CLANG ?= clang
+BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin" command -v bpftool || echo /usr/sbin/bpftool)
+SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
+
+CFLAGS ?= -O2 -g
+WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wno-unused-parameter
+HOST_FLAGS := -std=gnu11 -D_GNU_SOURCE -DKWORK_VERSION='"$(VERSION)"' -pthread $(WARNINGS) \
+	-Isrc -Ibpf -isystem $(BUILD)/bpf
+BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -Ivmlinux \
+	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+LIBS := -lbpf -ljson-c
+
+SOURCES := $(wildcard src/*.c src/*/*.c)
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+BPF_SOURCES := $(wildcard bpf/*.bpf.c)
+SKELETONS := $(BUILD)/bpf/kwork.skel.h
+
+# `make deps run` must finish its first goal before it looks at the second.
+ifneq ($(filter deps,$(MAKECMDGOALS)),)
+AFTER_DEPS := deps
+endif
+JOBS = $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
+SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
+
+.PHONY: all deps run clean
+.DELETE_ON_ERROR:
+.SECONDARY:
+
+all: $(BUILD)/kwork
+
+deps:
+	$(SUDO) scripts/install-packages $(if $(filter-out deps run all,$(MAKECMDGOALS)),build test,build) \
+		$(if $(filter bench test-full,$(MAKECMDGOALS)),peers)
+
+run: $(AFTER_DEPS)
+	@$(SUBMAKE) -s all
+	$(SUDO) $(BUILD)/kwork top -T 3
+
+clean:
+	rm -rf $(BUILD)
+
+$(BUILD)/kwork: $(OBJECTS)
+	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBS)
+
+$(BUILD)/%.o: %.c | $(SKELETONS)
+	@mkdir -p $(@D)
+	$(CC) $(HOST_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+
+$(BUILD)/%.bpf.o: %.bpf.c | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(CLANG) $(BPF_FLAGS) -MMD -MP -c -o $@ $<
+
+$(BUILD)/bpf/kwork.linked.o: $(BPF_SOURCES:%.c=$(BUILD)/%.o)
+	$(BPFTOOL) gen object $@ $^
+
+%.skel.h: %.linked.o
+	$(BPFTOOL) gen skeleton $< name $(notdir $*) >$@
+
+include tests/tests.mk
+
+-include $(shell find $(BUILD) -name '*.d' -not -path '$(BUILD)/peers/*' 2>/dev/null)

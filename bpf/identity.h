@@ -1,0 +1,71 @@
+/* Who a task is: its names, its ids in the loader's PID namespace, and its cgroup. */
+#pragma once
+
+#include "maps.h"
+
+#define KW_PID_NS_DEPTH 32
+
+struct {
+	__uint(type, BPF_MAP_TYPE_LRU_HASH);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(__u64));
+	__uint(value_size, sizeof(struct kw_cgroup));
+} cgroups SEC(".maps") __weak;
+
+/* Global functions, in identity.bpf.c. The first takes the address of a struct pid. */
+__u32 pid_translate(__u64 pid);
+int cgroup_remember(__u64 id, __u64 parent, __u64 name);
+
+static __always_inline void comm_copy(void *to, const struct task_struct *task)
+{
+	const __u64 *from = (const __u64 *)task->comm;
+
+	((__u64 *)to)[0] = from[0];
+	((__u64 *)to)[1] = from[1];
+}
+
+static __always_inline __u32 css_set_of(const struct task_struct *task)
+{
+	return address_of(task->cgroups);
+}
+
+static __always_inline __u64 cgroup_id_of(const struct task_struct *task)
+{
+	return task->cgroups->dfl_cgrp->kn->id;
+}
+
+static __always_inline void cgroup_remember_path(const struct task_struct *task)
+{
+	const struct cgroup *cgroup = task->cgroups->dfl_cgrp;
+
+	for (int depth = 0; cgroup && depth < KW_CGROUP_DEPTH; depth++) {
+		const struct kernfs_node *node = cgroup->kn;
+
+		/* A read through a null kernel pointer gives zero. */
+		cgroup = cgroup->self.parent->cgroup;
+		cgroup_remember(node->id, cgroup->kn->id, address_of(node->name));
+	}
+}
+
+static __always_inline void identity_fill(struct kw_task *slot, const struct task_struct *task)
+{
+	const struct task_struct *leader = task->group_leader;
+
+	comm_copy(slot->comm, task);
+	comm_copy(slot->process, leader);
+	slot->tid = task->pid;
+	slot->pid = task->tgid;
+	if (config.pid_ns) {
+		slot->tid = pid_translate(address_of(task->thread_pid));
+		slot->pid = pid_translate(address_of(leader->thread_pid));
+	}
+	slot->start = task->start_time;
+	slot->process_start = leader->start_time;
+	slot->exec_id = task->self_exec_id;
+	slot->kernel_thread = task->flags & PF_KTHREAD;
+	if (config.cgroups) {
+		slot->css_set = css_set_of(task);
+		slot->cgroup = cgroup_id_of(task);
+		cgroup_remember_path(task);
+	}
+}

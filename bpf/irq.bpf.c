@@ -1,0 +1,94 @@
+/* Hard interrupts: device handlers, and the x86 system vectors, which have their own events. */
+#include "rows.h"
+#include "slots.h"
+
+/* Keeps vectors apart from IRQ numbers when an exit is matched with its entry. */
+#define KW_VECTOR_ID 0x80000000U
+
+static __always_inline void irq_enter(struct kw_cpu *cpu, __u32 id, __u32 row)
+{
+	struct kw_ledger *ledger = &cpu->ledger;
+	const struct task_struct *task;
+	const struct kw_task *slot;
+	__u64 now = bpf_ktime_get_ns();
+
+	ledger_irq_enter(ledger, now, id, row);
+	if (!config.cgroups)
+		return;
+	/* A task that is moved to another cgroup may run on for long without a switch. */
+	task = bpf_get_current_task_btf();
+	slot = tasks_at(ledger_slot(ledger));
+	if (slot && ledger->task == tag_of(task) && slot->tag == ledger->task &&
+	    slot_has_moved(slot, ledger_slot(ledger), task))
+		slot_sync(cpu, task,
+			  ledger_task_clock(ledger, now - stopwatch_read(ledger->irq, now)));
+}
+
+static __always_inline void irq_exit(__u32 id, bool unhandled)
+{
+	__u64 now = bpf_ktime_get_ns();
+	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	struct kw_series *series;
+	struct kw_span span;
+
+	if (!cpu || !ledger_irq_exit(&cpu->ledger, now, id, &span))
+		return;
+	series = runtimes_at(span.row);
+	if (!series)
+		return;
+	if (id & KW_VECTOR_ID)
+		series->vector = id & ~KW_VECTOR_ID;
+	if (unhandled)
+		series->unhandled++;
+	series_add_run(series, &span, false);
+}
+
+SEC("tp_btf/irq_handler_entry")
+int BPF_PROG(on_irq_entry, int irq, const struct irqaction *action)
+{
+	struct kw_row_key key = {
+		.handler = address_of(action),
+		.text = address_of(action->name),
+		.irq = irq,
+		.cpu = bpf_get_smp_processor_id(),
+		.kind = KW_KIND_IRQ,
+	};
+	struct kw_cpu *cpu = cpus_at(key.cpu);
+
+	if (cpu)
+		irq_enter(cpu, irq & ~KW_VECTOR_ID, row_find(cpu, &key, KW_ROW_IRQ_OVERFLOW));
+	return 0;
+}
+
+SEC("tp_btf/irq_handler_exit")
+int BPF_PROG(on_irq_exit, int irq, const struct irqaction *action, int ret)
+{
+	irq_exit(irq & ~KW_VECTOR_ID, ret == IRQ_NONE);
+	return 0;
+}
+
+static __always_inline void vector_enter(int vector, enum kw_fixed_row which)
+{
+	__u32 cpu_id = bpf_get_smp_processor_id();
+	struct kw_cpu *cpu = cpus_at(cpu_id);
+
+	if (cpu)
+		irq_enter(cpu, vector | KW_VECTOR_ID, row_fixed(cpu_id, which));
+}
+
+#define X(name)                                                                                    \
+	SEC("tp_btf/" #name "_entry")                                                              \
+	int BPF_PROG(on_##name##_entry, int vector)                                                \
+	{                                                                                          \
+		vector_enter(vector, KW_ROW_##name);                                               \
+		return 0;                                                                          \
+	}                                                                                          \
+                                                                                                   \
+	SEC("tp_btf/" #name "_exit")                                                               \
+	int BPF_PROG(on_##name##_exit, int vector)                                                 \
+	{                                                                                          \
+		irq_exit(vector | KW_VECTOR_ID, false);                                            \
+		return 0;                                                                          \
+	}
+KW_VECTORS(X)
+#undef X

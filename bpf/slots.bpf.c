@@ -1,0 +1,104 @@
+/* The slow way to a task's slot, and the events other than switches that change a slot. */
+#include "slots.h"
+
+__noinline __u32 slot_search(__u32 pid, __u64 life, __u64 tag)
+{
+	for (__u32 probe = 0; probe < KW_SLOT_PROBES; probe++) {
+		__u32 index = slot_probe(pid, life, probe);
+		const struct kw_task *slot = tasks_at(index);
+
+		if (slot && slot->tag == tag)
+			return index;
+	}
+	return 0;
+}
+
+__noinline __u32 slot_claim(__u32 pid, __u64 life)
+{
+	for (__u32 probe = 0; probe < KW_SLOT_PROBES; probe++) {
+		__u32 index = slot_probe(pid, life, probe);
+		struct kw_task *slot = tasks_at(index);
+
+		if (slot && slot->tag == KW_TAG_FREE &&
+		    __sync_val_compare_and_swap(&slot->tag, KW_TAG_FREE, KW_TAG_BUSY) ==
+			    KW_TAG_FREE)
+			return index;
+	}
+	return 0;
+}
+
+static __always_inline void slot_rename(struct kw_task *slot, const struct task_struct *task,
+					const char *comm)
+{
+	string_copy(slot->comm, sizeof(slot->comm), address_of(comm));
+	if (task->pid == task->tgid)
+		__builtin_memcpy(slot->process, slot->comm, sizeof(slot->process));
+}
+
+/*
+ * An exec starts a new slot, so that each program keeps its own time. The kernel counts the exec
+ * just after this event. From Linux 7.0 the hook can be preempted at any point: a switch then ends
+ * the slice first, and the swap here fails.
+ */
+static __always_inline void slot_exec(struct kw_cpu *cpu, const struct task_struct *task,
+				      const char *comm)
+{
+	struct kw_ledger *ledger = &cpu->ledger;
+	__u32 old_index = ledger_slot(ledger);
+	struct kw_task *old = tasks_at(old_index);
+	__u32 index = slot_open(cpu, task, life_of(task) + 1);
+	struct kw_task *slot = tasks_at(index);
+	__u64 start, clock;
+
+	if (!old || !slot)
+		return;
+	if (slot_is_own(index)) {
+		slot_rename(slot, task, comm);
+		slot->exec_id++;
+		slot->slices = !config.cpu_filter || !cpu->unwatched;
+		slot->wait_stamp = KW_WAIT_RUNNING;
+		slot_publish(slot, tag_of(task));
+	}
+	if (slot_is_own(old_index))
+		slot_publish(old, KW_TAG_BUSY);
+	start = kw_once(ledger->slice_start);
+	clock = ledger_task_clock(ledger, instant_take(ledger).calm);
+	if (clock > start &&
+	    __sync_val_compare_and_swap(&ledger->slice_start, start, clock) == start)
+		slot_charge(cpu, old, clock - start);
+	ledger_slice_begin(ledger, tag_of(task), index, slot->runtime);
+	if (slot_is_own(old_index))
+		slot_retire(cpu, old);
+}
+
+SEC("tp_btf/task_rename")
+int BPF_PROG(on_rename, const struct task_struct *task, const char *comm)
+{
+	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	struct kw_task *slot;
+	__u32 index;
+
+	if (!cpu)
+		return 0;
+	if (task == bpf_get_current_task_btf() && BPF_CORE_READ_BITFIELD(task, in_execve)) {
+		slot_sync_current(cpu);
+		slot_exec(cpu, task, comm);
+		return 0;
+	}
+	index = slot_search(task->pid, life_of(task), tag_of(task));
+	slot = tasks_at(index);
+	if (index && slot)
+		slot_rename(slot, task, comm);
+	return 0;
+}
+
+/* Never attached. The loader runs it on a CPU, where it interrupts whatever is running. */
+SEC("raw_tp")
+int sync_cpu(void *ctx)
+{
+	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+
+	if (cpu)
+		slot_sync_current(cpu);
+	return 0;
+}

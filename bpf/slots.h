@@ -1,0 +1,174 @@
+/* Finds, claims and retires the slots in which tasks' totals are kept. */
+#pragma once
+
+#include "identity.h"
+
+#define KW_SLOT_PROBES 16
+
+#define KW_TAG_PID_SHIFT 40
+
+/* Global functions, in slots.bpf.c. They return 0 when they find nothing. */
+__u32 slot_search(__u32 pid, __u64 life, __u64 tag);
+__u32 slot_claim(__u32 pid, __u64 life);
+
+static __always_inline __u64 tag_of(const struct task_struct *task)
+{
+	return address_of(task) ^ (__u64)(__u32)task->pid << KW_TAG_PID_SHIFT;
+}
+
+/* A thread that execs swaps pids with its leader, so one task can have two tags. */
+static __always_inline bool tags_share_task(__u64 a, __u64 b)
+{
+	return !((a ^ b) << (64 - KW_TAG_PID_SHIFT));
+}
+
+/* Differs between the tasks and programs that have one pid in turn. */
+static __always_inline __u64 life_of(const struct task_struct *task)
+{
+	return task->start_time + task->self_exec_id;
+}
+
+/*
+ * The first probe is the pid itself. The others jump, since pids come in runs, and differently for
+ * each life, since the dead keep their slots for a while.
+ */
+static __always_inline __u32 slot_probe(__u32 pid, __u64 life, __u32 probe)
+{
+	return 2 * config.cpus + ((probe ? probe_of(pid + life, probe) : pid) & config.slot_mask);
+}
+
+/* The idle and overflow slots stand for no one task. */
+static __always_inline bool slot_is_own(__u32 index)
+{
+	return index >= 2 * config.cpus;
+}
+
+static __always_inline void slot_publish(struct kw_task *slot, __u64 tag)
+{
+	__sync_lock_test_and_set(&slot->tag, tag);
+}
+
+/* Returns a filled slot that is not published yet, or the overflow slot of the CPU. */
+static __noinline __u32 slot_open(struct kw_cpu *cpu, const struct task_struct *task, __u64 life)
+{
+	__u32 index = slot_claim(task->pid, life);
+	struct kw_task *slot = tasks_at(index);
+
+	if (!index || !slot) {
+		ledger_lose(&cpu->ledger, KW_LOSS_TASK_TABLE);
+		return config.cpus + bpf_get_smp_processor_id();
+	}
+	identity_fill(slot, task);
+	return index;
+}
+
+static __always_inline void slot_retire(struct kw_cpu *cpu, struct kw_task *slot)
+{
+	slot_publish(slot, KW_TAG_DEAD);
+	__sync_fetch_and_add(&cpu->retired, 1);
+}
+
+static __noinline __u32 slot_find_or_open(struct kw_cpu *cpu, const struct task_struct *task)
+{
+	__u32 index = task->pid ? slot_search(task->pid, life_of(task), tag_of(task)) : 0;
+	struct kw_task *slot;
+
+	if (index)
+		return index;
+	if (!task->pid)
+		return bpf_get_smp_processor_id();
+	index = slot_open(cpu, task, life_of(task));
+	slot = tasks_at(index);
+	if (slot && slot_is_own(index))
+		slot_publish(slot, tag_of(task));
+	return index;
+}
+
+/* The common case: one array lookup and one comparison. */
+static __always_inline struct kw_task *slot_at_first_probe(const struct task_struct *task,
+							   __u32 *index)
+{
+	struct kw_task *slot;
+
+	*index = slot_probe(task->pid, 0, 0);
+	slot = tasks_at(*index);
+	return slot && slot->tag == tag_of(task) ? slot : NULL;
+}
+
+static __always_inline void slot_charge(const struct kw_cpu *cpu, struct kw_task *slot, __u64 ns)
+{
+	if (config.cpu_filter && cpu->unwatched)
+		slot->elsewhere += ns;
+	else
+		slot->runtime += ns;
+}
+
+/* Work in progress is timed against its slot, which must then stay as it is. */
+static __always_inline bool slot_has_moved(const struct kw_task *slot, __u32 index,
+					   const struct task_struct *task)
+{
+	return config.cgroups && slot->css_set != css_set_of(task) && slot_is_own(index) &&
+	       !slot->in_work;
+}
+
+/* Gives a task whose cgroups have changed the slot that it should have from now on. */
+static __noinline __u32 slot_follow_move(struct kw_cpu *cpu, __u32 index,
+					 const struct task_struct *task)
+{
+	struct kw_task *old = tasks_at(index);
+	struct kw_task *slot;
+
+	if (!old)
+		return index;
+	if (old->cgroup == cgroup_id_of(task)) {
+		old->css_set = css_set_of(task);
+		return index;
+	}
+	index = slot_open(cpu, task, life_of(task));
+	slot = tasks_at(index);
+	if (slot && slot_is_own(index)) {
+		slot->wait_stamp = old->wait_stamp;
+		slot_publish(slot, tag_of(task));
+	}
+	slot_retire(cpu, old);
+	return index;
+}
+
+/*
+ * Makes the ledger name the task that is really running, as it now is. It is for a CPU that has not
+ * switched yet, for a lost switch event, and for a task that got a new pid or cgroup while it ran.
+ */
+static __noinline void slot_sync(struct kw_cpu *cpu, const struct task_struct *task, __u64 clock)
+{
+	struct kw_ledger *ledger = &cpu->ledger;
+	__u32 named_index = ledger_slot(ledger);
+	struct kw_task *named = tasks_at(named_index);
+	bool lost = ledger->task && !tags_share_task(ledger->task, tag_of(task));
+	__u32 index = ledger->task == tag_of(task) ? named_index : slot_find_or_open(cpu, task);
+	struct kw_task *slot = tasks_at(index);
+
+	if (!slot || !named)
+		return;
+	slot_charge(cpu, lost ? slot : named, ledger_slice_end(ledger, clock));
+	if (lost)
+		ledger_lose(ledger, KW_LOSS_SWITCH);
+	else if (index != named_index && slot_is_own(named_index))
+		slot_retire(cpu, named);
+	slot->wait_stamp = KW_WAIT_RUNNING;
+	if (slot_has_moved(slot, index, task)) {
+		index = slot_follow_move(cpu, index, task);
+		slot = tasks_at(index);
+	}
+	if (slot)
+		ledger_slice_begin(ledger, tag_of(task), index, slot->runtime);
+}
+
+/* The same, for a hook that runs with interrupts on. Only a wrong ledger costs a clock read. */
+static __always_inline void slot_sync_current(struct kw_cpu *cpu)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+	struct kw_ledger *ledger = &cpu->ledger;
+
+	if (kw_unlikely(!tags_share_task(kw_once(ledger->task), tag_of(task))))
+		slot_sync(cpu, task, ledger_task_clock(ledger, instant_take(ledger).calm));
+}

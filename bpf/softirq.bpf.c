@@ -1,0 +1,66 @@
+/* Softirqs: how long they run, and how long they wait from their first raise. */
+#include "rows.h"
+
+SEC("tp_btf/softirq_raise")
+int BPF_PROG(on_softirq_raise, unsigned int vector)
+{
+	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	__u64 vec = vector;
+
+	kw_opaque(vec);
+	if (cpu && vec < KW_SOFTIRQS && !cpu->raised[vec])
+		cpu->raised[vec] = bpf_ktime_get_ns();
+	return 0;
+}
+
+SEC("tp_btf/softirq_entry")
+int BPF_PROG(on_softirq_entry, unsigned int vector)
+{
+	__u32 cpu_id = bpf_get_smp_processor_id();
+	struct kw_cpu *cpu = cpus_at(cpu_id);
+	struct kw_series *series;
+	struct kw_instant now;
+	__u64 vec = vector;
+	__u64 raised = 0;
+
+	kw_opaque(vec);
+	if (!cpu || vec >= KW_SOFTIRQS)
+		return 0;
+	/* Before the clock: an interrupt may raise the vector again at any point. */
+	if (config.softirq_latency)
+		raised = kw_once(cpu->raised[vec]);
+	if (config.runtime) {
+		ledger_irq_settle(&cpu->ledger);
+		now = instant_take(&cpu->ledger);
+		ledger_softirq_enter(&cpu->ledger, now, vec);
+	} else {
+		now.wall = bpf_ktime_get_ns();
+	}
+	if (!raised)
+		return 0;
+	cpu->raised[vec] = 0;
+	series = latencies_at(row_fixed(cpu_id, vec));
+	if (series)
+		series_add_wait(series, raised,
+				ledger_duration(&cpu->ledger, (__s64)(now.wall - raised)), false);
+	return 0;
+}
+
+SEC("tp_btf/softirq_exit")
+int BPF_PROG(on_softirq_exit, unsigned int vec)
+{
+	__u32 cpu_id = bpf_get_smp_processor_id();
+	struct kw_cpu *cpu = cpus_at(cpu_id);
+	struct kw_series *series;
+	struct kw_span span;
+
+	if (!cpu)
+		return 0;
+	ledger_irq_settle(&cpu->ledger);
+	if (!ledger_softirq_exit(&cpu->ledger, instant_take(&cpu->ledger), vec, &span))
+		return 0;
+	series = runtimes_at(row_fixed(cpu_id, vec));
+	if (series)
+		series_add_run(series, &span, false);
+	return 0;
+}

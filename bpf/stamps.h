@@ -1,0 +1,94 @@
+/* Remembers when, where and by whom each work item was queued, until it starts on any CPU. */
+#pragma once
+
+#include "maps.h"
+
+KW_ARRAY(stamp_sets, struct kw_stamp_set, 0)
+
+static __always_inline struct kw_stamp_set *stamp_set_of(__u64 work)
+{
+	return stamp_sets_at((work * KW_GOLDEN >> 32) & config.stamp_mask);
+}
+
+/* Returns KW_STAMP_WAYS if the item has no place in the set. */
+static __always_inline __u64 stamp_way(const struct kw_stamp_set *set, __u64 work)
+{
+	__u64 way = 0;
+
+	while (way < KW_STAMP_WAYS && set->work[way] != work)
+		way++;
+	return way;
+}
+
+/* A cancelled item fires no event, so stale stamps are normal and the oldest gives way. */
+static __always_inline __u64 stamp_oldest_way(const struct kw_stamp_set *set)
+{
+	__u64 least = set->time[0];
+	__u64 oldest = 0;
+
+	for (__u64 way = 1; way < KW_STAMP_WAYS; way++) {
+		__u64 time = set->time[way];
+
+		if (time < least) {
+			least = time;
+			oldest = way;
+		}
+	}
+	return oldest;
+}
+
+/* Returns false if a stamp was lost: this one, or the one that it pushed out. */
+static __always_inline bool stamp_put(__u64 work, const struct kw_stamp *stamp, __u64 now)
+{
+	struct kw_stamp_set *set = stamp_set_of(work);
+
+	for (int tries = 0; set && tries < 2; tries++) {
+		__u64 way = stamp_way(set, work);
+		__u64 time;
+		bool same;
+
+		if (way == KW_STAMP_WAYS)
+			way = stamp_oldest_way(set);
+		kw_opaque(way);
+		way %= KW_STAMP_WAYS;
+		time = set->time[way];
+		if (time == KW_STAMP_BUSY ||
+		    __sync_val_compare_and_swap(&set->time[way], time, KW_STAMP_BUSY) != time)
+			continue;
+		same = set->work[way] == work;
+		set->work[way] = work;
+		set->stamps[way] = *stamp;
+		set->stamps[way].earlier = same ? time : 0;
+		__sync_lock_test_and_set(&set->time[way], now);
+		return same || !time;
+	}
+	return false;
+}
+
+/*
+ * Returns when the item was queued, or 0. An item can be queued again just before its start event,
+ * and is `pending` then: this run takes the earlier time and leaves the stamp for the next.
+ */
+static __always_inline __u64 stamp_take(__u64 work, __u64 func, bool pending,
+					struct kw_stamp *stamp)
+{
+	struct kw_stamp_set *set = stamp_set_of(work);
+	__u64 way = set ? stamp_way(set, work) : KW_STAMP_WAYS;
+	__u64 time;
+
+	kw_opaque(way);
+	if (!set || way >= KW_STAMP_WAYS)
+		return 0;
+	time = kw_once(set->time[way]);
+	if (!time || time == KW_STAMP_BUSY || set->stamps[way].func != func)
+		return 0;
+	kw_barrier();
+	*stamp = set->stamps[way];
+	if (pending && stamp->earlier) {
+		time = stamp->earlier;
+		set->stamps[way].earlier = 0;
+	} else {
+		__sync_val_compare_and_swap(&set->time[way], time, 0);
+	}
+	return time;
+}

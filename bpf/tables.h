@@ -1,0 +1,164 @@
+/* The layout of the maps and of the settings, which the BPF programs share with the loader. */
+#pragma once
+
+#include "tally.h"
+
+#define KW_COMM_LEN 16
+#define KW_NAME_LEN 104
+#define KW_QUEUE_LEN 32
+#define KW_CGROUP_NAME_LEN 256
+#define KW_CGROUP_DEPTH 32
+
+#define kw_line_aligned __attribute__((aligned(64)))
+
+/* Fixed before loading, so that the verifier removes what is switched off. */
+struct kw_config {
+	__u32 cpus; /* possible CPUs */
+	__u32 slot_mask;
+	__u32 hist_mask;
+	__u32 rows;
+	__u32 row_index_mask;
+	__u32 stamp_mask;
+	__u32 pid_ns;	   /* inode of the loader's PID namespace, or 0 for the initial one */
+	bool runtime;	   /* the IRQ and softirq levels of the ledger are kept */
+	bool work_runtime; /* work items are timed */
+	bool softirq_latency;
+	bool work_latency;
+	bool task_latency;
+	bool waits_by_cpu; /* tasks' waits add up per CPU instead of per task */
+	bool queues;	   /* work items are stamped when they are queued */
+	bool queuers;
+	bool cgroups;
+	bool cpu_filter;
+	bool softirqs_sleep; /* PREEMPT_RT */
+};
+
+struct kw_cpu {
+	struct kw_ledger ledger;
+	struct kw_work_frame bh_work; /* an item of a BH workqueue, which runs inside a softirq */
+	bool unwatched;		      /* set by the loader for a CPU that was not asked for */
+	__u64 raised[KW_SOFTIRQS];    /* time of the first raise, or 0 */
+	__u64 retired;		      /* slots that now wait for the reader */
+} kw_line_aligned;
+
+/*
+ * Work rows. A row number indexes the labels, the runtimes and the latencies. Each CPU begins with
+ * the fixed rows below, and the rest are a pool from which a first sighting takes the next.
+ */
+#define KW_VECTORS(X)                                                                              \
+	X(local_timer)                                                                             \
+	X(reschedule)                                                                              \
+	X(call_function)                                                                           \
+	X(call_function_single)                                                                    \
+	X(irq_work)                                                                                \
+	X(x86_platform_ipi)                                                                        \
+	X(spurious_apic)                                                                           \
+	X(error_apic)                                                                              \
+	X(thermal_apic)                                                                            \
+	X(threshold_apic)                                                                          \
+	X(deferred_error_apic)
+
+enum kw_fixed_row {
+	KW_ROW_IRQ_OVERFLOW = KW_SOFTIRQS,
+	KW_ROW_WORK_OVERFLOW,
+	KW_ROW_TASKS, /* for waits_by_cpu */
+#define X(name) KW_ROW_##name,
+	KW_VECTORS(X)
+#undef X
+	KW_FIXED_ROWS,
+};
+
+enum kw_row_kind {
+	KW_KIND_NONE,
+	KW_KIND_IRQ,
+	KW_KIND_WORK,
+	KW_KIND_WORK_FROM_TASK, /* queuer holds a comm */
+	KW_KIND_WORK_FROM_ROW,	/* queuer[0] holds the row of a softirq or an IRQ */
+};
+
+struct kw_row_key {
+	__u64 handler; /* the irqaction, or the work function */
+	__u64 text;    /* address of the IRQ's name, or of the queue's; 0 if unknown */
+	__u64 queuer[2];
+	__u32 irq;
+	__u16 cpu;
+	__u16 kind;
+};
+
+struct kw_label {
+	struct kw_row_key key;
+	__u64 ready; /* set last */
+	char name[KW_NAME_LEN];
+	char queue[KW_QUEUE_LEN];
+	__u64 unused;
+};
+
+/*
+ * Task slots. Slot N is the idle task of CPU N, the next `cpus` slots take each CPU's overflow,
+ * and the rest are found by pid. A slot lasts until its task exits, execs or changes cgroup.
+ */
+enum kw_tag {
+	KW_TAG_FREE,
+	KW_TAG_BUSY, /* being filled or closed */
+	KW_TAG_DEAD, /* final; the reader takes the totals and frees it */
+};
+
+/* Most short processes wait only a few times, and need no histogram from the pool. */
+#define KW_FIRST_WAITS 8
+
+struct kw_task {
+	/* What a switch touches is in the first cache line. */
+	__u64 tag; /* enum kw_tag, or made of the address and the pid of the task */
+	__u64 runtime;
+	__u64 wait_stamp;
+	struct kw_tally waits;
+	__u32 slices;
+	__u16 hist; /* 1 + its index in the pool, or 0 */
+	bool in_work;
+	bool kernel_thread;
+
+	char comm[KW_COMM_LEN];
+	char process[KW_COMM_LEN];
+	__u32 tid; /* in the loader's PID namespace; 0 outside it */
+	__u32 pid;
+	__u64 start;
+	__u64 process_start;
+	__u64 cgroup;
+
+	__u64 elsewhere; /* runtime on CPUs that are not watched */
+	__u64 work_self; /* the part of runtime spent in finished work items */
+	struct kw_work_frame work;
+	__u32 exec_id;
+	__u32 css_set;	/* low bits of task->cgroups, to notice a move */
+	__u32 unbinned; /* waits that found no histogram */
+	__u8 first_waits[KW_FIRST_WAITS];
+} kw_line_aligned;
+
+struct kw_task_hist {
+	__u32 buckets[KW_BUCKETS];
+	__u64 taken; /* the reader clears it, last, when it frees the slot */
+} kw_line_aligned;
+
+/* Stamps of queued work items, in sets that are found by the item's address. */
+#define KW_STAMP_WAYS 8
+#define KW_STAMP_BUSY (~0ULL)
+
+struct kw_stamp {
+	__u64 func;
+	__u64 queue;   /* address of its name */
+	__u64 earlier; /* time of the stamp that this one replaced */
+	__u64 queuer[2];
+	__u64 kind;
+};
+
+struct kw_stamp_set {
+	__u64 work[KW_STAMP_WAYS];
+	__u64 time[KW_STAMP_WAYS]; /* 0 once the item has started */
+	struct kw_stamp stamps[KW_STAMP_WAYS];
+} kw_line_aligned;
+
+/* Kept by cgroup id, so that a cgroup still has a name after it is removed. */
+struct kw_cgroup {
+	__u64 parent; /* 0 for the root */
+	char name[KW_CGROUP_NAME_LEN];
+};

@@ -1,0 +1,12 @@
+/* The commands, each of which is defined in a file of its own. */
+#pragma once
+
+struct command {
+	const char *name;
+	const char *question; /* that it answers */
+
+	/* argv[0] is the name for messages. Returns the exit status. */
+	int (*run)(int argc, char **argv);
+};
+
+extern const struct command command_top, command_report, command_latency;

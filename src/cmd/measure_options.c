@@ -1,0 +1,124 @@
+/* The options that say when and what to measure, and how much room the kernel gets for it. */
+#include "cmd/options.h"
+#include "util/log.h"
+#include "util/units.h"
+
+#define LEAST_DURATION_NS NS_PER_MS
+#define LEAST_INTERVAL_NS NS_PER_MS
+#define LEAST_ENTRIES 1
+#define MOST_TASKS (1UL << 22) /* the kernel's own limit on pids */
+#define MOST_WORK (1UL << 20)
+#define MOST_QUEUED (1UL << 24)
+
+enum {
+	OPTION_CGROUP = 0x100,
+	OPTION_MAX_TASKS,
+	OPTION_MAX_WORK,
+	OPTION_MAX_QUEUED,
+};
+
+static const struct argp_option window[] = {
+	{ "duration", 'T', "TIME", 0, "Stop after TIME: 5, 1.5s, 200ms, 2m", 0 },
+	{ "interval", 'I', "TIME", 0, "Print one report for each interval", 0 },
+	{ "delay", 'd', NULL, OPTION_ALIAS, NULL, 0 },
+	{ 0 },
+};
+
+static error_t parse_window(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	if (key == 'T') {
+		options->request.duration_ns = option_time("--duration", arg, LEAST_DURATION_NS);
+	} else if (key == 'I' || key == 'd') {
+		options->request.interval_ns = option_time("--interval", arg, LEAST_INTERVAL_NS);
+		options->view.repeats = true;
+	} else {
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+const struct argp window_options = { .options = window, .parser = parse_window };
+
+static const struct argp_option filter[] = {
+	{ "kwork", 'k', "LIST", 0, "Classes: irq, softirq, workqueue, sched, all", 0 },
+	{ "cpu", 'C', "LIST", 0, "CPUs, like 0,2-5", 0 },
+	{ "name", 'n', "NAME", 0, "A name or a glob, in any letter case", 0 },
+	{ "pid", 'p', "LIST", 0, "The tasks of these processes", 0 },
+	{ "tid", 't', "LIST", 0, "These threads", 0 },
+	{ "cgroup", OPTION_CGROUP, "PATH", 0, "The tasks in this cgroup and below it", 0 },
+	{ 0 },
+};
+
+static void add_class(const char *word, struct options *options)
+{
+	static const char *const words[] = { "all", "irq", "softirq", "workqueue", "sched", NULL };
+	enum row_class class = option_choice("class", word, words);
+
+	options->filter.classes |= class == CLASS_NONE ? CLASSES_ALL : CLASS_BIT(class);
+}
+
+static void add_ids(const char *option, const char *text, struct ids *ids)
+{
+	if (ids_parse(ids, text))
+		log_usage_error("%s: '%s' is not a list of numbers; write it like 1,4-7", option,
+				text);
+}
+
+static error_t parse_filter(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	switch (key) {
+	case 'k':
+		option_words("--kwork", arg, add_class, options);
+		return 0;
+	case 'C':
+		add_ids("--cpu", arg, &options->filter.cpus);
+		return 0;
+	case 'n':
+		options->filter.name = arg;
+		return 0;
+	case 'p':
+		add_ids("--pid", arg, &options->filter.pids);
+		return 0;
+	case 't':
+		add_ids("--tid", arg, &options->filter.tids);
+		return 0;
+	case OPTION_CGROUP:
+		options->cgroup = arg;
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+const struct argp filter_options = { .options = filter, .parser = parse_filter };
+
+static const struct argp_option limit[] = {
+	{ "max-tasks", OPTION_MAX_TASKS, "N", 0, "Tasks that are alive or have just exited", 0 },
+	{ "max-work", OPTION_MAX_WORK, "N", 0, "IRQ handlers and work functions, times CPUs", 0 },
+	{ "max-queued", OPTION_MAX_QUEUED, "N", 0, "Work items that are pending at once", 0 },
+	{ 0 },
+};
+
+static error_t parse_limit(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	if (key == OPTION_MAX_TASKS)
+		options->request.limits.tasks =
+			option_number("--max-tasks", arg, LEAST_ENTRIES, MOST_TASKS);
+	else if (key == OPTION_MAX_WORK)
+		options->request.limits.work =
+			option_number("--max-work", arg, LEAST_ENTRIES, MOST_WORK);
+	else if (key == OPTION_MAX_QUEUED)
+		options->request.limits.queued =
+			option_number("--max-queued", arg, LEAST_ENTRIES, MOST_QUEUED);
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+const struct argp limit_options = { .options = limit, .parser = parse_limit };

@@ -1,0 +1,115 @@
+#include "cmd/options.h"
+
+#include "util/log.h"
+#include "util/mem.h"
+#include "util/units.h"
+
+#include <ctype.h>
+#include <string.h>
+
+uint64_t option_time(const char *option, const char *text, uint64_t least_ns)
+{
+	uint64_t ns;
+	int err = time_parse(text, &ns);
+
+	if (err == -ERANGE)
+		log_usage_error("%s: '%s' is too long; the most is 100 years", option, text);
+	if (err)
+		log_usage_error("%s: '%s' is not a time; write it like 5, 1.5s, 200ms or 2m",
+				option, text);
+	if (ns < least_ns)
+		log_usage_error("%s: '%s' is too short; the least is %s", option, text,
+				time_text(least_ns).text);
+	return ns;
+}
+
+unsigned long option_number(const char *option, const char *text, unsigned long least,
+			    unsigned long most)
+{
+	char *end;
+	unsigned long number = strtoul(text, &end, 10);
+
+	if (!isdigit((unsigned char)*text) || *end || number < least || number > most)
+		log_usage_error("%s: '%s' is not a whole number from %lu to %lu", option, text,
+				least, most);
+	return number;
+}
+
+unsigned int option_choice(const char *what, const char *word, const char *const *choices)
+{
+	char known[512] = "";
+
+	for (unsigned int i = 0; choices[i]; i++) {
+		if (strcasecmp(word, choices[i]) == 0)
+			return i;
+		snprintf(known + strlen(known), sizeof(known) - strlen(known), "%s%s",
+			 i ? ", " : "", choices[i]);
+	}
+	log_usage_error("unknown %s '%s'; choose from %s", what, word, known);
+}
+
+void option_words(const char *option, const char *list,
+		  void (*each)(const char *, struct options *), struct options *options)
+{
+	autofree char *copy = mem_strdup(list);
+	char *rest;
+	const char *word = strtok_r(copy, ", ", &rest);
+
+	if (!word)
+		log_usage_error("%s: the list is empty", option);
+	for (; word; word = strtok_r(NULL, ", ", &rest))
+		each(word, options);
+}
+
+enum {
+	OPTION_STDIO = 0x100
+};
+
+static const struct argp_option common[] = {
+	{ "verbose", 'v', NULL, 0, "Show libbpf's log", -1 },
+	{ "force", 'f', NULL, 0, "Accepted, as in perf", -1 },
+	{ "use-bpf", 'b', NULL, 0, "Accepted, as in perf; BPF is always used", -1 },
+	{ "stdio", OPTION_STDIO, NULL, 0, "Plain text, as in perf", -1 },
+	{ 0 },
+};
+
+static error_t parse_common(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	switch (key) {
+	case ARGP_KEY_INIT:
+		/* argp puts a command's parser first among the children of its own. */
+		for (int i = 0; state->root_argp->children->argp->children[i].argp; i++)
+			state->child_inputs[i] = options;
+		return 0;
+	case 'v':
+		log_set_verbose(true);
+		return 0;
+	case 'f':
+	case 'b':
+	case OPTION_STDIO:
+		return 0;
+	case ARGP_KEY_ARG:
+		if (!state->quoted)
+			log_usage_error(
+				"unexpected '%s'; a time goes after -T, and a command after --",
+				arg);
+		options->workload = &state->argv[state->next - 1];
+		state->next = state->argc;
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+void options_parse(struct options *options, const struct argp_child *children, const char *doc,
+		   int argc, char **argv)
+{
+	const struct argp argp = { common, parse_common, "[-- CMD [ARG...]]", doc, children,
+				   NULL,   NULL };
+
+	options->request.filter = &options->filter;
+	options->view.filter = &options->filter;
+	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, options);
+}

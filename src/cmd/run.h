@@ -1,0 +1,7 @@
+/* The one loop: drives a source into a view, and minds signals and the command meanwhile. */
+#pragma once
+
+#include "cmd/options.h"
+
+/* Returns the exit status. */
+int run(struct options *options);

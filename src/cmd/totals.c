@@ -1,0 +1,129 @@
+#include "cmd/totals.h"
+
+#include "cmd/run.h"
+#include "model/group.h"
+#include "util/log.h"
+
+static const struct argp_child children[] = {
+	{ &window_options, 0, "When to measure (by default, until a signal):", 1 },
+	{ &filter_options, 0, "What to measure:", 2 },
+	{ &table_options, 0, "Rows and columns:", 3 },
+	{ &output_options, 0, "Output:", 4 },
+	{ &limit_options, 0, "Room in the kernel's tables (a report says when it ran out):", 5 },
+	{ 0 },
+};
+
+static bool picks_tasks(const struct options *options)
+{
+	return filter_picks_tasks(&options->filter) || options->cgroup;
+}
+
+/* A column that only has values when rows are kept apart by it asks for that. */
+static void group_for_columns(struct view *view, const struct columns *columns)
+{
+	static const struct {
+		const char *column;
+		unsigned int key;
+	} keys[] = { { "cpu", BY_CPU },	    { "queue", BY_QUEUE },   { "queuer", BY_QUEUER },
+		     { "from", BY_QUEUER }, { "cgroup", BY_CGROUP }, { "host", BY_HOST } };
+
+	for (size_t i = 0; i < columns->count; i++) {
+		for (size_t k = 0; k < sizeof(keys) / sizeof(*keys); k++) {
+			if (columns->at[i] == column_find(keys[k].column, view->report))
+				view->by |= BY_NAME | BY_THREAD | keys[k].key;
+		}
+	}
+}
+
+static unsigned int implied_classes(const struct totals_command *command,
+				    const struct options *options)
+{
+	bool queues = options->view.by & BY_QUEUE_KEYS;
+	bool tasks = (options->view.by & BY_TASK_KEYS) || picks_tasks(options);
+
+	if (command->report == REPORT_TOP)
+		return command->usual_classes;
+	tasks &= command->report == REPORT_LATENCY;
+	return (queues ? CLASS_BIT(CLASS_WORKQUEUE) : 0) | (tasks ? CLASS_BIT(CLASS_TASK) : 0)
+		       ?: command->usual_classes;
+}
+
+static void choose_classes(const struct totals_command *command, struct options *options)
+{
+	unsigned int classes = options->filter.classes ?: implied_classes(command, options);
+	bool tasks = classes & CLASS_BIT(CLASS_TASK);
+
+	if (command->report == REPORT_LATENCY)
+		classes &= ~CLASS_BIT(CLASS_IRQ);
+	if (!classes)
+		log_usage_error("a hard IRQ has no latency, since no event marks its raising; use "
+				"`kwork report -k irq` for its runtime");
+	if (picks_tasks(options) && !tasks)
+		log_usage_error(
+			"-p, -t and --cgroup pick tasks, but none are measured; add -k sched");
+	if ((options->view.by & BY_TASK_KEYS) && !tasks)
+		log_usage_error("that --by key groups tasks, but none are measured; add -k sched");
+	if ((options->view.by & BY_QUEUE_KEYS) && !(classes & CLASS_BIT(CLASS_WORKQUEUE)))
+		log_usage_error("that --by key groups work items, but none are measured; add -k "
+				"workqueue");
+	options->filter.classes = classes;
+}
+
+static void check_view(const struct options *options)
+{
+	const struct view *view = &options->view;
+	bool tasks = options->filter.classes & CLASS_BIT(CLASS_TASK);
+
+	if (view->fields.count && view->format != &format_table && view->format != &format_csv)
+		log_usage_error("--format %s has fixed fields; --fields is for table and csv",
+				view->format->name);
+	if (view->hist && view->format != &format_table && view->format != &format_json)
+		log_usage_error("--format %s has no place for --hist; use table or json",
+				view->format->name);
+	if (view->format == &format_perf && view->report == REPORT_RUNTIME && tasks &&
+	    !(options->filter.classes & CLASSES_WORK))
+		log_usage_error(
+			"perf's report has no rows for tasks; use `kwork top --format perf`");
+	if (view->format == &format_perf && view->report == REPORT_TOP && !tasks)
+		log_usage_error("perf's top has rows for tasks only; add -k sched");
+	if (tasks && group_sums_tasks_by_cpu(view->by) &&
+	    (picks_tasks(options) || options->filter.name))
+		log_usage_error(
+			"chosen tasks are not counted for each CPU; use -C for one CPU at a "
+			"time");
+}
+
+static void make_request(struct options *options)
+{
+	struct request *request = &options->request;
+	const struct view *view = &options->view;
+
+	if (view->report == REPORT_LATENCY)
+		request->latency = options->filter.classes;
+	else
+		request->runtime = options->filter.classes;
+	request->queues = (view->by & BY_QUEUE) || (!view->by && view->format == &format_json);
+	request->queuers = view->by & BY_QUEUER;
+	request->cgroups = (view->by & BY_CGROUP) || options->cgroup;
+	request->tasks_by_cpu = group_sums_tasks_by_cpu(view->by);
+}
+
+int totals_run(const struct totals_command *command, int argc, char **argv)
+{
+	struct options options = { .view.report = command->report };
+	struct view *view = &options.view;
+	int status;
+
+	options_parse(&options, children, command->doc, argc, argv);
+	choose_classes(command, &options);
+	check_view(&options);
+	if (!view->by && view->fields.count < columns_all(view->report).count) {
+		group_for_columns(view, &view->fields);
+		if (!view->format->per_cpu)
+			group_for_columns(view, &view->sort);
+	}
+	make_request(&options);
+	status = run(&options);
+	filter_release(&options.filter);
+	return status;
+}

@@ -1,0 +1,98 @@
+#include "live/cgroups.h"
+
+#include "tables.h"
+#include "util/log.h"
+#include "util/mem.h"
+
+#include <bpf/bpf.h>
+#include <linux/magic.h>
+#include <mntent.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+/* To be freed. With `holding`, the mount must be a parent of that path. */
+static char *mount_point(const char *holding)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	const struct mntent *mount;
+	char *found = NULL;
+
+	if (!mounts)
+		return NULL;
+	while (!found && (mount = getmntent(mounts))) {
+		if (strcmp(mount->mnt_type, "cgroup2") == 0 &&
+		    (!holding || strncmp(holding, mount->mnt_dir, strlen(mount->mnt_dir)) == 0))
+			found = mem_strdup(mount->mnt_dir);
+	}
+	endmntent(mounts);
+	return found;
+}
+
+uint64_t cgroup_root_id(void)
+{
+	autofree char *root = mount_point(NULL);
+	struct stat info;
+
+	return root && !stat(root, &info) ? info.st_ino : 0;
+}
+
+static bool is_directory_on(const char *path, long magic)
+{
+	struct statfs fs;
+	struct stat info;
+
+	return !statfs(path, &fs) && fs.f_type == magic && !stat(path, &info) &&
+	       S_ISDIR(info.st_mode);
+}
+
+static char *from_root(const char *path)
+{
+	autofree char *real = realpath(path, NULL);
+	autofree char *root = real ? mount_point(real) : NULL;
+
+	if (!root || !is_directory_on(real, CGROUP2_SUPER_MAGIC))
+		return NULL;
+	return mem_strdup(real[strlen(root)] ? real + strlen(root) : "/");
+}
+
+char *cgroup_resolve(const char *path)
+{
+	autofree char *root = mount_point(NULL);
+	autofree char *under_root = root ? mem_format("%s/%s", root, path) : NULL;
+	char *resolved;
+
+	if (!root) {
+		log_error("--cgroup needs cgroup v2, which is not mounted; mount it, or use -p");
+		return NULL;
+	}
+	resolved = from_root(path) ?: from_root(under_root);
+	if (resolved)
+		return resolved;
+	if (is_directory_on(path, CGROUP_SUPER_MAGIC))
+		log_error("%s is a v1 cgroup; give one under %s, or use -p", path, root);
+	else
+		log_error("no such cgroup: %s; give a directory under %s", path, root);
+	return NULL;
+}
+
+char *cgroup_path(int map_fd, uint64_t root_id, uint64_t id)
+{
+	char *path = NULL;
+
+	for (int depth = 0; depth < KW_CGROUP_DEPTH; depth++) {
+		struct kw_cgroup cgroup = { 0 };
+		char *below = path;
+
+		if (id != root_id && bpf_map_lookup_elem(map_fd, &id, &cgroup))
+			break;
+		if (!cgroup.parent)
+			return path ?: mem_strdup("/");
+		path = mem_format("/%.*s%s", KW_CGROUP_NAME_LEN, cgroup.name, below ?: "");
+		free(below);
+		id = cgroup.parent;
+	}
+	free(path);
+	return NULL;
+}

@@ -1,0 +1,16 @@
+/* Turns cgroup v2 ids into paths, and the paths that users type into the same form. */
+#pragma once
+
+#include <stdint.h>
+
+/* The id of the cgroup that paths start from: the top of the cgroup2 mount. 0 if there is none. */
+uint64_t cgroup_root_id(void);
+
+/*
+ * Takes a path with or without the mount point, and returns it from the root, to be freed. Logs
+ * the cause and returns NULL if there is no such cgroup.
+ */
+char *cgroup_resolve(const char *path);
+
+/* From the names that the BPF programs noted in a map. To be freed; NULL if one is missing. */
+char *cgroup_path(int map_fd, uint64_t root_id, uint64_t id);

@@ -1,0 +1,280 @@
+#include "live/harvest.h"
+
+#include "live/hooks.h"
+#include "live/ledgers.h"
+#include "live/machine.h"
+#include "live/plan.h"
+#include "live/task_reader.h"
+#include "model/bound.h"
+#include "util/mem.h"
+#include "util/units.h"
+
+#include <sys/utsname.h>
+
+/* A scan that takes longer than this was preempted, and its parts are of different times. */
+#define SCAN_BASE_NS (200 * NS_PER_US)
+#define SCAN_SLOT_NS 20
+#define SCAN_CPU_NS 1000
+#define SCAN_TRIES 4
+
+/* A lost switch event can make the ledger name the wrong task for at most this long. */
+#define STALE_SLICE_NS (2 * NS_PER_MS)
+
+#define CALM_PAUSE_NS (100 * NS_PER_MS)
+#define STORM_PAUSE_NS (20 * NS_PER_MS)
+#define FULL_HARVEST_EVERY_NS (30 * NS_PER_S)
+#define DEAD_SHARE_TO_HARVEST 16
+
+struct cpu_seen {
+	struct ledger_copy ledger;
+	uint64_t parts[CPU_PARTS];
+	struct cpu_stat stat;
+	bool was_online;
+};
+
+struct harvester {
+	const struct probes *probes;
+	struct measured measured;
+	bool tasks_by_cpu;
+	struct work_reader work;
+	struct task_reader tasks;
+	struct cpu_seen *cpus;
+	uint64_t lost[LOSSES];
+	uint64_t retired;
+	uint64_t last_full_ns;
+	struct snapshot *window;
+};
+
+static const enum loss losses[KW_LOSSES] = {
+	[KW_LOSS_SWITCH] = LOSS_SWITCH,		[KW_LOSS_UNPAIRED] = LOSS_UNPAIRED,
+	[KW_LOSS_NEGATIVE] = LOSS_NEGATIVE,	[KW_LOSS_EARLY_WORK] = LOSS_EARLY_WORK,
+	[KW_LOSS_TASK_TABLE] = LOSS_TASK_TABLE, [KW_LOSS_TASK_HIST] = LOSS_TASK_HIST,
+	[KW_LOSS_WORK_TABLE] = LOSS_WORK_TABLE, [KW_LOSS_QUEUE_TABLE] = LOSS_QUEUE_TABLE,
+};
+
+static void open_window(struct harvester *harvester, uint64_t start_ns)
+{
+	struct snapshot *window = snapshot_new();
+	struct utsname system;
+
+	uname(&system);
+	window->host = names_add(&window->names, system.nodename);
+	window->start_ns = start_ns;
+	window->wall_ns = clock_ns(CLOCK_REALTIME) - (clock_ns(CLOCK_MONOTONIC) - start_ns);
+	window->measured = harvester->measured;
+	harvester->window = window;
+}
+
+struct harvester *harvester_new(const struct probes *probes, const struct request *request)
+{
+	struct harvester *harvester = mem_alloc(1, sizeof(*harvester));
+	unsigned int cpus = probes->config.cpus;
+	autofree struct cpu_stat *stats = mem_alloc(cpus, sizeof(*stats));
+	bool tasks = (request->runtime | request->latency) & CLASS_BIT(CLASS_TASK);
+
+	harvester->probes = probes;
+	harvester->measured.runtime = request->runtime;
+	harvester->measured.latency = request->latency;
+	harvester->measured.steal = request->runtime && machine_cpu_stats(stats, cpus) &&
+				    machine_is_virtual(stats, cpus);
+	harvester->tasks_by_cpu = request->tasks_by_cpu;
+	harvester->cpus = mem_alloc(cpus, sizeof(*harvester->cpus));
+	work_reader_init(&harvester->work, probes);
+	task_reader_init(&harvester->tasks, probes, tasks && !request->tasks_by_cpu);
+	open_window(harvester, 0);
+	return harvester;
+}
+
+size_t harvester_row_limit(const struct harvester *harvester)
+{
+	const struct kw_config *config = &harvester->probes->config;
+	size_t slots = MAX(config->slot_mask + 1, 1024);
+
+	/* A row with a histogram takes twice the memory, and so does the rest of the process. */
+	return config->task_latency ? slots + slots / 2 : 4 * slots;
+}
+
+static void count_losses(const struct harvester *harvester, uint64_t totals[LOSSES])
+{
+	const struct probes *probes = harvester->probes;
+
+	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
+		for (enum kw_loss loss = 0; loss < KW_LOSSES; loss++)
+			totals[losses[loss]] += kw_once(probes->cpus[cpu].ledger.lost[loss]);
+	}
+}
+
+static void add_losses(struct harvester *harvester)
+{
+	uint64_t totals[LOSSES] = { [LOSS_RECURSION] = hooks_misses(harvester->probes->skel) };
+
+	count_losses(harvester, totals);
+	for (enum loss loss = 0; loss < LOSSES; loss++) {
+		harvester->window->lost[loss] += totals[loss] - harvester->lost[loss];
+		harvester->lost[loss] = totals[loss];
+	}
+}
+
+static const struct ledger_copy *copy_ledger(struct harvester *harvester, unsigned int cpu)
+{
+	const struct probes *probes = harvester->probes;
+
+	ledger_copy(&probes->cpus[cpu].ledger, &probes->tasks[cpu], &harvester->cpus[cpu].ledger);
+	return &harvester->cpus[cpu].ledger;
+}
+
+/* Idle CPUs are left to sleep, unless this kernel has been seen to lose switch events. */
+static void sync_stale_cpus(struct harvester *harvester)
+{
+	uint64_t lost[LOSSES] = { 0 };
+
+	count_losses(harvester, lost);
+	for (unsigned int cpu = 0; cpu < harvester->probes->config.cpus; cpu++) {
+		const struct kw_cpu *live = &harvester->probes->cpus[cpu];
+		const struct ledger_copy *copy = copy_ledger(harvester, cpu);
+		bool stale = ledger_open_slice(copy, clock_ns(CLOCK_MONOTONIC)) > STALE_SLICE_NS;
+		bool doubtful =
+			copy->slot != cpu || lost[LOSS_SWITCH] || !kw_once(live->ledger.task);
+
+		if (stale && doubtful && !live->unwatched)
+			probes_sync_cpu(harvester->probes, cpu);
+	}
+}
+
+/* Takes the ledgers and the slots as nearly at one instant as it can, and returns that instant. */
+static uint64_t scan(struct harvester *harvester)
+{
+	const struct kw_config *config = &harvester->probes->config;
+	uint64_t allowed = SCAN_BASE_NS + (uint64_t)SCAN_SLOT_NS * config->slot_mask +
+			   (uint64_t)SCAN_CPU_NS * config->cpus;
+	uint64_t began, now;
+	int tries = 0;
+
+	do {
+		began = clock_ns(CLOCK_MONOTONIC);
+		for (unsigned int cpu = 0; cpu < config->cpus; cpu++)
+			copy_ledger(harvester, cpu);
+		now = clock_ns(CLOCK_MONOTONIC);
+		task_reader_scan(&harvester->tasks, false);
+	} while (clock_ns(CLOCK_MONOTONIC) - began > allowed && ++tries < SCAN_TRIES);
+	for (unsigned int cpu = 0; cpu < config->cpus; cpu++) {
+		const struct ledger_copy *copy = &harvester->cpus[cpu].ledger;
+
+		if (!harvester->probes->cpus[cpu].unwatched)
+			task_reader_set_running(&harvester->tasks, copy->slot,
+						ledger_running_total(copy, now));
+	}
+	return now;
+}
+
+/* Work items are task time to a ledger. Here they have rows of their own. */
+static void add_tasks_of_cpu(struct snapshot *window, const struct cpu_time *time)
+{
+	struct row row = row_blank(CLASS_TASK);
+
+	row.cpu = time->cpu;
+	row.runtime_ns = time->parts[PART_TASK];
+	row.cpu_ns = row.runtime_ns;
+	for (size_t i = 0; i < window->nr_rows; i++) {
+		if (window->rows[i].class == CLASS_WORKQUEUE && window->rows[i].cpu == row.cpu)
+			row.cpu_ns -= MIN(row.cpu_ns, window->rows[i].cpu_ns);
+	}
+	snapshot_add_row(window, &row);
+}
+
+static void add_cpu(struct harvester *harvester, unsigned int cpu, bool online,
+		    const struct cpu_stat *stat)
+{
+	struct snapshot *window = harvester->window;
+	struct cpu_seen *seen = &harvester->cpus[cpu];
+	struct cpu_time time = { .cpu = (int)cpu };
+
+	if (window->measured.runtime)
+		ledger_split(&seen->ledger, cpu, window->end_ns, seen->parts, time.parts);
+	if (stat->online && seen->stat.online)
+		time.steal_ns = MAX(stat->steal_ns, seen->stat.steal_ns) - seen->stat.steal_ns;
+	if ((online || seen->was_online || time.parts[PART_TASK]) &&
+	    !harvester->probes->cpus[cpu].unwatched) {
+		*snapshot_cpu(window, time.cpu) = time;
+		if (harvester->tasks_by_cpu && (window->measured.runtime & CLASS_BIT(CLASS_TASK)))
+			add_tasks_of_cpu(window, &time);
+	}
+	seen->stat = *stat;
+	seen->was_online = online;
+}
+
+static void add_cpus(struct harvester *harvester)
+{
+	unsigned int cpus = harvester->probes->config.cpus;
+	autofree struct cpu_stat *stats = mem_alloc(cpus, sizeof(*stats));
+	struct ids online = { 0 };
+
+	machine_online_cpus(&online);
+	if (harvester->measured.steal)
+		machine_cpu_stats(stats, cpus);
+	for (unsigned int cpu = 0; cpu < cpus; cpu++)
+		add_cpu(harvester, cpu, ids_allow(&online, (int)cpu), &stats[cpu]);
+	ids_free(&online);
+}
+
+static void emit(struct harvester *harvester, uint64_t end_ns)
+{
+	task_reader_emit(&harvester->tasks, harvester->window, &harvester->work, end_ns);
+	work_reader_emit(&harvester->work, harvester->window);
+	snapshot_bound(harvester->window, harvester_row_limit(harvester));
+}
+
+struct snapshot *harvester_cut(struct harvester *harvester)
+{
+	struct snapshot *window = harvester->window;
+
+	if (plan_has_tasks(&harvester->probes->config))
+		sync_stale_cpus(harvester);
+	work_reader_read(&harvester->work);
+	window->end_ns = scan(harvester);
+	add_losses(harvester);
+	emit(harvester, window->end_ns);
+	add_cpus(harvester);
+	harvester->last_full_ns = window->end_ns;
+	open_window(harvester, window->end_ns);
+	return window;
+}
+
+uint64_t harvester_begin(struct harvester *harvester)
+{
+	snapshot_free(harvester_cut(harvester));
+	return harvester->window->start_ns;
+}
+
+uint64_t harvester_tend(struct harvester *harvester)
+{
+	const struct probes *probes = harvester->probes;
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	bool full = now - harvester->last_full_ns > FULL_HARVEST_EVERY_NS;
+	uint64_t retired = 0;
+
+	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++)
+		retired += kw_once(probes->cpus[cpu].retired);
+	if (!full &&
+	    retired - harvester->retired <= probes->config.slot_mask / DEAD_SHARE_TO_HARVEST)
+		return CALM_PAUSE_NS;
+	harvester->retired = retired;
+	if (full) {
+		harvester->last_full_ns = now;
+		work_reader_read(&harvester->work);
+	}
+	task_reader_scan(&harvester->tasks, !full);
+	emit(harvester, 0);
+	return STORM_PAUSE_NS;
+}
+
+void harvester_free(struct harvester *harvester)
+{
+	if (!harvester)
+		return;
+	work_reader_release(&harvester->work);
+	task_reader_release(&harvester->tasks);
+	snapshot_free(harvester->window);
+	free(harvester->cpus);
+	free(harvester);
+}

@@ -1,0 +1,147 @@
+#include "live/hooks.h"
+
+#include "kwork.skel.h"
+#include "live/plan.h"
+#include "util/log.h"
+#include "util/mem.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <stdio.h>
+#include <string.h>
+
+#define TRACEPOINT_SECTION "tp_btf/"
+
+enum need {
+	NEED_TASKS = 1 << 0,
+	NEED_RUNTIME = 1 << 1,
+	NEED_SOFTIRQ_LATENCY = 1 << 2,
+	NEED_WORK_RUNTIME = 1 << 3,
+	NEED_WORK_LATENCY = 1 << 4,
+	NEED_QUEUES = 1 << 5,
+	NEED_TASK_LATENCY = 1 << 6,
+};
+
+struct hook {
+	const char *tracepoint;
+	unsigned int needs; /* any of these */
+	bool optional;	    /* depends on the architecture and the kernel's configuration */
+};
+
+/* An event that ends something comes before the one that begins it, so that nothing stays open. */
+static const struct hook hooks[] = {
+	{ "irq_handler_exit", NEED_RUNTIME, false },
+	{ "irq_handler_entry", NEED_RUNTIME, false },
+#define X(name) { #name "_exit", NEED_RUNTIME, true }, { #name "_entry", NEED_RUNTIME, true },
+	KW_VECTORS(X)
+#undef X
+		{ "softirq_exit", NEED_RUNTIME, false },
+	{ "softirq_entry", NEED_RUNTIME | NEED_SOFTIRQ_LATENCY, false },
+	{ "softirq_raise", NEED_SOFTIRQ_LATENCY, false },
+	{ "task_rename", NEED_TASKS, false },
+	{ "sched_switch", NEED_TASKS, false },
+	{ "sched_wakeup", NEED_TASK_LATENCY, false },
+	{ "sched_wakeup_new", NEED_TASK_LATENCY, false },
+	{ "workqueue_execute_end", NEED_WORK_RUNTIME, false },
+	{ "workqueue_execute_start", NEED_WORK_RUNTIME | NEED_WORK_LATENCY, false },
+	{ "workqueue_queue_work", NEED_QUEUES, false },
+};
+
+static unsigned int needs_of(const struct kw_config *config)
+{
+	return (plan_has_tasks(config) ? NEED_TASKS : 0) | (config->runtime ? NEED_RUNTIME : 0) |
+	       (config->softirq_latency ? NEED_SOFTIRQ_LATENCY : 0) |
+	       (config->work_runtime ? NEED_WORK_RUNTIME : 0) |
+	       (config->work_latency ? NEED_WORK_LATENCY : 0) | (config->queues ? NEED_QUEUES : 0) |
+	       (config->task_latency ? NEED_TASK_LATENCY : 0);
+}
+
+/* The skeleton's entry holds both the program and the place for its link. */
+static const struct bpf_prog_skeleton *program_for(const struct kwork *skel,
+						   const struct hook *hook)
+{
+	const struct bpf_prog_skeleton *entry = skel->skeleton->progs;
+	char section[64];
+
+	snprintf(section, sizeof(section), TRACEPOINT_SECTION "%s", hook->tracepoint);
+	while (strcmp(bpf_program__section_name(*entry->prog), section) != 0)
+		entry++;
+	return entry;
+}
+
+static bool kernel_has(const struct btf *kernel, const char *tracepoint)
+{
+	char name[64];
+
+	snprintf(name, sizeof(name), "btf_trace_%s", tracepoint);
+	return btf__find_by_name_kind(kernel, name, BTF_KIND_TYPEDEF) > 0;
+}
+
+/* Other architectures report their timer and IPIs as ordinary IRQs. */
+static void warn_of_missing_vector(const char *tracepoint)
+{
+#ifdef __x86_64__
+	if (strcmp(tracepoint, "local_timer_entry") == 0)
+		log_error("this kernel has no %s tracepoint, so timer interrupts count as the time "
+			  "of what they interrupt",
+			  tracepoint);
+#endif
+}
+
+int hooks_choose(struct kwork *skel, const struct kw_config *config, const struct btf *kernel)
+{
+	unsigned int needs = needs_of(config);
+
+	for (const struct hook *hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++) {
+		bool wanted = hook->needs & needs;
+		bool present = wanted && kernel_has(kernel, hook->tracepoint);
+
+		bpf_program__set_autoload(*program_for(skel, hook)->prog, present);
+		if (wanted && !present && hook->optional) {
+			warn_of_missing_vector(hook->tracepoint);
+		} else if (wanted && !present) {
+			log_error(
+				"this kernel has no %s tracepoint; choose other classes with -k, or "
+				"boot a kernel with CONFIG_EVENT_TRACING",
+				hook->tracepoint);
+			return -ENOTSUP;
+		}
+	}
+	bpf_program__set_autoload(skel->progs.sync_cpu, needs & NEED_TASKS);
+	return 0;
+}
+
+int hooks_attach(struct kwork *skel)
+{
+	for (const struct hook *hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++) {
+		const struct bpf_prog_skeleton *entry = program_for(skel, hook);
+
+		if (!bpf_program__autoload(*entry->prog))
+			continue;
+		*entry->link = bpf_program__attach(*entry->prog);
+		if (!*entry->link) {
+			int err = -errno;
+
+			log_error("cannot attach to the %s tracepoint: %s; -v shows more",
+				  hook->tracepoint, strerror(-err));
+			return err;
+		}
+	}
+	return 0;
+}
+
+__u64 hooks_misses(const struct kwork *skel)
+{
+	struct bpf_program *program;
+	__u64 misses = 0;
+
+	bpf_object__for_each_program(program, skel->obj) {
+		struct bpf_prog_info info = { 0 };
+		__u32 size = sizeof(info);
+
+		if (bpf_program__autoload(program) &&
+		    !bpf_obj_get_info_by_fd(bpf_program__fd(program), &info, &size))
+			misses += info.recursion_misses;
+	}
+	return misses;
+}

@@ -1,0 +1,163 @@
+#include "live/machine.h"
+
+#include "util/log.h"
+#include "util/mem.h"
+#include "util/units.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <signal.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#ifdef __x86_64__
+#include <cpuid.h>
+#endif
+
+#define INITIAL_PID_NS_INODE 0xeffffffcU
+#define STEAL_FIELD 8
+#define HYPERVISOR_BIT (1U << 31)
+
+/* To be freed. NULL if the file cannot be read. */
+static char *first_line(const char *path)
+{
+	FILE *file = fopen(path, "re");
+	char *line = NULL;
+	size_t size;
+
+	if (!file)
+		return NULL;
+	if (getline(&line, &size, file) < 0) {
+		free(line);
+		line = NULL;
+	}
+	fclose(file);
+	return line;
+}
+
+static void parse_cpu_line(char *numbers, struct cpu_stat *stats, unsigned int cpus)
+{
+	unsigned long cpu = strtoul(numbers, &numbers, 10);
+	uint64_t ticks = 0;
+
+	for (int field = 0; field < STEAL_FIELD; field++)
+		ticks = strtoull(numbers, &numbers, 10);
+	if (cpu < cpus)
+		stats[cpu] = (struct cpu_stat){ true, ticks * (NS_PER_S / sysconf(_SC_CLK_TCK)) };
+}
+
+bool machine_cpu_stats(struct cpu_stat *stats, unsigned int cpus)
+{
+	FILE *file = fopen("/proc/stat", "re");
+	char line[512];
+
+	if (!file)
+		return false;
+	memset(stats, 0, cpus * sizeof(*stats));
+	while (fgets(line, sizeof(line), file) && strncmp(line, "cpu", 3) == 0) {
+		if (isdigit((unsigned char)line[3]))
+			parse_cpu_line(line + 3, stats, cpus);
+	}
+	fclose(file);
+	return true;
+}
+
+int machine_online_cpus(struct ids *online)
+{
+	char *line = first_line("/sys/devices/system/cpu/online");
+	int err = line ? ids_parse(online, line) : -ENOENT;
+
+	free(line);
+	return err;
+}
+
+bool machine_is_virtual(const struct cpu_stat *stats, unsigned int cpus)
+{
+#ifdef __x86_64__
+	unsigned int eax, ebx, ecx, edx;
+
+	if (__get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & HYPERVISOR_BIT))
+		return true;
+#endif
+	for (unsigned int cpu = 0; cpu < cpus; cpu++) {
+		if (stats[cpu].steal_ns)
+			return true;
+	}
+	return false;
+}
+
+unsigned int machine_threads(void)
+{
+	char *line = first_line("/proc/loadavg");
+	const char *slash = line ? strchr(line, '/') : NULL;
+	unsigned int threads = slash ? strtoul(slash + 1, NULL, 10) : 0;
+
+	free(line);
+	return threads;
+}
+
+uint32_t machine_pid_ns(void)
+{
+	struct stat ns;
+
+	if (stat("/proc/self/ns/pid", &ns) || ns.st_ino == INITIAL_PID_NS_INODE)
+		return 0;
+	return ns.st_ino;
+}
+
+static int first_missing(const struct ids *ids, bool (*exists)(int, const void *),
+			 const void *context)
+{
+	for (size_t i = 0; i < ids->count; i++) {
+		for (int id = ids->ranges[i].first; id <= ids->ranges[i].last; id++) {
+			if (!exists(id, context))
+				return id;
+		}
+	}
+	return -1;
+}
+
+static bool cpu_is_online(int cpu, const void *online)
+{
+	return ids_allow(online, cpu);
+}
+
+int machine_check_cpus(const struct ids *cpus)
+{
+	struct ids online = { 0 };
+	int missing;
+
+	machine_online_cpus(&online);
+	missing = first_missing(cpus, cpu_is_online, &online);
+	if (missing >= 0) {
+		char *text = ids_text(&online);
+
+		log_error("no CPU %d is online; choose from %s", missing, text);
+		free(text);
+	}
+	ids_free(&online);
+	return missing < 0 ? 0 : -ENODEV;
+}
+
+/* Signal 0 asks in our own PID namespace, which a /proc from outside it would not. */
+static bool task_exists(int id, const void *as_process)
+{
+	return id &&
+	       (!(*(const bool *)as_process ? tgkill(id, id, 0) : kill(id, 0)) || errno == EPERM);
+}
+
+int machine_check_tasks(const struct ids *ids, bool processes)
+{
+	int missing = first_missing(ids, task_exists, &processes);
+
+	if (missing < 0)
+		return 0;
+	if (task_exists(missing, &(bool){ false }))
+		log_error("%d is a thread, not a process; use -t %d", missing, missing);
+	else
+		log_error("no such %s: %d; `ps -eL` lists the ids of this PID namespace",
+			  processes ? "process" : "thread", missing);
+	return -ESRCH;
+}

@@ -1,0 +1,30 @@
+/* What the running system says about itself through /proc and /sys. */
+#pragma once
+
+#include "util/ids.h"
+
+#include <stdint.h>
+
+struct cpu_stat {
+	bool online;
+	uint64_t steal_ns;
+};
+
+/* Fills one entry for each of `cpus` possible CPUs. Returns false if there is no /proc/stat. */
+bool machine_cpu_stats(struct cpu_stat *stats, unsigned int cpus);
+
+/* Returns 0 or a negative errno. */
+int machine_online_cpus(struct ids *online);
+
+/* Whether a hypervisor may take time from the CPUs. */
+bool machine_is_virtual(const struct cpu_stat *stats, unsigned int cpus);
+
+/* In the whole system, whatever our PID namespace. */
+unsigned int machine_threads(void);
+
+/* The inode of our PID namespace, or 0 for the initial one. */
+uint32_t machine_pid_ns(void);
+
+/* These two log the cause and return a negative errno unless all the ids exist. */
+int machine_check_cpus(const struct ids *cpus);
+int machine_check_tasks(const struct ids *ids, bool processes);

@@ -1,0 +1,13 @@
+/* Works out, from a request and the machine, the settings and table sizes of the BPF programs. */
+#pragma once
+
+#include "model/source.h"
+#include "tables.h"
+
+struct kw_config plan_config(const struct request *request, unsigned int cpus, bool softirqs_sleep);
+
+/* Whether the switch hook runs, and tasks have slots. */
+bool plan_has_tasks(const struct kw_config *config);
+
+/* Entries in the table of tasks, with the idle and overflow slots. */
+unsigned int plan_slots(const struct kw_config *config);

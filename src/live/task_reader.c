@@ -1,0 +1,211 @@
+#include "live/task_reader.h"
+
+#include "live/cgroups.h"
+#include "live/plan.h"
+#include "live/tallies.h"
+#include "util/mem.h"
+#include "util/units.h"
+
+#include <string.h>
+
+/* On a busy machine some task is always waiting. Only a wait this long is news. */
+#define LONG_WAIT_NS (10 * NS_PER_MS)
+
+/* What has been reported of a slot. */
+struct task_seen {
+	uint64_t runtime;
+	uint64_t cpu_ns;
+	struct seen_waits waits;
+	char *cgroup;
+	uint32_t slices;
+};
+
+struct task_sighting {
+	uint64_t runtime;
+	uint32_t slot;
+	bool dead;
+};
+
+void task_reader_init(struct task_reader *reader, const struct probes *probes, bool wanted)
+{
+	unsigned int slots = plan_slots(&probes->config);
+
+	*reader = (struct task_reader){
+		.probes = probes,
+		.wanted = wanted,
+		.cgroup_root = probes->config.cgroups ? cgroup_root_id() : 0,
+		.seen = mem_alloc(slots, sizeof(*reader->seen)),
+		.seen_hists = mem_alloc(probes->config.hist_mask + 1, sizeof(*reader->seen_hists)),
+		.sightings = mem_alloc(slots, sizeof(*reader->sightings)),
+	};
+}
+
+static bool is_overflow(const struct task_reader *reader, unsigned int slot)
+{
+	return slot < 2 * reader->probes->config.cpus;
+}
+
+void task_reader_scan(struct task_reader *reader, bool dead_only)
+{
+	const struct probes *probes = reader->probes;
+	unsigned int slots = plan_slots(&probes->config);
+
+	reader->nr_sightings = 0;
+	for (unsigned int i = probes->config.cpus; i < slots; i++) {
+		__u64 tag = __atomic_load_n(&probes->tasks[i].tag, __ATOMIC_ACQUIRE);
+
+		if (tag == KW_TAG_DEAD || (!dead_only && (tag || is_overflow(reader, i))))
+			reader->sightings[reader->nr_sightings++] =
+				(struct task_sighting){ kw_once(probes->tasks[i].runtime), i,
+							tag == KW_TAG_DEAD };
+	}
+}
+
+static int compare_slots(const void *slot, const void *sighting)
+{
+	return COMPARE(*(const unsigned int *)slot, ((const struct task_sighting *)sighting)->slot);
+}
+
+void task_reader_set_running(struct task_reader *reader, unsigned int slot, uint64_t runtime)
+{
+	struct task_sighting *sighting = bsearch(&slot, reader->sightings, reader->nr_sightings,
+						 sizeof(*sighting), compare_slots);
+
+	if (sighting)
+		sighting->runtime = MAX(sighting->runtime, runtime);
+}
+
+/* Returns the part of a worker's runtime that belongs to work items, finished or not. */
+static uint64_t time_in_work(const struct kw_task *slot, uint64_t runtime, struct work_reader *work)
+{
+	uint64_t finished = __atomic_load_n(&slot->work_self, __ATOMIC_ACQUIRE);
+	struct kw_work_frame frame = { .start = kw_once(slot->work.start) };
+	int64_t running;
+
+	if (!frame.start)
+		return kw_once(slot->work_self);
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	frame.base = slot->work.base;
+	frame.row = slot->work.row;
+	running = (int64_t)(runtime + slot->elsewhere - frame.base);
+	__atomic_thread_fence(__ATOMIC_ACQUIRE);
+	if (running <= 0 || kw_once(slot->work.start) != frame.start)
+		return kw_once(slot->work_self);
+	work_reader_add_running(work, frame.row, running);
+	return finished + running;
+}
+
+static void read_runtime(const struct kw_task *slot, uint64_t runtime, struct task_seen *seen,
+			 struct work_reader *work, struct row *row)
+{
+	int64_t own = (int64_t)(runtime - time_in_work(slot, runtime, work) - seen->cpu_ns);
+	uint32_t slices = kw_once(slot->slices);
+
+	row->runtime_ns = MAX(runtime, seen->runtime) - seen->runtime;
+	row->cpu_ns = MIN((uint64_t)MAX(own, 0), row->runtime_ns);
+	row->slices = (uint32_t)(slices - seen->slices);
+	seen->runtime += row->runtime_ns;
+	seen->cpu_ns += row->cpu_ns;
+	seen->slices = slices;
+}
+
+static void read_waits(struct task_reader *reader, unsigned int index, uint64_t end_ns,
+		       struct row *row)
+{
+	struct kw_task *slot = &reader->probes->tasks[index];
+	uint64_t stamp = kw_once(slot->wait_stamp);
+
+	row->latency = waits_read(slot, &reader->seen[index].waits, reader->probes->hists,
+				  reader->seen_hists);
+	if (stamp > KW_WAIT_RUNNING && stamp + LONG_WAIT_NS < end_ns && !is_overflow(reader, index))
+		row->waiting_ns = end_ns - stamp;
+}
+
+static void add_named_row(struct task_reader *reader, unsigned int index, struct row row,
+			  struct snapshot *snapshot)
+{
+	const struct kw_task *slot = &reader->probes->tasks[index];
+	struct task_seen *seen = &reader->seen[index];
+	char comm[KW_COMM_LEN + 1] = { 0 };
+	char process[KW_COMM_LEN + 1] = { 0 };
+
+	if (slot->cgroup && !seen->cgroup)
+		seen->cgroup = cgroup_path(probes_cgroup_map(reader->probes), reader->cgroup_root,
+					   slot->cgroup);
+	row.name = memcpy(comm, slot->comm, KW_COMM_LEN);
+	row.process = memcpy(process, slot->process, KW_COMM_LEN);
+	row.cgroup = seen->cgroup;
+	row.tid = slot->tid ? (int)slot->tid : ROW_ABSENT;
+	row.pid = slot->pid ? (int)slot->pid : ROW_ABSENT;
+	row.start_ns = slot->start;
+	row.process_start_ns = slot->process_start;
+	row.exec_id = slot->exec_id;
+	row.kernel_thread = slot->kernel_thread;
+	snapshot_add_row(snapshot, &row);
+}
+
+static void emit_slot(struct task_reader *reader, const struct task_sighting *sighting,
+		      struct snapshot *snapshot, struct work_reader *work, uint64_t end_ns)
+{
+	const struct kw_task *slot = &reader->probes->tasks[sighting->slot];
+	struct row row = row_blank(CLASS_TASK);
+
+	if (!reader->wanted) {
+		time_in_work(slot, sighting->runtime, work);
+		return;
+	}
+	/* Then it is still being filled. An exec also marks a slot so, but that one has run. */
+	if (kw_once(slot->tag) == KW_TAG_BUSY && !sighting->runtime)
+		return;
+	if (snapshot->measured.runtime & CLASS_BIT(CLASS_TASK))
+		read_runtime(slot, sighting->runtime, &reader->seen[sighting->slot], work, &row);
+	if (snapshot->measured.latency & CLASS_BIT(CLASS_TASK))
+		read_waits(reader, sighting->slot, end_ns, &row);
+	if (!row.runtime_ns && !row.slices && !row.latency && !row.waiting_ns)
+		return;
+	row.exited = sighting->dead;
+	if (is_overflow(reader, sighting->slot)) {
+		row.name = ROW_OVERFLOW;
+		row.overflow = true;
+		snapshot_add_row(snapshot, &row);
+	} else {
+		add_named_row(reader, sighting->slot, row, snapshot);
+	}
+}
+
+/* The word that lets the kernel take a thing again is cleared last. */
+static void free_slot(struct task_reader *reader, unsigned int index)
+{
+	struct kw_task *slot = &reader->probes->tasks[index];
+
+	if (slot->hist) {
+		struct kw_task_hist *hist = &reader->probes->hists[slot->hist - 1];
+
+		memset(&reader->seen_hists[slot->hist - 1], 0, sizeof(*hist));
+		memset(hist->buckets, 0, sizeof(hist->buckets));
+		__atomic_store_n(&hist->taken, 0, __ATOMIC_RELEASE);
+	}
+	free(reader->seen[index].cgroup);
+	reader->seen[index] = (struct task_seen){ 0 };
+	memset((char *)slot + sizeof(slot->tag), 0, sizeof(*slot) - sizeof(slot->tag));
+	__atomic_store_n(&slot->tag, KW_TAG_FREE, __ATOMIC_RELEASE);
+}
+
+void task_reader_emit(struct task_reader *reader, struct snapshot *snapshot,
+		      struct work_reader *work, uint64_t end_ns)
+{
+	for (unsigned int i = 0; i < reader->nr_sightings; i++) {
+		emit_slot(reader, &reader->sightings[i], snapshot, work, end_ns);
+		if (reader->sightings[i].dead)
+			free_slot(reader, reader->sightings[i].slot);
+	}
+}
+
+void task_reader_release(struct task_reader *reader)
+{
+	for (unsigned int i = 0; i < plan_slots(&reader->probes->config); i++)
+		free(reader->seen[i].cgroup);
+	free(reader->seen);
+	free(reader->seen_hists);
+	free(reader->sightings);
+}

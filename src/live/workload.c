@@ -1,0 +1,97 @@
+#include "live/workload.h"
+
+#include "util/log.h"
+#include "util/units.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/prctl.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define GRACE_NS (3 * NS_PER_S)
+#define STATUS_NOT_RUNNABLE 126
+#define STATUS_NOT_FOUND 127
+#define STATUS_SIGNALLED 128
+
+/* posix_spawn() cannot ask for a signal when the parent is killed. */
+static _Noreturn void become(char **argv, const sigset_t *mask, bool output_to_stderr, int report)
+{
+	prctl(PR_SET_PDEATHSIG, SIGTERM);
+	if (output_to_stderr)
+		dup2(STDERR_FILENO, STDOUT_FILENO);
+	sigprocmask(SIG_SETMASK, mask, NULL);
+	execvp(argv[0], argv);
+	_exit(write(report, &errno, sizeof(errno)) < 0 ? STATUS_NOT_RUNNABLE : STATUS_NOT_FOUND);
+}
+
+/* Returns the errno of a fork or exec that failed, or 0. */
+static int spawn(struct workload *workload, char **argv, const sigset_t *mask,
+		 bool output_to_stderr)
+{
+	int report[2];
+	int err = 0;
+	pid_t pid;
+
+	if (pipe2(report, O_CLOEXEC))
+		return errno;
+	pid = fork();
+	if (pid < 0)
+		err = errno;
+	if (!pid)
+		become(argv, mask, output_to_stderr, report[1]);
+	close(report[1]);
+	if (read(report[0], &err, sizeof(err)) > 0)
+		waitpid(pid, NULL, 0);
+	close(report[0]);
+	workload->pid = err ? 0 : pid;
+	return err;
+}
+
+int workload_start(struct workload *workload, char **argv, const sigset_t *mask,
+		   bool output_to_stderr)
+{
+	int err = spawn(workload, argv, mask, output_to_stderr);
+
+	if (err) {
+		log_error("cannot run %s: %s", argv[0], strerror(err));
+		workload->status = err == ENOENT ? STATUS_NOT_FOUND : STATUS_NOT_RUNNABLE;
+	}
+	return -err;
+}
+
+static bool reap(struct workload *workload, int flags)
+{
+	int status;
+
+	if (!workload->pid || waitpid(workload->pid, &status, flags) <= 0)
+		return false;
+	workload->pid = 0;
+	workload->status =
+		WIFEXITED(status) ? WEXITSTATUS(status) : STATUS_SIGNALLED + WTERMSIG(status);
+	return true;
+}
+
+bool workload_reap(struct workload *workload)
+{
+	return reap(workload, WNOHANG);
+}
+
+void workload_end(struct workload *workload, int signal)
+{
+	struct timespec grace = timespec_from_ns(GRACE_NS);
+	sigset_t child;
+
+	if (!workload->pid || workload_reap(workload))
+		return;
+	sigemptyset(&child);
+	sigaddset(&child, SIGCHLD);
+	kill(workload->pid, signal);
+	while (sigtimedwait(&child, NULL, &grace) > 0) {
+		if (workload_reap(workload))
+			return;
+	}
+	kill(workload->pid, SIGKILL);
+	reap(workload, 0);
+}

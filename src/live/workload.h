@@ -1,0 +1,24 @@
+/* The command that is given after `--`. */
+#pragma once
+
+#include <signal.h>
+#include <stdbool.h>
+#include <sys/types.h>
+
+struct workload {
+	pid_t pid;  /* 0 unless it is running */
+	int status; /* as a shell would give it */
+};
+
+/*
+ * Runs `argv` with the signal mask `mask`. With `output_to_stderr` its standard output goes there.
+ * If it cannot be run, logs the cause, sets the status and returns a negative errno.
+ */
+int workload_start(struct workload *workload, char **argv, const sigset_t *mask,
+		   bool output_to_stderr);
+
+/* Returns true if it has just been found to have ended. */
+bool workload_reap(struct workload *workload);
+
+/* Ends it with a signal, and with SIGKILL if that is not enough. SIGCHLD must be blocked. */
+void workload_end(struct workload *workload, int signal);

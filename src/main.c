@@ -1,0 +1,98 @@
+/* Finds the command on the command line, and runs it. */
+#include "cmd/command.h"
+#include "util/log.h"
+#include "util/mem.h"
+#include "util/text.h"
+
+#include <argp.h>
+#include <string.h>
+
+#define SHORTEST_PREFIX 3
+
+static const struct command *const commands[] = { &command_top, &command_report, &command_latency };
+
+const char *argp_program_version = "kwork " KWORK_VERSION;
+
+/* These may stand before the command, whose own parser then reads them. */
+static const struct argp_option early_options[] = {
+	{ "kwork", 'k', "LIST", 0, "Classes: irq, softirq, workqueue, sched, all", 0 },
+	{ "verbose", 'v', NULL, 0, "Show libbpf's log", 0 },
+	{ "force", 'f', NULL, 0, "Accepted, as in perf", 0 },
+	{ 0 },
+};
+
+static error_t find_command_word(int key, char *arg, struct argp_state *state)
+{
+	if (key == ARGP_KEY_ARG) {
+		*(int *)state->input = state->next - 1;
+		state->next = state->argc;
+	} else if (key == ARGP_KEY_NO_ARGS) {
+		argp_state_help(state, stderr, ARGP_HELP_STD_HELP ^ ARGP_HELP_EXIT_OK);
+		exit(EXIT_USAGE);
+	} else if (key != 'k' && key != 'v' && key != 'f') {
+		return ARGP_ERR_UNKNOWN;
+	}
+	return 0;
+}
+
+static char *describe(void)
+{
+	char *text;
+	size_t size;
+	FILE *out = mem_check(open_memstream(&text, &size));
+
+	fputs("Where did the CPU go, and who made me wait?\n\nCommands:\n", out);
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
+		fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->question);
+	fputs("\nOptions:\vExamples:\n"
+	      "  kwork top -T 3\n"
+	      "  kwork latency -k sched -T 5\n"
+	      "  kwork report --help",
+	      out);
+	fclose(out);
+	return text;
+}
+
+static const struct command *command_named(const char *word)
+{
+	const struct command *found = NULL;
+	const struct command *nearest = commands[0];
+
+	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
+		const char *name = commands[i]->name;
+
+		if (strlen(word) >= SHORTEST_PREFIX && strncmp(name, word, strlen(word)) == 0) {
+			if (found)
+				log_usage_error("'%s' could be %s or %s", word, found->name, name);
+			found = commands[i];
+		}
+		if (text_distance(word, name) < text_distance(word, nearest->name))
+			nearest = commands[i];
+	}
+	if (!found)
+		log_usage_error(
+			"unknown command '%s'; the nearest is %s, and `kwork --help` lists all",
+			word, nearest->name);
+	return found;
+}
+
+int main(int argc, char **argv)
+{
+	autofree char *doc = describe();
+	autofree char *name = NULL;
+	const struct argp argp = { .options = early_options,
+				   .parser = find_command_word,
+				   .args_doc = "COMMAND [OPTION...] [-- CMD [ARG...]]",
+				   .doc = doc };
+	const struct command *command;
+	int at = 0;
+
+	text_init();
+	argp_err_exit_status = EXIT_USAGE;
+	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &at);
+	command = command_named(argv[at]);
+	name = mem_format("kwork %s", command->name);
+	memmove(&argv[2], &argv[1], (at - 1) * sizeof(*argv));
+	argv[1] = name;
+	return command->run(argc - 1, argv + 1);
+}

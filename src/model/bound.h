@@ -1,0 +1,10 @@
+/* Keeps a snapshot's memory flat while tasks come and go, without losing any of their time. */
+#pragma once
+
+#include "model/snapshot.h"
+
+/*
+ * Call after adding rows; it is cheap until there are `limit` of them. Then the smallest exited
+ * tasks lose their ids and are summed by name, and if names abound too, under [overflow].
+ */
+void snapshot_bound(struct snapshot *snapshot, size_t limit);

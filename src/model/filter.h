@@ -1,0 +1,23 @@
+/* Narrows a snapshot to the classes, CPUs, names and tasks that were asked for. */
+#pragma once
+
+#include "model/snapshot.h"
+#include "util/ids.h"
+
+/* An empty member restricts nothing. The last three apply to tasks only. */
+struct filter {
+	unsigned int classes;
+	struct ids cpus;
+	const char *name; /* or a glob; letter case is ignored */
+	struct ids pids;
+	struct ids tids; /* with pids, a task may be in either */
+	char *cgroup;	 /* a path from the root, like "/system.slice"; takes in descendants */
+};
+
+bool filter_picks_tasks(const struct filter *filter);
+bool filter_allows_name(const struct filter *filter, const char *name);
+
+/* Whether a row passes everything but the name. */
+bool filter_allows_keys(const struct filter *filter, const struct row *row);
+void filter_apply(const struct filter *filter, struct snapshot *snapshot);
+void filter_release(struct filter *filter);

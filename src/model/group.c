@@ -1,0 +1,102 @@
+#include "model/group.h"
+
+#include "util/mem.h"
+
+#define BY_NAMING_KEYS (BY_NAME | BY_QUEUE_KEYS | BY_TASK_KEYS)
+
+const char *const group_key_names[] = { "name",	   "cpu",  "class",  "queue", "queuer", "thread",
+					"process", "comm", "cgroup", "host",  NULL };
+
+bool group_sums_tasks_by_cpu(unsigned int by)
+{
+	return (by & BY_CPU) && !(by & BY_NAMING_KEYS);
+}
+
+/* The keys that name something, as they apply to one class. */
+static unsigned int keys_for(enum row_class class, unsigned int by)
+{
+	unsigned int own = BY_NAME;
+
+	if (class == CLASS_WORKQUEUE)
+		own |= BY_QUEUE_KEYS;
+	if (class == CLASS_TASK)
+		own |= BY_TASK_KEYS;
+	if ((by & own) || !(by & BY_NAMING_KEYS))
+		return by & own;
+	return class == CLASS_TASK ? BY_THREAD : BY_NAME;
+}
+
+static const char *or_unknown(struct snapshot *snapshot, const char *text)
+{
+	return text ?: names_add(&snapshot->names, ROW_UNKNOWN);
+}
+
+static void narrow_work(struct snapshot *snapshot, struct row *row, unsigned int keys)
+{
+	if (!(keys & BY_NAME) && !(keys && row->overflow)) {
+		row->name = NULL;
+		row->id = ROW_ABSENT;
+		row->twin = 0;
+	}
+	row->queue = keys & BY_QUEUE ? or_unknown(snapshot, row->queue) : NULL;
+	row->queuer = keys & BY_QUEUER ? or_unknown(snapshot, row->queuer) : NULL;
+	if (!(keys & BY_QUEUER))
+		row->queuer_class = CLASS_NONE;
+}
+
+static void narrow_task(struct snapshot *snapshot, struct row *row, unsigned int keys)
+{
+	row->cgroup = keys & BY_CGROUP ? or_unknown(snapshot, row->cgroup) : NULL;
+	if (keys & BY_THREAD)
+		return;
+	if (!(keys & (BY_NAME | BY_COMM)) && !(keys && row->overflow))
+		row->name = keys & BY_PROCESS ? row->process : NULL;
+	row->name_is_key = keys & (BY_NAME | BY_COMM);
+	row->process = NULL;
+	row->tid = ROW_ABSENT;
+	row->start_ns = 0;
+	row->exec_id = 0;
+	if (!(keys & BY_PROCESS)) {
+		row->pid = ROW_ABSENT;
+		row->process_start_ns = 0;
+	}
+}
+
+/* A process is called what its last program calls it, and its leader knows that best. */
+static int best_namer_last(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+	int order = COMPARE(a->exec_id, b->exec_id);
+
+	order = order ?: COMPARE(a->tid == a->pid, b->tid == b->pid);
+	return order ?: COMPARE(a->order, b->order);
+}
+
+static void rank_process_names(struct snapshot *snapshot)
+{
+	qsort(snapshot->rows, snapshot->nr_rows, sizeof(*snapshot->rows), best_namer_last);
+	for (size_t i = 0; i < snapshot->nr_rows; i++)
+		snapshot->rows[i].order = i;
+}
+
+void snapshot_group(struct snapshot *snapshot, unsigned int by)
+{
+	if ((by & BY_PROCESS) && snapshot->nr_rows)
+		rank_process_names(snapshot);
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		struct row *row = &snapshot->rows[i];
+		unsigned int keys = keys_for(row->class, by);
+
+		row->host = by & BY_HOST ? row->host ?: snapshot->host : NULL;
+		if (!(by & BY_CPU))
+			row->cpu = ROW_ABSENT;
+		if (row->class == CLASS_TASK) {
+			narrow_task(snapshot, row, keys);
+			continue;
+		}
+		narrow_work(snapshot, row, keys);
+		if (!keys && !(by & BY_CLASS))
+			row->class = CLASS_NONE;
+	}
+	snapshot_coalesce(snapshot);
+}

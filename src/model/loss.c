@@ -1,0 +1,35 @@
+#include "model/loss.h"
+
+static const struct loss_kind kinds[LOSSES] = {
+	[LOSS_TASK_TABLE] = { "task_table", "task event",
+			      "found the task table full. The time is under [overflow]; waits and "
+			      "work items of those tasks are missing. Raise --max-tasks." },
+	[LOSS_TASK_HIST] = { "task_histograms", "wait",
+			     "found no free histogram, so some rows have no percentiles. Raise "
+			     "--max-tasks." },
+	[LOSS_TASK_IDS] = { "task_ids", "task id",
+			    "gave way to bound memory: the smallest exited tasks are summed by name. "
+			    "Raise --max-tasks, or use -I." },
+	[LOSS_WORK_TABLE] = { "work_table", "run",
+			      "found the work table full, and went under [overflow]. Raise "
+			      "--max-work." },
+	[LOSS_QUEUE_TABLE] = { "queue_table", "work item",
+			       "may lack a latency, queue and queuer: too many were pending. Raise "
+			       "--max-queued." },
+	[LOSS_EARLY_WORK] = { "early_work", "work item",
+			      "began before measuring did, and counted as the kworker's own time." },
+	[LOSS_SWITCH] = { "switch_events", "switch event",
+			  "never came from the kernel. The time around each went to the next task "
+			  "seen." },
+	[LOSS_UNPAIRED] = { "unpaired", "entry or exit event",
+			    "had no partner. Those runs went to what they interrupted." },
+	[LOSS_RECURSION] = { "recursion", "event",
+			     "came while the same hook was running, and the kernel dropped them." },
+	[LOSS_NEGATIVE] = { "negative_time", "duration",
+			    "came out below zero, and counted as zero. The clock may be unstable." },
+};
+
+const struct loss_kind *loss_kind(enum loss loss)
+{
+	return &kinds[loss];
+}

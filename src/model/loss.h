@@ -1,0 +1,24 @@
+/* The ways in which a result can fall short of exact, and how to tell the user about each. */
+#pragma once
+
+enum loss {
+	LOSS_TASK_TABLE,
+	LOSS_TASK_HIST,
+	LOSS_TASK_IDS,
+	LOSS_WORK_TABLE,
+	LOSS_QUEUE_TABLE,
+	LOSS_EARLY_WORK,
+	LOSS_SWITCH,
+	LOSS_UNPAIRED,
+	LOSS_RECURSION,
+	LOSS_NEGATIVE,
+	LOSSES,
+};
+
+struct loss_kind {
+	const char *key;    /* in JSON */
+	const char *noun;   /* what is counted, in the singular */
+	const char *effect; /* the cause, what it does to the result, and any remedy */
+};
+
+const struct loss_kind *loss_kind(enum loss loss);

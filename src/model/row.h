@@ -1,0 +1,73 @@
+/* One line of a report: a kind of work or a task, and what was measured of it. */
+#pragma once
+
+#include "model/stats.h"
+
+#define ROW_ABSENT (-1)
+#define ROW_OVERFLOW "[overflow]"
+#define ROW_UNKNOWN "[unknown]"
+
+enum row_class {
+	CLASS_NONE, /* work of several classes */
+	CLASS_IRQ,
+	CLASS_SOFTIRQ,
+	CLASS_WORKQUEUE,
+	CLASS_TASK,
+};
+
+#define CLASS_BIT(class) (1U << (class))
+#define CLASSES_WORK (CLASS_BIT(CLASS_IRQ) | CLASS_BIT(CLASS_SOFTIRQ) | CLASS_BIT(CLASS_WORKQUEUE))
+#define CLASSES_ALL (CLASSES_WORK | CLASS_BIT(CLASS_TASK))
+
+/* A key that does not apply, or that grouping removed, is NULL, ROW_ABSENT or, for times, 0. */
+struct row {
+	/* Keys. The strings belong to the snapshot. */
+	const char *name; /* for a task with a pid this is no key: the latest name stands */
+	const char *host;
+	const char *queue;
+	const char *queuer;
+	const char *cgroup;
+	uint64_t start_ns; /* of the task, since its tid may be reused */
+	uint64_t process_start_ns;
+	int cpu;
+	int id; /* IRQ, vector or softirq number */
+	int tid;
+	int pid;
+	uint32_t exec_id;
+	uint8_t class;
+	uint8_t queuer_class;
+	uint8_t twin; /* tells apart handlers that share both a line and a name */
+
+	bool kernel_thread : 1;
+	bool exited : 1;
+	bool overflow : 1;
+	bool name_is_key : 1; /* even with a pid */
+	const char *process;  /* name of the task's leader */
+	uint64_t order;	      /* rows that were added later have more */
+
+	/* CPU time in the window that is in no other row. A worker's leaves out its work items. */
+	uint64_t cpu_ns;
+	uint64_t runtime_ns; /* tasks: on a CPU, less interrupts */
+	uint64_t slices;     /* tasks: times that it got a CPU */
+	uint64_t waiting_ns; /* tasks: length of a long wait that outlasts the window */
+	struct stats *runtime;
+	struct stats *latency;
+};
+
+/* A row with no keys. */
+struct row row_blank(enum row_class class);
+
+/* NULL for CLASS_NONE. */
+const char *class_name(enum row_class class);
+const char *softirq_name(unsigned int vec);
+
+/* What to call a row whose name may have been grouped away. NULL if it has no text at all. */
+const char *row_label(const struct row *row);
+
+/* Orders rows by their keys. Rows that compare equal are parts of one row. */
+int row_compare_keys(const struct row *a, const struct row *b);
+
+/* Adds the measurements of a row that came later. */
+void row_add(struct row *into, const struct row *from);
+
+void row_release(struct row *row);

@@ -1,0 +1,80 @@
+/* Everything that was measured in one window. Sources fill snapshots, and views read them. */
+#pragma once
+
+#include "model/loss.h"
+#include "model/row.h"
+#include "util/names.h"
+
+#include <stddef.h>
+
+enum cpu_part {
+	PART_TASK,
+	PART_SOFTIRQ,
+	PART_IRQ,
+	PART_IDLE,
+	CPU_PARTS,
+};
+
+struct cpu_time {
+	int cpu;
+	uint64_t parts[CPU_PARTS]; /* they add up to the window */
+	uint64_t steal_ns;	   /* overlaps them */
+};
+
+/* What a snapshot has. Anything else is absent, which is not the same as zero. */
+struct measured {
+	unsigned int runtime; /* class bits; any of them brings the split of each CPU's time */
+	unsigned int latency; /* class bits */
+	bool steal;
+};
+
+struct snapshot {
+	const char *host;
+	uint64_t start_ns; /* monotonic */
+	uint64_t end_ns;
+	uint64_t wall_ns; /* the wall clock at start_ns */
+	struct measured measured;
+	uint64_t lost[LOSSES];
+
+	struct cpu_time *cpus; /* in order */
+	size_t nr_cpus;
+	size_t cpus_capacity;
+
+	struct row *rows; /* a key may have several until snapshot_coalesce() */
+	size_t nr_rows;
+	size_t rows_capacity;
+	uint64_t next_order;
+	size_t compact_at; /* see snapshot_bound() */
+
+	struct names names;
+};
+
+struct snapshot *snapshot_new(void);
+void snapshot_free(struct snapshot *snapshot);
+
+uint64_t snapshot_length(const struct snapshot *snapshot);
+
+/* Adds the CPU if it is not there. */
+struct cpu_time *snapshot_cpu(struct snapshot *snapshot, int cpu);
+
+/* One part, summed over the CPUs. */
+uint64_t snapshot_part(const struct snapshot *snapshot, enum cpu_part part);
+
+/* The four parts, summed over the CPUs. */
+uint64_t snapshot_cpu_time(const struct snapshot *snapshot);
+
+/* Copies the row's strings, and takes over its stats. */
+void snapshot_add_row(struct snapshot *snapshot, const struct row *row);
+
+/* Moves the rows' strings to a new pool, which drops those that no row uses any more. */
+void snapshot_prune_names(struct snapshot *snapshot);
+
+/* Leaves one row for each key, in the order of the keys. */
+void snapshot_coalesce(struct snapshot *snapshot);
+
+/* Drops the rows for which `keep` is false. */
+void snapshot_keep_rows(struct snapshot *snapshot, bool (*keep)(const struct row *, const void *),
+			const void *context);
+
+/* Adds a later window. `into` may be new. */
+void snapshot_merge(struct snapshot *into, const struct snapshot *from);

@@ -1,0 +1,27 @@
+/* Sets of CPU numbers or task ids, written as lists like "0,2-5". */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+
+struct id_range {
+	int first;
+	int last;
+};
+
+struct ids {
+	struct id_range *ranges;
+	size_t count;
+	size_t capacity;
+};
+
+/* Adds to the set. Commas or spaces part the items. Returns 0 or -EINVAL. */
+int ids_parse(struct ids *ids, const char *text);
+bool ids_have(const struct ids *ids, int id);
+
+/* An empty set is no restriction. */
+bool ids_allow(const struct ids *ids, int id);
+
+/* To be freed. */
+char *ids_text(const struct ids *ids);
+void ids_free(struct ids *ids);

@@ -1,0 +1,19 @@
+/* Messages for the user. They go to standard error, escaped, one line each. */
+#pragma once
+
+#include <stdbool.h>
+
+#define EXIT_USAGE 2
+#define printf_like(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
+
+void log_set_verbose(bool on);
+bool log_is_verbose(void);
+
+/* With the program's name in front. */
+printf_like(1) void log_error(const char *format, ...);
+
+/* As it stands. */
+printf_like(1) void log_note(const char *format, ...);
+
+/* An error, then exit with EXIT_USAGE. */
+printf_like(1) _Noreturn void log_usage_error(const char *format, ...);

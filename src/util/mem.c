@@ -1,0 +1,49 @@
+#include "util/mem.h"
+
+#include <stdarg.h>
+#include <stdio.h>
+#include <string.h>
+
+void *mem_check(void *pointer)
+{
+	if (!pointer) {
+		fputs("kwork: out of memory\n", stderr);
+		exit(EXIT_FAILURE);
+	}
+	return pointer;
+}
+
+void *mem_alloc(size_t count, size_t size)
+{
+	return mem_check(calloc(MAX(count, 1), size));
+}
+
+char *mem_strdup(const char *text)
+{
+	return mem_check(strdup(text));
+}
+
+char *mem_format(const char *format, ...)
+{
+	va_list args;
+	char *text;
+	int length;
+
+	va_start(args, format);
+	length = vasprintf(&text, format, args);
+	va_end(args);
+	return mem_check(length < 0 ? NULL : text);
+}
+
+void *mem_grow(void *array, size_t count, size_t *capacity, size_t size)
+{
+	if (count < *capacity)
+		return array;
+	*capacity = MAX(2 * count, 4);
+	return mem_check(reallocarray(array, *capacity, size));
+}
+
+void mem_free_at(void *variable)
+{
+	free(*(void **)variable);
+}

@@ -1,0 +1,25 @@
+/* Names are arbitrary bytes. This makes them safe to print, and compares them. */
+#pragma once
+
+#include <stddef.h>
+
+/* Call once. Names are read as UTF-8, whatever the user's locale is. */
+void text_init(void);
+
+/*
+ * Returns a copy, to be freed, in which each byte that is not part of a printable character is
+ * \xNN. A backslash that would read as such an escape is \x5c, so the escaping can be undone.
+ */
+char *text_escape(const char *text);
+
+/* Columns that escaped text takes on a terminal. */
+int text_width(const char *text);
+
+/* Bytes of the longest start of escaped text that has at most `bytes` and splits no character. */
+int text_prefix(const char *text, size_t bytes);
+
+/* The edit distance, ignoring letter case. */
+size_t text_distance(const char *a, const char *b);
+
+/* Like strcmp(), with NULL first. */
+int text_compare(const char *a, const char *b);

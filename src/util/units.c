@@ -1,0 +1,136 @@
+#include "util/units.h"
+
+#include "util/mem.h"
+
+#include <errno.h>
+#include <inttypes.h>
+#include <stdio.h>
+#include <string.h>
+#include <strings.h>
+
+#define LONGEST_TIME_NS (100.0 * 365 * 86400 * NS_PER_S)
+
+static const struct {
+	const char *names[5];
+	uint64_t ns;
+} time_units[] = {
+	{ { "ns", "nsec" }, 1 },
+	{ { "us", "usec", "µs", "μs" }, NS_PER_US },
+	{ { "ms", "msec", "msecs" }, NS_PER_MS },
+	{ { "", "s", "sec", "secs", "seconds" }, NS_PER_S },
+	{ { "second" }, NS_PER_S },
+	{ { "m", "min", "mins", "minute", "minutes" }, 60 * NS_PER_S },
+	{ { "h", "hr", "hour", "hours" }, 3600 * NS_PER_S },
+	{ { "d", "day", "days" }, 86400 * NS_PER_S },
+};
+
+uint64_t clock_ns(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * NS_PER_S + now.tv_nsec;
+}
+
+struct timespec timespec_from_ns(uint64_t ns)
+{
+	return (struct timespec){ (time_t)(ns / NS_PER_S), (long)(ns % NS_PER_S) };
+}
+
+static uint64_t unit_ns(const char *name)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(time_units); i++) {
+		for (size_t j = 0; j < ARRAY_SIZE(time_units[i].names); j++) {
+			if (time_units[i].names[j] && !strcasecmp(name, time_units[i].names[j]))
+				return time_units[i].ns;
+		}
+	}
+	return 0;
+}
+
+int time_parse(const char *text, uint64_t *ns)
+{
+	const char *number = text + strspn(text, " ");
+	char *end;
+	long double value = strtold(number, &end);
+	uint64_t unit = unit_ns(end + strspn(end, " "));
+
+	/* strtold() also takes signs, exponents, hexadecimal and "inf". */
+	if (end == number || end != number + strspn(number, "0123456789.") || !unit)
+		return -EINVAL;
+	if (value * unit > LONGEST_TIME_NS)
+		return -ERANGE;
+	*ns = (uint64_t)(value * unit + 0.5L);
+	return 0;
+}
+
+struct short_text time_text(uint64_t ns)
+{
+	static const char *const units[] = { "ns", "us", "ms", "s" };
+	double value = (double)ns;
+	struct short_text out;
+	size_t unit = 0;
+	int decimals = 0;
+
+	for (; value >= 999.5 && unit + 1 < ARRAY_SIZE(units); unit++)
+		value /= 1000;
+	if (unit)
+		decimals = (value < 9.995) + (value < 99.95);
+	snprintf(out.text, sizeof(out.text), "%.*f %s", decimals, value, units[unit]);
+	return out;
+}
+
+struct short_text count_text(uint64_t count)
+{
+	struct short_text out = { 0 };
+	char digits[24];
+	int length = snprintf(digits, sizeof(digits), "%" PRIu64, count);
+	char *end = out.text;
+
+	for (int i = 0; i < length; i++) {
+		if (i && (length - i) % 3 == 0)
+			*end++ = ',';
+		*end++ = digits[i];
+	}
+	return out;
+}
+
+static void add_milliseconds(struct short_text *out, size_t at, uint64_t wall_ns, const char *zone)
+{
+	snprintf(out->text + at, sizeof(out->text) - at, ".%03u%s",
+		 (unsigned int)(wall_ns % NS_PER_S / NS_PER_MS), zone);
+}
+
+struct short_text date_text(uint64_t wall_ns)
+{
+	time_t seconds = (time_t)(wall_ns / NS_PER_S);
+	struct short_text out;
+	struct tm tm;
+
+	add_milliseconds(&out,
+			 strftime(out.text, sizeof(out.text), "%FT%T", gmtime_r(&seconds, &tm)),
+			 wall_ns, "Z");
+	return out;
+}
+
+struct short_text time_of_day_text(uint64_t wall_ns)
+{
+	time_t seconds = (time_t)(wall_ns / NS_PER_S);
+	struct short_text out;
+	struct tm tm;
+
+	add_milliseconds(&out,
+			 strftime(out.text, sizeof(out.text), "%T", localtime_r(&seconds, &tm)),
+			 wall_ns, "");
+	return out;
+}
+
+double percent_of(uint64_t part, uint64_t whole)
+{
+	return whole ? 100.0 * (double)part / (double)whole : 0;
+}
+
+const char *plural(uint64_t count)
+{
+	return count == 1 ? "" : "s";
+}

@@ -1,0 +1,37 @@
+/* Clocks, and times and counts as people write and read them. */
+#pragma once
+
+#include <stdint.h>
+#include <time.h>
+
+#define NS_PER_US 1000ULL
+#define NS_PER_MS 1000000ULL
+#define NS_PER_S 1000000000ULL
+
+/* Returned by value, so that it can be used inside a call: printf("%s", time_text(ns).text). */
+struct short_text {
+	char text[40];
+};
+
+uint64_t clock_ns(clockid_t clock);
+struct timespec timespec_from_ns(uint64_t ns);
+
+/* "5", "1.5s", "200ms", "90 sec", "2m". A bare number is seconds. Returns 0, -EINVAL or -ERANGE. */
+int time_parse(const char *text, uint64_t *ns);
+
+/* Three figures and a unit: "410 us", "1.20 s". */
+struct short_text time_text(uint64_t ns);
+
+/* "25,582" */
+struct short_text count_text(uint64_t count);
+
+/* The wall clock in UTC, as "2026-01-31T12:00:00.000Z". */
+struct short_text date_text(uint64_t wall_ns);
+
+/* The wall clock in the local zone, as "12:00:00.000". */
+struct short_text time_of_day_text(uint64_t wall_ns);
+
+/* 0 if the whole is 0. */
+double percent_of(uint64_t part, uint64_t whole);
+
+const char *plural(uint64_t count);

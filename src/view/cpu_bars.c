@@ -1,0 +1,51 @@
+#include "view/cpu_bars.h"
+
+#include "util/units.h"
+#include "view/grid.h"
+
+#define BAR_WIDTH 32
+
+static const struct {
+	char mark;
+	const char *colour;
+} looks[CPU_PARTS] = {
+	[PART_TASK] = { '#', "\033[32m" },
+	[PART_SOFTIRQ] = { '=', "\033[35m" },
+	[PART_IRQ] = { '!', "\033[31m" },
+	[PART_IDLE] = { ' ', STYLE_RESET },
+};
+
+/* Rounding the running sum, not each part, keeps the bar at its width. */
+static void print_bar(const struct view *view, const struct cpu_time *cpu, uint64_t whole)
+{
+	uint64_t sum = 0;
+	int drawn = 0;
+
+	fputs("  [", view->out);
+	for (enum cpu_part part = 0; part < CPU_PARTS; part++) {
+		sum += cpu->parts[part];
+		fputs(grid_style(view, looks[part].colour), view->out);
+		for (; drawn + 0.5 <= percent_of(sum, whole) * BAR_WIDTH / 100; drawn++)
+			fputc(looks[part].mark, view->out);
+	}
+	fputs("]\n", view->out);
+}
+
+void cpu_bars_print(const struct view *view, const struct snapshot *snapshot)
+{
+	uint64_t whole = snapshot_length(snapshot);
+
+	fprintf(view->out, "%sCPU    TASK SOFTIRQ     IRQ    IDLE%s%s  # task  = softirq  ! irq\n",
+		grid_style(view, STYLE_BOLD), snapshot->measured.steal ? "   STEAL" : "",
+		grid_style(view, STYLE_RESET));
+	for (size_t i = 0; i < snapshot->nr_cpus; i++) {
+		const struct cpu_time *cpu = &snapshot->cpus[i];
+
+		fprintf(view->out, "%3d", cpu->cpu);
+		for (enum cpu_part part = 0; part < CPU_PARTS; part++)
+			fprintf(view->out, " %6.1f%%", percent_of(cpu->parts[part], whole));
+		if (snapshot->measured.steal)
+			fprintf(view->out, " %6.1f%%", percent_of(cpu->steal_ns, whole));
+		print_bar(view, cpu, whole);
+	}
+}

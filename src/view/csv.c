@@ -1,0 +1,69 @@
+/* CSV as in RFC 4180: one header, then a line for each row of each window. */
+#include "util/mem.h"
+#include "util/text.h"
+#include "util/units.h"
+#include "view/notes.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+/* A spreadsheet takes a cell that starts with one of these as a formula, even inside quotes. */
+#define FORMULA_STARTS "=+-@"
+
+static void print_text(FILE *out, const char *text)
+{
+	autofree char *escaped = text_escape(text);
+	const char *first = escaped + strspn(escaped, " ");
+	bool quoted = strpbrk(escaped, ",;\" ");
+
+	if (quoted)
+		fputc('"', out);
+	if (*first && strchr(FORMULA_STARTS, *first))
+		fputc('\'', out);
+	for (const char *c = escaped; *c; c++) {
+		if (*c == '"')
+			fputc('"', out);
+		fputc(*c, out);
+	}
+	if (quoted)
+		fputc('"', out);
+}
+
+static void print_cell(FILE *out, const struct column *column, struct cell cell, uint64_t length)
+{
+	if (!cell.present)
+		return;
+	if (column->unit == UNIT_TEXT)
+		print_text(out, cell.text);
+	else if (column->unit == UNIT_SHARE)
+		fprintf(out, "%.3f", percent_of(cell.number, length));
+	else
+		fprintf(out, "%" PRIu64, cell.number);
+}
+
+static void print(const struct view *view, const struct page *page)
+{
+	const struct snapshot *snapshot = page->snapshot;
+	bool chosen = view->fields.count && !view->fields_are_extra;
+	struct columns columns = chosen ? view->fields : columns_all(view->report);
+	bool window = !chosen || view->repeats;
+
+	for (size_t i = 0; !view->pages && i < columns.count; i++)
+		fprintf(view->out, "%s%s%c", !i && window ? "start_ns,end_ns," : "",
+			columns.at[i]->csv, i + 1 < columns.count ? ',' : '\n');
+	for (size_t row = 0; row < page->shown; row++) {
+		if (window)
+			fprintf(view->out, "%" PRIu64 ",%" PRIu64 ",", snapshot->start_ns,
+				snapshot->end_ns);
+		for (size_t i = 0; i < columns.count; i++) {
+			print_cell(view->out, columns.at[i],
+				   columns.at[i]->get(&snapshot->rows[row], view->report),
+				   snapshot_length(snapshot));
+			fputc(i + 1 < columns.count ? ',' : '\n', view->out);
+		}
+	}
+	notes_print_losses(stderr, "Lost: ", snapshot);
+	notes_print_cut(stderr, "Left out: ", page);
+}
+
+const struct format format_csv = { .name = "csv", .ending = ".csv", .print = print };

@@ -1,0 +1,180 @@
+#include "view/grid.h"
+
+#include "util/mem.h"
+#include "util/text.h"
+#include "util/units.h"
+#include "view/histogram.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+const char *grid_style(const struct view *view, const char *code)
+{
+	return view->colour ? code : "";
+}
+
+static bool any_row_has(const struct view *view, const struct page *page, const char *key)
+{
+	const struct column *column = column_find(key, view->report);
+
+	for (size_t i = 0; column && i < page->shown; i++) {
+		if (column->get(&page->snapshot->rows[i], view->report).present)
+			return true;
+	}
+	return false;
+}
+
+/* A row with no name has its queuer, queue or cgroup in the name's place. */
+static bool says_more_than_name(const struct view *view, const struct page *page, const char *key)
+{
+	const struct column *column = column_find(key, view->report);
+
+	for (const struct row *row = page->snapshot->rows; row < page->snapshot->rows + page->shown;
+	     row++) {
+		const char *text = column->get(row, view->report).text;
+
+		if (text && (row->name || text != row_label(row)))
+			return true;
+	}
+	return false;
+}
+
+static bool irq_names_repeat(const struct page *page)
+{
+	const struct row *rows = page->snapshot->rows;
+
+	for (size_t i = 0; i < page->shown; i++) {
+		for (size_t j = 0; rows[i].class == CLASS_IRQ && j < i; j++) {
+			if (rows[j].class == CLASS_IRQ && rows[j].name == rows[i].name &&
+			    rows[j].id != rows[i].id)
+				return true;
+		}
+	}
+	return false;
+}
+
+static void add_if(struct columns *columns, const struct view *view, const char *key, bool wanted)
+{
+	if (wanted)
+		columns_add(columns, column_find(key, view->report));
+}
+
+static void add_names(struct columns *columns, const struct view *view, const struct page *page)
+{
+	static const char *const stand_ins[] = { "cgroup", "queue", "queuer" };
+	bool named = false;
+
+	for (size_t i = 0; i < page->shown; i++)
+		named |= page->snapshot->rows[i].name != NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(stand_ins); i++)
+		add_if(columns, view, stand_ins[i],
+		       (named ? says_more_than_name : any_row_has)(view, page, stand_ins[i]));
+	add_if(columns, view, "name", named);
+}
+
+static void add_amounts(struct columns *columns, const struct view *view,
+			const struct columns *from)
+{
+	for (size_t i = 0; i < from->count; i++) {
+		if (from->at[i]->unit != UNIT_TEXT)
+			columns_add(columns, from->at[i]);
+	}
+}
+
+struct columns grid_columns(const struct view *view, const struct page *page)
+{
+	static const char *const usual[] = {
+		[REPORT_TOP] = "self rate count",
+		[REPORT_RUNTIME] = "self rate count p50 p99 max asleep",
+		[REPORT_LATENCY] = "total count p50 p99 max",
+	};
+	struct columns columns = columns_named(usual[view->report], view->report);
+	bool threads = any_row_has(view, page, "tid");
+
+	if (view->fields.count && !view->fields_are_extra)
+		return view->fields;
+	add_if(&columns, view, "waiting", any_row_has(view, page, "waiting"));
+	add_amounts(&columns, view, &view->sort);
+	add_amounts(&columns, view, &view->fields);
+	add_if(&columns, view, "cpu", any_row_has(view, page, "cpu"));
+	add_if(&columns, view, "id", irq_names_repeat(page));
+	add_if(&columns, view, "pid", !threads && any_row_has(view, page, "pid"));
+	add_if(&columns, view, "tid", threads);
+	add_if(&columns, view, "host", any_row_has(view, page, "host"));
+	add_if(&columns, view, "class", any_row_has(view, page, "class"));
+	add_if(&columns, view, "from", any_row_has(view, page, "from"));
+	for (size_t i = 0; i < view->fields.count; i++)
+		add_if(&columns, view, view->fields.at[i]->key,
+		       strcmp(view->fields.at[i]->key, "name") != 0);
+	add_names(&columns, view, page);
+	return columns;
+}
+
+/* To be freed. */
+static char *cell_text(const struct column *column, const struct row *row, const struct view *view,
+		       const struct snapshot *snapshot)
+{
+	struct cell cell = column->get(row, view->report);
+
+	if (!cell.present)
+		return mem_strdup("-");
+	switch (column->unit) {
+	case UNIT_TIME:
+		return mem_strdup(time_text(cell.number).text);
+	case UNIT_SHARE:
+		return mem_format("%.1f", percent_of(cell.number, snapshot_length(snapshot)));
+	case UNIT_MOMENT:
+		return mem_strdup(
+			time_of_day_text(snapshot->wall_ns + cell.number - snapshot->start_ns)
+				.text);
+	case UNIT_COUNT:
+		return mem_strdup(count_text(cell.number).text);
+	case UNIT_ID:
+		return mem_format("%" PRIu64, cell.number);
+	case UNIT_TEXT:
+		break;
+	}
+	return text_escape(cell.text);
+}
+
+static void print_cell(FILE *out, const struct columns *columns, size_t i, int width,
+		       const char *text)
+{
+	int padding = width - text_width(text);
+
+	if (columns->at[i]->unit == UNIT_TEXT)
+		fprintf(out, "%s%s%*s", i ? "  " : "", text, i + 1 < columns->count ? padding : 0,
+			"");
+	else
+		fprintf(out, "%s%*s%s", i ? "  " : "", padding, "", text);
+}
+
+void grid_print(const struct view *view, const struct page *page, const struct columns *columns)
+{
+	const struct row *rows = page->snapshot->rows;
+	int widths[MAX_COLUMNS];
+
+	fputs(grid_style(view, STYLE_BOLD), view->out);
+	for (size_t i = 0; i < columns->count; i++) {
+		widths[i] = text_width(columns->at[i]->title);
+		for (size_t row = 0; row < page->shown; row++) {
+			autofree char *text =
+				cell_text(columns->at[i], &rows[row], view, page->snapshot);
+
+			widths[i] = MAX(widths[i], text_width(text));
+		}
+		print_cell(view->out, columns, i, widths[i], columns->at[i]->title);
+	}
+	fprintf(view->out, "%s\n", grid_style(view, STYLE_RESET));
+	for (size_t row = 0; row < page->shown; row++) {
+		for (size_t i = 0; i < columns->count; i++) {
+			autofree char *text =
+				cell_text(columns->at[i], &rows[row], view, page->snapshot);
+
+			print_cell(view->out, columns, i, widths[i], text);
+		}
+		fputc('\n', view->out);
+		if (view->hist)
+			histogram_print(view->out, report_stats(&rows[row], view->report));
+	}
+}

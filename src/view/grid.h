@@ -1,0 +1,16 @@
+/* Lays rows out in aligned columns, for people. */
+#pragma once
+
+#include "view/view.h"
+
+#define STYLE_BOLD "\033[1m"
+#define STYLE_RESET "\033[0m"
+
+/* The columns that the options and the rows call for. */
+struct columns grid_columns(const struct view *view, const struct page *page);
+
+/* A line of titles, and the rows that are shown, each with its histogram if that is wanted. */
+void grid_print(const struct view *view, const struct page *page, const struct columns *columns);
+
+/* The code if the view has colour, or else "". */
+const char *grid_style(const struct view *view, const char *code);

@@ -1,0 +1,152 @@
+#include "view/notes.h"
+
+#include "util/mem.h"
+#include "util/text.h"
+#include "util/units.h"
+
+#include <string.h>
+
+#define NEAREST_NAMES 3
+#define LINE_WIDTH 80
+
+bool notes_any_loss(const struct snapshot *snapshot)
+{
+	for (enum loss loss = 0; loss < LOSSES; loss++) {
+		if (snapshot->lost[loss])
+			return true;
+	}
+	return false;
+}
+
+/* Lines after the first are indented as far as the prefix goes. */
+static void print_wrapped(FILE *out, const char *prefix, const char *text)
+{
+	int indent = (int)strlen(prefix);
+
+	while (*text) {
+		int length = (int)strnlen(text, LINE_WIDTH - indent);
+
+		while (text[length] && text[length] != ' ')
+			length--;
+		fprintf(out, "%-*s%.*s\n", indent, prefix, length, text);
+		text += length + (text[length] == ' ');
+		prefix = "";
+	}
+}
+
+void notes_print_losses(FILE *out, const char *prefix, const struct snapshot *snapshot)
+{
+	for (enum loss loss = 0; loss < LOSSES; loss++) {
+		const struct loss_kind *kind = loss_kind(loss);
+		uint64_t count = snapshot->lost[loss];
+		char text[256];
+
+		snprintf(text, sizeof(text), "%s %s%s %s", count_text(count).text, kind->noun,
+			 plural(count), kind->effect);
+		if (count)
+			print_wrapped(out, prefix, text);
+	}
+}
+
+void notes_print_cut(FILE *out, const char *prefix, const struct page *page)
+{
+	if (page->cut.rows)
+		fprintf(out, "%s%s more row%s, with %s in all (-E 0 shows every row)\n", prefix,
+			count_text(page->cut.rows).text, plural(page->cut.rows),
+			time_text(page->cut.time_ns).text);
+}
+
+static void print_clause(FILE *out, const char **separator, const char *label, const char *text)
+{
+	autofree char *escaped = text && *text ? text_escape(text) : NULL;
+
+	if (escaped) {
+		fprintf(out, "%s%s %s", *separator, label, escaped);
+		*separator = "; ";
+	}
+}
+
+void notes_print_filter(FILE *out, const struct filter *filter)
+{
+	autofree char *cpus = ids_text(&filter->cpus);
+	autofree char *pids = ids_text(&filter->pids);
+	autofree char *tids = ids_text(&filter->tids);
+	const char *separator = "Only: ";
+
+	print_clause(out, &separator, "CPU", cpus);
+	print_clause(out, &separator, "name", filter->name);
+	print_clause(out, &separator, "tasks of process", pids);
+	print_clause(out, &separator, "thread", tids);
+	print_clause(out, &separator, "tasks in cgroup", filter->cgroup);
+	if (*separator == ';')
+		fputs(".\n", out);
+}
+
+struct nearest {
+	const char *names[NEAREST_NAMES];
+	size_t distances[NEAREST_NAMES];
+};
+
+/* A name that holds what was typed is nearer than any that does not. */
+static void consider(struct nearest *nearest, const char *wanted, const char *name)
+{
+	size_t distance = strcasestr(name, wanted) ? 0 : text_distance(wanted, name);
+
+	for (int i = 0; i < NEAREST_NAMES && name; i++) {
+		if (nearest->names[i] && strcmp(nearest->names[i], name) == 0)
+			return;
+		if (!nearest->names[i] || distance < nearest->distances[i]) {
+			const char *pushed = nearest->names[i];
+			size_t pushed_distance = nearest->distances[i];
+
+			nearest->names[i] = name;
+			nearest->distances[i] = distance;
+			name = pushed;
+			distance = pushed_distance;
+		}
+	}
+}
+
+static char *why_no_name(const struct filter *filter, const struct snapshot *snapshot)
+{
+	unsigned int classes = snapshot->measured.runtime | snapshot->measured.latency;
+	struct nearest nearest = { 0 };
+
+	for (unsigned int vec = 0; classes & CLASS_BIT(CLASS_SOFTIRQ) && softirq_name(vec); vec++) {
+		if (filter_allows_name(filter, softirq_name(vec)))
+			return mem_format("No softirq that matches '%s' ran in this window.",
+					  filter->name);
+		consider(&nearest, filter->name, softirq_name(vec));
+	}
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		if (snapshot->rows[i].name && filter_allows_keys(filter, &snapshot->rows[i]))
+			consider(&nearest, filter->name, snapshot->rows[i].name);
+	}
+	if (!nearest.names[0])
+		return NULL;
+	return mem_format("No name matches '%s' in this window. The nearest: %s%s%s%s%s.",
+			  filter->name, nearest.names[0], nearest.names[1] ? ", " : "",
+			  nearest.names[1] ?: "", nearest.names[2] ? ", " : "",
+			  nearest.names[2] ?: "");
+}
+
+char *notes_why_empty(const struct view *view, const struct snapshot *snapshot)
+{
+	const struct filter *filter = view->filter;
+	autofree char *why = NULL;
+
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		if (filter_allows_keys(filter, &snapshot->rows[i]) &&
+		    filter_allows_name(filter, snapshot->rows[i].name))
+			return NULL;
+	}
+	if (filter->name)
+		why = why_no_name(filter, snapshot);
+	if (!why)
+		why = mem_format("%s %s in this window%s. Try a longer -T.",
+				 filter_picks_tasks(filter) ? "None of the chosen tasks"
+							    : "Nothing of the chosen classes",
+				 view->report == REPORT_LATENCY ? "waited to run" : "ran",
+				 filter->cpus.count ? " on the chosen CPUs" : "");
+	return text_escape(why);
+}

@@ -1,0 +1,18 @@
+/* The sentences that go with a report: what was lost, what was cut, and why nothing is there. */
+#pragma once
+
+#include "view/view.h"
+
+bool notes_any_loss(const struct snapshot *snapshot);
+
+/* A line for each cause, starting with `prefix`. */
+void notes_print_losses(FILE *out, const char *prefix, const struct snapshot *snapshot);
+
+/* A line, if rows were left out. */
+void notes_print_cut(FILE *out, const char *prefix, const struct page *page);
+
+/* A line, if the filter narrows more than the classes. */
+void notes_print_filter(FILE *out, const struct filter *filter);
+
+/* For a snapshot that is not filtered yet. Escaped, and to be freed; NULL if a row will pass. */
+char *notes_why_empty(const struct view *view, const struct snapshot *snapshot);

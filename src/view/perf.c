@@ -1,0 +1,189 @@
+/* The tables of `perf kwork -b` in Linux 6.12, for scripts that were written to read those. */
+#include "util/mem.h"
+#include "util/text.h"
+#include "util/units.h"
+#include "view/notes.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define NAME_BYTES 29
+#define WORK_RULE 128
+#define TOP_RULE 61
+#define LOAD_WIDTH 30
+
+static double ms(uint64_t ns)
+{
+	return (double)ns / NS_PER_MS;
+}
+
+static void print_repeated(FILE *out, char c, int count)
+{
+	while (count-- > 0)
+		fputc(c, out);
+}
+
+static void print_rule(FILE *out, int width)
+{
+	fputc(' ', out);
+	print_repeated(out, '-', width);
+	fputc('\n', out);
+}
+
+/* A bar inside a name would read as the end of the cell. */
+static char *decorated_name(const struct row *row)
+{
+	autofree char *label = text_escape(row_label(row) ?: "");
+	int id = row->class == CLASS_TASK ? row->tid : row->id;
+	const char *mark = "";
+
+	for (char *bar = label; (bar = strchr(bar, '|'));)
+		*bar = '_';
+	if (row->class == CLASS_SOFTIRQ)
+		mark = "(s)";
+	if (row->class == CLASS_WORKQUEUE)
+		mark = "(w)";
+	return id == ROW_ABSENT ? mem_format("%s%s", mark, label)
+				: mem_format("%s%s:%d", mark, label, id);
+}
+
+static void print_moment(FILE *out, uint64_t ns)
+{
+	fprintf(out, " %10llu.%06llu s |", ns / NS_PER_S, ns % NS_PER_S / NS_PER_US);
+}
+
+static void print_work_row(FILE *out, const struct row *row, const struct stats *stats,
+			   bool latency)
+{
+	autofree char *name = decorated_name(row);
+
+	name[text_prefix(name, NAME_BYTES)] = '\0';
+	fprintf(out, "  %-30s |", name);
+	if (row->cpu == ROW_ABSENT)
+		fputs("    - |", out);
+	else
+		fprintf(out, " %04d |", row->cpu);
+	fprintf(out, " %10.3f ms | %9" PRIu64 " | %10.3f ms |",
+		ms(stats->total_ns) / (latency ? (double)stats->count : 1), stats->count,
+		ms(stats->max_ns));
+	print_moment(out, stats->max_start_ns);
+	print_moment(out, stats->max_start_ns + stats->max_ns);
+	fputc('\n', out);
+}
+
+static void print_summary(FILE *out, const struct page *page)
+{
+	uint64_t length = snapshot_length(page->snapshot);
+
+	fprintf(out, "  Total count            : %9" PRIu64 "\n", page->all.count);
+	fprintf(out, "  Total runtime   (msec) : %9.3f (%.3f%% load average)\n",
+		ms(page->all.total_ns), percent_of(page->all.total_ns, length));
+	fprintf(out, "  Total time span (msec) : %9.3f\n", ms(length));
+	print_rule(out, WORK_RULE);
+}
+
+static void print_work(const struct view *view, const struct page *page)
+{
+	static const char *const titles[2][4] = {
+		{ "Total Runtime", "Max runtime", "Max runtime start", "Max runtime end" },
+		{ "Avg delay", "Max delay", "Max delay start", "Max delay end" },
+	};
+	bool latency = view->report == REPORT_LATENCY;
+	const char *const *title = titles[latency];
+
+	fprintf(view->out, "\n  %-30s | Cpu  | %-13s | Count     | %-13s | %-19s | %-19s |\n",
+		"Kwork Name", title[0], title[1], title[2], title[3]);
+	print_rule(view->out, WORK_RULE);
+	for (size_t i = 0; i < page->shown; i++) {
+		const struct row *row = &page->snapshot->rows[i];
+
+		if (report_stats(row, view->report))
+			print_work_row(view->out, row, report_stats(row, view->report), latency);
+	}
+	print_rule(view->out, WORK_RULE);
+	if (view->summary)
+		print_summary(view->out, page);
+}
+
+static void print_loads(FILE *out, const struct snapshot *snapshot)
+{
+	uint64_t all = snapshot_cpu_time(snapshot);
+	uint64_t length = snapshot_length(snapshot);
+
+	fprintf(out, "\nTotal  : %10.3f ms, %zu cpus\n", ms(all), snapshot->nr_cpus);
+	fprintf(out, "%%Cpu(s): %6.2f%% id, %6.2f%% hi, %6.2f%% si\n",
+		percent_of(snapshot_part(snapshot, PART_IDLE), all),
+		percent_of(snapshot_part(snapshot, PART_IRQ), all),
+		percent_of(snapshot_part(snapshot, PART_SOFTIRQ), all));
+	for (size_t i = 0; i < snapshot->nr_cpus; i++) {
+		double load = percent_of(length - snapshot->cpus[i].parts[PART_IDLE], length);
+		int bars = (int)(load * LOAD_WIDTH / 100);
+
+		fprintf(out, "%%Cpu%-4d[", snapshot->cpus[i].cpu);
+		print_repeated(out, '|', bars);
+		fprintf(out, "%*s %6.2f%%]\n", LOAD_WIDTH - bars, "", load);
+	}
+}
+
+static void print_task_row(FILE *out, const struct row *row, uint64_t length)
+{
+	autofree char *name = text_escape(row_label(row) ?: "");
+
+	fprintf(out, "  %7d  %7d  %6.2f  %13.3f ms  %s%s%s\n", MAX(row->tid, 0), MAX(row->pid, 0),
+		percent_of(row->runtime_ns, length), ms(row->runtime_ns),
+		row->kernel_thread ? "[" : "", name, row->kernel_thread ? "]" : "");
+}
+
+static void print_top(const struct view *view, const struct page *page)
+{
+	print_loads(view->out, page->snapshot);
+	fprintf(view->out, "\n  %7s  %7s  %6s  %16s  %-16s\n ", "PID", "SPID", "%CPU", "RUNTIME",
+		"COMMAND");
+	print_rule(view->out, TOP_RULE);
+	for (size_t i = 0; i < page->shown; i++)
+		print_task_row(view->out, &page->snapshot->rows[i],
+			       snapshot_length(page->snapshot));
+}
+
+static void print(const struct view *view, const struct page *page)
+{
+	if (view->report == REPORT_TOP)
+		print_top(view, page);
+	else
+		print_work(view, page);
+	fputc('\n', view->out);
+	notes_print_losses(stderr, "Lost: ", page->snapshot);
+	notes_print_cut(stderr, "Left out: ", page);
+}
+
+static bool is_task_that_ran(const struct row *row, const void *unused)
+{
+	return row->class == CLASS_TASK && row->runtime_ns;
+}
+
+/* perf's top lists tasks only, and among them each CPU's idle task. */
+static void prepare(const struct view *view, struct snapshot *snapshot)
+{
+	if (view->report != REPORT_TOP)
+		return;
+	snapshot_keep_rows(snapshot, is_task_that_ran, NULL);
+	for (size_t i = 0; i < snapshot->nr_cpus; i++) {
+		autofree char *name = mem_format("swapper/%d", snapshot->cpus[i].cpu);
+		struct row idle = row_blank(CLASS_TASK);
+
+		idle.name = name;
+		idle.cpu = snapshot->cpus[i].cpu;
+		idle.kernel_thread = true;
+		idle.runtime_ns = snapshot->cpus[i].parts[PART_IDLE];
+		idle.cpu_ns = idle.runtime_ns;
+		if (idle.runtime_ns)
+			snapshot_add_row(snapshot, &idle);
+	}
+}
+
+const struct format format_perf = {
+	.name = "perf",
+	.per_cpu = true,
+	.prepare = prepare,
+	.print = print,
+};

@@ -1,0 +1,95 @@
+/* The format for people: a headline, the rows, and what else they need to know. */
+#include "util/mem.h"
+#include "util/text.h"
+#include "util/units.h"
+#include "view/cpu_bars.h"
+#include "view/grid.h"
+#include "view/notes.h"
+
+static void print_headline(const struct view *view, const struct page *page)
+{
+	const struct snapshot *snapshot = page->snapshot;
+	uint64_t cpu_time = snapshot_cpu_time(snapshot);
+
+	if (view->repeats)
+		fprintf(view->out, "%.8s  ", time_of_day_text(snapshot->wall_ns).text);
+	fprintf(view->out, "%s on %zu CPU%s", time_text(snapshot_length(snapshot)).text,
+		snapshot->nr_cpus, plural(snapshot->nr_cpus));
+	if (view->report == REPORT_TOP)
+		fprintf(view->out, ", %.1f%% busy.",
+			percent_of(cpu_time - snapshot_part(snapshot, PART_IDLE), cpu_time));
+	else if (view->report == REPORT_RUNTIME && (snapshot->measured.runtime & CLASSES_WORK))
+		fprintf(view->out, ". %s took %.1f%% of CPU time.",
+			(~snapshot->measured.runtime & CLASSES_WORK) ? "These classes"
+								     : "Kernel work",
+			percent_of(page->work_ns, cpu_time));
+	else if (view->report == REPORT_LATENCY)
+		fprintf(view->out, ". %s wait%s, %s in all.", count_text(page->all.count).text,
+			plural(page->all.count), time_text(page->all.total_ns).text);
+	else
+		fputc('.', view->out);
+	fputs(notes_any_loss(snapshot) ? "\n" : " Nothing lost.\n", view->out);
+}
+
+static void print_longest(const struct view *view, const struct snapshot *snapshot)
+{
+	const struct stats *longest = NULL;
+	autofree char *name = NULL;
+	const char *label = NULL;
+
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		const struct stats *stats = report_stats(&snapshot->rows[i], view->report);
+
+		if (stats && (!longest || stats->max_ns > longest->max_ns)) {
+			longest = stats;
+			label = row_label(&snapshot->rows[i]);
+		}
+	}
+	if (!longest)
+		return;
+	name = text_escape(label ?: "");
+	fprintf(view->out, "Longest: %s, from %s%s%s\n", time_text(longest->max_ns).text,
+		time_of_day_text(snapshot->wall_ns + longest->max_start_ns - snapshot->start_ns)
+			.text,
+		label ? ", of " : "", name);
+}
+
+static void print_summary(const struct view *view, const struct page *page)
+{
+	const struct row_sum *all = &page->all;
+	uint64_t length = snapshot_length(page->snapshot);
+
+	fprintf(view->out, "Total: %s row%s, count %s, ", count_text(all->rows).text,
+		plural(all->rows), count_text(all->count).text);
+	if (view->report == REPORT_LATENCY)
+		fprintf(view->out, "wait %s", time_text(all->total_ns).text);
+	else
+		fprintf(view->out, "self %s (%.1f%% of a CPU)", time_text(all->time_ns).text,
+			percent_of(all->time_ns, length));
+	fprintf(view->out, " in %s\n", time_text(length).text);
+}
+
+static void print(const struct view *view, const struct page *page)
+{
+	struct columns columns = grid_columns(view, page);
+
+	if (view->pages)
+		fputc('\n', view->out);
+	print_headline(view, page);
+	notes_print_losses(view->out, "Lost: ", page->snapshot);
+	notes_print_filter(view->out, view->filter);
+	if (view->report == REPORT_TOP)
+		cpu_bars_print(view, page->snapshot);
+	if (!page->shown)
+		return;
+	if (view->report == REPORT_TOP)
+		fputc('\n', view->out);
+	grid_print(view, page, &columns);
+	notes_print_cut(view->out, "... ", page);
+	if (view->report != REPORT_TOP)
+		print_longest(view, page->snapshot);
+	if (view->summary)
+		print_summary(view, page);
+}
+
+const struct format format_table = { .name = "table", .for_people = true, .print = print };

@@ -1,0 +1,59 @@
+/* Prints snapshots: filters, groups and sorts their rows, and hands them to a format. */
+#pragma once
+
+#include "model/filter.h"
+#include "view/column.h"
+
+#include <stdio.h>
+
+struct view;
+
+struct row_sum {
+	size_t rows;
+	uint64_t count;
+	uint64_t time_ns; /* see report_time() */
+	uint64_t total_ns;
+};
+
+/* A snapshot that is ready to print. */
+struct page {
+	const struct snapshot *snapshot; /* its rows are in order */
+	size_t shown;			 /* how many of them to print */
+	struct row_sum all;
+	struct row_sum cut; /* the rest */
+	uint64_t work_ns;   /* CPU time of all work, before any filter but that of CPUs */
+};
+
+struct format {
+	const char *name;
+	const char *ending; /* of a file name that selects it */
+	bool for_people;    /* if not, nothing else may go to its stream */
+	bool per_cpu;	    /* work has a row for each CPU, unless --by says otherwise */
+	void (*prepare)(const struct view *view, struct snapshot *snapshot); /* or NULL */
+	void (*print)(const struct view *view, const struct page *page);
+};
+
+extern const struct format format_table, format_perf, format_csv, format_json;
+
+/* Ends in NULL. */
+extern const struct format *const formats[];
+
+struct view {
+	enum report report;
+	const struct format *format;
+	const struct filter *filter;
+	unsigned int by;       /* enum group_key bits; 0 for the format's usual rows */
+	struct columns sort;   /* empty for the usual order */
+	struct columns fields; /* empty for the usual columns */
+	bool fields_are_extra; /* they come in addition to the usual ones */
+	size_t entries;	       /* 0 for the format's usual number */
+	bool hist;
+	bool summary;
+	bool repeats; /* there is a page for each interval */
+	bool colour;
+	FILE *out;
+	unsigned int pages; /* printed so far */
+};
+
+/* Uses up the snapshot's rows. Returns 0, or the negative errno of a failed write. */
+int view_print(struct view *view, struct snapshot *snapshot);

@@ -1,0 +1,30 @@
+/* The least that any timing tool can do on a tracepoint: read the clock, and keep the reading. */
+#include "vmlinux.h"
+
+#include <bpf/bpf_helpers.h>
+
+char LICENSE[] SEC("license") = "Dual BSD/GPL";
+
+struct {
+	__uint(type, BPF_MAP_TYPE_PERCPU_ARRAY);
+	__uint(max_entries, 1);
+	__type(key, __u32);
+	__type(value, __u64);
+} stamps SEC(".maps");
+
+#define FLOOR(tracepoint)                                                                          \
+	SEC("tp_btf/" #tracepoint)                                                                 \
+	int tracepoint(void *arguments)                                                            \
+	{                                                                                          \
+		__u64 *stamp = bpf_map_lookup_elem(&stamps, &(__u32){ 0 });                        \
+                                                                                                   \
+		if (stamp)                                                                         \
+			*stamp = bpf_ktime_get_ns();                                               \
+		return 0;                                                                          \
+	}
+
+FLOOR(sched_switch)
+FLOOR(sched_wakeup)
+FLOOR(softirq_raise)
+FLOOR(softirq_entry)
+FLOOR(softirq_exit)

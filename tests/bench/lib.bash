@@ -1,0 +1,52 @@
+# shellcheck shell=bash
+# What the benchmarks share: starting and stopping a tool, medians, and the table of results.
+
+export KWORK=build/kwork LOAD=build/load
+export PERF="tests/bench/with-tracefs build/peers/perf"
+export PATH=$PATH:/usr/sbin
+
+scratch=$(mktemp -d)
+tool=
+trap '[ -z "$tool" ] || kill -KILL "$tool"; rm -rf "$scratch"' EXIT
+mkfifo "$scratch/said"
+
+# Starts a command on CPU 0, and returns once it says that it is measuring.
+start_tool() {
+	local line
+	taskset -c 0 env --default-signal=INT stdbuf -oL "$@" >"$scratch/said" 2>&1 &
+	tool=$!
+	exec 8<"$scratch/said"
+	while read -r line <&8; do
+		[[ $line =~ ^(Measuring|Starting trace|Tracing) ]] && return
+	done
+	echo "$* did not start: $line" >&2
+	exit 1
+}
+
+stop_tool() {
+	kill -INT "$tool"
+	cat <&8 >"$scratch/result"
+	wait "$tool" || true
+	tool=
+}
+
+median() {
+	sort -g "$1" | awk '{ v[NR] = $1 } END { print (v[int((NR + 1) / 2)] + v[int(NR / 2) + 1]) / 2 }'
+}
+
+calc() {
+	awk "BEGIN { print $1 }"
+}
+
+# Usage: ratio LABEL OURS THEIRS UNIT [MOST]. Prints a line of the table.
+ratio() {
+	awk -v label="$1" -v ours="$2" -v theirs="$3" -v unit="$4" -v most="${5:-}" 'BEGIN {
+		verdict = most == "" ? "" : sprintf("  target %.2f: %s", most, ours / theirs <= most ? "met" : "MISSED")
+		printf "%-50s %7.1f / %7.1f %-3s = %5.2f%s\n", label, ours, theirs, unit, ours / theirs, verdict }'
+}
+
+# Usage: amount LABEL VALUE UNIT BELOW
+amount() {
+	awk -v label="$1" -v value="$2" -v unit="$3" -v below="$4" 'BEGIN {
+		printf "%-50s %7.2f %-21s  target %s: %s\n", label, value, unit, below, value < below ? "met" : "MISSED" }'
+}

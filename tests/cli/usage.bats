@@ -1,0 +1,72 @@
+#!/usr/bin/env bats
+# Help and usage errors. None of these needs privilege.
+
+load ../helpers
+
+@test "help lists the commands, and each command's help ends with examples" {
+	run -0 kwork --help
+	for command in top report latency; do
+		has_line "^  $command "
+	done
+	for command in top report latency; do
+		run -0 kwork "$command" --help
+		has_line '^Examples:$'
+		[[ ${lines[-1]} == "  kwork $command "* ]]
+	done
+}
+
+@test "--version says what it is" {
+	run -0 kwork --version
+	has_line '^kwork [0-9]+\.[0-9]+'
+}
+
+@test "three letters select a command, and -k may stand before it" {
+	run -0 kwork -v -f -k irq lat --help
+	has_line '^Usage: kwork latency'
+	refused 2 'hard IRQ has no latency' kwork -k irq lat
+	refused 2 "unknown command 'la'" kwork la
+	refused 2 'the nearest is report' kwork reprot
+}
+
+@test "a bad duration shows how to write one" {
+	for time in abc -1 1,5 1x nan 1e3 '' 0x10; do
+		refused 2 'is not a time; write it like' kwork top -T "$time"
+	done
+	refused 2 'too short' kwork top -T 0
+	refused 2 'too short' kwork top -I 5ns
+	refused 2 'too long' kwork top -T 99999999999999999999
+}
+
+@test "unknown words get the known ones" {
+	refused 2 "unknown sort key 'speed'; choose from .*count.*max" kwork report -s max,speed
+	refused 2 "unknown class 'disk'; choose from .*softirq" kwork report -k disk
+	refused 2 "unknown --by key 'user'; choose from .*queuer" kwork report --by user
+	refused 2 "unknown field 'self'" kwork latency --fields self
+	refused 2 "unknown format 'xml'; choose from table, perf, csv, json" kwork top --format xml
+	refused 2 'unrecognized option' kwork top --no-such-option
+}
+
+@test "an unknown CPU, process, thread or cgroup is named" {
+	refused 2 'no CPU 9999 is online; choose from 0' kwork top -C 0,9999
+	refused 2 'no CPU [0-9]+ is online' kwork top -C 0-2000000000
+	refused 2 'not a list of numbers' kwork top -C 3-1
+	refused 1 'no such process: 4999999' kwork top -p 4999999
+	refused 1 'no such process: 0' kwork top -p 0
+	refused 1 'no such thread: 4999999' kwork latency -t 4999999
+	refused 1 'no such cgroup|not mounted' kwork top --cgroup /no/such/group
+}
+
+@test "options that cannot apply are refused" {
+	refused 2 'pick tasks.*add -k sched' kwork report -p 1
+	refused 2 'pick tasks.*add -k sched' kwork latency -k softirq -p 1
+	refused 2 'groups work items.*add -k workqueue' kwork report -k irq --by queue
+	refused 2 'groups tasks.*add -k sched' kwork report --by comm
+	refused 2 'fixed fields' kwork report --json --fields name
+	refused 2 'cannot write a .html file' kwork report -o out.html
+	refused 2 "unexpected '5'" kwork top 5
+	refused 2 'not a whole number' kwork top -E -3
+}
+
+@test "terminal codes in an argument do not reach the terminal" {
+	refused 2 '\\x1b\[2J' kwork top -T $'\033[2J'
+}

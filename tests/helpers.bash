@@ -1,0 +1,106 @@
+# shellcheck shell=bash
+# What all the bats files share.
+
+bats_require_minimum_version 1.5.0
+
+ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
+KWORK=$(realpath "${KWORK:-$ROOT/build/kwork}")
+export LOAD=$ROOT/build/load
+started=()
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+}
+
+teardown() {
+	stop_started
+}
+
+# Without setting `status` and `output`, bats would call them unassigned in every file.
+status='' output='' stderr='' lines=() stderr_lines=()
+
+kwork() {
+	"$KWORK" "$@"
+}
+
+# Starts a command that ends with the test. Its id is in $!.
+background() {
+	"$@" 3>&- &
+	started+=($!)
+}
+
+stop_started() {
+	local pid
+	for pid in "${started[@]}"; do
+		kill -KILL "$pid" 2>/dev/null || true
+		wait "$pid" 2>/dev/null || true
+	done
+	started=()
+}
+
+# Retries a command for up to a minute.
+eventually() {
+	local tries
+	for ((tries = 0; tries < 1200; tries++)); do
+		"$@" && return
+		sleep 0.05
+	done
+	echo "never came true: $*" >&2
+	return 1
+}
+
+# Starts kwork with its result going to `out`, and returns once it measures.
+start_kwork() {
+	rm -f err
+	background "$KWORK" "$@" >out 2>err
+	measuring=$!
+	eventually grep -qs '^Measuring' err
+}
+
+# Ends it with a signal, by default INT, and gives its exit status.
+stop_kwork() {
+	kill "-${1:-INT}" "$measuring"
+	wait "$measuring"
+}
+
+has_lines() {
+	[ "$(wc -l <"$2")" -ge "$1" ]
+}
+
+# Usage: check [JQ-OPTION...] PROGRAM. Reads `out`; see helpers.jq.
+check() {
+	[ -s out ]
+	jq -L "$ROOT/tests" "${@:1:$#-1}" "include \"helpers\"; ${!#}" out >/dev/null
+}
+
+# Usage: refused STATUS PATTERN COMMAND... It must print one or two lines, and no result.
+refused() {
+	run --separate-stderr "${@:3}"
+	echo "status $status: $stderr$output"
+	[ "$status" = "$1" ]
+	[ -z "$output" ]
+	[ "${#stderr_lines[@]}" -le 2 ]
+	[[ $stderr =~ $2 ]]
+}
+
+# The pattern must match a line of the last `run`.
+has_line() {
+	printf '%s\n' "${lines[@]}" | grep -E -- "$1" || {
+		echo "no line matches $1 in: $output"
+		return 1
+	}
+}
+
+# The tolerance on the host, or the one for an emulated guest.
+host_or_guest() {
+	if [ -z "${KWORK_GUEST:-}" ]; then echo "$1"; else echo "$2"; fi
+}
+
+# Writes that run refresh_vm_stats once on every CPU, and set nothing.
+refresh_stats() {
+	local left
+	for ((left = $1; left > 0; left--)); do
+		echo 1 >/proc/sys/vm/stat_refresh
+	done
+}
+export -f refresh_stats

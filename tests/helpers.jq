@@ -1,0 +1,15 @@
+# Definitions for the checks in the tests. A check fails by raising an error that shows the value.
+
+def is($wanted): if . == $wanted then . else error("\(.) is not \($wanted)") end;
+def within($least; $most):
+  if type == "number" and . >= $least and . <= $most then .
+  else error("\(.) is not within \($least) to \($most)") end;
+def at_least($least): within($least; infinite);
+def near($wanted; $percent): within($wanted * (1 - $percent / 100); $wanted * (1 + $percent / 100));
+def each(check): if length == 0 then error("there is nothing to check") else map(check) end;
+
+def total(values): [values] | add // 0;
+def window: .end_ns - .start_ns;
+def work($name): .work[] | select(.name == $name);
+def runs($name): total(work($name).runtime.count);
+def tasks($comm): .tasks[] | select(.comm == $comm);

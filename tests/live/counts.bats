@@ -1,0 +1,114 @@
+#!/usr/bin/env bats
+# Counts against the kernel's own and against loads with known answers. These run in every guest.
+
+load ../helpers
+
+# Prints {"NAME:CPU": COUNT} from /proc/softirqs and /proc/interrupts, in kwork's names.
+kernel_counts() {
+	awk 'BEGIN { printf "{"; name["LOC:"] = "local_timer"; name["RES:"] = "reschedule"
+			name["CAL:"] = "call_function"; name["IWI:"] = "irq_work" }
+		FNR == 1 { for (n = 1; n <= NF; n++) cpu[n] = substr($n, 4); cpus = NF; next }
+		FILENAME ~ /softirqs/ || $1 ~ /^[0-9]/ || $1 in name {
+			key = $1 in name ? name[$1] ":" : $1
+			for (n = 1; n <= cpus; n++) printf "%s\"%s%s\":%s", comma++ ? "," : "", key, cpu[n], $(n + 1)
+		}
+		END { print "}" }' /proc/softirqs /proc/interrupts
+}
+
+# Has kwork print its totals so far.
+read_kwork() {
+	kill -USR1 "$measuring"
+	eventually has_lines "$1" out
+}
+
+@test "counts agree with /proc/softirqs and /proc/interrupts" {
+	start_kwork report -k irq,softirq --json
+	read_kwork 1 && kernel_counts >before && read_kwork 2
+	"$LOAD" udp 2000
+	"$LOAD" ptys 10 100
+	"$LOAD" spinners 2 100 >/dev/null
+	read_kwork 3 && kernel_counts >after && stop_kwork
+	# Some kernels keep a few events from BPF. No guest does.
+	check -s --slurpfile before before --slurpfile after after \
+		--argjson short "$(host_or_guest 20 1)" '
+		def key: if .class == "softirq" or (.name | test("^(local_timer|reschedule|irq_work)$"))
+			then .name elif .name | test("^call_function") then "call_function" else .id end;
+		def counts: reduce (.work[] | { key: "\(key):\(.cpu)", name, n: .runtime.count }) as $row
+			({}; .[$row.key][$row.name] += $row.n)
+			| with_entries(.value = if .key | test("^call") then .value | add else [.value[]] | max end);
+		map(counts) as [$a, $b, $c, $d] | $after[0] | to_entries
+		| each(.key as $k | (.value - $before[0][$k]) as $kernel
+			| try ($kernel | within(($c[$k] // 0) - ($b[$k] // 0) - 1;
+				($d[$k] // 0) - ($a[$k] // 0) + ([$short, $kernel / 1000] | max)))
+			catch error("\($k): \(.)"))
+		| add | at_least(2000)'
+}
+
+@test "N loopback sends are N runs of NET_RX, on the sender's CPU, also with -C 0,1" {
+	kwork report -C 0,1 --json -- taskset -c 1 "$LOAD" udp 3000 >out
+	check --argjson others "$(host_or_guest 100 0)" '
+		(total(work("NET_RX") | select(.cpu == 1).runtime.count) | within(3000; 3000 + $others)),
+		(work("NET_RX") | .id | is(3)), ([.cpus[].cpu] | is([0, 1]))'
+}
+
+@test "N loopback sends are N latencies of NET_RX" {
+	kwork latency -k softirq --json -- "$LOAD" udp 3000 >out
+	check --argjson others "$(host_or_guest 100 0)" '
+		total(work("NET_RX").latency.count) | within(3000; 3000 + $others)'
+}
+
+@test "ten round trips on each of 400 ptys are 4,000 runs of flush_to_ldisc" {
+	kwork report --json -- sh -c "$LOAD ptys 400 10; sleep 0.1" >out
+	check --argjson others "$(host_or_guest 20 0)" '
+		(runs("flush_to_ldisc") | within(4000; 4000 + $others)),
+		([work("flush_to_ldisc")] | each(.queue | test("^events_(unbound|dfl)") | is(true)))'
+}
+
+@test "N writes to stat_refresh are N latencies on every CPU, queued by the writer" {
+	kwork latency --by name,cpu,queue,queuer --json -- taskset -c 0 bash -c 'refresh_stats 300' >out
+	check '(.cpus | length) as $cpus | [work("refresh_vm_stats")]
+		| (length | is($cpus)), each([.latency.count, .queuer, .queuer_class] | is([300, "bash", "task"]))'
+}
+
+@test "a delayed work item is queued by the timer softirq, not by the task it interrupts" {
+	kwork report --by name,queuer --json -T 2.5 -- "$LOAD" spinners 2 9000 >out
+	check '[work("vmstat_shepherd")] | each([.queuer, .queuer_class] | is(["TIMER", "softirq"]))'
+}
+
+@test "a task waits once for each time it gets a CPU" {
+	kwork latency -k sched --json -o out -- taskset -c 1 "$LOAD" spinners 2 200 >truth
+	check --slurpfile truth truth --argjson short "$(host_or_guest 10 0)" '. as $result | $truth
+		| each(. as $task | total($result.tasks[] | select(.tid == $task.tid).latency.count)
+			| within($task.slices - $short; $task.slices))'
+}
+
+@test "each CPU's parts add up to each interval, and nothing is negative or unpaired" {
+	kwork top -I 100ms --json -- sh -c "$LOAD udp 5000 & $LOAD ptys 20 50; $LOAD forks 50; wait" >out
+	check -s --argjson unpaired "$(host_or_guest 20 0)" '
+		each(window as $window | .cpus | each(.task_ns + .softirq_ns + .irq_ns + .idle_ns | is($window))),
+		(map(.lost.negative_time) | add | is(0)), (map(.lost.unpaired) | add | within(0; $unpaired))'
+}
+
+@test "the intervals follow one another, and add up to the whole run" {
+	kwork report -I 20ms --json -- bash -c "$LOAD udp 20000 & refresh_stats 500; wait" >out
+	check -s --argjson others "$(host_or_guest 100 0)" '
+		(length | at_least(3)), ([.[1:][].start_ns] as $starts | [.[:-1][].end_ns] | is($starts)),
+		(map(runs("NET_RX")) | add | within(20000; 20000 + $others)),
+		((.[0].cpus | length) as $cpus | map(runs("refresh_vm_stats")) | add | is(500 * $cpus))'
+}
+
+@test "every program loads with every option on" {
+	kwork top -C 0 --by cgroup,queuer --json -T 0.2 >out
+	check '.tasks | length | at_least(1)'
+	kwork latency -k all -C 0 --by cgroup,queuer --json -T 0.2 >out
+	check '.tasks | length | at_least(1)'
+	kwork latency -k sched --by cpu --json -T 0.2 >out
+	check '.tasks | each(.cpu | at_least(0))'
+}
+
+@test "inside a PID namespace, -p takes and prints that namespace's ids" {
+	unshare --pid --fork --mount-proc sh -c \
+		"$LOAD named inside 60000 & echo \$! >pid; exec $KWORK top -p \$! -T 0.5 --json" >out
+	check --argjson pid "$(cat pid)" '($pid | is(2)), (.tasks | each([.tid, .pid] | is([2, 2]))),
+		(total(tasks("inside").runtime_ns) | at_least(1e7))'
+}

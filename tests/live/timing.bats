@@ -1,0 +1,94 @@
+#!/usr/bin/env bats
+# Times against the scheduler's own and against loads with known answers.
+# bats file_tags=timing
+
+load ../helpers
+
+# The kernel's run time takes in interrupts and leaves out stolen time. Ours does the opposite.
+SLACK='def stolen: total(.cpus[].steal_ns) + 1e7; def interrupts: total(.cpus[] | .irq_ns + .softirq_ns);'
+
+@test "a socket filter's spinning is NET_RX self time, and not the sender's" {
+	kwork top --json -o out -- taskset -c 1 "$LOAD" udp-filtered 5000 100 >spun
+	mv out filtered
+	kwork top --json -o out -- taskset -c 1 "$LOAD" udp-filtered 5000 0 >/dev/null
+	check --slurpfile filtered filtered --argjson spun "$(cat spun)" \
+		--argjson percent "$(host_or_guest 5 25)" "$SLACK"'
+		def softirq: total(work("NET_RX").runtime.self_ns);
+		def sender: total(tasks("load").runtime_ns);
+		($spun | at_least(5000 * 100000)),
+		(($filtered[0] | softirq) - softirq | near($spun; $percent)),
+		(($filtered[0] | sender) - sender | within(-infinite; $spun * $percent * 2 / 100 + ($filtered[0] | stolen)))'
+}
+
+@test "work that sleeps has a self time far below its total" {
+	kwork report --json -- sh -c 'for i in 1 2 3; do unshare --net true; sleep 0.5; done' >out
+	check --argjson share "$(host_or_guest 0.3 0.7)" '[work("cleanup_net").runtime]
+		| total(.[].total_ns) as $total | total(.[].self_ns) as $self | ($total | at_least(1e6)),
+		($self | within(1; $total * $share)), ($self + total(.[].asleep_ns) | near($total; 10))'
+}
+
+@test "two spinners on one CPU agree with their schedstat in run time" {
+	kwork top -C 1 --json -o out -- taskset -c 1 "$LOAD" spinners 2 1000 >truth
+	check --slurpfile truth truth "$SLACK"'. as $result | $truth
+		| each(. as $task | total($result.tasks[] | select(.tid == $task.tid).runtime_ns)
+			| within($task.run * 0.995 - ($result | interrupts); $task.run * 1.005 + ($result | stolen)))'
+}
+
+@test "two spinners on one CPU agree with their schedstat in wait" {
+	kwork latency -k sched --json -o out -- taskset -c 1 "$LOAD" spinners 2 1000 >truth
+	check --slurpfile truth truth '. as $result | $truth
+		| each(. as $task | total($result.tasks[] | select(.tid == $task.tid).latency.total_ns)
+			| near($task.wait; 0.5))'
+}
+
+@test "a task that never switches has its time in every interval" {
+	background taskset -c 1 "$LOAD" named lone 60000
+	eventually grep -qs lone "/proc/$!/comm"
+	taskset -c 0 "$KWORK" top -C 1 -I 200ms -T 1 --json >out
+	check -s 'each(window as $window | total(tasks("lone").runtime_ns) | within($window / 2; $window * 1.05)),
+		(total(.[].cpus[].idle_ns) | within(0; 1e6))'
+}
+
+@test "the rows add up to the CPUs' time" {
+	kwork top --json -- sh -c "$LOAD udp 20000 & $LOAD ptys 100 100 & $LOAD forks 500; wait" >out
+	check --argjson slack "$(host_or_guest 2e6 5e7)" '
+		def apart(rows; cpus): total(rows) - total(cpus) | within(-$slack; $slack);
+		def class($class): .work[] | select(.class == $class).cpu_ns;
+		apart(.tasks[].runtime_ns; .cpus[].task_ns), apart(class("softirq"); .cpus[].softirq_ns),
+		apart(class("irq"); .cpus[].irq_ns),
+		apart(.tasks[].cpu_ns, .work[].cpu_ns; .cpus[] | .task_ns + .softirq_ns + .irq_ns)'
+}
+
+@test "a kworker's time is shown by the function that it ran" {
+	kwork top --json -- "$LOAD" ptys 100 100 >out
+	check 'total(work("flush_to_ldisc").cpu_ns) as $flush | ($flush | at_least(1e6)),
+		(total(.tasks[] | select(.comm | test("^kworker")) | .runtime_ns - .cpu_ns) | at_least($flush * 0.99))'
+}
+
+@test "a task that renames itself and then execs has each program's time under its last name" {
+	kwork top --json -- taskset -c 1 "$LOAD" lives 300 >out
+	check --argjson percent "$(host_or_guest 5 40)" "$SLACK"'stolen as $stolen |
+		def close($ms): within($ms * 1e6 * (1 - $percent / 100); $ms * 1e6 * (1 + $percent / 100) + $stolen);
+		[tasks("renamed"), tasks("exe")] | (map(.tid) | unique | length | is(1)), (length | is(2)),
+		(.[0].runtime_ns | close(600)), (.[1].runtime_ns | close(300))'
+}
+
+@test "the maximum and its time are those of the one long run" {
+	start_kwork report -n NET_RX --by name --json
+	"$LOAD" udp 500
+	sleep 0.2
+	kill -USR1 "$measuring" && eventually has_lines 1 out
+	"$LOAD" udp-filtered 1 15000 >spun
+	kill -USR1 "$measuring" && eventually has_lines 2 out
+	"$LOAD" udp 500
+	stop_kwork
+	check -s --argjson spun "$(cat spun)" '.[0].end_ns as $from | .[1].end_ns as $to | .[2].work[0].runtime
+		| (.max_ns | at_least($spun)), (.p50_ns | within(1; $spun / 10)),
+		(select(.max_ns < 1.1 * $spun) | .max_start_ns | within($from; $to - $spun))'
+}
+
+@test "percentiles of a known duration are within 7%" {
+	kwork report -n NET_RX --by name --json -o out -- "$LOAD" udp-filtered 400 2500 >/dev/null
+	check --argjson overhead "$(host_or_guest 2e4 5e5)" \
+		'.work[0].runtime.p50_ns | within(2.5e6 * 0.93; (2.5e6 + $overhead) * 1.07)'
+}

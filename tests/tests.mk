@@ -1,0 +1,79 @@
+# The targets that test and measure, included by the Makefile.
+
+SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+TEST_FLAGS := $(HOST_FLAGS) -isystem $(BUILD)/tests/workloads -isystem $(BUILD)/tests/bench
+TEST_SKELETONS := $(BUILD)/tests/workloads/spin_filter.skel.h $(BUILD)/tests/bench/floor.skel.h
+
+UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
+UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
+SANITIZED := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter-out src/main.c,$(SOURCES)))
+LOAD_SOURCES := $(filter-out %.bpf.c,$(wildcard tests/workloads/*.c))
+GUEST_PROGRAMS := $(BUILD)/kwork $(BUILD)/load
+GUESTS := $(addprefix $(BUILD)/guests/,initramfs vmlinuz-6.1 vmlinuz-6.12 vmlinuz-6.12-rt)
+
+C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h src/*.c src/*/*.[ch] tests/*/*.[ch])
+SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(bash|bats)' .ci scripts tests) \
+	$(wildcard tests/*.bash tests/*/*.bash)
+TIDY := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
+
+.PHONY: test test-full bench test-programs lint format check-format check-tidy check-scripts
+
+test test-full: $(AFTER_DEPS)
+	@$(SUBMAKE) -s test-programs $(if $(filter test-full,$@),$(BUILD)/peers/perf)
+	@MAKE="$(SUBMAKE)" SUDO="$(SUDO)" tests/run $(if $(filter test-full,$@),--full)
+
+bench: $(AFTER_DEPS)
+	@$(SUBMAKE) -s $(GUEST_PROGRAMS) $(GUESTS) $(BUILD)/floor $(BUILD)/peers/perf
+	$(SUDO) tests/bench/run
+
+test-programs: $(GUEST_PROGRAMS) $(BUILD)/floor $(BUILD)/sanitized/kwork $(UNIT_TESTS) $(GUESTS)
+
+lint: check-format check-tidy check-scripts
+
+format:
+	clang-format -i $(C_FILES)
+
+check-format:
+	clang-format --dry-run --Werror $(C_FILES)
+
+check-scripts:
+	shellcheck -x $(SCRIPTS)
+
+check-tidy: $(TIDY)
+
+$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(SKELETONS) $(TEST_SKELETONS)
+	@mkdir -p $(@D)
+	clang-tidy --quiet $< -- $(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(TEST_FLAGS)) >$@.log 2>&1 || \
+		{ cat $@.log; false; }
+	@touch $@
+
+$(BUILD)/sanitized/%.o: %.c | $(SKELETONS)
+	@mkdir -p $(@D)
+	$(CC) $(HOST_FLAGS) -O1 -g $(SANITIZE) -MD -MP -c -o $@ $<
+
+$(BUILD)/sanitized/kwork: $(BUILD)/sanitized/src/main.o $(SANITIZED)
+	$(CC) $(SANITIZE) -pthread -o $@ $^ $(LIBS)
+
+$(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(UNIT_SUPPORT:%.c=$(BUILD)/sanitized/%.o) $(SANITIZED)
+	@mkdir -p $(@D)
+	$(CC) $(SANITIZE) -pthread -o $@ $^ $(LIBS) -lcmocka
+
+$(BUILD)/tests/%.skel.h: $(BUILD)/tests/%.bpf.o
+	$(BPFTOOL) gen skeleton $< name $(notdir $*) >$@
+
+$(BUILD)/load: $(LOAD_SOURCES) tests/workloads/load.h $(TEST_SKELETONS)
+	$(CC) $(TEST_FLAGS) $(CFLAGS) -o $@ $(LOAD_SOURCES) -lbpf
+
+$(BUILD)/floor: tests/bench/floor.c $(TEST_SKELETONS)
+	$(CC) $(TEST_FLAGS) $(CFLAGS) -o $@ $< -lbpf
+
+$(BUILD)/guests/vmlinuz-%:
+	@mkdir -p $(@D)
+	tests/vm/fetch-kernel $* $@
+
+$(BUILD)/guests/initramfs: $(GUEST_PROGRAMS) $(wildcard tests/helpers.* tests/live/* tests/vm/*)
+	@mkdir -p $(@D)
+	tests/vm/make-initramfs $@ $(GUEST_PROGRAMS)
+
+$(BUILD)/peers/perf:
+	tests/bench/build-perf $@

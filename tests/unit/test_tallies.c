@@ -1,0 +1,82 @@
+/* Reading a series while another thread adds to it. */
+#include "live/tallies.h"
+#include "unit.h"
+
+#include <pthread.h>
+
+#define EVENTS 400000
+
+static struct kw_series series;
+
+static uint64_t duration_of(uint64_t event)
+{
+	return event * 2654435761U % 1000003;
+}
+
+static void *write_all(void *unused)
+{
+	for (uint64_t event = 0; event < EVENTS; event++) {
+		series_add_wait(&series, event, duration_of(event), false);
+		for (volatile int pause = 0; pause < 100; pause++)
+			continue;
+	}
+	return NULL;
+}
+
+static void add_new(struct stats **sum, struct kw_series *seen)
+{
+	struct stats *window = series_read(&series, seen);
+
+	stats_merge(sum, window);
+	stats_free(window);
+}
+
+static void windows_add_up_to_what_was_written(void **state)
+{
+	struct kw_series seen = { 0 };
+	struct stats *sum = NULL;
+	uint64_t total = 0, max = 0;
+	pthread_t writer;
+
+	assert_int_equal(pthread_create(&writer, NULL, write_all, NULL), 0);
+	while (pthread_tryjoin_np(writer, NULL))
+		add_new(&sum, &seen);
+	add_new(&sum, &seen);
+	for (uint64_t event = 0; event < EVENTS; event++) {
+		total += duration_of(event);
+		max = duration_of(event) > max ? duration_of(event) : max;
+	}
+	assert_int_equal(sum->count, EVENTS);
+	assert_int_equal(sum->total_ns, total);
+	assert_true(stats_hist_is_whole(sum));
+	assert_int_equal(bucket_of(sum->max_ns), bucket_of(max));
+	stats_free(sum);
+}
+
+static void a_bucket_may_wrap_and_a_maximum_is_per_window(void **state)
+{
+	struct kw_series live = { .tally.count = UINT32_MAX }, seen;
+	struct stats *window;
+
+	live.buckets[bucket_of(5000)] = UINT32_MAX;
+	seen = live;
+	for (uint64_t ns = 5001; ns >= 5000; ns--) {
+		series_add_wait(&live, ns * 2, ns, false);
+		window = series_read(&live, &seen);
+		assert_int_equal(window->bins[0].count, 1);
+		assert_int_equal(window->max_ns, ns);
+		assert_int_equal(window->max_start_ns, ns * 2);
+		stats_free(window);
+	}
+	assert_null(series_read(&live, &seen));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(windows_add_up_to_what_was_written),
+		cmocka_unit_test(a_bucket_may_wrap_and_a_maximum_is_per_window),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

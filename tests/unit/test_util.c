@@ -1,0 +1,116 @@
+/* Times, lists and names as people type and read them. */
+#include "unit.h"
+#include "util/ids.h"
+#include "util/mem.h"
+#include "util/text.h"
+#include "util/units.h"
+
+#include <string.h>
+
+static void times_are_read_as_typed(void **state)
+{
+	static const struct {
+		const char *text;
+		uint64_t ns;
+	} cases[] = { { "5", 5000000000 },     { "1.5s", 1500000000 }, { "200ms", 200000000 },
+		      { "2m", 120000000000 },  { ".1", 100000000 },    { "90 Sec", 90000000000 },
+		      { "1h", 3600000000000 }, { "100us", 100000 } };
+	uint64_t ns;
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		assert_int_equal(time_parse(cases[i].text, &ns), 0);
+		assert_int_equal(ns, cases[i].ns);
+	}
+	assert_int_not_equal(time_parse("1.2.3", &ns), 0);
+	assert_int_not_equal(time_parse("ms", &ns), 0);
+}
+
+static void times_and_counts_are_written_short(void **state)
+{
+	assert_string_equal(time_text(0).text, "0 ns");
+	assert_string_equal(time_text(1500).text, "1.50 us");
+	assert_string_equal(time_text(999499).text, "999 us");
+	assert_string_equal(time_text(999500).text, "1.00 ms");
+	assert_string_equal(time_text(99960000).text, "100 ms");
+	assert_string_equal(time_text(7200 * NS_PER_S).text, "7200 s");
+	assert_string_equal(count_text(999).text, "999");
+	assert_string_equal(count_text(UINT64_MAX).text, "18,446,744,073,709,551,615");
+	assert_string_equal(date_text(1769860800123456789).text, "2026-01-31T12:00:00.123Z");
+}
+
+static void lists_take_ranges_and_spaces(void **state)
+{
+	struct ids ids = { 0 };
+	char *text;
+
+	assert_int_equal(ids_parse(&ids, "0, 2-3 7\n"), 0);
+	text = ids_text(&ids);
+	assert_string_equal(text, "0,2-3,7");
+	assert_true(ids_have(&ids, 3) && !ids_have(&ids, 1));
+	assert_int_not_equal(ids_parse(&ids, ""), 0);
+	assert_int_not_equal(ids_parse(&ids, "1-"), 0);
+	assert_int_not_equal(ids_parse(&ids, "99999999999"), 0);
+	free(text);
+	ids_free(&ids);
+}
+
+/* As docs/json.md tells a reader to. */
+static void unescape(char *text)
+{
+	char *to = text;
+
+	while (*text) {
+		bool hex = !strncmp(text, "\\x", 2) && strspn(text + 2, "0123456789abcdef") >= 2;
+		long byte = hex ? strtol((char[]){ text[2], text[3], 0 }, NULL, 16) : 'a';
+		bool escape = byte < ' ' || byte > '~' || byte == '\\';
+
+		*to++ = (char)(escape ? byte : *text);
+		text += escape ? 4 : 1;
+	}
+	*to = '\0';
+}
+
+static void escaping_can_be_undone(void **state)
+{
+	static const char alphabet[] = "\\\\xx5c01f\033\n\xc3\xa9\xff\xe2\x80\xae";
+
+	random_seed(1);
+	for (int round = 0; round < 50000; round++) {
+		char name[12] = { 0 }, *escaped;
+
+		for (size_t i = 0; i + 1 < sizeof(name); i++)
+			name[i] = alphabet[random_below(sizeof(alphabet) - 1)];
+		escaped = text_escape(name);
+		assert_null(strpbrk(escaped, "\033\n\xff"));
+		unescape(escaped);
+		assert_string_equal(escaped, name);
+		free(escaped);
+	}
+}
+
+static void good_text_stays_and_controls_do_not(void **state)
+{
+	char *good = text_escape("caf\xc3\xa9 \xe6\x97\xa5 a\\x2db");
+	char *bad = text_escape("\xc2\x9b\xed\xa0\x80\x7f");
+
+	assert_string_equal(good, "caf\xc3\xa9 \xe6\x97\xa5 a\\x2db");
+	assert_int_equal(text_width(good), 14);
+	assert_int_equal(text_prefix(good, 4), 3);
+	assert_string_equal(bad, "\\xc2\\x9b\\xed\\xa0\\x80\\x7f");
+	free(good);
+	free(bad);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(times_are_read_as_typed),
+		cmocka_unit_test(times_and_counts_are_written_short),
+		cmocka_unit_test(lists_take_ranges_and_spaces),
+		cmocka_unit_test(escaping_can_be_undone),
+		cmocka_unit_test(good_text_stays_and_controls_do_not),
+	};
+
+	text_init();
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

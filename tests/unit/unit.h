@@ -1,0 +1,22 @@
+/* cmocka, and the seeded random numbers that the property tests share. */
+#pragma once
+
+#include <setjmp.h>
+#include <stdarg.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <cmocka.h>
+
+void random_seed(unsigned int seed);
+
+/* From 0 to below `limit`. */
+uint64_t random_below(uint64_t limit);
+
+/* As likely in each power of two, from 2^least_bits to below 2^most_bits. */
+uint64_t random_duration(unsigned int least_bits, unsigned int most_bits);
+
+struct stats;
+
+/* Of these durations, each starting at its own index. */
+struct stats *stats_of(const uint64_t *durations, size_t count);

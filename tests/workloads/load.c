@@ -1,0 +1,103 @@
+#include "load.h"
+
+#include <stdio.h>
+#include <stdlib.h>
+#include <string.h>
+#include <time.h>
+
+#define BLOCKS 100
+#define EVENTS_PER_BLOCK 100
+
+static const struct {
+	const char *name;
+	int nr_arguments;
+	const char *usage;
+	void (*run)(char **arguments);
+} commands[] = {
+	{ "udp", 1, "N: send and receive N loopback packets", load_udp },
+	{ "udp-filtered", 2, "N US: the same, through a filter that spins", load_udp_filtered },
+	{ "udp-timed", 0, ": time one such packet", load_udp_timed },
+	{ "ptys", 2, "PTYS N: pass N bytes through each pty, one at a time", load_ptys },
+	{ "serial-loop", 2, "DEVICE N: pass N bytes through a UART's loopback", load_serial_loop },
+	{ "spin", 1, "MS: use that much CPU time", load_spin },
+	{ "spinners", 2, "N MS: N children do; prints their schedstat", load_spinners },
+	{ "forks", 1, "N: N children exit at once; prints their CPU time", load_forks },
+	{ "lives", 1, "MS: spin under one name, rename, spin, exec, spin", load_lives },
+	{ "thread-exec", 1, "N: a second thread execs, N times over", load_thread_exec },
+	{ "sleepers", 2, "N TIMES: N threads each sleep TIMES times", load_sleepers },
+	{ "named", 2, "NAME MS: spin under that name", load_named },
+	{ "pipe-timed", 0, ": time one switch of a pipe ping-pong", load_pipe_timed },
+};
+
+long must_succeed(long result, const char *call)
+{
+	if (result < 0)
+		err(1, "%s", call);
+	return result;
+}
+
+static uint64_t read_clock(clockid_t clock)
+{
+	struct timespec now;
+
+	clock_gettime(clock, &now);
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+uint64_t now_ns(void)
+{
+	return read_clock(CLOCK_MONOTONIC);
+}
+
+long argument(char **arguments, int index)
+{
+	return strtol(arguments[index], NULL, 10);
+}
+
+void burn(long ms)
+{
+	uint64_t end = read_clock(CLOCK_THREAD_CPUTIME_ID) + ms * 1000000;
+
+	while (read_clock(CLOCK_THREAD_CPUTIME_ID) < end) {
+		for (volatile int i = 0; i < 10000; i++)
+			continue;
+	}
+}
+
+static int ascending(const void *left, const void *right)
+{
+	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+
+	return (a > b) - (a < b);
+}
+
+void time_steps(void (*step)(void *), void *context, int events_per_step)
+{
+	uint64_t blocks[BLOCKS];
+
+	for (int block = 0; block < BLOCKS; block++) {
+		uint64_t start = now_ns();
+
+		for (int event = 0; event < EVENTS_PER_BLOCK; event += events_per_step)
+			step(context);
+		blocks[block] = now_ns() - start;
+	}
+	qsort(blocks, BLOCKS, sizeof(*blocks), ascending);
+	printf("%.1f\n", (double)blocks[BLOCKS / 20] / EVENTS_PER_BLOCK);
+}
+
+int main(int argc, char **argv)
+{
+	const size_t count = sizeof(commands) / sizeof(*commands);
+
+	for (size_t i = 0; argc > 1 && i < count; i++) {
+		if (strcmp(argv[1], commands[i].name) == 0 &&
+		    argc - 2 == commands[i].nr_arguments) {
+			commands[i].run(argv + 2);
+			return 0;
+		}
+	}
+	for (size_t i = 0; i < count; i++)
+		fprintf(stderr, "load %s %s\n", commands[i].name, commands[i].usage);
+	return 2;
+}

@@ -1,0 +1,34 @@
+/* Workloads with known answers, for the tests and the benchmark. Each is a command of `load`. */
+#pragma once
+
+#include <err.h>
+#include <stdint.h>
+
+/* Ends the program if a call fails, and otherwise gives its result. */
+#define must(call) must_succeed((long)(call), #call)
+
+long must_succeed(long result, const char *call);
+uint64_t now_ns(void);
+
+/* A command's argument as a number. */
+long argument(char **arguments, int index);
+
+/* Runs until this thread has used `ms` more of CPU time. */
+void burn(long ms);
+
+/* Prints the time of one step, in nanoseconds, in the block at the 5th percentile of 100. */
+void time_steps(void (*step)(void *), void *context, int events_per_step);
+
+void load_udp(char **arguments);
+void load_udp_filtered(char **arguments);
+void load_udp_timed(char **arguments);
+void load_ptys(char **arguments);
+void load_serial_loop(char **arguments);
+void load_spin(char **arguments);
+void load_spinners(char **arguments);
+void load_forks(char **arguments);
+void load_lives(char **arguments);
+void load_thread_exec(char **arguments);
+void load_sleepers(char **arguments);
+void load_named(char **arguments);
+void load_pipe_timed(char **arguments);

@@ -1,0 +1,140 @@
+/* Tasks that spin, sleep, fork, exec and rename themselves. */
+#include "load.h"
+
+#include <pthread.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/prctl.h>
+#include <sys/resource.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+#define SELF "/proc/self/exe"
+
+void load_spin(char **arguments)
+{
+	burn(argument(arguments, 0));
+}
+
+void load_named(char **arguments)
+{
+	must(prctl(PR_SET_NAME, arguments[0]));
+	burn(argument(arguments, 1));
+}
+
+/* A zombie still has its schedstat, and no longer changes it. */
+static void print_schedstat_of_next_child(void)
+{
+	char path[64], line[128], *rest;
+	unsigned long long run, wait;
+	siginfo_t child;
+	FILE *file;
+
+	must(waitid(P_ALL, 0, &child, WEXITED | WNOWAIT));
+	usleep(20000);
+	snprintf(path, sizeof(path), "/proc/%d/schedstat", child.si_pid);
+	file = fopen(path, "r");
+	if (!file || !fgets(line, sizeof(line), file))
+		err(1, "%s", path);
+	fclose(file);
+	run = strtoull(line, &rest, 10);
+	wait = strtoull(rest, &rest, 10);
+	printf("{\"tid\":%d,\"run\":%llu,\"wait\":%llu,\"slices\":%llu}\n", child.si_pid, run, wait,
+	       strtoull(rest, NULL, 10));
+	must(waitpid(child.si_pid, NULL, 0));
+}
+
+void load_spinners(char **arguments)
+{
+	for (long left = argument(arguments, 0); left > 0; left--) {
+		if (!must(fork())) {
+			burn(argument(arguments, 1));
+			_exit(0);
+		}
+	}
+	for (long left = argument(arguments, 0); left > 0; left--)
+		print_schedstat_of_next_child();
+}
+
+void load_forks(char **arguments)
+{
+	struct rusage used;
+
+	must(prctl(PR_SET_NAME, "short-lived"));
+	for (long left = argument(arguments, 0); left > 0; left--) {
+		if (!must(fork()))
+			_exit(0);
+		must(wait(NULL));
+	}
+	must(getrusage(RUSAGE_CHILDREN, &used));
+	printf("%ld\n", (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1000000000 +
+				(used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 1000);
+}
+
+/* The first program ends up named "renamed" with twice MS, and the second "exe" with MS. */
+void load_lives(char **arguments)
+{
+	burn(argument(arguments, 0));
+	must(prctl(PR_SET_NAME, "renamed"));
+	burn(argument(arguments, 0));
+	must(execl(SELF, "load", "spin", arguments[0], NULL));
+}
+
+static void *exec_again(void *left)
+{
+	must(execl(SELF, "load", "thread-exec", left, NULL));
+	return NULL;
+}
+
+void load_thread_exec(char **arguments)
+{
+	static char left[24];
+	pthread_t thread;
+
+	if (!argument(arguments, 0))
+		return;
+	snprintf(left, sizeof(left), "%ld", argument(arguments, 0) - 1);
+	must(-pthread_create(&thread, NULL, exec_again, left));
+	pause();
+}
+
+static void *sleep_often(void *arguments)
+{
+	must(prctl(PR_SET_NAME, "sleeper"));
+	for (long left = argument(arguments, 1); left > 0; left--)
+		usleep(2000);
+	return NULL;
+}
+
+void load_sleepers(char **arguments)
+{
+	pthread_t thread;
+
+	for (long left = argument(arguments, 0); left > 0; left--)
+		must(-pthread_create(&thread, NULL, sleep_often, arguments));
+	pthread_exit(NULL);
+}
+
+static void ping(void *pipes)
+{
+	char byte = 0;
+
+	must(write(((int *)pipes)[1], &byte, 1));
+	must(read(((int *)pipes)[2], &byte, 1));
+}
+
+void load_pipe_timed(char **arguments)
+{
+	int pipes[4];
+	char byte;
+
+	must(pipe(pipes));
+	must(pipe(pipes + 2));
+	if (!must(fork())) {
+		close(pipes[1]);
+		while (read(pipes[0], &byte, 1) > 0)
+			must(write(pipes[3], &byte, 1));
+		_exit(0);
+	}
+	time_steps(ping, pipes, 2);
+}

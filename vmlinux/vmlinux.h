@@ -1,0 +1,91 @@
+/*
+ * The kernel types that the BPF programs read, with only the fields that they read. CO-RE finds
+ * each field in the running kernel by name, so order and offsets here mean nothing.
+ */
+#pragma once
+
+#include <linux/bpf.h>
+#include <linux/types.h>
+#include <stdbool.h>
+
+#define TASK_RUNNING 0
+#define TASK_DEAD 0x80
+#define PF_KTHREAD 0x00200000
+#define IRQ_NONE 0
+#define WORK_STRUCT_PENDING 1
+
+#pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct irqaction {
+	const char *name;
+};
+
+typedef struct {
+	__s64 counter;
+} atomic_long_t;
+
+struct work_struct {
+	atomic_long_t data;
+	void (*func)(struct work_struct *work);
+};
+
+struct workqueue_struct {
+	char name[24];
+};
+
+struct pool_workqueue {
+	struct workqueue_struct *wq;
+};
+
+struct ns_common {
+	unsigned int inum;
+};
+
+struct pid_namespace {
+	struct ns_common ns;
+};
+
+struct upid {
+	int nr;
+	struct pid_namespace *ns;
+};
+
+struct pid {
+	unsigned int level;
+	struct upid numbers[1];
+};
+
+struct kernfs_node {
+	const char *name;
+	__u64 id;
+};
+
+struct cgroup_subsys_state {
+	struct cgroup *cgroup;
+	struct cgroup_subsys_state *parent;
+};
+
+struct cgroup {
+	struct cgroup_subsys_state self;
+	struct kernfs_node *kn;
+};
+
+struct css_set {
+	struct cgroup *dfl_cgrp;
+};
+
+struct task_struct {
+	unsigned int __state;
+	unsigned int flags;
+	int pid;
+	int tgid;
+	char comm[16];
+	__u64 start_time;
+	__u64 self_exec_id;
+	unsigned int in_execve : 1;
+	struct task_struct *group_leader;
+	struct pid *thread_pid;
+	struct css_set *cgroups;
+};
+
+#pragma clang attribute pop
