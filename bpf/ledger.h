@@ -69,7 +69,7 @@ struct kw_work_frame {
 	__u64 base;   /* that clock at the start */
 	__s64 asleep; /* stopwatch on the wall clock */
 	__u32 row;
-} __attribute__((packed, aligned(4)));
+};
 
 struct kw_ledger {
 	__s64 irq;	   /* stopwatch on the wall clock */

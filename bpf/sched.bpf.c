@@ -41,8 +41,8 @@ static __always_inline void wait_bin(struct kw_cpu *cpu, struct kw_task *slot, _
 	}
 }
 
-static __always_inline void wait_finish(struct kw_cpu *cpu, __u32 cpu_id, struct kw_task *slot,
-					__u32 index, __u64 now)
+static __always_inline void wait_finish(struct kw_cpu *cpu, struct kw_task *slot, __u32 index,
+					__u64 now)
 {
 	__u64 start = wait_end(&slot->wait_stamp);
 	struct kw_series *series;
@@ -56,7 +56,7 @@ static __always_inline void wait_finish(struct kw_cpu *cpu, __u32 cpu_id, struct
 		tally_add(&slot->waits, start, ns, false);
 		return;
 	}
-	series = latencies_at(row_fixed(cpu_id, KW_ROW_TASKS));
+	series = latencies_at(row_fixed(bpf_get_smp_processor_id(), KW_ROW_TASKS));
 	if (series)
 		series_add_wait(series, start, ns, false);
 }
@@ -83,87 +83,152 @@ static __always_inline void softirq_arrive(struct kw_ledger *ledger, struct kw_i
 		ledger_softirq_resume(ledger, now, parked);
 }
 
-static __always_inline void task_leave(struct kw_cpu *cpu, const struct task_struct *task,
-				       bool preempted, struct kw_instant now)
+/* The arguments of sched_switch. */
+struct switch_event {
+	__u64 preempt;
+	const struct task_struct *prev;
+	const struct task_struct *next;
+};
+
+/* A task can be preempted on its way to sleep, and is still runnable then. */
+static __always_inline bool stays_runnable(const struct switch_event *event)
 {
+	return event->preempt || event->prev->__state == TASK_RUNNING;
+}
+
+static __always_inline void slice_end(const struct switch_event *event, struct kw_cpu *cpu,
+				      struct kw_task *slot, __u64 ns, __u64 now)
+{
+	slot_charge(cpu, slot, ns);
+	if (config.task_latency)
+		slot->wait_stamp = wait_stamp_on_leaving(stays_runnable(event), now);
+}
+
+static __always_inline void slice_begin(struct kw_cpu *cpu, struct kw_task *slot, __u32 index,
+					__u64 tag, __u64 now)
+{
+	ledger_slice_begin(&cpu->ledger, tag, index, slot->runtime);
+	if (!config.cpu_filter || !cpu->unwatched)
+		slot->slices++;
+	if (config.task_latency && slot_is_own(index))
+		wait_finish(cpu, slot, index, now);
+}
+
+static __always_inline void task_leave(const struct switch_event *event, struct kw_cpu *cpu,
+				       struct kw_instant now)
+{
+	const struct task_struct *task = event->prev;
 	struct kw_ledger *ledger = &cpu->ledger;
-	unsigned int state = task->__state;
 	struct kw_task *slot;
 	__u32 index;
 
-	if (kw_unlikely(ledger->task != tag_of(task)))
+	if (ledger->task != tag_of(task))
 		slot_sync(cpu, task, ledger_task_clock(ledger, now.calm));
-	if (config.runtime)
-		softirq_leave(ledger, now);
+	softirq_leave(ledger, now);
 	index = ledger_slot(ledger);
 	slot = tasks_at(index);
 	if (!slot)
 		return;
-	slot_charge(cpu, slot, ledger_slice_end(ledger, now.calm - ledger->softirq));
-	/* A task can be preempted on its way to sleep, and is still runnable then. */
-	if (config.task_latency)
-		slot->wait_stamp =
-			wait_stamp_on_leaving(preempted || state == TASK_RUNNING, now.wall);
-	if (kw_unlikely(slot->in_work))
+	slice_end(event, cpu, slot, ledger_slice_end(ledger, now.calm - ledger->softirq), now.wall);
+	if (slot->in_work)
 		work_frame_sleep(&slot->work, now.wall);
-	if (kw_unlikely(state == TASK_DEAD) && slot_is_own(index))
+	if (task->__state == TASK_DEAD && slot_is_own(index))
 		slot_retire(cpu, slot);
 }
 
-static __always_inline void task_arrive(struct kw_cpu *cpu, __u32 cpu_id,
-					const struct task_struct *task, struct kw_instant now)
+static __always_inline void task_arrive(struct kw_cpu *cpu, const struct task_struct *task,
+					struct kw_instant now)
 {
-	__u32 index = cpu_id;
-	struct kw_task *slot = task->pid ? slot_at_first_probe(task, &index) : tasks_at(index);
+	__u32 found = slot_find_or_open(cpu, task), index = found;
+	struct kw_task *slot = tasks_at(index);
 
-	if (kw_unlikely(!slot)) {
-		index = slot_find_or_open(cpu, task);
-		slot = tasks_at(index);
-	}
-	if (slot && kw_unlikely(slot_has_moved(slot, index, task))) {
-		__u32 old = index;
-
-		softirq_arrive(&cpu->ledger, now, old);
-		index = slot_follow_move(cpu, old, task);
+	if (slot && slot_has_moved(slot, index, task)) {
+		index = slot_follow_move(cpu, index, task);
 		slot = tasks_at(index);
 	}
 	if (!slot)
 		return;
-	ledger_slice_begin(&cpu->ledger, tag_of(task), index, slot->runtime);
-	if (!config.cpu_filter || !cpu->unwatched)
-		slot->slices++;
-	if (kw_unlikely(slot->in_work))
+	/* So that the idle task passes as plain next time. */
+	if (!task->pid) {
+		slot->tag = tag_of(task);
+		slot->css_set = css_set_of(task);
+	}
+	slice_begin(cpu, slot, index, tag_of(task), now.wall);
+	if (slot->in_work)
 		work_frame_wake(&slot->work, now.wall);
-	softirq_arrive(&cpu->ledger, now, index);
-	if (config.task_latency && slot_is_own(index))
-		wait_finish(cpu, cpu_id, slot, index, now.wall);
+	softirq_arrive(&cpu->ledger, now, found);
 }
 
-SEC("tp_btf/sched_switch")
-int BPF_PROG(on_switch, bool preempt, const struct task_struct *prev,
-	     const struct task_struct *next)
+static __noinline void switch_in_full(const struct switch_event *event, struct kw_cpu *cpu,
+				      __u64 wall)
 {
-	__u32 cpu_id = bpf_get_smp_processor_id();
-	struct kw_cpu *cpu = cpus_at(cpu_id);
-	struct kw_instant now;
+	struct kw_instant now = { .wall = wall };
+
+	ledger_irq_settle(&cpu->ledger);
+	now.calm = wall - cpu->ledger.irq;
+	task_leave(event, cpu, now);
+	task_arrive(cpu, event->next, now);
+}
+
+/* Nearly every switch is between two known tasks, with nothing open, lost, dying or moved. */
+static __always_inline bool switch_is_plain(const struct switch_event *event,
+					    const struct kw_ledger *ledger,
+					    const struct kw_task *from, const struct kw_task *to,
+					    __u64 now)
+{
+	__u64 odd = now - ledger->irq - ledger->softirq - ledger->slice_start;
+
+	odd = (odd | ledger->irq | ledger->softirq) >> 63 | from->in_work | to->in_work;
+	kw_opaque(odd);
+	odd |= (ledger->task ^ tag_of(event->prev)) | (event->prev->__state & TASK_DEAD);
+	kw_opaque(odd);
+	odd |= to->tag ^ tag_of(event->next);
+	kw_opaque(odd);
+	odd |= config.softirqs_sleep;
+	if (config.cgroups)
+		odd |= to->css_set ^ css_set_of(event->next);
+	kw_opaque(odd);
+	return !odd;
+}
+
+/*
+ * Only four values outlive the lookups, one for each register that does. Keep it so: spills cost,
+ * and a frame of 64 bytes makes new kernels give the program a slower, private stack.
+ */
+SEC("tp_btf/sched_switch")
+int on_switch(const struct switch_event *event)
+{
+	__u64 now = bpf_ktime_get_ns();
+	__u32 index = bpf_get_smp_processor_id();
+	struct kw_cpu *cpu = cpus_at(index);
+	struct kw_task *from, *to;
+	__u64 clock;
 
 	if (!cpu)
 		return 0;
-	ledger_irq_settle(&cpu->ledger);
-	now.wall = bpf_ktime_get_ns();
-	now.calm = now.wall - cpu->ledger.irq;
-	task_leave(cpu, prev, preempt, now);
-	task_arrive(cpu, cpu_id, next, now);
+	if (event->next->pid)
+		index = slot_probe(home_of(event->next, 0), 0, 0);
+	from = tasks_at(ledger_slot(&cpu->ledger));
+	to = tasks_at(index);
+	if (!from || !to)
+		return 0;
+	if (!switch_is_plain(event, &cpu->ledger, from, to, now)) {
+		switch_in_full(event, cpu, now);
+		return 0;
+	}
+	clock = now - cpu->ledger.irq - cpu->ledger.softirq;
+	slice_end(event, cpu, from, clock - cpu->ledger.slice_start, now);
+	cpu->ledger.slice_start = clock;
+	slice_begin(cpu, to, index, to->tag, now);
 	return 0;
 }
 
 /* The run-queue lock is held, so no switch can claim a slot for the same task meanwhile. */
 static __always_inline void task_woken(const struct task_struct *task)
 {
-	__u32 index;
-	struct kw_task *slot = slot_at_first_probe(task, &index);
+	struct kw_task *slot = tasks_at(slot_probe(home_of(task, 0), 0, 0));
 
-	if (kw_unlikely(!slot)) {
+	if (!slot || slot->tag != tag_of(task)) {
 		struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
 
 		slot = cpu ? tasks_at(slot_find_or_open(cpu, task)) : NULL;

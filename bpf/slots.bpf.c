@@ -1,10 +1,10 @@
 /* The slow way to a task's slot, and the events other than switches that change a slot. */
 #include "slots.h"
 
-__noinline __u32 slot_search(__u32 pid, __u64 life, __u64 tag)
+__noinline __u32 slot_search(__u32 home, __u64 start, __u64 tag)
 {
 	for (__u32 probe = 0; probe < KW_SLOT_PROBES; probe++) {
-		__u32 index = slot_probe(pid, life, probe);
+		__u32 index = slot_probe(home, start, probe);
 		const struct kw_task *slot = tasks_at(index);
 
 		if (slot && slot->tag == tag)
@@ -13,10 +13,10 @@ __noinline __u32 slot_search(__u32 pid, __u64 life, __u64 tag)
 	return 0;
 }
 
-__noinline __u32 slot_claim(__u32 pid, __u64 life)
+__noinline __u32 slot_claim(__u32 home, __u64 start)
 {
 	for (__u32 probe = 0; probe < KW_SLOT_PROBES; probe++) {
-		__u32 index = slot_probe(pid, life, probe);
+		__u32 index = slot_probe(home, start, probe);
 		struct kw_task *slot = tasks_at(index);
 
 		if (slot && slot->tag == KW_TAG_FREE &&
@@ -46,7 +46,7 @@ static __always_inline void slot_exec(struct kw_cpu *cpu, const struct task_stru
 	struct kw_ledger *ledger = &cpu->ledger;
 	__u32 old_index = ledger_slot(ledger);
 	struct kw_task *old = tasks_at(old_index);
-	__u32 index = slot_open(cpu, task, life_of(task) + 1);
+	__u32 index = slot_open(cpu, task, home_of(task, 1));
 	struct kw_task *slot = tasks_at(index);
 	__u64 start, clock;
 
@@ -80,12 +80,13 @@ int BPF_PROG(on_rename, const struct task_struct *task, const char *comm)
 
 	if (!cpu)
 		return 0;
+	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it cannot follow the macro */
 	if (task == bpf_get_current_task_btf() && BPF_CORE_READ_BITFIELD(task, in_execve)) {
 		slot_sync_current(cpu);
 		slot_exec(cpu, task, comm);
 		return 0;
 	}
-	index = slot_search(task->pid, life_of(task), tag_of(task));
+	index = slot_search(home_of(task, 0), task->start_time, tag_of(task));
 	slot = tasks_at(index);
 	if (index && slot)
 		slot_rename(slot, task, comm);

@@ -6,10 +6,11 @@
 #define KW_SLOT_PROBES 16
 
 #define KW_TAG_PID_SHIFT 40
+#define KW_EXEC_STRIDE 0x9e3779
 
 /* Global functions, in slots.bpf.c. They return 0 when they find nothing. */
-__u32 slot_search(__u32 pid, __u64 life, __u64 tag);
-__u32 slot_claim(__u32 pid, __u64 life);
+__u32 slot_search(__u32 home, __u64 start, __u64 tag);
+__u32 slot_claim(__u32 home, __u64 start);
 
 static __always_inline __u64 tag_of(const struct task_struct *task)
 {
@@ -22,19 +23,20 @@ static __always_inline bool tags_share_task(__u64 a, __u64 b)
 	return !((a ^ b) << (64 - KW_TAG_PID_SHIFT));
 }
 
-/* Differs between the tasks and programs that have one pid in turn. */
-static __always_inline __u64 life_of(const struct task_struct *task)
+/*
+ * Where to look first. Neighbouring pids get neighbouring slots, and an exec moves on, since the
+ * program before it keeps its slot until the reader frees that.
+ */
+static __always_inline __u32 home_of(const struct task_struct *task, __u32 execs_to_come)
 {
-	return task->start_time + task->self_exec_id;
+	return task->pid + ((__u32)task->self_exec_id + execs_to_come) * KW_EXEC_STRIDE;
 }
 
-/*
- * The first probe is the pid itself. The others jump, since pids come in runs, and differently for
- * each life, since the dead keep their slots for a while.
- */
-static __always_inline __u32 slot_probe(__u32 pid, __u64 life, __u32 probe)
+/* The start time keeps the tasks that have one pid in turn from meeting at every probe. */
+static __always_inline __u32 slot_probe(__u32 home, __u64 start, __u32 probe)
 {
-	return 2 * config.cpus + ((probe ? probe_of(pid + life, probe) : pid) & config.slot_mask);
+	return 2 * config.cpus +
+	       ((probe ? probe_of(home + start, probe) : home) & config.slot_mask);
 }
 
 /* The idle and overflow slots stand for no one task. */
@@ -49,9 +51,9 @@ static __always_inline void slot_publish(struct kw_task *slot, __u64 tag)
 }
 
 /* Returns a filled slot that is not published yet, or the overflow slot of the CPU. */
-static __noinline __u32 slot_open(struct kw_cpu *cpu, const struct task_struct *task, __u64 life)
+static __noinline __u32 slot_open(struct kw_cpu *cpu, const struct task_struct *task, __u32 home)
 {
-	__u32 index = slot_claim(task->pid, life);
+	__u32 index = slot_claim(home, task->start_time);
 	struct kw_task *slot = tasks_at(index);
 
 	if (!index || !slot) {
@@ -70,29 +72,18 @@ static __always_inline void slot_retire(struct kw_cpu *cpu, struct kw_task *slot
 
 static __noinline __u32 slot_find_or_open(struct kw_cpu *cpu, const struct task_struct *task)
 {
-	__u32 index = task->pid ? slot_search(task->pid, life_of(task), tag_of(task)) : 0;
+	__u32 index = task->pid ? slot_search(home_of(task, 0), task->start_time, tag_of(task)) : 0;
 	struct kw_task *slot;
 
 	if (index)
 		return index;
 	if (!task->pid)
 		return bpf_get_smp_processor_id();
-	index = slot_open(cpu, task, life_of(task));
+	index = slot_open(cpu, task, home_of(task, 0));
 	slot = tasks_at(index);
 	if (slot && slot_is_own(index))
 		slot_publish(slot, tag_of(task));
 	return index;
-}
-
-/* The common case: one array lookup and one comparison. */
-static __always_inline struct kw_task *slot_at_first_probe(const struct task_struct *task,
-							   __u32 *index)
-{
-	struct kw_task *slot;
-
-	*index = slot_probe(task->pid, 0, 0);
-	slot = tasks_at(*index);
-	return slot && slot->tag == tag_of(task) ? slot : NULL;
 }
 
 static __always_inline void slot_charge(const struct kw_cpu *cpu, struct kw_task *slot, __u64 ns)
@@ -124,7 +115,7 @@ static __noinline __u32 slot_follow_move(struct kw_cpu *cpu, __u32 index,
 		old->css_set = css_set_of(task);
 		return index;
 	}
-	index = slot_open(cpu, task, life_of(task));
+	index = slot_open(cpu, task, home_of(task, 0));
 	slot = tasks_at(index);
 	if (slot && slot_is_own(index)) {
 		slot->wait_stamp = old->wait_stamp;

@@ -104,7 +104,7 @@ enum kw_tag {
 };
 
 /* Most short processes wait only a few times, and need no histogram from the pool. */
-#define KW_FIRST_WAITS 8
+#define KW_FIRST_WAITS 4
 
 struct kw_task {
 	/* What a switch touches is in the first cache line. */

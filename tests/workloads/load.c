@@ -7,6 +7,7 @@
 
 #define BLOCKS 100
 #define EVENTS_PER_BLOCK 100
+#define YARDSTICK_STEPS 20000
 
 static const struct {
 	const char *name;
@@ -71,9 +72,29 @@ static int ascending(const void *left, const void *right)
 	return (a > b) - (a < b);
 }
 
+static double fifth_percentile(uint64_t blocks[BLOCKS])
+{
+	const int rank = BLOCKS / 20;
+
+	qsort(blocks, BLOCKS, sizeof(*blocks), ascending);
+	return (double)blocks[rank];
+}
+
+/* Each step needs the one before it, so the time follows the CPU's frequency and nothing else. */
+static uint64_t time_yardstick(void)
+{
+	uint64_t start = now_ns(), value = 3;
+
+	for (int i = 0; i < YARDSTICK_STEPS; i++) {
+		value *= value;
+		__asm__ volatile("" : "+r"(value));
+	}
+	return now_ns() - start;
+}
+
 void time_steps(void (*step)(void *), void *context, int events_per_step)
 {
-	uint64_t blocks[BLOCKS];
+	uint64_t blocks[BLOCKS], yardsticks[BLOCKS];
 
 	for (int block = 0; block < BLOCKS; block++) {
 		uint64_t start = now_ns();
@@ -81,9 +102,10 @@ void time_steps(void (*step)(void *), void *context, int events_per_step)
 		for (int event = 0; event < EVENTS_PER_BLOCK; event += events_per_step)
 			step(context);
 		blocks[block] = now_ns() - start;
+		yardsticks[block] = time_yardstick();
 	}
-	qsort(blocks, BLOCKS, sizeof(*blocks), ascending);
-	printf("%.1f\n", (double)blocks[BLOCKS / 20] / EVENTS_PER_BLOCK);
+	printf("%.1f %.0f\n", fifth_percentile(blocks) / EVENTS_PER_BLOCK,
+	       fifth_percentile(yardsticks));
 }
 
 int main(int argc, char **argv)

@@ -16,7 +16,10 @@ long argument(char **arguments, int index);
 /* Runs until this thread has used `ms` more of CPU time. */
 void burn(long ms);
 
-/* Prints the time of one step, in nanoseconds, in the block at the 5th percentile of 100. */
+/*
+ * Prints the nanoseconds of one event, in the block at the 5th percentile of 100, and then those of
+ * a fixed computation, which tell the CPU's frequency.
+ */
 void time_steps(void (*step)(void *), void *context, int events_per_step);
 
 void load_udp(char **arguments);
