@@ -58,8 +58,9 @@ $(BUILD)/%.bpf.o: %.bpf.c | $(AFTER_DEPS)
 $(BUILD)/bpf/kwork.linked.o: $(BPF_SOURCES:%.c=$(BUILD)/%.o)
 	$(BPFTOOL) gen object $@ $^
 
+# The markers keep clang-tidy out of generated code.
 %.skel.h: %.linked.o
-	$(BPFTOOL) gen skeleton $< name $(notdir $*) >$@
+	{ echo '// NOLINTBEGIN' && $(BPFTOOL) gen skeleton $< name $(notdir $*) && echo '// NOLINTEND'; } >$@
 
 include tests/tests.mk
 

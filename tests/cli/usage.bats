@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Help and usage errors. None of these needs privilege.
 
-load ../helpers
+source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 @test "help lists the commands, and each command's help ends with examples" {
 	run -0 kwork --help

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Signals, commands, outputs, and what is said when kwork cannot run.
 
-load ../helpers
+source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 # Runs kwork with a file in the place of the kernel's BTF.
 with_btf() {

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Counts against the kernel's own and against loads with known answers. These run in every guest.
 
-load ../helpers
+source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 # Prints {"NAME:CPU": COUNT} from /proc/softirqs and /proc/interrupts, in kwork's names.
 kernel_counts() {

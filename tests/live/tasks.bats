@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Tasks that come and go, full tables, and the filters and groupings for tasks.
 
-load ../helpers
+source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 cgroup=
 

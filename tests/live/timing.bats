@@ -2,7 +2,7 @@
 # Times against the scheduler's own and against loads with known answers.
 # bats file_tags=timing
 
-load ../helpers
+source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 # The kernel's run time takes in interrupts and leaves out stolen time. Ours does the opposite.
 SLACK='def stolen: total(.cpus[].steal_ns) + 1e7; def interrupts: total(.cpus[] | .irq_ns + .softirq_ns);'

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # `--format perf` beside perf 6.12's own tables, under the same load.
 
-load ../helpers
+source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 # Writes the result of `perf kwork ARGUMENT... -b` to `theirs`, and ours to `out`.
 run_both() {

@@ -72,7 +72,7 @@ static void unescape(char *text)
 
 static void escaping_can_be_undone(void **state)
 {
-	static const char alphabet[] = "\\\\xx5c01f\033\n\xc3\xa9\xff\xe2\x80\xae";
+	static const char alphabet[] = "\\\\xx5c01f\033\n\xc3\xa9\xff\xe2\xae\x80";
 
 	random_seed(1);
 	for (int round = 0; round < 50000; round++) {

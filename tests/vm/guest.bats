@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # Tests that change the system or need its devices, and so run only in a guest.
 
-load ../helpers
+source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 teardown() {
 	stop_started

@@ -1,7 +1,7 @@
 #!/usr/bin/env bats
 # For a guest with 255 possible CPUs, of which two are online.
 
-load ../helpers
+source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 @test "top shows the online CPUs, and takes under 48 MiB of kernel memory" {
 	[ "$(cat /sys/devices/system/cpu/possible)" = 0-254 ]

@@ -21,5 +21,5 @@ int spin(struct __sk_buff *packet)
 
 	bpf_loop(1 << 20, is_over, &end, 0);
 	spun_ns += bpf_ktime_get_ns() - start;
-	return packet->len;
+	return (int)packet->len;
 }
