@@ -10,15 +10,16 @@ SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wno-unused-parameter
 HOST_FLAGS := -std=gnu11 -D_GNU_SOURCE -DKWORK_VERSION='"$(VERSION)"' -pthread $(WARNINGS) \
-	-Isrc -Ibpf -isystem $(BUILD)/bpf
+	-Isrc -Ibpf -isystem $(BUILD)/bpf -isystem $(BUILD)/proto
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -Ivmlinux \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
-LIBS := -lbpf -ljson-c
+LIBS := -lbpf -ldw -lelf -liberty -ljson-c -lprotobuf-c -lz
 
 SOURCES := $(wildcard src/*.c src/*/*.c)
-OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o)
+PROTO_OBJECTS := $(BUILD)/proto/pprof.pb-c.o
+OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PROTO_OBJECTS)
 BPF_SOURCES := $(wildcard bpf/*.bpf.c)
-SKELETONS := $(BUILD)/bpf/kwork.skel.h
+GENERATED := $(BUILD)/bpf/kwork.skel.h $(BUILD)/proto/pprof.pb-c.h
 
 # `make deps run` must finish its first goal before it looks at the second.
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
@@ -47,9 +48,19 @@ clean:
 $(BUILD)/kwork: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBS)
 
-$(BUILD)/%.o: %.c | $(SKELETONS)
+$(BUILD)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(HOST_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+
+# The assembler reads these, which the compiler's list of dependencies does not know.
+$(BUILD)/src/view/flame.o $(BUILD)/sanitized/src/view/flame.o: $(wildcard src/view/flame/*)
+
+$(BUILD)/proto/%.pb-c.c $(BUILD)/proto/%.pb-c.h: src/view/%.proto | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	protoc-c -Isrc/view --c_out=$(@D) $<
+
+$(BUILD)/proto/%.o: $(BUILD)/proto/%.c
+	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
 $(BUILD)/%.bpf.o: %.bpf.c | $(AFTER_DEPS)
 	@mkdir -p $(@D)

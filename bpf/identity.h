@@ -24,6 +24,16 @@ static __always_inline void comm_copy(void *to, const struct task_struct *task)
 	((__u64 *)to)[1] = from[1];
 }
 
+static __always_inline __u32 visible_tid(const struct task_struct *task)
+{
+	return config.pid_ns ? pid_translate(address_of(task->thread_pid)) : (__u32)task->pid;
+}
+
+static __always_inline __u32 visible_pid(const struct task_struct *task)
+{
+	return config.pid_ns ? visible_tid(task->group_leader) : (__u32)task->tgid;
+}
+
 static __always_inline __u32 css_set_of(const struct task_struct *task)
 {
 	return address_of(task->cgroups);
@@ -53,12 +63,8 @@ static __always_inline void identity_fill(struct kw_task *slot, const struct tas
 
 	comm_copy(slot->comm, task);
 	comm_copy(slot->process, leader);
-	slot->tid = task->pid;
-	slot->pid = task->tgid;
-	if (config.pid_ns) {
-		slot->tid = pid_translate(address_of(task->thread_pid));
-		slot->pid = pid_translate(address_of(leader->thread_pid));
-	}
+	slot->tid = visible_tid(task);
+	slot->pid = visible_pid(task);
 	slot->start = task->start_time;
 	slot->process_start = leader->start_time;
 	slot->exec_id = task->self_exec_id;

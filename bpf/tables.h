@@ -11,8 +11,28 @@
 
 #define kw_line_aligned __attribute__((aligned(64)))
 
+/* The tasks that are wanted. A task must pass each test that is set. */
+struct kw_targets {
+	__u64 cgroup; /* it is in this one, or below it */
+	__u32 loader; /* it descends from a command that this process ran */
+	bool by_id;   /* its pid or its tid is in the map */
+};
+
+#define KW_TARGET_TID (1U << 31) /* in a key of that map */
+#define KW_PID_LIMIT (1U << 22)
+
+struct kw_sampling {
+	__u32 stacks; /* that a generation holds; 0 if nothing is sampled */
+	__u32 words;  /* in a generation */
+	__u32 index_mask;
+	__u32 depth; /* of the kernel's part of a stack, and of the user's; 1 is the leaf alone */
+	__u32 contexts; /* a bit for each enum kw_context that is wanted, or 0 not to find out */
+};
+
 /* Fixed before loading, so that the verifier removes what is switched off. */
 struct kw_config {
+	struct kw_targets targets;
+	struct kw_sampling sampling;
 	__u32 cpus; /* possible CPUs */
 	__u32 slot_mask;
 	__u32 hist_mask;

@@ -9,7 +9,8 @@
 
 #define SHORTEST_PREFIX 3
 
-static const struct command *const commands[] = { &command_top, &command_report, &command_latency };
+static const struct command *const commands[] = { &command_top, &command_report, &command_latency,
+						  &command_profile };
 
 const char *argp_program_version = "kwork " KWORK_VERSION;
 
@@ -47,6 +48,7 @@ static char *describe(void)
 	fputs("\nOptions:\vExamples:\n"
 	      "  kwork top -T 3\n"
 	      "  kwork latency -k sched -T 5\n"
+	      "  kwork profile -g -- make\n"
 	      "  kwork report --help",
 	      out);
 	fclose(out);

@@ -5,7 +5,7 @@ bats_require_minimum_version 1.5.0
 
 ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
 KWORK=$(realpath "${KWORK:-$ROOT/build/kwork}")
-export LOAD=$ROOT/build/load
+export LOAD=$ROOT/build/load FIXTURES=$ROOT/build/fixtures
 started=()
 
 setup() {
@@ -14,6 +14,7 @@ setup() {
 
 teardown() {
 	stop_started
+	remove_cgroups
 }
 
 # Without setting `status` and `output`, bats would call them unassigned in every file.
@@ -94,6 +95,16 @@ has_line() {
 # The tolerance on the host, or the one for an emulated guest.
 host_or_guest() {
 	if [ -z "${KWORK_GUEST:-}" ]; then echo "$1"; else echo "$2"; fi
+}
+
+# Makes $cgroup, and `inner` below it.
+make_cgroups() {
+	cgroup=$(awk '$3 == "cgroup2" { print $2; exit }' /proc/self/mounts)/kwork-test-$$
+	mkdir -p "$cgroup/inner"
+}
+
+remove_cgroups() {
+	[ -z "${cgroup:-}" ] || eventually rmdir "$cgroup/inner" "$cgroup"
 }
 
 # Writes that run refresh_vm_stats once on every CPU, and set nothing.

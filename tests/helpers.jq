@@ -13,3 +13,10 @@ def window: .end_ns - .start_ns;
 def work($name): .work[] | select(.name == $name);
 def runs($name): total(work($name).runtime.count);
 def tasks($comm): .tasks[] | select(.comm == $comm);
+
+# The stacks of a profile, each with the `names` of its frames and its `leaf`.
+def stacks: .profile | .frames as $frames | .stacks[]
+  | .names = [$frames[.frames[]].name] | .leaf = $frames[.frames[0]];
+def through($name): any(.names[]; . == $name);
+def samples(wanted): total(stacks | select(wanted).samples[0]);
+def share(wanted): 100 * samples(wanted) / samples(true);

@@ -2,13 +2,16 @@
 
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 TEST_FLAGS := $(HOST_FLAGS) -isystem $(BUILD)/tests/workloads -isystem $(BUILD)/tests/bench
+WHOLE_STACKS := -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -fno-optimize-sibling-calls
 TEST_SKELETONS := $(BUILD)/tests/workloads/spin_filter.skel.h $(BUILD)/tests/bench/floor.skel.h
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
-SANITIZED := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter-out src/main.c,$(SOURCES)))
+SANITIZED := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter-out src/main.c,$(SOURCES))) \
+	$(PROTO_OBJECTS)
 LOAD_SOURCES := $(filter-out %.bpf.c,$(wildcard tests/workloads/*.c))
 GUEST_PROGRAMS := $(BUILD)/kwork $(BUILD)/load
+FIXTURES := $(BUILD)/fixtures/spinner
 GUESTS := $(addprefix $(BUILD)/guests/,initramfs vmlinuz-6.1 vmlinuz-6.12 vmlinuz-6.12-rt)
 
 C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h src/*.c src/*/*.[ch] tests/*/*.[ch])
@@ -26,7 +29,8 @@ bench: $(AFTER_DEPS)
 	@$(SUBMAKE) -s $(GUEST_PROGRAMS) $(GUESTS) $(BUILD)/floor $(BUILD)/peers/perf
 	$(SUDO) tests/bench/run
 
-test-programs: $(GUEST_PROGRAMS) $(BUILD)/floor $(BUILD)/sanitized/kwork $(UNIT_TESTS) $(GUESTS)
+test-programs: $(GUEST_PROGRAMS) $(BUILD)/floor $(BUILD)/sanitized/kwork $(UNIT_TESTS) $(GUESTS) \
+	$(BUILD)/known-profile $(BUILD)/peers/pprof
 
 lint: check-format check-tidy check-scripts
 
@@ -38,16 +42,17 @@ check-format:
 
 check-scripts:
 	shellcheck -x $(SCRIPTS)
+	eslint src/view/flame
 
 check-tidy: $(TIDY)
 
-$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(SKELETONS) $(TEST_SKELETONS)
+$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(GENERATED) $(TEST_SKELETONS)
 	@mkdir -p $(@D)
 	clang-tidy --quiet $< -- $(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(TEST_FLAGS)) >$@.log 2>&1 || \
 		{ cat $@.log; false; }
 	@touch $@
 
-$(BUILD)/sanitized/%.o: %.c | $(SKELETONS)
+$(BUILD)/sanitized/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(HOST_FLAGS) -O1 -g $(SANITIZE) -MD -MP -c -o $@ $<
 
@@ -62,7 +67,19 @@ $(BUILD)/tests/%.skel.h: $(BUILD)/tests/%.bpf.o
 	$(BPFTOOL) gen skeleton $< name $(notdir $*) >$@
 
 $(BUILD)/load: $(LOAD_SOURCES) tests/workloads/load.h $(TEST_SKELETONS)
-	$(CC) $(TEST_FLAGS) $(CFLAGS) -o $@ $(LOAD_SOURCES) -lbpf
+	$(CC) $(TEST_FLAGS) $(CFLAGS) $(WHOLE_STACKS) -o $@ $(LOAD_SOURCES) -lbpf
+
+$(FIXTURES): $(wildcard tests/fixtures/*)
+	CC="$(CC)" FLAGS="-O2 -g $(WHOLE_STACKS) $(WARNINGS)" tests/fixtures/make $(@D)
+
+$(BUILD)/known-profile: $(BUILD)/sanitized/tests/formats/known_profile.o \
+		$(BUILD)/sanitized/tests/unit/sample_profile.o $(SANITIZED)
+	$(CC) $(SANITIZE) -pthread -o $@ $^ $(LIBS)
+
+$(BUILD)/peers/pprof:
+	scripts/unpack-package golang-1.19-go $@.d './usr/lib/go-1.19/pkg/tool/*/pprof'
+	install $@.d/usr/lib/go-1.19/pkg/tool/*/pprof $@
+	rm -r $@.d
 
 $(BUILD)/floor: tests/bench/floor.c $(TEST_SKELETONS)
 	$(CC) $(TEST_FLAGS) $(CFLAGS) -o $@ $< -lbpf
@@ -71,7 +88,7 @@ $(BUILD)/guests/vmlinuz-%:
 	@mkdir -p $(@D)
 	tests/vm/fetch-kernel $* $@
 
-$(BUILD)/guests/initramfs: $(GUEST_PROGRAMS) $(wildcard tests/helpers.* tests/live/* tests/vm/*)
+$(BUILD)/guests/initramfs: $(GUEST_PROGRAMS) $(FIXTURES) $(wildcard tests/helpers.* tests/live/* tests/vm/*)
 	@mkdir -p $(@D)
 	tests/vm/make-initramfs $@ $(GUEST_PROGRAMS)
 

@@ -74,6 +74,10 @@ struct css_set {
 	struct cgroup *dfl_cgrp;
 };
 
+struct mm_struct {
+	unsigned long start_code;
+};
+
 struct task_struct {
 	unsigned int __state;
 	unsigned int flags;
@@ -82,8 +86,12 @@ struct task_struct {
 	char comm[16];
 	__u64 start_time;
 	__u64 self_exec_id;
+	unsigned long nvcsw;
+	unsigned long nivcsw;
 	unsigned int in_execve : 1;
 	struct task_struct *group_leader;
+	struct task_struct *real_parent;
+	struct mm_struct *mm;
 	struct pid *thread_pid;
 	struct css_set *cgroups;
 };

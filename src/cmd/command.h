@@ -9,4 +9,4 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
-extern const struct command command_top, command_report, command_latency;
+extern const struct command command_top, command_report, command_latency, command_profile;

@@ -44,7 +44,6 @@ const struct argp window_options = { .options = window, .parser = parse_window }
 static const struct argp_option filter[] = {
 	{ "kwork", 'k', "LIST", 0, "Classes: irq, softirq, workqueue, sched, all", 0 },
 	{ "cpu", 'C', "LIST", 0, "CPUs, like 0,2-5", 0 },
-	{ "name", 'n', "NAME", 0, "A name or a glob, in any letter case", 0 },
 	{ "pid", 'p', "LIST", 0, "The tasks of these processes", 0 },
 	{ "tid", 't', "LIST", 0, "These threads", 0 },
 	{ "cgroup", OPTION_CGROUP, "PATH", 0, "The tasks in this cgroup and below it", 0 },
@@ -77,9 +76,6 @@ static error_t parse_filter(int key, char *arg, struct argp_state *state)
 	case 'C':
 		add_ids("--cpu", arg, &options->filter.cpus);
 		return 0;
-	case 'n':
-		options->filter.name = arg;
-		return 0;
 	case 'p':
 		add_ids("--pid", arg, &options->filter.pids);
 		return 0;
@@ -95,6 +91,23 @@ static error_t parse_filter(int key, char *arg, struct argp_state *state)
 }
 
 const struct argp filter_options = { .options = filter, .parser = parse_filter };
+
+static const struct argp_option name[] = {
+	{ "name", 'n', "NAME", 0, "A name or a glob, in any letter case", 0 },
+	{ 0 },
+};
+
+static error_t parse_name(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	if (key != 'n')
+		return ARGP_ERR_UNKNOWN;
+	options->filter.name = arg;
+	return 0;
+}
+
+const struct argp name_options = { .options = name, .parser = parse_name };
 
 static const struct argp_option limit[] = {
 	{ "max-tasks", OPTION_MAX_TASKS, "N", 0, "Tasks that are alive or have just exited", 0 },

@@ -35,6 +35,31 @@ unsigned long option_number(const char *option, const char *text, unsigned long 
 	return number;
 }
 
+double option_percent(const char *option, const char *text)
+{
+	char *end;
+	double percent = strtod(text, &end);
+
+	if (end == text || end != text + strspn(text, "0123456789.") || end[*end == '%'] ||
+	    percent > 100)
+		log_usage_error("%s: '%s' is not a percentage from 0 to 100", option, text);
+	return percent;
+}
+
+size_t option_entries(const char *text)
+{
+	return option_number("--entries", text, 0, INT_MAX) ?: SIZE_MAX;
+}
+
+int option_prefix(const char *word, const char *const *choices)
+{
+	for (int i = 0; choices[i]; i++) {
+		if (strncasecmp(word, choices[i], strlen(word)) == 0)
+			return i;
+	}
+	return -1;
+}
+
 unsigned int option_choice(const char *what, const char *word, const char *const *choices)
 {
 	char known[512] = "";
@@ -101,6 +126,11 @@ static error_t parse_common(int key, char *arg, struct argp_state *state)
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
+}
+
+bool options_pick_tasks(const struct options *options)
+{
+	return filter_picks_tasks(&options->filter) || options->cgroup;
 }
 
 void options_parse(struct options *options, const struct argp_child *children, const char *doc,

@@ -12,15 +12,24 @@ struct options {
 	struct request request;
 	struct view view;
 	const char *cgroup;
+	uint64_t period; /* for the events that have no rate of their own */
+	uint64_t frequency;
+	bool all_cpus;
+	bool chains;
+	int children; /* 1 or -1 if that was chosen */
+	int callers_first;
 	const char *output;
 	char **workload; /* or NULL */
 };
 
 extern const struct argp window_options; /* when to measure */
-extern const struct argp filter_options; /* what to measure */
+extern const struct argp filter_options; /* which classes, CPUs and tasks */
+extern const struct argp name_options;	 /* which names */
 extern const struct argp output_options; /* where the result goes, and in which format */
 extern const struct argp table_options;	 /* its rows and columns */
 extern const struct argp limit_options;	 /* sizes of the kernel's tables */
+extern const struct argp sample_options; /* which events to sample, and how often */
+extern const struct argp hist_options;	 /* the rows, columns and call graphs of a profile */
 
 /*
  * Hands `options` to each child of the command's parser. `doc` is argp's: the text before the
@@ -29,13 +38,23 @@ extern const struct argp limit_options;	 /* sizes of the kernel's tables */
 void options_parse(struct options *options, const struct argp_child *children, const char *doc,
 		   int argc, char **argv);
 
+/* Whether -p, -t or --cgroup was given. */
+bool options_pick_tasks(const struct options *options);
+
 /* For the parsers. Each exits with a message that names `option` if the text will not do. */
 uint64_t option_time(const char *option, const char *text, uint64_t least_ns);
 unsigned long option_number(const char *option, const char *text, unsigned long least,
 			    unsigned long most);
+double option_percent(const char *option, const char *text);
+
+/* For -E. 0, which means all, gives SIZE_MAX. */
+size_t option_entries(const char *text);
 
 /* Returns the index of a word in `choices`, which ends in NULL. */
 unsigned int option_choice(const char *what, const char *word, const char *const *choices);
+
+/* The same, for the first choice that starts with the word. Returns -1 if none does. */
+int option_prefix(const char *word, const char *const *choices);
 
 /* Calls `each` on the words of a list that commas or spaces part. */
 void option_words(const char *option, const char *list,

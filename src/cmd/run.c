@@ -18,7 +18,6 @@ struct run {
 	struct source *source;
 	struct workload workload;
 	struct snapshot *so_far; /* without -I, the windows that have been printed early */
-	sigset_t first_mask;
 	int signals;
 	int stop_signal;
 };
@@ -34,11 +33,20 @@ static int take_signals(struct run *run)
 		sigaddset(&mask, taken[i]);
 	/* If a parent left it ignored, the command's status would be thrown away. */
 	signal(SIGCHLD, SIG_DFL);
-	sigprocmask(SIG_BLOCK, &mask, &run->first_mask);
+	sigprocmask(SIG_BLOCK, &mask, &run->workload.mask);
 	run->signals = signalfd(-1, &mask, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (run->signals < 0)
 		log_error("cannot make a signal descriptor: %s", strerror(errno));
 	return run->signals < 0 ? -1 : 0;
+}
+
+/* A profile holds a descriptor for each event on each CPU, and for each file that it samples. */
+static void allow_many_files(struct run *run)
+{
+	struct rlimit *first = &run->workload.open_files;
+
+	getrlimit(RLIMIT_NOFILE, first);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ first->rlim_max, first->rlim_max });
 }
 
 static void handle_signals(struct run *run)
@@ -58,6 +66,16 @@ static void handle_signals(struct run *run)
 	}
 }
 
+/* A document cannot follow another. It replaces the last in a file, and elsewhere it must wait. */
+static bool make_room(const struct options *options, bool last)
+{
+	FILE *out = options->view.out;
+
+	if (!options->view.format->one_document)
+		return true;
+	return (options->output && !fseek(out, 0, SEEK_SET) && !ftruncate(fileno(out), 0)) || last;
+}
+
 static int print_window(struct run *run, struct snapshot *window, bool last)
 {
 	struct view *view = &run->options->view;
@@ -70,7 +88,7 @@ static int print_window(struct run *run, struct snapshot *window, bool last)
 		window = snapshot_new();
 		snapshot_merge(window, run->so_far);
 	}
-	err = view_print(view, window);
+	err = make_room(run->options, last) ? view_print(view, window) : 0;
 	snapshot_free(window);
 	return err;
 }
@@ -128,7 +146,6 @@ static int finish_workload(struct run *run)
 static int measure(struct run *run)
 {
 	const struct options *options = run->options;
-	bool keep_stdout_clean = !options->output && !options->view.format->for_people;
 	int err = run->source->start(run->source);
 	int status;
 
@@ -137,8 +154,8 @@ static int measure(struct run *run)
 		return EXIT_FAILURE;
 	}
 	announce(options);
-	if (options->workload &&
-	    workload_start(&run->workload, options->workload, &run->first_mask, keep_stdout_clean))
+	run->workload.output_to_stderr = !options->output && !options->view.format->for_people;
+	if (options->workload && workload_start(&run->workload, options->workload))
 		return run->workload.status;
 	err = drive(run);
 	status = finish_workload(run);
@@ -183,7 +200,7 @@ static int check_targets(struct options *options)
 	return options->cgroup && !filter->cgroup ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-int run(struct options *options)
+static int open_and_measure(struct options *options)
 {
 	struct run run = { .options = options };
 	int status = check_targets(options);
@@ -192,11 +209,20 @@ int run(struct options *options)
 		return status;
 	if (take_signals(&run))
 		return EXIT_FAILURE;
+	allow_many_files(&run);
 	run.source = live_open(&options->request);
 	if (!run.source)
 		return EXIT_FAILURE;
 	status = measure_into_output(&run);
 	run.source->close(run.source);
 	snapshot_free(run.so_far);
+	return status;
+}
+
+int run(struct options *options)
+{
+	int status = open_and_measure(options);
+
+	filter_release(&options->filter);
 	return status;
 }

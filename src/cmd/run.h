@@ -3,5 +3,5 @@
 
 #include "cmd/options.h"
 
-/* Returns the exit status. */
+/* Returns the exit status, and releases the options. */
 int run(struct options *options);

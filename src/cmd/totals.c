@@ -7,16 +7,12 @@
 static const struct argp_child children[] = {
 	{ &window_options, 0, "When to measure (by default, until a signal):", 1 },
 	{ &filter_options, 0, "What to measure:", 2 },
+	{ &name_options, 0, NULL, 2 },
 	{ &table_options, 0, "Rows and columns:", 3 },
 	{ &output_options, 0, "Output:", 4 },
 	{ &limit_options, 0, "Room in the kernel's tables (a report says when it ran out):", 5 },
 	{ 0 },
 };
-
-static bool picks_tasks(const struct options *options)
-{
-	return filter_picks_tasks(&options->filter) || options->cgroup;
-}
 
 /* A column that only has values when rows are kept apart by it asks for that. */
 static void group_for_columns(struct view *view, const struct columns *columns)
@@ -39,7 +35,7 @@ static unsigned int implied_classes(const struct totals_command *command,
 				    const struct options *options)
 {
 	bool queues = options->view.by & BY_QUEUE_KEYS;
-	bool tasks = (options->view.by & BY_TASK_KEYS) || picks_tasks(options);
+	bool tasks = (options->view.by & BY_TASK_KEYS) || options_pick_tasks(options);
 
 	if (command->report == REPORT_TOP)
 		return command->usual_classes;
@@ -58,7 +54,7 @@ static void choose_classes(const struct totals_command *command, struct options 
 	if (!classes)
 		log_usage_error("a hard IRQ has no latency, since no event marks its raising; use "
 				"`kwork report -k irq` for its runtime");
-	if (picks_tasks(options) && !tasks)
+	if (options_pick_tasks(options) && !tasks)
 		log_usage_error(
 			"-p, -t and --cgroup pick tasks, but none are measured; add -k sched");
 	if ((options->view.by & BY_TASK_KEYS) && !tasks)
@@ -87,7 +83,7 @@ static void check_view(const struct options *options)
 	if (view->format == &format_perf && view->report == REPORT_TOP && !tasks)
 		log_usage_error("perf's top has rows for tasks only; add -k sched");
 	if (tasks && group_sums_tasks_by_cpu(view->by) &&
-	    (picks_tasks(options) || options->filter.name))
+	    (options_pick_tasks(options) || options->filter.name))
 		log_usage_error(
 			"chosen tasks are not counted for each CPU; use -C for one CPU at a "
 			"time");
@@ -112,7 +108,6 @@ int totals_run(const struct totals_command *command, int argc, char **argv)
 {
 	struct options options = { .view.report = command->report };
 	struct view *view = &options.view;
-	int status;
 
 	options_parse(&options, children, command->doc, argc, argv);
 	choose_classes(command, &options);
@@ -123,7 +118,5 @@ int totals_run(const struct totals_command *command, int argc, char **argv)
 			group_for_columns(view, &view->sort);
 	}
 	make_request(&options);
-	status = run(&options);
-	filter_release(&options.filter);
-	return status;
+	return run(&options);
 }

@@ -3,6 +3,7 @@
 #include "model/group.h"
 #include "util/log.h"
 #include "util/mem.h"
+#include "util/text.h"
 
 #include <string.h>
 
@@ -81,7 +82,7 @@ static error_t parse_table(int key, char *arg, struct argp_state *state)
 		option_words("--fields", arg + (*arg == '+'), add_field, options);
 		return 0;
 	case 'E':
-		options->view.entries = option_number("--entries", arg, 0, INT_MAX) ?: SIZE_MAX;
+		options->view.entries = option_entries(arg);
 		return 0;
 	case OPTION_HIST:
 		options->view.hist = true;
@@ -97,14 +98,15 @@ static error_t parse_table(int key, char *arg, struct argp_state *state)
 const struct argp table_options = { .options = table, .parser = parse_table };
 
 static const struct argp_option output[] = {
-	{ "format", OPTION_FORMAT, "NAME", 0, "table, perf, csv or json", 0 },
+	{ "format", OPTION_FORMAT, "NAME", 0, "", 0 },
 	{ "json", OPTION_JSON, NULL, 0, "Short for --format json", 0 },
-	{ "output", 'o', "FILE", 0, "Write there; .csv and .json pick the format", 0 },
+	{ "output", 'o', "FILE", 0, "Write there, in the format that its ending stands for", 0 },
 	{ 0 },
 };
 
-static const struct format *format_named(const char *name)
+static const struct format *format_named(const char *name, enum report report)
 {
+	const struct format *const *formats = formats_for(report);
 	const char *names[MAX_FORMATS] = { 0 };
 
 	for (size_t i = 0; formats[i]; i++)
@@ -112,26 +114,40 @@ static const struct format *format_named(const char *name)
 	return formats[option_choice("format", name, names)];
 }
 
-static bool ends_with(const char *path, const char *ending)
+static const struct format *format_ending(const char *path, enum report report)
 {
-	return ending && strlen(path) >= strlen(ending) &&
-	       strcasecmp(path + strlen(path) - strlen(ending), ending) == 0;
+	for (const struct format *const *format = formats_for(report); *format; format++) {
+		if ((*format)->ending && text_ends_with(path, (*format)->ending))
+			return *format;
+	}
+	return NULL;
 }
 
-static const struct format *format_for(const char *path)
+static const struct format *format_for(const char *path, enum report report)
 {
-	static const char *const foreign[] = { ".folded", ".pb.gz", ".html", ".kwork" };
+	const struct format *ours = format_ending(path, report);
+	const struct format *other = format_ending(path, REPORT_PROFILE);
 
-	for (size_t i = 0; formats[i]; i++) {
-		if (ends_with(path, formats[i]->ending))
-			return formats[i];
+	if (!ours && (other || text_ends_with(path, ".kwork")))
+		log_usage_error("this command cannot write a %s file; use .csv or .json",
+				other ? other->ending : ".kwork");
+	return ours ?: formats_for(report)[0];
+}
+
+/* Each command's help lists its own formats. */
+static char *describe_output(int key, const char *text, void *input)
+{
+	const struct options *options = input;
+	char list[256] = "";
+
+	if (key != OPTION_FORMAT || !options)
+		return (char *)text;
+	for (const struct format *const *at = formats_for(options->view.report); *at; at++) {
+		snprintf(list + strlen(list), sizeof(list) - strlen(list),
+			 (*at)->ending ? "%s%s (%s)" : "%s%s", *list ? ", " : "", (*at)->name,
+			 (*at)->ending);
 	}
-	for (size_t i = 0; i < ARRAY_SIZE(foreign); i++) {
-		if (ends_with(path, foreign[i]))
-			log_usage_error("this command cannot write a %s file; use .csv or .json",
-					foreign[i]);
-	}
-	return &format_table;
+	return mem_strdup(list);
 }
 
 static error_t parse_output(int key, char *arg, struct argp_state *state)
@@ -140,7 +156,7 @@ static error_t parse_output(int key, char *arg, struct argp_state *state)
 
 	switch (key) {
 	case OPTION_FORMAT:
-		options->view.format = format_named(arg);
+		options->view.format = format_named(arg, options->view.report);
 		return 0;
 	case OPTION_JSON:
 		options->view.format = &format_json;
@@ -149,11 +165,15 @@ static error_t parse_output(int key, char *arg, struct argp_state *state)
 		options->output = strcmp(arg, "-") == 0 ? NULL : arg;
 		return 0;
 	case ARGP_KEY_END:
-		options->view.format = options->view.format ?: format_for(options->output ?: "");
+		options->view.format =
+			options->view.format
+				?: format_for(options->output ?: "", options->view.report);
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
 	}
 }
 
-const struct argp output_options = { .options = output, .parser = parse_output };
+const struct argp output_options = { .options = output,
+				     .parser = parse_output,
+				     .help_filter = describe_output };

@@ -1,36 +1,9 @@
 #include "json/encode.h"
 
 #include "util/mem.h"
-#include "util/text.h"
 #include "util/units.h"
-
-#include <json-c/json.h>
-
-#define PLAIN (JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE)
-
-static void put(struct json_object *object, const char *key, struct json_object *value)
-{
-	json_object_object_add_ex(object, key, mem_check(value), JSON_C_OBJECT_ADD_CONSTANT_KEY);
-}
-
-void json_put_text(struct json_object *object, const char *key, const char *text)
-{
-	autofree char *escaped = text ? text_escape(text) : NULL;
-
-	if (escaped)
-		put(object, key, json_object_new_string(escaped));
-}
-
-void json_put_number(struct json_object *object, const char *key, uint64_t number)
-{
-	put(object, key, json_object_new_uint64(number));
-}
-
-static void put_id(struct json_object *object, const char *key, int id)
-{
-	if (id != ROW_ABSENT)
-		json_put_number(object, key, id);
-}
+#include "json/encode_profile.h"
+#include "json/put.h"
 
 static struct json_object *encode_hist(const struct stats *stats)
 {
@@ -69,7 +42,7 @@ static struct json_object *encode_stats(const struct stats *stats, const struct 
 		json_put_number(object, "p90_ns", stats_percentile(stats, 900));
 		json_put_number(object, "p99_ns", stats_percentile(stats, 990));
 		json_put_number(object, "p999_ns", stats_percentile(stats, 999));
-		put(object, "hist", encode_hist(stats));
+		json_put(object, "hist", encode_hist(stats));
 	}
 	return object;
 }
@@ -80,21 +53,21 @@ static void put_work(struct json_object *object, const struct row *row, bool run
 
 	json_put_text(object, "class", class_name(row->class));
 	json_put_text(object, "name", row->name);
-	put_id(object, "id", row->id);
-	put_id(object, "twin", row->twin ?: ROW_ABSENT);
+	json_put_id(object, "id", row->id);
+	json_put_id(object, "twin", row->twin ?: ROW_ABSENT);
 	json_put_text(object, "queue", row->queue);
 	json_put_text(object, "queuer", row->queuer);
 	json_put_text(object, "queuer_class", class_name(row->queuer_class));
 	if (runtime) {
 		json_put_number(object, "cpu_ns", row->cpu_ns);
-		put(object, "runtime", encode_stats(row->runtime ?: &none_finished, row));
+		json_put(object, "runtime", encode_stats(row->runtime ?: &none_finished, row));
 	}
 }
 
 static void put_task(struct json_object *object, const struct row *row, bool runtime)
 {
-	put_id(object, "tid", row->tid);
-	put_id(object, "pid", row->pid);
+	json_put_id(object, "tid", row->tid);
+	json_put_id(object, "pid", row->pid);
 	json_put_text(object, "comm", row->name);
 	json_put_text(object, "process", row->process);
 	json_put_text(object, "cgroup", row->cgroup);
@@ -105,7 +78,7 @@ static void put_task(struct json_object *object, const struct row *row, bool run
 	if (row->process_start_ns || row->pid != ROW_ABSENT)
 		json_put_number(object, "process_start_ns", row->process_start_ns);
 	if (row->kernel_thread)
-		put(object, "kernel_thread", json_object_new_boolean(true));
+		json_put(object, "kernel_thread", json_object_new_boolean(true));
 	if (runtime) {
 		json_put_number(object, "runtime_ns", row->runtime_ns);
 		json_put_number(object, "cpu_ns", row->cpu_ns);
@@ -125,10 +98,10 @@ static struct json_object *encode_row(const struct row *row, const struct measur
 	else
 		put_work(object, row,
 			 measured->runtime & (row->class ? CLASS_BIT(row->class) : ~0U));
-	put_id(object, "cpu", row->cpu);
+	json_put_id(object, "cpu", row->cpu);
 	json_put_text(object, "host", row->host);
 	if (row->latency)
-		put(object, "latency", encode_stats(row->latency, NULL));
+		json_put(object, "latency", encode_stats(row->latency, NULL));
 	return object;
 }
 
@@ -163,35 +136,19 @@ static struct json_object *encode_head(const struct snapshot *snapshot)
 	json_put_number(head, "end_ns", snapshot->end_ns);
 	for (enum loss loss = 0; loss < LOSSES; loss++)
 		json_put_number(lost, loss_kind(loss)->key, snapshot->lost[loss]);
-	put(head, "lost", lost);
-	put(head, "cpus", encode_cpus(snapshot));
+	json_put(head, "lost", lost);
+	json_put(head, "cpus", encode_cpus(snapshot));
 	return head;
 }
 
-/* Writes what stands between an object's braces. */
-static void write_members(FILE *out, struct json_object *object)
-{
-	size_t length;
-	const char *text = json_object_to_json_string_length(object, PLAIN, &length);
-
-	fwrite(text + 1, 1, length - 2, out);
-}
-
-/* One row at a time: as a single tree, many rows would take ten times the snapshot's memory. */
 static void write_rows(FILE *out, const struct snapshot *snapshot, size_t nr_rows, bool tasks)
 {
-	const char *separator = "";
+	size_t written = 0;
 
 	fprintf(out, ",\"%s\":[", tasks ? "tasks" : "work");
 	for (const struct row *row = snapshot->rows; row < snapshot->rows + nr_rows; row++) {
-		struct json_object *object;
-
-		if ((row->class == CLASS_TASK) != tasks)
-			continue;
-		object = encode_row(row, &snapshot->measured);
-		fprintf(out, "%s%s", separator, json_object_to_json_string_ext(object, PLAIN));
-		json_object_put(object);
-		separator = ",";
+		if ((row->class == CLASS_TASK) == tasks)
+			json_write_element(out, written++, encode_row(row, &snapshot->measured));
 	}
 	fputc(']', out);
 }
@@ -203,15 +160,17 @@ void json_write_window(FILE *out, const struct snapshot *snapshot, size_t nr_row
 	struct json_object *head = encode_head(snapshot);
 
 	fputc('{', out);
-	write_members(out, head);
+	json_write_members(out, head);
 	json_object_put(head);
 	if (extra && json_object_object_length(extra)) {
 		fputc(',', out);
-		write_members(out, extra);
+		json_write_members(out, extra);
 	}
 	if (classes & CLASSES_WORK)
 		write_rows(out, snapshot, nr_rows, false);
 	if (classes & CLASS_BIT(CLASS_TASK))
 		write_rows(out, snapshot, nr_rows, true);
+	if (snapshot->profile)
+		json_write_profile(out, snapshot->profile);
 	fputs("}\n", out);
 }

@@ -9,10 +9,6 @@
 
 struct json_object;
 
-/* A string for arbitrary bytes, escaped as text_escape() does. NULL gives nothing. */
-void json_put_text(struct json_object *object, const char *key, const char *text);
-void json_put_number(struct json_object *object, const char *key, uint64_t number);
-
 /*
  * Writes one line, with the first `nr_rows` rows. The keys of `extra`, which may be NULL, are added
  * to it.

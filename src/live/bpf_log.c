@@ -32,8 +32,8 @@ void bpf_log_load_error(int err)
 			"root here has no privilege to load BPF programs; run on the host, or give "
 			"the container CAP_BPF and CAP_PERFMON");
 	else if (err == -ENOMEM || err == -E2BIG)
-		log_error("no memory for the kernel's tables; lower --max-tasks, --max-work or "
-			  "--max-queued, or raise the memory limit");
+		log_error(
+			"no memory for the kernel's tables; lower their sizes (see --help), or raise the memory limit");
 	else if (err == -EMFILE)
 		log_error("too many open files; raise the limit with `ulimit -n 1024`");
 	else if (err == -ENOSYS)

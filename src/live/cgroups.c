@@ -30,12 +30,13 @@ static char *mount_point(const char *holding)
 	return found;
 }
 
-uint64_t cgroup_root_id(void)
+uint64_t cgroup_id(const char *path)
 {
 	autofree char *root = mount_point(NULL);
+	autofree char *whole = root ? mem_format("%s%s", root, path) : NULL;
 	struct stat info;
 
-	return root && !stat(root, &info) ? info.st_ino : 0;
+	return whole && !stat(whole, &info) ? info.st_ino : 0;
 }
 
 static bool is_directory_on(const char *path, long magic)

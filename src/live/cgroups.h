@@ -3,8 +3,8 @@
 
 #include <stdint.h>
 
-/* The id of the cgroup that paths start from: the top of the cgroup2 mount. 0 if there is none. */
-uint64_t cgroup_root_id(void);
+/* For a path from the top of the cgroup2 mount, like "/". 0 if there is none. */
+uint64_t cgroup_id(const char *path);
 
 /*
  * Takes a path with or without the mount point, and returns it from the root, to be freed. Logs

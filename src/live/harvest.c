@@ -34,6 +34,7 @@ struct cpu_seen {
 
 struct harvester {
 	const struct probes *probes;
+	struct sampler *sampler;
 	struct measured measured;
 	bool tasks_by_cpu;
 	struct work_reader work;
@@ -65,7 +66,8 @@ static void open_window(struct harvester *harvester, uint64_t start_ns)
 	harvester->window = window;
 }
 
-struct harvester *harvester_new(const struct probes *probes, const struct request *request)
+struct harvester *harvester_new(const struct probes *probes, struct sampler *sampler,
+				const struct request *request)
 {
 	struct harvester *harvester = mem_alloc(1, sizeof(*harvester));
 	unsigned int cpus = probes->config.cpus;
@@ -73,6 +75,7 @@ struct harvester *harvester_new(const struct probes *probes, const struct reques
 	bool tasks = (request->runtime | request->latency) & CLASS_BIT(CLASS_TASK);
 
 	harvester->probes = probes;
+	harvester->sampler = sampler;
 	harvester->measured.runtime = request->runtime;
 	harvester->measured.latency = request->latency;
 	harvester->measured.steal = request->runtime && machine_cpu_stats(stats, cpus) &&
@@ -109,6 +112,9 @@ static void add_losses(struct harvester *harvester)
 	uint64_t totals[LOSSES] = { [LOSS_RECURSION] = hooks_misses(harvester->probes->skel) };
 
 	count_losses(harvester, totals);
+	/* A ledger that only tells samples their context has no time to misplace. */
+	if (!harvester->measured.runtime && !harvester->measured.latency)
+		totals[LOSS_SWITCH] = 0;
 	for (enum loss loss = 0; loss < LOSSES; loss++) {
 		harvester->window->lost[loss] += totals[loss] - harvester->lost[loss];
 		harvester->lost[loss] = totals[loss];
@@ -232,6 +238,8 @@ struct snapshot *harvester_cut(struct harvester *harvester)
 		sync_stale_cpus(harvester);
 	work_reader_read(&harvester->work);
 	window->end_ns = scan(harvester);
+	if (harvester->sampler)
+		sampler_cut(harvester->sampler, window);
 	add_losses(harvester);
 	emit(harvester, window->end_ns);
 	add_cpus(harvester);
@@ -253,6 +261,8 @@ uint64_t harvester_tend(struct harvester *harvester)
 	bool full = now - harvester->last_full_ns > FULL_HARVEST_EVERY_NS;
 	uint64_t retired = 0;
 
+	if (harvester->sampler)
+		sampler_drain(harvester->sampler);
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++)
 		retired += kw_once(probes->cpus[cpu].retired);
 	if (!full &&

@@ -1,11 +1,13 @@
 /* Gathers what the kernel has added up into one snapshot after another. */
 #pragma once
 
-#include "live/probes.h"
+#include "live/sampler.h"
 
 struct harvester;
 
-struct harvester *harvester_new(const struct probes *probes, const struct request *request);
+/* `sampler` may be NULL. */
+struct harvester *harvester_new(const struct probes *probes, struct sampler *sampler,
+				const struct request *request);
 
 /* Begins the first window, and returns the time of that. */
 uint64_t harvester_begin(struct harvester *harvester);

@@ -20,6 +20,7 @@ enum need {
 	NEED_WORK_LATENCY = 1 << 4,
 	NEED_QUEUES = 1 << 5,
 	NEED_TASK_LATENCY = 1 << 6,
+	NEED_DESCENDANTS = 1 << 7,
 };
 
 struct hook {
@@ -45,6 +46,8 @@ static const struct hook hooks[] = {
 	{ "workqueue_execute_end", NEED_WORK_RUNTIME, false },
 	{ "workqueue_execute_start", NEED_WORK_RUNTIME | NEED_WORK_LATENCY, false },
 	{ "workqueue_queue_work", NEED_QUEUES, false },
+	{ "sched_process_fork", NEED_DESCENDANTS, false },
+	{ "sched_process_exec", NEED_DESCENDANTS, false },
 };
 
 static unsigned int needs_of(const struct kw_config *config)
@@ -53,7 +56,8 @@ static unsigned int needs_of(const struct kw_config *config)
 	       (config->softirq_latency ? NEED_SOFTIRQ_LATENCY : 0) |
 	       (config->work_runtime ? NEED_WORK_RUNTIME : 0) |
 	       (config->work_latency ? NEED_WORK_LATENCY : 0) | (config->queues ? NEED_QUEUES : 0) |
-	       (config->task_latency ? NEED_TASK_LATENCY : 0);
+	       (config->task_latency ? NEED_TASK_LATENCY : 0) |
+	       (config->targets.loader ? NEED_DESCENDANTS : 0);
 }
 
 /* The skeleton's entry holds both the program and the place for its link. */
@@ -108,6 +112,8 @@ int hooks_choose(struct kwork *skel, const struct kw_config *config, const struc
 		}
 	}
 	bpf_program__set_autoload(skel->progs.sync_cpu, needs & NEED_TASKS);
+	bpf_program__set_autoload(skel->progs.on_sample, config->sampling.stacks);
+	bpf_program__set_autoload(skel->progs.name_address, config->sampling.stacks);
 	return 0;
 }
 

@@ -1,12 +1,14 @@
 #include "live/live.h"
 
 #include "live/harvest.h"
+#include "live/naming.h"
 #include "model/bound.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/units.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <pthread.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -23,14 +25,14 @@ struct live {
 	struct source source;
 	const struct request *request;
 	struct probes probes;
+	struct sampler *sampler;     /* or NULL */
 	struct harvester *harvester; /* the collector's alone, once it runs */
 	uint64_t start_ns;
 	pthread_t collector;
 	bool started;
+	int cut_wanted; /* an event descriptor */
 
 	pthread_mutex_t lock; /* over what follows */
-	pthread_cond_t wake;
-	bool cut_wanted;
 	bool stop_wanted;
 	bool ended;
 	struct snapshot *queue[QUEUE_LENGTH];
@@ -52,21 +54,26 @@ static void deliver(struct live *live, struct snapshot *window, bool last)
 	eventfd_write(live->source.fd, 1);
 }
 
-/* Returns whether a cut was asked for before `until`, and if so whether it is the last. */
+/*
+ * Wakes early if the sampler's tables are filling. Returns whether a cut was asked for, and if so
+ * whether it is the last.
+ */
 static bool sleep_until(struct live *live, uint64_t until, bool *last)
 {
-	struct timespec deadline = timespec_from_ns(until);
-	bool cut;
+	struct timespec pause =
+		timespec_from_ns(MAX((int64_t)(until - clock_ns(CLOCK_MONOTONIC)), 0));
+	struct pollfd watched[] = {
+		{ .fd = live->cut_wanted, .events = POLLIN },
+		{ .fd = live->sampler ? sampler_fd(live->sampler) : -1, .events = POLLIN },
+	};
+	eventfd_t cuts = 0;
 
+	ppoll(watched, ARRAY_SIZE(watched), &pause, NULL);
 	pthread_mutex_lock(&live->lock);
-	while (!live->cut_wanted &&
-	       !pthread_cond_clockwait(&live->wake, &live->lock, CLOCK_MONOTONIC, &deadline))
-		continue;
-	cut = live->cut_wanted;
+	eventfd_read(live->cut_wanted, &cuts);
 	*last = live->stop_wanted;
-	live->cut_wanted = false;
 	pthread_mutex_unlock(&live->lock);
-	return cut;
+	return cuts;
 }
 
 /* Intervals keep to their grid, and one that was slept through is not made up for. */
@@ -97,6 +104,8 @@ static void *collect(void *argument)
 			next_cut = next_cut_after(live, now);
 		}
 	}
+	if (live->sampler)
+		sampler_stop(live->sampler);
 	probes_detach(&live->probes);
 	return NULL;
 }
@@ -129,6 +138,9 @@ static enum source_status live_next(struct source *source, struct snapshot **sna
 	if (live->queued)
 		eventfd_write(source->fd, 1);
 	pthread_mutex_unlock(&live->lock);
+	/* Here, so that the collector never waits for symbols. */
+	if (status != SOURCE_WAIT && (*snapshot)->profile)
+		naming_finish(*snapshot, &live->request->sampling);
 	return status;
 }
 
@@ -137,9 +149,8 @@ static void live_cut(struct source *source, bool last)
 	struct live *live = (struct live *)source;
 
 	pthread_mutex_lock(&live->lock);
-	live->cut_wanted = true;
 	live->stop_wanted |= last;
-	pthread_cond_signal(&live->wake);
+	eventfd_write(live->cut_wanted, 1);
 	pthread_mutex_unlock(&live->lock);
 }
 
@@ -154,29 +165,42 @@ static void live_close(struct source *source)
 	for (size_t i = 0; i < live->queued; i++)
 		snapshot_free(live->queue[i]);
 	harvester_free(live->harvester);
+	sampler_close(live->sampler);
 	probes_close(&live->probes);
+	close(live->cut_wanted);
 	close(source->fd);
 	free(live);
+}
+
+static int open_kernel_side(struct live *live)
+{
+	int err = probes_open(&live->probes, live->request);
+
+	if (err || !live->request->sampling.events.count)
+		return err;
+	live->sampler = sampler_open(&live->probes, live->request);
+	return live->sampler ? 0 : -ENODEV;
 }
 
 struct source *live_open(const struct request *request)
 {
 	int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	int cut_wanted = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	struct live *live;
 
-	if (fd < 0) {
+	if (fd < 0 || cut_wanted < 0) {
 		log_error("cannot make an event descriptor: %s", strerror(errno));
 		return NULL;
 	}
 	live = mem_alloc(1, sizeof(*live));
 	live->source = (struct source){ fd, live_start, live_next, live_cut, live_close };
 	live->request = request;
+	live->cut_wanted = cut_wanted;
 	pthread_mutex_init(&live->lock, NULL);
-	pthread_cond_init(&live->wake, NULL);
-	if (probes_open(&live->probes, request)) {
+	if (open_kernel_side(live)) {
 		live_close(&live->source);
 		return NULL;
 	}
-	live->harvester = harvester_new(&live->probes, request);
+	live->harvester = harvester_new(&live->probes, live->sampler, request);
 	return &live->source;
 }

@@ -98,6 +98,14 @@ unsigned int machine_threads(void)
 	return threads;
 }
 
+long machine_setting(const char *name, long otherwise)
+{
+	autofree char *path = mem_format("/proc/sys/kernel/%s", name);
+	autofree char *line = first_line(path);
+
+	return line ? strtol(line, NULL, 10) : otherwise;
+}
+
 uint32_t machine_pid_ns(void)
 {
 	struct stat ns;
@@ -110,11 +118,9 @@ uint32_t machine_pid_ns(void)
 static int first_missing(const struct ids *ids, bool (*exists)(int, const void *),
 			 const void *context)
 {
-	for (size_t i = 0; i < ids->count; i++) {
-		for (int id = ids->ranges[i].first; id <= ids->ranges[i].last; id++) {
-			if (!exists(id, context))
-				return id;
-		}
+	ids_for_each(id, ids) {
+		if (!exists(id, context))
+			return id;
 	}
 	return -1;
 }

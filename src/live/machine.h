@@ -22,6 +22,9 @@ bool machine_is_virtual(const struct cpu_stat *stats, unsigned int cpus);
 /* In the whole system, whatever our PID namespace. */
 unsigned int machine_threads(void);
 
+/* A number from /proc/sys/kernel, or `otherwise`. */
+long machine_setting(const char *name, long otherwise);
+
 /* The inode of our PID namespace, or 0 for the initial one. */
 uint32_t machine_pid_ns(void);
 

@@ -1,6 +1,8 @@
 #include "live/plan.h"
 
+#include "live/cgroups.h"
 #include "live/machine.h"
+#include "stacks.h"
 #include "util/mem.h"
 
 #include <unistd.h>
@@ -19,6 +21,12 @@
 
 #define LEAST_STAMPS 16384
 #define STAMPS_PER_CPU 256
+
+#define LEAST_STACKS 16384
+#define STACKS_PER_CPU 512
+#define WORDS_PER_CHAIN 48
+#define INDEX_ENTRIES_PER_STACK 4
+#define KERNELS_USUAL_DEPTH 127
 
 static unsigned int power_of_two_from(unsigned int least)
 {
@@ -58,6 +66,46 @@ static void size_tables(struct kw_config *config, const struct limits *limits)
 	config->row_index_mask = power_of_two_from(rows * INDEX_ENTRIES_PER_ROW) - 1;
 }
 
+static unsigned int contexts_wanted(unsigned int classes)
+{
+	_Static_assert(KW_CONTEXT_IRQ == (int)CLASS_IRQ && KW_CONTEXT_TASK == (int)CLASS_TASK &&
+			       KW_CONTEXT_SOFTIRQ == (int)CLASS_SOFTIRQ &&
+			       KW_CONTEXT_WORK == (int)CLASS_WORKQUEUE,
+		       "a context is numbered as its class is");
+
+	return classes && classes != CLASSES_ALL ? classes : CLASSES_ALL | 1 << KW_CONTEXT_IDLE;
+}
+
+static struct kw_sampling plan_sampling(const struct request *request)
+{
+	unsigned int online = sysconf(_SC_NPROCESSORS_ONLN);
+	long deepest = machine_setting("perf_event_max_stack", KERNELS_USUAL_DEPTH);
+	bool chains = request->sampling.chains;
+	struct kw_sampling sampling = {
+		.stacks = request->limits.stacks ?: MAX(LEAST_STACKS, STACKS_PER_CPU * online),
+		.depth = chains ? MIN(MAX(deepest, 1), KW_STACK_DEPTH) : 1,
+	};
+
+	sampling.words = sampling.stacks * (KW_STACK_HEAD_WORDS + (chains ? WORDS_PER_CHAIN : 1)) +
+			 KW_STACK_MOST_WORDS;
+	sampling.index_mask = power_of_two_from(sampling.stacks * INDEX_ENTRIES_PER_STACK) - 1;
+	if (request->sampling.keys & STACK_CONTEXT)
+		sampling.contexts = contexts_wanted(request->filter->classes);
+	return sampling;
+}
+
+static struct kw_targets plan_targets(const struct request *request)
+{
+	const struct filter *filter = request->filter;
+
+	/* No cgroup has the last id, should this one have gone since it was checked. */
+	return (struct kw_targets){
+		.cgroup = filter->cgroup ? cgroup_id(filter->cgroup) ?: UINT64_MAX : 0,
+		.loader = request->descendants ? getpid() : 0,
+		.by_id = filter->pids.count || filter->tids.count,
+	};
+}
+
 struct kw_config plan_config(const struct request *request, unsigned int cpus, bool softirqs_sleep)
 {
 	bool work = (request->runtime | request->latency) & CLASS_BIT(CLASS_WORKQUEUE);
@@ -74,8 +122,14 @@ struct kw_config plan_config(const struct request *request, unsigned int cpus, b
 		.cpu_filter = request->filter->cpus.count,
 	};
 
-	/* Only the ledger knows whether a softirq or an IRQ is the one that queues. */
-	config.runtime = request->runtime || config.queuers;
+	if (request->sampling.events.count) {
+		config.sampling = plan_sampling(request);
+		config.targets = plan_targets(request);
+	}
+	/* Only the ledger knows whether a softirq or an IRQ is the one that queues, or is sampled.
+	 */
+	config.runtime = request->runtime || config.queuers || config.sampling.contexts;
+	config.work_runtime |= config.sampling.contexts != 0;
 	config.queues = config.work_latency || config.queuers || (work && request->queues);
 	config.softirqs_sleep = config.runtime && softirqs_sleep;
 	size_tables(&config, &request->limits);

@@ -2,6 +2,7 @@
 
 #include "kwork.skel.h"
 #include "live/bpf_log.h"
+#include "live/cgroups.h"
 #include "live/hooks.h"
 #include "live/plan.h"
 #include "util/log.h"
@@ -49,6 +50,34 @@ static void size_maps(struct kwork *skel, const struct kw_config *config)
 						 : 1);
 }
 
+size_t probes_generation_bytes(const struct probes *probes)
+{
+	return sizeof(struct kw_generation) + probes->config.sampling.words * sizeof(__u64);
+}
+
+static void size_sampling_maps(const struct probes *probes)
+{
+	const struct kw_config *config = &probes->config;
+	struct kwork *skel = probes->skel;
+
+	if (!config->sampling.stacks)
+		return;
+	bpf_map__set_max_entries(skel->maps.samplers, config->cpus);
+	bpf_map__set_max_entries(skel->maps.stack_scratch, config->cpus);
+	bpf_map__set_max_entries(skel->maps.sideband, config->cpus);
+	bpf_map__set_max_entries(skel->maps.generations, 2);
+	bpf_map__set_value_size(skel->maps.generations, probes_generation_bytes(probes));
+	bpf_map__set_max_entries(skel->maps.stack_index, 2 * (config->sampling.index_mask + 1));
+}
+
+static void size_target_maps(const struct probes *probes, const struct filter *filter)
+{
+	bpf_map__set_max_entries(probes->skel->maps.target_ids,
+				 ids_size(&filter->pids) + ids_size(&filter->tids) + 1);
+	if (probes->config.targets.loader)
+		bpf_map__set_max_entries(probes->skel->maps.descendants, KW_PID_LIMIT / 64);
+}
+
 static int configure(struct probes *probes, const struct request *request)
 {
 	struct btf *kernel = btf__parse_raw(KERNEL_BTF);
@@ -64,6 +93,8 @@ static int configure(struct probes *probes, const struct request *request)
 	probes->config = plan_config(request, cpus, softirqs_can_sleep(kernel));
 	probes->skel->rodata->config = probes->config;
 	size_maps(probes->skel, &probes->config);
+	size_sampling_maps(probes);
+	size_target_maps(probes, request->filter);
 	err = hooks_choose(probes->skel, &probes->config, kernel);
 	btf__free(kernel);
 	return err;
@@ -98,11 +129,22 @@ static void open_tables(struct probes *probes, const struct ids *watched)
 	probes->latencies = map_open(skel->maps.latencies);
 	probes->tasks = map_open(skel->maps.tasks);
 	probes->hists = map_open(skel->maps.task_hists);
+	probes->samplers = map_open(skel->maps.samplers);
+	probes->generations = map_open(skel->maps.generations);
+	probes->stack_index = map_open(skel->maps.stack_index);
+	probes->cgroup_root = probes->config.cgroups ? cgroup_id("/") : 0;
 	/* Until its first event a CPU counts as idle, which also covers one that is offline. */
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
 		ledger_slice_begin(&probes->cpus[cpu].ledger, 0, cpu, 0);
 		probes->cpus[cpu].unwatched = !ids_allow(watched, (int)cpu);
 	}
+}
+
+static void list_targets(const struct probes *probes, const struct ids *ids, __u32 kind)
+{
+	ids_for_each(id, ids)
+		bpf_map_update_elem(bpf_map__fd(probes->skel->maps.target_ids),
+				    &(__u32){ id | kind }, &(bool){ true }, BPF_ANY);
 }
 
 int probes_open(struct probes *probes, const struct request *request)
@@ -120,6 +162,8 @@ int probes_open(struct probes *probes, const struct request *request)
 		return err;
 	}
 	open_tables(probes, &request->filter->cpus);
+	list_targets(probes, &request->filter->pids, 0);
+	list_targets(probes, &request->filter->tids, KW_TARGET_TID);
 	return hooks_attach(probes->skel);
 }
 
@@ -139,9 +183,18 @@ unsigned int probes_rows_in_use(const struct probes *probes)
 	return MIN(fixed + taken, probes->config.rows);
 }
 
-int probes_cgroup_map(const struct probes *probes)
+char *probes_cgroup_path(const struct probes *probes, uint64_t id)
 {
-	return bpf_map__fd(probes->skel->maps.cgroups);
+	return cgroup_path(bpf_map__fd(probes->skel->maps.cgroups), probes->cgroup_root, id);
+}
+
+const char *probes_name_address(const struct probes *probes, uint64_t address)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, options, .ctx_in = &address, .ctx_size_in = sizeof(address));
+
+	if (bpf_prog_test_run_opts(bpf_program__fd(probes->skel->progs.name_address), &options))
+		return "";
+	return probes->skel->bss->symbol_text;
 }
 
 void probes_detach(struct probes *probes)
@@ -159,5 +212,8 @@ void probes_close(struct probes *probes)
 	map_close(skel->maps.latencies, probes->latencies);
 	map_close(skel->maps.tasks, probes->tasks);
 	map_close(skel->maps.task_hists, probes->hists);
+	map_close(skel->maps.samplers, probes->samplers);
+	map_close(skel->maps.generations, probes->generations);
+	map_close(skel->maps.stack_index, probes->stack_index);
 	kwork__destroy(skel);
 }

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "model/source.h"
-#include "tables.h"
+#include "stacks.h"
 
 struct kwork;
 
@@ -16,6 +16,10 @@ struct probes {
 	struct kw_series *latencies;
 	struct kw_task *tasks;
 	struct kw_task_hist *hists;
+	struct kw_sampler *samplers;
+	struct kw_generation *generations; /* each of probes_generation_bytes() */
+	__u64 *stack_index;
+	uint64_t cgroup_root;
 };
 
 /* Loads and attaches. Logs the cause and returns a negative errno on failure; close it even so. */
@@ -27,7 +31,13 @@ void probes_sync_cpu(const struct probes *probes, unsigned int cpu);
 /* The fixed rows, and those taken from the pool so far. */
 unsigned int probes_rows_in_use(const struct probes *probes);
 
-int probes_cgroup_map(const struct probes *probes);
+size_t probes_generation_bytes(const struct probes *probes);
+
+/* To be freed; NULL if it is not known. */
+char *probes_cgroup_path(const struct probes *probes, uint64_t id);
+
+/* "NAME+0xOFFSET/0xSIZE [MODULE]", or the bare address. It lasts until the next call. */
+const char *probes_name_address(const struct probes *probes, uint64_t address);
 
 /* The tables stay readable. */
 void probes_detach(struct probes *probes);

@@ -1,6 +1,5 @@
 #include "live/task_reader.h"
 
-#include "live/cgroups.h"
 #include "live/plan.h"
 #include "live/tallies.h"
 #include "util/mem.h"
@@ -33,7 +32,6 @@ void task_reader_init(struct task_reader *reader, const struct probes *probes, b
 	*reader = (struct task_reader){
 		.probes = probes,
 		.wanted = wanted,
-		.cgroup_root = probes->config.cgroups ? cgroup_root_id() : 0,
 		.seen = mem_alloc(slots, sizeof(*reader->seen)),
 		.seen_hists = mem_alloc(probes->config.hist_mask + 1, sizeof(*reader->seen_hists)),
 		.sightings = mem_alloc(slots, sizeof(*reader->sightings)),
@@ -130,8 +128,7 @@ static void add_named_row(struct task_reader *reader, unsigned int index, struct
 	char process[KW_COMM_LEN + 1] = { 0 };
 
 	if (slot->cgroup && !seen->cgroup)
-		seen->cgroup = cgroup_path(probes_cgroup_map(reader->probes), reader->cgroup_root,
-					   slot->cgroup);
+		seen->cgroup = probes_cgroup_path(reader->probes, slot->cgroup);
 	row.name = memcpy(comm, slot->comm, KW_COMM_LEN);
 	row.process = memcpy(process, slot->process, KW_COMM_LEN);
 	row.cgroup = seen->cgroup;

@@ -8,8 +8,7 @@ struct task_sighting;
 
 struct task_reader {
 	const struct probes *probes;
-	bool wanted; /* if not, slots are only freed */
-	uint64_t cgroup_root;
+	bool wanted;			 /* if not, slots are only freed */
 	struct task_seen *seen;		 /* by slot */
 	struct kw_task_hist *seen_hists; /* by place in the pool */
 	struct task_sighting *sightings; /* in order of slot */

@@ -16,19 +16,19 @@
 #define STATUS_SIGNALLED 128
 
 /* posix_spawn() cannot ask for a signal when the parent is killed. */
-static _Noreturn void become(char **argv, const sigset_t *mask, bool output_to_stderr, int report)
+static _Noreturn void become(const struct workload *workload, char **argv, int report)
 {
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
-	if (output_to_stderr)
+	if (workload->output_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
-	sigprocmask(SIG_SETMASK, mask, NULL);
+	setrlimit(RLIMIT_NOFILE, &workload->open_files);
+	sigprocmask(SIG_SETMASK, &workload->mask, NULL);
 	execvp(argv[0], argv);
 	_exit(write(report, &errno, sizeof(errno)) < 0 ? STATUS_NOT_RUNNABLE : STATUS_NOT_FOUND);
 }
 
 /* Returns the errno of a fork or exec that failed, or 0. */
-static int spawn(struct workload *workload, char **argv, const sigset_t *mask,
-		 bool output_to_stderr)
+static int spawn(struct workload *workload, char **argv)
 {
 	int report[2];
 	int err = 0;
@@ -40,7 +40,7 @@ static int spawn(struct workload *workload, char **argv, const sigset_t *mask,
 	if (pid < 0)
 		err = errno;
 	if (!pid)
-		become(argv, mask, output_to_stderr, report[1]);
+		become(workload, argv, report[1]);
 	close(report[1]);
 	if (read(report[0], &err, sizeof(err)) > 0)
 		waitpid(pid, NULL, 0);
@@ -49,10 +49,9 @@ static int spawn(struct workload *workload, char **argv, const sigset_t *mask,
 	return err;
 }
 
-int workload_start(struct workload *workload, char **argv, const sigset_t *mask,
-		   bool output_to_stderr)
+int workload_start(struct workload *workload, char **argv)
 {
-	int err = spawn(workload, argv, mask, output_to_stderr);
+	int err = spawn(workload, argv);
 
 	if (err) {
 		log_error("cannot run %s: %s", argv[0], strerror(err));

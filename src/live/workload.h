@@ -3,19 +3,19 @@
 
 #include <signal.h>
 #include <stdbool.h>
+#include <sys/resource.h>
 #include <sys/types.h>
 
 struct workload {
+	sigset_t mask; /* it gets the signal mask and the limit that we began with */
+	struct rlimit open_files;
+	bool output_to_stderr;
 	pid_t pid;  /* 0 unless it is running */
 	int status; /* as a shell would give it */
 };
 
-/*
- * Runs `argv` with the signal mask `mask`. With `output_to_stderr` its standard output goes there.
- * If it cannot be run, logs the cause, sets the status and returns a negative errno.
- */
-int workload_start(struct workload *workload, char **argv, const sigset_t *mask,
-		   bool output_to_stderr);
+/* If it cannot be run, logs the cause, sets the status and returns a negative errno. */
+int workload_start(struct workload *workload, char **argv);
 
 /* Returns true if it has just been found to have ended. */
 bool workload_reap(struct workload *workload);

@@ -46,10 +46,34 @@ static bool allows_row(const struct row *row, const void *filter)
 	return filter_allows_keys(filter, row) && filter_allows_name(filter, row->name);
 }
 
+/* The source has picked the tasks, the CPUs and the classes, whose keys a stack may not keep. */
+bool filter_allows_stack(const struct filter *filter, const struct stack *stack)
+{
+	return filter_allows_name(filter, stack_owner(stack)) ||
+	       filter_allows_name(filter, stack->context);
+}
+
+/* What overflowed may be of any name. */
+static bool allows_stack(const struct stack *stack, const void *filter)
+{
+	return filter_allows_stack(filter, stack) || strcmp(stack->comm, ROW_OVERFLOW) == 0;
+}
+
+static void filter_profile(const struct filter *filter, struct snapshot *snapshot)
+{
+	struct profile *all = snapshot->profile;
+
+	snapshot->profile = profile_like(all);
+	profile_merge(snapshot->profile, all, allows_stack, filter);
+	profile_free(all);
+}
+
 void filter_apply(const struct filter *filter, struct snapshot *snapshot)
 {
 	size_t kept = 0;
 
+	if (snapshot->profile && filter->name)
+		filter_profile(filter, snapshot);
 	for (size_t i = 0; i < snapshot->nr_cpus; i++) {
 		if (ids_allow(&filter->cpus, snapshot->cpus[i].cpu))
 			snapshot->cpus[kept++] = snapshot->cpus[i];

@@ -19,5 +19,6 @@ bool filter_allows_name(const struct filter *filter, const char *name);
 
 /* Whether a row passes everything but the name. */
 bool filter_allows_keys(const struct filter *filter, const struct row *row);
+bool filter_allows_stack(const struct filter *filter, const struct stack *stack);
 void filter_apply(const struct filter *filter, struct snapshot *snapshot);
 void filter_release(struct filter *filter);

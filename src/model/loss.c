@@ -27,6 +27,24 @@ static const struct loss_kind kinds[LOSSES] = {
 			     "came while the same hook was running, and the kernel dropped them." },
 	[LOSS_NEGATIVE] = { "negative_time", "duration",
 			    "came out below zero, and counted as zero. The clock may be unstable." },
+	[LOSS_STACK_TABLE] = { "stack_table", "sample",
+			       "found the table of stacks full, and went under [overflow]. Raise "
+			       "--max-stacks." },
+	[LOSS_MISSED_SAMPLES] = { "missed_samples", "sample",
+				  "fell due while interrupts were off, the hypervisor had the CPU or "
+				  "another BPF program ran. A lower rate misses fewer." },
+	[LOSS_THROTTLED] = { "throttled", "pause",
+			     "in sampling came from the kernel's limit on samples between two ticks, "
+			     "which an idle CPU reaches too. Counts are low. Lower -F, or raise -c." },
+	[LOSS_MULTIPLEXED] = { "multiplexed_ms", "millisecond",
+			       "of counting had no free hardware counter, so the counts are low. "
+			       "Sample fewer events at once." },
+	[LOSS_MAPPINGS] = { "mappings", "record",
+			    "of mappings and forks came too fast to keep. Frames of short processes "
+			    "may be [unknown]." },
+	[LOSS_FILES] = { "files", "file",
+			 "had gone, changed or could not be read. Frames there show offsets, not "
+			 "names." },
 };
 
 const struct loss_kind *loss_kind(enum loss loss)

@@ -17,6 +17,7 @@ void snapshot_free(struct snapshot *snapshot)
 		row_release(&snapshot->rows[i]);
 	free(snapshot->rows);
 	free(snapshot->cpus);
+	profile_free(snapshot->profile);
 	names_free(&snapshot->names);
 	free(snapshot);
 }
@@ -170,4 +171,8 @@ void snapshot_merge(struct snapshot *into, const struct snapshot *from)
 		into->lost[loss] += from->lost[loss];
 	merge_cpus(into, from);
 	merge_rows(into, from);
+	if (from->profile) {
+		into->profile = into->profile ?: profile_like(from->profile);
+		profile_merge(into->profile, from->profile, NULL, NULL);
+	}
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/loss.h"
+#include "model/profile.h"
 #include "model/row.h"
 #include "util/names.h"
 
@@ -45,6 +46,8 @@ struct snapshot {
 	size_t rows_capacity;
 	uint64_t next_order;
 	size_t compact_at; /* see snapshot_bound() */
+
+	struct profile *profile; /* or NULL */
 
 	struct names names;
 };

@@ -9,6 +9,14 @@ struct limits {
 	unsigned int tasks;
 	unsigned int work;
 	unsigned int queued;
+	unsigned int stacks;
+};
+
+struct sampling {
+	struct events events; /* none, for no profile */
+	unsigned int keys;    /* enum stack_key bits */
+	bool chains;
+	bool debuginfod;
 };
 
 /* What is wanted of a source. Each thing has a cost per event, so it measures no more. */
@@ -21,6 +29,8 @@ struct request {
 	bool tasks_by_cpu; /* a row for all the tasks of each CPU, instead of one for each task */
 	uint64_t duration_ns; /* 0: until stopped */
 	uint64_t interval_ns; /* 0: one window */
+	struct sampling sampling;
+	bool descendants; /* samples are only of the command that is run, and its descendants */
 	struct limits limits;
 	const struct filter *filter; /* a source may apply any part of it early */
 };

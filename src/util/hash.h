@@ -3,6 +3,24 @@
 
 #include "util/mem.h"
 
+#include <stdint.h>
+#include <string.h>
+
+/* A word at a time. uthash's own function goes by bytes, and most keys here are a few pointers. */
+static inline unsigned int hash_bytes(const void *key, size_t size)
+{
+	uint64_t hash = size;
+
+	for (size_t at = 0; at < size; at += sizeof(hash)) {
+		uint64_t word = 0;
+
+		memcpy(&word, (const char *)key + at, MIN(size - at, sizeof(word)));
+		hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15ULL;
+	}
+	return hash >> 32;
+}
+
+#define HASH_FUNCTION(key, size, hash) ((hash) = hash_bytes(key, size))
 #define uthash_malloc(size) mem_alloc(1, size)
 
 #include <uthash.h>

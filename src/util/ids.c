@@ -53,6 +53,15 @@ bool ids_have(const struct ids *ids, int id)
 	return false;
 }
 
+size_t ids_size(const struct ids *ids)
+{
+	size_t size = 0;
+
+	for (size_t i = 0; i < ids->count; i++)
+		size += ids->ranges[i].last - ids->ranges[i].first + 1;
+	return size;
+}
+
 bool ids_allow(const struct ids *ids, int id)
 {
 	return !ids->count || ids_have(ids, id);

@@ -43,6 +43,12 @@ void *mem_grow(void *array, size_t count, size_t *capacity, size_t size)
 	return mem_check(reallocarray(array, *capacity, size));
 }
 
+void mem_sort(void *array, size_t count, size_t size, int (*compare)(const void *, const void *))
+{
+	if (count)
+		qsort(array, count, size, compare);
+}
+
 void mem_free_at(void *variable)
 {
 	free(*(void **)variable);

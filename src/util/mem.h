@@ -27,4 +27,7 @@ __attribute__((returns_nonnull)) char *mem_strdup(const char *text);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *mem_format(const char *format, ...);
 __attribute__((returns_nonnull)) void *mem_grow(void *array, size_t count, size_t *capacity,
 						size_t size);
+
+/* qsort(), also for an array that is still NULL. */
+void mem_sort(void *array, size_t count, size_t size, int (*compare)(const void *, const void *));
 void mem_free_at(void *variable);

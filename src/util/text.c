@@ -4,7 +4,6 @@
 
 #include <ctype.h>
 #include <locale.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <wchar.h>
@@ -83,6 +82,12 @@ int text_prefix(const char *text, size_t bytes)
 	return (int)length;
 }
 
+void text_blot(char *text, const char *separator)
+{
+	while (separator && (text = strstr(text, separator)))
+		memset(text, '.', strlen(separator));
+}
+
 size_t text_distance(const char *a, const char *b)
 {
 	size_t length = strlen(b);
@@ -106,6 +111,17 @@ size_t text_distance(const char *a, const char *b)
 	distance = costs[length];
 	free(costs);
 	return distance;
+}
+
+bool text_starts_with(const char *text, const char *start)
+{
+	return strncmp(text, start, strlen(start)) == 0;
+}
+
+bool text_ends_with(const char *text, const char *end)
+{
+	return strlen(text) >= strlen(end) &&
+	       strcasecmp(text + strlen(text) - strlen(end), end) == 0;
 }
 
 int text_compare(const char *a, const char *b)

@@ -1,6 +1,7 @@
 /* Names are arbitrary bytes. This makes them safe to print, and compares them. */
 #pragma once
 
+#include <stdbool.h>
 #include <stddef.h>
 
 /* Call once. Names are read as UTF-8, whatever the user's locale is. */
@@ -18,8 +19,16 @@ int text_width(const char *text);
 /* Bytes of the longest start of escaped text that has at most `bytes` and splits no character. */
 int text_prefix(const char *text, size_t bytes);
 
+/* Puts points in the place of a separator, which may be NULL, so that the text is one field. */
+void text_blot(char *text, const char *separator);
+
 /* The edit distance, ignoring letter case. */
 size_t text_distance(const char *a, const char *b);
+
+bool text_starts_with(const char *text, const char *start);
+
+/* In any letter case, as for the ending of a file's name. */
+bool text_ends_with(const char *text, const char *end);
 
 /* Like strcmp(), with NULL first. */
 int text_compare(const char *a, const char *b);

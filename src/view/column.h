@@ -7,6 +7,7 @@ enum report {
 	REPORT_TOP,
 	REPORT_RUNTIME,
 	REPORT_LATENCY,
+	REPORT_PROFILE, /* has rows and columns of its own */
 };
 
 enum unit {

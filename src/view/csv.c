@@ -1,4 +1,5 @@
-/* CSV as in RFC 4180: one header, then a line for each row of each window. */
+#include "view/csv.h"
+
 #include "util/mem.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -10,7 +11,7 @@
 /* A spreadsheet takes a cell that starts with one of these as a formula, even inside quotes. */
 #define FORMULA_STARTS "=+-@"
 
-static void print_text(FILE *out, const char *text)
+void csv_print_text(FILE *out, const char *text)
 {
 	autofree char *escaped = text_escape(text);
 	const char *first = escaped + strspn(escaped, " ");
@@ -34,7 +35,7 @@ static void print_cell(FILE *out, const struct column *column, struct cell cell,
 	if (!cell.present)
 		return;
 	if (column->unit == UNIT_TEXT)
-		print_text(out, cell.text);
+		csv_print_text(out, cell.text);
 	else if (column->unit == UNIT_SHARE)
 		fprintf(out, "%.3f", percent_of(cell.number, length));
 	else

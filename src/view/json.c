@@ -3,8 +3,7 @@
 #include "util/mem.h"
 #include "view/view.h"
 #include "json/encode.h"
-
-#include <json-c/json.h>
+#include "json/put.h"
 
 static void put_ids(struct json_object *object, const char *key, const struct ids *ids)
 {

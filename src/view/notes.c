@@ -18,7 +18,7 @@ bool notes_any_loss(const struct snapshot *snapshot)
 	return false;
 }
 
-/* Lines after the first are indented as far as the prefix goes. */
+/* Lines after the first are indented as far as the prefix goes, and stay comments if it is one. */
 static void print_wrapped(FILE *out, const char *prefix, const char *text)
 {
 	int indent = (int)strlen(prefix);
@@ -30,22 +30,37 @@ static void print_wrapped(FILE *out, const char *prefix, const char *text)
 			length--;
 		fprintf(out, "%-*s%.*s\n", indent, prefix, length, text);
 		text += length + (text[length] == ' ');
-		prefix = "";
+		prefix = *prefix == '#' ? "#" : "";
 	}
+}
+
+char *notes_loss_text(const struct snapshot *snapshot, enum loss loss)
+{
+	const struct loss_kind *kind = loss_kind(loss);
+	uint64_t count = snapshot->lost[loss];
+
+	if (!count)
+		return NULL;
+	return mem_format("%s %s%s %s", count_text(count).text, kind->noun, plural(count),
+			  kind->effect);
 }
 
 void notes_print_losses(FILE *out, const char *prefix, const struct snapshot *snapshot)
 {
 	for (enum loss loss = 0; loss < LOSSES; loss++) {
-		const struct loss_kind *kind = loss_kind(loss);
-		uint64_t count = snapshot->lost[loss];
-		char text[256];
+		autofree char *text = notes_loss_text(snapshot, loss);
 
-		snprintf(text, sizeof(text), "%s %s%s %s", count_text(count).text, kind->noun,
-			 plural(count), kind->effect);
-		if (count)
+		if (text)
 			print_wrapped(out, prefix, text);
 	}
+}
+
+void notes_print_window(const struct view *view, const struct snapshot *snapshot)
+{
+	if (view->repeats)
+		fprintf(view->out, "%.8s  ", time_of_day_text(snapshot->wall_ns).text);
+	fprintf(view->out, "%s on %zu CPU%s", time_text(snapshot_length(snapshot)).text,
+		snapshot->nr_cpus, plural(snapshot->nr_cpus));
 }
 
 void notes_print_cut(FILE *out, const char *prefix, const struct page *page)
@@ -66,12 +81,12 @@ static void print_clause(FILE *out, const char **separator, const char *label, c
 	}
 }
 
-void notes_print_filter(FILE *out, const struct filter *filter)
+void notes_print_filter(FILE *out, const char *prefix, const struct filter *filter)
 {
 	autofree char *cpus = ids_text(&filter->cpus);
 	autofree char *pids = ids_text(&filter->pids);
 	autofree char *tids = ids_text(&filter->tids);
-	const char *separator = "Only: ";
+	const char *separator = prefix;
 
 	print_clause(out, &separator, "CPU", cpus);
 	print_clause(out, &separator, "name", filter->name);
@@ -109,19 +124,21 @@ static void consider(struct nearest *nearest, const char *wanted, const char *na
 
 static char *why_no_name(const struct filter *filter, const struct snapshot *snapshot)
 {
-	unsigned int classes = snapshot->measured.runtime | snapshot->measured.latency;
+	unsigned int classes = filter->classes ?: CLASSES_ALL;
 	struct nearest nearest = { 0 };
 
 	for (unsigned int vec = 0; classes & CLASS_BIT(CLASS_SOFTIRQ) && softirq_name(vec); vec++) {
 		if (filter_allows_name(filter, softirq_name(vec)))
-			return mem_format("No softirq that matches '%s' ran in this window.",
-					  filter->name);
+			return mem_format("No softirq that matches '%s' %s in this window.",
+					  filter->name, snapshot->profile ? "was sampled" : "ran");
 		consider(&nearest, filter->name, softirq_name(vec));
 	}
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
 		if (snapshot->rows[i].name && filter_allows_keys(filter, &snapshot->rows[i]))
 			consider(&nearest, filter->name, snapshot->rows[i].name);
 	}
+	for (size_t i = 0; snapshot->profile && i < snapshot->profile->nr_stacks; i++)
+		consider(&nearest, filter->name, stack_owner(snapshot->profile->stacks[i]));
 	if (!nearest.names[0])
 		return NULL;
 	return mem_format("No name matches '%s' in this window. The nearest: %s%s%s%s%s.",
@@ -140,8 +157,15 @@ char *notes_why_empty(const struct view *view, const struct snapshot *snapshot)
 		    filter_allows_name(filter, snapshot->rows[i].name))
 			return NULL;
 	}
+	for (size_t i = 0; snapshot->profile && i < snapshot->profile->nr_stacks; i++) {
+		if (filter_allows_stack(filter, snapshot->profile->stacks[i]))
+			return NULL;
+	}
 	if (filter->name)
 		why = why_no_name(filter, snapshot);
+	if (!why && snapshot->profile)
+		why = mem_strdup("No sample fell on what was chosen in this window. Try a longer "
+				 "run, a higher -F or a lower -c.");
 	if (!why)
 		why = mem_format("%s %s in this window%s. Try a longer -T.",
 				 filter_picks_tasks(filter) ? "None of the chosen tasks"

@@ -5,6 +5,12 @@
 
 bool notes_any_loss(const struct snapshot *snapshot);
 
+/* "2.00 s on 2 CPUs", to begin a headline. */
+void notes_print_window(const struct view *view, const struct snapshot *snapshot);
+
+/* A sentence or two, to be freed; NULL if nothing was lost that way. */
+char *notes_loss_text(const struct snapshot *snapshot, enum loss loss);
+
 /* A line for each cause, starting with `prefix`. */
 void notes_print_losses(FILE *out, const char *prefix, const struct snapshot *snapshot);
 
@@ -12,7 +18,7 @@ void notes_print_losses(FILE *out, const char *prefix, const struct snapshot *sn
 void notes_print_cut(FILE *out, const char *prefix, const struct page *page);
 
 /* A line, if the filter narrows more than the classes. */
-void notes_print_filter(FILE *out, const struct filter *filter);
+void notes_print_filter(FILE *out, const char *prefix, const struct filter *filter);
 
 /* For a snapshot that is not filtered yet. Escaped, and to be freed; NULL if a row will pass. */
 char *notes_why_empty(const struct view *view, const struct snapshot *snapshot);

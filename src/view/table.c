@@ -11,10 +11,7 @@ static void print_headline(const struct view *view, const struct page *page)
 	const struct snapshot *snapshot = page->snapshot;
 	uint64_t cpu_time = snapshot_cpu_time(snapshot);
 
-	if (view->repeats)
-		fprintf(view->out, "%.8s  ", time_of_day_text(snapshot->wall_ns).text);
-	fprintf(view->out, "%s on %zu CPU%s", time_text(snapshot_length(snapshot)).text,
-		snapshot->nr_cpus, plural(snapshot->nr_cpus));
+	notes_print_window(view, snapshot);
 	if (view->report == REPORT_TOP)
 		fprintf(view->out, ", %.1f%% busy.",
 			percent_of(cpu_time - snapshot_part(snapshot, PART_IDLE), cpu_time));
@@ -77,7 +74,7 @@ static void print(const struct view *view, const struct page *page)
 		fputc('\n', view->out);
 	print_headline(view, page);
 	notes_print_losses(view->out, "Lost: ", page->snapshot);
-	notes_print_filter(view->out, view->filter);
+	notes_print_filter(view->out, "Only: ", view->filter);
 	if (view->report == REPORT_TOP)
 		cpu_bars_print(view, page->snapshot);
 	if (!page->shown)

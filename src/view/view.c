@@ -9,8 +9,17 @@
 /* Work has few rows, but tasks can have thousands. */
 #define USUAL_TASK_ROWS 30
 
-const struct format *const formats[] = { &format_table, &format_perf, &format_csv, &format_json,
-					 NULL };
+const struct format *const *formats_for(enum report report)
+{
+	static const struct format *const of_rows[] = { &format_table, &format_perf, &format_csv,
+							&format_json, NULL };
+	static const struct format *const of_profiles[] = {
+		&format_hist,	&format_hist_perf, &format_hist_csv, &format_json,
+		&format_folded, &format_pprof,	   &format_html,     NULL,
+	};
+
+	return report == REPORT_PROFILE ? of_profiles : of_rows;
+}
 
 static void add_to_sum(struct row_sum *sum, const struct row *row, enum report report)
 {

@@ -3,6 +3,7 @@
 
 #include "model/filter.h"
 #include "view/column.h"
+#include "view/hist_style.h"
 
 #include <stdio.h>
 
@@ -28,15 +29,18 @@ struct format {
 	const char *name;
 	const char *ending; /* of a file name that selects it */
 	bool for_people;    /* if not, nothing else may go to its stream */
+	bool one_document;  /* a second page cannot follow the first */
 	bool per_cpu;	    /* work has a row for each CPU, unless --by says otherwise */
 	void (*prepare)(const struct view *view, struct snapshot *snapshot); /* or NULL */
 	void (*print)(const struct view *view, const struct page *page);
 };
 
 extern const struct format format_table, format_perf, format_csv, format_json;
+extern const struct format format_hist, format_hist_perf, format_hist_csv, format_folded,
+	format_pprof, format_html;
 
-/* Ends in NULL. */
-extern const struct format *const formats[];
+/* Ends in NULL. The first is the usual one. */
+const struct format *const *formats_for(enum report report);
 
 struct view {
 	enum report report;
@@ -47,6 +51,7 @@ struct view {
 	struct columns fields; /* empty for the usual columns */
 	bool fields_are_extra; /* they come in addition to the usual ones */
 	size_t entries;	       /* 0 for the format's usual number */
+	struct hist_style profile;
 	bool hist;
 	bool summary;
 	bool repeats; /* there is a page for each interval */

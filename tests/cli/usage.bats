@@ -5,10 +5,10 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 @test "help lists the commands, and each command's help ends with examples" {
 	run -0 kwork --help
-	for command in top report latency; do
+	for command in top report latency profile; do
 		has_line "^  $command "
 	done
-	for command in top report latency; do
+	for command in top report latency profile; do
 		run -0 kwork "$command" --help
 		has_line '^Examples:$'
 		[[ ${lines[-1]} == "  kwork $command "* ]]
@@ -69,4 +69,27 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 @test "terminal codes in an argument do not reach the terminal" {
 	refused 2 '\\x1b\[2J' kwork top -T $'\033[2J'
+}
+
+@test "a profile's bad events and tokens are named" {
+	refused 2 "unknown event 'page-fault'; the nearest is page-faults" kwork profile -e page-fault
+	refused 2 'lacks its }' kwork profile -e '{cycles,faults'
+	refused 2 'an event is missing' kwork profile -e cycles,
+	refused 2 "unexpected '}'" kwork profile -e 'cycles}'
+	refused 2 "cannot use ':pp'" kwork profile -e cycles:pp
+	refused 2 'as /period=N/' kwork profile -e faults/period=3
+	refused 2 'at most 16 events' kwork profile -e "$(printf 'cs,%.0s' {1..16})cs"
+	refused 2 'give one of them' kwork profile -F 99 -c 5
+	refused 2 'allows at most' kwork profile -F 1000000
+	refused 2 "unknown token 'make'.*after --" kwork profile -g make
+	refused 2 'not a percentage' kwork profile -g fractal,101
+	refused 2 "unknown sort key 'speed'; choose from comm" kwork profile -s sym,speed
+	refused 2 'must be some other text' kwork profile --field-separator .
+}
+
+@test "a profile refuses what it cannot give" {
+	refused 2 'cpu-clock cannot sample a hard IRQ' kwork profile -e cpu-clock -k irq
+	refused 2 'no place for -I' kwork profile -I 1 -o flame.html
+	refused 2 'holds every stack' kwork profile --format folded -E 3
+	DEBUGINFOD_URLS='' refused 2 'needs servers' kwork profile --debuginfod
 }

@@ -104,6 +104,18 @@ read_kwork() {
 	check '.tasks | length | at_least(1)'
 	kwork latency -k sched --by cpu --json -T 0.2 >out
 	check '.tasks | each(.cpu | at_least(0))'
+	kwork profile -C 0 -s context,cgroup,cpu --json -- taskset -c 0 "$LOAD" spin 100 >out
+	check '.profile.stacks | each(.cpu | is(0))'
+	kwork profile -- "$LOAD" spin 100 | grep '%  load '
+}
+
+# bats test_tags=sanitized
+@test "one fault on each of 4,096 paths is 4,096 stacks of one sample, and the total is getrusage's" {
+	kwork profile -e page-faults -c 1 --json -o out -- "$LOAD" fault-paths 12 0 >truth
+	# The kernel's count takes in the faults before the exec, and not those after it is read.
+	check --slurpfile truth truth '(.lost | add | is(0)), (samples(true) - $truth[0].faults | within(-80; 10)),
+		([stacks | select(.names[0] == "touch")] | each(.samples + .periods | is([1, 1])) as $ones
+			| map(.names) | (length | is(4096)), (unique | length | is(4096)))'
 }
 
 @test "inside a PID namespace, -p takes and prints that namespace's ids" {

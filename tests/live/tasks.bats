@@ -3,18 +3,6 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-cgroup=
-
-teardown() {
-	stop_started
-	[ -z "$cgroup" ] || eventually rmdir "$cgroup/inner" "$cgroup"
-}
-
-make_cgroups() {
-	cgroup=$(awk '$3 == "cgroup2" { print $2; exit }' /proc/self/mounts)/kwork-test-$$
-	mkdir -p "$cgroup/inner"
-}
-
 @test "30,000 short processes lose no row and no time" {
 	count=$(host_or_guest 30000 3000)
 	kwork top --json -o out -- taskset -c 1 "$LOAD" forks "$count" >used

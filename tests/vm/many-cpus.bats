@@ -9,6 +9,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	bytes=$(cat /proc/"$measuring"/fdinfo/* | awk '/^memlock:/ { sum += $2 } END { print sum }')
 	echo "# kernel memory at 255 possible CPUs: $bytes bytes" >&3
 	stop_kwork
-	[ "$bytes" -gt 0 ] && [ "$bytes" -lt $((48 << 20)) ]
+	[ "$bytes" -gt 0 ]
+	[ "$bytes" -lt $((48 << 20)) ]
 	check '[.cpus[].cpu] | is([0, 1])'
 }

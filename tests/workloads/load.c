@@ -28,6 +28,14 @@ static const struct {
 	{ "sleepers", 2, "N TIMES: N threads each sleep TIMES times", load_sleepers },
 	{ "named", 2, "NAME MS: spin under that name", load_named },
 	{ "pipe-timed", 0, ": time one switch of a pipe ping-pong", load_pipe_timed },
+	{ "shares", 1, "MS: spin 60%, 30% and 10% under three callers", load_shares },
+	{ "fault-paths", 2, "BITS US: fault once on each of 2^BITS paths, US apart",
+	  load_fault_paths },
+	{ "recurse", 2, "DEPTH MS: spin that deep", load_recurse },
+	{ "clock", 1, "MS: read the clock, in the vDSO", load_clock },
+	{ "library", 2, "FILES MS: open each of A:B:..., spin in it and close it", load_library },
+	{ "bursts", 3, "N SLEEP_US SPIN_US: sleep and spin, N times", load_bursts },
+	{ "runs", 2, "N PROGRAM: run it N times; prints the CPU time of that", load_runs },
 };
 
 long must_succeed(long result, const char *call)
@@ -55,11 +63,16 @@ long argument(char **arguments, int index)
 	return strtol(arguments[index], NULL, 10);
 }
 
+uint64_t cpu_time_ns(void)
+{
+	return read_clock(CLOCK_THREAD_CPUTIME_ID);
+}
+
 void burn(long ms)
 {
-	uint64_t end = read_clock(CLOCK_THREAD_CPUTIME_ID) + ms * 1000000;
+	uint64_t end = cpu_time_ns() + ms * 1000000;
 
-	while (read_clock(CLOCK_THREAD_CPUTIME_ID) < end) {
+	while (cpu_time_ns() < end) {
 		for (volatile int i = 0; i < 10000; i++)
 			continue;
 	}

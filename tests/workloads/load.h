@@ -13,6 +13,8 @@ uint64_t now_ns(void);
 /* A command's argument as a number. */
 long argument(char **arguments, int index);
 
+uint64_t cpu_time_ns(void);
+
 /* Runs until this thread has used `ms` more of CPU time. */
 void burn(long ms);
 
@@ -35,3 +37,10 @@ void load_thread_exec(char **arguments);
 void load_sleepers(char **arguments);
 void load_named(char **arguments);
 void load_pipe_timed(char **arguments);
+void load_shares(char **arguments);
+void load_fault_paths(char **arguments);
+void load_recurse(char **arguments);
+void load_clock(char **arguments);
+void load_library(char **arguments);
+void load_bursts(char **arguments);
+void load_runs(char **arguments);

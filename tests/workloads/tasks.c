@@ -56,19 +56,34 @@ void load_spinners(char **arguments)
 		print_schedstat_of_next_child();
 }
 
-void load_forks(char **arguments)
+static void print_children_time(void)
 {
 	struct rusage used;
 
+	must(getrusage(RUSAGE_CHILDREN, &used));
+	printf("%ld\n", (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1000000000 +
+				(used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 1000);
+}
+
+void load_forks(char **arguments)
+{
 	must(prctl(PR_SET_NAME, "short-lived"));
 	for (long left = argument(arguments, 0); left > 0; left--) {
 		if (!must(fork()))
 			_exit(0);
 		must(wait(NULL));
 	}
-	must(getrusage(RUSAGE_CHILDREN, &used));
-	printf("%ld\n", (used.ru_utime.tv_sec + used.ru_stime.tv_sec) * 1000000000 +
-				(used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 1000);
+	print_children_time();
+}
+
+void load_runs(char **arguments)
+{
+	for (long left = argument(arguments, 0); left > 0; left--) {
+		if (!must(fork()))
+			must(execl(arguments[1], "true", NULL));
+		must(wait(NULL));
+	}
+	print_children_time();
 }
 
 /* The first program ends up named "renamed" with twice MS, and the second "exe" with MS. */

@@ -1,0 +1,49 @@
+/* Whether a task is one of those that were asked for. */
+#pragma once
+
+#include "identity.h"
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(bool));
+} target_ids SEC(".maps") __weak;
+
+/* A bit for each process id. Every fork sets or clears its child's, so none is ever stale. */
+KW_ARRAY(descendants, __u64, 0)
+
+static __always_inline bool is_descendant(const struct task_struct *task)
+{
+	__u32 pid = task->tgid;
+	const __u64 *bits = descendants_at(pid / 64);
+
+	return bits && *bits >> pid % 64 & 1;
+}
+
+static __always_inline bool is_under_cgroup(const struct task_struct *task, __u64 id)
+{
+	const struct cgroup *cgroup = task->cgroups->dfl_cgrp;
+
+	for (int depth = 0; cgroup && depth < KW_CGROUP_DEPTH; depth++) {
+		if (cgroup->kn->id == id)
+			return true;
+		cgroup = cgroup->self.parent->cgroup;
+	}
+	return false;
+}
+
+static __always_inline bool is_listed(__u32 key)
+{
+	return bpf_map_lookup_elem(&target_ids, &key);
+}
+
+static __always_inline bool task_is_target(const struct task_struct *task)
+{
+	if (config.targets.loader && !is_descendant(task))
+		return false;
+	if (config.targets.by_id && !is_listed(visible_pid(task)) &&
+	    !is_listed(visible_tid(task) | KW_TARGET_TID))
+		return false;
+	return !config.targets.cgroup || is_under_cgroup(task, config.targets.cgroup);
+}

@@ -1,0 +1,123 @@
+/* kwork profile: which code is running, from stacks that are counted in the kernel. */
+#include "cmd/command.h"
+#include "cmd/run.h"
+#include "util/log.h"
+
+#include <unistd.h>
+
+enum {
+	OPTION_NAME = 0x100
+};
+
+/* -n is perf report's here. */
+static const struct argp_option target[] = {
+	{ "name", OPTION_NAME, "NAME", 0, "Samples in the work or task of this name or glob", 0 },
+	{ "all-cpus", 'a', NULL, 0, "The whole system, also while a command runs", 0 },
+	{ 0 },
+};
+
+static error_t parse_target(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	if (key == OPTION_NAME)
+		options->filter.name = arg;
+	else if (key == 'a')
+		options->all_cpus = true;
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+static const struct argp target_options = { .options = target, .parser = parse_target };
+
+static const struct argp_child children[] = {
+	{ &window_options, 0, "When to measure (by default, until a signal):", 1 },
+	{ &filter_options, 0,
+	  "What to measure (by default the system, or CMD and its descendants):", 2 },
+	{ &target_options, 0, NULL, 2 },
+	{ &sample_options, 0, "Sampling:", 3 },
+	{ &hist_options, 0, "Rows and columns:", 4 },
+	{ &output_options, 0, "Output:", 5 },
+	{ &limit_options, 0, "Room in the kernel's other tables, for contexts:", 6 },
+	{ 0 },
+};
+
+static const char doc[] =
+	"Sample stacks, count them in the kernel, and report them as `perf report' does.\v"
+	"Examples:\n"
+	"  kwork profile -T 5                           the system's hottest functions\n"
+	"  kwork profile -g -- make                     a command, with call graphs\n"
+	"  kwork profile -p 1234 -T 10 -o flame.html    a flame graph of one process\n"
+	"  kwork profile -T 5 -s context,symbol         what each sample interrupted\n"
+	"  kwork profile -T 5 -k softirq --name NET_RX  inside one softirq\n"
+	"  kwork profile -e '{cpu-clock,page-faults}' -n -- ./program";
+
+static bool holds_every_stack(const struct format *format)
+{
+	return format != &format_hist && format != &format_hist_perf && format != &format_hist_csv;
+}
+
+static void check_classes(const struct options *options)
+{
+	const struct events *events = &options->request.sampling.events;
+	unsigned int classes = options->filter.classes;
+
+	for (size_t i = 0; i < events->count; i++) {
+		if (event_is_clock(&events->at[i]) && classes != CLASSES_ALL &&
+		    (classes & CLASS_BIT(CLASS_IRQ)))
+			log_usage_error(
+				"%s cannot sample a hard IRQ: its timer is an interrupt too, and "
+				"waits for the handler to end. Use -e cycles where the CPU has "
+				"counters, or `kwork report -k irq`",
+				events->at[i].name);
+	}
+}
+
+static void check_view(const struct options *options)
+{
+	const struct view *view = &options->view;
+
+	if (holds_every_stack(view->format) && (view->entries || view->profile.percent_limit > 0))
+		log_usage_error(
+			"--format %s holds every stack; -E and --percent-limit are for table "
+			"and csv",
+			view->format->name);
+	if (view->format->one_document && view->repeats)
+		log_usage_error(
+			"--format %s is one document, with no place for -I; use json or folded",
+			view->format->name);
+	if (view->format == &format_pprof && !options->output && isatty(STDOUT_FILENO))
+		log_usage_error("pprof's format is not for a terminal; add -o FILE.pb.gz");
+}
+
+/* Each key that is kept makes more distinct stacks, so only those that are shown are. */
+static void make_request(struct options *options)
+{
+	struct sampling *sampling = &options->request.sampling;
+	const struct view *view = &options->view;
+
+	sampling->keys = hist_needs(&view->profile.spec);
+	if (view->format == &format_json)
+		sampling->keys |= STACK_THREAD;
+	if (options->filter.classes || options->filter.name)
+		sampling->keys |= STACK_CONTEXT;
+	sampling->chains = holds_every_stack(view->format) || view->profile.spec.children ||
+			   view->profile.chains.layout != CHAIN_NONE;
+	options->request.cgroups = sampling->keys & STACK_CGROUP;
+	options->request.descendants =
+		options->workload && !options->all_cpus && !options_pick_tasks(options);
+}
+
+static int run_profile(int argc, char **argv)
+{
+	struct options options = { .view.report = REPORT_PROFILE };
+
+	options_parse(&options, children, doc, argc, argv);
+	check_classes(&options);
+	check_view(&options);
+	make_request(&options);
+	return run(&options);
+}
+
+const struct command command_profile = { "profile", "Which code is running?", run_profile };

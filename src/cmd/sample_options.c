@@ -1,0 +1,111 @@
+/* The options that say which events a profile samples, and how often. */
+#include "cmd/events.h"
+#include "cmd/options.h"
+#include "live/counters.h"
+#include "live/machine.h"
+#include "util/log.h"
+#include "util/mem.h"
+#include "util/units.h"
+
+#include <string.h>
+
+#define USUAL_FREQUENCY 4000
+#define LEAST_CLOCK_PERIOD_NS (10 * NS_PER_US) /* the kernel's timer goes no faster */
+#define MOST_STACKS (1UL << 19)		       /* the verifier allows a table of 512 MiB */
+
+enum {
+	OPTION_MAX_STACKS = 0x100,
+	OPTION_DEBUGINFOD,
+};
+
+static const struct argp_option sample[] = {
+	{ "event", 'e', "EVENTS", 0,
+	  "perf's generic names, in lists and {groups}; cycles, or else cpu-clock, by default", 0 },
+	{ "freq", 'F', "HZ", 0, "Samples a second on each CPU; 4000 by default", 0 },
+	{ "count", 'c', "N", 0, "Sample every Nth event instead", 0 },
+	{ "max-stacks", OPTION_MAX_STACKS, "N", 0, "Distinct stacks that the kernel's table holds",
+	  0 },
+	{ "debuginfod", OPTION_DEBUGINFOD, NULL, 0,
+	  "Fetch missing debug files from the servers in $DEBUGINFOD_URLS", 0 },
+	{ 0 },
+};
+
+static uint64_t most_frequency(void)
+{
+	return machine_setting("perf_event_max_sample_rate", USUAL_FREQUENCY);
+}
+
+/* A clock's frequency is a fixed period, as the kernel would make it. */
+static void settle_rate(struct event *event, const struct options *options)
+{
+	uint64_t usual = MIN(USUAL_FREQUENCY, most_frequency());
+
+	if (!event->period && !event->frequency) {
+		event->period = options->period;
+		event->frequency = options->period ? 0 : options->frequency ?: usual;
+	}
+	if (event->frequency > most_frequency())
+		log_usage_error("the kernel allows at most %s samples a second; lower -F, or raise "
+				"kernel.perf_event_max_sample_rate",
+				count_text(most_frequency()).text);
+	if (!event_is_clock(event))
+		return;
+	event->period = event->period ?: NS_PER_S / event->frequency;
+	event->frequency = 0;
+	if (event->period < LEAST_CLOCK_PERIOD_NS) {
+		log_note("%s cannot fire every %s, so it is sampled %s times a second.",
+			 event->name, time_text(event->period).text, count_text(usual).text);
+		event->period = NS_PER_S / usual;
+	}
+}
+
+static void choose_events(struct events *events, const struct options *options)
+{
+	if (!events->count) {
+		events_parse(events, "cycles");
+		events->at->frequency = 1;
+		events->count = counter_exists(events->at);
+		events->at->frequency = 0;
+	}
+	if (!events->count)
+		events_parse(events, "cpu-clock");
+	for (size_t i = 0; i < events->count; i++)
+		settle_rate(&events->at[i], options);
+}
+
+static error_t parse_sample(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	switch (key) {
+	case 'e':
+		events_parse(&options->request.sampling.events, arg);
+		return 0;
+	case 'F':
+		options->frequency = strcmp(arg, "max") == 0
+					     ? most_frequency()
+					     : option_number("--freq", arg, 1, MOST_FREQUENCY);
+		return 0;
+	case 'c':
+		options->period = option_number("--count", arg, 1, MOST_PERIOD);
+		return 0;
+	case OPTION_MAX_STACKS:
+		options->request.limits.stacks = option_number("--max-stacks", arg, 1, MOST_STACKS);
+		return 0;
+	case OPTION_DEBUGINFOD:
+		if (!*(getenv("DEBUGINFOD_URLS") ?: ""))
+			log_usage_error(
+				"--debuginfod needs servers; list them in $DEBUGINFOD_URLS");
+		options->request.sampling.debuginfod = true;
+		return 0;
+	case ARGP_KEY_END:
+		if (options->frequency && options->period)
+			log_usage_error("-F and -c both set the rate; give one of them");
+		choose_events(&options->request.sampling.events, options);
+		return 0;
+	default:
+		return ARGP_ERR_UNKNOWN;
+	}
+}
+
+const struct argp sample_options = { .options = sample, .parser = parse_sample };

@@ -1,0 +1,44 @@
+#include "json/put.h"
+
+#include "util/mem.h"
+#include "util/text.h"
+
+#define PLAIN (JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE)
+
+void json_put(struct json_object *object, const char *key, struct json_object *value)
+{
+	json_object_object_add_ex(object, key, mem_check(value), JSON_C_OBJECT_ADD_CONSTANT_KEY);
+}
+
+void json_put_number(struct json_object *object, const char *key, uint64_t number)
+{
+	json_put(object, key, json_object_new_uint64(number));
+}
+
+void json_put_text(struct json_object *object, const char *key, const char *text)
+{
+	autofree char *escaped = text ? text_escape(text) : NULL;
+
+	if (escaped)
+		json_put(object, key, json_object_new_string(escaped));
+}
+
+void json_put_id(struct json_object *object, const char *key, int id)
+{
+	if (id >= 0)
+		json_put_number(object, key, id);
+}
+
+void json_write_members(FILE *out, struct json_object *object)
+{
+	size_t length;
+	const char *text = json_object_to_json_string_length(object, PLAIN, &length);
+
+	fwrite(text + 1, 1, length - 2, out);
+}
+
+void json_write_element(FILE *out, size_t index, struct json_object *element)
+{
+	fprintf(out, "%s%s", index ? "," : "", json_object_to_json_string_ext(element, PLAIN));
+	json_object_put(element);
+}

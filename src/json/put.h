@@ -1,0 +1,25 @@
+/* Builds and writes JSON values, with the project's rules for text and for what is absent. */
+#pragma once
+
+#include <json-c/json.h>
+#include <stdint.h>
+#include <stdio.h>
+
+/* Keys must be constants. */
+void json_put(struct json_object *object, const char *key, struct json_object *value);
+void json_put_number(struct json_object *object, const char *key, uint64_t number);
+
+/* A string for arbitrary bytes, escaped as text_escape() does. NULL gives nothing. */
+void json_put_text(struct json_object *object, const char *key, const char *text);
+
+/* A negative id gives nothing. */
+void json_put_id(struct json_object *object, const char *key, int id);
+
+/* Writes what stands between an object's braces. */
+void json_write_members(FILE *out, struct json_object *object);
+
+/*
+ * Writes and frees one element of an array. As a single tree, a long array would take ten times the
+ * memory of what it is made from.
+ */
+void json_write_element(FILE *out, size_t index, struct json_object *element);

@@ -1,0 +1,173 @@
+#include "live/counters.h"
+
+#include "kwork.skel.h"
+#include "util/log.h"
+#include "util/mem.h"
+
+#include <linux/perf_event.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+struct counter {
+	int fd; /* the link's, once there is one */
+	struct bpf_link *link;
+	bool hardware;
+};
+
+/* Without PERF_SAMPLE_PERIOD, with which a software event would sample every time. */
+static int event_open(const struct event *event, int pid, int cpu, int leader_fd, bool no_idle)
+{
+	struct perf_event_attr attr = {
+		.type = event->type,
+		.size = sizeof(attr),
+		.config = event->config,
+		.sample_period = event->period ?: event->frequency,
+		.freq = !event->period,
+		.sample_type = PERF_SAMPLE_TIME,
+		.sample_id_all = true,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+		.disabled = true,
+		.exclude_user = event->no_user,
+		.exclude_kernel = event->no_kernel,
+		.exclude_idle = no_idle && event_is_clock(event),
+		.use_clockid = true,
+		.clockid = CLOCK_MONOTONIC,
+		.wakeup_events = 1,
+	};
+
+	return (int)syscall(SYS_perf_event_open, &attr, pid, cpu, leader_fd, PERF_FLAG_FD_CLOEXEC);
+}
+
+bool counter_exists(const struct event *event)
+{
+	int fd = event_open(event, 0, -1, -1, false);
+
+	return fd >= 0 && !close(fd);
+}
+
+void counter_log_error(const struct event *event, int err)
+{
+	if (err == -EACCES || err == -EPERM)
+		log_error(
+			"no privilege to open perf events; run as root. CAP_PERFMON is enough only "
+			"where kernel.perf_event_paranoid is at most 2");
+	else if (err == -EMFILE)
+		log_error("too many open files; raise the limit with `ulimit -Hn`, or narrow -C");
+	else if (!event)
+		log_error("cannot open the kernel's records of mappings: %s", strerror(-err));
+	else if (event_is_hardware(event) &&
+		 (err == -ENOENT || err == -EOPNOTSUPP || err == -ENODEV))
+		log_error("this machine has no counter that can sample %s; use -e cpu-clock",
+			  event->name);
+	else
+		log_error("cannot sample %s: %s%s", event->name, strerror(-err),
+			  event_is_hardware(event) ? "; a group must fit the CPU's counters" : "");
+}
+
+/*
+ * A varying period is read from the counter, since the kernel may report the next one in its
+ * place. So is a clock's beside other events: a tick that falls in their program is dropped.
+ */
+static __u64 cookie_of(const struct events *events, size_t index)
+{
+	const struct event *event = &events->at[index];
+	bool clock = event_is_clock(event);
+	bool counted = !event->period || (clock && events->count > 1);
+	__u64 flags = (clock ? KW_COOKIE_CLOCK : 0) | (counted ? KW_COOKIE_COUNTED : 0);
+
+	_Static_assert(MAX_EVENTS <= KW_EVENTS, "a cookie must have room for every index");
+#ifndef __x86_64__
+	flags |= event_is_hardware(event) ? KW_COOKIE_OWN_IRQ : 0;
+#endif
+	return event->period << KW_COOKIE_PERIOD_SHIFT | flags | index;
+}
+
+static int open_on_cpu(struct counters *counters, const struct events *events, int cpu, int ring,
+		       bool no_idle)
+{
+	size_t first = counters->count;
+
+	for (size_t i = 0; i < events->count; i++) {
+		const struct event *event = &events->at[i];
+		int leader = event->leader == i ? -1 : counters->all[first + event->leader].fd;
+		int fd = event_open(event, -1, cpu, leader, no_idle);
+
+		if (fd >= 0)
+			*array_push(counters->all, counters->count, counters->capacity) =
+				(struct counter){ fd, NULL, event_is_hardware(event) };
+		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring)) {
+			int err = -errno;
+
+			counter_log_error(event, err);
+			return err;
+		}
+	}
+	return 0;
+}
+
+int counters_open(struct counters *counters, const struct probes *probes,
+		  const struct events *events, const struct sideband *sideband)
+{
+	/* An idle CPU has no ticks, and the kernel pauses a clock that samples long without one. */
+	const struct kw_targets *targets = &probes->config.targets;
+	bool no_idle = targets->loader || targets->by_id || targets->cgroup;
+
+	for (size_t i = 0; i < sideband->nr_cpus; i++) {
+		int cpu = sideband->cpus[i];
+		int err = probes->cpus[cpu].unwatched
+				  ? 0
+				  : open_on_cpu(counters, events, cpu, sideband_ring(sideband, i),
+						no_idle);
+
+		if (err)
+			return err;
+	}
+	/* Attaching enables an event. Backwards, so that a group starts as one, with its leader. */
+	for (size_t i = counters->count; i--;) {
+		LIBBPF_OPTS(bpf_perf_event_opts, options,
+			    .bpf_cookie = cookie_of(events, i % events->count));
+		struct counter *counter = &counters->all[i];
+
+		counter->link = bpf_program__attach_perf_event_opts(probes->skel->progs.on_sample,
+								    counter->fd, &options);
+		if (!counter->link) {
+			int err = -errno;
+
+			counter_log_error(&events->at[i % events->count], err);
+			return err;
+		}
+	}
+	return 0;
+}
+
+uint64_t counters_multiplexed_ns(struct counters *counters)
+{
+	uint64_t before = counters->multiplexed_ns, total = 0;
+
+	for (size_t i = 0; i < counters->count; i++) {
+		struct {
+			uint64_t value, enabled, running;
+		} reading;
+
+		if (counters->all[i].hardware &&
+		    read(counters->all[i].fd, &reading, sizeof(reading)) == sizeof(reading))
+			total += reading.enabled - reading.running;
+	}
+	counters->multiplexed_ns = MAX(total, before);
+	return counters->multiplexed_ns - before;
+}
+
+void counters_close(struct counters *counters)
+{
+	for (size_t i = 0; i < counters->count; i++) {
+		if (counters->all[i].link)
+			bpf_link__destroy(counters->all[i].link);
+		else
+			close(counters->all[i].fd);
+	}
+	free(counters->all);
+	*counters = (struct counters){ 0 };
+}

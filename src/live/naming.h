@@ -1,0 +1,6 @@
+/* Gives the user frames of a live profile their names, and marks the stacks that end too soon. */
+#pragma once
+
+#include "model/source.h"
+
+void naming_finish(struct snapshot *snapshot, const struct sampling *sampling);

@@ -1,0 +1,135 @@
+#include "live/places.h"
+
+#include "symbols/proc.h"
+#include "util/hash.h"
+#include "util/text.h"
+
+#define KERNEL_OBJECT "[kernel.kallsyms]"
+#define BPF_OBJECT "[bpf]"
+
+/* The padding before a function, which its own first address less one falls in. */
+#define PADDING_PREFIX "__pfx_"
+
+struct place_key {
+	struct object *object; /* NULL for the kernel */
+	uint64_t offset;
+};
+
+struct place {
+	UT_hash_handle hh;
+	struct place_key key;
+	uint32_t frame;
+};
+
+static uint32_t add_kernel_frame(const struct places *places, uint64_t address)
+{
+	autofree char *text = mem_strdup(probes_name_address(places->probes, address));
+	struct frame frame = { .name = text, .object = KERNEL_OBJECT, .kernel = true };
+	char *plus = strchr(text, '+'), *module = strchr(text, '[');
+
+	/* The bare address would tell whoever reads the report where the kernel is loaded. */
+	if (!plus) {
+		frame.name = ROW_UNKNOWN;
+		return profile_add_frame(places->profile, &frame);
+	}
+	*plus = '\0';
+	if (text_starts_with(text, PADDING_PREFIX))
+		frame.name += strlen(PADDING_PREFIX);
+	else
+		frame.offset = strtoull(plus + 1, NULL, 16);
+	if (module || text_starts_with(text, "bpf_prog_"))
+		frame.object = module ?: BPF_OBJECT;
+	return profile_add_frame(places->profile, &frame);
+}
+
+static uint32_t add_frame(const struct places *places, struct place_key key)
+{
+	struct frame frame = { .offset = key.offset, .unnamed = key.object };
+
+	if (!key.object)
+		return add_kernel_frame(places, key.offset);
+	if (key.object->kind == OBJECT_PROGRAM)
+		frame = (struct frame){ .name = key.object->path,
+					.object = BPF_OBJECT,
+					.offset = key.offset,
+					.kernel = true };
+	return profile_add_frame(places->profile, &frame);
+}
+
+static uint32_t frame_at(struct places *places, struct object *object, uint64_t offset)
+{
+	struct place_key key = { object, offset };
+	struct place *place;
+
+	HASH_FIND(hh, places->known, &key, sizeof(key), place);
+	if (!place) {
+		place = mem_alloc(1, sizeof(*place));
+		place->key = key;
+		place->frame = add_frame(places, key);
+		HASH_ADD(hh, places->known, key, sizeof(key), place);
+	}
+	return place->frame;
+}
+
+/* A return address is after its call, and perhaps already in the next function or line. */
+static uint64_t address_in(const __u64 *addresses, size_t index)
+{
+	return addresses[index] - (index > 0);
+}
+
+static uint32_t *add_kernel_part(struct places *places, const struct kw_stack *stack, uint32_t *end)
+{
+	const struct space *programs = spaces_get(places->spaces, KERNEL_PID);
+
+	for (size_t i = 0; i < stack->key.kernel_frames; i++) {
+		uint64_t address = address_in(stack->frames, i);
+		const struct mapping *program = space_find(programs, address);
+
+		*end++ = program && program->object
+				 ? frame_at(places, program->object, address - program->start)
+				 : frame_at(places, NULL, address);
+	}
+	if (places->profile->chains &&
+	    stack->key.kernel_frames == places->probes->config.sampling.depth)
+		*end++ = profile_add_marker(places->profile, FRAME_TRUNCATED);
+	return end;
+}
+
+/* Past an address that is not code, a walk by frame pointers was following some other data. */
+static uint32_t *add_user_part(struct places *places, const struct kw_stack *stack, uint32_t *end)
+{
+	const __u64 *addresses = stack->frames + stack->key.kernel_frames;
+	struct space *space = spaces_get(places->spaces, (int)stack->key.pid);
+
+	for (size_t i = 0; i < stack->key.user_frames; i++) {
+		uint64_t address = address_in(addresses, i);
+		struct mapping *mapping = stack->key.pid ? space_find(space, address) : NULL;
+
+		if (!mapping && !i)
+			*end++ = profile_add_marker(places->profile, ROW_UNKNOWN);
+		if (!mapping)
+			return end;
+		*end++ = frame_at(
+			places, proc_hold(places->spaces, space, mapping, stack->key.process_start),
+			mapping->object ? address - mapping->start + mapping->offset : address);
+	}
+	if (places->profile->chains &&
+	    stack->key.user_frames == places->probes->config.sampling.depth)
+		*end++ = profile_add_marker(places->profile, FRAME_TRUNCATED);
+	return end;
+}
+
+uint32_t places_of_stack(struct places *places, const struct kw_stack *stack,
+			 uint32_t frames[PLACES_MOST_FRAMES])
+{
+	uint32_t *end = add_user_part(places, stack, add_kernel_part(places, stack, frames));
+
+	if (end == frames)
+		*end++ = profile_add_marker(places->profile, ROW_UNKNOWN);
+	return end - frames;
+}
+
+void places_forget(struct places *places)
+{
+	hash_free(places->known, free);
+}

@@ -1,0 +1,32 @@
+/* The perf events that a profile samples. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MAX_EVENTS 16
+
+struct event {
+	char name[64]; /* as it was typed */
+	uint32_t type; /* as in perf_event_attr */
+	uint64_t config;
+	uint64_t period;    /* events between samples; nanoseconds for a clock */
+	uint64_t frequency; /* samples a second, if the period is 0 */
+	uint8_t leader;	    /* index of the first event of its group; its own if it has none */
+	bool no_user;
+	bool no_kernel;
+};
+
+struct events {
+	struct event at[MAX_EVENTS];
+	size_t count;
+};
+
+bool event_is_clock(const struct event *event);
+
+/* Whether it needs one of the CPU's counters. */
+bool event_is_hardware(const struct event *event);
+
+/* How many events, from `first` on, are in its group. */
+size_t events_group_size(const struct events *events, size_t first);

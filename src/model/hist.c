@@ -1,0 +1,224 @@
+#include "model/hist.h"
+
+#include "util/hash.h"
+#include "util/text.h"
+
+#include <inttypes.h>
+
+const char *const hist_key_names[] = { "comm",	  "pid", "tid",	   "dso",     "symbol",
+				       "srcline", "cpu", "cgroup", "context", NULL };
+
+/* Two words for each key of the report, and zeros for the others. */
+struct hist_id {
+	uint64_t words[HIST_KEYS][2];
+};
+
+struct hist_slot {
+	struct hist_entry entry;
+	UT_hash_handle hh;
+	struct hist_id id;
+	const struct stack *last; /* so that a stack counts once, however often it recurs */
+	struct call_path *paths;
+	size_t nr_paths;
+	size_t paths_capacity;
+	bool wants_tree;
+};
+
+const char *frame_line(const struct frame *frame)
+{
+	return frame->srcline ?: frame->name;
+}
+
+unsigned int hist_needs(const struct hist_spec *spec)
+{
+	static const unsigned int needs[HIST_KEYS] = {
+		[HIST_PID] = STACK_THREAD,	[HIST_TID] = STACK_THREAD,
+		[HIST_SRCLINE] = STACK_SRCLINE, [HIST_CPU] = STACK_CPU,
+		[HIST_CGROUP] = STACK_CGROUP,	[HIST_CONTEXT] = STACK_CONTEXT,
+	};
+	unsigned int all = spec->chain_key == CHAIN_SRCLINE ? STACK_SRCLINE : 0;
+
+	for (size_t i = 0; i < spec->nr_keys; i++)
+		all |= needs[spec->keys[i]];
+	return all;
+}
+
+static struct hist_id id_of(const struct hist_spec *spec, const struct stack *stack,
+			    const struct frame *frame)
+{
+	const uint64_t all[HIST_KEYS][2] = {
+		[HIST_COMM] = { (uintptr_t)stack->comm },
+		[HIST_PID] = { stack->pid, stack->process_start_ns },
+		[HIST_TID] = { stack->tid, stack->start_ns },
+		[HIST_DSO] = { (uintptr_t)frame->object },
+		[HIST_SYMBOL] = { (uintptr_t)frame->name, frame->kernel },
+		[HIST_SRCLINE] = { (uintptr_t)frame_line(frame) },
+		[HIST_CPU] = { stack->cpu },
+		[HIST_CGROUP] = { (uintptr_t)stack->cgroup },
+		[HIST_CONTEXT] = { (uintptr_t)stack->context },
+	};
+	struct hist_id id = { 0 };
+
+	for (size_t i = 0; i < spec->nr_keys; i++)
+		memcpy(id.words[i], all[spec->keys[i]], sizeof(id.words[i]));
+	return id;
+}
+
+/* A process is called what its last program calls it, and its leader knows that best. */
+static bool names_better(const struct stack *a, const struct stack *b)
+{
+	return (COMPARE(a->exec_id, b->exec_id) ?: COMPARE(a->tid == a->pid, b->tid == b->pid)) >=
+	       0;
+}
+
+static struct hist_slot *slot_for(struct hist *hist, const struct stack *stack, size_t from_leaf)
+{
+	const struct frame *frame = stack_frame(hist->profile, stack, from_leaf);
+	struct hist_id id = id_of(&hist->spec, stack, frame);
+	size_t size = hist->spec.nr_keys * sizeof(id.words[0]);
+	struct hist_slot *slot;
+
+	HASH_FIND(hh, hist->index, &id, size, slot);
+	if (!slot) {
+		slot = mem_alloc(1, sizeof(*slot));
+		slot->id = id;
+		slot->entry.stack = stack;
+		slot->entry.frame = frame;
+		HASH_ADD(hh, hist->index, id, size, slot);
+		*array_push(hist->entries, hist->count, hist->capacity) = &slot->entry;
+	}
+	return slot;
+}
+
+static bool has_samples(const struct count *counts, size_t nr_events)
+{
+	for (size_t i = 0; i < nr_events; i++) {
+		if (counts[i].samples)
+			return true;
+	}
+	return false;
+}
+
+static void add_stack(struct hist *hist, const struct stack *stack)
+{
+	const struct count *counts = stack->counts + hist->spec.first_event;
+
+	if (!has_samples(counts, hist->spec.nr_events))
+		return;
+	for (size_t i = 0; i < (hist->spec.children ? stack->depth : 1); i++) {
+		struct hist_slot *slot = slot_for(hist, stack, i);
+
+		if (!i)
+			counts_add(slot->entry.self, counts, hist->spec.nr_events);
+		if (slot->last != stack)
+			counts_add(slot->entry.children, counts, hist->spec.nr_events);
+		if (names_better(stack, slot->entry.stack))
+			slot->entry.stack = stack;
+		slot->last = stack;
+	}
+}
+
+const struct count *hist_weight(const struct hist *hist, const struct hist_entry *entry)
+{
+	return hist->spec.children ? entry->children : entry->self;
+}
+
+/* Of equal entries the caller comes first, which has less of its own. */
+static int compare_entries(const void *left, const void *right, void *argument)
+{
+	const struct hist_entry *a = *(struct hist_entry *const *)left;
+	const struct hist_entry *b = *(struct hist_entry *const *)right;
+	const struct hist *hist = argument;
+	int order = 0;
+
+	for (size_t i = 0; !order && i < hist->spec.nr_events; i++)
+		order = COMPARE(hist_weight(hist, b)[i].period, hist_weight(hist, a)[i].period);
+	order = order ?: COMPARE(a->self->period, b->self->period);
+	order = order ?: text_compare(a->stack->comm, b->stack->comm);
+	return order ?: text_compare(a->frame->name, b->frame->name);
+}
+
+struct hist hist_build(const struct profile *profile, const struct hist_spec *spec)
+{
+	struct hist hist = { .profile = profile, .spec = *spec };
+
+	for (size_t i = 0; i < profile->nr_stacks; i++)
+		add_stack(&hist, profile->stacks[i]);
+	if (hist.count)
+		qsort_r(hist.entries, hist.count, sizeof(struct hist_entry *), compare_entries,
+			&hist);
+	return hist;
+}
+
+static void add_path(struct hist_slot *slot, const struct stack *stack, struct call_path path)
+{
+	if (slot->wants_tree && slot->last != stack)
+		*array_push(slot->paths, slot->nr_paths, slot->paths_capacity) = path;
+	slot->last = stack;
+}
+
+/* The leaf's row gets the whole chain, and a caller's the chain from that caller on. */
+static void add_paths(struct hist *hist, const struct stack *stack, const char **names,
+		      const char *const *labels)
+{
+	struct call_path path = { names, stack->depth, stack->counts[hist->spec.first_event] };
+	bool callers_first = hist->spec.callers_first;
+
+	if (!path.count.samples)
+		return;
+	for (size_t i = 0; i < stack->depth; i++)
+		names[callers_first ? stack->depth - 1 - i : i] = labels[stack->frames[i]];
+	add_path(slot_for(hist, stack, 0), stack, path);
+	for (size_t i = 0; hist->spec.children && i < stack->depth; i++) {
+		add_path(slot_for(hist, stack, callers_first ? stack->depth - 1 - i : i), stack,
+			 path);
+		path.names++;
+		path.length--;
+	}
+}
+
+static const char *label_of(struct hist *hist, const struct frame *frame)
+{
+	autofree char *label = NULL;
+
+	if (hist->spec.chain_key == CHAIN_ADDRESS && frame->object)
+		label = mem_format("%s 0x%" PRIx64, frame->name, frame->offset);
+	else if (hist->spec.chain_key == CHAIN_SRCLINE && frame->srcline)
+		label = mem_format("%s %s", frame->name, frame->srcline);
+	return label ? names_add(&hist->labels, label) : frame->name;
+}
+
+struct call_node *hist_trees(struct hist *hist, size_t count)
+{
+	const struct profile *profile = hist->profile;
+	autofree const char **labels = mem_alloc(profile->nr_frames, sizeof(*labels));
+	struct call_node *trees = mem_alloc(count, sizeof(*trees));
+	size_t names = 0;
+
+	for (size_t i = 0; i < hist->count; i++) {
+		((struct hist_slot *)hist->entries[i])->wants_tree = i < count;
+		((struct hist_slot *)hist->entries[i])->last = NULL;
+	}
+	for (size_t i = 0; i < profile->nr_frames; i++)
+		labels[i] = label_of(hist, profile->frames[i]);
+	for (size_t i = 0; i < profile->nr_stacks; i++)
+		names += profile->stacks[i]->depth;
+	hist->chain_names = mem_alloc(names, sizeof(*hist->chain_names));
+	for (size_t i = 0, at = 0; i < profile->nr_stacks; at += profile->stacks[i++]->depth)
+		add_paths(hist, profile->stacks[i], hist->chain_names + at, labels);
+	for (size_t i = 0; i < count; i++) {
+		struct hist_slot *slot = (struct hist_slot *)hist->entries[i];
+
+		trees[i] = calltree_build(slot->paths, slot->nr_paths);
+		free(slot->paths);
+	}
+	return trees;
+}
+
+void hist_release(struct hist *hist)
+{
+	hash_free(hist->index, free);
+	free(hist->entries);
+	free(hist->chain_names);
+	names_free(&hist->labels);
+}

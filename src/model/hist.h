@@ -1,0 +1,77 @@
+/* The rows of a hist report: a profile's counts, summed by sort keys. */
+#pragma once
+
+#include "model/calltree.h"
+
+/* In the order of hist_key_names. */
+enum hist_key {
+	HIST_COMM,
+	HIST_PID,
+	HIST_TID,
+	HIST_DSO,
+	HIST_SYMBOL,
+	HIST_SRCLINE,
+	HIST_CPU,
+	HIST_CGROUP,
+	HIST_CONTEXT,
+	HIST_KEYS,
+};
+
+/* Ends in NULL. */
+extern const char *const hist_key_names[];
+
+/* What keeps the frames of a call tree apart. */
+enum chain_key {
+	CHAIN_FUNCTION,
+	CHAIN_ADDRESS,
+	CHAIN_SRCLINE,
+};
+
+struct hist_spec {
+	enum hist_key keys[HIST_KEYS];
+	size_t nr_keys;
+	bool children; /* a sample also counts for each row that is among its callers */
+	bool callers_first;
+	enum chain_key chain_key;
+	size_t first_event; /* the report has these events, and is sorted by them in turn */
+	size_t nr_events;
+};
+
+struct hist_entry {
+	const struct stack *stack; /* one that has its keys */
+	const struct frame *frame;
+	struct count self[MAX_EVENTS]; /* from the first event of the report */
+	struct count children[MAX_EVENTS];
+};
+
+struct hist_slot;
+
+struct hist {
+	const struct profile *profile;
+	struct hist_spec spec;
+	struct hist_entry **entries; /* heaviest first */
+	size_t count;
+	size_t capacity;
+	struct hist_slot *index;
+	const char **chain_names;
+	struct names labels;
+};
+
+/* The profile must outlive it. */
+struct hist hist_build(const struct profile *profile, const struct hist_spec *spec);
+void hist_release(struct hist *hist);
+
+/* What an entry is ranked by, and what its call tree adds up to. */
+const struct count *hist_weight(const struct hist *hist, const struct hist_entry *entry);
+
+/*
+ * The call trees of the first `count` entries, by the first event. Call it once. Release each tree,
+ * before the hist, and free the array.
+ */
+struct call_node *hist_trees(struct hist *hist, size_t count);
+
+/* The keys that a source must keep for these rows: enum stack_key bits. */
+unsigned int hist_needs(const struct hist_spec *spec);
+
+/* A frame's source line, or where that is not known its name. */
+const char *frame_line(const struct frame *frame);

@@ -1,0 +1,108 @@
+/* Sampled stacks. Each distinct frame and each distinct stack is held once. */
+#pragma once
+
+#include "model/event.h"
+#include "model/row.h"
+#include "util/names.h"
+
+/* Root frames that say why a stack goes no further. */
+#define FRAME_TRUNCATED "[truncated]"
+#define FRAME_NO_POINTER "[no-frame-pointer]"
+
+/* The keys that a source keeps stacks apart by. Their comm and their frames always do. */
+enum stack_key {
+	STACK_THREAD = 1 << 0,
+	STACK_CPU = 1 << 1,
+	STACK_CGROUP = 1 << 2,
+	STACK_CONTEXT = 1 << 3,
+	STACK_SRCLINE = 1 << 4,
+};
+
+/* The strings belong to the profile, and all but the name may be NULL. */
+struct frame {
+	const char *name; /* the function, or FILE+0xOFFSET */
+	const char *object;
+	const char *build_id;
+	const char *srcline;
+	uint64_t offset; /* in the file; for the kernel, in the function */
+	void *unnamed;	 /* the source's own, until it has named the frame */
+	bool kernel;
+};
+
+struct count {
+	uint64_t samples;
+	uint64_t period;
+};
+
+/* A key that was not kept is NULL, ROW_ABSENT or 0. */
+struct stack {
+	const char *comm;
+	const char *cgroup;
+	const char *context; /* "task", "idle", or CLASS:NAME */
+	uint64_t start_ns;
+	uint64_t process_start_ns;
+	int tid;
+	int pid;
+	int cpu;
+	uint32_t exec_id;
+	uint32_t class; /* of the context; CLASS_NONE for idle */
+	uint32_t depth; /* at least 1 */
+
+	const uint32_t *frames; /* leaf first */
+	struct count *counts;	/* for each event */
+};
+
+struct frame_entry;
+struct stack_entry;
+
+struct profile {
+	struct events events;
+	unsigned int keys; /* enum stack_key bits */
+	bool chains;	   /* if not, a stack is only its leaf */
+
+	const struct frame **frames;
+	size_t nr_frames;
+	size_t frames_capacity;
+	struct frame_entry *frame_index;
+
+	const struct stack **stacks;
+	size_t nr_stacks;
+	size_t stacks_capacity;
+	struct stack_entry *stack_index;
+
+	struct names names;
+};
+
+/* An empty one, of the same events and keys. */
+struct profile *profile_like(const struct profile *model);
+void profile_free(struct profile *profile);
+
+/* A stack with no keys. */
+struct stack stack_blank(void);
+
+/* The name of the task or the work that a stack ran as, without its class. */
+const char *stack_owner(const struct stack *stack);
+
+/* Copies the strings. Returns the frame's index. */
+uint32_t profile_add_frame(struct profile *profile, const struct frame *frame);
+
+/* The same, for a frame that is only a name in brackets. */
+uint32_t profile_add_marker(struct profile *profile, const char *name);
+
+/* Copies the keys and frames, and returns the counts of that stack, to be added to. */
+struct count *profile_add_stack(struct profile *profile, const struct stack *stack);
+
+/* Adds one count for each event. */
+void counts_add(struct count *into, const struct count *from, size_t nr_events);
+
+/* Adds the stacks of `from` for which `keep` is true, or all if it is NULL. */
+void profile_merge(struct profile *into, const struct profile *from,
+		   bool (*keep)(const struct stack *, const void *), const void *context);
+
+struct count profile_total(const struct profile *profile, size_t event);
+
+static inline const struct frame *stack_frame(const struct profile *profile,
+					      const struct stack *stack, size_t from_leaf)
+{
+	return profile->frames[stack->frames[from_leaf]];
+}

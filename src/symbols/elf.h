@@ -1,0 +1,13 @@
+/* Reads the symbols and source lines of an ELF file, or of its separate debug file. */
+#pragma once
+
+#include "symbols/resolve.h"
+
+/* In hexadecimal; empty if the file has none. */
+void elf_build_id(int fd, char text[2 * BUILD_ID_BYTES + 1]);
+
+/*
+ * Loads the object's symbols if that is still to be done, and answers queries of it, which are in
+ * order of offset. Returns false if the file has changed since it was opened.
+ */
+bool elf_resolve(struct object *object, struct query *const *queries, size_t count, bool lines);

@@ -1,0 +1,7 @@
+/* The perf-PID.map files in which JIT compilers name their code. */
+#pragma once
+
+#include "symbols/resolve.h"
+
+/* Reads what the map has gained, and answers queries, whose offsets are addresses. */
+void jit_resolve(struct object *object, struct query *const *queries, size_t count);

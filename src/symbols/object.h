@@ -1,0 +1,67 @@
+/* Something that holds code: an ELF file, the vDSO, a process's JIT code, or a BPF program. */
+#pragma once
+
+#include "symbols/symtab.h"
+
+#include <stdatomic.h>
+#include <stdbool.h>
+#include <sys/stat.h>
+
+#define BUILD_ID_BYTES 20
+
+enum object_kind {
+	OBJECT_FILE,
+	OBJECT_VDSO,
+	OBJECT_JIT,
+	OBJECT_PROGRAM, /* its path is its one name */
+};
+
+/* What tells a file from another at the same path: a build id, or else the rest. No padding. */
+struct file_id {
+	char build_id[2 * BUILD_ID_BYTES + 8]; /* in hexadecimal, or empty */
+	uint64_t device;
+	uint64_t inode;
+	uint64_t generation;
+};
+
+/* A part of a file, and where its symbols say that it is. */
+struct segment {
+	uint64_t offset;
+	uint64_t size;
+	uint64_t address;
+};
+
+/*
+ * One thread finds the file and another reads it. The first sets `fd` last and only once, and the
+ * second looks at the rest of that group only after it has seen `fd`.
+ */
+struct object {
+	enum object_kind kind;
+	const char *path; /* as its process sees it */
+	struct file_id id;
+
+	atomic_int fd; /* or -1 */
+	int root_fd;   /* of the process, if that is not our root; or -1 */
+	struct stat opened;
+	char build_id[2 * BUILD_ID_BYTES + 1];
+
+	bool loaded;
+	off_t loaded_bytes; /* of a JIT's map, which grows */
+	struct symtab symbols;
+	struct segment *segments;
+	size_t nr_segments;
+};
+
+struct object_entry;
+
+struct objects {
+	struct object_entry *entries;
+};
+
+/* The one object of that path and id. It lasts as long as the set. */
+struct object *objects_get(struct objects *objects, enum object_kind kind, const char *path,
+			   const struct file_id *id);
+void objects_release(struct objects *objects);
+
+/* `text` has room for BUILD_ID_BYTES, and any more are left out, as the kernel does. */
+void build_id_format(char *text, const void *bytes, size_t size);

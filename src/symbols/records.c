@@ -1,0 +1,107 @@
+#include "symbols/records.h"
+
+#include <stddef.h>
+
+struct mmap2_record {
+	struct perf_event_header header;
+	int32_t pid, tid;
+	uint64_t start, length, offset;
+	union {
+		struct {
+			uint32_t major, minor;
+			uint64_t inode, generation;
+		};
+		struct {
+			uint8_t build_id_size, reserved[3];
+			uint8_t build_id[BUILD_ID_BYTES];
+		};
+	};
+	uint32_t protection, flags;
+	char name[];
+};
+
+struct comm_record {
+	struct perf_event_header header;
+	int32_t pid, tid;
+};
+
+/* A fork or an exit. */
+struct task_record {
+	struct perf_event_header header;
+	int32_t pid, parent, tid, parent_tid;
+};
+
+struct ksymbol_record {
+	struct perf_event_header header;
+	uint64_t start;
+	uint32_t length;
+	uint16_t type, flags;
+	char name[];
+};
+
+static void apply_mmap(struct spaces *spaces, const struct mmap2_record *record, uint64_t time_ns)
+{
+	struct mapping mapping = { .start = record->start,
+				   .end = record->start + record->length,
+				   .offset = record->offset,
+				   .seen_ns = time_ns };
+	struct file_id id = { 0 };
+
+	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		build_id_format(id.build_id, record->build_id, record->build_id_size);
+	} else {
+		id.device = (uint64_t)record->major << 32 | record->minor;
+		id.inode = record->inode;
+		id.generation = record->generation;
+	}
+	spaces_map(spaces, record->pid, mapping, record->name, &id);
+}
+
+static void apply_task(struct spaces *spaces, const struct task_record *record)
+{
+	if (record->pid != record->tid || record->pid <= 0)
+		return;
+	if (record->header.type == PERF_RECORD_FORK)
+		spaces_fork(spaces, record->parent, record->pid);
+	else
+		spaces_get(spaces, record->pid)->leader_exited = true;
+}
+
+static void map_program(struct spaces *spaces, const struct ksymbol_record *record, bool loaded)
+{
+	struct mapping mapping = { .start = record->start, .end = record->start + record->length };
+
+	if (loaded)
+		mapping.object = objects_get(&spaces->objects, OBJECT_PROGRAM, record->name,
+					     &(struct file_id){ 0 });
+	space_map(spaces_get(spaces, KERNEL_PID), mapping);
+}
+
+static bool is_unloading(const struct perf_event_header *record)
+{
+	return record->type == PERF_RECORD_KSYMBOL &&
+	       ((const struct ksymbol_record *)record)->flags &
+		       PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER;
+}
+
+void record_apply(struct spaces *spaces, const struct perf_event_header *record, uint64_t time_ns)
+{
+	const void *body = record;
+
+	if (record->type == PERF_RECORD_MMAP2)
+		apply_mmap(spaces, body, time_ns);
+	else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
+		space_clear(spaces_get(spaces, ((const struct comm_record *)body)->pid));
+	else if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)
+		apply_task(spaces, body);
+	else if (record->type == PERF_RECORD_KSYMBOL)
+		map_program(spaces, body, !is_unloading(record));
+}
+
+void record_foresee(struct spaces *spaces, const struct perf_event_header *record)
+{
+	const struct ksymbol_record *program = (const void *)record;
+
+	if (is_unloading(record) && !space_find(spaces_get(spaces, KERNEL_PID), program->start))
+		map_program(spaces, program, true);
+}

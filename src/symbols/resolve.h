@@ -1,0 +1,22 @@
+/* Turns places in objects into function names and source lines, several objects at a time. */
+#pragma once
+
+#include "symbols/object.h"
+
+struct query {
+	struct object *object; /* NULL to pass it over */
+	uint64_t offset;
+
+	/* The answers, each NULL if it is not known. The first two are to be freed. */
+	char *name;
+	char *line; /* "file.c:12" */
+	const char *build_id;
+};
+
+struct resolve_options {
+	bool lines;
+	bool debuginfod; /* debug files may come from the servers in $DEBUGINFOD_URLS */
+};
+
+/* Returns the number of files that were not to be had, or had changed. */
+size_t symbols_resolve(struct query *queries, size_t count, struct resolve_options options);

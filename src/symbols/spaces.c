@@ -1,0 +1,147 @@
+#include "symbols/spaces.h"
+
+#include "util/hash.h"
+#include "util/text.h"
+
+#define DELETED " (deleted)"
+
+struct space_entry {
+	UT_hash_handle hh;
+	struct space space;
+};
+
+struct space *spaces_get(struct spaces *spaces, int pid)
+{
+	struct space_entry *entry;
+
+	HASH_FIND_INT(spaces->entries, &pid, entry);
+	if (!entry) {
+		entry = mem_alloc(1, sizeof(*entry));
+		entry->space.pid = pid;
+		HASH_ADD_INT(spaces->entries, space.pid, entry);
+	}
+	return &entry->space;
+}
+
+void space_map(struct space *space, struct mapping mapping)
+{
+	struct mapping *all = mem_alloc(space->count + 2, sizeof(*all));
+	size_t count = 0;
+
+	for (size_t i = 0; i < space->count && space->mappings[i].start < mapping.start; i++) {
+		all[count] = space->mappings[i];
+		all[count++].end = MIN(space->mappings[i].end, mapping.start);
+	}
+	all[count++] = mapping;
+	for (size_t i = 0; i < space->count; i++) {
+		struct mapping rest = space->mappings[i];
+		uint64_t covered = MAX(rest.start, mapping.end) - rest.start;
+
+		rest.start += covered;
+		rest.offset += covered;
+		if (rest.start < rest.end)
+			all[count++] = rest;
+	}
+	free(space->mappings);
+	space->mappings = all;
+	space->count = count;
+}
+
+static bool is_anonymous(const char *name)
+{
+	static const char *const starts[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+					      "/memfd:doublemapper" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
+		if (text_starts_with(name, starts[i]))
+			return true;
+	}
+	return name[0] != '/';
+}
+
+static struct object *object_for(struct spaces *spaces, const struct mapping *mapping,
+				 const char *name, const struct file_id *id)
+{
+	autofree char *path = mem_strdup(name);
+	char *last_word = strrchr(path, ' ');
+
+	/* A 32-bit process has a vDSO of its own kind. */
+	if (strcmp(name, "[vdso]") == 0)
+		return objects_get(&spaces->objects, OBJECT_VDSO,
+				   mapping->start > UINT32_MAX ? name : "[vdso32]",
+				   &(struct file_id){ 0 });
+	if (is_anonymous(name))
+		return NULL;
+	if (last_word && strcmp(last_word, DELETED) == 0)
+		*last_word = '\0';
+	return objects_get(&spaces->objects, OBJECT_FILE, path, id);
+}
+
+void spaces_map(struct spaces *spaces, int pid, struct mapping mapping, const char *name,
+		const struct file_id *id)
+{
+	mapping.object = object_for(spaces, &mapping, name, id);
+	space_map(spaces_get(spaces, pid), mapping);
+}
+
+void space_clear(struct space *space)
+{
+	free(space->mappings);
+	*space = (struct space){ .pid = space->pid, .parent = space->parent };
+}
+
+void spaces_fork(struct spaces *spaces, int parent, int child)
+{
+	const struct space *from = spaces_get(spaces, parent);
+	struct space *to = spaces_get(spaces, child);
+
+	space_clear(to);
+	to->parent = parent;
+	to->count = from->count;
+	to->mappings = mem_alloc(from->count, sizeof(*to->mappings));
+	for (size_t i = 0; i < from->count; i++)
+		to->mappings[i] = from->mappings[i];
+}
+
+static int compare_address(const void *address, const void *element)
+{
+	const struct mapping *mapping = element;
+	uint64_t at = *(const uint64_t *)address;
+
+	return (at >= mapping->end) - (at < mapping->start);
+}
+
+struct mapping *space_find(const struct space *space, uint64_t address)
+{
+	if (!space->count)
+		return NULL;
+	return bsearch(&address, space->mappings, space->count, sizeof(*space->mappings),
+		       compare_address);
+}
+
+static void entry_free(struct space_entry *entry)
+{
+	free(entry->space.mappings);
+	free(entry);
+}
+
+void spaces_sweep(struct spaces *spaces, bool (*is_gone)(int pid))
+{
+	struct space_entry *entry, *next;
+
+	HASH_ITER(hh, spaces->entries, entry, next) {
+		if (entry->space.gone) {
+			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
+			HASH_DEL(spaces->entries, entry);
+			entry_free(entry);
+		} else if (entry->space.leader_exited) {
+			entry->space.gone = is_gone(entry->space.pid);
+		}
+	}
+}
+
+void spaces_release(struct spaces *spaces)
+{
+	hash_free(spaces->entries, entry_free);
+	objects_release(&spaces->objects);
+}

@@ -1,0 +1,57 @@
+#include "util/pool.h"
+
+#include "util/mem.h"
+#include "util/progress.h"
+#include "util/units.h"
+
+#include <pthread.h>
+#include <stdatomic.h>
+#include <unistd.h>
+
+/* The machine has other things to do. */
+#define MOST_THREADS 16
+#define REDRAW_NS (100 * NS_PER_MS)
+
+struct pool {
+	void (*job)(size_t number, void *context);
+	void *context;
+	size_t count;
+	atomic_size_t next;
+	atomic_size_t done;
+};
+
+static void *work(void *argument)
+{
+	struct pool *pool = argument;
+
+	for (size_t number; (number = pool->next++) < pool->count; pool->done++)
+		pool->job(number, pool->context);
+	return NULL;
+}
+
+static bool join_soon(pthread_t thread)
+{
+	struct timespec deadline = timespec_from_ns(clock_ns(CLOCK_REALTIME) + REDRAW_NS);
+
+	return !pthread_timedjoin_np(thread, NULL, &deadline);
+}
+
+void pool_run(const char *label, size_t count, void (*job)(size_t number, void *context),
+	      void *context)
+{
+	size_t wanted = MIN(count, (size_t)MIN(sysconf(_SC_NPROCESSORS_ONLN), MOST_THREADS));
+	struct pool pool = { .job = job, .context = context, .count = count };
+	struct progress progress = progress_begin(label, count);
+	pthread_t threads[MOST_THREADS];
+	size_t started = 0;
+
+	while (started < wanted && !pthread_create(&threads[started], NULL, work, &pool))
+		started++;
+	if (!started)
+		work(&pool);
+	for (size_t i = 0; i < started; i++) {
+		while (!join_soon(threads[i]))
+			progress_show(&progress, pool.done);
+	}
+	progress_end(&progress);
+}

@@ -1,0 +1,159 @@
+// Draws the window that the page holds as a flame graph. Names only ever become text nodes.
+"use strict";
+
+const ROW_PIXELS = 18;
+const LEAST_PIXELS = 0.5;
+const LEGENDS = {
+  mode: ["user", "kernel"],
+  context: ["task", "softirq", "irq", "workqueue", "idle"],
+};
+
+const element = (id) => document.getElementById(id);
+const data = JSON.parse(element("data").textContent);
+const profile = data.profile;
+const hasContexts = profile.stacks.some((stack) => stack.context);
+let root;
+let zoomed;
+
+function childOf(parent, name, mode, context, object) {
+  const key = `${mode} ${name}`;
+  if (!parent.children.has(key)) {
+    parent.children.set(key, { name, mode, context, object, parent, period: 0, samples: 0,
+      children: new Map() });
+  }
+  return parent.children.get(key);
+}
+
+// From the root: the context if it was measured, the command, and then the frames.
+function pathOf(stack) {
+  const context = (stack.context || "other").split(":")[0];
+  const path = [root];
+  const step = (name, mode, object) =>
+    path.push(childOf(path[path.length - 1], name, mode, context, object));
+
+  if (stack.context) step(stack.context, "other");
+  step(stack.comm, "other");
+  for (const frame of stack.frames.map((index) => profile.frames[index]).reverse()) {
+    step(frame.name, frame.kernel ? "kernel" : frame.object ? "user" : "other", frame.object);
+  }
+  return path;
+}
+
+function build() {
+  const event = element("event").selectedIndex;
+
+  root = childOf({ children: new Map() }, "all", "other", "other");
+  root.parent = null;
+  for (const stack of profile.stacks.filter((each) => each.samples[event])) {
+    for (const node of pathOf(stack)) {
+      node.period += stack.periods[event];
+      node.samples += stack.samples[event];
+    }
+  }
+  zoomed = root;
+}
+
+const percent = (period) => `${(root.period ? 100 * period / root.period : 0).toFixed(2)}%`;
+
+function describe(node) {
+  const where = node.object ? ` in ${node.object}` : "";
+  return `${percent(node.period)}, ${node.samples.toLocaleString("en")} samples: ${node.name}${where}`;
+}
+
+// Names are full of brackets and dots, so only what stands between slashes is a pattern.
+function matcher() {
+  const text = element("search").value;
+  const pattern = /^\/(.+)\/$/.exec(text);
+
+  if (!pattern) return (node) => text !== "" && node.name.toLowerCase().includes(text.toLowerCase());
+  try {
+    const expression = new RegExp(pattern[1], "i");
+    return (node) => expression.test(node.name);
+  } catch (error) {
+    return () => false;
+  }
+}
+
+// A match inside a match is counted once.
+function matchedPeriod(node, matches) {
+  if (node !== root && matches(node)) return node.period;
+  return [...node.children.values()].reduce((sum, child) => sum + matchedPeriod(child, matches), 0);
+}
+
+function zoom(node) {
+  zoomed = node;
+  draw();
+}
+
+function addBox(boxes, node, left, width, depth) {
+  const box = document.createElement("div");
+
+  box.className = `box ${node[element("colour").value]}`;
+  box.textContent = node.name;
+  box.title = describe(node);
+  box.style.left = `${100 * left}%`;
+  box.style.width = `${100 * width}%`;
+  box.style.bottom = `${depth * ROW_PIXELS}px`;
+  box.onclick = () => zoom(node);
+  box.onmouseenter = () => { element("detail").textContent = box.title; };
+  boxes.push({ box, node, depth });
+}
+
+function addBranch(boxes, node, left, depth, leastShare) {
+  addBox(boxes, node, left, node.period / zoomed.period, depth);
+  for (const child of [...node.children.values()].sort((a, b) => (a.name < b.name ? -1 : 1))) {
+    if (child.period / zoomed.period >= leastShare) addBranch(boxes, child, left, depth + 1, leastShare);
+    left += child.period / zoomed.period;
+  }
+}
+
+function drawLegend() {
+  element("legend").replaceChildren(...LEGENDS[element("colour").value].map((kind) =>
+    Object.assign(document.createElement("span"), { className: kind, textContent: kind })));
+}
+
+function draw() {
+  const graph = element("graph");
+  const matches = matcher();
+  const boxes = [];
+  const above = [];
+
+  for (let node = zoomed.parent; node; node = node.parent) above.unshift(node);
+  above.forEach((node, depth) => addBox(boxes, node, 0, 1, depth));
+  if (root.period) addBranch(boxes, zoomed, 0, above.length, LEAST_PIXELS / graph.clientWidth);
+  graph.textContent = root.period ? "" : "No samples.";
+  for (const { box, node, depth } of boxes) {
+    box.classList.toggle("above", depth < above.length);
+    box.classList.toggle("match", node !== root && matches(node));
+    graph.append(box);
+  }
+  graph.style.height = `${ROW_PIXELS * boxes.reduce((most, { depth }) => Math.max(most, depth + 1), 1)}px`;
+  element("matched").textContent =
+    element("search").value && `Matched ${percent(matchedPeriod(root, matches))}`;
+  element("reset").disabled = zoomed === root;
+  element("detail").textContent = `${describe(zoomed)}. Click a frame to zoom.`;
+  drawLegend();
+}
+
+function start() {
+  const seconds = ((data.end_ns - data.start_ns) / 1e9).toFixed(2);
+  const byContext = element("colour").options[1];
+
+  document.title = `kwork profile of ${data.host}: ${seconds} s from ${data.time}`;
+  element("title").textContent = document.title;
+  element("notes").textContent = data.notes;
+  profile.events.forEach((name) => element("event").add(new Option(name)));
+  byContext.disabled = !hasContexts;
+  byContext.text += hasContexts ? "" : " (sample with -s context)";
+  element("event").onchange = () => { build(); draw(); };
+  element("colour").onchange = draw;
+  element("search").oninput = draw;
+  element("reset").onclick = () => zoom(root);
+  window.onresize = draw;
+  window.onkeydown = (event) => { if (event.key === "Escape") zoom(root); };
+  build();
+  draw();
+  window.scrollTo(0, document.body.scrollHeight);
+}
+
+start();

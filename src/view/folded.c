@@ -1,0 +1,62 @@
+/* Folded stacks, as flame graph tools read them: COMM;ROOT;...;LEAF SAMPLES. */
+#include "util/log.h"
+#include "util/mem.h"
+#include "util/text.h"
+#include "view/notes.h"
+
+#include <inttypes.h>
+
+/* Stacks that differ only in addresses or in other keys make one line. */
+static struct profile *by_names(const struct profile *profile)
+{
+	autofree uint32_t *places = mem_alloc(profile->nr_frames, sizeof(*places));
+	struct profile *lines = profile_like(profile);
+
+	for (size_t i = 0; i < profile->nr_frames; i++) {
+		autofree char *name = text_escape(profile->frames[i]->name);
+
+		text_blot(name, ";");
+		places[i] = profile_add_marker(lines, name);
+	}
+	for (size_t i = 0; i < profile->nr_stacks; i++) {
+		const struct stack *stack = profile->stacks[i];
+		autofree uint32_t *frames = mem_alloc(stack->depth, sizeof(*frames));
+		struct stack line = stack_blank();
+
+		for (size_t frame = 0; frame < stack->depth; frame++)
+			frames[frame] = places[stack->frames[frame]];
+		line.comm = stack->comm;
+		line.depth = stack->depth;
+		line.frames = frames;
+		counts_add(profile_add_stack(lines, &line), stack->counts, 1);
+	}
+	return lines;
+}
+
+static void print_line(FILE *out, const struct profile *lines, const struct stack *line)
+{
+	autofree char *comm = text_escape(line->comm);
+
+	text_blot(comm, ";");
+	fputs(comm, out);
+	for (size_t i = line->depth; i--;)
+		fprintf(out, ";%s", stack_frame(lines, line, i)->name);
+	fprintf(out, " %" PRIu64 "\n", line->counts->samples);
+}
+
+static void print(const struct view *view, const struct page *page)
+{
+	struct profile *lines = by_names(page->snapshot->profile);
+
+	for (size_t i = 0; i < lines->nr_stacks; i++) {
+		if (lines->stacks[i]->counts->samples)
+			print_line(view->out, lines, lines->stacks[i]);
+	}
+	if (lines->events.count > 1 && !view->pages)
+		log_note("Left out: every event but %s, since a folded line has one count.",
+			 lines->events.at->name);
+	notes_print_losses(stderr, "Lost: ", page->snapshot);
+	profile_free(lines);
+}
+
+const struct format format_folded = { .name = "folded", .ending = ".folded", .print = print };

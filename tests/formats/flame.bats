@@ -1,0 +1,110 @@
+#!/usr/bin/env bats
+# The flame graph, clicked and typed into in headless Chromium.
+
+source "$BATS_TEST_DIRNAME/../helpers.bash"
+
+# Usage: drive METHOD PATH [JSON]. Prints the value that WebDriver answers.
+drive() {
+	curl -sS --noproxy '*' --fail-with-body -X "$1" ${3:+--data-binary "$3"} "$driver$2" | jq -c .value
+	[ "${PIPESTATUS[0]}" = 0 ]
+}
+
+setup_file() {
+	local flags='["--headless", "--disable-gpu", "--disable-quic", "--no-first-run", "--disable-sync",
+		"--disable-background-networking", "--disable-component-update", "--window-size=1200,800"]'
+	cd "$BATS_FILE_TMPDIR" || return
+	"$ROOT/build/known-profile" html >page.html
+	chromedriver --port=0 >driver.log 2>&1 3>&- &
+	export driver driver_pid=$!
+	eventually grep -qs 'started successfully' driver.log
+	driver=http://127.0.0.1:$(sed -n 's/.*successfully on port \([0-9]*\).*/\1/p' driver.log)/session
+	# Chromium does not start as root with its sandbox.
+	driver+=/$(drive POST '' "$(jq -n --argjson flags "$flags" --argjson uid "$(id -u)" '{ capabilities:
+		{ alwaysMatch: { "goog:chromeOptions": { args: ($flags + [select($uid == 0) | "--no-sandbox"]) } } } }')" |
+		jq -r .sessionId)
+}
+
+teardown_file() {
+	drive DELETE '' || true
+	kill "$driver_pid"
+}
+
+setup() {
+	drive POST /url "{\"url\": \"file://$BATS_FILE_TMPDIR/page.html\"}"
+}
+
+element() {
+	drive POST /element "$(jq -n --arg path "$1" '{ using: "xpath", value: $path }')" | jq -r '.[]'
+}
+
+box() {
+	element "//div[@id='graph']/div[text()='$1']"
+}
+
+click() {
+	drive POST "/element/$1/click" '{}'
+}
+
+search() {
+	drive POST "/element/$(element "//input")/clear" '{}'
+	drive POST "/element/$(element "//input")/value" "$(jq -n --arg text "$1" '{ text: $text }')"
+}
+
+# Usage: shows WANTED JAVASCRIPT
+shows() {
+	local found
+	found=$(drive POST /execute/sync "$(jq -n --arg code "return $2" '{ script: $code, args: [] }')")
+	echo "found $found"
+	[ "$found" = "$1" ]
+}
+
+# The widths of the boxes of a name, in percent of the graph.
+widths() {
+	echo "[...graph.children].filter((box) => box.textContent === '$1')
+		.map((box) => Math.round(100 * box.offsetWidth / graph.offsetWidth))"
+}
+
+colour() {
+	drive GET "/element/$(box "$1")/css/background-color"
+}
+
+@test "boxes are as wide as their share, and a click zooms in and the button out" {
+	shows '[48,8,24]' "$(widths spin)"
+	click "$(box thirty)"
+	shows '[100]' "$(widths spin)"
+	shows '[]' "$(widths sixty)"
+	click "$(box main)"
+	shows '[56]' "$(widths sixty)"
+	click "$(element //button)"
+	shows '[48]' "$(widths sixty)"
+}
+
+@test "a search marks its matches, and counts a recursive one once" {
+	search WALK
+	shows '[3,"Matched 20.00%"]' '[document.querySelectorAll(".match").length, matched.textContent]'
+	search '/^(ten|thirty)$/'
+	shows '"Matched 32.00%"' matched.textContent
+	search '/(/'
+	shows '"Matched 0.00%"' matched.textContent
+}
+
+@test "colour tells the kernel from user code, and one context from another" {
+	kernel=$(colour RECEIVE)
+	[ "$kernel" != "$(colour sixty)" ]
+	[ "$(colour softirq:NET_RX)" = "$(colour task)" ]
+	click "$(element "//option[@value='context']")"
+	[ "$(colour RECEIVE)" = "$(colour softirq:NET_RX)" ]
+	[ "$(colour RECEIVE)" != "$(colour sixty)" ]
+	[ "$(colour RECEIVE)" != "$kernel" ]
+}
+
+@test "another event can be chosen" {
+	click "$(element "//option[text()='page-faults']")"
+	shows '[25]' "$(widths sixty)"
+}
+
+@test "the page says what was lost, keeps a hostile name as text, and loads nothing" {
+	shows true 'notes.textContent.startsWith("Lost: 7 samples")'
+	shows '[true,0,0]' '[graph.textContent.includes("</script><img src=x"), document.images.length,
+		performance.getEntriesByType("resource").length]'
+}

@@ -1,0 +1,72 @@
+/* Address spaces and symbol tables, against a plain array of what each address holds. */
+#include "symbols/spaces.h"
+#include "unit.h"
+#include "util/mem.h"
+
+#include <stdio.h>
+
+#define SPAN 200
+
+static void a_mapping_replaces_what_it_overlaps_and_a_fork_keeps_its_own(void **state)
+{
+	random_seed(5);
+	for (int round = 0; round < 200; round++) {
+		struct spaces spaces = { 0 };
+		uint64_t offsets[SPAN] = { 0 }; /* in the file; 0 where nothing is mapped */
+
+		for (uint64_t i = 1; i <= 12; i++) {
+			struct mapping mapping = { .start = random_below(SPAN),
+						   .offset = 1000 * i };
+
+			mapping.end =
+				mapping.start + 1 + random_below(MIN(SPAN - mapping.start, 50));
+			spaces_map(&spaces, 1, mapping, "/file", &(struct file_id){ 0 });
+			for (uint64_t at = mapping.start; at < mapping.end; at++)
+				offsets[at] = mapping.offset + at - mapping.start;
+		}
+		spaces_fork(&spaces, 1, 2);
+		space_clear(spaces_get(&spaces, 1));
+		for (uint64_t at = 0; at < SPAN; at++) {
+			const struct mapping *found = space_find(spaces_get(&spaces, 2), at);
+
+			assert_int_equal(found ? found->offset + at - found->start : 0,
+					 offsets[at]);
+			assert_null(space_find(spaces_get(&spaces, 1), at));
+		}
+		spaces_release(&spaces);
+	}
+}
+
+static void an_address_gets_the_highest_symbol_that_holds_it_or_none(void **state)
+{
+	random_seed(6);
+	for (int round = 0; round < 200; round++) {
+		struct symtab table = { 0 };
+		uint32_t ranks[SPAN] = { 0 };
+
+		for (uint32_t rank = 1; rank <= 20; rank++) {
+			struct symbol symbol = { random_below(SPAN - 20), random_below(20), rank,
+						 0 };
+			char name[8];
+
+			symtab_add(&table, symbol, name, snprintf(name, sizeof(name), "%u", rank));
+			for (uint64_t at = 0; at < symbol.size; at++)
+				ranks[symbol.start + at] = rank;
+		}
+		symtab_sort(&table);
+		for (uint64_t at = 0; at < SPAN; at++)
+			assert_int_equal(strtoul(symtab_find(&table, at) ?: "0", NULL, 10),
+					 ranks[at]);
+		symtab_release(&table);
+	}
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(a_mapping_replaces_what_it_overlaps_and_a_fork_keeps_its_own),
+		cmocka_unit_test(an_address_gets_the_highest_symbol_that_holds_it_or_none),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}

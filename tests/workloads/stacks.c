@@ -1,0 +1,152 @@
+/* Programs whose call stacks are known. */
+#include "load.h"
+
+#include <dlfcn.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <time.h>
+#include <unistd.h>
+
+/* Each must stay a function of its own, under its own name. */
+#ifdef __clang__
+#define kept __attribute__((noinline))
+#else
+#define kept __attribute__((noipa))
+#endif
+
+/* A leaf with no frame would hide its caller. This call gives it one. */
+kept static void nothing(void)
+{
+	__asm__ volatile("");
+}
+
+kept static void spin(long steps)
+{
+	nothing();
+	for (uint64_t value = 3; steps > 0; steps--) {
+		value *= value;
+		__asm__ volatile("" : "+r"(value));
+	}
+}
+
+kept static void sixty(long unit)
+{
+	spin(6 * unit);
+}
+
+kept static void thirty(long unit)
+{
+	spin(3 * unit);
+}
+
+kept static void ten(long unit)
+{
+	spin(unit);
+}
+
+/* Rounds differ in length, so that they cannot keep step with a timer. */
+void load_shares(char **arguments)
+{
+	uint64_t end = cpu_time_ns() + argument(arguments, 0) * 1000000;
+
+	for (long round = 0; cpu_time_ns() < end; round++) {
+		long unit = 100000 + round * 7919 % 100000;
+
+		sixty(unit);
+		thirty(unit);
+		ten(unit);
+	}
+}
+
+kept static void touch(volatile char *page)
+{
+	nothing();
+	*page = 1;
+}
+
+kept static void descend(char *page, long path, long bits);
+
+kept static void left(char *page, long path, long bits)
+{
+	descend(page, path, bits);
+}
+
+kept static void right(char *page, long path, long bits)
+{
+	descend(page, path, bits);
+}
+
+kept static void descend(char *page, long path, long bits)
+{
+	if (bits)
+		(path & 1 ? right : left)(page, path >> 1, bits - 1);
+	else
+		touch(page);
+}
+
+/* Prints its own faults and CPU time, as JSON. */
+void load_fault_paths(char **arguments)
+{
+	long bits = argument(arguments, 0), size = getpagesize();
+	char *page = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+	struct rusage used;
+
+	for (long path = 0; path < 1L << bits; path++) {
+		uint64_t until = now_ns() + argument(arguments, 1) * 1000;
+
+		descend(page, path, bits);
+		must(madvise(page, size, MADV_DONTNEED));
+		while (now_ns() < until)
+			continue;
+	}
+	must(getrusage(RUSAGE_SELF, &used));
+	printf("{\"faults\":%ld,\"cpu_ns\":%lu}\n", used.ru_minflt + used.ru_majflt, cpu_time_ns());
+}
+
+kept static void recurse(long depth, uint64_t end)
+{
+	if (depth)
+		recurse(depth - 1, end);
+	while (!depth && cpu_time_ns() < end)
+		spin(1000000);
+}
+
+void load_recurse(char **arguments)
+{
+	recurse(argument(arguments, 0), cpu_time_ns() + argument(arguments, 1) * 1000000);
+}
+
+void load_bursts(char **arguments)
+{
+	for (long count = argument(arguments, 0); count > 0; count--) {
+		uint64_t end = cpu_time_ns() + argument(arguments, 2) * 1000;
+
+		usleep(argument(arguments, 1));
+		while (cpu_time_ns() < end)
+			spin(20000);
+	}
+}
+
+void load_clock(char **arguments)
+{
+	uint64_t end = cpu_time_ns() + argument(arguments, 0) * 1000000;
+
+	while (cpu_time_ns() < end) {
+		for (int i = 0; i < 10000; i++)
+			now_ns();
+	}
+}
+
+void load_library(char **arguments)
+{
+	for (const char *path; (path = strsep(&arguments[0], ":"));) {
+		void *library = dlopen(path, RTLD_NOW);
+
+		if (!library)
+			errx(1, "%s", dlerror());
+		((void (*)(long))dlsym(library, "run_for"))(argument(arguments, 1));
+		dlclose(library);
+	}
+}
