@@ -7,8 +7,13 @@ export PATH=$PATH:/usr/sbin
 
 scratch=$(mktemp -d)
 tool=
-trap '[ -z "$tool" ] || kill -KILL "$tool"; rm -rf "$scratch"' EXIT
 mkfifo "$scratch/said"
+
+clean_up() {
+	[ -z "$tool" ] || kill -KILL "$tool"
+	rm -rf "$scratch"
+}
+trap clean_up EXIT
 
 # Starts a command on CPU 0, and returns once it says that it is measuring.
 start_tool() {
@@ -23,11 +28,20 @@ start_tool() {
 	exit 1
 }
 
+# The signal may go to a child of the tool instead.
 stop_tool() {
-	kill -INT "$tool"
+	kill -INT $((${1:-$tool}))
 	cat <&8 >"$scratch/result"
 	wait "$tool" || true
 	tool=
+}
+
+cpu_ns() {
+	awk '{ sum += $1 } END { printf "%.0f", sum }' /proc/"$tool"/task/*/schedstat
+}
+
+peak_mb() {
+	awk '/^VmHWM/ { print $2 * 1024 / 1e6 }' "/proc/$tool/status"
 }
 
 median() {

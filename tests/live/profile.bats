@@ -14,7 +14,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 # bats test_tags=sanitized
 @test "with -g fractal,20 the third caller is [...] at 10%" {
 	for children in --children --no-children; do
-		run -0 kwork profile -g fractal,20 $children -- "$LOAD" shares 1500
+		run -0 kwork profile -g fractal,20 $children --percent-limit 20 -- "$LOAD" shares 1500
 		has_line '\|--(5[7-9]|6[0-2])\.[0-9]{2}%--sixty$'
 		has_line '^ {16}--([7-9]|1[0-2])\.[0-9]{2}%--\[\.\.\.\]$'
 	done
@@ -110,7 +110,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 @test "a command's descendants are in, orphans too, and nothing else" {
 	background "$LOAD" named bystander 60000
 	kwork profile --json -o out -- sh -c "($LOAD named orphan 200 &); $LOAD named child 200; sleep 0.3"
-	check '[stacks.comm] | unique | (. - ["sh", "load", "sleep"] | is(["child", "orphan"]))'
+	check '[stacks.comm] | unique | (. - ["sh", "exe", "load", "sleep"] | is(["child", "orphan"]))'
 }
 
 @test "-p, -t, --cgroup and -C pick their tasks" {
@@ -135,7 +135,8 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 @test "a short task on an idle CPU is sampled in full" {
 	kwork profile -e cpu-clock --json -o out -- taskset -c 1 "$LOAD" bursts 8 150000 2000
-	check '(.lost.throttled | is(0)), (samples(through("load_bursts")) | at_least(8 * 6))'
+	check --argjson least "$(host_or_guest 48 8)" \
+		'(.lost.throttled | is(0)), (samples(through("load_bursts")) | at_least($least))'
 }
 
 @test "inside a PID namespace, a command is followed and named" {

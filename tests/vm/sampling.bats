@@ -5,6 +5,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 teardown() {
 	stop_started
+	remove_cgroups
 	echo 0 >/proc/sys/kernel/kptr_restrict
 }
 

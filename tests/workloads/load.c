@@ -35,6 +35,7 @@ static const struct {
 	{ "clock", 1, "MS: read the clock, in the vDSO", load_clock },
 	{ "library", 2, "FILES MS: open each of A:B:..., spin in it and close it", load_library },
 	{ "bursts", 3, "N SLEEP_US SPIN_US: sleep and spin, N times", load_bursts },
+	{ "gaps", 1, "MS: spin; prints the ms a second that interruptions took", load_gaps },
 	{ "runs", 2, "N PROGRAM: run it N times; prints the CPU time of that", load_runs },
 };
 

@@ -43,4 +43,5 @@ void load_recurse(char **arguments);
 void load_clock(char **arguments);
 void load_library(char **arguments);
 void load_bursts(char **arguments);
+void load_gaps(char **arguments);
 void load_runs(char **arguments);

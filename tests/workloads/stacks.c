@@ -9,6 +9,9 @@
 #include <time.h>
 #include <unistd.h>
 
+#define LEAST_GAP_NS 500
+#define MOST_GAP_NS 200000
+
 /* Each must stay a function of its own, under its own name. */
 #ifdef __clang__
 #define kept __attribute__((noinline))
@@ -127,6 +130,21 @@ void load_bursts(char **arguments)
 		while (cpu_time_ns() < end)
 			spin(20000);
 	}
+}
+
+/* A long gap is the hypervisor's or another task's, and is left out. */
+void load_gaps(char **arguments)
+{
+	uint64_t start = now_ns(), last = start, gaps = 0;
+
+	while (last - start < argument(arguments, 0) * 1000000ULL) {
+		uint64_t now = now_ns();
+
+		if (now - last > LEAST_GAP_NS && now - last < MOST_GAP_NS)
+			gaps += now - last;
+		last = now;
+	}
+	printf("%.2f\n", 1000 * (double)gaps / (double)(last - start));
 }
 
 void load_clock(char **arguments)
