@@ -4,6 +4,7 @@
 #include "maps.h"
 
 #define KW_PID_NS_DEPTH 32
+#define KW_HIERARCHY_SHIFT 48
 
 struct {
 	__uint(type, BPF_MAP_TYPE_LRU_HASH);
@@ -44,16 +45,21 @@ static __always_inline __u64 cgroup_id_of(const struct task_struct *task)
 	return task->cgroups->dfl_cgrp->kn->id;
 }
 
-static __always_inline void cgroup_remember_path(const struct task_struct *task)
+/* Each hierarchy numbers its cgroups from 1. That of cgroup v2 is hierarchy 0. */
+static __always_inline __u64 cgroup_key(const struct cgroup *cgroup)
 {
-	const struct cgroup *cgroup = task->cgroups->dfl_cgrp;
+	return cgroup->kn->id ^ (__u64)cgroup->root->hierarchy_id << KW_HIERARCHY_SHIFT;
+}
 
+static __always_inline void cgroup_remember_path(const struct cgroup *cgroup)
+{
 	for (int depth = 0; cgroup && depth < KW_CGROUP_DEPTH; depth++) {
-		const struct kernfs_node *node = cgroup->kn;
+		const struct cgroup *parent = cgroup->self.parent->cgroup;
 
 		/* A read through a null kernel pointer gives zero. */
-		cgroup = cgroup->self.parent->cgroup;
-		cgroup_remember(node->id, cgroup->kn->id, address_of(node->name));
+		cgroup_remember(cgroup_key(cgroup), cgroup_key(parent),
+				address_of(cgroup->kn->name));
+		cgroup = parent;
 	}
 }
 
@@ -72,6 +78,6 @@ static __always_inline void identity_fill(struct kw_task *slot, const struct tas
 	if (config.cgroups) {
 		slot->css_set = css_set_of(task);
 		slot->cgroup = cgroup_id_of(task);
-		cgroup_remember_path(task);
+		cgroup_remember_path(task->cgroups->dfl_cgrp);
 	}
 }

@@ -12,6 +12,7 @@ static __always_inline void irq_enter(struct kw_cpu *cpu, __u32 id, __u32 row)
 	const struct kw_task *slot;
 	__u64 now = bpf_ktime_get_ns();
 
+	holder_changes(cpu, now, false);
 	ledger_irq_enter(ledger, now, id, row);
 	if (!config.cgroups)
 		return;
@@ -31,7 +32,10 @@ static __always_inline void irq_exit(__u32 id, bool unhandled)
 	struct kw_series *series;
 	struct kw_span span;
 
-	if (!cpu || !ledger_irq_exit(&cpu->ledger, now, id, &span))
+	if (!cpu)
+		return;
+	holder_changes(cpu, now, false);
+	if (!ledger_irq_exit(&cpu->ledger, now, id, &span))
 		return;
 	series = runtimes_at(span.row);
 	if (!series)

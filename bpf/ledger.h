@@ -22,6 +22,7 @@
 #define KW_IRQ_DEPTH 4
 #define KW_SOFTIRQS 10
 #define KW_SLOT_BITS 24
+#define KW_GOLDEN 0x9e3779b97f4a7c15ULL /* for hashing */
 
 #define kw_barrier() __asm__ volatile("" ::: "memory")
 #define kw_once(x) (*(volatile __typeof__(x) *)&(x))
@@ -36,6 +37,9 @@ enum kw_loss {
 	KW_LOSS_TASK_HIST,   /* a task's wait found no histogram */
 	KW_LOSS_WORK_TABLE,  /* work found no row */
 	KW_LOSS_QUEUE_TABLE, /* a queued work item pushed out the stamp of another */
+	KW_LOSS_UNSPLIT,     /* a part of a wait could not be put down to anyone */
+	KW_LOSS_CROWDED,     /* small culprits of a wait were summed by name */
+	KW_LOSS_COSTLY,	     /* a wait was not split, to bound the overhead */
 	KW_LOSSES,
 };
 

@@ -35,7 +35,17 @@ KW_ARRAY(task_hists, struct kw_task_hist, BPF_F_MMAPABLE)
 KW_ARRAY(row_index, __u64, 0)
 KW_ARRAY(parked_softirqs, struct kw_softirq_frame, 0)
 
-#define KW_GOLDEN 0x9e3779b97f4a7c15ULL
+static __always_inline __u32 row_fixed(__u32 cpu, __u32 which)
+{
+	return cpu * KW_FIXED_ROWS + which;
+}
+
+/* The row of the open softirq, or of the work item that runs inside it. */
+static __always_inline __u32 softirq_level_row(const struct kw_cpu *cpu, __u32 cpu_id)
+{
+	return cpu->bh_work.start ? cpu->bh_work.row
+				  : row_fixed(cpu_id, cpu->ledger.softirq_frame.vec);
+}
 
 /* The places to try for a key: far from one another, and unrelated to those of the next key. */
 static __always_inline __u32 probe_of(__u64 key, __u32 probe)

@@ -6,6 +6,7 @@ char LICENSE[] SEC("license") = "Dual BSD/GPL";
 const volatile struct kw_config config = {};
 
 __u64 rows_taken;
+__u32 generations_in_use[KW_FLIPPED_TABLES];
 
 /*
  * The kernel names the function itself, while it is certain to be loaded. That spares the loader

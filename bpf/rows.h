@@ -7,11 +7,6 @@
 
 extern __u64 rows_taken;
 
-static __always_inline __u32 row_fixed(__u32 cpu, __u32 which)
-{
-	return cpu * KW_FIXED_ROWS + which;
-}
-
 static __always_inline __u32 row_hash(const struct kw_row_key *key)
 {
 	__u64 sum = key->handler + key->text * 3 + key->cpu;

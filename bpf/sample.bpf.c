@@ -2,6 +2,7 @@
  * Counts the stacks that perf events sample. The kernel lets no such program interrupt another, so
  * a CPU's scratch space and sums need no lock.
  */
+#include "generation.h"
 #include "rows.h"
 #include "slots.h"
 #include "stacks.h"
@@ -32,18 +33,11 @@ struct {
 	__uint(value_size, sizeof(__u32));
 } sideband SEC(".maps");
 
-__u32 generation_in_use;
 char symbol_text[KW_SYMBOL_LEN];
 
 static __always_inline __u32 frames_of(const struct kw_stack_key *key)
 {
 	return key->kernel_frames + key->user_frames;
-}
-
-static __always_inline __u64 hash_step(__u64 hash, __u64 word)
-{
-	hash = (hash ^ word) * KW_GOLDEN;
-	return hash ^ hash >> 29;
 }
 
 /* The loops are in global functions, so that the verifier walks what follows them only once. */
@@ -168,20 +162,17 @@ static __always_inline bool stack_add(const struct kw_scratch *scratch, __u32 wh
 	stack_store(scratch, which, word);
 	stack->indexed_at = stack_index_add(which, hash, word);
 	if (config.cgroups)
-		cgroup_remember_path(bpf_get_current_task_btf());
+		cgroup_remember_path(bpf_get_current_task_btf()->cgroups->dfl_cgrp);
 	return taken / KW_TAKEN_STACK == config.sampling.stacks / KW_WAKE_SHARE ||
 	       crosses(word, length, config.sampling.words / KW_WAKE_SHARE);
 }
 
-static __always_inline __u8 context_find(struct kw_stack_key *key, __u64 cookie,
-					 const struct task_struct *task)
+static __always_inline __u8 context_find(struct kw_stack_key *key, const struct kw_cpu *cpu,
+					 __u64 cookie, const struct task_struct *task)
 {
-	const struct kw_cpu *cpu = cpus_at(key->cpu);
 	const struct kw_task *slot;
 	__u64 depth;
 
-	if (!cpu)
-		return KW_CONTEXT_TASK;
 	depth = cpu->ledger.irq_depth - (cookie & KW_COOKIE_OWN_IRQ ? 2 : 1);
 	kw_opaque(depth);
 	if (depth < KW_IRQ_DEPTH && !(cookie & KW_COOKIE_CLOCK)) {
@@ -189,9 +180,7 @@ static __always_inline __u8 context_find(struct kw_stack_key *key, __u64 cookie,
 		return KW_CONTEXT_IRQ;
 	}
 	if (cpu->ledger.softirq < 0) {
-		key->context_row = cpu->bh_work.start
-					   ? cpu->bh_work.row
-					   : row_fixed(key->cpu, cpu->ledger.softirq_frame.vec);
+		key->context_row = softirq_level_row(cpu, key->cpu);
 		return cpu->bh_work.start ? KW_CONTEXT_WORK : KW_CONTEXT_SOFTIRQ;
 	}
 	slot = tasks_at(ledger_slot(&cpu->ledger));
@@ -267,22 +256,23 @@ int on_sample(void *event)
 	const struct task_struct *task = bpf_get_current_task_btf();
 	__u64 cookie = bpf_get_attach_cookie(event);
 	__u64 period = cookie >> KW_COOKIE_PERIOD_SHIFT;
-	__u32 cpu = bpf_get_smp_processor_id();
-	struct kw_sampler *sampler = samplers_at(cpu);
-	struct kw_scratch *scratch = stack_scratch_at(cpu);
+	__u32 cpu_id = bpf_get_smp_processor_id();
+	struct kw_sampler *sampler = samplers_at(cpu_id);
+	struct kw_scratch *scratch = stack_scratch_at(cpu_id);
+	struct kw_cpu *cpu = cpus_at(cpu_id);
 	struct kw_event_sums *sums;
 	__u64 counted;
 	bool wake;
 
-	if (!sampler || !scratch)
+	if (!sampler || !scratch || !cpu)
 		return 0;
 	sums = &sampler->events[cookie % KW_EVENTS];
 	counted = counter_advance(event, cookie, sums, task);
 	if (!task_is_target(task))
 		return 0;
-	scratch->key = (struct kw_stack_key){ .cpu = cpu, .event = cookie % KW_EVENTS };
+	scratch->key = (struct kw_stack_key){ .cpu = cpu_id, .event = cookie % KW_EVENTS };
 	if (config.sampling.contexts) {
-		scratch->key.context = context_find(&scratch->key, cookie, task);
+		scratch->key.context = context_find(&scratch->key, cpu, cookie, task);
 		if (!(config.sampling.contexts >> scratch->key.context & 1))
 			return 0;
 	}
@@ -292,10 +282,8 @@ int on_sample(void *event)
 		sums->missed += counted / period - 1;
 	key_fill(&scratch->key, task);
 	frames_fill(event, scratch, task);
-	/* A full barrier, so that the reader either sees this or has its flip seen. */
-	__sync_lock_test_and_set(&sampler->writing, sampler->writing + 1);
-	wake = stack_add(scratch, kw_once(generation_in_use) % 2, period, sums);
-	__sync_lock_test_and_set(&sampler->writing, sampler->writing + 1);
+	wake = stack_add(scratch, generation_enter(cpu, KW_TABLE_STACKS), period, sums);
+	generation_leave(cpu, KW_TABLE_STACKS);
 	return wake;
 }
 

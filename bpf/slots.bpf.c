@@ -30,7 +30,11 @@ __noinline __u32 slot_claim(__u32 home, __u64 start)
 static __always_inline void slot_rename(struct kw_task *slot, const struct task_struct *task,
 					const char *comm)
 {
-	string_copy(slot->comm, sizeof(slot->comm), address_of(comm));
+	char name[KW_COMM_LEN]
+		__attribute__((aligned(8))) = {}; /* zeros after its end, since it may be hashed */
+
+	string_copy(name, sizeof(name), address_of(comm));
+	__builtin_memcpy(slot->comm, name, sizeof(name));
 	if (task->pid == task->tgid)
 		__builtin_memcpy(slot->process, slot->comm, sizeof(slot->process));
 }
@@ -48,6 +52,7 @@ static __always_inline void slot_exec(struct kw_cpu *cpu, const struct task_stru
 	struct kw_task *old = tasks_at(old_index);
 	__u32 index = slot_open(cpu, task, home_of(task, 1));
 	struct kw_task *slot = tasks_at(index);
+	struct kw_instant now;
 	__u64 start, clock;
 
 	if (!old || !slot)
@@ -55,6 +60,7 @@ static __always_inline void slot_exec(struct kw_cpu *cpu, const struct task_stru
 	if (slot_is_own(index)) {
 		slot_rename(slot, task, comm);
 		slot->exec_id++;
+		victim_open(index, slot, task);
 		slot->slices = !config.cpu_filter || !cpu->unwatched;
 		slot->wait_stamp = KW_WAIT_RUNNING;
 		slot_publish(slot, tag_of(task));
@@ -62,7 +68,9 @@ static __always_inline void slot_exec(struct kw_cpu *cpu, const struct task_stru
 	if (slot_is_own(old_index))
 		slot_publish(old, KW_TAG_BUSY);
 	start = kw_once(ledger->slice_start);
-	clock = ledger_task_clock(ledger, instant_take(ledger).calm);
+	now = instant_take(ledger);
+	holder_changes(cpu, now.wall, true);
+	clock = ledger_task_clock(ledger, now.calm);
 	if (clock > start &&
 	    __sync_val_compare_and_swap(&ledger->slice_start, start, clock) == start)
 		slot_charge(cpu, old, clock - start);
@@ -88,8 +96,10 @@ int BPF_PROG(on_rename, const struct task_struct *task, const char *comm)
 	}
 	index = slot_search(home_of(task, 0), task->start_time, tag_of(task));
 	slot = tasks_at(index);
-	if (index && slot)
+	if (index && slot) {
 		slot_rename(slot, task, comm);
+		victim_rename(index, slot);
+	}
 	return 0;
 }
 

@@ -1,7 +1,7 @@
 /* Finds, claims and retires the slots in which tasks' totals are kept. */
 #pragma once
 
-#include "identity.h"
+#include "holders.h"
 
 #define KW_SLOT_PROBES 16
 
@@ -61,6 +61,7 @@ static __noinline __u32 slot_open(struct kw_cpu *cpu, const struct task_struct *
 		return config.cpus + bpf_get_smp_processor_id();
 	}
 	identity_fill(slot, task);
+	victim_open(index, slot, task);
 	return index;
 }
 

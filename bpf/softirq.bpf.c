@@ -1,5 +1,5 @@
 /* Softirqs: how long they run, and how long they wait from their first raise. */
-#include "rows.h"
+#include "holders.h"
 
 SEC("tp_btf/softirq_raise")
 int BPF_PROG(on_softirq_raise, unsigned int vector)
@@ -32,6 +32,7 @@ int BPF_PROG(on_softirq_entry, unsigned int vector)
 	if (config.runtime) {
 		ledger_irq_settle(&cpu->ledger);
 		now = instant_take(&cpu->ledger);
+		holder_changes(cpu, now.wall, true);
 		ledger_softirq_enter(&cpu->ledger, now, vec);
 	} else {
 		now.wall = bpf_ktime_get_ns();
@@ -52,12 +53,15 @@ int BPF_PROG(on_softirq_exit, unsigned int vec)
 	__u32 cpu_id = bpf_get_smp_processor_id();
 	struct kw_cpu *cpu = cpus_at(cpu_id);
 	struct kw_series *series;
+	struct kw_instant now;
 	struct kw_span span;
 
 	if (!cpu)
 		return 0;
 	ledger_irq_settle(&cpu->ledger);
-	if (!ledger_softirq_exit(&cpu->ledger, instant_take(&cpu->ledger), vec, &span))
+	now = instant_take(&cpu->ledger);
+	holder_changes(cpu, now.wall, true);
+	if (!ledger_softirq_exit(&cpu->ledger, now, vec, &span))
 		return 0;
 	series = runtimes_at(row_fixed(cpu_id, vec));
 	if (series)

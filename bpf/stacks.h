@@ -67,6 +67,11 @@ struct kw_generation {
 	__u64 words[];
 };
 
+static __always_inline __u64 generation_bytes(const struct kw_sampling *sampling)
+{
+	return sizeof(struct kw_generation) + sampling->words * sizeof(__u64);
+}
+
 struct kw_event_sums {
 	__u64 counter; /* its reading at the last sample */
 	__u64 slice;   /* tells the stay on the CPU that it fell in from others */
@@ -76,7 +81,6 @@ struct kw_event_sums {
 };
 
 struct kw_sampler {
-	__u64 writing; /* odd while this CPU uses a generation */
 	struct kw_event_sums events[KW_EVENTS];
 } kw_line_aligned;
 

@@ -11,6 +11,12 @@
 
 #define kw_line_aligned __attribute__((aligned(64)))
 
+static __always_inline __u64 hash_step(__u64 hash, __u64 word)
+{
+	hash = (hash ^ word) * KW_GOLDEN;
+	return hash ^ hash >> 29;
+}
+
 /* The tasks that are wanted. A task must pass each test that is set. */
 struct kw_targets {
 	__u64 cgroup; /* it is in this one, or below it */
@@ -29,10 +35,23 @@ struct kw_sampling {
 	__u32 contexts; /* a bit for each enum kw_context that is wanted, or 0 not to find out */
 };
 
+/* What tells culprits apart, besides their cgroup. With none of these, each thread is its own. */
+#define KW_BY_PROCESS 1
+#define KW_BY_COMM 2
+#define KW_BY_CGROUP 4
+
+struct kw_blame {
+	__u64 min_ns;
+	__u32 pairs; /* in a generation, a power of two; 0 if nothing is blamed */
+	__u32 by;
+	bool quotas; /* the kernel's throttling can be read */
+};
+
 /* Fixed before loading, so that the verifier removes what is switched off. */
 struct kw_config {
 	struct kw_targets targets;
 	struct kw_sampling sampling;
+	struct kw_blame blame;
 	__u32 cpus; /* possible CPUs */
 	__u32 slot_mask;
 	__u32 hist_mask;
@@ -53,12 +72,19 @@ struct kw_config {
 	bool softirqs_sleep; /* PREEMPT_RT */
 };
 
+enum kw_flipped_table {
+	KW_TABLE_STACKS,
+	KW_TABLE_PAIRS,
+	KW_FLIPPED_TABLES,
+};
+
 struct kw_cpu {
 	struct kw_ledger ledger;
 	struct kw_work_frame bh_work; /* an item of a BH workqueue, which runs inside a softirq */
 	bool unwatched;		      /* set by the loader for a CPU that was not asked for */
 	__u64 raised[KW_SOFTIRQS];    /* time of the first raise, or 0 */
 	__u64 retired;		      /* slots that now wait for the reader */
+	__u64 writing[KW_FLIPPED_TABLES]; /* odd while this CPU uses a generation */
 } kw_line_aligned;
 
 /*

@@ -1,5 +1,5 @@
 /* Follows the descendants of the loader's command, from its exec on. */
-#include "targets.h"
+#include "holders.h"
 
 static __always_inline void descendant_mark(const struct task_struct *task, bool descends)
 {
@@ -21,7 +21,15 @@ int BPF_PROG(on_fork, const struct task_struct *parent, const struct task_struct
 SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, const struct task_struct *task)
 {
-	if (visible_pid(task->real_parent) == config.targets.loader)
-		descendant_mark(task, true);
+	const struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	struct kw_victim *victim;
+
+	if (!cpu || visible_pid(task->real_parent) != config.targets.loader)
+		return 0;
+	descendant_mark(task, true);
+	/* Its slot was opened earlier in the exec. */
+	victim = config.blame.pairs ? victims_at(ledger_slot(&cpu->ledger)) : NULL;
+	if (victim && victim->thread)
+		victim->wanted = true;
 	return 0;
 }

@@ -122,6 +122,7 @@ int BPF_PROG(on_work_start, const struct work_struct *work)
 		return 0;
 	row = row_find(cpu, &key, KW_ROW_WORK_OVERFLOW);
 	if (config.work_runtime && host_find(&host, cpu)) {
+		holder_changes(cpu, host.wall, true);
 		work_frame_begin(&cpu->ledger, host.frame, host.wall, host.clock, row);
 		if (host.slot)
 			host.slot->in_work = true;
@@ -144,8 +145,10 @@ int BPF_PROG(on_work_end)
 	struct kw_span span;
 	struct host host;
 
-	if (!cpu || !host_find(&host, cpu) ||
-	    !work_frame_end(&cpu->ledger, host.frame, host.wall, host.clock, &span))
+	if (!cpu || !host_find(&host, cpu))
+		return 0;
+	holder_changes(cpu, host.wall, true);
+	if (!work_frame_end(&cpu->ledger, host.frame, host.wall, host.clock, &span))
 		return 0;
 	if (!host.slot) {
 		cpu->ledger.softirq_frame.banked -= (__s64)span.self;

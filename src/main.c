@@ -10,7 +10,7 @@
 #define SHORTEST_PREFIX 3
 
 static const struct command *const commands[] = { &command_top, &command_report, &command_latency,
-						  &command_profile };
+						  &command_profile, &command_blame };
 
 const char *argp_program_version = "kwork " KWORK_VERSION;
 
@@ -48,6 +48,7 @@ static char *describe(void)
 	fputs("\nOptions:\vExamples:\n"
 	      "  kwork top -T 3\n"
 	      "  kwork latency -k sched -T 5\n"
+	      "  kwork blame -T 5\n"
 	      "  kwork profile -g -- make\n"
 	      "  kwork report --help",
 	      out);

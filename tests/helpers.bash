@@ -92,9 +92,20 @@ has_line() {
 	}
 }
 
+# Runs kwork with a file in the place of the kernel's BTF.
+with_btf() {
+	unshare --mount sh -c "mount --bind $1 /sys/kernel/btf/vmlinux && exec $KWORK ${*:2}"
+}
+
 # The tolerance on the host, or the one for an emulated guest.
 host_or_guest() {
 	if [ -z "${KWORK_GUEST:-}" ]; then echo "$1"; else echo "$2"; fi
+}
+
+# Usage: spinner NAME CPU [WRAPPER...]. Its id is in $!, once it spins under that name.
+spinner() {
+	background "${@:3}" taskset -c "$2" "$LOAD" named "$1" 600000
+	eventually grep -qsx "$1" "/proc/$!/comm"
 }
 
 # Makes $cgroup, and `inner` below it.

@@ -20,3 +20,11 @@ def stacks: .profile | .frames as $frames | .stacks[]
 def through($name): any(.names[]; . == $name);
 def samples(wanted): total(stacks | select(wanted).samples[0]);
 def share(wanted): 100 * samples(wanted) / samples(true);
+
+def delay(wanted): total(.blame[] | select(wanted).delay_ns);
+def blamed(wanted): 100 * delay(wanted) / delay(true);
+
+# Each victim's culprits add up to its delay, and to its worst wait.
+def adds_up: . as $window | .victims | each(. as $victim
+  | [$window.blame[] | select(.victim == ($victim | del(.delay_ns, .waits, .max_ns, .max_start_ns, .max_cpu)))]
+  | (total(.[].delay_ns) | is($victim.delay_ns)), (total(.[].in_worst_ns) | is($victim.max_ns // 0)));

@@ -3,7 +3,8 @@
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 TEST_FLAGS := $(HOST_FLAGS) -isystem $(BUILD)/tests/workloads -isystem $(BUILD)/tests/bench
 WHOLE_STACKS := -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -fno-optimize-sibling-calls
-TEST_SKELETONS := $(BUILD)/tests/workloads/spin_filter.skel.h $(BUILD)/tests/bench/floor.skel.h
+TEST_SKELETONS := $(BUILD)/tests/workloads/spin_filter.skel.h $(BUILD)/tests/bench/floor.skel.h \
+	$(BUILD)/tests/bench/bracket.skel.h
 
 UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/test_*.c))
 UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
@@ -26,7 +27,7 @@ test test-full: $(AFTER_DEPS)
 	@MAKE="$(SUBMAKE)" SUDO="$(SUDO)" tests/run $(if $(filter test-full,$@),--full)
 
 bench: $(AFTER_DEPS)
-	@$(SUBMAKE) -s $(GUEST_PROGRAMS) $(GUESTS) $(BUILD)/floor $(BUILD)/peers/perf
+	@$(SUBMAKE) -s $(GUEST_PROGRAMS) $(GUESTS) $(BUILD)/floor $(BUILD)/bracket $(BUILD)/peers/perf
 	$(SUDO) tests/bench/run
 
 test-programs: $(GUEST_PROGRAMS) $(BUILD)/floor $(BUILD)/sanitized/kwork $(UNIT_TESTS) $(GUESTS) \
@@ -81,7 +82,7 @@ $(BUILD)/peers/pprof:
 	install $@.d/usr/lib/go-1.19/pkg/tool/*/pprof $@
 	rm -r $@.d
 
-$(BUILD)/floor: tests/bench/floor.c $(TEST_SKELETONS)
+$(BUILD)/floor $(BUILD)/bracket: $(BUILD)/%: tests/bench/%.c $(TEST_SKELETONS)
 	$(CC) $(TEST_FLAGS) $(CFLAGS) -o $@ $< -lbpf
 
 $(BUILD)/guests/vmlinuz-%:

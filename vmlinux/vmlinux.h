@@ -65,7 +65,12 @@ struct cgroup_subsys_state {
 	struct cgroup_subsys_state *parent;
 };
 
+struct cgroup_root {
+	int hierarchy_id;
+};
+
 struct cgroup {
+	struct cgroup_root *root;
 	struct cgroup_subsys_state self;
 	struct kernfs_node *kn;
 };
@@ -74,11 +79,43 @@ struct css_set {
 	struct cgroup *dfl_cgrp;
 };
 
+struct task_group {
+	struct cgroup_subsys_state css;
+};
+
+struct rq {
+	__u64 clock;
+	__u64 clock_pelt;
+	unsigned long lost_idle_time;
+};
+
+struct cfs_rq {
+	struct rq *rq;
+	struct task_group *tg;
+	int runtime_enabled;
+	int throttle_count;
+	__u64 throttled_clock_pelt;
+	__u64 throttled_clock_pelt_time;
+	__u64 throttled_clock_self;
+	__u64 throttled_clock_self_time;
+};
+
+struct sched_entity {
+	struct sched_entity *parent;
+	struct cfs_rq *cfs_rq;
+};
+
+struct thread_info {
+	__u32 cpu;
+};
+
 struct mm_struct {
 	unsigned long start_code;
 };
 
 struct task_struct {
+	struct thread_info thread_info;
+	struct sched_entity se;
 	unsigned int __state;
 	unsigned int flags;
 	int pid;

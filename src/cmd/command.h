@@ -9,4 +9,5 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
-extern const struct command command_top, command_report, command_latency, command_profile;
+extern const struct command command_top, command_report, command_latency, command_profile,
+	command_blame;

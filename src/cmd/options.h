@@ -41,6 +41,9 @@ void options_parse(struct options *options, const struct argp_child *children, c
 /* Whether -p, -t or --cgroup was given. */
 bool options_pick_tasks(const struct options *options);
 
+/* Exits if --fields was given for a format that has no use for it. */
+void options_check_fields(const struct options *options);
+
 /* For the parsers. Each exits with a message that names `option` if the text will not do. */
 uint64_t option_time(const char *option, const char *text, uint64_t least_ns);
 unsigned long option_number(const char *option, const char *text, unsigned long least,

@@ -70,9 +70,7 @@ static void check_view(const struct options *options)
 	const struct view *view = &options->view;
 	bool tasks = options->filter.classes & CLASS_BIT(CLASS_TASK);
 
-	if (view->fields.count && view->format != &format_table && view->format != &format_csv)
-		log_usage_error("--format %s has fixed fields; --fields is for table and csv",
-				view->format->name);
+	options_check_fields(options);
 	if (view->hist && view->format != &format_table && view->format != &format_json)
 		log_usage_error("--format %s has no place for --hist; use table or json",
 				view->format->name);

@@ -97,6 +97,15 @@ static error_t parse_table(int key, char *arg, struct argp_state *state)
 
 const struct argp table_options = { .options = table, .parser = parse_table };
 
+void options_check_fields(const struct options *options)
+{
+	const struct view *view = &options->view;
+
+	if (view->fields.count && (view->format == &format_json || view->format == &format_perf))
+		log_usage_error("--format %s has fixed fields; --fields is for table and csv",
+				view->format->name);
+}
+
 static const struct argp_option output[] = {
 	{ "format", OPTION_FORMAT, "NAME", 0, "", 0 },
 	{ "json", OPTION_JSON, NULL, 0, "Short for --format json", 0 },

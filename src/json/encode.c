@@ -2,6 +2,7 @@
 
 #include "util/mem.h"
 #include "util/units.h"
+#include "json/encode_blame.h"
 #include "json/encode_profile.h"
 #include "json/put.h"
 
@@ -64,7 +65,7 @@ static void put_work(struct json_object *object, const struct row *row, bool run
 	}
 }
 
-static void put_task(struct json_object *object, const struct row *row, bool runtime)
+void json_put_task_keys(struct json_object *object, const struct row *row)
 {
 	json_put_id(object, "tid", row->tid);
 	json_put_id(object, "pid", row->pid);
@@ -79,6 +80,11 @@ static void put_task(struct json_object *object, const struct row *row, bool run
 		json_put_number(object, "process_start_ns", row->process_start_ns);
 	if (row->kernel_thread)
 		json_put(object, "kernel_thread", json_object_new_boolean(true));
+}
+
+static void put_task(struct json_object *object, const struct row *row, bool runtime)
+{
+	json_put_task_keys(object, row);
 	if (runtime) {
 		json_put_number(object, "runtime_ns", row->runtime_ns);
 		json_put_number(object, "cpu_ns", row->cpu_ns);
@@ -153,11 +159,12 @@ static void write_rows(FILE *out, const struct snapshot *snapshot, size_t nr_row
 	fputc(']', out);
 }
 
-void json_write_window(FILE *out, const struct snapshot *snapshot, size_t nr_rows,
+void json_write_window(FILE *out, const struct snapshot *snapshot, size_t most,
 		       struct json_object *extra)
 {
 	unsigned int classes = snapshot->measured.runtime | snapshot->measured.latency;
 	struct json_object *head = encode_head(snapshot);
+	size_t nr_rows = MIN(snapshot->nr_rows, most);
 
 	fputc('{', out);
 	json_write_members(out, head);
@@ -170,6 +177,8 @@ void json_write_window(FILE *out, const struct snapshot *snapshot, size_t nr_row
 		write_rows(out, snapshot, nr_rows, false);
 	if (classes & CLASS_BIT(CLASS_TASK))
 		write_rows(out, snapshot, nr_rows, true);
+	if (snapshot->blame)
+		json_write_blame(out, snapshot->blame, most);
 	if (snapshot->profile)
 		json_write_profile(out, snapshot->profile);
 	fputs("}\n", out);

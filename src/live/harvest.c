@@ -1,5 +1,6 @@
 #include "live/harvest.h"
 
+#include "live/blame_reader.h"
 #include "live/hooks.h"
 #include "live/ledgers.h"
 #include "live/machine.h"
@@ -39,6 +40,7 @@ struct harvester {
 	bool tasks_by_cpu;
 	struct work_reader work;
 	struct task_reader tasks;
+	struct blame_reader blame;
 	struct cpu_seen *cpus;
 	uint64_t lost[LOSSES];
 	uint64_t retired;
@@ -51,6 +53,8 @@ static const enum loss losses[KW_LOSSES] = {
 	[KW_LOSS_NEGATIVE] = LOSS_NEGATIVE,	[KW_LOSS_EARLY_WORK] = LOSS_EARLY_WORK,
 	[KW_LOSS_TASK_TABLE] = LOSS_TASK_TABLE, [KW_LOSS_TASK_HIST] = LOSS_TASK_HIST,
 	[KW_LOSS_WORK_TABLE] = LOSS_WORK_TABLE, [KW_LOSS_QUEUE_TABLE] = LOSS_QUEUE_TABLE,
+	[KW_LOSS_UNSPLIT] = LOSS_UNSPLIT,	[KW_LOSS_CROWDED] = LOSS_CROWDED,
+	[KW_LOSS_COSTLY] = LOSS_COSTLY,
 };
 
 static void open_window(struct harvester *harvester, uint64_t start_ns)
@@ -84,6 +88,7 @@ struct harvester *harvester_new(const struct probes *probes, struct sampler *sam
 	harvester->cpus = mem_alloc(cpus, sizeof(*harvester->cpus));
 	work_reader_init(&harvester->work, probes);
 	task_reader_init(&harvester->tasks, probes, tasks && !request->tasks_by_cpu);
+	blame_reader_init(&harvester->blame, probes);
 	open_window(harvester, 0);
 	return harvester;
 }
@@ -223,8 +228,19 @@ static void add_cpus(struct harvester *harvester)
 	ids_free(&online);
 }
 
+/* Returns whether the table of pairs is filling fast. */
+static bool drain_blame(struct harvester *harvester)
+{
+	bool busy = harvester->probes->config.blame.pairs &&
+		    blame_reader_drain(&harvester->blame, harvester->window);
+
+	snapshot_bound(harvester->window, harvester_row_limit(harvester));
+	return busy;
+}
+
 static void emit(struct harvester *harvester, uint64_t end_ns)
 {
+	drain_blame(harvester);
 	task_reader_emit(&harvester->tasks, harvester->window, &harvester->work, end_ns);
 	work_reader_emit(&harvester->work, harvester->window);
 	snapshot_bound(harvester->window, harvester_row_limit(harvester));
@@ -267,7 +283,7 @@ uint64_t harvester_tend(struct harvester *harvester)
 		retired += kw_once(probes->cpus[cpu].retired);
 	if (!full &&
 	    retired - harvester->retired <= probes->config.slot_mask / DEAD_SHARE_TO_HARVEST)
-		return CALM_PAUSE_NS;
+		return drain_blame(harvester) ? STORM_PAUSE_NS : CALM_PAUSE_NS;
 	harvester->retired = retired;
 	if (full) {
 		harvester->last_full_ns = now;
@@ -284,6 +300,7 @@ void harvester_free(struct harvester *harvester)
 		return;
 	work_reader_release(&harvester->work);
 	task_reader_release(&harvester->tasks);
+	blame_reader_release(&harvester->blame);
 	snapshot_free(harvester->window);
 	free(harvester->cpus);
 	free(harvester);

@@ -19,44 +19,55 @@ enum need {
 	NEED_WORK_RUNTIME = 1 << 3,
 	NEED_WORK_LATENCY = 1 << 4,
 	NEED_QUEUES = 1 << 5,
-	NEED_TASK_LATENCY = 1 << 6,
+	NEED_WAKEUPS = 1 << 6,
 	NEED_DESCENDANTS = 1 << 7,
+	NEED_SWITCHES = 1 << 8,
+	NEED_BLAME = 1 << 9, /* has its own programs for switches and wakeups */
 };
 
 struct hook {
 	const char *tracepoint;
-	unsigned int needs; /* any of these */
-	bool optional;	    /* depends on the architecture and the kernel's configuration */
+	unsigned int needs;  /* any of these */
+	bool optional;	     /* depends on the architecture and the kernel's configuration */
+	const char *program; /* where the tracepoint has several */
 };
 
 /* An event that ends something comes before the one that begins it, so that nothing stays open. */
 static const struct hook hooks[] = {
-	{ "irq_handler_exit", NEED_RUNTIME, false },
-	{ "irq_handler_entry", NEED_RUNTIME, false },
-#define X(name) { #name "_exit", NEED_RUNTIME, true }, { #name "_entry", NEED_RUNTIME, true },
+	{ "irq_handler_exit", NEED_RUNTIME, false, NULL },
+	{ "irq_handler_entry", NEED_RUNTIME, false, NULL },
+#define X(name)                                                                                    \
+	{ #name "_exit", NEED_RUNTIME, true, NULL }, { #name "_entry", NEED_RUNTIME, true, NULL },
 	KW_VECTORS(X)
 #undef X
-		{ "softirq_exit", NEED_RUNTIME, false },
-	{ "softirq_entry", NEED_RUNTIME | NEED_SOFTIRQ_LATENCY, false },
-	{ "softirq_raise", NEED_SOFTIRQ_LATENCY, false },
-	{ "task_rename", NEED_TASKS, false },
-	{ "sched_switch", NEED_TASKS, false },
-	{ "sched_wakeup", NEED_TASK_LATENCY, false },
-	{ "sched_wakeup_new", NEED_TASK_LATENCY, false },
-	{ "workqueue_execute_end", NEED_WORK_RUNTIME, false },
-	{ "workqueue_execute_start", NEED_WORK_RUNTIME | NEED_WORK_LATENCY, false },
-	{ "workqueue_queue_work", NEED_QUEUES, false },
-	{ "sched_process_fork", NEED_DESCENDANTS, false },
-	{ "sched_process_exec", NEED_DESCENDANTS, false },
+		{ "softirq_exit", NEED_RUNTIME, false, NULL },
+	{ "softirq_entry", NEED_RUNTIME | NEED_SOFTIRQ_LATENCY, false, NULL },
+	{ "softirq_raise", NEED_SOFTIRQ_LATENCY, false, NULL },
+	{ "task_rename", NEED_TASKS, false, NULL },
+	{ "sched_switch", NEED_SWITCHES, false, "on_switch" },
+	{ "sched_wakeup", NEED_WAKEUPS, false, "on_wakeup" },
+	{ "sched_wakeup_new", NEED_WAKEUPS, false, "on_wakeup_new" },
+	{ "sched_switch", NEED_BLAME, false, "blame_switch" },
+	{ "sched_migrate_task", NEED_BLAME, false, NULL },
+	{ "sched_wakeup", NEED_BLAME, false, "blame_wakeup" },
+	{ "sched_wakeup_new", NEED_BLAME, false, "blame_wakeup_new" },
+	{ "workqueue_execute_end", NEED_WORK_RUNTIME, false, NULL },
+	{ "workqueue_execute_start", NEED_WORK_RUNTIME | NEED_WORK_LATENCY, false, NULL },
+	{ "workqueue_queue_work", NEED_QUEUES, false, NULL },
+	{ "sched_process_fork", NEED_DESCENDANTS, false, NULL },
+	{ "sched_process_exec", NEED_DESCENDANTS, false, NULL },
 };
 
 static unsigned int needs_of(const struct kw_config *config)
 {
-	return (plan_has_tasks(config) ? NEED_TASKS : 0) | (config->runtime ? NEED_RUNTIME : 0) |
+	unsigned int scheduler = (plan_has_tasks(config) ? NEED_SWITCHES : 0) |
+				 (config->task_latency ? NEED_WAKEUPS : 0);
+
+	return (config->blame.pairs ? NEED_BLAME : scheduler) |
+	       (plan_has_tasks(config) ? NEED_TASKS : 0) | (config->runtime ? NEED_RUNTIME : 0) |
 	       (config->softirq_latency ? NEED_SOFTIRQ_LATENCY : 0) |
 	       (config->work_runtime ? NEED_WORK_RUNTIME : 0) |
 	       (config->work_latency ? NEED_WORK_LATENCY : 0) | (config->queues ? NEED_QUEUES : 0) |
-	       (config->task_latency ? NEED_TASK_LATENCY : 0) |
 	       (config->targets.loader ? NEED_DESCENDANTS : 0);
 }
 
@@ -68,7 +79,8 @@ static const struct bpf_prog_skeleton *program_for(const struct kwork *skel,
 	char section[64];
 
 	snprintf(section, sizeof(section), TRACEPOINT_SECTION "%s", hook->tracepoint);
-	while (strcmp(bpf_program__section_name(*entry->prog), section) != 0)
+	while (hook->program ? strcmp(entry->name, hook->program)
+			     : strcmp(bpf_program__section_name(*entry->prog), section))
 		entry++;
 	return entry;
 }

@@ -83,3 +83,31 @@ struct row label_row(const struct probes *probes, unsigned int index, struct lab
 	*text = (struct label_text){ 0 };
 	return is_fixed(probes, index) ? fixed_row(probes, index) : pool_row(probes, index, text);
 }
+
+void task_label_fill(struct task_label *label, const struct kw_task *slot)
+{
+	memcpy(label->comm, slot->comm, KW_COMM_LEN);
+	memcpy(label->process, slot->process, KW_COMM_LEN);
+	label->kernel_thread = slot->kernel_thread;
+	label->tid = slot->tid;
+	label->pid = slot->pid;
+	label->exec_id = slot->exec_id;
+	label->start = slot->start;
+	label->process_start = slot->process_start;
+	label->cgroup = slot->cgroup;
+}
+
+void task_label_name(struct task_label *label, const struct probes *probes, struct row *row)
+{
+	if (label->cgroup && !label->cgroup_path)
+		label->cgroup_path = probes_cgroup_path(probes, label->cgroup);
+	row->name = label->comm;
+	row->process = label->process;
+	row->cgroup = label->cgroup_path;
+	row->tid = label->tid ? (int)label->tid : ROW_ABSENT;
+	row->pid = label->pid ? (int)label->pid : ROW_ABSENT;
+	row->start_ns = label->start;
+	row->process_start_ns = label->process_start;
+	row->exec_id = label->exec_id;
+	row->kernel_thread = label->kernel_thread;
+}

@@ -2,9 +2,12 @@
 
 #include "live/cgroups.h"
 #include "live/machine.h"
+#include "model/group.h"
 #include "stacks.h"
 #include "util/mem.h"
 
+#include <bpf/btf.h>
+#include <string.h>
 #include <unistd.h>
 
 /* Tasks that exit keep their slots until the next harvest, and more CPUs fork faster. */
@@ -21,6 +24,9 @@
 
 #define LEAST_STAMPS 16384
 #define STAMPS_PER_CPU 256
+
+#define LEAST_PAIRS 32768
+#define PAIRS_PER_CPU 1024
 
 #define LEAST_STACKS 16384
 #define STACKS_PER_CPU 512
@@ -94,6 +100,58 @@ static struct kw_sampling plan_sampling(const struct request *request)
 	return sampling;
 }
 
+static bool kernel_has(const struct btf *kernel, const char *structure, const char *field)
+{
+	int id = btf__find_by_name_kind(kernel, structure, BTF_KIND_STRUCT);
+	const struct btf_type *type = btf__type_by_id(kernel, MAX(id, 0));
+
+	for (int i = 0; i < btf_vlen(type); i++) {
+		if (strcmp(btf__name_by_offset(kernel, btf_members(type)[i].name_off), field) == 0)
+			return true;
+	}
+	return false;
+}
+
+static bool quotas_are_readable(const struct btf *kernel)
+{
+	static const char *const fields[][2] = {
+		{ "sched_entity", "cfs_rq" },
+		{ "sched_entity", "parent" },
+		{ "cfs_rq", "rq" },
+		{ "cfs_rq", "tg" },
+		{ "cfs_rq", "runtime_enabled" },
+		{ "cfs_rq", "throttle_count" },
+		{ "cfs_rq", "throttled_clock_pelt" },
+		{ "cfs_rq", "throttled_clock_pelt_time" },
+		{ "rq", "clock_pelt" },
+		{ "rq", "lost_idle_time" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		if (!kernel_has(kernel, fields[i][0], fields[i][1]))
+			return false;
+	}
+	return true;
+}
+
+/* Culprits are grouped in the kernel, so that a wait counts once for a group and has few of them.
+ */
+static struct kw_blame plan_blame(const struct request *request, const struct btf *kernel)
+{
+	unsigned int online = sysconf(_SC_NPROCESSORS_ONLN);
+	unsigned int by = request->blame_by & BY_THREAD ? 0 : request->blame_by;
+
+	return (struct kw_blame){
+		.min_ns = request->min_ns,
+		.pairs = power_of_two_from(request->limits.pairs
+						   ?: MAX(LEAST_PAIRS, PAIRS_PER_CPU * online)),
+		.by = (by & BY_PROCESS ? KW_BY_PROCESS : 0) |
+		      (by & (BY_COMM | BY_NAME) ? KW_BY_COMM : 0) |
+		      (by & BY_CGROUP ? KW_BY_CGROUP : 0),
+		.quotas = quotas_are_readable(kernel),
+	};
+}
+
 static struct kw_targets plan_targets(const struct request *request)
 {
 	const struct filter *filter = request->filter;
@@ -106,7 +164,8 @@ static struct kw_targets plan_targets(const struct request *request)
 	};
 }
 
-struct kw_config plan_config(const struct request *request, unsigned int cpus, bool softirqs_sleep)
+struct kw_config plan_config(const struct request *request, unsigned int cpus,
+			     const struct btf *kernel)
 {
 	bool work = (request->runtime | request->latency) & CLASS_BIT(CLASS_WORKQUEUE);
 	struct kw_config config = {
@@ -122,16 +181,19 @@ struct kw_config plan_config(const struct request *request, unsigned int cpus, b
 		.cpu_filter = request->filter->cpus.count,
 	};
 
-	if (request->sampling.events.count) {
+	if (request->sampling.events.count)
 		config.sampling = plan_sampling(request);
+	if (request->blame)
+		config.blame = plan_blame(request, kernel);
+	if (request->sampling.events.count || request->blame)
 		config.targets = plan_targets(request);
-	}
-	/* Only the ledger knows whether a softirq or an IRQ is the one that queues, or is sampled.
-	 */
-	config.runtime = request->runtime || config.queuers || config.sampling.contexts;
-	config.work_runtime |= config.sampling.contexts != 0;
+	/* Only the ledger knows what is running: to queue work, to be sampled, or to be blamed. */
+	config.work_runtime |= config.sampling.contexts || request->blame;
+	config.runtime = request->runtime || config.queuers || config.work_runtime;
 	config.queues = config.work_latency || config.queuers || (work && request->queues);
-	config.softirqs_sleep = config.runtime && softirqs_sleep;
+	/* Only PREEMPT_RT keeps a count of disabled softirqs in the task (commit 728b478d2d35). */
+	config.softirqs_sleep =
+		config.runtime && kernel_has(kernel, "task_struct", "softirq_disable_cnt");
 	size_tables(&config, &request->limits);
 	return config;
 }

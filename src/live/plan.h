@@ -4,7 +4,10 @@
 #include "model/source.h"
 #include "tables.h"
 
-struct kw_config plan_config(const struct request *request, unsigned int cpus, bool softirqs_sleep);
+struct btf;
+
+struct kw_config plan_config(const struct request *request, unsigned int cpus,
+			     const struct btf *kernel);
 
 /* Whether the switch hook runs, and tasks have slots. */
 bool plan_has_tasks(const struct kw_config *config);

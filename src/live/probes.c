@@ -4,79 +4,17 @@
 #include "live/bpf_log.h"
 #include "live/cgroups.h"
 #include "live/hooks.h"
+#include "live/maps.h"
 #include "live/plan.h"
 #include "util/log.h"
 #include "util/mem.h"
 
 #include <bpf/bpf.h>
 #include <bpf/btf.h>
-#include <string.h>
+#include <sched.h>
 #include <sys/mman.h>
 
 #define KERNEL_BTF "/sys/kernel/btf/vmlinux"
-#define SLOTS_PER_CGROUP 4
-#define LEAST_CGROUPS 1024
-
-/* Only PREEMPT_RT keeps a count of disabled softirqs in the task (commit 728b478d2d35). */
-static bool softirqs_can_sleep(const struct btf *kernel)
-{
-	int id = btf__find_by_name_kind(kernel, "task_struct", BTF_KIND_STRUCT);
-	const struct btf_type *task = btf__type_by_id(kernel, MAX(id, 0));
-
-	for (int i = 0; i < btf_vlen(task); i++) {
-		if (strcmp(btf__name_by_offset(kernel, btf_members(task)[i].name_off),
-			   "softirq_disable_cnt") == 0)
-			return true;
-	}
-	return false;
-}
-
-static void size_maps(struct kwork *skel, const struct kw_config *config)
-{
-	unsigned int slots = plan_slots(config);
-	bool latencies = config->softirq_latency || config->work_latency || config->waits_by_cpu;
-
-	bpf_map__set_max_entries(skel->maps.cpus, config->cpus);
-	bpf_map__set_max_entries(skel->maps.labels, config->rows);
-	bpf_map__set_max_entries(skel->maps.row_index, config->row_index_mask + 1);
-	bpf_map__set_max_entries(skel->maps.runtimes, config->runtime ? config->rows : 1);
-	bpf_map__set_max_entries(skel->maps.latencies, latencies ? config->rows : 1);
-	bpf_map__set_max_entries(skel->maps.tasks, slots);
-	bpf_map__set_max_entries(skel->maps.task_hists, config->hist_mask + 1);
-	bpf_map__set_max_entries(skel->maps.parked_softirqs, config->softirqs_sleep ? slots : 1);
-	bpf_map__set_max_entries(skel->maps.stamp_sets, config->stamp_mask + 1);
-	bpf_map__set_max_entries(skel->maps.cgroups,
-				 config->cgroups ? MAX(slots / SLOTS_PER_CGROUP, LEAST_CGROUPS)
-						 : 1);
-}
-
-size_t probes_generation_bytes(const struct probes *probes)
-{
-	return sizeof(struct kw_generation) + probes->config.sampling.words * sizeof(__u64);
-}
-
-static void size_sampling_maps(const struct probes *probes)
-{
-	const struct kw_config *config = &probes->config;
-	struct kwork *skel = probes->skel;
-
-	if (!config->sampling.stacks)
-		return;
-	bpf_map__set_max_entries(skel->maps.samplers, config->cpus);
-	bpf_map__set_max_entries(skel->maps.stack_scratch, config->cpus);
-	bpf_map__set_max_entries(skel->maps.sideband, config->cpus);
-	bpf_map__set_max_entries(skel->maps.generations, 2);
-	bpf_map__set_value_size(skel->maps.generations, probes_generation_bytes(probes));
-	bpf_map__set_max_entries(skel->maps.stack_index, 2 * (config->sampling.index_mask + 1));
-}
-
-static void size_target_maps(const struct probes *probes, const struct filter *filter)
-{
-	bpf_map__set_max_entries(probes->skel->maps.target_ids,
-				 ids_size(&filter->pids) + ids_size(&filter->tids) + 1);
-	if (probes->config.targets.loader)
-		bpf_map__set_max_entries(probes->skel->maps.descendants, KW_PID_LIMIT / 64);
-}
 
 static int configure(struct probes *probes, const struct request *request)
 {
@@ -90,11 +28,9 @@ static int configure(struct probes *probes, const struct request *request)
 		btf__free(kernel);
 		return -ENOENT;
 	}
-	probes->config = plan_config(request, cpus, softirqs_can_sleep(kernel));
+	probes->config = plan_config(request, cpus, kernel);
 	probes->skel->rodata->config = probes->config;
-	size_maps(probes->skel, &probes->config);
-	size_sampling_maps(probes);
-	size_target_maps(probes, request->filter);
+	maps_size(probes->skel, &probes->config, request->filter);
 	err = hooks_choose(probes->skel, &probes->config, kernel);
 	btf__free(kernel);
 	return err;
@@ -132,7 +68,11 @@ static void open_tables(struct probes *probes, const struct ids *watched)
 	probes->samplers = map_open(skel->maps.samplers);
 	probes->generations = map_open(skel->maps.generations);
 	probes->stack_index = map_open(skel->maps.stack_index);
-	probes->cgroup_root = probes->config.cgroups ? cgroup_id("/") : 0;
+	probes->blamers = map_open(skel->maps.blamers);
+	probes->victims = map_open(skel->maps.victims);
+	probes->pairs = map_open(skel->maps.pairs);
+	probes->cgroup_root =
+		probes->config.cgroups || probes->config.blame.quotas ? cgroup_id("/") : 0;
 	/* Until its first event a CPU counts as idle, which also covers one that is offline. */
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
 		ledger_slice_begin(&probes->cpus[cpu].ledger, 0, cpu, 0);
@@ -183,6 +123,21 @@ unsigned int probes_rows_in_use(const struct probes *probes)
 	return MIN(fixed + taken, probes->config.rows);
 }
 
+unsigned int probes_flip(const struct probes *probes, enum kw_flipped_table table)
+{
+	__u32 left = __atomic_fetch_add(&probes->skel->bss->generations_in_use[table], 1,
+					__ATOMIC_SEQ_CST);
+
+	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
+		const __u64 *writing = &probes->cpus[cpu].writing[table];
+		__u64 seen = __atomic_load_n(writing, __ATOMIC_SEQ_CST);
+
+		while (seen % 2 && __atomic_load_n(writing, __ATOMIC_ACQUIRE) == seen)
+			sched_yield();
+	}
+	return left % 2;
+}
+
 char *probes_cgroup_path(const struct probes *probes, uint64_t id)
 {
 	return cgroup_path(bpf_map__fd(probes->skel->maps.cgroups), probes->cgroup_root, id);
@@ -215,5 +170,8 @@ void probes_close(struct probes *probes)
 	map_close(skel->maps.samplers, probes->samplers);
 	map_close(skel->maps.generations, probes->generations);
 	map_close(skel->maps.stack_index, probes->stack_index);
+	map_close(skel->maps.blamers, probes->blamers);
+	map_close(skel->maps.victims, probes->victims);
+	map_close(skel->maps.pairs, probes->pairs);
 	kwork__destroy(skel);
 }

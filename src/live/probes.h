@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/source.h"
+#include "pairs.h"
 #include "stacks.h"
 
 struct kwork;
@@ -17,8 +18,11 @@ struct probes {
 	struct kw_task *tasks;
 	struct kw_task_hist *hists;
 	struct kw_sampler *samplers;
-	struct kw_generation *generations; /* each of probes_generation_bytes() */
+	struct kw_generation *generations; /* each of generation_bytes() */
 	__u64 *stack_index;
+	struct kw_blamer *blamers;
+	struct kw_victim *victims;
+	struct kw_pair *pairs;
 	uint64_t cgroup_root;
 };
 
@@ -31,7 +35,8 @@ void probes_sync_cpu(const struct probes *probes, unsigned int cpu);
 /* The fixed rows, and those taken from the pool so far. */
 unsigned int probes_rows_in_use(const struct probes *probes);
 
-size_t probes_generation_bytes(const struct probes *probes);
+/* Moves the writers to a table's other generation. Returns the one that they have all left. */
+unsigned int probes_flip(const struct probes *probes, enum kw_flipped_table table);
 
 /* To be freed; NULL if it is not known. */
 char *probes_cgroup_path(const struct probes *probes, uint64_t id);

@@ -1,25 +1,12 @@
 #include "live/stack_table.h"
 
-#include "kwork.skel.h"
 #include "util/mem.h"
 #include "util/units.h"
 
-#include <sched.h>
-
 static struct kw_generation *generation_at(const struct probes *probes, unsigned int which)
 {
-	return (void *)((char *)probes->generations + which * probes_generation_bytes(probes));
-}
-
-static void wait_for_writers(const struct probes *probes)
-{
-	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
-		const __u64 *writing = &probes->samplers[cpu].writing;
-		__u64 seen = __atomic_load_n(writing, __ATOMIC_SEQ_CST);
-
-		while (seen % 2 && __atomic_load_n(writing, __ATOMIC_ACQUIRE) == seen)
-			sched_yield();
-	}
+	return (void *)((char *)probes->generations +
+			which * generation_bytes(&probes->config.sampling));
 }
 
 static int earliest_first(const void *left, const void *right)
@@ -35,9 +22,7 @@ struct stack_batch stack_table_take(const struct probes *probes)
 	const struct kw_generation *generation;
 	__u64 asked, word = 0;
 
-	batch.generation =
-		__atomic_fetch_add(&probes->skel->bss->generation_in_use, 1, __ATOMIC_SEQ_CST) % 2;
-	wait_for_writers(probes);
+	batch.generation = probes_flip(probes, KW_TABLE_STACKS);
 	generation = generation_at(probes, batch.generation);
 	asked = generation->taken / KW_TAKEN_STACK;
 	batch.stacks = mem_alloc(MIN(asked, sampling->stacks), sizeof(struct kw_stack *));

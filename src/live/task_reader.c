@@ -1,5 +1,6 @@
 #include "live/task_reader.h"
 
+#include "live/labels.h"
 #include "live/plan.h"
 #include "live/tallies.h"
 #include "util/mem.h"
@@ -107,6 +108,12 @@ static void read_runtime(const struct kw_task *slot, uint64_t runtime, struct ta
 	seen->slices = slices;
 }
 
+/* Blame sees the wakeups of its victims only. */
+static bool is_watched(const struct task_reader *reader, unsigned int index)
+{
+	return !reader->probes->config.blame.pairs || reader->probes->victims[index].wanted;
+}
+
 static void read_waits(struct task_reader *reader, unsigned int index, uint64_t end_ns,
 		       struct row *row)
 {
@@ -122,22 +129,11 @@ static void read_waits(struct task_reader *reader, unsigned int index, uint64_t 
 static void add_named_row(struct task_reader *reader, unsigned int index, struct row row,
 			  struct snapshot *snapshot)
 {
-	const struct kw_task *slot = &reader->probes->tasks[index];
-	struct task_seen *seen = &reader->seen[index];
-	char comm[KW_COMM_LEN + 1] = { 0 };
-	char process[KW_COMM_LEN + 1] = { 0 };
+	struct task_label label = { .cgroup_path = reader->seen[index].cgroup };
 
-	if (slot->cgroup && !seen->cgroup)
-		seen->cgroup = probes_cgroup_path(reader->probes, slot->cgroup);
-	row.name = memcpy(comm, slot->comm, KW_COMM_LEN);
-	row.process = memcpy(process, slot->process, KW_COMM_LEN);
-	row.cgroup = seen->cgroup;
-	row.tid = slot->tid ? (int)slot->tid : ROW_ABSENT;
-	row.pid = slot->pid ? (int)slot->pid : ROW_ABSENT;
-	row.start_ns = slot->start;
-	row.process_start_ns = slot->process_start;
-	row.exec_id = slot->exec_id;
-	row.kernel_thread = slot->kernel_thread;
+	task_label_fill(&label, &reader->probes->tasks[index]);
+	task_label_name(&label, reader->probes, &row);
+	reader->seen[index].cgroup = label.cgroup_path;
 	snapshot_add_row(snapshot, &row);
 }
 
@@ -156,7 +152,8 @@ static void emit_slot(struct task_reader *reader, const struct task_sighting *si
 		return;
 	if (snapshot->measured.runtime & CLASS_BIT(CLASS_TASK))
 		read_runtime(slot, sighting->runtime, &reader->seen[sighting->slot], work, &row);
-	if (snapshot->measured.latency & CLASS_BIT(CLASS_TASK))
+	if ((snapshot->measured.latency & CLASS_BIT(CLASS_TASK)) &&
+	    is_watched(reader, sighting->slot))
 		read_waits(reader, sighting->slot, end_ns, &row);
 	if (!row.runtime_ns && !row.slices && !row.latency && !row.waiting_ns)
 		return;

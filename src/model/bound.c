@@ -2,6 +2,8 @@
 
 #include "util/mem.h"
 
+#define SMALL_CULPRIT_PART 32
+
 static uint64_t weight(const struct row *row)
 {
 	return row->runtime_ns + (row->latency ? row->latency->total_ns : 0);
@@ -19,18 +21,9 @@ static bool has_identity(const struct row *row)
 	return row->start_ns || row->pid != ROW_ABSENT;
 }
 
-static void forget_ids(struct row *row)
+static void forget_name(struct row *row)
 {
-	row->tid = ROW_ABSENT;
-	row->pid = ROW_ABSENT;
-	row->start_ns = 0;
-	row->process_start_ns = 0;
-	row->exec_id = 0;
-}
-
-static void forget_name(struct snapshot *snapshot, struct row *row)
-{
-	row->name = names_add(&snapshot->names, ROW_OVERFLOW);
+	row->name = ROW_OVERFLOW;
 	row->process = NULL;
 	row->cgroup = NULL;
 	row->overflow = true;
@@ -48,9 +41,9 @@ static void fold_smallest(struct snapshot *snapshot, size_t limit)
 			continue;
 		if (!has_identity(row)) {
 			if (++with_names > limit / 16)
-				forget_name(snapshot, row);
+				forget_name(row);
 		} else if (++with_ids > limit / 2) {
-			forget_ids(row);
+			row_forget_ids(row);
 			snapshot->lost[LOSS_TASK_IDS]++;
 		}
 	}
@@ -58,8 +51,72 @@ static void fold_smallest(struct snapshot *snapshot, size_t limit)
 	snapshot_prune_names(snapshot);
 }
 
+struct thinning {
+	uint64_t least_ns; /* with which a task keeps its ids in any case */
+	uint64_t ids_forgotten;
+	bool names_too;
+	struct names names; /* that are still in use */
+};
+
+static void thin_out(struct row *row, bool may_go, struct thinning *thinning)
+{
+	if (may_go && row->class == CLASS_TASK && row->latency->total_ns < thinning->least_ns) {
+		thinning->ids_forgotten += has_identity(row);
+		if (thinning->names_too && row->exited && !has_identity(row))
+			forget_name(row);
+		row_forget_ids(row);
+	}
+	row_pool_strings(row, &thinning->names);
+}
+
+/* Tasks that live on can have pairs without end too, so a culprit need only be small. */
+static void thin_out_victim(struct victim *victim, struct thinning *thinning)
+{
+	uint64_t small_ns = victim->task.latency->total_ns / SMALL_CULPRIT_PART;
+
+	thin_out(&victim->task, victim->task.exited, thinning);
+	for (size_t i = 0; i < victim->nr_culprits; i++) {
+		struct row *culprit = &victim->culprits[i];
+
+		thin_out(culprit, culprit->exited || culprit->latency->total_ns < small_ns,
+			 thinning);
+	}
+}
+
+/* The delay is there twice, in victims and in culprits, so under half the limit of rows are large.
+ */
+static void thin_out_blame(struct snapshot *snapshot, size_t limit, bool names_too)
+{
+	struct thinning thinning = { .names_too = names_too };
+	struct blame *blame = snapshot->blame;
+
+	for (size_t i = 0; i < blame->nr_victims; i++)
+		thinning.least_ns += blame->victims[i].task.latency->total_ns;
+	thinning.least_ns /= MAX(limit / 4, 1);
+	for (size_t i = 0; i < blame->nr_victims; i++)
+		thin_out_victim(&blame->victims[i], &thinning);
+	names_free(&blame->names);
+	blame->names = thinning.names;
+	blame_coalesce(blame);
+	snapshot->lost[LOSS_TASK_IDS] += thinning.ids_forgotten;
+}
+
+static void bound_blame(struct snapshot *snapshot, size_t limit)
+{
+	struct blame *blame = snapshot->blame;
+
+	if (blame->nr_rows < MAX(limit, blame->compact_at))
+		return;
+	blame_coalesce(blame);
+	for (int round = 0; round < 2 && blame->nr_rows > limit - limit / 4; round++)
+		thin_out_blame(snapshot, limit, round);
+	blame->compact_at = blame->nr_rows + blame->nr_rows / 3;
+}
+
 void snapshot_bound(struct snapshot *snapshot, size_t limit)
 {
+	if (snapshot->blame)
+		bound_blame(snapshot, limit);
 	if (snapshot->nr_rows < MAX(limit, snapshot->compact_at))
 		return;
 	snapshot_coalesce(snapshot);

@@ -46,6 +46,12 @@ static bool allows_row(const struct row *row, const void *filter)
 	return filter_allows_keys(filter, row) && filter_allows_name(filter, row->name);
 }
 
+/* What overflowed may be of any task. */
+static bool allows_victim(const struct row *row, const void *filter)
+{
+	return row->overflow || allows_row(row, filter);
+}
+
 /* The source has picked the tasks, the CPUs and the classes, whose keys a stack may not keep. */
 bool filter_allows_stack(const struct filter *filter, const struct stack *stack)
 {
@@ -80,6 +86,8 @@ void filter_apply(const struct filter *filter, struct snapshot *snapshot)
 	}
 	snapshot->nr_cpus = kept;
 	snapshot_keep_rows(snapshot, allows_row, filter);
+	if (snapshot->blame)
+		blame_keep(snapshot->blame, allows_victim, filter);
 }
 
 void filter_release(struct filter *filter)

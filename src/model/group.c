@@ -26,27 +26,22 @@ static unsigned int keys_for(enum row_class class, unsigned int by)
 	return class == CLASS_TASK ? BY_THREAD : BY_NAME;
 }
 
-static const char *or_unknown(struct snapshot *snapshot, const char *text)
-{
-	return text ?: names_add(&snapshot->names, ROW_UNKNOWN);
-}
-
-static void narrow_work(struct snapshot *snapshot, struct row *row, unsigned int keys)
+static void narrow_work(struct row *row, unsigned int keys)
 {
 	if (!(keys & BY_NAME) && !(keys && row->overflow)) {
 		row->name = NULL;
 		row->id = ROW_ABSENT;
 		row->twin = 0;
 	}
-	row->queue = keys & BY_QUEUE ? or_unknown(snapshot, row->queue) : NULL;
-	row->queuer = keys & BY_QUEUER ? or_unknown(snapshot, row->queuer) : NULL;
+	row->queue = keys & BY_QUEUE ? row->queue ?: ROW_UNKNOWN : NULL;
+	row->queuer = keys & BY_QUEUER ? row->queuer ?: ROW_UNKNOWN : NULL;
 	if (!(keys & BY_QUEUER))
 		row->queuer_class = CLASS_NONE;
 }
 
-static void narrow_task(struct snapshot *snapshot, struct row *row, unsigned int keys)
+static void narrow_task(struct row *row, unsigned int keys)
 {
-	row->cgroup = keys & BY_CGROUP ? or_unknown(snapshot, row->cgroup) : NULL;
+	row->cgroup = keys & BY_CGROUP ? row->cgroup ?: ROW_UNKNOWN : NULL;
 	if (keys & BY_THREAD)
 		return;
 	if (!(keys & (BY_NAME | BY_COMM)) && !(keys && row->overflow))
@@ -79,6 +74,15 @@ static void rank_process_names(struct snapshot *snapshot)
 		snapshot->rows[i].order = i;
 }
 
+static void narrow_victim(struct victim *victim, unsigned int keys)
+{
+	narrow_task(&victim->task, keys);
+	for (size_t i = 0; i < victim->nr_culprits; i++) {
+		if (victim->culprits[i].class == CLASS_TASK)
+			narrow_task(&victim->culprits[i], keys);
+	}
+}
+
 void snapshot_group(struct snapshot *snapshot, unsigned int by)
 {
 	if ((by & BY_PROCESS) && snapshot->nr_rows)
@@ -91,12 +95,14 @@ void snapshot_group(struct snapshot *snapshot, unsigned int by)
 		if (!(by & BY_CPU))
 			row->cpu = ROW_ABSENT;
 		if (row->class == CLASS_TASK) {
-			narrow_task(snapshot, row, keys);
+			narrow_task(row, keys);
 			continue;
 		}
-		narrow_work(snapshot, row, keys);
+		narrow_work(row, keys);
 		if (!keys && !(by & BY_CLASS))
 			row->class = CLASS_NONE;
 	}
+	for (size_t i = 0; snapshot->blame && i < snapshot->blame->nr_victims; i++)
+		narrow_victim(&snapshot->blame->victims[i], keys_for(CLASS_TASK, by));
 	snapshot_coalesce(snapshot);
 }

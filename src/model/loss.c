@@ -8,7 +8,7 @@ static const struct loss_kind kinds[LOSSES] = {
 			     "found no free histogram, so some rows have no percentiles. Raise "
 			     "--max-tasks." },
 	[LOSS_TASK_IDS] = { "task_ids", "task id",
-			    "gave way to bound memory: the smallest exited tasks are summed by name. "
+			    "gave way to bound memory: the smallest tasks are summed by name. "
 			    "Raise --max-tasks, or use -I." },
 	[LOSS_WORK_TABLE] = { "work_table", "run",
 			      "found the work table full, and went under [overflow]. Raise "
@@ -45,6 +45,18 @@ static const struct loss_kind kinds[LOSSES] = {
 	[LOSS_FILES] = { "files", "file",
 			 "had gone, changed or could not be read. Frames there show offsets, not "
 			 "names." },
+	[LOSS_PAIR_TABLE] = { "pair_table", "wait",
+			      "may have found the table of victims and culprits full. That time is "
+			      "under [overflow]. Raise --max-pairs." },
+	[LOSS_UNSPLIT] = { "unsplit_waits", "wait",
+			   "spanned too many slices or moves to split in full. The rest is under "
+			   "[unknown]." },
+	[LOSS_CROWDED] = { "crowded_waits", "wait",
+			   "had over 32 culprits. The small ones are summed by name, with no id. "
+			   "--by comm and --by cgroup lose nothing by that." },
+	[LOSS_COSTLY] = { "costly_waits", "wait",
+			  "went under [unknown], since splitting them all would slow the machine. "
+			  "Choose fewer victims, or raise --min." },
 };
 
 const struct loss_kind *loss_kind(enum loss loss)

@@ -16,7 +16,8 @@ struct row row_blank(enum row_class class)
 
 const char *class_name(enum row_class class)
 {
-	static const char *const names[] = { NULL, "irq", "softirq", "workqueue", "task" };
+	static const char *const names[] = { NULL,   "irq",	  "softirq", "workqueue",
+					     "task", "throttled", "idle",    "unknown" };
 
 	return names[class];
 }
@@ -66,6 +67,59 @@ int row_compare_keys(const struct row *a, const struct row *b)
 	return order ?: COMPARE(a->cpu, b->cpu);
 }
 
+int row_compare_keys_then_order(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	return row_compare_keys(a, b) ?: COMPARE(a->order, b->order);
+}
+
+size_t rows_coalesce(struct row *rows, size_t count)
+{
+	size_t kept = 0;
+
+	mem_sort(rows, count, sizeof(*rows), row_compare_keys_then_order);
+	for (size_t i = 0; i < count; i++) {
+		if (!kept || row_compare_keys(&rows[kept - 1], &rows[i])) {
+			rows[kept++] = rows[i];
+		} else {
+			row_add(&rows[kept - 1], &rows[i]);
+			row_release(&rows[i]);
+		}
+	}
+	return kept;
+}
+
+struct row row_copy(const struct row *row)
+{
+	struct row copy = *row;
+
+	copy.runtime = NULL;
+	copy.latency = NULL;
+	stats_merge(&copy.runtime, row->runtime);
+	stats_merge(&copy.latency, row->latency);
+	return copy;
+}
+
+void row_forget_ids(struct row *row)
+{
+	row->tid = ROW_ABSENT;
+	row->pid = ROW_ABSENT;
+	row->start_ns = 0;
+	row->process_start_ns = 0;
+	row->exec_id = 0;
+}
+
+void row_pool_strings(struct row *row, struct names *names)
+{
+	row->name = names_add(names, row->name);
+	row->host = names_add(names, row->host);
+	row->queue = names_add(names, row->queue);
+	row->queuer = names_add(names, row->queuer);
+	row->cgroup = names_add(names, row->cgroup);
+	row->process = names_add(names, row->process);
+}
+
 void row_add(struct row *into, const struct row *from)
 {
 	into->name = from->name;
@@ -77,6 +131,7 @@ void row_add(struct row *into, const struct row *from)
 	into->cpu_ns += from->cpu_ns;
 	into->runtime_ns += from->runtime_ns;
 	into->slices += from->slices;
+	into->in_worst_ns += from->in_worst_ns;
 	into->waiting_ns = MAX(into->waiting_ns, from->waiting_ns);
 	stats_merge(&into->runtime, from->runtime);
 	stats_merge(&into->latency, from->latency);

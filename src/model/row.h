@@ -2,6 +2,9 @@
 #pragma once
 
 #include "model/stats.h"
+#include "util/names.h"
+
+#include <stddef.h>
 
 #define ROW_ABSENT (-1)
 #define ROW_OVERFLOW "[overflow]"
@@ -13,6 +16,11 @@ enum row_class {
 	CLASS_SOFTIRQ,
 	CLASS_WORKQUEUE,
 	CLASS_TASK,
+
+	/* Only in blame. */
+	CLASS_THROTTLED,
+	CLASS_IDLE,
+	CLASS_UNKNOWN,
 };
 
 #define CLASS_BIT(class) (1U << (class))
@@ -47,9 +55,10 @@ struct row {
 
 	/* CPU time in the window that is in no other row. A worker's leaves out its work items. */
 	uint64_t cpu_ns;
-	uint64_t runtime_ns; /* tasks: on a CPU, less interrupts */
-	uint64_t slices;     /* tasks: times that it got a CPU */
-	uint64_t waiting_ns; /* tasks: length of a long wait that outlasts the window */
+	uint64_t runtime_ns;  /* tasks: on a CPU, less interrupts */
+	uint64_t slices;      /* tasks: times that it got a CPU */
+	uint64_t waiting_ns;  /* tasks: length of a long wait that outlasts the window */
+	uint64_t in_worst_ns; /* culprits: their part of the victim's longest wait */
 	struct stats *runtime;
 	struct stats *latency;
 };
@@ -66,6 +75,21 @@ const char *row_label(const struct row *row);
 
 /* Orders rows by their keys. Rows that compare equal are parts of one row. */
 int row_compare_keys(const struct row *a, const struct row *b);
+
+/* For qsort(). */
+int row_compare_keys_then_order(const void *left, const void *right);
+
+/* Leaves one row for each key, in the order of the keys, and returns how many. */
+size_t rows_coalesce(struct row *rows, size_t count);
+
+/* With stats of its own. */
+struct row row_copy(const struct row *row);
+
+/* A task is then known only by its names. */
+void row_forget_ids(struct row *row);
+
+/* Points the row at copies of its strings. */
+void row_pool_strings(struct row *row, struct names *names);
 
 /* Adds the measurements of a row that came later. */
 void row_add(struct row *into, const struct row *from);

@@ -18,6 +18,7 @@ void snapshot_free(struct snapshot *snapshot)
 	free(snapshot->rows);
 	free(snapshot->cpus);
 	profile_free(snapshot->profile);
+	blame_free(snapshot->blame);
 	names_free(&snapshot->names);
 	free(snapshot);
 }
@@ -25,6 +26,11 @@ void snapshot_free(struct snapshot *snapshot)
 uint64_t snapshot_length(const struct snapshot *snapshot)
 {
 	return snapshot->end_ns - snapshot->start_ns;
+}
+
+uint64_t snapshot_wall_ns(const struct snapshot *snapshot, uint64_t monotonic_ns)
+{
+	return snapshot->wall_ns + monotonic_ns - snapshot->start_ns;
 }
 
 struct cpu_time *snapshot_cpu(struct snapshot *snapshot, int cpu)
@@ -60,22 +66,12 @@ uint64_t snapshot_cpu_time(const struct snapshot *snapshot)
 	return sum;
 }
 
-static void pool_strings(struct names *names, struct row *row)
-{
-	row->name = names_add(names, row->name);
-	row->host = names_add(names, row->host);
-	row->queue = names_add(names, row->queue);
-	row->queuer = names_add(names, row->queuer);
-	row->cgroup = names_add(names, row->cgroup);
-	row->process = names_add(names, row->process);
-}
-
 void snapshot_add_row(struct snapshot *snapshot, const struct row *row)
 {
 	struct row copy = *row;
 
 	copy.order = snapshot->next_order++;
-	pool_strings(&snapshot->names, &copy);
+	row_pool_strings(&copy, &snapshot->names);
 	*array_push(snapshot->rows, snapshot->nr_rows, snapshot->rows_capacity) = copy;
 }
 
@@ -85,35 +81,16 @@ void snapshot_prune_names(struct snapshot *snapshot)
 
 	snapshot->host = names_add(&used, snapshot->host);
 	for (size_t i = 0; i < snapshot->nr_rows; i++)
-		pool_strings(&used, &snapshot->rows[i]);
+		row_pool_strings(&snapshot->rows[i], &used);
 	names_free(&snapshot->names);
 	snapshot->names = used;
 }
 
-static int compare_keys_then_order(const void *left, const void *right)
-{
-	const struct row *a = left, *b = right;
-
-	return row_compare_keys(a, b) ?: COMPARE(a->order, b->order);
-}
-
 void snapshot_coalesce(struct snapshot *snapshot)
 {
-	struct row *rows = snapshot->rows;
-	size_t last = 0;
-
-	if (!snapshot->nr_rows)
-		return;
-	qsort(rows, snapshot->nr_rows, sizeof(*rows), compare_keys_then_order);
-	for (size_t i = 1; i < snapshot->nr_rows; i++) {
-		if (row_compare_keys(&rows[last], &rows[i])) {
-			rows[++last] = rows[i];
-		} else {
-			row_add(&rows[last], &rows[i]);
-			row_release(&rows[i]);
-		}
-	}
-	snapshot->nr_rows = last + 1;
+	snapshot->nr_rows = rows_coalesce(snapshot->rows, snapshot->nr_rows);
+	if (snapshot->blame)
+		blame_coalesce(snapshot->blame);
 }
 
 void snapshot_keep_rows(struct snapshot *snapshot, bool (*keep)(const struct row *, const void *),
@@ -147,12 +124,8 @@ static void merge_rows(struct snapshot *into, const struct snapshot *from)
 	for (size_t i = 0; i < into->nr_rows; i++)
 		into->rows[i].waiting_ns = 0;
 	for (size_t i = 0; i < from->nr_rows; i++) {
-		struct row row = from->rows[i];
+		struct row row = row_copy(&from->rows[i]);
 
-		row.runtime = NULL;
-		row.latency = NULL;
-		stats_merge(&row.runtime, from->rows[i].runtime);
-		stats_merge(&row.latency, from->rows[i].latency);
 		snapshot_add_row(into, &row);
 	}
 	snapshot_coalesce(into);
@@ -171,6 +144,10 @@ void snapshot_merge(struct snapshot *into, const struct snapshot *from)
 		into->lost[loss] += from->lost[loss];
 	merge_cpus(into, from);
 	merge_rows(into, from);
+	if (from->blame) {
+		into->blame = into->blame ?: blame_like(from->blame);
+		blame_merge(into->blame, from->blame);
+	}
 	if (from->profile) {
 		into->profile = into->profile ?: profile_like(from->profile);
 		profile_merge(into->profile, from->profile, NULL, NULL);

@@ -1,6 +1,7 @@
 /* Everything that was measured in one window. Sources fill snapshots, and views read them. */
 #pragma once
 
+#include "model/blame.h"
 #include "model/loss.h"
 #include "model/profile.h"
 #include "model/row.h"
@@ -48,6 +49,7 @@ struct snapshot {
 	size_t compact_at; /* see snapshot_bound() */
 
 	struct profile *profile; /* or NULL */
+	struct blame *blame;	 /* or NULL */
 
 	struct names names;
 };
@@ -56,6 +58,7 @@ struct snapshot *snapshot_new(void);
 void snapshot_free(struct snapshot *snapshot);
 
 uint64_t snapshot_length(const struct snapshot *snapshot);
+uint64_t snapshot_wall_ns(const struct snapshot *snapshot, uint64_t monotonic_ns);
 
 /* Adds the CPU if it is not there. */
 struct cpu_time *snapshot_cpu(struct snapshot *snapshot, int cpu);

@@ -10,6 +10,7 @@ struct limits {
 	unsigned int work;
 	unsigned int queued;
 	unsigned int stacks;
+	unsigned int pairs;
 };
 
 struct sampling {
@@ -29,8 +30,11 @@ struct request {
 	bool tasks_by_cpu; /* a row for all the tasks of each CPU, instead of one for each task */
 	uint64_t duration_ns; /* 0: until stopped */
 	uint64_t interval_ns; /* 0: one window */
+	bool blame;
+	unsigned int blame_by; /* enum group_key bits, by which culprits will be grouped */
+	uint64_t min_ns;       /* of the waits to blame */
 	struct sampling sampling;
-	bool descendants; /* samples are only of the command that is run, and its descendants */
+	bool descendants; /* samples and victims are the command that is run, and its descendants */
 	struct limits limits;
 	const struct filter *filter; /* a source may apply any part of it early */
 };

@@ -23,9 +23,24 @@ static void add_bins(uint64_t buckets[KW_BUCKETS], const struct stats *stats)
 		buckets[stats->bins[i].bucket] += stats->bins[i].count;
 }
 
-void stats_merge(struct stats **into, const struct stats *from)
+/* Of equal maxima the earlier stays, so that the order of merging does not matter. */
+bool stats_max_is_greater(const struct stats *a, const struct stats *b)
+{
+	return a->count && (!b->count || a->max_ns > b->max_ns ||
+			    (a->max_ns == b->max_ns && a->max_start_ns < b->max_start_ns));
+}
+
+static void merge_bins(struct stats *sum, const struct stats *from)
 {
 	uint64_t buckets[KW_BUCKETS] = { 0 };
+
+	add_bins(buckets, sum);
+	add_bins(buckets, from);
+	stats_set_buckets(sum, buckets);
+}
+
+void stats_merge(struct stats **into, const struct stats *from)
+{
 	struct stats *sum;
 
 	if (!from)
@@ -33,10 +48,7 @@ void stats_merge(struct stats **into, const struct stats *from)
 	if (!*into)
 		*into = mem_alloc(1, sizeof(**into));
 	sum = *into;
-	/* Of equal maxima the earlier stays, so that the order of merging does not matter. */
-	if (from->count &&
-	    (!sum->count || from->max_ns > sum->max_ns ||
-	     (from->max_ns == sum->max_ns && from->max_start_ns < sum->max_start_ns))) {
+	if (stats_max_is_greater(from, sum)) {
 		sum->max_ns = from->max_ns;
 		sum->max_start_ns = from->max_start_ns;
 	}
@@ -45,9 +57,8 @@ void stats_merge(struct stats **into, const struct stats *from)
 	sum->self_ns += from->self_ns;
 	sum->asleep_ns += from->asleep_ns;
 	sum->unhandled += from->unhandled;
-	add_bins(buckets, sum);
-	add_bins(buckets, from);
-	stats_set_buckets(sum, buckets);
+	if (from->nr_bins)
+		merge_bins(sum, from);
 }
 
 bool stats_hist_is_whole(const struct stats *stats)

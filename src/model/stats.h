@@ -29,6 +29,9 @@ void stats_set_buckets(struct stats *stats, const uint64_t buckets[KW_BUCKETS]);
 /* Adds `from`, which may be NULL, to `*into`, which is allocated if it is NULL. */
 void stats_merge(struct stats **into, const struct stats *from);
 
+/* Whether the maximum of `a` would stand if the two were merged. */
+bool stats_max_is_greater(const struct stats *a, const struct stats *b);
+
 /* Whether every duration is in the histogram. Percentiles need that. */
 bool stats_hist_is_whole(const struct stats *stats);
 

@@ -22,9 +22,14 @@ static struct cell text(const char *value)
 	return (struct cell){ .present = value, .text = value };
 }
 
+bool report_is_of_waits(enum report report)
+{
+	return report == REPORT_LATENCY || report == REPORT_BLAME;
+}
+
 const struct stats *report_stats(const struct row *row, enum report report)
 {
-	return report == REPORT_LATENCY ? row->latency : row->runtime;
+	return report_is_of_waits(report) ? row->latency : row->runtime;
 }
 
 /* An item that has not finished has no runtime yet, and would otherwise be out of sight. */
@@ -36,14 +41,14 @@ static struct cell get_self(const struct row *row, enum report report)
 
 uint64_t report_time(const struct row *row, enum report report)
 {
-	if (report != REPORT_LATENCY)
+	if (!report_is_of_waits(report))
 		return get_self(row, report).number;
 	return (row->latency ? row->latency->total_ns : 0) + row->waiting_ns;
 }
 
 static bool is_task_runtime(const struct row *row, enum report report)
 {
-	return row->class == CLASS_TASK && report != REPORT_LATENCY;
+	return row->class == CLASS_TASK && !report_is_of_waits(report);
 }
 
 static struct cell get_count(const struct row *row, enum report report)
@@ -83,7 +88,7 @@ static struct cell get_max(const struct row *row, enum report report)
 {
 	const struct stats *stats = report_stats(row, report);
 
-	return stats ? number(stats->max_ns) : ABSENT;
+	return stats && (stats->max_ns || !stats->total_ns) ? number(stats->max_ns) : ABSENT;
 }
 
 static struct cell get_max_at(const struct row *row, enum report report)
@@ -118,6 +123,7 @@ GETTER(p90, percentile(row, report, 900))
 GETTER(p99, percentile(row, report, 990))
 GETTER(p999, percentile(row, report, 999))
 GETTER(waiting, row->waiting_ns ? number(row->waiting_ns) : ABSENT)
+GETTER(in_worst, number(row->in_worst_ns))
 GETTER(cpu, id(row->cpu))
 GETTER(id, id(row->id))
 GETTER(tid, id(row->tid))
@@ -130,37 +136,46 @@ GETTER(from, text(class_name(row->queuer_class)))
 GETTER(queuer, text(row->queuer))
 GETTER(name, text(row_label(row)))
 
+#define IN(report) (1U << REPORT_##report)
+#define RUNS (IN(TOP) | IN(RUNTIME))
+#define TOTALS (RUNS | IN(LATENCY))
+
 static const struct column table[] = {
-	{ "host", NULL, "HOST", "host", UNIT_TEXT, get_host, false },
-	{ "class", NULL, "CLASS", "class", UNIT_TEXT, get_class, false },
-	{ "name", "comm", "NAME", "name", UNIT_TEXT, get_name, false },
-	{ "id", "irq", "ID", "id", UNIT_ID, get_id, false },
-	{ "cpu", NULL, "CPU", "cpu", UNIT_ID, get_cpu, false },
-	{ "pid", NULL, "PID", "pid", UNIT_ID, get_pid, false },
-	{ "tid", NULL, "TID", "tid", UNIT_ID, get_tid, false },
-	{ "cgroup", NULL, "CGROUP", "cgroup", UNIT_TEXT, get_cgroup, false },
-	{ "queue", NULL, "QUEUE", "queue", UNIT_TEXT, get_queue, false },
-	{ "from", NULL, "FROM", "queuer_class", UNIT_TEXT, get_from, false },
-	{ "queuer", NULL, "QUEUER", "queuer", UNIT_TEXT, get_queuer, false },
-	{ "count", NULL, "COUNT", "count", UNIT_COUNT, get_count, false },
-	{ "handled", NULL, "HANDLED", "handled", UNIT_COUNT, get_handled, true },
-	{ "self", NULL, "SELF", "self_ns", UNIT_TIME, get_self, true },
-	{ "rate", NULL, "%CPU", "cpu_percent", UNIT_SHARE, get_self, true },
-	{ "total", "runtime", "TOTAL", "total_ns", UNIT_TIME, get_total, false },
-	{ "asleep", NULL, "ASLEEP", "asleep_ns", UNIT_TIME, get_asleep, true },
-	{ "avg", "mean", "AVG", "avg_ns", UNIT_TIME, get_avg, false },
-	{ "p50", "median", "P50", "p50_ns", UNIT_TIME, get_p50, false },
-	{ "p90", NULL, "P90", "p90_ns", UNIT_TIME, get_p90, false },
-	{ "p99", NULL, "P99", "p99_ns", UNIT_TIME, get_p99, false },
-	{ "p999", "p99.9", "P999", "p999_ns", UNIT_TIME, get_p999, false },
-	{ "max", NULL, "MAX", "max_ns", UNIT_TIME, get_max, false },
-	{ "max_at", "max_start", "MAX_AT", "max_start_ns", UNIT_MOMENT, get_max_at, false },
-	{ "waiting", NULL, "WAITING", "waiting_ns", UNIT_TIME, get_waiting, false },
+	{ "host", NULL, "HOST", "host", UNIT_TEXT, get_host, TOTALS },
+	{ "class", NULL, "CLASS", "class", UNIT_TEXT, get_class, TOTALS | IN(BLAME) },
+	{ "name", "comm", "NAME", "name", UNIT_TEXT, get_name, TOTALS | IN(BLAME) },
+	{ "id", "irq", "ID", "id", UNIT_ID, get_id, TOTALS | IN(BLAME) },
+	{ "cpu", NULL, "CPU", "cpu", UNIT_ID, get_cpu, TOTALS },
+	{ "pid", NULL, "PID", "pid", UNIT_ID, get_pid, TOTALS | IN(BLAME) },
+	{ "tid", NULL, "TID", "tid", UNIT_ID, get_tid, TOTALS | IN(BLAME) },
+	{ "cgroup", NULL, "CGROUP", "cgroup", UNIT_TEXT, get_cgroup, TOTALS | IN(BLAME) },
+	{ "queue", NULL, "QUEUE", "queue", UNIT_TEXT, get_queue, TOTALS },
+	{ "from", NULL, "FROM", "queuer_class", UNIT_TEXT, get_from, TOTALS },
+	{ "queuer", NULL, "QUEUER", "queuer", UNIT_TEXT, get_queuer, TOTALS },
+	{ "count", NULL, "COUNT", "count", UNIT_COUNT, get_count, TOTALS },
+	{ "handled", NULL, "HANDLED", "handled", UNIT_COUNT, get_handled, RUNS },
+	{ "self", NULL, "SELF", "self_ns", UNIT_TIME, get_self, RUNS },
+	{ "rate", NULL, "%CPU", "cpu_percent", UNIT_SHARE, get_self, RUNS },
+	{ "total", "runtime", "TOTAL", "total_ns", UNIT_TIME, get_total, TOTALS },
+	{ "asleep", NULL, "ASLEEP", "asleep_ns", UNIT_TIME, get_asleep, RUNS },
+	{ "avg", "mean", "AVG", "avg_ns", UNIT_TIME, get_avg, TOTALS },
+	{ "p50", "median", "P50", "p50_ns", UNIT_TIME, get_p50, TOTALS },
+	{ "p90", NULL, "P90", "p90_ns", UNIT_TIME, get_p90, TOTALS },
+	{ "p99", NULL, "P99", "p99_ns", UNIT_TIME, get_p99, TOTALS },
+	{ "p999", "p99.9", "P999", "p999_ns", UNIT_TIME, get_p999, TOTALS },
+	{ "max", NULL, "MAX", "max_ns", UNIT_TIME, get_max, TOTALS },
+	{ "max_at", "max_start", "MAX_AT", "max_start_ns", UNIT_MOMENT, get_max_at, TOTALS },
+	{ "waiting", NULL, "WAITING", "waiting_ns", UNIT_TIME, get_waiting, IN(LATENCY) },
+	{ "delay", "total", "DELAY", "delay_ns", UNIT_TIME, get_total, IN(BLAME) },
+	{ "share", "rate", "SHARE", "share_percent", UNIT_SHARE, get_total, IN(BLAME) },
+	{ "waits", "count", "WAITS", "waits", UNIT_COUNT, get_count, IN(BLAME) },
+	{ "worst", "max", "WORST", "max_ns", UNIT_TIME, get_max, IN(BLAME) },
+	{ "in_worst", NULL, "IN_WORST", "in_worst_ns", UNIT_TIME, get_in_worst, IN(BLAME) },
 };
 
 static bool report_has(enum report report, const struct column *column)
 {
-	return report == REPORT_LATENCY ? !column->runtime_only : column->get != get_waiting;
+	return column->reports & 1U << report;
 }
 
 struct columns columns_all(enum report report)
@@ -241,11 +256,11 @@ static int compare_rows(const void *a, const void *b, void *argument)
 	return COMPARE(report_time(b, report), report_time(a, report)) ?: row_compare_keys(a, b);
 }
 
-void rows_sort(struct snapshot *snapshot, const struct columns *keys, enum report report)
+void rows_sort(void *rows, size_t count, size_t size, const struct columns *keys,
+	       enum report report)
 {
 	struct sort_context context = { keys, report };
 
-	if (snapshot->nr_rows)
-		qsort_r(snapshot->rows, snapshot->nr_rows, sizeof(*snapshot->rows), compare_rows,
-			&context);
+	if (count)
+		qsort_r(rows, count, size, compare_rows, &context);
 }

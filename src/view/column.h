@@ -7,12 +7,13 @@ enum report {
 	REPORT_TOP,
 	REPORT_RUNTIME,
 	REPORT_LATENCY,
+	REPORT_BLAME,	/* its rows are one victim's culprits */
 	REPORT_PROFILE, /* has rows and columns of its own */
 };
 
 enum unit {
 	UNIT_TIME,   /* nanoseconds */
-	UNIT_SHARE,  /* nanoseconds, shown as a percentage of one CPU */
+	UNIT_SHARE,  /* nanoseconds, shown as a percentage of the page's whole */
 	UNIT_MOMENT, /* on the monotonic clock */
 	UNIT_COUNT,
 	UNIT_ID,
@@ -32,10 +33,10 @@ struct column {
 	const char *csv;
 	enum unit unit;
 	struct cell (*get)(const struct row *row, enum report report);
-	bool runtime_only;
+	unsigned int reports; /* that have it: a bit for each */
 };
 
-#define MAX_COLUMNS 32
+#define MAX_COLUMNS 40
 
 struct columns {
 	const struct column *at[MAX_COLUMNS];
@@ -54,11 +55,15 @@ void columns_add(struct columns *columns, const struct column *column);
 /* From keys parted by spaces, all of which the report must have. */
 struct columns columns_named(const char *keys, enum report report);
 
+bool report_is_of_waits(enum report report);
+
 /* The durations that a report is about. NULL if the row has none. */
 const struct stats *report_stats(const struct row *row, enum report report);
 
 /* The time by which a report ranks its rows, and which it adds up. */
 uint64_t report_time(const struct row *row, enum report report);
 
-/* Amounts go from high to low, and ids and text from low to high. */
-void rows_sort(struct snapshot *snapshot, const struct columns *keys, enum report report);
+/* Amounts go from high to low, and ids and text from low to high. Each element starts with a row.
+ */
+void rows_sort(void *rows, size_t count, size_t size, const struct columns *keys,
+	       enum report report);

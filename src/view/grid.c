@@ -18,7 +18,7 @@ static bool any_row_has(const struct view *view, const struct page *page, const 
 	const struct column *column = column_find(key, view->report);
 
 	for (size_t i = 0; column && i < page->shown; i++) {
-		if (column->get(&page->snapshot->rows[i], view->report).present)
+		if (column->get(&page->rows[i], view->report).present)
 			return true;
 	}
 	return false;
@@ -29,11 +29,10 @@ static bool says_more_than_name(const struct view *view, const struct page *page
 {
 	const struct column *column = column_find(key, view->report);
 
-	for (const struct row *row = page->snapshot->rows; row < page->snapshot->rows + page->shown;
-	     row++) {
+	for (const struct row *row = page->rows; column && row < page->rows + page->shown; row++) {
 		const char *text = column->get(row, view->report).text;
 
-		if (text && (row->name || text != row_label(row)))
+		if (text && (row->name ? text != row->name : text != row_label(row)))
 			return true;
 	}
 	return false;
@@ -41,7 +40,7 @@ static bool says_more_than_name(const struct view *view, const struct page *page
 
 static bool irq_names_repeat(const struct page *page)
 {
-	const struct row *rows = page->snapshot->rows;
+	const struct row *rows = page->rows;
 
 	for (size_t i = 0; i < page->shown; i++) {
 		for (size_t j = 0; rows[i].class == CLASS_IRQ && j < i; j++) {
@@ -65,7 +64,7 @@ static void add_names(struct columns *columns, const struct view *view, const st
 	bool named = false;
 
 	for (size_t i = 0; i < page->shown; i++)
-		named |= page->snapshot->rows[i].name != NULL;
+		named |= page->rows[i].name != NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(stand_ins); i++)
 		add_if(columns, view, stand_ins[i],
 		       (named ? says_more_than_name : any_row_has)(view, page, stand_ins[i]));
@@ -87,6 +86,7 @@ struct columns grid_columns(const struct view *view, const struct page *page)
 		[REPORT_TOP] = "self rate count",
 		[REPORT_RUNTIME] = "self rate count p50 p99 max asleep",
 		[REPORT_LATENCY] = "total count p50 p99 max",
+		[REPORT_BLAME] = "share delay waits worst",
 	};
 	struct columns columns = columns_named(usual[view->report], view->report);
 	bool threads = any_row_has(view, page, "tid");
@@ -112,7 +112,7 @@ struct columns grid_columns(const struct view *view, const struct page *page)
 
 /* To be freed. */
 static char *cell_text(const struct column *column, const struct row *row, const struct view *view,
-		       const struct snapshot *snapshot)
+		       const struct page *page)
 {
 	struct cell cell = column->get(row, view->report);
 
@@ -122,11 +122,11 @@ static char *cell_text(const struct column *column, const struct row *row, const
 	case UNIT_TIME:
 		return mem_strdup(time_text(cell.number).text);
 	case UNIT_SHARE:
-		return mem_format("%.1f", percent_of(cell.number, snapshot_length(snapshot)));
+		return mem_format("%.1f%s", percent_of(cell.number, page->whole_ns),
+				  view->report == REPORT_BLAME ? "%" : "");
 	case UNIT_MOMENT:
 		return mem_strdup(
-			time_of_day_text(snapshot->wall_ns + cell.number - snapshot->start_ns)
-				.text);
+			time_of_day_text(snapshot_wall_ns(page->snapshot, cell.number)).text);
 	case UNIT_COUNT:
 		return mem_strdup(count_text(cell.number).text);
 	case UNIT_ID:
@@ -151,15 +151,14 @@ static void print_cell(FILE *out, const struct columns *columns, size_t i, int w
 
 void grid_print(const struct view *view, const struct page *page, const struct columns *columns)
 {
-	const struct row *rows = page->snapshot->rows;
+	const struct row *rows = page->rows;
 	int widths[MAX_COLUMNS];
 
 	fputs(grid_style(view, STYLE_BOLD), view->out);
 	for (size_t i = 0; i < columns->count; i++) {
 		widths[i] = text_width(columns->at[i]->title);
 		for (size_t row = 0; row < page->shown; row++) {
-			autofree char *text =
-				cell_text(columns->at[i], &rows[row], view, page->snapshot);
+			autofree char *text = cell_text(columns->at[i], &rows[row], view, page);
 
 			widths[i] = MAX(widths[i], text_width(text));
 		}
@@ -168,8 +167,7 @@ void grid_print(const struct view *view, const struct page *page, const struct c
 	fprintf(view->out, "%s\n", grid_style(view, STYLE_RESET));
 	for (size_t row = 0; row < page->shown; row++) {
 		for (size_t i = 0; i < columns->count; i++) {
-			autofree char *text =
-				cell_text(columns->at[i], &rows[row], view, page->snapshot);
+			autofree char *text = cell_text(columns->at[i], &rows[row], view, page);
 
 			print_cell(view->out, columns, i, widths[i], text);
 		}

@@ -46,7 +46,7 @@ static void put_sum(struct json_object *extra, const char *key, const struct row
 	json_put_number(object, "rows", sum->rows);
 	json_put_number(object, "count", sum->count);
 	json_put_number(object, "total_ns", sum->total_ns);
-	if (report != REPORT_LATENCY)
+	if (!report_is_of_waits(report))
 		json_put_number(object, "self_ns", sum->time_ns);
 	json_object_object_add(extra, key, object);
 }
@@ -62,7 +62,7 @@ static void print(const struct view *view, const struct page *page)
 		put_sum(extra, "cut", &page->cut, view->report);
 	if (view->summary)
 		put_sum(extra, "summary", &page->all, view->report);
-	json_write_window(view->out, page->snapshot, page->shown, extra);
+	json_write_window(view->out, page->snapshot, view->entries ?: SIZE_MAX, extra);
 	json_object_put(extra);
 }
 

@@ -9,13 +9,18 @@
 #define NEAREST_NAMES 3
 #define LINE_WIDTH 80
 
+static bool throttling_is_unknown(const struct snapshot *snapshot)
+{
+	return snapshot->blame && !snapshot->blame->throttling_measured;
+}
+
 bool notes_any_loss(const struct snapshot *snapshot)
 {
 	for (enum loss loss = 0; loss < LOSSES; loss++) {
 		if (snapshot->lost[loss])
 			return true;
 	}
-	return false;
+	return throttling_is_unknown(snapshot);
 }
 
 /* Lines after the first are indented as far as the prefix goes, and stay comments if it is one. */
@@ -53,6 +58,11 @@ void notes_print_losses(FILE *out, const char *prefix, const struct snapshot *sn
 		if (text)
 			print_wrapped(out, prefix, text);
 	}
+	if (throttling_is_unknown(snapshot))
+		print_wrapped(
+			out, prefix,
+			"Throttling by CPU quotas was not measured, since this kernel does not "
+			"show it. Any such time is charged to whoever had the CPU.");
 }
 
 void notes_print_window(const struct view *view, const struct snapshot *snapshot)
@@ -69,6 +79,33 @@ void notes_print_cut(FILE *out, const char *prefix, const struct page *page)
 		fprintf(out, "%s%s more row%s, with %s in all (-E 0 shows every row)\n", prefix,
 			count_text(page->cut.rows).text, plural(page->cut.rows),
 			time_text(page->cut.time_ns).text);
+}
+
+void notes_print_victims_cut(FILE *out, const char *prefix, const struct blame *blame, size_t shown)
+{
+	size_t count = blame->nr_victims - shown;
+	uint64_t delay = 0;
+
+	for (size_t i = shown; i < blame->nr_victims; i++)
+		delay += blame->victims[i].task.latency->total_ns;
+	if (count)
+		fprintf(out, "%s%s more victim%s, with %s in all (-E 0 shows every row)\n", prefix,
+			count_text(count).text, plural(count), time_text(delay).text);
+}
+
+char *notes_why_no_blame(const struct snapshot *snapshot)
+{
+	uint64_t longest = 0;
+
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		if (snapshot->rows[i].latency)
+			longest = MAX(longest, snapshot->rows[i].latency->max_ns);
+	}
+	if (!longest)
+		return mem_strdup("No wait ended in this window, and only then is one split.");
+	return mem_format(
+		"No wait reached %s; the longest was %s. A lower --min splits shorter ones.",
+		time_text(snapshot->blame->min_ns).text, time_text(longest).text);
 }
 
 static void print_clause(FILE *out, const char **separator, const char *label, const char *text)
@@ -170,7 +207,7 @@ char *notes_why_empty(const struct view *view, const struct snapshot *snapshot)
 		why = mem_format("%s %s in this window%s. Try a longer -T.",
 				 filter_picks_tasks(filter) ? "None of the chosen tasks"
 							    : "Nothing of the chosen classes",
-				 view->report == REPORT_LATENCY ? "waited to run" : "ran",
+				 report_is_of_waits(view->report) ? "waited to run" : "ran",
 				 filter->cpus.count ? " on the chosen CPUs" : "");
 	return text_escape(why);
 }

@@ -16,6 +16,11 @@ void notes_print_losses(FILE *out, const char *prefix, const struct snapshot *sn
 
 /* A line, if rows were left out. */
 void notes_print_cut(FILE *out, const char *prefix, const struct page *page);
+void notes_print_victims_cut(FILE *out, const char *prefix, const struct blame *blame,
+			     size_t shown);
+
+/* For a snapshot in which tasks waited and none is a victim. To be freed. */
+char *notes_why_no_blame(const struct snapshot *snapshot);
 
 /* A line, if the filter narrows more than the classes. */
 void notes_print_filter(FILE *out, const char *prefix, const struct filter *filter);

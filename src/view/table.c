@@ -46,8 +46,7 @@ static void print_longest(const struct view *view, const struct snapshot *snapsh
 		return;
 	name = text_escape(label ?: "");
 	fprintf(view->out, "Longest: %s, from %s%s%s\n", time_text(longest->max_ns).text,
-		time_of_day_text(snapshot->wall_ns + longest->max_start_ns - snapshot->start_ns)
-			.text,
+		time_of_day_text(snapshot_wall_ns(snapshot, longest->max_start_ns)).text,
 		label ? ", of " : "", name);
 }
 

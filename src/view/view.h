@@ -16,10 +16,12 @@ struct row_sum {
 	uint64_t total_ns;
 };
 
-/* A snapshot that is ready to print. */
+/* Rows of a snapshot that are ready to print. */
 struct page {
-	const struct snapshot *snapshot; /* its rows are in order */
-	size_t shown;			 /* how many of them to print */
+	const struct snapshot *snapshot;
+	const struct row *rows; /* in order */
+	size_t shown;		/* how many of them to print */
+	uint64_t whole_ns;	/* what a share is of */
 	struct row_sum all;
 	struct row_sum cut; /* the rest */
 	uint64_t work_ns;   /* CPU time of all work, before any filter but that of CPUs */
@@ -36,8 +38,8 @@ struct format {
 };
 
 extern const struct format format_table, format_perf, format_csv, format_json;
-extern const struct format format_hist, format_hist_perf, format_hist_csv, format_folded,
-	format_pprof, format_html;
+extern const struct format format_hist, format_hist_perf, format_hist_csv, format_blame,
+	format_blame_csv, format_folded, format_pprof, format_html;
 
 /* Ends in NULL. The first is the usual one. */
 const struct format *const *formats_for(enum report report);
@@ -59,6 +61,10 @@ struct view {
 	FILE *out;
 	unsigned int pages; /* printed so far */
 };
+
+/* The culprits of one victim, of which at most `most` are shown. */
+struct page view_page_of_victim(const struct snapshot *snapshot, const struct victim *victim,
+				size_t most);
 
 /* Uses up the snapshot's rows. Returns 0, or the negative errno of a failed write. */
 int view_print(struct view *view, struct snapshot *snapshot);

@@ -5,10 +5,10 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 @test "help lists the commands, and each command's help ends with examples" {
 	run -0 kwork --help
-	for command in top report latency profile; do
+	for command in top report latency profile blame; do
 		has_line "^  $command "
 	done
-	for command in top report latency profile; do
+	for command in top report latency profile blame; do
 		run -0 kwork "$command" --help
 		has_line '^Examples:$'
 		[[ ${lines[-1]} == "  kwork $command "* ]]
@@ -92,4 +92,12 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	refused 2 'no place for -I' kwork profile -I 1 -o flame.html
 	refused 2 'holds every stack' kwork profile --format folded -E 3
 	DEBUGINFOD_URLS='' refused 2 'needs servers' kwork profile --debuginfod
+}
+
+@test "blame refuses what does not apply to it" {
+	refused 2 'for the waits of tasks' kwork blame -k irq
+	refused 2 'groups --by thread, process, comm or cgroup' kwork blame --by queue
+	refused 2 'choose from table, csv, json' kwork blame --format perf
+	refused 2 "unknown sort key 'p99'; choose from .*delay" kwork blame -s p99
+	refused 2 'is not a time' kwork blame --min soon
 }

@@ -3,11 +3,6 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# Runs kwork with a file in the place of the kernel's BTF.
-with_btf() {
-	unshare --mount sh -c "mount --bind $1 /sys/kernel/btf/vmlinux && exec $KWORK ${*:2}"
-}
-
 @test "INT, TERM and HUP each end the window and print the result" {
 	for signal in INT TERM HUP; do
 		start_kwork report --json

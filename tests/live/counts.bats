@@ -107,6 +107,8 @@ read_kwork() {
 	kwork profile -C 0 -s context,cgroup,cpu --json -- taskset -c 0 "$LOAD" spin 100 >out
 	check '.profile.stacks | each(.cpu | is(0))'
 	kwork profile -- "$LOAD" spin 100 | grep '%  load '
+	kwork blame -C 1 --by comm,cgroup --min 0 --json -- taskset -c 1 "$LOAD" spinners 2 100 >out
+	check 'adds_up'
 }
 
 # bats test_tags=sanitized

@@ -115,12 +115,10 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 @test "-p, -t, --cgroup and -C pick their tasks" {
 	make_cgroups
-	background taskset -c 0 "$LOAD" named first 60000
+	spinner first 0
 	first=$!
-	background taskset -c 1 "$LOAD" named second 60000
+	spinner second 1
 	second=$!
-	eventually grep -qs first "/proc/$first/comm"
-	eventually grep -qs second "/proc/$second/comm"
 	echo "$second" >"$cgroup/inner/cgroup.procs"
 	only() {
 		kwork profile -T 0.3 --json "${@:2}" >out

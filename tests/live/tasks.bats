@@ -98,7 +98,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 @test "a spinner that is moved has its time split between its cgroups, which keep their names" {
 	make_cgroups
-	background taskset -c 1 "$LOAD" named moved 60000
+	spinner moved 1
 	spinner=$!
 	echo "$spinner" >"$cgroup/cgroup.procs"
 	start_kwork top --by cgroup --cgroup "kwork-test-$$" --json

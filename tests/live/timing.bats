@@ -42,8 +42,7 @@ SLACK='def stolen: total(.cpus[].steal_ns) + 1e7; def interrupts: total(.cpus[] 
 }
 
 @test "a task that never switches has its time in every interval" {
-	background taskset -c 1 "$LOAD" named lone 60000
-	eventually grep -qs lone "/proc/$!/comm"
+	spinner lone 1
 	taskset -c 0 "$KWORK" top -C 1 -I 200ms -T 1 --json >out
 	check -s 'each(window as $window | total(tasks("lone").runtime_ns) | within($window / 2; $window * 1.05)),
 		(total(.[].cpus[].idle_ns) | within(0; 1e6))'

@@ -42,11 +42,9 @@ needs_pc() {
 }
 
 @test "a task that a real-time spinner starves is shown as still waiting" {
-	background taskset -c 1 "$LOAD" named starved 60000
-	eventually grep -qs starved "/proc/$!/comm"
+	spinner starved 1
 	start_kwork latency -p $! --json
-	background chrt -f 1 taskset -c 1 "$LOAD" named hog 60000
-	eventually grep -qs hog "/proc/$!/comm"
+	spinner hog 1 chrt -f 1
 	# The kernel lets it run now and then, so look more than once.
 	for look in 1 2 3; do
 		sleep 0.2

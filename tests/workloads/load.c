@@ -4,10 +4,10 @@
 #include <stdlib.h>
 #include <string.h>
 #include <time.h>
+#include <unistd.h>
 
-#define BLOCKS 100
+#define BLOCKS 25
 #define EVENTS_PER_BLOCK 100
-#define YARDSTICK_STEPS 20000
 
 static const struct {
 	const char *name;
@@ -28,6 +28,9 @@ static const struct {
 	{ "sleepers", 2, "N TIMES: N threads each sleep TIMES times", load_sleepers },
 	{ "named", 2, "NAME MS: spin under that name", load_named },
 	{ "pipe-timed", 0, ": time one switch of a pipe ping-pong", load_pipe_timed },
+	{ "ping-pong", 0, ": two processes switch as fast as they can, for ever", load_ping_pong },
+	{ "yielders", 2, "N MS: N threads yield in turn; prints the ns of a switch",
+	  load_yielders },
 	{ "shares", 1, "MS: spin 60%, 30% and 10% under three callers", load_shares },
 	{ "fault-paths", 2, "BITS US: fault once on each of 2^BITS paths, US apart",
 	  load_fault_paths },
@@ -81,45 +84,46 @@ void burn(long ms)
 
 static int ascending(const void *left, const void *right)
 {
-	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
+	double a = *(const double *)left, b = *(const double *)right;
 
 	return (a > b) - (a < b);
 }
 
-static double fifth_percentile(uint64_t blocks[BLOCKS])
+static double median(double values[BLOCKS])
 {
-	const int rank = BLOCKS / 20;
-
-	qsort(blocks, BLOCKS, sizeof(*blocks), ascending);
-	return (double)blocks[rank];
+	qsort(values, BLOCKS, sizeof(*values), ascending);
+	return values[BLOCKS / 2];
 }
 
-/* Each step needs the one before it, so the time follows the CPU's frequency and nothing else. */
-static uint64_t time_yardstick(void)
+/* Kernel work of the same kind as the loads', with no switch and no softirq. */
+static double time_yardstick(const int ends[2])
 {
-	uint64_t start = now_ns(), value = 3;
+	uint64_t start = now_ns();
+	char byte = 0;
 
-	for (int i = 0; i < YARDSTICK_STEPS; i++) {
-		value *= value;
-		__asm__ volatile("" : "+r"(value));
+	for (int i = 0; i < EVENTS_PER_BLOCK; i++) {
+		must(write(ends[1], &byte, 1));
+		must(read(ends[0], &byte, 1));
 	}
-	return now_ns() - start;
+	return (double)(now_ns() - start);
 }
 
 void time_steps(void (*step)(void *), void *context, int events_per_step)
 {
-	uint64_t blocks[BLOCKS], yardsticks[BLOCKS];
+	double ratios[BLOCKS], yardsticks[BLOCKS];
+	int ends[2];
 
+	must(pipe(ends));
 	for (int block = 0; block < BLOCKS; block++) {
 		uint64_t start = now_ns();
 
 		for (int event = 0; event < EVENTS_PER_BLOCK; event += events_per_step)
 			step(context);
-		blocks[block] = now_ns() - start;
-		yardsticks[block] = time_yardstick();
+		ratios[block] = (double)(now_ns() - start);
+		yardsticks[block] = time_yardstick(ends);
+		ratios[block] /= yardsticks[block];
 	}
-	printf("%.1f %.0f\n", fifth_percentile(blocks) / EVENTS_PER_BLOCK,
-	       fifth_percentile(yardsticks));
+	printf("%.4f %.1f\n", median(ratios), median(yardsticks) / EVENTS_PER_BLOCK);
 }
 
 int main(int argc, char **argv)

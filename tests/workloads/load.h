@@ -18,10 +18,7 @@ uint64_t cpu_time_ns(void);
 /* Runs until this thread has used `ms` more of CPU time. */
 void burn(long ms);
 
-/*
- * Prints the nanoseconds of one event, in the block at the 5th percentile of 100, and then those of
- * a fixed computation, which tell the CPU's frequency.
- */
+/* Prints the time of one event in steps of a yardstick, and the nanoseconds of such a step. */
 void time_steps(void (*step)(void *), void *context, int events_per_step);
 
 void load_udp(char **arguments);
@@ -37,6 +34,8 @@ void load_thread_exec(char **arguments);
 void load_sleepers(char **arguments);
 void load_named(char **arguments);
 void load_pipe_timed(char **arguments);
+void load_ping_pong(char **arguments);
+void load_yielders(char **arguments);
 void load_shares(char **arguments);
 void load_fault_paths(char **arguments);
 void load_recurse(char **arguments);

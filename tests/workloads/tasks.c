@@ -130,6 +130,29 @@ void load_sleepers(char **arguments)
 	pthread_exit(NULL);
 }
 
+static _Atomic long yields;
+
+static void *yield_for_ever(void *unused)
+{
+	for (;; yields++)
+		sched_yield();
+	return NULL;
+}
+
+void load_yielders(char **arguments)
+{
+	pthread_t thread;
+	uint64_t start;
+
+	must(prctl(PR_SET_NAME, "yielder"));
+	for (long left = argument(arguments, 0); left > 0; left--)
+		must(-pthread_create(&thread, NULL, yield_for_ever, NULL));
+	start = now_ns();
+	yields = 0;
+	usleep(argument(arguments, 1) * 1000);
+	printf("%lu\n", (now_ns() - start) / yields);
+}
+
 static void ping(void *pipes)
 {
 	char byte = 0;
@@ -138,9 +161,9 @@ static void ping(void *pipes)
 	must(read(((int *)pipes)[2], &byte, 1));
 }
 
-void load_pipe_timed(char **arguments)
+/* The partner ends when we do. */
+static void start_partner(int pipes[4])
 {
-	int pipes[4];
 	char byte;
 
 	must(pipe(pipes));
@@ -151,5 +174,22 @@ void load_pipe_timed(char **arguments)
 			must(write(pipes[3], &byte, 1));
 		_exit(0);
 	}
+}
+
+void load_pipe_timed(char **arguments)
+{
+	int pipes[4];
+
+	start_partner(pipes);
 	time_steps(ping, pipes, 2);
+}
+
+void load_ping_pong(char **arguments)
+{
+	int pipes[4];
+
+	must(prctl(PR_SET_NAME, "ping-pong"));
+	start_partner(pipes);
+	for (;;)
+		ping(pipes);
 }

@@ -1,0 +1,140 @@
+/*
+ * The scheduler's events for blame. They keep the ledger as sched.bpf.c does, and follow each
+ * victim's wait from CPU to CPU. Each holds the lock of the victim's run queue.
+ */
+#include "quota.h"
+#include "switch.h"
+
+/* A global function, in split.bpf.c. */
+int wait_split(__u32 index, __u64 now);
+
+static __always_inline void leg_begin(struct kw_victim *victim, __u32 cpu_id, __u64 now)
+{
+	struct kw_blamer *blamer = blamers_at(cpu_id);
+
+	victim->leg_start = now;
+	victim->cpu = cpu_id;
+	if (blamer)
+		victim->mark = timeline_wait_begins(&blamer->line);
+}
+
+static __always_inline void wait_begin(struct kw_victim *victim, const struct kw_task *slot,
+				       const struct task_struct *task, __u32 cpu_id, __u64 now)
+{
+	victim->since = now;
+	victim->waits_before = slot->waits.count;
+	victim->moves = 0;
+	leg_begin(victim, cpu_id, now);
+	quota_leg_begin(victim, task);
+}
+
+static __always_inline void leg_end(struct kw_victim *victim, const struct task_struct *task,
+				    __u64 now)
+{
+	struct kw_wait_leg *leg = &victim->legs[ring_place(victim->moves, KW_LEGS)];
+
+	*leg = (struct kw_wait_leg){ .span = { .start = victim->leg_start,
+					       .end = kw_max(now, victim->leg_start) },
+				     .cpu = victim->cpu };
+	if (config.blame.quotas)
+		quota_leg_end(leg, victim, task);
+}
+
+/* A wait that the slot did not count is stale after a lost event, or ended on an unwatched CPU. */
+static __always_inline void victim_arrives(const struct task_struct *task, __u32 index, __u64 now)
+{
+	struct kw_victim *victim = victims_at(index);
+	const struct kw_task *slot = tasks_at(index);
+	struct kw_blamer *blamer;
+
+	if (!victim || !slot || !victim->since)
+		return;
+	blamer = blamers_at(victim->cpu);
+	if (blamer)
+		timeline_wait_ends(&blamer->line, victim->mark);
+	if ((__s64)(now - victim->since) >= (__s64)config.blame.min_ns &&
+	    slot->waits.count == victim->waits_before + 1) {
+		leg_end(victim, task, now);
+		wait_split(index, now);
+	}
+	victim->since = 0;
+}
+
+static __always_inline void victim_leaves(const struct task_struct *task, __u32 index, __u32 cpu_id,
+					  __u64 now)
+{
+	struct kw_victim *victim = victims_at(index);
+	const struct kw_task *slot = tasks_at(index);
+
+	if (victim && slot && victim->wanted && slot->wait_stamp == now)
+		wait_begin(victim, slot, task, cpu_id, now);
+}
+
+SEC("tp_btf/sched_switch")
+int blame_switch(const struct switch_event *event)
+{
+	__u64 now = bpf_ktime_get_ns();
+	__u32 cpu_id = bpf_get_smp_processor_id();
+	struct kw_cpu *cpu = cpus_at(cpu_id);
+	__u32 from;
+
+	if (!cpu)
+		return 0;
+	if (kw_unlikely(cpu->ledger.task != tag_of(event->prev))) {
+		ledger_irq_settle(&cpu->ledger);
+		slot_sync(cpu, event->prev, ledger_task_clock(&cpu->ledger, now - cpu->ledger.irq));
+	}
+	from = ledger_slot(&cpu->ledger);
+	piece_end(cpu, now, false);
+	switch_account(event, cpu, cpu_id, now);
+	victim_leaves(event->prev, from, cpu_id, now);
+	victim_arrives(event->next, ledger_slot(&cpu->ledger), now);
+	return 0;
+}
+
+static __always_inline void victim_woken(const struct task_struct *task)
+{
+	__u32 index;
+	struct kw_task *slot = slot_to_wake(task, &index);
+	struct kw_victim *victim = slot ? victims_at(index) : NULL;
+
+	if (!victim || !victim->wanted)
+		return;
+	slot->wait_stamp = bpf_ktime_get_ns();
+	wait_begin(victim, slot, task, task->thread_info.cpu, slot->wait_stamp);
+}
+
+SEC("tp_btf/sched_wakeup")
+int BPF_PROG(blame_wakeup, const struct task_struct *task)
+{
+	victim_woken(task);
+	return 0;
+}
+
+SEC("tp_btf/sched_wakeup_new")
+int BPF_PROG(blame_wakeup_new, const struct task_struct *task)
+{
+	victim_woken(task);
+	return 0;
+}
+
+/* It also fires when a task that is being woken is given a CPU, before its wait begins. */
+SEC("tp_btf/sched_migrate_task")
+int BPF_PROG(blame_move, const struct task_struct *task, int to)
+{
+	__u32 index = slot_search(home_of(task, 0), task->start_time, tag_of(task));
+	struct kw_victim *victim = index ? victims_at(index) : NULL;
+	struct kw_blamer *from = victim && victim->since ? blamers_at(victim->cpu) : NULL;
+	__u64 now;
+
+	if (!from || victim->cpu == (__u32)to)
+		return 0;
+	now = bpf_ktime_get_ns();
+	/* The leg's end needs a piece of its own as its start does, so both marks stay. */
+	timeline_wait_begins(&from->line);
+	leg_end(victim, task, now);
+	victim->moves++;
+	victim->queue = 0;
+	leg_begin(victim, to, now);
+	return 0;
+}

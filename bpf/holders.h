@@ -1,0 +1,98 @@
+/* Names the holder of a CPU, and notes in its timeline each time that the holder changes. */
+#pragma once
+
+#include "pairs.h"
+#include "targets.h"
+
+KW_ARRAY(blamers, struct kw_blamer, BPF_F_MMAPABLE)
+KW_ARRAY(aliases, struct kw_alias, 0)
+KW_ARRAY(victims, struct kw_victim, BPF_F_MMAPABLE)
+
+static __always_inline struct kw_alias *alias_of(__u64 holder)
+{
+	return aliases_at(holder & ((config.slot_mask + 1) * KW_ALIASES_PER_SLOT - 1));
+}
+
+static __always_inline void victim_name(struct kw_victim *victim, const struct kw_task *slot)
+{
+	struct kw_alias *alias;
+
+	victim->holder = task_holder(slot, config.blame.by);
+	alias = holders_have_ids(config.blame.by) ? alias_of(victim->holder) : NULL;
+	if (alias)
+		*alias = (struct kw_alias){ victim->holder, name_holder(slot, config.blame.by) };
+}
+
+/* For a slot that is filled, and not published yet. */
+static __always_inline void victim_open(__u32 index, const struct kw_task *slot,
+					const struct task_struct *task)
+{
+	struct kw_victim *victim = config.blame.pairs ? victims_at(index) : NULL;
+
+	if (!victim)
+		return;
+	victim->since = 0;
+	victim->wanted = task_is_target(task);
+	victim_name(victim, slot);
+	__builtin_memcpy(victim->first_comm, slot->comm, KW_COMM_LEN);
+	victim->thread = task_holder(slot, 0);
+}
+
+static __always_inline void victim_rename(__u32 index, const struct kw_task *slot)
+{
+	struct kw_victim *victim = config.blame.pairs ? victims_at(index) : NULL;
+
+	if (victim)
+		victim_name(victim, slot);
+}
+
+static __always_inline __u64 holder_now(const struct kw_cpu *cpu, __u32 cpu_id)
+{
+	__u32 index = ledger_slot(&cpu->ledger);
+	__u64 depth = cpu->ledger.irq_depth - 1;
+	const struct kw_victim *victim;
+	const struct kw_task *slot;
+
+	kw_opaque(depth);
+	if (depth < KW_IRQ_DEPTH)
+		return holder_of(KW_HOLDER_ROW, cpu->ledger.irq_frames[depth].row);
+	if (cpu->ledger.softirq < 0)
+		return holder_of(KW_HOLDER_ROW, softirq_level_row(cpu, cpu_id));
+	if (index < 2 * config.cpus)
+		return index < config.cpus ? KW_HOLDER_IDLE : KW_HOLDER_NO_SLOT;
+	slot = tasks_at(index);
+	victim = victims_at(index);
+	if (!slot || !victim)
+		return KW_HOLDER_UNKNOWN;
+	return slot->in_work ? holder_of(KW_HOLDER_ROW, slot->work.row) : victim->holder;
+}
+
+static __always_inline void piece_end(const struct kw_cpu *cpu, __u64 now, bool interruptible)
+{
+	__u32 cpu_id = bpf_get_smp_processor_id();
+	struct kw_blamer *blamer = blamers_at(cpu_id);
+
+	if (blamer)
+		timeline_end_piece(&blamer->line, now, holder_now(cpu, cpu_id), interruptible);
+}
+
+/* Static, since old kernels verify a global function in every hook, even with blame off. */
+static __noinline __attribute__((unused)) void piece_end_in_irq(const struct kw_cpu *cpu, __u64 now)
+{
+	piece_end(cpu, now, false);
+}
+
+static __noinline __attribute__((unused)) void piece_end_interruptible(const struct kw_cpu *cpu,
+								       __u64 now)
+{
+	piece_end(cpu, now, true);
+}
+
+/* Call it just before the ledger names another holder. */
+static __always_inline void holder_changes(const struct kw_cpu *cpu, __u64 now, bool interruptible)
+{
+	if (config.blame.pairs && interruptible)
+		piece_end_interruptible(cpu, now);
+	else if (config.blame.pairs)
+		piece_end_in_irq(cpu, now);
+}

@@ -1,0 +1,148 @@
+/* The layout of blame's maps, which the BPF programs share with the loader. */
+#pragma once
+
+#include "tables.h"
+#include "timeline.h"
+
+/* A holder of a CPU, or another cause of delay, is one word with its kind in the top bits. */
+#define KW_HOLDER_KIND_SHIFT 62
+#define KW_HOLDER_REST ((1ULL << KW_HOLDER_KIND_SHIFT) - 1)
+
+enum kw_holder_kind {
+	KW_HOLDER_SPECIAL,
+	KW_HOLDER_ROW,	 /* of work */
+	KW_HOLDER_QUOTA, /* of a cgroup */
+	KW_HOLDER_TASK,	 /* a hash of the keys by which tasks are told apart */
+};
+
+enum kw_special_holder {
+	KW_HOLDER_UNKNOWN,
+	KW_HOLDER_IDLE,
+	KW_HOLDER_NO_SLOT,
+	KW_HOLDER_ALL, /* the pair that has the whole of a victim's waits */
+};
+
+static __always_inline __u64 holder_of(enum kw_holder_kind kind, __u64 rest)
+{
+	return (__u64)kind << KW_HOLDER_KIND_SHIFT | (rest & KW_HOLDER_REST);
+}
+
+static __always_inline __u64 task_holder(const struct kw_task *slot, __u32 by)
+{
+	__u64 hash = hash_step(by, slot->cgroup), comm[2];
+
+	__builtin_memcpy(comm, __builtin_assume_aligned(slot->comm, 8), sizeof(comm));
+	if (!by)
+		hash = hash_step(hash_step(hash, slot->start),
+				 (__u64)slot->tid << 32 | slot->exec_id);
+	if (by & KW_BY_PROCESS)
+		hash = hash_step(hash_step(hash, slot->process_start), slot->pid);
+	if (by & KW_BY_COMM)
+		hash = hash_step(hash_step(hash, comm[0]), comm[1]);
+	return holder_of(KW_HOLDER_TASK, hash);
+}
+
+/* Whether holders are single threads or processes, which a crowded wait sums by name. */
+static __always_inline bool holders_have_ids(__u32 by)
+{
+	return !by || by & KW_BY_PROCESS;
+}
+
+static __always_inline __u64 name_holder(const struct kw_task *slot, __u32 by)
+{
+	__u64 name[2];
+
+	__builtin_memcpy(
+		name,
+		__builtin_assume_aligned(by && !(by & KW_BY_COMM) ? slot->process : slot->comm, 8),
+		sizeof(name));
+	return holder_of(KW_HOLDER_TASK,
+			 hash_step(hash_step(hash_step(~0ULL, slot->cgroup), name[0]), name[1]));
+}
+
+/* Found by the holder's low bits. One that is pushed out is just not summed by name. */
+struct kw_alias {
+	__u64 holder;
+	__u64 name;
+};
+
+#define KW_ALIASES_PER_SLOT 4
+
+/* A wait keeps this many of its legs. Time on any CPU before those is unknown. */
+#define KW_LEGS 4
+
+struct kw_wait_leg {
+	struct kw_leg span;
+	__u64 quota; /* the holder of its gap */
+	__u32 cpu;
+};
+
+/* Parallel to the task slots. */
+struct kw_victim {
+	/* What a switch touches is in the first cache line. */
+	__u64 holder;
+	__u64 since; /* start of the wait, or 0 */
+	__u64 waits_before;
+	__u64 queue; /* address of its cfs_rq when `throttled_ns` was read; 0 after a move */
+	__u64 throttled_ns;
+	__u64 leg_start;
+	__u32 mark;
+	__u32 cpu;
+	__u32 moves;
+	bool began_throttled;
+	bool wanted;
+
+	__u64 thread;		      /* its holder when no tasks are grouped */
+	char first_comm[KW_COMM_LEN]; /* before any rename */
+	struct kw_wait_leg legs[KW_LEGS];
+} kw_line_aligned;
+
+/* The table of pairs has two generations. A victim's pairs have one writer at a time. */
+struct kw_pair {
+	__u64 key; /* a hash of the next two, or 0 */
+	__u64 victim;
+	__u64 holder;
+	__u64 delay;
+	__u64 max;	   /* in one wait */
+	__u64 worst_start; /* of the victim's worst wait, when this holder last had a part in that
+			    */
+	__u64 worst_part;
+	__u32 waits;
+	__u32 cpu; /* for KW_HOLDER_ALL, where the worst wait ended */
+};
+
+/* Waits of victims for which the table had no room at all. */
+struct kw_unpaired {
+	__u64 waits;
+	__u64 delay;
+};
+
+#define KW_SHARES 256
+#define KW_SHARE_CELLS 1024
+
+struct kw_share {
+	__u64 holder;
+	__u64 ns;
+	__u64 cell;
+};
+
+/* For each CPU. */
+struct kw_blamer {
+	struct kw_timeline line;
+	struct kw_unpaired unpaired;
+
+	__u64 paid_until; /* the time by which the steps so far will have been earned */
+
+	/* The wait that is being split. */
+	__u64 small_ns; /* in a crowd, a share below this goes by name */
+	struct kw_walk walk;
+	__u64 left; /* of its time */
+	__u64 victim;
+	__u64 worst_start; /* its start, if it is the victim's worst */
+	__u32 walked_cpu;
+	__u32 generation;
+	bool crowded;
+	__u64 nr_shares;
+	struct kw_share shares[KW_SHARES];
+	__u16 share_cells[KW_SHARE_CELLS];
+} kw_line_aligned;

@@ -1,0 +1,262 @@
+/*
+ * Who held a CPU, and when. These rules compile for BPF and for the host.
+ *
+ * The latest pieces are kept one by one. An older piece is folded into a stretch, which has one sum
+ * for each holder. A piece in which a wait began that still lasts gets a stretch to itself. So a
+ * wait always starts at a piece, and a million switches between the same tasks take two sums.
+ *
+ * The marks of waits are only hints. A walk goes by the times, and leaves out a stretch that it
+ * cannot split, so what it does charge is exact.
+ */
+#pragma once
+
+#include "ledger.h"
+
+#define KW_PIECES 256
+#define KW_SUMS 1024
+#define KW_SUM_CELLS 256
+
+/* Pieces that stay in the ring after they are folded, for a reader on another CPU. */
+#define KW_PIECES_SPARE 32
+#define KW_STRETCH_MOST_SUMS (KW_SUMS / 4)
+
+struct kw_piece {
+	__u64 end; /* it began where the one before it ended */
+	__u64 holder;
+};
+
+struct kw_sum {
+	__u64 from; /* the start of its stretch, which ends where the next starts */
+	__u64 holder;
+	__u64 ns;
+};
+
+/* Pieces and sums are numbered from the first, and kept in rings. */
+struct kw_timeline {
+	__u64 pieces_ended;
+	__u64 pieces_folded;
+	__u64 folded_until;
+	__u64 sums_made;
+	__u64 stretch_first; /* number of the first sum of the open stretch */
+	__u64 stretch_from;
+	bool folding;
+	bool stretch_is_closed;
+
+	struct kw_piece pieces[KW_PIECES];
+	__u16 waits[KW_PIECES];	   /* that began in the piece, and last */
+	__u32 cells[KW_SUM_CELLS]; /* by the holder's hash: the number of its latest sum */
+	struct kw_sum sums[KW_SUMS];
+};
+
+/* The part of a wait that was spent on one CPU. */
+struct kw_leg {
+	__u64 start;
+	__u64 end;
+	__u64 gap_start; /* no holder is to blame for this part of it */
+	__u64 gap_end;
+};
+
+static __always_inline __u64 ring_place(__u64 number, __u64 size)
+{
+	kw_opaque(number);
+	return number % size;
+}
+
+static __always_inline __u64 kw_min(__u64 a, __u64 b)
+{
+	return a < b ? a : b;
+}
+
+static __always_inline __u64 kw_max(__u64 a, __u64 b)
+{
+	return a > b ? a : b;
+}
+
+/* Returns what to take the mark off with. */
+static __always_inline __u32 timeline_wait_begins(struct kw_timeline *line)
+{
+	__u64 open = kw_once(line->pieces_ended);
+
+	line->waits[ring_place(open, KW_PIECES)]++;
+	return open;
+}
+
+static __always_inline void timeline_wait_ends(struct kw_timeline *line, __u32 mark)
+{
+	__u16 *waits = &line->waits[ring_place(mark, KW_PIECES)];
+
+	if ((__s32)(mark - (__u32)kw_once(line->pieces_folded)) >= 0 && *waits)
+		--*waits;
+}
+
+static __always_inline bool sum_is_open(const struct kw_timeline *line, __u32 number)
+{
+	return number - (__u32)line->stretch_first < line->sums_made - line->stretch_first;
+}
+
+/* A holder may be in either of two cells. One that finds neither just gets a second sum. */
+static __always_inline void stretch_add(struct kw_timeline *line, __u64 holder, __u64 ns)
+{
+	__u64 hash = holder * KW_GOLDEN;
+	__u32 *cell = &line->cells[ring_place(hash >> 56, KW_SUM_CELLS)];
+	struct kw_sum *sum = &line->sums[ring_place(*cell, KW_SUMS)];
+
+	if (sum_is_open(line, *cell) && sum->holder != holder) {
+		cell = &line->cells[ring_place(hash >> 48, KW_SUM_CELLS)];
+		sum = &line->sums[ring_place(*cell, KW_SUMS)];
+	}
+	if (sum_is_open(line, *cell) && sum->holder == holder) {
+		sum->ns += ns;
+		return;
+	}
+	*cell = line->sums_made;
+	line->sums[ring_place(line->sums_made, KW_SUMS)] =
+		(struct kw_sum){ line->stretch_from, holder, ns };
+	kw_barrier();
+	line->sums_made++;
+}
+
+static __always_inline void timeline_fold(struct kw_timeline *line)
+{
+	__u64 place = ring_place(line->pieces_folded, KW_PIECES);
+	__u64 end = kw_max(line->pieces[place].end, line->folded_until);
+	bool alone = line->waits[place];
+
+	if (kw_unlikely(alone || line->stretch_is_closed ||
+			line->sums_made - line->stretch_first >= KW_STRETCH_MOST_SUMS)) {
+		line->stretch_first = line->sums_made;
+		line->stretch_from = line->folded_until;
+		line->stretch_is_closed = alone;
+		line->waits[place] = 0;
+	}
+	stretch_add(line, line->pieces[place].holder, end - line->folded_until);
+	line->folded_until = end;
+	line->pieces_folded++;
+}
+
+static __always_inline __s64 timeline_backlog(const struct kw_timeline *line)
+{
+	return (__s64)(line->pieces_ended - line->pieces_folded) - (KW_PIECES - KW_PIECES_SPARE);
+}
+
+/*
+ * Gives the time up to `now` to a holder. With `interruptible`, an interrupt may have ended pieces
+ * since the clock was read, or may do so at any point in here. It then leaves the folding to us.
+ */
+static __always_inline void timeline_end_piece(struct kw_timeline *line, __u64 now, __u64 holder,
+					       bool interruptible)
+{
+	__u64 number =
+		interruptible ? __sync_fetch_and_add(&line->pieces_ended, 1) : line->pieces_ended;
+
+	if (interruptible)
+		now = kw_max(now, line->pieces[ring_place(number - 1, KW_PIECES)].end);
+	line->pieces[ring_place(number, KW_PIECES)] = (struct kw_piece){ now, holder };
+	kw_barrier();
+	if (!interruptible)
+		line->pieces_ended = number + 1;
+	if (kw_once(line->folding))
+		return;
+	kw_once(line->folding) = true;
+	kw_barrier();
+	if (timeline_backlog(line) > 0)
+		timeline_fold(line);
+	if (kw_unlikely(timeline_backlog(line) > 0))
+		timeline_fold(line);
+	kw_barrier();
+	kw_once(line->folding) = false;
+}
+
+static __always_inline __u64 overlap(__u64 start, __u64 end, __u64 from, __u64 to)
+{
+	start = kw_max(start, from);
+	end = kw_min(end, to);
+	return end > start ? end - start : 0;
+}
+
+static __always_inline __u64 leg_overlap(const struct kw_leg *leg, __u64 start, __u64 end)
+{
+	return overlap(start, end, leg->start, leg->end) -
+	       overlap(start, end, leg->gap_start, leg->gap_end);
+}
+
+/* A walk back through a timeline, over one leg. Each step finds a holder and its time, or 0. */
+struct kw_walk {
+	struct kw_leg leg;
+	__u64 pieces_left; /* number of the next piece, plus 1 */
+	__u64 first_piece;
+	__u64 folded_until;
+	__u64 sums_left;
+	__u64 stretch_from;
+	__u64 stretch_to;
+
+	__u64 holder;
+	__u64 ns;
+};
+
+#define KW_WALK_STEPS (KW_SUMS + KW_PIECES)
+
+/* The first step, over the piece that is still open and has `holder`. */
+static __always_inline void walk_begin(struct kw_walk *walk, const struct kw_timeline *line,
+				       __u64 holder)
+{
+	walk->first_piece = kw_once(line->pieces_folded);
+	walk->folded_until = kw_once(line->folded_until);
+	walk->stretch_from = walk->folded_until;
+	walk->stretch_to = walk->folded_until;
+	walk->sums_left = walk->folded_until > walk->leg.start ? kw_once(line->sums_made) : 0;
+	walk->pieces_left = kw_once(line->pieces_ended);
+	walk->holder = holder;
+	walk->ns =
+		leg_overlap(&walk->leg,
+			    kw_max(line->pieces[ring_place(walk->pieces_left - 1, KW_PIECES)].end,
+				   line->pieces[ring_place(walk->pieces_left - 2, KW_PIECES)].end),
+			    walk->leg.end);
+}
+
+static __always_inline void walk_sum(struct kw_walk *walk, const struct kw_timeline *line)
+{
+	struct kw_sum sum = line->sums[ring_place(--walk->sums_left, KW_SUMS)];
+	__u64 length, inside;
+
+	if (sum.from < walk->stretch_from) {
+		walk->stretch_to = walk->stretch_from;
+		walk->stretch_from = sum.from;
+	}
+	if (walk->stretch_to <= walk->leg.start || line->sums_made - walk->sums_left >= KW_SUMS)
+		walk->sums_left = 0;
+	length = walk->stretch_to - walk->stretch_from;
+	inside = leg_overlap(&walk->leg, walk->stretch_from, walk->stretch_to);
+	walk->holder = sum.holder;
+	if (sum.from == walk->stretch_from && (inside == length || sum.ns == length))
+		walk->ns = kw_min(sum.ns, inside);
+}
+
+static __always_inline void walk_piece(struct kw_walk *walk, const struct kw_timeline *line)
+{
+	const struct kw_piece *piece = &line->pieces[ring_place(--walk->pieces_left, KW_PIECES)];
+	__u64 start = line->pieces[ring_place(walk->pieces_left - 1, KW_PIECES)].end;
+
+	start = kw_max(start, walk->folded_until);
+	walk->holder = piece->holder;
+	/* The ring has come round if folding was held up, or if this CPU is not the reader's. */
+	if (line->pieces_ended - walk->pieces_left >= KW_PIECES - 1)
+		start = walk->leg.start;
+	else
+		walk->ns = leg_overlap(&walk->leg, start, piece->end);
+	if (start <= walk->leg.start)
+		walk->pieces_left = walk->first_piece;
+}
+
+/* Returns false when nothing is left. Sums come first, since the open stretch may be growing. */
+static __always_inline bool walk_step(struct kw_walk *walk, const struct kw_timeline *line)
+{
+	walk->ns = 0;
+	if (walk->sums_left)
+		walk_sum(walk, line);
+	else if (walk->pieces_left > walk->first_piece)
+		walk_piece(walk, line);
+	else
+		return false;
+	return true;
+}

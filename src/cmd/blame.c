@@ -1,0 +1,91 @@
+/* kwork blame: who held the CPU while each task waited. */
+#include "cmd/command.h"
+#include "cmd/run.h"
+#include "model/group.h"
+#include "util/log.h"
+#include "util/units.h"
+
+#define USUAL_MIN_NS (100 * NS_PER_US)
+#define MOST_PAIRS (1UL << 22)
+
+enum {
+	OPTION_MIN = 0x100,
+	OPTION_MAX_PAIRS,
+};
+
+static const struct argp_option own[] = {
+	{ "min", OPTION_MIN, "TIME", 0, "Split the waits of at least TIME; 100us by default", 2 },
+	{ "max-pairs", OPTION_MAX_PAIRS, "N", 0, "Pairs of victim and culprit in 100 ms", 5 },
+	{ 0 },
+};
+
+static error_t parse_own(int key, char *arg, struct argp_state *state)
+{
+	struct request *request = &((struct options *)state->input)->request;
+
+	if (key == OPTION_MIN)
+		request->min_ns = option_time("--min", arg, 0);
+	else if (key == OPTION_MAX_PAIRS)
+		request->limits.pairs = option_number("--max-pairs", arg, 1, MOST_PAIRS);
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+static const struct argp own_options = { .options = own, .parser = parse_own };
+
+static const struct argp_child children[] = {
+	{ &window_options, 0, "When to measure (by default, until a signal):", 1 },
+	{ &filter_options, 0, "The victims (by default all, or CMD and its descendants):", 2 },
+	{ &name_options, 0, NULL, 2 },
+	{ &table_options, 0, "Rows and columns (--by groups both sides):", 3 },
+	{ &output_options, 0, "Output:", 4 },
+	{ &limit_options, 0, "Room in the kernel's tables (a report says when it ran out):", 5 },
+	{ &own_options, 0, NULL, 0 },
+	{ 0 },
+};
+
+static const char doc[] =
+	"Split each long wait for a CPU among the tasks, interrupts, work items and quotas that "
+	"caused it.\v"
+	"Examples:\n"
+	"  kwork blame -T 5                     the tasks that waited most, and why\n"
+	"  kwork blame -T 5 -p 1234 --min 1ms   one process's waits of 1 ms or more\n"
+	"  kwork blame -T 5 --by cgroup         which container hurts which\n"
+	"  kwork blame --by comm -- make -j     a build, program by program";
+
+static void check(const struct options *options)
+{
+	unsigned int classes = options->filter.classes;
+	const struct view *view = &options->view;
+
+	if (classes && classes != CLASSES_ALL && classes != CLASS_BIT(CLASS_TASK))
+		log_usage_error(
+			"blame is for the waits of tasks; `kwork latency` has those of other "
+			"classes");
+	if (view->by & ~(BY_TASK_KEYS | BY_NAME))
+		log_usage_error("blame groups --by thread, process, comm or cgroup");
+	if (view->hist)
+		log_usage_error(
+			"blame has no --hist; `kwork latency -k sched --hist` draws the waits");
+	options_check_fields(options);
+}
+
+static int run_blame(int argc, char **argv)
+{
+	struct options options = { .view.report = REPORT_BLAME, .request.min_ns = USUAL_MIN_NS };
+	struct request *request = &options.request;
+
+	options_parse(&options, children, doc, argc, argv);
+	check(&options);
+	options.filter.classes = CLASS_BIT(CLASS_TASK);
+	request->latency = CLASS_BIT(CLASS_TASK);
+	request->blame = true;
+	request->blame_by = options.view.by;
+	request->cgroups = (options.view.by & BY_CGROUP) || options.cgroup;
+	request->descendants =
+		options.workload && !options_pick_tasks(&options) && !options.filter.name;
+	return run(&options);
+}
+
+const struct command command_blame = { "blame", "Who made this task wait?", run_blame };

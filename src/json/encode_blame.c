@@ -1,0 +1,79 @@
+#include "json/encode_blame.h"
+
+#include "util/mem.h"
+#include "json/encode.h"
+#include "json/put.h"
+
+#include <inttypes.h>
+
+static struct json_object *encode_task(const struct row *task)
+{
+	struct json_object *object = mem_check(json_object_new_object());
+
+	json_put_task_keys(object, task);
+	return object;
+}
+
+static void put_delay(struct json_object *object, const struct stats *stats)
+{
+	json_put_number(object, "delay_ns", stats->total_ns);
+	json_put_number(object, "waits", stats->count);
+	if (stats->max_ns)
+		json_put_number(object, "max_ns", stats->max_ns);
+}
+
+static struct json_object *encode_victim(const struct victim *victim, size_t most)
+{
+	struct json_object *object = encode_task(&victim->task);
+	uint64_t cut_ns = 0;
+
+	put_delay(object, victim->task.latency);
+	if (victim->worst_cpu != ROW_ABSENT) {
+		json_put_number(object, "max_start_ns", victim->task.latency->max_start_ns);
+		json_put_number(object, "max_cpu", victim->worst_cpu);
+	}
+	for (size_t i = most; i < victim->nr_culprits; i++)
+		cut_ns += victim->culprits[i].latency->total_ns;
+	if (cut_ns)
+		json_put_number(object, "cut_ns", cut_ns);
+	return object;
+}
+
+static struct json_object *encode_culprit(const struct row *task, const struct row *culprit)
+{
+	struct json_object *object = mem_check(json_object_new_object());
+
+	json_put(object, "victim", encode_task(task));
+	json_put_text(object, "class", class_name(culprit->class));
+	json_put_text(object, "name", row_label(culprit));
+	json_put_id(object, "id", culprit->id);
+	if (culprit->class == CLASS_TASK)
+		json_put_task_keys(object, culprit);
+	else
+		json_put_text(object, "cgroup", culprit->cgroup);
+	put_delay(object, culprit->latency);
+	json_put_number(object, "in_worst_ns", culprit->in_worst_ns);
+	return object;
+}
+
+void json_write_blame(FILE *out, const struct blame *blame, size_t most)
+{
+	size_t victims = MIN(blame->nr_victims, most), written = 0;
+
+	fprintf(out, ",\"min_ns\":%" PRIu64 ",\"throttling_measured\":%s", blame->min_ns,
+		blame->throttling_measured ? "true" : "false");
+	if (victims < blame->nr_victims)
+		fprintf(out, ",\"victims_cut\":%zu", blame->nr_victims - victims);
+	fputs(",\"victims\":[", out);
+	for (size_t i = 0; i < victims; i++)
+		json_write_element(out, i, encode_victim(&blame->victims[i], most));
+	fputs("],\"blame\":[", out);
+	for (size_t i = 0; i < victims; i++) {
+		const struct victim *victim = &blame->victims[i];
+
+		for (size_t c = 0; c < MIN(victim->nr_culprits, most); c++)
+			json_write_element(out, written++,
+					   encode_culprit(&victim->task, &victim->culprits[c]));
+	}
+	fputc(']', out);
+}

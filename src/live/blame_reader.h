@@ -1,0 +1,17 @@
+/* Turns the kernel's pairs of victim and culprit into the blame of a snapshot. */
+#pragma once
+
+#include "live/roster.h"
+
+struct blame_reader {
+	const struct probes *probes;
+	struct roster roster;
+	struct kw_unpaired unpaired; /* as last read */
+};
+
+void blame_reader_init(struct blame_reader *reader, const struct probes *probes);
+
+/* Call it before any task's slot is freed. Returns whether the table is filling fast. */
+bool blame_reader_drain(struct blame_reader *reader, struct snapshot *window);
+
+void blame_reader_release(struct blame_reader *reader);

@@ -1,0 +1,59 @@
+#include "live/maps.h"
+
+#include "kwork.skel.h"
+#include "live/plan.h"
+#include "pairs.h"
+#include "stacks.h"
+#include "util/mem.h"
+
+#define SLOTS_PER_CGROUP 4
+#define LEAST_CGROUPS 1024
+
+static void size_if(struct bpf_map *map, bool used, size_t entries)
+{
+	if (used)
+		bpf_map__set_max_entries(map, entries);
+}
+
+static void size_ledger(struct kwork *skel, const struct kw_config *config)
+{
+	bool latencies = config->softirq_latency || config->work_latency || config->waits_by_cpu;
+	unsigned int slots = plan_slots(config);
+
+	bpf_map__set_max_entries(skel->maps.cpus, config->cpus);
+	bpf_map__set_max_entries(skel->maps.labels, config->rows);
+	bpf_map__set_max_entries(skel->maps.row_index, config->row_index_mask + 1);
+	bpf_map__set_max_entries(skel->maps.tasks, slots);
+	bpf_map__set_max_entries(skel->maps.task_hists, config->hist_mask + 1);
+	bpf_map__set_max_entries(skel->maps.stamp_sets, config->stamp_mask + 1);
+	size_if(skel->maps.runtimes, config->runtime, config->rows);
+	size_if(skel->maps.latencies, latencies, config->rows);
+	size_if(skel->maps.parked_softirqs, config->softirqs_sleep, slots);
+	size_if(skel->maps.cgroups, config->cgroups || config->blame.quotas,
+		MAX(slots / SLOTS_PER_CGROUP, LEAST_CGROUPS));
+}
+
+static void size_sampling(struct kwork *skel, const struct kw_config *config)
+{
+	bpf_map__set_max_entries(skel->maps.samplers, config->cpus);
+	bpf_map__set_max_entries(skel->maps.stack_scratch, config->cpus);
+	bpf_map__set_max_entries(skel->maps.sideband, config->cpus);
+	bpf_map__set_max_entries(skel->maps.generations, 2);
+	bpf_map__set_value_size(skel->maps.generations, generation_bytes(&config->sampling));
+	bpf_map__set_max_entries(skel->maps.stack_index, 2 * (config->sampling.index_mask + 1));
+}
+
+void maps_size(struct kwork *skel, const struct kw_config *config, const struct filter *filter)
+{
+	size_ledger(skel, config);
+	if (config->sampling.stacks)
+		size_sampling(skel, config);
+	size_if(skel->maps.blamers, config->blame.pairs, config->cpus);
+	size_if(skel->maps.victims, config->blame.pairs, plan_slots(config));
+	size_if(skel->maps.aliases, config->blame.pairs,
+		(config->slot_mask + 1) * KW_ALIASES_PER_SLOT);
+	size_if(skel->maps.pairs, config->blame.pairs, 2 * config->blame.pairs);
+	size_if(skel->maps.target_ids, config->targets.by_id,
+		ids_size(&filter->pids) + ids_size(&filter->tids));
+	size_if(skel->maps.descendants, config->targets.loader, KW_PID_LIMIT / 64);
+}

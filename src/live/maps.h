@@ -1,0 +1,9 @@
+/* Gives each BPF map the size that a configuration needs. One that is not used keeps one entry. */
+#pragma once
+
+#include "model/filter.h"
+#include "tables.h"
+
+struct kwork;
+
+void maps_size(struct kwork *skel, const struct kw_config *config, const struct filter *filter);

@@ -1,0 +1,137 @@
+#include "model/blame.h"
+
+#include "util/mem.h"
+
+struct blame *blame_like(const struct blame *model)
+{
+	struct blame *blame = mem_alloc(1, sizeof(*blame));
+
+	blame->min_ns = model->min_ns;
+	blame->throttling_measured = model->throttling_measured;
+	return blame;
+}
+
+static void victim_release(struct victim *victim)
+{
+	row_release(&victim->task);
+	for (size_t i = 0; i < victim->nr_culprits; i++)
+		row_release(&victim->culprits[i]);
+	free(victim->culprits);
+}
+
+void blame_free(struct blame *blame)
+{
+	if (!blame)
+		return;
+	for (size_t i = 0; i < blame->nr_victims; i++)
+		victim_release(&blame->victims[i]);
+	free(blame->victims);
+	names_free(&blame->names);
+	free(blame);
+}
+
+static struct row adopt(struct blame *blame, struct row row)
+{
+	row.order = blame->next_order++;
+	row_pool_strings(&row, &blame->names);
+	blame->nr_rows++;
+	return row;
+}
+
+void blame_add_victim(struct blame *blame, const struct row *task, int worst_cpu)
+{
+	*array_push(blame->victims, blame->nr_victims, blame->capacity) =
+		(struct victim){ .task = adopt(blame, *task), .worst_cpu = worst_cpu };
+}
+
+void blame_add_culprit(struct blame *blame, const struct row *culprit)
+{
+	struct victim *victim = &blame->victims[blame->nr_victims - 1];
+
+	*array_push(victim->culprits, victim->nr_culprits, victim->capacity) =
+		adopt(blame, *culprit);
+}
+
+static void forget_worst(struct victim *victim)
+{
+	for (size_t i = 0; i < victim->nr_culprits; i++)
+		victim->culprits[i].in_worst_ns = 0;
+}
+
+/* Uses up `from`. Only the longer of their worst waits stays broken down. */
+static void victim_add(struct victim *into, struct victim *from)
+{
+	if (stats_max_is_greater(from->task.latency, into->task.latency)) {
+		forget_worst(into);
+		into->worst_cpu = from->worst_cpu;
+	} else {
+		forget_worst(from);
+	}
+	row_add(&into->task, &from->task);
+	for (size_t i = 0; i < from->nr_culprits; i++)
+		*array_push(into->culprits, into->nr_culprits, into->capacity) = from->culprits[i];
+	from->nr_culprits = 0;
+	victim_release(from);
+}
+
+/* Culprits that become one may each have had a part in the same wait. */
+static void victim_coalesce(struct victim *victim)
+{
+	victim->nr_culprits = rows_coalesce(victim->culprits, victim->nr_culprits);
+	for (size_t i = 0; i < victim->nr_culprits; i++) {
+		struct stats *stats = victim->culprits[i].latency;
+
+		stats->count = MIN(stats->count, victim->task.latency->count);
+		stats->max_ns = MAX(stats->max_ns, victim->culprits[i].in_worst_ns);
+	}
+}
+
+void blame_coalesce(struct blame *blame)
+{
+	struct victim *victims = blame->victims;
+	size_t count = 0;
+
+	_Static_assert(offsetof(struct victim, task) == 0, "victims are sorted as their rows");
+	mem_sort(victims, blame->nr_victims, sizeof(*victims), row_compare_keys_then_order);
+	for (size_t i = 0; i < blame->nr_victims; i++) {
+		if (count && !row_compare_keys(&victims[count - 1].task, &victims[i].task))
+			victim_add(&victims[count - 1], &victims[i]);
+		else
+			victims[count++] = victims[i];
+	}
+	blame->nr_victims = count;
+	blame->nr_rows = count;
+	for (size_t i = 0; i < count; i++) {
+		victim_coalesce(&victims[i]);
+		blame->nr_rows += victims[i].nr_culprits;
+	}
+}
+
+void blame_merge(struct blame *into, const struct blame *from)
+{
+	for (size_t i = 0; i < from->nr_victims; i++) {
+		const struct victim *victim = &from->victims[i];
+		struct row copy = row_copy(&victim->task);
+
+		blame_add_victim(into, &copy, victim->worst_cpu);
+		for (size_t c = 0; c < victim->nr_culprits; c++) {
+			copy = row_copy(&victim->culprits[c]);
+			blame_add_culprit(into, &copy);
+		}
+	}
+	blame_coalesce(into);
+}
+
+void blame_keep(struct blame *blame, bool (*keep)(const struct row *, const void *),
+		const void *context)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < blame->nr_victims; i++) {
+		if (keep(&blame->victims[i].task, context))
+			blame->victims[kept++] = blame->victims[i];
+		else
+			victim_release(&blame->victims[i]);
+	}
+	blame->nr_victims = kept;
+}

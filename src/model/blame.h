@@ -1,0 +1,44 @@
+/* Who made each task wait. A victim's culprits always add up to its delay. */
+#pragma once
+
+#include "model/row.h"
+
+/* In these rows, `latency` has the number of waits, the delay, and the most of it in one wait. */
+struct victim {
+	struct row task;
+	int worst_cpu; /* where its longest wait ended */
+	struct row *culprits;
+	size_t nr_culprits;
+	size_t capacity;
+};
+
+struct blame {
+	uint64_t min_ns;	  /* shorter waits are not in it */
+	bool throttling_measured; /* if not, throttled time goes to whoever had the CPU */
+
+	struct victim *victims; /* a key may have several until blame_coalesce() */
+	size_t nr_victims;
+	size_t capacity;
+	size_t nr_rows; /* of both kinds */
+	size_t compact_at;
+	uint64_t next_order;
+	struct names names;
+};
+
+/* An empty one, measured in the same way. */
+struct blame *blame_like(const struct blame *model);
+void blame_free(struct blame *blame);
+
+/* These two copy the row's strings and take over its stats. A culprit is the last victim's. */
+void blame_add_victim(struct blame *blame, const struct row *task, int worst_cpu);
+void blame_add_culprit(struct blame *blame, const struct row *culprit);
+
+/* Leaves one victim for each key, in the order of the keys, and one of each of its culprits. */
+void blame_coalesce(struct blame *blame);
+
+/* Adds a later window. */
+void blame_merge(struct blame *into, const struct blame *from);
+
+/* Drops the victims for which `keep` is false. */
+void blame_keep(struct blame *blame, bool (*keep)(const struct row *, const void *),
+		const void *context);

@@ -1,0 +1,141 @@
+/* Blame for people: under each victim, who held its CPU, and its worst wait broken down. */
+#include "util/mem.h"
+#include "util/text.h"
+#include "util/units.h"
+#include "view/grid.h"
+#include "view/notes.h"
+
+#include <string.h>
+
+#define USUAL_VICTIMS 10
+#define USUAL_CULPRITS 10
+#define CULPRITS_OF_MANY 5
+#define WORST_PARTS 4
+
+/* Escaped, and to be freed. */
+static char *name_of(const struct row *row, bool with_id)
+{
+	autofree char *name = text_escape(row_label(row) ?: "all tasks");
+	int id = row->tid == ROW_ABSENT ? row->pid : row->tid;
+
+	if (row->class == CLASS_THROTTLED)
+		return mem_strdup(class_name(row->class));
+	return with_id && id != ROW_ABSENT ? mem_format("%s:%d", name, id) : mem_strdup(name);
+}
+
+/* The rows of the snapshot have every wait, the short ones too. */
+static const struct stats *all_waits_of(const struct snapshot *snapshot, const struct row *task)
+{
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		if (!row_compare_keys(&snapshot->rows[i], task))
+			return snapshot->rows[i].latency;
+	}
+	return NULL;
+}
+
+static void print_waits(const struct view *view, const struct snapshot *snapshot,
+			const struct row *task)
+{
+	const struct stats *all = all_waits_of(snapshot, task), *split = task->latency;
+	autofree char *name = name_of(task, true);
+
+	fprintf(view->out, "\n%s%s%s waited ", grid_style(view, STYLE_BOLD), name,
+		grid_style(view, STYLE_RESET));
+	if (all && all->count > split->count && snapshot->blame->min_ns)
+		fprintf(view->out, "%s in %s waits. Of those, %s of %s or more took %s:\n",
+			time_text(all->total_ns).text, count_text(all->count).text,
+			count_text(split->count).text, time_text(snapshot->blame->min_ns).text,
+			time_text(split->total_ns).text);
+	else
+		fprintf(view->out, "%s in %s wait%s:\n", time_text(split->total_ns).text,
+			count_text(split->count).text, plural(split->count));
+}
+
+static int most_of_worst_first(const void *left, const void *right)
+{
+	return COMPARE((*(const struct row *const *)right)->in_worst_ns,
+		       (*(const struct row *const *)left)->in_worst_ns);
+}
+
+static void print_worst(FILE *out, const struct snapshot *snapshot, const struct victim *victim)
+{
+	autofree const struct row **parts = mem_alloc(victim->nr_culprits, sizeof(struct row *));
+	const struct stats *waits = victim->task.latency;
+	uint64_t rest = waits->max_ns;
+
+	for (size_t i = 0; i < victim->nr_culprits; i++)
+		parts[i] = &victim->culprits[i];
+	qsort(parts, victim->nr_culprits, sizeof(struct row *), most_of_worst_first);
+	fprintf(out, "Worst: %s on CPU %d, from %s\n  ", time_text(rest).text, victim->worst_cpu,
+		time_of_day_text(snapshot_wall_ns(snapshot, waits->max_start_ns)).text);
+	for (size_t i = 0; rest && i < MIN(victim->nr_culprits, WORST_PARTS); i++) {
+		autofree char *name = name_of(parts[i], false);
+
+		fprintf(out, " %c %s %s", i ? '+' : '=', name,
+			time_text(parts[i]->in_worst_ns).text);
+		rest -= parts[i]->in_worst_ns;
+	}
+	if (rest)
+		fprintf(out, " + others %s", time_text(rest).text);
+	fputc('\n', out);
+}
+
+static void print_victim(const struct view *view, const struct snapshot *snapshot,
+			 const struct victim *victim)
+{
+	size_t usual = snapshot->blame->nr_victims > 1 ? CULPRITS_OF_MANY : USUAL_CULPRITS;
+	struct page page = view_page_of_victim(snapshot, victim, view->entries ?: usual);
+	struct columns columns = grid_columns(view, &page);
+
+	print_waits(view, snapshot, &victim->task);
+	grid_print(view, &page, &columns);
+	notes_print_cut(view->out, "... ", &page);
+	if (victim->worst_cpu != ROW_ABSENT)
+		print_worst(view->out, snapshot, victim);
+}
+
+/* A wait is split when it ends, so a task that is starved would otherwise be out of sight. */
+static void print_still_waiting(FILE *out, const struct snapshot *snapshot)
+{
+	const struct row *longest = NULL;
+	autofree char *name = NULL;
+	size_t others = 0;
+
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		const struct row *row = &snapshot->rows[i];
+
+		others += row->waiting_ns && longest;
+		if (row->waiting_ns > (longest ? longest->waiting_ns : 0))
+			longest = row;
+	}
+	if (!longest)
+		return;
+	name = name_of(longest, true);
+	fprintf(out, "Not split yet: %s is still waiting after %s", name,
+		time_text(longest->waiting_ns).text);
+	if (others)
+		fprintf(out, ", and %zu more", others);
+	fputs(".\n", out);
+}
+
+static void print(const struct view *view, const struct page *page)
+{
+	const struct snapshot *snapshot = page->snapshot;
+	const struct blame *blame = snapshot->blame;
+	size_t shown = MIN(blame->nr_victims, view->entries ?: USUAL_VICTIMS);
+
+	if (view->pages)
+		fputc('\n', view->out);
+	notes_print_window(view, snapshot);
+	fprintf(view->out, ". %s wait%s, %s in all.%s\n", count_text(page->all.count).text,
+		plural(page->all.count), time_text(page->all.total_ns).text,
+		notes_any_loss(snapshot) ? "" : " Nothing lost.");
+	notes_print_losses(view->out, "Lost: ", snapshot);
+	notes_print_filter(view->out, "Only: ", view->filter);
+	print_still_waiting(view->out, snapshot);
+	for (size_t i = 0; i < shown; i++)
+		print_victim(view, snapshot, &blame->victims[i]);
+	notes_print_victims_cut(view->out, "\n... ", blame, shown);
+}
+
+const struct format format_blame = { .name = "table", .for_people = true, .print = print };

@@ -1,0 +1,189 @@
+#!/usr/bin/env bats
+# Blame where the culprits are known.
+
+source "$BATS_TEST_DIRNAME/../helpers.bash"
+
+blame() {
+	kwork blame --json -o out "$@"
+	check adds_up
+}
+
+ping_pong() {
+	background taskset -c 1 "$LOAD" ping-pong
+	eventually grep -qs ping-pong "/proc/$!/comm"
+}
+
+# bats test_tags=timing
+@test "hogs at nice 0 and nice 5 share the blame as their weights do, and one on another CPU has none" {
+	spinner heavy 1
+	spinner light 1 nice -n 5
+	spinner elsewhere 0
+	spinner victim 1
+	blame -p $! -T 3
+	check '(100 * delay(.name == "heavy") / delay(.name == "heavy" or .name == "light") | within(73.3; 77.3)),
+		(delay(.name == "elsewhere") | is(0)), (.victims | map(.comm) | is(["victim"]))'
+}
+
+# bats test_tags=timing
+@test "at --min 0 the total is the wait in schedstat" {
+	blame --min 0 -- taskset -c 1 "$LOAD" spinners 2 1000 >truth
+	check --slurpfile truth truth '. as $result | $truth
+		| each(. as $task | $result | delay(.victim.tid == $task.tid) | near($task.wait; 2))'
+	check '(delay(true) - total(.tasks[].latency.total_ns) | is(0)), (.lost.unsplit_waits | is(0))'
+}
+
+# bats test_tags=timing
+@test "beside a UDP sender, NET_RX has its own share and the sender only the rest" {
+	spinner victim 1
+	victim=$!
+	start_kwork top -C 1 --json
+	kwork blame -p "$victim" --json -o blamed -- taskset -c 1 "$LOAD" udp-filtered 10000 100 >/dev/null
+	stop_kwork
+	check --slurpfile blamed blamed '
+		(total(work("NET_RX").cpu_ns) | at_least(1e9)) as $softirq | total(tasks("load").runtime_ns) as $sender
+		| $blamed[0] | (delay(.class == "softirq" and .name == "NET_RX") | near($softirq; 3)),
+		(delay(.name == "load") | near($sender; 10)), (delay(.name == "local_timer" or .name == "arch_timer") | at_least(1))'
+}
+
+@test "a kworker is blamed by its work function" {
+	spinner victim 1
+	blame -p $! --min 0 -- taskset -c 0 bash -c 'refresh_stats 300'
+	check '[.blame[] | select(.name == "refresh_vm_stats")] | each((.class | is("workqueue")), (.waits | within(100; 300)))'
+}
+
+# bats test_tags=sanitized
+@test "beside a pair that switches all the time, nothing is unknown, also at nice 19" {
+	ping_pong
+	for nice in 0 19; do
+		spinner "nice$nice" 1 nice -n $nice
+		blame -p $! -T 3
+		check '(blamed(.class == "unknown") | within(0; 0.5)),
+			([.blame[] | select(.name == "ping-pong").delay_ns] | (length | is(2)), (min / max | at_least(0.5)))'
+	done
+	check '.victims[0].max_ns | at_least(5e7)'
+}
+
+# At these weights it hardly runs beside the hog, so each wait there ends only after the move.
+@test "a victim that waits behind a hog and is then moved to an idle CPU blames the hog" {
+	spinner hog 1 nice -n -20
+	spinner victim 0 chrt --idle 0
+	victim=$!
+	start_kwork blame -p "$victim" --json
+	for _ in 1 2 3 4 5; do
+		taskset -pc 0 "$victim" >/dev/null
+		sleep 0.1
+		taskset -pc 1 "$victim" >/dev/null
+		sleep 0.3
+	done
+	taskset -pc 0 "$victim" >/dev/null
+	sleep 0.1
+	stop_kwork
+	check --argjson least "$(host_or_guest 90 50)" 'adds_up, (blamed(.name == "hog") | at_least($least)),
+		(delay(.name == "hog") | at_least(1e9)), (.victims[0].max_cpu | is(0))'
+}
+
+@test "a wakeup on an idle CPU is blamed on idle" {
+	blame -C 1 --min 0 -- taskset -c 1 "$LOAD" sleepers 1 200
+	check '[.blame[] | select(.victim.comm == "sleeper" and .class == "idle").waits] | add | at_least(100)'
+}
+
+# bats test_tags=sanitized
+@test "thousands of short-lived culprits lose nothing by comm" {
+	spinner victim 1 nice -n 19
+	victim=$!
+	start_kwork top -C 1 --by comm --json
+	kwork blame -p "$victim" --by comm --json -o blamed -- sh -c \
+		"for i in 1 2; do taskset -c 1 $LOAD runs $(host_or_guest 2000 200) /bin/true & done; wait; sleep 0.2" >/dev/null
+	stop_kwork
+	check --slurpfile blamed blamed 'total(tasks("true").runtime_ns) as $ran | $blamed[0] | adds_up,
+		(delay(.name == "true") | near($ran; 2)), (delay(.name | startswith("[")) | is(0)),
+		(.victims[0].waits as $waits | .blame | each(.waits | within(1; $waits)))'
+}
+
+@test "short-lived culprits keep their names and ids after their slots are reused" {
+	spinner victim 1
+	blame -p $! --max-tasks 2048 -- taskset -c 1 "$LOAD" forks "$(host_or_guest 5000 500)" >/dev/null
+	check --argjson count "$(host_or_guest 5000 500)" '(delay(.name == "[unknown]") | is(0)),
+		(blamed(.name == "short-lived") | at_least(60)), ([.blame[].tid] | unique | length | at_least($count / 10))'
+}
+
+# bats test_tags=sanitized
+@test "--by cgroup shows which hurts which, and --by process sums the threads" {
+	make_cgroups
+	spinner victim 1
+	echo $! >"$cgroup/cgroup.procs"
+	spinner hog 1
+	echo $! >"$cgroup/inner/cgroup.procs"
+	blame --by cgroup --cgroup "$cgroup" -T 0.5
+	check --arg path "/kwork-test-$$" '(.victims | map(.cgroup) | sort | is([$path, $path + "/inner"])),
+		(delay(.victim.cgroup == $path and .name == $path + "/inner") | at_least(1e8))'
+	blame --by process --min 0 -- taskset -c 1 "$LOAD" sleepers 5 50
+	check '([.victims[] | select(.comm == "load")] | (length | is(1)), (.[0].waits | at_least(250))),
+		(.blame | each(has("tid") | is(false)))'
+}
+
+@test "victims are chosen by -t, -n or the command, and with none of these the worst come first" {
+	spinner one 1
+	one=$!
+	spinner two 1 nice -n 10
+	only() {
+		blame "${@:2}"
+		check --arg comm "$1" '[.victims[].comm, .tasks[].comm] | unique - ["taskset", "sh"] | is([$comm])'
+	}
+	only one -t "$one" -T 0.3
+	only two -n 'TW*' -T 0.3
+	only child -- sh -c "taskset -c 1 $LOAD named child 100; true"
+	run -0 kwork blame -C 1 -T 1
+	[[ $(printf '%s\n' "${lines[@]}" | grep -m1 ' waited ') == two:* ]]
+	has_line '^ *[0-9.]+% .* task +one$'
+	has_line '^Worst: .* on CPU 1, from '
+	has_line '^   = one '
+}
+
+# bats test_tags=sanitized
+@test "intervals each add up, and CSV has a line for each pair" {
+	spinner hog 1
+	spinner victim 1
+	kwork blame -p $! -I 200ms -T 1 --json >out
+	check -s '(length | is(5)), each(adds_up)'
+	kwork blame -p $! -T 0.3 -o out.csv
+	grep -q '^start_ns,end_ns,victim,.*,class,name,.*,delay_ns,' out.csv
+	grep -qE "^[0-9]+,[0-9]+,victim,$!,$!,,task,hog," out.csv
+}
+
+# bats test_tags=sanitized
+@test "a table of pairs that is too small gives [overflow], whole sums and the flag" {
+	blame --max-pairs 4 --min 0 -- taskset -c 1 "$LOAD" spinners 5 100 >truth
+	check --slurpfile truth truth '(.lost.pair_table | at_least(1)), (delay(.name == "[overflow]") | at_least(1e8)),
+		(delay(true) | at_least(total($truth[].wait) * 0.98))'
+	run -0 kwork blame --max-pairs 4 -- taskset -c 1 "$LOAD" spinners 5 100
+	has_line '--max-pairs'
+}
+
+@test "where throttling cannot be read, it says so" {
+	LC_ALL=C sed 's/throttled_clock_pelt_time/throttled_clock_pelt_tiMe/' /sys/kernel/btf/vmlinux >btf
+	run -0 with_btf btf blame -- taskset -c 1 "$LOAD" spinners 2 50
+	has_line 'Throttling by CPU quotas was not measured'
+	with_btf btf blame --json -T 0.1 >out
+	check '.throttling_measured | is(false)'
+}
+
+@test "with no wait that long, it says how long the longest was" {
+	run -0 --separate-stderr kwork blame --min 10s -- "$LOAD" sleepers 1 5
+	[[ $stderr == *"No wait reached 10.0 s; the longest was"* && $output != *SHARE* ]]
+}
+
+# bats test_tags=sanitized
+@test "the small culprits of a crowded wait are summed by name, and a large one keeps its id" {
+	spinner hog 1 nice -n -15
+	hog=$!
+	spinner victim 1 nice -n 5
+	blame -p $! -- taskset -c 1 "$LOAD" spinners 60 30 >/dev/null
+	check --argjson hog "$hog" '(.lost.crowded_waits | at_least(1)), (blamed(.class == "unknown") | within(0; 1)),
+		(blamed(.name == "load" and (has("tid") | not)) | at_least(20)), (blamed(.tid == $hog) | at_least(15))'
+}
+
+@test "waits that would cost too much to split are unknown, and that is said" {
+	blame -- taskset -c 1 "$LOAD" yielders 200 500 >/dev/null
+	check '(.lost.costly_waits | at_least(1)), (100 * delay(.name == "yielder") / delay(.class != "unknown") | at_least(70))'
+}

@@ -1,0 +1,40 @@
+#!/usr/bin/env bats
+# Blame under a CPU quota, which only a guest may set.
+
+source "$BATS_TEST_DIRNAME/../helpers.bash"
+
+setup() {
+	cd "$BATS_TEST_TMPDIR" || return
+	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
+	make_cgroups
+	echo +cpu >"$cgroup/cgroup.subtree_control"
+}
+
+# Usage: under_quota CGROUP COMMAND... Runs it in `inner`, and blames its waits.
+under_quota() {
+	echo "20000 100000" >"$1/cpu.max"
+	kwork blame --json -o out -- sh -c "echo \$\$ >$cgroup/inner/cgroup.procs; exec ${*:2}"
+	throttled_ns=$(($(awk '$1 == "throttled_usec" { print $2 }' "$1/cpu.stat") * 1000))
+	check --argjson truth "$throttled_ns" --arg path "${1#/sys/fs/cgroup}" 'adds_up, ($truth | at_least(3e8)),
+		(.throttling_measured | is(true)), (delay(.class == "throttled") | near($truth; 5)),
+		([.blame[] | select(.class == "throttled").name] | unique | is([$path]))'
+}
+
+@test "with a 20% quota and an unrelated hog, the throttled row agrees with cpu.stat" {
+	spinner hog 1
+	under_quota "$cgroup/inner" taskset -c 1 "$LOAD" named victim 500
+	# The hog has half of the CPU while the victim may run, and so as much time as the victim.
+	check 'delay(.victim.comm == "victim" and .name == "hog") | within(2e8; 8e8)'
+}
+
+@test "the quota of an ancestor is named, and an idle CPU is not blamed for it" {
+	echo "90000 100000" >"$cgroup/inner/cpu.max"
+	under_quota "$cgroup" taskset -c 1 "$LOAD" named victim 300
+	check 'blamed(.class == "idle") | within(0; 5)'
+}
+
+@test "with no quota nothing is throttled" {
+	spinner hog 1
+	kwork blame --json -o out -- sh -c "echo \$\$ >$cgroup/inner/cgroup.procs; exec $LOAD spinners 3 100" >/dev/null
+	check 'adds_up, (delay(.class == "throttled") | is(0))'
+}
