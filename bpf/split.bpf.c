@@ -62,15 +62,19 @@ static __always_inline __u64 holder_in_crowd(struct kw_blamer *blamer, __u64 hol
 	return alias->name;
 }
 
+static __always_inline void share_add_inline(struct kw_blamer *blamer, __u64 holder, __u64 ns)
+{
+	ns = kw_min(ns, blamer->left);
+	if (ns && !share_put(blamer, holder, ns, blamer->nr_shares < KW_CROWD))
+		share_put(blamer, holder_in_crowd(blamer, holder, ns), ns, true);
+}
+
 __noinline int share_add(__u64 holder, __u64 ns)
 {
 	struct kw_blamer *blamer = own_blamer();
 
-	if (!blamer)
-		return 0;
-	ns = kw_min(ns, blamer->left);
-	if (ns && !share_put(blamer, holder, ns, blamer->nr_shares < KW_CROWD))
-		share_put(blamer, holder_in_crowd(blamer, holder, ns), ns, true);
+	if (blamer)
+		share_add_inline(blamer, holder, ns);
 	return 0;
 }
 
@@ -97,7 +101,7 @@ static long walk_on(__u64 step, void *unused)
 	if (!walked || !walk_step(&blamer->walk, &walked->line))
 		return 1;
 	blamer->paid_until += KW_STEP_PRICE_NS;
-	share_add(blamer->walk.holder, blamer->walk.ns);
+	share_add_inline(blamer, blamer->walk.holder, blamer->walk.ns);
 	return !blamer->left;
 }
 

@@ -18,6 +18,7 @@ struct task_seen {
 	struct seen_waits waits;
 	char *cgroup;
 	uint32_t slices;
+	bool reported;
 };
 
 struct task_sighting {
@@ -158,6 +159,8 @@ static void emit_slot(struct task_reader *reader, const struct task_sighting *si
 	if (!row.runtime_ns && !row.slices && !row.latency && !row.waiting_ns)
 		return;
 	row.exited = sighting->dead;
+	row.whole_life = sighting->dead && !reader->seen[sighting->slot].reported;
+	reader->seen[sighting->slot].reported = true;
 	if (is_overflow(reader, sighting->slot)) {
 		row.name = ROW_OVERFLOW;
 		row.overflow = true;

@@ -43,12 +43,42 @@ static void fold_smallest(struct snapshot *snapshot, size_t limit)
 			if (++with_names > limit / 16)
 				forget_name(row);
 		} else if (++with_ids > limit / 2) {
+			snapshot->folded_ns = MAX(snapshot->folded_ns, weight(row));
 			row_forget_ids(row);
 			snapshot->lost[LOSS_TASK_IDS]++;
 		}
 	}
 	snapshot_coalesce(snapshot);
 	snapshot_prune_names(snapshot);
+}
+
+/* A new task that is no larger than one that was folded would be next, after two more sorts. */
+static void fold_newest(struct snapshot *snapshot)
+{
+	size_t first = MIN(snapshot->bounded_rows, snapshot->nr_rows);
+
+	for (size_t i = first; i < snapshot->nr_rows; i++) {
+		struct row *row = &snapshot->rows[i];
+
+		if (row->whole_life && weight(row) <= snapshot->folded_ns) {
+			row_forget_ids(row);
+			snapshot->lost[LOSS_TASK_IDS]++;
+		}
+	}
+	snapshot->nr_rows =
+		first + rows_coalesce(snapshot->rows + first, snapshot->nr_rows - first);
+}
+
+static void bound_rows(struct snapshot *snapshot, size_t limit)
+{
+	if (snapshot->folded_ns)
+		fold_newest(snapshot);
+	if (snapshot->nr_rows < MAX(limit, snapshot->compact_at))
+		return;
+	snapshot_coalesce(snapshot);
+	if (snapshot->nr_rows > limit - limit / 16)
+		fold_smallest(snapshot, limit);
+	snapshot->compact_at = snapshot->nr_rows + limit / 16;
 }
 
 struct thinning {
@@ -117,10 +147,6 @@ void snapshot_bound(struct snapshot *snapshot, size_t limit)
 {
 	if (snapshot->blame)
 		bound_blame(snapshot, limit);
-	if (snapshot->nr_rows < MAX(limit, snapshot->compact_at))
-		return;
-	snapshot_coalesce(snapshot);
-	if (snapshot->nr_rows > limit - limit / 16)
-		fold_smallest(snapshot, limit);
-	snapshot->compact_at = snapshot->nr_rows + limit / 16;
+	bound_rows(snapshot, limit);
+	snapshot->bounded_rows = snapshot->nr_rows;
 }

@@ -108,6 +108,7 @@ void row_forget_ids(struct row *row)
 	row->start_ns = 0;
 	row->process_start_ns = 0;
 	row->exec_id = 0;
+	row->whole_life = false;
 }
 
 void row_pool_strings(struct row *row, struct names *names)
@@ -126,6 +127,7 @@ void row_add(struct row *into, const struct row *from)
 	into->process = from->process;
 	into->order = from->order;
 	into->exited = from->exited;
+	into->whole_life = false;
 	into->kernel_thread &= from->kernel_thread;
 	into->overflow &= from->overflow;
 	into->cpu_ns += from->cpu_ns;

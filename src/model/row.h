@@ -48,6 +48,7 @@ struct row {
 
 	bool kernel_thread : 1;
 	bool exited : 1;
+	bool whole_life : 1; /* it has exited, and no other row has any of it */
 	bool overflow : 1;
 	bool name_is_key : 1; /* even with a pid */
 	const char *process;  /* name of the task's leader */

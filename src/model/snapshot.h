@@ -46,7 +46,11 @@ struct snapshot {
 	size_t nr_rows;
 	size_t rows_capacity;
 	uint64_t next_order;
-	size_t compact_at; /* see snapshot_bound() */
+
+	/* For snapshot_bound(). */
+	size_t compact_at;
+	size_t bounded_rows;
+	uint64_t folded_ns;
 
 	struct profile *profile; /* or NULL */
 	struct blame *blame;	 /* or NULL */
