@@ -41,9 +41,10 @@ format:
 check-format:
 	clang-format --dry-run --Werror $(C_FILES)
 
+# A Node that is not Debian's build does not look among Debian's modules.
 check-scripts:
 	shellcheck -x $(SCRIPTS)
-	eslint src/view/flame
+	NODE_PATH=/usr/share/nodejs eslint --format unix src/view/flame
 
 check-tidy: $(TIDY)
 

@@ -79,8 +79,8 @@ static const struct bpf_prog_skeleton *program_for(const struct kwork *skel,
 	char section[64];
 
 	snprintf(section, sizeof(section), TRACEPOINT_SECTION "%s", hook->tracepoint);
-	while (hook->program ? strcmp(entry->name, hook->program)
-			     : strcmp(bpf_program__section_name(*entry->prog), section))
+	while (strcmp(hook->program ? entry->name : bpf_program__section_name(*entry->prog),
+		      hook->program ?: section) != 0)
 		entry++;
 	return entry;
 }

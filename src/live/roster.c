@@ -72,6 +72,7 @@ static void forget_oldest(struct roster *roster, size_t keep)
 	struct roster_entry *entry, *next;
 
 	HASH_ITER(hh, roster->entries, entry, next) {
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
 		if (HASH_COUNT(roster->entries) <= keep)
 			break;
 		if (entry->scan != roster->scans) {

@@ -172,10 +172,10 @@ static bool try_file(struct object *object, char *path, int pid, const struct ma
 }
 
 /* A short process in a container may have gone, while its parent still sees the same files. */
-static void hold_file(const struct space *space, const struct mapping *mapping)
+static void hold_file(struct object *object, const struct space *space,
+		      const struct mapping *mapping)
 {
 	const int viewers[] = { space->pid, space->parent, getpid() };
-	struct object *object = mapping->object;
 	bool held = try_file(object,
 			     mem_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, space->pid,
 					mapping->start, mapping->end),
@@ -238,7 +238,7 @@ struct object *proc_hold(struct spaces *spaces, struct space *space, struct mapp
 		return object;
 	mapping->sought = true;
 	if (object->kind == OBJECT_FILE)
-		hold_file(space, mapping);
+		hold_file(object, space, mapping);
 	else if (object->kind == OBJECT_VDSO)
 		hold_vdso(object, mapping);
 	else

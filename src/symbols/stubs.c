@@ -71,8 +71,11 @@ static int compare_slots(const void *left, const void *right)
 static uint64_t x86_slot(const unsigned char *code, size_t size, uint64_t address)
 {
 	const unsigned char *jump = memmem(code, size, X86_INDIRECT_JUMP, 2);
-	size_t end = jump ? (size_t)(jump - code) + X86_INDIRECT_JUMP_BYTES : SIZE_MAX;
+	size_t end;
 
+	if (!jump)
+		return 0;
+	end = (size_t)(jump - code) + X86_INDIRECT_JUMP_BYTES;
 	return end <= size ? address + end + read_32(jump + 2) : 0;
 }
 
@@ -154,7 +157,8 @@ static uint32_t function_size(Elf *elf, uint64_t address)
 	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
 		const Elf_Data *data = elf_rawdata(section, NULL);
 
-		if (strcmp(section_name(elf, section, &header), ".eh_frame_hdr") != 0 || !data)
+		if (strcmp(section_name(elf, section, &header), ".eh_frame_hdr") != 0 || !data ||
+		    !data->d_buf)
 			continue;
 		for (size_t at = 12; at + 16 <= data->d_size; at += 8) {
 			const unsigned char *pair = (const unsigned char *)data->d_buf + at;

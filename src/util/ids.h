@@ -18,7 +18,7 @@ struct ids {
 #define ids_for_each(id, ids)                                                                      \
 	for (const struct id_range *range_ = (ids)->ranges;                                        \
 	     (ids)->count && range_ < (ids)->ranges + (ids)->count; range_++)                      \
-		for (int id = range_->first; (id) <= range_->last; (id)++)
+		for (int(id) = range_->first; (id) <= range_->last; (id)++)
 
 /* Adds to the set. Commas or spaces part the items. Returns 0 or -EINVAL. */
 int ids_parse(struct ids *ids, const char *text);

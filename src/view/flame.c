@@ -6,7 +6,7 @@
 
 #define EMBED(name, path)                                                                          \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");    \
-	extern __attribute__((visibility("hidden"))) const char name[]
+	extern __attribute__((visibility("hidden"))) const char(name)[]
 
 EMBED(flame_page, "src/view/flame/page.html");
 EMBED(flame_script, "src/view/flame/draw.js");

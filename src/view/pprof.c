@@ -89,7 +89,8 @@ static uint64_t function_of(struct encoder *encoder, const struct frame *frame)
 {
 	uint64_t *id = number_of(&encoder->functions, frame->name, frame->srcline);
 	const char *colon = frame->srcline ? strrchr(frame->srcline, ':') : NULL;
-	autofree char *file = colon ? strndup(frame->srcline, colon - frame->srcline) : NULL;
+	autofree char *file =
+		colon ? mem_format("%.*s", (int)(colon - frame->srcline), frame->srcline) : NULL;
 	Pprof__Function function = PPROF__FUNCTION__INIT;
 
 	if (!*id) {
