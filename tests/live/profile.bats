@@ -54,8 +54,13 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 # bats test_tags=sanitized
 @test "stacks that do not fit are counted in an [overflow] row, with the flag" {
-	kwork profile -e page-faults -c 1 --max-stacks 4 --json -o out -- "$LOAD" fault-paths 12 0 >truth
-	check --slurpfile truth truth '.lost.stack_table as $lost | ($lost | at_least(100)),
+	# Stopped, it cannot drain the table.
+	background "$KWORK" profile -e page-faults -c 1 --max-stacks 4 --json -o out -- \
+		sh -c "kill -STOP \$PPID; exec $LOAD fault-paths 12 0" >truth
+	eventually test -s truth
+	kill -CONT $!
+	wait $!
+	check --slurpfile truth truth '.lost.stack_table as $lost | ($lost | at_least(4000)),
 		(samples(.names == ["[overflow]"]) | is($lost)), (samples(true) - $truth[0].faults | within(-80; 10))'
 	run -0 kwork profile -e page-faults -c 1 --max-stacks 4 -g -- "$LOAD" fault-paths 12 0
 	has_line '%  \[overflow\]'
