@@ -4,6 +4,7 @@
  */
 #include "quota.h"
 #include "switch.h"
+#include "wait_record.h"
 
 /* A global function, in split.bpf.c. */
 int wait_split(__u32 index, __u64 now);
@@ -56,18 +57,22 @@ static __always_inline void victim_arrives(const struct task_struct *task, __u32
 	    slot->waits.count == victim->waits_before + 1) {
 		leg_end(victim, task, now);
 		wait_split(index, now);
+		if (is_outlier(KW_SINGLE_WAIT, now - victim->since, 0))
+			blamed_wait_send(task, index, victim->since, now);
 	}
 	victim->since = 0;
 }
 
-static __always_inline void victim_leaves(const struct task_struct *task, __u32 index, __u32 cpu_id,
-					  __u64 now)
+static __always_inline void victim_leaves(const struct task_struct *task, __u32 index, __u32 next,
+					  __u32 cpu_id, __u64 now)
 {
 	struct kw_victim *victim = victims_at(index);
 	const struct kw_task *slot = tasks_at(index);
 
-	if (victim && slot && victim->wanted && slot->wait_stamp == now)
-		wait_begin(victim, slot, task, cpu_id, now);
+	if (!victim || !slot || !victim->wanted || slot->wait_stamp != now)
+		return;
+	wait_begin(victim, slot, task, cpu_id, now);
+	echo_note_preemption(index, next);
 }
 
 SEC("tp_btf/sched_switch")
@@ -87,34 +92,38 @@ int blame_switch(const struct switch_event *event)
 	from = ledger_slot(&cpu->ledger);
 	piece_end(cpu, now, false);
 	switch_account(event, cpu, cpu_id, now);
-	victim_leaves(event->prev, from, cpu_id, now);
+	victim_leaves(event->prev, from, ledger_slot(&cpu->ledger), cpu_id, now);
 	victim_arrives(event->next, ledger_slot(&cpu->ledger), now);
 	return 0;
 }
 
-static __always_inline void victim_woken(const struct task_struct *task)
+static __always_inline void victim_woken(const struct task_struct *task, bool is_new)
 {
 	__u32 index;
 	struct kw_task *slot = slot_to_wake(task, &index);
 	struct kw_victim *victim = slot ? victims_at(index) : NULL;
+	struct kw_prelude *prelude;
 
 	if (!victim || !victim->wanted)
 		return;
 	slot->wait_stamp = bpf_ktime_get_ns();
 	wait_begin(victim, slot, task, task->thread_info.cpu, slot->wait_stamp);
+	prelude = is_new && config.singles.echoes ? preludes_at(index) : NULL;
+	if (prelude)
+		prelude->wait_echo = 0;
 }
 
 SEC("tp_btf/sched_wakeup")
 int BPF_PROG(blame_wakeup, const struct task_struct *task)
 {
-	victim_woken(task);
+	victim_woken(task, false);
 	return 0;
 }
 
 SEC("tp_btf/sched_wakeup_new")
 int BPF_PROG(blame_wakeup_new, const struct task_struct *task)
 {
-	victim_woken(task);
+	victim_woken(task, true);
 	return 0;
 }
 

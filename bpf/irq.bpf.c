@@ -1,9 +1,12 @@
 /* Hard interrupts: device handlers, and the x86 system vectors, which have their own events. */
+#include "outliers.h"
 #include "rows.h"
 #include "slots.h"
 
 /* Keeps vectors apart from IRQ numbers when an exit is matched with its entry. */
 #define KW_VECTOR_ID 0x80000000U
+
+KW_RUN_SENDER(irq, KW_SINGLE_IRQ)
 
 static __always_inline void irq_enter(struct kw_cpu *cpu, __u32 id, __u32 row)
 {
@@ -25,7 +28,7 @@ static __always_inline void irq_enter(struct kw_cpu *cpu, __u32 id, __u32 row)
 			  ledger_task_clock(ledger, now - stopwatch_read(ledger->irq, now)));
 }
 
-static __always_inline void irq_exit(__u32 id, bool unhandled)
+static __always_inline void irq_exit(void *context, __u32 id, bool unhandled)
 {
 	__u64 now = bpf_ktime_get_ns();
 	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
@@ -45,6 +48,8 @@ static __always_inline void irq_exit(__u32 id, bool unhandled)
 	if (unhandled)
 		series->unhandled++;
 	series_add_run(series, &span, false);
+	if (is_outlier(KW_SINGLE_IRQ, span.total, 0) && !cpu->unwatched)
+		irq_send(context, &span, 0);
 }
 
 SEC("tp_btf/irq_handler_entry")
@@ -67,7 +72,7 @@ int BPF_PROG(on_irq_entry, int irq, const struct irqaction *action)
 SEC("tp_btf/irq_handler_exit")
 int BPF_PROG(on_irq_exit, int irq, const struct irqaction *action, int ret)
 {
-	irq_exit(irq & ~KW_VECTOR_ID, ret == IRQ_NONE);
+	irq_exit(ctx, irq & ~KW_VECTOR_ID, ret == IRQ_NONE);
 	return 0;
 }
 
@@ -91,7 +96,7 @@ static __always_inline void vector_enter(int vector, enum kw_fixed_row which)
 	SEC("tp_btf/" #name "_exit")                                                               \
 	int BPF_PROG(on_##name##_exit, int vector)                                                 \
 	{                                                                                          \
-		irq_exit(vector | KW_VECTOR_ID, false);                                            \
+		irq_exit(ctx, vector | KW_VECTOR_ID, false);                                       \
 		return 0;                                                                          \
 	}
 KW_VECTORS(X)

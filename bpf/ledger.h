@@ -40,6 +40,8 @@ enum kw_loss {
 	KW_LOSS_UNSPLIT,     /* a part of a wait could not be put down to anyone */
 	KW_LOSS_CROWDED,     /* small culprits of a wait were summed by name */
 	KW_LOSS_COSTLY,	     /* a wait was not split, to bound the overhead */
+	KW_LOSS_QUEUER,	     /* a work item's queuer was given up, to spare the rows */
+	KW_LOSS_ECHO,	     /* a single event came of printing others */
 	KW_LOSSES,
 };
 
@@ -64,6 +66,7 @@ struct kw_softirq_frame {
 	__u64 resumed; /* calm clock when it last got the CPU */
 	__s64 banked;  /* self time before that, less the work items that ran inside it */
 	__s64 asleep;  /* stopwatch on the wall clock */
+	__u64 waited;  /* 1 + its latency, or 0; only for single events */
 	__u32 vec;
 };
 

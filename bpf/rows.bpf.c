@@ -1,6 +1,9 @@
 /* The slow way to a work row: further probes, and the first sighting. */
 #include "rows.h"
 
+/* Queuers have names without end, so they may not use this last part of the pool. */
+#define KW_SPARED_PART 4
+
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
 const volatile struct kw_config config = {};
@@ -29,10 +32,11 @@ static __always_inline void label_fill(struct kw_label *label, const struct kw_r
 static __always_inline __u32 row_take(const struct kw_row_key *key)
 {
 	__u64 first = (__u64)config.cpus * KW_FIXED_ROWS;
+	__u64 spared = key->kind > KW_KIND_WORK ? (config.rows - first) / KW_SPARED_PART : 0;
 	struct kw_label *label;
 	__u32 row;
 
-	if (first + rows_taken >= config.rows)
+	if (first + rows_taken + spared >= config.rows)
 		return 0;
 	row = first + __sync_fetch_and_add(&rows_taken, 1);
 	label = labels_at(row);

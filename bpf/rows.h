@@ -31,7 +31,8 @@ static __always_inline bool row_matches(__u32 row, const struct kw_row_key *key)
 /* A global function, so that the verifier walks it once. Returns 0 when the pool is used up. */
 __u32 row_search(const struct kw_row_key *key);
 
-static __always_inline __u32 row_find(struct kw_cpu *cpu, const struct kw_row_key *key,
+/* A work item that finds no room with its queuer may still find some without. */
+static __always_inline __u32 row_find(struct kw_cpu *cpu, struct kw_row_key *key,
 				      enum kw_fixed_row overflow)
 {
 	const __u64 *entry = row_index_at(row_hash(key) & config.row_index_mask);
@@ -40,6 +41,13 @@ static __always_inline __u32 row_find(struct kw_cpu *cpu, const struct kw_row_ke
 	if (row && row_matches(row, key))
 		return row;
 	row = row_search(key);
+	if (!row && config.queuers && key->kind > KW_KIND_WORK) {
+		key->kind = KW_KIND_WORK;
+		key->queuer[0] = key->queuer[1] = 0;
+		row = row_search(key);
+		if (row)
+			ledger_lose(&cpu->ledger, KW_LOSS_QUEUER);
+	}
 	if (row)
 		return row;
 	ledger_lose(&cpu->ledger, KW_LOSS_WORK_TABLE);

@@ -210,12 +210,6 @@ static __always_inline __u64 frames_take(void *event, __u64 *frames, __u64 flags
 	return bytes > 0 ? bytes / sizeof(*frames) : 0;
 }
 
-/* Half way through an exec, the user registers are of a program that is no longer mapped. */
-static __always_inline bool has_user_stack(const struct task_struct *task)
-{
-	return !(task->flags & PF_KTHREAD) && task->mm->start_code;
-}
-
 static __always_inline void frames_fill(void *event, struct kw_scratch *scratch,
 					const struct task_struct *task)
 {
@@ -225,7 +219,7 @@ static __always_inline void frames_fill(void *event, struct kw_scratch *scratch,
 	if (count > KW_STACK_DEPTH)
 		return;
 	scratch->key.kernel_frames = count;
-	if ((config.sampling.depth > 1 || !count) && has_user_stack(task))
+	if ((config.sampling.depth > 1 || !count) && user_stack_is_open(task))
 		scratch->key.user_frames =
 			frames_take(event, scratch->frames + count, BPF_F_USER_STACK);
 }

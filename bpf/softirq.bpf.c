@@ -1,5 +1,8 @@
 /* Softirqs: how long they run, and how long they wait from their first raise. */
 #include "holders.h"
+#include "outliers.h"
+
+KW_RUN_SENDER(softirq, KW_SINGLE_SOFTIRQ)
 
 SEC("tp_btf/softirq_raise")
 int BPF_PROG(on_softirq_raise, unsigned int vector)
@@ -40,6 +43,8 @@ int BPF_PROG(on_softirq_entry, unsigned int vector)
 	if (!raised)
 		return 0;
 	cpu->raised[vec] = 0;
+	if (singles_wanted(KW_SINGLE_SOFTIRQ))
+		cpu->ledger.softirq_frame.waited = 1 + now.wall - raised;
 	series = latencies_at(row_fixed(cpu_id, vec));
 	if (series)
 		series_add_wait(series, raised,
@@ -63,8 +68,12 @@ int BPF_PROG(on_softirq_exit, unsigned int vec)
 	holder_changes(cpu, now.wall, true);
 	if (!ledger_softirq_exit(&cpu->ledger, now, vec, &span))
 		return 0;
-	series = runtimes_at(row_fixed(cpu_id, vec));
+	span.row = row_fixed(cpu_id, vec);
+	series = runtimes_at(span.row);
 	if (series)
 		series_add_run(series, &span, false);
+	if (is_outlier(KW_SINGLE_SOFTIRQ, span.total, cpu->ledger.softirq_frame.waited) &&
+	    !cpu->unwatched)
+		softirq_send(ctx, &span, 0);
 	return 0;
 }

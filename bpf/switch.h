@@ -1,6 +1,7 @@
 /* Context switches and wakeups: the task level of the ledger, and how long tasks wait. */
 #pragma once
 
+#include "outliers.h"
 #include "rows.h"
 #include "slots.h"
 
@@ -44,6 +45,8 @@ static __always_inline void wait_finish(struct kw_cpu *cpu, struct kw_task *slot
 	if (!config.waits_by_cpu) {
 		wait_bin(cpu, slot, index, bucket_of(ns));
 		tally_add(&slot->waits, start, ns, false);
+		if (is_outlier(KW_SINGLE_WAIT, ns, 0) && !config.blame.pairs)
+			wait_send(index, start, start + ns);
 		return;
 	}
 	series = latencies_at(row_fixed(bpf_get_smp_processor_id(), KW_ROW_TASKS));

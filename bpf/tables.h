@@ -19,9 +19,10 @@ static __always_inline __u64 hash_step(__u64 hash, __u64 word)
 
 /* The tasks that are wanted. A task must pass each test that is set. */
 struct kw_targets {
-	__u64 cgroup; /* it is in this one, or below it */
-	__u32 loader; /* it descends from a command that this process ran */
-	bool by_id;   /* its pid or its tid is in the map */
+	__u64 cgroup;		   /* it is in this one, or below it */
+	__u32 loader;		   /* it descends from a command that this process ran */
+	bool loader_limits_stacks; /* instead: only such tasks' user stacks are read */
+	bool by_id;		   /* its pid or its tid is in the map */
 };
 
 #define KW_TARGET_TID (1U << 31) /* in a key of that map */
@@ -47,11 +48,21 @@ struct kw_blame {
 	bool quotas; /* the kernel's throttling can be read */
 };
 
+struct kw_singles {
+	__u64 min_ns;
+	__u32 classes; /* a bit for each enum kw_single_class */
+	__u32 most;    /* that the ring holds, and each buffer after it */
+	__u32 kernel_depth;
+	__u32 user_depth;
+	bool echoes; /* those that printing them sets off are left out */
+};
+
 /* Fixed before loading, so that the verifier removes what is switched off. */
 struct kw_config {
 	struct kw_targets targets;
 	struct kw_sampling sampling;
 	struct kw_blame blame;
+	struct kw_singles singles;
 	__u32 cpus; /* possible CPUs */
 	__u32 slot_mask;
 	__u32 hist_mask;
@@ -85,6 +96,8 @@ struct kw_cpu {
 	__u64 raised[KW_SOFTIRQS];    /* time of the first raise, or 0 */
 	__u64 retired;		      /* slots that now wait for the reader */
 	__u64 writing[KW_FLIPPED_TABLES]; /* odd while this CPU uses a generation */
+	__u64 dropped;			  /* single events that found the ring full */
+	__u64 dropped_at;
 } kw_line_aligned;
 
 /*
@@ -194,7 +207,8 @@ struct kw_stamp {
 	__u64 queue;   /* address of its name */
 	__u64 earlier; /* time of the stamp that this one replaced */
 	__u64 queuer[2];
-	__u64 kind;
+	__u32 kind;
+	__u32 echo; /* see echo.h */
 };
 
 struct kw_stamp_set {

@@ -40,10 +40,17 @@ static __always_inline bool is_listed(__u32 key)
 
 static __always_inline bool task_is_target(const struct task_struct *task)
 {
-	if (config.targets.loader && !is_descendant(task))
+	if (config.targets.loader && !config.targets.loader_limits_stacks && !is_descendant(task))
 		return false;
 	if (config.targets.by_id && !is_listed(visible_pid(task)) &&
 	    !is_listed(visible_tid(task) | KW_TARGET_TID))
 		return false;
 	return !config.targets.cgroup || is_under_cgroup(task, config.targets.cgroup);
+}
+
+/* Half way through an exec, the user registers are of a program that is no longer mapped. */
+static __always_inline bool user_stack_is_open(const struct task_struct *task)
+{
+	return !(task->flags & PF_KTHREAD) && task->mm->start_code &&
+	       (!config.targets.loader_limits_stacks || is_descendant(task));
 }

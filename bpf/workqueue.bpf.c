@@ -2,9 +2,12 @@
  * Work items: who queued them, how long they waited, and how long they ran. An item belongs to the
  * row of the CPU on which it started, and may end on another, so its sums are shared.
  */
+#include "outliers.h"
 #include "rows.h"
 #include "slots.h"
 #include "stamps.h"
+
+KW_RUN_SENDER(work, KW_SINGLE_WORK)
 
 static __always_inline void queuer_fill(struct kw_stamp *stamp, const struct kw_ledger *ledger,
 					__u32 cpu_id)
@@ -33,6 +36,7 @@ int BPF_PROG(on_work_queued, int wanted_cpu, const struct pool_workqueue *pwq,
 		.func = address_of(work->func),
 		.queue = address_of(pwq->wq->name),
 		.kind = KW_KIND_WORK,
+		.echo = running_echo(),
 	};
 
 	if (!cpu)
@@ -50,6 +54,7 @@ struct host {
 	struct kw_work_frame *frame;
 	__u64 wall;
 	__u64 clock;
+	__u32 index; /* of its prelude */
 };
 
 /* Returns false if a softirq, an interrupt or, from Linux 7.0, a switch came between the reads. */
@@ -77,7 +82,8 @@ static __always_inline bool host_find(struct host *host, struct kw_cpu *cpu)
 		struct kw_instant now = instant_take(ledger);
 
 		*host = (struct host){ NULL, &cpu->bh_work, now.wall,
-				       ledger_softirq_clock(ledger, now.calm) };
+				       ledger_softirq_clock(ledger, now.calm),
+				       bpf_get_smp_processor_id() };
 		return true;
 	}
 	slot_sync_current(cpu);
@@ -86,12 +92,14 @@ static __always_inline bool host_find(struct host *host, struct kw_cpu *cpu)
 	if (!host->slot || !slot_is_own(index))
 		return false;
 	host->frame = &host->slot->work;
+	host->index = index;
 	kw_retry(worker_read(host, ledger));
 	return true;
 }
 
 /* Fills in what was noted when the item was queued, and returns when that was, or 0. */
-static __always_inline __u64 key_from_stamp(struct kw_row_key *key, const struct work_struct *work)
+static __always_inline __u64 key_from_stamp(struct kw_row_key *key, const struct work_struct *work,
+					    __u8 *echo)
 {
 	bool pending = work->data.counter & WORK_STRUCT_PENDING;
 	struct kw_stamp stamp = { .kind = KW_KIND_WORK };
@@ -101,7 +109,21 @@ static __always_inline __u64 key_from_stamp(struct kw_row_key *key, const struct
 	key->kind = stamp.kind;
 	key->queuer[0] = stamp.queuer[0];
 	key->queuer[1] = stamp.queuer[1];
+	*echo = stamp.echo;
 	return queued;
+}
+
+static __always_inline void prelude_fill(const struct host *host, __u64 queued, __u8 echo)
+{
+	struct kw_prelude *prelude = config.singles.classes ? preludes_at(host->index) : NULL;
+
+	if (!prelude)
+		return;
+	prelude->work_waited =
+		config.work_latency && queued && queued <= host->wall ? 1 + host->wall - queued : 0;
+	/* A flush's barrier is never queued, and runs right after the item that it waits for. */
+	if (queued)
+		prelude->work_echo = echo;
 }
 
 SEC("tp_btf/workqueue_execute_start")
@@ -113,7 +135,8 @@ int BPF_PROG(on_work_start, const struct work_struct *work)
 		.kind = KW_KIND_WORK,
 	};
 	struct kw_cpu *cpu = cpus_at(key.cpu);
-	__u64 queued = config.queues ? key_from_stamp(&key, work) : 0;
+	__u8 echo = 0;
+	__u64 queued = config.queues ? key_from_stamp(&key, work, &echo) : 0;
 	struct kw_series *series;
 	struct host host = {};
 	__u32 row;
@@ -124,6 +147,7 @@ int BPF_PROG(on_work_start, const struct work_struct *work)
 	if (config.work_runtime && host_find(&host, cpu)) {
 		holder_changes(cpu, host.wall, true);
 		work_frame_begin(&cpu->ledger, host.frame, host.wall, host.clock, row);
+		prelude_fill(&host, queued, echo);
 		if (host.slot)
 			host.slot->in_work = true;
 	}
@@ -142,6 +166,7 @@ int BPF_PROG(on_work_end)
 {
 	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
 	struct kw_series *series;
+	const struct kw_prelude *prelude;
 	struct kw_span span;
 	struct host host;
 
@@ -160,5 +185,8 @@ int BPF_PROG(on_work_end)
 	series = runtimes_at(span.row);
 	if (series)
 		series_add_run(series, &span, true);
+	prelude = singles_wanted(KW_SINGLE_WORK) ? preludes_at(host.index) : NULL;
+	if (prelude && is_outlier(KW_SINGLE_WORK, span.total, prelude->work_waited))
+		work_send(ctx, &span, host.index);
 	return 0;
 }

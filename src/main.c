@@ -9,8 +9,10 @@
 
 #define SHORTEST_PREFIX 3
 
-static const struct command *const commands[] = { &command_top, &command_report, &command_latency,
-						  &command_profile, &command_blame };
+static const struct command *const commands[] = { &command_top,	    &command_report,
+						  &command_latency, &command_timehist,
+						  &command_profile, &command_blame,
+						  &command_record,  &command_diff };
 
 const char *argp_program_version = "kwork " KWORK_VERSION;
 
@@ -18,7 +20,7 @@ const char *argp_program_version = "kwork " KWORK_VERSION;
 static const struct argp_option early_options[] = {
 	{ "kwork", 'k', "LIST", 0, "Classes: irq, softirq, workqueue, sched, all", 0 },
 	{ "verbose", 'v', NULL, 0, "Show libbpf's log", 0 },
-	{ "force", 'f', NULL, 0, "Accepted, as in perf", 0 },
+	{ "force", 'f', NULL, 0, "Replace a recording that exists", 0 },
 	{ 0 },
 };
 
@@ -50,6 +52,7 @@ static char *describe(void)
 	      "  kwork latency -k sched -T 5\n"
 	      "  kwork blame -T 5\n"
 	      "  kwork profile -g -- make\n"
+	      "  kwork record --blame --keep 1h\n"
 	      "  kwork report --help",
 	      out);
 	fclose(out);

@@ -26,5 +26,11 @@ def blamed(wanted): 100 * delay(wanted) / delay(true);
 
 # Each victim's culprits add up to its delay, and to its worst wait.
 def adds_up: . as $window | .victims | each(. as $victim
-  | [$window.blame[] | select(.victim == ($victim | del(.delay_ns, .waits, .max_ns, .max_start_ns, .max_cpu)))]
+  | [$window.blame[] | select(.victim == ($victim | del(.exited, .delay_ns, .waits, .max_ns, .max_start_ns, .max_cpu)))]
   | (total(.[].delay_ns) | is($victim.delay_ns)), (total(.[].in_worst_ns) | is($victim.max_ns // 0)));
+
+# For all the lines of timehist or of a recording, slurped.
+def events: .[] | select(.type == "event");
+def summary: .[-1] | select(.type | is("summary"));
+def in_order: if summary.lost.late_events > 0 then . else
+  [.[] | select(.type != "summary").end_ns] | . == sort | is(true) end;

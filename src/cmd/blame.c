@@ -3,9 +3,7 @@
 #include "cmd/run.h"
 #include "model/group.h"
 #include "util/log.h"
-#include "util/units.h"
 
-#define USUAL_MIN_NS (100 * NS_PER_US)
 #define MOST_PAIRS (1UL << 22)
 
 enum {
@@ -14,17 +12,21 @@ enum {
 };
 
 static const struct argp_option own[] = {
-	{ "min", OPTION_MIN, "TIME", 0, "Split the waits of at least TIME; 100us by default", 2 },
-	{ "max-pairs", OPTION_MAX_PAIRS, "N", 0, "Pairs of victim and culprit in 100 ms", 5 },
+	{ "min", OPTION_MIN, "TIME", 0, "Split the waits of at least TIME; 100us by default", 0 },
+	{ "max-pairs", OPTION_MAX_PAIRS, "N", 0, "Pairs of victim and culprit in 100 ms", 0 },
 	{ 0 },
 };
 
 static error_t parse_own(int key, char *arg, struct argp_state *state)
 {
-	struct request *request = &((struct options *)state->input)->request;
+	struct options *options = state->input;
+	struct request *request = &options->request;
 
+	options->min_is_chosen |= key == OPTION_MIN;
 	if (key == OPTION_MIN)
-		request->min_ns = option_time("--min", arg, 0);
+		request->blame_min_ns = option_time("--min", arg, 0);
+	else if (key == ARGP_KEY_END && !options->min_is_chosen && !options->inputs)
+		request->blame_min_ns = USUAL_BLAME_MIN_NS;
 	else if (key == OPTION_MAX_PAIRS)
 		request->limits.pairs = option_number("--max-pairs", arg, 1, MOST_PAIRS);
 	else
@@ -36,12 +38,13 @@ static const struct argp own_options = { .options = own, .parser = parse_own };
 
 static const struct argp_child children[] = {
 	{ &window_options, 0, "When to measure (by default, until a signal):", 1 },
+	{ &input_options, 0, NULL, 1 },
 	{ &filter_options, 0, "The victims (by default all, or CMD and its descendants):", 2 },
 	{ &name_options, 0, NULL, 2 },
+	{ &own_options, 0, NULL, 2 },
 	{ &table_options, 0, "Rows and columns (--by groups both sides):", 3 },
 	{ &output_options, 0, "Output:", 4 },
 	{ &limit_options, 0, "Room in the kernel's tables (a report says when it ran out):", 5 },
-	{ &own_options, 0, NULL, 0 },
 	{ 0 },
 };
 
@@ -63,8 +66,8 @@ static void check(const struct options *options)
 		log_usage_error(
 			"blame is for the waits of tasks; `kwork latency` has those of other "
 			"classes");
-	if (view->by & ~(BY_TASK_KEYS | BY_NAME))
-		log_usage_error("blame groups --by thread, process, comm or cgroup");
+	if (view->by & ~(BY_TASK_KEYS | BY_NAME | BY_HOST))
+		log_usage_error("blame groups --by thread, process, comm, cgroup or host");
 	if (view->hist)
 		log_usage_error(
 			"blame has no --hist; `kwork latency -k sched --hist` draws the waits");
@@ -73,7 +76,7 @@ static void check(const struct options *options)
 
 static int run_blame(int argc, char **argv)
 {
-	struct options options = { .view.report = REPORT_BLAME, .request.min_ns = USUAL_MIN_NS };
+	struct options options = { .view.report = REPORT_BLAME };
 	struct request *request = &options.request;
 
 	options_parse(&options, children, doc, argc, argv);
@@ -83,8 +86,8 @@ static int run_blame(int argc, char **argv)
 	request->blame = true;
 	request->blame_by = options.view.by;
 	request->cgroups = (options.view.by & BY_CGROUP) || options.cgroup;
-	request->descendants =
-		options.workload && !options_pick_tasks(&options) && !options.filter.name;
+	if (options.workload && !options_pick_tasks(&options) && !options.filter.name)
+		request->descendants = DESCENDANTS_ALONE;
 	return run(&options);
 }
 

@@ -9,5 +9,5 @@ struct command {
 	int (*run)(int argc, char **argv);
 };
 
-extern const struct command command_top, command_report, command_latency, command_profile,
-	command_blame;
+extern const struct command command_top, command_report, command_latency, command_timehist,
+	command_profile, command_blame, command_record, command_diff;

@@ -20,7 +20,7 @@ enum {
 
 static const struct argp_option hist[] = {
 	{ "sort", 's', "KEYS", 0,
-	  "What makes a row: comm, pid, tid, dso, symbol, srcline, cpu, cgroup, context", 0 },
+	  "What makes a row: comm, pid, tid, dso, symbol, srcline, cpu, cgroup, context, host", 0 },
 	{ "by", OPTION_BY, NULL, OPTION_ALIAS, NULL, 0 },
 	{ "call-graph", 'g', "TOKENS", OPTION_ARG_OPTIONAL,
 	  "Call graphs: graph, flat, fractal or folded; a threshold in percent, and a limit; caller "
@@ -54,11 +54,8 @@ static void add_sort_key(const char *word, struct options *options)
 	for (int i = 0; i < HIST_KEYS; i++)
 		key = others[i] && strcasecmp(word, others[i]) == 0 ? i : key;
 	key = key < 0 ? (int)option_choice("sort key", word, hist_key_names) : key;
-	for (size_t i = 0; i < spec->nr_keys; i++) {
-		if ((int)spec->keys[i] == key)
-			return;
-	}
-	spec->keys[spec->nr_keys++] = key;
+	if (!hist_has_key(spec, key))
+		spec->keys[spec->nr_keys++] = key;
 }
 
 /* Each list is in the order of its enum, and the lists in the order in which perf tries them. */

@@ -9,12 +9,16 @@
 #define MOST_TASKS (1UL << 22) /* the kernel's own limit on pids */
 #define MOST_WORK (1UL << 20)
 #define MOST_QUEUED (1UL << 24)
+#define MOST_SINGLES (1UL << 22)
+#define USUAL_MIN_NS NS_PER_MS
 
 enum {
 	OPTION_CGROUP = 0x100,
 	OPTION_MAX_TASKS,
 	OPTION_MAX_WORK,
 	OPTION_MAX_QUEUED,
+	OPTION_MIN,
+	OPTION_MAX_EVENTS,
 };
 
 static const struct argp_option window[] = {
@@ -55,6 +59,7 @@ static void add_class(const char *word, struct options *options)
 	static const char *const words[] = { "all", "irq", "softirq", "workqueue", "sched", NULL };
 	enum row_class class = option_choice("class", word, words);
 
+	options->classes_are_chosen = true;
 	options->filter.classes |= class == CLASS_NONE ? CLASSES_ALL : CLASS_BIT(class);
 }
 
@@ -108,6 +113,32 @@ static error_t parse_name(int key, char *arg, struct argp_state *state)
 }
 
 const struct argp name_options = { .options = name, .parser = parse_name };
+
+static const struct argp_option single[] = {
+	{ "min", OPTION_MIN, "TIME", 0,
+	  "Single events that run or wait at least so long; 1ms by default, or all of a file", 0 },
+	{ "max-events", OPTION_MAX_EVENTS, "N", 0, "Single events that may wait to be written", 0 },
+	{ 0 },
+};
+
+static error_t parse_single(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	options->min_is_chosen |= key == OPTION_MIN;
+	if (key == OPTION_MIN)
+		options->request.singles_min_ns = option_time("--min", arg, 0);
+	else if (key == OPTION_MAX_EVENTS)
+		options->request.limits.singles =
+			option_number("--max-events", arg, LEAST_ENTRIES, MOST_SINGLES);
+	else if (key == ARGP_KEY_END && !options->min_is_chosen && !options->inputs)
+		options->request.singles_min_ns = USUAL_MIN_NS;
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+const struct argp single_options = { .options = single, .parser = parse_single };
 
 static const struct argp_option limit[] = {
 	{ "max-tasks", OPTION_MAX_TASKS, "N", 0, "Tasks that are alive or have just exited", 0 },

@@ -92,11 +92,25 @@ enum {
 
 static const struct argp_option common[] = {
 	{ "verbose", 'v', NULL, 0, "Show libbpf's log", -1 },
-	{ "force", 'f', NULL, 0, "Accepted, as in perf", -1 },
+	{ "force", 'f', NULL, 0, "Replace a recording that exists", -1 },
 	{ "use-bpf", 'b', NULL, 0, "Accepted, as in perf; BPF is always used", -1 },
 	{ "stdio", OPTION_STDIO, NULL, 0, "Plain text, as in perf", -1 },
 	{ 0 },
 };
+
+static void take_argument(struct options *options, const char *arg, struct argp_state *state)
+{
+	if (options->view.report == REPORT_DIFF) {
+		options_add_input(options, arg);
+	} else if (state->quoted) {
+		options->workload = &state->argv[state->next - 1];
+		state->next = state->argc;
+	} else {
+		log_usage_error(
+			"unexpected '%s'; a time goes after -T, a file after -i, and a command after --",
+			arg);
+	}
+}
 
 static error_t parse_common(int key, char *arg, struct argp_state *state)
 {
@@ -112,16 +126,13 @@ static error_t parse_common(int key, char *arg, struct argp_state *state)
 		log_set_verbose(true);
 		return 0;
 	case 'f':
+		options->recorder.force = true;
+		return 0;
 	case 'b':
 	case OPTION_STDIO:
 		return 0;
 	case ARGP_KEY_ARG:
-		if (!state->quoted)
-			log_usage_error(
-				"unexpected '%s'; a time goes after -T, and a command after --",
-				arg);
-		options->workload = &state->argv[state->next - 1];
-		state->next = state->argc;
+		take_argument(options, arg, state);
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;
@@ -133,12 +144,32 @@ bool options_pick_tasks(const struct options *options)
 	return filter_picks_tasks(&options->filter) || options->cgroup;
 }
 
+void options_check_tasks(const struct options *options)
+{
+	if (options_pick_tasks(options) && !(options->filter.classes & CLASS_BIT(CLASS_TASK)))
+		log_usage_error(
+			"-p, -t and --cgroup pick tasks, but none are measured; add -k sched");
+}
+
+void options_release(struct options *options)
+{
+	filter_release(&options->filter);
+	free(options->inputs);
+}
+
 void options_parse(struct options *options, const struct argp_child *children, const char *doc,
 		   int argc, char **argv)
 {
-	const struct argp argp = { common, parse_common, "[-- CMD [ARG...]]", doc, children,
-				   NULL,   NULL };
+	const struct argp argp = {
+		.options = common,
+		.parser = parse_common,
+		.args_doc = options->view.report == REPORT_DIFF ? "BEFORE [AFTER]"
+								: "[-- CMD [ARG...]]",
+		.doc = doc,
+		.children = children,
+	};
 
+	options->recorder.arguments = argv;
 	options->request.filter = &options->filter;
 	options->view.filter = &options->filter;
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, options);

@@ -1,12 +1,16 @@
 /* The options that mean the same in every command, as argp parsers to put together. */
 #pragma once
 
+#include "file/recorder.h"
 #include "model/source.h"
+#include "util/units.h"
 #include "view/view.h"
 
 #include <argp.h>
 
-/* What the parsers fill. The filter's cgroup is left for the source to resolve. */
+#define USUAL_BLAME_MIN_NS (100 * NS_PER_US)
+
+/* What the parsers fill. The filter's cgroup of a live run is resolved later. */
 struct options {
 	struct filter filter;
 	struct request request;
@@ -14,15 +18,28 @@ struct options {
 	const char *cgroup;
 	uint64_t period; /* for the events that have no rate of their own */
 	uint64_t frequency;
+	uint64_t usual_frequency; /* 0 for perf's */
+	bool classes_are_chosen;
+	bool min_is_chosen;
 	bool all_cpus;
 	bool chains;
 	int children; /* 1 or -1 if that was chosen */
 	int callers_first;
-	const char *output;
+	int scale;
+	bool prints;	    /* the view is used */
+	const char *output; /* of the view; NULL for standard output */
+	bool records;
+	struct recorder_options recorder;
+	const char **inputs; /* ends in NULL; or NULL */
+	size_t nr_inputs;
+	struct span spans[2];
+	size_t nr_spans;
 	char **workload; /* or NULL */
 };
 
 extern const struct argp window_options; /* when to measure */
+extern const struct argp input_options;	 /* or which files to read */
+extern const struct argp single_options; /* which single events */
 extern const struct argp filter_options; /* which classes, CPUs and tasks */
 extern const struct argp name_options;	 /* which names */
 extern const struct argp output_options; /* where the result goes, and in which format */
@@ -38,8 +55,15 @@ extern const struct argp hist_options;	 /* the rows, columns and call graphs of 
 void options_parse(struct options *options, const struct argp_child *children, const char *doc,
 		   int argc, char **argv);
 
+void options_release(struct options *options);
+
+void options_add_input(struct options *options, const char *path);
+
 /* Whether -p, -t or --cgroup was given. */
 bool options_pick_tasks(const struct options *options);
+
+/* Exits if tasks are picked, and none are measured. */
+void options_check_tasks(const struct options *options);
 
 /* Exits if --fields was given for a format that has no use for it. */
 void options_check_fields(const struct options *options);

@@ -33,6 +33,7 @@ static const struct argp target_options = { .options = target, .parser = parse_t
 
 static const struct argp_child children[] = {
 	{ &window_options, 0, "When to measure (by default, until a signal):", 1 },
+	{ &input_options, 0, NULL, 1 },
 	{ &filter_options, 0,
 	  "What to measure (by default the system, or CMD and its descendants):", 2 },
 	{ &target_options, 0, NULL, 2 },
@@ -105,13 +106,13 @@ static void make_request(struct options *options)
 	sampling->chains = holds_every_stack(view->format) || view->profile.spec.children ||
 			   view->profile.chains.layout != CHAIN_NONE;
 	options->request.cgroups = sampling->keys & STACK_CGROUP;
-	options->request.descendants =
-		options->workload && !options->all_cpus && !options_pick_tasks(options);
+	if (options->workload && !options->all_cpus && !options_pick_tasks(options))
+		options->request.descendants = DESCENDANTS_ALONE;
 }
 
 static int run_profile(int argc, char **argv)
 {
-	struct options options = { .view.report = REPORT_PROFILE };
+	struct options options = { .view.report = REPORT_PROFILE, .request.sampling.wanted = true };
 
 	options_parse(&options, children, doc, argc, argv);
 	check_classes(&options);

@@ -1,5 +1,8 @@
 #include "cmd/run.h"
 
+#include "cmd/output.h"
+#include "cmd/sink.h"
+#include "file/replay.h"
 #include "live/cgroups.h"
 #include "live/live.h"
 #include "live/machine.h"
@@ -17,15 +20,16 @@ struct run {
 	struct options *options;
 	struct source *source;
 	struct workload workload;
-	struct snapshot *so_far; /* without -I, the windows that have been printed early */
+	struct sink sink;
 	int signals;
 	int stop_signal;
+	int watched_output; /* or -1 */
 };
 
 /* Before any thread starts, so that all of them inherit the mask. */
 static int take_signals(struct run *run)
 {
-	static const int taken[] = { SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGCHLD, SIGPIPE };
+	static const int taken[] = { SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGCHLD, SIGPIPE, SIGXFSZ };
 	sigset_t mask;
 
 	sigemptyset(&mask);
@@ -55,71 +59,48 @@ static void handle_signals(struct run *run)
 
 	while (read(run->signals, &info, sizeof(info)) > 0) {
 		if (info.ssi_signo == SIGUSR1) {
+			run->sink.peek = true;
 			run->source->cut(run->source, false);
 		} else if (info.ssi_signo == SIGCHLD) {
 			if (workload_reap(&run->workload))
 				run->source->cut(run->source, true);
-		} else if (info.ssi_signo != SIGPIPE) {
+		} else if (info.ssi_signo != SIGPIPE && info.ssi_signo != SIGXFSZ) {
 			run->stop_signal = (int)info.ssi_signo;
 			run->source->cut(run->source, true);
 		}
 	}
 }
 
-/* A document cannot follow another. It replaces the last in a file, and elsewhere it must wait. */
-static bool make_room(const struct options *options, bool last)
-{
-	FILE *out = options->view.out;
-
-	if (!options->view.format->one_document)
-		return true;
-	return (options->output && !fseek(out, 0, SEEK_SET) && !ftruncate(fileno(out), 0)) || last;
-}
-
-static int print_window(struct run *run, struct snapshot *window, bool last)
-{
-	struct view *view = &run->options->view;
-	int err;
-
-	if (!view->repeats && (run->so_far || !last)) {
-		run->so_far = run->so_far ?: snapshot_new();
-		snapshot_merge(run->so_far, window);
-		snapshot_free(window);
-		window = snapshot_new();
-		snapshot_merge(window, run->so_far);
-	}
-	err = make_room(run->options, last) ? view_print(view, window) : 0;
-	snapshot_free(window);
-	return err;
-}
-
-/* Returns 0, or the negative errno of a failed write. */
-static int drive(struct run *run)
+/* Returns false if the pipe that we print to has lost its reader. */
+static bool await_source(struct run *run)
 {
 	struct pollfd watched[] = {
 		{ .fd = run->source->fd, .events = POLLIN },
 		{ .fd = run->signals, .events = POLLIN },
-		{ .fd = fileno(run->options->view.out) }, /* for POLLERR: the pipe has no reader */
+		{ .fd = run->watched_output },
 	};
 
-	for (;;) {
-		struct snapshot *window;
-		enum source_status status;
-		int err;
+	poll(watched, ARRAY_SIZE(watched), -1);
+	if (watched[2].revents)
+		run->watched_output = -1;
+	handle_signals(run);
+	return !(watched[2].revents & POLLERR);
+}
 
-		poll(watched, ARRAY_SIZE(watched), -1);
-		if (watched[2].revents & POLLERR)
-			return -EPIPE;
-		if (watched[2].revents)
-			watched[2].fd = -1;
-		handle_signals(run);
-		status = run->source->next(run->source, &window);
-		if (status == SOURCE_WAIT)
-			continue;
-		err = print_window(run, window, status == SOURCE_LAST);
-		if (err || status == SOURCE_LAST)
-			return err;
+/* Returns the last status that the source gave. */
+static enum source_status drive(struct run *run)
+{
+	enum source_status status = SOURCE_WAIT;
+
+	while (status < SOURCE_LAST && (run->source->fd < 0 || await_source(run))) {
+		struct parcel parcel;
+
+		status = run->source->next(run->source, &parcel);
+		if (status != SOURCE_WAIT && status != SOURCE_FAILED &&
+		    !sink_put(&run->sink, parcel, status == SOURCE_LAST))
+			break;
 	}
+	return status;
 }
 
 static void announce(const struct options *options)
@@ -131,7 +112,9 @@ static void announce(const struct options *options)
 	else if (duration)
 		log_note("Measuring for %s...", time_text(duration).text);
 	else
-		log_note("Measuring... Ctrl-C stops and prints the result.");
+		log_note("Measuring... Ctrl-C stops%s.",
+			 options->prints && !options->request.singles ? " and prints the result"
+								      : "");
 }
 
 /* A command that is stopped only because the time is up has not failed. */
@@ -143,49 +126,40 @@ static int finish_workload(struct run *run)
 	return outlived && !run->stop_signal ? EXIT_SUCCESS : run->workload.status;
 }
 
-static int measure(struct run *run)
+static bool takes_standard_output(const struct options *options)
 {
-	const struct options *options = run->options;
-	int err = run->source->start(run->source);
-	int status;
-
-	if (err) {
-		log_error("cannot start the collector: %s", strerror(-err));
-		return EXIT_FAILURE;
-	}
-	announce(options);
-	run->workload.output_to_stderr = !options->output && !options->view.format->for_people;
-	if (options->workload && workload_start(&run->workload, options->workload))
-		return run->workload.status;
-	err = drive(run);
-	status = finish_workload(run);
-	if (!err || err == -EPIPE)
-		return status;
-	log_error("cannot write %s: %s", options->output ?: "the result", strerror(-err));
-	return EXIT_FAILURE;
+	return options->prints ? !options->output : !options->recorder.path;
 }
 
-/* After the hooks are attached, so that a failure to attach leaves an existing file as it was. */
-static int measure_into_output(struct run *run)
+static int measure(struct run *run, enum source_status *last)
 {
-	const char *path = run->options->output;
-	const char *no_colour = getenv("NO_COLOR");
-	struct view *view = &run->options->view;
-	int status;
+	const struct options *options = run->options;
 
-	view->out = path ? fopen(path, "we") : stdout;
-	if (!view->out) {
-		log_error("cannot write %s: %s", path, strerror(errno));
+	announce(options);
+	run->watched_output =
+		options->prints || takes_standard_output(options) ? fileno(options->view.out) : -1;
+	run->workload.output_to_stderr = takes_standard_output(options) &&
+					 !(options->prints && options->view.format->for_people);
+	if (options->workload && workload_start(&run->workload, options->workload))
+		return run->workload.status;
+	*last = drive(run);
+	return finish_workload(run);
+}
+
+/* The output is opened last, so that a source that fails leaves an existing file as it was. */
+static int play(struct run *run)
+{
+	enum source_status last = SOURCE_WAIT;
+	int status = EXIT_SUCCESS;
+
+	if (run->source->start(run->source) || sink_open(&run->sink, &run->source->origin))
 		return EXIT_FAILURE;
-	}
-	view->colour = isatty(fileno(view->out)) && !(no_colour && *no_colour) &&
-		       strcmp(getenv("TERM") ?: "dumb", "dumb") != 0;
-	status = measure(run);
-	if (path && fclose(view->out) && status != EXIT_FAILURE) {
-		log_error("cannot write %s: %s", path, strerror(errno));
-		return EXIT_FAILURE;
-	}
-	return status;
+	if (run->options->inputs)
+		last = drive(run);
+	else
+		status = measure(run, &last);
+	return sink_close(&run->sink, last == SOURCE_LAST) || last == SOURCE_FAILED ? EXIT_FAILURE
+										    : status;
 }
 
 static int check_targets(struct options *options)
@@ -200,29 +174,57 @@ static int check_targets(struct options *options)
 	return options->cgroup && !filter->cgroup ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int open_and_measure(struct options *options)
+static int open_live(struct run *run)
 {
-	struct run run = { .options = options };
-	int status = check_targets(options);
+	int status = check_targets(run->options);
 
-	if (status)
-		return status;
-	if (take_signals(&run))
+	if (status || take_signals(run))
+		return status ?: EXIT_FAILURE;
+	allow_many_files(run);
+	sink_init(&run->sink, run->options);
+	run->source = live_open(&run->options->request);
+	return run->source ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+/* A file that has none of a command's usual classes shows those that it has. */
+static void fit_classes(struct options *options, const struct measured *held)
+{
+	struct request *request = &options->request;
+	unsigned int *wanted = request->singles	  ? &request->singles
+			       : request->runtime ? &request->runtime
+						  : &request->latency;
+	unsigned int there = request->singles	? held->singles
+			     : request->runtime ? held->runtime
+						: held->latency;
+
+	if (options->classes_are_chosen || options_pick_tasks(options) || options->view.by ||
+	    !*wanted || !there || (*wanted & there) || request->blame)
+		return;
+	*wanted = options->filter.classes = there;
+}
+
+static int open_files(struct run *run)
+{
+	signal(SIGPIPE, SIG_IGN);
+	run->source = replay_open(run->options->inputs, &run->options->request);
+	if (!run->source)
 		return EXIT_FAILURE;
-	allow_many_files(&run);
-	run.source = live_open(&options->request);
-	if (!run.source)
-		return EXIT_FAILURE;
-	status = measure_into_output(&run);
-	run.source->close(run.source);
-	snapshot_free(run.so_far);
-	return status;
+	fit_classes(run->options, &run->source->origin.measured);
+	sink_init(&run->sink, run->options);
+	return EXIT_SUCCESS;
 }
 
 int run(struct options *options)
 {
-	int status = open_and_measure(options);
+	struct run run = { .options = options };
+	int status = EXIT_FAILURE;
 
-	filter_release(&options->filter);
+	if (output_is_safe(options))
+		status = options->inputs ? open_files(&run) : open_live(&run);
+	if (run.source) {
+		status = play(&run);
+		run.source->close(run.source);
+	}
+	options_release(options);
 	return status;
 }

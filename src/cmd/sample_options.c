@@ -21,7 +21,7 @@ enum {
 static const struct argp_option sample[] = {
 	{ "event", 'e', "EVENTS", 0,
 	  "perf's generic names, in lists and {groups}; cycles, or else cpu-clock, by default", 0 },
-	{ "freq", 'F', "HZ", 0, "Samples a second on each CPU; 4000 by default", 0 },
+	{ "freq", 'F', "HZ", 0, "Samples a second on each CPU; 4000 by default in profile", 0 },
 	{ "count", 'c', "N", 0, "Sample every Nth event instead", 0 },
 	{ "max-stacks", OPTION_MAX_STACKS, "N", 0, "Distinct stacks that the kernel's table holds",
 	  0 },
@@ -38,7 +38,7 @@ static uint64_t most_frequency(void)
 /* A clock's frequency is a fixed period, as the kernel would make it. */
 static void settle_rate(struct event *event, const struct options *options)
 {
-	uint64_t usual = MIN(USUAL_FREQUENCY, most_frequency());
+	uint64_t usual = MIN(options->usual_frequency ?: USUAL_FREQUENCY, most_frequency());
 
 	if (!event->period && !event->frequency) {
 		event->period = options->period;
@@ -73,6 +73,21 @@ static void choose_events(struct events *events, const struct options *options)
 		settle_rate(&events->at[i], options);
 }
 
+static void settle(struct options *options)
+{
+	struct sampling *sampling = &options->request.sampling;
+	bool chosen = sampling->events.count || options->frequency || options->period;
+
+	if (options->frequency && options->period)
+		log_usage_error("-F and -c both set the rate; give one of them");
+	if (chosen && options->inputs)
+		log_usage_error(
+			"-e, -F and -c are for sampling; a file has the events that it was made with");
+	sampling->wanted |= chosen;
+	if (sampling->wanted && !options->inputs)
+		choose_events(&sampling->events, options);
+}
+
 static error_t parse_sample(int key, char *arg, struct argp_state *state)
 {
 	struct options *options = state->input;
@@ -99,9 +114,7 @@ static error_t parse_sample(int key, char *arg, struct argp_state *state)
 		options->request.sampling.debuginfod = true;
 		return 0;
 	case ARGP_KEY_END:
-		if (options->frequency && options->period)
-			log_usage_error("-F and -c both set the rate; give one of them");
-		choose_events(&options->request.sampling.events, options);
+		settle(options);
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;

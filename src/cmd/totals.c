@@ -6,6 +6,7 @@
 
 static const struct argp_child children[] = {
 	{ &window_options, 0, "When to measure (by default, until a signal):", 1 },
+	{ &input_options, 0, NULL, 1 },
 	{ &filter_options, 0, "What to measure:", 2 },
 	{ &name_options, 0, NULL, 2 },
 	{ &table_options, 0, "Rows and columns:", 3 },
@@ -54,15 +55,13 @@ static void choose_classes(const struct totals_command *command, struct options 
 	if (!classes)
 		log_usage_error("a hard IRQ has no latency, since no event marks its raising; use "
 				"`kwork report -k irq` for its runtime");
-	if (options_pick_tasks(options) && !tasks)
-		log_usage_error(
-			"-p, -t and --cgroup pick tasks, but none are measured; add -k sched");
+	options->filter.classes = classes;
+	options_check_tasks(options);
 	if ((options->view.by & BY_TASK_KEYS) && !tasks)
 		log_usage_error("that --by key groups tasks, but none are measured; add -k sched");
 	if ((options->view.by & BY_QUEUE_KEYS) && !(classes & CLASS_BIT(CLASS_WORKQUEUE)))
 		log_usage_error("that --by key groups work items, but none are measured; add -k "
 				"workqueue");
-	options->filter.classes = classes;
 }
 
 static void check_view(const struct options *options)

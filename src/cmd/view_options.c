@@ -109,7 +109,8 @@ void options_check_fields(const struct options *options)
 static const struct argp_option output[] = {
 	{ "format", OPTION_FORMAT, "NAME", 0, "", 0 },
 	{ "json", OPTION_JSON, NULL, 0, "Short for --format json", 0 },
-	{ "output", 'o', "FILE", 0, "Write there, in the format that its ending stands for", 0 },
+	{ "output", 'o', "FILE", 0,
+	  "Write there, in the format that its ending stands for; .kwork makes a recording", 0 },
 	{ 0 },
 };
 
@@ -137,9 +138,9 @@ static const struct format *format_for(const char *path, enum report report)
 	const struct format *ours = format_ending(path, report);
 	const struct format *other = format_ending(path, REPORT_PROFILE);
 
-	if (!ours && (other || text_ends_with(path, ".kwork")))
+	if (!ours && other)
 		log_usage_error("this command cannot write a %s file; use .csv or .json",
-				other ? other->ending : ".kwork");
+				other->ending);
 	return ours ?: formats_for(report)[0];
 }
 
@@ -159,6 +160,20 @@ static char *describe_output(int key, const char *text, void *input)
 	return mem_strdup(list);
 }
 
+/* With a recording, a format that is named too goes to standard output. */
+static void settle_output(struct options *options)
+{
+	struct view *view = &options->view;
+
+	options->records = options->output && text_ends_with(options->output, ".kwork");
+	options->prints = !options->records || view->format;
+	if (options->records) {
+		options->recorder.path = options->output;
+		options->output = NULL;
+	}
+	view->format = view->format ?: format_for(options->output ?: "", view->report);
+}
+
 static error_t parse_output(int key, char *arg, struct argp_state *state)
 {
 	struct options *options = state->input;
@@ -168,15 +183,13 @@ static error_t parse_output(int key, char *arg, struct argp_state *state)
 		options->view.format = format_named(arg, options->view.report);
 		return 0;
 	case OPTION_JSON:
-		options->view.format = &format_json;
+		options->view.format = format_named("json", options->view.report);
 		return 0;
 	case 'o':
 		options->output = strcmp(arg, "-") == 0 ? NULL : arg;
 		return 0;
 	case ARGP_KEY_END:
-		options->view.format =
-			options->view.format
-				?: format_for(options->output ?: "", options->view.report);
+		settle_output(options);
 		return 0;
 	default:
 		return ARGP_ERR_UNKNOWN;

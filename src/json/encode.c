@@ -1,10 +1,24 @@
 #include "json/encode.h"
 
+#include "model/group.h"
 #include "util/mem.h"
+#include "util/text.h"
 #include "util/units.h"
 #include "json/encode_blame.h"
 #include "json/encode_profile.h"
 #include "json/put.h"
+
+const char *const json_part_keys[CPU_PARTS] = { "task_ns", "softirq_ns", "irq_ns", "idle_ns" };
+const char *const json_filter_keys[ONLIES] = { "cpu", "name", "pid", "tid", "cgroup", "context" };
+
+struct json_object *json_new_line(const char *type)
+{
+	struct json_object *line = mem_check(json_object_new_object());
+
+	json_put_number(line, "schema", JSON_SCHEMA);
+	json_put_text(line, "type", type);
+	return line;
+}
 
 static struct json_object *encode_hist(const struct stats *stats)
 {
@@ -48,10 +62,8 @@ static struct json_object *encode_stats(const struct stats *stats, const struct 
 	return object;
 }
 
-static void put_work(struct json_object *object, const struct row *row, bool runtime)
+void json_put_work_keys(struct json_object *object, const struct row *row)
 {
-	static const struct stats none_finished;
-
 	json_put_text(object, "class", class_name(row->class));
 	json_put_text(object, "name", row->name);
 	json_put_id(object, "id", row->id);
@@ -59,13 +71,20 @@ static void put_work(struct json_object *object, const struct row *row, bool run
 	json_put_text(object, "queue", row->queue);
 	json_put_text(object, "queuer", row->queuer);
 	json_put_text(object, "queuer_class", class_name(row->queuer_class));
+}
+
+static void put_work(struct json_object *object, const struct row *row, bool runtime)
+{
+	static const struct stats none_finished;
+
+	json_put_work_keys(object, row);
 	if (runtime) {
 		json_put_number(object, "cpu_ns", row->cpu_ns);
 		json_put(object, "runtime", encode_stats(row->runtime ?: &none_finished, row));
 	}
 }
 
-void json_put_task_keys(struct json_object *object, const struct row *row)
+void json_put_task_keys(struct json_object *object, const struct row *row, const char *start_key)
 {
 	json_put_id(object, "tid", row->tid);
 	json_put_id(object, "pid", row->pid);
@@ -73,23 +92,23 @@ void json_put_task_keys(struct json_object *object, const struct row *row)
 	json_put_text(object, "process", row->process);
 	json_put_text(object, "cgroup", row->cgroup);
 	if (row->start_ns || row->tid != ROW_ABSENT) {
-		json_put_number(object, "start_ns", row->start_ns);
+		json_put_number(object, start_key, row->start_ns);
 		json_put_number(object, "exec_id", row->exec_id);
 	}
 	if (row->process_start_ns || row->pid != ROW_ABSENT)
 		json_put_number(object, "process_start_ns", row->process_start_ns);
-	if (row->kernel_thread)
-		json_put(object, "kernel_thread", json_object_new_boolean(true));
+	json_put_flag(object, "kernel_thread", row->kernel_thread);
 }
 
 static void put_task(struct json_object *object, const struct row *row, bool runtime)
 {
-	json_put_task_keys(object, row);
+	json_put_task_keys(object, row, "start_ns");
+	json_put_flag(object, "exited", row->exited);
 	if (runtime) {
 		json_put_number(object, "runtime_ns", row->runtime_ns);
 		json_put_number(object, "cpu_ns", row->cpu_ns);
 	}
-	if (runtime && row->cpu == ROW_ABSENT)
+	if (runtime && row_has_slices(row))
 		json_put_number(object, "slices", row->slices);
 	if (row->waiting_ns)
 		json_put_number(object, "waiting_ns", row->waiting_ns);
@@ -111,40 +130,86 @@ static struct json_object *encode_row(const struct row *row, const struct measur
 	return object;
 }
 
-static struct json_object *encode_cpus(const struct snapshot *snapshot)
+static struct json_object *encode_cpu(const struct cpu_time *time, const struct measured *measured)
 {
-	static const char *const keys[CPU_PARTS] = { "task_ns", "softirq_ns", "irq_ns", "idle_ns" };
-	struct json_object *cpus = mem_check(json_object_new_array());
+	struct json_object *cpu = mem_check(json_object_new_object());
 
-	for (size_t i = 0; i < snapshot->nr_cpus; i++) {
-		struct json_object *cpu = mem_check(json_object_new_object());
-
-		json_put_number(cpu, "cpu", snapshot->cpus[i].cpu);
-		for (enum cpu_part part = 0; snapshot->measured.runtime && part < CPU_PARTS; part++)
-			json_put_number(cpu, keys[part], snapshot->cpus[i].parts[part]);
-		if (snapshot->measured.steal)
-			json_put_number(cpu, "steal_ns", snapshot->cpus[i].steal_ns);
-		json_object_array_add(cpus, cpu);
-	}
-	return cpus;
+	json_put_number(cpu, "cpu", time->cpu);
+	for (enum cpu_part part = 0; measured->runtime && part < CPU_PARTS; part++)
+		json_put_number(cpu, json_part_keys[part], time->parts[part]);
+	if (measured->steal)
+		json_put_number(cpu, "steal_ns", time->steal_ns);
+	if (time->filtered_work_ns)
+		json_put_number(cpu, "filtered_work_ns", time->filtered_work_ns);
+	json_put_text(cpu, "host", time->host);
+	if (time->host)
+		json_put_number(cpu, "length_ns", time->length_ns);
+	return cpu;
 }
 
-static struct json_object *encode_head(const struct snapshot *snapshot)
+static void put_classes(struct json_object *object, const char *key, unsigned int classes)
 {
-	struct json_object *head = mem_check(json_object_new_object());
-	struct json_object *lost = mem_check(json_object_new_object());
+	struct json_object *words;
 
-	json_put_number(head, "schema", JSON_SCHEMA);
-	json_put_text(head, "type", "window");
-	json_put_text(head, "host", snapshot->host);
-	json_put_text(head, "time", date_text(snapshot->wall_ns).text);
-	json_put_number(head, "start_ns", snapshot->start_ns);
-	json_put_number(head, "end_ns", snapshot->end_ns);
+	if (!classes)
+		return;
+	words = mem_check(json_object_new_array());
+	for (enum row_class class = CLASS_IRQ; class <= CLASS_TASK; class ++) {
+		if (classes & CLASS_BIT(class))
+			json_object_array_add(words, json_object_new_string(class_word(class)));
+	}
+	json_put(object, key, words);
+}
+
+static struct json_object *encode_measured(const struct measured *measured)
+{
+	struct json_object *object = mem_check(json_object_new_object());
+
+	put_classes(object, "runtime", measured->runtime);
+	put_classes(object, "latency", measured->latency);
+	put_classes(object, "events", measured->singles);
+	if (measured->singles)
+		json_put_number(object, "events_min_ns", measured->singles_min_ns);
+	json_put_flag(object, "cgroups", measured->cgroups);
+	json_put_flag(object, "queuers", measured->queuers);
+	return object;
+}
+
+static void put_narrowing(struct json_object *object, const struct snapshot *snapshot)
+{
+	struct json_object *filter = mem_check(json_object_new_object());
+
+	for (enum only only = 0; only < ONLIES; only++)
+		json_put_text(filter, json_filter_keys[only], snapshot->only[only]);
+	if (json_object_object_length(filter))
+		json_put(object, "filter", filter);
+	else
+		json_object_put(filter);
+	if (snapshot->by)
+		json_put(object, "by", json_encode_bits(snapshot->by, group_key_names));
+}
+
+void json_put_head(struct json_object *object, const struct snapshot *snapshot)
+{
+	struct json_object *lost = mem_check(json_object_new_object());
+	struct json_object *cpus = mem_check(json_object_new_array());
+
+	json_put_text(object, "host", snapshot->host);
+	json_put_text(object, "boot", snapshot->boot);
+	json_put_text(object, "time", date_text(snapshot->wall_ns).text);
+	json_put_number(object, "time_rest_ns", snapshot->wall_ns % NS_PER_MS);
+	json_put_number(object, "start_ns", snapshot->start_ns);
+	json_put_number(object, "end_ns", snapshot->end_ns);
+	if (snapshot->gaps_ns)
+		json_put_number(object, "length_ns", snapshot_length(snapshot));
+	json_put(object, "measured", encode_measured(&snapshot->measured));
+	put_narrowing(object, snapshot);
 	for (enum loss loss = 0; loss < LOSSES; loss++)
 		json_put_number(lost, loss_kind(loss)->key, snapshot->lost[loss]);
-	json_put(head, "lost", lost);
-	json_put(head, "cpus", encode_cpus(snapshot));
-	return head;
+	json_put(object, "lost", lost);
+	for (size_t i = 0; i < snapshot->nr_cpus; i++)
+		json_object_array_add(cpus, encode_cpu(&snapshot->cpus[i], &snapshot->measured));
+	json_put(object, "cpus", cpus);
 }
 
 static void write_rows(FILE *out, const struct snapshot *snapshot, size_t nr_rows, bool tasks)
@@ -163,9 +228,10 @@ void json_write_window(FILE *out, const struct snapshot *snapshot, size_t most,
 		       struct json_object *extra)
 {
 	unsigned int classes = snapshot->measured.runtime | snapshot->measured.latency;
-	struct json_object *head = encode_head(snapshot);
+	struct json_object *head = json_new_line("window");
 	size_t nr_rows = MIN(snapshot->nr_rows, most);
 
+	json_put_head(head, snapshot);
 	fputc('{', out);
 	json_write_members(out, head);
 	json_object_put(head);
@@ -182,4 +248,31 @@ void json_write_window(FILE *out, const struct snapshot *snapshot, size_t most,
 	if (snapshot->profile)
 		json_write_profile(out, snapshot->profile);
 	fputs("}\n", out);
+}
+
+void json_write_header(FILE *out, const struct origin *origin, char *const *arguments)
+{
+	struct json_object *options = mem_check(json_object_new_array());
+	struct json_object *line = json_new_line("header");
+
+	for (; *arguments; arguments++) {
+		autofree char *escaped = text_escape(*arguments);
+
+		json_object_array_add(options, json_object_new_string(escaped));
+	}
+	json_put_text(line, "kwork", KWORK_VERSION);
+	json_put_text(line, "host", origin->host);
+	json_put_text(line, "kernel", *origin->kernel ? origin->kernel : NULL);
+	json_put_id(line, "cpus", origin->cpus ? (int)origin->cpus : ROW_ABSENT);
+	json_put_text(line, "time", fine_date_text(origin->wall_ns).text);
+	json_put(line, "options", options);
+	json_put(line, "measured", encode_measured(&origin->measured));
+	json_put_flag(line, "several_hosts", origin->several_hosts);
+	json_put_flag(line, "whole_run", origin->whole_run);
+	json_write_line(out, line);
+}
+
+void json_write_end(FILE *out)
+{
+	json_write_line(out, json_new_line("end"));
 }

@@ -1,16 +1,27 @@
-/* Writes snapshots as JSON Lines. docs/json.md describes the keys. */
+/* Writes snapshots and single events as JSON Lines. docs/json.md describes the keys. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/source.h"
 
 #include <stdio.h>
 
+/* The format's major version. It rises only if an older reader would misread a line. */
 #define JSON_SCHEMA 1
 
 struct json_object;
 
-/* Who a task is. */
-void json_put_task_keys(struct json_object *object, const struct row *row);
+extern const char *const json_part_keys[CPU_PARTS];
+extern const char *const json_filter_keys[ONLIES];
+
+/* With the schema and the type. */
+struct json_object *json_new_line(const char *type);
+
+/* Who a task is. Its start goes under `start_key`. */
+void json_put_task_keys(struct json_object *object, const struct row *row, const char *start_key);
+void json_put_work_keys(struct json_object *object, const struct row *row);
+
+/* When, where and how a snapshot was measured, and what was lost. */
+void json_put_head(struct json_object *object, const struct snapshot *snapshot);
 
 /*
  * Writes one line, with at most `most` rows in each list. The keys of `extra`, which may be NULL,
@@ -18,3 +29,10 @@ void json_put_task_keys(struct json_object *object, const struct row *row);
  */
 void json_write_window(FILE *out, const struct snapshot *snapshot, size_t most,
 		       struct json_object *extra);
+void json_write_single(FILE *out, const struct single *single);
+
+/* The first line of a recording. `arguments` ends in NULL. */
+void json_write_header(FILE *out, const struct origin *origin, char *const *arguments);
+
+/* The last line of one that was finished. */
+void json_write_end(FILE *out);

@@ -10,7 +10,8 @@ static struct json_object *encode_task(const struct row *task)
 {
 	struct json_object *object = mem_check(json_object_new_object());
 
-	json_put_task_keys(object, task);
+	json_put_task_keys(object, task, "start_ns");
+	json_put_text(object, "host", task->host);
 	return object;
 }
 
@@ -27,6 +28,7 @@ static struct json_object *encode_victim(const struct victim *victim, size_t mos
 	struct json_object *object = encode_task(&victim->task);
 	uint64_t cut_ns = 0;
 
+	json_put_flag(object, "exited", victim->task.exited);
 	put_delay(object, victim->task.latency);
 	if (victim->worst_cpu != ROW_ABSENT) {
 		json_put_number(object, "max_start_ns", victim->task.latency->max_start_ns);
@@ -39,18 +41,24 @@ static struct json_object *encode_victim(const struct victim *victim, size_t mos
 	return object;
 }
 
+void json_put_culprit_keys(struct json_object *object, const struct row *culprit)
+{
+	json_put_text(object, "class", class_name(culprit->class));
+	json_put_text(object, "name", row_label(culprit));
+	json_put_id(object, "id", culprit->id);
+	if (culprit->class == CLASS_TASK)
+		json_put_task_keys(object, culprit, "start_ns");
+	else
+		json_put_text(object, "cgroup", culprit->cgroup);
+}
+
 static struct json_object *encode_culprit(const struct row *task, const struct row *culprit)
 {
 	struct json_object *object = mem_check(json_object_new_object());
 
 	json_put(object, "victim", encode_task(task));
-	json_put_text(object, "class", class_name(culprit->class));
-	json_put_text(object, "name", row_label(culprit));
-	json_put_id(object, "id", culprit->id);
-	if (culprit->class == CLASS_TASK)
-		json_put_task_keys(object, culprit);
-	else
-		json_put_text(object, "cgroup", culprit->cgroup);
+	json_put_culprit_keys(object, culprit);
+	json_put_flag(object, "exited", culprit->exited);
 	put_delay(object, culprit->latency);
 	json_put_number(object, "in_worst_ns", culprit->in_worst_ns);
 	return object;

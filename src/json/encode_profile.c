@@ -5,6 +5,8 @@
 
 #include <inttypes.h>
 
+const char *const json_stack_keys[] = { "thread", "cpu", "cgroup", "context", "srcline", NULL };
+
 static struct json_object *encode_events(const struct events *events)
 {
 	struct json_object *head = mem_check(json_object_new_object());
@@ -17,6 +19,7 @@ static struct json_object *encode_events(const struct events *events)
 		json_put_number(how, event->period ? "period" : "frequency",
 				event->period ?: event->frequency);
 		json_put_number(how, "leader", event->leader);
+		json_put_flag(how, "clock", event_is_clock(event));
 		json_object_array_add(sampling, how);
 		json_object_array_add(names, json_object_new_string(event->name));
 	}
@@ -25,7 +28,7 @@ static struct json_object *encode_events(const struct events *events)
 	return head;
 }
 
-static struct json_object *encode_frame(const struct frame *frame)
+struct json_object *json_encode_frame(const struct frame *frame)
 {
 	struct json_object *object = mem_check(json_object_new_object());
 	autofree char *offset = frame->object ? mem_format("0x%" PRIx64, frame->offset) : NULL;
@@ -35,8 +38,7 @@ static struct json_object *encode_frame(const struct frame *frame)
 	json_put_text(object, "build_id", frame->build_id);
 	json_put_text(object, "offset", offset);
 	json_put_text(object, "srcline", frame->srcline);
-	if (frame->kernel)
-		json_put(object, "kernel", json_object_new_boolean(true));
+	json_put_flag(object, "kernel", frame->kernel);
 	return object;
 }
 
@@ -55,6 +57,7 @@ static struct json_object *encode_stack(const struct stack *stack, size_t nr_eve
 		json_put_number(object, "exec_id", stack->exec_id);
 		json_put_number(object, "process_start_ns", stack->process_start_ns);
 	}
+	json_put_text(object, "host", stack->host);
 	json_put_id(object, "cpu", stack->cpu);
 	json_put_text(object, "cgroup", stack->cgroup);
 	json_put_text(object, "context", stack->context);
@@ -74,12 +77,13 @@ void json_write_profile(FILE *out, const struct profile *profile)
 {
 	struct json_object *head = encode_events(&profile->events);
 
+	json_put(head, "keys", json_encode_bits(profile->keys, json_stack_keys));
 	fputs(",\"profile\":{", out);
 	json_write_members(out, head);
 	json_object_put(head);
 	fputs(",\"frames\":[", out);
 	for (size_t i = 0; i < profile->nr_frames; i++)
-		json_write_element(out, i, encode_frame(profile->frames[i]));
+		json_write_element(out, i, json_encode_frame(profile->frames[i]));
 	fputs("],\"stacks\":[", out);
 	for (size_t i = 0; i < profile->nr_stacks; i++)
 		json_write_element(out, i, encode_stack(profile->stacks[i], profile->events.count));

@@ -23,6 +23,23 @@ void json_put_text(struct json_object *object, const char *key, const char *text
 		json_put(object, key, json_object_new_string(escaped));
 }
 
+void json_put_flag(struct json_object *object, const char *key, bool flag)
+{
+	if (flag)
+		json_put(object, key, json_object_new_boolean(true));
+}
+
+struct json_object *json_encode_bits(unsigned int bits, const char *const *names)
+{
+	struct json_object *list = mem_check(json_object_new_array());
+
+	for (unsigned int i = 0; names[i]; i++) {
+		if (bits & 1U << i)
+			json_object_array_add(list, json_object_new_string(names[i]));
+	}
+	return list;
+}
+
 void json_put_id(struct json_object *object, const char *key, int id)
 {
 	if (id >= 0)
@@ -41,4 +58,10 @@ void json_write_element(FILE *out, size_t index, struct json_object *element)
 {
 	fprintf(out, "%s%s", index ? "," : "", json_object_to_json_string_ext(element, PLAIN));
 	json_object_put(element);
+}
+
+void json_write_line(FILE *out, struct json_object *line)
+{
+	json_write_element(out, 0, line);
+	fputc('\n', out);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <json-c/json.h>
+#include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -11,6 +12,12 @@ void json_put_number(struct json_object *object, const char *key, uint64_t numbe
 
 /* A string for arbitrary bytes, escaped as text_escape() does. NULL gives nothing. */
 void json_put_text(struct json_object *object, const char *key, const char *text);
+
+/* False gives nothing. */
+void json_put_flag(struct json_object *object, const char *key, bool flag);
+
+/* A list of the names of the bits that are set. `names` ends in NULL. */
+struct json_object *json_encode_bits(unsigned int bits, const char *const *names);
 
 /* A negative id gives nothing. */
 void json_put_id(struct json_object *object, const char *key, int id);
@@ -23,3 +30,6 @@ void json_write_members(FILE *out, struct json_object *object);
  * memory of what it is made from.
  */
 void json_write_element(FILE *out, size_t index, struct json_object *element);
+
+/* Writes and frees it. */
+void json_write_line(FILE *out, struct json_object *line);

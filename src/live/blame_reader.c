@@ -57,18 +57,17 @@ static struct row special_row(enum row_class class, const char *name)
 	return row;
 }
 
-static void add_culprit(struct blame_reader *reader, struct blame *blame,
-			const struct kw_pair *pair, const struct kw_pair *whole)
+struct row blame_reader_culprit(struct blame_reader *reader, uint64_t holder, struct names *pool)
 {
-	enum kw_holder_kind kind = pair->holder >> KW_HOLDER_KIND_SHIFT;
-	uint64_t rest = pair->holder & KW_HOLDER_REST;
+	enum kw_holder_kind kind = holder >> KW_HOLDER_KIND_SHIFT;
+	uint64_t rest = holder & KW_HOLDER_REST;
 	autofree char *cgroup =
 		kind == KW_HOLDER_QUOTA ? probes_cgroup_path(reader->probes, rest) : NULL;
 	struct row row = special_row(CLASS_UNKNOWN, ROW_UNKNOWN);
 	struct label_text text;
 
 	if (kind == KW_HOLDER_TASK)
-		row = roster_row(&reader->roster, pair->holder);
+		row = roster_row(&reader->roster, holder);
 	else if (kind == KW_HOLDER_ROW)
 		row = label_row(reader->probes, rest, &text);
 	else if (kind == KW_HOLDER_QUOTA)
@@ -79,6 +78,17 @@ static void add_culprit(struct blame_reader *reader, struct blame *blame,
 		row = special_row(CLASS_TASK, ROW_OVERFLOW);
 	row.cgroup = cgroup ?: row.cgroup;
 	row.cpu = ROW_ABSENT;
+	row.queue = row.queuer = NULL;
+	row.queuer_class = CLASS_NONE;
+	row_pool_strings(&row, pool);
+	return row;
+}
+
+static void add_culprit(struct blame_reader *reader, struct blame *blame,
+			const struct kw_pair *pair, const struct kw_pair *whole)
+{
+	struct row row = blame_reader_culprit(reader, pair->holder, &blame->names);
+
 	row.latency = stats_of(pair);
 	row.in_worst_ns = pair->worst_start == whole->worst_start ? pair->worst_part : 0;
 	blame_add_culprit(blame, &row);

@@ -14,4 +14,7 @@ void blame_reader_init(struct blame_reader *reader, const struct probes *probes)
 /* Call it before any task's slot is freed. Returns whether the table is filling fast. */
 bool blame_reader_drain(struct blame_reader *reader, struct snapshot *window);
 
+/* Who a holder is, as of the last drain. The row's strings are in the pool. */
+struct row blame_reader_culprit(struct blame_reader *reader, uint64_t holder, struct names *pool);
+
 void blame_reader_release(struct blame_reader *reader);

@@ -113,7 +113,8 @@ int counters_open(struct counters *counters, const struct probes *probes,
 {
 	/* An idle CPU has no ticks, and the kernel pauses a clock that samples long without one. */
 	const struct kw_targets *targets = &probes->config.targets;
-	bool no_idle = targets->loader || targets->by_id || targets->cgroup;
+	bool no_idle = (targets->loader && !targets->loader_limits_stacks) || targets->by_id ||
+		       targets->cgroup;
 
 	for (size_t i = 0; i < sideband->nr_cpus; i++) {
 		int cpu = sideband->cpus[i];

@@ -10,8 +10,6 @@
 #include "util/mem.h"
 #include "util/units.h"
 
-#include <sys/utsname.h>
-
 /* A scan that takes longer than this was preempted, and its parts are of different times. */
 #define SCAN_BASE_NS (200 * NS_PER_US)
 #define SCAN_SLOT_NS 20
@@ -49,21 +47,27 @@ struct harvester {
 };
 
 static const enum loss losses[KW_LOSSES] = {
-	[KW_LOSS_SWITCH] = LOSS_SWITCH,		[KW_LOSS_UNPAIRED] = LOSS_UNPAIRED,
-	[KW_LOSS_NEGATIVE] = LOSS_NEGATIVE,	[KW_LOSS_EARLY_WORK] = LOSS_EARLY_WORK,
-	[KW_LOSS_TASK_TABLE] = LOSS_TASK_TABLE, [KW_LOSS_TASK_HIST] = LOSS_TASK_HIST,
-	[KW_LOSS_WORK_TABLE] = LOSS_WORK_TABLE, [KW_LOSS_QUEUE_TABLE] = LOSS_QUEUE_TABLE,
-	[KW_LOSS_UNSPLIT] = LOSS_UNSPLIT,	[KW_LOSS_CROWDED] = LOSS_CROWDED,
+	[KW_LOSS_SWITCH] = LOSS_SWITCH,
+	[KW_LOSS_UNPAIRED] = LOSS_UNPAIRED,
+	[KW_LOSS_NEGATIVE] = LOSS_NEGATIVE,
+	[KW_LOSS_EARLY_WORK] = LOSS_EARLY_WORK,
+	[KW_LOSS_TASK_TABLE] = LOSS_TASK_TABLE,
+	[KW_LOSS_TASK_HIST] = LOSS_TASK_HIST,
+	[KW_LOSS_WORK_TABLE] = LOSS_WORK_TABLE,
+	[KW_LOSS_QUEUE_TABLE] = LOSS_QUEUE_TABLE,
+	[KW_LOSS_UNSPLIT] = LOSS_UNSPLIT,
+	[KW_LOSS_CROWDED] = LOSS_CROWDED,
 	[KW_LOSS_COSTLY] = LOSS_COSTLY,
+	[KW_LOSS_QUEUER] = LOSS_QUEUERS,
+	[KW_LOSS_ECHO] = LOSS_ECHO,
 };
 
 static void open_window(struct harvester *harvester, uint64_t start_ns)
 {
 	struct snapshot *window = snapshot_new();
-	struct utsname system;
 
-	uname(&system);
-	window->host = names_add(&window->names, system.nodename);
+	window->host = names_add(&window->names, machine_identity()->host);
+	window->boot = names_add(&window->names, machine_identity()->boot);
 	window->start_ns = start_ns;
 	window->wall_ns = clock_ns(CLOCK_REALTIME) - (clock_ns(CLOCK_MONOTONIC) - start_ns);
 	window->measured = harvester->measured;
@@ -82,6 +86,10 @@ struct harvester *harvester_new(const struct probes *probes, struct sampler *sam
 	harvester->sampler = sampler;
 	harvester->measured.runtime = request->runtime;
 	harvester->measured.latency = request->latency;
+	harvester->measured.singles = request->singles;
+	harvester->measured.singles_min_ns = request->singles_min_ns;
+	harvester->measured.cgroups = request->cgroups;
+	harvester->measured.queuers = probes->config.queuers;
 	harvester->measured.steal = request->runtime && machine_cpu_stats(stats, cpus) &&
 				    machine_is_virtual(stats, cpus);
 	harvester->tasks_by_cpu = request->tasks_by_cpu;
@@ -178,21 +186,6 @@ static uint64_t scan(struct harvester *harvester)
 	return now;
 }
 
-/* Work items are task time to a ledger. Here they have rows of their own. */
-static void add_tasks_of_cpu(struct snapshot *window, const struct cpu_time *time)
-{
-	struct row row = row_blank(CLASS_TASK);
-
-	row.cpu = time->cpu;
-	row.runtime_ns = time->parts[PART_TASK];
-	row.cpu_ns = row.runtime_ns;
-	for (size_t i = 0; i < window->nr_rows; i++) {
-		if (window->rows[i].class == CLASS_WORKQUEUE && window->rows[i].cpu == row.cpu)
-			row.cpu_ns -= MIN(row.cpu_ns, window->rows[i].cpu_ns);
-	}
-	snapshot_add_row(window, &row);
-}
-
 static void add_cpu(struct harvester *harvester, unsigned int cpu, bool online,
 		    const struct cpu_stat *stat)
 {
@@ -206,9 +199,9 @@ static void add_cpu(struct harvester *harvester, unsigned int cpu, bool online,
 		time.steal_ns = MAX(stat->steal_ns, seen->stat.steal_ns) - seen->stat.steal_ns;
 	if ((online || seen->was_online || time.parts[PART_TASK]) &&
 	    !harvester->probes->cpus[cpu].unwatched) {
-		*snapshot_cpu(window, time.cpu) = time;
+		*snapshot_cpu(window, NULL, time.cpu) = time;
 		if (harvester->tasks_by_cpu && (window->measured.runtime & CLASS_BIT(CLASS_TASK)))
-			add_tasks_of_cpu(window, &time);
+			snapshot_add_tasks_of_cpu(window, &time, NULL);
 	}
 	seen->stat = *stat;
 	seen->was_online = online;
@@ -264,10 +257,15 @@ struct snapshot *harvester_cut(struct harvester *harvester)
 	return window;
 }
 
-uint64_t harvester_begin(struct harvester *harvester)
+const struct snapshot *harvester_begin(struct harvester *harvester)
 {
 	snapshot_free(harvester_cut(harvester));
-	return harvester->window->start_ns;
+	return harvester->window;
+}
+
+struct blame_reader *harvester_culprits(struct harvester *harvester)
+{
+	return &harvester->blame;
 }
 
 uint64_t harvester_tend(struct harvester *harvester)

@@ -1,6 +1,7 @@
 /* Gathers what the kernel has added up into one snapshot after another. */
 #pragma once
 
+#include "live/blame_reader.h"
 #include "live/sampler.h"
 
 struct harvester;
@@ -9,8 +10,11 @@ struct harvester;
 struct harvester *harvester_new(const struct probes *probes, struct sampler *sampler,
 				const struct request *request);
 
-/* Begins the first window, and returns the time of that. */
-uint64_t harvester_begin(struct harvester *harvester);
+/* Begins the first window, and shows it. It is not the caller's. */
+const struct snapshot *harvester_begin(struct harvester *harvester);
+
+/* Names the culprits of single waits. */
+struct blame_reader *harvester_culprits(struct harvester *harvester);
 
 /*
  * Keeps the kernel's tables from filling and its 32-bit counters from wrapping. Returns how soon it

@@ -23,6 +23,7 @@ enum need {
 	NEED_DESCENDANTS = 1 << 7,
 	NEED_SWITCHES = 1 << 8,
 	NEED_BLAME = 1 << 9, /* has its own programs for switches and wakeups */
+	NEED_ECHOES = 1 << 10,
 };
 
 struct hook {
@@ -51,6 +52,7 @@ static const struct hook hooks[] = {
 	{ "sched_migrate_task", NEED_BLAME, false, NULL },
 	{ "sched_wakeup", NEED_BLAME, false, "blame_wakeup" },
 	{ "sched_wakeup_new", NEED_BLAME, false, "blame_wakeup_new" },
+	{ "sched_waking", NEED_ECHOES, false, NULL },
 	{ "workqueue_execute_end", NEED_WORK_RUNTIME, false, NULL },
 	{ "workqueue_execute_start", NEED_WORK_RUNTIME | NEED_WORK_LATENCY, false, NULL },
 	{ "workqueue_queue_work", NEED_QUEUES, false, NULL },
@@ -68,6 +70,7 @@ static unsigned int needs_of(const struct kw_config *config)
 	       (config->softirq_latency ? NEED_SOFTIRQ_LATENCY : 0) |
 	       (config->work_runtime ? NEED_WORK_RUNTIME : 0) |
 	       (config->work_latency ? NEED_WORK_LATENCY : 0) | (config->queues ? NEED_QUEUES : 0) |
+	       (config->singles.echoes ? NEED_ECHOES : 0) |
 	       (config->targets.loader ? NEED_DESCENDANTS : 0);
 }
 
@@ -125,7 +128,8 @@ int hooks_choose(struct kwork *skel, const struct kw_config *config, const struc
 	}
 	bpf_program__set_autoload(skel->progs.sync_cpu, needs & NEED_TASKS);
 	bpf_program__set_autoload(skel->progs.on_sample, config->sampling.stacks);
-	bpf_program__set_autoload(skel->progs.name_address, config->sampling.stacks);
+	bpf_program__set_autoload(skel->progs.name_address,
+				  config->sampling.stacks || config->singles.kernel_depth);
 	return 0;
 }
 

@@ -1,8 +1,10 @@
 #include "live/live.h"
 
 #include "live/harvest.h"
+#include "live/machine.h"
 #include "live/naming.h"
-#include "model/bound.h"
+#include "live/outbox.h"
+#include "live/tracer.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/units.h"
@@ -10,13 +12,16 @@
 #include <errno.h>
 #include <poll.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
-/* When the output stalls for longer than this many windows, later ones are merged. */
-#define QUEUE_LENGTH 64
+/* An event is held back this long, in case one that ended before it is still on its way. */
+#define REORDER_NS (100 * NS_PER_MS)
+
+#define BUSY_RING_PAUSE_NS (20 * NS_PER_MS)
 
 /* The collector must get a CPU on a machine that has none to spare. */
 #define COLLECTOR_NICE (-20)
@@ -26,32 +31,50 @@ struct live {
 	const struct request *request;
 	struct probes probes;
 	struct sampler *sampler;     /* or NULL */
-	struct harvester *harvester; /* the collector's alone, once it runs */
+	struct tracer *tracer;	     /* or NULL */
+	struct harvester *harvester; /* these three are the collector's alone, once it runs */
+	struct outbox outbox;
 	uint64_t start_ns;
+	uint64_t lost_files; /* since the last window was taken */
 	pthread_t collector;
 	bool started;
 	int cut_wanted; /* an event descriptor */
-
-	pthread_mutex_t lock; /* over what follows */
-	bool stop_wanted;
-	bool ended;
-	struct snapshot *queue[QUEUE_LENGTH];
-	size_t queued;
+	_Atomic bool stop_wanted;
 };
 
-static void deliver(struct live *live, struct snapshot *window, bool last)
+static void deliver_singles(struct live *live, uint64_t until_ns, bool last)
 {
-	pthread_mutex_lock(&live->lock);
-	if (live->queued < QUEUE_LENGTH) {
-		live->queue[live->queued++] = window;
-	} else {
-		snapshot_merge(live->queue[QUEUE_LENGTH - 1], window);
-		snapshot_bound(live->queue[QUEUE_LENGTH - 1], harvester_row_limit(live->harvester));
-		snapshot_free(window);
+	size_t most = live->probes.config.singles.most;
+	size_t room = most - MIN(most, outbox_singles(&live->outbox));
+
+	outbox_put_singles(&live->outbox,
+			   tracer_release(live->tracer, harvester_culprits(live->harvester),
+					  until_ns, room, last));
+}
+
+/* A window follows all its single events, so that a recording has them if it has the window. */
+static void deliver_window(struct live *live, bool last)
+{
+	struct snapshot *window = harvester_cut(live->harvester);
+
+	if (live->tracer) {
+		deliver_singles(live, window->end_ns, last);
+		tracer_take_losses(live->tracer, window);
 	}
-	live->ended = last;
-	pthread_mutex_unlock(&live->lock);
-	eventfd_write(live->source.fd, 1);
+	outbox_put_window(&live->outbox, window, harvester_row_limit(live->harvester), last);
+}
+
+/* Returns when to do so again. */
+static uint64_t tend(struct live *live)
+{
+	uint64_t before = clock_ns(CLOCK_MONOTONIC), pause = harvester_tend(live->harvester);
+
+	if (live->tracer) {
+		deliver_singles(live, before - REORDER_NS, false);
+		if (tracer_is_busy(live->tracer))
+			pause = MIN(pause, BUSY_RING_PAUSE_NS);
+	}
+	return clock_ns(CLOCK_MONOTONIC) + pause;
 }
 
 /*
@@ -69,10 +92,8 @@ static bool sleep_until(struct live *live, uint64_t until, bool *last)
 	eventfd_t cuts = 0;
 
 	ppoll(watched, ARRAY_SIZE(watched), &pause, NULL);
-	pthread_mutex_lock(&live->lock);
 	eventfd_read(live->cut_wanted, &cuts);
 	*last = live->stop_wanted;
-	pthread_mutex_unlock(&live->lock);
 	return cuts;
 }
 
@@ -94,13 +115,13 @@ static void *collect(void *argument)
 
 	setpriority(PRIO_PROCESS, gettid(), COLLECTOR_NICE);
 	while (!last) {
-		uint64_t tend_at = harvester_tend(live->harvester) + clock_ns(CLOCK_MONOTONIC);
+		uint64_t tend_at = tend(live);
 		bool asked = sleep_until(live, MIN(tend_at, MIN(next_cut, end)), &last);
 		uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
 		last |= now >= end;
 		if (asked || last || now >= next_cut) {
-			deliver(live, harvester_cut(live->harvester), last);
+			deliver_window(live, last);
 			next_cut = next_cut_after(live, now);
 		}
 	}
@@ -110,37 +131,46 @@ static void *collect(void *argument)
 	return NULL;
 }
 
+static void describe_origin(struct origin *origin, const struct snapshot *first)
+{
+	snprintf(origin->host, sizeof(origin->host), "%s", first->host);
+	snprintf(origin->kernel, sizeof(origin->kernel), "%s", machine_identity()->kernel);
+	origin->cpus = sysconf(_SC_NPROCESSORS_ONLN);
+	origin->wall_ns = first->wall_ns;
+	origin->measured = first->measured;
+}
+
 static int live_start(struct source *source)
 {
 	struct live *live = (struct live *)source;
+	const struct snapshot *first = harvester_begin(live->harvester);
 	int err;
 
-	live->start_ns = harvester_begin(live->harvester);
+	describe_origin(&source->origin, first);
+	live->start_ns = first->start_ns;
+	if (live->tracer)
+		tracer_begin(live->tracer, live->start_ns);
 	err = pthread_create(&live->collector, NULL, collect, live);
 	live->started = !err;
+	if (err)
+		log_error("cannot start the collector: %s", strerror(err));
 	return -err;
 }
 
-static enum source_status live_next(struct source *source, struct snapshot **snapshot)
+/* Symbols are read here, so that the collector never waits for them. */
+static enum source_status live_next(struct source *source, struct parcel *parcel)
 {
 	struct live *live = (struct live *)source;
-	enum source_status status = SOURCE_WAIT;
-	eventfd_t count;
+	enum source_status status = outbox_take(&live->outbox, parcel);
 
-	eventfd_read(source->fd, &count);
-	pthread_mutex_lock(&live->lock);
-	if (live->queued) {
-		*snapshot = live->queue[0];
-		live->queued--;
-		memmove(live->queue, live->queue + 1, live->queued * sizeof(struct snapshot *));
-		status = live->ended && !live->queued ? SOURCE_LAST : SOURCE_WINDOW;
-	}
-	if (live->queued)
-		eventfd_write(source->fd, 1);
-	pthread_mutex_unlock(&live->lock);
-	/* Here, so that the collector never waits for symbols. */
-	if (status != SOURCE_WAIT && (*snapshot)->profile)
-		naming_finish(*snapshot, &live->request->sampling);
+	if (parcel->singles)
+		live->lost_files += naming_finish_singles(parcel->singles);
+	if (!parcel->window)
+		return status;
+	parcel->window->lost[LOSS_FILES] += live->lost_files;
+	live->lost_files = 0;
+	if (parcel->window->profile)
+		naming_finish(parcel->window, &live->request->sampling);
 	return status;
 }
 
@@ -148,10 +178,9 @@ static void live_cut(struct source *source, bool last)
 {
 	struct live *live = (struct live *)source;
 
-	pthread_mutex_lock(&live->lock);
-	live->stop_wanted |= last;
+	if (last)
+		live->stop_wanted = true;
 	eventfd_write(live->cut_wanted, 1);
-	pthread_mutex_unlock(&live->lock);
 }
 
 static void live_close(struct source *source)
@@ -162,8 +191,8 @@ static void live_close(struct source *source)
 		live_cut(source, true);
 		pthread_join(live->collector, NULL);
 	}
-	for (size_t i = 0; i < live->queued; i++)
-		snapshot_free(live->queue[i]);
+	outbox_release(&live->outbox);
+	tracer_close(live->tracer);
 	harvester_free(live->harvester);
 	sampler_close(live->sampler);
 	probes_close(&live->probes);
@@ -176,10 +205,15 @@ static int open_kernel_side(struct live *live)
 {
 	int err = probes_open(&live->probes, live->request);
 
-	if (err || !live->request->sampling.events.count)
-		return err;
-	live->sampler = sampler_open(&live->probes, live->request);
-	return live->sampler ? 0 : -ENODEV;
+	if (!err && live->request->sampling.wanted) {
+		live->sampler = sampler_open(&live->probes, live->request);
+		err = live->sampler ? 0 : -ENODEV;
+	}
+	if (!err && live->request->singles) {
+		live->tracer = tracer_open(&live->probes, live->request);
+		err = live->tracer ? 0 : -ENODEV;
+	}
+	return err;
 }
 
 struct source *live_open(const struct request *request)
@@ -193,10 +227,14 @@ struct source *live_open(const struct request *request)
 		return NULL;
 	}
 	live = mem_alloc(1, sizeof(*live));
-	live->source = (struct source){ fd, live_start, live_next, live_cut, live_close };
+	live->source = (struct source){ .fd = fd,
+					.start = live_start,
+					.next = live_next,
+					.cut = live_cut,
+					.close = live_close };
+	live->outbox = (struct outbox){ .fd = fd, .lock = PTHREAD_MUTEX_INITIALIZER };
 	live->request = request;
 	live->cut_wanted = cut_wanted;
-	pthread_mutex_init(&live->lock, NULL);
 	if (open_kernel_side(live)) {
 		live_close(&live->source);
 		return NULL;

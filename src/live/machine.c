@@ -10,6 +10,7 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
+#include <sys/utsname.h>
 #include <unistd.h>
 
 #ifdef __x86_64__
@@ -166,4 +167,22 @@ int machine_check_tasks(const struct ids *ids, bool processes)
 		log_error("no such %s: %d; `ps -eL` lists the ids of this PID namespace",
 			  processes ? "process" : "thread", missing);
 	return -ESRCH;
+}
+
+const struct machine_identity *machine_identity(void)
+{
+	static struct machine_identity identity;
+	static struct utsname system;
+	static char boot[sizeof("01234567")];
+	FILE *file;
+
+	if (identity.host)
+		return &identity;
+	uname(&system);
+	file = fopen("/proc/sys/kernel/random/boot_id", "re");
+	identity = (struct machine_identity){ system.nodename, system.release,
+					      file ? fgets(boot, sizeof(boot), file) : NULL };
+	if (file)
+		fclose(file);
+	return &identity;
 }

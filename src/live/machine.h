@@ -10,6 +10,15 @@ struct cpu_stat {
 	uint64_t steal_ns;
 };
 
+struct machine_identity {
+	const char *host;
+	const char *kernel;
+	const char *boot; /* NULL if it is not known */
+};
+
+/* As of the first call, which must come before any thread starts. */
+const struct machine_identity *machine_identity(void);
+
 /* Fills one entry for each of `cpus` possible CPUs. Returns false if there is no /proc/stat. */
 bool machine_cpu_stats(struct cpu_stat *stats, unsigned int cpus);
 

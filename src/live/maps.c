@@ -37,7 +37,6 @@ static void size_sampling(struct kwork *skel, const struct kw_config *config)
 {
 	bpf_map__set_max_entries(skel->maps.samplers, config->cpus);
 	bpf_map__set_max_entries(skel->maps.stack_scratch, config->cpus);
-	bpf_map__set_max_entries(skel->maps.sideband, config->cpus);
 	bpf_map__set_max_entries(skel->maps.generations, 2);
 	bpf_map__set_value_size(skel->maps.generations, generation_bytes(&config->sampling));
 	bpf_map__set_max_entries(skel->maps.stack_index, 2 * (config->sampling.index_mask + 1));
@@ -48,6 +47,12 @@ void maps_size(struct kwork *skel, const struct kw_config *config, const struct 
 	size_ledger(skel, config);
 	if (config->sampling.stacks)
 		size_sampling(skel, config);
+	size_if(skel->maps.sideband, config->sampling.stacks || config->singles.kernel_depth,
+		config->cpus);
+	size_if(skel->maps.outliers, config->singles.classes, plan_ring_bytes(&config->singles));
+	size_if(skel->maps.preludes, config->singles.classes, plan_slots(config));
+	size_if(skel->maps.wait_records, config->singles.classes && config->blame.pairs,
+		config->cpus);
 	size_if(skel->maps.blamers, config->blame.pairs, config->cpus);
 	size_if(skel->maps.victims, config->blame.pairs, plan_slots(config));
 	size_if(skel->maps.aliases, config->blame.pairs,

@@ -109,3 +109,48 @@ void naming_finish(struct snapshot *snapshot, const struct sampling *sampling)
 	profile_free(raw);
 	snapshot->profile = profile;
 }
+
+static struct query *queries_of(const struct singles *singles, size_t *count)
+{
+	struct query *queries = NULL;
+	size_t capacity = 0;
+
+	for (const struct single *single = singles->at; single < singles->at + singles->count;
+	     single++) {
+		for (size_t i = 0; i < single->depth; i++) {
+			if (single->frames[i].unnamed)
+				*array_push(queries, *count, capacity) =
+					(struct query){ .object = single->frames[i].unnamed,
+							.offset = single->frames[i].offset };
+		}
+	}
+	return queries;
+}
+
+uint64_t naming_finish_singles(struct singles *singles)
+{
+	size_t count = 0;
+	autofree struct query *queries = queries_of(singles, &count);
+	struct query *query = queries;
+	struct profile *named;
+	uint64_t lost;
+
+	if (!queries)
+		return 0;
+	lost = symbols_resolve(queries, count, (struct resolve_options){ 0 });
+	named = profile_like(&(struct profile){ 0 });
+	for (struct single *single = singles->at; single < singles->at + singles->count; single++) {
+		for (struct frame *frame = single->frames; frame < single->frames + single->depth;
+		     frame++) {
+			uint32_t index;
+
+			if (!frame->unnamed)
+				continue;
+			index = add_user_frame(named, query++).index;
+			*frame = *named->frames[index];
+			frame_pool_strings(frame, &singles->names);
+		}
+	}
+	profile_free(named);
+	return lost;
+}

@@ -9,6 +9,7 @@
 
 /* The padding before a function, which its own first address less one falls in. */
 #define PADDING_PREFIX "__pfx_"
+#define CHECKED_PADDING_PREFIX "__cfi_"
 
 struct place_key {
 	struct object *object; /* NULL for the kernel */
@@ -33,7 +34,8 @@ static uint32_t add_kernel_frame(const struct places *places, uint64_t address)
 		return profile_add_frame(places->profile, &frame);
 	}
 	*plus = '\0';
-	if (text_starts_with(text, PADDING_PREFIX))
+	if (text_starts_with(text, PADDING_PREFIX) ||
+	    text_starts_with(text, CHECKED_PADDING_PREFIX))
 		frame.name += strlen(PADDING_PREFIX);
 	else
 		frame.offset = strtoull(plus + 1, NULL, 16);

@@ -1,10 +1,13 @@
 #include "live/plan.h"
 
 #include "live/cgroups.h"
+#include "live/echo.h"
 #include "live/machine.h"
 #include "model/group.h"
+#include "singles.h"
 #include "stacks.h"
 #include "util/mem.h"
+#include "util/units.h"
 
 #include <bpf/btf.h>
 #include <string.h>
@@ -34,6 +37,14 @@
 #define INDEX_ENTRIES_PER_STACK 4
 #define KERNELS_USUAL_DEPTH 127
 
+/* With a --min under this, most events of a busy machine may pass. */
+#define RARE_FROM_NS (100 * NS_PER_US)
+#define RARE_SINGLES 4096
+#define RARE_SINGLES_PER_CPU 128
+#define MANY_SINGLES 131072
+#define RING_RECORD_HEAD 8
+#define MACHINERY_FRAMES 16 /* room for those that are dropped from the top of a chain */
+
 static unsigned int power_of_two_from(unsigned int least)
 {
 	unsigned int size = 1;
@@ -51,6 +62,15 @@ bool plan_has_tasks(const struct kw_config *config)
 unsigned int plan_slots(const struct kw_config *config)
 {
 	return 2 * config->cpus + config->slot_mask + 1;
+}
+
+size_t plan_ring_bytes(const struct kw_singles *singles)
+{
+	size_t record = RING_RECORD_HEAD + sizeof(struct kw_single) +
+			(singles->kernel_depth + singles->user_depth) * sizeof(__u64);
+
+	return MAX(power_of_two_from(MIN(record * singles->most, INT_MAX / 2)),
+		   (size_t)getpagesize());
 }
 
 static void size_tables(struct kw_config *config, const struct limits *limits)
@@ -142,13 +162,34 @@ static struct kw_blame plan_blame(const struct request *request, const struct bt
 	unsigned int by = request->blame_by & BY_THREAD ? 0 : request->blame_by;
 
 	return (struct kw_blame){
-		.min_ns = request->min_ns,
+		.min_ns = request->blame_min_ns,
 		.pairs = power_of_two_from(request->limits.pairs
 						   ?: MAX(LEAST_PAIRS, PAIRS_PER_CPU * online)),
 		.by = (by & BY_PROCESS ? KW_BY_PROCESS : 0) |
 		      (by & (BY_COMM | BY_NAME) ? KW_BY_COMM : 0) |
 		      (by & BY_CGROUP ? KW_BY_CGROUP : 0),
 		.quotas = quotas_are_readable(kernel),
+	};
+}
+
+static struct kw_singles plan_singles(const struct request *request)
+{
+	unsigned int rare = RARE_SINGLES + RARE_SINGLES_PER_CPU * sysconf(_SC_NPROCESSORS_ONLN);
+	unsigned int deepest =
+		MIN(machine_setting("perf_event_max_stack", KERNELS_USUAL_DEPTH), KW_CHAIN_DEPTH);
+	unsigned int depth = MIN(request->chain_depth, deepest);
+
+	_Static_assert(KW_SINGLE_IRQ == (int)CLASS_IRQ && KW_SINGLE_WAIT == (int)CLASS_TASK,
+		       "a single event is numbered as its class is");
+	return (struct kw_singles){
+		.min_ns = request->singles_min_ns,
+		.classes = request->singles,
+		.most = request->limits.singles
+				?: request->singles_min_ns < RARE_FROM_NS ? MANY_SINGLES
+									  : rare,
+		.kernel_depth = depth ? MIN(depth + MACHINERY_FRAMES, deepest) : 0,
+		.user_depth = depth,
+		.echoes = request->singles_are_printed && echo_is_possible(),
 	};
 }
 
@@ -160,6 +201,7 @@ static struct kw_targets plan_targets(const struct request *request)
 	return (struct kw_targets){
 		.cgroup = filter->cgroup ? cgroup_id(filter->cgroup) ?: UINT64_MAX : 0,
 		.loader = request->descendants ? getpid() : 0,
+		.loader_limits_stacks = request->descendants == DESCENDANTS_STACKS,
 		.by_id = filter->pids.count || filter->tids.count,
 	};
 }
@@ -181,16 +223,19 @@ struct kw_config plan_config(const struct request *request, unsigned int cpus,
 		.cpu_filter = request->filter->cpus.count,
 	};
 
-	if (request->sampling.events.count)
+	if (request->singles)
+		config.singles = plan_singles(request);
+	if (request->sampling.wanted)
 		config.sampling = plan_sampling(request);
 	if (request->blame)
 		config.blame = plan_blame(request, kernel);
-	if (request->sampling.events.count || request->blame)
+	if (request->sampling.wanted || request->blame || request->chain_depth)
 		config.targets = plan_targets(request);
 	/* Only the ledger knows what is running: to queue work, to be sampled, or to be blamed. */
-	config.work_runtime |= config.sampling.contexts || request->blame;
+	config.work_runtime |= config.sampling.contexts || request->blame || config.singles.echoes;
 	config.runtime = request->runtime || config.queuers || config.work_runtime;
-	config.queues = config.work_latency || config.queuers || (work && request->queues);
+	config.queues = config.work_latency || config.queuers || config.singles.echoes ||
+			(work && request->queues);
 	/* Only PREEMPT_RT keeps a count of disabled softirqs in the task (commit 728b478d2d35). */
 	config.softirqs_sleep =
 		config.runtime && kernel_has(kernel, "task_struct", "softirq_disable_cnt");

@@ -12,5 +12,7 @@ struct kw_config plan_config(const struct request *request, unsigned int cpus,
 /* Whether the switch hook runs, and tasks have slots. */
 bool plan_has_tasks(const struct kw_config *config);
 
+size_t plan_ring_bytes(const struct kw_singles *singles);
+
 /* Entries in the table of tasks, with the idle and overflow slots. */
 unsigned int plan_slots(const struct kw_config *config);

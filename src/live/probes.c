@@ -3,6 +3,7 @@
 #include "kwork.skel.h"
 #include "live/bpf_log.h"
 #include "live/cgroups.h"
+#include "live/echo.h"
 #include "live/hooks.h"
 #include "live/maps.h"
 #include "live/plan.h"
@@ -104,6 +105,8 @@ int probes_open(struct probes *probes, const struct request *request)
 	open_tables(probes, &request->filter->cpus);
 	list_targets(probes, &request->filter->pids, 0);
 	list_targets(probes, &request->filter->tids, KW_TARGET_TID);
+	if (probes->config.singles.echoes)
+		echo_find_processes(probes->skel->bss->echo_pids);
 	return hooks_attach(probes->skel);
 }
 

@@ -46,10 +46,25 @@ void blame_add_victim(struct blame *blame, const struct row *task, int worst_cpu
 
 void blame_add_culprit(struct blame *blame, const struct row *culprit)
 {
-	struct victim *victim = &blame->victims[blame->nr_victims - 1];
+	blame_add_culprit_of(blame, &blame->victims[blame->nr_victims - 1], culprit);
+}
 
+void blame_add_culprit_of(struct blame *blame, struct victim *victim, const struct row *culprit)
+{
 	*array_push(victim->culprits, victim->nr_culprits, victim->capacity) =
 		adopt(blame, *culprit);
+}
+
+static int compare_with_victim(const void *task, const void *victim)
+{
+	return row_compare_keys(task, &((const struct victim *)victim)->task);
+}
+
+struct victim *blame_find_victim(const struct blame *blame, const struct row *task)
+{
+	return blame->nr_victims ? bsearch(task, blame->victims, blame->nr_victims,
+					   sizeof(struct victim), compare_with_victim)
+				 : NULL;
 }
 
 static void forget_worst(struct victim *victim)
@@ -107,8 +122,10 @@ void blame_coalesce(struct blame *blame)
 	}
 }
 
-void blame_merge(struct blame *into, const struct blame *from)
+void blame_append(struct blame *into, const struct blame *from)
 {
+	into->min_ns = MAX(into->min_ns, from->min_ns);
+	into->throttling_measured &= from->throttling_measured;
 	for (size_t i = 0; i < from->nr_victims; i++) {
 		const struct victim *victim = &from->victims[i];
 		struct row copy = row_copy(&victim->task);
@@ -119,7 +136,6 @@ void blame_merge(struct blame *into, const struct blame *from)
 			blame_add_culprit(into, &copy);
 		}
 	}
-	blame_coalesce(into);
 }
 
 void blame_keep(struct blame *blame, bool (*keep)(const struct row *, const void *),

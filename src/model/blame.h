@@ -29,15 +29,19 @@ struct blame {
 struct blame *blame_like(const struct blame *model);
 void blame_free(struct blame *blame);
 
-/* These two copy the row's strings and take over its stats. A culprit is the last victim's. */
+/* These three copy the row's strings and take over its stats. The second is for the last victim. */
 void blame_add_victim(struct blame *blame, const struct row *task, int worst_cpu);
 void blame_add_culprit(struct blame *blame, const struct row *culprit);
+void blame_add_culprit_of(struct blame *blame, struct victim *victim, const struct row *culprit);
+
+/* After blame_coalesce(). NULL if none has these keys. */
+struct victim *blame_find_victim(const struct blame *blame, const struct row *task);
 
 /* Leaves one victim for each key, in the order of the keys, and one of each of its culprits. */
 void blame_coalesce(struct blame *blame);
 
-/* Adds a later window. */
-void blame_merge(struct blame *into, const struct blame *from);
+/* Adds a later window, and leaves the rows unsorted. */
+void blame_append(struct blame *into, const struct blame *from);
 
 /* Drops the victims for which `keep` is false. */
 void blame_keep(struct blame *blame, bool (*keep)(const struct row *, const void *),

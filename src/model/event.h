@@ -28,5 +28,8 @@ bool event_is_clock(const struct event *event);
 /* Whether it needs one of the CPU's counters. */
 bool event_is_hardware(const struct event *event);
 
+/* Whether they are the same events, at whatever rates. */
+bool events_match(const struct events *a, const struct events *b);
+
 /* How many events, from `first` on, are in its group. */
 size_t events_group_size(const struct events *events, size_t first);

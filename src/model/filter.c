@@ -1,7 +1,10 @@
 #include "model/filter.h"
 
+#include "util/mem.h"
+#include "util/text.h"
+
 #include <fnmatch.h>
-#include <stdlib.h>
+#include <stdio.h>
 #include <string.h>
 
 bool filter_picks_tasks(const struct filter *filter)
@@ -34,7 +37,7 @@ static bool allows_task(const struct filter *filter, const struct row *row)
 
 bool filter_allows_keys(const struct filter *filter, const struct row *row)
 {
-	if (filter->classes && !(filter->classes & CLASS_BIT(row->class)))
+	if (filter->classes && row->class && !(filter->classes & CLASS_BIT(row->class)))
 		return false;
 	if (row->cpu != ROW_ABSENT && !ids_allow(&filter->cpus, row->cpu))
 		return false;
@@ -52,42 +55,107 @@ static bool allows_victim(const struct row *row, const void *filter)
 	return row->overflow || allows_row(row, filter);
 }
 
-/* The source has picked the tasks, the CPUs and the classes, whose keys a stack may not keep. */
-bool filter_allows_stack(const struct filter *filter, const struct stack *stack)
+static bool is_overflow(const struct stack *stack)
+{
+	return strcmp(stack->comm, ROW_OVERFLOW) == 0;
+}
+
+bool filter_allows_stack_keys(const struct filter *filter, const struct stack *stack)
+{
+	struct row task = { .pid = stack->pid, .tid = stack->tid, .cgroup = stack->cgroup };
+	bool any_class = !filter->classes || filter->classes == CLASSES_ALL;
+
+	return is_overflow(stack) ||
+	       ((any_class || (filter->classes & CLASS_BIT(stack->class))) &&
+		ids_allow(&filter->cpus, stack->cpu) && allows_task(filter, &task));
+}
+
+bool filter_allows_stack_name(const struct filter *filter, const struct stack *stack)
 {
 	return filter_allows_name(filter, stack_owner(stack)) ||
 	       filter_allows_name(filter, stack->context);
 }
 
-/* What overflowed may be of any name. */
-static bool allows_stack(const struct stack *stack, const void *filter)
+static bool allows_stack(struct stack *stack, const void *filter)
 {
-	return filter_allows_stack(filter, stack) || strcmp(stack->comm, ROW_OVERFLOW) == 0;
+	return filter_allows_stack_name(filter, stack) || is_overflow(stack);
 }
 
-static void filter_profile(const struct filter *filter, struct snapshot *snapshot)
+/* One that was stored with the snapshot still holds. */
+static void note(struct snapshot *snapshot, enum only only, const char *text)
 {
-	struct profile *all = snapshot->profile;
+	const char *before = snapshot->only[only];
+	autofree char *both = before && text ? mem_format("%s, then %s", before, text) : NULL;
 
-	snapshot->profile = profile_like(all);
-	profile_merge(snapshot->profile, all, allows_stack, filter);
-	profile_free(all);
+	if (text && *text && text_compare(before, text) != 0)
+		snapshot->only[only] = names_add(&snapshot->names, both ?: text);
+}
+
+static void note_ids(struct snapshot *snapshot, enum only only, const struct ids *ids)
+{
+	autofree char *text = ids_text(ids);
+
+	note(snapshot, only, text);
+}
+
+static void note_filter(const struct filter *filter, struct snapshot *snapshot)
+{
+	char contexts[64] = "";
+
+	note_ids(snapshot, ONLY_CPU, &filter->cpus);
+	note(snapshot, ONLY_NAME, filter->name);
+	note_ids(snapshot, ONLY_PID, &filter->pids);
+	note_ids(snapshot, ONLY_TID, &filter->tids);
+	note(snapshot, ONLY_CGROUP, filter->cgroup);
+	for (enum row_class class = CLASS_IRQ; class <= CLASS_TASK; class ++) {
+		if (filter->classes & CLASS_BIT(class))
+			snprintf(strchr(contexts, '\0'), sizeof(",workqueue"), "%s%s",
+				 *contexts ? "," : "", class_word(class));
+	}
+	if (snapshot->profile && filter->classes != CLASSES_ALL)
+		note(snapshot, ONLY_CONTEXT, contexts);
+}
+
+/* So that a headline can still say what all work took. Grouped rows go to the first CPU. */
+static void keep_filtered_time(const struct filter *filter, struct snapshot *snapshot)
+{
+	for (size_t i = 0; snapshot->nr_cpus && i < snapshot->nr_rows; i++) {
+		const struct row *row = &snapshot->rows[i];
+		struct cpu_time *cpu = snapshot->cpus;
+
+		if (row->class == CLASS_TASK || !filter_allows_keys(filter, row) ||
+		    allows_row(row, filter))
+			continue;
+		for (size_t at = 0; at < snapshot->nr_cpus; at++) {
+			if (snapshot->cpus[at].cpu == row->cpu &&
+			    snapshot->cpus[at].host == row->host)
+				cpu = &snapshot->cpus[at];
+		}
+		cpu->filtered_work_ns += row->cpu_ns;
+	}
 }
 
 void filter_apply(const struct filter *filter, struct snapshot *snapshot)
 {
 	size_t kept = 0;
 
+	note_filter(filter, snapshot);
 	if (snapshot->profile && filter->name)
-		filter_profile(filter, snapshot);
+		profile_adapt(&snapshot->profile, allows_stack, filter);
 	for (size_t i = 0; i < snapshot->nr_cpus; i++) {
 		if (ids_allow(&filter->cpus, snapshot->cpus[i].cpu))
 			snapshot->cpus[kept++] = snapshot->cpus[i];
 	}
 	snapshot->nr_cpus = kept;
+	keep_filtered_time(filter, snapshot);
 	snapshot_keep_rows(snapshot, allows_row, filter);
 	if (snapshot->blame)
 		blame_keep(snapshot->blame, allows_victim, filter);
+}
+
+void filter_singles(const struct filter *filter, struct singles *singles)
+{
+	singles_keep(singles, allows_row, filter);
 }
 
 void filter_release(struct filter *filter)

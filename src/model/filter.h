@@ -1,6 +1,7 @@
 /* Narrows a snapshot to the classes, CPUs, names and tasks that were asked for. */
 #pragma once
 
+#include "model/single.h"
 #include "model/snapshot.h"
 #include "util/ids.h"
 
@@ -19,6 +20,12 @@ bool filter_allows_name(const struct filter *filter, const char *name);
 
 /* Whether a row passes everything but the name. */
 bool filter_allows_keys(const struct filter *filter, const struct row *row);
-bool filter_allows_stack(const struct filter *filter, const struct stack *stack);
+
+/* The same for a stack, which must have the keys. A live source picks those in the kernel. */
+bool filter_allows_stack_keys(const struct filter *filter, const struct stack *stack);
+bool filter_allows_stack_name(const struct filter *filter, const struct stack *stack);
+
+/* Also notes the filter in the snapshot. */
 void filter_apply(const struct filter *filter, struct snapshot *snapshot);
+void filter_singles(const struct filter *filter, struct singles *singles);
 void filter_release(struct filter *filter);

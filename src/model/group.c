@@ -51,10 +51,21 @@ static void narrow_task(struct row *row, unsigned int keys)
 	row->tid = ROW_ABSENT;
 	row->start_ns = 0;
 	row->exec_id = 0;
+	row->exited = false;
 	if (!(keys & BY_PROCESS)) {
 		row->pid = ROW_ABSENT;
 		row->process_start_ns = 0;
 	}
+}
+
+void group_restore_task(struct row *row, unsigned int by)
+{
+	if (row->class != CLASS_TASK || !(by & BY_TASK_KEYS) || (by & BY_THREAD))
+		return;
+	row->name_is_key = by & (BY_NAME | BY_COMM);
+	if (!row->name_is_key && !(by & BY_PROCESS))
+		row->name = NULL;
+	row->process = by & BY_PROCESS ? row->name : NULL;
 }
 
 /* A process is called what its last program calls it, and its leader knows that best. */
@@ -74,12 +85,22 @@ static void rank_process_names(struct snapshot *snapshot)
 		snapshot->rows[i].order = i;
 }
 
-static void narrow_victim(struct victim *victim, unsigned int keys)
+/* An id means nothing without its host. */
+static void narrow_host(struct row *row, unsigned int by, const char *only_host)
 {
-	narrow_task(&victim->task, keys);
+	if (by & BY_HOST)
+		row->host = row->host ?: only_host;
+	else if (row->pid == ROW_ABSENT)
+		row->host = NULL;
+}
+
+static void narrow_victim(struct victim *victim, unsigned int by, const char *only_host)
+{
+	narrow_task(&victim->task, keys_for(CLASS_TASK, by));
+	narrow_host(&victim->task, by, only_host);
 	for (size_t i = 0; i < victim->nr_culprits; i++) {
 		if (victim->culprits[i].class == CLASS_TASK)
-			narrow_task(&victim->culprits[i], keys);
+			narrow_task(&victim->culprits[i], keys_for(CLASS_TASK, by));
 	}
 }
 
@@ -91,18 +112,14 @@ void snapshot_group(struct snapshot *snapshot, unsigned int by)
 		struct row *row = &snapshot->rows[i];
 		unsigned int keys = keys_for(row->class, by);
 
-		row->host = by & BY_HOST ? row->host ?: snapshot->host : NULL;
 		if (!(by & BY_CPU))
 			row->cpu = ROW_ABSENT;
-		if (row->class == CLASS_TASK) {
-			narrow_task(row, keys);
-			continue;
-		}
-		narrow_work(row, keys);
-		if (!keys && !(by & BY_CLASS))
+		(row->class == CLASS_TASK ? narrow_task : narrow_work)(row, keys);
+		narrow_host(row, by, snapshot->host);
+		if (row->class != CLASS_TASK && !keys && !(by & BY_CLASS))
 			row->class = CLASS_NONE;
 	}
 	for (size_t i = 0; snapshot->blame && i < snapshot->blame->nr_victims; i++)
-		narrow_victim(&snapshot->blame->victims[i], keys_for(CLASS_TASK, by));
+		narrow_victim(&snapshot->blame->victims[i], by, snapshot->host);
 	snapshot_coalesce(snapshot);
 }

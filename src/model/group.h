@@ -29,5 +29,8 @@ extern const char *const group_key_names[];
  */
 void snapshot_group(struct snapshot *snapshot, unsigned int by);
 
+/* For a row that was stored in such groups: gives back what its keys in the file only imply. */
+void group_restore_task(struct row *row, unsigned int by);
+
 /* Whether these keys sum all of a CPU's tasks into one row. */
 bool group_sums_tasks_by_cpu(unsigned int by);

@@ -5,12 +5,12 @@
 
 #include <inttypes.h>
 
-const char *const hist_key_names[] = { "comm",	  "pid", "tid",	   "dso",     "symbol",
-				       "srcline", "cpu", "cgroup", "context", NULL };
+const char *const hist_key_names[] = { "comm", "pid",	 "tid",	    "dso",  "symbol", "srcline",
+				       "cpu",  "cgroup", "context", "host", NULL };
 
-/* Two words for each key of the report, and zeros for the others. */
+/* Three words for each key of the report, and zeros for the others. */
 struct hist_id {
-	uint64_t words[HIST_KEYS][2];
+	uint64_t words[HIST_KEYS][3];
 };
 
 struct hist_slot {
@@ -27,6 +27,15 @@ struct hist_slot {
 const char *frame_line(const struct frame *frame)
 {
 	return frame->srcline ?: frame->name;
+}
+
+bool hist_has_key(const struct hist_spec *spec, enum hist_key key)
+{
+	for (size_t i = 0; i < spec->nr_keys; i++) {
+		if (spec->keys[i] == key)
+			return true;
+	}
+	return false;
 }
 
 unsigned int hist_needs(const struct hist_spec *spec)
@@ -46,16 +55,17 @@ unsigned int hist_needs(const struct hist_spec *spec)
 static struct hist_id id_of(const struct hist_spec *spec, const struct stack *stack,
 			    const struct frame *frame)
 {
-	const uint64_t all[HIST_KEYS][2] = {
+	const uint64_t all[HIST_KEYS][3] = {
 		[HIST_COMM] = { (uintptr_t)stack->comm },
-		[HIST_PID] = { stack->pid, stack->process_start_ns },
-		[HIST_TID] = { stack->tid, stack->start_ns },
+		[HIST_PID] = { stack->pid, stack->process_start_ns, (uintptr_t)stack->host },
+		[HIST_TID] = { stack->tid, stack->start_ns, (uintptr_t)stack->host },
 		[HIST_DSO] = { (uintptr_t)frame->object },
 		[HIST_SYMBOL] = { (uintptr_t)frame->name, frame->kernel },
 		[HIST_SRCLINE] = { (uintptr_t)frame_line(frame) },
 		[HIST_CPU] = { stack->cpu },
 		[HIST_CGROUP] = { (uintptr_t)stack->cgroup },
 		[HIST_CONTEXT] = { (uintptr_t)stack->context },
+		[HIST_HOST] = { (uintptr_t)stack->host },
 	};
 	struct hist_id id = { 0 };
 

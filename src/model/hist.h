@@ -14,6 +14,7 @@ enum hist_key {
 	HIST_CPU,
 	HIST_CGROUP,
 	HIST_CONTEXT,
+	HIST_HOST,
 	HIST_KEYS,
 };
 
@@ -69,6 +70,8 @@ const struct count *hist_weight(const struct hist *hist, const struct hist_entry
  * before the hist, and free the array.
  */
 struct call_node *hist_trees(struct hist *hist, size_t count);
+
+bool hist_has_key(const struct hist_spec *spec, enum hist_key key);
 
 /* The keys that a source must keep for these rows: enum stack_key bits. */
 unsigned int hist_needs(const struct hist_spec *spec);

@@ -22,13 +22,33 @@ enum loss {
 	LOSS_UNSPLIT,
 	LOSS_CROWDED,
 	LOSS_COSTLY,
+	LOSS_QUEUERS,
+	LOSS_SINGLES,
+	LOSS_LATE,
+	LOSS_ECHO,
+	LOSS_CUT_ROWS,
+	LOSS_CUT_FILES,
+	LOSS_UNEVEN,
+	LOSS_OVERLAP,
+	LOSS_OTHER,
 	LOSSES,
+};
+
+/* The kinds of data that a loss can be of. */
+enum harm {
+	HARMS_TIMES = 1 << 0,
+	HARMS_PROFILE = 1 << 1,
+	HARMS_BLAME = 1 << 2,
+	HARMS_SINGLES = 1 << 3,
+	HARMS_QUEUERS = 1 << 4,
+	HARMS_ALL = (1 << 5) - 1,
 };
 
 struct loss_kind {
 	const char *key;    /* in JSON */
 	const char *noun;   /* what is counted, in the singular */
 	const char *effect; /* the cause, what it does to the result, and any remedy */
+	unsigned int harms; /* enum harm bits */
 };
 
 const struct loss_kind *loss_kind(enum loss loss);

@@ -62,15 +62,20 @@ const char *stack_owner(const struct stack *stack)
 	return colon ? colon + 1 : stack->comm;
 }
 
+void frame_pool_strings(struct frame *frame, struct names *names)
+{
+	frame->name = names_add(names, frame->name);
+	frame->object = names_add(names, frame->object);
+	frame->build_id = names_add(names, frame->build_id);
+	frame->srcline = names_add(names, frame->srcline);
+}
+
 uint32_t profile_add_frame(struct profile *profile, const struct frame *frame)
 {
 	struct frame key = *frame;
 	struct frame_entry *entry;
 
-	key.name = names_add(&profile->names, frame->name);
-	key.object = names_add(&profile->names, frame->object);
-	key.build_id = names_add(&profile->names, frame->build_id);
-	key.srcline = names_add(&profile->names, frame->srcline);
+	frame_pool_strings(&key, &profile->names);
 	HASH_FIND(hh, profile->frame_index, &key, FRAME_KEY_BYTES, entry);
 	if (entry)
 		return entry->index;
@@ -114,6 +119,7 @@ struct count *profile_add_stack(struct profile *profile, const struct stack *sta
 	uint64_t hash;
 
 	key.comm = names_add(&profile->names, stack->comm);
+	key.host = names_add(&profile->names, stack->host);
 	key.cgroup = names_add(&profile->names, stack->cgroup);
 	key.context = names_add(&profile->names, stack->context);
 	hash = (uint64_t)hash_bytes(&key, STACK_KEY_BYTES) << 32 |
@@ -159,16 +165,45 @@ static void merge_stack(struct profile *into, const struct profile *from, struct
 	counts_add(profile_add_stack(into, &stack), stack.counts, into->events.count);
 }
 
-void profile_merge(struct profile *into, const struct profile *from,
-		   bool (*keep)(const struct stack *, const void *), const void *context)
+static void merge_adapted(struct profile *into, const struct profile *from,
+			  bool (*adapt)(struct stack *, const void *), const void *context)
 {
 	autofree uint32_t *places = mem_alloc(from->nr_frames, sizeof(*places));
 
 	memset(places, 0xff, from->nr_frames * sizeof(*places));
 	for (size_t i = 0; i < from->nr_stacks; i++) {
-		if (!keep || keep(from->stacks[i], context))
-			merge_stack(into, from, *from->stacks[i], places);
+		struct stack stack = *from->stacks[i];
+
+		if (!adapt || adapt(&stack, context))
+			merge_stack(into, from, stack, places);
 	}
+}
+
+void profile_merge(struct profile *into, const struct profile *from)
+{
+	into->keys &= from->keys;
+	merge_adapted(into, from, NULL, NULL);
+}
+
+void profile_adapt(struct profile **profile, bool (*adapt)(struct stack *, const void *),
+		   const void *context)
+{
+	struct profile *old = *profile;
+
+	*profile = profile_like(old);
+	merge_adapted(*profile, old, adapt, context);
+	profile_free(old);
+}
+
+static bool mark_stack(struct stack *stack, const void *host)
+{
+	stack->host = stack->host ?: host;
+	return true;
+}
+
+void profile_mark_with_host(struct profile **profile, const char *host)
+{
+	profile_adapt(profile, mark_stack, host);
 }
 
 struct count profile_total(const struct profile *profile, size_t event)

@@ -37,6 +37,7 @@ struct count {
 /* A key that was not kept is NULL, ROW_ABSENT or 0. */
 struct stack {
 	const char *comm;
+	const char *host; /* only where several are merged */
 	const char *cgroup;
 	const char *context; /* "task", "idle", or CLASS:NAME */
 	uint64_t start_ns;
@@ -83,6 +84,9 @@ struct stack stack_blank(void);
 /* The name of the task or the work that a stack ran as, without its class. */
 const char *stack_owner(const struct stack *stack);
 
+/* Points the frame at copies of its strings. */
+void frame_pool_strings(struct frame *frame, struct names *names);
+
 /* Copies the strings. Returns the frame's index. */
 uint32_t profile_add_frame(struct profile *profile, const struct frame *frame);
 
@@ -95,9 +99,16 @@ struct count *profile_add_stack(struct profile *profile, const struct stack *sta
 /* Adds one count for each event. */
 void counts_add(struct count *into, const struct count *from, size_t nr_events);
 
-/* Adds the stacks of `from` for which `keep` is true, or all if it is NULL. */
-void profile_merge(struct profile *into, const struct profile *from,
-		   bool (*keep)(const struct stack *, const void *), const void *context);
+/* Both must have the same events. */
+void profile_merge(struct profile *into, const struct profile *from);
+
+/* Replaces the profile. `adapt` may change a stack's keys or cut it short, or drop it with false.
+ */
+void profile_adapt(struct profile **profile, bool (*adapt)(struct stack *, const void *),
+		   const void *context);
+
+/* Gives it to the stacks that have none. */
+void profile_mark_with_host(struct profile **profile, const char *host);
 
 struct count profile_total(const struct profile *profile, size_t event);
 

@@ -22,6 +22,21 @@ const char *class_name(enum row_class class)
 	return names[class];
 }
 
+const char *class_word(enum row_class class)
+{
+	return class == CLASS_TASK ? "sched" : class_name(class);
+}
+
+enum row_class class_named(const char *name, size_t length)
+{
+	for (enum row_class class = CLASS_IRQ; class <= CLASS_UNKNOWN; class ++) {
+		if (text_is(class_name(class), name, length) ||
+		    text_is(class_word(class), name, length))
+			return class;
+	}
+	return CLASS_NONE;
+}
+
 const char *softirq_name(unsigned int vec)
 {
 	static const char *const names[] = { "HI",	 "TIMER",   "NET_TX", "NET_RX",	 "BLOCK",
@@ -33,6 +48,12 @@ const char *softirq_name(unsigned int vec)
 const char *row_label(const struct row *row)
 {
 	return row->name ?: row->queuer ?: row->queue ?: row->cgroup;
+}
+
+bool row_has_slices(const struct row *row)
+{
+	return row->cpu == ROW_ABSENT &&
+	       (row->slices || text_compare(row->name, ROW_ALL_TASKS) != 0);
 }
 
 static int compare_task_keys(const struct row *a, const struct row *b)

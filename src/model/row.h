@@ -9,6 +9,7 @@
 #define ROW_ABSENT (-1)
 #define ROW_OVERFLOW "[overflow]"
 #define ROW_UNKNOWN "[unknown]"
+#define ROW_ALL_TASKS "[all tasks]"
 
 enum row_class {
 	CLASS_NONE, /* work of several classes */
@@ -69,10 +70,19 @@ struct row row_blank(enum row_class class);
 
 /* NULL for CLASS_NONE. */
 const char *class_name(enum row_class class);
+
+/* The word of -k, which for tasks is "sched". */
+const char *class_word(enum row_class class);
+
+/* By either word. CLASS_NONE if there is none. */
+enum row_class class_named(const char *name, size_t length);
 const char *softirq_name(unsigned int vec);
 
 /* What to call a row whose name may have been grouped away. NULL if it has no text at all. */
 const char *row_label(const struct row *row);
+
+/* The sum of all the tasks of a CPU has no count of them. */
+bool row_has_slices(const struct row *row);
 
 /* Orders rows by their keys. Rows that compare equal are parts of one row. */
 int row_compare_keys(const struct row *a, const struct row *b);

@@ -1,8 +1,20 @@
 #include "model/snapshot.h"
 
 #include "util/mem.h"
+#include "util/text.h"
 
 #include <string.h>
+
+void measured_add(struct measured *into, const struct measured *from)
+{
+	into->runtime |= from->runtime;
+	into->latency |= from->latency;
+	into->singles |= from->singles;
+	into->singles_min_ns = MAX(into->singles_min_ns, from->singles_min_ns);
+	into->steal |= from->steal;
+	into->cgroups |= from->cgroups;
+	into->queuers |= from->queuers;
+}
 
 struct snapshot *snapshot_new(void)
 {
@@ -25,7 +37,21 @@ void snapshot_free(struct snapshot *snapshot)
 
 uint64_t snapshot_length(const struct snapshot *snapshot)
 {
-	return snapshot->end_ns - snapshot->start_ns;
+	return snapshot->end_ns - snapshot->start_ns - snapshot->gaps_ns;
+}
+
+uint64_t snapshot_cpu_length(const struct snapshot *snapshot, const struct cpu_time *cpu)
+{
+	return cpu->length_ns ?: snapshot_length(snapshot);
+}
+
+uint64_t snapshot_host_length(const struct snapshot *snapshot, const char *host)
+{
+	for (size_t i = 0; host && i < snapshot->nr_cpus; i++) {
+		if (snapshot->cpus[i].host == host)
+			return snapshot_cpu_length(snapshot, &snapshot->cpus[i]);
+	}
+	return snapshot_length(snapshot);
 }
 
 uint64_t snapshot_wall_ns(const struct snapshot *snapshot, uint64_t monotonic_ns)
@@ -33,18 +59,26 @@ uint64_t snapshot_wall_ns(const struct snapshot *snapshot, uint64_t monotonic_ns
 	return snapshot->wall_ns + monotonic_ns - snapshot->start_ns;
 }
 
-struct cpu_time *snapshot_cpu(struct snapshot *snapshot, int cpu)
+struct cpu_time *snapshot_cpu(struct snapshot *snapshot, const char *host, int cpu)
 {
-	size_t at = snapshot->nr_cpus;
+	size_t at = 0;
 
-	while (at && snapshot->cpus[at - 1].cpu >= cpu)
-		at--;
-	if (at < snapshot->nr_cpus && snapshot->cpus[at].cpu == cpu)
-		return &snapshot->cpus[at];
+	for (size_t end = snapshot->nr_cpus; at < end;) {
+		struct cpu_time *middle = &snapshot->cpus[(at + end) / 2];
+		int order = text_compare(host, middle->host) ?: COMPARE(cpu, middle->cpu);
+
+		if (!order)
+			return middle;
+		if (order < 0)
+			end = middle - snapshot->cpus;
+		else
+			at = middle - snapshot->cpus + 1;
+	}
 	(void)array_push(snapshot->cpus, snapshot->nr_cpus, snapshot->cpus_capacity);
 	memmove(&snapshot->cpus[at + 1], &snapshot->cpus[at],
 		(snapshot->nr_cpus - 1 - at) * sizeof(*snapshot->cpus));
-	snapshot->cpus[at] = (struct cpu_time){ .cpu = cpu };
+	snapshot->cpus[at] =
+		(struct cpu_time){ .cpu = cpu, .host = names_add(&snapshot->names, host) };
 	return &snapshot->cpus[at];
 }
 
@@ -75,11 +109,37 @@ void snapshot_add_row(struct snapshot *snapshot, const struct row *row)
 	*array_push(snapshot->rows, snapshot->nr_rows, snapshot->rows_capacity) = copy;
 }
 
+/* Work items are task time to a ledger. Here they have rows of their own. */
+void snapshot_add_tasks_of_cpu(struct snapshot *snapshot, const struct cpu_time *time,
+			       const char *name)
+{
+	struct row row = row_blank(CLASS_TASK);
+
+	row.name = name;
+	row.host = time->host;
+	row.cpu = time->cpu;
+	row.runtime_ns = time->parts[PART_TASK];
+	row.cpu_ns = row.runtime_ns;
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		const struct row *work = &snapshot->rows[i];
+
+		if (work->class == CLASS_WORKQUEUE && work->cpu == row.cpu &&
+		    work->host == row.host)
+			row.cpu_ns -= MIN(row.cpu_ns, work->cpu_ns);
+	}
+	snapshot_add_row(snapshot, &row);
+}
+
 void snapshot_prune_names(struct snapshot *snapshot)
 {
 	struct names used = { 0 };
 
 	snapshot->host = names_add(&used, snapshot->host);
+	snapshot->boot = names_add(&used, snapshot->boot);
+	for (enum only only = 0; only < ONLIES; only++)
+		snapshot->only[only] = names_add(&used, snapshot->only[only]);
+	for (size_t i = 0; i < snapshot->nr_cpus; i++)
+		snapshot->cpus[i].host = names_add(&used, snapshot->cpus[i].host);
 	for (size_t i = 0; i < snapshot->nr_rows; i++)
 		row_pool_strings(&snapshot->rows[i], &used);
 	names_free(&snapshot->names);
@@ -107,49 +167,71 @@ void snapshot_keep_rows(struct snapshot *snapshot, bool (*keep)(const struct row
 	snapshot->nr_rows = kept;
 }
 
-static void merge_cpus(struct snapshot *into, const struct snapshot *from)
+static void append_cpus(struct snapshot *into, const struct snapshot *from)
 {
 	for (size_t i = 0; i < from->nr_cpus; i++) {
-		struct cpu_time *sum = snapshot_cpu(into, from->cpus[i].cpu);
+		const struct cpu_time *cpu = &from->cpus[i];
+		struct cpu_time *sum = snapshot_cpu(into, cpu->host, cpu->cpu);
 
 		for (enum cpu_part part = 0; part < CPU_PARTS; part++)
-			sum->parts[part] += from->cpus[i].parts[part];
-		sum->steal_ns += from->cpus[i].steal_ns;
+			sum->parts[part] += cpu->parts[part];
+		sum->steal_ns += cpu->steal_ns;
+		sum->filtered_work_ns += cpu->filtered_work_ns;
+		sum->length_ns += cpu->length_ns;
 	}
 }
 
-static void merge_rows(struct snapshot *into, const struct snapshot *from)
+/* After the CPUs. */
+static void append_time(struct snapshot *into, const struct snapshot *from)
 {
-	/* A wait that outlasted the earlier window is counted in the later one, or still lasts. */
-	for (size_t i = 0; i < into->nr_rows; i++)
-		into->rows[i].waiting_ns = 0;
+	uint64_t length = snapshot_length(into) + snapshot_length(from), longest_host = 0;
+
+	for (size_t i = 0; i < into->nr_cpus; i++)
+		longest_host = MAX(longest_host, into->cpus[i].length_ns);
+	if (from->start_ns < into->start_ns) {
+		into->wall_ns = snapshot_wall_ns(into, from->start_ns);
+		into->start_ns = from->start_ns;
+	}
+	into->end_ns = MAX(into->end_ns, from->end_ns);
+	into->gaps_ns = (int64_t)(into->end_ns - into->start_ns - (longest_host ?: length));
+}
+
+void snapshot_append(struct snapshot *into, const struct snapshot *from)
+{
+	if (!into->host) {
+		into->host = names_add(&into->names, from->host);
+		into->boot = names_add(&into->names, from->boot);
+		into->start_ns = into->end_ns = from->start_ns;
+		into->wall_ns = from->wall_ns;
+	}
+	measured_add(&into->measured, &from->measured);
+	into->by |= from->by;
+	for (enum only only = 0; only < ONLIES; only++)
+		into->only[only] = into->only[only] ?: names_add(&into->names, from->only[only]);
+	for (enum loss loss = 0; loss < LOSSES; loss++)
+		into->lost[loss] += from->lost[loss];
+	append_cpus(into, from);
+	append_time(into, from);
 	for (size_t i = 0; i < from->nr_rows; i++) {
 		struct row row = row_copy(&from->rows[i]);
 
 		snapshot_add_row(into, &row);
 	}
-	snapshot_coalesce(into);
+	if (from->blame) {
+		into->blame = into->blame ?: blame_like(from->blame);
+		blame_append(into->blame, from->blame);
+	}
+	if (from->profile) {
+		into->profile = into->profile ?: profile_like(from->profile);
+		profile_merge(into->profile, from->profile);
+	}
 }
 
 void snapshot_merge(struct snapshot *into, const struct snapshot *from)
 {
-	if (!into->host) {
-		into->host = names_add(&into->names, from->host);
-		into->start_ns = from->start_ns;
-		into->wall_ns = from->wall_ns;
-		into->measured = from->measured;
-	}
-	into->end_ns = from->end_ns;
-	for (enum loss loss = 0; loss < LOSSES; loss++)
-		into->lost[loss] += from->lost[loss];
-	merge_cpus(into, from);
-	merge_rows(into, from);
-	if (from->blame) {
-		into->blame = into->blame ?: blame_like(from->blame);
-		blame_merge(into->blame, from->blame);
-	}
-	if (from->profile) {
-		into->profile = into->profile ?: profile_like(from->profile);
-		profile_merge(into->profile, from->profile, NULL, NULL);
-	}
+	/* A wait that outlasted the earlier window is counted in the later one, or still lasts. */
+	for (size_t i = 0; i < into->nr_rows; i++)
+		into->rows[i].waiting_ns = 0;
+	snapshot_append(into, from);
+	snapshot_coalesce(into);
 }

@@ -21,22 +21,46 @@ struct cpu_time {
 	int cpu;
 	uint64_t parts[CPU_PARTS]; /* they add up to the window */
 	uint64_t steal_ns;	   /* overlaps them */
+	uint64_t filtered_work_ns; /* CPU time of the work whose rows a filter dropped */
+
+	/* Only where several hosts are merged. */
+	const char *host;
+	uint64_t length_ns;
 };
 
 /* What a snapshot has. Anything else is absent, which is not the same as zero. */
 struct measured {
 	unsigned int runtime; /* class bits; any of them brings the split of each CPU's time */
 	unsigned int latency; /* class bits */
+	unsigned int singles; /* class bits */
+	uint64_t singles_min_ns;
 	bool steal;
+	bool cgroups;
+	bool queuers;
+};
+
+/* The parts of a filter. */
+enum only {
+	ONLY_CPU,
+	ONLY_NAME,
+	ONLY_PID,
+	ONLY_TID,
+	ONLY_CGROUP,
+	ONLY_CONTEXT,
+	ONLIES,
 };
 
 struct snapshot {
 	const char *host;
+	const char *boot;  /* tells one monotonic clock of a host from another; or NULL */
 	uint64_t start_ns; /* monotonic */
 	uint64_t end_ns;
+	int64_t gaps_ns;  /* between merged windows; negative where they overlap */
 	uint64_t wall_ns; /* the wall clock at start_ns */
 	struct measured measured;
 	uint64_t lost[LOSSES];
+	const char *only[ONLIES]; /* how it has been filtered; each may be NULL */
+	unsigned int by;	  /* enum group_key bits, if it was stored in groups */
 
 	struct cpu_time *cpus; /* in order */
 	size_t nr_cpus;
@@ -58,14 +82,22 @@ struct snapshot {
 	struct names names;
 };
 
+/* Adds the classes and keys of `from`. */
+void measured_add(struct measured *into, const struct measured *from);
+
 struct snapshot *snapshot_new(void);
 void snapshot_free(struct snapshot *snapshot);
 
+/* The time that was measured. Of several hosts, the longest. */
 uint64_t snapshot_length(const struct snapshot *snapshot);
+uint64_t snapshot_cpu_length(const struct snapshot *snapshot, const struct cpu_time *cpu);
+
+/* The same for one host, which may be NULL. */
+uint64_t snapshot_host_length(const struct snapshot *snapshot, const char *host);
 uint64_t snapshot_wall_ns(const struct snapshot *snapshot, uint64_t monotonic_ns);
 
-/* Adds the CPU if it is not there. */
-struct cpu_time *snapshot_cpu(struct snapshot *snapshot, int cpu);
+/* Adds the CPU if it is not there. `host` is NULL unless there are several. */
+struct cpu_time *snapshot_cpu(struct snapshot *snapshot, const char *host, int cpu);
 
 /* One part, summed over the CPUs. */
 uint64_t snapshot_part(const struct snapshot *snapshot, enum cpu_part part);
@@ -75,6 +107,10 @@ uint64_t snapshot_cpu_time(const struct snapshot *snapshot);
 
 /* Copies the row's strings, and takes over its stats. */
 void snapshot_add_row(struct snapshot *snapshot, const struct row *row);
+
+/* Adds a row for all the tasks of a CPU, after the rows of its work. `name` may be NULL. */
+void snapshot_add_tasks_of_cpu(struct snapshot *snapshot, const struct cpu_time *time,
+			       const char *name);
 
 /* Moves the rows' strings to a new pool, which drops those that no row uses any more. */
 void snapshot_prune_names(struct snapshot *snapshot);
@@ -86,5 +122,8 @@ void snapshot_coalesce(struct snapshot *snapshot);
 void snapshot_keep_rows(struct snapshot *snapshot, bool (*keep)(const struct row *, const void *),
 			const void *context);
 
-/* Adds a later window. `into` may be new. */
+/* Adds a window that is on the same clock, and leaves the rows unsorted. `into` may be new. */
+void snapshot_append(struct snapshot *into, const struct snapshot *from);
+
+/* The same for the next window, with one row for each key. */
 void snapshot_merge(struct snapshot *into, const struct snapshot *from);

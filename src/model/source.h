@@ -2,7 +2,11 @@
 #pragma once
 
 #include "model/filter.h"
+#include "model/single.h"
 #include "model/snapshot.h"
+#include "util/span.h"
+
+#define ORIGIN_TEXT_SIZE 256
 
 /* Sizes of the kernel's tables. 0 leaves one to the source. */
 struct limits {
@@ -11,19 +15,29 @@ struct limits {
 	unsigned int queued;
 	unsigned int stacks;
 	unsigned int pairs;
+	unsigned int singles;
 };
 
 struct sampling {
-	struct events events; /* none, for no profile */
+	bool wanted;
+	struct events events; /* for a live source */
 	unsigned int keys;    /* enum stack_key bits */
 	bool chains;
 	bool debuginfod;
+};
+
+/* What the command that is run, with its descendants, stands for. */
+enum descendants {
+	DESCENDANTS_IGNORED,
+	DESCENDANTS_ALONE,  /* only they are sampled, and only they are victims */
+	DESCENDANTS_STACKS, /* only their user stacks are read */
 };
 
 /* What is wanted of a source. Each thing has a cost per event, so it measures no more. */
 struct request {
 	unsigned int runtime; /* class bits */
 	unsigned int latency; /* class bits */
+	unsigned int singles; /* class bits */
 	bool queues;
 	bool queuers;
 	bool cgroups;
@@ -32,29 +46,57 @@ struct request {
 	uint64_t interval_ns; /* 0: one window */
 	bool blame;
 	unsigned int blame_by; /* enum group_key bits, by which culprits will be grouped */
-	uint64_t min_ns;       /* of the waits to blame */
+	uint64_t blame_min_ns;
+	uint64_t singles_min_ns;
+	unsigned int chain_depth; /* of a single event; 0 for no call chain */
+	bool singles_are_printed; /* to standard output, which may set off more of them */
 	struct sampling sampling;
-	bool descendants; /* samples and victims are the command that is run, and its descendants */
+	enum descendants descendants;
 	struct limits limits;
 	const struct filter *filter; /* a source may apply any part of it early */
+
+	/* For files. */
+	struct span span;
+	bool each_window; /* as it was stored */
+	bool anything;	  /* a window may lack any part of what is wanted */
+};
+
+/* Where a source's data is from. Of several files, it describes the earliest. */
+struct origin {
+	char host[ORIGIN_TEXT_SIZE]; /* texts are empty and numbers 0 where they are not known */
+	char kernel[ORIGIN_TEXT_SIZE];
+	unsigned int cpus;
+	uint64_t wall_ns; /* when it begins */
+	struct measured measured;
+	bool several_hosts;
+	bool whole_run; /* it lasts as long as a command took to do its work */
 };
 
 enum source_status {
-	SOURCE_WAIT,   /* no snapshot yet: poll the descriptor */
-	SOURCE_WINDOW, /* here is one, and more will follow */
-	SOURCE_LAST,
+	SOURCE_WAIT, /* nothing yet: poll the descriptor */
+	SOURCE_SINGLES,
+	SOURCE_WINDOW, /* more will follow */
+	SOURCE_LAST,   /* the last window */
+	SOURCE_FAILED, /* the cause is logged */
+};
+
+/* The status says which one is set. The caller frees it. */
+struct parcel {
+	struct snapshot *window;
+	struct singles *singles;
 };
 
 struct source {
-	int fd; /* readable when next() may have something */
+	int fd;		      /* readable when next() may have something; -1 if that never waits */
+	struct origin origin; /* whole after start() */
 
-	/* Begins the first window. Returns 0 or a negative errno. */
+	/* Begins the first window. Logs the cause and returns a negative errno on failure. */
 	int (*start)(struct source *source);
 
-	/* The caller frees the snapshot. Each window begins where the one before it ended. */
-	enum source_status (*next)(struct source *source, struct snapshot **snapshot);
+	/* Windows come in order of time, and single events before the end of the run. */
+	enum source_status (*next)(struct source *source, struct parcel *parcel);
 
-	/* Ends the present window now. With `last`, no other follows. */
+	/* Ends the present window now. With `last`, no other follows. NULL for a file. */
 	void (*cut)(struct source *source, bool last);
 
 	void (*close)(struct source *source);

@@ -2,25 +2,28 @@
 
 #include "util/mem.h"
 
-void stats_set_buckets(struct stats *stats, const uint64_t buckets[KW_BUCKETS])
-{
-	uint32_t used = 0;
+#include <string.h>
 
-	for (unsigned int i = 0; i < KW_BUCKETS; i++)
-		used += buckets[i] != 0;
-	free(stats->bins);
-	stats->bins = mem_alloc(used, sizeof(*stats->bins));
-	stats->nr_bins = 0;
-	for (unsigned int i = 0; i < KW_BUCKETS; i++) {
-		if (buckets[i])
-			stats->bins[stats->nr_bins++] = (struct bin){ i, buckets[i] };
+void stats_set_bins(struct stats *stats, const struct bin *bins, uint32_t count)
+{
+	if (!stats->bins || count != stats->nr_bins) {
+		free(stats->bins);
+		stats->bins = mem_alloc(count, sizeof(*bins));
 	}
+	stats->nr_bins = count;
+	memcpy(stats->bins, bins, count * sizeof(*bins));
 }
 
-static void add_bins(uint64_t buckets[KW_BUCKETS], const struct stats *stats)
+void stats_set_buckets(struct stats *stats, const uint64_t buckets[KW_BUCKETS])
 {
-	for (uint32_t i = 0; i < stats->nr_bins; i++)
-		buckets[stats->bins[i].bucket] += stats->bins[i].count;
+	struct bin bins[KW_BUCKETS];
+	uint32_t count = 0;
+
+	for (unsigned int i = 0; i < KW_BUCKETS; i++) {
+		if (buckets[i])
+			bins[count++] = (struct bin){ i, buckets[i] };
+	}
+	stats_set_bins(stats, bins, count);
 }
 
 /* Of equal maxima the earlier stays, so that the order of merging does not matter. */
@@ -32,11 +35,19 @@ bool stats_max_is_greater(const struct stats *a, const struct stats *b)
 
 static void merge_bins(struct stats *sum, const struct stats *from)
 {
-	uint64_t buckets[KW_BUCKETS] = { 0 };
+	struct bin merged[KW_BUCKETS];
+	uint32_t count = 0, ours = 0;
 
-	add_bins(buckets, sum);
-	add_bins(buckets, from);
-	stats_set_buckets(sum, buckets);
+	for (const struct bin *bin = from->bins; bin < from->bins + from->nr_bins; bin++) {
+		while (ours < sum->nr_bins && sum->bins[ours].bucket < bin->bucket)
+			merged[count++] = sum->bins[ours++];
+		merged[count++] = *bin;
+		if (ours < sum->nr_bins && sum->bins[ours].bucket == bin->bucket)
+			merged[count - 1].count += sum->bins[ours++].count;
+	}
+	while (ours < sum->nr_bins)
+		merged[count++] = sum->bins[ours++];
+	stats_set_bins(sum, merged, count);
 }
 
 void stats_merge(struct stats **into, const struct stats *from)

@@ -23,7 +23,8 @@ struct stats {
 	uint32_t nr_bins;
 };
 
-/* Replaces the histogram. */
+/* These two replace the histogram. */
+void stats_set_bins(struct stats *stats, const struct bin *bins, uint32_t count);
 void stats_set_buckets(struct stats *stats, const uint64_t buckets[KW_BUCKETS]);
 
 /* Adds `from`, which may be NULL, to `*into`, which is allocated if it is NULL. */

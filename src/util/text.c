@@ -59,6 +59,21 @@ char *text_escape(const char *text)
 	return escaped;
 }
 
+void text_unescape(char *text)
+{
+	char *end = text;
+
+	for (; *text; text++) {
+		if (reads_as_escape(text)) {
+			*end++ = (char)strtol((char[]){ text[2], text[3], '\0' }, NULL, 16);
+			text += strlen("xNN");
+		} else {
+			*end++ = *text;
+		}
+	}
+	*end = '\0';
+}
+
 int text_width(const char *text)
 {
 	int width = 0;
@@ -111,6 +126,11 @@ size_t text_distance(const char *a, const char *b)
 	distance = costs[length];
 	free(costs);
 	return distance;
+}
+
+bool text_is(const char *word, const char *bytes, size_t length)
+{
+	return strlen(word) == length && memcmp(word, bytes, length) == 0;
 }
 
 bool text_starts_with(const char *text, const char *start)

@@ -13,6 +13,9 @@ void text_init(void);
  */
 char *text_escape(const char *text);
 
+/* Undoes that, in place. */
+void text_unescape(char *text);
+
 /* Columns that escaped text takes on a terminal. */
 int text_width(const char *text);
 
@@ -25,6 +28,8 @@ void text_blot(char *text, const char *separator);
 /* The edit distance, ignoring letter case. */
 size_t text_distance(const char *a, const char *b);
 
+/* Whether `word` is just these bytes. */
+bool text_is(const char *word, const char *bytes, size_t length);
 bool text_starts_with(const char *text, const char *start);
 
 /* In any letter case, as for the ending of a file's name. */

@@ -4,6 +4,7 @@
 
 #include <errno.h>
 #include <inttypes.h>
+#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
 #include <strings.h>
@@ -95,34 +96,38 @@ struct short_text count_text(uint64_t count)
 	return out;
 }
 
-static void add_milliseconds(struct short_text *out, size_t at, uint64_t wall_ns, const char *zone)
+static struct short_text wall_text(uint64_t wall_ns, bool date, bool fine)
 {
-	snprintf(out->text + at, sizeof(out->text) - at, ".%03u%s",
-		 (unsigned int)(wall_ns % NS_PER_S / NS_PER_MS), zone);
+	time_t seconds = (time_t)(wall_ns / NS_PER_S);
+	struct short_text out;
+	struct tm tm;
+	size_t at = strftime(out.text, sizeof(out.text), date ? "%FT%T" : "%T",
+			     (date ? gmtime_r : localtime_r)(&seconds, &tm));
+
+	snprintf(out.text + at, sizeof(out.text) - at, ".%0*u%s", fine ? 6 : 3,
+		 (unsigned int)(wall_ns % NS_PER_S / (fine ? NS_PER_US : NS_PER_MS)),
+		 date ? "Z" : "");
+	return out;
 }
 
 struct short_text date_text(uint64_t wall_ns)
 {
-	time_t seconds = (time_t)(wall_ns / NS_PER_S);
-	struct short_text out;
-	struct tm tm;
-
-	add_milliseconds(&out,
-			 strftime(out.text, sizeof(out.text), "%FT%T", gmtime_r(&seconds, &tm)),
-			 wall_ns, "Z");
-	return out;
+	return wall_text(wall_ns, true, false);
 }
 
 struct short_text time_of_day_text(uint64_t wall_ns)
 {
-	time_t seconds = (time_t)(wall_ns / NS_PER_S);
-	struct short_text out;
-	struct tm tm;
+	return wall_text(wall_ns, false, false);
+}
 
-	add_milliseconds(&out,
-			 strftime(out.text, sizeof(out.text), "%T", localtime_r(&seconds, &tm)),
-			 wall_ns, "");
-	return out;
+struct short_text fine_date_text(uint64_t wall_ns)
+{
+	return wall_text(wall_ns, true, true);
+}
+
+struct short_text fine_time_of_day_text(uint64_t wall_ns)
+{
+	return wall_text(wall_ns, false, true);
 }
 
 double percent_of(uint64_t part, uint64_t whole)

@@ -10,7 +10,7 @@
 
 /* Returned by value, so that it can be used inside a call: printf("%s", time_text(ns).text). */
 struct short_text {
-	char text[40];
+	char text[64];
 };
 
 uint64_t clock_ns(clockid_t clock);
@@ -30,6 +30,10 @@ struct short_text date_text(uint64_t wall_ns);
 
 /* The wall clock in the local zone, as "12:00:00.000". */
 struct short_text time_of_day_text(uint64_t wall_ns);
+
+/* These two have microseconds. */
+struct short_text fine_date_text(uint64_t wall_ns);
+struct short_text fine_time_of_day_text(uint64_t wall_ns);
 
 /* 0 if the whole is 0. */
 double percent_of(uint64_t part, uint64_t whole);

@@ -19,6 +19,8 @@ static void print_victim_cells(FILE *out, const struct snapshot *snapshot, const
 	fputc(',', out);
 	csv_print_text(out, task->cgroup ?: "");
 	fputc(',', out);
+	csv_print_text(out, task->host ?: "");
+	fputc(',', out);
 }
 
 static void print(const struct view *view, const struct page *page)
@@ -28,9 +30,10 @@ static void print(const struct view *view, const struct page *page)
 	struct columns columns = csv_columns(view);
 
 	if (!view->pages)
-		csv_print_header(view->out,
-				 "start_ns,end_ns,victim,victim_pid,victim_tid,victim_cgroup,",
-				 &columns);
+		csv_print_header(
+			view->out,
+			"start_ns,end_ns,victim,victim_pid,victim_tid,victim_cgroup,victim_host,",
+			&columns);
 	for (size_t i = 0; i < shown; i++) {
 		const struct victim *victim = &snapshot->blame->victims[i];
 		struct page culprits = view_page_of_victim(snapshot, victim, most);

@@ -38,9 +38,10 @@ static void print_waits(const struct view *view, const struct snapshot *snapshot
 {
 	const struct stats *all = all_waits_of(snapshot, task), *split = task->latency;
 	autofree char *name = name_of(task, true);
+	autofree char *host = text_escape(task->host ?: "");
 
-	fprintf(view->out, "\n%s%s%s waited ", grid_style(view, STYLE_BOLD), name,
-		grid_style(view, STYLE_RESET));
+	fprintf(view->out, "\n%s%s%s%s%s waited ", grid_style(view, STYLE_BOLD), name,
+		grid_style(view, STYLE_RESET), *host ? " on " : "", host);
 	if (all && all->count > split->count && snapshot->blame->min_ns)
 		fprintf(view->out, "%s in %s waits. Of those, %s of %s or more took %s:\n",
 			time_text(all->total_ns).text, count_text(all->count).text,
@@ -131,7 +132,7 @@ static void print(const struct view *view, const struct page *page)
 		plural(page->all.count), time_text(page->all.total_ns).text,
 		notes_any_loss(snapshot) ? "" : " Nothing lost.");
 	notes_print_losses(view->out, "Lost: ", snapshot);
-	notes_print_filter(view->out, "Only: ", view->filter);
+	notes_print_filter(view->out, "Only: ", snapshot);
 	print_still_waiting(view->out, snapshot);
 	for (size_t i = 0; i < shown; i++)
 		print_victim(view, snapshot, &blame->victims[i]);

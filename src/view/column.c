@@ -56,7 +56,7 @@ static struct cell get_count(const struct row *row, enum report report)
 	const struct stats *stats = report_stats(row, report);
 
 	if (is_task_runtime(row, report))
-		return row->cpu == ROW_ABSENT ? number(row->slices) : ABSENT;
+		return row_has_slices(row) ? number(row->slices) : ABSENT;
 	return number(stats ? stats->count : 0);
 }
 

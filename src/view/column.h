@@ -8,7 +8,9 @@ enum report {
 	REPORT_RUNTIME,
 	REPORT_LATENCY,
 	REPORT_BLAME,	/* its rows are one victim's culprits */
-	REPORT_PROFILE, /* has rows and columns of its own */
+	REPORT_PROFILE, /* this and the next two have rows and columns of their own */
+	REPORT_TIMEHIST,
+	REPORT_DIFF,
 };
 
 enum unit {

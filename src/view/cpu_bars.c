@@ -1,5 +1,7 @@
 #include "view/cpu_bars.h"
 
+#include "util/mem.h"
+#include "util/text.h"
 #include "util/units.h"
 #include "view/grid.h"
 
@@ -25,22 +27,30 @@ static void print_bar(const struct view *view, const struct cpu_time *cpu, uint6
 	for (enum cpu_part part = 0; part < CPU_PARTS; part++) {
 		sum += cpu->parts[part];
 		fputs(grid_style(view, looks[part].colour), view->out);
-		for (; drawn + 0.5 <= percent_of(sum, whole) * BAR_WIDTH / 100; drawn++)
+		for (; drawn + 0.5 <= percent_of(MIN(sum, whole), whole) * BAR_WIDTH / 100; drawn++)
 			fputc(looks[part].mark, view->out);
 	}
 	fputs("]\n", view->out);
 }
 
+static void print_host(FILE *out, const char *host, uint64_t length_ns)
+{
+	autofree char *escaped = text_escape(host);
+
+	fprintf(out, "%s, %s:\n", escaped, time_text(length_ns).text);
+}
+
 void cpu_bars_print(const struct view *view, const struct snapshot *snapshot)
 {
-	uint64_t whole = snapshot_length(snapshot);
-
 	fprintf(view->out, "%sCPU    TASK SOFTIRQ     IRQ    IDLE%s%s  # task  = softirq  ! irq\n",
 		grid_style(view, STYLE_BOLD), snapshot->measured.steal ? "   STEAL" : "",
 		grid_style(view, STYLE_RESET));
 	for (size_t i = 0; i < snapshot->nr_cpus; i++) {
 		const struct cpu_time *cpu = &snapshot->cpus[i];
+		uint64_t whole = snapshot_cpu_length(snapshot, cpu);
 
+		if (cpu->host && (!i || cpu->host != cpu[-1].host))
+			print_host(view->out, cpu->host, whole);
 		fprintf(view->out, "%3d", cpu->cpu);
 		for (enum cpu_part part = 0; part < CPU_PARTS; part++)
 			fprintf(view->out, " %6.1f%%", percent_of(cpu->parts[part], whole));

@@ -64,7 +64,8 @@ void csv_print_row(const struct view *view, const struct page *page, size_t row,
 {
 	for (size_t i = 0; i < columns->count; i++) {
 		print_cell(view->out, columns->at[i],
-			   columns->at[i]->get(&page->rows[row], view->report), page->whole_ns);
+			   columns->at[i]->get(&page->rows[row], view->report),
+			   page_whole(page, &page->rows[row]));
 		fputc(i + 1 < columns->count ? ',' : '\n', view->out);
 	}
 }

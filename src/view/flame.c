@@ -1,4 +1,5 @@
-/* A flame graph as one HTML page: the window's JSON, and the script in flame/ that draws it. */
+/* A flame graph as one HTML page: the JSON of one window or two, and the script in flame/. */
+#include "model/diff.h"
 #include "util/mem.h"
 #include "view/notes.h"
 #include "json/encode.h"
@@ -12,45 +13,63 @@ EMBED(flame_page, "src/view/flame/page.html");
 EMBED(flame_script, "src/view/flame/draw.js");
 
 /* The page says in words what the JSON only counts. */
-static char *notes_of(const struct view *view, const struct snapshot *snapshot)
+static void print_notes(FILE *out, const struct page *page)
 {
-	char *text;
-	size_t size;
-	FILE *out = mem_check(open_memstream(&text, &size));
+	if (page->diff) {
+		notes_print_sides(out, page->diff);
+	} else {
+		notes_print_losses(out, "Lost: ", page->snapshot);
+		notes_print_filter(out, "Only: ", page->snapshot);
+	}
+}
 
-	notes_print_losses(out, "Lost: ", snapshot);
-	notes_print_filter(out, "Only: ", view->filter);
+static struct json_object *encode_extra(const struct page *page)
+{
+	struct json_object *extra = mem_check(json_object_new_object());
+	autofree char *notes = NULL;
+	size_t size;
+	FILE *out = mem_check(open_memstream(&notes, &size));
+
+	print_notes(out, page);
 	fclose(out);
-	return text;
+	json_put(extra, "notes", json_object_new_string(notes));
+	if (page->diff)
+		json_put(extra, "scale", json_object_new_double(page->diff->scale));
+	return extra;
 }
 
 /* With no `<` left in it, no name can end the element that holds it. */
-static void print_data(const struct view *view, const struct snapshot *snapshot)
+static void print_data(FILE *page, const char *id, const struct snapshot *snapshot,
+		       struct json_object *extra)
 {
-	struct json_object *extra = mem_check(json_object_new_object());
-	autofree char *notes = notes_of(view, snapshot);
 	autofree char *json = NULL;
 	size_t size;
 	FILE *out = mem_check(open_memstream(&json, &size));
 
-	json_put(extra, "notes", json_object_new_string(notes));
 	json_write_window(out, snapshot, 0, extra);
-	json_object_put(extra);
 	fclose(out);
+	fprintf(page, "<script id=\"%s\" type=\"application/json\">", id);
 	for (const char *c = json; *c; c++) {
 		if (*c == '<')
-			fputs("\\u003c", view->out);
+			fputs("\\u003c", page);
 		else
-			fputc(*c, view->out);
+			fputc(*c, page);
 	}
+	fputs("</script>\n", page);
 }
 
 static void print(const struct view *view, const struct page *page)
 {
-	fprintf(view->out, "%s<script id=\"data\" type=\"application/json\">", flame_page);
-	print_data(view, page->snapshot);
-	fprintf(view->out, "</script>\n<script>\n%s</script>\n", flame_script);
-	notes_print_losses(stderr, "Lost: ", page->snapshot);
+	struct json_object *extra = encode_extra(page);
+
+	fputs(flame_page, view->out);
+	print_data(view->out, "data", page->diff ? page->diff->sides[SIDE_AFTER] : page->snapshot,
+		   extra);
+	if (page->diff)
+		print_data(view->out, "before", page->diff->sides[SIDE_BEFORE], NULL);
+	fprintf(view->out, "<script>\n%s</script>\n", flame_script);
+	print_notes(stderr, page);
+	json_object_put(extra);
 }
 
 const struct format format_html = {

@@ -122,7 +122,7 @@ static char *cell_text(const struct column *column, const struct row *row, const
 	case UNIT_TIME:
 		return mem_strdup(time_text(cell.number).text);
 	case UNIT_SHARE:
-		return mem_format("%.1f%s", percent_of(cell.number, page->whole_ns),
+		return mem_format("%.1f%s", percent_of(cell.number, page_whole(page, row)),
 				  view->report == REPORT_BLAME ? "%" : "");
 	case UNIT_MOMENT:
 		return mem_strdup(

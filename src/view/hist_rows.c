@@ -87,6 +87,7 @@ char *hist_key_text(const struct hist_entry *entry, enum hist_key key)
 		[HIST_SRCLINE] = frame_line(frame),
 		[HIST_CGROUP] = stack->cgroup,
 		[HIST_CONTEXT] = stack->context,
+		[HIST_HOST] = stack->host,
 	};
 
 	if (key == HIST_PID || key == HIST_TID)

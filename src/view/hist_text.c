@@ -33,7 +33,7 @@ struct layout {
 
 static const char *const key_titles[HIST_KEYS] = {
 	"Command",     "Pid:Command", "Tid:Command", "Shared Object", "Symbol",
-	"Source:Line", "CPU",	      "Cgroup",	     "Context",
+	"Source:Line", "CPU",	      "Cgroup",	     "Context",	      "Host",
 };
 
 static const char *amount_title(const struct layout *layout, enum amount amount)
@@ -255,7 +255,7 @@ static void print_headline(const struct view *view, const struct snapshot *snaps
 	}
 	fputs(notes_any_loss(snapshot) ? ".\n" : ". Nothing lost.\n", view->out);
 	notes_print_losses(view->out, "# Lost: ", snapshot);
-	notes_print_filter(view->out, "# Only: ", view->filter);
+	notes_print_filter(view->out, "# Only: ", snapshot);
 }
 
 static void print(const struct view *view, const struct page *page)

@@ -1,42 +1,8 @@
-/* JSON Lines, with a record of how the rows were filtered, grouped and cut. */
-#include "model/group.h"
+/* JSON Lines, with a record of what was cut. */
 #include "util/mem.h"
 #include "view/view.h"
 #include "json/encode.h"
 #include "json/put.h"
-
-static void put_ids(struct json_object *object, const char *key, const struct ids *ids)
-{
-	autofree char *text = ids_text(ids);
-
-	json_put_text(object, key, ids->count ? text : NULL);
-}
-
-static void put_filter(struct json_object *extra, const struct filter *filter)
-{
-	struct json_object *object = mem_check(json_object_new_object());
-
-	put_ids(object, "cpu", &filter->cpus);
-	json_put_text(object, "name", filter->name);
-	put_ids(object, "pid", &filter->pids);
-	put_ids(object, "tid", &filter->tids);
-	json_put_text(object, "cgroup", filter->cgroup);
-	if (json_object_object_length(object))
-		json_object_object_add(extra, "filter", object);
-	else
-		json_object_put(object);
-}
-
-static void put_grouping(struct json_object *extra, unsigned int by)
-{
-	struct json_object *keys = mem_check(json_object_new_array());
-
-	for (unsigned int i = 0; group_key_names[i]; i++) {
-		if (by & (1U << i))
-			json_object_array_add(keys, json_object_new_string(group_key_names[i]));
-	}
-	json_object_object_add(extra, "by", keys);
-}
 
 static void put_sum(struct json_object *extra, const char *key, const struct row_sum *sum,
 		    enum report report)
@@ -55,9 +21,6 @@ static void print(const struct view *view, const struct page *page)
 {
 	struct json_object *extra = mem_check(json_object_new_object());
 
-	put_filter(extra, view->filter);
-	if (view->by)
-		put_grouping(extra, view->by);
 	if (page->cut.rows)
 		put_sum(extra, "cut", &page->cut, view->report);
 	if (view->summary)

@@ -1,5 +1,6 @@
 #include "view/notes.h"
 
+#include "model/diff.h"
 #include "util/mem.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -65,12 +66,27 @@ void notes_print_losses(FILE *out, const char *prefix, const struct snapshot *sn
 			"show it. Any such time is charged to whoever had the CPU.");
 }
 
+struct short_text notes_window_text(const struct snapshot *snapshot)
+{
+	struct short_text out;
+	size_t hosts = 1, length;
+
+	for (size_t i = 1; i < snapshot->nr_cpus; i++)
+		hosts += snapshot->cpus[i].host != snapshot->cpus[i - 1].host;
+	snprintf(out.text, sizeof(out.text), "%.16s on %u CPU%s",
+		 time_text(snapshot_length(snapshot)).text, (unsigned int)snapshot->nr_cpus,
+		 plural(snapshot->nr_cpus));
+	length = strlen(out.text);
+	if (hosts > 1)
+		snprintf(out.text + length, sizeof(out.text) - length, " of %zu hosts", hosts);
+	return out;
+}
+
 void notes_print_window(const struct view *view, const struct snapshot *snapshot)
 {
 	if (view->repeats)
 		fprintf(view->out, "%.8s  ", time_of_day_text(snapshot->wall_ns).text);
-	fprintf(view->out, "%s on %zu CPU%s", time_text(snapshot_length(snapshot)).text,
-		snapshot->nr_cpus, plural(snapshot->nr_cpus));
+	fputs(notes_window_text(snapshot).text, view->out);
 }
 
 void notes_print_cut(FILE *out, const char *prefix, const struct page *page)
@@ -108,30 +124,66 @@ char *notes_why_no_blame(const struct snapshot *snapshot)
 		time_text(snapshot->blame->min_ns).text, time_text(longest).text);
 }
 
-static void print_clause(FILE *out, const char **separator, const char *label, const char *text)
+char *notes_why_no_singles(const struct snapshot *snapshot)
 {
-	autofree char *escaped = text && *text ? text_escape(text) : NULL;
+	uint64_t longest = 0;
 
-	if (escaped) {
-		fprintf(out, "%s%s %s", *separator, label, escaped);
-		*separator = "; ";
+	for (const struct row *row = snapshot->rows; row < snapshot->rows + snapshot->nr_rows;
+	     row++) {
+		longest = MAX(longest, row->runtime ? row->runtime->max_ns : 0);
+		longest = MAX(longest, row->latency ? row->latency->max_ns : 0);
 	}
+	if (!longest || longest >= snapshot->measured.singles_min_ns)
+		return mem_strdup("No event of those that were chosen ended in this time.");
+	return mem_format(
+		"No event reached %s; the longest took %s. A lower --min keeps shorter ones.",
+		time_text(snapshot->measured.singles_min_ns).text, time_text(longest).text);
 }
 
-void notes_print_filter(FILE *out, const char *prefix, const struct filter *filter)
+void notes_print_filter(FILE *out, const char *prefix, const struct snapshot *snapshot)
 {
-	autofree char *cpus = ids_text(&filter->cpus);
-	autofree char *pids = ids_text(&filter->pids);
-	autofree char *tids = ids_text(&filter->tids);
+	static const char *const labels[ONLIES] = {
+		"CPU", "name", "tasks of process", "thread", "tasks in cgroup", "samples in"
+	};
 	const char *separator = prefix;
 
-	print_clause(out, &separator, "CPU", cpus);
-	print_clause(out, &separator, "name", filter->name);
-	print_clause(out, &separator, "tasks of process", pids);
-	print_clause(out, &separator, "thread", tids);
-	print_clause(out, &separator, "tasks in cgroup", filter->cgroup);
-	if (*separator == ';')
+	for (enum only only = 0; only < ONLIES; only++) {
+		autofree char *escaped =
+			snapshot->only[only] ? text_escape(snapshot->only[only]) : NULL;
+
+		if (escaped) {
+			fprintf(out, "%s%s %s", separator, labels[only], escaped);
+			separator = "; ";
+		}
+	}
+	if (separator != prefix)
 		fputs(".\n", out);
+}
+
+void notes_print_sides(FILE *out, const struct diff *diff)
+{
+	const struct snapshot *before = diff->sides[SIDE_BEFORE], *after = diff->sides[SIDE_AFTER];
+
+	for (enum side side = 0; side < SIDES; side++) {
+		const struct snapshot *snapshot = diff->sides[side];
+		autofree char *name = text_escape(diff->names[side]);
+
+		fprintf(out, "%s %s, %s from %s.%s\n",
+			side == SIDE_BEFORE ? "Before:" : "After: ", name,
+			notes_window_text(snapshot).text, date_text(snapshot->wall_ns).text,
+			notes_any_loss(snapshot) ? "" : " Nothing lost.");
+		notes_print_losses(out, "  Lost: ", snapshot);
+		notes_print_filter(out, "  Only: ", snapshot);
+	}
+	if (diff->scaled)
+		fprintf(out, "Times before are scaled by %.4g, to the length of after.\n",
+			diff->scale);
+	else
+		fputs("Totals are compared as they are; --scale compares rates.\n", out);
+	if (before->blame && after->blame && before->blame->min_ns != after->blame->min_ns)
+		fprintf(out, "Blame is of waits from %s before, but from %s after.\n",
+			time_text(before->blame->min_ns).text,
+			time_text(after->blame->min_ns).text);
 }
 
 struct nearest {
@@ -195,7 +247,7 @@ char *notes_why_empty(const struct view *view, const struct snapshot *snapshot)
 			return NULL;
 	}
 	for (size_t i = 0; snapshot->profile && i < snapshot->profile->nr_stacks; i++) {
-		if (filter_allows_stack(filter, snapshot->profile->stacks[i]))
+		if (filter_allows_stack_name(filter, snapshot->profile->stacks[i]))
 			return NULL;
 	}
 	if (filter->name)

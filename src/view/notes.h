@@ -1,11 +1,15 @@
 /* The sentences that go with a report: what was lost, what was cut, and why nothing is there. */
 #pragma once
 
+#include "util/units.h"
 #include "view/view.h"
 
 bool notes_any_loss(const struct snapshot *snapshot);
 
 /* "2.00 s on 2 CPUs", to begin a headline. */
+struct short_text notes_window_text(const struct snapshot *snapshot);
+
+/* The same, after the time of an interval. */
 void notes_print_window(const struct view *view, const struct snapshot *snapshot);
 
 /* A sentence or two, to be freed; NULL if nothing was lost that way. */
@@ -22,8 +26,14 @@ void notes_print_victims_cut(FILE *out, const char *prefix, const struct blame *
 /* For a snapshot in which tasks waited and none is a victim. To be freed. */
 char *notes_why_no_blame(const struct snapshot *snapshot);
 
-/* A line, if the filter narrows more than the classes. */
-void notes_print_filter(FILE *out, const char *prefix, const struct filter *filter);
+/* For a snapshot in which things ran and none reached --min. To be freed. */
+char *notes_why_no_singles(const struct snapshot *snapshot);
+
+/* A line, if a filter has narrowed more than the classes. */
+void notes_print_filter(FILE *out, const char *prefix, const struct snapshot *snapshot);
+
+/* What a diff compares, what each side lost, and how they are scaled. */
+void notes_print_sides(FILE *out, const struct diff *diff);
 
 /* For a snapshot that is not filtered yet. Escaped, and to be freed; NULL if a row will pass. */
 char *notes_why_empty(const struct view *view, const struct snapshot *snapshot);

@@ -3,11 +3,10 @@
 #include "util/text.h"
 #include "util/units.h"
 #include "view/notes.h"
+#include "view/perf_names.h"
 
 #include <inttypes.h>
-#include <string.h>
 
-#define NAME_BYTES 29
 #define WORK_RULE 128
 #define TOP_RULE 61
 #define LOAD_WIDTH 30
@@ -30,23 +29,6 @@ static void print_rule(FILE *out, int width)
 	fputc('\n', out);
 }
 
-/* A bar inside a name would read as the end of the cell. */
-static char *decorated_name(const struct row *row)
-{
-	autofree char *label = text_escape(row_label(row) ?: "");
-	int id = row->class == CLASS_TASK ? row->tid : row->id;
-	const char *mark = "";
-
-	for (char *bar = label; (bar = strchr(bar, '|'));)
-		*bar = '_';
-	if (row->class == CLASS_SOFTIRQ)
-		mark = "(s)";
-	if (row->class == CLASS_WORKQUEUE)
-		mark = "(w)";
-	return id == ROW_ABSENT ? mem_format("%s%s", mark, label)
-				: mem_format("%s%s:%d", mark, label, id);
-}
-
 static void print_moment(FILE *out, uint64_t ns)
 {
 	fprintf(out, " %10llu.%06llu s |", ns / NS_PER_S, ns % NS_PER_S / NS_PER_US);
@@ -55,9 +37,8 @@ static void print_moment(FILE *out, uint64_t ns)
 static void print_work_row(FILE *out, const struct row *row, const struct stats *stats,
 			   bool latency)
 {
-	autofree char *name = decorated_name(row);
+	autofree char *name = perf_name(row);
 
-	name[text_prefix(name, NAME_BYTES)] = '\0';
 	fprintf(out, "  %-30s |", name);
 	if (row->cpu == ROW_ABSENT)
 		fputs("    - |", out);
@@ -108,7 +89,6 @@ static void print_work(const struct view *view, const struct page *page)
 static void print_loads(FILE *out, const struct snapshot *snapshot)
 {
 	uint64_t all = snapshot_cpu_time(snapshot);
-	uint64_t length = snapshot_length(snapshot);
 
 	fprintf(out, "\nTotal  : %10.3f ms, %zu cpus\n", ms(all), snapshot->nr_cpus);
 	fprintf(out, "%%Cpu(s): %6.2f%% id, %6.2f%% hi, %6.2f%% si\n",
@@ -116,7 +96,9 @@ static void print_loads(FILE *out, const struct snapshot *snapshot)
 		percent_of(snapshot_part(snapshot, PART_IRQ), all),
 		percent_of(snapshot_part(snapshot, PART_SOFTIRQ), all));
 	for (size_t i = 0; i < snapshot->nr_cpus; i++) {
-		double load = percent_of(length - snapshot->cpus[i].parts[PART_IDLE], length);
+		uint64_t length = snapshot_cpu_length(snapshot, &snapshot->cpus[i]);
+		double load = percent_of(length - MIN(snapshot->cpus[i].parts[PART_IDLE], length),
+					 length);
 		int bars = (int)(load * LOAD_WIDTH / 100);
 
 		fprintf(out, "%%Cpu%-4d[", snapshot->cpus[i].cpu);
@@ -142,7 +124,7 @@ static void print_top(const struct view *view, const struct page *page)
 	print_rule(view->out, TOP_RULE);
 	for (size_t i = 0; i < page->shown; i++)
 		print_task_row(view->out, &page->snapshot->rows[i],
-			       snapshot_length(page->snapshot));
+			       page_whole(page, &page->snapshot->rows[i]));
 }
 
 static void print(const struct view *view, const struct page *page)
@@ -172,6 +154,7 @@ static void prepare(const struct view *view, struct snapshot *snapshot)
 		struct row idle = row_blank(CLASS_TASK);
 
 		idle.name = name;
+		idle.host = snapshot->cpus[i].host;
 		idle.cpu = snapshot->cpus[i].cpu;
 		idle.kernel_thread = true;
 		idle.runtime_ns = snapshot->cpus[i].parts[PART_IDLE];

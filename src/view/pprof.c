@@ -144,6 +144,7 @@ static void add_sample(struct encoder *encoder, const struct stack *stack, size_
 	}
 	sample.label = parts_new(encoder, Pprof__Label *, MOST_LABELS);
 	add_label(encoder, &sample, "comm", stack->comm, ROW_ABSENT);
+	add_label(encoder, &sample, "host", stack->host, ROW_ABSENT);
 	add_label(encoder, &sample, "context", stack->context, ROW_ABSENT);
 	add_label(encoder, &sample, "cgroup", stack->cgroup, ROW_ABSENT);
 	add_label(encoder, &sample, "pid", NULL, stack->pid);

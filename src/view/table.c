@@ -73,7 +73,7 @@ static void print(const struct view *view, const struct page *page)
 		fputc('\n', view->out);
 	print_headline(view, page);
 	notes_print_losses(view->out, "Lost: ", page->snapshot);
-	notes_print_filter(view->out, "Only: ", view->filter);
+	notes_print_filter(view->out, "Only: ", page->snapshot);
 	if (view->report == REPORT_TOP)
 		cpu_bars_print(view, page->snapshot);
 	if (!page->shown)

@@ -19,10 +19,19 @@ const struct format *const *formats_for(enum report report)
 		&format_hist,	&format_hist_perf, &format_hist_csv, &format_json,
 		&format_folded, &format_pprof,	   &format_html,     NULL,
 	};
+	static const struct format *const of_singles[] = { &format_singles, &format_singles_perf,
+							   &format_singles_csv,
+							   &format_singles_json, NULL };
+	static const struct format *const of_diffs[] = { &format_diff, &format_diff_csv,
+							 &format_diff_json, &format_html, NULL };
+	static const struct format *const *const lists[] = {
+		[REPORT_BLAME] = of_blame,
+		[REPORT_PROFILE] = of_profiles,
+		[REPORT_TIMEHIST] = of_singles,
+		[REPORT_DIFF] = of_diffs,
+	};
 
-	if (report == REPORT_BLAME)
-		return of_blame;
-	return report == REPORT_PROFILE ? of_profiles : of_rows;
+	return lists[report] ?: of_rows;
 }
 
 static void add_to_sum(struct row_sum *sum, const struct row *row, enum report report)
@@ -57,16 +66,19 @@ struct page view_page_of_victim(const struct snapshot *snapshot, const struct vi
 	return page;
 }
 
-static uint64_t work_time(const struct snapshot *snapshot, const struct filter *filter)
+uint64_t page_whole(const struct page *page, const struct row *row)
+{
+	return row->host ? snapshot_host_length(page->snapshot, row->host) : page->whole_ns;
+}
+
+static uint64_t work_time(const struct snapshot *snapshot)
 {
 	uint64_t sum = 0;
 
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct row *row = &snapshot->rows[i];
-
-		if (row->class != CLASS_TASK && ids_allow(&filter->cpus, row->cpu))
-			sum += row->cpu_ns;
-	}
+	for (size_t i = 0; i < snapshot->nr_cpus; i++)
+		sum += snapshot->cpus[i].filtered_work_ns;
+	for (size_t i = 0; i < snapshot->nr_rows; i++)
+		sum += snapshot->rows[i].class == CLASS_TASK ? 0 : snapshot->rows[i].cpu_ns;
 	return sum;
 }
 
@@ -77,8 +89,11 @@ static void group_rows(const struct view *view, struct snapshot *snapshot)
 	    (view->by & (BY_NAME | BY_TASK_KEYS)) && !view->filter->pids.count &&
 	    !view->filter->tids.count)
 		snapshot->lost[LOSS_TASK_IDS] = 0;
-	if (view->by)
-		snapshot_group(snapshot, view->by);
+	snapshot->by = view->by ?: snapshot->by;
+	if (snapshot->profile && hist_has_key(&view->profile.spec, HIST_HOST))
+		profile_mark_with_host(&snapshot->profile, snapshot->host);
+	if (snapshot->by)
+		snapshot_group(snapshot, snapshot->by);
 	else if (view->format != &format_json)
 		snapshot_group(snapshot, BY_THREAD | (view->format->per_cpu ? BY_CPU : 0));
 }
@@ -113,29 +128,69 @@ static size_t rows_to_show(const struct view *view, const struct snapshot *snaps
 	return MIN(view->entries ?: usual, snapshot->nr_rows);
 }
 
+static int flush(const struct view *view)
+{
+	if (fflush(view->out) || ferror(view->out))
+		return errno ? -errno : -EIO;
+	return 0;
+}
+
+/* For a snapshot with rows, of which none shows. To be freed. */
+static char *why_nothing_shows(const struct view *view, const struct snapshot *snapshot)
+{
+	if (view->report == REPORT_TIMEHIST)
+		return view->singles ? NULL : notes_why_no_singles(snapshot);
+	return snapshot->blame && !snapshot->blame->nr_victims ? notes_why_no_blame(snapshot)
+							       : NULL;
+}
+
+static void print_titles_once(struct view *view)
+{
+	if (!view->has_titles && view->format->print_titles)
+		view->format->print_titles(view);
+	view->has_titles = true;
+}
+
 int view_print(struct view *view, struct snapshot *snapshot)
 {
 	struct page page = { .snapshot = snapshot, .whole_ns = snapshot_length(snapshot) };
 	autofree char *why_empty = NULL;
+	int err;
 
 	if (view->format->prepare)
 		view->format->prepare(view, snapshot);
 	snapshot_coalesce(snapshot);
-	page.work_ns = work_time(snapshot, view->filter);
-	why_empty = notes_why_empty(view, snapshot);
+	why_empty = view->singles ? NULL : notes_why_empty(view, snapshot);
 	filter_apply(view->filter, snapshot);
+	page.work_ns = work_time(snapshot);
 	group_rows(view, snapshot);
 	sort_rows(view, snapshot);
 	page.shown = rows_to_show(view, snapshot);
 	page.rows = snapshot->rows;
 	fill_page(&page, snapshot->nr_rows, view->report);
-	if (!why_empty && snapshot->blame && !snapshot->blame->nr_victims)
-		why_empty = notes_why_no_blame(snapshot);
+	why_empty = why_empty ?: why_nothing_shows(view, snapshot);
+	if (!view->format->for_people)
+		print_titles_once(view);
 	view->format->print(view, &page);
 	view->pages++;
-	if (fflush(view->out) || ferror(view->out))
-		return errno ? -errno : -EIO;
-	if (why_empty)
+	err = flush(view);
+	if (!err && why_empty)
 		fprintf(stderr, "%s\n", why_empty);
-	return 0;
+	return err;
+}
+
+int view_print_singles(struct view *view, const struct singles *singles)
+{
+	for (size_t i = 0; i < singles->count; i++) {
+		print_titles_once(view);
+		view->format->print_single(view, &singles->at[i]);
+		view->singles += !singles->at[i].lost;
+	}
+	return flush(view);
+}
+
+int view_print_diff(struct view *view, const struct diff *diff)
+{
+	view->format->print(view, &(struct page){ .diff = diff });
+	return flush(view);
 }

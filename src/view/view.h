@@ -7,6 +7,7 @@
 
 #include <stdio.h>
 
+struct diff;
 struct view;
 
 struct row_sum {
@@ -19,9 +20,10 @@ struct row_sum {
 /* Rows of a snapshot that are ready to print. */
 struct page {
 	const struct snapshot *snapshot;
-	const struct row *rows; /* in order */
-	size_t shown;		/* how many of them to print */
-	uint64_t whole_ns;	/* what a share is of */
+	const struct diff *diff; /* instead of all the rest */
+	const struct row *rows;	 /* in order */
+	size_t shown;		 /* how many of them to print */
+	uint64_t whole_ns;	 /* what a share is of */
 	struct row_sum all;
 	struct row_sum cut; /* the rest */
 	uint64_t work_ns;   /* CPU time of all work, before any filter but that of CPUs */
@@ -35,11 +37,18 @@ struct format {
 	bool per_cpu;	    /* work has a row for each CPU, unless --by says otherwise */
 	void (*prepare)(const struct view *view, struct snapshot *snapshot); /* or NULL */
 	void (*print)(const struct view *view, const struct page *page);
+
+	/* For single events, where print() only sums up. The first may be NULL. */
+	void (*print_titles)(const struct view *view);
+	void (*print_single)(const struct view *view, const struct single *single);
 };
 
 extern const struct format format_table, format_perf, format_csv, format_json;
 extern const struct format format_hist, format_hist_perf, format_hist_csv, format_blame,
 	format_blame_csv, format_folded, format_pprof, format_html;
+extern const struct format format_singles, format_singles_perf, format_singles_csv,
+	format_singles_json;
+extern const struct format format_diff, format_diff_csv, format_diff_json;
 
 /* Ends in NULL. The first is the usual one. */
 const struct format *const *formats_for(enum report report);
@@ -58,13 +67,21 @@ struct view {
 	bool summary;
 	bool repeats; /* there is a page for each interval */
 	bool colour;
+	bool several_hosts;
 	FILE *out;
 	unsigned int pages; /* printed so far */
+	uint64_t singles;
+	bool has_titles;
 };
 
 /* The culprits of one victim, of which at most `most` are shown. */
 struct page view_page_of_victim(const struct snapshot *snapshot, const struct victim *victim,
 				size_t most);
 
-/* Uses up the snapshot's rows. Returns 0, or the negative errno of a failed write. */
+/* What a row's share is of. */
+uint64_t page_whole(const struct page *page, const struct row *row);
+
+/* Uses up the snapshot's rows. These return 0, or the negative errno of a failed write. */
 int view_print(struct view *view, struct snapshot *snapshot);
+int view_print_singles(struct view *view, const struct singles *singles);
+int view_print_diff(struct view *view, const struct diff *diff);

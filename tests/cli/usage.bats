@@ -5,10 +5,10 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 @test "help lists the commands, and each command's help ends with examples" {
 	run -0 kwork --help
-	for command in top report latency profile blame; do
+	for command in top report latency profile timehist blame record diff; do
 		has_line "^  $command "
 	done
-	for command in top report latency profile blame; do
+	for command in top report latency profile timehist blame record diff; do
 		run -0 kwork "$command" --help
 		has_line '^Examples:$'
 		[[ ${lines[-1]} == "  kwork $command "* ]]
@@ -96,7 +96,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 @test "blame refuses what does not apply to it" {
 	refused 2 'for the waits of tasks' kwork blame -k irq
-	refused 2 'groups --by thread, process, comm or cgroup' kwork blame --by queue
+	refused 2 'groups --by thread, process, comm, cgroup or host' kwork blame --by queue
 	refused 2 'choose from table, csv, json' kwork blame --format perf
 	refused 2 "unknown sort key 'p99'; choose from .*delay" kwork blame -s p99
 	refused 2 'is not a time' kwork blame --min soon

@@ -108,3 +108,17 @@ colour() {
 	shows '[true,0,0]' '[graph.textContent.includes("</script><img src=x"), document.images.length,
 		performance.getEntriesByType("resource").length]'
 }
+
+@test "a diff is red where a function's own time rose and blue where it fell, at either side's widths" {
+	cd "$BATS_TEST_TMPDIR"
+	"$ROOT/build/known-profile" json >before
+	jq -c '.profile.stacks |= (.[1].periods[0] *= 2 | .[0].periods[0] /= 2 | del(.[2]))' before >after
+	kwork diff before after -o diff.html
+	drive POST /url "{\"url\": \"file://$PWD/diff.html\"}"
+	shows '["box less","box more"]' '[...graph.children].filter((box) => box.textContent === "spin").map((box) => box.className)'
+	shows '["box same"]' '[...graph.children].filter((box) => box.textContent === "thirty").map((box) => box.className)'
+	shows '[]' "$(widths ten)"
+	click "$(element "//option[@value='before']")"
+	shows '[8]' "$(widths ten)"
+	[ "$(drive GET "/element/$(box thirty)/attribute/title")" = '"+240.0 ms (240.0 ms to 480.0 ms): thirty in /bin/app"' ]
+}

@@ -1,4 +1,4 @@
-/* known-profile html|pprof: prints the profile of sample_profile.c, for other programs to read. */
+/* known-profile FORMAT: prints the profile of sample_profile.c, for other programs to read. */
 #include "../unit/sample_profile.h"
 #include "util/text.h"
 #include "view/view.h"
@@ -7,13 +7,15 @@
 
 int main(int argc, char **argv)
 {
-	bool html = argc > 1 && strcmp(argv[1], "html") == 0;
+	const struct format *const *format = formats_for(REPORT_PROFILE);
 	struct snapshot *snapshot = sample_profile();
-	struct view view = { REPORT_PROFILE, html ? &format_html : &format_pprof,
-			     &(struct filter){ 0 }, .out = stdout };
+	struct view view = { REPORT_PROFILE, .filter = &(struct filter){ 0 }, .out = stdout };
 	int err;
 
 	text_init();
+	while (argc > 1 && format[1] && strcmp((*format)->name, argv[1]) != 0)
+		format++;
+	view.format = *format;
 	snapshot->lost[LOSS_STACK_TABLE] = 7;
 	err = view_print(&view, snapshot);
 	snapshot_free(snapshot);

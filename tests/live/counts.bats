@@ -3,6 +3,8 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
+# bats file_tags=exact
+
 # Prints {"NAME:CPU": COUNT} from /proc/softirqs and /proc/interrupts, in kwork's names.
 kernel_counts() {
 	awk 'BEGIN { printf "{"; name["LOC:"] = "local_timer"; name["RES:"] = "reschedule"

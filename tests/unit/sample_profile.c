@@ -44,7 +44,7 @@ struct snapshot *sample_profile(void)
 	snapshot->host = names_add(&snapshot->names, "db1");
 	snapshot->end_ns = 1000 * TICK_NS;
 	snapshot->profile = profile;
-	snapshot_cpu(snapshot, 0);
+	snapshot_cpu(snapshot, NULL, 0);
 	add(profile, "task", "spin sixty main", 480, 1);
 	add(profile, "task", "spin thirty main", 240, 0);
 	add(profile, "task", "spin ten main", 80, 0);

@@ -85,6 +85,10 @@ static void escaping_can_be_undone(void **state)
 		unescape(escaped);
 		assert_string_equal(escaped, name);
 		free(escaped);
+		escaped = text_escape(name);
+		text_unescape(escaped);
+		assert_string_equal(escaped, name);
+		free(escaped);
 	}
 }
 

@@ -33,9 +33,10 @@ static struct snapshot *sample(unsigned int classes)
 	snapshot->start_ns = 5000 * MS;
 	snapshot->end_ns = 7000 * MS;
 	snapshot->measured.runtime = classes;
-	*snapshot_cpu(snapshot, 1) = (struct cpu_time){ 1, { 0, 0, 0, 2000 * MS }, 0 };
-	*snapshot_cpu(snapshot, 0) =
-		(struct cpu_time){ 0, { 1000 * MS, 250 * MS, 125 * MS, 625 * MS }, 0 };
+	*snapshot_cpu(snapshot, NULL, 1) =
+		(struct cpu_time){ .cpu = 1, .parts = { 0, 0, 0, 2000 * MS } };
+	*snapshot_cpu(snapshot, NULL, 0) =
+		(struct cpu_time){ .parts = { 1000 * MS, 250 * MS, 125 * MS, 625 * MS } };
 	add_work(snapshot, CLASS_SOFTIRQ, "NET_RX", 0, 100 * MS);
 	add_work(snapshot, CLASS_SOFTIRQ, "NET_RX", 1, 10 * MS);
 	add_work(snapshot, CLASS_WORKQUEUE, "a_function_with_a_very_long_name", 0, MS);
@@ -138,7 +139,8 @@ static void json_says_how_it_was_narrowed(void **state)
 	struct filter filter = { .name = "net*" };
 
 	expect((struct view){ REPORT_RUNTIME, &format_json, &filter, .entries = 1 },
-	       "\"filter\":{\"name\":\"net*\"},"
+	       "\"filter\":{\"name\":\"net*\"},");
+	expect((struct view){ REPORT_RUNTIME, &format_json, &filter, .entries = 1 },
 	       "\"cut\":{\"rows\":1,\"count\":2,\"total_ns\":40000000,\"self_ns\":20000000},"
 	       "\"work\":[{\"class\":\"softirq\",\"name\":\"NET_RX\",\"id\":3,\"cpu_ns\":200000000,"
 	       "\"runtime\":{\"count\":2,\"total_ns\":400000000,\"self_ns\":200000000,"

@@ -3,6 +3,8 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
+# bats file_tags=exact
+
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control

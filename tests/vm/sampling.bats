@@ -3,6 +3,8 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
+# bats file_tags=exact
+
 teardown() {
 	stop_started
 	remove_cgroups

@@ -32,6 +32,7 @@ static const struct {
 	{ "yielders", 2, "N MS: N threads yield in turn; prints the ns of a switch",
 	  load_yielders },
 	{ "shares", 1, "MS: spin 60%, 30% and 10% under three callers", load_shares },
+	{ "two-parts", 2, "MS MS: spin in one function, then in another", load_two_parts },
 	{ "fault-paths", 2, "BITS US: fault once on each of 2^BITS paths, US apart",
 	  load_fault_paths },
 	{ "recurse", 2, "DEPTH MS: spin that deep", load_recurse },

@@ -37,6 +37,7 @@ void load_pipe_timed(char **arguments);
 void load_ping_pong(char **arguments);
 void load_yielders(char **arguments);
 void load_shares(char **arguments);
+void load_two_parts(char **arguments);
 void load_fault_paths(char **arguments);
 void load_recurse(char **arguments);
 void load_clock(char **arguments);

@@ -49,6 +49,30 @@ kept static void ten(long unit)
 	spin(unit);
 }
 
+static inline __attribute__((always_inline)) void spin_here(long ms)
+{
+	for (uint64_t end = cpu_time_ns() + ms * 1000000; cpu_time_ns() < end;) {
+		for (long steps = 0; steps < 1000000; steps++)
+			__asm__ volatile("");
+	}
+}
+
+kept static void first_part(long ms)
+{
+	spin_here(ms);
+}
+
+kept static void second_part(long ms)
+{
+	spin_here(ms);
+}
+
+void load_two_parts(char **arguments)
+{
+	first_part(argument(arguments, 0));
+	second_part(argument(arguments, 1));
+}
+
 /* Rounds differ in length, so that they cannot keep step with a timer. */
 void load_shares(char **arguments)
 {

@@ -1,4 +1,5 @@
-// Draws the window that the page holds as a flame graph. Names only ever become text nodes.
+// Draws the window that the page holds as a flame graph, or its change from one before. Names only
+// ever become text nodes.
 "use strict";
 
 const ROW_PIXELS = 18;
@@ -6,57 +7,94 @@ const LEAST_PIXELS = 0.5;
 const LEGENDS = {
   mode: ["user", "kernel"],
   context: ["task", "softirq", "irq", "workqueue", "idle"],
+  change: ["less", "same", "more"],
 };
 
 const element = (id) => document.getElementById(id);
 const data = JSON.parse(element("data").textContent);
 const profile = data.profile;
-const hasContexts = profile.stacks.some((stack) => stack.context);
+const before = element("before") && JSON.parse(element("before").textContent).profile;
+const events = profile.events.filter((name) => !before || before.events.includes(name));
+const hasContexts = [profile, before || profile].every((side) => side.stacks.some((stack) => stack.context));
 let root;
 let zoomed;
+let largestChange;
 
 function childOf(parent, name, mode, context, object) {
   const key = `${mode} ${name}`;
   if (!parent.children.has(key)) {
     parent.children.set(key, { name, mode, context, object, parent, period: 0, samples: 0,
-      children: new Map() });
+      sides: { before: 0, after: 0 }, ownChange: 0, children: new Map() });
   }
   return parent.children.get(key);
 }
 
 // From the root: the context if it was measured, the command, and then the frames.
-function pathOf(stack) {
+function pathOf(stack, frames) {
   const context = (stack.context || "other").split(":")[0];
   const path = [root];
   const step = (name, mode, object) =>
     path.push(childOf(path[path.length - 1], name, mode, context, object));
 
-  if (stack.context) step(stack.context, "other");
+  if (hasContexts && stack.context) step(stack.context, "other");
   step(stack.comm, "other");
-  for (const frame of stack.frames.map((index) => profile.frames[index]).reverse()) {
+  for (const frame of stack.frames.map((index) => frames[index]).reverse()) {
     step(frame.name, frame.kernel ? "kernel" : frame.object ? "user" : "other", frame.object);
   }
   return path;
 }
 
-function build() {
-  const event = element("event").selectedIndex;
+// Returns the leaves. Only the side that is chosen gives widths.
+function addSide(side, source, scale) {
+  const event = source.events.indexOf(element("event").value);
+  const shown = element("side").value === side;
 
+  return source.stacks.filter((each) => each.samples[event]).map((stack) => {
+    const path = pathOf(stack, source.frames);
+    const period = stack.periods[event] * scale;
+
+    for (const node of path) {
+      node.sides[side] += period;
+      node.period += shown ? period : 0;
+      node.samples += shown ? stack.samples[event] : 0;
+    }
+    path[path.length - 1].ownChange += side === "after" ? period : -period;
+    return path[path.length - 1];
+  });
+}
+
+function build() {
   root = childOf({ children: new Map() }, "all", "other", "other");
   root.parent = null;
-  for (const stack of profile.stacks.filter((each) => each.samples[event])) {
-    for (const node of pathOf(stack)) {
-      node.period += stack.periods[event];
-      node.samples += stack.samples[event];
-    }
-  }
+  largestChange = addSide("after", profile, 1).concat(before ? addSide("before", before, data.scale) : [])
+    .reduce((most, leaf) => Math.max(most, Math.abs(leaf.ownChange)), 0);
   zoomed = root;
 }
 
 const percent = (period) => `${(root.period ? 100 * period / root.period : 0).toFixed(2)}%`;
 
+function amount(period) {
+  const clock = profile.sampling[profile.events.indexOf(element("event").value)].clock;
+  return clock ? `${(period / 1e6).toFixed(1)} ms` : Math.round(period).toLocaleString("en");
+}
+
+function describeChange(sides) {
+  const change = sides.after - sides.before;
+  return `${change < 0 ? "-" : "+"}${amount(Math.abs(change))} (${amount(sides.before)} to ${amount(sides.after)})`;
+}
+
+// By the change in a frame's own time, so that the colour points at the function that changed.
+function paintChange(box, node) {
+  const strength = largestChange ? Math.sqrt(Math.abs(node.ownChange) / largestChange) : 0;
+
+  box.className = `box ${strength < 0.1 ? "same" : node.ownChange > 0 ? "more" : "less"}`;
+  box.style.setProperty("--light", `${94 - 30 * strength}%`);
+}
+
 function describe(node) {
   const where = node.object ? ` in ${node.object}` : "";
+
+  if (before) return `${describeChange(node.sides)}: ${node.name}${where}`;
   return `${percent(node.period)}, ${node.samples.toLocaleString("en")} samples: ${node.name}${where}`;
 }
 
@@ -89,6 +127,7 @@ function addBox(boxes, node, left, width, depth) {
   const box = document.createElement("div");
 
   box.className = `box ${node[element("colour").value]}`;
+  if (element("colour").value === "change") paintChange(box, node);
   box.textContent = node.name;
   box.title = describe(node);
   box.style.left = `${100 * left}%`;
@@ -135,14 +174,21 @@ function draw() {
   drawLegend();
 }
 
+function offerChange() {
+  element("colour").add(new Option("change in own time", "change", true, true));
+  element("side").parentElement.hidden = false;
+  element("side").onchange = () => { build(); draw(); };
+}
+
 function start() {
   const seconds = ((data.end_ns - data.start_ns) / 1e9).toFixed(2);
   const byContext = element("colour").options[1];
 
-  document.title = `kwork profile of ${data.host}: ${seconds} s from ${data.time}`;
+  document.title = `kwork ${before ? "diff" : "profile"} of ${data.host}: ${seconds} s from ${data.time}`;
   element("title").textContent = document.title;
   element("notes").textContent = data.notes;
-  profile.events.forEach((name) => element("event").add(new Option(name)));
+  if (before) offerChange();
+  events.forEach((name) => element("event").add(new Option(name)));
   byContext.disabled = !hasContexts;
   byContext.text += hasContexts ? "" : " (sample with -s context)";
   element("event").onchange = () => { build(); draw(); };

@@ -1,0 +1,158 @@
+/*
+ * Sends the events that reach --min through the ring. Nothing wakes the reader: that would raise
+ * an interrupt, which is another event.
+ */
+#pragma once
+
+#include "echo.h"
+#include "targets.h"
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 4096);
+} outliers SEC(".maps") __weak;
+
+static __always_inline bool singles_wanted(enum kw_single_class class)
+{
+	return config.singles.classes & 1 << class;
+}
+
+static __always_inline bool is_outlier(enum kw_single_class class, __u64 ns, __u64 waited)
+{
+	return singles_wanted(class) &&
+	       (ns >= config.singles.min_ns || waited > config.singles.min_ns);
+}
+
+static __always_inline void outlier_drop(__u64 end)
+{
+	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+
+	if (!cpu)
+		return;
+	cpu->dropped_at = end;
+	__sync_fetch_and_add(&cpu->dropped, 1);
+}
+
+static __always_inline void wait_single_fill(struct kw_single *single, const struct kw_task *slot,
+					     __u64 start, __u64 end)
+{
+	struct kw_who *who = &single->who;
+
+	single->start = start;
+	single->end = end;
+	single->waited = 1 + end - start;
+	single->row = bpf_get_smp_processor_id();
+	single->class = KW_SINGLE_WAIT;
+	__builtin_memcpy(who->comm, __builtin_assume_aligned(slot->comm, 8), KW_COMM_LEN);
+	__builtin_memcpy(who->process, __builtin_assume_aligned(slot->process, 8), KW_COMM_LEN);
+	who->start = slot->start;
+	who->process_start = slot->process_start;
+	who->cgroup = slot->cgroup;
+	who->tid = slot->tid;
+	who->pid = slot->pid;
+	who->exec_id = slot->exec_id;
+	who->kernel_thread = slot->kernel_thread;
+}
+
+/* For a wait that is not blamed. */
+static __noinline __attribute__((unused)) void wait_send(__u32 index, __u64 start, __u64 end)
+{
+	const struct kw_task *slot = tasks_at(index);
+	struct kw_single *single = slot ? bpf_ringbuf_reserve(&outliers, sizeof(*single), 0) : NULL;
+
+	if (!slot || !single) {
+		outlier_drop(end);
+		return;
+	}
+	*single = (struct kw_single){ 0 };
+	wait_single_fill(single, slot, start, end);
+	bpf_ringbuf_submit(single, BPF_RB_NO_WAKEUP);
+}
+
+static __always_inline __u8 chain_take(void *context, __u64 *words, __u32 depth, __u64 flags)
+{
+	long bytes = bpf_get_stack(context, words, depth * sizeof(*words), flags);
+
+	return bytes > 0 ? bytes / sizeof(*words) : 0;
+}
+
+static __always_inline void chain_fill(void *context, struct kw_single *single)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+	__u32 depth = config.singles.kernel_depth;
+
+	single->kernel_frames = chain_take(context, single->words, depth, 0);
+	if (!task_is_target(task) || !user_stack_is_open(task))
+		return;
+	single->who.pid = visible_pid(task);
+	single->who.process_start = task->group_leader->start_time;
+	single->user_frames = chain_take(context, single->words + depth, config.singles.user_depth,
+					 BPF_F_USER_STACK);
+}
+
+/* `place` has a prelude's index, and above it the row. */
+static __always_inline void run_single_fill(struct kw_single *single, enum kw_single_class class,
+					    __u64 place)
+{
+	const struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	const struct kw_prelude *prelude = preludes_at(place);
+
+	single->row = place >> 32;
+	single->class = class;
+	if (cpu && class == KW_SINGLE_SOFTIRQ)
+		single->waited = cpu->ledger.softirq_frame.waited;
+	else if (prelude && class == KW_SINGLE_WORK)
+		single->waited = prelude->work_waited;
+}
+
+static __always_inline bool run_is_echo(enum kw_single_class class, __u64 place,
+					struct kw_span span)
+{
+	const struct kw_prelude *prelude = class == KW_SINGLE_WORK ? preludes_at(place) : NULL;
+
+	return class == KW_SINGLE_IRQ ? irq_is_echo(place >> 32, span.start)
+				      : prelude && is_echo(prelude->work_echo, span.total);
+}
+
+static __always_inline void run_send_as(enum kw_single_class class, void *context, __u64 place,
+					struct kw_span span)
+{
+	__u64 words = config.singles.kernel_depth + config.singles.user_depth;
+	struct kw_single *single;
+
+	if (config.singles.echoes && run_is_echo(class, place, span)) {
+		echo_count();
+		return;
+	}
+	single = bpf_ringbuf_reserve(&outliers, sizeof(*single) + words * sizeof(__u64), 0);
+	if (!single) {
+		outlier_drop(span.start + span.total);
+		return;
+	}
+	*single = (struct kw_single){ .start = span.start,
+				      .end = span.start + span.total,
+				      .self = span.self };
+	run_single_fill(single, class, place);
+	if (config.singles.kernel_depth)
+		chain_fill(context, single);
+	bpf_ringbuf_submit(single, BPF_RB_NO_WAKEUP);
+}
+
+/*
+ * Defines NAME_send() for a class. The span goes in registers, since a hook that gave away its
+ * address would have to store it for every event.
+ */
+#define KW_RUN_SENDER(name, class)                                                                 \
+	static __noinline void name##_send_parts(void *context, __u64 place, __u64 start,          \
+						 __u64 total, __u64 self)                          \
+	{                                                                                          \
+		run_send_as(class, context, place,                                                 \
+			    (struct kw_span){ .start = start, .total = total, .self = self });     \
+	}                                                                                          \
+                                                                                                   \
+	static __always_inline void name##_send(void *context, const struct kw_span *span,         \
+						__u32 prelude)                                     \
+	{                                                                                          \
+		name##_send_parts(context, (__u64)span->row << 32 | prelude, span->start,          \
+				  span->total, span->self);                                        \
+	}

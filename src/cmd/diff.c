@@ -1,0 +1,141 @@
+/* kwork diff: what changed between two recordings, or two spans of one. */
+#include "model/diff.h"
+#include "cmd/command.h"
+#include "cmd/output.h"
+#include "file/replay.h"
+#include "util/log.h"
+
+#include <stdlib.h>
+
+enum {
+	OPTION_SCALE = 0x100,
+	OPTION_NO_SCALE,
+};
+
+static const struct argp_option own[] = {
+	{ "entries", 'E', "N", 0, "The number of rows in each table; 0 is all", 0 },
+	{ "scale", OPTION_SCALE, NULL, 0,
+	  "Scale BEFORE to the length of AFTER; the default, unless each is the whole run of a command",
+	  0 },
+	{ "no-scale", OPTION_NO_SCALE, NULL, 0, "Compare the totals as they are", 0 },
+	{ 0 },
+};
+
+static error_t parse_own(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	if (key == 'E')
+		options->view.entries = option_entries(arg);
+	else if (key == OPTION_SCALE || key == OPTION_NO_SCALE)
+		options->scale = key == OPTION_SCALE ? 1 : -1;
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+static const struct argp own_options = { .options = own, .parser = parse_own };
+
+static const struct argp_child children[] = {
+	{ &input_options, 0, "What to compare (two files, or one with --time twice):", 1 },
+	{ &filter_options, 0, "On both sides, only:", 2 },
+	{ &name_options, 0, NULL, 2 },
+	{ &output_options, 0, "Output:", 3 },
+	{ &own_options, 0, NULL, 3 },
+	{ 0 },
+};
+
+static const char doc[] =
+	"Compare the profile, CPU time, work, tasks, waits and blame of two recordings, with the "
+	"largest change first.\v"
+	"Examples:\n"
+	"  kwork diff good.kwork bad.kwork\n"
+	"  kwork diff out.kwork --time 11:50,11:55 --time 12:00,12:05\n"
+	"  kwork diff old.kwork new.kwork -o diff.html     a differential flame graph";
+
+static void check(const struct options *options)
+{
+	if (options->nr_inputs != SIDES && (options->nr_inputs != 1 || options->nr_spans != SIDES))
+		log_usage_error("diff needs two recordings, or one with --time twice");
+	if (options->records)
+		log_usage_error("a diff is not a recording; use -o with .html, .json or .csv");
+	if (options->view.entries && options->view.format != &format_diff)
+		log_usage_error("--format %s holds every row; -E is for table",
+				options->view.format->name);
+}
+
+/* Logs the cause and returns NULL on failure. */
+static struct snapshot *read_side(const struct options *options, const char *path, enum side side,
+				  bool *whole_run)
+{
+	unsigned int classes = options->filter.classes ?: CLASSES_ALL;
+	const struct request request = {
+		.runtime = classes,
+		.latency = classes,
+		.cgroups = options->cgroup,
+		.blame = classes & CLASS_BIT(CLASS_TASK),
+		.sampling = { .wanted = true, .chains = options->view.format == &format_html },
+		.filter = &options->filter,
+		.span = options->spans[options->nr_spans == SIDES ? side : 0],
+		.anything = true,
+	};
+	struct source *source = replay_open((const char *[]){ path, NULL }, &request);
+	struct parcel parcel = { 0 };
+
+	if (!source)
+		return NULL;
+	if (!source->start(source) && source->next(source, &parcel) == SOURCE_LAST)
+		filter_apply(&options->filter, parcel.window);
+	*whole_run &= source->origin.whole_run;
+	source->close(source);
+	return parcel.window;
+}
+
+static int print(struct options *options, const struct diff *diff)
+{
+	bool any = false;
+
+	for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++)
+		any |= diff->kinds[kind].held;
+	if (!any || (options->view.format == &format_html && !diff->event)) {
+		log_error("%s and %s have no %s in common; make both with `kwork record%s'",
+			  diff->names[SIDE_BEFORE], diff->names[SIDE_AFTER],
+			  any ? "sampled event" : "kind of data", any ? " --profile" : "");
+		return EXIT_FAILURE;
+	}
+	if (output_open(options))
+		return EXIT_FAILURE;
+	return output_close(options, view_print_diff(&options->view, diff)) ? EXIT_FAILURE
+									    : EXIT_SUCCESS;
+}
+
+static int compare(struct options *options, struct diff *diff)
+{
+	bool whole_runs = true;
+
+	for (enum side side = 0; side < SIDES; side++) {
+		diff->names[side] = options->inputs[options->nr_inputs == SIDES ? side : 0];
+		diff->sides[side] = read_side(options, diff->names[side], side, &whole_runs);
+		if (!diff->sides[side])
+			return EXIT_FAILURE;
+	}
+	diff->scaled = options->scale ? options->scale > 0 : !whole_runs;
+	diff_build(diff);
+	return print(options, diff);
+}
+
+static int run_diff(int argc, char **argv)
+{
+	struct options options = { .view.report = REPORT_DIFF };
+	struct diff diff = { 0 };
+	int status;
+
+	options_parse(&options, children, doc, argc, argv);
+	check(&options);
+	status = output_is_safe(&options) ? compare(&options, &diff) : EXIT_FAILURE;
+	diff_release(&diff);
+	options_release(&options);
+	return status;
+}
+
+const struct command command_diff = { "diff", "What changed between two recordings?", run_diff };

@@ -1,0 +1,106 @@
+/* kwork record: everything that the other commands show, in one small file. */
+#include "cmd/command.h"
+#include "cmd/run.h"
+#include "util/log.h"
+#include "util/mem.h"
+
+#include <string.h>
+
+#define USUAL_PATH "out.kwork"
+#define USUAL_FREQUENCY 999 /* off the beat of timers that run at round rates */
+
+enum {
+	OPTION_PROFILE = 0x100,
+	OPTION_BLAME,
+	OPTION_KEEP,
+};
+
+static const struct argp_option own[] = {
+	{ "profile", OPTION_PROFILE, NULL, 0,
+	  "Add sampled stacks, at 999 Hz unless -F says otherwise", 2 },
+	{ "call-graph", 'g', NULL, OPTION_ALIAS, NULL, 2 },
+	{ "blame", OPTION_BLAME, NULL, 0, "Add who made each task wait", 2 },
+	{ NULL, 0, NULL, 0, "The file:", 3 },
+	{ "output", 'o', "FILE", 0, USUAL_PATH " by default; - is standard output", 3 },
+	{ "keep", OPTION_KEEP, "TIME", 0, "Hold only about the last TIME on disk", 3 },
+	{ 0 },
+};
+
+static error_t parse_own(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	if (key == OPTION_PROFILE || key == 'g')
+		options->request.sampling.wanted = true;
+	else if (key == OPTION_BLAME)
+		options->request.blame = true;
+	else if (key == OPTION_KEEP)
+		options->recorder.keep_ns = option_time("--keep", arg, NS_PER_MS);
+	else if (key == 'o')
+		options->recorder.path = strcmp(arg, "-") == 0 ? NULL : arg;
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+static const struct argp own_options = { .options = own, .parser = parse_own };
+
+static const struct argp_child children[] = {
+	{ &window_options, 0,
+	  "When to measure (by default until a signal, in intervals of 1 s):", 1 },
+	{ &input_options, 0, NULL, 1 },
+	{ &filter_options, 0, "What to keep (by default, every class):", 2 },
+	{ &single_options, 0, NULL, 2 },
+	{ &own_options, 0, NULL, 0 },
+	{ &sample_options, 0, "Sampling, with --profile:", 4 },
+	{ &limit_options, 0, "Room in the kernel's tables (a report says when it ran out):", 5 },
+	{ 0 },
+};
+
+static const char doc[] =
+	"Write each interval's totals and the slowest single events to a file, which every command "
+	"reads with -i, on any machine.\v"
+	"Examples:\n"
+	"  kwork record -T 1m                       then: kwork top -i out.kwork\n"
+	"  kwork record --blame --keep 6h -o /var/log/flight.kwork\n"
+	"  kwork record --profile -o build.kwork -- make\n"
+	"  kwork record -i flight.kwork --time 12:00,12:05 -o ticket.kwork";
+
+static void request_all(struct options *options, unsigned int classes)
+{
+	struct request *request = &options->request;
+
+	request->runtime = request->singles = classes;
+	request->latency = classes & ~CLASS_BIT(CLASS_IRQ);
+	request->queuers = true;
+	request->cgroups = true;
+	request->blame_min_ns = MIN(request->singles_min_ns, USUAL_BLAME_MIN_NS);
+	if (options->inputs) {
+		request->anything = request->blame = request->sampling.wanted = true;
+		request->chain_depth = UINT_MAX;
+		return;
+	}
+	request->sampling.keys = STACK_CGROUP | STACK_CONTEXT;
+	if (options->workload && request->sampling.wanted && !options_pick_tasks(options))
+		request->descendants = DESCENDANTS_STACKS;
+}
+
+static int run_record(int argc, char **argv)
+{
+	struct options options = { .records = true,
+				   .recorder.path = USUAL_PATH,
+				   .usual_frequency = USUAL_FREQUENCY };
+
+	options_parse(&options, children, doc, argc, argv);
+	options.filter.classes = options.filter.classes ?: CLASSES_ALL;
+	options_check_tasks(&options);
+	if (options.request.blame && !(options.filter.classes & CLASS_BIT(CLASS_TASK)))
+		log_usage_error("--blame is for the waits of tasks; add -k sched");
+	if (options.inputs && options.recorder.keep_ns)
+		log_usage_error("--keep is for measuring; --time picks a part of a file");
+	request_all(&options, options.filter.classes);
+	options.filter.classes = 0;
+	return run(&options);
+}
+
+const struct command command_record = { "record", "Keep all this in one small file.", run_record };

@@ -1,0 +1,91 @@
+/* kwork timehist: a line for each slow event, as it happens. */
+#include "cmd/command.h"
+#include "cmd/run.h"
+#include "util/log.h"
+
+#define USUAL_DEPTH 5
+#define MOST_DEPTH 127
+
+enum {
+	OPTION_MAX_STACK = 0x100
+};
+
+static const struct argp_option chain[] = {
+	{ "call-graph", 'g', NULL, 0, "Add what each event interrupted, or where the task waited",
+	  0 },
+	{ "max-stack", OPTION_MAX_STACK, "N", 0, "At most so many frames of that; 5 by default",
+	  0 },
+	{ 0 },
+};
+
+static error_t parse_chain(int key, char *arg, struct argp_state *state)
+{
+	struct request *request = &((struct options *)state->input)->request;
+
+	if (key == 'g')
+		request->chain_depth = request->chain_depth ?: USUAL_DEPTH;
+	else if (key == OPTION_MAX_STACK)
+		request->chain_depth = option_number("--max-stack", arg, 1, MOST_DEPTH);
+	else
+		return ARGP_ERR_UNKNOWN;
+	return 0;
+}
+
+static const struct argp chain_options = { .options = chain, .parser = parse_chain };
+
+static const struct argp_child children[] = {
+	{ &window_options, 0, "When to measure (by default, until a signal):", 1 },
+	{ &input_options, 0, NULL, 1 },
+	{ &filter_options, 0, "Which events:", 2 },
+	{ &name_options, 0, NULL, 2 },
+	{ &single_options, 0, NULL, 2 },
+	{ &output_options, 0, "Output:", 3 },
+	{ &chain_options, 0, NULL, 3 },
+	{ &limit_options, 0, "Room in the kernel's tables (a report says when it ran out):", 4 },
+	{ 0 },
+};
+
+static const char doc[] =
+	"Print a line for each interrupt, softirq and work item that ran or waited long and, with -k "
+	"sched, for each long wait of a task and who caused it.\v"
+	"Examples:\n"
+	"  kwork timehist                         all work that runs or waits for 1 ms\n"
+	"  kwork timehist -p 1234 --min 5ms       one process's long waits, with blame\n"
+	"  kwork timehist -n NET_RX --min 200us -g\n"
+	"  kwork timehist -i out.kwork --time 12:00,12:05 -k all";
+
+static void choose_classes(struct options *options)
+{
+	bool picks = options_pick_tasks(options);
+
+	options->filter.classes = options->filter.classes
+					  ?: picks ? CLASS_BIT(CLASS_TASK)
+						   : CLASSES_WORK;
+	options_check_tasks(options);
+}
+
+static int run_timehist(int argc, char **argv)
+{
+	struct options options = { .view.report = REPORT_TIMEHIST };
+	struct request *request = &options.request;
+
+	options_parse(&options, children, doc, argc, argv);
+	choose_classes(&options);
+	if (options.view.repeats && !options.records)
+		log_usage_error("timehist prints each event as it comes; -I is for its recordings");
+	options.view.repeats = false;
+	request->singles = options.filter.classes;
+	request->runtime = options.inputs ? CLASSES_ALL : request->singles & CLASSES_WORK;
+	request->latency = options.inputs ? CLASSES_ALL : request->singles & ~CLASS_BIT(CLASS_IRQ);
+	request->blame = !options.inputs && (request->singles & CLASS_BIT(CLASS_TASK));
+	request->blame_min_ns = request->singles_min_ns;
+	request->queues = true;
+	request->cgroups = options.cgroup;
+	request->singles_are_printed = options.prints && !options.output;
+	if (options.workload && request->chain_depth && !options_pick_tasks(&options))
+		request->descendants = DESCENDANTS_STACKS;
+	return run(&options);
+}
+
+const struct command command_timehist = { "timehist", "Which single events were slow, and when?",
+					  run_timehist };

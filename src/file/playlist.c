@@ -1,0 +1,220 @@
+#include "file/playlist.h"
+
+#include "util/hash.h"
+#include "util/log.h"
+#include "util/units.h"
+
+#include <errno.h>
+
+#define PROGRESS_EVERY_NS (100 * NS_PER_MS)
+
+struct host_reach {
+	UT_hash_handle hh;
+	uint64_t end_ns;
+	char boot[];
+};
+
+static void add_origin(struct origin *all, const struct origin *one)
+{
+	struct origin before = *all;
+
+	if (one->wall_ns < all->wall_ns)
+		*all = *one;
+	all->measured = before.measured;
+	measured_add(&all->measured, &one->measured);
+	all->several_hosts =
+		before.several_hosts || one->several_hosts || strcmp(before.host, one->host) != 0;
+	all->whole_run = false;
+}
+
+int playlist_open(struct playlist *playlist, const char *const *paths,
+		  const struct request *request, struct origin *origin)
+{
+	uint64_t size = 0;
+	size_t count = 0;
+
+	while (paths[count])
+		count++;
+	playlist->recordings = mem_alloc(count, sizeof(*playlist->recordings));
+	for (size_t i = 0; i < count; i++) {
+		struct recording *recording = &playlist->recordings[playlist->count++];
+
+		recording_open(recording, paths[i], request);
+		if (recording->problem) {
+			log_error("%s %s", recording->name, recording->problem);
+			return -EINVAL;
+		}
+		size += recording->size;
+		if (!origin->wall_ns)
+			*origin = recording->origin;
+		else if (recording->origin.wall_ns)
+			add_origin(origin, &recording->origin);
+	}
+	playlist->span = request->span;
+	span_anchor(&playlist->span, origin->wall_ns);
+	playlist->progress = progress_begin("Reading", size);
+	playlist->quiet = !size || request->singles || request->interval_ns;
+	return 0;
+}
+
+static struct instant window_at(const struct snapshot *window, uint64_t monotonic_ns)
+{
+	return (struct instant){ monotonic_ns, snapshot_wall_ns(window, monotonic_ns) };
+}
+
+static struct instant end_of(const struct json_line *line)
+{
+	if (line->window)
+		return window_at(line->window, line->window->end_ns);
+	return (struct instant){ line->single.end_ns, single_end_wall_ns(&line->single) };
+}
+
+/* A window cannot be split. It counts if its middle is in the span, or the span is inside it. */
+static bool is_in_span(const struct span *span, const struct json_line *line)
+{
+	const struct snapshot *window = line->window;
+	struct instant moment =
+		window ? window_at(window,
+				   window->start_ns + (window->end_ns - window->start_ns) / 2)
+		       : end_of(line);
+
+	if (span_has_begun(span, moment) && !span_has_ended(span, moment))
+		return true;
+	return window && !span_has_begun(span, window_at(window, window->start_ns - 1)) &&
+	       span_has_begun(span, end_of(line)) && span_has_ended(span, end_of(line));
+}
+
+static void show_progress(struct playlist *playlist)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC_COARSE), done = 0;
+
+	if (playlist->quiet || now < playlist->progress_at_ns)
+		return;
+	for (size_t i = 0; i < playlist->count; i++)
+		done += playlist->recordings[i].lines.bytes_read;
+	progress_show(&playlist->progress, MIN(done, playlist->progress.total));
+	playlist->progress_at_ns = now + PROGRESS_EVERY_NS;
+}
+
+void playlist_advance(struct playlist *playlist, struct recording *recording)
+{
+	show_progress(playlist);
+	recording_advance(recording);
+}
+
+static void note_reach(struct playlist *playlist, const struct json_line *line)
+{
+	if (!line->window)
+		return;
+	if (!playlist->last.wall_ns)
+		playlist->first = window_at(line->window, line->window->start_ns);
+	playlist->last = end_of(line);
+	playlist->span_is_over = span_has_ended(&playlist->span, playlist->last);
+}
+
+static struct recording *earliest(const struct playlist *playlist)
+{
+	struct recording *best = NULL;
+
+	for (size_t i = 0; i < playlist->count; i++) {
+		struct recording *recording = &playlist->recordings[i];
+
+		if (recording->problem && !playlist->span_is_over)
+			return NULL;
+		if (json_line_is_data(&recording->line) &&
+		    (!best || end_of(&recording->line).wall_ns < end_of(&best->line).wall_ns))
+			best = recording;
+	}
+	return best;
+}
+
+struct recording *playlist_earliest(struct playlist *playlist)
+{
+	struct recording *best;
+
+	while ((best = earliest(playlist))) {
+		note_reach(playlist, &best->line);
+		if (is_in_span(&playlist->span, &best->line))
+			break;
+		playlist_advance(playlist, best);
+	}
+	return best;
+}
+
+bool playlist_overlaps(struct playlist *playlist, const struct snapshot *window)
+{
+	autofree char *boot = mem_format("%s %s", window->host, window->boot ?: "");
+	struct host_reach *reach;
+	bool overlaps;
+
+	HASH_FIND_STR(playlist->reaches, boot, reach);
+	if (!reach) {
+		reach = mem_alloc(1, sizeof(*reach) + strlen(boot) + 1);
+		memcpy(reach->boot, boot, strlen(boot));
+		HASH_ADD_STR(playlist->reaches, boot, reach);
+	}
+	overlaps = window->start_ns < reach->end_ns;
+	reach->end_ns = MAX(reach->end_ns, window->end_ns);
+	return overlaps;
+}
+
+static void log_problem(const struct playlist *playlist, const struct recording *recording)
+{
+	if (playlist->span_is_over)
+		log_note("%s %s, which is after the chosen time.", recording->name,
+			 recording->problem);
+	else if (playlist->last.wall_ns)
+		log_error("%s %s; `--time ,%s' reads what comes before", recording->name,
+			  recording->problem, date_text(playlist->last.wall_ns).text);
+	else
+		log_error("%s %s", recording->name, recording->problem);
+}
+
+int playlist_finish(struct playlist *playlist, uint64_t *cut_files, bool has_result)
+{
+	progress_end(&playlist->progress);
+	for (size_t i = 0; i < playlist->count; i++) {
+		const struct recording *recording = &playlist->recordings[i];
+
+		if (recording->problem)
+			log_problem(playlist, recording);
+		if (recording->problem && !playlist->span_is_over)
+			return -EINVAL;
+		if (!recording->ends_early || playlist->span_is_over || !has_result)
+			continue;
+		log_note("%s ends early: it was cut off, or is still being written.",
+			 recording->name);
+		++*cut_files;
+	}
+	return 0;
+}
+
+void playlist_log_why_empty(const struct playlist *playlist)
+{
+	const struct recording *first = playlist->recordings;
+
+	if (playlist->last.wall_ns)
+		log_error(
+			"nothing lies within --time. The data is from %s to %s, or in perf's seconds "
+			"from %.3f to %.3f; offsets are written like +1,+3",
+			date_text(playlist->first.wall_ns).text,
+			date_text(playlist->last.wall_ns).text,
+			(double)playlist->first.monotonic_ns / NS_PER_S,
+			(double)playlist->last.monotonic_ns / NS_PER_S);
+	else if (first->ends_early)
+		log_error(
+			"%s ends early, before its first interval is complete: it was cut off, or is "
+			"still being written",
+			first->name);
+	else
+		log_error("%s has no complete window", first->name);
+}
+
+void playlist_close(struct playlist *playlist)
+{
+	progress_end(&playlist->progress);
+	for (size_t i = 0; i < playlist->count; i++)
+		recording_close(&playlist->recordings[i]);
+	free(playlist->recordings);
+	hash_free(playlist->reaches, free);
+}

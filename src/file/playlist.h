@@ -1,0 +1,39 @@
+/* Interleaves the lines of several files by the wall clock, and keeps to the span of --time. */
+#pragma once
+
+#include "file/recording.h"
+#include "util/progress.h"
+
+struct host_reach;
+
+struct playlist {
+	struct recording *recordings;
+	size_t count;
+	struct span span;
+	struct instant first; /* of all the windows so far, in the span or not */
+	struct instant last;
+	bool span_is_over;
+	struct host_reach *reaches; /* how far each host's windows have come */
+	struct progress progress;
+	uint64_t progress_at_ns;
+	bool quiet; /* results are printed meanwhile, so no bar is drawn */
+};
+
+/* Logs the cause and returns a negative errno on failure; close it even so. */
+int playlist_open(struct playlist *playlist, const char *const *paths,
+		  const struct request *request, struct origin *origin);
+
+/* The file whose line is next. NULL at the end, and once any has a problem. */
+struct recording *playlist_earliest(struct playlist *playlist);
+void playlist_advance(struct playlist *playlist, struct recording *recording);
+
+/* Call it once for each window that is added up. */
+bool playlist_overlaps(struct playlist *playlist, const struct snapshot *window);
+
+/*
+ * At the end: logs a problem and returns a negative errno, or counts the files that end early.
+ * With `has_result` those get a note.
+ */
+int playlist_finish(struct playlist *playlist, uint64_t *cut_files, bool has_result);
+void playlist_log_why_empty(const struct playlist *playlist);
+void playlist_close(struct playlist *playlist);

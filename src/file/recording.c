@@ -1,0 +1,197 @@
+#include "file/recording.h"
+
+#include "util/mem.h"
+#include "json/encode.h"
+#include "json/scan.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <inttypes.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define BYTE_ORDER_MARK "\xef\xbb\xbf"
+#define OUR_START "{\"schema\""
+#define SPACE " \t\r\n"
+#define NOT_OURS "is not a kwork recording, nor the output of --json"
+
+static const struct {
+	const char *magic;
+	const char *verdict;
+} foreign[] = {
+	{ "PERFILE2", "is a perf.data, which this version cannot open; use `kwork record'" },
+	{ "\xff\xfe", "is UTF-16 text; convert it with `iconv -f utf-16 -t utf-8'" },
+	{ "\xfe\xff", "is UTF-16 text; convert it with `iconv -f utf-16 -t utf-8'" },
+	{ "\x1f\x8b", "is gzip inside gzip; unpack it once with gunzip" },
+	{ "PK\x03\x04", "is a zip archive; unpack it first" },
+	{ "\x28\xb5\x2f\xfd", "is packed with zstd; unpack it first" },
+	{ "\xfd"
+	  "7zXZ",
+	  "is packed with xz; unpack it first" },
+	{ "BZh", "is packed with bzip2; unpack it first" },
+};
+
+/* So that a large file of another kind is not read to its first newline. */
+static const char *verdict_on_start(struct lines *lines)
+{
+	size_t length;
+	const char *start = lines_peek(lines, &length);
+
+	for (size_t i = 0; i < ARRAY_SIZE(foreign); i++) {
+		size_t magic_length = strlen(foreign[i].magic);
+
+		if (length >= magic_length && memcmp(start, foreign[i].magic, magic_length) == 0)
+			return foreign[i].verdict;
+	}
+	if (!length && lines->ending == LINES_END)
+		return "is empty";
+	if (length && (!*start || !strchr("{" SPACE BYTE_ORDER_MARK, *start)) &&
+	    lines_verify(lines) != LINES_DAMAGED)
+		return NOT_OURS;
+	return NULL;
+}
+
+static void note_ending(struct recording *recording, enum lines_status status)
+{
+	const struct lines *lines = &recording->lines;
+
+	if (status == LINES_DAMAGED)
+		recording->problem =
+			mem_format("is damaged near byte %" PRIu64 " (%s)",
+				   lines->bytes_read - lines->stream.avail_in, lines->problem);
+	else if (status == LINES_TOO_LONG)
+		recording->problem =
+			mem_format("has a line over the limit of %d MiB: line %" PRIu64,
+				   LONGEST_LINE_MIB, lines->number + 1);
+	else if (status == LINES_UNREADABLE)
+		recording->problem = mem_format("cannot be read: %s", lines->problem);
+	else if (status == LINES_END && !recording->recognised)
+		recording->problem = mem_strdup("is empty");
+	else
+		recording->ends_early |= status != LINES_END || recording->unfinished;
+}
+
+static void note_bad_line(struct recording *recording, enum lines_status status, const char *text,
+			  size_t length)
+{
+	const struct json_line *line = &recording->line;
+	bool runs_out = status == LINES_UNFINISHED && line->problem &&
+			line->problem != scan_too_deep &&
+			(recording->recognised ||
+			 strncmp(text, OUR_START, MIN(length, strlen(OUR_START))) == 0);
+	bool indented = length <= strlen("{\r") && *text == '{';
+	enum lines_status verdict = lines_verify(&recording->lines);
+
+	if (verdict != LINES_WHOLE || runs_out)
+		note_ending(recording, verdict ?: LINES_CUT);
+	else if (indented)
+		recording->problem =
+			mem_strdup("is JSON over many lines; put it back with `jq -c .'");
+	else if (!recording->recognised && !line->schema)
+		recording->problem =
+			mem_format(NOT_OURS " (%s)", line->problem ?: "it has no schema");
+	else if (line->schema > JSON_SCHEMA)
+		recording->problem =
+			mem_format("has format version %" PRIu64 ", and this kwork reads "
+				   "up to %d; open it with a newer kwork",
+				   line->schema, JSON_SCHEMA);
+	else
+		recording->problem =
+			mem_format("is damaged at line %" PRIu64 ", column %zu (%s)",
+				   recording->lines.number, line->problem_at + 1, line->problem);
+}
+
+static void learn_origin(struct origin *origin, const struct json_line *line)
+{
+	const struct snapshot *window = line->window;
+
+	if (window) {
+		*origin =
+			(struct origin){ .wall_ns = window->wall_ns, .measured = window->measured };
+		origin->several_hosts = window->nr_cpus && window->cpus->host;
+	} else {
+		*origin = (struct origin){ .wall_ns = line->single.wall_ns };
+		origin->measured.singles = CLASS_BIT(line->single.row.class) & CLASSES_ALL;
+	}
+	snprintf(origin->host, sizeof(origin->host), "%s",
+		 window ? window->host : line->single.row.host ?: "");
+}
+
+/* Returns whether the line is one of data. */
+static bool take_line(struct recording *recording)
+{
+	const struct json_line *line = &recording->line;
+
+	recording->recognised = true;
+	if (line->type == LINE_HEADER) {
+		recording->ends_early |= recording->unfinished;
+		recording->origin = recording->has_header ? recording->origin : line->origin;
+		recording->has_header = recording->unfinished = true;
+	} else if (line->type == LINE_END) {
+		recording->unfinished = false;
+	}
+	return json_line_is_data(line);
+}
+
+/* Returns false once there is a line of data, or no more. */
+static bool read_on(struct recording *recording)
+{
+	struct json_line *line = &recording->line;
+	size_t length, blank;
+	char *text;
+	enum lines_status status = lines_next(&recording->lines, &text, &length);
+
+	if (status > LINES_UNFINISHED) {
+		note_ending(recording, status);
+		return false;
+	}
+	blank = strspn(text, SPACE BYTE_ORDER_MARK);
+	if (blank == length)
+		return true;
+	json_read_line(line, text + blank, length - blank, recording->request);
+	if (!line->problem && line->schema <= JSON_SCHEMA &&
+	    (line->schema || recording->recognised))
+		return !take_line(recording);
+	note_bad_line(recording, status, text + blank, length - blank);
+	json_line_release(line);
+	return false;
+}
+
+void recording_advance(struct recording *recording)
+{
+	json_line_release(&recording->line);
+	while (read_on(recording))
+		continue;
+}
+
+void recording_open(struct recording *recording, const char *path, const struct request *request)
+{
+	bool standard = strcmp(path, "-") == 0;
+	int fd = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	const char *verdict;
+	struct stat info;
+
+	*recording = (struct recording){ .name = standard ? "standard input" : path,
+					 .request = request };
+	if (fd < 0)
+		recording->problem = mem_format("cannot be opened: %s", strerror(errno));
+	lines_open(&recording->lines, fd);
+	if (recording->problem)
+		return;
+	recording->size = fstat(fd, &info) ? 0 : info.st_size;
+	verdict = verdict_on_start(&recording->lines);
+	if (verdict)
+		recording->problem = mem_strdup(verdict);
+	else
+		recording_advance(recording);
+	if (!recording->has_header && json_line_is_data(&recording->line))
+		learn_origin(&recording->origin, &recording->line);
+}
+
+void recording_close(struct recording *recording)
+{
+	json_line_release(&recording->line);
+	lines_close(&recording->lines);
+	free(recording->problem);
+}

@@ -1,0 +1,200 @@
+#include "file/replay.h"
+
+#include "file/playlist.h"
+#include "model/narrow.h"
+#include "model/sum.h"
+#include "util/log.h"
+#include "util/mem.h"
+#include "util/units.h"
+
+#include <errno.h>
+#include <stdio.h>
+
+#define SINGLES_IN_A_BATCH 1024
+
+struct replay {
+	struct source source;
+	const struct request *request;
+	struct playlist playlist;
+	struct sum sum;
+	uint64_t first_wall_ns;	  /* of the first window that was taken */
+	uint64_t interval;	  /* the one that is being summed */
+	uint64_t lost[LOSSES];	  /* for the next window that is handed over */
+	struct events events;	  /* of the first profile */
+	struct measured measured; /* by the first window that was taken */
+	bool has_blame;
+	const char *obstacle; /* of the last window that could not answer */
+	const char *obstacle_file;
+	bool summed_tasks;
+	bool failed;
+};
+
+static void take_single(struct replay *replay, struct single *single, struct singles **singles)
+{
+	if (narrow_single(single, replay->request)) {
+		singles_add(singles, single);
+		*single = (struct single){ 0 };
+	}
+}
+
+static uint64_t interval_of(const struct replay *replay, const struct snapshot *window)
+{
+	uint64_t middle = window->wall_ns + (window->end_ns - window->start_ns) / 2;
+	uint64_t length = replay->request->interval_ns;
+
+	if (replay->request->each_window)
+		return replay->interval + 1;
+	return length ? (middle - replay->first_wall_ns) / length : 0;
+}
+
+static bool has_other_events(struct replay *replay, const struct snapshot *window, const char *name)
+{
+	const struct events *events = window->profile ? &window->profile->events : NULL;
+
+	if (events && !replay->events.count)
+		replay->events = *events;
+	if (!events || events_match(events, &replay->events))
+		return false;
+	log_error(
+		"%s has samples of other events than came before (%s, not %s); open the files one "
+		"at a time",
+		name, events->at->name, replay->events.at->name);
+	return true;
+}
+
+static bool is_uneven(const struct replay *replay, const struct snapshot *window)
+{
+	return window->measured.runtime != replay->measured.runtime ||
+	       window->measured.latency != replay->measured.latency ||
+	       !window->blame != !replay->has_blame;
+}
+
+/* Returns the sum of the interval before it, if it begins another. */
+static struct snapshot *add_window(struct replay *replay, struct snapshot *window)
+{
+	struct snapshot *finished = NULL;
+	uint64_t interval;
+
+	if (!replay->sum.snapshot) {
+		replay->first_wall_ns = window->wall_ns;
+		replay->measured = window->measured;
+		replay->has_blame = window->blame;
+	}
+	interval = interval_of(replay, window);
+	if (interval != replay->interval)
+		finished = sum_take(&replay->sum);
+	replay->interval = interval;
+	if (!replay->request->each_window) {
+		window->lost[LOSS_UNEVEN] += is_uneven(replay, window);
+		window->lost[LOSS_OVERLAP] += playlist_overlaps(&replay->playlist, window);
+	}
+	sum_add(&replay->sum, window);
+	return finished;
+}
+
+static struct snapshot *take_window(struct replay *replay, struct recording *from)
+{
+	struct snapshot *window = from->line.window;
+	const char *obstacle = narrow_obstacle(window, replay->request);
+
+	if (from->line.type == LINE_SUMMARY &&
+	    (!replay->request->singles || replay->request->anything))
+		obstacle = "totals, only single events; `kwork timehist' shows those";
+	if (obstacle) {
+		replay->obstacle = obstacle;
+		replay->obstacle_file = from->name;
+		replay->lost[LOSS_UNEVEN]++;
+		return NULL;
+	}
+	if (narrow_snapshot(window, replay->request) && !replay->summed_tasks) {
+		log_note(
+			"%s has each task's time on all CPUs together, so with -C tasks are one row.",
+			from->name);
+		replay->summed_tasks = true;
+	}
+	replay->failed = has_other_events(replay, window, from->name);
+	if (replay->failed)
+		return NULL;
+	from->line.window = NULL;
+	return add_window(replay, window);
+}
+
+static enum source_status finish(struct replay *replay, struct parcel *parcel)
+{
+	if (replay->failed ||
+	    playlist_finish(&replay->playlist, &replay->lost[LOSS_CUT_FILES], replay->sum.snapshot))
+		return SOURCE_FAILED;
+	parcel->window = sum_take(&replay->sum);
+	if (!parcel->window) {
+		if (replay->obstacle)
+			log_error("%s has no %s", replay->obstacle_file, replay->obstacle);
+		else
+			playlist_log_why_empty(&replay->playlist);
+		return SOURCE_FAILED;
+	}
+	for (enum loss loss = 0; loss < LOSSES; loss++)
+		parcel->window->lost[loss] += replay->lost[loss];
+	return SOURCE_LAST;
+}
+
+static enum source_status replay_next(struct source *source, struct parcel *parcel)
+{
+	struct replay *replay = (struct replay *)source;
+	struct recording *from;
+
+	*parcel = (struct parcel){ 0 };
+	while (!replay->failed && (from = playlist_earliest(&replay->playlist))) {
+		bool single = from->line.type == LINE_SINGLE;
+
+		if (parcel->singles && (!single || parcel->singles->count == SINGLES_IN_A_BATCH))
+			break;
+		if (single)
+			take_single(replay, &from->line.single, &parcel->singles);
+		else
+			parcel->window = take_window(replay, from);
+		playlist_advance(&replay->playlist, from);
+		if (parcel->window)
+			return SOURCE_WINDOW;
+	}
+	return parcel->singles ? SOURCE_SINGLES : finish(replay, parcel);
+}
+
+static int replay_start(struct source *source)
+{
+	struct replay *replay = (struct replay *)source;
+	const struct recording *first = playlist_earliest(&replay->playlist);
+
+	if (first && !span_is_open(&replay->request->span)) {
+		source->origin.wall_ns = first->line.window ? first->line.window->wall_ns
+							    : first->line.single.wall_ns;
+		source->origin.whole_run = false;
+	}
+	replay->sum.several_hosts = source->origin.several_hosts && !replay->request->each_window;
+	narrow_measured(&source->origin.measured, replay->request);
+	return 0;
+}
+
+static void replay_close(struct source *source)
+{
+	struct replay *replay = (struct replay *)source;
+
+	playlist_close(&replay->playlist);
+	snapshot_free(replay->sum.snapshot);
+	free(replay);
+}
+
+struct source *replay_open(const char *const *paths, const struct request *request)
+{
+	struct replay *replay = mem_alloc(1, sizeof(*replay));
+
+	replay->source = (struct source){
+		.fd = -1, .start = replay_start, .next = replay_next, .close = replay_close
+	};
+	replay->request = request;
+	replay->sum.row_limit = request->limits.tasks;
+	if (playlist_open(&replay->playlist, paths, request, &replay->source.origin)) {
+		replay_close(&replay->source);
+		return NULL;
+	}
+	return &replay->source;
+}

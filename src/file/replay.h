@@ -1,0 +1,10 @@
+/* The source for -i: plays back stored windows and single events, of several files in order. */
+#pragma once
+
+#include "model/source.h"
+
+/*
+ * `paths` ends in NULL. The request must outlive the source, and its classes may change until
+ * start(). Logs the cause and returns NULL on failure.
+ */
+struct source *replay_open(const char *const *paths, const struct request *request);

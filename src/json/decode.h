@@ -1,0 +1,35 @@
+/* Reads the JSON Lines that encode.h writes, one line at a time, with its keys in any order. */
+#pragma once
+
+#include "model/source.h"
+
+enum line_type {
+	LINE_OTHER, /* of a type that is not known, or not wanted */
+	LINE_HEADER,
+	LINE_WINDOW,
+	LINE_SINGLE,
+	LINE_SUMMARY, /* of single events: a window with no rows */
+	LINE_END,
+};
+
+struct json_line {
+	uint64_t
+		schema; /* 0 if it has none. Nothing else is read of one that is newer than ours. */
+	enum line_type type;
+	struct origin origin;
+	struct snapshot *window;
+	struct single single; /* its strings are in the text */
+	const char *problem;  /* or NULL */
+	size_t problem_at;
+};
+
+/*
+ * The text ends in a NUL, and is changed. Single events, blame and a profile are passed over unless
+ * the request wants them.
+ */
+void json_read_line(struct json_line *line, char *text, size_t length,
+		    const struct request *request);
+
+/* Whether it has a window or a single event. */
+bool json_line_is_data(const struct json_line *line);
+void json_line_release(struct json_line *line);

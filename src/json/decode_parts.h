@@ -1,0 +1,34 @@
+/* The readers of the parts of a line. Strings that they give stay in the line's text. */
+#pragma once
+
+#include "model/source.h"
+#include "json/scan.h"
+
+/* Bounds the depth of the recursion in call trees. */
+#define MOST_FRAMES 4096
+
+/* In decode_row.c. */
+uint64_t decode_date(struct scan *scan);
+enum row_class decode_class(struct scan *scan);
+
+/* Reads the value if the key is one of a row's, and returns whether it was. */
+bool decode_row_key(struct scan *scan, struct word key, struct row *row);
+
+/* Call it after the last key. */
+void decode_row_finish(struct row *row);
+struct row decode_row(struct scan *scan, enum row_class class);
+
+/* In decode_window.c. */
+struct measured decode_measured(struct scan *scan);
+struct snapshot *decode_window(struct scan *scan, const struct request *request);
+
+/* In decode_blame.c. Each is the scan at a member's value, or has a null `at`. */
+void decode_blame(struct scan *scan, struct scan victims, struct scan culprits,
+		  struct snapshot *snapshot);
+
+/* In decode_profile.c. */
+struct frame decode_frame(struct scan *scan);
+struct profile *decode_profile(struct scan *scan);
+
+/* In decode_single.c. */
+void decode_single(struct scan *scan, struct single *single);

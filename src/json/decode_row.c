@@ -1,0 +1,165 @@
+/* A row of work or of a task, with its durations. */
+#include "util/mem.h"
+#include "util/span.h"
+#include "json/decode_parts.h"
+
+uint64_t decode_date(struct scan *scan)
+{
+	uint64_t wall_ns = 0;
+
+	if (date_parse(scan_text(scan), &wall_ns))
+		scan_fail(scan, "a time is not a date");
+	return wall_ns;
+}
+
+enum row_class decode_class(struct scan *scan)
+{
+	struct word word = scan_word(scan);
+
+	return class_named(word.text, word.length);
+}
+
+static struct bin decode_bin(struct scan *scan)
+{
+	uint64_t low_high_count[3] = { 0 };
+	size_t length = 0;
+
+	scan_elements(scan)
+		low_high_count[length++ % 3] = scan_number(scan);
+	if (length != 3)
+		scan_fail(scan, "a bucket is not [LOW, HIGH, COUNT]");
+	return (struct bin){ bucket_of(low_high_count[0]), low_high_count[2] };
+}
+
+static void decode_hist(struct scan *scan, struct stats *stats)
+{
+	struct bin bins[KW_BUCKETS];
+	uint32_t count = 0;
+
+	scan_elements(scan) {
+		struct bin bin = decode_bin(scan);
+
+		if (count && bin.bucket <= bins[count - 1].bucket)
+			scan_fail(scan, "a histogram is not in rising order");
+		else if (bin.count)
+			bins[count++] = bin;
+	}
+	stats_set_bins(stats, bins, count);
+}
+
+/* With nothing counted, it gives NULL. */
+static void decode_stats(struct scan *scan, struct stats **result)
+{
+	struct stats *stats = mem_alloc(1, sizeof(*stats));
+	uint64_t handled = UINT64_MAX;
+
+	scan_members(scan, key) {
+		if (word_is(key, "count"))
+			stats->count = scan_number(scan);
+		else if (word_is(key, "total_ns"))
+			stats->total_ns = scan_number(scan);
+		else if (word_is(key, "self_ns"))
+			stats->self_ns = scan_number(scan);
+		else if (word_is(key, "asleep_ns"))
+			stats->asleep_ns = scan_number(scan);
+		else if (word_is(key, "handled"))
+			handled = scan_number(scan);
+		else if (word_is(key, "max_ns"))
+			stats->max_ns = scan_number(scan);
+		else if (word_is(key, "max_start_ns"))
+			stats->max_start_ns = scan_number(scan);
+		else if (word_is(key, "hist"))
+			decode_hist(scan, stats);
+		else
+			scan_skip(scan);
+	}
+	stats->unhandled = stats->count - MIN(handled, stats->count);
+	stats_free(*result);
+	*result = stats->count ? stats : NULL;
+	if (!*result)
+		stats_free(stats);
+}
+
+static bool decode_task_key(struct scan *scan, struct word key, struct row *row)
+{
+	if (word_is(key, "tid"))
+		row->tid = scan_id(scan);
+	else if (word_is(key, "pid"))
+		row->pid = scan_id(scan);
+	else if (word_is(key, "process"))
+		row->process = scan_text(scan);
+	else if (word_is(key, "cgroup"))
+		row->cgroup = scan_text(scan);
+	else if (word_is(key, "start_ns"))
+		row->start_ns = scan_number(scan);
+	else if (word_is(key, "exec_id"))
+		row->exec_id = scan_number(scan);
+	else if (word_is(key, "process_start_ns"))
+		row->process_start_ns = scan_number(scan);
+	else if (word_is(key, "kernel_thread"))
+		row->kernel_thread = scan_bool(scan);
+	else if (word_is(key, "exited"))
+		row->exited = scan_bool(scan);
+	else
+		return false;
+	return true;
+}
+
+bool decode_row_key(struct scan *scan, struct word key, struct row *row)
+{
+	if (word_is(key, "name") || word_is(key, "comm"))
+		row->name = scan_text(scan);
+	else if (word_is(key, "class"))
+		row->class = decode_class(scan);
+	else if (word_is(key, "cpu"))
+		row->cpu = scan_id(scan);
+	else if (word_is(key, "id"))
+		row->id = scan_id(scan);
+	else if (word_is(key, "twin"))
+		row->twin = scan_id(scan);
+	else if (word_is(key, "host"))
+		row->host = scan_text(scan);
+	else if (word_is(key, "queue"))
+		row->queue = scan_text(scan);
+	else if (word_is(key, "queuer"))
+		row->queuer = scan_text(scan);
+	else if (word_is(key, "queuer_class"))
+		row->queuer_class = decode_class(scan);
+	else
+		return decode_task_key(scan, key, row);
+	return true;
+}
+
+void decode_row_finish(struct row *row)
+{
+	row->overflow = row->name && row->pid == ROW_ABSENT && !row->start_ns &&
+			strcmp(row->name, ROW_OVERFLOW) == 0;
+}
+
+struct row decode_row(struct scan *scan, enum row_class class)
+{
+	struct row row = row_blank(class);
+	bool has_cpu_ns = false;
+
+	scan_members(scan, key) {
+		has_cpu_ns |= word_is(key, "cpu_ns");
+		if (word_is(key, "runtime"))
+			decode_stats(scan, &row.runtime);
+		else if (word_is(key, "latency"))
+			decode_stats(scan, &row.latency);
+		else if (word_is(key, "cpu_ns"))
+			row.cpu_ns = scan_number(scan);
+		else if (word_is(key, "runtime_ns"))
+			row.runtime_ns = scan_number(scan);
+		else if (word_is(key, "slices"))
+			row.slices = scan_number(scan);
+		else if (word_is(key, "waiting_ns"))
+			row.waiting_ns = scan_number(scan);
+		else if (!decode_row_key(scan, key, &row))
+			scan_skip(scan);
+	}
+	if (!has_cpu_ns)
+		row.cpu_ns = row.runtime ? row.runtime->self_ns : row.runtime_ns;
+	decode_row_finish(&row);
+	return row;
+}

@@ -1,0 +1,255 @@
+/* A window's own members. */
+#include "model/group.h"
+#include "util/mem.h"
+#include "json/decode_parts.h"
+#include "json/encode.h"
+
+#define MOST_CPUS 65536
+
+/* What is only of use once every member has been read. */
+struct pending {
+	struct scan victims;
+	struct scan culprits;
+	struct blame blame;
+	uint64_t length_ns;
+	bool has_measured;
+	bool has_time;
+};
+
+static unsigned int decode_classes(struct scan *scan)
+{
+	unsigned int classes = 0;
+
+	scan_elements(scan)
+		classes |= CLASS_BIT(decode_class(scan));
+	return classes & CLASSES_ALL;
+}
+
+struct measured decode_measured(struct scan *scan)
+{
+	struct measured measured = { 0 };
+
+	scan_members(scan, key) {
+		if (word_is(key, "runtime"))
+			measured.runtime = decode_classes(scan);
+		else if (word_is(key, "latency"))
+			measured.latency = decode_classes(scan);
+		else if (word_is(key, "events"))
+			measured.singles = decode_classes(scan);
+		else if (word_is(key, "events_min_ns"))
+			measured.singles_min_ns = scan_number(scan);
+		else if (word_is(key, "cgroups"))
+			measured.cgroups = scan_bool(scan);
+		else if (word_is(key, "queuers"))
+			measured.queuers = scan_bool(scan);
+		else
+			scan_skip(scan);
+	}
+	return measured;
+}
+
+/* Returns `count` if it is none of them. */
+static size_t index_of(struct word word, const char *const *names, size_t count)
+{
+	size_t index = 0;
+
+	while (index < count && !word_is(word, names[index]))
+		index++;
+	return index;
+}
+
+static void decode_cpu(struct scan *scan, struct snapshot *snapshot)
+{
+	struct cpu_time time = { 0 }, *place;
+
+	scan_members(scan, key) {
+		size_t part = index_of(key, json_part_keys, CPU_PARTS);
+
+		snapshot->measured.steal |= word_is(key, "steal_ns");
+		if (part < CPU_PARTS)
+			time.parts[part] = scan_number(scan);
+		else if (word_is(key, "cpu"))
+			time.cpu = scan_id(scan);
+		else if (word_is(key, "steal_ns"))
+			time.steal_ns = scan_number(scan);
+		else if (word_is(key, "filtered_work_ns"))
+			time.filtered_work_ns = scan_number(scan);
+		else if (word_is(key, "host"))
+			time.host = scan_text(scan);
+		else if (word_is(key, "length_ns"))
+			time.length_ns = scan_number(scan);
+		else
+			scan_skip(scan);
+	}
+	if (snapshot->nr_cpus == MOST_CPUS)
+		scan_fail(scan, "it has too many CPUs");
+	place = snapshot_cpu(snapshot, time.host, time.cpu);
+	time.host = place->host;
+	*place = time;
+}
+
+/* A cause that a later version added is still a loss. */
+static void decode_losses(struct scan *scan, struct snapshot *snapshot)
+{
+	scan_members(scan, key) {
+		uint64_t count = scan_number(scan);
+		enum loss loss = 0;
+
+		while (count && loss < LOSS_OTHER && !word_is(key, loss_kind(loss)->key))
+			loss++;
+		snapshot->lost[loss] += count;
+	}
+}
+
+static void decode_filter(struct scan *scan, struct snapshot *snapshot)
+{
+	scan_members(scan, key) {
+		size_t only = index_of(key, json_filter_keys, ONLIES);
+
+		if (only < ONLIES)
+			snapshot->only[only] = names_add(&snapshot->names, scan_text(scan));
+		else
+			scan_skip(scan);
+	}
+}
+
+static void decode_grouping(struct scan *scan, struct snapshot *snapshot)
+{
+	scan_elements(scan) {
+		struct word word = scan_word(scan);
+
+		for (unsigned int i = 0; group_key_names[i]; i++)
+			snapshot->by |= word_is(word, group_key_names[i]) << i;
+	}
+}
+
+static void decode_cut(struct scan *scan, struct snapshot *snapshot)
+{
+	scan_members(scan, key) {
+		if (word_is(key, "rows"))
+			snapshot->lost[LOSS_CUT_ROWS] += scan_number(scan);
+		else
+			scan_skip(scan);
+	}
+}
+
+static void decode_rows(struct scan *scan, struct snapshot *snapshot, enum row_class class)
+{
+	scan_elements(scan) {
+		struct row row = decode_row(scan, class);
+
+		if (row.class > CLASS_TASK)
+			scan_fail(scan, "a row has a class that only blame has");
+		snapshot_add_row(snapshot, &row);
+	}
+}
+
+static bool decode_content(struct scan *scan, struct word key, struct snapshot *snapshot)
+{
+	if (word_is(key, "work") || word_is(key, "tasks")) {
+		decode_rows(scan, snapshot, word_is(key, "work") ? CLASS_NONE : CLASS_TASK);
+	} else if (word_is(key, "cpus")) {
+		scan_elements(scan)
+			decode_cpu(scan, snapshot);
+	} else if (word_is(key, "lost")) {
+		decode_losses(scan, snapshot);
+	} else if (word_is(key, "filter")) {
+		decode_filter(scan, snapshot);
+	} else if (word_is(key, "by")) {
+		decode_grouping(scan, snapshot);
+	} else if (word_is(key, "cut")) {
+		decode_cut(scan, snapshot);
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static bool decode_head(struct scan *scan, struct word key, struct snapshot *snapshot,
+			struct pending *pending)
+{
+	pending->has_time |= word_is(key, "time");
+	if (word_is(key, "host")) {
+		snapshot->host = names_add(&snapshot->names, scan_text(scan));
+	} else if (word_is(key, "boot")) {
+		snapshot->boot = names_add(&snapshot->names, scan_text(scan));
+	} else if (word_is(key, "time")) {
+		snapshot->wall_ns += decode_date(scan);
+	} else if (word_is(key, "time_rest_ns")) {
+		snapshot->wall_ns += scan_number(scan);
+	} else if (word_is(key, "start_ns")) {
+		snapshot->start_ns = scan_number(scan);
+	} else if (word_is(key, "end_ns")) {
+		snapshot->end_ns = scan_number(scan);
+	} else if (word_is(key, "length_ns")) {
+		pending->length_ns = scan_number(scan);
+	} else if (word_is(key, "measured")) {
+		struct measured measured = decode_measured(scan);
+
+		measured_add(&snapshot->measured, &measured);
+		pending->has_measured = true;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+/* Culprits name their victims, so those are read first, wherever they stand. */
+static void note_blame(struct scan *scan, struct word key, struct snapshot *snapshot,
+		       struct pending *pending)
+{
+	if (word_is(key, "victims"))
+		pending->victims = *scan;
+	else if (word_is(key, "blame"))
+		pending->culprits = *scan;
+	if (word_is(key, "min_ns"))
+		pending->blame.min_ns = scan_number(scan);
+	else if (word_is(key, "throttling_measured"))
+		pending->blame.throttling_measured = scan_bool(scan);
+	else if (word_is(key, "victims_cut"))
+		snapshot->lost[LOSS_CUT_ROWS] += scan_number(scan);
+	else
+		scan_skip(scan);
+}
+
+static void settle_row(struct row *row, struct snapshot *snapshot, bool has_measured)
+{
+	unsigned int classes = row->class ? CLASS_BIT(row->class) : CLASSES_WORK;
+
+	row->whole_life = row->exited && row->start_ns >= snapshot->start_ns;
+	group_restore_task(row, snapshot->by);
+	if (!has_measured) {
+		snapshot->measured.runtime |= row->runtime || row->runtime_ns ? classes : 0;
+		snapshot->measured.latency |= row->latency ? classes : 0;
+	}
+}
+
+static void settle(struct scan *scan, struct snapshot *snapshot, const struct pending *pending)
+{
+	if (!snapshot->host || !pending->has_time || snapshot->end_ns <= snapshot->start_ns)
+		scan_fail(scan, "a window lacks its host or its time, or ends before it starts");
+	if (pending->length_ns)
+		snapshot->gaps_ns = (int64_t)(snapshot_length(snapshot) - pending->length_ns);
+	for (size_t i = 0; i < snapshot->nr_rows; i++)
+		settle_row(&snapshot->rows[i], snapshot, pending->has_measured);
+}
+
+struct snapshot *decode_window(struct scan *scan, const struct request *request)
+{
+	struct snapshot *snapshot = snapshot_new();
+	struct pending pending = { 0 };
+
+	scan_members(scan, key) {
+		if (word_is(key, "profile") && request->sampling.wanted && !snapshot->profile)
+			snapshot->profile = decode_profile(scan);
+		else if (!decode_head(scan, key, snapshot, &pending) &&
+			 !decode_content(scan, key, snapshot))
+			note_blame(scan, key, snapshot, &pending);
+	}
+	settle(scan, snapshot, &pending);
+	if (pending.culprits.at && request->blame && !scan->problem) {
+		snapshot->blame = blame_like(&pending.blame);
+		decode_blame(scan, pending.victims, pending.culprits, snapshot);
+	}
+	return snapshot;
+}

@@ -1,0 +1,59 @@
+/*
+ * Reads one line of JSON in place, value by value. A tree from json-c takes some twenty times the
+ * memory of its text and ten times as long, which an hour of windows cannot afford.
+ *
+ * The first problem is kept and ends the input, so a caller need check only when it has finished.
+ */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+#define SCAN_MOST_DEPTH 32
+
+/* The problem of a line that passes that limit. */
+extern const char scan_too_deep[];
+
+struct scan {
+	char *at;
+	char *end; /* a NUL */
+	const char *problem;
+	const char *problem_at;
+	unsigned int depth;
+};
+
+/* A string as it stands in the text, which for keys and for our own words is what it means. */
+struct word {
+	const char *text; /* NULL after the last member */
+	size_t length;
+};
+
+static inline bool word_is(struct word word, const char *text)
+{
+	return word.length == strlen(text) && memcmp(word.text, text, strlen(text)) == 0;
+}
+
+/* The body must read or skip one value. Members that are null do not come up. */
+#define scan_members(scan, key)                                                                    \
+	for (struct word(key) = scan_member(scan, true); (key).text;                               \
+	     (key) = scan_member(scan, false))
+#define scan_elements(scan)                                                                        \
+	for (bool more_ = scan_element(scan, true); more_; more_ = scan_element(scan, false))
+
+struct word scan_member(struct scan *scan, bool first);
+bool scan_element(struct scan *scan, bool first);
+
+uint64_t scan_number(struct scan *scan);
+int scan_id(struct scan *scan);
+bool scan_bool(struct scan *scan);
+struct word scan_word(struct scan *scan);
+
+/* Undoes JSON's escapes and then text_escape()'s, in the line itself. Never NULL. */
+const char *scan_text(struct scan *scan);
+
+void scan_skip(struct scan *scan);
+
+/* Only space may be left. */
+void scan_finish(struct scan *scan);
+void scan_fail(struct scan *scan, const char *problem);

@@ -1,0 +1,100 @@
+#include "live/outbox.h"
+
+#include "model/bound.h"
+#include "util/mem.h"
+
+#include <string.h>
+#include <sys/eventfd.h>
+
+#define MOST_WINDOWS 64
+
+/* The merged window goes last, since it now ends after the single events that followed it. */
+static struct snapshot *merge_with_newest(struct outbox *outbox, struct snapshot *window,
+					  size_t row_limit)
+{
+	struct parcel *newest = &outbox->parcels[outbox->count - 1];
+	struct snapshot *merged;
+
+	while (!newest->window)
+		newest--;
+	merged = newest->window;
+	outbox->count--;
+	outbox->windows--;
+	memmove(newest, newest + 1, (outbox->parcels + outbox->count - newest) * sizeof(*newest));
+	snapshot_merge(merged, window);
+	snapshot_bound(merged, row_limit);
+	snapshot_free(window);
+	return merged;
+}
+
+void outbox_put_window(struct outbox *outbox, struct snapshot *window, size_t row_limit, bool last)
+{
+	pthread_mutex_lock(&outbox->lock);
+	if (outbox->windows == MOST_WINDOWS)
+		window = merge_with_newest(outbox, window, row_limit);
+	*array_push(outbox->parcels, outbox->count, outbox->capacity) =
+		(struct parcel){ .window = window };
+	outbox->windows++;
+	outbox->ended = last;
+	pthread_mutex_unlock(&outbox->lock);
+	eventfd_write(outbox->fd, 1);
+}
+
+void outbox_put_singles(struct outbox *outbox, struct singles *singles)
+{
+	if (!singles)
+		return;
+	pthread_mutex_lock(&outbox->lock);
+	*array_push(outbox->parcels, outbox->count, outbox->capacity) =
+		(struct parcel){ .singles = singles };
+	outbox->singles += singles->count;
+	pthread_mutex_unlock(&outbox->lock);
+	eventfd_write(outbox->fd, 1);
+}
+
+size_t outbox_singles(struct outbox *outbox)
+{
+	size_t count;
+
+	pthread_mutex_lock(&outbox->lock);
+	count = outbox->singles;
+	pthread_mutex_unlock(&outbox->lock);
+	return count;
+}
+
+static enum source_status take_first(struct outbox *outbox, struct parcel *parcel)
+{
+	*parcel = outbox->parcels[0];
+	memmove(outbox->parcels, outbox->parcels + 1, --outbox->count * sizeof(*parcel));
+	if (parcel->singles) {
+		outbox->singles -= parcel->singles->count;
+		return SOURCE_SINGLES;
+	}
+	outbox->windows--;
+	return outbox->ended && !outbox->count ? SOURCE_LAST : SOURCE_WINDOW;
+}
+
+enum source_status outbox_take(struct outbox *outbox, struct parcel *parcel)
+{
+	enum source_status status = SOURCE_WAIT;
+	eventfd_t count;
+
+	*parcel = (struct parcel){ 0 };
+	eventfd_read(outbox->fd, &count);
+	pthread_mutex_lock(&outbox->lock);
+	if (outbox->count)
+		status = take_first(outbox, parcel);
+	if (outbox->count)
+		eventfd_write(outbox->fd, 1);
+	pthread_mutex_unlock(&outbox->lock);
+	return status;
+}
+
+void outbox_release(struct outbox *outbox)
+{
+	for (size_t i = 0; i < outbox->count; i++) {
+		snapshot_free(outbox->parcels[i].window);
+		singles_free(outbox->parcels[i].singles);
+	}
+	free(outbox->parcels);
+}

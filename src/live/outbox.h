@@ -1,0 +1,27 @@
+/* What the collector has finished and the main thread has not taken yet. It is bounded. */
+#pragma once
+
+#include "model/source.h"
+
+#include <pthread.h>
+
+struct outbox {
+	int fd; /* readable while it has something */
+	pthread_mutex_t lock;
+	struct parcel *parcels;
+	size_t count;
+	size_t capacity;
+	size_t windows;
+	size_t singles;
+	bool ended;
+};
+
+/* When the output has stalled for many windows, later ones are merged within `row_limit`. */
+void outbox_put_window(struct outbox *outbox, struct snapshot *window, size_t row_limit, bool last);
+
+/* They may be NULL. */
+void outbox_put_singles(struct outbox *outbox, struct singles *singles);
+size_t outbox_singles(struct outbox *outbox);
+
+enum source_status outbox_take(struct outbox *outbox, struct parcel *parcel);
+void outbox_release(struct outbox *outbox);

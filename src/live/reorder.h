@@ -1,0 +1,33 @@
+/* A bounded buffer between the ring, where CPUs' records are nearly in order, and their reader. */
+#pragma once
+
+#include "live/probes.h"
+#include "singles.h"
+
+struct ring_buffer;
+
+struct held_single {
+	uint64_t end_ns;
+	struct kw_single *record;
+};
+
+struct reorder {
+	const struct probes *probes;
+	struct ring_buffer *ring;
+	struct held_single *held;
+	size_t count;
+	size_t capacity;
+	size_t most;	  /* to hold at the end of this read */
+	uint64_t dropped; /* by the kernel, as last read */
+};
+
+/* Logs the cause and returns a negative errno on failure; close it even so. */
+int reorder_open(struct reorder *reorder, const struct probes *probes);
+
+/*
+ * Empties the ring, with a gap for what did not fit. Returns how many at the start of `held` are
+ * ready: those that ended by `until_ns` and, unless it is `strict`, any that are over the bound.
+ */
+size_t reorder_read(struct reorder *reorder, uint64_t until_ns, bool strict);
+void reorder_drop(struct reorder *reorder, size_t count);
+void reorder_close(struct reorder *reorder);

@@ -1,0 +1,107 @@
+#include "live/tracer.h"
+
+#include "live/reorder.h"
+#include "live/single_names.h"
+#include "util/mem.h"
+
+#define BUSY_PART 16
+
+struct tracer {
+	struct reorder reorder;
+	struct single_namer namer;
+	uint64_t start_ns;
+	uint64_t released_ns;
+	uint64_t gap_count; /* of the gap that is still growing */
+	uint64_t gap_end_ns;
+	uint64_t lost[LOSSES];
+};
+
+struct tracer *tracer_open(const struct probes *probes, const struct request *request)
+{
+	struct tracer *tracer = mem_alloc(1, sizeof(*tracer));
+
+	if (reorder_open(&tracer->reorder, probes) ||
+	    single_namer_open(&tracer->namer, probes, request)) {
+		tracer_close(tracer);
+		return NULL;
+	}
+	return tracer;
+}
+
+void tracer_begin(struct tracer *tracer, uint64_t start_ns)
+{
+	tracer->start_ns = start_ns;
+}
+
+static void widen_gap(struct tracer *tracer, const struct kw_single *record)
+{
+	uint64_t count = record->class == KW_SINGLE_GAP ? record->self : 1;
+
+	tracer->gap_end_ns = MAX(record->end, tracer->released_ns);
+	tracer->gap_count += count;
+	tracer->lost[LOSS_SINGLES] += count;
+}
+
+static void close_gap(struct tracer *tracer, struct singles **singles)
+{
+	struct kw_single gap = { .start = tracer->gap_end_ns,
+				 .end = tracer->gap_end_ns,
+				 .self = tracer->gap_count };
+
+	if (tracer->gap_count)
+		single_namer_add(&tracer->namer, NULL, &gap, singles);
+	tracer->gap_count = 0;
+}
+
+static void release(struct tracer *tracer, struct blame_reader *names,
+		    const struct kw_single *record, size_t room, struct singles **singles)
+{
+	if (record->end < tracer->start_ns)
+		return;
+	if (record->class == KW_SINGLE_GAP || (*singles ? (*singles)->count : 0) >= room) {
+		widen_gap(tracer, record);
+	} else {
+		close_gap(tracer, singles);
+		tracer->lost[LOSS_LATE] += record->end < tracer->released_ns;
+		tracer->released_ns = MAX(tracer->released_ns, record->end);
+		single_namer_add(&tracer->namer, names, record, singles);
+	}
+}
+
+struct singles *tracer_release(struct tracer *tracer, struct blame_reader *names, uint64_t until_ns,
+			       size_t room, bool last)
+{
+	struct singles *singles = NULL;
+	size_t ready = reorder_read(&tracer->reorder, until_ns, last);
+
+	single_namer_begin(&tracer->namer);
+	for (size_t i = 0; i < ready; i++)
+		release(tracer, names, tracer->reorder.held[i].record, room, &singles);
+	reorder_drop(&tracer->reorder, ready);
+	if (last || (singles ? singles->count : 0) < room)
+		close_gap(tracer, &singles);
+	tracer->lost[LOSS_MAPPINGS] += single_namer_end(&tracer->namer, until_ns);
+	return singles;
+}
+
+bool tracer_is_busy(const struct tracer *tracer)
+{
+	return tracer->reorder.count > tracer->reorder.probes->config.singles.most / BUSY_PART;
+}
+
+void tracer_take_losses(struct tracer *tracer, struct snapshot *window)
+{
+	for (enum loss loss = 0; loss < LOSSES; loss++) {
+		window->lost[loss] += tracer->lost[loss];
+		tracer->lost[loss] = 0;
+	}
+}
+
+void tracer_close(struct tracer *tracer)
+{
+	if (!tracer)
+		return;
+	reorder_close(&tracer->reorder);
+	single_namer_close(&tracer->namer);
+	free(tracer);
+}

@@ -1,0 +1,18 @@
+/* Makes a stored window into what a live source would have given for a request. */
+#pragma once
+
+#include "model/source.h"
+
+/* What the window lacks and how to get it, to follow "FILE has no". NULL if it can answer. */
+const char *narrow_obstacle(const struct snapshot *snapshot, const struct request *request);
+
+/*
+ * Drops what was not asked for. The filter is left for the view, but for that of stacks. Returns
+ * whether tasks had to be summed to keep to the filter's CPUs.
+ */
+bool narrow_snapshot(struct snapshot *snapshot, const struct request *request);
+
+void narrow_measured(struct measured *measured, const struct request *request);
+
+/* Returns whether it was asked for. */
+bool narrow_single(struct single *single, const struct request *request);

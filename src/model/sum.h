@@ -1,0 +1,18 @@
+/* Adds up any number of windows, of any hosts, in memory that follows the number of rows. */
+#pragma once
+
+#include "model/snapshot.h"
+
+/* Begin with all zeros. */
+struct sum {
+	size_t row_limit; /* see snapshot_bound(); 0 for the usual one */
+	struct snapshot *snapshot;
+	size_t coalesce_at;
+	bool several_hosts; /* so everything is marked with its own */
+};
+
+/* Uses up the window. They must come in order of time, and their profiles have the same events. */
+void sum_add(struct sum *sum, struct snapshot *window);
+
+/* Begins anew. The caller frees the result, which is NULL if nothing was added. */
+struct snapshot *sum_take(struct sum *sum);

@@ -1,0 +1,145 @@
+#include "util/span.h"
+
+#include "util/mem.h"
+#include "util/units.h"
+
+#include <ctype.h>
+#include <errno.h>
+#include <string.h>
+
+#define DAY_NS (86400 * NS_PER_S)
+#define LAST_YEAR 600 /* from 1900; nanoseconds run out soon after */
+
+/* "12:00", "12:00:05" or "12:00:05.25". Returns what follows, or NULL. */
+static const char *parse_time_of_day(const char *text, struct tm *tm, uint64_t *fraction_ns)
+{
+	uint64_t digit_ns = NS_PER_S;
+
+	text = strptime(text, "%H:%M", tm);
+	if (text && *text == ':')
+		text = strptime(text + 1, "%S", tm);
+	if (!text || *text != '.')
+		return text;
+	while (isdigit((unsigned char)*++text)) {
+		digit_ns /= 10;
+		*fraction_ns += digit_ns * (*text - '0');
+	}
+	return text;
+}
+
+int date_parse(const char *text, uint64_t *wall_ns)
+{
+	struct tm tm = { .tm_isdst = -1 }, zone = { 0 };
+	const char *rest = strptime(text, "%F", &tm);
+	uint64_t fraction_ns = 0;
+	time_t seconds;
+	bool local;
+
+	if (rest && *rest && strchr("Tt _", *rest))
+		rest = parse_time_of_day(rest + 1, &tm, &fraction_ns);
+	local = rest && !*rest;
+	if (rest && !local)
+		rest = strcasecmp(rest + strspn(rest, " "), "UTC") == 0
+			       ? ""
+			       : strptime(rest, " %z", &zone);
+	if (!rest || *rest || tm.tm_year > LAST_YEAR)
+		return -EINVAL;
+	seconds = local ? mktime(&tm) : timegm(&tm) - zone.tm_gmtoff;
+	*wall_ns = seconds * NS_PER_S + fraction_ns;
+	return seconds < 0 ? -EINVAL : 0;
+}
+
+/* A bare number is perf's seconds. A plus or a unit makes it an offset. */
+static int moment_parse(struct moment *moment, char *text)
+{
+	struct tm tm = { 0 };
+	const char *rest;
+
+	text += strspn(text, " ");
+	for (size_t length = strlen(text); length && text[length - 1] == ' ';)
+		text[--length] = '\0';
+	*moment = (struct moment){ MOMENT_OPEN, 0 };
+	if (!*text)
+		return 0;
+	if (!time_parse(text + (*text == '+'), &moment->ns)) {
+		moment->kind = text[strspn(text, "0123456789.")] ? MOMENT_OFFSET : MOMENT_MONOTONIC;
+		return 0;
+	}
+	rest = parse_time_of_day(text, &tm, &moment->ns);
+	moment->kind = rest && !*rest ? MOMENT_TIME_OF_DAY : MOMENT_WALL;
+	moment->ns += ((tm.tm_hour * 60 + tm.tm_min) * 60 + tm.tm_sec) * NS_PER_S;
+	return moment->kind == MOMENT_WALL ? date_parse(text, &moment->ns) : 0;
+}
+
+int span_parse(struct span *span, const char *text)
+{
+	autofree char *start = mem_strdup(text);
+	char *stop = strchrnul(start, ',');
+
+	if (*stop)
+		*stop++ = '\0';
+	if (!*text || moment_parse(&span->start, start) || moment_parse(&span->stop, stop))
+		return -EINVAL;
+	if (span->start.kind != span->stop.kind || span->start.kind == MOMENT_OPEN ||
+	    span->start.kind == MOMENT_TIME_OF_DAY)
+		return 0;
+	return span->stop.ns > span->start.ns ? 0 : -ERANGE;
+}
+
+/* The first such time from `from_ns` on. */
+static uint64_t next_time_of_day(uint64_t of_day_ns, uint64_t from_ns)
+{
+	uint64_t wall_ns = 0;
+
+	for (int day = 0; day < 2 && wall_ns < from_ns; day++) {
+		struct tm tm;
+
+		localtime_r(&(time_t){ (time_t)(from_ns / NS_PER_S) }, &tm);
+		tm.tm_mday += day;
+		tm.tm_hour = (int)(of_day_ns / NS_PER_S / 3600);
+		tm.tm_min = (int)(of_day_ns / NS_PER_S / 60 % 60);
+		tm.tm_sec = (int)(of_day_ns / NS_PER_S % 60);
+		tm.tm_isdst = -1;
+		wall_ns = mktime(&tm) * NS_PER_S + of_day_ns % NS_PER_S;
+	}
+	return wall_ns;
+}
+
+static void moment_anchor(struct moment *moment, uint64_t start_ns, uint64_t not_before_ns)
+{
+	if (moment->kind == MOMENT_OFFSET)
+		*moment = (struct moment){ MOMENT_WALL, start_ns + moment->ns };
+	else if (moment->kind == MOMENT_TIME_OF_DAY)
+		*moment =
+			(struct moment){ MOMENT_WALL, next_time_of_day(moment->ns, not_before_ns) };
+}
+
+/* A time of day may be rounded down to before the file's start, and still means that day. */
+void span_anchor(struct span *span, uint64_t wall_ns)
+{
+	uint64_t earliest_ns = wall_ns - MIN(wall_ns, DAY_NS / 24);
+
+	moment_anchor(&span->start, wall_ns, earliest_ns);
+	moment_anchor(&span->stop, wall_ns,
+		      span->start.kind == MOMENT_WALL ? span->start.ns : earliest_ns);
+}
+
+bool span_is_open(const struct span *span)
+{
+	return span->start.kind == MOMENT_OPEN && span->stop.kind == MOMENT_OPEN;
+}
+
+static bool has_come(struct moment moment, struct instant instant)
+{
+	return (moment.kind == MOMENT_WALL ? instant.wall_ns : instant.monotonic_ns) >= moment.ns;
+}
+
+bool span_has_begun(const struct span *span, struct instant instant)
+{
+	return has_come(span->start, instant);
+}
+
+bool span_has_ended(const struct span *span, struct instant instant)
+{
+	return span->stop.kind != MOMENT_OPEN && has_come(span->stop, instant);
+}

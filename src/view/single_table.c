@@ -1,0 +1,65 @@
+/* Single events for people. Lines go out as they come, so the widths are fixed. */
+#include "util/mem.h"
+#include "util/text.h"
+#include "util/units.h"
+#include "view/grid.h"
+#include "view/single_text.h"
+
+#define LAYOUT "%-15s  %-15s  %3s  %7s  %7s  %-9s  "
+#define HOST_WIDTH 12
+
+static void print_titles(const struct view *view)
+{
+	fputs(grid_style(view, STYLE_BOLD), view->out);
+	if (view->several_hosts)
+		fprintf(view->out, "%-*s  ", HOST_WIDTH, "HOST");
+	fprintf(view->out, LAYOUT "NAME%s\n", "START", "END", "CPU", "RUNTIME", "DELAY", "CLASS",
+		grid_style(view, STYLE_RESET));
+}
+
+static void print_host(FILE *out, const char *host)
+{
+	autofree char *escaped = text_escape(host ?: "-");
+
+	fprintf(out, "%s%*s  ", escaped, MAX(HOST_WIDTH - text_width(escaped), 0), "");
+}
+
+static void print_event(FILE *out, const struct single *single)
+{
+	const struct row *row = &single->row;
+	autofree char *name = text_escape(row_label(row) ?: ROW_UNKNOWN);
+	autofree char *cpu = mem_format("%d", row->cpu);
+
+	fprintf(out, LAYOUT "%s", fine_time_of_day_text(single->wall_ns).text,
+		fine_time_of_day_text(single_end_wall_ns(single)).text,
+		row->cpu == ROW_ABSENT ? "-" : cpu,
+		single_is_run(single) ? time_text(single->end_ns - single->start_ns).text : "-",
+		single->has_latency ? time_text(single->latency_ns).text : "-",
+		class_name(row->class), name);
+	if (row->tid != ROW_ABSENT)
+		fprintf(out, ":%d", row->tid);
+	single_print_causes(out, single);
+}
+
+static void print_single(const struct view *view, const struct single *single)
+{
+	if (view->several_hosts)
+		print_host(view->out, single->row.host);
+	if (single->lost)
+		single_print_gap(view->out, "... ", single);
+	else
+		print_event(view->out, single);
+}
+
+static void print(const struct view *view, const struct page *page)
+{
+	singles_print_summary(view, view->out, page->snapshot);
+}
+
+const struct format format_singles = {
+	.name = "table",
+	.for_people = true,
+	.print = print,
+	.print_titles = print_titles,
+	.print_single = print_single,
+};

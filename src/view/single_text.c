@@ -1,0 +1,82 @@
+#include "view/single_text.h"
+
+#include "util/mem.h"
+#include "util/text.h"
+#include "util/units.h"
+#include "view/notes.h"
+
+#define CULPRITS_ON_A_LINE 4
+
+char *single_chain_text(const struct single *single)
+{
+	char *text;
+	size_t size;
+	FILE *out = mem_check(open_memstream(&text, &size));
+
+	for (size_t i = 0; i < single->depth; i++)
+		fprintf(out, "%s%s", i ? " <- " : "", single->frames[i].name);
+	fclose(out);
+	return text;
+}
+
+char *single_blame_text(const struct single *single, size_t most)
+{
+	uint64_t others_ns = 0;
+	char *text;
+	size_t size;
+	FILE *out = mem_check(open_memstream(&text, &size));
+
+	for (size_t i = 0; i < MIN(single->nr_culprits, most); i++) {
+		const struct row *culprit = &single->culprits[i];
+
+		fprintf(out, "%s%s%s", i ? " + " : "",
+			culprit->class == CLASS_THROTTLED ? "throttled:" : "",
+			row_label(culprit) ?: ROW_UNKNOWN);
+		if (culprit->tid != ROW_ABSENT)
+			fprintf(out, ":%d", culprit->tid);
+		fprintf(out, " %s", time_text(culprit->in_worst_ns).text);
+	}
+	for (size_t i = most; i < single->nr_culprits; i++)
+		others_ns += single->culprits[i].in_worst_ns;
+	if (others_ns)
+		fprintf(out, " + others %s", time_text(others_ns).text);
+	fclose(out);
+	return text;
+}
+
+/* Frees the text. */
+static void print_after(FILE *out, const char *lead, char *text)
+{
+	autofree char *escaped = text_escape(text);
+
+	fprintf(out, "%s%s", lead, escaped);
+	free(text);
+}
+
+void single_print_causes(FILE *out, const struct single *single)
+{
+	if (single->nr_culprits)
+		print_after(out, " = ", single_blame_text(single, CULPRITS_ON_A_LINE));
+	if (single->depth)
+		print_after(out, "  ", single_chain_text(single));
+	fputc('\n', out);
+}
+
+void single_print_gap(FILE *out, const char *prefix, const struct single *single)
+{
+	fprintf(out, "%s%s event%s lost here, up to %s\n", prefix, count_text(single->lost).text,
+		plural(single->lost), fine_time_of_day_text(single->wall_ns).text);
+}
+
+void singles_print_summary(const struct view *view, FILE *out, const struct snapshot *snapshot)
+{
+	uint64_t min_ns = snapshot->measured.singles_min_ns;
+
+	fprintf(out, "%s. %s event%s", notes_window_text(snapshot).text,
+		count_text(view->singles).text, plural(view->singles));
+	if (min_ns)
+		fprintf(out, " of %s or more", time_text(min_ns).text);
+	fputs(notes_any_loss(snapshot) ? ".\n" : ". Nothing lost.\n", out);
+	notes_print_losses(out, "Lost: ", snapshot);
+	notes_print_filter(out, "Only: ", snapshot);
+}

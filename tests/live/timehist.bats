@@ -1,0 +1,108 @@
+#!/usr/bin/env bats
+# Single events against loads with known answers. Those tagged `exact` run in every guest.
+
+source "$BATS_TEST_DIRNAME/../helpers.bash"
+
+# bats test_tags=exact,sanitized
+@test "timehist --min 0 has exactly the events that report counts, in order of their ends" {
+	kwork timehist --min 0 --json -o run.kwork -- \
+		sh -c "$LOAD udp 2000; $LOAD ptys 10 10" >printed
+	kwork report -i run.kwork --json >totals
+	kwork timehist -i run.kwork --json >out
+	diff <(grep -v '"summary"' printed) <(grep -v '"summary"' out)
+	check -s --slurpfile report totals --argjson others "$(host_or_guest 100 0)" '
+		(summary.lost | .events + .own_events | is(0)),
+		([events | select(.name == "NET_RX")] | (length | within(2000; 2000 + $others)),
+			(length | is($report[0] | runs("NET_RX"))), each(.latency_ns | at_least(1)),
+			(total(.[].self_ns) | is($report[0] | total(work("NET_RX").runtime.self_ns)))),
+		([events | select(.name == "flush_to_ldisc")] | (length | is(100)),
+			(map(.end_ns - .start_ns) | max | is([$report[0] | work("flush_to_ldisc").runtime.max_ns] | max))),
+		in_order'
+}
+
+# bats test_tags=sanitized
+@test "what does not fit is counted at its place: lost and printed add up" {
+	kwork timehist -k softirq --min 0 --max-events 64 -o run.kwork -- "$LOAD" udp 100000
+	kwork report -i run.kwork --json >totals
+	kwork timehist -i run.kwork --json >out
+	check -s --slurpfile report totals '
+		total(.[] | select(.type == "lost").count) as $lost | ($lost | at_least(1000)),
+		(summary.lost.events | is($lost)), in_order,
+		([events] | length + $lost - ($report[0] | total(.work[].runtime.count)) | within(-8; 8))'
+	run -0 kwork timehist -i run.kwork
+	has_line '^\.\.\. [0-9,]+ events lost here'
+	has_line ' --max-events'
+}
+
+@test "output that stalls loses events in bounded memory, and says so" {
+	kwork timehist -k softirq -n NET_RX --min 0 --max-events 1000 --json -- \
+		sh -c "for i in 1 2 3 4 5 6 7 8; do $LOAD udp 500; sleep 0.15; done; touch sent" |
+		{ eventually test -e sent && cat; } >out
+	check -s '(summary.lost.events | at_least(1000)), (summary | .events + .lost.events | at_least(4000))'
+}
+
+# bats test_tags=timing
+@test "--min keeps the runs that reach it, and the kernel sends no others" {
+	kwork timehist -n NET_RX --min 2ms --max-events 64 --json -- \
+		sh -c "$LOAD udp 20000; $LOAD udp-filtered 10 2500" >out
+	check -s '([events | select(.self_ns > 2.4e6)] | length | within(10; 12)),
+		([events] | each([.end_ns - .start_ns, .latency_ns] | max | at_least(2e6))),
+		(summary.lost.events | is(0))'
+}
+
+# bats test_tags=exact,sanitized
+@test "a task's long wait has its blame, which adds up, and where it waited" {
+	spinner hog 1
+	spinner victim 1
+	kwork timehist -t $! --min 500us -g -T 1 --json >out
+	check -s '[events] | (length | at_least(5)),
+		each(.latency_ns as $ns | (.comm | is("victim")), (total(.blame[].delay_ns) | is($ns)),
+			($ns | at_least(5e5)), (.frames | length | within(1; 5))),
+		(total(.[].blame[] | select(.name == "hog").delay_ns) / total(.[].latency_ns) | at_least(0.6))'
+	run -0 kwork timehist -t $! --min 500us -T 1
+	has_line " task +victim:$! = hog:[0-9]+ [0-9.]+ [mu]s"
+}
+
+# bats test_tags=exact,sanitized
+@test "-g drops the frames of tracing and dispatch before --max-stack applies" {
+	kwork timehist -k softirq -n NET_RX --min 0 -g --max-stack 3 --json -- "$LOAD" udp 20 >out
+	check -s '[events | [.frames[].name] | select(any(test("bh_enable|xmit|ip_finish")))]
+		| (length | at_least(10)), each((length | is(3)), (any(test("bpf|trace|softirq")) | is(false)))'
+	kwork timehist -k softirq -n NET_RX --min 0 -g --max-stack 40 --json -- "$LOAD" udp 20 >out
+	check -s '[events | .frames | select(any(.name == "udp_sendmsg")) | map(select(.kernel | not))]
+		| each(.[0].object | test("libc") | is(true))'
+}
+
+@test "with a command, -g reads no other task's user stack" {
+	spinner other 1
+	kwork timehist -k irq -C 1 --min 0 -g --max-stack 40 --json -- taskset -c 0 sleep 0.3 >out
+	check -s '[events.frames] | (length | at_least(10)),
+		(any(.[][]; .object // "" | endswith("/load")) | is(false))'
+}
+
+# Usage: count_on_terminal COMMAND. Prints the lines that it gave.
+count_on_terminal() {
+	script -qec "$1" /dev/null </dev/null | tee terminal | grep -c flush_to_ldisc || true
+}
+
+@test "our own lines feed no storm on a terminal, nor through a pipe to one" {
+	local events="$KWORK timehist -k all --min 0 -T 1"
+	[ "$(count_on_terminal "$events")" -le 20 ]
+	grep -q 'came of printing these lines' terminal
+	[ "$(count_on_terminal "$events | cat | grep --line-buffered .")" -le 20 ]
+	grep -q local_timer terminal
+}
+
+@test "another terminal's events still show on ours" {
+	[ "$(count_on_terminal "$KWORK timehist -k workqueue --min 0 -- $LOAD ptys 5 10")" -ge 50 ]
+}
+
+@test "lines come while it runs, and an empty result says why" {
+	start_kwork timehist -n NET_RX --min 0
+	"$LOAD" udp 1
+	eventually grep -q 'softirq  *NET_RX' out
+	stop_kwork
+	run -0 --separate-stderr kwork timehist -k irq --min 10s -T 100ms
+	has_line '0 events of 10.0 s or more'
+	[[ $stderr =~ No\ event\ reached\ 10.0\ s ]]
+}

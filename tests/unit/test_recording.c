@@ -1,0 +1,365 @@
+/* Recordings of generated windows: written, read back, merged, cut and damaged. */
+#include "file/recorder.h"
+#include "file/replay.h"
+#include "unit.h"
+#include "util/mem.h"
+#include "util/text.h"
+#include "util/units.h"
+#include "json/decode.h"
+#include "json/encode.h"
+
+#include <fcntl.h>
+#include <linux/perf_event.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define FILES 3
+#define MOST_WINDOWS 8
+#define MOST_DURATIONS 20
+
+static const char *const names[] = { "NET_RX", "a \"b\"\\", "\xff\x01\n", "caf\xc3\xa9",
+				     "\\x5c\\x2d" };
+static const struct filter no_filter;
+static const struct request everything = {
+	.runtime = CLASSES_ALL,
+	.latency = CLASSES_ALL,
+	.singles = CLASSES_ALL,
+	.queues = true,
+	.queuers = true,
+	.cgroups = true,
+	.blame = true,
+	.sampling = { .wanted = true, .chains = true },
+	.filter = &no_filter,
+	.anything = true,
+};
+
+static const char *any_name(void)
+{
+	return names[random_below(ARRAY_SIZE(names))];
+}
+
+static struct stats *any_stats(uint64_t start_ns)
+{
+	size_t count = 1 + random_below(MOST_DURATIONS);
+	uint64_t durations[MOST_DURATIONS];
+	struct stats *stats;
+
+	for (size_t i = 0; i < count; i++)
+		durations[i] = random_duration(0, 40);
+	stats = stats_of(durations, count);
+	stats->max_start_ns += start_ns;
+	return stats;
+}
+
+static struct stats *any_waits(uint64_t start_ns)
+{
+	struct stats *stats = any_stats(start_ns);
+
+	stats->self_ns = 0;
+	return stats;
+}
+
+static struct row any_task(void)
+{
+	struct row row = row_blank(CLASS_TASK);
+
+	row.tid = row.pid = 1 + (int)random_below(4);
+	row.start_ns = row.process_start_ns = 1 + random_below(2);
+	row.name = row.process = names[row.tid];
+	row.cgroup = any_name();
+	return row;
+}
+
+static void add_rows(struct snapshot *window)
+{
+	struct row task = any_task(), work = row_blank(CLASS_IRQ + random_below(3));
+
+	task.latency = any_waits(window->start_ns);
+	task.runtime_ns = task.cpu_ns = random_duration(0, 30);
+	task.slices = 1 + random_below(9);
+	task.waiting_ns = random_below(2);
+	snapshot_add_row(window, &task);
+	work.name = any_name();
+	work.cpu = (int)random_below(2);
+	work.queuer = work.class == CLASS_WORKQUEUE ? any_name() : NULL;
+	work.runtime = any_stats(window->start_ns);
+	work.cpu_ns = work.runtime->self_ns;
+	snapshot_add_row(window, &work);
+}
+
+static void add_victim(struct snapshot *window)
+{
+	struct row victim = any_task(), culprit = any_task();
+
+	victim.latency = any_waits(window->start_ns);
+	stats_merge(&culprit.latency, victim.latency);
+	culprit.in_worst_ns = victim.latency->max_ns;
+	blame_add_victim(window->blame, &victim, (int)random_below(2));
+	blame_add_culprit(window->blame, &culprit);
+}
+
+static void add_stack(struct profile *profile)
+{
+	uint32_t frames[] = { profile_add_marker(profile, any_name()),
+			      profile_add_marker(profile, "main") };
+	struct stack stack = stack_blank();
+
+	stack.comm = any_name();
+	stack.frames = frames;
+	stack.depth = ARRAY_SIZE(frames);
+	counts_add(profile_add_stack(profile, &stack), &(struct count){ 1, random_duration(0, 40) },
+		   1);
+}
+
+static struct snapshot *any_window(uint64_t second, size_t most_rows)
+{
+	const struct events clock = { { { "cpu-clock", PERF_TYPE_SOFTWARE, .period = 1000 } }, 1 };
+	struct snapshot *window = snapshot_new();
+
+	window->host = names_add(&window->names, "db1");
+	window->start_ns = (second + 1) * NS_PER_S;
+	window->end_ns = window->start_ns + NS_PER_S;
+	window->wall_ns = 1800000000123456789 + window->start_ns;
+	window->measured =
+		(struct measured){ CLASSES_ALL, CLASSES_ALL, .cgroups = true, .queuers = true };
+	window->lost[LOSS_SWITCH] = random_below(3);
+	window->blame = blame_like(&(struct blame){ .min_ns = 5 });
+	window->profile = profile_like(&(struct profile){ .events = clock, .chains = true });
+	snapshot_cpu(window, NULL, 0)->parts[PART_TASK] = random_below(NS_PER_S);
+	for (size_t rows = 1 + random_below(most_rows); rows; rows--) {
+		add_rows(window);
+		add_victim(window);
+		add_stack(window->profile);
+	}
+	snapshot_coalesce(window);
+	return window;
+}
+
+/* Frees the snapshot. */
+static char *as_json(struct snapshot *snapshot)
+{
+	char *text;
+	size_t size;
+	FILE *out = open_memstream(&text, &size);
+
+	json_write_window(out, snapshot, SIZE_MAX, NULL);
+	fclose(out);
+	snapshot_free(snapshot);
+	return text;
+}
+
+struct file {
+	char path[32];
+	struct recorder *recorder;
+};
+
+static void file_begin(struct file *file, const struct snapshot *first)
+{
+	struct origin origin = { .host = "db1", .wall_ns = first->wall_ns };
+
+	*file = (struct file){ .path = "/tmp/kwork-test-XXXXXX" };
+	close(mkstemp(file->path));
+	file->recorder = recorder_open(
+		&(struct recorder_options){ file->path, true, 0, (char *[]){ NULL } }, &origin);
+	assert_non_null(file->recorder);
+}
+
+/* NULL if it fails. */
+static struct snapshot *read_all(const char *const *paths)
+{
+	struct source *source = replay_open(paths, &everything);
+	struct parcel parcel = { 0 };
+
+	if (source) {
+		assert_int_equal(source->start(source), 0);
+		source->next(source, &parcel);
+		source->close(source);
+	}
+	return parcel.window;
+}
+
+static void check_one_split(void)
+{
+	struct snapshot *merged = snapshot_new();
+	const char *paths[FILES + 1] = { 0 };
+	struct file files[FILES] = { 0 };
+	autofree char *wanted = NULL, *found = NULL;
+	size_t used = 0;
+
+	for (uint64_t second = 0, count = 1 + random_below(MOST_WINDOWS); second < count;
+	     second++) {
+		struct snapshot *window = any_window(second, 200);
+		struct file *file = &files[random_below(FILES)];
+
+		if (!file->recorder)
+			file_begin(file, window);
+		assert_int_equal(recorder_add_window(file->recorder, window), 0);
+		snapshot_merge(merged, window);
+		snapshot_free(window);
+	}
+	for (struct file *file = files; file < files + FILES; file++) {
+		if (file->recorder) {
+			assert_int_equal(recorder_close(file->recorder, true), 0);
+			paths[used++] = file->path;
+		}
+	}
+	wanted = as_json(merged);
+	found = as_json(read_all(paths));
+	for (size_t i = 0; i < used; i++)
+		unlink(paths[i]);
+	assert_string_equal(found, wanted);
+}
+
+static void windows_written_in_any_split_read_back_as_their_merge(void **state)
+{
+	for (unsigned int seed = 0; seed < 15; seed++) {
+		random_seed(seed);
+		check_one_split();
+	}
+}
+
+/* A small recording, where each window's member ends, and the windows' sums so far. */
+struct sample {
+	unsigned char bytes[1 << 14];
+	size_t size;
+	size_t ends[FILES];
+	char *sums[FILES];
+	int saved_stderr;
+};
+
+static int make_sample(void **state)
+{
+	struct sample *sample = *state = mem_alloc(1, sizeof(*sample));
+	struct snapshot *merged = snapshot_new();
+	struct file file;
+	int fd = -1;
+
+	random_seed(1);
+	for (size_t i = 0; i < FILES; i++) {
+		struct snapshot *window = any_window(i, 1), *copy = snapshot_new();
+
+		if (!i) {
+			file_begin(&file, window);
+			fd = open(file.path, O_RDONLY);
+			unlink(file.path);
+		}
+		recorder_add_window(file.recorder, window);
+		sample->ends[i] = lseek(fd, 0, SEEK_END);
+		snapshot_merge(merged, window);
+		snapshot_merge(copy, merged);
+		sample->sums[i] = as_json(copy);
+		snapshot_free(window);
+	}
+	recorder_close(file.recorder, true);
+	sample->size = pread(fd, sample->bytes, sizeof(sample->bytes), 0);
+	snapshot_free(merged);
+	close(fd);
+	/* Each bad file gets its message. */
+	sample->saved_stderr = dup(STDERR_FILENO);
+	return freopen("/dev/null", "w", stderr) ? 0 : -1;
+}
+
+static int free_sample(void **state)
+{
+	struct sample *sample = *state;
+
+	dup2(sample->saved_stderr, STDERR_FILENO);
+	for (size_t i = 0; i < FILES; i++)
+		free(sample->sums[i]);
+	free(sample);
+	return 0;
+}
+
+/* Returns how many windows these bytes and then zeros give, each of which must be right. */
+static size_t windows_in(const struct sample *sample, size_t size, size_t zeros, bool *ends_early)
+{
+	int fd = memfd_create("recording", 0);
+	autofree char *path = mem_format("/proc/self/fd/%d", fd), *found = NULL;
+	struct snapshot *sum;
+	size_t count;
+
+	assert_int_equal(write(fd, sample->bytes, size), size);
+	assert_int_equal(ftruncate(fd, (off_t)(size + zeros)), 0);
+	sum = read_all((const char *[]){ path, NULL });
+	close(fd);
+	if (!sum)
+		return 0;
+	count = snapshot_length(sum) / NS_PER_S;
+	*ends_early = sum->lost[LOSS_CUT_FILES];
+	sum->lost[LOSS_CUT_FILES] = 0;
+	found = as_json(sum);
+	assert_in_range(count, 1, FILES);
+	assert_string_equal(found, sample->sums[count - 1]);
+	return count;
+}
+
+static void a_file_cut_at_any_byte_gives_its_complete_intervals(void **state)
+{
+	const struct sample *sample = *state;
+
+	for (size_t size = 0, complete = 0; size < sample->size; size++) {
+		complete += complete < FILES && size == sample->ends[complete];
+		for (size_t zeros = 0; zeros <= (size % 3 ? 0 : 512); zeros += 512) {
+			bool ends_early = true;
+
+			assert_in_range(windows_in(sample, size, zeros, &ends_early), complete,
+					complete + 1);
+			/* The last bytes of gzip's own trailer are zeros. */
+			assert_true(ends_early || (zeros && size + 4 > sample->size));
+		}
+	}
+}
+
+static void a_flipped_bit_never_gives_a_wrong_or_short_result_in_silence(void **state)
+{
+	struct sample *sample = *state;
+
+	for (size_t at = 0; at < sample->size; at++) {
+		unsigned char bit = 1 << random_below(8);
+		bool ends_early = false;
+		size_t count;
+
+		sample->bytes[at] ^= bit;
+		count = windows_in(sample, sample->size, 0, &ends_early);
+		assert_true(!count || count == FILES || ends_early);
+		sample->bytes[at] ^= bit;
+	}
+}
+
+static void a_mangled_line_is_read_or_refused_with_a_place(void **state)
+{
+	static const char bytes[] = "{}[]\",:\\0 9e-.ntu";
+	const char *line = ((const struct sample *)*state)->sums[FILES - 1];
+	size_t length = strlen(line) - 1, refused = 0;
+
+	for (int round = 0; round < 5000; round++) {
+		autofree char *copy = strndup(line, length);
+		struct json_line read;
+
+		for (uint64_t edits = 1 + random_below(3); edits; edits--)
+			copy[random_below(length)] = bytes[random_below(sizeof(bytes))];
+		json_read_line(&read, copy, length, &everything);
+		assert_true(read.problem_at <= length && !(read.problem && read.window));
+		refused += read.problem != NULL;
+		json_line_release(&read);
+	}
+	assert_in_range(refused, 1000, 4999);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(windows_written_in_any_split_read_back_as_their_merge),
+		cmocka_unit_test_setup_teardown(a_file_cut_at_any_byte_gives_its_complete_intervals,
+						make_sample, free_sample),
+		cmocka_unit_test_setup_teardown(
+			a_flipped_bit_never_gives_a_wrong_or_short_result_in_silence, make_sample,
+			free_sample),
+		cmocka_unit_test_setup_teardown(a_mangled_line_is_read_or_refused_with_a_place,
+						make_sample, free_sample),
+	};
+
+	text_init();
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
