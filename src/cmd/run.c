@@ -181,7 +181,6 @@ static int open_live(struct run *run)
 	if (status || take_signals(run))
 		return status ?: EXIT_FAILURE;
 	allow_many_files(run);
-	sink_init(&run->sink, run->options);
 	run->source = live_open(&run->options->request);
 	return run->source ? EXIT_SUCCESS : EXIT_FAILURE;
 }
@@ -205,12 +204,16 @@ static void fit_classes(struct options *options, const struct measured *held)
 
 static int open_files(struct run *run)
 {
+	const struct request *request = &run->options->request;
+
 	signal(SIGPIPE, SIG_IGN);
-	run->source = replay_open(run->options->inputs, &run->options->request);
+	run->source = replay_open(run->options->inputs, request);
 	if (!run->source)
 		return EXIT_FAILURE;
 	fit_classes(run->options, &run->source->origin.measured);
-	sink_init(&run->sink, run->options);
+	run->sink.shown.runtime = request->runtime;
+	run->sink.shown.latency = request->latency;
+	run->sink.shown.singles = request->singles;
 	return EXIT_SUCCESS;
 }
 
@@ -219,6 +222,7 @@ int run(struct options *options)
 	struct run run = { .options = options };
 	int status = EXIT_FAILURE;
 
+	sink_init(&run.sink, options);
 	if (output_is_safe(options))
 		status = options->inputs ? open_files(&run) : open_live(&run);
 	if (run.source) {

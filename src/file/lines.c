@@ -144,6 +144,19 @@ enum lines_status lines_next(struct lines *lines, char **line, size_t *length)
 	return lines->ending;
 }
 
+off_t lines_between_members(const struct lines *lines)
+{
+	if (!lines->gzip || lines->in_member || lines->ending || lines->begin < lines->end)
+		return -1;
+	return MAX(lseek(lines->fd, 0, SEEK_CUR) - (off_t)lines->stream.avail_in, -1);
+}
+
+void lines_jump(struct lines *lines, off_t to)
+{
+	lines->bytes_read = lseek(lines->fd, to, SEEK_SET);
+	lines->stream.avail_in = 0;
+}
+
 enum lines_status lines_verify(struct lines *lines)
 {
 	for (size_t chunks = 0;

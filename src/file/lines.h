@@ -47,6 +47,12 @@ const char *lines_peek(struct lines *lines, size_t *length);
 /* A line ends in a NUL in place of its newline, and lasts until the next call. */
 enum lines_status lines_next(struct lines *lines, char **line, size_t *length);
 
+/* The place in the file, if it is between two members and every line is taken; or else -1. */
+off_t lines_between_members(const struct lines *lines);
+
+/* From such a place to another. */
+void lines_jump(struct lines *lines, off_t to);
+
 /* After a line that makes no sense: reads to the member's checksum. LINES_WHOLE if that holds. */
 enum lines_status lines_verify(struct lines *lines);
 

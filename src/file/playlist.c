@@ -39,7 +39,7 @@ int playlist_open(struct playlist *playlist, const char *const *paths,
 	for (size_t i = 0; i < count; i++) {
 		struct recording *recording = &playlist->recordings[playlist->count++];
 
-		recording_open(recording, paths[i], request);
+		recording_open(recording, paths[i], request, count == 1);
 		if (recording->problem) {
 			log_error("%s %s", recording->name, recording->problem);
 			return -EINVAL;

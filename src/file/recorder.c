@@ -1,6 +1,7 @@
 #include "file/recorder.h"
 
 #include "file/lines.h"
+#include "file/rollup.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "json/encode.h"
@@ -11,6 +12,9 @@
 #include <sys/sendfile.h>
 #include <sys/stat.h>
 #include <unistd.h>
+
+/* Level 4 takes half the time of the usual 6, for a few percent more bytes. */
+#define GZIP_MODE "wb4"
 
 /* The file is rewritten without its old part when that has grown to this share of what is kept. */
 #define SPARE_PART 4
@@ -33,6 +37,8 @@ struct recorder {
 	gzFile gzip;
 	FILE *out; /* into `gzip` */
 	size_t line_bytes;
+	bool rolls_up; /* the file is ours, to read back and to write into */
+	struct rollup rollup;
 	struct mark *marks;
 	size_t nr_marks;
 	size_t marks_capacity;
@@ -91,9 +97,33 @@ static int end_member(struct recorder *recorder)
 static int begin_file(struct recorder *recorder, int fd)
 {
 	recorder->fd = fd;
-	recorder->gzip = mem_check(gzdopen(fd, "wb"));
+	recorder->gzip = mem_check(gzdopen(fd, GZIP_MODE));
 	json_write_header(recorder->out, &recorder->origin, recorder->options.arguments);
 	return end_member(recorder);
+}
+
+static int begin_rollup(struct recorder *recorder)
+{
+	recorder->rollup =
+		(struct rollup){ .at = recorder->rolls_up ? lseek(recorder->fd, 0, SEEK_CUR) : -1 };
+	return recorder->rolls_up ? shortcut_write_blank(recorder->fd) : 0;
+}
+
+static int end_rollup(struct recorder *recorder)
+{
+	struct rollup *rollup = &recorder->rollup;
+	struct snapshot *sum = sum_take(&rollup->sum);
+	int err = 0;
+
+	if (rollup->at >= 0) {
+		rollup->shortcut.to = lseek(recorder->fd, 0, SEEK_CUR);
+		json_write_rollup(recorder->out, sum);
+		err = end_member(recorder);
+		rollup->shortcut.end = lseek(recorder->fd, 0, SEEK_CUR);
+		err = err ?: shortcut_fill(recorder->fd, rollup->at, rollup->shortcut);
+	}
+	snapshot_free(sum);
+	return err;
 }
 
 struct recorder *recorder_open(const struct recorder_options *options, const struct origin *origin)
@@ -109,7 +139,8 @@ struct recorder *recorder_open(const struct recorder_options *options, const str
 			options->keep_ns ? mem_check(realpath(options->path, NULL)) : NULL;
 		recorder->out = mem_check(fopencookie(
 			recorder, "w", (cookie_io_functions_t){ .write = write_to_gzip }));
-		err = begin_file(recorder, fd);
+		recorder->rolls_up = options->path && (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDWR;
+		err = begin_file(recorder, fd) ?: begin_rollup(recorder);
 		if (!err)
 			return recorder;
 		recorder_close(recorder, false);
@@ -120,6 +151,7 @@ struct recorder *recorder_open(const struct recorder_options *options, const str
 
 int recorder_add_singles(struct recorder *recorder, const struct singles *singles)
 {
+	rollup_add_singles(&recorder->rollup, singles);
 	for (size_t i = 0; i < singles->count; i++)
 		json_write_single(recorder->out, &singles->at[i]);
 	return fflush(recorder->out) ? -errno ?: -EIO : 0;
@@ -154,6 +186,8 @@ static int drop_before(struct recorder *recorder, size_t first)
 	if (err)
 		unlink(path);
 	gzclose(old);
+	recorder->rollup.at =
+		recorder->rollup.at < marks[first].offset ? -1 : recorder->rollup.at - dropped;
 	recorder->nr_marks -= first;
 	memmove(marks, marks + first, recorder->nr_marks * sizeof(*marks));
 	for (size_t i = 0; i < recorder->nr_marks; i++)
@@ -183,6 +217,7 @@ static int keep_the_last(struct recorder *recorder, const struct snapshot *windo
 
 int recorder_add_window(struct recorder *recorder, const struct snapshot *window)
 {
+	bool due;
 	int err;
 
 	recorder->line_bytes = 0;
@@ -194,7 +229,12 @@ int recorder_add_window(struct recorder *recorder, const struct snapshot *window
 			LONGEST_LINE_MIB);
 		return -EFBIG;
 	}
-	return err || !recorder->options.keep_ns ? err : keep_the_last(recorder, window);
+	due = !err && rollup_add_window(&recorder->rollup, window, recorder->line_bytes);
+	if (due)
+		err = end_rollup(recorder);
+	if (!err && recorder->options.keep_ns)
+		err = keep_the_last(recorder, window);
+	return err || !due ? err : begin_rollup(recorder);
 }
 
 int recorder_close(struct recorder *recorder, bool finished)
@@ -207,6 +247,7 @@ int recorder_close(struct recorder *recorder, bool finished)
 	}
 	fclose(recorder->out);
 	gzclose(recorder->gzip);
+	snapshot_free(recorder->rollup.sum.snapshot);
 	free(recorder->marks);
 	free(recorder->real_path);
 	free(recorder);

@@ -1,5 +1,6 @@
 #include "file/recording.h"
 
+#include "file/shortcut.h"
 #include "util/mem.h"
 #include "json/encode.h"
 #include "json/scan.h"
@@ -134,12 +135,36 @@ static bool take_line(struct recording *recording)
 	return json_line_is_data(line);
 }
 
+/* Passes over windows that are all outside the span, or all inside and only to be added up. */
+static bool take_shortcut(struct recording *recording)
+{
+	const struct request *request = recording->request;
+	off_t at = recording->may_jump ? lines_between_members(&recording->lines) : -1;
+	struct span span = request->span;
+	struct shortcut shortcut;
+	bool outside, inside;
+
+	if (at < 0 || !recording->has_header ||
+	    !shortcut_read(recording->lines.fd, at, (off_t)recording->size, &shortcut))
+		return false;
+	span_anchor(&span, recording->origin.wall_ns);
+	outside = !span_has_begun(&span, shortcut.last) || span_has_ended(&span, shortcut.first);
+	inside = span_has_begun(&span, shortcut.first) && !span_has_ended(&span, shortcut.last);
+	if (!outside &&
+	    (!inside || request->singles || request->interval_ns || request->each_window ||
+	     !shortcut_is_sound(recording->lines.fd, at, &shortcut)))
+		return false;
+	lines_jump(&recording->lines, shortcut.to);
+	return true;
+}
+
 /* Returns false once there is a line of data, or no more. */
 static bool read_on(struct recording *recording)
 {
 	struct json_line *line = &recording->line;
 	size_t length, blank;
 	char *text;
+	bool jumped = take_shortcut(recording);
 	enum lines_status status = lines_next(&recording->lines, &text, &length);
 
 	if (status > LINES_UNFINISHED) {
@@ -149,7 +174,7 @@ static bool read_on(struct recording *recording)
 	blank = strspn(text, SPACE BYTE_ORDER_MARK);
 	if (blank == length)
 		return true;
-	json_read_line(line, text + blank, length - blank, recording->request);
+	json_read_line(line, text + blank, length - blank, recording->request, jumped);
 	if (!line->problem && line->schema <= JSON_SCHEMA &&
 	    (line->schema || recording->recognised))
 		return !take_line(recording);
@@ -165,7 +190,8 @@ void recording_advance(struct recording *recording)
 		continue;
 }
 
-void recording_open(struct recording *recording, const char *path, const struct request *request)
+void recording_open(struct recording *recording, const char *path, const struct request *request,
+		    bool alone)
 {
 	bool standard = strcmp(path, "-") == 0;
 	int fd = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
@@ -173,7 +199,8 @@ void recording_open(struct recording *recording, const char *path, const struct 
 	struct stat info;
 
 	*recording = (struct recording){ .name = standard ? "standard input" : path,
-					 .request = request };
+					 .request = request,
+					 .may_jump = alone };
 	if (fd < 0)
 		recording->problem = mem_format("cannot be opened: %s", strerror(errno));
 	lines_open(&recording->lines, fd);

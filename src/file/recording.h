@@ -14,13 +14,16 @@ struct recording {
 
 	struct lines lines;
 	const struct request *request;
+	bool may_jump;
 	bool recognised;
 	bool unfinished; /* a header has come, and its last line not yet */
 	bool has_header;
 };
 
-/* "-" is standard input. Reads up to the first line of data. Close it also if it has a problem. */
-void recording_open(struct recording *recording, const char *path, const struct request *request);
+/* "-" is standard input. Reads up to the first line of data. Close it also if it has a problem.
+ * Only one that is `alone` may give sums of its windows. */
+void recording_open(struct recording *recording, const char *path, const struct request *request,
+		    bool alone);
 
 /* Moves on to the next line of data. A caller that keeps a part of the last must clear it there. */
 void recording_advance(struct recording *recording);

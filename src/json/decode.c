@@ -45,12 +45,14 @@ static void decode_header(struct scan *scan, struct origin *origin)
 	}
 }
 
-static enum line_type type_named(struct word type, const struct request *request)
+static enum line_type type_named(struct word type, const struct request *request, bool rollup)
 {
 	if (word_is(type, "event") || word_is(type, "lost"))
 		return request->singles ? LINE_SINGLE : LINE_OTHER;
 	if (word_is(type, "window"))
 		return LINE_WINDOW;
+	if (word_is(type, "rollup"))
+		return rollup ? LINE_ROLLUP : LINE_OTHER;
 	if (word_is(type, "summary"))
 		return LINE_SUMMARY;
 	if (word_is(type, "header"))
@@ -58,10 +60,22 @@ static enum line_type type_named(struct word type, const struct request *request
 	return word_is(type, "end") ? LINE_END : LINE_OTHER;
 }
 
+static void decode_rollup(struct scan *scan, struct json_line *line, const struct request *request)
+{
+	scan_members(scan, key) {
+		if (word_is(key, "sum") && !line->window)
+			line->window = decode_window(scan, request);
+		else
+			scan_skip(scan);
+	}
+}
+
 static void decode_line(struct scan *scan, struct json_line *line, const struct request *request)
 {
 	if (line->type == LINE_WINDOW || line->type == LINE_SUMMARY)
 		line->window = decode_window(scan, request);
+	else if (line->type == LINE_ROLLUP)
+		decode_rollup(scan, line, request);
 	else if (line->type == LINE_SINGLE)
 		decode_single(scan, &line->single);
 	else if (line->type == LINE_HEADER)
@@ -72,13 +86,13 @@ static void decode_line(struct scan *scan, struct json_line *line, const struct 
 }
 
 void json_read_line(struct json_line *line, char *text, size_t length,
-		    const struct request *request)
+		    const struct request *request, bool rollup)
 {
 	const struct scan start = { .at = text, .end = text + length };
 	struct scan scan = start;
 
 	*line = (struct json_line){ 0 };
-	line->type = type_named(peek_at_type(&scan, &line->schema), request);
+	line->type = type_named(peek_at_type(&scan, &line->schema), request, rollup);
 	if (line->schema > JSON_SCHEMA)
 		return;
 	if (!scan.problem) {

@@ -7,6 +7,7 @@ enum line_type {
 	LINE_OTHER, /* of a type that is not known, or not wanted */
 	LINE_HEADER,
 	LINE_WINDOW,
+	LINE_ROLLUP, /* a window that is the sum of some before it */
 	LINE_SINGLE,
 	LINE_SUMMARY, /* of single events: a window with no rows */
 	LINE_END,
@@ -25,10 +26,10 @@ struct json_line {
 
 /*
  * The text ends in a NUL, and is changed. Single events, blame and a profile are passed over unless
- * the request wants them.
+ * the request wants them, and a rollup unless `rollup` is set.
  */
 void json_read_line(struct json_line *line, char *text, size_t length,
-		    const struct request *request);
+		    const struct request *request, bool rollup);
 
 /* Whether it has a window or a single event. */
 bool json_line_is_data(const struct json_line *line);

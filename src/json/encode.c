@@ -8,6 +8,9 @@
 #include "json/encode_profile.h"
 #include "json/put.h"
 
+#include <inttypes.h>
+#include <json-c/printbuf.h>
+
 const char *const json_part_keys[CPU_PARTS] = { "task_ns", "softirq_ns", "irq_ns", "idle_ns" };
 const char *const json_filter_keys[ONLIES] = { "cpu", "name", "pid", "tid", "cgroup", "context" };
 
@@ -20,18 +23,23 @@ struct json_object *json_new_line(const char *type)
 	return line;
 }
 
+static int print_hist(struct json_object *hist, struct printbuf *text, int level, int flags)
+{
+	const struct stats *stats = json_object_get_userdata(hist);
+
+	for (const struct bin *bin = stats->bins; bin < stats->bins + stats->nr_bins; bin++)
+		sprintbuf(text, "%c[%llu,%" PRIu64 ",%" PRIu64 "]", bin == stats->bins ? '[' : ',',
+			  bucket_low(bin->bucket), stats_bin_high(stats, bin),
+			  (uint64_t)bin->count);
+	return printbuf_strappend(text, "]");
+}
+
+/* Histograms are most of a window, and would take four objects a bucket. It must not be empty. */
 static struct json_object *encode_hist(const struct stats *stats)
 {
-	struct json_object *hist = mem_check(json_object_new_array());
+	struct json_object *hist = mem_check(json_object_new_array_ext(1));
 
-	for (const struct bin *bin = stats->bins; bin < stats->bins + stats->nr_bins; bin++) {
-		struct json_object *triple = mem_check(json_object_new_array_ext(3));
-
-		json_object_array_add(triple, json_object_new_uint64(bucket_low(bin->bucket)));
-		json_object_array_add(triple, json_object_new_uint64(stats_bin_high(stats, bin)));
-		json_object_array_add(triple, json_object_new_uint64(bin->count));
-		json_object_array_add(hist, triple);
-	}
+	json_object_set_serializer(hist, print_hist, (void *)stats, NULL);
 	return hist;
 }
 
@@ -224,11 +232,11 @@ static void write_rows(FILE *out, const struct snapshot *snapshot, size_t nr_row
 	fputc(']', out);
 }
 
-void json_write_window(FILE *out, const struct snapshot *snapshot, size_t most,
-		       struct json_object *extra)
+/* Frees `head`. */
+static void write_window(FILE *out, const struct snapshot *snapshot, size_t most,
+			 struct json_object *head, struct json_object *extra)
 {
 	unsigned int classes = snapshot->measured.runtime | snapshot->measured.latency;
-	struct json_object *head = json_new_line("window");
 	size_t nr_rows = MIN(snapshot->nr_rows, most);
 
 	json_put_head(head, snapshot);
@@ -247,6 +255,20 @@ void json_write_window(FILE *out, const struct snapshot *snapshot, size_t most,
 		json_write_blame(out, snapshot->blame, most);
 	if (snapshot->profile)
 		json_write_profile(out, snapshot->profile);
+	fputc('}', out);
+}
+
+void json_write_window(FILE *out, const struct snapshot *snapshot, size_t most,
+		       struct json_object *extra)
+{
+	write_window(out, snapshot, most, json_new_line("window"), extra);
+	fputc('\n', out);
+}
+
+void json_write_rollup(FILE *out, const struct snapshot *sum)
+{
+	fprintf(out, "{\"schema\":%d,\"type\":\"rollup\",\"sum\":", JSON_SCHEMA);
+	write_window(out, sum, SIZE_MAX, mem_check(json_object_new_object()), NULL);
 	fputs("}\n", out);
 }
 

@@ -29,6 +29,9 @@ void json_put_head(struct json_object *object, const struct snapshot *snapshot);
  */
 void json_write_window(FILE *out, const struct snapshot *snapshot, size_t most,
 		       struct json_object *extra);
+
+/* The sum of the windows before it, nested so that no one adds it to them by mistake. */
+void json_write_rollup(FILE *out, const struct snapshot *sum);
 void json_write_single(FILE *out, const struct single *single);
 
 /* The first line of a recording. `arguments` ends in NULL. */

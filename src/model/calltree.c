@@ -4,17 +4,6 @@
 
 #include <string.h>
 
-static int compare_paths(const void *left, const void *right)
-{
-	const struct call_path *a = left, *b = right;
-
-	for (size_t i = 0; i < MIN(a->length, b->length); i++) {
-		if (a->names[i] != b->names[i])
-			return COMPARE((uintptr_t)a->names[i], (uintptr_t)b->names[i]);
-	}
-	return COMPARE(a->length, b->length);
-}
-
 static int heaviest_first(const void *left, const void *right)
 {
 	const struct call_node *a = left, *b = right;
@@ -22,33 +11,83 @@ static int heaviest_first(const void *left, const void *right)
 	return COMPARE(b->weight.period, a->weight.period) ?: strcmp(*a->names, *b->names);
 }
 
-/* Sorted paths share what their first and their last share. */
-static size_t shared_length(const struct call_path *first, const struct call_path *last,
-			    size_t from)
+static size_t shared_length(const struct call_path *paths, size_t count, size_t from)
 {
-	while (from < first->length && first->names[from] == last->names[from])
-		from++;
-	return from;
+	size_t shared = paths->length;
+
+	for (size_t i = 1; i < count; i++) {
+		size_t at = from;
+
+		while (at < MIN(shared, paths[i].length) && paths[i].names[at] == paths->names[at])
+			at++;
+		shared = at;
+	}
+	return shared;
 }
 
-/* The paths are sorted, and agree in their first `depth` names. */
-static void grow(struct call_node *node, const struct call_path *paths, size_t count, size_t depth)
+static uintptr_t name_at(const struct call_path *path, size_t depth)
 {
-	size_t capacity = 0, at = 0;
+	return depth < path->length ? (uintptr_t)path->names[depth] : 0;
+}
 
-	for (; at < count && paths[at].length == depth; at++)
-		counts_add(&node->own, &paths[at].count, 1);
-	node->weight = node->own;
-	for (size_t end = at; at < count; at = end) {
-		struct call_node child = { .names = paths[at].names + depth };
+static void swap(struct call_path *a, struct call_path *b)
+{
+	struct call_path first = *a;
 
-		while (end < count && paths[end].names[depth] == *child.names)
-			end++;
-		child.length = shared_length(&paths[at], &paths[end - 1], depth) - depth;
-		grow(&child, paths + at, end - at, depth + child.length);
-		counts_add(&node->weight, &child.weight, 1);
-		*array_push(node->children, node->nr_children, capacity) = child;
+	*a = *b;
+	*b = first;
+}
+
+/* Moves the paths that go on as the middle one does to from `*first` to `*end`, the lower before.
+ */
+static void partition(struct call_path *paths, size_t count, size_t depth, size_t *first,
+		      size_t *end)
+{
+	uintptr_t pivot = name_at(&paths[count / 2], depth);
+
+	for (*first = *end = 0; *end < count;) {
+		uintptr_t name = name_at(&paths[*end], depth);
+
+		if (name > pivot)
+			swap(&paths[*end], &paths[--count]);
+		else if (name < pivot)
+			swap(&paths[(*end)++], &paths[(*first)++]);
+		else
+			++*end;
 	}
+}
+
+static void grow(struct call_node *node, struct call_path *paths, size_t count, size_t depth);
+
+/* A quicksort by one name. A sort of whole paths would compare their common start over and over. */
+static void branch(struct call_node *node, size_t *capacity, struct call_path *paths, size_t count,
+		   size_t depth)
+{
+	for (size_t first, end; count; paths += end, count -= end) {
+		struct call_node child = { 0 };
+
+		partition(paths, count, depth, &first, &end);
+		branch(node, capacity, paths, first, depth);
+		if (paths[first].length == depth) {
+			for (size_t i = first; i < end; i++)
+				counts_add(&node->own, &paths[i].count, 1);
+			continue;
+		}
+		child.names = paths[first].names + depth;
+		child.length = shared_length(paths + first, end - first, depth) - depth;
+		grow(&child, paths + first, end - first, depth + child.length);
+		counts_add(&node->weight, &child.weight, 1);
+		*array_push(node->children, node->nr_children, *capacity) = child;
+	}
+}
+
+/* The paths agree in their first `depth` names. */
+static void grow(struct call_node *node, struct call_path *paths, size_t count, size_t depth)
+{
+	size_t capacity = 0;
+
+	branch(node, &capacity, paths, count, depth);
+	counts_add(&node->weight, &node->own, 1);
 	mem_sort(node->children, node->nr_children, sizeof(*node->children), heaviest_first);
 }
 
@@ -56,7 +95,6 @@ struct call_node calltree_build(struct call_path *paths, size_t count)
 {
 	struct call_node root = { 0 };
 
-	mem_sort(paths, count, sizeof(*paths), compare_paths);
 	grow(&root, paths, count, 0);
 	return root;
 }

@@ -24,6 +24,12 @@ struct hist_slot {
 	bool wants_tree;
 };
 
+/* For each frame, where it last counted. */
+struct hist_memo {
+	const struct stack *stack;
+	struct hist_slot *slot;
+};
+
 const char *frame_line(const struct frame *frame)
 {
 	return frame->srcline ?: frame->name;
@@ -81,7 +87,7 @@ static bool names_better(const struct stack *a, const struct stack *b)
 	       0;
 }
 
-static struct hist_slot *slot_for(struct hist *hist, const struct stack *stack, size_t from_leaf)
+static struct hist_slot *find_slot(struct hist *hist, const struct stack *stack, size_t from_leaf)
 {
 	const struct frame *frame = stack_frame(hist->profile, stack, from_leaf);
 	struct hist_id id = id_of(&hist->spec, stack, frame);
@@ -98,6 +104,16 @@ static struct hist_slot *slot_for(struct hist *hist, const struct stack *stack, 
 		*array_push(hist->entries, hist->count, hist->capacity) = &slot->entry;
 	}
 	return slot;
+}
+
+/* Stacks that follow one another mostly have the same keys, and share most of their frames. */
+static struct hist_slot *slot_for(struct hist *hist, const struct stack *stack, size_t from_leaf)
+{
+	struct hist_memo *memo = &hist->memos[stack->frames[from_leaf]];
+
+	if (!memo->stack || memcmp(memo->stack, stack, offsetof(struct stack, depth)) != 0)
+		*memo = (struct hist_memo){ stack, find_slot(hist, stack, from_leaf) };
+	return memo->slot;
 }
 
 static bool has_samples(const struct count *counts, size_t nr_events)
@@ -152,6 +168,7 @@ struct hist hist_build(const struct profile *profile, const struct hist_spec *sp
 {
 	struct hist hist = { .profile = profile, .spec = *spec };
 
+	hist.memos = mem_alloc(profile->nr_frames, sizeof(*hist.memos));
 	for (size_t i = 0; i < profile->nr_stacks; i++)
 		add_stack(&hist, profile->stacks[i]);
 	if (hist.count)
@@ -229,6 +246,7 @@ void hist_release(struct hist *hist)
 {
 	hash_free(hist->index, free);
 	free(hist->entries);
+	free(hist->memos);
 	free(hist->chain_names);
 	names_free(&hist->labels);
 }

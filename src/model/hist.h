@@ -45,6 +45,7 @@ struct hist_entry {
 	struct count children[MAX_EVENTS];
 };
 
+struct hist_memo;
 struct hist_slot;
 
 struct hist {
@@ -54,6 +55,7 @@ struct hist {
 	size_t count;
 	size_t capacity;
 	struct hist_slot *index;
+	struct hist_memo *memos;
 	const char **chain_names;
 	struct names labels;
 };

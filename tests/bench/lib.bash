@@ -3,6 +3,7 @@
 
 export KWORK=build/kwork LOAD=build/load
 export PERF="tests/bench/with-tracefs build/peers/perf"
+export PERF_RECORD="$PERF kwork -k sched,irq,softirq,workqueue record -q -N -B"
 export PATH=$PATH:/usr/sbin
 
 scratch=$(mktemp -d)

@@ -166,6 +166,19 @@ everything() {
 	refused 1 'damaged at line 5, column' kwork top -i <(zcat "$GUEST" | sed '5s/:/;/4')
 }
 
+@test "a long recording gives the same by its sums, and is not read outside --time" {
+	edited 'select(.type == "window") | del(.profile) | .work |= .[:3] | .tasks |= .[:3] | .victims = [] | .blame = []' |
+		jq -sc 'range(200) as $s | .[$s % 4] | .time = (1e9 + $s | todate) | .time_rest_ns = 0
+			| .start_ns = 1e9 * ($s + 1) | .end_ns = .start_ns + 1e9' >plain
+	kwork record -i plain -o long.kwork
+	for time in ',' +30,+190 +60,+120 +130,+131; do
+		kwork top -i long.kwork --time $time --json | cmp - <(kwork top -i plain --time $time --json)
+	done
+	printf 'XXXX' | dd of=long.kwork bs=1 seek=3000 conv=notrunc status=none
+	refused 1 'damaged near byte' kwork top -i long.kwork
+	kwork top -i long.kwork --time +61, --json | cmp - <(kwork top -i plain --time +61, --json)
+}
+
 @test "a line or nesting past the limit is refused" {
 	refused 1 'over the limit of 128 MiB' "$ROOT/build/kwork" top -i <(echo -n '{"' && yes | tr -d '\n')
 	refused 1 'nests more than 32' kwork top -i <(echo -n '{"schema":1,"a":' && yes '[' | head -n 100000 | tr -d '\n')

@@ -96,6 +96,12 @@ same_as_live() {
 		(runs("NET_RX") | within(0; 1000))'
 }
 
+@test "sums that a reader may jump to stay right as --keep drops what is before them" {
+	kwork record -I 5ms --keep 1s -T 3 -- "$LOAD" udp 1000000000
+	zcat out.kwork | grep -q '"rollup"'
+	kwork top -i out.kwork --json | cmp - <(zcat out.kwork | kwork top -i - --json)
+}
+
 @test "a recording passes through a pipe" {
 	kwork record -o - -- sh -c "echo noise; $LOAD udp 500" | kwork report -i - --json >out
 	check 'runs("NET_RX") | at_least(500)'

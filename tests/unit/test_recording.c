@@ -339,7 +339,7 @@ static void a_mangled_line_is_read_or_refused_with_a_place(void **state)
 
 		for (uint64_t edits = 1 + random_below(3); edits; edits--)
 			copy[random_below(length)] = bytes[random_below(sizeof(bytes))];
-		json_read_line(&read, copy, length, &everything);
+		json_read_line(&read, copy, length, &everything, false);
 		assert_true(read.problem_at <= length && !(read.problem && read.window));
 		refused += read.problem != NULL;
 		json_line_release(&read);

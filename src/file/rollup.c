@@ -1,0 +1,52 @@
+#include "file/rollup.h"
+
+#include "file/lines.h"
+#include "util/text.h"
+
+#define WINDOWS 60
+
+/* A sum's text is no longer than that of its parts, so this keeps it within a line's limit. */
+#define MOST_TEXT_BYTES ((size_t)LONGEST_LINE_MIB << 20)
+
+static void cover(struct shortcut *shortcut, struct instant instant)
+{
+	if (!shortcut->first.wall_ns || instant.monotonic_ns < shortcut->first.monotonic_ns)
+		shortcut->first = instant;
+	if (instant.monotonic_ns > shortcut->last.monotonic_ns)
+		shortcut->last = instant;
+}
+
+void rollup_add_singles(struct rollup *rollup, const struct singles *singles)
+{
+	for (const struct single *single = singles->at; single < singles->at + singles->count;
+	     single++)
+		cover(&rollup->shortcut,
+		      (struct instant){ single->end_ns, single_end_wall_ns(single) });
+}
+
+/* A reader says when windows differ or overlap, and a sum must not hide that. */
+static bool continues(const struct snapshot *sum, const struct snapshot *window)
+{
+	return window->start_ns == sum->end_ns && text_compare(window->host, sum->host) == 0 &&
+	       window->measured.runtime == sum->measured.runtime &&
+	       window->measured.latency == sum->measured.latency && !window->blame == !sum->blame &&
+	       !window->profile == !sum->profile;
+}
+
+bool rollup_add_window(struct rollup *rollup, const struct snapshot *window, size_t text_bytes)
+{
+	rollup->text_bytes += text_bytes;
+	if (rollup->text_bytes >= MOST_TEXT_BYTES ||
+	    (rollup->sum.snapshot && !continues(rollup->sum.snapshot, window)))
+		rollup->at = -1;
+	if (rollup->at >= 0) {
+		struct snapshot *copy = snapshot_new();
+
+		snapshot_append(copy, window);
+		sum_add(&rollup->sum, copy);
+		cover(&rollup->shortcut, (struct instant){ window->start_ns, window->wall_ns });
+		cover(&rollup->shortcut,
+		      (struct instant){ window->end_ns, snapshot_wall_ns(window, window->end_ns) });
+	}
+	return ++rollup->windows == WINDOWS || rollup->text_bytes >= MOST_TEXT_BYTES / 2;
+}

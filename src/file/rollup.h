@@ -1,0 +1,19 @@
+/* Keeps the sum of a recording's latest windows, which lets a reader pass over them. */
+#pragma once
+
+#include "file/shortcut.h"
+#include "model/single.h"
+#include "model/sum.h"
+
+struct rollup {
+	off_t at; /* of its blank shortcut; negative once there is none to fill in */
+	struct shortcut shortcut;
+	struct sum sum;
+	size_t windows;
+	size_t text_bytes;
+};
+
+void rollup_add_singles(struct rollup *rollup, const struct singles *singles);
+
+/* Returns whether it is time for the next. */
+bool rollup_add_window(struct rollup *rollup, const struct snapshot *window, size_t text_bytes);

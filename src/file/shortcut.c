@@ -1,0 +1,106 @@
+#include "file/shortcut.h"
+
+#include "util/mem.h"
+
+#include <endian.h>
+#include <errno.h>
+#include <string.h>
+#include <unistd.h>
+#include <zlib.h>
+
+enum field {
+	FIELD_DISTANCE, /* from the start of this member */
+	FIELD_END_DISTANCE,
+	FIELD_FIRST,
+	FIELD_FIRST_WALL,
+	FIELD_LAST,
+	FIELD_LAST_WALL,
+	FIELD_CRC,
+	FIELD_OWN_CRC, /* of the fields before it */
+	FIELDS,
+};
+
+#define FIELD_BYTES (FIELDS * sizeof(uint64_t))
+
+struct __attribute__((packed)) member {
+	unsigned char head[16];
+	uint64_t fields[FIELDS]; /* little-endian */
+	unsigned char tail[10];
+};
+
+/* RFC 1952: a header with one subfield, "Kw"; then an empty block, and its checksum and size. */
+static const struct member blank = {
+	.head = { 0x1f, 0x8b, 8, 4, 0, 0, 0, 0, 0, 3, FIELD_BYTES + 4, 0, 'K', 'w', FIELD_BYTES,
+		  0 },
+	.tail = { 3 },
+};
+
+static uint64_t own_crc(const struct member *member)
+{
+	return htole64(crc32(0, member->head, offsetof(struct member, fields[FIELD_OWN_CRC])));
+}
+
+static uint32_t crc_between(int fd, off_t at, off_t to)
+{
+	unsigned char bytes[1 << 16];
+	uint32_t crc = 0;
+	ssize_t got;
+
+	for (at += sizeof(blank);
+	     at < to && (got = pread(fd, bytes, MIN((off_t)sizeof(bytes), to - at), at)) > 0;
+	     at += got)
+		crc = crc32(crc, bytes, got);
+	return crc;
+}
+
+/* A short write sets no errno, and only a full disk makes one. */
+static int written_whole(ssize_t written)
+{
+	return written == sizeof(blank) ? 0 : written < 0 ? -errno : -ENOSPC;
+}
+
+int shortcut_write_blank(int fd)
+{
+	return written_whole(write(fd, &blank, sizeof(blank)));
+}
+
+int shortcut_fill(int fd, off_t at, struct shortcut shortcut)
+{
+	const uint64_t fields[FIELDS] = { shortcut.to - at,
+					  shortcut.end - at,
+					  shortcut.first.monotonic_ns,
+					  shortcut.first.wall_ns,
+					  shortcut.last.monotonic_ns,
+					  shortcut.last.wall_ns,
+					  crc_between(fd, at, shortcut.end) };
+	struct member member = blank;
+
+	for (enum field field = 0; field < FIELDS; field++)
+		member.fields[field] = htole64(fields[field]);
+	member.fields[FIELD_OWN_CRC] = own_crc(&member);
+	return written_whole(pwrite(fd, &member, sizeof(member), at));
+}
+
+bool shortcut_read(int fd, off_t at, off_t size, struct shortcut *shortcut)
+{
+	uint64_t fields[FIELDS];
+	struct member member;
+
+	if (pread(fd, &member, sizeof(member), at) != sizeof(member) ||
+	    memcmp(member.head, blank.head, sizeof(blank.head)) != 0 ||
+	    member.fields[FIELD_OWN_CRC] != own_crc(&member))
+		return false;
+	for (enum field field = 0; field < FIELDS; field++)
+		fields[field] = le64toh(member.fields[field]);
+	*shortcut = (struct shortcut){ (off_t)(at + fields[FIELD_DISTANCE]),
+				       (off_t)(at + fields[FIELD_END_DISTANCE]),
+				       { fields[FIELD_FIRST], fields[FIELD_FIRST_WALL] },
+				       { fields[FIELD_LAST], fields[FIELD_LAST_WALL] },
+				       fields[FIELD_CRC] };
+	return at < shortcut->to && shortcut->to < shortcut->end && shortcut->end <= size;
+}
+
+bool shortcut_is_sound(int fd, off_t at, const struct shortcut *shortcut)
+{
+	return crc_between(fd, at, shortcut->end) == shortcut->crc;
+}

@@ -1,0 +1,29 @@
+/*
+ * A gzip member with no text, whose extra field says how far ahead the sum of the next windows is.
+ * It is written blank, and filled in once that sum is on the disk.
+ */
+#pragma once
+
+#include "util/span.h"
+
+#include <sys/types.h>
+
+struct shortcut {
+	off_t to;	      /* the member that has the sum */
+	off_t end;	      /* of that member */
+	struct instant first; /* of anything that lies between */
+	struct instant last;
+	uint32_t crc; /* of the bytes between, and of that member */
+};
+
+/* At the file's position. Returns 0 or a negative errno. */
+int shortcut_write_blank(int fd);
+
+/* Works out the checksum itself. Returns 0 or a negative errno. */
+int shortcut_fill(int fd, off_t at, struct shortcut shortcut);
+
+/* Returns false unless one that is filled in stands there, and its sum is whole in the file. */
+bool shortcut_read(int fd, off_t at, off_t size, struct shortcut *shortcut);
+
+/* Whether what it passes over is as it was written. */
+bool shortcut_is_sound(int fd, off_t at, const struct shortcut *shortcut);
