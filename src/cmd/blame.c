@@ -38,13 +38,13 @@ static const struct argp own_options = { .options = own, .parser = parse_own };
 
 static const struct argp_child children[] = {
 	{ &window_options, 0, "When to measure (by default, until a signal):", 1 },
-	{ &input_options, 0, NULL, 1 },
-	{ &filter_options, 0, "The victims (by default all, or CMD and its descendants):", 2 },
-	{ &name_options, 0, NULL, 2 },
-	{ &own_options, 0, NULL, 2 },
-	{ &table_options, 0, "Rows and columns (--by groups both sides):", 3 },
-	{ &output_options, 0, "Output:", 4 },
-	{ &limit_options, 0, "Room in the kernel's tables (a report says when it ran out):", 5 },
+	{ &input_options, 0, "Or read files:", 2 },
+	{ &filter_options, 0, "The victims (by default all, or CMD and its descendants):", 3 },
+	{ &name_options, 0, NULL, 4 },
+	{ &own_options, 0, NULL, 5 },
+	{ &table_options, 0, "Rows and columns (--by groups both sides):", 6 },
+	{ &output_options, 0, "Output:", 7 },
+	{ &limit_options, 0, "Room in the kernel's tables (a report says when it ran out):", 8 },
 	{ 0 },
 };
 
@@ -84,7 +84,7 @@ static int run_blame(int argc, char **argv)
 	options.filter.classes = CLASS_BIT(CLASS_TASK);
 	request->latency = CLASS_BIT(CLASS_TASK);
 	request->blame = true;
-	request->blame_by = options.view.by;
+	request->by = options.view.by;
 	request->cgroups = (options.view.by & BY_CGROUP) || options.cgroup;
 	if (options.workload && !options_pick_tasks(&options) && !options.filter.name)
 		request->descendants = DESCENDANTS_ALONE;

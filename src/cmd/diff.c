@@ -6,6 +6,7 @@
 #include "util/log.h"
 
 #include <stdlib.h>
+#include <string.h>
 
 enum {
 	OPTION_SCALE = 0x100,
@@ -39,9 +40,9 @@ static const struct argp own_options = { .options = own, .parser = parse_own };
 static const struct argp_child children[] = {
 	{ &input_options, 0, "What to compare (two files, or one with --time twice):", 1 },
 	{ &filter_options, 0, "On both sides, only:", 2 },
-	{ &name_options, 0, NULL, 2 },
-	{ &output_options, 0, "Output:", 3 },
-	{ &own_options, 0, NULL, 3 },
+	{ &name_options, 0, NULL, 3 },
+	{ &output_options, 0, "Output:", 4 },
+	{ &own_options, 0, NULL, 5 },
 	{ 0 },
 };
 
@@ -57,6 +58,9 @@ static void check(const struct options *options)
 {
 	if (options->nr_inputs != SIDES && (options->nr_inputs != 1 || options->nr_spans != SIDES))
 		log_usage_error("diff needs two recordings, or one with --time twice");
+	if (options->nr_inputs == 1 && strcmp(options->inputs[0], "-") == 0)
+		log_usage_error(
+			"two spans take two readings, so save standard input to a file first");
 	if (options->records)
 		log_usage_error("a diff is not a recording; use -o with .html, .json or .csv");
 	if (options->view.entries && options->view.format != &format_diff)

@@ -33,14 +33,14 @@ static const struct argp target_options = { .options = target, .parser = parse_t
 
 static const struct argp_child children[] = {
 	{ &window_options, 0, "When to measure (by default, until a signal):", 1 },
-	{ &input_options, 0, NULL, 1 },
+	{ &input_options, 0, "Or read files:", 2 },
 	{ &filter_options, 0,
-	  "What to measure (by default the system, or CMD and its descendants):", 2 },
-	{ &target_options, 0, NULL, 2 },
-	{ &sample_options, 0, "Sampling:", 3 },
-	{ &hist_options, 0, "Rows and columns:", 4 },
-	{ &output_options, 0, "Output:", 5 },
-	{ &limit_options, 0, "Room in the kernel's other tables, for contexts:", 6 },
+	  "What to measure (by default the system, or CMD and its descendants):", 3 },
+	{ &target_options, 0, NULL, 4 },
+	{ &sample_options, 0, "Sampling:", 5 },
+	{ &hist_options, 0, "Rows and columns:", 6 },
+	{ &output_options, 0, "Output:", 7 },
+	{ &limit_options, 0, "Room in the kernel's other tables, for contexts:", 8 },
 	{ 0 },
 };
 

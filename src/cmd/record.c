@@ -17,12 +17,12 @@ enum {
 
 static const struct argp_option own[] = {
 	{ "profile", OPTION_PROFILE, NULL, 0,
-	  "Add sampled stacks, at 999 Hz unless -F says otherwise", 2 },
-	{ "call-graph", 'g', NULL, OPTION_ALIAS, NULL, 2 },
-	{ "blame", OPTION_BLAME, NULL, 0, "Add who made each task wait", 2 },
-	{ NULL, 0, NULL, 0, "The file:", 3 },
-	{ "output", 'o', "FILE", 0, USUAL_PATH " by default; - is standard output", 3 },
-	{ "keep", OPTION_KEEP, "TIME", 0, "Hold only about the last TIME on disk", 3 },
+	  "Add sampled stacks, at 999 Hz unless -F says otherwise", 0 },
+	{ "call-graph", 'g', NULL, OPTION_ALIAS, NULL, 0 },
+	{ "blame", OPTION_BLAME, NULL, 0, "Add who made each task wait", 0 },
+	{ NULL, 0, NULL, 0, "The file:", 1 },
+	{ "output", 'o', "FILE", 0, USUAL_PATH " by default; - is standard output", 0 },
+	{ "keep", OPTION_KEEP, "TIME", 0, "Hold only about the last TIME on disk", 0 },
 	{ 0 },
 };
 
@@ -48,12 +48,12 @@ static const struct argp own_options = { .options = own, .parser = parse_own };
 static const struct argp_child children[] = {
 	{ &window_options, 0,
 	  "When to measure (by default until a signal, in intervals of 1 s):", 1 },
-	{ &input_options, 0, NULL, 1 },
-	{ &filter_options, 0, "What to keep (by default, every class):", 2 },
-	{ &single_options, 0, NULL, 2 },
-	{ &own_options, 0, NULL, 0 },
-	{ &sample_options, 0, "Sampling, with --profile:", 4 },
-	{ &limit_options, 0, "Room in the kernel's tables (a report says when it ran out):", 5 },
+	{ &input_options, 0, "Or read files:", 2 },
+	{ &filter_options, 0, "What to keep (by default, every class):", 3 },
+	{ &single_options, 0, NULL, 4 },
+	{ &own_options, 0, NULL, 5 },
+	{ &sample_options, 0, "Sampling, with --profile:", 6 },
+	{ &limit_options, 0, "Room in the kernel's tables (a report says when it ran out):", 7 },
 	{ 0 },
 };
 

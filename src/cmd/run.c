@@ -147,19 +147,32 @@ static int measure(struct run *run, enum source_status *last)
 }
 
 /* The output is opened last, so that a source that fails leaves an existing file as it was. */
-static int play(struct run *run)
+static int play_live(struct run *run)
 {
 	enum source_status last = SOURCE_WAIT;
-	int status = EXIT_SUCCESS;
+	int status;
 
-	if (run->source->start(run->source) || sink_open(&run->sink, &run->source->origin))
+	if (sink_open(&run->sink, &run->source->origin))
 		return EXIT_FAILURE;
-	if (run->options->inputs)
-		last = drive(run);
-	else
-		status = measure(run, &last);
-	return sink_close(&run->sink, last == SOURCE_LAST) || last == SOURCE_FAILED ? EXIT_FAILURE
-										    : status;
+	status = measure(run, &last);
+	return sink_close(&run->sink, last == SOURCE_LAST) ? EXIT_FAILURE : status;
+}
+
+static int play_files(struct run *run)
+{
+	struct parcel parcel;
+	enum source_status status = run->source->next(run->source, &parcel);
+
+	if (status == SOURCE_FAILED || sink_open(&run->sink, &run->source->origin)) {
+		snapshot_free(parcel.window);
+		singles_free(parcel.singles);
+		return EXIT_FAILURE;
+	}
+	if (sink_put(&run->sink, parcel, status == SOURCE_LAST) && status != SOURCE_LAST)
+		status = drive(run);
+	return sink_close(&run->sink, status == SOURCE_LAST) || status == SOURCE_FAILED
+		       ? EXIT_FAILURE
+		       : EXIT_SUCCESS;
 }
 
 static int check_targets(struct options *options)
@@ -197,9 +210,13 @@ static void fit_classes(struct options *options, const struct measured *held)
 						: held->latency;
 
 	if (options->classes_are_chosen || options_pick_tasks(options) || options->view.by ||
-	    !*wanted || !there || (*wanted & there) || request->blame)
+	    request->blame)
 		return;
-	*wanted = options->filter.classes = there;
+	/* Saved events have no header, and are those that someone chose. */
+	if (request->singles && !there)
+		*wanted = options->filter.classes = CLASSES_ALL;
+	else if (*wanted && there && !(*wanted & there))
+		*wanted = options->filter.classes = there;
 }
 
 static int open_files(struct run *run)
@@ -226,7 +243,10 @@ int run(struct options *options)
 	if (output_is_safe(options))
 		status = options->inputs ? open_files(&run) : open_live(&run);
 	if (run.source) {
-		status = play(&run);
+		if (run.source->start(run.source))
+			status = EXIT_FAILURE;
+		else
+			status = options->inputs ? play_files(&run) : play_live(&run);
 		run.source->close(run.source);
 	}
 	options_release(options);

@@ -20,13 +20,13 @@ void sink_init(struct sink *sink, struct options *options)
 		return;
 	request->sampling.chains = true;
 	request->queues = true;
-	request->blame_by = 0;
 	if (options->inputs) {
 		request->each_window = !request->interval_ns;
 		request->sampling.keys |= STACK_THREAD;
 		return;
 	}
 	request->interval_ns = request->interval_ns ?: USUAL_INTERVAL_NS;
+	request->by = 0;
 	request->tasks_by_cpu &= request->latency != 0;
 	request->sampling.keys |= STACK_THREAD | STACK_CPU | (options->cgroup ? STACK_CGROUP : 0);
 	request->cgroups |= options->cgroup != NULL;
@@ -46,6 +46,7 @@ int sink_open(struct sink *sink, const struct origin *origin)
 
 	recorded.whole_run |= is_whole_run(options);
 	options->view.several_hosts = origin->several_hosts;
+	options->view.of_files = options->inputs;
 	if (options->records) {
 		sink->recorder = recorder_open(&options->recorder, &recorded);
 		if (!sink->recorder)

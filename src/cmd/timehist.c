@@ -35,13 +35,13 @@ static const struct argp chain_options = { .options = chain, .parser = parse_cha
 
 static const struct argp_child children[] = {
 	{ &window_options, 0, "When to measure (by default, until a signal):", 1 },
-	{ &input_options, 0, NULL, 1 },
-	{ &filter_options, 0, "Which events:", 2 },
-	{ &name_options, 0, NULL, 2 },
-	{ &single_options, 0, NULL, 2 },
-	{ &output_options, 0, "Output:", 3 },
-	{ &chain_options, 0, NULL, 3 },
-	{ &limit_options, 0, "Room in the kernel's tables (a report says when it ran out):", 4 },
+	{ &input_options, 0, "Or read files:", 2 },
+	{ &filter_options, 0, "Which events:", 3 },
+	{ &name_options, 0, NULL, 4 },
+	{ &single_options, 0, NULL, 5 },
+	{ &output_options, 0, "Output:", 6 },
+	{ &chain_options, 0, NULL, 7 },
+	{ &limit_options, 0, "Room in the kernel's tables (a report says when it ran out):", 8 },
 	{ 0 },
 };
 

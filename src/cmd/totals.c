@@ -6,12 +6,12 @@
 
 static const struct argp_child children[] = {
 	{ &window_options, 0, "When to measure (by default, until a signal):", 1 },
-	{ &input_options, 0, NULL, 1 },
-	{ &filter_options, 0, "What to measure:", 2 },
-	{ &name_options, 0, NULL, 2 },
-	{ &table_options, 0, "Rows and columns:", 3 },
-	{ &output_options, 0, "Output:", 4 },
-	{ &limit_options, 0, "Room in the kernel's tables (a report says when it ran out):", 5 },
+	{ &input_options, 0, "Or read files:", 2 },
+	{ &filter_options, 0, "What to measure:", 3 },
+	{ &name_options, 0, NULL, 4 },
+	{ &table_options, 0, "Rows and columns:", 5 },
+	{ &output_options, 0, "Output:", 6 },
+	{ &limit_options, 0, "Room in the kernel's tables (a report says when it ran out):", 7 },
 	{ 0 },
 };
 
@@ -96,6 +96,7 @@ static void make_request(struct options *options)
 	else
 		request->runtime = options->filter.classes;
 	request->queues = (view->by & BY_QUEUE) || (!view->by && view->format == &format_json);
+	request->by = view->by;
 	request->queuers = view->by & BY_QUEUER;
 	request->cgroups = (view->by & BY_CGROUP) || options->cgroup;
 	request->tasks_by_cpu = group_sums_tasks_by_cpu(view->by);

@@ -53,6 +53,7 @@ int playlist_open(struct playlist *playlist, const char *const *paths,
 	playlist->span = request->span;
 	span_anchor(&playlist->span, origin->wall_ns);
 	playlist->progress = progress_begin("Reading", size);
+	playlist->for_singles = request->singles && !request->each_window && !request->anything;
 	playlist->quiet = !size || request->singles || request->interval_ns;
 	return 0;
 }
@@ -69,19 +70,37 @@ static struct instant end_of(const struct json_line *line)
 	return (struct instant){ line->single.end_ns, single_end_wall_ns(&line->single) };
 }
 
-/* A window cannot be split. It counts if its middle is in the span, or the span is inside it. */
-static bool is_in_span(const struct span *span, const struct json_line *line)
+/* Totals cannot be split. A window counts if its middle is in the span, or the span's is in it. */
+static bool is_in_span(const struct playlist *playlist, const struct json_line *line)
 {
 	const struct snapshot *window = line->window;
-	struct instant moment =
-		window ? window_at(window,
-				   window->start_ns + (window->end_ns - window->start_ns) / 2)
-		       : end_of(line);
+	uint64_t start, stop, middle;
 
-	if (span_has_begun(span, moment) && !span_has_ended(span, moment))
+	span_on_clock(&playlist->span, end_of(line), &start, &stop);
+	if (!window)
+		return line->single.end_ns >= start && line->single.end_ns < stop;
+	if (stop <= window->start_ns || start >= window->end_ns)
+		return false;
+	if (playlist->for_singles)
 		return true;
-	return window && !span_has_begun(span, window_at(window, window->start_ns - 1)) &&
-	       span_has_begun(span, end_of(line)) && span_has_ended(span, end_of(line));
+	middle = window->start_ns + (window->end_ns - window->start_ns) / 2;
+	if (middle >= start && middle < stop)
+		return true;
+	middle = start + (stop - start) / 2;
+	return middle >= window->start_ns && middle < window->end_ns;
+}
+
+void playlist_trim(const struct playlist *playlist, struct snapshot *window)
+{
+	uint64_t start, stop;
+
+	span_on_clock(&playlist->span, window_at(window, window->start_ns), &start, &stop);
+	if (!playlist->for_singles)
+		return;
+	start = MAX(start, window->start_ns);
+	window->wall_ns = snapshot_wall_ns(window, start);
+	window->start_ns = start;
+	window->end_ns = MIN(stop, window->end_ns);
 }
 
 static void show_progress(struct playlist *playlist)
@@ -134,7 +153,7 @@ struct recording *playlist_earliest(struct playlist *playlist)
 
 	while ((best = earliest(playlist))) {
 		note_reach(playlist, &best->line);
-		if (is_in_span(&playlist->span, &best->line))
+		if (is_in_span(playlist, &best->line))
 			break;
 		playlist_advance(playlist, best);
 	}

@@ -13,6 +13,7 @@ struct playlist {
 	struct instant first; /* of all the windows so far, in the span or not */
 	struct instant last;
 	bool span_is_over;
+	bool for_singles;	    /* windows only say what time those cover, and what was lost */
 	struct host_reach *reaches; /* how far each host's windows have come */
 	struct progress progress;
 	uint64_t progress_at_ns;
@@ -26,6 +27,9 @@ int playlist_open(struct playlist *playlist, const char *const *paths,
 /* The file whose line is next. NULL at the end, and once any has a problem. */
 struct recording *playlist_earliest(struct playlist *playlist);
 void playlist_advance(struct playlist *playlist, struct recording *recording);
+
+/* Where single events are what is wanted, cuts a window's time to the span, as theirs is. */
+void playlist_trim(const struct playlist *playlist, struct snapshot *window);
 
 /* Call it once for each window that is added up. */
 bool playlist_overlaps(struct playlist *playlist, const struct snapshot *window);

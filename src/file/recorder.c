@@ -13,7 +13,7 @@
 #include <sys/stat.h>
 #include <unistd.h>
 
-/* Level 4 takes half the time of the usual 6, for a few percent more bytes. */
+/* Level 4 takes half the time of the usual 6, for a fifth more bytes. */
 #define GZIP_MODE "wb4"
 
 /* The file is rewritten without its old part when that has grown to this share of what is kept. */

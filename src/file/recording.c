@@ -113,7 +113,6 @@ static void learn_origin(struct origin *origin, const struct json_line *line)
 		origin->several_hosts = window->nr_cpus && window->cpus->host;
 	} else {
 		*origin = (struct origin){ .wall_ns = line->single.wall_ns };
-		origin->measured.singles = CLASS_BIT(line->single.row.class) & CLASSES_ALL;
 	}
 	snprintf(origin->host, sizeof(origin->host), "%s",
 		 window ? window->host : line->single.row.host ?: "");

@@ -8,7 +8,7 @@
 #include "util/units.h"
 
 #include <errno.h>
-#include <stdio.h>
+#include <string.h>
 
 #define SINGLES_IN_A_BATCH 1024
 
@@ -17,21 +17,39 @@ struct replay {
 	const struct request *request;
 	struct playlist playlist;
 	struct sum sum;
-	uint64_t first_wall_ns;	  /* of the first window that was taken */
-	uint64_t interval;	  /* the one that is being summed */
-	uint64_t lost[LOSSES];	  /* for the next window that is handed over */
-	struct events events;	  /* of the first profile */
-	struct measured measured; /* by the first window that was taken */
-	bool has_blame;
+	uint64_t first_wall_ns;	 /* of the first window that was taken */
+	uint64_t interval;	 /* the one that is being summed */
+	uint64_t lost[LOSSES];	 /* for the next window that is handed over */
+	struct events events;	 /* of the first profile */
+	char *coverage;		 /* of the first window that was taken */
+	struct snapshot *extent; /* of the single events, in case no window says it */
+	bool any_chain;
 	const char *obstacle; /* of the last window that could not answer */
 	const char *obstacle_file;
 	bool summed_tasks;
 	bool failed;
 };
 
+static void extend(struct replay *replay, const struct single *single)
+{
+	struct snapshot *extent = replay->extent;
+
+	if (!extent) {
+		extent = replay->extent = snapshot_new();
+		extent->host = names_add(&extent->names, single->row.host ?: ROW_UNKNOWN);
+		extent->start_ns = single->start_ns;
+		extent->wall_ns = single->wall_ns;
+	}
+	extent->end_ns = MAX(extent->start_ns + 1, single->end_ns);
+	if (single->row.cpu != ROW_ABSENT)
+		snapshot_cpu(extent, NULL, single->row.cpu);
+	replay->any_chain |= single->depth;
+}
+
 static void take_single(struct replay *replay, struct single *single, struct singles **singles)
 {
 	if (narrow_single(single, replay->request)) {
+		extend(replay, single);
 		singles_add(singles, single);
 		*single = (struct single){ 0 };
 	}
@@ -62,30 +80,50 @@ static bool has_other_events(struct replay *replay, const struct snapshot *windo
 	return true;
 }
 
-static bool is_uneven(const struct replay *replay, const struct snapshot *window)
+/* Tells windows apart by what they measured and how they were filtered. To be freed. */
+static char *coverage_of(const struct snapshot *window)
 {
-	return window->measured.runtime != replay->measured.runtime ||
-	       window->measured.latency != replay->measured.latency ||
-	       !window->blame != !replay->has_blame;
+	char *text = mem_format("%x %x %d %d", window->measured.runtime, window->measured.latency,
+				!window->blame, !window->profile);
+
+	for (enum only only = 0; only < ONLIES; only++) {
+		autofree char *before = text;
+
+		text = mem_format("%s\n%s", before, window->only[only] ?: "");
+	}
+	return text;
+}
+
+static void note_absent_classes(const struct request *request, const struct measured *measured)
+{
+	unsigned int absent =
+		(request->runtime & ~measured->runtime) | (request->latency & ~measured->latency);
+
+	for (enum row_class class = CLASS_IRQ; class <= CLASS_TASK; class ++) {
+		if ((absent & CLASS_BIT(class)) && !request->anything && !request->singles)
+			log_note("The class %s was not recorded, so it has no rows.",
+				 class_word(class));
+	}
 }
 
 /* Returns the sum of the interval before it, if it begins another. */
 static struct snapshot *add_window(struct replay *replay, struct snapshot *window)
 {
+	autofree char *coverage = coverage_of(window);
 	struct snapshot *finished = NULL;
 	uint64_t interval;
 
 	if (!replay->sum.snapshot) {
 		replay->first_wall_ns = window->wall_ns;
-		replay->measured = window->measured;
-		replay->has_blame = window->blame;
+		replay->coverage = mem_strdup(coverage);
+		note_absent_classes(replay->request, &window->measured);
 	}
 	interval = interval_of(replay, window);
 	if (interval != replay->interval)
 		finished = sum_take(&replay->sum);
 	replay->interval = interval;
 	if (!replay->request->each_window) {
-		window->lost[LOSS_UNEVEN] += is_uneven(replay, window);
+		window->lost[LOSS_UNEVEN] += strcmp(coverage, replay->coverage) != 0;
 		window->lost[LOSS_OVERLAP] += playlist_overlaps(&replay->playlist, window);
 	}
 	sum_add(&replay->sum, window);
@@ -116,11 +154,20 @@ static struct snapshot *take_window(struct replay *replay, struct recording *fro
 	if (replay->failed)
 		return NULL;
 	from->line.window = NULL;
+	playlist_trim(&replay->playlist, window);
 	return add_window(replay, window);
 }
 
 static enum source_status finish(struct replay *replay, struct parcel *parcel)
 {
+	if (replay->extent && replay->request->chain_depth && !replay->any_chain &&
+	    !replay->request->anything)
+		log_note(
+			"These events have no call chains; `kwork timehist -g -o FILE.kwork' keeps them.");
+	if (replay->extent && !replay->sum.snapshot && !replay->request->anything) {
+		sum_add(&replay->sum, replay->extent);
+		replay->extent = NULL;
+	}
 	if (replay->failed ||
 	    playlist_finish(&replay->playlist, &replay->lost[LOSS_CUT_FILES], replay->sum.snapshot))
 		return SOURCE_FAILED;
@@ -180,6 +227,8 @@ static void replay_close(struct source *source)
 
 	playlist_close(&replay->playlist);
 	snapshot_free(replay->sum.snapshot);
+	snapshot_free(replay->extent);
+	free(replay->coverage);
 	free(replay);
 }
 

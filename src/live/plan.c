@@ -159,7 +159,7 @@ static bool quotas_are_readable(const struct btf *kernel)
 static struct kw_blame plan_blame(const struct request *request, const struct btf *kernel)
 {
 	unsigned int online = sysconf(_SC_NPROCESSORS_ONLN);
-	unsigned int by = request->blame_by & BY_THREAD ? 0 : request->blame_by;
+	unsigned int by = request->by & BY_THREAD ? 0 : request->by;
 
 	return (struct kw_blame){
 		.min_ns = request->blame_min_ns,

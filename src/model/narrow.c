@@ -66,6 +66,35 @@ static const char *class_obstacle(const struct measured *measured, const struct 
 	return NULL;
 }
 
+/* The keys by which rows that were saved in these groups can be grouped again. */
+static unsigned int keys_within(unsigned int by)
+{
+	by |= by & BY_THREAD ? BY_PROCESS | BY_COMM : 0;
+	by |= by & (BY_NAME | BY_COMM) ? BY_NAME | BY_COMM : 0;
+	return by | BY_HOST | (by & ~(BY_CPU | BY_HOST) ? BY_CLASS : 0);
+}
+
+static bool lacks_saved_keys(const struct snapshot *snapshot, const struct request *request)
+{
+	const struct filter *filter = request->filter;
+	unsigned int needed = request->by | (filter->tids.count ? BY_THREAD : 0) |
+			      (filter->pids.count ? BY_PROCESS : 0) |
+			      (filter->cgroup ? BY_CGROUP : 0) |
+			      (filter->name || request->anything ? BY_NAME : 0) |
+			      (filter_drops_a_cpu(snapshot, filter) ? BY_CPU : 0);
+
+	return snapshot->by && (needed & ~keys_within(snapshot->by));
+}
+
+static bool has_a_chosen_cpu(const struct snapshot *snapshot, const struct filter *filter)
+{
+	for (size_t i = 0; i < snapshot->nr_cpus; i++) {
+		if (ids_have(&filter->cpus, snapshot->cpus[i].cpu))
+			return true;
+	}
+	return !filter->cpus.count;
+}
+
 static const char *key_obstacle(const struct snapshot *snapshot, const struct request *request)
 {
 	const struct measured *measured = &snapshot->measured;
@@ -77,11 +106,10 @@ static const char *key_obstacle(const struct snapshot *snapshot, const struct re
 	if (tasks && !measured->cgroups &&
 	    (filter->cgroup || (request->cgroups && !request->anything)))
 		return "cgroups; `kwork record' keeps them";
-	if (snapshot->by && !(snapshot->by & BY_THREAD) &&
-	    (filter->tids.count || (filter->pids.count && !(snapshot->by & BY_PROCESS))))
-		return "such ids, since it was saved with --by";
-	if (snapshot->by && !(snapshot->by & BY_CPU) && filter_drops_a_cpu(snapshot, filter))
-		return "rows for each CPU, since it was saved with --by";
+	if (lacks_saved_keys(snapshot, request))
+		return "rows by that key, since it was saved with another --by";
+	if (!has_a_chosen_cpu(snapshot, filter))
+		return "such CPU; `kwork top -i' lists those that it has";
 	if (request->anything)
 		return NULL;
 	if (request->queuers && !measured->queuers)
@@ -139,6 +167,12 @@ static bool has_amounts(const struct row *row, const void *unused)
 {
 	return row->runtime || row->latency || row->cpu_ns || row->runtime_ns || row->slices ||
 	       row->waiting_ns || (row->cpu != ROW_ABSENT && row->class == CLASS_TASK);
+}
+
+/* Before a sum can fold a chosen task among the others. */
+static bool is_work_or_chosen(const struct row *row, const void *filter)
+{
+	return row->class != CLASS_TASK || row->overflow || filter_allows_keys(filter, row);
 }
 
 static bool is_work(const struct row *row, const void *unused)
@@ -250,6 +284,10 @@ bool narrow_snapshot(struct snapshot *snapshot, const struct request *request)
 	if (snapshot->profile)
 		narrow_profile(snapshot, request);
 	narrow_blame(snapshot, request);
+	if (filter_picks_tasks(request->filter))
+		snapshot_keep_rows(snapshot, is_work_or_chosen, request->filter);
+	if (filter_picks_tasks(request->filter) && snapshot->blame)
+		blame_keep(snapshot->blame, is_work_or_chosen, request->filter);
 	narrow_losses(snapshot);
 	return split && !request->tasks_by_cpu && (snapshot->measured.runtime & TASKS);
 }

@@ -7,8 +7,8 @@
 const char *narrow_obstacle(const struct snapshot *snapshot, const struct request *request);
 
 /*
- * Drops what was not asked for. The filter is left for the view, but for that of stacks. Returns
- * whether tasks had to be summed to keep to the filter's CPUs.
+ * Drops what was not asked for. The filter is left for the view, but for that of stacks and tasks.
+ * Returns whether tasks had to be summed to keep to the filter's CPUs.
  */
 bool narrow_snapshot(struct snapshot *snapshot, const struct request *request);
 

@@ -45,7 +45,7 @@ struct request {
 	uint64_t duration_ns; /* 0: until stopped */
 	uint64_t interval_ns; /* 0: one window */
 	bool blame;
-	unsigned int blame_by; /* enum group_key bits, by which culprits will be grouped */
+	unsigned int by; /* enum group_key bits, by which rows will be grouped */
 	uint64_t blame_min_ns;
 	uint64_t singles_min_ns;
 	unsigned int chain_depth; /* of a single event; 0 for no call chain */

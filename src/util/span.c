@@ -129,6 +129,22 @@ bool span_is_open(const struct span *span)
 	return span->start.kind == MOMENT_OPEN && span->stop.kind == MOMENT_OPEN;
 }
 
+static uint64_t on_clock(struct moment moment, struct instant instant)
+{
+	uint64_t boot_wall_ns = instant.wall_ns - instant.monotonic_ns;
+
+	if (moment.kind != MOMENT_WALL)
+		return moment.ns;
+	return MAX((int64_t)(moment.ns - boot_wall_ns), 0);
+}
+
+void span_on_clock(const struct span *span, struct instant instant, uint64_t *start_ns,
+		   uint64_t *stop_ns)
+{
+	*start_ns = on_clock(span->start, instant);
+	*stop_ns = span->stop.kind == MOMENT_OPEN ? UINT64_MAX : on_clock(span->stop, instant);
+}
+
 static bool has_come(struct moment moment, struct instant instant)
 {
 	return (moment.kind == MOMENT_WALL ? instant.wall_ns : instant.monotonic_ns) >= moment.ns;

@@ -253,13 +253,15 @@ char *notes_why_empty(const struct view *view, const struct snapshot *snapshot)
 	if (filter->name)
 		why = why_no_name(filter, snapshot);
 	if (!why && snapshot->profile)
-		why = mem_strdup("No sample fell on what was chosen in this window. Try a longer "
-				 "run, a higher -F or a lower -c.");
+		why = mem_format("No sample fell on what was chosen in this window.%s",
+				 view->of_files ? ""
+						: " Try a longer run, a higher -F or a lower -c.");
 	if (!why)
-		why = mem_format("%s %s in this window%s. Try a longer -T.",
+		why = mem_format("%s %s in this window%s.%s",
 				 filter_picks_tasks(filter) ? "None of the chosen tasks"
 							    : "Nothing of the chosen classes",
 				 report_is_of_waits(view->report) ? "waited to run" : "ran",
-				 filter->cpus.count ? " on the chosen CPUs" : "");
+				 filter->cpus.count ? " on the chosen CPUs" : "",
+				 view->of_files ? "" : " Try a longer -T.");
 	return text_escape(why);
 }

@@ -67,6 +67,7 @@ struct view {
 	bool summary;
 	bool repeats; /* there is a page for each interval */
 	bool colour;
+	bool of_files;
 	bool several_hosts;
 	FILE *out;
 	unsigned int pages; /* printed so far */

@@ -64,7 +64,32 @@ everything() {
 	kwork top -i "$GUEST" -E 2 --by comm -o cut.json
 	run -0 kwork top -i cut.json
 	has_line '^Lost: [0-9]+ rows did not go into the file'
-	refused 1 'saved with --by' kwork top -i cut.json -p 1
+	refused 1 'saved with another --by' kwork top -i cut.json -p 1
+	refused 1 'saved with another --by' kwork top -i cut.json --by process
+	kwork report -i "$GUEST" --by class -o classes.json
+	refused 1 'saved with another --by' kwork report -i classes.json -n NET_RX
+	refused 1 'saved with another --by' kwork diff classes.json "$GUEST"
+}
+
+@test "saved single events show in every class, also when their last line is missing" {
+	kwork timehist -i "$GUEST" -k all --json >saved
+	kwork timehist -i saved --json | cmp - saved
+	head -n 5 saved | kwork timehist -i - --json >out
+	check -s 'summary.events | is(5)'
+}
+
+@test "a chosen task is not folded among many others" {
+	edited 'select(.type == "window") | .tasks = [range(2000) as $n
+		| { tid: (1000 + $n), pid: (1000 + $n), comm: "cc", start_ns: 1, exited: true, runtime_ns: (1 + $n) }]' >many
+	kwork top -i many --max-tasks 64 -p 1002 --json >out
+	check '.tasks | map([.tid, .runtime_ns]) | is([[1002, 12]])'
+}
+
+@test "a file that cannot answer leaves an existing output as it was" {
+	echo precious | tee kept.csv >kept.kwork
+	refused 1 'nothing lies within' kwork record -i "$GUEST" --time +1h, -f -o kept.kwork
+	refused 1 'no such CPU' kwork report -i "$GUEST" -C 7 -o kept.csv
+	[ "$(cat kept.csv kept.kwork)" = $'precious\nprecious' ]
 }
 
 @test "filters and groupings work on a recording" {
@@ -92,7 +117,9 @@ everything() {
 	TZ=XYZ-3 kwork report -i "$GUEST" --time 11:56:55, -I 1 --json >out
 	check -s 'length | is(3)'
 	kwork timehist -i "$GUEST" -k all --time 26.2,26.4 --json >out
-	check -s '[events.end_ns] | each(within(26.2e9; 26.4e9))'
+	check -s '([events.end_ns] | each(within(26.2e9; 26.4e9))), (summary | window | is(2e8))'
+	kwork report -i "$GUEST" --time +0.7,+1.45 --json >out
+	check --slurpfile truth truth '[.start_ns, .end_ns] | is([$truth[0].start_ns, $truth[0].end_ns])'
 	refused 1 'nothing lies within --time.* 25.140 to 28.609' kwork top -i "$GUEST" --time 1,2
 	refused 2 'stops before it starts' kwork top -i "$GUEST" --time +2,+1
 	refused 2 'is not START,STOP' kwork top -i "$GUEST" --time noon,
@@ -117,6 +144,9 @@ everything() {
 	has_line '50.00% +other$'
 	run -0 kwork report -i "$GUEST" -i "$GUEST"
 	has_line '^Lost: 4 windows overlapped'
+	kwork report -i early.kwork -n NET_RX -o filtered.json
+	run -0 kwork report -i filtered.json -i late.kwork
+	has_line '^Lost: 2 windows lacked some'
 }
 
 @test "time between merged files is not part of the window" {
@@ -129,6 +159,10 @@ everything() {
 
 @test "a file that lacks what is asked says what makes one" {
 	kwork report -i "$GUEST" -o work.kwork
+	run -0 kwork top -i work.kwork
+	has_line 'class sched was not recorded'
+	run -0 kwork timehist -i "$GUEST" -g
+	has_line 'have no call chains'
 	refused 1 'work.kwork has no blame.*--blame' kwork blame -i work.kwork
 	refused 1 'has no profile.*--profile' kwork profile -i work.kwork
 	refused 1 'has no latencies' kwork latency -i work.kwork

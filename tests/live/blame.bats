@@ -148,7 +148,7 @@ ping_pong() {
 	check -s '(length | is(5)), each(adds_up)'
 	kwork blame -p $! -T 0.3 -o out.csv
 	grep -q '^start_ns,end_ns,victim,.*,class,name,.*,delay_ns,' out.csv
-	grep -qE "^[0-9]+,[0-9]+,victim,$!,$!,,task,hog," out.csv
+	grep -qE "^[0-9]+,[0-9]+,victim,$!,$!,,,task,hog," out.csv
 }
 
 # bats test_tags=sanitized
