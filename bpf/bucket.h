@@ -22,27 +22,33 @@
  */
 #define kw_opaque(index) __asm__ volatile("" : "+r"(index))
 
+/* For units under 256, by their high four bits: how many low bits a bucket leaves out. */
+#define KW_BUCKET_SHIFTS 0x4444444433332210ULL
+
+/* BPF cannot count leading zeros. Short durations are the frequent ones, and take one branch. */
 static __always_inline __u64 bucket_of(__u64 ns)
 {
 	__u64 units = ns >> KW_BUCKET_UNIT_BITS;
-	__u64 base = 0;
+	__u64 shifted = 0, shift, bucket;
 
-	if (units >> 34)
-		return KW_BUCKETS - 1;
-#define HALVE(bits)                                                                                \
-	if (units >= (__u64)KW_BUCKET_STEPS << (bits)) {                                           \
+#define SHIFT_DOWN(bits)                                                                           \
+	if (units >= 16ULL << (bits)) {                                                            \
 		units >>= (bits);                                                                  \
-		base += (__u64)(bits)*KW_BUCKET_STEPS;                                             \
+		shifted += (bits);                                                                 \
+		kw_opaque(units);                                                                  \
 	}
-	HALVE(16)
-	HALVE(8)
-	HALVE(4)
-	HALVE(2)
-	HALVE(1)
-#undef HALVE
-	base += units;
-	kw_opaque(base);
-	return base & (KW_BUCKETS - 1);
+	if (__builtin_expect(units >= 16 << 8, 0)) {
+		if (units >> 34)
+			return KW_BUCKETS - 1;
+		SHIFT_DOWN(16)
+		SHIFT_DOWN(8)
+	}
+	SHIFT_DOWN(4)
+#undef SHIFT_DOWN
+	shift = KW_BUCKET_SHIFTS >> (units >> 4) * 4 & 0xf;
+	bucket = (shifted + shift) * KW_BUCKET_STEPS + (units >> shift);
+	kw_opaque(bucket);
+	return bucket & (KW_BUCKETS - 1);
 }
 
 /* The least value in a bucket. The bucket ends just before bucket_low(bucket + 1). */

@@ -63,5 +63,6 @@ ratio() {
 # Usage: amount LABEL VALUE UNIT BELOW
 amount() {
 	awk -v label="$1" -v value="$2" -v unit="$3" -v below="$4" 'BEGIN {
-		printf "%-50s %7.2f %-21s  target %s: %s\n", label, value, unit, below, value < below ? "met" : "MISSED" }'
+		printf "%-50s %7.2f %-21s  target %s: %s\n", label, value, unit, below,
+			value == "" ? "NOT MEASURED" : value < below ? "met" : "MISSED" }'
 }

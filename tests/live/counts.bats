@@ -111,6 +111,9 @@ read_kwork() {
 	kwork profile -- "$LOAD" spin 100 | grep '%  load '
 	kwork blame -C 1 --by comm,cgroup --min 0 --json -- taskset -c 1 "$LOAD" spinners 2 100 >out
 	check 'adds_up'
+	kwork timehist -k all -C 1 --min 100us -g --json -- taskset -c 1 "$LOAD" spinners 2 50 | cat >out
+	check -s '[events | select(.blame and .frames)] | length | at_least(1)'
+	kwork record -C 1 -T 0.1
 }
 
 # bats test_tags=sanitized

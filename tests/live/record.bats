@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Making recordings. Those tagged `exact` run in every guest; tests/cli/files.bats reads them.
+# Making recordings. tests/cli/files.bats reads them.
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
@@ -7,7 +7,7 @@ has_windows() {
 	[ "$(zcat "$2" 2>/dev/null | grep -c '"type":"window"')" -ge "$1" ]
 }
 
-# bats test_tags=exact,sanitized
+# bats test_tags=guest,sanitized
 @test "record holds every kind of data, with exact counts, in a file that only its owner reads" {
 	umask 000
 	kwork record --blame --profile -I 200ms -- \
@@ -24,7 +24,7 @@ has_windows() {
 			(total(.[] | samples(.comm == "load")) | at_least(20)))'
 }
 
-# bats test_tags=exact
+# bats test_tags=guest
 @test "without blame, record still has the long waits of tasks" {
 	kwork record -k sched -- taskset -c 1 "$LOAD" spinners 3 100 >/dev/null
 	kwork timehist -i out.kwork -n load --json >out

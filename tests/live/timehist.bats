@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Single events against loads with known answers. Those tagged `exact` run in every guest.
+# Single events against loads with known answers.
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
@@ -50,7 +50,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		(summary.lost.events | is(0))'
 }
 
-# bats test_tags=exact,sanitized
+# bats test_tags=guest,sanitized
 @test "a task's long wait has its blame, which adds up, and where it waited" {
 	spinner hog 1
 	spinner victim 1
@@ -63,7 +63,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	has_line " task +victim:$! = hog:[0-9]+ [0-9.]+ [mu]s"
 }
 
-# bats test_tags=exact,sanitized
+# bats test_tags=guest,sanitized
 @test "-g drops the frames of tracing and dispatch before --max-stack applies" {
 	kwork timehist -k softirq -n NET_RX --min 0 -g --max-stack 3 --json -- "$LOAD" udp 20 >out
 	check -s '[events | [.frames[].name] | select(any(test("bh_enable|xmit|ip_finish")))]

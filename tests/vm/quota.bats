@@ -3,8 +3,6 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# bats file_tags=exact
-
 setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 	echo +cpu >/sys/fs/cgroup/cgroup.subtree_control
@@ -22,6 +20,7 @@ under_quota() {
 		([.blame[] | select(.class == "throttled").name] | unique | is([$path]))'
 }
 
+# bats test_tags=exact
 @test "with a 20% quota and an unrelated hog, the throttled row agrees with cpu.stat" {
 	spinner hog 1
 	under_quota "$cgroup/inner" taskset -c 1 "$LOAD" named victim 500
@@ -29,12 +28,14 @@ under_quota() {
 	check 'delay(.victim.comm == "victim" and .name == "hog") | within(2e8; 8e8)'
 }
 
+# bats test_tags=guest
 @test "the quota of an ancestor is named, and an idle CPU is not blamed for it" {
 	echo "90000 100000" >"$cgroup/inner/cpu.max"
 	under_quota "$cgroup" taskset -c 1 "$LOAD" named victim 300
 	check 'blamed(.class == "idle") | within(0; 5)'
 }
 
+# bats test_tags=guest
 @test "with no quota nothing is throttled" {
 	spinner hog 1
 	kwork blame --json -o out -- sh -c "echo \$\$ >$cgroup/inner/cgroup.procs; exec $LOAD spinners 3 100" >/dev/null

@@ -3,7 +3,7 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# bats file_tags=exact
+# bats file_tags=guest
 
 teardown() {
 	stop_started
