@@ -91,8 +91,6 @@ static __noinline __attribute__((unused)) void piece_end_interruptible(const str
 /* Call it just before the ledger names another holder. */
 static __always_inline void holder_changes(const struct kw_cpu *cpu, __u64 now, bool interruptible)
 {
-	if (config.blame.pairs && interruptible)
-		piece_end_interruptible(cpu, now);
-	else if (config.blame.pairs)
-		piece_end_in_irq(cpu, now);
+	if (config.blame.pairs)
+		(interruptible ? piece_end_interruptible : piece_end_in_irq)(cpu, now);
 }

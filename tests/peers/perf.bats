@@ -44,3 +44,11 @@ shapes() {
 	grep -F '[swapper/0]' theirs
 	grep -F '[swapper/0]' out
 }
+
+@test "timehist has perf's layout" {
+	"$ROOT/tests/bench/with-tracefs" "$ROOT/build/peers/perf" kwork -k softirq record -q -N -B -- "$LOAD" udp 10
+	"$ROOT/build/peers/perf" kwork timehist >theirs
+	kwork timehist -k softirq --min 0 --format perf -- "$LOAD" udp 10 >out
+	diff <(grep -A2 'Runtime start' theirs) <(head -n 3 out)
+	diff <(grep -m1 NET_RX theirs | sed 's/[0-9 ]/_/g') <(grep -m1 NET_RX out | sed 's/[0-9 ]/_/g')
+}
