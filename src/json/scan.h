@@ -1,6 +1,6 @@
 /*
- * Reads one line of JSON in place, value by value. A tree from json-c takes some twenty times the
- * memory of its text and ten times as long, which an hour of windows cannot afford.
+ * Reads one line of JSON in place, value by value. A tree from json-c would take an allocation
+ * for each number, and many times the memory of a line that may itself be very long.
  *
  * The first problem is kept and ends the input, so a caller need check only when it has finished.
  */
