@@ -92,7 +92,8 @@ read_kwork() {
 }
 
 @test "the intervals follow one another, and add up to the whole run" {
-	kwork report -I 20ms --json -- bash -c "$LOAD udp 20000 & refresh_stats 500; wait" >out
+	kwork report -I 20ms --json -- bash -c "$LOAD udp 20000 & refresh_stats 500; wait
+		for _ in 1 2 3 4; do sleep 0.1; done" >out
 	check -s --argjson others "$(host_or_guest 100 0)" '
 		(length | at_least(3)), ([.[1:][].start_ns] as $starts | [.[:-1][].end_ns] | is($starts)),
 		(map(runs("NET_RX")) | add | within(20000; 20000 + $others)),
@@ -100,29 +101,21 @@ read_kwork() {
 }
 
 @test "every program loads with every option on" {
-	kwork top -C 0 --by cgroup,queuer --json -T 0.2 >out
+	local sleeper=(taskset -c 0 "$LOAD" sleepers 1 5)
+	kwork top -C 0 --by cgroup,queuer --json -- "${sleeper[@]}" >out
 	check '.tasks | length | at_least(1)'
-	kwork latency -k all -C 0 --by cgroup,queuer --json -T 0.2 >out
+	kwork latency -k all -C 0 --by cgroup,queuer --json -- "${sleeper[@]}" >out
 	check '.tasks | length | at_least(1)'
-	kwork latency -k sched --by cpu --json -T 0.2 >out
+	kwork latency -k sched --by cpu --json -- "${sleeper[@]}" >out
 	check '.tasks | each(.cpu | at_least(0))'
 	kwork profile -C 0 -s context,cgroup,cpu --json -- taskset -c 0 "$LOAD" spin 100 >out
 	check '.profile.stacks | each(.cpu | is(0))'
 	kwork profile -- "$LOAD" spin 100 | grep '%  load '
 	kwork blame -C 1 --by comm,cgroup --min 0 --json -- taskset -c 1 "$LOAD" spinners 2 100 >out
 	check 'adds_up'
-	kwork timehist -k all -C 1 --min 100us -g --json -- taskset -c 1 "$LOAD" spinners 2 50 | cat >out
+	kwork timehist -k all -C 1 --min 100us -g --json -- taskset -c 1 "$LOAD" spinners 2 100 | cat >out
 	check -s '[events | select(.blame and .frames)] | length | at_least(1)'
 	kwork record -C 1 -T 0.1
-}
-
-# bats test_tags=sanitized
-@test "one fault on each of 4,096 paths is 4,096 stacks of one sample, and the total is getrusage's" {
-	kwork profile -e page-faults -c 1 --json -o out -- "$LOAD" fault-paths 12 0 >truth
-	# The kernel's count takes in the faults before the exec, and not those after it is read.
-	check --slurpfile truth truth '(.lost | add | is(0)), (samples(true) - $truth[0].faults | within(-80; 10)),
-		([stacks | select(.names[0] == "touch")] | each(.samples + .periods | is([1, 1])) as $ones
-			| map(.names) | (length | is(4096)), (unique | length | is(4096)))'
 }
 
 @test "inside a PID namespace, -p takes and prints that namespace's ids" {

@@ -171,3 +171,12 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	run -0 bash -c "ulimit -Sn 100; $KWORK profile -o /dev/null -- sh -c 'ulimit -Sn'"
 	has_line '^100$'
 }
+
+# bats test_tags=guest,sanitized
+@test "one fault on each of 4,096 paths is 4,096 stacks of one sample, and the total is getrusage's" {
+	kwork profile -e page-faults -c 1 --json -o out -- "$LOAD" fault-paths 12 0 >truth
+	# The kernel's count takes in the faults before the exec, and not those after it is read.
+	check --slurpfile truth truth '(.lost | add | is(0)), (samples(true) - $truth[0].faults | within(-80; 10)),
+		([stacks | select(.names[0] == "touch")] | each(.samples + .periods | is([1, 1])) as $ones
+			| map(.names) | (length | is(4096)), (unique | length | is(4096)))'
+}

@@ -24,7 +24,7 @@ has_windows() {
 			(total(.[] | samples(.comm == "load")) | at_least(20)))'
 }
 
-# bats test_tags=guest
+# bats test_tags=timing
 @test "without blame, record still has the long waits of tasks" {
 	kwork record -k sched -- taskset -c 1 "$LOAD" spinners 3 100 >/dev/null
 	kwork timehist -i out.kwork -n load --json >out

@@ -50,7 +50,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		(summary.lost.events | is(0))'
 }
 
-# bats test_tags=guest,sanitized
+# bats test_tags=timing,sanitized
 @test "a task's long wait has its blame, which adds up, and where it waited" {
 	spinner hog 1
 	spinner victim 1
