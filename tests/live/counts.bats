@@ -101,7 +101,7 @@ read_kwork() {
 }
 
 @test "every program loads with every option on" {
-	local sleeper=(taskset -c 0 "$LOAD" sleepers 1 5)
+	local sleeper=(taskset -c 0 "$LOAD" bursts 5 2000 100)
 	kwork top -C 0 --by cgroup,queuer --json -- "${sleeper[@]}" >out
 	check '.tasks | length | at_least(1)'
 	kwork latency -k all -C 0 --by cgroup,queuer --json -- "${sleeper[@]}" >out
