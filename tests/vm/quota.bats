@@ -10,20 +10,21 @@ setup() {
 	echo +cpu >"$cgroup/cgroup.subtree_control"
 }
 
-# Usage: under_quota CGROUP COMMAND... Runs it in `inner`, and blames its waits.
+# Usage: under_quota CGROUP COMMAND... Runs it in `inner` on CPU 1, and blames its waits.
+# If its exit uses up the quota, cpu.stat counts the rest of that period, in which nobody waits.
 under_quota() {
 	echo "20000 100000" >"$1/cpu.max"
-	kwork blame --json -o out -- sh -c "echo \$\$ >$cgroup/inner/cgroup.procs; exec ${*:2}"
+	kwork blame --json -o out -- taskset -c 1 sh -c "echo \$\$ >$cgroup/inner/cgroup.procs; exec ${*:2}"
 	throttled_ns=$(($(awk '$1 == "throttled_usec" { print $2 }' "$1/cpu.stat") * 1000))
 	check --argjson truth "$throttled_ns" --arg path "${1#/sys/fs/cgroup}" 'adds_up, ($truth | at_least(3e8)),
-		(.throttling_measured | is(true)), (delay(.class == "throttled") | near($truth; 5)),
+		(.throttling_measured | is(true)), (delay(.class == "throttled") | within(($truth - 8e7) * 0.95; $truth * 1.05)),
 		([.blame[] | select(.class == "throttled").name] | unique | is([$path]))'
 }
 
 # bats test_tags=exact
 @test "with a 20% quota and an unrelated hog, the throttled row agrees with cpu.stat" {
 	spinner hog 1
-	under_quota "$cgroup/inner" taskset -c 1 "$LOAD" named victim 500
+	under_quota "$cgroup/inner" "$LOAD" named victim 500
 	# The hog has half of the CPU while the victim may run, and so as much time as the victim.
 	check 'delay(.victim.comm == "victim" and .name == "hog") | within(2e8; 8e8)'
 }
@@ -31,7 +32,7 @@ under_quota() {
 # bats test_tags=guest
 @test "the quota of an ancestor is named, and an idle CPU is not blamed for it" {
 	echo "90000 100000" >"$cgroup/inner/cpu.max"
-	under_quota "$cgroup" taskset -c 1 "$LOAD" named victim 300
+	under_quota "$cgroup" "$LOAD" named victim 300
 	check 'blamed(.class == "idle") | within(0; 5)'
 }
 
