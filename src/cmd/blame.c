@@ -84,6 +84,7 @@ static int run_blame(int argc, char **argv)
 	options.filter.classes = CLASS_BIT(CLASS_TASK);
 	request->latency = CLASS_BIT(CLASS_TASK);
 	request->blame = true;
+	request->blame_min_is_chosen = options.min_is_chosen;
 	request->by = options.view.by;
 	request->cgroups = (options.view.by & BY_CGROUP) || options.cgroup;
 	if (options.workload && !options_pick_tasks(&options) && !options.filter.name)

@@ -81,6 +81,7 @@ static struct snapshot *read_side(const struct options *options, const char *pat
 		.sampling = { .wanted = true, .chains = options->view.format == &format_html },
 		.filter = &options->filter,
 		.span = options->spans[options->nr_spans == SIDES ? side : 0],
+		.symbols = options->request.symbols,
 		.anything = true,
 	};
 	struct source *source = replay_open((const char *[]){ path, NULL }, &request);

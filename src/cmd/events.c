@@ -8,37 +8,6 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
-#define HARDWARE(config) PERF_TYPE_HARDWARE, PERF_COUNT_HW_##config
-#define SOFTWARE(config) PERF_TYPE_SOFTWARE, PERF_COUNT_SW_##config
-
-static const struct {
-	const char *name;
-	const char *alias;
-	uint32_t type;
-	uint64_t config;
-} known[] = {
-	{ "cycles", "cpu-cycles", HARDWARE(CPU_CYCLES) },
-	{ "instructions", NULL, HARDWARE(INSTRUCTIONS) },
-	{ "cache-references", NULL, HARDWARE(CACHE_REFERENCES) },
-	{ "cache-misses", NULL, HARDWARE(CACHE_MISSES) },
-	{ "branches", "branch-instructions", HARDWARE(BRANCH_INSTRUCTIONS) },
-	{ "branch-misses", NULL, HARDWARE(BRANCH_MISSES) },
-	{ "bus-cycles", NULL, HARDWARE(BUS_CYCLES) },
-	{ "stalled-cycles-frontend", "idle-cycles-frontend", HARDWARE(STALLED_CYCLES_FRONTEND) },
-	{ "stalled-cycles-backend", "idle-cycles-backend", HARDWARE(STALLED_CYCLES_BACKEND) },
-	{ "ref-cycles", NULL, HARDWARE(REF_CPU_CYCLES) },
-	{ "cpu-clock", NULL, SOFTWARE(CPU_CLOCK) },
-	{ "task-clock", NULL, SOFTWARE(TASK_CLOCK) },
-	{ "page-faults", "faults", SOFTWARE(PAGE_FAULTS) },
-	{ "minor-faults", NULL, SOFTWARE(PAGE_FAULTS_MIN) },
-	{ "major-faults", NULL, SOFTWARE(PAGE_FAULTS_MAJ) },
-	{ "context-switches", "cs", SOFTWARE(CONTEXT_SWITCHES) },
-	{ "cpu-migrations", "migrations", SOFTWARE(CPU_MIGRATIONS) },
-	{ "cgroup-switches", NULL, SOFTWARE(CGROUP_SWITCHES) },
-	{ "alignment-faults", NULL, SOFTWARE(ALIGNMENT_FAULTS) },
-	{ "emulation-faults", NULL, SOFTWARE(EMULATION_FAULTS) },
-};
-
 /* Like L1-dcache-load-misses. The words are in the order of the kernel's numbers. */
 static bool find_cache_event(struct event *event, const char *name)
 {
@@ -62,17 +31,17 @@ static bool find_cache_event(struct event *event, const char *name)
 
 static void find_event(struct event *event, const char *name)
 {
-	const char *nearest = known[0].name;
+	const char *nearest = generic_events->name;
 
-	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
-		if (strcasecmp(name, known[i].name) == 0 ||
-		    (known[i].alias && strcasecmp(name, known[i].alias) == 0)) {
-			event->type = known[i].type;
-			event->config = known[i].config;
+	for (const struct generic_event *known = generic_events; known->name; known++) {
+		if (strcasecmp(name, known->name) == 0 ||
+		    (known->alias && strcasecmp(name, known->alias) == 0)) {
+			event->type = known->type;
+			event->config = known->config;
 			return;
 		}
-		if (text_distance(name, known[i].name) < text_distance(name, nearest))
-			nearest = known[i].name;
+		if (text_distance(name, known->name) < text_distance(name, nearest))
+			nearest = known->name;
 	}
 	if (!find_cache_event(event, name))
 		log_usage_error(

@@ -8,8 +8,6 @@
 
 #include <argp.h>
 
-#define USUAL_BLAME_MIN_NS (100 * NS_PER_US)
-
 /* What the parsers fill. The filter's cgroup of a live run is resolved later. */
 struct options {
 	struct filter filter;

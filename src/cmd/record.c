@@ -78,6 +78,7 @@ static void request_all(struct options *options, unsigned int classes)
 	if (options->inputs) {
 		request->anything = request->blame = request->sampling.wanted = true;
 		request->chain_depth = UINT_MAX;
+		request->blame_min_is_chosen = options->min_is_chosen;
 		return;
 	}
 	request->sampling.keys = STACK_CGROUP | STACK_CONTEXT;

@@ -224,6 +224,7 @@ static int open_files(struct run *run)
 	const struct request *request = &run->options->request;
 
 	signal(SIGPIPE, SIG_IGN);
+	allow_many_files(run);
 	run->source = replay_open(run->options->inputs, request);
 	if (!run->source)
 		return EXIT_FAILURE;

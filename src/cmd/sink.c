@@ -8,8 +8,6 @@
 #include <string.h>
 #include <unistd.h>
 
-#define USUAL_INTERVAL_NS NS_PER_S
-
 /* Keys that cost nothing for each event are kept, and nothing is grouped in the kernel. */
 void sink_init(struct sink *sink, struct options *options)
 {
@@ -47,6 +45,7 @@ int sink_open(struct sink *sink, const struct origin *origin)
 	recorded.whole_run |= is_whole_run(options);
 	options->view.several_hosts = origin->several_hosts;
 	options->view.of_files = options->inputs;
+	options->view.of_perf_data = origin->from_perf;
 	if (options->records) {
 		sink->recorder = recorder_open(&options->recorder, &recorded);
 		if (!sink->recorder)

@@ -10,7 +10,7 @@
 #define LONGEST_LINE ((size_t)LONGEST_LINE_MIB << 20)
 #define GZIP_ONLY (MAX_WBITS + 16)
 #define GZIP_FIRST_BYTE 0x1f
-#define BYTES_TO_PEEK 8
+#define BYTES_TO_PEEK 16
 
 /* Returns false at the end of the file. */
 static bool have_input(struct lines *lines)

@@ -6,8 +6,6 @@
 
 #include <errno.h>
 
-#define PROGRESS_EVERY_NS (100 * NS_PER_MS)
-
 struct host_reach {
 	UT_hash_handle hh;
 	uint64_t end_ns;
@@ -24,27 +22,42 @@ static void add_origin(struct origin *all, const struct origin *one)
 	measured_add(&all->measured, &one->measured);
 	all->several_hosts =
 		before.several_hosts || one->several_hosts || strcmp(before.host, one->host) != 0;
+	all->from_perf = before.from_perf && one->from_perf;
 	all->whole_run = false;
+}
+
+static const char *clock_problem(const struct recording *recording, const struct span *span)
+{
+	if (!recording->origin.wall_ns || wall_is_known(recording->origin.wall_ns) ||
+	    !span_needs_wall_clock(span))
+		return NULL;
+	return "has no wall clock, which `perf record -k mono' keeps; give --time in perf's seconds, "
+	       "or as offsets like +1,+3";
 }
 
 int playlist_open(struct playlist *playlist, const char *const *paths,
 		  const struct request *request, struct origin *origin)
 {
-	uint64_t size = 0;
 	size_t count = 0;
 
+	progress_begin(&playlist->progress, "Reading", 0);
+	/* These print their results meanwhile. */
+	playlist->progress.hidden |= !request->each_window && !request->anything &&
+				     (request->singles || request->interval_ns);
 	while (paths[count])
 		count++;
 	playlist->recordings = mem_alloc(count, sizeof(*playlist->recordings));
 	for (size_t i = 0; i < count; i++) {
 		struct recording *recording = &playlist->recordings[playlist->count++];
+		const char *problem;
 
-		recording_open(recording, paths[i], request, count == 1);
-		if (recording->problem) {
-			log_error("%s %s", recording->name, recording->problem);
+		recording_open(recording, paths[i], request, count == 1, &playlist->progress);
+		problem = recording->verdict.problem ?: clock_problem(recording, &request->span);
+		if (problem) {
+			progress_end(&playlist->progress);
+			log_error("%s %s", recording->name, problem);
 			return -EINVAL;
 		}
-		size += recording->size;
 		if (!origin->wall_ns)
 			*origin = recording->origin;
 		else if (recording->origin.wall_ns)
@@ -52,10 +65,14 @@ int playlist_open(struct playlist *playlist, const char *const *paths,
 	}
 	playlist->span = request->span;
 	span_anchor(&playlist->span, origin->wall_ns);
-	playlist->progress = progress_begin("Reading", size);
 	playlist->for_singles = request->singles && !request->each_window && !request->anything;
-	playlist->quiet = !size || request->singles || request->interval_ns;
 	return 0;
+}
+
+void playlist_start(struct playlist *playlist)
+{
+	for (size_t i = 0; i < playlist->count; i++)
+		recording_start(&playlist->recordings[i], &playlist->span);
 }
 
 static struct instant window_at(const struct snapshot *window, uint64_t monotonic_ns)
@@ -103,24 +120,6 @@ void playlist_trim(const struct playlist *playlist, struct snapshot *window)
 	window->end_ns = MIN(stop, window->end_ns);
 }
 
-static void show_progress(struct playlist *playlist)
-{
-	uint64_t now = clock_ns(CLOCK_MONOTONIC_COARSE), done = 0;
-
-	if (playlist->quiet || now < playlist->progress_at_ns)
-		return;
-	for (size_t i = 0; i < playlist->count; i++)
-		done += playlist->recordings[i].lines.bytes_read;
-	progress_show(&playlist->progress, MIN(done, playlist->progress.total));
-	playlist->progress_at_ns = now + PROGRESS_EVERY_NS;
-}
-
-void playlist_advance(struct playlist *playlist, struct recording *recording)
-{
-	show_progress(playlist);
-	recording_advance(recording);
-}
-
 static void note_reach(struct playlist *playlist, const struct json_line *line)
 {
 	if (!line->window)
@@ -138,7 +137,7 @@ static struct recording *earliest(const struct playlist *playlist)
 	for (size_t i = 0; i < playlist->count; i++) {
 		struct recording *recording = &playlist->recordings[i];
 
-		if (recording->problem && !playlist->span_is_over)
+		if (recording->verdict.problem && !playlist->span_is_over)
 			return NULL;
 		if (json_line_is_data(&recording->line) &&
 		    (!best || end_of(&recording->line).wall_ns < end_of(&best->line).wall_ns))
@@ -155,7 +154,7 @@ struct recording *playlist_earliest(struct playlist *playlist)
 		note_reach(playlist, &best->line);
 		if (is_in_span(playlist, &best->line))
 			break;
-		playlist_advance(playlist, best);
+		recording_advance(best);
 	}
 	return best;
 }
@@ -181,12 +180,12 @@ static void log_problem(const struct playlist *playlist, const struct recording 
 {
 	if (playlist->span_is_over)
 		log_note("%s %s, which is after the chosen time.", recording->name,
-			 recording->problem);
+			 recording->verdict.problem);
 	else if (playlist->last.wall_ns)
 		log_error("%s %s; `--time ,%s' reads what comes before", recording->name,
-			  recording->problem, date_text(playlist->last.wall_ns).text);
+			  recording->verdict.problem, date_text(playlist->last.wall_ns).text);
 	else
-		log_error("%s %s", recording->name, recording->problem);
+		log_error("%s %s", recording->name, recording->verdict.problem);
 }
 
 int playlist_finish(struct playlist *playlist, uint64_t *cut_files, bool has_result)
@@ -195,11 +194,11 @@ int playlist_finish(struct playlist *playlist, uint64_t *cut_files, bool has_res
 	for (size_t i = 0; i < playlist->count; i++) {
 		const struct recording *recording = &playlist->recordings[i];
 
-		if (recording->problem)
+		if (recording->verdict.problem)
 			log_problem(playlist, recording);
-		if (recording->problem && !playlist->span_is_over)
+		if (recording->verdict.problem && !playlist->span_is_over)
 			return -EINVAL;
-		if (!recording->ends_early || playlist->span_is_over || !has_result)
+		if (!recording->verdict.ends_early || playlist->span_is_over || !has_result)
 			continue;
 		log_note("%s ends early: it was cut off, or is still being written.",
 			 recording->name);
@@ -220,7 +219,7 @@ void playlist_log_why_empty(const struct playlist *playlist)
 			date_text(playlist->last.wall_ns).text,
 			(double)playlist->first.monotonic_ns / NS_PER_S,
 			(double)playlist->last.monotonic_ns / NS_PER_S);
-	else if (first->ends_early)
+	else if (first->verdict.ends_early)
 		log_error(
 			"%s ends early, before its first interval is complete: it was cut off, or is "
 			"still being written",

@@ -16,17 +16,17 @@ struct playlist {
 	bool for_singles;	    /* windows only say what time those cover, and what was lost */
 	struct host_reach *reaches; /* how far each host's windows have come */
 	struct progress progress;
-	uint64_t progress_at_ns;
-	bool quiet; /* results are printed meanwhile, so no bar is drawn */
 };
 
 /* Logs the cause and returns a negative errno on failure; close it even so. */
 int playlist_open(struct playlist *playlist, const char *const *paths,
 		  const struct request *request, struct origin *origin);
 
+/* Once the request is final. */
+void playlist_start(struct playlist *playlist);
+
 /* The file whose line is next. NULL at the end, and once any has a problem. */
 struct recording *playlist_earliest(struct playlist *playlist);
-void playlist_advance(struct playlist *playlist, struct recording *recording);
 
 /* Where single events are what is wanted, cuts a window's time to the span, as theirs is. */
 void playlist_trim(const struct playlist *playlist, struct snapshot *window);

@@ -21,7 +21,11 @@ static const struct {
 	const char *magic;
 	const char *verdict;
 } foreign[] = {
-	{ "PERFILE2", "is a perf.data, which this version cannot open; use `kwork record'" },
+	{ PERFDATA_MAGIC,
+	  "is a perf.data inside gzip; unpack it first, or use `zcat FILE | kwork ... -i -'" },
+	{ "2ELIFREP",
+	  "is a perf.data of the other byte order, which kwork does not decode; open it on a machine of that order" },
+	{ "PERFFILE", "is a perf.data from before Linux 3.4, which kwork does not decode" },
 	{ "\xff\xfe", "is UTF-16 text; convert it with `iconv -f utf-16 -t utf-8'" },
 	{ "\xfe\xff", "is UTF-16 text; convert it with `iconv -f utf-16 -t utf-8'" },
 	{ "\x1f\x8b", "is gzip inside gzip; unpack it once with gunzip" },
@@ -58,19 +62,19 @@ static void note_ending(struct recording *recording, enum lines_status status)
 	const struct lines *lines = &recording->lines;
 
 	if (status == LINES_DAMAGED)
-		recording->problem =
+		recording->verdict.problem =
 			mem_format("is damaged near byte %" PRIu64 " (%s)",
 				   lines->bytes_read - lines->stream.avail_in, lines->problem);
 	else if (status == LINES_TOO_LONG)
-		recording->problem =
+		recording->verdict.problem =
 			mem_format("has a line over the limit of %d MiB: line %" PRIu64,
 				   LONGEST_LINE_MIB, lines->number + 1);
 	else if (status == LINES_UNREADABLE)
-		recording->problem = mem_format("cannot be read: %s", lines->problem);
+		recording->verdict.problem = mem_format("cannot be read: %s", lines->problem);
 	else if (status == LINES_END && !recording->recognised)
-		recording->problem = mem_strdup("is empty");
+		recording->verdict.problem = mem_strdup("is empty");
 	else
-		recording->ends_early |= status != LINES_END || recording->unfinished;
+		recording->verdict.ends_early |= status != LINES_END || recording->unfinished;
 }
 
 static void note_bad_line(struct recording *recording, enum lines_status status, const char *text,
@@ -87,18 +91,18 @@ static void note_bad_line(struct recording *recording, enum lines_status status,
 	if (verdict != LINES_WHOLE || runs_out)
 		note_ending(recording, verdict ?: LINES_CUT);
 	else if (indented)
-		recording->problem =
+		recording->verdict.problem =
 			mem_strdup("is JSON over many lines; put it back with `jq -c .'");
 	else if (!recording->recognised && !line->schema)
-		recording->problem =
+		recording->verdict.problem =
 			mem_format(NOT_OURS " (%s)", line->problem ?: "it has no schema");
 	else if (line->schema > JSON_SCHEMA)
-		recording->problem =
+		recording->verdict.problem =
 			mem_format("has format version %" PRIu64 ", and this kwork reads "
 				   "up to %d; open it with a newer kwork",
 				   line->schema, JSON_SCHEMA);
 	else
-		recording->problem =
+		recording->verdict.problem =
 			mem_format("is damaged at line %" PRIu64 ", column %zu (%s)",
 				   recording->lines.number, line->problem_at + 1, line->problem);
 }
@@ -125,7 +129,7 @@ static bool take_line(struct recording *recording)
 
 	recording->recognised = true;
 	if (line->type == LINE_HEADER) {
-		recording->ends_early |= recording->unfinished;
+		recording->verdict.ends_early |= recording->unfinished;
 		recording->origin = recording->has_header ? recording->origin : line->origin;
 		recording->has_header = recording->unfinished = true;
 	} else if (line->type == LINE_END) {
@@ -184,40 +188,83 @@ static bool read_on(struct recording *recording)
 
 void recording_advance(struct recording *recording)
 {
-	json_line_release(&recording->line);
+	struct json_line *line = &recording->line;
+
+	json_line_release(line);
+	if (recording->perfdata) {
+		if (perfdata_next(recording->perfdata, &line->window, &line->single))
+			line->type = line->window ? LINE_WINDOW : LINE_SINGLE;
+		return;
+	}
 	while (read_on(recording))
 		continue;
+	recording->progress->done += recording->lines.bytes_read - recording->bytes_counted;
+	recording->bytes_counted = recording->lines.bytes_read;
+	progress_show(recording->progress);
 }
 
-void recording_open(struct recording *recording, const char *path, const struct request *request,
-		    bool alone)
+static void open_perf_data(struct recording *recording, const char *path, struct bytes taken)
 {
-	bool standard = strcmp(path, "-") == 0;
-	int fd = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
-	const char *verdict;
-	struct stat info;
+	recording->perfdata = perfdata_open(path, recording->lines.fd, taken, recording->request,
+					    recording->progress, &recording->verdict);
+	recording->lines.fd = -1;
+	if (!recording->verdict.problem)
+		perfdata_origin(recording->perfdata, &recording->origin);
+}
 
-	*recording = (struct recording){ .name = standard ? "standard input" : path,
-					 .request = request,
-					 .may_jump = alone };
-	if (fd < 0)
-		recording->problem = mem_format("cannot be opened: %s", strerror(errno));
-	lines_open(&recording->lines, fd);
-	if (recording->problem)
-		return;
-	recording->size = fstat(fd, &info) ? 0 : info.st_size;
-	verdict = verdict_on_start(&recording->lines);
+static void open_lines(struct recording *recording)
+{
+	const char *verdict = verdict_on_start(&recording->lines);
+
+	recording->progress->total += recording->size;
 	if (verdict)
-		recording->problem = mem_strdup(verdict);
+		recording->verdict.problem = mem_strdup(verdict);
 	else
 		recording_advance(recording);
 	if (!recording->has_header && json_line_is_data(&recording->line))
 		learn_origin(&recording->origin, &recording->line);
 }
 
+void recording_open(struct recording *recording, const char *path, const struct request *request,
+		    bool alone, struct progress *progress)
+{
+	bool standard = strcmp(path, "-") == 0;
+	int fd = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	struct stat info = { 0 };
+	const char *start;
+	size_t length;
+
+	*recording = (struct recording){ .name = standard ? "standard input" : path,
+					 .request = request,
+					 .progress = progress,
+					 .may_jump = alone };
+	if (fd < 0)
+		recording->verdict.problem = mem_format("cannot be opened: %s", strerror(errno));
+	lines_open(&recording->lines, fd);
+	if (recording->verdict.problem)
+		return;
+	fstat(fd, &info);
+	recording->size = info.st_size;
+	start = lines_peek(&recording->lines, &length);
+	if (S_ISDIR(info.st_mode) || (!recording->lines.gzip && length >= strlen(PERFDATA_MAGIC) &&
+				      memcmp(start, PERFDATA_MAGIC, strlen(PERFDATA_MAGIC)) == 0))
+		open_perf_data(recording, path, bytes_of(start, length));
+	else
+		open_lines(recording);
+}
+
+void recording_start(struct recording *recording, const struct span *span)
+{
+	if (!recording->perfdata)
+		return;
+	perfdata_start(recording->perfdata, span);
+	recording_advance(recording);
+}
+
 void recording_close(struct recording *recording)
 {
 	json_line_release(&recording->line);
+	perfdata_close(recording->perfdata);
 	lines_close(&recording->lines);
-	free(recording->problem);
+	free(recording->verdict.problem);
 }

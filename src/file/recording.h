@@ -1,7 +1,9 @@
-/* Reads one recording, or saved --json output, and says what is wrong with one that is not. */
+/* Reads one recording, saved --json output or perf.data, and says what is wrong with anything else.
+ */
 #pragma once
 
 #include "file/lines.h"
+#include "perfdata/perfdata.h"
 #include "json/decode.h"
 
 struct recording {
@@ -9,9 +11,11 @@ struct recording {
 	uint64_t size;	       /* 0 if it is not known */
 	struct origin origin;  /* from its header, or else from its first line of data */
 	struct json_line line; /* the next window or single event; of another type at the end */
-	bool ends_early;
-	char *problem; /* why it cannot be read on; or NULL */
+	struct verdict verdict;
 
+	struct perfdata *perfdata; /* if so, it has the descriptor */
+	struct progress *progress;
+	uint64_t bytes_counted;
 	struct lines lines;
 	const struct request *request;
 	bool may_jump;
@@ -20,10 +24,15 @@ struct recording {
 	bool has_header;
 };
 
-/* "-" is standard input. Reads up to the first line of data. Close it also if it has a problem.
- * Only one that is `alone` may give sums of its windows. */
+/*
+ * "-" is standard input. Reads until it knows its origin. Close it also if it has a problem. Only
+ * one that is `alone` may give sums of its windows.
+ */
 void recording_open(struct recording *recording, const char *path, const struct request *request,
-		    bool alone);
+		    bool alone, struct progress *progress);
+
+/* Once the request is final, and the span anchored. It then has its first line of data. */
+void recording_start(struct recording *recording, const struct span *span);
 
 /* Moves on to the next line of data. A caller that keeps a part of the last must clear it there. */
 void recording_advance(struct recording *recording);

@@ -163,7 +163,7 @@ static enum source_status finish(struct replay *replay, struct parcel *parcel)
 	if (replay->extent && replay->request->chain_depth && !replay->any_chain &&
 	    !replay->request->anything)
 		log_note(
-			"These events have no call chains; `kwork timehist -g -o FILE.kwork' keeps them.");
+			"These events have no call chains; `kwork timehist -g -o FILE.kwork' and `perf kwork record -g' keep them.");
 	if (replay->extent && !replay->sum.snapshot && !replay->request->anything) {
 		sum_add(&replay->sum, replay->extent);
 		replay->extent = NULL;
@@ -199,7 +199,7 @@ static enum source_status replay_next(struct source *source, struct parcel *parc
 			take_single(replay, &from->line.single, &parcel->singles);
 		else
 			parcel->window = take_window(replay, from);
-		playlist_advance(&replay->playlist, from);
+		recording_advance(from);
 		if (parcel->window)
 			return SOURCE_WINDOW;
 	}
@@ -209,8 +209,10 @@ static enum source_status replay_next(struct source *source, struct parcel *parc
 static int replay_start(struct source *source)
 {
 	struct replay *replay = (struct replay *)source;
-	const struct recording *first = playlist_earliest(&replay->playlist);
+	const struct recording *first;
 
+	playlist_start(&replay->playlist);
+	first = playlist_earliest(&replay->playlist);
 	if (first && !span_is_open(&replay->request->span)) {
 		source->origin.wall_ns = first->line.window ? first->line.window->wall_ns
 							    : first->line.single.wall_ns;

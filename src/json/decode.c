@@ -34,6 +34,8 @@ static void decode_header(struct scan *scan, struct origin *origin)
 			origin->cpus = scan_id(scan);
 		else if (word_is(key, "time"))
 			origin->wall_ns = decode_date(scan);
+		else if (word_is(key, "start_ns"))
+			origin->wall_ns = scan_number(scan);
 		else if (word_is(key, "measured"))
 			origin->measured = decode_measured(scan);
 		else if (word_is(key, "several_hosts"))

@@ -19,6 +19,7 @@ void decode_row_finish(struct row *row);
 struct row decode_row(struct scan *scan, enum row_class class);
 
 /* In decode_window.c. */
+unsigned int decode_bits(struct scan *scan, const char *const *names);
 struct measured decode_measured(struct scan *scan);
 struct snapshot *decode_window(struct scan *scan, const struct request *request);
 

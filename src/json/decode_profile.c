@@ -75,19 +75,6 @@ static void decode_rates(struct scan *scan, struct events *events)
 		decode_rate(scan, &events->at[index++ % MAX_EVENTS]);
 }
 
-static unsigned int decode_keys(struct scan *scan)
-{
-	unsigned int keys = 0;
-
-	scan_elements(scan) {
-		struct word word = scan_word(scan);
-
-		for (unsigned int i = 0; json_stack_keys[i]; i++)
-			keys |= word_is(word, json_stack_keys[i]) << i;
-	}
-	return keys;
-}
-
 static void decode_frame_numbers(struct scan *scan, const struct numbering *numbering,
 				 uint32_t frames[MOST_FRAMES], uint32_t *depth)
 {
@@ -187,7 +174,7 @@ struct profile *decode_profile(struct scan *scan)
 		else if (word_is(key, "sampling"))
 			decode_rates(scan, &profile->events);
 		else if (word_is(key, "keys"))
-			profile->keys = decode_keys(scan);
+			profile->keys = decode_bits(scan, json_stack_keys);
 		else if (word_is(key, "frames"))
 			decode_frames(scan, profile, &numbering);
 		else if (word_is(key, "stacks"))

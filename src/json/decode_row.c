@@ -48,12 +48,14 @@ static void decode_hist(struct scan *scan, struct stats *stats)
 }
 
 /* With nothing counted, it gives NULL. */
-static void decode_stats(struct scan *scan, struct stats **result)
+static void decode_stats(struct scan *scan, struct stats **result, bool of_runs)
 {
 	struct stats *stats = mem_alloc(1, sizeof(*stats));
 	uint64_t handled = UINT64_MAX;
 
+	stats->self_absent = of_runs;
 	scan_members(scan, key) {
+		stats->self_absent &= !word_is(key, "self_ns");
 		if (word_is(key, "count"))
 			stats->count = scan_number(scan);
 		else if (word_is(key, "total_ns"))
@@ -144,9 +146,9 @@ struct row decode_row(struct scan *scan, enum row_class class)
 	scan_members(scan, key) {
 		has_cpu_ns |= word_is(key, "cpu_ns");
 		if (word_is(key, "runtime"))
-			decode_stats(scan, &row.runtime);
+			decode_stats(scan, &row.runtime, true);
 		else if (word_is(key, "latency"))
-			decode_stats(scan, &row.latency);
+			decode_stats(scan, &row.latency, false);
 		else if (word_is(key, "cpu_ns"))
 			row.cpu_ns = scan_number(scan);
 		else if (word_is(key, "runtime_ns"))

@@ -37,6 +37,7 @@ static void decode_chain(struct scan *scan, struct single *single)
 static bool decode_times(struct scan *scan, struct word key, struct single *single)
 {
 	single->has_latency |= word_is(key, "latency_ns");
+	single->self_absent &= !word_is(key, "self_ns");
 	if (word_is(key, "time"))
 		single->wall_ns = decode_date(scan);
 	else if (word_is(key, "start_ns"))
@@ -57,6 +58,7 @@ static bool decode_times(struct scan *scan, struct word key, struct single *sing
 void decode_single(struct scan *scan, struct single *single)
 {
 	single->row = row_blank(CLASS_NONE);
+	single->self_absent = true;
 	scan_members(scan, key) {
 		if (word_is(key, "count"))
 			single->lost = scan_number(scan);
@@ -68,6 +70,7 @@ void decode_single(struct scan *scan, struct single *single)
 			 !decode_row_key(scan, key, &single->row))
 			scan_skip(scan);
 	}
+	single->wall_ns = single->wall_ns ?: single->start_ns;
 	if (single->end_ns < single->start_ns ||
 	    (!single->lost && !(CLASS_BIT(single->row.class) & CLASSES_ALL)))
 		scan_fail(scan, "an event lacks its class, or ends before it starts");

@@ -13,7 +13,6 @@ struct pending {
 	struct blame blame;
 	uint64_t length_ns;
 	bool has_measured;
-	bool has_time;
 };
 
 static unsigned int decode_classes(struct scan *scan)
@@ -23,6 +22,19 @@ static unsigned int decode_classes(struct scan *scan)
 	scan_elements(scan)
 		classes |= CLASS_BIT(decode_class(scan));
 	return classes & CLASSES_ALL;
+}
+
+unsigned int decode_bits(struct scan *scan, const char *const *names)
+{
+	unsigned int bits = 0;
+
+	scan_elements(scan) {
+		struct word word = scan_word(scan);
+
+		for (unsigned int i = 0; names[i]; i++)
+			bits |= word_is(word, names[i]) << i;
+	}
+	return bits;
 }
 
 struct measured decode_measured(struct scan *scan)
@@ -42,6 +54,8 @@ struct measured decode_measured(struct scan *scan)
 			measured.cgroups = scan_bool(scan);
 		else if (word_is(key, "queuers"))
 			measured.queuers = scan_bool(scan);
+		else if (word_is(key, "lacks"))
+			measured.lacks = decode_bits(scan, lack_keys);
 		else
 			scan_skip(scan);
 	}
@@ -113,16 +127,6 @@ static void decode_filter(struct scan *scan, struct snapshot *snapshot)
 	}
 }
 
-static void decode_grouping(struct scan *scan, struct snapshot *snapshot)
-{
-	scan_elements(scan) {
-		struct word word = scan_word(scan);
-
-		for (unsigned int i = 0; group_key_names[i]; i++)
-			snapshot->by |= word_is(word, group_key_names[i]) << i;
-	}
-}
-
 static void decode_cut(struct scan *scan, struct snapshot *snapshot)
 {
 	scan_members(scan, key) {
@@ -156,7 +160,7 @@ static bool decode_content(struct scan *scan, struct word key, struct snapshot *
 	} else if (word_is(key, "filter")) {
 		decode_filter(scan, snapshot);
 	} else if (word_is(key, "by")) {
-		decode_grouping(scan, snapshot);
+		snapshot->by = decode_bits(scan, group_key_names);
 	} else if (word_is(key, "cut")) {
 		decode_cut(scan, snapshot);
 	} else {
@@ -168,7 +172,6 @@ static bool decode_content(struct scan *scan, struct word key, struct snapshot *
 static bool decode_head(struct scan *scan, struct word key, struct snapshot *snapshot,
 			struct pending *pending)
 {
-	pending->has_time |= word_is(key, "time");
 	if (word_is(key, "host")) {
 		snapshot->host = names_add(&snapshot->names, scan_text(scan));
 	} else if (word_is(key, "boot")) {
@@ -224,12 +227,22 @@ static void settle_row(struct row *row, struct snapshot *snapshot, bool has_meas
 	}
 }
 
+static void give_rest_to_tasks(struct snapshot *snapshot)
+{
+	for (struct cpu_time *cpu = snapshot->cpus; cpu < snapshot->cpus + snapshot->nr_cpus; cpu++)
+		cpu->parts[PART_TASK] = snapshot_cpu_length(snapshot, cpu) -
+					cpu->parts[PART_SOFTIRQ] - cpu->parts[PART_IRQ];
+}
+
 static void settle(struct scan *scan, struct snapshot *snapshot, const struct pending *pending)
 {
-	if (!snapshot->host || !pending->has_time || snapshot->end_ns <= snapshot->start_ns)
-		scan_fail(scan, "a window lacks its host or its time, or ends before it starts");
+	if (!snapshot->host || snapshot->end_ns <= snapshot->start_ns)
+		scan_fail(scan, "a window lacks its host, or ends before it starts");
+	snapshot->wall_ns = snapshot->wall_ns ?: snapshot->start_ns;
 	if (pending->length_ns)
 		snapshot->gaps_ns = (int64_t)(snapshot_length(snapshot) - pending->length_ns);
+	if (measured_lacks(&snapshot->measured, LACK_SWITCHES))
+		give_rest_to_tasks(snapshot);
 	for (size_t i = 0; i < snapshot->nr_rows; i++)
 		settle_row(&snapshot->rows[i], snapshot, pending->has_measured);
 }

@@ -47,12 +47,13 @@ static struct json_object *encode_hist(const struct stats *stats)
 static struct json_object *encode_stats(const struct stats *stats, const struct row *run_of)
 {
 	struct json_object *object = mem_check(json_object_new_object());
+	bool has_self = run_of && !stats->self_absent;
 
 	json_put_number(object, "count", stats->count);
 	json_put_number(object, "total_ns", stats->total_ns);
-	if (run_of)
+	if (has_self)
 		json_put_number(object, "self_ns", stats->self_ns);
-	if (run_of && (run_of->class == CLASS_WORKQUEUE || stats->asleep_ns))
+	if (has_self && (run_of->class == CLASS_WORKQUEUE || stats->asleep_ns))
 		json_put_number(object, "asleep_ns", stats->asleep_ns);
 	if (run_of && run_of->class == CLASS_IRQ)
 		json_put_number(object, "handled", stats->count - stats->unhandled);
@@ -86,10 +87,10 @@ static void put_work(struct json_object *object, const struct row *row, bool run
 	static const struct stats none_finished;
 
 	json_put_work_keys(object, row);
-	if (runtime) {
+	if (runtime && row_has_self(row))
 		json_put_number(object, "cpu_ns", row->cpu_ns);
+	if (runtime)
 		json_put(object, "runtime", encode_stats(row->runtime ?: &none_finished, row));
-	}
 }
 
 void json_put_task_keys(struct json_object *object, const struct row *row, const char *start_key)
@@ -143,8 +144,10 @@ static struct json_object *encode_cpu(const struct cpu_time *time, const struct 
 	struct json_object *cpu = mem_check(json_object_new_object());
 
 	json_put_number(cpu, "cpu", time->cpu);
-	for (enum cpu_part part = 0; measured->runtime && part < CPU_PARTS; part++)
-		json_put_number(cpu, json_part_keys[part], time->parts[part]);
+	for (enum cpu_part part = 0; part < CPU_PARTS; part++) {
+		if (measured_has_part(measured, part))
+			json_put_number(cpu, json_part_keys[part], time->parts[part]);
+	}
 	if (measured->steal)
 		json_put_number(cpu, "steal_ns", time->steal_ns);
 	if (time->filtered_work_ns)
@@ -180,6 +183,8 @@ static struct json_object *encode_measured(const struct measured *measured)
 		json_put_number(object, "events_min_ns", measured->singles_min_ns);
 	json_put_flag(object, "cgroups", measured->cgroups);
 	json_put_flag(object, "queuers", measured->queuers);
+	if (measured->lacks)
+		json_put(object, "lacks", json_encode_bits(measured->lacks, lack_keys));
 	return object;
 }
 
@@ -204,8 +209,9 @@ void json_put_head(struct json_object *object, const struct snapshot *snapshot)
 
 	json_put_text(object, "host", snapshot->host);
 	json_put_text(object, "boot", snapshot->boot);
-	json_put_text(object, "time", date_text(snapshot->wall_ns).text);
-	json_put_number(object, "time_rest_ns", snapshot->wall_ns % NS_PER_MS);
+	json_put_time(object, snapshot->wall_ns, false);
+	if (wall_is_known(snapshot->wall_ns))
+		json_put_number(object, "time_rest_ns", snapshot->wall_ns % NS_PER_MS);
 	json_put_number(object, "start_ns", snapshot->start_ns);
 	json_put_number(object, "end_ns", snapshot->end_ns);
 	if (snapshot->gaps_ns)
@@ -286,7 +292,9 @@ void json_write_header(FILE *out, const struct origin *origin, char *const *argu
 	json_put_text(line, "host", origin->host);
 	json_put_text(line, "kernel", *origin->kernel ? origin->kernel : NULL);
 	json_put_id(line, "cpus", origin->cpus ? (int)origin->cpus : ROW_ABSENT);
-	json_put_text(line, "time", fine_date_text(origin->wall_ns).text);
+	json_put_time(line, origin->wall_ns, true);
+	if (!wall_is_known(origin->wall_ns))
+		json_put_number(line, "start_ns", origin->wall_ns);
 	json_put(line, "options", options);
 	json_put(line, "measured", encode_measured(&origin->measured));
 	json_put_flag(line, "several_hosts", origin->several_hosts);

@@ -1,6 +1,5 @@
 /* The lines for single events. */
 #include "util/mem.h"
-#include "util/units.h"
 #include "json/encode.h"
 #include "json/encode_blame.h"
 #include "json/encode_profile.h"
@@ -37,7 +36,7 @@ static void put_event(struct json_object *line, const struct single *single)
 	if (row->class == CLASS_TASK)
 		json_put_task_keys(line, row, "task_start_ns");
 	json_put_id(line, "cpu", row->cpu);
-	if (single_is_run(single))
+	if (single_has_self(single))
 		json_put_number(line, "self_ns", single->self_ns);
 	if (single->has_latency)
 		json_put_number(line, "latency_ns", single->latency_ns);
@@ -52,7 +51,7 @@ void json_write_single(FILE *out, const struct single *single)
 	struct json_object *line = json_new_line(single->lost ? "lost" : "event");
 
 	json_put_text(line, "host", single->row.host);
-	json_put_text(line, "time", fine_date_text(single->wall_ns).text);
+	json_put_time(line, single->wall_ns, true);
 	json_put_number(line, "start_ns", single->start_ns);
 	json_put_number(line, "end_ns", single->end_ns);
 	if (single->lost)

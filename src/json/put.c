@@ -2,6 +2,7 @@
 
 #include "util/mem.h"
 #include "util/text.h"
+#include "util/units.h"
 
 #define PLAIN (JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE)
 
@@ -21,6 +22,12 @@ void json_put_text(struct json_object *object, const char *key, const char *text
 
 	if (escaped)
 		json_put(object, key, json_object_new_string(escaped));
+}
+
+void json_put_time(struct json_object *object, uint64_t wall_ns, bool fine)
+{
+	if (wall_is_known(wall_ns))
+		json_put_text(object, "time", (fine ? fine_date_text : date_text)(wall_ns).text);
 }
 
 void json_put_flag(struct json_object *object, const char *key, bool flag)

@@ -13,6 +13,9 @@ void json_put_number(struct json_object *object, const char *key, uint64_t numbe
 /* A string for arbitrary bytes, escaped as text_escape() does. NULL gives nothing. */
 void json_put_text(struct json_object *object, const char *key, const char *text);
 
+/* The key "time", unless there is no wall clock. `fine` adds microseconds. */
+void json_put_time(struct json_object *object, uint64_t wall_ns, bool fine);
+
 /* False gives nothing. */
 void json_put_flag(struct json_object *object, const char *key, bool flag);
 

@@ -2,9 +2,9 @@
 
 #include "live/harvest.h"
 #include "live/machine.h"
-#include "live/naming.h"
 #include "live/outbox.h"
 #include "live/tracer.h"
+#include "symbols/naming.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/units.h"
@@ -170,7 +170,7 @@ static enum source_status live_next(struct source *source, struct parcel *parcel
 	parcel->window->lost[LOSS_FILES] += live->lost_files;
 	live->lost_files = 0;
 	if (parcel->window->profile)
-		naming_finish(parcel->window, &live->request->sampling);
+		naming_finish(parcel->window, &live->request->sampling, NULL);
 	return status;
 }
 

@@ -4,9 +4,6 @@
 #include "util/hash.h"
 #include "util/text.h"
 
-#define KERNEL_OBJECT "[kernel.kallsyms]"
-#define BPF_OBJECT "[bpf]"
-
 /* The padding before a function, which its own first address less one falls in. */
 #define PADDING_PREFIX "__pfx_"
 #define CHECKED_PADDING_PREFIX "__cfi_"

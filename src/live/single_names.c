@@ -5,7 +5,6 @@
 #include "util/mem.h"
 #include "util/units.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 int single_namer_open(struct single_namer *namer, const struct probes *probes,
@@ -26,47 +25,12 @@ void single_namer_begin(struct single_namer *namer)
 	sideband_read(&namer->sideband);
 }
 
-/* The frames that are the same for every event of a class. */
-static bool is_machinery(const struct frame *frame)
-{
-	static const char *const patterns[] = {
-		"bpf_prog_*",	     "bpf_trace_run*",	 "__bpf_trace_*",
-		"__traceiter_*",     "trace_*",		 "bpf_get_*stack*",
-		"*do_softirq*",	     "handle_softirqs*", "*irq_exit",
-		"*irq_exit_rcu",     "invoke_softirq*",	 "__softirqentry_text_start",
-		"call_on_irq_stack", "__switch_to*",
-	};
-
-	for (size_t i = 0; frame->kernel && i < ARRAY_SIZE(patterns); i++) {
-		if (fnmatch(patterns[i], frame->name, 0) == 0)
-			return true;
-	}
-	return false;
-}
-
-/* A BPF program has no name where the kernel keeps it out of its symbols. */
-static size_t machinery_depth(const struct profile *profile, const uint32_t *frames, size_t depth)
-{
-	size_t skipped = 0;
-
-	for (size_t i = 0; i < depth; i++) {
-		const struct frame *frame = profile->frames[frames[i]];
-
-		if (is_machinery(frame))
-			skipped = i + 1;
-		else if (!frame->kernel || strcmp(frame->name, ROW_UNKNOWN) != 0)
-			break;
-	}
-	return skipped;
-}
-
 static void add_chain(struct single_namer *namer, const struct kw_single *record,
 		      struct single *single)
 {
 	autofree struct kw_stack *stack = mem_alloc(KW_STACK_MOST_WORDS, sizeof(__u64));
 	const struct profile *profile = namer->places.profile;
 	uint32_t frames[PLACES_MOST_FRAMES];
-	size_t depth, skipped;
 
 	stack->key = (struct kw_stack_key){ .pid = record->who.pid,
 					    .process_start = record->who.process_start,
@@ -77,19 +41,11 @@ static void add_chain(struct single_namer *namer, const struct kw_single *record
 	       record->words + namer->probes->config.singles.kernel_depth,
 	       record->user_frames * sizeof(__u64));
 	sideband_advance(&namer->sideband, record->end);
-	depth = places_of_stack(&namer->places, stack, frames);
-	skipped = machinery_depth(profile, frames, depth);
-	single->depth = MIN(depth - skipped, namer->request->chain_depth);
+	single->depth = places_of_stack(&namer->places, stack, frames);
 	single->frames = mem_alloc(single->depth, sizeof(*single->frames));
 	for (size_t i = 0; i < single->depth; i++)
-		single->frames[i] = *profile->frames[frames[skipped + i]];
-}
-
-static int largest_first(const void *left, const void *right)
-{
-	const struct row *a = left, *b = right;
-
-	return COMPARE(b->in_worst_ns, a->in_worst_ns) ?: row_compare_keys(a, b);
+		single->frames[i] = *profile->frames[frames[i]];
+	single_trim_chain(single, namer->request->chain_depth);
 }
 
 static void add_culprits(const struct single_namer *namer, struct blame_reader *names,
@@ -110,8 +66,8 @@ static void add_culprits(const struct single_namer *namer, struct blame_reader *
 		single->culprits[count++].in_worst_ns = ns;
 		left -= ns;
 	}
-	single->nr_culprits = rows_coalesce(single->culprits, count);
-	mem_sort(single->culprits, single->nr_culprits, sizeof(struct row), largest_first);
+	single->nr_culprits = count;
+	single_sort_culprits(single);
 }
 
 static struct row task_row(const struct probes *probes, const struct kw_single *record,

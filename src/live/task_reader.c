@@ -8,9 +8,6 @@
 
 #include <string.h>
 
-/* On a busy machine some task is always waiting. Only a wait this long is news. */
-#define LONG_WAIT_NS (10 * NS_PER_MS)
-
 /* What has been reported of a slot. */
 struct task_seen {
 	uint64_t runtime;

@@ -3,6 +3,8 @@
 
 #include "model/snapshot.h"
 
+#define USUAL_ROW_LIMIT 65536
+
 /*
  * Call after adding rows; it is cheap until there are `limit` of them. Then the smallest exited
  * tasks lose their ids and are summed by name, and if names abound too, under [overflow]. Blame

@@ -48,6 +48,19 @@ static struct change keys_of(const struct row *row)
 	return (struct change){ .class = class_name(row->class), .name = row_label(row) };
 }
 
+bool diff_lacks_self(const struct diff *diff)
+{
+	return measured_lacks(&diff->sides[SIDE_BEFORE]->measured, LACK_SWITCHES) ||
+	       measured_lacks(&diff->sides[SIDE_AFTER]->measured, LACK_SWITCHES);
+}
+
+static uint64_t time_of(const struct diff *diff, const struct row *row)
+{
+	if (row->class == CLASS_WORKQUEUE && diff_lacks_self(diff))
+		return row->runtime ? row->runtime->total_ns : 0;
+	return row->cpu_ns;
+}
+
 static void note_rows(struct diff *diff, enum side side, unsigned int runtime, unsigned int latency)
 {
 	const struct snapshot *snapshot = diff->sides[side];
@@ -55,9 +68,9 @@ static void note_rows(struct diff *diff, enum side side, unsigned int runtime, u
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
 		const struct row *row = &snapshot->rows[i];
 
-		if ((runtime & CLASS_BIT(row->class)) && row->cpu_ns)
+		if ((runtime & CLASS_BIT(row->class)) && time_of(diff, row))
 			note(&diff->kinds[row->class == CLASS_TASK ? CHANGE_TASK : CHANGE_WORK],
-			     side, keys_of(row), row->cpu_ns);
+			     side, keys_of(row), time_of(diff, row));
 		if (!(latency & CLASS_BIT(row->class)) || !row->latency ||
 		    !stats_hist_is_whole(row->latency))
 			continue;
@@ -68,13 +81,18 @@ static void note_rows(struct diff *diff, enum side side, unsigned int runtime, u
 	}
 }
 
-static void note_cpus(struct changes *changes, enum side side, const struct snapshot *snapshot)
+static void note_cpus(struct diff *diff, enum side side)
 {
 	static const char *const names[CPU_PARTS] = { "task", "softirq", "irq", "idle" };
 
-	for (enum cpu_part part = 0; part < CPU_PARTS; part++)
-		note(changes, side, (struct change){ .name = names[part] },
-		     snapshot_part(snapshot, part));
+	for (enum cpu_part part = 0; part < CPU_PARTS; part++) {
+		if (!measured_has_part(&diff->sides[SIDE_BEFORE]->measured, part) ||
+		    !measured_has_part(&diff->sides[SIDE_AFTER]->measured, part))
+			continue;
+		diff->kinds[CHANGE_CPU].held = true;
+		note(&diff->kinds[CHANGE_CPU], side, (struct change){ .name = names[part] },
+		     snapshot_part(diff->sides[side], part));
+	}
 }
 
 static void note_blame(struct changes *changes, enum side side, const struct blame *blame)
@@ -100,7 +118,7 @@ static bool is_busy(struct stack *stack, const void *unused)
 static const struct event *event_named(const struct profile *profile, const char *name)
 {
 	for (size_t i = 0; i < profile->events.count; i++) {
-		if (strcmp(profile->events.at[i].name, name) == 0)
+		if (event_names_match(profile->events.at[i].name, name))
 			return &profile->events.at[i];
 	}
 	return NULL;
@@ -215,7 +233,6 @@ void diff_build(struct diff *diff)
 		kinds[kind] =
 			(struct changes){ .is_time = true,
 					  .adds_up = kind != CHANGE_P50 && kind != CHANGE_P99 };
-	kinds[CHANGE_CPU].held = before->measured.runtime && after->measured.runtime;
 	kinds[CHANGE_WORK].held = runtime & CLASSES_WORK;
 	kinds[CHANGE_TASK].held = runtime & CLASS_BIT(CLASS_TASK);
 	kinds[CHANGE_P50].held = kinds[CHANGE_P99].held = latency;
@@ -225,8 +242,7 @@ void diff_build(struct diff *diff)
 		snapshot_group(diff->sides[side], BY_NAME);
 		diff->sides[side]->lost[LOSS_TASK_IDS] = 0;
 		note_rows(diff, side, runtime, latency);
-		if (kinds[CHANGE_CPU].held)
-			note_cpus(&kinds[CHANGE_CPU], side, diff->sides[side]);
+		note_cpus(diff, side);
 		if (before->blame && after->blame)
 			note_blame(&kinds[CHANGE_BLAME], side,
 				   side == SIDE_AFTER ? after->blame : before->blame);

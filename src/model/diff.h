@@ -52,6 +52,9 @@ struct diff {
 void diff_build(struct diff *diff);
 
 /* Frees the sides too. */
+/* If so, work items are compared by their total runtimes. */
+bool diff_lacks_self(const struct diff *diff);
+
 void diff_release(struct diff *diff);
 
 int64_t change_delta(const struct change *change);

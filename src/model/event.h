@@ -6,10 +6,11 @@
 #include <stdint.h>
 
 #define MAX_EVENTS 16
+#define EVENT_NAME_SIZE 64
 
 struct event {
-	char name[64]; /* as it was typed */
-	uint32_t type; /* as in perf_event_attr */
+	char name[EVENT_NAME_SIZE]; /* as it was typed */
+	uint32_t type;		    /* as in perf_event_attr */
 	uint64_t config;
 	uint64_t period;    /* events between samples; nanoseconds for a clock */
 	uint64_t frequency; /* samples a second, if the period is 0 */
@@ -23,10 +24,23 @@ struct events {
 	size_t count;
 };
 
+struct generic_event {
+	const char *name;
+	const char *alias;
+	uint32_t type;
+	uint64_t config;
+};
+
+/* Ends in one with no name. */
+extern const struct generic_event generic_events[];
+
 bool event_is_clock(const struct event *event);
 
 /* Whether it needs one of the CPU's counters. */
 bool event_is_hardware(const struct event *event);
+
+/* For the names of two events: whether they count the same thing. */
+bool event_names_match(const char *a, const char *b);
 
 /* Whether they are the same events, at whatever rates. */
 bool events_match(const struct events *a, const struct events *b);

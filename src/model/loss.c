@@ -66,8 +66,8 @@ static const struct loss_kind kinds[LOSSES] = {
 			      "under [overflow]. Raise --max-pairs.",
 			      HARMS_BLAME },
 	[LOSS_UNSPLIT] = { "unsplit_waits", "wait",
-			   "spanned too many slices or moves to split in full. The rest is under "
-			   "[unknown].",
+			   "spanned too many slices or moves to split in full, or a move that a file "
+			   "does not show. The rest is under [unknown].",
 			   HARMS_BLAME | HARMS_SINGLES },
 	[LOSS_CROWDED] = { "crowded_waits", "wait",
 			   "had over 32 culprits. The small ones are summed by name, with no id. "
@@ -89,10 +89,38 @@ static const struct loss_kind kinds[LOSSES] = {
 	[LOSS_ECHO] = { "own_events", "event",
 			"came of printing these lines, and would have fed a storm. With -o FILE none is left out.",
 			HARMS_SINGLES },
+	[LOSS_RECORDS] = { "records", "record",
+			   "found perf's buffer full. Counts are low, and runs and waits that span "
+			   "such a gap are left out. Record with a larger -m.",
+			   HARMS_ALL },
+	[LOSS_BAD_RECORDS] = { "bad_records", "record",
+			       "of the perf.data made no sense, and so did not count.", HARMS_ALL },
+	[LOSS_SILENT_CPUS] = { "silent_cpus", "CPU",
+			       "had no event by the end of the window, and counted as idle. One task may "
+			       "have run there throughout.",
+			       HARMS_TIMES },
+	[LOSS_KERNEL_SYMBOLS] = { "kernel_symbols", "kernel location",
+				  "had no name in the symbols of the recorded kernel, or those are not "
+				  "here. Give them with --kallsyms or --vmlinux.",
+				  HARMS_ALL },
+	[LOSS_STACK_DUMPS] = { "stack_dumps", "sample",
+			       "came with a DWARF stack dump, which is not unwound. User callers are "
+			       "left out; `perf record -g' has them.",
+			       HARMS_PROFILE },
+	[LOSS_BRANCHES] = { "branch_stacks", "sample",
+			    "came with a branch stack, which is left out. The rest of each counts.",
+			    HARMS_PROFILE },
+	[LOSS_HARDWARE_TRACE] = { "hardware_trace", "byte",
+				  "of hardware trace stayed undecoded. `perf inject --itrace' makes "
+				  "samples of it.",
+				  HARMS_PROFILE },
+	[LOSS_MORE_EVENTS] = { "more_events", "sample",
+			       "belonged to events after the 16th, which are left out.",
+			       HARMS_PROFILE },
 	[LOSS_CUT_ROWS] = { "cut_rows", "row", "did not go into the file, which was saved with -E.",
 			    HARMS_ALL },
 	[LOSS_CUT_FILES] = { "cut_files", "file",
-			     "ended early, cut off or still being written. Each complete interval counts.",
+			     "ended early, cut off or still being written. What is complete counts.",
 			     HARMS_ALL },
 	[LOSS_UNEVEN] = { "uneven_windows", "window",
 			  "lacked some or all of what is shown, so the rates of those rows may be low.",

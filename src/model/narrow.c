@@ -38,10 +38,7 @@ static unsigned int stack_keys_to_filter(const struct filter *filter)
 
 static const char *profile_obstacle(const struct profile *profile, const struct request *request)
 {
-	const struct filter *filter = request->filter;
-	/* Without contexts, a name still picks tasks. */
-	unsigned int spared = filter->name ? STACK_CONTEXT : 0;
-	unsigned int missing = (request->sampling.keys & ~spared) | stack_keys_to_filter(filter);
+	unsigned int missing = narrow_stack_keys(request);
 
 	if (!profile)
 		return request->anything ? NULL : "profile; make one with `kwork record --profile'";
@@ -203,8 +200,17 @@ void narrow_measured(struct measured *measured, const struct request *request)
 		measured->singles ? MAX(measured->singles_min_ns, request->singles_min_ns) : 0;
 	measured->steal &= measured->runtime != 0;
 	measured->cgroups &= request->cgroups;
+	measured->lacks &= request->sampling.chains ? ~0U : ~LACK_BIT(LACK_CHAINS);
 	measured->queuers &=
 		request->queuers && ((measured->runtime | measured->latency) & WORK_ITEMS);
+}
+
+unsigned int narrow_stack_keys(const struct request *request)
+{
+	/* Without contexts, a name still picks tasks. */
+	unsigned int spared = request->filter->name ? STACK_CONTEXT : 0;
+
+	return (request->sampling.keys & ~spared) | stack_keys_to_filter(request->filter);
 }
 
 static bool narrow_stack(struct stack *stack, const void *context)

@@ -12,6 +12,9 @@ const char *narrow_obstacle(const struct snapshot *snapshot, const struct reques
  */
 bool narrow_snapshot(struct snapshot *snapshot, const struct request *request);
 
+/* The keys that stacks must have, to be shown and to be filtered. */
+unsigned int narrow_stack_keys(const struct request *request);
+
 void narrow_measured(struct measured *measured, const struct request *request);
 
 /* Returns whether it was asked for. */

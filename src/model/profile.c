@@ -1,6 +1,7 @@
 #include "model/profile.h"
 
 #include "util/hash.h"
+#include "util/text.h"
 
 #define STACK_KEY_BYTES offsetof(struct stack, frames)
 #define FRAME_KEY_BYTES (offsetof(struct frame, kernel) + sizeof(bool))
@@ -193,6 +194,42 @@ void profile_adapt(struct profile **profile, bool (*adapt)(struct stack *, const
 	*profile = profile_like(old);
 	merge_adapted(*profile, old, adapt, context);
 	profile_free(old);
+}
+
+static int compare_frames(const struct frame *a, const struct frame *b)
+{
+	int order = text_compare(a->name, b->name) ?: COMPARE(a->offset, b->offset);
+
+	order = order ?: text_compare(a->object, b->object);
+	order = order ?: text_compare(a->build_id, b->build_id);
+	return order ?: text_compare(a->srcline, b->srcline) ?: COMPARE(a->kernel, b->kernel);
+}
+
+static int compare_stacks(const void *left, const void *right, void *profile)
+{
+	const struct stack *a = *(struct stack *const *)left, *b = *(struct stack *const *)right;
+	int order = COMPARE(a->start_ns, b->start_ns) ?: COMPARE(a->tid, b->tid);
+
+	order = order ?: COMPARE(a->process_start_ns, b->process_start_ns);
+	order = order ?: COMPARE(a->pid, b->pid) ?: COMPARE(a->exec_id, b->exec_id);
+	order = order ?: text_compare(a->comm, b->comm) ?: text_compare(a->host, b->host);
+	order = order ?: text_compare(a->cgroup, b->cgroup) ?: text_compare(a->context, b->context);
+	order = order ?: COMPARE(a->cpu, b->cpu) ?: COMPARE(a->depth, b->depth);
+	for (size_t i = 0; !order && i < a->depth; i++) {
+		if (a->frames[i] != b->frames[i])
+			order = compare_frames(stack_frame(profile, a, i),
+					       stack_frame(profile, b, i));
+	}
+	return order;
+}
+
+/* The copy numbers the frames in the order of their first use. */
+void profile_sort(struct profile **profile)
+{
+	if ((*profile)->nr_stacks)
+		qsort_r((*profile)->stacks, (*profile)->nr_stacks, sizeof(struct stack *),
+			compare_stacks, *profile);
+	profile_adapt(profile, NULL, NULL);
 }
 
 static bool mark_stack(struct stack *stack, const void *host)

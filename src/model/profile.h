@@ -107,6 +107,9 @@ void profile_merge(struct profile *into, const struct profile *from);
 void profile_adapt(struct profile **profile, bool (*adapt)(struct stack *, const void *),
 		   const void *context);
 
+/* Replaces the profile with one whose order depends only on what it holds. */
+void profile_sort(struct profile **profile);
+
 /* Gives it to the stacks that have none. */
 void profile_mark_with_host(struct profile **profile, const char *host);
 

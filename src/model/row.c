@@ -56,6 +56,11 @@ bool row_has_slices(const struct row *row)
 	       (row->slices || text_compare(row->name, ROW_ALL_TASKS) != 0);
 }
 
+bool row_has_self(const struct row *row)
+{
+	return !row->runtime || !row->runtime->self_absent;
+}
+
 static int compare_task_keys(const struct row *a, const struct row *b)
 {
 	int order = COMPARE(a->pid, b->pid);

@@ -3,6 +3,7 @@
 
 #include "model/stats.h"
 #include "util/names.h"
+#include "util/units.h"
 
 #include <stddef.h>
 
@@ -10,6 +11,9 @@
 #define ROW_OVERFLOW "[overflow]"
 #define ROW_UNKNOWN "[unknown]"
 #define ROW_ALL_TASKS "[all tasks]"
+
+/* On a busy machine some task is always waiting. Only a wait this long is news. */
+#define LONG_WAIT_NS (10 * NS_PER_MS)
 
 enum row_class {
 	CLASS_NONE, /* work of several classes */
@@ -83,6 +87,8 @@ const char *row_label(const struct row *row);
 
 /* The sum of all the tasks of a CPU has no count of them. */
 bool row_has_slices(const struct row *row);
+
+bool row_has_self(const struct row *row);
 
 /* Orders rows by their keys. Rows that compare equal are parts of one row. */
 int row_compare_keys(const struct row *a, const struct row *b);

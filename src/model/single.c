@@ -2,9 +2,17 @@
 
 #include "util/mem.h"
 
+#include <fnmatch.h>
+#include <string.h>
+
 bool single_is_run(const struct single *single)
 {
 	return !single->lost && single->row.class != CLASS_TASK;
+}
+
+bool single_has_self(const struct single *single)
+{
+	return single_is_run(single) && !single->self_absent;
 }
 
 bool single_reaches(const struct single *single, uint64_t min_ns)
@@ -15,6 +23,56 @@ bool single_reaches(const struct single *single, uint64_t min_ns)
 uint64_t single_end_wall_ns(const struct single *single)
 {
 	return single->wall_ns + single->end_ns - single->start_ns;
+}
+
+/* The frames that are the same for every event of a class. */
+static bool is_machinery(const struct frame *frame)
+{
+	static const char *const patterns[] = {
+		"bpf_prog_*",	     "bpf_trace_run*",	 "__bpf_trace_*",
+		"__traceiter_*",     "trace_*",		 "bpf_get_*stack*",
+		"*do_softirq*",	     "handle_softirqs*", "*irq_exit",
+		"*irq_exit_rcu",     "invoke_softirq*",	 "__softirqentry_text_start",
+		"call_on_irq_stack", "__switch_to*",	 "perf_trace_*",
+	};
+
+	for (size_t i = 0; frame->kernel && i < ARRAY_SIZE(patterns); i++) {
+		if (fnmatch(patterns[i], frame->name, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* A BPF program has no name where the kernel keeps it out of its symbols. */
+void single_trim_chain(struct single *single, size_t depth)
+{
+	size_t skipped = 0;
+
+	for (size_t i = 0; i < single->depth; i++) {
+		const struct frame *frame = &single->frames[i];
+
+		if (is_machinery(frame))
+			skipped = i + 1;
+		else if (!frame->kernel || strcmp(frame->name, ROW_UNKNOWN) != 0)
+			break;
+	}
+	single->depth = MIN(single->depth - skipped, depth);
+	memmove(single->frames, single->frames + skipped, single->depth * sizeof(*single->frames));
+	single->frames = mem_check(
+		reallocarray(single->frames, MAX(single->depth, 1), sizeof(*single->frames)));
+}
+
+static int largest_first(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	return COMPARE(b->in_worst_ns, a->in_worst_ns) ?: row_compare_keys(a, b);
+}
+
+void single_sort_culprits(struct single *single)
+{
+	single->nr_culprits = rows_coalesce(single->culprits, single->nr_culprits);
+	mem_sort(single->culprits, single->nr_culprits, sizeof(struct row), largest_first);
 }
 
 void single_release(struct single *single)

@@ -11,6 +11,7 @@ struct single {
 	uint64_t self_ns;
 	uint64_t latency_ns;
 	bool has_latency;
+	bool self_absent;
 	uint64_t lost; /* if not 0, it only marks the place where so many did not fit */
 
 	struct row *culprits; /* the largest first, each with its part in in_worst_ns */
@@ -29,9 +30,17 @@ struct singles {
 /* Whether it is a run, and so has a runtime and a self time. */
 bool single_is_run(const struct single *single);
 
+bool single_has_self(const struct single *single);
+
 /* Whether its runtime or its delay does. */
 bool single_reaches(const struct single *single, uint64_t min_ns);
 uint64_t single_end_wall_ns(const struct single *single);
+
+/* Drops the frames of tracing and dispatch, which all chains begin with, and keeps `depth` more. */
+void single_trim_chain(struct single *single, size_t depth);
+
+/* Leaves one row for each culprit, and puts them in order. */
+void single_sort_culprits(struct single *single);
 
 /* Frees its two arrays. */
 void single_release(struct single *single);

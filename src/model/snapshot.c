@@ -14,6 +14,20 @@ void measured_add(struct measured *into, const struct measured *from)
 	into->steal |= from->steal;
 	into->cgroups |= from->cgroups;
 	into->queuers |= from->queuers;
+	into->lacks |= from->lacks;
+}
+
+bool measured_lacks(const struct measured *measured, enum lack lack)
+{
+	return measured->lacks & LACK_BIT(lack);
+}
+
+bool measured_has_part(const struct measured *measured, enum cpu_part part)
+{
+	static const enum lack needs[CPU_PARTS] = { LACK_SWITCHES, LACK_SOFTIRQS, LACK_IRQS,
+						    LACK_SWITCHES };
+
+	return measured->runtime && !measured_lacks(measured, needs[part]);
 }
 
 struct snapshot *snapshot_new(void)

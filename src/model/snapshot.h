@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/blame.h"
+#include "model/lack.h"
 #include "model/loss.h"
 #include "model/profile.h"
 #include "model/row.h"
@@ -37,6 +38,7 @@ struct measured {
 	bool steal;
 	bool cgroups;
 	bool queuers;
+	unsigned int lacks; /* enum lack bits */
 };
 
 /* The parts of a filter. */
@@ -84,6 +86,11 @@ struct snapshot {
 
 /* Adds the classes and keys of `from`. */
 void measured_add(struct measured *into, const struct measured *from);
+
+bool measured_lacks(const struct measured *measured, enum lack lack);
+
+/* A part that is absent is within the others: all of task and idle time is then the tasks'. */
+bool measured_has_part(const struct measured *measured, enum cpu_part part);
 
 struct snapshot *snapshot_new(void);
 void snapshot_free(struct snapshot *snapshot);

@@ -5,8 +5,11 @@
 #include "model/single.h"
 #include "model/snapshot.h"
 #include "util/span.h"
+#include "util/units.h"
 
 #define ORIGIN_TEXT_SIZE 256
+#define USUAL_INTERVAL_NS NS_PER_S /* of a recording */
+#define USUAL_BLAME_MIN_NS (100 * NS_PER_US)
 
 /* Sizes of the kernel's tables. 0 leaves one to the source. */
 struct limits {
@@ -24,6 +27,14 @@ struct sampling {
 	unsigned int keys;    /* enum stack_key bits */
 	bool chains;
 	bool debuginfod;
+};
+
+/* Where the symbols of a perf.data are. Each may be NULL. */
+struct symbol_places {
+	const char *symfs;
+	const char *kallsyms;
+	const char *vmlinux;
+	const char *cache;
 };
 
 /* What the command that is run, with its descendants, stands for. */
@@ -57,8 +68,10 @@ struct request {
 
 	/* For files. */
 	struct span span;
-	bool each_window; /* as it was stored */
-	bool anything;	  /* a window may lack any part of what is wanted */
+	struct symbol_places symbols;
+	bool blame_min_is_chosen; /* if not, it is the file's own, or the usual one */
+	bool each_window;	  /* as it was stored */
+	bool anything;		  /* a window may lack any part of what is wanted */
 };
 
 /* Where a source's data is from. Of several files, it describes the earliest. */
@@ -69,6 +82,7 @@ struct origin {
 	uint64_t wall_ns; /* when it begins */
 	struct measured measured;
 	bool several_hosts;
+	bool from_perf;
 	bool whole_run; /* it lasts as long as a command took to do its work */
 };
 

@@ -66,6 +66,7 @@ void stats_merge(struct stats **into, const struct stats *from)
 	sum->count += from->count;
 	sum->total_ns += from->total_ns;
 	sum->self_ns += from->self_ns;
+	sum->self_absent |= from->self_absent;
 	sum->asleep_ns += from->asleep_ns;
 	sum->unhandled += from->unhandled;
 	if (from->nr_bins)

@@ -21,6 +21,7 @@ struct stats {
 	uint64_t max_start_ns;
 	struct bin *bins; /* the buckets that are not empty, in order */
 	uint32_t nr_bins;
+	bool self_absent; /* and so is the time asleep */
 };
 
 /* These two replace the histogram. */

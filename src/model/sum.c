@@ -4,7 +4,6 @@
 #include "util/mem.h"
 #include "util/text.h"
 
-#define USUAL_ROW_LIMIT 65536
 #define LEAST_ROWS_TO_SORT 1024
 
 static void mark_victims(struct blame *blame, const char *host)

@@ -1,5 +1,6 @@
 #include "symbols/elf.h"
 
+#include "symbols/proc.h"
 #include "symbols/stubs.h"
 #include "util/mem.h"
 
@@ -46,21 +47,49 @@ static bool is_unchanged(const struct object *object)
 	       memcmp(&now.st_mtim, &object->opened.st_mtim, sizeof(now.st_mtim)) == 0;
 }
 
-static void session_begin(struct session *session, const struct object *object)
+/* libdw also calls this for a debug file's own companion, and has the first by then. */
+static int find_debug_file(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
+			   const char *file, const char *link, GElf_Word crc, char **found)
+{
+	const struct object *object = *user;
+	char build_id[sizeof(object->build_id)] = "";
+	const char *known = NULL;
+	struct stat info;
+	int fd;
+
+	dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, &known);
+	fd = object->debug_file && !known ? proc_open_regular(object->debug_file, 0, &info) : -1;
+	if (fd >= 0) {
+		elf_build_id(fd, build_id);
+		if (strcmp(build_id, object->build_id) == 0) {
+			*found = mem_strdup(object->debug_file);
+			return fd;
+		}
+		close(fd);
+	}
+	return dwfl_standard_find_debuginfo(module, user, name, base, file, link, crc, found);
+}
+
+static void session_begin(struct session *session, struct object *object)
 {
 	autofree char *root = object->root_fd < 0 ? mem_strdup("")
 						  : mem_format("/proc/self/fd/%d", object->root_fd);
 	autofree char *path = mem_format("%s%s", root, object->path);
 	int fd = fcntl(object->fd, F_DUPFD_CLOEXEC, 0);
+	void **user;
 
 	session->debug_path = mem_format(":.debug:%s" DEBUG_DIRECTORY ":" DEBUG_DIRECTORY, root);
-	session->callbacks = (Dwfl_Callbacks){ .find_debuginfo = dwfl_standard_find_debuginfo,
+	session->callbacks = (Dwfl_Callbacks){ .find_debuginfo = find_debug_file,
 					       .debuginfo_path = &session->debug_path };
 	session->dwfl = mem_check(dwfl_begin(&session->callbacks));
 	session->module = fd < 0 ? NULL : dwfl_report_elf(session->dwfl, path, path, fd, 0, true);
 	dwfl_report_end(session->dwfl, NULL, NULL);
-	if (!session->module && fd >= 0)
+	if (session->module) {
+		dwfl_module_info(session->module, &user, NULL, NULL, NULL, NULL, NULL, NULL);
+		*user = object;
+	} else if (fd >= 0) {
 		close(fd);
+	}
 }
 
 static void session_end(struct session *session)

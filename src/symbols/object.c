@@ -40,6 +40,7 @@ static void entry_free(struct object_entry *entry)
 		close(object->root_fd);
 	symtab_release(&object->symbols);
 	free(object->segments);
+	free(object->debug_file);
 	free(entry);
 }
 

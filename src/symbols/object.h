@@ -1,4 +1,5 @@
-/* Something that holds code: an ELF file, the vDSO, a process's JIT code, or a BPF program. */
+/* Something that holds code: an ELF file, the vDSO, a process's JIT code, a BPF program or a
+ * module. */
 #pragma once
 
 #include "symbols/symtab.h"
@@ -8,12 +9,15 @@
 #include <sys/stat.h>
 
 #define BUILD_ID_BYTES 20
+#define KERNEL_OBJECT "[kernel.kallsyms]"
+#define BPF_OBJECT "[bpf]"
 
 enum object_kind {
 	OBJECT_FILE,
 	OBJECT_VDSO,
 	OBJECT_JIT,
 	OBJECT_PROGRAM, /* its path is its one name */
+	OBJECT_MODULE,	/* its path is its name in brackets */
 };
 
 /* What tells a file from another at the same path: a build id, or else the rest. No padding. */
@@ -44,6 +48,8 @@ struct object {
 	int root_fd;   /* of the process, if that is not our root; or -1 */
 	struct stat opened;
 	char build_id[2 * BUILD_ID_BYTES + 1];
+	char *debug_file; /* to try before the usual places; or NULL */
+	bool sought;	  /* for one that a file names */
 
 	bool loaded;
 	off_t loaded_bytes; /* of a JIT's map, which grows */

@@ -108,8 +108,7 @@ void proc_read_all_maps(struct spaces *spaces)
 	closedir(all);
 }
 
-/* The path is a process's to choose, and merely opening a device or a FIFO can act or block. */
-static int open_regular(const char *path, int flags, struct stat *info)
+int proc_open_regular(const char *path, int flags, struct stat *info)
 {
 	int place = open(path, O_PATH | O_CLOEXEC | flags), fd = -1;
 	autofree char *again = mem_format("/proc/self/fd/%d", place);
@@ -156,7 +155,7 @@ static int open_root_if_foreign(int pid)
 /* Frees the path. */
 static bool try_file(struct object *object, char *path, int pid, const struct mapping *by_name)
 {
-	int fd = open_regular(path, 0, &object->opened);
+	int fd = proc_open_regular(path, 0, &object->opened);
 
 	free(path);
 	if (fd < 0)
@@ -187,16 +186,25 @@ static void hold_file(struct object *object, const struct space *space,
 				viewers[i], mapping);
 }
 
-/* Every 64-bit process has the same one as we do. */
-static void hold_vdso(struct object *object, const struct mapping *mapping)
+int proc_open_vdso(void)
 {
 	const Elf64_Ehdr *image = (const void *)getauxval(AT_SYSINFO_EHDR);
-	int fd = image && mapping->start > UINT32_MAX ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+	int fd = image ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+
+	if (fd < 0 ||
+	    write(fd, image, image->e_shoff + (size_t)image->e_shnum * image->e_shentsize) > 0)
+		return fd;
+	close(fd);
+	return -1;
+}
+
+static void hold_vdso(struct object *object, const struct mapping *mapping)
+{
+	int fd = mapping->start > UINT32_MAX ? proc_open_vdso() : -1;
 
 	if (fd < 0)
 		return;
-	if (write(fd, image, image->e_shoff + (size_t)image->e_shnum * image->e_shentsize) > 0)
-		elf_build_id(fd, object->build_id);
+	elf_build_id(fd, object->build_id);
 	fstat(fd, &object->opened);
 	object->fd = fd;
 }
@@ -208,7 +216,7 @@ static void hold_jit_map(struct object *object, int pid, uint64_t start_ns)
 	autofree char *path = inner_pid
 				      ? mem_format("/proc/%d/root/tmp/perf-%d.map", pid, inner_pid)
 				      : mem_strdup(object->path);
-	int fd = open_regular(path, O_NOFOLLOW, &object->opened);
+	int fd = proc_open_regular(path, O_NOFOLLOW, &object->opened);
 
 	if (fd >= 0 && monotonic_from(object->opened.st_mtim) + (int64_t)FILE_TIME_SLACK_NS <
 			       (int64_t)start_ns)
@@ -217,22 +225,10 @@ static void hold_jit_map(struct object *object, int pid, uint64_t start_ns)
 		object->fd = fd;
 }
 
-static struct object *jit_of(struct spaces *spaces, struct space *space, uint64_t start_ns)
-{
-	if (!space->jit) {
-		autofree char *path = mem_format("/tmp/perf-%d.map", space->pid);
-
-		space->jit = objects_get(
-			&spaces->objects, OBJECT_JIT, path,
-			&(struct file_id){ .inode = space->pid, .generation = start_ns });
-	}
-	return space->jit;
-}
-
 struct object *proc_hold(struct spaces *spaces, struct space *space, struct mapping *mapping,
 			 uint64_t start_ns)
 {
-	struct object *object = mapping->object ?: jit_of(spaces, space, start_ns);
+	struct object *object = mapping->object ?: spaces_jit(spaces, space, start_ns);
 
 	if (object->fd >= 0 || mapping->sought)
 		return object;

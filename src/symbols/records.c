@@ -39,22 +39,34 @@ struct ksymbol_record {
 	char name[];
 };
 
-static void apply_mmap(struct spaces *spaces, const struct mmap2_record *record, uint64_t time_ns)
+struct mapping_record record_mapping(const struct perf_event_header *header, uint64_t time_ns)
 {
-	struct mapping mapping = { .start = record->start,
-				   .end = record->start + record->length,
-				   .offset = record->offset,
-				   .seen_ns = time_ns };
-	struct file_id id = { 0 };
+	const struct mmap2_record *record = (const void *)header;
+	struct mapping_record result = { .pid = record->pid,
+					 .mapping = { .start = record->start,
+						      .end = record->start + record->length,
+						      .offset = record->offset,
+						      .seen_ns = time_ns },
+					 .name = record->name };
 
-	if (record->header.misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
-		build_id_format(id.build_id, record->build_id, record->build_id_size);
+	if (header->type == PERF_RECORD_MMAP) {
+		result.name = (const char *)record + offsetof(struct mmap2_record, major);
+	} else if (header->misc & PERF_RECORD_MISC_MMAP_BUILD_ID) {
+		build_id_format(result.id.build_id, record->build_id, record->build_id_size);
 	} else {
-		id.device = (uint64_t)record->major << 32 | record->minor;
-		id.inode = record->inode;
-		id.generation = record->generation;
+		result.id.device = (uint64_t)record->major << 32 | record->minor;
+		result.id.inode = record->inode;
+		result.id.generation = record->generation;
 	}
-	spaces_map(spaces, record->pid, mapping, record->name, &id);
+	return result;
+}
+
+static void apply_mmap(struct spaces *spaces, const struct perf_event_header *header,
+		       uint64_t time_ns)
+{
+	struct mapping_record record = record_mapping(header, time_ns);
+
+	spaces_map(spaces, record.pid, record.mapping, record.name, &record.id);
 }
 
 static void apply_task(struct spaces *spaces, const struct task_record *record)
@@ -74,7 +86,8 @@ static void map_program(struct spaces *spaces, const struct ksymbol_record *reco
 	if (loaded)
 		mapping.object = objects_get(&spaces->objects, OBJECT_PROGRAM, record->name,
 					     &(struct file_id){ 0 });
-	space_map(spaces_get(spaces, KERNEL_PID), mapping);
+	if (mapping.start < mapping.end)
+		space_map(spaces_get(spaces, KERNEL_PID), mapping);
 }
 
 static bool is_unloading(const struct perf_event_header *record)

@@ -5,6 +5,16 @@
 
 #include <linux/perf_event.h>
 
+struct mapping_record {
+	int pid;
+	struct mapping mapping; /* with no object */
+	struct file_id id;
+	const char *name; /* in the record */
+};
+
+/* Of either version. */
+struct mapping_record record_mapping(const struct perf_event_header *record, uint64_t time_ns);
+
 /* Passes over other records. */
 void record_apply(struct spaces *spaces, const struct perf_event_header *record, uint64_t time_ns);
 

@@ -84,6 +84,18 @@ void spaces_map(struct spaces *spaces, int pid, struct mapping mapping, const ch
 	space_map(spaces_get(spaces, pid), mapping);
 }
 
+struct object *spaces_jit(struct spaces *spaces, struct space *space, uint64_t start_ns)
+{
+	if (!space->jit) {
+		autofree char *path = mem_format("/tmp/perf-%d.map", space->pid);
+
+		space->jit = objects_get(
+			&spaces->objects, OBJECT_JIT, path,
+			&(struct file_id){ .inode = space->pid, .generation = start_ns });
+	}
+	return space->jit;
+}
+
 void space_clear(struct space *space)
 {
 	free(space->mappings);
@@ -137,6 +149,17 @@ void spaces_sweep(struct spaces *spaces, bool (*is_gone)(int pid))
 		} else if (entry->space.leader_exited) {
 			entry->space.gone = is_gone(entry->space.pid);
 		}
+	}
+}
+
+void spaces_drop(struct spaces *spaces, int pid)
+{
+	struct space_entry *entry;
+
+	HASH_FIND_INT(spaces->entries, &pid, entry);
+	if (entry) {
+		HASH_DEL(spaces->entries, entry);
+		entry_free(entry);
 	}
 }
 

@@ -40,11 +40,15 @@ void spaces_map(struct spaces *spaces, int pid, struct mapping mapping, const ch
 		const struct file_id *id);
 void spaces_fork(struct spaces *spaces, int parent, int child);
 
+/* The object for a process's anonymous code. `start_ns` tells it from others with its pid. */
+struct object *spaces_jit(struct spaces *spaces, struct space *space, uint64_t start_ns);
+
 /*
  * Forgets each process whose leader has exited, and that was gone at the last sweep already: its
  * last samples come after its exit.
  */
 void spaces_sweep(struct spaces *spaces, bool (*is_gone)(int pid));
+void spaces_drop(struct spaces *spaces, int pid);
 void spaces_release(struct spaces *spaces);
 
 void space_map(struct space *space, struct mapping mapping);

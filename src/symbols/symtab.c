@@ -28,7 +28,7 @@ void symtab_sort(struct symtab *table)
 	mem_sort(table->symbols, table->count, sizeof(*table->symbols), compare_starts);
 }
 
-const char *symtab_find(const struct symtab *table, uint64_t address)
+const struct symbol *symtab_holder(const struct symtab *table, uint64_t address)
 {
 	const struct symbol *best = NULL;
 	size_t after = 0;
@@ -47,7 +47,14 @@ const char *symtab_find(const struct symtab *table, uint64_t address)
 		if (address - symbol->start < symbol->size && (!best || symbol->rank > best->rank))
 			best = symbol;
 	}
-	return best ? table->text + best->name_at : NULL;
+	return best;
+}
+
+const char *symtab_find(const struct symtab *table, uint64_t address)
+{
+	const struct symbol *symbol = symtab_holder(table, address);
+
+	return symbol ? table->text + symbol->name_at : NULL;
 }
 
 void symtab_release(struct symtab *table)

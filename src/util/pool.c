@@ -9,7 +9,7 @@
 #include <unistd.h>
 
 /* The machine has other things to do. */
-#define MOST_THREADS 16
+#define MOST_USUAL_THREADS 16
 #define REDRAW_NS (100 * NS_PER_MS)
 
 struct pool {
@@ -17,14 +17,26 @@ struct pool {
 	void *context;
 	size_t count;
 	atomic_size_t next;
-	atomic_size_t done;
+	struct progress progress;
 };
+
+static size_t chosen_threads;
+
+void pool_set_threads(size_t count)
+{
+	chosen_threads = count;
+}
+
+size_t pool_threads(void)
+{
+	return chosen_threads ?: (size_t)MIN(sysconf(_SC_NPROCESSORS_ONLN), MOST_USUAL_THREADS);
+}
 
 static void *work(void *argument)
 {
 	struct pool *pool = argument;
 
-	for (size_t number; (number = pool->next++) < pool->count; pool->done++)
+	for (size_t number; (number = pool->next++) < pool->count; pool->progress.done++)
 		pool->job(number, pool->context);
 	return NULL;
 }
@@ -39,19 +51,19 @@ static bool join_soon(pthread_t thread)
 void pool_run(const char *label, size_t count, void (*job)(size_t number, void *context),
 	      void *context)
 {
-	size_t wanted = MIN(count, (size_t)MIN(sysconf(_SC_NPROCESSORS_ONLN), MOST_THREADS));
+	size_t wanted = MIN(count, pool_threads());
 	struct pool pool = { .job = job, .context = context, .count = count };
-	struct progress progress = progress_begin(label, count);
 	pthread_t threads[MOST_THREADS];
 	size_t started = 0;
 
+	progress_begin(&pool.progress, label, count);
 	while (started < wanted && !pthread_create(&threads[started], NULL, work, &pool))
 		started++;
 	if (!started)
 		work(&pool);
 	for (size_t i = 0; i < started; i++) {
 		while (!join_soon(threads[i]))
-			progress_show(&progress, pool.done);
+			progress_show(&pool.progress);
 	}
-	progress_end(&progress);
+	progress_end(&pool.progress);
 }

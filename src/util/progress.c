@@ -1,28 +1,36 @@
 #include "util/progress.h"
 
+#include "util/mem.h"
 #include "util/units.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
 #define QUIET_NS (500 * NS_PER_MS)
+#define REDRAW_NS (100 * NS_PER_MS)
 
 static const char bar[] = "##############################";
 
-struct progress progress_begin(const char *label, uint64_t total)
+void progress_begin(struct progress *progress, const char *label, uint64_t total)
 {
-	return (struct progress){ label, total, clock_ns(CLOCK_MONOTONIC), false };
+	progress->label = label;
+	progress->total = total;
+	progress->hidden = !isatty(STDERR_FILENO);
+	progress->draw_at_ns = clock_ns(CLOCK_MONOTONIC_COARSE) + QUIET_NS;
 }
 
-void progress_show(struct progress *progress, uint64_t done)
+void progress_show(struct progress *progress)
 {
 	const int width = sizeof(bar) - 1;
-	double percent = percent_of(done, progress->total);
+	double percent;
 
-	if (clock_ns(CLOCK_MONOTONIC) - progress->began_ns < QUIET_NS || !isatty(STDERR_FILENO))
+	if (progress->hidden || !progress->total ||
+	    clock_ns(CLOCK_MONOTONIC_COARSE) < progress->draw_at_ns)
 		return;
+	percent = MIN(percent_of(progress->done, progress->total), 100);
 	fprintf(stderr, "\r%s [%-*.*s] %3.0f%%", progress->label, width,
 		(int)(percent * width / 100), bar, percent);
+	progress->draw_at_ns = clock_ns(CLOCK_MONOTONIC_COARSE) + REDRAW_NS;
 	progress->drawn = true;
 }
 
@@ -30,4 +38,5 @@ void progress_end(struct progress *progress)
 {
 	if (progress->drawn)
 		fputs("\r\033[K", stderr);
+	progress->drawn = false;
 }

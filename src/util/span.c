@@ -129,6 +129,13 @@ bool span_is_open(const struct span *span)
 	return span->start.kind == MOMENT_OPEN && span->stop.kind == MOMENT_OPEN;
 }
 
+bool span_needs_wall_clock(const struct span *span)
+{
+	unsigned int kinds = 1U << span->start.kind | 1U << span->stop.kind;
+
+	return kinds & (1U << MOMENT_WALL | 1U << MOMENT_TIME_OF_DAY);
+}
+
 static uint64_t on_clock(struct moment moment, struct instant instant)
 {
 	uint64_t boot_wall_ns = instant.wall_ns - instant.monotonic_ns;

@@ -36,6 +36,9 @@ void span_anchor(struct span *span, uint64_t wall_ns);
 
 bool span_is_open(const struct span *span);
 
+/* Before it is anchored. */
+bool span_needs_wall_clock(const struct span *span);
+
 /* Where it starts and stops on the monotonic clock of `instant`; 0 and UINT64_MAX if it is open. */
 void span_on_clock(const struct span *span, struct instant instant, uint64_t *start_ns,
 		   uint64_t *stop_ns);

@@ -9,6 +9,8 @@
 #include <string.h>
 #include <strings.h>
 
+#define LONGEST_UPTIME_NS (NS_PER_S * 86400 * 365 * 20)
+
 #define LONGEST_TIME_NS (100.0 * 365 * 86400 * NS_PER_S)
 
 static const struct {
@@ -96,17 +98,25 @@ struct short_text count_text(uint64_t count)
 	return out;
 }
 
+bool wall_is_known(uint64_t wall_ns)
+{
+	return wall_ns >= LONGEST_UPTIME_NS;
+}
+
 static struct short_text wall_text(uint64_t wall_ns, bool date, bool fine)
 {
+	bool known = wall_is_known(wall_ns);
 	time_t seconds = (time_t)(wall_ns / NS_PER_S);
 	struct short_text out;
 	struct tm tm;
 	size_t at = strftime(out.text, sizeof(out.text), date ? "%FT%T" : "%T",
 			     (date ? gmtime_r : localtime_r)(&seconds, &tm));
 
+	if (!known)
+		at = sprintf(out.text, "%u", (unsigned int)seconds);
 	snprintf(out.text + at, sizeof(out.text) - at, ".%0*u%s", fine ? 6 : 3,
 		 (unsigned int)(wall_ns % NS_PER_S / (fine ? NS_PER_US : NS_PER_MS)),
-		 date ? "Z" : "");
+		 date && known ? "Z" : "");
 	return out;
 }
 

@@ -1,6 +1,7 @@
 /* Clocks, and times and counts as people write and read them. */
 #pragma once
 
+#include <stdbool.h>
 #include <stdint.h>
 #include <time.h>
 
@@ -24,6 +25,9 @@ struct short_text time_text(uint64_t ns);
 
 /* "25,582" */
 struct short_text count_text(uint64_t count);
+
+/* A source that has no wall clock gives its monotonic one instead, which prints as seconds. */
+bool wall_is_known(uint64_t wall_ns);
 
 /* The wall clock in UTC, as "2026-01-31T12:00:00.000Z". */
 struct short_text date_text(uint64_t wall_ns);

@@ -44,7 +44,7 @@ static void print(const struct view *view, const struct page *page)
 		}
 		notes_print_cut(stderr, "Left out: ", &culprits);
 	}
-	notes_print_losses(stderr, "Lost: ", snapshot);
+	notes_print_losses(stderr, "", snapshot);
 	notes_print_victims_cut(stderr, "Left out: ", snapshot->blame, shown);
 }
 

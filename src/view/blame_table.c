@@ -131,7 +131,7 @@ static void print(const struct view *view, const struct page *page)
 	fprintf(view->out, ". %s wait%s, %s in all.%s\n", count_text(page->all.count).text,
 		plural(page->all.count), time_text(page->all.total_ns).text,
 		notes_any_loss(snapshot) ? "" : " Nothing lost.");
-	notes_print_losses(view->out, "Lost: ", snapshot);
+	notes_print_losses(view->out, "", snapshot);
 	notes_print_filter(view->out, "Only: ", snapshot);
 	print_still_waiting(view->out, snapshot);
 	for (size_t i = 0; i < shown; i++)

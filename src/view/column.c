@@ -35,6 +35,8 @@ const struct stats *report_stats(const struct row *row, enum report report)
 /* An item that has not finished has no runtime yet, and would otherwise be out of sight. */
 static struct cell get_self(const struct row *row, enum report report)
 {
+	if (!row_has_self(row))
+		return ABSENT;
 	return number(report == REPORT_RUNTIME && row->runtime ? row->runtime->self_ns
 							       : row->cpu_ns);
 }
@@ -102,7 +104,7 @@ static struct cell get_asleep(const struct row *row, enum report report)
 {
 	bool can_sleep = row->runtime && (row->class == CLASS_WORKQUEUE || row->runtime->asleep_ns);
 
-	return can_sleep ? number(row->runtime->asleep_ns) : ABSENT;
+	return can_sleep && row_has_self(row) ? number(row->runtime->asleep_ns) : ABSENT;
 }
 
 static struct cell get_handled(const struct row *row, enum report report)
@@ -241,6 +243,11 @@ static int compare_cells(const struct column *column, struct cell a, struct cell
 	return COMPARE(b.number, a.number);
 }
 
+static uint64_t weight(const struct row *row, enum report report)
+{
+	return row_has_self(row) ? report_time(row, report) : get_total(row, report).number;
+}
+
 static int compare_rows(const void *a, const void *b, void *argument)
 {
 	const struct sort_context *context = argument;
@@ -253,7 +260,7 @@ static int compare_rows(const void *a, const void *b, void *argument)
 		if (order)
 			return order;
 	}
-	return COMPARE(report_time(b, report), report_time(a, report)) ?: row_compare_keys(a, b);
+	return COMPARE(weight(b, report), weight(a, report)) ?: row_compare_keys(a, b);
 }
 
 void rows_sort(void *rows, size_t count, size_t size, const struct columns *keys,

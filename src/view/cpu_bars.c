@@ -18,7 +18,8 @@ static const struct {
 };
 
 /* Rounding the running sum, not each part, keeps the bar at its width. */
-static void print_bar(const struct view *view, const struct cpu_time *cpu, uint64_t whole)
+static void print_bar(const struct view *view, const struct measured *measured,
+		      const struct cpu_time *cpu, uint64_t whole)
 {
 	uint64_t sum = 0;
 	int drawn = 0;
@@ -28,7 +29,8 @@ static void print_bar(const struct view *view, const struct cpu_time *cpu, uint6
 		sum += cpu->parts[part];
 		fputs(grid_style(view, looks[part].colour), view->out);
 		for (; drawn + 0.5 <= percent_of(MIN(sum, whole), whole) * BAR_WIDTH / 100; drawn++)
-			fputc(looks[part].mark, view->out);
+			fputc(measured_has_part(measured, part) ? looks[part].mark : '?',
+			      view->out);
 	}
 	fputs("]\n", view->out);
 }
@@ -52,10 +54,14 @@ void cpu_bars_print(const struct view *view, const struct snapshot *snapshot)
 		if (cpu->host && (!i || cpu->host != cpu[-1].host))
 			print_host(view->out, cpu->host, whole);
 		fprintf(view->out, "%3d", cpu->cpu);
-		for (enum cpu_part part = 0; part < CPU_PARTS; part++)
-			fprintf(view->out, " %6.1f%%", percent_of(cpu->parts[part], whole));
+		for (enum cpu_part part = 0; part < CPU_PARTS; part++) {
+			if (measured_has_part(&snapshot->measured, part))
+				fprintf(view->out, " %6.1f%%", percent_of(cpu->parts[part], whole));
+			else
+				fprintf(view->out, " %7s", "-");
+		}
 		if (snapshot->measured.steal)
 			fprintf(view->out, " %6.1f%%", percent_of(cpu->steal_ns, whole));
-		print_bar(view, cpu, whole);
+		print_bar(view, &snapshot->measured, cpu, whole);
 	}
 }

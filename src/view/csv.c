@@ -84,7 +84,7 @@ static void print(const struct view *view, const struct page *page)
 				snapshot->end_ns);
 		csv_print_row(view, page, row, &columns);
 	}
-	notes_print_losses(stderr, "Lost: ", snapshot);
+	notes_print_losses(stderr, "", snapshot);
 	notes_print_cut(stderr, "Left out: ", page);
 }
 

@@ -18,7 +18,7 @@ static void print_notes(FILE *out, const struct page *page)
 	if (page->diff) {
 		notes_print_sides(out, page->diff);
 	} else {
-		notes_print_losses(out, "Lost: ", page->snapshot);
+		notes_print_losses(out, "", page->snapshot);
 		notes_print_filter(out, "Only: ", page->snapshot);
 	}
 }

@@ -24,6 +24,15 @@ static bool any_row_has(const struct view *view, const struct page *page, const 
 	return false;
 }
 
+static bool any_row_lacks_self(const struct page *page)
+{
+	for (size_t i = 0; i < page->shown; i++) {
+		if (!row_has_self(&page->rows[i]))
+			return true;
+	}
+	return false;
+}
+
 /* A row with no name has its queuer, queue or cgroup in the name's place. */
 static bool says_more_than_name(const struct view *view, const struct page *page, const char *key)
 {
@@ -93,6 +102,7 @@ struct columns grid_columns(const struct view *view, const struct page *page)
 
 	if (view->fields.count && !view->fields_are_extra)
 		return view->fields;
+	add_if(&columns, view, "total", any_row_lacks_self(page));
 	add_if(&columns, view, "waiting", any_row_has(view, page, "waiting"));
 	add_amounts(&columns, view, &view->sort);
 	add_amounts(&columns, view, &view->fields);

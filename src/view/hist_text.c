@@ -213,8 +213,11 @@ static void print_totals(FILE *out, const struct hist_table *table)
 		all.samples /= 1000;
 	fprintf(out, "#\n# Samples: %" PRIu64 "%c of event%s", all.samples, *unit,
 		spec->nr_events > 1 ? "s 'anon group { " : " '");
-	for (size_t i = 0; i < spec->nr_events; i++)
-		fprintf(out, "%s%s", i ? ", " : "", events[i].name);
+	for (size_t i = 0; i < spec->nr_events; i++) {
+		autofree char *name = text_escape(events[i].name);
+
+		fprintf(out, "%s%s", i ? ", " : "", name);
+	}
 	fprintf(out, "%s'\n# Event count (approx.): %" PRIu64 "\n#\n",
 		spec->nr_events > 1 ? " }" : "", all.period);
 }
@@ -245,7 +248,9 @@ static void print_headline(const struct view *view, const struct snapshot *snaps
 	fputs(view->pages ? "\n# " : "# ", view->out);
 	notes_print_window(view, snapshot);
 	for (const struct event *event = events->at; event < events->at + events->count; event++) {
-		fprintf(view->out, ", %s ", event->name);
+		autofree char *name = text_escape(event->name);
+
+		fprintf(view->out, ", %s ", name);
 		if (!event->period || event_is_clock(event))
 			fprintf(view->out, "at %.6g Hz",
 				event->period ? (double)NS_PER_S / (double)event->period
@@ -254,7 +259,7 @@ static void print_headline(const struct view *view, const struct snapshot *snaps
 			fprintf(view->out, "every %s", count_text(event->period).text);
 	}
 	fputs(notes_any_loss(snapshot) ? ".\n" : ". Nothing lost.\n", view->out);
-	notes_print_losses(view->out, "# Lost: ", snapshot);
+	notes_print_losses(view->out, "# ", snapshot);
 	notes_print_filter(view->out, "# Only: ", snapshot);
 }
 

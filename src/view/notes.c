@@ -51,8 +51,11 @@ char *notes_loss_text(const struct snapshot *snapshot, enum loss loss)
 			  kind->effect);
 }
 
-void notes_print_losses(FILE *out, const char *prefix, const struct snapshot *snapshot)
+void notes_print_losses(FILE *out, const char *margin, const struct snapshot *snapshot)
 {
+	autofree char *prefix = mem_format("%sLost: ", margin);
+	autofree char *note = mem_format("%sNote: ", margin);
+
 	for (enum loss loss = 0; loss < LOSSES; loss++) {
 		autofree char *text = notes_loss_text(snapshot, loss);
 
@@ -62,8 +65,12 @@ void notes_print_losses(FILE *out, const char *prefix, const struct snapshot *sn
 	if (throttling_is_unknown(snapshot))
 		print_wrapped(
 			out, prefix,
-			"Throttling by CPU quotas was not measured, since this kernel does not "
+			"Throttling by CPU quotas was not measured, since this kernel or file does not "
 			"show it. Any such time is charged to whoever had the CPU.");
+	for (enum lack lack = 0; lack < LACKS; lack++) {
+		if (lack_text(snapshot, lack))
+			print_wrapped(out, note, lack_text(snapshot, lack));
+	}
 }
 
 struct short_text notes_window_text(const struct snapshot *snapshot)
@@ -74,8 +81,10 @@ struct short_text notes_window_text(const struct snapshot *snapshot)
 	for (size_t i = 1; i < snapshot->nr_cpus; i++)
 		hosts += snapshot->cpus[i].host != snapshot->cpus[i - 1].host;
 	snprintf(out.text, sizeof(out.text), "%.16s on %u CPU%s",
-		 time_text(snapshot_length(snapshot)).text, (unsigned int)snapshot->nr_cpus,
-		 plural(snapshot->nr_cpus));
+		 measured_lacks(&snapshot->measured, LACK_TIMES)
+			 ? "Some time"
+			 : time_text(snapshot_length(snapshot)).text,
+		 (unsigned int)snapshot->nr_cpus, plural(snapshot->nr_cpus));
 	length = strlen(out.text);
 	if (hosts > 1)
 		snprintf(out.text + length, sizeof(out.text) - length, " of %zu hosts", hosts);
@@ -85,7 +94,8 @@ struct short_text notes_window_text(const struct snapshot *snapshot)
 void notes_print_window(const struct view *view, const struct snapshot *snapshot)
 {
 	if (view->repeats)
-		fprintf(view->out, "%.8s  ", time_of_day_text(snapshot->wall_ns).text);
+		fprintf(view->out, wall_is_known(snapshot->wall_ns) ? "%.8s  " : "%s  ",
+			time_of_day_text(snapshot->wall_ns).text);
 	fputs(notes_window_text(snapshot).text, view->out);
 }
 
@@ -172,7 +182,7 @@ void notes_print_sides(FILE *out, const struct diff *diff)
 			side == SIDE_BEFORE ? "Before:" : "After: ", name,
 			notes_window_text(snapshot).text, date_text(snapshot->wall_ns).text,
 			notes_any_loss(snapshot) ? "" : " Nothing lost.");
-		notes_print_losses(out, "  Lost: ", snapshot);
+		notes_print_losses(out, "  ", snapshot);
 		notes_print_filter(out, "  Only: ", snapshot);
 	}
 	if (diff->scaled)
@@ -180,6 +190,10 @@ void notes_print_sides(FILE *out, const struct diff *diff)
 			diff->scale);
 	else
 		fputs("Totals are compared as they are; --scale compares rates.\n", out);
+	if (diff_lacks_self(diff) &&
+	    (before->measured.runtime & after->measured.runtime & CLASS_BIT(CLASS_WORKQUEUE)))
+		fputs("Work items are compared by their total runtimes, which include sleep.\n",
+		      out);
 	if (before->blame && after->blame && before->blame->min_ns != after->blame->min_ns)
 		fprintf(out, "Blame is of waits from %s before, but from %s after.\n",
 			time_text(before->blame->min_ns).text,

@@ -15,8 +15,8 @@ void notes_print_window(const struct view *view, const struct snapshot *snapshot
 /* A sentence or two, to be freed; NULL if nothing was lost that way. */
 char *notes_loss_text(const struct snapshot *snapshot, enum loss loss);
 
-/* A line for each cause, starting with `prefix`. */
-void notes_print_losses(FILE *out, const char *prefix, const struct snapshot *snapshot);
+/* A line for each cause, and for each thing that the source lacks, after `margin`. */
+void notes_print_losses(FILE *out, const char *margin, const struct snapshot *snapshot);
 
 /* A line, if rows were left out. */
 void notes_print_cut(FILE *out, const char *prefix, const struct page *page);

@@ -1,4 +1,4 @@
-/* The tables of `perf kwork -b` in Linux 6.12, for scripts that were written to read those. */
+/* The tables of `perf kwork` in Linux 6.12, for scripts that were written to read those. */
 #include "util/mem.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -6,9 +6,10 @@
 #include "view/perf_names.h"
 
 #include <inttypes.h>
+#include <string.h>
 
 #define WORK_RULE 128
-#define TOP_RULE 61
+#define TOP_RULE 52
 #define LOAD_WIDTH 30
 
 static double ms(uint64_t ns)
@@ -107,23 +108,29 @@ static void print_loads(FILE *out, const struct snapshot *snapshot)
 	}
 }
 
-static void print_task_row(FILE *out, const struct row *row, uint64_t length)
+/* perf knows a thread's process, and which threads are the kernel's, only with -b. */
+static void print_task_row(const struct view *view, const struct row *row, uint64_t length)
 {
 	autofree char *name = text_escape(row_label(row) ?: "");
+	bool bracketed = row->kernel_thread && !view->of_perf_data;
 
-	fprintf(out, "  %7d  %7d  %6.2f  %13.3f ms  %s%s%s\n", MAX(row->tid, 0), MAX(row->pid, 0),
-		percent_of(row->runtime_ns, length), ms(row->runtime_ns),
-		row->kernel_thread ? "[" : "", name, row->kernel_thread ? "]" : "");
+	fprintf(view->out, "  %7d", MAX(row->tid, 0));
+	if (!view->of_perf_data)
+		fprintf(view->out, "  %7d", MAX(row->pid, 0));
+	fprintf(view->out, "  %6.2f  %13.3f ms  %s%s%s\n", percent_of(row->runtime_ns, length),
+		ms(row->runtime_ns), bracketed ? "[" : "", name, bracketed ? "]" : "");
 }
 
 static void print_top(const struct view *view, const struct page *page)
 {
+	const char *process = view->of_perf_data ? "" : "     SPID";
+
 	print_loads(view->out, page->snapshot);
-	fprintf(view->out, "\n  %7s  %7s  %6s  %16s  %-16s\n ", "PID", "SPID", "%CPU", "RUNTIME",
+	fprintf(view->out, "\n  %7s%s  %6s  %16s  %-16s\n ", "PID", process, "%CPU", "RUNTIME",
 		"COMMAND");
-	print_rule(view->out, TOP_RULE);
+	print_rule(view->out, TOP_RULE + (int)strlen(process));
 	for (size_t i = 0; i < page->shown; i++)
-		print_task_row(view->out, &page->snapshot->rows[i],
+		print_task_row(view, &page->snapshot->rows[i],
 			       page_whole(page, &page->snapshot->rows[i]));
 }
 
@@ -134,7 +141,7 @@ static void print(const struct view *view, const struct page *page)
 	else
 		print_work(view, page);
 	fputc('\n', view->out);
-	notes_print_losses(stderr, "Lost: ", page->snapshot);
+	notes_print_losses(stderr, "", page->snapshot);
 	notes_print_cut(stderr, "Left out: ", page);
 }
 

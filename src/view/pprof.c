@@ -241,7 +241,7 @@ static void print(const struct view *view, const struct page *page)
 	encode(&encoder, page->snapshot);
 	packed = mem_alloc(pprof__profile__get_packed_size(&encoder.message), 1);
 	write_gzip(view->out, packed, pprof__profile__pack(&encoder.message, packed));
-	notes_print_losses(stderr, "Lost: ", page->snapshot);
+	notes_print_losses(stderr, "", page->snapshot);
 	for (size_t i = 0; i < encoder.message.n_string_table; i++)
 		free(encoder.message.string_table[i]);
 	free(encoder.message.string_table);

@@ -33,10 +33,10 @@ static void print_csv_single(const struct view *view, const struct single *singl
 				      blame,	 chain };
 
 	fprintf(view->out, "%" PRIu64 ",%" PRIu64 ",%s,", single->start_ns, single->end_ns,
-		fine_date_text(single->wall_ns).text);
+		wall_is_known(single->wall_ns) ? fine_date_text(single->wall_ns).text : "");
 	print_number(view->out, row->cpu != ROW_ABSENT, row->cpu);
 	print_number(view->out, single_is_run(single), single->end_ns - single->start_ns);
-	print_number(view->out, single_is_run(single), single->self_ns);
+	print_number(view->out, single_has_self(single), single->self_ns);
 	print_number(view->out, single->has_latency, single->latency_ns);
 	print_number(view->out, row->id != ROW_ABSENT, row->id);
 	print_number(view->out, row->pid != ROW_ABSENT, row->pid);

@@ -77,6 +77,6 @@ void singles_print_summary(const struct view *view, FILE *out, const struct snap
 	if (min_ns)
 		fprintf(out, " of %s or more", time_text(min_ns).text);
 	fputs(notes_any_loss(snapshot) ? ".\n" : ". Nothing lost.\n", out);
-	notes_print_losses(out, "Lost: ", snapshot);
+	notes_print_losses(out, "", snapshot);
 	notes_print_filter(out, "Only: ", snapshot);
 }

@@ -6,19 +6,28 @@
 #include "view/grid.h"
 #include "view/notes.h"
 
+/* `timed` are the classes of work whose CPU time is known. */
+static const char *subject_of(const struct snapshot *snapshot, unsigned int timed)
+{
+	if (timed != (snapshot->measured.runtime & CLASSES_WORK))
+		return "Interrupts";
+	return timed == CLASSES_WORK ? "Kernel work" : "These classes";
+}
+
 static void print_headline(const struct view *view, const struct page *page)
 {
 	const struct snapshot *snapshot = page->snapshot;
 	uint64_t cpu_time = snapshot_cpu_time(snapshot);
+	bool switches = !measured_lacks(&snapshot->measured, LACK_SWITCHES);
+	unsigned int timed = snapshot->measured.runtime & CLASSES_WORK &
+			     (switches ? ~0U : ~CLASS_BIT(CLASS_WORKQUEUE));
 
 	notes_print_window(view, snapshot);
-	if (view->report == REPORT_TOP)
+	if (view->report == REPORT_TOP && switches)
 		fprintf(view->out, ", %.1f%% busy.",
 			percent_of(cpu_time - snapshot_part(snapshot, PART_IDLE), cpu_time));
-	else if (view->report == REPORT_RUNTIME && (snapshot->measured.runtime & CLASSES_WORK))
-		fprintf(view->out, ". %s took %.1f%% of CPU time.",
-			(~snapshot->measured.runtime & CLASSES_WORK) ? "These classes"
-								     : "Kernel work",
+	else if (view->report == REPORT_RUNTIME && timed)
+		fprintf(view->out, ". %s took %.1f%% of CPU time.", subject_of(snapshot, timed),
 			percent_of(page->work_ns, cpu_time));
 	else if (view->report == REPORT_LATENCY)
 		fprintf(view->out, ". %s wait%s, %s in all.", count_text(page->all.count).text,
@@ -72,7 +81,7 @@ static void print(const struct view *view, const struct page *page)
 	if (view->pages)
 		fputc('\n', view->out);
 	print_headline(view, page);
-	notes_print_losses(view->out, "Lost: ", page->snapshot);
+	notes_print_losses(view->out, "", page->snapshot);
 	notes_print_filter(view->out, "Only: ", page->snapshot);
 	if (view->report == REPORT_TOP)
 		cpu_bars_print(view, page->snapshot);

@@ -157,6 +157,10 @@ int view_print(struct view *view, struct snapshot *snapshot)
 	autofree char *why_empty = NULL;
 	int err;
 
+	if (measured_lacks(&snapshot->measured, LACK_CHAINS)) {
+		view->profile.spec.children = false;
+		view->profile.chains.layout = CHAIN_NONE;
+	}
 	if (view->format->prepare)
 		view->format->prepare(view, snapshot);
 	snapshot_coalesce(snapshot);

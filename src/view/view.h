@@ -68,6 +68,7 @@ struct view {
 	bool repeats; /* there is a page for each interval */
 	bool colour;
 	bool of_files;
+	bool of_perf_data;
 	bool several_hosts;
 	FILE *out;
 	unsigned int pages; /* printed so far */

@@ -181,11 +181,11 @@ everything() {
 	gzip <empty >packed
 	refused 1 'packed is empty' kwork top -i packed
 	refused 1 'absent cannot be opened: No such file' kwork top -i absent
-	refused 1 'cannot be read: Is a directory' kwork top -i .
+	refused 1 'is a directory, and not one' kwork top -i .
 	for file in "$KWORK" /dev/zero <(echo '{"a": 1}') <(seq 9 | gzip); do
 		refused 1 'is not a kwork recording' kwork top -i "$file"
 	done
-	refused 1 'is a perf.data' kwork top -i <(printf 'PERFILE2\0\0')
+	refused 1 'is a perf.data that is cut off' kwork top -i <(printf 'PERFILE2\0\0')
 	refused 1 'gzip inside gzip' kwork top -i <(gzip <"$GUEST")
 	refused 1 'jq -c' kwork top -i <(zcat "$GUEST" | jq .)
 	refused 1 'format version 2.*newer kwork' kwork top -i <(edited '.schema = 2')

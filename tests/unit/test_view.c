@@ -32,6 +32,7 @@ static struct snapshot *sample(unsigned int classes)
 	snapshot->host = names_add(&snapshot->names, "db1");
 	snapshot->start_ns = 5000 * MS;
 	snapshot->end_ns = 7000 * MS;
+	snapshot->wall_ns = 1769817600000 * MS;
 	snapshot->measured.runtime = classes;
 	*snapshot_cpu(snapshot, NULL, 1) =
 		(struct cpu_time){ .cpu = 1, .parts = { 0, 0, 0, 2000 * MS } };

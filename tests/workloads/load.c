@@ -35,6 +35,7 @@ static const struct {
 	{ "two-parts", 2, "MS MS: spin in one function, then in another", load_two_parts },
 	{ "fault-paths", 2, "BITS US: fault once on each of 2^BITS paths, US apart",
 	  load_fault_paths },
+	{ "fault-rounds", 2, "BITS N: fault N times, on those paths in turn", load_fault_rounds },
 	{ "recurse", 2, "DEPTH MS: spin that deep", load_recurse },
 	{ "clock", 1, "MS: read the clock, in the vDSO", load_clock },
 	{ "library", 2, "FILES MS: open each of A:B:..., spin in it and close it", load_library },

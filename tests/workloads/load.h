@@ -39,6 +39,7 @@ void load_yielders(char **arguments);
 void load_shares(char **arguments);
 void load_two_parts(char **arguments);
 void load_fault_paths(char **arguments);
+void load_fault_rounds(char **arguments);
 void load_recurse(char **arguments);
 void load_clock(char **arguments);
 void load_library(char **arguments);

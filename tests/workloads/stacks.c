@@ -114,14 +114,14 @@ kept static void descend(char *page, long path, long bits)
 }
 
 /* Prints its own faults and CPU time, as JSON. */
-void load_fault_paths(char **arguments)
+static inline __attribute__((always_inline)) void fault_paths(long bits, long faults, long apart_us)
 {
-	long bits = argument(arguments, 0), size = getpagesize();
+	long size = getpagesize();
 	char *page = mmap(NULL, size, PROT_READ | PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
 	struct rusage used;
 
-	for (long path = 0; path < 1L << bits; path++) {
-		uint64_t until = now_ns() + argument(arguments, 1) * 1000;
+	for (long path = 0; path < faults; path++) {
+		uint64_t until = now_ns() + apart_us * 1000;
 
 		descend(page, path, bits);
 		must(madvise(page, size, MADV_DONTNEED));
@@ -130,6 +130,16 @@ void load_fault_paths(char **arguments)
 	}
 	must(getrusage(RUSAGE_SELF, &used));
 	printf("{\"faults\":%ld,\"cpu_ns\":%lu}\n", used.ru_minflt + used.ru_majflt, cpu_time_ns());
+}
+
+void load_fault_paths(char **arguments)
+{
+	fault_paths(argument(arguments, 0), 1L << argument(arguments, 0), argument(arguments, 1));
+}
+
+void load_fault_rounds(char **arguments)
+{
+	fault_paths(argument(arguments, 0), argument(arguments, 1), 0);
 }
 
 kept static void recurse(long depth, uint64_t end)

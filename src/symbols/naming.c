@@ -1,4 +1,4 @@
-#include "live/naming.h"
+#include "symbols/naming.h"
 
 #include "symbols/resolve.h"
 #include "util/mem.h"
@@ -85,24 +85,27 @@ static void add_stack(struct profile *into, const struct profile *raw, struct st
 	counts_add(profile_add_stack(into, &stack), stack.counts, into->events.count);
 }
 
-void naming_finish(struct snapshot *snapshot, const struct sampling *sampling)
+void naming_finish(struct snapshot *snapshot, const struct sampling *sampling,
+		   const struct preparer *preparer)
 {
 	struct resolve_options options = { sampling->keys & STACK_SRCLINE, sampling->debuginfod };
 	struct profile *raw = snapshot->profile, *profile = profile_like(raw);
 	autofree struct query *queries = mem_alloc(raw->nr_frames, sizeof(*queries));
 	autofree struct named *named = mem_alloc(raw->nr_frames, sizeof(*named));
 
-	for (size_t i = 0; i < raw->nr_frames; i++)
-		queries[i] = (struct query){ .object = raw->frames[i]->unnamed,
-					     .offset = raw->frames[i]->offset };
+	for (size_t i = 0; i < raw->nr_frames; i++) {
+		struct frame frame = preparer ? preparer->prepare(raw->frames[i], preparer->context)
+					      : *raw->frames[i];
+
+		queries[i] = (struct query){ .object = frame.unnamed, .offset = frame.offset };
+		if (!frame.unnamed)
+			named[i] = (struct named){ .index = profile_add_frame(profile, &frame),
+						   .may_be_root = true };
+	}
 	snapshot->lost[LOSS_FILES] += symbols_resolve(queries, raw->nr_frames, options);
 	for (size_t i = 0; i < raw->nr_frames; i++) {
 		if (queries[i].object)
 			named[i] = add_user_frame(profile, &queries[i]);
-		else
-			named[i] =
-				(struct named){ .index = profile_add_frame(profile, raw->frames[i]),
-						.may_be_root = true };
 	}
 	for (size_t i = 0; i < raw->nr_stacks; i++)
 		add_stack(profile, raw, *raw->stacks[i], named);

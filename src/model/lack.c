@@ -1,0 +1,63 @@
+#include "model/lack.h"
+
+#include "model/snapshot.h"
+
+#define TASKS CLASS_BIT(CLASS_TASK)
+#define WORK_ITEMS CLASS_BIT(CLASS_WORKQUEUE)
+
+const char *const lack_keys[] = { "switches", "wakeups",  "irqs",	 "softirqs",
+				  "vectors",  "queueing", "other_tasks", "other_cpus",
+				  "chains",   "times",	  "build_ids",	 NULL };
+
+static const struct {
+	const char *text;
+	unsigned int runtime; /* the classes on which it bears */
+	unsigned int latency;
+	bool blame;
+	bool profile;
+} kinds[LACKS] = {
+	[LACK_SWITCHES] = { "The file has no sched events, so task time, idle time and the self time of "
+			    "work items are not known. `perf kwork -k irq,softirq,workqueue,sched "
+			    "record' has them.",
+			    .runtime = WORK_ITEMS | TASKS },
+	[LACK_WAKEUPS] = { "The file has no wakeups, so only the waits of preempted tasks count. "
+			   "`perf sched record' has all waits.",
+			   .latency = TASKS },
+	[LACK_IRQS] = { "The file has no IRQ events, so IRQs count as what they interrupted.",
+			.runtime = CLASSES_ALL, .blame = true },
+	[LACK_SOFTIRQS] = { "The file has no softirq events, so softirqs count as what they "
+			    "interrupted.",
+			    .runtime = WORK_ITEMS | TASKS, .blame = true },
+	[LACK_VECTORS] = { "The file has no irq_vectors events, so the timer and IPIs count as what "
+			   "they interrupted.",
+			   .runtime = CLASSES_ALL, .blame = true },
+	[LACK_QUEUEING] = { "Work latency starts at activation, which leaves out any wait for "
+			    "max_active, and queues have no names: the file has no "
+			    "workqueue_queue_work events.",
+			    .latency = WORK_ITEMS },
+	[LACK_OTHER_TASKS] = { "The file was recorded without -a, so it has only what ran in or "
+			       "interrupted the chosen tasks.",
+			       .runtime = CLASSES_ALL, .latency = CLASSES_ALL },
+	[LACK_OTHER_CPUS] = { "The file has some CPUs only, so a wait that began or ended on another "
+			      "is missing or too long.",
+			      .latency = WORK_ITEMS | TASKS },
+	[LACK_CHAINS] = { "The file has no call chains; `perf record -g' has them.",
+			  .profile = true },
+	[LACK_TIMES] = { "The samples have no times, so their window is not known; `perf record -T' "
+			 "has them.",
+			 .profile = true },
+	[LACK_BUILD_IDS] = { "The file has no build id for some of the code, so its symbols could not "
+			     "be checked in full. `perf record --buildid-mmap' keeps every id.",
+			     .runtime = WORK_ITEMS, .latency = WORK_ITEMS, .profile = true },
+};
+
+const char *lack_text(const struct snapshot *snapshot, enum lack lack)
+{
+	const struct measured *measured = &snapshot->measured;
+	bool bears = (measured->runtime & kinds[lack].runtime) ||
+		     (measured->latency & kinds[lack].latency) ||
+		     (snapshot->blame && kinds[lack].blame) ||
+		     (snapshot->profile && kinds[lack].profile);
+
+	return bears && measured_lacks(measured, lack) ? kinds[lack].text : NULL;
+}

@@ -1,0 +1,76 @@
+/* A cursor over bytes from a file. Every read passes through its one bounds check. */
+#pragma once
+
+#include <stdbool.h>
+#include <stdint.h>
+#include <string.h>
+
+/* A read past the end gives zeros or NULL, as do all after it, so check `overrun` at the end. */
+struct bytes {
+	const uint8_t *at;
+	size_t left;
+	bool overrun;
+};
+
+static inline struct bytes bytes_of(const void *start, size_t size)
+{
+	return (struct bytes){ start, size, false };
+}
+
+static inline const uint8_t *bytes_take(struct bytes *bytes, uint64_t size)
+{
+	const uint8_t *start = bytes->at;
+
+	if (size > bytes->left || !start) {
+		*bytes = (struct bytes){ .overrun = true };
+		return NULL;
+	}
+	bytes->at += size;
+	bytes->left -= size;
+	return start;
+}
+
+/* For a count that the file gives, and that may be large enough to wrap. */
+static inline const uint8_t *bytes_take_array(struct bytes *bytes, uint64_t count, size_t size)
+{
+	return bytes_take(bytes, count > bytes->left ? UINT64_MAX : count * size);
+}
+
+static inline struct bytes bytes_part(struct bytes *bytes, uint64_t size)
+{
+	const uint8_t *start = bytes_take(bytes, size);
+
+	return (struct bytes){ start, start ? size : 0, !start };
+}
+
+static inline void bytes_copy(struct bytes *bytes, void *to, size_t size)
+{
+	const uint8_t *from = bytes_take(bytes, size);
+
+	if (from)
+		memcpy(to, from, size);
+}
+
+static inline uint64_t bytes_u64(struct bytes *bytes)
+{
+	uint64_t value = 0;
+
+	bytes_copy(bytes, &value, sizeof(value));
+	return value;
+}
+
+static inline uint32_t bytes_u32(struct bytes *bytes)
+{
+	uint32_t value = 0;
+
+	bytes_copy(bytes, &value, sizeof(value));
+	return value;
+}
+
+/* Text that ends in a NUL. Without one it is empty. */
+static inline const char *bytes_text(struct bytes *bytes)
+{
+	size_t length = bytes->at ? strnlen((const char *)bytes->at, bytes->left) : 0;
+
+	return (const char *)bytes_take(bytes, length + 1) ?: "";
+}

@@ -1,0 +1,88 @@
+#include "perfdata/contents.h"
+
+#include "model/narrow.h"
+#include "perfdata/profiler.h"
+
+#include <stdio.h>
+
+static void name_event(const struct header *header, struct attr *attr)
+{
+	const struct perf_event_attr *perf = &attr->perf;
+	const struct tracepoint *point = tracepoints_find(&header->tracepoints, perf->config);
+	const struct generic_event *known = generic_events;
+
+	while (known->name &&
+	       (known->type != perf->type || known->config != (uint32_t)perf->config))
+		known++;
+	if (known->name)
+		snprintf(attr->name, sizeof(attr->name), "%s%s", known->name,
+			 perf->exclude_kernel ? ":u" : "");
+	else if (point && perf->type == PERF_TYPE_TRACEPOINT)
+		snprintf(attr->name, sizeof(attr->name), "%s:%s", point->system, point->name);
+	else
+		snprintf(attr->name, sizeof(attr->name), "type%u:0x%llx", perf->type, perf->config);
+}
+
+/* Where everything is wanted, the tracepoints of a trace are not a profile as well. */
+bool contents_pick_columns(struct header *header, const struct measured *held,
+			   const struct request *request)
+{
+	bool is_trace = request->anything && (held->runtime | held->latency);
+	size_t columns = 0;
+
+	for (size_t i = 0; request->sampling.wanted && i < header->attrs.count; i++) {
+		struct attr *attr = header->attrs.at[i];
+
+		if (attr_is_dummy(attr) || (is_trace && attr->perf.type == PERF_TYPE_TRACEPOINT))
+			continue;
+		attr->column = ++columns;
+		if (!*attr->name)
+			name_event(header, attr);
+	}
+	return columns;
+}
+
+bool contents_lack_formats(const struct header *header)
+{
+	for (size_t i = 0; header->ends_early && !header->tracepoints.at && i < header->attrs.count;
+	     i++) {
+		if (header->attrs.at[i]->perf.type == PERF_TYPE_TRACEPOINT)
+			return true;
+	}
+	return false;
+}
+
+static const char *profile_obstacle(const struct header *header, const struct request *request)
+{
+	unsigned int missing = narrow_stack_keys(request) & ~profiler_keys(&header->attrs);
+
+	if (missing & STACK_CPU)
+		return "has no CPU for its samples; `perf record --sample-cpu' keeps that";
+	if (missing & STACK_CGROUP)
+		return "has no cgroup for its samples; `perf record --all-cgroups' keeps that";
+	return missing ? "does not say what its samples interrupted; `kwork record --profile' keeps that"
+		       : NULL;
+}
+
+const char *contents_obstacle(const struct header *header, const struct measured *held,
+			      const struct request *request)
+{
+	unsigned int classes = request->singles ?: request->runtime ?: request->latency;
+
+	if (request->sampling.wanted && !request->anything)
+		return profile_obstacle(header, request);
+	if (contents_lack_formats(header))
+		return "ends before the formats of its tracepoints, which perf writes last. Open it as "
+		       "root on the machine that recorded it, before that reboots";
+	if (request->anything ||
+	    (classes & (request->singles || request->runtime ? held->runtime : held->latency)))
+		return NULL;
+	if (header->of_some_tasks && header->tracepoints.at)
+		return "has the events of some tasks only, and this takes those of all; record with -a";
+	if (!(held->runtime | held->latency))
+		return "has no irq, softirq, workqueue or sched events; `kwork profile' shows its "
+		       "samples, and `perf kwork record' and `perf sched record' keep those";
+	return classes == CLASS_BIT(CLASS_TASK)
+		       ? "has no sched events; `perf sched record' keeps them"
+		       : "has no events of the chosen classes; `perf kwork record' keeps them";
+}

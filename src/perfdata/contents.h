@@ -1,0 +1,15 @@
+/* What a perf.data's events can answer, and what to tell someone who asks for more. */
+#pragma once
+
+#include "perfdata/header.h"
+
+/* Names the events that have no name. Gives a column to each that a profile is to have. */
+bool contents_pick_columns(struct header *header, const struct measured *held,
+			   const struct request *request);
+
+/* Whether it has tracepoints, and was cut off before their formats. */
+bool contents_lack_formats(const struct header *header);
+
+/* What the file lacks and how to get it, to follow its name. NULL if it can answer. */
+const char *contents_obstacle(const struct header *header, const struct measured *held,
+			      const struct request *request);

@@ -1,0 +1,35 @@
+/* What a perf.data says about itself: in its header and features, or in a pipe's first records. */
+#pragma once
+
+#include "perfdata/attrs.h"
+#include "perfdata/tracepoints.h"
+#include "symbols/recorded.h"
+
+#define PIPE_HEADER_BYTES 16
+#define MOST_CPUS 8192
+
+struct header {
+	uint64_t data_offset;
+	uint64_t data_size; /* or STREAM_TO_END */
+	bool ends_early;    /* before its features do */
+	bool is_directory;  /* more records are in data.0 and so on */
+
+	struct attrs attrs;
+	struct tracepoints tracepoints;
+	struct recorded *files;
+	char host[ORIGIN_TEXT_SIZE]; /* each may be empty */
+	char release[ORIGIN_TEXT_SIZE];
+	char arch[ORIGIN_TEXT_SIZE];
+	uint32_t online_cpus;
+	bool cpus[MOST_CPUS]; /* on which events were opened */
+	bool of_some_tasks;
+	uint64_t wall_offset_ns; /* from its clock to the wall clock; or 0 */
+	uint64_t hardware_trace_bytes;
+};
+
+/* For a file that is not in pipe format. Returns what is wrong with it, or NULL. */
+const char *header_read(struct header *header, int fd, uint64_t file_size);
+
+/* For perf's own records. Takes any payload from the stream. */
+void header_take_record(struct header *header, const struct record *record, struct stream *stream);
+void header_release(struct header *header);

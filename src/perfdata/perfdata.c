@@ -1,0 +1,353 @@
+#include "perfdata/perfdata.h"
+
+#include "perfdata/contents.h"
+#include "perfdata/files.h"
+#include "perfdata/profiler.h"
+#include "perfdata/tracer.h"
+
+#include <stdio.h>
+
+#define SINGLES_IN_A_BATCH 1024
+
+/* Such samples were dropped by the user's own filter. */
+#define MISC_LOST_SAMPLES_BPF (1 << 15)
+
+struct perfdata {
+	const struct request *request;
+	struct verdict *verdict;
+	struct header header;
+	struct order order;
+	struct sideband sideband;
+	struct measured held;
+	struct trace *trace;	   /* or NULL */
+	struct profiler *profiler; /* or NULL */
+
+	struct record record; /* the next */
+	uint64_t time;
+	bool has_record;
+	uint64_t newest;
+	uint64_t lost_in_buffers;
+	uint64_t lost_in_all; /* from perf's closing count */
+
+	struct snapshot *window; /* that is being filled; NULL after the last */
+	uint64_t span_start;
+	uint64_t span_stop;
+	uint64_t cut_at;
+
+	struct snapshot *finished; /* to hand over, after the singles */
+	struct singles *singles;
+	size_t singles_given;
+};
+
+/* perf ends a file with a count that has no time, and that takes in what the buffers reported. */
+static void take_loss(struct perfdata *perfdata)
+{
+	const struct record *record = &perfdata->record;
+	struct bytes body = record_body(record);
+	uint64_t first = bytes_u64(&body), *lost = &perfdata->window->lost[LOSS_RECORDS];
+
+	if (record->header.type == PERF_RECORD_LOST) {
+		uint64_t count = bytes_u64(&body);
+
+		*lost += count;
+		perfdata->lost_in_buffers += count;
+		if (perfdata->trace)
+			tracer_gap(perfdata->trace, attrs_cpu(&perfdata->header.attrs, record),
+				   perfdata->time);
+	} else if (!(record->header.misc & MISC_LOST_SAMPLES_BPF)) {
+		*(perfdata->time ? lost : &perfdata->lost_in_all) += first;
+	}
+}
+
+static void take_sample(struct perfdata *perfdata)
+{
+	struct snapshot *window = perfdata->window;
+	bool in_span =
+		window->start_ns >= perfdata->span_start && window->start_ns < perfdata->span_stop;
+	struct attrs *attrs = &perfdata->header.attrs;
+	const struct attr *attr;
+	struct sample sample;
+
+	if (!attrs_read_sample(attrs, &perfdata->record, &sample)) {
+		window->lost[LOSS_BAD_RECORDS]++;
+		return;
+	}
+	if (perfdata->trace && sample.attr->tracepoint)
+		tracer_add(perfdata->trace, &sample);
+	if (!perfdata->profiler || !sample.attr->column)
+		return;
+	if (!sample.counts.left && in_span)
+		profiler_add(perfdata->profiler, &sample, sample.attr, window->lost);
+	while ((attr = sample_next_count(attrs, &sample))) {
+		if (in_span)
+			profiler_add(perfdata->profiler, &sample, attr, window->lost);
+	}
+}
+
+static void take_sideband(struct perfdata *perfdata)
+{
+	const struct thread *thread;
+	enum thread_change change =
+		sideband_apply(&perfdata->sideband, &perfdata->record, perfdata->time, &thread);
+
+	if (change && perfdata->trace)
+		tracer_change(perfdata->trace, thread, change, perfdata->time);
+}
+
+static void take_record(struct perfdata *perfdata)
+{
+	uint32_t type = perfdata->record.header.type;
+
+	if (type == PERF_RECORD_SAMPLE)
+		take_sample(perfdata);
+	else if (type == PERF_RECORD_LOST || type == PERF_RECORD_LOST_SAMPLES)
+		take_loss(perfdata);
+	else if (type == PERF_RECORD_THROTTLE)
+		perfdata->window->lost[LOSS_THROTTLED]++;
+	else
+		take_sideband(perfdata);
+	perfdata->newest = MAX(perfdata->newest, perfdata->time);
+	perfdata->has_record = order_next(&perfdata->order, &perfdata->record, &perfdata->time);
+}
+
+static void judge(struct perfdata *perfdata)
+{
+	int error = order_error(&perfdata->order);
+
+	perfdata->verdict->ends_early = order_ends_early(&perfdata->order);
+	if (error && !perfdata->verdict->problem)
+		perfdata->verdict->problem = mem_format("cannot be read: %s", strerror(error));
+}
+
+static const char *why_no_samples(const struct perfdata *perfdata)
+{
+	if (perfdata->header.hardware_trace_bytes)
+		return "has only a hardware trace, which kwork does not decode; `perf inject --itrace' "
+		       "makes samples of it";
+	return perfdata->verdict->ends_early
+		       ? "ends early, before its first sample: it was cut off, or is still being written"
+		       : "is a perf.data with no samples";
+}
+
+static void begin_window(struct perfdata *perfdata, struct snapshot *window, uint64_t start_ns)
+{
+	const struct header *header = &perfdata->header;
+
+	window->host = names_add(&window->names, *header->host ? header->host : ROW_UNKNOWN);
+	window->start_ns = start_ns;
+	window->wall_ns = start_ns + header->wall_offset_ns;
+}
+
+/* By then a pipe has said what a file has in its header. */
+static void read_to_first_sample(struct perfdata *perfdata)
+{
+	struct header *header = &perfdata->header;
+
+	perfdata->has_record = order_next(&perfdata->order, &perfdata->record, &perfdata->time);
+	while (perfdata->has_record && perfdata->record.header.type != PERF_RECORD_SAMPLE)
+		take_record(perfdata);
+	if (!perfdata->has_record) {
+		judge(perfdata);
+		perfdata->verdict->problem =
+			perfdata->verdict->problem ?: mem_strdup(why_no_samples(perfdata));
+		return;
+	}
+	perfdata->sideband.kernel.release = *header->release ? header->release : NULL;
+	if (contents_lack_formats(header) && kernel_is_running(&perfdata->sideband.kernel))
+		tracepoints_read_running(&header->tracepoints);
+	perfdata->held = tracer_pick_events(header);
+	perfdata->held.lacks |= perfdata->time ? 0 : LACK_BIT(LACK_TIMES);
+	/* The ledger takes a time of 0 for none, and a wait's stamp takes 1 for running. */
+	begin_window(perfdata, perfdata->window, MAX(perfdata->time, 2));
+}
+
+struct perfdata *perfdata_open(const char *path, int fd, struct bytes taken,
+			       const struct request *request, struct progress *progress,
+			       struct verdict *verdict)
+{
+	struct perfdata *perfdata = mem_alloc(1, sizeof(*perfdata));
+
+	perfdata->request = request;
+	perfdata->verdict = verdict;
+	perfdata->window = snapshot_new();
+	perfdata->header.files = &perfdata->sideband.files;
+	perfdata->order = (struct order){ .header = &perfdata->header, .progress = progress };
+	sideband_init(&perfdata->sideband, &request->symbols);
+	verdict->problem = files_open(&perfdata->order, path, fd, taken);
+	if (verdict->problem)
+		return perfdata;
+	order_begin(&perfdata->order);
+	read_to_first_sample(perfdata);
+	return perfdata;
+}
+
+void perfdata_origin(const struct perfdata *perfdata, struct origin *origin)
+{
+	const struct header *header = &perfdata->header;
+
+	*origin = (struct origin){ .cpus = MIN(header->online_cpus, MOST_CPUS),
+				   .wall_ns = perfdata->window->wall_ns,
+				   .measured = perfdata->held,
+				   .from_perf = true,
+				   .whole_run = header->of_some_tasks && header->attrs.count &&
+						header->attrs.at[0]->perf.enable_on_exec };
+	snprintf(origin->host, sizeof(origin->host), "%s", perfdata->window->host);
+	snprintf(origin->kernel, sizeof(origin->kernel), "%s", header->release);
+}
+
+/* A stretch with no records is one window, however many intervals it lasts. */
+static void plan_cut(struct perfdata *perfdata)
+{
+	const struct request *request = perfdata->request;
+	uint64_t length = request->interval_ns ?: request->each_window ? USUAL_INTERVAL_NS : 0;
+	uint64_t start = perfdata->window->start_ns;
+	uint64_t empty_ns = MAX(perfdata->time, start) - start;
+
+	if (start < perfdata->span_start)
+		perfdata->cut_at = perfdata->span_start;
+	else if (start >= perfdata->span_stop)
+		perfdata->cut_at = UINT64_MAX;
+	else if (length)
+		perfdata->cut_at =
+			MIN(start + MAX(empty_ns / length, 1) * length, perfdata->span_stop);
+	else
+		perfdata->cut_at = perfdata->span_stop;
+}
+
+void perfdata_start(struct perfdata *perfdata, const struct span *span)
+{
+	const struct request *request = perfdata->request;
+	struct snapshot *window = perfdata->window;
+	struct header *header = &perfdata->header;
+	bool sampled = contents_pick_columns(header, &perfdata->held, request);
+	const char *obstacle = contents_obstacle(header, &perfdata->held, request);
+
+	if (obstacle) {
+		perfdata->verdict->problem = mem_strdup(obstacle);
+		return;
+	}
+	span_on_clock(span, (struct instant){ window->start_ns, window->wall_ns },
+		      &perfdata->span_start, &perfdata->span_stop);
+	plan_cut(perfdata);
+	if (sampled)
+		perfdata->profiler = profiler_new(&header->attrs, &perfdata->sideband, request);
+	if ((request->runtime | request->latency) &&
+	    (perfdata->held.runtime | perfdata->held.latency))
+		perfdata->trace =
+			tracer_new(header, &perfdata->held, &perfdata->sideband, request, window);
+}
+
+/* Events that follow a task from CPU to CPU name none. */
+static void add_cpus(const struct perfdata *perfdata, struct snapshot *window)
+{
+	const struct header *header = &perfdata->header;
+	bool any = memchr(header->cpus, true, MOST_CPUS);
+
+	for (int cpu = 0; cpu < MOST_CPUS; cpu++) {
+		if (any ? header->cpus[cpu] : (unsigned int)cpu < header->online_cpus)
+			snapshot_cpu(window, NULL, cpu);
+	}
+}
+
+static void take_singles(struct perfdata *perfdata, size_t least)
+{
+	if (perfdata->trace)
+		perfdata->singles = tracer_take_singles(perfdata->trace, least);
+}
+
+static void cut(struct perfdata *perfdata, uint64_t end_ns)
+{
+	struct snapshot *window = perfdata->window, *next = snapshot_new();
+
+	window->end_ns = end_ns;
+	begin_window(perfdata, next, end_ns);
+	take_singles(perfdata, 1);
+	if (perfdata->trace)
+		tracer_cut(perfdata->trace, next);
+	else
+		add_cpus(perfdata, window);
+	if (perfdata->profiler)
+		profiler_cut(perfdata->profiler, window);
+	window->measured.lacks |= perfdata->held.lacks & LACK_BIT(LACK_TIMES);
+	window->measured.lacks |= perfdata->sideband.files.unchecked << LACK_BUILD_IDS;
+	window->lost[LOSS_HARDWARE_TRACE] = perfdata->header.hardware_trace_bytes;
+	perfdata->header.hardware_trace_bytes = 0;
+	perfdata->finished = window;
+	perfdata->window = next;
+	plan_cut(perfdata);
+}
+
+static void finish(struct perfdata *perfdata)
+{
+	snapshot_free(perfdata->window);
+	perfdata->window = NULL;
+	order_count_rest(&perfdata->order);
+	judge(perfdata);
+}
+
+/* Until there is something to hand over. */
+static void read_on(struct perfdata *perfdata)
+{
+	struct snapshot *window = perfdata->window;
+
+	while (perfdata->has_record && perfdata->time < perfdata->cut_at && !perfdata->singles) {
+		take_record(perfdata);
+		take_singles(perfdata, SINGLES_IN_A_BATCH);
+	}
+	if (perfdata->singles)
+		return;
+	if (perfdata->has_record) {
+		cut(perfdata, perfdata->cut_at);
+	} else {
+		window->lost[LOSS_RECORDS] += perfdata->lost_in_all -
+					      MIN(perfdata->lost_in_all, perfdata->lost_in_buffers);
+		cut(perfdata, MAX(perfdata->newest, window->start_ns) + 1);
+	}
+	if (!perfdata->has_record || window->end_ns == perfdata->span_stop)
+		finish(perfdata);
+}
+
+static bool give_single(struct perfdata *perfdata, struct single *single)
+{
+	struct singles *singles = perfdata->singles;
+
+	if (singles && perfdata->singles_given < singles->count) {
+		*single = singles->at[perfdata->singles_given];
+		singles->at[perfdata->singles_given++] = (struct single){ 0 };
+		return true;
+	}
+	singles_free(singles);
+	perfdata->singles = NULL;
+	perfdata->singles_given = 0;
+	return false;
+}
+
+bool perfdata_next(struct perfdata *perfdata, struct snapshot **window, struct single *single)
+{
+	while (!give_single(perfdata, single)) {
+		if (perfdata->finished) {
+			*window = perfdata->finished;
+			perfdata->finished = NULL;
+			break;
+		}
+		if (!perfdata->window || perfdata->verdict->problem)
+			return false;
+		read_on(perfdata);
+	}
+	return true;
+}
+
+void perfdata_close(struct perfdata *perfdata)
+{
+	if (!perfdata)
+		return;
+	profiler_free(perfdata->profiler);
+	tracer_free(perfdata->trace);
+	singles_free(perfdata->singles);
+	snapshot_free(perfdata->finished);
+	snapshot_free(perfdata->window);
+	order_release(&perfdata->order);
+	header_release(&perfdata->header);
+	sideband_release(&perfdata->sideband);
+	free(perfdata);
+}

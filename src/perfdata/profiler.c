@@ -1,0 +1,276 @@
+#include "perfdata/profiler.h"
+
+#include "model/narrow.h"
+#include "perfdata/chain.h"
+#include "symbols/naming.h"
+#include "util/crew.h"
+#include "util/pool.h"
+
+#include <stdio.h>
+
+#define BATCH_SAMPLES 1024
+#define BATCH_ADDRESS_BYTES (256 << 10)
+#define MEMO_BITS 12
+
+struct tagged {
+	struct stack keys;
+	struct chain chain;
+	uint64_t period;
+	size_t event;
+};
+
+struct batch {
+	size_t count;
+	size_t address_bytes;
+	size_t nr_layouts;
+	struct tagged samples[BATCH_SAMPLES];
+	struct layout *layouts[2 * BATCH_SAMPLES];
+	uint8_t addresses[BATCH_ADDRESS_BYTES];
+};
+
+/* One thread's. */
+struct counter {
+	struct profile *profile;
+	struct memo {
+		struct place place;
+		uint32_t frame; /* 1 + its index */
+	} memos[1 << MEMO_BITS];
+};
+
+struct profiler {
+	struct sideband *sideband;
+	const struct sampling *sampling;
+	struct profile model;
+	bool lacks_chains;
+	struct batch *batch; /* that is being filled; or NULL */
+	uint64_t batches;
+	struct crew *crew;
+	struct counter **counters; /* NULL for a thread that has counted nothing */
+	size_t nr_counters;
+	struct snapshot *window; /* while it is being named */
+};
+
+static uint32_t frame_at(struct counter *counter, struct place place)
+{
+	uint64_t hash = ((uintptr_t)place.object ^ place.offset) * 0x9e3779b97f4a7c15ULL;
+	struct memo *memo = &counter->memos[hash >> (64 - MEMO_BITS)];
+
+	if (!memo->frame || memo->place.object != place.object ||
+	    memo->place.offset != place.offset) {
+		struct frame frame = place_frame(place);
+
+		*memo = (struct memo){ place, 1 + profile_add_frame(counter->profile, &frame) };
+	}
+	return memo->frame - 1;
+}
+
+static void count_sample(struct counter *counter, const struct tagged *sample)
+{
+	struct place places[CHAIN_MOST_PLACES];
+	uint32_t frames[CHAIN_MOST_PLACES];
+	struct stack stack = sample->keys;
+
+	stack.depth = chain_places(&sample->chain, places);
+	stack.frames = frames;
+	for (size_t i = 0; i < stack.depth; i++)
+		frames[i] = frame_at(counter, places[i]);
+	counts_add(&profile_add_stack(counter->profile, &stack)[sample->event],
+		   &(struct count){ 1, sample->period }, 1);
+}
+
+static void count_batch(void *job, size_t member, void *context)
+{
+	struct profiler *profiler = context;
+	struct counter **counter = &profiler->counters[member];
+	struct batch *batch = job;
+
+	if (!*counter) {
+		*counter = mem_alloc(1, sizeof(**counter));
+		(*counter)->profile = profile_like(&profiler->model);
+	}
+	for (size_t i = 0; i < batch->count; i++)
+		count_sample(*counter, &batch->samples[i]);
+	for (size_t i = 0; i < batch->nr_layouts; i++)
+		layout_let_go(batch->layouts[i]);
+	free(batch);
+}
+
+static uint64_t common_fields(const struct attrs *attrs)
+{
+	uint64_t fields = UINT64_MAX;
+
+	for (size_t i = 0; i < attrs->count; i++)
+		fields &= attrs->at[i]->column ? attrs->at[i]->perf.sample_type : UINT64_MAX;
+	return fields;
+}
+
+unsigned int profiler_keys(const struct attrs *attrs)
+{
+	uint64_t fields = common_fields(attrs);
+
+	return STACK_SRCLINE | STACK_THREAD | (fields & PERF_SAMPLE_CPU ? STACK_CPU : 0) |
+	       (fields & PERF_SAMPLE_CGROUP ? STACK_CGROUP : 0);
+}
+
+static void add_event(struct profiler *profiler, const struct attrs *attrs, const struct attr *attr)
+{
+	struct events *events = &profiler->model.events;
+	struct event *event = &events->at[events->count++];
+	const struct perf_event_attr *perf = &attr->perf;
+
+	*event = (struct event){ .type = perf->type,
+				 .config = perf->config,
+				 .period = perf->freq ? 0 : perf->sample_period,
+				 .frequency = perf->freq ? perf->sample_freq : 0,
+				 .leader = (attrs->at[attr->leader]->column ?: attr->column) - 1 };
+	memcpy(event->name, attr->name, sizeof(event->name));
+	if (event_is_clock(event) && event->frequency)
+		event->period = NS_PER_S / event->frequency;
+	profiler->lacks_chains &= !(perf->sample_type & PERF_SAMPLE_CALLCHAIN);
+}
+
+struct profiler *profiler_new(const struct attrs *attrs, struct sideband *sideband,
+			      const struct request *request)
+{
+	unsigned int wanted =
+		request->anything ? ~(unsigned int)STACK_SRCLINE : narrow_stack_keys(request);
+	struct profiler *profiler = mem_alloc(1, sizeof(*profiler));
+
+	*profiler =
+		(struct profiler){ .sideband = sideband,
+				   .sampling = &request->sampling,
+				   .model.keys = wanted & profiler_keys(attrs),
+				   .lacks_chains = true,
+				   .counters = mem_alloc(pool_threads(), sizeof(struct counter *)),
+				   .nr_counters = pool_threads() };
+	for (size_t i = 0; i < attrs->count; i++) {
+		if (attrs->at[i]->column && attrs->at[i]->column <= MAX_EVENTS)
+			add_event(profiler, attrs, attrs->at[i]);
+	}
+	profiler->model.chains = request->sampling.chains && !profiler->lacks_chains;
+	profiler->crew = crew_new(profiler->nr_counters, count_batch, profiler);
+	return profiler;
+}
+
+static void send_batch(struct profiler *profiler)
+{
+	if (profiler->batch)
+		crew_give(profiler->crew, profiler->batch);
+	profiler->batch = NULL;
+}
+
+static struct batch *batch_with_room(struct profiler *profiler, size_t address_bytes)
+{
+	struct batch *batch = profiler->batch;
+
+	if (batch && batch->count < BATCH_SAMPLES &&
+	    batch->address_bytes + address_bytes <= BATCH_ADDRESS_BYTES)
+		return batch;
+	send_batch(profiler);
+	batch = profiler->batch = mem_check(malloc(sizeof(*batch)));
+	batch->count = batch->address_bytes = batch->nr_layouts = 0;
+	profiler->batches++;
+	return batch;
+}
+
+static void hold(struct profiler *profiler, struct layout *layout)
+{
+	if (layout->batch == profiler->batches)
+		return;
+	layout->batch = profiler->batches;
+	layout->holders++;
+	profiler->batch->layouts[profiler->batch->nr_layouts++] = layout;
+}
+
+static struct stack keys_of(const struct profiler *profiler, const struct sample *sample,
+			    const struct thread *thread)
+{
+	unsigned int keys = profiler->model.keys;
+	struct stack stack = stack_blank();
+
+	stack.comm = thread->comm;
+	if ((keys & STACK_THREAD) && thread->tid >= 0) {
+		stack.tid = thread->tid;
+		stack.pid = thread->process->pid;
+		stack.start_ns = thread->start_ns;
+		stack.process_start_ns = thread->process->start_ns;
+		stack.exec_id = thread->exec_id;
+	}
+	if (keys & STACK_CPU)
+		stack.cpu = MAX(sample->cpu, ROW_ABSENT);
+	if (keys & STACK_CGROUP)
+		stack.cgroup = sideband_cgroup(profiler->sideband, sample->cgroup);
+	return stack;
+}
+
+void profiler_add(struct profiler *profiler, const struct sample *sample, const struct attr *attr,
+		  uint64_t lost[LOSSES])
+{
+	const struct thread *thread = sideband_thread(profiler->sideband, sample->pid, sample->tid);
+	struct chain chain = chain_of(profiler->sideband, thread, sample, profiler->model.chains);
+	uint64_t fields = sample->attr->perf.sample_type;
+	size_t address_bytes = chain.count * sizeof(uint64_t);
+	struct batch *batch;
+
+	lost[LOSS_MORE_EVENTS] += attr->column > MAX_EVENTS;
+	if (!attr->column || attr->column > MAX_EVENTS)
+		return;
+	lost[LOSS_STACK_DUMPS] += chain.lacks_user && (fields & PERF_SAMPLE_STACK_USER);
+	lost[LOSS_BRANCHES] += (fields & PERF_SAMPLE_BRANCH_STACK) != 0;
+	batch = batch_with_room(profiler, address_bytes);
+	hold(profiler, profiler->sideband->kernel_space.layout);
+	hold(profiler, thread->process->layout);
+	if (address_bytes)
+		chain.addresses = memcpy(batch->addresses + batch->address_bytes, chain.addresses,
+					 address_bytes);
+	batch->address_bytes += address_bytes;
+	batch->samples[batch->count++] = (struct tagged){ keys_of(profiler, sample, thread), chain,
+							  sample->period, attr->column - 1 };
+}
+
+static struct profile *merge_counters(struct profiler *profiler)
+{
+	struct profile *sum = NULL;
+
+	send_batch(profiler);
+	crew_finish(profiler->crew);
+	for (size_t i = 0; i < profiler->nr_counters; i++) {
+		struct counter *counter = profiler->counters[i];
+
+		if (counter && sum) {
+			profile_merge(sum, counter->profile);
+			profile_free(counter->profile);
+		} else if (counter) {
+			sum = counter->profile;
+		}
+		free(counter);
+		profiler->counters[i] = NULL;
+	}
+	return sum ?: profile_like(&profiler->model);
+}
+
+static struct frame prepare(const struct frame *frame, void *context)
+{
+	struct profiler *profiler = context;
+
+	return frame_prepare(profiler->sideband, frame, profiler->window->lost);
+}
+
+void profiler_cut(struct profiler *profiler, struct snapshot *window)
+{
+	profiler->window = window;
+	window->profile = merge_counters(profiler);
+	window->measured.lacks |= profiler->lacks_chains ? LACK_BIT(LACK_CHAINS) : 0;
+	naming_finish(window, profiler->sampling, &(struct preparer){ prepare, profiler });
+	profile_sort(&window->profile);
+}
+
+void profiler_free(struct profiler *profiler)
+{
+	if (!profiler)
+		return;
+	profile_free(merge_counters(profiler));
+	crew_free(profiler->crew);
+	free(profiler->counters);
+	free(profiler);
+}

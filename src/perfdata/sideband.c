@@ -1,0 +1,338 @@
+#include "perfdata/sideband.h"
+
+#include "symbols/records.h"
+#include "util/text.h"
+
+#define EXITS_TO_SWEEP 4096
+#define KERNEL_THREADS_PARENT 2
+
+/* More than any record's fixed part, so that a short one reads as zeros. */
+#define RECORD_PADDING 128
+
+struct cgroup_name {
+	UT_hash_handle hh;
+	uint64_t id;
+	const char *path;
+};
+
+void sideband_init(struct sideband *sideband, const struct symbol_places *places)
+{
+	sideband->kernel_space.pid = KERNEL_PID;
+	sideband->files.places = places;
+	sideband->kernel.recorded = &sideband->files;
+}
+
+void layout_let_go(struct layout *layout)
+{
+	if (layout && !--layout->holders) {
+		free(layout->space.mappings);
+		free(layout);
+	}
+}
+
+static void forget_layout(struct process *process)
+{
+	layout_let_go(process->layout);
+	process->layout = NULL;
+}
+
+struct layout *sideband_layout(struct sideband *sideband, struct process *process)
+{
+	struct space *space;
+	struct layout *layout;
+
+	if (process->layout)
+		return process->layout;
+	space = spaces_get(&sideband->spaces, process->pid);
+	layout = process->layout = mem_alloc(1, sizeof(*layout));
+	layout->holders = 1;
+	layout->space.count = space->count;
+	layout->space.mappings = mem_alloc(space->count, sizeof(*space->mappings));
+	for (size_t i = 0; i < space->count; i++) {
+		layout->space.mappings[i] = space->mappings[i];
+		if (!space->mappings[i].object)
+			layout->jit = spaces_jit(&sideband->spaces, space, process->start_ns);
+	}
+	return layout;
+}
+
+static struct process *find_process(struct sideband *sideband, int pid)
+{
+	struct process *process;
+
+	HASH_FIND_INT(sideband->processes, &pid, process);
+	return pid == KERNEL_PID ? &sideband->kernel_space : process;
+}
+
+static void leave_process(struct sideband *sideband, struct process *process)
+{
+	if (--process->nr_threads)
+		return;
+	forget_layout(process);
+	spaces_drop(&sideband->spaces, process->pid);
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
+	HASH_DEL(sideband->processes, process);
+	free(process);
+}
+
+static struct thread *find_thread(const struct sideband *sideband, int tid)
+{
+	struct thread *thread;
+
+	HASH_FIND_INT(sideband->threads, &tid, thread);
+	return thread;
+}
+
+const struct thread *sideband_find(const struct sideband *sideband, int tid)
+{
+	return find_thread(sideband, tid);
+}
+
+static void join_process(struct sideband *sideband, struct thread *thread, int pid)
+{
+	struct process *process = find_process(sideband, pid);
+
+	if (!process) {
+		process = mem_alloc(1, sizeof(*process));
+		process->pid = pid;
+		HASH_ADD_INT(sideband->processes, pid, process);
+	}
+	process->nr_threads++;
+	if (thread->process)
+		leave_process(sideband, thread->process);
+	thread->process = process;
+}
+
+/* A task that has been reaped has the ids -1, and no mappings. So has the idle task. */
+static struct thread *get_thread(struct sideband *sideband, int pid, int tid)
+{
+	struct thread *thread = find_thread(sideband, tid);
+
+	if (!thread) {
+		autofree char *comm = tid ? mem_format(":%d", tid) : mem_strdup("swapper");
+
+		thread = mem_alloc(1, sizeof(*thread));
+		thread->tid = tid;
+		thread->comm = names_add(&sideband->names, comm);
+		HASH_ADD_INT(sideband->threads, tid, thread);
+	}
+	if (!thread->process || (pid > 0 && thread->process->pid != pid))
+		join_process(sideband, thread, MAX(pid, 0));
+	return thread;
+}
+
+const struct thread *sideband_thread(struct sideband *sideband, int pid, int tid)
+{
+	return get_thread(sideband, pid, tid);
+}
+
+/* Samples go on for a while after the record of an exit. */
+static void sweep(struct sideband *sideband)
+{
+	struct thread *thread, *next;
+
+	HASH_ITER(hh, sideband->threads, thread, next) {
+		if (thread->gone) {
+			leave_process(sideband, thread->process);
+			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
+			HASH_DEL(sideband->threads, thread);
+			free(thread);
+		} else {
+			thread->gone = thread->exited;
+		}
+	}
+	sideband->exits = 0;
+}
+
+static void apply_exit(struct sideband *sideband, struct bytes body)
+{
+	struct thread *thread = bytes_take(&body, 2 * sizeof(pid_t))
+					? find_thread(sideband, (int)bytes_u32(&body))
+					: NULL;
+
+	if (thread)
+		thread->exited = true;
+	if (++sideband->exits >= MAX(EXITS_TO_SWEEP, HASH_COUNT(sideband->threads) / 4))
+		sweep(sideband);
+}
+
+/* For each task that was there before it began, perf makes up a fork that has no time. */
+static struct thread *apply_fork(struct sideband *sideband, const struct record *record,
+				 uint64_t time)
+{
+	struct bytes body = record_body(record);
+	int pid = (int)bytes_u32(&body), parent_pid = (int)bytes_u32(&body);
+	struct thread *thread = get_thread(sideband, pid, (int)bytes_u32(&body));
+	const struct thread *parent = find_thread(sideband, (int)bytes_u32(&body));
+	struct process *process = thread->process;
+
+	thread->comm = parent ? parent->comm : thread->comm;
+	thread->exec_id = parent ? parent->exec_id : 0;
+	thread->start_ns = time;
+	thread->exited = thread->gone = false;
+	if (thread->tid != pid || pid == parent_pid || pid <= 0)
+		return thread;
+	process->name = thread->comm;
+	process->start_ns = time;
+	process->in_kernel = pid == KERNEL_THREADS_PARENT || parent_pid == KERNEL_THREADS_PARENT;
+	forget_layout(process);
+	if (!(record->header.misc & PERF_RECORD_MISC_FORK_EXEC))
+		spaces_fork(&sideband->spaces, MAX(parent_pid, 0), pid);
+	return thread;
+}
+
+static struct thread *apply_comm(struct sideband *sideband, struct bytes body, bool is_exec)
+{
+	int pid = (int)bytes_u32(&body);
+	struct thread *thread = get_thread(sideband, pid, (int)bytes_u32(&body));
+
+	thread->comm = names_add(&sideband->names, bytes_text(&body));
+	if (thread->tid == pid)
+		thread->process->name = thread->comm;
+	if (is_exec) {
+		thread->exec_id++;
+		thread->exited = thread->gone = false;
+		space_clear(spaces_get(&sideband->spaces, thread->process->pid));
+		forget_layout(thread->process);
+	}
+	return thread;
+}
+
+/* "/lib/modules/6.1/kernel/fs/nfs-common.ko.xz" is "[nfs_common]" in kallsyms. To be freed. */
+static char *module_name(const char *path)
+{
+	const char *file = basename(path);
+	char *name = *file == '[' ? mem_strdup(file)
+				  : mem_format("[%.*s]", (int)strcspn(file, "."), file);
+
+	for (char *dash = name; (dash = strchr(dash, '-'));)
+		*dash = '_';
+	return name;
+}
+
+/* The kernel's own record is named after a symbol, and has that symbol's address as its offset. */
+static void map_kernel(struct sideband *sideband, const struct mapping_record *record)
+{
+	struct mapping mapping = record->mapping;
+	autofree char *name = module_name(record->name);
+
+	if (text_starts_with(record->name, KERNEL_OBJECT) && mapping.offset) {
+		sideband->kernel.anchor =
+			names_add(&sideband->names, record->name + strlen(KERNEL_OBJECT));
+		sideband->kernel.anchor_at = mapping.offset;
+		sideband->kernel.end = mapping.end;
+		if (*record->id.build_id)
+			recorded_list(&sideband->files, KERNEL_OBJECT, record->id.build_id);
+	} else if (mapping.start && !text_starts_with(record->name, "[kernel.") &&
+		   strchr("/[", *record->name)) {
+		mapping.offset = 0;
+		mapping.object = objects_get(&sideband->spaces.objects, OBJECT_MODULE, name,
+					     &(struct file_id){ 0 });
+		space_map(spaces_get(&sideband->spaces, KERNEL_PID), mapping);
+	}
+}
+
+static void apply_mapping(struct sideband *sideband, const struct perf_event_header *header)
+{
+	unsigned int mode = header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	struct mapping_record record = record_mapping(header, 0);
+	const struct mapping *mapped;
+
+	if (record.mapping.end <= record.mapping.start ||
+	    (header->misc & PERF_RECORD_MISC_MMAP_DATA))
+		return;
+	if (mode == PERF_RECORD_MISC_KERNEL) {
+		map_kernel(sideband, &record);
+		forget_layout(&sideband->kernel_space);
+	} else if (mode == PERF_RECORD_MISC_USER && record.pid > 0) {
+		spaces_map(&sideband->spaces, record.pid, record.mapping, record.name, &record.id);
+		mapped =
+			space_find(spaces_get(&sideband->spaces, record.pid), record.mapping.start);
+		if (mapped && mapped->object)
+			recorded_note_mapping(&sideband->files, mapped->object);
+		if (find_process(sideband, record.pid))
+			forget_layout(find_process(sideband, record.pid));
+	}
+}
+
+static void apply_code(struct sideband *sideband, const struct record *record)
+{
+	autofree struct perf_event_header *copy =
+		mem_alloc(record->header.size + RECORD_PADDING, 1);
+
+	memcpy(copy, record->start, record->header.size);
+	if (copy->type == PERF_RECORD_KSYMBOL) {
+		record_apply(&sideband->spaces, copy, 0);
+		forget_layout(&sideband->kernel_space);
+	} else {
+		apply_mapping(sideband, copy);
+	}
+}
+
+static void apply_cgroup(struct sideband *sideband, struct bytes body)
+{
+	uint64_t id = bytes_u64(&body);
+	struct cgroup_name *cgroup;
+
+	if (sideband_cgroup(sideband, id))
+		return;
+	cgroup = mem_alloc(1, sizeof(*cgroup));
+	*cgroup = (struct cgroup_name){ .id = id,
+					.path = names_add(&sideband->names, bytes_text(&body)) };
+	HASH_ADD(hh, sideband->cgroups, id, sizeof(id), cgroup);
+}
+
+const char *sideband_cgroup(const struct sideband *sideband, uint64_t id)
+{
+	struct cgroup_name *cgroup;
+
+	HASH_FIND(hh, sideband->cgroups, &id, sizeof(id), cgroup);
+	return cgroup ? cgroup->path : NULL;
+}
+
+enum thread_change sideband_apply(struct sideband *sideband, const struct record *record,
+				  uint64_t time, const struct thread **thread)
+{
+	bool is_exec = record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
+
+	switch (record->header.type) {
+	case PERF_RECORD_FORK:
+		*thread = apply_fork(sideband, record, time);
+		return THREAD_BEGUN;
+	case PERF_RECORD_COMM:
+		*thread = apply_comm(sideband, record_body(record), is_exec);
+		return is_exec ? THREAD_EXECED : THREAD_RENAMED;
+	case PERF_RECORD_EXIT:
+		apply_exit(sideband, record_body(record));
+		break;
+	case PERF_RECORD_MMAP:
+	case PERF_RECORD_MMAP2:
+	case PERF_RECORD_KSYMBOL:
+		apply_code(sideband, record);
+		break;
+	case PERF_RECORD_CGROUP:
+		apply_cgroup(sideband, record_body(record));
+		break;
+	default:
+		break;
+	}
+	return THREAD_UNCHANGED;
+}
+
+static void process_free(struct process *process)
+{
+	forget_layout(process);
+	free(process);
+}
+
+void sideband_release(struct sideband *sideband)
+{
+	hash_free(sideband->threads, free);
+	hash_free(sideband->processes, process_free);
+	hash_free(sideband->cgroups, free);
+	forget_layout(&sideband->kernel_space);
+	spaces_release(&sideband->spaces);
+	names_free(&sideband->names);
+	recorded_release(&sideband->files);
+	kernel_release(&sideband->kernel);
+}

@@ -1,0 +1,83 @@
+/* The records of one file or pipe, in the order in which they were written, and decompressed. */
+#pragma once
+
+#include "perfdata/bytes.h"
+
+#include <linux/perf_event.h>
+#include <zstd.h>
+
+/* perf's own records. The kernel's have lower numbers. */
+enum {
+	RECORD_ATTR = 64,
+	RECORD_TRACING_DATA = 66,
+	RECORD_BUILD_ID = 67,
+	RECORD_FINISHED_ROUND = 68,
+	RECORD_ID_INDEX = 69,
+	RECORD_AUXTRACE = 71,
+	RECORD_EVENT_UPDATE = 78,
+	RECORD_FEATURE = 80,
+	RECORD_COMPRESSED = 81,
+	RECORD_COMPRESSED2 = 83,
+};
+
+#define STREAM_TO_END UINT64_MAX
+
+/* Records stay where they were read until the last holder lets go. */
+struct block {
+	size_t holders;
+	uint8_t bytes[];
+};
+
+struct record {
+	struct perf_event_header header;
+	const uint8_t *start; /* of the header; not aligned */
+	struct block *block;
+};
+
+struct buffer {
+	struct block *block;
+	size_t begin;
+	size_t end;
+};
+
+struct stream {
+	int fd;
+	uint64_t left;	     /* bytes to read, or STREAM_TO_END */
+	uint64_t bytes_read; /* so far */
+	bool ends_early;     /* it is cut off, or damaged from some point on */
+	int error;	     /* errno of a read that failed */
+
+	struct buffer plain;
+	struct buffer inflated;
+	ZSTD_DStream *zstd;
+	ZSTD_inBuffer packed; /* in `plain` */
+	bool may_hold_more;   /* zstd has filled all the room that it had */
+};
+
+/* Reads on from where the descriptor stands, after `taken`, which was read from it already. */
+void stream_open(struct stream *stream, int fd, uint64_t size, struct bytes taken);
+
+/* The record lasts until the next call, unless its block is held. False at the end. */
+bool stream_next(struct stream *stream, struct record *record);
+
+/* For the bytes that follow some records. Gives the next of them, and none at the end. */
+struct bytes stream_payload(struct stream *stream, uint64_t most);
+
+/* Leaves the descriptor open. */
+void stream_close(struct stream *stream);
+
+void block_let_go(struct block *block);
+
+static inline struct record record_at(const uint8_t *start, struct block *block)
+{
+	struct record record = { .start = start, .block = block };
+
+	memcpy(&record.header, start, sizeof(record.header));
+	return record;
+}
+
+static inline struct bytes record_body(const struct record *record)
+{
+	return bytes_of(record->start + sizeof(record->header),
+			record->header.size - sizeof(record->header));
+}

@@ -1,0 +1,193 @@
+/*
+ * What the pairing of tracepoints keeps: in place of the BPF maps, and under the same rules. Only
+ * the trace_*.c files and tracer.c see it.
+ */
+#pragma once
+
+#include "perfdata/header.h"
+#include "perfdata/sideband.h"
+#include "tally.h"
+#include "timeline.h"
+
+enum {
+	HOLDER_UNKNOWN,
+	HOLDER_IDLE,
+};
+
+/* One kind of work on one CPU. */
+struct work {
+	UT_hash_handle hh;
+	struct work_key {
+		uint64_t subject; /* the IRQ or vector, or the function */
+		const char *text; /* the IRQ's name, or the queue's; pooled */
+		int cpu;
+		int class;
+	} key;
+	struct row row; /* gathers cpu_ns */
+	struct kw_series *runtimes;
+	struct kw_series *latencies;
+	uint32_t index;
+	uint32_t holder; /* 0 until blame needs it */
+	bool unnamed;
+};
+
+/* A work item that has started. */
+struct item {
+	struct kw_work_frame frame;
+	uint64_t waited; /* 1 + its latency, or 0 */
+};
+
+struct share {
+	uint32_t holder;
+	uint64_t ns;
+};
+
+struct account {
+	UT_hash_handle hh;
+	int tid;
+	struct row row;	       /* gathers runtime_ns, cpu_ns and slices */
+	struct trace_cpu *cpu; /* that it is on; or NULL */
+	uint64_t clock;	       /* all its runtime, on any CPU */
+	struct item item;
+	struct kw_softirq_frame parked;
+
+	__u64 wait_stamp;
+	bool woken_while_running;
+	bool wait_is_doubtful; /* another wakeup would show that it slept */
+	struct kw_series *waits;
+	struct frame *frames; /* where it left the CPU */
+	size_t depth;
+
+	uint32_t holder;
+	struct trace_cpu *leg_cpu; /* where it waits; or NULL */
+	uint64_t leg_start;
+	uint32_t leg_mark;
+	struct share *shares; /* of the legs before that */
+	size_t nr_shares;
+	size_t shares_capacity;
+};
+
+struct trace_cpu {
+	int id;
+	bool watched;
+	bool known; /* who runs there */
+	bool missed_switch;
+	bool heard;		 /* it has had an event */
+	bool softirq_ended;	 /* so the events of exits are on */
+	struct account *current; /* NULL for the idle task */
+	uint64_t now;
+	int just_woke; /* the task, if the last event here was that; or 0 */
+
+	struct kw_ledger ledger;
+	struct item bh_item;
+	uint64_t raised[KW_SOFTIRQS];
+	struct work *softirqs[KW_SOFTIRQS];
+	struct kw_timeline *line; /* only for blame */
+	struct kw_series *waits;  /* only if tasks are summed by CPU */
+	uint64_t idle_ns;	  /* in this window */
+	uint64_t reported[CPU_PARTS];
+};
+
+struct stamp;
+
+struct trace {
+	const struct request *request;
+	struct sideband *sideband;
+	struct measured held;	/* by the file */
+	struct measured wanted; /* of that */
+	bool splits;		/* waits, for blame or for single events */
+	bool foreign_ids;	/* perf ran in a PID namespace, whose ids tracepoints do not use */
+	uint64_t gap_ns;	/* when records were last lost */
+	const struct sample *sample;
+	struct snapshot *window;
+	struct singles *singles;
+
+	struct trace_cpu *cpus[MOST_CPUS];
+	size_t cpus_end;
+	struct account *accounts;
+	struct work *work_index;
+	struct work **works;
+	size_t nr_works;
+	size_t works_capacity;
+	struct stamp *stamps;
+	struct row *holders;
+	size_t nr_holders;
+	size_t holders_capacity;
+	size_t blame_compact_at;
+};
+
+/* A tracepoint's fields; see enum field_use. */
+struct trace_event {
+	const struct tracepoint *point;
+	struct trace_cpu *cpu;
+	struct kw_instant now;
+	uint64_t subject;
+	uint64_t value;
+	int next;
+	const char *name;
+	const char *next_name;
+};
+
+static inline struct kw_instant trace_instant(const struct trace_cpu *cpu)
+{
+	return (struct kw_instant){ cpu->now,
+				    cpu->now - stopwatch_read(cpu->ledger.irq, cpu->now) };
+}
+
+/* trace_rows.c */
+
+/* NULL for a number that no CPU has. */
+struct trace_cpu *trace_cpu(struct trace *trace, uint64_t id);
+struct work *trace_work(struct trace *trace, struct work_key key);
+struct account *trace_account(struct trace *trace, int tid);
+
+/* Takes the account's keys from the thread, which may be NULL, and its name from `comm`, if given.
+ */
+void account_identify(struct trace *trace, struct account *account, const struct thread *thread,
+		      const char *comm);
+
+/* Adds what it has gathered to the window. */
+void account_emit(struct trace *trace, struct account *account);
+void account_free(struct trace *trace, struct account *account);
+struct kw_series *series_at(struct kw_series **series);
+void trace_emit(struct trace *trace);
+void trace_release(struct trace *trace);
+
+/* trace_work.c */
+void trace_irq(struct trace *trace, const struct trace_event *event);
+void trace_softirq(struct trace *trace, const struct trace_event *event);
+void trace_work_item(struct trace *trace, const struct trace_event *event);
+void trace_release_stamps(struct trace *trace);
+
+/* trace_sched.c */
+
+/* Gives the time up to the CPU's `now` to its task. */
+void trace_charge(struct trace *trace, struct trace_cpu *cpu);
+
+/* Every event names the task that runs, and so mends a switch that was lost. */
+void trace_confirm(struct trace *trace, struct trace_cpu *cpu, int tid);
+
+/* Who runs there is no longer known. */
+void trace_vacate(struct trace *trace, struct trace_cpu *cpu);
+void trace_switch(struct trace *trace, const struct trace_event *event);
+void trace_wakeup(struct trace *trace, const struct trace_event *event);
+
+/* trace_blame.c */
+
+/* Call it just before the CPU gets another holder. */
+void blame_holder_changes(struct trace *trace, struct trace_cpu *cpu);
+void blame_wait_begins(struct trace *trace, struct account *account, struct trace_cpu *cpu,
+		       uint64_t now);
+void blame_move(struct trace *trace, const struct trace_event *event);
+
+/* Gives the single its culprits, and adds it to the window's blame if it is long enough. */
+void blame_wait_ends(struct trace *trace, struct account *account, struct single *wait);
+
+/* trace_singles.c */
+bool trace_wants_single(const struct trace *trace, const struct single *single);
+
+/* The call chain of the present sample, if those are wanted. To be freed. */
+struct frame *trace_chain(struct trace *trace, size_t *depth);
+
+/* Takes over its arrays. */
+void trace_add_single(struct trace *trace, struct single *single);

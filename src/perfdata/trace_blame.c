@@ -1,0 +1,195 @@
+/* Splits waits among those who held the CPU, with the timelines of timeline.h. */
+#include "model/bound.h"
+#include "perfdata/trace.h"
+
+#define LEAST_ROWS_TO_SORT 4096
+
+/* A timeline outlives tasks, so it names holders by their place in a list that only grows. */
+static uint32_t holder_of_row(struct trace *trace, const struct row *from, uint32_t *holder)
+{
+	struct row row;
+
+	if (*holder)
+		return *holder;
+	row = *from;
+	row.cpu = ROW_ABSENT;
+	row.queue = NULL;
+	row.runtime_ns = row.cpu_ns = row.slices = 0;
+	*array_push(trace->holders, trace->nr_holders, trace->holders_capacity) = row;
+	return *holder = trace->nr_holders - 1;
+}
+
+static struct work *work_now(const struct trace *trace, const struct trace_cpu *cpu)
+{
+	const struct kw_ledger *ledger = &cpu->ledger;
+	const struct item *item = cpu->current ? &cpu->current->item : NULL;
+
+	if (ledger->irq_depth)
+		return trace->works[ledger->irq_frames[ledger->irq_depth - 1].row];
+	if (ledger->softirq < 0 && !cpu->bh_item.frame.start)
+		return cpu->softirqs[ledger->softirq_frame.vec];
+	item = ledger->softirq < 0 ? &cpu->bh_item : item;
+	return item && item->frame.start ? trace->works[item->frame.row - 1] : NULL;
+}
+
+static uint32_t holder_now(struct trace *trace, const struct trace_cpu *cpu)
+{
+	struct work *work = work_now(trace, cpu);
+
+	if (work)
+		return holder_of_row(trace, &work->row, &work->holder);
+	if (cpu->current)
+		return holder_of_row(trace, &cpu->current->row, &cpu->current->holder);
+	return cpu->known ? HOLDER_IDLE : HOLDER_UNKNOWN;
+}
+
+void blame_holder_changes(struct trace *trace, struct trace_cpu *cpu)
+{
+	if (cpu->line)
+		timeline_end_piece(cpu->line, cpu->now, holder_now(trace, cpu), false);
+}
+
+static void unmark_leg(const struct account *account)
+{
+	if (account->leg_cpu)
+		timeline_wait_ends(account->leg_cpu->line, account->leg_mark);
+}
+
+static void begin_leg(struct account *account, struct trace_cpu *cpu, uint64_t now)
+{
+	unmark_leg(account);
+	account->leg_cpu = cpu;
+	account->leg_start = now;
+	if (cpu)
+		account->leg_mark = timeline_wait_begins(cpu->line);
+}
+
+void blame_wait_begins(struct trace *trace, struct account *account, struct trace_cpu *cpu,
+		       uint64_t now)
+{
+	account->nr_shares = 0;
+	if (trace->splits)
+		begin_leg(account, cpu, now);
+}
+
+static int by_holder(const void *left, const void *right)
+{
+	return COMPARE(((const struct share *)left)->holder, ((const struct share *)right)->holder);
+}
+
+static void coalesce_shares(struct account *account)
+{
+	struct share *shares = account->shares;
+	size_t kept = 0;
+
+	mem_sort(shares, account->nr_shares, sizeof(*shares), by_holder);
+	for (size_t i = 0; i < account->nr_shares; i++) {
+		if (kept && shares[kept - 1].holder == shares[i].holder)
+			shares[kept - 1].ns += shares[i].ns;
+		else
+			shares[kept++] = shares[i];
+	}
+	account->nr_shares = kept;
+}
+
+static void end_leg(struct trace *trace, struct account *account, uint64_t now)
+{
+	struct kw_walk walk = { .leg = { .start = account->leg_start, .end = now } };
+	const struct trace_cpu *cpu = account->leg_cpu;
+
+	if (!cpu)
+		return;
+	walk_begin(&walk, cpu->line, holder_now(trace, cpu));
+	do {
+		if (walk.ns && walk.holder != HOLDER_UNKNOWN)
+			*array_push(account->shares, account->nr_shares, account->shares_capacity) =
+				(struct share){ walk.holder, walk.ns };
+	} while (walk_step(&walk, cpu->line));
+	coalesce_shares(account);
+}
+
+/* sched_waking comes before the task is given a CPU, and that is a move which follows at once. */
+void blame_move(struct trace *trace, const struct trace_event *event)
+{
+	struct trace_cpu *to = event->value < MOST_CPUS ? trace->cpus[event->value] : NULL;
+	int tid = (int)event->subject;
+	struct account *account;
+
+	HASH_FIND_INT(trace->accounts, &tid, account);
+	if (!trace->splits || !account || account->wait_stamp <= KW_WAIT_RUNNING)
+		return;
+	if (event->cpu->just_woke == tid) {
+		begin_leg(account, to, account->leg_start);
+		return;
+	}
+	end_leg(trace, account, event->now.wall);
+	begin_leg(account, to, MAX(event->now.wall, account->leg_start));
+}
+
+/* Returns the time that nobody is known to have had. */
+static uint64_t list_culprits(const struct trace *trace, const struct account *account,
+			      struct single *wait)
+{
+	uint64_t left = wait->latency_ns;
+
+	wait->culprits = mem_alloc(account->nr_shares + 1, sizeof(*wait->culprits));
+	for (size_t i = 0; i < account->nr_shares && left; i++) {
+		struct row *culprit = &wait->culprits[wait->nr_culprits++];
+
+		*culprit = trace->holders[account->shares[i].holder];
+		culprit->in_worst_ns = MIN(account->shares[i].ns, left);
+		left -= culprit->in_worst_ns;
+	}
+	if (left) {
+		wait->culprits[wait->nr_culprits] = trace->holders[HOLDER_UNKNOWN];
+		wait->culprits[wait->nr_culprits++].in_worst_ns = left;
+	}
+	single_sort_culprits(wait);
+	return left;
+}
+
+static struct row with_delay(struct row row, const struct single *wait, uint64_t ns)
+{
+	row.cpu = ROW_ABSENT;
+	row.latency = mem_alloc(1, sizeof(*row.latency));
+	*row.latency = (struct stats){
+		.count = 1, .total_ns = ns, .max_ns = ns, .max_start_ns = wait->start_ns
+	};
+	return row;
+}
+
+static void add_to_blame(struct trace *trace, const struct single *wait)
+{
+	struct blame *blame = trace->window->blame;
+	struct row row = with_delay(wait->row, wait, wait->latency_ns);
+
+	blame_add_victim(blame, &row, wait->row.cpu);
+	for (size_t i = 0; i < wait->nr_culprits; i++) {
+		row = with_delay(wait->culprits[i], wait, wait->culprits[i].in_worst_ns);
+		blame_add_culprit(blame, &row);
+	}
+	if (blame->nr_rows < trace->blame_compact_at)
+		return;
+	blame_coalesce(blame);
+	snapshot_bound(trace->window, trace->request->limits.tasks ?: USUAL_ROW_LIMIT);
+	trace->blame_compact_at = 2 * blame->nr_rows + LEAST_ROWS_TO_SORT;
+}
+
+/* If it arrives on another CPU with no event of a move, nothing says where it waited. */
+void blame_wait_ends(struct trace *trace, struct account *account, struct single *wait)
+{
+	const struct blame *blame = trace->window->blame;
+	bool blamed = blame && wait->latency_ns >= blame->min_ns &&
+		      filter_allows_keys(trace->request->filter, &wait->row);
+
+	if (!trace->splits)
+		return;
+	if (blamed || trace_wants_single(trace, wait)) {
+		if (account->leg_cpu == account->cpu)
+			end_leg(trace, account, wait->end_ns);
+		trace->window->lost[LOSS_UNSPLIT] += list_culprits(trace, account, wait) != 0;
+	}
+	if (blamed)
+		add_to_blame(trace, wait);
+	begin_leg(account, NULL, 0);
+}

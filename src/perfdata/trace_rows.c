@@ -1,0 +1,291 @@
+/* The tables of CPUs, work and tasks, and how they become a window's rows. */
+#include "model/bound.h"
+#include "perfdata/chain.h"
+#include "perfdata/trace.h"
+
+#include <inttypes.h>
+
+#define TASKS CLASS_BIT(CLASS_TASK)
+
+struct trace_cpu *trace_cpu(struct trace *trace, uint64_t id)
+{
+	struct trace_cpu *cpu;
+
+	if (id >= MOST_CPUS || trace->cpus[id])
+		return id < MOST_CPUS ? trace->cpus[id] : NULL;
+	cpu = trace->cpus[id] = mem_alloc(1, sizeof(*cpu));
+	cpu->id = (int)id;
+	cpu->watched = ids_allow(&trace->request->filter->cpus, cpu->id);
+	cpu->now = cpu->ledger.slice_start = trace->window->start_ns;
+	cpu->line = trace->splits ? mem_alloc(1, sizeof(*cpu->line)) : NULL;
+	trace->cpus_end = MAX(trace->cpus_end, id + 1);
+	return cpu;
+}
+
+/* Functions with no name stay apart by their offsets. */
+static void name_function(struct trace *trace, struct work *work)
+{
+	struct sideband *sideband = trace->sideband;
+	struct chain chain = { .kernel = sideband_layout(sideband, &sideband->kernel_space),
+			       .ip = work->key.subject,
+			       .mode = PERF_RECORD_MISC_KERNEL };
+	autofree struct place *places = mem_alloc(CHAIN_MOST_PLACES, sizeof(*places));
+	autofree char *offset = NULL;
+	uint64_t lost[LOSSES] = { 0 };
+	struct frame frame;
+
+	chain_places(&chain, places);
+	frame = place_frame(*places);
+	frame = frame_prepare(sideband, &frame, lost);
+	work->unnamed = lost[LOSS_KERNEL_SYMBOLS];
+	offset = mem_format("%s+0x%" PRIx64, places->object ? places->object->path : "kernel",
+			    places->offset - (places->object ? 0 : sideband->kernel.anchor_at));
+	work->row.name = names_add(&sideband->names, work->unnamed ? offset : frame.name);
+}
+
+static bool is_wanted(const struct trace *trace, enum row_class class)
+{
+	const struct measured *wanted = &trace->wanted;
+
+	return (wanted->runtime | wanted->latency | wanted->singles) & CLASS_BIT(class);
+}
+
+struct work *trace_work(struct trace *trace, struct work_key key)
+{
+	struct work *work;
+
+	HASH_FIND(hh, trace->work_index, &key, sizeof(key), work);
+	if (work)
+		return work;
+	work = mem_alloc(1, sizeof(*work));
+	*work = (struct work){ .key = key, .row = row_blank(key.class), .index = trace->nr_works };
+	work->row.cpu = key.cpu;
+	if (key.class != CLASS_WORKQUEUE) {
+		work->row.name = key.text;
+		work->row.id = (int)(key.subject & INT32_MAX);
+	} else if (is_wanted(trace, CLASS_WORKQUEUE) || trace->splits) {
+		work->row.queue = key.text;
+		name_function(trace, work);
+	}
+	HASH_ADD(hh, trace->work_index, key, sizeof(key), work);
+	*array_push(trace->works, trace->nr_works, trace->works_capacity) = work;
+	return work;
+}
+
+void account_identify(struct trace *trace, struct account *account, const struct thread *thread,
+		      const char *comm)
+{
+	struct row *row = &account->row;
+
+	if (!thread && (!comm || strcmp(comm, row->name) == 0))
+		return;
+	if (thread) {
+		row->name = thread->comm;
+		row->pid = thread->process->pid;
+		row->process = thread->process->name;
+		row->start_ns = thread->start_ns;
+		row->process_start_ns = thread->process->start_ns;
+		row->exec_id = thread->exec_id;
+		row->kernel_thread = thread->process->in_kernel;
+	}
+	if (comm)
+		row->name = names_add(&trace->sideband->names, comm);
+	if (row->pid == row->tid || !row->process)
+		row->process = row->name;
+	if (account->holder) {
+		trace->holders[account->holder].name = row->name;
+		trace->holders[account->holder].process = row->process;
+	}
+}
+
+struct account *trace_account(struct trace *trace, int tid)
+{
+	struct account *account;
+
+	HASH_FIND_INT(trace->accounts, &tid, account);
+	if (account)
+		return account;
+	account = mem_alloc(1, sizeof(*account));
+	account->row = row_blank(CLASS_TASK);
+	account->tid = account->row.tid = tid;
+	account->row.name = ROW_UNKNOWN;
+	account_identify(trace, account,
+			 trace->foreign_ids ? NULL : sideband_find(trace->sideband, tid), NULL);
+	HASH_ADD_INT(trace->accounts, tid, account);
+	return account;
+}
+
+struct kw_series *series_at(struct kw_series **series)
+{
+	return *series = *series ?: mem_alloc(1, sizeof(**series));
+}
+
+/* Frees the series. NULL gives NULL. */
+static struct stats *take_stats(struct kw_series **place)
+{
+	autofree struct kw_series *series = *place;
+	uint64_t buckets[KW_BUCKETS];
+	struct stats *stats;
+
+	if (!series)
+		return NULL;
+	*place = NULL;
+	stats = mem_alloc(1, sizeof(*stats));
+	*stats = (struct stats){ .count = series->tally.count,
+				 .total_ns = series->tally.total,
+				 .self_ns = series->self,
+				 .asleep_ns = series->asleep,
+				 .unhandled = series->unhandled,
+				 .max_ns = series->tally.max,
+				 .max_start_ns = series->tally.max_start };
+	for (size_t i = 0; i < KW_BUCKETS; i++)
+		buckets[i] = series->buckets[i];
+	stats_set_buckets(stats, buckets);
+	return stats;
+}
+
+void account_emit(struct trace *trace, struct account *account)
+{
+	struct row row = account->row;
+
+	row.latency = take_stats(&account->waits);
+	row.whole_life = row.exited && row.start_ns >= trace->window->start_ns;
+	if (is_wanted(trace, CLASS_TASK) && !trace->request->tasks_by_cpu &&
+	    (row.runtime_ns || row.slices || row.latency || row.waiting_ns)) {
+		snapshot_add_row(trace->window, &row);
+		snapshot_bound(trace->window, trace->request->limits.tasks ?: USUAL_ROW_LIMIT);
+	} else {
+		row_release(&row);
+	}
+	account->row.runtime_ns = account->row.cpu_ns = account->row.slices = 0;
+	account->row.waiting_ns = 0;
+}
+
+static void account_release(struct account *account)
+{
+	free(account->waits);
+	free(account->frames);
+	free(account->shares);
+	free(account);
+}
+
+void account_free(struct trace *trace, struct account *account)
+{
+	if (account->holder)
+		trace->holders[account->holder].exited = true;
+	HASH_DEL(trace->accounts, account);
+	account_release(account);
+}
+
+static void emit_work(struct trace *trace, struct work *work)
+{
+	struct row row = work->row;
+
+	work->row.cpu_ns = 0;
+	row.runtime = take_stats(&work->runtimes);
+	row.latency = take_stats(&work->latencies);
+	if (row.runtime && row.class == CLASS_WORKQUEUE)
+		row.runtime->self_absent = !(trace->held.runtime & TASKS);
+	else if (row.runtime)
+		row.cpu_ns = row.runtime->self_ns;
+	if (!row.name || !trace->cpus[row.cpu]->watched ||
+	    (!row.runtime && !row.latency && !row.cpu_ns)) {
+		row_release(&row);
+		return;
+	}
+	trace->window->lost[LOSS_KERNEL_SYMBOLS] += work->unnamed;
+	snapshot_add_row(trace->window, &row);
+}
+
+static void emit_waiting(struct trace *trace, struct account *account)
+{
+	uint64_t since = account->wait_stamp, end = trace->window->end_ns;
+
+	if ((trace->wanted.latency & TASKS) && since > MAX(KW_WAIT_RUNNING, trace->gap_ns) &&
+	    since + LONG_WAIT_NS < end && !account->wait_is_doubtful &&
+	    !measured_lacks(&trace->held, LACK_OTHER_CPUS))
+		account->row.waiting_ns = end - since;
+	account_emit(trace, account);
+}
+
+/* A run that loses its exit is taken back, perhaps after a window has counted it. */
+static uint64_t take_part(struct trace_cpu *cpu, enum cpu_part part, uint64_t total, uint64_t *left)
+{
+	uint64_t ns = MIN(total - MIN(total, cpu->reported[part]), *left);
+
+	cpu->reported[part] = total;
+	*left -= ns;
+	return ns;
+}
+
+static void emit_cpu(struct trace *trace, struct trace_cpu *cpu)
+{
+	static const enum loss losses[] = { [KW_LOSS_SWITCH] = LOSS_SWITCH,
+					    [KW_LOSS_UNPAIRED] = LOSS_UNPAIRED,
+					    [KW_LOSS_NEGATIVE] = LOSS_NEGATIVE,
+					    [KW_LOSS_EARLY_WORK] = LOSS_EARLY_WORK };
+	struct snapshot *window = trace->window;
+	struct cpu_time *time = snapshot_cpu(window, NULL, cpu->id);
+	struct kw_instant now = trace_instant(cpu);
+	uint64_t left = snapshot_length(window);
+	struct row waits = row_blank(CLASS_TASK);
+
+	time->parts[PART_IRQ] = take_part(cpu, PART_IRQ, now.wall - now.calm, &left);
+	time->parts[PART_SOFTIRQ] =
+		take_part(cpu, PART_SOFTIRQ, stopwatch_read(cpu->ledger.softirq, now.calm), &left);
+	time->parts[PART_IDLE] = take_part(cpu, PART_IDLE, cpu->idle_ns, &left);
+	time->parts[PART_TASK] = left;
+	for (size_t i = 0; i < ARRAY_SIZE(losses); i++) {
+		window->lost[losses[i]] += cpu->ledger.lost[i];
+		cpu->ledger.lost[i] = 0;
+	}
+	window->lost[LOSS_SILENT_CPUS] += !cpu->heard && (trace->wanted.runtime & TASKS);
+	if (trace->request->tasks_by_cpu && (trace->wanted.runtime & TASKS))
+		snapshot_add_tasks_of_cpu(window, time, NULL);
+	waits.cpu = cpu->id;
+	waits.latency = take_stats(&cpu->waits);
+	if (waits.latency)
+		snapshot_add_row(window, &waits);
+}
+
+void trace_emit(struct trace *trace)
+{
+	for (size_t i = 0; i < trace->cpus_end; i++) {
+		if (trace->cpus[i]) {
+			trace->cpus[i]->now = MAX(trace->cpus[i]->now, trace->window->end_ns);
+			trace_charge(trace, trace->cpus[i]);
+		}
+	}
+	for (struct account *account = trace->accounts; account; account = account->hh.next)
+		emit_waiting(trace, account);
+	for (size_t i = 0; i < trace->nr_works; i++)
+		emit_work(trace, trace->works[i]);
+	for (size_t i = 0; i < trace->cpus_end; i++) {
+		if (trace->cpus[i] && trace->cpus[i]->watched)
+			emit_cpu(trace, trace->cpus[i]);
+	}
+}
+
+static void work_release(struct work *work)
+{
+	free(work->runtimes);
+	free(work->latencies);
+	free(work);
+}
+
+void trace_release(struct trace *trace)
+{
+	for (size_t i = 0; i < trace->cpus_end; i++) {
+		if (trace->cpus[i]) {
+			free(trace->cpus[i]->line);
+			free(trace->cpus[i]->waits);
+			free(trace->cpus[i]);
+		}
+	}
+	hash_free(trace->accounts, account_release);
+	hash_free(trace->work_index, work_release);
+	trace_release_stamps(trace);
+	free(trace->works);
+	free(trace->holders);
+	singles_free(trace->singles);
+}

@@ -1,0 +1,215 @@
+/* Interrupts, softirqs and work items, as irq.bpf.c, softirq.bpf.c and workqueue.bpf.c see them. */
+#include "perfdata/trace.h"
+
+/* Keeps vectors apart from IRQ numbers. */
+#define VECTOR_ID 0x80000000U
+
+/*
+ * When an item was queued. An item is free to be queued again just before the event of its start,
+ * and then has two stamps and two starts. A cancelled one has two stamps and one start.
+ */
+struct stamp {
+	UT_hash_handle hh;
+	uint64_t item;
+	uint64_t queued;
+	const char *queue;
+	bool doubled;
+	uint64_t function; /* if a start has used the stamp already */
+};
+
+static void add_run(struct trace *trace, const struct kw_span *span, uint64_t waited)
+{
+	struct work *work = trace->works[span->row];
+	struct single single;
+
+	series_add_run(series_at(&work->runtimes), span, false);
+	if (!(trace->wanted.singles & CLASS_BIT(work->row.class)))
+		return;
+	single = (struct single){ .row = work->row,
+				  .start_ns = span->start,
+				  .end_ns = span->start + span->total,
+				  .self_ns = span->self,
+				  .self_absent = work->row.class == CLASS_WORKQUEUE &&
+						 measured_lacks(&trace->held, LACK_SWITCHES),
+				  .latency_ns = MAX(waited, 1) - 1,
+				  .has_latency = waited };
+	if (trace_wants_single(trace, &single)) {
+		single.frames = trace_chain(trace, &single.depth);
+		trace_add_single(trace, &single);
+	}
+}
+
+/* Returns 1 + the latency, or 0 if its start was not seen. */
+static uint64_t add_wait(struct trace *trace, const struct trace_event *event, struct work *work,
+			 uint64_t since)
+{
+	uint64_t ns;
+
+	if (!since || !(trace->held.latency & CLASS_BIT(work->row.class)))
+		return 0;
+	ns = ledger_duration(&event->cpu->ledger, (int64_t)(event->now.wall - since));
+	series_add_wait(series_at(&work->latencies), since, ns, false);
+	return 1 + ns;
+}
+
+void trace_irq(struct trace *trace, const struct trace_event *event)
+{
+	const struct tracepoint *point = event->point;
+	uint32_t id = point->vector ? event->subject | VECTOR_ID : event->subject & ~VECTOR_ID;
+	struct trace_cpu *cpu = event->cpu;
+	struct kw_span span;
+
+	blame_holder_changes(trace, cpu);
+	if (point->role == ROLE_IRQ_ENTRY || point->role == ROLE_VECTOR_ENTRY) {
+		const char *name = point->vector
+					   ?: names_add(&trace->sideband->names,
+							*event->name ? event->name : ROW_UNKNOWN);
+
+		ledger_irq_enter(
+			&cpu->ledger, cpu->now, id,
+			trace_work(trace, (struct work_key){ id, name, cpu->id, CLASS_IRQ })
+				->index);
+	} else if (ledger_irq_exit(&cpu->ledger, cpu->now, id, &span)) {
+		add_run(trace, &span, 0);
+		trace->works[span.row]->runtimes->unhandled += !point->vector && !event->value;
+	}
+}
+
+void trace_softirq(struct trace *trace, const struct trace_event *event)
+{
+	struct trace_cpu *cpu = event->cpu;
+	uint32_t vec = event->subject;
+	struct kw_span span;
+	uint64_t waited;
+
+	if (vec >= KW_SOFTIRQS)
+		return;
+	if (event->point->role == ROLE_SOFTIRQ_RAISE) {
+		cpu->raised[vec] = cpu->raised[vec] ?: cpu->now;
+		return;
+	}
+	if (!cpu->softirqs[vec])
+		cpu->softirqs[vec] = trace_work(
+			trace, (struct work_key){ vec, softirq_name(vec), cpu->id, CLASS_SOFTIRQ });
+	blame_holder_changes(trace, cpu);
+	if (event->point->role == ROLE_SOFTIRQ_EXIT) {
+		cpu->softirq_ended = true;
+		span.row = cpu->softirqs[vec]->index;
+		if (ledger_softirq_exit(&cpu->ledger, event->now, vec, &span))
+			add_run(trace, &span, cpu->ledger.softirq_frame.waited);
+		return;
+	}
+	waited = add_wait(trace, event, cpu->softirqs[vec], cpu->raised[vec]);
+	cpu->raised[vec] = 0;
+	if (trace->held.runtime & CLASS_BIT(CLASS_SOFTIRQ)) {
+		ledger_softirq_enter(&cpu->ledger, event->now, vec);
+		cpu->ledger.softirq_frame.waited = waited;
+	}
+}
+
+static struct stamp *find_stamp(const struct trace *trace, uint64_t item)
+{
+	struct stamp *stamp;
+
+	HASH_FIND(hh, trace->stamps, &item, sizeof(item), stamp);
+	return stamp;
+}
+
+static void put_stamp(struct trace *trace, const struct trace_event *event)
+{
+	struct stamp *stamp = find_stamp(trace, event->subject);
+
+	if (stamp) {
+		stamp->doubled = !stamp->function;
+	} else {
+		stamp = mem_alloc(1, sizeof(*stamp));
+		stamp->item = event->subject;
+		HASH_ADD(hh, trace->stamps, item, sizeof(stamp->item), stamp);
+	}
+	stamp->function = 0;
+	stamp->queued = event->now.wall;
+	stamp->queue = *event->name ? names_add(&trace->sideband->names, event->name) : NULL;
+}
+
+/* Of two stamps the later stands, and stays for a second start of the same function. */
+static struct stamp take_stamp(struct trace *trace, const struct trace_event *event)
+{
+	struct stamp *stamp = find_stamp(trace, event->subject), taken = { 0 };
+
+	if (!stamp)
+		return taken;
+	if (stamp->queued >= trace->gap_ns && (!stamp->function || stamp->function == event->value))
+		taken = *stamp;
+	if (stamp->doubled) {
+		stamp->doubled = false;
+		stamp->function = event->value;
+	} else {
+		HASH_DEL(trace->stamps, stamp);
+		free(stamp);
+	}
+	return taken;
+}
+
+void trace_release_stamps(struct trace *trace)
+{
+	hash_free(trace->stamps, free);
+}
+
+/* An item is timed on the clock of its worker or, for a BH queue, of the softirq around it. */
+static struct item *item_on(const struct trace_event *event, uint64_t *clock)
+{
+	struct trace_cpu *cpu = event->cpu;
+
+	if (cpu->ledger.softirq < 0) {
+		*clock = ledger_softirq_clock(&cpu->ledger, event->now.calm);
+		return &cpu->bh_item;
+	}
+	*clock = cpu->current ? cpu->current->clock : 0;
+	return cpu->current ? &cpu->current->item : NULL;
+}
+
+static void start_item(struct trace *trace, const struct trace_event *event)
+{
+	struct stamp stamp = take_stamp(trace, event);
+	struct work *work = trace_work(trace, (struct work_key){ event->value, stamp.queue,
+								 event->cpu->id, CLASS_WORKQUEUE });
+	uint64_t waited = add_wait(trace, event, work, stamp.queued), clock;
+	struct item *item = item_on(event, &clock);
+
+	if (item && (trace->held.runtime & CLASS_BIT(CLASS_WORKQUEUE))) {
+		work_frame_begin(&event->cpu->ledger, &item->frame, event->now.wall, clock,
+				 1 + work->index);
+		item->waited = waited;
+	}
+}
+
+static void end_item(struct trace *trace, const struct trace_event *event)
+{
+	struct trace_cpu *cpu = event->cpu;
+	struct kw_span span;
+	uint64_t clock;
+	struct item *item = item_on(event, &clock);
+
+	if (!item || !work_frame_end(&cpu->ledger, &item->frame,
+				     MAX(event->now.wall, item->frame.start), clock, &span))
+		return;
+	span.row--;
+	if (item == &cpu->bh_item) {
+		cpu->ledger.softirq_frame.banked -= (int64_t)span.self;
+		trace->works[span.row]->row.cpu_ns += span.self;
+	}
+	if (span.start >= trace->gap_ns)
+		add_run(trace, &span, item->waited);
+}
+
+void trace_work_item(struct trace *trace, const struct trace_event *event)
+{
+	enum role role = event->point->role;
+
+	if (role == ROLE_WORK_QUEUE || role == ROLE_WORK_ACTIVATE) {
+		put_stamp(trace, event);
+		return;
+	}
+	blame_holder_changes(trace, event->cpu);
+	(role == ROLE_WORK_START ? start_item : end_item)(trace, event);
+}

@@ -1,0 +1,200 @@
+#include "perfdata/tracepoints.h"
+
+#include "tables.h"
+#include "util/mem.h"
+#include "util/text.h"
+
+#include <ctype.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mount.h>
+#include <traceevent/event-parse.h>
+#include <unistd.h>
+
+#define TRACING_MAGIC "\x17\x08\x44tracing"
+#define LONGEST_FORMAT 16384
+
+static const struct known {
+	const char *system;
+	const char *name;
+	enum role role;
+	const char *fields[FIELD_USES - 1]; /* from the subject on */
+	const char *vector;
+} known[] = {
+	{ "irq", "irq_handler_entry", ROLE_IRQ_ENTRY, .fields = { "irq", "name" } },
+	{ "irq", "irq_handler_exit", ROLE_IRQ_EXIT, .fields = { "irq", NULL, "ret" } },
+	{ "irq", "softirq_raise", ROLE_SOFTIRQ_RAISE, .fields = { "vec" } },
+	{ "irq", "softirq_entry", ROLE_SOFTIRQ_ENTRY, .fields = { "vec" } },
+	{ "irq", "softirq_exit", ROLE_SOFTIRQ_EXIT, .fields = { "vec" } },
+	{ "workqueue", "workqueue_queue_work", ROLE_WORK_QUEUE, .fields = { "work", "workqueue" } },
+	{ "workqueue", "workqueue_activate_work", ROLE_WORK_ACTIVATE, .fields = { "work" } },
+	{ "workqueue", "workqueue_execute_start", ROLE_WORK_START,
+	  .fields = { "work", NULL, "function" } },
+	{ "workqueue", "workqueue_execute_end", ROLE_WORK_END, .fields = { "work" } },
+	{ "sched", "sched_switch", ROLE_SWITCH,
+	  .fields = { "prev_pid", "prev_comm", "prev_state", "next_pid", "next_comm" } },
+	{ "sched", "sched_waking", ROLE_WAKING, .fields = { "pid", "comm", "target_cpu" } },
+	{ "sched", "sched_wakeup", ROLE_WAKEUP, .fields = { "pid", "comm", "target_cpu" } },
+	{ "sched", "sched_wakeup_new", ROLE_WAKEUP_NEW, .fields = { "pid", "comm", "target_cpu" } },
+	{ "sched", "sched_migrate_task", ROLE_MIGRATE, .fields = { "pid", NULL, "dest_cpu" } },
+#define X(name)                                                                                    \
+	{ "irq_vectors", #name "_entry", ROLE_VECTOR_ENTRY, { "vector" }, #name },                 \
+		{ "irq_vectors", #name "_exit", ROLE_VECTOR_EXIT, { "vector" }, #name },
+	KW_VECTORS(X)
+#undef X
+};
+
+static bool find_fields(struct tracepoint *point, const struct known *kind, struct tep_event *event)
+{
+	for (enum field_use use = 0; use < FIELD_USES; use++) {
+		const char *name = use ? kind->fields[use - 1] : "common_pid";
+		const struct tep_format_field *field =
+			name ? tep_find_any_field(event, name) : NULL;
+
+		if (name && !field)
+			return false;
+		if (field)
+			point->fields[use] = (struct field){ field->offset, field->size,
+							     field->flags & TEP_FIELD_IS_DYNAMIC,
+							     field->flags & TEP_FIELD_IS_RELATIVE };
+	}
+	return true;
+}
+
+/*
+ * libtraceevent trusts its text, and a file's may be anything. So it gets only the lines before
+ * "print fmt", and only if they are as plain as a kernel's. To be freed; or NULL.
+ */
+static char *fields_of(struct bytes format)
+{
+	autofree char *text =
+		mem_check(strndup((const char *)format.at, MIN(format.left, LONGEST_FORMAT)));
+	char *end = strstr(text, "\nprint fmt:");
+
+	for (const char *at = text; end && at < end; at++) {
+		if (!isalnum((unsigned char)*at) && !strchr(" \t\n_:;*[]", *at))
+			return NULL;
+	}
+	return end ? mem_format("%.*s\nprint fmt: \"\"\n", (int)(end - text), text) : NULL;
+}
+
+static void parse_format(struct tracepoints *tracepoints, const struct known *kind,
+			 struct bytes format)
+{
+	struct tracepoint point = { kind->system, kind->name, kind->vector, .role = kind->role };
+	struct tep_handle *parser = mem_check(tep_alloc());
+	autofree char *text = fields_of(format);
+	struct tep_event *event = NULL;
+
+	tep_set_loglevel(TEP_LOG_NONE);
+	if (text && !tep_parse_format(parser, &event, text, strlen(text), kind->system) &&
+	    find_fields(&point, kind, event)) {
+		point.id = event->id;
+		tracepoints->at = tracepoints->at ?: mem_alloc(ARRAY_SIZE(known), sizeof(point));
+		tracepoints->at[kind - known] = point;
+	}
+	tep_free(parser);
+}
+
+static void add_format(struct tracepoints *tracepoints, const char *system, struct bytes format)
+{
+	for (const struct known *kind = known; kind < known + ARRAY_SIZE(known); kind++) {
+		char first_line[64];
+		size_t length = snprintf(first_line, sizeof(first_line), "name: %s\n", kind->name);
+
+		if (strcmp(system, kind->system) == 0 && format.left > length &&
+		    memcmp(format.at, first_line, length) == 0)
+			parse_format(tracepoints, kind, format);
+	}
+}
+
+static void add_system(struct tracepoints *tracepoints, const char *system, struct bytes *data)
+{
+	for (uint32_t count = bytes_u32(data); count && !data->overrun; count--)
+		add_format(tracepoints, system, bytes_part(data, bytes_u64(data)));
+}
+
+void tracepoints_read(struct tracepoints *tracepoints, struct bytes data)
+{
+	if (!text_starts_with(bytes_text(&data), TRACING_MAGIC))
+		return;
+	/* The byte order, the sizes of a long and of a page, and two named headers. */
+	bytes_take(&data, 2 + sizeof(uint32_t));
+	for (int header = 0; header < 2; header++) {
+		bytes_text(&data);
+		bytes_take(&data, bytes_u64(&data));
+	}
+	add_system(tracepoints, "ftrace", &data);
+	for (uint32_t count = bytes_u32(&data); count && !data.overrun; count--)
+		add_system(tracepoints, bytes_text(&data), &data);
+}
+
+/* The mount is in no place, and ends with its descriptor. */
+void tracepoints_read_running(struct tracepoints *tracepoints)
+{
+	int setup = fsopen("tracefs", FSOPEN_CLOEXEC);
+	int root = fsconfig(setup, FSCONFIG_CMD_CREATE, NULL, NULL, 0)
+			   ? -1
+			   : fsmount(setup, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+
+	for (const struct known *kind = known; kind < known + ARRAY_SIZE(known); kind++) {
+		autofree char *path = mem_format("events/%s/%s/format", kind->system, kind->name);
+		int fd = openat(root, path, O_RDONLY | O_CLOEXEC);
+		char text[LONGEST_FORMAT];
+		ssize_t size = read(fd, text, sizeof(text));
+
+		add_format(tracepoints, kind->system, bytes_of(text, MAX(size, 0)));
+		close(fd);
+	}
+	close(root);
+	close(setup);
+}
+
+struct tracepoint *tracepoints_find(const struct tracepoints *tracepoints, uint64_t id)
+{
+	for (size_t i = 0; tracepoints->at && i < ARRAY_SIZE(known); i++) {
+		if (tracepoints->at[i].name && tracepoints->at[i].id == id)
+			return &tracepoints->at[i];
+	}
+	return NULL;
+}
+
+void tracepoints_release(struct tracepoints *tracepoints)
+{
+	free(tracepoints->at);
+}
+
+static inline struct bytes part_at(struct bytes *raw, uint64_t offset, uint64_t size)
+{
+	struct bytes rest = *raw;
+
+	bytes_take(&rest, offset);
+	rest = bytes_part(&rest, size);
+	raw->overrun |= rest.overrun;
+	return rest;
+}
+
+uint64_t field_number(const struct field *field, struct bytes *raw)
+{
+	struct bytes value = part_at(raw, field->offset, field->size);
+
+	return field->size == sizeof(uint64_t) ? bytes_u64(&value) : bytes_u32(&value);
+}
+
+/* A dynamic field has the offset in its low half and the length in its high half. */
+const char *field_text(const struct field *field, struct bytes *raw, char text[FIELD_TEXT_SIZE])
+{
+	struct bytes value = part_at(raw, field->offset, field->size);
+	size_t length;
+
+	if (field->dynamic) {
+		uint32_t place = bytes_u32(&value);
+		uint64_t base = field->relative ? (uint64_t)field->offset + field->size : 0;
+
+		value = part_at(raw, base + (place & UINT16_MAX), place >> 16);
+	}
+	length = MIN(value.left, FIELD_TEXT_SIZE - 1);
+	bytes_copy(&value, text, length);
+	text[length] = '\0';
+	return text;
+}

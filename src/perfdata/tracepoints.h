@@ -1,0 +1,74 @@
+/* The tracepoints that are paired, and where their format texts say that their fields are. */
+#pragma once
+
+#include "perfdata/bytes.h"
+
+#define FIELD_TEXT_SIZE 128
+
+enum role {
+	ROLE_IRQ_ENTRY,
+	ROLE_IRQ_EXIT,
+	ROLE_VECTOR_ENTRY,
+	ROLE_VECTOR_EXIT,
+	ROLE_SOFTIRQ_RAISE,
+	ROLE_SOFTIRQ_ENTRY,
+	ROLE_SOFTIRQ_EXIT,
+	ROLE_WORK_QUEUE,
+	ROLE_WORK_ACTIVATE,
+	ROLE_WORK_START,
+	ROLE_WORK_END,
+	ROLE_SWITCH,
+	ROLE_WAKING,
+	ROLE_WAKEUP,
+	ROLE_WAKEUP_NEW,
+	ROLE_MIGRATE,
+};
+
+#define ROLE_BIT(role) (1U << (role))
+
+/* What a field is for. Each tracepoint has the first two, and some of the others. */
+enum field_use {
+	FIELD_CURRENT, /* the running task */
+	FIELD_SUBJECT, /* the IRQ, vector, work item or task; of a switch, the task that leaves */
+	FIELD_NAME,    /* of the subject; of a work item, its queue */
+	FIELD_VALUE,   /* the handler's result, the function, the task's state or its new CPU */
+	FIELD_NEXT,
+	FIELD_NEXT_NAME,
+	FIELD_USES,
+};
+
+struct field {
+	uint32_t offset;
+	uint32_t size;
+	bool dynamic;  /* it says where the value is */
+	bool relative; /* and counts from its own end */
+};
+
+struct tracepoint {
+	const char *system;
+	const char *name;
+	const char *vector; /* for those of x86's system vectors */
+	enum role role;
+	uint64_t id;
+	bool taken; /* by an event */
+	struct field fields[FIELD_USES];
+};
+
+/* One for each that kwork knows. Those that a file lacks have no name. */
+struct tracepoints {
+	struct tracepoint *at;
+};
+
+/* From perf's tracing data. */
+void tracepoints_read(struct tracepoints *tracepoints, struct bytes data);
+
+/* From the running kernel, which takes root. */
+void tracepoints_read_running(struct tracepoints *tracepoints);
+
+/* Or NULL. */
+struct tracepoint *tracepoints_find(const struct tracepoints *tracepoints, uint64_t id);
+void tracepoints_release(struct tracepoints *tracepoints);
+
+/* These give 0 or no text for a field that is absent, and set `raw->overrun` if it is outside. */
+uint64_t field_number(const struct field *field, struct bytes *raw);
+const char *field_text(const struct field *field, struct bytes *raw, char text[FIELD_TEXT_SIZE]);

@@ -1,0 +1,290 @@
+#include "perfdata/tracer.h"
+
+#include "model/narrow.h"
+#include "perfdata/trace.h"
+#include "symbols/naming.h"
+
+#define TASKS CLASS_BIT(CLASS_TASK)
+#define WORK_ITEMS CLASS_BIT(CLASS_WORKQUEUE)
+#define SOFTIRQS CLASS_BIT(CLASS_SOFTIRQ)
+
+#define NEEDED_FIELDS (PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_RAW)
+#define WAKEUPS (ROLE_BIT(ROLE_WAKING) | ROLE_BIT(ROLE_WAKEUP))
+#define QUEUEINGS (ROLE_BIT(ROLE_WORK_QUEUE) | ROLE_BIT(ROLE_WORK_ACTIVATE))
+#define SCHED_ROLES                                                                                \
+	(ROLE_BIT(ROLE_SWITCH) | WAKEUPS | ROLE_BIT(ROLE_WAKEUP_NEW) | ROLE_BIT(ROLE_MIGRATE))
+
+/* An event that was sampled now and then has no partners. */
+static unsigned int claim_tracepoints(struct header *header)
+{
+	unsigned int roles = 0;
+
+	for (size_t i = 0; i < header->attrs.count; i++) {
+		const struct perf_event_attr *perf = &header->attrs.at[i]->perf;
+		struct tracepoint *point = tracepoints_find(&header->tracepoints, perf->config);
+
+		if (perf->type == PERF_TYPE_TRACEPOINT && point && !point->taken && !perf->freq &&
+		    perf->sample_period == 1 &&
+		    (perf->sample_type & NEEDED_FIELDS) == NEEDED_FIELDS) {
+			point->taken = true;
+			header->attrs.at[i]->tracepoint = point;
+			roles |= ROLE_BIT(point->role);
+		}
+	}
+	return roles;
+}
+
+static unsigned int drop_unless(unsigned int roles, unsigned int dropped, bool condition)
+{
+	return condition ? roles : roles & ~dropped;
+}
+
+/* Of some tasks alone, a file has one side of each switch and of each wait. */
+static unsigned int usable_roles(unsigned int roles, bool of_some_tasks)
+{
+	unsigned int irqs = ROLE_BIT(ROLE_IRQ_ENTRY) | ROLE_BIT(ROLE_IRQ_EXIT);
+	unsigned int vectors = ROLE_BIT(ROLE_VECTOR_ENTRY) | ROLE_BIT(ROLE_VECTOR_EXIT);
+
+	roles = drop_unless(roles, SCHED_ROLES | QUEUEINGS | ROLE_BIT(ROLE_SOFTIRQ_RAISE),
+			    !of_some_tasks);
+	roles = drop_unless(roles, irqs, (roles & irqs) == irqs);
+	roles = drop_unless(roles, vectors, (roles & vectors) == vectors);
+	roles = drop_unless(roles, ROLE_BIT(ROLE_SOFTIRQ_RAISE) | ROLE_BIT(ROLE_SOFTIRQ_EXIT),
+			    roles & ROLE_BIT(ROLE_SOFTIRQ_ENTRY));
+	roles = drop_unless(roles, QUEUEINGS | ROLE_BIT(ROLE_WORK_END),
+			    roles & ROLE_BIT(ROLE_WORK_START));
+	roles = drop_unless(roles, SCHED_ROLES, roles & ROLE_BIT(ROLE_SWITCH));
+	roles = drop_unless(roles, ROLE_BIT(ROLE_WORK_ACTIVATE),
+			    !(roles & ROLE_BIT(ROLE_WORK_QUEUE)));
+	return drop_unless(roles, ROLE_BIT(ROLE_WAKING), !(roles & ROLE_BIT(ROLE_WAKEUP)));
+}
+
+static unsigned int lacks_of(const struct header *header, unsigned int roles, unsigned int timed)
+{
+	bool has_vectors = strstr(header->arch, "86") && (timed & CLASS_BIT(CLASS_IRQ));
+	size_t cpus = 0;
+
+	for (size_t cpu = 0; cpu < MOST_CPUS; cpu++)
+		cpus += header->cpus[cpu];
+	return !(timed & TASKS) << LACK_SWITCHES | !(roles & WAKEUPS) << LACK_WAKEUPS |
+	       !(timed & CLASS_BIT(CLASS_IRQ)) << LACK_IRQS | !(timed & SOFTIRQS) << LACK_SOFTIRQS |
+	       (has_vectors && !(roles & ROLE_BIT(ROLE_VECTOR_EXIT))) << LACK_VECTORS |
+	       !(roles & ROLE_BIT(ROLE_WORK_QUEUE)) << LACK_QUEUEING |
+	       header->of_some_tasks << LACK_OTHER_TASKS |
+	       (cpus && cpus < header->online_cpus) << LACK_OTHER_CPUS;
+}
+
+struct measured tracer_pick_events(struct header *header)
+{
+	static const struct {
+		unsigned int roles; /* any of them */
+		unsigned int runtime;
+		unsigned int latency;
+	} proofs[] = {
+		{ ROLE_BIT(ROLE_IRQ_EXIT) | ROLE_BIT(ROLE_VECTOR_EXIT), CLASS_BIT(CLASS_IRQ), 0 },
+		{ ROLE_BIT(ROLE_SOFTIRQ_EXIT), SOFTIRQS, 0 },
+		{ ROLE_BIT(ROLE_SOFTIRQ_RAISE), 0, SOFTIRQS },
+		{ ROLE_BIT(ROLE_WORK_END), WORK_ITEMS, 0 },
+		{ QUEUEINGS, 0, WORK_ITEMS },
+		{ ROLE_BIT(ROLE_SWITCH), TASKS, TASKS },
+	};
+	unsigned int roles = usable_roles(claim_tracepoints(header), header->of_some_tasks);
+	struct measured held = { 0 };
+
+	for (size_t i = 0; i < header->attrs.count; i++) {
+		struct attr *attr = header->attrs.at[i];
+
+		if (attr->tracepoint && !(roles & ROLE_BIT(attr->tracepoint->role)))
+			attr->tracepoint = NULL;
+	}
+	for (size_t i = 0; i < ARRAY_SIZE(proofs); i++) {
+		held.runtime |= roles & proofs[i].roles ? proofs[i].runtime : 0;
+		held.latency |= roles & proofs[i].roles ? proofs[i].latency : 0;
+	}
+	held.singles = held.runtime;
+	held.lacks = held.runtime | held.latency ? lacks_of(header, roles, held.runtime) : 0;
+	return held;
+}
+
+static void open_window(struct trace *trace, struct snapshot *window)
+{
+	const struct request *request = trace->request;
+	uint64_t min_ns = request->blame_min_is_chosen ? request->blame_min_ns : USUAL_BLAME_MIN_NS;
+
+	trace->window = window;
+	trace->blame_compact_at = 0;
+	measured_add(&window->measured, &trace->held);
+	if (request->blame && (trace->wanted.latency & TASKS))
+		window->blame = blame_like(&(struct blame){ .min_ns = min_ns });
+}
+
+static void add_holder(struct trace *trace, enum row_class class, const char *name)
+{
+	struct row row = row_blank(class);
+
+	row.name = name;
+	*array_push(trace->holders, trace->nr_holders, trace->holders_capacity) = row;
+}
+
+struct trace *tracer_new(const struct header *header, const struct measured *held,
+			 struct sideband *sideband, const struct request *request,
+			 struct snapshot *window)
+{
+	struct trace *trace = mem_alloc(1, sizeof(*trace));
+
+	trace->request = request;
+	trace->sideband = sideband;
+	trace->held = trace->wanted = *held;
+	narrow_measured(&trace->wanted, request);
+	open_window(trace, window);
+	trace->splits = window->blame || (trace->wanted.singles & TASKS);
+	add_holder(trace, CLASS_UNKNOWN, ROW_UNKNOWN);
+	add_holder(trace, CLASS_IDLE, class_name(CLASS_IDLE));
+	for (size_t cpu = 0; cpu < MOST_CPUS; cpu++) {
+		if (header->cpus[cpu])
+			trace_cpu(trace, cpu);
+	}
+	return trace;
+}
+
+/* The ledger's rules for the hooks that no hard IRQ surrounds. */
+static bool is_outside_irqs(enum role role)
+{
+	return ROLE_BIT(role) &
+	       (ROLE_BIT(ROLE_SOFTIRQ_ENTRY) | ROLE_BIT(ROLE_SOFTIRQ_EXIT) |
+		ROLE_BIT(ROLE_WORK_START) | ROLE_BIT(ROLE_WORK_END) | ROLE_BIT(ROLE_SWITCH));
+}
+
+/* Without switches, only a work item needs to know its task. */
+static void advance(struct trace *trace, struct trace_cpu *cpu, enum role role, int tid)
+{
+	const struct sample *sample = trace->sample;
+
+	trace->foreign_ids |= sample->tid >= 0 && sample->tid != tid;
+	if (sample->time < cpu->now)
+		ledger_lose(&cpu->ledger, KW_LOSS_NEGATIVE);
+	if ((trace->held.runtime & TASKS) || role == ROLE_WORK_START || role == ROLE_WORK_END)
+		trace_confirm(trace, cpu, tid);
+	cpu->now = MAX(cpu->now, sample->time);
+	cpu->heard = true;
+	if (is_outside_irqs(role))
+		ledger_irq_settle(&cpu->ledger);
+	trace_charge(trace, cpu);
+}
+
+static void dispatch(struct trace *trace, const struct trace_event *event)
+{
+	enum role role = event->point->role;
+
+	if (role != ROLE_MIGRATE)
+		event->cpu->just_woke = 0;
+	if (role <= ROLE_VECTOR_EXIT)
+		trace_irq(trace, event);
+	else if (role <= ROLE_SOFTIRQ_EXIT)
+		trace_softirq(trace, event);
+	else if (role <= ROLE_WORK_END)
+		trace_work_item(trace, event);
+	else if (role == ROLE_SWITCH)
+		trace_switch(trace, event);
+	else if (role != ROLE_MIGRATE)
+		trace_wakeup(trace, event);
+	else
+		blame_move(trace, event);
+	if (role == ROLE_MIGRATE)
+		event->cpu->just_woke = 0;
+}
+
+void tracer_add(struct trace *trace, const struct sample *sample)
+{
+	const struct field *fields = sample->attr->tracepoint->fields;
+	char name[FIELD_TEXT_SIZE], next_name[FIELD_TEXT_SIZE];
+	struct bytes raw = sample->raw;
+	int tid = (int)field_number(&fields[FIELD_CURRENT], &raw);
+	struct trace_event event = {
+		.point = sample->attr->tracepoint,
+		.cpu = trace_cpu(trace, sample->cpu),
+		.subject = field_number(&fields[FIELD_SUBJECT], &raw),
+		.value = field_number(&fields[FIELD_VALUE], &raw),
+		.next = (int)field_number(&fields[FIELD_NEXT], &raw),
+		.name = field_text(&fields[FIELD_NAME], &raw, name),
+		.next_name = field_text(&fields[FIELD_NEXT_NAME], &raw, next_name),
+	};
+
+	if (!event.cpu || raw.overrun) {
+		trace->window->lost[LOSS_BAD_RECORDS]++;
+		return;
+	}
+	trace->sample = sample;
+	advance(trace, event.cpu, event.point->role, tid);
+	event.now = trace_instant(event.cpu);
+	dispatch(trace, &event);
+}
+
+void tracer_change(struct trace *trace, const struct thread *thread, enum thread_change change,
+		   uint64_t time)
+{
+	struct account *account;
+
+	HASH_FIND_INT(trace->accounts, &thread->tid, account);
+	if (!account || trace->foreign_ids)
+		return;
+	if (change != THREAD_RENAMED) {
+		if (account->cpu) {
+			account->cpu->now = MAX(account->cpu->now, time);
+			trace_charge(trace, account->cpu);
+			blame_holder_changes(trace, account->cpu);
+		}
+		account->row.exited = true;
+		account_emit(trace, account);
+		account->row.exited = false;
+		account->holder = 0;
+	}
+	account_identify(trace, account, thread, NULL);
+}
+
+/* An exit after the gap need not belong to an entry before it. */
+static void forget_open_runs(struct trace *trace, struct trace_cpu *cpu)
+{
+	uint64_t unpaired = cpu->ledger.lost[KW_LOSS_UNPAIRED];
+
+	if (cpu->current)
+		cpu->current->item.frame.start = 0;
+	trace_vacate(trace, cpu);
+	ledger_irq_settle(&cpu->ledger);
+	ledger_softirq_settle(&cpu->ledger);
+	cpu->ledger.lost[KW_LOSS_UNPAIRED] = unpaired;
+	cpu->bh_item.frame.start = 0;
+	memset(cpu->raised, 0, sizeof(cpu->raised));
+}
+
+void tracer_gap(struct trace *trace, int cpu, uint64_t time)
+{
+	trace->gap_ns = MAX(trace->gap_ns, time);
+	if (cpu >= 0 && cpu < MOST_CPUS && trace->cpus[cpu])
+		forget_open_runs(trace, trace->cpus[cpu]);
+}
+
+struct singles *tracer_take_singles(struct trace *trace, size_t least)
+{
+	struct singles *singles = trace->singles;
+
+	if (!singles || singles->count < least)
+		return NULL;
+	trace->singles = NULL;
+	trace->window->lost[LOSS_FILES] =
+		MAX(trace->window->lost[LOSS_FILES], naming_finish_singles(singles));
+	return singles;
+}
+
+void tracer_cut(struct trace *trace, struct snapshot *next)
+{
+	trace_emit(trace);
+	open_window(trace, next);
+}
+
+void tracer_free(struct trace *trace)
+{
+	if (trace)
+		trace_release(trace);
+	free(trace);
+}

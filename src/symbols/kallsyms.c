@@ -1,0 +1,150 @@
+#include "symbols/kallsyms.h"
+
+#include "util/hash.h"
+
+#include <gelf.h>
+#include <stdio.h>
+#include <unistd.h>
+
+#define PAGE_BYTES 4096
+
+struct module_symbols {
+	UT_hash_handle hh;
+	struct symtab table;
+	char name[];
+};
+
+static struct symtab *table_of(struct kallsyms *kallsyms, const char *name)
+{
+	struct module_symbols *module;
+
+	if (!name)
+		return &kallsyms->core;
+	HASH_FIND_STR(kallsyms->modules, name, module);
+	if (!module) {
+		module = mem_alloc(1, sizeof(*module) + strlen(name) + 1);
+		memcpy(module->name, name, strlen(name));
+		HASH_ADD_STR(kallsyms->modules, name, module);
+	}
+	return &module->table;
+}
+
+static void note_landmark(struct kallsyms *kallsyms, const char *name, uint64_t address,
+			  const char *anchor)
+{
+	if (strcmp(name, anchor) == 0)
+		kallsyms->anchor = address;
+	else if (strcmp(name, "_etext") == 0)
+		kallsyms->text_end = address;
+	else if (strcmp(name, "_edata") == 0)
+		kallsyms->data_end = address;
+}
+
+/* Of aliases the last stands, as in perf. */
+static void add_function(struct symtab *table, const char *name, uint64_t address)
+{
+	if (*name && *name != '$')
+		symtab_add(table, (struct symbol){ .start = address, .rank = table->count }, name,
+			   strlen(name));
+}
+
+/* Each reaches to the next, but for those that only mark the end of the code. */
+static void give_sizes(struct symtab *table)
+{
+	uint64_t next = 0;
+
+	symtab_sort(table);
+	for (size_t i = table->count; i--;) {
+		struct symbol *symbol = &table->symbols[i];
+		const char *name = table->text + symbol->name_at;
+
+		if (strcmp(name, "_etext") != 0 && strcmp(name, "_einittext") != 0)
+			symbol->size = next ? MIN(next - symbol->start, UINT32_MAX) : PAGE_BYTES;
+		if (i && symbol[-1].start != symbol->start)
+			next = symbol->start;
+	}
+}
+
+/* "ADDRESS TYPE NAME [MODULE]" */
+static void add_line(struct kallsyms *kallsyms, char *line, const char *anchor)
+{
+	uint64_t address = strtoull(line, &line, 16);
+	const char *type = strtok_r(line, " \t", &line);
+	const char *name = type ? strtok_r(NULL, " \t\r\n", &line) : NULL;
+	const char *module = name ? strtok_r(NULL, " \t\r\n", &line) : NULL;
+
+	if (!name || !address)
+		return;
+	if (!module)
+		note_landmark(kallsyms, name, address, anchor);
+	if (strchr("tTwW", *type))
+		add_function(table_of(kallsyms, module), name, address);
+}
+
+void kallsyms_read_text(struct kallsyms *kallsyms, int fd, const char *anchor)
+{
+	FILE *file = mem_check(fdopen(fd, "r"));
+	char line[1024];
+
+	while (fgets(line, sizeof(line), file))
+		add_line(kallsyms, line, anchor);
+	fclose(file);
+	give_sizes(&kallsyms->core);
+	for (struct module_symbols *module = kallsyms->modules; module; module = module->hh.next)
+		give_sizes(&module->table);
+}
+
+static void add_section(struct kallsyms *kallsyms, Elf *elf, Elf_Scn *section, const char *anchor)
+{
+	GElf_Shdr table, home;
+	GElf_Sym entry;
+
+	if (!gelf_getshdr(section, &table) || table.sh_type != SHT_SYMTAB)
+		return;
+	for (int i = 1; gelf_getsym(elf_getdata(section, NULL), i, &entry); i++) {
+		const char *name = elf_strptr(elf, table.sh_link, entry.st_name) ?: "";
+
+		note_landmark(kallsyms, name, entry.st_value, anchor);
+		if (gelf_getshdr(elf_getscn(elf, entry.st_shndx), &home) &&
+		    (home.sh_flags & SHF_EXECINSTR))
+			add_function(&kallsyms->core, name, entry.st_value);
+	}
+}
+
+void kallsyms_read_elf(struct kallsyms *kallsyms, int fd, const char *anchor)
+{
+	Elf *elf;
+
+	elf_version(EV_CURRENT);
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+	for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));)
+		add_section(kallsyms, elf, section, anchor);
+	elf_end(elf);
+	close(fd);
+	give_sizes(&kallsyms->core);
+}
+
+const struct symtab *kallsyms_module(const struct kallsyms *kallsyms, const char *module,
+				     uint64_t *base)
+{
+	struct module_symbols *found;
+
+	HASH_FIND_STR(kallsyms->modules, module, found);
+	if (!found || !found->table.count)
+		return NULL;
+	*base = found->table.symbols->start / PAGE_BYTES * PAGE_BYTES;
+	return &found->table;
+}
+
+static void module_free(struct module_symbols *module)
+{
+	symtab_release(&module->table);
+	free(module);
+}
+
+void kallsyms_release(struct kallsyms *kallsyms)
+{
+	symtab_release(&kallsyms->core);
+	hash_free(kallsyms->modules, module_free);
+	*kallsyms = (struct kallsyms){ 0 };
+}

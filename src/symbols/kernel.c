@@ -1,0 +1,190 @@
+#include "symbols/kernel.h"
+
+#include "symbols/elf.h"
+#include "symbols/proc.h"
+#include "util/log.h"
+#include "util/mem.h"
+
+#include <elf.h>
+#include <fcntl.h>
+#include <string.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+#define NOTE_ALIGNMENT 4
+
+static const char *anchor_of(const struct kernel *kernel)
+{
+	return kernel->anchor ?: "_text";
+}
+
+static const char *build_id_of(const struct kernel *kernel)
+{
+	return recorded_build_id(kernel->recorded, KERNEL_OBJECT);
+}
+
+static bool running_has_build_id(const char *build_id)
+{
+	int fd = open("/sys/kernel/notes", O_RDONLY | O_CLOEXEC);
+	char notes[4096], text[2 * BUILD_ID_BYTES + 1] = "";
+	ssize_t size = read(fd, notes, sizeof(notes));
+	Elf64_Nhdr note;
+
+	close(fd);
+	for (ssize_t at = 0, data; at + (ssize_t)sizeof(note) < size;
+	     at = data + roundup((ssize_t)note.n_descsz, NOTE_ALIGNMENT)) {
+		memcpy(&note, notes + at, sizeof(note));
+		data = at + (ssize_t)sizeof(note) + roundup((ssize_t)note.n_namesz, NOTE_ALIGNMENT);
+		if (data + note.n_descsz <= size && note.n_type == NT_GNU_BUILD_ID &&
+		    note.n_namesz == sizeof(ELF_NOTE_GNU) &&
+		    memcmp(notes + at + sizeof(note), ELF_NOTE_GNU, note.n_namesz) == 0)
+			build_id_format(text, notes + data, note.n_descsz);
+	}
+	return strcmp(text, build_id) == 0;
+}
+
+/* perf maps the kernel up to the end of its text or of its data, which makes a fingerprint. */
+static bool has_recorded_size(const struct kernel *kernel, const struct kallsyms *table)
+{
+	uint64_t end = table->anchor + kernel->end - kernel->anchor_at;
+
+	return table->anchor && (end == table->text_end || end == table->data_end);
+}
+
+static void read_given_kallsyms(struct kernel *kernel, struct kallsyms *table, const char *path)
+{
+	int fd = open(path, O_RDONLY | O_CLOEXEC);
+
+	if (fd >= 0)
+		kallsyms_read_text(table, fd, anchor_of(kernel));
+	if (!table->core.count)
+		log_note("%s has no kernel addresses, so it is not used.", path);
+	else if (!kernel->anchor || !table->anchor || !table->text_end)
+		log_note("%s cannot be compared with the recorded kernel, and is used as it is.",
+			 path);
+	else if (!has_recorded_size(kernel, table))
+		log_note(
+			"%s is not of the recorded kernel, whose size differs. Kernel names may be "
+			"wrong.",
+			path);
+}
+
+/* Returns false if there is a file, and it is of another kernel. */
+static bool read_vmlinux(struct kernel *kernel, struct kallsyms *table, const char *path)
+{
+	char build_id[2 * BUILD_ID_BYTES + 1];
+	struct stat info;
+	int fd = proc_open_regular(path, 0, &info);
+
+	if (fd < 0)
+		return true;
+	elf_build_id(fd, build_id);
+	kallsyms_read_elf(table, fd, anchor_of(kernel));
+	if (kernel->anchor && (build_id_of(kernel) ? strcmp(build_id, build_id_of(kernel)) == 0
+						   : has_recorded_size(kernel, table))) {
+		kernel->recorded->unchecked |= !build_id_of(kernel);
+		return true;
+	}
+	kallsyms_release(table);
+	return false;
+}
+
+static void read_cached(struct kernel *kernel, struct kallsyms *table, const char *build_id)
+{
+	autofree char *path = recorded_cache_path(kernel->recorded, build_id, "kallsyms");
+	struct stat info;
+	int fd = proc_open_regular(path, 0, &info);
+
+	if (fd >= 0)
+		kallsyms_read_text(table, fd, anchor_of(kernel));
+}
+
+static void read_running(struct kernel *kernel, struct kallsyms *table, const char *build_id)
+{
+	struct utsname running;
+	bool moved;
+	int fd;
+
+	uname(&running);
+	if (build_id ? !running_has_build_id(build_id)
+		     : kernel->release && strcmp(kernel->release, running.release) != 0)
+		return;
+	fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
+	if (fd >= 0)
+		kallsyms_read_text(table, fd, anchor_of(kernel));
+	moved = table->anchor != kernel->anchor_at;
+	if (!build_id && (!has_recorded_size(kernel, table) || (moved && !kernel->release)))
+		kallsyms_release(table);
+	kernel->recorded->unchecked |= !build_id && table->anchor && moved;
+}
+
+static void read_source(struct kernel *kernel, enum kernel_source source)
+{
+	const struct symbol_places *places = kernel->recorded->places;
+	const char *build_id = build_id_of(kernel);
+	struct kallsyms *table = &kernel->tables[source];
+	autofree char *debug_file = mem_format("%s/usr/lib/debug/boot/vmlinux-%s",
+					       places->symfs ?: "", kernel->release ?: "");
+
+	if (source == KERNEL_GIVEN_KALLSYMS && places->kallsyms)
+		read_given_kallsyms(kernel, table, places->kallsyms);
+	else if (source == KERNEL_GIVEN_VMLINUX && places->vmlinux &&
+		 !read_vmlinux(kernel, table, places->vmlinux))
+		log_note("%s is not the recorded kernel, so it is not used.", places->vmlinux);
+	else if (source == KERNEL_CACHED && kernel->anchor && build_id)
+		read_cached(kernel, table, build_id);
+	else if (source == KERNEL_RUNNING && kernel->anchor)
+		read_running(kernel, table, build_id);
+	else if (source == KERNEL_DEBUG_FILE)
+		read_vmlinux(kernel, table, debug_file);
+}
+
+static const struct kallsyms *table_of(struct kernel *kernel, enum kernel_source source)
+{
+	if (!kernel->tried[source])
+		read_source(kernel, source);
+	kernel->tried[source] = true;
+	return &kernel->tables[source];
+}
+
+/* Each boot puts the kernel elsewhere, so this moves the address to where the table has it. */
+static const struct symtab *symbols_for(struct kernel *kernel, const struct object *module,
+					uint64_t *address)
+{
+	for (enum kernel_source source = 0; source < KERNEL_SOURCES; source++) {
+		const struct kallsyms *table = table_of(kernel, source);
+		const struct symtab *symbols = table->core.count ? &table->core : NULL;
+		uint64_t shift =
+			kernel->anchor && table->anchor ? table->anchor - kernel->anchor_at : 0;
+
+		if (module)
+			symbols = kallsyms_module(table, module->path, &shift);
+		if (symbols) {
+			*address += shift;
+			return symbols;
+		}
+	}
+	return NULL;
+}
+
+struct frame kernel_frame(struct kernel *kernel, const struct object *module, uint64_t address)
+{
+	const struct symtab *symbols = symbols_for(kernel, module, &address);
+	const struct symbol *symbol = symbols ? symtab_holder(symbols, address) : NULL;
+
+	return (struct frame){ .name = symbol ? symbols->text + symbol->name_at : ROW_UNKNOWN,
+			       .object = module ? module->path : KERNEL_OBJECT,
+			       .offset = symbol ? address - symbol->start : 0,
+			       .kernel = true };
+}
+
+bool kernel_is_running(struct kernel *kernel)
+{
+	return kernel->anchor && table_of(kernel, KERNEL_RUNNING)->anchor == kernel->anchor_at;
+}
+
+void kernel_release(struct kernel *kernel)
+{
+	for (enum kernel_source source = 0; source < KERNEL_SOURCES; source++)
+		kallsyms_release(&kernel->tables[source]);
+}

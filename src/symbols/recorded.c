@@ -1,0 +1,152 @@
+#include "symbols/recorded.h"
+
+#include "symbols/elf.h"
+#include "symbols/proc.h"
+#include "util/hash.h"
+#include "util/log.h"
+
+#include <fcntl.h>
+#include <linux/fs.h>
+#include <stdio.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#define MOST_COMPLAINTS 5
+
+struct listed_file {
+	UT_hash_handle hh;
+	struct file_id id;
+	bool ambiguous;
+	char path[];
+};
+
+static struct listed_file *listed(struct recorded *recorded, const char *path)
+{
+	struct listed_file *file;
+
+	HASH_FIND_STR(recorded->files, path, file);
+	if (!file) {
+		file = mem_alloc(1, sizeof(*file) + strlen(path) + 1);
+		memcpy(file->path, path, strlen(path));
+		HASH_ADD_STR(recorded->files, path, file);
+	}
+	return file;
+}
+
+void recorded_list(struct recorded *recorded, const char *path, const char *build_id)
+{
+	struct listed_file *file = listed(recorded, path);
+
+	file->ambiguous |= *file->id.build_id && strcmp(file->id.build_id, build_id) != 0;
+	snprintf(file->id.build_id, sizeof(file->id.build_id), "%s", build_id);
+}
+
+/* Zero stands for not known. */
+static bool differs(uint64_t *known, uint64_t seen)
+{
+	*known = *known ?: seen;
+	return seen && seen != *known;
+}
+
+void recorded_note_mapping(struct recorded *recorded, const struct object *object)
+{
+	struct listed_file *file = listed(recorded, object->path);
+
+	file->ambiguous |= differs(&file->id.inode, object->id.inode);
+	file->ambiguous |= differs(&file->id.generation, object->id.generation);
+}
+
+const char *recorded_build_id(const struct recorded *recorded, const char *path)
+{
+	struct listed_file *file;
+
+	HASH_FIND_STR(recorded->files, path, file);
+	return file && !file->ambiguous && *file->id.build_id ? file->id.build_id : NULL;
+}
+
+char *recorded_cache_path(const struct recorded *recorded, const char *build_id, const char *leaf)
+{
+	const struct symbol_places *places = recorded->places;
+	autofree char *usual = mem_format("%s/.debug", places->symfs ?: getenv("HOME") ?: "");
+
+	return mem_format("%s/.build-id/%.2s/%s/%s", places->cache ?: usual, build_id, build_id + 2,
+			  leaf);
+}
+
+static bool has_recorded_inode(const struct recorded *recorded, const struct object *object, int fd)
+{
+	const struct timespec *changed = &object->opened.st_ctim;
+	long generation = 0;
+
+	if (object->id.generation && !ioctl(fd, FS_IOC_GETVERSION, &generation) &&
+	    (uint32_t)generation != object->id.generation)
+		return false;
+	return (!object->id.inode || object->opened.st_ino == object->id.inode) &&
+	       changed->tv_sec * NS_PER_S + changed->tv_nsec <= recorded->written_ns;
+}
+
+/* Without a build id, a file under --symfs is the user's word, and any other must be untouched. */
+static bool is_the_file(const struct recorded *recorded, const struct object *object, int fd)
+{
+	if (*object->id.build_id)
+		return strcmp(object->id.build_id, object->build_id) == 0;
+	return recorded->places->symfs || object->kind == OBJECT_JIT ||
+	       has_recorded_inode(recorded, object, fd);
+}
+
+/* Takes over the descriptor. Returns whether it is of a file, and another than the recorded one. */
+static bool offer(struct recorded *recorded, struct object *object, int fd)
+{
+	if (fd < 0)
+		return false;
+	elf_build_id(fd, object->build_id);
+	if (!is_the_file(recorded, object, fd)) {
+		close(fd);
+		return true;
+	}
+	recorded->unchecked |= !*object->id.build_id;
+	object->fd = fd;
+	return false;
+}
+
+static void hold_from_cache(struct recorded *recorded, struct object *object)
+{
+	const char *id = object->id.build_id;
+	autofree char *path =
+		recorded_cache_path(recorded, id, object->kind == OBJECT_VDSO ? "vdso" : "elf");
+
+	if (object->fd < 0)
+		offer(recorded, object, proc_open_regular(path, 0, &object->opened));
+	object->debug_file = recorded_cache_path(recorded, id, "debug");
+}
+
+void recorded_hold(struct recorded *recorded, struct object *object)
+{
+	const char *symfs = recorded->places->symfs;
+	autofree char *path = NULL;
+	bool is_another = false;
+
+	if (object->sought)
+		return;
+	object->sought = true;
+	path = mem_format("%s%s", symfs ?: "", object->path);
+	if (!*object->id.build_id)
+		snprintf(object->id.build_id, sizeof(object->id.build_id), "%s",
+			 recorded_build_id(recorded, object->path) ?: "");
+	if (object->kind != OBJECT_VDSO)
+		is_another = offer(recorded, object, proc_open_regular(path, 0, &object->opened));
+	else if (*object->id.build_id)
+		offer(recorded, object, proc_open_vdso());
+	if (*object->id.build_id)
+		hold_from_cache(recorded, object);
+	if (symfs && object->fd >= 0)
+		object->root_fd = open(symfs, O_PATH | O_CLOEXEC);
+	if (is_another && object->fd < 0 && recorded->complaints++ < MOST_COMPLAINTS)
+		log_note("%s is not the file that was recorded, so its symbols are not used.",
+			 path);
+}
+
+void recorded_release(struct recorded *recorded)
+{
+	hash_free(recorded->files, free);
+}
