@@ -7,8 +7,7 @@
 /* The ledger's sums are signed, and no clock comes near this. */
 #define MOST_TIME ((uint64_t)1 << 61)
 
-#define BEFORE_TIME (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_IP | PERF_SAMPLE_TID)
-#define BEFORE_ID (BEFORE_TIME | PERF_SAMPLE_TIME | PERF_SAMPLE_ADDR)
+/* In the fields that end every record but a sample. */
 #define AFTER_CPU PERF_SAMPLE_IDENTIFIER
 #define AFTER_ID (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | AFTER_CPU)
 #define AFTER_TIME (PERF_SAMPLE_ID | AFTER_ID)
@@ -23,7 +22,7 @@ struct attr_id {
 	uint64_t counted;
 };
 
-static struct attr_id *find_id(const struct attrs *attrs, uint64_t id)
+static struct attr_id *search_id(const struct attrs *attrs, uint64_t id)
 {
 	struct attr_id *entry;
 
@@ -31,12 +30,43 @@ static struct attr_id *find_id(const struct attrs *attrs, uint64_t id)
 	return entry;
 }
 
+static inline struct attr_id *find_id(const struct attrs *attrs, uint64_t id)
+{
+	struct attr_id *entry = attrs->by_low_bits[id % ARRAY_SIZE(attrs->by_low_bits)];
+
+	return entry && entry->id == id ? entry : search_id(attrs, id);
+}
+
+static uint16_t place_field(struct offsets *offsets, uint64_t present)
+{
+	return present ? (offsets->end += WORD) - WORD : 0;
+}
+
+static struct offsets offsets_of(uint64_t fields)
+{
+	struct offsets at = { .end = sizeof(struct perf_event_header) };
+	uint16_t late_id;
+
+	at.id = place_field(&at, fields & PERF_SAMPLE_IDENTIFIER);
+	at.ip = place_field(&at, fields & PERF_SAMPLE_IP);
+	at.task = place_field(&at, fields & PERF_SAMPLE_TID);
+	at.time = place_field(&at, fields & PERF_SAMPLE_TIME);
+	place_field(&at, fields & PERF_SAMPLE_ADDR);
+	late_id = place_field(&at, fields & PERF_SAMPLE_ID);
+	place_field(&at, fields & PERF_SAMPLE_STREAM_ID);
+	at.cpu = place_field(&at, fields & PERF_SAMPLE_CPU);
+	at.period = place_field(&at, fields & PERF_SAMPLE_PERIOD);
+	at.id = at.id ?: late_id;
+	return at;
+}
+
 void attrs_add(struct attrs *attrs, struct bytes attr, struct bytes ids)
 {
 	struct attr *added = mem_alloc(1, sizeof(*added));
 
 	bytes_copy(&attr, &added->perf, MIN(attr.left, sizeof(added->perf)));
-	added->index = added->leader = attrs->count;
+	added->offsets = offsets_of(added->perf.sample_type);
+	added->leader = attrs->count;
 	*array_push(attrs->at, attrs->count, attrs->capacity) = added;
 	while (ids.left >= WORD) {
 		uint64_t id = bytes_u64(&ids);
@@ -47,6 +77,7 @@ void attrs_add(struct attrs *attrs, struct bytes attr, struct bytes ids)
 		entry = mem_alloc(1, sizeof(*entry));
 		*entry = (struct attr_id){ .id = id, .attr = added };
 		HASH_ADD(hh, attrs->ids, id, sizeof(id), entry);
+		attrs->by_low_bits[id % ARRAY_SIZE(attrs->by_low_bits)] = entry;
 	}
 }
 
@@ -66,60 +97,83 @@ static inline size_t words_of(uint64_t fields)
 	return words;
 }
 
-/* `before` and `after` are the fields that come first, in a sample and at any other record's end.
- */
-static inline struct bytes field_at(const struct record *record, uint64_t before, uint64_t after)
+static inline struct bytes field_of_sample(const struct record *record, uint16_t offset)
+{
+	struct bytes bytes = bytes_of(record->start, record->header.size);
+
+	bytes_take(&bytes, offset);
+	return bytes;
+}
+
+static inline uint64_t word_of_sample(const struct record *record, uint16_t offset,
+				      uint64_t otherwise)
+{
+	struct bytes field = field_of_sample(record, offset);
+
+	return offset ? bytes_u64(&field) : otherwise;
+}
+
+static inline int id_of_sample(const struct record *record, uint16_t offset, size_t index)
+{
+	struct bytes field = field_of_sample(record, offset + index * sizeof(uint32_t));
+
+	return offset ? (int)bytes_u32(&field) : -1;
+}
+
+/* perf sees to it that all events have their id in the same place. */
+static inline const struct attr *attr_of_sample(const struct attrs *attrs,
+						const struct record *record)
+{
+	if (!attrs->count)
+		return NULL;
+	if (attrs->count == 1 || !attrs->at[0]->offsets.id)
+		return attrs->at[0];
+	return attrs_find(attrs, word_of_sample(record, attrs->at[0]->offsets.id, 0));
+}
+
+static struct bytes field_at_end(const struct record *record, uint64_t fields_after)
 {
 	struct bytes body = record_body(record);
 
-	if (record->header.type == PERF_RECORD_SAMPLE)
-		bytes_take(&body, WORD * words_of(before));
-	else
-		bytes_take(&body, body.left - WORD * (words_of(after) + 1));
+	bytes_take(&body, body.left - WORD * (words_of(fields_after) + 1));
 	return body;
 }
 
-/* perf sees to it that all events have their id in the same place. Its own records have id 0. */
-static const struct attr *attr_of(const struct attrs *attrs, const struct record *record)
+/* The records that perf makes up have the id 0, and the fields of the first event. */
+static uint64_t fields_at_end(const struct attrs *attrs, const struct record *record)
 {
-	struct bytes id;
-	uint64_t fields;
+	const struct attr *attr = attrs->count ? attrs->at[0] : NULL;
+	uint64_t fields = attr ? attr->perf.sample_type : 0;
+	struct bytes id =
+		field_at_end(record, fields & PERF_SAMPLE_IDENTIFIER ? 0 : fields & AFTER_ID);
 
-	if (attrs->count < 2)
-		return attrs->count ? attrs->at[0] : NULL;
-	fields = attrs->at[0]->perf.sample_type;
-	if (!(fields & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID)))
-		return attrs->at[0];
-	id = fields & PERF_SAMPLE_IDENTIFIER
-		     ? field_at(record, 0, 0)
-		     : field_at(record, fields & BEFORE_ID, fields & AFTER_ID);
-	return attrs_find(attrs, bytes_u64(&id))
-		       ?: record->header.type == PERF_RECORD_SAMPLE ? NULL
-								    : attrs->at[0];
+	if (fields & (PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_ID))
+		attr = attrs_find(attrs, bytes_u64(&id)) ?: attr;
+	return attr && attr->perf.sample_id_all ? attr->perf.sample_type : 0;
 }
 
-static uint64_t fields_of(const struct attrs *attrs, const struct record *record)
+static uint64_t time_at_end(const struct attrs *attrs, const struct record *record)
 {
-	const struct attr *attr = attr_of(attrs, record);
+	uint64_t fields = fields_at_end(attrs, record);
+	struct bytes field = field_at_end(record, fields & AFTER_TIME);
 
-	if (!attr || (record->header.type != PERF_RECORD_SAMPLE && !attr->perf.sample_id_all))
-		return 0;
-	return attr->perf.sample_type;
+	return fields & PERF_SAMPLE_TIME ? bytes_u64(&field) : 0;
 }
 
 uint64_t attrs_time(const struct attrs *attrs, const struct record *record)
 {
-	uint64_t fields = fields_of(attrs, record);
-	struct bytes field = field_at(record, fields & BEFORE_TIME, fields & AFTER_TIME);
-	uint64_t time = fields & PERF_SAMPLE_TIME ? bytes_u64(&field) : 0;
+	bool is_sample = record->header.type == PERF_RECORD_SAMPLE;
+	const struct attr *attr = is_sample ? attr_of_sample(attrs, record) : NULL;
+	uint64_t time = is_sample ? word_of_sample(record, attr ? attr->offsets.time : 0, 0)
+				  : time_at_end(attrs, record);
 
 	return time < MOST_TIME ? time : 0;
 }
 
 int attrs_cpu(const struct attrs *attrs, const struct record *record)
 {
-	uint64_t fields = fields_of(attrs, record);
-	struct bytes field = field_at(record, 0, fields & AFTER_CPU);
+	uint64_t fields = fields_at_end(attrs, record);
+	struct bytes field = field_at_end(record, fields & AFTER_CPU);
 
 	return fields & PERF_SAMPLE_CPU ? (int)bytes_u32(&field) : -1;
 }
@@ -144,7 +198,7 @@ static inline struct bytes take_words(struct bytes *body, uint64_t count, size_t
 #define READ_TIMES (PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING)
 #define READ_EXTRAS (PERF_FORMAT_ID | PERF_FORMAT_LOST)
 
-static struct bytes take_counts(struct bytes *body, uint64_t format)
+static inline struct bytes take_counts(struct bytes *body, uint64_t format)
 {
 	uint64_t count;
 
@@ -205,43 +259,43 @@ static void skip_to_cgroup(struct bytes *body, const struct perf_event_attr *att
 	skip_words(body, fields & PERF_SAMPLE_PHYS_ADDR);
 }
 
-static void read_fields(struct bytes *body, const struct perf_event_attr *attr,
-			struct sample *sample)
+static uint64_t read_cgroup(struct bytes body, const struct perf_event_attr *attr)
 {
-	uint64_t fields = attr->sample_type;
+	skip_to_cgroup(&body, attr);
+	return bytes_u64(&body);
+}
 
-	skip_words(body, fields & PERF_SAMPLE_IDENTIFIER);
-	sample->ip = word_if(body, fields & PERF_SAMPLE_IP, 0);
-	sample->pid = fields & PERF_SAMPLE_TID ? (int)bytes_u32(body) : -1;
-	sample->tid = fields & PERF_SAMPLE_TID ? (int)bytes_u32(body) : -1;
-	sample->time = word_if(body, fields & PERF_SAMPLE_TIME, 0);
-	skip_words(body, fields & (PERF_SAMPLE_ADDR | PERF_SAMPLE_ID | PERF_SAMPLE_STREAM_ID));
-	sample->cpu = fields & PERF_SAMPLE_CPU ? (int)bytes_u32(body) : -1;
-	bytes_take(body, fields & PERF_SAMPLE_CPU ? sizeof(uint32_t) : 0);
-	sample->period = word_if(body, fields & PERF_SAMPLE_PERIOD, attr->sample_period);
-	if (fields & PERF_SAMPLE_READ)
-		sample->counts = take_counts(body, attr->read_format);
-	if (fields & PERF_SAMPLE_CALLCHAIN)
-		sample->chain = take_words(body, bytes_u64(body), 1);
-	if (fields & PERF_SAMPLE_RAW)
-		sample->raw = bytes_part(body, bytes_u32(body));
-	if (fields & PERF_SAMPLE_CGROUP) {
-		skip_to_cgroup(body, attr);
-		sample->cgroup = bytes_u64(body);
-	}
+/* Returns false if they overrun the record. */
+static inline bool read_varying_fields(struct bytes body, struct sample *sample)
+{
+	const struct perf_event_attr *attr = &sample->attr->perf;
+	uint64_t fields = attr->sample_type;
+	const struct bytes none = { 0 };
+
+	sample->counts = fields & PERF_SAMPLE_READ ? take_counts(&body, attr->read_format) : none;
+	sample->chain =
+		fields & PERF_SAMPLE_CALLCHAIN ? take_words(&body, bytes_u64(&body), 1) : none;
+	sample->raw = fields & PERF_SAMPLE_RAW ? bytes_part(&body, bytes_u32(&body)) : none;
+	sample->cgroup = fields & PERF_SAMPLE_CGROUP ? read_cgroup(body, attr) : 0;
+	return !body.overrun;
 }
 
 bool attrs_read_sample(const struct attrs *attrs, const struct record *record,
 		       struct sample *sample)
 {
-	struct bytes body = record_body(record);
+	const struct attr *attr = sample->attr = attr_of_sample(attrs, record);
 
-	*sample = (struct sample){ .attr = attr_of(attrs, record),
-				   .mode = record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK };
-	if (!sample->attr)
+	if (!attr)
 		return false;
-	read_fields(&body, &sample->attr->perf, sample);
-	return !body.overrun && sample->time < MOST_TIME;
+	sample->mode = record->header.misc & PERF_RECORD_MISC_CPUMODE_MASK;
+	sample->ip = word_of_sample(record, attr->offsets.ip, 0);
+	sample->pid = id_of_sample(record, attr->offsets.task, 0);
+	sample->tid = id_of_sample(record, attr->offsets.task, 1);
+	sample->time = word_of_sample(record, attr->offsets.time, 0);
+	sample->cpu = id_of_sample(record, attr->offsets.cpu, 0);
+	sample->period = word_of_sample(record, attr->offsets.period, attr->perf.sample_period);
+	return read_varying_fields(field_of_sample(record, attr->offsets.end), sample) &&
+	       sample->time < MOST_TIME;
 }
 
 void attrs_release(struct attrs *attrs)

@@ -6,11 +6,22 @@
 
 struct tracepoint;
 
+/* Where a sample's fields of fixed size are, from its header on. 0 for one that it has not. */
+struct offsets {
+	uint16_t id;
+	uint16_t ip;
+	uint16_t task;
+	uint16_t time;
+	uint16_t cpu;
+	uint16_t period;
+	uint16_t end;
+};
+
 struct attr {
 	struct perf_event_attr perf;
+	struct offsets offsets;
 	char name[EVENT_NAME_SIZE]; /* empty if the file has none */
-	size_t index;
-	size_t leader; /* index of the first of its group */
+	size_t leader;		    /* index of the first of its group */
 
 	const struct tracepoint *tracepoint; /* if its samples are paired */
 	size_t column;			     /* 1 + its place in a profile; or 0 */
@@ -24,6 +35,7 @@ struct attrs {
 	size_t count;
 	size_t capacity;
 	struct attr_id *ids;
+	struct attr_id *by_low_bits[1024]; /* ids come in a row, so nearly all are here */
 };
 
 /* A field that the event does not have is 0, or -1 for ids. Pointers are into the record. */

@@ -107,18 +107,20 @@ static void heap_add(struct order *order, struct run run)
 	order->heap[at] = run;
 }
 
-static inline void heap_replace_first(struct order *order, struct run run)
+static inline void heap_sink_first(struct order *order)
 {
 	struct run *heap = order->heap;
-	size_t at = 0;
 
-	for (size_t child; (child = 2 * at + 1) < order->nr_runs; at = child) {
+	for (size_t at = 0, child; (child = 2 * at + 1) < order->nr_runs; at = child) {
+		struct run run;
+
 		child += child + 1 < order->nr_runs && is_before(&heap[child + 1], &heap[child]);
-		if (!is_before(&heap[child], &run))
+		if (!is_before(&heap[child], &heap[at]))
 			break;
+		run = heap[at];
 		heap[at] = heap[child];
+		heap[child] = run;
 	}
-	heap[at] = run;
 }
 
 static void take_own_record(struct order *order, struct lane *lane, const struct record *record)
@@ -183,29 +185,30 @@ static inline bool must_read_on(const struct order *order)
 
 bool order_next(struct order *order, struct record *record, uint64_t *time)
 {
-	struct run first;
+	struct run *first;
 
-	block_let_go(order->lent);
+	if (order->lent)
+		block_let_go(order->lent);
 	order->lent = NULL;
 	while (must_read_on(order))
 		read_on(order);
 	if (!order->nr_runs)
 		return false;
-	first = *order->heap;
-	*record = record_at(first.at, first.block);
-	*time = first.time;
-	first.at += record->header.size;
+	first = order->heap;
+	*record = record_at(first->at, first->block);
+	*time = first->time;
+	first->at += record->header.size;
 	order->bytes_held -= record->header.size;
-	if (first.at < first.end) {
-		struct record next = record_at(first.at, first.block);
+	if (first->at < first->end) {
+		struct record next = record_at(first->at, first->block);
 
-		first.time = attrs_time(&order->header->attrs, &next);
+		first->time = attrs_time(&order->header->attrs, &next);
 	} else {
-		order->lent = first.block;
-		order->bytes_held -= sizeof(first);
-		first = order->heap[--order->nr_runs];
+		order->lent = first->block;
+		order->bytes_held -= sizeof(*first);
+		*first = order->heap[--order->nr_runs];
 	}
-	heap_replace_first(order, first);
+	heap_sink_first(order);
 	return true;
 }
 

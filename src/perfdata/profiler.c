@@ -8,8 +8,8 @@
 
 #include <stdio.h>
 
-#define BATCH_SAMPLES 1024
-#define BATCH_ADDRESS_BYTES (256 << 10)
+#define BATCH_SAMPLES 256
+#define BATCH_ADDRESS_BYTES (64 << 10) /* no record is longer */
 #define MEMO_BITS 12
 
 struct tagged {

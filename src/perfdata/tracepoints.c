@@ -163,38 +163,3 @@ void tracepoints_release(struct tracepoints *tracepoints)
 {
 	free(tracepoints->at);
 }
-
-static inline struct bytes part_at(struct bytes *raw, uint64_t offset, uint64_t size)
-{
-	struct bytes rest = *raw;
-
-	bytes_take(&rest, offset);
-	rest = bytes_part(&rest, size);
-	raw->overrun |= rest.overrun;
-	return rest;
-}
-
-uint64_t field_number(const struct field *field, struct bytes *raw)
-{
-	struct bytes value = part_at(raw, field->offset, field->size);
-
-	return field->size == sizeof(uint64_t) ? bytes_u64(&value) : bytes_u32(&value);
-}
-
-/* A dynamic field has the offset in its low half and the length in its high half. */
-const char *field_text(const struct field *field, struct bytes *raw, char text[FIELD_TEXT_SIZE])
-{
-	struct bytes value = part_at(raw, field->offset, field->size);
-	size_t length;
-
-	if (field->dynamic) {
-		uint32_t place = bytes_u32(&value);
-		uint64_t base = field->relative ? (uint64_t)field->offset + field->size : 0;
-
-		value = part_at(raw, base + (place & UINT16_MAX), place >> 16);
-	}
-	length = MIN(value.left, FIELD_TEXT_SIZE - 1);
-	bytes_copy(&value, text, length);
-	text[length] = '\0';
-	return text;
-}

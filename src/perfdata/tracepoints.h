@@ -1,9 +1,7 @@
 /* The tracepoints that are paired, and where their format texts say that their fields are. */
 #pragma once
 
-#include "perfdata/bytes.h"
-
-#define FIELD_TEXT_SIZE 128
+#include "perfdata/field.h"
 
 enum role {
 	ROLE_IRQ_ENTRY,
@@ -37,13 +35,6 @@ enum field_use {
 	FIELD_USES,
 };
 
-struct field {
-	uint32_t offset;
-	uint32_t size;
-	bool dynamic;  /* it says where the value is */
-	bool relative; /* and counts from its own end */
-};
-
 struct tracepoint {
 	const char *system;
 	const char *name;
@@ -68,7 +59,3 @@ void tracepoints_read_running(struct tracepoints *tracepoints);
 /* Or NULL. */
 struct tracepoint *tracepoints_find(const struct tracepoints *tracepoints, uint64_t id);
 void tracepoints_release(struct tracepoints *tracepoints);
-
-/* These give 0 or no text for a field that is absent, and set `raw->overrun` if it is outside. */
-uint64_t field_number(const struct field *field, struct bytes *raw);
-const char *field_text(const struct field *field, struct bytes *raw, char text[FIELD_TEXT_SIZE]);

@@ -48,12 +48,23 @@ static void add_function(struct symtab *table, const char *name, uint64_t addres
 			   strlen(name));
 }
 
+/* The kernel's own mostly are, and sorting would take as long as reading them. */
+static bool is_in_order(const struct symtab *table)
+{
+	for (size_t i = 1; i < table->count; i++) {
+		if (table->symbols[i].start < table->symbols[i - 1].start)
+			return false;
+	}
+	return true;
+}
+
 /* Each reaches to the next, but for those that only mark the end of the code. */
 static void give_sizes(struct symtab *table)
 {
 	uint64_t next = 0;
 
-	symtab_sort(table);
+	if (!is_in_order(table))
+		symtab_sort(table);
 	for (size_t i = table->count; i--;) {
 		struct symbol *symbol = &table->symbols[i];
 		const char *name = table->text + symbol->name_at;
