@@ -1,6 +1,8 @@
 # The targets that test and measure, included by the Makefile.
 
+FUZZ_SECONDS ?= 300
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
+THREADED := $(filter src/perfdata/% src/symbols/% src/model/% src/util/%,$(SOURCES))
 TEST_FLAGS := $(HOST_FLAGS) -isystem $(BUILD)/tests/workloads -isystem $(BUILD)/tests/bench
 WHOLE_STACKS := -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -fno-optimize-sibling-calls
 TEST_SKELETONS := $(BUILD)/tests/workloads/spin_filter.skel.h $(BUILD)/tests/bench/floor.skel.h \
@@ -10,6 +12,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/te
 UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 SANITIZED := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter-out src/main.c,$(SOURCES))) \
 	$(PROTO_OBJECTS)
+FUZZED := $(THREADED) $(wildcard src/file/*.c src/json/*.c) tests/fuzz/perfdata.c tests/unit/play.c
 LOAD_SOURCES := $(filter-out %.bpf.c,$(wildcard tests/workloads/*.c))
 GUEST_PROGRAMS := $(BUILD)/kwork $(BUILD)/load
 FIXTURES := $(BUILD)/fixtures/spinner
@@ -20,18 +23,22 @@ SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(bash|bats)' .ci scripts test
 	$(wildcard tests/*.bash tests/*/*.bash)
 TIDY := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
-.PHONY: test test-full bench test-programs lint format check-format check-tidy check-scripts
+.PHONY: test test-full fuzz bench test-programs lint format check-format check-tidy check-scripts
 
 test test-full: $(AFTER_DEPS)
-	@$(SUBMAKE) -s test-programs $(if $(filter test-full,$@),$(BUILD)/peers/perf)
+	@$(SUBMAKE) -s test-programs $(if $(filter test-full,$@),$(BUILD)/peers/perf $(BUILD)/fuzzed/perfdata)
 	@MAKE="$(SUBMAKE)" SUDO="$(SUDO)" tests/run $(if $(filter test-full,$@),--full)
+
+fuzz: $(AFTER_DEPS)
+	@$(SUBMAKE) -s $(BUILD)/fuzzed/perfdata $(BUILD)/load $(FIXTURES)
+	$(SUDO) tests/fuzz/run $(FUZZ_SECONDS)
 
 bench: $(AFTER_DEPS)
 	@$(SUBMAKE) -s $(GUEST_PROGRAMS) $(GUESTS) $(BUILD)/floor $(BUILD)/bracket $(BUILD)/peers/perf
 	$(SUDO) tests/bench/run
 
 test-programs: $(GUEST_PROGRAMS) $(BUILD)/floor $(BUILD)/sanitized/kwork $(UNIT_TESTS) $(GUESTS) \
-	$(BUILD)/known-profile $(BUILD)/peers/pprof
+	$(BUILD)/known-profile $(BUILD)/peers/pprof $(BUILD)/threaded/kwork $(FIXTURES)
 
 lint: check-format check-tidy check-scripts
 
@@ -60,6 +67,20 @@ $(BUILD)/sanitized/%.o: %.c | $(GENERATED)
 
 $(BUILD)/sanitized/kwork: $(BUILD)/sanitized/src/main.o $(SANITIZED)
 	$(CC) $(SANITIZE) -pthread -o $@ $^ $(LIBS)
+
+$(BUILD)/threaded/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CC) $(HOST_FLAGS) -O1 -g1 -fsanitize=thread -MD -MP -c -o $@ $<
+
+$(BUILD)/threaded/kwork: $(THREADED:%.c=$(BUILD)/threaded/%.o) $(filter-out $(THREADED:%.c=$(BUILD)/%.o),$(OBJECTS))
+	$(CC) -fsanitize=thread -pthread -o $@ $^ $(LIBS)
+
+$(BUILD)/fuzzed/%.o: %.c | $(GENERATED)
+	@mkdir -p $(@D)
+	$(CLANG) $(HOST_FLAGS) -O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link -MD -MP -c -o $@ $<
+
+$(BUILD)/fuzzed/perfdata: $(FUZZED:%.c=$(BUILD)/fuzzed/%.o)
+	$(CLANG) $(SANITIZE) -fsanitize=fuzzer -pthread -o $@ $^ $(LIBS)
 
 $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(UNIT_SUPPORT:%.c=$(BUILD)/sanitized/%.o) $(SANITIZED)
 	@mkdir -p $(@D)

@@ -237,6 +237,7 @@ void tracer_change(struct trace *trace, const struct thread *thread, enum thread
 		account->row.exited = true;
 		account_emit(trace, account);
 		account->row.exited = false;
+		account->row.slices = account->cpu && account->cpu->watched;
 		account->holder = 0;
 	}
 	account_identify(trace, account, thread, NULL);

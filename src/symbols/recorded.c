@@ -73,9 +73,10 @@ char *recorded_cache_path(const struct recorded *recorded, const char *build_id,
 			  leaf);
 }
 
+/* Not by its ctime, which changes whenever perf links the file into its cache. */
 static bool has_recorded_inode(const struct recorded *recorded, const struct object *object, int fd)
 {
-	const struct timespec *changed = &object->opened.st_ctim;
+	const struct timespec *changed = &object->opened.st_mtim;
 	long generation = 0;
 
 	if (object->id.generation && !ioctl(fd, FS_IOC_GETVERSION, &generation) &&

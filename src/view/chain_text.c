@@ -148,9 +148,13 @@ static int most_own_first(const void *left, const void *right)
 		       (*(struct trail *const *)left)->node->own.period);
 }
 
-/* Each whole path with its own share: a frame to a line, or all on one. */
+/*
+ * Each path at which samples end, by those samples: a frame to a line, or all on one. As in perf, a
+ * flat path's value takes in the longer paths that begin with it.
+ */
 static void print_paths(const struct printer *printer, const struct call_node *root)
 {
+	bool flat = printer->style->layout == CHAIN_FLAT;
 	struct trails trails = { 0 };
 
 	gather(&trails, root, NULL);
@@ -161,9 +165,10 @@ static void print_paths(const struct printer *printer, const struct call_node *r
 		if (!own.samples ||
 		    percent_of(own.period, printer->total) < printer->style->threshold)
 			break;
-		fprintf(printer->out,
-			printer->style->layout == CHAIN_FLAT ? "           %s\n" : "%s ",
-			value_text(printer, own, printer->total).text);
+		fprintf(printer->out, flat ? "           %s\n" : "%s ",
+			value_text(printer, flat ? trails.all[i]->node->weight : own,
+				   printer->total)
+				.text);
 		print_trail(printer, trails.all[i]);
 		fputc('\n', printer->out);
 	}

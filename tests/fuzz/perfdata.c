@@ -1,0 +1,16 @@
+/* The libFuzzer target for the reader of perf.data. */
+#include "../unit/play.h"
+#include "util/pool.h"
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
+
+int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
+{
+	struct request request = request_for_everything();
+
+	/* No file is found there, so no path from the input is opened elsewhere. */
+	request.symbols.symfs = "/dev/null/";
+	pool_set_threads(1);
+	played_free(play_bytes(bytes, size, &request));
+	return 0;
+}

@@ -1,0 +1,172 @@
+#!/usr/bin/env bats
+# `kwork profile -i` beside `perf report`, on the same file.
+
+source "$BATS_TEST_DIRNAME/perf.bash"
+
+setup_file() {
+	record_tree "$BATS_FILE_TMPDIR/tree" -g
+}
+
+@test "every layout, order and threshold gives perf's rows and graphs, with and without children" {
+	for children in --children --no-children; do
+		for tokens in {graph,flat,fractal,folded},{0,12},{caller,callee}; do
+			same_report "$HOME/tree" $children -g "$tokens"
+		done
+	done
+}
+
+@test "so do values, limits, sort keys and columns" {
+	same_report "$HOME/tree" -g
+	same_report "$HOME/tree" -g graph,0.5,caller,count -n
+	same_report "$HOME/tree" --no-children -g folded,0,callee,period --show-total-period
+	same_report "$HOME/tree" --no-children -g fractal,0,1,caller
+	same_report "$HOME/tree" --children -g graph --percent-limit 10
+	same_report "$HOME/tree" --children -g graph,0.5,callee -s symbol
+	for keys in comm dso symbol,dso comm,symbol; do
+		same_report "$HOME/tree" --children -g none -s $keys
+	done
+}
+
+@test "sorted by symbol, a graph keeps the root frame that perf drops" {
+	kwork profile -i "$HOME/tree" --no-children -g graph,0.5,caller -s symbol | flatten | grep 'leaf : *---_start'
+	perf report --stdio -i "$HOME/tree" --no-children -g graph,0.5,caller -s symbol | flatten | grep 'leaf : *---root'
+}
+
+@test "a file with no call chains has no children, and says so" {
+	record_tree flat --sample-cpu
+	same_report flat --children -n
+	same_report flat -s cpu,symbol
+	kwork profile -i flat -g | grep '^# Note: The file has no call chains'
+	refused 1 'has no CPU for its samples' kwork profile -i "$HOME/tree" -s cpu
+	refused 1 'does not say what its samples interrupted' kwork profile -i flat -s context
+}
+
+@test "groups and several events have perf's columns and periods" {
+	record -g -o group -e '{page-faults/period=1/u,minor-faults/period=3/u}' -- "$FIXTURES/tree"
+	same_report group --group --show-total-period -n --no-children -g none
+	same_report group --group --children -g none
+	record -o apart -e page-faults/period=1/u,minor-faults/period=3/u -- "$FIXTURES/tree"
+	same_report apart --show-total-period
+	same_report apart --group --show-total-period
+	record -o leader --no-inherit -e '{page-faults/period=7/,minor-faults}:uS' -- "$FIXTURES/tree"
+	same_report leader --group --show-total-period -n
+}
+
+@test "the kernel's and libraries' functions have perf's samples, across forks and execs" {
+	record -g -e cpu-clock -F 2000 -o mixed -- sh -c "$LOAD udp 100000; $LOAD runs 50 /bin/true; $LOAD shares 50"
+	for keys in comm,dso dso,symbol; do
+		perf report --stdio -i mixed --no-children -g none -n -s $keys 2>/dev/null | flatten >theirs
+		kwork profile --format perf -i mixed -n -s $keys | flatten >ours
+		# Code with no name is written otherwise, and the C library's aliases are ranked otherwise.
+		diff <(grep -E 'kallsyms|load .*[a-z]$' theirs | grep -vE '0x|@plt') <(grep -E 'kallsyms|load .*[a-z]$' ours | grep -vE '0x|@plt')
+	done
+	grep -E '\[k\] .*udp' ours
+}
+
+@test "a pipe, compression and a directory all give the same" {
+	kwork profile -i "$HOME/tree" -g --format folded >plain
+	record_tree - -g | tee piped | kwork profile -i - --format folded | diff plain -
+	kwork profile -i piped --format folded | diff plain -
+	kwork profile -i - --format folded <"$HOME/tree" | diff plain -
+	kwork profile -i <(cat "$HOME/tree") --format folded | diff plain -
+	for flags in -z --threads '--threads -z' --threads=package --buildid-mmap; do
+		# shellcheck disable=SC2086
+		record_tree other -g $flags
+		kwork profile -i other --format folded | diff plain -
+		rm -r other
+	done
+	record_tree parts -g --threads
+	kwork profile -i parts/data --format folded | diff plain -
+	rm parts/data.0
+	refused 1 'lacks its part parts/data.0' kwork profile -i parts
+}
+
+@test "the output is the same bytes for any number of threads, and no two race" {
+	record -g -e page-faults -c 1 -m 8M -z -o many -- sh -c "$LOAD fault-rounds 8 20000 & $LOAD runs 20 /bin/true; wait" >/dev/null
+	for flags in '-g --format perf' --json '--format folded -I 20ms'; do
+		# shellcheck disable=SC2086
+		kwork profile -i many -j 1 $flags >one
+		for threads in 2 7; do
+			# shellcheck disable=SC2086
+			setarch -R "$ROOT/build/threaded/kwork" profile -i many -j $threads $flags >several
+			cmp one several
+		done
+	done
+	kwork profile -i many --json >out
+	check 'samples(.leaf.name == "touch") | within(20000; 20001)'
+}
+
+@test "a recording made from it gives the same, and both feed diff" {
+	kwork profile -i "$HOME/tree" -o tree.kwork
+	diff <(kwork profile -i "$HOME/tree" -g) <(kwork profile -i tree.kwork -g)
+	record -g -e page-faults:u -c 1 -o twice -- sh -c "$FIXTURES/tree; $FIXTURES/tree"
+	kwork diff tree.kwork twice --json >out
+	check '.profile[] | select(.name == "leaf") | (.before | is(1499)), (.after | is(2998))'
+}
+
+@test "--time and -I split the samples exactly, by perf's seconds or by its wall clock" {
+	record -e cpu-clock -k mono -o timed -- "$LOAD" shares 200
+	mapfile -t times < <(perf script -i timed -F time --ns | tr -d ' :')
+	kwork profile -i timed --time "${times[100]},${times[300]}" --json >out
+	check '(samples(true) | is(200)), (.time | sub("\\.[0-9]*"; "") | fromdate | near(now; 1e-5))'
+	kwork profile -i timed -I 30ms --json >out
+	check -s --argjson all ${#times[@]} '(map(samples(true)) | add | is($all)), (.[0] | window | is(3e7))'
+	kwork profile -i "$HOME/tree" --json >out
+	check 'has("time") | is(false)'
+	refused 1 'has no wall clock' kwork profile -i "$HOME/tree" --time 12:00,
+	refused 1 'nothing lies within --time' kwork profile -i "$HOME/tree" --time +1h,
+}
+
+@test "what is not decoded is counted, and the rest is used" {
+	record_tree dumps --call-graph dwarf,256 --all-cgroups
+	kwork profile -i dumps --json -s cgroup >out
+	check --arg cgroup "$(sed -n 's/^0:://p' /proc/self/cgroup)" '.lost.stack_dumps as $dumps
+		| (samples(true) | is($dumps)), (samples(.names == ["leaf", "[truncated]"]) | is(1499)),
+		([stacks.cgroup] | unique | is([$cgroup]))'
+	{ printf 2ELIFREP && tail -c +9 dumps; } >swapped
+	refused 1 'other byte order' kwork profile -i swapped
+	record_tree untimed --per-thread --no-timestamp
+	same_report untimed -n
+	kwork profile -i untimed | grep '^# Note: The samples have no times'
+}
+
+@test "lost samples are counted once" {
+	record -e page-faults:u -c 1 -m 1 -o lossy -- sh -c "kill -STOP \$PPID; $FIXTURES/tree; kill -CONT \$PPID; sleep 0.1; $FIXTURES/tree"
+	lost=$(perf script -i lossy --show-lost-events 2>/dev/null | awk '/PERF_RECORD_LOST lost/ { sum += $NF } END { print sum }')
+	kwork profile -i lossy --json >out
+	check --argjson lost "$lost" '(.lost.records | at_least($lost)), (.lost.records + samples(true) | within(2 * 1737; 2 * 1737 + 500))'
+}
+
+@test "a file that is cut short gives what it holds, and a warning" {
+	record_tree - -g >piped
+	for file in "$HOME/tree" piped; do
+		head -c $(($(stat -c %s "$file") / 2 | 1)) "$file" >half
+		run --separate-stderr "$ROOT/build/sanitized/kwork" profile -i half --json -o out
+		[ "$status" = 0 ]
+		[[ $stderr == *'half ends early'* ]]
+		check '(.lost.cut_files | is(1)), (samples(.leaf.name == "leaf") | within(500; 1498)),
+			(.profile.events | is(["page-faults:u"]))'
+	done
+	head -c 200 "$HOME/tree" >stub
+	refused 1 'before its first (record|sample)' kwork profile -i stub
+}
+
+@test "so does the file of a recorder that was killed" {
+	for flags in -g -z; do
+		run record $flags -e page-faults:u -c 1 -m 4 -o killed -- sh -c \
+			"while [ \$(stat -c %s killed) -lt 30000 ]; do $FIXTURES/tree; done; kill -KILL \$PPID"
+		kwork profile -i killed --json >out
+		check '(.lost.cut_files | is(1)), (samples(.leaf.name == "leaf") | at_least(1))'
+		rm killed
+	done
+}
+
+@test "Ctrl-C stops it at once" {
+	mkfifo pipe
+	background env --default-signal=INT "$KWORK" profile -i pipe
+	exec 5>pipe
+	record_tree - -g >&5
+	kill -INT $!
+	wait $! || status=$?
+	[ "$status" = 130 ]
+}

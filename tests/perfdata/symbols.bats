@@ -1,0 +1,110 @@
+#!/usr/bin/env bats
+# Where the names in a perf.data come from, and that they never come from another file in silence.
+
+source "$BATS_TEST_DIRNAME/perf.bash"
+
+# Usage: record_spinner PROGRAM [FLAG...]
+record_spinner() {
+	record -e cpu-clock:u -o data "${@:2}" -- "$1" 50 >/dev/null
+}
+
+record_kernel() {
+	record -g -e cpu-clock:k -o data "$@" -- "$LOAD" udp 30000
+}
+
+# Usage: hottest FLAG... Prints the function with the most samples. Notes go to `err`.
+hottest() {
+	kwork profile -i data -s symbol -E 1 "$@" >out 2>err
+	grep '^#' out | cut -c 3- >>err
+	awk '!/^#/ { print $3 }' out
+}
+
+@test "a replaced binary's names come from the cache or --symfs, or else are left out with a note" {
+	cp "$FIXTURES/spinner" program
+	record_spinner ./program
+	cp --remove-destination "$FIXTURES/other" program
+	[ "$(hottest)" = hot_loop ]
+	mv "$HOME/.debug" moved
+	[ "$(hottest --buildid-dir moved)" = hot_loop ]
+	[[ $(hottest) == program+0x* ]]
+	grep "$PWD/program is not the file that was recorded" err
+	grep '^Lost: .* had gone, changed' err
+	install -D "$FIXTURES/spinner" "root/$PWD/program"
+	[ "$(hottest --symfs root)" = hot_loop ]
+	cp "$FIXTURES/other" "root/$PWD/program"
+	[[ $(hottest --symfs root) == program+0x* ]]
+}
+
+@test "the cache's debug file names a stripped binary" {
+	record_spinner "$FIXTURES/stripped"
+	id=$(<"$FIXTURES/spinner.id")
+	cp "$FIXTURES/spinner.debug" "$HOME/.debug/.build-id/${id:0:2}/${id:2}/debug"
+	[ "$(hottest)" = hot_loop ]
+	rm -r "$HOME/.debug"
+	[[ $(hottest) == stripped+0x* ]]
+}
+
+@test "without build ids, a binary must be untouched, and a note says so" {
+	cp "$FIXTURES/spinner" program
+	record_spinner ./program -B
+	[ "$(hottest)" = hot_loop ]
+	grep '^Note: The file has no build id' err
+	sleep 0.05
+	cat "$FIXTURES/other" >program
+	[[ $(hottest) == program+0x* ]]
+	grep 'is not the file that was recorded' err
+}
+
+@test "a path that held two binaries gives neither the other's names" {
+	cp "$FIXTURES/spinner" program
+	record -e cpu-clock:u -o data -- sh -c \
+		"./program 80; cp $FIXTURES/other next; mv next program; ./program 20" >/dev/null
+	[[ $(hottest) == program+0x* ]]
+}
+
+@test "with no root, kernel names come from the cache or --kallsyms, moved to the recorded boot" {
+	record_kernel --buildid-all
+	kwork profile -i data -n --format folded >wanted
+	grep -q udp wanted
+	as_nobody profile -i data --format folded | diff wanted -
+	rm -r "$HOME/.debug"
+	sed 's/^ffff/fffe/' /proc/kallsyms >elsewhere
+	as_nobody profile -i data --format folded --kallsyms elsewhere 2>err | diff wanted -
+	[ ! -s err ]
+}
+
+@test "another kernel's symbols are not used, or not in silence" {
+	record_kernel -N
+	kwork profile -i data --format folded >wanted
+	id=$(perf buildid-list -k -i data)
+	node -e 'const fs = require("fs"), data = fs.readFileSync("data");
+		data[data.lastIndexOf(Buffer.from(process.argv[1], "hex"))]++;
+		fs.writeFileSync("data", data)' "$id"
+	[ "$(hottest)" = '[unknown]' ]
+	grep '^Lost: .* kernel locations had no name' err
+	[ "$(hottest --vmlinux "$LOAD")" = '[unknown]' ]
+	grep 'load is not the recorded kernel' err
+	kwork profile -i data --format folded --kallsyms /proc/kallsyms | diff wanted -
+	sed -E 's/^[0-9a-f]*( . _e(text|data))$/fffffffffffff000\1/' /proc/kallsyms >larger
+	hottest --kallsyms larger
+	grep 'larger is not of the recorded kernel' err
+}
+
+@test "--vmlinux names the kernel that has its build id" {
+	record_kernel -N
+	cat >kernel.s <<-EOF
+		.globl _text
+		_text: nop
+		whole_kernel: nop
+		.set far_end, _text + 0x8000000
+	EOF
+	cc -nostdlib -static -e _text -Wl,--build-id="0x$(perf buildid-list -k -i data)" -o vmlinux kernel.s
+	[ "$(hottest --vmlinux vmlinux)" = whole_kernel ]
+}
+
+@test "the flags need a file, and a place that exists" {
+	refused 2 'are for a perf.data; add -i' kwork profile --symfs /
+	refused 2 '--kallsyms: cannot open absent' kwork profile -i data --kallsyms absent
+	refused 2 'is not a directory' kwork profile -i data --symfs "$LOAD"
+	refused 2 'not a whole number from 1' kwork profile -i data -j 0
+}

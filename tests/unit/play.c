@@ -1,0 +1,70 @@
+#include "play.h"
+
+#include "file/replay.h"
+#include "model/sum.h"
+#include "util/mem.h"
+
+#include <sys/mman.h>
+#include <unistd.h>
+
+struct request request_for_everything(void)
+{
+	static const struct filter no_filter;
+
+	return (struct request){ .runtime = CLASSES_ALL,
+				 .latency = CLASSES_ALL,
+				 .singles = CLASSES_ALL,
+				 .queues = true,
+				 .blame = true,
+				 .blame_min_is_chosen = true,
+				 .chain_depth = 100,
+				 .sampling = { .wanted = true, .chains = true },
+				 .filter = &no_filter,
+				 .each_window = true,
+				 .anything = true };
+}
+
+static void keep(struct played *played, struct sum *sum, struct parcel parcel)
+{
+	for (size_t i = 0; parcel.singles && i < parcel.singles->count; i++) {
+		singles_add(&played->singles, &parcel.singles->at[i]);
+		parcel.singles->at[i] = (struct single){ 0 };
+	}
+	singles_free(parcel.singles);
+	played->windows += parcel.window != NULL;
+	if (parcel.window)
+		sum_add(sum, parcel.window);
+}
+
+struct played play_bytes(const void *bytes, size_t size, const struct request *request)
+{
+	int fd = memfd_create("played", 0);
+	autofree char *path = mem_format("/proc/self/fd/%d", fd);
+	enum source_status status = SOURCE_WAIT;
+	struct played played = { 0 };
+	struct sum sum = { 0 };
+	struct source *source;
+
+	if (write(fd, bytes, size) != (ssize_t)size)
+		abort();
+	source = replay_open((const char *[]){ path, NULL }, request);
+	if (source && !source->start(source)) {
+		while (status < SOURCE_LAST) {
+			struct parcel parcel;
+
+			status = source->next(source, &parcel);
+			keep(&played, &sum, parcel);
+		}
+	}
+	if (source)
+		source->close(source);
+	close(fd);
+	played.sum = sum_take(&sum);
+	return played;
+}
+
+void played_free(struct played played)
+{
+	snapshot_free(played.sum);
+	singles_free(played.singles);
+}

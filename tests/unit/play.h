@@ -1,0 +1,17 @@
+/* Plays bytes as a file would be played, for the tests and the fuzzer. */
+#pragma once
+
+#include "model/source.h"
+
+struct played {
+	struct snapshot *sum; /* NULL if the file was refused */
+	struct singles *singles;
+	size_t windows;
+};
+
+/* What `kwork record -i` asks for. */
+struct request request_for_everything(void);
+
+/* The caller frees both parts. */
+struct played play_bytes(const void *bytes, size_t size, const struct request *request);
+void played_free(struct played played);
