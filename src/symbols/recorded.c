@@ -66,11 +66,10 @@ const char *recorded_build_id(const struct recorded *recorded, const char *path)
 
 char *recorded_cache_path(const struct recorded *recorded, const char *build_id, const char *leaf)
 {
-	const struct symbol_places *places = recorded->places;
-	autofree char *usual = mem_format("%s/.debug", places->symfs ?: getenv("HOME") ?: "");
+	autofree char *usual = mem_format("%s/.debug", getenv("HOME") ?: "");
 
-	return mem_format("%s/.build-id/%.2s/%s/%s", places->cache ?: usual, build_id, build_id + 2,
-			  leaf);
+	return mem_format("%s/.build-id/%.2s/%s/%s", recorded->places->cache ?: usual, build_id,
+			  build_id + 2, leaf);
 }
 
 /* Not by its ctime, which changes whenever perf links the file into its cache. */

@@ -93,12 +93,13 @@ hottest() {
 @test "--vmlinux names the kernel that has its build id" {
 	record_kernel -N
 	cat >kernel.s <<-EOF
+		.section .kernel, "awx", %nobits
 		.globl _text
-		_text: nop
-		whole_kernel: nop
-		.set far_end, _text + 0x8000000
+		_text: .skip 1
+		whole_kernel: .skip 0x8000000
+		far_end: .skip 1
 	EOF
-	cc -nostdlib -static -e _text -Wl,--build-id="0x$(perf buildid-list -k -i data)" -o vmlinux kernel.s
+	cc -nostdlib -static -e _text -Wl,--build-id="0x$(perf buildid-list -k -i data)" -o vmlinux kernel.s 2>/dev/null
 	[ "$(hottest --vmlinux vmlinux)" = whole_kernel ]
 }
 

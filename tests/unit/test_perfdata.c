@@ -1,0 +1,454 @@
+/* The reader of perf.data, on files whose answers are known. Times are in nanoseconds. */
+#include "perf_file.h"
+#include "perfdata/stream.h"
+#include "play.h"
+#include "unit.h"
+#include "util/mem.h"
+#include "util/text.h"
+
+#include <fcntl.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+#define ASLEEP 1
+#define PREEMPTED 0x100
+#define NET_RX 3
+
+#define trace(file, ...) perf_file_trace(file, (struct traced){ __VA_ARGS__ })
+
+/* Some fields are left out on purpose. */
+#pragma GCC diagnostic ignored "-Wmissing-field-initializers"
+
+static struct played play(struct perf_file *file, const struct request *request)
+{
+	struct request everything = request_for_everything();
+	struct played played;
+
+	perf_file_end(file);
+	played = play_bytes(file->bytes, file->size, request ?: &everything);
+	free(file->bytes);
+	assert_non_null(played.sum);
+	return played;
+}
+
+static const struct row *row_named(const struct row *rows, size_t count, const char *name)
+{
+	static struct stats none;
+	static const struct row absent = { .runtime = &none, .latency = &none };
+
+	for (size_t i = 0; i < count; i++) {
+		if (text_compare(rows[i].name, name) == 0)
+			return &rows[i];
+	}
+	return &absent;
+}
+
+static const struct row *row_of(struct played played, const char *name)
+{
+	return row_named(played.sum->rows, played.sum->nr_rows, name);
+}
+
+static void interrupts_nest_share_a_line_and_count_from_the_first_raise(void **state)
+{
+	struct perf_file file;
+	struct played played;
+
+	perf_file_begin(&file);
+	trace(&file, 1000, 0, 7, SOFTIRQ_RAISE, NET_RX);
+	trace(&file, 1040, 0, 7, SOFTIRQ_RAISE, NET_RX);
+	trace(&file, 1050, 0, 7, SOFTIRQ_ENTRY, NET_RX);
+	trace(&file, 1100, 0, 7, IRQ_ENTRY, 11, .name = "eth0");
+	trace(&file, 1103, 0, 7, IRQ_EXIT, 11, 0);
+	trace(&file, 1104, 0, 7, IRQ_ENTRY, 11, .name = "usb");
+	trace(&file, 1124, 0, 7, IRQ_EXIT, 11, 1);
+	trace(&file, 1250, 0, 7, SOFTIRQ_EXIT, NET_RX);
+	played = play(&file, NULL);
+	assert_int_equal(row_of(played, "NET_RX")->latency->total_ns, 50);
+	assert_int_equal(row_of(played, "NET_RX")->runtime->total_ns, 200);
+	assert_int_equal(row_of(played, "NET_RX")->runtime->self_ns, 177);
+	assert_int_equal(row_of(played, "eth0")->runtime->unhandled, 1);
+	assert_int_equal(row_of(played, "usb")->runtime->total_ns, 20);
+	assert_memory_equal(played.sum->cpus->parts, ((uint64_t[]){ 51, 177, 23, 0 }), 32);
+	assert_int_equal(played.singles->count, 3);
+	assert_int_equal(played.singles->at[2].latency_ns, 50);
+	played_free(played);
+}
+
+static void a_work_item_sleeps_and_ends_on_another_cpu(void **state)
+{
+	struct perf_file file;
+	struct played played;
+	const struct row *item;
+
+	perf_file_begin(&file);
+	trace(&file, 1000, 1, 0, WORK_ACTIVATE, 0xa0);
+	trace(&file, 1030, 0, 9, WORK_START, 0xa0, 0xf00);
+	trace(&file, 1130, 0, 9, SWITCH, .value = ASLEEP, .next = 0);
+	trace(&file, 2130, 1, 0, SWITCH, .next = 9);
+	trace(&file, 2150, 1, 9, WORK_END, 0xa0);
+	trace(&file, 2155, 1, 9, SWITCH, .value = ASLEEP, .next = 0);
+	played = play(&file, NULL);
+	item = row_of(played, "kernel+0xf00");
+	assert_int_equal(item->latency->total_ns, 30);
+	assert_int_equal(item->runtime->total_ns, 1120);
+	assert_int_equal(item->runtime->self_ns, 120);
+	assert_int_equal(item->runtime->asleep_ns, 1000);
+	assert_int_equal(item->cpu_ns, 120);
+	assert_int_equal(row_of(played, "task9")->cpu_ns, 35);
+	assert_int_equal(played.sum->lost[LOSS_KERNEL_SYMBOLS], 1);
+	played_free(played);
+}
+
+static void an_item_queued_twice_has_a_latency_for_each_start(void **state)
+{
+	struct perf_file file;
+	struct played played;
+
+	perf_file_begin(&file);
+	for (uint64_t starts = 1, at = 1000; starts <= 2; starts++, at += 1000) {
+		trace(&file, at, 1, 0, WORK_ACTIVATE, 0xa0);
+		trace(&file, at + 100, 1, 0, WORK_ACTIVATE, 0xa0);
+		for (uint64_t i = 1; i <= starts; i++) {
+			trace(&file, at + 100 + 10 * i, 0, 9, WORK_START, 0xa0, 0xf00);
+			trace(&file, at + 105 + 10 * i, 0, 9, WORK_END, 0xa0);
+		}
+	}
+	played = play(&file, NULL);
+	assert_int_equal(row_of(played, "kernel+0xf00")->latency->count, 3);
+	assert_int_equal(row_of(played, "kernel+0xf00")->latency->total_ns, 40);
+	played_free(played);
+}
+
+static void a_task_woken_on_its_cpu_waits_only_if_no_other_wakeup_follows(void **state)
+{
+	struct perf_file file;
+	struct played played;
+
+	perf_file_begin(&file);
+	trace(&file, 1000, 0, 0, SWITCH, .next = 5);
+	trace(&file, 1100, 1, 0, WAKING, 5, 0);
+	trace(&file, 1101, 0, 5, SWITCH, .value = ASLEEP, .next = 0);
+	trace(&file, 1108, 0, 0, SWITCH, .next = 5);
+	trace(&file, 1200, 1, 0, WAKING, 5, 0);
+	trace(&file, 1300, 0, 5, SWITCH, .value = ASLEEP, .next = 0);
+	trace(&file, 9000, 1, 0, WAKING, 5, 0);
+	trace(&file, 9020, 0, 0, SWITCH, .next = 5);
+	played = play(&file, NULL);
+	assert_int_equal(row_of(played, "task5")->latency->count, 2);
+	assert_int_equal(row_of(played, "task5")->latency->total_ns, 27);
+	played_free(played);
+}
+
+static uint64_t share_of(const struct victim *victim, const char *name)
+{
+	return row_named(victim->culprits, victim->nr_culprits, name)->latency->total_ns;
+}
+
+static void a_wait_is_split_at_a_move_but_not_at_its_placing(void **state)
+{
+	struct perf_file file;
+	struct played played;
+	const struct victim *victim;
+
+	perf_file_begin(&file);
+	trace(&file, 1000, 0, 0, SWITCH, .next = 10);
+	trace(&file, 1000, 1, 0, SWITCH, .next = 11);
+	trace(&file, 1000, 2, 0, SWITCH, .next = 12);
+	trace(&file, 2000, 2, 12, WAKING, 5, 2);
+	trace(&file, 2010, 2, 12, MIGRATE, 5, 0);
+	trace(&file, 2100, 0, 10, SOFTIRQ_ENTRY, NET_RX);
+	trace(&file, 2160, 0, 10, SOFTIRQ_EXIT, NET_RX);
+	trace(&file, 2500, 2, 12, MIGRATE, 5, 1);
+	trace(&file, 2800, 1, 11, SWITCH, .value = PREEMPTED, .next = 5);
+	played = play(&file, NULL);
+	victim = played.sum->blame->victims;
+	assert_int_equal(played.sum->blame->nr_victims, 1);
+	assert_int_equal(victim->nr_culprits, 3);
+	assert_int_equal(share_of(victim, "task10"), 440);
+	assert_int_equal(share_of(victim, "NET_RX"), 60);
+	assert_int_equal(share_of(victim, "task11"), 300);
+	played_free(played);
+}
+
+static void nothing_is_paired_across_lost_records(void **state)
+{
+	struct perf_file file;
+	struct played played;
+
+	perf_file_begin(&file);
+	trace(&file, 1000, 0, 5, SWITCH, .value = PREEMPTED, .next = 6);
+	trace(&file, 1010, 0, 6, WORK_ACTIVATE, 0xa0);
+	trace(&file, 1020, 0, 6, SOFTIRQ_ENTRY, NET_RX);
+	perf_file_sideband(&file, PERF_RECORD_LOST, 0, (uint64_t[]){ IRQ_ENTRY, 77 }, 16, 9000);
+	trace(&file, 9000, 0, 6, SOFTIRQ_EXIT, NET_RX);
+	trace(&file, 9010, 0, 6, SWITCH, .value = ASLEEP, .next = 5);
+	trace(&file, 9020, 0, 5, WORK_START, 0xa0, 0xf00);
+	perf_file_sideband(&file, PERF_RECORD_LOST_SAMPLES, 0, (uint64_t[]){ 80 }, 8, 0);
+	played = play(&file, NULL);
+	assert_int_equal(played.sum->lost[LOSS_RECORDS], 80);
+	assert_null(played.singles);
+	for (size_t i = 0; i < played.sum->nr_rows; i++)
+		assert_true(!played.sum->rows[i].latency && !played.sum->rows[i].runtime);
+	played_free(played);
+}
+
+static void what_is_not_decoded_is_counted(void **state)
+{
+	struct request request = request_for_everything();
+	struct {
+		struct perf_event_attr attr;
+		uint64_t id;
+	} branches = { { .size = sizeof(branches.attr),
+			 .sample_period = 9,
+			 .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TIME |
+					PERF_SAMPLE_BRANCH_STACK },
+		       50 };
+	struct perf_file file;
+	struct played played;
+
+	perf_file_begin(&file);
+	perf_file_record(&file, RECORD_ATTR, &branches, sizeof(branches));
+	perf_file_record(&file, PERF_RECORD_SAMPLE, (uint64_t[]){ 50, 1000, 1, 2, 3, 4 }, 48);
+	perf_file_record(&file, RECORD_AUXTRACE, (uint64_t[]){ 5 }, 8);
+	fputs("trace", file.out);
+	perf_file_record(&file, PERF_RECORD_SAMPLE, (uint64_t[]){ 51, 1001 }, 16);
+	perf_file_sideband(&file, PERF_RECORD_THROTTLE, 0, (uint64_t[]){ 0, 0, 0 }, 24, 1002);
+	played = play(&file, &request);
+	assert_int_equal(profile_total(played.sum->profile, 0).period, 9);
+	assert_int_equal(played.sum->lost[LOSS_BRANCHES], 1);
+	assert_int_equal(played.sum->lost[LOSS_HARDWARE_TRACE], 5);
+	assert_int_equal(played.sum->lost[LOSS_BAD_RECORDS], 1);
+	assert_int_equal(played.sum->lost[LOSS_THROTTLED], 1);
+	assert_int_equal(played.sum->lost[LOSS_CUT_FILES], 0);
+	played_free(played);
+}
+
+static void map_kernel(struct perf_file *file, uint64_t start, const char *name)
+{
+	struct {
+		uint64_t ids, start, length, offset;
+		char name[40];
+	} body = { UINT64_MAX, start, 0x4000, start };
+
+	snprintf(body.name, sizeof(body.name), "%s", name);
+	perf_file_sideband(file, PERF_RECORD_MMAP, PERF_RECORD_MISC_KERNEL, &body, sizeof(body), 0);
+}
+
+static void the_kernel_and_each_module_move_between_boots(void **state)
+{
+	static const char kallsyms[] = "1000 T _text\n1100 t in_core\n5000 T _etext\n"
+				       "9200 t in_module\t[my_fs]\n9010 t first\t[my_fs]\n";
+	struct request request = request_for_everything();
+	int fd = memfd_create("kallsyms", 0);
+	autofree char *path = mem_format("/proc/self/fd/%d", fd);
+	struct perf_file file;
+	struct played played;
+
+	dprintf(fd, "%s", kallsyms);
+	request.symbols.kallsyms = path;
+	perf_file_begin(&file);
+	map_kernel(&file, 0x70000, "[kernel.kallsyms]_text");
+	map_kernel(&file, 0x30000, "/lib/modules/6.1/my-fs.ko.xz");
+	trace(&file, 1000, 0, 9, WORK_START, 0xa0, 0x70100);
+	trace(&file, 1001, 0, 9, WORK_END, 0xa0);
+	trace(&file, 1002, 0, 9, WORK_START, 0xa0, 0x30200);
+	trace(&file, 1004, 0, 9, WORK_END, 0xa0);
+	played = play(&file, &request);
+	assert_int_equal(row_of(played, "in_core")->runtime->total_ns, 1);
+	assert_int_equal(row_of(played, "in_module")->runtime->total_ns, 2);
+	played_free(played);
+	close(fd);
+}
+
+#define CPUS 3
+
+struct truth {
+	uint64_t now;
+	int running[CPUS];
+	uint64_t since[CPUS];
+	uint64_t softirq_ns;
+	uint64_t runs;
+	uint64_t task_ns[1 + 2 * CPUS];
+};
+
+/* Each CPU has two tasks of its own. */
+static void add_random_step(struct truth *truth, struct perf_file *buffers)
+{
+	int cpu = (int)random_below(CPUS), current = truth->running[cpu];
+	uint64_t start = truth->now += random_duration(1, 12), ns = random_duration(1, 12);
+	int next = random_below(3) ? 1 + 2 * cpu + (int)random_below(2) : 0;
+
+	truth->task_ns[current] += start - truth->since[cpu];
+	if (next != current) {
+		trace(&buffers[cpu], start, cpu, current, SWITCH, .value = PREEMPTED, .next = next);
+		truth->running[cpu] = next;
+	} else {
+		trace(&buffers[cpu], start, cpu, current, SOFTIRQ_ENTRY, NET_RX);
+		trace(&buffers[cpu], truth->now += ns, cpu, current, SOFTIRQ_EXIT, NET_RX);
+		truth->softirq_ns += ns;
+		truth->runs++;
+	}
+	truth->since[cpu] = truth->now;
+}
+
+/* In pieces that end anywhere, and in either kind of record. */
+static void put_packed(struct perf_file *file, ZSTD_CCtx *zstd, const struct perf_file *buffer)
+{
+	ZSTD_inBuffer in = { buffer->bytes, buffer->size, 0 };
+
+	for (size_t left = 1; left;) {
+		uint64_t words[64] = { 0 };
+		ZSTD_outBuffer out = { words + 1, 1 + random_below(500), 0 };
+
+		left = ZSTD_compressStream2(zstd, &out, &in, ZSTD_e_flush);
+		words[0] = out.pos;
+		if (random_below(2))
+			perf_file_record(file, RECORD_COMPRESSED, words + 1, out.pos);
+		else
+			perf_file_record(file, RECORD_COMPRESSED2, words, 8 + roundup(out.pos, 8));
+	}
+}
+
+/* As perf does, it empties one CPU's buffer after another, while all go on filling. */
+static void write_random_file(struct perf_file *file, struct truth *truth, int rounds, bool packed)
+{
+	ZSTD_CCtx *zstd = ZSTD_createCCtx();
+	struct perf_file buffers[CPUS];
+
+	*truth = (struct truth){ .now = 1000, .since = { 1000, 1000, 1000 } };
+	perf_file_begin(file);
+	for (int cpu = 0; cpu < CPUS; cpu++) {
+		buffers[cpu].out = open_memstream(&buffers[cpu].bytes, &buffers[cpu].size);
+		trace(&buffers[cpu], 1000, cpu, 0, SOFTIRQ_RAISE, 0);
+	}
+	for (int turn = 0; turn < (rounds + 1) * CPUS; turn++) {
+		struct perf_file *buffer = &buffers[turn % CPUS];
+
+		for (uint64_t steps = turn < rounds * CPUS ? random_below(60) : 0; steps; steps--)
+			add_random_step(truth, buffers);
+		perf_file_end(buffer);
+		if (packed)
+			put_packed(file, zstd, buffer);
+		else
+			fwrite(buffer->bytes, 1, buffer->size, file->out);
+		free(buffer->bytes);
+		if (turn < rounds * CPUS)
+			buffer->out = open_memstream(&buffer->bytes, &buffer->size);
+		if (turn % CPUS == CPUS - 1)
+			perf_file_record(file, RECORD_FINISHED_ROUND, "", 0);
+	}
+	ZSTD_freeCCtx(zstd);
+}
+
+static void check_against(const struct truth *truth, struct played played)
+{
+	uint64_t task_ns[ARRAY_SIZE(truth->task_ns)], end_ns = 0, runs = 0;
+
+	memcpy(task_ns, truth->task_ns, sizeof(task_ns));
+	for (int cpu = 0; cpu < CPUS; cpu++)
+		task_ns[truth->running[cpu]] += truth->now + 1 - truth->since[cpu];
+	assert_int_equal(snapshot_part(played.sum, PART_SOFTIRQ), truth->softirq_ns);
+	assert_int_equal(snapshot_part(played.sum, PART_IDLE), task_ns[0]);
+	for (size_t tid = 1; tid < ARRAY_SIZE(task_ns); tid++) {
+		autofree char *name = mem_format("task%zu", tid);
+
+		assert_int_equal(row_of(played, name)->runtime_ns, task_ns[tid]);
+	}
+	for (size_t i = 0; i < played.singles->count; i++) {
+		assert_true(played.singles->at[i].end_ns >= end_ns);
+		end_ns = played.singles->at[i].end_ns;
+		runs += single_is_run(&played.singles->at[i]);
+	}
+	assert_int_equal(runs, truth->runs);
+	for (enum loss loss = 0; loss < LOSSES; loss++)
+		assert_int_equal(played.sum->lost[loss], 0);
+}
+
+static void random_files_add_up_in_any_intervals_packed_or_not(void **state)
+{
+	for (unsigned int seed = 0; seed < 12; seed++) {
+		struct request request = request_for_everything();
+		struct perf_file file;
+		struct played played;
+		struct truth truth;
+
+		random_seed(seed);
+		request.interval_ns = seed % 3 ? random_duration(14, 22) : 0;
+		write_random_file(&file, &truth, 50, seed % 2);
+		played = play(&file, &request);
+		check_against(&truth, played);
+		played_free(played);
+	}
+}
+
+static void a_leap_in_time_is_one_window(void **state)
+{
+	struct request request = request_for_everything();
+	struct perf_file file;
+	struct played played;
+
+	request.interval_ns = 1000;
+	perf_file_begin(&file);
+	trace(&file, 1000, 0, 0, SWITCH, .next = 5);
+	trace(&file, 1ULL << 60, 0, 5, SWITCH, .next = 0);
+	played = play(&file, &request);
+	assert_int_equal(played.windows, 3);
+	assert_int_equal(row_of(played, "task5")->runtime_ns, (1ULL << 60) - 1000);
+	played_free(played);
+}
+
+/* The sanitizers judge the rest. */
+static void damaged_files_still_add_up(void **state)
+{
+	struct request request = request_for_everything();
+	int messages = dup(STDERR_FILENO), nowhere = open("/dev/null", O_WRONLY);
+	size_t opened = 0, uneven = 0;
+
+	dup2(nowhere, STDERR_FILENO);
+	for (unsigned int seed = 0; seed < 400; seed++) {
+		struct perf_file file;
+		struct played played;
+		struct truth truth;
+
+		random_seed(seed);
+		write_random_file(&file, &truth, 2, seed % 4 == 0);
+		perf_file_end(&file);
+		for (uint64_t changes = random_below(8); changes; changes--)
+			file.bytes[random_below(file.size)] = (char)random_below(256);
+		played = play_bytes(file.bytes, seed % 3 ? file.size : random_below(file.size),
+				    &request);
+		opened += played.sum != NULL;
+		for (size_t i = 0;
+		     played.sum && played.sum->measured.runtime && i < played.sum->nr_cpus; i++) {
+			const uint64_t *parts = played.sum->cpus[i].parts;
+
+			uneven += parts[0] + parts[1] + parts[2] + parts[3] >
+				  snapshot_length(played.sum);
+		}
+		played_free(played);
+		free(file.bytes);
+	}
+	dup2(messages, STDERR_FILENO);
+	assert_int_equal(uneven, 0);
+	assert_in_range(opened, 200, 399);
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(interrupts_nest_share_a_line_and_count_from_the_first_raise),
+		cmocka_unit_test(a_work_item_sleeps_and_ends_on_another_cpu),
+		cmocka_unit_test(an_item_queued_twice_has_a_latency_for_each_start),
+		cmocka_unit_test(a_task_woken_on_its_cpu_waits_only_if_no_other_wakeup_follows),
+		cmocka_unit_test(a_wait_is_split_at_a_move_but_not_at_its_placing),
+		cmocka_unit_test(nothing_is_paired_across_lost_records),
+		cmocka_unit_test(what_is_not_decoded_is_counted),
+		cmocka_unit_test(the_kernel_and_each_module_move_between_boots),
+		cmocka_unit_test(random_files_add_up_in_any_intervals_packed_or_not),
+		cmocka_unit_test(a_leap_in_time_is_one_window),
+		cmocka_unit_test(damaged_files_still_add_up),
+	};
+
+	text_init();
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
