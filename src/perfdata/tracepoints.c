@@ -4,8 +4,8 @@
 #include "util/mem.h"
 #include "util/text.h"
 
-#include <ctype.h>
 #include <fcntl.h>
+#include <regex.h>
 #include <stdio.h>
 #include <sys/mount.h>
 #include <traceevent/event-parse.h>
@@ -13,6 +13,13 @@
 
 #define TRACING_MAGIC "\x17\x08\x44tracing"
 #define LONGEST_FORMAT 16384
+
+#define WORD "[A-Za-z_][A-Za-z0-9_]*"
+#define TYPE "(__(data|rel)_loc char\\[]|" WORD "( " WORD ")*( \\*)?)"
+#define FIELDS                                                                                     \
+	"(\tfield:" TYPE " " WORD "(\\[(" WORD                                                     \
+	"|[0-9]+)])?;\toffset:[0-9]+;\tsize:[0-9]+;\tsigned:[01];\n)+\n"
+#define PLAIN_FORMAT "^name: " WORD "\nID: [0-9]+\nformat:\n" FIELDS FIELDS "print fmt:"
 
 static const struct known {
 	const char *system;
@@ -44,6 +51,8 @@ static const struct known {
 #undef X
 };
 
+_Static_assert(ARRAY_SIZE(known) <= 64, "each has a bit in `tried`");
+
 static bool find_fields(struct tracepoint *point, const struct known *kind, struct tep_event *event)
 {
 	for (enum field_use use = 0; use < FIELD_USES; use++) {
@@ -69,13 +78,14 @@ static char *fields_of(struct bytes format)
 {
 	autofree char *text =
 		mem_check(strndup((const char *)format.at, MIN(format.left, LONGEST_FORMAT)));
-	char *end = strstr(text, "\nprint fmt:");
+	regmatch_t match;
+	regex_t pattern;
+	bool is_plain;
 
-	for (const char *at = text; end && at < end; at++) {
-		if (!isalnum((unsigned char)*at) && !strchr(" \t\n_:;*[]", *at))
-			return NULL;
-	}
-	return end ? mem_format("%.*s\nprint fmt: \"\"\n", (int)(end - text), text) : NULL;
+	mem_check(regcomp(&pattern, PLAIN_FORMAT, REG_EXTENDED) ? NULL : &pattern);
+	is_plain = !regexec(&pattern, text, 1, &match, 0);
+	regfree(&pattern);
+	return is_plain ? mem_format("%.*s \"\"\n", (int)match.rm_eo, text) : NULL;
 }
 
 static void parse_format(struct tracepoints *tracepoints, const struct known *kind,
@@ -86,6 +96,7 @@ static void parse_format(struct tracepoints *tracepoints, const struct known *ki
 	autofree char *text = fields_of(format);
 	struct tep_event *event = NULL;
 
+	tracepoints->tried |= 1ULL << (kind - known);
 	tep_set_loglevel(TEP_LOG_NONE);
 	if (text && !tep_parse_format(parser, &event, text, strlen(text), kind->system) &&
 	    find_fields(&point, kind, event)) {
@@ -102,7 +113,8 @@ static void add_format(struct tracepoints *tracepoints, const char *system, stru
 		char first_line[64];
 		size_t length = snprintf(first_line, sizeof(first_line), "name: %s\n", kind->name);
 
-		if (strcmp(system, kind->system) == 0 && format.left > length &&
+		if (!(tracepoints->tried >> (kind - known) & 1) &&
+		    strcmp(system, kind->system) == 0 && format.left > length &&
 		    memcmp(format.at, first_line, length) == 0)
 			parse_format(tracepoints, kind, format);
 	}

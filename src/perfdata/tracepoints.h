@@ -48,6 +48,7 @@ struct tracepoint {
 /* One for each that kwork knows. Those that a file lacks have no name. */
 struct tracepoints {
 	struct tracepoint *at;
+	uint64_t tried; /* a bit for each whose format has come */
 };
 
 /* From perf's tracing data. */
