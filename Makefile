@@ -13,7 +13,7 @@ HOST_FLAGS := -std=gnu11 -D_GNU_SOURCE -DKWORK_VERSION='"$(VERSION)"' -pthread $
 	-Isrc -Ibpf -isystem $(BUILD)/bpf -isystem $(BUILD)/proto
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -Ivmlinux \
 	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
-LIBS := -lbpf -ldw -lelf -liberty -ljson-c -lprotobuf-c -ltraceevent -lz -lzstd
+LIBS := -lbpf -ldw -lelf -liberty -ljson-c -lncursesw -ltinfo -lprotobuf-c -ltraceevent -lz -lzstd
 
 SOURCES := $(wildcard src/*.c src/*/*.c)
 PROTO_OBJECTS := $(BUILD)/proto/pprof.pb-c.o

@@ -1,5 +1,6 @@
 /* Finds the command on the command line, and runs it. */
 #include "cmd/command.h"
+#include "tui/screen.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/text.h"
@@ -29,6 +30,8 @@ static error_t find_command_word(int key, char *arg, struct argp_state *state)
 	if (key == ARGP_KEY_ARG) {
 		*(int *)state->input = state->next - 1;
 		state->next = state->argc;
+	} else if (key == ARGP_KEY_NO_ARGS && screen_is_possible()) {
+		*(int *)state->input = state->argc;
 	} else if (key == ARGP_KEY_NO_ARGS) {
 		argp_state_help(state, stderr, ARGP_HELP_STD_HELP ^ ARGP_HELP_EXIT_OK);
 		exit(EXIT_USAGE);
@@ -40,14 +43,14 @@ static error_t find_command_word(int key, char *arg, struct argp_state *state)
 
 static char *describe(void)
 {
-	char *text;
-	size_t size;
-	FILE *out = mem_check(open_memstream(&text, &size));
+	struct text_builder builder;
+	FILE *out = text_begin(&builder);
 
 	fputs("Where did the CPU go, and who made me wait?\n\nCommands:\n", out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
 		fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->question);
 	fputs("\nOptions:\vExamples:\n"
+	      "  kwork                on a terminal, the full screen of `kwork top'\n"
 	      "  kwork top -T 3\n"
 	      "  kwork latency -k sched -T 5\n"
 	      "  kwork blame -T 5\n"
@@ -55,8 +58,7 @@ static char *describe(void)
 	      "  kwork record --blame --keep 1h\n"
 	      "  kwork report --help",
 	      out);
-	fclose(out);
-	return text;
+	return text_end(&builder);
 }
 
 static const struct command *command_named(const char *word)
@@ -88,7 +90,7 @@ int main(int argc, char **argv)
 	autofree char *name = NULL;
 	const struct argp argp = { .options = early_options,
 				   .parser = find_command_word,
-				   .args_doc = "COMMAND [OPTION...] [-- CMD [ARG...]]",
+				   .args_doc = "[COMMAND] [OPTION...] [-- CMD [ARG...]]",
 				   .doc = doc };
 	const struct command *command;
 	int at = 0;
@@ -96,9 +98,10 @@ int main(int argc, char **argv)
 	text_init();
 	argp_err_exit_status = EXIT_USAGE;
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &at);
-	command = command_named(argv[at]);
+	command = at < argc ? command_named(argv[at]) : &command_top;
 	name = mem_format("kwork %s", command->name);
-	memmove(&argv[2], &argv[1], (at - 1) * sizeof(*argv));
-	argv[1] = name;
-	return command->run(argc - 1, argv + 1);
+	if (at < argc)
+		memmove(&argv[at], &argv[at + 1], (argc-- - at) * sizeof(*argv));
+	argv[0] = name;
+	return command->run(argc, argv);
 }

@@ -116,7 +116,8 @@ static void settle(struct options *options)
 	struct hist_spec *spec = &options->view.profile.spec;
 
 	if (!spec->nr_keys)
-		option_words("--sort", "comm,dso,symbol", add_sort_key, options);
+		option_words("--sort", options->live ? "dso,symbol" : "comm,dso,symbol",
+			     add_sort_key, options);
 	spec->children = options->children ? options->children > 0 : options->chains;
 	spec->callers_first = options->callers_first ? options->callers_first > 0 : spec->children;
 }

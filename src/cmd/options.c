@@ -94,7 +94,7 @@ static const struct argp_option common[] = {
 	{ "verbose", 'v', NULL, 0, "Show libbpf's log", -1 },
 	{ "force", 'f', NULL, 0, "Replace a recording that exists", -1 },
 	{ "use-bpf", 'b', NULL, 0, "Accepted, as in perf; BPF is always used", -1 },
-	{ "stdio", OPTION_STDIO, NULL, 0, "Plain text, as in perf", -1 },
+	{ "stdio", OPTION_STDIO, NULL, 0, "Plain text, also on a terminal", -1 },
 	{ 0 },
 };
 
@@ -128,8 +128,10 @@ static error_t parse_common(int key, char *arg, struct argp_state *state)
 	case 'f':
 		options->recorder.force = true;
 		return 0;
-	case 'b':
 	case OPTION_STDIO:
+		options->plain = true;
+		return 0;
+	case 'b':
 		return 0;
 	case ARGP_KEY_ARG:
 		take_argument(options, arg, state);

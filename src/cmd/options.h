@@ -24,6 +24,9 @@ struct options {
 	int children; /* 1 or -1 if that was chosen */
 	int callers_first;
 	int scale;
+	bool plain; /* a format, an output or --stdio was asked for */
+	bool live;
+	bool zero;
 	bool prints;	    /* the view is used */
 	const char *output; /* of the view; NULL for standard output */
 	bool records;
@@ -56,6 +59,9 @@ void options_parse(struct options *options, const struct argp_child *children, c
 void options_release(struct options *options);
 
 void options_add_input(struct options *options, const char *path);
+
+/* For a live profile: settles the rates, and the event if none was chosen. */
+void options_choose_events(struct options *options);
 
 /* Whether -p, -t or --cgroup was given. */
 bool options_pick_tasks(const struct options *options);

@@ -1,12 +1,14 @@
 /* kwork profile: which code is running, from stacks that are counted in the kernel. */
 #include "cmd/command.h"
 #include "cmd/run.h"
+#include "cmd/screen.h"
 #include "util/log.h"
 
 #include <unistd.h>
 
 enum {
-	OPTION_NAME = 0x100
+	OPTION_NAME = 0x100,
+	OPTION_LIVE,
 };
 
 /* -n is perf report's here. */
@@ -31,6 +33,23 @@ static error_t parse_target(int key, char *arg, struct argp_state *state)
 
 static const struct argp target_options = { .options = target, .parser = parse_target };
 
+static const struct argp_option live[] = {
+	{ "live", OPTION_LIVE, NULL, 0, "A full screen, as in perf top; -d sets its interval", 0 },
+	{ "zero", 'z', NULL, 0, "There, forget at each refresh instead of decaying", 0 },
+	{ 0 },
+};
+
+static error_t parse_live(int key, char *arg, struct argp_state *state)
+{
+	struct options *options = state->input;
+
+	options->live |= key == OPTION_LIVE;
+	options->zero |= key == 'z';
+	return key == OPTION_LIVE || key == 'z' ? 0 : ARGP_ERR_UNKNOWN;
+}
+
+static const struct argp live_options = { .options = live, .parser = parse_live };
+
 static const struct argp_child children[] = {
 	{ &window_options, 0, "When to measure (by default, until a signal):", 1 },
 	{ &input_options, 0, "Or read files:", 2 },
@@ -40,6 +59,7 @@ static const struct argp_child children[] = {
 	{ &sample_options, 0, "Sampling:", 5 },
 	{ &hist_options, 0, "Rows and columns:", 6 },
 	{ &output_options, 0, "Output:", 7 },
+	{ &live_options, 0, NULL, 7 },
 	{ &limit_options, 0, "Room in the kernel's other tables, for contexts:", 8 },
 	{ 0 },
 };
@@ -48,6 +68,7 @@ static const char doc[] =
 	"Sample stacks, count them in the kernel, and report them as `perf report' does.\v"
 	"Examples:\n"
 	"  kwork profile -T 5                           the system's hottest functions\n"
+	"  kwork profile --live                         the same on a full screen\n"
 	"  kwork profile -g -- make                     a command, with call graphs\n"
 	"  kwork profile -p 1234 -T 10 -o flame.html    a flame graph of one process\n"
 	"  kwork profile -T 5 -s context,symbol         what each sample interrupted\n"
@@ -110,6 +131,14 @@ static void make_request(struct options *options)
 		options->request.descendants = DESCENDANTS_ALONE;
 }
 
+/* Without a screen, --live is a report for each interval. */
+static void repeat_plainly(struct options *options)
+{
+	options->request.interval_ns = options->request.interval_ns ?: USUAL_INTERVAL_NS;
+	options->view.repeats = true;
+	check_view(options);
+}
+
 static int run_profile(int argc, char **argv)
 {
 	struct options options = { .view.report = REPORT_PROFILE, .request.sampling.wanted = true };
@@ -118,6 +147,12 @@ static int run_profile(int argc, char **argv)
 	check_classes(&options);
 	check_view(&options);
 	make_request(&options);
+	if (options.live && screen_suits(&options))
+		return run_screen(&options, true);
+	if (options.live)
+		repeat_plainly(&options);
+	else if (options.zero)
+		log_usage_error("-z is for --live; with -I each report is of its own interval");
 	return run(&options);
 }
 

@@ -45,12 +45,12 @@ static int take_signals(struct run *run)
 }
 
 /* A profile holds a descriptor for each event on each CPU, and for each file that it samples. */
-static void allow_many_files(struct run *run)
+static void allow_many_files(void)
 {
-	struct rlimit *first = &run->workload.open_files;
+	struct rlimit limit;
 
-	getrlimit(RLIMIT_NOFILE, first);
-	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ first->rlim_max, first->rlim_max });
+	getrlimit(RLIMIT_NOFILE, &limit);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
 }
 
 static void handle_signals(struct run *run)
@@ -187,13 +187,16 @@ static int check_targets(struct options *options)
 	return options->cgroup && !filter->cgroup ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+int run_prepare(struct options *options)
+{
+	allow_many_files();
+	return options->inputs ? EXIT_SUCCESS : check_targets(options);
+}
+
 static int open_live(struct run *run)
 {
-	int status = check_targets(run->options);
-
-	if (status || take_signals(run))
-		return status ?: EXIT_FAILURE;
-	allow_many_files(run);
+	if (take_signals(run))
+		return EXIT_FAILURE;
 	run->source = live_open(&run->options->request);
 	return run->source ? EXIT_SUCCESS : EXIT_FAILURE;
 }
@@ -224,7 +227,6 @@ static int open_files(struct run *run)
 	const struct request *request = &run->options->request;
 
 	signal(SIGPIPE, SIG_IGN);
-	allow_many_files(run);
 	run->source = replay_open(run->options->inputs, request);
 	if (!run->source)
 		return EXIT_FAILURE;
@@ -241,8 +243,11 @@ int run(struct options *options)
 	int status = EXIT_FAILURE;
 
 	sink_init(&run.sink, options);
+	getrlimit(RLIMIT_NOFILE, &run.workload.open_files);
 	if (output_is_safe(options))
-		status = options->inputs ? open_files(&run) : open_live(&run);
+		status = run_prepare(options)
+				 ?: options->inputs ? open_files(&run)
+						    : open_live(&run);
 	if (run.source) {
 		if (run.source->start(run.source))
 			status = EXIT_FAILURE;

@@ -5,3 +5,6 @@
 
 /* Returns the exit status, and releases the options. */
 int run(struct options *options);
+
+/* The first step of that, for one who drives a source itself. Returns an exit status. */
+int run_prepare(struct options *options);

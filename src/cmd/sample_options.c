@@ -59,8 +59,10 @@ static void settle_rate(struct event *event, const struct options *options)
 	}
 }
 
-static void choose_events(struct events *events, const struct options *options)
+void options_choose_events(struct options *options)
 {
+	struct events *events = &options->request.sampling.events;
+
 	if (!events->count) {
 		events_parse(events, "cycles");
 		events->at->frequency = 1;
@@ -85,7 +87,7 @@ static void settle(struct options *options)
 			"-e, -F and -c are for sampling; a file has the events that it was made with");
 	sampling->wanted |= chosen;
 	if (sampling->wanted && !options->inputs)
-		choose_events(&sampling->events, options);
+		options_choose_events(options);
 }
 
 static error_t parse_sample(int key, char *arg, struct argp_state *state)

@@ -6,10 +6,11 @@ static const struct totals_command top = {
 	.report = REPORT_TOP,
 	.usual_classes = CLASSES_ALL,
 	.doc = "Split each CPU's time into task, softirq, hard IRQ and idle, and list the tasks and "
-	       "the kernel work that took it.\v"
+	       "the kernel work that took it. On a terminal this is a full screen, unless there is --stdio, --format, -o, -T or a command.\v"
 	       "Examples:\n"
+	       "  kwork top                       the full screen; ? shows its keys\n"
 	       "  kwork top -T 3                  the next three seconds\n"
-	       "  kwork top -I 1 -E 10            the top ten, every second\n"
+	       "  kwork top -I 1 -E 10 --stdio    the top ten, every second\n"
 	       "  kwork top -C 2-3 --by cgroup    which containers use two CPUs\n"
 	       "  kwork top --by comm -- make     a build, program by program",
 };

@@ -1,6 +1,7 @@
 #include "cmd/totals.h"
 
 #include "cmd/run.h"
+#include "cmd/screen.h"
 #include "model/group.h"
 #include "util/log.h"
 
@@ -110,6 +111,8 @@ int totals_run(const struct totals_command *command, int argc, char **argv)
 	options_parse(&options, children, command->doc, argc, argv);
 	choose_classes(command, &options);
 	check_view(&options);
+	if (command->report == REPORT_TOP && screen_suits(&options))
+		return run_screen(&options, false);
 	if (!view->by && view->fields.count < columns_all(view->report).count) {
 		group_for_columns(view, &view->fields);
 		if (!view->format->per_cpu)

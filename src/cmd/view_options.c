@@ -178,6 +178,7 @@ static error_t parse_output(int key, char *arg, struct argp_state *state)
 {
 	struct options *options = state->input;
 
+	options->plain |= key == OPTION_FORMAT || key == OPTION_JSON || key == 'o';
 	switch (key) {
 	case OPTION_FORMAT:
 		options->view.format = format_named(arg, options->view.report);

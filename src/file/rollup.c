@@ -40,10 +40,7 @@ bool rollup_add_window(struct rollup *rollup, const struct snapshot *window, siz
 	    (rollup->sum.snapshot && !continues(rollup->sum.snapshot, window)))
 		rollup->at = -1;
 	if (rollup->at >= 0) {
-		struct snapshot *copy = snapshot_new();
-
-		snapshot_append(copy, window);
-		sum_add(&rollup->sum, copy);
+		sum_add(&rollup->sum, snapshot_copy(window));
 		cover(&rollup->shortcut, (struct instant){ window->start_ns, window->wall_ns });
 		cover(&rollup->shortcut,
 		      (struct instant){ window->end_ns, snapshot_wall_ns(window, window->end_ns) });

@@ -186,13 +186,21 @@ void profile_merge(struct profile *into, const struct profile *from)
 	merge_adapted(into, from, NULL, NULL);
 }
 
+struct profile *profile_select(const struct profile *profile,
+			       bool (*adapt)(struct stack *, const void *), const void *context)
+{
+	struct profile *selected = profile_like(profile);
+
+	merge_adapted(selected, profile, adapt, context);
+	return selected;
+}
+
 void profile_adapt(struct profile **profile, bool (*adapt)(struct stack *, const void *),
 		   const void *context)
 {
 	struct profile *old = *profile;
 
-	*profile = profile_like(old);
-	merge_adapted(*profile, old, adapt, context);
+	*profile = profile_select(old, adapt, context);
 	profile_free(old);
 }
 

@@ -102,8 +102,11 @@ void counts_add(struct count *into, const struct count *from, size_t nr_events);
 /* Both must have the same events. */
 void profile_merge(struct profile *into, const struct profile *from);
 
-/* Replaces the profile. `adapt` may change a stack's keys or cut it short, or drop it with false.
- */
+/* A new one. `adapt` may change a stack's keys or cut it short, or drop it with false. */
+struct profile *profile_select(const struct profile *profile,
+			       bool (*adapt)(struct stack *, const void *), const void *context);
+
+/* Replaces the profile with that. */
 void profile_adapt(struct profile **profile, bool (*adapt)(struct stack *, const void *),
 		   const void *context);
 

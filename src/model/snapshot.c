@@ -241,6 +241,14 @@ void snapshot_append(struct snapshot *into, const struct snapshot *from)
 	}
 }
 
+struct snapshot *snapshot_copy(const struct snapshot *snapshot)
+{
+	struct snapshot *copy = snapshot_new();
+
+	snapshot_append(copy, snapshot);
+	return copy;
+}
+
 void snapshot_merge(struct snapshot *into, const struct snapshot *from)
 {
 	/* A wait that outlasted the earlier window is counted in the later one, or still lasts. */

@@ -132,5 +132,7 @@ void snapshot_keep_rows(struct snapshot *snapshot, bool (*keep)(const struct row
 /* Adds a window that is on the same clock, and leaves the rows unsorted. `into` may be new. */
 void snapshot_append(struct snapshot *into, const struct snapshot *from);
 
-/* The same for the next window, with one row for each key. */
+struct snapshot *snapshot_copy(const struct snapshot *snapshot);
+
+/* Appends the next window, with one row for each key. */
 void snapshot_merge(struct snapshot *into, const struct snapshot *from);

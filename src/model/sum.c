@@ -96,9 +96,15 @@ void sum_add(struct sum *sum, struct snapshot *window)
 	}
 	if (sum->several_hosts)
 		mark_with_host(window);
+	sum_add_copy(sum, window);
+	snapshot_free(window);
+}
+
+void sum_add_copy(struct sum *sum, const struct snapshot *window)
+{
+	sum->snapshot = sum->snapshot ?: snapshot_new();
 	tidy(sum);
 	snapshot_append(sum->snapshot, window);
-	snapshot_free(window);
 }
 
 struct snapshot *sum_take(struct sum *sum)

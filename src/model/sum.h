@@ -14,5 +14,8 @@ struct sum {
 /* Uses up the window. They must come in order of time, and their profiles have the same events. */
 void sum_add(struct sum *sum, struct snapshot *window);
 
+/* For windows of one boot of one host. It leaves the window to the caller. */
+void sum_add_copy(struct sum *sum, const struct snapshot *window);
+
 /* Begins anew. The caller frees the result, which is NULL if nothing was added. */
 struct snapshot *sum_take(struct sum *sum);

@@ -7,6 +7,8 @@
 #include <stdlib.h>
 
 static bool verbose;
+static void (*diverted)(const char *line, void *context);
+static void *diverted_context;
 
 void log_set_verbose(bool on)
 {
@@ -18,6 +20,17 @@ bool log_is_verbose(void)
 	return verbose;
 }
 
+void log_divert(void (*take)(const char *line, void *context), void *context)
+{
+	diverted = take;
+	diverted_context = context;
+}
+
+bool log_is_diverted(void)
+{
+	return diverted;
+}
+
 __attribute__((format(printf, 2, 0))) static void log_line(const char *prefix, const char *format,
 							   va_list args)
 {
@@ -26,7 +39,10 @@ __attribute__((format(printf, 2, 0))) static void log_line(const char *prefix, c
 
 	vsnprintf(line, sizeof(line), format, args);
 	escaped = text_escape(line);
-	fprintf(stderr, "%s%s\n", prefix, escaped);
+	if (diverted)
+		diverted(escaped, diverted_context);
+	else
+		fprintf(stderr, "%s%s\n", prefix, escaped);
 	free(escaped);
 }
 

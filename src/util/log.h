@@ -9,6 +9,10 @@
 void log_set_verbose(bool on);
 bool log_is_verbose(void);
 
+/* Hands each message to `take` instead, from any thread, until this is called with NULL. */
+void log_divert(void (*take)(const char *line, void *context), void *context);
+bool log_is_diverted(void);
+
 /* With the program's name in front. */
 printf_like(1) void log_error(const char *format, ...);
 

@@ -1,5 +1,6 @@
 #include "util/progress.h"
 
+#include "util/log.h"
 #include "util/mem.h"
 #include "util/units.h"
 
@@ -24,7 +25,7 @@ void progress_show(struct progress *progress)
 	const int width = sizeof(bar) - 1;
 	double percent;
 
-	if (progress->hidden || !progress->total ||
+	if (progress->hidden || log_is_diverted() || !progress->total ||
 	    clock_ns(CLOCK_MONOTONIC_COARSE) < progress->draw_at_ns)
 		return;
 	percent = MIN(percent_of(progress->done, progress->total), 100);
@@ -36,7 +37,7 @@ void progress_show(struct progress *progress)
 
 void progress_end(struct progress *progress)
 {
-	if (progress->drawn)
+	if (progress->drawn && !log_is_diverted())
 		fputs("\r\033[K", stderr);
 	progress->drawn = false;
 }

@@ -97,6 +97,33 @@ int text_prefix(const char *text, size_t bytes)
 	return (int)length;
 }
 
+int text_fit(const char *text, int columns)
+{
+	const char *end = text;
+
+	while (*end) {
+		wchar_t c;
+		size_t length = printable_length(end, &c);
+
+		columns -= length ? MAX(wcwidth(c), 0) : 1;
+		if (columns < 0)
+			break;
+		end += MAX(length, 1);
+	}
+	return (int)(end - text);
+}
+
+FILE *text_begin(struct text_builder *builder)
+{
+	return builder->file = mem_check(open_memstream(&builder->text, &builder->size));
+}
+
+char *text_end(struct text_builder *builder)
+{
+	fclose(builder->file);
+	return mem_check(builder->text);
+}
+
 void text_blot(char *text, const char *separator)
 {
 	while (separator && (text = strstr(text, separator)))

@@ -3,6 +3,7 @@
 
 #include <stdbool.h>
 #include <stddef.h>
+#include <stdio.h>
 
 /* Call once. Names are read as UTF-8, whatever the user's locale is. */
 void text_init(void);
@@ -21,6 +22,22 @@ int text_width(const char *text);
 
 /* Bytes of the longest start of escaped text that has at most `bytes` and splits no character. */
 int text_prefix(const char *text, size_t bytes);
+
+/* The same for at most so many columns. */
+int text_fit(const char *text, int columns);
+
+/* A stream into memory. */
+struct text_builder {
+	FILE *file;
+	char *text;
+	size_t size;
+};
+
+/* Returns the stream. */
+FILE *text_begin(struct text_builder *builder);
+
+/* To be freed. */
+char *text_end(struct text_builder *builder);
 
 /* Puts points in the place of a separator, which may be NULL, so that the text is one field. */
 void text_blot(char *text, const char *separator);

@@ -243,7 +243,7 @@ static int compare_cells(const struct column *column, struct cell a, struct cell
 	return COMPARE(b.number, a.number);
 }
 
-static uint64_t weight(const struct row *row, enum report report)
+uint64_t row_weight(const struct row *row, enum report report)
 {
 	return row_has_self(row) ? report_time(row, report) : get_total(row, report).number;
 }
@@ -260,7 +260,7 @@ static int compare_rows(const void *a, const void *b, void *argument)
 		if (order)
 			return order;
 	}
-	return COMPARE(weight(b, report), weight(a, report)) ?: row_compare_keys(a, b);
+	return COMPARE(row_weight(b, report), row_weight(a, report)) ?: row_compare_keys(a, b);
 }
 
 void rows_sort(void *rows, size_t count, size_t size, const struct columns *keys,

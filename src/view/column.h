@@ -65,6 +65,9 @@ const struct stats *report_stats(const struct row *row, enum report report);
 /* The time by which a report ranks its rows, and which it adds up. */
 uint64_t report_time(const struct row *row, enum report report);
 
+/* That, or its total runtime if it has no self time. */
+uint64_t row_weight(const struct row *row, enum report report);
+
 /* Amounts go from high to low, and ids and text from low to high. Each element starts with a row.
  */
 void rows_sort(void *rows, size_t count, size_t size, const struct columns *keys,

@@ -120,11 +120,10 @@ struct columns grid_columns(const struct view *view, const struct page *page)
 	return columns;
 }
 
-/* To be freed. */
-static char *cell_text(const struct column *column, const struct row *row, const struct view *view,
-		       const struct page *page)
+char *grid_cell_text(const struct column *column, const struct row *row, enum report report,
+		     const struct page *page)
 {
-	struct cell cell = column->get(row, view->report);
+	struct cell cell = column->get(row, report);
 
 	if (!cell.present)
 		return mem_strdup("-");
@@ -133,7 +132,7 @@ static char *cell_text(const struct column *column, const struct row *row, const
 		return mem_strdup(time_text(cell.number).text);
 	case UNIT_SHARE:
 		return mem_format("%.1f%s", percent_of(cell.number, page_whole(page, row)),
-				  view->report == REPORT_BLAME ? "%" : "");
+				  report == REPORT_BLAME ? "%" : "");
 	case UNIT_MOMENT:
 		return mem_strdup(
 			time_of_day_text(snapshot_wall_ns(page->snapshot, cell.number)).text);
@@ -168,7 +167,8 @@ void grid_print(const struct view *view, const struct page *page, const struct c
 	for (size_t i = 0; i < columns->count; i++) {
 		widths[i] = text_width(columns->at[i]->title);
 		for (size_t row = 0; row < page->shown; row++) {
-			autofree char *text = cell_text(columns->at[i], &rows[row], view, page);
+			autofree char *text =
+				grid_cell_text(columns->at[i], &rows[row], view->report, page);
 
 			widths[i] = MAX(widths[i], text_width(text));
 		}
@@ -177,7 +177,8 @@ void grid_print(const struct view *view, const struct page *page, const struct c
 	fprintf(view->out, "%s\n", grid_style(view, STYLE_RESET));
 	for (size_t row = 0; row < page->shown; row++) {
 		for (size_t i = 0; i < columns->count; i++) {
-			autofree char *text = cell_text(columns->at[i], &rows[row], view, page);
+			autofree char *text =
+				grid_cell_text(columns->at[i], &rows[row], view->report, page);
 
 			print_cell(view->out, columns, i, widths[i], text);
 		}

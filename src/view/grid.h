@@ -12,5 +12,9 @@ struct columns grid_columns(const struct view *view, const struct page *page);
 /* A line of titles, and the rows that are shown, each with its histogram if that is wanted. */
 void grid_print(const struct view *view, const struct page *page, const struct columns *columns);
 
+/* Escaped, and to be freed. */
+char *grid_cell_text(const struct column *column, const struct row *row, enum report report,
+		     const struct page *page);
+
 /* The code if the view has colour, or else "". */
 const char *grid_style(const struct view *view, const char *code);

@@ -71,6 +71,16 @@ void hist_table_print_cut(FILE *out, const char *prefix, const struct hist_table
 	fputs(" of their own (see -E and --percent-limit)\n", out);
 }
 
+const char *hist_key_title(enum hist_key key)
+{
+	static const char *const titles[HIST_KEYS] = {
+		"Command",     "Pid:Command", "Tid:Command", "Shared Object", "Symbol",
+		"Source:Line", "CPU",	      "Cgroup",	     "Context",	      "Host",
+	};
+
+	return titles[key];
+}
+
 static char *id_text(int id, const char *comm)
 {
 	return id == ROW_ABSENT ? mem_format("-:%s", comm) : mem_format("%d:%s", id, comm);

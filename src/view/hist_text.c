@@ -31,11 +31,6 @@ struct layout {
 	bool line_begun;
 };
 
-static const char *const key_titles[HIST_KEYS] = {
-	"Command",     "Pid:Command", "Tid:Command", "Shared Object", "Symbol",
-	"Source:Line", "CPU",	      "Cgroup",	     "Context",	      "Host",
-};
-
 static const char *amount_title(const struct layout *layout, enum amount amount)
 {
 	static const char *const titles[AMOUNTS] = { "Children", "Self", "Samples", "Period" };
@@ -76,7 +71,7 @@ static struct layout layout_of(const struct view *view, const struct hist_table 
 		enum hist_key key = style->spec.keys[i];
 		int *width = &layout.key_widths[i];
 
-		*width = text_width(key_titles[key]);
+		*width = text_width(hist_key_title(key));
 		for (size_t row = 0; row < table->shown; row++) {
 			autofree char *text = key_text(&layout, table->hist.entries[row], key);
 
@@ -126,7 +121,7 @@ static void print_titles(struct layout *layout)
 				   layout->widths[amount] * members, false);
 	}
 	for (size_t i = 0; i < layout->style->spec.nr_keys; i++)
-		print_key_cell(layout, i, key_titles[layout->style->spec.keys[i]]);
+		print_key_cell(layout, i, hist_key_title(layout->style->spec.keys[i]));
 	fputc('\n', layout->out);
 }
 

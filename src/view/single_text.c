@@ -9,22 +9,19 @@
 
 char *single_chain_text(const struct single *single)
 {
-	char *text;
-	size_t size;
-	FILE *out = mem_check(open_memstream(&text, &size));
+	struct text_builder builder;
+	FILE *out = text_begin(&builder);
 
 	for (size_t i = 0; i < single->depth; i++)
 		fprintf(out, "%s%s", i ? " <- " : "", single->frames[i].name);
-	fclose(out);
-	return text;
+	return text_end(&builder);
 }
 
 char *single_blame_text(const struct single *single, size_t most)
 {
 	uint64_t others_ns = 0;
-	char *text;
-	size_t size;
-	FILE *out = mem_check(open_memstream(&text, &size));
+	struct text_builder builder;
+	FILE *out = text_begin(&builder);
 
 	for (size_t i = 0; i < MIN(single->nr_culprits, most); i++) {
 		const struct row *culprit = &single->culprits[i];
@@ -40,8 +37,7 @@ char *single_blame_text(const struct single *single, size_t most)
 		others_ns += single->culprits[i].in_worst_ns;
 	if (others_ns)
 		fprintf(out, " + others %s", time_text(others_ns).text);
-	fclose(out);
-	return text;
+	return text_end(&builder);
 }
 
 /* Frees the text. */

@@ -1,0 +1,325 @@
+/* One level down from a task or a kind of work. */
+#include "model/group.h"
+#include "tui/state.h"
+#include "util/mem.h"
+#include "util/text.h"
+#include "view/histogram.h"
+
+#include <string.h>
+
+#define MOST_WORST 5
+#define MOST_CULPRITS 10
+#define MOST_SYMBOLS 20
+#define MOST_CPUS 16
+
+struct detail_page {
+	struct screen *screen;
+	struct list *list;
+	const struct subject *subject;
+};
+
+static bool is_subject(const struct row *row, const void *context)
+{
+	const struct detail_page *page = context;
+
+	return row_identity(row, page->screen->by) == page->subject->id;
+}
+
+/* All its rows as one. Release it. */
+static struct row sum_in(const struct detail_page *page, const struct snapshot *snapshot)
+{
+	struct row sum = row_blank(page->subject->row.class);
+
+	for (size_t i = 0; snapshot && i < snapshot->nr_rows; i++) {
+		if (is_subject(&snapshot->rows[i], page)) {
+			row_add(&sum, &snapshot->rows[i]);
+			sum.cgroup = snapshot->rows[i].cgroup;
+		}
+	}
+	return sum;
+}
+
+static void add_heading(const struct detail_page *page, const char *title,
+			const struct snapshot *of)
+{
+	autofree char *window = of ? header_window_text(page->screen, of) : NULL;
+
+	if (page->list->count)
+		list_print(page->list, STYLE_PLAIN, "%s", "");
+	list_print(page->list, STYLE_STRONG, "%s%s%s", title, of ? ", in " : "", window ?: "");
+}
+
+static void add_absence(const struct detail_page *page, const char *file_lacks)
+{
+	list_print(page->list, STYLE_PLAIN, "  %s",
+		   page->screen->options->of_files ? file_lacks : "Measuring...");
+}
+
+static void add_durations(struct list *list, const struct stats *stats, const char *noun)
+{
+	struct text_builder builder;
+	FILE *out = text_begin(&builder);
+	autofree char *text = NULL;
+
+	if (!stats) {
+		fprintf(out, "  No %s ended.", noun);
+	} else {
+		fprintf(out, "  %s %s%s, %s in all", count_text(stats->count).text, noun,
+			plural(stats->count), time_text(stats->total_ns).text);
+		if (stats_hist_is_whole(stats))
+			fprintf(out, "; p50 %s, p99 %s",
+				time_text(stats_percentile(stats, 500)).text,
+				time_text(stats_percentile(stats, 990)).text);
+		fprintf(out, ", max %s\n", time_text(stats->max_ns).text);
+		histogram_print(out, stats);
+	}
+	text = text_end(&builder);
+	if (strstr(text, "\n\n"))
+		*strstr(text, "\n\n") = '\0';
+	list_add_text(list, text);
+}
+
+static void add_cpus(const struct detail_page *page, const struct snapshot *ledger)
+{
+	struct snapshot rows_alone = { .host = ledger->host,
+				       .rows = ledger->rows,
+				       .nr_rows = ledger->nr_rows };
+	struct snapshot *own = snapshot_copy(&rows_alone);
+
+	snapshot_keep_rows(own, is_subject, page);
+	snapshot_group(own, BY_NAME | BY_CPU);
+	rows_sort(own->rows, own->nr_rows, sizeof(struct row), &(struct columns){ 0 }, REPORT_TOP);
+	add_heading(page, "CPUs", NULL);
+	for (const struct row *row = own->rows; row < own->rows + MIN(own->nr_rows, MOST_CPUS);
+	     row++) {
+		if (row->runtime && row->cpu != ROW_ABSENT)
+			list_print(page->list, STYLE_PLAIN,
+				   "  CPU %-4d %5.1f%% of its time %13s runs, max %s", row->cpu,
+				   percent_of(row_weight(row, REPORT_TOP), snapshot_length(ledger)),
+				   count_text(row->runtime->count).text,
+				   time_text(row->runtime->max_ns).text);
+	}
+	if (own->nr_rows > MOST_CPUS)
+		list_print(page->list, STYLE_PLAIN, "  and %zu more", own->nr_rows - MOST_CPUS);
+	snapshot_free(own);
+}
+
+struct worst {
+	uint64_t ns;
+	uint64_t wall_ns;
+	int cpu;
+};
+
+static void keep_worst(struct worst all[MOST_WORST], struct worst found)
+{
+	for (size_t i = 0; i < MOST_WORST; i++) {
+		struct worst lesser = found.ns > all[i].ns ? all[i] : found;
+
+		all[i] = found.ns > all[i].ns ? found : all[i];
+		found = lesser;
+	}
+}
+
+/* Every window has the longest on each CPU, so this costs the kernel nothing. */
+static void add_worst(const struct detail_page *page)
+{
+	const struct history *history = &page->screen->history;
+	struct worst all[MOST_WORST] = { 0 };
+
+	for (size_t i = 0; i < history->count; i++) {
+		const struct snapshot *window = history->at[i]->window;
+
+		for (const struct row *row = window->rows; row < window->rows + window->nr_rows;
+		     row++) {
+			if (row->runtime && row->runtime->max_ns > all[MOST_WORST - 1].ns &&
+			    is_subject(row, page))
+				keep_worst(all, (struct worst){
+							row->runtime->max_ns,
+							snapshot_wall_ns(
+								window, row->runtime->max_start_ns),
+							row->cpu });
+		}
+	}
+	add_heading(page, "Worst runs in the history, at most one for each interval and CPU", NULL);
+	for (const struct worst *worst = all; worst < all + MOST_WORST && worst->ns; worst++)
+		list_print(page->list, STYLE_PLAIN, "  %7s on CPU %d, from %s",
+			   time_text(worst->ns).text, worst->cpu,
+			   fine_time_of_day_text(worst->wall_ns).text);
+}
+
+static void add_runs(const struct detail_page *page, const struct snapshot *ledger)
+{
+	struct row sum = sum_in(page, ledger);
+	autofree char *cgroup = text_escape(sum.cgroup ?: "");
+
+	add_heading(page, sum.class == CLASS_TASK ? "CPU time" : "Runs", ledger);
+	if (sum.class == CLASS_TASK) {
+		list_print(page->list, STYLE_PLAIN, "  %s, %.1f%% of a CPU, in %s slices%s%s",
+			   time_text(sum.runtime_ns).text,
+			   percent_of(sum.runtime_ns, snapshot_length(ledger)),
+			   count_text(sum.slices).text, *cgroup ? "; cgroup " : "", cgroup);
+	} else {
+		add_durations(page->list, sum.runtime, "run");
+		add_cpus(page, ledger);
+		add_worst(page);
+	}
+	row_release(&sum);
+}
+
+static void add_waits(const struct detail_page *page, const struct snapshot *detail)
+{
+	bool measured = detail && (detail->measured.latency & CLASS_BIT(page->subject->row.class));
+	struct row sum = sum_in(page, detail);
+
+	add_heading(page, "Waits", measured ? detail : NULL);
+	if (sum.waiting_ns)
+		list_print(page->list, STYLE_WARNING, "  Still waiting, after %s.",
+			   time_text(sum.waiting_ns).text);
+	if (measured)
+		add_durations(page->list, sum.latency, "wait");
+	else
+		add_absence(page, "The file has none here.");
+	row_release(&sum);
+}
+
+static void add_culprit(const struct detail_page *page, const struct row *culprit,
+			const struct stats *all)
+{
+	bool leads_on = (CLASS_BIT(culprit->class) & CLASSES_ALL) &&
+			filter_allows_keys(page->screen->options->request->filter, culprit);
+	autofree char *name = text_escape(row_label(culprit) ?: ROW_UNKNOWN);
+	int id = culprit->tid == ROW_ABSENT ? culprit->pid : culprit->tid;
+	autofree char *suffix = id == ROW_ABSENT ? mem_strdup("") : mem_format(":%d", id);
+
+	list_add(page->list,
+		 (struct line){
+			 .id = row_identity(culprit, page->screen->by),
+			 .kind = leads_on ? SUBJECT_ROW : SUBJECT_NONE,
+			 .item = culprit,
+			 .text = mem_format("  %5.1f%% %8s, at worst %7s  %-9s  %s%s",
+					    percent_of(culprit->latency->total_ns, all->total_ns),
+					    time_text(culprit->latency->total_ns).text,
+					    time_text(culprit->latency->max_ns).text,
+					    class_name(culprit->class), name, suffix) });
+}
+
+static void add_culprits(const struct detail_page *page, const struct snapshot *detail)
+{
+	struct snapshot *work = page->screen->work;
+	struct victim *victim;
+
+	add_heading(page, "Who held the CPU while it waited", NULL);
+	if (!detail || !detail->blame) {
+		add_absence(page, "The file has no blame here; `kwork record --blame' keeps it.");
+		return;
+	}
+	work->blame = blame_like(detail->blame);
+	blame_append(work->blame, detail->blame);
+	blame_keep(work->blame, is_subject, page);
+	snapshot_group(work, page->screen->by);
+	victim = work->blame->victims;
+	if (!work->blame->nr_victims) {
+		list_print(page->list, STYLE_PLAIN, "  No wait reached %s.",
+			   time_text(work->blame->min_ns).text);
+		return;
+	}
+	rows_sort(victim->culprits, victim->nr_culprits, sizeof(struct row), &(struct columns){ 0 },
+		  REPORT_BLAME);
+	for (size_t i = 0; i < MIN(victim->nr_culprits, MOST_CULPRITS); i++)
+		add_culprit(page, &victim->culprits[i], victim->task.latency);
+	if (victim->nr_culprits > MOST_CULPRITS)
+		list_print(page->list, STYLE_PLAIN, "  and %zu more",
+			   victim->nr_culprits - MOST_CULPRITS);
+}
+
+bool detail_has_stack(const struct screen *screen, const struct subject *subject,
+		      const struct stack *stack)
+{
+	struct row task = { .class = CLASS_TASK,
+			    .name = stack->comm,
+			    .host = stack->host,
+			    .cgroup = stack->cgroup,
+			    .start_ns = stack->start_ns,
+			    .process_start_ns = stack->process_start_ns,
+			    .tid = stack->tid,
+			    .pid = stack->pid,
+			    .exec_id = stack->exec_id };
+
+	if (subject->row.class != CLASS_TASK)
+		return stack->class == subject->row.class &&
+		       text_compare(stack_owner(stack), subject->row.name) == 0;
+	return (!stack->context || stack->class == CLASS_TASK) &&
+	       row_identity(&task, screen->by) == subject->id;
+}
+
+static bool keep_leaf(struct stack *stack, const void *context)
+{
+	const struct detail_page *page = context;
+
+	stack->depth = 1;
+	return detail_has_stack(page->screen, page->subject, stack);
+}
+
+static void add_symbols(const struct detail_page *page, const struct profile *profile)
+{
+	struct hist_spec spec = { .keys = { HIST_DSO, HIST_SYMBOL }, .nr_keys = 2, .nr_events = 1 };
+	struct hist hist = hist_build(profile, &spec);
+	struct count total = profile_total(profile, 0);
+
+	list_print(page->list, STYLE_PLAIN, "  %s sample%s", count_text(total.samples).text,
+		   plural(total.samples));
+	for (size_t i = 0; i < MIN(hist.count, MOST_SYMBOLS); i++) {
+		const struct frame *frame = hist.entries[i]->frame;
+		autofree char *name = text_escape(frame->name);
+		autofree char *object = text_escape(basename(frame->object ?: ""));
+
+		list_add(page->list,
+			 (struct line){
+				 .id = identity_add(identity_add(0, frame->name), frame->object),
+				 .kind = SUBJECT_SYMBOL,
+				 .item = frame,
+				 .text = mem_format(
+					 "  %6.2f%%  %s  %s",
+					 percent_of(hist.entries[i]->self->period, total.period),
+					 name, object) });
+	}
+	hist_release(&hist);
+}
+
+static void add_profile(const struct detail_page *page, const struct snapshot *detail)
+{
+	const struct screen_options *options = page->screen->options;
+	enum row_class class = page->subject->row.class;
+	unsigned int key = class != CLASS_TASK		   ? STACK_CONTEXT
+			   : page->screen->by == BY_CGROUP ? STACK_CGROUP
+							   : STACK_THREAD;
+
+	add_heading(page, "Profile", NULL);
+	if (class == CLASS_IRQ && !options->of_files &&
+	    event_is_clock(options->request->sampling.events.at)) {
+		list_print(page->list, STYLE_PLAIN,
+			   "  cpu-clock cannot sample a hard IRQ, since its timer is one too.");
+	} else if (!detail || !detail->profile || !(detail->profile->keys & key)) {
+		add_absence(
+			page,
+			"The file has no samples of it here; `kwork record --profile' keeps them.");
+	} else {
+		page->screen->work->profile = profile_select(detail->profile, keep_leaf, page);
+		add_symbols(page, page->screen->work->profile);
+	}
+}
+
+void detail_page(struct screen *screen, const struct subject *subject)
+{
+	const struct snapshot *ledger = shown_ledger(screen), *detail = shown_detail(screen);
+	struct detail_page page = { screen, &screen->list, subject };
+
+	screen->work = snapshot_new();
+	if (ledger)
+		add_runs(&page, ledger);
+	if (subject->row.class == CLASS_TASK)
+		add_culprits(&page, detail);
+	if (subject->row.class != CLASS_IRQ)
+		add_waits(&page, detail);
+	add_profile(&page, detail);
+}

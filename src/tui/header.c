@@ -1,0 +1,182 @@
+/* The lines above a page: which time it shows, the CPUs, the losses and the tabs. */
+#include "model/group.h"
+#include "tui/state.h"
+#include "util/mem.h"
+#include "util/text.h"
+#include "view/notes.h"
+
+#include <string.h>
+
+static struct short_text clock_text(const struct snapshot *snapshot, uint64_t at_ns)
+{
+	uint64_t wall_ns = snapshot_wall_ns(snapshot, at_ns);
+	struct short_text text = time_of_day_text(wall_ns);
+
+	if (wall_is_known(wall_ns))
+		*strchrnul(text.text, '.') = '\0';
+	return text;
+}
+
+char *header_window_text(const struct screen *screen, const struct snapshot *snapshot)
+{
+	struct short_text length = time_text(snapshot_length(snapshot));
+
+	if (screen->shown && snapshot == screen->shown->window && !screen->paused &&
+	    !screen->options->of_files)
+		return mem_format("the last %s", length.text);
+	return mem_format("%s from %s to %s", length.text,
+			  clock_text(snapshot, snapshot->start_ns).text,
+			  clock_text(snapshot, snapshot->end_ns).text);
+}
+
+static int put(int y, int x, enum style style, char *text)
+{
+	x = terminal_put(y, x, style, text);
+	free(text);
+	return x;
+}
+
+static int draw_state(const struct screen *screen, int x)
+{
+	const struct history *history = &screen->history;
+	uint64_t age =
+		screen->shown ? clock_ns(CLOCK_MONOTONIC) - screen->shown->window->end_ns : 0;
+
+	if (screen->options->of_files && !screen->shows_totals)
+		x = put(0, x, STYLE_PLAIN,
+			mem_format("  %zu of %zu", history_place(history, screen->shown) + 1,
+				   history->count));
+	if (screen->options->of_files)
+		return terminal_put(0, x, STYLE_WARNING, screen->news.busy ? "  READING" : "");
+	if (screen->paused)
+		return terminal_put(0, x, STYLE_WARNING, "  PAUSED");
+	if (age > 2 * MAX(screen->interval_ns, screen->longest_interval_ns))
+		return put(0, x, STYLE_WARNING, mem_format("  STALE: %s old", time_text(age).text));
+	return put(0, x, STYLE_PLAIN,
+		   mem_format("  every %s", time_text(screen->interval_ns).text));
+}
+
+static void draw_title(const struct screen *screen, const struct snapshot *snapshot)
+{
+	autofree char *host = text_escape(snapshot ? snapshot->host : screen->feeds.origin.host);
+	autofree char *window = snapshot ? header_window_text(screen, snapshot) : NULL;
+	int x = put(0, 0, STYLE_STRONG,
+		    mem_format("%.*s  ", text_fit(host, screen->terminal.width / 5), host));
+
+	if (window)
+		x = put(0, x, STYLE_STRONG,
+			mem_format("%s %s", screen->shows_totals ? "Totals of" : "Rates in",
+				   window));
+	draw_state(screen, x);
+}
+
+static void draw_losses(const struct screen *screen, const struct snapshot *snapshot, int y)
+{
+	static const unsigned int harms[TABS] = { HARMS_TIMES, HARMS_TIMES, HARMS_TIMES,
+						  HARMS_TIMES | HARMS_BLAME, HARMS_PROFILE };
+	unsigned int shown = intake_detail(screen) ? HARMS_ALL : harms[screen->tab];
+	autofree char *samples =
+		mem_format(" and %s samples", count_text(screen->dropped_samples).text);
+	bool any = false, noted = false;
+	int x = 0;
+
+	if (screen->dropped_ns)
+		x = put(y, x, STYLE_WARNING,
+			mem_format("Dropped %s%s (in the totals). ",
+				   time_text(screen->dropped_ns).text,
+				   screen->dropped_samples ? samples : ""));
+	for (enum loss loss = 0; snapshot && loss < LOSSES; loss++) {
+		if (!snapshot->lost[loss] || !(loss_kind(loss)->harms & shown))
+			continue;
+		x = put(y, x, STYLE_WARNING,
+			mem_format("%s%s %s", any ? ", " : "Lost (l says why): ",
+				   loss_kind(loss)->key, count_text(snapshot->lost[loss]).text));
+		any = true;
+	}
+	for (enum lack lack = 0; snapshot && lack < LACKS; lack++)
+		noted |= lack_text(snapshot, lack) != NULL;
+	if (snapshot)
+		x = terminal_put(y, x, STYLE_PLAIN, any ? ". " : "Nothing lost. ");
+	x = terminal_put(
+		y, x, STYLE_PLAIN,
+		noted || (snapshot && snapshot->blame && !snapshot->blame->throttling_measured)
+			? "l has notes. "
+			: "");
+	if (snapshot) {
+		struct text_builder builder;
+		FILE *out = text_begin(&builder);
+		char *only;
+
+		notes_print_filter(out, "Only: ", snapshot);
+		only = text_end(&builder);
+		*strchrnul(only, '\n') = '\0';
+		put(y, x, STYLE_PLAIN, only);
+	}
+}
+
+static const char *grouping_of(const struct screen *screen)
+{
+	if (screen->tab == TAB_PROFILE)
+		return screen->shows_totals || screen->options->of_files ? ""
+		       : screen->zero					 ? "no decay"
+									 : "with decay";
+	if (screen->tab == TAB_WORK)
+		return "";
+	return screen->by == BY_THREAD	  ? "by thread"
+	       : screen->by == BY_PROCESS ? "by process"
+	       : screen->by == BY_COMM	  ? "by name"
+					  : "by cgroup";
+}
+
+static int draw_trail(const struct screen *screen, int y, int x)
+{
+	for (size_t depth = 1; depth <= screen->depth; depth++) {
+		const struct subject *subject = &screen->levels[depth].subject;
+		autofree char *name =
+			subject->kind ? text_escape(row_label(&subject->row) ?: "") : NULL;
+		int id = subject->row.tid == ROW_ABSENT ? subject->row.pid : subject->row.tid;
+
+		if (name)
+			x = put(y, x, STYLE_STRONG, mem_format(" > %s", name));
+		if (subject->kind == SUBJECT_ROW && id != ROW_ABSENT)
+			x = put(y, x, STYLE_STRONG, mem_format(":%d", id));
+	}
+	return x;
+}
+
+static void draw_tabs(const struct screen *screen, int y)
+{
+	static const char *const names[TABS] = { "Tasks", "Work", "Latency", "Blame", "Profile" };
+	autofree char *filter = text_escape(screen->filter);
+	bool is_deep = screen->depth && screen->levels[1].subject.kind;
+	int x = 0;
+
+	for (enum tab tab = 0; tab < TABS; tab++) {
+		if (tab == screen->tab)
+			x = put(y, x, STYLE_INVERSE, mem_format("[%d %s]", tab + 1, names[tab]));
+		else if (!is_deep)
+			x = put(y, x, STYLE_PLAIN, mem_format(" %d %s ", tab + 1, names[tab]));
+	}
+	if (is_deep) {
+		draw_trail(screen, y, x);
+		return;
+	}
+	x = put(y, x, STYLE_PLAIN, mem_format("  %s", grouping_of(screen)));
+	if (*filter)
+		put(y, x, STYLE_WARNING, mem_format("  /%s", filter));
+}
+
+int header_draw(const struct screen *screen)
+{
+	const struct snapshot *ledger = shown_ledger(screen);
+	const struct snapshot *snapshot =
+		(intake_detail(screen) ? NULL : shown_tab(screen)) ?: ledger;
+	int y = 1;
+
+	draw_title(screen, snapshot);
+	if (snapshot)
+		y = cpus_draw(&screen->terminal, snapshot, y);
+	draw_losses(screen, (intake_detail(screen) ? shown_detail(screen) : NULL) ?: snapshot, y);
+	draw_tabs(screen, y + 1);
+	return y + 2;
+}

@@ -1,0 +1,133 @@
+#include "tui/history.h"
+
+#include "model/sum.h"
+#include "util/mem.h"
+
+#include <string.h>
+
+#define MOST_LIVE_WINDOWS 300
+#define LEAST_WINDOWS 16
+
+/* In rows, stacks and CPUs, which take some hundred bytes each. */
+#define MOST_LIVE_WEIGHT 100000
+#define MOST_FILE_WEIGHT 600000
+#define WINDOW_WEIGHT 8
+
+struct past *past_hold(struct past *past)
+{
+	if (past)
+		past->holders++;
+	return past;
+}
+
+void past_let_go(struct past *past)
+{
+	if (past && !--past->holders) {
+		snapshot_free(past->window);
+		free(past->points);
+		free(past);
+	}
+}
+
+static size_t weight_of(const struct past *past)
+{
+	const struct snapshot *window = past->window;
+
+	return WINDOW_WEIGHT + window->nr_cpus + window->nr_rows +
+	       (window->blame ? window->blame->nr_rows : 0) +
+	       (window->profile ? window->profile->nr_stacks + window->profile->nr_frames : 0);
+}
+
+static struct past *past_new(struct history *history, struct snapshot *window, size_t parts)
+{
+	struct past *past = mem_alloc(1, sizeof(*past));
+
+	*past = (struct past){ .holders = 1, .window = window, .parts = parts };
+	history->weight += weight_of(past);
+	return past;
+}
+
+static void forget(struct history *history, struct past *past)
+{
+	history->weight -= weight_of(past);
+	past_let_go(past);
+}
+
+static void merge_pair(struct history *history, size_t first)
+{
+	struct past **pair = history->at + first;
+	size_t parts = pair[0]->parts + pair[1]->parts;
+	struct sum sum = { 0 };
+
+	for (size_t i = 0; i < 2; i++) {
+		sum_add(&sum, snapshot_copy(pair[i]->window));
+		forget(history, pair[i]);
+	}
+	pair[0] = past_new(history, sum_take(&sum), parts);
+	memmove(pair + 1, pair + 2, (--history->count - first - 1) * sizeof(struct past *));
+}
+
+/* One pair at a time, the earliest of the finest, so that no key waits long for it. */
+static void coarsen(struct history *history)
+{
+	size_t best = 0;
+
+	for (size_t i = 1; i + 1 < history->count; i++) {
+		if (history->at[i]->parts + history->at[i + 1]->parts <
+		    history->at[best]->parts + history->at[best + 1]->parts)
+			best = i;
+	}
+	merge_pair(history, best);
+}
+
+static void make_room(struct history *history)
+{
+	while (history->keeps_all && history->count > LEAST_WINDOWS &&
+	       history->weight > MOST_FILE_WEIGHT)
+		coarsen(history);
+	while (!history->keeps_all && history->count > LEAST_WINDOWS &&
+	       (history->count >= MOST_LIVE_WINDOWS || history->weight > MOST_LIVE_WEIGHT)) {
+		forget(history, history->at[0]);
+		memmove(history->at, history->at + 1, --history->count * sizeof(struct past *));
+	}
+}
+
+/* The wall clock can be set back, and a file's hosts have different monotonic ones. */
+static uint64_t start_of(const struct history *history, const struct past *past)
+{
+	return history->keeps_all ? past->window->wall_ns : past->window->start_ns;
+}
+
+struct past *history_add(struct history *history, struct snapshot *window, bool dropped)
+{
+	struct past *past;
+	size_t at;
+
+	make_room(history);
+	past = past_new(history, window, 1);
+	past->dropped = dropped;
+	at = history->count;
+	(void)array_push(history->at, history->count, history->capacity);
+	for (; at && start_of(history, history->at[at - 1]) > start_of(history, past); at--)
+		history->at[at] = history->at[at - 1];
+	return history->at[at] = past;
+}
+
+size_t history_place(const struct history *history, const struct past *past)
+{
+	size_t place = 0;
+
+	for (size_t i = 0; past && i < history->count; i++) {
+		if (history->at[i] == past)
+			return i;
+		place = start_of(history, history->at[i]) <= start_of(history, past) ? i : place;
+	}
+	return place;
+}
+
+void history_release(struct history *history)
+{
+	for (size_t i = 0; i < history->count; i++)
+		past_let_go(history->at[i]);
+	free(history->at);
+}

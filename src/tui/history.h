@@ -1,0 +1,40 @@
+/* The recent windows, in bounded memory. Live, the oldest give way; a file's are merged in pairs.
+ */
+#pragma once
+
+#include "model/snapshot.h"
+
+#include <stdatomic.h>
+
+struct trend_point;
+
+/* The window never changes, so another thread may read it while it holds it. */
+struct past {
+	atomic_size_t holders;
+	struct snapshot *window;
+	bool dropped; /* it came too late to be shown as new */
+	size_t parts; /* that were merged into it */
+
+	/* For trend.c. */
+	struct trend_point *points;
+	size_t nr_points;
+	unsigned int points_kind;
+};
+
+struct history {
+	bool keeps_all;
+	struct past **at; /* in order */
+	size_t count;
+	size_t capacity;
+	size_t weight;
+};
+
+struct past *past_hold(struct past *past);
+void past_let_go(struct past *past);
+
+/* Takes over the window. The result has it, and lasts until the next call unless it is held. */
+struct past *history_add(struct history *history, struct snapshot *window, bool dropped);
+
+/* The place of the last window that began no later than this one; 0 if there is none. */
+size_t history_place(const struct history *history, const struct past *past);
+void history_release(struct history *history);

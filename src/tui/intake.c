@@ -1,0 +1,189 @@
+/* Takes in each window: into the totals and the history and, if it is fresh, onto the screen. */
+#include "model/narrow.h"
+#include "tui/state.h"
+#include "util/mem.h"
+
+#include <stdio.h>
+
+#define HURRIED_NS (250 * NS_PER_MS)
+#define MOST_MESSAGES 20
+#define MOST_TOTAL_ROWS 16384
+
+bool tab_is_in(enum tab tab, const struct snapshot *window)
+{
+	const bool has[TABS] = { window->measured.runtime & CLASS_BIT(CLASS_TASK),
+				 window->measured.runtime & CLASSES_WORK, window->measured.latency,
+				 window->blame, window->profile };
+
+	return has[tab];
+}
+
+static enum need_kind need_of_tab(const struct screen *screen)
+{
+	static const enum need_kind needs[TABS] = { NEED_LEDGER, NEED_LEDGER, NEED_LATENCY,
+						    NEED_BLAME, NEED_PROFILE };
+
+	return screen->options->of_files ? NEED_LEDGER : needs[screen->tab];
+}
+
+const struct level *intake_detail(const struct screen *screen)
+{
+	for (size_t depth = screen->depth; depth; depth--) {
+		if (screen->levels[depth].kind == LEVEL_DETAIL)
+			return &screen->levels[depth];
+	}
+	return NULL;
+}
+
+struct need intake_need(const struct screen *screen)
+{
+	const struct level *detail = screen->options->of_files ? NULL : intake_detail(screen);
+
+	return detail ? (struct need){ NEED_DETAIL, detail->subject.id }
+		      : (struct need){ need_of_tab(screen), 0 };
+}
+
+const struct snapshot *shown_ledger(const struct screen *screen)
+{
+	if (screen->shows_totals)
+		return screen->totals[NEED_LEDGER].snapshot;
+	return screen->shown ? screen->shown->window : NULL;
+}
+
+const struct snapshot *shown_tab(const struct screen *screen)
+{
+	const struct snapshot *snapshot = screen->shows_totals
+						  ? screen->totals[need_of_tab(screen)].snapshot
+						  : shown_ledger(screen);
+
+	return snapshot && tab_is_in(screen->tab, snapshot) ? snapshot : NULL;
+}
+
+const struct snapshot *shown_detail(const struct screen *screen)
+{
+	return screen->options->of_files ? shown_ledger(screen)
+					 : screen->totals[NEED_DETAIL].snapshot;
+}
+
+void intake_open_detail(struct screen *screen, const struct level *level)
+{
+	const struct snapshot *tab = shown_tab(screen);
+	struct sum *sum = &screen->totals[NEED_DETAIL];
+
+	snapshot_free(sum_take(sum));
+	screen->detail_subject = level->subject.id;
+	if (!screen->options->of_files && tab &&
+	    (tab->measured.latency & CLASS_BIT(level->subject.row.class)))
+		sum_add_copy(sum, tab);
+}
+
+void intake_show(struct screen *screen, struct past *past)
+{
+	past_hold(past);
+	past_let_go(screen->shown);
+	screen->shown = past;
+	screen->list_is_old = true;
+}
+
+void intake_hurry(struct screen *screen, bool cut_now)
+{
+	if (cut_now)
+		feeds_cut(&screen->feeds);
+	screen->cut_at_ns = clock_ns(CLOCK_MONOTONIC) + MIN(screen->interval_ns, HURRIED_NS);
+}
+
+/* As in perf top: what comes more than a refresh too late is not shown as if it were now. */
+static bool is_stale(const struct screen *screen, const struct snapshot *window)
+{
+	uint64_t interval = MAX(screen->longest_interval_ns, screen->interval_ns);
+
+	return window->start_ns < screen->resumed_ns ||
+	       clock_ns(CLOCK_MONOTONIC) - window->start_ns > 2 * interval;
+}
+
+static void add_to_totals(struct screen *screen, struct snapshot *window, struct need need)
+{
+	struct request ledger = { .runtime = CLASSES_ALL,
+				  .cgroups = true,
+				  .filter = &(struct filter){ 0 } };
+	struct snapshot rows_alone;
+
+	if (need.kind != NEED_LEDGER &&
+	    (need.kind != NEED_DETAIL || need.subject == screen->detail_subject))
+		sum_add_copy(&screen->totals[need.kind], window);
+	/* Its waits and samples are of one task alone, and would pass for those of all. */
+	if (need.kind == NEED_DETAIL)
+		narrow_snapshot(window, &ledger);
+	rows_alone = *window;
+	rows_alone.profile = NULL;
+	rows_alone.blame = NULL;
+	sum_add_copy(&screen->totals[NEED_LEDGER], &rows_alone);
+}
+
+static void take_live(struct screen *screen, struct snapshot *window, struct need need)
+{
+	bool stale = is_stale(screen, window);
+	bool is_scrap = 2 * snapshot_length(window) < MIN(screen->interval_ns, HURRIED_NS);
+	struct past *past;
+
+	screen->dropped_ns += stale ? snapshot_length(window) : 0;
+	for (size_t i = 0; stale && window->profile && i < window->profile->events.count; i++)
+		screen->dropped_samples += profile_total(window->profile, i).samples;
+	add_to_totals(screen, window, need);
+	past = history_add(&screen->history, window, stale);
+	screen->longest_interval_ns = 0;
+	if (screen->paused)
+		return;
+	screen->list_is_old = true;
+	if (!stale && !is_scrap)
+		intake_show(screen, past);
+	else if (stale && screen->shown && screen->shown->window->end_ns <= window->start_ns)
+		intake_show(screen, NULL);
+}
+
+/* A file opens on the first tab that it has, if it lacks the usual one. */
+static void take_stored(struct screen *screen, struct snapshot *window)
+{
+	struct past *past;
+
+	sum_add(&screen->totals[NEED_LEDGER], snapshot_copy(window));
+	past = history_add(&screen->history, window, false);
+	screen->list_is_old |= screen->shows_totals;
+	if (screen->shown)
+		return;
+	intake_show(screen, past);
+	for (enum tab tab = 0; tab < TABS && !tab_is_in(screen->tab, window); tab++)
+		screen->tab = tab_is_in(tab, window) ? tab : screen->tab;
+}
+
+static void take_message(struct screen *screen, char *message)
+{
+	snprintf(screen->notice, sizeof(screen->notice), "%s", message);
+	if (screen->nr_messages < MOST_MESSAGES)
+		*array_push(screen->messages, screen->nr_messages, screen->messages_capacity) =
+			message;
+	else
+		free(message);
+}
+
+bool intake_run(struct screen *screen)
+{
+	struct feed_news before = screen->news;
+	size_t count;
+	autofree struct delivery *all = feeds_take(&screen->feeds, &count, &screen->news);
+
+	for (enum need_kind kind = 0; kind < NEED_KINDS; kind++)
+		screen->totals[kind].row_limit =
+			screen->options->request->limits.tasks ?: MOST_TOTAL_ROWS;
+	if (screen->news.started)
+		intake_hurry(screen, false);
+	for (size_t i = 0; i < count; i++) {
+		if (all[i].message)
+			take_message(screen, all[i].message);
+		else if (screen->options->of_files)
+			take_stored(screen, all[i].window);
+		else
+			take_live(screen, all[i].window, all[i].need);
+	}
+	return count || before.busy != screen->news.busy;
+}

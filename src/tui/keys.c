@@ -1,0 +1,320 @@
+/* What each key does, and the last line, which says so. */
+#include "model/group.h"
+#include "tui/state.h"
+#include "util/mem.h"
+#include "util/text.h"
+
+#include <string.h>
+
+#define MOST_INTERVAL_NS (3600 * NS_PER_S)
+#define CONTROL(letter) ((letter)&0x1f)
+
+void keys_leave_levels(struct screen *screen, size_t depth)
+{
+	const struct level *detail = intake_detail(screen);
+
+	for (; screen->depth + 1 > depth; screen->depth--) {
+		struct level *level = screen_level(screen);
+
+		names_free(&level->names);
+		names_free(&level->cursor.names);
+		free(level->toggled);
+		*level = (struct level){ 0 };
+		if (!screen->depth)
+			break;
+	}
+	if (intake_detail(screen) && intake_detail(screen) != detail)
+		intake_open_detail(screen, intake_detail(screen));
+}
+
+static void descend(struct screen *screen, enum level_kind kind, const struct subject *subject)
+{
+	struct level *level;
+
+	if (screen->depth + 1 == MOST_LEVELS)
+		return;
+	level = &screen->levels[++screen->depth];
+	level->kind = kind;
+	level->subject = subject_copy(subject, &level->names);
+	if (kind == LEVEL_DETAIL)
+		intake_open_detail(screen, level);
+}
+
+static void enter(struct screen *screen)
+{
+	struct level *level = screen_level(screen);
+	const struct subject *subject = &level->cursor.subject;
+
+	level->cursor.moved |= subject->kind;
+	if (subject->kind == SUBJECT_BRANCH)
+		symbol_page_toggle(level, subject->id);
+	else if (subject->kind == SUBJECT_SYMBOL || (subject->kind && subject->row.class))
+		descend(screen, subject->kind == SUBJECT_ROW ? LEVEL_DETAIL : LEVEL_SYMBOL,
+			subject);
+}
+
+static void toggle_page(struct screen *screen, enum level_kind kind)
+{
+	enum level_kind open = screen_level(screen)->kind;
+
+	if (open >= LEVEL_HELP)
+		keys_leave_levels(screen, screen->depth);
+	if (open != kind)
+		descend(screen, kind, &(struct subject){ 0 });
+}
+
+static void go_back(struct screen *screen)
+{
+	if (!screen->depth)
+		*screen->filter = '\0';
+	keys_leave_levels(screen, screen->depth);
+}
+
+static void choose_tab(struct screen *screen, int tab)
+{
+	keys_leave_levels(screen, 0);
+	screen->tab = (tab + TABS) % TABS;
+}
+
+static void regroup(struct screen *screen)
+{
+	keys_leave_levels(screen, 0);
+	screen->by = screen->by == BY_CGROUP ? BY_THREAD : screen->by << 1;
+}
+
+static void pause_or_go_on(struct screen *screen)
+{
+	const struct history *history = &screen->history;
+	struct past *newest = history->count ? history->at[history->count - 1] : NULL;
+
+	if (screen->options->of_files)
+		return;
+	screen->paused = !screen->paused;
+	if (!screen->paused)
+		intake_show(screen, newest && !newest->dropped ? newest : NULL);
+}
+
+/* Live, it pauses, and a step past the newest goes on. From the totals, it stays in its place. */
+static void step(struct screen *screen, long windows)
+{
+	const struct history *history = &screen->history;
+	long place = (long)(screen->shown ? history_place(history, screen->shown) : history->count);
+	bool is_live = !screen->options->of_files;
+
+	place += screen->shows_totals ? 0 : windows;
+	screen->shows_totals = false;
+	screen->paused = is_live;
+	if (is_live && place >= (long)history->count)
+		pause_or_go_on(screen);
+	else if (history->count)
+		intake_show(screen, history->at[MIN(MAX(place, 0), (long)history->count - 1)]);
+}
+
+static void set_interval(struct screen *screen, uint64_t ns)
+{
+	screen->longest_interval_ns = MAX(screen->longest_interval_ns, screen->interval_ns);
+	screen->cut_at_ns -= screen->interval_ns;
+	screen->interval_ns = MIN(MAX(ns, LEAST_INTERVAL_NS), MOST_INTERVAL_NS);
+	screen->cut_at_ns = MAX(screen->cut_at_ns + screen->interval_ns, clock_ns(CLOCK_MONOTONIC));
+}
+
+static void begin_prompt(struct screen *screen, enum prompt prompt)
+{
+	screen->prompt = prompt;
+	memcpy(screen->input, screen->filter, sizeof(screen->input));
+	if (prompt == PROMPT_FILTER)
+		keys_leave_levels(screen, 0);
+	else
+		*screen->input = '\0';
+}
+
+static void answer_interval(struct screen *screen)
+{
+	uint64_t ns;
+
+	if (!time_parse(screen->input, &ns))
+		set_interval(screen, ns);
+	else if (*screen->input)
+		snprintf(screen->notice, sizeof(screen->notice),
+			 "That is not a time; write it like 2 or 500ms.");
+}
+
+/* The filter applies as it is typed. */
+static void edit(struct screen *screen, int key)
+{
+	size_t length = strlen(screen->input);
+
+	if (key == PRESS_ESCAPE || key == CONTROL('u')) {
+		*screen->input = '\0';
+	} else if (key == PRESS_BACKSPACE && length) {
+		screen->input[text_prefix(screen->input, length - 1)] = '\0';
+	} else if (key >= ' ' && key < PRESS_UP && key != PRESS_BACKSPACE &&
+		   length + 1 < INPUT_SIZE) {
+		screen->input[length] = (char)key;
+		screen->input[length + 1] = '\0';
+	}
+	if (screen->prompt == PROMPT_FILTER) {
+		memcpy(screen->filter, screen->input, sizeof(screen->filter));
+		keys_leave_levels(screen, 0);
+	} else if (key == PRESS_ENTER) {
+		answer_interval(screen);
+	}
+	if (key == PRESS_ENTER || key == PRESS_ESCAPE)
+		screen->prompt = PROMPT_NONE;
+}
+
+static bool moves(struct screen *screen, int key)
+{
+	long page = (long)screen->list_height, all = (long)screen->list.count;
+	const struct {
+		int key;
+		long lines;
+	} moves[] = { { PRESS_UP, -1 },		{ 'k', -1 },
+		      { PRESS_DOWN, 1 },	{ 'j', 1 },
+		      { PRESS_PAGE_UP, -page }, { PRESS_PAGE_DOWN, page },
+		      { PRESS_HOME, -all },	{ PRESS_END, all } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(moves); i++) {
+		if (moves[i].key == key) {
+			list_move_cursor(&screen->list, &screen_level(screen)->cursor,
+					 moves[i].lines);
+			return true;
+		}
+	}
+	return false;
+}
+
+static int usual_key(int key)
+{
+	static const int others[][2] = {
+		{ PRESS_F0 + 1, '?' },	{ 'h', '?' },	       { PRESS_F0 + 3, '/' },
+		{ PRESS_F0 + 4, '/' },	{ PRESS_F0 + 6, '>' }, { 's', '>' },
+		{ 'I', 'r' },		{ ' ', 'p' },	       { 'Z', 'p' },
+		{ PRESS_F0 + 10, 'q' }, { 'Q', 'q' },	       { PRESS_BACKSPACE, PRESS_ESCAPE },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
+		if (others[i][0] == key)
+			return others[i][1];
+	}
+	return key;
+}
+
+static bool changes_view(struct screen *screen, int key)
+{
+	struct level *level = screen_level(screen);
+
+	if (key == '<' || key == '>') {
+		(screen->tab == TAB_PROFILE ? profile_page_step_sort
+					    : rows_page_step_sort)(screen, key == '<' ? -1 : 1);
+	} else if (key == 'r') {
+		screen->reversed[screen->tab] ^= true;
+	} else if (key == 't') {
+		screen->shows_totals ^= true;
+	} else if (key == 'g') {
+		regroup(screen);
+	} else if (key == 'c' || (key == 'z' && !screen->options->of_files)) {
+		*(key == 'c' ? &screen->children : &screen->zero) ^= true;
+		screen->ranking.through = NULL;
+	} else if (key == 'e') {
+		level->unfolded ^= true;
+		level->nr_toggled = 0;
+	} else {
+		return false;
+	}
+	return true;
+}
+
+static bool changes_time(struct screen *screen, int key)
+{
+	bool is_live = !screen->options->of_files;
+
+	if (key == PRESS_LEFT || key == PRESS_RIGHT)
+		step(screen, key == PRESS_LEFT ? -1 : 1);
+	else if (key == '[' || key == ']')
+		step(screen, key == '[' ? -10 : 10);
+	else if (key == 'p')
+		pause_or_go_on(screen);
+	else if (is_live && key == 'd')
+		begin_prompt(screen, PROMPT_INTERVAL);
+	else if (is_live && (key == '+' || key == '-'))
+		set_interval(screen,
+			     key == '+' ? 2 * screen->interval_ns : screen->interval_ns / 2);
+	else
+		return false;
+	return true;
+}
+
+static void act(struct screen *screen, int key)
+{
+	if (key >= '1' && key < '1' + TABS)
+		choose_tab(screen, key - '1');
+	else if (key == '\t' || key == PRESS_BACK_TAB)
+		choose_tab(screen, (int)screen->tab + (key == '\t' ? 1 : -1));
+	else if (key == PRESS_ENTER)
+		enter(screen);
+	else if (key == PRESS_ESCAPE)
+		go_back(screen);
+	else if (key == '/')
+		begin_prompt(screen, PROMPT_FILTER);
+	else if (key == '?' || key == 'l')
+		toggle_page(screen, key == '?' ? LEVEL_HELP : LEVEL_LOSSES);
+	else if (key == 'w')
+		save_begin(screen);
+	else if (key == CONTROL('l'))
+		terminal_reset(&screen->terminal);
+	else if (key == 'q')
+		screen->quits = true;
+	else if (!changes_view(screen, key))
+		changes_time(screen, key);
+}
+
+void keys_handle(struct screen *screen, int key)
+{
+	*screen->notice = '\0';
+	if ((!screen->prompt || key >= PRESS_UP) && moves(screen, key))
+		return;
+	if (screen->prompt)
+		edit(screen, key);
+	else
+		act(screen, usual_key(key));
+	screen->list_is_old = true;
+}
+
+static const char *hints_for(const struct screen *screen)
+{
+	enum level_kind kind = screen->levels[screen->depth].kind;
+
+	if (kind == LEVEL_SYMBOL)
+		return "q quit|? help|Esc back|Enter fold|e all|t totals|Left/Right time";
+	if (kind != LEVEL_TAB)
+		return "q quit|? help|Esc back|Enter open|t totals|Left/Right time";
+	if (screen->options->of_files)
+		return "q quit|? help|Left/Right time|Enter open|t totals|s sort|/ filter|g group|l losses";
+	if (screen->tab == TAB_PROFILE)
+		return "q quit|? help|Enter open|t totals|/ filter|c children|z decay|p pause|w save|s sort|d interval|l losses|Left/Right time";
+	return "q quit|? help|Enter open|t totals|s sort|/ filter|g group|p pause|w save|d interval|l losses|Left/Right time";
+}
+
+void keys_draw_hints(const struct screen *screen)
+{
+	autofree char *input = text_escape(screen->input);
+	autofree char *hints = mem_strdup(hints_for(screen));
+	int y = screen->terminal.height - 1, x = 0;
+
+	if (screen->prompt) {
+		x = terminal_put(y, x, STYLE_STRONG,
+				 screen->prompt == PROMPT_FILTER ? "Filter: "
+								 : "Interval, like 2 or 500ms: ");
+		terminal_put(y, terminal_put(y, x, STYLE_PLAIN, input), STYLE_INVERSE, " ");
+		return;
+	}
+	if (*screen->notice) {
+		terminal_put(y, x, STYLE_STRONG, screen->notice);
+		return;
+	}
+	for (char *rest = hints; rest && x + (int)strcspn(rest, "|") <= screen->terminal.width;) {
+		x = terminal_put(y, x, STYLE_INVERSE, strsep(&rest, " ")) + 1;
+		x = terminal_put(y, x, STYLE_PLAIN, strsep(&rest, "|")) + 1;
+	}
+}

@@ -1,0 +1,216 @@
+/* The Profile tab. */
+#include "tui/ranking.h"
+#include "util/text.h"
+#include "view/hist_rows.h"
+
+#define SHARE_WIDTH 9
+#define KEY_WIDTH 17
+#define WIDE 110
+
+/* After so many refreshes, less than a twentieth is left of a count. */
+#define WINDOWS_TO_REPLAY TREND_LENGTH
+
+static struct hist_spec spec_of(const struct screen *screen)
+{
+	struct hist_spec spec = screen->options->view->profile.spec;
+
+	spec.children = screen->children;
+	return spec;
+}
+
+/* From where it was last time, or else from some windows back. Nothing fades across a drop. */
+static void catch_up(struct screen *screen)
+{
+	const struct history *history = &screen->history;
+	size_t end = history_place(history, screen->shown) + 1, first = end;
+	struct ranking *ranking = &screen->ranking;
+	bool continues = false;
+
+	for (; first && end - first < WINDOWS_TO_REPLAY; first--) {
+		const struct past *past = history->at[first - 1];
+
+		continues = past == ranking->through && past->window->end_ns == ranking->through_ns;
+		if (continues || !past->window->profile || (past->dropped && first != end))
+			break;
+	}
+	if (!continues)
+		ranking_clear(ranking);
+	for (size_t i = first; i < end; i++) {
+		ranking_age(ranking, screen->zero);
+		ranking_add(ranking, history->at[i]->window->profile, spec_of(screen));
+	}
+	ranking->through = history->at[end - 1];
+	ranking->through_ns = ranking->through->window->end_ns;
+}
+
+/* With children, those of each event come first, and then the self shares. */
+static size_t nr_shares(const struct screen *screen)
+{
+	return screen->ranking.events.count * (screen->children ? 2 : 1);
+}
+
+static struct count count_at(const struct screen *screen, const struct ranked *row, size_t column)
+{
+	size_t nr_events = screen->ranking.events.count;
+
+	return (column < nr_events ? row->children : row->self)[column % nr_events];
+}
+
+static double share_at(const struct screen *screen, const struct ranked *row, size_t column)
+{
+	const struct ranking *ranking = &screen->ranking;
+
+	return percent_of(count_at(screen, row, column).period,
+			  ranking->totals[column % ranking->events.count].period);
+}
+
+static const struct ranked *ranked_of(const struct line *line)
+{
+	return (const void *)((const char *)line->item - offsetof(struct ranked, symbol));
+}
+
+static int compare_lines(const void *left, const void *right, void *context)
+{
+	const struct ranked *a = ranked_of(left), *b = ranked_of(right);
+	const struct screen *screen = context;
+	size_t shares = nr_shares(screen), sort = screen->profile_sort;
+	int order = sort < shares ? COMPARE(count_at(screen, b, sort).period,
+					    count_at(screen, a, sort).period)
+				  : text_compare(a->texts[sort - shares], b->texts[sort - shares]);
+
+	for (size_t i = 0; !order && i < shares; i++)
+		order = COMPARE(count_at(screen, b, i).period, count_at(screen, a, i).period);
+	order = order ?: strcmp(a->symbol.name, b->symbol.name) ?: COMPARE(a->id, b->id);
+	return screen->reversed[TAB_PROFILE] ? -order : order;
+}
+
+static int share_width(const struct screen *screen, size_t column)
+{
+	const struct events *events = &screen->ranking.events;
+
+	return events->count == 1
+		       ? SHARE_WIDTH
+		       : MAX((int)strlen(events->at[column % events->count].name) + 1, SHARE_WIDTH);
+}
+
+static int trend_length(const struct screen *screen)
+{
+	return screen->shows_totals	       ? 0
+	       : screen->terminal.width < WIDE ? TREND_LENGTH / 3
+					       : TREND_LENGTH;
+}
+
+/* The last is whole. */
+static void print_key(const struct screen *screen, FILE *out, size_t index, const char *mark,
+		      const char *text)
+{
+	int width = (screen->terminal.width < WIDE ? 1 : 2) * KEY_WIDTH - text_width(mark);
+	autofree char *cut = mem_format("%.*s", text_fit(text, width), text);
+
+	if (index + 1 == screen->options->view->profile.spec.nr_keys)
+		fprintf(out, "%s%s", mark, text);
+	else
+		fprintf(out, "%s%s%*s ", mark, cut, width - text_width(cut), "");
+}
+
+static const char *sort_mark(const struct screen *screen, size_t column)
+{
+	return column != screen->profile_sort ? "" : screen->reversed[TAB_PROFILE] ? "^" : "*";
+}
+
+static char *titles_of(const struct screen *screen)
+{
+	const struct hist_style *style = &screen->options->view->profile;
+	const struct events *events = &screen->ranking.events;
+	struct text_builder builder;
+	FILE *out = text_begin(&builder);
+
+	for (size_t i = 0; i < nr_shares(screen); i++) {
+		autofree char *event = text_escape(events->at[i % events->count].name);
+		autofree char *title = mem_format("%s%s", sort_mark(screen, i),
+						  i >= events->count  ? "SELF"
+						  : events->count > 1 ? event
+						  : screen->children  ? "CHILDREN"
+								      : "SELF");
+
+		fprintf(out, "%*s ", share_width(screen, i), title);
+	}
+	fprintf(out, "%s%-*s ", style->samples ? "    SAMPLES " : "", trend_length(screen),
+		trend_length(screen) ? "HISTORY" : "");
+	for (size_t i = 0; i < style->spec.nr_keys; i++)
+		print_key(screen, out, i, sort_mark(screen, nr_shares(screen) + i),
+			  hist_key_title(style->spec.keys[i]));
+	return text_end(&builder);
+}
+
+static char *format_line(const struct line *line, void *context)
+{
+	const struct screen *screen = context;
+	const struct hist_style *style = &screen->options->view->profile;
+	const struct ranked *row = ranked_of(line);
+	autofree char *trend = trend_text(screen, row->trend, trend_length(screen));
+	struct text_builder builder;
+	FILE *out = text_begin(&builder);
+
+	for (size_t i = 0; i < nr_shares(screen); i++)
+		fprintf(out, "%*.2f%% ", share_width(screen, i) - 1, share_at(screen, row, i));
+	if (style->samples)
+		fprintf(out, "%11s ", count_text(row->self->samples).text);
+	fprintf(out, "%s ", trend);
+	for (size_t i = 0; i < style->spec.nr_keys; i++)
+		print_key(screen, out, i,
+			  style->spec.keys[i] != HIST_SYMBOL ? ""
+			  : row->symbol.kernel		     ? "[k] "
+							     : "[.] ",
+			  row->texts[i]);
+	return text_end(&builder);
+}
+
+static bool is_shown(const struct screen *screen, const struct ranked *row)
+{
+	const struct hist_style *style = &screen->options->view->profile;
+	bool matches = false, counts = false;
+
+	for (size_t i = 0; i < style->spec.nr_keys; i++)
+		matches |= strcasestr(row->texts[i], screen->filter) != NULL;
+	for (size_t i = 0; i < screen->ranking.events.count; i++)
+		counts |=
+			row->children[i].period && share_at(screen, row, i) >= style->percent_limit;
+	return matches && counts;
+}
+
+void profile_page(struct screen *screen, const struct snapshot *snapshot)
+{
+	const struct view *view = screen->options->view;
+	bool has_symbols = hist_has_key(&view->profile.spec, HIST_SYMBOL);
+	struct list *list = &screen->list;
+
+	if (screen->shows_totals ||
+	    screen->history.at[history_place(&screen->history, screen->shown)] != screen->shown) {
+		ranking_clear(&screen->ranking);
+		ranking_add(&screen->ranking, snapshot->profile, spec_of(screen));
+	} else {
+		catch_up(screen);
+	}
+	profile_page_step_sort(screen, 0);
+	*list = (struct list){ .titles = titles_of(screen),
+			       .format = format_line,
+			       .context = screen };
+	for (const struct ranked *row = screen->ranking.rows; row; row = row->hh.next) {
+		if (is_shown(screen, row))
+			list_add(list,
+				 (struct line){ .id = row->id,
+						.kind = has_symbols ? SUBJECT_SYMBOL : SUBJECT_NONE,
+						.item = &row->symbol });
+	}
+	if (list->count)
+		qsort_r(list->lines, list->count, sizeof(*list->lines), compare_lines, screen);
+	list->count = MIN(list->count, view->entries ?: SIZE_MAX);
+}
+
+void profile_page_step_sort(struct screen *screen, int step)
+{
+	size_t columns = nr_shares(screen) + screen->options->view->profile.spec.nr_keys;
+
+	screen->profile_sort = (screen->profile_sort + columns + step) % columns;
+}

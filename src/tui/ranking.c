@@ -1,0 +1,102 @@
+#include "tui/ranking.h"
+
+#include "util/text.h"
+#include "view/hist_rows.h"
+
+static void ranked_free(struct ranked *row)
+{
+	for (size_t i = 0; i < HIST_KEYS; i++)
+		free(row->texts[i]);
+	free((char *)row->symbol.name);
+	free((char *)row->symbol.object);
+	free(row);
+}
+
+/* Returns whether any is left. */
+static bool fade(struct count *counts, size_t nr_events, bool zero)
+{
+	bool any = false;
+
+	for (struct count *count = counts; count < counts + nr_events; count++) {
+		*count = zero ? (struct count){ 0 }
+			      : (struct count){ count->samples * 7 / 8,
+						count->period / 8 * 7 + count->period % 8 * 7 / 8 };
+		any |= count->period;
+	}
+	return any;
+}
+
+void ranking_age(struct ranking *ranking, bool zero)
+{
+	size_t nr_events = ranking->events.count;
+	struct ranked *row, *next;
+
+	memset(ranking->totals, 0, sizeof(ranking->totals));
+	HASH_ITER(hh, ranking->rows, row, next) {
+		bool any = fade(row->children, nr_events, zero);
+
+		fade(row->self, nr_events, zero);
+		counts_add(ranking->totals, row->self, nr_events);
+		for (size_t i = 1; i < TREND_LENGTH; i++)
+			any |= (row->trend[i - 1] = row->trend[i]) > 0;
+		row->trend[TREND_LENGTH - 1] = 0;
+		if (!any) {
+			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
+			HASH_DEL(ranking->rows, row);
+			ranked_free(row);
+		}
+	}
+}
+
+static struct ranked *row_for(struct ranking *ranking, const struct hist_entry *entry,
+			      const struct hist_spec *spec)
+{
+	char *texts[HIST_KEYS] = { 0 };
+	struct ranked *row;
+	uint64_t id = entry->frame->kernel && hist_has_key(spec, HIST_SYMBOL);
+
+	for (size_t i = 0; i < spec->nr_keys; i++)
+		id = identity_add(id, texts[i] = hist_key_text(entry, spec->keys[i]));
+	HASH_FIND(hh, ranking->rows, &id, sizeof(id), row);
+	if (!row) {
+		row = mem_alloc(1, sizeof(*row));
+		row->id = id;
+		row->symbol = (struct frame){ .name = mem_strdup(entry->frame->name),
+					      .kernel = entry->frame->kernel };
+		if (entry->frame->object && hist_has_key(spec, HIST_DSO))
+			row->symbol.object = mem_strdup(entry->frame->object);
+		for (size_t i = 0; i < spec->nr_keys; i++)
+			row->texts[i] = text_escape(texts[i]);
+		HASH_ADD(hh, ranking->rows, id, sizeof(id), row);
+	}
+	for (size_t i = 0; i < spec->nr_keys; i++)
+		free(texts[i]);
+	return row;
+}
+
+void ranking_add(struct ranking *ranking, const struct profile *profile, struct hist_spec spec)
+{
+	uint64_t whole = profile_total(profile, 0).period;
+	struct hist hist;
+
+	ranking->events = profile->events;
+	spec.first_event = 0;
+	spec.nr_events = profile->events.count;
+	hist = hist_build(profile, &spec);
+	for (size_t i = 0; i < hist.count; i++) {
+		const struct hist_entry *entry = hist.entries[i];
+		struct ranked *row = row_for(ranking, entry, &spec);
+
+		counts_add(row->self, entry->self, spec.nr_events);
+		counts_add(row->children, entry->children, spec.nr_events);
+		counts_add(ranking->totals, entry->self, spec.nr_events);
+		row->trend[TREND_LENGTH - 1] += (float)percent_of(entry->children->period, whole);
+	}
+	hist_release(&hist);
+}
+
+void ranking_clear(struct ranking *ranking)
+{
+	hash_free(ranking->rows, ranked_free);
+	*ranking = (struct ranking){ 0 };
+}

@@ -1,0 +1,20 @@
+/* The rows of a profile over several windows, with perf top's decay. */
+#pragma once
+
+#include "tui/state.h"
+#include "util/hash.h"
+
+struct ranked {
+	UT_hash_handle hh;
+	uint64_t id;
+	char *texts[HIST_KEYS]; /* escaped, for each key of the spec */
+	struct frame symbol;	/* owns its name and its object */
+	struct count self[MAX_EVENTS];
+	struct count children[MAX_EVENTS];
+	float trend[TREND_LENGTH];
+};
+
+/* Before each refresh, counts fall to 7/8, or with `zero` to nothing. */
+void ranking_age(struct ranking *ranking, bool zero);
+void ranking_add(struct ranking *ranking, const struct profile *profile, struct hist_spec spec);
+void ranking_clear(struct ranking *ranking);

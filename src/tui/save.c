@@ -1,0 +1,49 @@
+/* Writes the history as a recording, on a thread, since a disk may be slow. */
+#include "tui/state.h"
+#include "util/mem.h"
+
+#include <stdio.h>
+
+struct saving {
+	struct feeds *feeds;
+	size_t count;
+	struct past *pasts[];
+};
+
+static void *save(void *argument)
+{
+	struct saving *saving = argument;
+	struct feeds *feeds = saving->feeds;
+	const struct snapshot **windows = mem_alloc(saving->count, sizeof(struct snapshot *));
+	struct origin origin = feeds->origin;
+
+	origin.wall_ns = saving->pasts[0]->window->wall_ns;
+	for (size_t i = 0; i < saving->count; i++) {
+		windows[i] = saving->pasts[i]->window;
+		measured_add(&origin.measured, &windows[i]->measured);
+	}
+	feeds->options->save(windows, saving->count, &origin, feeds->options->context);
+	for (size_t i = 0; i < saving->count; i++)
+		past_let_go(saving->pasts[i]);
+	free(windows);
+	free(saving);
+	feeds_job_done(feeds, true);
+	return NULL;
+}
+
+void save_begin(struct screen *screen)
+{
+	const struct history *history = &screen->history;
+	struct saving *saving;
+
+	snprintf(screen->notice, sizeof(screen->notice),
+		 history->count ? "Saving..." : "There is nothing to save yet.");
+	if (!history->count)
+		return;
+	saving = mem_alloc(1, sizeof(*saving) + history->count * sizeof(struct past *));
+	saving->feeds = &screen->feeds;
+	saving->count = history->count;
+	for (size_t i = 0; i < history->count; i++)
+		saving->pasts[i] = past_hold(history->at[i]);
+	feeds_spawn(&screen->feeds, save, saving, true);
+}

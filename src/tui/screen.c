@@ -1,0 +1,290 @@
+/* The loop of the screen: signals, keys, windows and frames. It waits for nothing but its poll. */
+#include "model/group.h"
+#include "tui/ranking.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdio.h>
+#include <unistd.h>
+
+/* While a file is being read, and to keep up the age of data that is overdue. */
+#define REDRAW_NS (250 * NS_PER_MS)
+
+/* For a thread that is held up by a symbol file. */
+#define PATIENCE_NS NS_PER_S
+
+/* A signal may come to any thread. */
+static int signal_pipe[2];
+
+bool screen_is_possible(void)
+{
+	return terminal_is_capable();
+}
+
+static void note_signal(int number)
+{
+	int before = errno;
+
+	if (write(signal_pipe[1], &(char){ (char)number }, 1) < 0)
+		errno = before;
+}
+
+static void take_signals(void (*handler)(int))
+{
+	static const int taken[] = { SIGINT, SIGTERM, SIGHUP, SIGWINCH, SIGTSTP, SIGCONT };
+
+	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
+		sigaction(taken[i],
+			  &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_RESTART },
+			  NULL);
+}
+
+/* The kernel counted on while we were stopped, and all that is old now. */
+static void resume(struct screen *screen)
+{
+	terminal_retake();
+	if (screen->options->of_files)
+		return;
+	screen->resumed_ns = clock_ns(CLOCK_MONOTONIC);
+	intake_hurry(screen, true);
+	if (!screen->paused)
+		intake_show(screen, NULL);
+}
+
+static bool handle_signals(struct screen *screen)
+{
+	bool any = false;
+
+	for (char number; read(signal_pipe[0], &number, 1) == 1; any = true) {
+		if (number == SIGTSTP)
+			terminal_suspend();
+		else if (number == SIGCONT)
+			resume(screen);
+		else if (number != SIGWINCH)
+			screen->quits = true;
+		terminal_reset(&screen->terminal);
+		screen->list_is_old = true;
+	}
+	return any;
+}
+
+static void build_tab(struct screen *screen)
+{
+	const struct snapshot *snapshot = shown_tab(screen);
+
+	if (snapshot)
+		(screen->tab == TAB_PROFILE ? profile_page : rows_page)(screen, snapshot);
+}
+
+static void build_list(struct screen *screen)
+{
+	struct level *level = screen_level(screen);
+
+	if (!screen->list_is_old)
+		return;
+	screen->list_is_old = false;
+	list_clear(&screen->list);
+	snapshot_free(screen->work);
+	screen->work = NULL;
+	if (level->kind == LEVEL_TAB)
+		build_tab(screen);
+	else if (level->kind == LEVEL_DETAIL)
+		detail_page(screen, &level->subject);
+	else if (level->kind == LEVEL_SYMBOL)
+		symbol_page(screen, level);
+	else
+		(level->kind == LEVEL_HELP ? help_page : losses_page)(screen);
+	if (level->kind != LEVEL_TAB || screen->list.titles)
+		list_find_cursor(&screen->list, &level->cursor, screen->list_height);
+}
+
+static const char *why_empty(const struct screen *screen)
+{
+	static const char *const remedies[TABS] = {
+		[TAB_BLAME] = "The file has no blame here; `kwork record --blame' keeps it.",
+		[TAB_PROFILE] = "The file has no profile here; `kwork record --profile' keeps one.",
+	};
+	unsigned int classes = screen->options->request->filter->classes ?: CLASSES_ALL;
+	unsigned int needed = screen->tab == TAB_WORK	   ? CLASSES_WORK
+			      : screen->tab == TAB_LATENCY ? ~CLASS_BIT(CLASS_IRQ)
+							   : CLASS_BIT(CLASS_TASK);
+
+	if (screen->tab != TAB_PROFILE && !(classes & needed))
+		return "-k leaves this out.";
+	if (screen->list.titles && *screen->filter)
+		return "Nothing matches the filter; Esc clears it.";
+	if (screen->list.titles)
+		return screen->tab == TAB_BLAME ? "No wait was long enough to split in this time."
+						: "Nothing in this time.";
+	if (screen->options->of_files)
+		return remedies[screen->tab] ?: "The file has none of this here.";
+	if (screen->news.failed)
+		return "This cannot be measured; l says why.";
+	return screen->paused && !screen->shows_totals ? "This was not measured then; p goes on."
+						       : "Measuring...";
+}
+
+static void draw(struct screen *screen)
+{
+	int y;
+
+	terminal_begin_frame();
+	y = header_draw(screen);
+	screen->list_height = MAX(screen->terminal.height - y - 2, 0);
+	build_list(screen);
+	if (screen->list.titles) {
+		terminal_fill(y, terminal_put(y, 0, STYLE_TITLES, screen->list.titles),
+			      STYLE_TITLES);
+		y++;
+	}
+	screen->list_height = MAX(screen->terminal.height - y - 1, 0);
+	list_draw(&screen->list, &screen_level(screen)->cursor, y, screen->list_height);
+	if (!screen->list.count && screen->list_height)
+		terminal_put(y, 0, STYLE_PLAIN, why_empty(screen));
+	keys_draw_hints(screen);
+	terminal_end_frame();
+}
+
+/* A key acts on the lines that the last one left. */
+static bool handle_keys(struct screen *screen)
+{
+	bool any = false;
+
+	for (int key; !screen->quits && (key = terminal_key()) != PRESS_NONE; any = true) {
+		if (any)
+			build_list(screen);
+		keys_handle(screen, key);
+	}
+	return any;
+}
+
+static void keep_time(struct screen *screen, uint64_t now)
+{
+	const struct level *detail = intake_detail(screen);
+
+	feeds_want(&screen->feeds, intake_need(screen), detail ? &detail->subject.row : NULL,
+		   screen->by);
+	if (now < screen->cut_at_ns)
+		return;
+	feeds_cut(&screen->feeds);
+	screen->cut_at_ns += screen->interval_ns;
+	if (screen->cut_at_ns < now + screen->interval_ns / 2)
+		screen->cut_at_ns = now + screen->interval_ns;
+}
+
+static void await(struct screen *screen, uint64_t until_ns, bool is_stalled)
+{
+	struct timespec pause =
+		timespec_from_ns(until_ns - MIN(until_ns, clock_ns(CLOCK_MONOTONIC)));
+	struct pollfd watched[] = {
+		{ .fd = STDIN_FILENO, .events = POLLIN },
+		{ .fd = STDOUT_FILENO, .events = is_stalled ? POLLOUT : 0 },
+		{ .fd = signal_pipe[0], .events = POLLIN },
+		{ .fd = screen->feeds.fd, .events = POLLIN },
+	};
+
+	ppoll(watched, ARRAY_SIZE(watched), &pause, NULL);
+	screen->quits |= (watched[0].revents | watched[1].revents) & (POLLHUP | POLLERR | POLLNVAL);
+}
+
+/* A frame is made only when the terminal has taken the last, so that none waits and grows old. */
+static void loop(struct screen *screen)
+{
+	bool is_live = !screen->options->of_files;
+	uint64_t draw_at = 0;
+
+	while (!screen->quits) {
+		bool urgent = handle_signals(screen);
+		uint64_t now;
+		bool flushed;
+
+		urgent |= handle_keys(screen);
+		now = clock_ns(CLOCK_MONOTONIC);
+		if (intake_run(screen))
+			draw_at =
+				MIN(draw_at, !is_live && screen->news.busy ? now + REDRAW_NS : now);
+		if (is_live)
+			keep_time(screen, now);
+		draw_at = urgent ? now : draw_at;
+		if (draw_at <= now && terminal_flush()) {
+			draw(screen);
+			draw_at = is_live ? now + screen->interval_ns + REDRAW_NS : UINT64_MAX;
+		}
+		flushed = terminal_flush();
+		if (!screen->quits)
+			await(screen,
+			      MIN(flushed ? draw_at : UINT64_MAX,
+				  is_live ? screen->cut_at_ns : now + 3600 * NS_PER_S),
+			      !flushed);
+	}
+}
+
+static void choose_start(struct screen *screen, const struct screen_options *options)
+{
+	const struct view *view = options->view;
+
+	screen->options = options;
+	screen->tab = options->tab;
+	screen->by = view->by ?: BY_THREAD;
+	screen->shows_totals = screen->history.keeps_all = options->of_files;
+	screen->zero = options->zero || options->of_files;
+	screen->children = view->profile.spec.children;
+	screen->interval_ns = MAX(options->request->interval_ns ?: NS_PER_S, LEAST_INTERVAL_NS);
+	screen->sort_columns[TAB_TASKS] = screen->sort_columns[TAB_WORK] = view->sort.at[0];
+	screen->list_is_old = true;
+}
+
+static void release(struct screen *screen)
+{
+	keys_leave_levels(screen, 0);
+	list_clear(&screen->list);
+	snapshot_free(screen->work);
+	ranking_clear(&screen->ranking);
+	past_let_go(screen->shown);
+	history_release(&screen->history);
+	for (enum need_kind kind = 0; kind < NEED_KINDS; kind++)
+		snapshot_free(screen->totals[kind].snapshot);
+	for (size_t i = 0; i < screen->nr_messages; i++)
+		free(screen->messages[i]);
+	free(screen->messages);
+	feeds_release(&screen->feeds);
+}
+
+/* Nothing stays attached while a stalled terminal holds up the rest. */
+static int finish(struct screen *screen)
+{
+	int status = screen->options->of_files && screen->news.failed ? EXIT_FAILURE : EXIT_SUCCESS;
+	bool ended;
+
+	feeds_stop(&screen->feeds);
+	terminal_close();
+	take_signals(SIG_DFL);
+	ended = feeds_end(&screen->feeds, PATIENCE_NS);
+	intake_run(screen);
+	for (size_t i = 0; i < screen->nr_messages; i++)
+		fprintf(stderr, "%s\n", screen->messages[i]);
+	if (!ended)
+		_exit(status);
+	return status;
+}
+
+int screen_run(const struct screen_options *options)
+{
+	autofree struct screen *screen = mem_alloc(1, sizeof(*screen));
+	int status = EXIT_FAILURE;
+
+	choose_start(screen, options);
+	terminal_choose_locale(&screen->terminal);
+	if (feeds_begin(&screen->feeds, options, intake_need(screen))) {
+		mem_check(pipe2(signal_pipe, O_CLOEXEC | O_NONBLOCK) ? NULL : screen);
+		signal(SIGUSR1, SIG_IGN);
+		take_signals(note_signal);
+		terminal_open(&screen->terminal);
+		loop(screen);
+		status = finish(screen);
+	}
+	release(screen);
+	return status;
+}

@@ -1,0 +1,168 @@
+/* What the parts of the screen share. */
+#pragma once
+
+#include "model/sum.h"
+#include "tui/feeds.h"
+#include "tui/history.h"
+#include "tui/list.h"
+
+#define TREND_LENGTH 24
+#define INPUT_SIZE 128
+#define MOST_LEVELS 16
+
+#define LEAST_INTERVAL_NS (100 * NS_PER_MS)
+
+enum level_kind {
+	LEVEL_TAB,
+	LEVEL_DETAIL,
+	LEVEL_SYMBOL,
+	LEVEL_HELP,
+	LEVEL_LOSSES,
+};
+
+/* Enter adds one, and Escape goes back to the one before. */
+struct level {
+	enum level_kind kind;
+	struct subject subject;
+	struct names names;
+	struct cursor cursor;
+	bool unfolded; /* the branches of a tree, but for these: */
+	uint64_t *toggled;
+	size_t nr_toggled;
+	size_t toggled_capacity;
+};
+
+enum prompt {
+	PROMPT_NONE,
+	PROMPT_FILTER,
+	PROMPT_INTERVAL,
+};
+
+struct ranked;
+
+/* The rows of the Profile tab, which fade. */
+struct ranking {
+	struct ranked *rows;
+	struct events events;
+	struct count totals[MAX_EVENTS];
+	const struct past *through; /* only ever compared; NULL to begin anew */
+	uint64_t through_ns;
+};
+
+struct screen {
+	const struct screen_options *options;
+	struct terminal terminal;
+	struct feeds feeds;
+	struct feed_news news;
+	bool quits;
+
+	/* What has been measured. */
+	struct history history;
+	struct sum totals[NEED_KINDS];
+	uint64_t detail_subject; /* of totals[NEED_DETAIL] */
+	struct past *shown;	 /* held; NULL until there is a fresh one */
+	uint64_t dropped_ns;
+	uint64_t dropped_samples;
+	char **messages;
+	size_t nr_messages;
+	size_t messages_capacity;
+
+	/* When. */
+	uint64_t interval_ns;
+	uint64_t longest_interval_ns; /* since the last cut */
+	uint64_t cut_at_ns;
+	uint64_t resumed_ns; /* after a stop */
+
+	/* What the user has chosen. */
+	enum tab tab;
+	unsigned int by; /* one enum group_key */
+	bool shows_totals;
+	bool paused;
+	bool zero;
+	bool children;
+	const struct column *sort_columns[TABS]; /* NULL for the usual order */
+	size_t profile_sort;
+	bool reversed[TABS];
+	char filter[INPUT_SIZE];
+	struct level levels[MOST_LEVELS];
+	size_t depth; /* index of the one that is shown */
+	enum prompt prompt;
+	char input[INPUT_SIZE];
+	char notice[4 * INPUT_SIZE]; /* escaped; in the last line, until the next key */
+
+	/* What is drawn. */
+	struct list list;
+	struct snapshot *work; /* what the lines point into; or NULL */
+	struct ranking ranking;
+	bool list_is_old;
+	size_t list_height;
+};
+
+static inline struct level *screen_level(struct screen *screen)
+{
+	return &screen->levels[screen->depth];
+}
+
+/* intake.c */
+
+/* Takes in what the feeds have brought. Returns whether there was any. */
+bool intake_run(struct screen *screen);
+void intake_show(struct screen *screen, struct past *past);
+
+/* Ends the present window, and begins one that is short, so that the screen soon has something. */
+void intake_hurry(struct screen *screen, bool cut_now);
+
+/* Begins the totals of a detail, with the waits that the tab has shown. */
+void intake_open_detail(struct screen *screen, const struct level *level);
+struct need intake_need(const struct screen *screen);
+
+/* The innermost that is open; or NULL. */
+const struct level *intake_detail(const struct screen *screen);
+bool tab_is_in(enum tab tab, const struct snapshot *window);
+
+/* The last interval or the totals, as the user has chosen, of the ledger or the tab. Or NULL. */
+const struct snapshot *shown_ledger(const struct screen *screen);
+const struct snapshot *shown_tab(const struct screen *screen);
+
+/* What a detail has of waits and samples. Or NULL. */
+const struct snapshot *shown_detail(const struct screen *screen);
+
+/* header.c and cpus.c. Each draws from line `y`, and returns the line after it. */
+int header_draw(const struct screen *screen);
+int cpus_draw(const struct terminal *terminal, const struct snapshot *snapshot, int y);
+
+/* "the last 1.00 s", or which other time a snapshot covers. To be freed. */
+char *header_window_text(const struct screen *screen, const struct snapshot *snapshot);
+
+/* keys.c */
+void keys_handle(struct screen *screen, int key);
+void keys_draw_hints(const struct screen *screen);
+void keys_leave_levels(struct screen *screen, size_t depth);
+
+/* save.c */
+void save_begin(struct screen *screen);
+
+/* trend.c */
+
+/* The same for all the rows that a grouping makes one. Never 0. */
+uint64_t row_identity(const struct row *row, unsigned int by);
+uint64_t identity_add(uint64_t id, const char *text);
+
+/* Oldest first. A value below zero is of a time that is not known. To be freed. */
+char *trend_text(const struct screen *screen, const float values[TREND_LENGTH], int length);
+void trend_of_row(const struct screen *screen, uint64_t id, float values[TREND_LENGTH]);
+
+/* The pages. Each fills the list. */
+void rows_page(struct screen *screen, const struct snapshot *snapshot);
+void rows_page_step_sort(struct screen *screen, int step);
+void profile_page(struct screen *screen, const struct snapshot *snapshot);
+void profile_page_step_sort(struct screen *screen, int step);
+void detail_page(struct screen *screen, const struct subject *subject);
+void symbol_page(struct screen *screen, const struct level *level);
+void symbol_page_toggle(struct level *level, uint64_t id);
+void help_page(struct screen *screen);
+void losses_page(struct screen *screen);
+
+/* Whether a sample fell in the task or the work of a detail. */
+bool detail_has_stack(const struct screen *screen, const struct subject *subject,
+		      const struct stack *stack);

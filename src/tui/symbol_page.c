@@ -1,0 +1,170 @@
+/* One level down from a symbol: its callers and its callees, as trees that fold. */
+#include "tui/state.h"
+#include "util/mem.h"
+#include "util/text.h"
+
+/* In place of the decay, which leaves about half a count after five refreshes. */
+#define RECENT_WINDOWS 8
+
+struct trees {
+	const struct screen *screen;
+	const struct level *level;
+	struct list *list;
+	struct names names;
+	struct call_path *paths[2]; /* callers, then callees */
+	size_t count;
+	size_t capacities[2];
+	uint64_t whole; /* the period of all samples */
+	uint64_t length_ns;
+};
+
+static bool is_symbol(const struct subject *symbol, const struct frame *frame)
+{
+	return text_compare(frame->name, symbol->row.name) == 0 &&
+	       (!symbol->object || text_compare(frame->object, symbol->object) == 0);
+}
+
+static struct call_path path_of(struct trees *trees, const struct profile *profile,
+				const struct stack *stack, size_t from, bool outwards)
+{
+	size_t length = outwards ? stack->depth - 1 - from : from;
+	const char **names = mem_alloc(length, sizeof(*names));
+
+	for (size_t i = 0; i < length; i++)
+		names[i] = names_add(
+			&trees->names,
+			stack_frame(profile, stack, outwards ? from + 1 + i : from - 1 - i)->name);
+	return (struct call_path){ names, length, stack->counts[0] };
+}
+
+/* Where it recurs, both trees begin at its outermost frame. */
+static void add_stack(struct trees *trees, const struct profile *profile, const struct stack *stack)
+{
+	size_t at = stack->depth;
+
+	trees->whole += stack->counts->period;
+	while (at && !is_symbol(&trees->level->subject, stack_frame(profile, stack, at - 1)))
+		at--;
+	if (!at || !stack->counts->samples)
+		return;
+	for (size_t side = 0; side < 2; side++) {
+		size_t count = trees->count;
+
+		*array_push(trees->paths[side], count, trees->capacities[side]) =
+			path_of(trees, profile, stack, at - 1, side == 0);
+	}
+	trees->count++;
+}
+
+static void add_window(struct trees *trees, const struct snapshot *window)
+{
+	const struct level *detail = intake_detail(trees->screen);
+	const struct profile *profile = window ? window->profile : NULL;
+
+	trees->length_ns += profile ? snapshot_length(window) : 0;
+	for (size_t i = 0; profile && i < profile->nr_stacks; i++) {
+		if (!detail ||
+		    detail_has_stack(trees->screen, &detail->subject, profile->stacks[i]))
+			add_stack(trees, profile, profile->stacks[i]);
+	}
+}
+
+static void gather(struct trees *trees)
+{
+	const struct screen *screen = trees->screen;
+	size_t place = history_place(&screen->history, screen->shown);
+	bool of_detail = intake_detail(screen);
+
+	add_window(trees, of_detail ? shown_detail(screen) : shown_tab(screen));
+	if (of_detail || screen->shows_totals || screen->zero || !screen->shown)
+		return;
+	for (size_t back = 1; back <= MIN(place, RECENT_WINDOWS - 1); back++) {
+		const struct past *past = screen->history.at[place - back];
+
+		if (past->dropped || !past->window->profile)
+			break;
+		add_window(trees, past->window);
+	}
+}
+
+static size_t toggled_at(const struct level *level, uint64_t id)
+{
+	size_t at = 0;
+
+	while (at < level->nr_toggled && level->toggled[at] != id)
+		at++;
+	return at;
+}
+
+void symbol_page_toggle(struct level *level, uint64_t id)
+{
+	size_t at = toggled_at(level, id);
+
+	if (at < level->nr_toggled)
+		level->toggled[at] = level->toggled[--level->nr_toggled];
+	else
+		*array_push(level->toggled, level->nr_toggled, level->toggled_capacity) = id;
+}
+
+static void add_branches(struct trees *trees, const struct call_node *node, uint64_t id,
+			 int indent);
+
+static void add_branch(struct trees *trees, const struct call_node *node, uint64_t id, int indent)
+{
+	const struct level *level = trees->level;
+	bool folds = node->length > 1 || node->nr_children;
+	autofree char *name = text_escape(*node->names);
+	bool open;
+
+	id = identity_add(id, *node->names);
+	open = level->unfolded != (toggled_at(level, id) < level->nr_toggled);
+	list_add(trees->list,
+		 (struct line){ .id = id,
+				.kind = folds ? SUBJECT_BRANCH : SUBJECT_NONE,
+				.text = mem_format("%*s%c %6.2f%% %s", indent, "",
+						   !folds ? ' '
+						   : open ? '-'
+							  : '+',
+						   percent_of(node->weight.period, trees->whole),
+						   name) });
+	for (size_t i = 1; open && i < node->length; i++) {
+		autofree char *next = text_escape(node->names[i]);
+
+		id = identity_add(id, node->names[i]);
+		list_add(trees->list,
+			 (struct line){ .id = id,
+					.text = mem_format("%*s%s", indent + 10, "", next) });
+	}
+	if (open)
+		add_branches(trees, node, id, indent + 2);
+}
+
+static void add_branches(struct trees *trees, const struct call_node *node, uint64_t id, int indent)
+{
+	for (size_t i = 0; i < node->nr_children; i++)
+		add_branch(trees, &node->children[i], id, indent);
+}
+
+void symbol_page(struct screen *screen, const struct level *level)
+{
+	struct trees trees = { .screen = screen, .level = level, .list = &screen->list };
+	struct call_node roots[2];
+
+	gather(&trees);
+	for (size_t side = 0; side < 2; side++)
+		roots[side] = calltree_build(trees.paths[side], trees.count);
+	screen->list.titles = mem_format(
+		"%.2f%% with its callees and %.2f%% by itself, of the samples in %s",
+		percent_of(roots[1].weight.period, trees.whole),
+		percent_of(roots[1].own.period, trees.whole), time_text(trees.length_ns).text);
+	for (size_t side = 0; side < 2; side++) {
+		list_print(trees.list, STYLE_STRONG, "%s%s", side ? "Callees" : "Callers",
+			   roots[side].nr_children ? "" : ": none");
+		add_branches(&trees, &roots[side], side, 0);
+		calltree_release(&roots[side]);
+		for (size_t i = 0; i < trees.count; i++)
+			free((void *)trees.paths[side][i].names);
+		free(trees.paths[side]);
+	}
+	names_free(&trees.names);
+}

@@ -1,0 +1,59 @@
+/* The help, and the losses in full. */
+#include "tui/state.h"
+#include "util/mem.h"
+#include "util/text.h"
+#include "view/notes.h"
+
+void help_page(struct screen *screen)
+{
+	screen->list.titles = mem_strdup("Keys");
+	list_add_text(
+		&screen->list,
+		"1-5, Tab          Tasks, Work, Latency, Blame, Profile\n"
+		"Up, Down, j, k    Choose a row; also PgUp, PgDn, Home and End\n"
+		"Enter; Esc        One level down, or fold a branch; back\n"
+		"t                 The last interval, or the totals\n"
+		"Left, Right       One interval back or on; [ and ] go ten\n"
+		"p, Space          Pause, or go on. Measuring never pauses\n"
+		"s, <, >, F6; r    Sort by another column; reverse\n"
+		"/, F3, F4         Filter by a name, an id or a class\n"
+		"g                 Group tasks by thread, process, name or cgroup\n"
+		"d; +, -           Set the interval; double it, halve it\n"
+		"w                 Save the history as a recording\n"
+		"l                 What was lost, and why\n"
+		"c; z              Profile: children or not; decay or not\n"
+		"e                 Unfold all branches, or fold them\n"
+		"?, h, F1; q, F10  This help; quit\n"
+		"\n"
+		"In a CPU's bar, # is tasks, = softirqs and ! hard IRQs. With many CPUs each\n"
+		"is one mark: its busy tenths, or = or ! where those take most of that time.\n"
+		"HISTORY has a mark for each interval, to the scale of the row's highest.\n"
+		"Only what the open tab needs is measured, so each tab has its own totals.\n");
+}
+
+void losses_page(struct screen *screen)
+{
+	const struct snapshot *snapshot =
+		(intake_detail(screen) ? shown_detail(screen) : shown_tab(screen))
+			?: shown_ledger(screen);
+	struct text_builder builder;
+	FILE *out = text_begin(&builder);
+	autofree char *window = snapshot ? header_window_text(screen, snapshot) : NULL;
+	autofree char *text = NULL;
+
+	if (snapshot) {
+		fputs(notes_any_loss(snapshot) ? "" : "Nothing lost.\n", out);
+		notes_print_losses(out, "", snapshot);
+		notes_print_filter(out, "Only: ", snapshot);
+	}
+	if (screen->dropped_ns)
+		fprintf(out,
+			"Dropped: %s came too late to be shown as new, since kwork was stopped\n"
+			"         or held up. It is in the totals and the history.\n",
+			time_text(screen->dropped_ns).text);
+	for (size_t i = 0; i < screen->nr_messages; i++)
+		fprintf(out, "%s\n", screen->messages[i]);
+	text = text_end(&builder);
+	screen->list.titles = mem_format("Losses in %s", window ?: "no time yet");
+	list_add_text(&screen->list, text);
+}

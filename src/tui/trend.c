@@ -1,0 +1,124 @@
+/* Who a row is from one window to the next, and its recent past in a few characters. */
+#include "model/group.h"
+#include "tui/state.h"
+#include "util/hash.h"
+
+#include <stdio.h>
+
+#define LEVELS 8
+
+struct trend_point {
+	uint64_t id;
+	uint64_t ns;
+};
+
+static uint64_t mix(uint64_t id, uint64_t word)
+{
+	id = (id ^ word) * 0x9e3779b97f4a7c15ULL;
+	return (id ^ id >> 29) | 1;
+}
+
+uint64_t identity_add(uint64_t id, const char *text)
+{
+	for (; text && *text; text++)
+		id = mix(id << 1, (unsigned char)*text) ^ id >> 7;
+	return mix(id, 0x100);
+}
+
+uint64_t row_identity(const struct row *row, unsigned int by)
+{
+	uint64_t id = mix(row->class << 8, 0);
+
+	if (row->class != CLASS_TASK)
+		return identity_add(mix(id, (uint64_t)row->id << 16 | row->twin << 1), row->name);
+	if (by == BY_CGROUP)
+		return identity_add(id, row->cgroup ?: ROW_UNKNOWN);
+	if (by == BY_COMM || row->pid == ROW_ABSENT)
+		id = identity_add(id, by == BY_PROCESS ? row->process ?: row->name : row->name);
+	if (by == BY_PROCESS)
+		id = mix(mix(id, (uint64_t)row->pid << 1), row->process_start_ns);
+	else if (by == BY_THREAD)
+		id = mix(mix(id, (uint64_t)row->tid << 32 | row->exec_id << 1), row->start_ns);
+	return by == BY_COMM || row->pid == ROW_ABSENT ? id : identity_add(id, row->host);
+}
+
+static int by_id(const void *left, const void *right)
+{
+	return COMPARE(((const struct trend_point *)left)->id,
+		       ((const struct trend_point *)right)->id);
+}
+
+static void find_points(const struct screen *screen, struct past *past)
+{
+	const struct snapshot *window = past->window;
+	bool of_victims = screen->tab == TAB_BLAME;
+	size_t count = of_victims ? window->blame->nr_victims : window->nr_rows, kept = 0;
+	struct trend_point *points = mem_alloc(count, sizeof(*points));
+
+	for (size_t i = 0; i < count; i++) {
+		const struct row *row =
+			of_victims ? &window->blame->victims[i].task : &window->rows[i];
+
+		points[i] = (struct trend_point){
+			row_identity(row, screen->by),
+			row_weight(row, screen->tab >= TAB_LATENCY ? REPORT_LATENCY : REPORT_TOP)
+		};
+	}
+	mem_sort(points, count, sizeof(*points), by_id);
+	for (size_t i = 0; i < count; i++) {
+		if (kept && points[kept - 1].id == points[i].id)
+			points[kept - 1].ns += points[i].ns;
+		else
+			points[kept++] = points[i];
+	}
+	free(past->points);
+	past->points = points;
+	past->nr_points = kept;
+}
+
+static float rate_in(const struct screen *screen, struct past *past, uint64_t id)
+{
+	unsigned int kind = screen->by * TABS + screen->tab;
+	const struct trend_point *point;
+
+	if (past->dropped || !tab_is_in(screen->tab, past->window))
+		return -1;
+	if (past->points_kind != kind)
+		find_points(screen, past);
+	past->points_kind = kind;
+	point = bsearch(&(struct trend_point){ .id = id }, past->points, past->nr_points,
+			sizeof(*point), by_id);
+	return point ? (float)point->ns / (float)MAX(snapshot_length(past->window), 1) : 0;
+}
+
+void trend_of_row(const struct screen *screen, uint64_t id, float values[TREND_LENGTH])
+{
+	const struct history *history = &screen->history;
+	size_t end =
+		screen->shows_totals ? history->count : history_place(history, screen->shown) + 1;
+
+	for (size_t back = 1; back <= TREND_LENGTH; back++)
+		values[TREND_LENGTH - back] =
+			back <= end ? rate_in(screen, history->at[end - back], id) : -1;
+}
+
+/* Each row is drawn to the scale of its own highest value. */
+char *trend_text(const struct screen *screen, const float values[TREND_LENGTH], int length)
+{
+	static const char *const blocks[LEVELS] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
+	static const char *const marks[LEVELS] = { "_", ".", ".", "-", "-", "=", "=", "#" };
+	char *text = mem_alloc(TREND_LENGTH + 1, strlen(*blocks)), *end = text;
+	float most = 0;
+
+	values += TREND_LENGTH - length;
+	for (int i = 0; i < length; i++)
+		most = MAX(most, values[i]);
+	for (int i = 0; i < length; i++) {
+		int level = values[i] > 0 ? MIN((int)(values[i] / most * LEVELS), LEVELS - 1) : 0;
+
+		end = stpcpy(end, values[i] <= 0	     ? " "
+				  : screen->terminal.unicode ? blocks[level]
+							     : marks[level]);
+	}
+	return text;
+}
