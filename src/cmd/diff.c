@@ -102,6 +102,14 @@ static int print(struct options *options, const struct diff *diff)
 
 	for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++)
 		any |= diff->kinds[kind].held;
+	if (!any && diff->sides[SIDE_BEFORE]->profile && diff->sides[SIDE_AFTER]->profile) {
+		log_error("%s samples %s, and %s samples %s; record both with the same -e",
+			  diff->names[SIDE_BEFORE],
+			  diff->sides[SIDE_BEFORE]->profile->events.at->name,
+			  diff->names[SIDE_AFTER],
+			  diff->sides[SIDE_AFTER]->profile->events.at->name);
+		return EXIT_FAILURE;
+	}
 	if (!any || (options->view.format == &format_html && !diff->event)) {
 		log_error("%s and %s have no %s in common; make both with `kwork record%s'",
 			  diff->names[SIDE_BEFORE], diff->names[SIDE_AFTER],
@@ -125,6 +133,13 @@ static int compare(struct options *options, struct diff *diff)
 			return EXIT_FAILURE;
 	}
 	diff->scaled = options->scale ? options->scale > 0 : !whole_runs;
+	for (enum side side = 0; diff->scaled && side < SIDES; side++) {
+		if (measured_lacks(&diff->sides[side]->measured, LACK_TIMES)) {
+			log_error("%s has no times, so nothing can be scaled; add --no-scale",
+				  diff->names[side]);
+			return EXIT_FAILURE;
+		}
+	}
 	diff_build(diff);
 	return print(options, diff);
 }

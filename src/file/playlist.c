@@ -198,7 +198,10 @@ int playlist_finish(struct playlist *playlist, uint64_t *cut_files, bool has_res
 			log_problem(playlist, recording);
 		if (recording->verdict.problem && !playlist->span_is_over)
 			return -EINVAL;
-		if (!recording->verdict.ends_early || playlist->span_is_over || !has_result)
+		/* perf writes one CPU's buffer after another, so its end is not only the latest
+		 * time. */
+		if (!recording->verdict.ends_early ||
+		    (playlist->span_is_over && !recording->perfdata) || !has_result)
 			continue;
 		log_note("%s ends early: it was cut off, or is still being written.",
 			 recording->name);

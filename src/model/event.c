@@ -1,5 +1,7 @@
 #include "model/event.h"
 
+#include "util/text.h"
+
 #include <linux/perf_event.h>
 #include <string.h>
 
@@ -42,6 +44,7 @@ bool event_is_hardware(const struct event *event)
 }
 
 /* Modifiers for precision and for guests do not change what is counted, and perf adds some itself.
+ * Both clocks count CPU time, and its default is one or the other.
  */
 static void strip_modifiers(const char *name, char bare[EVENT_NAME_SIZE])
 {
@@ -49,12 +52,13 @@ static void strip_modifiers(const char *name, char bare[EVENT_NAME_SIZE])
 	bool modified = colon && !colon[1 + strspn(colon + 1, "ukhpPHG")];
 	size_t length = modified ? (size_t)(colon - name) : strlen(name);
 
-	memcpy(bare, name, length);
+	bare = text_is("task-clock", name, length) ? stpcpy(bare, "cpu-clock")
+						   : mempcpy(bare, name, length);
 	for (name += length; *name; name++) {
 		if (!strchr(":pPHG", *name))
-			bare[length++] = *name;
+			*bare++ = *name;
 	}
-	bare[length] = '\0';
+	*bare = '\0';
 }
 
 bool event_names_match(const char *a, const char *b)

@@ -95,10 +95,10 @@ static const struct loss_kind kinds[LOSSES] = {
 			   HARMS_ALL },
 	[LOSS_BAD_RECORDS] = { "bad_records", "record",
 			       "of the perf.data made no sense, and so did not count.", HARMS_ALL },
-	[LOSS_SILENT_CPUS] = { "silent_cpus", "CPU",
-			       "had no event by the end of the window, and counted as idle. One task may "
-			       "have run there throughout.",
-			       HARMS_TIMES },
+	[LOSS_UNSEEN] = { "unseen_ms", "millisecond",
+			  "of CPU time had no record of that CPU: the file is cut or overwritten there, or the CPU "
+			  "had no event. They count as idle, and waits may be missing.",
+			  HARMS_TIMES | HARMS_BLAME | HARMS_SINGLES },
 	[LOSS_KERNEL_SYMBOLS] = { "kernel_symbols", "kernel location",
 				  "had no name in the symbols of the recorded kernel, or those are not "
 				  "here. Give them with --kallsyms or --vmlinux.",

@@ -1,11 +1,13 @@
 #include "perfdata/attrs.h"
 
 #include "util/hash.h"
+#include "util/units.h"
 
 #define WORD sizeof(uint64_t)
 
 /* The ledger's sums are signed, and no clock comes near this. */
 #define MOST_TIME ((uint64_t)1 << 61)
+#define TIME_SLACK_NS (10 * NS_PER_S)
 
 /* In the fields that end every record but a sample. */
 #define AFTER_CPU PERF_SAMPLE_IDENTIFIER
@@ -160,6 +162,15 @@ static uint64_t time_at_end(const struct attrs *attrs, const struct record *reco
 	return fields & PERF_SAMPLE_TIME ? bytes_u64(&field) : 0;
 }
 
+/* One damaged time would stretch the whole window. Other records may be far from any sample. */
+static inline bool is_believable(const struct attrs *attrs, uint64_t time, bool of_sample)
+{
+	if (!attrs->last_time || !of_sample || time >= MOST_TIME)
+		return time < MOST_TIME;
+	return time <= attrs->last_time + TIME_SLACK_NS &&
+	       time + TIME_SLACK_NS >= attrs->first_time;
+}
+
 uint64_t attrs_time(const struct attrs *attrs, const struct record *record)
 {
 	bool is_sample = record->header.type == PERF_RECORD_SAMPLE;
@@ -167,15 +178,25 @@ uint64_t attrs_time(const struct attrs *attrs, const struct record *record)
 	uint64_t time = is_sample ? word_of_sample(record, attr ? attr->offsets.time : 0, 0)
 				  : time_at_end(attrs, record);
 
-	return time < MOST_TIME ? time : 0;
+	return is_believable(attrs, time, is_sample) ? time : 0;
 }
 
-int attrs_cpu(const struct attrs *attrs, const struct record *record)
+static int cpu_at_end(const struct attrs *attrs, const struct record *record)
 {
 	uint64_t fields = fields_at_end(attrs, record);
 	struct bytes field = field_at_end(record, fields & AFTER_CPU);
 
 	return fields & PERF_SAMPLE_CPU ? (int)bytes_u32(&field) : -1;
+}
+
+int attrs_cpu(const struct attrs *attrs, const struct record *record)
+{
+	const struct attr *attr;
+
+	if (record->header.type != PERF_RECORD_SAMPLE)
+		return cpu_at_end(attrs, record);
+	attr = attr_of_sample(attrs, record);
+	return attr ? id_of_sample(record, attr->offsets.cpu, 0) : -1;
 }
 
 static inline uint64_t word_if(struct bytes *body, uint64_t present, uint64_t otherwise)
@@ -295,7 +316,7 @@ bool attrs_read_sample(const struct attrs *attrs, const struct record *record,
 	sample->cpu = id_of_sample(record, attr->offsets.cpu, 0);
 	sample->period = word_of_sample(record, attr->offsets.period, attr->perf.sample_period);
 	return read_varying_fields(field_of_sample(record, attr->offsets.end), sample) &&
-	       sample->time < MOST_TIME;
+	       (!attr->offsets.time || is_believable(attrs, sample->time, true));
 }
 
 void attrs_release(struct attrs *attrs)

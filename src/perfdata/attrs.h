@@ -34,6 +34,8 @@ struct attrs {
 	struct attr **at;
 	size_t count;
 	size_t capacity;
+	uint64_t first_time; /* of its samples, as the file states them; or both 0 */
+	uint64_t last_time;
 	struct attr_id *ids;
 	struct attr_id *by_low_bits[1024]; /* ids come in a row, so nearly all are here */
 };
@@ -63,7 +65,7 @@ struct attr *attrs_find(const struct attrs *attrs, uint64_t id);
 /* Of a record of the kernel's. 0 if it has none, as those that perf makes up before it starts. */
 uint64_t attrs_time(const struct attrs *attrs, const struct record *record);
 
-/* Of a record that is not a sample. -1 if it has none. */
+/* -1 if it has none. */
 int attrs_cpu(const struct attrs *attrs, const struct record *record);
 
 /* Returns false if the record makes no sense. */

@@ -69,6 +69,9 @@ const char *contents_obstacle(const struct header *header, const struct measured
 {
 	unsigned int classes = request->singles ?: request->runtime ?: request->latency;
 
+	if (measured_lacks(held, LACK_TIMES) &&
+	    (!span_is_open(&request->span) || request->interval_ns))
+		return "has no times for its samples, so no part can be picked; `perf record -T' keeps them";
 	if (request->sampling.wanted && !request->anything)
 		return profile_obstacle(header, request);
 	if (contents_lack_formats(header))
@@ -80,8 +83,10 @@ const char *contents_obstacle(const struct header *header, const struct measured
 	if (header->of_some_tasks && header->tracepoints.at)
 		return "has the events of some tasks only, and this takes those of all; record with -a";
 	if (!(held->runtime | held->latency))
-		return "has no irq, softirq, workqueue or sched events; `kwork profile' shows its "
+		return "has no whole trace of irq, softirq, workqueue or sched events; `kwork profile' shows its "
 		       "samples, and `perf kwork record' and `perf sched record' keep those";
+	if (held->runtime == CLASS_BIT(CLASS_TASK))
+		return "has only sched events; add -k sched";
 	return classes == CLASS_BIT(CLASS_TASK)
 		       ? "has no sched events; `perf sched record' keeps them"
 		       : "has no events of the chosen classes; `perf kwork record' keeps them";

@@ -3,8 +3,10 @@
 #include "perfdata/perfdata.h"
 #include "util/mem.h"
 
+#include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
+#include <fnmatch.h>
 #include <libgen.h>
 #include <stdio.h>
 #include <sys/stat.h>
@@ -25,19 +27,32 @@ static void add_file(struct order *order, int fd, uint64_t size, struct bytes ta
 	order->bytes_uncounted += size_of(fd) * passes;
 }
 
-/* Its records may be read twice, so they must not grow meanwhile. */
+static unsigned int count_parts(const char *directory)
+{
+	DIR *listing = opendir(directory);
+	unsigned int count = 0;
+
+	if (!listing)
+		return 0;
+	for (const struct dirent *entry; (entry = readdir(listing));)
+		count += fnmatch("data.+([0-9])", entry->d_name, FNM_EXTMATCH) == 0;
+	closedir(listing);
+	return count;
+}
+
+/* Their records are read twice, so each is taken at the size that it has now. */
 static char *add_parts(struct order *order, const char *directory)
 {
-	for (unsigned int number = 0;; number++) {
+	for (unsigned int number = 0, count = count_parts(directory) ?: 1; number < count;
+	     number++) {
 		autofree char *path = mem_format("%s/data.%u", directory, number);
 		int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 
-		if (fd < 0 && errno == ENOENT && number)
-			return NULL;
 		if (fd < 0)
 			return mem_format("lacks its part %s: %s", path, strerror(errno));
 		add_file(order, fd, size_of(fd), bytes_of(NULL, 0), 2);
 	}
+	return NULL;
 }
 
 /* The features are at the end, and are needed first. Returns a descriptor, or -1 and sets errno. */

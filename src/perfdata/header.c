@@ -17,8 +17,10 @@ enum feature {
 	FEATURE_OSRELEASE = 4,
 	FEATURE_ARCH = 6,
 	FEATURE_NRCPUS = 7,
+	FEATURE_CMDLINE = 11,
 	FEATURE_EVENT_DESC = 12,
 	FEATURE_GROUP_DESC = 17,
+	FEATURE_SAMPLE_TIME = 21,
 	FEATURE_DIR_FORMAT = 24,
 	FEATURE_CLOCK_DATA = 29,
 };
@@ -116,6 +118,24 @@ static void read_clock(struct header *header, struct bytes data)
 		header->wall_offset_ns = 0;
 }
 
+/* Only this tells how many parts a directory should have. */
+static void read_command(struct header *header, struct bytes list)
+{
+	char word[32] = "";
+
+	for (bytes_u32(&list); list.left && strcmp(word, "--") != 0;) {
+		take_string(&list, word, sizeof(word));
+		header->part_for_each_cpu |=
+			strcmp(word, "--threads") == 0 || strcmp(word, "--threads=cpu") == 0;
+	}
+}
+
+static void read_sample_times(struct attrs *attrs, struct bytes data)
+{
+	attrs->first_time = bytes_u64(&data);
+	attrs->last_time = bytes_u64(&data);
+}
+
 static void read_feature(struct header *header, uint64_t feature, struct bytes data)
 {
 	if (feature == FEATURE_TRACING_DATA)
@@ -134,6 +154,10 @@ static void read_feature(struct header *header, uint64_t feature, struct bytes d
 		read_event_names(&header->attrs, data);
 	else if (feature == FEATURE_GROUP_DESC)
 		read_groups(&header->attrs, data);
+	else if (feature == FEATURE_CMDLINE)
+		read_command(header, data);
+	else if (feature == FEATURE_SAMPLE_TIME)
+		read_sample_times(&header->attrs, data);
 	else if (feature == FEATURE_CLOCK_DATA)
 		read_clock(header, data);
 }
@@ -209,7 +233,7 @@ const char *header_read(struct header *header, int fd, uint64_t file_size)
 	header->data_size = head->data.size ?: STREAM_TO_END;
 	header->is_directory = has_feature(head, FEATURE_DIR_FORMAT);
 	/* The recorder writes the size, and the features after it, when it ends. */
-	header->ends_early = !head->data.size;
+	header->ends_early = header->unfinished = !head->data.size;
 	if (head->data.size)
 		read_features(header, &file, head);
 	return NULL;
@@ -293,6 +317,15 @@ void header_take_record(struct header *header, const struct record *record, stru
 		header->hardware_trace_bytes += first;
 		take_payload(stream, first, NULL);
 	}
+}
+
+size_t header_cpus(const struct header *header)
+{
+	size_t count = 0;
+
+	for (size_t cpu = 0; cpu < MOST_CPUS; cpu++)
+		count += header->cpus[cpu];
+	return count;
 }
 
 void header_release(struct header *header)

@@ -12,7 +12,9 @@ struct header {
 	uint64_t data_offset;
 	uint64_t data_size; /* or STREAM_TO_END */
 	bool ends_early;    /* before its features do */
-	bool is_directory;  /* more records are in data.0 and so on */
+	bool unfinished;    /* the recorder never ended it */
+	bool part_for_each_cpu;
+	bool is_directory; /* more records are in data.0 and so on */
 
 	struct attrs attrs;
 	struct tracepoints tracepoints;
@@ -32,4 +34,5 @@ const char *header_read(struct header *header, int fd, uint64_t file_size);
 
 /* For perf's own records. Takes any payload from the stream. */
 void header_take_record(struct header *header, const struct record *record, struct stream *stream);
+size_t header_cpus(const struct header *header);
 void header_release(struct header *header);

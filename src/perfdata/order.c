@@ -6,8 +6,13 @@
 
 #define RECORDS_IN_A_TURN 1024
 
-/* Two rounds of hundreds of CPUs. Beyond it, records go out although earlier ones may follow. */
+/*
+ * Beyond these, records go out although earlier ones may follow. The most is two rounds of hundreds
+ * of CPUs, and the ratio is above what real records are compressed by.
+ */
+#define LEAST_BYTES_HELD ((uint64_t)16 << 20)
 #define MOST_BYTES_HELD ((uint64_t)1 << 30)
+#define MOST_RATIO 256
 
 /* The rest of the progress bar is for merging. */
 #define READING_SHARE(bytes) ((bytes) - (bytes) / 16)
@@ -47,6 +52,9 @@ static void count_progress(struct order *order, struct stream *stream)
 
 	order->progress->done += bytes;
 	order->bytes_uncounted -= bytes;
+	order->may_hold =
+		MIN(MAX(order->may_hold, LEAST_BYTES_HELD) + MOST_RATIO * stream->bytes_read,
+		    MOST_BYTES_HELD);
 	stream->bytes_read = 0;
 	progress_show(order->progress);
 }
@@ -133,6 +141,16 @@ static void take_own_record(struct order *order, struct lane *lane, const struct
 	header_take_record(order->header, record, &lane->stream);
 }
 
+static inline void note_time(struct order *order, struct lane *lane, const struct record *record,
+			     uint64_t time)
+{
+	unsigned int cpu = attrs_cpu(&order->header->attrs, record);
+
+	lane->newest = MAX(lane->newest, time);
+	if (cpu < MOST_CPUS)
+		order->cpus[cpu] = (struct cpu_reach){ MAX(order->cpus[cpu].newest, time), lane };
+}
+
 /* A turn also ends with a round, since a pipe may then be silent for long. */
 static void read_turn(struct order *order, struct lane *lane)
 {
@@ -156,7 +174,8 @@ static void read_turn(struct order *order, struct lane *lane)
 			record.block->holders++;
 		}
 		last_time = time;
-		lane->newest = MAX(lane->newest, time);
+		if (time)
+			note_time(order, lane, &record, time);
 		if (++lane->records % RECORDS_IN_A_TURN == 0 ||
 		    record.header.type == RECORD_FINISHED_ROUND)
 			break;
@@ -170,6 +189,7 @@ static void read_on(struct order *order)
 {
 	read_turn(order, order->slowest);
 	count_progress(order, &order->slowest->stream);
+	order->lanes_ended += order->slowest->ended;
 	order->slowest = NULL;
 	for (struct lane *lane = order->lanes; lane < order->lanes + order->nr_lanes; lane++) {
 		if (!lane->ended && (!order->slowest || lane->reach < order->slowest->reach))
@@ -180,7 +200,7 @@ static void read_on(struct order *order)
 static inline bool must_read_on(const struct order *order)
 {
 	return order->slowest && (!order->nr_runs || (order->heap->time > order->slowest->reach &&
-						      order->bytes_held < MOST_BYTES_HELD));
+						      order->bytes_held < order->may_hold));
 }
 
 bool order_next(struct order *order, struct record *record, uint64_t *time)
@@ -217,6 +237,22 @@ void order_count_rest(struct order *order)
 	order->progress->done += order->bytes_uncounted;
 	order->bytes_uncounted = 0;
 	progress_show(order->progress);
+}
+
+static bool is_cut(const struct order *order, const struct lane *lane)
+{
+	return lane->ended && (lane->stream.ends_early || order->header->unfinished);
+}
+
+/* Nothing says in which file of a directory a CPU with no record yet would be. */
+uint64_t order_horizon(const struct order *order, size_t cpu)
+{
+	const struct cpu_reach *reach = &order->cpus[cpu];
+	const struct lane *lane = reach->lane ?: order->lanes;
+
+	if (!is_cut(order, lane) || (!reach->lane && order->nr_lanes > 1))
+		return UINT64_MAX;
+	return MAX(reach->newest, lane->nr_turns ? 0 : lane->reach);
 }
 
 bool order_ends_early(const struct order *order)

@@ -20,11 +20,18 @@ struct order {
 	size_t lanes_capacity;
 	struct lane *slowest; /* NULL once all have ended */
 
+	struct cpu_reach {
+		uint64_t newest;
+		const struct lane *lane; /* NULL until it has a record */
+	} cpus[MOST_CPUS];
+	size_t lanes_ended;
+
 	struct run *heap;
 	size_t nr_runs;
 	size_t heap_capacity;
 	uint64_t runs_made;
 	uint64_t bytes_held;
+	uint64_t may_hold;
 	struct block *lent;
 };
 
@@ -39,6 +46,12 @@ bool order_next(struct order *order, struct record *record, uint64_t *time);
 
 /* Fills its share of the progress bar, of which reading leaves a part for merging. */
 void order_count_rest(struct order *order);
+
+/*
+ * Where a file is cut, the time after which a CPU's records may be missing; or else UINT64_MAX. It
+ * changes with `lanes_ended`, and before any later record is given.
+ */
+uint64_t order_horizon(const struct order *order, size_t cpu);
 
 bool order_ends_early(const struct order *order);
 

@@ -26,6 +26,7 @@ struct perfdata {
 	uint64_t time;
 	bool has_record;
 	uint64_t newest;
+	size_t lanes_ended; /* as the tracer knows */
 	uint64_t lost_in_buffers;
 	uint64_t lost_in_all; /* from perf's closing count */
 
@@ -144,8 +145,12 @@ static void read_to_first_sample(struct perfdata *perfdata)
 	struct header *header = &perfdata->header;
 
 	perfdata->has_record = order_next(&perfdata->order, &perfdata->record, &perfdata->time);
-	while (perfdata->has_record && perfdata->record.header.type != PERF_RECORD_SAMPLE)
+	while (perfdata->has_record &&
+	       (perfdata->record.header.type != PERF_RECORD_SAMPLE ||
+		!attrs_read_sample(&header->attrs, &perfdata->record, &(struct sample){ 0 })))
 		take_record(perfdata);
+	header->ends_early |= header->is_directory && header->part_for_each_cpu &&
+			      perfdata->order.nr_lanes <= header_cpus(header);
 	if (!perfdata->has_record) {
 		judge(perfdata);
 		perfdata->verdict->problem =
@@ -249,6 +254,18 @@ static void add_cpus(const struct perfdata *perfdata, struct snapshot *window)
 	}
 }
 
+static void pass_on_horizons(struct perfdata *perfdata)
+{
+	if (!perfdata->trace || perfdata->lanes_ended == perfdata->order.lanes_ended)
+		return;
+	perfdata->lanes_ended = perfdata->order.lanes_ended;
+	for (size_t cpu = 0; cpu < MOST_CPUS; cpu++) {
+		if (perfdata->header.cpus[cpu] || perfdata->order.cpus[cpu].lane)
+			tracer_set_horizon(perfdata->trace, cpu,
+					   order_horizon(&perfdata->order, cpu));
+	}
+}
+
 static void take_singles(struct perfdata *perfdata, size_t least)
 {
 	if (perfdata->trace)
@@ -261,6 +278,7 @@ static void cut(struct perfdata *perfdata, uint64_t end_ns)
 
 	window->end_ns = end_ns;
 	begin_window(perfdata, next, end_ns);
+	pass_on_horizons(perfdata);
 	take_singles(perfdata, 1);
 	if (perfdata->trace)
 		tracer_cut(perfdata->trace, next);
@@ -291,6 +309,7 @@ static void read_on(struct perfdata *perfdata)
 	struct snapshot *window = perfdata->window;
 
 	while (perfdata->has_record && perfdata->time < perfdata->cut_at && !perfdata->singles) {
+		pass_on_horizons(perfdata);
 		take_record(perfdata);
 		take_singles(perfdata, SINGLES_IN_A_BATCH);
 	}

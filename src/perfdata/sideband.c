@@ -181,6 +181,7 @@ static struct thread *apply_fork(struct sideband *sideband, const struct record 
 	return thread;
 }
 
+/* As in perf, mappings outlast an exec: samples in the rest of that call return into them. */
 static struct thread *apply_comm(struct sideband *sideband, struct bytes body, bool is_exec)
 {
 	int pid = (int)bytes_u32(&body);
@@ -192,8 +193,6 @@ static struct thread *apply_comm(struct sideband *sideband, struct bytes body, b
 	if (is_exec) {
 		thread->exec_id++;
 		thread->exited = thread->gone = false;
-		space_clear(spaces_get(&sideband->spaces, thread->process->pid));
-		forget_layout(thread->process);
 	}
 	return thread;
 }

@@ -48,6 +48,7 @@ struct account {
 	struct row row;	       /* gathers runtime_ns, cpu_ns and slices */
 	struct trace_cpu *cpu; /* that it is on; or NULL */
 	uint64_t clock;	       /* all its runtime, on any CPU */
+	uint64_t left_ns;      /* when it was last known not to be on a CPU */
 	struct item item;
 	struct kw_softirq_frame parked;
 
@@ -72,10 +73,13 @@ struct trace_cpu {
 	bool watched;
 	bool known; /* who runs there */
 	bool missed_switch;
+	bool dark;		 /* the file lacks its records for now */
 	bool heard;		 /* it has had an event */
 	bool softirq_ended;	 /* so the events of exits are on */
 	struct account *current; /* NULL for the idle task */
 	uint64_t now;
+	uint64_t horizon; /* after which it is dark */
+	uint64_t unseen_ns;
 	int just_woke; /* the task, if the last event here was that; or 0 */
 
 	struct kw_ledger ledger;
@@ -84,7 +88,7 @@ struct trace_cpu {
 	struct work *softirqs[KW_SOFTIRQS];
 	struct kw_timeline *line; /* only for blame */
 	struct kw_series *waits;  /* only if tasks are summed by CPU */
-	uint64_t idle_ns;	  /* in this window */
+	uint64_t idle_ns;
 	uint64_t reported[CPU_PARTS];
 };
 
@@ -98,6 +102,8 @@ struct trace {
 	bool splits;		/* waits, for blame or for single events */
 	bool foreign_ids;	/* perf ran in a PID namespace, whose ids tracepoints do not use */
 	uint64_t gap_ns;	/* when records were last lost */
+	size_t dark_cpus;
+	uint64_t horizon; /* the earliest of a CPU that is not dark */
 	const struct sample *sample;
 	struct snapshot *window;
 	struct singles *singles;
@@ -132,6 +138,12 @@ static inline struct kw_instant trace_instant(const struct trace_cpu *cpu)
 {
 	return (struct kw_instant){ cpu->now,
 				    cpu->now - stopwatch_read(cpu->ledger.irq, cpu->now) };
+}
+
+/* For what may begin on one CPU and end on another: whether no record between can be missing. */
+static inline bool trace_is_whole_since(const struct trace *trace, uint64_t ns)
+{
+	return ns >= trace->gap_ns && !trace->dark_cpus;
 }
 
 /* trace_rows.c */

@@ -15,6 +15,7 @@ struct trace_cpu *trace_cpu(struct trace *trace, uint64_t id)
 		return id < MOST_CPUS ? trace->cpus[id] : NULL;
 	cpu = trace->cpus[id] = mem_alloc(1, sizeof(*cpu));
 	cpu->id = (int)id;
+	cpu->horizon = UINT64_MAX;
 	cpu->watched = ids_allow(&trace->request->filter->cpus, cpu->id);
 	cpu->now = cpu->ledger.slice_start = trace->window->start_ns;
 	cpu->line = trace->splits ? mem_alloc(1, sizeof(*cpu->line)) : NULL;
@@ -201,9 +202,9 @@ static void emit_waiting(struct trace *trace, struct account *account)
 {
 	uint64_t since = account->wait_stamp, end = trace->window->end_ns;
 
-	if ((trace->wanted.latency & TASKS) && since > MAX(KW_WAIT_RUNNING, trace->gap_ns) &&
-	    since + LONG_WAIT_NS < end && !account->wait_is_doubtful &&
-	    !measured_lacks(&trace->held, LACK_OTHER_CPUS))
+	if ((trace->wanted.latency & TASKS) && since > KW_WAIT_RUNNING &&
+	    trace_is_whole_since(trace, since) && since + LONG_WAIT_NS < end &&
+	    !account->wait_is_doubtful && !measured_lacks(&trace->held, LACK_OTHER_CPUS))
 		account->row.waiting_ns = end - since;
 	account_emit(trace, account);
 }
@@ -239,7 +240,8 @@ static void emit_cpu(struct trace *trace, struct trace_cpu *cpu)
 		window->lost[losses[i]] += cpu->ledger.lost[i];
 		cpu->ledger.lost[i] = 0;
 	}
-	window->lost[LOSS_SILENT_CPUS] += !cpu->heard && (trace->wanted.runtime & TASKS);
+	window->lost[LOSS_UNSEEN] += cpu->unseen_ns / NS_PER_MS;
+	cpu->unseen_ns %= NS_PER_MS;
 	if (trace->request->tasks_by_cpu && (trace->wanted.runtime & TASKS))
 		snapshot_add_tasks_of_cpu(window, time, NULL);
 	waits.cpu = cpu->id;

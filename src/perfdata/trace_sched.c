@@ -12,10 +12,13 @@ void trace_charge(struct trace *trace, struct trace_cpu *cpu)
 	struct account *account = cpu->current;
 	uint64_t ns;
 
-	if (!(trace->held.runtime & TASKS))
+	if (!(trace->held.runtime & TASKS) && !cpu->dark) {
+		cpu->ledger.slice_start = ledger_task_clock(&cpu->ledger, trace_instant(cpu).calm);
 		return;
+	}
 	ns = ledger_slice_end(&cpu->ledger,
 			      ledger_task_clock(&cpu->ledger, trace_instant(cpu).calm));
+	cpu->unseen_ns += cpu->dark || !cpu->heard ? ns : 0;
 	if (!account) {
 		cpu->idle_ns += ns;
 		return;
@@ -38,6 +41,7 @@ static void leave(struct trace_cpu *cpu)
 	if (!account)
 		return;
 	account->cpu = NULL;
+	account->left_ns = cpu->now;
 	account->wait_stamp = KW_WAIT_ASLEEP;
 	if (account->item.frame.start)
 		work_frame_sleep(&account->item.frame, cpu->now);
@@ -71,18 +75,36 @@ static void arrive(struct trace *trace, struct trace_cpu *cpu, struct account *a
 		work_frame_wake(&account->item.frame, cpu->now);
 }
 
+/* A thread that execs takes its leader's id, once that has gone. */
+static bool has_become(struct trace *trace, const struct account *current, int tid)
+{
+	struct account *leader;
+
+	HASH_FIND_INT(trace->accounts, &tid, leader);
+	return current && current->row.pid == tid && !leader;
+}
+
+/* The task gets the time since the CPU's last event, but for any in which it was elsewhere. */
 void trace_confirm(struct trace *trace, struct trace_cpu *cpu, int tid)
 {
 	struct account *account;
 
 	if (cpu->known && tid == (cpu->current ? cpu->current->tid : 0))
 		return;
-	if (cpu->known)
+	if (cpu->known && has_become(trace, cpu->current, tid))
+		trace_vacate(trace, cpu);
+	else if (cpu->known)
 		lose_switch(trace, cpu);
 	if (cpu->missed_switch)
 		ledger_lose(&cpu->ledger, KW_LOSS_SWITCH);
 	cpu->missed_switch = false;
+	cpu->heard = true;
 	account = tid > 0 ? trace_account(trace, tid) : NULL;
+	if (account) {
+		cpu->now = MAX(cpu->now, MIN(account->cpu ? account->cpu->now : account->left_ns,
+					     trace->sample->time));
+		trace_charge(trace, cpu);
+	}
 	arrive(trace, cpu, account);
 	if (account)
 		account->wait_stamp = KW_WAIT_RUNNING;
@@ -100,7 +122,7 @@ static void end_wait(struct trace *trace, struct account *account, struct trace_
 {
 	struct single wait = { .start_ns = wait_end(&account->wait_stamp), .has_latency = true };
 
-	if (!wait.start_ns || wait.start_ns < trace->gap_ns || !cpu->watched ||
+	if (!wait.start_ns || !trace_is_whole_since(trace, wait.start_ns) || !cpu->watched ||
 	    !((trace->wanted.latency | trace->wanted.singles) & TASKS))
 		return;
 	wait.latency_ns = ledger_duration(&cpu->ledger, (int64_t)(cpu->now - wait.start_ns));

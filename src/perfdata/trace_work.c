@@ -138,7 +138,8 @@ static struct stamp take_stamp(struct trace *trace, const struct trace_event *ev
 
 	if (!stamp)
 		return taken;
-	if (stamp->queued >= trace->gap_ns && (!stamp->function || stamp->function == event->value))
+	if (trace_is_whole_since(trace, stamp->queued) &&
+	    (!stamp->function || stamp->function == event->value))
 		taken = *stamp;
 	if (stamp->doubled) {
 		stamp->doubled = false;

@@ -62,10 +62,8 @@ static unsigned int usable_roles(unsigned int roles, bool of_some_tasks)
 static unsigned int lacks_of(const struct header *header, unsigned int roles, unsigned int timed)
 {
 	bool has_vectors = strstr(header->arch, "86") && (timed & CLASS_BIT(CLASS_IRQ));
-	size_t cpus = 0;
+	size_t cpus = header_cpus(header);
 
-	for (size_t cpu = 0; cpu < MOST_CPUS; cpu++)
-		cpus += header->cpus[cpu];
 	return !(timed & TASKS) << LACK_SWITCHES | !(roles & WAKEUPS) << LACK_WAKEUPS |
 	       !(timed & CLASS_BIT(CLASS_IRQ)) << LACK_IRQS | !(timed & SOFTIRQS) << LACK_SOFTIRQS |
 	       (has_vectors && !(roles & ROLE_BIT(ROLE_VECTOR_EXIT))) << LACK_VECTORS |
@@ -131,6 +129,8 @@ struct trace *tracer_new(const struct header *header, const struct measured *hel
 			 struct snapshot *window)
 {
 	struct trace *trace = mem_alloc(1, sizeof(*trace));
+	/* Each buffer then holds only its latest records, so each begins at a time of its own. */
+	bool overwrites = header->attrs.at[0]->perf.write_backward;
 
 	trace->request = request;
 	trace->sideband = sideband;
@@ -141,8 +141,10 @@ struct trace *tracer_new(const struct header *header, const struct measured *hel
 	add_holder(trace, CLASS_UNKNOWN, ROW_UNKNOWN);
 	add_holder(trace, CLASS_IDLE, class_name(CLASS_IDLE));
 	for (size_t cpu = 0; cpu < MOST_CPUS; cpu++) {
-		if (header->cpus[cpu])
-			trace_cpu(trace, cpu);
+		if (header->cpus[cpu]) {
+			trace_cpu(trace, cpu)->dark = overwrites;
+			trace->dark_cpus += overwrites;
+		}
 	}
 	return trace;
 }
@@ -155,12 +157,67 @@ static bool is_outside_irqs(enum role role)
 		ROLE_BIT(ROLE_WORK_START) | ROLE_BIT(ROLE_WORK_END) | ROLE_BIT(ROLE_SWITCH));
 }
 
+/* An exit after the gap need not belong to an entry before it. */
+static void forget_open_runs(struct trace *trace, struct trace_cpu *cpu)
+{
+	uint64_t unpaired = cpu->ledger.lost[KW_LOSS_UNPAIRED];
+
+	if (cpu->current)
+		cpu->current->item.frame.start = 0;
+	trace_vacate(trace, cpu);
+	ledger_irq_settle(&cpu->ledger);
+	ledger_softirq_settle(&cpu->ledger);
+	cpu->ledger.lost[KW_LOSS_UNPAIRED] = unpaired;
+	cpu->bh_item.frame.start = 0;
+	memset(cpu->raised, 0, sizeof(cpu->raised));
+}
+
+static void pass_horizons(struct trace *trace, uint64_t time)
+{
+	trace->horizon = UINT64_MAX;
+	for (size_t i = 0; i < trace->cpus_end; i++) {
+		struct trace_cpu *cpu = trace->cpus[i];
+
+		if (!cpu || cpu->dark)
+			continue;
+		if (cpu->horizon >= time) {
+			trace->horizon = MIN(trace->horizon, cpu->horizon);
+			continue;
+		}
+		cpu->now = MAX(cpu->now, cpu->horizon);
+		trace_charge(trace, cpu);
+		forget_open_runs(trace, cpu);
+		cpu->dark = true;
+		trace->dark_cpus++;
+	}
+}
+
+void tracer_set_horizon(struct trace *trace, size_t cpu, uint64_t time)
+{
+	trace_cpu(trace, cpu)->horizon = time;
+	trace->horizon = MIN(trace->horizon, time);
+}
+
+static void light_up(struct trace *trace, struct trace_cpu *cpu, uint64_t time)
+{
+	cpu->now = MAX(cpu->now, time);
+	trace_charge(trace, cpu);
+	cpu->dark = false;
+	trace->dark_cpus--;
+	trace->gap_ns = MAX(trace->gap_ns, time);
+	trace->horizon = MIN(trace->horizon, cpu->horizon);
+}
+
 /* Without switches, only a work item needs to know its task. */
 static void advance(struct trace *trace, struct trace_cpu *cpu, enum role role, int tid)
 {
 	const struct sample *sample = trace->sample;
 
 	trace->foreign_ids |= sample->tid >= 0 && sample->tid != tid;
+	if (sample->time > trace->horizon)
+		pass_horizons(trace, sample->time);
+	if (cpu->dark)
+		light_up(trace, cpu, sample->time);
 	if (sample->time < cpu->now)
 		ledger_lose(&cpu->ledger, KW_LOSS_NEGATIVE);
 	if ((trace->held.runtime & TASKS) || role == ROLE_WORK_START || role == ROLE_WORK_END)
@@ -243,21 +300,6 @@ void tracer_change(struct trace *trace, const struct thread *thread, enum thread
 	account_identify(trace, account, thread, NULL);
 }
 
-/* An exit after the gap need not belong to an entry before it. */
-static void forget_open_runs(struct trace *trace, struct trace_cpu *cpu)
-{
-	uint64_t unpaired = cpu->ledger.lost[KW_LOSS_UNPAIRED];
-
-	if (cpu->current)
-		cpu->current->item.frame.start = 0;
-	trace_vacate(trace, cpu);
-	ledger_irq_settle(&cpu->ledger);
-	ledger_softirq_settle(&cpu->ledger);
-	cpu->ledger.lost[KW_LOSS_UNPAIRED] = unpaired;
-	cpu->bh_item.frame.start = 0;
-	memset(cpu->raised, 0, sizeof(cpu->raised));
-}
-
 void tracer_gap(struct trace *trace, int cpu, uint64_t time)
 {
 	trace->gap_ns = MAX(trace->gap_ns, time);
@@ -279,6 +321,7 @@ struct singles *tracer_take_singles(struct trace *trace, size_t least)
 
 void tracer_cut(struct trace *trace, struct snapshot *next)
 {
+	pass_horizons(trace, trace->window->end_ns - 1);
 	trace_emit(trace);
 	open_window(trace, next);
 }

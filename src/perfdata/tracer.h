@@ -20,6 +20,9 @@ void tracer_change(struct trace *trace, const struct thread *thread, enum thread
 /* Records were lost on that CPU. */
 void tracer_gap(struct trace *trace, int cpu, uint64_t time);
 
+/* The file has no record of that CPU after this time. */
+void tracer_set_horizon(struct trace *trace, size_t cpu, uint64_t time);
+
 /* The single events so far, if there are at least `least`; or NULL. */
 struct singles *tracer_take_singles(struct trace *trace, size_t least);
 

@@ -87,24 +87,40 @@ static void print_work(const struct view *view, const struct page *page)
 		print_summary(view->out, page);
 }
 
+static struct short_text part_text(const struct snapshot *snapshot, enum cpu_part part,
+				   double percent)
+{
+	struct short_text out = { "      -" };
+
+	if (measured_has_part(&snapshot->measured, part))
+		snprintf(out.text, sizeof(out.text), "%6.2f%%", percent);
+	return out;
+}
+
+static struct short_text share_text(const struct snapshot *snapshot, enum cpu_part part)
+{
+	return part_text(snapshot, part,
+			 percent_of(snapshot_part(snapshot, part), snapshot_cpu_time(snapshot)));
+}
+
 static void print_loads(FILE *out, const struct snapshot *snapshot)
 {
-	uint64_t all = snapshot_cpu_time(snapshot);
-
-	fprintf(out, "\nTotal  : %10.3f ms, %zu cpus\n", ms(all), snapshot->nr_cpus);
-	fprintf(out, "%%Cpu(s): %6.2f%% id, %6.2f%% hi, %6.2f%% si\n",
-		percent_of(snapshot_part(snapshot, PART_IDLE), all),
-		percent_of(snapshot_part(snapshot, PART_IRQ), all),
-		percent_of(snapshot_part(snapshot, PART_SOFTIRQ), all));
+	fprintf(out, "\nTotal  : %10.3f ms, %zu cpus\n", ms(snapshot_cpu_time(snapshot)),
+		snapshot->nr_cpus);
+	fprintf(out, "%%Cpu(s): %s id, %s hi, %s si\n", share_text(snapshot, PART_IDLE).text,
+		share_text(snapshot, PART_IRQ).text, share_text(snapshot, PART_SOFTIRQ).text);
 	for (size_t i = 0; i < snapshot->nr_cpus; i++) {
 		uint64_t length = snapshot_cpu_length(snapshot, &snapshot->cpus[i]);
 		double load = percent_of(length - MIN(snapshot->cpus[i].parts[PART_IDLE], length),
 					 length);
-		int bars = (int)(load * LOAD_WIDTH / 100);
+		int bars = measured_has_part(&snapshot->measured, PART_IDLE)
+				   ? (int)(load * LOAD_WIDTH / 100)
+				   : 0;
 
 		fprintf(out, "%%Cpu%-4d[", snapshot->cpus[i].cpu);
 		print_repeated(out, '|', bars);
-		fprintf(out, "%*s %6.2f%%]\n", LOAD_WIDTH - bars, "", load);
+		fprintf(out, "%*s %s]\n", LOAD_WIDTH - bars, "",
+			part_text(snapshot, PART_IDLE, load).text);
 	}
 }
 
@@ -166,7 +182,7 @@ static void prepare(const struct view *view, struct snapshot *snapshot)
 		idle.kernel_thread = true;
 		idle.runtime_ns = snapshot->cpus[i].parts[PART_IDLE];
 		idle.cpu_ns = idle.runtime_ns;
-		if (idle.runtime_ns)
+		if (idle.runtime_ns && measured_has_part(&snapshot->measured, PART_IDLE))
 			snapshot_add_row(snapshot, &idle);
 	}
 }

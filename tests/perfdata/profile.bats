@@ -77,7 +77,10 @@ setup_file() {
 	done
 	record_tree parts -g --threads
 	kwork profile -i parts/data --format folded | diff plain -
-	rm parts/data.0
+	cp -r parts fewer
+	rm "fewer/data.$(($(nproc --all) - 1))" parts/data.0
+	run kwork profile -i fewer
+	has_line 'fewer ends early'
 	refused 1 'lacks its part parts/data.0' kwork profile -i parts
 }
 

@@ -62,6 +62,8 @@ sum_functions() {
 	has_line '^Note: Work latency starts at activation'
 	run kwork top -i "$HOME/work"
 	has_line '^  0 +- +[0-9.]+% +[0-9.]+% +- '
+	run kwork top -i "$HOME/work" --format perf
+	has_line '^%Cpu\(s\): +- id, +[0-9.]+% hi'
 	refused 1 'has no sched events' kwork latency -k sched -i "$HOME/work"
 	refused 1 'has no sched events' kwork blame -i "$HOME/work"
 	record_tree samples
@@ -137,5 +139,7 @@ sum_functions() {
 	head -c $(($(stat -c %s "$HOME/work") / 2)) "$HOME/work" >half
 	kwork report -i half --json >out
 	check '(.lost.cut_files | is(1)), (runs("NET_RX") | within(500; 5100))'
+	kwork report -i half --time ,+1ms --json >out
+	check '.lost.cut_files | is(1)'
 	refused 1 'ends before the formats of its tracepoints' as_nobody report -i half
 }

@@ -192,6 +192,47 @@ static void nothing_is_paired_across_lost_records(void **state)
 	played_free(played);
 }
 
+/* CPU 0's buffer was written first, and the file ends in CPU 1's. */
+static void a_cut_file_invents_no_time_and_no_wait(void **state)
+{
+	const uint64_t ms = 1000000;
+	struct perf_file file;
+	struct played played;
+
+	perf_file_begin(&file);
+	trace(&file, 1 * ms, 0, 5, SWITCH, .value = PREEMPTED, .next = 6);
+	trace(&file, 2 * ms, 0, 6, SWITCH, .value = PREEMPTED, .next = 5);
+	trace(&file, 51 * ms, 0, 5, SWITCH, .value = ASLEEP, .next = 6);
+	trace(&file, 1 * ms, 1, 0, SWITCH, .next = 7);
+	trace(&file, 3 * ms, 1, 7, WAKING, 8, 1);
+	fputs("half", file.out);
+	played = play(&file, NULL);
+	assert_int_equal(row_of(played, "task7")->runtime_ns, 2 * ms);
+	assert_int_equal(row_of(played, "task5")->runtime_ns, 49 * ms);
+	assert_int_equal(row_of(played, "task5")->latency->total_ns, 1 * ms);
+	assert_null(row_of(played, "task6")->latency);
+	assert_int_equal(row_of(played, "task8")->waiting_ns, 0);
+	assert_int_equal(played.sum->lost[LOSS_UNSEEN], 48);
+	assert_int_equal(played.sum->lost[LOSS_CUT_FILES], 1);
+	played_free(played);
+}
+
+static void a_task_is_never_on_two_cpus_at_once(void **state)
+{
+	struct perf_file file;
+	struct played played;
+
+	perf_file_begin(&file);
+	trace(&file, 1000, 1, 0, SOFTIRQ_RAISE, NET_RX);
+	trace(&file, 1000, 0, 0, SWITCH, .next = 5);
+	trace(&file, 9000, 0, 5, SWITCH, .value = ASLEEP, .next = 0);
+	trace(&file, 9500, 1, 5, SWITCH, .value = ASLEEP, .next = 0);
+	played = play(&file, NULL);
+	assert_int_equal(row_of(played, "task5")->runtime_ns, 8500);
+	assert_int_equal(played.sum->lost[LOSS_SWITCH], 1);
+	played_free(played);
+}
+
 static void what_is_not_decoded_is_counted(void **state)
 {
 	struct request request = request_for_everything();
@@ -442,6 +483,8 @@ int main(void)
 		cmocka_unit_test(a_task_woken_on_its_cpu_waits_only_if_no_other_wakeup_follows),
 		cmocka_unit_test(a_wait_is_split_at_a_move_but_not_at_its_placing),
 		cmocka_unit_test(nothing_is_paired_across_lost_records),
+		cmocka_unit_test(a_cut_file_invents_no_time_and_no_wait),
+		cmocka_unit_test(a_task_is_never_on_two_cpus_at_once),
 		cmocka_unit_test(what_is_not_decoded_is_counted),
 		cmocka_unit_test(the_kernel_and_each_module_move_between_boots),
 		cmocka_unit_test(random_files_add_up_in_any_intervals_packed_or_not),
