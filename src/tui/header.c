@@ -89,14 +89,15 @@ static void draw_losses(const struct screen *screen, const struct snapshot *snap
 		if (!snapshot->lost[loss] || !(loss_kind(loss)->harms & shown))
 			continue;
 		x = put(y, x, STYLE_WARNING,
-			mem_format("%s%s %s", any ? ", " : "Lost (l says why): ",
-				   loss_kind(loss)->key, count_text(snapshot->lost[loss]).text));
+			mem_format("%s%s %s%s",
+				   any ? ", " : "Lost: ", count_text(snapshot->lost[loss]).text,
+				   loss_kind(loss)->noun, plural(snapshot->lost[loss])));
 		any = true;
 	}
 	for (enum lack lack = 0; snapshot && lack < LACKS; lack++)
 		noted |= lack_text(snapshot, lack) != NULL;
 	if (snapshot)
-		x = terminal_put(y, x, STYLE_PLAIN, any ? ". " : "Nothing lost. ");
+		x = terminal_put(y, x, STYLE_PLAIN, any ? " (l says why). " : "Nothing lost. ");
 	x = terminal_put(
 		y, x, STYLE_PLAIN,
 		noted || (snapshot && snapshot->blame && !snapshot->blame->throttling_measured)

@@ -292,8 +292,10 @@ static const char *hints_for(const struct screen *screen)
 	if (screen->options->of_files)
 		return "q quit|? help|Left/Right time|Enter open|t totals|s sort|/ filter|g group|l losses";
 	if (screen->tab == TAB_PROFILE)
-		return "q quit|? help|Enter open|t totals|/ filter|c children|z decay|p pause|w save|s sort|d interval|l losses|Left/Right time";
-	return "q quit|? help|Enter open|t totals|s sort|/ filter|g group|p pause|w save|d interval|l losses|Left/Right time";
+		return "q quit|? help|Enter open|t totals|s sort|/ filter|z decay|p pause|d delay|w save|"
+		       "c children|l losses|Left/Right time|Tab next";
+	return "q quit|? help|Enter open|t totals|s sort|/ filter|g group|p pause|d delay|w save|"
+	       "l losses|Left/Right time|Tab next";
 }
 
 void keys_draw_hints(const struct screen *screen)

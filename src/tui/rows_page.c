@@ -153,11 +153,13 @@ static void print_culprits(FILE *out, const struct victim *victim)
 {
 	for (size_t i = 0; i < MIN(victim->nr_culprits, CULPRITS_ON_A_LINE); i++) {
 		const struct row *culprit = &victim->culprits[i];
+		double share =
+			percent_of(culprit->latency->total_ns, victim->task.latency->total_ns);
 		autofree char *name = text_escape(row_label(culprit) ?: ROW_UNKNOWN);
 
-		fprintf(out, "%s%.0f%% %s%s", i ? ", " : " ",
-			percent_of(culprit->latency->total_ns, victim->task.latency->total_ns),
-			culprit->class == CLASS_THROTTLED ? "throttled:" : "", name);
+		if (share >= 1)
+			fprintf(out, "%s%.0f%% %s%s", i ? ", " : " ", share,
+				culprit->class == CLASS_THROTTLED ? "throttled:" : "", name);
 	}
 }
 
