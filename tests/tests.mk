@@ -34,7 +34,7 @@ fuzz: $(AFTER_DEPS)
 	$(SUDO) tests/fuzz/run $(FUZZ_SECONDS)
 
 bench: $(AFTER_DEPS)
-	@$(SUBMAKE) -s $(GUEST_PROGRAMS) $(GUESTS) $(BUILD)/floor $(BUILD)/bracket $(BUILD)/peers/perf
+	@$(SUBMAKE) -s $(GUEST_PROGRAMS) $(GUESTS) $(BUILD)/floor $(BUILD)/bracket $(BUILD)/keys $(BUILD)/peers/perf
 	$(SUDO) tests/bench/run
 
 test-programs: $(GUEST_PROGRAMS) $(BUILD)/floor $(BUILD)/sanitized/kwork $(UNIT_TESTS) $(GUESTS) \
@@ -107,11 +107,14 @@ $(BUILD)/peers/pprof:
 $(BUILD)/floor $(BUILD)/bracket: $(BUILD)/%: tests/bench/%.c $(TEST_SKELETONS)
 	$(CC) $(TEST_FLAGS) $(CFLAGS) -o $@ $< -lbpf
 
+$(BUILD)/keys: tests/bench/keys.c
+	$(CC) $(TEST_FLAGS) $(CFLAGS) -o $@ $<
+
 $(BUILD)/guests/vmlinuz-%:
 	@mkdir -p $(@D)
 	tests/vm/fetch-kernel $* $@
 
-$(BUILD)/guests/initramfs: $(GUEST_PROGRAMS) $(FIXTURES) $(wildcard tests/helpers.* tests/live/* tests/vm/*)
+$(BUILD)/guests/initramfs: $(GUEST_PROGRAMS) $(FIXTURES) $(wildcard tests/helpers.* tests/screen.bash tests/live/* tests/vm/*)
 	@mkdir -p $(@D)
 	tests/vm/make-initramfs $@ $(GUEST_PROGRAMS)
 

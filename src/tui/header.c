@@ -70,49 +70,54 @@ static void draw_title(const struct screen *screen, const struct snapshot *snaps
 	draw_state(screen, x);
 }
 
-static void draw_losses(const struct screen *screen, const struct snapshot *snapshot, int y)
+static int draw_dropped(const struct screen *screen, int y)
+{
+	autofree char *samples =
+		mem_format(" and %s samples", count_text(screen->dropped_samples).text);
+
+	if (!screen->dropped_ns)
+		return 0;
+	return put(y, 0, STYLE_WARNING,
+		   mem_format("Dropped %s%s (in the totals). ", time_text(screen->dropped_ns).text,
+			      screen->dropped_samples ? samples : ""));
+}
+
+/* Those that bear on the page. */
+static int draw_losses(const struct screen *screen, const struct snapshot *snapshot, int y, int x)
 {
 	static const unsigned int harms[TABS] = { HARMS_TIMES, HARMS_TIMES, HARMS_TIMES,
 						  HARMS_TIMES | HARMS_BLAME, HARMS_PROFILE };
 	unsigned int shown = intake_detail(screen) ? HARMS_ALL : harms[screen->tab];
-	autofree char *samples =
-		mem_format(" and %s samples", count_text(screen->dropped_samples).text);
-	bool any = false, noted = false;
-	int x = 0;
+	bool any = false, noted = (shown & HARMS_BLAME) && snapshot->blame &&
+				  !snapshot->blame->throttling_measured;
 
-	if (screen->dropped_ns)
-		x = put(y, x, STYLE_WARNING,
-			mem_format("Dropped %s%s (in the totals). ",
-				   time_text(screen->dropped_ns).text,
-				   screen->dropped_samples ? samples : ""));
-	for (enum loss loss = 0; snapshot && loss < LOSSES; loss++) {
-		if (!snapshot->lost[loss] || !(loss_kind(loss)->harms & shown))
+	for (enum loss loss = 0; loss < LOSSES; loss++) {
+		uint64_t count = snapshot->lost[loss];
+
+		if (!count || !(loss_kind(loss)->harms & shown))
 			continue;
 		x = put(y, x, STYLE_WARNING,
-			mem_format("%s%s %s%s",
-				   any ? ", " : "Lost: ", count_text(snapshot->lost[loss]).text,
-				   loss_kind(loss)->noun, plural(snapshot->lost[loss])));
+			mem_format("%s%s %s%s", any ? ", " : "Lost: ", count_text(count).text,
+				   loss_kind(loss)->noun, plural(count)));
 		any = true;
 	}
-	for (enum lack lack = 0; snapshot && lack < LACKS; lack++)
+	for (enum lack lack = 0; lack < LACKS; lack++)
 		noted |= lack_text(snapshot, lack) != NULL;
-	if (snapshot)
-		x = terminal_put(y, x, STYLE_PLAIN, any ? " (l says why). " : "Nothing lost. ");
-	x = terminal_put(
-		y, x, STYLE_PLAIN,
-		noted || (snapshot && snapshot->blame && !snapshot->blame->throttling_measured)
-			? "l has notes. "
-			: "");
-	if (snapshot) {
-		struct text_builder builder;
-		FILE *out = text_begin(&builder);
-		char *only;
+	return terminal_put(y, x, STYLE_PLAIN,
+			    any	    ? " (l says why). "
+			    : noted ? "Nothing lost; l has notes. "
+				    : "Nothing lost. ");
+}
 
-		notes_print_filter(out, "Only: ", snapshot);
-		only = text_end(&builder);
-		*strchrnul(only, '\n') = '\0';
-		put(y, x, STYLE_PLAIN, only);
-	}
+static void draw_filter(const struct snapshot *snapshot, int y, int x)
+{
+	struct text_builder builder;
+	char *text;
+
+	notes_print_filter(text_begin(&builder), "Only: ", snapshot);
+	text = text_end(&builder);
+	*strchrnul(text, '\n') = '\0';
+	put(y, x, STYLE_PLAIN, text);
 }
 
 static const char *grouping_of(const struct screen *screen)
@@ -172,12 +177,15 @@ int header_draw(const struct screen *screen)
 	const struct snapshot *ledger = shown_ledger(screen);
 	const struct snapshot *snapshot =
 		(intake_detail(screen) ? NULL : shown_tab(screen)) ?: ledger;
-	int y = 1;
+	int y = 1, x;
 
 	draw_title(screen, snapshot);
 	if (snapshot)
 		y = cpus_draw(&screen->terminal, snapshot, y);
-	draw_losses(screen, (intake_detail(screen) ? shown_detail(screen) : NULL) ?: snapshot, y);
+	x = draw_dropped(screen, y);
+	snapshot = (intake_detail(screen) ? shown_detail(screen) : NULL) ?: snapshot;
+	if (snapshot)
+		draw_filter(snapshot, y, draw_losses(screen, snapshot, y, x));
 	draw_tabs(screen, y + 1);
 	return y + 2;
 }

@@ -26,6 +26,7 @@ static const struct {
 	{ "lives", 1, "MS: spin under one name, rename, spin, exec, spin", load_lives },
 	{ "thread-exec", 1, "N: a second thread execs, N times over", load_thread_exec },
 	{ "sleepers", 2, "N TIMES: N threads each sleep TIMES times", load_sleepers },
+	{ "dozers", 2, "N MS: N threads wake that often, for ever", load_dozers },
 	{ "named", 2, "NAME MS: spin under that name", load_named },
 	{ "pipe-timed", 0, ": time one switch of a pipe ping-pong", load_pipe_timed },
 	{ "ping-pong", 0, ": two processes switch as fast as they can, for ever", load_ping_pong },

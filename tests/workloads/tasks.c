@@ -130,6 +130,22 @@ void load_sleepers(char **arguments)
 	pthread_exit(NULL);
 }
 
+static void *doze(void *arguments)
+{
+	for (;;)
+		usleep(argument(arguments, 1) * 1000);
+	return NULL;
+}
+
+void load_dozers(char **arguments)
+{
+	pthread_t thread;
+
+	for (long left = argument(arguments, 0); left > 0; left--)
+		must(-pthread_create(&thread, NULL, doze, arguments));
+	pause();
+}
+
 static _Atomic long yields;
 
 static void *yield_for_ever(void *unused)

@@ -1,0 +1,167 @@
+#!/usr/bin/env bats
+# The full screen on the running kernel. It samples only the tasks that the test names.
+
+source "$BATS_TEST_DIRNAME/../screen.bash"
+
+# Prints the tracepoints and perf events that the screen has programs on, one to a line.
+attached() {
+	sed -nE 's/^(tp_name|link_type):\s*//p' "/proc/$screen"/fdinfo/* 2>/dev/null
+}
+
+# Usage: has_attached WORD COUNT
+has_attached() {
+	[ "$(attached | grep -cx "$1")" = "$2" ]
+}
+
+# Usage: stale_load_is_dropped ARGUMENT... A refresh takes a minute, so C cannot wait for one.
+stale_load_is_dropped() {
+	spinner bbbbbb 1
+	local b=$!
+	kill -STOP $b
+	spinner cccccc 1
+	local c=$!
+	kill -STOP $c
+	spinner aaaaaa 1
+	local a=$!
+	open_screen "$@" -d 60 -p $a,$b,$c
+	shows aaaaaa
+	term pipe-pane 'cat >frames'
+	kill -STOP "$screen" $a
+	kill -CONT $b
+	sleep 0.5
+	kill -KILL $b
+	wait $b || true
+	kill -CONT $c
+	kill -CONT "$screen"
+	shows cccccc '^Dropped [0-9.]+ m?s.*in the totals'
+	is_hidden aaaaaa
+	term pipe-pane
+	grep -q cccccc frames
+	run -1 grep bbb frames
+	press t
+	shows 'Totals of' aaaaaa bbbbbb cccccc
+}
+
+# bats test_tags=sanitized
+@test "on Tasks, what ran while kwork was stopped is in the totals and in no live frame" {
+	stale_load_is_dropped top
+}
+
+@test "so it is on Profile, where the samples are counted" {
+	stale_load_is_dropped profile --live -s comm,symbol
+	shows '^Dropped .* and [0-9,]+ samples'
+}
+
+@test "plain kwork opens it, and each tab attaches only what it needs beside the ledger" {
+	open_screen
+	shows '^\[1 Tasks\]' '^   0\[' ' kwork$'
+	has_attached sched_switch 1
+	has_attached sched_wakeup 0
+	press 3
+	shows 'WAITS/S'
+	eventually has_attached sched_switch 1
+	eventually has_attached softirq_raise 1
+	eventually has_attached sched_migrate_task 0
+	press 4
+	eventually has_attached softirq_raise 0
+	eventually has_attached sched_migrate_task 1
+	press 2
+	eventually has_attached sched_wakeup 0
+	eventually has_attached softirq_entry 1
+	eventually has_attached perf 0
+	press q
+	has_ended 0
+}
+
+# bats test_tags=sanitized
+@test "from a victim to its culprit and that one's code, and then into a recording" {
+	spinner victim 1 nice -n 5
+	victim=$!
+	spinner hog 1
+	HEIGHT=50 open_screen top -d 0.3 -p $victim,$!
+	press 4
+	shows ' victim +[0-9]+% hog'
+	press / v i c Enter Enter
+	shows "> victim:$victim\$" '% .* task +hog:' ' waits, ' '% +burn +load$'
+	press Down Down Down Down
+	selects 'task +hog:'
+	press Enter
+	shows "> victim:$victim > hog:" '% .* task +victim:' '% +burn +load$'
+	press w
+	shows '^Wrote .*\.kwork'
+	kwork top -i ./*.kwork --json >out
+	check '(total(tasks("hog").runtime_ns) | at_least(1e8)), (.lost.overlapping_windows | is(0))'
+	kwork blame -i ./*.kwork --json >out
+	check 'blamed(.victim.comm == "victim" and .name == "hog") | at_least(20)'
+	press q
+	has_ended 0
+}
+
+@test "Enter on a softirq profiles the inside of it" {
+	background taskset -c 1 "$LOAD" udp 1000000000
+	HEIGHT=80 open_screen top -d 0.3 -p $!
+	press 2 / N E T _ R X Enter
+	shows 'softirq .* NET_RX$'
+	press Enter
+	shows '^  CPU 1 .* runs' ' waits, ' '% +[a-z_0-9]*(udp|ip_|netif|backlog)[a-z_0-9]* +\[kernel'
+	is_hidden udp_sendmsg
+}
+
+@test "a profile decays, or with -z forgets, and has a column for each event and -E rows" {
+	spinner first 1
+	first=$!
+	spinner second 0
+	kill -STOP $!
+	open_screen profile --live -d 0.3 -s comm -E 2 -e '{cpu-clock,page-faults}' -p $first,$!
+	shows '\*cpu-clock +page-faults' '100.00% .*█.*first$'
+	sleep 1
+	kill -STOP $first
+	kill -CONT $!
+	shows '^ +[1-4]?[0-9]\.[0-9]+% .* first$' '^ +[5-9][0-9]\.[0-9]+% .* second$'
+	press z
+	shows 'no decay' '100.00% .*second$'
+	is_hidden first
+}
+
+@test "pausing keeps the frame, and the interval can be changed" {
+	open_screen top -d 0.2
+	shows 'Rates in the last' 'every 200 ms'
+	press p
+	shows PAUSED
+	capture >paused
+	sleep 0.6
+	capture | diff paused -
+	press p d 3 0 0 m s Enter
+	shows 'every 300 ms'
+	press +
+	shows 'every 600 ms'
+	press d x Enter
+	shows 'not a time'
+}
+
+@test "a stalled terminal delays neither collection nor keys" {
+	open_screen top -d 0.1
+	shows 'Rates in the last'
+	press C-s
+	"$LOAD" named meanwhile 500
+	has_saved_it() {
+		press w
+		kwork top -i "$(find . -name '*.kwork' | sort | tail -n 1)" 2>/dev/null | grep -q meanwhile
+	}
+	eventually has_saved_it
+	press 2 C-q
+	shows '\[2 Work\]'
+}
+
+@test "nor does a symbol file that never opens" {
+	cp "$FIXTURES/linked" .
+	mkfifo spinner.debug
+	background taskset -c 1 ./linked 600000
+	open_screen profile --live -d 0.2 -p $!
+	sleep 0.5
+	shows '^Measuring'
+	press 1
+	shows 'Rates in the last' ' linked$'
+	press q
+	has_ended 0
+}
