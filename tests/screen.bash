@@ -1,6 +1,7 @@
 # shellcheck shell=bash
 # Drives the full screen in a tmux of the test's own.
 
+# shellcheck source=helpers.bash
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 export LC_ALL=C.UTF-8 TZ=UTC
@@ -27,7 +28,7 @@ open_screen() {
 	shows 'q quit'
 	screen=$(<pid)
 }
-SETTINGS='' screen=''
+export SETTINGS='' screen=''
 
 press() {
 	term send-keys "$@"

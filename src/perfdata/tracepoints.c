@@ -114,7 +114,7 @@ static void add_format(struct tracepoints *tracepoints, const char *system, stru
 		size_t length = snprintf(first_line, sizeof(first_line), "name: %s\n", kind->name);
 
 		if (!(tracepoints->tried >> (kind - known) & 1) &&
-		    strcmp(system, kind->system) == 0 && format.left > length &&
+		    strcmp(system, kind->system) == 0 && format.at && format.left > length &&
 		    memcmp(format.at, first_line, length) == 0)
 			parse_format(tracepoints, kind, format);
 	}

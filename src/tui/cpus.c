@@ -9,7 +9,7 @@
 #define NARROWEST_CELL 19
 #define LABEL_WIDTH 4
 
-static const char marks[CPU_PARTS + 1] = "#=! ";
+static const char *const marks[CPU_PARTS] = { "#", "=", "!", " " };
 
 static uint64_t whole_of(const struct cpu_time *cpu)
 {
@@ -36,7 +36,7 @@ static int draw_bar(const struct measured *measured, const struct cpu_time *cpu,
 	snprintf(text, sizeof(text), "%*.*s[", LABEL_WIDTH, LABEL_WIDTH, label);
 	x = terminal_put(y, x, STYLE_PLAIN, text);
 	for (enum cpu_part part = 0; part < CPU_PARTS; part++) {
-		const char mark[] = { measured_has_part(measured, part) ? marks[part] : '?', '\0' };
+		const char *mark = measured_has_part(measured, part) ? marks[part] : "?";
 
 		sum += cpu->parts[part];
 		for (; drawn + 0.5 <= percent_of(sum, whole_of(cpu)) * room / 100; drawn++)
@@ -65,7 +65,7 @@ static void draw_sum(const struct terminal *terminal, const struct snapshot *sna
 	for (enum cpu_part part = 0; part < PART_IDLE; part++) {
 		if (!measured_has_part(&snapshot->measured, part))
 			continue;
-		x = terminal_put(y, x, STYLE_TASK + part, (char[]){ marks[part], '\0' });
+		x = terminal_put(y, x, STYLE_TASK + part, marks[part]);
 		snprintf(text, sizeof(text), " %s %.1f%%  ", names[part],
 			 percent_of(all.parts[part], whole_of(&all)));
 		x = terminal_put(y, x, STYLE_PLAIN, text);
@@ -91,9 +91,9 @@ static void draw_mark(const struct measured *measured, const struct cpu_time *cp
 	most = cpu->parts[PART_IRQ] > cpu->parts[most] ? PART_IRQ : most;
 	tenths = (int)(busy_percent(measured, cpu) / 10 + 0.5);
 	terminal_put(y, x, tenths ? STYLE_TASK + most : STYLE_PLAIN,
-		     (char[]){ tenths && most != PART_TASK ? marks[most]
-							   : ".123456789#"[MIN(tenths, 10)],
-			       '\0' });
+		     tenths && most != PART_TASK
+			     ? marks[most]
+			     : (char[]){ ".123456789#"[MIN(tenths, 10)], '\0' });
 }
 
 /* In groups of eight, with the first CPU's number in front of each line. */

@@ -53,7 +53,7 @@ static struct count count_at(const struct screen *screen, const struct ranked *r
 {
 	size_t nr_events = screen->ranking.events.count;
 
-	return (column < nr_events ? row->children : row->self)[column % nr_events];
+	return column < nr_events ? row->children[column] : row->self[column - nr_events];
 }
 
 static double share_at(const struct screen *screen, const struct ranked *row, size_t column)

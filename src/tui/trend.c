@@ -76,9 +76,10 @@ static void find_points(const struct screen *screen, struct past *past)
 	past->nr_points = kept;
 }
 
+/* Tasks and Work have the same points. */
 static float rate_in(const struct screen *screen, struct past *past, uint64_t id)
 {
-	unsigned int kind = screen->by * TABS + screen->tab;
+	unsigned int kind = screen->by * TABS + MAX(screen->tab, TAB_WORK);
 	const struct trend_point *point;
 
 	if (past->dropped || !tab_is_in(screen->tab, past->window))
