@@ -164,7 +164,7 @@ static void read_turn(struct order *order, struct lane *lane)
 
 		if (is_own) {
 			take_own_record(order, lane, &record);
-		} else if (record.start == run.end && record.block == run.block &&
+		} else if (run.block && record.start == run.end && record.block == run.block &&
 			   time >= last_time) {
 			run.end += record.header.size;
 		} else {

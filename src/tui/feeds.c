@@ -219,6 +219,8 @@ bool feeds_begin(struct feeds *feeds, const struct screen_options *options, stru
 		feeds->current = options->of_files ? NULL : feed;
 		feeds->news =
 			(struct feed_news){ .started = true, .busy = status == SOURCE_WINDOW };
+		if (!options->of_files)
+			log_note("Measuring... q quits.");
 		log_divert(deliver_message, feeds);
 	}
 	if (status < SOURCE_LAST)

@@ -16,14 +16,10 @@ void list_add(struct list *list, struct line line)
 void list_print(struct list *list, enum style style, const char *format, ...)
 {
 	va_list args;
-	char *text;
-	int length;
 
 	va_start(args, format);
-	length = vasprintf(&text, format, args);
+	list_add(list, (struct line){ .text = mem_vformat(format, args), .style = style });
 	va_end(args);
-	list_add(list,
-		 (struct line){ .text = mem_check(length < 0 ? NULL : text), .style = style });
 }
 
 void list_add_text(struct list *list, const char *text)

@@ -23,16 +23,22 @@ char *mem_strdup(const char *text)
 	return mem_check(strdup(text));
 }
 
+char *mem_vformat(const char *format, va_list args)
+{
+	char *text;
+
+	return mem_check(vasprintf(&text, format, args) < 0 ? NULL : text);
+}
+
 char *mem_format(const char *format, ...)
 {
 	va_list args;
 	char *text;
-	int length;
 
 	va_start(args, format);
-	length = vasprintf(&text, format, args);
+	text = mem_vformat(format, args);
 	va_end(args);
-	return mem_check(length < 0 ? NULL : text);
+	return text;
 }
 
 void *mem_grow(void *array, size_t count, size_t *capacity, size_t size)

@@ -1,6 +1,7 @@
 /* Allocation that ends the program when memory runs out, and small helpers for arrays. */
 #pragma once
 
+#include <stdarg.h>
 #include <stddef.h>
 #include <stdlib.h>
 #include <sys/param.h>
@@ -25,6 +26,8 @@ __attribute__((returns_nonnull)) void *mem_check(void *pointer);
 __attribute__((returns_nonnull)) void *mem_alloc(size_t count, size_t size);
 __attribute__((returns_nonnull)) char *mem_strdup(const char *text);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *mem_format(const char *format, ...);
+__attribute__((returns_nonnull, format(printf, 1, 0))) char *mem_vformat(const char *format,
+									 va_list args);
 __attribute__((returns_nonnull)) void *mem_grow(void *array, size_t count, size_t *capacity,
 						size_t size);
 
