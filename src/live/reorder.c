@@ -28,8 +28,11 @@ int reorder_open(struct reorder *reorder, const struct probes *probes)
 	return reorder->ring ? 0 : -ENOMEM;
 }
 
-/* The ring stays full until it is read, so what it dropped since the last read is one stretch. */
-static void hold_gap(struct reorder *reorder)
+/*
+ * The ring stays full until it is read, so what it dropped since the last read is one stretch. That
+ * may reach past the end of the run, and must still be told.
+ */
+static void hold_gap(struct reorder *reorder, uint64_t latest_ns)
 {
 	const struct probes *probes = reorder->probes;
 	struct kw_single gap = { .class = KW_SINGLE_GAP };
@@ -39,6 +42,7 @@ static void hold_gap(struct reorder *reorder)
 		dropped += __atomic_load_n(&probes->cpus[cpu].dropped, __ATOMIC_ACQUIRE);
 		gap.end = MAX(gap.end, kw_once(probes->cpus[cpu].dropped_at));
 	}
+	gap.end = MIN(gap.end, latest_ns);
 	gap.self = dropped - reorder->dropped;
 	reorder->dropped = dropped;
 	if (gap.self)
@@ -51,17 +55,17 @@ static int earliest_first(const void *left, const void *right)
 		       ((const struct held_single *)right)->end_ns);
 }
 
-size_t reorder_read(struct reorder *reorder, uint64_t until_ns, bool strict)
+size_t reorder_read(struct reorder *reorder, uint64_t until_ns, bool last)
 {
 	const struct kw_singles *config = &reorder->probes->config.singles;
 	size_t ready = 0;
 
 	reorder->most = reorder->count + plan_ring_bytes(config) / sizeof(struct kw_single);
 	ring_buffer__consume(reorder->ring);
-	hold_gap(reorder);
+	hold_gap(reorder, last ? until_ns : UINT64_MAX);
 	mem_sort(reorder->held, reorder->count, sizeof(*reorder->held), earliest_first);
 	while (ready < reorder->count && (reorder->held[ready].end_ns <= until_ns ||
-					  (!strict && reorder->count - ready > config->most)))
+					  (!last && reorder->count - ready > config->most)))
 		ready++;
 	return ready;
 }

@@ -26,8 +26,9 @@ int reorder_open(struct reorder *reorder, const struct probes *probes);
 
 /*
  * Empties the ring, with a gap for what did not fit. Returns how many at the start of `held` are
- * ready: those that ended by `until_ns` and, unless it is `strict`, any that are over the bound.
+ * ready: those that ended by `until_ns` and, unless this is the `last`, any that are over the
+ * bound.
  */
-size_t reorder_read(struct reorder *reorder, uint64_t until_ns, bool strict);
+size_t reorder_read(struct reorder *reorder, uint64_t until_ns, bool last);
 void reorder_drop(struct reorder *reorder, size_t count);
 void reorder_close(struct reorder *reorder);

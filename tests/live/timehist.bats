@@ -34,6 +34,16 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	has_line ' --max-events'
 }
 
+@test "a loss that outlasts the run is counted too" {
+	background "$LOAD" udp 10000000
+	kwork timehist -k softirq --min 0 --max-events 64 -T 0.3 -o run.kwork
+	stop_started
+	kwork report -i run.kwork --json >totals
+	kwork timehist -i run.kwork --json >out
+	check -s --slurpfile report totals '
+		summary | .events + .lost.events - ($report[0] | total(.work[].runtime.count)) | at_least(-8)'
+}
+
 @test "output that stalls loses events in bounded memory, and says so" {
 	kwork timehist -k softirq -n NET_RX --min 0 --max-events 1000 --json -- \
 		sh -c "for i in 1 2 3 4 5 6 7 8; do $LOAD udp 500; sleep 0.15; done; touch sent" |

@@ -94,7 +94,7 @@ hottest() {
 	record_kernel -N
 	cat >kernel.s <<-EOF
 		.section .kernel, "awx", %nobits
-		.globl _text
+		.globl _text, whole_kernel, far_end
 		_text: .skip 1
 		whole_kernel: .skip 0x8000000
 		far_end: .skip 1
