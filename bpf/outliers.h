@@ -6,6 +6,7 @@
 
 #include "echo.h"
 #include "targets.h"
+#include "unwind.h"
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -76,18 +77,58 @@ static __always_inline __u8 chain_take(void *context, __u64 *words, __u32 depth,
 	return bytes > 0 ? bytes / sizeof(*words) : 0;
 }
 
+struct kw_chain_walk {
+	struct kw_unwinder *unwinder;
+	__u64 *words;
+	__u64 count;
+};
+
+/* Only an end that is early takes a word. */
+static long __attribute__((unused)) chain_step(__u32 step, struct kw_chain_walk *walk)
+{
+	__u64 word = walk->unwinder->end ? 0 : unwind_step(walk->unwinder), index = step;
+
+	kw_opaque(index);
+	if (!word && walk->unwinder->end > KW_END_WHOLE)
+		word = walk->unwinder->end;
+	if (!word || index >= config.singles.user_depth)
+		return true;
+	walk->words[index] = word;
+	walk->count = index + 1;
+	return word < KW_ENDS;
+}
+
+/*
+ * Hooks nest and the stack is small, so its state is at the end of the record. Returns -1 if the
+ * kernel must walk it.
+ */
+static __always_inline long chain_unwind(__u64 *words, __u32 pid)
+{
+	struct kw_chain_walk walk = { .unwinder = (void *)(words + config.singles.user_depth),
+				      .words = words };
+
+	if (!unwind_begin(walk.unwinder, pid))
+		return -1;
+	bpf_loop(config.singles.user_depth, chain_step, &walk, 0);
+	return (long)walk.count;
+}
+
 static __always_inline void chain_fill(void *context, struct kw_single *single)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
 	__u32 depth = config.singles.kernel_depth;
+	long unwound;
 
 	single->kernel_frames = chain_take(context, single->words, depth, 0);
 	if (!task_is_target(task) || !user_stack_is_open(task))
 		return;
 	single->who.pid = visible_pid(task);
 	single->who.process_start = task->group_leader->start_time;
-	single->user_frames = chain_take(context, single->words + depth, config.singles.user_depth,
-					 BPF_F_USER_STACK);
+	unwound = config.unwind ? chain_unwind(single->words + depth, single->who.pid) : -1;
+	single->user_frames = unwound >= 0
+				      ? unwound
+				      : chain_take(context, single->words + depth,
+						   config.singles.user_depth, BPF_F_USER_STACK);
 }
 
 /* `place` has a prelude's index, and above it the row. */
@@ -117,7 +158,8 @@ static __always_inline bool run_is_echo(enum kw_single_class class, __u64 place,
 static __always_inline void run_send_as(enum kw_single_class class, void *context, __u64 place,
 					struct kw_span span)
 {
-	__u64 words = config.singles.kernel_depth + config.singles.user_depth;
+	__u64 words =
+		config.singles.kernel_depth + config.singles.user_depth + config.singles.walk_words;
 	struct kw_single *single;
 
 	if (config.singles.echoes && run_is_echo(class, place, span)) {

@@ -7,6 +7,7 @@
 #include "slots.h"
 #include "stacks.h"
 #include "targets.h"
+#include "unwind.h"
 
 #define KW_STACK_PROBES 16
 
@@ -16,6 +17,7 @@
 struct kw_scratch {
 	struct kw_stack_key key;
 	__u64 frames[2 * KW_STACK_DEPTH];
+	struct kw_unwinder unwinder;
 };
 
 KW_ARRAY(samplers, struct kw_sampler, BPF_F_MMAPABLE)
@@ -49,7 +51,7 @@ __noinline __u64 stack_hash(const struct kw_scratch *scratch)
 	if (!scratch)
 		return 0;
 	count = sizeof(scratch->key) / sizeof(*words) + frames_of(&scratch->key);
-	for (__u64 i = 0; i < sizeof(*scratch) / sizeof(*words); i++) {
+	for (__u64 i = 0; i < offsetof(struct kw_scratch, unwinder) / sizeof(*words); i++) {
 		__u64 reached = i;
 
 		kw_opaque(reached);
@@ -210,6 +212,23 @@ static __always_inline __u64 frames_take(void *event, __u64 *frames, __u64 flags
 	return bytes > 0 ? bytes / sizeof(*frames) : 0;
 }
 
+/* The user's part may fill all the room that the kernel's leaves. */
+static long unwind_frame(__u32 step, struct kw_scratch **place)
+{
+	struct kw_scratch *scratch = *place;
+	__u64 word = scratch->unwinder.end, count = frames_of(&scratch->key);
+
+	kw_opaque(count);
+	if (count >= 2 * KW_STACK_DEPTH || word == KW_END_UNSURE)
+		return true;
+	if (!word)
+		word = count == 2 * KW_STACK_DEPTH - 1 ? KW_END_DEPTH
+						       : unwind_step(&scratch->unwinder);
+	scratch->frames[count] = word;
+	scratch->key.user_frames += word != 0;
+	return word && word < KW_ENDS;
+}
+
 static __always_inline void frames_fill(void *event, struct kw_scratch *scratch,
 					const struct task_struct *task)
 {
@@ -219,7 +238,11 @@ static __always_inline void frames_fill(void *event, struct kw_scratch *scratch,
 	if (count > KW_STACK_DEPTH)
 		return;
 	scratch->key.kernel_frames = count;
-	if ((config.sampling.depth > 1 || !count) && user_stack_is_open(task))
+	if ((config.sampling.depth == 1 && count) || !user_stack_is_open(task))
+		return;
+	if (config.sampling.depth > 1 && unwind_begin(&scratch->unwinder, scratch->key.pid))
+		bpf_loop(2 * KW_STACK_DEPTH + 1, unwind_frame, &scratch, 0);
+	else
 		scratch->key.user_frames =
 			frames_take(event, scratch->frames + count, BPF_F_USER_STACK);
 }

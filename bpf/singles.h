@@ -29,7 +29,8 @@ struct kw_who {
 
 /*
  * After it come config.singles.kernel_depth words for the kernel's frames. Then a run has
- * user_depth for the user's, and a wait a holder and a time for each share.
+ * user_depth for the user's and walk_words of scratch, and a wait a holder and a time for each
+ * share.
  */
 struct kw_single {
 	__u64 start;

@@ -54,6 +54,7 @@ struct kw_singles {
 	__u32 most;    /* that the ring holds, and each buffer after it */
 	__u32 kernel_depth;
 	__u32 user_depth;
+	__u32 walk_words;
 	bool echoes; /* those that printing them sets off are left out */
 };
 
@@ -80,6 +81,8 @@ struct kw_config {
 	bool queuers;
 	bool cgroups;
 	bool cpu_filter;
+	bool unwind; /* user stacks are walked by tables */
+	__u8 page_shift;
 	bool softirqs_sleep; /* PREEMPT_RT */
 };
 

@@ -18,7 +18,7 @@ GUEST_PROGRAMS := $(BUILD)/kwork $(BUILD)/load
 FIXTURES := $(BUILD)/fixtures/spinner
 GUESTS := $(addprefix $(BUILD)/guests/,initramfs vmlinuz-6.1 vmlinuz-6.12 vmlinuz-6.12-rt)
 
-C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h src/*.c src/*/*.[ch] tests/*/*.[ch])
+C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h src/*.c src/*/*.[ch] tests/*/*.[ch] tests/*/*.cc)
 SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(bash|bats)' .ci scripts tests) \
 	$(wildcard tests/*.bash tests/*/*.bash)
 TIDY := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))

@@ -12,7 +12,13 @@
 #define TASK_DEAD 0x80
 #define PF_KTHREAD 0x00200000
 #define IRQ_NONE 0
+#define VM_EXEC 4
 #define WORK_STRUCT_PENDING 1
+
+enum maple_type {
+	maple_leaf_64 = 1,
+	maple_arange_64 = 3,
+};
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
@@ -109,8 +115,73 @@ struct thread_info {
 	__u32 cpu;
 };
 
+struct pt_regs___x86 {
+	unsigned long bp, bx, di, ip, sp, cs;
+};
+
+struct pt_regs___arm64 {
+	__u64 regs[31];
+	__u64 sp, pc, pstate;
+};
+
+struct maple_range_64 {
+	unsigned long pivot[15];
+	void *slot[16];
+};
+
+struct maple_arange_64 {
+	unsigned long pivot[9];
+	void *slot[10];
+};
+
+struct maple_tree {
+	void *ma_root;
+};
+
+typedef struct {
+	void *vdso;
+} mm_context_t;
+
 struct mm_struct {
+	struct maple_tree mm_mt;
 	unsigned long start_code;
+	mm_context_t context;
+};
+
+struct timespec64 {
+	__s64 tv_sec;
+	long tv_nsec;
+};
+
+struct super_block {
+	__u32 s_dev;
+};
+
+struct inode {
+	struct super_block *i_sb;
+	unsigned long i_ino;
+	__s64 i_size;
+	struct timespec64 i_mtime;
+	__u32 i_generation;
+};
+
+struct inode___6_7 {
+	struct timespec64 __i_mtime;
+};
+
+struct inode___6_11 {
+	__s64 i_mtime_sec;
+	__u32 i_mtime_nsec;
+};
+
+struct file {
+	struct inode *f_inode;
+};
+
+struct vm_area_struct {
+	unsigned long vm_start, vm_end, vm_flags, vm_pgoff;
+	struct mm_struct *vm_mm;
+	struct file *vm_file;
 };
 
 struct task_struct {

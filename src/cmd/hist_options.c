@@ -75,10 +75,9 @@ static void take_chain_word(const char *word, struct options *options)
 		style->spec.chain_key = option_prefix(word, keys);
 	else if (option_prefix(word, values) >= 0)
 		style->chains.value = option_prefix(word, values);
-	else if (strcasecmp(word, "dwarf") == 0 || strcasecmp(word, "lbr") == 0)
-		log_usage_error("-g: stacks are walked by frame pointer only; leave out '%s'",
-				word);
-	else if (strcasecmp(word, "fp") != 0)
+	else if (strcasecmp(word, "dwarf") == 0 || strcasecmp(word, "fp") == 0)
+		options->request.by_frame_pointer = strcasecmp(word, "fp") == 0;
+	else
 		log_usage_error("-g: unknown token '%s'; write it like fractal,5,callee, and a "
 				"command after --",
 				word);

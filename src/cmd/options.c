@@ -104,6 +104,7 @@ static void take_argument(struct options *options, const char *arg, struct argp_
 		options_add_input(options, arg);
 	} else if (state->quoted) {
 		options->workload = &state->argv[state->next - 1];
+		options->request.command = *options->workload;
 		state->next = state->argc;
 	} else {
 		log_usage_error(

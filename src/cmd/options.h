@@ -47,6 +47,7 @@ extern const struct argp output_options; /* where the result goes, and in which 
 extern const struct argp table_options;	 /* its rows and columns */
 extern const struct argp limit_options;	 /* sizes of the kernel's tables */
 extern const struct argp sample_options; /* which events to sample, and how often */
+extern const struct argp unwind_options; /* how user stacks are walked */
 extern const struct argp hist_options;	 /* the rows, columns and call graphs of a profile */
 
 /*

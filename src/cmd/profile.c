@@ -57,6 +57,7 @@ static const struct argp_child children[] = {
 	  "What to measure (by default the system, or CMD and its descendants):", 3 },
 	{ &target_options, 0, NULL, 4 },
 	{ &sample_options, 0, "Sampling:", 5 },
+	{ &unwind_options, 0, NULL, 5 },
 	{ &hist_options, 0, "Rows and columns:", 6 },
 	{ &output_options, 0, "Output:", 7 },
 	{ &live_options, 0, NULL, 7 },

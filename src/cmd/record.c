@@ -53,6 +53,7 @@ static const struct argp_child children[] = {
 	{ &single_options, 0, NULL, 4 },
 	{ &own_options, 0, NULL, 5 },
 	{ &sample_options, 0, "Sampling, with --profile:", 6 },
+	{ &unwind_options, 0, NULL, 6 },
 	{ &limit_options, 0, "Room in the kernel's tables (a report says when it ran out):", 7 },
 	{ 0 },
 };

@@ -16,6 +16,7 @@
 enum {
 	OPTION_MAX_STACKS = 0x100,
 	OPTION_DEBUGINFOD,
+	OPTION_INLINE,
 };
 
 static const struct argp_option sample[] = {
@@ -24,6 +25,8 @@ static const struct argp_option sample[] = {
 	{ "freq", 'F', "HZ", 0, "Samples a second on each CPU; 4000 by default in profile", 0 },
 	{ "count", 'c', "N", 0, "Sample every Nth event instead", 0 },
 	{ "max-stacks", OPTION_MAX_STACKS, "N", 0, "Distinct stacks that the kernel's table holds",
+	  0 },
+	{ "inline", OPTION_INLINE, NULL, 0, "With debug info, show inlined functions as frames",
 	  0 },
 	{ "debuginfod", OPTION_DEBUGINFOD, NULL, 0,
 	  "Fetch missing debug files from the servers in $DEBUGINFOD_URLS", 0 },
@@ -108,6 +111,9 @@ static error_t parse_sample(int key, char *arg, struct argp_state *state)
 		return 0;
 	case OPTION_MAX_STACKS:
 		options->request.limits.stacks = option_number("--max-stacks", arg, 1, MOST_STACKS);
+		return 0;
+	case OPTION_INLINE:
+		options->request.sampling.inlines = true;
 		return 0;
 	case OPTION_DEBUGINFOD:
 		if (!*(getenv("DEBUGINFOD_URLS") ?: ""))

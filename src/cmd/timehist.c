@@ -41,6 +41,7 @@ static const struct argp_child children[] = {
 	{ &single_options, 0, NULL, 5 },
 	{ &output_options, 0, "Output:", 6 },
 	{ &chain_options, 0, NULL, 7 },
+	{ &unwind_options, 0, NULL, 7 },
 	{ &limit_options, 0, "Room in the kernel's tables (a report says when it ran out):", 8 },
 	{ 0 },
 };

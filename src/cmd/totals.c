@@ -4,6 +4,9 @@
 #include "cmd/screen.h"
 #include "model/group.h"
 #include "util/log.h"
+#include "util/mem.h"
+
+#include <string.h>
 
 static const struct argp_child children[] = {
 	{ &window_options, 0, "When to measure (by default, until a signal):", 1 },
@@ -107,8 +110,14 @@ int totals_run(const struct totals_command *command, int argc, char **argv)
 {
 	struct options options = { .view.report = command->report };
 	struct view *view = &options.view;
+	struct argp_child all[ARRAY_SIZE(children) + 1] = { 0 };
 
-	options_parse(&options, children, command->doc, argc, argv);
+	memcpy(all, children, sizeof(children));
+	if (command->report == REPORT_TOP)
+		all[ARRAY_SIZE(children) - 1] =
+			(struct argp_child){ &unwind_options, 0,
+					     "The profiles of the full screen:", 8 };
+	options_parse(&options, all, command->doc, argc, argv);
 	choose_classes(command, &options);
 	check_view(&options);
 	if (command->report == REPORT_TOP && screen_suits(&options))

@@ -4,9 +4,6 @@
 #include "model/source.h"
 #include "json/scan.h"
 
-/* Bounds the depth of the recursion in call trees. */
-#define MOST_FRAMES 4096
-
 /* In decode_row.c. */
 uint64_t decode_date(struct scan *scan);
 enum row_class decode_class(struct scan *scan);

@@ -127,6 +127,7 @@ int hooks_choose(struct kwork *skel, const struct kw_config *config, const struc
 		}
 	}
 	bpf_program__set_autoload(skel->progs.sync_cpu, needs & NEED_TASKS);
+	bpf_program__set_autoload(skel->progs.identify_file, config->unwind);
 	bpf_program__set_autoload(skel->progs.on_sample, config->sampling.stacks);
 	bpf_program__set_autoload(skel->progs.name_address,
 				  config->sampling.stacks || config->singles.kernel_depth);

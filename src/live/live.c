@@ -4,6 +4,7 @@
 #include "live/machine.h"
 #include "live/outbox.h"
 #include "live/tracer.h"
+#include "live/unwinder.h"
 #include "symbols/naming.h"
 #include "util/log.h"
 #include "util/mem.h"
@@ -30,6 +31,7 @@ struct live {
 	struct source source;
 	const struct request *request;
 	struct probes probes;
+	struct unwinder *unwinder;   /* or NULL */
 	struct sampler *sampler;     /* or NULL */
 	struct tracer *tracer;	     /* or NULL */
 	struct harvester *harvester; /* these three are the collector's alone, once it runs */
@@ -57,6 +59,8 @@ static void deliver_window(struct live *live, bool last)
 {
 	struct snapshot *window = harvester_cut(live->harvester);
 
+	if (live->unwinder)
+		unwinder_take_losses(live->unwinder, window);
 	if (live->tracer) {
 		deliver_singles(live, window->end_ns, last);
 		tracer_take_losses(live->tracer, window);
@@ -195,6 +199,7 @@ static void live_close(struct source *source)
 	tracer_close(live->tracer);
 	harvester_free(live->harvester);
 	sampler_close(live->sampler);
+	unwinder_close(live->unwinder);
 	probes_close(&live->probes);
 	close(live->cut_wanted);
 	close(source->fd);
@@ -205,6 +210,10 @@ static int open_kernel_side(struct live *live)
 {
 	int err = probes_open(&live->probes, live->request);
 
+	if (!err && live->probes.config.unwind) {
+		live->unwinder = unwinder_open(&live->probes, live->request);
+		err = live->unwinder ? 0 : -ENODEV;
+	}
 	if (!err && live->request->sampling.wanted) {
 		live->sampler = sampler_open(&live->probes, live->request);
 		err = live->sampler ? 0 : -ENODEV;

@@ -4,6 +4,7 @@
 #include "live/plan.h"
 #include "pairs.h"
 #include "stacks.h"
+#include "unwind_rules.h"
 #include "util/mem.h"
 
 #define SLOTS_PER_CGROUP 4
@@ -60,5 +61,7 @@ void maps_size(struct kwork *skel, const struct kw_config *config, const struct 
 	size_if(skel->maps.pairs, config->blame.pairs, 2 * config->blame.pairs);
 	size_if(skel->maps.target_ids, config->targets.by_id,
 		ids_size(&filter->pids) + ids_size(&filter->tids));
+	size_if(skel->maps.unwind_tables, config->unwind, KW_UNWIND_FILES);
+	size_if(skel->maps.unwind_asked, config->unwind, KW_UNWIND_FILES);
 	size_if(skel->maps.descendants, config->targets.loader, KW_PID_LIMIT / 64);
 }

@@ -1,6 +1,7 @@
 #include "live/places.h"
 
 #include "symbols/proc.h"
+#include "unwind_rules.h"
 #include "util/hash.h"
 #include "util/text.h"
 
@@ -94,17 +95,35 @@ static uint32_t *add_kernel_part(struct places *places, const struct kw_stack *s
 	return end;
 }
 
+static const char *ending_of(const struct places *places, const __u64 *addresses, size_t *count)
+{
+	static const char *const endings[KW_ENDS] = { [KW_END_WHOLE] = FRAME_WHOLE,
+						      [KW_END_NO_TABLE] = FRAME_NO_TABLE,
+						      [KW_END_NO_RULE] = FRAME_NO_RULE,
+						      [KW_END_BAD_STACK] = FRAME_BAD_STACK,
+						      [KW_END_DEPTH] = FRAME_TRUNCATED };
+	const struct kw_config *config = &places->probes->config;
+
+	if (config->unwind && *count > 1 && addresses[*count - 1] < KW_ENDS)
+		return endings[addresses[--*count]];
+	if (!config->unwind && places->profile->chains && *count == config->sampling.depth)
+		return FRAME_TRUNCATED;
+	return NULL;
+}
+
 /* Past an address that is not code, a walk by frame pointers was following some other data. */
 static uint32_t *add_user_part(struct places *places, const struct kw_stack *stack, uint32_t *end)
 {
 	const __u64 *addresses = stack->frames + stack->key.kernel_frames;
 	struct space *space = spaces_get(places->spaces, (int)stack->key.pid);
+	size_t count = stack->key.user_frames;
+	const char *ending = ending_of(places, addresses, &count);
 
-	for (size_t i = 0; i < stack->key.user_frames; i++) {
+	for (size_t i = 0; i < count; i++) {
 		uint64_t address = address_in(addresses, i);
 		struct mapping *mapping = stack->key.pid ? space_find(space, address) : NULL;
 
-		if (!mapping && !i)
+		if (!mapping && (!i || places->probes->config.unwind))
 			*end++ = profile_add_marker(places->profile, ROW_UNKNOWN);
 		if (!mapping)
 			return end;
@@ -112,9 +131,8 @@ static uint32_t *add_user_part(struct places *places, const struct kw_stack *sta
 			places, proc_hold(places->spaces, space, mapping, stack->key.process_start),
 			mapping->object ? address - mapping->start + mapping->offset : address);
 	}
-	if (places->profile->chains &&
-	    stack->key.user_frames == places->probes->config.sampling.depth)
-		*end++ = profile_add_marker(places->profile, FRAME_TRUNCATED);
+	if (ending)
+		*end++ = profile_add_marker(places->profile, ending);
 	return end;
 }
 

@@ -3,9 +3,11 @@
 #include "live/cgroups.h"
 #include "live/echo.h"
 #include "live/machine.h"
+#include "live/unwinder.h"
 #include "model/group.h"
 #include "singles.h"
 #include "stacks.h"
+#include "unwind_rules.h"
 #include "util/mem.h"
 #include "util/units.h"
 
@@ -66,8 +68,9 @@ unsigned int plan_slots(const struct kw_config *config)
 
 size_t plan_ring_bytes(const struct kw_singles *singles)
 {
-	size_t record = RING_RECORD_HEAD + sizeof(struct kw_single) +
-			(singles->kernel_depth + singles->user_depth) * sizeof(__u64);
+	size_t record =
+		RING_RECORD_HEAD + sizeof(struct kw_single) +
+		(singles->kernel_depth + singles->user_depth + singles->walk_words) * sizeof(__u64);
 
 	return MAX(power_of_two_from(MIN(record * singles->most, INT_MAX / 2)),
 		   (size_t)getpagesize());
@@ -189,6 +192,7 @@ static struct kw_singles plan_singles(const struct request *request)
 									  : rare,
 		.kernel_depth = depth ? MIN(depth + MACHINERY_FRAMES, deepest) : 0,
 		.user_depth = depth,
+		.walk_words = depth ? KW_UNWINDER_WORDS : 0,
 		.echoes = request->singles_are_printed && echo_is_possible(),
 	};
 }
@@ -221,6 +225,8 @@ struct kw_config plan_config(const struct request *request, unsigned int cpus,
 		.queuers = work && request->queuers,
 		.cgroups = request->cgroups,
 		.cpu_filter = request->filter->cpus.count,
+		.unwind = unwinder_is_wanted(request),
+		.page_shift = __builtin_ctz(getpagesize()),
 	};
 
 	if (request->singles)

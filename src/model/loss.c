@@ -61,6 +61,10 @@ static const struct loss_kind kinds[LOSSES] = {
 			 "had gone, changed or could not be read. Frames there show offsets, not "
 			 "names.",
 			 HARMS_PROFILE | HARMS_SINGLES },
+	[LOSS_UNWIND_ROOM] = { "unwind_tables", "request",
+			       "for an unwind table found no room, so stacks end in [no-unwind-table]. "
+			       "Raise --max-unwind.",
+			       HARMS_PROFILE | HARMS_SINGLES },
 	[LOSS_PAIR_TABLE] = { "pair_table", "wait",
 			      "may have found the table of victims and culprits full. That time is "
 			      "under [overflow]. Raise --max-pairs.",

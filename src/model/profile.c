@@ -251,6 +251,20 @@ void profile_mark_with_host(struct profile **profile, const char *host)
 	profile_adapt(profile, mark_stack, host);
 }
 
+double profile_whole_percent(const struct profile *profile)
+{
+	uint64_t whole = 0;
+
+	for (size_t i = 0; i < profile->nr_stacks; i++) {
+		const struct stack *stack = profile->stacks[i];
+
+		whole += stack_frame(profile, stack, stack->depth - 1)->object
+				 ? stack->counts->samples
+				 : 0;
+	}
+	return percent_of(whole, profile_total(profile, 0).samples);
+}
+
 struct count profile_total(const struct profile *profile, size_t event)
 {
 	struct count total = { 0 };

@@ -5,9 +5,18 @@
 #include "model/row.h"
 #include "util/names.h"
 
+/* Of a stack. It bounds the depth of the recursion in call trees. */
+#define MOST_FRAMES 4096
+
 /* Root frames that say why a stack goes no further. */
 #define FRAME_TRUNCATED "[truncated]"
 #define FRAME_NO_POINTER "[no-frame-pointer]"
+#define FRAME_NO_TABLE "[no-unwind-table]"
+#define FRAME_NO_RULE "[no-unwind-rule]"
+#define FRAME_BAD_STACK "[bad-stack]"
+
+/* Only until the frames are named: the stack is known to be whole. */
+#define FRAME_WHOLE "[whole]"
 
 /* The keys that a source keeps stacks apart by. Their comm and their frames always do. */
 enum stack_key {
@@ -115,6 +124,9 @@ void profile_sort(struct profile **profile);
 
 /* Gives it to the stacks that have none. */
 void profile_mark_with_host(struct profile **profile, const char *host);
+
+/* Of the samples of the first event, those whose stacks end in no such frame. */
+double profile_whole_percent(const struct profile *profile);
 
 struct count profile_total(const struct profile *profile, size_t event);
 

@@ -19,6 +19,7 @@ struct limits {
 	unsigned int stacks;
 	unsigned int pairs;
 	unsigned int singles;
+	unsigned int unwind_mib;
 };
 
 struct sampling {
@@ -26,6 +27,7 @@ struct sampling {
 	struct events events; /* for a live source */
 	unsigned int keys;    /* enum stack_key bits */
 	bool chains;
+	bool inlines;
 	bool debuginfod;
 };
 
@@ -62,6 +64,8 @@ struct request {
 	unsigned int chain_depth; /* of a single event; 0 for no call chain */
 	bool singles_are_printed; /* to standard output, which may set off more of them */
 	struct sampling sampling;
+	bool by_frame_pointer; /* user stacks are walked so, and not by tables */
+	const char *command;   /* that will be run; or NULL */
 	enum descendants descendants;
 	struct limits limits;
 	const struct filter *filter; /* a source may apply any part of it early */

@@ -4,7 +4,7 @@
  */
 #pragma once
 
-#include "perfdata/bytes.h"
+#include "util/bytes.h"
 
 #include <sys/param.h>
 

@@ -3,7 +3,7 @@
 #pragma once
 
 #include "model/source.h"
-#include "perfdata/bytes.h"
+#include "util/bytes.h"
 #include "util/progress.h"
 
 #define PERFDATA_MAGIC "PERFILE2"

@@ -1,7 +1,7 @@
 /* The records of one file or pipe, in the order in which they were written, and decompressed. */
 #pragma once
 
-#include "perfdata/bytes.h"
+#include "util/bytes.h"
 
 #include <linux/perf_event.h>
 #include <zstd.h>

@@ -1,8 +1,10 @@
 #include "symbols/elf.h"
 
+#include "symbols/inlines.h"
 #include "symbols/proc.h"
 #include "symbols/stubs.h"
 #include "util/mem.h"
+#include "util/text.h"
 
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
@@ -12,6 +14,10 @@
 #include <unistd.h>
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
+
+/* Up to the last call in the C library's _start, and in the loader's. */
+#define ENTRY_BYTES 48
+#define LOADER_ENTRY_BYTES 64
 
 /* libdw's view of one file. It is brief, since a mapped file that is cut short raises SIGBUS. */
 struct session {
@@ -170,6 +176,20 @@ static void end_labels(struct symtab *table)
 	}
 }
 
+/* A stripped program has no name for the code in which every whole stack ends. */
+static void add_entry_point(struct object *object, Elf *elf)
+{
+	bool is_loader = text_starts_with(basename(object->path), "ld-");
+	GElf_Ehdr header;
+
+	if (gelf_getehdr(elf, &header) && header.e_entry &&
+	    (is_loader || !strstr(basename(object->path), ".so")))
+		symtab_add(&object->symbols,
+			   (struct symbol){ .start = header.e_entry,
+					    .size = is_loader ? LOADER_ENTRY_BYTES : ENTRY_BYTES },
+			   "_start", strlen("_start"));
+}
+
 static void load(struct object *object, Dwfl_Module *module)
 {
 	int count = dwfl_module_getsymtab(module);
@@ -179,6 +199,7 @@ static void load(struct object *object, Dwfl_Module *module)
 	load_segments(object, elf);
 	for (int i = 1; i < count; i++)
 		load_symbol(&object->symbols, module, i);
+	add_entry_point(object, elf);
 	symtab_sort(&object->symbols);
 	end_labels(&object->symbols);
 	stubs_add_plt(&object->symbols, elf);
@@ -196,7 +217,7 @@ static uint64_t address_of(const struct object *object, uint64_t offset)
 }
 
 /* Rust's older names are also valid C++ ones, so Rust comes first. Parameters are left out. */
-static char *demangled(const char *name)
+char *elf_demangle(const char *name)
 {
 	const char *suffix = strchrnul(name, '@');
 	autofree char *stem = mem_check(strndup(name, suffix - name));
@@ -206,14 +227,17 @@ static char *demangled(const char *name)
 	return mem_format("%s%s", plain ?: stem, suffix);
 }
 
-static void find_line(struct query *query, Dwarf_Die *unit, uint64_t address)
+static void find_line(struct query *query, Dwarf_Die *unit, uint64_t address,
+		      struct resolve_options options)
 {
-	Dwarf_Line *line = dwarf_getsrc_die(unit, address);
+	Dwarf_Line *line = options.lines ? dwarf_getsrc_die(unit, address) : NULL;
 	const char *file = line ? dwarf_linesrc(line, NULL, NULL) : NULL;
 	int number;
 
 	if (file && !query->line && !dwarf_lineno(line, &number))
 		query->line = mem_format("%s:%d", basename(file), number);
+	if (options.inlines)
+		inlines_find(query, unit, address, options.lines);
 }
 
 static size_t first_from(const struct object *object, struct query *const *queries, size_t count,
@@ -234,7 +258,7 @@ static size_t first_from(const struct object *object, struct query *const *queri
 
 /* By each unit's own ranges, since clang writes no index from addresses to units. */
 static void find_lines(const struct object *object, Dwfl_Module *module,
-		       struct query *const *queries, size_t count)
+		       struct query *const *queries, size_t count, struct resolve_options options)
 {
 	Dwarf_Addr bias, base, start, end;
 
@@ -245,13 +269,16 @@ static void find_lines(const struct object *object, Dwfl_Module *module,
 			for (size_t i = first_from(object, queries, count, start + bias); i < last;
 			     i++)
 				find_line(queries[i], unit,
-					  address_of(object, queries[i]->offset) - bias);
+					  address_of(object, queries[i]->offset) - bias, options);
 		}
 	}
 }
 
-bool elf_resolve(struct object *object, struct query *const *queries, size_t count, bool lines)
+bool elf_resolve(struct object *object, struct query *const *queries, size_t count,
+		 struct resolve_options options)
 {
+	bool lines = options.lines || options.inlines;
+
 	if ((lines || !object->loaded) && is_unchanged(object)) {
 		struct session session;
 
@@ -259,7 +286,7 @@ bool elf_resolve(struct object *object, struct query *const *queries, size_t cou
 		if (session.module && !object->loaded)
 			load(object, session.module);
 		if (session.module && lines)
-			find_lines(object, session.module, queries, count);
+			find_lines(object, session.module, queries, count, options);
 		session_end(&session);
 		object->loaded = true;
 	}
@@ -267,7 +294,7 @@ bool elf_resolve(struct object *object, struct query *const *queries, size_t cou
 		const char *name =
 			symtab_find(&object->symbols, address_of(object, queries[i]->offset));
 
-		queries[i]->name = name ? demangled(name) : NULL;
+		queries[i]->name = name ? elf_demangle(name) : NULL;
 	}
 	return object->loaded;
 }

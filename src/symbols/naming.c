@@ -10,6 +10,9 @@
 /* What became of a frame. */
 struct named {
 	uint32_t index;
+	uint32_t *inlines; /* the innermost first; to be freed */
+	size_t nr_inlines;
+	bool only_marks_whole;
 	bool may_be_root;
 	bool may_call_root; /* it may be the C library's nameless call of main() or of a thread */
 };
@@ -34,6 +37,24 @@ static bool is_entry_point(const char *name)
 	return false;
 }
 
+/* Each has the place of the frame that it is in. */
+static uint32_t *add_inlines(struct profile *into, const struct query *query, struct frame frame)
+{
+	uint32_t *indexes = query->inlines ? mem_alloc(query->nr_inlines, sizeof(*indexes)) : NULL;
+
+	for (size_t i = 0; indexes && i < query->nr_inlines; i++) {
+		autofree char *name = mem_format("%s (inlined)", query->inlines[i].name);
+
+		frame.name = name;
+		frame.srcline = query->inlines[i].line;
+		indexes[i] = profile_add_frame(into, &frame);
+		free(query->inlines[i].name);
+		free(query->inlines[i].line);
+	}
+	free(query->inlines);
+	return indexes;
+}
+
 static struct named add_user_frame(struct profile *into, struct query *query)
 {
 	const char *file = basename(query->object->path);
@@ -48,6 +69,8 @@ static struct named add_user_frame(struct profile *into, struct query *query)
 
 	return (struct named){
 		.index = profile_add_frame(into, &frame),
+		.inlines = add_inlines(into, query, frame),
+		.nr_inlines = query->nr_inlines,
 		.may_be_root = name && is_entry_point(name),
 		.may_call_root = !name && (text_starts_with(file, "libc.so") ||
 					   text_starts_with(file, "ld-musl")),
@@ -74,21 +97,43 @@ static bool is_whole(const struct profile *raw, const struct stack *stack,
 static void add_stack(struct profile *into, const struct profile *raw, struct stack stack,
 		      const struct named *named)
 {
-	autofree uint32_t *frames = mem_alloc(stack.depth + 1, sizeof(*frames));
 	bool whole = is_whole(raw, &stack, named);
+	autofree uint32_t *frames = NULL;
+	size_t depth = 0;
 
 	for (size_t i = 0; i < stack.depth; i++)
-		frames[i] = named[stack.frames[i]].index;
+		depth += 1 + named[stack.frames[i]].nr_inlines;
+	frames = mem_alloc(depth + 1, sizeof(*frames));
+	depth = 0;
+	for (size_t i = 0; i < stack.depth; i++) {
+		const struct named *frame = &named[stack.frames[i]];
+
+		for (size_t inner = 0; inner < frame->nr_inlines; inner++)
+			frames[depth++] = frame->inlines[inner];
+		if (!frame->only_marks_whole)
+			frames[depth++] = frame->index;
+	}
 	if (!whole)
-		frames[stack.depth++] = profile_add_marker(into, FRAME_NO_POINTER);
+		frames[depth++] = profile_add_marker(into, FRAME_NO_POINTER);
 	stack.frames = frames;
+	stack.depth = raw->chains ? MIN(depth, MOST_FRAMES) : 1;
 	counts_add(profile_add_stack(into, &stack), stack.counts, into->events.count);
+}
+
+static struct named add_named_frame(struct profile *into, const struct frame *frame)
+{
+	bool marks_whole = !frame->object && strcmp(frame->name, FRAME_WHOLE) == 0;
+
+	return (struct named){ .index = marks_whole ? 0 : profile_add_frame(into, frame),
+			       .only_marks_whole = marks_whole,
+			       .may_be_root = true };
 }
 
 void naming_finish(struct snapshot *snapshot, const struct sampling *sampling,
 		   const struct preparer *preparer)
 {
-	struct resolve_options options = { sampling->keys & STACK_SRCLINE, sampling->debuginfod };
+	struct resolve_options options = { sampling->keys & STACK_SRCLINE, sampling->inlines,
+					   sampling->debuginfod };
 	struct profile *raw = snapshot->profile, *profile = profile_like(raw);
 	autofree struct query *queries = mem_alloc(raw->nr_frames, sizeof(*queries));
 	autofree struct named *named = mem_alloc(raw->nr_frames, sizeof(*named));
@@ -99,8 +144,7 @@ void naming_finish(struct snapshot *snapshot, const struct sampling *sampling,
 
 		queries[i] = (struct query){ .object = frame.unnamed, .offset = frame.offset };
 		if (!frame.unnamed)
-			named[i] = (struct named){ .index = profile_add_frame(profile, &frame),
-						   .may_be_root = true };
+			named[i] = add_named_frame(profile, &frame);
 	}
 	snapshot->lost[LOSS_FILES] += symbols_resolve(queries, raw->nr_frames, options);
 	for (size_t i = 0; i < raw->nr_frames; i++) {
@@ -109,6 +153,8 @@ void naming_finish(struct snapshot *snapshot, const struct sampling *sampling,
 	}
 	for (size_t i = 0; i < raw->nr_stacks; i++)
 		add_stack(profile, raw, *raw->stacks[i], named);
+	for (size_t i = 0; i < raw->nr_frames; i++)
+		free(named[i].inlines);
 	profile_free(raw);
 	snapshot->profile = profile;
 }

@@ -89,9 +89,12 @@ static void read_process(struct spaces *spaces, int pid)
 	closedir(threads);
 }
 
-void proc_read_maps(struct spaces *spaces, int id)
+struct space *proc_read_maps(struct spaces *spaces, int id)
 {
-	read_process(spaces, status_number(id, "Tgid:"));
+	int pid = status_number(id, "Tgid:");
+
+	read_process(spaces, pid);
+	return spaces_get(spaces, pid);
 }
 
 void proc_read_all_maps(struct spaces *spaces)

@@ -3,8 +3,8 @@
 
 #include "symbols/spaces.h"
 
-/* `id` is a process, or any of its threads. Does nothing if that has gone. */
-void proc_read_maps(struct spaces *spaces, int id);
+/* `id` is a process, or any of its threads. Its space is empty if that has gone. */
+struct space *proc_read_maps(struct spaces *spaces, int id);
 void proc_read_all_maps(struct spaces *spaces);
 
 /*

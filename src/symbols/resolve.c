@@ -8,7 +8,7 @@
 struct batch {
 	struct query **queries; /* by object, then by offset */
 	size_t *starts;		/* of each object's, and then their end */
-	bool lines;
+	struct resolve_options options;
 	atomic_size_t unreadable;
 };
 
@@ -32,7 +32,7 @@ static void resolve_object(size_t number, void *context)
 		queries[i]->build_id = build_id;
 	if (held && object->kind == OBJECT_JIT)
 		jit_resolve(object, queries, count);
-	else if (!held || !elf_resolve(object, queries, count, batch->lines))
+	else if (!held || !elf_resolve(object, queries, count, batch->options))
 		batch->unreadable += object->kind == OBJECT_FILE;
 }
 
@@ -40,7 +40,7 @@ size_t symbols_resolve(struct query *queries, size_t count, struct resolve_optio
 {
 	autofree struct query **sorted = mem_alloc(count, sizeof(struct query *));
 	autofree size_t *starts = mem_alloc(count + 1, sizeof(*starts));
-	struct batch batch = { .queries = sorted, .starts = starts, .lines = options.lines };
+	struct batch batch = { .queries = sorted, .starts = starts, .options = options };
 	size_t wanted = 0, objects = 0;
 
 	/* libdw has no other switch. A command that we run has its own copy by now. */

@@ -3,6 +3,11 @@
 
 #include "symbols/object.h"
 
+struct inlined {
+	char *name;
+	char *line; /* or NULL */
+};
+
 struct query {
 	struct object *object; /* NULL to pass it over */
 	uint64_t offset;
@@ -11,10 +16,13 @@ struct query {
 	char *name;
 	char *line; /* "file.c:12" */
 	const char *build_id;
+	struct inlined *inlines; /* the innermost first; all to be freed */
+	size_t nr_inlines;
 };
 
 struct resolve_options {
 	bool lines;
+	bool inlines;
 	bool debuginfod; /* debug files may come from the servers in $DEBUGINFOD_URLS */
 };
 

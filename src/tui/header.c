@@ -168,6 +168,11 @@ static void draw_tabs(const struct screen *screen, int y)
 		return;
 	}
 	x = put(y, x, STYLE_PLAIN, mem_format("  %s", grouping_of(screen)));
+	if (screen->tab == TAB_PROFILE && shown_tab(screen) &&
+	    shown_tab(screen)->profile->nr_stacks)
+		x = put(y, x, STYLE_PLAIN,
+			mem_format(" %.0f%% whole",
+				   profile_whole_percent(shown_tab(screen)->profile)));
 	if (*filter)
 		put(y, x, STYLE_WARNING, mem_format("  /%s", filter));
 }

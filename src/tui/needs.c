@@ -53,6 +53,7 @@ void needs_fill(struct needs *needs, const struct screen_options *options, enum 
 				     .cgroups = true,
 				     .interval_ns = options->of_files ? chosen->interval_ns : 0,
 				     .sampling = chosen->sampling,
+				     .by_frame_pointer = chosen->by_frame_pointer,
 				     .limits = chosen->limits,
 				     .filter = &needs->filter,
 				     .span = chosen->span,

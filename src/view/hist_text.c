@@ -254,6 +254,10 @@ static void print_headline(const struct view *view, const struct snapshot *snaps
 			fprintf(view->out, "every %s", count_text(event->period).text);
 	}
 	fputs(notes_any_loss(snapshot) ? ".\n" : ". Nothing lost.\n", view->out);
+	if (snapshot->profile->chains && snapshot->profile->nr_stacks &&
+	    !measured_lacks(&snapshot->measured, LACK_CHAINS))
+		fprintf(view->out, "# %.1f%% of the stacks are whole.\n",
+			profile_whole_percent(snapshot->profile));
 	notes_print_losses(view->out, "# ", snapshot);
 	notes_print_filter(view->out, "# Only: ", snapshot);
 }

@@ -135,12 +135,10 @@ mostly_in() {
 		([.profile.frames[] | select(.name == "net_rx_action")] | each([.object, .kernel] | is(["[kernel.kallsyms]", true])))'
 }
 
-@test "a stack that is cut short ends in a frame that says so, and a whole one does not" {
-	profile -- "$LOAD" recurse 400 200
+@test "by frame pointer, a stack that is cut short ends in a frame that says so, and a whole one does not" {
+	profile --unwind fp -- "$LOAD" recurse 400 200
 	check '[stacks | select(.names[0] == "spin")] | each(.names[-1] | is("[truncated]"))'
-	profile -- "$LOAD" recurse 40 200
+	profile --unwind fp -- "$LOAD" recurse 40 200
 	check '[stacks | select(.names[0] == "spin" and through("recurse"))]
 		| each((.names[-1] | startswith("[") | is(false)), (through("main") | is(true)))'
-	profile -- bash -c 'for ((i = 0; i < 50000; i++)); do :; done'
-	check 'share(.names[-1] == "[no-frame-pointer]") | at_least(20)'
 }

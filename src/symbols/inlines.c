@@ -1,0 +1,74 @@
+#include "symbols/inlines.h"
+
+#include "symbols/elf.h"
+#include "util/mem.h"
+
+#include <dwarf.h>
+#include <string.h>
+
+#define MOST_INLINES 64
+
+static char *name_of(Dwarf_Die *function)
+{
+	Dwarf_Attribute attribute;
+	const char *linked =
+		dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
+
+	return elf_demangle(linked ?: dwarf_diename(function) ?: "[unknown]");
+}
+
+/* "file.c:12", to be freed; or NULL. */
+static char *call_line(Dwarf_Die *unit, Dwarf_Die *inlined)
+{
+	Dwarf_Attribute attribute;
+	Dwarf_Word file, line;
+	Dwarf_Files *files;
+	const char *path;
+
+	if (dwarf_formudata(dwarf_attr(inlined, DW_AT_call_file, &attribute), &file) ||
+	    dwarf_formudata(dwarf_attr(inlined, DW_AT_call_line, &attribute), &line) ||
+	    dwarf_getsrcfiles(unit, &files, NULL))
+		return NULL;
+	path = dwarf_filesrc(files, file, NULL, NULL);
+	return path ? mem_format("%s:%u", basename(path), (unsigned int)line) : NULL;
+}
+
+/* Returns whether the address is in one of its children, and goes there. */
+static bool descend(Dwarf_Die *die, uint64_t address, int namespaces)
+{
+	Dwarf_Die child, inner;
+
+	for (int more = dwarf_child(die, &child); !more; more = dwarf_siblingof(&child, &child)) {
+		int tag = dwarf_tag(&child);
+
+		inner = child;
+		/* Rust and clang put the code of a function inside its namespace or type. */
+		if (dwarf_haspc(&child, address) > 0 ||
+		    (namespaces && (tag == DW_TAG_namespace || tag == DW_TAG_structure_type) &&
+		     descend(&inner, address, namespaces - 1))) {
+			*die = inner;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* libdw's own search of scopes does not look inside namespaces. */
+void inlines_find(struct query *query, Dwarf_Die *unit, uint64_t address, bool lines)
+{
+	Dwarf_Die calls[MOST_INLINES], die = *unit;
+	size_t count = 0;
+
+	while (count < MOST_INLINES && descend(&die, address, MOST_INLINES)) {
+		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
+			calls[count++] = die;
+	}
+	if (!count || query->inlines)
+		return;
+	query->inlines = mem_alloc(count, sizeof(*query->inlines));
+	while (count--) {
+		query->inlines[query->nr_inlines++] =
+			(struct inlined){ name_of(&calls[count]), query->line };
+		query->line = lines ? call_line(unit, &calls[count]) : NULL;
+	}
+}

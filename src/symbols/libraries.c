@@ -1,0 +1,119 @@
+#include "symbols/libraries.h"
+
+#include "symbols/proc.h"
+#include "util/mem.h"
+
+#include <fcntl.h>
+#include <gelf.h>
+#include <limits.h>
+#include <spawn.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/wait.h>
+#include <unistd.h>
+
+/* As execvp() would. To be freed; or NULL. */
+static char *find_on_path(const char *command)
+{
+	autofree char *list = mem_strdup(getenv("PATH") ?: "/bin:/usr/bin");
+
+	if (strchr(command, '/'))
+		return mem_strdup(command);
+	for (char *rest = list; rest;) {
+		const char *directory = strsep(&rest, ":");
+		char *path = mem_format("%s/%s", *directory ? directory : ".", command);
+
+		if (!access(path, X_OK))
+			return path;
+		free(path);
+	}
+	return NULL;
+}
+
+/* Reads what runs the file: the program after "#!", or else the dynamic loader. */
+static bool read_runner(const char *path, char runner[PATH_MAX], bool *is_script)
+{
+	struct stat info;
+	int fd = proc_open_regular(path, 0, &info);
+	char start[256] = "";
+	GElf_Phdr segment;
+	Elf *elf;
+
+	*runner = '\0';
+	if (fd < 0)
+		return false;
+	*is_script =
+		read(fd, start, sizeof(start) - 1) > 0 && sscanf(start, "#! %255s", runner) == 1;
+	elf_version(EV_CURRENT);
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+	for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++) {
+		ssize_t got = segment.p_type == PT_INTERP
+				      ? pread(fd, runner, PATH_MAX - 1, (off_t)segment.p_offset)
+				      : 0;
+
+		if (got > 0)
+			runner[got] = '\0';
+	}
+	elf_end(elf);
+	close(fd);
+	return *runner;
+}
+
+/* Only the loader knows its own rules of search. It runs none of the program's code for this. */
+static FILE *ask_loader(char *loader, char *program, pid_t *child)
+{
+	posix_spawn_file_actions_t actions;
+	int ends[2], err;
+
+	if (pipe2(ends, O_CLOEXEC))
+		return NULL;
+	posix_spawn_file_actions_init(&actions);
+	posix_spawn_file_actions_adddup2(&actions, ends[1], STDOUT_FILENO);
+	posix_spawn_file_actions_adddup2(&actions, ends[1], STDERR_FILENO);
+	err = posix_spawn(child, loader, &actions, NULL,
+			  (char *[]){ loader, "--list", program, NULL }, environ);
+	posix_spawn_file_actions_destroy(&actions);
+	close(ends[1]);
+	if (err)
+		close(ends[0]);
+	return err ? NULL : mem_check(fdopen(ends[0], "r"));
+}
+
+/* A line is "NAME => /PATH (ADDRESS)", or has the path alone. */
+static void list_libraries(char *loader, char *program, void (*each)(const char *, void *),
+			   void *context)
+{
+	pid_t child;
+	FILE *list = ask_loader(loader, program, &child);
+	char line[2 * PATH_MAX];
+
+	if (!list)
+		return;
+	while (fgets(line, sizeof(line), list)) {
+		char *path = strchr(line, '/'), *address = strrchr(line, '(');
+
+		if (path && address > path) {
+			address[-1] = '\0';
+			each(path, context);
+		}
+	}
+	fclose(list);
+	waitpid(child, NULL, 0);
+}
+
+void libraries_of(const char *command, void (*each)(const char *path, void *context), void *context)
+{
+	autofree char *found = find_on_path(command);
+	autofree char *program = NULL;
+	char runner[PATH_MAX];
+	bool is_script = false;
+
+	if (!found)
+		return;
+	program = realpath(read_runner(found, runner, &is_script) && is_script ? runner : found,
+			   NULL);
+	if (program)
+		each(program, context);
+	if (program && read_runner(program, runner, &is_script) && !is_script)
+		list_libraries(runner, program, each, context);
+}

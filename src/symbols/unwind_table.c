@@ -1,0 +1,219 @@
+#include "symbols/unwind_table.h"
+
+#include "symbols/cfi.h"
+#include "util/hash.h"
+#include "util/text.h"
+
+#include <gelf.h>
+
+/* A smaller gap between rules is padding or a stub, whose frame pointer is its caller's. */
+#define LEAST_GAP_FOR_POINTERS 256
+
+#define PLT_ENTRY_BYTES 16
+#define PLT_PUSH_ENDS 11
+#define ENTRY_CODE_BYTES 128
+#define MOST_SECTION_BYTES (256 << 20)
+
+struct known_rule {
+	UT_hash_handle hh;
+	struct kw_rule rule;
+	uint32_t number;
+};
+
+struct builder {
+	Elf *elf;
+	GElf_Ehdr header;
+	struct cfi_ranges ranges;
+	struct cfi_ranges guesses; /* for code that has no rule of its own */
+	union kw_unwind_word *words;
+	size_t count;
+	size_t capacity;
+	struct known_rule *rules;
+};
+
+/* Some linkers write no rules for their own code. */
+static void guess_plt(struct builder *builder, const GElf_Shdr *section, const char *name)
+{
+	uint64_t start = section->sh_addr, end = start + section->sh_size;
+	bool is_lazy = strcmp(name, ".plt") == 0;
+
+	if (builder->header.e_machine == EM_AARCH64)
+		cfi_add(&builder->guesses, start + (is_lazy ? 2 * PLT_ENTRY_BYTES : 0), end,
+			cfi_rule(KW_RULE_SP | KW_RULE_IN_LINK, 0));
+	else if (is_lazy)
+		cfi_add(&builder->guesses, start + PLT_ENTRY_BYTES, end,
+			cfi_rule(KW_RULE_PLT, PLT_PUSH_ENDS));
+	else
+		cfi_add(&builder->guesses, start, end, cfi_rule(KW_RULE_SP, sizeof(uint64_t)));
+}
+
+/* Nor has the C library's _init or _fini, whose first instruction often takes a page fault. */
+static void guess_call(struct builder *builder, uint64_t start)
+{
+	cfi_add(&builder->guesses, start, start + 1,
+		builder->header.e_machine == EM_AARCH64 ? cfi_rule(KW_RULE_SP | KW_RULE_IN_LINK, 0)
+							: cfi_rule(KW_RULE_SP, sizeof(uint64_t)));
+}
+
+static void read_sections(struct builder *builder)
+{
+	bool has_frames = false;
+	GElf_Shdr header;
+	size_t names;
+
+	if (elf_getshdrstrndx(builder->elf, &names))
+		return;
+	for (Elf_Scn *section = NULL;
+	     (section = elf_nextscn(builder->elf, section)) && gelf_getshdr(section, &header);) {
+		const char *name = elf_strptr(builder->elf, names, header.sh_name) ?: "";
+		Elf_Data *data = !has_frames && strcmp(name, ".eh_frame") == 0 &&
+						 header.sh_size <= MOST_SECTION_BYTES
+					 ? elf_rawdata(section, NULL)
+					 : NULL;
+
+		has_frames |= data != NULL;
+		if (data && data->d_buf)
+			cfi_read(&builder->ranges, data, header.sh_addr,
+				 builder->header.e_machine == EM_AARCH64);
+		else if (text_starts_with(name, ".plt"))
+			guess_plt(builder, &header, name);
+		else if (strcmp(name, ".init") == 0 || strcmp(name, ".fini") == 0)
+			guess_call(builder, header.sh_addr);
+	}
+}
+
+static int by_start(const void *left, const void *right)
+{
+	const struct cfi_range *a = left, *b = right;
+
+	return COMPARE(a->start, b->start) ?: COMPARE(a->end, b->end);
+}
+
+/* Each reaches up to the next rule, and counts only if it begins where there is none. */
+static void add_guesses(struct builder *builder)
+{
+	struct cfi_ranges *ranges = &builder->ranges;
+	size_t count = ranges->count, next = 0;
+
+	mem_sort(ranges->at, count, sizeof(*ranges->at), by_start);
+	mem_sort(builder->guesses.at, builder->guesses.count, sizeof(*ranges->at), by_start);
+	for (size_t i = 0; i < builder->guesses.count; i++) {
+		const struct cfi_range *guess = &builder->guesses.at[i];
+
+		while (next < count && ranges->at[next].end <= guess->start)
+			next++;
+		cfi_add(ranges, guess->start,
+			next < count ? MIN(guess->end, ranges->at[next].start) : guess->end,
+			guess->rule);
+	}
+	for (size_t added = count; added < ranges->count; added++) {
+		struct cfi_range range = ranges->at[added];
+		size_t at = added;
+
+		for (; at && ranges->at[at - 1].start > range.start; at--)
+			ranges->at[at] = ranges->at[at - 1];
+		ranges->at[at] = range;
+	}
+}
+
+static uint32_t number_of(struct builder *builder, struct kw_rule rule)
+{
+	struct known_rule *known;
+
+	HASH_FIND(hh, builder->rules, &rule, sizeof(rule), known);
+	if (!known) {
+		known = mem_alloc(1, sizeof(*known));
+		*known = (struct known_rule){ .rule = rule, .number = HASH_COUNT(builder->rules) };
+		HASH_ADD(hh, builder->rules, rule, sizeof(rule), known);
+	}
+	return known->number;
+}
+
+/* It takes the place of a row at the same offset. */
+static void add_row(struct builder *builder, uint64_t offset, struct kw_rule rule)
+{
+	union kw_unwind_word *last = &builder->words[builder->count - 1];
+	uint32_t number = number_of(builder, rule);
+
+	if (builder->count > 1 && offset == last->row.offset)
+		last->row.rule = number;
+	else if (builder->count == 1 ||
+		 (offset > last->row.offset && number != last->row.rule && offset <= UINT32_MAX &&
+		  builder->count < KW_UNWIND_MOST_ROWS))
+		array_push(builder->words, builder->count, builder->capacity)->row =
+			(typeof(last->row)){ offset, number };
+}
+
+static void add_segment(struct builder *builder, const GElf_Phdr *segment, size_t *next)
+{
+	const struct cfi_range *ranges = builder->ranges.at;
+	uint64_t shift = segment->p_offset - segment->p_vaddr;
+	uint64_t reached = segment->p_vaddr, end = reached + segment->p_filesz;
+
+	for (; reached < end; ++*next) {
+		bool has_range = *next < builder->ranges.count && ranges[*next].start < end;
+		uint64_t start = has_range ? ranges[*next].start : end;
+
+		if (start < reached)
+			continue;
+		if (start > reached)
+			add_row(builder, reached + shift,
+				cfi_rule(start - reached < LEAST_GAP_FOR_POINTERS
+						 ? KW_RULE_NONE
+						 : KW_RULE_FRAME_POINTER,
+					 0));
+		if (!has_range)
+			break;
+		add_row(builder, start + shift, ranges[*next].rule);
+		reached = ranges[*next].end;
+	}
+}
+
+static void add_elf(struct builder *builder)
+{
+	uint64_t entry = builder->header.e_entry;
+	GElf_Phdr segment;
+	size_t next = 0;
+
+	read_sections(builder);
+	if (entry)
+		cfi_add(&builder->guesses, entry, entry + ENTRY_CODE_BYTES,
+			cfi_rule(KW_RULE_ENTRY, 0));
+	if (!builder->ranges.count)
+		return;
+	add_guesses(builder);
+	for (int i = 0; gelf_getphdr(builder->elf, i, &segment); i++) {
+		if (segment.p_type == PT_LOAD && (segment.p_flags & PF_X))
+			add_segment(builder, &segment, &next);
+	}
+}
+
+static void append_rules(struct builder *builder)
+{
+	size_t first = builder->count;
+
+	builder->words->head.rows = first - 1;
+	for (size_t i = 1; i < first; i++)
+		builder->words[i].row.rule += first;
+	for (const struct known_rule *known = builder->rules; known; known = known->hh.next)
+		array_push(builder->words, builder->count, builder->capacity)->rule = known->rule;
+}
+
+struct unwind_table unwind_table_build(int fd)
+{
+	struct builder builder = { 0 };
+
+	*array_push(builder.words, builder.count, builder.capacity) = (union kw_unwind_word){ 0 };
+	add_row(&builder, 0, cfi_rule(KW_RULE_FRAME_POINTER, 0));
+	elf_version(EV_CURRENT);
+	builder.elf = elf_begin(fd, ELF_C_READ, NULL);
+	if (builder.elf && gelf_getehdr(builder.elf, &builder.header) &&
+	    gelf_getclass(builder.elf) == ELFCLASS64)
+		add_elf(&builder);
+	elf_end(builder.elf);
+	append_rules(&builder);
+	hash_free(builder.rules, free);
+	free(builder.ranges.at);
+	free(builder.guesses.at);
+	return (struct unwind_table){ builder.words, builder.count };
+}

@@ -1,0 +1,170 @@
+#!/usr/bin/env bats
+# Stacks of programs that have no frame pointers. Only the tests' own processes are sampled here.
+
+source "$BATS_TEST_DIRNAME/../helpers.bash"
+
+# The outermost symbol is where the program, the loader or a thread begins. A C library without its
+# debug file has no name for the last.
+whole='.names[-1] | test("^(_start|_*clone3?|thread_start|libc.so.6\\+0x.*)$")'
+
+# Usage: whole_in PERCENT [OPTION...] -- COMMAND...
+whole_in() {
+	kwork profile -e cpu-clock --json -o out "${@:2}"
+	check --argjson least "$1" "(samples(true) | at_least(300)), (share($whole) | at_least(\$least))"
+}
+
+# Usage: at_fault [OPTION...] -- COMMAND... Prints the functions at the fault, from its leaf, with
+# a run of the C library's as `libc`.
+at_fault() {
+	kwork profile -e page-faults -c 1 --json -o out "$@"
+	jq -r '.profile | .frames as $all | .stacks[] | [$all[.frames[]]] | select(.[0].name | test("^(touch|inner|holder)"))
+		| .[] | if .object // "" | test("libc.so|vdso") then "libc" else .name end' out |
+		awk '$0 != "libc" || last != "libc"; { last = $0 }' | uniq -c | xargs
+}
+
+# bats test_tags=exact,sanitized
+@test "a chain through qsort, a signal handler and 200 calls comes out frame for frame" {
+	run -0 --separate-stderr at_fault -- "$FIXTURES/frames" chain 200
+	[ "$output" = "1 touch 200 recurse 1 on_signal 1 libc 1 compare 1 libc 1 sort_pair 1 main 1 libc 1 _start" ]
+}
+
+@test "a stack of 480 frames is whole, and a deeper one says that it is cut" {
+	[[ $(at_fault -- "$FIXTURES/frames" chain 480) == "1 touch 480 recurse "*" 1 _start" ]]
+	[ "$(at_fault -- "$FIXTURES/frames" chain 5000)" = "1 touch 510 recurse 1 [truncated]" ]
+}
+
+@test "a frame that is aligned and grows is passed, also in a static program and by clang" {
+	for program in frames frames-static frames-clang; do
+		[[ $(at_fault -- "$FIXTURES/$program" odd 1000) == "1 touch 1 odd_frame 1 main "*" 1 _start" ]]
+	done
+}
+
+@test "Debian's xz, python3 and sqlite3 are 99% whole" {
+	for program in xz python3 sqlite3; do
+		mapfile -t command < <("$ROOT/tests/fixtures/distribution" $program 6)
+		whole_in 99 -- "${command[@]}"
+	done
+}
+
+@test "so are C, C++ and Rust, with their threads, the PLT, the vDSO and system calls" {
+	whole_in 99 -- "$FIXTURES/frames" churn 700
+	check "[stacks | select(.leaf.object == \"[vdso]\")], [stacks | select(.leaf.name | endswith(\"@plt\"))],
+		[stacks | select(.leaf.kernel and through(\"clock\"))] | each($whole | is(true))"
+	whole_in 99 -- "$FIXTURES/frames-c++"
+	whole_in 99 -- "$FIXTURES/frames-rust"
+}
+
+@test "the header gives the share of whole stacks, and --unwind fp gets next to none" {
+	run -0 kwork profile -g -- "$FIXTURES/frames" churn 500
+	has_line '^# (99|100)\.[0-9]% of the stacks are whole\.$'
+	for flags in '-g --unwind fp' '-g fp'; do
+		# shellcheck disable=SC2086
+		run -0 kwork profile $flags -- "$FIXTURES/frames" churn 200
+		has_line '^# 1?[0-9]\.[0-9]% of the stacks are whole\.$'
+		has_line '\[no-frame-pointer\]'
+	done
+}
+
+# The sample is taken as the process leaves its CPU. eu-stack gives the address after each call.
+@test "on a stopped process the walk agrees with eu-stack, address for address" {
+	agrees() {
+		background "$KWORK" profile -e context-switches -c 1 --json -o out -- sh -c 'echo $$ >pid; exec "$@"' - "$@"
+		eventually sh -c 'grep -qs "^State:.T" "/proc/$(cat pid)/status"' 2>/dev/null
+		DEBUGINFOD_URLS='' eu-stack -1 -n 0 -q -b -p "$(cat pid)" >theirs
+		kill -KILL "$(cat pid)"
+		wait $! || true
+		rm pid
+		sed -nE 's/.*\[([0-9a-f]+)\]@0x[0-9a-f]+\+(0x[0-9a-f]+)$/\1 \2/p' theirs >wanted
+		has_lines 12 wanted
+		jq -r '.profile | .frames as $all | first(.stacks[] | [$all[.frames[]]] | select(any(.name == "do_signal_stop")))
+			| .[] | select(.kernel | not) | "\(.build_id) \(.offset)"' out | diff wanted -
+	}
+	agrees bash -c 'sleep 0.3; f() { for i in 1; do if true; then eval "kill -STOP $$"; fi; done; }; f'
+	agrees /usr/bin/python3 -I -c 'import os, time; time.sleep(0.3); sorted([1], key=lambda _: os.kill(os.getpid(), 19))'
+}
+
+@test "a build of many short compiler runs is 90% whole" {
+	whole_in 90 -F 999 -- sh -c "for i in \$(seq 30); do cc -O1 -c $ROOT/tests/fixtures/spinner.c; done"
+}
+
+# bats test_tags=guest,sanitized
+@test "a library that is opened later is walked, and until then the stack says why not" {
+	kwork profile -F 500 --json -o out -- "$LOAD" library "$FIXTURES/libbare.so" 1000
+	check --argjson least "$(host_or_guest 95 50)" '[stacks | select(.names[0] == "bare_loop")]
+		| each(.names[-1] | test("^(_start|\\[no-unwind-table\\])$") | is(true))
+		as $each | 100 * total(.[] | select(through("run_for") and through("main")).samples[0]) / total(.[].samples[0])
+		| at_least($least)'
+}
+
+@test "a running process is whole from the start" {
+	background "$FIXTURES/frames" churn 60000
+	eventually grep -qs '^Threads:.2' "/proc/$!/status"
+	whole_in 99.9 -p $! -T 0.3
+}
+
+@test "JIT code is walked by frame pointer, between code that is walked by tables" {
+	kwork profile --json -o out -- sh -c 'echo $$ >pid; exec node --perf-basic-prof -e "$0"' '
+		function hotScript(n) { let x = 1; while (n--) x = (x * 31 + n) % 1000003; return x; }
+		for (const end = Date.now() + 1500; Date.now() < end;) hotScript(100000);'
+	rm "/tmp/perf-$(cat pid).map"
+	check '100 * samples((.leaf.name | test("hotScript")) and .names[-1] == "_start") / samples(.leaf.name | test("hotScript"))
+		| at_least(50)'
+}
+
+# bats test_tags=sanitized
+@test "a corrupt stack is short, and says so" {
+	for filler in 0 1; do
+		[ "$(at_fault -- "$FIXTURES/frames" wreck $filler)" = "1 touch 1 wreck 1 [bad-stack]" ]
+	done
+	[[ $(at_fault -- "$FIXTURES/frames" wreck 2) == *" 1 [bad-stack]" ]]
+}
+
+# bats test_tags=sanitized
+@test "a file whose tables are damaged or cut off gives a short stack that says so" {
+	read -r offset size < <(readelf -SW "$FIXTURES/frames" | sed -n 's/.*] .eh_frame  *[A-Z_0-9]* *[0-9a-f]* //p' | cut -d' ' -f1,2)
+	cp "$FIXTURES/frames" damaged
+	yes | dd of=damaged bs=1 seek=$((0x$offset + 20)) count=$((0x$size - 20)) conv=notrunc status=none
+	head -c -1000 "$FIXTURES/frames" >cut
+	chmod +x cut
+	for program in damaged cut; do
+		kwork profile -e page-faults -c 1 --json -o out -- ./$program chain 20
+		check --arg path "$PWD/$program" '[stacks | select(.leaf.object == $path)]
+			| each((.names | length | within(1; 8))), (map(.names[-1] | select(startswith("[no-"))) | length | at_least(1))'
+	done
+}
+
+# bats test_tags=sanitized
+@test "tables keep to their cap, and those of files that are no longer mapped make room" {
+	table_bytes() {
+		awk '/^max_entries/ { words = $2 } /^map_flags:.0x1400$/ { sum += 8 * words } END { print sum }' \
+			/proc/"$measuring"/fdinfo/*
+	}
+	start_kwork profile --max-unwind 1 --json -o result -- sh -c "$FIXTURES/many-rules 300; $FIXTURES/more-rules 4000; echo >done; exec sleep 60"
+	eventually test -e 'done'
+	(($(table_bytes) > 600000 && $(table_bytes) <= 1 << 20))
+	stop_kwork || true
+	mv result out
+	check '(.lost.unwind_tables | at_least(1)), ([stacks | select(.comm == "more-rules" and .names[0] == "hot_loop").names[-1]]
+		| unique | is(["[no-unwind-table]", "_start"]))'
+}
+
+# bats test_tags=sanitized
+@test "--inline shows inlined functions as frames, with the lines of their calls" {
+	line() { grep -n "^	$1();" "$ROOT/tests/fixtures/frames.c" | cut -d: -f1; }
+	[[ $(at_fault -- "$FIXTURES/frames" inline) == "1 holder 1 main "* ]]
+	for program in frames frames-clang; do
+		[[ $(at_fault --inline -s srcline -- "$FIXTURES/$program" inline) == "1 inner (inlined) 1 outer (inlined) 1 holder 1 main "* ]]
+		check --arg outer "frames.c:$(line inner)" --arg holder "frames.c:$(line outer)" '.profile.frames
+			| map(select(.name | test("^(outer|holder)")).srcline) | sort | is([$outer, $holder] | sort)'
+	done
+}
+
+# bats test_tags=guest
+@test "timehist -g and record --profile walk by tables too" {
+	kwork timehist -k softirq -n NET_RX --min 0 -g --max-stack 60 --json -- "$LOAD" udp 20 >out
+	check -s '[events | [.frames[].name] | select(any(. == "udp_sendmsg"))] | (length | at_least(10)),
+		each((.[-1] | is("_start")), (any(. == "load_udp") | is(true)))'
+	kwork record --profile -F 500 -o run.kwork -- "$FIXTURES/frames" churn 500
+	kwork profile -i run.kwork --json >out
+	check "[stacks | select(through(\"churn\"))] | each($whole | is(true))"
+}

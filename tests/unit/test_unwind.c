@@ -1,0 +1,165 @@
+/* Unwind tables against libdw's own reading of the same file, and against damage. */
+#include "live/unwinder.h"
+#include "symbols/unwind_table.h"
+#include "unit.h"
+#include "util/mem.h"
+
+#include <dlfcn.h>
+#include <dwarf.h>
+#include <elfutils/libdw.h>
+#include <fcntl.h>
+#include <stdio.h>
+#include <sys/mman.h>
+#include <sys/sendfile.h>
+#include <unistd.h>
+
+#ifdef __aarch64__
+enum {
+	SP = 31,
+	FP = 29
+};
+#else
+enum {
+	SP = 7,
+	FP = 6
+};
+#endif
+
+static int open_home_of(void *function)
+{
+	Dl_info home;
+
+	assert_true(dladdr(function, &home));
+	return open(home.dli_fname, O_RDONLY);
+}
+
+static struct kw_rule rule_at(struct unwind_table table, uint64_t offset)
+{
+	size_t row = 1;
+
+	while (row < table.words->head.rows && table.words[row + 1].row.offset <= offset)
+		row++;
+	return table.words[table.words[row].row.rule].rule;
+}
+
+/* In words below the CFA; 0 if it is not on the stack. */
+static int64_t saved_at(Dwarf_Frame *frame, int number)
+{
+	Dwarf_Op room[3], *ops;
+	size_t count;
+
+	assert_int_equal(dwarf_frame_register(frame, number, room, &ops, &count), 0);
+	return count == 2 && ops[1].atom == DW_OP_plus_uconst ? -(int64_t)ops[1].number / 8 : 0;
+}
+
+/* Returns whether the frame is of the usual sort, which both can tell. */
+static bool assert_agrees(struct kw_rule rule, Dwarf_Frame *frame)
+{
+	int kind = rule.cfa & KW_RULE_KIND_MASK;
+	Dwarf_Op *cfa;
+	size_t count;
+
+	if (dwarf_frame_cfa(frame, &cfa, &count) || count != 1 || cfa->atom != DW_OP_bregx ||
+	    (cfa->number != SP && cfa->number != FP) || kind <= KW_RULE_SIGNAL)
+		return false;
+	assert_int_equal(kind, cfa->number == SP ? KW_RULE_SP : KW_RULE_FP);
+	assert_int_equal(rule.cfa >> KW_RULE_OFFSET_SHIFT, cfa->number2);
+	assert_int_equal(rule.fp_at == KW_SAVED_UNKNOWN ? 0 : rule.fp_at, saved_at(frame, FP));
+	return true;
+}
+
+/* In these libraries an address is its own offset in the file. */
+static void the_rules_of_real_libraries_are_those_that_libdw_finds(void **state)
+{
+	void *functions[] = { dlsym(RTLD_NEXT, "getpwnam_r"), dlsym(RTLD_NEXT, "dwarf_begin") };
+
+	random_seed(8);
+	elf_version(EV_CURRENT);
+	for (size_t i = 0; i < ARRAY_SIZE(functions); i++) {
+		int fd = open_home_of(functions[i]), found = 0, agreed = 0;
+		struct unwind_table table = unwind_table_build(fd);
+		Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
+		Dwarf_CFI *cfi = dwarf_getcfi_elf(elf);
+
+		while (found < 5000) {
+			uint64_t address = random_below(lseek(fd, 0, SEEK_END));
+			Dwarf_Frame *frame;
+
+			if (dwarf_cfi_addrframe(cfi, address, &frame))
+				continue;
+			found++;
+			agreed += assert_agrees(rule_at(table, address), frame);
+			free(frame);
+		}
+		assert_in_range(agreed, found * 97 / 100, found);
+		dwarf_cfi_end(cfi);
+		elf_end(elf);
+		free(table.words);
+		close(fd);
+	}
+}
+
+/* The kernel's search needs no more than this to end, within the table. */
+static void assert_sound(struct unwind_table table)
+{
+	size_t rows = table.words->head.rows;
+
+	assert_in_range(rows, 1, table.count - 2);
+	assert_int_equal(table.words[1].row.offset, 0);
+	for (size_t row = 1; row <= rows; row++) {
+		assert_true(row == 1 ||
+			    table.words[row].row.offset > table.words[row - 1].row.offset);
+		assert_in_range(table.words[row].row.rule, rows + 1, table.count - 1);
+	}
+}
+
+static void a_damaged_or_cut_file_still_has_a_sound_table(void **state)
+{
+	int original = open_home_of(dlsym(RTLD_NEXT, "zlibVersion"));
+	off_t size = lseek(original, 0, SEEK_END);
+
+	random_seed(9);
+	for (int round = 0; round < 1000; round++) {
+		int copy = memfd_create("copy", 0);
+		struct unwind_table table;
+
+		assert_int_equal(sendfile(copy, original, &(off_t){ 0 }, size), size);
+		/* Its headers are at both ends, and .eh_frame is in the last quarter. */
+		for (uint64_t left = random_duration(0, 11); left; left--) {
+			off_t at = (off_t)(left % 50 ? size - 1 - random_below(size / 4)
+						     : random_below(1000));
+
+			assert_int_equal(pwrite(copy, &(uint8_t){ random_below(256) }, 1, at), 1);
+		}
+		assert_int_equal(ftruncate(copy, round % 10 ? size : (off_t)random_below(size)), 0);
+		table = unwind_table_build(copy);
+		assert_sound(table);
+		free(table.words);
+		close(copy);
+	}
+	close(original);
+}
+
+static void kernels_that_a_read_can_freeze_are_told_by_their_versions(void **state)
+{
+	assert_false(unwinder_suits_kernel("6.1.0-9-amd64",
+					   "#1 SMP PREEMPT_DYNAMIC Debian 6.1.27-1 (2023-05-08)"));
+	assert_true(unwinder_suits_kernel("6.1.0-10-amd64",
+					  "#1 SMP PREEMPT_DYNAMIC Debian 6.1.37-1 (2023-07-03)"));
+	assert_false(unwinder_suits_kernel("6.1.35", "#1 SMP"));
+	assert_true(unwinder_suits_kernel("6.1.36", "#1 SMP"));
+	assert_false(unwinder_suits_kernel("6.2.0-39-generic", "#40-Ubuntu SMP"));
+	assert_true(unwinder_suits_kernel("6.4.0", "#1 SMP"));
+	assert_true(unwinder_suits_kernel("7.0-rc1", "#1 SMP"));
+}
+
+int main(void)
+{
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(the_rules_of_real_libraries_are_those_that_libdw_finds),
+		cmocka_unit_test(a_damaged_or_cut_file_still_has_a_sound_table),
+		cmocka_unit_test(kernels_that_a_read_can_freeze_are_told_by_their_versions),
+	};
+
+	return cmocka_run_group_tests(tests, NULL, NULL);
+}
