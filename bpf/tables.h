@@ -70,6 +70,7 @@ struct kw_config {
 	__u32 rows;
 	__u32 row_index_mask;
 	__u32 stamp_mask;
+	__u32 recent_mask; /* of the rules that walks remember */
 	__u32 pid_ns;	   /* inode of the loader's PID namespace, or 0 for the initial one */
 	bool runtime;	   /* the IRQ and softirq levels of the ledger are kept */
 	bool work_runtime; /* work items are timed */

@@ -29,6 +29,16 @@ struct {
 /* Indexed by a hash of the file. A hash map would take a lock, which an NMI must not. */
 KW_ARRAY(unwind_asked, struct kw_asked, 0)
 
+/* Rules that were found lately, by a hash of the address and its space. `check` hides tearing. */
+struct kw_recent {
+	__u64 check;
+	__u64 rule;
+};
+
+KW_ARRAY(unwind_recent, struct kw_recent, 0)
+
+__u64 mappings_replaced;
+
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
 	__uint(max_entries, 65536);
@@ -202,29 +212,45 @@ __noinline int frame_leave(struct kw_unwinder *unwinder, const struct kw_rule *r
 	return kind == KW_RULE_SIGNAL;
 }
 
-/* A task that has no code at its first address is in an exec, or is one of io_uring's workers. */
+/* Returns 0, or the end of the walk if the address is in no code or has no table yet. */
+static __always_inline __u8 rule_search(struct kw_unwinder *unwinder, __u64 address,
+					struct kw_rule *rule)
+{
+	if (address - unwinder->mapping.start >= unwinder->mapping.end - unwinder->mapping.start)
+		mapping_find(&unwinder->mapping, unwinder->mm, address);
+	/* With no code at its first address, a task is in an exec or is io_uring's worker. */
+	if (!unwinder->mapping.executable)
+		return !unwinder->begun || unwinder->by_pointer ? KW_END_UNSURE : KW_END_BAD_STACK;
+	if (unwinder->mapping.anonymous || rule_find(&unwinder->mapping, address, rule))
+		return 0;
+	ask_for_table(unwinder);
+	return KW_END_NO_TABLE;
+}
+
 __noinline __u64 unwind_step(struct kw_unwinder *unwinder)
 {
-	struct kw_rule rule = { .cfa = KW_RULE_FRAME_POINTER };
-	__u64 address;
-	bool first, is_return;
+	union kw_unwind_word found;
+	struct kw_recent *recent;
+	__u64 address, hash;
+	bool is_return;
 
 	if (!config.unwind || !unwinder)
 		return 0;
-	first = !unwinder->begun;
-	address = unwinder->pc - !unwinder->interrupted;
-	unwinder->begun = true;
-	if (address - unwinder->mapping.start >= unwinder->mapping.end - unwinder->mapping.start)
-		mapping_find(&unwinder->mapping, unwinder->mm, address);
-	if (!unwinder->mapping.executable) {
-		unwinder->end = first || unwinder->by_pointer ? KW_END_UNSURE : KW_END_BAD_STACK;
-		return 0;
-	}
-	if (!unwinder->mapping.anonymous && !rule_find(&unwinder->mapping, address, &rule)) {
-		ask_for_table(unwinder);
-		unwinder->end = KW_END_NO_TABLE;
-		return address + !first;
-	}
 	is_return = !unwinder->interrupted;
-	return address + !first + (frame_leave(unwinder, &rule) & is_return);
+	address = unwinder->pc - is_return;
+	hash = hash_step(unwinder->space, address);
+	recent = unwind_recent_at(hash & config.recent_mask);
+	if (!recent)
+		return 0;
+	found.bits = kw_once(recent->rule);
+	if ((kw_once(recent->check) ^ found.bits) != hash) {
+		found.rule = (struct kw_rule){ .cfa = KW_RULE_FRAME_POINTER };
+		unwinder->end = rule_search(unwinder, address, &found.rule);
+		if (unwinder->end)
+			return unwinder->end == KW_END_NO_TABLE ? address + unwinder->begun : 0;
+		*recent = (struct kw_recent){ hash ^ found.bits, found.bits };
+	}
+	address += unwinder->begun;
+	unwinder->begun = true;
+	return address + (frame_leave(unwinder, &found.rule) & is_return);
 }

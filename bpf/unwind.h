@@ -21,6 +21,7 @@ struct kw_register {
 
 struct kw_unwinder {
 	__u64 mm;
+	__u64 space; /* a hash that changes when an address may have come to hold other code */
 	__u64 pc;
 	__u64 sp;
 	__u64 link; /* only where the frame was interrupted */
@@ -36,6 +37,9 @@ struct kw_unwinder {
 
 _Static_assert(sizeof(struct kw_unwinder) == KW_UNWINDER_WORDS * sizeof(__u64),
 	       "its size is shared");
+
+/* How often the loader has seen code mapped where other code was. */
+extern __u64 mappings_replaced;
 
 /* Global functions, in unwind.bpf.c and mappings.bpf.c. */
 
@@ -62,13 +66,23 @@ static __always_inline bool unwind_begin(struct kw_unwinder *unwinder, __u32 pid
 	struct task_struct *task = bpf_get_current_task_btf();
 	const struct pt_regs___arm64 *arm;
 	const struct pt_regs___x86 *x86;
+	__u64 space;
 
 	if (!config.unwind)
 		return false;
 	arm = (void *)bpf_task_pt_regs(task);
 	x86 = (const void *)arm;
-	*unwinder =
-		(struct kw_unwinder){ .mm = address_of(task->mm), .pid = pid, .interrupted = true };
+	space = hash_step(hash_step(address_of(task->mm), task->group_leader->start_time),
+			  task->self_exec_id << 48 ^ task->mm->exec_vm << 24 ^ mappings_replaced);
+	/* The last walk's mapping is likely to be wanted again. */
+	if (unwinder->space != space)
+		unwinder->mapping = (struct kw_mapping){ 0 };
+	unwinder->space = space;
+	unwinder->mm = address_of(task->mm);
+	unwinder->pid = pid;
+	unwinder->end = unwinder->begun = unwinder->by_pointer = false;
+	unwinder->fp.is_address = unwinder->bx.is_address = false;
+	unwinder->interrupted = true;
 	if (is_arm64()) {
 		unwinder->pc = arm->pc;
 		unwinder->sp = arm->sp;

@@ -9,7 +9,7 @@
 #include <linux/types.h>
 
 #define KW_UNWIND_FILES 4096
-#define KW_UNWINDER_WORDS 17 /* the state of a walk */
+#define KW_UNWINDER_WORDS 18 /* the state of a walk */
 #define KW_UNWIND_SEARCH_STEPS 24
 #define KW_UNWIND_MOST_ROWS (1U << KW_UNWIND_SEARCH_STEPS)
 
@@ -36,6 +36,7 @@ enum kw_rule_kind {
 #define KW_RULE_OFFSET_SHIFT 5
 
 union kw_unwind_word {
+	__u64 bits;
 	struct {
 		__u32 rows;
 		__u32 used; /* since the loader last cleared it */

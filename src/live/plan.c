@@ -37,6 +37,7 @@
 #define STACKS_PER_CPU 512
 #define WORDS_PER_CHAIN 48
 #define INDEX_ENTRIES_PER_STACK 4
+#define RECENT_RULES_PER_CPU 4096
 #define KERNELS_USUAL_DEPTH 127
 
 /* With a --min under this, most events of a busy machine may pass. */
@@ -91,6 +92,7 @@ static void size_tables(struct kw_config *config, const struct limits *limits)
 		config->hist_mask = MIN(MAX(slots / SLOTS_PER_HIST, 1), MOST_HISTS) - 1;
 	if (config->queues)
 		config->stamp_mask = power_of_two_from(stamps / KW_STAMP_WAYS) - 1;
+	config->recent_mask = power_of_two_from(RECENT_RULES_PER_CPU * online) - 1;
 	config->rows = config->cpus * KW_FIXED_ROWS + rows;
 	config->row_index_mask = power_of_two_from(rows * INDEX_ENTRIES_PER_ROW) - 1;
 }

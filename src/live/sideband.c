@@ -92,6 +92,7 @@ int sideband_open(struct sideband *sideband, const struct probes *probes,
 	struct ids online = { 0 };
 	int err;
 
+	sideband->probes = probes;
 	sideband->request = request;
 	sideband->cpus = mem_alloc(probes->config.cpus, sizeof(*sideband->cpus));
 	machine_online_cpus(&online);
@@ -162,6 +163,7 @@ void sideband_settle(struct sideband *sideband, uint64_t to_ns)
 	if (sideband->rescan)
 		read_present_mappings(sideband);
 	sideband->rescan = false;
+	sideband->probes->skel->bss->mappings_replaced = sideband->spaces.replaced;
 }
 
 void sideband_close(struct sideband *sideband)

@@ -8,6 +8,7 @@ struct perf_buffer;
 struct held_record;
 
 struct sideband {
+	const struct probes *probes;
 	const struct request *request;
 	struct spaces spaces;
 	struct perf_buffer *rings;

@@ -77,10 +77,23 @@ static struct object *object_for(struct spaces *spaces, const struct mapping *ma
 	return objects_get(&spaces->objects, OBJECT_FILE, path, id);
 }
 
+static bool replaces_code(const struct space *space, const struct mapping *new)
+{
+	for (const struct mapping *old = space->mappings; old < space->mappings + space->count;
+	     old++) {
+		if (old->start < new->end &&new->start < old->end &&
+		    (old->object != new->object ||
+		     (new->object && old->start - old->offset != new->start - new->offset)))
+			return true;
+	}
+	return false;
+}
+
 void spaces_map(struct spaces *spaces, int pid, struct mapping mapping, const char *name,
 		const struct file_id *id)
 {
 	mapping.object = object_for(spaces, &mapping, name, id);
+	spaces->replaced += replaces_code(spaces_get(spaces, pid), &mapping);
 	space_map(spaces_get(spaces, pid), mapping);
 }
 

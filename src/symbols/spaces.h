@@ -30,6 +30,8 @@ struct space_entry;
 struct spaces {
 	struct space_entry *entries;
 	struct objects objects;
+	uint64_t replaced; /* times that code was mapped over another file's, or a file over other
+			      code */
 };
 
 /* Adds an empty one if there is none. */

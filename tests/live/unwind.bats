@@ -96,6 +96,12 @@ at_fault() {
 		| at_least($least)'
 }
 
+@test "a library in the place of another is not walked by that one's rules for long" {
+	kwork profile --json -o out -- "$LOAD" library "$FIXTURES/libfirst.so:$FIXTURES/libbare.so" 800
+	check '100 * samples(.names[:3] == ["bare_loop", "run_for", "load_library"] and .names[-1] == "_start")
+		/ samples(.names[0] == "bare_loop") | at_least(70)'
+}
+
 @test "a running process is whole from the start" {
 	background "$FIXTURES/frames" churn 60000
 	eventually grep -qs '^Threads:.2' "/proc/$!/status"
