@@ -238,13 +238,18 @@ static __always_inline void frames_fill(void *event, struct kw_scratch *scratch,
 	if (count > KW_STACK_DEPTH)
 		return;
 	scratch->key.kernel_frames = count;
-	if ((config.sampling.depth == 1 && count) || !user_stack_is_open(task))
+	if ((config.sampling.depth == 1 && count) || task->flags & PF_KTHREAD)
 		return;
-	if (config.sampling.depth > 1 && unwind_begin(&scratch->unwinder, scratch->key.pid))
+	if (!user_stack_is_open(task)) {
+		scratch->frames[count] = KW_END_NO_STACK;
+		scratch->key.user_frames = count != 0;
+	} else if (config.sampling.depth > 1 &&
+		   unwind_begin(&scratch->unwinder, scratch->key.pid)) {
 		bpf_loop(2 * KW_STACK_DEPTH + 1, unwind_frame, &scratch, 0);
-	else
+	} else {
 		scratch->key.user_frames =
 			frames_take(event, scratch->frames + count, BPF_F_USER_STACK);
+	}
 }
 
 /*

@@ -88,5 +88,6 @@ enum kw_walk_end {
 	KW_END_NO_RULE,
 	KW_END_BAD_STACK,
 	KW_END_DEPTH,
+	KW_END_NO_STACK,
 	KW_ENDS,
 };

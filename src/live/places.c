@@ -97,14 +97,15 @@ static uint32_t *add_kernel_part(struct places *places, const struct kw_stack *s
 
 static const char *ending_of(const struct places *places, const __u64 *addresses, size_t *count)
 {
-	static const char *const endings[KW_ENDS] = { [KW_END_WHOLE] = FRAME_WHOLE,
-						      [KW_END_NO_TABLE] = FRAME_NO_TABLE,
-						      [KW_END_NO_RULE] = FRAME_NO_RULE,
-						      [KW_END_BAD_STACK] = FRAME_BAD_STACK,
-						      [KW_END_DEPTH] = FRAME_TRUNCATED };
+	static const char *const endings[KW_ENDS] = {
+		[KW_END_WHOLE] = FRAME_WHOLE,	    [KW_END_NO_TABLE] = FRAME_NO_TABLE,
+		[KW_END_NO_RULE] = FRAME_NO_RULE,   [KW_END_BAD_STACK] = FRAME_BAD_STACK,
+		[KW_END_NO_STACK] = FRAME_NO_STACK, [KW_END_DEPTH] = FRAME_TRUNCATED
+	};
 	const struct kw_config *config = &places->probes->config;
 
-	if (config->unwind && *count > 1 && addresses[*count - 1] < KW_ENDS)
+	if (*count && addresses[*count - 1] < KW_ENDS &&
+	    (*count > 1 ? config->unwind : *addresses == KW_END_NO_STACK))
 		return endings[addresses[--*count]];
 	if (!config->unwind && places->profile->chains && *count == config->sampling.depth)
 		return FRAME_TRUNCATED;

@@ -13,6 +13,7 @@
 #define FRAME_NO_POINTER "[no-frame-pointer]"
 #define FRAME_NO_TABLE "[no-unwind-table]"
 #define FRAME_NO_RULE "[no-unwind-rule]"
+#define FRAME_NO_STACK "[no-user-stack]"
 #define FRAME_BAD_STACK "[bad-stack]"
 
 /* Only until the frames are named: the stack is known to be whole. */

@@ -82,11 +82,37 @@ static void read_sections(struct builder *builder)
 	}
 }
 
-static int by_start(const void *left, const void *right)
-{
-	const struct cfi_range *a = left, *b = right;
+/* The ranges of a function are in order already, and so are most neighbours. */
+struct stretch {
+	uint64_t start;
+	size_t first;
+	size_t count;
+};
 
-	return COMPARE(a->start, b->start) ?: COMPARE(a->end, b->end);
+static int earliest_first(const void *left, const void *right)
+{
+	return COMPARE(((const struct stretch *)left)->start,
+		       ((const struct stretch *)right)->start);
+}
+
+static void sort_ranges(struct cfi_ranges *ranges)
+{
+	autofree struct cfi_range *unsorted = ranges->at;
+	autofree struct stretch *stretches = NULL;
+	size_t count = 0, capacity = 0, done = 0;
+
+	for (size_t i = 0; i < ranges->count; i++) {
+		if (!count || unsorted[i].start != unsorted[i - 1].end)
+			*array_push(stretches, count, capacity) =
+				(struct stretch){ unsorted[i].start, i, 0 };
+		stretches[count - 1].count++;
+	}
+	mem_sort(stretches, count, sizeof(*stretches), earliest_first);
+	ranges->capacity = ranges->count;
+	ranges->at = mem_alloc(ranges->count, sizeof(*ranges->at));
+	for (size_t i = 0; i < count; done += stretches[i++].count)
+		memcpy(ranges->at + done, unsorted + stretches[i].first,
+		       stretches[i].count * sizeof(*unsorted));
 }
 
 /* Each reaches up to the next rule, and counts only if it begins where there is none. */
@@ -95,8 +121,8 @@ static void add_guesses(struct builder *builder)
 	struct cfi_ranges *ranges = &builder->ranges;
 	size_t count = ranges->count, next = 0;
 
-	mem_sort(ranges->at, count, sizeof(*ranges->at), by_start);
-	mem_sort(builder->guesses.at, builder->guesses.count, sizeof(*ranges->at), by_start);
+	sort_ranges(ranges);
+	sort_ranges(&builder->guesses);
 	for (size_t i = 0; i < builder->guesses.count; i++) {
 		const struct cfi_range *guess = &builder->guesses.at[i];
 
@@ -106,14 +132,7 @@ static void add_guesses(struct builder *builder)
 			next < count ? MIN(guess->end, ranges->at[next].start) : guess->end,
 			guess->rule);
 	}
-	for (size_t added = count; added < ranges->count; added++) {
-		struct cfi_range range = ranges->at[added];
-		size_t at = added;
-
-		for (; at && ranges->at[at - 1].start > range.start; at--)
-			ranges->at[at] = ranges->at[at - 1];
-		ranges->at[at] = range;
-	}
+	sort_ranges(ranges);
 }
 
 static uint32_t number_of(struct builder *builder, struct kw_rule rule)

@@ -84,7 +84,8 @@ at_fault() {
 }
 
 @test "a build of many short compiler runs is 90% whole" {
-	whole_in 90 -F 999 -- sh -c "for i in \$(seq 30); do cc -O1 -c $ROOT/tests/fixtures/spinner.c; done"
+	whole_in 90 -F 999 -- sh -c "for i in \$(seq 40); do cc -O2 -c $ROOT/tests/fixtures/frames.c; done"
+	check 'samples(.names[-1] == "[no-user-stack]" and through("do_exit")) | at_least(1)'
 }
 
 # bats test_tags=guest,sanitized
