@@ -11,8 +11,9 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wno-unused-parameter
 HOST_FLAGS := -std=gnu11 -D_GNU_SOURCE -DKWORK_VERSION='"$(VERSION)"' -pthread $(WARNINGS) \
 	-Isrc -Ibpf -isystem $(BUILD)/bpf -isystem $(BUILD)/proto
+BPF_INCLUDE ?= /usr/include/$(shell $(CC) -print-multiarch)
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -Ivmlinux \
-	-idirafter /usr/include/$(shell $(CC) -print-multiarch)
+	-idirafter $(BPF_INCLUDE)
 LIBS := -lbpf -ldw -lelf -liberty -ljson-c -lncursesw -ltinfo -lprotobuf-c -ltraceevent -lz -lzstd
 
 SOURCES := $(wildcard src/*.c src/*/*.c)

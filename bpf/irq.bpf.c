@@ -56,7 +56,7 @@ SEC("tp_btf/irq_handler_entry")
 int BPF_PROG(on_irq_entry, int irq, const struct irqaction *action)
 {
 	struct kw_row_key key = {
-		.handler = address_of(action),
+		.handler = address_of(action->dev_id),
 		.text = address_of(action->name),
 		.irq = irq,
 		.cpu = bpf_get_smp_processor_id(),

@@ -140,7 +140,8 @@ enum kw_row_kind {
 };
 
 struct kw_row_key {
-	__u64 handler; /* the irqaction, or the work function */
+	__u64 handler; /* the work function, or the device, which a freed irqaction does not pass on
+			*/
 	__u64 text;    /* address of the IRQ's name, or of the queue's; 0 if unknown */
 	__u64 queuer[2];
 	__u32 irq;

@@ -1,19 +1,22 @@
 /* Finds the command on the command line, and runs it. */
 #include "cmd/command.h"
+#include "live/machine.h"
+#include "symbols/shrink.h"
 #include "tui/screen.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/text.h"
+#include "util/units.h"
 
 #include <argp.h>
 #include <string.h>
 
 #define SHORTEST_PREFIX 3
 
-static const struct command *const commands[] = { &command_top,	    &command_report,
-						  &command_latency, &command_timehist,
-						  &command_profile, &command_blame,
-						  &command_record,  &command_diff };
+static const struct command *const commands[] = {
+	&command_top,	&command_report, &command_latency, &command_timehist, &command_profile,
+	&command_blame, &command_record, &command_diff,	   &command_check
+};
 
 const char *argp_program_version = "kwork " KWORK_VERSION;
 
@@ -96,6 +99,8 @@ int main(int argc, char **argv)
 	int at = 0;
 
 	text_init();
+	shrink_guard_init();
+	clock_set_offset(machine_clock_offset());
 	argp_err_exit_status = EXIT_USAGE;
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &at);
 	command = at < argc ? command_named(argv[at]) : &command_top;

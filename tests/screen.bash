@@ -26,6 +26,7 @@ open_screen() {
 	open_shell "${WIDTH:-80}" "${HEIGHT:-24}" "stty -g >before; (echo \$BASHPID >pid; exec env --default-signal $SETTINGS \"\$1\" ${*@Q});
 		echo \$? >status; stty -g >after"
 	shows 'q quit'
+	eventually is_hidden READING
 	screen=$(<pid)
 }
 export SETTINGS='' screen=''

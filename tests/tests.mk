@@ -16,7 +16,8 @@ FUZZED := $(THREADED) $(wildcard src/file/*.c src/json/*.c) tests/fuzz/perfdata.
 LOAD_SOURCES := $(filter-out %.bpf.c,$(wildcard tests/workloads/*.c))
 GUEST_PROGRAMS := $(BUILD)/kwork $(BUILD)/load
 FIXTURES := $(BUILD)/fixtures/spinner
-GUESTS := $(addprefix $(BUILD)/guests/,initramfs vmlinuz-6.1 vmlinuz-6.12 vmlinuz-6.12-rt)
+KERNELS := $(addprefix $(BUILD)/guests/vmlinuz-,6.1 6.12 6.12-rt)
+GUESTS := $(BUILD)/guests/initramfs
 
 C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h src/*.c src/*/*.[ch] tests/*/*.[ch] tests/*/*.cc)
 SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(bash|bats)' .ci scripts tests) \
@@ -90,10 +91,10 @@ $(BUILD)/tests/%.skel.h: $(BUILD)/tests/%.bpf.o
 	$(BPFTOOL) gen skeleton $< name $(notdir $*) >$@
 
 $(BUILD)/load: $(LOAD_SOURCES) tests/workloads/load.h $(TEST_SKELETONS)
-	$(CC) $(TEST_FLAGS) $(CFLAGS) $(WHOLE_STACKS) -o $@ $(LOAD_SOURCES) -lbpf
+	$(CC) $(TEST_FLAGS) $(CFLAGS) $(WHOLE_STACKS) $(LDFLAGS) -o $@ $(LOAD_SOURCES) -lbpf
 
 $(FIXTURES): $(wildcard tests/fixtures/*)
-	CC="$(CC)" FLAGS="-O2 -g $(WHOLE_STACKS) $(WARNINGS)" tests/fixtures/make $(@D)
+	CC="$(CC)" CROSS="$(CROSS)" FLAGS="-O2 -g $(WHOLE_STACKS) $(WARNINGS)" tests/fixtures/make $(@D)
 
 $(BUILD)/known-profile: $(BUILD)/sanitized/tests/formats/known_profile.o \
 		$(BUILD)/sanitized/tests/unit/sample_profile.o $(SANITIZED)
@@ -114,7 +115,7 @@ $(BUILD)/guests/vmlinuz-%:
 	@mkdir -p $(@D)
 	tests/vm/fetch-kernel $* $@
 
-$(BUILD)/guests/initramfs: $(GUEST_PROGRAMS) $(FIXTURES) $(wildcard tests/helpers.* tests/screen.bash tests/live/* tests/vm/*)
+$(BUILD)/guests/initramfs: $(KERNELS) $(GUEST_PROGRAMS) $(FIXTURES) $(wildcard tests/helpers.* tests/screen.bash tests/live/* tests/vm/*)
 	@mkdir -p $(@D)
 	tests/vm/make-initramfs $@ $(GUEST_PROGRAMS)
 

@@ -20,9 +20,14 @@ enum maple_type {
 	maple_arange_64 = 3,
 };
 
+enum cpuhp_state {
+	CPUHP_AP_ACTIVE,
+};
+
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
 struct irqaction {
+	void *dev_id;
 	const char *name;
 };
 

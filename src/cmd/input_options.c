@@ -106,6 +106,7 @@ static void settle(struct options *options)
 		log_usage_error("-T is for measuring; `--time ,+TIME' reads the start of a file");
 	options->request.span = options->spans[0];
 	options->filter.cgroup = options->cgroup ? cgroup_from_root(options->cgroup) : NULL;
+	options->filter.cgroup_may_be_short = options->cgroup && *options->cgroup != '/';
 }
 
 static error_t parse_input(int key, char *arg, struct argp_state *state)

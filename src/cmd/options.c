@@ -102,6 +102,8 @@ static void take_argument(struct options *options, const char *arg, struct argp_
 {
 	if (options->view.report == REPORT_DIFF) {
 		options_add_input(options, arg);
+	} else if (options->takes_no_command) {
+		log_usage_error("unexpected '%s'; this command takes only options", arg);
 	} else if (state->quoted) {
 		options->workload = &state->argv[state->next - 1];
 		options->request.command = *options->workload;
@@ -167,6 +169,7 @@ void options_parse(struct options *options, const struct argp_child *children, c
 		.options = common,
 		.parser = parse_common,
 		.args_doc = options->view.report == REPORT_DIFF ? "BEFORE [AFTER]"
+			    : options->takes_no_command		? NULL
 								: "[-- CMD [ARG...]]",
 		.doc = doc,
 		.children = children,

@@ -36,6 +36,7 @@ struct options {
 	struct span spans[2];
 	size_t nr_spans;
 	char **workload; /* or NULL */
+	bool takes_no_command;
 };
 
 extern const struct argp window_options; /* when to measure */

@@ -2,6 +2,7 @@
 
 #include "cmd/output.h"
 #include "cmd/sink.h"
+#include "cmd/stopper.h"
 #include "file/replay.h"
 #include "live/cgroups.h"
 #include "live/live.h"
@@ -16,21 +17,24 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
+/* For the programs, their links and the maps. */
+#define LEAST_OPEN_FILES 192
+
 struct run {
 	struct options *options;
 	struct source *source;
 	struct workload workload;
 	struct sink sink;
 	int signals;
-	int stop_signal;
+	struct stopper stopper;
 	int watched_output; /* or -1 */
 };
 
 /* Before any thread starts, so that all of them inherit the mask. */
 static int take_signals(struct run *run)
 {
-	static const int taken[] = { SIGINT, SIGTERM, SIGHUP, SIGUSR1, SIGCHLD, SIGPIPE, SIGXFSZ };
-	sigset_t mask;
+	static const int taken[] = { SIGUSR1, SIGCHLD, SIGPIPE, SIGXFSZ };
+	sigset_t mask, stops = stopper_signals();
 
 	sigemptyset(&mask);
 	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
@@ -38,6 +42,7 @@ static int take_signals(struct run *run)
 	/* If a parent left it ignored, the command's status would be thrown away. */
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &mask, &run->workload.mask);
+	sigprocmask(SIG_BLOCK, &stops, NULL);
 	run->signals = signalfd(-1, &mask, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (run->signals < 0)
 		log_error("cannot make a signal descriptor: %s", strerror(errno));
@@ -45,12 +50,13 @@ static int take_signals(struct run *run)
 }
 
 /* A profile holds a descriptor for each event on each CPU, and for each file that it samples. */
-static void allow_many_files(void)
+static bool allow_many_files(void)
 {
 	struct rlimit limit;
 
 	getrlimit(RLIMIT_NOFILE, &limit);
 	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+	return limit.rlim_max >= LEAST_OPEN_FILES;
 }
 
 static void handle_signals(struct run *run)
@@ -61,11 +67,7 @@ static void handle_signals(struct run *run)
 		if (info.ssi_signo == SIGUSR1) {
 			run->sink.peek = true;
 			run->source->cut(run->source, false);
-		} else if (info.ssi_signo == SIGCHLD) {
-			if (workload_reap(&run->workload))
-				run->source->cut(run->source, true);
-		} else if (info.ssi_signo != SIGPIPE && info.ssi_signo != SIGXFSZ) {
-			run->stop_signal = (int)info.ssi_signo;
+		} else if (info.ssi_signo == SIGCHLD && workload_reap(&run->workload)) {
 			run->source->cut(run->source, true);
 		}
 	}
@@ -122,8 +124,8 @@ static int finish_workload(struct run *run)
 {
 	bool outlived = run->workload.pid && !workload_reap(&run->workload);
 
-	workload_end(&run->workload, run->stop_signal ?: SIGTERM);
-	return outlived && !run->stop_signal ? EXIT_SUCCESS : run->workload.status;
+	workload_end(&run->workload, run->stopper.signal ?: SIGTERM);
+	return outlived && !run->stopper.signal ? EXIT_SUCCESS : run->workload.status;
 }
 
 static bool takes_standard_output(const struct options *options)
@@ -150,12 +152,16 @@ static int measure(struct run *run, enum source_status *last)
 static int play_live(struct run *run)
 {
 	enum source_status last = SOURCE_WAIT;
-	int status;
+	int status = EXIT_FAILURE;
 
-	if (sink_open(&run->sink, &run->source->origin))
+	if (stopper_start(&run->stopper, run->source))
 		return EXIT_FAILURE;
-	status = measure(run, &last);
-	return sink_close(&run->sink, last == SOURCE_LAST) ? EXIT_FAILURE : status;
+	if (!sink_open(&run->sink, &run->source->origin)) {
+		status = measure(run, &last);
+		status = sink_close(&run->sink, last == SOURCE_LAST) ? EXIT_FAILURE : status;
+	}
+	stopper_end(&run->stopper);
+	return status;
 }
 
 static int play_files(struct run *run)
@@ -189,7 +195,12 @@ static int check_targets(struct options *options)
 
 int run_prepare(struct options *options)
 {
-	allow_many_files();
+	if (!allow_many_files() && !options->inputs) {
+		log_error(
+			"too many open files would be needed; raise the limit with `ulimit -n %d`",
+			LEAST_OPEN_FILES);
+		return EXIT_FAILURE;
+	}
 	return options->inputs ? EXIT_SUCCESS : check_targets(options);
 }
 

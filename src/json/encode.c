@@ -57,7 +57,7 @@ static struct json_object *encode_stats(const struct stats *stats, const struct 
 		json_put_number(object, "asleep_ns", stats->asleep_ns);
 	if (run_of && run_of->class == CLASS_IRQ)
 		json_put_number(object, "handled", stats->count - stats->unhandled);
-	if (stats->count) {
+	if (stats->count && (stats->max_ns || !stats->total_ns)) {
 		json_put_number(object, "max_ns", stats->max_ns);
 		json_put_number(object, "max_start_ns", stats->max_start_ns);
 	}

@@ -1,5 +1,6 @@
 #include "live/bpf_log.h"
 
+#include "live/machine.h"
 #include "util/log.h"
 #include "util/mem.h"
 
@@ -19,6 +20,12 @@ void bpf_log_init(void)
 	libbpf_set_print(print_if_verbose);
 }
 
+bool bpf_is_locked_down(void)
+{
+	return !libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, BPF_FUNC_probe_read_kernel,
+					NULL);
+}
+
 void bpf_log_load_error(int err)
 {
 	autofree char *program = realpath("/proc/self/exe", NULL);
@@ -36,6 +43,9 @@ void bpf_log_load_error(int err)
 			"no memory for the kernel's tables; lower their sizes (see --help), or raise the memory limit");
 	else if (err == -EMFILE)
 		log_error("too many open files; raise the limit with `ulimit -n 1024`");
+	else if (machine_pid_ns() && bpf_is_locked_down())
+		log_error("this kernel's lockdown hides the ids of a PID namespace; run in the "
+			  "machine's own, as with `docker run --pid host'");
 	else if (err == -ENOSYS)
 		log_error("this kernel has no BPF; boot one with CONFIG_BPF_SYSCALL");
 	else

@@ -1,10 +1,12 @@
 #include "live/cgroups.h"
 
 #include "tables.h"
+#include "util/cgroup_name.h"
 #include "util/log.h"
 #include "util/mem.h"
 
 #include <bpf/bpf.h>
+#include <fts.h>
 #include <linux/magic.h>
 #include <mntent.h>
 #include <stdio.h>
@@ -30,10 +32,16 @@ static char *mount_point(const char *holding)
 	return found;
 }
 
-uint64_t cgroup_id(const char *path)
+char *cgroup_directory(const char *path)
 {
 	autofree char *root = mount_point(NULL);
-	autofree char *whole = root ? mem_format("%s%s", root, path) : NULL;
+
+	return root ? mem_format("%s%s", root, path) : NULL;
+}
+
+uint64_t cgroup_id(const char *path)
+{
+	autofree char *whole = cgroup_directory(path);
 	struct stat info;
 
 	return whole && !stat(whole, &info) ? info.st_ino : 0;
@@ -58,6 +66,22 @@ static char *from_root(const char *path)
 	return mem_strdup(real[strlen(root)] ? real + strlen(root) : "/");
 }
 
+/* To be freed; or NULL. */
+static char *find_by_short_name(char *root, const char *name)
+{
+	FTS *tree = mem_check(
+		fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL));
+	char *found = NULL;
+
+	for (const FTSENT *entry; !found && (entry = fts_read(tree));) {
+		if (entry->fts_info == FTS_D &&
+		    cgroup_answers_to(entry->fts_path + strlen(root), name))
+			found = mem_strdup(entry->fts_path + strlen(root));
+	}
+	fts_close(tree);
+	return found;
+}
+
 char *cgroup_resolve(const char *path)
 {
 	autofree char *root = mount_point(NULL);
@@ -68,7 +92,7 @@ char *cgroup_resolve(const char *path)
 		log_error("--cgroup needs cgroup v2, which is not mounted; mount it, or use -p");
 		return NULL;
 	}
-	resolved = from_root(path) ?: from_root(under_root);
+	resolved = from_root(path) ?: from_root(under_root) ?: find_by_short_name(root, path);
 	if (resolved)
 		return resolved;
 	if (is_directory_on(path, CGROUP_SUPER_MAGIC))

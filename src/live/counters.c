@@ -98,12 +98,9 @@ static int open_on_cpu(struct counters *counters, const struct events *events, i
 		if (fd >= 0)
 			*array_push(counters->all, counters->count, counters->capacity) =
 				(struct counter){ fd, NULL, event_is_hardware(event) };
-		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring)) {
-			int err = -errno;
-
-			counter_log_error(event, err);
-			return err;
-		}
+		counters->last_tried = event;
+		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring))
+			return -errno;
 	}
 	return 0;
 }
@@ -116,6 +113,11 @@ int counters_open(struct counters *counters, const struct probes *probes,
 	bool no_idle = (targets->loader && !targets->loader_limits_stacks) || targets->by_id ||
 		       targets->cgroup;
 
+	/* New events count from zero. */
+	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
+		for (size_t i = 0; i < events->count; i++)
+			probes->samplers[cpu].events[i].counter = 0;
+	}
 	for (size_t i = 0; i < sideband->nr_cpus; i++) {
 		int cpu = sideband->cpus[i];
 		int err = probes->cpus[cpu].unwatched
@@ -134,12 +136,9 @@ int counters_open(struct counters *counters, const struct probes *probes,
 
 		counter->link = bpf_program__attach_perf_event_opts(probes->skel->progs.on_sample,
 								    counter->fd, &options);
-		if (!counter->link) {
-			int err = -errno;
-
-			counter_log_error(&events->at[i % events->count], err);
-			return err;
-		}
+		counters->last_tried = &events->at[i % events->count];
+		if (!counter->link)
+			return -errno;
 	}
 	return 0;
 }

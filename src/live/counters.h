@@ -10,12 +10,13 @@ struct counters {
 	size_t count;
 	size_t capacity;
 	uint64_t multiplexed_ns; /* as last read */
+	const struct event *last_tried;
 };
 
 /* Whether this machine can sample an event. */
 bool counter_exists(const struct event *event);
 
-/* Starts sampling. Logs the cause and returns a negative errno on failure; close them even so. */
+/* Starts sampling. Returns a negative errno on failure; close them even so. */
 int counters_open(struct counters *counters, const struct probes *probes,
 		  const struct events *events, const struct sideband *sideband);
 

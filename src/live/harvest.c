@@ -122,7 +122,8 @@ static void count_losses(const struct harvester *harvester, uint64_t totals[LOSS
 
 static void add_losses(struct harvester *harvester)
 {
-	uint64_t totals[LOSSES] = { [LOSS_RECURSION] = hooks_misses(harvester->probes->skel) };
+	uint64_t totals[LOSSES] = { [LOSS_RECURSION] = hooks_misses(harvester->probes->skel),
+				    [LOSS_HOTPLUG] = probes_cpu_changes(harvester->probes) };
 
 	count_losses(harvester, totals);
 	/* A ledger that only tells samples their context has no time to misplace. */

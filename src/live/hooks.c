@@ -24,6 +24,7 @@ enum need {
 	NEED_SWITCHES = 1 << 8,
 	NEED_BLAME = 1 << 9, /* has its own programs for switches and wakeups */
 	NEED_ECHOES = 1 << 10,
+	NEED_ALWAYS = 1 << 11,
 };
 
 struct hook {
@@ -35,6 +36,7 @@ struct hook {
 
 /* An event that ends something comes before the one that begins it, so that nothing stays open. */
 static const struct hook hooks[] = {
+	{ "cpuhp_exit", NEED_ALWAYS, true, NULL },
 	{ "irq_handler_exit", NEED_RUNTIME, false, NULL },
 	{ "irq_handler_entry", NEED_RUNTIME, false, NULL },
 #define X(name)                                                                                    \
@@ -65,7 +67,7 @@ static unsigned int needs_of(const struct kw_config *config)
 	unsigned int scheduler = (plan_has_tasks(config) ? NEED_SWITCHES : 0) |
 				 (config->task_latency ? NEED_WAKEUPS : 0);
 
-	return (config->blame.pairs ? NEED_BLAME : scheduler) |
+	return NEED_ALWAYS | (config->blame.pairs ? NEED_BLAME : scheduler) |
 	       (plan_has_tasks(config) ? NEED_TASKS : 0) | (config->runtime ? NEED_RUNTIME : 0) |
 	       (config->softirq_latency ? NEED_SOFTIRQ_LATENCY : 0) |
 	       (config->work_runtime ? NEED_WORK_RUNTIME : 0) |

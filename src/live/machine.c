@@ -21,8 +21,7 @@
 #define STEAL_FIELD 8
 #define HYPERVISOR_BIT (1U << 31)
 
-/* To be freed. NULL if the file cannot be read. */
-static char *first_line(const char *path)
+char *machine_first_line(const char *path)
 {
 	FILE *file = fopen(path, "re");
 	char *line = NULL;
@@ -67,7 +66,7 @@ bool machine_cpu_stats(struct cpu_stat *stats, unsigned int cpus)
 
 int machine_online_cpus(struct ids *online)
 {
-	char *line = first_line("/sys/devices/system/cpu/online");
+	char *line = machine_first_line("/sys/devices/system/cpu/online");
 	int err = line ? ids_parse(online, line) : -ENOENT;
 
 	free(line);
@@ -91,7 +90,7 @@ bool machine_is_virtual(const struct cpu_stat *stats, unsigned int cpus)
 
 unsigned int machine_threads(void)
 {
-	char *line = first_line("/proc/loadavg");
+	char *line = machine_first_line("/proc/loadavg");
 	const char *slash = line ? strchr(line, '/') : NULL;
 	unsigned int threads = slash ? strtoul(slash + 1, NULL, 10) : 0;
 
@@ -102,7 +101,7 @@ unsigned int machine_threads(void)
 long machine_setting(const char *name, long otherwise)
 {
 	autofree char *path = mem_format("/proc/sys/kernel/%s", name);
-	autofree char *line = first_line(path);
+	autofree char *line = machine_first_line(path);
 
 	return line ? strtol(line, NULL, 10) : otherwise;
 }
@@ -114,6 +113,29 @@ uint32_t machine_pid_ns(void)
 	if (stat("/proc/self/ns/pid", &ns) || ns.st_ino == INITIAL_PID_NS_INODE)
 		return 0;
 	return ns.st_ino;
+}
+
+bool machine_proc_is_ours(void)
+{
+	char self[16] = "";
+
+	return readlink("/proc/self", self, sizeof(self) - 1) > 0 &&
+	       strtol(self, NULL, 10) == getpid();
+}
+
+/* The file describes the namespace of our children, which is another after unshare(). */
+int64_t machine_clock_offset(void)
+{
+	autofree char *line = machine_first_line("/proc/self/timens_offsets");
+	struct stat ours, theirs;
+	char *rest;
+	int64_t seconds;
+
+	if (!line || stat("/proc/self/ns/time", &ours) ||
+	    stat("/proc/self/ns/time_for_children", &theirs) || ours.st_ino != theirs.st_ino)
+		return 0;
+	seconds = strtoll(strchrnul(line, ' '), &rest, 10);
+	return seconds * (int64_t)NS_PER_S + strtoll(rest, NULL, 10);
 }
 
 static int first_missing(const struct ids *ids, bool (*exists)(int, const void *),

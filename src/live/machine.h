@@ -5,6 +5,8 @@
 
 #include <stdint.h>
 
+#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
+
 struct cpu_stat {
 	bool online;
 	uint64_t steal_ns;
@@ -36,6 +38,15 @@ long machine_setting(const char *name, long otherwise);
 
 /* The inode of our PID namespace, or 0 for the initial one. */
 uint32_t machine_pid_ns(void);
+
+/* Whether /proc numbers processes as our PID namespace does. */
+bool machine_proc_is_ours(void);
+
+/* What our time namespace adds to the monotonic clock. BPF programs see none of it. */
+int64_t machine_clock_offset(void);
+
+/* To be freed. NULL if the file cannot be read. */
+char *machine_first_line(const char *path);
 
 /* These two log the cause and return a negative errno unless all the ids exist. */
 int machine_check_cpus(const struct ids *cpus);

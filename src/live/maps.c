@@ -66,3 +66,13 @@ void maps_size(struct kwork *skel, const struct kw_config *config, const struct 
 	size_if(skel->maps.unwind_asked, config->unwind, KW_UNWIND_FILES);
 	size_if(skel->maps.descendants, config->targets.loader, KW_PID_LIMIT / 64);
 }
+
+uint64_t maps_bytes(const struct kwork *skel)
+{
+	const struct bpf_map *map;
+	uint64_t bytes = 0;
+
+	bpf_object__for_each_map(map, skel->obj)
+		bytes += (uint64_t)MAX(bpf_map__value_size(map), 1) * bpf_map__max_entries(map);
+	return bytes;
+}

@@ -7,3 +7,6 @@
 struct kwork;
 
 void maps_size(struct kwork *skel, const struct kw_config *config, const struct filter *filter);
+
+/* About what they will take in the kernel. */
+uint64_t maps_bytes(const struct kwork *skel);

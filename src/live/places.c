@@ -126,6 +126,8 @@ static uint32_t *add_user_part(struct places *places, const struct kw_stack *sta
 
 		if (!mapping && (!i || places->probes->config.unwind))
 			*end++ = profile_add_marker(places->profile, ROW_UNKNOWN);
+		if (!mapping && space->denied)
+			places->spaces->denied += MAX(stack->samples, 1);
 		if (!mapping)
 			return end;
 		*end++ = frame_at(

@@ -5,7 +5,9 @@
 #include "live/cgroups.h"
 #include "live/echo.h"
 #include "live/hooks.h"
+#include "live/machine.h"
 #include "live/maps.h"
+#include "live/memory.h"
 #include "live/plan.h"
 #include "util/log.h"
 #include "util/mem.h"
@@ -14,8 +16,6 @@
 #include <bpf/btf.h>
 #include <sched.h>
 #include <sys/mman.h>
-
-#define KERNEL_BTF "/sys/kernel/btf/vmlinux"
 
 static int configure(struct probes *probes, const struct request *request)
 {
@@ -93,8 +93,13 @@ int probes_open(struct probes *probes, const struct request *request)
 	int err;
 
 	bpf_log_init();
+	/* Working out the sizes takes memory too. */
+	err = memory_check(0, &probes->spare_bytes);
+	if (err)
+		return err;
 	probes->skel = mem_check(kwork__open());
-	err = configure(probes, request);
+	err = configure(probes, request)
+		      ?: memory_check(maps_bytes(probes->skel), &probes->spare_bytes);
 	if (err)
 		return err;
 	err = kwork__load(probes->skel);
@@ -116,6 +121,11 @@ void probes_sync_cpu(const struct probes *probes, unsigned int cpu)
 	LIBBPF_OPTS(bpf_test_run_opts, options, .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
 
 	bpf_prog_test_run_opts(bpf_program__fd(probes->skel->progs.sync_cpu), &options);
+}
+
+uint64_t probes_cpu_changes(const struct probes *probes)
+{
+	return kw_once(probes->skel->bss->cpu_changes);
 }
 
 unsigned int probes_rows_in_use(const struct probes *probes)
@@ -164,6 +174,8 @@ void probes_close(struct probes *probes)
 {
 	struct kwork *skel = probes->skel;
 
+	if (!skel)
+		return;
 	map_close(skel->maps.cpus, probes->cpus);
 	map_close(skel->maps.labels, probes->labels);
 	map_close(skel->maps.runtimes, probes->runtimes);

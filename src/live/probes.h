@@ -24,6 +24,7 @@ struct probes {
 	struct kw_victim *victims;
 	struct kw_pair *pairs;
 	uint64_t cgroup_root;
+	uint64_t spare_bytes; /* of memory, with all this loaded */
 };
 
 /* Loads and attaches. Logs the cause and returns a negative errno on failure; close it even so. */
@@ -31,6 +32,9 @@ int probes_open(struct probes *probes, const struct request *request);
 
 /* Interrupts a CPU to have its ledger name the task that is running there. */
 void probes_sync_cpu(const struct probes *probes, unsigned int cpu);
+
+/* Times that a CPU has gone offline or come online. */
+uint64_t probes_cpu_changes(const struct probes *probes);
 
 /* The fixed rows, and those taken from the pool so far. */
 unsigned int probes_rows_in_use(const struct probes *probes);

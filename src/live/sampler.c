@@ -7,6 +7,7 @@
 #include "util/mem.h"
 #include "util/units.h"
 
+#include <errno.h>
 #include <stdio.h>
 #include <string.h>
 
@@ -19,7 +20,38 @@ struct sampler {
 	struct counters counters;
 	struct places places; /* has the profile that is being filled */
 	struct kw_event_sums reported[MAX_EVENTS];
+	bool paused; /* the events could not be opened again */
 };
+
+static int open_counters(struct sampler *sampler)
+{
+	const struct sideband *sideband = &sampler->sideband;
+	int err = sideband->rings ? counters_open(&sampler->counters, sampler->probes,
+						  &sideband->request->sampling.events, sideband)
+				  : -ENODEV;
+
+	sampler->paused = err;
+	return err;
+}
+
+static int begin_sampling(struct sampler *sampler)
+{
+	int err = open_counters(sampler);
+
+	if (!err || sideband_cpus_have_changed(&sampler->sideband))
+		return 0;
+	counter_log_error(sampler->counters.last_tried, err);
+	return err;
+}
+
+static void follow_cpus(struct sampler *sampler)
+{
+	if (!sampler->paused && !sideband_cpus_have_changed(&sampler->sideband))
+		return;
+	counters_close(&sampler->counters);
+	sideband_reopen(&sampler->sideband);
+	open_counters(sampler);
+}
 
 struct sampler *sampler_open(const struct probes *probes, const struct request *request)
 {
@@ -33,8 +65,7 @@ struct sampler *sampler_open(const struct probes *probes, const struct request *
 	sampler->places = (struct places){ .probes = probes,
 					   .spaces = &sampler->sideband.spaces,
 					   .profile = profile_like(&model) };
-	if (sideband_open(&sampler->sideband, probes, request) ||
-	    counters_open(&sampler->counters, probes, &sampling->events, &sampler->sideband)) {
+	if (sideband_open(&sampler->sideband, probes, request) || begin_sampling(sampler)) {
 		sampler_close(sampler);
 		return NULL;
 	}
@@ -99,8 +130,10 @@ static void add_stack(struct sampler *sampler, const struct kw_stack *counted)
 /* A mapping's record is in its ring before any of its code runs, so the rings are read second. */
 void sampler_drain(struct sampler *sampler)
 {
-	struct stack_batch batch = stack_table_take(sampler->probes);
+	struct stack_batch batch;
 
+	follow_cpus(sampler);
+	batch = stack_table_take(sampler->probes);
 	sideband_read(&sampler->sideband);
 	for (size_t i = 0; i < batch.count; i++) {
 		sideband_advance(&sampler->sideband, batch.stacks[i]->first_ns);
@@ -157,10 +190,8 @@ void sampler_cut(struct sampler *sampler, struct snapshot *window)
 	for (size_t event = 0; event < window->profile->events.count; event++)
 		add_losses_of_event(sampler, window, event);
 	window->lost[LOSS_MULTIPLEXED] = counters_multiplexed_ns(&sampler->counters) / NS_PER_MS;
-	window->lost[LOSS_MAPPINGS] = sampler->sideband.lost;
-	window->lost[LOSS_THROTTLED] = sampler->sideband.throttled;
-	sampler->sideband.lost = 0;
-	sampler->sideband.throttled = 0;
+	window->lost[LOSS_HOTPLUG] += sampler->paused;
+	sideband_take_losses(&sampler->sideband, window->lost);
 }
 
 void sampler_stop(struct sampler *sampler)

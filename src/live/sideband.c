@@ -5,6 +5,7 @@
 #include "live/machine.h"
 #include "symbols/proc.h"
 #include "symbols/records.h"
+#include "util/log.h"
 #include "util/mem.h"
 
 #include <signal.h>
@@ -58,8 +59,22 @@ static void read_present_mappings(struct sideband *sideband)
 		proc_read_all_maps(&sideband->spaces);
 }
 
+static void list_online_cpus(struct sideband *sideband)
+{
+	struct ids online = { 0 };
+
+	sideband->cpu_changes = probes_cpu_changes(sideband->probes);
+	sideband->nr_cpus = 0;
+	machine_online_cpus(&online);
+	for (int cpu = 0; cpu < (int)sideband->probes->config.cpus; cpu++) {
+		if (ids_allow(&online, cpu))
+			sideband->cpus[sideband->nr_cpus++] = cpu;
+	}
+	ids_free(&online);
+}
+
 /* On every CPU, since a task may map a file on one that is not sampled. */
-static int open_rings(struct sideband *sideband, const struct probes *probes)
+static int open_rings(struct sideband *sideband)
 {
 	struct perf_event_attr attr = {
 		.type = PERF_TYPE_SOFTWARE,
@@ -77,36 +92,59 @@ static int open_rings(struct sideband *sideband, const struct probes *probes)
 		.use_clockid = true,
 		.clockid = CLOCK_MONOTONIC,
 	};
-	LIBBPF_OPTS(perf_buffer_raw_opts, options, .cpu_cnt = (int)sideband->nr_cpus,
-		    .cpus = sideband->cpus, .map_keys = sideband->cpus);
+	LIBBPF_OPTS(perf_buffer_raw_opts, options, .cpus = sideband->cpus,
+		    .map_keys = sideband->cpus);
 
+	list_online_cpus(sideband);
+	options.cpu_cnt = (int)sideband->nr_cpus;
 	sideband->rings =
-		perf_buffer__new_raw(bpf_map__fd(probes->skel->maps.sideband),
+		perf_buffer__new_raw(bpf_map__fd(sideband->probes->skel->maps.sideband),
 				     RING_BYTES / getpagesize(), &attr, hold, sideband, &options);
 	return sideband->rings ? 0 : -errno;
+}
+
+bool sideband_cpus_have_changed(const struct sideband *sideband)
+{
+	return sideband->cpu_changes != probes_cpu_changes(sideband->probes);
 }
 
 int sideband_open(struct sideband *sideband, const struct probes *probes,
 		  const struct request *request)
 {
-	struct ids online = { 0 };
 	int err;
 
+	if (!machine_proc_is_ours()) {
+		log_error("/proc is of another PID namespace, so frames would get other programs' "
+			  "names; mount this one's, as `unshare --mount-proc' does");
+		return -EXDEV;
+	}
 	sideband->probes = probes;
 	sideband->request = request;
 	sideband->cpus = mem_alloc(probes->config.cpus, sizeof(*sideband->cpus));
-	machine_online_cpus(&online);
-	for (int cpu = 0; cpu < (int)probes->config.cpus; cpu++) {
-		if (ids_allow(&online, cpu))
-			sideband->cpus[sideband->nr_cpus++] = cpu;
-	}
-	ids_free(&online);
-	err = open_rings(sideband, probes);
-	if (err)
+	err = open_rings(sideband);
+	if (err && !sideband_cpus_have_changed(sideband)) {
 		counter_log_error(NULL, err);
-	else if (!request->descendants)
+		return err;
+	}
+	if (!request->descendants)
 		read_present_mappings(sideband);
-	return err;
+	return 0;
+}
+
+void sideband_reopen(struct sideband *sideband)
+{
+	sideband_read(sideband);
+	perf_buffer__free(sideband->rings);
+	sideband->rescan = true;
+	open_rings(sideband);
+}
+
+void sideband_take_losses(struct sideband *sideband, uint64_t lost[LOSSES])
+{
+	lost[LOSS_MAPPINGS] += sideband->lost;
+	lost[LOSS_THROTTLED] += sideband->throttled;
+	lost[LOSS_DENIED] += sideband->spaces.denied;
+	sideband->lost = sideband->throttled = sideband->spaces.denied = 0;
 }
 
 int sideband_ring(const struct sideband *sideband, size_t index)
@@ -116,7 +154,7 @@ int sideband_ring(const struct sideband *sideband, size_t index)
 
 int sideband_fd(const struct sideband *sideband)
 {
-	return perf_buffer__epoll_fd(sideband->rings);
+	return sideband->rings ? perf_buffer__epoll_fd(sideband->rings) : -1;
 }
 
 static int earliest_first(const void *left, const void *right)
@@ -127,7 +165,8 @@ static int earliest_first(const void *left, const void *right)
 
 void sideband_read(struct sideband *sideband)
 {
-	perf_buffer__consume(sideband->rings);
+	if (sideband->rings)
+		perf_buffer__consume(sideband->rings);
 	mem_sort(sideband->held, sideband->nr_held, sizeof(*sideband->held), earliest_first);
 	for (size_t i = 0; i < sideband->nr_held; i++)
 		record_foresee(&sideband->spaces, sideband->held[i].record);

@@ -11,14 +11,15 @@ struct sideband {
 	const struct probes *probes;
 	const struct request *request;
 	struct spaces spaces;
-	struct perf_buffer *rings;
-	int *cpus; /* of each ring */
+	struct perf_buffer *rings; /* NULL if a CPU went away while they were opened */
+	int *cpus;		   /* of each ring */
 	size_t nr_cpus;
+	uint64_t cpu_changes;	  /* before they were */
 	struct held_record *held; /* read, and not applied yet; in order of time */
 	size_t nr_held;
 	size_t held_capacity;
 	size_t applied;
-	uint64_t lost; /* the caller takes these two and clears them */
+	uint64_t lost;
 	uint64_t throttled;
 	bool rescan;
 };
@@ -26,6 +27,15 @@ struct sideband {
 /* Logs the cause and returns a negative errno on failure; close it even so. */
 int sideband_open(struct sideband *sideband, const struct probes *probes,
 		  const struct request *request);
+
+/* A CPU that goes offline loses its perf events for good, and one that comes online has none. */
+bool sideband_cpus_have_changed(const struct sideband *sideband);
+
+/* Between two drains. It may leave no rings. */
+void sideband_reopen(struct sideband *sideband);
+
+/* Adds those since the last call. */
+void sideband_take_losses(struct sideband *sideband, uint64_t lost[LOSSES]);
 
 /* The descriptor of one ring, and one that is readable when any ring wants reading. */
 int sideband_ring(const struct sideband *sideband, size_t index);

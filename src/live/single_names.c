@@ -22,6 +22,8 @@ void single_namer_begin(struct single_namer *namer)
 	if (!namer->request->chain_depth)
 		return;
 	namer->places.profile = profile_like(&(struct profile){ 0 });
+	if (!namer->sideband.rings || sideband_cpus_have_changed(&namer->sideband))
+		sideband_reopen(&namer->sideband);
 	sideband_read(&namer->sideband);
 }
 
@@ -121,17 +123,14 @@ void single_namer_add(struct single_namer *namer, struct blame_reader *names,
 	free(label.cgroup_path);
 }
 
-uint64_t single_namer_end(struct single_namer *namer, uint64_t until_ns)
+void single_namer_end(struct single_namer *namer, uint64_t until_ns, uint64_t lost[LOSSES])
 {
-	uint64_t lost = namer->sideband.lost;
-
 	if (!namer->request->chain_depth)
-		return 0;
+		return;
 	sideband_settle(&namer->sideband, until_ns);
-	namer->sideband.lost = 0;
+	sideband_take_losses(&namer->sideband, lost);
 	places_forget(&namer->places);
 	profile_free(namer->places.profile);
-	return lost;
 }
 
 void single_namer_close(struct single_namer *namer)

@@ -18,10 +18,10 @@ struct single_namer {
 int single_namer_open(struct single_namer *namer, const struct probes *probes,
 		      const struct request *request);
 
-/* A batch is one begin, records in order of time, and one end, which returns the mappings lost. */
+/* A batch is one begin, records in order of time, and one end, which adds to `lost`. */
 void single_namer_begin(struct single_namer *namer);
 void single_namer_add(struct single_namer *namer, struct blame_reader *names,
 		      const struct kw_single *record, struct singles **singles);
-uint64_t single_namer_end(struct single_namer *namer, uint64_t until_ns);
+void single_namer_end(struct single_namer *namer, uint64_t until_ns, uint64_t lost[LOSSES]);
 
 void single_namer_close(struct single_namer *namer);

@@ -1,7 +1,7 @@
 #include "live/table_store.h"
 
 #include "kwork.skel.h"
-#include "symbols/elf.h"
+#include "symbols/elf_file.h"
 #include "symbols/unwind_table.h"
 #include "util/hash.h"
 

@@ -135,6 +135,27 @@ static void add_named_row(struct task_reader *reader, unsigned int index, struct
 	snapshot_add_row(snapshot, &row);
 }
 
+static void emit_if_irq_thread(const struct kw_task *slot, uint64_t runtime, struct task_seen *seen,
+			       struct snapshot *snapshot, struct work_reader *work)
+{
+	struct row row = row_blank(CLASS_TASK);
+	struct task_label label = { 0 };
+
+	task_label_fill(&label, slot);
+	if (!measured_shows_irq_threads(&snapshot->measured) ||
+	    row_irq_of_thread(label.comm, label.kernel_thread) == ROW_ABSENT) {
+		time_in_work(slot, runtime, work);
+		return;
+	}
+	read_runtime(slot, runtime, seen, work, &row);
+	if (!row.runtime_ns)
+		return;
+	row.name = label.comm;
+	row.kernel_thread = true;
+	row_make_irq_of_thread(&row);
+	snapshot_add_row(snapshot, &row);
+}
+
 static void emit_slot(struct task_reader *reader, const struct task_sighting *sighting,
 		      struct snapshot *snapshot, struct work_reader *work, uint64_t end_ns)
 {
@@ -142,7 +163,8 @@ static void emit_slot(struct task_reader *reader, const struct task_sighting *si
 	struct row row = row_blank(CLASS_TASK);
 
 	if (!reader->wanted) {
-		time_in_work(slot, sighting->runtime, work);
+		emit_if_irq_thread(slot, sighting->runtime, &reader->seen[sighting->slot], snapshot,
+				   work);
 		return;
 	}
 	/* Then it is still being filled. An exec also marks a slot so, but that one has run. */

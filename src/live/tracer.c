@@ -80,7 +80,7 @@ struct singles *tracer_release(struct tracer *tracer, struct blame_reader *names
 	reorder_drop(&tracer->reorder, ready);
 	if (last || (singles ? singles->count : 0) < room)
 		close_gap(tracer, &singles);
-	tracer->lost[LOSS_MAPPINGS] += single_namer_end(&tracer->namer, until_ns);
+	single_namer_end(&tracer->namer, until_ns, tracer->lost);
 	return singles;
 }
 

@@ -1,7 +1,9 @@
 #include "live/unwinder.h"
 
 #include "kwork.skel.h"
+#include "live/bpf_log.h"
 #include "live/table_store.h"
+#include "symbols/foreign.h"
 #include "symbols/libraries.h"
 #include "symbols/proc.h"
 #include "util/log.h"
@@ -21,6 +23,9 @@
 
 /* A short process must be asked for its file before it ends. */
 #define BUILDER_NICE (-10)
+
+/* Building a table takes several times its size. */
+#define SPARE_PART 8
 
 /* By then the threads that publish tables have ended. */
 #define SETTLE_MS 500
@@ -72,8 +77,7 @@ bool unwinder_is_wanted(const struct request *request)
 		log_note(
 			"Reading a user stack can freeze this kernel, so stacks are walked as with --unwind fp. "
 			"Linux 6.1.36 and 6.4 mend that.");
-	else if (!libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, BPF_FUNC_probe_read_kernel,
-					  NULL))
+	else if (bpf_is_locked_down())
 		log_note(
 			"This kernel's lockdown hides its mappings, so stacks are walked as with --unwind fp.");
 	else
@@ -91,7 +95,7 @@ static void add_descriptor(struct unwinder *unwinder, int fd)
 
 static void add_path(const char *path, void *unwinder)
 {
-	int fd = proc_open_regular(path, 0, &(struct stat){ 0 });
+	int fd = foreign_open(path, &(struct stat){ 0 });
 
 	add_descriptor(unwinder, fd);
 	close(fd);
@@ -197,7 +201,10 @@ struct unwinder *unwinder_open(const struct probes *probes, const struct request
 	struct unwinder *unwinder = mem_alloc(1, sizeof(*unwinder));
 
 	unwinder->store.probes = probes;
-	unwinder->store.most_bytes = (size_t)(request->limits.unwind_mib ?: USUAL_UNWIND_MIB) << 20;
+	unwinder->store.most_bytes =
+		request->limits.unwind_mib
+			? (size_t)request->limits.unwind_mib << 20
+			: MIN((size_t)USUAL_UNWIND_MIB << 20, probes->spare_bytes / SPARE_PART);
 	unwinder->stop = eventfd(0, EFD_CLOEXEC);
 	unwinder->requests = ring_buffer__new(bpf_map__fd(probes->skel->maps.unwind_requests),
 					      take_request, unwinder, NULL);

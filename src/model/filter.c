@@ -1,5 +1,6 @@
 #include "model/filter.h"
 
+#include "util/cgroup_name.h"
 #include "util/mem.h"
 #include "util/text.h"
 
@@ -23,13 +24,29 @@ static bool is_within(const char *path, const char *ancestor)
 {
 	size_t length = strcmp(ancestor, "/") == 0 ? 0 : strlen(ancestor);
 
-	return path && strncmp(path, ancestor, length) == 0 &&
-	       (!path[length] || path[length] == '/');
+	return strncmp(path, ancestor, length) == 0 && (!path[length] || path[length] == '/');
+}
+
+static bool is_within_named(const char *path, const char *name)
+{
+	autofree char *part = mem_strdup(path);
+
+	for (char *slash; (slash = strrchr(part, '/')); *slash = '\0') {
+		if (cgroup_answers_to(part, name))
+			return true;
+	}
+	return false;
+}
+
+static bool allows_cgroup(const struct filter *filter, const char *path)
+{
+	return path && (is_within(path, filter->cgroup) ||
+			(filter->cgroup_may_be_short && is_within_named(path, filter->cgroup)));
 }
 
 static bool allows_task(const struct filter *filter, const struct row *row)
 {
-	if (filter->cgroup && !is_within(row->cgroup, filter->cgroup))
+	if (filter->cgroup && !allows_cgroup(filter, row->cgroup))
 		return false;
 	return (!filter->pids.count && !filter->tids.count) || ids_have(&filter->pids, row->pid) ||
 	       ids_have(&filter->tids, row->tid);

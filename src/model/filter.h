@@ -5,7 +5,7 @@
 #include "model/snapshot.h"
 #include "util/ids.h"
 
-/* An empty member restricts nothing. The last three apply to tasks only. */
+/* An empty member restricts nothing. The ids and the cgroup apply to tasks only. */
 struct filter {
 	unsigned int classes;
 	struct ids cpus;
@@ -13,6 +13,7 @@ struct filter {
 	struct ids pids;
 	struct ids tids; /* with pids, a task may be in either */
 	char *cgroup;	 /* a path from the root, like "/system.slice"; takes in descendants */
+	bool cgroup_may_be_short; /* or it is a name of cgroup_name.h, after a slash */
 };
 
 bool filter_picks_tasks(const struct filter *filter);

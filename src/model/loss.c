@@ -37,6 +37,10 @@ static const struct loss_kind kinds[LOSSES] = {
 	[LOSS_NEGATIVE] = { "negative_time", "duration",
 			    "came out below zero, and counted as zero. The clock may be unstable.",
 			    HARMS_ALL },
+	[LOSS_HOTPLUG] = { "cpu_changes", "change",
+			   "took a CPU offline or online. Its time offline counts as idle, and any "
+			   "sampling pauses for up to 0.1 s.",
+			   HARMS_ALL },
 	[LOSS_STACK_TABLE] = { "stack_table", "sample",
 			       "found the table of stacks full, and went under [overflow]. Raise "
 			       "--max-stacks.",
@@ -57,6 +61,7 @@ static const struct loss_kind kinds[LOSSES] = {
 			    "of mappings and forks came too fast to keep. Frames of short processes "
 			    "may be [unknown].",
 			    HARMS_PROFILE | HARMS_SINGLES },
+	[LOSS_DENIED] = { "denied_mappings", "stack", "came from processes whose mappings could not be read, so user frames are [unknown]. Run as root, or add CAP_SYS_PTRACE.", HARMS_PROFILE | HARMS_SINGLES },
 	[LOSS_FILES] = { "files", "file",
 			 "had gone, changed or could not be read. Frames there show offsets, not "
 			 "names.",

@@ -146,8 +146,12 @@ static void drop_keys(struct row *row, const struct request *request)
 
 static void narrow_row(struct row *row, const struct measured *measured)
 {
-	unsigned int classes = row->class ? CLASS_BIT(row->class) : CLASSES_WORK;
+	unsigned int classes;
 
+	if (row->class == CLASS_TASK && row->runtime_ns && measured_shows_irq_threads(measured) &&
+	    row_irq_of_thread(row->name, row->kernel_thread) != ROW_ABSENT)
+		row_make_irq_of_thread(row);
+	classes = row->class ? CLASS_BIT(row->class) : CLASSES_WORK;
 	if (!(measured->runtime & classes)) {
 		stats_free(row->runtime);
 		row->runtime = NULL;

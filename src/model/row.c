@@ -3,6 +3,8 @@
 #include "util/mem.h"
 #include "util/text.h"
 
+#include <string.h>
+
 struct row row_blank(enum row_class class)
 {
 	return (struct row){
@@ -48,6 +50,29 @@ const char *softirq_name(unsigned int vec)
 const char *row_label(const struct row *row)
 {
 	return row->name ?: row->queuer ?: row->queue ?: row->cgroup;
+}
+
+int row_irq_of_thread(const char *comm, bool kernel_thread)
+{
+	return kernel_thread && comm && text_starts_with(comm, "irq/")
+		       ? (int)strtol(comm + strlen("irq/"), NULL, 10)
+		       : ROW_ABSENT;
+}
+
+void row_make_irq_of_thread(struct row *row)
+{
+	struct row irq = row_blank(CLASS_IRQ);
+
+	irq.name = row->name;
+	irq.host = row->host;
+	irq.order = row->order;
+	irq.id = row_irq_of_thread(row->name, row->kernel_thread);
+	irq.cpu_ns = row->cpu_ns;
+	stats_merge(&irq.runtime, &(struct stats){ .count = row->slices,
+						   .total_ns = row->cpu_ns,
+						   .self_ns = row->cpu_ns });
+	row_release(row);
+	*row = irq;
 }
 
 bool row_has_slices(const struct row *row)

@@ -85,6 +85,12 @@ const char *softirq_name(unsigned int vec);
 /* What to call a row whose name may have been grouped away. NULL if it has no text at all. */
 const char *row_label(const struct row *row);
 
+/* The IRQ of a kernel thread that is called irq/N-NAME, or ROW_ABSENT. */
+int row_irq_of_thread(const char *comm, bool kernel_thread);
+
+/* Where tasks are not shown, such a thread stands among the IRQs, with a run for each slice. */
+void row_make_irq_of_thread(struct row *row);
+
 /* The sum of all the tasks of a CPU has no count of them. */
 bool row_has_slices(const struct row *row);
 

@@ -22,6 +22,12 @@ bool measured_lacks(const struct measured *measured, enum lack lack)
 	return measured->lacks & LACK_BIT(lack);
 }
 
+bool measured_shows_irq_threads(const struct measured *measured)
+{
+	return (measured->runtime & CLASS_BIT(CLASS_IRQ)) &&
+	       !((measured->runtime | measured->latency) & CLASS_BIT(CLASS_TASK));
+}
+
 bool measured_has_part(const struct measured *measured, enum cpu_part part)
 {
 	static const enum lack needs[CPU_PARTS] = { LACK_SWITCHES, LACK_SOFTIRQS, LACK_IRQS,

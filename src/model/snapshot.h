@@ -89,6 +89,9 @@ void measured_add(struct measured *into, const struct measured *from);
 
 bool measured_lacks(const struct measured *measured, enum lack lack);
 
+/* Whether the threads of interrupts stand among the IRQs, for want of rows for tasks. */
+bool measured_shows_irq_threads(const struct measured *measured);
+
 /* A part that is absent is within the others: all of task and idle time is then the tasks'. */
 bool measured_has_part(const struct measured *measured, enum cpu_part part);
 

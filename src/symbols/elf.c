@@ -1,7 +1,10 @@
 #include "symbols/elf.h"
 
+#include "symbols/debug_file.h"
+#include "symbols/demangle.h"
+#include "symbols/elf_file.h"
 #include "symbols/inlines.h"
-#include "symbols/proc.h"
+#include "symbols/shrink.h"
 #include "symbols/stubs.h"
 #include "util/mem.h"
 #include "util/text.h"
@@ -9,36 +12,22 @@
 #include <elfutils/libdwelf.h>
 #include <elfutils/libdwfl.h>
 #include <fcntl.h>
-#include <libiberty/demangle.h>
 #include <string.h>
 #include <unistd.h>
-
-#define DEBUG_DIRECTORY "/usr/lib/debug"
 
 /* Up to the last call in the C library's _start, and in the loader's. */
 #define ENTRY_BYTES 48
 #define LOADER_ENTRY_BYTES 64
 
-/* libdw's view of one file. It is brief, since a mapped file that is cut short raises SIGBUS. */
+/* libdw's view of one file. */
 struct session {
-	char *debug_path;
+	struct object *object;
+	bool debuginfod;
 	Dwfl_Callbacks callbacks;
 	Dwfl *dwfl;
 	Dwfl_Module *module;
+	bool has_companion;
 };
-
-void elf_build_id(int fd, char text[2 * BUILD_ID_BYTES + 1])
-{
-	const void *bytes = NULL;
-	ssize_t size;
-	Elf *elf;
-
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ, NULL);
-	size = elf ? dwelf_elf_gnu_build_id(elf, &bytes) : 0;
-	build_id_format(text, bytes, MAX(size, 0));
-	elf_end(elf);
-}
 
 /* Holding a file keeps it from being replaced, but not from being written over. */
 static bool is_unchanged(const struct object *object)
@@ -46,62 +35,84 @@ static bool is_unchanged(const struct object *object)
 	char build_id[sizeof(object->build_id)];
 	struct stat now;
 
-	elf_build_id(object->fd, build_id);
+	if (!elf_build_id(object->fd, build_id))
+		return false;
 	if (build_id[0] || object->build_id[0])
 		return strcmp(build_id, object->build_id) == 0;
 	return !fstat(object->fd, &now) && now.st_size == object->opened.st_size &&
 	       memcmp(&now.st_mtim, &object->opened.st_mtim, sizeof(now.st_mtim)) == 0;
 }
 
-/* libdw also calls this for a debug file's own companion, and has the first by then. */
-static int find_debug_file(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
-			   const char *file, const char *link, GElf_Word crc, char **found)
+/* The file into which dwz moved what several debug files share. Returns whether there is one. */
+static bool name_companion(Dwfl_Module *module, char build_id[2 * BUILD_ID_BYTES + 1])
 {
-	const struct object *object = *user;
-	char build_id[sizeof(object->build_id)] = "";
-	const char *known = NULL;
-	struct stat info;
-	int fd;
+	Dwarf *dwarf = dwfl_module_getdwarf(module, &(Dwarf_Addr){ 0 });
+	const void *bytes = NULL;
+	const char *name;
+	ssize_t size = dwarf ? dwelf_dwarf_gnu_debugaltlink(dwarf, &name, &bytes) : 0;
 
-	dwfl_module_info(module, NULL, NULL, NULL, NULL, NULL, NULL, &known);
-	fd = object->debug_file && !known ? proc_open_regular(object->debug_file, 0, &info) : -1;
-	if (fd >= 0) {
-		elf_build_id(fd, build_id);
-		if (strcmp(build_id, object->build_id) == 0) {
-			*found = mem_strdup(object->debug_file);
-			return fd;
-		}
-		close(fd);
-	}
-	return dwfl_standard_find_debuginfo(module, user, name, base, file, link, crc, found);
+	build_id_format(build_id, bytes, MAX(size, 0));
+	return size > 0;
 }
 
-static void session_begin(struct session *session, struct object *object)
+/* libdw also calls this for the companion, and has the debug information open by then. */
+static int find_debug_file(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
+			   const char *file, const char *link_name, GElf_Word crc, char **found)
 {
-	autofree char *root = object->root_fd < 0 ? mem_strdup("")
-						  : mem_format("/proc/self/fd/%d", object->root_fd);
-	autofree char *path = mem_format("%s%s", root, object->path);
+	struct session *session = *user;
+	char build_id[2 * BUILD_ID_BYTES + 1];
+	struct debug_link link = { file, link_name, session->object->build_id, crc };
+	Dwarf_Addr bias;
+	bool is_companion;
+	int fd;
+
+	dwfl_module_info(module, NULL, NULL, NULL, &bias, NULL, NULL, NULL);
+	is_companion = bias != (Dwarf_Addr)-1 && name_companion(module, build_id);
+	link.build_id = is_companion ? build_id : link.build_id;
+	fd = debug_file_open(session->object, &link, found);
+	if (fd < 0 && session->debuginfod)
+		fd = dwfl_standard_find_debuginfo(module, user, name, base, NULL, NULL, 0, found);
+	session->has_companion = is_companion && fd >= 0;
+	return fd;
+}
+
+static void session_begin(struct session *session, struct object *object, bool debuginfod)
+{
+	static char *nowhere = "/dev/null";
 	int fd = fcntl(object->fd, F_DUPFD_CLOEXEC, 0);
 	void **user;
 
-	session->debug_path = mem_format(":.debug:%s" DEBUG_DIRECTORY ":" DEBUG_DIRECTORY, root);
-	session->callbacks = (Dwfl_Callbacks){ .find_debuginfo = find_debug_file,
-					       .debuginfo_path = &session->debug_path };
+	*session = (struct session){ .object = object,
+				     .debuginfod = debuginfod,
+				     .callbacks = { .find_debuginfo = find_debug_file,
+						    .debuginfo_path = &nowhere } };
+	shrink_guard_begin();
 	session->dwfl = mem_check(dwfl_begin(&session->callbacks));
-	session->module = fd < 0 ? NULL : dwfl_report_elf(session->dwfl, path, path, fd, 0, true);
+	if (fd >= 0)
+		session->module =
+			dwfl_report_elf(session->dwfl, object->path, object->path, fd, 0, true);
 	dwfl_report_end(session->dwfl, NULL, NULL);
 	if (session->module) {
 		dwfl_module_info(session->module, &user, NULL, NULL, NULL, NULL, NULL, NULL);
-		*user = object;
+		*user = session;
 	} else if (fd >= 0) {
 		close(fd);
 	}
 }
 
-static void session_end(struct session *session)
+/* Returns whether every file stayed whole. */
+static bool session_end(struct session *session)
 {
 	dwfl_end(session->dwfl);
-	free(session->debug_path);
+	return !shrink_guard_end();
+}
+
+/* Without the companion, libdw would go and open it by the name in the file. */
+static bool has_whole_dwarf(const struct session *session)
+{
+	char build_id[2 * BUILD_ID_BYTES + 1];
+
+	return !name_companion(session->module, build_id) || session->has_companion;
 }
 
 static void load_segments(struct object *object, Elf *elf)
@@ -216,17 +227,6 @@ static uint64_t address_of(const struct object *object, uint64_t offset)
 	return UINT64_MAX;
 }
 
-/* Rust's older names are also valid C++ ones, so Rust comes first. Parameters are left out. */
-char *elf_demangle(const char *name)
-{
-	const char *suffix = strchrnul(name, '@');
-	autofree char *stem = mem_check(strndup(name, suffix - name));
-	autofree char *plain =
-		rust_demangle(stem, DMGL_NO_OPTS) ?: cplus_demangle_v3(stem, DMGL_NO_OPTS);
-
-	return mem_format("%s%s", plain ?: stem, suffix);
-}
-
 static void find_line(struct query *query, Dwarf_Die *unit, uint64_t address,
 		      struct resolve_options options)
 {
@@ -274,27 +274,32 @@ static void find_lines(const struct object *object, Dwfl_Module *module,
 	}
 }
 
+static void read_file(struct object *object, struct query *const *queries, size_t count,
+		      struct resolve_options options)
+{
+	bool was_loaded = object->loaded;
+	struct session session;
+
+	session_begin(&session, object, options.debuginfod);
+	if (session.module && !was_loaded)
+		load(object, session.module);
+	if (session.module && (options.lines || options.inlines) && has_whole_dwarf(&session))
+		find_lines(object, session.module, queries, count, options);
+	object->loaded = session_end(&session) || was_loaded;
+	if (!object->loaded)
+		object_unload(object);
+}
+
 bool elf_resolve(struct object *object, struct query *const *queries, size_t count,
 		 struct resolve_options options)
 {
-	bool lines = options.lines || options.inlines;
-
-	if ((lines || !object->loaded) && is_unchanged(object)) {
-		struct session session;
-
-		session_begin(&session, object);
-		if (session.module && !object->loaded)
-			load(object, session.module);
-		if (session.module && lines)
-			find_lines(object, session.module, queries, count, options);
-		session_end(&session);
-		object->loaded = true;
-	}
+	if ((options.lines || options.inlines || !object->loaded) && is_unchanged(object))
+		read_file(object, queries, count, options);
 	for (size_t i = 0; i < count; i++) {
 		const char *name =
 			symtab_find(&object->symbols, address_of(object, queries[i]->offset));
 
-		queries[i]->name = name ? elf_demangle(name) : NULL;
+		queries[i]->name = name ? demangle(name) : NULL;
 	}
 	return object->loaded;
 }

@@ -3,15 +3,9 @@
 
 #include "symbols/resolve.h"
 
-/* In hexadecimal; empty if the file has none. */
-void elf_build_id(int fd, char text[2 * BUILD_ID_BYTES + 1]);
-
 /*
  * Loads the object's symbols if that is still to be done, and answers queries of it, which are in
  * order of offset. Returns false if the file has changed since it was opened.
  */
 bool elf_resolve(struct object *object, struct query *const *queries, size_t count,
 		 struct resolve_options options);
-
-/* To be freed. */
-char *elf_demangle(const char *name);

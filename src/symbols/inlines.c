@@ -1,6 +1,6 @@
 #include "symbols/inlines.h"
 
-#include "symbols/elf.h"
+#include "symbols/demangle.h"
 #include "util/mem.h"
 
 #include <dwarf.h>
@@ -14,7 +14,7 @@ static char *name_of(Dwarf_Die *function)
 	const char *linked =
 		dwarf_formstring(dwarf_attr_integrate(function, DW_AT_linkage_name, &attribute));
 
-	return elf_demangle(linked ?: dwarf_diename(function) ?: "[unknown]");
+	return demangle(linked ?: dwarf_diename(function) ?: "[unknown]");
 }
 
 /* "file.c:12", to be freed; or NULL. */

@@ -7,6 +7,7 @@
 #include <string.h>
 
 #define LONGEST_LINE 4096
+#define MOST_BYTES (512 << 20)
 
 /* "START SIZE NAME". Code that was written later replaces what stood there. */
 static void add_line(struct symtab *table, char *line)
@@ -32,7 +33,7 @@ static void read_new_lines(struct object *object)
 	if (!file)
 		return;
 	fseeko(file, object->loaded_bytes, SEEK_SET);
-	while (fgets(line, sizeof(line), file)) {
+	while (ftello(file) < MOST_BYTES && fgets(line, sizeof(line), file)) {
 		if (at_start)
 			add_line(&object->symbols, line);
 		at_start = strchr(line, '\n');
@@ -44,12 +45,18 @@ static void read_new_lines(struct object *object)
 		symtab_sort(&object->symbols);
 }
 
-void jit_resolve(struct object *object, struct query *const *queries, size_t count)
+bool jit_resolve(struct object *object, struct query *const *queries, size_t count)
 {
+	struct stat now;
+
+	/* What is unread may replace any name. */
+	if (fstat(object->fd, &now) || now.st_size > MOST_BYTES)
+		return false;
 	read_new_lines(object);
 	for (size_t i = 0; i < count; i++) {
 		const char *name = symtab_find(&object->symbols, queries[i]->offset);
 
 		queries[i]->name = name ? mem_strdup(name) : NULL;
 	}
+	return true;
 }

@@ -4,4 +4,5 @@
 #include "symbols/resolve.h"
 
 /* Reads what the map has gained, and answers queries, whose offsets are addresses. */
-void jit_resolve(struct object *object, struct query *const *queries, size_t count);
+/* Returns false if the map is too large to read. */
+bool jit_resolve(struct object *object, struct query *const *queries, size_t count);

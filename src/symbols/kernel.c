@@ -1,7 +1,7 @@
 #include "symbols/kernel.h"
 
-#include "symbols/elf.h"
-#include "symbols/proc.h"
+#include "symbols/elf_file.h"
+#include "symbols/foreign.h"
 #include "util/log.h"
 #include "util/mem.h"
 
@@ -74,7 +74,7 @@ static bool read_vmlinux(struct kernel *kernel, struct kallsyms *table, const ch
 {
 	char build_id[2 * BUILD_ID_BYTES + 1];
 	struct stat info;
-	int fd = proc_open_regular(path, 0, &info);
+	int fd = foreign_open(path, &info);
 
 	if (fd < 0)
 		return true;
@@ -93,7 +93,7 @@ static void read_cached(struct kernel *kernel, struct kallsyms *table, const cha
 {
 	autofree char *path = recorded_cache_path(kernel->recorded, build_id, "kallsyms");
 	struct stat info;
-	int fd = proc_open_regular(path, 0, &info);
+	int fd = foreign_open(path, &info);
 
 	if (fd >= 0)
 		kallsyms_read_text(table, fd, anchor_of(kernel));

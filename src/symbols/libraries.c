@@ -1,10 +1,10 @@
 #include "symbols/libraries.h"
 
-#include "symbols/proc.h"
+#include "symbols/elf_file.h"
+#include "symbols/foreign.h"
 #include "util/mem.h"
 
 #include <fcntl.h>
-#include <gelf.h>
 #include <limits.h>
 #include <spawn.h>
 #include <stdio.h>
@@ -34,7 +34,7 @@ static char *find_on_path(const char *command)
 static bool read_runner(const char *path, char runner[PATH_MAX], bool *is_script)
 {
 	struct stat info;
-	int fd = proc_open_regular(path, 0, &info);
+	int fd = foreign_open(path, &info);
 	char start[256] = "";
 	GElf_Phdr segment;
 	Elf *elf;
@@ -44,8 +44,7 @@ static bool read_runner(const char *path, char runner[PATH_MAX], bool *is_script
 		return false;
 	*is_script =
 		read(fd, start, sizeof(start) - 1) > 0 && sscanf(start, "#! %255s", runner) == 1;
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ, NULL);
+	elf = elf_file_begin(fd);
 	for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++) {
 		ssize_t got = segment.p_type == PT_INTERP
 				      ? pread(fd, runner, PATH_MAX - 1, (off_t)segment.p_offset)

@@ -30,6 +30,14 @@ struct object *objects_get(struct objects *objects, enum object_kind kind, const
 	return &entry->object;
 }
 
+void object_unload(struct object *object)
+{
+	symtab_release(&object->symbols);
+	free(object->segments);
+	object->segments = NULL;
+	object->nr_segments = 0;
+}
+
 static void entry_free(struct object_entry *entry)
 {
 	struct object *object = &entry->object;
@@ -38,8 +46,7 @@ static void entry_free(struct object_entry *entry)
 		close(object->fd);
 	if (object->root_fd >= 0)
 		close(object->root_fd);
-	symtab_release(&object->symbols);
-	free(object->segments);
+	object_unload(object);
 	free(object->debug_file);
 	free(entry);
 }

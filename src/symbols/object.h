@@ -69,5 +69,8 @@ struct object *objects_get(struct objects *objects, enum object_kind kind, const
 			   const struct file_id *id);
 void objects_release(struct objects *objects);
 
+/* Forgets what was read from its file. */
+void object_unload(struct object *object);
+
 /* `text` has room for BUILD_ID_BYTES, and any more are left out, as the kernel does. */
 void build_id_format(char *text, const void *bytes, size_t size);

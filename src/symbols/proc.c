@@ -1,12 +1,14 @@
 #include "symbols/proc.h"
 
-#include "symbols/elf.h"
+#include "symbols/elf_file.h"
+#include "symbols/foreign.h"
 #include "util/mem.h"
 #include "util/text.h"
 #include "util/units.h"
 
 #include <ctype.h>
 #include <dirent.h>
+#include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
 #include <stdio.h>
@@ -55,7 +57,7 @@ static void add_line(struct spaces *spaces, int pid, char *line)
 	spaces_map(spaces, pid, mapping, line + strspn(line, " "), &id);
 }
 
-/* Returns whether the file had any line. */
+/* Returns whether there is no use in trying another thread. */
 static bool read_maps_file(struct spaces *spaces, int pid, const char *thread)
 {
 	autofree char *path = mem_format("/proc/%d/task/%s/maps", pid, thread);
@@ -64,6 +66,8 @@ static bool read_maps_file(struct spaces *spaces, int pid, const char *thread)
 	bool any = false;
 	size_t size;
 
+	if (!file && errno == EACCES)
+		return spaces_get(spaces, pid)->denied = true;
 	if (!file)
 		return false;
 	for (; getline(&line, &size, file) > 0; any = true)
@@ -111,19 +115,6 @@ void proc_read_all_maps(struct spaces *spaces)
 	closedir(all);
 }
 
-int proc_open_regular(const char *path, int flags, struct stat *info)
-{
-	int place = open(path, O_PATH | O_CLOEXEC | flags), fd = -1;
-	autofree char *again = mem_format("/proc/self/fd/%d", place);
-
-	if (place < 0)
-		return -1;
-	if (!fstat(place, info) && S_ISREG(info->st_mode))
-		fd = open(again, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
-	close(place);
-	return fd;
-}
-
 static int64_t monotonic_from(struct timespec wall)
 {
 	return (int64_t)(wall.tv_sec * NS_PER_S + wall.tv_nsec - clock_ns(CLOCK_REALTIME) +
@@ -155,12 +146,9 @@ static int open_root_if_foreign(int pid)
 	return open(path, O_PATH | O_CLOEXEC);
 }
 
-/* Frees the path. */
-static bool try_file(struct object *object, char *path, int pid, const struct mapping *by_name)
+/* Takes over the descriptor. */
+static bool try_file(struct object *object, int fd, int pid, const struct mapping *by_name)
 {
-	int fd = proc_open_regular(path, 0, &object->opened);
-
-	free(path);
 	if (fd < 0)
 		return false;
 	elf_build_id(fd, object->build_id);
@@ -173,20 +161,43 @@ static bool try_file(struct object *object, char *path, int pid, const struct ma
 	return true;
 }
 
+/* Frees the path. */
+static bool try_link(struct object *object, char *path, int pid)
+{
+	int fd = foreign_open(path, &object->opened);
+
+	free(path);
+	return try_file(object, fd, pid, NULL);
+}
+
+static int open_in_root_of(int pid, struct viewer viewer, const char *path, struct stat *info)
+{
+	int fd;
+
+	viewer.root_fd = open_root_if_foreign(pid);
+	fd = foreign_open_as(&viewer, path, info);
+	if (viewer.root_fd >= 0)
+		close(viewer.root_fd);
+	return fd;
+}
+
 /* A short process in a container may have gone, while its parent still sees the same files. */
 static void hold_file(struct object *object, const struct space *space,
 		      const struct mapping *mapping)
 {
-	const int viewers[] = { space->pid, space->parent, getpid() };
-	bool held = try_file(object,
+	const struct viewer by_real_path = { .uid = geteuid(), .no_links = true };
+	const int pids[] = { space->pid, space->parent, getpid() };
+	bool held = try_link(object,
 			     mem_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, space->pid,
 					mapping->start, mapping->end),
-			     space->pid, NULL) ||
-		    try_file(object, mem_format("/proc/%d/exe", space->pid), space->pid, NULL);
+			     space->pid) ||
+		    try_link(object, mem_format("/proc/%d/exe", space->pid), space->pid);
 
-	for (size_t i = 0; !held && i < ARRAY_SIZE(viewers); i++)
-		held = try_file(object, mem_format("/proc/%d/root%s", viewers[i], object->path),
-				viewers[i], mapping);
+	for (size_t i = 0; !held && i < ARRAY_SIZE(pids); i++)
+		held = try_file(
+			object,
+			open_in_root_of(pids[i], by_real_path, object->path, &object->opened),
+			pids[i], mapping);
 }
 
 int proc_open_vdso(void)
@@ -212,17 +223,26 @@ static void hold_vdso(struct object *object, const struct mapping *mapping)
 	object->fd = fd;
 }
 
-/* A map that is older than the process was left by another with its pid. */
+/*
+ * Anyone can write in /tmp. A map that is older than the process was left by another with its pid,
+ * and one with a second name may be any file of that disk.
+ */
+static bool is_map_of(const struct stat *map, const struct viewer *process, uint64_t start_ns)
+{
+	return monotonic_from(map->st_mtim) + (int64_t)FILE_TIME_SLACK_NS >= (int64_t)start_ns &&
+	       map->st_nlink == 1 && (!process || !map->st_uid || map->st_uid == process->uid);
+}
+
 static void hold_jit_map(struct object *object, int pid, uint64_t start_ns)
 {
+	struct viewer process = { .uid = status_number(pid, "Uid:"),
+				  .gid = status_number(pid, "Gid:"),
+				  .no_links = true };
 	int inner_pid = status_number(pid, "NSpid:");
-	autofree char *path = inner_pid
-				      ? mem_format("/proc/%d/root/tmp/perf-%d.map", pid, inner_pid)
-				      : mem_strdup(object->path);
-	int fd = proc_open_regular(path, O_NOFOLLOW, &object->opened);
+	autofree char *path = mem_format("/tmp/perf-%d.map", inner_pid ?: pid);
+	int fd = open_in_root_of(pid, process, path, &object->opened);
 
-	if (fd >= 0 && monotonic_from(object->opened.st_mtim) + (int64_t)FILE_TIME_SLACK_NS <
-			       (int64_t)start_ns)
+	if (fd >= 0 && !is_map_of(&object->opened, inner_pid ? &process : NULL, start_ns))
 		close(fd);
 	else
 		object->fd = fd;

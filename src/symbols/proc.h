@@ -15,8 +15,5 @@ void proc_read_all_maps(struct spaces *spaces);
 struct object *proc_hold(struct spaces *spaces, struct space *space, struct mapping *mapping,
 			 uint64_t start_ns);
 
-/* For a path that someone else chose: merely opening a device or a FIFO can act or block. */
-int proc_open_regular(const char *path, int flags, struct stat *info);
-
 /* A copy of ours, which every 64-bit process on this kernel has too. Or -1. */
 int proc_open_vdso(void);

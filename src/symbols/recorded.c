@@ -1,6 +1,7 @@
 #include "symbols/recorded.h"
 
-#include "symbols/elf.h"
+#include "symbols/elf_file.h"
+#include "symbols/foreign.h"
 #include "symbols/proc.h"
 #include "util/hash.h"
 #include "util/log.h"
@@ -116,8 +117,20 @@ static void hold_from_cache(struct recorded *recorded, struct object *object)
 		recorded_cache_path(recorded, id, object->kind == OBJECT_VDSO ? "vdso" : "elf");
 
 	if (object->fd < 0)
-		offer(recorded, object, proc_open_regular(path, 0, &object->opened));
+		offer(recorded, object, foreign_open(path, &object->opened));
 	object->debug_file = recorded_cache_path(recorded, id, "debug");
+}
+
+/* Anyone can put a link in /tmp. */
+static int open_jit_map(const char *symfs, struct object *object)
+{
+	struct viewer ours = { .root_fd = open(symfs ?: "/", O_PATH | O_CLOEXEC),
+			       .uid = geteuid(),
+			       .no_links = true };
+	int fd = ours.root_fd < 0 ? -1 : foreign_open_as(&ours, object->path, &object->opened);
+
+	close(ours.root_fd);
+	return fd;
 }
 
 void recorded_hold(struct recorded *recorded, struct object *object)
@@ -133,8 +146,10 @@ void recorded_hold(struct recorded *recorded, struct object *object)
 	if (!*object->id.build_id)
 		snprintf(object->id.build_id, sizeof(object->id.build_id), "%s",
 			 recorded_build_id(recorded, object->path) ?: "");
-	if (object->kind != OBJECT_VDSO)
-		is_another = offer(recorded, object, proc_open_regular(path, 0, &object->opened));
+	if (object->kind == OBJECT_JIT)
+		offer(recorded, object, open_jit_map(symfs, object));
+	else if (object->kind != OBJECT_VDSO)
+		is_another = offer(recorded, object, foreign_open(path, &object->opened));
 	else if (*object->id.build_id)
 		offer(recorded, object, proc_open_vdso());
 	if (*object->id.build_id)

@@ -31,7 +31,7 @@ static void resolve_object(size_t number, void *context)
 	for (size_t i = 0; *build_id && i < count; i++)
 		queries[i]->build_id = build_id;
 	if (held && object->kind == OBJECT_JIT)
-		jit_resolve(object, queries, count);
+		batch->unreadable += !jit_resolve(object, queries, count);
 	else if (!held || !elf_resolve(object, queries, count, batch->options))
 		batch->unreadable += object->kind == OBJECT_FILE;
 }
@@ -43,9 +43,6 @@ size_t symbols_resolve(struct query *queries, size_t count, struct resolve_optio
 	struct batch batch = { .queries = sorted, .starts = starts, .options = options };
 	size_t wanted = 0, objects = 0;
 
-	/* libdw has no other switch. A command that we run has its own copy by now. */
-	if (!options.debuginfod)
-		unsetenv("DEBUGINFOD_URLS");
 	for (size_t i = 0; i < count; i++) {
 		if (queries[i].object)
 			sorted[wanted++] = &queries[i];

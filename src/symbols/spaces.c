@@ -122,6 +122,7 @@ void spaces_fork(struct spaces *spaces, int parent, int child)
 
 	space_clear(to);
 	to->parent = parent;
+	to->denied = from->denied;
 	to->count = from->count;
 	to->mappings = mem_alloc(from->count, sizeof(*to->mappings));
 	for (size_t i = 0; i < from->count; i++)

@@ -19,6 +19,7 @@ struct space {
 	int pid;
 	int parent; /* or 0 */
 	bool leader_exited;
+	bool denied; /* we were not allowed to read its mappings */
 	bool gone;		  /* as of the last sweep */
 	struct mapping *mappings; /* in order, and apart */
 	size_t count;
@@ -30,6 +31,7 @@ struct space_entry;
 struct spaces {
 	struct space_entry *entries;
 	struct objects objects;
+	uint64_t denied;   /* stacks that a denied space cut short */
 	uint64_t replaced; /* times that code was mapped over another file's, or a file over other
 			      code */
 };

@@ -1,10 +1,9 @@
 #include "symbols/unwind_table.h"
 
 #include "symbols/cfi.h"
+#include "symbols/elf_file.h"
 #include "util/hash.h"
 #include "util/text.h"
-
-#include <gelf.h>
 
 /* A smaller gap between rules is padding or a stub, whose frame pointer is its caller's. */
 #define LEAST_GAP_FOR_POINTERS 256
@@ -224,8 +223,7 @@ struct unwind_table unwind_table_build(int fd)
 
 	*array_push(builder.words, builder.count, builder.capacity) = (union kw_unwind_word){ 0 };
 	add_row(&builder, 0, cfi_rule(KW_RULE_FRAME_POINTER, 0));
-	elf_version(EV_CURRENT);
-	builder.elf = elf_begin(fd, ELF_C_READ, NULL);
+	builder.elf = elf_file_begin(fd);
 	if (builder.elf && gelf_getehdr(builder.elf, &builder.header) &&
 	    gelf_getclass(builder.elf) == ELFCLASS64)
 		add_elf(&builder);

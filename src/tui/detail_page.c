@@ -3,6 +3,7 @@
 #include "tui/state.h"
 #include "util/mem.h"
 #include "util/text.h"
+#include "view/grid.h"
 #include "view/histogram.h"
 
 #include <string.h>
@@ -187,7 +188,7 @@ static void add_culprit(const struct detail_page *page, const struct row *culpri
 {
 	bool leads_on = (CLASS_BIT(culprit->class) & CLASSES_ALL) &&
 			filter_allows_keys(page->screen->options->request->filter, culprit);
-	autofree char *name = text_escape(row_label(culprit) ?: ROW_UNKNOWN);
+	autofree char *name = grid_label(culprit, ROW_UNKNOWN);
 	int id = culprit->tid == ROW_ABSENT ? culprit->pid : culprit->tid;
 	autofree char *suffix = id == ROW_ABSENT ? mem_strdup("") : mem_format(":%d", id);
 

@@ -3,6 +3,7 @@
 #include "tui/state.h"
 #include "util/mem.h"
 #include "util/text.h"
+#include "view/grid.h"
 #include "view/notes.h"
 
 #include <string.h>
@@ -138,8 +139,7 @@ static int draw_trail(const struct screen *screen, int y, int x)
 {
 	for (size_t depth = 1; depth <= screen->depth; depth++) {
 		const struct subject *subject = &screen->levels[depth].subject;
-		autofree char *name =
-			subject->kind ? text_escape(row_label(&subject->row) ?: "") : NULL;
+		autofree char *name = subject->kind ? grid_label(&subject->row, "") : NULL;
 		int id = subject->row.tid == ROW_ABSENT ? subject->row.pid : subject->row.tid;
 
 		if (name)

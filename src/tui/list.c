@@ -3,6 +3,7 @@
 #include "model/profile.h"
 #include "util/mem.h"
 #include "util/text.h"
+#include "view/grid.h"
 
 #include <stdarg.h>
 #include <stdio.h>
@@ -75,7 +76,7 @@ static void select_line(const struct list *list, struct cursor *cursor, size_t i
 
 static void keep_place(struct list *list, const struct cursor *cursor, size_t index)
 {
-	autofree char *name = text_escape(row_label(&cursor->subject.row) ?: "");
+	autofree char *name = grid_label(&cursor->subject.row, "");
 
 	list_add(list, (struct line){ 0 });
 	memmove(list->lines + index + 1, list->lines + index,

@@ -155,7 +155,7 @@ static void print_culprits(FILE *out, const struct victim *victim)
 		const struct row *culprit = &victim->culprits[i];
 		double share =
 			percent_of(culprit->latency->total_ns, victim->task.latency->total_ns);
-		autofree char *name = text_escape(row_label(culprit) ?: ROW_UNKNOWN);
+		autofree char *name = grid_label(culprit, ROW_UNKNOWN);
 
 		if (share >= 1)
 			fprintf(out, "%s%.0f%% %s%s", i ? ", " : " ", share,
@@ -168,7 +168,7 @@ static char *format_line(const struct line *line, void *context)
 	const struct screen *screen = context;
 	struct table table = table_of(screen);
 	const struct row *row = line->item;
-	autofree char *name = text_escape(row_label(row) ?: ROW_UNKNOWN);
+	autofree char *name = grid_label(row, ROW_UNKNOWN);
 	struct text_builder builder;
 	FILE *out = text_begin(&builder);
 	autofree char *trend = NULL;

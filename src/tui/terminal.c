@@ -62,8 +62,8 @@ static void restore_and_die(int number)
 
 static void guard_exits(void)
 {
-	static const int fatal[] = { SIGQUIT, SIGILL,  SIGABRT, SIGBUS,	 SIGFPE,
-				     SIGSEGV, SIGALRM, SIGUSR2, SIGXCPU, SIGSYS };
+	static const int fatal[] = { SIGQUIT, SIGILL,  SIGABRT, SIGFPE, SIGSEGV,
+				     SIGALRM, SIGUSR2, SIGXCPU, SIGSYS };
 	const struct sigaction action = { .sa_handler = restore_and_die, .sa_flags = SA_RESETHAND };
 
 	snprintf(state.farewell, sizeof(state.farewell), "%s%s%s%s", exit_attribute_mode ?: "",

@@ -27,12 +27,20 @@ static const struct {
 	{ { "d", "day", "days" }, 86400 * NS_PER_S },
 };
 
+static int64_t monotonic_offset_ns;
+
+void clock_set_offset(int64_t ns)
+{
+	monotonic_offset_ns = ns;
+}
+
 uint64_t clock_ns(clockid_t clock)
 {
 	struct timespec now;
 
 	clock_gettime(clock, &now);
-	return now.tv_sec * NS_PER_S + now.tv_nsec;
+	return now.tv_sec * NS_PER_S + now.tv_nsec -
+	       (clock == CLOCK_MONOTONIC ? monotonic_offset_ns : 0);
 }
 
 struct timespec timespec_from_ns(uint64_t ns)

@@ -14,7 +14,10 @@ struct short_text {
 	char text[64];
 };
 
+/* The monotonic clock is the kernel's own, once it is told how far a time namespace shifts it. */
 uint64_t clock_ns(clockid_t clock);
+void clock_set_offset(int64_t ns);
+
 struct timespec timespec_from_ns(uint64_t ns);
 
 /* "5", "1.5s", "200ms", "90 sec", "2m". A bare number is seconds. Returns 0, -EINVAL or -ERANGE. */

@@ -15,7 +15,7 @@
 /* Escaped, and to be freed. */
 static char *name_of(const struct row *row, bool with_id)
 {
-	autofree char *name = text_escape(row_label(row) ?: "all tasks");
+	autofree char *name = grid_label(row, "all tasks");
 	int id = row->tid == ROW_ABSENT ? row->pid : row->tid;
 
 	if (row->class == CLASS_THROTTLED)

@@ -97,7 +97,7 @@ static struct cell get_max_at(const struct row *row, enum report report)
 {
 	const struct stats *stats = report_stats(row, report);
 
-	return stats ? number(stats->max_start_ns) : ABSENT;
+	return get_max(row, report).present ? number(stats->max_start_ns) : ABSENT;
 }
 
 static struct cell get_asleep(const struct row *row, enum report report)
@@ -127,7 +127,8 @@ GETTER(p999, percentile(row, report, 999))
 GETTER(waiting, row->waiting_ns ? number(row->waiting_ns) : ABSENT)
 GETTER(in_worst, number(row->in_worst_ns))
 GETTER(cpu, id(row->cpu))
-GETTER(id, id(row->id))
+GETTER(id,
+       id(row->class == CLASS_TASK ? row_irq_of_thread(row->name, row->kernel_thread) : row->id))
 GETTER(tid, id(row->tid))
 GETTER(pid, id(row->pid))
 GETTER(host, text(row->host))

@@ -1,5 +1,6 @@
 #include "view/grid.h"
 
+#include "util/cgroup_name.h"
 #include "util/mem.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -61,6 +62,17 @@ static bool irq_names_repeat(const struct page *page)
 	return false;
 }
 
+/* The number links a handler to its thread, whose name may be cut short. */
+static bool any_irq_has_thread(const struct page *page)
+{
+	for (const struct row *row = page->rows; row < page->rows + page->shown; row++) {
+		if (row_irq_of_thread(row->name, row->kernel_thread || row->class == CLASS_IRQ) !=
+		    ROW_ABSENT)
+			return true;
+	}
+	return false;
+}
+
 static void add_if(struct columns *columns, const struct view *view, const char *key, bool wanted)
 {
 	if (wanted)
@@ -107,7 +119,7 @@ struct columns grid_columns(const struct view *view, const struct page *page)
 	add_amounts(&columns, view, &view->sort);
 	add_amounts(&columns, view, &view->fields);
 	add_if(&columns, view, "cpu", any_row_has(view, page, "cpu"));
-	add_if(&columns, view, "id", irq_names_repeat(page));
+	add_if(&columns, view, "id", irq_names_repeat(page) || any_irq_has_thread(page));
 	add_if(&columns, view, "pid", !threads && any_row_has(view, page, "pid"));
 	add_if(&columns, view, "tid", threads);
 	add_if(&columns, view, "host", any_row_has(view, page, "host"));
@@ -118,6 +130,22 @@ struct columns grid_columns(const struct view *view, const struct page *page)
 		       strcmp(view->fields.at[i]->key, "name") != 0);
 	add_names(&columns, view, page);
 	return columns;
+}
+
+static char *escape_cgroup(const char *path)
+{
+	autofree char *name = cgroup_short_name(path);
+
+	return text_escape(name);
+}
+
+char *grid_label(const struct row *row, const char *otherwise)
+{
+	const char *label = row_label(row);
+
+	if (label && (label == row->cgroup || row->class == CLASS_THROTTLED))
+		return escape_cgroup(label);
+	return text_escape(label ?: otherwise);
 }
 
 char *grid_cell_text(const struct column *column, const struct row *row, enum report report,
@@ -143,7 +171,9 @@ char *grid_cell_text(const struct column *column, const struct row *row, enum re
 	case UNIT_TEXT:
 		break;
 	}
-	return text_escape(cell.text);
+	return cell.text == row_label(row) ? grid_label(row, "")
+	       : cell.text == row->cgroup  ? escape_cgroup(cell.text)
+					   : text_escape(cell.text);
 }
 
 static void print_cell(FILE *out, const struct columns *columns, size_t i, int width,

@@ -18,3 +18,6 @@ char *grid_cell_text(const struct column *column, const struct row *row, enum re
 
 /* The code if the view has colour, or else "". */
 const char *grid_style(const struct view *view, const char *code);
+
+/* What people call a row: escaped, with a cgroup in short, and to be freed. */
+char *grid_label(const struct row *row, const char *otherwise);

@@ -37,7 +37,7 @@ static void print_key(FILE *out, const struct hist_entry *entry, enum hist_key k
 
 	fputc(',', out);
 	if (key != HIST_PID && key != HIST_TID && key != HIST_CPU)
-		csv_print_text(out, text);
+		csv_print_text(out, key == HIST_CGROUP ? entry->stack->cgroup ?: text : text);
 	else if (ids[key] != ROW_ABSENT)
 		fprintf(out, "%d", ids[key]);
 }

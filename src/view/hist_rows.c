@@ -1,5 +1,6 @@
 #include "view/hist_rows.h"
 
+#include "util/cgroup_name.h"
 #include "util/mem.h"
 #include "util/units.h"
 
@@ -104,6 +105,8 @@ char *hist_key_text(const struct hist_entry *entry, enum hist_key key)
 		return id_text(key == HIST_PID ? stack->pid : stack->tid, stack->comm);
 	if (key == HIST_CPU && stack->cpu != ROW_ABSENT)
 		return mem_format("%03d", stack->cpu);
+	if (key == HIST_CGROUP && stack->cgroup)
+		return cgroup_short_name(stack->cgroup);
 	return mem_strdup(texts[key]
 				  ?: strcmp(stack->comm, ROW_OVERFLOW) == 0 ? ROW_OVERFLOW
 									    : ROW_UNKNOWN);

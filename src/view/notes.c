@@ -24,16 +24,16 @@ bool notes_any_loss(const struct snapshot *snapshot)
 	return throttling_is_unknown(snapshot);
 }
 
-/* Lines after the first are indented as far as the prefix goes, and stay comments if it is one. */
-static void print_wrapped(FILE *out, const char *prefix, const char *text)
+void notes_print_wrapped(FILE *out, const char *prefix, const char *text)
 {
 	int indent = (int)strlen(prefix);
 
 	while (*text) {
 		int length = (int)strnlen(text, LINE_WIDTH - indent);
 
-		while (text[length] && text[length] != ' ')
+		while (length && text[length] && text[length] != ' ')
 			length--;
+		length = length ?: (int)strcspn(text + 1, " ") + 1;
 		fprintf(out, "%-*s%.*s\n", indent, prefix, length, text);
 		text += length + (text[length] == ' ');
 		prefix = *prefix == '#' ? "#" : "";
@@ -60,16 +60,16 @@ void notes_print_losses(FILE *out, const char *margin, const struct snapshot *sn
 		autofree char *text = notes_loss_text(snapshot, loss);
 
 		if (text)
-			print_wrapped(out, prefix, text);
+			notes_print_wrapped(out, prefix, text);
 	}
 	if (throttling_is_unknown(snapshot))
-		print_wrapped(
+		notes_print_wrapped(
 			out, prefix,
 			"Throttling by CPU quotas was not measured, since this kernel or file does not "
 			"show it. Any such time is charged to whoever had the CPU.");
 	for (enum lack lack = 0; lack < LACKS; lack++) {
 		if (lack_text(snapshot, lack))
-			print_wrapped(out, note, lack_text(snapshot, lack));
+			notes_print_wrapped(out, note, lack_text(snapshot, lack));
 	}
 }
 

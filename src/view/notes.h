@@ -37,3 +37,6 @@ void notes_print_sides(FILE *out, const struct diff *diff);
 
 /* For a snapshot that is not filtered yet. Escaped, and to be freed; NULL if a row will pass. */
 char *notes_why_empty(const struct view *view, const struct snapshot *snapshot);
+
+/* Lines after the first are indented as far as the prefix goes, and stay comments if it is one. */
+void notes_print_wrapped(FILE *out, const char *prefix, const char *text);

@@ -79,7 +79,9 @@ static void print_work(const struct view *view, const struct page *page)
 	for (size_t i = 0; i < page->shown; i++) {
 		const struct row *row = &page->snapshot->rows[i];
 
-		if (report_stats(row, view->report))
+		/* perf has no rows for the threads of interrupts. */
+		if (report_stats(row, view->report) &&
+		    row_irq_of_thread(row->name, row->class == CLASS_IRQ) == ROW_ABSENT)
 			print_work_row(view->out, row, report_stats(row, view->report), latency);
 	}
 	print_rule(view->out, WORK_RULE);

@@ -41,22 +41,22 @@ static void print_longest(const struct view *view, const struct snapshot *snapsh
 {
 	const struct stats *longest = NULL;
 	autofree char *name = NULL;
-	const char *label = NULL;
+	const struct row *row = NULL;
 
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
 		const struct stats *stats = report_stats(&snapshot->rows[i], view->report);
 
 		if (stats && (!longest || stats->max_ns > longest->max_ns)) {
 			longest = stats;
-			label = row_label(&snapshot->rows[i]);
+			row = &snapshot->rows[i];
 		}
 	}
 	if (!longest)
 		return;
-	name = text_escape(label ?: "");
+	name = grid_label(row, "");
 	fprintf(view->out, "Longest: %s, from %s%s%s\n", time_text(longest->max_ns).text,
 		time_of_day_text(snapshot_wall_ns(snapshot, longest->max_start_ns)).text,
-		label ? ", of " : "", name);
+		*name ? ", of " : "", name);
 }
 
 static void print_summary(const struct view *view, const struct page *page)

@@ -157,7 +157,7 @@ make_file() {
 	make_file 2
 	term new-session -d -x 80 -y 24 env PS1='> ' bash --norc
 	press "$KWORK top -i file" Enter
-	shows riser
+	shows 'Totals of 3.00 s'
 	press C-z
 	shows Stopped
 	is_given_back

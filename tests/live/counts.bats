@@ -1,9 +1,7 @@
 #!/usr/bin/env bats
-# Counts against the kernel's own and against loads with known answers. These run in every guest.
+# Counts against the kernel's own and against loads with known answers. Most run in every guest.
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
-
-# bats file_tags=exact
 
 # Prints {"NAME:CPU": COUNT} from /proc/softirqs and /proc/interrupts, in kwork's names.
 kernel_counts() {
@@ -23,6 +21,7 @@ read_kwork() {
 	eventually has_lines "$1" out
 }
 
+# bats test_tags=exact
 @test "counts agree with /proc/softirqs and /proc/interrupts" {
 	start_kwork report -k irq,softirq --json
 	read_kwork 1 && kernel_counts >before && read_kwork 2
@@ -46,6 +45,7 @@ read_kwork() {
 		| add | at_least(2000)'
 }
 
+# bats test_tags=exact
 @test "N loopback sends are N runs of NET_RX, on the sender's CPU, also with -C 0,1" {
 	kwork report -C 0,1 --json -- taskset -c 1 "$LOAD" udp 3000 >out
 	check --argjson others "$(host_or_guest 100 0)" '
@@ -53,12 +53,14 @@ read_kwork() {
 		(work("NET_RX") | .id | is(3)), ([.cpus[].cpu] | is([0, 1]))'
 }
 
+# bats test_tags=exact
 @test "N loopback sends are N latencies of NET_RX" {
 	kwork latency -k softirq --json -- "$LOAD" udp 3000 >out
 	check --argjson others "$(host_or_guest 100 0)" '
 		total(work("NET_RX").latency.count) | within(3000; 3000 + $others)'
 }
 
+# bats test_tags=exact
 @test "ten round trips on each of 400 ptys are 4,000 runs of flush_to_ldisc" {
 	kwork report --json -- sh -c "$LOAD ptys 400 10; sleep 0.1" >out
 	check --argjson others "$(host_or_guest 20 0)" '
@@ -66,17 +68,20 @@ read_kwork() {
 		([work("flush_to_ldisc")] | each(.queue | test("^events_(unbound|dfl)") | is(true)))'
 }
 
+# bats test_tags=exact
 @test "N writes to stat_refresh are N latencies on every CPU, queued by the writer" {
 	kwork latency --by name,cpu,queue,queuer --json -- taskset -c 0 bash -c 'refresh_stats 300' >out
 	check '(.cpus | length) as $cpus | [work("refresh_vm_stats")]
 		| (length | is($cpus)), each([.latency.count, .queuer, .queuer_class] | is([300, "bash", "task"]))'
 }
 
+# bats test_tags=exact
 @test "a delayed work item is queued by the timer softirq, not by the task it interrupts" {
 	kwork report --by name,queuer --json -T 2.5 -- "$LOAD" spinners 2 9000 >out
 	check '[work("vmstat_shepherd")] | each([.queuer, .queuer_class] | is(["TIMER", "softirq"]))'
 }
 
+# bats test_tags=exact
 @test "a task waits once for each time it gets a CPU" {
 	kwork latency -k sched --json -o out -- taskset -c 1 "$LOAD" spinners 2 200 >truth
 	check --slurpfile truth truth --argjson short "$(host_or_guest 10 0)" '. as $result | $truth
@@ -84,6 +89,7 @@ read_kwork() {
 			| within($task.slices - $short; $task.slices))'
 }
 
+# bats test_tags=exact
 @test "each CPU's parts add up to each interval, and nothing is negative or unpaired" {
 	kwork top -I 100ms --json -- sh -c "$LOAD udp 5000 & $LOAD ptys 20 50; $LOAD forks 50; wait" >out
 	check -s --argjson unpaired "$(host_or_guest 20 0)" '
@@ -91,6 +97,7 @@ read_kwork() {
 		(map(.lost.negative_time) | add | is(0)), (map(.lost.unpaired) | add | within(0; $unpaired))'
 }
 
+# bats test_tags=exact
 @test "the intervals follow one another, and add up to the whole run" {
 	kwork report -I 20ms --json -- bash -c "$LOAD udp 20000 & refresh_stats 500; wait
 		for _ in 1 2 3 4; do sleep 0.1; done" >out
@@ -100,6 +107,7 @@ read_kwork() {
 		((.[0].cpus | length) as $cpus | map(runs("refresh_vm_stats")) | add | is(500 * $cpus))'
 }
 
+# bats test_tags=guest
 @test "every program loads with every option on" {
 	local sleeper=(taskset -c 0 "$LOAD" bursts 5 2000 100)
 	kwork top -C 0 --by cgroup,queuer --json -- "${sleeper[@]}" >out
@@ -118,6 +126,7 @@ read_kwork() {
 	kwork record -C 1 -T 0.1
 }
 
+# bats test_tags=exact
 @test "inside a PID namespace, -p takes and prints that namespace's ids" {
 	unshare --pid --fork --mount-proc sh -c \
 		"$LOAD named inside 60000 & echo \$! >pid; exec $KWORK top -p \$! -T 0.5 --json" >out

@@ -3,12 +3,16 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# bats file_tags=exact
+# bats file_tags=guest
 
 teardown() {
 	stop_started
 	echo 0 >/proc/sys/kernel/kptr_restrict
 	echo 32768 >/proc/sys/kernel/pid_max
+}
+
+has_irq_threads() {
+	if grep -qE 'PREEMPT_RT|threadirqs' /proc/version /proc/cmdline; then echo true; else echo false; fi
 }
 
 needs_pc() {
@@ -18,7 +22,7 @@ needs_pc() {
 @test "work functions keep their names when kernel symbols are hidden" {
 	echo 2 >/proc/sys/kernel/kptr_restrict
 	kwork report --json -- bash -c 'refresh_stats 10' >out
-	check 'runs("refresh_vm_stats") | is(20)'
+	check '(runs("refresh_vm_stats") | is(20)), ([work("refresh_vm_stats").queue] | unique | is(["events"]))'
 }
 
 @test "tasks that reuse a pid stay apart" {
@@ -27,12 +31,39 @@ needs_pc() {
 	check '[tasks("short-lived").tid] | (length | is(501)), (unique | length | within(1; 400))'
 }
 
+# bats test_tags=exact
 @test "work that an interrupt handler queues is put down to it" {
 	needs_pc
 	kwork report --by name,queuer --json -- "$LOAD" serial-loop /dev/ttyS1 50 >out
-	# On PREEMPT_RT the handler runs in a thread.
-	check --arg kernel "$(uname -r)" '[work("flush_to_ldisc") | [.queuer, .queuer_class, .runtime.count]]
-		| is([if $kernel | test("-rt") then ["irq/3-ttyS1", "task", 50] else ["ttyS1", "irq", 50] end])'
+	check --argjson threads "$(has_irq_threads)" '([work("flush_to_ldisc") | [.queuer, .queuer_class, .runtime.count]]
+		| is([if $threads then ["irq/3-ttyS1", "task", 50] else ["ttyS1", "irq", 50] end])),
+		([work("irq/3-ttyS1") | [.class, .id, .runtime.count >= 50, .cpu_ns > 0]] | is(if $threads then [["irq", 3, true, true]] else [] end))'
+}
+
+@test "an interrupt's thread stands beside its IRQ in top, and in a report from a recording" {
+	needs_pc
+	[ "$(has_irq_threads)" = true ] || return 0
+	run -0 kwork top -E 0 --format table -o run.kwork -- "$LOAD" serial-loop /dev/ttyS1 50
+	has_line ' 3 +[0-9]+  task +irq/3-ttyS1$'
+	has_line ' 3 +-  irq +ttyS1$'
+	run -0 kwork report -i run.kwork
+	has_line ' 3  irq +irq/3-ttyS1$'
+}
+
+@test "an IRQ number that goes to another device has a row for each" {
+	needs_pc
+	kwork report -k irq --by name --json -- sh -c \
+		"for port in 1 3 1 3; do $LOAD serial-loop /dev/ttyS\$port 20; done" >out
+	check '[.work[] | select(.id == 3 and (.name | startswith("ttyS")))]
+		| group_by(.name) | (map(.[0].name) | is(["ttyS1", "ttyS3"])), each(total(.[].runtime.count) | at_least(40))'
+}
+
+@test "a work function keeps its name after its module is unloaded" {
+	head -c 100000 /dev/zero >disk
+	kwork report --json -- sh -c "insmod $ROOT/build/guests/loop-\$(uname -r).ko && losetup /dev/loop0 disk &&
+		cat /dev/loop0 >/dev/null; losetup -d /dev/loop0; until rmmod loop; do sleep 0.1; done" >out
+	[ ! -e /sys/module/loop ]
+	check 'runs("loop_rootcg_workfn") | at_least(1)'
 }
 
 @test "handlers on a shared line have a row each" {
@@ -40,7 +71,7 @@ needs_pc() {
 	kwork report -k irq --by name --json -- sh -c \
 		'for light in 1 0 1 0; do echo $light >/sys/bus/pci/slots/1/attention; sleep 0.1; done' >out
 	check '[work("pciehp"), work("PCIe PME")] | (map(.id) | (length | is(2)), (unique | length | is(1))),
-		each(.runtime.count | is(4))'
+		each(.runtime.count | is(4)), (map(.runtime.handled) | is([4, 0]))'
 }
 
 @test "a task that a real-time spinner starves is shown as still waiting" {

@@ -39,6 +39,7 @@ static const struct {
 	{ "fault-rounds", 2, "BITS N: fault N times, on those paths in turn", load_fault_rounds },
 	{ "recurse", 2, "DEPTH MS: spin that deep", load_recurse },
 	{ "clock", 1, "MS: read the clock, in the vDSO", load_clock },
+	{ "jit", 1, "MS: spin at 0x70000000, in no file", load_jit },
 	{ "library", 2, "FILES MS: open each of A:B:..., spin in it and close it", load_library },
 	{ "bursts", 3, "N SLEEP_US SPIN_US: sleep and spin, N times", load_bursts },
 	{ "gaps", 1, "MS: spin; prints the ms a second that interruptions took", load_gaps },

@@ -43,6 +43,7 @@ void load_fault_paths(char **arguments);
 void load_fault_rounds(char **arguments);
 void load_recurse(char **arguments);
 void load_clock(char **arguments);
+void load_jit(char **arguments);
 void load_library(char **arguments);
 void load_bursts(char **arguments);
 void load_gaps(char **arguments);

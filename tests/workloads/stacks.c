@@ -2,6 +2,7 @@
 #include "load.h"
 
 #include <dlfcn.h>
+#include <signal.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
@@ -201,4 +202,28 @@ void load_library(char **arguments)
 		((void (*)(long))dlsym(library, "run_for"))(argument(arguments, 1));
 		dlclose(library);
 	}
+}
+
+static void end_quietly(int number)
+{
+	_exit(0);
+}
+
+/* A loop that jumps to itself, until the timer ends the process. */
+void load_jit(char **arguments)
+{
+#ifdef __aarch64__
+	static const unsigned char loop[] = { 0x00, 0x00, 0x00, 0x14 };
+#else
+	static const unsigned char loop[] = { 0xeb, 0xfe };
+#endif
+	char *code = mmap((void *)0x70000000, sizeof(loop), PROT_READ | PROT_WRITE | PROT_EXEC,
+			  MAP_PRIVATE | MAP_ANONYMOUS | MAP_FIXED_NOREPLACE, -1, 0);
+
+	must(code == MAP_FAILED ? -1 : 0);
+	memcpy(code, loop, sizeof(loop));
+	__builtin___clear_cache(code, code + sizeof(loop));
+	signal(SIGALRM, end_quietly);
+	ualarm(argument(arguments, 0) * 1000, 0);
+	((void (*)(void))code)();
 }

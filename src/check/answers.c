@@ -1,0 +1,164 @@
+#include "check/answers.h"
+
+#include "util/mem.h"
+
+#include <arpa/inet.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/mman.h>
+#include <sys/resource.h>
+#include <unistd.h>
+
+#define SPIN_NS (100 * NS_PER_MS)
+#define PACKETS 1000
+#define SLEEPS 200
+#define PAGES 500
+
+static uint64_t count_cpu_time(void)
+{
+	return clock_ns(CLOCK_THREAD_CPUTIME_ID);
+}
+
+static bool spin(void)
+{
+	for (uint64_t end = count_cpu_time() + SPIN_NS; count_cpu_time() < end;)
+		continue;
+	return true;
+}
+
+static bool is_ours(const struct row *row)
+{
+	return row->class == CLASS_TASK && row->tid == gettid();
+}
+
+/* The kernel's clock takes in interrupts. It leaves out stolen time, which /proc gives in ticks. */
+static struct measurement measure_runtime(const struct snapshot *window)
+{
+	struct measurement runtime = {
+		.below = snapshot_part(window, PART_IRQ) + snapshot_part(window, PART_SOFTIRQ) +
+			 SPIN_NS / 50,
+		.above = SPIN_NS / 50 +
+			 (window->measured.steal ? NS_PER_S / sysconf(_SC_CLK_TCK) : 0),
+	};
+
+	for (size_t i = 0; i < window->nr_cpus; i++)
+		runtime.above += window->cpus[i].steal_ns;
+	for (size_t i = 0; i < window->nr_rows; i++)
+		runtime.value += is_ours(&window->rows[i]) ? window->rows[i].runtime_ns : 0;
+	return runtime;
+}
+
+const struct answer answer_runtime = {
+	"of this thread's CPU time", "its clock", true, count_cpu_time, spin, measure_runtime
+};
+
+/* Each CPU's count has 32 bits, and so has the sum. */
+static uint64_t count_softirqs(void)
+{
+	FILE *file = fopen("/proc/softirqs", "re");
+	autofree char *line = NULL;
+	uint32_t sum = 0;
+	size_t size;
+
+	if (!file)
+		return 0;
+	while (getline(&line, &size, file) > 0) {
+		for (char *at = strstr(line, "NET_RX:"); at && (at = strchr(at, ' '));)
+			sum += strtoul(at, &at, 10);
+	}
+	fclose(file);
+	return sum;
+}
+
+static bool send_packets(void)
+{
+	struct sockaddr_in self = { .sin_family = AF_INET,
+				    .sin_addr.s_addr = htonl(INADDR_LOOPBACK) };
+	int fd = socket(AF_INET, SOCK_DGRAM | SOCK_CLOEXEC, 0);
+	socklen_t size = sizeof(self);
+	bool sent = !bind(fd, (struct sockaddr *)&self, size) &&
+		    !getsockname(fd, (struct sockaddr *)&self, &size);
+
+	for (int i = 0; sent && i < PACKETS; i++) {
+		sent = sendto(fd, "", 1, 0, (struct sockaddr *)&self, size) > 0;
+		recv(fd, &(char){ 0 }, 1, MSG_DONTWAIT);
+	}
+	close(fd);
+	return sent;
+}
+
+/* The kernel counts a run at its start, and we at its end. */
+static struct measurement measure_softirqs(const struct snapshot *window)
+{
+	struct measurement runs = { .below = window->nr_cpus + window->lost[LOSS_UNPAIRED],
+				    .above = window->nr_cpus };
+
+	for (const struct row *row = window->rows; row < window->rows + window->nr_rows; row++) {
+		if (row->class == CLASS_SOFTIRQ && row->runtime && strcmp(row->name, "NET_RX") == 0)
+			runs.value += row->runtime->count;
+	}
+	return runs;
+}
+
+const struct answer answer_softirqs = { "runs of NET_RX", "/proc/softirqs", false,
+					count_softirqs,	  send_packets,	    measure_softirqs };
+
+static uint64_t count_switches(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw + usage.ru_nivcsw;
+}
+
+static bool doze(void)
+{
+	for (int i = 0; i < SLEEPS; i++)
+		usleep(200);
+	return true;
+}
+
+static struct measurement measure_waits(const struct snapshot *window)
+{
+	struct measurement waits = { .below = window->lost[LOSS_SWITCH] };
+
+	for (const struct row *row = window->rows; row < window->rows + window->nr_rows; row++)
+		waits.value += is_ours(row) && row->latency ? row->latency->count : 0;
+	return waits;
+}
+
+const struct answer answer_waits = { "waits of this thread", "getrusage", false,
+				     count_switches,	     doze,	  measure_waits };
+
+static uint64_t count_faults(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_minflt + usage.ru_majflt;
+}
+
+static bool touch_pages(void)
+{
+	size_t page = getpagesize();
+	char *memory = mmap(NULL, page, PROT_WRITE, MAP_PRIVATE | MAP_ANONYMOUS, -1, 0);
+
+	if (memory == MAP_FAILED)
+		return false;
+	for (int i = 0; i < PAGES; i++) {
+		*(volatile char *)memory = 1;
+		madvise(memory, page, MADV_DONTNEED);
+	}
+	munmap(memory, page);
+	return true;
+}
+
+static struct measurement measure_faults(const struct snapshot *window)
+{
+	return (struct measurement){ .value = profile_total(window->profile, 0).samples,
+				     .below = window->lost[LOSS_MISSED_SAMPLES] };
+}
+
+const struct answer answer_faults = {
+	"page faults of this thread", "getrusage", false, count_faults, touch_pages, measure_faults
+};

@@ -1,0 +1,8 @@
+/* What this machine has and allows. */
+#pragma once
+
+#include "check/finding.h"
+#include "model/event.h"
+
+/* `usual` is the event that a profile would sample. */
+void facts_find(struct findings *findings, const struct event *usual);

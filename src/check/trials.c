@@ -1,0 +1,148 @@
+#include "check/trials.h"
+
+#include "check/answers.h"
+#include "live/live.h"
+#include "util/mem.h"
+
+#include <poll.h>
+#include <unistd.h>
+
+#define TASKS CLASS_BIT(CLASS_TASK)
+#define WAITING_WORK (CLASS_BIT(CLASS_SOFTIRQ) | CLASS_BIT(CLASS_WORKQUEUE))
+
+struct trial {
+	const char *command;
+	struct request request;
+	const struct answer *answer; /* or NULL */
+};
+
+static const struct trial trials[] = {
+	{ "top", { .runtime = CLASSES_ALL }, &answer_runtime },
+	{ "report", { .runtime = CLASSES_WORK }, &answer_softirqs },
+	{ "latency", { .latency = WAITING_WORK | TASKS }, &answer_waits },
+	{ "blame", { .latency = TASKS, .blame = true, .blame_min_ns = USUAL_BLAME_MIN_NS }, NULL },
+	{ "timehist",
+	  { .runtime = CLASSES_WORK,
+	    .latency = WAITING_WORK,
+	    .singles = CLASSES_WORK,
+	    .singles_min_ns = NS_PER_MS },
+	  NULL },
+	{ "profile", { .sampling = { .wanted = true, .chains = true } }, &answer_faults },
+	{ "record",
+	  { .runtime = CLASSES_ALL,
+	    .latency = WAITING_WORK | TASKS,
+	    .singles = CLASSES_ALL,
+	    .singles_min_ns = NS_PER_MS,
+	    .queuers = true,
+	    .cgroups = true },
+	  NULL },
+};
+
+/* The kernel's count just inside the window, and just outside it. They hold on a busy machine. */
+struct bracket {
+	uint64_t least;
+	uint64_t most;
+};
+
+static void keep_message(const char *line, void *message)
+{
+	free(*(char **)message);
+	*(char **)message = mem_strdup(line);
+}
+
+static struct snapshot *take_window(struct source *source)
+{
+	struct parcel parcel = { 0 };
+
+	source->cut(source, true);
+	while (!parcel.window) {
+		poll(&(struct pollfd){ .fd = source->fd, .events = POLLIN }, 1, -1);
+		source->next(source, &parcel);
+		singles_free(parcel.singles);
+	}
+	return parcel.window;
+}
+
+static struct short_text amount_text(const struct answer *answer, uint64_t amount)
+{
+	return answer->is_time ? time_text(amount) : count_text(amount);
+}
+
+static void judge(struct findings *findings, const struct trial *trial, struct measurement ours,
+		  struct bracket truth)
+{
+	const struct answer *answer = trial->answer;
+	bool right =
+		ours.value + ours.below >= truth.least && ours.value <= truth.most + ours.above;
+
+	findings_add(findings, SECTION_ANSWERS, trial->command,
+		     right ? VERDICT_FINE : VERDICT_FAILED, "%s %s; %s says %s%s%s%s",
+		     amount_text(answer, ours.value).text, answer->what, answer->witness,
+		     amount_text(answer, truth.least).text, truth.most > truth.least ? " to " : "",
+		     truth.most > truth.least ? amount_text(answer, truth.most).text : "",
+		     right ? "" : ". Do not trust this command on this kernel");
+}
+
+static uint64_t growth(const struct answer *answer, uint64_t before)
+{
+	uint64_t difference = answer->count() - before;
+
+	return answer->is_time ? difference : (uint32_t)difference;
+}
+
+static void hold_against_kernel(struct findings *findings, const struct trial *trial,
+				struct source *source)
+{
+	const struct answer *answer = trial->answer;
+	uint64_t outside = answer->count();
+	bool started = !source->start(source);
+	uint64_t inside = answer->count();
+	bool loaded = started && answer->load();
+	struct bracket truth = { .least = growth(answer, inside) };
+	struct snapshot *window = started ? take_window(source) : NULL;
+
+	truth.most = growth(answer, outside);
+	if (loaded && truth.least)
+		judge(findings, trial, answer->measure(window), truth);
+	else
+		findings_add(findings, SECTION_ANSWERS, trial->command, VERDICT_LIMITED,
+			     "not tried, since no %s could be caused here", answer->what);
+	snapshot_free(window);
+}
+
+static void run_trial(struct findings *findings, const struct trial *trial,
+		      const struct request *request)
+{
+	autofree char *message = NULL;
+	struct source *source;
+
+	log_divert(keep_message, &message);
+	source = live_open(request);
+	findings_add(findings, SECTION_COMMANDS, trial->command,
+		     !source   ? VERDICT_FAILED
+		     : message ? VERDICT_LIMITED
+			       : VERDICT_FINE,
+		     "%s", message ?: "attaches");
+	log_divert(NULL, NULL);
+	if (!source)
+		return;
+	if (trial->answer)
+		hold_against_kernel(findings, trial, source);
+	source->close(source);
+}
+
+void trials_run(struct findings *findings, const struct events *faults)
+{
+	autofree char *tid = mem_format("%d", gettid());
+	struct filter nothing = { 0 }, this_thread = { 0 };
+
+	ids_parse(&this_thread.tids, tid);
+	for (const struct trial *trial = trials; trial < trials + ARRAY_SIZE(trials); trial++) {
+		struct request request = trial->request;
+
+		request.filter = request.sampling.wanted ? &this_thread : &nothing;
+		request.sampling.events = *faults;
+		run_trial(findings, trial, &request);
+	}
+	filter_release(&this_thread);
+}

@@ -1,0 +1,113 @@
+/* kwork check: what works on this machine, and whether the numbers are right here. */
+#include "check/facts.h"
+#include "check/trials.h"
+#include "cmd/command.h"
+#include "cmd/events.h"
+#include "cmd/output.h"
+#include "cmd/run.h"
+#include "util/mem.h"
+#include "view/notes.h"
+#include "json/encode.h"
+#include "json/put.h"
+
+#include <string.h>
+
+enum {
+	OPTION_JSON = 0x100
+};
+
+static const struct argp_option own[] = {
+	{ "json", OPTION_JSON, NULL, 0, "A line of JSON for each finding", 0 },
+	{ 0 },
+};
+
+static error_t parse_own(int key, char *arg, struct argp_state *state)
+{
+	if (key != OPTION_JSON)
+		return ARGP_ERR_UNKNOWN;
+	((struct options *)state->input)->view.format = &format_json;
+	return 0;
+}
+
+static const struct argp own_options = { .options = own, .parser = parse_own };
+static const struct argp_child children[] = { { &own_options, 0, NULL, 1 }, { 0 } };
+
+static const char doc[] =
+	"Say what this machine allows, which commands work and the fix for each that does not, and "
+	"hold a few results against the kernel's own counters. The status is 1 if anything fails.\v"
+	"Examples:\n"
+	"  kwork check\n"
+	"  kwork check --json | jq 'select(.verdict != \"ok\")'";
+
+static const char *const verdicts[] = { "ok", "limited", "failed" };
+
+static void print_json(const struct finding *finding)
+{
+	static const char *const sections[SECTIONS] = { "machine", "commands", "answers" };
+	struct json_object *line = mem_check(json_object_new_object());
+
+	json_put_number(line, "schema", JSON_SCHEMA);
+	json_put_text(line, "type", "finding");
+	json_put_text(line, "section", sections[finding->section]);
+	json_put_text(line, "topic", finding->topic);
+	json_put_text(line, "verdict", verdicts[finding->verdict]);
+	json_put_text(line, "text", finding->text);
+	json_write_line(stdout, line);
+}
+
+/* `last` is the one before it in its section, or NULL. */
+static void print_text(const struct finding *finding, const struct finding *last)
+{
+	static const char *const headings[SECTIONS] = { "This machine", "\nCommands",
+							"\nKnown answers" };
+	autofree char *prefix =
+		mem_format("  %-8s %-10s ", verdicts[finding->verdict], finding->topic);
+	bool repeats = last && finding->verdict && strcmp(finding->text, last->text) == 0;
+
+	if (!last)
+		puts(headings[finding->section]);
+	notes_print_wrapped(stdout, prefix, repeats ? "the same" : finding->text);
+}
+
+static void print(const struct findings *findings, bool json)
+{
+	for (enum section section = 0; section < SECTIONS; section++) {
+		const struct finding *last = NULL;
+
+		for (const struct finding *at = findings->at; at < findings->at + findings->count;
+		     at++) {
+			if (at->section != section)
+				continue;
+			if (json)
+				print_json(at);
+			else
+				print_text(at, last);
+			last = at;
+		}
+	}
+}
+
+static int run_check(int argc, char **argv)
+{
+	struct options options = { .takes_no_command = true };
+	struct findings findings = { 0 };
+	struct events faults = { 0 };
+	bool failed = false;
+
+	options_parse(&options, children, doc, argc, argv);
+	if (run_prepare(&options))
+		return EXIT_FAILURE;
+	options_choose_events(&options);
+	events_parse(&faults, "page-faults/period=1/");
+	facts_find(&findings, options.request.sampling.events.at);
+	trials_run(&findings, &faults);
+	findings_add(&findings, SECTION_COMMANDS, "diff, -i", VERDICT_FINE, "need none of this");
+	print(&findings, options.view.format);
+	for (size_t i = 0; i < findings.count; i++)
+		failed |= findings.at[i].verdict == VERDICT_FAILED;
+	findings_release(&findings);
+	return output_close(&options, fflush(stdout) ? -errno : 0) || failed;
+}
+
+const struct command command_check = { "check", "What works here, and are the numbers right?",
+				       run_check };

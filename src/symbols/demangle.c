@@ -1,0 +1,49 @@
+#include "symbols/demangle.h"
+
+#include "util/mem.h"
+
+#include <libiberty/demangle.h>
+#include <setjmp.h>
+#include <string.h>
+
+/* A name of a few hundred bytes can stand for terabytes, since each part may repeat the last. */
+#define LONGEST_NAME (64 << 10)
+
+struct output {
+	char text[LONGEST_NAME];
+	size_t length;
+	jmp_buf full;
+};
+
+static void add_part(const char *part, size_t length, void *context)
+{
+	struct output *output = context;
+
+	if (length >= LONGEST_NAME - output->length)
+		longjmp(output->full, 1);
+	memcpy(output->text + output->length, part, length);
+	output->length += length;
+}
+
+/* Rust's older names are also valid C++ ones, so Rust comes first. */
+static int decode(const char *stem, struct output *output)
+{
+	output->length = 0;
+	if (setjmp(output->full))
+		return 0;
+	if (rust_demangle_callback(stem, DMGL_NO_OPTS, add_part, output))
+		return 1;
+	output->length = 0;
+	return cplus_demangle_v3_callback(stem, DMGL_NO_OPTS, add_part, output);
+}
+
+char *demangle(const char *name)
+{
+	const char *suffix = strchrnul(name, '@');
+	autofree char *stem = mem_check(strndup(name, suffix - name));
+	struct output output;
+
+	if (!decode(stem, &output))
+		return mem_strdup(name);
+	return mem_format("%.*s%s", (int)output.length, output.text, suffix);
+}

@@ -1,0 +1,93 @@
+#!/usr/bin/env bats
+# Long and heavy runs. SOAK_SECONDS sets the length of the last.
+
+source "$BATS_TEST_DIRNAME/../helpers.bash"
+
+count_of() {
+	PATH=$PATH:/usr/sbin bpftool --json "$1" show | jq length
+}
+
+bpf_objects_are() {
+	[ "$(count_of prog) $(count_of map) $(count_of link)" = "$1" ]
+}
+
+net_rx() {
+	awk '$1 == "NET_RX:" { for (i = 2; i <= NF; i++) sum += $i; printf "%.0f\n", sum }' /proc/softirqs
+}
+
+@test "20,000 threads that were there before each have a row" {
+	background "$LOAD" dozers 20000 1000
+	eventually grep -qs '^Threads:.20001' "/proc/$!/status"
+	kwork top -p $! -T 2.5 --json >out
+	check '(.tasks | length | is(20000)), (.lost.task_table | is(0))'
+	kwork latency -p $! -T 2.5 --json >out
+	check '(.tasks | length | is(20000)), (.tasks | each(.latency.count | at_least(1)))'
+}
+
+@test "20,000 that come later overflow the table, which is said, and lose no time" {
+	kwork top --json -T 4 -- "$LOAD" dozers 20000 1000 >out
+	check '(.lost.task_table | at_least(1)), (total(.tasks[].runtime_ns) - total(.cpus[].task_ns) | within(-2e7; 2e7))'
+}
+
+@test "stopped for a minute, it keeps its totals" {
+	start_kwork top -I 1 --json
+	before=$(net_rx)
+	kill -STOP "$measuring"
+	for _ in {1..20}; do
+		"$LOAD" udp 100000
+		"$LOAD" forks 1500 >/dev/null
+		sleep 2.5
+	done
+	kill -CONT "$measuring"
+	kernel=$(($(net_rx) - before))
+	stop_kwork
+	check -s --argjson kernel "$kernel" '(map(runs("NET_RX")) | add | within($kernel - 20; $kernel + 100)),
+		(map(total(.tasks[].runtime_ns) - total(.cpus[].task_ns)) | add | within(-2e7; 2e7)),
+		(map(.lost.task_table) | add | at_least(1))'
+}
+
+@test "500 starts and kills at random moments leave no program, map or child, and no warning" {
+	before="$(count_of prog) $(count_of map) $(count_of link)"
+	warnings=$(dmesg | grep -cE 'WARNING:|BUG:|Oops' || true)
+	commands=(top report 'latency -k all' blame 'timehist -g' 'profile -g' 'record -f --profile --blame')
+	signals=(KILL TERM INT)
+	cp "$LOAD" doomed-child
+	RANDOM=1
+	for ((round = 0; round < 500; round++)); do
+		# shellcheck disable=SC2086
+		env --default-signal "$KWORK" ${commands[RANDOM % 7]} -- ./doomed-child udp 1000000000 &>/dev/null 3>&- &
+		sleep "0.$(printf %03d $((RANDOM % 400)))"
+		kill "-${signals[RANDOM % 3]}" $!
+		wait $! || true
+	done
+	eventually bpf_objects_are "$before"
+	run -1 grep -sx doomed-child /proc/[0-9]*/comm
+	[ "$(dmesg | grep -cE 'WARNING:|BUG:|Oops')" = "$warnings" ]
+}
+
+@test "under a mixed load, memory stays flat and counts do not drift from the kernel's" {
+	seconds=${SOAK_SECONDS:-3600}
+	resident() { awk '/^VmRSS/ { print $2 }' "/proc/$measuring/status"; }
+	mixed() {
+		for ((end = SECONDS + $1; SECONDS < end; )); do
+			"$LOAD" udp 5000 && "$LOAD" ptys 5 50 && "$LOAD" forks 50 && "$LOAD" thread-exec 5 && "$LOAD" spinners 3 10
+			sleep 0.5
+		done >/dev/null
+	}
+	outside=$(net_rx)
+	start_kwork record --blame -I 10
+	inside=$(net_rx)
+	mixed $((seconds / 4))
+	early=$(resident)
+	mixed $((seconds * 3 / 4))
+	late=$(resident)
+	inside=$(($(net_rx) - inside))
+	stop_kwork
+	outside=$(($(net_rx) - outside))
+	kwork top -i out.kwork --by comm --json >out
+	echo "# resident $early kB, then $late kB; NET_RX $inside in /proc, $(jq '[.work[] | select(.name == "NET_RX").runtime.count] | add' out) here" >&3
+	((late < early + early / 10))
+	check --argjson least "$inside" --argjson most "$outside" '(.lost.unpaired as $lost | runs("NET_RX") | within($least - $lost - $least / 10000; $most)),
+		(window as $window | .cpus | each(.task_ns + .softirq_ns + .irq_ns + .idle_ns | is($window))),
+		(total(.tasks[].runtime_ns) - total(.cpus[].task_ns) | within(-2e7; 2e7))'
+}
