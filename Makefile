@@ -14,7 +14,10 @@ HOST_FLAGS := -std=gnu11 -D_GNU_SOURCE -DKWORK_VERSION='"$(VERSION)"' -pthread $
 BPF_INCLUDE ?= /usr/include/$(shell $(CC) -print-multiarch)
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -Ivmlinux \
 	-idirafter $(BPF_INCLUDE)
-LIBS := -lbpf -ldw -lelf -liberty -ljson-c -lncursesw -ltinfo -lprotobuf-c -ltraceevent -lz -lzstd
+LIBS := -lbpf -ldw -lelf -levent_extra -levent_core -ljson-c -lncursesw -ltinfo -lprotobuf-c -ltraceevent -lz -lzstd
+
+# libiberty has functions of its own under the C library's names, and with other arguments.
+LIBS += -lc -liberty
 
 SOURCES := $(wildcard src/*.c src/*/*.c)
 PROTO_OBJECTS := $(BUILD)/proto/pprof.pb-c.o
@@ -29,18 +32,21 @@ endif
 JOBS = $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 
-.PHONY: all deps run clean
+.PHONY: all deps run clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
 
 all: $(BUILD)/kwork
 
 deps:
-	$(SUDO) scripts/install-packages $(if $(filter-out deps run all,$(MAKECMDGOALS)),build test,build) \
-		$(if $(filter bench test-full,$(MAKECMDGOALS)),peers)
+	$(SUDO) scripts/install-packages build \
+		$(if $(filter-out deps run all install static dist deb,$(MAKECMDGOALS)),test) \
+		$(if $(filter deb test-full,$(MAKECMDGOALS)),deb) \
+		$(if $(filter bench test-full,$(MAKECMDGOALS)),peers) \
+		$(if $(filter test-full,$(MAKECMDGOALS)),full)
 
 run: $(AFTER_DEPS)
-	@$(SUBMAKE) -s all
+	+@$(SUBMAKE) -s all
 	$(SUDO) $(BUILD)/kwork top -T 3
 
 clean:
@@ -52,6 +58,15 @@ $(BUILD)/kwork: $(OBJECTS)
 $(BUILD)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CC) $(HOST_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+
+# The commit, which a source archive carries in a file. It is written only when it changes.
+$(BUILD)/revision: FORCE
+	@mkdir -p $(@D)
+	@{ cat revision || git --git-dir=.git describe --always --dirty || echo unknown; } 2>/dev/null >$@.new
+	@cmp -s $@.new $@ && rm $@.new || mv $@.new $@
+
+%/src/main.o: HOST_FLAGS += -DKWORK_REVISION='"$(shell cat $(BUILD)/revision)"'
+$(BUILD)/src/main.o $(BUILD)/sanitized/src/main.o: $(BUILD)/revision
 
 # The assembler reads these, which the compiler's list of dependencies does not know.
 $(BUILD)/src/view/flame.o $(BUILD)/sanitized/src/view/flame.o: $(wildcard src/view/flame/*)
@@ -74,6 +89,6 @@ $(BUILD)/bpf/kwork.linked.o: $(BPF_SOURCES:%.c=$(BUILD)/%.o)
 %.skel.h: %.linked.o
 	{ echo '// NOLINTBEGIN' && $(BPFTOOL) gen skeleton $< name $(notdir $*) && echo '// NOLINTEND'; } >$@
 
-include tests/tests.mk
+include packaging/packaging.mk tests/tests.mk
 
--include $(shell find $(BUILD) -name '*.d' -not -path '$(BUILD)/peers/*' 2>/dev/null)
+-include $(shell find $(addprefix $(BUILD)/,bpf src tests sanitized threaded fuzzed) -name '*.d' 2>/dev/null)

@@ -15,10 +15,10 @@
 
 static const struct command *const commands[] = {
 	&command_top,	&command_report, &command_latency, &command_timehist, &command_profile,
-	&command_blame, &command_record, &command_diff,	   &command_check
+	&command_blame, &command_record, &command_diff,	   &command_serve,    &command_check
 };
 
-const char *argp_program_version = "kwork " KWORK_VERSION;
+const char *argp_program_version = "kwork " KWORK_VERSION " (" KWORK_REVISION ")";
 
 /* These may stand before the command, whose own parser then reads them. */
 static const struct argp_option early_options[] = {

@@ -3,7 +3,7 @@
 FUZZ_SECONDS ?= 300
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
 THREADED := $(filter src/perfdata/% src/symbols/% src/model/% src/util/%,$(SOURCES))
-TEST_FLAGS := $(HOST_FLAGS) -isystem $(BUILD)/tests/workloads -isystem $(BUILD)/tests/bench
+TEST_FLAGS := $(HOST_FLAGS) -DKWORK_REVISION='""' -isystem $(BUILD)/tests/workloads -isystem $(BUILD)/tests/bench
 WHOLE_STACKS := -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -fno-optimize-sibling-calls
 TEST_SKELETONS := $(BUILD)/tests/workloads/spin_filter.skel.h $(BUILD)/tests/bench/floor.skel.h \
 	$(BUILD)/tests/bench/bracket.skel.h
@@ -20,26 +20,26 @@ KERNELS := $(addprefix $(BUILD)/guests/vmlinuz-,6.1 6.12 6.12-rt)
 GUESTS := $(BUILD)/guests/initramfs
 
 C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h src/*.c src/*/*.[ch] tests/*/*.[ch] tests/*/*.cc)
-SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(bash|bats)' .ci scripts tests) \
-	$(wildcard tests/*.bash tests/*/*.bash)
+SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(bash|bats)' .ci packaging scripts tests) \
+	$(wildcard packaging/*.bash tests/*.bash tests/*/*.bash)
 TIDY := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 .PHONY: test test-full fuzz bench test-programs lint format check-format check-tidy check-scripts
 
 test test-full: $(AFTER_DEPS)
-	@$(SUBMAKE) -s test-programs $(if $(filter test-full,$@),$(BUILD)/peers/perf $(BUILD)/fuzzed/perfdata)
-	@MAKE="$(SUBMAKE)" SUDO="$(SUDO)" tests/run $(if $(filter test-full,$@),--full)
+	+@$(SUBMAKE) -s test-programs $(if $(filter test-full,$@),$(BUILD)/peers/perf $(BUILD)/fuzzed/perfdata)
+	+@MAKE="$(SUBMAKE)" SUDO="$(SUDO)" tests/run $(if $(filter test-full,$@),--full)
 
 fuzz: $(AFTER_DEPS)
-	@$(SUBMAKE) -s $(BUILD)/fuzzed/perfdata $(BUILD)/load $(FIXTURES)
+	+@$(SUBMAKE) -s $(BUILD)/fuzzed/perfdata $(BUILD)/load $(FIXTURES)
 	$(SUDO) tests/fuzz/run $(FUZZ_SECONDS)
 
 bench: $(AFTER_DEPS)
-	@$(SUBMAKE) -s $(GUEST_PROGRAMS) $(GUESTS) $(BUILD)/floor $(BUILD)/bracket $(BUILD)/keys $(BUILD)/peers/perf
+	+@$(SUBMAKE) -s $(GUEST_PROGRAMS) $(GUESTS) $(BUILD)/floor $(BUILD)/bracket $(BUILD)/keys $(BUILD)/peers/perf
 	$(SUDO) tests/bench/run
 
 test-programs: $(GUEST_PROGRAMS) $(BUILD)/floor $(BUILD)/sanitized/kwork $(UNIT_TESTS) $(GUESTS) \
-	$(BUILD)/known-profile $(BUILD)/peers/pprof $(BUILD)/threaded/kwork $(FIXTURES)
+	$(BUILD)/known-profile $(BUILD)/peers/pprof $(BUILD)/peers/prometheus $(BUILD)/static/kwork pages $(BUILD)/threaded/kwork $(FIXTURES)
 
 lint: check-format check-tidy check-scripts
 
@@ -105,6 +105,12 @@ $(BUILD)/peers/pprof:
 	install $@.d/usr/lib/go-1.19/pkg/tool/*/pprof $@
 	rm -r $@.d
 
+# Installing the package would start a server.
+$(BUILD)/peers/prometheus:
+	scripts/unpack-package prometheus $@.d ./usr/bin/prometheus ./usr/bin/promtool
+	install $@.d/usr/bin/* $(@D)
+	rm -r $@.d
+
 $(BUILD)/floor $(BUILD)/bracket: $(BUILD)/%: tests/bench/%.c $(TEST_SKELETONS)
 	$(CC) $(TEST_FLAGS) $(CFLAGS) -o $@ $< -lbpf
 
@@ -115,7 +121,7 @@ $(BUILD)/guests/vmlinuz-%:
 	@mkdir -p $(@D)
 	tests/vm/fetch-kernel $* $@
 
-$(BUILD)/guests/initramfs: $(KERNELS) $(GUEST_PROGRAMS) $(FIXTURES) $(wildcard tests/helpers.* tests/screen.bash tests/live/* tests/vm/*)
+$(BUILD)/guests/initramfs: $(KERNELS) $(GUEST_PROGRAMS) $(FIXTURES) $(wildcard tests/*.bash tests/*.jq tests/live/* tests/vm/*)
 	@mkdir -p $(@D)
 	tests/vm/make-initramfs $@ $(GUEST_PROGRAMS)
 

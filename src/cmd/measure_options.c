@@ -63,13 +63,6 @@ static void add_class(const char *word, struct options *options)
 	options->filter.classes |= class == CLASS_NONE ? CLASSES_ALL : CLASS_BIT(class);
 }
 
-static void add_ids(const char *option, const char *text, struct ids *ids)
-{
-	if (ids_parse(ids, text))
-		log_usage_error("%s: '%s' is not a list of numbers; write it like 1,4-7", option,
-				text);
-}
-
 static error_t parse_filter(int key, char *arg, struct argp_state *state)
 {
 	struct options *options = state->input;
@@ -79,13 +72,13 @@ static error_t parse_filter(int key, char *arg, struct argp_state *state)
 		option_words("--kwork", arg, add_class, options);
 		return 0;
 	case 'C':
-		add_ids("--cpu", arg, &options->filter.cpus);
+		option_ids("--cpu", arg, &options->filter.cpus);
 		return 0;
 	case 'p':
-		add_ids("--pid", arg, &options->filter.pids);
+		option_ids("--pid", arg, &options->filter.pids);
 		return 0;
 	case 't':
-		add_ids("--tid", arg, &options->filter.tids);
+		option_ids("--tid", arg, &options->filter.tids);
 		return 0;
 	case OPTION_CGROUP:
 		options->cgroup = arg;

@@ -46,6 +46,13 @@ double option_percent(const char *option, const char *text)
 	return percent;
 }
 
+void option_ids(const char *option, const char *text, struct ids *ids)
+{
+	if (ids_parse(ids, text))
+		log_usage_error("%s: '%s' is not a list of numbers; write it like 1,4-7", option,
+				text);
+}
+
 size_t option_entries(const char *text)
 {
 	return option_number("--entries", text, 0, INT_MAX) ?: SIZE_MAX;

@@ -79,6 +79,7 @@ uint64_t option_time(const char *option, const char *text, uint64_t least_ns);
 unsigned long option_number(const char *option, const char *text, unsigned long least,
 			    unsigned long most);
 double option_percent(const char *option, const char *text);
+void option_ids(const char *option, const char *text, struct ids *ids);
 
 /* For -E. 0, which means all, gives SIZE_MAX. */
 size_t option_entries(const char *text);

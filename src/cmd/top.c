@@ -11,7 +11,7 @@ static const struct totals_command top = {
 	       "  kwork top                       the full screen; ? shows its keys\n"
 	       "  kwork top -T 3                  the next three seconds\n"
 	       "  kwork top -I 1 -E 10 --stdio    the top ten, every second\n"
-	       "  kwork top -C 2-3 --by cgroup    which containers use two CPUs\n"
+	       "  kwork top -C 0-1 --by cgroup    which containers use two CPUs\n"
 	       "  kwork top --by comm -- make     a build, program by program",
 };
 

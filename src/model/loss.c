@@ -61,7 +61,9 @@ static const struct loss_kind kinds[LOSSES] = {
 			    "of mappings and forks came too fast to keep. Frames of short processes "
 			    "may be [unknown].",
 			    HARMS_PROFILE | HARMS_SINGLES },
-	[LOSS_DENIED] = { "denied_mappings", "stack", "came from processes whose mappings could not be read, so user frames are [unknown]. Run as root, or add CAP_SYS_PTRACE.", HARMS_PROFILE | HARMS_SINGLES },
+	[LOSS_DENIED] = { "denied_mappings", "stack",
+			  "came from processes whose mappings could not be read, so user frames are [unknown]. Run as root, or add CAP_SYS_PTRACE.",
+			  HARMS_PROFILE | HARMS_SINGLES },
 	[LOSS_FILES] = { "files", "file",
 			 "had gone, changed or could not be read. Frames there show offsets, not "
 			 "names.",

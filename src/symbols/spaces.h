@@ -19,7 +19,7 @@ struct space {
 	int pid;
 	int parent; /* or 0 */
 	bool leader_exited;
-	bool denied; /* we were not allowed to read its mappings */
+	bool denied;		  /* we were not allowed to read its mappings */
 	bool gone;		  /* as of the last sweep */
 	struct mapping *mappings; /* in order, and apart */
 	size_t count;

@@ -1,4 +1,5 @@
 /* Reading a series while another thread adds to it. */
+#include "live/ledgers.h"
 #include "live/tallies.h"
 #include "unit.h"
 
@@ -71,11 +72,57 @@ static void a_bucket_may_wrap_and_a_maximum_is_per_window(void **state)
 	assert_null(series_read(&live, &seen));
 }
 
+/* Ten million events a second in one bucket, each of a microsecond, read every 30 s. */
+static void nothing_wraps_in_a_year(void **state)
+{
+	const uint64_t events = 30 * 10000000ULL, reads = 366 * 86400 / 30;
+	struct kw_series live = { .tally.total = UINT64_MAX - 5 }, seen = live;
+	struct stats *sum = NULL;
+
+	for (uint64_t read = 0; read < reads; read++) {
+		struct stats *window;
+
+		live.buckets[bucket_of(1000)] += events - 1;
+		live.tally.count += events - 1;
+		live.tally.total += (events - 1) * 1000;
+		series_add_wait(&live, read, 1000, false);
+		window = series_read(&live, &seen);
+		stats_merge(&sum, window);
+		stats_free(window);
+	}
+	assert_int_equal(sum->count, reads * events);
+	assert_int_equal(sum->total_ns, reads * events * 1000);
+	assert_true(stats_hist_is_whole(sum));
+	stats_free(sum);
+}
+
+/* After ten years of uptime, of which the last went to interrupts and softirqs. */
+static void nor_does_the_ledger(void **state)
+{
+	const uint64_t year = 366 * 86400 * NS_PER_S, start = 9 * year;
+	uint64_t reported[CPU_PARTS] = { 0 }, parts[CPU_PARTS];
+	struct kw_ledger ledger = { 0 };
+	struct ledger_copy copy;
+	struct kw_span span;
+
+	ledger_softirq_enter(&ledger, (struct kw_instant){ start, start }, 0);
+	ledger_irq_enter(&ledger, start + year / 2, 1, 1);
+	ledger_copy(&ledger, &(struct kw_task){ 0 }, &copy);
+	ledger_split(&copy, 0, start + year, reported, parts);
+	assert_int_equal(parts[PART_SOFTIRQ], year / 2);
+	assert_int_equal(parts[PART_IRQ], year / 2);
+	assert_int_equal(parts[PART_IDLE], start);
+	assert_true(ledger_irq_exit(&ledger, start + year, 1, &span));
+	assert_int_equal(span.self, year / 2);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(windows_add_up_to_what_was_written),
 		cmocka_unit_test(a_bucket_may_wrap_and_a_maximum_is_per_window),
+		cmocka_unit_test(nothing_wraps_in_a_year),
+		cmocka_unit_test(nor_does_the_ledger),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -1,5 +1,6 @@
 /* Times, lists and names as people type and read them. */
 #include "unit.h"
+#include "util/cgroup_name.h"
 #include "util/ids.h"
 #include "util/mem.h"
 #include "util/text.h"
@@ -105,6 +106,33 @@ static void good_text_stays_and_controls_do_not(void **state)
 	free(bad);
 }
 
+static void a_cgroup_is_short_for_people(void **state)
+{
+#define ID "0123456789abcdef0123456789abcdef0123456789abcdef0123456789abcdef"
+	static const char *const names[][2] = {
+		{ "/", "/" },
+		{ "/system.slice", "/system.slice" },
+		{ "/system.slice/nginx.service", "nginx.service" },
+		{ "/system.slice/docker-" ID ".scope/init", "docker-0123456789ab.scope/init" },
+		{ "/kubepods.slice/kubepods-pod1.slice/crio-" ID ".scope",
+		  "crio-0123456789ab.scope" },
+		{ "/user.slice/user-1.slice/user@1.service/app.slice/a.scope",
+		  "user@1.service/app.slice/a.scope" },
+		{ "/docker/" ID, "/docker/0123456789ab" },
+		{ "/" ID "0", "/" ID "0" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
+		autofree char *name = cgroup_short_name(names[i][0]);
+
+		assert_string_equal(name, names[i][1]);
+		assert_true(cgroup_answers_to(names[i][0], name));
+	}
+	assert_true(cgroup_answers_to("/a.slice/crio-" ID ".scope", ID));
+	assert_false(cgroup_answers_to("/a.slice/crio-conmon-" ID ".scope", ID));
+	assert_false(cgroup_answers_to("/docker/" ID, "0123"));
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -113,6 +141,7 @@ int main(void)
 		cmocka_unit_test(lists_take_ranges_and_spaces),
 		cmocka_unit_test(escaping_can_be_undone),
 		cmocka_unit_test(good_text_stays_and_controls_do_not),
+		cmocka_unit_test(a_cgroup_is_short_for_people),
 	};
 
 	text_init();

@@ -1,0 +1,37 @@
+/* One metric's series, which only grow, and their text in Prometheus's format. */
+#pragma once
+
+#include "model/stats.h"
+
+#include <stdio.h>
+
+#define MOST_LABELS 3
+
+struct series;
+
+struct family {
+	const char *name;
+	const char *help;
+	const char *labels[MOST_LABELS];
+	bool is_histogram;
+	struct series *all;
+};
+
+/* One for each label. A label whose value is NULL is left out. */
+struct label_values {
+	const char *at[MOST_LABELS];
+};
+
+bool family_has(const struct family *family, struct label_values values);
+size_t family_size(const struct family *family);
+
+/* To a counter, and to a histogram. `durations` may be NULL. */
+void family_add(struct family *family, struct label_values values, double amount);
+void family_observe(struct family *family, struct label_values values,
+		    const struct stats *durations);
+
+/* Drops each series in which a label has this value. */
+void family_drop(struct family *family, const char *value);
+
+void family_print(const struct family *family, FILE *out);
+void family_release(struct family *family);

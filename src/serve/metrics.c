@@ -1,0 +1,268 @@
+#include "serve/metrics.h"
+
+#include "model/group.h"
+#include "serve/family.h"
+#include "util/hash.h"
+
+#define OTHER "other"
+
+/* Otherwise the room for pairs would go to the first thousands that cost a few microseconds. */
+#define LEAST_PAIR_NS NS_PER_MS
+
+#define LABELS(...) ((struct label_values){ { __VA_ARGS__ } })
+
+enum metric {
+	METRIC_CPU,
+	METRIC_STEAL,
+	METRIC_WORK_CPU,
+	METRIC_WORK_RUNTIME,
+	METRIC_WORK_LATENCY,
+	METRIC_CGROUP_CPU,
+	METRIC_RUNQUEUE,
+	METRIC_BLAME,
+	METRIC_LOST,
+	METRICS,
+};
+
+static const struct family blanks[METRICS] = {
+	[METRIC_CPU] = { "kwork_cpu_seconds_total",
+			 "CPU time in tasks, softirqs, hard IRQs and idle.",
+			 { "class", "cpu" },
+			 false,
+			 NULL },
+	[METRIC_STEAL] = { "kwork_cpu_steal_seconds_total",
+			   "Time that the hypervisor took, which overlaps the four classes.",
+			   { "cpu" },
+			   false,
+			   NULL },
+	[METRIC_WORK_CPU] = { "kwork_work_cpu_seconds_total",
+			      "CPU time in a handler, softirq or work function, without sleep and nested interrupts.",
+			      { "class", "name", "cpu" },
+			      false,
+			      NULL },
+	[METRIC_WORK_RUNTIME] = { "kwork_work_runtime_seconds",
+				  "Entry to exit of a handler, softirq or work function.",
+				  { "class", "name" },
+				  true,
+				  NULL },
+	[METRIC_WORK_LATENCY] = { "kwork_work_latency_seconds",
+				  "Raise to entry of a softirq, or queueing to start of a work item.",
+				  { "class", "name" },
+				  true,
+				  NULL },
+	[METRIC_CGROUP_CPU] = { "kwork_cgroup_cpu_seconds_total",
+				"CPU time of a cgroup's own tasks, without interrupts and work functions.",
+				{ "cgroup" },
+				false,
+				NULL },
+	[METRIC_RUNQUEUE] = { "kwork_runqueue_latency_seconds",
+			      "Waits of a cgroup's own tasks, from runnable to running.",
+			      { "cgroup" },
+			      true,
+			      NULL },
+	[METRIC_BLAME] = { "kwork_blame_seconds_total",
+			   "The part of a cgroup's long waits in which a culprit held the CPU.",
+			   { "cgroup", "class", "culprit" },
+			   false,
+			   NULL },
+	[METRIC_LOST] = { "kwork_lost_total",
+			  "Events that were not measured in full, by cause.",
+			  { "cause" },
+			  false,
+			  NULL },
+};
+
+/* A label value that has series of its own. */
+struct member {
+	UT_hash_handle hh;
+	uint64_t seen_ns;
+	char name[];
+};
+
+struct metrics {
+	struct metrics_options options;
+	struct family families[METRICS];
+	struct member *names;
+	struct member *cgroups;
+	uint64_t now_ns;
+	bool cgroups_are_full;
+};
+
+struct metrics *metrics_new(const struct metrics_options *options)
+{
+	struct metrics *metrics = mem_alloc(1, sizeof(*metrics));
+
+	metrics->options = *options;
+	memcpy(metrics->families, blanks, sizeof(blanks));
+	return metrics;
+}
+
+static bool admit(struct member **members, size_t most, const char *name, uint64_t now_ns)
+{
+	struct member *member;
+
+	HASH_FIND_STR(*members, name, member);
+	if (!member && HASH_COUNT(*members) >= most)
+		return false;
+	if (!member) {
+		member = mem_alloc(1, sizeof(*member) + strlen(name) + 1);
+		memcpy(member->name, name, strlen(name));
+		HASH_ADD_STR(*members, name, member);
+	}
+	member->seen_ns = now_ns;
+	return true;
+}
+
+static const char *cgroup_label(struct metrics *metrics, const char *path)
+{
+	if (!path || *path != '/')
+		return OTHER;
+	if (admit(&metrics->cgroups, metrics->options.most_cgroups, path, metrics->now_ns))
+		return path;
+	metrics->cgroups_are_full = true;
+	return OTHER;
+}
+
+static const char *name_label(struct metrics *metrics, const struct row *row)
+{
+	bool own = row->class == CLASS_SOFTIRQ ||
+		   (!row->overflow &&
+		    admit(&metrics->names, metrics->options.most_names, row->name, 0));
+
+	return own ? row->name : OTHER;
+}
+
+/* Their sums do not move to `other', whose rate would jump. */
+static void forget_removed_cgroups(struct metrics *metrics)
+{
+	struct member *member, *next;
+
+	HASH_ITER(hh, metrics->cgroups, member, next) {
+		if (metrics->now_ns - member->seen_ns < METRICS_KEEP_NS)
+			continue;
+		member->seen_ns = metrics->now_ns;
+		if (metrics->options.cgroup_exists(member->name))
+			continue;
+		for (enum metric metric = METRIC_CGROUP_CPU; metric <= METRIC_BLAME; metric++)
+			family_drop(&metrics->families[metric], member->name);
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
+		HASH_DEL(metrics->cgroups, member);
+		free(member);
+	}
+	metrics->cgroups_are_full = false;
+}
+
+static void add_time(struct metrics *metrics, enum metric metric, struct label_values values,
+		     uint64_t ns)
+{
+	family_add(&metrics->families[metric], values, (double)ns / NS_PER_S);
+}
+
+/* To be freed; NULL for no label. */
+static char *cpu_label(const struct metrics *metrics, int cpu)
+{
+	return metrics->options.per_cpu ? mem_format("%d", cpu) : NULL;
+}
+
+static void add_cpu(struct metrics *metrics, const struct cpu_time *time, bool steal)
+{
+	static const char *const classes[CPU_PARTS] = { "task", "softirq", "irq", "idle" };
+	autofree char *cpu = cpu_label(metrics, time->cpu);
+
+	for (enum cpu_part part = 0; part < CPU_PARTS; part++)
+		add_time(metrics, METRIC_CPU, LABELS(classes[part], cpu), time->parts[part]);
+	if (steal)
+		add_time(metrics, METRIC_STEAL, LABELS(cpu), time->steal_ns);
+}
+
+static void add_work(struct metrics *metrics, const struct row *row)
+{
+	const char *class = class_name(row->class), *name = name_label(metrics, row);
+	autofree char *cpu = cpu_label(metrics, row->cpu);
+
+	add_time(metrics, METRIC_WORK_CPU, LABELS(class, name, cpu), row->cpu_ns);
+	family_observe(&metrics->families[METRIC_WORK_RUNTIME], LABELS(class, name), row->runtime);
+	family_observe(&metrics->families[METRIC_WORK_LATENCY], LABELS(class, name), row->latency);
+}
+
+static void add_tasks(struct metrics *metrics, const struct row *row)
+{
+	const char *cgroup = cgroup_label(metrics, row->cgroup);
+
+	add_time(metrics, METRIC_CGROUP_CPU, LABELS(cgroup), row->cpu_ns);
+	family_observe(&metrics->families[METRIC_RUNQUEUE], LABELS(cgroup), row->latency);
+}
+
+static const char *culprit_label(struct metrics *metrics, const struct row *culprit)
+{
+	if (culprit->class == CLASS_TASK || culprit->class == CLASS_THROTTLED)
+		return cgroup_label(metrics, culprit->cgroup);
+	return CLASS_BIT(culprit->class) & CLASSES_WORK ? name_label(metrics, culprit)
+							: class_name(culprit->class);
+}
+
+static void add_victim(struct metrics *metrics, const struct victim *victim)
+{
+	const char *cgroup = cgroup_label(metrics, victim->task.cgroup);
+	const struct family *pairs = &metrics->families[METRIC_BLAME];
+
+	for (const struct row *culprit = victim->culprits;
+	     culprit < victim->culprits + victim->nr_culprits; culprit++) {
+		struct label_values pair =
+			LABELS(cgroup, class_name(culprit->class), culprit_label(metrics, culprit));
+		uint64_t ns = culprit->latency->total_ns;
+		bool fits = ns >= LEAST_PAIR_NS && family_size(pairs) < metrics->options.most_pairs;
+
+		add_time(metrics, METRIC_BLAME,
+			 fits || family_has(pairs, pair) ? pair : LABELS(cgroup, OTHER, OTHER), ns);
+	}
+}
+
+/* All from the start, so that an increase of each can be seen. */
+static void add_losses(struct metrics *metrics, const struct snapshot *window)
+{
+	static const enum loss causes[] = {
+		LOSS_TASK_TABLE, LOSS_TASK_HIST, LOSS_WORK_TABLE, LOSS_QUEUE_TABLE, LOSS_EARLY_WORK,
+		LOSS_SWITCH,	 LOSS_UNPAIRED,	 LOSS_RECURSION,  LOSS_NEGATIVE,    LOSS_HOTPLUG,
+		LOSS_PAIR_TABLE, LOSS_UNSPLIT,	 LOSS_COSTLY,
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(causes); i++)
+		family_add(&metrics->families[METRIC_LOST], LABELS(loss_kind(causes[i])->key),
+			   (double)window->lost[causes[i]]);
+}
+
+void metrics_add(struct metrics *metrics, struct snapshot *window)
+{
+	metrics->now_ns = window->end_ns;
+	if (metrics->cgroups_are_full)
+		forget_removed_cgroups(metrics);
+	snapshot_group(window, BY_CGROUP | (metrics->options.per_cpu ? BY_CPU : 0));
+	for (size_t i = 0; i < window->nr_cpus; i++)
+		add_cpu(metrics, &window->cpus[i], window->measured.steal);
+	for (size_t i = 0; i < window->nr_rows; i++)
+		(window->rows[i].class == CLASS_TASK ? add_tasks : add_work)(metrics,
+									     &window->rows[i]);
+	for (size_t i = 0; window->blame && i < window->blame->nr_victims; i++)
+		add_victim(metrics, &window->blame->victims[i]);
+	add_losses(metrics, window);
+}
+
+void metrics_print(const struct metrics *metrics, FILE *out)
+{
+	fputs("# HELP kwork_build_info The version of kwork.\n"
+	      "# TYPE kwork_build_info gauge\n"
+	      "kwork_build_info{version=\"" KWORK_VERSION "\"} 1\n",
+	      out);
+	for (enum metric metric = 0; metric < METRICS; metric++)
+		family_print(&metrics->families[metric], out);
+}
+
+void metrics_free(struct metrics *metrics)
+{
+	for (enum metric metric = 0; metric < METRICS; metric++)
+		family_release(&metrics->families[metric]);
+	hash_free(metrics->names, free);
+	hash_free(metrics->cgroups, free);
+	free(metrics);
+}

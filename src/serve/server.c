@@ -1,0 +1,94 @@
+#include "serve/server.h"
+
+#include "serve/pulls.h"
+#include "serve/scrapes.h"
+#include "util/log.h"
+#include "util/mem.h"
+
+#include <signal.h>
+
+#define PROFILE_ROUTE "/debug/pprof/profile"
+
+struct server {
+	const struct server_options *options;
+	struct event_base *base;
+	struct listener listener;
+	struct scrapes scrapes;
+	struct pulls pulls;
+};
+
+static void show_the_way(struct evhttp_request *request, void *context)
+{
+	const struct server *server = context;
+
+	listener_refuse(request, HTTP_NOTFOUND,
+			server->options->profile
+				? "kwork serves /metrics and " PROFILE_ROUTE "?seconds=N."
+				: "kwork serves /metrics, and with --profile " PROFILE_ROUTE ".");
+}
+
+static void stop(evutil_socket_t number, short what, void *base)
+{
+	event_base_loopbreak(base);
+}
+
+static void serve_until_signal(struct server *server)
+{
+	static const int stops[] = { SIGINT, SIGTERM, SIGHUP };
+	struct event *signals[ARRAY_SIZE(stops)];
+
+	for (size_t i = 0; i < ARRAY_SIZE(stops); i++) {
+		signals[i] = mem_check(evsignal_new(server->base, stops[i], stop, server->base));
+		event_add(signals[i], NULL);
+	}
+	log_note("Measuring... Prometheus can scrape http://%s/metrics", server->listener.address);
+	event_base_dispatch(server->base);
+	for (size_t i = 0; i < ARRAY_SIZE(stops); i++)
+		event_free(signals[i]);
+}
+
+static int measure(struct server *server)
+{
+	const struct server_options *options = server->options;
+	struct source *source = options->open(options->totals);
+	int err;
+
+	if (!source)
+		return EXIT_FAILURE;
+	err = options->give_up_rights(options->profile) ?: source->start(source);
+	if (!err) {
+		scrapes_begin(&server->scrapes, server->base, source, &options->metrics);
+		evhttp_set_cb(server->listener.http, "/metrics", scrapes_take, &server->scrapes);
+		evhttp_set_gencb(server->listener.http, show_the_way, server);
+		serve_until_signal(server);
+		scrapes_end(&server->scrapes);
+	}
+	source->close(source);
+	return err ? EXIT_FAILURE : EXIT_SUCCESS;
+}
+
+static int measure_and_profile(struct server *server)
+{
+	const struct server_options *options = server->options;
+	int status = EXIT_FAILURE;
+
+	evhttp_set_cb(server->listener.http, PROFILE_ROUTE, pulls_take, &server->pulls);
+	if (!pulls_begin(&server->pulls, server->base, options->profile, options->open))
+		status = measure(server);
+	pulls_end(&server->pulls);
+	return status;
+}
+
+int server_run(const struct server_options *options)
+{
+	struct server server = { .options = options, .base = mem_check(event_base_new()) };
+	int status = EXIT_FAILURE;
+
+	signal(SIGPIPE, SIG_IGN);
+	signal(SIGUSR1, SIG_IGN);
+	if (!listener_open(&server.listener, server.base, options->host, options->port))
+		status = options->profile ? measure_and_profile(&server) : measure(&server);
+	listener_close(&server.listener);
+	event_base_free(server.base);
+	return status;
+}

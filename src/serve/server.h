@@ -1,0 +1,21 @@
+/* Serves what a live source measures over HTTP, until a signal comes. */
+#pragma once
+
+#include "model/source.h"
+#include "serve/metrics.h"
+
+struct server_options {
+	const char *host;
+	int port;
+	struct metrics_options metrics;
+	const struct request *totals;
+	const struct request *profile; /* or NULL */
+	struct source *(*open)(const struct request *request);
+
+	/* Called when all is attached and no other thread runs. Logs and returns a negative errno.
+	 */
+	int (*give_up_rights)(bool profiles);
+};
+
+/* Returns the exit status. */
+int server_run(const struct server_options *options);

@@ -1,0 +1,19 @@
+#!/usr/bin/env bats
+# The examples that are safe on the host. tests/vm/examples.bats has the others.
+
+source "$BATS_TEST_DIRNAME/../examples.bash"
+
+@test "every example that reads no stranger's stack runs" {
+	# A guest has no perf, and runs the others.
+	[ -z "${KWORK_GUEST:-}" ] || skip "the examples need perf"
+	make_props
+	perf record -q -N -g -o perf.data -- "$LOAD" spin 30
+	"$ROOT/tests/bench/with-tracefs" perf sched record -q -N -o sched.data -- "$LOAD" sleepers 2 5
+	cp perf.data before.data
+	cp perf.data after.data
+	mapfile -t examples < <(all_examples)
+	((${#examples[@]} > 60))
+	for example in "${examples[@]}"; do
+		samples_everyone "$example" || HOME=$PWD run_example "$example"
+	done
+}
