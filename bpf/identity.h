@@ -51,13 +51,20 @@ static __always_inline __u64 cgroup_key(const struct cgroup *cgroup)
 	return cgroup->kn->id ^ (__u64)cgroup->root->hierarchy_id << KW_HIERARCHY_SHIFT;
 }
 
+/* NULL for the root. */
+static __always_inline const struct cgroup *cgroup_parent(const struct cgroup *cgroup)
+{
+	const struct cgroup_subsys_state *parent = cgroup->self.parent;
+
+	return parent ? parent->cgroup : NULL;
+}
+
 static __always_inline void cgroup_remember_path(const struct cgroup *cgroup)
 {
 	for (int depth = 0; cgroup && depth < KW_CGROUP_DEPTH; depth++) {
-		const struct cgroup *parent = cgroup->self.parent->cgroup;
+		const struct cgroup *parent = cgroup_parent(cgroup);
 
-		/* A read through a null kernel pointer gives zero. */
-		cgroup_remember(cgroup_key(cgroup), cgroup_key(parent),
+		cgroup_remember(cgroup_key(cgroup), parent ? cgroup_key(parent) : 0,
 				address_of(cgroup->kn->name));
 		cgroup = parent;
 	}

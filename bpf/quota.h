@@ -55,7 +55,8 @@ static __always_inline __u64 quota_holder(const struct task_struct *task)
 	}
 	cgroup = found->tg->css.cgroup;
 	cgroup_remember_path(cgroup);
-	return holder_of(KW_HOLDER_QUOTA, cgroup_key(cgroup));
+	/* The group that the scheduler makes for a session has no cgroup. */
+	return holder_of(KW_HOLDER_QUOTA, cgroup ? cgroup_key(cgroup) : 0);
 }
 
 /*

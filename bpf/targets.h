@@ -28,7 +28,7 @@ static __always_inline bool is_under_cgroup(const struct task_struct *task, __u6
 	for (int depth = 0; cgroup && depth < KW_CGROUP_DEPTH; depth++) {
 		if (cgroup->kn->id == id)
 			return true;
-		cgroup = cgroup->self.parent->cgroup;
+		cgroup = cgroup_parent(cgroup);
 	}
 	return false;
 }
@@ -51,6 +51,8 @@ static __always_inline bool task_is_target(const struct task_struct *task)
 /* Half way through an exec, the user registers are of a program that is no longer mapped. */
 static __always_inline bool user_stack_is_open(const struct task_struct *task)
 {
-	return !(task->flags & PF_KTHREAD) && task->mm->start_code &&
+	const struct mm_struct *mm = task->mm;
+
+	return !(task->flags & PF_KTHREAD) && mm && mm->start_code &&
 	       (!config.targets.loader_limits_stacks || is_descendant(task));
 }

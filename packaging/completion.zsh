@@ -22,7 +22,7 @@ _kwork_choices() {
 	_sequence compadd - $($program ${command:-top} $1 '?' --help 2>&1 | sed -n 's/.*choose from //p' | tr -d ,)
 }
 
-for line in ${(f)"$(ARGP_HELP_FMT=rmargin=10000 $program $command --help | grep -E '^ {2,6}-')"}; do
+for line in ${(f)"$(ARGP_HELP_FMT=rmargin=10000,opt-doc-col=60 $program $command --help | grep -E '^ {2,6}-')"}; do
 	line=${line## #}
 	flags=${line%%  *}
 	for flag in ${${(s:, :)flags}%%[=\[ ]*}; do

@@ -12,7 +12,7 @@ all_examples() {
 		awk '/^```/ { inside = !inside } inside && /^(\$ )?(sudo )?(build\/)?kwork( |$)|\| kwork / { print }' \
 			"$ROOT/README.md" "$ROOT"/docs/*.md
 		# shellcheck disable=SC2016
-		grep -ohE '\| `kwork [^`]*`' "$ROOT/README.md" "$ROOT/docs/moving.md" | tr -d '|`'
+		grep -ohE '\| `kwork [^`]*`' "$ROOT/docs/moving.md" | tr -d '|`'
 		for command in '' $(kwork --help | sed -nE '/^Commands:/,/^$/s/^  ([a-z]+) .*/\1/p'); do
 			kwork ${command:+"$command"} --help | sed -nE '/^Examples:/,$s/^  (kwork)/\1/p' | sed 's/   *.*//'
 		done

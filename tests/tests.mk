@@ -12,7 +12,8 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/te
 UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 SANITIZED := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter-out src/main.c,$(SOURCES))) \
 	$(PROTO_OBJECTS)
-FUZZED := $(THREADED) $(wildcard src/file/*.c src/json/*.c) tests/fuzz/perfdata.c tests/unit/play.c
+FUZZED := $(THREADED) $(wildcard src/file/*.c src/json/*.c) tests/unit/play.c
+FUZZERS := $(BUILD)/fuzzed/files $(BUILD)/fuzzed/symbols
 LOAD_SOURCES := $(filter-out %.bpf.c,$(wildcard tests/workloads/*.c))
 GUEST_PROGRAMS := $(BUILD)/kwork $(BUILD)/load
 FIXTURES := $(BUILD)/fixtures/spinner
@@ -27,11 +28,11 @@ TIDY := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 .PHONY: test test-full fuzz bench test-programs lint format check-format check-tidy check-scripts
 
 test test-full: $(AFTER_DEPS)
-	+@$(SUBMAKE) -s test-programs $(if $(filter test-full,$@),$(BUILD)/peers/perf $(BUILD)/fuzzed/perfdata)
+	+@$(SUBMAKE) -s test-programs $(if $(filter test-full,$@),$(BUILD)/peers/perf $(FUZZERS))
 	+@MAKE="$(SUBMAKE)" SUDO="$(SUDO)" tests/run $(if $(filter test-full,$@),--full)
 
 fuzz: $(AFTER_DEPS)
-	+@$(SUBMAKE) -s $(BUILD)/fuzzed/perfdata $(BUILD)/load $(FIXTURES)
+	+@$(SUBMAKE) -s $(FUZZERS) $(BUILD)/load $(FIXTURES)
 	$(SUDO) tests/fuzz/run $(FUZZ_SECONDS)
 
 bench: $(AFTER_DEPS)
@@ -80,7 +81,7 @@ $(BUILD)/fuzzed/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
 	$(CLANG) $(HOST_FLAGS) -O1 -g $(SANITIZE) -fsanitize=fuzzer-no-link -MD -MP -c -o $@ $<
 
-$(BUILD)/fuzzed/perfdata: $(FUZZED:%.c=$(BUILD)/fuzzed/%.o)
+$(FUZZERS): $(BUILD)/fuzzed/%: $(BUILD)/fuzzed/tests/fuzz/%.o $(FUZZED:%.c=$(BUILD)/fuzzed/%.o)
 	$(CLANG) $(SANITIZE) -fsanitize=fuzzer -pthread -o $@ $^ $(LIBS)
 
 $(BUILD)/unit/%: $(BUILD)/sanitized/tests/unit/%.o $(UNIT_SUPPORT:%.c=$(BUILD)/sanitized/%.o) $(SANITIZED)

@@ -157,7 +157,7 @@ static bool build(struct table_store *store, struct stored_table *table, int fd,
 	HASH_FIND(hh, store->refused, file, sizeof(*file), refused);
 	if (refused && !make_room(store, refused->bytes))
 		return false;
-	built = unwind_table_build(fd);
+	built = unwind_table_build(fd, !file->inode);
 	table->bytes = roundup(built.count * sizeof(*built.words), (size_t)getpagesize());
 	loaded = make_room(store, table->bytes) && load(table, built);
 	free(built.words);

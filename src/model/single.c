@@ -29,11 +29,13 @@ uint64_t single_end_wall_ns(const struct single *single)
 static bool is_machinery(const struct frame *frame)
 {
 	static const char *const patterns[] = {
-		"bpf_prog_*",	     "bpf_trace_run*",	 "__bpf_trace_*",
-		"__traceiter_*",     "trace_*",		 "bpf_get_*stack*",
-		"*do_softirq*",	     "handle_softirqs*", "*irq_exit",
-		"*irq_exit_rcu",     "invoke_softirq*",	 "__softirqentry_text_start",
-		"call_on_irq_stack", "__switch_to*",	 "perf_trace_*",
+		"bpf_prog_*",		"bpf_trace_run*",    "__bpf_trace_*",
+		"__traceiter_*",	"trace_*",	     "bpf_get_*stack*",
+		"*do_softirq*",		"handle_softirqs*",  "*irq_exit",
+		"*irq_exit_rcu",	"invoke_softirq*",   "__softirqentry_text_start",
+		"call_on_irq_stack",	"__switch_to*",	     "perf_trace_*",
+		"*handle_*irq*",	"el[01]*_interrupt", "*el[01]*_irq*",
+		"do_interrupt_handler",
 	};
 
 	for (size_t i = 0; frame->kernel && i < ARRAY_SIZE(patterns); i++) {

@@ -13,6 +13,13 @@
 #define ENTRY_CODE_BYTES 128
 #define MOST_SECTION_BYTES (256 << 20)
 
+#define ARM64_RET 0xd65f03c0
+#define ARM64_SUB_SP 0xd10003ff
+#define ARM64_SUB_SP_MASK 0xff0003ff
+#define ARM64_PUSH 0xa98003e0
+#define ARM64_PUSH_MASK 0xffc003e0
+#define ARM64_SIGRETURN_NUMBER 0xd2801168
+
 struct known_rule {
 	UT_hash_handle hh;
 	struct kw_rule rule;
@@ -22,6 +29,7 @@ struct known_rule {
 struct builder {
 	Elf *elf;
 	GElf_Ehdr header;
+	bool is_vdso;
 	struct cfi_ranges ranges;
 	struct cfi_ranges guesses; /* for code that has no rule of its own */
 	union kw_unwind_word *words;
@@ -54,6 +62,27 @@ static void guess_call(struct builder *builder, uint64_t start)
 							: cfi_rule(KW_RULE_SP, sizeof(uint64_t)));
 }
 
+/*
+ * arm64's vDSO has no rules, and its clocks have no frames. A walk by frame pointer would pass over
+ * their caller. They end before the first instruction that moves the stack or leaves a signal.
+ */
+static void guess_leaves(struct builder *builder, Elf_Scn *section, uint64_t start)
+{
+	const Elf_Data *code = elf_rawdata(section, NULL);
+	size_t end = 0;
+	uint32_t word;
+
+	for (size_t at = 0; code && code->d_buf && at + sizeof(word) <= code->d_size;
+	     at += sizeof(word)) {
+		memcpy(&word, (const char *)code->d_buf + at, sizeof(word));
+		if ((word & ARM64_SUB_SP_MASK) == ARM64_SUB_SP ||
+		    (word & ARM64_PUSH_MASK) == ARM64_PUSH || word == ARM64_SIGRETURN_NUMBER)
+			break;
+		end = word == ARM64_RET ? at + sizeof(word) : end;
+	}
+	cfi_add(&builder->ranges, start, start + end, cfi_rule(KW_RULE_SP | KW_RULE_IN_LINK, 0));
+}
+
 static void read_sections(struct builder *builder)
 {
 	bool has_frames = false;
@@ -78,6 +107,9 @@ static void read_sections(struct builder *builder)
 			guess_plt(builder, &header, name);
 		else if (strcmp(name, ".init") == 0 || strcmp(name, ".fini") == 0)
 			guess_call(builder, header.sh_addr);
+		else if (builder->is_vdso && builder->header.e_machine == EM_AARCH64 &&
+			 strcmp(name, ".text") == 0)
+			guess_leaves(builder, section, header.sh_addr);
 	}
 }
 
@@ -217,9 +249,9 @@ static void append_rules(struct builder *builder)
 		array_push(builder->words, builder->count, builder->capacity)->rule = known->rule;
 }
 
-struct unwind_table unwind_table_build(int fd)
+struct unwind_table unwind_table_build(int fd, bool is_vdso)
 {
-	struct builder builder = { 0 };
+	struct builder builder = { .is_vdso = is_vdso };
 
 	*array_push(builder.words, builder.count, builder.capacity) = (union kw_unwind_word){ 0 };
 	add_row(&builder, 0, cfi_rule(KW_RULE_FRAME_POINTER, 0));

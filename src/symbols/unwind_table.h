@@ -3,6 +3,7 @@
 
 #include "unwind_rules.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 
 struct unwind_table {
@@ -11,4 +12,4 @@ struct unwind_table {
 };
 
 /* Any file has one. Where it has no rules, or is no ELF file, it says to follow frame pointers. */
-struct unwind_table unwind_table_build(int fd);
+struct unwind_table unwind_table_build(int fd, bool is_vdso);

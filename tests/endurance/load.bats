@@ -91,3 +91,12 @@ net_rx() {
 		(window as $window | .cpus | each(.task_ns + .softirq_ns + .irq_ns + .idle_ns | is($window))),
 		(total(.tasks[].runtime_ns) - total(.cpus[].task_ns) | within(-2e7; 2e7))'
 }
+
+@test "a debug file that is cut short and written again and again crashes no report" {
+	cp "$FIXTURES/linked-static" .
+	background bash -c "while :; do cat $FIXTURES/static.debug >static.debug; done"
+	for _ in {1..100}; do
+		kwork profile -s srcline -I 10ms --json -- ./linked-static 100 >out
+		check -s 'map(samples(true)) | add | at_least(20)'
+	done
+}

@@ -1,8 +1,8 @@
-# Usage: zsh complete.zsh DIRECTORY TEXT. Prints what a tab after TEXT offers, in a real zsh.
+# Usage: zsh complete.zsh DIRECTORY TEXT. Prints the completions of TEXT, in a real zsh.
 zmodload zsh/zpty
 zpty shell zsh -f -i
-zpty -w shell "PS1=''; LISTMAX=1000; COLUMNS=200; LINES=1000; unsetopt list_ambiguous; fpath=(${(q)1} \$fpath); autoload compinit; compinit -u -D; echo RE''ADY"
-zpty -r shell text '*READY*'
-zpty -w shell "$2"$'\t\C-u'"echo EN''DED"
+zpty -w shell "stty cols 200 rows 1000; LISTMAX=1000; fpath=(${(q)1} \$fpath); autoload compinit; compinit -u -D; PS1=RE''ADY"
+zpty -r shell text '*READY*'$'\e\\[\\?2004h'
+zpty -w shell "$2"$'\C-d\C-u'"echo EN''DED"
 zpty -r shell text '*ENDED*'
-print -r -- $text
+print -r -- $text | sed -E $'s/\e\\[[0-9;?]*[a-zA-Z]|\r/ /g'

@@ -1,7 +1,12 @@
 /* Address spaces and symbol tables, against a plain array of what each address holds. */
+#include "symbols/shrink.h"
 #include "symbols/spaces.h"
 #include "unit.h"
+
 #include "util/mem.h"
+#include <sys/mman.h>
+#include <sys/wait.h>
+#include <unistd.h>
 
 #include <stdio.h>
 
@@ -61,11 +66,33 @@ static void an_address_gets_the_highest_symbol_that_holds_it_or_none(void **stat
 	}
 }
 
+/* It runs in a child, since cmocka has handlers of its own. */
+static void a_file_may_shrink_while_it_is_mapped(void **state)
+{
+	int status;
+
+	if (!fork()) {
+		int fd = memfd_create("shrinks", 0);
+		const volatile char *bytes = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0);
+		bool fine = write(fd, "x", 1) == 1;
+
+		shrink_guard_init();
+		shrink_guard_begin();
+		fine &= *bytes == 'x' && !shrink_guard_end();
+		shrink_guard_begin();
+		fine &= !ftruncate(fd, 0) && *bytes == 0 && shrink_guard_end();
+		_exit(!fine);
+	}
+	wait(&status);
+	assert_int_equal(status, 0);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_mapping_replaces_what_it_overlaps_and_a_fork_keeps_its_own),
 		cmocka_unit_test(an_address_gets_the_highest_symbol_that_holds_it_or_none),
+		cmocka_unit_test(a_file_may_shrink_while_it_is_mapped),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -77,7 +77,7 @@ static void the_rules_of_real_libraries_are_those_that_libdw_finds(void **state)
 	elf_version(EV_CURRENT);
 	for (size_t i = 0; i < ARRAY_SIZE(functions); i++) {
 		int fd = open_home_of(functions[i]), found = 0, agreed = 0;
-		struct unwind_table table = unwind_table_build(fd);
+		struct unwind_table table = unwind_table_build(fd, false);
 		Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
 		Dwarf_CFI *cfi = dwarf_getcfi_elf(elf);
 
@@ -132,7 +132,7 @@ static void a_damaged_or_cut_file_still_has_a_sound_table(void **state)
 			assert_int_equal(pwrite(copy, &(uint8_t){ random_below(256) }, 1, at), 1);
 		}
 		assert_int_equal(ftruncate(copy, round % 10 ? size : (off_t)random_below(size)), 0);
-		table = unwind_table_build(copy);
+		table = unwind_table_build(copy, false);
 		assert_sound(table);
 		free(table.words);
 		close(copy);

@@ -1,4 +1,4 @@
-/* The libFuzzer target for the reader of perf.data. */
+/* The libFuzzer target for the readers of perf.data and of recordings. */
 #include "../unit/play.h"
 #include "util/pool.h"
 
