@@ -45,17 +45,17 @@ make_props() {
 	done >noon
 	PATH=$PWD/bin:$PATH
 	spinner service 1 nice
-	service=$!
+	export service=$!
 }
 
 run_example() {
 	local example=${1//\/var\/log\//} name
 	echo "$1"
 	rm -f ./*.kwork
-	for name in $(grep -oE '[a-z]+\.kwork' <<<"${example/-o *.kwork/}" | sort -u); do
+	while read -r name; do
 		cp noon "$name"
-	done
+	done < <(grep -oE '[a-z]+\.kwork' <<<"${example/-o *.kwork/}")
 	# Plain kwork wants a terminal.
 	[ "$example" != kwork ] || example='kwork top'
-	service=$service bash -o pipefail -c "${example//1234/$service}" </dev/null >/dev/null 3>&-
+	bash -o pipefail -c "${example//1234/$service}" </dev/null >/dev/null 3>&-
 }

@@ -115,7 +115,7 @@ int counters_open(struct counters *counters, const struct probes *probes,
 
 	/* New events count from zero. */
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
-		for (size_t i = 0; i < events->count; i++)
+		for (size_t i = 0; i < KW_EVENTS; i++)
 			probes->samplers[cpu].events[i].counter = 0;
 	}
 	for (size_t i = 0; i < sideband->nr_cpus; i++) {

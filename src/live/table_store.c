@@ -106,6 +106,7 @@ static struct stored_table *longest_unused(struct table_store *store)
 static bool make_room(struct table_store *store, size_t bytes)
 {
 	while (store->bytes + bytes > store->most_bytes ||
+	       /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
 	       HASH_COUNT(store->files) >= KW_UNWIND_FILES) {
 		struct stored_table *oldest =
 			bytes <= store->most_bytes ? longest_unused(store) : NULL;

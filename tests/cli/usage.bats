@@ -101,3 +101,12 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	refused 2 "unknown sort key 'p99'; choose from .*delay" kwork blame -s p99
 	refused 2 'is not a time' kwork blame --min soon
 }
+
+@test "serve shows how to write an address, and takes no command" {
+	for address in 9477 ::1:9477 localhost; do
+		refused 2 'is not HOST:PORT; write it like' kwork serve --listen "$address"
+	done
+	refused 2 'not a whole number from 0 to 65535' kwork serve --listen 127.0.0.1:99999
+	refused 2 'narrow profiles, not metrics' kwork serve -p 1
+	refused 2 'takes only options' kwork serve -- true
+}

@@ -67,10 +67,10 @@ with_two_capabilities() {
 	scope=$cgroup.slice/docker-$id.scope
 	mkdir -p "$scope"
 	in_scope=(sh -c "echo 0 >$scope/cgroup.procs; exec $LOAD spinners 3 50")
-	kwork top --by cgroup --cgroup "${id:0:12}" --format table -o run.kwork -- "${in_scope[@]}" >table
+	kwork top --by cgroup --cgroup "${id:0:12}" --format table -o run.kwork -- "${in_scope[@]}" >printed
 	run -0 kwork blame --by cgroup --cgroup "docker-${id:0:12}.scope" -- "${in_scope[@]}"
 	eventually rmdir "$scope" "$cgroup.slice"
-	grep -E " task +docker-${id:0:12}.scope\$" table
+	grep -E " task +docker-${id:0:12}.scope\$" printed
 	has_line "^docker-${id:0:12}.scope waited"
 	kwork top -i run.kwork --by cgroup --cgroup "${id:0:12}" --json >out
 	check --arg path "${scope#"${cgroup%/*}"}" '.tasks | map(.cgroup) | is([$path])'

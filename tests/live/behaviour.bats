@@ -122,3 +122,10 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	with_btf btf report -k softirq --json -- "$LOAD" udp 10 >out
 	check 'runs("NET_RX") | at_least(10)'
 }
+
+@test "options work as people type them" {
+	kwork report -C '0, 1-1' -k IRQ,SoftIRQ -T '0.05 sec' --json >out
+	check '([.cpus[].cpu] | is([0, 1])), (.measured.runtime | is(["irq", "softirq"]))'
+	start_kwork report -T 90sec
+	grep 'Measuring for 90.0 s' err
+}

@@ -14,6 +14,10 @@ setup() {
 # Its address is then in $address.
 start_server() {
 	start_kwork serve --listen 127.0.0.1:0 "$@"
+	find_address
+}
+
+find_address() {
 	address=$(grep -oE '127.0.0.1:[0-9]+' err)
 }
 
@@ -57,7 +61,7 @@ status_of() {
 	wait $!
 	eventually rmdir "$cgroup/$hostile"
 	scrape
-	"$PEERS/promtool" check metrics <metrics
+	"$PEERS/promtool" check metrics <./metrics
 	never_fall before metrics
 	runs='^kwork_work_runtime_seconds_count.*NET_RX'
 	holds "(n = $(sum_of "$runs") - $(sum_of "$runs" before)) >= 3000 && n < 3200"
@@ -87,8 +91,8 @@ status_of() {
 
 @test "it listens on loopback, has no profiles, and keeps one capability in every thread" {
 	start_kwork serve
-	address=127.0.0.1:9477
-	grep -F "http://$address/metrics" err
+	find_address
+	[ "$address" = 127.0.0.1:9477 ]
 	scrape
 	[ "$(status_of "$address/debug/pprof/profile?seconds=1")" = 404 ]
 	[ "$(sed -nE 's/^Cap(Prm|Eff):.//p' /proc/"$measuring"/task/*/status | sort -u)" = 0000000000800000 ]
@@ -149,12 +153,12 @@ status_of() {
 	port=$(grep 'Listening on' log | grep -oE '[0-9]+$')
 	runs='kwork_work_runtime_seconds_count{name="NET_RX"}'
 	eventually comes_true "$runs"
-	kwork latency -k softirq --by name --json -- "$LOAD" udp 100000 >latency
+	kwork latency -k softirq --by name --json -- "$LOAD" udp 100000 >waits
 	eventually comes_true "$runs > 100000"
 	query "$runs - min_over_time(${runs}[5m])"
 	check 'each(within(100000; 103000))'
 	query 'histogram_quantile(0.5, sum by (instance, le) (increase(kwork_work_latency_seconds_bucket{name="NET_RX"}[5m])))'
-	check --slurpfile latency latency '($latency[0] | work("NET_RX").latency.p50_ns) as $ours | (length | is(2)),
+	check --slurpfile latency waits '($latency[0] | work("NET_RX").latency.p50_ns) as $ours | (length | is(2)),
 		each(. * 1e9 | within($ours / 4; $ours * 4))'
 	mapfile -t queries < <(awk '/^```promql/ { getline; print }' "$ROOT/docs/serve.md")
 	((${#queries[@]} > 4))

@@ -131,9 +131,9 @@ at_fault() {
 	read -r offset size < <(readelf -SW "$FIXTURES/frames" | sed -n 's/.*] .eh_frame  *[A-Z_0-9]* *[0-9a-f]* //p' | cut -d' ' -f1,2)
 	cp "$FIXTURES/frames" damaged
 	yes | dd of=damaged bs=1 seek=$((0x$offset + 20)) count=$((0x$size - 20)) conv=notrunc status=none
-	head -c -1000 "$FIXTURES/frames" >cut
-	chmod +x cut
-	for program in damaged cut; do
+	head -c -1000 "$FIXTURES/frames" >short
+	chmod +x short
+	for program in damaged short; do
 		kwork profile -e page-faults -c 1 --json -o out -- ./$program chain 20
 		check --arg path "$PWD/$program" '[stacks | select(.leaf.object == $path)]
 			| each((.names | length | within(1; 8))), (map(.names[-1] | select(startswith("[no-"))) | length | at_least(1))'

@@ -30,14 +30,15 @@ works() {
 @test "the source archive builds without git, and with Debian's newest clang without a warning" {
 	make -C "$CLONE" dist
 	tar -xf "$CLONE"/build/kwork-*.tar.gz
+	mv kwork-*/ source
 	mkdir bin
 	ln -s /bin/false bin/git
 	newest=$(compgen -c | grep -E '^clang-[0-9]+$' | sort -V | tail -n 1)
 	for compiler in clang "$newest"; do
-		PATH=$PWD/bin:$PATH make -C kwork-*/ CC="$compiler" CLANG="$compiler" BUILD="by-$compiler" 2>warnings
+		PATH=$PWD/bin:$PATH make -C source CC="$compiler" CLANG="$compiler" BUILD="by-$compiler" 2>warnings
 		[ ! -s warnings ]
-		works kwork-*/"by-$compiler/kwork"
-		kwork-*/"by-$compiler/kwork" check
+		works "source/by-$compiler/kwork"
+		"source/by-$compiler/kwork" check
 	done
 }
 

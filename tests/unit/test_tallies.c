@@ -103,7 +103,7 @@ static void nor_does_the_ledger(void **state)
 	uint64_t reported[CPU_PARTS] = { 0 }, parts[CPU_PARTS];
 	struct kw_ledger ledger = { 0 };
 	struct ledger_copy copy;
-	struct kw_span span;
+	struct kw_span span = { 0 };
 
 	ledger_softirq_enter(&ledger, (struct kw_instant){ start, start }, 0);
 	ledger_irq_enter(&ledger, start + year / 2, 1, 1);
