@@ -91,13 +91,14 @@ static __always_inline void vector_enter(int vector, enum kw_fixed_row which)
 	{                                                                                          \
 		vector_enter(vector, KW_ROW_##name);                                               \
 		return 0;                                                                          \
-	}                                                                                          \
-                                                                                                   \
-	SEC("tp_btf/" #name "_exit")                                                               \
-	int BPF_PROG(on_##name##_exit, int vector)                                                 \
-	{                                                                                          \
-		irq_exit(ctx, vector | KW_VECTOR_ID, false);                                       \
-		return 0;                                                                          \
 	}
 KW_VECTORS(X)
 #undef X
+
+/* Each program takes milliseconds to verify, so this one serves every vector. */
+SEC("raw_tp")
+int BPF_PROG(on_vector_exit, int vector)
+{
+	irq_exit(ctx, vector | KW_VECTOR_ID, false);
+	return 0;
+}

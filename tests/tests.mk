@@ -36,7 +36,8 @@ fuzz: $(AFTER_DEPS)
 	$(SUDO) tests/fuzz/run $(FUZZ_SECONDS)
 
 bench: $(AFTER_DEPS)
-	+@$(SUBMAKE) -s $(GUEST_PROGRAMS) $(GUESTS) $(BUILD)/floor $(BUILD)/bracket $(BUILD)/keys $(BUILD)/peers/perf
+	+@$(SUBMAKE) -s $(GUEST_PROGRAMS) $(GUESTS) $(BUILD)/floor $(BUILD)/bracket $(BUILD)/keys $(BUILD)/peers/perf \
+		$(BUILD)/peers/redis-server
 	$(SUDO) tests/bench/run
 
 test-programs: $(GUEST_PROGRAMS) $(BUILD)/floor $(BUILD)/sanitized/kwork $(UNIT_TESTS) $(GUESTS) \
@@ -125,6 +126,11 @@ $(BUILD)/guests/vmlinuz-%:
 $(BUILD)/guests/initramfs: $(KERNELS) $(GUEST_PROGRAMS) $(FIXTURES) $(wildcard tests/*.bash tests/*.jq tests/live/* tests/vm/*)
 	@mkdir -p $(@D)
 	tests/vm/make-initramfs $@ $(GUEST_PROGRAMS)
+
+# Debian's server is this program under another name. Installing that package would start it.
+$(BUILD)/peers/redis-server:
+	@mkdir -p $(@D)
+	ln -s /usr/bin/redis-check-rdb $@
 
 $(BUILD)/peers/perf:
 	tests/bench/build-perf $@

@@ -1,16 +1,13 @@
 #include "live/hooks.h"
 
 #include "kwork.skel.h"
+#include "live/kernel_types.h"
 #include "live/plan.h"
 #include "util/log.h"
 #include "util/mem.h"
 
 #include <bpf/bpf.h>
-#include <bpf/btf.h>
-#include <stdio.h>
 #include <string.h>
-
-#define TRACEPOINT_SECTION "tp_btf/"
 
 enum need {
 	NEED_TASKS = 1 << 0,
@@ -29,38 +26,42 @@ enum need {
 
 struct hook {
 	const char *tracepoint;
-	unsigned int needs;  /* any of these */
-	bool optional;	     /* depends on the architecture and the kernel's configuration */
-	const char *program; /* where the tracepoint has several */
+	const char *program;
+	unsigned int needs; /* any of these */
+	bool optional;	    /* depends on the architecture and the kernel's configuration */
 };
 
 /* An event that ends something comes before the one that begins it, so that nothing stays open. */
-static const struct hook hooks[] = {
-	{ "cpuhp_exit", NEED_ALWAYS, true, NULL },
-	{ "irq_handler_exit", NEED_RUNTIME, false, NULL },
-	{ "irq_handler_entry", NEED_RUNTIME, false, NULL },
+static const struct hook table[] = {
+	{ "cpuhp_exit", "on_hotplug", NEED_ALWAYS, true },
+	{ "irq_handler_exit", "on_irq_exit", NEED_RUNTIME, false },
+	{ "irq_handler_entry", "on_irq_entry", NEED_RUNTIME, false },
 #define X(name)                                                                                    \
-	{ #name "_exit", NEED_RUNTIME, true, NULL }, { #name "_entry", NEED_RUNTIME, true, NULL },
+	{ #name "_exit", "on_vector_exit", NEED_RUNTIME, true },                                   \
+		{ #name "_entry", "on_" #name "_entry", NEED_RUNTIME, true },
 	KW_VECTORS(X)
 #undef X
-		{ "softirq_exit", NEED_RUNTIME, false, NULL },
-	{ "softirq_entry", NEED_RUNTIME | NEED_SOFTIRQ_LATENCY, false, NULL },
-	{ "softirq_raise", NEED_SOFTIRQ_LATENCY, false, NULL },
-	{ "task_rename", NEED_TASKS, false, NULL },
-	{ "sched_switch", NEED_SWITCHES, false, "on_switch" },
-	{ "sched_wakeup", NEED_WAKEUPS, false, "on_wakeup" },
-	{ "sched_wakeup_new", NEED_WAKEUPS, false, "on_wakeup_new" },
-	{ "sched_switch", NEED_BLAME, false, "blame_switch" },
-	{ "sched_migrate_task", NEED_BLAME, false, NULL },
-	{ "sched_wakeup", NEED_BLAME, false, "blame_wakeup" },
-	{ "sched_wakeup_new", NEED_BLAME, false, "blame_wakeup_new" },
-	{ "sched_waking", NEED_ECHOES, false, NULL },
-	{ "workqueue_execute_end", NEED_WORK_RUNTIME, false, NULL },
-	{ "workqueue_execute_start", NEED_WORK_RUNTIME | NEED_WORK_LATENCY, false, NULL },
-	{ "workqueue_queue_work", NEED_QUEUES, false, NULL },
-	{ "sched_process_fork", NEED_DESCENDANTS, false, NULL },
-	{ "sched_process_exec", NEED_DESCENDANTS, false, NULL },
+		{ "softirq_exit", "on_softirq_exit", NEED_RUNTIME, false },
+	{ "softirq_entry", "on_softirq_entry", NEED_RUNTIME | NEED_SOFTIRQ_LATENCY, false },
+	{ "softirq_raise", "on_softirq_raise", NEED_SOFTIRQ_LATENCY, false },
+	{ "task_rename", "on_rename", NEED_TASKS, false },
+	{ "sched_switch", "on_switch", NEED_SWITCHES, false },
+	{ "sched_wakeup", "on_wakeup", NEED_WAKEUPS, false },
+	{ "sched_wakeup_new", "on_wakeup_new", NEED_WAKEUPS, false },
+	{ "sched_switch", "blame_switch", NEED_BLAME, false },
+	{ "sched_migrate_task", "blame_move", NEED_BLAME, false },
+	{ "sched_wakeup", "blame_wakeup", NEED_BLAME, false },
+	{ "sched_wakeup_new", "blame_wakeup_new", NEED_BLAME, false },
+	{ "sched_waking", "on_waking", NEED_ECHOES, false },
+	{ "workqueue_execute_end", "on_work_end", NEED_WORK_RUNTIME, false },
+	{ "workqueue_execute_start", "on_work_start", NEED_WORK_RUNTIME | NEED_WORK_LATENCY,
+	  false },
+	{ "workqueue_queue_work", "on_work_queued", NEED_QUEUES, false },
+	{ "sched_process_fork", "on_fork", NEED_DESCENDANTS, false },
+	{ "sched_process_exec", "on_exec", NEED_DESCENDANTS, false },
 };
+
+_Static_assert(ARRAY_SIZE(table) <= MOST_HOOKS, "each hook needs a place for its link");
 
 static unsigned int needs_of(const struct kw_config *config)
 {
@@ -76,26 +77,9 @@ static unsigned int needs_of(const struct kw_config *config)
 	       (config->targets.loader ? NEED_DESCENDANTS : 0);
 }
 
-/* The skeleton's entry holds both the program and the place for its link. */
-static const struct bpf_prog_skeleton *program_for(const struct kwork *skel,
-						   const struct hook *hook)
+static struct bpf_program *program_of(const struct kwork *skel, const struct hook *hook)
 {
-	const struct bpf_prog_skeleton *entry = skel->skeleton->progs;
-	char section[64];
-
-	snprintf(section, sizeof(section), TRACEPOINT_SECTION "%s", hook->tracepoint);
-	while (strcmp(hook->program ? entry->name : bpf_program__section_name(*entry->prog),
-		      hook->program ?: section) != 0)
-		entry++;
-	return entry;
-}
-
-static bool kernel_has(const struct btf *kernel, const char *tracepoint)
-{
-	char name[64];
-
-	snprintf(name, sizeof(name), "btf_trace_%s", tracepoint);
-	return btf__find_by_name_kind(kernel, name, BTF_KIND_TYPEDEF) > 0;
+	return bpf_object__find_program_by_name(skel->obj, hook->program);
 }
 
 /* Other architectures report their timer and IPIs as ordinary IRQs. */
@@ -109,18 +93,23 @@ static void warn_of_missing_vector(const char *tracepoint)
 #endif
 }
 
-int hooks_choose(struct kwork *skel, const struct kw_config *config, const struct btf *kernel)
+int hooks_choose(struct hooks *hooks, struct kwork *skel, const struct kw_config *config,
+		 const struct btf *kernel)
 {
 	unsigned int needs = needs_of(config);
+	struct bpf_program *program;
 
-	for (const struct hook *hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++) {
-		bool wanted = hook->needs & needs;
-		bool present = wanted && kernel_has(kernel, hook->tracepoint);
-
-		bpf_program__set_autoload(*program_for(skel, hook)->prog, present);
-		if (wanted && !present && hook->optional) {
+	bpf_object__for_each_program(program, skel->obj)
+		bpf_program__set_autoload(program, false);
+	for (const struct hook *hook = table; hook < table + ARRAY_SIZE(table); hook++) {
+		if (!(hook->needs & needs))
+			continue;
+		if (kernel_has_tracepoint(kernel, hook->tracepoint)) {
+			hooks->chosen[hook - table] = true;
+			bpf_program__set_autoload(program_of(skel, hook), true);
+		} else if (hook->optional) {
 			warn_of_missing_vector(hook->tracepoint);
-		} else if (wanted && !present) {
+		} else {
 			log_error(
 				"this kernel has no %s tracepoint; choose other classes with -k, or "
 				"boot a kernel with CONFIG_EVENT_TRACING",
@@ -136,23 +125,36 @@ int hooks_choose(struct kwork *skel, const struct kw_config *config, const struc
 	return 0;
 }
 
-int hooks_attach(struct kwork *skel)
+static struct bpf_link *attach(const struct bpf_program *program, const char *tracepoint)
 {
-	for (const struct hook *hook = hooks; hook < hooks + ARRAY_SIZE(hooks); hook++) {
-		const struct bpf_prog_skeleton *entry = program_for(skel, hook);
+	return bpf_program__type(program) == BPF_PROG_TYPE_RAW_TRACEPOINT
+		       ? bpf_program__attach_raw_tracepoint(program, tracepoint)
+		       : bpf_program__attach(program);
+}
 
-		if (!bpf_program__autoload(*entry->prog))
+int hooks_attach(struct hooks *hooks, const struct kwork *skel)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
+		if (!hooks->chosen[i])
 			continue;
-		*entry->link = bpf_program__attach(*entry->prog);
-		if (!*entry->link) {
+		hooks->links[i] = attach(program_of(skel, &table[i]), table[i].tracepoint);
+		if (!hooks->links[i]) {
 			int err = -errno;
 
 			log_error("cannot attach to the %s tracepoint: %s; -v shows more",
-				  hook->tracepoint, strerror(-err));
+				  table[i].tracepoint, strerror(-err));
 			return err;
 		}
 	}
 	return 0;
+}
+
+void hooks_detach(struct hooks *hooks)
+{
+	for (size_t i = 0; i < ARRAY_SIZE(table); i++) {
+		bpf_link__destroy(hooks->links[i]);
+		hooks->links[i] = NULL;
+	}
 }
 
 __u64 hooks_misses(const struct kwork *skel)

@@ -1,19 +1,24 @@
-/* Which BPF programs a configuration needs, and in which order they are attached. */
+/* Which programs a configuration needs, and their links to the kernel's tracepoints. */
 #pragma once
 
 #include "tables.h"
 
+#define MOST_HOOKS 64
+
 struct btf;
 struct kwork;
 
-/*
- * Turns off the programs that are not needed. Logs the cause and returns a negative errno if the
- * kernel lacks a tracepoint that is.
- */
-int hooks_choose(struct kwork *skel, const struct kw_config *config, const struct btf *kernel);
+struct hooks {
+	bool chosen[MOST_HOOKS];
+	struct bpf_link *links[MOST_HOOKS];
+};
 
-/* Logs the cause and returns a negative errno on failure. */
-int hooks_attach(struct kwork *skel);
+/* These two log the cause and return a negative errno on failure. The first is before loading. */
+int hooks_choose(struct hooks *hooks, struct kwork *skel, const struct kw_config *config,
+		 const struct btf *kernel);
+int hooks_attach(struct hooks *hooks, const struct kwork *skel);
+
+void hooks_detach(struct hooks *hooks);
 
 /* Events that the kernel dropped because their program was already running. */
 __u64 hooks_misses(const struct kwork *skel);

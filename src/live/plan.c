@@ -2,6 +2,7 @@
 
 #include "live/cgroups.h"
 #include "live/echo.h"
+#include "live/kernel_types.h"
 #include "live/machine.h"
 #include "live/unwinder.h"
 #include "model/group.h"
@@ -11,7 +12,6 @@
 #include "util/mem.h"
 #include "util/units.h"
 
-#include <bpf/btf.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -125,18 +125,6 @@ static struct kw_sampling plan_sampling(const struct request *request)
 	return sampling;
 }
 
-static bool kernel_has(const struct btf *kernel, const char *structure, const char *field)
-{
-	int id = btf__find_by_name_kind(kernel, structure, BTF_KIND_STRUCT);
-	const struct btf_type *type = btf__type_by_id(kernel, MAX(id, 0));
-
-	for (int i = 0; i < btf_vlen(type); i++) {
-		if (strcmp(btf__name_by_offset(kernel, btf_members(type)[i].name_off), field) == 0)
-			return true;
-	}
-	return false;
-}
-
 static bool quotas_are_readable(const struct btf *kernel)
 {
 	static const char *const fields[][2] = {
@@ -153,7 +141,7 @@ static bool quotas_are_readable(const struct btf *kernel)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
-		if (!kernel_has(kernel, fields[i][0], fields[i][1]))
+		if (!kernel_has_field(kernel, fields[i][0], fields[i][1]))
 			return false;
 	}
 	return true;
@@ -246,7 +234,7 @@ struct kw_config plan_config(const struct request *request, unsigned int cpus,
 			(work && request->queues);
 	/* Only PREEMPT_RT keeps a count of disabled softirqs in the task (commit 728b478d2d35). */
 	config.softirqs_sleep =
-		config.runtime && kernel_has(kernel, "task_struct", "softirq_disable_cnt");
+		config.runtime && kernel_has_field(kernel, "task_struct", "softirq_disable_cnt");
 	size_tables(&config, &request->limits);
 	return config;
 }

@@ -4,7 +4,7 @@
 #include "live/bpf_log.h"
 #include "live/cgroups.h"
 #include "live/echo.h"
-#include "live/hooks.h"
+#include "live/kernel_types.h"
 #include "live/machine.h"
 #include "live/maps.h"
 #include "live/memory.h"
@@ -16,10 +16,11 @@
 #include <bpf/btf.h>
 #include <sched.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
-static int configure(struct probes *probes, const struct request *request)
+static int configure(struct probes *probes, const struct request *request, int types_fd)
 {
-	struct btf *kernel = btf__parse_raw(KERNEL_BTF);
+	struct btf *kernel = kernel_types_pick(bpf_object__btf(probes->skel->obj), types_fd);
 	int cpus = libbpf_num_possible_cpus();
 	int err;
 
@@ -32,8 +33,26 @@ static int configure(struct probes *probes, const struct request *request)
 	probes->config = plan_config(request, cpus, kernel);
 	probes->skel->rodata->config = probes->config;
 	maps_size(probes->skel, &probes->config, request->filter);
-	err = hooks_choose(probes->skel, &probes->config, kernel);
+	err = hooks_choose(&probes->hooks, probes->skel, &probes->config, kernel);
 	btf__free(kernel);
+	return err;
+}
+
+static int load(struct probes *probes, const struct request *request)
+{
+	int types_fd = memfd_create("types", MFD_CLOEXEC), err;
+	autofree char *types = mem_format("/proc/self/fd/%d", types_fd);
+	LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = types);
+
+	probes->skel = mem_check(kwork__open_opts(&options));
+	err = configure(probes, request, types_fd)
+		      ?: memory_check(maps_bytes(probes->skel), &probes->spare_bytes);
+	if (!err) {
+		err = kwork__load(probes->skel);
+		if (err)
+			bpf_log_load_error(err);
+	}
+	close(types_fd);
 	return err;
 }
 
@@ -94,25 +113,15 @@ int probes_open(struct probes *probes, const struct request *request)
 
 	bpf_log_init();
 	/* Working out the sizes takes memory too. */
-	err = memory_check(0, &probes->spare_bytes);
+	err = memory_check(0, &probes->spare_bytes) ?: load(probes, request);
 	if (err)
 		return err;
-	probes->skel = mem_check(kwork__open());
-	err = configure(probes, request)
-		      ?: memory_check(maps_bytes(probes->skel), &probes->spare_bytes);
-	if (err)
-		return err;
-	err = kwork__load(probes->skel);
-	if (err) {
-		bpf_log_load_error(err);
-		return err;
-	}
 	open_tables(probes, &request->filter->cpus);
 	list_targets(probes, &request->filter->pids, 0);
 	list_targets(probes, &request->filter->tids, KW_TARGET_TID);
 	if (probes->config.singles.echoes)
 		echo_find_processes(probes->skel->bss->echo_pids);
-	return hooks_attach(probes->skel);
+	return hooks_attach(&probes->hooks, probes->skel);
 }
 
 /* It fails only for a CPU that is offline, which has nothing to say. */
@@ -167,7 +176,7 @@ const char *probes_name_address(const struct probes *probes, uint64_t address)
 
 void probes_detach(struct probes *probes)
 {
-	kwork__detach(probes->skel);
+	hooks_detach(&probes->hooks);
 }
 
 void probes_close(struct probes *probes)
@@ -176,6 +185,7 @@ void probes_close(struct probes *probes)
 
 	if (!skel)
 		return;
+	probes_detach(probes);
 	map_close(skel->maps.cpus, probes->cpus);
 	map_close(skel->maps.labels, probes->labels);
 	map_close(skel->maps.runtimes, probes->runtimes);

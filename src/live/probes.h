@@ -1,15 +1,15 @@
 /* The BPF programs while they are loaded, and their tables mapped into this process. */
 #pragma once
 
+#include "live/hooks.h"
 #include "model/source.h"
 #include "pairs.h"
 #include "stacks.h"
 
-struct kwork;
-
 /* The kernel writes the tables at any time. */
 struct probes {
 	struct kwork *skel;
+	struct hooks hooks;
 	struct kw_config config;
 	struct kw_cpu *cpus;
 	struct kw_label *labels;

@@ -9,7 +9,6 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#define DEBUG_DIRECTORY "/usr/lib/debug"
 #define MOST_SUMMED_BYTES (1 << 30)
 
 static uint32_t crc_of(int fd)

@@ -3,6 +3,8 @@
 
 #include "symbols/object.h"
 
+#define DEBUG_DIRECTORY "/usr/lib/debug"
+
 struct debug_link {
 	const char *beside;   /* the path of the file that has the link */
 	const char *name;     /* or NULL */

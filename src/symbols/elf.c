@@ -78,14 +78,14 @@ static int find_debug_file(Dwfl_Module *module, void **user, const char *name, D
 
 static void session_begin(struct session *session, struct object *object, bool debuginfod)
 {
-	static char *nowhere = "/dev/null";
+	static char *trusted = DEBUG_DIRECTORY;
 	int fd = fcntl(object->fd, F_DUPFD_CLOEXEC, 0);
 	void **user;
 
 	*session = (struct session){ .object = object,
 				     .debuginfod = debuginfod,
 				     .callbacks = { .find_debuginfo = find_debug_file,
-						    .debuginfo_path = &nowhere } };
+						    .debuginfo_path = &trusted } };
 	shrink_guard_begin();
 	session->dwfl = mem_check(dwfl_begin(&session->callbacks));
 	if (fd >= 0)

@@ -25,7 +25,7 @@ with_two_capabilities() {
 	has_line '^  failed +privilege +none; run as root'
 	has_line '^  failed +top +no privilege to load BPF'
 	run -1 with_btf /dev/null check
-	has_line '^  failed +btf .*CONFIG_DEBUG_INFO_BTF'
+	has_line '^  failed +btf +none; mount /sys'
 }
 
 @test "CAP_BPF and CAP_PERFMON are enough for exact counts, with names" {

@@ -13,7 +13,7 @@ is_named() {
 }
 
 is_nameless() {
-	check '(samples(true) | at_least(20)), (samples(.leaf.name | test("hot_loop|secret")) | is(0))'
+	check '(samples(true) | at_least(20)), (samples(.leaf.name | test("^(hot_loop|secret)$")) | is(0))'
 }
 
 @test "a debug link to a FIFO, a device or a huge file is passed over" {

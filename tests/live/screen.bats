@@ -154,14 +154,16 @@ stale_load_is_dropped() {
 }
 
 @test "nor does a symbol file that never opens" {
-	cp "$FIXTURES/linked" .
-	mkfifo spinner.debug
-	background taskset -c 1 ./linked 600000
-	open_screen profile --live -d 0.2 -p $!
+	[ -z "${KWORK_GUEST:-}" ] || skip "a guest has no client for debuginfod"
+	place=server/buildid/$(<"$FIXTURES/spinner.id")
+	mkdir -p "$place"
+	mkfifo "$place/debuginfo"
+	background taskset -c 1 "$FIXTURES/stripped" 600000
+	SETTINGS="DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_CACHE_PATH=cache" open_screen profile --live --debuginfod -d 0.2 -p $!
 	sleep 0.5
 	shows '^Measuring'
 	press 1
-	shows 'Rates in the last' ' linked$'
+	shows 'Rates in the last' ' stripped$'
 	press q
 	has_ended 0
 }

@@ -1,0 +1,33 @@
+#!/usr/bin/env bats
+# The size of the programs that run for every event, with all their options, as Debian's clang 14
+# builds them. Raise a figure only with a run of `make bench` that shows what it costs.
+
+source "$BATS_TEST_DIRNAME/../helpers.bash"
+
+@test "no hot program has more instructions than its budget" {
+	readelf -sW "$ROOT/build/bpf/kwork.linked.o" >symbols 2>/dev/null
+	while read -r program budget; do
+		size=$(awk -v name="$program" '$8 == name { print $3 / 8; exit }' symbols)
+		echo "$program has $size instructions, and a budget of $budget"
+		((size > 0 && size <= budget))
+	done <<-'EOF'
+		on_switch 354
+		on_wakeup 52
+		on_softirq_raise 22
+		on_softirq_entry 203
+		on_softirq_exit 197
+		on_irq_entry 230
+		on_irq_exit 156
+		on_local_timer_entry 127
+		on_vector_exit 155
+		on_work_queued 300
+		on_work_start 649
+		on_work_end 429
+		blame_switch 1110
+		blame_wakeup 127
+		piece_end_in_irq 321
+		on_sample 683
+		unwind_step 149
+		frame_leave 285
+	EOF
+}
