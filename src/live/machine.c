@@ -21,7 +21,8 @@
 #define STEAL_FIELD 8
 #define HYPERVISOR_BIT (1U << 31)
 
-char *machine_first_line(const char *path)
+/* To be freed. NULL if the file cannot be read. */
+static char *first_line(const char *path)
 {
 	FILE *file = fopen(path, "re");
 	char *line = NULL;
@@ -66,7 +67,7 @@ bool machine_cpu_stats(struct cpu_stat *stats, unsigned int cpus)
 
 int machine_online_cpus(struct ids *online)
 {
-	char *line = machine_first_line("/sys/devices/system/cpu/online");
+	char *line = first_line("/sys/devices/system/cpu/online");
 	int err = line ? ids_parse(online, line) : -ENOENT;
 
 	free(line);
@@ -90,7 +91,7 @@ bool machine_is_virtual(const struct cpu_stat *stats, unsigned int cpus)
 
 unsigned int machine_threads(void)
 {
-	char *line = machine_first_line("/proc/loadavg");
+	char *line = first_line("/proc/loadavg");
 	const char *slash = line ? strchr(line, '/') : NULL;
 	unsigned int threads = slash ? strtoul(slash + 1, NULL, 10) : 0;
 
@@ -101,7 +102,7 @@ unsigned int machine_threads(void)
 long machine_setting(const char *name, long otherwise)
 {
 	autofree char *path = mem_format("/proc/sys/kernel/%s", name);
-	autofree char *line = machine_first_line(path);
+	autofree char *line = first_line(path);
 
 	return line ? strtol(line, NULL, 10) : otherwise;
 }
@@ -126,7 +127,7 @@ bool machine_proc_is_ours(void)
 /* The file describes the namespace of our children, which is another after unshare(). */
 int64_t machine_clock_offset(void)
 {
-	autofree char *line = machine_first_line("/proc/self/timens_offsets");
+	autofree char *line = first_line("/proc/self/timens_offsets");
 	struct stat ours, theirs;
 	char *rest;
 	int64_t seconds;

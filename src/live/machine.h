@@ -45,9 +45,6 @@ bool machine_proc_is_ours(void);
 /* What our time namespace adds to the monotonic clock. BPF programs see none of it. */
 int64_t machine_clock_offset(void);
 
-/* To be freed. NULL if the file cannot be read. */
-char *machine_first_line(const char *path);
-
 /* These two log the cause and return a negative errno unless all the ids exist. */
 int machine_check_cpus(const struct ids *cpus);
 int machine_check_tasks(const struct ids *ids, bool processes);

@@ -172,7 +172,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	has_line '^100$'
 }
 
-# bats test_tags=guest,sanitized
+# bats test_tags=full,sanitized
 @test "one fault on each of 4,096 paths is 4,096 stacks of one sample, and the total is getrusage's" {
 	kwork profile -e page-faults -c 1 --json -o out -- "$LOAD" fault-paths 12 0 >truth
 	# The kernel's count takes in the faults before the exec, and not those after it is read.

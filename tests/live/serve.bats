@@ -129,7 +129,7 @@ status_of() {
 	"$LOAD" udp 3000
 	(($(find "/proc/$measuring/fd" | wc -l) <= files + 130))
 	kill $!
-	get --parallel --parallel-max 100 --parallel-immediate "$address/metrics?[1-300]" >/dev/null
+	get -H 'Connection: close' --parallel --parallel-max 100 --parallel-immediate "$address/metrics?[1-300]" >/dev/null
 	scrape
 	holds "$(sum_of '^kwork_work_runtime_seconds_count.*NET_RX') > 3000"
 	stop_kwork

@@ -73,7 +73,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	has_line " task +victim:$! = hog:[0-9]+ [0-9.]+ [mu]s"
 }
 
-# bats test_tags=guest,sanitized
+# bats test_tags=full,sanitized
 @test "-g drops the frames of tracing and dispatch before --max-stack applies" {
 	kwork timehist -k softirq -n NET_RX --min 0 -g --max-stack 3 --json -- "$LOAD" udp 20 >out
 	check -s '[events | [.frames[].name] | select(any(test("bh_enable|xmit|ip_finish")))]

@@ -166,7 +166,7 @@ at_fault() {
 	done
 }
 
-# bats test_tags=guest
+# bats test_tags=full
 @test "timehist -g and record --profile walk by tables too" {
 	kwork timehist -k softirq -n NET_RX --min 0 -g --max-stack 60 --json -- "$LOAD" udp 20 >out
 	check -s '[events | [.frames[].name] | select(any(. == "udp_sendmsg"))] | (length | at_least(10)),

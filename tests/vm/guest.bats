@@ -3,7 +3,7 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# bats file_tags=guest
+# bats file_tags=full
 
 teardown() {
 	stop_started
@@ -34,7 +34,7 @@ needs_pc() {
 # bats test_tags=exact
 @test "work that an interrupt handler queues is put down to it" {
 	needs_pc
-	kwork report --by name,queuer --json -- "$LOAD" serial-loop /dev/ttyS1 50 >out
+	kwork report -k irq,workqueue --by name,queuer --json -- "$LOAD" serial-loop /dev/ttyS1 50 >out
 	check --argjson threads "$(has_irq_threads)" '([work("flush_to_ldisc") | [.queuer, .queuer_class, .runtime.count]]
 		| is([if $threads then ["irq/3-ttyS1", "task", 50] else ["ttyS1", "irq", 50] end])),
 		([work("irq/3-ttyS1") | [.class, .id, .runtime.count >= 50, .cpu_ns > 0]] | is(if $threads then [["irq", 3, true, true]] else [] end))'
@@ -50,6 +50,7 @@ needs_pc() {
 	has_line ' 3  irq +irq/3-ttyS1$'
 }
 
+# bats test_tags=guest
 @test "an IRQ number that goes to another device has a row for each" {
 	needs_pc
 	kwork report -k irq --by name --json -- sh -c \
@@ -58,6 +59,7 @@ needs_pc() {
 		| group_by(.name) | (map(.[0].name) | is(["ttyS1", "ttyS3"])), each(total(.[].runtime.count) | at_least(40))'
 }
 
+# bats test_tags=guest
 @test "a work function keeps its name after its module is unloaded" {
 	head -c 100000 /dev/zero >disk
 	kwork report --json -- sh -c "insmod $ROOT/build/guests/loop-\$(uname -r).ko && losetup /dev/loop0 disk &&
@@ -66,6 +68,7 @@ needs_pc() {
 	check 'runs("loop_rootcg_workfn") | at_least(1)'
 }
 
+# bats test_tags=guest
 @test "handlers on a shared line have a row each" {
 	needs_pc
 	kwork report -k irq --by name --json -- sh -c \

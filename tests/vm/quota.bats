@@ -21,7 +21,7 @@ under_quota() {
 		([.blame[] | select(.class == "throttled").name] | unique | is([$path]))'
 }
 
-# bats test_tags=exact
+# bats test_tags=guest,quota
 @test "with a 20% quota and an unrelated hog, the throttled row agrees with cpu.stat" {
 	spinner hog 1
 	under_quota "$cgroup/inner" "$LOAD" named victim 500
@@ -29,14 +29,14 @@ under_quota() {
 	check 'delay(.victim.comm == "victim" and .name == "hog") | within(2e8; 8e8)'
 }
 
-# bats test_tags=guest
+# bats test_tags=full
 @test "the quota of an ancestor is named, and an idle CPU is not blamed for it" {
 	echo "90000 100000" >"$cgroup/inner/cpu.max"
 	under_quota "$cgroup" "$LOAD" named victim 300
 	check 'blamed(.class == "idle") | within(0; 5)'
 }
 
-# bats test_tags=guest
+# bats test_tags=full
 @test "with no quota nothing is throttled" {
 	spinner hog 1
 	kwork blame --json -o out -- sh -c "echo \$\$ >$cgroup/inner/cgroup.procs; exec $LOAD spinners 3 100" >/dev/null

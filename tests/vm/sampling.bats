@@ -3,7 +3,7 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# bats file_tags=guest
+# bats file_tags=full
 
 teardown() {
 	stop_started
@@ -11,6 +11,7 @@ teardown() {
 	echo 0 >/proc/sys/kernel/kptr_restrict
 }
 
+# bats test_tags=guest
 @test "a system-wide profile has processes from before it, idle time, and work by name" {
 	background taskset -c 1 "$FIXTURES/spinner" 60000
 	eventually grep -qs spinner "/proc/$!/comm"
