@@ -57,7 +57,7 @@ static __always_inline void victim_arrives(const struct task_struct *task, __u32
 	    slot->waits.count == victim->waits_before + 1) {
 		leg_end(victim, task, now);
 		wait_split(index, now);
-		if (is_outlier(KW_SINGLE_WAIT, now - victim->since, 0))
+		if (is_outlier(CLASS_TASK, now - victim->since, 0))
 			blamed_wait_send(task, index, victim->since, now);
 	}
 	victim->since = 0;

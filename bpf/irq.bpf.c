@@ -6,7 +6,7 @@
 /* Keeps vectors apart from IRQ numbers when an exit is matched with its entry. */
 #define KW_VECTOR_ID 0x80000000U
 
-KW_RUN_SENDER(irq, KW_SINGLE_IRQ)
+KW_RUN_SENDER(irq, CLASS_IRQ)
 
 static __always_inline void irq_enter(struct kw_cpu *cpu, __u32 id, __u32 row)
 {
@@ -48,7 +48,7 @@ static __always_inline void irq_exit(void *context, __u32 id, bool unhandled)
 	if (unhandled)
 		series->unhandled++;
 	series_add_run(series, &span, false);
-	if (is_outlier(KW_SINGLE_IRQ, span.total, 0) && !cpu->unwatched)
+	if (is_outlier(CLASS_IRQ, span.total, 0) && !cpu->unwatched)
 		irq_send(context, &span, 0);
 }
 

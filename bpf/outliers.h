@@ -13,12 +13,12 @@ struct {
 	__uint(max_entries, 4096);
 } outliers SEC(".maps") __weak;
 
-static __always_inline bool singles_wanted(enum kw_single_class class)
+static __always_inline bool singles_wanted(enum row_class class)
 {
 	return config.singles.classes & 1 << class;
 }
 
-static __always_inline bool is_outlier(enum kw_single_class class, __u64 ns, __u64 waited)
+static __always_inline bool is_outlier(enum row_class class, __u64 ns, __u64 waited)
 {
 	return singles_wanted(class) &&
 	       (ns >= config.singles.min_ns || waited > config.singles.min_ns);
@@ -43,7 +43,7 @@ static __always_inline void wait_single_fill(struct kw_single *single, const str
 	single->end = end;
 	single->waited = 1 + end - start;
 	single->row = bpf_get_smp_processor_id();
-	single->class = KW_SINGLE_WAIT;
+	single->class = CLASS_TASK;
 	__builtin_memcpy(who->comm, __builtin_assume_aligned(slot->comm, 8), KW_COMM_LEN);
 	__builtin_memcpy(who->process, __builtin_assume_aligned(slot->process, 8), KW_COMM_LEN);
 	who->start = slot->start;
@@ -132,7 +132,7 @@ static __always_inline void chain_fill(void *context, struct kw_single *single)
 }
 
 /* `place` has a prelude's index, and above it the row. */
-static __always_inline void run_single_fill(struct kw_single *single, enum kw_single_class class,
+static __always_inline void run_single_fill(struct kw_single *single, enum row_class class,
 					    __u64 place)
 {
 	const struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
@@ -140,22 +140,21 @@ static __always_inline void run_single_fill(struct kw_single *single, enum kw_si
 
 	single->row = place >> 32;
 	single->class = class;
-	if (cpu && class == KW_SINGLE_SOFTIRQ)
+	if (cpu && class == CLASS_SOFTIRQ)
 		single->waited = cpu->ledger.softirq_frame.waited;
-	else if (prelude && class == KW_SINGLE_WORK)
+	else if (prelude && class == CLASS_WORKQUEUE)
 		single->waited = prelude->work_waited;
 }
 
-static __always_inline bool run_is_echo(enum kw_single_class class, __u64 place,
-					struct kw_span span)
+static __always_inline bool run_is_echo(enum row_class class, __u64 place, struct kw_span span)
 {
-	const struct kw_prelude *prelude = class == KW_SINGLE_WORK ? preludes_at(place) : NULL;
+	const struct kw_prelude *prelude = class == CLASS_WORKQUEUE ? preludes_at(place) : NULL;
 
-	return class == KW_SINGLE_IRQ ? irq_is_echo(place >> 32, span.start)
-				      : prelude && is_echo(prelude->work_echo, span.total);
+	return class == CLASS_IRQ ? irq_is_echo(place >> 32, span.start)
+				  : prelude && is_echo(prelude->work_echo, span.total);
 }
 
-static __always_inline void run_send_as(enum kw_single_class class, void *context, __u64 place,
+static __always_inline void run_send_as(enum row_class class, void *context, __u64 place,
 					struct kw_span span)
 {
 	__u64 words =

@@ -179,18 +179,18 @@ static __always_inline __u8 context_find(struct kw_stack_key *key, const struct 
 	kw_opaque(depth);
 	if (depth < KW_IRQ_DEPTH && !(cookie & KW_COOKIE_CLOCK)) {
 		key->context_row = cpu->ledger.irq_frames[depth].row;
-		return KW_CONTEXT_IRQ;
+		return CLASS_IRQ;
 	}
 	if (cpu->ledger.softirq < 0) {
 		key->context_row = softirq_level_row(cpu, key->cpu);
-		return cpu->bh_work.start ? KW_CONTEXT_WORK : KW_CONTEXT_SOFTIRQ;
+		return cpu->bh_work.start ? CLASS_WORKQUEUE : CLASS_SOFTIRQ;
 	}
 	slot = tasks_at(ledger_slot(&cpu->ledger));
 	if (slot && slot->in_work && slot->tag == tag_of(task)) {
 		key->context_row = slot->work.row;
-		return KW_CONTEXT_WORK;
+		return CLASS_WORKQUEUE;
 	}
-	return task->pid ? KW_CONTEXT_TASK : KW_CONTEXT_IDLE;
+	return task->pid ? CLASS_TASK : CLASS_NONE;
 }
 
 static __always_inline void key_fill(struct kw_stack_key *key, const struct task_struct *task)

@@ -3,15 +3,6 @@
 
 #include "pairs.h"
 
-/* Numbered as enum row_class is. */
-enum kw_single_class {
-	KW_SINGLE_GAP, /* the loader's own mark for some that did not fit */
-	KW_SINGLE_IRQ,
-	KW_SINGLE_SOFTIRQ,
-	KW_SINGLE_WORK,
-	KW_SINGLE_WAIT,
-};
-
 #define KW_CHAIN_DEPTH 128
 #define KW_ECHO_PIDS 8
 

@@ -2,7 +2,7 @@
 #include "holders.h"
 #include "outliers.h"
 
-KW_RUN_SENDER(softirq, KW_SINGLE_SOFTIRQ)
+KW_RUN_SENDER(softirq, CLASS_SOFTIRQ)
 
 SEC("tp_btf/softirq_raise")
 int BPF_PROG(on_softirq_raise, unsigned int vector)
@@ -43,7 +43,7 @@ int BPF_PROG(on_softirq_entry, unsigned int vector)
 	if (!raised)
 		return 0;
 	cpu->raised[vec] = 0;
-	if (singles_wanted(KW_SINGLE_SOFTIRQ))
+	if (singles_wanted(CLASS_SOFTIRQ))
 		cpu->ledger.softirq_frame.waited = 1 + now.wall - raised;
 	series = latencies_at(row_fixed(cpu_id, vec));
 	if (series)
@@ -72,7 +72,7 @@ int BPF_PROG(on_softirq_exit, unsigned int vec)
 	series = runtimes_at(span.row);
 	if (series)
 		series_add_run(series, &span, false);
-	if (is_outlier(KW_SINGLE_SOFTIRQ, span.total, cpu->ledger.softirq_frame.waited) &&
+	if (is_outlier(CLASS_SOFTIRQ, span.total, cpu->ledger.softirq_frame.waited) &&
 	    !cpu->unwatched)
 		softirq_send(ctx, &span, 0);
 	return 0;

@@ -19,15 +19,6 @@
 #define KW_COOKIE_COUNTED (1 << 6) /* a sample weighs what the counter says, not the period */
 #define KW_COOKIE_PERIOD_SHIFT 8
 
-/* What a sample interrupted. */
-enum kw_context {
-	KW_CONTEXT_IDLE,
-	KW_CONTEXT_IRQ,
-	KW_CONTEXT_SOFTIRQ,
-	KW_CONTEXT_WORK,
-	KW_CONTEXT_TASK,
-};
-
 /* Whole words, with no padding, since it is hashed. */
 struct kw_stack_key {
 	char comm[KW_COMM_LEN];

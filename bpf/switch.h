@@ -45,7 +45,7 @@ static __always_inline void wait_finish(struct kw_cpu *cpu, struct kw_task *slot
 	if (!config.waits_by_cpu) {
 		wait_bin(cpu, slot, index, bucket_of(ns));
 		tally_add(&slot->waits, start, ns, false);
-		if (is_outlier(KW_SINGLE_WAIT, ns, 0) && !config.blame.pairs)
+		if (is_outlier(CLASS_TASK, ns, 0) && !config.blame.pairs)
 			wait_send(index, start, start + ns);
 		return;
 	}

@@ -1,6 +1,7 @@
 /* The layout of the maps and of the settings, which the BPF programs share with the loader. */
 #pragma once
 
+#include "classes.h"
 #include "tally.h"
 
 #define KW_COMM_LEN 16
@@ -33,7 +34,7 @@ struct kw_sampling {
 	__u32 words;  /* in a generation */
 	__u32 index_mask;
 	__u32 depth; /* of the kernel's part of a stack, and of the user's; 1 is the leaf alone */
-	__u32 contexts; /* a bit for each enum kw_context that is wanted, or 0 not to find out */
+	__u32 contexts; /* a bit for each class that is wanted, or 0 not to find out */
 };
 
 /* What tells culprits apart, besides their cgroup. With none of these, each thread is its own. */
@@ -50,7 +51,7 @@ struct kw_blame {
 
 struct kw_singles {
 	__u64 min_ns;
-	__u32 classes; /* a bit for each enum kw_single_class */
+	__u32 classes; /* a bit for each */
 	__u32 most;    /* that the ring holds, and each buffer after it */
 	__u32 kernel_depth;
 	__u32 user_depth;

@@ -7,7 +7,7 @@
 #include "slots.h"
 #include "stamps.h"
 
-KW_RUN_SENDER(work, KW_SINGLE_WORK)
+KW_RUN_SENDER(work, CLASS_WORKQUEUE)
 
 static __always_inline void queuer_fill(struct kw_stamp *stamp, const struct kw_ledger *ledger,
 					__u32 cpu_id)
@@ -185,8 +185,8 @@ int BPF_PROG(on_work_end)
 	series = runtimes_at(span.row);
 	if (series)
 		series_add_run(series, &span, true);
-	prelude = singles_wanted(KW_SINGLE_WORK) ? preludes_at(host.index) : NULL;
-	if (prelude && is_outlier(KW_SINGLE_WORK, span.total, prelude->work_waited))
+	prelude = singles_wanted(CLASS_WORKQUEUE) ? preludes_at(host.index) : NULL;
+	if (prelude && is_outlier(CLASS_WORKQUEUE, span.total, prelude->work_waited))
 		work_send(ctx, &span, host.index);
 	return 0;
 }

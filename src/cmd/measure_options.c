@@ -45,8 +45,11 @@ static error_t parse_window(int key, char *arg, struct argp_state *state)
 
 const struct argp window_options = { .options = window, .parser = parse_window };
 
+#define IN_HELP(class, name) name ", "
+#define IN_LIST(class, name) name,
+
 static const struct argp_option filter[] = {
-	{ "kwork", 'k', "LIST", 0, "Classes: irq, softirq, workqueue, sched, all", 0 },
+	{ "kwork", 'k', "LIST", 0, "Classes: " WORK_CLASSES(IN_HELP) "sched, all", 0 },
 	{ "cpu", 'C', "LIST", 0, "CPUs, like 0,2-5", 0 },
 	{ "pid", 'p', "LIST", 0, "The tasks of these processes", 0 },
 	{ "tid", 't', "LIST", 0, "These threads", 0 },
@@ -56,7 +59,7 @@ static const struct argp_option filter[] = {
 
 static void add_class(const char *word, struct options *options)
 {
-	static const char *const words[] = { "all", "irq", "softirq", "workqueue", "sched", NULL };
+	static const char *const words[] = { "all", WORK_CLASSES(IN_LIST) "sched", NULL };
 	enum row_class class = option_choice("class", word, words);
 
 	options->classes_are_chosen = true;

@@ -99,12 +99,7 @@ static void size_tables(struct kw_config *config, const struct limits *limits)
 
 static unsigned int contexts_wanted(unsigned int classes)
 {
-	_Static_assert(KW_CONTEXT_IRQ == (int)CLASS_IRQ && KW_CONTEXT_TASK == (int)CLASS_TASK &&
-			       KW_CONTEXT_SOFTIRQ == (int)CLASS_SOFTIRQ &&
-			       KW_CONTEXT_WORK == (int)CLASS_WORKQUEUE,
-		       "a context is numbered as its class is");
-
-	return classes && classes != CLASSES_ALL ? classes : CLASSES_ALL | 1 << KW_CONTEXT_IDLE;
+	return classes && classes != CLASSES_ALL ? classes : CLASSES_ALL | CLASS_BIT(CLASS_NONE);
 }
 
 static struct kw_sampling plan_sampling(const struct request *request)
@@ -172,8 +167,6 @@ static struct kw_singles plan_singles(const struct request *request)
 		MIN(machine_setting("perf_event_max_stack", KERNELS_USUAL_DEPTH), KW_CHAIN_DEPTH);
 	unsigned int depth = MIN(request->chain_depth, deepest);
 
-	_Static_assert(KW_SINGLE_IRQ == (int)CLASS_IRQ && KW_SINGLE_WAIT == (int)CLASS_TASK,
-		       "a single event is numbered as its class is");
 	return (struct kw_singles){
 		.min_ns = request->singles_min_ns,
 		.classes = request->singles,

@@ -35,7 +35,7 @@ int reorder_open(struct reorder *reorder, const struct probes *probes)
 static void hold_gap(struct reorder *reorder, uint64_t latest_ns)
 {
 	const struct probes *probes = reorder->probes;
-	struct kw_single gap = { .class = KW_SINGLE_GAP };
+	struct kw_single gap = { .class = CLASS_NONE };
 	uint64_t dropped = 0;
 
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {

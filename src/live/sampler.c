@@ -82,7 +82,7 @@ static char *context_name(const struct probes *probes, const struct kw_stack_key
 {
 	struct label_text text;
 
-	if (key->context == KW_CONTEXT_IDLE || key->context == KW_CONTEXT_TASK)
+	if (key->context == CLASS_NONE || key->context == CLASS_TASK)
 		return mem_strdup(class_name(key->context) ?: "idle");
 	return mem_format("%s:%s", class_name(key->context),
 			  label_row(probes, key->context_row, &text).name);

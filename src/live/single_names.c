@@ -106,16 +106,16 @@ void single_namer_add(struct single_namer *namer, struct blame_reader *names,
 	struct label_text text;
 
 	*singles = *singles ?: singles_new();
-	if (record->class == KW_SINGLE_GAP) {
+	if (record->class == CLASS_NONE) {
 		single.lost = record->self;
-	} else if (record->class == KW_SINGLE_WAIT) {
+	} else if (record->class == CLASS_TASK) {
 		single.row = task_row(namer->probes, record, &label);
 	} else {
 		single.row = label_row(namer->probes, record->row, &text);
 		single.self_ns = record->self;
 	}
 	single.row.host = machine_identity()->host;
-	if (record->class == KW_SINGLE_WAIT && namer->request->blame)
+	if (record->class == CLASS_TASK && namer->request->blame)
 		add_culprits(namer, names, record, &single, &(*singles)->names);
 	if (record->kernel_frames)
 		add_chain(namer, record, &single);

@@ -35,7 +35,7 @@ void tracer_begin(struct tracer *tracer, uint64_t start_ns)
 
 static void widen_gap(struct tracer *tracer, const struct kw_single *record)
 {
-	uint64_t count = record->class == KW_SINGLE_GAP ? record->self : 1;
+	uint64_t count = record->class == CLASS_NONE ? record->self : 1;
 
 	tracer->gap_end_ns = MAX(record->end, tracer->released_ns);
 	tracer->gap_count += count;
@@ -58,7 +58,7 @@ static void release(struct tracer *tracer, struct blame_reader *names,
 {
 	if (record->end < tracer->start_ns)
 		return;
-	if (record->class == KW_SINGLE_GAP || (*singles ? (*singles)->count : 0) >= room) {
+	if (record->class == CLASS_NONE || (*singles ? (*singles)->count : 0) >= room) {
 		widen_gap(tracer, record);
 	} else {
 		close_gap(tracer, singles);

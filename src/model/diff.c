@@ -83,14 +83,13 @@ static void note_rows(struct diff *diff, enum side side, unsigned int runtime, u
 
 static void note_cpus(struct diff *diff, enum side side)
 {
-	static const char *const names[CPU_PARTS] = { "task", "softirq", "irq", "idle" };
-
 	for (enum cpu_part part = 0; part < CPU_PARTS; part++) {
 		if (!measured_has_part(&diff->sides[SIDE_BEFORE]->measured, part) ||
 		    !measured_has_part(&diff->sides[SIDE_AFTER]->measured, part))
 			continue;
 		diff->kinds[CHANGE_CPU].held = true;
-		note(&diff->kinds[CHANGE_CPU], side, (struct change){ .name = names[part] },
+		note(&diff->kinds[CHANGE_CPU], side,
+		     (struct change){ .name = cpu_part_names[part] },
 		     snapshot_part(diff->sides[side], part));
 	}
 }

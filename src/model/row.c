@@ -18,8 +18,14 @@ struct row row_blank(enum row_class class)
 
 const char *class_name(enum row_class class)
 {
-	static const char *const names[] = { NULL,   "irq",	  "softirq", "workqueue",
-					     "task", "throttled", "idle",    "unknown" };
+	static const char *const names[] = { [CLASS_TASK] = "task",
+					     [CLASS_THROTTLED] = "throttled",
+					     [CLASS_IDLE] = "idle",
+					     [CLASS_UNKNOWN] = "unknown",
+#define X(class, name) [class] = (name),
+					     WORK_CLASSES(X)
+#undef X
+	};
 
 	return names[class];
 }

@@ -1,6 +1,7 @@
 /* One line of a report: a kind of work or a task, and what was measured of it. */
 #pragma once
 
+#include "classes.h"
 #include "model/stats.h"
 #include "util/names.h"
 #include "util/units.h"
@@ -14,23 +15,6 @@
 
 /* On a busy machine some task is always waiting. Only a wait this long is news. */
 #define LONG_WAIT_NS (10 * NS_PER_MS)
-
-enum row_class {
-	CLASS_NONE, /* work of several classes */
-	CLASS_IRQ,
-	CLASS_SOFTIRQ,
-	CLASS_WORKQUEUE,
-	CLASS_TASK,
-
-	/* Only in blame. */
-	CLASS_THROTTLED,
-	CLASS_IDLE,
-	CLASS_UNKNOWN,
-};
-
-#define CLASS_BIT(class) (1U << (class))
-#define CLASSES_WORK (CLASS_BIT(CLASS_IRQ) | CLASS_BIT(CLASS_SOFTIRQ) | CLASS_BIT(CLASS_WORKQUEUE))
-#define CLASSES_ALL (CLASSES_WORK | CLASS_BIT(CLASS_TASK))
 
 /* A key that does not apply, or that grouping removed, is NULL, ROW_ABSENT or, for times, 0. */
 struct row {

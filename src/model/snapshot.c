@@ -5,6 +5,8 @@
 
 #include <string.h>
 
+const char *const cpu_part_names[CPU_PARTS] = { "task", "softirq", "irq", "idle" };
+
 void measured_add(struct measured *into, const struct measured *from)
 {
 	into->runtime |= from->runtime;

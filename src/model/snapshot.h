@@ -18,6 +18,8 @@ enum cpu_part {
 	CPU_PARTS,
 };
 
+extern const char *const cpu_part_names[CPU_PARTS];
+
 struct cpu_time {
 	int cpu;
 	uint64_t parts[CPU_PARTS]; /* they add up to the window */

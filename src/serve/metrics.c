@@ -166,11 +166,10 @@ static char *cpu_label(const struct metrics *metrics, int cpu)
 
 static void add_cpu(struct metrics *metrics, const struct cpu_time *time, bool steal)
 {
-	static const char *const classes[CPU_PARTS] = { "task", "softirq", "irq", "idle" };
 	autofree char *cpu = cpu_label(metrics, time->cpu);
 
 	for (enum cpu_part part = 0; part < CPU_PARTS; part++)
-		add_time(metrics, METRIC_CPU, LABELS(classes[part], cpu), time->parts[part]);
+		add_time(metrics, METRIC_CPU, LABELS(cpu_part_names[part], cpu), time->parts[part]);
 	if (steal)
 		add_time(metrics, METRIC_STEAL, LABELS(cpu), time->steal_ns);
 }

@@ -51,7 +51,6 @@ static int draw_bar(const struct measured *measured, const struct cpu_time *cpu,
 
 static void draw_sum(const struct terminal *terminal, const struct snapshot *snapshot, int y)
 {
-	static const char *const names[CPU_PARTS] = { "task", "softirq", "irq", "idle" };
 	struct cpu_time all = { 0 };
 	char text[32];
 	int x;
@@ -66,7 +65,7 @@ static void draw_sum(const struct terminal *terminal, const struct snapshot *sna
 		if (!measured_has_part(&snapshot->measured, part))
 			continue;
 		x = terminal_put(y, x, STYLE_TASK + part, marks[part]);
-		snprintf(text, sizeof(text), " %s %.1f%%  ", names[part],
+		snprintf(text, sizeof(text), " %s %.1f%%  ", cpu_part_names[part],
 			 percent_of(all.parts[part], whole_of(&all)));
 		x = terminal_put(y, x, STYLE_PLAIN, text);
 	}

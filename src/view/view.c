@@ -9,31 +9,6 @@
 /* Work has few rows, but tasks can have thousands. */
 #define USUAL_TASK_ROWS 30
 
-const struct format *const *formats_for(enum report report)
-{
-	static const struct format *const of_rows[] = { &format_table, &format_perf, &format_csv,
-							&format_json, NULL };
-	static const struct format *const of_blame[] = { &format_blame, &format_blame_csv,
-							 &format_json, NULL };
-	static const struct format *const of_profiles[] = {
-		&format_hist,	&format_hist_perf, &format_hist_csv, &format_json,
-		&format_folded, &format_pprof,	   &format_html,     NULL,
-	};
-	static const struct format *const of_singles[] = { &format_singles, &format_singles_perf,
-							   &format_singles_csv,
-							   &format_singles_json, NULL };
-	static const struct format *const of_diffs[] = { &format_diff, &format_diff_csv,
-							 &format_diff_json, &format_html, NULL };
-	static const struct format *const *const lists[] = {
-		[REPORT_BLAME] = of_blame,
-		[REPORT_PROFILE] = of_profiles,
-		[REPORT_TIMEHIST] = of_singles,
-		[REPORT_DIFF] = of_diffs,
-	};
-
-	return lists[report] ?: of_rows;
-}
-
 static void add_to_sum(struct row_sum *sum, const struct row *row, enum report report)
 {
 	const struct stats *stats = report_stats(row, report);

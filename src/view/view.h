@@ -43,12 +43,9 @@ struct format {
 	void (*print_single)(const struct view *view, const struct single *single);
 };
 
-extern const struct format format_table, format_perf, format_csv, format_json;
-extern const struct format format_hist, format_hist_perf, format_hist_csv, format_blame,
-	format_blame_csv, format_folded, format_pprof, format_html;
-extern const struct format format_singles, format_singles_perf, format_singles_csv,
-	format_singles_json;
-extern const struct format format_diff, format_diff_csv, format_diff_json;
+/* Those that are asked for by name. */
+extern const struct format format_table, format_perf, format_csv, format_json, format_hist,
+	format_hist_perf, format_hist_csv, format_folded, format_pprof, format_html, format_diff;
 
 /* Ends in NULL. The first is the usual one. */
 const struct format *const *formats_for(enum report report);

@@ -1,0 +1,25 @@
+/* What can hold a CPU, for the BPF programs and for the model. */
+#pragma once
+
+/* The classes of work, with their names in -k and in every output. */
+#define WORK_CLASSES(X)                                                                            \
+	X(CLASS_IRQ, "irq")                                                                        \
+	X(CLASS_SOFTIRQ, "softirq")                                                                \
+	X(CLASS_WORKQUEUE, "workqueue")
+
+enum row_class {
+	CLASS_NONE, /* a row of several classes, a sample of an idle CPU, or a gap among events */
+#define X(class, name) class,
+	WORK_CLASSES(X)
+#undef X
+	CLASS_TASK,
+
+	/* Only in blame. */
+	CLASS_THROTTLED,
+	CLASS_IDLE,
+	CLASS_UNKNOWN,
+};
+
+#define CLASS_BIT(class) (1U << (class))
+#define CLASSES_WORK (CLASS_BIT(CLASS_TASK) - CLASS_BIT(CLASS_NONE + 1))
+#define CLASSES_ALL (CLASSES_WORK | CLASS_BIT(CLASS_TASK))
