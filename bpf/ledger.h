@@ -188,13 +188,20 @@ static __always_inline void ledger_softirq_settle(struct kw_ledger *ledger)
 	}
 }
 
+/* No softirq may be open. */
+static __always_inline void ledger_softirq_open(struct kw_ledger *ledger, struct kw_instant now,
+						__u32 vec)
+{
+	ledger->softirq_frame =
+		(struct kw_softirq_frame){ .start = now.wall, .resumed = now.calm, .vec = vec };
+	ledger->softirq -= (__s64)now.calm;
+}
+
 static __always_inline void ledger_softirq_enter(struct kw_ledger *ledger, struct kw_instant now,
 						 __u32 vec)
 {
 	ledger_softirq_settle(ledger);
-	ledger->softirq_frame =
-		(struct kw_softirq_frame){ .start = now.wall, .resumed = now.calm, .vec = vec };
-	ledger->softirq -= (__s64)now.calm;
+	ledger_softirq_open(ledger, now, vec);
 }
 
 /* The self time of the open softirq so far. */
@@ -203,21 +210,36 @@ static __always_inline __s64 ledger_softirq_clock(const struct kw_ledger *ledger
 	return ledger->softirq_frame.banked + (__s64)(calm - ledger->softirq_frame.resumed);
 }
 
-static __always_inline bool ledger_softirq_exit(struct kw_ledger *ledger, struct kw_instant now,
-						__u32 vec, struct kw_span *span)
+/* Whether an exit has its entry. If not, that is counted. */
+static __always_inline bool ledger_softirq_pairs(struct kw_ledger *ledger, __u32 vec)
+{
+	if (ledger->softirq < 0 && ledger->softirq_frame.vec == vec)
+		return true;
+	ledger_softirq_settle(ledger);
+	ledger_lose(ledger, KW_LOSS_UNPAIRED);
+	return false;
+}
+
+static __always_inline struct kw_span ledger_softirq_close(struct kw_ledger *ledger,
+							   struct kw_instant now)
 {
 	const struct kw_softirq_frame *frame = &ledger->softirq_frame;
 
-	if (kw_unlikely(ledger->softirq >= 0 || frame->vec != vec)) {
-		ledger_softirq_settle(ledger);
-		ledger_lose(ledger, KW_LOSS_UNPAIRED);
-		return false;
-	}
 	ledger->softirq += (__s64)now.calm;
-	span->start = frame->start;
-	span->total = now.wall - frame->start;
-	span->self = ledger_duration(ledger, ledger_softirq_clock(ledger, now.calm));
-	span->asleep = frame->asleep;
+	return (struct kw_span){
+		.start = frame->start,
+		.total = now.wall - frame->start,
+		.self = ledger_duration(ledger, ledger_softirq_clock(ledger, now.calm)),
+		.asleep = frame->asleep,
+	};
+}
+
+static __always_inline bool ledger_softirq_exit(struct kw_ledger *ledger, struct kw_instant now,
+						__u32 vec, struct kw_span *span)
+{
+	if (!ledger_softirq_pairs(ledger, vec))
+		return false;
+	*span = ledger_softirq_close(ledger, now);
 	return true;
 }
 

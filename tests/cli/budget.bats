@@ -14,8 +14,8 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		on_switch 354
 		on_wakeup 52
 		on_softirq_raise 22
-		on_softirq_entry 203
-		on_softirq_exit 197
+		on_softirq_entry 153
+		on_softirq_exit 157
 		on_irq_entry 230
 		on_irq_exit 156
 		on_local_timer_entry 127
