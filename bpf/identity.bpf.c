@@ -5,9 +5,13 @@
 __noinline __u32 pid_translate(__u64 pid)
 {
 	const struct pid *ids = (const struct pid *)pid;
-	__u32 levels = BPF_CORE_READ(ids, level);
 	__u64 numbers = pid + bpf_core_field_offset(ids->numbers);
+	__u32 levels;
 
+	/* Linux 6.1 verifies this even if nothing calls it, and lockdown has no such helper. */
+	if (!config.pid_ns)
+		return 0;
+	levels = BPF_CORE_READ(ids, level);
 	for (__u64 level = 1; level <= levels && level <= KW_PID_NS_DEPTH; level++) {
 		const struct upid *id =
 			(const struct upid *)(numbers + level * bpf_core_type_size(struct upid));
