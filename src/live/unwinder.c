@@ -151,7 +151,19 @@ static bool open_requested(struct unwinder *unwinder, const struct kw_table_requ
 	return found;
 }
 
-/* All files are opened before any table is built. If its process has gone, the next may ask. */
+/* Whether the process has since exited, execed or closed the file. */
+static bool is_outdated(const struct kw_table_request *request)
+{
+	struct spaces spaces = { 0 };
+	struct space *space = proc_read_maps(&spaces, (int)request->pid);
+	bool outdated = space->pid ? !space->denied && !space_find(space, request->address)
+				   : kill((pid_t)request->pid, 0) && errno == ESRCH;
+
+	spaces_release(&spaces);
+	return outdated;
+}
+
+/* All files are opened before any table is built. If one is too late, the next walk may ask. */
 static int take_request(void *context, void *data, size_t size)
 {
 	const struct kw_table_request *request = data;
@@ -164,7 +176,7 @@ static int take_request(void *context, void *data, size_t size)
 		return 0;
 	}
 	close(fd);
-	if (request->pid && kill((pid_t)request->pid, 0) && errno == ESRCH)
+	if (request->pid && is_outdated(request))
 		bpf_map_update_elem(bpf_map__fd(unwinder->store.probes->skel->maps.unwind_asked),
 				    &(uint32_t){ kw_file_hash(&request->file) % KW_UNWIND_FILES },
 				    &(struct kw_asked){ 0 }, BPF_ANY);

@@ -88,6 +88,11 @@ at_fault() {
 	check 'samples(.names[-1] == "[no-user-stack]" and through("do_exit")) | at_least(1)'
 }
 
+@test "a program that exits before its files can be opened gets its tables in a later run" {
+	kwork profile -e page-faults -c 1 --json -o out -- bash -c 'for _ in {1..400}; do sqlite3 -version; done' >/dev/null
+	check '100 * samples(.comm == "sqlite3" and .names[-1] == "[no-unwind-table]") / samples(.comm == "sqlite3") | within(0; 15)'
+}
+
 # bats test_tags=guest,sanitized
 @test "a library that is opened later is walked, and until then the stack says why not" {
 	kwork profile -F 500 --json -o out -- "$LOAD" library "$FIXTURES/libbare.so" 1000
