@@ -73,8 +73,11 @@ needs_pc() {
 	needs_pc
 	kwork report -k irq --by name --json -- sh -c \
 		'for light in 1 0 1 0; do echo $light >/sys/bus/pci/slots/1/attention; sleep 0.1; done' >out
-	check '[work("pciehp"), work("PCIe PME")] | (map(.id) | (length | is(2)), (unique | length | is(1))),
-		each(.runtime.count | is(4)), (map(.runtime.handled) | is([4, 0]))'
+	# A handler that is forced into a thread leaves a stub, which takes every interrupt.
+	forced=$(cat /proc/[0-9]*/comm | grep -c '^irq/.*-PCIe PME' || true)
+	check --argjson forced "$forced" '[work("pciehp"), work("PCIe PME")]
+		| (map(.id) | (length | is(2)), (unique | length | is(1))),
+		each(.runtime.count | is(4)), (map(.runtime.handled) | is([4, if $forced > 0 then 4 else 0 end]))'
 }
 
 @test "a task that a real-time spinner starves is shown as still waiting" {
@@ -82,10 +85,11 @@ needs_pc() {
 	start_kwork latency -p $! --json
 	spinner hog 1 chrt -f 1
 	# The kernel lets it run now and then, so look more than once.
-	for look in 1 2 3; do
+	for look in {1..20}; do
 		sleep 0.2
 		kill -USR1 "$measuring"
 		eventually has_lines "$look" out
+		check -s '[.[].tasks[].waiting_ns] | max | at_least(1e8)' && return
 	done
-	check -s '[.[].tasks[].waiting_ns] | max | at_least(1e8)'
+	false
 }

@@ -1,0 +1,72 @@
+#!/usr/bin/env bats
+# The units under Debian's systemd, which runs as the first process of a PID namespace.
+
+source "$BATS_TEST_DIRNAME/../helpers.bash"
+
+UNITS=/etc/systemd/system
+
+setup_file() {
+	mkdir -p $UNITS/service.d /etc/default /run /var/log /var/tmp
+	mount -t tmpfs run /run
+	cp "$KWORK" /usr/bin
+	cp "$ROOT"/packaging/*.service $UNITS
+	for target in sysinit basic; do echo '[Unit]' >$UNITS/$target.target; done
+	printf '[Service]\nStandardOutput=append:/run/log\n' >$UNITS/service.d/log.conf
+	container=test unshare --pid --fork --mount-proc systemd --unit=basic.target &>>/run/log 3>&- &
+	eventually test -S /run/systemd/private
+	tr -d ' ' <"/proc/$!/task/$!/children" >/run/manager
+}
+
+teardown_file() {
+	kill -KILL "$(cat /run/manager)"
+}
+
+teardown() {
+	stop_started
+	cat /run/log
+}
+
+service() {
+	nsenter -t "$(cat /run/manager)" -p -m systemctl "$@"
+}
+
+fetch() {
+	wget -q -O out "http://127.0.0.1:$1"
+}
+
+records() {
+	kwork blame -i "/var/log/private/kwork/$1" --json >out 2>/dev/null && check 'window | at_least(1e9)'
+}
+
+@test "kwork-serve takes its options, and answers" {
+	echo 'SERVE_OPTIONS=--listen 127.0.0.1:9000' >/etc/default/kwork
+	service start kwork-serve
+	eventually fetch 9000/metrics
+	grep -E '^kwork_cgroup_cpu_seconds_total\{cgroup="/system.slice/kwork-serve.service"} ' out
+	service stop kwork-serve
+	run -1 service is-failed kwork-serve
+}
+
+@test "with the lines that the docs give, it serves profiles" {
+	echo 'SERVE_OPTIONS=--profile' >/etc/default/kwork
+	mkdir $UNITS/kwork-serve.service.d
+	sed -n '/^\[Service]/,/^$/p' "$ROOT/docs/serve.md" | grep -v '^`' >$UNITS/kwork-serve.service.d/profile.conf
+	service daemon-reload
+	service start kwork-serve
+	eventually fetch 9477/metrics
+	background bash -c 'while :; do :; done'
+	fetch '9477/debug/pprof/profile?seconds=3'
+	zcat out | grep -qa schedule
+	service stop kwork-serve
+	run -1 service is-failed kwork-serve
+}
+
+@test "kwork-record records, and keeps the last file when it starts again" {
+	service start kwork-record
+	eventually records flight.kwork
+	service restart kwork-record
+	records previous.kwork
+	eventually records flight.kwork
+	service stop kwork-record
+	run -1 service is-failed kwork-record
+}
