@@ -75,6 +75,14 @@ read_kwork() {
 		| (length | is($cpus)), each([.latency.count, .queuer, .queuer_class] | is([300, "bash", "task"]))'
 }
 
+@test "a work item that is queued again as it starts has a latency for each run" {
+	kwork record -- sh -c "$LOAD pty-flood $(host_or_guest 500000 20000); sleep 0.1"
+	kwork report -i out.kwork --json >ran
+	kwork latency -i out.kwork --json >out
+	check --slurpfile ran ran '($ran[0] | runs("flush_to_ldisc") | at_least(10)) as $runs
+		| total(work("flush_to_ldisc").latency.count) | within($runs * 0.999 - 2; $runs)'
+}
+
 # bats test_tags=exact
 @test "a delayed work item is queued by the timer softirq, not by the task it interrupts" {
 	kwork report --by name,queuer --json -T 2.5 -- "$LOAD" spinners 2 9000 >out
@@ -82,8 +90,8 @@ read_kwork() {
 }
 
 # bats test_tags=exact
-@test "a task waits once for each time it gets a CPU" {
-	kwork latency -k sched --json -o out -- taskset -c 1 "$LOAD" spinners 2 200 >truth
+@test "a task waits once for each time it gets a CPU, also if preempted on its way to sleep" {
+	kwork latency -k sched --json -o out -- taskset -c 1 "$LOAD" pollers 2 200 >truth
 	check --slurpfile truth truth --argjson short "$(host_or_guest 10 0)" '. as $result | $truth
 		| each(. as $task | total($result.tasks[] | select(.tid == $task.tid).latency.count)
 			| within($task.slices - $short; $task.slices))'

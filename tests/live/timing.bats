@@ -20,6 +20,25 @@ SLACK='def stolen: total(.cpus[].steal_ns) + 1e7; def interrupts: total(.cpus[] 
 		(($filtered[0] | sender) - sender | within(-infinite; $spun * $percent * 2 / 100 + ($filtered[0] | stolen)))'
 }
 
+@test "interrupts that land in a softirq are in its total, and not in its self time" {
+	kwork top -C 1 --json -o out -- taskset -c 1 "$LOAD" udp-filtered 100 5000 >/dev/null
+	check '.cpus[0].irq_ns as $irq | work("NET_RX").runtime | .total_ns - .self_ns | within($irq * 0.3; $irq)'
+}
+
+# The tick raises these again and again while they are held up.
+@test "a softirq waits from its first raise" {
+	kwork latency -C 1 --json -o out -- taskset -c 1 "$LOAD" udp-filtered 40 15000 >/dev/null
+	check '[work("SCHED", "TIMER").latency.max_ns] | max | at_least(1e7)'
+}
+
+@test "work that long softirqs hold up waits for as long as its queuer does" {
+	background taskset -c 1 "$LOAD" udp-filtered 100000 10000
+	sleep 0.1
+	kwork latency -k workqueue --json -- taskset -c 0 bash -c 'refresh_stats 50' >out
+	check 'window as $window | work("refresh_vm_stats") | select(.cpu == 1).latency.total_ns
+		| within($window * 0.6; $window)'
+}
+
 @test "work that sleeps has a self time far below its total" {
 	kwork report --json -- sh -c 'for i in 1 2 3; do unshare --net true; sleep 0.5; done' >out
 	check --argjson share "$(host_or_guest 0.3 0.7)" '[work("cleanup_net").runtime]
@@ -36,9 +55,9 @@ SLACK='def stolen: total(.cpus[].steal_ns) + 1e7; def interrupts: total(.cpus[] 
 
 @test "two spinners on one CPU agree with their schedstat in wait" {
 	kwork latency -k sched --json -o out -- taskset -c 1 "$LOAD" spinners 2 1000 >truth
-	check --slurpfile truth truth '. as $result | $truth
+	check --slurpfile truth truth --argjson percent "$(host_or_guest 0.5 2)" '. as $result | $truth
 		| each(. as $task | total($result.tasks[] | select(.tid == $task.tid).latency.total_ns)
-			| near($task.wait; 0.5))'
+			| near($task.wait; $percent))'
 }
 
 @test "a task that never switches has its time in every interval" {

@@ -4,6 +4,7 @@
 #include <pthread.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 #include <sys/prctl.h>
 #include <sys/resource.h>
 #include <sys/wait.h>
@@ -22,6 +23,24 @@ void load_named(char **arguments)
 	burn(argument(arguments, 1));
 }
 
+/* The count in schedstat misses a task that is preempted on its way to sleep. */
+static unsigned long long switches_of(int pid)
+{
+	unsigned long long sum = 0;
+	char line[256];
+	FILE *file;
+
+	snprintf(line, sizeof(line), "/proc/%d/status", pid);
+	file = fopen(line, "r");
+	if (!file)
+		err(1, "%s", line);
+	while (fgets(line, sizeof(line), file))
+		if (strstr(line, "ctxt_switches:"))
+			sum += strtoull(strchr(line, ':') + 1, NULL, 10);
+	fclose(file);
+	return sum;
+}
+
 /* A zombie still has its schedstat, and no longer changes it. */
 static void print_schedstat_of_next_child(void)
 {
@@ -38,22 +57,45 @@ static void print_schedstat_of_next_child(void)
 		err(1, "%s", path);
 	fclose(file);
 	run = strtoull(line, &rest, 10);
-	wait = strtoull(rest, &rest, 10);
+	wait = strtoull(rest, NULL, 10);
 	printf("{\"tid\":%d,\"run\":%llu,\"wait\":%llu,\"slices\":%llu}\n", child.si_pid, run, wait,
-	       strtoull(rest, NULL, 10));
+	       switches_of(child.si_pid));
 	must(waitpid(child.si_pid, NULL, 0));
 }
 
-void load_spinners(char **arguments)
+static void run_children(char **arguments, void (*child)(long ms))
 {
 	for (long left = argument(arguments, 0); left > 0; left--) {
 		if (!must(fork())) {
-			burn(argument(arguments, 1));
+			child(argument(arguments, 1));
 			_exit(0);
 		}
 	}
 	for (long left = argument(arguments, 0); left > 0; left--)
 		print_schedstat_of_next_child();
+}
+
+void load_spinners(char **arguments)
+{
+	run_children(arguments, burn);
+}
+
+/* Each call marks the task as sleeping, looks at children of the wrong kind, and runs on. */
+static void poll_children(long ms)
+{
+	for (int left = 40; left > 0; left--)
+		if (!must(fork()))
+			_exit(0);
+	for (uint64_t end = cpu_time_ns() + ms * 1000000; cpu_time_ns() < end;)
+		for (int round = 0; round < 100; round++)
+			waitpid(-1, NULL, WNOHANG | (int)__WCLONE);
+	while (wait(NULL) > 0)
+		continue;
+}
+
+void load_pollers(char **arguments)
+{
+	run_children(arguments, poll_children);
 }
 
 static void print_children_time(void)

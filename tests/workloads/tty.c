@@ -35,6 +35,17 @@ void load_ptys(char **arguments)
 	}
 }
 
+/* So the work item is queued again while it starts. A line that is too long is dropped. */
+void load_pty_flood(char **arguments)
+{
+	struct termios quiet = { .c_lflag = ICANON };
+	int outer, inner;
+
+	must(openpty(&outer, &inner, NULL, &quiet, NULL));
+	for (long left = argument(arguments, 0); left > 0; left--)
+		must(write(outer, "x", 1));
+}
+
 void load_serial_loop(char **arguments)
 {
 	int fd = (int)must(open(arguments[0], O_RDWR | O_NOCTTY));
