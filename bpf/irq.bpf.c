@@ -8,24 +8,28 @@
 
 KW_RUN_SENDER(irq, CLASS_IRQ)
 
-static __always_inline void irq_enter(struct kw_cpu *cpu, __u32 id, __u32 row)
+/* A task that is moved to another cgroup may run on for long without a switch. */
+static __always_inline void follow_move(struct kw_cpu *cpu, __u64 now)
 {
+	const struct task_struct *task = bpf_get_current_task_btf();
 	struct kw_ledger *ledger = &cpu->ledger;
-	const struct task_struct *task;
-	const struct kw_task *slot;
-	__u64 now = bpf_ktime_get_ns();
+	const struct kw_task *slot = tasks_at(ledger_slot(ledger));
 
-	holder_changes(cpu, now, false);
-	ledger_irq_enter(ledger, now, id, row);
-	if (!config.cgroups)
-		return;
-	/* A task that is moved to another cgroup may run on for long without a switch. */
-	task = bpf_get_current_task_btf();
-	slot = tasks_at(ledger_slot(ledger));
 	if (slot && ledger->task == tag_of(task) && slot->tag == ledger->task &&
 	    slot_has_moved(slot, ledger_slot(ledger), task))
 		slot_sync(cpu, task,
 			  ledger_task_clock(ledger, now - stopwatch_read(ledger->irq, now)));
+}
+
+/* Only what may be the tick follows moves, which keeps the other programs small to verify. */
+static __always_inline void irq_enter(struct kw_cpu *cpu, __u32 id, __u32 row, bool may_be_tick)
+{
+	__u64 now = bpf_ktime_get_ns();
+
+	holder_changes(cpu, now, false);
+	ledger_irq_enter(&cpu->ledger, now, id, row);
+	if (may_be_tick && config.cgroups)
+		follow_move(cpu, now);
 }
 
 static __always_inline void irq_exit(void *context, __u32 id, bool unhandled)
@@ -65,7 +69,7 @@ int BPF_PROG(on_irq_entry, int irq, const struct irqaction *action)
 	struct kw_cpu *cpu = cpus_at(key.cpu);
 
 	if (cpu)
-		irq_enter(cpu, irq & ~KW_VECTOR_ID, row_find(cpu, &key, KW_ROW_IRQ_OVERFLOW));
+		irq_enter(cpu, irq & ~KW_VECTOR_ID, row_find(cpu, &key, KW_ROW_IRQ_OVERFLOW), true);
 	return 0;
 }
 
@@ -82,7 +86,8 @@ static __always_inline void vector_enter(int vector, enum kw_fixed_row which)
 	struct kw_cpu *cpu = cpus_at(cpu_id);
 
 	if (cpu)
-		irq_enter(cpu, vector | KW_VECTOR_ID, row_fixed(cpu_id, which));
+		irq_enter(cpu, vector | KW_VECTOR_ID, row_fixed(cpu_id, which),
+			  which == KW_ROW_local_timer);
 }
 
 #define X(name)                                                                                    \
