@@ -42,7 +42,8 @@ static void print_waits(const struct view *view, const struct snapshot *snapshot
 
 	fprintf(view->out, "\n%s%s%s%s%s waited ", grid_style(view, STYLE_BOLD), name,
 		grid_style(view, STYLE_RESET), *host ? " on " : "", host);
-	if (all && all->count > split->count && snapshot->blame->min_ns)
+	if (all && all->count > split->count && all->total_ns > split->total_ns &&
+	    snapshot->blame->min_ns)
 		fprintf(view->out, "%s in %s waits. Of those, %s of %s or more took %s:\n",
 			time_text(all->total_ns).text, count_text(all->count).text,
 			count_text(split->count).text, time_text(snapshot->blame->min_ns).text,
