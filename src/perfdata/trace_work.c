@@ -94,9 +94,10 @@ void trace_softirq(struct trace *trace, const struct trace_event *event)
 	blame_holder_changes(trace, cpu);
 	if (event->point->role == ROLE_SOFTIRQ_EXIT) {
 		cpu->softirq_ended = true;
+		if (!ledger_softirq_exit(&cpu->ledger, event->now, vec, &span))
+			return;
 		span.row = cpu->softirqs[vec]->index;
-		if (ledger_softirq_exit(&cpu->ledger, event->now, vec, &span))
-			add_run(trace, &span, cpu->ledger.softirq_frame.waited);
+		add_run(trace, &span, cpu->ledger.softirq_frame.waited);
 		return;
 	}
 	waited = add_wait(trace, event, cpu->softirqs[vec], cpu->raised[vec]);
