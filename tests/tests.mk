@@ -43,7 +43,7 @@ bench: $(AFTER_DEPS)
 test-programs: $(GUEST_PROGRAMS) $(BUILD)/floor $(BUILD)/sanitized/kwork $(UNIT_TESTS) $(GUESTS) \
 	$(BUILD)/known-profile $(BUILD)/peers/pprof $(BUILD)/peers/prometheus $(BUILD)/static/kwork pages $(BUILD)/threaded/kwork $(FIXTURES)
 
-lint: check-format check-tidy check-scripts
+lint: check-scripts check-format check-tidy
 
 format:
 	clang-format -i $(C_FILES)
@@ -66,7 +66,7 @@ $(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(GENERATED) $(TEST
 
 $(BUILD)/sanitized/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
-	$(CC) $(HOST_FLAGS) -O1 -g $(SANITIZE) -MD -MP -c -o $@ $<
+	$(CC) $(HOST_FLAGS) -O1 -g1 $(SANITIZE) -MD -MP -c -o $@ $<
 
 $(BUILD)/sanitized/kwork: $(BUILD)/sanitized/src/main.o $(SANITIZED)
 	$(CC) $(SANITIZE) -pthread -o $@ $^ $(LIBS)

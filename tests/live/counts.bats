@@ -83,7 +83,7 @@ read_kwork() {
 		| total(work("flush_to_ldisc").latency.count) | within($runs * 0.999 - 2; $runs)'
 }
 
-# bats test_tags=exact
+# bats test_tags=guest
 @test "a delayed work item is queued by the timer softirq, not by the task it interrupts" {
 	kwork report --by name,queuer --json -T 2.5 -- "$LOAD" spinners 2 9000 >out
 	check '[work("vmstat_shepherd")] | each([.queuer, .queuer_class] | is(["TIMER", "softirq"]))'
@@ -105,7 +105,7 @@ read_kwork() {
 		(map(.lost.negative_time) | add | is(0)), (map(.lost.unpaired) | add | within(0; $unpaired))'
 }
 
-# bats test_tags=exact
+# bats test_tags=guest
 @test "the intervals follow one another, and add up to the whole run" {
 	kwork report -I 20ms --json -- bash -c "$LOAD udp 20000 & refresh_stats 500; wait
 		for _ in 1 2 3 4; do sleep 0.1; done" >out
@@ -134,7 +134,7 @@ read_kwork() {
 	kwork record -C 1 -T 0.1
 }
 
-# bats test_tags=exact
+# bats test_tags=guest
 @test "inside a PID namespace, -p takes and prints that namespace's ids" {
 	unshare --pid --fork --mount-proc sh -c \
 		"$LOAD named inside 60000 & echo \$! >pid; exec $KWORK top -p \$! -T 0.5 --json" >out

@@ -31,7 +31,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 @test "in a group, each member's period matches its own truth" {
 	for rate in '-c 1' '-F 4000'; do
 		kwork profile -e '{cpu-clock,page-faults}' "${rate% *}" "${rate#* }" --json -o out -- \
-			taskset -c 1 "$LOAD" fault-paths "$(host_or_guest 16 13)" 0 >truth
+			taskset -c 1 "$LOAD" fault-paths "$(host_or_guest 14 13)" 0 >truth
 		check --slurpfile truth truth --argjson over "$(host_or_guest 1.25 1.5)" '
 			(.profile.events | is(["cpu-clock", "page-faults"])),
 			(total(stacks.periods[0]) / $truth[0].cpu_ns | within(0.9; $over)),

@@ -7,7 +7,7 @@ has_windows() {
 	[ "$(zcat "$2" 2>/dev/null | grep -c '"type":"window"')" -ge "$1" ]
 }
 
-# bats test_tags=full,sanitized
+# bats test_tags=exact,sanitized
 @test "record holds every kind of data, with exact counts, in a file that only its owner reads" {
 	umask 000
 	kwork record --blame --profile -I 200ms -- \

@@ -53,8 +53,9 @@ stale_load_is_dropped() {
 }
 
 @test "plain kwork opens it, and each tab attaches only what it needs beside the ledger" {
+	spinner hog 1
 	open_screen
-	shows '^\[1 Tasks\]' '^   0\[' ' kwork$'
+	shows '^\[1 Tasks\]' '^   0\[' ' hog$'
 	has_attached sched_switch 1
 	has_attached sched_wakeup 0
 	press 3

@@ -3,7 +3,7 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# bats test_tags=exact,sanitized
+# bats test_tags=guest,sanitized
 @test "timehist --min 0 has exactly the events that report counts, in order of their ends" {
 	kwork timehist --min 0 --json -o run.kwork -- \
 		sh -c "$LOAD udp 2000; $LOAD ptys 10 10" >printed

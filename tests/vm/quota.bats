@@ -21,7 +21,7 @@ under_quota() {
 		([.blame[] | select(.class == "throttled").name] | unique | is([$path]))'
 }
 
-# bats test_tags=guest,quota
+# bats test_tags=guest
 @test "with a 20% quota and an unrelated hog, the throttled row agrees with cpu.stat" {
 	spinner hog 1
 	under_quota "$cgroup/inner" "$LOAD" named victim 500

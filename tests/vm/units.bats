@@ -12,7 +12,7 @@ setup_file() {
 	cp "$ROOT"/packaging/*.service $UNITS
 	for target in sysinit basic; do echo '[Unit]' >$UNITS/$target.target; done
 	printf '[Service]\nStandardOutput=append:/run/log\n' >$UNITS/service.d/log.conf
-	container=test unshare --pid --fork --mount-proc systemd --unit=basic.target &>>/run/log 3>&- &
+	container='test' unshare --pid --fork --mount-proc systemd --unit=basic.target &>>/run/log 3>&- &
 	eventually test -S /run/systemd/private
 	tr -d ' ' <"/proc/$!/task/$!/children" >/run/manager
 }
