@@ -96,6 +96,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		(total(tasks("inside").runtime_ns) | at_least(1.5e8))'
 }
 
+# bats test_tags=full
 @test "a spinner that is moved has its time split between its cgroups, which keep their names" {
 	make_cgroups
 	spinner moved 1
@@ -103,6 +104,8 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	echo "$spinner" >"$cgroup/cgroup.procs"
 	start_kwork top --by cgroup --cgroup "kwork-test-$$" --json
 	mkdir "$cgroup/gone"
+	# With no switch, only the tick can notice the move.
+	[ -z "${KWORK_GUEST:-}" ] || chrt -f -p 1 "$spinner"
 	sleep 0.3
 	echo "$spinner" >"$cgroup/gone/cgroup.procs"
 	sleep 0.3

@@ -26,9 +26,10 @@ SLACK='def stolen: total(.cpus[].steal_ns) + 1e7; def interrupts: total(.cpus[] 
 }
 
 # The tick raises these again and again while they are held up.
-@test "a softirq waits from its first raise" {
+@test "a softirq waits from its first raise since it last ran" {
 	kwork latency -C 1 --json -o out -- taskset -c 1 "$LOAD" udp-filtered 40 15000 >/dev/null
 	check '[work("SCHED", "TIMER").latency.max_ns] | max | at_least(1e7)'
+	check 'work("NET_RX").latency.p50_ns | within(0; 5e6)'
 }
 
 @test "work that long softirqs hold up waits for as long as its queuer does" {
