@@ -52,13 +52,15 @@ static __always_inline bool stamp_put(__u64 work, const struct kw_stamp *stamp, 
 		kw_opaque(way);
 		way %= KW_STAMP_WAYS;
 		time = set->time[way];
-		if (time == KW_STAMP_BUSY ||
-		    __sync_val_compare_and_swap(&set->time[way], time, KW_STAMP_BUSY) != time)
+		if (time == KW_STAMP_BUSY)
 			continue;
+		/* This comes first, so that an item that is starting finds its time throughout. */
 		same = set->work[way] == work;
+		set->ways[way].earlier = same ? time : 0;
+		if (__sync_val_compare_and_swap(&set->time[way], time, KW_STAMP_BUSY) != time)
+			continue;
 		set->work[way] = work;
-		set->stamps[way] = *stamp;
-		set->stamps[way].earlier = same ? time : 0;
+		set->ways[way].stamp = *stamp;
 		__sync_lock_test_and_set(&set->time[way], now);
 		return same || !time;
 	}
@@ -66,29 +68,31 @@ static __always_inline bool stamp_put(__u64 work, const struct kw_stamp *stamp, 
 }
 
 /*
- * Returns when the item was queued, or 0. An item can be queued again just before its start event,
- * and is `pending` then: this run takes the earlier time and leaves the stamp for the next.
+ * Returns when the item was queued, or 0. It can be queued again just before its start event, or
+ * during it: this run then takes the earlier time and leaves the stamp for the next. An earlier
+ * time of an item that is not pending was cancelled. The kernel sets that bit before the queue
+ * event, so it is read after the stamp.
  */
-static __always_inline __u64 stamp_take(__u64 work, __u64 func, bool pending,
+static __always_inline __u64 stamp_take(const struct work_struct *item, __u64 func,
 					struct kw_stamp *stamp)
 {
+	__u64 work = address_of(item);
 	struct kw_stamp_set *set = stamp_set_of(work);
 	__u64 way = set ? stamp_way(set, work) : KW_STAMP_WAYS;
 	__u64 time;
+	bool replaced;
 
 	kw_opaque(way);
 	if (!set || way >= KW_STAMP_WAYS)
 		return 0;
 	time = kw_once(set->time[way]);
-	if (!time || time == KW_STAMP_BUSY || set->stamps[way].func != func)
+	if (!time || set->ways[way].stamp.func != func)
 		return 0;
 	kw_barrier();
-	*stamp = set->stamps[way];
-	if (pending && stamp->earlier) {
-		time = stamp->earlier;
-		set->stamps[way].earlier = 0;
-	} else {
-		__sync_val_compare_and_swap(&set->time[way], time, 0);
-	}
-	return time;
+	*stamp = set->ways[way].stamp;
+	replaced = time == KW_STAMP_BUSY || (kw_once(set->ways[way].earlier) &&
+					     kw_once(item->data.counter) & WORK_STRUCT_PENDING);
+	if (!replaced && __sync_val_compare_and_swap(&set->time[way], time, 0) == time)
+		return time;
+	return __sync_lock_test_and_set(&set->ways[way].earlier, 0);
 }

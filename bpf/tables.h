@@ -210,8 +210,7 @@ struct kw_task_hist {
 
 struct kw_stamp {
 	__u64 func;
-	__u64 queue;   /* address of its name */
-	__u64 earlier; /* time of the stamp that this one replaced */
+	__u64 queue; /* address of its name */
 	__u64 queuer[2];
 	__u32 kind;
 	__u32 echo; /* see echo.h */
@@ -220,7 +219,10 @@ struct kw_stamp {
 struct kw_stamp_set {
 	__u64 work[KW_STAMP_WAYS];
 	__u64 time[KW_STAMP_WAYS]; /* 0 once the item has started */
-	struct kw_stamp stamps[KW_STAMP_WAYS];
+	struct {
+		struct kw_stamp stamp;
+		__u64 earlier; /* time of the item's stamp that this one replaced */
+	} ways[KW_STAMP_WAYS];
 } kw_line_aligned;
 
 /* Kept by cgroup id, so that a cgroup still has a name after it is removed. */

@@ -101,9 +101,8 @@ static __always_inline bool host_find(struct host *host, struct kw_cpu *cpu)
 static __always_inline __u64 key_from_stamp(struct kw_row_key *key, const struct work_struct *work,
 					    __u8 *echo)
 {
-	bool pending = work->data.counter & WORK_STRUCT_PENDING;
 	struct kw_stamp stamp = { .kind = KW_KIND_WORK };
-	__u64 queued = stamp_take(address_of(work), key->handler, pending, &stamp);
+	__u64 queued = stamp_take(work, key->handler, &stamp);
 
 	key->text = stamp.queue;
 	key->kind = stamp.kind;

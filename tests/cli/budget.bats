@@ -20,8 +20,8 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		on_irq_exit 156
 		on_local_timer_entry 127
 		on_vector_exit 155
-		on_work_queued 300
-		on_work_start 649
+		on_work_queued 302
+		on_work_start 674
 		on_work_end 429
 		blame_switch 1110
 		blame_wakeup 127

@@ -80,7 +80,7 @@ read_kwork() {
 	kwork report -i out.kwork --json >ran
 	kwork latency -i out.kwork --json >out
 	check --slurpfile ran ran '($ran[0] | runs("flush_to_ldisc") | at_least(10)) as $runs
-		| total(work("flush_to_ldisc").latency.count) | within($runs * 0.999 - 2; $runs)'
+		| total(work("flush_to_ldisc").latency.count) | within($runs - 2; $runs)'
 }
 
 # bats test_tags=guest
