@@ -11,7 +11,7 @@ CFLAGS ?= -O2 -g
 WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wno-unused-parameter
 HOST_FLAGS := -std=gnu11 -D_GNU_SOURCE -DKWORK_VERSION='"$(VERSION)"' -pthread $(WARNINGS) \
 	-Isrc -Ibpf -isystem $(BUILD)/bpf -isystem $(BUILD)/proto
-BPF_INCLUDE ?= /usr/include/$(shell $(CC) -print-multiarch)
+BPF_INCLUDE ?= /usr/include/$(shell uname -m)-linux-gnu
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -Ivmlinux \
 	-idirafter $(BPF_INCLUDE)
 LIBS := -lbpf -ldw -lelf -levent_extra -levent_core -ljson-c -lncursesw -ltinfo -lprotobuf-c -ltraceevent -lz -lzstd

@@ -4,7 +4,7 @@
 /* The verifier allows no direct read past numbers[0], hence the helper calls. */
 __noinline __u32 pid_translate(__u64 pid)
 {
-	const struct pid *ids = (const struct pid *)pid;
+	struct pid *ids = (struct pid *)pid;
 	__u64 numbers = pid + bpf_core_field_offset(ids->numbers);
 	__u32 levels;
 
@@ -13,8 +13,8 @@ __noinline __u32 pid_translate(__u64 pid)
 		return 0;
 	levels = BPF_CORE_READ(ids, level);
 	for (__u64 level = 1; level <= levels && level <= KW_PID_NS_DEPTH; level++) {
-		const struct upid *id =
-			(const struct upid *)(numbers + level * bpf_core_type_size(struct upid));
+		struct upid *id =
+			(struct upid *)(numbers + level * bpf_core_type_size(struct upid));
 
 		if (BPF_CORE_READ(id, ns, ns.inum) == config.pid_ns)
 			return BPF_CORE_READ(id, nr);

@@ -45,8 +45,7 @@ __noinline __u64 node_child(__u64 pointer, __u64 address)
 	return kernel_word(node + slots + index * sizeof(__u64));
 }
 
-static __always_inline const struct vm_area_struct *area_at(const struct mm_struct *mm,
-							    __u64 address)
+static __always_inline struct vm_area_struct *area_at(struct mm_struct *mm, __u64 address)
 {
 	__u64 pointer = (__u64)BPF_CORE_READ(mm, mm_mt.ma_root);
 
@@ -56,17 +55,17 @@ static __always_inline const struct vm_area_struct *area_at(const struct mm_stru
 
 		pointer = node_child(pointer, address);
 		if (is_leaf)
-			return (const void *)pointer;
+			return (void *)pointer;
 	}
 	return NULL;
 }
 
 /* The field was renamed in Linux 6.7, and split in 6.11. */
-static __always_inline __u64 change_time_of(const void *inode)
+static __always_inline __u64 change_time_of(void *inode)
 {
-	const struct inode___6_11 *split = inode;
-	const struct inode___6_7 *renamed = inode;
-	const struct inode *old = inode;
+	struct inode___6_11 *split = inode;
+	struct inode___6_7 *renamed = inode;
+	struct inode *old = inode;
 
 	if (bpf_core_field_exists(split->i_mtime_nsec))
 		return BPF_CORE_READ(split, i_mtime_sec) << 32 | BPF_CORE_READ(split, i_mtime_nsec);
@@ -78,12 +77,12 @@ static __always_inline __u64 change_time_of(const void *inode)
 
 __noinline int mapping_find(struct kw_mapping *mapping, __u64 mm, __u64 address)
 {
-	const struct vm_area_struct *area;
-	const struct inode *inode;
+	struct vm_area_struct *area;
+	struct inode *inode;
 
 	if (!config.unwind || !mapping)
 		return false;
-	area = area_at((const void *)mm, address);
+	area = area_at((void *)mm, address);
 	*mapping = (struct kw_mapping){ .start = BPF_CORE_READ(area, vm_start),
 					.end = BPF_CORE_READ(area, vm_end) };
 	if (address < mapping->start || address >= mapping->end ||
@@ -92,9 +91,8 @@ __noinline int mapping_find(struct kw_mapping *mapping, __u64 mm, __u64 address)
 	mapping->executable = BPF_CORE_READ(area, vm_flags) & VM_EXEC;
 	inode = BPF_CORE_READ(area, vm_file, f_inode);
 	if (!inode) {
-		mapping->anonymous =
-			mapping->start !=
-			(__u64)BPF_CORE_READ((const struct mm_struct *)mm, context.vdso);
+		mapping->anonymous = mapping->start !=
+				     (__u64)BPF_CORE_READ((struct mm_struct *)mm, context.vdso);
 		return true;
 	}
 	mapping->offset = BPF_CORE_READ(area, vm_pgoff) << config.page_shift;
