@@ -254,13 +254,17 @@ static void add_cpus(const struct perfdata *perfdata, struct snapshot *window)
 	}
 }
 
+/* With -C, perf 6.12 has the forks and mappings of the other CPUs too, which it did not trace. */
 static void pass_on_horizons(struct perfdata *perfdata)
 {
+	bool listed;
+
 	if (!perfdata->trace || perfdata->lanes_ended == perfdata->order.lanes_ended)
 		return;
 	perfdata->lanes_ended = perfdata->order.lanes_ended;
+	listed = header_cpus(&perfdata->header);
 	for (size_t cpu = 0; cpu < MOST_CPUS; cpu++) {
-		if (perfdata->header.cpus[cpu] || perfdata->order.cpus[cpu].lane)
+		if (listed ? perfdata->header.cpus[cpu] : perfdata->order.cpus[cpu].lane != NULL)
 			tracer_set_horizon(perfdata->trace, cpu,
 					   order_horizon(&perfdata->order, cpu));
 	}

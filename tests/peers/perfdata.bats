@@ -20,5 +20,5 @@ source "$BATS_TEST_DIRNAME/../perfdata/perf.bash"
 	spinner steady 1 nice -n -20
 	perf kwork -k sched,softirq record -q --no-bpf-event -C 1 -o data -- taskset -c 0 sleep 0.2
 	kwork top -i data --json >out
-	check 'window as $all | total(.tasks[].runtime_ns) + .cpus[0].softirq_ns | is($all)'
+	check '([.cpus[].cpu] | is([1])), (window as $all | total(.tasks[].runtime_ns) + .cpus[0].softirq_ns | is($all))'
 }

@@ -83,8 +83,10 @@ sum_functions() {
 		| (($live, $file) | (runs("NET_RX") | within(5000; 5100)), (work("refresh_vm_stats") | .runtime.count | is(20))),
 		($file | work("refresh_vm_stats") | (.queue | is($live | first(work("refresh_vm_stats").queue))), (.runtime.self_ns | at_least(1))),
 		(total($file | tasks("steady").runtime_ns) | near(total($live | tasks("steady").runtime_ns); 10)),
-		(total($file | tasks("steady").slices) | is(total($live | tasks("steady").slices))),
-		(total($file_waits | tasks("steady").latency.count) | is(total($live_waits | tasks("steady").latency.count))),
+		(($live.lost.switch_events + $file.lost.switch_events) as $lost
+			| total($file | tasks("steady").slices) - total($live | tasks("steady").slices),
+				total($file_waits | tasks("steady").latency.count) - total($live_waits | tasks("steady").latency.count)
+			| within(-$lost; $lost)),
 		(total($file_waits | work("refresh_vm_stats").latency.count) | is(total($live_waits | work("refresh_vm_stats").latency.count)))'
 }
 
@@ -96,7 +98,8 @@ sum_functions() {
 		| ($top.tasks[] | select(.tid == $child.tid)) as $ran
 		| ($waits.tasks[] | select(.tid == $child.tid).latency) as $waited
 		| ($ran.runtime_ns + $waited.total_ns | near($child.run + $child.wait; 15)),
-		($waited.count | is($ran.slices)), ($ran.slices | within($child.slices; $child.slices + 3)))'
+		($waited.count | within($ran.slices - $top.lost.switch_events; $ran.slices)),
+		($ran.slices | within($child.slices - $top.lost.switch_events; $child.slices + 3)))'
 	kwork blame -i data --json >out
 	check --slurpfile truth truth 'adds_up, (delay(.victim.tid == $truth[0].tid and .tid == $truth[1].tid) | within(1e8; 3e8))'
 	kwork timehist -i data --min 500us --json >out
