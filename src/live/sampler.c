@@ -40,6 +40,9 @@ static int begin_sampling(struct sampler *sampler)
 
 	if (!err || sideband_cpus_have_changed(&sampler->sideband))
 		return 0;
+	/* A software event is refused so only by a CPU that is on its way down. */
+	if (err == -ENODEV && !event_is_hardware(sampler->counters.last_tried))
+		return 0;
 	counter_log_error(sampler->counters.last_tried, err);
 	return err;
 }

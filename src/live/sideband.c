@@ -100,12 +100,14 @@ static int open_rings(struct sideband *sideband)
 	sideband->rings =
 		perf_buffer__new_raw(bpf_map__fd(sideband->probes->skel->maps.sideband),
 				     RING_BYTES / getpagesize(), &attr, hold, sideband, &options);
+	sideband->cpu_in_transit = !sideband->rings && errno == ENODEV;
 	return sideband->rings ? 0 : -errno;
 }
 
 bool sideband_cpus_have_changed(const struct sideband *sideband)
 {
-	return sideband->cpu_changes != probes_cpu_changes(sideband->probes);
+	return sideband->cpu_in_transit ||
+	       sideband->cpu_changes != probes_cpu_changes(sideband->probes);
 }
 
 int sideband_open(struct sideband *sideband, const struct probes *probes,

@@ -15,6 +15,7 @@ struct sideband {
 	int *cpus;		   /* of each ring */
 	size_t nr_cpus;
 	uint64_t cpu_changes;	  /* before they were */
+	bool cpu_in_transit;	  /* it was listed as online, but took no event */
 	struct held_record *held; /* read, and not applied yet; in order of time */
 	size_t nr_held;
 	size_t held_capacity;
