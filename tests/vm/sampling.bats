@@ -13,7 +13,7 @@ teardown() {
 
 # bats test_tags=guest
 @test "a system-wide profile has processes from before it, idle time, and work by name" {
-	background taskset -c 1 "$FIXTURES/spinner" 60000
+	background taskset -c 1 "$FIXTURES/spinner" 600000
 	eventually grep -qs spinner "/proc/$!/comm"
 	kwork profile -a -F 500 -s context,cpu --json -o out -- sh -c "sleep 0.5; $LOAD ptys 20 200"
 	check '([stacks | select(.leaf.name == "hot_loop")] | each([.cpu, .comm] | is([1, "spinner"]))),
@@ -31,7 +31,7 @@ teardown() {
 
 @test "--cgroup alone finds the mappings of its running tasks" {
 	make_cgroups
-	background "$FIXTURES/spinner" 60000
+	background "$FIXTURES/spinner" 600000
 	echo $! >"$cgroup/inner/cgroup.procs"
 	eventually grep -qs spinner "/proc/$!/comm"
 	kwork profile --cgroup "$cgroup" -F 500 -T 0.5 --json >out
