@@ -4,6 +4,7 @@
 #include "util/log.h"
 #include "util/mem.h"
 
+#include <bpf/bpf.h>
 #include <bpf/libbpf.h>
 #include <errno.h>
 #include <string.h>
@@ -20,10 +21,22 @@ void bpf_log_init(void)
 	libbpf_set_print(print_if_verbose);
 }
 
+/* libbpf's probe goes by the words of the verifier's log, which differ between 6.1 and 6.12. */
 bool bpf_is_locked_down(void)
 {
-	return !libbpf_probe_bpf_helper(BPF_PROG_TYPE_RAW_TRACEPOINT, BPF_FUNC_probe_read_kernel,
-					NULL);
+	static const struct bpf_insn read_nothing[] = {
+		{ .code = BPF_ALU64 | BPF_MOV, .dst_reg = BPF_REG_1 },
+		{ .code = BPF_ALU64 | BPF_MOV, .dst_reg = BPF_REG_2 },
+		{ .code = BPF_ALU64 | BPF_MOV, .dst_reg = BPF_REG_3 },
+		{ .code = BPF_JMP | BPF_CALL, .imm = BPF_FUNC_probe_read_kernel },
+		{ .code = BPF_JMP | BPF_EXIT },
+	};
+	int fd = bpf_prog_load(BPF_PROG_TYPE_RAW_TRACEPOINT, NULL, "GPL", read_nothing,
+			       ARRAY_SIZE(read_nothing), NULL);
+
+	if (fd >= 0)
+		close(fd);
+	return fd == -EINVAL;
 }
 
 void bpf_log_load_error(int err)
