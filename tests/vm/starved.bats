@@ -5,10 +5,12 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 @test "starved by real-time spinners, it keeps its totals and ends when told to" {
 	start_kwork report -I 100ms --json
+	chrt -f -p 2 $BASHPID
 	spinner hog0 0 chrt -f 1
 	spinner hog1 1 chrt -f 1
-	chrt -f 2 "$LOAD" udp 5000
+	"$LOAD" udp 5000
 	stop_kwork TERM
+	grep -x hog1 "/proc/$!/comm"
 	check -s 'map(runs("NET_RX")) | add | is(5000)'
 }
 
