@@ -104,8 +104,8 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	echo "$spinner" >"$cgroup/cgroup.procs"
 	start_kwork top --by cgroup --cgroup "kwork-test-$$" --json
 	mkdir "$cgroup/gone"
-	# With no switch, only the tick can notice the move.
-	[ -z "${KWORK_GUEST:-}" ] || chrt -f -p 1 "$spinner"
+	# With no switch, only the tick can notice the move. PREEMPT_RT's RCU would starve, and hold it up.
+	[[ -z ${KWORK_GUEST:-} || $(uname -v) == *PREEMPT_RT* ]] || chrt -f -p 1 "$spinner"
 	sleep 0.3
 	echo "$spinner" >"$cgroup/gone/cgroup.procs"
 	sleep 0.3
