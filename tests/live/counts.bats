@@ -76,7 +76,7 @@ read_kwork() {
 }
 
 @test "a work item that is queued again as it starts has a latency for each run" {
-	kwork record -- sh -c "$LOAD pty-flood $(host_or_guest 500000 20000); sleep 0.1"
+	kwork record -- sh -c "$LOAD pty-flood $(host_or_guest 500000 20000) 1; sleep 0.1"
 	kwork report -i out.kwork --json >ran
 	kwork latency -i out.kwork --json >out
 	check --slurpfile ran ran '($ran[0] | runs("flush_to_ldisc") | at_least(10)) as $runs

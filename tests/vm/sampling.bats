@@ -15,7 +15,7 @@ teardown() {
 @test "a system-wide profile has processes from before it, idle time, and work by name" {
 	background taskset -c 1 "$FIXTURES/spinner" 600000
 	eventually grep -qs spinner "/proc/$!/comm"
-	kwork profile -a -F 500 -s context,cpu --json -o out -- sh -c "sleep 0.5; $LOAD ptys 20 200"
+	kwork profile -a -F 500 -s context,cpu --json -o out -- sh -c "sleep 0.5; $LOAD pty-flood 2000 1024"
 	check '([stacks | select(.leaf.name == "hot_loop")] | each([.cpu, .comm] | is([1, "spinner"]))),
 		([stacks | select(.context == "idle")] | each(.pid | is(0))),
 		(samples(.context == "workqueue:flush_to_ldisc" and through("flush_to_ldisc")) | at_least(1)),

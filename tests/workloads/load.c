@@ -19,7 +19,7 @@ static const struct {
 	{ "udp-filtered", 2, "N US: the same, through a filter that spins", load_udp_filtered },
 	{ "udp-timed", 0, ": time one such packet", load_udp_timed },
 	{ "ptys", 2, "PTYS N: pass N bytes through each pty, one at a time", load_ptys },
-	{ "pty-flood", 1, "N: write N bytes to a pty, without waiting for each", load_pty_flood },
+	{ "pty-flood", 2, "N BYTES: write to a pty N times, without waiting", load_pty_flood },
 	{ "serial-loop", 2, "DEVICE N: pass N bytes through a UART's loopback", load_serial_loop },
 	{ "spin", 1, "MS: use that much CPU time", load_spin },
 	{ "spinners", 2, "N MS: N children do; prints their schedstat", load_spinners },

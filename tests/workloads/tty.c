@@ -3,7 +3,9 @@
 
 #include <fcntl.h>
 #include <pty.h>
+#include <string.h>
 #include <sys/ioctl.h>
+#include <sys/param.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -39,11 +41,14 @@ void load_ptys(char **arguments)
 void load_pty_flood(char **arguments)
 {
 	struct termios quiet = { .c_lflag = ICANON };
+	char bytes[1024];
+	size_t size = MIN((size_t)argument(arguments, 1), sizeof(bytes));
 	int outer, inner;
 
+	memset(bytes, 'x', sizeof(bytes));
 	must(openpty(&outer, &inner, NULL, &quiet, NULL));
 	for (long left = argument(arguments, 0); left > 0; left--)
-		must(write(outer, "x", 1));
+		must(write(outer, bytes, size));
 }
 
 void load_serial_loop(char **arguments)
