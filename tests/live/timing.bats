@@ -25,10 +25,11 @@ SLACK='def stolen: total(.cpus[].steal_ns) + 1e7; def interrupts: total(.cpus[] 
 	check '.cpus[0].irq_ns as $irq | work("NET_RX").runtime | .total_ns - .self_ns | within($irq * 0.3; $irq)'
 }
 
-# The tick raises these again and again while they are held up.
+# Each tick raises these again while they are held up, so the last raise is at most a tick old.
+# A hold of 25 ms leaves most of the first raises more than 10 ms to wait.
 @test "a softirq waits from its first raise since it last ran" {
-	kwork latency -C 1 --json -o out -- taskset -c 1 "$LOAD" udp-filtered 40 15000 >/dev/null
-	check '[work("SCHED", "TIMER").latency.max_ns] | max | at_least(1e7)'
+	kwork latency -C 1 --json -o out -- taskset -c 1 "$LOAD" udp-filtered 40 25000 >/dev/null
+	check '[work("SCHED", "RCU").latency.max_ns] | max | at_least(1e7)'
 	check 'work("NET_RX").latency.p50_ns | within(0; 5e6)'
 }
 
