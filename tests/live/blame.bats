@@ -100,11 +100,14 @@ ping_pong() {
 		(.victims[0].waits as $waits | .blame | each(.waits | within(1; $waits)))'
 }
 
+# Each pause ends a wait. Without them a fast machine would crowd the waits, which drops the ids.
 @test "short-lived culprits keep their names and ids after their slots are reused" {
-	spinner victim 1
-	blame -p $! --max-tasks 2048 -- taskset -c 1 "$LOAD" forks "$(host_or_guest 5000 500)" >/dev/null
+	spinner victim 1 chrt --idle 0
+	blame -p $! --min 0 --max-tasks 2048 -- taskset -c 1 "$LOAD" paced-forks "$(host_or_guest 5000 500)" 200
 	check --argjson count "$(host_or_guest 5000 500)" '(delay(.name == "[unknown]") | is(0)),
-		(blamed(.name == "short-lived") | at_least(60)), ([.blame[].tid] | unique | length | at_least($count / 10))'
+		(blamed(.name == "short-lived") | at_least(60)),
+		(([.blame[] | select(.name == "short-lived").tid] | unique | length) as $ids |
+			($ids | at_least($count / 10)), ($ids + .lost.task_ids | near($count; 10)))'
 }
 
 # bats test_tags=sanitized

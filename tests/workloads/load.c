@@ -25,6 +25,7 @@ static const struct {
 	{ "spinners", 2, "N MS: N children do; prints their schedstat", load_spinners },
 	{ "pollers", 2, "N MS: the same, and they keep starting to sleep", load_pollers },
 	{ "forks", 1, "N: N children exit at once; prints their CPU time", load_forks },
+	{ "paced-forks", 2, "N US: N children exit at once, with US between", load_paced_forks },
 	{ "lives", 1, "MS: spin under one name, rename, spin, exec, spin", load_lives },
 	{ "thread-exec", 1, "N: a second thread execs, N times over", load_thread_exec },
 	{ "sleepers", 2, "N TIMES: N threads each sleep TIMES times", load_sleepers },

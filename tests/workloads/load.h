@@ -31,6 +31,7 @@ void load_spin(char **arguments);
 void load_spinners(char **arguments);
 void load_pollers(char **arguments);
 void load_forks(char **arguments);
+void load_paced_forks(char **arguments);
 void load_lives(char **arguments);
 void load_thread_exec(char **arguments);
 void load_sleepers(char **arguments);

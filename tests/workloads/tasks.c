@@ -107,15 +107,27 @@ static void print_children_time(void)
 				(used.ru_utime.tv_usec + used.ru_stime.tv_usec) * 1000);
 }
 
-void load_forks(char **arguments)
+static void fork_children(long count, long pause_us)
 {
 	must(prctl(PR_SET_NAME, "short-lived"));
-	for (long left = argument(arguments, 0); left > 0; left--) {
+	while (count-- > 0) {
 		if (!must(fork()))
 			_exit(0);
 		must(wait(NULL));
+		if (pause_us)
+			usleep(pause_us);
 	}
+}
+
+void load_forks(char **arguments)
+{
+	fork_children(argument(arguments, 0), 0);
 	print_children_time();
+}
+
+void load_paced_forks(char **arguments)
+{
+	fork_children(argument(arguments, 0), argument(arguments, 1));
 }
 
 void load_runs(char **arguments)
