@@ -8,6 +8,11 @@
 /* A sum's text is no longer than that of its parts, so this keeps it within a line's limit. */
 #define MOST_TEXT_BYTES ((size_t)LONGEST_LINE_MIB << 20)
 
+/* Rows that repeat fill a sum to three windows' worth between its sorts, and so never reach this.
+ */
+#define MOST_GROWTH 4
+#define SPARE_ENTRIES 8192
+
 static void cover(struct shortcut *shortcut, struct instant instant)
 {
 	if (!shortcut->first.wall_ns || instant.monotonic_ns < shortcut->first.monotonic_ns)
@@ -33,6 +38,17 @@ static bool continues(const struct snapshot *sum, const struct snapshot *window)
 	       !window->profile == !sum->profile;
 }
 
+static size_t entries(const struct snapshot *snapshot)
+{
+	return snapshot_all_rows(snapshot) + (snapshot->profile ? snapshot->profile->nr_stacks : 0);
+}
+
+/* Tasks and stacks that come only once take memory in a sum, and save its reader nothing. */
+static bool has_outgrown(const struct snapshot *sum, const struct snapshot *window)
+{
+	return sum && entries(sum) > MOST_GROWTH * entries(window) + SPARE_ENTRIES;
+}
+
 bool rollup_add_window(struct rollup *rollup, const struct snapshot *window, size_t text_bytes)
 {
 	rollup->text_bytes += text_bytes;
@@ -45,5 +61,6 @@ bool rollup_add_window(struct rollup *rollup, const struct snapshot *window, siz
 		cover(&rollup->shortcut,
 		      (struct instant){ window->end_ns, snapshot_wall_ns(window, window->end_ns) });
 	}
-	return ++rollup->windows == WINDOWS || rollup->text_bytes >= MOST_TEXT_BYTES / 2;
+	return ++rollup->windows == WINDOWS || rollup->text_bytes >= MOST_TEXT_BYTES / 2 ||
+	       has_outgrown(rollup->sum.snapshot, window);
 }

@@ -122,6 +122,11 @@ uint64_t snapshot_cpu_time(const struct snapshot *snapshot)
 	return sum;
 }
 
+size_t snapshot_all_rows(const struct snapshot *snapshot)
+{
+	return snapshot->nr_rows + (snapshot->blame ? snapshot->blame->nr_rows : 0);
+}
+
 void snapshot_add_row(struct snapshot *snapshot, const struct row *row)
 {
 	struct row copy = *row;

@@ -117,6 +117,9 @@ uint64_t snapshot_part(const struct snapshot *snapshot, enum cpu_part part);
 /* The four parts, summed over the CPUs. */
 uint64_t snapshot_cpu_time(const struct snapshot *snapshot);
 
+/* With those of its blame. */
+size_t snapshot_all_rows(const struct snapshot *snapshot);
+
 /* Copies the row's strings, and takes over its stats. */
 void snapshot_add_row(struct snapshot *snapshot, const struct row *row);
 

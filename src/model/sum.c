@@ -49,11 +49,6 @@ static void shift_to_clock_of(const struct snapshot *sum, struct snapshot *windo
 		shift_stats(window->blame->victims[i].task.latency, shift);
 }
 
-static size_t all_rows(const struct snapshot *snapshot)
-{
-	return snapshot->nr_rows + (snapshot->blame ? snapshot->blame->nr_rows : 0);
-}
-
 /* Rows are sorted only when their number has doubled, so a window costs about its own size. */
 static void tidy(struct sum *sum)
 {
@@ -63,11 +58,11 @@ static void tidy(struct sum *sum)
 	for (size_t i = snapshot->bounded_rows; i < snapshot->nr_rows; i++)
 		snapshot->rows[i].waiting_ns = 0;
 	snapshot_bound(snapshot, sum->row_limit ?: USUAL_ROW_LIMIT);
-	if (all_rows(snapshot) < sum->coalesce_at)
+	if (snapshot_all_rows(snapshot) < sum->coalesce_at)
 		return;
 	snapshot_coalesce(snapshot);
 	snapshot->bounded_rows = snapshot->nr_rows;
-	sum->coalesce_at = 2 * all_rows(snapshot) + LEAST_ROWS_TO_SORT;
+	sum->coalesce_at = 2 * snapshot_all_rows(snapshot) + LEAST_ROWS_TO_SORT;
 }
 
 static bool is_marked(const struct snapshot *snapshot)

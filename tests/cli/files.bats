@@ -213,6 +213,17 @@ everything() {
 	kwork top -i long.kwork --time +61, --json | cmp - <(kwork top -i plain --time +61, --json)
 }
 
+@test "where tasks come and go, sums are of fewer windows, and give the same" {
+	edited 'select(.type == "window") | del(.profile) | .work = [] | .victims = [] | .blame = []' |
+		jq -sc 'range(30) as $s | .[0] | .time = (1e9 + $s | todate) | .start_ns = 1e9 * ($s + 1) | .end_ns = .start_ns + 1e9
+			| .tasks = [range(1000) | (1000 * $s + . + 1) as $id
+				| { tid: $id, pid: $id, comm: "brief", start_ns: $id, runtime_ns: $id, cpu_ns: $id, slices: 1 }]' >plain
+	kwork record -i plain -o long.kwork
+	zcat long.kwork | grep '"type":"rollup"' >out
+	check -s 'map(.sum.tasks | length) | is([13000, 13000])'
+	kwork top -i long.kwork --json | cmp - <(kwork top -i plain --json)
+}
+
 @test "a line or nesting past the limit is refused" {
 	refused 1 'over the limit of 128 MiB' "$ROOT/build/kwork" top -i <(echo -n '{"' && yes | tr -d '\n')
 	refused 1 'nests more than 32' kwork top -i <(echo -n '{"schema":1,"a":' && yes '[' | head -n 100000 | tr -d '\n')

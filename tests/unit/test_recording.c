@@ -1,6 +1,7 @@
 /* Recordings of generated windows: written, read back, merged, cut and damaged. */
 #include "file/recorder.h"
 #include "file/replay.h"
+#include "file/rollup.h"
 #include "unit.h"
 #include "util/mem.h"
 #include "util/text.h"
@@ -219,6 +220,63 @@ static void windows_written_in_any_split_read_back_as_their_merge(void **state)
 	}
 }
 
+static void add_task_with(struct snapshot *window, int id)
+{
+	struct row task = row_blank(CLASS_TASK);
+
+	task.tid = task.pid = id;
+	snapshot_add_row(window, &task);
+}
+
+static void add_culprit_with(struct snapshot *window, int id)
+{
+	struct row culprit = row_blank(CLASS_TASK);
+
+	culprit.tid = culprit.pid = id;
+	culprit.latency = any_waits(window->start_ns);
+	blame_add_culprit(window->blame, &culprit);
+}
+
+static void add_stack_with(struct snapshot *window, int id)
+{
+	struct stack stack = *window->profile->stacks[0];
+
+	stack.tid = id;
+	profile_add_stack(window->profile, &stack);
+}
+
+/* Each window has `count` entries, of which `fresh` were not in the one before. */
+static size_t windows_in_a_sum(void (*add)(struct snapshot *, int), int count, int fresh)
+{
+	struct rollup rollup = { 0 };
+	bool due = false;
+
+	for (int second = 0; !due; second++) {
+		struct snapshot *window;
+
+		random_seed(1);
+		window = any_window(second, 1);
+		for (int i = 1; i <= count; i++)
+			add(window, second * fresh + i);
+		due = rollup_add_window(&rollup, window, 0);
+		snapshot_free(window);
+	}
+	snapshot_free(rollup.sum.snapshot);
+	return rollup.windows;
+}
+
+static void a_sum_ends_early_only_if_its_entries_do_not_repeat(void **state)
+{
+	void (*const kinds[])(struct snapshot *, int) = { add_task_with, add_culprit_with,
+							  add_stack_with };
+
+	for (size_t i = 0; i < ARRAY_SIZE(kinds); i++) {
+		assert_int_equal(windows_in_a_sum(kinds[i], 1000, 1000), 13);
+		assert_int_equal(windows_in_a_sum(kinds[i], 1000, 50), 60);
+	}
+	assert_int_equal(windows_in_a_sum(add_task_with, 10000, 0), 60);
+}
+
 /* A small recording, where each window's member ends, and the windows' sums so far. */
 struct sample {
 	unsigned char bytes[1 << 14];
@@ -351,6 +409,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(windows_written_in_any_split_read_back_as_their_merge),
+		cmocka_unit_test(a_sum_ends_early_only_if_its_entries_do_not_repeat),
 		cmocka_unit_test_setup_teardown(a_file_cut_at_any_byte_gives_its_complete_intervals,
 						make_sample, free_sample),
 		cmocka_unit_test_setup_teardown(
