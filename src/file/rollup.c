@@ -8,8 +8,7 @@
 /* A sum's text is no longer than that of its parts, so this keeps it within a line's limit. */
 #define MOST_TEXT_BYTES ((size_t)LONGEST_LINE_MIB << 20)
 
-/* Rows that repeat fill a sum to three windows' worth between its sorts, and so never reach this.
- */
+/* Rows that repeat fill a sum to only three windows' worth between its sorts. */
 #define MOST_GROWTH 4
 #define SPARE_ENTRIES 8192
 
