@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# Long and heavy runs. SOAK_SECONDS sets the length of the last.
+# Long and heavy runs. SOAK_SECONDS sets the length of the mixed load. Memory levels off in 10 minutes
+# and is first read after a quarter of the time, so under 2400 it may seem to grow.
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
