@@ -185,5 +185,6 @@ bool intake_run(struct screen *screen)
 		else
 			take_live(screen, all[i].window, all[i].need);
 	}
+	screen->list_is_old |= before.busy && !screen->news.busy;
 	return count || before.busy != screen->news.busy;
 }

@@ -94,7 +94,7 @@ void list_find_cursor(struct list *list, struct cursor *cursor, size_t height)
 
 	while (index < list->count && list->lines[index].id != subject->id)
 		index++;
-	if (!cursor->moved && index >= MIN(list->count, height)) {
+	if (!cursor->moved && (cursor->early || index >= MIN(list->count, height))) {
 		index = 0;
 	} else if (index == list->count) {
 		index = MIN(cursor->index, list->count);

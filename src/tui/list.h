@@ -42,6 +42,7 @@ struct cursor {
 	size_t top;
 	size_t index;
 	bool moved; /* by the user; until then the page stays at its top */
+	bool early; /* placed while a file was being read, when another row may have led */
 	struct subject subject;
 	struct names names;
 };

@@ -98,6 +98,7 @@ static void build_list(struct screen *screen)
 		(level->kind == LEVEL_HELP ? help_page : losses_page)(screen);
 	if (level->kind != LEVEL_TAB || screen->list.titles)
 		list_find_cursor(&screen->list, &level->cursor, screen->list_height);
+	level->cursor.early = screen->options->of_files && screen->news.busy;
 }
 
 static const char *why_empty(const struct screen *screen)

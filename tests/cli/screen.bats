@@ -67,6 +67,18 @@ make_file() {
 	selects '2,000 .*a.x1b'
 }
 
+@test "the selection starts on the row that leads the whole file, however slowly that is read" {
+	make_file 2
+	mkfifo slow
+	# shellcheck disable=SC2016
+	open_shell 80 24 '(cat file; until [ -e enough ]; do sleep 0.1; done) >slow & "$1" top -i slow'
+	shows READING
+	selects 日本語
+	touch enough
+	shows 'Totals of 3.00 s'
+	selects riser
+}
+
 @test "rows are filtered, and grouped by process, name and cgroup" {
 	make_file 2
 	open_screen top -i file
