@@ -15,10 +15,16 @@
 #define STATUS_NOT_FOUND 127
 #define STATUS_SIGNALLED 128
 
-/* posix_spawn() cannot ask for a signal when the parent is killed. */
-static _Noreturn void become(const struct workload *workload, char **argv, int report)
+/* posix_spawn() cannot ask for this. A parent in another PID namespace has the id 0. */
+static void end_with(pid_t parent)
 {
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
+	if (getppid() && getppid() != parent)
+		_exit(STATUS_SIGNALLED + SIGTERM);
+}
+
+static _Noreturn void become(const struct workload *workload, char **argv, int report)
+{
 	if (workload->output_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	setrlimit(RLIMIT_NOFILE, &workload->open_files);
@@ -32,15 +38,17 @@ static int spawn(struct workload *workload, char **argv)
 {
 	int report[2];
 	int err = 0;
-	pid_t pid;
+	pid_t parent = getpid(), pid;
 
 	if (pipe2(report, O_CLOEXEC))
 		return errno;
 	pid = fork();
 	if (pid < 0)
 		err = errno;
-	if (!pid)
+	if (!pid) {
+		end_with(parent);
 		become(workload, argv, report[1]);
+	}
 	close(report[1]);
 	if (read(report[0], &err, sizeof(err)) > 0)
 		waitpid(pid, NULL, 0);

@@ -12,6 +12,11 @@ bpf_objects_are() {
 	[ "$(count_of prog) $(count_of map) $(count_of link)" = "$1" ]
 }
 
+# An orphan that has ended stays until init reaps it.
+has_gone() {
+	! grep -qsx "$1" /proc/[0-9]*/comm
+}
+
 net_rx() {
 	awk '$1 == "NET_RX:" { for (i = 2; i <= NF; i++) sum += $i; printf "%.0f\n", sum }' /proc/softirqs
 }
@@ -62,8 +67,17 @@ net_rx() {
 		wait $! || true
 	done
 	eventually bpf_objects_are "$before"
-	run -1 grep -sx doomed-child /proc/[0-9]*/comm
+	eventually has_gone doomed-child
 	[ "$(dmesg | grep -cE 'WARNING:|BUG:|Oops')" = "$warnings" ]
+}
+
+@test "killed just after its fork, it does not leave the command to run" {
+	background strace -f -o calls -e trace=prctl -e inject=prctl:delay_enter=3s "$KWORK" report -- touch ran
+	eventually grep -qs PDEATHSIG calls
+	child=$(awk '{ print $1 }' calls)
+	kill -KILL "$(awk '/^PPid/ { print $2 }' "/proc/$child/status")"
+	wait $! || true
+	[ ! -e ran ]
 }
 
 @test "under a mixed load, memory stays flat and counts do not drift from the kernel's" {
