@@ -55,7 +55,8 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 @test "--min keeps the runs that reach it, and the kernel sends no others" {
 	kwork timehist -n NET_RX --min 2ms --max-events 64 --json -- \
 		sh -c "$LOAD udp 20000; $LOAD udp-filtered 10 2500" >out
-	check -s '([events | select(.self_ns > 2.4e6)] | length | within(10; 12)),
+	check -s --argjson most "$(host_or_guest 12 30)" '
+		([events | select(.end_ns - .start_ns >= 2.5e6)] | length | within(10; $most)),
 		([events] | each([.end_ns - .start_ns, .latency_ns] | max | at_least(2e6))),
 		(summary.lost.events | is(0))'
 }

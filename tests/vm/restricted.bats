@@ -65,7 +65,7 @@ lock_down() {
 	check -s 'map(select(.section != "machine" and .verdict != "ok") | [.topic, (.text | test("lockdown"))]) | is([["profile", true]])'
 	kwork top --by cgroup,queuer,name --json -- bash -c 'refresh_stats 10' >out
 	check 'runs("refresh_vm_stats") | is(20)'
-	kwork profile -F 200 --json -- "$LOAD" udp 3000 >out
+	kwork profile -F 200 --json -- "$LOAD" udp 40000 >out
 	check 'samples(through("net_rx_action") and through("load_udp")) | at_least(1)'
 	refused 1 'lockdown.*PID namespace' unshare --pid --fork --mount-proc "$KWORK" top -T 1
 }
