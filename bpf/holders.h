@@ -38,6 +38,15 @@ static __always_inline void victim_open(__u32 index, const struct kw_task *slot,
 	victim->thread = task_holder(slot, 0);
 }
 
+/* The command's slot opens half way through its exec, and it can wait before that ends. */
+static __always_inline void victim_exec(__u32 index, const struct task_struct *task)
+{
+	struct kw_victim *victim = config.blame.pairs ? victims_at(index) : NULL;
+
+	if (victim && victim->thread && is_command(task))
+		victim->wanted = true;
+}
+
 static __always_inline void victim_rename(__u32 index, const struct kw_task *slot)
 {
 	struct kw_victim *victim = config.blame.pairs ? victims_at(index) : NULL;

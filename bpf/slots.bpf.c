@@ -92,6 +92,7 @@ int BPF_PROG(on_rename, const struct task_struct *task, const char *comm)
 	if (task == bpf_get_current_task_btf() && BPF_CORE_READ_BITFIELD(task, in_execve)) {
 		slot_sync_current(cpu);
 		slot_exec(cpu, task, comm);
+		victim_exec(ledger_slot(&cpu->ledger), task);
 		return 0;
 	}
 	index = slot_search(home_of(task, 0), task->start_time, tag_of(task));

@@ -1,5 +1,5 @@
 /* Follows the descendants of the loader's command, from its exec on. */
-#include "holders.h"
+#include "targets.h"
 
 static __always_inline void descendant_mark(const struct task_struct *task, bool descends)
 {
@@ -21,15 +21,7 @@ int BPF_PROG(on_fork, const struct task_struct *parent, const struct task_struct
 SEC("tp_btf/sched_process_exec")
 int BPF_PROG(on_exec, const struct task_struct *task)
 {
-	const struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
-	struct kw_victim *victim;
-
-	if (!cpu || visible_pid(task->real_parent) != config.targets.loader)
-		return 0;
-	descendant_mark(task, true);
-	/* Its slot was opened earlier in the exec. */
-	victim = config.blame.pairs ? victims_at(ledger_slot(&cpu->ledger)) : NULL;
-	if (victim && victim->thread)
-		victim->wanted = true;
+	if (is_command(task))
+		descendant_mark(task, true);
 	return 0;
 }

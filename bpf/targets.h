@@ -21,6 +21,11 @@ static __always_inline bool is_descendant(const struct task_struct *task)
 	return bits && *bits >> pid % 64 & 1;
 }
 
+static __always_inline bool is_command(const struct task_struct *task)
+{
+	return config.targets.loader && visible_pid(task->real_parent) == config.targets.loader;
+}
+
 static __always_inline bool is_under_cgroup(const struct task_struct *task, __u64 id)
 {
 	const struct cgroup *cgroup = task->cgroups->dfl_cgrp;

@@ -32,6 +32,13 @@ ping_pong() {
 	check '(delay(true) - total(.tasks[].latency.total_ns) | is(0)), (.lost.unsplit_waits | is(0))'
 }
 
+@test "a wait in the middle of the command's exec is blamed too" {
+	for _ in {1..20}; do
+		taskset -c 1 "$KWORK" blame --min 0 --json -o out -- true
+		check 'delay(true) - total(.tasks[].latency.total_ns) | is(0)'
+	done
+}
+
 # bats test_tags=timing
 @test "beside a UDP sender, NET_RX has its own share and the sender only the rest" {
 	spinner victim 1
