@@ -35,8 +35,9 @@ same_report() {
 }
 
 # Usage: record_tree FILE [FLAG...]. One sample for each fault of a known call tree.
+# The ring holds the whole run, so that nothing is lost however late perf reads it.
 record_tree() {
-	record -e page-faults:u -c 1 -o "$@" -- "$FIXTURES/tree"
+	record -e page-faults:u -c 1 -m 4M -o "$@" -- "$FIXTURES/tree"
 }
 
 # Runs kwork with no privilege, on files that anyone may read. The cache has links to
