@@ -15,11 +15,11 @@
 #define STATUS_NOT_FOUND 127
 #define STATUS_SIGNALLED 128
 
-/* posix_spawn() cannot ask for this. A parent in another PID namespace has the id 0. */
+/* posix_spawn() cannot ask for this. The parent may have been killed already. */
 static void end_with(pid_t parent)
 {
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
-	if (getppid() && getppid() != parent)
+	if (getppid() != parent)
 		_exit(STATUS_SIGNALLED + SIGTERM);
 }
 
