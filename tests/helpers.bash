@@ -69,9 +69,22 @@ has_lines() {
 }
 
 # Usage: check [JQ-OPTION...] PROGRAM. Reads `out`; see helpers.jq.
+# jq runs nothing after a selector that matches nothing. So each assertion in the program gets a
+# number, which it logs when it runs, and the check fails unless all were logged.
 check() {
-	[ -s out ]
-	jq -L "$ROOT/tests" "${@:1:$#-1}" "include \"helpers\"; ${!#}" out >/dev/null
+	local rest=${!#} program='' assertions=() log number
+	local last_assertion='^(.*[^a-z_."]|)(is|within|at_least|near|each|none)\((.*)$'
+	while [[ $rest =~ $last_assertion ]]; do
+		program="${BASH_REMATCH[2]}(${#assertions[@]}; ${BASH_REMATCH[3]}$program"
+		assertions+=("${BASH_REMATCH[2]}(${BASH_REMATCH[3]}")
+		rest=${BASH_REMATCH[1]}
+	done
+	[ -s out ] || { echo 'there is no output to check' && return 1; }
+	log=$(jq -L "$ROOT/tests" "${@:1:$#-1}" "include \"helpers\"; [$rest$program] | not_empty(\"the check\") | empty" out 2>&1 || echo failed)
+	if grep -v '^\["DEBUG:",' <<<"$log" | grep .; then return 1; fi
+	for number in "${!assertions[@]}"; do
+		[[ $log == *"[\"DEBUG:\",$number]"* ]] || { echo "nothing reached: ${assertions[number]}" && return 1; }
+	done
 }
 
 # Usage: refused STATUS PATTERN COMMAND... It must print one or two lines, and no result.

@@ -6,13 +6,30 @@ def within($least; $most):
   else error("\(.) is not within \($least) to \($most)") end;
 def at_least($least): within($least; infinite);
 def near($wanted; $percent): within($wanted * (1 - $percent / 100); $wanted * (1 + $percent / 100));
-def each(check): if length == 0 then error("there is nothing to check") else map(check) end;
+def not_empty($what): if length == 0 then error("\($what) matches nothing") else . end;
+def each(check): not_empty("each()") | map([check] | not_empty("a check in each()")[]);
+
+# The way to say that a selector should match nothing.
+def none(values): [values] | is([]);
+
+# check() in helpers.bash turns each assertion into one of these, which log that they ran.
+def logged($number): ($number | debug | empty), .;
+def is($number; $wanted): logged($number) | is($wanted);
+def within($number; $least; $most): logged($number) | within($least; $most);
+def at_least($number; $least): logged($number) | at_least($least);
+def near($number; $wanted; $percent): logged($number) | near($wanted; $percent);
+def each($number; check): logged($number) | each(check);
+def none($number; values): logged($number) | none(values);
 
 def total(values): [values] | add // 0;
 def window: .end_ns - .start_ns;
-def work($name): .work[] | select(.name == $name);
-def runs($name): total(work($name).runtime.count);
-def tasks($comm): .tasks[] | select(.comm == $comm);
+
+# The first two may match nothing. The next two fail then.
+def any_work($name): .work[] | select(.name == $name);
+def any_tasks($comm): .tasks[] | select(.comm == $comm);
+def work($name): [any_work($name)] | not_empty("work \($name)")[];
+def tasks($comm): [any_tasks($comm)] | not_empty("task \($comm)")[];
+def runs($name): total(any_work($name).runtime.count);
 
 # The stacks of a profile, each with the `names` of its frames and its `leaf`.
 def stacks: .profile | .frames as $frames | .stacks[]
@@ -33,5 +50,8 @@ def adds_up: ([.blame[] | .key = (.victim | keyed)] | group_by(.key) | INDEX(.[0
 # For all the lines of timehist or of a recording, slurped.
 def events: .[] | select(.type == "event");
 def summary: .[-1] | select(.type | is("summary"));
-def in_order: if summary.lost.late_events > 0 then . else
-  [.[] | select(.type != "summary").end_ns] | . == sort | is(true) end;
+
+# No more events stand after a later one than are counted as late.
+def in_order: summary.lost.late_events as $late | [.[] | select(.type != "summary").end_ns] | not_empty("in_order")
+  | reduce .[] as $end_ns ({ latest: 0, late: 0 }; if $end_ns < .latest then .late += 1 else .latest = $end_ns end)
+  | .late | within(0; $late);

@@ -62,7 +62,8 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	wait $!
 	check --slurpfile truth truth '.lost.stack_table as $lost | ($lost | at_least(4000)),
 		(samples(.names == ["[overflow]"]) | is($lost)), (samples(true) - $truth[0].faults | within(-80; 10))'
-	run -0 kwork profile -e page-faults -c 1 --max-stacks 4 -g -- "$LOAD" fault-paths 12 0
+	run -0 kwork profile -e page-faults -c 1 --max-stacks 4 -g -- \
+		sh -c "kill -STOP \$PPID; $LOAD fault-paths 12 0; kill -CONT \$PPID"
 	has_line '%  \[overflow\]'
 	has_line '^#.*--max-stacks'
 }

@@ -19,7 +19,7 @@ has_windows() {
 		(.[-1].type | is("end")), ([events | select(.class == "task" and .blame)] | length | at_least(5)),
 		(map(select(.type == "window")) | (length | at_least(2)),
 			(total(.[] | runs("NET_RX")) | within(2000; 2000 + $others)),
-			(total(.[] | work("flush_to_ldisc") | select(.queuer == "load").latency.count) | is(100)),
+			(total(.[] | any_work("flush_to_ldisc") | select(.queuer == "load").latency.count) | is(100)),
 			(total(.[] | delay(.name == "load")) | at_least(1e8)),
 			(total(.[] | samples(.comm == "load")) | at_least(20)))'
 }

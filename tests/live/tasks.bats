@@ -76,7 +76,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 @test "-C counts only the time that tasks spend on those CPUs" {
 	kwork top -C 0 --json -- sh -c "taskset -c 0 $LOAD named here 200 & taskset -c 1 $LOAD named there 200; wait" >out
-	check '(total(tasks("here").runtime_ns) | at_least(1.5e8)), ([tasks("there")] | is([])),
+	check '(total(tasks("here").runtime_ns) | at_least(1.5e8)), none(any_tasks("there")),
 		([.cpus[].cpu, .work[].cpu] | unique | is([0]))'
 }
 
@@ -92,7 +92,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	make_cgroups
 	kwork top --cgroup "$cgroup" --json -- bash -c "$LOAD named outside 100
 		echo \$\$ >$cgroup/inner/cgroup.procs; exec $LOAD named inside 200" >out
-	check --arg path "/kwork-test-$$/inner" '(.tasks | each(.cgroup | is($path))), ([tasks("outside")] | is([])),
+	check --arg path "/kwork-test-$$/inner" '(.tasks | each(.cgroup | is($path))), none(any_tasks("outside")),
 		(total(tasks("inside").runtime_ns) | at_least(1.5e8))'
 }
 

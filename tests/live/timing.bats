@@ -29,7 +29,7 @@ SLACK='def stolen: total(.cpus[].steal_ns) + 1e7; def interrupts: total(.cpus[] 
 # A hold of 25 ms leaves most of the first raises more than 10 ms to wait.
 @test "a softirq waits from its first raise since it last ran" {
 	kwork latency -C 1 --json -o out -- taskset -c 1 "$LOAD" udp-filtered 40 25000 >/dev/null
-	check '[work("SCHED", "RCU").latency.max_ns] | max | at_least(1e7)'
+	check '[any_work("SCHED", "RCU").latency.max_ns] | max | at_least(1e7)'
 	check 'work("NET_RX").latency.p50_ns | within(0; 5e6)'
 }
 
@@ -104,7 +104,7 @@ SLACK='def stolen: total(.cpus[].steal_ns) + 1e7; def interrupts: total(.cpus[] 
 	stop_kwork
 	check -s --argjson spun "$(cat spun)" '.[0].end_ns as $from | .[1].end_ns as $to | .[2].work[0].runtime
 		| (.max_ns | at_least($spun)), (.p50_ns | within(1; $spun / 10)),
-		(select(.max_ns < 1.1 * $spun) | .max_start_ns | within($from; $to - $spun))'
+		(.max_start_ns | within($from; $to - $spun))'
 }
 
 @test "percentiles of a known duration are within 7%" {

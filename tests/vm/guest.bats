@@ -37,7 +37,7 @@ needs_pc() {
 	kwork report -k irq,workqueue --by name,queuer --json -- "$LOAD" serial-loop /dev/ttyS1 50 >out
 	check --argjson threads "$(has_irq_threads)" '([work("flush_to_ldisc") | [.queuer, .queuer_class, .runtime.count]]
 		| is([if $threads then ["irq/3-ttyS1", "task", 50] else ["ttyS1", "irq", 50] end])),
-		([work("irq/3-ttyS1") | [.class, .id, .runtime.count >= 50, .cpu_ns > 0]] | is(if $threads then [["irq", 3, true, true]] else [] end))'
+		([any_work("irq/3-ttyS1") | [.class, .id, .runtime.count >= 50, .cpu_ns > 0]] | is(if $threads then [["irq", 3, true, true]] else [] end))'
 }
 
 @test "an interrupt's thread stands beside its IRQ in top, and in a report from a recording" {
