@@ -25,7 +25,7 @@ __noinline __u32 pid_translate(__u64 pid)
 /* The lookup also keeps an entry fresh in the LRU list. */
 __noinline int cgroup_remember(__u64 id, __u64 parent, __u64 name)
 {
-	static const struct kw_cgroup blank;
+	static const struct kw_cgroup blank = { .parent = KW_CGROUP_UNFINISHED };
 	struct kw_cgroup *entry;
 
 	if (bpf_map_lookup_elem(&cgroups, &id) ||
@@ -33,8 +33,8 @@ __noinline int cgroup_remember(__u64 id, __u64 parent, __u64 name)
 		return 0;
 	entry = bpf_map_lookup_elem(&cgroups, &id);
 	if (entry) {
-		entry->parent = parent;
 		string_copy(entry->name, sizeof(entry->name), name);
+		__sync_lock_test_and_set(&entry->parent, parent);
 	}
 	return 0;
 }

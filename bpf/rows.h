@@ -5,8 +5,6 @@
 
 #define KW_ROW_PROBES 16
 
-extern __u64 rows_taken;
-
 static __always_inline __u32 row_hash(const struct kw_row_key *key)
 {
 	__u64 sum = key->handler + key->text * 3 + key->cpu;

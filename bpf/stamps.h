@@ -3,7 +3,7 @@
 
 #include "maps.h"
 
-KW_ARRAY(stamp_sets, struct kw_stamp_set, 0)
+KW_ARRAY(stamp_sets, struct kw_stamp_set, BPF_F_MMAPABLE)
 
 static __always_inline struct kw_stamp_set *stamp_set_of(__u64 work)
 {

@@ -107,7 +107,8 @@ struct kw_cpu {
 
 /*
  * Work rows. A row number indexes the labels, the runtimes and the latencies. Each CPU begins with
- * the fixed rows below, and the rest are a pool from which a first sighting takes the next.
+ * the fixed rows below, and the rest are a pool, from which a first sighting takes one and to which
+ * the loader returns those that fall idle.
  */
 #define KW_VECTORS(X)                                                                              \
 	X(local_timer)                                                                             \
@@ -225,8 +226,10 @@ struct kw_stamp_set {
 	} ways[KW_STAMP_WAYS];
 } kw_line_aligned;
 
+#define KW_CGROUP_UNFINISHED (~0ULL) /* in place of the parent */
+
 /* Kept by cgroup id, so that a cgroup still has a name after it is removed. */
 struct kw_cgroup {
-	__u64 parent; /* 0 for the root */
+	__u64 parent; /* 0 for the root; set last */
 	char name[KW_CGROUP_NAME_LEN];
 };

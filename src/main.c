@@ -9,7 +9,9 @@
 #include "util/units.h"
 
 #include <argp.h>
+#include <fcntl.h>
 #include <string.h>
+#include <unistd.h>
 
 #define SHORTEST_PREFIX 3
 
@@ -24,7 +26,7 @@ const char *argp_program_version = "kwork " KWORK_VERSION " (" KWORK_REVISION ")
 static const struct argp_option early_options[] = {
 	{ "kwork", 'k', "LIST", 0, "Classes: irq, softirq, workqueue, sched, all", 0 },
 	{ "verbose", 'v', NULL, 0, "Show libbpf's log", 0 },
-	{ "force", 'f', NULL, 0, "Replace a recording that exists", 0 },
+	{ "force", 'f', NULL, 0, "Replace a recording or a perf.data that exists", 0 },
 	{ 0 },
 };
 
@@ -87,6 +89,15 @@ static const struct command *command_named(const char *word)
 	return found;
 }
 
+/* Otherwise a file of ours would take the number, and get our messages or reach the command. */
+static void fill_standard_descriptors(void)
+{
+	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
+		if (fcntl(fd, F_GETFD) < 0)
+			open("/dev/null", O_RDONLY | O_CLOEXEC);
+	}
+}
+
 int main(int argc, char **argv)
 {
 	autofree char *doc = describe();
@@ -98,6 +109,7 @@ int main(int argc, char **argv)
 	const struct command *command;
 	int at = 0;
 
+	fill_standard_descriptors();
 	text_init();
 	shrink_guard_init();
 	clock_set_offset(machine_clock_offset());

@@ -15,6 +15,7 @@ setup() {
 teardown() {
 	stop_started
 	remove_cgroups
+	[ -z "${small_disk:-}" ] || umount "$small_disk"
 }
 
 # Without setting `status` and `output`, bats would call them unassigned in every file.
@@ -129,6 +130,22 @@ make_cgroups() {
 
 remove_cgroups() {
 	[ -z "${cgroup:-}" ] || eventually rmdir "$cgroup/inner" "$cgroup"
+}
+
+# Usage: make_small_disk SIZE. Mounts a tmpfs at `disk` until the test ends.
+make_small_disk() {
+	mkdir disk
+	mount -t tmpfs -o "size=$1" small disk
+	small_disk=$PWD/disk
+}
+
+fill_disk() {
+	cat /dev/zero >>"${1:-disk}/filler" 2>/dev/null || true
+}
+
+# Usage: has_windows COUNT FILE...
+has_windows() {
+	[ "$(zcat "${@:2}" 2>/dev/null | grep -c '"type":"window"')" -ge "$1" ]
 }
 
 # Writes that run refresh_vm_stats once on every CPU, and set nothing.

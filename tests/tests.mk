@@ -58,7 +58,7 @@ check-scripts:
 
 check-tidy: $(TIDY)
 
-$(BUILD)/tidy/%.ok: % .clang-tidy $(filter %.h,$(C_FILES)) | $(GENERATED) $(TEST_SKELETONS)
+$(BUILD)/tidy/%.ok: % .clang-tidy src/.clang-tidy $(filter %.h,$(C_FILES)) | $(GENERATED) $(TEST_SKELETONS)
 	@mkdir -p $(@D)
 	clang-tidy --quiet $< -- $(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(TEST_FLAGS)) >$@.log 2>&1 || \
 		{ cat $@.log; false; }

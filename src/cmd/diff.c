@@ -2,6 +2,7 @@
 #include "model/diff.h"
 #include "cmd/command.h"
 #include "cmd/output.h"
+#include "cmd/run.h"
 #include "file/replay.h"
 #include "util/log.h"
 
@@ -99,6 +100,7 @@ static struct snapshot *read_side(const struct options *options, const char *pat
 static int print(struct options *options, const struct diff *diff)
 {
 	bool any = false;
+	int err;
 
 	for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++)
 		any |= diff->kinds[kind].held;
@@ -116,10 +118,10 @@ static int print(struct options *options, const struct diff *diff)
 			  any ? "sampled event" : "kind of data", any ? " --profile" : "");
 		return EXIT_FAILURE;
 	}
-	if (output_open(options))
+	if (output_open(options, diff->event))
 		return EXIT_FAILURE;
-	return output_close(options, view_print_diff(&options->view, diff)) ? EXIT_FAILURE
-									    : EXIT_SUCCESS;
+	err = view_print_diff(&options->view, diff) ?: output_commit(options, true);
+	return output_close(options, err) ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static int compare(struct options *options, struct diff *diff)
@@ -152,7 +154,8 @@ static int run_diff(int argc, char **argv)
 
 	options_parse(&options, children, doc, argc, argv);
 	check(&options);
-	status = output_is_safe(&options) ? compare(&options, &diff) : EXIT_FAILURE;
+	status = output_is_safe(&options) ? run_prepare(&options) ?: compare(&options, &diff)
+					  : EXIT_FAILURE;
 	diff_release(&diff);
 	options_release(&options);
 	return status;

@@ -11,12 +11,15 @@
 #define MOST_QUEUED (1UL << 24)
 #define MOST_SINGLES (1UL << 22)
 #define USUAL_MIN_NS NS_PER_MS
+#define MIN_MEMORY_MIB 16
+#define MAX_MEMORY_MIB (1 << 24)
 
 enum {
 	OPTION_CGROUP = 0x100,
 	OPTION_MAX_TASKS,
 	OPTION_MAX_WORK,
 	OPTION_MAX_QUEUED,
+	OPTION_MAX_MEMORY,
 	OPTION_MIN,
 	OPTION_MAX_EVENTS,
 };
@@ -140,6 +143,9 @@ static const struct argp_option limit[] = {
 	{ "max-tasks", OPTION_MAX_TASKS, "N", 0, "Tasks that are alive or have just exited", 0 },
 	{ "max-work", OPTION_MAX_WORK, "N", 0, "IRQ handlers and work functions, times CPUs", 0 },
 	{ "max-queued", OPTION_MAX_QUEUED, "N", 0, "Work items that are pending at once", 0 },
+	{ "max-memory", OPTION_MAX_MEMORY, "MIB", 0,
+	  "The memory of the process itself, beyond which the smallest stacks and rows are folded",
+	  0 },
 	{ 0 },
 };
 
@@ -156,6 +162,9 @@ static error_t parse_limit(int key, char *arg, struct argp_state *state)
 	else if (key == OPTION_MAX_QUEUED)
 		options->request.limits.queued =
 			option_number("--max-queued", arg, LEAST_ENTRIES, MOST_QUEUED);
+	else if (key == OPTION_MAX_MEMORY)
+		options->memory_mib =
+			option_number("--max-memory", arg, MIN_MEMORY_MIB, MAX_MEMORY_MIB);
 	else
 		return ARGP_ERR_UNKNOWN;
 	return 0;

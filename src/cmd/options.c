@@ -99,7 +99,7 @@ enum {
 
 static const struct argp_option common[] = {
 	{ "verbose", 'v', NULL, 0, "Show libbpf's log", -1 },
-	{ "force", 'f', NULL, 0, "Replace a recording that exists", -1 },
+	{ "force", 'f', NULL, 0, "Replace a recording or a perf.data that exists", -1 },
 	{ "use-bpf", 'b', NULL, 0, "Accepted, as in perf; BPF is always used", -1 },
 	{ "stdio", OPTION_STDIO, NULL, 0, "Plain text, also on a terminal", -1 },
 	{ 0 },
@@ -114,6 +114,8 @@ static void take_argument(struct options *options, const char *arg, struct argp_
 	} else if (state->quoted) {
 		options->workload = &state->argv[state->next - 1];
 		options->request.command = *options->workload;
+		/* A recording is passed on, and a command's arguments may hold secrets. */
+		options->recorder.nr_arguments = state->next;
 		state->next = state->argc;
 	} else {
 		log_usage_error(
@@ -183,6 +185,7 @@ void options_parse(struct options *options, const struct argp_child *children, c
 	};
 
 	options->recorder.arguments = argv;
+	options->recorder.nr_arguments = argc;
 	options->request.filter = &options->filter;
 	options->view.filter = &options->filter;
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, options);

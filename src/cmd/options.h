@@ -3,6 +3,7 @@
 
 #include "file/recorder.h"
 #include "model/source.h"
+#include "util/outfile.h"
 #include "util/units.h"
 #include "view/view.h"
 
@@ -17,6 +18,7 @@ struct options {
 	uint64_t period; /* for the events that have no rate of their own */
 	uint64_t frequency;
 	uint64_t usual_frequency; /* 0 for perf's */
+	size_t memory_mib;	  /* 0 for the default */
 	bool classes_are_chosen;
 	bool min_is_chosen;
 	bool all_cpus;
@@ -29,6 +31,7 @@ struct options {
 	bool zero;
 	bool prints;	    /* the view is used */
 	const char *output; /* of the view; NULL for standard output */
+	struct outfile output_file;
 	bool records;
 	struct recorder_options recorder;
 	const char **inputs; /* ends in NULL; or NULL */

@@ -1,5 +1,6 @@
 /* kwork record: everything that the other commands show, in one small file. */
 #include "cmd/command.h"
+#include "cmd/endings.h"
 #include "cmd/run.h"
 #include "util/log.h"
 #include "util/mem.h"
@@ -13,6 +14,7 @@ enum {
 	OPTION_PROFILE = 0x100,
 	OPTION_BLAME,
 	OPTION_KEEP,
+	OPTION_PREVIOUS,
 };
 
 static const struct argp_option own[] = {
@@ -23,6 +25,8 @@ static const struct argp_option own[] = {
 	{ NULL, 0, NULL, 0, "The file:", 1 },
 	{ "output", 'o', "FILE", 0, USUAL_PATH " by default; - is standard output", 0 },
 	{ "keep", OPTION_KEEP, "TIME", 0, "Hold only about the last TIME on disk", 0 },
+	{ "previous", OPTION_PREVIOUS, "NAME", 0,
+	  "If the file exists and holds data, first rename it to NAME in its directory", 0 },
 	{ 0 },
 };
 
@@ -36,6 +40,8 @@ static error_t parse_own(int key, char *arg, struct argp_state *state)
 		options->request.blame = true;
 	else if (key == OPTION_KEEP)
 		options->recorder.keep_ns = option_time("--keep", arg, NS_PER_MS);
+	else if (key == OPTION_PREVIOUS)
+		options->recorder.previous = arg;
 	else if (key == 'o')
 		options->recorder.path = strcmp(arg, "-") == 0 ? NULL : arg;
 	else
@@ -87,6 +93,22 @@ static void request_all(struct options *options, unsigned int classes)
 		request->descendants = DESCENDANTS_STACKS;
 }
 
+static void check_file(const struct options *options)
+{
+	const struct recorder_options *file = &options->recorder;
+
+	endings_check_recording(file->path ?: "");
+	if (options->inputs && file->keep_ns)
+		log_usage_error("--keep is for measuring; --time picks a part of a file");
+	if (options->inputs && file->previous)
+		log_usage_error("--previous is for measuring; choose another name with -o");
+	if (file->previous && (!*file->previous || strchr(file->previous, '/') ||
+			       strcmp(file->previous, basename(file->path ?: "")) == 0))
+		log_usage_error("--previous: '%s' is not another name in the file's own directory; "
+				"write it like previous.kwork",
+				file->previous);
+}
+
 static int run_record(int argc, char **argv)
 {
 	struct options options = { .records = true,
@@ -98,8 +120,7 @@ static int run_record(int argc, char **argv)
 	options_check_tasks(&options);
 	if (options.request.blame && !(options.filter.classes & CLASS_BIT(CLASS_TASK)))
 		log_usage_error("--blame is for the waits of tasks; add -k sched");
-	if (options.inputs && options.recorder.keep_ns)
-		log_usage_error("--keep is for measuring; --time picks a part of a file");
+	check_file(&options);
 	request_all(&options, options.filter.classes);
 	options.filter.classes = 0;
 	return run(&options);

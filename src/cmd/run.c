@@ -2,15 +2,17 @@
 
 #include "cmd/output.h"
 #include "cmd/sink.h"
-#include "cmd/stopper.h"
 #include "file/replay.h"
 #include "live/cgroups.h"
 #include "live/live.h"
 #include "live/machine.h"
+#include "live/memory.h"
 #include "live/workload.h"
+#include "util/budget.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/units.h"
+#include "util/watchdog.h"
 
 #include <poll.h>
 #include <string.h>
@@ -20,13 +22,15 @@
 /* For the programs, their links and the maps. */
 #define LEAST_OPEN_FILES 192
 
+#define DEFAULT_MEMORY_MIB 256
+#define MEMORY_MIB_PER_CPU 8
+
 struct run {
 	struct options *options;
 	struct source *source;
 	struct workload workload;
 	struct sink sink;
 	int signals;
-	struct stopper stopper;
 	int watched_output; /* or -1 */
 };
 
@@ -34,7 +38,7 @@ struct run {
 static int take_signals(struct run *run)
 {
 	static const int taken[] = { SIGUSR1, SIGCHLD, SIGPIPE, SIGXFSZ };
-	sigset_t mask, stops = stopper_signals();
+	sigset_t mask;
 
 	sigemptyset(&mask);
 	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
@@ -42,11 +46,10 @@ static int take_signals(struct run *run)
 	/* If a parent left it ignored, the command's status would be thrown away. */
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &mask, &run->workload.mask);
-	sigprocmask(SIG_BLOCK, &stops, NULL);
 	run->signals = signalfd(-1, &mask, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (run->signals < 0)
 		log_error("cannot make a signal descriptor: %s", strerror(errno));
-	return run->signals < 0 ? -1 : 0;
+	return run->signals < 0 ? -1 : watchdog_start();
 }
 
 /* A profile holds a descriptor for each event on each CPU, and for each file that it samples. */
@@ -124,8 +127,8 @@ static int finish_workload(struct run *run)
 {
 	bool outlived = run->workload.pid && !workload_reap(&run->workload);
 
-	workload_end(&run->workload, run->stopper.signal ?: SIGTERM);
-	return outlived && !run->stopper.signal ? EXIT_SUCCESS : run->workload.status;
+	workload_end(&run->workload, watchdog_signal() ?: SIGTERM);
+	return outlived && !watchdog_signal() ? EXIT_SUCCESS : run->workload.status;
 }
 
 static bool takes_standard_output(const struct options *options)
@@ -148,19 +151,33 @@ static int measure(struct run *run, enum source_status *last)
 	return finish_workload(run);
 }
 
-/* The output is opened last, so that a source that fails leaves an existing file as it was. */
+static void stop_source(void *context)
+{
+	struct run *run = context;
+
+	run->source->cut(run->source, true);
+	workload_signal(&run->workload, watchdog_signal());
+}
+
+static char *give_up(void *context)
+{
+	struct run *run = context;
+
+	workload_signal(&run->workload, SIGKILL);
+	return sink_describe_loss(&run->sink);
+}
+
 static int play_live(struct run *run)
 {
 	enum source_status last = SOURCE_WAIT;
 	int status = EXIT_FAILURE;
 
-	if (stopper_start(&run->stopper, run->source))
-		return EXIT_FAILURE;
+	watchdog_set_client(&(struct watchdog_client){ stop_source, give_up, run });
 	if (!sink_open(&run->sink, &run->source->origin)) {
 		status = measure(run, &last);
 		status = sink_close(&run->sink, last == SOURCE_LAST) ? EXIT_FAILURE : status;
 	}
-	stopper_end(&run->stopper);
+	watchdog_set_client(&(struct watchdog_client){ NULL, give_up, run });
 	return status;
 }
 
@@ -193,8 +210,19 @@ static int check_targets(struct options *options)
 	return options->cgroup && !filter->cgroup ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
+/* A file is read whole where there is room for that. */
+static void set_budget(const struct options *options)
+{
+	size_t mib = MAX(DEFAULT_MEMORY_MIB, MEMORY_MIB_PER_CPU * sysconf(_SC_NPROCESSORS_ONLN));
+
+	if (options->memory_mib || !options->inputs)
+		budget_set_cap((options->memory_mib ?: mib) << 20);
+	memory_update_budget();
+}
+
 int run_prepare(struct options *options)
 {
+	set_budget(options);
 	if (!allow_many_files() && !options->inputs) {
 		log_error(
 			"too many open files would be needed; raise the limit with `ulimit -n %d`",
@@ -208,6 +236,7 @@ static int open_live(struct run *run)
 {
 	if (take_signals(run))
 		return EXIT_FAILURE;
+	watchdog_set_client(&(struct watchdog_client){ NULL, give_up, run });
 	run->source = live_open(&run->options->request);
 	return run->source ? EXIT_SUCCESS : EXIT_FAILURE;
 }
@@ -266,6 +295,7 @@ int run(struct options *options)
 			status = options->inputs ? play_files(&run) : play_live(&run);
 		run.source->close(run.source);
 	}
+	watchdog_set_client(NULL);
 	options_release(options);
 	return status;
 }

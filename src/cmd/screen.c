@@ -8,9 +8,7 @@
 #include "util/log.h"
 #include "util/mem.h"
 
-#include <errno.h>
 #include <string.h>
-#include <unistd.h>
 
 bool screen_suits(const struct options *options)
 {
@@ -37,18 +35,11 @@ static struct source *open_source(const struct request *request, void *context)
 static char *unused_path(void)
 {
 	time_t now = time(NULL);
-	char stamp[32];
+	char name[32];
 	struct tm tm;
 
-	strftime(stamp, sizeof(stamp), "%Y%m%d-%H%M%S", localtime_r(&now, &tm));
-	for (unsigned int number = 1;; number++) {
-		char *path = number == 1 ? mem_format("%s.kwork", stamp)
-					 : mem_format("%s-%u.kwork", stamp, number);
-
-		if (access(path, F_OK))
-			return path;
-		free(path);
-	}
+	strftime(name, sizeof(name), "%Y%m%d-%H%M%S.kwork", localtime_r(&now, &tm));
+	return path_unused(name);
 }
 
 static void save(const struct snapshot *const *windows, size_t count, const struct origin *origin,
@@ -58,10 +49,11 @@ static void save(const struct snapshot *const *windows, size_t count, const stru
 	autofree char *path = unused_path();
 	struct recorder *recorder = recorder_open(
 		&(struct recorder_options){ .path = path,
-					    .arguments = options->recorder.arguments },
+					    .arguments = options->recorder.arguments,
+					    .nr_arguments = options->recorder.nr_arguments },
 		origin);
 	uint64_t length_ns = 0;
-	int err = 0, closed;
+	int err = 0;
 
 	if (!recorder)
 		return;
@@ -69,10 +61,7 @@ static void save(const struct snapshot *const *windows, size_t count, const stru
 		err = recorder_add_window(recorder, windows[i]);
 		length_ns += snapshot_length(windows[i]);
 	}
-	closed = recorder_close(recorder, !err);
-	if (err || closed)
-		log_error("cannot write %s: %s", path, strerror(-(err ?: closed)));
-	else
+	if (!recorder_close(recorder, true))
 		log_note("Wrote %s, with %s.", path, time_text(length_ns).text);
 }
 

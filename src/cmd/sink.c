@@ -3,6 +3,7 @@
 #include "cmd/output.h"
 #include "model/narrow.h"
 #include "util/log.h"
+#include "util/mem.h"
 #include "util/units.h"
 
 #include <string.h>
@@ -23,6 +24,7 @@ void sink_init(struct sink *sink, struct options *options)
 		request->sampling.keys |= STACK_THREAD;
 		return;
 	}
+	options->recorder.live = request->each_window = true;
 	request->interval_ns = request->interval_ns ?: USUAL_INTERVAL_NS;
 	request->by = 0;
 	request->tasks_by_cpu &= request->latency != 0;
@@ -41,17 +43,22 @@ int sink_open(struct sink *sink, const struct origin *origin)
 {
 	struct options *options = sink->options;
 	struct origin recorded = *origin;
+	int err;
 
 	recorded.whole_run |= is_whole_run(options);
 	options->view.several_hosts = origin->several_hosts;
 	options->view.of_files = options->inputs;
 	options->view.of_perf_data = origin->from_perf;
+	sink->written_wall_ns = origin->wall_ns;
+	sink->is_writing = true;
 	if (options->records) {
 		sink->recorder = recorder_open(&options->recorder, &recorded);
 		if (!sink->recorder)
 			return -EIO;
 	}
-	return output_open(options);
+	err = output_open(options, sink->shown.sampling.wanted || sink->shown.chain_depth);
+	sink->is_writing = false;
+	return err;
 }
 
 /* A document cannot follow another. It replaces the last in a file, and elsewhere it must wait. */
@@ -61,7 +68,9 @@ static bool make_room(const struct options *options, bool last)
 
 	if (!options->view.format->one_document)
 		return true;
-	return (options->output && !fseek(out, 0, SEEK_SET) && !ftruncate(fileno(out), 0)) || last;
+	return (options->output_file.regular && !fseek(out, 0, SEEK_SET) &&
+		!ftruncate(fileno(out), 0)) ||
+	       last;
 }
 
 /* Returns what to print now, if anything. */
@@ -75,25 +84,27 @@ static struct snapshot *add_up(struct sink *sink, struct snapshot *window, bool 
 	if (!sink->peek)
 		return NULL;
 	sink->peek = false;
-	window = snapshot_new();
-	snapshot_merge(window, sink->so_far.snapshot);
-	return window;
+	return snapshot_copy(sink->so_far.snapshot);
 }
 
 static void put_window(struct sink *sink, struct snapshot *window, bool last)
 {
+	uint64_t end_wall_ns = snapshot_wall_ns(window, window->end_ns);
 	struct options *options = sink->options;
 
 	if (sink->recorder) {
 		snapshot_coalesce(window);
 		filter_apply(&options->filter, window);
 		sink->recorder_err = recorder_add_window(sink->recorder, window);
-		narrow_snapshot(window, &sink->shown);
 	}
+	if (sink->recorder && options->prints)
+		narrow_snapshot(window, &sink->shown);
 	if (options->prints)
 		window = add_up(sink, window, last);
 	if (options->prints && window && make_room(options, last))
-		sink->view_err = view_print(&options->view, window);
+		sink->view_err = view_print(&options->view, window) ?: output_commit(options, last);
+	if (window)
+		sink->written_wall_ns = end_wall_ns;
 	snapshot_free(window);
 }
 
@@ -103,31 +114,33 @@ static void put_singles(struct sink *sink, struct singles *singles)
 	if (sink->recorder)
 		sink->recorder_err = recorder_add_singles(sink->recorder, singles);
 	if (sink->options->prints)
-		sink->view_err = view_print_singles(&sink->options->view, singles);
+		sink->view_err = view_print_singles(&sink->options->view, singles)
+					 ?: output_commit(sink->options, false);
+	if (sink->options->prints && singles->count)
+		sink->written_wall_ns = single_end_wall_ns(&singles->at[singles->count - 1]);
 	singles_free(singles);
 }
 
 bool sink_put(struct sink *sink, struct parcel parcel, bool last)
 {
+	sink->is_writing = true;
 	if (parcel.window)
 		put_window(sink, parcel.window, last);
 	else
 		put_singles(sink, parcel.singles);
+	sink->is_writing = false;
+	sink->has_all = last;
 	return !sink->view_err && !sink->recorder_err;
 }
 
 static int close_recording(struct sink *sink, bool finished)
 {
-	const char *path = sink->options->recorder.path;
-	int err = recorder_close(sink->recorder, finished && !sink->recorder_err);
+	autofree char *name = mem_strdup(recorder_name(sink->recorder));
+	int err = recorder_close(sink->recorder, finished);
 
-	err = sink->recorder_err ?: err;
-	if (err && err != -EPIPE)
-		log_error("cannot write %s: %s. Its complete intervals still open.",
-			  path ?: "the recording", strerror(-err));
-	else if (path && finished)
-		log_note("Wrote %s.", path);
-	return err == -EPIPE ? 0 : err;
+	if (!err && finished && sink->options->recorder.path)
+		log_note("Wrote %s.", name);
+	return err;
 }
 
 int sink_close(struct sink *sink, bool finished)
@@ -136,4 +149,17 @@ int sink_close(struct sink *sink, bool finished)
 
 	snapshot_free(sink->so_far.snapshot);
 	return (sink->recorder ? close_recording(sink, finished) : 0) ?: err;
+}
+
+char *sink_describe_loss(const struct sink *sink)
+{
+	if (!sink->written_wall_ns)
+		return mem_strdup("measuring had not begun, so nothing was written");
+	if (sink->has_all)
+		return mem_strdup("all that was measured is written");
+	return mem_format("%s, so the result from %s on is lost and was left unwritten%s",
+			  sink->is_writing ? "the output is too slow or nothing reads it"
+					   : "a sampled file or the kernel did not answer",
+			  time_of_day_text(sink->written_wall_ns).text,
+			  sink->is_writing ? "; a recording (-o FILE.kwork) is waited for" : "");
 }

@@ -1,4 +1,5 @@
 /* The options that shape the result and say where it goes. */
+#include "cmd/endings.h"
 #include "cmd/options.h"
 #include "model/group.h"
 #include "util/log.h"
@@ -124,26 +125,6 @@ static const struct format *format_named(const char *name, enum report report)
 	return formats[option_choice("format", name, names)];
 }
 
-static const struct format *format_ending(const char *path, enum report report)
-{
-	for (const struct format *const *format = formats_for(report); *format; format++) {
-		if ((*format)->ending && text_ends_with(path, (*format)->ending))
-			return *format;
-	}
-	return NULL;
-}
-
-static const struct format *format_for(const char *path, enum report report)
-{
-	const struct format *ours = format_ending(path, report);
-	const struct format *other = format_ending(path, REPORT_PROFILE);
-
-	if (!ours && other)
-		log_usage_error("this command cannot write a %s file; use .csv or .json",
-				other->ending);
-	return ours ?: formats_for(report)[0];
-}
-
 /* Each command's help lists its own formats. */
 static char *describe_output(int key, const char *text, void *input)
 {
@@ -171,7 +152,7 @@ static void settle_output(struct options *options)
 		options->recorder.path = options->output;
 		options->output = NULL;
 	}
-	view->format = view->format ?: format_for(options->output ?: "", view->report);
+	view->format = view->format ?: endings_choose_format(options->output ?: "", view->report);
 }
 
 static error_t parse_output(int key, char *arg, struct argp_state *state)

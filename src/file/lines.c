@@ -19,7 +19,8 @@ static bool have_input(struct lines *lines)
 
 	if (lines->stream.avail_in)
 		return true;
-	got = read(lines->fd, lines->input, sizeof(lines->input));
+	got = read(lines->fd, lines->input,
+		   MIN(sizeof(lines->input), lines->limit - lines->bytes_read));
 	if (got < 0) {
 		lines->ending = LINES_UNREADABLE;
 		lines->problem = strerror(errno);
@@ -30,9 +31,9 @@ static bool have_input(struct lines *lines)
 	return got > 0;
 }
 
-void lines_open(struct lines *lines, int fd)
+void lines_open(struct lines *lines, int fd, uint64_t limit)
 {
-	*lines = (struct lines){ .fd = fd };
+	*lines = (struct lines){ .fd = fd, .limit = limit };
 	lines->gzip = have_input(lines) && *lines->input == GZIP_FIRST_BYTE;
 	mem_check(inflateInit2(&lines->stream, GZIP_ONLY) == Z_OK ? lines : NULL);
 }

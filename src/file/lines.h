@@ -24,6 +24,7 @@ struct lines {
 	int fd;
 	uint64_t number;     /* of the last line */
 	uint64_t bytes_read; /* from the file */
+	uint64_t limit;
 	const char *problem; /* of a file that is damaged or unreadable */
 
 	enum lines_status ending; /* LINES_WHOLE until there is no more to read */
@@ -38,8 +39,8 @@ struct lines {
 	size_t capacity;
 };
 
-/* Takes over the descriptor. */
-void lines_open(struct lines *lines, int fd);
+/* Takes over the descriptor, and reads at most `limit` bytes from it. */
+void lines_open(struct lines *lines, int fd, uint64_t limit);
 
 /* The text read so far, which is at least a few bytes unless the file has none. */
 const char *lines_peek(struct lines *lines, size_t *length);

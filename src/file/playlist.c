@@ -6,6 +6,10 @@
 
 #include <errno.h>
 
+#define MISSING_SEGMENTS                                                                           \
+	"its segments (%s) are not beside it; copy those too, or make one file of them with "      \
+	"`kwork record -i FILE -o COPY.kwork'"
+
 struct host_reach {
 	UT_hash_handle hh;
 	uint64_t end_ns;
@@ -203,8 +207,12 @@ int playlist_finish(struct playlist *playlist, uint64_t *cut_files, bool has_res
 		if (!recording->verdict.ends_early ||
 		    (playlist->span_is_over && !recording->perfdata) || !has_result)
 			continue;
-		log_note("%s ends early: it was cut off, or is still being written.",
-			 recording->name);
+		if (recording->missing_segments)
+			log_note("%s ends early, since " MISSING_SEGMENTS ".", recording->name,
+				 recording->missing_segments);
+		else
+			log_note("%s ends early: it was cut off, or is still being written.",
+				 recording->name);
 		++*cut_files;
 	}
 	return 0;
@@ -222,6 +230,9 @@ void playlist_log_why_empty(const struct playlist *playlist)
 			date_text(playlist->last.wall_ns).text,
 			(double)playlist->first.monotonic_ns / NS_PER_S,
 			(double)playlist->last.monotonic_ns / NS_PER_S);
+	else if (first->missing_segments)
+		log_error("%s has no interval, since " MISSING_SEGMENTS, first->name,
+			  first->missing_segments);
 	else if (first->verdict.ends_early)
 		log_error(
 			"%s ends early, before its first interval is complete: it was cut off, or is "

@@ -1,59 +1,65 @@
 #include "file/recorder.h"
 
 #include "file/lines.h"
+#include "file/previous.h"
 #include "file/rollup.h"
+#include "file/store.h"
+#include "model/fold.h"
+#include "util/budget.h"
+#include "util/gzip.h"
 #include "util/log.h"
 #include "util/mem.h"
+#include "util/text.h"
+#include "util/watchdog.h"
 #include "json/encode.h"
 
 #include <errno.h>
-#include <fcntl.h>
 #include <string.h>
-#include <sys/sendfile.h>
-#include <sys/stat.h>
 #include <unistd.h>
 
 /* Level 4 takes half the time of the usual 6, for a fifth more bytes. */
-#define GZIP_MODE "wb4"
+#define GZIP_LEVEL 4
 
-/* The file is rewritten without its old part when that has grown to this share of what is kept. */
-#define SPARE_PART 4
+#define MAX_LINE_BYTES ((size_t)LONGEST_LINE_MIB << 20)
+#define MAX_SINGLES_BYTES (1 << 20)
+#define MAX_BACKLOG_BYTES ((size_t)8 << 20)
 
-/* Places to cut are noted this many times in what is kept. */
-#define MARKS_PER_KEEP 32
-
-/* A member begins here, with the interval that begins then. */
-struct mark {
-	off_t offset;
-	uint64_t start_ns;
-	uint64_t wall_ns;
-};
+/* A rollup of fewer windows saves its reader little, and takes as much room as two of them. */
+#define MIN_WINDOWS_TO_ROLL_UP 8
 
 struct recorder {
-	struct recorder_options options;
-	struct origin origin;
-	char *real_path; /* with --keep */
-	int fd;
-	gzFile gzip;
-	FILE *out; /* into `gzip` */
-	size_t line_bytes;
-	bool rolls_up; /* the file is ours, to read back and to write into */
+	struct store store;
+	bool live;
+	int err; /* that ended the recording */
 	struct rollup rollup;
-	struct mark *marks;
-	size_t nr_marks;
-	size_t marks_capacity;
+	uint64_t synced_ns;
+	uint64_t written_ns;
+
+	struct text_builder singles; /* lines that go into the next member */
+	uint64_t nr_singles;
+
+	struct member *backlog; /* waiting for room on the disk */
+	size_t nr_waiting;
+	size_t backlog_capacity;
+	size_t backlog_bytes;
+	int full_err; /* why they wait; or 0 */
+
+	/* What the next window must count as lost. */
+	uint64_t unwritten_ns;
+	uint64_t unwritten_singles;
 };
 
 bool recorder_may_write(const struct recorder_options *options)
 {
 	struct stat info;
 	bool exists = options->path && !stat(options->path, &info);
+	bool is_stream = !options->path || (exists && !S_ISREG(info.st_mode));
 
-	if (exists && S_ISREG(info.st_mode) && !options->force)
+	if (exists && !is_stream && !options->force && !options->previous)
 		log_error("%s exists; choose another name with -o, or replace it with -f",
 			  options->path);
-	else if (options->keep_ns && (!options->path || (exists && !S_ISREG(info.st_mode))))
-		log_error("--keep rewrites the recording, so -o must name a regular file");
+	else if ((options->keep_ns || options->previous) && is_stream)
+		log_error("with --keep or --previous, -o must name a regular file");
 	else if (!options->path && isatty(STDOUT_FILENO))
 		log_error("a recording is not for a terminal; use -o FILE.kwork, or a pipe");
 	else
@@ -61,195 +67,304 @@ bool recorder_may_write(const struct recorder_options *options)
 	return false;
 }
 
-/* A file that is replaced is made anew, so that no one who could read the old one can read this. */
-static int create(const struct recorder_options *options)
+const char *recorder_name(const struct recorder *recorder)
 {
-	autofree char *existing = options->path ? realpath(options->path, NULL) : NULL;
-	struct stat info;
-
-	if (!options->path)
-		return dup(STDOUT_FILENO);
-	if (!stat(options->path, &info) && !S_ISREG(info.st_mode))
-		return open(options->path, O_WRONLY | O_CLOEXEC);
-	if (options->force && existing)
-		unlink(existing);
-	return open(existing ?: options->path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
-		    S_IRUSR | S_IWUSR);
+	return recorder->store.path ?: "the recording";
 }
 
-static ssize_t write_to_gzip(void *cookie, const char *bytes, size_t size)
+static void begin_writing(const struct recorder *recorder)
 {
-	struct recorder *recorder = cookie;
-
-	recorder->line_bytes += size;
-	return (ssize_t)gzfwrite(bytes, 1, size, recorder->gzip);
+	if (recorder->store.on_disk)
+		watchdog_pause();
 }
 
-/* Only a file can be synced. */
-static int end_member(struct recorder *recorder)
+static int end_writing(const struct recorder *recorder)
 {
-	if (fflush(recorder->out) || gzflush(recorder->gzip, Z_FINISH) != Z_OK ||
-	    (fdatasync(recorder->fd) && errno != EINVAL))
-		return -errno ?: -EIO;
-	return 0;
+	if (recorder->store.on_disk)
+		watchdog_resume();
+	return recorder->err;
 }
 
-static int begin_file(struct recorder *recorder, int fd)
+/* Only a file of our own can be read back and written into. */
+static void begin_rollup(struct recorder *recorder)
 {
-	recorder->fd = fd;
-	recorder->gzip = mem_check(gzdopen(fd, GZIP_MODE));
-	json_write_header(recorder->out, &recorder->origin, recorder->options.arguments);
-	return end_member(recorder);
+	struct store *store = &recorder->store;
+	struct member blank = { 0 };
+
+	rollup_release(&recorder->rollup);
+	blank.bytes = shortcut_blank(&blank.size);
+	if (store->file.regular && !recorder->nr_waiting && !store_append(store, &blank, false))
+		recorder->rollup.at = lseek(store->fd, 0, SEEK_CUR) - (off_t)blank.size;
+	free(blank.bytes);
 }
 
-static int begin_rollup(struct recorder *recorder)
-{
-	recorder->rollup =
-		(struct rollup){ .at = recorder->rolls_up ? lseek(recorder->fd, 0, SEEK_CUR) : -1 };
-	return recorder->rolls_up ? shortcut_write_blank(recorder->fd) : 0;
-}
-
-static int end_rollup(struct recorder *recorder)
+/* A rollup only saves time, so one that cannot be written is left out. */
+static void end_rollup(struct recorder *recorder)
 {
 	struct rollup *rollup = &recorder->rollup;
 	struct snapshot *sum = sum_take(&rollup->sum);
-	int err = 0;
+	struct store *store = &recorder->store;
+	struct text_builder text;
+	size_t line_bytes = 0;
+	FILE *out;
 
-	if (rollup->at >= 0) {
-		rollup->shortcut.to = lseek(recorder->fd, 0, SEEK_CUR);
-		json_write_rollup(recorder->out, sum);
-		err = end_member(recorder);
-		rollup->shortcut.end = lseek(recorder->fd, 0, SEEK_CUR);
-		err = err ?: shortcut_fill(recorder->fd, rollup->at, rollup->shortcut);
+	if (rollup->at >= 0 && sum) {
+		out = gzip_begin(text_begin(&text), GZIP_LEVEL, &line_bytes);
+		json_write_rollup(out, sum);
+		fclose(out);
+		text_end(&text);
+		rollup->shortcut.to = lseek(store->fd, 0, SEEK_CUR);
+		rollup->shortcut.end = rollup->shortcut.to + (off_t)text.size;
+		if (line_bytes < MAX_LINE_BYTES &&
+		    !store_append(store, &(struct member){ .bytes = text.text, .size = text.size },
+				  recorder->live))
+			shortcut_fill(store->fd, rollup->at, rollup->shortcut);
+		free(text.text);
 	}
 	snapshot_free(sum);
-	return err;
+}
+
+static void note_room(struct recorder *recorder, int err)
+{
+	if (err && !recorder->full_err)
+		log_error(
+			"cannot write %s: %s. Measuring goes on, and so will writing once there is room.",
+			recorder_name(recorder), strerror(-err));
+	else if (!err && recorder->full_err)
+		log_note("There is room again for %s.", recorder_name(recorder));
+	recorder->full_err = err;
+}
+
+static int append_and_commit(struct recorder *recorder, const struct member *member, bool sync)
+{
+	struct store *store = &recorder->store;
+	bool replaces = store->file.old_fd >= 0;
+	int err = store_append(store, member, sync || (replaces && recorder->live));
+
+	if (err)
+		return err;
+	recorder->written_ns += member->length_ns;
+	if (recorder->live || !replaces)
+		recorder->err = segments_commit_over(&store->file);
+	return 0;
+}
+
+/* Only the last member is synced. */
+static void write_backlog(struct recorder *recorder, bool sync)
+{
+	size_t done = 0;
+	int err = 0;
+
+	while (!recorder->err && done < recorder->nr_waiting) {
+		const struct member *member = &recorder->backlog[done];
+		bool is_last = done + 1 == recorder->nr_waiting;
+
+		err = append_and_commit(recorder, member, sync && is_last);
+		if (err)
+			break;
+		if (!is_last && member->length_ns && store_expire(&recorder->store))
+			store_rotate(&recorder->store);
+		recorder->backlog_bytes -= member->size;
+		free(member->bytes);
+		done++;
+	}
+	recorder->nr_waiting -= done;
+	if (done)
+		memmove(recorder->backlog, recorder->backlog + done,
+			recorder->nr_waiting * sizeof(*recorder->backlog));
+	if (err && !(recorder->live && recorder->store.on_disk && store_is_full(err)))
+		recorder->err = err;
+	else
+		note_room(recorder, err);
+}
+
+/* The start of an incident tells the most, so the newest gives way. Returns false if it has. */
+static bool submit(struct recorder *recorder, struct member member, bool sync)
+{
+	bool is_kept;
+
+	*array_push(recorder->backlog, recorder->nr_waiting, recorder->backlog_capacity) = member;
+	recorder->backlog_bytes += member.size;
+	write_backlog(recorder, sync);
+	if (recorder->nr_waiting)
+		recorder->rollup.at = -1;
+	is_kept = !recorder->nr_waiting ||
+		  recorder->backlog_bytes <= MIN(MAX_BACKLOG_BYTES, budget_share() / 4);
+	if (!is_kept) {
+		recorder->nr_waiting--;
+		recorder->backlog_bytes -= member.size;
+		recorder->unwritten_ns += member.length_ns;
+		recorder->unwritten_singles += recorder->nr_singles;
+		free(member.bytes);
+	}
+	recorder->nr_singles = 0;
+	rewind(recorder->singles.file);
+	return is_kept;
+}
+
+/* The single events that wait, and then the window, which may be NULL. */
+static struct member encode(struct recorder *recorder, const struct snapshot *window,
+			    size_t *line_bytes)
+{
+	struct text_builder member;
+	FILE *out = gzip_begin(text_begin(&member), GZIP_LEVEL, line_bytes);
+
+	*line_bytes = 0;
+	fflush(recorder->singles.file);
+	fwrite(recorder->singles.text, 1, recorder->singles.size, out);
+	if (window)
+		json_write_window(out, window, SIZE_MAX, NULL);
+	fclose(out);
+	*line_bytes -= recorder->singles.size;
+	text_end(&member);
+	return (struct member){ member.text, member.size, window ? snapshot_length(window) : 0,
+				window ? snapshot_wall_ns(window, window->end_ns) : 0 };
 }
 
 struct recorder *recorder_open(const struct recorder_options *options, const struct origin *origin)
 {
-	int fd = create(options), err = fd < 0 ? -errno : 0;
-	struct recorder *recorder;
+	struct recorder *recorder = mem_alloc(1, sizeof(*recorder));
+	bool replace = options->force || options->previous;
+	int err;
 
-	if (!err) {
-		recorder = mem_alloc(1, sizeof(*recorder));
-		recorder->options = *options;
-		recorder->origin = *origin;
-		recorder->real_path =
-			options->keep_ns ? mem_check(realpath(options->path, NULL)) : NULL;
-		recorder->out = mem_check(fopencookie(
-			recorder, "w", (cookie_io_functions_t){ .write = write_to_gzip }));
-		recorder->rolls_up = options->path && (fcntl(fd, F_GETFL) & O_ACCMODE) == O_RDWR;
-		err = begin_file(recorder, fd) ?: begin_rollup(recorder);
-		if (!err)
-			return recorder;
-		recorder_close(recorder, false);
+	watchdog_pause();
+	err = options->previous
+		      ? previous_rotate(options->path, options->previous, options->keep_ns)
+		      : 0;
+	watchdog_resume();
+	if (err || store_open(&recorder->store, options->path, replace, options->keep_ns,
+			      json_new_header(origin, options->arguments, options->nr_arguments))) {
+		free(recorder);
+		return NULL;
 	}
-	log_error("cannot write %s: %s", options->path ?: "the recording", strerror(-err));
+	recorder->live = options->live;
+	text_begin(&recorder->singles);
+	begin_writing(recorder);
+	err = store_write_header(&recorder->store);
+	if (err && !(recorder->live && recorder->store.on_disk && store_is_full(err)))
+		recorder->err = err;
+	begin_rollup(recorder);
+	if (!end_writing(recorder))
+		return recorder;
+	recorder_close(recorder, false);
 	return NULL;
 }
 
 int recorder_add_singles(struct recorder *recorder, const struct singles *singles)
 {
+	begin_writing(recorder);
 	rollup_add_singles(&recorder->rollup, singles);
-	for (size_t i = 0; i < singles->count; i++)
-		json_write_single(recorder->out, &singles->at[i]);
-	return fflush(recorder->out) ? -errno ?: -EIO : 0;
+	for (size_t i = 0; !recorder->err && i < singles->count; i++) {
+		json_write_single(recorder->singles.file, &singles->at[i]);
+		recorder->nr_singles += !singles->at[i].lost;
+		if (ftell(recorder->singles.file) >= MAX_SINGLES_BYTES)
+			submit(recorder, encode(recorder, NULL, &(size_t){ 0 }), false);
+	}
+	return end_writing(recorder);
 }
 
-static int copy_rest(int from, off_t offset, int to)
+/* Returns the copy that was folded until a reader would take its line, to be freed; or NULL. */
+static struct snapshot *encode_to_fit(struct recorder *recorder, const struct snapshot *window,
+				      struct member *member, size_t *line_bytes)
 {
-	ssize_t copied;
+	struct snapshot *folded = NULL;
 
-	while ((copied = sendfile(to, from, &offset, INT_MAX)) > 0)
-		continue;
-	return copied < 0 || fdatasync(to) ? -errno : 0;
+	*member = encode(recorder, window, line_bytes);
+	for (size_t max_bytes = snapshot_bytes(window);
+	     *line_bytes >= MAX_LINE_BYTES && max_bytes;) {
+		max_bytes /= *line_bytes / MAX_LINE_BYTES + 1;
+		folded = folded ?: snapshot_copy(window);
+		snapshot_fold(folded, max_bytes);
+		free(member->bytes);
+		*member = encode(recorder, folded, line_bytes);
+	}
+	return folded;
 }
 
-/* The new file takes the old one's name only when it is whole. */
-static int drop_before(struct recorder *recorder, size_t first)
+/* Windows that queued up behind a slow sync share the next one, or they would never catch up. */
+static bool write_window(struct recorder *recorder, struct snapshot window)
 {
-	autofree char *path = mem_format("%s.XXXXXX", recorder->real_path);
-	int fd = mkostemp(path, O_CLOEXEC), old_fd = recorder->fd, err;
-	struct mark *marks = recorder->marks;
-	gzFile old = recorder->gzip;
-	off_t dropped;
+	bool sync = recorder->live && window.end_ns >= recorder->synced_ns, rollup_is_due;
+	uint64_t unwritten_ns = recorder->unwritten_ns, singles = recorder->unwritten_singles;
+	struct snapshot *folded;
+	struct member member;
+	size_t line_bytes;
 
-	if (fd < 0)
-		return -errno;
-	recorder->origin.wall_ns = marks[first].wall_ns;
-	err = begin_file(recorder, fd);
-	dropped = marks[first].offset - lseek(fd, 0, SEEK_CUR);
-	err = err ?: copy_rest(old_fd, marks[first].offset, fd);
-	if (!err && rename(path, recorder->real_path))
-		err = -errno;
-	if (err)
-		unlink(path);
-	gzclose(old);
-	recorder->rollup.at =
-		recorder->rollup.at < marks[first].offset ? -1 : recorder->rollup.at - dropped;
-	recorder->nr_marks -= first;
-	memmove(marks, marks + first, recorder->nr_marks * sizeof(*marks));
-	for (size_t i = 0; i < recorder->nr_marks; i++)
-		marks[i].offset -= dropped;
-	return err;
-}
-
-static int keep_the_last(struct recorder *recorder, const struct snapshot *window)
-{
-	uint64_t keep_ns = recorder->options.keep_ns, now = window->end_ns;
-	size_t first = 0;
-
-	if (!recorder->nr_marks)
-		*array_push(recorder->marks, recorder->nr_marks, recorder->marks_capacity) =
-			(struct mark){ .start_ns = window->start_ns };
-	if (now - recorder->marks[recorder->nr_marks - 1].start_ns >= keep_ns / MARKS_PER_KEEP)
-		*array_push(recorder->marks, recorder->nr_marks, recorder->marks_capacity) =
-			(struct mark){ lseek(recorder->fd, 0, SEEK_CUR), now,
-				       snapshot_wall_ns(window, now) };
-	if (now - recorder->marks->start_ns < keep_ns + keep_ns / SPARE_PART)
-		return 0;
-	while (first + 1 < recorder->nr_marks &&
-	       now - recorder->marks[first + 1].start_ns >= keep_ns)
-		first++;
-	return first ? drop_before(recorder, first) : 0;
+	window.lost[LOSS_UNWRITTEN] += howmany(unwritten_ns, NS_PER_MS);
+	window.lost[LOSS_UNWRITTEN_SINGLES] += singles;
+	folded = encode_to_fit(recorder, &window, &member, &line_bytes);
+	if (submit(recorder, member, sync))
+		recorder->unwritten_ns = recorder->unwritten_singles = 0;
+	if (sync)
+		recorder->synced_ns = clock_ns(CLOCK_MONOTONIC);
+	rollup_is_due = rollup_add_window(&recorder->rollup, folded ?: &window, line_bytes);
+	snapshot_free(folded);
+	return rollup_is_due;
 }
 
 int recorder_add_window(struct recorder *recorder, const struct snapshot *window)
 {
-	bool due;
-	int err;
+	bool rollup_is_due, rotation_is_due;
 
-	recorder->line_bytes = 0;
-	json_write_window(recorder->out, window, SIZE_MAX, NULL);
-	err = end_member(recorder);
-	if (!err && recorder->line_bytes >> 20 >= LONGEST_LINE_MIB) {
+	begin_writing(recorder);
+	rollup_is_due = write_window(recorder, *window);
+	if (recorder->err)
+		return end_writing(recorder);
+	rotation_is_due = store_expire(&recorder->store);
+	if (rollup_is_due ||
+	    (rotation_is_due && recorder->rollup.windows >= MIN_WINDOWS_TO_ROLL_UP))
+		end_rollup(recorder);
+	if (rotation_is_due)
+		store_rotate(&recorder->store);
+	if (rollup_is_due || rotation_is_due)
+		begin_rollup(recorder);
+	return end_writing(recorder);
+}
+
+static int finish(struct recorder *recorder)
+{
+	if (recorder->nr_singles)
+		submit(recorder, encode(recorder, NULL, &(size_t){ 0 }), false);
+	write_backlog(recorder, false);
+	/* With no last line, a reader says that the file ends early. */
+	if (recorder->err || recorder->nr_waiting || recorder->unwritten_ns)
+		return recorder->err ?: recorder->full_err ?: -ENOSPC;
+	return store_finish(&recorder->store) ?: segments_commit_over(&recorder->store.file);
+}
+
+static void log_failure(const struct recorder *recorder, const char *name, int err)
+{
+	uint64_t lost_ns = recorder->unwritten_ns;
+
+	for (size_t i = 0; i < recorder->nr_waiting; i++)
+		lost_ns += recorder->backlog[i].length_ns;
+	if (!recorder->written_ns || recorder->store.file.old_fd >= 0)
+		log_error("cannot write %s: %s", name, strerror(-err));
+	else
 		log_error(
-			"an interval took over %d MiB, which cannot be read back; use a shorter -I",
-			LONGEST_LINE_MIB);
-		return -EFBIG;
-	}
-	due = !err && rollup_add_window(&recorder->rollup, window, recorder->line_bytes);
-	if (due)
-		err = end_rollup(recorder);
-	if (!err && recorder->options.keep_ns)
-		err = keep_the_last(recorder, window);
-	return err || !due ? err : begin_rollup(recorder);
+			"cannot write %s: %s. The last %s of it is lost, and what came before still opens.",
+			name, strerror(-err), time_text(lost_ns).text);
 }
 
 int recorder_close(struct recorder *recorder, bool finished)
 {
-	int err = 0;
+	autofree char *name = mem_strdup(recorder_name(recorder));
+	int err, closed;
 
-	if (finished) {
-		json_write_end(recorder->out);
-		err = end_member(recorder);
-	}
-	fclose(recorder->out);
-	gzclose(recorder->gzip);
-	snapshot_free(recorder->rollup.sum.snapshot);
-	free(recorder->marks);
-	free(recorder->real_path);
+	begin_writing(recorder);
+	err = recorder->err ?: finished ? finish(recorder) : 0;
+	err = err == -EPIPE ? 0 : err;
+	if (err)
+		log_failure(recorder, name, err);
+	closed = store_close(&recorder->store);
+	end_writing(recorder);
+	if (!err && closed)
+		log_error("cannot write %s: %s", name, strerror(-closed));
+	for (size_t i = 0; i < recorder->nr_waiting; i++)
+		free(recorder->backlog[i].bytes);
+	free(recorder->backlog);
+	free(text_end(&recorder->singles));
+	rollup_release(&recorder->rollup);
 	free(recorder);
-	return err;
+	return err ?: closed;
 }

@@ -1,4 +1,7 @@
-/* Writes a recording: a gzip member for each interval, each on the disk before the next begins. */
+/*
+ * Writes a recording: a gzip member for each interval. While the disk is full the members wait in
+ * memory, and what does not fit there is counted as lost.
+ */
 #pragma once
 
 #include "model/source.h"
@@ -6,21 +9,33 @@
 struct recorder;
 
 struct recorder_options {
-	const char *path; /* NULL for standard output */
-	bool force;	  /* an existing file may be replaced */
-	uint64_t keep_ns; /* 0 keeps everything */
+	const char *path;     /* NULL for standard output */
+	const char *previous; /* the name that an existing recording gets beside it; or NULL */
+	bool force;	      /* an existing file may be replaced */
+	bool live;	      /* the data cannot be had again, so a full disk is waited out */
+	uint64_t keep_ns;     /* 0 keeps everything */
 	char *const *arguments;
+	size_t nr_arguments;
 };
 
 /* Whether the path may be written, to be known before measuring. Logs why not. */
 bool recorder_may_write(const struct recorder_options *options);
 
-/* Writes the header. Logs the cause and returns NULL on failure. */
+/*
+ * Logs the cause and returns NULL on failure. An existing file is replaced with the first interval,
+ * or for data that is not live at the end.
+ */
 struct recorder *recorder_open(const struct recorder_options *options, const struct origin *origin);
 
-/* These three return 0 or a negative errno. */
+/* For messages. With --keep it changes if the file is moved away. */
+const char *recorder_name(const struct recorder *recorder);
+
+/* These two return 0 or a negative errno. */
 int recorder_add_singles(struct recorder *recorder, const struct singles *singles);
 int recorder_add_window(struct recorder *recorder, const struct snapshot *window);
 
-/* A recording that is not `finished` reads as one that ends early. */
+/*
+ * A recording that is not `finished` reads as one that ends early. Logs the cause and returns a
+ * negative errno if any write failed, but for a closed pipe.
+ */
 int recorder_close(struct recorder *recorder, bool finished);

@@ -1,5 +1,6 @@
 #include "file/recording.h"
 
+#include "file/segments.h"
 #include "file/shortcut.h"
 #include "util/mem.h"
 #include "json/encode.h"
@@ -14,6 +15,7 @@
 
 #define BYTE_ORDER_MARK "\xef\xbb\xbf"
 #define OUR_START "{\"schema\""
+#define MAX_LISTINGS 10
 #define SPACE " \t\r\n"
 #define NOT_OURS "is not a kwork recording, nor the output of --json"
 
@@ -37,6 +39,11 @@ static const struct {
 	{ "BZh", "is packed with bzip2; unpack it first" },
 };
 
+static bool starts_with(const char *text, size_t length, const char *start)
+{
+	return length >= strlen(start) && memcmp(text, start, strlen(start)) == 0;
+}
+
 /* So that a large file of another kind is not read to its first newline. */
 static const char *verdict_on_start(struct lines *lines)
 {
@@ -44,9 +51,7 @@ static const char *verdict_on_start(struct lines *lines)
 	const char *start = lines_peek(lines, &length);
 
 	for (size_t i = 0; i < ARRAY_SIZE(foreign); i++) {
-		size_t magic_length = strlen(foreign[i].magic);
-
-		if (length >= magic_length && memcmp(start, foreign[i].magic, magic_length) == 0)
+		if (starts_with(start, length, foreign[i].magic))
 			return foreign[i].verdict;
 	}
 	if (!length && lines->ending == LINES_END)
@@ -74,7 +79,9 @@ static void note_ending(struct recording *recording, enum lines_status status)
 	else if (status == LINES_END && !recording->recognised)
 		recording->verdict.problem = mem_strdup("is empty");
 	else
-		recording->verdict.ends_early |= status != LINES_END || recording->unfinished;
+		recording->verdict.ends_early |=
+			status != LINES_END || (recording->unfinished &&
+						recording->next_segment == recording->nr_segments);
 }
 
 static void note_bad_line(struct recording *recording, enum lines_status status, const char *text,
@@ -186,6 +193,31 @@ static bool read_on(struct recording *recording)
 	return false;
 }
 
+static void count_progress(struct recording *recording)
+{
+	recording->progress->done += recording->lines.bytes_read - recording->bytes_counted;
+	recording->bytes_counted = recording->lines.bytes_read;
+	progress_show(recording->progress);
+}
+
+/* Returns false if there is none. */
+static bool enter_next_segment(struct recording *recording)
+{
+	uint64_t number = recording->lines.number;
+	const struct open_segment *next;
+
+	if (recording->verdict.problem || recording->next_segment == recording->nr_segments)
+		return false;
+	next = &recording->segments[recording->next_segment++];
+	count_progress(recording);
+	lines_close(&recording->lines);
+	lines_open(&recording->lines, next->fd, UINT64_MAX);
+	recording->lines.number = number;
+	recording->size = next->size;
+	recording->bytes_counted = 0;
+	return true;
+}
+
 void recording_advance(struct recording *recording)
 {
 	struct json_line *line = &recording->line;
@@ -196,11 +228,9 @@ void recording_advance(struct recording *recording)
 			line->type = line->window ? LINE_WINDOW : LINE_SINGLE;
 		return;
 	}
-	while (read_on(recording))
+	while (read_on(recording) || (!json_line_is_data(line) && enter_next_segment(recording)))
 		continue;
-	recording->progress->done += recording->lines.bytes_read - recording->bytes_counted;
-	recording->bytes_counted = recording->lines.bytes_read;
-	progress_show(recording->progress);
+	count_progress(recording);
 }
 
 static void open_perf_data(struct recording *recording, const char *path, struct bytes taken)
@@ -225,11 +255,61 @@ static void open_lines(struct recording *recording)
 		learn_origin(&recording->origin, &recording->line);
 }
 
+static void close_segments(struct recording *recording)
+{
+	while (recording->nr_segments > recording->next_segment)
+		close(recording->segments[--recording->nr_segments].fd);
+	free(recording->segments);
+	recording->segments = NULL;
+}
+
+static int open_listed(struct recording *recording, const struct segments *segments)
+{
+	recording->segments = mem_alloc(segments->count, sizeof(*recording->segments));
+	for (size_t i = 1; i < segments->count; i++) {
+		int fd = segments_open(segments, i);
+
+		if (fd < 0) {
+			close_segments(recording);
+			return fd;
+		}
+		recording->segments[recording->nr_segments++] =
+			(struct open_segment){ fd, segments->at[i].size };
+	}
+	return 0;
+}
+
+/* Returns how much of the file itself counts. A segment that has just gone makes it look again. */
+static uint64_t open_segments(struct recording *recording, int fd, const char *path)
+{
+	uint64_t limit = UINT64_MAX;
+	int err = -ENOENT;
+
+	for (int tries = 0; err == -ENOENT && tries < MAX_LISTINGS; tries++) {
+		struct segments segments;
+		bool found = segments_find(&segments, fd, path);
+
+		err = found ? open_listed(recording, &segments) : 0;
+		if (found && segments.count == 1)
+			recording->missing_segments = mem_format("*.%s.*", segments.id);
+		else if (found && !err)
+			limit = recording->size = segments.body_at + segments.at->size;
+		segments_release(&segments);
+	}
+	if (err)
+		recording->verdict.problem =
+			mem_format("has a segment that cannot be opened: %s", strerror(-err));
+	for (size_t i = 0; i < recording->nr_segments; i++)
+		recording->progress->total += recording->segments[i].size;
+	return limit;
+}
+
 void recording_open(struct recording *recording, const char *path, const struct request *request,
 		    bool alone, struct progress *progress)
 {
 	bool standard = strcmp(path, "-") == 0;
-	int fd = standard ? dup(STDIN_FILENO) : open(path, O_RDONLY | O_CLOEXEC);
+	int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
+			  : open(path, O_RDONLY | O_CLOEXEC);
 	struct stat info = { 0 };
 	const char *start;
 	size_t length;
@@ -240,14 +320,17 @@ void recording_open(struct recording *recording, const char *path, const struct 
 					 .may_jump = alone };
 	if (fd < 0)
 		recording->verdict.problem = mem_format("cannot be opened: %s", strerror(errno));
-	lines_open(&recording->lines, fd);
-	if (recording->verdict.problem)
-		return;
 	fstat(fd, &info);
 	recording->size = info.st_size;
+	lines_open(&recording->lines, fd,
+		   S_ISREG(info.st_mode)
+			   ? open_segments(recording, fd, standard ? "/dev/stdin" : path)
+			   : UINT64_MAX);
+	if (recording->verdict.problem)
+		return;
 	start = lines_peek(&recording->lines, &length);
-	if (S_ISDIR(info.st_mode) || (!recording->lines.gzip && length >= strlen(PERFDATA_MAGIC) &&
-				      memcmp(start, PERFDATA_MAGIC, strlen(PERFDATA_MAGIC)) == 0))
+	if (S_ISDIR(info.st_mode) ||
+	    (!recording->lines.gzip && starts_with(start, length, PERFDATA_MAGIC)))
 		open_perf_data(recording, path, bytes_of(start, length));
 	else
 		open_lines(recording);
@@ -266,5 +349,39 @@ void recording_close(struct recording *recording)
 	json_line_release(&recording->line);
 	perfdata_close(recording->perfdata);
 	lines_close(&recording->lines);
+	close_segments(recording);
+	free(recording->missing_segments);
 	free(recording->verdict.problem);
+}
+
+/* An unpacked recording differs from saved --json output only in its first line. */
+static bool has_header(const char *text, size_t length)
+{
+	autofree char *copy = mem_check(strndup(text, length));
+	char *first = copy + strspn(copy, SPACE BYTE_ORDER_MARK);
+	struct json_line line;
+	bool found;
+
+	*strchrnul(first, '\n') = '\0';
+	json_read_line(&line, first, strlen(first), &(struct request){ 0 }, false);
+	found = line.type == LINE_HEADER || line.schema > JSON_SCHEMA;
+	json_line_release(&line);
+	return found;
+}
+
+const char *recording_kind(const char *path)
+{
+	const char *start, *kind = NULL;
+	struct lines lines;
+	size_t length;
+
+	lines_open(&lines, open(path, O_RDONLY | O_NONBLOCK | O_CLOEXEC), UINT64_MAX);
+	start = lines_peek(&lines, &length);
+	if (starts_with(start, length, "PERFILE") || starts_with(start, length, "PERFFILE") ||
+	    starts_with(start, length, "2ELIFREP"))
+		kind = "a perf.data";
+	else if ((lines.gzip && starts_with(start, length, OUR_START)) || has_header(start, length))
+		kind = "a recording";
+	lines_close(&lines);
+	return kind;
 }

@@ -6,9 +6,14 @@
 #include "perfdata/perfdata.h"
 #include "json/decode.h"
 
+struct open_segment {
+	int fd;
+	uint64_t size;
+};
+
 struct recording {
 	const char *name;
-	uint64_t size;	       /* 0 if it is not known */
+	uint64_t size;	       /* of the file that is being read; 0 if it is not known */
 	struct origin origin;  /* from its header, or else from its first line of data */
 	struct json_line line; /* the next window or single event; of another type at the end */
 	struct verdict verdict;
@@ -17,6 +22,11 @@ struct recording {
 	struct progress *progress;
 	uint64_t bytes_counted;
 	struct lines lines;
+	struct open_segment *segments; /* all are opened first, since their writer removes them */
+	size_t nr_segments;
+	size_t next_segment;
+	char *missing_segments; /* their names, as a glob, if the header has some and none is here
+				 */
 	const struct request *request;
 	bool may_jump;
 	bool recognised;
@@ -38,3 +48,7 @@ void recording_start(struct recording *recording, const struct span *span);
 void recording_advance(struct recording *recording);
 
 void recording_close(struct recording *recording);
+
+/* What kind of data that cannot be had again a regular file holds: "a recording", for one. Or NULL.
+ */
+const char *recording_kind(const char *path);

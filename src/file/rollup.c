@@ -1,6 +1,8 @@
 #include "file/rollup.h"
 
 #include "file/lines.h"
+#include "model/fold.h"
+#include "util/budget.h"
 #include "util/text.h"
 
 #define WINDOWS 60
@@ -50,8 +52,11 @@ static bool has_outgrown(const struct snapshot *sum, const struct snapshot *wind
 
 bool rollup_add_window(struct rollup *rollup, const struct snapshot *window, size_t text_bytes)
 {
+	/* A sum that had to be folded would say less than its windows. */
+	size_t max_bytes = budget_share() / 4;
+
 	rollup->text_bytes += text_bytes;
-	if (rollup->text_bytes >= MOST_TEXT_BYTES ||
+	if (rollup->text_bytes >= MOST_TEXT_BYTES || snapshot_bytes(window) > max_bytes ||
 	    (rollup->sum.snapshot && !continues(rollup->sum.snapshot, window)))
 		rollup->at = -1;
 	if (rollup->at >= 0) {
@@ -61,5 +66,12 @@ bool rollup_add_window(struct rollup *rollup, const struct snapshot *window, siz
 		      (struct instant){ window->end_ns, snapshot_wall_ns(window, window->end_ns) });
 	}
 	return ++rollup->windows == WINDOWS || rollup->text_bytes >= MOST_TEXT_BYTES / 2 ||
-	       has_outgrown(rollup->sum.snapshot, window);
+	       has_outgrown(rollup->sum.snapshot, window) ||
+	       (rollup->sum.snapshot && snapshot_bytes(rollup->sum.snapshot) > max_bytes);
+}
+
+void rollup_release(struct rollup *rollup)
+{
+	snapshot_free(rollup->sum.snapshot);
+	*rollup = (struct rollup){ .at = -1 };
 }

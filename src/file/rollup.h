@@ -17,3 +17,6 @@ void rollup_add_singles(struct rollup *rollup, const struct singles *singles);
 
 /* Returns whether it is time for the next. */
 bool rollup_add_window(struct rollup *rollup, const struct snapshot *window, size_t text_bytes);
+
+/* Leaves it empty, and with no shortcut. */
+void rollup_release(struct rollup *rollup);

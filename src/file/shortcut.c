@@ -3,7 +3,6 @@
 #include "util/mem.h"
 
 #include <endian.h>
-#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 #include <zlib.h>
@@ -53,18 +52,13 @@ static uint32_t crc_between(int fd, off_t at, off_t to)
 	return crc;
 }
 
-/* A short write sets no errno, and only a full disk makes one. */
-static int written_whole(ssize_t written)
+char *shortcut_blank(size_t *size)
 {
-	return written == sizeof(blank) ? 0 : written < 0 ? -errno : -ENOSPC;
+	*size = sizeof(blank);
+	return memcpy(mem_alloc(1, *size), &blank, *size);
 }
 
-int shortcut_write_blank(int fd)
-{
-	return written_whole(write(fd, &blank, sizeof(blank)));
-}
-
-int shortcut_fill(int fd, off_t at, struct shortcut shortcut)
+void shortcut_fill(int fd, off_t at, struct shortcut shortcut)
 {
 	const uint64_t fields[FIELDS] = { shortcut.to - at,
 					  shortcut.end - at,
@@ -78,7 +72,7 @@ int shortcut_fill(int fd, off_t at, struct shortcut shortcut)
 	for (enum field field = 0; field < FIELDS; field++)
 		member.fields[field] = htole64(fields[field]);
 	member.fields[FIELD_OWN_CRC] = own_crc(&member);
-	return written_whole(pwrite(fd, &member, sizeof(member), at));
+	(void)!pwrite(fd, &member, sizeof(member), at);
 }
 
 bool shortcut_read(int fd, off_t at, off_t size, struct shortcut *shortcut)

@@ -16,11 +16,11 @@ struct shortcut {
 	uint32_t crc; /* of the bytes between, and of that member */
 };
 
-/* At the file's position. Returns 0 or a negative errno. */
-int shortcut_write_blank(int fd);
+/* To be freed. */
+char *shortcut_blank(size_t *size);
 
-/* Works out the checksum itself. Returns 0 or a negative errno. */
-int shortcut_fill(int fd, off_t at, struct shortcut shortcut);
+/* Works out the checksum itself. If the write fails, a reader finds it still blank. */
+void shortcut_fill(int fd, off_t at, struct shortcut shortcut);
 
 /* Returns false unless one that is filled in stands there, and its sum is whole in the file. */
 bool shortcut_read(int fd, off_t at, off_t size, struct shortcut *shortcut);

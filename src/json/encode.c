@@ -278,13 +278,14 @@ void json_write_rollup(FILE *out, const struct snapshot *sum)
 	fputs("}\n", out);
 }
 
-void json_write_header(FILE *out, const struct origin *origin, char *const *arguments)
+struct json_object *json_new_header(const struct origin *origin, char *const *arguments,
+				    size_t count)
 {
 	struct json_object *options = mem_check(json_object_new_array());
 	struct json_object *line = json_new_line("header");
 
-	for (; *arguments; arguments++) {
-		autofree char *escaped = text_escape(*arguments);
+	for (size_t i = 0; i < count; i++) {
+		autofree char *escaped = text_escape(arguments[i]);
 
 		json_object_array_add(options, json_object_new_string(escaped));
 	}
@@ -299,10 +300,5 @@ void json_write_header(FILE *out, const struct origin *origin, char *const *argu
 	json_put(line, "measured", encode_measured(&origin->measured));
 	json_put_flag(line, "several_hosts", origin->several_hosts);
 	json_put_flag(line, "whole_run", origin->whole_run);
-	json_write_line(out, line);
-}
-
-void json_write_end(FILE *out)
-{
-	json_write_line(out, json_new_line("end"));
+	return line;
 }

@@ -34,8 +34,6 @@ void json_write_window(FILE *out, const struct snapshot *snapshot, size_t most,
 void json_write_rollup(FILE *out, const struct snapshot *sum);
 void json_write_single(FILE *out, const struct single *single);
 
-/* The first line of a recording. `arguments` ends in NULL. */
-void json_write_header(FILE *out, const struct origin *origin, char *const *arguments);
-
-/* The last line of one that was finished. */
-void json_write_end(FILE *out);
+/* The first line of a recording. */
+struct json_object *json_new_header(const struct origin *origin, char *const *arguments,
+				    size_t count);

@@ -4,8 +4,6 @@
 #include "util/text.h"
 #include "util/units.h"
 
-#define PLAIN (JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE)
-
 void json_put(struct json_object *object, const char *key, struct json_object *value)
 {
 	json_object_object_add_ex(object, key, mem_check(value), JSON_C_OBJECT_ADD_CONSTANT_KEY);
@@ -56,14 +54,14 @@ void json_put_id(struct json_object *object, const char *key, int id)
 void json_write_members(FILE *out, struct json_object *object)
 {
 	size_t length;
-	const char *text = json_object_to_json_string_length(object, PLAIN, &length);
+	const char *text = json_object_to_json_string_length(object, JSON_PLAIN, &length);
 
 	fwrite(text + 1, 1, length - 2, out);
 }
 
 void json_write_element(FILE *out, size_t index, struct json_object *element)
 {
-	fprintf(out, "%s%s", index ? "," : "", json_object_to_json_string_ext(element, PLAIN));
+	fprintf(out, "%s%s", index ? "," : "", json_object_to_json_string_ext(element, JSON_PLAIN));
 	json_object_put(element);
 }
 

@@ -6,6 +6,8 @@
 #include <stdint.h>
 #include <stdio.h>
 
+#define JSON_PLAIN (JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE)
+
 /* Keys must be constants. */
 void json_put(struct json_object *object, const char *key, struct json_object *value);
 void json_put_number(struct json_object *object, const char *key, uint64_t number);

@@ -13,35 +13,43 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
+#include <unistd.h>
 
-/* To be freed. With `holding`, the mount must be a parent of that path. */
-static char *mount_point(const char *holding)
+#define MAX_LOOKUPS 100
+#define LOOKUP_PAUSE_US 100
+
+/*
+ * Of cgroup v2, or of a `controller` of v1. With `holding`, the mount must be a parent of that
+ * path. To be freed.
+ */
+static char *mount_point(const char *controller, const char *holding)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
-	const struct mntent *mount;
-	char *found = NULL;
+	struct mntent mount;
+	char *found = NULL, text[PATH_MAX];
 
 	if (!mounts)
 		return NULL;
-	while (!found && (mount = getmntent(mounts))) {
-		if (strcmp(mount->mnt_type, "cgroup2") == 0 &&
-		    (!holding || strncmp(holding, mount->mnt_dir, strlen(mount->mnt_dir)) == 0))
-			found = mem_strdup(mount->mnt_dir);
+	while (!found && getmntent_r(mounts, &mount, text, sizeof(text))) {
+		if (strcmp(mount.mnt_type, controller ? "cgroup" : "cgroup2") == 0 &&
+		    (!controller || hasmntopt(&mount, controller)) &&
+		    (!holding || strncmp(holding, mount.mnt_dir, strlen(mount.mnt_dir)) == 0))
+			found = mem_strdup(mount.mnt_dir);
 	}
 	endmntent(mounts);
 	return found;
 }
 
-char *cgroup_directory(const char *path)
+char *cgroup_directory(const char *controller, const char *path)
 {
-	autofree char *root = mount_point(NULL);
+	autofree char *root = mount_point(controller, NULL);
 
 	return root ? mem_format("%s%s", root, path) : NULL;
 }
 
 uint64_t cgroup_id(const char *path)
 {
-	autofree char *whole = cgroup_directory(path);
+	autofree char *whole = cgroup_directory(NULL, path);
 	struct stat info;
 
 	return whole && !stat(whole, &info) ? info.st_ino : 0;
@@ -59,7 +67,7 @@ static bool is_directory_on(const char *path, long magic)
 static char *from_root(const char *path)
 {
 	autofree char *real = realpath(path, NULL);
-	autofree char *root = real ? mount_point(real) : NULL;
+	autofree char *root = real ? mount_point(NULL, real) : NULL;
 
 	if (!root || !is_directory_on(real, CGROUP2_SUPER_MAGIC))
 		return NULL;
@@ -84,7 +92,7 @@ static char *find_by_short_name(char *root, const char *name)
 
 char *cgroup_resolve(const char *path)
 {
-	autofree char *root = mount_point(NULL);
+	autofree char *root = mount_point(NULL, NULL);
 	autofree char *under_root = root ? mem_format("%s/%s", root, path) : NULL;
 	char *resolved;
 
@@ -102,6 +110,20 @@ char *cgroup_resolve(const char *path)
 	return NULL;
 }
 
+/* An entry is published before it is filled. That takes a microsecond, or a hypervisor's time
+ * slice. */
+static bool look_up(int map_fd, uint64_t id, struct kw_cgroup *cgroup)
+{
+	for (int tries = 0; tries < MAX_LOOKUPS; tries++) {
+		if (bpf_map_lookup_elem(map_fd, &id, cgroup))
+			return false;
+		if (cgroup->parent != KW_CGROUP_UNFINISHED)
+			return true;
+		usleep(LOOKUP_PAUSE_US);
+	}
+	return false;
+}
+
 char *cgroup_path(int map_fd, uint64_t root_id, uint64_t id)
 {
 	char *path = NULL;
@@ -110,7 +132,7 @@ char *cgroup_path(int map_fd, uint64_t root_id, uint64_t id)
 		struct kw_cgroup cgroup = { 0 };
 		char *below = path;
 
-		if (id != root_id && bpf_map_lookup_elem(map_fd, &id, &cgroup))
+		if (id != root_id && !look_up(map_fd, id, &cgroup))
 			break;
 		if (!cgroup.parent)
 			return path ?: mem_strdup("/");

@@ -15,5 +15,6 @@ char *cgroup_resolve(const char *path);
 /* From the names that the BPF programs noted in a map. To be freed; NULL if one is missing. */
 char *cgroup_path(int map_fd, uint64_t root_id, uint64_t id);
 
-/* Where a path from the root is mounted. To be freed; NULL without cgroup v2. */
-char *cgroup_directory(const char *path);
+/* Where a path from the root is mounted, in cgroup v2 or for a `controller` of v1. To be freed; or
+ * NULL. */
+char *cgroup_directory(const char *controller, const char *path);

@@ -4,9 +4,13 @@
 #include "live/hooks.h"
 #include "live/ledgers.h"
 #include "live/machine.h"
+#include "live/memory.h"
 #include "live/plan.h"
+#include "live/row_pool.h"
 #include "live/task_reader.h"
 #include "model/bound.h"
+#include "model/fold.h"
+#include "util/budget.h"
 #include "util/mem.h"
 #include "util/units.h"
 
@@ -22,6 +26,7 @@
 #define CALM_PAUSE_NS (100 * NS_PER_MS)
 #define STORM_PAUSE_NS (20 * NS_PER_MS)
 #define FULL_HARVEST_EVERY_NS (30 * NS_PER_S)
+#define BUDGET_EVERY_NS NS_PER_S
 #define DEAD_SHARE_TO_HARVEST 16
 
 struct cpu_seen {
@@ -37,12 +42,14 @@ struct harvester {
 	struct measured measured;
 	bool tasks_by_cpu;
 	struct work_reader work;
+	struct row_pool row_pool;
 	struct task_reader tasks;
 	struct blame_reader blame;
 	struct cpu_seen *cpus;
 	uint64_t lost[LOSSES];
 	uint64_t retired;
 	uint64_t last_full_ns;
+	uint64_t budget_ns;
 	struct snapshot *window;
 };
 
@@ -95,6 +102,7 @@ struct harvester *harvester_new(const struct probes *probes, struct sampler *sam
 	harvester->tasks_by_cpu = request->tasks_by_cpu;
 	harvester->cpus = mem_alloc(cpus, sizeof(*harvester->cpus));
 	work_reader_init(&harvester->work, probes);
+	row_pool_init(&harvester->row_pool, probes);
 	task_reader_init(&harvester->tasks, probes, tasks && !request->tasks_by_cpu);
 	blame_reader_init(&harvester->blame, probes);
 	open_window(harvester, 0);
@@ -253,6 +261,7 @@ struct snapshot *harvester_cut(struct harvester *harvester)
 	add_losses(harvester);
 	emit(harvester, window->end_ns);
 	add_cpus(harvester);
+	row_pool_sweep(&harvester->row_pool, &harvester->work, window->end_ns);
 	harvester->last_full_ns = window->end_ns;
 	open_window(harvester, window->end_ns);
 	return window;
@@ -273,11 +282,18 @@ uint64_t harvester_tend(struct harvester *harvester)
 {
 	const struct probes *probes = harvester->probes;
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
-	bool full = now - harvester->last_full_ns > FULL_HARVEST_EVERY_NS;
+	bool full = now - harvester->last_full_ns > FULL_HARVEST_EVERY_NS ||
+		    row_pool_is_due(&harvester->row_pool, now);
 	uint64_t retired = 0;
 
+	if (now - harvester->budget_ns >= BUDGET_EVERY_NS) {
+		harvester->budget_ns = now;
+		memory_update_budget();
+	}
 	if (harvester->sampler)
-		sampler_drain(harvester->sampler);
+		sampler_drain(harvester->sampler,
+			      budget_share() -
+				      MIN(snapshot_bytes(harvester->window), budget_share() / 2));
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++)
 		retired += kw_once(probes->cpus[cpu].retired);
 	if (!full &&
@@ -290,6 +306,8 @@ uint64_t harvester_tend(struct harvester *harvester)
 	}
 	task_reader_scan(&harvester->tasks, !full);
 	emit(harvester, 0);
+	if (full)
+		row_pool_sweep(&harvester->row_pool, &harvester->work, now);
 	return STORM_PAUSE_NS;
 }
 
@@ -298,6 +316,7 @@ void harvester_free(struct harvester *harvester)
 	if (!harvester)
 		return;
 	work_reader_release(&harvester->work);
+	row_pool_release(&harvester->row_pool);
 	task_reader_release(&harvester->tasks);
 	blame_reader_release(&harvester->blame);
 	snapshot_free(harvester->window);

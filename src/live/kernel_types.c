@@ -2,6 +2,7 @@
 
 #include "live/machine.h"
 #include "util/hash.h"
+#include "util/log.h"
 #include "util/text.h"
 
 #include <bpf/btf.h>
@@ -106,7 +107,9 @@ struct btf *kernel_types_pick(const struct btf *ours, int fd)
 	free(picker.new_ids);
 	btf__free(all);
 	bytes = btf__raw_data(picker.picked, &size);
-	return mem_check(bytes && write(fd, bytes, size) == (ssize_t)size ? picker.picked : NULL);
+	log_require(bytes && write(fd, bytes, size) == (ssize_t)size,
+		    "write the kernel's types to a file in memory");
+	return picker.picked;
 }
 
 bool kernel_has_field(const struct btf *kernel, const char *structure, const char *field)

@@ -6,26 +6,24 @@
 #include "live/tracer.h"
 #include "live/unwinder.h"
 #include "symbols/naming.h"
+#include "util/budget.h"
 #include "util/log.h"
 #include "util/mem.h"
+#include "util/thread.h"
 #include "util/units.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <pthread.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/eventfd.h>
-#include <sys/resource.h>
 #include <unistd.h>
 
 /* An event is held back this long, in case one that ended before it is still on its way. */
 #define REORDER_NS (100 * NS_PER_MS)
 
+#define TYPICAL_CULPRITS 2
 #define BUSY_RING_PAUSE_NS (20 * NS_PER_MS)
-
-/* The collector must get a CPU on a machine that has none to spare. */
-#define COLLECTOR_NICE (-20)
 
 struct live {
 	struct source source;
@@ -37,7 +35,8 @@ struct live {
 	struct harvester *harvester; /* these three are the collector's alone, once it runs */
 	struct outbox outbox;
 	uint64_t start_ns;
-	uint64_t lost_files; /* since the last window was taken */
+	uint64_t lost_files;	   /* since the last window was taken */
+	_Atomic uint64_t named_ns; /* no frame from before this still points to a file */
 	pthread_t collector;
 	bool started;
 	int cut_wanted; /* an event descriptor */
@@ -46,7 +45,10 @@ struct live {
 
 static void deliver_singles(struct live *live, uint64_t until_ns, bool last)
 {
-	size_t most = live->probes.config.singles.most;
+	size_t single_bytes = sizeof(struct single) +
+			      live->request->chain_depth * sizeof(struct frame) +
+			      (live->request->blame ? TYPICAL_CULPRITS * sizeof(struct row) : 0);
+	size_t most = MIN(live->probes.config.singles.most, budget_share() / single_bytes);
 	size_t room = most - MIN(most, outbox_singles(&live->outbox));
 
 	outbox_put_singles(&live->outbox,
@@ -73,7 +75,10 @@ static uint64_t tend(struct live *live)
 {
 	uint64_t before = clock_ns(CLOCK_MONOTONIC), pause = harvester_tend(live->harvester);
 
+	if (live->sampler)
+		sampler_evict(live->sampler, live->named_ns);
 	if (live->tracer) {
+		tracer_evict(live->tracer, live->named_ns);
 		deliver_singles(live, before - REORDER_NS, false);
 		if (tracer_is_busy(live->tracer))
 			pause = MIN(pause, BUSY_RING_PAUSE_NS);
@@ -117,7 +122,7 @@ static void *collect(void *argument)
 	uint64_t next_cut = next_cut_after(live, live->start_ns);
 	bool last = false;
 
-	setpriority(PRIO_PROCESS, gettid(), COLLECTOR_NICE);
+	thread_raise_priority(0);
 	while (!last) {
 		uint64_t tend_at = tend(live);
 		bool asked = sleep_until(live, MIN(tend_at, MIN(next_cut, end)), &last);
@@ -154,11 +159,9 @@ static int live_start(struct source *source)
 	live->start_ns = first->start_ns;
 	if (live->tracer)
 		tracer_begin(live->tracer, live->start_ns);
-	err = pthread_create(&live->collector, NULL, collect, live);
+	err = thread_start(&live->collector, collect, live, "reading the kernel's tables");
 	live->started = !err;
-	if (err)
-		log_error("cannot start the collector: %s", strerror(err));
-	return -err;
+	return err;
 }
 
 /* Symbols are read here, so that the collector never waits for them. */
@@ -169,12 +172,15 @@ static enum source_status live_next(struct source *source, struct parcel *parcel
 
 	if (parcel->singles)
 		live->lost_files += naming_finish_singles(parcel->singles);
+	if (parcel->singles && parcel->singles->count && !live->sampler)
+		live->named_ns = parcel->singles->at->end_ns;
 	if (!parcel->window)
 		return status;
 	parcel->window->lost[LOSS_FILES] += live->lost_files;
 	live->lost_files = 0;
 	if (parcel->window->profile)
 		naming_finish(parcel->window, &live->request->sampling, NULL);
+	live->named_ns = parcel->window->end_ns;
 	return status;
 }
 
@@ -241,7 +247,9 @@ struct source *live_open(const struct request *request)
 					.next = live_next,
 					.cut = live_cut,
 					.close = live_close };
-	live->outbox = (struct outbox){ .fd = fd, .lock = PTHREAD_MUTEX_INITIALIZER };
+	live->outbox = (struct outbox){ .fd = fd,
+					.keeps_each = request->each_window,
+					.lock = PTHREAD_MUTEX_INITIALIZER };
 	live->request = request;
 	live->cut_wanted = cut_wanted;
 	if (open_kernel_side(live)) {

@@ -18,17 +18,17 @@ static void size_if(struct bpf_map *map, bool used, size_t entries)
 
 static void size_ledger(struct kwork *skel, const struct kw_config *config)
 {
-	bool latencies = config->softirq_latency || config->work_latency || config->waits_by_cpu;
 	unsigned int slots = plan_slots(config);
 
 	bpf_map__set_max_entries(skel->maps.cpus, config->cpus);
 	bpf_map__set_max_entries(skel->maps.labels, config->rows);
 	bpf_map__set_max_entries(skel->maps.row_index, config->row_index_mask + 1);
+	bpf_map__set_max_entries(skel->maps.free_rows, config->rows - config->cpus * KW_FIXED_ROWS);
 	bpf_map__set_max_entries(skel->maps.tasks, slots);
 	bpf_map__set_max_entries(skel->maps.task_hists, config->hist_mask + 1);
 	bpf_map__set_max_entries(skel->maps.stamp_sets, config->stamp_mask + 1);
 	size_if(skel->maps.runtimes, config->runtime, config->rows);
-	size_if(skel->maps.latencies, latencies, config->rows);
+	size_if(skel->maps.latencies, plan_has_latencies(config), config->rows);
 	size_if(skel->maps.parked_softirqs, config->softirqs_sleep, slots);
 	size_if(skel->maps.cgroups, config->cgroups || config->blame.quotas,
 		MAX(slots / SLOTS_PER_CGROUP, LEAST_CGROUPS));

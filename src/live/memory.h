@@ -8,3 +8,6 @@
  * fit. `spare` is what is left after that.
  */
 int memory_check(uint64_t table_bytes, uint64_t *spare);
+
+/* Tells budget.h what is left now. Limits can be lowered, and others take memory too. */
+void memory_update_budget(void);

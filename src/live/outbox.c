@@ -1,6 +1,8 @@
 #include "live/outbox.h"
 
 #include "model/bound.h"
+#include "model/fold.h"
+#include "util/budget.h"
 #include "util/mem.h"
 
 #include <string.h>
@@ -20,6 +22,7 @@ static struct snapshot *merge_with_newest(struct outbox *outbox, struct snapshot
 	merged = newest->window;
 	outbox->count--;
 	outbox->windows--;
+	outbox->bytes -= snapshot_bytes(merged);
 	memmove(newest, newest + 1, (outbox->parcels + outbox->count - newest) * sizeof(*newest));
 	snapshot_merge(merged, window);
 	snapshot_bound(merged, row_limit);
@@ -30,11 +33,13 @@ static struct snapshot *merge_with_newest(struct outbox *outbox, struct snapshot
 void outbox_put_window(struct outbox *outbox, struct snapshot *window, size_t row_limit, bool last)
 {
 	pthread_mutex_lock(&outbox->lock);
-	if (outbox->windows == MOST_WINDOWS)
+	if ((outbox->windows >= MOST_WINDOWS && !outbox->keeps_each) ||
+	    outbox->bytes > budget_share() / 2)
 		window = merge_with_newest(outbox, window, row_limit);
 	*array_push(outbox->parcels, outbox->count, outbox->capacity) =
 		(struct parcel){ .window = window };
 	outbox->windows++;
+	outbox->bytes += snapshot_bytes(window);
 	outbox->ended = last;
 	pthread_mutex_unlock(&outbox->lock);
 	eventfd_write(outbox->fd, 1);
@@ -71,6 +76,7 @@ static enum source_status take_first(struct outbox *outbox, struct parcel *parce
 		return SOURCE_SINGLES;
 	}
 	outbox->windows--;
+	outbox->bytes -= snapshot_bytes(parcel->window);
 	return outbox->ended && !outbox->count ? SOURCE_LAST : SOURCE_WINDOW;
 }
 

@@ -6,12 +6,14 @@
 #include <pthread.h>
 
 struct outbox {
-	int fd; /* readable while it has something */
+	int fd;		 /* readable while it has something */
+	bool keeps_each; /* only memory limits the number of windows */
 	pthread_mutex_t lock;
 	struct parcel *parcels;
 	size_t count;
 	size_t capacity;
 	size_t windows;
+	size_t bytes; /* of those */
 	size_t singles;
 	bool ended;
 };

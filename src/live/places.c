@@ -48,6 +48,7 @@ static uint32_t add_frame(const struct places *places, struct place_key key)
 
 	if (!key.object)
 		return add_kernel_frame(places, key.offset);
+	key.object->used_ns = clock_ns(CLOCK_MONOTONIC);
 	if (key.object->kind == OBJECT_PROGRAM)
 		frame = (struct frame){ .name = key.object->path,
 					.object = BPF_OBJECT,

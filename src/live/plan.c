@@ -62,6 +62,11 @@ bool plan_has_tasks(const struct kw_config *config)
 	return config->runtime || config->task_latency;
 }
 
+bool plan_has_latencies(const struct kw_config *config)
+{
+	return config->softirq_latency || config->work_latency || config->waits_by_cpu;
+}
+
 unsigned int plan_slots(const struct kw_config *config)
 {
 	return 2 * config->cpus + config->slot_mask + 1;

@@ -12,6 +12,9 @@ struct kw_config plan_config(const struct request *request, unsigned int cpus,
 /* Whether the switch hook runs, and tasks have slots. */
 bool plan_has_tasks(const struct kw_config *config);
 
+/* Whether work rows have a table of latencies. */
+bool plan_has_latencies(const struct kw_config *config);
+
 size_t plan_ring_bytes(const struct kw_singles *singles);
 
 /* Entries in the table of tasks, with the idle and overflow slots. */

@@ -44,7 +44,9 @@ static int load(struct probes *probes, const struct request *request)
 	autofree char *types = mem_format("/proc/self/fd/%d", types_fd);
 	LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = types);
 
-	probes->skel = mem_check(kwork__open_opts(&options));
+	log_require(types_fd >= 0, "make a file in memory for the kernel's types");
+	probes->skel = kwork__open_opts(&options);
+	log_require(probes->skel, "open the BPF programs");
 	err = configure(probes, request, types_fd)
 		      ?: memory_check(maps_bytes(probes->skel), &probes->spare_bytes);
 	if (!err) {
@@ -66,7 +68,8 @@ static void *map_open(const struct bpf_map *map)
 	void *table =
 		mmap(NULL, map_bytes(map), PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
 
-	return mem_check(table == MAP_FAILED ? NULL : table);
+	log_require(table != MAP_FAILED, "map the kernel's tables");
+	return table;
 }
 
 static void map_close(const struct bpf_map *map, void *table)
@@ -75,12 +78,23 @@ static void map_close(const struct bpf_map *map, void *table)
 		munmap(table, map_bytes(map));
 }
 
+static void put_free_row(const struct probes *probes, unsigned int row)
+{
+	__u64 *given = &probes->skel->bss->rows_given;
+
+	probes->free_rows[*given % bpf_map__max_entries(probes->skel->maps.free_rows)] = row;
+	__atomic_store_n(given, *given + 1, __ATOMIC_RELEASE);
+}
+
 static void open_tables(struct probes *probes, const struct ids *watched)
 {
 	const struct kwork *skel = probes->skel;
 
 	probes->cpus = map_open(skel->maps.cpus);
 	probes->labels = map_open(skel->maps.labels);
+	probes->row_index = map_open(skel->maps.row_index);
+	probes->free_rows = map_open(skel->maps.free_rows);
+	probes->stamp_sets = map_open(skel->maps.stamp_sets);
 	probes->runtimes = map_open(skel->maps.runtimes);
 	probes->latencies = map_open(skel->maps.latencies);
 	probes->tasks = map_open(skel->maps.tasks);
@@ -93,6 +107,9 @@ static void open_tables(struct probes *probes, const struct ids *watched)
 	probes->pairs = map_open(skel->maps.pairs);
 	probes->cgroup_root =
 		probes->config.cgroups || probes->config.blame.quotas ? cgroup_id("/") : 0;
+	for (unsigned int row = probes->config.cpus * KW_FIXED_ROWS; row < probes->config.rows;
+	     row++)
+		put_free_row(probes, row);
 	/* Until its first event a CPU counts as idle, which also covers one that is offline. */
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
 		ledger_slice_begin(&probes->cpus[cpu].ledger, 0, cpu, 0);
@@ -145,6 +162,21 @@ unsigned int probes_rows_in_use(const struct probes *probes)
 	return MIN(fixed + taken, probes->config.rows);
 }
 
+unsigned int probes_free_rows(const struct probes *probes)
+{
+	return probes->skel->bss->rows_given - kw_once(probes->skel->bss->rows_taken);
+}
+
+void probes_give_row(const struct probes *probes, unsigned int row)
+{
+	probes->labels[row] = (struct kw_label){ 0 };
+	if (probes->config.runtime)
+		probes->runtimes[row] = (struct kw_series){ 0 };
+	if (plan_has_latencies(&probes->config))
+		probes->latencies[row] = (struct kw_series){ 0 };
+	put_free_row(probes, row);
+}
+
 unsigned int probes_flip(const struct probes *probes, enum kw_flipped_table table)
 {
 	__u32 left = __atomic_fetch_add(&probes->skel->bss->generations_in_use[table], 1,
@@ -188,6 +220,9 @@ void probes_close(struct probes *probes)
 	probes_detach(probes);
 	map_close(skel->maps.cpus, probes->cpus);
 	map_close(skel->maps.labels, probes->labels);
+	map_close(skel->maps.row_index, probes->row_index);
+	map_close(skel->maps.free_rows, probes->free_rows);
+	map_close(skel->maps.stamp_sets, probes->stamp_sets);
 	map_close(skel->maps.runtimes, probes->runtimes);
 	map_close(skel->maps.latencies, probes->latencies);
 	map_close(skel->maps.tasks, probes->tasks);

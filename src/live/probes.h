@@ -13,6 +13,9 @@ struct probes {
 	struct kw_config config;
 	struct kw_cpu *cpus;
 	struct kw_label *labels;
+	__u64 *row_index;
+	__u64 *free_rows;
+	struct kw_stamp_set *stamp_sets;
 	struct kw_series *runtimes;
 	struct kw_series *latencies;
 	struct kw_task *tasks;
@@ -36,8 +39,12 @@ void probes_sync_cpu(const struct probes *probes, unsigned int cpu);
 /* Times that a CPU has gone offline or come online. */
 uint64_t probes_cpu_changes(const struct probes *probes);
 
-/* The fixed rows, and those taken from the pool so far. */
+/* The fixed rows, and those that have ever been taken from the pool. */
 unsigned int probes_rows_in_use(const struct probes *probes);
+unsigned int probes_free_rows(const struct probes *probes);
+
+/* Clears a row that nothing refers to, and returns it to the pool. */
+void probes_give_row(const struct probes *probes, unsigned int row);
 
 /* Moves the writers to a table's other generation. Returns the one that they have all left. */
 unsigned int probes_flip(const struct probes *probes, enum kw_flipped_table table);

@@ -4,6 +4,7 @@
 #include "live/labels.h"
 #include "live/places.h"
 #include "live/stack_table.h"
+#include "model/fold.h"
 #include "util/mem.h"
 #include "util/units.h"
 
@@ -20,6 +21,7 @@ struct sampler {
 	struct counters counters;
 	struct places places; /* has the profile that is being filled */
 	struct kw_event_sums reported[MAX_EVENTS];
+	uint64_t folded_samples;
 	bool paused; /* the events could not be opened again */
 };
 
@@ -131,7 +133,7 @@ static void add_stack(struct sampler *sampler, const struct kw_stack *counted)
 }
 
 /* A mapping's record is in its ring before any of its code runs, so the rings are read second. */
-void sampler_drain(struct sampler *sampler)
+static void drain(struct sampler *sampler)
 {
 	struct stack_batch batch;
 
@@ -144,6 +146,20 @@ void sampler_drain(struct sampler *sampler)
 	}
 	sideband_settle(&sampler->sideband, batch.until_ns);
 	stack_table_return(sampler->probes, &batch);
+}
+
+void sampler_drain(struct sampler *sampler, size_t max_bytes)
+{
+	drain(sampler);
+	if (profile_bytes(sampler->places.profile) <= max_bytes)
+		return;
+	places_forget(&sampler->places);
+	sampler->folded_samples += profile_fold(&sampler->places.profile, max_bytes);
+}
+
+void sampler_evict(struct sampler *sampler, uint64_t named_ns)
+{
+	sideband_evict(&sampler->sideband, named_ns);
 }
 
 static struct kw_event_sums take_sums(struct sampler *sampler, size_t event)
@@ -175,8 +191,8 @@ static void add_losses_of_event(struct sampler *sampler, struct snapshot *window
 		stack.comm = ROW_OVERFLOW;
 		stack.frames = &(uint32_t){ profile_add_marker(profile, ROW_OVERFLOW) };
 		stack.depth = 1;
-		profile_add_stack(profile, &stack)[event] =
-			(struct count){ sums.overflow_samples, sums.overflow_period };
+		counts_add(&profile_add_stack(profile, &stack)[event],
+			   &(struct count){ sums.overflow_samples, sums.overflow_period }, 1);
 		window->lost[LOSS_STACK_TABLE] += sums.overflow_samples;
 	}
 	if (!event_is_clock(&profile->events.at[event]) ||
@@ -186,7 +202,9 @@ static void add_losses_of_event(struct sampler *sampler, struct snapshot *window
 
 void sampler_cut(struct sampler *sampler, struct snapshot *window)
 {
-	sampler_drain(sampler);
+	drain(sampler);
+	window->lost[LOSS_FOLDED_SAMPLES] += sampler->folded_samples;
+	sampler->folded_samples = 0;
 	window->profile = sampler->places.profile;
 	places_forget(&sampler->places);
 	sampler->places.profile = profile_like(window->profile);

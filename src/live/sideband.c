@@ -14,6 +14,8 @@
 #include <unistd.h>
 
 /* The kernel wakes the reader when a ring is half full. */
+#define DOUBT_EVERY_NS (10 * NS_PER_S)
+#define EVICT_EVERY_NS (500 * NS_PER_MS)
 #define RING_BYTES (256 << 10)
 
 struct held_record {
@@ -191,8 +193,11 @@ static bool is_gone(int pid)
 	return kill(pid, 0) && errno == ESRCH;
 }
 
+/* The record of an exit may have been lost, and a late sample can bring a process back. */
 void sideband_settle(struct sideband *sideband, uint64_t to_ns)
 {
+	bool doubts_all = sideband->rescan || to_ns > sideband->doubted_ns + DOUBT_EVERY_NS;
+
 	sideband_advance(sideband, to_ns);
 	if (sideband->applied) {
 		sideband->nr_held -= sideband->applied;
@@ -200,11 +205,21 @@ void sideband_settle(struct sideband *sideband, uint64_t to_ns)
 			sideband->nr_held * sizeof(*sideband->held));
 		sideband->applied = 0;
 	}
-	spaces_sweep(&sideband->spaces, is_gone);
+	spaces_sweep(&sideband->spaces, is_gone, doubts_all);
+	if (doubts_all)
+		sideband->doubted_ns = to_ns;
 	if (sideband->rescan)
 		read_present_mappings(sideband);
 	sideband->rescan = false;
 	sideband->probes->skel->bss->mappings_replaced = sideband->spaces.replaced;
+}
+
+void sideband_evict(struct sideband *sideband, uint64_t named_ns)
+{
+	if (named_ns < sideband->evicted_ns + EVICT_EVERY_NS)
+		return;
+	sideband->evicted_ns = named_ns;
+	spaces_evict_objects(&sideband->spaces, named_ns);
 }
 
 void sideband_close(struct sideband *sideband)

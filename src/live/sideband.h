@@ -22,6 +22,8 @@ struct sideband {
 	size_t applied;
 	uint64_t lost;
 	uint64_t throttled;
+	uint64_t doubted_ns; /* when every process was last looked for */
+	uint64_t evicted_ns;
 	bool rescan;
 };
 
@@ -46,5 +48,8 @@ int sideband_fd(const struct sideband *sideband);
 void sideband_read(struct sideband *sideband);
 void sideband_advance(struct sideband *sideband, uint64_t to_ns);
 void sideband_settle(struct sideband *sideband, uint64_t to_ns);
+
+/* Lets go of the files that no process maps. All frames from before `named_ns` have their names. */
+void sideband_evict(struct sideband *sideband, uint64_t named_ns);
 
 void sideband_close(struct sideband *sideband);

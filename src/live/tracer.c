@@ -97,6 +97,11 @@ void tracer_take_losses(struct tracer *tracer, struct snapshot *window)
 	}
 }
 
+void tracer_evict(struct tracer *tracer, uint64_t named_ns)
+{
+	sideband_evict(&tracer->namer.sideband, named_ns);
+}
+
 void tracer_close(struct tracer *tracer)
 {
 	if (!tracer)

@@ -25,4 +25,7 @@ bool tracer_is_busy(const struct tracer *tracer);
 /* Moves what was lost since the last call into a window. */
 void tracer_take_losses(struct tracer *tracer, struct snapshot *window);
 
+/* See sideband_evict(). */
+void tracer_evict(struct tracer *tracer, uint64_t named_ns);
+
 void tracer_close(struct tracer *tracer);

@@ -8,11 +8,12 @@
 #include "symbols/proc.h"
 #include "util/log.h"
 #include "util/mem.h"
+#include "util/thread.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
+#include <fcntl.h>
 #include <poll.h>
-#include <pthread.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
@@ -143,7 +144,7 @@ static bool open_requested(struct unwinder *unwinder, const struct kw_table_requ
 	if (found && !request->file.inode) {
 		*fd = proc_open_vdso();
 	} else if (found && mapping->object) {
-		*fd = dup(proc_hold(&spaces, space, mapping, 0)->fd);
+		*fd = fcntl(proc_hold(&spaces, space, mapping, 0)->fd, F_DUPFD_CLOEXEC, 0);
 		found = table_store_identify(&unwinder->store, *fd, &file) &&
 			memcmp(&file, &request->file, sizeof(file)) == 0;
 	}
@@ -222,13 +223,14 @@ struct unwinder *unwinder_open(const struct probes *probes, const struct request
 					      take_request, unwinder, NULL);
 	if (unwinder->stop >= 0 && unwinder->requests) {
 		prepare(unwinder, request);
-		errno = pthread_create(&unwinder->thread, NULL, serve, unwinder);
-		unwinder->started = !errno;
+		unwinder->started =
+			!thread_start(&unwinder->thread, serve, unwinder, "building unwind tables");
+	} else {
+		log_error("cannot take requests for unwind tables: %s; --unwind fp needs none",
+			  strerror(errno));
 	}
 	if (unwinder->started)
 		return unwinder;
-	log_error("cannot start the builder of unwind tables: %s; --unwind fp needs none",
-		  strerror(errno));
 	unwinder_close(unwinder);
 	return NULL;
 }

@@ -1,6 +1,7 @@
 #include "live/work_reader.h"
 
 #include "live/labels.h"
+#include "live/plan.h"
 #include "live/tallies.h"
 #include "util/mem.h"
 
@@ -46,7 +47,7 @@ void work_reader_read(struct work_reader *reader)
 
 		if (config->runtime)
 			seen->runtime = read_new(&probes->runtimes[i], &seen->runtimes);
-		if (config->softirq_latency || config->work_latency || config->waits_by_cpu)
+		if (plan_has_latencies(config))
 			seen->latency = read_new(&probes->latencies[i], &seen->latencies);
 	}
 }
@@ -113,11 +114,16 @@ void work_reader_emit(struct work_reader *reader, struct snapshot *snapshot)
 		emit_row(reader, i, snapshot);
 }
 
+void work_reader_forget(struct work_reader *reader, unsigned int row)
+{
+	free(reader->seen[row].runtimes);
+	free(reader->seen[row].latencies);
+	reader->seen[row] = (struct work_seen){ 0 };
+}
+
 void work_reader_release(struct work_reader *reader)
 {
-	for (unsigned int i = 0; i < reader->nr_rows; i++) {
-		free(reader->seen[i].runtimes);
-		free(reader->seen[i].latencies);
-	}
+	for (unsigned int i = 0; i < reader->nr_rows; i++)
+		work_reader_forget(reader, i);
 	free(reader->seen);
 }

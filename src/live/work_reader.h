@@ -21,4 +21,7 @@ void work_reader_read(struct work_reader *reader);
 void work_reader_add_running(struct work_reader *reader, unsigned int row, uint64_t self_ns);
 void work_reader_emit(struct work_reader *reader, struct snapshot *snapshot);
 
+/* Before the row is used for other work. */
+void work_reader_forget(struct work_reader *reader, unsigned int row);
+
 void work_reader_release(struct work_reader *reader);

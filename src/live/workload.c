@@ -2,15 +2,18 @@
 
 #include "util/log.h"
 #include "util/units.h"
+#include "util/watchdog.h"
 
 #include <errno.h>
 #include <fcntl.h>
+#include <stdatomic.h>
 #include <string.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
 #define GRACE_NS (3 * NS_PER_S)
+#define GRACE_PAUSES 30
 #define STATUS_NOT_RUNNABLE 126
 #define STATUS_NOT_FOUND 127
 #define STATUS_SIGNALLED 128
@@ -28,6 +31,7 @@ static _Noreturn void become(const struct workload *workload, char **argv, int r
 	if (workload->output_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	setrlimit(RLIMIT_NOFILE, &workload->open_files);
+	watchdog_restore_signals();
 	sigprocmask(SIG_SETMASK, &workload->mask, NULL);
 	execvp(argv[0], argv);
 	_exit(write(report, &errno, sizeof(errno)) < 0 ? STATUS_NOT_RUNNABLE : STATUS_NOT_FOUND);
@@ -85,20 +89,28 @@ bool workload_reap(struct workload *workload)
 	return reap(workload, WNOHANG);
 }
 
+void workload_signal(struct workload *workload, int signal)
+{
+	pid_t pid = workload->pid;
+
+	if (pid && (!atomic_exchange(&workload->signalled, true) || signal == SIGKILL))
+		kill(pid, signal);
+}
+
 void workload_end(struct workload *workload, int signal)
 {
-	struct timespec grace = timespec_from_ns(GRACE_NS);
+	struct timespec pause = timespec_from_ns(GRACE_NS / GRACE_PAUSES);
 	sigset_t child;
 
-	if (!workload->pid || workload_reap(workload))
-		return;
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
-	kill(workload->pid, signal);
-	while (sigtimedwait(&child, NULL, &grace) > 0) {
-		if (workload_reap(workload))
-			return;
+	workload_signal(workload, signal);
+	for (int pauses = 0; workload->pid && !workload_reap(workload); pauses++) {
+		if (pauses == GRACE_PAUSES || (pauses && watchdog_is_impatient())) {
+			workload_signal(workload, SIGKILL);
+			reap(workload, 0);
+		} else {
+			sigtimedwait(&child, NULL, &pause);
+		}
 	}
-	kill(workload->pid, SIGKILL);
-	reap(workload, 0);
 }

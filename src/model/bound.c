@@ -1,5 +1,7 @@
 #include "model/bound.h"
 
+#include "model/fold.h"
+#include "util/budget.h"
 #include "util/mem.h"
 
 #define SMALL_CULPRIT_PART 32
@@ -21,14 +23,6 @@ static bool has_identity(const struct row *row)
 	return row->start_ns || row->pid != ROW_ABSENT;
 }
 
-static void forget_name(struct row *row)
-{
-	row->name = ROW_OVERFLOW;
-	row->process = NULL;
-	row->cgroup = NULL;
-	row->overflow = true;
-}
-
 static void fold_smallest(struct snapshot *snapshot, size_t limit)
 {
 	size_t with_ids = 0, with_names = 0;
@@ -40,8 +34,10 @@ static void fold_smallest(struct snapshot *snapshot, size_t limit)
 		if (!row->exited)
 			continue;
 		if (!has_identity(row)) {
-			if (++with_names > limit / 16)
-				forget_name(row);
+			if (++with_names > limit / 16 && !row->overflow) {
+				row_make_overflow(row);
+				snapshot->lost[LOSS_FOLDED_ROWS]++;
+			}
 		} else if (++with_ids > limit / 2) {
 			snapshot->folded_ns = MAX(snapshot->folded_ns, weight(row));
 			row_forget_ids(row);
@@ -84,6 +80,7 @@ static void bound_rows(struct snapshot *snapshot, size_t limit)
 struct thinning {
 	uint64_t least_ns; /* with which a task keeps its ids in any case */
 	uint64_t ids_forgotten;
+	uint64_t names_forgotten;
 	bool names_too;
 	struct names names; /* that are still in use */
 };
@@ -92,8 +89,10 @@ static void thin_out(struct row *row, bool may_go, struct thinning *thinning)
 {
 	if (may_go && row->class == CLASS_TASK && row->latency->total_ns < thinning->least_ns) {
 		thinning->ids_forgotten += has_identity(row);
-		if (thinning->names_too && row->exited && !has_identity(row))
-			forget_name(row);
+		if (thinning->names_too && row->exited && !has_identity(row) && !row->overflow) {
+			row_make_overflow(row);
+			thinning->names_forgotten++;
+		}
 		row_forget_ids(row);
 	}
 	row_pool_strings(row, &thinning->names);
@@ -129,6 +128,7 @@ static void thin_out_blame(struct snapshot *snapshot, size_t limit, bool names_t
 	blame->names = thinning.names;
 	blame_coalesce(blame);
 	snapshot->lost[LOSS_TASK_IDS] += thinning.ids_forgotten;
+	snapshot->lost[LOSS_FOLDED_ROWS] += thinning.names_forgotten;
 }
 
 static void bound_blame(struct snapshot *snapshot, size_t limit)
@@ -148,5 +148,6 @@ void snapshot_bound(struct snapshot *snapshot, size_t limit)
 	if (snapshot->blame)
 		bound_blame(snapshot, limit);
 	bound_rows(snapshot, limit);
+	snapshot_fold(snapshot, budget_share());
 	snapshot->bounded_rows = snapshot->nr_rows;
 }

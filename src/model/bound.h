@@ -8,6 +8,6 @@
 /*
  * Call after adding rows; it is cheap until there are `limit` of them. Then the smallest exited
  * tasks lose their ids and are summed by name, and if names abound too, under [overflow]. Blame
- * is bounded in the same way.
+ * is bounded in the same way. Last, it is folded to its share of the memory.
  */
 void snapshot_bound(struct snapshot *snapshot, size_t limit);

@@ -8,7 +8,8 @@ static int heaviest_first(const void *left, const void *right)
 {
 	const struct call_node *a = left, *b = right;
 
-	return COMPARE(b->weight.period, a->weight.period) ?: strcmp(*a->names, *b->names);
+	return COMPARE(b->weight.period, a->weight.period)
+		       ?: strcmp(call_path_name(&a->run, 0), call_path_name(&b->run, 0));
 }
 
 static size_t shared_length(const struct call_path *paths, size_t count, size_t from)
@@ -18,7 +19,8 @@ static size_t shared_length(const struct call_path *paths, size_t count, size_t 
 	for (size_t i = 1; i < count; i++) {
 		size_t at = from;
 
-		while (at < MIN(shared, paths[i].length) && paths[i].names[at] == paths->names[at])
+		while (at < MIN(shared, paths[i].length) &&
+		       call_path_name(&paths[i], at) == call_path_name(paths, at))
 			at++;
 		shared = at;
 	}
@@ -27,7 +29,7 @@ static size_t shared_length(const struct call_path *paths, size_t count, size_t 
 
 static uintptr_t name_at(const struct call_path *path, size_t depth)
 {
-	return depth < path->length ? (uintptr_t)path->names[depth] : 0;
+	return depth < path->length ? (uintptr_t)call_path_name(path, depth) : 0;
 }
 
 static void swap(struct call_path *a, struct call_path *b)
@@ -57,45 +59,65 @@ static void partition(struct call_path *paths, size_t count, size_t depth, size_
 	}
 }
 
-static void grow(struct call_node *node, struct call_path *paths, size_t count, size_t depth);
+struct growth {
+	struct call_node *node;
+	size_t capacity;
+	size_t depth; /* the paths agree in so many names */
+	uint64_t min_period;
+};
+
+static void grow(struct growth growth, struct call_path *paths, size_t count);
+
+static struct count weight_of(const struct call_path *paths, size_t count)
+{
+	struct count weight = { 0 };
+
+	for (size_t i = 0; i < count; i++)
+		counts_add(&weight, paths[i].count, 1);
+	return weight;
+}
+
+static void add_child(struct growth *parent, struct call_path *paths, size_t count)
+{
+	struct call_node child = { .run = *paths, .weight = weight_of(paths, count) };
+	size_t shared = shared_length(paths, count, parent->depth);
+
+	child.run.first += (ptrdiff_t)parent->depth * child.run.step;
+	child.run.length = shared - parent->depth;
+	if (child.weight.period >= parent->min_period)
+		grow((struct growth){ &child, 0, shared, parent->min_period }, paths, count);
+	*array_push(parent->node->children, parent->node->nr_children, parent->capacity) = child;
+}
 
 /* A quicksort by one name. A sort of whole paths would compare their common start over and over. */
-static void branch(struct call_node *node, size_t *capacity, struct call_path *paths, size_t count,
-		   size_t depth)
+static void branch(struct growth *growth, struct call_path *paths, size_t count)
 {
 	for (size_t first, end; count; paths += end, count -= end) {
-		struct call_node child = { 0 };
-
-		partition(paths, count, depth, &first, &end);
-		branch(node, capacity, paths, first, depth);
-		if (paths[first].length == depth) {
-			for (size_t i = first; i < end; i++)
-				counts_add(&node->own, &paths[i].count, 1);
-			continue;
-		}
-		child.names = paths[first].names + depth;
-		child.length = shared_length(paths + first, end - first, depth) - depth;
-		grow(&child, paths + first, end - first, depth + child.length);
-		counts_add(&node->weight, &child.weight, 1);
-		*array_push(node->children, node->nr_children, *capacity) = child;
+		partition(paths, count, growth->depth, &first, &end);
+		branch(growth, paths, first);
+		if (paths[first].length == growth->depth)
+			growth->node->own = weight_of(paths + first, end - first);
+		else
+			add_child(growth, paths + first, end - first);
 	}
 }
 
-/* The paths agree in their first `depth` names. */
-static void grow(struct call_node *node, struct call_path *paths, size_t count, size_t depth)
+static void grow(struct growth growth, struct call_path *paths, size_t count)
 {
-	size_t capacity = 0;
+	struct call_node *node = growth.node;
 
-	branch(node, &capacity, paths, count, depth);
-	counts_add(&node->weight, &node->own, 1);
-	mem_sort(node->children, node->nr_children, sizeof(*node->children), heaviest_first);
+	branch(&growth, paths, count);
+	if (!node->nr_children)
+		return;
+	node->children = mem_check(reallocarray(node->children, node->nr_children, sizeof(*node)));
+	qsort(node->children, node->nr_children, sizeof(*node), heaviest_first);
 }
 
-struct call_node calltree_build(struct call_path *paths, size_t count)
+struct call_node calltree_build(struct call_path *paths, size_t count, uint64_t min_period)
 {
-	struct call_node root = { 0 };
+	struct call_node root = { .weight = weight_of(paths, count) };
 
-	grow(&root, paths, count, 0);
+	grow((struct growth){ &root, 0, 0, min_period }, paths, count);
 	return root;
 }
 

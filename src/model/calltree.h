@@ -3,25 +3,34 @@
 
 #include "model/profile.h"
 
-/* Equal names must be the same pointer. */
+/* A run of the frames of a stack, in either direction. */
 struct call_path {
-	const char *const *names;
-	size_t length;
-	struct count count;
+	const char *const *labels; /* by frame; equal names must be the same pointer */
+	const uint32_t *first;
+	const struct count *count;
+	uint32_t length;
+	int32_t step; /* 1 or -1 */
 };
+
+static inline const char *call_path_name(const struct call_path *path, size_t at)
+{
+	return path->labels[path->first[(ptrdiff_t)at * path->step]];
+}
 
 /* A run of names with no branch, and no path that ends, before its last. The root has none. */
 struct call_node {
-	const char *const *names; /* points into a path */
-	size_t length;
+	struct call_path run;
 	struct count own;	    /* of the paths that end here */
 	struct count weight;	    /* that, and all below */
 	struct call_node *children; /* heaviest first */
 	size_t nr_children;
 };
 
-/* Reorders the paths. The tree uses their names, which must outlive it. */
-struct call_node calltree_build(struct call_path *paths, size_t count);
+/*
+ * Reorders the paths. The tree uses their labels and stacks, which must outlive it. A node whose
+ * period is under `min_period` gets only its weight and its run.
+ */
+struct call_node calltree_build(struct call_path *paths, size_t count, uint64_t min_period);
 void calltree_release(struct call_node *root);
 
 /* The part of a node's weight that is in its children. */

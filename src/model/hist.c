@@ -5,6 +5,9 @@
 
 #include <inttypes.h>
 
+#define PATHS_PER_STACK 2
+#define MIN_PATHS_AT_ONCE 65536
+
 const char *const hist_key_names[] = { "comm", "pid",	 "tid",	    "dso",  "symbol", "srcline",
 				       "cpu",  "cgroup", "context", "host", NULL };
 
@@ -13,15 +16,14 @@ struct hist_id {
 	uint64_t words[HIST_KEYS][3];
 };
 
+/* Its counts and then its id follow it. */
 struct hist_slot {
 	struct hist_entry entry;
 	UT_hash_handle hh;
-	struct hist_id id;
 	const struct stack *last; /* so that a stack counts once, however often it recurs */
-	struct call_path *paths;
+	size_t nr_stacks;
+	struct call_path *paths; /* only while its tree is about to be built */
 	size_t nr_paths;
-	size_t paths_capacity;
-	bool wants_tree;
 };
 
 /* For each frame, where it last counted. */
@@ -96,11 +98,15 @@ static struct hist_slot *find_slot(struct hist *hist, const struct stack *stack,
 
 	HASH_FIND(hh, hist->index, &id, size, slot);
 	if (!slot) {
-		slot = mem_alloc(1, sizeof(*slot));
-		slot->id = id;
+		size_t events = hist->spec.nr_events;
+
+		slot = mem_alloc(1, sizeof(*slot) + 2 * events * sizeof(struct count) + size);
+		slot->entry.self = (struct count *)(slot + 1);
+		slot->entry.children = slot->entry.self + events;
 		slot->entry.stack = stack;
 		slot->entry.frame = frame;
-		HASH_ADD(hh, hist->index, id, size, slot);
+		memcpy(slot->entry.children + events, &id, size);
+		HASH_ADD_KEYPTR(hh, hist->index, slot->entry.children + events, size, slot);
 		*array_push(hist->entries, hist->count, hist->capacity) = &slot->entry;
 	}
 	return slot;
@@ -136,8 +142,10 @@ static void add_stack(struct hist *hist, const struct stack *stack)
 
 		if (!i)
 			counts_add(slot->entry.self, counts, hist->spec.nr_events);
-		if (slot->last != stack)
+		if (slot->last != stack) {
 			counts_add(slot->entry.children, counts, hist->spec.nr_events);
+			slot->nr_stacks++;
+		}
 		if (names_better(stack, slot->entry.stack))
 			slot->entry.stack = stack;
 		slot->last = stack;
@@ -179,29 +187,26 @@ struct hist hist_build(const struct profile *profile, const struct hist_spec *sp
 
 static void add_path(struct hist_slot *slot, const struct stack *stack, struct call_path path)
 {
-	if (slot->wants_tree && slot->last != stack)
-		*array_push(slot->paths, slot->nr_paths, slot->paths_capacity) = path;
+	if (slot->paths && slot->last != stack)
+		slot->paths[slot->nr_paths++] = path;
 	slot->last = stack;
 }
 
 /* The leaf's row gets the whole chain, and a caller's the chain from that caller on. */
-static void add_paths(struct hist *hist, const struct stack *stack, const char **names,
-		      const char *const *labels)
+static void add_paths(struct hist *hist, const struct stack *stack)
 {
-	struct call_path path = { names, stack->depth, stack->counts[hist->spec.first_event] };
 	bool callers_first = hist->spec.callers_first;
+	struct call_path path = { .labels = hist->chain_labels,
+				  .first = stack->frames + (callers_first ? stack->depth - 1 : 0),
+				  .count = &stack->counts[hist->spec.first_event],
+				  .length = stack->depth,
+				  .step = callers_first ? -1 : 1 };
 
-	if (!path.count.samples)
+	if (!path.count->samples)
 		return;
-	for (size_t i = 0; i < stack->depth; i++)
-		names[callers_first ? stack->depth - 1 - i : i] = labels[stack->frames[i]];
 	add_path(slot_for(hist, stack, 0), stack, path);
-	for (size_t i = 0; hist->spec.children && i < stack->depth; i++) {
-		add_path(slot_for(hist, stack, callers_first ? stack->depth - 1 - i : i), stack,
-			 path);
-		path.names++;
-		path.length--;
-	}
+	for (; hist->spec.children && path.length; path.length--, path.first += path.step)
+		add_path(slot_for(hist, stack, path.first - stack->frames), stack, path);
 }
 
 static const char *label_of(struct hist *hist, const struct frame *frame)
@@ -215,31 +220,43 @@ static const char *label_of(struct hist *hist, const struct frame *frame)
 	return label ? names_add(&hist->labels, label) : frame->name;
 }
 
-struct call_node *hist_trees(struct hist *hist, size_t count)
+/* A stack is in the tree of each of its callers, so all the paths at once would dwarf the stacks.
+ */
+static void gather_paths(struct hist *hist, size_t first, size_t count)
 {
 	const struct profile *profile = hist->profile;
-	autofree const char **labels = mem_alloc(profile->nr_frames, sizeof(*labels));
-	struct call_node *trees = mem_alloc(count, sizeof(*trees));
-	size_t names = 0;
+	size_t room = MAX(PATHS_PER_STACK * profile->nr_stacks, MIN_PATHS_AT_ONCE);
 
-	for (size_t i = 0; i < hist->count; i++) {
-		((struct hist_slot *)hist->entries[i])->wants_tree = i < count;
-		((struct hist_slot *)hist->entries[i])->last = NULL;
+	for (hist->end_with_paths = first; hist->end_with_paths < count; hist->end_with_paths++) {
+		struct hist_slot *slot = (struct hist_slot *)hist->entries[hist->end_with_paths];
+
+		if (slot->nr_stacks > room)
+			break;
+		room -= slot->nr_stacks;
+		slot->paths = mem_alloc(slot->nr_stacks, sizeof(*slot->paths));
+		slot->last = NULL;
 	}
-	for (size_t i = 0; i < profile->nr_frames; i++)
-		labels[i] = label_of(hist, profile->frames[i]);
 	for (size_t i = 0; i < profile->nr_stacks; i++)
-		names += profile->stacks[i]->depth;
-	hist->chain_names = mem_alloc(names, sizeof(*hist->chain_names));
-	for (size_t i = 0, at = 0; i < profile->nr_stacks; at += profile->stacks[i++]->depth)
-		add_paths(hist, profile->stacks[i], hist->chain_names + at, labels);
-	for (size_t i = 0; i < count; i++) {
-		struct hist_slot *slot = (struct hist_slot *)hist->entries[i];
+		add_paths(hist, profile->stacks[i]);
+}
 
-		trees[i] = calltree_build(slot->paths, slot->nr_paths);
-		free(slot->paths);
+struct call_node hist_tree(struct hist *hist, size_t entry, size_t count, uint64_t min_period)
+{
+	struct hist_slot *slot = (struct hist_slot *)hist->entries[entry];
+	const struct profile *profile = hist->profile;
+	struct call_node tree;
+
+	if (!hist->chain_labels) {
+		hist->chain_labels = mem_alloc(profile->nr_frames, sizeof(*hist->chain_labels));
+		for (size_t i = 0; i < profile->nr_frames; i++)
+			hist->chain_labels[i] = label_of(hist, profile->frames[i]);
 	}
-	return trees;
+	if (entry == hist->end_with_paths)
+		gather_paths(hist, entry, count);
+	tree = calltree_build(slot->paths, slot->nr_paths, min_period);
+	free(slot->paths);
+	slot->paths = NULL;
+	return tree;
 }
 
 void hist_release(struct hist *hist)
@@ -247,6 +264,6 @@ void hist_release(struct hist *hist)
 	hash_free(hist->index, free);
 	free(hist->entries);
 	free(hist->memos);
-	free(hist->chain_names);
+	free(hist->chain_labels);
 	names_free(&hist->labels);
 }

@@ -41,8 +41,8 @@ struct hist_spec {
 struct hist_entry {
 	const struct stack *stack; /* one that has its keys */
 	const struct frame *frame;
-	struct count self[MAX_EVENTS]; /* from the first event of the report */
-	struct count children[MAX_EVENTS];
+	struct count *self; /* for each event of the report */
+	struct count *children;
 };
 
 struct hist_memo;
@@ -56,7 +56,8 @@ struct hist {
 	size_t capacity;
 	struct hist_slot *index;
 	struct hist_memo *memos;
-	const char **chain_names;
+	const char **chain_labels; /* by frame */
+	size_t end_with_paths;	   /* entries before this have had their paths gathered */
 	struct names labels;
 };
 
@@ -68,10 +69,10 @@ void hist_release(struct hist *hist);
 const struct count *hist_weight(const struct hist *hist, const struct hist_entry *entry);
 
 /*
- * The call trees of the first `count` entries, by the first event. Call it once. Release each tree,
- * before the hist, and free the array.
+ * The call tree of an entry, by the first event; see calltree_build(). Ask once for each of the
+ * first `count` entries, in their order, and release each tree before the hist.
  */
-struct call_node *hist_trees(struct hist *hist, size_t count);
+struct call_node hist_tree(struct hist *hist, size_t entry, size_t count, uint64_t min_period);
 
 bool hist_has_key(const struct hist_spec *spec, enum hist_key key);
 

@@ -13,6 +13,15 @@ static const struct loss_kind kinds[LOSSES] = {
 			    "gave way to bound memory: the smallest tasks are summed by name. "
 			    "Raise --max-tasks, or use -I.",
 			    HARMS_TIMES },
+	[LOSS_FOLDED_ROWS] = { "folded_rows", "small row",
+			       "went under [overflow], or had the queuer dropped, to bound memory. Totals stay "
+			       "whole. Raise --max-memory and --max-tasks, or use a shorter -I.",
+			       HARMS_TIMES | HARMS_BLAME | HARMS_QUEUERS },
+	[LOSS_FOLDED_SAMPLES] = { "folded_samples", "sample",
+				  "of the smallest stacks got [overflow] for callers, or at worst for "
+				  "every frame, to bound memory. Raise --max-memory and any limit of "
+				  "kwork's cgroup, or use a shorter -I.",
+				  HARMS_PROFILE },
 	[LOSS_WORK_TABLE] = { "work_table", "run",
 			      "found the work table full, and went under [overflow]. Raise "
 			      "--max-work.",
@@ -65,8 +74,8 @@ static const struct loss_kind kinds[LOSSES] = {
 			  "came from processes whose mappings could not be read, so user frames are [unknown]. Run as root, or add CAP_SYS_PTRACE.",
 			  HARMS_PROFILE | HARMS_SINGLES },
 	[LOSS_FILES] = { "files", "file",
-			 "had gone, changed or could not be read. Frames there show offsets, not "
-			 "names.",
+			 "had gone, changed or could not be read, or not in the time after a signal. "
+			 "Frames there show offsets, not names.",
 			 HARMS_PROFILE | HARMS_SINGLES },
 	[LOSS_UNWIND_ROOM] = { "unwind_tables", "request",
 			       "for an unwind table found no room, so stacks end in [no-unwind-table]. "
@@ -128,6 +137,13 @@ static const struct loss_kind kinds[LOSSES] = {
 	[LOSS_MORE_EVENTS] = { "more_events", "sample",
 			       "belonged to events after the 16th, which are left out.",
 			       HARMS_PROFILE },
+	[LOSS_UNWRITTEN] = { "unwritten_ms", "millisecond",
+			     "of the recording could not be written, since the disk was full. That "
+			     "time is not part of the window.",
+			     HARMS_ALL },
+	[LOSS_UNWRITTEN_SINGLES] = { "unwritten_events", "event",
+				     "could not be written, since the disk was full.",
+				     HARMS_SINGLES },
 	[LOSS_CUT_ROWS] = { "cut_rows", "row", "did not go into the file, which was saved with -E.",
 			    HARMS_ALL },
 	[LOSS_CUT_FILES] = { "cut_files", "file",

@@ -6,19 +6,16 @@
 #define STACK_KEY_BYTES offsetof(struct stack, frames)
 #define FRAME_KEY_BYTES (offsetof(struct frame, kernel) + sizeof(bool))
 #define NOT_MAPPED UINT32_MAX
+#define MIN_INDEX_SIZE 64
+
+/* A frame with its names and a row in a report; a stack's place in the list, index and heap. */
+#define FRAME_BYTES 512
+#define STACK_OVERHEAD_BYTES 48
 
 struct frame_entry {
 	UT_hash_handle hh;
 	struct frame frame;
 	uint32_t index;
-};
-
-/* Its counts and then its frames follow it. */
-struct stack_entry {
-	UT_hash_handle hh;
-	struct stack_entry *same_hash;
-	uint64_t hash;
-	struct stack stack;
 };
 
 struct profile *profile_like(const struct profile *model)
@@ -31,20 +28,14 @@ struct profile *profile_like(const struct profile *model)
 	return profile;
 }
 
-static void stack_entries_free(struct stack_entry *entry)
-{
-	for (struct stack_entry *next; entry; entry = next) {
-		next = entry->same_hash;
-		free(entry);
-	}
-}
-
 void profile_free(struct profile *profile)
 {
 	if (!profile)
 		return;
 	hash_free(profile->frame_index, free);
-	hash_free(profile->stack_index, stack_entries_free);
+	for (size_t i = 0; i < profile->nr_stacks; i++)
+		free((void *)profile->stacks[i]);
+	free(profile->stack_index);
 	free(profile->frames);
 	free(profile->stacks);
 	names_free(&profile->names);
@@ -99,46 +90,77 @@ static bool stacks_equal(const struct stack *a, const struct stack *b)
 	       memcmp(a->frames, b->frames, a->depth * sizeof(*a->frames)) == 0;
 }
 
-static struct stack_entry *stack_entry_new(struct profile *profile, const struct stack *key)
+/* A stack's counts and then its frames follow it. */
+static size_t stack_size(const struct profile *profile, const struct stack *stack)
 {
-	size_t frame_bytes = key->depth * sizeof(*key->frames);
-	size_t count_bytes = profile->events.count * sizeof(struct count);
-	struct stack_entry *entry = mem_alloc(1, sizeof(*entry) + count_bytes + frame_bytes);
-	struct stack *stack = &entry->stack;
+	return sizeof(*stack) + profile->events.count * sizeof(struct count) +
+	       stack->depth * sizeof(*stack->frames);
+}
 
-	*stack = *key;
-	stack->counts = (struct count *)(entry + 1);
-	stack->frames = memcpy(stack->counts + profile->events.count, key->frames, frame_bytes);
+static void grow_index(struct profile *profile)
+{
+	size_t size = MAX(2 * profile->index_size, MIN_INDEX_SIZE);
+	uint64_t *index = mem_alloc(size, sizeof(*index));
+
+	for (size_t i = 0; i < profile->index_size; i++) {
+		size_t at = (profile->stack_index[i] >> 32) & (size - 1);
+
+		while (profile->stack_index[i] && index[at])
+			at = (at + 1) & (size - 1);
+		index[at] = index[at] ?: profile->stack_index[i];
+	}
+	free(profile->stack_index);
+	profile->stack_index = index;
+	profile->index_size = size;
+}
+
+/* Returns the entry of the index that has the stack, or the empty one that is to get it. */
+static uint64_t *find_stack(const struct profile *profile, const struct stack *key, uint32_t hash)
+{
+	for (size_t at = hash;; at++) {
+		uint64_t *entry = &profile->stack_index[at & (profile->index_size - 1)];
+
+		if (!*entry || (*entry >> 32 == hash &&
+				stacks_equal(profile->stacks[(uint32_t)*entry - 1], key)))
+			return entry;
+	}
+}
+
+/* Uses or frees `spare`, which may be NULL. Memory that is reused stays in its thread's heap. */
+static struct count *add_stack(struct profile *profile, struct stack key, void *spare)
+{
+	size_t count_bytes = profile->events.count * sizeof(struct count);
+	struct stack *stack;
+	uint64_t *entry;
+	uint32_t hash;
+
+	key.comm = names_add(&profile->names, key.comm);
+	key.host = names_add(&profile->names, key.host);
+	key.cgroup = names_add(&profile->names, key.cgroup);
+	key.context = names_add(&profile->names, key.context);
+	hash = hash_bytes(&key, STACK_KEY_BYTES) ^
+	       hash_bytes(key.frames, key.depth * sizeof(*key.frames));
+	if (4 * profile->nr_stacks >= 3 * profile->index_size)
+		grow_index(profile);
+	entry = find_stack(profile, &key, hash);
+	if (*entry) {
+		free(spare);
+		return profile->stacks[(uint32_t)*entry - 1]->counts;
+	}
+	stack = mem_check(realloc(spare, stack_size(profile, &key)));
+	*stack = key;
+	stack->counts = memset(stack + 1, 0, count_bytes);
+	stack->frames = memcpy((char *)stack->counts + count_bytes, key.frames,
+			       key.depth * sizeof(*key.frames));
 	*array_push(profile->stacks, profile->nr_stacks, profile->stacks_capacity) = stack;
-	return entry;
+	*entry = (uint64_t)hash << 32 | profile->nr_stacks;
+	profile->stack_bytes += stack_size(profile, stack) + STACK_OVERHEAD_BYTES;
+	return stack->counts;
 }
 
 struct count *profile_add_stack(struct profile *profile, const struct stack *stack)
 {
-	struct stack key = *stack;
-	struct stack_entry *first, *entry;
-	uint64_t hash;
-
-	key.comm = names_add(&profile->names, stack->comm);
-	key.host = names_add(&profile->names, stack->host);
-	key.cgroup = names_add(&profile->names, stack->cgroup);
-	key.context = names_add(&profile->names, stack->context);
-	hash = (uint64_t)hash_bytes(&key, STACK_KEY_BYTES) << 32 |
-	       hash_bytes(key.frames, key.depth * sizeof(*key.frames));
-	HASH_FIND(hh, profile->stack_index, &hash, sizeof(hash), first);
-	for (entry = first; entry; entry = entry->same_hash) {
-		if (stacks_equal(&entry->stack, &key))
-			return entry->stack.counts;
-	}
-	entry = stack_entry_new(profile, &key);
-	entry->hash = hash;
-	if (first) {
-		entry->same_hash = first->same_hash;
-		first->same_hash = entry;
-	} else {
-		HASH_ADD(hh, profile->stack_index, hash, sizeof(hash), entry);
-	}
-	return entry->stack.counts;
+	return add_stack(profile, *stack, NULL);
 }
 
 void counts_add(struct count *into, const struct count *from, size_t nr_events)
@@ -149,35 +171,65 @@ void counts_add(struct count *into, const struct count *from, size_t nr_events)
 	}
 }
 
-/* `places` says where the frames of `from` are in `into`, as far as they have been added. */
-static void merge_stack(struct profile *into, const struct profile *from, struct stack stack,
-			uint32_t *places)
-{
-	autofree uint32_t *frames = mem_alloc(stack.depth, sizeof(*frames));
+/* Gives the stacks of one profile the frames of another. */
+struct mapper {
+	struct profile *into;
+	const struct profile *from;
+	bool (*adapt)(struct stack *, const void *); /* or NULL */
+	const void *context;
+	uint32_t *places; /* of the frames of `from` in `into`, as far as they have been added */
+	uint32_t *frames;
+	size_t capacity;
+};
 
-	for (size_t i = 0; i < stack.depth; i++) {
-		uint32_t *place = &places[stack.frames[i]];
+static struct mapper mapper_new(struct profile *into, const struct profile *from,
+				bool (*adapt)(struct stack *, const void *), const void *context)
+{
+	uint32_t *places = mem_alloc(from->nr_frames, sizeof(*places));
+
+	memset(places, 0xff, from->nr_frames * sizeof(*places));
+	return (struct mapper){ into, from, adapt, context, .places = places };
+}
+
+static void mapper_release(struct mapper *mapper)
+{
+	free(mapper->places);
+	free(mapper->frames);
+}
+
+static bool map_stack(struct stack *stack, void *context)
+{
+	struct mapper *mapper = context;
+
+	if (mapper->adapt && !mapper->adapt(stack, mapper->context))
+		return false;
+	mapper->frames =
+		mem_grow(mapper->frames, stack->depth, &mapper->capacity, sizeof(uint32_t));
+	for (size_t i = 0; i < stack->depth; i++) {
+		uint32_t *place = &mapper->places[stack->frames[i]];
 
 		if (*place == NOT_MAPPED)
-			*place = profile_add_frame(into, stack_frame(from, &stack, i));
-		frames[i] = *place;
+			*place = profile_add_frame(mapper->into,
+						   stack_frame(mapper->from, stack, i));
+		mapper->frames[i] = *place;
 	}
-	stack.frames = frames;
-	counts_add(profile_add_stack(into, &stack), stack.counts, into->events.count);
+	stack->frames = mapper->frames;
+	return true;
 }
 
 static void merge_adapted(struct profile *into, const struct profile *from,
 			  bool (*adapt)(struct stack *, const void *), const void *context)
 {
-	autofree uint32_t *places = mem_alloc(from->nr_frames, sizeof(*places));
+	struct mapper mapper = mapper_new(into, from, adapt, context);
 
-	memset(places, 0xff, from->nr_frames * sizeof(*places));
 	for (size_t i = 0; i < from->nr_stacks; i++) {
 		struct stack stack = *from->stacks[i];
 
-		if (!adapt || adapt(&stack, context))
-			merge_stack(into, from, stack, places);
+		if (map_stack(&stack, &mapper))
+			counts_add(profile_add_stack(into, &stack), stack.counts,
+				   into->events.count);
 	}
+	mapper_release(&mapper);
 }
 
 void profile_merge(struct profile *into, const struct profile *from)
@@ -195,13 +247,66 @@ struct profile *profile_select(const struct profile *profile,
 	return selected;
 }
 
+void profile_convert(struct profile *into, struct profile *from,
+		     bool (*convert)(struct stack *, void *), void *context)
+{
+	free(from->stack_index);
+	from->stack_index = NULL;
+	for (size_t i = 0; i < from->nr_stacks; i++) {
+		struct stack stack = *from->stacks[i];
+		struct count counts[MAX_EVENTS];
+
+		memcpy(counts, stack.counts, into->events.count * sizeof(*counts));
+		if (convert(&stack, context))
+			counts_add(add_stack(into, stack, (void *)from->stacks[i]), counts,
+				   into->events.count);
+		else
+			free((void *)from->stacks[i]);
+	}
+	from->nr_stacks = 0;
+	profile_free(from);
+}
+
 void profile_adapt(struct profile **profile, bool (*adapt)(struct stack *, const void *),
 		   const void *context)
 {
-	struct profile *old = *profile;
+	struct mapper mapper = mapper_new(profile_like(*profile), *profile, adapt, context);
 
-	*profile = profile_select(old, adapt, context);
-	profile_free(old);
+	profile_convert(mapper.into, *profile, map_stack, &mapper);
+	*profile = mapper.into;
+	mapper_release(&mapper);
+}
+
+void profile_order_stacks(struct profile *profile,
+			  int (*compare)(const void *, const void *, void *), void *context)
+{
+	if (profile->nr_stacks)
+		qsort_r(profile->stacks, profile->nr_stacks, sizeof(struct stack *), compare,
+			context);
+}
+
+size_t profile_bytes(const struct profile *profile)
+{
+	return profile->stack_bytes + profile->nr_frames * FRAME_BYTES;
+}
+
+size_t profile_stacks_within(const struct profile *profile, size_t bytes)
+{
+	autofree bool *is_counted = mem_alloc(profile->nr_frames, sizeof(*is_counted));
+	size_t count = 0;
+
+	for (size_t sum = 0; count < profile->nr_stacks; count++) {
+		const struct stack *stack = profile->stacks[count];
+
+		sum += stack_size(profile, stack) + STACK_OVERHEAD_BYTES;
+		for (size_t i = 0; i < stack->depth; i++) {
+			sum += is_counted[stack->frames[i]] ? 0 : FRAME_BYTES;
+			is_counted[stack->frames[i]] = true;
+		}
+		if (sum > bytes)
+			break;
+	}
+	return count;
 }
 
 static int compare_frames(const struct frame *a, const struct frame *b)
@@ -234,9 +339,7 @@ static int compare_stacks(const void *left, const void *right, void *profile)
 /* The copy numbers the frames in the order of their first use. */
 void profile_sort(struct profile **profile)
 {
-	if ((*profile)->nr_stacks)
-		qsort_r((*profile)->stacks, (*profile)->nr_stacks, sizeof(struct stack *),
-			compare_stacks, *profile);
+	profile_order_stacks(*profile, compare_stacks, *profile);
 	profile_adapt(profile, NULL, NULL);
 }
 

@@ -64,7 +64,6 @@ struct stack {
 };
 
 struct frame_entry;
-struct stack_entry;
 
 struct profile {
 	struct events events;
@@ -79,7 +78,9 @@ struct profile {
 	const struct stack **stacks;
 	size_t nr_stacks;
 	size_t stacks_capacity;
-	struct stack_entry *stack_index;
+	size_t stack_bytes;
+	uint64_t *stack_index; /* open addressing; a hash, and below it 1 + the stack's place */
+	size_t index_size;
 
 	struct names names;
 };
@@ -116,9 +117,24 @@ void profile_merge(struct profile *into, const struct profile *from);
 struct profile *profile_select(const struct profile *profile,
 			       bool (*adapt)(struct stack *, const void *), const void *context);
 
-/* Replaces the profile with that. */
+/* Replaces the profile with that, and needs no room for two. Stacks come in their order. */
 void profile_adapt(struct profile **profile, bool (*adapt)(struct stack *, const void *),
 		   const void *context);
+
+/*
+ * Moves the stacks to another profile, and frees `from`. `convert` gives each the frames of `into`,
+ * in memory of its own that lasts until its next call, or drops the stack with false.
+ */
+void profile_convert(struct profile *into, struct profile *from,
+		     bool (*convert)(struct stack *, void *), void *context);
+
+/* With a comparison for qsort_r(). No stack may be added until the profile has been replaced. */
+void profile_order_stacks(struct profile *profile,
+			  int (*compare)(const void *, const void *, void *), void *context);
+
+/* About what it takes in memory, and how many of its first stacks would take no more than that. */
+size_t profile_bytes(const struct profile *profile);
+size_t profile_stacks_within(const struct profile *profile, size_t bytes);
 
 /* Replaces the profile with one whose order depends only on what it holds. */
 void profile_sort(struct profile **profile);

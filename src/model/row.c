@@ -168,6 +168,17 @@ void row_forget_ids(struct row *row)
 	row->whole_life = false;
 }
 
+void row_make_overflow(struct row *row)
+{
+	row_forget_ids(row);
+	row->name = ROW_OVERFLOW;
+	row->process = row->cgroup = row->queue = row->queuer = NULL;
+	row->queuer_class = CLASS_NONE;
+	row->id = ROW_ABSENT;
+	row->twin = 0;
+	row->overflow = true;
+}
+
 void row_pool_strings(struct row *row, struct names *names)
 {
 	row->name = names_add(names, row->name);

@@ -95,6 +95,9 @@ struct row row_copy(const struct row *row);
 /* A task is then known only by its names. */
 void row_forget_ids(struct row *row);
 
+/* It keeps only its class, host and CPU. */
+void row_make_overflow(struct row *row);
+
 /* Points the row at copies of its strings. */
 void row_pool_strings(struct row *row, struct names *names);
 

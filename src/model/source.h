@@ -57,6 +57,7 @@ struct request {
 	bool tasks_by_cpu; /* a row for all the tasks of each CPU, instead of one for each task */
 	uint64_t duration_ns; /* 0: until stopped */
 	uint64_t interval_ns; /* 0: one window */
+	bool each_window;     /* as it was stored; live, unmerged for as long as memory allows */
 	bool blame;
 	unsigned int by; /* enum group_key bits, by which rows will be grouped */
 	uint64_t blame_min_ns;
@@ -74,7 +75,6 @@ struct request {
 	struct span span;
 	struct symbol_places symbols;
 	bool blame_min_is_chosen; /* if not, it is the file's own, or the usual one */
-	bool each_window;	  /* as it was stored */
 	bool anything;		  /* a window may lack any part of what is wanted */
 };
 

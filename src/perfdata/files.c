@@ -68,7 +68,8 @@ static int copy_to_file(int fd, struct bytes taken)
 	fwrite(taken.at, 1, taken.left, copy);
 	while (!ferror(copy) && (got = read(fd, buffer, sizeof(buffer))) > 0)
 		fwrite(buffer, 1, got, copy);
-	result = got < 0 || fflush(copy) || ferror(copy) ? -1 : dup(fileno(copy));
+	result = got < 0 || fflush(copy) || ferror(copy) ? -1
+							 : fcntl(fileno(copy), F_DUPFD_CLOEXEC, 0);
 	fclose(copy);
 	return result;
 }

@@ -1,8 +1,10 @@
 #include "perfdata/profiler.h"
 
+#include "model/fold.h"
 #include "model/narrow.h"
 #include "perfdata/chain.h"
 #include "symbols/naming.h"
+#include "util/budget.h"
 #include "util/crew.h"
 #include "util/pool.h"
 
@@ -11,6 +13,9 @@
 #define BATCH_SAMPLES 256
 #define BATCH_ADDRESS_BYTES (64 << 10) /* no record is longer */
 #define MEMO_BITS 12
+
+/* Of the memory, for all threads together. Nothing else is large while they count. */
+#define COUNTER_SHARES 2
 
 struct tagged {
 	struct stack keys;
@@ -31,6 +36,7 @@ struct batch {
 /* One thread's. */
 struct counter {
 	struct profile *profile;
+	uint64_t folded_samples;
 	struct memo {
 		struct place place;
 		uint32_t frame; /* 1 + its index */
@@ -78,6 +84,15 @@ static void count_sample(struct counter *counter, const struct tagged *sample)
 		   &(struct count){ 1, sample->period }, 1);
 }
 
+/* Folding gives the frames new indexes. */
+static void bound_counter(struct counter *counter, size_t max_bytes)
+{
+	if (profile_bytes(counter->profile) <= max_bytes)
+		return;
+	counter->folded_samples += profile_fold(&counter->profile, max_bytes);
+	memset(counter->memos, 0, sizeof(counter->memos));
+}
+
 static void count_batch(void *job, size_t member, void *context)
 {
 	struct profiler *profiler = context;
@@ -90,6 +105,7 @@ static void count_batch(void *job, size_t member, void *context)
 	}
 	for (size_t i = 0; i < batch->count; i++)
 		count_sample(*counter, &batch->samples[i]);
+	bound_counter(*counter, COUNTER_SHARES * budget_share() / profiler->nr_counters);
 	for (size_t i = 0; i < batch->nr_layouts; i++)
 		layout_let_go(batch->layouts[i]);
 	free(batch);
@@ -228,7 +244,7 @@ void profiler_add(struct profiler *profiler, const struct sample *sample, const 
 							  sample->period, attr->column - 1 };
 }
 
-static struct profile *merge_counters(struct profiler *profiler)
+static struct profile *merge_counters(struct profiler *profiler, uint64_t *folded_samples)
 {
 	struct profile *sum = NULL;
 
@@ -237,6 +253,7 @@ static struct profile *merge_counters(struct profiler *profiler)
 	for (size_t i = 0; i < profiler->nr_counters; i++) {
 		struct counter *counter = profiler->counters[i];
 
+		*folded_samples += counter ? counter->folded_samples : 0;
 		if (counter && sum) {
 			profile_merge(sum, counter->profile);
 			profile_free(counter->profile);
@@ -259,7 +276,7 @@ static struct frame prepare(const struct frame *frame, void *context)
 void profiler_cut(struct profiler *profiler, struct snapshot *window)
 {
 	profiler->window = window;
-	window->profile = merge_counters(profiler);
+	window->profile = merge_counters(profiler, &window->lost[LOSS_FOLDED_SAMPLES]);
 	window->measured.lacks |= profiler->lacks_chains ? LACK_BIT(LACK_CHAINS) : 0;
 	naming_finish(window, profiler->sampling, &(struct preparer){ prepare, profiler });
 	profile_sort(&window->profile);
@@ -269,7 +286,7 @@ void profiler_free(struct profiler *profiler)
 {
 	if (!profiler)
 		return;
-	profile_free(merge_counters(profiler));
+	profile_free(merge_counters(profiler, &(uint64_t){ 0 }));
 	crew_free(profiler->crew);
 	free(profiler->counters);
 	free(profiler);

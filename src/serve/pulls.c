@@ -2,6 +2,7 @@
 
 #include "util/log.h"
 #include "util/mem.h"
+#include "util/thread.h"
 #include "view/view.h"
 
 #include <errno.h>
@@ -117,8 +118,9 @@ void pulls_take(struct evhttp_request *request, void *context)
 		listener_refuse(request, HTTP_CONFLICT, "Another profile is being taken.");
 	} else {
 		pulls->request.duration_ns = seconds * NS_PER_S;
-		if (pthread_create(&pulls->thread, NULL, pull, pulls))
-			listener_refuse(request, HTTP_SERVUNAVAIL, "No thread could be started.");
+		if (thread_start(&pulls->thread, pull, pulls, "a profile"))
+			listener_refuse(request, HTTP_SERVUNAVAIL,
+					"No thread could be started; kwork's log says why.");
 		else
 			pulls->client = request;
 	}

@@ -4,8 +4,11 @@
 #include "serve/scrapes.h"
 #include "util/log.h"
 #include "util/mem.h"
+#include "util/watchdog.h"
 
 #include <signal.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
 
 #define PROFILE_ROUTE "/debug/pprof/profile"
 
@@ -27,24 +30,30 @@ static void show_the_way(struct evhttp_request *request, void *context)
 				: "kwork serves /metrics, and with --profile " PROFILE_ROUTE ".");
 }
 
-static void stop(evutil_socket_t number, short what, void *base)
+static void break_loop(evutil_socket_t fd, short what, void *base)
 {
 	event_base_loopbreak(base);
 }
 
+static void wake_loop(void *fd)
+{
+	eventfd_write(*(int *)fd, 1);
+}
+
 static void serve_until_signal(struct server *server)
 {
-	static const int stops[] = { SIGINT, SIGTERM, SIGHUP };
-	struct event *signals[ARRAY_SIZE(stops)];
+	int fd = eventfd(0, EFD_CLOEXEC);
+	struct event *stop;
 
-	for (size_t i = 0; i < ARRAY_SIZE(stops); i++) {
-		signals[i] = mem_check(evsignal_new(server->base, stops[i], stop, server->base));
-		event_add(signals[i], NULL);
-	}
+	log_require(fd >= 0, "make an event descriptor");
+	stop = mem_check(event_new(server->base, fd, EV_READ, break_loop, server->base));
+	event_add(stop, NULL);
+	watchdog_set_client(&(struct watchdog_client){ .stop = wake_loop, .context = &fd });
 	log_note("Measuring... Prometheus can scrape http://%s/metrics", server->listener.address);
 	event_base_dispatch(server->base);
-	for (size_t i = 0; i < ARRAY_SIZE(stops); i++)
-		event_free(signals[i]);
+	watchdog_set_client(NULL);
+	event_free(stop);
+	close(fd);
 }
 
 static int measure(struct server *server)
@@ -55,7 +64,8 @@ static int measure(struct server *server)
 
 	if (!source)
 		return EXIT_FAILURE;
-	err = options->give_up_rights(options->profile) ?: source->start(source);
+	/* Capabilities belong to a thread, so each is started after they are given up. */
+	err = options->give_up_rights(options->profile) ?: watchdog_start() ?: source->start(source);
 	if (!err) {
 		scrapes_begin(&server->scrapes, server->base, source, &options->metrics);
 		evhttp_set_cb(server->listener.http, "/metrics", scrapes_take, &server->scrapes);
@@ -81,9 +91,10 @@ static int measure_and_profile(struct server *server)
 
 int server_run(const struct server_options *options)
 {
-	struct server server = { .options = options, .base = mem_check(event_base_new()) };
+	struct server server = { .options = options, .base = event_base_new() };
 	int status = EXIT_FAILURE;
 
+	log_require(server.base, "make an event loop");
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGUSR1, SIG_IGN);
 	if (!listener_open(&server.listener, server.base, options->host, options->port))

@@ -6,6 +6,7 @@
 #include "symbols/inlines.h"
 #include "symbols/shrink.h"
 #include "symbols/stubs.h"
+#include "util/budget.h"
 #include "util/mem.h"
 #include "util/text.h"
 
@@ -18,6 +19,9 @@
 /* Up to the last call in the C library's _start, and in the loader's. */
 #define ENTRY_BYTES 48
 #define LOADER_ENTRY_BYTES 64
+
+/* With a C++ name. */
+#define TYPICAL_SYMBOL_BYTES 128
 
 /* libdw's view of one file. */
 struct session {
@@ -201,12 +205,15 @@ static void add_entry_point(struct object *object, Elf *elf)
 			   "_start", strlen("_start"));
 }
 
-static void load(struct object *object, Dwfl_Module *module)
+/* Returns false for a table that would take the last memory of the cgroup or the machine. */
+static bool load(struct object *object, Dwfl_Module *module)
 {
 	int count = dwfl_module_getsymtab(module);
 	GElf_Addr bias;
 	Elf *elf = dwfl_module_getelf(module, &bias);
 
+	if ((size_t)MAX(count, 0) * TYPICAL_SYMBOL_BYTES > budget_available() / 2)
+		return false;
 	load_segments(object, elf);
 	for (int i = 1; i < count; i++)
 		load_symbol(&object->symbols, module, i);
@@ -216,6 +223,7 @@ static void load(struct object *object, Dwfl_Module *module)
 	stubs_add_plt(&object->symbols, elf);
 	if (object->kind == OBJECT_VDSO)
 		stubs_add_jump_targets(&object->symbols, elf);
+	return true;
 }
 
 static uint64_t address_of(const struct object *object, uint64_t offset)
@@ -277,15 +285,16 @@ static void find_lines(const struct object *object, Dwfl_Module *module,
 static void read_file(struct object *object, struct query *const *queries, size_t count,
 		      struct resolve_options options)
 {
-	bool was_loaded = object->loaded;
+	bool was_loaded = object->loaded, fits = true;
 	struct session session;
 
 	session_begin(&session, object, options.debuginfod);
 	if (session.module && !was_loaded)
-		load(object, session.module);
-	if (session.module && (options.lines || options.inlines) && has_whole_dwarf(&session))
+		fits = load(object, session.module);
+	if (session.module && fits && (options.lines || options.inlines) &&
+	    has_whole_dwarf(&session))
 		find_lines(object, session.module, queries, count, options);
-	object->loaded = session_end(&session) || was_loaded;
+	object->loaded = (session_end(&session) && fits) || was_loaded;
 	if (!object->loaded)
 		object_unload(object);
 }

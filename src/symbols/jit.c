@@ -1,5 +1,6 @@
 #include "symbols/jit.h"
 
+#include "util/budget.h"
 #include "util/mem.h"
 
 #include <fcntl.h>
@@ -50,7 +51,8 @@ bool jit_resolve(struct object *object, struct query *const *queries, size_t cou
 	struct stat now;
 
 	/* What is unread may replace any name. */
-	if (fstat(object->fd, &now) || now.st_size > MOST_BYTES)
+	if (fstat(object->fd, &now) ||
+	    (size_t)now.st_size > MIN(MOST_BYTES, budget_available() / 2))
 		return false;
 	read_new_lines(object);
 	for (size_t i = 0; i < count; i++) {

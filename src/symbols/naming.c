@@ -94,19 +94,29 @@ static bool is_whole(const struct profile *raw, const struct stack *stack,
 	return last->may_call_root && callee->unnamed && callee->unnamed != root->unnamed;
 }
 
-static void add_stack(struct profile *into, const struct profile *raw, struct stack stack,
-		      const struct named *named)
+struct renaming {
+	struct profile *into;
+	const struct profile *raw;
+	const struct named *named;
+	uint32_t *frames;
+	size_t capacity;
+};
+
+static bool rename_stack(struct stack *stack, void *context)
 {
-	bool whole = is_whole(raw, &stack, named);
-	autofree uint32_t *frames = NULL;
+	struct renaming *renaming = context;
+	const struct named *named = renaming->named;
+	bool whole = is_whole(renaming->raw, stack, named);
+	uint32_t *frames;
 	size_t depth = 0;
 
-	for (size_t i = 0; i < stack.depth; i++)
-		depth += 1 + named[stack.frames[i]].nr_inlines;
-	frames = mem_alloc(depth + 1, sizeof(*frames));
+	for (size_t i = 0; i < stack->depth; i++)
+		depth += 1 + named[stack->frames[i]].nr_inlines;
+	frames = renaming->frames =
+		mem_grow(renaming->frames, depth + 1, &renaming->capacity, sizeof(*frames));
 	depth = 0;
-	for (size_t i = 0; i < stack.depth; i++) {
-		const struct named *frame = &named[stack.frames[i]];
+	for (size_t i = 0; i < stack->depth; i++) {
+		const struct named *frame = &named[stack->frames[i]];
 
 		for (size_t inner = 0; inner < frame->nr_inlines; inner++)
 			frames[depth++] = frame->inlines[inner];
@@ -114,10 +124,10 @@ static void add_stack(struct profile *into, const struct profile *raw, struct st
 			frames[depth++] = frame->index;
 	}
 	if (!whole)
-		frames[depth++] = profile_add_marker(into, FRAME_NO_POINTER);
-	stack.frames = frames;
-	stack.depth = raw->chains ? MIN(depth, MOST_FRAMES) : 1;
-	counts_add(profile_add_stack(into, &stack), stack.counts, into->events.count);
+		frames[depth++] = profile_add_marker(renaming->into, FRAME_NO_POINTER);
+	stack->frames = frames;
+	stack->depth = renaming->raw->chains ? MIN(depth, MOST_FRAMES) : 1;
+	return true;
 }
 
 static struct named add_named_frame(struct profile *into, const struct frame *frame)
@@ -137,6 +147,8 @@ void naming_finish(struct snapshot *snapshot, const struct sampling *sampling,
 	struct profile *raw = snapshot->profile, *profile = profile_like(raw);
 	autofree struct query *queries = mem_alloc(raw->nr_frames, sizeof(*queries));
 	autofree struct named *named = mem_alloc(raw->nr_frames, sizeof(*named));
+	struct renaming renaming = { .into = profile, .raw = raw, .named = named };
+	size_t nr_frames = raw->nr_frames;
 
 	for (size_t i = 0; i < raw->nr_frames; i++) {
 		struct frame frame = preparer ? preparer->prepare(raw->frames[i], preparer->context)
@@ -151,11 +163,10 @@ void naming_finish(struct snapshot *snapshot, const struct sampling *sampling,
 		if (queries[i].object)
 			named[i] = add_user_frame(profile, &queries[i]);
 	}
-	for (size_t i = 0; i < raw->nr_stacks; i++)
-		add_stack(profile, raw, *raw->stacks[i], named);
-	for (size_t i = 0; i < raw->nr_frames; i++)
+	profile_convert(profile, raw, rename_stack, &renaming);
+	for (size_t i = 0; i < nr_frames; i++)
 		free(named[i].inlines);
-	profile_free(raw);
+	free(renaming.frames);
 	snapshot->profile = profile;
 }
 

@@ -1,15 +1,27 @@
 #include "symbols/object.h"
 
+#include "util/budget.h"
 #include "util/hash.h"
 
+#include <pthread.h>
 #include <stdio.h>
 #include <unistd.h>
+#include <utlist.h>
 
 struct object_entry {
 	UT_hash_handle hh;
 	struct object object;
 	char key[]; /* the id, then the path */
 };
+
+#define CACHE_SHARES 2
+
+/* The loaded symbols of every set of objects. */
+static struct {
+	pthread_mutex_t lock;
+	struct object *objects;
+	size_t bytes;
+} cache = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 struct object *objects_get(struct objects *objects, enum object_kind kind, const char *path,
 			   const struct file_id *id)
@@ -36,12 +48,56 @@ void object_unload(struct object *object)
 	free(object->segments);
 	object->segments = NULL;
 	object->nr_segments = 0;
+	object->loaded = false;
+	object->loaded_bytes = 0;
+}
+
+/* With the lock held. */
+static void leave_cache(struct object *object)
+{
+	if (object->cached_bytes)
+		DL_DELETE(cache.objects, object);
+	cache.bytes -= object->cached_bytes;
+	object->cached_bytes = 0;
+}
+
+bool object_begin_reading(struct object *object)
+{
+	bool was_free;
+
+	pthread_mutex_lock(&cache.lock);
+	was_free = !object->is_being_read;
+	object->is_being_read = true;
+	leave_cache(object);
+	pthread_mutex_unlock(&cache.lock);
+	return was_free;
+}
+
+void object_end_reading(struct object *object)
+{
+	pthread_mutex_lock(&cache.lock);
+	object->is_being_read = false;
+	object->cached_bytes =
+		object->symbols.count * sizeof(struct symbol) + object->symbols.text_size;
+	cache.bytes += object->cached_bytes;
+	if (object->cached_bytes)
+		DL_APPEND(cache.objects, object);
+	while (cache.objects && cache.bytes / CACHE_SHARES > budget_share()) {
+		struct object *oldest = cache.objects;
+
+		leave_cache(oldest);
+		object_unload(oldest);
+	}
+	pthread_mutex_unlock(&cache.lock);
 }
 
 static void entry_free(struct object_entry *entry)
 {
 	struct object *object = &entry->object;
 
+	/* A thread that was given up on keeps it until the program ends. */
+	if (!object_begin_reading(object))
+		return;
 	if (object->fd >= 0)
 		close(object->fd);
 	if (object->root_fd >= 0)
@@ -49,6 +105,21 @@ static void entry_free(struct object_entry *entry)
 	object_unload(object);
 	free(object->debug_file);
 	free(entry);
+}
+
+void objects_evict(struct objects *objects, uint64_t used_before_ns)
+{
+	struct object_entry *entry, *next;
+
+	HASH_ITER(hh, objects->entries, entry, next) {
+		if (entry->object.is_mapped || entry->object.used_ns >= used_before_ns) {
+			entry->object.is_mapped = false;
+			continue;
+		}
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
+		HASH_DEL(objects->entries, entry);
+		entry_free(entry);
+	}
 }
 
 void objects_release(struct objects *objects)

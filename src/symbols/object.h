@@ -51,6 +51,14 @@ struct object {
 	char *debug_file; /* to try before the usual places; or NULL */
 	bool sought;	  /* for one that a file names */
 
+	uint64_t used_ns; /* when a frame last pointed to it */
+	bool is_mapped;	  /* a mark for objects_evict(), which clears it */
+
+	/* Under the lock of object.c. */
+	bool is_being_read;
+	size_t cached_bytes;
+	struct object *prev, *next; /* among those with symbols, the longest unused first */
+
 	bool loaded;
 	off_t loaded_bytes; /* of a JIT's map, which grows */
 	struct symtab symbols;
@@ -64,10 +72,19 @@ struct objects {
 	struct object_entry *entries;
 };
 
-/* The one object of that path and id. It lasts as long as the set. */
+/* The one object of that path and id. It lasts until it is evicted. */
 struct object *objects_get(struct objects *objects, enum object_kind kind, const char *path,
 			   const struct file_id *id);
+void objects_evict(struct objects *objects, uint64_t used_before_ns);
 void objects_release(struct objects *objects);
+
+/*
+ * Around the reading of its symbols. The first fails while a thread that was given up on still
+ * reads them. The second unloads the objects that were used longest ago, if symbols outgrow their
+ * memory.
+ */
+bool object_begin_reading(struct object *object);
+void object_end_reading(struct object *object);
 
 /* Forgets what was read from its file. */
 void object_unload(struct object *object);

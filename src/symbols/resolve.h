@@ -26,5 +26,6 @@ struct resolve_options {
 	bool debuginfod; /* debug files may come from the servers in $DEBUGINFOD_URLS */
 };
 
-/* Returns the number of files that were not to be had, or had changed. */
+/* Returns the number of files that were not to be had, had changed, or took too long after a
+ * signal. */
 size_t symbols_resolve(struct query *queries, size_t count, struct resolve_options options);

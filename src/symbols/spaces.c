@@ -151,7 +151,7 @@ static void entry_free(struct space_entry *entry)
 	free(entry);
 }
 
-void spaces_sweep(struct spaces *spaces, bool (*is_gone)(int pid))
+void spaces_sweep(struct spaces *spaces, bool (*is_gone)(int pid), bool doubts_all)
 {
 	struct space_entry *entry, *next;
 
@@ -160,10 +160,23 @@ void spaces_sweep(struct spaces *spaces, bool (*is_gone)(int pid))
 			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
 			HASH_DEL(spaces->entries, entry);
 			entry_free(entry);
-		} else if (entry->space.leader_exited) {
+		} else if (entry->space.leader_exited || (doubts_all && entry->space.pid > 0)) {
 			entry->space.gone = is_gone(entry->space.pid);
 		}
 	}
+}
+
+void spaces_evict_objects(struct spaces *spaces, uint64_t used_before_ns)
+{
+	for (const struct space_entry *entry = spaces->entries; entry; entry = entry->hh.next) {
+		for (size_t i = 0; i < entry->space.count; i++) {
+			if (entry->space.mappings[i].object)
+				entry->space.mappings[i].object->is_mapped = true;
+		}
+		if (entry->space.jit)
+			entry->space.jit->is_mapped = true;
+	}
+	objects_evict(&spaces->objects, used_before_ns);
 }
 
 void spaces_drop(struct spaces *spaces, int pid)

@@ -49,9 +49,12 @@ struct object *spaces_jit(struct spaces *spaces, struct space *space, uint64_t s
 
 /*
  * Forgets each process whose leader has exited, and that was gone at the last sweep already: its
- * last samples come after its exit.
+ * last samples come after its exit. With `doubts_all`, no exit needs to have been seen.
  */
-void spaces_sweep(struct spaces *spaces, bool (*is_gone)(int pid));
+void spaces_sweep(struct spaces *spaces, bool (*is_gone)(int pid), bool doubts_all);
+
+/* Frees the objects that no process maps, and that were last used before then. */
+void spaces_evict_objects(struct spaces *spaces, uint64_t used_before_ns);
 void spaces_drop(struct spaces *spaces, int pid);
 void spaces_release(struct spaces *spaces);
 

@@ -3,6 +3,7 @@
 #include "tui/needs.h"
 #include "util/log.h"
 #include "util/mem.h"
+#include "util/thread.h"
 
 #include <poll.h>
 #include <sys/eventfd.h>
@@ -176,7 +177,7 @@ static void *open_and_pump(void *argument)
 	return NULL;
 }
 
-void feeds_spawn(struct feeds *feeds, void *(*job)(void *), void *argument, bool vital)
+bool feeds_spawn(struct feeds *feeds, void *(*job)(void *), void *argument, bool vital)
 {
 	pthread_t thread;
 
@@ -184,8 +185,10 @@ void feeds_spawn(struct feeds *feeds, void *(*job)(void *), void *argument, bool
 	feeds->threads++;
 	feeds->vital_threads += vital;
 	pthread_mutex_unlock(&feeds->lock);
-	mem_check(pthread_create(&thread, NULL, job, argument) ? NULL : feeds);
-	pthread_detach(thread);
+	if (!thread_start(&thread, job, argument, vital ? "saving" : "the screen's data"))
+		return !pthread_detach(thread);
+	feeds_job_done(feeds, vital);
+	return false;
 }
 
 static struct feed *feed_new(struct feeds *feeds, struct need need, const struct row *subject,
@@ -223,15 +226,16 @@ bool feeds_begin(struct feeds *feeds, const struct screen_options *options, stru
 			log_note("Measuring... q quits.");
 		log_divert(deliver_message, feeds);
 	}
-	if (status < SOURCE_LAST)
-		feeds_spawn(feeds, pump, feed, false);
-	else
-		feed_free(feed);
-	return status != SOURCE_FAILED;
+	if (status < SOURCE_LAST && feeds_spawn(feeds, pump, feed, false))
+		return true;
+	feeds->current = NULL;
+	feed_free(feed);
+	return status == SOURCE_LAST;
 }
 
 void feeds_want(struct feeds *feeds, struct need need, const struct row *subject, unsigned int by)
 {
+	struct feed *feed;
 	bool may_open;
 
 	if (need.kind == feeds->asked.kind && need.subject == feeds->asked.subject)
@@ -241,8 +245,13 @@ void feeds_want(struct feeds *feeds, struct need need, const struct row *subject
 	feeds->news.busy = true;
 	feeds->news.failed &= !may_open;
 	pthread_mutex_unlock(&feeds->lock);
-	if (may_open)
-		feeds_spawn(feeds, open_and_pump, feed_new(feeds, need, subject, by), false);
+	if (!may_open)
+		return;
+	feed = feed_new(feeds, need, subject, by);
+	if (!feeds_spawn(feeds, open_and_pump, feed, false)) {
+		take_over(feed);
+		feed_free(feed);
+	}
 }
 
 void feeds_cut(struct feeds *feeds)

@@ -66,9 +66,11 @@ bool feeds_begin(struct feeds *feeds, const struct screen_options *options, stru
 void feeds_want(struct feeds *feeds, struct need need, const struct row *subject, unsigned int by);
 void feeds_cut(struct feeds *feeds);
 
-/* Runs a job on a thread. feeds_end() waits for it, and if it is `vital` for as long as it takes.
+/*
+ * Runs a job on a thread. feeds_end() waits for it, and if it is `vital` for as long as it takes.
+ * Logs the cause and returns false if no thread can be had.
  */
-void feeds_spawn(struct feeds *feeds, void *(*job)(void *), void *argument, bool vital);
+bool feeds_spawn(struct feeds *feeds, void *(*job)(void *), void *argument, bool vital);
 void feeds_job_done(struct feeds *feeds, bool vital);
 
 /* Hands over all that has come. The caller frees the array and what it holds. */

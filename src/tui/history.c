@@ -1,17 +1,20 @@
 #include "tui/history.h"
 
+#include "model/fold.h"
 #include "model/sum.h"
+#include "util/budget.h"
 #include "util/mem.h"
 
 #include <string.h>
 
 #define MOST_LIVE_WINDOWS 300
-#define LEAST_WINDOWS 16
+#define LEAST_WINDOWS 2
 
-/* In rows, stacks and CPUs, which take some hundred bytes each. */
-#define MOST_LIVE_WEIGHT 100000
-#define MOST_FILE_WEIGHT 600000
-#define WINDOW_WEIGHT 8
+#define MAX_LIVE_BYTES ((size_t)48 << 20)
+#define MAX_FILE_BYTES ((size_t)128 << 20)
+
+/* Merging saves nothing where tasks come and go, so a window over this part is folded. */
+#define MERGED_PART 128
 
 struct past *past_hold(struct past *past)
 {
@@ -29,13 +32,9 @@ void past_let_go(struct past *past)
 	}
 }
 
-static size_t weight_of(const struct past *past)
+static size_t max_bytes(const struct history *history)
 {
-	const struct snapshot *window = past->window;
-
-	return WINDOW_WEIGHT + window->nr_cpus + window->nr_rows +
-	       (window->blame ? window->blame->nr_rows : 0) +
-	       (window->profile ? window->profile->nr_stacks + window->profile->nr_frames : 0);
+	return MIN(history->keeps_all ? MAX_FILE_BYTES : MAX_LIVE_BYTES, budget_share());
 }
 
 static struct past *past_new(struct history *history, struct snapshot *window, size_t parts)
@@ -43,13 +42,13 @@ static struct past *past_new(struct history *history, struct snapshot *window, s
 	struct past *past = mem_alloc(1, sizeof(*past));
 
 	*past = (struct past){ .holders = 1, .window = window, .parts = parts };
-	history->weight += weight_of(past);
+	history->bytes += snapshot_bytes(window);
 	return past;
 }
 
 static void forget(struct history *history, struct past *past)
 {
-	history->weight -= weight_of(past);
+	history->bytes -= snapshot_bytes(past->window);
 	past_let_go(past);
 }
 
@@ -57,13 +56,17 @@ static void merge_pair(struct history *history, size_t first)
 {
 	struct past **pair = history->at + first;
 	size_t parts = pair[0]->parts + pair[1]->parts;
+	size_t both = snapshot_bytes(pair[0]->window) + snapshot_bytes(pair[1]->window);
+	struct snapshot *merged;
 	struct sum sum = { 0 };
 
 	for (size_t i = 0; i < 2; i++) {
 		sum_add(&sum, snapshot_copy(pair[i]->window));
 		forget(history, pair[i]);
 	}
-	pair[0] = past_new(history, sum_take(&sum), parts);
+	merged = sum_take(&sum);
+	snapshot_fold(merged, MAX(max_bytes(history) / MERGED_PART, both - both / 4));
+	pair[0] = past_new(history, merged, parts);
 	memmove(pair + 1, pair + 2, (--history->count - first - 1) * sizeof(struct past *));
 }
 
@@ -83,10 +86,10 @@ static void coarsen(struct history *history)
 static void make_room(struct history *history)
 {
 	while (history->keeps_all && history->count > LEAST_WINDOWS &&
-	       history->weight > MOST_FILE_WEIGHT)
+	       history->bytes > max_bytes(history))
 		coarsen(history);
 	while (!history->keeps_all && history->count > LEAST_WINDOWS &&
-	       (history->count >= MOST_LIVE_WINDOWS || history->weight > MOST_LIVE_WEIGHT)) {
+	       (history->count >= MOST_LIVE_WINDOWS || history->bytes > max_bytes(history))) {
 		forget(history, history->at[0]);
 		memmove(history->at, history->at + 1, --history->count * sizeof(struct past *));
 	}

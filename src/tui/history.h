@@ -26,7 +26,7 @@ struct history {
 	struct past **at; /* in order */
 	size_t count;
 	size_t capacity;
-	size_t weight;
+	size_t bytes;
 };
 
 struct past *past_hold(struct past *past);

@@ -10,6 +10,13 @@ struct saving {
 	struct past *pasts[];
 };
 
+static void saving_free(struct saving *saving)
+{
+	for (size_t i = 0; i < saving->count; i++)
+		past_let_go(saving->pasts[i]);
+	free(saving);
+}
+
 static void *save(void *argument)
 {
 	struct saving *saving = argument;
@@ -23,10 +30,8 @@ static void *save(void *argument)
 		measured_add(&origin.measured, &windows[i]->measured);
 	}
 	feeds->options->save(windows, saving->count, &origin, feeds->options->context);
-	for (size_t i = 0; i < saving->count; i++)
-		past_let_go(saving->pasts[i]);
 	free(windows);
-	free(saving);
+	saving_free(saving);
 	feeds_job_done(feeds, true);
 	return NULL;
 }
@@ -45,5 +50,6 @@ void save_begin(struct screen *screen)
 	saving->count = history->count;
 	for (size_t i = 0; i < history->count; i++)
 		saving->pasts[i] = past_hold(history->at[i]);
-	feeds_spawn(&screen->feeds, save, saving, true);
+	if (!feeds_spawn(&screen->feeds, save, saving, true))
+		saving_free(saving);
 }

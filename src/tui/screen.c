@@ -1,6 +1,8 @@
 /* The loop of the screen: signals, keys, windows and frames. It waits for nothing but its poll. */
 #include "model/group.h"
 #include "tui/ranking.h"
+#include "util/log.h"
+#include "util/watchdog.h"
 
 #include <errno.h>
 #include <fcntl.h>
@@ -31,9 +33,14 @@ static void note_signal(int number)
 		errno = before;
 }
 
+static void note_stop(void *unused)
+{
+	note_signal(SIGTERM);
+}
+
 static void take_signals(void (*handler)(int))
 {
-	static const int taken[] = { SIGINT, SIGTERM, SIGHUP, SIGWINCH, SIGTSTP, SIGCONT };
+	static const int taken[] = { SIGWINCH, SIGTSTP, SIGCONT };
 
 	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
 		sigaction(taken[i],
@@ -253,22 +260,37 @@ static void release(struct screen *screen)
 	feeds_release(&screen->feeds);
 }
 
-/* Nothing stays attached while a stalled terminal holds up the rest. */
-static int finish(struct screen *screen)
+static int finish(struct screen *screen, int status)
 {
-	int status = screen->options->of_files && screen->news.failed ? EXIT_FAILURE : EXIT_SUCCESS;
-	bool ended;
+	bool ended = feeds_end(&screen->feeds, PATIENCE_NS);
 
-	feeds_stop(&screen->feeds);
-	terminal_close();
-	take_signals(SIG_DFL);
-	ended = feeds_end(&screen->feeds, PATIENCE_NS);
 	intake_run(screen);
 	for (size_t i = 0; i < screen->nr_messages; i++)
 		fprintf(stderr, "%s\n", screen->messages[i]);
 	if (!ended)
 		_exit(status);
 	return status;
+}
+
+/* Until now a signal has ended the program at once, since there was no terminal to give back. */
+static int show(struct screen *screen)
+{
+	log_require(!pipe2(signal_pipe, O_CLOEXEC | O_NONBLOCK), "make a pipe for signals");
+	if (watchdog_start()) {
+		feeds_stop(&screen->feeds);
+		return finish(screen, EXIT_FAILURE);
+	}
+	signal(SIGUSR1, SIG_IGN);
+	take_signals(note_signal);
+	terminal_open(&screen->terminal);
+	watchdog_set_client(&(struct watchdog_client){ .stop = note_stop });
+	loop(screen);
+	/* Nothing stays attached while a stalled terminal holds up the rest. */
+	feeds_stop(&screen->feeds);
+	terminal_close();
+	take_signals(SIG_DFL);
+	return finish(screen, screen->options->of_files && screen->news.failed ? EXIT_FAILURE
+									       : EXIT_SUCCESS);
 }
 
 int screen_run(const struct screen_options *options)
@@ -278,14 +300,10 @@ int screen_run(const struct screen_options *options)
 
 	choose_start(screen, options);
 	terminal_choose_locale(&screen->terminal);
-	if (feeds_begin(&screen->feeds, options, intake_need(screen))) {
-		mem_check(pipe2(signal_pipe, O_CLOEXEC | O_NONBLOCK) ? NULL : screen);
-		signal(SIGUSR1, SIG_IGN);
-		take_signals(note_signal);
-		terminal_open(&screen->terminal);
-		loop(screen);
-		status = finish(screen);
-	}
+	if (feeds_begin(&screen->feeds, options, intake_need(screen)))
+		status = show(screen);
+	else
+		finish(screen, status);
 	release(screen);
 	return status;
 }

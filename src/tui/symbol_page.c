@@ -11,6 +11,8 @@ struct trees {
 	const struct level *level;
 	struct list *list;
 	struct names names;
+	const char **labels[RECENT_WINDOWS]; /* of each profile's frames */
+	size_t nr_profiles;
 	struct call_path *paths[2]; /* callers, then callees */
 	size_t count;
 	size_t capacities[2];
@@ -24,21 +26,29 @@ static bool is_symbol(const struct subject *symbol, const struct frame *frame)
 	       (!symbol->object || text_compare(frame->object, symbol->object) == 0);
 }
 
-static struct call_path path_of(struct trees *trees, const struct profile *profile,
-				const struct stack *stack, size_t from, bool outwards)
+/* Equal names are one pointer, also across profiles. */
+static const char **labels_of(struct trees *trees, const struct profile *profile)
 {
-	size_t length = outwards ? stack->depth - 1 - from : from;
-	const char **names = mem_alloc(length, sizeof(*names));
+	const char **labels = mem_alloc(profile->nr_frames, sizeof(*labels));
 
-	for (size_t i = 0; i < length; i++)
-		names[i] = names_add(
-			&trees->names,
-			stack_frame(profile, stack, outwards ? from + 1 + i : from - 1 - i)->name);
-	return (struct call_path){ names, length, stack->counts[0] };
+	for (size_t i = 0; i < profile->nr_frames; i++)
+		labels[i] = names_add(&trees->names, profile->frames[i]->name);
+	return trees->labels[trees->nr_profiles++] = labels;
+}
+
+static struct call_path path_of(const char *const *labels, const struct stack *stack, size_t from,
+				bool outwards)
+{
+	uint32_t length = outwards ? stack->depth - 1 - from : from;
+	int32_t step = outwards ? 1 : -1;
+
+	return (struct call_path){ labels, stack->frames + from + (length ? step : 0),
+				   stack->counts, length, step };
 }
 
 /* Where it recurs, both trees begin at its outermost frame. */
-static void add_stack(struct trees *trees, const struct profile *profile, const struct stack *stack)
+static void add_stack(struct trees *trees, const struct profile *profile, const char *const *labels,
+		      const struct stack *stack)
 {
 	size_t at = stack->depth;
 
@@ -51,7 +61,7 @@ static void add_stack(struct trees *trees, const struct profile *profile, const 
 		size_t count = trees->count;
 
 		*array_push(trees->paths[side], count, trees->capacities[side]) =
-			path_of(trees, profile, stack, at - 1, side == 0);
+			path_of(labels, stack, at - 1, side == 0);
 	}
 	trees->count++;
 }
@@ -60,12 +70,13 @@ static void add_window(struct trees *trees, const struct snapshot *window)
 {
 	const struct level *detail = intake_detail(trees->screen);
 	const struct profile *profile = window ? window->profile : NULL;
+	const char **labels = profile ? labels_of(trees, profile) : NULL;
 
 	trees->length_ns += profile ? snapshot_length(window) : 0;
 	for (size_t i = 0; profile && i < profile->nr_stacks; i++) {
 		if (!detail ||
 		    detail_has_stack(trees->screen, &detail->subject, profile->stacks[i]))
-			add_stack(trees, profile, profile->stacks[i]);
+			add_stack(trees, profile, labels, profile->stacks[i]);
 	}
 }
 
@@ -112,11 +123,11 @@ static void add_branches(struct trees *trees, const struct call_node *node, uint
 static void add_branch(struct trees *trees, const struct call_node *node, uint64_t id, int indent)
 {
 	const struct level *level = trees->level;
-	bool folds = node->length > 1 || node->nr_children;
-	autofree char *name = text_escape(*node->names);
+	bool folds = node->run.length > 1 || node->nr_children;
+	autofree char *name = text_escape(call_path_name(&node->run, 0));
 	bool open;
 
-	id = identity_add(id, *node->names);
+	id = identity_add(id, call_path_name(&node->run, 0));
 	open = level->unfolded != (toggled_at(level, id) < level->nr_toggled);
 	list_add(trees->list,
 		 (struct line){ .id = id,
@@ -127,10 +138,10 @@ static void add_branch(struct trees *trees, const struct call_node *node, uint64
 							  : '+',
 						   percent_of(node->weight.period, trees->whole),
 						   name) });
-	for (size_t i = 1; open && i < node->length; i++) {
-		autofree char *next = text_escape(node->names[i]);
+	for (size_t i = 1; open && i < node->run.length; i++) {
+		autofree char *next = text_escape(call_path_name(&node->run, i));
 
-		id = identity_add(id, node->names[i]);
+		id = identity_add(id, call_path_name(&node->run, i));
 		list_add(trees->list,
 			 (struct line){ .id = id,
 					.text = mem_format("%*s%s", indent + 10, "", next) });
@@ -152,7 +163,7 @@ void symbol_page(struct screen *screen, const struct level *level)
 
 	gather(&trees);
 	for (size_t side = 0; side < 2; side++)
-		roots[side] = calltree_build(trees.paths[side], trees.count);
+		roots[side] = calltree_build(trees.paths[side], trees.count, 0);
 	screen->list.titles = mem_format(
 		"%.2f%% with its callees and %.2f%% by itself, of the samples in %s",
 		percent_of(roots[1].weight.period, trees.whole),
@@ -162,9 +173,9 @@ void symbol_page(struct screen *screen, const struct level *level)
 			   roots[side].nr_children ? "" : ": none");
 		add_branches(&trees, &roots[side], side, 0);
 		calltree_release(&roots[side]);
-		for (size_t i = 0; i < trees.count; i++)
-			free((void *)trees.paths[side][i].names);
 		free(trees.paths[side]);
 	}
+	for (size_t i = 0; i < trees.nr_profiles; i++)
+		free(trees.labels[i]);
 	names_free(&trees.names);
 }

@@ -1,5 +1,6 @@
 #include "tui/terminal.h"
 
+#include "util/log.h"
 #include "util/mem.h"
 #include "util/text.h"
 
@@ -49,9 +50,16 @@ bool terminal_is_capable(void)
 /* For a crash, or an exit from the depths, where ncurses may be half way through something. */
 static void restore(void)
 {
-	if (state.taken && write(STDOUT_FILENO, state.farewell, strlen(state.farewell)) >= 0)
-		tcsetattr(STDOUT_FILENO, TCSANOW, &state.modes);
+	int flags = fcntl(STDOUT_FILENO, F_GETFL);
+
+	if (!state.taken)
+		return;
 	state.taken = false;
+	/* A terminal that has stalled must not hold up the exit. */
+	fcntl(STDOUT_FILENO, F_SETFL, flags | O_NONBLOCK);
+	(void)!write(STDOUT_FILENO, state.farewell, strlen(state.farewell));
+	fcntl(STDOUT_FILENO, F_SETFL, flags);
+	tcsetattr(STDOUT_FILENO, TCSANOW, &state.modes);
 }
 
 static void restore_and_die(int number)
@@ -71,6 +79,7 @@ static void guard_exits(void)
 	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++)
 		sigaction(fatal[i], &action, NULL);
 	atexit(restore);
+	at_quick_exit(restore);
 }
 
 /* Colours are on the terminal's own background, so they suit light and dark themes. */
@@ -97,8 +106,10 @@ void terminal_open(struct terminal *terminal)
 {
 	tcgetattr(STDOUT_FILENO, &state.modes);
 	state.frames = memfd_create("frames", MFD_CLOEXEC);
-	state.out = mem_check(fdopen(dup(STDOUT_FILENO), "w"));
-	state.screen = mem_check(newterm(NULL, state.out, stdin));
+	state.out = fdopen(fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), "w");
+	log_require(state.frames >= 0 && state.out, "open descriptors for the screen");
+	state.screen = newterm(NULL, state.out, stdin);
+	log_require(state.screen, "set up the terminal");
 	state.taken = true;
 	guard_exits();
 	choose_colours();

@@ -2,9 +2,11 @@
 
 #include "util/text.h"
 
+#include <errno.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <string.h>
 
 static bool verbose;
 static void (*diverted)(const char *line, void *context);
@@ -62,6 +64,14 @@ void log_note(const char *format, ...)
 	va_start(args, format);
 	log_line("", format, args);
 	va_end(args);
+}
+
+void log_require(bool succeeded, const char *action)
+{
+	if (succeeded)
+		return;
+	fprintf(stderr, "kwork: cannot %s: %s\n", action, strerror(errno));
+	exit(EXIT_FAILURE);
 }
 
 void log_usage_error(const char *format, ...)

@@ -19,5 +19,8 @@ printf_like(1) void log_error(const char *format, ...);
 /* As it stands. */
 printf_like(1) void log_note(const char *format, ...);
 
+/* For a call that nothing can go on without: says "cannot ACTION" with errno's text, and exits. */
+void log_require(bool succeeded, const char *action);
+
 /* An error, then exit with EXIT_USAGE. */
 printf_like(1) _Noreturn void log_usage_error(const char *format, ...);

@@ -3,6 +3,7 @@
 #include "util/mem.h"
 #include "util/progress.h"
 #include "util/units.h"
+#include "util/watchdog.h"
 
 #include <pthread.h>
 #include <stdatomic.h>
@@ -48,22 +49,35 @@ static bool join_soon(pthread_t thread)
 	return !pthread_timedjoin_np(thread, NULL, &deadline);
 }
 
-void pool_run(const char *label, size_t count, void (*job)(size_t number, void *context),
+/* Returns false if the watchdog will not wait for it. */
+static bool join(struct pool *pool, pthread_t thread)
+{
+	while (!join_soon(thread)) {
+		if (watchdog_is_impatient())
+			return false;
+		progress_show(&pool->progress);
+	}
+	return true;
+}
+
+bool pool_run(const char *label, size_t count, void (*job)(size_t number, void *context),
 	      void *context)
 {
-	size_t wanted = MIN(count, pool_threads());
-	struct pool pool = { .job = job, .context = context, .count = count };
+	size_t wanted = MIN(count, pool_threads()), started = 0, joined = 0;
+	struct pool *pool = mem_alloc(1, sizeof(*pool));
 	pthread_t threads[MOST_THREADS];
-	size_t started = 0;
 
-	progress_begin(&pool.progress, label, count);
-	while (started < wanted && !pthread_create(&threads[started], NULL, work, &pool))
+	*pool = (struct pool){ .job = job, .context = context, .count = count };
+	progress_begin(&pool->progress, label, count);
+	while (started < wanted && !pthread_create(&threads[started], NULL, work, pool))
 		started++;
 	if (!started)
-		work(&pool);
-	for (size_t i = 0; i < started; i++) {
-		while (!join_soon(threads[i]))
-			progress_show(&pool.progress);
-	}
-	progress_end(&pool.progress);
+		work(pool);
+	while (joined < started && join(pool, threads[joined]))
+		joined++;
+	progress_end(&pool->progress);
+	pool->next = count;
+	if (joined == started)
+		free(pool);
+	return joined == started;
 }

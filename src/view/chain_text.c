@@ -71,9 +71,9 @@ static bool print_level(const struct printer *printer, const struct call_node *n
 
 		fprintf(printer->out, "%s|" INDENT "\n", margin);
 		print_fork(printer, margin, last, value_text(printer, child->weight, of),
-			   *child->names);
-		for (size_t name = 1; name < child->length; name++)
-			print_name(printer->out, deeper, child->names[name]);
+			   call_path_name(&child->run, 0));
+		for (size_t name = 1; name < child->run.length; name++)
+			print_name(printer->out, deeper, call_path_name(&child->run, name));
 		print_level(printer, child, call_node_below(child), deeper);
 	}
 	if (has_rest)
@@ -85,14 +85,14 @@ static bool print_level(const struct printer *printer, const struct call_node *n
 static bool print_stem(const struct printer *printer, const struct call_node *stem,
 		       const char *implied)
 {
-	size_t first = *stem->names == implied;
-	size_t end = printer->style->limit ? MIN(stem->length, first + printer->style->limit)
-					   : stem->length;
+	size_t first = call_path_name(&stem->run, 0) == implied;
+	size_t end = printer->style->limit ? MIN(stem->run.length, first + printer->style->limit)
+					   : stem->run.length;
 	bool branches;
 
 	for (size_t i = first; i < end; i++)
 		print_name(printer->out, i == first ? MARGIN "|\n" MARGIN "---" : STEM_MARGIN,
-			   stem->names[i]);
+			   call_path_name(&stem->run, i));
 	branches = print_level(printer, stem, stem->weight, first < end ? STEM_MARGIN : MARGIN);
 	return branches || first < end;
 }
@@ -114,8 +114,8 @@ static void print_trail(const struct printer *printer, const struct trail *trail
 	if (!trail->up)
 		return;
 	print_trail(printer, trail->up);
-	for (size_t i = 0; i < trail->node->length; i++) {
-		autofree char *name = text_escape(trail->node->names[i]);
+	for (size_t i = 0; i < trail->node->run.length; i++) {
+		autofree char *name = text_escape(call_path_name(&trail->node->run, i));
 
 		if (printer->style->layout == CHAIN_FLAT) {
 			fprintf(printer->out, FLAT_MARGIN "%s\n", name);
@@ -175,6 +175,14 @@ static void print_paths(const struct printer *printer, const struct call_node *r
 	for (size_t i = 0; i < trails.count; i++)
 		free(trails.all[i]);
 	free(trails.all);
+}
+
+/* A fractal's threshold is of each node's own parent. One less makes up for rounding. */
+uint64_t chain_min_period(const struct chain_style *style, uint64_t total)
+{
+	uint64_t period = (uint64_t)((double)total * style->threshold / 100);
+
+	return style->layout == CHAIN_FRACTAL ? 0 : MAX(period, 1) - 1;
 }
 
 void chain_print(FILE *out, const struct hist_style *style, const struct call_node *root,

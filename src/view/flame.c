@@ -5,6 +5,8 @@
 #include "json/encode.h"
 #include "json/put.h"
 
+#include <string.h>
+
 #define EMBED(name, path)                                                                          \
 	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");    \
 	extern __attribute__((visibility("hidden"))) const char(name)[]
@@ -39,22 +41,28 @@ static struct json_object *encode_extra(const struct page *page)
 }
 
 /* With no `<` left in it, no name can end the element that holds it. */
+static ssize_t write_escaped(void *page, const char *bytes, size_t size)
+{
+	for (const char *at = bytes, *end = bytes + size; at < end;) {
+		const char *stop = memchr(at, '<', end - at) ?: end;
+
+		fwrite(at, 1, stop - at, page);
+		if (stop < end)
+			fputs("\\u003c", page);
+		at = stop + (stop < end);
+	}
+	return (ssize_t)size;
+}
+
 static void print_data(FILE *page, const char *id, const struct snapshot *snapshot,
 		       struct json_object *extra)
 {
-	autofree char *json = NULL;
-	size_t size;
-	FILE *out = mem_check(open_memstream(&json, &size));
+	FILE *out = mem_check(
+		fopencookie(page, "w", (cookie_io_functions_t){ .write = write_escaped }));
 
+	fprintf(page, "<script id=\"%s\" type=\"application/json\">", id);
 	json_write_window(out, snapshot, 0, extra);
 	fclose(out);
-	fprintf(page, "<script id=\"%s\" type=\"application/json\">", id);
-	for (const char *c = json; *c; c++) {
-		if (*c == '<')
-			fputs("\\u003c", page);
-		else
-			fputc(*c, page);
-	}
 	fputs("</script>\n", page);
 }
 

@@ -6,31 +6,39 @@
 
 #include <inttypes.h>
 
-/* Stacks that differ only in addresses or in other keys make one line. */
-static struct profile *by_names(const struct profile *profile)
-{
-	autofree uint32_t *places = mem_alloc(profile->nr_frames, sizeof(*places));
-	struct profile *lines = profile_like(profile);
+struct lines {
+	uint32_t *places; /* by frame, its name among those of the lines */
+	uint32_t frames[MOST_FRAMES];
+};
 
+static bool make_line(struct stack *stack, void *context)
+{
+	struct lines *lines = context;
+	struct stack line = stack_blank();
+
+	for (size_t frame = 0; frame < stack->depth; frame++)
+		lines->frames[frame] = lines->places[stack->frames[frame]];
+	line.comm = stack->comm;
+	line.depth = stack->depth;
+	line.frames = lines->frames;
+	*stack = line;
+	return true;
+}
+
+/* Stacks that differ only in addresses or in other keys make one line. */
+static void merge_by_names(struct snapshot *snapshot)
+{
+	struct profile *profile = snapshot->profile;
+	autofree uint32_t *places = mem_alloc(profile->nr_frames, sizeof(*places));
+
+	snapshot->profile = profile_like(profile);
 	for (size_t i = 0; i < profile->nr_frames; i++) {
 		autofree char *name = text_escape(profile->frames[i]->name);
 
 		text_blot(name, ";");
-		places[i] = profile_add_marker(lines, name);
+		places[i] = profile_add_marker(snapshot->profile, name);
 	}
-	for (size_t i = 0; i < profile->nr_stacks; i++) {
-		const struct stack *stack = profile->stacks[i];
-		autofree uint32_t *frames = mem_alloc(stack->depth, sizeof(*frames));
-		struct stack line = stack_blank();
-
-		for (size_t frame = 0; frame < stack->depth; frame++)
-			frames[frame] = places[stack->frames[frame]];
-		line.comm = stack->comm;
-		line.depth = stack->depth;
-		line.frames = frames;
-		counts_add(profile_add_stack(lines, &line), stack->counts, 1);
-	}
-	return lines;
+	profile_convert(snapshot->profile, profile, make_line, &(struct lines){ .places = places });
 }
 
 static void print_line(FILE *out, const struct profile *lines, const struct stack *line)
@@ -46,7 +54,7 @@ static void print_line(FILE *out, const struct profile *lines, const struct stac
 
 static void print(const struct view *view, const struct page *page)
 {
-	struct profile *lines = by_names(page->snapshot->profile);
+	const struct profile *lines = page->snapshot->profile;
 
 	for (size_t i = 0; i < lines->nr_stacks; i++) {
 		if (lines->stacks[i]->counts->samples)
@@ -56,7 +64,8 @@ static void print(const struct view *view, const struct page *page)
 		log_note("Left out: every event but %s, since a folded line has one count.",
 			 lines->events.at->name);
 	notes_print_losses(stderr, "", page->snapshot);
-	profile_free(lines);
 }
 
-const struct format format_folded = { .name = "folded", .ending = ".folded", .print = print };
+const struct format format_folded = {
+	.name = "folded", .ending = ".folded", .regroup = merge_by_names, .print = print
+};

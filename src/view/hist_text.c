@@ -180,18 +180,20 @@ static void print_entry(struct layout *layout, const struct hist_entry *entry)
 static void print_entries(struct layout *layout, struct hist_table *table)
 {
 	const struct hist_style *style = layout->style;
-	autofree struct call_node *trees =
-		style->chains.layout == CHAIN_NONE ? NULL : hist_trees(&table->hist, table->shown);
+	uint64_t total = table->totals[0].period;
 
 	for (size_t row = 0; row < table->shown; row++) {
 		const struct hist_entry *entry = table->hist.entries[row];
+		struct call_node tree;
 
 		print_entry(layout, entry);
-		if (!trees)
+		if (style->chains.layout == CHAIN_NONE)
 			continue;
-		chain_print(layout->out, style, &trees[row], table->totals[0].period,
+		tree = hist_tree(&table->hist, row, table->shown,
+				 chain_min_period(&style->chains, total));
+		chain_print(layout->out, style, &tree, total,
 			    style->spec.keys[0] == HIST_SYMBOL ? entry->frame->name : NULL);
-		calltree_release(&trees[row]);
+		calltree_release(&tree);
 	}
 }
 

@@ -1,17 +1,16 @@
 /* A profile in pprof's format: a protocol buffer, in gzip. */
 #include "pprof.pb-c.h"
+#include "util/gzip.h"
 #include "util/hash.h"
 #include "util/text.h"
 #include "view/notes.h"
 
 #include <obstack.h>
-#define ZLIB_CONST
 #include <zlib.h>
 
 #define obstack_chunk_alloc malloc
 #define obstack_chunk_free free
 
-#define GZIP_WINDOW_BITS (16 + MAX_WBITS)
 #define MOST_LABELS 6
 
 /* Numbers the texts, mappings and functions, each by a pair of the profile's own pointers. */
@@ -130,8 +129,18 @@ static void add_label(struct encoder *encoder, Pprof__Sample *sample, const char
 		list_add(encoder, sample->label, sample->n_label, label);
 }
 
-static void add_sample(struct encoder *encoder, const struct stack *stack, size_t nr_events)
+static void write_message(FILE *out, const Pprof__Profile *message)
 {
+	autofree uint8_t *packed = mem_alloc(pprof__profile__get_packed_size(message), 1);
+
+	fwrite(packed, 1, pprof__profile__pack(message, packed), out);
+}
+
+/* Protocol buffers that follow one another read as one, so no sample needs to be kept. */
+static void write_sample(struct encoder *encoder, FILE *out, const struct stack *stack,
+			 size_t nr_events)
+{
+	Pprof__Profile message = PPROF__PROFILE__INIT;
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 
 	sample.location_id = parts_new(encoder, uint64_t, stack->depth);
@@ -150,7 +159,10 @@ static void add_sample(struct encoder *encoder, const struct stack *stack, size_
 	add_label(encoder, &sample, "pid", NULL, stack->pid);
 	add_label(encoder, &sample, "tid", NULL, stack->tid);
 	add_label(encoder, &sample, "cpu", NULL, stack->cpu);
-	list_add(encoder, encoder->message.sample, encoder->message.n_sample, sample);
+	message.sample = &(Pprof__Sample *){ &sample };
+	message.n_sample = 1;
+	write_message(out, &message);
+	obstack_free(&encoder->memory, sample.location_id);
 }
 
 static void add_value_type(struct encoder *encoder, const char *name, const char *unit)
@@ -195,7 +207,7 @@ static void add_losses(struct encoder *encoder, const struct snapshot *snapshot)
 	}
 }
 
-static void encode(struct encoder *encoder, const struct snapshot *snapshot)
+static void encode(struct encoder *encoder, FILE *out, const struct snapshot *snapshot)
 {
 	const struct profile *profile = snapshot->profile;
 	Pprof__Profile *message = &encoder->message;
@@ -208,39 +220,21 @@ static void encode(struct encoder *encoder, const struct snapshot *snapshot)
 	message->mapping = parts_new(encoder, Pprof__Mapping *, profile->nr_frames);
 	message->function = parts_new(encoder, Pprof__Function *, profile->nr_frames);
 	message->location = parts_new(encoder, Pprof__Location *, profile->nr_frames);
-	message->sample = parts_new(encoder, Pprof__Sample *, profile->nr_stacks);
 	for (size_t i = 0; i < profile->nr_frames; i++)
 		add_location(encoder, profile->frames[i]);
 	for (size_t i = 0; i < profile->nr_stacks; i++)
-		add_sample(encoder, profile->stacks[i], profile->events.count);
-}
-
-static void write_gzip(FILE *out, const uint8_t *bytes, size_t size)
-{
-	z_stream stream = { .next_in = bytes, .avail_in = size };
-	uint8_t chunk[BUFSIZ];
-	int status = deflateInit2(&stream, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
-				  MAX_MEM_LEVEL, Z_DEFAULT_STRATEGY);
-
-	mem_check(stream.state);
-	while (status == Z_OK) {
-		stream.next_out = chunk;
-		stream.avail_out = sizeof(chunk);
-		status = deflate(&stream, Z_FINISH);
-		fwrite(chunk, 1, sizeof(chunk) - stream.avail_out, out);
-	}
-	deflateEnd(&stream);
+		write_sample(encoder, out, profile->stacks[i], profile->events.count);
+	write_message(out, message);
 }
 
 static void print(const struct view *view, const struct page *page)
 {
 	struct encoder encoder = { .message = PPROF__PROFILE__INIT };
-	autofree uint8_t *packed = NULL;
+	FILE *out = gzip_begin(view->out, Z_DEFAULT_COMPRESSION, NULL);
 
 	obstack_init(&encoder.memory);
-	encode(&encoder, page->snapshot);
-	packed = mem_alloc(pprof__profile__get_packed_size(&encoder.message), 1);
-	write_gzip(view->out, packed, pprof__profile__pack(&encoder.message, packed));
+	encode(&encoder, out, page->snapshot);
+	fclose(out);
 	notes_print_losses(stderr, "", page->snapshot);
 	for (size_t i = 0; i < encoder.message.n_string_table; i++)
 		free(encoder.message.string_table[i]);

@@ -143,6 +143,8 @@ int view_print(struct view *view, struct snapshot *snapshot)
 	filter_apply(view->filter, snapshot);
 	page.work_ns = work_time(snapshot);
 	group_rows(view, snapshot);
+	if (view->format->regroup)
+		view->format->regroup(snapshot);
 	sort_rows(view, snapshot);
 	page.shown = rows_to_show(view, snapshot);
 	page.rows = snapshot->rows;

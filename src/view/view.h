@@ -36,6 +36,7 @@ struct format {
 	bool one_document;  /* a second page cannot follow the first */
 	bool per_cpu;	    /* work has a row for each CPU, unless --by says otherwise */
 	void (*prepare)(const struct view *view, struct snapshot *snapshot); /* or NULL */
+	void (*regroup)(struct snapshot *snapshot); /* after the filter; or NULL */
 	void (*print)(const struct view *view, const struct page *page);
 
 	/* For single events, where print() only sums up. The first may be NULL. */

@@ -110,3 +110,21 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	refused 2 'narrow profiles, not metrics' kwork serve -p 1
 	refused 2 'takes only options' kwork serve -- true
 }
+
+@test "an ending that promises a format gets it, or a refusal that lists the endings" {
+	file=$ROOT/tests/recordings/1.kwork
+	for name in flame.svg perf.data perf.data.old out.kwork.gz out.PDF; do
+		refused 2 'cannot write a .* file; use .csv, .json, .folded, .pb.gz, .html, .kwork, or .txt' kwork profile -i "$file" -o "$name"
+		refused 2 'use .csv, .json, .kwork, or .txt' kwork top -i "$file" -o "$name"
+	done
+	refused 2 'cannot write a .pb.gz file' kwork top -i "$file" -o cpu.pprof
+	refused 2 'a recording is not a .data file' kwork record -i "$file" -o perf.data
+	refused 2 'a recording is not a .json file' kwork record -i "$file" -o out.json
+	for name in cpu.{pprof,pb.gz,jsonl,json,htm,html,txt,2026-01-31}; do
+		kwork profile -i "$file" -o "$name"
+	done
+	cmp cpu.pprof cpu.pb.gz
+	cmp cpu.jsonl cpu.json
+	cmp cpu.htm cpu.html
+	cmp cpu.2026-01-31 cpu.txt
+}

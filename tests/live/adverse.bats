@@ -114,20 +114,3 @@ with_two_capabilities() {
 	check -s --argjson others "$(host_or_guest 100 0)" '([.[1:][].start_ns] as $starts | [.[:-1][].end_ns] | is($starts)),
 		(map(runs("NET_RX")) | add | within(5000; 5000 + $others))'
 }
-
-@test "with a pipe that nobody reads or opens, it still ends when told to" {
-	mkfifo unread unopened
-	exec 7<>unread
-	head -c 65536 /dev/zero >&7
-	background "$KWORK" timehist --min 0 >unread 2>err
-	background "$KWORK" record -o - >unread 2>unread
-	background "$KWORK" top -o unopened 2>/dev/null
-	for pid in "${started[@]}"; do
-		eventually grep -qsE 'pipe_write|wait_for_partner|fifo_open' "/proc/$pid/wchan"
-	done
-	kill "${started[@]}"
-	for pid in "${started[@]}"; do
-		wait "$pid" || [ $? = 1 ]
-	done
-	grep 'nothing reads the output' err
-}

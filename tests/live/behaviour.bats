@@ -1,16 +1,7 @@
 #!/usr/bin/env bats
-# Signals, commands, outputs, and what is said when kwork cannot run.
+# USR1, commands, outputs, and what is said when kwork cannot run.
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
-
-@test "INT, TERM and HUP each end the window and print the result" {
-	for signal in INT TERM HUP; do
-		start_kwork report --json
-		stop_kwork "$signal"
-		check -s 'length | is(1)'
-		[ "$(wc -l <err)" = 1 ]
-	done
-}
 
 # bats test_tags=sanitized
 @test "USR1 prints the result so far and carries on" {

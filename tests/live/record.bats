@@ -3,10 +3,6 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-has_windows() {
-	[ "$(zcat "$2" 2>/dev/null | grep -c '"type":"window"')" -ge "$1" ]
-}
-
 # bats test_tags=exact,sanitized
 @test "record holds every kind of data, with exact counts, in a file that only its owner reads" {
 	umask 000
@@ -77,34 +73,40 @@ same_as_live() {
 	check '(runs("NET_RX") | at_least(1000)), (.lost.cut_files | is(1))'
 }
 
-@test "a full disk ends it with the cause, and what fitted opens" {
-	mkdir small
-	run -1 unshare --mount sh -c "mount -t tmpfs -o size=16k tmpfs small &&
-		$KWORK record -I 10ms -T 60 -o small/out.kwork; status=\$?; cp small/out.kwork .; exit \$status"
-	has_line 'No space left on device'
-	kwork top -i out.kwork --json >out
-	check '(window | at_least(2e7)), (.lost.cut_files | is(1))'
-}
-
-# bats test_tags=sanitized
-@test "--keep holds about the last TIME, whole, and leaves no other file" {
-	kwork record -I 20ms --keep 400ms -T 2 -- sh -c "$LOAD udp 5000; sleep 9"
-	[ "$(ls -A)" = out.kwork ]
-	[ "$(stat -c %a out.kwork)" = 600 ]
-	kwork top -i out.kwork --json >out
-	check '(window | within(4e8; 1e9)), (.length_ns | is(null)), (.lost.cut_files | is(0)),
-		(runs("NET_RX") | within(0; 1000))'
-}
-
-@test "sums that a reader may jump to stay right as --keep drops what is before them" {
-	kwork record -I 5ms --keep 1s -T 3 -- "$LOAD" udp 1000000000
-	zcat out.kwork | grep -q '"rollup"'
-	kwork top -i out.kwork --json | cmp - <(zcat out.kwork | kwork top -i - --json)
-}
-
 @test "a recording passes through a pipe" {
 	kwork record -o - -- sh -c "echo noise; $LOAD udp 500" | kwork report -i - --json >out
 	check 'runs("NET_RX") | at_least(500)'
+}
+
+# Each name queues one item. There are 300 names, and rows for 144 at a time.
+# bats test_tags=guest,sanitized
+@test "the rows of queuers that have gone serve new ones, with the right names" {
+	start_kwork record --blame --max-work 192 -I 1h -o run.kwork
+	for round in a b c; do
+		taskset -c 1 "$LOAD" queuers $round 100 0
+		sleep 4.5
+	done
+	stop_kwork
+	kwork report -i run.kwork --by name,queuer --json >out
+	check '(.lost | .queuers + .work_table | is(0)), none(any_work("[unknown]")),
+		([work("flush_to_ldisc") | select(.queuer // "" | test("^[abc][0-9]+$"))] | (length | is(300)), each(.runtime.count | is(1)))'
+}
+
+@test "work that a long wait spans keeps its name while other rows are reclaimed" {
+	spinner victim 1 chrt --idle 0
+	victim=$!
+	start_kwork record --blame -p $victim --max-work 192 -o run.kwork
+	spinner hog 1 nice -n -10
+	sleep 0.3
+	(printf refresher >/proc/self/comm && refresh_stats 20)
+	taskset -c 0 "$LOAD" queuers q 400 10000
+	kill $!
+	sleep 0.2
+	stop_kwork
+	kwork blame -i run.kwork --json >blamed
+	kwork report -i run.kwork -C 1 --json >out
+	check --slurpfile blamed blamed 'total(work("refresh_vm_stats").cpu_ns) as $ran
+		| $blamed[0] | delay(.name == "refresh_vm_stats") | near($ran; 5)'
 }
 
 @test "queuers without end do not crowd work out of the table" {

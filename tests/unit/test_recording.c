@@ -2,6 +2,7 @@
 #include "file/recorder.h"
 #include "file/replay.h"
 #include "file/rollup.h"
+#include "model/fold.h"
 #include "unit.h"
 #include "util/mem.h"
 #include "util/text.h"
@@ -152,6 +153,7 @@ static char *as_json(struct snapshot *snapshot)
 
 struct file {
 	char path[32];
+	uint64_t keep_ns;
 	struct recorder *recorder;
 };
 
@@ -159,10 +161,12 @@ static void file_begin(struct file *file, const struct snapshot *first)
 {
 	struct origin origin = { .host = "db1", .wall_ns = first->wall_ns };
 
-	*file = (struct file){ .path = "/tmp/kwork-test-XXXXXX" };
+	*file = (struct file){ .path = "/tmp/kwork-test-XXXXXX", .keep_ns = file->keep_ns };
 	close(mkstemp(file->path));
 	file->recorder = recorder_open(
-		&(struct recorder_options){ file->path, true, 0, (char *[]){ NULL } }, &origin);
+		&(struct recorder_options){
+			.path = file->path, .force = true, .live = true, .keep_ns = file->keep_ns },
+		&origin);
 	assert_non_null(file->recorder);
 }
 
@@ -218,6 +222,78 @@ static void windows_written_in_any_split_read_back_as_their_merge(void **state)
 		random_seed(seed);
 		check_one_split();
 	}
+}
+
+/* The merge of the windows from `first` to before `end`, as JSON. */
+static char *merge_of(struct snapshot *const *windows, size_t first, size_t end)
+{
+	struct snapshot *merged = snapshot_new();
+
+	for (size_t i = first; i < end; i++)
+		snapshot_merge(merged, windows[i]);
+	return as_json(merged);
+}
+
+static void check_kept(const struct file *file, struct snapshot *const *windows, size_t count)
+{
+	struct snapshot *sum = read_all((const char *[]){ file->path, NULL });
+	size_t keep = file->keep_ns / NS_PER_S, held = snapshot_length(sum) / NS_PER_S;
+	autofree char *wanted = merge_of(windows, count - held, count), *found = NULL;
+
+	assert_in_range(held, MIN(keep, count), keep + keep / 8 + 1);
+	sum->lost[LOSS_CUT_FILES] = 0;
+	found = as_json(sum);
+	assert_string_equal(found, wanted);
+}
+
+static void with_keep_the_last_windows_read_back_before_and_after_the_join(void **state)
+{
+	for (unsigned int seed = 0; seed < 6; seed++) {
+		struct snapshot *windows[150];
+		struct file file = { 0 };
+		size_t count;
+
+		random_seed(seed);
+		file.keep_ns = (1 + random_below(100)) * NS_PER_S;
+		count = 1 + random_below(ARRAY_SIZE(windows));
+		for (size_t i = 0; i < count; i++) {
+			windows[i] = any_window(i, 2);
+			if (!i)
+				file_begin(&file, windows[i]);
+			assert_int_equal(recorder_add_window(file.recorder, windows[i]), 0);
+			if (!random_below(30))
+				check_kept(&file, windows, i + 1);
+		}
+		assert_int_equal(recorder_close(file.recorder, true), 0);
+		check_kept(&file, windows, count);
+		unlink(file.path);
+		for (size_t i = 0; i < count; i++)
+			snapshot_free(windows[i]);
+	}
+}
+
+/* Each stack repeats its cgroup's path, so few of them make a long line. */
+static void a_window_too_long_to_read_back_is_folded_until_it_fits(void **state)
+{
+	struct snapshot *window = any_window(0, 1), *sum;
+	struct stack stack = *window->profile->stacks[0];
+	autofree char *cgroup = mem_format("%16000d", 0);
+	struct file file = { 0 };
+
+	stack.cgroup = cgroup;
+	for (stack.tid = 1; stack.tid <= 8500; stack.tid++)
+		*profile_add_stack(window->profile, &stack) = (struct count){ 1, stack.tid };
+	file_begin(&file, window);
+	assert_int_equal(recorder_add_window(file.recorder, window), 0);
+	assert_int_equal(recorder_close(file.recorder, true), 0);
+	sum = read_all((const char *[]){ file.path, NULL });
+	unlink(file.path);
+	assert_non_null(sum);
+	assert_in_range(sum->lost[LOSS_FOLDED_SAMPLES], 1, 8000);
+	assert_int_equal(profile_total(sum->profile, 0).period,
+			 profile_total(window->profile, 0).period);
+	snapshot_free(window);
+	snapshot_free(sum);
 }
 
 static void add_task_with(struct snapshot *window, int id)
@@ -277,6 +353,64 @@ static void a_sum_ends_early_only_if_its_entries_do_not_repeat(void **state)
 	assert_int_equal(windows_in_a_sum(add_task_with, 10000, 0), 60);
 }
 
+static uint64_t total_ns(const struct snapshot *snapshot)
+{
+	uint64_t sum = profile_total(snapshot->profile, 0).period;
+
+	for (const struct row *row = snapshot->rows; row < snapshot->rows + snapshot->nr_rows;
+	     row++)
+		sum += row->cpu_ns + (row->latency ? row->latency->total_ns : 0);
+	for (size_t i = 0; i < snapshot->blame->nr_victims; i++) {
+		const struct victim *victim = &snapshot->blame->victims[i];
+
+		sum += victim->task.latency->total_ns;
+		for (size_t culprit = 0; culprit < victim->nr_culprits; culprit++)
+			sum += victim->culprits[culprit].latency->total_ns;
+	}
+	return sum;
+}
+
+static void add_stranger(struct snapshot *window, int id)
+{
+	autofree char *name = mem_format("name%d", id);
+	struct row work = row_blank(CLASS_WORKQUEUE);
+	struct stack stack = *window->profile->stacks[0];
+
+	work.name = id % 2 ? name : "work";
+	work.queuer = name;
+	work.runtime = any_stats(window->start_ns);
+	work.cpu_ns = work.runtime->self_ns;
+	snapshot_add_row(window, &work);
+	add_culprit_with(window, id);
+	stack.frames = (uint32_t[]){ 0, profile_add_marker(window->profile, name), 1 };
+	stack.depth = 3;
+	stack.comm = id % 2 ? name : stack.comm;
+	*profile_add_stack(window->profile, &stack) = (struct count){ 1 + random_below(9), id };
+}
+
+static void folding_keeps_to_the_size_and_the_totals_and_is_counted(void **state)
+{
+	for (unsigned int seed = 0; seed < 20; seed++) {
+		struct snapshot *window;
+		size_t max_bytes;
+		uint64_t before;
+
+		random_seed(seed);
+		window = any_window(0, 20);
+		for (int id = 1; id <= 1000; id++)
+			add_stranger(window, id);
+		before = total_ns(window);
+		max_bytes = snapshot_bytes(window) / (3 + random_below(10));
+		snapshot_fold(window, max_bytes);
+		assert_in_range(snapshot_bytes(window), max_bytes / 8, max_bytes);
+		assert_int_equal(total_ns(window), before);
+		assert_true(window->lost[LOSS_FOLDED_ROWS] && window->lost[LOSS_FOLDED_SAMPLES]);
+		assert_true(window->lost[LOSS_FOLDED_SAMPLES] <=
+			    profile_total(window->profile, 0).samples);
+		snapshot_free(window);
+	}
+}
+
 /* A small recording, where each window's member ends, and the windows' sums so far. */
 struct sample {
 	unsigned char bytes[1 << 14];
@@ -290,19 +424,20 @@ static int make_sample(void **state)
 {
 	struct sample *sample = *state = mem_alloc(1, sizeof(*sample));
 	struct snapshot *merged = snapshot_new();
-	struct file file;
+	struct file file = { 0 };
 	int fd = -1;
 
 	random_seed(1);
 	for (size_t i = 0; i < FILES; i++) {
 		struct snapshot *window = any_window(i, 1), *copy = snapshot_new();
 
-		if (!i) {
+		if (!i)
 			file_begin(&file, window);
-			fd = open(file.path, O_RDONLY);
+		recorder_add_window(file.recorder, window);
+		if (!i) {
+			fd = open(file.path, O_RDONLY | O_CLOEXEC);
 			unlink(file.path);
 		}
-		recorder_add_window(file.recorder, window);
 		sample->ends[i] = lseek(fd, 0, SEEK_END);
 		snapshot_merge(merged, window);
 		snapshot_merge(copy, merged);
@@ -409,6 +544,9 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(windows_written_in_any_split_read_back_as_their_merge),
+		cmocka_unit_test(with_keep_the_last_windows_read_back_before_and_after_the_join),
+		cmocka_unit_test(a_window_too_long_to_read_back_is_folded_until_it_fits),
+		cmocka_unit_test(folding_keeps_to_the_size_and_the_totals_and_is_counted),
 		cmocka_unit_test(a_sum_ends_early_only_if_its_entries_do_not_repeat),
 		cmocka_unit_test_setup_teardown(a_file_cut_at_any_byte_gives_its_complete_intervals,
 						make_sample, free_sample),

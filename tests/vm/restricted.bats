@@ -13,6 +13,32 @@ lock_down() {
 }
 
 # bats test_tags=guest
+@test "a link that the kernel will not follow is not followed, for any output" {
+	echo 1 >/proc/sys/fs/protected_symlinks
+	echo 2 >/proc/sys/fs/protected_regular
+	echo precious >notes
+	setpriv --reuid 1000 --regid 1000 --clear-groups sh -c \
+		"ln -s $PWD/notes /tmp/link.kwork && ln -s $PWD/notes /tmp/link.txt && echo precious >/tmp/theirs.kwork"
+	for name in /tmp/link.{kwork,txt} /tmp/theirs.kwork; do
+		refused 1 'Permission denied' kwork top -f -i "$ROOT/tests/recordings/1.kwork" -o "$name"
+	done
+	[ "$(cat notes /tmp/theirs.kwork)" = $'precious\nprecious' ]
+}
+
+# bats test_tags=full
+@test "under a memory limit that is lowered as it runs, it folds stacks and is not killed" {
+	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+	make_cgroups
+	background sh -c "echo \$\$ >$cgroup/cgroup.procs; exec $KWORK profile -e page-faults -c 1 --unwind fp --json -o out" 2>err
+	measuring=$!
+	eventually grep -qs '^Measuring' err
+	echo $(($(cat "$cgroup/memory.current") + (12 << 20))) >"$cgroup/memory.max"
+	"$LOAD" fault-paths 16 100 >/dev/null
+	stop_kwork
+	check '(.lost.folded_samples | at_least(1)), (.lost.stack_table as $full | samples(.names[0] == "touch") | within(65536 - $full; 65536))'
+}
+
+# bats test_tags=guest
 @test "under a low memory limit it refuses, names the cgroup, and has nobody killed" {
 	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 	make_cgroups

@@ -70,3 +70,36 @@ records() {
 	service stop kwork-record
 	run -1 service is-failed kwork-record
 }
+
+@test "kwork-record outlives a full disk, and no failed start costs a recording" {
+	log=/var/log/private/kwork
+	holds_incident() {
+		kwork top -i "$log/$1" -n incident --json 2>/dev/null | grep -q '"comm":"incident"'
+	}
+	echo 'RECORD_OPTIONS=--blame --keep 1h -I 1' >/etc/default/kwork
+	mkdir $UNITS/kwork-record.service.d
+	printf '[Unit]\nStartLimitIntervalSec=0\n[Service]\nRestartSec=0.1\n' >$UNITS/kwork-record.service.d/fast.conf
+	service daemon-reload
+	nsenter -t "$(cat /run/manager)" -m mount -t tmpfs -o size=1m small $log
+	log=/proc/$(cat /run/manager)/root$log
+	service start kwork-record
+	eventually has_windows 1 "$log/flight.kwork"
+	fill_disk "$log"
+	"$LOAD" named incident 100
+	eventually grep -q 'No space left' /run/log
+	rm "$log/filler"
+	eventually holds_incident flight.kwork
+	[ "$(service show -P NRestarts kwork-record)" = 0 ]
+
+	fill_disk "$log"
+	for starts in 1 2 3; do
+		before=$(grep -c '^Measuring' /run/log)
+		service kill -s KILL kwork-record
+		eventually sh -c "[ \$(grep -c ^Measuring /run/log) -gt $before ]"
+	done
+	echo 'RECORD_OPTIONS=--mistyped' >/etc/default/kwork
+	service kill -s KILL kwork-record
+	eventually sh -c "[ \$(grep -c mistyped /run/log) -ge $starts ]"
+	service stop kwork-record
+	holds_incident previous.kwork
+}

@@ -19,6 +19,7 @@ static const struct {
 	{ "udp-filtered", 2, "N US: the same, through a filter that spins", load_udp_filtered },
 	{ "udp-timed", 0, ": time one such packet", load_udp_timed },
 	{ "ptys", 2, "PTYS N: pass N bytes through each pty, one at a time", load_ptys },
+	{ "queuers", 3, "NAME N US: pass one byte under each of N names, US apart", load_queuers },
 	{ "pty-flood", 2, "N BYTES: write to a pty N times, without waiting", load_pty_flood },
 	{ "serial-loop", 2, "DEVICE N: pass N bytes through a UART's loopback", load_serial_loop },
 	{ "spin", 1, "MS: use that much CPU time", load_spin },

@@ -25,6 +25,7 @@ void load_udp(char **arguments);
 void load_udp_filtered(char **arguments);
 void load_udp_timed(char **arguments);
 void load_ptys(char **arguments);
+void load_queuers(char **arguments);
 void load_pty_flood(char **arguments);
 void load_serial_loop(char **arguments);
 void load_spin(char **arguments);

@@ -3,9 +3,11 @@
 
 #include <fcntl.h>
 #include <pty.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/param.h>
+#include <sys/prctl.h>
 #include <termios.h>
 #include <unistd.h>
 
@@ -34,6 +36,21 @@ void load_ptys(char **arguments)
 
 		must(openpty(&outer, &inner, NULL, NULL, NULL));
 		pass_bytes(outer, inner, argument(arguments, 1));
+	}
+}
+
+void load_queuers(char **arguments)
+{
+	int outer, inner;
+
+	must(openpty(&outer, &inner, NULL, NULL, NULL));
+	for (long number = 0; number < argument(arguments, 1); number++) {
+		char name[32];
+
+		snprintf(name, sizeof(name), "%s%ld", arguments[0], number);
+		must(prctl(PR_SET_NAME, name));
+		pass_bytes(outer, inner, 1);
+		usleep(argument(arguments, 2));
 	}
 }
 

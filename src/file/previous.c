@@ -1,0 +1,156 @@
+#include "file/previous.h"
+
+#include "file/recording.h"
+#include "file/segments.h"
+#include "util/log.h"
+#include "util/mem.h"
+#include "util/outfile.h"
+#include "util/text.h"
+
+#include <dirent.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <string.h>
+#include <unistd.h>
+
+struct backups {
+	unsigned long *numbers; /* the latest first */
+	size_t count;
+	size_t capacity;
+};
+
+/* Reads no further than `enough_ns`. Returns false for a file that is damaged or no recording. */
+static bool measure(const char *path, uint64_t enough_ns, uint64_t *length_ns)
+{
+	static const struct request totals_only;
+	struct progress progress = { .hidden = true };
+	struct recording recording;
+	bool is_sound;
+
+	recording_open(&recording, path, &totals_only, true, &progress);
+	for (*length_ns = 0; *length_ns < enough_ns && recording.line.window;
+	     recording_advance(&recording))
+		*length_ns += snapshot_length(recording.line.window);
+	is_sound = !recording.size || (recording.has_header && !recording.verdict.problem);
+	recording_close(&recording);
+	return is_sound;
+}
+
+static int latest_first(const void *left, const void *right)
+{
+	return COMPARE(*(const unsigned long *)right, *(const unsigned long *)left);
+}
+
+static struct backups list_backups(const char *directory, const char *name)
+{
+	autofree char *start = mem_format("%s.~", name);
+	DIR *listing = opendir(directory);
+	struct backups backups = { 0 };
+
+	for (const struct dirent *entry; listing && (entry = readdir(listing));) {
+		unsigned long number;
+		char *end;
+
+		if (!text_starts_with(entry->d_name, start))
+			continue;
+		number = strtoul(entry->d_name + strlen(start), &end, 10);
+		if (strcmp(end, "~") == 0)
+			*array_push(backups.numbers, backups.count, backups.capacity) = number;
+	}
+	if (listing)
+		closedir(listing);
+	mem_sort(backups.numbers, backups.count, sizeof(*backups.numbers), latest_first);
+	return backups;
+}
+
+static char *backup_path(const char *previous, unsigned long number)
+{
+	return mem_format("%s.~%lu~", previous, number);
+}
+
+static void remove_recording(const char *path)
+{
+	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	struct segments segments = { 0 };
+
+	if (fd < 0)
+		return;
+	if (segments_find(&segments, fd, path))
+		segments_remove(&segments);
+	segments_release(&segments);
+	close(fd);
+	unlink(path);
+}
+
+static void remove_expired(const char *directory, const char *name, uint64_t keep_ns)
+{
+	autofree char *previous = mem_format("%s%s", directory, name);
+	struct backups backups = list_backups(directory, name);
+	uint64_t held_ns = 0, length_ns;
+
+	if (backups.count)
+		measure(previous, keep_ns, &held_ns);
+	for (size_t i = 0; i < backups.count; i++) {
+		autofree char *path = backup_path(previous, backups.numbers[i]);
+
+		if (measure(path, keep_ns - MIN(held_ns, keep_ns), &length_ns) &&
+		    held_ns >= keep_ns)
+			remove_recording(path);
+		held_ns += length_ns;
+	}
+	free(backups.numbers);
+}
+
+static int set_aside(const char *path, const char *directory, const char *name)
+{
+	autofree char *previous = mem_format("%s%s", directory, name);
+	struct backups backups = list_backups(directory, name);
+	autofree char *backup = backup_path(previous, backups.count ? *backups.numbers + 1 : 1);
+
+	free(backups.numbers);
+	if ((!rename(previous, backup) || errno == ENOENT) && !rename(path, previous))
+		return 0;
+	log_error("cannot move %s to %s: %s", path, previous, strerror(errno));
+	return -EIO;
+}
+
+/* After a crash this is the file that people copy, so it should be one. */
+static void join(int fd, const char *path)
+{
+	struct segments segments;
+
+	if (segments_find(&segments, fd, path) && segments_are_own(&segments))
+		segments_join(&segments);
+	segments_release(&segments);
+}
+
+static int rotate_locked(int fd, const char *path, const char *name, uint64_t keep_ns)
+{
+	autofree char *directory = path_real_directory(path);
+	autofree char *real = realpath(path, NULL);
+	uint64_t length_ns;
+	int err;
+
+	if (!real || (measure(path, 1, &length_ns) && !length_ns))
+		return 0;
+	join(fd, path);
+	err = set_aside(real, directory, name);
+	if (!err && keep_ns)
+		remove_expired(directory, name, keep_ns);
+	return err;
+}
+
+int previous_rotate(const char *path, const char *name, uint64_t keep_ns)
+{
+	struct outfile file;
+	int err;
+
+	if (access(path, F_OK))
+		return 0;
+	err = outfile_lock(&file, path);
+	if (err)
+		return err;
+	err = rotate_locked(file.fd, path, name, keep_ns);
+	outfile_close(&file);
+	return err;
+}

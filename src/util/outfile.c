@@ -1,0 +1,284 @@
+#include "util/outfile.h"
+
+#include "util/log.h"
+#include "util/mem.h"
+
+#include <errno.h>
+#include <fcntl.h>
+#include <limits.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/file.h>
+#include <sys/sendfile.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#define PRIVATE_MODE (S_IRUSR | S_IWUSR)
+
+static bool is_same_file(const struct stat *info, int fd)
+{
+	struct stat open;
+
+	return !fstat(fd, &open) && open.st_dev == info->st_dev && open.st_ino == info->st_ino;
+}
+
+bool path_names_file(const char *path, int fd)
+{
+	struct stat info;
+
+	return !stat(path, &info) && is_same_file(&info, fd);
+}
+
+char *path_unused(const char *path)
+{
+	const char *ending = strrchr(basename(path), '.') ?: strchr(path, '\0');
+	char *unused = mem_strdup(path);
+
+	for (unsigned int number = 2; !lstat(unused, &(struct stat){ 0 }); number++) {
+		free(unused);
+		unused = mem_format("%.*s-%u%s", (int)(ending - path), path, number, ending);
+	}
+	return unused;
+}
+
+char *path_real_directory(const char *path)
+{
+	char *real = realpath(path, NULL);
+
+	if (real)
+		strrchr(real, '/')[1] = '\0';
+	return real;
+}
+
+void file_copy_rights(int from, int to)
+{
+	struct stat info;
+
+	if (fstat(from, &info))
+		return;
+	(void)!fchown(to, info.st_uid, -1);
+	/* The group's rights must not pass to another group. */
+	if (fchown(to, -1, info.st_gid))
+		info.st_mode &= ~S_IRWXG;
+	fchmod(to, info.st_mode & DEFFILEMODE);
+}
+
+int file_copy(int from, int to)
+{
+	off_t offset = 0;
+	ssize_t copied;
+
+	while ((copied = sendfile(to, from, &offset, INT_MAX)) > 0)
+		continue;
+	return copied < 0 ? -errno : 0;
+}
+
+/* It has no name, so a kill leaves nothing behind. NFS and FUSE have no such files. */
+static int open_replacement(const struct outfile *file)
+{
+	autofree char *directory = path_real_directory(file->path);
+	int flags = O_TMPFILE | O_RDWR | O_CLOEXEC;
+	int fd = directory ? open(directory, flags, PRIVATE_MODE) : -1;
+
+	if (fd < 0)
+		fd = open(P_tmpdir, flags, PRIVATE_MODE);
+	if (fd >= 0 && !file->is_private)
+		file_copy_rights(file->old_fd, fd);
+	return fd;
+}
+
+/* A file system that has no locks is no obstacle. */
+static int lock(int fd)
+{
+	return flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK ? -EWOULDBLOCK : 0;
+}
+
+/* With O_CREAT also for a file that exists, since fs.protected_regular acts only then. */
+static int open_and_lock(struct outfile *file, int flags)
+{
+	file->fd = open(file->path, O_RDWR | O_CREAT | O_CLOEXEC | flags,
+			file->is_private ? PRIVATE_MODE : DEFFILEMODE);
+	if (file->fd < 0)
+		return -errno;
+	return lock(file->fd) || !path_names_file(file->path, file->fd) ? -EWOULDBLOCK : 0;
+}
+
+static int open_regular(struct outfile *file, bool exists, unsigned int flags)
+{
+	int err = open_and_lock(file, flags & OUTFILE_REPLACE ? 0 : O_EXCL);
+
+	if (err)
+		return err;
+	file->regular = true;
+	file->is_new = !exists && !lseek(file->fd, 0, SEEK_END);
+	if (file->is_new)
+		return 0;
+	file->old_fd = file->fd;
+	file->fd = open_replacement(file);
+	return file->fd < 0 ? -errno : lock(file->fd);
+}
+
+/* A path like /dev/stdout is written as the shell opened it, which may be for appending. */
+static int open_path(struct outfile *file, unsigned int flags)
+{
+	struct stat info;
+	bool exists = !stat(file->path, &info);
+
+	for (int fd = STDOUT_FILENO; exists && fd <= STDERR_FILENO; fd++) {
+		if (S_ISREG(info.st_mode) && is_same_file(&info, fd)) {
+			file->fd = fcntl(fd, F_DUPFD_CLOEXEC, 0);
+			return file->fd < 0 ? -errno : 0;
+		}
+	}
+	if (!exists || S_ISREG(info.st_mode))
+		return open_regular(file, exists, flags);
+	file->fd = open(file->path, O_WRONLY | O_CREAT | O_NOCTTY | O_CLOEXEC, PRIVATE_MODE);
+	return file->fd < 0 ? -errno : 0;
+}
+
+static int check_opened(struct outfile *file, int err)
+{
+	if (err == -EWOULDBLOCK)
+		log_error("another kwork is writing %s; end it, or choose another name with -o",
+			  file->path);
+	else if (err)
+		log_error("cannot write %s: %s", file->path, strerror(-err));
+	if (err)
+		outfile_close(file);
+	return err;
+}
+
+int outfile_open(struct outfile *file, const char *path, unsigned int flags)
+{
+	*file = (struct outfile){
+		.path = path, .fd = -1, .old_fd = -1, .is_private = flags & OUTFILE_PRIVATE
+	};
+	return check_opened(file, open_path(file, flags));
+}
+
+int outfile_lock(struct outfile *file, const char *path)
+{
+	*file = (struct outfile){ .path = path, .fd = -1, .old_fd = -1, .is_private = true };
+	return check_opened(file, open_and_lock(file, 0));
+}
+
+/*
+ * Opens the directory that has the very file which the kernel let us open, so that a link that has
+ * changed since cannot steer a rename. Returns -1 if the path no longer leads to that file.
+ */
+static int open_directory_of(const char *path, int fd, char **name)
+{
+	autofree char *real = realpath(path, NULL);
+	struct stat info;
+	int directory;
+
+	if (!real)
+		return -1;
+	*name = mem_strdup(basename(real));
+	strrchr(real, '/')[1] = '\0';
+	directory = open(real, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (!fstatat(directory, *name, &info, AT_SYMLINK_NOFOLLOW) && is_same_file(&info, fd))
+		return directory;
+	close(directory);
+	return -1;
+}
+
+static int link_open_file(int fd, int directory, const char *name)
+{
+	autofree char *source = mem_format("/proc/self/fd/%d", fd);
+
+	return linkat(AT_FDCWD, source, directory, name, AT_SYMLINK_FOLLOW) ? -errno : 0;
+}
+
+/* The old file's lock guards the passing name, so one that is there was left by a kill. */
+static bool rename_over(int fd, int directory, const char *name)
+{
+	autofree char *passing = mem_format(".%s.kwork-new", name);
+
+	unlinkat(directory, passing, 0);
+	if (link_open_file(fd, directory, passing))
+		return false;
+	if (!renameat(directory, passing, directory, name))
+		return true;
+	unlinkat(directory, passing, 0);
+	return false;
+}
+
+/* Writing goes on in `to`. */
+static int copy_into(struct outfile *file, int to)
+{
+	if ((file->is_private && fchmod(to, PRIVATE_MODE)) || ftruncate(to, 0) ||
+	    lseek(to, 0, SEEK_SET))
+		return -errno;
+	return file_copy(file->fd, to) ?: dup3(to, file->fd, O_CLOEXEC) < 0 ? -errno : 0;
+}
+
+/* The old file was moved or removed meanwhile, and whatever has its name now is not ours. */
+static int commit_elsewhere(struct outfile *file)
+{
+	autofree char *path = path_unused(file->path);
+	int fd = open(path, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC, PRIVATE_MODE), err;
+
+	if (fd < 0)
+		return -errno;
+	file_copy_rights(file->fd, fd);
+	err = lock(fd) ?: copy_into(file, fd);
+	close(fd);
+	if (!err && strcmp(path, file->path) != 0)
+		log_note("%s has become another file, so this goes to %s.", file->path, path);
+	return err;
+}
+
+/* A file that is a mount point or has no name, or whose directory is closed to us, is rewritten. */
+static int replace(struct outfile *file)
+{
+	autofree char *name = NULL;
+	int directory = open_directory_of(file->path, file->old_fd, &name);
+	bool renamed = directory >= 0 && rename_over(file->fd, directory, name);
+
+	close(directory);
+	if (renamed)
+		return 0;
+	return path_names_file(file->path, file->old_fd) ? copy_into(file, file->old_fd)
+							 : commit_elsewhere(file);
+}
+
+int outfile_commit(struct outfile *file)
+{
+	int err = file->old_fd < 0 ? 0 : replace(file);
+
+	file->is_new = false;
+	if (!err && file->old_fd >= 0) {
+		close(file->old_fd);
+		file->old_fd = -1;
+	}
+	return err;
+}
+
+static void remove_new(const struct outfile *file)
+{
+	autofree char *name = NULL;
+	int directory = open_directory_of(file->path, file->fd, &name);
+
+	if (directory >= 0) {
+		unlinkat(directory, name, 0);
+		close(directory);
+	}
+}
+
+void outfile_release(struct outfile *file)
+{
+	if (file->is_new)
+		remove_new(file);
+	if (file->old_fd >= 0)
+		close(file->old_fd);
+	*file = (struct outfile){ .fd = -1, .old_fd = -1 };
+}
+
+int outfile_close(struct outfile *file)
+{
+	int fd = file->fd;
+
+	outfile_release(file);
+	return fd >= 0 && close(fd) ? -errno : 0;
+}

@@ -1,0 +1,42 @@
+/*
+ * Takes the signals that end a run, and sees that the program does end.
+ *
+ *   first INT, TERM or HUP    the client is asked to stop
+ *   3 s later                 slow work that can be left out, such as reading symbols, is dropped
+ *   5 s later                 the program exits, and says what it has not written
+ *   a second INT or TERM      the program exits at once
+ *
+ * Time that goes into writing a recording to a disk does not count. Forced exits run the handlers
+ * of at_quick_exit().
+ */
+#pragma once
+
+#include <stdbool.h>
+
+/* Both are called on the watchdog's thread, and must not block. */
+struct watchdog_client {
+	void (*stop)(void *context);
+	char *(*give_up)(void *context); /* says what is lost, to be freed; may be NULL */
+	void *context;
+};
+
+/*
+ * Call it once, on the main thread. HUP stays ignored if it was, as under nohup. Logs the cause and
+ * returns a negative errno on failure.
+ */
+int watchdog_start(void);
+
+/* NULL for none. If a signal has come already, the client is asked to stop now. */
+void watchdog_set_client(const struct watchdog_client *client);
+
+/* The first signal that came, or 0. */
+int watchdog_signal(void);
+
+bool watchdog_is_impatient(void);
+
+/* Around the writing of a recording to a disk. */
+void watchdog_pause(void);
+void watchdog_resume(void);
+
+/* After a fork: the signals get the actions that the program began with. */
+void watchdog_restore_signals(void);

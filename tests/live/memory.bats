@@ -1,0 +1,38 @@
+#!/usr/bin/env bats
+# At the cap on memory, small stacks and rows are folded and totals stay whole.
+
+source "$BATS_TEST_DIRNAME/../helpers.bash"
+
+# bats test_tags=sanitized
+@test "stacks beyond the cap keep their leaves and are counted, live and in a file" {
+	faults=(-e page-faults -c 1 --max-stacks 40000 --json)
+	kwork profile "${faults[@]}" --max-memory 16 -o live.json -- "$LOAD" fault-paths 15 20 >truth
+	kwork profile "${faults[@]}" -I 100ms -o all.json -- "$LOAD" fault-paths 15 20
+	kwork profile -i all.json --max-memory 16 -o summed.json
+	for file in live.json summed.json; do
+		cp $file out
+		check '.lost.folded_samples as $lost | ($lost | within(10000; 33000)), (samples(.names[-1] == "[overflow]") | is($lost)),
+			(samples(.names[0] == "touch") | is(32768))'
+	done
+	kwork profile -i all.json --json >out
+	check '(.lost.folded_samples | is(0)), ([stacks | select(.names[0] == "touch")] | length | is(32768))'
+}
+
+# bats test_tags=sanitized
+@test "queuers beyond the cap are folded and counted, and their work is whole" {
+	kwork report --by name,queuer --max-work 16384 --max-memory 16 -T 1h --json -- "$LOAD" queuers q 5000 0 >out
+	check '(.lost.folded_rows | at_least(1000)), (runs("flush_to_ldisc") | within(5000; 5020)), (.work | length | within(1; 2200))'
+}
+
+@test "a recorder lets go of programs that have gone" {
+	is_released() {
+		! find "/proc/$measuring/fd" -lname "$PWD/program*" | grep -q .
+	}
+	start_kwork record --profile -I 100ms -- sh -c "for i in \$(seq 20); do cp $LOAD program\$i; printf \$i >>program\$i
+		./program\$i shares 20; done; sleep 0.5; rm program*; touch ran; exec sleep 600"
+	eventually test -e ran
+	eventually is_released
+	stop_kwork TERM || [ $? = 143 ]
+	kwork profile -i out.kwork --json >out
+	check '[stacks | select(.names[0] == "spin").comm] | unique | length | is(20)'
+}
