@@ -13,6 +13,10 @@
 /* A table that no walk has used for so long gives way. That of an unmapped file never is used. */
 #define IDLE_NS (2 * NS_PER_S)
 
+/* Where programs come and go, tables go after a while even if there is room. */
+#define EXPIRE_NS (300 * NS_PER_S)
+#define TABLES_WITHOUT_EXPIRY 256
+
 struct stored_table {
 	UT_hash_handle hh;
 	char build_id[2 * BUILD_ID_BYTES + 1]; /* or empty */
@@ -88,7 +92,7 @@ static void evict(struct table_store *store, struct stored_table *table)
 	table_free(table);
 }
 
-static struct stored_table *longest_unused(struct table_store *store)
+static struct stored_table *longest_unused(struct table_store *store, uint64_t idle_ns)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	struct stored_table *oldest = NULL;
@@ -96,7 +100,7 @@ static struct stored_table *longest_unused(struct table_store *store)
 	for (struct stored_table *table = store->tables; table; table = table->hh.next) {
 		table->used_ns = table->head->head.used ? now : table->used_ns;
 		table->head->head.used = false;
-		if (now - table->used_ns >= IDLE_NS &&
+		if (now - table->used_ns >= idle_ns &&
 		    (!oldest || table->used_ns < oldest->used_ns))
 			oldest = table;
 	}
@@ -109,13 +113,23 @@ static bool make_room(struct table_store *store, size_t bytes)
 	       /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
 	       HASH_COUNT(store->files) >= KW_UNWIND_FILES) {
 		struct stored_table *oldest =
-			bytes <= store->most_bytes ? longest_unused(store) : NULL;
+			bytes <= store->most_bytes ? longest_unused(store, IDLE_NS) : NULL;
 
 		if (!oldest)
 			return false;
 		evict(store, oldest);
 	}
 	return true;
+}
+
+static void expire(struct table_store *store)
+{
+	struct stored_table *oldest;
+
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
+	while (HASH_COUNT(store->tables) > TABLES_WITHOUT_EXPIRY &&
+	       (oldest = longest_unused(store, EXPIRE_NS)))
+		evict(store, oldest);
 }
 
 /* Only its first page stays mapped. */
@@ -202,6 +216,7 @@ void table_store_add(struct table_store *store, int fd, const struct kw_file *fi
 	HASH_FIND(hh, store->files, file, sizeof(*file), stored);
 	if (stored)
 		return;
+	expire(store);
 	table = make_room(store, 0) ? table_for(store, fd, file) : NULL;
 	if (!table) {
 		store->refusals++;

@@ -8,6 +8,7 @@
 #include <errno.h>
 #include <event2/buffer.h>
 #include <event2/keyvalq_struct.h>
+#include <malloc.h>
 #include <poll.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -45,6 +46,8 @@ static void *pull(void *argument)
 	if (source)
 		source->close(source);
 	text_end(&pulls->result);
+	/* Loading takes twice what serving does, and the allocator would keep it. */
+	malloc_trim(0);
 	eventfd_write(pulls->done_fd, 1);
 	return NULL;
 }
