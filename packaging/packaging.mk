@@ -9,9 +9,9 @@ ZSHDIR ?= $(DATADIR)/zsh/site-functions
 COMMANDS := top report latency timehist profile blame record diff serve check
 PAGES := kwork.1 $(COMMANDS:%=kwork-%.1)
 UNITS := kwork-serve.service kwork-record.service
-DOCS := README.md $(wildcard docs/*.md) packaging/alerts.yml
+DOCS := README.md CHANGELOG.md $(wildcard docs/*.md) packaging/alerts.yml
 ARCHIVE := kwork-$(VERSION)
-SHIPPED := .ci .clang-format .clang-tidy .gitignore LICENSE Makefile README.md bpf debian docs packaging \
+SHIPPED := .ci .clang-format .clang-tidy .gitignore CHANGELOG.md LICENSE Makefile README.md bpf debian docs packaging \
 	scripts src tests vmlinux
 
 .PHONY: pages install uninstall static dist deb
