@@ -135,7 +135,7 @@ bool sink_put(struct sink *sink, struct parcel parcel, bool last)
 
 static int close_recording(struct sink *sink, bool finished)
 {
-	autofree char *name = mem_strdup(recorder_name(sink->recorder));
+	autofree char *name = recorder_path(sink->recorder);
 	int err = recorder_close(sink->recorder, finished);
 
 	if (!err && finished && sink->options->recorder.path)

@@ -110,8 +110,7 @@ static int set_aside(const char *path, const char *directory, const char *name)
 	free(backups.numbers);
 	if ((!rename(previous, backup) || errno == ENOENT) && !rename(path, previous))
 		return 0;
-	log_error("cannot move %s to %s: %s", path, previous, strerror(errno));
-	return -EIO;
+	return -errno;
 }
 
 /* After a crash this is the file that people copy, so it should be one. */
@@ -126,17 +125,21 @@ static void join(int fd, const char *path)
 
 static int rotate_locked(int fd, const char *path, const char *name, uint64_t keep_ns)
 {
-	autofree char *directory = path_real_directory(path);
-	autofree char *real = realpath(path, NULL);
+	autofree char *own_name = NULL;
+	int directory_fd = path_open_directory(path, fd, &own_name), err = 0;
+	autofree char *directory = mem_format("/proc/self/fd/%d/", directory_fd);
+	autofree char *real = mem_format("%s%s", directory, own_name ?: "");
 	uint64_t length_ns;
-	int err;
 
-	if (!real || (measure(path, 1, &length_ns) && !length_ns))
-		return 0;
-	join(fd, path);
-	err = set_aside(real, directory, name);
-	if (!err && keep_ns)
-		remove_expired(directory, name, keep_ns);
+	if (directory_fd < 0)
+		return -ESTALE;
+	if (!measure(real, 1, &length_ns) || length_ns) {
+		join(fd, real);
+		err = set_aside(real, directory, name);
+		if (!err && keep_ns)
+			remove_expired(directory, name, keep_ns);
+	}
+	close(directory_fd);
 	return err;
 }
 
@@ -151,6 +154,8 @@ int previous_rotate(const char *path, const char *name, uint64_t keep_ns)
 	if (err)
 		return err;
 	err = rotate_locked(file.fd, path, name, keep_ns);
+	if (err)
+		log_error("cannot rename %s to %s: %s", path, name, strerror(-err));
 	outfile_close(&file);
 	return err;
 }

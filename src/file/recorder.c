@@ -2,8 +2,8 @@
 
 #include "file/lines.h"
 #include "file/previous.h"
+#include "file/retention.h"
 #include "file/rollup.h"
-#include "file/store.h"
 #include "model/fold.h"
 #include "util/budget.h"
 #include "util/gzip.h"
@@ -29,6 +29,7 @@
 
 struct recorder {
 	struct store store;
+	struct retention retention;
 	bool live;
 	int err; /* that ended the recording */
 	struct rollup rollup;
@@ -67,21 +68,35 @@ bool recorder_may_write(const struct recorder_options *options)
 	return false;
 }
 
-const char *recorder_name(const struct recorder *recorder)
+static const char *name_of(const struct recorder *recorder)
 {
 	return recorder->store.path ?: "the recording";
 }
 
+char *recorder_path(const struct recorder *recorder)
+{
+	const struct outfile *file = &recorder->store.file;
+	autofree char *link = mem_format("/proc/self/fd/%d", file->fd);
+	bool was_moved = file->regular && !path_names_file(file->path, file->fd);
+
+	return (was_moved ? realpath(link, NULL) : NULL) ?: mem_strdup(name_of(recorder));
+}
+
+/* Waits for the disk, but not for a reader of our messages, which the same disk may stall. */
 static void begin_writing(const struct recorder *recorder)
 {
-	if (recorder->store.on_disk)
+	if (recorder->store.on_disk) {
 		watchdog_pause();
+		log_set_blocking(false);
+	}
 }
 
 static int end_writing(const struct recorder *recorder)
 {
-	if (recorder->store.on_disk)
+	if (recorder->store.on_disk) {
+		log_set_blocking(true);
 		watchdog_resume();
+	}
 	return recorder->err;
 }
 
@@ -129,18 +144,31 @@ static void note_room(struct recorder *recorder, int err)
 	if (err && !recorder->full_err)
 		log_error(
 			"cannot write %s: %s. Measuring goes on, and so will writing once there is room.",
-			recorder_name(recorder), strerror(-err));
+			name_of(recorder), strerror(-err));
 	else if (!err && recorder->full_err)
-		log_note("There is room again for %s.", recorder_name(recorder));
+		log_note("There is room again for %s.", name_of(recorder));
 	recorder->full_err = err;
+}
+
+static bool made_room(struct recorder *recorder, int err)
+{
+	return store_is_full(err) && retention_make_room(&recorder->retention);
+}
+
+static bool is_waited_out(const struct recorder *recorder, int err)
+{
+	return recorder->live && recorder->store.on_disk && store_is_full(err);
 }
 
 static int append_and_commit(struct recorder *recorder, const struct member *member, bool sync)
 {
 	struct store *store = &recorder->store;
 	bool replaces = store->file.old_fd >= 0;
-	int err = store_append(store, member, sync || (replaces && recorder->live));
+	int err;
 
+	do
+		err = store_append(store, member, sync || (replaces && recorder->live));
+	while (made_room(recorder, err));
 	if (err)
 		return err;
 	recorder->written_ns += member->length_ns;
@@ -162,8 +190,8 @@ static void write_backlog(struct recorder *recorder, bool sync)
 		err = append_and_commit(recorder, member, sync && is_last);
 		if (err)
 			break;
-		if (!is_last && member->length_ns && store_expire(&recorder->store))
-			store_rotate(&recorder->store);
+		if (!is_last && member->length_ns && retention_expire(&recorder->retention))
+			retention_rotate(&recorder->retention);
 		recorder->backlog_bytes -= member->size;
 		free(member->bytes);
 		done++;
@@ -172,7 +200,7 @@ static void write_backlog(struct recorder *recorder, bool sync)
 	if (done)
 		memmove(recorder->backlog, recorder->backlog + done,
 			recorder->nr_waiting * sizeof(*recorder->backlog));
-	if (err && !(recorder->live && recorder->store.on_disk && store_is_full(err)))
+	if (err && !is_waited_out(recorder, err))
 		recorder->err = err;
 	else
 		note_room(recorder, err);
@@ -237,11 +265,12 @@ struct recorder *recorder_open(const struct recorder_options *options, const str
 		free(recorder);
 		return NULL;
 	}
+	recorder->retention.store = &recorder->store;
 	recorder->live = options->live;
 	text_begin(&recorder->singles);
 	begin_writing(recorder);
 	err = store_write_header(&recorder->store);
-	if (err && !(recorder->live && recorder->store.on_disk && store_is_full(err)))
+	if (err && !is_waited_out(recorder, err))
 		recorder->err = err;
 	begin_rollup(recorder);
 	if (!end_writing(recorder))
@@ -310,12 +339,12 @@ int recorder_add_window(struct recorder *recorder, const struct snapshot *window
 	rollup_is_due = write_window(recorder, *window);
 	if (recorder->err)
 		return end_writing(recorder);
-	rotation_is_due = store_expire(&recorder->store);
+	rotation_is_due = retention_expire(&recorder->retention);
 	if (rollup_is_due ||
 	    (rotation_is_due && recorder->rollup.windows >= MIN_WINDOWS_TO_ROLL_UP))
 		end_rollup(recorder);
 	if (rotation_is_due)
-		store_rotate(&recorder->store);
+		retention_rotate(&recorder->retention);
 	if (rollup_is_due || rotation_is_due)
 		begin_rollup(recorder);
 	return end_writing(recorder);
@@ -323,13 +352,18 @@ int recorder_add_window(struct recorder *recorder, const struct snapshot *window
 
 static int finish(struct recorder *recorder)
 {
+	int err;
+
 	if (recorder->nr_singles)
 		submit(recorder, encode(recorder, NULL, &(size_t){ 0 }), false);
 	write_backlog(recorder, false);
 	/* With no last line, a reader says that the file ends early. */
 	if (recorder->err || recorder->nr_waiting || recorder->unwritten_ns)
 		return recorder->err ?: recorder->full_err ?: -ENOSPC;
-	return store_finish(&recorder->store) ?: segments_commit_over(&recorder->store.file);
+	do
+		err = store_finish(&recorder->store);
+	while (made_room(recorder, err));
+	return err ?: segments_commit_over(&recorder->store.file);
 }
 
 static void log_failure(const struct recorder *recorder, const char *name, int err)
@@ -348,7 +382,7 @@ static void log_failure(const struct recorder *recorder, const char *name, int e
 
 int recorder_close(struct recorder *recorder, bool finished)
 {
-	autofree char *name = mem_strdup(recorder_name(recorder));
+	autofree char *name = mem_strdup(name_of(recorder));
 	int err, closed;
 
 	begin_writing(recorder);
@@ -356,7 +390,8 @@ int recorder_close(struct recorder *recorder, bool finished)
 	err = err == -EPIPE ? 0 : err;
 	if (err)
 		log_failure(recorder, name, err);
-	closed = store_close(&recorder->store);
+	closed = retention_end(&recorder->retention);
+	closed = store_close(&recorder->store) ?: closed;
 	end_writing(recorder);
 	if (!err && closed)
 		log_error("cannot write %s: %s", name, strerror(-closed));

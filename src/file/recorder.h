@@ -27,8 +27,8 @@ bool recorder_may_write(const struct recorder_options *options);
  */
 struct recorder *recorder_open(const struct recorder_options *options, const struct origin *origin);
 
-/* For messages. With --keep it changes if the file is moved away. */
-const char *recorder_name(const struct recorder *recorder);
+/* Where it is now, which changes if the file is moved. To be freed. */
+char *recorder_path(const struct recorder *recorder);
 
 /* These two return 0 or a negative errno. */
 int recorder_add_singles(struct recorder *recorder, const struct singles *singles);

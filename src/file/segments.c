@@ -27,22 +27,25 @@ static const char *header_text(const struct segments *segments)
 	return json_object_to_json_string_ext(segments->header, JSON_PLAIN);
 }
 
-static void set_file(struct segments *segments, int fd, const char *path)
+/* `named_fd` is the file that the path leads to, which may be one that FILE is yet to replace. */
+static void set_file(struct segments *segments, int fd, const char *path, int named_fd)
 {
-	autofree char *directory = path_real_directory(path);
-	autofree char *real = realpath(path, NULL);
-
 	segments->fd = fd;
-	segments->directory = open(directory ?: ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
-	segments->name = mem_strdup(basename(real ?: path));
+	segments->directory = path_open_directory(path, named_fd, &segments->name);
 	*array_push(segments->at, segments->count, segments->capacity) = (struct file_segment){ 0 };
 }
 
-void segments_init(struct segments *segments, int fd, const char *path, struct json_object *header)
+void segments_init(struct segments *segments, const struct outfile *file,
+		   struct json_object *header)
 {
 	*segments = (struct segments){ .header = header };
 	segments->header_text_bytes = strlen(header_text(segments)) + HEADER_SPARE_BYTES;
-	set_file(segments, fd, path);
+	set_file(segments, file->fd, file->path, file->old_fd >= 0 ? file->old_fd : file->fd);
+}
+
+struct file_segment *segments_last(const struct segments *segments)
+{
+	return &segments->at[segments->count - 1];
 }
 
 static void update_header(const struct segments *segments)
@@ -147,7 +150,7 @@ bool segments_find(struct segments *segments, int fd, const char *path)
 	if (strspn(id, "0123456789abcdef") != SEGMENTS_ID_DIGITS || fstat(fd, &info))
 		return false;
 	memcpy(segments->id, id, SEGMENTS_ID_DIGITS);
-	set_file(segments, fd, path);
+	set_file(segments, fd, path, fd);
 	list(segments, info.st_uid);
 	fstat(fd, &info);
 	file = segments->at;
@@ -172,7 +175,7 @@ void segments_release(struct segments *segments)
 
 bool segments_are_own(const struct segments *segments)
 {
-	autofree char *start = mem_format("%s.%s.", segments->name, segments->id);
+	autofree char *start = mem_format("%s.%s.", segments->name ?: "", segments->id);
 
 	return segments->count < 2 || text_starts_with(segments->at[1].name, start);
 }
@@ -204,9 +207,29 @@ static int choose_id(struct segments *segments)
 	return err;
 }
 
+static void sync_directory(const struct segments *segments)
+{
+	int fd = openat(segments->directory, ".", O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+
+	fsync(fd);
+	close(fd);
+}
+
+static int create(const struct segments *segments, const char *name)
+{
+	int fd = openat(segments->directory, name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
+			S_IRUSR | S_IWUSR);
+
+	if (fd < 0)
+		return -errno;
+	file_copy_rights(segments->fd, fd);
+	sync_directory(segments);
+	return fd;
+}
+
 int segments_add(struct segments *segments, uint64_t wall_ns)
 {
-	const struct file_segment *last = &segments->at[segments->count - 1];
+	const struct file_segment *last = segments_last(segments);
 	struct file_segment next = { .offset = last->offset + last->size, .wall_ns = wall_ns };
 	int err = *segments->id ? 0 : choose_id(segments), fd;
 
@@ -214,16 +237,24 @@ int segments_add(struct segments *segments, uint64_t wall_ns)
 		return err;
 	next.name = mem_format("%s.%s.%0*" PRIu64, segments->name, segments->id, OFFSET_DIGITS,
 			       next.offset);
-	fd = openat(segments->directory, next.name, O_RDWR | O_CREAT | O_EXCL | O_CLOEXEC,
-		    S_IRUSR | S_IWUSR);
-	if (fd < 0) {
+	fd = create(segments, next.name);
+	if (fd < 0)
 		free(next.name);
-		return -errno;
-	}
-	file_copy_rights(segments->fd, fd);
-	fsync(segments->directory);
-	*array_push(segments->at, segments->count, segments->capacity) = next;
+	else
+		*array_push(segments->at, segments->count, segments->capacity) = next;
 	return fd;
+}
+
+int segments_restore_last(const struct segments *segments, int removed_fd)
+{
+	int fd = create(segments, segments_last(segments)->name);
+	int err = fd < 0 ? 0 : file_copy(removed_fd, fd);
+
+	if (err) {
+		unlinkat(segments->directory, segments_last(segments)->name, 0);
+		close(fd);
+	}
+	return err ?: fd;
 }
 
 static int remove_first(struct segments *segments)

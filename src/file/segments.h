@@ -34,9 +34,9 @@ struct file_segment {
 };
 
 struct segments {
-	int fd; /* of FILE; borrowed */
-	int directory;
-	char *name; /* of FILE in that directory */
+	int fd;	       /* of FILE; borrowed */
+	int directory; /* or -1 */
+	char *name;    /* of FILE in that directory */
 	struct json_object *header;
 	size_t header_text_bytes;
 	off_t body_at;
@@ -48,7 +48,8 @@ struct segments {
 };
 
 /* For a new, empty file. Takes over the header, which segments_write_header() then writes. */
-void segments_init(struct segments *segments, int fd, const char *path, struct json_object *header);
+void segments_init(struct segments *segments, const struct outfile *file,
+		   struct json_object *header);
 
 /* Returns whether the file's header says that it has segments. Release them in either case. */
 bool segments_find(struct segments *segments, int fd, const char *path);
@@ -61,7 +62,10 @@ bool segments_are_own(const struct segments *segments);
 int segments_write_header(struct segments *segments);
 int segments_open(const struct segments *segments, size_t index);
 int segments_add(struct segments *segments, uint64_t wall_ns);
+int segments_restore_last(const struct segments *segments, int removed_fd);
 int segments_join(struct segments *segments);
+
+struct file_segment *segments_last(const struct segments *segments);
 
 /* The index of the first that has data. */
 size_t segments_oldest(const struct segments *segments);

@@ -28,33 +28,29 @@ struct store {
 	uint64_t keep_ns;
 	const char *wanted_path;
 	struct segments segments;
-	struct stat rights;    /* that the segments have */
-	uint64_t end_wall_ns;  /* of the last window */
-	uint64_t min_bytes;    /* that a full disk must leave of the recording; 0 before one */
-	uint64_t postponed_ns; /* of recording, until a rotation that failed is tried again */
-	bool taken;	       /* the user has moved or linked FILE, so it keeps all its data */
+	uint64_t end_wall_ns; /* of the last window */
 };
 
 /* Takes over the header. Logs the cause and returns a negative errno on failure. */
 int store_open(struct store *store, const char *path, bool replace, uint64_t keep_ns,
 	       struct json_object *header);
 
-/* The functions below that return an int give 0 or a negative errno. */
+/* These return 0 or a negative errno. A header that could not be written is tried before each
+ * member. */
 int store_write_header(struct store *store);
-
-/* With --keep, a full disk costs the oldest segments, down to half of the recording. */
 int store_append(struct store *store, const struct member *member, bool sync);
 
-/* After each window, with --keep: drops what has expired. Returns whether a rotation is due. */
-bool store_expire(struct store *store);
-
-/* Goes on in another file, so positions in this one become void. */
-void store_rotate(struct store *store);
-
-/* Writes the last line. */
+/* Appends the last line. */
 int store_finish(struct store *store);
 
-/* Joins the segments, if there is room. A file that was not committed is undone. */
+/* A file that was not committed is undone. */
 int store_close(struct store *store);
 
 bool store_is_full(int err);
+
+/* With --keep: goes on at the end of the file itself, or of a segment, whose descriptor it takes.
+ */
+void store_write_to(struct store *store, int fd);
+
+/* With --keep, once `file` is a new and empty one: begins a recording there. */
+void store_restart(struct store *store);

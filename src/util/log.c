@@ -3,12 +3,15 @@
 #include "util/text.h"
 
 #include <errno.h>
+#include <poll.h>
 #include <stdarg.h>
 #include <stdio.h>
 #include <stdlib.h>
 #include <string.h>
+#include <unistd.h>
 
 static bool verbose;
+static __thread bool blocking = true;
 static void (*diverted)(const char *line, void *context);
 static void *diverted_context;
 
@@ -33,6 +36,16 @@ bool log_is_diverted(void)
 	return diverted;
 }
 
+bool log_has_room(void)
+{
+	return poll(&(struct pollfd){ .fd = STDERR_FILENO, .events = POLLOUT }, 1, 0) > 0;
+}
+
+void log_set_blocking(bool on)
+{
+	blocking = on;
+}
+
 __attribute__((format(printf, 2, 0))) static void log_line(const char *prefix, const char *format,
 							   va_list args)
 {
@@ -43,7 +56,7 @@ __attribute__((format(printf, 2, 0))) static void log_line(const char *prefix, c
 	escaped = text_escape(line);
 	if (diverted)
 		diverted(escaped, diverted_context);
-	else
+	else if (blocking || log_has_room())
 		fprintf(stderr, "%s%s\n", prefix, escaped);
 	free(escaped);
 }

@@ -13,6 +13,12 @@ bool log_is_verbose(void);
 void log_divert(void (*take)(const char *line, void *context), void *context);
 bool log_is_diverted(void);
 
+/* Whether standard error would take a line now. */
+bool log_has_room(void);
+
+/* While false, a message of this thread is dropped if standard error has no room for it. */
+void log_set_blocking(bool on);
+
 /* With the program's name in front. */
 printf_like(1) void log_error(const char *format, ...);
 

@@ -41,13 +41,21 @@ char *path_unused(const char *path)
 	return unused;
 }
 
-char *path_real_directory(const char *path)
+int path_open_directory(const char *path, int fd, char **name)
 {
-	char *real = realpath(path, NULL);
+	autofree char *real = realpath(path, NULL);
+	struct stat info;
+	int directory;
 
-	if (real)
-		strrchr(real, '/')[1] = '\0';
-	return real;
+	if (!real)
+		return -1;
+	*name = mem_strdup(basename(real));
+	strrchr(real, '/')[1] = '\0';
+	directory = open(real, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (!fstatat(directory, *name, &info, AT_SYMLINK_NOFOLLOW) && is_same_file(&info, fd))
+		return directory;
+	close(directory);
+	return -1;
 }
 
 void file_copy_rights(int from, int to)
@@ -76,10 +84,12 @@ int file_copy(int from, int to)
 /* It has no name, so a kill leaves nothing behind. NFS and FUSE have no such files. */
 static int open_replacement(const struct outfile *file)
 {
-	autofree char *directory = path_real_directory(file->path);
+	autofree char *name = NULL;
+	int directory = path_open_directory(file->path, file->old_fd, &name);
 	int flags = O_TMPFILE | O_RDWR | O_CLOEXEC;
-	int fd = directory ? open(directory, flags, PRIVATE_MODE) : -1;
+	int fd = openat(directory, ".", flags, PRIVATE_MODE);
 
+	close(directory);
 	if (fd < 0)
 		fd = open(P_tmpdir, flags, PRIVATE_MODE);
 	if (fd >= 0 && !file->is_private)
@@ -162,27 +172,6 @@ int outfile_lock(struct outfile *file, const char *path)
 	return check_opened(file, open_and_lock(file, 0));
 }
 
-/*
- * Opens the directory that has the very file which the kernel let us open, so that a link that has
- * changed since cannot steer a rename. Returns -1 if the path no longer leads to that file.
- */
-static int open_directory_of(const char *path, int fd, char **name)
-{
-	autofree char *real = realpath(path, NULL);
-	struct stat info;
-	int directory;
-
-	if (!real)
-		return -1;
-	*name = mem_strdup(basename(real));
-	strrchr(real, '/')[1] = '\0';
-	directory = open(real, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (!fstatat(directory, *name, &info, AT_SYMLINK_NOFOLLOW) && is_same_file(&info, fd))
-		return directory;
-	close(directory);
-	return -1;
-}
-
 static int link_open_file(int fd, int directory, const char *name)
 {
 	autofree char *source = mem_format("/proc/self/fd/%d", fd);
@@ -204,13 +193,20 @@ static bool rename_over(int fd, int directory, const char *name)
 	return false;
 }
 
-/* Writing goes on in `to`. */
+/* The room is taken first, so that a full disk leaves `to` as it was. Writing goes on there. */
 static int copy_into(struct outfile *file, int to)
 {
-	if ((file->is_private && fchmod(to, PRIVATE_MODE)) || ftruncate(to, 0) ||
-	    lseek(to, 0, SEEK_SET))
+	off_t size = lseek(file->fd, 0, SEEK_END), old_size = lseek(to, 0, SEEK_END);
+	int err = size > old_size ? -posix_fallocate(to, old_size, size - old_size) : 0;
+
+	if (err) {
+		(void)!ftruncate(to, old_size);
+		return err;
+	}
+	if ((file->is_private && fchmod(to, PRIVATE_MODE)) || lseek(to, 0, SEEK_SET))
 		return -errno;
-	return file_copy(file->fd, to) ?: dup3(to, file->fd, O_CLOEXEC) < 0 ? -errno : 0;
+	err = file_copy(file->fd, to);
+	return err ?: ftruncate(to, size) || dup3(to, file->fd, O_CLOEXEC) < 0 ? -errno : 0;
 }
 
 /* The old file was moved or removed meanwhile, and whatever has its name now is not ours. */
@@ -233,7 +229,7 @@ static int commit_elsewhere(struct outfile *file)
 static int replace(struct outfile *file)
 {
 	autofree char *name = NULL;
-	int directory = open_directory_of(file->path, file->old_fd, &name);
+	int directory = path_open_directory(file->path, file->old_fd, &name);
 	bool renamed = directory >= 0 && rename_over(file->fd, directory, name);
 
 	close(directory);
@@ -258,7 +254,7 @@ int outfile_commit(struct outfile *file)
 static void remove_new(const struct outfile *file)
 {
 	autofree char *name = NULL;
-	int directory = open_directory_of(file->path, file->fd, &name);
+	int directory = path_open_directory(file->path, file->fd, &name);
 
 	if (directory >= 0) {
 		unlinkat(directory, name, 0);

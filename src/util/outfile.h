@@ -41,8 +41,12 @@ bool path_names_file(const char *path, int fd);
 /* The path if nothing has that name, or else the first free one of NAME-2.END... To be freed. */
 char *path_unused(const char *path);
 
-/* The directory that a file really is in. To be freed; or NULL. */
-char *path_real_directory(const char *path);
+/*
+ * Opens the directory that has the very file which the kernel let us open, so that a link that has
+ * changed since cannot steer a rename. `name` is its name there, to be freed. Returns -1 if the
+ * path no longer leads to that file.
+ */
+int path_open_directory(const char *path, int fd, char **name);
 
 /* Gives a file the owner, group and mode of another, as far as that is allowed. */
 void file_copy_rights(int from, int to);

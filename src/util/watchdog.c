@@ -1,11 +1,11 @@
 #include "util/watchdog.h"
 
+#include "util/log.h"
 #include "util/mem.h"
 #include "util/thread.h"
 #include "util/units.h"
 
 #include <errno.h>
-#include <poll.h>
 #include <semaphore.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -58,7 +58,7 @@ static void take_signal(int number)
 /* Standard error may be the very stream that has stalled, with its lock held. */
 static void say(const char *text)
 {
-	if (poll(&(struct pollfd){ .fd = STDERR_FILENO, .events = POLLOUT }, 1, 0) > 0)
+	if (log_has_room())
 		(void)!write(STDERR_FILENO, text, strlen(text));
 }
 

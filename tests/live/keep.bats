@@ -126,15 +126,35 @@ is_seamless() {
 }
 
 # bats test_tags=sanitized
-@test "a file that is removed comes back with its data" {
-	start_kwork record -I 20ms --keep 1h
-	mark before out.kwork
-	rm out.kwork
-	mark after out.kwork
-	stop_kwork
-	holds before out.kwork
-	kwork top -i out.kwork --json >out
-	is_seamless
+@test "whatever is removed meanwhile, all that comes later is in the file" {
+	for removal in 'rm out.kwork' 'rm out.kwork*' 'mv out.kwork gone; sleep 0.1; rm gone' 'ln out.kwork gone; sleep 0.1; rm gone'; do
+		start_kwork record -f -I 20ms --keep 8s
+		eventually has_segments out.kwork
+		mark before out.kwork
+		eval "$removal"
+		mark after out.kwork
+		eventually has_segments out.kwork
+		stop_kwork
+		[ "$(echo ./*.kwork*)" = ./out.kwork ]
+		holds before out.kwork
+		kwork top -i out.kwork --json >out
+		is_seamless
+		check '.lost.cut_files | is(0)'
+	done
+}
+
+@test "messages that nobody reads do not hold up the recording" {
+	make_small_disk 1m
+	mkfifo unread
+	exec 7<>unread
+	background "$KWORK" record -I 20ms -o disk/r.kwork 2>unread
+	eventually has_windows 1 disk/r.kwork
+	mark before disk/r.kwork
+	dd if=/dev/zero of=unread bs=1 oflag=nonblock 2>/dev/null || true
+	fill_disk
+	sleep 0.3
+	rm disk/filler
+	mark after disk/r.kwork
 }
 
 @test "the file keeps the mode and group that it is given, and its segments get them" {

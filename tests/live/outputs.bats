@@ -25,13 +25,16 @@ GUEST=$ROOT/tests/recordings/1.kwork
 	[ "$(find files -type f | wc -l)" = 4 ]
 }
 
-@test "a report that does not fit on the disk leaves the old one" {
+@test "a report that does not fit on the disk leaves the old one, also if there is no inode for it" {
 	make_small_disk 16k
 	echo precious | tee disk/old.json >disk/old.kwork
 	fill_disk
-	refused 1 'No space left' kwork top -i "$GUEST" -o disk/old.json
 	run -1 kwork record -f -T 50ms -o disk/old.kwork
-	[ "$(cat disk/old.*)" = $'precious\nprecious' ]
+	for inodes in 100 4; do
+		mount -o "remount,nr_inodes=$inodes" disk
+		refused 1 'No space left' kwork top -i "$GUEST" -o disk/old.json
+		[ "$(cat disk/old.*)" = $'precious\nprecious' ]
+	done
 }
 
 @test "no report replaces a recording or a perf.data without -f, whatever its name" {

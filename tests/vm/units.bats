@@ -65,7 +65,7 @@ records() {
 	service start kwork-record
 	eventually records flight.kwork
 	service restart kwork-record
-	records previous.kwork
+	eventually records previous.kwork
 	eventually records flight.kwork
 	service stop kwork-record
 	run -1 service is-failed kwork-record

@@ -1,0 +1,270 @@
+#include "file/retention.h"
+
+#include "util/log.h"
+#include "util/mem.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/statvfs.h>
+#include <unistd.h>
+
+#define SEGMENTS_PER_KEEP 8
+#define MAX_RETRY_PAUSE_NS (60 * NS_PER_S)
+
+/* On a disk that is too small for --keep, the oldest segment must be a small part of it. */
+#define SEGMENTS_PER_DISK 32
+#define MIN_SEGMENT_BYTES (32 << 10)
+
+enum need {
+	NEED_NOTHING,
+	NEED_FILE_BACK,
+	NEED_SEGMENT_BACK,
+	NEED_JOIN,
+	NEED_NEW_FILE,
+	NEED_NEW_SEGMENT,
+};
+
+static nlink_t links_of(int fd)
+{
+	struct stat info;
+
+	return fstat(fd, &info) ? 1 : info.st_nlink;
+}
+
+static bool is_active(const struct store *store)
+{
+	return store->keep_ns && store->file.old_fd < 0 && !store->file.is_new;
+}
+
+/* A file that the user has moved or linked is being saved, so it keeps all its data. */
+static bool is_taken(const struct store *store)
+{
+	nlink_t links = links_of(store->file.fd);
+
+	return links > 1 || (links && !path_names_file(store->path, store->file.fd));
+}
+
+static struct file_segment sum_of_segments(const struct store *store)
+{
+	struct file_segment sum = { 0 };
+
+	for (size_t i = 0; i < store->segments.count; i++) {
+		sum.size += store->segments.at[i].size;
+		sum.length_ns += store->segments.at[i].length_ns;
+	}
+	return sum;
+}
+
+/* Whoever filled the disk may take all that is freed, and the oldest data shows how that began. */
+bool retention_make_room(struct retention *retention)
+{
+	struct store *store = retention->store;
+	struct segments *segments = &store->segments;
+	uint64_t held = sum_of_segments(store).size;
+	uint64_t min_bytes = MAX(retention->min_bytes, held / 2);
+
+	if (!is_active(store) || is_taken(store) ||
+	    segments_oldest(segments) + 1 == segments->count ||
+	    held - segments->at[segments_oldest(segments)].size < min_bytes ||
+	    segments_drop_oldest(segments))
+		return false;
+	if (!retention->min_bytes)
+		log_note("The disk is full, so %s gives up its oldest intervals before their time.",
+			 store->path);
+	retention->min_bytes = min_bytes;
+	return true;
+}
+
+static void follow_rights(struct retention *retention)
+{
+	struct stat file, *known = &retention->rights;
+
+	if (fstat(retention->store->file.fd, &file))
+		return;
+	if (file.st_mode != known->st_mode || file.st_gid != known->st_gid ||
+	    file.st_uid != known->st_uid)
+		segments_copy_rights(&retention->store->segments);
+	*known = file;
+}
+
+static void drop_expired(struct retention *retention)
+{
+	struct store *store = retention->store;
+	struct segments *segments = &store->segments;
+
+	while (sum_of_segments(store).length_ns -
+			       segments->at[segments_oldest(segments)].length_ns >=
+		       store->keep_ns &&
+	       !segments_drop_oldest(segments))
+		retention->min_bytes = 0;
+}
+
+static bool segment_is_full(const struct store *store)
+{
+	const struct file_segment *last = segments_last(&store->segments);
+	struct statvfs disk;
+
+	if (last->length_ns >= MAX(store->keep_ns / SEGMENTS_PER_KEEP, 1))
+		return true;
+	return last->size >= MIN_SEGMENT_BYTES && !fstatvfs(store->fd, &disk) && disk.f_blocks &&
+	       last->size * SEGMENTS_PER_DISK >=
+		       sum_of_segments(store).size + disk.f_bavail * disk.f_frsize;
+}
+
+static enum need need_of(const struct store *store)
+{
+	if (!links_of(store->file.fd))
+		return NEED_FILE_BACK;
+	if (!links_of(store->fd))
+		return NEED_SEGMENT_BACK;
+	if (!is_taken(store))
+		return segment_is_full(store) ? NEED_NEW_SEGMENT : NEED_NOTHING;
+	if (store->segments.count > 1)
+		return NEED_JOIN;
+	return sum_of_segments(store).length_ns >=
+			       store->keep_ns + store->keep_ns / SEGMENTS_PER_KEEP
+		       ? NEED_NEW_FILE
+		       : NEED_NOTHING;
+}
+
+bool retention_expire(struct retention *retention)
+{
+	struct store *store = retention->store;
+
+	if (!is_active(store))
+		return false;
+	follow_rights(retention);
+	if (!is_taken(store))
+		drop_expired(retention);
+	return clock_ns(CLOCK_MONOTONIC) >= retention->retry_ns && need_of(store);
+}
+
+static int join(struct store *store)
+{
+	int err = segments_join(&store->segments);
+
+	if (err)
+		log_note(
+			"The segments %s.%s.* cannot be joined: %s. -i reads them if they are beside their file.",
+			store->path, store->segments.id, strerror(-err));
+	if (store->segments.count == 1)
+		store_write_to(store, store->file.fd);
+	return err;
+}
+
+/* Takes the name that was asked for, or a free one like it. */
+static int create_successor(const struct store *store, struct outfile *file, char **path)
+{
+	int err;
+
+	*path = path_unused(store->wanted_path);
+	err = outfile_open(file, *path, OUTFILE_PRIVATE);
+	if (!err)
+		file_copy_rights(store->file.fd, file->fd);
+	return err;
+}
+
+static void adopt(struct store *store, struct outfile *file, char **path)
+{
+	log_note("%s was moved or removed, so the recording goes on in %s%s.", store->path,
+		 strcmp(*path, store->path) != 0 ? "" : "a new ", *path);
+	outfile_commit(file);
+	if (store->fd == store->file.fd)
+		store->fd = file->fd;
+	outfile_close(&store->file);
+	store->file = *file;
+	store->segments.fd = file->fd;
+	free(store->path);
+	store->path = *path;
+	*path = NULL;
+}
+
+/* A move to another file system is a copy and a removal, so the segments still matter. */
+static int restore_file(struct store *store)
+{
+	autofree char *path = NULL;
+	struct outfile file;
+	int err = create_successor(store, &file, &path);
+
+	err = err ?: file_copy(store->file.fd, file.fd);
+	if (err)
+		outfile_close(&file);
+	else
+		adopt(store, &file, &path);
+	return err;
+}
+
+/* The file that the user took is finished where it would have lost its oldest data. */
+static int begin_new_file(struct store *store)
+{
+	autofree char *path = NULL;
+	struct outfile file;
+	struct stat name;
+	int err;
+
+	if (path_names_file(store->path, store->file.fd) && !lstat(store->path, &name) &&
+	    name.st_nlink > 1)
+		unlink(store->path);
+	err = create_successor(store, &file, &path);
+	if (err)
+		return err;
+	store_finish(store);
+	adopt(store, &file, &path);
+	store_restart(store);
+	return 0;
+}
+
+static int go_on_in_segment(struct store *store, int fd)
+{
+	if (fd < 0)
+		log_error("cannot make a segment beside %s: %s; trying again later", store->path,
+			  strerror(-fd));
+	else
+		store_write_to(store, fd);
+	return MIN(fd, 0);
+}
+
+static int meet(struct store *store, enum need need)
+{
+	switch (need) {
+	case NEED_FILE_BACK:
+		return restore_file(store);
+	case NEED_SEGMENT_BACK:
+		return go_on_in_segment(store, segments_restore_last(&store->segments, store->fd));
+	case NEED_JOIN:
+		return join(store);
+	case NEED_NEW_FILE:
+		return begin_new_file(store);
+	case NEED_NEW_SEGMENT:
+		return go_on_in_segment(store, segments_add(&store->segments, store->end_wall_ns));
+	default:
+		return 0;
+	}
+}
+
+/* `rm FILE*` removes both at once. */
+static int restore_removed(struct store *store)
+{
+	int err = need_of(store) == NEED_FILE_BACK ? meet(store, NEED_FILE_BACK) : 0;
+
+	return err ?: need_of(store) == NEED_SEGMENT_BACK ? meet(store, NEED_SEGMENT_BACK) : 0;
+}
+
+void retention_rotate(struct retention *retention)
+{
+	struct store *store = retention->store;
+
+	if (restore_removed(store) ?: meet(store, need_of(store)))
+		retention->retry_ns =
+			clock_ns(CLOCK_MONOTONIC) +
+			MIN(MAX(store->keep_ns / SEGMENTS_PER_KEEP, NS_PER_S), MAX_RETRY_PAUSE_NS);
+}
+
+int retention_end(struct retention *retention)
+{
+	int err = is_active(retention->store) ? restore_removed(retention->store) : 0;
+
+	if (!err && is_active(retention->store))
+		join(retention->store);
+	return err;
+}
