@@ -17,8 +17,7 @@
 
 enum need {
 	NEED_NOTHING,
-	NEED_FILE_BACK,
-	NEED_SEGMENT_BACK,
+	NEED_RESTORE,
 	NEED_JOIN,
 	NEED_NEW_FILE,
 	NEED_NEW_SEGMENT,
@@ -113,10 +112,8 @@ static bool segment_is_full(const struct store *store)
 
 static enum need need_of(const struct store *store)
 {
-	if (!links_of(store->file.fd))
-		return NEED_FILE_BACK;
-	if (!links_of(store->fd))
-		return NEED_SEGMENT_BACK;
+	if (!links_of(store->file.fd) || !links_of(store->fd))
+		return NEED_RESTORE;
 	if (!is_taken(store))
 		return segment_is_full(store) ? NEED_NEW_SEGMENT : NEED_NOTHING;
 	if (store->segments.count > 1)
@@ -164,10 +161,10 @@ static int create_successor(const struct store *store, struct outfile *file, cha
 	return err;
 }
 
-static void adopt(struct store *store, struct outfile *file, char **path)
+static void adopt(struct store *store, struct outfile *file)
 {
 	log_note("%s was moved or removed, so the recording goes on in %s%s.", store->path,
-		 strcmp(*path, store->path) != 0 ? "" : "a new ", *path);
+		 strcmp(file->path, store->path) != 0 ? "" : "a new ", file->path);
 	outfile_commit(file);
 	if (store->fd == store->file.fd)
 		store->fd = file->fd;
@@ -175,8 +172,8 @@ static void adopt(struct store *store, struct outfile *file, char **path)
 	store->file = *file;
 	store->segments.fd = file->fd;
 	free(store->path);
-	store->path = *path;
-	*path = NULL;
+	store->path = mem_strdup(file->path);
+	store->file.path = store->path;
 }
 
 /* A move to another file system is a copy and a removal, so the segments still matter. */
@@ -190,7 +187,7 @@ static int restore_file(struct store *store)
 	if (err)
 		outfile_close(&file);
 	else
-		adopt(store, &file, &path);
+		adopt(store, &file);
 	return err;
 }
 
@@ -209,7 +206,7 @@ static int begin_new_file(struct store *store)
 	if (err)
 		return err;
 	store_finish(store);
-	adopt(store, &file, &path);
+	adopt(store, &file);
 	store_restart(store);
 	return 0;
 }
@@ -224,13 +221,21 @@ static int go_on_in_segment(struct store *store, int fd)
 	return MIN(fd, 0);
 }
 
+/* `rm FILE*` removes both at once. */
+static int restore_removed(struct store *store)
+{
+	int err = links_of(store->file.fd) ? 0 : restore_file(store);
+
+	if (err || links_of(store->fd))
+		return err;
+	return go_on_in_segment(store, segments_restore_last(&store->segments, store->fd));
+}
+
 static int meet(struct store *store, enum need need)
 {
 	switch (need) {
-	case NEED_FILE_BACK:
-		return restore_file(store);
-	case NEED_SEGMENT_BACK:
-		return go_on_in_segment(store, segments_restore_last(&store->segments, store->fd));
+	case NEED_RESTORE:
+		return restore_removed(store);
 	case NEED_JOIN:
 		return join(store);
 	case NEED_NEW_FILE:
@@ -242,19 +247,11 @@ static int meet(struct store *store, enum need need)
 	}
 }
 
-/* `rm FILE*` removes both at once. */
-static int restore_removed(struct store *store)
-{
-	int err = need_of(store) == NEED_FILE_BACK ? meet(store, NEED_FILE_BACK) : 0;
-
-	return err ?: need_of(store) == NEED_SEGMENT_BACK ? meet(store, NEED_SEGMENT_BACK) : 0;
-}
-
 void retention_rotate(struct retention *retention)
 {
 	struct store *store = retention->store;
 
-	if (restore_removed(store) ?: meet(store, need_of(store)))
+	if (meet(store, need_of(store)))
 		retention->retry_ns =
 			clock_ns(CLOCK_MONOTONIC) +
 			MIN(MAX(store->keep_ns / SEGMENTS_PER_KEEP, NS_PER_S), MAX_RETRY_PAUSE_NS);

@@ -107,7 +107,7 @@ mixed() {
 	for ((end = SECONDS + $1; SECONDS < end; )); do
 		[ ! -e enough ] || break
 		"$LOAD" udp 5000 && "$LOAD" ptys 5 50 && "$LOAD" forks 50 && "$LOAD" thread-exec 5 && "$LOAD" spinners 3 10
-		"$LOAD" queuers "q$((RANDOM))-" 10 0
+		"$LOAD" queuers "q$((SRANDOM % 100000))-" 10 0
 		run_job "job${EPOCHREALTIME//[.,]/}"
 	done >/dev/null
 }
