@@ -177,7 +177,7 @@ static int play_live(struct run *run)
 		status = measure(run, &last);
 		status = sink_close(&run->sink, last == SOURCE_LAST) ? EXIT_FAILURE : status;
 	}
-	watchdog_set_client(&(struct watchdog_client){ NULL, give_up, run });
+	watchdog_finish(status);
 	return status;
 }
 
@@ -295,7 +295,7 @@ int run(struct options *options)
 			status = options->inputs ? play_files(&run) : play_live(&run);
 		run.source->close(run.source);
 	}
-	watchdog_set_client(NULL);
+	watchdog_finish(status);
 	options_release(options);
 	return status;
 }

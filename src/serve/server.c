@@ -51,7 +51,7 @@ static void serve_until_signal(struct server *server)
 	watchdog_set_client(&(struct watchdog_client){ .stop = wake_loop, .context = &fd });
 	log_note("Measuring... Prometheus can scrape http://%s/metrics", server->listener.address);
 	event_base_dispatch(server->base);
-	watchdog_set_client(NULL);
+	watchdog_finish(EXIT_SUCCESS);
 	event_free(stop);
 	close(fd);
 }

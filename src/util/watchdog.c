@@ -38,6 +38,8 @@ static struct {
 	pthread_mutex_t lock;
 	struct watchdog_client client;
 	bool stopping;
+	bool finished;
+	int status; /* once finished */
 } watchdog = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
 /* A logout sends HUP more than once, so that is never the second signal. */
@@ -69,6 +71,8 @@ static _Noreturn void give_up(void)
 
 	ualarm(LAST_MESSAGE_US, 0);
 	pthread_mutex_lock(&watchdog.lock);
+	if (watchdog.finished)
+		quick_exit(watchdog.status);
 	lost = client->give_up ? client->give_up(client->context) : NULL;
 	say(mem_format("kwork: gave up %llu s after the signal%s%s\n",
 		       MAX_TICKS * TICK_NS / NS_PER_S, lost ? ": " : "", lost ?: ""));
@@ -132,9 +136,18 @@ int watchdog_start(void)
 void watchdog_set_client(const struct watchdog_client *client)
 {
 	pthread_mutex_lock(&watchdog.lock);
-	watchdog.client = client ? *client : (struct watchdog_client){ 0 };
+	watchdog.client = *client;
 	if (watchdog.stopping && watchdog.client.stop)
 		watchdog.client.stop(watchdog.client.context);
+	pthread_mutex_unlock(&watchdog.lock);
+}
+
+void watchdog_finish(int status)
+{
+	pthread_mutex_lock(&watchdog.lock);
+	watchdog.client = (struct watchdog_client){ 0 };
+	watchdog.finished = true;
+	watchdog.status = status;
 	pthread_mutex_unlock(&watchdog.lock);
 }
 

@@ -26,8 +26,14 @@ struct watchdog_client {
  */
 int watchdog_start(void);
 
-/* NULL for none. If a signal has come already, the client is asked to stop now. */
+/* If a signal has come already, the client is asked to stop now. */
 void watchdog_set_client(const struct watchdog_client *client);
+
+/*
+ * Drops the client when only the clean-up is left. A starved kernel can be slow to unload our
+ * programs, which loses nothing, so an exit at the deadline then has this status and no message.
+ */
+void watchdog_finish(int status);
 
 /* The first signal that came, or 0. */
 int watchdog_signal(void);

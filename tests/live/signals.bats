@@ -52,6 +52,22 @@ is_blocked() {
 	eventually sh -c "! grep -qs '^State:.[RS]' /proc/$(cat pid)/status"
 }
 
+@test "a kernel that is slow to unload the programs does not make a whole result a failure" {
+	for command in 'report --json' 'serve --listen 127.0.0.1:0'; do
+		# shellcheck disable=SC2086
+		background "$KWORK" $command >>out 2>"${command%% *}.err"
+		eventually grep -qs '^Measuring' "${command%% *}.err"
+	done
+	background strace -f -o calls -p "${started[*]}" -P anon_inode:bpf_link -e trace=close -e inject=close:delay_enter=7s 2>strace.err
+	eventually has_lines 2 strace.err
+	kill "${started[@]:0:2}"
+	wait "${started[0]}"
+	wait "${started[1]}"
+	[ "$(grep -c 'close(' calls)" = 2 ]
+	[ "$(cat report.err serve.err | wc -l)" = 2 ]
+	check 'window | at_least(1)'
+}
+
 @test "a second INT or TERM ends it at once, and a second HUP does not" {
 	make_full_pipe unread
 	for signals in 'INT INT 130' 'TERM TERM 143' 'INT TERM 143' 'HUP HUP 0'; do
