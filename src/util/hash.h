@@ -6,6 +6,14 @@
 #include <stdint.h>
 #include <string.h>
 
+#define MAX_BUCKETS_PER_ITEM 16
+
+/* A product's bits depend only on the bits below them, so the high half is folded down first. */
+static inline uint64_t hash_mix(uint64_t value)
+{
+	return (value ^ value >> 32) * 0x9e3779b97f4a7c15ULL;
+}
+
 /* A word at a time. uthash's own function goes by bytes, and most keys here are a few pointers. */
 static inline unsigned int hash_bytes(const void *key, size_t size)
 {
@@ -15,13 +23,18 @@ static inline unsigned int hash_bytes(const void *key, size_t size)
 		uint64_t word = 0;
 
 		memcpy(&word, (const char *)key + at, MIN(size - at, sizeof(word)));
-		hash = (hash ^ hash >> 32 ^ word) * 0x9e3779b97f4a7c15ULL;
+		hash = hash_mix(hash ^ word);
 	}
-	return hash >> 32;
+	return hash_mix(hash) >> 32;
 }
 
 #define HASH_FUNCTION(key, size, hash) ((hash) = hash_bytes(key, size))
 #define uthash_malloc(size) mem_alloc(1, size)
+
+/* uthash doubles its buckets for every ten keys that collide, and any user can choose such names.
+ */
+#define uthash_expand_fyi(table)                                                                   \
+	((table)->noexpand |= (table)->num_buckets / MAX_BUCKETS_PER_ITEM > (table)->num_items)
 
 #include <uthash.h>
 

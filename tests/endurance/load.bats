@@ -143,7 +143,7 @@ mixed() {
 @test "serve --profile levels off over many pulls" {
 	pulls=$((${SOAK_SECONDS:-3600} * 1000 / 3600))
 	pull() {
-		for ((left = $1; left > 0; left--)); do curl -sf -o profile.pb.gz "$address/debug/pprof/profile?seconds=1"; done
+		for ((left = $1; left > 0; left--)); do curl -sf --noproxy '*' -o profile.pb.gz "$address/debug/pprof/profile?seconds=1"; done
 	}
 	make_cgroups
 	start_kwork serve --profile --cgroup "$cgroup" --listen 127.0.0.1:0

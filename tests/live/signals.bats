@@ -25,8 +25,10 @@ is_blocked() {
 
 @test "two signals at once, as timeout(1) sends them, are one" {
 	start_kwork report --json
-	kill -TERM "$measuring"
-	stop_kwork INT
+	for signal in STOP TERM INT; do
+		kill "-$signal" "$measuring"
+	done
+	stop_kwork CONT
 	check 'window | at_least(1)'
 }
 
@@ -84,6 +86,7 @@ is_blocked() {
 }
 
 @test "symbols that do not come cost their names after a signal, and not the profile" {
+	[ -z "${KWORK_GUEST:-}" ] || skip "a guest has no client for debuginfod"
 	background python3 -c 'import socket, time
 server = socket.create_server(("127.0.0.1", 0))
 print(server.getsockname()[1], flush=True)
@@ -104,7 +107,7 @@ time.sleep(60)' >port
 	eventually grep -qs '^Measuring' serve.err
 	kill -HUP "${started[@]}" "$(cat pid)"
 	eventually has_windows $(($(zcat out.kwork | grep -c '"window"') + 10)) out.kwork
-	curl -sf "$(grep -o 'http.*' serve.err)" | grep -q '^kwork_'
+	curl -sf --noproxy '*' "$(grep -o 'http.*' serve.err)" | grep -q '^kwork_'
 	kill "${started[@]}"
 	wait "${started[0]}" || [ $? = 143 ]
 	wait "${started[1]}"

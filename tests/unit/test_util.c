@@ -1,11 +1,13 @@
 /* Times, lists and names as people type and read them. */
 #include "unit.h"
 #include "util/cgroup_name.h"
+#include "util/hash.h"
 #include "util/ids.h"
 #include "util/mem.h"
 #include "util/text.h"
 #include "util/units.h"
 
+#include <stdio.h>
 #include <string.h>
 
 static void times_are_read_as_typed(void **state)
@@ -133,6 +135,43 @@ static void a_cgroup_is_short_for_people(void **state)
 	assert_false(cgroup_answers_to("/docker/" ID, "0123"));
 }
 
+struct keyed {
+	UT_hash_handle hh;
+	char key[17];
+};
+
+/* As the names of a pool's threads do. Chance fills no bucket of 4,096 with more than a few. */
+static void keys_that_differ_in_any_one_byte_spread_over_the_buckets(void **state)
+{
+	for (size_t size = 1; size <= 16; size++) {
+		for (size_t at = 0; at < size; at++) {
+			unsigned char in_bucket[4096] = { 0 };
+			char key[] = "a-pool-of-worker";
+
+			for (int byte = 0; byte < 128; byte++) {
+				key[at] = (char)byte;
+				assert_in_range(++in_bucket[hash_bytes(key, size) % 4096], 1, 4);
+			}
+		}
+	}
+}
+
+/* Any user chooses the names of tasks. */
+static void keys_that_collide_do_not_blow_up_a_table(void **state)
+{
+	static struct keyed items[500];
+	struct keyed *table = NULL;
+
+	for (unsigned int i = 0; i < ARRAY_SIZE(items); i++) {
+		unsigned int hash = i < 340 ? i : i / 10 * 10;
+
+		snprintf(items[i].key, sizeof(items[i].key), "%u", i);
+		HASH_ADD_BYHASHVALUE(hh, table, key, sizeof(items[i].key), hash, &items[i]);
+	}
+	assert_in_range(table->hh.tbl->num_buckets, 1, 32 * ARRAY_SIZE(items));
+	HASH_CLEAR(hh, table);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -142,6 +181,8 @@ int main(void)
 		cmocka_unit_test(escaping_can_be_undone),
 		cmocka_unit_test(good_text_stays_and_controls_do_not),
 		cmocka_unit_test(a_cgroup_is_short_for_people),
+		cmocka_unit_test(keys_that_differ_in_any_one_byte_spread_over_the_buckets),
+		cmocka_unit_test(keys_that_collide_do_not_blow_up_a_table),
 	};
 
 	text_init();
