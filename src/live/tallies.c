@@ -40,6 +40,39 @@ static void add_new_buckets(uint64_t *sums, const __u32 *now, const __u32 *seen)
 		sums[i] += (__u32)(now[i] - seen[i]);
 }
 
+/* An event above the maximum is surely the unfinished one. Otherwise the fullest bucket misses it
+ * least. */
+static int bucket_to_hold_back(const uint64_t *buckets, uint64_t max_ns)
+{
+	int chosen = 0;
+
+	for (int i = 1; i < KW_BUCKETS; i++) {
+		if (buckets[i] > buckets[chosen] || (buckets[i] && bucket_low(i) > max_ns))
+			chosen = i;
+	}
+	return chosen;
+}
+
+/*
+ * A writer fills its bucket before it counts. If it was stopped in between, the entry is left to
+ * the window that counts it, since a histogram that disagrees with its count gives no percentiles.
+ */
+static void hold_back_uncounted(uint64_t *buckets, __u32 *seen, const struct stats *draft)
+{
+	uint64_t binned = 0;
+
+	for (int i = 0; i < KW_BUCKETS; i++)
+		binned += buckets[i];
+	while (binned > draft->count) {
+		int bucket = bucket_to_hold_back(buckets, draft->max_ns);
+		uint64_t held = MIN(buckets[bucket], binned - draft->count);
+
+		buckets[bucket] -= held;
+		seen[bucket] -= held;
+		binned -= held;
+	}
+}
+
 /* After a read that never came out clean, the maximum may belong to the window next door. */
 static struct stats *finish(const struct stats *draft, const uint64_t *buckets)
 {
@@ -86,6 +119,7 @@ struct stats *series_read(struct kw_series *series, struct kw_series *seen)
 	draft.unhandled = MIN(copy.unhandled - seen->unhandled, draft.count);
 	add_new_buckets(buckets, copy.buckets, seen->buckets);
 	*seen = copy;
+	hold_back_uncounted(buckets, seen->buckets, &draft);
 	return finish(&draft, buckets);
 }
 
@@ -123,12 +157,15 @@ struct stats *waits_read(struct kw_task *slot, struct seen_waits *seen,
 		continue;
 	for (__u64 i = seen->count; i < MIN(copy.sums.count, KW_FIRST_WAITS); i++)
 		buckets[slot->first_waits[i]]++;
-	if (copy.hist) {
-		add_new_buckets(buckets, copy.buckets, seen_hists[copy.hist - 1].buckets);
-		memcpy(seen_hists[copy.hist - 1].buckets, copy.buckets, sizeof(copy.buckets));
-	}
 	draft.count = copy.sums.count - seen->count;
 	draft.total_ns = copy.sums.total - seen->total;
+	if (copy.hist) {
+		__u32 *seen_buckets = seen_hists[copy.hist - 1].buckets;
+
+		add_new_buckets(buckets, copy.buckets, seen_buckets);
+		memcpy(seen_buckets, copy.buckets, sizeof(copy.buckets));
+		hold_back_uncounted(buckets, seen_buckets, &draft);
+	}
 	*seen = copy.sums;
 	return finish(&draft, buckets);
 }

@@ -2,6 +2,7 @@
 #include "live/ledgers.h"
 #include "live/tallies.h"
 #include "unit.h"
+#include "util/mem.h"
 
 #include <pthread.h>
 
@@ -72,6 +73,41 @@ static void a_bucket_may_wrap_and_a_maximum_is_per_window(void **state)
 	assert_null(series_read(&live, &seen));
 }
 
+static void assert_whole(struct stats *window, uint64_t count, uint64_t max_ns)
+{
+	assert_true(stats_hist_is_whole(window));
+	assert_int_equal(window->count, count);
+	assert_int_equal(window->max_ns, max_ns);
+	stats_free(window);
+}
+
+/* A file keeps only whole histograms, so a torn one would cost the whole file its percentiles. */
+static void a_writer_that_is_stopped_half_way_leaves_both_windows_whole(void **state)
+{
+	static const uint64_t stopped_ns[] = { 1000, 9000000 };
+
+	for (size_t i = 0; i < ARRAY_SIZE(stopped_ns); i++) {
+		struct kw_task slot = { .hist = 1, .waits.count = KW_FIRST_WAITS };
+		struct seen_waits seen_waits = { .count = KW_FIRST_WAITS };
+		struct kw_task_hist hist = { 0 }, seen_hist = { 0 };
+		struct kw_series live = { 0 }, seen = { 0 };
+
+		for (uint64_t ns = 1000; ns <= 5000; ns += 4000) {
+			series_add_wait(&live, 1, ns, false);
+			hist.buckets[bucket_of(ns)]++;
+			tally_add(&slot.waits, 1, ns, false);
+		}
+		live.buckets[bucket_of(stopped_ns[i])]++;
+		hist.buckets[bucket_of(stopped_ns[i])]++;
+		assert_whole(series_read(&live, &seen), 2, 5000);
+		assert_whole(waits_read(&slot, &seen_waits, &hist, &seen_hist), 2, 5000);
+		tally_add(&live.tally, 1, stopped_ns[i], false);
+		tally_add(&slot.waits, 1, stopped_ns[i], false);
+		assert_whole(series_read(&live, &seen), 1, stopped_ns[i]);
+		assert_whole(waits_read(&slot, &seen_waits, &hist, &seen_hist), 1, stopped_ns[i]);
+	}
+}
+
 /* Ten million events a second in one bucket, each of a microsecond, read every 30 s. */
 static void nothing_wraps_in_a_year(void **state)
 {
@@ -121,6 +157,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(windows_add_up_to_what_was_written),
 		cmocka_unit_test(a_bucket_may_wrap_and_a_maximum_is_per_window),
+		cmocka_unit_test(a_writer_that_is_stopped_half_way_leaves_both_windows_whole),
 		cmocka_unit_test(nothing_wraps_in_a_year),
 		cmocka_unit_test(nor_does_the_ledger),
 	};
