@@ -5,8 +5,7 @@
 #pragma once
 
 #include "util/bytes.h"
-
-#include <sys/param.h>
+#include "util/mem.h"
 
 #define FIELD_TEXT_SIZE 128
 

@@ -8,6 +8,18 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
+/* The C library's read an argument twice, and a clock or a shared counter changes in between. */
+#undef MIN
+#undef MAX
+#define MIN(a, b) PICK(a, <, b, __COUNTER__)
+#define MAX(a, b) PICK(a, >, b, __COUNTER__)
+#define PICK(a, op, b, id) PICK_AS(a, op, b, id)
+#define PICK_AS(a, op, b, id)                                                                      \
+	({                                                                                         \
+		__typeof__(1 ? (a) : (b)) a_##id = (a), b_##id = (b);                              \
+		a_##id op b_##id ? a_##id : b_##id;                                                \
+	})
+
 /* -1, 0 or 1, for qsort. */
 #define COMPARE(a, b) (((a) > (b)) - ((a) < (b)))
 

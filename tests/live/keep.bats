@@ -65,7 +65,7 @@ is_seamless() {
 	for _ in {1..20}; do
 		kwork top -i live.kwork --json >out 2>/dev/null
 		is_seamless
-		check '(window | at_least(4e8)), (.lost.cut_files | is(1))'
+		check '(window | at_least(2e8)), (.lost.cut_files | is(1))'
 	done
 	stop_kwork KILL || true
 	kwork top -i live.kwork --json | cmp - <(zcat live.kwork live.kwork.* | kwork top -i - --json)

@@ -135,6 +135,15 @@ static void a_cgroup_is_short_for_people(void **state)
 	assert_false(cgroup_answers_to("/docker/" ID, "0123"));
 }
 
+/* A clock that passes a deadline between two readings would give a pause of centuries. */
+static void min_and_max_read_each_argument_once(void **state)
+{
+	int64_t left = 1;
+
+	assert_int_equal(MAX(left -= 2, -1000), -1);
+	assert_int_equal(MIN(1000, MIN(left += 5, 500)), 4);
+}
+
 struct keyed {
 	UT_hash_handle hh;
 	char key[17];
@@ -181,6 +190,7 @@ int main(void)
 		cmocka_unit_test(escaping_can_be_undone),
 		cmocka_unit_test(good_text_stays_and_controls_do_not),
 		cmocka_unit_test(a_cgroup_is_short_for_people),
+		cmocka_unit_test(min_and_max_read_each_argument_once),
 		cmocka_unit_test(keys_that_differ_in_any_one_byte_spread_over_the_buckets),
 		cmocka_unit_test(keys_that_collide_do_not_blow_up_a_table),
 	};
