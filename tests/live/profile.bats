@@ -87,8 +87,9 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 # bats test_tags=timing
 @test "a UDP sender's NET_RX share agrees with kwork top" {
 	start_kwork top --json
-	kwork profile -e cpu-clock -s context --json -o sampled -- \
-		taskset -c 1 "$LOAD" udp "$(host_or_guest 300000 20000)"
+	# At 4,000 Hz, the samples can fall into step with so short a loop.
+	kwork profile -e cpu-clock -F 997 -s context --json -o sampled -- \
+		taskset -c 1 "$LOAD" udp "$(host_or_guest 900000 60000)"
 	stop_kwork
 	check --slurpfile sampled sampled --argjson points "$(host_or_guest 4 10)" '
 		total(work("NET_RX").cpu_ns) as $softirq
