@@ -35,8 +35,7 @@ struct store {
 int store_open(struct store *store, const char *path, bool replace, uint64_t keep_ns,
 	       struct json_object *header);
 
-/* These return 0 or a negative errno. A header that could not be written is tried before each
- * member. */
+/* These return 0 or a negative errno. Until the header is written, each append tries it first. */
 int store_write_header(struct store *store);
 int store_append(struct store *store, const struct member *member, bool sync);
 
@@ -48,8 +47,7 @@ int store_close(struct store *store);
 
 bool store_is_full(int err);
 
-/* With --keep: goes on at the end of the file itself, or of a segment, whose descriptor it takes.
- */
+/* With --keep: appends to the file itself or to a segment from now on. Takes over `fd`. */
 void store_write_to(struct store *store, int fd);
 
 /* With --keep, once `file` is a new and empty one: begins a recording there. */

@@ -31,8 +31,7 @@ static inline unsigned int hash_bytes(const void *key, size_t size)
 #define HASH_FUNCTION(key, size, hash) ((hash) = hash_bytes(key, size))
 #define uthash_malloc(size) mem_alloc(1, size)
 
-/* uthash doubles its buckets for every ten keys that collide, and any user can choose such names.
- */
+/* uthash doubles its buckets whenever ten keys collide, and any user can choose such names. */
 #define uthash_expand_fyi(table)                                                                   \
 	((table)->noexpand |= (table)->num_buckets / MAX_BUCKETS_PER_ITEM > (table)->num_items)
 

@@ -8,7 +8,7 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
-/* The C library's read an argument twice, and a clock or a shared counter changes in between. */
+/* Those of sys/param.h evaluate an argument twice, and a clock can move on in between. */
 #undef MIN
 #undef MAX
 #define MIN(a, b) PICK(a, <, b, __COUNTER__)

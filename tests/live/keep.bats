@@ -66,6 +66,11 @@ is_seamless() {
 		kwork top -i live.kwork --json >out 2>/dev/null
 		is_seamless
 		check '(window | at_least(2e8)), (.lost.cut_files | is(1))'
+		# A segment may expire under that reader, but the files always hold all of --keep.
+		kill -STOP "$measuring"
+		kwork top -i live.kwork --json >out 2>/dev/null
+		kill -CONT "$measuring"
+		check 'window | at_least(4e8)'
 	done
 	stop_kwork KILL || true
 	kwork top -i live.kwork --json | cmp - <(zcat live.kwork live.kwork.* | kwork top -i - --json)
