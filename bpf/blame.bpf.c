@@ -1,58 +1,23 @@
 /*
  * The scheduler's events for blame. They keep the ledger as sched.bpf.c does, and follow each
- * victim's wait from CPU to CPU. Each holds the lock of the victim's run queue.
+ * victim's wait from CPU to CPU.
  */
-#include "quota.h"
+#include "legs.h"
 #include "switch.h"
 #include "wait_record.h"
 
 /* A global function, in split.bpf.c. */
 int wait_split(__u32 index, __u64 now);
 
-static __always_inline void leg_begin(struct kw_victim *victim, __u32 cpu_id, __u64 now)
-{
-	struct kw_blamer *blamer = blamers_at(cpu_id);
-
-	victim->leg_start = now;
-	victim->cpu = cpu_id;
-	if (blamer)
-		victim->mark = timeline_wait_begins(&blamer->line);
-}
-
-static __always_inline void wait_begin(struct kw_victim *victim, const struct kw_task *slot,
-				       const struct task_struct *task, __u32 cpu_id, __u64 now)
-{
-	victim->since = now;
-	victim->waits_before = slot->waits.count;
-	victim->moves = 0;
-	leg_begin(victim, cpu_id, now);
-	quota_leg_begin(victim, task);
-}
-
-static __always_inline void leg_end(struct kw_victim *victim, const struct task_struct *task,
-				    __u64 now)
-{
-	struct kw_wait_leg *leg = &victim->legs[ring_place(victim->moves, KW_LEGS)];
-
-	*leg = (struct kw_wait_leg){ .span = { .start = victim->leg_start,
-					       .end = kw_max(now, victim->leg_start) },
-				     .cpu = victim->cpu };
-	if (config.blame.quotas)
-		quota_leg_end(leg, victim, task);
-}
-
 /* A wait that the slot did not count is stale after a lost event, or ended on an unwatched CPU. */
 static __always_inline void victim_arrives(const struct task_struct *task, __u32 index, __u64 now)
 {
 	struct kw_victim *victim = victims_at(index);
 	const struct kw_task *slot = tasks_at(index);
-	struct kw_blamer *blamer;
 
 	if (!victim || !slot || !victim->since)
 		return;
-	blamer = blamers_at(victim->cpu);
-	if (blamer)
-		timeline_wait_ends(&blamer->line, victim->mark);
+	leg_unmark(victim);
 	if ((__s64)(now - victim->since) >= (__s64)config.blame.min_ns &&
 	    slot->waits.count == victim->waits_before + 1) {
 		leg_end(victim, task, now);
@@ -113,8 +78,8 @@ static __always_inline void victim_woken(const struct task_struct *task, bool is
 		prelude->wait_echo = 0;
 }
 
-SEC("tp_btf/sched_wakeup")
-int BPF_PROG(blame_wakeup, const struct task_struct *task)
+SEC("tp_btf/sched_waking")
+int BPF_PROG(blame_waking, const struct task_struct *task)
 {
 	victim_woken(task, false);
 	return 0;
@@ -127,7 +92,7 @@ int BPF_PROG(blame_wakeup_new, const struct task_struct *task)
 	return 0;
 }
 
-/* It also fires when a task that is being woken is given a CPU, before its wait begins. */
+/* A task that is being woken has not waited on its old CPU, so its first leg moves with it. */
 SEC("tp_btf/sched_migrate_task")
 int BPF_PROG(blame_move, const struct task_struct *task, int to)
 {
@@ -138,12 +103,17 @@ int BPF_PROG(blame_move, const struct task_struct *task, int to)
 
 	if (!from || victim->cpu == (__u32)to)
 		return 0;
-	now = bpf_ktime_get_ns();
-	/* The leg's end needs a piece of its own as its start does, so both marks stay. */
-	timeline_wait_begins(&from->line);
-	leg_end(victim, task, now);
-	victim->moves++;
-	victim->queue = 0;
+	if (task->__state == TASK_WAKING) {
+		now = victim->since;
+		timeline_wait_ends(&from->line, victim->mark);
+	} else {
+		now = bpf_ktime_get_ns();
+		/* The leg's end needs a piece of its own as its start does, so both marks stay. */
+		timeline_wait_begins(&from->line);
+		leg_end(victim, task, now);
+		victim->moves++;
+	}
 	leg_begin(victim, to, now);
+	quota_leg_move(victim, task, to);
 	return 0;
 }

@@ -1,4 +1,4 @@
-/* Notes the wakeups that printing sets off. Only this tracepoint always fires in the waker. */
+/* Notes the wakeups that printing sets off. */
 #include "echo.h"
 #include "slots.h"
 
@@ -6,7 +6,7 @@ __u32 echo_pids[KW_ECHO_PIDS];
 __u64 echo_woke_at;
 
 SEC("tp_btf/sched_waking")
-int BPF_PROG(on_waking, const struct task_struct *task)
+int BPF_PROG(echo_waking, const struct task_struct *task)
 {
 	__u32 index = slot_search(home_of(task, 0), task->start_time, tag_of(task));
 	struct kw_prelude *prelude = index ? preludes_at(index) : NULL;

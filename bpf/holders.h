@@ -23,7 +23,7 @@ static __always_inline void victim_name(struct kw_victim *victim, const struct k
 		*alias = (struct kw_alias){ victim->holder, name_holder(slot, config.blame.by) };
 }
 
-/* For a slot that is filled, and not published yet. */
+/* For a slot that has just been filled. */
 static __always_inline void victim_open(__u32 index, const struct kw_task *slot,
 					const struct task_struct *task)
 {

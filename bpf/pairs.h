@@ -83,8 +83,8 @@ struct kw_victim {
 	__u64 holder;
 	__u64 since; /* start of the wait, or 0 */
 	__u64 waits_before;
-	__u64 queue; /* address of its cfs_rq when `throttled_ns` was read; 0 after a move */
-	__u64 throttled_ns;
+	__u64 queue;	 /* address of its cfs_rq when `throttled` was read; or 0 */
+	__s64 throttled; /* that queue's stopwatch */
 	__u64 leg_start;
 	__u32 mark;
 	__u32 cpu;
@@ -96,6 +96,18 @@ struct kw_victim {
 	char first_comm[KW_COMM_LEN]; /* before any rename */
 	struct kw_wait_leg legs[KW_LEGS];
 } kw_line_aligned;
+
+/* A wait that has not ended at a window's edge. */
+struct kw_open_wait {
+	__u64 since;
+	__u32 slot;
+	__u32 cpu;
+
+	/* Only for blame. */
+	struct kw_wait_leg leg; /* the present one; empty if it is not known */
+	__u64 holder;		/* of that CPU now */
+	__u64 throttled_by;	/* the holder of a quota that is used up now; or 0 */
+};
 
 /* The table of pairs has two generations. A victim's pairs have one writer at a time. */
 struct kw_pair {

@@ -35,8 +35,8 @@ static __always_inline void task_woken(const struct task_struct *task)
 		slot->wait_stamp = bpf_ktime_get_ns();
 }
 
-SEC("tp_btf/sched_wakeup")
-int BPF_PROG(on_wakeup, const struct task_struct *task)
+SEC("tp_btf/sched_waking")
+int BPF_PROG(on_waking, const struct task_struct *task)
 {
 	task_woken(task);
 	return 0;

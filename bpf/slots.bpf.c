@@ -13,15 +13,20 @@ __noinline __u32 slot_search(__u32 home, __u64 start, __u64 tag)
 	return 0;
 }
 
-__noinline __u32 slot_claim(__u32 home, __u64 start)
+/*
+ * A waker, an iterator and a switch can all find at once that a task has no slot. They claim with
+ * its own tag, and so meet in one slot. A task that has one claims the next with KW_TAG_BUSY.
+ */
+__noinline __u32 slot_claim(__u32 home, __u64 start, __u64 tag)
 {
 	for (__u32 probe = 0; probe < KW_SLOT_PROBES; probe++) {
 		__u32 index = slot_probe(home, start, probe);
 		struct kw_task *slot = tasks_at(index);
+		__u64 found = slot ? slot->tag : KW_TAG_DEAD;
 
-		if (slot && slot->tag == KW_TAG_FREE &&
-		    __sync_val_compare_and_swap(&slot->tag, KW_TAG_FREE, KW_TAG_BUSY) ==
-			    KW_TAG_FREE)
+		if (found == KW_TAG_FREE)
+			found = __sync_val_compare_and_swap(&slot->tag, KW_TAG_FREE, tag);
+		if (found == KW_TAG_FREE || (found == tag && tag != KW_TAG_BUSY))
 			return index;
 	}
 	return 0;
@@ -50,7 +55,7 @@ static __always_inline void slot_exec(struct kw_cpu *cpu, const struct task_stru
 	struct kw_ledger *ledger = &cpu->ledger;
 	__u32 old_index = ledger_slot(ledger);
 	struct kw_task *old = tasks_at(old_index);
-	__u32 index = slot_open(cpu, task, home_of(task, 1));
+	__u32 index = slot_open(cpu, task, home_of(task, 1), KW_TAG_BUSY);
 	struct kw_task *slot = tasks_at(index);
 	struct kw_instant now;
 	__u64 start, clock;
@@ -62,7 +67,6 @@ static __always_inline void slot_exec(struct kw_cpu *cpu, const struct task_stru
 		slot->exec_id++;
 		victim_open(index, slot, task);
 		slot->slices = !config.cpu_filter || !cpu->unwatched;
-		slot->wait_stamp = KW_WAIT_RUNNING;
 		slot_publish(slot, tag_of(task));
 	}
 	if (slot_is_own(old_index))

@@ -10,7 +10,7 @@
 
 /* Global functions, in slots.bpf.c. They return 0 when they find nothing. */
 __u32 slot_search(__u32 home, __u64 start, __u64 tag);
-__u32 slot_claim(__u32 home, __u64 start);
+__u32 slot_claim(__u32 home, __u64 start, __u64 tag);
 
 static __always_inline __u64 tag_of(const struct task_struct *task)
 {
@@ -50,10 +50,11 @@ static __always_inline void slot_publish(struct kw_task *slot, __u64 tag)
 	__sync_lock_test_and_set(&slot->tag, tag);
 }
 
-/* Returns a filled slot that is not published yet, or the overflow slot of the CPU. */
-static __noinline __u32 slot_open(struct kw_cpu *cpu, const struct task_struct *task, __u32 home)
+/* Returns a filled slot that has `tag`, or the overflow slot of the CPU. */
+static __noinline __u32 slot_open(struct kw_cpu *cpu, const struct task_struct *task, __u32 home,
+				  __u64 tag)
 {
-	__u32 index = slot_claim(home, task->start_time);
+	__u32 index = slot_claim(home, task->start_time, tag);
 	struct kw_task *slot = tasks_at(index);
 
 	if (!index || !slot) {
@@ -74,17 +75,12 @@ static __always_inline void slot_retire(struct kw_cpu *cpu, struct kw_task *slot
 static __noinline __u32 slot_find_or_open(struct kw_cpu *cpu, const struct task_struct *task)
 {
 	__u32 index = task->pid ? slot_search(home_of(task, 0), task->start_time, tag_of(task)) : 0;
-	struct kw_task *slot;
 
 	if (index)
 		return index;
 	if (!task->pid)
 		return bpf_get_smp_processor_id();
-	index = slot_open(cpu, task, home_of(task, 0));
-	slot = tasks_at(index);
-	if (slot && slot_is_own(index))
-		slot_publish(slot, tag_of(task));
-	return index;
+	return slot_open(cpu, task, home_of(task, 0), tag_of(task));
 }
 
 static __always_inline void slot_charge(const struct kw_cpu *cpu, struct kw_task *slot, __u64 ns)
@@ -116,7 +112,7 @@ static __noinline __u32 slot_follow_move(struct kw_cpu *cpu, __u32 index,
 		old->css_set = css_set_of(task);
 		return index;
 	}
-	index = slot_open(cpu, task, home_of(task, 0));
+	index = slot_open(cpu, task, home_of(task, 0), KW_TAG_BUSY);
 	slot = tasks_at(index);
 	if (slot && slot_is_own(index)) {
 		slot->wait_stamp = old->wait_stamp;
@@ -146,7 +142,7 @@ static __noinline void slot_sync(struct kw_cpu *cpu, const struct task_struct *t
 		ledger_lose(ledger, KW_LOSS_SWITCH);
 	else if (index != named_index && slot_is_own(named_index))
 		slot_retire(cpu, named);
-	slot->wait_stamp = KW_WAIT_RUNNING;
+	slot->wait_stamp = 0;
 	if (slot_has_moved(slot, index, task)) {
 		index = slot_follow_move(cpu, index, task);
 		slot = tasks_at(index);

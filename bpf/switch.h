@@ -1,9 +1,9 @@
-/* Context switches and wakeups: the task level of the ledger, and how long tasks wait. */
+/* Context switches: the task level of the ledger, and how long tasks wait. */
 #pragma once
 
 #include "outliers.h"
 #include "rows.h"
-#include "slots.h"
+#include "waits.h"
 
 /* A global function, in sched.bpf.c. Returns 1 + the index of a histogram, or 0. */
 __u32 hist_claim(__u32 slot_index);
@@ -35,10 +35,11 @@ static __always_inline void wait_bin(struct kw_cpu *cpu, struct kw_task *slot, _
 static __always_inline void wait_finish(struct kw_cpu *cpu, struct kw_task *slot, __u32 index,
 					__u64 now)
 {
-	__u64 start = wait_end(&slot->wait_stamp);
+	__u64 start = slot->wait_stamp;
 	struct kw_series *series;
 	__u64 ns;
 
+	slot->wait_stamp = 0;
 	if (!start || (config.cpu_filter && cpu->unwatched))
 		return;
 	ns = ledger_duration(&cpu->ledger, (__s64)(now - start));
@@ -94,7 +95,7 @@ static __always_inline void slice_end(const struct switch_event *event, struct k
 {
 	slot_charge(cpu, slot, ns);
 	if (config.task_latency)
-		slot->wait_stamp = wait_stamp_on_leaving(stays_runnable(event), now);
+		wait_stamp_on_leaving(slot, event->prev, stays_runnable(event), now);
 }
 
 static __always_inline void slice_begin(struct kw_cpu *cpu, struct kw_task *slot, __u32 index,
@@ -208,25 +209,4 @@ static __always_inline void switch_account(const struct switch_event *event, str
 	slice_end(event, cpu, from, clock - cpu->ledger.slice_start, now);
 	cpu->ledger.slice_start = clock;
 	slice_begin(cpu, to, index, to->tag, now);
-}
-
-/*
- * Returns the task's slot if a wait begins, or NULL. The run-queue lock is held, so no switch can
- * claim a slot for the same task meanwhile.
- */
-static __always_inline struct kw_task *slot_to_wake(const struct task_struct *task, __u32 *index)
-{
-	struct kw_task *slot;
-
-	*index = slot_probe(home_of(task, 0), 0, 0);
-	slot = tasks_at(*index);
-	if (!slot || slot->tag != tag_of(task)) {
-		struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
-
-		if (!cpu)
-			return NULL;
-		*index = slot_find_or_open(cpu, task);
-		slot = tasks_at(*index);
-	}
-	return slot && wait_begins_at_wakeup(slot->wait_stamp) ? slot : NULL;
 }

@@ -46,7 +46,8 @@ struct kw_blame {
 	__u64 min_ns;
 	__u32 pairs; /* in a generation, a power of two; 0 if nothing is blamed */
 	__u32 by;
-	bool quotas; /* the kernel's throttling can be read */
+	bool quotas;	   /* the kernel's throttling can be read */
+	bool finds_queues; /* also that of another CPU, by a helper that lockdown removes */
 };
 
 struct kw_singles {
@@ -176,7 +177,7 @@ struct kw_task {
 	/* What a switch touches is in the first cache line. */
 	__u64 tag; /* enum kw_tag, or made of the address and the pid of the task */
 	__u64 runtime;
-	__u64 wait_stamp;
+	__u64 wait_stamp; /* see waits.h */
 	struct kw_tally waits;
 	__u32 slices;
 	__u16 hist; /* 1 + its index in the pool, or 0 */

@@ -1,5 +1,5 @@
 /*
- * How durations are added up, and when a task's wait begins and ends. For BPF and for the host.
+ * How durations are added up. For BPF and for the host.
  *
  * A writer touches the bucket first and the count last. A reader that finds the buckets adding up
  * to the count has therefore met no writer half way.
@@ -64,28 +64,4 @@ static __always_inline void series_add_run(struct kw_series *series, const struc
 	if (span->asleep)
 		kw_add(series->asleep, span->asleep, shared);
 	tally_add(&series->tally, span->start, span->total, shared);
-}
-
-/* A task's stamp is one of these, or the time at which it became runnable. */
-#define KW_WAIT_ASLEEP 0
-#define KW_WAIT_RUNNING 1
-
-/* The kernel also reports wakeups of tasks that are running or already waiting. */
-static __always_inline bool wait_begins_at_wakeup(__u64 stamp)
-{
-	return stamp == KW_WAIT_ASLEEP;
-}
-
-static __always_inline __u64 wait_stamp_on_leaving(bool runnable, __u64 now)
-{
-	return runnable ? now : KW_WAIT_ASLEEP;
-}
-
-/* Marks a task as running. Returns when its wait began, or 0 if that was not seen. */
-static __always_inline __u64 wait_end(__u64 *stamp)
-{
-	__u64 start = *stamp;
-
-	*stamp = KW_WAIT_RUNNING;
-	return start > KW_WAIT_RUNNING ? start : 0;
 }

@@ -5,8 +5,9 @@
  * for each holder. A piece in which a wait began that still lasts gets a stretch to itself. So a
  * wait always starts at a piece, and a million switches between the same tasks take two sums.
  *
- * The marks of waits are only hints. A walk goes by the times, and leaves out a stretch that it
- * cannot split, so what it does charge is exact.
+ * The marks of waits are only hints. A waker on another CPU may set one a piece early or late, so
+ * the pieces on either side get their own stretches too. A walk goes by the times, and leaves out a
+ * stretch that it cannot split, so what it does charge is exact.
  */
 #pragma once
 
@@ -41,6 +42,7 @@ struct kw_timeline {
 	__u64 stretch_from;
 	bool folding;
 	bool stretch_is_closed;
+	bool last_was_marked;
 
 	struct kw_piece pieces[KW_PIECES];
 	__u16 waits[KW_PIECES];	   /* that began in the piece, and last */
@@ -120,13 +122,15 @@ static __always_inline void timeline_fold(struct kw_timeline *line)
 {
 	__u64 place = ring_place(line->pieces_folded, KW_PIECES);
 	__u64 end = kw_max(line->pieces[place].end, line->folded_until);
-	bool alone = line->waits[place];
+	__u16 waits = line->waits[place];
+	bool alone = waits | line->waits[ring_place(place + 1, KW_PIECES)] | line->last_was_marked;
 
 	if (kw_unlikely(alone || line->stretch_is_closed ||
 			line->sums_made - line->stretch_first >= KW_STRETCH_MOST_SUMS)) {
 		line->stretch_first = line->sums_made;
 		line->stretch_from = line->folded_until;
 		line->stretch_is_closed = alone;
+		line->last_was_marked = waits;
 		line->waits[place] = 0;
 	}
 	stretch_add(line, line->pieces[place].holder, end - line->folded_until);

@@ -10,6 +10,7 @@
 
 #define TASK_RUNNING 0
 #define TASK_DEAD 0x80
+#define TASK_WAKING 0x200
 #define PF_KTHREAD 0x00200000
 #define IRQ_NONE 0
 #define VM_EXEC 4
@@ -34,6 +35,18 @@ struct irqaction {
 typedef struct {
 	__s64 counter;
 } atomic_long_t;
+
+typedef struct {
+	int counter;
+} atomic_t;
+
+struct qspinlock {
+	atomic_t val;
+};
+
+struct raw_spinlock {
+	struct qspinlock raw_lock;
+};
 
 struct work_struct {
 	atomic_long_t data;
@@ -92,6 +105,7 @@ struct css_set {
 
 struct task_group {
 	struct cgroup_subsys_state css;
+	struct cfs_rq **cfs_rq;
 };
 
 struct rq {
@@ -112,6 +126,7 @@ struct cfs_rq {
 };
 
 struct sched_entity {
+	unsigned char sched_delayed;
 	struct sched_entity *parent;
 	struct cfs_rq *cfs_rq;
 };
@@ -193,6 +208,9 @@ struct vm_area_struct {
 struct task_struct {
 	struct thread_info thread_info;
 	struct sched_entity se;
+	struct raw_spinlock pi_lock;
+	int on_cpu;
+	int on_rq;
 	unsigned int __state;
 	unsigned int flags;
 	int pid;
@@ -208,6 +226,15 @@ struct task_struct {
 	struct mm_struct *mm;
 	struct pid *thread_pid;
 	struct css_set *cgroups;
+};
+
+struct bpf_iter_meta {
+	struct seq_file *seq;
+};
+
+struct bpf_iter__task {
+	struct bpf_iter_meta *meta;
+	struct task_struct *task;
 };
 
 #pragma clang attribute pop

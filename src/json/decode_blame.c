@@ -3,8 +3,10 @@
 #include "util/mem.h"
 #include "json/decode_parts.h"
 
-static bool decode_delay(struct scan *scan, struct word key, struct stats *stats)
+static bool decode_delay(struct scan *scan, struct word key, struct row *row)
 {
+	struct stats *stats = row->latency;
+
 	if (word_is(key, "delay_ns"))
 		stats->total_ns = scan_number(scan);
 	else if (word_is(key, "waits"))
@@ -13,6 +15,8 @@ static bool decode_delay(struct scan *scan, struct word key, struct stats *stats
 		stats->max_ns = scan_number(scan);
 	else if (word_is(key, "max_start_ns"))
 		stats->max_start_ns = scan_number(scan);
+	else if (word_is(key, "waiting_ns"))
+		row->waiting_ns = scan_number(scan);
 	else
 		return false;
 	return true;
@@ -40,21 +44,22 @@ static void add_cut_culprits(struct snapshot *snapshot, uint64_t cut_ns)
 static void decode_victim(struct scan *scan, struct snapshot *snapshot)
 {
 	struct row task = blamed_row(CLASS_TASK);
-	int worst_cpu = ROW_ABSENT;
+	int worst_cpu = ROW_ABSENT, waiting_cpu = ROW_ABSENT;
 	uint64_t cut_ns = 0;
 
 	scan_members(scan, key) {
 		if (word_is(key, "max_cpu"))
 			worst_cpu = scan_id(scan);
+		else if (word_is(key, "waiting_cpu"))
+			waiting_cpu = scan_id(scan);
 		else if (word_is(key, "cut_ns"))
 			cut_ns = scan_number(scan);
-		else if (!decode_delay(scan, key, task.latency) &&
-			 !decode_row_key(scan, key, &task))
+		else if (!decode_delay(scan, key, &task) && !decode_row_key(scan, key, &task))
 			scan_skip(scan);
 	}
 	decode_row_finish(&task);
 	group_restore_task(&task, snapshot->by);
-	blame_add_victim(snapshot->blame, &task, worst_cpu);
+	blame_add_victim(snapshot->blame, &task, worst_cpu)->waiting_cpu = waiting_cpu;
 	if (cut_ns)
 		add_cut_culprits(snapshot, cut_ns);
 }
@@ -78,8 +83,7 @@ static void decode_culprit(struct scan *scan, struct snapshot *snapshot)
 			victim = find_victim(scan, snapshot);
 		else if (word_is(key, "in_worst_ns"))
 			culprit.in_worst_ns = scan_number(scan);
-		else if (!decode_delay(scan, key, culprit.latency) &&
-			 !decode_row_key(scan, key, &culprit))
+		else if (!decode_delay(scan, key, &culprit) && !decode_row_key(scan, key, &culprit))
 			scan_skip(scan);
 	}
 	decode_row_finish(&culprit);

@@ -15,12 +15,16 @@ static struct json_object *encode_task(const struct row *task)
 	return object;
 }
 
-static void put_delay(struct json_object *object, const struct stats *stats)
+static void put_delay(struct json_object *object, const struct row *row)
 {
+	const struct stats *stats = row->latency;
+
 	json_put_number(object, "delay_ns", stats->total_ns);
 	json_put_number(object, "waits", stats->count);
 	if (stats->max_ns)
 		json_put_number(object, "max_ns", stats->max_ns);
+	if (row->waiting_ns)
+		json_put_number(object, "waiting_ns", row->waiting_ns);
 }
 
 static struct json_object *encode_victim(const struct victim *victim, size_t most)
@@ -29,7 +33,9 @@ static struct json_object *encode_victim(const struct victim *victim, size_t mos
 	uint64_t cut_ns = 0;
 
 	json_put_flag(object, "exited", victim->task.exited);
-	put_delay(object, victim->task.latency);
+	put_delay(object, &victim->task);
+	if (victim->task.waiting_ns)
+		json_put_id(object, "waiting_cpu", victim->waiting_cpu);
 	if (victim->worst_cpu != ROW_ABSENT) {
 		json_put_number(object, "max_start_ns", victim->task.latency->max_start_ns);
 		json_put_number(object, "max_cpu", victim->worst_cpu);
@@ -59,7 +65,7 @@ static struct json_object *encode_culprit(const struct row *task, const struct r
 	json_put(object, "victim", encode_task(task));
 	json_put_culprit_keys(object, culprit);
 	json_put_flag(object, "exited", culprit->exited);
-	put_delay(object, culprit->latency);
+	put_delay(object, culprit);
 	json_put_number(object, "in_worst_ns", culprit->in_worst_ns);
 	return object;
 }

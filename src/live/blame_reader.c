@@ -1,6 +1,7 @@
 #include "live/blame_reader.h"
 
 #include "live/labels.h"
+#include "live/open_waits.h"
 #include "util/mem.h"
 
 #include <string.h>
@@ -161,6 +162,36 @@ bool blame_reader_drain(struct blame_reader *reader, struct snapshot *window)
 	}
 	add_unpaired(reader, window);
 	return count > config->pairs / BUSY_SHARE;
+}
+
+static struct row still_waiting(struct row row, uint64_t ns)
+{
+	row.latency = mem_alloc(1, sizeof(*row.latency));
+	row.waiting_ns = ns;
+	return row;
+}
+
+void blame_reader_add_open_wait(struct blame_reader *reader, struct snapshot *window,
+				const struct kw_open_wait *wait)
+{
+	struct blame *blame = window->blame;
+	uint64_t length = window->end_ns - wait->since;
+	autofree struct kw_share *shares = NULL;
+	size_t count = 0;
+	struct row row;
+
+	if (length < blame->min_ns)
+		return;
+	row = still_waiting(roster_row(&reader->roster, reader->probes->victims[wait->slot].thread),
+			    length);
+	blame_add_victim(blame, &row, ROW_ABSENT)->waiting_cpu = (int)wait->cpu;
+	shares = open_wait_split(reader->probes, wait, length, &count);
+	for (const struct kw_share *share = shares; share < shares + count; share++) {
+		row = still_waiting(blame_reader_culprit(reader, share->holder, &blame->names),
+				    share->ns);
+		blame_add_culprit(blame, &row);
+		window->lost[LOSS_UNSPLIT] += share->holder == KW_HOLDER_UNKNOWN;
+	}
 }
 
 void blame_reader_release(struct blame_reader *reader)

@@ -5,6 +5,7 @@
 #include "live/ledgers.h"
 #include "live/machine.h"
 #include "live/memory.h"
+#include "live/open_waits.h"
 #include "live/plan.h"
 #include "live/row_pool.h"
 #include "live/task_reader.h"
@@ -240,10 +241,37 @@ static bool drain_blame(struct harvester *harvester)
 	return busy;
 }
 
-static void emit(struct harvester *harvester, uint64_t end_ns)
+static void add_wait_of_cpu(struct snapshot *window, const struct kw_open_wait *wait)
 {
-	drain_blame(harvester);
-	task_reader_emit(&harvester->tasks, harvester->window, &harvester->work, end_ns);
+	struct row row = row_blank(CLASS_TASK);
+
+	row.cpu = (int)wait->cpu;
+	row.waiting_ns = window->end_ns - wait->since;
+	snapshot_add_row(window, &row);
+}
+
+/* After blame's pairs are drained, so that no wait is in both. */
+static void add_open_waits(struct harvester *harvester)
+{
+	struct snapshot *window = harvester->window;
+	size_t count = 0;
+	autofree struct kw_open_wait *waits =
+		open_waits_list(harvester->probes, window->end_ns, &count);
+
+	for (const struct kw_open_wait *wait = waits; wait < waits + count; wait++) {
+		if (!harvester->tasks_by_cpu)
+			task_reader_set_waiting(&harvester->tasks, wait->slot,
+						window->end_ns - wait->since);
+		else if (wait->cpu != UNKNOWN_CPU)
+			add_wait_of_cpu(window, wait);
+		if (window->blame)
+			blame_reader_add_open_wait(&harvester->blame, window, wait);
+	}
+}
+
+static void emit_rows(struct harvester *harvester)
+{
+	task_reader_emit(&harvester->tasks, harvester->window, &harvester->work);
 	work_reader_emit(&harvester->work, harvester->window);
 	snapshot_bound(harvester->window, harvester_row_limit(harvester));
 }
@@ -259,7 +287,10 @@ struct snapshot *harvester_cut(struct harvester *harvester)
 	if (harvester->sampler)
 		sampler_cut(harvester->sampler, window);
 	add_losses(harvester);
-	emit(harvester, window->end_ns);
+	drain_blame(harvester);
+	if (harvester->probes->config.task_latency && window->start_ns)
+		add_open_waits(harvester);
+	emit_rows(harvester);
 	add_cpus(harvester);
 	row_pool_sweep(&harvester->row_pool, &harvester->work, window->end_ns);
 	harvester->last_full_ns = window->end_ns;
@@ -267,9 +298,12 @@ struct snapshot *harvester_cut(struct harvester *harvester)
 	return window;
 }
 
+/* The first pass over the tasks is for a wait that ends before the second has reached it. */
 const struct snapshot *harvester_begin(struct harvester *harvester)
 {
+	open_waits_begin(harvester->probes, clock_ns(CLOCK_MONOTONIC));
 	snapshot_free(harvester_cut(harvester));
+	open_waits_begin(harvester->probes, harvester->window->start_ns);
 	return harvester->window;
 }
 
@@ -305,7 +339,8 @@ uint64_t harvester_tend(struct harvester *harvester)
 		work_reader_read(&harvester->work);
 	}
 	task_reader_scan(&harvester->tasks, !full);
-	emit(harvester, 0);
+	drain_blame(harvester);
+	emit_rows(harvester);
 	if (full)
 		row_pool_sweep(&harvester->row_pool, &harvester->work, now);
 	return STORM_PAUSE_NS;

@@ -46,13 +46,13 @@ static const struct hook table[] = {
 	{ "softirq_raise", "on_softirq_raise", NEED_SOFTIRQ_LATENCY, false },
 	{ "task_rename", "on_rename", NEED_TASKS, false },
 	{ "sched_switch", "on_switch", NEED_SWITCHES, false },
-	{ "sched_wakeup", "on_wakeup", NEED_WAKEUPS, false },
+	{ "sched_waking", "on_waking", NEED_WAKEUPS, false },
 	{ "sched_wakeup_new", "on_wakeup_new", NEED_WAKEUPS, false },
 	{ "sched_switch", "blame_switch", NEED_BLAME, false },
 	{ "sched_migrate_task", "blame_move", NEED_BLAME, false },
-	{ "sched_wakeup", "blame_wakeup", NEED_BLAME, false },
+	{ "sched_waking", "blame_waking", NEED_BLAME, false },
 	{ "sched_wakeup_new", "blame_wakeup_new", NEED_BLAME, false },
-	{ "sched_waking", "on_waking", NEED_ECHOES, false },
+	{ "sched_waking", "echo_waking", NEED_ECHOES, false },
 	{ "workqueue_execute_end", "on_work_end", NEED_WORK_RUNTIME, false },
 	{ "workqueue_execute_start", "on_work_start", NEED_WORK_RUNTIME | NEED_WORK_LATENCY,
 	  false },
@@ -118,6 +118,8 @@ int hooks_choose(struct hooks *hooks, struct kwork *skel, const struct kw_config
 		}
 	}
 	bpf_program__set_autoload(skel->progs.sync_cpu, needs & NEED_TASKS);
+	bpf_program__set_autoload(skel->progs.begin_open_waits, config->task_latency);
+	bpf_program__set_autoload(skel->progs.list_open_waits, config->task_latency);
 	bpf_program__set_autoload(skel->progs.identify_file, config->unwind);
 	bpf_program__set_autoload(skel->progs.on_sample, config->sampling.stacks);
 	bpf_program__set_autoload(skel->progs.name_address,

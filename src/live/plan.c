@@ -1,5 +1,6 @@
 #include "live/plan.h"
 
+#include "live/bpf_log.h"
 #include "live/cgroups.h"
 #include "live/echo.h"
 #include "live/kernel_types.h"
@@ -153,6 +154,7 @@ static struct kw_blame plan_blame(const struct request *request, const struct bt
 {
 	unsigned int online = sysconf(_SC_NPROCESSORS_ONLN);
 	unsigned int by = request->by & BY_THREAD ? 0 : request->by;
+	bool quotas = quotas_are_readable(kernel);
 
 	return (struct kw_blame){
 		.min_ns = request->blame_min_ns,
@@ -161,7 +163,8 @@ static struct kw_blame plan_blame(const struct request *request, const struct bt
 		.by = (by & BY_PROCESS ? KW_BY_PROCESS : 0) |
 		      (by & (BY_COMM | BY_NAME) ? KW_BY_COMM : 0) |
 		      (by & BY_CGROUP ? KW_BY_CGROUP : 0),
-		.quotas = quotas_are_readable(kernel),
+		.quotas = quotas,
+		.finds_queues = quotas && !bpf_is_locked_down(),
 	};
 }
 

@@ -149,6 +149,11 @@ void probes_sync_cpu(const struct probes *probes, unsigned int cpu)
 	bpf_prog_test_run_opts(bpf_program__fd(probes->skel->progs.sync_cpu), &options);
 }
 
+bool probes_watch_waits_of(const struct probes *probes, unsigned int slot)
+{
+	return !probes->config.blame.pairs || probes->victims[slot].wanted;
+}
+
 uint64_t probes_cpu_changes(const struct probes *probes)
 {
 	return kw_once(probes->skel->bss->cpu_changes);

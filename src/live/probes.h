@@ -36,6 +36,9 @@ int probes_open(struct probes *probes, const struct request *request);
 /* Interrupts a CPU to have its ledger name the task that is running there. */
 void probes_sync_cpu(const struct probes *probes, unsigned int cpu);
 
+/* Blame sees the wakeups of its victims only. */
+bool probes_watch_waits_of(const struct probes *probes, unsigned int slot);
+
 /* Times that a CPU has gone offline or come online. */
 uint64_t probes_cpu_changes(const struct probes *probes);
 

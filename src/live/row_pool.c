@@ -137,7 +137,7 @@ static void hold_culprits(struct row_pool *pool)
 	uint64_t since = UINT64_MAX;
 
 	for (unsigned int i = 0; i < plan_slots(&probes->config); i++) {
-		uint64_t start = kw_once(probes->victims[i].since);
+		uint64_t start = kw_once(probes->tasks[i].wait_stamp);
 
 		if (start && kw_once(probes->tasks[i].tag) > KW_TAG_DEAD)
 			since = MIN(since, start);

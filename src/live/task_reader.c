@@ -4,7 +4,6 @@
 #include "live/plan.h"
 #include "live/tallies.h"
 #include "util/mem.h"
-#include "util/units.h"
 
 #include <string.h>
 
@@ -20,6 +19,7 @@ struct task_seen {
 
 struct task_sighting {
 	uint64_t runtime;
+	uint64_t waiting_ns;
 	uint32_t slot;
 	bool dead;
 };
@@ -53,8 +53,10 @@ void task_reader_scan(struct task_reader *reader, bool dead_only)
 
 		if (tag == KW_TAG_DEAD || (!dead_only && (tag || is_overflow(reader, i))))
 			reader->sightings[reader->nr_sightings++] =
-				(struct task_sighting){ kw_once(probes->tasks[i].runtime), i,
-							tag == KW_TAG_DEAD };
+				(struct task_sighting){ .runtime =
+								kw_once(probes->tasks[i].runtime),
+							.slot = i,
+							.dead = tag == KW_TAG_DEAD };
 	}
 }
 
@@ -63,13 +65,26 @@ static int compare_slots(const void *slot, const void *sighting)
 	return COMPARE(*(const unsigned int *)slot, ((const struct task_sighting *)sighting)->slot);
 }
 
+static struct task_sighting *find_sighting(const struct task_reader *reader, unsigned int slot)
+{
+	return bsearch(&slot, reader->sightings, reader->nr_sightings, sizeof(*reader->sightings),
+		       compare_slots);
+}
+
 void task_reader_set_running(struct task_reader *reader, unsigned int slot, uint64_t runtime)
 {
-	struct task_sighting *sighting = bsearch(&slot, reader->sightings, reader->nr_sightings,
-						 sizeof(*sighting), compare_slots);
+	struct task_sighting *sighting = find_sighting(reader, slot);
 
 	if (sighting)
 		sighting->runtime = MAX(sighting->runtime, runtime);
+}
+
+void task_reader_set_waiting(struct task_reader *reader, unsigned int slot, uint64_t waiting_ns)
+{
+	struct task_sighting *sighting = find_sighting(reader, slot);
+
+	if (sighting)
+		sighting->waiting_ns = waiting_ns;
 }
 
 /* Returns the part of a worker's runtime that belongs to work items, finished or not. */
@@ -106,22 +121,17 @@ static void read_runtime(const struct kw_task *slot, uint64_t runtime, struct ta
 	seen->slices = slices;
 }
 
-/* Blame sees the wakeups of its victims only. */
-static bool is_watched(const struct task_reader *reader, unsigned int index)
-{
-	return !reader->probes->config.blame.pairs || reader->probes->victims[index].wanted;
-}
-
-static void read_waits(struct task_reader *reader, unsigned int index, uint64_t end_ns,
+static void read_waits(struct task_reader *reader, const struct task_sighting *sighting,
 		       struct row *row)
 {
-	struct kw_task *slot = &reader->probes->tasks[index];
-	uint64_t stamp = kw_once(slot->wait_stamp);
+	const struct probes *probes = reader->probes;
 
-	row->latency = waits_read(slot, &reader->seen[index].waits, reader->probes->hists,
-				  reader->seen_hists);
-	if (stamp > KW_WAIT_RUNNING && stamp + LONG_WAIT_NS < end_ns && !is_overflow(reader, index))
-		row->waiting_ns = end_ns - stamp;
+	if (!probes_watch_waits_of(probes, sighting->slot))
+		return;
+	row->latency =
+		waits_read(&probes->tasks[sighting->slot], &reader->seen[sighting->slot].waits,
+			   probes->hists, reader->seen_hists);
+	row->waiting_ns = sighting->waiting_ns;
 }
 
 static void add_named_row(struct task_reader *reader, unsigned int index, struct row row,
@@ -157,7 +167,7 @@ static void emit_if_irq_thread(const struct kw_task *slot, uint64_t runtime, str
 }
 
 static void emit_slot(struct task_reader *reader, const struct task_sighting *sighting,
-		      struct snapshot *snapshot, struct work_reader *work, uint64_t end_ns)
+		      struct snapshot *snapshot, struct work_reader *work)
 {
 	const struct kw_task *slot = &reader->probes->tasks[sighting->slot];
 	struct row row = row_blank(CLASS_TASK);
@@ -172,9 +182,8 @@ static void emit_slot(struct task_reader *reader, const struct task_sighting *si
 		return;
 	if (snapshot->measured.runtime & CLASS_BIT(CLASS_TASK))
 		read_runtime(slot, sighting->runtime, &reader->seen[sighting->slot], work, &row);
-	if ((snapshot->measured.latency & CLASS_BIT(CLASS_TASK)) &&
-	    is_watched(reader, sighting->slot))
-		read_waits(reader, sighting->slot, end_ns, &row);
+	if (snapshot->measured.latency & CLASS_BIT(CLASS_TASK))
+		read_waits(reader, sighting, &row);
 	if (!row.runtime_ns && !row.slices && !row.latency && !row.waiting_ns)
 		return;
 	row.exited = sighting->dead;
@@ -208,10 +217,10 @@ static void free_slot(struct task_reader *reader, unsigned int index)
 }
 
 void task_reader_emit(struct task_reader *reader, struct snapshot *snapshot,
-		      struct work_reader *work, uint64_t end_ns)
+		      struct work_reader *work)
 {
 	for (unsigned int i = 0; i < reader->nr_sightings; i++) {
-		emit_slot(reader, &reader->sightings[i], snapshot, work, end_ns);
+		emit_slot(reader, &reader->sightings[i], snapshot, work);
 		if (reader->sightings[i].dead)
 			free_slot(reader, reader->sightings[i].slot);
 	}

@@ -23,11 +23,11 @@ void task_reader_scan(struct task_reader *reader, bool dead_only);
 /* Raises a slot's runtime, as scanned, to take in the slice that is still open. */
 void task_reader_set_running(struct task_reader *reader, unsigned int slot, uint64_t runtime);
 
-/*
- * Adds what is new in the slots that were scanned, and tells `work` of items in progress. `end_ns`
- * is the time of the scan if that ends the window, or else 0.
- */
+/* Gives a slot that was scanned the length of the wait that it is in. */
+void task_reader_set_waiting(struct task_reader *reader, unsigned int slot, uint64_t waiting_ns);
+
+/* Adds what is new in the slots that were scanned, and tells `work` of items in progress. */
 void task_reader_emit(struct task_reader *reader, struct snapshot *snapshot,
-		      struct work_reader *work, uint64_t end_ns);
+		      struct work_reader *work);
 
 void task_reader_release(struct task_reader *reader);

@@ -38,10 +38,14 @@ static struct row adopt(struct blame *blame, struct row row)
 	return row;
 }
 
-void blame_add_victim(struct blame *blame, const struct row *task, int worst_cpu)
+struct victim *blame_add_victim(struct blame *blame, const struct row *task, int worst_cpu)
 {
-	*array_push(blame->victims, blame->nr_victims, blame->capacity) =
-		(struct victim){ .task = adopt(blame, *task), .worst_cpu = worst_cpu };
+	struct victim *victim = array_push(blame->victims, blame->nr_victims, blame->capacity);
+
+	*victim = (struct victim){ .task = adopt(blame, *task),
+				   .worst_cpu = worst_cpu,
+				   .waiting_cpu = ROW_ABSENT };
+	return victim;
 }
 
 void blame_add_culprit(struct blame *blame, const struct row *culprit)
@@ -82,6 +86,9 @@ static void victim_add(struct victim *into, struct victim *from)
 	} else {
 		forget_worst(from);
 	}
+	if (from->task.waiting_ns &&
+	    (!into->task.waiting_ns || into->waiting_cpu != from->waiting_cpu))
+		into->waiting_cpu = into->task.waiting_ns ? ROW_ABSENT : from->waiting_cpu;
 	row_add(&into->task, &from->task);
 	for (size_t i = 0; i < from->nr_culprits; i++)
 		*array_push(into->culprits, into->nr_culprits, into->capacity) = from->culprits[i];
@@ -116,10 +123,46 @@ void blame_coalesce(struct blame *blame)
 	}
 	blame->nr_victims = count;
 	blame->nr_rows = count;
+	blame->nr_settled = 0;
 	for (size_t i = 0; i < count; i++) {
 		victim_coalesce(&victims[i]);
 		blame->nr_rows += victims[i].nr_culprits;
 	}
+}
+
+/* Returns whether anything is left of the row. */
+static bool forget_open_wait(struct row *row)
+{
+	bool only_that = row->waiting_ns && !row->latency->count && !row->latency->total_ns;
+
+	row->waiting_ns = 0;
+	if (only_that)
+		row_release(row);
+	return !only_that;
+}
+
+void blame_forget_open_waits(struct blame *blame)
+{
+	size_t kept = blame->nr_settled;
+
+	for (size_t i = kept; i < blame->nr_victims; i++) {
+		struct victim victim = blame->victims[i];
+		size_t culprits = victim.nr_culprits;
+
+		victim.nr_culprits = 0;
+		for (size_t c = 0; c < culprits; c++) {
+			if (forget_open_wait(&victim.culprits[c]))
+				victim.culprits[victim.nr_culprits++] = victim.culprits[c];
+		}
+		blame->nr_rows -= culprits - victim.nr_culprits;
+		if (forget_open_wait(&victim.task)) {
+			blame->victims[kept++] = victim;
+		} else {
+			victim_release(&victim);
+			blame->nr_rows--;
+		}
+	}
+	blame->nr_victims = blame->nr_settled = kept;
 }
 
 void blame_append(struct blame *into, const struct blame *from)
@@ -130,7 +173,7 @@ void blame_append(struct blame *into, const struct blame *from)
 		const struct victim *victim = &from->victims[i];
 		struct row copy = row_copy(&victim->task);
 
-		blame_add_victim(into, &copy, victim->worst_cpu);
+		blame_add_victim(into, &copy, victim->worst_cpu)->waiting_cpu = victim->waiting_cpu;
 		for (size_t c = 0; c < victim->nr_culprits; c++) {
 			copy = row_copy(&victim->culprits[c]);
 			blame_add_culprit(into, &copy);
@@ -150,4 +193,5 @@ void blame_keep(struct blame *blame, bool (*keep)(const struct row *, const void
 			victim_release(&blame->victims[i]);
 	}
 	blame->nr_victims = kept;
+	blame->nr_settled = 0;
 }

@@ -3,10 +3,14 @@
 
 #include "model/row.h"
 
-/* In these rows, `latency` has the number of waits, the delay, and the most of it in one wait. */
+/*
+ * In these rows, `latency` has the number of waits, the delay, and the most of it in one wait.
+ * `waiting_ns` is their part in a wait that outlasts the window, which is in none of those.
+ */
 struct victim {
 	struct row task;
-	int worst_cpu; /* where its longest wait ended */
+	int worst_cpu;	 /* where its longest wait ended */
+	int waiting_cpu; /* where it is still waiting */
 	struct row *culprits;
 	size_t nr_culprits;
 	size_t capacity;
@@ -21,6 +25,7 @@ struct blame {
 	size_t capacity;
 	size_t nr_rows; /* of both kinds */
 	size_t compact_at;
+	size_t nr_settled; /* so many victims at the start are known not to be waiting */
 	uint64_t next_order;
 	struct names names;
 };
@@ -30,7 +35,7 @@ struct blame *blame_like(const struct blame *model);
 void blame_free(struct blame *blame);
 
 /* These three copy the row's strings and take over its stats. The second is for the last victim. */
-void blame_add_victim(struct blame *blame, const struct row *task, int worst_cpu);
+struct victim *blame_add_victim(struct blame *blame, const struct row *task, int worst_cpu);
 void blame_add_culprit(struct blame *blame, const struct row *culprit);
 void blame_add_culprit_of(struct blame *blame, struct victim *victim, const struct row *culprit);
 
@@ -39,6 +44,9 @@ struct victim *blame_find_victim(const struct blame *blame, const struct row *ta
 
 /* Leaves one victim for each key, in the order of the keys, and one of each of its culprits. */
 void blame_coalesce(struct blame *blame);
+
+/* Before a later window is added, which has those waits in full. */
+void blame_forget_open_waits(struct blame *blame);
 
 /* Adds a later window, and leaves the rows unsorted. */
 void blame_append(struct blame *into, const struct blame *from);

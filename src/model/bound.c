@@ -8,7 +8,7 @@
 
 static uint64_t weight(const struct row *row)
 {
-	return row->runtime_ns + (row->latency ? row->latency->total_ns : 0);
+	return row->runtime_ns + row_wait_ns(row);
 }
 
 static int heaviest_first(const void *left, const void *right)
@@ -87,7 +87,7 @@ struct thinning {
 
 static void thin_out(struct row *row, bool may_go, struct thinning *thinning)
 {
-	if (may_go && row->class == CLASS_TASK && row->latency->total_ns < thinning->least_ns) {
+	if (may_go && row->class == CLASS_TASK && row_wait_ns(row) < thinning->least_ns) {
 		thinning->ids_forgotten += has_identity(row);
 		if (thinning->names_too && row->exited && !has_identity(row) && !row->overflow) {
 			row_make_overflow(row);
@@ -101,14 +101,13 @@ static void thin_out(struct row *row, bool may_go, struct thinning *thinning)
 /* Tasks that live on can have pairs without end too, so a culprit need only be small. */
 static void thin_out_victim(struct victim *victim, struct thinning *thinning)
 {
-	uint64_t small_ns = victim->task.latency->total_ns / SMALL_CULPRIT_PART;
+	uint64_t small_ns = row_wait_ns(&victim->task) / SMALL_CULPRIT_PART;
 
 	thin_out(&victim->task, victim->task.exited, thinning);
 	for (size_t i = 0; i < victim->nr_culprits; i++) {
 		struct row *culprit = &victim->culprits[i];
 
-		thin_out(culprit, culprit->exited || culprit->latency->total_ns < small_ns,
-			 thinning);
+		thin_out(culprit, culprit->exited || row_wait_ns(culprit) < small_ns, thinning);
 	}
 }
 
@@ -120,7 +119,7 @@ static void thin_out_blame(struct snapshot *snapshot, size_t limit, bool names_t
 	struct blame *blame = snapshot->blame;
 
 	for (size_t i = 0; i < blame->nr_victims; i++)
-		thinning.least_ns += blame->victims[i].task.latency->total_ns;
+		thinning.least_ns += row_wait_ns(&blame->victims[i].task);
 	thinning.least_ns /= MAX(limit / 4, 1);
 	for (size_t i = 0; i < blame->nr_victims; i++)
 		thin_out_victim(&blame->victims[i], &thinning);

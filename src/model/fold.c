@@ -33,8 +33,7 @@ struct row_folding {
 
 static uint64_t row_weight_ns(const struct row *row)
 {
-	return row->runtime_ns + (row->runtime ? row->runtime->total_ns : 0) +
-	       (row->latency ? row->latency->total_ns : 0);
+	return row->runtime_ns + (row->runtime ? row->runtime->total_ns : 0) + row_wait_ns(row);
 }
 
 static void each_blame_row(struct blame *blame, void (*visit)(struct row *, struct row_folding *),

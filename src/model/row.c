@@ -92,6 +92,11 @@ bool row_has_self(const struct row *row)
 	return !row->runtime || !row->runtime->self_absent;
 }
 
+uint64_t row_wait_ns(const struct row *row)
+{
+	return (row->latency ? row->latency->total_ns : 0) + row->waiting_ns;
+}
+
 static int compare_task_keys(const struct row *a, const struct row *b)
 {
 	int order = COMPARE(a->pid, b->pid);
@@ -202,7 +207,7 @@ void row_add(struct row *into, const struct row *from)
 	into->runtime_ns += from->runtime_ns;
 	into->slices += from->slices;
 	into->in_worst_ns += from->in_worst_ns;
-	into->waiting_ns = MAX(into->waiting_ns, from->waiting_ns);
+	into->waiting_ns += from->waiting_ns;
 	stats_merge(&into->runtime, from->runtime);
 	stats_merge(&into->latency, from->latency);
 }

@@ -80,6 +80,9 @@ bool row_has_slices(const struct row *row);
 
 bool row_has_self(const struct row *row);
 
+/* Its waits that ended, and one that has not. */
+uint64_t row_wait_ns(const struct row *row);
+
 /* Orders rows by their keys. Rows that compare equal are parts of one row. */
 int row_compare_keys(const struct row *a, const struct row *b);
 

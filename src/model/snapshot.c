@@ -267,6 +267,8 @@ void snapshot_merge(struct snapshot *into, const struct snapshot *from)
 	/* A wait that outlasted the earlier window is counted in the later one, or still lasts. */
 	for (size_t i = 0; i < into->nr_rows; i++)
 		into->rows[i].waiting_ns = 0;
+	if (into->blame)
+		blame_forget_open_waits(into->blame);
 	snapshot_append(into, from);
 	snapshot_coalesce(into);
 }

@@ -57,6 +57,8 @@ static void tidy(struct sum *sum)
 	/* A wait that outlasted the last window is counted in the next, or still lasts. */
 	for (size_t i = snapshot->bounded_rows; i < snapshot->nr_rows; i++)
 		snapshot->rows[i].waiting_ns = 0;
+	if (snapshot->blame)
+		blame_forget_open_waits(snapshot->blame);
 	snapshot_bound(snapshot, sum->row_limit ?: USUAL_ROW_LIMIT);
 	if (snapshot_all_rows(snapshot) < sum->coalesce_at)
 		return;

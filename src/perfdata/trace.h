@@ -52,7 +52,7 @@ struct account {
 	struct item item;
 	struct kw_softirq_frame parked;
 
-	__u64 wait_stamp;
+	__u64 wait_stamp; /* when its wait began; or 0 */
 	bool woken_while_running;
 	bool wait_is_doubtful; /* another wakeup would show that it slept */
 	struct kw_series *waits;

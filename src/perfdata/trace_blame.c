@@ -116,7 +116,7 @@ void blame_move(struct trace *trace, const struct trace_event *event)
 	struct account *account;
 
 	HASH_FIND_INT(trace->accounts, &tid, account);
-	if (!trace->splits || !account || account->wait_stamp <= KW_WAIT_RUNNING)
+	if (!trace->splits || !account || !account->wait_stamp)
 		return;
 	if (event->cpu->just_woke == tid) {
 		begin_leg(account, to, account->leg_start);

@@ -202,9 +202,9 @@ static void emit_waiting(struct trace *trace, struct account *account)
 {
 	uint64_t since = account->wait_stamp, end = trace->window->end_ns;
 
-	if ((trace->wanted.latency & TASKS) && since > KW_WAIT_RUNNING &&
-	    trace_is_whole_since(trace, since) && since + LONG_WAIT_NS < end &&
-	    !account->wait_is_doubtful && !measured_lacks(&trace->held, LACK_OTHER_CPUS))
+	if ((trace->wanted.latency & TASKS) && since && trace_is_whole_since(trace, since) &&
+	    since + LONG_WAIT_NS < end && !account->wait_is_doubtful &&
+	    !measured_lacks(&trace->held, LACK_OTHER_CPUS))
 		account->row.waiting_ns = end - since;
 	account_emit(trace, account);
 }

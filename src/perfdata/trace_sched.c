@@ -42,7 +42,7 @@ static void leave(struct trace_cpu *cpu)
 		return;
 	account->cpu = NULL;
 	account->left_ns = cpu->now;
-	account->wait_stamp = KW_WAIT_ASLEEP;
+	account->wait_stamp = 0;
 	if (account->item.frame.start)
 		work_frame_sleep(&account->item.frame, cpu->now);
 }
@@ -107,7 +107,7 @@ void trace_confirm(struct trace *trace, struct trace_cpu *cpu, int tid)
 	}
 	arrive(trace, cpu, account);
 	if (account)
-		account->wait_stamp = KW_WAIT_RUNNING;
+		account->wait_stamp = 0;
 }
 
 static void begin_wait(struct trace *trace, struct account *account, struct trace_cpu *cpu,
@@ -120,8 +120,9 @@ static void begin_wait(struct trace *trace, struct account *account, struct trac
 
 static void end_wait(struct trace *trace, struct account *account, struct trace_cpu *cpu)
 {
-	struct single wait = { .start_ns = wait_end(&account->wait_stamp), .has_latency = true };
+	struct single wait = { .start_ns = account->wait_stamp, .has_latency = true };
 
+	account->wait_stamp = 0;
 	if (!wait.start_ns || !trace_is_whole_since(trace, wait.start_ns) || !cpu->watched ||
 	    !((trace->wanted.latency | trace->wanted.singles) & TASKS))
 		return;
@@ -221,7 +222,7 @@ void trace_wakeup(struct trace *trace, const struct trace_event *event)
 	account_identify(trace, account, NULL, event->name);
 	if (account->cpu) {
 		account->woken_while_running = event->point->role == ROLE_WAKING;
-	} else if (wait_begins_at_wakeup(account->wait_stamp) || account->wait_is_doubtful ||
+	} else if (!account->wait_stamp || account->wait_is_doubtful ||
 		   account->wait_stamp < trace->gap_ns) {
 		begin_wait(trace, account,
 			   event->value < MOST_CPUS ? trace->cpus[event->value] : NULL,

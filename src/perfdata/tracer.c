@@ -56,7 +56,7 @@ static unsigned int usable_roles(unsigned int roles, bool of_some_tasks)
 	roles = drop_unless(roles, SCHED_ROLES, roles & ROLE_BIT(ROLE_SWITCH));
 	roles = drop_unless(roles, ROLE_BIT(ROLE_WORK_ACTIVATE),
 			    !(roles & ROLE_BIT(ROLE_WORK_QUEUE)));
-	return drop_unless(roles, ROLE_BIT(ROLE_WAKING), !(roles & ROLE_BIT(ROLE_WAKEUP)));
+	return drop_unless(roles, ROLE_BIT(ROLE_WAKEUP), !(roles & ROLE_BIT(ROLE_WAKING)));
 }
 
 static unsigned int lacks_of(const struct header *header, unsigned int roles, unsigned int timed)

@@ -212,8 +212,11 @@ static void add_victim(struct metrics *metrics, const struct victim *victim)
 		uint64_t ns = culprit->latency->total_ns;
 		bool fits = ns >= LEAST_PAIR_NS && family_size(pairs) < metrics->options.most_pairs;
 
-		add_time(metrics, METRIC_BLAME,
-			 fits || family_has(pairs, pair) ? pair : LABELS(cgroup, OTHER, OTHER), ns);
+		if (ns)
+			add_time(metrics, METRIC_BLAME,
+				 fits || family_has(pairs, pair) ? pair
+								 : LABELS(cgroup, OTHER, OTHER),
+				 ns);
 	}
 }
 

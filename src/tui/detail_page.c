@@ -184,7 +184,7 @@ static void add_waits(const struct detail_page *page, const struct snapshot *det
 }
 
 static void add_culprit(const struct detail_page *page, const struct row *culprit,
-			const struct stats *all)
+			const struct row *victim)
 {
 	bool leads_on = (CLASS_BIT(culprit->class) & CLASSES_ALL) &&
 			filter_allows_keys(page->screen->options->request->filter, culprit);
@@ -197,11 +197,12 @@ static void add_culprit(const struct detail_page *page, const struct row *culpri
 			 .id = row_identity(culprit, page->screen->by),
 			 .kind = leads_on ? SUBJECT_ROW : SUBJECT_NONE,
 			 .item = culprit,
-			 .text = mem_format("  %5.1f%% %8s, at worst %7s  %-9s  %s%s",
-					    percent_of(culprit->latency->total_ns, all->total_ns),
-					    time_text(culprit->latency->total_ns).text,
-					    time_text(culprit->latency->max_ns).text,
-					    class_name(culprit->class), name, suffix) });
+			 .text = mem_format(
+				 "  %5.1f%% %8s, at worst %7s  %-9s  %s%s",
+				 percent_of(row_wait_ns(culprit), row_wait_ns(victim)),
+				 time_text(row_wait_ns(culprit)).text,
+				 time_text(MAX(culprit->latency->max_ns, culprit->waiting_ns)).text,
+				 class_name(culprit->class), name, suffix) });
 }
 
 static void add_culprits(const struct detail_page *page, const struct snapshot *detail)
@@ -227,7 +228,7 @@ static void add_culprits(const struct detail_page *page, const struct snapshot *
 	rows_sort(victim->culprits, victim->nr_culprits, sizeof(struct row), &(struct columns){ 0 },
 		  REPORT_BLAME);
 	for (size_t i = 0; i < MIN(victim->nr_culprits, MOST_CULPRITS); i++)
-		add_culprit(page, &victim->culprits[i], victim->task.latency);
+		add_culprit(page, &victim->culprits[i], &victim->task);
 	if (victim->nr_culprits > MOST_CULPRITS)
 		list_print(page->list, STYLE_PLAIN, "  and %zu more",
 			   victim->nr_culprits - MOST_CULPRITS);

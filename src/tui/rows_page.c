@@ -151,10 +151,11 @@ static char *cell_of(const struct table *table, size_t index, const struct row *
 
 static void print_culprits(FILE *out, const struct victim *victim)
 {
+	if (victim->task.waiting_ns)
+		fprintf(out, " (waiting %s)", time_text(victim->task.waiting_ns).text);
 	for (size_t i = 0; i < MIN(victim->nr_culprits, CULPRITS_ON_A_LINE); i++) {
 		const struct row *culprit = &victim->culprits[i];
-		double share =
-			percent_of(culprit->latency->total_ns, victim->task.latency->total_ns);
+		double share = percent_of(row_wait_ns(culprit), row_wait_ns(&victim->task));
 		autofree char *name = grid_label(culprit, ROW_UNKNOWN);
 
 		if (share >= 1)

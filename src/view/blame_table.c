@@ -33,24 +33,39 @@ static const struct stats *all_waits_of(const struct snapshot *snapshot, const s
 	return NULL;
 }
 
-static void print_waits(const struct view *view, const struct snapshot *snapshot,
-			const struct row *task)
+static void print_ended_waits(FILE *out, const struct snapshot *snapshot, const struct row *task)
 {
 	const struct stats *all = all_waits_of(snapshot, task), *split = task->latency;
-	autofree char *name = name_of(task, true);
-	autofree char *host = text_escape(task->host ?: "");
 
-	fprintf(view->out, "\n%s%s%s%s%s waited ", grid_style(view, STYLE_BOLD), name,
-		grid_style(view, STYLE_RESET), *host ? " on " : "", host);
 	if (all && all->count > split->count && all->total_ns > split->total_ns &&
 	    snapshot->blame->min_ns)
-		fprintf(view->out, "%s in %s waits. Of those, %s of %s or more took %s:\n",
+		fprintf(out, " waited %s in %s waits. Of those, %s of %s or more took %s",
 			time_text(all->total_ns).text, count_text(all->count).text,
 			count_text(split->count).text, time_text(snapshot->blame->min_ns).text,
 			time_text(split->total_ns).text);
 	else
-		fprintf(view->out, "%s in %s wait%s:\n", time_text(split->total_ns).text,
+		fprintf(out, " waited %s in %s wait%s", time_text(split->total_ns).text,
 			count_text(split->count).text, plural(split->count));
+}
+
+static void print_waits(const struct view *view, const struct snapshot *snapshot,
+			const struct victim *victim)
+{
+	const struct row *task = &victim->task;
+	bool any_ended = task->latency->count || !task->waiting_ns;
+	autofree char *name = name_of(task, true);
+	autofree char *host = text_escape(task->host ?: "");
+
+	fprintf(view->out, "\n%s%s%s%s%s", grid_style(view, STYLE_BOLD), name,
+		grid_style(view, STYLE_RESET), *host ? " on " : "", host);
+	if (any_ended)
+		print_ended_waits(view->out, snapshot, task);
+	if (task->waiting_ns)
+		fprintf(view->out, "%s is still waiting after %s", any_ended ? ".\nIt" : "",
+			time_text(task->waiting_ns).text);
+	if (task->waiting_ns && victim->waiting_cpu != ROW_ABSENT)
+		fprintf(view->out, ", for CPU %d", victim->waiting_cpu);
+	fputs(":\n", view->out);
 }
 
 static int most_of_worst_first(const void *left, const void *right)
@@ -89,14 +104,24 @@ static void print_victim(const struct view *view, const struct snapshot *snapsho
 	struct page page = view_page_of_victim(snapshot, victim, view->entries ?: usual);
 	struct columns columns = grid_columns(view, &page);
 
-	print_waits(view, snapshot, &victim->task);
+	print_waits(view, snapshot, victim);
 	grid_print(view, &page, &columns);
 	notes_print_cut(view->out, "... ", &page);
 	if (victim->worst_cpu != ROW_ABSENT)
 		print_worst(view->out, snapshot, victim);
 }
 
-/* A wait is split when it ends, so a task that is starved would otherwise be out of sight. */
+static bool is_split(const struct blame *blame, const struct row *task)
+{
+	for (size_t i = 0; i < blame->nr_victims; i++) {
+		if (blame->victims[i].task.waiting_ns &&
+		    !row_compare_keys(&blame->victims[i].task, task))
+			return true;
+	}
+	return false;
+}
+
+/* An older recording splits a wait only when it has ended, and so does a high --min. */
 static void print_still_waiting(FILE *out, const struct snapshot *snapshot)
 {
 	const struct row *longest = NULL;
@@ -106,7 +131,9 @@ static void print_still_waiting(FILE *out, const struct snapshot *snapshot)
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
 		const struct row *row = &snapshot->rows[i];
 
-		others += row->waiting_ns && longest;
+		if (!row->waiting_ns || is_split(snapshot->blame, row))
+			continue;
+		others += longest != NULL;
 		if (row->waiting_ns > (longest ? longest->waiting_ns : 0))
 			longest = row;
 	}
@@ -129,9 +156,8 @@ static void print(const struct view *view, const struct page *page)
 	if (view->pages)
 		fputc('\n', view->out);
 	notes_print_window(view, snapshot);
-	fprintf(view->out, ". %s wait%s, %s in all.%s\n", count_text(page->all.count).text,
-		plural(page->all.count), time_text(page->all.total_ns).text,
-		notes_any_loss(snapshot) ? "" : " Nothing lost.");
+	notes_print_waits(view->out, &page->all);
+	fputs(notes_any_loss(snapshot) ? "\n" : " Nothing lost.\n", view->out);
 	notes_print_losses(view->out, "", snapshot);
 	notes_print_filter(view->out, "Only: ", snapshot);
 	print_still_waiting(view->out, snapshot);

@@ -45,7 +45,7 @@ uint64_t report_time(const struct row *row, enum report report)
 {
 	if (!report_is_of_waits(report))
 		return get_self(row, report).number;
-	return (row->latency ? row->latency->total_ns : 0) + row->waiting_ns;
+	return row_wait_ns(row);
 }
 
 static bool is_task_runtime(const struct row *row, enum report report)
@@ -125,6 +125,7 @@ GETTER(p90, percentile(row, report, 900))
 GETTER(p99, percentile(row, report, 990))
 GETTER(p999, percentile(row, report, 999))
 GETTER(waiting, row->waiting_ns ? number(row->waiting_ns) : ABSENT)
+GETTER(share, number(row_wait_ns(row)))
 GETTER(in_worst, number(row->in_worst_ns))
 GETTER(cpu, id(row->cpu))
 GETTER(id,
@@ -168,12 +169,13 @@ static const struct column table[] = {
 	{ "p999", "p99.9", "P999", "p999_ns", UNIT_TIME, get_p999, TOTALS },
 	{ "max", NULL, "MAX", "max_ns", UNIT_TIME, get_max, TOTALS },
 	{ "max_at", "max_start", "MAX_AT", "max_start_ns", UNIT_MOMENT, get_max_at, TOTALS },
-	{ "waiting", NULL, "WAITING", "waiting_ns", UNIT_TIME, get_waiting, IN(LATENCY) },
 	{ "delay", "total", "DELAY", "delay_ns", UNIT_TIME, get_total, IN(BLAME) },
-	{ "share", "rate", "SHARE", "share_percent", UNIT_SHARE, get_total, IN(BLAME) },
+	{ "share", "rate", "SHARE", "share_percent", UNIT_SHARE, get_share, IN(BLAME) },
 	{ "waits", "count", "WAITS", "waits", UNIT_COUNT, get_count, IN(BLAME) },
 	{ "worst", "max", "WORST", "max_ns", UNIT_TIME, get_max, IN(BLAME) },
 	{ "in_worst", NULL, "IN_WORST", "in_worst_ns", UNIT_TIME, get_in_worst, IN(BLAME) },
+	{ "waiting", NULL, "WAITING", "waiting_ns", UNIT_TIME, get_waiting,
+	  IN(LATENCY) | IN(BLAME) },
 };
 
 static bool report_has(enum report report, const struct column *column)

@@ -99,6 +99,15 @@ void notes_print_window(const struct view *view, const struct snapshot *snapshot
 	fputs(notes_window_text(snapshot).text, view->out);
 }
 
+void notes_print_waits(FILE *out, const struct row_sum *sum)
+{
+	fprintf(out, ". %s wait%s, %s in all", count_text(sum->count).text, plural(sum->count),
+		time_text(sum->total_ns).text);
+	if (sum->waiting_ns)
+		fprintf(out, ", and %s in waits that still last", time_text(sum->waiting_ns).text);
+	fputc('.', out);
+}
+
 void notes_print_cut(FILE *out, const char *prefix, const struct page *page)
 {
 	if (page->cut.rows)
@@ -113,7 +122,7 @@ void notes_print_victims_cut(FILE *out, const char *prefix, const struct blame *
 	uint64_t delay = 0;
 
 	for (size_t i = shown; i < blame->nr_victims; i++)
-		delay += blame->victims[i].task.latency->total_ns;
+		delay += row_wait_ns(&blame->victims[i].task);
 	if (count)
 		fprintf(out, "%s%s more victim%s, with %s in all (-E 0 shows every row)\n", prefix,
 			count_text(count).text, plural(count), time_text(delay).text);
@@ -128,7 +137,8 @@ char *notes_why_no_blame(const struct snapshot *snapshot)
 			longest = MAX(longest, snapshot->rows[i].latency->max_ns);
 	}
 	if (!longest)
-		return mem_strdup("No wait ended in this window, and only then is one split.");
+		return mem_strdup(
+			"No wait ended in this window, and none that still lasts could be split.");
 	return mem_format(
 		"No wait reached %s; the longest was %s. A lower --min splits shorter ones.",
 		time_text(snapshot->blame->min_ns).text, time_text(longest).text);

@@ -12,6 +12,9 @@ struct short_text notes_window_text(const struct snapshot *snapshot);
 /* The same, after the time of an interval. */
 void notes_print_window(const struct view *view, const struct snapshot *snapshot);
 
+/* Goes on from there, for a report of waits. */
+void notes_print_waits(FILE *out, const struct row_sum *sum);
+
 /* A sentence or two, to be freed; NULL if nothing was lost that way. */
 char *notes_loss_text(const struct snapshot *snapshot, enum loss loss);
 

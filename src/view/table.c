@@ -30,8 +30,7 @@ static void print_headline(const struct view *view, const struct page *page)
 		fprintf(view->out, ". %s took %.1f%% of CPU time.", subject_of(snapshot, timed),
 			percent_of(page->work_ns, cpu_time));
 	else if (view->report == REPORT_LATENCY)
-		fprintf(view->out, ". %s wait%s, %s in all.", count_text(page->all.count).text,
-			plural(page->all.count), time_text(page->all.total_ns).text);
+		notes_print_waits(view->out, &page->all);
 	else
 		fputc('.', view->out);
 	fputs(notes_any_loss(snapshot) ? "\n" : " Nothing lost.\n", view->out);

@@ -15,6 +15,7 @@ static void add_to_sum(struct row_sum *sum, const struct row *row, enum report r
 	bool task_runtime = row->class == CLASS_TASK && !report_is_of_waits(report);
 
 	sum->rows++;
+	sum->waiting_ns += row->waiting_ns;
 	sum->time_ns += report_time(row, report);
 	sum->count += task_runtime ? row->slices : stats ? stats->count : 0;
 	sum->total_ns += task_runtime ? row->runtime_ns : stats ? stats->total_ns : 0;
@@ -35,7 +36,7 @@ struct page view_page_of_victim(const struct snapshot *snapshot, const struct vi
 	struct page page = { .snapshot = snapshot,
 			     .rows = victim->culprits,
 			     .shown = MIN(victim->nr_culprits, most),
-			     .whole_ns = victim->task.latency->total_ns };
+			     .whole_ns = row_wait_ns(&victim->task) };
 
 	fill_page(&page, victim->nr_culprits, REPORT_BLAME);
 	return page;

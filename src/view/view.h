@@ -15,6 +15,7 @@ struct row_sum {
 	uint64_t count;
 	uint64_t time_ns; /* see report_time() */
 	uint64_t total_ns;
+	uint64_t waiting_ns;
 };
 
 /* Rows of a snapshot that are ready to print. */

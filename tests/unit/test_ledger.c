@@ -264,17 +264,6 @@ static void a_clock_that_steps_back_is_counted(void **state)
 	assert_int_equal(ledger.lost[KW_LOSS_NEGATIVE], 1);
 }
 
-static void a_wait_runs_from_the_first_moment_a_task_is_runnable(void **state)
-{
-	__u64 stamp = wait_stamp_on_leaving(true, 100);
-
-	assert_false(wait_begins_at_wakeup(stamp));
-	assert_int_equal(wait_end(&stamp), 100);
-	assert_false(wait_begins_at_wakeup(stamp));
-	assert_int_equal(wait_end(&stamp), 0);
-	assert_true(wait_begins_at_wakeup(wait_stamp_on_leaving(false, 200)));
-}
-
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
@@ -282,7 +271,6 @@ int main(void)
 		cmocka_unit_test(a_lost_event_is_counted_and_soon_over),
 		cmocka_unit_test(exits_with_no_entry_change_no_time),
 		cmocka_unit_test(a_clock_that_steps_back_is_counted),
-		cmocka_unit_test(a_wait_runs_from_the_first_moment_a_task_is_runnable),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

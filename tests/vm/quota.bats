@@ -36,6 +36,27 @@ under_quota() {
 	check 'blamed(.class == "idle") | within(0; 5)'
 }
 
+# A sleeper beside a spinner that uses up their quota is often woken onto a queue that is throttled.
+# bats test_tags=guest
+@test "a task that is woken onto another CPU waits there for its quota, not for idle" {
+	echo "10000 100000" >"$cgroup/inner/cpu.max"
+	kwork blame --min 10ms --json -o out -- sh -c "echo \$\$ >$cgroup/inner/cgroup.procs
+		taskset -c 0 $LOAD spin 150 & taskset -c 1 $LOAD spin 150 & $LOAD sleepers 4 40; wait"
+	check 'adds_up, (delay(.victim.comm == "sleeper") as $all | ($all | at_least(1e9)),
+		(delay(.victim.comm == "sleeper" and .class == "idle") | within(0; $all / 50)))'
+}
+
+# bats test_tags=full
+@test "a wait that is throttled when the window ends is the quota's" {
+	spinner victim 1
+	echo $! >"$cgroup/inner/cgroup.procs"
+	echo "1000 1000000" >"$cgroup/inner/cpu.max"
+	kwork blame -p $! -I 300ms -T 2 --json >out
+	echo max >"$cgroup/inner/cpu.max"
+	check -s 'total(.[].blame[].waiting_ns // 0) as $all | ($all | at_least(1e9)),
+		(total(.[].blame[] | select(.class == "throttled").waiting_ns // 0) | at_least($all * 0.9))'
+}
+
 # bats test_tags=full
 @test "with no quota nothing is throttled" {
 	spinner hog 1

@@ -31,6 +31,8 @@ static const struct {
 	{ "thread-exec", 1, "N: a second thread execs, N times over", load_thread_exec },
 	{ "sleepers", 2, "N TIMES: N threads each sleep TIMES times", load_sleepers },
 	{ "dozers", 2, "N MS: N threads wake that often, for ever", load_dozers },
+	{ "wakeups", 1, "N: wake a task on an idle CPU; prints its median delay", load_wakeups },
+	{ "early-wakeups", 1, "N: wake a task just as it goes to sleep", load_early_wakeups },
 	{ "named", 2, "NAME MS: spin under that name", load_named },
 	{ "pipe-timed", 0, ": time one switch of a pipe ping-pong", load_pipe_timed },
 	{ "ping-pong", 0, ": two processes switch as fast as they can, for ever", load_ping_pong },

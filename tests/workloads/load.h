@@ -37,6 +37,8 @@ void load_lives(char **arguments);
 void load_thread_exec(char **arguments);
 void load_sleepers(char **arguments);
 void load_dozers(char **arguments);
+void load_wakeups(char **arguments);
+void load_early_wakeups(char **arguments);
 void load_named(char **arguments);
 void load_pipe_timed(char **arguments);
 void load_ping_pong(char **arguments);

@@ -1,0 +1,86 @@
+#!/usr/bin/env bats
+# Where the waits of tasks begin, and those that are open at a window's edge.
+
+source "$BATS_TEST_DIRNAME/../helpers.bash"
+
+# The sleeper's clock also has the two system calls.
+# bats test_tags=timing
+@test "a wait on an idle CPU is what the sleeper's clock says since the waker's, and is idle's fault" {
+	kwork blame --min 0 --json -o out -- "$LOAD" wakeups 200 >median
+	check --argjson median "$(cat median)" --argjson calls "$(host_or_guest 8e3 5e5)" '
+		(tasks("woken").latency.p50_ns | within($median * 0.8 - $calls; $median * 1.07)),
+		(delay(.victim.comm == "woken" and .class == "idle") | at_least(50 * ($median * 0.8 - $calls)))'
+}
+
+# bats test_tags=guest
+@test "a task that is woken on its way to sleep has a wait for each slice, and its sleeps are none" {
+	for command in 'record' 'record --blame'; do
+		read -ra words <<<"$command"
+		kwork "${words[@]}" -f -I 20ms -o early.kwork -- "$LOAD" early-wakeups "$(host_or_guest 20000 2000)"
+		zcat early.kwork >out
+		check -s --argjson count "$(host_or_guest 20000 2000)" '[.[] | select(.type == "window")] | total(.[].lost.switch_events) as $lost
+			| [.[] | any_tasks("woken")] | (total(.[].slices) - total(.[].latency.count // 0) | within(0; $lost)),
+			(total(.[].slices) | at_least($count / 10)),
+			([.[] | select(.latency.max_ns >= 5e7 or .waiting_ns >= 3e7)] | length | within(0; $count / 2000))'
+	done
+}
+
+# At these weights the victim gets a slice in minutes.
+starve() {
+	spinner victim 1 chrt --idle 0
+	victim=$!
+	spinner hog 1 nice -n -20
+}
+
+# Usage: while_starved COMMAND... Repeats it until the kernel says that the victim did not run meanwhile.
+while_starved() {
+	local before
+	before=$(cat "/proc/$victim/schedstat")
+	"$@" >out
+	[ "$before" = "$(cat "/proc/$victim/schedstat")" ]
+}
+
+# bats test_tags=sanitized,guest
+@test "a task that is starved for the whole window waits for all of it, and blame names the hog" {
+	starve
+	eventually while_starved kwork latency -p "$victim" -T 0.3 --json
+	check 'window as $window | tasks("victim").waiting_ns | is($window)'
+	eventually while_starved kwork blame -p "$victim" -T 0.3 --json
+	check 'window as $window | (.victims[0] | [.waiting_ns, .waiting_cpu, .waits] | is([$window, 1, 0])),
+		(total(.blame[].waiting_ns) | is($window)),
+		(total(.blame[] | select(.name == "hog").waiting_ns) | at_least($window / 2))'
+}
+
+@test "tables show a starved task, on its own CPU only, and intervals do not count its wait twice" {
+	starve
+	eventually while_starved kwork blame -p "$victim" -T 0.3
+	grep -q 'and 3[0-9][0-9] ms in waits that still last' out
+	grep -q "^victim:$victim is still waiting after 3[0-9][0-9] ms, for CPU 1:" out
+	grep -A1 '^SHARE *WAITING' out | grep -q 'task  *hog$'
+	eventually while_starved kwork latency -k sched --by cpu -T 0.3 --json
+	check 'window as $window | .tasks[] | select(.cpu == 1).waiting_ns | at_least($window)'
+	eventually while_starved kwork latency -p "$victim" -C 0 -T 0.3 --json
+	check 'none(any_tasks("victim"))'
+	eventually while_starved kwork record --blame -f -I 100ms -T 0.5 -o starved.kwork
+	kwork blame -i starved.kwork -p "$victim" --json >out
+	check 'window as $window | [.victims[].waiting_ns, total(.blame[].waiting_ns), .tasks[].waiting_ns] | is([$window, $window, $window])'
+}
+
+@test "a wait that was open at the start counts from there when it ends" {
+	starve
+	ends_later() {
+		start_kwork blame -p "$victim" --json
+		sleep 0.3
+		before=$(cat "/proc/$victim/schedstat")
+		taskset -pc 0 "$victim" >/dev/null
+		sleep 0.1
+		stop_kwork
+		taskset -pc 1 "$victim" >/dev/null
+		[ "$before" = "$1" ]
+	}
+	for _ in {1..20}; do
+		ends_later "$(cat "/proc/$victim/schedstat")" && break
+	done
+	check 'adds_up, (.start_ns as $start | .victims[0], .tasks[0].latency | (.max_start_ns | is($start)), (.max_ns | at_least(3e8))),
+		(delay(.name == "hog") | at_least(1.5e8))'
+}
