@@ -86,6 +86,7 @@ struct kw_ledger {
 	__s64 run;	   /* its runtime, less slice_start */
 	__u64 run_slot;	   /* its slot, under the low bits of run: a reader can tell a torn pair */
 	__u64 irq_depth;
+	__u64 steal; /* the kernel's total for this CPU, as last charged */
 	struct kw_softirq_frame softirq_frame;
 	struct kw_irq_frame irq_frames[KW_IRQ_DEPTH];
 	__u64 lost[KW_LOSSES];

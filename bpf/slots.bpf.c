@@ -76,8 +76,10 @@ static __always_inline void slot_exec(struct kw_cpu *cpu, const struct task_stru
 	holder_changes(cpu, now.wall, true);
 	clock = ledger_task_clock(ledger, now.calm);
 	if (clock > start &&
-	    __sync_val_compare_and_swap(&ledger->slice_start, start, clock) == start)
+	    __sync_val_compare_and_swap(&ledger->slice_start, start, clock) == start) {
 		slot_charge(cpu, old, clock - start);
+		steal_charge(cpu, old_index, task, clock - start);
+	}
 	ledger_slice_begin(ledger, tag_of(task), index, slot->runtime);
 	if (slot_is_own(old_index))
 		slot_retire(cpu, old);
@@ -113,8 +115,15 @@ SEC("raw_tp")
 int sync_cpu(void *ctx)
 {
 	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	struct kw_ledger *ledger;
 
-	if (cpu)
-		slot_sync_current(cpu);
+	if (!cpu)
+		return 0;
+	slot_sync_current(cpu);
+	ledger = &cpu->ledger;
+	if (config.steal)
+		steal_charge(cpu, ledger_slot(ledger), bpf_get_current_task_btf(),
+			     ledger_task_clock(ledger, instant_take(ledger).calm) -
+				     ledger->slice_start);
 	return 0;
 }

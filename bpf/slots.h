@@ -2,6 +2,7 @@
 #pragma once
 
 #include "holders.h"
+#include "steal.h"
 
 #define KW_SLOT_PROBES 16
 
@@ -134,10 +135,13 @@ static __noinline void slot_sync(struct kw_cpu *cpu, const struct task_struct *t
 	bool lost = ledger->task && !tags_share_task(ledger->task, tag_of(task));
 	__u32 index = ledger->task == tag_of(task) ? named_index : slot_find_or_open(cpu, task);
 	struct kw_task *slot = tasks_at(index);
+	__u64 ns;
 
 	if (!slot || !named)
 		return;
-	slot_charge(cpu, lost ? slot : named, ledger_slice_end(ledger, clock));
+	ns = ledger_slice_end(ledger, clock);
+	slot_charge(cpu, lost ? slot : named, ns);
+	steal_charge(cpu, lost ? index : named_index, task, ns);
 	if (lost)
 		ledger_lose(ledger, KW_LOSS_SWITCH);
 	else if (index != named_index && slot_is_own(named_index))

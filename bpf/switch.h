@@ -96,6 +96,7 @@ static __always_inline void slice_end(const struct switch_event *event, struct k
 	slot_charge(cpu, slot, ns);
 	if (config.task_latency)
 		wait_stamp_on_leaving(slot, event->prev, stays_runnable(event), now);
+	steal_charge(cpu, ledger_slot(&cpu->ledger), event->prev, ns);
 }
 
 static __always_inline void slice_begin(struct kw_cpu *cpu, struct kw_task *slot, __u32 index,

@@ -84,6 +84,7 @@ struct kw_config {
 	bool queuers;
 	bool cgroups;
 	bool cpu_filter;
+	bool steal;  /* stolen time is charged to tasks */
 	bool unwind; /* user stacks are walked by tables */
 	__u8 page_shift;
 	bool softirqs_sleep; /* PREEMPT_RT */
@@ -100,6 +101,7 @@ struct kw_cpu {
 	struct kw_work_frame bh_work; /* an item of a BH workqueue, which runs inside a softirq */
 	bool unwatched;		      /* set by the loader for a CPU that was not asked for */
 	__u64 raised[KW_SOFTIRQS];    /* time of the first raise, or 0 */
+	__u64 stolen;		      /* from its tasks */
 	__u64 retired;		      /* slots that now wait for the reader */
 	__u64 writing[KW_FLIPPED_TABLES]; /* odd while this CPU uses a generation */
 	__u64 dropped;			  /* single events that found the ring full */

@@ -23,6 +23,7 @@ def none($number; values): logged($number) | none(values);
 
 def total(values): [values] | add // 0;
 def window: .end_ns - .start_ns;
+def on_cpu: .runtime_ns + .stolen_ns;
 
 # The first two may match nothing. The next two fail then.
 def any_work($name): .work[] | select(.name == $name);

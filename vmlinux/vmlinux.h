@@ -112,6 +112,7 @@ struct rq {
 	__u64 clock;
 	__u64 clock_pelt;
 	unsigned long lost_idle_time;
+	__u64 prev_steal_time_rq;
 };
 
 struct cfs_rq {

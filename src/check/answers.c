@@ -31,17 +31,17 @@ static bool is_ours(const struct row *row)
 	return row->class == CLASS_TASK && row->tid == gettid();
 }
 
-/* The kernel's clock takes in interrupts. It leaves out stolen time, which /proc gives in ticks. */
+/* The kernel's clock takes in interrupts. It leaves out stolen time, and we may not be able to. */
 static struct measurement measure_runtime(const struct snapshot *window)
 {
+	bool has_steal = window->measured.steal && !window->measured.stolen;
 	struct measurement runtime = {
 		.below = snapshot_part(window, PART_IRQ) + snapshot_part(window, PART_SOFTIRQ) +
 			 SPIN_NS / 50,
-		.above = SPIN_NS / 50 +
-			 (window->measured.steal ? NS_PER_S / sysconf(_SC_CLK_TCK) : 0),
+		.above = SPIN_NS / 50 + (has_steal ? NS_PER_S / sysconf(_SC_CLK_TCK) : 0),
 	};
 
-	for (size_t i = 0; i < window->nr_cpus; i++)
+	for (size_t i = 0; has_steal && i < window->nr_cpus; i++)
 		runtime.above += window->cpus[i].steal_ns;
 	for (size_t i = 0; i < window->nr_rows; i++)
 		runtime.value += is_ours(&window->rows[i]) ? window->rows[i].runtime_ns : 0;

@@ -153,6 +153,8 @@ struct row decode_row(struct scan *scan, enum row_class class)
 			row.cpu_ns = scan_number(scan);
 		else if (word_is(key, "runtime_ns"))
 			row.runtime_ns = scan_number(scan);
+		else if (word_is(key, "stolen_ns"))
+			row.stolen_ns = scan_number(scan);
 		else if (word_is(key, "slices"))
 			row.slices = scan_number(scan);
 		else if (word_is(key, "waiting_ns"))

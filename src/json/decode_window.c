@@ -80,12 +80,15 @@ static void decode_cpu(struct scan *scan, struct snapshot *snapshot)
 		size_t part = index_of(key, json_part_keys, CPU_PARTS);
 
 		snapshot->measured.steal |= word_is(key, "steal_ns");
+		snapshot->measured.stolen |= word_is(key, "stolen_ns");
 		if (part < CPU_PARTS)
 			time.parts[part] = scan_number(scan);
 		else if (word_is(key, "cpu"))
 			time.cpu = scan_id(scan);
 		else if (word_is(key, "steal_ns"))
 			time.steal_ns = scan_number(scan);
+		else if (word_is(key, "stolen_ns"))
+			time.stolen_ns = scan_number(scan);
 		else if (word_is(key, "filtered_work_ns"))
 			time.filtered_work_ns = scan_number(scan);
 		else if (word_is(key, "host"))

@@ -109,14 +109,19 @@ void json_put_task_keys(struct json_object *object, const struct row *row, const
 	json_put_flag(object, "kernel_thread", row->kernel_thread);
 }
 
-static void put_task(struct json_object *object, const struct row *row, bool runtime)
+static void put_task(struct json_object *object, const struct row *row,
+		     const struct measured *measured)
 {
+	bool runtime = measured->runtime & CLASS_BIT(CLASS_TASK);
+
 	json_put_task_keys(object, row, "start_ns");
 	json_put_flag(object, "exited", row->exited);
 	if (runtime) {
 		json_put_number(object, "runtime_ns", row->runtime_ns);
 		json_put_number(object, "cpu_ns", row->cpu_ns);
 	}
+	if (measured->stolen)
+		json_put_number(object, "stolen_ns", row->stolen_ns);
 	if (runtime && row_has_slices(row))
 		json_put_number(object, "slices", row->slices);
 	if (row->waiting_ns)
@@ -128,7 +133,7 @@ static struct json_object *encode_row(const struct row *row, const struct measur
 	struct json_object *object = mem_check(json_object_new_object());
 
 	if (row->class == CLASS_TASK)
-		put_task(object, row, measured->runtime & CLASS_BIT(CLASS_TASK));
+		put_task(object, row, measured);
 	else
 		put_work(object, row,
 			 measured->runtime & (row->class ? CLASS_BIT(row->class) : ~0U));
@@ -150,6 +155,8 @@ static struct json_object *encode_cpu(const struct cpu_time *time, const struct 
 	}
 	if (measured->steal)
 		json_put_number(cpu, "steal_ns", time->steal_ns);
+	if (measured->stolen)
+		json_put_number(cpu, "stolen_ns", time->stolen_ns);
 	if (time->filtered_work_ns)
 		json_put_number(cpu, "filtered_work_ns", time->filtered_work_ns);
 	json_put_text(cpu, "host", time->host);

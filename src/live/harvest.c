@@ -33,6 +33,7 @@
 struct cpu_seen {
 	struct ledger_copy ledger;
 	uint64_t parts[CPU_PARTS];
+	uint64_t stolen_ns;
 	struct cpu_stat stat;
 	bool was_online;
 };
@@ -87,7 +88,6 @@ struct harvester *harvester_new(const struct probes *probes, struct sampler *sam
 {
 	struct harvester *harvester = mem_alloc(1, sizeof(*harvester));
 	unsigned int cpus = probes->config.cpus;
-	autofree struct cpu_stat *stats = mem_alloc(cpus, sizeof(*stats));
 	bool tasks = (request->runtime | request->latency) & CLASS_BIT(CLASS_TASK);
 
 	harvester->probes = probes;
@@ -98,8 +98,8 @@ struct harvester *harvester_new(const struct probes *probes, struct sampler *sam
 	harvester->measured.singles_min_ns = request->singles_min_ns;
 	harvester->measured.cgroups = request->cgroups;
 	harvester->measured.queuers = probes->config.queuers;
-	harvester->measured.steal = request->runtime && machine_cpu_stats(stats, cpus) &&
-				    machine_is_virtual(stats, cpus);
+	harvester->measured.steal = request->runtime && machine_is_virtual(cpus);
+	harvester->measured.stolen = probes->config.steal;
 	harvester->tasks_by_cpu = request->tasks_by_cpu;
 	harvester->cpus = mem_alloc(cpus, sizeof(*harvester->cpus));
 	work_reader_init(&harvester->work, probes);
@@ -205,6 +205,9 @@ static void add_cpu(struct harvester *harvester, unsigned int cpu, bool online,
 
 	if (window->measured.runtime)
 		ledger_split(&seen->ledger, cpu, window->end_ns, seen->parts, time.parts);
+	time.stolen_ns = MIN(kw_once(harvester->probes->cpus[cpu].stolen) - seen->stolen_ns,
+			     time.parts[PART_TASK]);
+	seen->stolen_ns += time.stolen_ns;
 	if (stat->online && seen->stat.online)
 		time.steal_ns = MAX(stat->steal_ns, seen->stat.steal_ns) - seen->stat.steal_ns;
 	if ((online || seen->was_online || time.parts[PART_TASK]) &&

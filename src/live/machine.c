@@ -49,20 +49,19 @@ static void parse_cpu_line(char *numbers, struct cpu_stat *stats, unsigned int c
 		stats[cpu] = (struct cpu_stat){ true, ticks * (NS_PER_S / sysconf(_SC_CLK_TCK)) };
 }
 
-bool machine_cpu_stats(struct cpu_stat *stats, unsigned int cpus)
+void machine_cpu_stats(struct cpu_stat *stats, unsigned int cpus)
 {
 	FILE *file = fopen("/proc/stat", "re");
 	char line[512];
 
 	if (!file)
-		return false;
+		return;
 	memset(stats, 0, cpus * sizeof(*stats));
 	while (fgets(line, sizeof(line), file) && strncmp(line, "cpu", 3) == 0) {
 		if (isdigit((unsigned char)line[3]))
 			parse_cpu_line(line + 3, stats, cpus);
 	}
 	fclose(file);
-	return true;
 }
 
 int machine_online_cpus(struct ids *online)
@@ -74,14 +73,16 @@ int machine_online_cpus(struct ids *online)
 	return err;
 }
 
-bool machine_is_virtual(const struct cpu_stat *stats, unsigned int cpus)
+bool machine_is_virtual(unsigned int cpus)
 {
+	autofree struct cpu_stat *stats = mem_alloc(cpus, sizeof(*stats));
 #ifdef __x86_64__
 	unsigned int eax, ebx, ecx, edx;
 
 	if (__get_cpuid(1, &eax, &ebx, &ecx, &edx) && (ecx & HYPERVISOR_BIT))
 		return true;
 #endif
+	machine_cpu_stats(stats, cpus);
 	for (unsigned int cpu = 0; cpu < cpus; cpu++) {
 		if (stats[cpu].steal_ns)
 			return true;

@@ -21,14 +21,14 @@ struct machine_identity {
 /* As of the first call, which must come before any thread starts. */
 const struct machine_identity *machine_identity(void);
 
-/* Fills one entry for each of `cpus` possible CPUs. Returns false if there is no /proc/stat. */
-bool machine_cpu_stats(struct cpu_stat *stats, unsigned int cpus);
+/* Fills one entry for each of `cpus` possible CPUs, if there is a /proc/stat. */
+void machine_cpu_stats(struct cpu_stat *stats, unsigned int cpus);
 
 /* Returns 0 or a negative errno. */
 int machine_online_cpus(struct ids *online);
 
 /* Whether a hypervisor may take time from the CPUs. */
-bool machine_is_virtual(const struct cpu_stat *stats, unsigned int cpus);
+bool machine_is_virtual(unsigned int cpus);
 
 /* In the whole system, whatever our PID namespace. */
 unsigned int machine_threads(void);

@@ -29,6 +29,7 @@ static void size_ledger(struct kwork *skel, const struct kw_config *config)
 	bpf_map__set_max_entries(skel->maps.stamp_sets, config->stamp_mask + 1);
 	size_if(skel->maps.runtimes, config->runtime, config->rows);
 	size_if(skel->maps.latencies, plan_has_latencies(config), config->rows);
+	size_if(skel->maps.stolen_times, config->steal, slots);
 	size_if(skel->maps.parked_softirqs, config->softirqs_sleep, slots);
 	size_if(skel->maps.cgroups, config->cgroups || config->blame.quotas,
 		MAX(slots / SLOTS_PER_CGROUP, LEAST_CGROUPS));

@@ -148,6 +148,14 @@ static bool quotas_are_readable(const struct btf *kernel)
 	return true;
 }
 
+/* The scheduler keeps it with CONFIG_PARAVIRT_TIME_ACCOUNTING. */
+static bool steal_is_readable(const struct btf *kernel)
+{
+	return kernel_has_field(kernel, "sched_entity", "cfs_rq") &&
+	       kernel_has_field(kernel, "cfs_rq", "rq") &&
+	       kernel_has_field(kernel, "rq", "prev_steal_time_rq");
+}
+
 /* Culprits are grouped in the kernel, so that a wait counts once for a group and has few of them.
  */
 static struct kw_blame plan_blame(const struct request *request, const struct btf *kernel)
@@ -216,6 +224,8 @@ struct kw_config plan_config(const struct request *request, unsigned int cpus,
 		.queuers = work && request->queuers,
 		.cgroups = request->cgroups,
 		.cpu_filter = request->filter->cpus.count,
+		.steal = (request->runtime & CLASS_BIT(CLASS_TASK)) && steal_is_readable(kernel) &&
+			 machine_is_virtual(cpus),
 		.unwind = unwinder_is_wanted(request),
 		.page_shift = __builtin_ctz(getpagesize()),
 	};

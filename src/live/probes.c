@@ -99,6 +99,7 @@ static void open_tables(struct probes *probes, const struct ids *watched)
 	probes->latencies = map_open(skel->maps.latencies);
 	probes->tasks = map_open(skel->maps.tasks);
 	probes->hists = map_open(skel->maps.task_hists);
+	probes->stolen_times = map_open(skel->maps.stolen_times);
 	probes->samplers = map_open(skel->maps.samplers);
 	probes->generations = map_open(skel->maps.generations);
 	probes->stack_index = map_open(skel->maps.stack_index);
@@ -232,6 +233,7 @@ void probes_close(struct probes *probes)
 	map_close(skel->maps.latencies, probes->latencies);
 	map_close(skel->maps.tasks, probes->tasks);
 	map_close(skel->maps.task_hists, probes->hists);
+	map_close(skel->maps.stolen_times, probes->stolen_times);
 	map_close(skel->maps.samplers, probes->samplers);
 	map_close(skel->maps.generations, probes->generations);
 	map_close(skel->maps.stack_index, probes->stack_index);

@@ -20,6 +20,7 @@ struct probes {
 	struct kw_series *latencies;
 	struct kw_task *tasks;
 	struct kw_task_hist *hists;
+	__u64 *stolen_times;
 	struct kw_sampler *samplers;
 	struct kw_generation *generations; /* each of generation_bytes() */
 	__u64 *stack_index;

@@ -11,6 +11,7 @@
 struct task_seen {
 	uint64_t runtime;
 	uint64_t cpu_ns;
+	uint64_t stolen_ns;
 	struct seen_waits waits;
 	char *cgroup;
 	uint32_t slices;
@@ -121,6 +122,19 @@ static void read_runtime(const struct kw_task *slot, uint64_t runtime, struct ta
 	seen->slices = slices;
 }
 
+/* What was stolen inside a work item stays in that item's row, and so waits for the worker's own
+ * time. */
+static void take_off_stolen(struct task_reader *reader, unsigned int index, struct row *row)
+{
+	struct task_seen *seen = &reader->seen[index];
+
+	row->stolen_ns =
+		MIN(kw_once(reader->probes->stolen_times[index]) - seen->stolen_ns, row->cpu_ns);
+	row->runtime_ns -= row->stolen_ns;
+	row->cpu_ns -= row->stolen_ns;
+	seen->stolen_ns += row->stolen_ns;
+}
+
 static void read_waits(struct task_reader *reader, const struct task_sighting *sighting,
 		       struct row *row)
 {
@@ -182,9 +196,11 @@ static void emit_slot(struct task_reader *reader, const struct task_sighting *si
 		return;
 	if (snapshot->measured.runtime & CLASS_BIT(CLASS_TASK))
 		read_runtime(slot, sighting->runtime, &reader->seen[sighting->slot], work, &row);
+	if (snapshot->measured.stolen)
+		take_off_stolen(reader, sighting->slot, &row);
 	if (snapshot->measured.latency & CLASS_BIT(CLASS_TASK))
 		read_waits(reader, sighting, &row);
-	if (!row.runtime_ns && !row.slices && !row.latency && !row.waiting_ns)
+	if (!row.runtime_ns && !row.stolen_ns && !row.slices && !row.latency && !row.waiting_ns)
 		return;
 	row.exited = sighting->dead;
 	row.whole_life = sighting->dead && !reader->seen[sighting->slot].reported;
@@ -210,6 +226,8 @@ static void free_slot(struct task_reader *reader, unsigned int index)
 		memset(hist->buckets, 0, sizeof(hist->buckets));
 		__atomic_store_n(&hist->taken, 0, __ATOMIC_RELEASE);
 	}
+	if (reader->probes->config.steal)
+		reader->probes->stolen_times[index] = 0;
 	free(reader->seen[index].cgroup);
 	reader->seen[index] = (struct task_seen){ 0 };
 	memset((char *)slot + sizeof(slot->tag), 0, sizeof(*slot) - sizeof(slot->tag));

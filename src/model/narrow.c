@@ -155,7 +155,7 @@ static void narrow_row(struct row *row, const struct measured *measured)
 	if (!(measured->runtime & classes)) {
 		stats_free(row->runtime);
 		row->runtime = NULL;
-		row->cpu_ns = row->runtime_ns = row->slices = 0;
+		row->cpu_ns = row->runtime_ns = row->stolen_ns = row->slices = 0;
 	}
 	if (!(measured->latency & classes)) {
 		stats_free(row->latency);
@@ -166,8 +166,9 @@ static void narrow_row(struct row *row, const struct measured *measured)
 
 static bool has_amounts(const struct row *row, const void *unused)
 {
-	return row->runtime || row->latency || row->cpu_ns || row->runtime_ns || row->slices ||
-	       row->waiting_ns || (row->cpu != ROW_ABSENT && row->class == CLASS_TASK);
+	return row->runtime || row->latency || row->cpu_ns || row->runtime_ns || row->stolen_ns ||
+	       row->slices || row->waiting_ns ||
+	       (row->cpu != ROW_ABSENT && row->class == CLASS_TASK);
 }
 
 /* Before a sum can fold a chosen task among the others. */
@@ -203,6 +204,7 @@ void narrow_measured(struct measured *measured, const struct request *request)
 	measured->singles_min_ns =
 		measured->singles ? MAX(measured->singles_min_ns, request->singles_min_ns) : 0;
 	measured->steal &= measured->runtime != 0;
+	measured->stolen &= (measured->runtime & TASKS) != 0;
 	measured->cgroups &= request->cgroups;
 	measured->lacks &= request->sampling.chains ? ~0U : ~LACK_BIT(LACK_CHAINS);
 	measured->queuers &=

@@ -205,6 +205,7 @@ void row_add(struct row *into, const struct row *from)
 	into->overflow &= from->overflow;
 	into->cpu_ns += from->cpu_ns;
 	into->runtime_ns += from->runtime_ns;
+	into->stolen_ns += from->stolen_ns;
 	into->slices += from->slices;
 	into->in_worst_ns += from->in_worst_ns;
 	into->waiting_ns += from->waiting_ns;

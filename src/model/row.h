@@ -45,7 +45,8 @@ struct row {
 
 	/* CPU time in the window that is in no other row. A worker's leaves out its work items. */
 	uint64_t cpu_ns;
-	uint64_t runtime_ns;  /* tasks: on a CPU, less interrupts */
+	uint64_t runtime_ns;  /* tasks: on a CPU, less interrupts and stolen time */
+	uint64_t stolen_ns;   /* tasks: on a CPU that the hypervisor had taken away */
 	uint64_t slices;      /* tasks: times that it got a CPU */
 	uint64_t waiting_ns;  /* tasks: length of a long wait that outlasts the window */
 	uint64_t in_worst_ns; /* culprits: their part of the victim's longest wait */

@@ -14,6 +14,7 @@ void measured_add(struct measured *into, const struct measured *from)
 	into->singles |= from->singles;
 	into->singles_min_ns = MAX(into->singles_min_ns, from->singles_min_ns);
 	into->steal |= from->steal;
+	into->stolen |= from->stolen;
 	into->cgroups |= from->cgroups;
 	into->queuers |= from->queuers;
 	into->lacks |= from->lacks;
@@ -145,7 +146,8 @@ void snapshot_add_tasks_of_cpu(struct snapshot *snapshot, const struct cpu_time 
 	row.name = name;
 	row.host = time->host;
 	row.cpu = time->cpu;
-	row.runtime_ns = time->parts[PART_TASK];
+	row.stolen_ns = MIN(time->stolen_ns, time->parts[PART_TASK]);
+	row.runtime_ns = time->parts[PART_TASK] - row.stolen_ns;
 	row.cpu_ns = row.runtime_ns;
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
 		const struct row *work = &snapshot->rows[i];
@@ -203,6 +205,7 @@ static void append_cpus(struct snapshot *into, const struct snapshot *from)
 		for (enum cpu_part part = 0; part < CPU_PARTS; part++)
 			sum->parts[part] += cpu->parts[part];
 		sum->steal_ns += cpu->steal_ns;
+		sum->stolen_ns += cpu->stolen_ns;
 		sum->filtered_work_ns += cpu->filtered_work_ns;
 		sum->length_ns += cpu->length_ns;
 	}

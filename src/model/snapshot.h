@@ -24,6 +24,7 @@ struct cpu_time {
 	int cpu;
 	uint64_t parts[CPU_PARTS]; /* they add up to the window */
 	uint64_t steal_ns;	   /* overlaps them */
+	uint64_t stolen_ns;	   /* the part of the tasks' time that their rows leave out */
 	uint64_t filtered_work_ns; /* CPU time of the work whose rows a filter dropped */
 
 	/* Only where several hosts are merged. */
@@ -37,7 +38,8 @@ struct measured {
 	unsigned int latency; /* class bits */
 	unsigned int singles; /* class bits */
 	uint64_t singles_min_ns;
-	bool steal;
+	bool steal;  /* of each CPU */
+	bool stolen; /* from each task */
 	bool cgroups;
 	bool queuers;
 	unsigned int lacks; /* enum lack bits */

@@ -125,6 +125,7 @@ GETTER(p90, percentile(row, report, 900))
 GETTER(p99, percentile(row, report, 990))
 GETTER(p999, percentile(row, report, 999))
 GETTER(waiting, row->waiting_ns ? number(row->waiting_ns) : ABSENT)
+GETTER(stolen, row->stolen_ns ? number(row->stolen_ns) : ABSENT)
 GETTER(share, number(row_wait_ns(row)))
 GETTER(in_worst, number(row->in_worst_ns))
 GETTER(cpu, id(row->cpu))
@@ -169,6 +170,7 @@ static const struct column table[] = {
 	{ "p999", "p99.9", "P999", "p999_ns", UNIT_TIME, get_p999, TOTALS },
 	{ "max", NULL, "MAX", "max_ns", UNIT_TIME, get_max, TOTALS },
 	{ "max_at", "max_start", "MAX_AT", "max_start_ns", UNIT_MOMENT, get_max_at, TOTALS },
+	{ "stolen", NULL, "STOLEN", "stolen_ns", UNIT_TIME, get_stolen, IN(TOP) },
 	{ "delay", "total", "DELAY", "delay_ns", UNIT_TIME, get_total, IN(BLAME) },
 	{ "share", "rate", "SHARE", "share_percent", UNIT_SHARE, get_share, IN(BLAME) },
 	{ "waits", "count", "WAITS", "waits", UNIT_COUNT, get_count, IN(BLAME) },

@@ -9,6 +9,8 @@
 #include <inttypes.h>
 #include <string.h>
 
+#define NOTABLE_STEAL_PERCENT 1
+
 const char *grid_style(const struct view *view, const char *code)
 {
 	return view->colour ? code : "";
@@ -29,6 +31,15 @@ static bool any_row_lacks_self(const struct page *page)
 {
 	for (size_t i = 0; i < page->shown; i++) {
 		if (!row_has_self(&page->rows[i]))
+			return true;
+	}
+	return false;
+}
+
+static bool much_was_stolen(const struct view *view, const struct page *page)
+{
+	for (size_t i = 0; view->report == REPORT_TOP && i < page->shown; i++) {
+		if (percent_of(page->rows[i].stolen_ns, page->whole_ns) >= NOTABLE_STEAL_PERCENT)
 			return true;
 	}
 	return false;
@@ -118,6 +129,7 @@ struct columns grid_columns(const struct view *view, const struct page *page)
 		return view->fields;
 	add_if(&columns, view, "total", any_row_lacks_self(page));
 	add_if(&columns, view, "waiting", any_row_has(view, page, "waiting"));
+	add_if(&columns, view, "stolen", much_was_stolen(view, page));
 	add_amounts(&columns, view, &view->sort);
 	add_amounts(&columns, view, &view->fields);
 	add_if(&columns, view, "cpu", any_row_has(view, page, "cpu"));

@@ -32,7 +32,7 @@ net_rx() {
 
 @test "20,000 that come later overflow the table, which is said, and lose no time" {
 	kwork top --json -T 4 -- "$LOAD" dozers 20000 1000 >out
-	check '(.lost.task_table | at_least(1)), (total(.tasks[].runtime_ns) - total(.cpus[].task_ns) | within(-2e7; 2e7))'
+	check '(.lost.task_table | at_least(1)), (total(.tasks[] | on_cpu) - total(.cpus[].task_ns) | within(-2e7; 2e7))'
 }
 
 @test "stopped for a minute, it keeps its totals" {
@@ -48,7 +48,7 @@ net_rx() {
 	kernel=$(($(net_rx) - before))
 	stop_kwork
 	check -s --argjson kernel "$kernel" '(map(runs("NET_RX")) | add | within($kernel - 20; $kernel + 100)),
-		(map(total(.tasks[].runtime_ns) - total(.cpus[].task_ns)) | add | within(-2e7; 2e7)),
+		(map(total(.tasks[] | on_cpu) - total(.cpus[].task_ns)) | add | within(-2e7; 2e7)),
 		(map(.lost.task_table) | add | at_least(1))'
 }
 
@@ -134,7 +134,7 @@ mixed() {
 	echo "# NET_RX $inside in /proc, $(jq '[.work[] | select(.name == "NET_RX").runtime.count] | add' out) here" >&3
 	check --argjson least "$inside" --argjson most "$outside" '(.lost.unpaired as $lost | runs("NET_RX") | within($least - $lost - $least / 10000; $most)),
 		(window as $window | .cpus | each(.task_ns + .softirq_ns + .irq_ns + .idle_ns | is($window))),
-		(total(.tasks[].runtime_ns) - total(.cpus[].task_ns) | within(-2e7; 2e7)), (.lost.queuers | is(0))'
+		(total(.tasks[] | on_cpu) - total(.cpus[].task_ns) | within(-2e7; 2e7)), (.lost.queuers | is(0))'
 	kwork profile -i kept.kwork -s cgroup,comm,symbol --json >out
 	check --argjson keep $((seconds / 6)) '(window | within($keep * 1e9; ($keep * 1.25 + 10) * 1e9)),
 		([stacks | select(.names[0] == "spin")] | each(.comm as $comm | .cgroup | test("/inner/" + $comm + "[0-9]*[.]scope$") | is(true)))'

@@ -40,7 +40,7 @@ with_two_capabilities() {
 		unshare --time --monotonic=$offset --fork "$KWORK" top --json -- "$LOAD" named shifted 200 >out
 		check '(window | within(2e8; 6e10)), (total(tasks("shifted").runtime_ns) | at_least(1.9e8)),
 			(.cpus | each(.irq_ns + .softirq_ns | within(0; 2e8))),
-			(total(.tasks[].runtime_ns) - total(.cpus[].task_ns) | within(-5e7; 5e7))'
+			(total(.tasks[] | on_cpu) - total(.cpus[].task_ns) | within(-5e7; 5e7))'
 	done
 	unshare --time --monotonic=100000 --fork "$KWORK" timehist --min 0 -n NET_RX --json -- "$LOAD" udp 20 >out
 	check -s '[events] | length | at_least(20)'

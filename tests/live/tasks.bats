@@ -10,7 +10,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	check --argjson count "$count" --argjson used "$(cat used)" --argjson slack "$(host_or_guest 2e6 5e7)" '
 		([tasks("short-lived")] | length | is($count + 1)), (.lost.task_table | is(0)),
 		([tasks("short-lived")] | sort_by(.start_ns)[1:] | total(.[].runtime_ns) | at_least($used * 0.8)),
-		(total(.tasks[].runtime_ns) - total(.cpus[].task_ns) | within(-$slack; $slack))'
+		(total(.tasks[] | on_cpu) - total(.cpus[].task_ns) | within(-$slack; $slack))'
 }
 
 # bats test_tags=sanitized
@@ -18,7 +18,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	kwork top --max-tasks 4 --json -- "$LOAD" forks 500 >out
 	check --argjson slack "$(host_or_guest 2e6 5e7)" '(.lost.task_table | at_least(100)),
 		(total(tasks("[overflow]").runtime_ns) | at_least(1e6)),
-		(total(.tasks[].runtime_ns) - total(.cpus[].task_ns) | within(-$slack; $slack))'
+		(total(.tasks[] | on_cpu) - total(.cpus[].task_ns) | within(-$slack; $slack))'
 	run -0 kwork top --max-tasks 4 -- "$LOAD" forks 500
 	has_line 'task +\[overflow\]$'
 	has_line '--max-tasks'
@@ -39,7 +39,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		"for i in {1..30}; do $LOAD forks 200; sleep 0.1; done" >/dev/null
 	check --argjson slack "$(host_or_guest 2e6 5e7)" '(.lost.task_ids | at_least(1000)),
 		([tasks("short-lived") | select(has("tid") | not)] | length | is(1)), (.tasks | length | within(1; 4400)),
-		(total(.tasks[].runtime_ns) - total(.cpus[].task_ns) | within(-$slack; $slack))'
+		(total(.tasks[] | on_cpu) - total(.cpus[].task_ns) | within(-$slack; $slack))'
 }
 
 @test "when histograms run out, counts stay whole and percentiles are absent" {
@@ -84,7 +84,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	kwork latency -k sched --by cpu --json -o out -- taskset -c 1 "$LOAD" spinners 2 300 >truth
 	check --slurpfile truth truth '.tasks[] | select(.cpu == 1).latency.total_ns | at_least(total($truth[].wait) * 0.99)'
 	kwork top --by cpu --json -T 0.2 >out
-	check '[.cpus[] | [.cpu, .task_ns]] as $cpus | [.tasks[] | [.cpu, .runtime_ns]] | sort | is($cpus)'
+	check '[.cpus[] | [.cpu, .task_ns]] as $cpus | [.tasks[] | [.cpu, on_cpu]] | sort | is($cpus)'
 }
 
 # bats test_tags=sanitized

@@ -4,8 +4,8 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# The kernel's run time takes in interrupts and leaves out stolen time. Ours does the opposite.
-SLACK='def stolen: total(.cpus[].steal_ns) + 1e7; def interrupts: total(.cpus[] | .irq_ns + .softirq_ns);'
+# The kernel's run time takes in interrupts. `stolen` is what we could not leave out as it does.
+SLACK='def stolen: if .cpus[0] | has("stolen_ns") then 0 else total(.cpus[].steal_ns) + 1e7 end; def interrupts: total(.cpus[] | .irq_ns + .softirq_ns);'
 
 @test "a socket filter's spinning is NET_RX self time, and not the sender's" {
 	kwork top --json -o out -- taskset -c 1 "$LOAD" udp-filtered 5000 100 >spun
@@ -65,7 +65,7 @@ SLACK='def stolen: total(.cpus[].steal_ns) + 1e7; def interrupts: total(.cpus[] 
 @test "a task that never switches has its time in every interval" {
 	spinner lone 1
 	taskset -c 0 "$KWORK" top -C 1 -I 200ms -T 1 --json >out
-	check -s 'each(window as $window | total(tasks("lone").runtime_ns) | within($window / 2; $window * 1.05)),
+	check -s 'each(window as $window | total(tasks("lone") | on_cpu) | within($window / 2; $window * 1.05)),
 		(total(.[].cpus[].idle_ns) | within(0; 1e6))'
 }
 
@@ -74,9 +74,9 @@ SLACK='def stolen: total(.cpus[].steal_ns) + 1e7; def interrupts: total(.cpus[] 
 	check --argjson slack "$(host_or_guest 2e6 5e7)" '
 		def apart(rows; cpus): total(rows) - total(cpus) | within(-$slack; $slack);
 		def class($class): .work[] | select(.class == $class).cpu_ns;
-		apart(.tasks[].runtime_ns; .cpus[].task_ns), apart(class("softirq"); .cpus[].softirq_ns),
+		apart(.tasks[] | on_cpu; .cpus[].task_ns), apart(class("softirq"); .cpus[].softirq_ns),
 		apart(class("irq"); .cpus[].irq_ns),
-		apart(.tasks[].cpu_ns, .work[].cpu_ns; .cpus[] | .task_ns + .softirq_ns + .irq_ns)'
+		apart(.tasks[].cpu_ns, .tasks[].stolen_ns // 0, .work[].cpu_ns; .cpus[] | .task_ns + .softirq_ns + .irq_ns)'
 }
 
 @test "a kworker's time is shown by the function that it ran" {

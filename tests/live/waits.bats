@@ -12,24 +12,25 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		(delay(.victim.comm == "woken" and .class == "idle") | at_least(50 * ($median * 0.8 - $calls)))'
 }
 
-# bats test_tags=guest
+# The emulator runs one CPU at a time, so there any wait can be long.
 @test "a task that is woken on its way to sleep has a wait for each slice, and its sleeps are none" {
 	for command in 'record' 'record --blame'; do
 		read -ra words <<<"$command"
-		kwork "${words[@]}" -f -I 20ms -o early.kwork -- "$LOAD" early-wakeups "$(host_or_guest 20000 2000)"
+		kwork "${words[@]}" -f -I 20ms -o early.kwork -- "$LOAD" early-wakeups "$(host_or_guest 20000 200)"
 		zcat early.kwork >out
-		check -s --argjson count "$(host_or_guest 20000 2000)" '[.[] | select(.type == "window")] | total(.[].lost.switch_events) as $lost
+		check -s --argjson count "$(host_or_guest 20000 200)" --argjson long "$(host_or_guest 5 200)" '[.[] | select(.type == "window")] | total(.[].lost.switch_events) as $lost
 			| [.[] | any_tasks("woken")] | (total(.[].slices) - total(.[].latency.count // 0) | within(0; $lost)),
 			(total(.[].slices) | at_least($count / 10)),
-			([.[] | select(.latency.max_ns >= 5e7 or .waiting_ns >= 3e7)] | length | within(0; $count / 2000))'
+			([.[] | select(.latency.max_ns >= 5e7 or .waiting_ns >= 3e7)] | length | within(0; $long))'
 	done
 }
 
-# At these weights the victim gets a slice in minutes.
+# At these weights the victim gets a slice in minutes, so the hog must be the first to be stopped.
 starve() {
 	spinner victim 1 chrt --idle 0
 	victim=$!
 	spinner hog 1 nice -n -20
+	started=($! "$victim")
 }
 
 # Usage: while_starved COMMAND... Repeats it until the kernel says that the victim did not run meanwhile.

@@ -79,6 +79,7 @@ static void add_rows(struct snapshot *window)
 
 	task.latency = any_waits(window->start_ns);
 	task.runtime_ns = task.cpu_ns = random_duration(0, 30);
+	task.stolen_ns = random_below(99);
 	task.slices = 1 + random_below(9);
 	task.waiting_ns = random_below(2);
 	snapshot_add_row(window, &task);
@@ -97,7 +98,8 @@ static void add_victim(struct snapshot *window)
 	victim.latency = any_waits(window->start_ns);
 	stats_merge(&culprit.latency, victim.latency);
 	culprit.in_worst_ns = victim.latency->max_ns;
-	blame_add_victim(window->blame, &victim, (int)random_below(2));
+	victim.waiting_ns = culprit.waiting_ns = random_below(2);
+	blame_add_victim(window->blame, &victim, (int)random_below(2))->waiting_cpu = (int)random_below(2);
 	blame_add_culprit(window->blame, &culprit);
 }
 
@@ -124,7 +126,7 @@ static struct snapshot *any_window(uint64_t second, size_t most_rows)
 	window->end_ns = window->start_ns + NS_PER_S;
 	window->wall_ns = 1800000000123456789 + window->start_ns;
 	window->measured =
-		(struct measured){ CLASSES_ALL, CLASSES_ALL, .cgroups = true, .queuers = true };
+		(struct measured){ CLASSES_ALL, CLASSES_ALL, .stolen = true, .cgroups = true, .queuers = true };
 	window->lost[LOSS_SWITCH] = random_below(3);
 	window->blame = blame_like(&(struct blame){ .min_ns = 5 });
 	window->profile = profile_like(&(struct profile){ .events = clock, .chains = true });

@@ -1,0 +1,43 @@
+#!/usr/bin/env bats
+# No test can make the hypervisor steal. So other counters of the run queue stand in for the
+# kernel's total, by taking its name in a copy of the kernel's types.
+
+source "$BATS_TEST_DIRNAME/../helpers.bash"
+
+# The longer name runs on over the one after it, which kwork does not use.
+steal_is() {
+	local name=prev_steal_time_rq
+	LC_ALL=C sed -E "s/\\x00$name\\x00/\\x00${name^^}\\x00/; s/\\x00$1\\x00.{$((${#name} - ${#1}))}/\\x00$name\\x00/" \
+		/sys/kernel/btf/vmlinux >btf
+}
+
+on_a_hypervisor() {
+	kwork top -T 1ms --json >out
+	grep -q '"steal_ns"' out || {
+		check 'none(.cpus[], .tasks[] | select(has("stolen_ns")))'
+		return 1
+	}
+}
+
+# bats test_tags=guest
+@test "what is stolen during a slice goes to the task that had it" {
+	on_a_hypervisor || return 0
+	steal_is nr_switches
+	with_btf btf top --json -o out -- taskset -c 1 "$LOAD" spinners 2 200 >truth
+	check --slurpfile truth truth '. as $result | .lost.switch_events as $lost | $truth | each(. as $task
+		| total($result.tasks[] | select(.tid == $task.tid).stolen_ns) | within($task.slices - $lost; $task.slices + 2 * $lost))'
+}
+
+@test "stolen time leaves a task's row in every interval and in a file, and the parts still add up" {
+	on_a_hypervisor || return 0
+	steal_is clock_task
+	spinner lone 1
+	with_btf btf record -C 1 -I 200ms -T 1 -o stolen.kwork
+	kwork top -i stolen.kwork -I 200ms --json >out
+	check -s 'each(window as $window | (.cpus[0] | .task_ns + .softirq_ns + .irq_ns + .idle_ns | is($window)),
+		(tasks("lone") | .stolen_ns / on_cpu | at_least(0.8)))'
+	kwork top -i stolen.kwork --by cpu --json >out
+	check '.cpus[0] as $cpu | .tasks[0] | (on_cpu | is($cpu.task_ns)), (.stolen_ns | at_least($cpu.task_ns * 0.8))'
+	run -0 kwork top -i stolen.kwork
+	has_line 'COUNT +STOLEN'
+}
