@@ -1,17 +1,11 @@
 /* Who a task is: its names, its ids in the loader's PID namespace, and its cgroup. */
 #pragma once
 
+#include "cgroup_table.h"
 #include "maps.h"
 
 #define KW_PID_NS_DEPTH 32
 #define KW_HIERARCHY_SHIFT 48
-
-struct {
-	__uint(type, BPF_MAP_TYPE_LRU_HASH);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(__u64));
-	__uint(value_size, sizeof(struct kw_cgroup));
-} cgroups SEC(".maps") __weak;
 
 /* Global functions, in identity.bpf.c. The first takes the address of a struct pid. */
 __u32 pid_translate(__u64 pid);

@@ -8,15 +8,13 @@
 
 KW_RUN_SENDER(irq, CLASS_IRQ)
 
-/* A task that is moved to another cgroup may run on for long without a switch. */
+/* A task that another has moved to a cgroup may run on for long without a switch. */
 static __always_inline void follow_move(struct kw_cpu *cpu, __u64 now)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
 	struct kw_ledger *ledger = &cpu->ledger;
-	const struct kw_task *slot = tasks_at(ledger_slot(ledger));
 
-	if (slot && ledger->task == tag_of(task) && slot->tag == ledger->task &&
-	    slot_has_moved(slot, ledger_slot(ledger), task))
+	if (running_task_has_moved(cpu, task) && !cpu->following_move)
 		slot_sync(cpu, task,
 			  ledger_task_clock(ledger, now - stopwatch_read(ledger->irq, now)));
 }

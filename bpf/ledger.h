@@ -29,19 +29,20 @@
 #define kw_unlikely(x) __builtin_expect(!!(x), 0)
 
 enum kw_loss {
-	KW_LOSS_SWITCH,	     /* the task that left a CPU was not the one last seen to arrive */
-	KW_LOSS_UNPAIRED,    /* an entry with no exit, or an exit with no entry */
-	KW_LOSS_NEGATIVE,    /* a duration came out below zero */
-	KW_LOSS_EARLY_WORK,  /* a work item that began before the hooks were attached */
-	KW_LOSS_TASK_TABLE,  /* a task found no slot */
-	KW_LOSS_TASK_HIST,   /* a task's wait found no histogram */
-	KW_LOSS_WORK_TABLE,  /* work found no row */
-	KW_LOSS_QUEUE_TABLE, /* a queued work item pushed out the stamp of another */
-	KW_LOSS_UNSPLIT,     /* a part of a wait could not be put down to anyone */
-	KW_LOSS_CROWDED,     /* small culprits of a wait were summed by name */
-	KW_LOSS_COSTLY,	     /* a wait was not split, to bound the overhead */
-	KW_LOSS_QUEUER,	     /* a work item's queuer was given up, to spare the rows */
-	KW_LOSS_ECHO,	     /* a single event came of printing others */
+	KW_LOSS_SWITCH,	      /* the task that left a CPU was not the one last seen to arrive */
+	KW_LOSS_UNPAIRED,     /* an entry with no exit, or an exit with no entry */
+	KW_LOSS_NEGATIVE,     /* a duration came out below zero */
+	KW_LOSS_EARLY_WORK,   /* a work item that began before the hooks were attached */
+	KW_LOSS_TASK_TABLE,   /* a task found no slot */
+	KW_LOSS_TASK_HIST,    /* a task's wait found no histogram */
+	KW_LOSS_WORK_TABLE,   /* work found no row */
+	KW_LOSS_QUEUE_TABLE,  /* a queued work item pushed out the stamp of another */
+	KW_LOSS_UNSPLIT,      /* a part of a wait could not be put down to anyone */
+	KW_LOSS_CROWDED,      /* small culprits of a wait were summed by name */
+	KW_LOSS_COSTLY,	      /* a wait was not split, to bound the overhead */
+	KW_LOSS_QUEUER,	      /* a work item's queuer was given up, to spare the rows */
+	KW_LOSS_ECHO,	      /* a single event came of printing others */
+	KW_LOSS_CGROUP_TABLE, /* a cgroup's name found no entry */
 	KW_LOSSES,
 };
 

@@ -48,14 +48,6 @@ static __always_inline __u32 softirq_level_row(const struct kw_cpu *cpu, __u32 c
 				  : row_fixed(cpu_id, cpu->ledger.softirq_frame.vec);
 }
 
-/* The places to try for a key: far from one another, and unrelated to those of the next key. */
-static __always_inline __u32 probe_of(__u64 key, __u32 probe)
-{
-	__u64 mixed = key * KW_GOLDEN;
-
-	return ((mixed ^ mixed >> 32) + probe) * KW_GOLDEN >> 40;
-}
-
 /*
  * A kernel pointer as a plain number, which the verifier lets us hash and pass to a global
  * function. It forgets a register's type at a byte swap, and the JIT emits nothing for this one.

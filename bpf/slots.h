@@ -100,6 +100,16 @@ static __always_inline bool slot_has_moved(const struct kw_task *slot, __u32 ind
 	       !slot->in_work;
 }
 
+static __always_inline bool running_task_has_moved(const struct kw_cpu *cpu,
+						   const struct task_struct *task)
+{
+	const struct kw_ledger *ledger = &cpu->ledger;
+	const struct kw_task *slot = tasks_at(ledger_slot(ledger));
+
+	return slot && ledger->task == tag_of(task) && slot->tag == ledger->task &&
+	       slot_has_moved(slot, ledger_slot(ledger), task);
+}
+
 /* Gives a task whose cgroups have changed the slot that it should have from now on. */
 static __noinline __u32 slot_follow_move(struct kw_cpu *cpu, __u32 index,
 					 const struct task_struct *task)

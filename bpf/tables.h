@@ -7,8 +7,6 @@
 #define KW_COMM_LEN 16
 #define KW_NAME_LEN 104
 #define KW_QUEUE_LEN 32
-#define KW_CGROUP_NAME_LEN 256
-#define KW_CGROUP_DEPTH 32
 
 #define kw_line_aligned __attribute__((aligned(64)))
 
@@ -18,12 +16,21 @@ static __always_inline __u64 hash_step(__u64 hash, __u64 word)
 	return hash ^ hash >> 29;
 }
 
+/* The places to try for a key: far from one another, and unrelated to those of the next key. */
+static __always_inline __u32 probe_of(__u64 key, __u32 probe)
+{
+	__u64 mixed = key * KW_GOLDEN;
+
+	return ((mixed ^ mixed >> 32) + probe) * KW_GOLDEN >> 40;
+}
+
 /* The tasks that are wanted. A task must pass each test that is set. */
 struct kw_targets {
-	__u64 cgroup;		   /* it is in this one, or below it */
 	__u32 loader;		   /* it descends from a command that this process ran */
 	bool loader_limits_stacks; /* instead: only such tasks' user stacks are read */
 	bool by_id;		   /* its pid or its tid is in the map */
+	bool cgroup;		   /* its cgroup, or one above that, is in the map */
+	bool cgroup_is_short;	   /* a path is also a target with slices in front */
 };
 
 #define KW_TARGET_TID (1U << 31) /* in a key of that map */
@@ -66,7 +73,9 @@ struct kw_config {
 	struct kw_sampling sampling;
 	struct kw_blame blame;
 	struct kw_singles singles;
-	__u32 cpus; /* possible CPUs */
+	__u64 cgroup_root; /* the id of the cgroup at which our paths start; or 0 */
+	__u32 cpus;	   /* possible CPUs */
+	__u32 cgroup_mask;
 	__u32 slot_mask;
 	__u32 hist_mask;
 	__u32 rows;
@@ -100,6 +109,7 @@ struct kw_cpu {
 	struct kw_ledger ledger;
 	struct kw_work_frame bh_work; /* an item of a BH workqueue, which runs inside a softirq */
 	bool unwatched;		      /* set by the loader for a CPU that was not asked for */
+	bool following_move;	      /* a hook that the tick may interrupt is at it already */
 	__u64 raised[KW_SOFTIRQS];    /* time of the first raise, or 0 */
 	__u64 stolen;		      /* from its tasks */
 	__u64 retired;		      /* slots that now wait for the reader */
@@ -228,11 +238,3 @@ struct kw_stamp_set {
 		__u64 earlier; /* time of the item's stamp that this one replaced */
 	} ways[KW_STAMP_WAYS];
 } kw_line_aligned;
-
-#define KW_CGROUP_UNFINISHED (~0ULL) /* in place of the parent */
-
-/* Kept by cgroup id, so that a cgroup still has a name after it is removed. */
-struct kw_cgroup {
-	__u64 parent; /* 0 for the root; set last */
-	char name[KW_CGROUP_NAME_LEN];
-};

@@ -1,9 +1,9 @@
 /* The options that choose files to read instead of the running system. */
 #include "cmd/options.h"
+#include "util/cgroup_name.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/pool.h"
-#include "util/text.h"
 
 #include <string.h>
 #include <sys/stat.h>
@@ -56,22 +56,6 @@ static void add_span(struct options *options, const char *text)
 			"--time: '%s' is not START,STOP; write it like 8123.5,8125 or +1m,+90s or "
 			"12:00,12:05:30 or 2026-01-31T12:00Z,",
 			text);
-}
-
-/* The file's machine may have mounted its cgroups elsewhere, but mostly has not. */
-static char *cgroup_from_root(const char *path)
-{
-	static const char *const mounts[] = { "/sys/fs/cgroup/unified", "/sys/fs/cgroup" };
-	size_t length;
-
-	for (size_t i = 0; i < ARRAY_SIZE(mounts); i++) {
-		if (text_starts_with(path, mounts[i]) && strchr("/", path[strlen(mounts[i])]))
-			path += strlen(mounts[i]);
-	}
-	path += strspn(path, "/");
-	for (length = strlen(path); length && path[length - 1] == '/';)
-		length--;
-	return mem_format("/%.*s", (int)length, path);
 }
 
 static const char *readable(const char *option, const char *path, bool is_directory)

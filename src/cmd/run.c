@@ -206,8 +206,8 @@ static int check_targets(struct options *options)
 		return EXIT_USAGE;
 	if (machine_check_tasks(&filter->pids, true) || machine_check_tasks(&filter->tids, false))
 		return EXIT_FAILURE;
-	filter->cgroup = options->cgroup ? cgroup_resolve(options->cgroup) : NULL;
-	return options->cgroup && !filter->cgroup ? EXIT_FAILURE : EXIT_SUCCESS;
+	return options->cgroup && cgroup_resolve(options->cgroup, filter) ? EXIT_FAILURE
+									  : EXIT_SUCCESS;
 }
 
 /* A file is read whole where there is room for that. */

@@ -180,6 +180,9 @@ static int run_serve(int argc, char **argv)
 	make_requests(&options);
 	if (options_pick_tasks(&options.common) && !options.server.profile)
 		log_usage_error("-p and --cgroup narrow profiles, not metrics; add --profile");
+	if (!cgroups_have_v2())
+		log_note(
+			"This machine has only cgroup v1, which kwork does not read, so every task is in /.");
 	status = run_prepare(&options.common) ?: server_run(&options.server);
 	options_release(&options.common);
 	free(options.host);

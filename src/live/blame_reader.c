@@ -1,5 +1,6 @@
 #include "live/blame_reader.h"
 
+#include "live/cgroup_reader.h"
 #include "live/labels.h"
 #include "live/open_waits.h"
 #include "util/mem.h"
@@ -63,7 +64,7 @@ struct row blame_reader_culprit(struct blame_reader *reader, uint64_t holder, st
 	enum kw_holder_kind kind = holder >> KW_HOLDER_KIND_SHIFT;
 	uint64_t rest = holder & KW_HOLDER_REST;
 	autofree char *cgroup =
-		kind == KW_HOLDER_QUOTA ? probes_cgroup_path(reader->probes, rest) : NULL;
+		kind == KW_HOLDER_QUOTA ? cgroup_reader_path(reader->probes, rest) : NULL;
 	struct row row = special_row(CLASS_UNKNOWN, ROW_UNKNOWN);
 	struct label_text text;
 

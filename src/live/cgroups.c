@@ -1,11 +1,11 @@
 #include "live/cgroups.h"
 
-#include "tables.h"
 #include "util/cgroup_name.h"
 #include "util/log.h"
 #include "util/mem.h"
+#include "util/text.h"
 
-#include <bpf/bpf.h>
+#include <errno.h>
 #include <fts.h>
 #include <linux/magic.h>
 #include <mntent.h>
@@ -13,10 +13,6 @@
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
-#include <unistd.h>
-
-#define MAX_LOOKUPS 100
-#define LOOKUP_PAUSE_US 100
 
 /*
  * Of cgroup v2, or of a `controller` of v1. With `holding`, the mount must be a parent of that
@@ -52,7 +48,7 @@ uint64_t cgroup_id(const char *path)
 	autofree char *whole = cgroup_directory(NULL, path);
 	struct stat info;
 
-	return whole && !stat(whole, &info) ? info.st_ino : 0;
+	return whole && !stat(whole, &info) && S_ISDIR(info.st_mode) ? info.st_ino : 0;
 }
 
 static bool is_directory_on(const char *path, long magic)
@@ -74,72 +70,68 @@ static char *from_root(const char *path)
 	return mem_strdup(real[strlen(root)] ? real + strlen(root) : "/");
 }
 
-/* To be freed; or NULL. */
-static char *find_by_short_name(char *root, const char *name)
-{
-	FTS *tree = mem_check(
-		fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL));
-	char *found = NULL;
-
-	for (const FTSENT *entry; !found && (entry = fts_read(tree));) {
-		if (entry->fts_info == FTS_D &&
-		    cgroup_answers_to(entry->fts_path + strlen(root), name))
-			found = mem_strdup(entry->fts_path + strlen(root));
-	}
-	fts_close(tree);
-	return found;
-}
-
-char *cgroup_resolve(const char *path)
+size_t cgroups_find(const struct filter *filter, cgroup_visitor *visit, void *context)
 {
 	autofree char *root = mount_point(NULL, NULL);
-	autofree char *under_root = root ? mem_format("%s/%s", root, path) : NULL;
-	char *resolved;
+	uint64_t id = cgroup_id(filter->cgroup);
+	size_t count = id != 0;
+	FTS *tree;
+
+	if (id)
+		visit(filter->cgroup, id, context);
+	if (!root || !filter->cgroup_may_be_short)
+		return count;
+	tree = mem_check(
+		fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL));
+	for (const FTSENT *entry; (entry = fts_read(tree));) {
+		const char *path = entry->fts_path + strlen(root);
+
+		if (entry->fts_info == FTS_D && cgroup_answers_to(path, filter->cgroup)) {
+			visit(path, cgroup_id(path), context);
+			count++;
+		}
+	}
+	fts_close(tree);
+	return count;
+}
+
+static void ignore(const char *path, uint64_t id, void *context)
+{
+}
+
+int cgroup_resolve(const char *text, struct filter *filter)
+{
+	autofree char *root = mount_point(NULL, NULL);
+	autofree char *under_root = root ? mem_format("%s/%s", root, text) : NULL;
 
 	if (!root) {
 		log_error("--cgroup needs cgroup v2, which is not mounted; mount it, or use -p");
-		return NULL;
+		return -ENOENT;
 	}
-	resolved = from_root(path) ?: from_root(under_root) ?: find_by_short_name(root, path);
-	if (resolved)
-		return resolved;
-	if (is_directory_on(path, CGROUP_SUPER_MAGIC))
-		log_error("%s is a v1 cgroup; give one under %s, or use -p", path, root);
+	filter->cgroup = from_root(text);
+	filter->cgroup_may_be_short = !filter->cgroup && *text != '/';
+	filter->cgroup = filter->cgroup ?: from_root(under_root) ?: cgroup_from_root(text);
+	if (cgroups_find(filter, ignore, NULL))
+		return 0;
+	if (is_directory_on(text, CGROUP_SUPER_MAGIC))
+		log_error("%s is a v1 cgroup; give one under %s, or use -p", text, root);
 	else
-		log_error("no such cgroup: %s; give a directory under %s", path, root);
-	return NULL;
+		log_error("no such cgroup: %s; give a directory under %s", text, root);
+	return -ENOENT;
 }
 
-/* An entry is published before it is filled. That takes a microsecond, or a hypervisor's time
- * slice. */
-static bool look_up(int map_fd, uint64_t id, struct kw_cgroup *cgroup)
+/* The kernel lists hierarchy 0 once cgroup v2 has been mounted, in any namespace. */
+bool cgroups_have_v2(void)
 {
-	for (int tries = 0; tries < MAX_LOOKUPS; tries++) {
-		if (bpf_map_lookup_elem(map_fd, &id, cgroup))
-			return false;
-		if (cgroup->parent != KW_CGROUP_UNFINISHED)
-			return true;
-		usleep(LOOKUP_PAUSE_US);
-	}
-	return false;
-}
+	FILE *file = fopen("/proc/self/cgroup", "re");
+	autofree char *line = NULL;
+	bool found = false;
+	size_t size;
 
-char *cgroup_path(int map_fd, uint64_t root_id, uint64_t id)
-{
-	char *path = NULL;
-
-	for (int depth = 0; depth < KW_CGROUP_DEPTH; depth++) {
-		struct kw_cgroup cgroup = { 0 };
-		char *below = path;
-
-		if (id != root_id && !look_up(map_fd, id, &cgroup))
-			break;
-		if (!cgroup.parent)
-			return path ?: mem_strdup("/");
-		path = mem_format("/%.*s%s", KW_CGROUP_NAME_LEN, cgroup.name, below ?: "");
-		free(below);
-		id = cgroup.parent;
-	}
-	free(path);
-	return NULL;
+	if (!file)
+		return false;
+	while (!found && getline(&line, &size, file) > 0)
+		found = text_starts_with(line, "0::");
+	fclose(file);
+	return found;
 }

@@ -1,19 +1,24 @@
-/* Turns cgroup v2 ids into paths, and the paths that users type into the same form. */
+/* The cgroups that are mounted here, and which of them a user means. */
 #pragma once
 
-#include <stdint.h>
+#include "model/filter.h"
+
+typedef void cgroup_visitor(const char *path, uint64_t id, void *context);
+
+/* Without it, every task is in the root. */
+bool cgroups_have_v2(void);
 
 /* For a path from the top of the cgroup2 mount, like "/". 0 if there is none. */
 uint64_t cgroup_id(const char *path);
 
 /*
- * Takes a path with or without the mount point, and returns it from the root, to be freed. Logs
- * the cause and returns NULL if there is no such cgroup.
+ * Sets the filter's cgroup from a path, with or without the mount point, or from a short name. Logs
+ * the cause and returns a negative errno unless at least one cgroup matches.
  */
-char *cgroup_resolve(const char *path);
+int cgroup_resolve(const char *text, struct filter *filter);
 
-/* From the names that the BPF programs noted in a map. To be freed; NULL if one is missing. */
-char *cgroup_path(int map_fd, uint64_t root_id, uint64_t id);
+/* Visits each cgroup that the filter names now, some perhaps twice, and returns how many visits. */
+size_t cgroups_find(const struct filter *filter, cgroup_visitor *visit, void *context);
 
 /* Where a path from the root is mounted, in cgroup v2 or for a `controller` of v1. To be freed; or
  * NULL. */

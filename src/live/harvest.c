@@ -1,6 +1,8 @@
 #include "live/harvest.h"
 
 #include "live/blame_reader.h"
+#include "live/cgroup_reader.h"
+#include "live/cgroups.h"
 #include "live/hooks.h"
 #include "live/ledgers.h"
 #include "live/machine.h"
@@ -45,6 +47,7 @@ struct harvester {
 	bool tasks_by_cpu;
 	struct work_reader work;
 	struct row_pool row_pool;
+	struct cgroup_sweeper cgroups;
 	struct task_reader tasks;
 	struct blame_reader blame;
 	struct cpu_seen *cpus;
@@ -69,6 +72,7 @@ static const enum loss losses[KW_LOSSES] = {
 	[KW_LOSS_COSTLY] = LOSS_COSTLY,
 	[KW_LOSS_QUEUER] = LOSS_QUEUERS,
 	[KW_LOSS_ECHO] = LOSS_ECHO,
+	[KW_LOSS_CGROUP_TABLE] = LOSS_CGROUP_TABLE,
 };
 
 static void open_window(struct harvester *harvester, uint64_t start_ns)
@@ -97,6 +101,8 @@ struct harvester *harvester_new(const struct probes *probes, struct sampler *sam
 	harvester->measured.singles = request->singles;
 	harvester->measured.singles_min_ns = request->singles_min_ns;
 	harvester->measured.cgroups = request->cgroups;
+	harvester->measured.lacks =
+		request->cgroups && !cgroups_have_v2() ? LACK_BIT(LACK_CGROUP_V2) : 0;
 	harvester->measured.queuers = probes->config.queuers;
 	harvester->measured.steal = request->runtime && machine_is_virtual(cpus);
 	harvester->measured.stolen = probes->config.steal;
@@ -331,6 +337,7 @@ uint64_t harvester_tend(struct harvester *harvester)
 		sampler_drain(harvester->sampler,
 			      budget_share() -
 				      MIN(snapshot_bytes(harvester->window), budget_share() / 2));
+	cgroup_reader_sweep(&harvester->cgroups, probes, now);
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++)
 		retired += kw_once(probes->cpus[cpu].retired);
 	if (!full &&

@@ -21,7 +21,9 @@ enum need {
 	NEED_SWITCHES = 1 << 8,
 	NEED_BLAME = 1 << 9, /* has its own programs for switches and wakeups */
 	NEED_ECHOES = 1 << 10,
-	NEED_ALWAYS = 1 << 11,
+	NEED_MOVES = 1 << 11,
+	NEED_TARGET_CGROUPS = 1 << 12,
+	NEED_ALWAYS = 1 << 13,
 };
 
 struct hook {
@@ -34,6 +36,8 @@ struct hook {
 /* An event that ends something comes before the one that begins it, so that nothing stays open. */
 static const struct hook table[] = {
 	{ "cpuhp_exit", "on_hotplug", NEED_ALWAYS, true },
+	{ "cgroup_rmdir", "on_cgroup_removed", NEED_TARGET_CGROUPS, false },
+	{ "cgroup_mkdir", "on_cgroup_made", NEED_TARGET_CGROUPS, false },
 	{ "irq_handler_exit", "on_irq_exit", NEED_RUNTIME, false },
 	{ "irq_handler_entry", "on_irq_entry", NEED_RUNTIME, false },
 #define X(name)                                                                                    \
@@ -45,6 +49,7 @@ static const struct hook table[] = {
 	{ "softirq_entry", "on_softirq_entry", NEED_RUNTIME | NEED_SOFTIRQ_LATENCY, false },
 	{ "softirq_raise", "on_softirq_raise", NEED_SOFTIRQ_LATENCY, false },
 	{ "task_rename", "on_rename", NEED_TASKS, false },
+	{ "cgroup_attach_task", "on_cgroup_joined", NEED_MOVES, false },
 	{ "sched_switch", "on_switch", NEED_SWITCHES, false },
 	{ "sched_waking", "on_waking", NEED_WAKEUPS, false },
 	{ "sched_wakeup_new", "on_wakeup_new", NEED_WAKEUPS, false },
@@ -74,6 +79,8 @@ static unsigned int needs_of(const struct kw_config *config)
 	       (config->work_runtime ? NEED_WORK_RUNTIME : 0) |
 	       (config->work_latency ? NEED_WORK_LATENCY : 0) | (config->queues ? NEED_QUEUES : 0) |
 	       (config->singles.echoes ? NEED_ECHOES : 0) |
+	       (plan_has_tasks(config) && config->cgroups ? NEED_MOVES : 0) |
+	       (config->targets.cgroup ? NEED_TARGET_CGROUPS : 0) |
 	       (config->targets.loader ? NEED_DESCENDANTS : 0);
 }
 

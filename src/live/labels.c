@@ -1,5 +1,7 @@
 #include "live/labels.h"
 
+#include "live/cgroup_reader.h"
+
 #include <string.h>
 
 static struct row fixed_row(const struct probes *probes, unsigned int index)
@@ -97,10 +99,14 @@ void task_label_fill(struct task_label *label, const struct kw_task *slot)
 	label->cgroup = slot->cgroup;
 }
 
+void task_label_find_cgroup(struct task_label *label, const struct probes *probes)
+{
+	label->cgroup_path = label->cgroup_path ?: cgroup_reader_path(probes, label->cgroup);
+}
+
 void task_label_name(struct task_label *label, const struct probes *probes, struct row *row)
 {
-	if (label->cgroup && !label->cgroup_path)
-		label->cgroup_path = probes_cgroup_path(probes, label->cgroup);
+	task_label_find_cgroup(label, probes);
 	row->name = label->comm;
 	row->process = label->process;
 	row->cgroup = label->cgroup_path;

@@ -30,5 +30,8 @@ struct task_label {
 /* Keeps the path, so it is for one cgroup's slots only. */
 void task_label_fill(struct task_label *label, const struct kw_task *slot);
 
+/* For a label that may be named only after its slot, and so its cgroup's entry, is freed. */
+void task_label_find_cgroup(struct task_label *label, const struct probes *probes);
+
 /* Gives a row its keys, whose strings are in the label. */
 void task_label_name(struct task_label *label, const struct probes *probes, struct row *row);

@@ -1,14 +1,12 @@
 #include "live/maps.h"
 
 #include "kwork.skel.h"
+#include "live/cgroup_targets.h"
 #include "live/plan.h"
 #include "pairs.h"
 #include "stacks.h"
 #include "unwind_rules.h"
 #include "util/mem.h"
-
-#define SLOTS_PER_CGROUP 4
-#define LEAST_CGROUPS 1024
 
 static void size_if(struct bpf_map *map, bool used, size_t entries)
 {
@@ -31,8 +29,7 @@ static void size_ledger(struct kwork *skel, const struct kw_config *config)
 	size_if(skel->maps.latencies, plan_has_latencies(config), config->rows);
 	size_if(skel->maps.stolen_times, config->steal, slots);
 	size_if(skel->maps.parked_softirqs, config->softirqs_sleep, slots);
-	size_if(skel->maps.cgroups, config->cgroups || config->blame.quotas,
-		MAX(slots / SLOTS_PER_CGROUP, LEAST_CGROUPS));
+	bpf_map__set_max_entries(skel->maps.cgroups, config->cgroup_mask + 1);
 }
 
 static void size_sampling(struct kwork *skel, const struct kw_config *config)
@@ -62,6 +59,8 @@ void maps_size(struct kwork *skel, const struct kw_config *config, const struct 
 	size_if(skel->maps.pairs, config->blame.pairs, 2 * config->blame.pairs);
 	size_if(skel->maps.target_ids, config->targets.by_id,
 		ids_size(&filter->pids) + ids_size(&filter->tids));
+	size_if(skel->maps.target_cgroups, config->targets.cgroup, MAX_TARGET_CGROUPS);
+	size_if(skel->maps.target_paths, config->targets.cgroup, MAX_TARGET_CGROUPS);
 	size_if(skel->maps.unwind_tables, config->unwind, KW_UNWIND_FILES);
 	size_if(skel->maps.unwind_recent, config->unwind, config->recent_mask + 1);
 	size_if(skel->maps.unwind_asked, config->unwind, KW_UNWIND_FILES);

@@ -23,6 +23,9 @@
 #define SLOTS_PER_HIST 4
 #define MOST_HISTS 32768 /* a slot names its histogram in 16 bits */
 
+#define SLOTS_PER_CGROUP 4
+#define LEAST_CGROUPS 1024
+
 #define LEAST_ROWS 768
 #define ROWS_PER_CPU 48
 #define QUEUER_ROW_FACTOR 4
@@ -96,6 +99,8 @@ static void size_tables(struct kw_config *config, const struct limits *limits)
 		config->slot_mask = slots - 1;
 	if (config->task_latency && !config->waits_by_cpu)
 		config->hist_mask = MIN(MAX(slots / SLOTS_PER_HIST, 1), MOST_HISTS) - 1;
+	if (config->cgroups || config->blame.quotas)
+		config->cgroup_mask = MAX(slots / SLOTS_PER_CGROUP, LEAST_CGROUPS) - 1;
 	if (config->queues)
 		config->stamp_mask = power_of_two_from(stamps / KW_STAMP_WAYS) - 1;
 	config->recent_mask = power_of_two_from(RECENT_RULES_PER_CPU * online) - 1;
@@ -200,9 +205,9 @@ static struct kw_targets plan_targets(const struct request *request)
 {
 	const struct filter *filter = request->filter;
 
-	/* No cgroup has the last id, should this one have gone since it was checked. */
 	return (struct kw_targets){
-		.cgroup = filter->cgroup ? cgroup_id(filter->cgroup) ?: UINT64_MAX : 0,
+		.cgroup = filter->cgroup,
+		.cgroup_is_short = filter->cgroup_may_be_short,
 		.loader = request->descendants ? getpid() : 0,
 		.loader_limits_stacks = request->descendants == DESCENDANTS_STACKS,
 		.by_id = filter->pids.count || filter->tids.count,
@@ -214,6 +219,7 @@ struct kw_config plan_config(const struct request *request, unsigned int cpus,
 {
 	bool work = (request->runtime | request->latency) & CLASS_BIT(CLASS_WORKQUEUE);
 	struct kw_config config = {
+		.cgroup_root = cgroup_id("/"),
 		.cpus = cpus,
 		.pid_ns = machine_pid_ns(),
 		.work_runtime = request->runtime & CLASS_BIT(CLASS_WORKQUEUE),

@@ -2,7 +2,7 @@
 
 #include "kwork.skel.h"
 #include "live/bpf_log.h"
-#include "live/cgroups.h"
+#include "live/cgroup_targets.h"
 #include "live/echo.h"
 #include "live/kernel_types.h"
 #include "live/machine.h"
@@ -106,8 +106,7 @@ static void open_tables(struct probes *probes, const struct ids *watched)
 	probes->blamers = map_open(skel->maps.blamers);
 	probes->victims = map_open(skel->maps.victims);
 	probes->pairs = map_open(skel->maps.pairs);
-	probes->cgroup_root =
-		probes->config.cgroups || probes->config.blame.quotas ? cgroup_id("/") : 0;
+	probes->cgroups = map_open(skel->maps.cgroups);
 	for (unsigned int row = probes->config.cpus * KW_FIXED_ROWS; row < probes->config.rows;
 	     row++)
 		put_free_row(probes, row);
@@ -139,7 +138,10 @@ int probes_open(struct probes *probes, const struct request *request)
 	list_targets(probes, &request->filter->tids, KW_TARGET_TID);
 	if (probes->config.singles.echoes)
 		echo_find_processes(probes->skel->bss->echo_pids);
-	return hooks_attach(&probes->hooks, probes->skel);
+	cgroup_targets_list(probes, request->filter);
+	err = hooks_attach(&probes->hooks, probes->skel);
+	cgroup_targets_list(probes, request->filter);
+	return err;
 }
 
 /* It fails only for a CPU that is offline, which has nothing to say. */
@@ -198,11 +200,6 @@ unsigned int probes_flip(const struct probes *probes, enum kw_flipped_table tabl
 	return left % 2;
 }
 
-char *probes_cgroup_path(const struct probes *probes, uint64_t id)
-{
-	return cgroup_path(bpf_map__fd(probes->skel->maps.cgroups), probes->cgroup_root, id);
-}
-
 const char *probes_name_address(const struct probes *probes, uint64_t address)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, options, .ctx_in = &address, .ctx_size_in = sizeof(address));
@@ -240,5 +237,6 @@ void probes_close(struct probes *probes)
 	map_close(skel->maps.blamers, probes->blamers);
 	map_close(skel->maps.victims, probes->victims);
 	map_close(skel->maps.pairs, probes->pairs);
+	map_close(skel->maps.cgroups, probes->cgroups);
 	kwork__destroy(skel);
 }

@@ -1,6 +1,7 @@
 /* The BPF programs while they are loaded, and their tables mapped into this process. */
 #pragma once
 
+#include "cgroup_table.h"
 #include "live/hooks.h"
 #include "model/source.h"
 #include "pairs.h"
@@ -27,7 +28,7 @@ struct probes {
 	struct kw_blamer *blamers;
 	struct kw_victim *victims;
 	struct kw_pair *pairs;
-	uint64_t cgroup_root;
+	struct kw_cgroup *cgroups;
 	uint64_t spare_bytes; /* of memory, with all this loaded */
 };
 
@@ -52,9 +53,6 @@ void probes_give_row(const struct probes *probes, unsigned int row);
 
 /* Moves the writers to a table's other generation. Returns the one that they have all left. */
 unsigned int probes_flip(const struct probes *probes, enum kw_flipped_table table);
-
-/* To be freed; NULL if it is not known. */
-char *probes_cgroup_path(const struct probes *probes, uint64_t id);
 
 /* "NAME+0xOFFSET/0xSIZE [MODULE]", or the bare address. It lasts until the next call. */
 const char *probes_name_address(const struct probes *probes, uint64_t address);

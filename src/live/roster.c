@@ -34,6 +34,7 @@ static struct roster_entry *note(struct roster *roster, uint64_t holder, const s
 	if (!again || slot->exec_id > entry->label.exec_id ||
 	    (slot->exec_id == entry->label.exec_id && slot->tid == slot->pid))
 		task_label_fill(&entry->label, slot);
+	task_label_find_cgroup(&entry->label, roster->probes);
 	return entry;
 }
 

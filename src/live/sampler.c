@@ -1,5 +1,6 @@
 #include "live/sampler.h"
 
+#include "live/cgroup_reader.h"
 #include "live/counters.h"
 #include "live/labels.h"
 #include "live/places.h"
@@ -112,7 +113,7 @@ static void add_stack(struct sampler *sampler, const struct kw_stack *counted)
 	autofree char *context =
 		profile->keys & STACK_CONTEXT ? context_name(sampler->probes, key) : NULL;
 	autofree char *cgroup = profile->keys & STACK_CGROUP
-					? probes_cgroup_path(sampler->probes, key->cgroup)
+					? cgroup_reader_path(sampler->probes, key->cgroup)
 					: NULL;
 	struct stack stack = stack_blank();
 	uint32_t frames[PLACES_MOST_FRAMES];

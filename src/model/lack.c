@@ -5,9 +5,9 @@
 #define TASKS CLASS_BIT(CLASS_TASK)
 #define WORK_ITEMS CLASS_BIT(CLASS_WORKQUEUE)
 
-const char *const lack_keys[] = { "switches", "wakeups",  "irqs",	 "softirqs",
-				  "vectors",  "queueing", "other_tasks", "other_cpus",
-				  "chains",   "times",	  "build_ids",	 NULL };
+const char *const lack_keys[] = { "switches",  "wakeups",     "irqs",	    "softirqs", "vectors",
+				  "queueing",  "other_tasks", "other_cpus", "chains",	"times",
+				  "build_ids", "cgroup_v2",   NULL };
 
 static const struct {
 	const char *text;
@@ -49,6 +49,8 @@ static const struct {
 	[LACK_BUILD_IDS] = { "The file has no build id for some of the code, so its symbols could not "
 			     "be checked in full. `perf record --buildid-mmap' keeps every id.",
 			     .runtime = WORK_ITEMS, .latency = WORK_ITEMS, .profile = true },
+	[LACK_CGROUP_V2] = { "The machine has only cgroup v1, which kwork does not read, so every task is in /. Boot it with systemd.unified_cgroup_hierarchy=1.",
+			     .runtime = TASKS, .latency = TASKS, .profile = true },
 };
 
 const char *lack_text(const struct snapshot *snapshot, enum lack lack)

@@ -14,6 +14,7 @@ enum lack {
 	LACK_CHAINS,
 	LACK_TIMES,
 	LACK_BUILD_IDS,
+	LACK_CGROUP_V2,
 	LACKS,
 };
 

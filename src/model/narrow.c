@@ -207,6 +207,7 @@ void narrow_measured(struct measured *measured, const struct request *request)
 	measured->stolen &= (measured->runtime & TASKS) != 0;
 	measured->cgroups &= request->cgroups;
 	measured->lacks &= request->sampling.chains ? ~0U : ~LACK_BIT(LACK_CHAINS);
+	measured->lacks &= request->cgroups ? ~0U : ~LACK_BIT(LACK_CGROUP_V2);
 	measured->queuers &=
 		request->queuers && ((measured->runtime | measured->latency) & WORK_ITEMS);
 }

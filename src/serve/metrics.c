@@ -224,9 +224,10 @@ static void add_victim(struct metrics *metrics, const struct victim *victim)
 static void add_losses(struct metrics *metrics, const struct snapshot *window)
 {
 	static const enum loss causes[] = {
-		LOSS_TASK_TABLE, LOSS_TASK_HIST, LOSS_WORK_TABLE, LOSS_QUEUE_TABLE, LOSS_EARLY_WORK,
-		LOSS_SWITCH,	 LOSS_UNPAIRED,	 LOSS_RECURSION,  LOSS_NEGATIVE,    LOSS_HOTPLUG,
-		LOSS_PAIR_TABLE, LOSS_UNSPLIT,	 LOSS_COSTLY,	  LOSS_FOLDED_ROWS,
+		LOSS_TASK_TABLE, LOSS_TASK_HIST,   LOSS_WORK_TABLE,   LOSS_QUEUE_TABLE,
+		LOSS_EARLY_WORK, LOSS_SWITCH,	   LOSS_UNPAIRED,     LOSS_RECURSION,
+		LOSS_NEGATIVE,	 LOSS_HOTPLUG,	   LOSS_PAIR_TABLE,   LOSS_UNSPLIT,
+		LOSS_COSTLY,	 LOSS_FOLDED_ROWS, LOSS_CGROUP_TABLE,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(causes); i++)

@@ -25,6 +25,7 @@ static void aim_at_task(struct needs *needs, const struct row *task, unsigned in
 			(struct ids){ &needs->target, 1, 1 };
 	} else if (by == BY_CGROUP && task->cgroup && *task->cgroup == '/') {
 		filter->cgroup = needs->cgroup = mem_strdup(task->cgroup);
+		filter->cgroup_may_be_short = false;
 	}
 }
 

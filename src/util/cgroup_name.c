@@ -1,6 +1,7 @@
 #include "util/cgroup_name.h"
 
 #include "util/mem.h"
+#include "util/text.h"
 
 #include <string.h>
 
@@ -8,8 +9,7 @@
 #define ID_DIGITS 64
 #define SHORT_ID_DIGITS 12
 
-/* A unit's name is unique under its manager, so its slices add nothing. */
-static const char *skip_slices(const char *path)
+const char *cgroup_skip_slices(const char *path)
 {
 	const char *slash;
 
@@ -29,7 +29,7 @@ static const char *find_id(const char *text)
 
 char *cgroup_short_name(const char *path)
 {
-	char *name = mem_strdup(skip_slices(path));
+	char *name = mem_strdup(cgroup_skip_slices(path));
 
 	for (char *id = name; *(id = (char *)find_id(id)); id += SHORT_ID_DIGITS)
 		memmove(id + SHORT_ID_DIGITS, id + ID_DIGITS, strlen(id + ID_DIGITS) + 1);
@@ -45,4 +45,19 @@ bool cgroup_answers_to(const char *path, const char *name)
 	return strcmp(short_name + (*short_name == '/'), name) == 0 ||
 	       (strlen(name) >= SHORT_ID_DIGITS && !strstr(basename(path), "-conmon-") &&
 		strncmp(find_id(basename(path)), name, strlen(name)) == 0);
+}
+
+char *cgroup_from_root(const char *path)
+{
+	static const char *const mounts[] = { "/sys/fs/cgroup/unified", "/sys/fs/cgroup" };
+	size_t length;
+
+	for (size_t i = 0; i < ARRAY_SIZE(mounts); i++) {
+		if (text_starts_with(path, mounts[i]) && strchr("/", path[strlen(mounts[i])]))
+			path += strlen(mounts[i]);
+	}
+	path += strspn(path, "/");
+	for (length = strlen(path); length && path[length - 1] == '/';)
+		length--;
+	return mem_format("/%.*s", (int)length, path);
 }

@@ -99,7 +99,8 @@ static void add_victim(struct snapshot *window)
 	stats_merge(&culprit.latency, victim.latency);
 	culprit.in_worst_ns = victim.latency->max_ns;
 	victim.waiting_ns = culprit.waiting_ns = random_below(2);
-	blame_add_victim(window->blame, &victim, (int)random_below(2))->waiting_cpu = (int)random_below(2);
+	blame_add_victim(window->blame, &victim, (int)random_below(2))->waiting_cpu =
+		(int)random_below(2);
 	blame_add_culprit(window->blame, &culprit);
 }
 
@@ -125,8 +126,8 @@ static struct snapshot *any_window(uint64_t second, size_t most_rows)
 	window->start_ns = (second + 1) * NS_PER_S;
 	window->end_ns = window->start_ns + NS_PER_S;
 	window->wall_ns = 1800000000123456789 + window->start_ns;
-	window->measured =
-		(struct measured){ CLASSES_ALL, CLASSES_ALL, .stolen = true, .cgroups = true, .queuers = true };
+	window->measured = (struct measured){ CLASSES_ALL, CLASSES_ALL, .stolen = true,
+					      .cgroups = true, .queuers = true };
 	window->lost[LOSS_SWITCH] = random_below(3);
 	window->blame = blame_like(&(struct blame){ .min_ns = 5 });
 	window->profile = profile_like(&(struct profile){ .events = clock, .chains = true });

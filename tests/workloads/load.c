@@ -33,6 +33,7 @@ static const struct {
 	{ "dozers", 2, "N MS: N threads wake that often, for ever", load_dozers },
 	{ "wakeups", 1, "N: wake a task on an idle CPU; prints its median delay", load_wakeups },
 	{ "early-wakeups", 1, "N: wake a task just as it goes to sleep", load_early_wakeups },
+	{ "joiners", 2, "PREFIX N: N children each join a new cgroup, and exit", load_joiners },
 	{ "named", 2, "NAME MS: spin under that name", load_named },
 	{ "pipe-timed", 0, ": time one switch of a pipe ping-pong", load_pipe_timed },
 	{ "ping-pong", 0, ": two processes switch as fast as they can, for ever", load_ping_pong },

@@ -39,6 +39,7 @@ void load_sleepers(char **arguments);
 void load_dozers(char **arguments);
 void load_wakeups(char **arguments);
 void load_early_wakeups(char **arguments);
+void load_joiners(char **arguments);
 void load_named(char **arguments);
 void load_pipe_timed(char **arguments);
 void load_ping_pong(char **arguments);

@@ -1,0 +1,115 @@
+#!/usr/bin/env bats
+# Cgroups that come and go, tasks that move between them, and the names that --cgroup takes.
+
+source "$BATS_TEST_DIRNAME/../helpers.bash"
+
+teardown() {
+	stop_started
+	[ -z "${cgroup:-}" ] || eventually remove_all
+}
+
+remove_all() {
+	local top
+	for top in "$cgroup" "$cgroup"-*; do
+		[ ! -d "$top" ] || rmdir "$top"/*/*/ "$top"/*/ "$top" 2>/dev/null || [ ! -d "$top" ] || return
+	done
+}
+
+# Usage: work_in CGROUP NAME. Two tasks by that name make each other wait there.
+work_in() {
+	mkdir -p "$1"
+	taskset -c 1 sh -c "echo 0 >$1/cgroup.procs; $LOAD named $2 50 & $LOAD named $2 50; wait"
+}
+
+# Usage: holds_only NAME... For the recording that is being made.
+holds_only() {
+	local names
+	names=$(jq -nc '$ARGS.positional | sort' --args "$@")
+	stop_kwork
+	for command in top blame profile; do
+		kwork "$command" -i run.kwork --json >out
+		check --argjson names "$names" '[.tasks[]?, .victims[]?, .profile.stacks[]? | .comm | select(startswith("in-"))] | unique | is($names)'
+	done
+}
+
+start_recording() {
+	start_kwork record --blame --profile -F 499 -o run.kwork "$@"
+}
+
+# bats test_tags=guest,sanitized
+@test "--cgroup follows a path that is removed and made again, with its parent" {
+	make_cgroups
+	start_recording --cgroup "$cgroup/inner"
+	work_in "$cgroup/inner" in-first
+	eventually rmdir "$cgroup/inner" "$cgroup"
+	work_in "$cgroup/inner/below" in-second
+	work_in "$cgroup/other/inner" in-other
+	holds_only in-first in-second
+}
+
+# bats test_tags=full
+@test "a short name means every unit of that name, live as in a file, and also one that is made later" {
+	make_cgroups
+	unit=web-$$.service
+	mkdir -p "$cgroup-a.slice/$unit" "$cgroup-b.slice/$unit"
+	work_in_each() {
+		work_in "$cgroup-a.slice/$unit" in-a
+		work_in "$cgroup-b.slice/$unit" in-b
+		work_in "$cgroup-late.slice/c.slice/$unit" in-late
+		work_in "$cgroup/$unit" in-no-slice
+		work_in "$cgroup-a.slice/$unit.d" in-longer
+	}
+	start_recording --cgroup "$unit"
+	work_in_each
+	holds_only in-a in-b in-late
+	start_kwork record -o all.kwork
+	work_in_each
+	stop_kwork
+	kwork top -i all.kwork --cgroup "$unit" --json >out
+	check '[.tasks[].comm | select(startswith("in-"))] | unique | is(["in-a", "in-b", "in-late"])'
+}
+
+@test "a container that restarts is still found by the start of its id" {
+	make_cgroups
+	id=$(printf '%x' $$ | sha256sum | cut -c1-64)
+	scope=$cgroup-a.slice/docker-$id.scope
+	mkdir -p "$scope"
+	start_recording --cgroup "${id:0:12}"
+	rmdir "$scope"
+	work_in "$scope" in-again
+	holds_only in-again
+}
+
+# bats test_tags=guest
+@test "a task that joins a cgroup, renames itself and exits at once has its row there" {
+	make_cgroups
+	kwork top --cgroup "$cgroup" --json -o out -- "$LOAD" joiners "$cgroup/inner/" 50
+	check '[tasks("joined")] | length | is(50)'
+}
+
+# bats test_tags=sanitized
+@test "more cgroups than the table holds come and go, and all keep their names, as does one that stays" {
+	make_cgroups
+	background sleep 600
+	sleeper=$!
+	echo "$sleeper" >"$cgroup/cgroup.procs"
+	start_kwork top --max-tasks 4096 --by cgroup --cgroup "$cgroup" --json
+	kill -STOP "$sleeper"
+	for round in {1..8}; do
+		"$LOAD" joiners "$cgroup/inner/$round-" 200
+		sleep 0.2
+	done
+	kill -CONT "$sleeper"
+	stop_kwork
+	check --arg path "/kwork-test-$$" '(.lost.cgroup_table | is(0)), ([.tasks[].cgroup] | unique | (length | is(1601)), (.[0] | is($path)))'
+}
+
+@test "names that find no room are counted" {
+	make_cgroups
+	start_kwork top --max-tasks 4096 --by cgroup --json
+	kill -STOP "$measuring"
+	"$LOAD" joiners "$cgroup/inner/" 1200
+	kill -CONT "$measuring"
+	stop_kwork
+	check '(.lost.cgroup_table | at_least(1200 - 1024)), (.tasks[] | select(.cgroup == "[unknown]").slices | at_least(1))'
+}
