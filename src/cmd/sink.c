@@ -14,7 +14,9 @@ void sink_init(struct sink *sink, struct options *options)
 {
 	struct request *request = &options->request;
 
-	*sink = (struct sink){ .options = options, .shown = *request };
+	*sink = (struct sink){ .options = options,
+			       .shown = *request,
+			       .so_far.filter = &options->filter };
 	if (!options->records)
 		return;
 	request->sampling.chains = true;

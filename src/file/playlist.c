@@ -67,8 +67,9 @@ int playlist_open(struct playlist *playlist, const char *const *paths,
 		else if (recording->origin.wall_ns)
 			add_origin(origin, &recording->origin);
 	}
-	playlist->span = request->span;
-	span_anchor(&playlist->span, origin->wall_ns);
+	playlist->anchored = playlist->span = request->span;
+	playlist->start_wall_ns = origin->wall_ns;
+	span_anchor(&playlist->anchored, origin->wall_ns, 0);
 	playlist->for_singles = request->singles && !request->each_window && !request->anything;
 	return 0;
 }
@@ -76,7 +77,7 @@ int playlist_open(struct playlist *playlist, const char *const *paths,
 void playlist_start(struct playlist *playlist)
 {
 	for (size_t i = 0; i < playlist->count; i++)
-		recording_start(&playlist->recordings[i], &playlist->span);
+		recording_start(&playlist->recordings[i], &playlist->anchored);
 }
 
 static struct instant window_at(const struct snapshot *window, uint64_t monotonic_ns)
@@ -91,47 +92,100 @@ static struct instant end_of(const struct json_line *line)
 	return (struct instant){ line->single.end_ns, single_end_wall_ns(&line->single) };
 }
 
-/* Totals cannot be split. A window counts if its middle is in the span, or the span's is in it. */
-static bool is_in_span(const struct playlist *playlist, const struct json_line *line)
+/* The span by the wall clock as it was set at an instant of a file's present line. */
+static struct span span_at(const struct playlist *playlist, const struct recording *from,
+			   struct instant instant)
 {
-	const struct snapshot *window = line->window;
-	uint64_t start, stop, middle;
+	const struct json_line *line = &from->line;
+	int64_t step_ns = clock_steps_at(
+		&from->steps, line->window ? line->window->host : line->single.row.host, instant);
+	struct span span = playlist->span;
 
-	span_on_clock(&playlist->span, end_of(line), &start, &stop);
+	if (!step_ns)
+		return playlist->anchored;
+	span_anchor(&span, playlist->start_wall_ns, step_ns);
+	return span;
+}
+
+/* On the monotonic clock. */
+struct bounds {
+	uint64_t start;
+	uint64_t stop;
+};
+
+static struct bounds bounds_at(const struct playlist *playlist, const struct recording *from,
+			       struct instant instant)
+{
+	struct span span = span_at(playlist, from, instant);
+	struct bounds bounds;
+
+	span_on_clock(&span, instant, &bounds.start, &bounds.stop);
+	return bounds;
+}
+
+static bool meets(struct bounds bounds, const struct snapshot *window)
+{
+	return bounds.stop > window->start_ns && bounds.start < window->end_ns;
+}
+
+/* A window in which the clock was set may be meant by the time before that, or after. */
+static struct bounds bounds_of_window(const struct playlist *playlist, const struct recording *from)
+{
+	const struct snapshot *window = from->line.window;
+	struct bounds bounds = bounds_at(playlist, from, end_of(&from->line));
+
+	return meets(bounds, window)
+		       ? bounds
+		       : bounds_at(playlist, from, window_at(window, window->start_ns));
+}
+
+/* Totals cannot be split. A window counts if its middle is in the span, or the span's is in it. */
+static bool is_in_span(const struct playlist *playlist, const struct recording *from)
+{
+	const struct snapshot *window = from->line.window;
+	struct bounds bounds = window ? bounds_of_window(playlist, from)
+				      : bounds_at(playlist, from, end_of(&from->line));
+	uint64_t middle;
+
 	if (!window)
-		return line->single.end_ns >= start && line->single.end_ns < stop;
-	if (stop <= window->start_ns || start >= window->end_ns)
+		return from->line.single.end_ns >= bounds.start &&
+		       from->line.single.end_ns < bounds.stop;
+	if (!meets(bounds, window))
 		return false;
 	if (playlist->for_singles)
 		return true;
 	middle = window->start_ns + (window->end_ns - window->start_ns) / 2;
-	if (middle >= start && middle < stop)
+	if (middle >= bounds.start && middle < bounds.stop)
 		return true;
-	middle = start + (stop - start) / 2;
+	middle = bounds.start + (bounds.stop - bounds.start) / 2;
 	return middle >= window->start_ns && middle < window->end_ns;
 }
 
-void playlist_trim(const struct playlist *playlist, struct snapshot *window)
+void playlist_trim(const struct playlist *playlist, const struct recording *from)
 {
-	uint64_t start, stop;
+	struct snapshot *window = from->line.window;
+	struct bounds bounds = bounds_of_window(playlist, from);
+	uint64_t start = MAX(bounds.start, window->start_ns);
 
-	span_on_clock(&playlist->span, window_at(window, window->start_ns), &start, &stop);
 	if (!playlist->for_singles)
 		return;
-	start = MAX(start, window->start_ns);
 	window->wall_ns = snapshot_wall_ns(window, start);
 	window->start_ns = start;
-	window->end_ns = MIN(stop, window->end_ns);
+	window->end_ns = MIN(bounds.stop, window->end_ns);
 }
 
-static void note_reach(struct playlist *playlist, const struct json_line *line)
+static void note_reach(struct playlist *playlist, const struct recording *from)
 {
+	const struct json_line *line = &from->line;
+	struct span span;
+
 	if (!line->window)
 		return;
 	if (!playlist->last.wall_ns)
 		playlist->first = window_at(line->window, line->window->start_ns);
 	playlist->last = end_of(line);
-	playlist->span_is_over = span_has_ended(&playlist->span, playlist->last);
+	span = span_at(playlist, from, playlist->last);
+	playlist->span_is_over = span_has_ended(&span, playlist->last);
 }
 
 static struct recording *earliest(const struct playlist *playlist)
@@ -155,8 +209,8 @@ struct recording *playlist_earliest(struct playlist *playlist)
 	struct recording *best;
 
 	while ((best = earliest(playlist))) {
-		note_reach(playlist, &best->line);
-		if (is_in_span(playlist, &best->line))
+		note_reach(playlist, best);
+		if (is_in_span(playlist, best))
 			break;
 		recording_advance(best);
 	}

@@ -9,7 +9,9 @@ struct host_reach;
 struct playlist {
 	struct recording *recordings;
 	size_t count;
-	struct span span;
+	struct span span; /* as it was given */
+	uint64_t start_wall_ns;
+	struct span anchored; /* for as long as the clock has not been set */
 	struct instant first; /* of all the windows so far, in the span or not */
 	struct instant last;
 	bool span_is_over;
@@ -29,7 +31,7 @@ void playlist_start(struct playlist *playlist);
 struct recording *playlist_earliest(struct playlist *playlist);
 
 /* Where single events are what is wanted, cuts a window's time to the span, as theirs is. */
-void playlist_trim(const struct playlist *playlist, struct snapshot *window);
+void playlist_trim(const struct playlist *playlist, const struct recording *from);
 
 /* Call it once for each window that is added up. */
 bool playlist_overlaps(struct playlist *playlist, const struct snapshot *window);

@@ -142,6 +142,8 @@ static bool take_line(struct recording *recording)
 	} else if (line->type == LINE_END) {
 		recording->unfinished = false;
 	}
+	if (line->window)
+		clock_steps_enter(&recording->steps, line->window);
 	return json_line_is_data(line);
 }
 
@@ -157,7 +159,11 @@ static bool take_shortcut(struct recording *recording)
 	if (at < 0 || !recording->has_header ||
 	    !shortcut_read(recording->lines.fd, at, (off_t)recording->size, &shortcut))
 		return false;
-	span_anchor(&span, recording->origin.wall_ns);
+	/* The ends of a run say nothing of the wall clock in between if that has been set. */
+	if (clock_was_set(shortcut.first, shortcut.last) ||
+	    (recording->steps.host && clock_was_set(recording->steps.start, shortcut.first)))
+		return false;
+	span_anchor(&span, recording->origin.wall_ns, recording->steps.total_ns);
 	outside = !span_has_begun(&span, shortcut.last) || span_has_ended(&span, shortcut.first);
 	inside = span_has_begun(&span, shortcut.first) && !span_has_ended(&span, shortcut.last);
 	if (!outside &&
@@ -350,6 +356,7 @@ void recording_close(struct recording *recording)
 	perfdata_close(recording->perfdata);
 	lines_close(&recording->lines);
 	close_segments(recording);
+	clock_steps_release(&recording->steps);
 	free(recording->missing_segments);
 	free(recording->verdict.problem);
 }

@@ -2,6 +2,7 @@
  */
 #pragma once
 
+#include "file/clock_steps.h"
 #include "file/lines.h"
 #include "perfdata/perfdata.h"
 #include "json/decode.h"
@@ -17,6 +18,7 @@ struct recording {
 	struct origin origin;  /* from its header, or else from its first line of data */
 	struct json_line line; /* the next window or single event; of another type at the end */
 	struct verdict verdict;
+	struct clock_steps steps;
 
 	struct perfdata *perfdata; /* if so, it has the descriptor */
 	struct progress *progress;

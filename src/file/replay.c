@@ -17,7 +17,7 @@ struct replay {
 	const struct request *request;
 	struct playlist playlist;
 	struct sum sum;
-	uint64_t first_wall_ns;	 /* of the first window that was taken */
+	uint64_t first_start_ns; /* of the first window that was taken; see start_of() */
 	uint64_t interval;	 /* the one that is being summed */
 	uint64_t lost[LOSSES];	 /* for the next window that is handed over */
 	struct events events;	 /* of the first profile */
@@ -55,14 +55,21 @@ static void take_single(struct replay *replay, struct single *single, struct sin
 	}
 }
 
-static uint64_t interval_of(const struct replay *replay, const struct snapshot *window)
+/* On a wall clock that has not been set since the file began. */
+static uint64_t start_of(const struct recording *from, const struct snapshot *window)
 {
-	uint64_t middle = window->wall_ns + (window->end_ns - window->start_ns) / 2;
+	return window->wall_ns - from->steps.total_ns;
+}
+
+static uint64_t interval_of(const struct replay *replay, const struct recording *from,
+			    const struct snapshot *window)
+{
+	uint64_t middle = start_of(from, window) + (window->end_ns - window->start_ns) / 2;
 	uint64_t length = replay->request->interval_ns;
 
 	if (replay->request->each_window)
 		return replay->interval + 1;
-	return length ? (middle - replay->first_wall_ns) / length : 0;
+	return length ? (middle - replay->first_start_ns) / length : 0;
 }
 
 static bool has_other_events(struct replay *replay, const struct snapshot *window, const char *name)
@@ -107,18 +114,19 @@ static void note_absent_classes(const struct request *request, const struct meas
 }
 
 /* Returns the sum of the interval before it, if it begins another. */
-static struct snapshot *add_window(struct replay *replay, struct snapshot *window)
+static struct snapshot *add_window(struct replay *replay, const struct recording *from,
+				   struct snapshot *window)
 {
 	autofree char *coverage = coverage_of(window);
 	struct snapshot *finished = NULL;
 	uint64_t interval;
 
 	if (!replay->sum.snapshot) {
-		replay->first_wall_ns = window->wall_ns;
+		replay->first_start_ns = start_of(from, window);
 		replay->coverage = mem_strdup(coverage);
 		note_absent_classes(replay->request, &window->measured);
 	}
-	interval = interval_of(replay, window);
+	interval = interval_of(replay, from, window);
 	if (interval != replay->interval)
 		finished = sum_take(&replay->sum);
 	replay->interval = interval;
@@ -153,9 +161,9 @@ static struct snapshot *take_window(struct replay *replay, struct recording *fro
 	replay->failed = has_other_events(replay, window, from->name);
 	if (replay->failed)
 		return NULL;
+	playlist_trim(&replay->playlist, from);
 	from->line.window = NULL;
-	playlist_trim(&replay->playlist, window);
-	return add_window(replay, window);
+	return add_window(replay, from, window);
 }
 
 static enum source_status finish(struct replay *replay, struct parcel *parcel)
@@ -242,6 +250,7 @@ struct source *replay_open(const char *const *paths, const struct request *reque
 		.fd = -1, .start = replay_start, .next = replay_next, .close = replay_close
 	};
 	replay->request = request;
+	replay->sum.filter = request->filter;
 	replay->sum.row_limit = request->limits.tasks;
 	if (playlist_open(&replay->playlist, paths, request, &replay->source.origin)) {
 		replay_close(&replay->source);

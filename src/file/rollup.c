@@ -30,10 +30,12 @@ void rollup_add_singles(struct rollup *rollup, const struct singles *singles)
 		      (struct instant){ single->end_ns, single_end_wall_ns(single) });
 }
 
-/* A reader says when windows differ or overlap, and a sum must not hide that. */
+/* A reader says when windows differ or overlap, and dates each by itself. A sum must not hide that.
+ */
 static bool continues(const struct snapshot *sum, const struct snapshot *window)
 {
-	return window->start_ns == sum->end_ns && text_compare(window->host, sum->host) == 0 &&
+	return window->start_ns == sum->end_ns && !sum->nr_steps && !window->nr_steps &&
+	       text_compare(window->host, sum->host) == 0 &&
 	       window->measured.runtime == sum->measured.runtime &&
 	       window->measured.latency == sum->measured.latency && !window->blame == !sum->blame &&
 	       !window->profile == !sum->profile;

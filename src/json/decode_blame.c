@@ -96,7 +96,7 @@ static void decode_culprit(struct scan *scan, struct snapshot *snapshot)
 	}
 }
 
-static void pass_on_problem(struct scan *scan, const struct scan *part)
+void decode_pass_on_problem(struct scan *scan, const struct scan *part)
 {
 	if (part->problem && !scan->problem)
 		*scan = *part;
@@ -112,6 +112,6 @@ void decode_blame(struct scan *scan, struct scan victims, struct scan culprits,
 	blame_coalesce(snapshot->blame);
 	scan_elements(&culprits)
 		decode_culprit(&culprits, snapshot);
-	pass_on_problem(scan, &victims);
-	pass_on_problem(scan, &culprits);
+	decode_pass_on_problem(scan, &victims);
+	decode_pass_on_problem(scan, &culprits);
 }

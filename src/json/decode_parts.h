@@ -30,3 +30,6 @@ struct profile *decode_profile(struct scan *scan);
 
 /* In decode_single.c. */
 void decode_single(struct scan *scan, struct single *single);
+
+/* For a part of the text that was read later, with a scan of its own. */
+void decode_pass_on_problem(struct scan *scan, const struct scan *part);

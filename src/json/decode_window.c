@@ -10,6 +10,7 @@
 struct pending {
 	struct scan victims;
 	struct scan culprits;
+	struct scan steps;
 	struct blame blame;
 	uint64_t length_ns;
 	bool has_measured;
@@ -187,6 +188,9 @@ static bool decode_head(struct scan *scan, struct word key, struct snapshot *sna
 		snapshot->start_ns = scan_number(scan);
 	} else if (word_is(key, "end_ns")) {
 		snapshot->end_ns = scan_number(scan);
+	} else if (word_is(key, "clock_steps")) {
+		pending->steps = *scan;
+		scan_skip(scan);
 	} else if (word_is(key, "length_ns")) {
 		pending->length_ns = scan_number(scan);
 	} else if (word_is(key, "measured")) {
@@ -237,11 +241,37 @@ static void give_rest_to_tasks(struct snapshot *snapshot)
 					cpu->parts[PART_SOFTIRQ] - cpu->parts[PART_IRQ];
 }
 
+static struct instant decode_step(struct scan *scan)
+{
+	struct instant step = { 0 };
+
+	scan_members(scan, key) {
+		if (word_is(key, "start_ns"))
+			step.monotonic_ns = scan_number(scan);
+		else if (word_is(key, "time"))
+			step.wall_ns += decode_date(scan);
+		else if (word_is(key, "time_rest_ns"))
+			step.wall_ns += scan_number(scan);
+		else
+			scan_skip(scan);
+	}
+	return step;
+}
+
+static void decode_steps(struct scan *scan, struct scan steps, struct snapshot *snapshot)
+{
+	scan_elements(&steps)
+		snapshot_set_clock(snapshot, decode_step(&steps));
+	decode_pass_on_problem(scan, &steps);
+}
+
 static void settle(struct scan *scan, struct snapshot *snapshot, const struct pending *pending)
 {
 	if (!snapshot->host || snapshot->end_ns <= snapshot->start_ns)
 		scan_fail(scan, "a window lacks its host, or ends before it starts");
 	snapshot->wall_ns = snapshot->wall_ns ?: snapshot->start_ns;
+	if (pending->steps.at)
+		decode_steps(scan, pending->steps, snapshot);
 	if (pending->length_ns)
 		snapshot->gaps_ns = (int64_t)(snapshot_length(snapshot) - pending->length_ns);
 	if (measured_lacks(&snapshot->measured, LACK_SWITCHES))

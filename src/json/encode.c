@@ -209,6 +209,22 @@ static void put_narrowing(struct json_object *object, const struct snapshot *sna
 		json_put(object, "by", json_encode_bits(snapshot->by, group_key_names));
 }
 
+static struct json_object *encode_steps(const struct snapshot *snapshot)
+{
+	struct json_object *steps = mem_check(json_object_new_array());
+
+	for (const struct instant *step = snapshot->steps;
+	     step < snapshot->steps + snapshot->nr_steps; step++) {
+		struct json_object *object = mem_check(json_object_new_object());
+
+		json_put_number(object, "start_ns", step->monotonic_ns);
+		json_put_time(object, step->wall_ns, false);
+		json_put_number(object, "time_rest_ns", step->wall_ns % NS_PER_MS);
+		json_object_array_add(steps, object);
+	}
+	return steps;
+}
+
 void json_put_head(struct json_object *object, const struct snapshot *snapshot)
 {
 	struct json_object *lost = mem_check(json_object_new_object());
@@ -223,6 +239,8 @@ void json_put_head(struct json_object *object, const struct snapshot *snapshot)
 	json_put_number(object, "end_ns", snapshot->end_ns);
 	if (snapshot->gaps_ns)
 		json_put_number(object, "length_ns", snapshot_length(snapshot));
+	if (snapshot->nr_steps)
+		json_put(object, "clock_steps", encode_steps(snapshot));
 	json_put(object, "measured", encode_measured(&snapshot->measured));
 	put_narrowing(object, snapshot);
 	for (enum loss loss = 0; loss < LOSSES; loss++)

@@ -43,6 +43,8 @@ struct cpu_seen {
 struct harvester {
 	const struct probes *probes;
 	struct sampler *sampler;
+	struct wall_clock *clock;
+	const struct filter *filter; /* for rows; or NULL */
 	struct measured measured;
 	bool tasks_by_cpu;
 	struct work_reader work;
@@ -82,13 +84,23 @@ static void open_window(struct harvester *harvester, uint64_t start_ns)
 	window->host = names_add(&window->names, machine_identity()->host);
 	window->boot = names_add(&window->names, machine_identity()->boot);
 	window->start_ns = start_ns;
-	window->wall_ns = clock_ns(CLOCK_REALTIME) - (clock_ns(CLOCK_MONOTONIC) - start_ns);
+	window->wall_ns = wall_clock_at(harvester->clock, start_ns);
 	window->measured = harvester->measured;
 	harvester->window = window;
 }
 
+static void follow_clock(struct harvester *harvester)
+{
+	const struct wall_clock *clock = harvester->clock;
+
+	if (wall_clock_update(harvester->clock))
+		snapshot_set_clock(harvester->window,
+				   (struct instant){ clock->set_at_ns,
+						     wall_clock_at(clock, clock->set_at_ns) });
+}
+
 struct harvester *harvester_new(const struct probes *probes, struct sampler *sampler,
-				const struct request *request)
+				struct wall_clock *clock, const struct request *request)
 {
 	struct harvester *harvester = mem_alloc(1, sizeof(*harvester));
 	unsigned int cpus = probes->config.cpus;
@@ -96,6 +108,8 @@ struct harvester *harvester_new(const struct probes *probes, struct sampler *sam
 
 	harvester->probes = probes;
 	harvester->sampler = sampler;
+	harvester->clock = clock;
+	harvester->filter = request->keeps_all_tasks ? NULL : request->filter;
 	harvester->measured.runtime = request->runtime;
 	harvester->measured.latency = request->latency;
 	harvester->measured.singles = request->singles;
@@ -116,13 +130,14 @@ struct harvester *harvester_new(const struct probes *probes, struct sampler *sam
 	return harvester;
 }
 
-size_t harvester_row_limit(const struct harvester *harvester)
+void harvester_bound(const struct harvester *harvester, struct snapshot *window)
 {
 	const struct kw_config *config = &harvester->probes->config;
 	size_t slots = MAX(config->slot_mask + 1, 1024);
 
 	/* A row with a histogram takes twice the memory, and so does the rest of the process. */
-	return config->task_latency ? slots + slots / 2 : 4 * slots;
+	snapshot_bound(window, config->task_latency ? slots + slots / 2 : 4 * slots,
+		       harvester->filter);
 }
 
 static void count_losses(const struct harvester *harvester, uint64_t totals[LOSSES])
@@ -246,7 +261,7 @@ static bool drain_blame(struct harvester *harvester)
 	bool busy = harvester->probes->config.blame.pairs &&
 		    blame_reader_drain(&harvester->blame, harvester->window);
 
-	snapshot_bound(harvester->window, harvester_row_limit(harvester));
+	harvester_bound(harvester, harvester->window);
 	return busy;
 }
 
@@ -282,13 +297,14 @@ static void emit_rows(struct harvester *harvester)
 {
 	task_reader_emit(&harvester->tasks, harvester->window, &harvester->work);
 	work_reader_emit(&harvester->work, harvester->window);
-	snapshot_bound(harvester->window, harvester_row_limit(harvester));
+	harvester_bound(harvester, harvester->window);
 }
 
 struct snapshot *harvester_cut(struct harvester *harvester)
 {
 	struct snapshot *window = harvester->window;
 
+	follow_clock(harvester);
 	if (plan_has_tasks(&harvester->probes->config))
 		sync_stale_cpus(harvester);
 	work_reader_read(&harvester->work);
@@ -329,6 +345,7 @@ uint64_t harvester_tend(struct harvester *harvester)
 		    row_pool_is_due(&harvester->row_pool, now);
 	uint64_t retired = 0;
 
+	follow_clock(harvester);
 	if (now - harvester->budget_ns >= BUDGET_EVERY_NS) {
 		harvester->budget_ns = now;
 		memory_update_budget();

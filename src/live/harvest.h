@@ -3,12 +3,13 @@
 
 #include "live/blame_reader.h"
 #include "live/sampler.h"
+#include "live/wall_clock.h"
 
 struct harvester;
 
 /* `sampler` may be NULL. */
 struct harvester *harvester_new(const struct probes *probes, struct sampler *sampler,
-				const struct request *request);
+				struct wall_clock *clock, const struct request *request);
 
 /* Begins the first window, and shows it. It is not the caller's. */
 const struct snapshot *harvester_begin(struct harvester *harvester);
@@ -25,7 +26,8 @@ uint64_t harvester_tend(struct harvester *harvester);
 /* Ends the window, begins the next, and returns the one that ended. */
 struct snapshot *harvester_cut(struct harvester *harvester);
 
-/* The most rows that a snapshot should have. See snapshot_bound(). */
-size_t harvester_row_limit(const struct harvester *harvester);
+/* Holds a window, or several that are merged, to the rows that it should have. See
+ * snapshot_bound(). */
+void harvester_bound(const struct harvester *harvester, struct snapshot *window);
 
 void harvester_free(struct harvester *harvester);

@@ -34,6 +34,7 @@ struct live {
 	struct tracer *tracer;	     /* or NULL */
 	struct harvester *harvester; /* these three are the collector's alone, once it runs */
 	struct outbox outbox;
+	struct wall_clock clock;
 	uint64_t start_ns;
 	uint64_t lost_files;	   /* since the last window was taken */
 	_Atomic uint64_t named_ns; /* no frame from before this still points to a file */
@@ -67,7 +68,7 @@ static void deliver_window(struct live *live, bool last)
 		deliver_singles(live, window->end_ns, last);
 		tracer_take_losses(live->tracer, window);
 	}
-	outbox_put_window(&live->outbox, window, harvester_row_limit(live->harvester), last);
+	outbox_put_window(&live->outbox, window, live->harvester, last);
 }
 
 /* Returns when to do so again. */
@@ -87,8 +88,8 @@ static uint64_t tend(struct live *live)
 }
 
 /*
- * Wakes early if the sampler's tables are filling. Returns whether a cut was asked for, and if so
- * whether it is the last.
+ * Wakes early if the sampler's tables are filling, or the clock is set. Returns whether a cut was
+ * asked for, and if so whether it is the last.
  */
 static bool sleep_until(struct live *live, uint64_t until, bool *last)
 {
@@ -97,6 +98,7 @@ static bool sleep_until(struct live *live, uint64_t until, bool *last)
 	struct pollfd watched[] = {
 		{ .fd = live->cut_wanted, .events = POLLIN },
 		{ .fd = live->sampler ? sampler_fd(live->sampler) : -1, .events = POLLIN },
+		{ .fd = live->clock.fd, .events = POLLIN },
 	};
 	eventfd_t cuts = 0;
 
@@ -207,6 +209,7 @@ static void live_close(struct source *source)
 	sampler_close(live->sampler);
 	unwinder_close(live->unwinder);
 	probes_close(&live->probes);
+	wall_clock_close(&live->clock);
 	close(live->cut_wanted);
 	close(source->fd);
 	free(live);
@@ -225,7 +228,7 @@ static int open_kernel_side(struct live *live)
 		err = live->sampler ? 0 : -ENODEV;
 	}
 	if (!err && live->request->singles) {
-		live->tracer = tracer_open(&live->probes, live->request);
+		live->tracer = tracer_open(&live->probes, &live->clock, live->request);
 		err = live->tracer ? 0 : -ENODEV;
 	}
 	return err;
@@ -252,10 +255,11 @@ struct source *live_open(const struct request *request)
 					.lock = PTHREAD_MUTEX_INITIALIZER };
 	live->request = request;
 	live->cut_wanted = cut_wanted;
+	wall_clock_open(&live->clock);
 	if (open_kernel_side(live)) {
 		live_close(&live->source);
 		return NULL;
 	}
-	live->harvester = harvester_new(&live->probes, live->sampler, request);
+	live->harvester = harvester_new(&live->probes, live->sampler, &live->clock, request);
 	return &live->source;
 }

@@ -1,6 +1,5 @@
 #include "live/outbox.h"
 
-#include "model/bound.h"
 #include "model/fold.h"
 #include "util/budget.h"
 #include "util/mem.h"
@@ -12,7 +11,7 @@
 
 /* The merged window goes last, since it now ends after the single events that followed it. */
 static struct snapshot *merge_with_newest(struct outbox *outbox, struct snapshot *window,
-					  size_t row_limit)
+					  const struct harvester *harvester)
 {
 	struct parcel *newest = &outbox->parcels[outbox->count - 1];
 	struct snapshot *merged;
@@ -25,17 +24,18 @@ static struct snapshot *merge_with_newest(struct outbox *outbox, struct snapshot
 	outbox->bytes -= snapshot_bytes(merged);
 	memmove(newest, newest + 1, (outbox->parcels + outbox->count - newest) * sizeof(*newest));
 	snapshot_merge(merged, window);
-	snapshot_bound(merged, row_limit);
+	harvester_bound(harvester, merged);
 	snapshot_free(window);
 	return merged;
 }
 
-void outbox_put_window(struct outbox *outbox, struct snapshot *window, size_t row_limit, bool last)
+void outbox_put_window(struct outbox *outbox, struct snapshot *window,
+		       const struct harvester *harvester, bool last)
 {
 	pthread_mutex_lock(&outbox->lock);
 	if ((outbox->windows >= MOST_WINDOWS && !outbox->keeps_each) ||
 	    outbox->bytes > budget_share() / 2)
-		window = merge_with_newest(outbox, window, row_limit);
+		window = merge_with_newest(outbox, window, harvester);
 	*array_push(outbox->parcels, outbox->count, outbox->capacity) =
 		(struct parcel){ .window = window };
 	outbox->windows++;

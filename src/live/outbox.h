@@ -1,7 +1,7 @@
 /* What the collector has finished and the main thread has not taken yet. It is bounded. */
 #pragma once
 
-#include "model/source.h"
+#include "live/harvest.h"
 
 #include <pthread.h>
 
@@ -18,8 +18,10 @@ struct outbox {
 	bool ended;
 };
 
-/* When the output has stalled for many windows, later ones are merged within `row_limit`. */
-void outbox_put_window(struct outbox *outbox, struct snapshot *window, size_t row_limit, bool last);
+/* When the output has stalled for many windows, later ones are merged within the harvester's
+ * bounds. */
+void outbox_put_window(struct outbox *outbox, struct snapshot *window,
+		       const struct harvester *harvester, bool last);
 
 /* They may be NULL. */
 void outbox_put_singles(struct outbox *outbox, struct singles *singles);

@@ -155,6 +155,7 @@ void sampler_drain(struct sampler *sampler, size_t max_bytes)
 	if (profile_bytes(sampler->places.profile) <= max_bytes)
 		return;
 	places_forget(&sampler->places);
+	filter_profile(sampler->sideband.request->filter, &sampler->places.profile);
 	sampler->folded_samples += profile_fold(&sampler->places.profile, max_bytes);
 }
 

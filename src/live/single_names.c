@@ -8,9 +8,10 @@
 #include <string.h>
 
 int single_namer_open(struct single_namer *namer, const struct probes *probes,
-		      const struct request *request)
+		      const struct wall_clock *clock, const struct request *request)
 {
 	namer->probes = probes;
+	namer->clock = clock;
 	namer->request = request;
 	namer->places = (struct places){ .probes = probes, .spaces = &namer->sideband.spaces };
 	return request->chain_depth ? sideband_open(&namer->sideband, probes, request) : 0;
@@ -18,7 +19,6 @@ int single_namer_open(struct single_namer *namer, const struct probes *probes,
 
 void single_namer_begin(struct single_namer *namer)
 {
-	namer->wall_offset_ns = clock_ns(CLOCK_REALTIME) - clock_ns(CLOCK_MONOTONIC);
 	if (!namer->request->chain_depth)
 		return;
 	namer->places.profile = profile_like(&(struct profile){ 0 });
@@ -95,7 +95,7 @@ static struct row task_row(const struct probes *probes, const struct kw_single *
 void single_namer_add(struct single_namer *namer, struct blame_reader *names,
 		      const struct kw_single *record, struct singles **singles)
 {
-	uint64_t wall_ns = record->start + namer->wall_offset_ns;
+	uint64_t wall_ns = wall_clock_at(namer->clock, record->start);
 	struct single single = { .row = row_blank(CLASS_NONE),
 				 .start_ns = record->start,
 				 .end_ns = record->end,

@@ -4,19 +4,20 @@
 #include "live/blame_reader.h"
 #include "live/places.h"
 #include "live/sideband.h"
+#include "live/wall_clock.h"
 #include "singles.h"
 
 struct single_namer {
 	const struct probes *probes;
 	const struct request *request;
-	uint64_t wall_offset_ns;
+	const struct wall_clock *clock;
 	struct sideband sideband; /* these two only for call chains */
 	struct places places;
 };
 
 /* Logs the cause and returns a negative errno on failure; close it even so. */
 int single_namer_open(struct single_namer *namer, const struct probes *probes,
-		      const struct request *request);
+		      const struct wall_clock *clock, const struct request *request);
 
 /* A batch is one begin, records in order of time, and one end, which adds to `lost`. */
 void single_namer_begin(struct single_namer *namer);

@@ -208,6 +208,8 @@ static void emit_slot(struct task_reader *reader, const struct task_sighting *si
 	if (is_overflow(reader, sighting->slot)) {
 		row.name = ROW_OVERFLOW;
 		row.overflow = true;
+		/* Its task may have got the CPU in an earlier window. */
+		snapshot->lost[LOSS_TASK_TABLE] = MAX(snapshot->lost[LOSS_TASK_TABLE], 1);
 		snapshot_add_row(snapshot, &row);
 	} else {
 		add_named_row(reader, sighting->slot, row, snapshot);

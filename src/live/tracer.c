@@ -16,12 +16,13 @@ struct tracer {
 	uint64_t lost[LOSSES];
 };
 
-struct tracer *tracer_open(const struct probes *probes, const struct request *request)
+struct tracer *tracer_open(const struct probes *probes, const struct wall_clock *clock,
+			   const struct request *request)
 {
 	struct tracer *tracer = mem_alloc(1, sizeof(*tracer));
 
 	if (reorder_open(&tracer->reorder, probes) ||
-	    single_namer_open(&tracer->namer, probes, request)) {
+	    single_namer_open(&tracer->namer, probes, clock, request)) {
 		tracer_close(tracer);
 		return NULL;
 	}

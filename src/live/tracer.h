@@ -2,11 +2,13 @@
 #pragma once
 
 #include "live/blame_reader.h"
+#include "live/wall_clock.h"
 
 struct tracer;
 
 /* Logs the cause and returns NULL on failure. */
-struct tracer *tracer_open(const struct probes *probes, const struct request *request);
+struct tracer *tracer_open(const struct probes *probes, const struct wall_clock *clock,
+			   const struct request *request);
 
 /* Events that end before then are not wanted. */
 void tracer_begin(struct tracer *tracer, uint64_t start_ns);

@@ -104,8 +104,11 @@ static void emit_row(struct work_reader *reader, unsigned int index, struct snap
 		row.runtime = NULL;
 		row.cpu_ns = 0;
 	}
-	if (row.runtime || row.latency || row.cpu_ns)
-		snapshot_add_row(snapshot, &row);
+	if (!row.runtime && !row.latency && !row.cpu_ns)
+		return;
+	/* The item may have begun in an earlier window. */
+	snapshot->lost[LOSS_WORK_TABLE] = MAX(snapshot->lost[LOSS_WORK_TABLE], row.overflow);
+	snapshot_add_row(snapshot, &row);
 }
 
 void work_reader_emit(struct work_reader *reader, struct snapshot *snapshot)

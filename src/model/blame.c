@@ -187,10 +187,12 @@ void blame_keep(struct blame *blame, bool (*keep)(const struct row *, const void
 	size_t kept = 0;
 
 	for (size_t i = 0; i < blame->nr_victims; i++) {
-		if (keep(&blame->victims[i].task, context))
+		if (keep(&blame->victims[i].task, context)) {
 			blame->victims[kept++] = blame->victims[i];
-		else
+		} else {
+			blame->nr_rows -= 1 + blame->victims[i].nr_culprits;
 			victim_release(&blame->victims[i]);
+		}
 	}
 	blame->nr_victims = kept;
 	blame->nr_settled = 0;

@@ -34,7 +34,7 @@ static void fold_smallest(struct snapshot *snapshot, size_t limit)
 		if (!row->exited)
 			continue;
 		if (!has_identity(row)) {
-			if (++with_names > limit / 16 && !row->overflow) {
+			if (++with_names > limit / 4 && !row->overflow) {
 				row_make_overflow(row);
 				snapshot->lost[LOSS_FOLDED_ROWS]++;
 			}
@@ -65,13 +65,14 @@ static void fold_newest(struct snapshot *snapshot)
 		first + rows_coalesce(snapshot->rows + first, snapshot->nr_rows - first);
 }
 
-static void bound_rows(struct snapshot *snapshot, size_t limit)
+static void bound_rows(struct snapshot *snapshot, size_t limit, const struct filter *filter)
 {
-	if (snapshot->folded_ns)
+	if (snapshot->folded_ns && !filter_narrows_tasks(filter))
 		fold_newest(snapshot);
 	if (snapshot->nr_rows < MAX(limit, snapshot->compact_at))
 		return;
 	snapshot_coalesce(snapshot);
+	filter_early(filter, snapshot, false);
 	if (snapshot->nr_rows > limit - limit / 16)
 		fold_smallest(snapshot, limit);
 	snapshot->compact_at = snapshot->nr_rows + limit / 16;
@@ -130,23 +131,26 @@ static void thin_out_blame(struct snapshot *snapshot, size_t limit, bool names_t
 	snapshot->lost[LOSS_FOLDED_ROWS] += thinning.names_forgotten;
 }
 
-static void bound_blame(struct snapshot *snapshot, size_t limit)
+static void bound_blame(struct snapshot *snapshot, size_t limit, const struct filter *filter)
 {
 	struct blame *blame = snapshot->blame;
 
 	if (blame->nr_rows < MAX(limit, blame->compact_at))
 		return;
 	blame_coalesce(blame);
+	filter_early(filter, snapshot, false);
 	for (int round = 0; round < 2 && blame->nr_rows > limit - limit / 4; round++)
 		thin_out_blame(snapshot, limit, round);
 	blame->compact_at = blame->nr_rows + blame->nr_rows / 3;
 }
 
-void snapshot_bound(struct snapshot *snapshot, size_t limit)
+void snapshot_bound(struct snapshot *snapshot, size_t limit, const struct filter *filter)
 {
 	if (snapshot->blame)
-		bound_blame(snapshot, limit);
-	bound_rows(snapshot, limit);
+		bound_blame(snapshot, limit, filter);
+	bound_rows(snapshot, limit, filter);
+	if (snapshot_bytes(snapshot) > budget_share())
+		filter_early(filter, snapshot, true);
 	snapshot_fold(snapshot, budget_share());
 	snapshot->bounded_rows = snapshot->nr_rows;
 }

@@ -13,6 +13,11 @@ bool filter_picks_tasks(const struct filter *filter)
 	return filter->pids.count || filter->tids.count || filter->cgroup;
 }
 
+bool filter_narrows_tasks(const struct filter *filter)
+{
+	return filter && (filter->name || filter_picks_tasks(filter));
+}
+
 /* The plain comparison is for names that hold brackets or stars themselves. */
 bool filter_allows_name(const struct filter *filter, const char *name)
 {
@@ -48,8 +53,8 @@ static bool allows_task(const struct filter *filter, const struct row *row)
 {
 	if (filter->cgroup && !allows_cgroup(filter, row->cgroup))
 		return false;
-	return (!filter->pids.count && !filter->tids.count) || ids_have(&filter->pids, row->pid) ||
-	       ids_have(&filter->tids, row->tid);
+	return (!filter->pids.count && !filter->tids.count) || row->had_chosen_id ||
+	       ids_have(&filter->pids, row->pid) || ids_have(&filter->tids, row->tid);
 }
 
 bool filter_allows_keys(const struct filter *filter, const struct row *row)
@@ -58,18 +63,14 @@ bool filter_allows_keys(const struct filter *filter, const struct row *row)
 		return false;
 	if (row->cpu != ROW_ABSENT && !ids_allow(&filter->cpus, row->cpu))
 		return false;
-	return row->class != CLASS_TASK || allows_task(filter, row);
+	return row->class != CLASS_TASK || row->overflow || allows_task(filter, row);
 }
 
+/* What overflowed may be of any task, and have any name. */
 static bool allows_row(const struct row *row, const void *filter)
 {
-	return filter_allows_keys(filter, row) && filter_allows_name(filter, row->name);
-}
-
-/* What overflowed may be of any task. */
-static bool allows_victim(const struct row *row, const void *filter)
-{
-	return row->overflow || allows_row(row, filter);
+	return filter_allows_keys(filter, row) &&
+	       (row->overflow || filter_allows_name(filter, row->name));
 }
 
 static bool is_overflow(const struct stack *stack)
@@ -152,13 +153,46 @@ static void keep_filtered_time(const struct filter *filter, struct snapshot *sna
 	}
 }
 
+void filter_profile(const struct filter *filter, struct profile **profile)
+{
+	if (*profile && filter->name)
+		profile_adapt(profile, allows_stack, filter);
+}
+
+static bool is_work_or_allowed(const struct row *row, const void *filter)
+{
+	return row->class != CLASS_TASK || allows_row(row, filter);
+}
+
+static bool may_be_allowed(const struct row *row, const void *filter)
+{
+	return is_work_or_allowed(row, filter) || (!row->exited && filter_allows_keys(filter, row));
+}
+
+void filter_early(const struct filter *filter, struct snapshot *snapshot, bool all)
+{
+	if (!filter_narrows_tasks(filter))
+		return;
+	snapshot_coalesce(snapshot);
+	snapshot_keep_rows(snapshot, all ? is_work_or_allowed : may_be_allowed, filter);
+	for (size_t i = 0; (filter->pids.count || filter->tids.count) && i < snapshot->nr_rows; i++)
+		snapshot->rows[i].had_chosen_id = true;
+	if (snapshot->blame)
+		blame_keep(snapshot->blame, all ? is_work_or_allowed : may_be_allowed, filter);
+	for (size_t i = 0; (filter->pids.count || filter->tids.count) && snapshot->blame &&
+			   i < snapshot->blame->nr_victims;
+	     i++)
+		snapshot->blame->victims[i].task.had_chosen_id = true;
+	if (all)
+		filter_profile(filter, &snapshot->profile);
+}
+
 void filter_apply(const struct filter *filter, struct snapshot *snapshot)
 {
 	size_t kept = 0;
 
 	note_filter(filter, snapshot);
-	if (snapshot->profile && filter->name)
-		profile_adapt(&snapshot->profile, allows_stack, filter);
+	filter_profile(filter, &snapshot->profile);
 	for (size_t i = 0; i < snapshot->nr_cpus; i++) {
 		if (ids_allow(&filter->cpus, snapshot->cpus[i].cpu))
 			snapshot->cpus[kept++] = snapshot->cpus[i];
@@ -167,7 +201,7 @@ void filter_apply(const struct filter *filter, struct snapshot *snapshot)
 	keep_filtered_time(filter, snapshot);
 	snapshot_keep_rows(snapshot, allows_row, filter);
 	if (snapshot->blame)
-		blame_keep(snapshot->blame, allows_victim, filter);
+		blame_keep(snapshot->blame, allows_row, filter);
 }
 
 void filter_singles(const struct filter *filter, struct singles *singles)

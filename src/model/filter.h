@@ -17,6 +17,9 @@ struct filter {
 };
 
 bool filter_picks_tasks(const struct filter *filter);
+
+/* By those keys or by name. The filter may be NULL. */
+bool filter_narrows_tasks(const struct filter *filter);
 bool filter_allows_name(const struct filter *filter, const char *name);
 
 /* Whether a row passes everything but the name. */
@@ -28,5 +31,14 @@ bool filter_allows_stack_name(const struct filter *filter, const struct stack *s
 
 /* Also notes the filter in the snapshot. */
 void filter_apply(const struct filter *filter, struct snapshot *snapshot);
+
+/*
+ * Before rows and stacks are folded: drops the tasks and stacks that filter_apply() would, so that
+ * they push out none that were chosen. A task that lives may yet take the name, so those stay
+ * unless `all` is set. The filter may be NULL.
+ */
+void filter_early(const struct filter *filter, struct snapshot *snapshot, bool all);
+void filter_profile(const struct filter *filter, struct profile **profile);
+
 void filter_singles(const struct filter *filter, struct singles *singles);
 void filter_release(struct filter *filter);

@@ -174,7 +174,7 @@ static bool has_amounts(const struct row *row, const void *unused)
 /* Before a sum can fold a chosen task among the others. */
 static bool is_work_or_chosen(const struct row *row, const void *filter)
 {
-	return row->class != CLASS_TASK || row->overflow || filter_allows_keys(filter, row);
+	return row->class != CLASS_TASK || filter_allows_keys(filter, row);
 }
 
 static bool is_work(const struct row *row, const void *unused)

@@ -39,9 +39,10 @@ struct row {
 	bool exited : 1;
 	bool whole_life : 1; /* it has exited, and no other row has any of it */
 	bool overflow : 1;
-	bool name_is_key : 1; /* even with a pid */
-	const char *process;  /* name of the task's leader */
-	uint64_t order;	      /* rows that were added later have more */
+	bool had_chosen_id : 1; /* it passed -p or -t, and may have given up its ids since */
+	bool name_is_key : 1;	/* even with a pid */
+	const char *process;	/* name of the task's leader */
+	uint64_t order;		/* rows that were added later have more */
 
 	/* CPU time in the window that is in no other row. A worker's leaves out its work items. */
 	uint64_t cpu_ns;

@@ -5,6 +5,9 @@
 
 #include <string.h>
 
+/* Years of a clock that is set every hour. */
+#define MAX_STEPS 32768
+
 const char *const cpu_part_names[CPU_PARTS] = { "task", "softirq", "irq", "idle" };
 
 void measured_add(struct measured *into, const struct measured *from)
@@ -52,6 +55,7 @@ void snapshot_free(struct snapshot *snapshot)
 		row_release(&snapshot->rows[i]);
 	free(snapshot->rows);
 	free(snapshot->cpus);
+	free(snapshot->steps);
 	profile_free(snapshot->profile);
 	blame_free(snapshot->blame);
 	names_free(&snapshot->names);
@@ -77,9 +81,47 @@ uint64_t snapshot_host_length(const struct snapshot *snapshot, const char *host)
 	return snapshot_length(snapshot);
 }
 
+static size_t steps_until(const struct snapshot *snapshot, uint64_t monotonic_ns)
+{
+	size_t count = snapshot->nr_steps;
+
+	while (count && snapshot->steps[count - 1].monotonic_ns > monotonic_ns)
+		count--;
+	return count;
+}
+
+static uint64_t wall_after_steps(const struct snapshot *snapshot, size_t steps,
+				 uint64_t monotonic_ns)
+{
+	struct instant known = steps ? snapshot->steps[steps - 1]
+				     : (struct instant){ snapshot->start_ns, snapshot->wall_ns };
+
+	return known.wall_ns + monotonic_ns - known.monotonic_ns;
+}
+
 uint64_t snapshot_wall_ns(const struct snapshot *snapshot, uint64_t monotonic_ns)
 {
-	return snapshot->wall_ns + monotonic_ns - snapshot->start_ns;
+	return wall_after_steps(snapshot, steps_until(snapshot, monotonic_ns), monotonic_ns);
+}
+
+void snapshot_set_clock(struct snapshot *snapshot, struct instant reading)
+{
+	size_t at = steps_until(snapshot, reading.monotonic_ns);
+
+	if (snapshot->nr_steps == MAX_STEPS ||
+	    !is_clock_step((int64_t)(reading.wall_ns -
+				     wall_after_steps(snapshot, at, reading.monotonic_ns))))
+		return;
+	(void)array_push(snapshot->steps, snapshot->nr_steps, snapshot->steps_capacity);
+	memmove(snapshot->steps + at + 1, snapshot->steps + at,
+		(snapshot->nr_steps - 1 - at) * sizeof(reading));
+	snapshot->steps[at] = reading;
+}
+
+int64_t snapshot_step_ns(const struct snapshot *snapshot, const struct instant *step)
+{
+	return (int64_t)(step->wall_ns -
+			 wall_after_steps(snapshot, step - snapshot->steps, step->monotonic_ns));
 }
 
 struct cpu_time *snapshot_cpu(struct snapshot *snapshot, const char *host, int cpu)
@@ -211,6 +253,20 @@ static void append_cpus(struct snapshot *into, const struct snapshot *from)
 	}
 }
 
+static void append_clock(struct snapshot *into, const struct snapshot *from)
+{
+	struct instant later = { MAX(into->start_ns, from->start_ns),
+				 from->start_ns < into->start_ns ? into->wall_ns : from->wall_ns };
+
+	if (from->start_ns < into->start_ns) {
+		into->wall_ns = from->wall_ns;
+		into->start_ns = from->start_ns;
+	}
+	snapshot_set_clock(into, later);
+	for (size_t i = 0; i < from->nr_steps; i++)
+		snapshot_set_clock(into, from->steps[i]);
+}
+
 /* After the CPUs. */
 static void append_time(struct snapshot *into, const struct snapshot *from)
 {
@@ -218,10 +274,7 @@ static void append_time(struct snapshot *into, const struct snapshot *from)
 
 	for (size_t i = 0; i < into->nr_cpus; i++)
 		longest_host = MAX(longest_host, into->cpus[i].length_ns);
-	if (from->start_ns < into->start_ns) {
-		into->wall_ns = snapshot_wall_ns(into, from->start_ns);
-		into->start_ns = from->start_ns;
-	}
+	append_clock(into, from);
 	into->end_ns = MAX(into->end_ns, from->end_ns);
 	into->gaps_ns = (int64_t)(into->end_ns - into->start_ns - (longest_host ?: length));
 }

@@ -7,6 +7,7 @@
 #include "model/profile.h"
 #include "model/row.h"
 #include "util/names.h"
+#include "util/span.h"
 
 #include <stddef.h>
 
@@ -61,8 +62,11 @@ struct snapshot {
 	const char *boot;  /* tells one monotonic clock of a host from another; or NULL */
 	uint64_t start_ns; /* monotonic */
 	uint64_t end_ns;
-	int64_t gaps_ns;  /* between merged windows; negative where they overlap */
-	uint64_t wall_ns; /* the wall clock at start_ns */
+	int64_t gaps_ns;       /* between merged windows; negative where they overlap */
+	uint64_t wall_ns;      /* the wall clock at start_ns */
+	struct instant *steps; /* in order: each time that it was set after that */
+	size_t nr_steps;
+	size_t steps_capacity;
 	struct measured measured;
 	uint64_t lost[LOSSES];
 	const char *only[ONLIES]; /* how it has been filtered; each may be NULL */
@@ -108,7 +112,15 @@ uint64_t snapshot_cpu_length(const struct snapshot *snapshot, const struct cpu_t
 
 /* The same for one host, which may be NULL. */
 uint64_t snapshot_host_length(const struct snapshot *snapshot, const char *host);
+
+/* The wall clock as it read then. */
 uint64_t snapshot_wall_ns(const struct snapshot *snapshot, uint64_t monotonic_ns);
+
+/* Notes a reading of both clocks. Nothing is kept of one that agrees with those before it. */
+void snapshot_set_clock(struct snapshot *snapshot, struct instant reading);
+
+/* By how much the wall clock was set at a step. */
+int64_t snapshot_step_ns(const struct snapshot *snapshot, const struct instant *step);
 
 /* Adds the CPU if it is not there. `host` is NULL unless there are several. */
 struct cpu_time *snapshot_cpu(struct snapshot *snapshot, const char *host, int cpu);

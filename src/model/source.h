@@ -70,6 +70,7 @@ struct request {
 	enum descendants descendants;
 	struct limits limits;
 	const struct filter *filter; /* a source may apply any part of it early */
+	bool keeps_all_tasks;	     /* but not to their rows: it picks only victims and samples */
 
 	/* For files. */
 	struct span span;

@@ -37,10 +37,13 @@ static void shift_stats(struct stats *stats, uint64_t shift)
 /* Each boot has its own monotonic clock. Only the wall clock links them. */
 static void shift_to_clock_of(const struct snapshot *sum, struct snapshot *window)
 {
-	uint64_t shift = window->wall_ns - snapshot_wall_ns(sum, window->start_ns);
+	uint64_t offset = snapshot_wall_ns(sum, sum->end_ns) - sum->end_ns;
+	uint64_t shift = window->wall_ns - offset - window->start_ns;
 
 	window->start_ns += shift;
 	window->end_ns += shift;
+	/* One clock cannot have the steps of two hosts. */
+	window->nr_steps = 0;
 	for (size_t i = 0; i < window->nr_rows; i++) {
 		shift_stats(window->rows[i].runtime, shift);
 		shift_stats(window->rows[i].latency, shift);
@@ -59,7 +62,7 @@ static void tidy(struct sum *sum)
 		snapshot->rows[i].waiting_ns = 0;
 	if (snapshot->blame)
 		blame_forget_open_waits(snapshot->blame);
-	snapshot_bound(snapshot, sum->row_limit ?: USUAL_ROW_LIMIT);
+	snapshot_bound(snapshot, sum->row_limit ?: USUAL_ROW_LIMIT, sum->filter);
 	if (snapshot_all_rows(snapshot) < sum->coalesce_at)
 		return;
 	snapshot_coalesce(snapshot);

@@ -1,11 +1,12 @@
 /* Adds up any number of windows, of any hosts, in memory that follows the number of rows. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/filter.h"
 
 /* Begin with all zeros. */
 struct sum {
-	size_t row_limit; /* see snapshot_bound(); 0 for the usual one */
+	size_t row_limit;	     /* see snapshot_bound(); 0 for the usual one */
+	const struct filter *filter; /* that will be applied to the result; or NULL */
 	struct snapshot *snapshot;
 	size_t coalesce_at;
 	bool several_hosts; /* so everything is marked with its own */

@@ -171,7 +171,8 @@ static void add_to_blame(struct trace *trace, const struct single *wait)
 	if (blame->nr_rows < trace->blame_compact_at)
 		return;
 	blame_coalesce(blame);
-	snapshot_bound(trace->window, trace->request->limits.tasks ?: USUAL_ROW_LIMIT);
+	snapshot_bound(trace->window, trace->request->limits.tasks ?: USUAL_ROW_LIMIT,
+		       trace->request->filter);
 	trace->blame_compact_at = 2 * blame->nr_rows + LEAST_ROWS_TO_SORT;
 }
 

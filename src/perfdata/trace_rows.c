@@ -154,7 +154,8 @@ void account_emit(struct trace *trace, struct account *account)
 	if (is_wanted(trace, CLASS_TASK) && !trace->request->tasks_by_cpu &&
 	    (row.runtime_ns || row.slices || row.latency || row.waiting_ns)) {
 		snapshot_add_row(trace->window, &row);
-		snapshot_bound(trace->window, trace->request->limits.tasks ?: USUAL_ROW_LIMIT);
+		snapshot_bound(trace->window, trace->request->limits.tasks ?: USUAL_ROW_LIMIT,
+			       trace->request->filter);
 	} else {
 		row_release(&row);
 	}

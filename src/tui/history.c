@@ -55,6 +55,7 @@ static void forget(struct history *history, struct past *past)
 static void merge_pair(struct history *history, size_t first)
 {
 	struct past **pair = history->at + first;
+	uint64_t order = pair[0]->order;
 	size_t parts = pair[0]->parts + pair[1]->parts;
 	size_t both = snapshot_bytes(pair[0]->window) + snapshot_bytes(pair[1]->window);
 	struct snapshot *merged;
@@ -67,6 +68,7 @@ static void merge_pair(struct history *history, size_t first)
 	merged = sum_take(&sum);
 	snapshot_fold(merged, MAX(max_bytes(history) / MERGED_PART, both - both / 4));
 	pair[0] = past_new(history, merged, parts);
+	pair[0]->order = order;
 	memmove(pair + 1, pair + 2, (--history->count - first - 1) * sizeof(struct past *));
 }
 
@@ -95,12 +97,6 @@ static void make_room(struct history *history)
 	}
 }
 
-/* The wall clock can be set back, and a file's hosts have different monotonic ones. */
-static uint64_t start_of(const struct history *history, const struct past *past)
-{
-	return history->keeps_all ? past->window->wall_ns : past->window->start_ns;
-}
-
 struct past *history_add(struct history *history, struct snapshot *window, bool dropped)
 {
 	struct past *past;
@@ -109,9 +105,10 @@ struct past *history_add(struct history *history, struct snapshot *window, bool 
 	make_room(history);
 	past = past_new(history, window, 1);
 	past->dropped = dropped;
+	past->order = history->keeps_all ? history->added++ : window->start_ns;
 	at = history->count;
 	(void)array_push(history->at, history->count, history->capacity);
-	for (; at && start_of(history, history->at[at - 1]) > start_of(history, past); at--)
+	for (; at && history->at[at - 1]->order > past->order; at--)
 		history->at[at] = history->at[at - 1];
 	return history->at[at] = past;
 }
@@ -123,7 +120,7 @@ size_t history_place(const struct history *history, const struct past *past)
 	for (size_t i = 0; past && i < history->count; i++) {
 		if (history->at[i] == past)
 			return i;
-		place = start_of(history, history->at[i]) <= start_of(history, past) ? i : place;
+		place = history->at[i]->order <= past->order ? i : place;
 	}
 	return place;
 }

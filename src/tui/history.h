@@ -12,8 +12,9 @@ struct trend_point;
 struct past {
 	atomic_size_t holders;
 	struct snapshot *window;
-	bool dropped; /* it came too late to be shown as new */
-	size_t parts; /* that were merged into it */
+	bool dropped;	/* it came too late to be shown as new */
+	uint64_t order; /* live, its start; a file's come in order, on any clocks */
+	size_t parts;	/* that were merged into it */
 
 	/* For trend.c. */
 	struct trend_point *points;
@@ -27,6 +28,7 @@ struct history {
 	size_t count;
 	size_t capacity;
 	size_t bytes;
+	uint64_t added;
 };
 
 struct past *past_hold(struct past *past);

@@ -38,6 +38,7 @@ static void ask_for_detail(struct needs *needs, const struct row *subject, unsig
 	request->blame = subject->class == CLASS_TASK;
 	request->sampling.wanted = subject->class != CLASS_IRQ || !event_is_clock(events->at);
 	request->sampling.keys = STACK_CONTEXT | (request->blame ? STACK_THREAD | STACK_CGROUP : 0);
+	request->keeps_all_tasks = true;
 	needs->filter.classes = CLASS_BIT(subject->class);
 	if (request->blame)
 		aim_at_task(needs, subject, by);

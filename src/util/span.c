@@ -27,24 +27,29 @@ static const char *parse_time_of_day(const char *text, struct tm *tm, uint64_t *
 	return text;
 }
 
+/* "Z", "+01:00" or " UTC", and nothing after it. */
+static bool parse_zone(const char *text, long *east_seconds)
+{
+	struct tm zone = { 0 };
+
+	text = strcasecmp(text + strspn(text, " "), "UTC") == 0 ? "" : strptime(text, " %z", &zone);
+	*east_seconds = zone.tm_gmtoff;
+	return text && !*text;
+}
+
 int date_parse(const char *text, uint64_t *wall_ns)
 {
-	struct tm tm = { .tm_isdst = -1 }, zone = { 0 };
+	struct tm tm = { .tm_isdst = -1 };
 	const char *rest = strptime(text, "%F", &tm);
 	uint64_t fraction_ns = 0;
 	time_t seconds;
-	bool local;
+	long east = 0;
 
 	if (rest && *rest && strchr("Tt _", *rest))
 		rest = parse_time_of_day(rest + 1, &tm, &fraction_ns);
-	local = rest && !*rest;
-	if (rest && !local)
-		rest = strcasecmp(rest + strspn(rest, " "), "UTC") == 0
-			       ? ""
-			       : strptime(rest, " %z", &zone);
-	if (!rest || *rest || tm.tm_year > LAST_YEAR)
+	if (!rest || (*rest && !parse_zone(rest, &east)) || tm.tm_year > LAST_YEAR)
 		return -EINVAL;
-	seconds = local ? mktime(&tm) : timegm(&tm) - zone.tm_gmtoff;
+	seconds = *rest ? timegm(&tm) - east : mktime(&tm);
 	*wall_ns = seconds * NS_PER_S + fraction_ns;
 	return seconds < 0 ? -EINVAL : 0;
 }
@@ -54,6 +59,7 @@ static int moment_parse(struct moment *moment, char *text)
 {
 	struct tm tm = { 0 };
 	const char *rest;
+	long east = 0;
 
 	text += strspn(text, " ");
 	for (size_t length = strlen(text); length && text[length - 1] == ' ';)
@@ -66,9 +72,14 @@ static int moment_parse(struct moment *moment, char *text)
 		return 0;
 	}
 	rest = parse_time_of_day(text, &tm, &moment->ns);
-	moment->kind = rest && !*rest ? MOMENT_TIME_OF_DAY : MOMENT_WALL;
-	moment->ns += ((tm.tm_hour * 60 + tm.tm_min) * 60 + tm.tm_sec) * NS_PER_S;
-	return moment->kind == MOMENT_WALL ? date_parse(text, &moment->ns) : 0;
+	if (!rest || (*rest && !parse_zone(rest, &east))) {
+		moment->kind = MOMENT_WALL;
+		return date_parse(text, &moment->ns);
+	}
+	moment->kind = *rest ? MOMENT_UTC_TIME_OF_DAY : MOMENT_TIME_OF_DAY;
+	moment->ns += ((tm.tm_hour * 60 + tm.tm_min) * 60 + tm.tm_sec - east) * NS_PER_S;
+	moment->ns = (moment->ns + 2 * DAY_NS) % DAY_NS;
+	return 0;
 }
 
 int span_parse(struct span *span, const char *text)
@@ -81,7 +92,7 @@ int span_parse(struct span *span, const char *text)
 	if (!*text || moment_parse(&span->start, start) || moment_parse(&span->stop, stop))
 		return -EINVAL;
 	if (span->start.kind != span->stop.kind || span->start.kind == MOMENT_OPEN ||
-	    span->start.kind == MOMENT_TIME_OF_DAY)
+	    span->start.kind >= MOMENT_TIME_OF_DAY)
 		return 0;
 	return span->stop.ns > span->start.ns ? 0 : -ERANGE;
 }
@@ -112,15 +123,20 @@ static void moment_anchor(struct moment *moment, uint64_t start_ns, uint64_t not
 	else if (moment->kind == MOMENT_TIME_OF_DAY)
 		*moment =
 			(struct moment){ MOMENT_WALL, next_time_of_day(moment->ns, not_before_ns) };
+	else if (moment->kind == MOMENT_UTC_TIME_OF_DAY)
+		*moment = (struct moment){ MOMENT_WALL, not_before_ns + (moment->ns + DAY_NS -
+									 not_before_ns % DAY_NS) %
+										DAY_NS };
 }
 
 /* A time of day may be rounded down to before the file's start, and still means that day. */
-void span_anchor(struct span *span, uint64_t wall_ns)
+void span_anchor(struct span *span, uint64_t wall_ns, int64_t step_ns)
 {
-	uint64_t earliest_ns = wall_ns - MIN(wall_ns, DAY_NS / 24);
+	uint64_t start_ns = wall_ns + step_ns, earliest_ns = MIN(wall_ns, start_ns);
 
-	moment_anchor(&span->start, wall_ns, earliest_ns);
-	moment_anchor(&span->stop, wall_ns,
+	earliest_ns -= MIN(earliest_ns, DAY_NS / 24);
+	moment_anchor(&span->start, start_ns, earliest_ns);
+	moment_anchor(&span->stop, start_ns,
 		      span->start.kind == MOMENT_WALL ? span->start.ns : earliest_ns);
 }
 
@@ -133,7 +149,8 @@ bool span_needs_wall_clock(const struct span *span)
 {
 	unsigned int kinds = 1U << span->start.kind | 1U << span->stop.kind;
 
-	return kinds & (1U << MOMENT_WALL | 1U << MOMENT_TIME_OF_DAY);
+	return kinds &
+	       (1U << MOMENT_WALL | 1U << MOMENT_TIME_OF_DAY | 1U << MOMENT_UTC_TIME_OF_DAY);
 }
 
 static uint64_t on_clock(struct moment moment, struct instant instant)

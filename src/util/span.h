@@ -8,8 +8,9 @@ enum moment_kind {
 	MOMENT_OPEN,
 	MOMENT_MONOTONIC,
 	MOMENT_WALL,
-	MOMENT_OFFSET,	    /* from the file's start */
-	MOMENT_TIME_OF_DAY, /* in the local zone */
+	MOMENT_OFFSET,		/* from the file's start */
+	MOMENT_TIME_OF_DAY,	/* in the local zone */
+	MOMENT_UTC_TIME_OF_DAY, /* it was given with a zone */
 };
 
 struct moment {
@@ -31,8 +32,11 @@ struct instant {
 /* "START,STOP". Returns 0, -EINVAL, or -ERANGE if it stops before it starts. */
 int span_parse(struct span *span, const char *text);
 
-/* Ties offsets and times of day to the wall clock at a file's start. Call it before the rest. */
-void span_anchor(struct span *span, uint64_t wall_ns);
+/*
+ * Ties offsets and times of day to the wall clock at a file's start, for a part of the file in
+ * which that clock has since been set by `step_ns`. Call it before the rest.
+ */
+void span_anchor(struct span *span, uint64_t wall_ns, int64_t step_ns);
 
 bool span_is_open(const struct span *span);
 

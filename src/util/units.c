@@ -11,6 +11,8 @@
 
 #define LONGEST_UPTIME_NS (NS_PER_S * 86400 * 365 * 20)
 
+#define MIN_CLOCK_STEP_NS ((int64_t)(10 * NS_PER_MS))
+
 #define LONGEST_TIME_NS (100.0 * 365 * 86400 * NS_PER_S)
 
 static const struct {
@@ -111,41 +113,71 @@ bool wall_is_known(uint64_t wall_ns)
 	return wall_ns >= LONGEST_UPTIME_NS;
 }
 
-static struct short_text wall_text(uint64_t wall_ns, bool date, bool fine)
+bool is_clock_step(int64_t ns)
+{
+	return ns <= -MIN_CLOCK_STEP_NS || ns >= MIN_CLOCK_STEP_NS;
+}
+
+static void append_zone(char *text, long east_seconds)
+{
+	long minutes = labs(east_seconds) / 60;
+
+	if (minutes)
+		sprintf(strchr(text, '\0'), "%c%02ld:%02ld", east_seconds < 0 ? '-' : '+',
+			minutes / 60 % 100, minutes % 60);
+	else
+		stpcpy(strchr(text, '\0'), "Z");
+}
+
+/* `digits` are of the fraction. Seconds that are no wall clock always have some. */
+static struct short_text wall_text(uint64_t wall_ns, const char *format, bool utc, int digits)
 {
 	bool known = wall_is_known(wall_ns);
 	time_t seconds = (time_t)(wall_ns / NS_PER_S);
 	struct short_text out;
 	struct tm tm;
-	size_t at = strftime(out.text, sizeof(out.text), date ? "%FT%T" : "%T",
-			     (date ? gmtime_r : localtime_r)(&seconds, &tm));
+	size_t at = strftime(out.text, sizeof(out.text), format,
+			     (utc ? gmtime_r : localtime_r)(&seconds, &tm));
 
 	if (!known)
 		at = sprintf(out.text, "%u", (unsigned int)seconds);
-	snprintf(out.text + at, sizeof(out.text) - at, ".%0*u%s", fine ? 6 : 3,
-		 (unsigned int)(wall_ns % NS_PER_S / (fine ? NS_PER_US : NS_PER_MS)),
-		 date && known ? "Z" : "");
+	if (digits || !known)
+		snprintf(
+			out.text + at, sizeof(out.text) - at, ".%0*u", digits ?: 3,
+			(unsigned int)(wall_ns % NS_PER_S / (digits == 6 ? NS_PER_US : NS_PER_MS)));
+	if (known)
+		append_zone(out.text, tm.tm_gmtoff);
 	return out;
 }
 
 struct short_text date_text(uint64_t wall_ns)
 {
-	return wall_text(wall_ns, true, false);
+	return wall_text(wall_ns, "%FT%T", true, 3);
 }
 
 struct short_text time_of_day_text(uint64_t wall_ns)
 {
-	return wall_text(wall_ns, false, false);
+	return wall_text(wall_ns, "%T", false, 3);
+}
+
+struct short_text local_date_text(uint64_t wall_ns)
+{
+	return wall_text(wall_ns, "%FT%T", false, 3);
+}
+
+struct short_text coarse_time_of_day_text(uint64_t wall_ns)
+{
+	return wall_text(wall_ns, "%T", false, 0);
 }
 
 struct short_text fine_date_text(uint64_t wall_ns)
 {
-	return wall_text(wall_ns, true, true);
+	return wall_text(wall_ns, "%FT%T", true, 6);
 }
 
 struct short_text fine_time_of_day_text(uint64_t wall_ns)
 {
-	return wall_text(wall_ns, false, true);
+	return wall_text(wall_ns, "%T", false, 6);
 }
 
 double percent_of(uint64_t part, uint64_t whole)

@@ -32,11 +32,18 @@ struct short_text count_text(uint64_t count);
 /* A source that has no wall clock gives its monotonic one instead, which prints as seconds. */
 bool wall_is_known(uint64_t wall_ns);
 
+/* Whether the wall clock has moved against the monotonic one by more than a slow reading would. */
+bool is_clock_step(int64_t ns);
+
 /* The wall clock in UTC, as "2026-01-31T12:00:00.000Z". */
 struct short_text date_text(uint64_t wall_ns);
 
-/* The wall clock in the local zone, as "12:00:00.000". */
+/* The wall clock in the local zone, as "13:00:00.000+01:00". --time takes that in any zone. */
 struct short_text time_of_day_text(uint64_t wall_ns);
+
+/* The same with the date in front; and the same in whole seconds. */
+struct short_text local_date_text(uint64_t wall_ns);
+struct short_text coarse_time_of_day_text(uint64_t wall_ns);
 
 /* These two have microseconds. */
 struct short_text fine_date_text(uint64_t wall_ns);

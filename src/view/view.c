@@ -60,10 +60,10 @@ static uint64_t work_time(const struct snapshot *snapshot)
 
 static void group_rows(const struct view *view, struct snapshot *snapshot)
 {
-	/* Tasks that gave up their ids lost nothing that these rows would show. */
-	if (view->by && !(view->by & (BY_THREAD | BY_PROCESS)) &&
-	    (view->by & (BY_NAME | BY_TASK_KEYS)) && !view->filter->pids.count &&
-	    !view->filter->tids.count)
+	/* Tasks that gave up their ids, and no more, lost nothing that these rows would show. */
+	if (!snapshot->lost[LOSS_FOLDED_ROWS] && view->by &&
+	    !(view->by & (BY_THREAD | BY_PROCESS)) && (view->by & (BY_NAME | BY_TASK_KEYS)) &&
+	    !view->filter->pids.count && !view->filter->tids.count)
 		snapshot->lost[LOSS_TASK_IDS] = 0;
 	snapshot->by = view->by ?: snapshot->by;
 	if (snapshot->profile && hist_has_key(&view->profile.spec, HIST_HOST))

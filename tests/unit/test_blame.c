@@ -166,7 +166,7 @@ static void culprits_add_up_through_merging_bounding_and_grouping(void **state)
 				all += add_wait(part->blame, 20 * window + wait);
 			snapshot_merge(sum, part);
 			snapshot_free(part);
-			snapshot_bound(sum, 1000);
+			snapshot_bound(sum, 1000, NULL);
 			assert_true(sum->blame->nr_rows < 1400);
 		}
 		assert_true(sum->lost[LOSS_TASK_IDS] > 0);

@@ -130,7 +130,7 @@ static void bounding_keeps_the_time_and_the_big_and_living_tasks(void **state)
 		snprintf(name, sizeof(name), "name-%d", tid);
 		row.exited = true;
 		add(snapshot, row);
-		snapshot_bound(snapshot, 256);
+		snapshot_bound(snapshot, 256, NULL);
 		assert_in_range(snapshot->nr_rows, 1, 256 + 16);
 	}
 	assert_int_equal(cpu_time_of(snapshot), 1 + 1000001 + 19999 * 10);

@@ -1,0 +1,47 @@
+#include "file/clock_steps.h"
+
+#include "util/mem.h"
+#include "util/text.h"
+
+static int64_t step_between(struct instant from, struct instant to)
+{
+	int64_t ns = (int64_t)((to.wall_ns - from.wall_ns) - (to.monotonic_ns - from.monotonic_ns));
+
+	return is_clock_step(ns) ? ns : 0;
+}
+
+bool clock_was_set(struct instant from, struct instant to)
+{
+	return step_between(from, to);
+}
+
+void clock_steps_enter(struct clock_steps *steps, const struct snapshot *window)
+{
+	struct instant start = { window->start_ns, window->wall_ns };
+
+	if (text_compare(steps->host, window->host) == 0 &&
+	    text_compare(steps->boot, window->boot) == 0) {
+		steps->total_ns = clock_steps_at(steps, window->host, start);
+	} else {
+		clock_steps_release(steps);
+		steps->host = mem_strdup(window->host);
+		steps->boot = window->boot ? mem_strdup(window->boot) : NULL;
+	}
+	steps->start = start;
+}
+
+/* A single event names no boot, but the clock of a new one begins earlier. */
+int64_t clock_steps_at(const struct clock_steps *steps, const char *host, struct instant instant)
+{
+	bool same_clock = steps->host && text_compare(steps->host, host) == 0 &&
+			  instant.monotonic_ns >= steps->start.monotonic_ns;
+
+	return (int64_t)((uint64_t)steps->total_ns +
+			 (same_clock ? step_between(steps->start, instant) : 0));
+}
+
+void clock_steps_release(struct clock_steps *steps)
+{
+	free(steps->host);
+	free(steps->boot);
+}

@@ -1,0 +1,23 @@
+/* Adds up the steps of the wall clock since a file's start, as its lines are read. */
+#pragma once
+
+#include "json/decode.h"
+
+/* Begin with all zeros. All but the total are of the start of the last window. */
+struct clock_steps {
+	char *host;
+	char *boot;
+	struct instant start;
+	int64_t total_ns;
+};
+
+/* Call it for each window. One that is on another monotonic clock than the last adds no step. */
+void clock_steps_enter(struct clock_steps *steps, const struct snapshot *window);
+
+/* The total at an instant of that window, or of a single event of `host` that follows it. */
+int64_t clock_steps_at(const struct clock_steps *steps, const char *host, struct instant instant);
+
+/* Whether the wall clock has been set from one instant to another. */
+bool clock_was_set(struct instant from, struct instant to);
+
+void clock_steps_release(struct clock_steps *steps);
