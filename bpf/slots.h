@@ -6,6 +6,8 @@
 
 #define KW_SLOT_PROBES 16
 
+#define KW_SHORTEST_SLICE_NS 1000
+
 #define KW_TAG_PID_SHIFT 40
 #define KW_EXEC_STRIDE 0x9e3779
 
@@ -134,6 +136,21 @@ static __noinline __u32 slot_follow_move(struct kw_cpu *cpu, __u32 index,
 }
 
 /*
+ * About how much of a slice was not the task's, when a switch to it was lost. The scheduler knows
+ * the length of a task's last slice. For the idle task, the one before it had one of its usual
+ * length.
+ */
+static __always_inline __u64 misplaced_ns(const struct task_struct *task,
+					  const struct kw_task *before, __u64 slice_ns)
+{
+	__u64 ns = task->pid ? slice_ns - kw_min(slice_ns, task->se.sum_exec_runtime -
+								   task->se.prev_sum_exec_runtime)
+			     : kw_min(slice_ns, before->runtime / kw_max(before->slices, 1));
+
+	return kw_max(ns, KW_SHORTEST_SLICE_NS);
+}
+
+/*
  * Makes the ledger name the task that is really running, as it now is. It is for a CPU that has not
  * switched yet, for a lost switch event, and for a task that got a new pid or cgroup while it ran.
  */
@@ -152,10 +169,12 @@ static __noinline void slot_sync(struct kw_cpu *cpu, const struct task_struct *t
 	ns = ledger_slice_end(ledger, clock);
 	slot_charge(cpu, lost ? slot : named, ns);
 	steal_charge(cpu, lost ? index : named_index, task, ns);
-	if (lost)
+	if (lost) {
+		cpu->lost_ns[KW_LOSS_SWITCH] += misplaced_ns(task, named, ns);
 		ledger_lose(ledger, KW_LOSS_SWITCH);
-	else if (index != named_index && slot_is_own(named_index))
+	} else if (index != named_index && slot_is_own(named_index)) {
 		slot_retire(cpu, named);
+	}
 	slot->wait_stamp = 0;
 	if (slot_has_moved(slot, index, task)) {
 		index = slot_follow_move(cpu, index, task);

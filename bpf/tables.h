@@ -112,6 +112,7 @@ struct kw_cpu {
 	bool following_move;	      /* a hook that the tick may interrupt is at it already */
 	__u64 raised[KW_SOFTIRQS];    /* time of the first raise, or 0 */
 	__u64 stolen;		      /* from its tasks */
+	__u64 lost_ns[KW_LOSSES];     /* what some of the ledger's losses put in a wrong row */
 	__u64 retired;		      /* slots that now wait for the reader */
 	__u64 writing[KW_FLIPPED_TABLES]; /* odd while this CPU uses a generation */
 	__u64 dropped;			  /* single events that found the ring full */

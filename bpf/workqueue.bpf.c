@@ -172,8 +172,12 @@ int BPF_PROG(on_work_end)
 	if (!cpu || !host_find(&host, cpu))
 		return 0;
 	holder_changes(cpu, host.wall, true);
-	if (!work_frame_end(&cpu->ledger, host.frame, host.wall, host.clock, &span))
+	if (!work_frame_end(&cpu->ledger, host.frame, host.wall, host.clock, &span)) {
+		/* All that the worker has done since measuring began was this item. */
+		if (!host.frame->row)
+			cpu->lost_ns[KW_LOSS_EARLY_WORK] += host.clock;
 		return 0;
+	}
 	if (!host.slot) {
 		cpu->ledger.softirq_frame.banked -= (__s64)span.self;
 	} else {

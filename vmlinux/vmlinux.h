@@ -128,6 +128,8 @@ struct cfs_rq {
 
 struct sched_entity {
 	unsigned char sched_delayed;
+	__u64 sum_exec_runtime;
+	__u64 prev_sum_exec_runtime;
 	struct sched_entity *parent;
 	struct cfs_rq *cfs_rq;
 };

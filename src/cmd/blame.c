@@ -1,4 +1,5 @@
 /* kwork blame: who held the CPU while each task waited. */
+#include "cmd/column_keys.h"
 #include "cmd/command.h"
 #include "cmd/run.h"
 #include "model/group.h"
@@ -87,6 +88,7 @@ static int run_blame(int argc, char **argv)
 	request->blame_min_is_chosen = options.min_is_chosen;
 	request->by = options.view.by;
 	request->cgroups = (options.view.by & BY_CGROUP) || options.cgroup;
+	column_keys_add(&options);
 	if (options.workload && !options_pick_tasks(&options) && !options.filter.name)
 		request->descendants = DESCENDANTS_ALONE;
 	return run(&options);

@@ -1,5 +1,6 @@
 #include "cmd/totals.h"
 
+#include "cmd/column_keys.h"
 #include "cmd/run.h"
 #include "cmd/screen.h"
 #include "model/group.h"
@@ -18,23 +19,6 @@ static const struct argp_child children[] = {
 	{ &limit_options, 0, "Room in the kernel's tables (a report says when it ran out):", 7 },
 	{ 0 },
 };
-
-/* A column that only has values when rows are kept apart by it asks for that. */
-static void group_for_columns(struct view *view, const struct columns *columns)
-{
-	static const struct {
-		const char *column;
-		unsigned int key;
-	} keys[] = { { "cpu", BY_CPU },	    { "queue", BY_QUEUE },   { "queuer", BY_QUEUER },
-		     { "from", BY_QUEUER }, { "cgroup", BY_CGROUP }, { "host", BY_HOST } };
-
-	for (size_t i = 0; i < columns->count; i++) {
-		for (size_t k = 0; k < sizeof(keys) / sizeof(*keys); k++) {
-			if (columns->at[i] == column_find(keys[k].column, view->report))
-				view->by |= BY_NAME | BY_THREAD | keys[k].key;
-		}
-	}
-}
 
 static unsigned int implied_classes(const struct totals_command *command,
 				    const struct options *options)
@@ -109,7 +93,6 @@ static void make_request(struct options *options)
 int totals_run(const struct totals_command *command, int argc, char **argv)
 {
 	struct options options = { .view.report = command->report };
-	struct view *view = &options.view;
 	struct argp_child all[ARRAY_SIZE(children) + 1] = { 0 };
 
 	memcpy(all, children, sizeof(children));
@@ -122,11 +105,7 @@ int totals_run(const struct totals_command *command, int argc, char **argv)
 	check_view(&options);
 	if (command->report == REPORT_TOP && screen_suits(&options))
 		return run_screen(&options, false);
-	if (!view->by && view->fields.count < columns_all(view->report).count) {
-		group_for_columns(view, &view->fields);
-		if (!view->format->per_cpu)
-			group_for_columns(view, &view->sort);
-	}
 	make_request(&options);
+	column_keys_add(&options);
 	return run(&options);
 }

@@ -107,7 +107,7 @@ static void decode_cpu(struct scan *scan, struct snapshot *snapshot)
 }
 
 /* A cause that a later version added is still a loss. */
-static void decode_losses(struct scan *scan, struct snapshot *snapshot)
+static void decode_losses(struct scan *scan, uint64_t amounts[LOSSES])
 {
 	scan_members(scan, key) {
 		uint64_t count = scan_number(scan);
@@ -115,7 +115,7 @@ static void decode_losses(struct scan *scan, struct snapshot *snapshot)
 
 		while (count && loss < LOSS_OTHER && !word_is(key, loss_kind(loss)->key))
 			loss++;
-		snapshot->lost[loss] += count;
+		amounts[loss] += count;
 	}
 }
 
@@ -160,7 +160,9 @@ static bool decode_content(struct scan *scan, struct word key, struct snapshot *
 		scan_elements(scan)
 			decode_cpu(scan, snapshot);
 	} else if (word_is(key, "lost")) {
-		decode_losses(scan, snapshot);
+		decode_losses(scan, snapshot->lost);
+	} else if (word_is(key, "lost_ns")) {
+		decode_losses(scan, snapshot->lost_ns);
 	} else if (word_is(key, "filter")) {
 		decode_filter(scan, snapshot);
 	} else if (word_is(key, "by")) {
@@ -228,6 +230,9 @@ static void settle_row(struct row *row, struct snapshot *snapshot, bool has_meas
 
 	row->whole_life = row->exited && row->start_ns >= snapshot->start_ns;
 	group_restore_task(row, snapshot->by);
+	/* Version 0.1.0 did not count what it folded. */
+	if (row->overflow && !snapshot->lost[LOSS_TASK_TABLE] && !snapshot->lost[LOSS_WORK_TABLE])
+		snapshot->lost[LOSS_FOLDED_ROWS] = MAX(snapshot->lost[LOSS_FOLDED_ROWS], 1);
 	if (!has_measured) {
 		snapshot->measured.runtime |= row->runtime || row->runtime_ns ? classes : 0;
 		snapshot->measured.latency |= row->latency ? classes : 0;

@@ -201,12 +201,23 @@ static void put_narrowing(struct json_object *object, const struct snapshot *sna
 
 	for (enum only only = 0; only < ONLIES; only++)
 		json_put_text(filter, json_filter_keys[only], snapshot->only[only]);
-	if (json_object_object_length(filter))
-		json_put(object, "filter", filter);
-	else
-		json_object_put(filter);
+	json_put_unless_empty(object, "filter", filter);
 	if (snapshot->by)
 		json_put(object, "by", json_encode_bits(snapshot->by, group_key_names));
+}
+
+static void put_losses(struct json_object *object, const struct snapshot *snapshot)
+{
+	struct json_object *counts = mem_check(json_object_new_object());
+	struct json_object *times = mem_check(json_object_new_object());
+
+	for (enum loss loss = 0; loss < LOSSES; loss++) {
+		json_put_number(counts, loss_kind(loss)->key, snapshot->lost[loss]);
+		if (snapshot->lost_ns[loss])
+			json_put_number(times, loss_kind(loss)->key, snapshot->lost_ns[loss]);
+	}
+	json_put(object, "lost", counts);
+	json_put_unless_empty(object, "lost_ns", times);
 }
 
 static struct json_object *encode_steps(const struct snapshot *snapshot)
@@ -227,7 +238,6 @@ static struct json_object *encode_steps(const struct snapshot *snapshot)
 
 void json_put_head(struct json_object *object, const struct snapshot *snapshot)
 {
-	struct json_object *lost = mem_check(json_object_new_object());
 	struct json_object *cpus = mem_check(json_object_new_array());
 
 	json_put_text(object, "host", snapshot->host);
@@ -243,9 +253,7 @@ void json_put_head(struct json_object *object, const struct snapshot *snapshot)
 		json_put(object, "clock_steps", encode_steps(snapshot));
 	json_put(object, "measured", encode_measured(&snapshot->measured));
 	put_narrowing(object, snapshot);
-	for (enum loss loss = 0; loss < LOSSES; loss++)
-		json_put_number(lost, loss_kind(loss)->key, snapshot->lost[loss]);
-	json_put(object, "lost", lost);
+	put_losses(object, snapshot);
 	for (size_t i = 0; i < snapshot->nr_cpus; i++)
 		json_object_array_add(cpus, encode_cpu(&snapshot->cpus[i], &snapshot->measured));
 	json_put(object, "cpus", cpus);

@@ -14,6 +14,14 @@ void json_put_number(struct json_object *object, const char *key, uint64_t numbe
 	json_put(object, key, json_object_new_uint64(number));
 }
 
+void json_put_unless_empty(struct json_object *object, const char *key, struct json_object *value)
+{
+	if (json_object_object_length(value))
+		json_put(object, key, value);
+	else
+		json_object_put(value);
+}
+
 void json_put_text(struct json_object *object, const char *key, const char *text)
 {
 	autofree char *escaped = text ? text_escape(text) : NULL;

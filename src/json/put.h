@@ -12,6 +12,9 @@
 void json_put(struct json_object *object, const char *key, struct json_object *value);
 void json_put_number(struct json_object *object, const char *key, uint64_t number);
 
+/* An object with no members is freed instead. */
+void json_put_unless_empty(struct json_object *object, const char *key, struct json_object *value);
+
 /* A string for arbitrary bytes, escaped as text_escape() does. NULL gives nothing. */
 void json_put_text(struct json_object *object, const char *key, const char *text);
 

@@ -3,8 +3,8 @@
 #include "live/blame_reader.h"
 #include "live/cgroup_reader.h"
 #include "live/cgroups.h"
-#include "live/hooks.h"
 #include "live/ledgers.h"
+#include "live/loss_reader.h"
 #include "live/machine.h"
 #include "live/memory.h"
 #include "live/open_waits.h"
@@ -53,28 +53,11 @@ struct harvester {
 	struct task_reader tasks;
 	struct blame_reader blame;
 	struct cpu_seen *cpus;
-	uint64_t lost[LOSSES];
+	struct loss_reader losses;
 	uint64_t retired;
 	uint64_t last_full_ns;
 	uint64_t budget_ns;
 	struct snapshot *window;
-};
-
-static const enum loss losses[KW_LOSSES] = {
-	[KW_LOSS_SWITCH] = LOSS_SWITCH,
-	[KW_LOSS_UNPAIRED] = LOSS_UNPAIRED,
-	[KW_LOSS_NEGATIVE] = LOSS_NEGATIVE,
-	[KW_LOSS_EARLY_WORK] = LOSS_EARLY_WORK,
-	[KW_LOSS_TASK_TABLE] = LOSS_TASK_TABLE,
-	[KW_LOSS_TASK_HIST] = LOSS_TASK_HIST,
-	[KW_LOSS_WORK_TABLE] = LOSS_WORK_TABLE,
-	[KW_LOSS_QUEUE_TABLE] = LOSS_QUEUE_TABLE,
-	[KW_LOSS_UNSPLIT] = LOSS_UNSPLIT,
-	[KW_LOSS_CROWDED] = LOSS_CROWDED,
-	[KW_LOSS_COSTLY] = LOSS_COSTLY,
-	[KW_LOSS_QUEUER] = LOSS_QUEUERS,
-	[KW_LOSS_ECHO] = LOSS_ECHO,
-	[KW_LOSS_CGROUP_TABLE] = LOSS_CGROUP_TABLE,
 };
 
 static void open_window(struct harvester *harvester, uint64_t start_ns)
@@ -140,31 +123,6 @@ void harvester_bound(const struct harvester *harvester, struct snapshot *window)
 		       harvester->filter);
 }
 
-static void count_losses(const struct harvester *harvester, uint64_t totals[LOSSES])
-{
-	const struct probes *probes = harvester->probes;
-
-	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
-		for (enum kw_loss loss = 0; loss < KW_LOSSES; loss++)
-			totals[losses[loss]] += kw_once(probes->cpus[cpu].ledger.lost[loss]);
-	}
-}
-
-static void add_losses(struct harvester *harvester)
-{
-	uint64_t totals[LOSSES] = { [LOSS_RECURSION] = hooks_misses(harvester->probes->skel),
-				    [LOSS_HOTPLUG] = probes_cpu_changes(harvester->probes) };
-
-	count_losses(harvester, totals);
-	/* A ledger that only tells samples their context has no time to misplace. */
-	if (!harvester->measured.runtime && !harvester->measured.latency)
-		totals[LOSS_SWITCH] = 0;
-	for (enum loss loss = 0; loss < LOSSES; loss++) {
-		harvester->window->lost[loss] += totals[loss] - harvester->lost[loss];
-		harvester->lost[loss] = totals[loss];
-	}
-}
-
 static const struct ledger_copy *copy_ledger(struct harvester *harvester, unsigned int cpu)
 {
 	const struct probes *probes = harvester->probes;
@@ -176,15 +134,13 @@ static const struct ledger_copy *copy_ledger(struct harvester *harvester, unsign
 /* Idle CPUs are left to sleep, unless this kernel has been seen to lose switch events. */
 static void sync_stale_cpus(struct harvester *harvester)
 {
-	uint64_t lost[LOSSES] = { 0 };
+	bool loses_switches = loss_reader_any_switch(harvester->probes);
 
-	count_losses(harvester, lost);
 	for (unsigned int cpu = 0; cpu < harvester->probes->config.cpus; cpu++) {
 		const struct kw_cpu *live = &harvester->probes->cpus[cpu];
 		const struct ledger_copy *copy = copy_ledger(harvester, cpu);
 		bool stale = ledger_open_slice(copy, clock_ns(CLOCK_MONOTONIC)) > STALE_SLICE_NS;
-		bool doubtful =
-			copy->slot != cpu || lost[LOSS_SWITCH] || !kw_once(live->ledger.task);
+		bool doubtful = copy->slot != cpu || loses_switches || !kw_once(live->ledger.task);
 
 		if (stale && doubtful && !live->unwatched)
 			probes_sync_cpu(harvester->probes, cpu);
@@ -311,7 +267,7 @@ struct snapshot *harvester_cut(struct harvester *harvester)
 	window->end_ns = scan(harvester);
 	if (harvester->sampler)
 		sampler_cut(harvester->sampler, window);
-	add_losses(harvester);
+	loss_reader_emit(&harvester->losses, harvester->probes, window);
 	drain_blame(harvester);
 	if (harvester->probes->config.task_latency && window->start_ns)
 		add_open_waits(harvester);

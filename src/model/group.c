@@ -1,6 +1,7 @@
 #include "model/group.h"
 
 #include "util/mem.h"
+#include "util/text.h"
 
 #define BY_NAMING_KEYS (BY_NAME | BY_QUEUE_KEYS | BY_TASK_KEYS)
 
@@ -122,4 +123,48 @@ void snapshot_group(struct snapshot *snapshot, unsigned int by)
 	for (size_t i = 0; snapshot->blame && i < snapshot->blame->nr_victims; i++)
 		narrow_victim(&snapshot->blame->victims[i], by, snapshot->host);
 	snapshot_coalesce(snapshot);
+}
+
+static int compare_names(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+	int order = COMPARE(a->class, b->class);
+
+	if (order || a->class != CLASS_TASK)
+		return order ?: row_compare_keys(a, b);
+	return text_compare(a->name, b->name) ?: text_compare(a->cgroup, b->cgroup);
+}
+
+/* A row with no id stands for at least one task. */
+static void add_member(struct row *sum, struct row *row)
+{
+	sum->has_more_members |= (!sum->members && sum->pid == ROW_ABSENT && !sum->start_ns) ||
+				 (row->pid == ROW_ABSENT && !row->start_ns);
+	sum->members = MAX(sum->members, 1) + 1;
+	row_forget_ids(sum);
+	row_add(sum, row);
+	row_release(row);
+}
+
+size_t rows_sum_by_name(struct row *rows, size_t count)
+{
+	size_t kept = 0;
+
+	mem_sort(rows, count, sizeof(*rows), compare_names);
+	for (size_t i = 0; i < count; i++) {
+		if (kept && rows[i].class == CLASS_TASK &&
+		    !compare_names(&rows[kept - 1], &rows[i]))
+			add_member(&rows[kept - 1], &rows[i]);
+		else
+			rows[kept++] = rows[i];
+	}
+	return kept;
+}
+
+void blame_sum_culprits(struct blame *blame)
+{
+	for (struct victim *victim = blame->victims; victim < blame->victims + blame->nr_victims;
+	     victim++)
+		victim->nr_culprits = rows_sum_by_name(victim->culprits, victim->nr_culprits);
+	blame_coalesce(blame);
 }

@@ -29,6 +29,13 @@ extern const char *const group_key_names[];
  */
 void snapshot_group(struct snapshot *snapshot, unsigned int by);
 
+/*
+ * For people: many short tasks of one name are one culprit. Leaves one row for each such name and
+ * cgroup, with their number in `members`, and returns how many rows there are.
+ */
+size_t rows_sum_by_name(struct row *rows, size_t count);
+void blame_sum_culprits(struct blame *blame);
+
 /* For a row that was stored in such groups: gives back what its keys in the file only imply. */
 void group_restore_task(struct row *row, unsigned int by);
 

@@ -101,7 +101,8 @@ static const char *key_obstacle(const struct snapshot *snapshot, const struct re
 		TASKS;
 
 	if (tasks && !measured->cgroups &&
-	    (filter->cgroup || (request->cgroups && !request->anything)))
+	    (filter->cgroup ||
+	     (request->cgroups && !request->anything && !request->keys_are_optional)))
 		return "cgroups; `kwork record' keeps them";
 	if (lacks_saved_keys(snapshot, request))
 		return "rows by that key, since it was saved with another --by";
@@ -109,7 +110,7 @@ static const char *key_obstacle(const struct snapshot *snapshot, const struct re
 		return "such CPU; `kwork top -i' lists those that it has";
 	if (request->anything)
 		return NULL;
-	if (request->queuers && !measured->queuers)
+	if (request->queuers && !measured->queuers && !request->keys_are_optional)
 		return "queuers; `kwork record' keeps them";
 	if (tasks && (request->latency || filter_picks_tasks(filter)) &&
 	    must_split_tasks(snapshot, request))
@@ -277,7 +278,7 @@ static void narrow_losses(struct snapshot *snapshot)
 
 	for (enum loss loss = 0; loss < LOSSES; loss++) {
 		if (!(loss_kind(loss)->harms & held))
-			snapshot->lost[loss] = 0;
+			snapshot->lost[loss] = snapshot->lost_ns[loss] = 0;
 	}
 }
 

@@ -3,6 +3,7 @@
 #include "util/mem.h"
 #include "util/text.h"
 
+#include <stdio.h>
 #include <string.h>
 
 struct row row_blank(enum row_class class)
@@ -56,6 +57,16 @@ const char *softirq_name(unsigned int vec)
 const char *row_label(const struct row *row)
 {
 	return row->name ?: row->queuer ?: row->queue ?: row->cgroup;
+}
+
+struct short_text row_members_text(const struct row *row)
+{
+	struct short_text out = { "" };
+
+	if (row->members > 1)
+		snprintf(out.text, sizeof(out.text), " x%u%s", row->members,
+			 row->has_more_members ? "+" : "");
+	return out;
 }
 
 int row_irq_of_thread(const char *comm, bool kernel_thread)

@@ -39,10 +39,12 @@ struct row {
 	bool exited : 1;
 	bool whole_life : 1; /* it has exited, and no other row has any of it */
 	bool overflow : 1;
-	bool had_chosen_id : 1; /* it passed -p or -t, and may have given up its ids since */
-	bool name_is_key : 1;	/* even with a pid */
-	const char *process;	/* name of the task's leader */
-	uint64_t order;		/* rows that were added later have more */
+	bool had_chosen_id : 1;	   /* it passed -p or -t, and may have given up its ids since */
+	bool name_is_key : 1;	   /* even with a pid */
+	bool has_more_members : 1; /* some were summed before, and not counted */
+	uint32_t members;	   /* the tasks of one name that it sums for a table; or 0 */
+	const char *process;	   /* name of the task's leader */
+	uint64_t order;		   /* rows that were added later have more */
 
 	/* CPU time in the window that is in no other row. A worker's leaves out its work items. */
 	uint64_t cpu_ns;
@@ -70,6 +72,9 @@ const char *softirq_name(unsigned int vec);
 
 /* What to call a row whose name may have been grouped away. NULL if it has no text at all. */
 const char *row_label(const struct row *row);
+
+/* To follow that: " x20" for a sum of so many tasks, or nothing. */
+struct short_text row_members_text(const struct row *row);
 
 /* The IRQ of a kernel thread that is called irq/N-NAME, or ROW_ABSENT. */
 int row_irq_of_thread(const char *comm, bool kernel_thread);

@@ -291,8 +291,10 @@ void snapshot_append(struct snapshot *into, const struct snapshot *from)
 	into->by |= from->by;
 	for (enum only only = 0; only < ONLIES; only++)
 		into->only[only] = into->only[only] ?: names_add(&into->names, from->only[only]);
-	for (enum loss loss = 0; loss < LOSSES; loss++)
+	for (enum loss loss = 0; loss < LOSSES; loss++) {
 		into->lost[loss] += from->lost[loss];
+		into->lost_ns[loss] += from->lost_ns[loss];
+	}
 	append_cpus(into, from);
 	append_time(into, from);
 	for (size_t i = 0; i < from->nr_rows; i++) {

@@ -69,6 +69,8 @@ struct snapshot {
 	size_t steps_capacity;
 	struct measured measured;
 	uint64_t lost[LOSSES];
+	uint64_t lost_ns[LOSSES]; /* the time that those put in a wrong row, if the source can tell
+				   */
 	const char *only[ONLIES]; /* how it has been filtered; each may be NULL */
 	unsigned int by;	  /* enum group_key bits, if it was stored in groups */
 

@@ -76,6 +76,7 @@ struct request {
 	struct span span;
 	struct symbol_places symbols;
 	bool blame_min_is_chosen; /* if not, it is the file's own, or the usual one */
+	bool keys_are_optional;	  /* it may lack cgroups and queuers */
 	bool anything;		  /* a window may lack any part of what is wanted */
 };
 

@@ -186,23 +186,25 @@ static void add_waits(const struct detail_page *page, const struct snapshot *det
 static void add_culprit(const struct detail_page *page, const struct row *culprit,
 			const struct row *victim)
 {
-	bool leads_on = (CLASS_BIT(culprit->class) & CLASSES_ALL) &&
+	bool leads_on = (CLASS_BIT(culprit->class) & CLASSES_ALL) && !culprit->members &&
 			filter_allows_keys(page->screen->options->request->filter, culprit);
 	autofree char *name = grid_label(culprit, ROW_UNKNOWN);
 	int id = culprit->tid == ROW_ABSENT ? culprit->pid : culprit->tid;
 	autofree char *suffix = id == ROW_ABSENT ? mem_strdup("") : mem_format(":%d", id);
 
 	list_add(page->list,
-		 (struct line){
-			 .id = row_identity(culprit, page->screen->by),
-			 .kind = leads_on ? SUBJECT_ROW : SUBJECT_NONE,
-			 .item = culprit,
-			 .text = mem_format(
-				 "  %5.1f%% %8s, at worst %7s  %-9s  %s%s",
-				 percent_of(row_wait_ns(culprit), row_wait_ns(victim)),
-				 time_text(row_wait_ns(culprit)).text,
-				 time_text(MAX(culprit->latency->max_ns, culprit->waiting_ns)).text,
-				 class_name(culprit->class), name, suffix) });
+		 (struct line){ .id = row_identity(culprit, page->screen->by),
+				.kind = leads_on ? SUBJECT_ROW : SUBJECT_NONE,
+				.item = culprit,
+				.text = mem_format(
+					"  %5.1f%% %8s, at worst %7s  %-9s  %s%s",
+					percent_of(row_wait_ns(culprit), row_wait_ns(victim)),
+					time_text(row_wait_ns(culprit)).text,
+					culprit->members ? "-"
+							 : time_text(MAX(culprit->latency->max_ns,
+									 culprit->waiting_ns))
+								   .text,
+					class_name(culprit->class), name, suffix) });
 }
 
 static void add_culprits(const struct detail_page *page, const struct snapshot *detail)
@@ -219,6 +221,8 @@ static void add_culprits(const struct detail_page *page, const struct snapshot *
 	blame_append(work->blame, detail->blame);
 	blame_keep(work->blame, is_subject, page);
 	snapshot_group(work, page->screen->by);
+	if (!(page->screen->options->view->by & BY_THREAD))
+		blame_sum_culprits(work->blame);
 	victim = work->blame->victims;
 	if (!work->blame->nr_victims) {
 		list_print(page->list, STYLE_PLAIN, "  No wait reached %s.",

@@ -1,5 +1,6 @@
 /* The lines above a page: which time it shows, the CPUs, the losses and the tabs. */
 #include "model/group.h"
+#include "model/loss_size.h"
 #include "tui/state.h"
 #include "util/mem.h"
 #include "util/text.h"
@@ -10,12 +11,7 @@
 
 static struct short_text clock_text(const struct snapshot *snapshot, uint64_t at_ns)
 {
-	uint64_t wall_ns = snapshot_wall_ns(snapshot, at_ns);
-	struct short_text text = time_of_day_text(wall_ns);
-
-	if (wall_is_known(wall_ns))
-		*strchrnul(text.text, '.') = '\0';
-	return text;
+	return coarse_time_of_day_text(snapshot_wall_ns(snapshot, at_ns));
 }
 
 char *header_window_text(const struct screen *screen, const struct snapshot *snapshot)
@@ -24,7 +20,8 @@ char *header_window_text(const struct screen *screen, const struct snapshot *sna
 
 	if (screen->shown && snapshot == screen->shown->window && !screen->paused &&
 	    !screen->options->of_files)
-		return mem_format("the last %s", length.text);
+		return mem_format("the last %s, from %s", length.text,
+				  clock_text(snapshot, snapshot->start_ns).text);
 	return mem_format("%s from %s to %s", length.text,
 			  clock_text(snapshot, snapshot->start_ns).text,
 			  clock_text(snapshot, snapshot->end_ns).text);
@@ -83,6 +80,21 @@ static int draw_dropped(const struct screen *screen, int y)
 			      screen->dropped_samples ? samples : ""));
 }
 
+static int draw_loss(const struct snapshot *snapshot, enum loss loss, int y, int x)
+{
+	struct loss_size size = loss_size_of(snapshot, loss);
+	bool is_minor = loss_is_minor(snapshot, loss);
+	uint64_t count = snapshot->lost[loss];
+	autofree char *share = mem_format(" for %.1f%%", size.percent);
+
+	return put(y, x, is_minor ? STYLE_PLAIN : STYLE_WARNING,
+		   mem_format("%s %s%s%s", count_text(count).text, loss_kind(loss)->noun,
+			      plural(count),
+			      is_minor	   ? " for under 0.1%"
+			      : size.whole ? share
+					   : ""));
+}
+
 /* Those that bear on the page. */
 static int draw_losses(const struct screen *screen, const struct snapshot *snapshot, int y, int x)
 {
@@ -93,13 +105,10 @@ static int draw_losses(const struct screen *screen, const struct snapshot *snaps
 				  !snapshot->blame->throttling_measured;
 
 	for (enum loss loss = 0; loss < LOSSES; loss++) {
-		uint64_t count = snapshot->lost[loss];
-
-		if (!count || !(loss_kind(loss)->harms & shown))
+		if (!snapshot->lost[loss] || !(loss_kind(loss)->harms & shown))
 			continue;
-		x = put(y, x, STYLE_WARNING,
-			mem_format("%s%s %s%s", any ? ", " : "Lost: ", count_text(count).text,
-				   loss_kind(loss)->noun, plural(count)));
+		x = draw_loss(snapshot, loss, y,
+			      terminal_put(y, x, STYLE_PLAIN, any ? ", " : "Lost: "));
 		any = true;
 	}
 	for (enum lack lack = 0; lack < LACKS; lack++)

@@ -180,7 +180,7 @@ static char *format_line(const struct line *line, void *context)
 
 		fprintf(out, "%*s ", table.fields[i]->width, cell);
 	}
-	trend_of_row(screen, line->id, values);
+	trend_of_row(screen, line->id, values, trend_length(screen));
 	trend = trend_text(screen, values, trend_length(screen));
 	fprintf(out, "%s %s%s%s", trend, row->host ?: "", row->host ? ":" : "", name);
 	if (screen->tab == TAB_BLAME) {
@@ -253,6 +253,8 @@ void rows_page(struct screen *screen, const struct snapshot *snapshot)
 			  sizeof(struct row));
 		return;
 	}
+	if (!(screen->options->view->by & BY_THREAD))
+		blame_sum_culprits(blame);
 	for (size_t i = 0; i < blame->nr_victims; i++)
 		rows_sort(blame->victims[i].culprits, blame->victims[i].nr_culprits,
 			  sizeof(struct row), &(struct columns){ 0 }, REPORT_BLAME);

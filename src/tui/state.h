@@ -150,7 +150,10 @@ uint64_t identity_add(uint64_t id, const char *text);
 
 /* Oldest first. A value below zero is of a time that is not known. To be freed. */
 char *trend_text(const struct screen *screen, const float values[TREND_LENGTH], int length);
-void trend_of_row(const struct screen *screen, uint64_t id, float values[TREND_LENGTH]);
+
+/* Fills the last `length` values. On a file's totals they cover all of it, and else one interval
+ * each. */
+void trend_of_row(const struct screen *screen, uint64_t id, float values[TREND_LENGTH], int length);
 
 /* The pages. Each fills the list. */
 void rows_page(struct screen *screen, const struct snapshot *snapshot);

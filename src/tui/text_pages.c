@@ -27,7 +27,7 @@ void help_page(struct screen *screen)
 		"\n"
 		"In a CPU's bar, # is tasks, = softirqs and ! hard IRQs. With many CPUs each\n"
 		"is one mark: its busy tenths, or = or ! where those take most of that time.\n"
-		"HISTORY has a mark for each interval, to the scale of the row's highest.\n"
+		"HISTORY has recent intervals, or all of a file's, to each row's own scale.\n"
 		"Only what the open tab needs is measured, so each tab has its own totals.\n");
 }
 

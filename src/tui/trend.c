@@ -4,6 +4,7 @@
 #include "util/hash.h"
 
 #include <stdio.h>
+#include <string.h>
 
 #define LEVELS 8
 
@@ -92,12 +93,36 @@ static float rate_in(const struct screen *screen, struct past *past, uint64_t id
 	return point ? (float)point->ns / (float)MAX(snapshot_length(past->window), 1) : 0;
 }
 
-void trend_of_row(const struct screen *screen, uint64_t id, float values[TREND_LENGTH])
+/* Each mark has the windows whose middles fall in its part of the time. */
+static void trend_of_file(const struct screen *screen, uint64_t id, float *values, int length)
+{
+	const struct history *history = &screen->history;
+	double whole_ns = 0, before_ns = 0, spans[TREND_LENGTH] = { 0 };
+
+	for (size_t i = 0; i < history->count; i++)
+		whole_ns += (double)snapshot_length(history->at[i]->window);
+	for (size_t i = 0; i < history->count; i++) {
+		double ns = (double)snapshot_length(history->at[i]->window);
+		int mark = MIN((int)((before_ns + ns / 2) / MAX(whole_ns, 1) * length), length - 1);
+		float rate = MAX(rate_in(screen, history->at[i], id), 0);
+
+		spans[mark] += ns;
+		values[mark] += (float)((rate - values[mark]) * ns / MAX(spans[mark], 1));
+		before_ns += ns;
+	}
+}
+
+void trend_of_row(const struct screen *screen, uint64_t id, float values[TREND_LENGTH], int length)
 {
 	const struct history *history = &screen->history;
 	size_t end =
 		screen->shows_totals ? history->count : history_place(history, screen->shown) + 1;
 
+	if (screen->options->of_files && screen->shows_totals && history->count > (size_t)length) {
+		memset(values, 0, TREND_LENGTH * sizeof(*values));
+		trend_of_file(screen, id, values + TREND_LENGTH - length, length);
+		return;
+	}
 	for (size_t back = 1; back <= TREND_LENGTH; back++)
 		values[TREND_LENGTH - back] =
 			back <= end ? rate_in(screen, history->at[end - back], id) : -1;

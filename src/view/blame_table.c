@@ -84,10 +84,13 @@ static void print_worst(FILE *out, const struct snapshot *snapshot, const struct
 		parts[i] = &victim->culprits[i];
 	qsort(parts, victim->nr_culprits, sizeof(struct row *), most_of_worst_first);
 	fprintf(out, "Worst: %s on CPU %d, from %s\n  ", time_text(rest).text, victim->worst_cpu,
-		time_of_day_text(snapshot_wall_ns(snapshot, waits->max_start_ns)).text);
+		notes_moment_text(snapshot, waits->max_start_ns).text);
 	for (size_t i = 0; rest && i < MIN(victim->nr_culprits, WORST_PARTS); i++) {
-		autofree char *name = name_of(parts[i], false);
+		struct row part = *parts[i];
+		autofree char *name = NULL;
 
+		part.members = 0; /* not all of them had a part in this wait */
+		name = name_of(&part, false);
 		fprintf(out, " %c %s %s", i ? '+' : '=', name,
 			time_text(parts[i]->in_worst_ns).text);
 		rest -= parts[i]->in_worst_ns;
@@ -155,10 +158,10 @@ static void print(const struct view *view, const struct page *page)
 
 	if (view->pages)
 		fputc('\n', view->out);
-	notes_print_window(view, snapshot);
+	notes_print_window(view->out, view, snapshot);
 	notes_print_waits(view->out, &page->all);
-	fputs(notes_any_loss(snapshot) ? "\n" : " Nothing lost.\n", view->out);
-	notes_print_losses(view->out, "", snapshot);
+	notes_end_headline(view->out, snapshot);
+	notes_print_major_losses(view->out, "", snapshot);
 	notes_print_filter(view->out, "Only: ", snapshot);
 	print_still_waiting(view->out, snapshot);
 	for (size_t i = 0; i < shown; i++)
@@ -166,4 +169,6 @@ static void print(const struct view *view, const struct page *page)
 	notes_print_victims_cut(view->out, "\n... ", blame, shown);
 }
 
-const struct format format_blame = { .name = "table", .for_people = true, .print = print };
+const struct format format_blame = {
+	.name = "table", .for_people = true, .sums_culprits = true, .print = print
+};

@@ -53,13 +53,14 @@ static bool is_task_runtime(const struct row *row, enum report report)
 	return row->class == CLASS_TASK && !report_is_of_waits(report);
 }
 
+/* Nothing tells how many of the tasks that a row sums had their parts in the same wait. */
 static struct cell get_count(const struct row *row, enum report report)
 {
 	const struct stats *stats = report_stats(row, report);
 
 	if (is_task_runtime(row, report))
 		return row_has_slices(row) ? number(row->slices) : ABSENT;
-	return number(stats ? stats->count : 0);
+	return row->members ? ABSENT : number(stats ? stats->count : 0);
 }
 
 static struct cell get_total(const struct row *row, enum report report)
@@ -90,7 +91,8 @@ static struct cell get_max(const struct row *row, enum report report)
 {
 	const struct stats *stats = report_stats(row, report);
 
-	return stats && (stats->max_ns || !stats->total_ns) ? number(stats->max_ns) : ABSENT;
+	return stats && !row->members && (stats->max_ns || !stats->total_ns) ? number(stats->max_ns)
+									     : ABSENT;
 }
 
 static struct cell get_max_at(const struct row *row, enum report report)

@@ -5,6 +5,7 @@
 #include "util/text.h"
 #include "util/units.h"
 #include "view/histogram.h"
+#include "view/notes.h"
 
 #include <inttypes.h>
 #include <string.h>
@@ -156,10 +157,12 @@ static char *escape_cgroup(const char *path)
 char *grid_label(const struct row *row, const char *otherwise)
 {
 	const char *label = row_label(row);
+	autofree char *escaped = NULL;
 
 	if (label && (label == row->cgroup || row->class == CLASS_THROTTLED))
 		return escape_cgroup(label);
-	return text_escape(label ?: otherwise);
+	escaped = text_escape(label ?: otherwise);
+	return mem_format("%s%s", escaped, row_members_text(row).text);
 }
 
 char *grid_cell_text(const struct column *column, const struct row *row, enum report report,
@@ -176,8 +179,7 @@ char *grid_cell_text(const struct column *column, const struct row *row, enum re
 		return mem_format("%.1f%s", percent_of(cell.number, page_whole(page, row)),
 				  report == REPORT_BLAME ? "%" : "");
 	case UNIT_MOMENT:
-		return mem_strdup(
-			time_of_day_text(snapshot_wall_ns(page->snapshot, cell.number)).text);
+		return mem_strdup(notes_moment_text(page->snapshot, cell.number).text);
 	case UNIT_COUNT:
 		return mem_strdup(count_text(cell.number).text);
 	case UNIT_ID:

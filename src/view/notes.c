@@ -9,20 +9,7 @@
 
 #define NEAREST_NAMES 3
 #define LINE_WIDTH 80
-
-static bool throttling_is_unknown(const struct snapshot *snapshot)
-{
-	return snapshot->blame && !snapshot->blame->throttling_measured;
-}
-
-bool notes_any_loss(const struct snapshot *snapshot)
-{
-	for (enum loss loss = 0; loss < LOSSES; loss++) {
-		if (snapshot->lost[loss])
-			return true;
-	}
-	return throttling_is_unknown(snapshot);
-}
+#define HALF_DAY_NS (12 * 3600 * NS_PER_S)
 
 void notes_print_wrapped(FILE *out, const char *prefix, const char *text)
 {
@@ -40,63 +27,42 @@ void notes_print_wrapped(FILE *out, const char *prefix, const char *text)
 	}
 }
 
-char *notes_loss_text(const struct snapshot *snapshot, enum loss loss)
+static void print_length(FILE *out, const struct snapshot *snapshot)
 {
-	const struct loss_kind *kind = loss_kind(loss);
-	uint64_t count = snapshot->lost[loss];
-
-	if (!count)
-		return NULL;
-	return mem_format("%s %s%s %s", count_text(count).text, kind->noun, plural(count),
-			  kind->effect);
-}
-
-void notes_print_losses(FILE *out, const char *margin, const struct snapshot *snapshot)
-{
-	autofree char *prefix = mem_format("%sLost: ", margin);
-	autofree char *note = mem_format("%sNote: ", margin);
-
-	for (enum loss loss = 0; loss < LOSSES; loss++) {
-		autofree char *text = notes_loss_text(snapshot, loss);
-
-		if (text)
-			notes_print_wrapped(out, prefix, text);
-	}
-	if (throttling_is_unknown(snapshot))
-		notes_print_wrapped(
-			out, prefix,
-			"Throttling by CPU quotas was not measured, since this kernel or file does not "
-			"show it. Any such time is charged to whoever had the CPU.");
-	for (enum lack lack = 0; lack < LACKS; lack++) {
-		if (lack_text(snapshot, lack))
-			notes_print_wrapped(out, note, lack_text(snapshot, lack));
-	}
-}
-
-struct short_text notes_window_text(const struct snapshot *snapshot)
-{
-	struct short_text out;
-	size_t hosts = 1, length;
+	size_t hosts = 1;
 
 	for (size_t i = 1; i < snapshot->nr_cpus; i++)
 		hosts += snapshot->cpus[i].host != snapshot->cpus[i - 1].host;
-	snprintf(out.text, sizeof(out.text), "%.16s on %u CPU%s",
-		 measured_lacks(&snapshot->measured, LACK_TIMES)
-			 ? "Some time"
-			 : time_text(snapshot_length(snapshot)).text,
-		 (unsigned int)snapshot->nr_cpus, plural(snapshot->nr_cpus));
-	length = strlen(out.text);
+	fprintf(out, "%s on %zu CPU%s",
+		measured_lacks(&snapshot->measured, LACK_TIMES)
+			? "Some time"
+			: time_text(snapshot_length(snapshot)).text,
+		snapshot->nr_cpus, plural(snapshot->nr_cpus));
 	if (hosts > 1)
-		snprintf(out.text + length, sizeof(out.text) - length, " of %zu hosts", hosts);
-	return out;
+		fprintf(out, " of %zu hosts", hosts);
 }
 
-void notes_print_window(const struct view *view, const struct snapshot *snapshot)
+/* Intervals begin with their times, to be found by those. */
+void notes_print_window(FILE *out, const struct view *view, const struct snapshot *snapshot)
 {
-	if (view->repeats)
-		fprintf(view->out, wall_is_known(snapshot->wall_ns) ? "%.8s  " : "%s  ",
-			time_of_day_text(snapshot->wall_ns).text);
-	fputs(notes_window_text(snapshot).text, view->out);
+	struct short_text start =
+		(view->of_files ? local_date_text : time_of_day_text)(snapshot->wall_ns);
+	bool has_start = !measured_lacks(&snapshot->measured, LACK_TIMES);
+
+	if (has_start && view->repeats)
+		fprintf(out, "%s  ", start.text);
+	print_length(out, snapshot);
+	if (has_start && !view->repeats)
+		fprintf(out, " from %s", start.text);
+}
+
+/* --time takes a time of day for the first such in a file. */
+struct short_text notes_moment_text(const struct snapshot *snapshot, uint64_t monotonic_ns)
+{
+	uint64_t wall_ns = snapshot_wall_ns(snapshot, monotonic_ns);
+
+	return (wall_ns > snapshot->wall_ns + HALF_DAY_NS ? local_date_text
+							  : time_of_day_text)(wall_ns);
 }
 
 void notes_print_waits(FILE *out, const struct row_sum *sum)
@@ -188,11 +154,11 @@ void notes_print_sides(FILE *out, const struct diff *diff)
 		const struct snapshot *snapshot = diff->sides[side];
 		autofree char *name = text_escape(diff->names[side]);
 
-		fprintf(out, "%s %s, %s from %s.%s\n",
-			side == SIDE_BEFORE ? "Before:" : "After: ", name,
-			notes_window_text(snapshot).text, date_text(snapshot->wall_ns).text,
-			notes_any_loss(snapshot) ? "" : " Nothing lost.");
-		notes_print_losses(out, "  ", snapshot);
+		fprintf(out, "%s %s, ", side == SIDE_BEFORE ? "Before:" : "After: ", name);
+		print_length(out, snapshot);
+		fprintf(out, " from %s.", local_date_text(snapshot->wall_ns).text);
+		notes_end_headline(out, snapshot);
+		notes_print_major_losses(out, "  ", snapshot);
 		notes_print_filter(out, "  Only: ", snapshot);
 	}
 	if (diff->scaled)

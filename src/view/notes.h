@@ -1,25 +1,18 @@
-/* The sentences that go with a report: what was lost, what was cut, and why nothing is there. */
+/* The sentences that go with a report: its window, what was cut, and why nothing is there. */
 #pragma once
 
 #include "util/units.h"
+#include "view/loss_notes.h"
 #include "view/view.h"
 
-bool notes_any_loss(const struct snapshot *snapshot);
-
-/* "2.00 s on 2 CPUs", to begin a headline. */
-struct short_text notes_window_text(const struct snapshot *snapshot);
-
-/* The same, after the time of an interval. */
-void notes_print_window(const struct view *view, const struct snapshot *snapshot);
+/* "2.00 s on 2 CPUs from 12:00:00.000Z", to begin a headline. */
+void notes_print_window(FILE *out, const struct view *view, const struct snapshot *snapshot);
 
 /* Goes on from there, for a report of waits. */
 void notes_print_waits(FILE *out, const struct row_sum *sum);
 
-/* A sentence or two, to be freed; NULL if nothing was lost that way. */
-char *notes_loss_text(const struct snapshot *snapshot, enum loss loss);
-
-/* A line for each cause, and for each thing that the source lacks, after `margin`. */
-void notes_print_losses(FILE *out, const char *margin, const struct snapshot *snapshot);
+/* The time of day at a moment of the window, with its date where it needs one. */
+struct short_text notes_moment_text(const struct snapshot *snapshot, uint64_t monotonic_ns);
 
 /* A line, if rows were left out. */
 void notes_print_cut(FILE *out, const char *prefix, const struct page *page);

@@ -5,16 +5,24 @@
 #include "view/grid.h"
 #include "view/single_text.h"
 
-#define LAYOUT "%-15s  %-15s  %3s  %7s  %7s  %-9s  "
+#include <string.h>
+
+#define LAYOUT "%-*s  %-*s  %3s  %7s  %7s  %-9s  "
 #define HOST_WIDTH 12
+
+/* It depends on the zone. */
+static int moment_width(void)
+{
+	return (int)strlen(fine_time_of_day_text(clock_ns(CLOCK_REALTIME)).text);
+}
 
 static void print_titles(const struct view *view)
 {
 	fputs(grid_style(view, STYLE_BOLD), view->out);
 	if (view->several_hosts)
 		fprintf(view->out, "%-*s  ", HOST_WIDTH, "HOST");
-	fprintf(view->out, LAYOUT "NAME%s\n", "START", "END", "CPU", "RUNTIME", "DELAY", "CLASS",
-		grid_style(view, STYLE_RESET));
+	fprintf(view->out, LAYOUT "NAME%s\n", moment_width(), "START", moment_width(), "END", "CPU",
+		"RUNTIME", "DELAY", "CLASS", grid_style(view, STYLE_RESET));
 }
 
 static void print_host(FILE *out, const char *host)
@@ -30,8 +38,8 @@ static void print_event(FILE *out, const struct single *single)
 	autofree char *name = text_escape(row_label(row) ?: ROW_UNKNOWN);
 	autofree char *cpu = mem_format("%d", row->cpu);
 
-	fprintf(out, LAYOUT "%s", fine_time_of_day_text(single->wall_ns).text,
-		fine_time_of_day_text(single_end_wall_ns(single)).text,
+	fprintf(out, LAYOUT "%s", moment_width(), fine_time_of_day_text(single->wall_ns).text,
+		moment_width(), fine_time_of_day_text(single_end_wall_ns(single)).text,
 		row->cpu == ROW_ABSENT ? "-" : cpu,
 		single_is_run(single) ? time_text(single->end_ns - single->start_ns).text : "-",
 		single->has_latency ? time_text(single->latency_ns).text : "-",

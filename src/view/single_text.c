@@ -1,9 +1,12 @@
 #include "view/single_text.h"
 
+#include "model/group.h"
 #include "util/mem.h"
 #include "util/text.h"
 #include "util/units.h"
 #include "view/notes.h"
+
+#include <string.h>
 
 #define CULPRITS_ON_A_LINE 4
 
@@ -31,6 +34,7 @@ char *single_blame_text(const struct single *single, size_t most)
 			row_label(culprit) ?: ROW_UNKNOWN);
 		if (culprit->tid != ROW_ABSENT)
 			fprintf(out, ":%d", culprit->tid);
+		fputs(row_members_text(culprit).text, out);
 		fprintf(out, " %s", time_text(culprit->in_worst_ns).text);
 	}
 	for (size_t i = most; i < single->nr_culprits; i++)
@@ -49,10 +53,21 @@ static void print_after(FILE *out, const char *lead, char *text)
 	free(text);
 }
 
+static void print_culprits(FILE *out, const struct single *single)
+{
+	autofree struct row *rows = mem_alloc(single->nr_culprits, sizeof(*rows));
+	struct single summed = { .culprits = memcpy(rows, single->culprits,
+						    single->nr_culprits * sizeof(*rows)) };
+
+	summed.nr_culprits = rows_sum_by_name(rows, single->nr_culprits);
+	single_sort_culprits(&summed);
+	print_after(out, " = ", single_blame_text(&summed, CULPRITS_ON_A_LINE));
+}
+
 void single_print_causes(FILE *out, const struct single *single)
 {
 	if (single->nr_culprits)
-		print_after(out, " = ", single_blame_text(single, CULPRITS_ON_A_LINE));
+		print_culprits(out, single);
 	if (single->depth)
 		print_after(out, "  ", single_chain_text(single));
 	fputc('\n', out);
@@ -68,11 +83,12 @@ void singles_print_summary(const struct view *view, FILE *out, const struct snap
 {
 	uint64_t min_ns = snapshot->measured.singles_min_ns;
 
-	fprintf(out, "%s. %s event%s", notes_window_text(snapshot).text,
-		count_text(view->singles).text, plural(view->singles));
+	notes_print_window(out, view, snapshot);
+	fprintf(out, ". %s event%s", count_text(view->singles).text, plural(view->singles));
 	if (min_ns)
 		fprintf(out, " of %s or more", time_text(min_ns).text);
-	fputs(notes_any_loss(snapshot) ? ".\n" : ". Nothing lost.\n", out);
-	notes_print_losses(out, "", snapshot);
+	fputc('.', out);
+	notes_end_headline(out, snapshot);
+	notes_print_major_losses(out, "", snapshot);
 	notes_print_filter(out, "Only: ", snapshot);
 }

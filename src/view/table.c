@@ -22,7 +22,7 @@ static void print_headline(const struct view *view, const struct page *page)
 	unsigned int timed = snapshot->measured.runtime & CLASSES_WORK &
 			     (switches ? ~0U : ~CLASS_BIT(CLASS_WORKQUEUE));
 
-	notes_print_window(view, snapshot);
+	notes_print_window(view->out, view, snapshot);
 	if (view->report == REPORT_TOP && switches)
 		fprintf(view->out, ", %.1f%% busy.",
 			percent_of(cpu_time - snapshot_part(snapshot, PART_IDLE), cpu_time));
@@ -33,7 +33,7 @@ static void print_headline(const struct view *view, const struct page *page)
 		notes_print_waits(view->out, &page->all);
 	else
 		fputc('.', view->out);
-	fputs(notes_any_loss(snapshot) ? "\n" : " Nothing lost.\n", view->out);
+	notes_end_headline(view->out, snapshot);
 }
 
 static void print_longest(const struct view *view, const struct snapshot *snapshot)
@@ -54,8 +54,8 @@ static void print_longest(const struct view *view, const struct snapshot *snapsh
 		return;
 	name = grid_label(row, "");
 	fprintf(view->out, "Longest: %s, from %s%s%s\n", time_text(longest->max_ns).text,
-		time_of_day_text(snapshot_wall_ns(snapshot, longest->max_start_ns)).text,
-		*name ? ", of " : "", name);
+		notes_moment_text(snapshot, longest->max_start_ns).text, *name ? ", of " : "",
+		name);
 }
 
 static void print_summary(const struct view *view, const struct page *page)
@@ -80,7 +80,7 @@ static void print(const struct view *view, const struct page *page)
 	if (view->pages)
 		fputc('\n', view->out);
 	print_headline(view, page);
-	notes_print_losses(view->out, "", page->snapshot);
+	notes_print_major_losses(view->out, "", page->snapshot);
 	notes_print_filter(view->out, "Only: ", page->snapshot);
 	if (view->report == REPORT_TOP)
 		cpu_bars_print(view, page->snapshot);

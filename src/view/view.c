@@ -58,20 +58,32 @@ static uint64_t work_time(const struct snapshot *snapshot)
 	return sum;
 }
 
+static unsigned int measured_keys(const struct snapshot *snapshot)
+{
+	const struct measured *measured = &snapshot->measured;
+
+	return (measured->cgroups ? BY_CGROUP : 0) | (measured->queuers ? BY_QUEUER : 0) | BY_HOST |
+	       ((BY_CPU | BY_QUEUE) & (snapshot->by ?: ~0U));
+}
+
 static void group_rows(const struct view *view, struct snapshot *snapshot)
 {
+	unsigned int more = view->column_keys & measured_keys(snapshot);
+
 	/* Tasks that gave up their ids, and no more, lost nothing that these rows would show. */
 	if (!snapshot->lost[LOSS_FOLDED_ROWS] && view->by &&
 	    !(view->by & (BY_THREAD | BY_PROCESS)) && (view->by & (BY_NAME | BY_TASK_KEYS)) &&
 	    !view->filter->pids.count && !view->filter->tids.count)
 		snapshot->lost[LOSS_TASK_IDS] = 0;
-	snapshot->by = view->by ?: snapshot->by;
+	snapshot->by = (view->by ?: snapshot->by ?: more ? BY_NAME | BY_THREAD : 0) | more;
 	if (snapshot->profile && hist_has_key(&view->profile.spec, HIST_HOST))
 		profile_mark_with_host(&snapshot->profile, snapshot->host);
 	if (snapshot->by)
 		snapshot_group(snapshot, snapshot->by);
 	else if (view->format != &format_json)
 		snapshot_group(snapshot, BY_THREAD | (view->format->per_cpu ? BY_CPU : 0));
+	if (snapshot->blame && view->format->sums_culprits && !(view->by & BY_THREAD))
+		blame_sum_culprits(snapshot->blame);
 }
 
 static void sort_rows(const struct view *view, struct snapshot *snapshot)

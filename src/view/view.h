@@ -36,6 +36,7 @@ struct format {
 	bool for_people;    /* if not, nothing else may go to its stream */
 	bool one_document;  /* a second page cannot follow the first */
 	bool per_cpu;	    /* work has a row for each CPU, unless --by says otherwise */
+	bool sums_culprits; /* those of one name, unless --by has thread */
 	void (*prepare)(const struct view *view, struct snapshot *snapshot); /* or NULL */
 	void (*regroup)(struct snapshot *snapshot); /* after the filter; or NULL */
 	void (*print)(const struct view *view, const struct page *page);
@@ -56,11 +57,12 @@ struct view {
 	enum report report;
 	const struct format *format;
 	const struct filter *filter;
-	unsigned int by;       /* enum group_key bits; 0 for the format's usual rows */
-	struct columns sort;   /* empty for the usual order */
-	struct columns fields; /* empty for the usual columns */
-	bool fields_are_extra; /* they come in addition to the usual ones */
-	size_t entries;	       /* 0 for the format's usual number */
+	unsigned int by;	  /* enum group_key bits; 0 for the format's usual rows */
+	unsigned int column_keys; /* more of them, for columns; each if it was measured */
+	struct columns sort;	  /* empty for the usual order */
+	struct columns fields;	  /* empty for the usual columns */
+	bool fields_are_extra;	  /* they come in addition to the usual ones */
+	size_t entries;		  /* 0 for the format's usual number */
 	struct hist_style profile;
 	bool hist;
 	bool summary;

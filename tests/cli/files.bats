@@ -110,7 +110,7 @@ everything() {
 
 @test "--time takes perf's seconds, offsets and the wall clock" {
 	edited 'select(.type == "window")' | sed -n 2,3p >truth
-	for time in 26.1,28.2 +1,+3 1s,3s 08:56:55,08:56:57 '2026-12-26 08:56:55,2026-12-26T09:56:57+01:00'; do
+	for time in 26.1,28.2 +1,+3 1s,3s 08:56:55,08:56:57 09:56:55+01:00,08:56:57Z '2026-12-26 08:56:55,2026-12-26T09:56:57+01:00'; do
 		kwork report -i "$GUEST" --time "$time" --json >out
 		check --slurpfile truth truth '[.start_ns, .end_ns] | is([$truth[0].start_ns, $truth[1].end_ns])'
 	done

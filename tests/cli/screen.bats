@@ -25,7 +25,7 @@ make_file() {
 	make_file 2
 	open_screen top -i file
 	shows_just <<-'EOF'
-		db1  Totals of 3.00 s from 12:00:00 to 12:00:03
+		db1  Totals of 3.00 s from 12:00:00Z to 12:00:03Z
 		 all[###====    65%] # task 30.0%  = softirq 35.0%  ! irq 0.0%
 		   0[###############               50%]    1[###====================       80%]
 		Lost: 3 entry or exit events (l says why).
@@ -38,7 +38,7 @@ make_file() {
 		q quit ? help Left/Right time Enter open t totals s sort / filter g group
 	EOF
 	press Right Right
-	shows '^db1  Rates in 1.00 s from 12:00:01 to 12:00:02  2 of 3$' '^Lost: 1 entry' '^  25.0 +5.0  50.0 ms +10 +10 +▄█ riser$'
+	shows '^db1  Rates in 1.00 s from 12:00:01Z to 12:00:02Z  2 of 3$' '^Lost: 1 entry' '^  25.0 +5.0  50.0 ms +10 +10 +▄█ riser$'
 	press l
 	shows 'had no partner'
 	press Escape Left t
@@ -185,4 +185,25 @@ make_file() {
 	open_shell 100 70 '"$1" top -i file --stdio -E 1; "$1" top -i file --format csv --fields name;
 		"$1" top -i file -E 2 | cat; TERM=dumb "$1" top -i file -n riser; "$1" top -i absent'
 	shows '^\.\.\. 2 more rows' '^name$' '^\.\.\. 1 more row' '^Only: name riser' '^kwork: absent cannot be opened'
+}
+
+@test "on a file's totals, HISTORY covers all of it" {
+	jq -nc 'range(240) as $s | { schema: 1, type: "window", host: "db1", time: (1769860800 + $s | todate),
+		start_ns: (($s + 1) * 1e9), end_ns: (($s + 2) * 1e9), cpus: [{ cpu: 0, task_ns: 1e9 }],
+		tasks: [{ tid: 1, pid: 1, comm: (if $s < 30 then "early" elif $s < 210 then "middle" else "late" end), exec_id: (($s + 150) / 180 | floor),
+			runtime_ns: 1e9, slices: 1 }] }' >file
+	open_screen top -i file
+	shows ' 1 █        early$' ' 1  ██████  middle$' ' 1        █ late$'
+}
+
+@test "culprits of one name are summed on the Blame tab and on the victim's page" {
+	jq -nc '{ schema: 1, type: "window", host: "db1", time: "2026-01-31T12:00:00Z", start_ns: 1e9, end_ns: 2e9, cpus: [{ cpu: 0, task_ns: 1e9 }],
+		tasks: [{ tid: 1, pid: 1, comm: "victim", runtime_ns: 1 }], victims: [{ tid: 1, pid: 1, comm: "victim", waiting_ns: 5e7 }],
+		blame: [{ tid: 2, pid: 2, name: "steady", waiting_ns: 2e7 }, (range(3) | { tid: (. + 10), pid: (. + 10), name: "cc", waiting_ns: 1e7 })
+			| . + { class: "task", victim: { tid: 1, pid: 1, comm: "victim" } }] }' >file
+	WIDTH=100 open_screen top -i file
+	press 4
+	shows 'victim +\(waiting 50.0 ms\) 60% cc x3, 40% steady$'
+	press Enter
+	shows '60.0% +30.0 ms, at worst +- +task +cc x3$'
 }

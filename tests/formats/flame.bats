@@ -104,7 +104,7 @@ colour() {
 }
 
 @test "the page says what was lost, keeps a hostile name as text, and loads nothing" {
-	shows true 'notes.textContent.startsWith("Lost: 7 samples")'
+	shows true 'notes.textContent.startsWith("Lost: 0.7% of the samples: 7 samples")'
 	shows '[true,0,0]' '[graph.textContent.includes("</script><img src=x"), document.images.length,
 		performance.getEntriesByType("resource").length]'
 }

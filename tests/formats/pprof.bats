@@ -14,7 +14,7 @@ pprof() {
 	has_line '^Duration: 1s, Total samples = 1000ms'
 	has_line '^ +800ms +80.00% +80.00% +800ms +80.00% +spin$'
 	has_line '^ +0 +0% +100% +480ms +48.00% +sixty$'
-	has_line '^7 samples found the table of stacks full'
+	has_line '^0.7% of the samples: 7 samples found the table of stacks full'
 }
 
 @test "pprof finds the second event, and the labels" {

@@ -137,8 +137,30 @@ static void bounding_keeps_the_time_and_the_big_and_living_tasks(void **state)
 	assert_in_range(snapshot->lost[LOSS_TASK_IDS], 20000 - 272, 20000);
 	assert_int_equal(ids_parse(&kept.tids, "1,50"), 0);
 	filter_apply(&kept, snapshot);
-	assert_int_equal(cpu_time_of(snapshot), 1000002);
+	assert_int_equal(snapshot->nr_rows, 3);
+	for (const struct row *row = snapshot->rows; row < snapshot->rows + 3; row++)
+		assert_true(row->overflow || row->cpu_ns == (row->tid == 1 ? 1 : 1000001));
 	filter_release(&kept);
+	snapshot_free(snapshot);
+}
+
+static void threads_of_a_chosen_process_keep_their_time_when_they_lose_their_ids(void **state)
+{
+	struct snapshot *snapshot = snapshot_new();
+	struct filter chosen = { 0 };
+
+	assert_int_equal(ids_parse(&chosen.pids, "1"), 0);
+	for (int tid = 10; tid < 4010; tid++) {
+		struct row row = task(1 + tid % 2, tid, "worker", 10);
+
+		row.exited = row.whole_life = true;
+		add(snapshot, row);
+		snapshot_bound(snapshot, 256, &chosen);
+	}
+	filter_apply(&chosen, snapshot);
+	assert_in_range(snapshot->nr_rows, 1, 256 + 16);
+	assert_int_equal(cpu_time_of(snapshot), 2000 * 10);
+	filter_release(&chosen);
 	snapshot_free(snapshot);
 }
 
@@ -150,6 +172,8 @@ int main(void)
 		cmocka_unit_test(a_cgroup_filter_stops_at_a_slash),
 		cmocka_unit_test(a_name_is_a_glob_or_itself),
 		cmocka_unit_test(bounding_keeps_the_time_and_the_big_and_living_tasks),
+		cmocka_unit_test(
+			threads_of_a_chosen_process_keep_their_time_when_they_lose_their_ids),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
