@@ -21,7 +21,17 @@ struct attr_id {
 	UT_hash_handle hh;
 	uint64_t id;
 	struct attr *attr;
-	uint64_t counted;
+	bool is_cpu_wide;
+};
+
+/* The value that a counter had at its last sample. */
+struct reading {
+	UT_hash_handle hh;
+	struct reading_key {
+		uint64_t id;
+		int64_t tid; /* -1 if all threads share the counter */
+	} key;
+	uint64_t value;
 };
 
 static struct attr_id *search_id(const struct attrs *attrs, uint64_t id)
@@ -88,6 +98,14 @@ struct attr *attrs_find(const struct attrs *attrs, uint64_t id)
 	struct attr_id *entry = find_id(attrs, id);
 
 	return entry ? entry->attr : NULL;
+}
+
+void attrs_mark_cpu_wide(struct attrs *attrs, uint64_t id)
+{
+	struct attr_id *entry = find_id(attrs, id);
+
+	if (entry)
+		entry->is_cpu_wide = true;
 }
 
 static inline size_t words_of(uint64_t fields)
@@ -230,12 +248,31 @@ static inline struct bytes take_counts(struct bytes *body, uint64_t format)
 	return take_words(body, count, 1 + words_of(format & READ_EXTRAS));
 }
 
+/*
+ * Each thread that inherits an event has its own counter, under the same id. perf up to 6.12 also
+ * sets `inherit` on a CPU-wide event, where it has no effect.
+ */
+static struct reading *last_reading(struct attrs *attrs, const struct attr_id *id, int tid)
+{
+	struct reading_key key = { id->id, id->attr->perf.inherit && !id->is_cpu_wide ? tid : -1 };
+	struct reading *reading;
+
+	HASH_FIND(hh, attrs->readings, &key, sizeof(key), reading);
+	if (!reading) {
+		reading = mem_alloc(1, sizeof(*reading));
+		reading->key = key;
+		HASH_ADD(hh, attrs->readings, key, sizeof(key), reading);
+	}
+	return reading;
+}
+
 const struct attr *sample_next_count(struct attrs *attrs, struct sample *sample)
 {
 	uint64_t format = sample->attr->perf.read_format;
 
 	while (sample->counts.left) {
 		uint64_t value = bytes_u64(&sample->counts);
+		struct reading *last;
 		struct attr_id *id;
 
 		skip_words(&sample->counts, format & PERF_FORMAT_GROUP ? 0 : format & READ_TIMES);
@@ -243,9 +280,10 @@ const struct attr *sample_next_count(struct attrs *attrs, struct sample *sample)
 		skip_words(&sample->counts, format & PERF_FORMAT_LOST);
 		if (!id)
 			continue;
-		/* An inherited counter begins anew in each thread. */
-		sample->period = value - (value < id->counted ? 0 : id->counted);
-		id->counted = value;
+		last = last_reading(attrs, id, sample->tid);
+		/* A lower value is of a new thread with the tid of an earlier one. */
+		sample->period = value - (value < last->value ? 0 : last->value);
+		last->value = value;
 		if (sample->period)
 			return id->attr;
 	}
@@ -325,6 +363,7 @@ void attrs_release(struct attrs *attrs)
 		free(attrs->at[i]);
 	free(attrs->at);
 	hash_free(attrs->ids, free);
+	hash_free(attrs->readings, free);
 }
 
 bool attr_is_dummy(const struct attr *attr)

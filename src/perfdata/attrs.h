@@ -29,6 +29,7 @@ struct attr {
 
 /* One of an event's descriptors. */
 struct attr_id;
+struct reading;
 
 struct attrs {
 	struct attr **at;
@@ -37,6 +38,7 @@ struct attrs {
 	uint64_t first_time; /* of its samples, as the file states them; or both 0 */
 	uint64_t last_time;
 	struct attr_id *ids;
+	struct reading *readings;
 	struct attr_id *by_low_bits[1024]; /* ids come in a row, so nearly all are here */
 };
 
@@ -61,6 +63,9 @@ void attrs_add(struct attrs *attrs, struct bytes attr, struct bytes ids);
 
 /* Or NULL. */
 struct attr *attrs_find(const struct attrs *attrs, uint64_t id);
+
+/* Notes that the descriptor was opened on a CPU, and not on a task. */
+void attrs_mark_cpu_wide(struct attrs *attrs, uint64_t id);
 
 /* Of a record of the kernel's. 0 if it has none, as those that perf makes up before it starts. */
 uint64_t attrs_time(const struct attrs *attrs, const struct record *record);

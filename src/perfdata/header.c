@@ -262,12 +262,15 @@ static void take_update(struct attrs *attrs, struct bytes body)
 static void take_id_index(struct header *header, struct bytes body)
 {
 	for (uint64_t count = bytes_u64(&body); count && !body.overrun; count--) {
-		const struct attr *attr = attrs_find(&header->attrs, bytes_u64(&body));
+		uint64_t id = bytes_u64(&body);
+		const struct attr *attr = attrs_find(&header->attrs, id);
 		uint64_t cpu = bytes_take(&body, sizeof(uint64_t)) ? bytes_u64(&body) : 0;
 		int tid = (int)bytes_u64(&body);
 
 		if (!attr || attr_is_dummy(attr) || body.overrun)
 			continue;
+		if (tid == -1)
+			attrs_mark_cpu_wide(&header->attrs, id);
 		header->of_some_tasks |= tid != -1;
 		if (cpu < MOST_CPUS)
 			header->cpus[cpu] = true;

@@ -52,6 +52,22 @@ setup_file() {
 	same_report leader --group --show-total-period -n
 }
 
+@test "with :S, each thread's periods add up to its own last reading, and a CPU's to the CPU's" {
+	printf '6.12\n%s\n' "$(uname -r)" | sort -C -V || skip "before Linux 6.12, no task inherits such an event"
+	# Usage: counted FILE thread|cpu. Prints the sum of the last reading of each counter.
+	counted() {
+		perf report -D -i "$1" | awk -v each="$2" '/PERF_RECORD_SAMPLE/ { match($0, /[0-9]+\/[0-9]+:/); task = substr($0, RSTART, RLENGTH) }
+			/^\.+ id .* value / { last[each == "thread" ? $3 task : $3] = $5 } END { for (key in last) print "0x" last[key] }' |
+			tr -d , | xargs printf '%d\n' | jq -s add
+	}
+	record -e cpu-clock:S -C 1 -o cpu -- taskset -c 1 "$LOAD" spinners 2 100 >/dev/null
+	kwork profile -i cpu --json >out
+	check --argjson counted "$(counted cpu cpu)" 'total(stacks.periods[0]) | is($counted)'
+	record -e cpu-clock:S -o threads -- taskset -c 1 sh -c "$LOAD spin 100 & exec $LOAD spin 100"
+	kwork profile -i threads --json >out
+	check --argjson counted "$(counted threads thread)" 'total(stacks.periods[0]) | at_least(1.5e8) | is($counted)'
+}
+
 @test "the kernel's and libraries' functions have perf's samples, across forks and execs" {
 	record -g -e cpu-clock -F 2000 -o mixed -- sh -c "$LOAD udp 100000; $LOAD runs 50 /bin/true; $LOAD shares 50"
 	for keys in comm,dso dso,symbol; do
