@@ -140,6 +140,9 @@ static const struct loss_kind kinds[LOSSES] = {
 	[LOSS_MORE_EVENTS] = { "more_events", "sample",
 			       "belonged to events after the 16th, which are left out.",
 			       HARMS_PROFILE },
+	[LOSS_OFF_CPU] = { "off_cpu", "sample",
+			   "belonged to offcpu-time, which is left out. `perf report' shows that event.",
+			   HARMS_PROFILE },
 	[LOSS_UNWRITTEN] = { "unwritten_ms", "millisecond",
 			     "of the recording could not be written, since the disk was full. That "
 			     "time is not part of the window.",

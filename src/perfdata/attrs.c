@@ -1,6 +1,7 @@
 #include "perfdata/attrs.h"
 
 #include "util/hash.h"
+#include "util/text.h"
 #include "util/units.h"
 
 #define WORD sizeof(uint64_t)
@@ -185,7 +186,8 @@ static inline bool is_believable(const struct attrs *attrs, uint64_t time, bool 
 {
 	if (!attrs->last_time || !of_sample || time >= MOST_TIME)
 		return time < MOST_TIME;
-	return time <= attrs->last_time + TIME_SLACK_NS &&
+	/* perf's off-CPU samples have a made-up time near 2^64, which it states as the last. */
+	return time <= MIN(attrs->last_time, MOST_TIME) + TIME_SLACK_NS &&
 	       time + TIME_SLACK_NS >= attrs->first_time;
 }
 
@@ -369,4 +371,12 @@ void attrs_release(struct attrs *attrs)
 bool attr_is_dummy(const struct attr *attr)
 {
 	return attr->perf.type == PERF_TYPE_SOFTWARE && attr->perf.config == PERF_COUNT_SW_DUMMY;
+}
+
+/* A file whose recorder was killed has no names, and then any event of that type may be it. */
+bool attr_is_off_cpu(const struct attr *attr)
+{
+	return attr->perf.config == PERF_COUNT_SW_BPF_OUTPUT &&
+	       attr->perf.type == PERF_TYPE_SOFTWARE &&
+	       (!*attr->name || text_starts_with(attr->name, "offcpu-time"));
 }

@@ -73,7 +73,8 @@ uint64_t attrs_time(const struct attrs *attrs, const struct record *record);
 /* -1 if it has none. */
 int attrs_cpu(const struct attrs *attrs, const struct record *record);
 
-/* Returns false if the record makes no sense. */
+/* Returns false if the record makes no sense. Even so it sets `attr`, to NULL if that is unknown.
+ */
 bool attrs_read_sample(const struct attrs *attrs, const struct record *record,
 		       struct sample *sample);
 void attrs_release(struct attrs *attrs);
@@ -86,3 +87,6 @@ const struct attr *sample_next_count(struct attrs *attrs, struct sample *sample)
 
 /* perf adds it only for the records of mappings and tasks. */
 bool attr_is_dummy(const struct attr *attr);
+
+/* The event of `perf record --off-cpu`, whose samples' fields do not mean what others' do. */
+bool attr_is_off_cpu(const struct attr *attr);

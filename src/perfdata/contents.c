@@ -33,7 +33,8 @@ bool contents_pick_columns(struct header *header, const struct measured *held,
 	for (size_t i = 0; request->sampling.wanted && i < header->attrs.count; i++) {
 		struct attr *attr = header->attrs.at[i];
 
-		if (attr_is_dummy(attr) || (is_trace && attr->perf.type == PERF_TYPE_TRACEPOINT))
+		if (attr_is_dummy(attr) || attr_is_off_cpu(attr) ||
+		    (is_trace && attr->perf.type == PERF_TYPE_TRACEPOINT))
 			continue;
 		attr->column = ++columns;
 		if (!*attr->name)

@@ -9,6 +9,7 @@
 #define BUILD_ID_FIELD_BYTES 24
 #define MISC_BUILD_ID_SIZE (1 << 15)
 #define UPDATE_NAME 2
+#define TRACING_DATA_PADDING 4
 
 enum feature {
 	FEATURE_TRACING_DATA = 1,
@@ -286,13 +287,18 @@ static void take_payload(struct stream *stream, uint64_t size, FILE *to)
 	}
 }
 
-static void take_tracing_data(struct header *header, struct stream *stream, uint32_t stated_size)
+/* perf writes it after the record, and simpleperf inside. */
+static void take_tracing_data(struct header *header, struct stream *stream, struct bytes body)
 {
+	uint32_t stated_size = bytes_u32(&body);
 	autofree char *data = NULL;
 	size_t size;
 	FILE *to = mem_check(open_memstream(&data, &size));
 
-	take_payload(stream, stated_size, to);
+	if (body.left > TRACING_DATA_PADDING)
+		fwrite(body.at, 1, MIN(body.left, stated_size), to);
+	else
+		take_payload(stream, stated_size, to);
 	fclose(to);
 	if (!header->tracepoints.at)
 		tracepoints_read(&header->tracepoints, bytes_of(data, size));
@@ -315,7 +321,7 @@ void header_take_record(struct header *header, const struct record *record, stru
 	} else if (type == RECORD_ID_INDEX) {
 		take_id_index(header, body);
 	} else if (type == RECORD_TRACING_DATA) {
-		take_tracing_data(header, stream, bytes_u32(&body));
+		take_tracing_data(header, stream, body);
 	} else if (type == RECORD_AUXTRACE) {
 		header->hardware_trace_bytes += first;
 		take_payload(stream, first, NULL);

@@ -60,6 +60,13 @@ static void take_loss(struct perfdata *perfdata)
 	}
 }
 
+/* Returns whether the next record, which is a sample, can be used. */
+static bool read_sample(const struct perfdata *perfdata, struct sample *sample)
+{
+	return attrs_read_sample(&perfdata->header.attrs, &perfdata->record, sample) &&
+	       !attr_is_off_cpu(sample->attr);
+}
+
 static void take_sample(struct perfdata *perfdata)
 {
 	struct snapshot *window = perfdata->window;
@@ -69,8 +76,10 @@ static void take_sample(struct perfdata *perfdata)
 	const struct attr *attr;
 	struct sample sample;
 
-	if (!attrs_read_sample(attrs, &perfdata->record, &sample)) {
-		window->lost[LOSS_BAD_RECORDS]++;
+	if (!read_sample(perfdata, &sample)) {
+		bool is_off_cpu = sample.attr && attr_is_off_cpu(sample.attr);
+
+		window->lost[is_off_cpu ? LOSS_OFF_CPU : LOSS_BAD_RECORDS]++;
 		return;
 	}
 	if (perfdata->trace && sample.attr->tracepoint)
@@ -125,6 +134,9 @@ static const char *why_no_samples(const struct perfdata *perfdata)
 	if (perfdata->header.hardware_trace_bytes)
 		return "has only a hardware trace, which kwork does not decode; `perf inject --itrace' "
 		       "makes samples of it";
+	if (perfdata->window->lost[LOSS_OFF_CPU])
+		return "has only samples of offcpu-time, which kwork does not decode; `perf report' "
+		       "shows them";
 	return perfdata->verdict->ends_early
 		       ? "ends early, before its first sample: it was cut off, or is still being written"
 		       : "is a perf.data with no samples";
@@ -145,9 +157,8 @@ static void read_to_first_sample(struct perfdata *perfdata)
 	struct header *header = &perfdata->header;
 
 	perfdata->has_record = order_next(&perfdata->order, &perfdata->record, &perfdata->time);
-	while (perfdata->has_record &&
-	       (perfdata->record.header.type != PERF_RECORD_SAMPLE ||
-		!attrs_read_sample(&header->attrs, &perfdata->record, &(struct sample){ 0 })))
+	while (perfdata->has_record && (perfdata->record.header.type != PERF_RECORD_SAMPLE ||
+					!read_sample(perfdata, &(struct sample){ 0 })))
 		take_record(perfdata);
 	header->ends_early |= header->is_directory && header->part_for_each_cpu &&
 			      perfdata->order.nr_lanes <= header_cpus(header);

@@ -120,13 +120,25 @@ static bool begin_piece(struct stream *stream, const struct record *record)
 	return true;
 }
 
+/*
+ * In a pipe, ChromeOS's perf 3.x wrote each feature as a record, with the numbers from 69 on, which
+ * perf later gave to others. Its version string has the number of AUXTRACE but not that size, and
+ * comes before those that would pass for compressed data.
+ */
+static bool is_chrome_os_feature(struct stream *stream, const struct record *record)
+{
+	stream->is_chrome_os |= record->header.type == RECORD_AUXTRACE &&
+				record->header.size != AUXTRACE_RECORD_BYTES;
+	return stream->is_chrome_os && record->header.type > RECORD_FINISHED_ROUND;
+}
+
 bool stream_next(struct stream *stream, struct record *record)
 {
 	while (!take_record(stream, &stream->inflated, record)) {
 		if (stream->packed.pos < stream->packed.size || stream->may_hold_more) {
 			inflate_more(stream);
 		} else if (take_record(stream, &stream->plain, record)) {
-			if (!begin_piece(stream, record))
+			if (!is_chrome_os_feature(stream, record) && !begin_piece(stream, record))
 				return true;
 		} else if (!read_more(stream)) {
 			stream->ends_early |= stream->plain.begin < stream->plain.end ||

@@ -20,6 +20,9 @@ enum {
 	RECORD_COMPRESSED2 = 83,
 };
 
+/* Of an AUXTRACE record, without its payload. */
+#define AUXTRACE_RECORD_BYTES 48
+
 #define STREAM_TO_END UINT64_MAX
 
 /* Records stay where they were read until the last holder lets go. */
@@ -46,6 +49,7 @@ struct stream {
 	uint64_t bytes_read; /* so far */
 	bool ends_early;     /* it is cut off, or damaged from some point on */
 	int error;	     /* errno of a read that failed */
+	bool is_chrome_os;   /* see is_chrome_os_feature() */
 
 	struct buffer plain;
 	struct buffer inflated;

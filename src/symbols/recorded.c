@@ -142,7 +142,8 @@ void recorded_hold(struct recorded *recorded, struct object *object)
 	if (object->sought)
 		return;
 	object->sought = true;
-	path = mem_format("%s%s", symfs ?: "", object->path);
+	path = mem_format("%s%s%s", symfs ?: "", symfs && *object->path != '/' ? "/" : "",
+			  object->path);
 	if (!*object->id.build_id)
 		snprintf(object->id.build_id, sizeof(object->id.build_id), "%s",
 			 recorded_build_id(recorded, object->path) ?: "");

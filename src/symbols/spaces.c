@@ -47,16 +47,22 @@ void space_map(struct space *space, struct mapping mapping)
 	space->count = count;
 }
 
+/* Any other name is a file's, also a relative one, which some recorders write. */
 static bool is_anonymous(const char *name)
 {
-	static const char *const starts[] = { "//anon", "/dev/zero", "/anon_hugepage", "/SYSV",
+	static const char *const starts[] = { "[",
+					      "//anon",
+					      "anon_inode:",
+					      "/dev/zero",
+					      "/anon_hugepage",
+					      "/SYSV",
 					      "/memfd:doublemapper" };
 
 	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
 		if (text_starts_with(name, starts[i]))
 			return true;
 	}
-	return name[0] != '/';
+	return !*name;
 }
 
 static struct object *object_for(struct spaces *spaces, const struct mapping *mapping,

@@ -22,3 +22,12 @@ source "$BATS_TEST_DIRNAME/../perfdata/perf.bash"
 	kwork top -i data --json >out
 	check '([.cpus[].cpu] | is([1])), (window as $all | total(.tasks[].runtime_ns) + .cpus[0].softirq_ns | is($all))'
 }
+
+@test "a file of --off-cpu has perf's samples of the other event, and says that offcpu-time is left out" {
+	record --off-cpu -e cpu-clock -o data -- sh -c "sleep 0.05; $LOAD spin 100; sleep 0.05"
+	perf script -i data -F event -G >events
+	kwork profile -i data --json >out
+	check --argjson on "$(grep -c cpu-clock events)" --argjson off "$(grep -c offcpu-time events)" '
+		(.profile.events | is(["cpu-clock"])), (samples(true) | is($on)), (window | within(1e8; 6e10)),
+		(.lost.off_cpu | at_least(1) | is($off)), (.lost.bad_records | is(0))'
+}

@@ -47,3 +47,10 @@ as_nobody() {
 	find "$BATS_RUN_TMPDIR" \( -type d -o -type f -links 1 \) -exec chmod a+rX {} +
 	setpriv --reuid=65534 --regid=65534 --clear-groups ./kwork "$@"
 }
+
+# Usage: rewrite FILE OLD NEW. Replaces text in a perf.data with other text of the same length.
+rewrite() {
+	[ ${#2} = ${#3} ]
+	grep -qaF "$2" "$1"
+	LC_ALL=C sed -i "s|$2|$3|g" "$1"
+}

@@ -62,6 +62,19 @@ hottest() {
 	[[ $(hottest) == program+0x* ]]
 }
 
+@test "a mapping with a relative name is a file, as it is for perf" {
+	cp "$FIXTURES/spinner" program
+	record_spinner ./program -N
+	rewrite data "$PWD/program" ".$(printf %${#PWD}s '' | tr ' ' /)program"
+	samples=$(perf report -i data --stdio -n -s dso | awk '$3 == "program" { print $2 }')
+	kwork profile -i data --json >out
+	check --argjson samples "$samples" 'samples(.leaf.object // "" | test("^\\./+program$")) | is($samples)'
+	[ "$(hottest)" = hot_loop ]
+	mkdir root
+	mv program root
+	[ "$(hottest --symfs root)" = hot_loop ]
+}
+
 @test "with no root, kernel names come from the cache or --kallsyms, moved to the recorded boot" {
 	record_kernel --buildid-all
 	kwork profile -i data -n --format folded >wanted

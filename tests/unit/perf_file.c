@@ -85,11 +85,12 @@ static void put_format(FILE *out, enum point point)
 	fputs(text, out);
 }
 
-static void put_tracing_data(struct perf_file *file)
+static void put_tracing_data(struct perf_file *file, enum recorder recorder)
 {
 	static const char start[] =
 		"\x17\x08\x44tracing0.6\0\0\x08\0\x10\0\0header_page\0\0\0\0\0\0\0\0\0"
 		"header_event\0\0\0\0\0\0\0\0\0\0\0\0";
+	size_t padding = recorder == BY_PERF ? sizeof(uint32_t) : 0;
 	autofree char *data = NULL;
 	size_t size;
 	FILE *out = open_memstream(&data, &size);
@@ -99,11 +100,25 @@ static void put_tracing_data(struct perf_file *file)
 	for (enum point point = 1; point < POINTS; point++)
 		put_format(out, point);
 	fclose(out);
-	perf_file_record(file, RECORD_TRACING_DATA, (uint32_t[]){ size, 0 }, 2 * sizeof(uint32_t));
+	put_header(file->out, RECORD_TRACING_DATA, 0,
+		   sizeof(uint32_t) + (recorder == BY_SIMPLEPERF ? size : padding));
+	fwrite((uint32_t[]){ size, 0 }, 1, sizeof(uint32_t) + padding, file->out);
 	fwrite(data, 1, size, file->out);
 }
 
-void perf_file_begin(struct perf_file *file)
+/* From the host's name to the list of groups. Each is a string here. */
+static void put_chrome_os_features(struct perf_file *file)
+{
+	const struct {
+		uint32_t length;
+		char text[64];
+	} feature = { sizeof(feature.text), "3.8.11" };
+
+	for (uint32_t type = 69; type <= 83; type++)
+		perf_file_record(file, type, &feature, sizeof(feature));
+}
+
+void perf_file_begin_by(struct perf_file *file, enum recorder recorder)
 {
 	file->out = open_memstream(&file->bytes, &file->size);
 	fputs("PERFILE2", file->out);
@@ -122,7 +137,14 @@ void perf_file_begin(struct perf_file *file)
 
 		perf_file_record(file, RECORD_ATTR, &body, sizeof(body));
 	}
-	put_tracing_data(file);
+	if (recorder == BY_CHROME_OS)
+		put_chrome_os_features(file);
+	put_tracing_data(file, recorder);
+}
+
+void perf_file_begin(struct perf_file *file)
+{
+	perf_file_begin_by(file, BY_PERF);
 }
 
 void perf_file_trace(struct perf_file *file, struct traced event)

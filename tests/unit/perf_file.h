@@ -19,6 +19,13 @@ enum point {
 	POINTS,
 };
 
+enum recorder {
+	BY_PERF,
+	BY_SIMPLEPERF,
+	BY_CHROME_OS, /* its perf 3.x */
+	RECORDERS,
+};
+
 struct perf_file {
 	FILE *out;
 	char *bytes;
@@ -38,6 +45,7 @@ struct traced {
 };
 
 /* With every tracepoint. Their fields are not where any kernel has them. */
+void perf_file_begin_by(struct perf_file *file, enum recorder recorder);
 void perf_file_begin(struct perf_file *file);
 void perf_file_trace(struct perf_file *file, struct traced event);
 

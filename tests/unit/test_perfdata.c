@@ -250,7 +250,7 @@ static void what_is_not_decoded_is_counted(void **state)
 	perf_file_begin(&file);
 	perf_file_record(&file, RECORD_ATTR, &branches, sizeof(branches));
 	perf_file_record(&file, PERF_RECORD_SAMPLE, (uint64_t[]){ 50, 1000, 1, 2, 3, 4 }, 48);
-	perf_file_record(&file, RECORD_AUXTRACE, (uint64_t[]){ 5 }, 8);
+	perf_file_record(&file, RECORD_AUXTRACE, (uint64_t[5]){ 5 }, 40);
 	fputs("trace", file.out);
 	perf_file_record(&file, PERF_RECORD_SAMPLE, (uint64_t[]){ 51, 1001 }, 16);
 	perf_file_sideband(&file, PERF_RECORD_THROTTLE, 0, (uint64_t[]){ 0, 0, 0 }, 24, 1002);
@@ -261,6 +261,67 @@ static void what_is_not_decoded_is_counted(void **state)
 	assert_int_equal(played.sum->lost[LOSS_BAD_RECORDS], 1);
 	assert_int_equal(played.sum->lost[LOSS_THROTTLED], 1);
 	assert_int_equal(played.sum->lost[LOSS_CUT_FILES], 0);
+	played_free(played);
+}
+
+static void the_files_of_other_recorders_are_read_to_their_end(void **state)
+{
+	for (enum recorder recorder = 0; recorder < RECORDERS; recorder++) {
+		struct perf_file file;
+		struct played played;
+
+		perf_file_begin_by(&file, recorder);
+		trace(&file, 1000, 0, 7, SOFTIRQ_ENTRY, NET_RX);
+		trace(&file, 1200, 0, 7, SOFTIRQ_EXIT, NET_RX);
+		played = play(&file, NULL);
+		assert_int_equal(row_of(played, "NET_RX")->runtime->total_ns, 200);
+		for (enum loss loss = 0; loss < LOSSES; loss++)
+			assert_int_equal(played.sum->lost[loss], 0);
+		played_free(played);
+	}
+}
+
+/* With no name, as in the file of a recorder that was killed. */
+static void add_event(struct perf_file *file, uint64_t id, uint32_t type, uint64_t config)
+{
+	struct {
+		struct perf_event_attr attr;
+		uint64_t id;
+	} body = { { .type = type,
+		     .size = sizeof(body.attr),
+		     .config = config,
+		     .sample_period = 10,
+		     .sample_type = PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TIME },
+		   id };
+
+	perf_file_record(file, RECORD_ATTR, &body, sizeof(body));
+}
+
+static void add_sample(struct perf_file *file, uint64_t id, uint64_t time)
+{
+	perf_file_record(file, PERF_RECORD_SAMPLE, (uint64_t[]){ id, time }, 16);
+}
+
+/* perf writes totals at a made-up time. From 6.16 it also writes long sleeps as they end. */
+static void off_cpu_samples_are_counted_and_left_out(void **state)
+{
+	const uint64_t made_up = UINT64_MAX << 32;
+	struct perf_file file;
+	struct played played;
+
+	perf_file_begin(&file);
+	add_event(&file, 50, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
+	add_event(&file, 51, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT);
+	/* The feature that has the times of the first and the last sample. */
+	perf_file_record(&file, RECORD_FEATURE, (uint64_t[]){ 21, 1000, made_up }, 24);
+	add_sample(&file, 50, 20 * NS_PER_S);
+	add_sample(&file, 51, 21 * NS_PER_S);
+	add_sample(&file, 51, made_up);
+	played = play(&file, NULL);
+	assert_int_equal(played.sum->profile->events.count, 1);
+	assert_int_equal(profile_total(played.sum->profile, 0).samples, 1);
+	assert_int_equal(played.sum->lost[LOSS_OFF_CPU], 2);
+	assert_int_equal(played.sum->lost[LOSS_BAD_RECORDS], 0);
 	played_free(played);
 }
 
@@ -486,6 +547,8 @@ int main(void)
 		cmocka_unit_test(a_cut_file_invents_no_time_and_no_wait),
 		cmocka_unit_test(a_task_is_never_on_two_cpus_at_once),
 		cmocka_unit_test(what_is_not_decoded_is_counted),
+		cmocka_unit_test(the_files_of_other_recorders_are_read_to_their_end),
+		cmocka_unit_test(off_cpu_samples_are_counted_and_left_out),
 		cmocka_unit_test(the_kernel_and_each_module_move_between_boots),
 		cmocka_unit_test(random_files_add_up_in_any_intervals_packed_or_not),
 		cmocka_unit_test(a_leap_in_time_is_one_window),
