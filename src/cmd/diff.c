@@ -142,6 +142,7 @@ static int compare(struct options *options, struct diff *diff)
 			return EXIT_FAILURE;
 		}
 	}
+	diff->every_event = options->view.format == &format_html;
 	diff_build(diff);
 	return print(options, diff);
 }

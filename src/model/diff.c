@@ -114,22 +114,45 @@ static bool is_busy(struct stack *stack, const void *unused)
 	return stack->context ? stack->class != CLASS_NONE : stack->tid != 0;
 }
 
-static const struct event *event_named(const struct profile *profile, const char *name)
+/* Sets a bit for each event of each side that is compared. */
+static void pair_events(struct diff *diff, unsigned int paired[SIDES])
 {
-	for (size_t i = 0; i < profile->events.count; i++) {
-		if (event_names_match(profile->events.at[i].name, name))
-			return &profile->events.at[i];
+	struct events *before = &diff->sides[SIDE_BEFORE]->profile->events;
+	const struct events *after = &diff->sides[SIDE_AFTER]->profile->events;
+
+	for (size_t i = 0; i < after->count && (diff->every_event || !diff->event); i++) {
+		const char *name = after->at[i].name;
+		size_t match = 0;
+
+		while (match < before->count && ((paired[SIDE_BEFORE] >> match & 1) ||
+						 !event_names_match(before->at[match].name, name)))
+			match++;
+		if (match == before->count)
+			continue;
+		memcpy(before->at[match].name, name, EVENT_NAME_SIZE);
+		paired[SIDE_BEFORE] |= 1U << match;
+		paired[SIDE_AFTER] |= 1U << i;
+		diff->event = diff->event ?: name;
 	}
-	return NULL;
 }
 
-static const char *common_event(const struct profile *before, const struct profile *after)
+static void note_left_out(struct left_out *left_out, const struct profile *profile,
+			  unsigned int paired)
 {
-	for (size_t i = 0; i < after->events.count; i++) {
-		if (event_named(before, after->events.at[i].name))
-			return after->events.at[i].name;
+	for (size_t i = 0; profile && i < profile->events.count; i++) {
+		if (!(paired >> i & 1))
+			left_out->names[left_out->count++] = profile->events.at[i].name;
 	}
-	return NULL;
+}
+
+/* For a name that the profile has. */
+static size_t event_index(const struct profile *profile, const char *name)
+{
+	size_t index = 0;
+
+	while (strcmp(profile->events.at[index].name, name) != 0)
+		index++;
+	return index;
 }
 
 static void note_functions(struct changes *changes, enum side side, const struct profile *profile,
@@ -150,20 +173,22 @@ static void note_functions(struct changes *changes, enum side side, const struct
 static void note_profiles(struct diff *diff)
 {
 	struct changes *changes = &diff->kinds[CHANGE_FUNCTION];
+	unsigned int paired[SIDES] = { 0 };
 
-	if (!diff->sides[SIDE_BEFORE]->profile || !diff->sides[SIDE_AFTER]->profile)
-		return;
+	if (diff->sides[SIDE_BEFORE]->profile && diff->sides[SIDE_AFTER]->profile) {
+		for (enum side side = 0; side < SIDES; side++)
+			profile_adapt(&diff->sides[side]->profile, is_busy, NULL);
+		pair_events(diff, paired);
+	}
 	for (enum side side = 0; side < SIDES; side++)
-		profile_adapt(&diff->sides[side]->profile, is_busy, NULL);
-	diff->event =
-		common_event(diff->sides[SIDE_BEFORE]->profile, diff->sides[SIDE_AFTER]->profile);
+		note_left_out(&diff->left_out[side], diff->sides[side]->profile, paired[side]);
 	changes->held = diff->event;
 	for (enum side side = 0; diff->event && side < SIDES; side++) {
 		const struct profile *profile = diff->sides[side]->profile;
-		const struct event *event = event_named(profile, diff->event);
+		size_t event = event_index(profile, diff->event);
 
-		changes->is_time = event_is_clock(event);
-		note_functions(changes, side, profile, event - profile->events.at);
+		changes->is_time = event_is_clock(&profile->events.at[event]);
+		note_functions(changes, side, profile, event);
 	}
 }
 

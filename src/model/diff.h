@@ -39,22 +39,33 @@ struct changes {
 	struct change total; /* without idle time */
 };
 
+/* The sampled events of one side that are not compared. */
+struct left_out {
+	const char *names[MAX_EVENTS];
+	size_t count;
+};
+
 struct diff {
 	struct snapshot *sides[SIDES];
 	const char *names[SIDES];
 	bool scaled;
+	bool every_event;  /* the view shows all that both profiles have, and not only the first */
 	double scale;	   /* of what came before, to the length of what came after */
 	const char *event; /* the first that both profiles have */
+	struct left_out left_out[SIDES];
 	struct changes kinds[CHANGE_KINDS];
 };
 
-/* Fills in the rest from the sides and `scaled`. Groups their rows, and drops idle samples. */
+/*
+ * Fills in the rest from the sides, `scaled` and `every_event`. Groups their rows, drops idle
+ * samples, and gives an event that both have the name that it has after.
+ */
 void diff_build(struct diff *diff);
 
-/* Frees the sides too. */
 /* If so, work items are compared by their total runtimes. */
 bool diff_lacks_self(const struct diff *diff);
 
+/* Frees the sides too. */
 void diff_release(struct diff *diff);
 
 int64_t change_delta(const struct change *change);

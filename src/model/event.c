@@ -1,5 +1,6 @@
 #include "model/event.h"
 
+#include "util/mem.h"
 #include "util/text.h"
 
 #include <linux/perf_event.h>
@@ -43,31 +44,68 @@ bool event_is_hardware(const struct event *event)
 	return event->type != PERF_TYPE_SOFTWARE;
 }
 
-/* Modifiers for precision and for guests do not change what is counted, and perf adds some itself.
- * Both clocks count CPU time, and its default is one or the other.
+/*
+ * perf writes PMU/EVENT/MODIFIERS, with any terms after a comma. In EVENT/TERM=VALUE/ there is no
+ * PMU, and PMU/TERM=VALUE/ is a raw code, which means nothing without its PMU.
  */
-static void strip_modifiers(const char *name, char bare[EVENT_NAME_SIZE])
+struct event_name event_name_split(const char *name)
 {
-	const char *colon = strrchr(name, ':');
+	const char *open = strchr(name, '/'), *close = strrchr(name, '/');
+	int length = open ? (int)strcspn(open + 1, ",/=") : 0;
+	struct event_name parts = { 0 };
+	const char *terms;
+
+	if (!length || open == close || open[1 + length] == '=') {
+		snprintf(parts.rest, sizeof(parts.rest), "%s", name);
+		return parts;
+	}
+	terms = open + 1 + length;
+	snprintf(parts.pmu, sizeof(parts.pmu), "%.*s", (int)(open - name), name);
+	if (terms < close)
+		snprintf(parts.rest, sizeof(parts.rest), "%.*s/%s", length, open + 1, terms + 1);
+	else
+		snprintf(parts.rest, sizeof(parts.rest), "%.*s%s%s", length, open + 1,
+			 close[1] && close[1] != ':' ? ":" : "", close + 1);
+	return parts;
+}
+
+/* Both clocks count CPU time, and perf's default is one or the other. */
+static const char *usual_name(const char *name, size_t length)
+{
+	for (const struct generic_event *known = generic_events; known->name; known++) {
+		if (known->alias && text_is(known->alias, name, length))
+			return known->name;
+	}
+	return text_is("task-clock", name, length) ? "cpu-clock" : NULL;
+}
+
+/*
+ * Modifiers for precision and for guests do not change what is counted, and perf adds some itself.
+ * Nor does the name of the PMU, unless that is of one type of core, like cpu_atom.
+ */
+static char *normalize(const char *whole)
+{
+	struct event_name parts = event_name_split(whole);
+	const char *name = parts.rest, *colon = strrchr(name, ':');
 	bool modified = colon && !colon[1 + strspn(colon + 1, "ukhpPHG")];
 	size_t length = modified ? (size_t)(colon - name) : strlen(name);
+	const char *usual = usual_name(name, length);
+	char modes[EVENT_NAME_SIZE] = "";
 
-	bare = text_is("task-clock", name, length) ? stpcpy(bare, "cpu-clock")
-						   : mempcpy(bare, name, length);
-	for (name += length; *name; name++) {
-		if (!strchr(":pPHG", *name))
-			*bare++ = *name;
+	for (const char *letter = name + length; *letter; letter++) {
+		if (!strchr(":pPHG", *letter))
+			modes[strlen(modes)] = *letter;
 	}
-	*bare = '\0';
+	return mem_format("%s/%.*s/%s", text_starts_with(parts.pmu, "cpu_") ? parts.pmu : "",
+			  (int)(usual ? strlen(usual) : length), usual ?: name, modes);
 }
 
 bool event_names_match(const char *a, const char *b)
 {
-	char bare[2][EVENT_NAME_SIZE];
+	autofree char *first = normalize(a);
+	autofree char *second = normalize(b);
 
-	strip_modifiers(a, bare[0]);
-	strip_modifiers(b, bare[1]);
-	return strcmp(bare[0], bare[1]) == 0;
+	return strcmp(first, second) == 0;
 }
 
 bool events_match(const struct events *a, const struct events *b)

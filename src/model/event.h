@@ -39,6 +39,14 @@ bool event_is_clock(const struct event *event);
 /* Whether it needs one of the CPU's counters. */
 bool event_is_hardware(const struct event *event);
 
+/* "cpu_core/cycles/P" is the PMU "cpu_core" and "cycles:P". */
+struct event_name {
+	char pmu[EVENT_NAME_SIZE]; /* empty if the name has none */
+	char rest[EVENT_NAME_SIZE];
+};
+
+struct event_name event_name_split(const char *name);
+
 /* For the names of two events: whether they count the same thing. */
 bool event_names_match(const char *a, const char *b);
 

@@ -24,7 +24,7 @@ struct attr {
 	size_t leader;		    /* index of the first of its group */
 
 	const struct tracepoint *tracepoint; /* if its samples are paired */
-	size_t column;			     /* 1 + its place in a profile; or 0 */
+	size_t column; /* 1 + its place in a profile, which it may share; or 0 */
 };
 
 /* One of an event's descriptors. */

@@ -3,46 +3,6 @@
 #include "model/narrow.h"
 #include "perfdata/profiler.h"
 
-#include <stdio.h>
-
-static void name_event(const struct header *header, struct attr *attr)
-{
-	const struct perf_event_attr *perf = &attr->perf;
-	const struct tracepoint *point = tracepoints_find(&header->tracepoints, perf->config);
-	const struct generic_event *known = generic_events;
-
-	while (known->name &&
-	       (known->type != perf->type || known->config != (uint32_t)perf->config))
-		known++;
-	if (known->name)
-		snprintf(attr->name, sizeof(attr->name), "%s%s", known->name,
-			 perf->exclude_kernel ? ":u" : "");
-	else if (point && perf->type == PERF_TYPE_TRACEPOINT)
-		snprintf(attr->name, sizeof(attr->name), "%s:%s", point->system, point->name);
-	else
-		snprintf(attr->name, sizeof(attr->name), "type%u:0x%llx", perf->type, perf->config);
-}
-
-/* Where everything is wanted, the tracepoints of a trace are not a profile as well. */
-bool contents_pick_columns(struct header *header, const struct measured *held,
-			   const struct request *request)
-{
-	bool is_trace = request->anything && (held->runtime | held->latency);
-	size_t columns = 0;
-
-	for (size_t i = 0; request->sampling.wanted && i < header->attrs.count; i++) {
-		struct attr *attr = header->attrs.at[i];
-
-		if (attr_is_dummy(attr) || attr_is_off_cpu(attr) ||
-		    (is_trace && attr->perf.type == PERF_TYPE_TRACEPOINT))
-			continue;
-		attr->column = ++columns;
-		if (!*attr->name)
-			name_event(header, attr);
-	}
-	return columns;
-}
-
 bool contents_lack_formats(const struct header *header)
 {
 	for (size_t i = 0; header->ends_early && !header->tracepoints.at && i < header->attrs.count;

@@ -3,10 +3,6 @@
 
 #include "perfdata/header.h"
 
-/* Names the events that have no name. Gives a column to each that a profile is to have. */
-bool contents_pick_columns(struct header *header, const struct measured *held,
-			   const struct request *request);
-
 /* Whether it has tracepoints, and was cut off before their formats. */
 bool contents_lack_formats(const struct header *header);
 

@@ -1,5 +1,6 @@
 #include "perfdata/perfdata.h"
 
+#include "perfdata/columns.h"
 #include "perfdata/contents.h"
 #include "perfdata/files.h"
 #include "perfdata/profiler.h"
@@ -235,7 +236,7 @@ void perfdata_start(struct perfdata *perfdata, const struct span *span)
 	const struct request *request = perfdata->request;
 	struct snapshot *window = perfdata->window;
 	struct header *header = &perfdata->header;
-	bool sampled = contents_pick_columns(header, &perfdata->held, request);
+	bool sampled = columns_pick(header, &perfdata->held, request);
 	const char *obstacle = contents_obstacle(header, &perfdata->held, request);
 
 	if (obstacle) {

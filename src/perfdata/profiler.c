@@ -128,9 +128,20 @@ unsigned int profiler_keys(const struct attrs *attrs)
 	       (fields & PERF_SAMPLE_CGROUP ? STACK_CGROUP : 0);
 }
 
+/* For the next event. A group's columns are adjacent, and a member that falls apart stands alone.
+ */
+static size_t leader_of(const struct events *events, const struct attr *leader)
+{
+	bool adjacent =
+		events->count && events->at[events->count - 1].leader + 1U == leader->column;
+
+	return adjacent ? leader->column - 1 : events->count;
+}
+
 static void add_event(struct profiler *profiler, const struct attrs *attrs, const struct attr *attr)
 {
 	struct events *events = &profiler->model.events;
+	size_t leader = leader_of(events, attrs->at[attr->leader]);
 	struct event *event = &events->at[events->count++];
 	const struct perf_event_attr *perf = &attr->perf;
 
@@ -138,7 +149,7 @@ static void add_event(struct profiler *profiler, const struct attrs *attrs, cons
 				 .config = perf->config,
 				 .period = perf->freq ? 0 : perf->sample_period,
 				 .frequency = perf->freq ? perf->sample_freq : 0,
-				 .leader = (attrs->at[attr->leader]->column ?: attr->column) - 1 };
+				 .leader = leader };
 	memcpy(event->name, attr->name, sizeof(event->name));
 	if (event_is_clock(event) && event->frequency)
 		event->period = NS_PER_S / event->frequency;
@@ -160,7 +171,9 @@ struct profiler *profiler_new(const struct attrs *attrs, struct sideband *sideba
 				   .counters = mem_alloc(pool_threads(), sizeof(struct counter *)),
 				   .nr_counters = pool_threads() };
 	for (size_t i = 0; i < attrs->count; i++) {
-		if (attrs->at[i]->column && attrs->at[i]->column <= MAX_EVENTS)
+		size_t column = attrs->at[i]->column;
+
+		if (column > profiler->model.events.count && column <= MAX_EVENTS)
 			add_event(profiler, attrs, attrs->at[i]);
 	}
 	profiler->model.chains = request->sampling.chains && !profiler->lacks_chains;

@@ -2,7 +2,8 @@
 #include "model/diff.h"
 #include "util/mem.h"
 #include "view/csv.h"
-#include "view/notes.h"
+#include "view/diff_notes.h"
+#include "view/view.h"
 #include "json/encode.h"
 #include "json/put.h"
 
@@ -47,7 +48,7 @@ static void print_csv(const struct view *view, const struct page *page)
 		for (size_t i = 0; i < diff->kinds[kind].count; i++)
 			print_line(view->out, diff, kind, &diff->kinds[kind].at[i]);
 	}
-	notes_print_sides(stderr, diff);
+	diff_notes_print(stderr, diff);
 }
 
 const struct format format_diff_csv = { .name = "csv", .ending = ".csv", .print = print_csv };
@@ -73,18 +74,27 @@ static struct json_object *encode_change(const struct changes *changes, enum cha
 	return object;
 }
 
+static struct json_object *encode_side(const struct diff *diff, enum side side)
+{
+	struct json_object *head = mem_check(json_object_new_object());
+	const struct left_out *left_out = &diff->left_out[side];
+	struct json_object *names = mem_check(json_object_new_array());
+
+	json_put_text(head, "file", diff->names[side]);
+	json_put_head(head, diff->sides[side]);
+	for (size_t i = 0; i < left_out->count; i++)
+		json_object_array_add(names, json_object_new_string(left_out->names[i]));
+	json_put(head, "events_left_out", names);
+	return head;
+}
+
 static void print_json(const struct view *view, const struct page *page)
 {
 	const struct diff *diff = page->diff;
 	struct json_object *line = json_new_line("diff");
 
-	for (enum side side = 0; side < SIDES; side++) {
-		struct json_object *head = mem_check(json_object_new_object());
-
-		json_put_text(head, "file", diff->names[side]);
-		json_put_head(head, diff->sides[side]);
-		json_put(line, side == SIDE_BEFORE ? "before" : "after", head);
-	}
+	for (enum side side = 0; side < SIDES; side++)
+		json_put(line, side == SIDE_BEFORE ? "before" : "after", encode_side(diff, side));
 	json_put(line, "scale", json_object_new_double(diff->scale));
 	json_put_text(line, "event", diff->event);
 	for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++) {

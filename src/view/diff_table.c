@@ -3,8 +3,8 @@
 #include "util/mem.h"
 #include "util/text.h"
 #include "util/units.h"
+#include "view/diff_notes.h"
 #include "view/grid.h"
-#include "view/notes.h"
 
 #define USUAL_ROWS 8
 
@@ -113,7 +113,7 @@ static void print_kind(const struct view *view, const struct diff *diff, enum ch
 
 static void print(const struct view *view, const struct page *page)
 {
-	notes_print_sides(view->out, page->diff);
+	diff_notes_print(view->out, page->diff);
 	for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++) {
 		if (page->diff->kinds[kind].held)
 			print_kind(view, page->diff, kind);

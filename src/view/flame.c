@@ -1,6 +1,7 @@
 /* A flame graph as one HTML page: the JSON of one window or two, and the script in flame/. */
 #include "model/diff.h"
 #include "util/mem.h"
+#include "view/diff_notes.h"
 #include "view/notes.h"
 #include "json/encode.h"
 #include "json/put.h"
@@ -18,7 +19,7 @@ EMBED(flame_script, "src/view/flame/draw.js");
 static void print_notes(FILE *out, const struct page *page)
 {
 	if (page->diff) {
-		notes_print_sides(out, page->diff);
+		diff_notes_print(out, page->diff);
 	} else {
 		notes_print_losses(out, "", page->snapshot);
 		notes_print_filter(out, "Only: ", page->snapshot);

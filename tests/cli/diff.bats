@@ -64,3 +64,20 @@ window() {
 	refused 1 'no sampled event in common' kwork diff full work.json -o diff.html
 	refused 2 'two recordings, or one with --time twice' kwork diff full
 }
+
+@test "events that count the same thing are compared under either name, and the others are named" {
+	with_events() {
+		window 100 1 200 NET_RX 64 | jq -c --args 'select(.profile).profile |= (.events = $ARGS.positional
+			| .sampling = [.events[] | { period: 1 }] | .stacks[] |= (.samples += .samples | .periods += [7]))' "$@"
+	}
+	with_events cpu/cycles/P faults >before
+	with_events cpu-cycles branches >after
+	kwork diff before after --json >out
+	check '[.event, .before.events_left_out, .after.events_left_out] | is(["cpu-cycles", ["faults"], ["branches"]])'
+	run -0 kwork diff before after
+	has_line '^Left out of before: the samples of faults.$'
+	has_line '^Left out of after: the samples of branches.$'
+	with_events cpu_atom/cycles/P cycles:u >after
+	run -0 kwork diff before after --format csv
+	has_line '^Left out of after: the samples of cpu_atom/cycles/P, cycles:u.$'
+}

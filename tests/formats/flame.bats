@@ -112,7 +112,8 @@ colour() {
 @test "a diff is red where a function's own time rose and blue where it fell, at either side's widths" {
 	cd "$BATS_TEST_TMPDIR"
 	"$ROOT/build/known-profile" json >before
-	jq -c '.profile.stacks |= (.[1].periods[0] *= 2 | .[0].periods[0] /= 2 | del(.[2]))' before >after
+	jq -c '.profile.stacks |= (.[1].periods[0] *= 2 | .[0].periods[0] /= 2 | del(.[2]))
+		| .profile.events[0] = "task-clock:ppp"' before >after
 	kwork diff before after -o diff.html
 	drive POST /url "{\"url\": \"file://$PWD/diff.html\"}"
 	shows '["box less","box more"]' '[...graph.children].filter((box) => box.textContent === "spin").map((box) => box.className)'

@@ -52,6 +52,24 @@ setup_file() {
 	same_report leader --group --show-total-period -n
 }
 
+@test "the two core types of a hybrid CPU are one event, with the sum of perf's two" {
+	# A software event stands in for each, and gets its name afterwards.
+	stand_in() { echo "page-faults/name=cpu_$1_$2_P,period=$3/u"; }
+	record -g -m 4M -o hybrid -e "{$(stand_in atom cycles 500),$(stand_in atom branches 7)}" \
+		-e "{$(stand_in core cycles 1),$(stand_in core branches 9)}" -- "$FIXTURES/tree"
+	rewrite hybrid _cycles_P /cycles/P
+	rewrite hybrid _branches_P /branches/P
+	perf script -i hybrid -F event,period -G | jq -R 'capture("(?<period>[0-9]+) +cpu_(atom|core)/(?<event>[a-z]+)")' >theirs
+	kwork profile -i hybrid --json >out
+	check --slurpfile theirs theirs '(.profile | [.events, [.sampling[].leader]] | is([["cycles:P", "branches:P"], [0, 0]])),
+		(range(2) as $column | (.profile.events[$column] | rtrimstr(":P")) as $event
+			| [$theirs[] | select(.event == $event).period | tonumber] as $periods
+			| [total(stacks.samples[$column]), total(stacks.periods[$column])] | is($periods | [length, add]))'
+	jq -c '.profile.events = ["cycles", "instructions"]' out >live
+	kwork diff live hybrid --json >out
+	check '(.event | is("cycles:P")), (.profile[] | select(.name == "leaf").after | at_least(1499))'
+}
+
 @test "with :S, each thread's periods add up to its own last reading, and a CPU's to the CPU's" {
 	printf '6.12\n%s\n' "$(uname -r)" | sort -C -V || skip "before Linux 6.12, no task inherits such an event"
 	# Usage: counted FILE thread|cpu. Prints the sum of the last reading of each counter.

@@ -325,6 +325,49 @@ static void off_cpu_samples_are_counted_and_left_out(void **state)
 	played_free(played);
 }
 
+/* The same event twice, as from `-e cycles,cycles', stays two. */
+static void generic_events_of_two_pmus_are_one(void **state)
+{
+	const uint64_t atom = 10ULL << PERF_PMU_TYPE_SHIFT, core = 4ULL << PERF_PMU_TYPE_SHIFT;
+	const uint64_t configs[] = { atom, core, atom, core, core | PERF_COUNT_HW_INSTRUCTIONS };
+	const struct profile *profile;
+	struct perf_file file;
+	struct played played;
+
+	perf_file_begin(&file);
+	for (size_t i = 0; i < ARRAY_SIZE(configs); i++)
+		add_event(&file, 50 + i, PERF_TYPE_HARDWARE, configs[i]);
+	for (size_t i = 0; i < ARRAY_SIZE(configs); i++)
+		add_sample(&file, 50 + i, 1000 + i);
+	played = play(&file, NULL);
+	profile = played.sum->profile;
+	assert_int_equal(profile->events.count, 3);
+	assert_string_equal(profile->events.at[1].name, "cycles");
+	for (size_t i = 0; i < profile->events.count; i++)
+		assert_int_equal(profile_total(profile, i).period, i < 2 ? 20 : 10);
+	played_free(played);
+}
+
+static void a_name_is_split_from_its_pmu_unless_it_is_a_raw_code(void **state)
+{
+	static const char *const cases[][3] = {
+		{ "cpu_core/cycles/P", "cpu_core", "cycles:P" },
+		{ "cpu_atom/cycles/", "cpu_atom", "cycles" },
+		{ "cpu_atom/cycles:ppp/", "cpu_atom", "cycles:ppp" },
+		{ "cpu_core/mem-loads,ldlat=30/P", "cpu_core", "mem-loads/ldlat=30/P" },
+		{ "cpu_core/event=0x3c/", "", "cpu_core/event=0x3c/" },
+		{ "page-faults/period=1/u", "", "page-faults/period=1/u" },
+		{ "ibs_op//", "", "ibs_op//" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
+		struct event_name name = event_name_split(cases[i][0]);
+
+		assert_string_equal(name.pmu, cases[i][1]);
+		assert_string_equal(name.rest, cases[i][2]);
+	}
+}
+
 static void map_kernel(struct perf_file *file, uint64_t start, const char *name)
 {
 	struct {
@@ -549,6 +592,8 @@ int main(void)
 		cmocka_unit_test(what_is_not_decoded_is_counted),
 		cmocka_unit_test(the_files_of_other_recorders_are_read_to_their_end),
 		cmocka_unit_test(off_cpu_samples_are_counted_and_left_out),
+		cmocka_unit_test(generic_events_of_two_pmus_are_one),
+		cmocka_unit_test(a_name_is_split_from_its_pmu_unless_it_is_a_raw_code),
 		cmocka_unit_test(the_kernel_and_each_module_move_between_boots),
 		cmocka_unit_test(random_files_add_up_in_any_intervals_packed_or_not),
 		cmocka_unit_test(a_leap_in_time_is_one_window),

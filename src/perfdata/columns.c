@@ -1,0 +1,101 @@
+#include "perfdata/columns.h"
+
+#include <stdio.h>
+
+#define MAX_CORE_TYPES 4
+
+/*
+ * A hybrid CPU has a PMU for each type of core, and perf opens an event on each of them. Those
+ * count the same thing on different CPUs, so they share a column.
+ */
+struct column {
+	struct attr *attrs[MAX_CORE_TYPES];
+	size_t count;
+};
+
+static void name_event(const struct header *header, struct attr *attr)
+{
+	const struct perf_event_attr *perf = &attr->perf;
+	const struct tracepoint *point = tracepoints_find(&header->tracepoints, perf->config);
+	const struct generic_event *known = generic_events;
+
+	while (known->name &&
+	       (known->type != perf->type || known->config != (uint32_t)perf->config))
+		known++;
+	if (known->name)
+		snprintf(attr->name, sizeof(attr->name), "%s%s", known->name,
+			 perf->exclude_kernel ? ":u" : "");
+	else if (point && perf->type == PERF_TYPE_TRACEPOINT)
+		snprintf(attr->name, sizeof(attr->name), "%s:%s", point->system, point->name);
+	else
+		snprintf(attr->name, sizeof(attr->name), "type%u:0x%llx", perf->type,
+			 perf->type == PERF_TYPE_HW_CACHE ? (uint32_t)perf->config : perf->config);
+}
+
+/* A generic event may have the number of its PMU in the high half of `config`. Otherwise 0. */
+static uint32_t pmu_number(const struct attr *attr)
+{
+	bool generic =
+		attr->perf.type == PERF_TYPE_HARDWARE || attr->perf.type == PERF_TYPE_HW_CACHE;
+
+	return generic ? attr->perf.config >> PERF_PMU_TYPE_SHIFT : 0;
+}
+
+static bool differ_only_in_pmu(const struct attr *a, const struct attr *b)
+{
+	struct event_name first = event_name_split(a->name), second = event_name_split(b->name);
+
+	if (!event_names_match(first.rest, second.rest))
+		return false;
+	if (*first.pmu && *second.pmu)
+		return strcmp(first.pmu, second.pmu) != 0;
+	return pmu_number(a) && pmu_number(b) && pmu_number(a) != pmu_number(b);
+}
+
+static bool column_accepts(const struct column *column, const struct attr *attr)
+{
+	for (size_t i = 0; i < column->count; i++) {
+		if (!differ_only_in_pmu(column->attrs[i], attr))
+			return false;
+	}
+	return column->count < MAX_CORE_TYPES;
+}
+
+/* Events for which a profile has no room all get the column after its last. */
+static void add_to_column(struct column columns[MAX_EVENTS], struct attr *attr)
+{
+	size_t at = 0;
+
+	while (at < MAX_EVENTS && !column_accepts(&columns[at], attr))
+		at++;
+	attr->column = at + 1;
+	if (at < MAX_EVENTS)
+		columns[at].attrs[columns[at].count++] = attr;
+}
+
+/* Where everything is wanted, the tracepoints of a trace are not a profile as well. */
+bool columns_pick(struct header *header, const struct measured *held, const struct request *request)
+{
+	bool is_trace = request->anything && (held->runtime | held->latency);
+	struct column columns[MAX_EVENTS] = { 0 };
+
+	for (size_t i = 0; request->sampling.wanted && i < header->attrs.count; i++) {
+		struct attr *attr = header->attrs.at[i];
+
+		if (attr_is_dummy(attr) || attr_is_off_cpu(attr) ||
+		    (is_trace && attr->perf.type == PERF_TYPE_TRACEPOINT))
+			continue;
+		if (!*attr->name)
+			name_event(header, attr);
+		add_to_column(columns, attr);
+	}
+	/* A column has the name of its first event. */
+	for (struct column *column = columns; column < columns + MAX_EVENTS; column++) {
+		if (column->count > 1) {
+			struct event_name name = event_name_split(column->attrs[0]->name);
+
+			memcpy(column->attrs[0]->name, name.rest, sizeof(name.rest));
+		}
+	}
+	return columns->count;
+}

@@ -1,0 +1,9 @@
+/* The lines that stand above a diff in every format for people. */
+#pragma once
+
+#include "model/diff.h"
+
+#include <stdio.h>
+
+/* Each side's window and losses, the scale, and the sampled events that are not compared. */
+void diff_notes_print(FILE *out, const struct diff *diff);
