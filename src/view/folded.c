@@ -1,4 +1,4 @@
-/* Folded stacks, as flame graph tools read them: COMM;ROOT;...;LEAF SAMPLES. */
+/* Folded stacks, as flame graph tools read them: COMM;ROOT;...;LEAF WEIGHT. */
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/text.h"
@@ -41,6 +41,17 @@ static void merge_by_names(struct snapshot *snapshot)
 	profile_convert(snapshot->profile, profile, make_line, &(struct lines){ .places = places });
 }
 
+/*
+ * Samples of an event at a frequency stand for widely different counts, so a line weighs the sum of
+ * its periods. Where the event has a fixed period, that is the unit, which gives the samples.
+ */
+static uint64_t weight_of(const struct event *event, struct count count)
+{
+	uint64_t unit = event->period ?: 1;
+
+	return MAX(count.period / unit + (count.period % unit > (unit - 1) / 2), 1);
+}
+
 static void print_line(FILE *out, const struct profile *lines, const struct stack *line)
 {
 	autofree char *comm = text_escape(line->comm);
@@ -49,7 +60,7 @@ static void print_line(FILE *out, const struct profile *lines, const struct stac
 	fputs(comm, out);
 	for (size_t i = line->depth; i--;)
 		fprintf(out, ";%s", stack_frame(lines, line, i)->name);
-	fprintf(out, " %" PRIu64 "\n", line->counts->samples);
+	fprintf(out, " %" PRIu64 "\n", weight_of(lines->events.at, *line->counts));
 }
 
 static void print(const struct view *view, const struct page *page)

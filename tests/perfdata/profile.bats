@@ -70,6 +70,14 @@ setup_file() {
 	check '(.event | is("cycles:P")), (.profile[] | select(.name == "leaf").after | at_least(1499))'
 }
 
+@test "a folded line weighs its periods, which vary at a frequency, in units of a fixed one" {
+	record -e page-faults:u -F 1000 -o varied -- sh -c "$LOAD fault-rounds 8 20000; $LOAD runs 50 /bin/true" >/dev/null
+	record -e page-faults:u -c 10 -o fixed -- "$FIXTURES/tree"
+	by_comm() { awk '{ sum[$1] += $NF } END { for (comm in sum) print comm, sum[comm] }' | sort; }
+	diff <(perf script -i varied -F comm,period | by_comm) <(kwork profile -i varied --format folded | tr ';' ' ' | by_comm)
+	[ "$(kwork profile -i fixed --format folded | tr ';' ' ' | by_comm)" = "tree $(perf script -i fixed -F comm | wc -l)" ]
+}
+
 @test "with :S, each thread's periods add up to its own last reading, and a CPU's to the CPU's" {
 	printf '6.12\n%s\n' "$(uname -r)" | sort -C -V || skip "before Linux 6.12, no task inherits such an event"
 	# Usage: counted FILE thread|cpu. Prints the sum of the last reading of each counter.
