@@ -11,7 +11,7 @@
 #define obstack_chunk_alloc malloc
 #define obstack_chunk_free free
 
-#define MOST_LABELS 6
+#define MOST_LABELS 7
 
 /* Numbers the texts, mappings and functions, each by a pair of the profile's own pointers. */
 struct numbered {
@@ -125,6 +125,8 @@ static void add_label(struct encoder *encoder, Pprof__Sample *sample, const char
 	label.key = string_of(encoder, key);
 	label.str = string_of(encoder, text);
 	label.num = MAX(id, 0);
+	/* pprof drops a 0 that has no unit. The key is the unit that it would assume. */
+	label.num_unit = text ? 0 : label.key;
 	if (text || id != ROW_ABSENT)
 		list_add(encoder, sample->label, sample->n_label, label);
 }

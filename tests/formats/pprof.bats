@@ -23,3 +23,13 @@ pprof() {
 	pprof -top -tagfocus=context=softirq:NET_RX
 	has_line '^Showing nodes accounting for 150ms'
 }
+
+@test "pprof keeps the labels of CPU 0 and of the idle task, among all the others" {
+	"$ROOT/build/known-profile" json | jq -c '.profile.keys = ["thread", "cpu", "cgroup", "context"]
+		| .profile.stacks[] += { cpu: 1, pid: 7, tid: 7, host: "db1", cgroup: "/" } | .profile.stacks[0] += { cpu: 0, pid: 0, tid: 0 }' >known
+	kwork profile -i known -s cpu,pid,tid,cgroup,context,host -o known.pb.gz
+	for focus in cpu=0=480 pid=0=480 tid=0=480 cpu=1=520; do
+		run -0 "$ROOT/build/peers/pprof" -symbolize=none -top -tagfocus="${focus%=*}" known.pb.gz
+		has_line "^Showing nodes accounting for ${focus##*=}ms"
+	done
+}
