@@ -49,16 +49,28 @@ struct unwinder {
 	bool started;
 };
 
+/* Debian's is that of its package, which may begin with an epoch: "Debian 1:6.6.51-1+rpt3". */
+static const char *upstream_version(const char *release, const char *version)
+{
+	const char *package = strstr(version, "Debian ");
+	size_t digits;
+
+	if (!package)
+		return release;
+	package += strlen("Debian ");
+	digits = strspn(package, "0123456789");
+	return package[digits] == ':' ? package + digits + 1 : package;
+}
+
 /*
  * From 5.19 until commit d319f344561d, the read can take a lock that the interrupt's CPU holds.
- * Nothing but the version tells, and Debian's is in the second text.
+ * Nothing but the version tells.
  */
 bool unwinder_suits_kernel(const char *release, const char *version)
 {
-	char *at =
-		(char *)(strstr(version, "Debian ") ? strstr(version, "Debian ") + strlen("Debian ")
-						    : release);
-	long major = strtol(at, &at, 10), minor = *at == '.' ? strtol(at + 1, &at, 10) : 0;
+	char *at;
+	long major = strtol(upstream_version(release, version), &at, 10);
+	long minor = *at == '.' ? strtol(at + 1, &at, 10) : 0;
 	long number = VERSION(major, minor, *at == '.' ? MIN(strtol(at + 1, NULL, 10), 999) : 0);
 
 	return number >= VERSION(6, 4, 0) ||

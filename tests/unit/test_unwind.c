@@ -146,6 +146,9 @@ static void kernels_that_a_read_can_freeze_are_told_by_their_versions(void **sta
 					   "#1 SMP PREEMPT_DYNAMIC Debian 6.1.27-1 (2023-05-08)"));
 	assert_true(unwinder_suits_kernel("6.1.0-10-amd64",
 					  "#1 SMP PREEMPT_DYNAMIC Debian 6.1.37-1 (2023-07-03)"));
+	assert_true(unwinder_suits_kernel("6.6.51+rpt-rpi-v8",
+					  "#1 SMP PREEMPT Debian 1:6.6.51-1+rpt3 (2024-10-08)"));
+	assert_false(unwinder_suits_kernel("6.1.0-rpi1-rpi-v8", "#1 SMP Debian 1:6.1.21-1+rpt1"));
 	assert_false(unwinder_suits_kernel("6.1.35", "#1 SMP"));
 	assert_true(unwinder_suits_kernel("6.1.36", "#1 SMP"));
 	assert_false(unwinder_suits_kernel("6.2.0-39-generic", "#40-Ubuntu SMP"));
