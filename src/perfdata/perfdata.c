@@ -170,6 +170,8 @@ static void read_to_first_sample(struct perfdata *perfdata)
 		return;
 	}
 	perfdata->sideband.kernel.release = *header->release ? header->release : NULL;
+	perfdata->sideband.kernel.arch = header->arch;
+	perfdata->sideband.files.has_our_vdso = kernel_build_is_running(&perfdata->sideband.kernel);
 	if (contents_lack_formats(header) && kernel_is_running(&perfdata->sideband.kernel))
 		tracepoints_read_running(&header->tracepoints);
 	perfdata->held = tracer_pick_events(header);

@@ -4,6 +4,7 @@
 #include "symbols/foreign.h"
 #include "util/log.h"
 #include "util/mem.h"
+#include "util/text.h"
 
 #include <elf.h>
 #include <fcntl.h>
@@ -41,6 +42,17 @@ static bool running_has_build_id(const char *build_id)
 			build_id_format(text, notes + data, note.n_descsz);
 	}
 	return strcmp(text, build_id) == 0;
+}
+
+bool kernel_build_is_running(const struct kernel *kernel)
+{
+	struct utsname running;
+
+	if (build_id_of(kernel))
+		return running_has_build_id(build_id_of(kernel));
+	uname(&running);
+	return !text_compare(kernel->release, running.release) &&
+	       !text_compare(kernel->arch, running.machine);
 }
 
 /* perf maps the kernel up to the end of its text or of its data, which makes a fingerprint. */
@@ -101,13 +113,10 @@ static void read_cached(struct kernel *kernel, struct kallsyms *table, const cha
 
 static void read_running(struct kernel *kernel, struct kallsyms *table, const char *build_id)
 {
-	struct utsname running;
 	bool moved;
 	int fd;
 
-	uname(&running);
-	if (build_id ? !running_has_build_id(build_id)
-		     : kernel->release && strcmp(kernel->release, running.release) != 0)
+	if ((build_id || kernel->release) && !kernel_build_is_running(kernel))
 		return;
 	fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
 	if (fd >= 0)

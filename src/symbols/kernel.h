@@ -17,7 +17,8 @@ enum kernel_source {
 struct kernel {
 	struct recorded *recorded;
 	const char *release; /* or NULL */
-	const char *anchor;  /* a symbol; NULL if the recorder could not see addresses */
+	const char *arch;
+	const char *anchor; /* a symbol; NULL if the recorder could not see addresses */
 	uint64_t anchor_at;
 	uint64_t end;
 
@@ -27,6 +28,9 @@ struct kernel {
 
 /* `module` is NULL for the kernel itself; if not, `address` is from the module's start. */
 struct frame kernel_frame(struct kernel *kernel, const struct object *module, uint64_t address);
+
+/* Whether the same build runs now: by its build id, or without one by its release. */
+bool kernel_build_is_running(const struct kernel *kernel);
 
 /* Whether it is the one that runs now, loaded at the same place. It takes root to tell. */
 bool kernel_is_running(struct kernel *kernel);

@@ -10,6 +10,7 @@
 
 #define BUILD_ID_BYTES 20
 #define KERNEL_OBJECT "[kernel.kallsyms]"
+#define VDSO_OBJECT "[vdso]"
 #define BPF_OBJECT "[bpf]"
 
 enum object_kind {

@@ -133,6 +133,16 @@ static int open_jit_map(const char *symfs, struct object *object)
 	return fd;
 }
 
+/* The kernel's records give the vDSO no build id, but it is part of the kernel's build. */
+static void hold_our_vdso(struct object *object)
+{
+	int fd = proc_open_vdso();
+
+	if (fd >= 0)
+		elf_build_id(fd, object->build_id);
+	object->fd = fd;
+}
+
 void recorded_hold(struct recorded *recorded, struct object *object)
 {
 	const char *symfs = recorded->places->symfs;
@@ -153,6 +163,8 @@ void recorded_hold(struct recorded *recorded, struct object *object)
 		is_another = offer(recorded, object, foreign_open(path, &object->opened));
 	else if (*object->id.build_id)
 		offer(recorded, object, proc_open_vdso());
+	else if (recorded->has_our_vdso && strcmp(object->path, VDSO_OBJECT) == 0)
+		hold_our_vdso(object);
 	if (*object->id.build_id)
 		hold_from_cache(recorded, object);
 	if (symfs && object->fd >= 0)

@@ -11,6 +11,7 @@ struct recorded {
 	struct listed_file *files;
 	uint64_t written_ns; /* wall clock; a file that changed later is not the one */
 	bool unchecked;	     /* some file was taken without a build id to compare */
+	bool has_our_vdso;   /* it was made on the same build of the kernel as runs now */
 	unsigned int complaints;
 };
 

@@ -37,8 +37,7 @@ static bool read_object(struct object *object, struct query *const *queries, siz
 		queries[i]->build_id = build_id;
 	if (held && object->kind == OBJECT_JIT)
 		return jit_resolve(object, queries, count);
-	return (held && elf_resolve(object, queries, count, options)) ||
-	       object->kind != OBJECT_FILE;
+	return (held && elf_resolve(object, queries, count, options)) || object->kind == OBJECT_JIT;
 }
 
 static void resolve_object(size_t number, void *context)

@@ -72,7 +72,7 @@ static struct object *object_for(struct spaces *spaces, const struct mapping *ma
 	char *last_word = strrchr(path, ' ');
 
 	/* A 32-bit process has a vDSO of its own kind. */
-	if (strcmp(name, "[vdso]") == 0)
+	if (strcmp(name, VDSO_OBJECT) == 0)
 		return objects_get(&spaces->objects, OBJECT_VDSO,
 				   mapping->start > UINT32_MAX ? name : "[vdso32]",
 				   &(struct file_id){ 0 });

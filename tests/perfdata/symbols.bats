@@ -75,6 +75,19 @@ hottest() {
 	[ "$(hottest --symfs root)" = hot_loop ]
 }
 
+@test "a vDSO with no build id is named on the same kernel, and counts as lost on another" {
+	for flag in --buildid-mmap -B; do
+		record -e cpu-clock:u -o data $flag -- "$LOAD" clock 200
+		samples=$(perf report -i data --stdio -n -s dso,symbol | awk '$3 == "[vdso]" && /clock_gettime/ { sum += $2 } END { print sum }')
+		kwork profile -i data --json >out
+		check --argjson samples "$samples" '(.lost.files | is(0)),
+			(samples(.leaf | .object == "[vdso]" and (.name | test("clock_gettime"))) | at_least(1) | is($samples))'
+	done
+	rewrite data "$(uname -r)" "$(uname -r | tr 0-9 1-90)"
+	kwork profile -i data --json >out
+	check '(.lost.files | is(1)), ([stacks.leaf | select(.object == "[vdso]")] | each(.name | startswith("[vdso]+0x") | is(true)))'
+}
+
 @test "with no root, kernel names come from the cache or --kallsyms, moved to the recorded boot" {
 	record_kernel --buildid-all
 	kwork profile -i data -n --format folded >wanted
