@@ -14,6 +14,11 @@
 /* The reader is woken when this share of a generation is used. */
 #define KW_WAKE_SHARE 4
 
+#define KW_X86_CS_WORD 17
+#define KW_X86_RING_MASK 3
+#define KW_ARM64_PSTATE_WORD 33
+#define KW_ARM64_MODE_MASK 0xf
+
 struct kw_scratch {
 	struct kw_stack_key key;
 	__u64 frames[2 * KW_STACK_DEPTH];
@@ -205,11 +210,31 @@ static __always_inline void key_fill(struct kw_stack_key *key, const struct task
 		key->cgroup = cgroup_id_of(task);
 }
 
-static __always_inline __u64 frames_take(void *event, __u64 *frames, __u64 flags)
+/* Returns their size in bytes, or a negative errno. */
+static __always_inline long frames_take(void *event, __u64 *frames, __u64 flags)
 {
-	long bytes = bpf_get_stack(event, frames, config.sampling.depth * sizeof(*frames), flags);
+	return bpf_get_stack(event, frames, config.sampling.depth * sizeof(*frames), flags);
+}
 
-	return bytes > 0 ? bytes / sizeof(*frames) : 0;
+static __always_inline __u64 frames_in(long bytes)
+{
+	return bytes > 0 ? bytes / sizeof(__u64) : 0;
+}
+
+/*
+ * A program's context begins with the interrupted registers, laid out as for ptrace. The verifier
+ * wants each read as a whole word, at a constant offset.
+ */
+static __always_inline bool interrupted_kernel(const volatile __u64 *registers)
+{
+	__u64 mode;
+
+	if (is_arm64()) {
+		mode = registers[KW_ARM64_PSTATE_WORD] & KW_ARM64_MODE_MASK;
+		kw_opaque(mode);
+		return mode != 0;
+	}
+	return !(registers[KW_X86_CS_WORD] & KW_X86_RING_MASK);
 }
 
 /* The user's part may fill all the room that the kernel's leaves. */
@@ -232,8 +257,16 @@ static long unwind_frame(__u32 step, struct kw_scratch **place)
 static __always_inline void frames_fill(void *event, struct kw_scratch *scratch,
 					const struct task_struct *task)
 {
-	__u64 count = frames_take(event, scratch->frames, 0);
+	long bytes = frames_take(event, scratch->frames, 0);
+	__u64 count = frames_in(bytes);
 
+	/* An interrupt that ends a guest's run is taken in the kernel, which then walks no stack.
+	 */
+	if (!bytes && interrupted_kernel(event)) {
+		scratch->frames[0] = KW_END_GUEST;
+		scratch->key.user_frames = 1;
+		return;
+	}
 	kw_opaque(count);
 	if (count > KW_STACK_DEPTH)
 		return;
@@ -248,7 +281,7 @@ static __always_inline void frames_fill(void *event, struct kw_scratch *scratch,
 		bpf_loop(2 * KW_STACK_DEPTH + 1, unwind_frame, &scratch, 0);
 	} else {
 		scratch->key.user_frames =
-			frames_take(event, scratch->frames + count, BPF_F_USER_STACK);
+			frames_in(frames_take(event, scratch->frames + count, BPF_F_USER_STACK));
 	}
 }
 

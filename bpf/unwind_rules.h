@@ -89,5 +89,6 @@ enum kw_walk_end {
 	KW_END_BAD_STACK,
 	KW_END_DEPTH,
 	KW_END_NO_STACK,
+	KW_END_GUEST, /* the sample is of a virtual machine, and this is its only word */
 	KW_ENDS,
 };

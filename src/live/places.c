@@ -143,8 +143,13 @@ static uint32_t *add_user_part(struct places *places, const struct kw_stack *sta
 uint32_t places_of_stack(struct places *places, const struct kw_stack *stack,
 			 uint32_t frames[PLACES_MOST_FRAMES])
 {
-	uint32_t *end = add_user_part(places, stack, add_kernel_part(places, stack, frames));
+	static const struct frame guest = { .name = FRAME_GUEST, .object = FRAME_GUEST };
+	uint32_t *end = frames;
 
+	if (!stack->key.kernel_frames && stack->key.user_frames && *stack->frames == KW_END_GUEST)
+		*end++ = profile_add_frame(places->profile, &guest);
+	else
+		end = add_user_part(places, stack, add_kernel_part(places, stack, frames));
 	if (end == frames)
 		*end++ = profile_add_marker(places->profile, ROW_UNKNOWN);
 	return end - frames;

@@ -16,6 +16,9 @@
 #define FRAME_NO_STACK "[no-user-stack]"
 #define FRAME_BAD_STACK "[bad-stack]"
 
+/* The name and the object of the one frame of a sample that fell in a virtual machine. */
+#define FRAME_GUEST "[guest]"
+
 /* Only until the frames are named: the stack is known to be whole. */
 #define FRAME_WHOLE "[whole]"
 

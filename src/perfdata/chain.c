@@ -5,8 +5,8 @@
 /* From Linux 6.19: the user part comes in a later record. */
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
-/* They stand for the two markers. */
-static struct object unknown, truncated;
+/* They stand for the frames that are in no file. */
+static struct object unknown, truncated, guest;
 
 struct chain chain_of(struct sideband *sideband, const struct thread *thread,
 		      const struct sample *sample, bool with_callers)
@@ -67,6 +67,10 @@ size_t chain_places(const struct chain *chain, struct place places[CHAIN_MOST_PL
 	bool cut = chain->lacks_user;
 	uint16_t mode = chain->mode;
 
+	if (mode == PERF_RECORD_MISC_GUEST_KERNEL || mode == PERF_RECORD_MISC_GUEST_USER) {
+		places[0] = (struct place){ &guest, 0 };
+		return 1;
+	}
 	places[0] = place_of(chain, mode, chain->ip, &last);
 	for (size_t i = 0; i < chain->count && seen < chain->limit; i++) {
 		bool is_call = mode == PERF_RECORD_MISC_USER && seen_in_mode;
@@ -99,6 +103,8 @@ size_t chain_places(const struct chain *chain, struct place places[CHAIN_MOST_PL
 
 struct frame place_frame(struct place place)
 {
+	if (place.object == &guest)
+		return (struct frame){ .name = FRAME_GUEST, .object = FRAME_GUEST };
 	if (place.object == &unknown || place.object == &truncated)
 		return (struct frame){ .name = place.object == &unknown ? ROW_UNKNOWN
 									: FRAME_TRUNCATED };

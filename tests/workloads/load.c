@@ -47,6 +47,7 @@ static const struct {
 	{ "recurse", 2, "DEPTH MS: spin that deep", load_recurse },
 	{ "clock", 1, "MS: read the clock, in the vDSO", load_clock },
 	{ "jit", 1, "MS: spin at 0x70000000, in no file", load_jit },
+	{ "vm", 1, "MS: spin in an x86 KVM guest; prints the CPU time of that", load_vm },
 	{ "library", 2, "FILES MS: open each of A:B:..., spin in it and close it", load_library },
 	{ "bursts", 3, "N SLEEP_US SPIN_US: sleep and spin, N times", load_bursts },
 	{ "gaps", 1, "MS: spin; prints the ms a second that interruptions took", load_gaps },

@@ -15,6 +15,9 @@ long argument(char **arguments, int index);
 
 uint64_t cpu_time_ns(void);
 
+/* Has SIGALRM sent after `ms` on the wall clock. */
+void alarm_after(long ms);
+
 /* Runs until this thread has used `ms` more of CPU time. */
 void burn(long ms);
 
@@ -51,6 +54,7 @@ void load_fault_rounds(char **arguments);
 void load_recurse(char **arguments);
 void load_clock(char **arguments);
 void load_jit(char **arguments);
+void load_vm(char **arguments);
 void load_library(char **arguments);
 void load_bursts(char **arguments);
 void load_gaps(char **arguments);

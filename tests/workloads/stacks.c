@@ -7,6 +7,7 @@
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
+#include <sys/time.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -210,6 +211,13 @@ static void end_quietly(int number)
 }
 
 /* A loop that jumps to itself, until the timer ends the process. */
+void alarm_after(long ms)
+{
+	struct itimerval timer = { .it_value = { ms / 1000, ms % 1000 * 1000 } };
+
+	must(setitimer(ITIMER_REAL, &timer, NULL));
+}
+
 void load_jit(char **arguments)
 {
 #ifdef __aarch64__
@@ -224,6 +232,6 @@ void load_jit(char **arguments)
 	memcpy(code, loop, sizeof(loop));
 	__builtin___clear_cache(code, code + sizeof(loop));
 	signal(SIGALRM, end_quietly);
-	ualarm(argument(arguments, 0) * 1000, 0);
+	alarm_after(argument(arguments, 0));
 	((void (*)(void))code)();
 }
