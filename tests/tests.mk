@@ -28,7 +28,8 @@ TIDY := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 .PHONY: test test-full fuzz bench test-programs lint format check-format check-tidy check-scripts
 
 test test-full: $(AFTER_DEPS)
-	+@$(SUBMAKE) -s test-programs $(if $(filter test-full,$@),$(BUILD)/peers/perf $(FUZZERS))
+	+@$(SUBMAKE) -s test-programs $(if $(filter test-full,$@),$(BUILD)/peers/perf $(FUZZERS) \
+		$(BUILD)/guests/vmlinuz-6.1-oldest)
 	+@MAKE="$(SUBMAKE)" SUDO="$(SUDO)" tests/run $(if $(filter test-full,$@),--full)
 
 fuzz: $(AFTER_DEPS)

@@ -10,6 +10,8 @@
 
 #include <signal.h>
 #include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
 #include <time.h>
 #include <unistd.h>
 
@@ -28,6 +30,33 @@ struct lost_record {
 	uint64_t id, count;
 };
 
+/*
+ * Before commit b9d1fdc6f4ac, the kernel makes each listener's record from the header that the
+ * listener before it left. One that asks for build ids leaves their flag set, so that the next
+ * one's inode passes for a build id. One that asks for times on KSYMBOL records makes the next
+ * one's longer, which perf cannot parse. So kwork asks for neither, and trusts neither that flag
+ * nor the end of such a record.
+ *
+ * A BPF program thus counts as loaded before all samples that are yet to be placed, and as unloaded
+ * after all that have been taken.
+ */
+static uint64_t time_of(const struct perf_event_header *record)
+{
+	if (record->type == PERF_RECORD_KSYMBOL)
+		return record_is_unloading(record) ? clock_ns(CLOCK_MONOTONIC) : 0;
+	return ((const uint64_t *)record)[record->size / sizeof(uint64_t) - 1];
+}
+
+static void hold_copy(struct sideband *sideband, const struct perf_event_header *record)
+{
+	struct perf_event_header *copy = memcpy(mem_alloc(1, record->size), record, record->size);
+
+	if (copy->type == PERF_RECORD_MMAP2)
+		copy->misc &= ~PERF_RECORD_MISC_MMAP_BUILD_ID;
+	*array_push(sideband->held, sideband->nr_held, sideband->held_capacity) =
+		(struct held_record){ time_of(record), copy };
+}
+
 static enum bpf_perf_event_ret hold(void *context, int cpu, struct perf_event_header *record)
 {
 	struct sideband *sideband = context;
@@ -38,12 +67,7 @@ static enum bpf_perf_event_ret hold(void *context, int cpu, struct perf_event_he
 	} else if (record->type == PERF_RECORD_THROTTLE) {
 		sideband->throttled++;
 	} else {
-		/* Each ends in its time. */
-		*array_push(sideband->held, sideband->nr_held, sideband->held_capacity) =
-			(struct held_record){
-				((const uint64_t *)record)[record->size / sizeof(uint64_t) - 1],
-				memcpy(mem_alloc(1, record->size), record, record->size),
-			};
+		hold_copy(sideband, record);
 	}
 	return LIBBPF_PERF_EVENT_CONT;
 }
@@ -75,35 +99,60 @@ static void list_online_cpus(struct sideband *sideband)
 	ids_free(&online);
 }
 
+/* Events that write to one ring must have the same clock. */
+#define DUMMY_EVENT                                                                                \
+	.type = PERF_TYPE_SOFTWARE, .size = sizeof(struct perf_event_attr),                        \
+	.config = PERF_COUNT_SW_DUMMY, .use_clockid = true, .clockid = CLOCK_MONOTONIC
+
+/* They are apart from the rings' own events, so that their records have no times. */
+static int open_program_events(struct sideband *sideband)
+{
+	struct perf_event_attr attr = { DUMMY_EVENT, .ksymbol = true };
+
+	for (size_t i = 0; i < sideband->nr_cpus; i++) {
+		int fd = (int)syscall(SYS_perf_event_open, &attr, -1, sideband->cpus[i], -1,
+				      PERF_FLAG_FD_CLOEXEC);
+
+		if (fd < 0)
+			return -errno;
+		sideband->program_events[sideband->nr_program_events++] = fd;
+		if (ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, sideband_ring(sideband, i)))
+			return -errno;
+	}
+	return 0;
+}
+
+static void close_rings(struct sideband *sideband)
+{
+	while (sideband->nr_program_events)
+		close(sideband->program_events[--sideband->nr_program_events]);
+	perf_buffer__free(sideband->rings);
+	sideband->rings = NULL;
+}
+
 /* On every CPU, since a task may map a file on one that is not sampled. */
 static int open_rings(struct sideband *sideband)
 {
 	struct perf_event_attr attr = {
-		.type = PERF_TYPE_SOFTWARE,
-		.size = sizeof(attr),
-		.config = PERF_COUNT_SW_DUMMY,
-		.sample_type = PERF_SAMPLE_TIME,
-		.sample_id_all = true,
-		.mmap = true, /* mmap2 alone gives nothing */
-		.mmap2 = true,
-		.build_id = true,
-		.comm = true,
-		.comm_exec = true,
-		.task = true,
-		.ksymbol = true,
-		.use_clockid = true,
-		.clockid = CLOCK_MONOTONIC,
+		DUMMY_EVENT,	       .sample_type = PERF_SAMPLE_TIME,
+		.sample_id_all = true, .mmap = true, /* mmap2 alone gives nothing */
+		.mmap2 = true,	       .comm = true,
+		.comm_exec = true,     .task = true,
 	};
 	LIBBPF_OPTS(perf_buffer_raw_opts, options, .cpus = sideband->cpus,
 		    .map_keys = sideband->cpus);
+	int err;
 
 	list_online_cpus(sideband);
 	options.cpu_cnt = (int)sideband->nr_cpus;
 	sideband->rings =
 		perf_buffer__new_raw(bpf_map__fd(sideband->probes->skel->maps.sideband),
 				     RING_BYTES / getpagesize(), &attr, hold, sideband, &options);
-	sideband->cpu_in_transit = !sideband->rings && errno == ENODEV;
-	return sideband->rings ? 0 : -errno;
+	err = sideband->rings ? open_program_events(sideband) : -errno;
+	if (err)
+		close_rings(sideband);
+	sideband->cpu_in_transit = err == -ENODEV;
+	return err;
 }
 
 bool sideband_cpus_have_changed(const struct sideband *sideband)
@@ -125,6 +174,7 @@ int sideband_open(struct sideband *sideband, const struct probes *probes,
 	sideband->probes = probes;
 	sideband->request = request;
 	sideband->cpus = mem_alloc(probes->config.cpus, sizeof(*sideband->cpus));
+	sideband->program_events = mem_alloc(probes->config.cpus, sizeof(int));
 	err = open_rings(sideband);
 	if (err && !sideband_cpus_have_changed(sideband)) {
 		counter_log_error(NULL, err);
@@ -138,7 +188,7 @@ int sideband_open(struct sideband *sideband, const struct probes *probes,
 void sideband_reopen(struct sideband *sideband)
 {
 	sideband_read(sideband);
-	perf_buffer__free(sideband->rings);
+	close_rings(sideband);
 	sideband->rescan = true;
 	open_rings(sideband);
 }
@@ -224,10 +274,11 @@ void sideband_evict(struct sideband *sideband, uint64_t named_ns)
 
 void sideband_close(struct sideband *sideband)
 {
-	perf_buffer__free(sideband->rings);
+	close_rings(sideband);
 	for (size_t i = 0; i < sideband->nr_held; i++)
 		free(sideband->held[i].record);
 	free(sideband->held);
 	free(sideband->cpus);
+	free(sideband->program_events);
 	spaces_release(&sideband->spaces);
 }

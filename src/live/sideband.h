@@ -14,6 +14,8 @@ struct sideband {
 	struct perf_buffer *rings; /* NULL if a CPU went away while they were opened */
 	int *cpus;		   /* of each ring */
 	size_t nr_cpus;
+	int *program_events; /* for the first rings: descriptors that tell of BPF programs */
+	size_t nr_program_events;
 	uint64_t cpu_changes;	  /* before they were */
 	bool cpu_in_transit;	  /* it was listed as online, but took no event */
 	struct held_record *held; /* read, and not applied yet; in order of time */

@@ -27,6 +27,7 @@ struct file_id {
 	uint64_t device;
 	uint64_t inode;
 	uint64_t generation;
+	uint64_t version; /* of a file that was written over in place; otherwise 0 */
 };
 
 /* A part of a file, and where its symbols say that it is. */

@@ -11,14 +11,19 @@
 #include <errno.h>
 #include <fcntl.h>
 #include <inttypes.h>
+#include <limits.h>
+#include <linux/magic.h>
 #include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
+#include <sys/vfs.h>
 #include <unistd.h>
 
 /* File times come from a coarse clock. */
 #define FILE_TIME_SLACK_NS (20 * NS_PER_MS)
+
+#define VERSION_GONE UINT64_MAX
 
 /* The last number on a line of /proc/ID/status, or 0. */
 static int status_number(int id, const char *label)
@@ -121,16 +126,9 @@ static int64_t monotonic_from(struct timespec wall)
 			 clock_ns(CLOCK_MONOTONIC));
 }
 
-/*
- * Without a build id the inode must do, as overlays and btrfs show mappings another device than
- * files. Its number can be reused, so a file that is found by name must be older than the mapping.
- */
-static bool is_the_file(const struct object *object, const struct mapping *by_name)
+static bool changed_after(const struct stat *file, const struct mapping *mapping)
 {
-	if (object->id.build_id[0])
-		return strcmp(object->id.build_id, object->build_id) == 0;
-	return object->opened.st_ino == object->id.inode &&
-	       (!by_name || monotonic_from(object->opened.st_ctim) <= (int64_t)by_name->seen_ns);
+	return monotonic_from(file->st_ctim) > (int64_t)mapping->seen_ns;
 }
 
 /* Debug files are looked for there later. */
@@ -147,27 +145,44 @@ static int open_root_if_foreign(int pid)
 }
 
 /* Takes over the descriptor. */
-static bool try_file(struct object *object, int fd, int pid, const struct mapping *by_name)
+static bool hold_if(bool is_the_file, struct object *object, int fd, int pid)
 {
-	if (fd < 0)
-		return false;
-	elf_build_id(fd, object->build_id);
-	if (!is_the_file(object, by_name)) {
+	if (!is_the_file) {
 		close(fd);
 		return false;
 	}
+	elf_build_id(fd, object->build_id);
 	object->root_fd = open_root_if_foreign(pid);
 	object->fd = fd;
 	return true;
 }
 
-/* Frees the path. */
-static bool try_link(struct object *object, char *path, int pid)
+/*
+ * Older kernels give a mapping the inode in the overlay's layer, which stat() does not after a
+ * copy-up or with xino. A file that the process holds under the same path must then do.
+ */
+static bool is_same_overlay_file(const struct object *object, int fd, const char *link)
 {
-	int fd = foreign_open(path, &object->opened);
+	char path[PATH_MAX];
+	ssize_t length = readlink(link, path, sizeof(path));
+	struct statfs filesystem;
 
-	free(path);
-	return try_file(object, fd, pid, NULL);
+	return length > 0 && text_is(object->path, path, length) && !fstatfs(fd, &filesystem) &&
+	       filesystem.f_type == OVERLAYFS_SUPER_MAGIC;
+}
+
+/* Devices are not compared, as overlays and btrfs show mappings another than files. Frees `link`.
+ */
+static bool try_link(struct object *object, char *link, int pid, const struct mapping *mapping)
+{
+	int fd = foreign_open(link, &object->opened);
+	bool held = fd >= 0 && hold_if(object->opened.st_ino == object->id.inode ||
+					       (is_same_overlay_file(object, fd, link) &&
+						!changed_after(&object->opened, mapping)),
+				       object, fd, pid);
+
+	free(link);
+	return held;
 }
 
 static int open_in_root_of(int pid, struct viewer viewer, const char *path, struct stat *info)
@@ -181,23 +196,65 @@ static int open_in_root_of(int pid, struct viewer viewer, const char *path, stru
 	return fd;
 }
 
-/* A short process in a container may have gone, while its parent still sees the same files. */
-static void hold_file(struct object *object, const struct space *space,
-		      const struct mapping *mapping)
+/*
+ * A short process in a container may have gone, while its parent still sees the same files. Returns
+ * false if the inode was found, but has been written or reused since it was mapped.
+ */
+static bool hold_by_name(struct object *object, const struct space *space,
+			 const struct mapping *mapping)
 {
 	const struct viewer by_real_path = { .uid = geteuid(), .no_links = true };
 	const int pids[] = { space->pid, space->parent, getpid() };
-	bool held = try_link(object,
-			     mem_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, space->pid,
-					mapping->start, mapping->end),
-			     space->pid) ||
-		    try_link(object, mem_format("/proc/%d/exe", space->pid), space->pid);
 
-	for (size_t i = 0; !held && i < ARRAY_SIZE(pids); i++)
-		held = try_file(
-			object,
-			open_in_root_of(pids[i], by_real_path, object->path, &object->opened),
-			pids[i], mapping);
+	for (size_t i = 0; i < ARRAY_SIZE(pids); i++) {
+		int fd = open_in_root_of(pids[i], by_real_path, object->path, &object->opened);
+
+		if (fd >= 0 && object->opened.st_ino == object->id.inode)
+			return hold_if(!changed_after(&object->opened, mapping), object, fd,
+				       pids[i]);
+		if (fd >= 0)
+			close(fd);
+	}
+	return true;
+}
+
+static struct object *version_of(struct spaces *spaces, const struct object *object,
+				 uint64_t version)
+{
+	struct file_id id = object->id;
+
+	id.version = version;
+	return objects_get(&spaces->objects, OBJECT_FILE, object->path, &id);
+}
+
+/* A file that is written over in place keeps its inode, so its time tells the contents apart. */
+static struct object *mapped_version(struct spaces *spaces, const struct mapping *mapping)
+{
+	struct object *object = mapping->object;
+	struct stat now;
+
+	if (object->fd < 0 || fstat(object->fd, &now) ||
+	    memcmp(&now.st_mtim, &object->opened.st_mtim, sizeof(now.st_mtim)) == 0 ||
+	    changed_after(&now, mapping))
+		return object;
+	return version_of(spaces, object, now.st_mtim.tv_sec * NS_PER_S + now.st_mtim.tv_nsec);
+}
+
+/* Contents that have gone get an object of their own, for which no later mapping finds a file. */
+static struct object *hold_file(struct spaces *spaces, const struct space *space,
+				const struct mapping *mapping)
+{
+	struct object *object = mapped_version(spaces, mapping);
+
+	if (object->fd >= 0 ||
+	    try_link(object,
+		     mem_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, space->pid,
+				mapping->start, mapping->end),
+		     space->pid, mapping) ||
+	    try_link(object, mem_format("/proc/%d/exe", space->pid), space->pid, mapping) ||
+	    hold_by_name(object, space, mapping))
+		return object;
+	return version_of(spaces, object, VERSION_GONE);
 }
 
 int proc_open_vdso(void)
@@ -253,11 +310,11 @@ struct object *proc_hold(struct spaces *spaces, struct space *space, struct mapp
 {
 	struct object *object = mapping->object ?: spaces_jit(spaces, space, start_ns);
 
-	if (object->fd >= 0 || mapping->sought)
+	if (mapping->sought || (object->kind != OBJECT_FILE && object->fd >= 0))
 		return object;
 	mapping->sought = true;
 	if (object->kind == OBJECT_FILE)
-		hold_file(object, space, mapping);
+		object = mapping->object = hold_file(spaces, space, mapping);
 	else if (object->kind == OBJECT_VDSO)
 		hold_vdso(object, mapping);
 	else

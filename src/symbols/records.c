@@ -1,6 +1,7 @@
 #include "symbols/records.h"
 
 #include <stddef.h>
+#include <string.h>
 
 struct mmap2_record {
 	struct perf_event_header header;
@@ -79,18 +80,31 @@ static void apply_task(struct spaces *spaces, const struct task_record *record)
 		spaces_get(spaces, record->pid)->leader_exited = true;
 }
 
-static void map_program(struct spaces *spaces, const struct ksymbol_record *record, bool loaded)
+static void map_program(struct spaces *spaces, const struct ksymbol_record *record)
 {
 	struct mapping mapping = { .start = record->start, .end = record->start + record->length };
 
-	if (loaded)
-		mapping.object = objects_get(&spaces->objects, OBJECT_PROGRAM, record->name,
-					     &(struct file_id){ 0 });
+	mapping.object =
+		objects_get(&spaces->objects, OBJECT_PROGRAM, record->name, &(struct file_id){ 0 });
 	if (mapping.start < mapping.end)
 		space_map(spaces_get(spaces, KERNEL_PID), mapping);
 }
 
-static bool is_unloading(const struct perf_event_header *record)
+/* Live, the record of the next program at that address may have been applied already. */
+static void unmap_program(struct spaces *spaces, const struct ksymbol_record *record)
+{
+	const struct space *space = spaces_get(spaces, KERNEL_PID);
+
+	for (size_t i = 0; i < space->count; i++) {
+		struct mapping *mapping = &space->mappings[i];
+
+		if (mapping->start - record->start < record->length && mapping->object &&
+		    strcmp(mapping->object->path, record->name) == 0)
+			mapping->object = NULL;
+	}
+}
+
+bool record_is_unloading(const struct perf_event_header *record)
 {
 	return record->type == PERF_RECORD_KSYMBOL &&
 	       ((const struct ksymbol_record *)record)->flags &
@@ -107,14 +121,17 @@ void record_apply(struct spaces *spaces, const struct perf_event_header *record,
 		space_clear(spaces_get(spaces, ((const struct comm_record *)body)->pid));
 	else if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)
 		apply_task(spaces, body);
+	else if (record_is_unloading(record))
+		unmap_program(spaces, body);
 	else if (record->type == PERF_RECORD_KSYMBOL)
-		map_program(spaces, body, !is_unloading(record));
+		map_program(spaces, body);
 }
 
 void record_foresee(struct spaces *spaces, const struct perf_event_header *record)
 {
 	const struct ksymbol_record *program = (const void *)record;
 
-	if (is_unloading(record) && !space_find(spaces_get(spaces, KERNEL_PID), program->start))
-		map_program(spaces, program, true);
+	if (record_is_unloading(record) &&
+	    !space_find(spaces_get(spaces, KERNEL_PID), program->start))
+		map_program(spaces, program);
 }

@@ -15,6 +15,9 @@ struct mapping_record {
 /* Of either version. */
 struct mapping_record record_mapping(const struct perf_event_header *record, uint64_t time_ns);
 
+/* Whether it tells of the end of a BPF program. */
+bool record_is_unloading(const struct perf_event_header *record);
+
 /* Passes over other records. */
 void record_apply(struct spaces *spaces, const struct perf_event_header *record, uint64_t time_ns);
 

@@ -112,6 +112,20 @@ mostly_in() {
 	done
 }
 
+@test "a program that is written over in place and run again has its new names" {
+	cp "$FIXTURES/spinner" program
+	profile -I 50ms -- sh -c "./program 400; cat $FIXTURES/other >program; ./program 400"
+	check -s '[.[] | stacks | select(.comm == "program")] | group_by(.pid) | sort_by(.[0].start_ns)
+		| map([.[].leaf.name | select(endswith("_loop"))] | unique) | (.[0] - ["hot_loop"] | is([])), (.[1] | is(["new_loop"]))'
+}
+
+@test "a program that is written over before its samples are read does not get the next one's names" {
+	cp "$FIXTURES/spinner" program
+	profile -- sh -c "kill -STOP \$PPID; ./program 100; cat $FIXTURES/other >program; ./program 100; kill -CONT \$PPID"
+	check '[stacks | select(.comm == "program")] | group_by(.pid) | sort_by(.[0].start_ns)
+		| map([.[].leaf.name | select(endswith("_loop"))] | unique) | is([[], ["new_loop"]])'
+}
+
 @test "a program in another mount namespace gets its own names, not those of the file at its path" {
 	mkdir inner
 	cp "$FIXTURES/other" inner/program
