@@ -19,6 +19,7 @@ struct options {
 	uint64_t frequency;
 	uint64_t usual_frequency; /* 0 for perf's */
 	size_t memory_mib;	  /* 0 for the default */
+	bool samples_time;	  /* cpu-clock is the default also where there are counters */
 	bool classes_are_chosen;
 	bool min_is_chosen;
 	bool all_cpus;

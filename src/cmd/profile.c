@@ -86,14 +86,16 @@ static void check_classes(const struct options *options)
 	const struct events *events = &options->request.sampling.events;
 	unsigned int classes = options->filter.classes;
 
-	for (size_t i = 0; i < events->count; i++) {
-		if (event_is_clock(&events->at[i]) && classes != CLASSES_ALL &&
-		    (classes & CLASS_BIT(CLASS_IRQ)))
+	if (classes == CLASSES_ALL || !(classes & CLASS_BIT(CLASS_IRQ)))
+		return;
+	for (const struct event *event = events->at; event < events->at + events->count; event++) {
+		if (event->misses_irqs)
 			log_usage_error(
-				"%s cannot sample a hard IRQ: its timer is an interrupt too, and "
-				"waits for the handler to end. Use -e cycles where the CPU has "
-				"counters, or `kwork report -k irq`",
-				events->at[i].name);
+				"%s cannot sample a hard IRQ: it fires in an interrupt too, which "
+				"waits for the handler to end. %s, or use `kwork report -k irq`",
+				event->name,
+				event_is_clock(event) ? "Try -e cycles where the CPU has counters"
+						      : "Boot with irqchip.gicv3_pseudo_nmi=1");
 	}
 }
 

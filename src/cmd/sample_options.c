@@ -21,7 +21,8 @@ enum {
 
 static const struct argp_option sample[] = {
 	{ "event", 'e', "EVENTS", 0,
-	  "perf's generic names, in lists and {groups}; cycles, or else cpu-clock, by default", 0 },
+	  "perf's generic names, in lists and {groups}; by default cycles, or cpu-clock in serve and without counters",
+	  0 },
 	{ "freq", 'F', "HZ", 0, "Samples a second on each CPU; 4000 by default in profile", 0 },
 	{ "count", 'c', "N", 0, "Sample every Nth event instead", 0 },
 	{ "max-stacks", OPTION_MAX_STACKS, "N", 0, "Distinct stacks that the kernel's table holds",
@@ -66,7 +67,7 @@ void options_choose_events(struct options *options)
 {
 	struct events *events = &options->request.sampling.events;
 
-	if (!events->count) {
+	if (!events->count && !options->samples_time) {
 		events_parse(events, "cycles");
 		events->at->frequency = 1;
 		events->count = counter_exists(events->at);
@@ -74,8 +75,10 @@ void options_choose_events(struct options *options)
 	}
 	if (!events->count)
 		events_parse(events, "cpu-clock");
-	for (size_t i = 0; i < events->count; i++)
+	for (size_t i = 0; i < events->count; i++) {
 		settle_rate(&events->at[i], options);
+		events->at[i].misses_irqs = counter_misses_irqs(&events->at[i]);
+	}
 }
 
 static void settle(struct options *options)

@@ -53,7 +53,7 @@ static const struct argp_option own[] = {
 	{ "max-cgroups", OPTION_MAX_CGROUPS, "N", 0, "The same for cgroups; 200 by default", 0 },
 	{ NULL, 0, NULL, 0, "Profiles:", 2 },
 	{ "profile", OPTION_PROFILE, NULL, 0,
-	  "Answer /debug/pprof/profile?seconds=N, at 99 Hz unless -F says otherwise", 0 },
+	  "Answer /debug/pprof/profile?seconds=N, with cpu-clock at 99 Hz by default", 0 },
 	{ "pid", 'p', "LIST", 0, "Profile only these processes", 0 },
 	{ "cgroup", OPTION_CGROUP, "PATH", 0, "Profile only the tasks in this cgroup and below it",
 	  0 },
@@ -164,7 +164,9 @@ static void make_requests(struct serve_options *options)
 static int run_serve(int argc, char **argv)
 {
 	struct serve_options options = {
-		.common = { .takes_no_command = true, .usual_frequency = USUAL_FREQUENCY },
+		.common = { .takes_no_command = true,
+			    .usual_frequency = USUAL_FREQUENCY,
+			    .samples_time = true },
 		.server = { .host = USUAL_HOST,
 			    .port = USUAL_PORT,
 			    .metrics = { .most_names = USUAL_NAMES,

@@ -4,7 +4,9 @@
 #include "util/log.h"
 #include "util/mem.h"
 
+#include <fnmatch.h>
 #include <linux/perf_event.h>
+#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -46,6 +48,28 @@ bool counter_exists(const struct event *event)
 	int fd = event_open(event, 0, -1, -1, false);
 
 	return fd >= 0 && !close(fd);
+}
+
+/* x86's counters raise an NMI. arm64's do so only if the kernel was booted with pseudo-NMIs. */
+static bool counters_raise_nmi(void)
+{
+#ifdef __x86_64__
+	return true;
+#else
+	FILE *file = fopen("/proc/cmdline", "re");
+	autofree char *line = NULL;
+	bool found = file && getline(&line, &(size_t){ 0 }, file) > 0 &&
+		     !fnmatch("*irqchip.gicv3_pseudo_nmi=@([1yY]|on)*", line, FNM_EXTMATCH);
+
+	if (file)
+		fclose(file);
+	return found;
+#endif
+}
+
+bool counter_misses_irqs(const struct event *event)
+{
+	return event_is_clock(event) || (event_is_hardware(event) && !counters_raise_nmi());
 }
 
 void counter_log_error(const struct event *event, int err)

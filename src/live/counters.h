@@ -16,6 +16,9 @@ struct counters {
 /* Whether this machine can sample an event. */
 bool counter_exists(const struct event *event);
 
+/* Whether it cannot interrupt a hard IRQ's handler on this machine. */
+bool counter_misses_irqs(const struct event *event);
+
 /* Starts sampling. Returns a negative errno on failure; close them even so. */
 int counters_open(struct counters *counters, const struct probes *probes,
 		  const struct events *events, const struct sideband *sideband);

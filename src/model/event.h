@@ -17,6 +17,8 @@ struct event {
 	uint8_t leader;	    /* index of the first event of its group; its own if it has none */
 	bool no_user;
 	bool no_kernel;
+	bool misses_irqs; /* live: it fires in an ordinary interrupt, which waits for other handlers
+			   */
 };
 
 struct events {

@@ -302,9 +302,9 @@ static void add_profile(const struct detail_page *page, const struct snapshot *d
 
 	add_heading(page, "Profile", NULL);
 	if (class == CLASS_IRQ && !options->of_files &&
-	    event_is_clock(options->request->sampling.events.at)) {
+	    options->request->sampling.events.at->misses_irqs) {
 		list_print(page->list, STYLE_PLAIN,
-			   "  cpu-clock cannot sample a hard IRQ, since its timer is one too.");
+			   "  The sampled event fires in a hard IRQ too, so it cannot sample one.");
 	} else if (!detail || !detail->profile || !(detail->profile->keys & key)) {
 		add_absence(
 			page,

@@ -36,7 +36,7 @@ static void ask_for_detail(struct needs *needs, const struct row *subject, unsig
 
 	request->latency = CLASS_BIT(subject->class) & ~CLASS_BIT(CLASS_IRQ);
 	request->blame = subject->class == CLASS_TASK;
-	request->sampling.wanted = subject->class != CLASS_IRQ || !event_is_clock(events->at);
+	request->sampling.wanted = subject->class != CLASS_IRQ || !events->at->misses_irqs;
 	request->sampling.keys = STACK_CONTEXT | (request->blame ? STACK_THREAD | STACK_CGROUP : 0);
 	request->keeps_all_tasks = true;
 	needs->filter.classes = CLASS_BIT(subject->class);

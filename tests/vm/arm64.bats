@@ -38,3 +38,17 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	check '(.profile.events | is(["cycles"])), (samples(true) | at_least(100)),
 		(share(.names[-1] | test("^(_start|thread_start|libc.so.6\\+0x.*)$")) | at_least(95))'
 }
+
+@test "without pseudo-NMIs no cycle is sampled in another IRQ's handler, so -k irq is refused" {
+	kwork profile -a -F 500 -s context --json -o out -- taskset -c 0 bash -c 'refresh_stats 2000'
+	check '(samples(true) | at_least(100)), none(stacks.context | select(startswith("irq:")))'
+	refused 2 'cycles cannot sample a hard IRQ.*irqchip.gicv3_pseudo_nmi=1' kwork profile -k irq -T 1
+}
+
+@test "serve's profiles are of CPU time, although there are counters" {
+	background "$KWORK" serve --no-blame --profile
+	eventually wget -q -O profile 'http://127.0.0.1:9477/debug/pprof/profile?seconds=1'
+	zcat profile >out
+	grep -qa nanoseconds out
+	run -1 grep -qa cycles out
+}
