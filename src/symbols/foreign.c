@@ -1,9 +1,12 @@
 #include "symbols/foreign.h"
 
+#include "util/log.h"
 #include "util/mem.h"
 
+#include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
+#include <stdatomic.h>
 #include <sys/fsuid.h>
 #include <sys/syscall.h>
 #include <unistd.h>
@@ -35,10 +38,14 @@ static int open_within(const struct viewer *viewer, const char *path, struct sta
 		.resolve = (viewer->no_links ? RESOLVE_NO_SYMLINKS : RESOLVE_NO_MAGICLINKS) |
 			   (confined ? RESOLVE_IN_ROOT : 0),
 	};
+	int place = (int)syscall(SYS_openat2, confined ? viewer->root_fd : AT_FDCWD, path, &how,
+				 sizeof(how));
+	static atomic_flag said = ATOMIC_FLAG_INIT;
 
-	return open_if_regular((int)syscall(SYS_openat2, confined ? viewer->root_fd : AT_FDCWD,
-					    path, &how, sizeof(how)),
-			       info);
+	if (place < 0 && errno == ENOSYS && !atomic_flag_test_and_set(&said))
+		log_note("openat2 is blocked, so JIT maps, debug files and the files of processes "
+			 "that have exited give no names. Under systemd, set DynamicUser=no.");
+	return open_if_regular(place, info);
 }
 
 /*

@@ -47,18 +47,45 @@ records() {
 	run -1 service is-failed kwork-serve
 }
 
-@test "with the lines that the docs give, it serves profiles" {
-	echo 'SERVE_OPTIONS=--profile' >/etc/default/kwork
-	mkdir $UNITS/kwork-serve.service.d
-	sed -n '/^\[Service]/,/^$/p' "$ROOT/docs/serve.md" | grep -v '^`' >$UNITS/kwork-serve.service.d/profile.conf
+# Usage: add_docs_lines UNIT [SED-SCRIPT]
+add_docs_lines() {
+	mkdir -p "$UNITS/$1.service.d"
+	sed -n '/^\[Service]/,/^```/p' "$ROOT/docs/serve.md" | grep -v '^`' | sed "${2:-}" >"$UNITS/$1.service.d/profile.conf"
 	service daemon-reload
+}
+
+# Another user's process spins in code that only its JIT map names.
+start_jit() {
+	# shellcheck disable=SC2016
+	background nsenter -t "$(cat /run/manager)" -p -m /usr/bin/setpriv --reuid=1234 --regid=1234 --clear-groups --pdeathsig=KILL \
+		bash -c 'umask 77; echo 70000000 100 compiled_loop >/tmp/perf-$$.map; exec "$0" jit 600000' "$LOAD"
+}
+
+@test "with the lines that the docs give, it serves profiles that have the names of a JIT" {
+	echo 'SERVE_OPTIONS=--profile' >/etc/default/kwork
+	add_docs_lines kwork-serve
 	service start kwork-serve
 	eventually fetch 9477/metrics
-	background bash -c 'while :; do :; done'
+	start_jit
 	fetch '9477/debug/pprof/profile?seconds=3'
-	zcat out | grep -qa schedule
+	zcat out >profile
+	grep -qa schedule profile
+	grep -qa compiled_loop profile
 	service stop kwork-serve
 	run -1 service is-failed kwork-serve
+}
+
+@test "under a dynamic user, it says why the names of a JIT are missing" {
+	echo 'SERVE_OPTIONS=--profile' >/etc/default/kwork
+	run -1 grep 'openat2 is blocked' /run/log
+	add_docs_lines kwork-serve /^DynamicUser/d
+	service start kwork-serve
+	eventually fetch 9477/metrics
+	start_jit
+	fetch '9477/debug/pprof/profile?seconds=3'
+	service stop kwork-serve
+	grep 'openat2 is blocked' /run/log
+	run -1 grep -qa compiled_loop <(zcat out)
 }
 
 @test "kwork-record records, and keeps the last file when it starts again" {
@@ -102,4 +129,17 @@ records() {
 	eventually sh -c "[ \$(grep -c mistyped /run/log) -ge $starts ]"
 	service stop kwork-record
 	holds_incident previous.kwork
+	nsenter -t "$(cat /run/manager)" -m umount /var/log/private/kwork
+}
+
+@test "with the lines that the docs give, kwork-record has the names of a JIT too" {
+	has_name() {
+		kwork profile -i "/proc/$(cat /run/manager)/root/var/log/kwork/flight.kwork" --format folded 2>/dev/null | grep -q compiled_loop
+	}
+	echo 'RECORD_OPTIONS=--profile -F 99 -I 1' >/etc/default/kwork
+	add_docs_lines kwork-record
+	service start kwork-record
+	start_jit
+	eventually has_name
+	service stop kwork-record
 }
