@@ -5,12 +5,22 @@
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 export TZ=UTC
+shopt -s extglob
+
+# Every line of a code block is a command, but for the promql that serve.bats runs and the ini that
+# units.bats does. A block with no language is output, in which a command has a prompt.
+commands_in() {
+	awk '/^ *```/ { inside = !inside; language = $1; sub(/`+/, "", language); next }
+		!inside || !NF || /^ *#/ || language ~ /^(promql|ini)$/ { next }
+		language == "" && !command && !/^ *\$ / { next }
+		{ command = command $0 }
+		!sub(/\\$/, "", command) { print command; command = "" }' "$@"
+}
 
 all_examples() {
 	local command
 	{
-		awk '/^```/ { inside = !inside } inside && /^(\$ )?(sudo )?(build\/)?kwork( |$)|\| kwork / { print }' \
-			"$ROOT/README.md" "$ROOT"/docs/*.md
+		commands_in "$ROOT/README.md" "$ROOT"/docs/*.md
 		# shellcheck disable=SC2016
 		grep -ohE '\| `kwork [^`]*`' "$ROOT/docs/moving.md" | tr -d '|`'
 		for command in '' $(kwork --help | sed -nE '/^Commands:/,/^$/s/^  ([a-z]+) .*/\1/p'); do
@@ -19,9 +29,25 @@ all_examples() {
 	} | sed -E 's/^ *(\$ )?(sudo )?(build\/)?//; s/ +(& +)?#.*//' | sort -u
 }
 
-# Whether an example reads the stacks of tasks that it did not start.
-samples_everyone() {
-	[[ $1 =~ profile|\ -g && ! $1 =~ \ -i\ |\ -p\ |\ --\ |\ diff\  ]]
+# Prints which test runs an example: that of the checkout, of a guest or of the host.
+place_of() {
+	if [[ $1 =~ ^(make\ |bats\ |tests/) ]]; then
+		echo checkout
+	elif [[ $1 =~ profile|\ -g && ! $1 =~ \ -i\ |\ -p\ |\ --\ |\ diff\  ]]; then
+		# It reads the stacks of tasks that it did not start.
+		echo guest
+	else
+		echo host
+	fi
+}
+
+# Usage: examples_for PLACE. Fills `examples`.
+examples_for() {
+	local example
+	examples=()
+	while read -r example; do
+		[ "$(place_of "$example")" != "$1" ] || examples+=("$example")
+	done < <(all_examples)
 }
 
 # What the examples name: programs, and a recording from 11:52 to 12:02.
@@ -45,11 +71,11 @@ make_props() {
 	done >noon
 	PATH=$PWD/bin:$PATH
 	spinner service 1 nice
-	export service=$!
+	export service=$! yes=$!
 }
 
 run_example() {
-	local example=${1//\/var\/log\//} name
+	local example=${1//\/var\/log\//} name shell=(bash)
 	echo "$1"
 	rm -f ./*.kwork
 	while read -r name; do
@@ -57,5 +83,12 @@ run_example() {
 	done < <(grep -oE '[a-z]+\.kwork' <<<"${example/-o *.kwork/}")
 	# Plain kwork wants a terminal.
 	[ "$example" != kwork ] || example='kwork top'
-	bash -o pipefail -c "${example//1234/$service}" </dev/null >/dev/null 3>&-
+	[ "$(uname -m)" = x86_64 ] || example=${example/-e \'irq_vectors:*([^\'])\'/}
+	# A job in the background must have started its program, and still be there to be stopped.
+	# shellcheck disable=SC2016
+	[[ ! $example =~ \&( +[a-z]+=\$!)?$ ]] || example+=$'\n''
+		while grep -qsxE "bash|taskset" /proc/$!/comm && kill -0 $!; do sleep 0.01; done
+		sleep 0.1; kill $!'
+	[[ $example != perf\ * ]] || shell=("$ROOT/tests/bench/with-tracefs" bash)
+	"${shell[@]}" -o pipefail -c "${example//1234/$service}" </dev/null >/dev/null 3>&-
 }

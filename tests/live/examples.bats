@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# The examples that are safe on the host. tests/vm/examples.bats has the others.
+# The examples that are safe on the host. tests/vm and tests/packaging have the others.
 
 source "$BATS_TEST_DIRNAME/../examples.bash"
 
@@ -11,9 +11,12 @@ source "$BATS_TEST_DIRNAME/../examples.bash"
 	"$ROOT/tests/bench/with-tracefs" perf sched record -q -N -o sched.data -- "$LOAD" sleepers 2 5
 	cp perf.data before.data
 	cp perf.data after.data
-	mapfile -t examples < <(all_examples)
+	examples_for host
 	((${#examples[@]} > 60))
 	for example in "${examples[@]}"; do
-		samples_everyone "$example" || HOME=$PWD run_example "$example"
+		HOME=$PWD run_example "$example"
 	done
+	# The docs say of this file that it has all that the trace views use.
+	"$KWORK" report -i trace.data --json >out
+	check '.measured.lacks // [] | . - ["build_ids"] | is([])'
 }
