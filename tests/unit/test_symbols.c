@@ -1,4 +1,5 @@
 /* Address spaces and symbol tables, against a plain array of what each address holds. */
+#include "symbols/records.h"
 #include "symbols/shrink.h"
 #include "symbols/spaces.h"
 #include "unit.h"
@@ -87,11 +88,42 @@ static void a_file_may_shrink_while_it_is_mapped(void **state)
 	assert_int_equal(status, 0);
 }
 
+static void apply_ksymbol(struct spaces *spaces, char name, uint32_t length, uint16_t flags)
+{
+	const struct {
+		struct perf_event_header header;
+		uint64_t start;
+		uint32_t length;
+		uint16_t type, flags;
+		char name[8];
+	} record = {
+		{ PERF_RECORD_KSYMBOL, 0, sizeof(record) }, 0x1000, length, 0, flags, { name }
+	};
+
+	record_apply(spaces, &record.header, 0);
+}
+
+/* Live, the records have no times, and all loads of one drain come before its unloads. */
+static void an_unloaded_program_leaves_the_next_one_at_its_address(void **state)
+{
+	struct spaces spaces = { 0 };
+	const struct space *kernel = spaces_get(&spaces, KERNEL_PID);
+
+	apply_ksymbol(&spaces, 'a', 0x80, 0);
+	apply_ksymbol(&spaces, 'b', 0x40, 0);
+	apply_ksymbol(&spaces, 'a', 0x80, PERF_RECORD_KSYMBOL_FLAGS_UNREGISTER);
+	assert_non_null(space_find(kernel, 0x1000)->object);
+	assert_string_equal(space_find(kernel, 0x1000)->object->path, "b");
+	assert_null(space_find(kernel, 0x1040)->object);
+	spaces_release(&spaces);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_mapping_replaces_what_it_overlaps_and_a_fork_keeps_its_own),
 		cmocka_unit_test(an_address_gets_the_highest_symbol_that_holds_it_or_none),
+		cmocka_unit_test(an_unloaded_program_leaves_the_next_one_at_its_address),
 		cmocka_unit_test(a_file_may_shrink_while_it_is_mapped),
 	};
 
