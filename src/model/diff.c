@@ -170,18 +170,15 @@ static void note_functions(struct changes *changes, enum side side, const struct
 	}
 }
 
-static void note_profiles(struct diff *diff)
+static void note_profiles(struct diff *diff, unsigned int paired[SIDES])
 {
 	struct changes *changes = &diff->kinds[CHANGE_FUNCTION];
-	unsigned int paired[SIDES] = { 0 };
 
-	if (diff->sides[SIDE_BEFORE]->profile && diff->sides[SIDE_AFTER]->profile) {
-		for (enum side side = 0; side < SIDES; side++)
-			profile_adapt(&diff->sides[side]->profile, is_busy, NULL);
-		pair_events(diff, paired);
-	}
+	if (!diff->sides[SIDE_BEFORE]->profile || !diff->sides[SIDE_AFTER]->profile)
+		return;
 	for (enum side side = 0; side < SIDES; side++)
-		note_left_out(&diff->left_out[side], diff->sides[side]->profile, paired[side]);
+		profile_adapt(&diff->sides[side]->profile, is_busy, NULL);
+	pair_events(diff, paired);
 	changes->held = diff->event;
 	for (enum side side = 0; diff->event && side < SIDES; side++) {
 		const struct profile *profile = diff->sides[side]->profile;
@@ -249,6 +246,7 @@ void diff_build(struct diff *diff)
 	unsigned int runtime = before->measured.runtime & after->measured.runtime;
 	unsigned int latency = before->measured.latency & after->measured.latency;
 	struct changes *kinds = diff->kinds;
+	unsigned int paired[SIDES] = { 0 };
 
 	diff->scale = diff->scaled ? (double)snapshot_length(after) /
 					     (double)MAX(snapshot_length(before), 1)
@@ -261,8 +259,9 @@ void diff_build(struct diff *diff)
 	kinds[CHANGE_TASK].held = runtime & CLASS_BIT(CLASS_TASK);
 	kinds[CHANGE_P50].held = kinds[CHANGE_P99].held = latency;
 	kinds[CHANGE_BLAME].held = before->blame && after->blame;
-	note_profiles(diff);
+	note_profiles(diff, paired);
 	for (enum side side = 0; side < SIDES; side++) {
+		note_left_out(&diff->left_out[side], diff->sides[side]->profile, paired[side]);
 		snapshot_group(diff->sides[side], BY_NAME);
 		diff->sides[side]->lost[LOSS_TASK_IDS] = 0;
 		note_rows(diff, side, runtime, latency);

@@ -313,7 +313,7 @@ struct object *proc_hold(struct spaces *spaces, struct space *space, struct mapp
 	if (mapping->sought || (object->kind != OBJECT_FILE && object->fd >= 0))
 		return object;
 	mapping->sought = true;
-	if (object->kind == OBJECT_FILE)
+	if (mapping->object && object->kind == OBJECT_FILE)
 		object = mapping->object = hold_file(spaces, space, mapping);
 	else if (object->kind == OBJECT_VDSO)
 		hold_vdso(object, mapping);

@@ -14,9 +14,9 @@ loads() {
 
 @test "perf's records are whole while kwork samples" {
 	kwork profile -F 200 -o /dev/null -- "${RECORD[@]}" -- sh -c "$(loads)"
-	perf script -i data --show-mmap-events >script
-	grep -E "MMAP2.* [0-9a-f]{2}:[0-9a-f]{2} $(stat -c %i "$FIXTURES/spinner") .*/spinner\$" script
-	grep hot_loop script >/dev/null
+	perf script -i data --show-mmap-events >printed
+	grep -E "MMAP2.* [0-9a-f]{2}:[0-9a-f]{2} $(stat -c %i "$FIXTURES/spinner") .*/spinner\$" printed
+	grep -q hot_loop printed
 	# A record is 24 bytes, a name of 32 and perf's 16 of ids and time.
 	[ "$(perf report -D -i data | sed -nE 's/.*\[(0x[0-9a-f]+)\]: PERF_RECORD_KSYMBOL.*_spin$/\1/p' | sort -u)" = 0x48 ]
 }
