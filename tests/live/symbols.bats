@@ -114,7 +114,7 @@ mostly_in() {
 
 @test "a program that is written over in place and run again has its new names" {
 	cp "$FIXTURES/spinner" program
-	profile -I 50ms -- sh -c "./program 400; cat $FIXTURES/other >program; ./program 400"
+	profile -I 50ms -- sh -c "./program 400; cat $FIXTURES/other >program; ./program 400; true"
 	check -s '[.[] | stacks | select(.comm == "program")] | group_by(.pid) | sort_by(.[0].start_ns)
 		| map([.[].leaf.name | select(endswith("_loop"))] | unique) | (.[0] - ["hot_loop"] | is([])), (.[1] | is(["new_loop"]))'
 }
