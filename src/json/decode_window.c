@@ -163,6 +163,9 @@ static bool decode_content(struct scan *scan, struct word key, struct snapshot *
 		decode_losses(scan, snapshot->lost);
 	} else if (word_is(key, "lost_ns")) {
 		decode_losses(scan, snapshot->lost_ns);
+	} else if (word_is(key, "lost_files")) {
+		scan_elements(scan)
+			snapshot_name_lost_file(snapshot, scan_text(scan));
 	} else if (word_is(key, "filter")) {
 		decode_filter(scan, snapshot);
 	} else if (word_is(key, "by")) {

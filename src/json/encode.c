@@ -206,6 +206,18 @@ static void put_narrowing(struct json_object *object, const struct snapshot *sna
 		json_put(object, "by", json_encode_bits(snapshot->by, group_key_names));
 }
 
+static struct json_object *encode_lost_files(const struct snapshot *snapshot)
+{
+	struct json_object *paths = mem_check(json_object_new_array());
+
+	for (size_t i = 0; i < MAX_LOST_FILES && snapshot->lost_files[i]; i++) {
+		autofree char *path = text_escape(snapshot->lost_files[i]);
+
+		json_object_array_add(paths, mem_check(json_object_new_string(path)));
+	}
+	return paths;
+}
+
 static void put_losses(struct json_object *object, const struct snapshot *snapshot)
 {
 	struct json_object *counts = mem_check(json_object_new_object());
@@ -218,6 +230,8 @@ static void put_losses(struct json_object *object, const struct snapshot *snapsh
 	}
 	json_put(object, "lost", counts);
 	json_put_unless_empty(object, "lost_ns", times);
+	if (snapshot->lost[LOSS_FILES] && snapshot->lost_files[0])
+		json_put(object, "lost_files", encode_lost_files(snapshot));
 }
 
 static struct json_object *encode_steps(const struct snapshot *snapshot)

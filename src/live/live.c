@@ -36,7 +36,7 @@ struct live {
 	struct outbox outbox;
 	struct wall_clock clock;
 	uint64_t start_ns;
-	uint64_t lost_files;	   /* since the last window was taken */
+	struct snapshot *losses;   /* in naming single events, since the last window was taken */
 	_Atomic uint64_t named_ns; /* no frame from before this still points to a file */
 	pthread_t collector;
 	bool started;
@@ -173,13 +173,14 @@ static enum source_status live_next(struct source *source, struct parcel *parcel
 	enum source_status status = outbox_take(&live->outbox, parcel);
 
 	if (parcel->singles)
-		live->lost_files += naming_finish_singles(parcel->singles);
+		naming_finish_singles(parcel->singles, live->losses);
 	if (parcel->singles && parcel->singles->count && !live->sampler)
 		live->named_ns = parcel->singles->at->end_ns;
 	if (!parcel->window)
 		return status;
-	parcel->window->lost[LOSS_FILES] += live->lost_files;
-	live->lost_files = 0;
+	snapshot_add_losses(parcel->window, live->losses);
+	snapshot_free(live->losses);
+	live->losses = snapshot_new();
 	if (parcel->window->profile)
 		naming_finish(parcel->window, &live->request->sampling, NULL);
 	live->named_ns = parcel->window->end_ns;
@@ -204,6 +205,7 @@ static void live_close(struct source *source)
 		pthread_join(live->collector, NULL);
 	}
 	outbox_release(&live->outbox);
+	snapshot_free(live->losses);
 	tracer_close(live->tracer);
 	harvester_free(live->harvester);
 	sampler_close(live->sampler);
@@ -254,6 +256,7 @@ struct source *live_open(const struct request *request)
 					.keeps_each = request->each_window,
 					.lock = PTHREAD_MUTEX_INITIALIZER };
 	live->request = request;
+	live->losses = snapshot_new();
 	live->cut_wanted = cut_wanted;
 	wall_clock_open(&live->clock);
 	if (open_kernel_side(live)) {

@@ -103,7 +103,7 @@ static void note_blame(struct changes *changes, enum side side, const struct bla
 			struct change keys = keys_of(&victim->culprits[c]);
 
 			keys.of = row_label(&victim->task);
-			note(changes, side, keys, victim->culprits[c].latency->total_ns);
+			note(changes, side, keys, row_wait_ns(&victim->culprits[c]));
 		}
 	}
 }

@@ -124,6 +124,30 @@ int64_t snapshot_step_ns(const struct snapshot *snapshot, const struct instant *
 			 wall_after_steps(snapshot, step - snapshot->steps, step->monotonic_ns));
 }
 
+/* Keeping the first in order gives the same paths however windows are merged. */
+void snapshot_name_lost_file(struct snapshot *snapshot, const char *path)
+{
+	const char **paths = snapshot->lost_files;
+	size_t at = 0;
+
+	while (path && at < MAX_LOST_FILES && paths[at] && strcmp(paths[at], path) < 0)
+		at++;
+	if (!path || at == MAX_LOST_FILES || text_compare(paths[at], path) == 0)
+		return;
+	memmove(paths + at + 1, paths + at, (MAX_LOST_FILES - 1 - at) * sizeof(*paths));
+	paths[at] = names_add(&snapshot->names, path);
+}
+
+void snapshot_add_losses(struct snapshot *into, const struct snapshot *from)
+{
+	for (enum loss loss = 0; loss < LOSSES; loss++) {
+		into->lost[loss] += from->lost[loss];
+		into->lost_ns[loss] += from->lost_ns[loss];
+	}
+	for (size_t i = 0; i < MAX_LOST_FILES; i++)
+		snapshot_name_lost_file(into, from->lost_files[i]);
+}
+
 struct cpu_time *snapshot_cpu(struct snapshot *snapshot, const char *host, int cpu)
 {
 	size_t at = 0;
@@ -209,6 +233,8 @@ void snapshot_prune_names(struct snapshot *snapshot)
 	snapshot->boot = names_add(&used, snapshot->boot);
 	for (enum only only = 0; only < ONLIES; only++)
 		snapshot->only[only] = names_add(&used, snapshot->only[only]);
+	for (size_t i = 0; i < MAX_LOST_FILES; i++)
+		snapshot->lost_files[i] = names_add(&used, snapshot->lost_files[i]);
 	for (size_t i = 0; i < snapshot->nr_cpus; i++)
 		snapshot->cpus[i].host = names_add(&used, snapshot->cpus[i].host);
 	for (size_t i = 0; i < snapshot->nr_rows; i++)
@@ -291,10 +317,7 @@ void snapshot_append(struct snapshot *into, const struct snapshot *from)
 	into->by |= from->by;
 	for (enum only only = 0; only < ONLIES; only++)
 		into->only[only] = into->only[only] ?: names_add(&into->names, from->only[only]);
-	for (enum loss loss = 0; loss < LOSSES; loss++) {
-		into->lost[loss] += from->lost[loss];
-		into->lost_ns[loss] += from->lost_ns[loss];
-	}
+	snapshot_add_losses(into, from);
 	append_cpus(into, from);
 	append_time(into, from);
 	for (size_t i = 0; i < from->nr_rows; i++) {

@@ -57,6 +57,8 @@ enum only {
 	ONLIES,
 };
 
+#define MAX_LOST_FILES 4
+
 struct snapshot {
 	const char *host;
 	const char *boot;  /* tells one monotonic clock of a host from another; or NULL */
@@ -69,10 +71,10 @@ struct snapshot {
 	size_t steps_capacity;
 	struct measured measured;
 	uint64_t lost[LOSSES];
-	uint64_t lost_ns[LOSSES]; /* the time that those put in a wrong row, if the source can tell
-				   */
-	const char *only[ONLIES]; /* how it has been filtered; each may be NULL */
-	unsigned int by;	  /* enum group_key bits, if it was stored in groups */
+	uint64_t lost_ns[LOSSES]; /* the time that those misplaced, if the source can tell */
+	const char *lost_files[MAX_LOST_FILES]; /* the first paths in order; then NULL */
+	const char *only[ONLIES];		/* how it has been filtered; each may be NULL */
+	unsigned int by; /* enum group_key bits, if it was stored in groups */
 
 	struct cpu_time *cpus; /* in order */
 	size_t nr_cpus;
@@ -123,6 +125,11 @@ void snapshot_set_clock(struct snapshot *snapshot, struct instant reading);
 
 /* By how much the wall clock was set at a step. */
 int64_t snapshot_step_ns(const struct snapshot *snapshot, const struct instant *step);
+
+/* Keeps the path of a file that LOSS_FILES counts. NULL is ignored. */
+void snapshot_name_lost_file(struct snapshot *snapshot, const char *path);
+
+void snapshot_add_losses(struct snapshot *into, const struct snapshot *from);
 
 /* Adds the CPU if it is not there. `host` is NULL unless there are several. */
 struct cpu_time *snapshot_cpu(struct snapshot *snapshot, const char *host, int cpu);

@@ -310,12 +310,14 @@ void tracer_gap(struct trace *trace, int cpu, uint64_t time)
 struct singles *tracer_take_singles(struct trace *trace, size_t least)
 {
 	struct singles *singles = trace->singles;
+	uint64_t *lost = &trace->window->lost[LOSS_FILES], before = *lost;
 
 	if (!singles || singles->count < least)
 		return NULL;
 	trace->singles = NULL;
-	trace->window->lost[LOSS_FILES] =
-		MAX(trace->window->lost[LOSS_FILES], naming_finish_singles(singles));
+	naming_finish_singles(singles, trace->window);
+	/* Each batch meets the same files again. */
+	*lost = MAX(before, *lost - before);
 	return singles;
 }
 

@@ -139,6 +139,18 @@ static struct named add_named_frame(struct profile *into, const struct frame *fr
 			       .may_be_root = true };
 }
 
+static void resolve(struct query *queries, size_t count, struct resolve_options options,
+		    struct snapshot *losses)
+{
+	symbols_resolve(queries, count, options);
+	for (size_t i = 0; i < count; i++) {
+		if (queries[i].unreadable) {
+			losses->lost[LOSS_FILES]++;
+			snapshot_name_lost_file(losses, queries[i].object->path);
+		}
+	}
+}
+
 void naming_finish(struct snapshot *snapshot, const struct sampling *sampling,
 		   const struct preparer *preparer)
 {
@@ -158,7 +170,7 @@ void naming_finish(struct snapshot *snapshot, const struct sampling *sampling,
 		if (!frame.unnamed)
 			named[i] = add_named_frame(profile, &frame);
 	}
-	snapshot->lost[LOSS_FILES] += symbols_resolve(queries, raw->nr_frames, options);
+	resolve(queries, raw->nr_frames, options, snapshot);
 	for (size_t i = 0; i < raw->nr_frames; i++) {
 		if (queries[i].object)
 			named[i] = add_user_frame(profile, &queries[i]);
@@ -187,17 +199,16 @@ static struct query *queries_of(const struct singles *singles, size_t *count)
 	return queries;
 }
 
-uint64_t naming_finish_singles(struct singles *singles)
+void naming_finish_singles(struct singles *singles, struct snapshot *losses)
 {
 	size_t count = 0;
 	autofree struct query *queries = queries_of(singles, &count);
 	struct query *query = queries;
 	struct profile *named;
-	uint64_t lost;
 
 	if (!queries)
-		return 0;
-	lost = symbols_resolve(queries, count, (struct resolve_options){ 0 });
+		return;
+	resolve(queries, count, (struct resolve_options){ 0 }, losses);
 	named = profile_like(&(struct profile){ 0 });
 	for (struct single *single = singles->at; single < singles->at + singles->count; single++) {
 		for (struct frame *frame = single->frames; frame < single->frames + single->depth;
@@ -212,5 +223,4 @@ uint64_t naming_finish_singles(struct singles *singles)
 		}
 	}
 	profile_free(named);
-	return lost;
 }

@@ -13,5 +13,5 @@ struct preparer {
 void naming_finish(struct snapshot *snapshot, const struct sampling *sampling,
 		   const struct preparer *preparer);
 
-/* The same for call chains. Returns how many files could not be read. */
-uint64_t naming_finish_singles(struct singles *singles);
+/* The same for call chains. Files that could not be read are added to `losses`. */
+void naming_finish_singles(struct singles *singles, struct snapshot *losses);

@@ -82,10 +82,10 @@ static void batch_free(struct batch *batch)
 	free(batch);
 }
 
-size_t symbols_resolve(struct query *queries, size_t count, struct resolve_options options)
+void symbols_resolve(struct query *queries, size_t count, struct resolve_options options)
 {
 	autofree struct query **sorted = mem_alloc(count, sizeof(struct query *));
-	size_t wanted = 0, objects = 0, unreadable = 0;
+	size_t wanted = 0, objects = 0;
 	struct batch *batch;
 	bool all_ended;
 
@@ -100,12 +100,11 @@ size_t symbols_resolve(struct query *queries, size_t count, struct resolve_optio
 	for (size_t number = 0; number < objects; number++) {
 		enum outcome outcome = batch->outcomes[number];
 
-		unreadable += outcome != OUTCOME_READ;
 		for (size_t i = batch->starts[number]; outcome && i < batch->starts[number + 1];
 		     i++)
 			*sorted[i] = batch->copies[i];
+		sorted[batch->starts[number]]->unreadable = outcome != OUTCOME_READ;
 	}
 	if (all_ended)
 		batch_free(batch);
-	return unreadable;
 }

@@ -18,6 +18,9 @@ struct query {
 	const char *build_id;
 	struct inlined *inlines; /* the innermost first; all to be freed */
 	size_t nr_inlines;
+
+	/* Set in one query of a file that is gone, has changed, or took too long after a signal. */
+	bool unreadable;
 };
 
 struct resolve_options {
@@ -26,6 +29,4 @@ struct resolve_options {
 	bool debuginfod; /* debug files may come from the servers in $DEBUGINFOD_URLS */
 };
 
-/* Returns the number of files that were not to be had, had changed, or took too long after a
- * signal. */
-size_t symbols_resolve(struct query *queries, size_t count, struct resolve_options options);
+void symbols_resolve(struct query *queries, size_t count, struct resolve_options options);

@@ -158,11 +158,10 @@ static void print(const struct view *view, const struct page *page)
 
 	if (view->pages)
 		fputc('\n', view->out);
-	notes_print_window(view->out, view, snapshot);
-	notes_print_waits(view->out, &page->all);
-	notes_end_headline(view->out, snapshot);
-	notes_print_major_losses(view->out, "", snapshot);
-	notes_print_filter(view->out, "Only: ", snapshot);
+	notes_print_length(view->out, snapshot);
+	notes_print_waits(view->out, page);
+	notes_print_header(view->out, "", snapshot);
+	notes_print_open_waits(view->out, page);
 	print_still_waiting(view->out, snapshot);
 	for (size_t i = 0; i < shown; i++)
 		print_victim(view, snapshot, &blame->victims[i]);

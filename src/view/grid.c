@@ -121,7 +121,7 @@ struct columns grid_columns(const struct view *view, const struct page *page)
 		[REPORT_LATENCY] = "total count p50 p99 max",
 		[REPORT_BLAME] = "share delay waits worst",
 	};
-	bool none_ended = view->report == REPORT_BLAME && !page->all.count && page->all.waiting_ns;
+	bool none_ended = view->report == REPORT_BLAME && !page->all.count && page->all.time_ns;
 	struct columns columns =
 		columns_named(none_ended ? "share" : usual[view->report], view->report);
 	bool threads = any_row_has(view, page, "tid");

@@ -243,7 +243,7 @@ static void print_headline(const struct view *view, const struct snapshot *snaps
 	const struct events *events = &snapshot->profile->events;
 
 	fputs(view->pages ? "\n# " : "# ", view->out);
-	notes_print_window(view->out, view, snapshot);
+	notes_print_length(view->out, snapshot);
 	for (const struct event *event = events->at; event < events->at + events->count; event++) {
 		autofree char *name = text_escape(event->name);
 
@@ -256,13 +256,11 @@ static void print_headline(const struct view *view, const struct snapshot *snaps
 			fprintf(view->out, "every %s", count_text(event->period).text);
 	}
 	fputc('.', view->out);
-	notes_end_headline(view->out, snapshot);
+	notes_print_header(view->out, "# ", snapshot);
 	if (snapshot->profile->chains && snapshot->profile->nr_stacks &&
 	    !measured_lacks(&snapshot->measured, LACK_CHAINS))
 		fprintf(view->out, "# %.1f%% of the stacks are whole.\n",
 			profile_whole_percent(snapshot->profile));
-	notes_print_major_losses(view->out, "# ", snapshot);
-	notes_print_filter(view->out, "# Only: ", snapshot);
 }
 
 static void print(const struct view *view, const struct page *page)

@@ -39,6 +39,21 @@ static void print_size(FILE *out, struct loss_size size)
 		fprintf(out, "%.1f%% of %s: ", size.percent, size.whole);
 }
 
+static void print_files(FILE *out, const struct snapshot *snapshot)
+{
+	size_t count = 0;
+
+	for (; count < MAX_LOST_FILES && snapshot->lost_files[count]; count++) {
+		autofree char *path = text_escape(snapshot->lost_files[count]);
+
+		fprintf(out, "%s%s", count ? ", " : " (", path);
+	}
+	if (count)
+		fputs(count == MAX_LOST_FILES && snapshot->lost[LOSS_FILES] > count ? ", ...)"
+										    : ")",
+		      out);
+}
+
 char *notes_loss_text(const struct snapshot *snapshot, enum loss loss)
 {
 	struct loss_size size = loss_size_of(snapshot, loss);
@@ -51,6 +66,8 @@ char *notes_loss_text(const struct snapshot *snapshot, enum loss loss)
 	if (size.whole)
 		print_size(out, size);
 	print_count(out, snapshot, loss);
+	if (loss == LOSS_FILES)
+		print_files(out, snapshot);
 	fprintf(out, " %s", loss_kind(loss)->effect);
 	return text_end(&builder);
 }
@@ -62,7 +79,7 @@ void notes_end_headline(FILE *out, const struct snapshot *snapshot)
 	for (enum loss loss = 0; loss < LOSSES; loss++) {
 		if (!loss_is_minor(snapshot, loss))
 			continue;
-		fputs(any ? ", " : " Under 0.1% lost to ", out);
+		fputs(any ? ", " : " Lost ", out);
 		print_count(out, snapshot, loss);
 		any = true;
 	}

@@ -27,7 +27,7 @@ void notes_print_wrapped(FILE *out, const char *prefix, const char *text)
 	}
 }
 
-static void print_length(FILE *out, const struct snapshot *snapshot)
+void notes_print_length(FILE *out, const struct snapshot *snapshot)
 {
 	size_t hosts = 1;
 
@@ -42,20 +42,6 @@ static void print_length(FILE *out, const struct snapshot *snapshot)
 		fprintf(out, " of %zu hosts", hosts);
 }
 
-/* Intervals begin with their times, to be found by those. */
-void notes_print_window(FILE *out, const struct view *view, const struct snapshot *snapshot)
-{
-	struct short_text start =
-		(view->of_files ? local_date_text : time_of_day_text)(snapshot->wall_ns);
-	bool has_start = !measured_lacks(&snapshot->measured, LACK_TIMES);
-
-	if (has_start && view->repeats)
-		fprintf(out, "%s  ", start.text);
-	print_length(out, snapshot);
-	if (has_start && !view->repeats)
-		fprintf(out, " from %s", start.text);
-}
-
 /* --time takes a time of day for the first such in a file. */
 struct short_text notes_moment_text(const struct snapshot *snapshot, uint64_t monotonic_ns)
 {
@@ -65,13 +51,32 @@ struct short_text notes_moment_text(const struct snapshot *snapshot, uint64_t mo
 							  : time_of_day_text)(wall_ns);
 }
 
-void notes_print_waits(FILE *out, const struct row_sum *sum)
+void notes_print_header(FILE *out, const char *margin, const struct snapshot *snapshot)
 {
-	fprintf(out, ". %s wait%s, %s in all", count_text(sum->count).text, plural(sum->count),
-		time_text(sum->total_ns).text);
-	if (sum->waiting_ns)
-		fprintf(out, ", and %s in waits that still last", time_text(sum->waiting_ns).text);
-	fputc('.', out);
+	autofree char *only = mem_format("%sOnly: ", margin);
+
+	notes_end_headline(out, snapshot);
+	if (!measured_lacks(&snapshot->measured, LACK_TIMES))
+		fprintf(out, "%sFrom %s to %s.\n", margin, local_date_text(snapshot->wall_ns).text,
+			notes_moment_text(snapshot, snapshot->end_ns).text);
+	notes_print_major_losses(out, margin, snapshot);
+	notes_print_filter(out, only, snapshot);
+}
+
+void notes_print_waits(FILE *out, const struct page *page)
+{
+	uint64_t count = page->all.count + page->open_waits;
+
+	fprintf(out, ". %s wait%s, %s in all.", count_text(count).text, plural(count),
+		time_text(page->all.time_ns).text);
+}
+
+void notes_print_open_waits(FILE *out, const struct page *page)
+{
+	if (page->open_waits)
+		fprintf(out, "Still waiting at the end: %s task%s, for %s in all.\n",
+			count_text(page->open_waits).text, plural(page->open_waits),
+			time_text(page->all.time_ns - page->all.total_ns).text);
 }
 
 void notes_print_cut(FILE *out, const char *prefix, const struct page *page)
@@ -155,7 +160,7 @@ void notes_print_sides(FILE *out, const struct diff *diff)
 		autofree char *name = text_escape(diff->names[side]);
 
 		fprintf(out, "%s %s, ", side == SIDE_BEFORE ? "Before:" : "After: ", name);
-		print_length(out, snapshot);
+		notes_print_length(out, snapshot);
 		fprintf(out, " from %s.", local_date_text(snapshot->wall_ns).text);
 		notes_end_headline(out, snapshot);
 		notes_print_major_losses(out, "  ", snapshot);

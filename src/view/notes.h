@@ -5,11 +5,17 @@
 #include "view/loss_notes.h"
 #include "view/view.h"
 
-/* "2.00 s on 2 CPUs from 12:00:00.000Z", to begin a headline. */
-void notes_print_window(FILE *out, const struct view *view, const struct snapshot *snapshot);
+/* "2.00 s on 2 CPUs", to begin a headline. */
+void notes_print_length(FILE *out, const struct snapshot *snapshot);
 
-/* Goes on from there, for a report of waits. */
-void notes_print_waits(FILE *out, const struct row_sum *sum);
+/* Continues the headline of a report of waits. */
+void notes_print_waits(FILE *out, const struct page *page);
+
+/* Ends the headline, and adds lines for the window's times, its losses and its filter. */
+void notes_print_header(FILE *out, const char *margin, const struct snapshot *snapshot);
+
+/* A line, if a wait had not ended when the window did. */
+void notes_print_open_waits(FILE *out, const struct page *page);
 
 /* The time of day at a moment of the window, with its date where it needs one. */
 struct short_text notes_moment_text(const struct snapshot *snapshot, uint64_t monotonic_ns);

@@ -83,12 +83,10 @@ void singles_print_summary(const struct view *view, FILE *out, const struct snap
 {
 	uint64_t min_ns = snapshot->measured.singles_min_ns;
 
-	notes_print_window(out, view, snapshot);
+	notes_print_length(out, snapshot);
 	fprintf(out, ". %s event%s", count_text(view->singles).text, plural(view->singles));
 	if (min_ns)
 		fprintf(out, " of %s or more", time_text(min_ns).text);
 	fputc('.', out);
-	notes_end_headline(out, snapshot);
-	notes_print_major_losses(out, "", snapshot);
-	notes_print_filter(out, "Only: ", snapshot);
+	notes_print_header(out, "", snapshot);
 }

@@ -22,7 +22,7 @@ static void print_headline(const struct view *view, const struct page *page)
 	unsigned int timed = snapshot->measured.runtime & CLASSES_WORK &
 			     (switches ? ~0U : ~CLASS_BIT(CLASS_WORKQUEUE));
 
-	notes_print_window(view->out, view, snapshot);
+	notes_print_length(view->out, snapshot);
 	if (view->report == REPORT_TOP && switches)
 		fprintf(view->out, ", %.1f%% busy.",
 			percent_of(cpu_time - snapshot_part(snapshot, PART_IDLE), cpu_time));
@@ -30,10 +30,9 @@ static void print_headline(const struct view *view, const struct page *page)
 		fprintf(view->out, ". %s took %.1f%% of CPU time.", subject_of(snapshot, timed),
 			percent_of(page->work_ns, cpu_time));
 	else if (view->report == REPORT_LATENCY)
-		notes_print_waits(view->out, &page->all);
+		notes_print_waits(view->out, page);
 	else
 		fputc('.', view->out);
-	notes_end_headline(view->out, snapshot);
 }
 
 static void print_longest(const struct view *view, const struct snapshot *snapshot)
@@ -80,8 +79,8 @@ static void print(const struct view *view, const struct page *page)
 	if (view->pages)
 		fputc('\n', view->out);
 	print_headline(view, page);
-	notes_print_major_losses(view->out, "", page->snapshot);
-	notes_print_filter(view->out, "Only: ", page->snapshot);
+	notes_print_header(view->out, "", page->snapshot);
+	notes_print_open_waits(view->out, page);
 	if (view->report == REPORT_TOP)
 		cpu_bars_print(view, page->snapshot);
 	if (!page->shown)

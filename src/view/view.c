@@ -15,7 +15,6 @@ static void add_to_sum(struct row_sum *sum, const struct row *row, enum report r
 	bool task_runtime = row->class == CLASS_TASK && !report_is_of_waits(report);
 
 	sum->rows++;
-	sum->waiting_ns += row->waiting_ns;
 	sum->time_ns += report_time(row, report);
 	sum->count += task_runtime ? row->slices : stats ? stats->count : 0;
 	sum->total_ns += task_runtime ? row->runtime_ns : stats ? stats->total_ns : 0;
@@ -56,6 +55,16 @@ static uint64_t work_time(const struct snapshot *snapshot)
 	for (size_t i = 0; i < snapshot->nr_rows; i++)
 		sum += snapshot->rows[i].class == CLASS_TASK ? 0 : snapshot->rows[i].cpu_ns;
 	return sum;
+}
+
+/* Before rows are grouped, each has at most one. */
+static size_t count_open_waits(const struct view *view, const struct snapshot *snapshot)
+{
+	size_t count = 0;
+
+	for (size_t i = 0; report_is_of_waits(view->report) && i < snapshot->nr_rows; i++)
+		count += snapshot->rows[i].waiting_ns != 0;
+	return count;
 }
 
 static unsigned int measured_keys(const struct snapshot *snapshot)
@@ -155,6 +164,7 @@ int view_print(struct view *view, struct snapshot *snapshot)
 	why_empty = view->singles ? NULL : notes_why_empty(view, snapshot);
 	filter_apply(view->filter, snapshot);
 	page.work_ns = work_time(snapshot);
+	page.open_waits = count_open_waits(view, snapshot);
 	group_rows(view, snapshot);
 	if (view->format->regroup)
 		view->format->regroup(snapshot);

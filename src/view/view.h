@@ -15,7 +15,6 @@ struct row_sum {
 	uint64_t count;
 	uint64_t time_ns; /* see report_time() */
 	uint64_t total_ns;
-	uint64_t waiting_ns;
 };
 
 /* Rows of a snapshot that are ready to print. */
@@ -27,6 +26,7 @@ struct page {
 	uint64_t whole_ns;	 /* what a share is of */
 	struct row_sum all;
 	struct row_sum cut; /* the rest */
+	size_t open_waits;  /* in a report of waits: those that had not ended */
 	uint64_t work_ns;   /* CPU time of all work, before any filter but that of CPUs */
 };
 

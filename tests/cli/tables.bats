@@ -19,10 +19,10 @@ window() {
 			| . + { class: "task", process: .name, victim: { tid: 1, pid: 1, comm: "victim" }, waits: 1 }] }' >file
 	for by in '' process; do
 		run -0 kwork blame -i file ${by:+--by "$by"}
-		[[ ${lines[3]} =~ ^78.1%\ +50.0\ ms\ +-\ +-\ +-\ +task\ +sha256sum\ x20$ && ${lines[4]} == *' 2  task   steady' ]]
+		[[ ${lines[4]} =~ ^78.1%\ +50.0\ ms\ +-\ +-\ +-\ +task\ +sha256sum\ x20$ && ${lines[5]} == *' 2  task   steady' ]]
 	done
 	run -0 kwork blame -i file --by thread
-	[[ ${lines[3]} == *steady && $output != *x20* ]]
+	[[ ${lines[4]} == *steady && $output != *x20* ]]
 	kwork blame -i file --json >out
 	check '.blame | length | is(21)'
 	[ "$(kwork blame -i file --format csv | grep -c sha256sum)" = 20 ]
@@ -32,13 +32,24 @@ window() {
 	window '{ lost: { switch_events: 2, folded_rows: 7 }, lost_ns: { switch_events: 9e5 },
 		tasks: [{ comm: "[overflow]", runtime_ns: 25e7 }, { comm: "cc", runtime_ns: 75e7 }] }' >file
 	run -0 --separate-stderr kwork top -i file -n cc
-	[[ ${lines[0]} == *'busy. Under 0.1% lost to 2 switch events.' && $output != *'never came'* ]]
+	[[ ${lines[0]} == *'busy. Lost 2 switch events.' && $output != *'never came'* ]]
 	has_line '^Lost: 250 ms, 25.0% of the rows. time: 7 small rows went under'
 	sed s/900000/1100000/ file >more
 	run -0 kwork top -i more
 	has_line '^Lost: 1.10 ms, 0.1% of CPU time: 2 switch events never came'
 	run -0 kwork top -i file --format csv
 	has_line '^Lost: 900 us, under 0.1% of CPU time: 2 switch events'
+}
+
+@test "a loss of files names the first four of all intervals, as text, also from saved output" {
+	kwork profile -i "$GUEST" -I 1 --json | jq -sc '(.[0] | .lost.files = 2 | .lost_files = ["/e", "/b\u001b"]),
+		(.[1] | .lost.files = 4 | .lost_files = ["/a", "/c", "/d", "/e"])' >two
+	head -1 two >one
+	run -0 kwork profile -i one
+	has_line '^# Lost: 2 files \(/b\\x1b, /e\) had gone'
+	kwork profile -i two -o saved.json
+	run -0 kwork profile -i saved.json
+	has_line '^# Lost: 6 files \(/a, /b\\x1b, /c, /d, \.\.\.\) had gone'
 }
 
 @test "[overflow] in a file that counts no loss for it is one all the same" {

@@ -62,8 +62,8 @@ picks() {
 	kwork top -i "$GUEST" --time +1.2,+3 --json >truth
 	for command in top report latency blame profile timehist; do
 		TZ=XYZ-5:30 kwork "$command" -i "$GUEST" --time +1,+3 >printed
-		start=$(grep -om1 'CPUs from [^ ]*+05:30' printed)
-		TZ=XYZ+8 kwork top -i "$GUEST" --time "${start#CPUs from }," --json >out
+		start=$(grep -om1 'From [^ ]*+05:30' printed)
+		TZ=XYZ+8 kwork top -i "$GUEST" --time "${start#From }," --json >out
 		check --slurpfile truth truth '.start_ns | is($truth[0].start_ns)'
 	done
 }

@@ -50,7 +50,7 @@ is_blocked() {
 	for pid in "${started[@]:1}"; do
 		wait "$pid" || [ $? = 1 ]
 	done
-	[ "$(grep -lE 'gave up 5 s after the signal: the output is too slow.* from [0-9:.]{12} on is lost' ./*.err | wc -l)" = 3 ]
+	[ "$(grep -lE 'gave up 5 s after the signal: the output is too slow.* from [0-9:.]{12}(Z|[-+][0-9:]{5}) on is lost' ./*.err | wc -l)" = 3 ]
 	eventually sh -c "! grep -qs '^State:.[RS]' /proc/$(cat pid)/status"
 }
 

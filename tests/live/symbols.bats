@@ -107,7 +107,7 @@ mostly_in() {
 	for program in spinner no-id; do
 		cp "$FIXTURES/$program" program
 		profile -- sh -c "./program 400; cat $FIXTURES/other >program"
-		check '(samples(through("new_loop")) | is(0)), (.lost.files | is(1)),
+		check '(samples(through("new_loop")) | is(0)), (.lost.files | is(1)), (.lost_files | map(split("/")[-1]) | is(["program"])),
 			(share(.leaf.name | startswith("program+0x")) | at_least(40))'
 	done
 }

@@ -55,7 +55,8 @@ while_starved() {
 @test "tables show a starved task, on its own CPU only, and intervals do not count its wait twice" {
 	starve
 	eventually while_starved kwork blame -p "$victim" -T 0.3
-	grep -q 'and 3[0-9][0-9] ms in waits that still last' out
+	grep -q ' 1 wait, 3[0-9][0-9] ms in all' out
+	grep -q '^Still waiting at the end: 1 task, for 3[0-9][0-9] ms' out
 	grep -q "^victim:$victim is still waiting after 3[0-9][0-9] ms, for CPU 1:" out
 	grep -A1 '^SHARE *WAITING' out | grep -q 'task  *hog$'
 	eventually while_starved kwork latency -k sched --by cpu -T 0.3 --json

@@ -71,7 +71,8 @@ static void expect(struct view view, const char *wanted)
 static void top_splits_the_cpus_and_says_what_it_cut(void **state)
 {
 	expect((struct view){ REPORT_TOP, &format_table, .entries = 2 },
-	       "2.00 s on 2 CPUs from 00:00:00.000Z, 34.4% busy. Nothing lost.\n"
+	       "2.00 s on 2 CPUs, 34.4% busy. Nothing lost.\n"
+	       "From 2026-01-31T00:00:00.000Z to 00:00:02.000Z.\n"
 	       "CPU    TASK SOFTIRQ     IRQ    IDLE  # task  = softirq  ! irq\n"
 	       "  0   50.0%   12.5%    6.2%   31.2%  [################====!!          ]\n"
 	       "  1    0.0%    0.0%    0.0%  100.0%  [                                ]\n"
@@ -85,7 +86,8 @@ static void top_splits_the_cpus_and_says_what_it_cut(void **state)
 static void report_sums_the_cpus_and_keeps_names_whole(void **state)
 {
 	expect((struct view){ REPORT_RUNTIME, &format_table, .summary = true },
-	       "2.00 s on 2 CPUs from 00:00:00.000Z. Kernel work took 5.6% of CPU time. Nothing lost.\n"
+	       "2.00 s on 2 CPUs. Kernel work took 5.6% of CPU time. Nothing lost.\n"
+	       "From 2026-01-31T00:00:00.000Z to 00:00:02.000Z.\n"
 	       "   SELF  %CPU  COUNT      P50      P99      MAX  ASLEEP  CLASS      NAME\n"
 	       " 220 ms  11.0      4  30.4 ms   300 ms   300 ms       -  softirq    NET_RX\n"
 	       "2.00 ms   0.1      2  1.02 ms  3.00 ms  3.00 ms    0 ns  workqueue  "
