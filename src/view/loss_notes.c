@@ -72,18 +72,22 @@ char *notes_loss_text(const struct snapshot *snapshot, enum loss loss)
 	return text_end(&builder);
 }
 
+/* Only switch events get their count here: "1 wait" would read as if all of it were lost. */
 void notes_end_headline(FILE *out, const struct snapshot *snapshot)
 {
-	bool any = false;
+	unsigned int minor = 0;
 
-	for (enum loss loss = 0; loss < LOSSES; loss++) {
-		if (!loss_is_minor(snapshot, loss))
-			continue;
-		fputs(any ? ", " : " Lost ", out);
-		print_count(out, snapshot, loss);
-		any = true;
+	for (enum loss loss = 0; loss < LOSSES; loss++)
+		minor += loss_is_minor(snapshot, loss);
+	if (minor == 1 && loss_is_minor(snapshot, LOSS_SWITCH)) {
+		fputs(" Lost ", out);
+		print_count(out, snapshot, LOSS_SWITCH);
+		fputs(".\n", out);
+	} else if (minor) {
+		fputs(" Under 0.1% lost.\n", out);
+	} else {
+		fputs(notes_any_loss(snapshot) ? "\n" : " Nothing lost.\n", out);
 	}
-	fputs(any ? ".\n" : notes_any_loss(snapshot) ? "\n" : " Nothing lost.\n", out);
 }
 
 static void print_steps(FILE *out, const char *prefix, const struct snapshot *snapshot)

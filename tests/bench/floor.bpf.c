@@ -24,7 +24,7 @@ struct {
 	}
 
 FLOOR(sched_switch)
-FLOOR(sched_wakeup)
+FLOOR(sched_waking)
 FLOOR(softirq_raise)
 FLOOR(softirq_entry)
 FLOOR(softirq_exit)

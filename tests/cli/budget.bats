@@ -11,22 +11,22 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		echo "$program has $size instructions, and a budget of $budget"
 		((size > 0 && size <= budget))
 	done <<-'EOF'
-		on_switch 354
-		on_wakeup 52
+		on_switch 396
+		on_waking 81
 		on_softirq_raise 22
 		on_softirq_entry 153
 		on_softirq_exit 157
-		on_irq_entry 230
+		on_irq_entry 232
 		on_irq_exit 156
-		on_local_timer_entry 127
+		on_local_timer_entry 129
 		on_vector_exit 155
 		on_work_queued 302
 		on_work_start 674
-		on_work_end 429
-		blame_switch 1110
-		blame_wakeup 127
-		piece_end_in_irq 321
-		on_sample 683
+		on_work_end 436
+		blame_switch 940
+		blame_waking 170
+		piece_end_in_irq 361
+		on_sample 705
 		unwind_step 149
 		frame_leave 285
 	EOF

@@ -37,6 +37,9 @@ window() {
 	sed s/900000/1100000/ file >more
 	run -0 kwork top -i more
 	has_line '^Lost: 1.10 ms, 0.1% of CPU time: 2 switch events never came'
+	jq -c '.tasks[0].runtime_ns = 1000' file >less
+	run -0 kwork top -i less
+	[[ ${lines[0]} == *'busy. Under 0.1% lost.' && $output != *Lost:* ]]
 	run -0 kwork top -i file --format csv
 	has_line '^Lost: 900 us, under 0.1% of CPU time: 2 switch events'
 }
