@@ -34,11 +34,11 @@ window() {
 	run -0 --separate-stderr kwork top -i file -n cc
 	[[ ${lines[0]} == *'busy. Lost 2 switch events.' && $output != *'never came'* ]]
 	has_line '^Lost: 250 ms, 25.0% of the rows. time: 7 small rows went under'
-	sed s/900000/1100000/ file >more
-	run -0 kwork top -i more
+	sed s/900000/1100000/ file >larger
+	run -0 kwork top -i larger
 	has_line '^Lost: 1.10 ms, 0.1% of CPU time: 2 switch events never came'
-	jq -c '.tasks[0].runtime_ns = 1000' file >less
-	run -0 kwork top -i less
+	jq -c '.tasks[0].runtime_ns = 1000' file >smaller
+	run -0 --separate-stderr kwork top -i smaller
 	[[ ${lines[0]} == *'busy. Under 0.1% lost.' && $output != *Lost:* ]]
 	run -0 kwork top -i file --format csv
 	has_line '^Lost: 900 us, under 0.1% of CPU time: 2 switch events'

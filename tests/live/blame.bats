@@ -72,10 +72,10 @@ ping_pong() {
 
 # At these weights it hardly runs beside the hog, so each wait there ends only after the move.
 @test "a victim that waits behind a hog and is then moved to an idle CPU blames the hog" {
-	spinner hog 1 nice -n -20
 	spinner victim 0 chrt --idle 0
 	victim=$!
 	start_kwork blame -p "$victim" --json
+	spinner hog 1 nice -n -20 # last, or it may starve kwork's start too
 	for _ in 1 2 3 4 5; do
 		taskset -pc 0 "$victim" >/dev/null
 		sleep 0.1

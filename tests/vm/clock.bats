@@ -16,6 +16,6 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	date -s "@$((now + 10))" >/dev/null
 	kwork timehist -i stepped.kwork -n NET_RX --json >out
 	check -s '[events.time[11:15]] | is(["12:0", "10:0"])'
-	run -0 kwork report -i stepped.kwork -n NET_RX --time 10:00,11:00
+	run -0 kwork report -i stepped.kwork -n NET_RX --time 10:00,10:00:00.2
 	has_line '^Longest: .*, from 10:0'
 }

@@ -37,13 +37,14 @@ under_quota() {
 }
 
 # A sleeper beside a spinner that uses up their quota is often woken onto a queue that is throttled.
-# bats test_tags=guest
+# The tenth of each period in which the group runs may go to idle, if a wait spans several.
+# bats test_tags=full
 @test "a task that is woken onto another CPU waits there for its quota, not for idle" {
 	echo "10000 100000" >"$cgroup/inner/cpu.max"
 	kwork blame --min 10ms --json -o out -- sh -c "echo \$\$ >$cgroup/inner/cgroup.procs
 		taskset -c 0 $LOAD spin 150 & taskset -c 1 $LOAD spin 150 & $LOAD sleepers 4 40; wait"
 	check 'adds_up, (delay(.victim.comm == "sleeper") as $all | ($all | at_least(1e9)),
-		(delay(.victim.comm == "sleeper" and .class == "idle") | within(0; $all / 50)))'
+		(delay(.victim.comm == "sleeper" and .class == "idle") | within(0; $all / 10)))'
 }
 
 # bats test_tags=full
