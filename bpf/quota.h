@@ -58,7 +58,7 @@ static __always_inline void quota_leg_move(struct kw_victim *victim, const struc
 					   __u32 to)
 {
 	const struct task_group *group;
-	const struct cfs_rq *queue;
+	struct cfs_rq *queue; /* not const, which BPF_CORE_READ() would copy to its variable */
 
 	victim->queue = 0;
 	if (!config.blame.finds_queues)

@@ -1,5 +1,6 @@
 #include "live/row_pool.h"
 
+#include "live/open_waits.h"
 #include "live/plan.h"
 #include "util/mem.h"
 
@@ -130,18 +131,19 @@ static void hold_culprit(struct row_pool *pool, uint64_t holder, uint64_t waitin
 		hold(pool, row);
 }
 
-/* A wait that still lasts will be split among the rows that have run since it began. */
-static void hold_culprits(struct row_pool *pool)
+/*
+ * An open wait will be split among the rows that have run since it began. A slot's stamp does not
+ * prove one: a sleeping task may keep a stale stamp for good.
+ */
+static void hold_culprits(struct row_pool *pool, uint64_t now)
 {
 	const struct probes *probes = pool->probes;
+	size_t count;
+	autofree struct kw_open_wait *waits = open_waits_list(probes, now, &count);
 	uint64_t since = UINT64_MAX;
 
-	for (unsigned int i = 0; i < plan_slots(&probes->config); i++) {
-		uint64_t start = kw_once(probes->tasks[i].wait_stamp);
-
-		if (start && kw_once(probes->tasks[i].tag) > KW_TAG_DEAD)
-			since = MIN(since, start);
-	}
+	for (size_t i = 0; i < count; i++)
+		since = MIN(since, waits[i].since);
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
 		const struct kw_timeline *line = &probes->blamers[cpu].line;
 
@@ -166,7 +168,7 @@ void row_pool_sweep(struct row_pool *pool, struct work_reader *reader, uint64_t 
 	if (probes->config.queuers)
 		hold_queuers(pool);
 	if (probes->config.blame.pairs)
-		hold_culprits(pool);
+		hold_culprits(pool, now);
 	for (unsigned int row = first_row(probes); row < probes->config.rows; row++) {
 		struct row_use *use = &pool->uses[row];
 
