@@ -96,7 +96,7 @@ int BPF_PROG(blame_wakeup_new, const struct task_struct *task)
 SEC("tp_btf/sched_migrate_task")
 int BPF_PROG(blame_move, const struct task_struct *task, int to)
 {
-	__u32 index = slot_search(home_of(task, 0), task->start_time, tag_of(task));
+	__u32 index = slot_find(task);
 	struct kw_victim *victim = index ? victims_at(index) : NULL;
 	struct kw_blamer *from = victim && victim->since ? blamers_at(victim->cpu) : NULL;
 	__u64 now;

@@ -8,7 +8,7 @@ __u64 echo_woke_at;
 SEC("tp_btf/sched_waking")
 int BPF_PROG(echo_waking, const struct task_struct *task)
 {
-	__u32 index = slot_search(home_of(task, 0), task->start_time, tag_of(task));
+	__u32 index = slot_find(task);
 	struct kw_prelude *prelude = index ? preludes_at(index) : NULL;
 	__u8 echo = running_echo();
 

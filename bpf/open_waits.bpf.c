@@ -66,7 +66,7 @@ int list_open_waits(const struct bpf_iter__task *context)
 
 	if (!task || !task_is_waiting(task))
 		return 0;
-	wait.slot = slot_search(home_of(task, 0), task->start_time, tag_of(task));
+	wait.slot = slot_find(task);
 	wait.cpu = task->thread_info.cpu;
 	slot = wait.slot ? tasks_at(wait.slot) : NULL;
 	wait.since = slot ? slot->wait_stamp : 0;

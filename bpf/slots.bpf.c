@@ -101,7 +101,7 @@ int BPF_PROG(on_rename, const struct task_struct *task, const char *comm)
 		victim_exec(ledger_slot(&cpu->ledger), task);
 		return 0;
 	}
-	index = slot_search(home_of(task, 0), task->start_time, tag_of(task));
+	index = slot_find(task);
 	slot = tasks_at(index);
 	if (index && slot) {
 		slot_rename(slot, task, comm);

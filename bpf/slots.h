@@ -75,9 +75,20 @@ static __always_inline void slot_retire(struct kw_cpu *cpu, struct kw_task *slot
 	__sync_fetch_and_add(&cpu->retired, 1);
 }
 
+/* A task can be preempted after slot_exec() has moved it, and before the kernel counts the exec. */
+static __always_inline __u32 slot_find(const struct task_struct *task)
+{
+	__u32 index = slot_search(home_of(task, 0), task->start_time, tag_of(task));
+
+	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it cannot follow the macro */
+	if (index || !BPF_CORE_READ_BITFIELD(task, in_execve))
+		return index;
+	return slot_search(home_of(task, 1), task->start_time, tag_of(task));
+}
+
 static __noinline __u32 slot_find_or_open(struct kw_cpu *cpu, const struct task_struct *task)
 {
-	__u32 index = task->pid ? slot_search(home_of(task, 0), task->start_time, tag_of(task)) : 0;
+	__u32 index = task->pid ? slot_find(task) : 0;
 
 	if (index)
 		return index;

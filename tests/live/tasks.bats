@@ -48,6 +48,13 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		([.tasks[].latency | select(has("p50_ns") | not)] | length | at_least(1))'
 }
 
+# bats test_tags=full
+@test "a task that is preempted in the middle of its exec has one row" {
+	background taskset -c 1 "$LOAD" bursts 100000000 300 0
+	kwork top --json -- taskset -c 1 "$LOAD" runs 500 /bin/true >out
+	check '[tasks("true")] | (length | at_least(500)), (length - (map(.tid) | unique | length) | is(0))'
+}
+
 @test "execs from a thread that is not the leader leak no slot" {
 	kwork top --max-tasks 512 --json -- bash -c \
 		"for i in {1..30}; do $LOAD thread-exec 20; sleep 0.11; done" >out
