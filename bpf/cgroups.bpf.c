@@ -45,6 +45,7 @@ __noinline int path_prepend(__u64 address, int was_target)
 SEC("tp_btf/cgroup_mkdir")
 int BPF_PROG(on_cgroup_made, const struct cgroup *cgroup)
 {
+	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
 	__u64 id = cgroup_key(cgroup);
 	int is_target = false;
 
@@ -58,8 +59,8 @@ int BPF_PROG(on_cgroup_made, const struct cgroup *cgroup)
 		if (!cgroup)
 			return 0;
 	}
-	if (is_target)
-		bpf_map_update_elem(&target_cgroups, &id, &(bool){ true }, BPF_ANY);
+	if (is_target && bpf_map_update_elem(&target_cgroups, &id, &(bool){ true }, BPF_ANY) && cpu)
+		ledger_lose(&cpu->ledger, KW_LOSS_CGROUP_TABLE);
 	return 0;
 }
 

@@ -42,7 +42,7 @@ enum kw_loss {
 	KW_LOSS_COSTLY,	      /* a wait was not split, to bound the overhead */
 	KW_LOSS_QUEUER,	      /* a work item's queuer was given up, to spare the rows */
 	KW_LOSS_ECHO,	      /* a single event came of printing others */
-	KW_LOSS_CGROUP_TABLE, /* a cgroup's name found no entry */
+	KW_LOSS_CGROUP_TABLE, /* a cgroup's name, or a new target, found no room */
 	KW_LOSSES,
 };
 

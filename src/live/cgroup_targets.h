@@ -6,8 +6,5 @@
 
 #include "live/probes.h"
 
-/* Room for the cgroups that are targets at one time, without their descendants. */
-#define MAX_TARGET_CGROUPS 4096
-
 /* Call it before the hooks are attached, and again after, for one that was made in between. */
 void cgroup_targets_list(const struct probes *probes, const struct filter *filter);

@@ -4,6 +4,7 @@
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/text.h"
+#include "util/units.h"
 
 #include <errno.h>
 #include <fts.h>
@@ -103,6 +104,7 @@ int cgroup_resolve(const char *text, struct filter *filter)
 {
 	autofree char *root = mount_point(NULL, NULL);
 	autofree char *under_root = root ? mem_format("%s/%s", root, text) : NULL;
+	size_t matches;
 
 	if (!root) {
 		log_error("--cgroup needs cgroup v2, which is not mounted; mount it, or use -p");
@@ -111,7 +113,13 @@ int cgroup_resolve(const char *text, struct filter *filter)
 	filter->cgroup = from_root(text);
 	filter->cgroup_may_be_short = !filter->cgroup && *text != '/';
 	filter->cgroup = filter->cgroup ?: from_root(under_root) ?: cgroup_from_root(text);
-	if (cgroups_find(filter, ignore, NULL))
+	matches = cgroups_find(filter, ignore, NULL);
+	if (matches > MAX_TARGET_CGROUPS) {
+		log_error("%s matches over %s cgroups; give the path of one above them", text,
+			  count_text(MAX_TARGET_CGROUPS).text);
+		return -E2BIG;
+	}
+	if (matches)
 		return 0;
 	if (is_directory_on(text, CGROUP_SUPER_MAGIC))
 		log_error("%s is a v1 cgroup; give one under %s, or use -p", text, root);

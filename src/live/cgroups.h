@@ -3,6 +3,9 @@
 
 #include "model/filter.h"
 
+/* Room for the cgroups that are targets at one time, without their descendants. */
+#define MAX_TARGET_CGROUPS 4096
+
 typedef void cgroup_visitor(const char *path, uint64_t id, void *context);
 
 /* Without it, every task is in the root. */

@@ -1,7 +1,7 @@
 #include "live/maps.h"
 
 #include "kwork.skel.h"
-#include "live/cgroup_targets.h"
+#include "live/cgroups.h"
 #include "live/plan.h"
 #include "pairs.h"
 #include "stacks.h"

@@ -30,8 +30,8 @@ static const struct loss_kind kinds[LOSSES] = {
 			       "may lack a latency, queue and queuer: too many were pending. Raise "
 			       "--max-queued.",
 			       HARMS_TIMES },
-	[LOSS_CGROUP_TABLE] = { "cgroup_table", "name",
-				"found the table of cgroups full. Tasks there have an [unknown] cgroup, and --cgroup may miss them. Raise --max-tasks.",
+	[LOSS_CGROUP_TABLE] = { "cgroup_table", "cgroup",
+				"found no room. Tasks there have an [unknown] cgroup, or --cgroup misses them. Raise --max-tasks, or give --cgroup a path.",
 				HARMS_ALL },
 	[LOSS_EARLY_WORK] = { "early_work", "work item",
 			      "began before measuring did, and counted as the kworker's own time.",

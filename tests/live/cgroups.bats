@@ -113,3 +113,14 @@ start_recording() {
 	stop_kwork
 	check '(.lost.cgroup_table | at_least(1200 - 1024)), (.tasks[] | select(.cgroup == "[unknown]").slices | at_least(1))'
 }
+
+@test "a short name that matches more cgroups than fit is a loss while measuring, and refused at the start" {
+	make_cgroups
+	unit=kwork-many-$$.service
+	mkdir -p "$cgroup-many.slice"/{1..4096}.slice/"$unit"
+	start_kwork blame --cgroup "$unit" --json
+	mkdir -p "$cgroup-many.slice/last.slice/$unit"
+	stop_kwork
+	check '.lost.cgroup_table | is(1)'
+	refused 1 'matches over 4,096 cgroups' kwork blame --cgroup "$unit" -T 0.1
+}
