@@ -24,7 +24,7 @@
 #define MOST_HISTS 32768 /* a slot names its histogram in 16 bits */
 
 #define SLOTS_PER_CGROUP 4
-#define LEAST_CGROUPS 1024
+#define MIN_CGROUP_NAMES 1024
 
 #define LEAST_ROWS 768
 #define ROWS_PER_CPU 48
@@ -100,7 +100,7 @@ static void size_tables(struct kw_config *config, const struct limits *limits)
 	if (config->task_latency && !config->waits_by_cpu)
 		config->hist_mask = MIN(MAX(slots / SLOTS_PER_HIST, 1), MOST_HISTS) - 1;
 	if (config->cgroups || config->blame.quotas)
-		config->cgroup_mask = MAX(slots / SLOTS_PER_CGROUP, LEAST_CGROUPS) - 1;
+		config->cgroup_mask = MAX(slots / SLOTS_PER_CGROUP, MIN_CGROUP_NAMES) - 1;
 	if (config->queues)
 		config->stamp_mask = power_of_two_from(stamps / KW_STAMP_WAYS) - 1;
 	config->recent_mask = power_of_two_from(RECENT_RULES_PER_CPU * online) - 1;

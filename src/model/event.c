@@ -70,7 +70,7 @@ struct event_name event_name_split(const char *name)
 }
 
 /* Both clocks count CPU time, and perf's default is one or the other. */
-static const char *usual_name(const char *name, size_t length)
+static const char *canonical_name(const char *name, size_t length)
 {
 	for (const struct generic_event *known = generic_events; known->name; known++) {
 		if (known->alias && text_is(known->alias, name, length))
@@ -89,7 +89,7 @@ static char *normalize(const char *whole)
 	const char *name = parts.rest, *colon = strrchr(name, ':');
 	bool modified = colon && !colon[1 + strspn(colon + 1, "ukhpPHG")];
 	size_t length = modified ? (size_t)(colon - name) : strlen(name);
-	const char *usual = usual_name(name, length);
+	const char *canonical = canonical_name(name, length);
 	char modes[EVENT_NAME_SIZE] = "";
 
 	for (const char *letter = name + length; *letter; letter++) {
@@ -97,7 +97,7 @@ static char *normalize(const char *whole)
 			modes[strlen(modes)] = *letter;
 	}
 	return mem_format("%s/%.*s/%s", text_starts_with(parts.pmu, "cpu_") ? parts.pmu : "",
-			  (int)(usual ? strlen(usual) : length), usual ?: name, modes);
+			  (int)(canonical ? strlen(canonical) : length), canonical ?: name, modes);
 }
 
 bool event_names_match(const char *a, const char *b)

@@ -108,8 +108,7 @@ char *notes_why_no_blame(const struct snapshot *snapshot)
 			longest = MAX(longest, snapshot->rows[i].latency->max_ns);
 	}
 	if (!longest)
-		return mem_strdup(
-			"No wait ended in this window, and none that still lasts could be split.");
+		return mem_strdup("No wait ended in this window, and no open one could be split.");
 	return mem_format(
 		"No wait reached %s; the longest was %s. A lower --min splits shorter ones.",
 		time_text(snapshot->blame->min_ns).text, time_text(longest).text);

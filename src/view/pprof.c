@@ -11,7 +11,7 @@
 #define obstack_chunk_alloc malloc
 #define obstack_chunk_free free
 
-#define MOST_LABELS 7
+#define MAX_LABELS 7
 
 /* Numbers the texts, mappings and functions, each by a pair of the profile's own pointers. */
 struct numbered {
@@ -153,7 +153,7 @@ static void write_sample(struct encoder *encoder, FILE *out, const struct stack 
 		sample.value[sample.n_value++] = (int64_t)stack->counts[i].samples;
 		sample.value[sample.n_value++] = (int64_t)stack->counts[i].period;
 	}
-	sample.label = parts_new(encoder, Pprof__Label *, MOST_LABELS);
+	sample.label = parts_new(encoder, Pprof__Label *, MAX_LABELS);
 	add_label(encoder, &sample, "comm", stack->comm, ROW_ABSENT);
 	add_label(encoder, &sample, "host", stack->host, ROW_ABSENT);
 	add_label(encoder, &sample, "context", stack->context, ROW_ABSENT);
