@@ -22,7 +22,7 @@ static const struct argp_option input[] = {
 	  "A recording, a perf.data or saved --json output; - is standard input. Several merge",
 	  0 },
 	{ "time", OPTION_TIME, "START,STOP", 0,
-	  "A part of it, in perf's seconds, as offsets (+1m,+2m) or by the clock (12:00,12:05); either may be empty",
+	  "A part of it, in perf's seconds, as offsets (+1m,+2m) or by the clock (12:00,12:05 or 11:00Z,11:05Z); either may be empty",
 	  0 },
 	{ "jobs", 'j', "N", 0, "Threads for samples and symbols; one for each CPU by default", 0 },
 	{ "symfs", OPTION_SYMFS, "DIR", 0, "The root under which a perf.data's binaries are", 0 },

@@ -6,7 +6,7 @@ static const struct totals_command latency = {
 	.report = REPORT_LATENCY,
 	.usual_classes = CLASS_BIT(CLASS_SOFTIRQ) | CLASS_BIT(CLASS_WORKQUEUE),
 	.doc = "Show how long softirqs wait from their first raise, work items from being queued and, "
-	       "with -k sched, tasks from becoming runnable.\v"
+	       "with -k sched, tasks from being woken or preempted.\v"
 	       "Examples:\n"
 	       "  kwork latency -T 5                        softirqs and work items\n"
 	       "  kwork latency -T 5 -k sched -s max        the tasks with the worst waits\n"

@@ -56,7 +56,9 @@ static const struct argp_option filter[] = {
 	{ "cpu", 'C', "LIST", 0, "CPUs, like 0,2-5", 0 },
 	{ "pid", 'p', "LIST", 0, "The tasks of these processes", 0 },
 	{ "tid", 't', "LIST", 0, "These threads", 0 },
-	{ "cgroup", OPTION_CGROUP, "PATH", 0, "The tasks in this cgroup and below it", 0 },
+	{ "cgroup", OPTION_CGROUP, "PATH", 0,
+	  "The tasks in this cgroup and below it; a unit or a container's id means every match",
+	  0 },
 	{ 0 },
 };
 

@@ -56,7 +56,7 @@ static const struct family blanks[METRICS] = {
 				false,
 				NULL },
 	[METRIC_RUNQUEUE] = { "kwork_runqueue_latency_seconds",
-			      "Waits of a cgroup's own tasks, from runnable to running.",
+			      "Waits of a cgroup's own tasks, from woken or preempted to running.",
 			      { "cgroup" },
 			      true,
 			      NULL },
