@@ -23,19 +23,30 @@ same_rows() {
 	diff theirs ours
 }
 
-# Prints each work function's CPU, count and longest time, over all its rows.
-sum_functions() {
-	awk -F '|' '/\(w\)/ { row = $1 $2; count[row] += $4; if ($5 + 0 > most[row]) most[row] = $5 + 0 }
-		END { for (row in count) print row, count[row], most[row] + 0 }' | sort
+# Reads lines of a key, a count and a longest time, and sums them for each key.
+sum_runs() {
+	awk '{ count[$1] += $2; if ($3 + 0 > longest[$1]) longest[$1] = $3 + 0 }
+		END { for (key in count) print key, count[key], longest[key] + 0 }' | sort
+}
+
+# Prints the CPU, the count and the longest time of each row of a report.
+without_names() {
+	LC_ALL=C grep -aoE '\| [0-9]{4} \|.*' | awk -F '|' '{ print $2, $4, $5 }'
 }
 
 @test "report has perf's rows for interrupts and softirqs, and their sums for each work function" {
 	same_rows '^  [^(].*:[0-9]+ +\||\(s\)' report
 	same_rows '\(s\)' report -C 0 -n NET_RX
-	diff <(perf kwork report -i "$HOME/work" | sum_functions) <(kwork report -i "$HOME/work" --format perf | sum_functions)
+	perf kwork report -i "$HOME/work" | without_names >theirs
+	kwork report -i "$HOME/work" --format perf >ours
+	# perf 6.1 has freed the functions' names when it prints a report, and some come out damaged.
+	# Its timehist has them whole.
+	diff <(sum_runs <theirs) <(without_names <ours | sum_runs)
+	diff <(perf kwork timehist -i "$HOME/work" | tr -d '[]' | awk '/\(w\)/ { print $4 "@" $3, 1, $5 }' | sum_runs) \
+		<(awk -F ' *[|] *' '/\(w\)/ { print $1 "@" $2, $4, $5 }' ours | sum_runs)
 	# perf has a row for each of the ptys.
-	[ "$(perf kwork report -i "$HOME/work" | grep -c flush_to_ldisc)" -ge 20 ]
-	[ "$(kwork report -i "$HOME/work" --format perf | grep -c flush_to_ldisc)" -le "$(nproc)" ]
+	[ "$(wc -l <theirs)" -ge "$(($(grep -v flush_to_ldisc ours | without_names | wc -l) + 20))" ]
+	[ "$(grep -c flush_to_ldisc ours)" -le "$(nproc)" ]
 }
 
 @test "latency and timehist have perf's rows" {
