@@ -16,6 +16,12 @@ term() {
 	tmux -u -f /dev/null -S "$BATS_TEST_TMPDIR/tmux" "$@"
 }
 
+# Ends the window and keeps the server. A server that is told to exit still takes the next command,
+# which then fails.
+close_screen() {
+	term set-option -s exit-empty off \; kill-session
+}
+
 # Usage: open_shell COLUMNS LINES SCRIPT. The script has kwork as "$1".
 open_shell() {
 	term new-session -d -x "$1" -y "$2" bash -c "$3; touch ended; sleep 600" - "$KWORK"

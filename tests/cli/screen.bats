@@ -102,7 +102,7 @@ make_file() {
 	open_screen top -i file
 	press 4
 	shows '█ 日本語 {11}100% NET_RX$' '█ riser {12}100% idle$'
-	term kill-server
+	close_screen
 	SETTINGS='LC_ALL=C NO_COLOR=1' open_screen top -i file
 	shows '\.=# riser$' '\\xe6\\x97\\xa5'
 	run -1 env LC_ALL=C grep -P '[\x80-\xff]|\x1b\[(3[0-8]|4[0-8])' <(capture -e)
@@ -122,7 +122,7 @@ make_file() {
 	term resize-window -x 6 -y 2
 	term resize-window -x 250 -y 70
 	shows '^ 216 ' 'HISTORY {18}NAME' 'l losses$'
-	term kill-server
+	close_screen
 	make_file 32
 	WIDTH=250 HEIGHT=70 open_screen top -i file
 	shows '^  28\[#+ +30%\] .* 31\[#+ +60%\]$'
@@ -160,7 +160,7 @@ make_file() {
 		open_screen top -i file
 		kill "-${end%:*}" "$screen"
 		has_ended "${end#*:}"
-		term kill-server
+		close_screen
 		eventually test ! -e "/proc/$screen"
 	done
 }
