@@ -84,7 +84,7 @@ start_recording() {
 @test "a task that joins a cgroup, renames itself and exits at once has its row there" {
 	make_cgroups
 	kwork top --cgroup "$cgroup" --json -o out -- "$LOAD" joiners "$cgroup/inner/" 50
-	check '[tasks("joined")] | length | is(50)'
+	check '.lost.switch_events as $lost | [tasks("joined")] | length | within(50 - $lost; 50)'
 }
 
 # bats test_tags=sanitized
@@ -101,7 +101,9 @@ start_recording() {
 	done
 	kill -CONT "$sleeper"
 	stop_kwork
-	check --arg path "/kwork-test-$$" '(.lost.cgroup_table | is(0)), ([.tasks[].cgroup] | unique | (length | is(1601)), (.[0] | is($path)))'
+	# A task that runs once has no row if the switch that ends it is lost.
+	check --arg path "/kwork-test-$$" '.lost as $lost | ($lost.cgroup_table | is(0)),
+		([.tasks[].cgroup] | unique | (length | within(1601 - $lost.switch_events; 1601)), (.[0] | is($path)))'
 }
 
 @test "names that find no room are counted" {
