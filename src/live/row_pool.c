@@ -36,7 +36,7 @@ static bool is_short(const struct probes *probes)
 
 bool row_pool_is_due(const struct row_pool *pool, uint64_t now)
 {
-	return now - pool->swept_ns >= MIN_PAUSE_NS && is_short(pool->probes);
+	return now - pool->swept_ns >= MIN_PAUSE_NS && (pool->sweeps_due || is_short(pool->probes));
 }
 
 static uint64_t events_of(const struct probes *probes, unsigned int row)
@@ -161,6 +161,10 @@ void row_pool_sweep(struct row_pool *pool, struct work_reader *reader, uint64_t 
 	if (now - pool->swept_ns < MIN_PAUSE_NS)
 		return;
 	pool->swept_ns = now;
+	if (is_short(probes))
+		pool->sweeps_due = SWEEPS_TO_FREE;
+	else if (pool->sweeps_due)
+		pool->sweeps_due--;
 	if (!find_idle_rows(pool, now))
 		return;
 	unlink_rows(pool);

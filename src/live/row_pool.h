@@ -17,11 +17,12 @@ struct row_pool {
 	const struct probes *probes;
 	struct row_use *uses; /* by row */
 	uint64_t swept_ns;
+	unsigned int sweeps_due; /* to free the rows that were unlinked while rows were short */
 };
 
 void row_pool_init(struct row_pool *pool, const struct probes *probes);
 
-/* Whether rows are short, so that a sweep should not wait for a window. */
+/* Whether rows are short or just were, so that a sweep should not wait for a window. */
 bool row_pool_is_due(const struct row_pool *pool, uint64_t now);
 
 /* Right after all the rows have been read and emitted. */

@@ -78,18 +78,21 @@ same_as_live() {
 	check 'runs("NET_RX") | at_least(500)'
 }
 
-# Each name queues one item. There are 300 names, and rows for 144 at a time.
+# Each name queues one item, and there are rows for 768 at a time. The first round starts the sweeps,
+# and the second is freed after it, when rows are no longer short.
 # bats test_tags=guest,sanitized
 @test "the rows of queuers that have gone serve new ones, with the right names" {
-	start_kwork record --blame --max-work 192 -I 1h -o run.kwork
-	for round in a b c; do
-		taskset -c 1 "$LOAD" queuers $round 100 0
-		sleep 4.5
-	done
+	start_kwork record --blame --max-work 1024 -I 1h -o run.kwork
+	sleep 0.5
+	taskset -c 1 "$LOAD" queuers a 520 0
+	sleep 0.2
+	taskset -c 1 "$LOAD" queuers b 130 0
+	sleep 5.5
+	taskset -c 1 "$LOAD" queuers c 650 0
 	stop_kwork
 	kwork report -i run.kwork --by name,queuer --json >out
 	check '(.lost | .queuers + .work_table | is(0)), none(any_work("[unknown]")),
-		([work("flush_to_ldisc") | select(.queuer // "" | test("^[abc][0-9]+$"))] | (length | is(300)), each(.runtime.count | is(1)))'
+		([work("flush_to_ldisc") | select(.queuer // "" | test("^[abc][0-9]+$"))] | (length | is(1300)), each(.runtime.count | is(1)))'
 }
 
 @test "work that a long wait spans keeps its name while other rows are reclaimed" {
