@@ -85,8 +85,10 @@ status_of() {
 	never_fall metrics?
 	[ "$(grep -c '^kwork_cgroup_cpu_seconds_total' metrics9)" = 21 ]
 	holds "$(sum_of '^kwork_runqueue_latency_seconds_count.cgroup="other"' metrics9) > 0"
+	# What was stolen is in the CPUs' task time, and in no cgroup's.
 	holds "(d = $(sum_of '^kwork_cpu_seconds_total.class="task"' metrics9) - \
-		$(sum_of '^kwork_(cgroup_cpu_seconds_total|work_cpu_seconds_total.class="workqueue")' metrics9)) < 0.02 && d > -0.02"
+		$(sum_of '^kwork_(cgroup_cpu_seconds_total|work_cpu_seconds_total.class="workqueue")' metrics9)) > -0.02 && \
+		d < 0.02 + $(sum_of '^kwork_cpu_steal_seconds_total' metrics9)"
 }
 
 @test "it listens on loopback, has no profiles, and keeps one capability in every thread" {
