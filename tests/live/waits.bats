@@ -3,13 +3,14 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# The sleeper's clock also has the two system calls.
+# A few waits are not the waker's: the sleeper starts, and may be preempted.
 # bats test_tags=timing
-@test "a wait on an idle CPU is what the sleeper's clock says since the waker's, and is idle's fault" {
-	kwork blame --min 0 --json -o out -- "$LOAD" wakeups 200 >median
-	check --argjson median "$(cat median)" --argjson calls "$(host_or_guest 8e3 5e5)" '
-		(tasks("woken").latency.p50_ns | within($median * 0.8 - $calls; $median * 1.07)),
-		(delay(.victim.comm == "woken" and .class == "idle") | at_least(50 * ($median * 0.8 - $calls)))'
+@test "a wait on an idle CPU begins within the waker's call, ends before the sleeper's does, and is idle's fault" {
+	kwork timehist -k sched --min 0 --json -o out -- "$LOAD" wakeups 200 >truth
+	check -s --slurpfile truth truth 'map(select(.comm == "woken")) | length as $waits
+		| map(select(. as $wait | any($truth[]; .before <= $wait.start_ns and $wait.start_ns <= .after and $wait.end_ns <= .received)))
+		| (length | at_least($waits * 0.8)), each(.end_ns - .start_ns - .latency_ns | is(0)),
+		(map(select(total(.blame[] | select(.class == "idle").delay_ns) >= .latency_ns / 5)) | length | at_least(50))'
 }
 
 # The emulator runs one CPU at a time, so there any wait can be long.

@@ -31,7 +31,7 @@ static const struct {
 	{ "thread-exec", 1, "N: a second thread execs, N times over", load_thread_exec },
 	{ "sleepers", 2, "N TIMES: N threads each sleep TIMES times", load_sleepers },
 	{ "dozers", 2, "N MS: N threads wake that often, for ever", load_dozers },
-	{ "wakeups", 1, "N: wake a task on an idle CPU; prints its median delay", load_wakeups },
+	{ "wakeups", 1, "N: wake a task on an idle CPU; prints the times", load_wakeups },
 	{ "early-wakeups", 1, "N: wake a task just as it goes to sleep", load_early_wakeups },
 	{ "joiners", 2, "PREFIX N: N children each join a new cgroup, and exit", load_joiners },
 	{ "named", 2, "NAME MS: spin under that name", load_named },

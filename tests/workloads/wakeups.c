@@ -4,7 +4,7 @@
 #include <fcntl.h>
 #include <sched.h>
 #include <stdio.h>
-#include <stdlib.h>
+#include <sys/mman.h>
 #include <sys/prctl.h>
 #include <sys/wait.h>
 #include <unistd.h>
@@ -19,42 +19,40 @@ static void become(const char *name, int cpu)
 	must(prctl(PR_SET_NAME, name));
 }
 
-static int earliest_first(const void *left, const void *right)
-{
-	uint64_t a = *(const uint64_t *)left, b = *(const uint64_t *)right;
-
-	return (a > b) - (a < b);
-}
-
-static void print_median_delay(int from, long count)
-{
-	uint64_t *delays = calloc(count, sizeof(*delays)), sent;
-
-	for (long i = 0; i < count; i++) {
-		must(read(from, &sent, sizeof(sent)));
-		delays[i] = now_ns() - sent;
-	}
-	qsort(delays, count, sizeof(*delays), earliest_first);
-	printf("%lu\n", delays[count / 2]);
-	free(delays);
-}
+/* The clock around the waker's call, and after the sleeper's. */
+struct wakeup {
+	uint64_t before, after, received;
+};
 
 void load_wakeups(char **arguments)
 {
+	long count = argument(arguments, 0);
+	struct wakeup *all = mmap(NULL, count * sizeof(*all), PROT_READ | PROT_WRITE,
+				  MAP_SHARED | MAP_ANONYMOUS, -1, 0);
 	int ends[2];
+	char byte = 0;
 
+	must(all == MAP_FAILED ? -1 : 0);
 	must(pipe(ends));
 	if (!must(fork())) {
 		become("woken", 1);
-		print_median_delay(ends[0], argument(arguments, 0));
+		for (long i = 0; i < count; i++) {
+			must(read(ends[0], &byte, 1));
+			all[i].received = now_ns();
+		}
 		return;
 	}
 	become("waker", 0);
-	for (long left = argument(arguments, 0); left > 0; left--) {
+	for (long i = 0; i < count; i++) {
 		usleep(3000);
-		must(write(ends[1], &(uint64_t){ now_ns() }, sizeof(uint64_t)));
+		all[i].before = now_ns();
+		must(write(ends[1], &byte, 1));
+		all[i].after = now_ns();
 	}
 	must(wait(NULL));
+	for (long i = 0; i < count; i++)
+		printf("{\"before\": %lu, \"after\": %lu, \"received\": %lu}\n", all[i].before,
+		       all[i].after, all[i].received);
 }
 
 /* The answers come after ever different times, so many meet their reader on its way to sleep. */
