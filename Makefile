@@ -12,17 +12,17 @@ WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wno-unused-para
 HOST_FLAGS := -std=gnu11 -D_GNU_SOURCE -DKWORK_VERSION='"$(VERSION)"' -pthread $(WARNINGS) \
 	-Isrc -Ibpf -isystem $(BUILD)/bpf -isystem $(BUILD)/proto
 BPF_INCLUDE ?= /usr/include/$(shell uname -m)-linux-gnu
-BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -Ivmlinux \
+BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -Ibpf -Ivmlinux \
 	-idirafter $(BPF_INCLUDE)
 LIBS := -lbpf -ldw -lelf -levent_extra -levent_core -ljson-c -lncursesw -ltinfo -lprotobuf-c -ltraceevent -lz -lzstd
 
 # libiberty has functions of its own under the C library's names, and with other arguments.
 LIBS += -lc -liberty
 
-SOURCES := $(wildcard src/*.c src/*/*.c)
+SOURCES := $(sort $(shell find src -name '*.c'))
 PROTO_OBJECTS := $(BUILD)/proto/pprof.pb-c.o
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PROTO_OBJECTS)
-BPF_SOURCES := $(wildcard bpf/*.bpf.c)
+BPF_SOURCES := $(sort $(wildcard bpf/*/*.bpf.c))
 GENERATED := $(BUILD)/bpf/kwork.skel.h $(BUILD)/proto/pprof.pb-c.h
 
 # `make deps run` must finish its first goal before it looks at the second.
@@ -69,11 +69,11 @@ $(BUILD)/revision: FORCE
 $(BUILD)/src/main.o $(BUILD)/sanitized/src/main.o: $(BUILD)/revision
 
 # The assembler reads these, which the compiler's list of dependencies does not know.
-$(BUILD)/src/view/flame.o $(BUILD)/sanitized/src/view/flame.o: $(wildcard src/view/flame/*)
+$(BUILD)/src/view/profile/flame.o $(BUILD)/sanitized/src/view/profile/flame.o: $(wildcard src/view/profile/flame/*)
 
-$(BUILD)/proto/%.pb-c.c $(BUILD)/proto/%.pb-c.h: src/view/%.proto | $(AFTER_DEPS)
+$(BUILD)/proto/%.pb-c.c $(BUILD)/proto/%.pb-c.h: src/view/profile/%.proto | $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	protoc-c -Isrc/view --c_out=$(@D) $<
+	protoc-c -Isrc/view/profile --c_out=$(@D) $<
 
 $(BUILD)/proto/%.o: $(BUILD)/proto/%.c
 	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<

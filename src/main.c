@@ -1,7 +1,7 @@
 /* Finds the command on the command line, and runs it. */
 #include "cmd/command.h"
-#include "live/machine.h"
 #include "symbols/shrink.h"
+#include "system/machine.h"
 #include "tui/screen.h"
 #include "util/log.h"
 #include "util/mem.h"

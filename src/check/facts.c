@@ -1,8 +1,8 @@
 #include "check/facts.h"
 
-#include "live/cgroups.h"
-#include "live/machine.h"
-#include "live/privilege.h"
+#include "system/cgroups.h"
+#include "system/machine.h"
+#include "system/privilege.h"
 #include "util/mem.h"
 #include "util/units.h"
 
@@ -43,7 +43,7 @@ static void find_symbols(struct findings *findings)
 		      : "none of the kernel; boot one with CONFIG_KALLSYMS=y");
 }
 
-void facts_find(struct findings *findings, const struct event *usual)
+void facts_find(struct findings *findings, const struct perf_event *default_event)
 {
 	bool may_trace = privilege_has(CAP_SYS_ADMIN) ||
 			 (privilege_has(CAP_BPF) && privilege_has(CAP_PERFMON));
@@ -51,8 +51,8 @@ void facts_find(struct findings *findings, const struct event *usual)
 	find_kernel(findings);
 	either(findings, "privilege", may_trace, "CAP_BPF and CAP_PERFMON", VERDICT_FAILED,
 	       "none; run as root, or with CAP_BPF and CAP_PERFMON");
-	either(findings, "counters", event_is_hardware(usual), "profiles sample cycles",
-	       VERDICT_LIMITED,
+	either(findings, "counters", perf_event_is_hardware(default_event),
+	       "profiles sample cycles", VERDICT_LIMITED,
 	       "none to be had, so profiles sample cpu-clock, which cannot see inside a hard IRQ");
 	find_symbols(findings);
 	either(findings, "cgroups", cgroup_id("/"), "v2", VERDICT_LIMITED,

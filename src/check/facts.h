@@ -2,7 +2,7 @@
 #pragma once
 
 #include "check/finding.h"
-#include "model/event.h"
+#include "model/perf_event.h"
 
 /* `usual` is the event that a profile would sample. */
-void facts_find(struct findings *findings, const struct event *usual);
+void facts_find(struct findings *findings, const struct perf_event *default_event);

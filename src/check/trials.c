@@ -20,19 +20,21 @@ static const struct trial trials[] = {
 	{ "top", { .runtime = CLASSES_ALL }, &answer_runtime },
 	{ "report", { .runtime = CLASSES_WORK }, &answer_softirqs },
 	{ "latency", { .latency = WAITING_WORK | TASKS }, &answer_waits },
-	{ "blame", { .latency = TASKS, .blame = true, .blame_min_ns = USUAL_BLAME_MIN_NS }, NULL },
+	{ "blame",
+	  { .latency = TASKS, .blame = true, .blame_min_ns = DEFAULT_BLAME_MIN_NS },
+	  NULL },
 	{ "timehist",
 	  { .runtime = CLASSES_WORK,
 	    .latency = WAITING_WORK,
-	    .singles = CLASSES_WORK,
-	    .singles_min_ns = NS_PER_MS },
+	    .events = CLASSES_WORK,
+	    .events_min_ns = NS_PER_MS },
 	  NULL },
 	{ "profile", { .sampling = { .wanted = true, .chains = true } }, &answer_faults },
 	{ "record",
 	  { .runtime = CLASSES_ALL,
 	    .latency = WAITING_WORK | TASKS,
-	    .singles = CLASSES_ALL,
-	    .singles_min_ns = NS_PER_MS,
+	    .events = CLASSES_ALL,
+	    .events_min_ns = NS_PER_MS,
 	    .queuers = true,
 	    .cgroups = true },
 	  NULL },
@@ -40,8 +42,8 @@ static const struct trial trials[] = {
 
 /* The kernel's count just inside the window, and just outside it. They hold on a busy machine. */
 struct bracket {
-	uint64_t least;
-	uint64_t most;
+	uint64_t min;
+	uint64_t max;
 };
 
 static void keep_message(const char *line, void *message)
@@ -54,11 +56,11 @@ static struct snapshot *take_window(struct source *source)
 {
 	struct parcel parcel = { 0 };
 
-	source->cut(source, true);
+	source->end_window(source, true);
 	while (!parcel.window) {
 		poll(&(struct pollfd){ .fd = source->fd, .events = POLLIN }, 1, -1);
 		source->next(source, &parcel);
-		singles_free(parcel.singles);
+		events_free(parcel.events);
 	}
 	return parcel.window;
 }
@@ -72,14 +74,13 @@ static void judge(struct findings *findings, const struct trial *trial, struct m
 		  struct bracket truth)
 {
 	const struct answer *answer = trial->answer;
-	bool right =
-		ours.value + ours.below >= truth.least && ours.value <= truth.most + ours.above;
+	bool right = ours.value + ours.below >= truth.min && ours.value <= truth.max + ours.above;
 
 	findings_add(findings, SECTION_ANSWERS, trial->command,
 		     right ? VERDICT_FINE : VERDICT_FAILED, "%s %s; %s says %s%s%s%s",
 		     amount_text(answer, ours.value).text, answer->what, answer->witness,
-		     amount_text(answer, truth.least).text, truth.most > truth.least ? " to " : "",
-		     truth.most > truth.least ? amount_text(answer, truth.most).text : "",
+		     amount_text(answer, truth.min).text, truth.max > truth.min ? " to " : "",
+		     truth.max > truth.min ? amount_text(answer, truth.max).text : "",
 		     right ? "" : ". Do not trust this command on this kernel");
 }
 
@@ -98,11 +99,11 @@ static void hold_against_kernel(struct findings *findings, const struct trial *t
 	bool started = !source->start(source);
 	uint64_t inside = answer->count();
 	bool loaded = started && answer->load();
-	struct bracket truth = { .least = growth(answer, inside) };
+	struct bracket truth = { .min = growth(answer, inside) };
 	struct snapshot *window = started ? take_window(source) : NULL;
 
-	truth.most = growth(answer, outside);
-	if (loaded && truth.least)
+	truth.max = growth(answer, outside);
+	if (loaded && truth.min)
 		judge(findings, trial, answer->measure(window), truth);
 	else
 		findings_add(findings, SECTION_ANSWERS, trial->command, VERDICT_LIMITED,
@@ -131,7 +132,7 @@ static void run_trial(struct findings *findings, const struct trial *trial,
 	source->close(source);
 }
 
-void trials_run(struct findings *findings, const struct events *faults)
+void trials_run(struct findings *findings, const struct perf_events *faults)
 {
 	autofree char *tid = mem_format("%d", gettid());
 	struct filter nothing = { 0 }, this_thread = { 0 };

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "check/finding.h"
-#include "model/event.h"
+#include "model/perf_event.h"
 
 /* `faults` samples each page fault. Only the calling thread is sampled. */
-void trials_run(struct findings *findings, const struct events *faults);
+void trials_run(struct findings *findings, const struct perf_events *faults);

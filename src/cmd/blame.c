@@ -1,11 +1,11 @@
 /* kwork blame: who held the CPU while each task waited. */
-#include "cmd/column_keys.h"
 #include "cmd/command.h"
-#include "cmd/run.h"
+#include "cmd/options/column_keys.h"
+#include "cmd/run/run.h"
 #include "model/group.h"
 #include "util/log.h"
 
-#define MOST_PAIRS (1UL << 22)
+#define MAX_PAIRS (1UL << 22)
 
 enum {
 	OPTION_MIN = 0x100,
@@ -27,9 +27,9 @@ static error_t parse_own(int key, char *arg, struct argp_state *state)
 	if (key == OPTION_MIN)
 		request->blame_min_ns = option_time("--min", arg, 0);
 	else if (key == ARGP_KEY_END && !options->min_is_chosen && !options->inputs)
-		request->blame_min_ns = USUAL_BLAME_MIN_NS;
+		request->blame_min_ns = DEFAULT_BLAME_MIN_NS;
 	else if (key == OPTION_MAX_PAIRS)
-		request->limits.pairs = option_number("--max-pairs", arg, 1, MOST_PAIRS);
+		request->limits.pairs = option_number("--max-pairs", arg, 1, MAX_PAIRS);
 	else
 		return ARGP_ERR_UNKNOWN;
 	return 0;

@@ -2,11 +2,11 @@
 #include "check/facts.h"
 #include "check/trials.h"
 #include "cmd/command.h"
-#include "cmd/events.h"
-#include "cmd/output.h"
-#include "cmd/run.h"
+#include "cmd/options/perf_events.h"
+#include "cmd/run/output.h"
+#include "cmd/run/run.h"
 #include "util/mem.h"
-#include "view/notes.h"
+#include "view/text/notes.h"
 #include "json/encode.h"
 #include "json/put.h"
 
@@ -91,14 +91,14 @@ static int run_check(int argc, char **argv)
 {
 	struct options options = { .takes_no_command = true };
 	struct findings findings = { 0 };
-	struct events faults = { 0 };
+	struct perf_events faults = { 0 };
 	bool failed = false;
 
 	options_parse(&options, children, doc, argc, argv);
 	if (run_prepare(&options))
 		return EXIT_FAILURE;
 	options_choose_events(&options);
-	events_parse(&faults, "page-faults/period=1/");
+	perf_events_parse(&faults, "page-faults/period=1/");
 	facts_find(&findings, options.request.sampling.events.at);
 	trials_run(&findings, &faults);
 	findings_add(&findings, SECTION_COMMANDS, "diff, -i", VERDICT_FINE, "need none of this");

@@ -1,8 +1,8 @@
 /* kwork diff: what changed between two recordings, or two spans of one. */
 #include "model/diff.h"
 #include "cmd/command.h"
-#include "cmd/output.h"
-#include "cmd/run.h"
+#include "cmd/run/output.h"
+#include "cmd/run/run.h"
 #include "file/replay.h"
 #include "util/log.h"
 
@@ -136,7 +136,7 @@ static int compare(struct options *options, struct diff *diff)
 	}
 	diff->scaled = options->scale ? options->scale > 0 : !whole_runs;
 	for (enum side side = 0; diff->scaled && side < SIDES; side++) {
-		if (measured_lacks(&diff->sides[side]->measured, LACK_TIMES)) {
+		if (measured_is_missing(&diff->sides[side]->measured, MISSING_TIMES)) {
 			log_error("%s has no times, so nothing can be scaled; add --no-scale",
 				  diff->names[side]);
 			return EXIT_FAILURE;

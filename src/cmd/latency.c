@@ -4,7 +4,7 @@
 
 static const struct totals_command latency = {
 	.report = REPORT_LATENCY,
-	.usual_classes = CLASS_BIT(CLASS_SOFTIRQ) | CLASS_BIT(CLASS_WORKQUEUE),
+	.default_classes = CLASS_BIT(CLASS_SOFTIRQ) | CLASS_BIT(CLASS_WORKQUEUE),
 	.doc = "Show how long softirqs wait from their first raise, work items from being queued and, "
 	       "with -k sched, tasks from being woken or preempted.\v"
 	       "Examples:\n"

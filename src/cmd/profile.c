@@ -1,7 +1,7 @@
 /* kwork profile: which code is running, from stacks that are counted in the kernel. */
 #include "cmd/command.h"
-#include "cmd/run.h"
-#include "cmd/screen.h"
+#include "cmd/run/run.h"
+#include "cmd/run/screen.h"
 #include "util/log.h"
 
 #include <unistd.h>
@@ -83,19 +83,21 @@ static bool holds_every_stack(const struct format *format)
 
 static void check_classes(const struct options *options)
 {
-	const struct events *events = &options->request.sampling.events;
+	const struct perf_events *events = &options->request.sampling.events;
 	unsigned int classes = options->filter.classes;
 
 	if (classes == CLASSES_ALL || !(classes & CLASS_BIT(CLASS_IRQ)))
 		return;
-	for (const struct event *event = events->at; event < events->at + events->count; event++) {
+	for (const struct perf_event *event = events->at; event < events->at + events->count;
+	     event++) {
 		if (event->misses_irqs)
 			log_usage_error(
 				"%s cannot sample a hard IRQ: it fires in an interrupt too, which "
 				"waits for the handler to end. %s, or use `kwork report -k irq`",
 				event->name,
-				event_is_clock(event) ? "Try -e cycles where the CPU has counters"
-						      : "Boot with irqchip.gicv3_pseudo_nmi=1");
+				perf_event_is_clock(event)
+					? "Try -e cycles where the CPU has counters"
+					: "Boot with irqchip.gicv3_pseudo_nmi=1");
 	}
 }
 
@@ -137,7 +139,7 @@ static void make_request(struct options *options)
 /* Without a screen, --live is a report for each interval. */
 static void repeat_plainly(struct options *options)
 {
-	options->request.interval_ns = options->request.interval_ns ?: USUAL_INTERVAL_NS;
+	options->request.interval_ns = options->request.interval_ns ?: DEFAULT_INTERVAL_NS;
 	options->view.repeats = true;
 	check_view(options);
 }

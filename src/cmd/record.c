@@ -1,14 +1,14 @@
 /* kwork record: everything that the other commands show, in one small file. */
 #include "cmd/command.h"
-#include "cmd/endings.h"
-#include "cmd/run.h"
+#include "cmd/options/extensions.h"
+#include "cmd/run/run.h"
 #include "util/log.h"
 #include "util/mem.h"
 
 #include <string.h>
 
-#define USUAL_PATH "out.kwork"
-#define USUAL_FREQUENCY 999 /* off the beat of timers that run at round rates */
+#define DEFAULT_PATH "out.kwork"
+#define DEFAULT_FREQUENCY 999 /* off the beat of timers that run at round rates */
 
 enum {
 	OPTION_PROFILE = 0x100,
@@ -23,7 +23,7 @@ static const struct argp_option own[] = {
 	{ "call-graph", 'g', NULL, OPTION_ALIAS, NULL, 0 },
 	{ "blame", OPTION_BLAME, NULL, 0, "Add who made each task wait", 0 },
 	{ NULL, 0, NULL, 0, "The file:", 1 },
-	{ "output", 'o', "FILE", 0, USUAL_PATH " by default; - is standard output", 0 },
+	{ "output", 'o', "FILE", 0, DEFAULT_PATH " by default; - is standard output", 0 },
 	{ "keep", OPTION_KEEP, "TIME", 0, "Hold only about the last TIME on disk", 0 },
 	{ "previous", OPTION_PREVIOUS, "NAME", 0,
 	  "If the file exists and holds data, first rename it to NAME in its directory", 0 },
@@ -56,7 +56,7 @@ static const struct argp_child children[] = {
 	  "When to measure (by default until a signal, in intervals of 1 s):", 1 },
 	{ &input_options, 0, "Or read files:", 2 },
 	{ &filter_options, 0, "What to keep (by default, every class):", 3 },
-	{ &single_options, 0, NULL, 4 },
+	{ &event_options, 0, NULL, 4 },
 	{ &own_options, 0, NULL, 5 },
 	{ &sample_options, 0, "Sampling, with --profile:", 6 },
 	{ &unwind_options, 0, NULL, 6 },
@@ -65,7 +65,7 @@ static const struct argp_child children[] = {
 };
 
 static const char doc[] =
-	"Write each interval's totals and the slowest single events to a file, which every command "
+	"Write each interval's totals and the slowest trace events to a file, which every command "
 	"reads with -i, on any machine.\v"
 	"Examples:\n"
 	"  kwork record -T 1m                       then: kwork top -i out.kwork\n"
@@ -77,11 +77,11 @@ static void request_all(struct options *options, unsigned int classes)
 {
 	struct request *request = &options->request;
 
-	request->runtime = request->singles = classes;
+	request->runtime = request->events = classes;
 	request->latency = classes & ~CLASS_BIT(CLASS_IRQ);
 	request->queuers = true;
 	request->cgroups = true;
-	request->blame_min_ns = MIN(request->singles_min_ns, USUAL_BLAME_MIN_NS);
+	request->blame_min_ns = MIN(request->events_min_ns, DEFAULT_BLAME_MIN_NS);
 	if (options->inputs) {
 		request->anything = request->blame = request->sampling.wanted = true;
 		request->chain_depth = UINT_MAX;
@@ -97,7 +97,7 @@ static void check_file(const struct options *options)
 {
 	const struct recorder_options *file = &options->recorder;
 
-	endings_check_recording(file->path ?: "");
+	extension_check_recording(file->path ?: "");
 	if (options->inputs && file->keep_ns)
 		log_usage_error("--keep is for measuring; --time picks a part of a file");
 	if (options->inputs && file->previous)
@@ -112,8 +112,8 @@ static void check_file(const struct options *options)
 static int run_record(int argc, char **argv)
 {
 	struct options options = { .records = true,
-				   .recorder.path = USUAL_PATH,
-				   .usual_frequency = USUAL_FREQUENCY };
+				   .recorder.path = DEFAULT_PATH,
+				   .default_frequency = DEFAULT_FREQUENCY };
 
 	options_parse(&options, children, doc, argc, argv);
 	options.filter.classes = options.filter.classes ?: CLASSES_ALL;

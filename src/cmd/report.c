@@ -4,7 +4,7 @@
 
 static const struct totals_command report = {
 	.report = REPORT_RUNTIME,
-	.usual_classes = CLASSES_WORK,
+	.default_classes = CLASSES_WORK,
 	.doc = "Show how long each IRQ handler, softirq and work function runs. Self time leaves out "
 	       "sleep and nested interrupts.\v"
 	       "Examples:\n"

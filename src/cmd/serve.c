@@ -1,24 +1,24 @@
 /* kwork serve: the same numbers for Prometheus, and profiles for whoever pulls them. */
 #include "cmd/command.h"
-#include "cmd/run.h"
-#include "live/cgroups.h"
+#include "cmd/run/run.h"
 #include "live/live.h"
-#include "live/machine.h"
-#include "live/privilege.h"
 #include "model/group.h"
 #include "serve/server.h"
+#include "system/cgroups.h"
+#include "system/machine.h"
+#include "system/privilege.h"
 #include "util/log.h"
 #include "util/mem.h"
 
 #include <string.h>
 
-#define USUAL_HOST "127.0.0.1"
-#define USUAL_PORT 9477
-#define USUAL_NAMES 200
-#define USUAL_CGROUPS 200
+#define DEFAULT_HOST "127.0.0.1"
+#define DEFAULT_PORT 9477
+#define DEFAULT_NAMES 200
+#define DEFAULT_CGROUPS 200
 #define PAIRS_PER_CGROUP 10
-#define MOST_MEMBERS 10000
-#define USUAL_FREQUENCY 99
+#define MAX_MEMBERS 10000
+#define DEFAULT_FREQUENCY 99
 
 /* With no scrape, windows still end, so that none grows. */
 #define INTERVAL_NS (10 * NS_PER_S)
@@ -43,7 +43,7 @@ struct serve_options {
 
 static const struct argp_option own[] = {
 	{ "listen", OPTION_LISTEN, "HOST:PORT", 0,
-	  USUAL_HOST ":9477 by default; with no HOST, every IPv4 address", 0 },
+	  DEFAULT_HOST ":9477 by default; with no HOST, every IPv4 address", 0 },
 	{ "per-cpu", OPTION_PER_CPU, NULL, 0, "Add a cpu label to the counters of CPU time", 0 },
 	{ "no-blame", OPTION_NO_BLAME, NULL, 0,
 	  "Leave out who made each cgroup wait, which costs the most", 0 },
@@ -89,9 +89,9 @@ static error_t parse_own(int key, char *arg, struct argp_state *state)
 	else if (key == OPTION_MIN)
 		options->totals.blame_min_ns = option_time("--min", arg, 0);
 	else if (key == OPTION_MAX_NAMES)
-		metrics->most_names = option_number("--max-names", arg, 0, MOST_MEMBERS);
+		metrics->max_names = option_number("--max-names", arg, 0, MAX_MEMBERS);
 	else if (key == OPTION_MAX_CGROUPS)
-		metrics->most_cgroups = option_number("--max-cgroups", arg, 0, MOST_MEMBERS);
+		metrics->max_cgroups = option_number("--max-cgroups", arg, 0, MAX_MEMBERS);
 	else if (key == OPTION_PROFILE)
 		options->common.request.sampling.wanted = true;
 	else if (key == 'p')
@@ -157,24 +157,23 @@ static void make_requests(struct serve_options *options)
 	profile->sampling.keys = STACK_THREAD | STACK_CGROUP;
 	options->server.totals = totals;
 	options->server.profile = profile->sampling.wanted ? profile : NULL;
-	options->server.metrics.most_pairs =
-		PAIRS_PER_CGROUP * options->server.metrics.most_cgroups;
+	options->server.metrics.max_pairs = PAIRS_PER_CGROUP * options->server.metrics.max_cgroups;
 }
 
 static int run_serve(int argc, char **argv)
 {
 	struct serve_options options = {
 		.common = { .takes_no_command = true,
-			    .usual_frequency = USUAL_FREQUENCY,
+			    .default_frequency = DEFAULT_FREQUENCY,
 			    .samples_time = true },
-		.server = { .host = USUAL_HOST,
-			    .port = USUAL_PORT,
-			    .metrics = { .most_names = USUAL_NAMES,
-					 .most_cgroups = USUAL_CGROUPS,
+		.server = { .host = DEFAULT_HOST,
+			    .port = DEFAULT_PORT,
+			    .metrics = { .max_names = DEFAULT_NAMES,
+					 .max_cgroups = DEFAULT_CGROUPS,
 					 .cgroup_exists = cgroup_exists },
 			    .open = live_open,
 			    .give_up_rights = give_up_rights },
-		.totals = { .blame = true, .blame_min_ns = USUAL_BLAME_MIN_NS },
+		.totals = { .blame = true, .blame_min_ns = DEFAULT_BLAME_MIN_NS },
 	};
 	int status;
 

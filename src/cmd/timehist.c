@@ -1,10 +1,10 @@
 /* kwork timehist: a line for each slow event, as it happens. */
 #include "cmd/command.h"
-#include "cmd/run.h"
+#include "cmd/run/run.h"
 #include "util/log.h"
 
-#define USUAL_DEPTH 5
-#define MOST_DEPTH 127
+#define DEFAULT_DEPTH 5
+#define MAX_DEPTH 127
 
 enum {
 	OPTION_MAX_STACK = 0x100
@@ -23,9 +23,9 @@ static error_t parse_chain(int key, char *arg, struct argp_state *state)
 	struct request *request = &((struct options *)state->input)->request;
 
 	if (key == 'g')
-		request->chain_depth = request->chain_depth ?: USUAL_DEPTH;
+		request->chain_depth = request->chain_depth ?: DEFAULT_DEPTH;
 	else if (key == OPTION_MAX_STACK)
-		request->chain_depth = option_number("--max-stack", arg, 1, MOST_DEPTH);
+		request->chain_depth = option_number("--max-stack", arg, 1, MAX_DEPTH);
 	else
 		return ARGP_ERR_UNKNOWN;
 	return 0;
@@ -38,7 +38,7 @@ static const struct argp_child children[] = {
 	{ &input_options, 0, "Or read files:", 2 },
 	{ &filter_options, 0, "Which events:", 3 },
 	{ &name_options, 0, NULL, 4 },
-	{ &single_options, 0, NULL, 5 },
+	{ &event_options, 0, NULL, 5 },
 	{ &output_options, 0, "Output:", 6 },
 	{ &chain_options, 0, NULL, 7 },
 	{ &unwind_options, 0, NULL, 7 },
@@ -75,18 +75,18 @@ static int run_timehist(int argc, char **argv)
 	if (options.view.repeats && !options.records)
 		log_usage_error("timehist prints each event as it comes; -I is for its recordings");
 	options.view.repeats = false;
-	request->singles = options.filter.classes;
-	request->runtime = options.inputs ? CLASSES_ALL : request->singles & CLASSES_WORK;
-	request->latency = options.inputs ? CLASSES_ALL : request->singles & ~CLASS_BIT(CLASS_IRQ);
-	request->blame = !options.inputs && (request->singles & CLASS_BIT(CLASS_TASK));
-	request->blame_min_ns = request->singles_min_ns;
+	request->events = options.filter.classes;
+	request->runtime = options.inputs ? CLASSES_ALL : request->events & CLASSES_WORK;
+	request->latency = options.inputs ? CLASSES_ALL : request->events & ~CLASS_BIT(CLASS_IRQ);
+	request->blame = !options.inputs && (request->events & CLASS_BIT(CLASS_TASK));
+	request->blame_min_ns = request->events_min_ns;
 	request->queues = true;
 	request->cgroups = options.cgroup;
-	request->singles_are_printed = options.prints && !options.output;
+	request->events_are_printed = options.prints && !options.output;
 	if (options.workload && request->chain_depth && !options_pick_tasks(&options))
 		request->descendants = DESCENDANTS_STACKS;
 	return run(&options);
 }
 
-const struct command command_timehist = { "timehist", "Which single events were slow, and when?",
+const struct command command_timehist = { "timehist", "Which trace events were slow, and when?",
 					  run_timehist };

@@ -4,7 +4,7 @@
 
 static const struct totals_command top = {
 	.report = REPORT_TOP,
-	.usual_classes = CLASSES_ALL,
+	.default_classes = CLASSES_ALL,
 	.doc = "Split each CPU's time into task, softirq, hard IRQ and idle, and list the tasks and "
 	       "the kernel work that took it. On a terminal this is a full screen, unless there is --stdio, --format, -o, -T or a command.\v"
 	       "Examples:\n"

@@ -1,8 +1,8 @@
 #include "cmd/totals.h"
 
-#include "cmd/column_keys.h"
-#include "cmd/run.h"
-#include "cmd/screen.h"
+#include "cmd/options/column_keys.h"
+#include "cmd/run/run.h"
+#include "cmd/run/screen.h"
 #include "model/group.h"
 #include "util/log.h"
 #include "util/mem.h"
@@ -27,10 +27,10 @@ static unsigned int implied_classes(const struct totals_command *command,
 	bool tasks = (options->view.by & BY_TASK_KEYS) || options_pick_tasks(options);
 
 	if (command->report == REPORT_TOP)
-		return command->usual_classes;
+		return command->default_classes;
 	tasks &= command->report == REPORT_LATENCY;
 	return (queues ? CLASS_BIT(CLASS_WORKQUEUE) : 0) | (tasks ? CLASS_BIT(CLASS_TASK) : 0)
-		       ?: command->usual_classes;
+		       ?: command->default_classes;
 }
 
 static void choose_classes(const struct totals_command *command, struct options *options)

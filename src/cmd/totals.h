@@ -5,7 +5,7 @@
 
 struct totals_command {
 	enum report report;
-	unsigned int usual_classes;
+	unsigned int default_classes;
 	const char *doc; /* see options_parse() */
 };
 

@@ -14,7 +14,7 @@ struct clock_steps {
 /* Call it for each window. One that is on another monotonic clock than the last adds no step. */
 void clock_steps_enter(struct clock_steps *steps, const struct snapshot *window);
 
-/* The total at an instant of that window, or of a single event of `host` that follows it. */
+/* The total at an instant of that window, or of a trace event of `host` that follows it. */
 int64_t clock_steps_at(const struct clock_steps *steps, const char *host, struct instant instant);
 
 /* Whether the wall clock has been set from one instant to another. */

@@ -4,7 +4,7 @@
 #include "file/previous.h"
 #include "file/retention.h"
 #include "file/rollup.h"
-#include "model/fold.h"
+#include "model/evict.h"
 #include "util/budget.h"
 #include "util/gzip.h"
 #include "util/log.h"
@@ -21,7 +21,7 @@
 #define GZIP_LEVEL 4
 
 #define MAX_LINE_BYTES ((size_t)LONGEST_LINE_MIB << 20)
-#define MAX_SINGLES_BYTES (1 << 20)
+#define MAX_EVENTS_BYTES (1 << 20)
 #define MAX_BACKLOG_BYTES ((size_t)8 << 20)
 
 /* A rollup of fewer windows saves its reader little, and takes as much room as two of them. */
@@ -36,8 +36,8 @@ struct recorder {
 	uint64_t synced_ns;
 	uint64_t written_ns;
 
-	struct text_builder singles; /* lines that go into the next member */
-	uint64_t nr_singles;
+	struct text_builder events; /* lines that go into the next member */
+	uint64_t nr_events;
 
 	struct member *backlog; /* waiting for room on the disk */
 	size_t nr_waiting;
@@ -47,7 +47,7 @@ struct recorder {
 
 	/* What the next window must count as lost. */
 	uint64_t unwritten_ns;
-	uint64_t unwritten_singles;
+	uint64_t unwritten_events;
 };
 
 bool recorder_may_write(const struct recorder_options *options)
@@ -107,7 +107,7 @@ static void begin_rollup(struct recorder *recorder)
 	struct member blank = { 0 };
 
 	rollup_release(&recorder->rollup);
-	blank.bytes = shortcut_blank(&blank.size);
+	blank.bytes = seek_index_blank(&blank.size);
 	if (store->file.regular && !recorder->nr_waiting && !store_append(store, &blank, false))
 		recorder->rollup.at = lseek(store->fd, 0, SEEK_CUR) - (off_t)blank.size;
 	free(blank.bytes);
@@ -128,12 +128,12 @@ static void end_rollup(struct recorder *recorder)
 		json_write_rollup(out, sum);
 		fclose(out);
 		text_end(&text);
-		rollup->shortcut.to = lseek(store->fd, 0, SEEK_CUR);
-		rollup->shortcut.end = rollup->shortcut.to + (off_t)text.size;
+		rollup->seek_index.to = lseek(store->fd, 0, SEEK_CUR);
+		rollup->seek_index.end = rollup->seek_index.to + (off_t)text.size;
 		if (line_bytes < MAX_LINE_BYTES &&
 		    !store_append(store, &(struct member){ .bytes = text.text, .size = text.size },
 				  recorder->live))
-			shortcut_fill(store->fd, rollup->at, rollup->shortcut);
+			seek_index_fill(store->fd, rollup->at, rollup->seek_index);
 		free(text.text);
 	}
 	snapshot_free(sum);
@@ -222,15 +222,15 @@ static bool submit(struct recorder *recorder, struct member member, bool sync)
 		recorder->nr_waiting--;
 		recorder->backlog_bytes -= member.size;
 		recorder->unwritten_ns += member.length_ns;
-		recorder->unwritten_singles += recorder->nr_singles;
+		recorder->unwritten_events += recorder->nr_events;
 		free(member.bytes);
 	}
-	recorder->nr_singles = 0;
-	rewind(recorder->singles.file);
+	recorder->nr_events = 0;
+	rewind(recorder->events.file);
 	return is_kept;
 }
 
-/* The single events that wait, and then the window, which may be NULL. */
+/* The trace events that wait, and then the window, which may be NULL. */
 static struct member encode(struct recorder *recorder, const struct snapshot *window,
 			    size_t *line_bytes)
 {
@@ -238,12 +238,12 @@ static struct member encode(struct recorder *recorder, const struct snapshot *wi
 	FILE *out = gzip_begin(text_begin(&member), GZIP_LEVEL, line_bytes);
 
 	*line_bytes = 0;
-	fflush(recorder->singles.file);
-	fwrite(recorder->singles.text, 1, recorder->singles.size, out);
+	fflush(recorder->events.file);
+	fwrite(recorder->events.text, 1, recorder->events.size, out);
 	if (window)
 		json_write_window(out, window, SIZE_MAX, NULL);
 	fclose(out);
-	*line_bytes -= recorder->singles.size;
+	*line_bytes -= recorder->events.size;
 	text_end(&member);
 	return (struct member){ member.text, member.size, window ? snapshot_length(window) : 0,
 				window ? snapshot_wall_ns(window, window->end_ns) : 0 };
@@ -267,7 +267,7 @@ struct recorder *recorder_open(const struct recorder_options *options, const str
 	}
 	recorder->retention.store = &recorder->store;
 	recorder->live = options->live;
-	text_begin(&recorder->singles);
+	text_begin(&recorder->events);
 	begin_writing(recorder);
 	err = store_write_header(&recorder->store);
 	if (err && !is_waited_out(recorder, err))
@@ -279,14 +279,14 @@ struct recorder *recorder_open(const struct recorder_options *options, const str
 	return NULL;
 }
 
-int recorder_add_singles(struct recorder *recorder, const struct singles *singles)
+int recorder_add_events(struct recorder *recorder, const struct events *events)
 {
 	begin_writing(recorder);
-	rollup_add_singles(&recorder->rollup, singles);
-	for (size_t i = 0; !recorder->err && i < singles->count; i++) {
-		json_write_single(recorder->singles.file, &singles->at[i]);
-		recorder->nr_singles += !singles->at[i].lost;
-		if (ftell(recorder->singles.file) >= MAX_SINGLES_BYTES)
+	rollup_add_events(&recorder->rollup, events);
+	for (size_t i = 0; !recorder->err && i < events->count; i++) {
+		json_write_event(recorder->events.file, &events->at[i]);
+		recorder->nr_events += !events->at[i].lost;
+		if (ftell(recorder->events.file) >= MAX_EVENTS_BYTES)
 			submit(recorder, encode(recorder, NULL, &(size_t){ 0 }), false);
 	}
 	return end_writing(recorder);
@@ -303,7 +303,7 @@ static struct snapshot *encode_to_fit(struct recorder *recorder, const struct sn
 	     *line_bytes >= MAX_LINE_BYTES && max_bytes;) {
 		max_bytes /= *line_bytes / MAX_LINE_BYTES + 1;
 		folded = folded ?: snapshot_copy(window);
-		snapshot_fold(folded, max_bytes);
+		snapshot_evict(folded, max_bytes);
 		free(member->bytes);
 		*member = encode(recorder, folded, line_bytes);
 	}
@@ -314,16 +314,16 @@ static struct snapshot *encode_to_fit(struct recorder *recorder, const struct sn
 static bool write_window(struct recorder *recorder, struct snapshot window)
 {
 	bool sync = recorder->live && window.end_ns >= recorder->synced_ns, rollup_is_due;
-	uint64_t unwritten_ns = recorder->unwritten_ns, singles = recorder->unwritten_singles;
+	uint64_t unwritten_ns = recorder->unwritten_ns, events = recorder->unwritten_events;
 	struct snapshot *folded;
 	struct member member;
 	size_t line_bytes;
 
 	window.lost[LOSS_UNWRITTEN] += howmany(unwritten_ns, NS_PER_MS);
-	window.lost[LOSS_UNWRITTEN_SINGLES] += singles;
+	window.lost[LOSS_UNWRITTEN_EVENTS] += events;
 	folded = encode_to_fit(recorder, &window, &member, &line_bytes);
 	if (submit(recorder, member, sync))
-		recorder->unwritten_ns = recorder->unwritten_singles = 0;
+		recorder->unwritten_ns = recorder->unwritten_events = 0;
 	if (sync)
 		recorder->synced_ns = clock_ns(CLOCK_MONOTONIC);
 	rollup_is_due = rollup_add_window(&recorder->rollup, folded ?: &window, line_bytes);
@@ -354,7 +354,7 @@ static int finish(struct recorder *recorder)
 {
 	int err;
 
-	if (recorder->nr_singles)
+	if (recorder->nr_events)
 		submit(recorder, encode(recorder, NULL, &(size_t){ 0 }), false);
 	write_backlog(recorder, false);
 	/* With no last line, a reader says that the file ends early. */
@@ -398,7 +398,7 @@ int recorder_close(struct recorder *recorder, bool finished)
 	for (size_t i = 0; i < recorder->nr_waiting; i++)
 		free(recorder->backlog[i].bytes);
 	free(recorder->backlog);
-	free(text_end(&recorder->singles));
+	free(text_end(&recorder->events));
 	rollup_release(&recorder->rollup);
 	free(recorder);
 	return err ?: closed;

@@ -31,7 +31,7 @@ struct recorder *recorder_open(const struct recorder_options *options, const str
 char *recorder_path(const struct recorder *recorder);
 
 /* These two return 0 or a negative errno. */
-int recorder_add_singles(struct recorder *recorder, const struct singles *singles);
+int recorder_add_events(struct recorder *recorder, const struct events *events);
 int recorder_add_window(struct recorder *recorder, const struct snapshot *window);
 
 /*

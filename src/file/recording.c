@@ -1,7 +1,7 @@
 #include "file/recording.h"
 
+#include "file/seek_index.h"
 #include "file/segments.h"
-#include "file/shortcut.h"
 #include "util/mem.h"
 #include "json/encode.h"
 #include "json/scan.h"
@@ -123,10 +123,10 @@ static void learn_origin(struct origin *origin, const struct json_line *line)
 			(struct origin){ .wall_ns = window->wall_ns, .measured = window->measured };
 		origin->several_hosts = window->nr_cpus && window->cpus->host;
 	} else {
-		*origin = (struct origin){ .wall_ns = line->single.wall_ns };
+		*origin = (struct origin){ .wall_ns = line->event.wall_ns };
 	}
 	snprintf(origin->host, sizeof(origin->host), "%s",
-		 window ? window->host : line->single.row.host ?: "");
+		 window ? window->host : line->event.row.host ?: "");
 }
 
 /* Returns whether the line is one of data. */
@@ -148,29 +148,30 @@ static bool take_line(struct recording *recording)
 }
 
 /* Passes over windows that are all outside the span, or all inside and only to be added up. */
-static bool take_shortcut(struct recording *recording)
+static bool take_seek_index(struct recording *recording)
 {
 	const struct request *request = recording->request;
 	off_t at = recording->may_jump ? lines_between_members(&recording->lines) : -1;
 	struct span span = request->span;
-	struct shortcut shortcut;
+	struct seek_index seek_index;
 	bool outside, inside;
 
 	if (at < 0 || !recording->has_header ||
-	    !shortcut_read(recording->lines.fd, at, (off_t)recording->size, &shortcut))
+	    !seek_index_read(recording->lines.fd, at, (off_t)recording->size, &seek_index))
 		return false;
 	/* The ends of a run say nothing of the wall clock in between if that has been set. */
-	if (clock_was_set(shortcut.first, shortcut.last) ||
-	    (recording->steps.host && clock_was_set(recording->steps.start, shortcut.first)))
+	if (clock_was_set(seek_index.first, seek_index.last) ||
+	    (recording->steps.host && clock_was_set(recording->steps.start, seek_index.first)))
 		return false;
 	span_anchor(&span, recording->origin.wall_ns, recording->steps.total_ns);
-	outside = !span_has_begun(&span, shortcut.last) || span_has_ended(&span, shortcut.first);
-	inside = span_has_begun(&span, shortcut.first) && !span_has_ended(&span, shortcut.last);
+	outside =
+		!span_has_begun(&span, seek_index.last) || span_has_ended(&span, seek_index.first);
+	inside = span_has_begun(&span, seek_index.first) && !span_has_ended(&span, seek_index.last);
 	if (!outside &&
-	    (!inside || request->singles || request->interval_ns || request->each_window ||
-	     !shortcut_is_sound(recording->lines.fd, at, &shortcut)))
+	    (!inside || request->events || request->interval_ns || request->each_window ||
+	     !seek_index_is_sound(recording->lines.fd, at, &seek_index)))
 		return false;
-	lines_jump(&recording->lines, shortcut.to);
+	lines_jump(&recording->lines, seek_index.to);
 	return true;
 }
 
@@ -180,7 +181,7 @@ static bool read_on(struct recording *recording)
 	struct json_line *line = &recording->line;
 	size_t length, blank;
 	char *text;
-	bool jumped = take_shortcut(recording);
+	bool jumped = take_seek_index(recording);
 	enum lines_status status = lines_next(&recording->lines, &text, &length);
 
 	if (status > LINES_UNFINISHED) {
@@ -230,8 +231,8 @@ void recording_advance(struct recording *recording)
 
 	json_line_release(line);
 	if (recording->perfdata) {
-		if (perfdata_next(recording->perfdata, &line->window, &line->single))
-			line->type = line->window ? LINE_WINDOW : LINE_SINGLE;
+		if (perfdata_next(recording->perfdata, &line->window, &line->event))
+			line->type = line->window ? LINE_WINDOW : LINE_EVENT;
 		return;
 	}
 	while (read_on(recording) || (!json_line_is_data(line) && enter_next_segment(recording)))

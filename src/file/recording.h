@@ -16,7 +16,7 @@ struct recording {
 	const char *name;
 	uint64_t size;	       /* of the file that is being read; 0 if it is not known */
 	struct origin origin;  /* from its header, or else from its first line of data */
-	struct json_line line; /* the next window or single event; of another type at the end */
+	struct json_line line; /* the next window or trace event; of another type at the end */
 	struct verdict verdict;
 	struct clock_steps steps;
 

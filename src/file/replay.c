@@ -1,7 +1,7 @@
 #include "file/replay.h"
 
-#include "file/playlist.h"
-#include "model/narrow.h"
+#include "file/merge_reader.h"
+#include "model/project.h"
 #include "model/sum.h"
 #include "util/log.h"
 #include "util/mem.h"
@@ -10,19 +10,19 @@
 #include <errno.h>
 #include <string.h>
 
-#define SINGLES_IN_A_BATCH 1024
+#define EVENTS_IN_A_BATCH 1024
 
 struct replay {
 	struct source source;
 	const struct request *request;
-	struct playlist playlist;
+	struct merge_reader merge_reader;
 	struct sum sum;
-	uint64_t first_start_ns; /* of the first window that was taken; see start_of() */
-	uint64_t interval;	 /* the one that is being summed */
-	uint64_t lost[LOSSES];	 /* for the next window that is handed over */
-	struct events events;	 /* of the first profile */
-	char *coverage;		 /* of the first window that was taken */
-	struct snapshot *extent; /* of the single events, in case no window says it */
+	uint64_t first_start_ns;   /* of the first window that was taken; see start_of() */
+	uint64_t interval;	   /* the one that is being summed */
+	uint64_t lost[LOSSES];	   /* for the next window that is handed over */
+	struct perf_events events; /* of the first profile */
+	char *coverage;		   /* of the first window that was taken */
+	struct snapshot *extent;   /* of the trace events, in case no window says it */
 	bool any_chain;
 	const char *obstacle; /* of the last window that could not answer */
 	const char *obstacle_file;
@@ -30,28 +30,28 @@ struct replay {
 	bool failed;
 };
 
-static void extend(struct replay *replay, const struct single *single)
+static void extend(struct replay *replay, const struct trace_event *event)
 {
 	struct snapshot *extent = replay->extent;
 
 	if (!extent) {
 		extent = replay->extent = snapshot_new();
-		extent->host = names_add(&extent->names, single->row.host ?: ROW_UNKNOWN);
-		extent->start_ns = single->start_ns;
-		extent->wall_ns = single->wall_ns;
+		extent->host = names_add(&extent->names, event->row.host ?: ROW_UNKNOWN);
+		extent->start_ns = event->start_ns;
+		extent->wall_ns = event->wall_ns;
 	}
-	extent->end_ns = MAX(extent->start_ns + 1, single->end_ns);
-	if (single->row.cpu != ROW_ABSENT)
-		snapshot_cpu(extent, NULL, single->row.cpu);
-	replay->any_chain |= single->depth;
+	extent->end_ns = MAX(extent->start_ns + 1, event->end_ns);
+	if (event->row.cpu != ROW_ABSENT)
+		snapshot_cpu(extent, NULL, event->row.cpu);
+	replay->any_chain |= event->depth;
 }
 
-static void take_single(struct replay *replay, struct single *single, struct singles **singles)
+static void take_event(struct replay *replay, struct trace_event *event, struct events **events)
 {
-	if (narrow_single(single, replay->request)) {
-		extend(replay, single);
-		singles_add(singles, single);
-		*single = (struct single){ 0 };
+	if (narrow_event(event, replay->request)) {
+		extend(replay, event);
+		events_add(events, event);
+		*event = (struct trace_event){ 0 };
 	}
 }
 
@@ -74,11 +74,11 @@ static uint64_t interval_of(const struct replay *replay, const struct recording 
 
 static bool has_other_events(struct replay *replay, const struct snapshot *window, const char *name)
 {
-	const struct events *events = window->profile ? &window->profile->events : NULL;
+	const struct perf_events *events = window->profile ? &window->profile->events : NULL;
 
 	if (events && !replay->events.count)
 		replay->events = *events;
-	if (!events || events_match(events, &replay->events))
+	if (!events || perf_events_match(events, &replay->events))
 		return false;
 	log_error(
 		"%s has samples of other events than came before (%s, not %s); open the files one "
@@ -107,7 +107,7 @@ static void note_absent_classes(const struct request *request, const struct meas
 		(request->runtime & ~measured->runtime) | (request->latency & ~measured->latency);
 
 	for (enum row_class class = CLASS_IRQ; class <= CLASS_TASK; class ++) {
-		if ((absent & CLASS_BIT(class)) && !request->anything && !request->singles)
+		if ((absent & CLASS_BIT(class)) && !request->anything && !request->events)
 			log_note("The class %s was not recorded, so it has no rows.",
 				 class_word(class));
 	}
@@ -132,7 +132,7 @@ static struct snapshot *add_window(struct replay *replay, const struct recording
 	replay->interval = interval;
 	if (!replay->request->each_window) {
 		window->lost[LOSS_UNEVEN] += strcmp(coverage, replay->coverage) != 0;
-		window->lost[LOSS_OVERLAP] += playlist_overlaps(&replay->playlist, window);
+		window->lost[LOSS_OVERLAP] += merge_reader_overlaps(&replay->merge_reader, window);
 	}
 	sum_add(&replay->sum, window);
 	return finished;
@@ -144,15 +144,15 @@ static struct snapshot *take_window(struct replay *replay, struct recording *fro
 	const char *obstacle = narrow_obstacle(window, replay->request);
 
 	if (from->line.type == LINE_SUMMARY &&
-	    (!replay->request->singles || replay->request->anything))
-		obstacle = "totals, only single events; `kwork timehist' shows those";
+	    (!replay->request->events || replay->request->anything))
+		obstacle = "totals, only trace events; `kwork timehist' shows those";
 	if (obstacle) {
 		replay->obstacle = obstacle;
 		replay->obstacle_file = from->name;
 		replay->lost[LOSS_UNEVEN]++;
 		return NULL;
 	}
-	if (narrow_snapshot(window, replay->request) && !replay->summed_tasks) {
+	if (snapshot_project(window, replay->request) && !replay->summed_tasks) {
 		log_note(
 			"%s has each task's time on all CPUs together, so with -C tasks are one row.",
 			from->name);
@@ -161,7 +161,7 @@ static struct snapshot *take_window(struct replay *replay, struct recording *fro
 	replay->failed = has_other_events(replay, window, from->name);
 	if (replay->failed)
 		return NULL;
-	playlist_trim(&replay->playlist, from);
+	merge_reader_trim(&replay->merge_reader, from);
 	from->line.window = NULL;
 	return add_window(replay, from, window);
 }
@@ -177,14 +177,15 @@ static enum source_status finish(struct replay *replay, struct parcel *parcel)
 		replay->extent = NULL;
 	}
 	if (replay->failed ||
-	    playlist_finish(&replay->playlist, &replay->lost[LOSS_CUT_FILES], replay->sum.snapshot))
+	    merge_reader_finish(&replay->merge_reader, &replay->lost[LOSS_CUT_FILES],
+				replay->sum.snapshot))
 		return SOURCE_FAILED;
 	parcel->window = sum_take(&replay->sum);
 	if (!parcel->window) {
 		if (replay->obstacle)
 			log_error("%s has no %s", replay->obstacle_file, replay->obstacle);
 		else
-			playlist_log_why_empty(&replay->playlist);
+			merge_reader_log_why_empty(&replay->merge_reader);
 		return SOURCE_FAILED;
 	}
 	for (enum loss loss = 0; loss < LOSSES; loss++)
@@ -198,20 +199,20 @@ static enum source_status replay_next(struct source *source, struct parcel *parc
 	struct recording *from;
 
 	*parcel = (struct parcel){ 0 };
-	while (!replay->failed && (from = playlist_earliest(&replay->playlist))) {
-		bool single = from->line.type == LINE_SINGLE;
+	while (!replay->failed && (from = merge_reader_earliest(&replay->merge_reader))) {
+		bool event = from->line.type == LINE_EVENT;
 
-		if (parcel->singles && (!single || parcel->singles->count == SINGLES_IN_A_BATCH))
+		if (parcel->events && (!event || parcel->events->count == EVENTS_IN_A_BATCH))
 			break;
-		if (single)
-			take_single(replay, &from->line.single, &parcel->singles);
+		if (event)
+			take_event(replay, &from->line.event, &parcel->events);
 		else
 			parcel->window = take_window(replay, from);
 		recording_advance(from);
 		if (parcel->window)
 			return SOURCE_WINDOW;
 	}
-	return parcel->singles ? SOURCE_SINGLES : finish(replay, parcel);
+	return parcel->events ? SOURCE_EVENTS : finish(replay, parcel);
 }
 
 static int replay_start(struct source *source)
@@ -219,15 +220,15 @@ static int replay_start(struct source *source)
 	struct replay *replay = (struct replay *)source;
 	const struct recording *first;
 
-	playlist_start(&replay->playlist);
-	first = playlist_earliest(&replay->playlist);
+	merge_reader_start(&replay->merge_reader);
+	first = merge_reader_earliest(&replay->merge_reader);
 	if (first && !span_is_open(&replay->request->span)) {
 		source->origin.wall_ns = first->line.window ? first->line.window->wall_ns
-							    : first->line.single.wall_ns;
+							    : first->line.event.wall_ns;
 		source->origin.whole_run = false;
 	}
 	replay->sum.several_hosts = source->origin.several_hosts && !replay->request->each_window;
-	narrow_measured(&source->origin.measured, replay->request);
+	measured_project(&source->origin.measured, replay->request);
 	return 0;
 }
 
@@ -235,7 +236,7 @@ static void replay_close(struct source *source)
 {
 	struct replay *replay = (struct replay *)source;
 
-	playlist_close(&replay->playlist);
+	merge_reader_close(&replay->merge_reader);
 	snapshot_free(replay->sum.snapshot);
 	snapshot_free(replay->extent);
 	free(replay->coverage);
@@ -252,7 +253,7 @@ struct source *replay_open(const char *const *paths, const struct request *reque
 	replay->request = request;
 	replay->sum.filter = request->filter;
 	replay->sum.row_limit = request->limits.tasks;
-	if (playlist_open(&replay->playlist, paths, request, &replay->source.origin)) {
+	if (merge_reader_open(&replay->merge_reader, paths, request, &replay->source.origin)) {
 		replay_close(&replay->source);
 		return NULL;
 	}

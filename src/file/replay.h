@@ -1,4 +1,4 @@
-/* The source for -i: plays back stored windows and single events, of several files in order. */
+/* The source for -i: plays back stored windows and trace events, of several files in order. */
 #pragma once
 
 #include "model/source.h"

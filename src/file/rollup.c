@@ -1,33 +1,33 @@
 #include "file/rollup.h"
 
 #include "file/lines.h"
-#include "model/fold.h"
+#include "model/evict.h"
 #include "util/budget.h"
 #include "util/text.h"
 
 #define WINDOWS 60
 
 /* A sum's text is no longer than that of its parts, so this keeps it within a line's limit. */
-#define MOST_TEXT_BYTES ((size_t)LONGEST_LINE_MIB << 20)
+#define MAX_TEXT_BYTES ((size_t)LONGEST_LINE_MIB << 20)
 
 /* Rows that repeat fill a sum to only three windows' worth between its sorts. */
-#define MOST_GROWTH 4
+#define MAX_GROWTH 4
 #define SPARE_ENTRIES 8192
 
-static void cover(struct shortcut *shortcut, struct instant instant)
+static void cover(struct seek_index *seek_index, struct instant instant)
 {
-	if (!shortcut->first.wall_ns || instant.monotonic_ns < shortcut->first.monotonic_ns)
-		shortcut->first = instant;
-	if (instant.monotonic_ns > shortcut->last.monotonic_ns)
-		shortcut->last = instant;
+	if (!seek_index->first.wall_ns || instant.monotonic_ns < seek_index->first.monotonic_ns)
+		seek_index->first = instant;
+	if (instant.monotonic_ns > seek_index->last.monotonic_ns)
+		seek_index->last = instant;
 }
 
-void rollup_add_singles(struct rollup *rollup, const struct singles *singles)
+void rollup_add_events(struct rollup *rollup, const struct events *events)
 {
-	for (const struct single *single = singles->at; single < singles->at + singles->count;
-	     single++)
-		cover(&rollup->shortcut,
-		      (struct instant){ single->end_ns, single_end_wall_ns(single) });
+	for (const struct trace_event *event = events->at; event < events->at + events->count;
+	     event++)
+		cover(&rollup->seek_index,
+		      (struct instant){ event->end_ns, event_end_wall_ns(event) });
 }
 
 /* A reader says when windows differ or overlap, and dates each by itself. A sum must not hide that.
@@ -49,7 +49,7 @@ static size_t entries(const struct snapshot *snapshot)
 /* Tasks and stacks that come only once take memory in a sum, and save its reader nothing. */
 static bool has_outgrown(const struct snapshot *sum, const struct snapshot *window)
 {
-	return sum && entries(sum) > MOST_GROWTH * entries(window) + SPARE_ENTRIES;
+	return sum && entries(sum) > MAX_GROWTH * entries(window) + SPARE_ENTRIES;
 }
 
 bool rollup_add_window(struct rollup *rollup, const struct snapshot *window, size_t text_bytes)
@@ -58,16 +58,16 @@ bool rollup_add_window(struct rollup *rollup, const struct snapshot *window, siz
 	size_t max_bytes = budget_share() / 4;
 
 	rollup->text_bytes += text_bytes;
-	if (rollup->text_bytes >= MOST_TEXT_BYTES || snapshot_bytes(window) > max_bytes ||
+	if (rollup->text_bytes >= MAX_TEXT_BYTES || snapshot_bytes(window) > max_bytes ||
 	    (rollup->sum.snapshot && !continues(rollup->sum.snapshot, window)))
 		rollup->at = -1;
 	if (rollup->at >= 0) {
 		sum_add(&rollup->sum, snapshot_copy(window));
-		cover(&rollup->shortcut, (struct instant){ window->start_ns, window->wall_ns });
-		cover(&rollup->shortcut,
+		cover(&rollup->seek_index, (struct instant){ window->start_ns, window->wall_ns });
+		cover(&rollup->seek_index,
 		      (struct instant){ window->end_ns, snapshot_wall_ns(window, window->end_ns) });
 	}
-	return ++rollup->windows == WINDOWS || rollup->text_bytes >= MOST_TEXT_BYTES / 2 ||
+	return ++rollup->windows == WINDOWS || rollup->text_bytes >= MAX_TEXT_BYTES / 2 ||
 	       has_outgrown(rollup->sum.snapshot, window) ||
 	       (rollup->sum.snapshot && snapshot_bytes(rollup->sum.snapshot) > max_bytes);
 }

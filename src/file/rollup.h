@@ -1,19 +1,19 @@
 /* Keeps the sum of a recording's latest windows, which lets a reader pass over them. */
 #pragma once
 
-#include "file/shortcut.h"
-#include "model/single.h"
+#include "file/seek_index.h"
+#include "model/events.h"
 #include "model/sum.h"
 
 struct rollup {
 	off_t at; /* of its blank shortcut; negative once there is none to fill in */
-	struct shortcut shortcut;
+	struct seek_index seek_index;
 	struct sum sum;
 	size_t windows;
 	size_t text_bytes;
 };
 
-void rollup_add_singles(struct rollup *rollup, const struct singles *singles);
+void rollup_add_events(struct rollup *rollup, const struct events *events);
 
 /* Returns whether it is time for the next. */
 bool rollup_add_window(struct rollup *rollup, const struct snapshot *window, size_t text_bytes);

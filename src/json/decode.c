@@ -50,7 +50,7 @@ static void decode_header(struct scan *scan, struct origin *origin)
 static enum line_type type_named(struct word type, const struct request *request, bool rollup)
 {
 	if (word_is(type, "event") || word_is(type, "lost"))
-		return request->singles ? LINE_SINGLE : LINE_OTHER;
+		return request->events ? LINE_EVENT : LINE_OTHER;
 	if (word_is(type, "window"))
 		return LINE_WINDOW;
 	if (word_is(type, "rollup"))
@@ -78,8 +78,8 @@ static void decode_line(struct scan *scan, struct json_line *line, const struct 
 		line->window = decode_window(scan, request);
 	else if (line->type == LINE_ROLLUP)
 		decode_rollup(scan, line, request);
-	else if (line->type == LINE_SINGLE)
-		decode_single(scan, &line->single);
+	else if (line->type == LINE_EVENT)
+		decode_event(scan, &line->event);
 	else if (line->type == LINE_HEADER)
 		decode_header(scan, &line->origin);
 	else
@@ -110,14 +110,14 @@ void json_read_line(struct json_line *line, char *text, size_t length,
 
 bool json_line_is_data(const struct json_line *line)
 {
-	return line->window || line->type == LINE_SINGLE;
+	return line->window || line->type == LINE_EVENT;
 }
 
 void json_line_release(struct json_line *line)
 {
 	snapshot_free(line->window);
-	single_release(&line->single);
+	event_release(&line->event);
 	line->window = NULL;
-	line->single = (struct single){ 0 };
+	line->event = (struct trace_event){ 0 };
 	line->type = LINE_OTHER;
 }

@@ -8,8 +8,8 @@ enum line_type {
 	LINE_HEADER,
 	LINE_WINDOW,
 	LINE_ROLLUP, /* a window that is the sum of some before it */
-	LINE_SINGLE,
-	LINE_SUMMARY, /* of single events: a window with no rows */
+	LINE_EVENT,
+	LINE_SUMMARY, /* of trace events: a window with no rows */
 	LINE_END,
 };
 
@@ -19,18 +19,18 @@ struct json_line {
 	enum line_type type;
 	struct origin origin;
 	struct snapshot *window;
-	struct single single; /* its strings are in the text */
-	const char *problem;  /* or NULL */
+	struct trace_event event; /* its strings are in the text */
+	const char *problem;	  /* or NULL */
 	size_t problem_at;
 };
 
 /*
- * The text ends in a NUL, and is changed. Single events, blame and a profile are passed over unless
+ * The text ends in a NUL, and is changed. Trace events, blame and a profile are passed over unless
  * the request wants them, and a rollup unless `rollup` is set.
  */
 void json_read_line(struct json_line *line, char *text, size_t length,
 		    const struct request *request, bool rollup);
 
-/* Whether it has a window or a single event. */
+/* Whether it has a window or a trace event. */
 bool json_line_is_data(const struct json_line *line);
 void json_line_release(struct json_line *line);

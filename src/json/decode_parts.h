@@ -28,8 +28,8 @@ void decode_blame(struct scan *scan, struct scan victims, struct scan culprits,
 struct frame decode_frame(struct scan *scan);
 struct profile *decode_profile(struct scan *scan);
 
-/* In decode_single.c. */
-void decode_single(struct scan *scan, struct single *single);
+/* In decode_event.c. */
+void decode_event(struct scan *scan, struct trace_event *event);
 
 /* For a part of the text that was read later, with a scan of its own. */
 void decode_pass_on_problem(struct scan *scan, const struct scan *part);

@@ -36,13 +36,13 @@ struct frame decode_frame(struct scan *scan)
 	return frame;
 }
 
-static void decode_names(struct scan *scan, struct events *events)
+static void decode_names(struct scan *scan, struct perf_events *events)
 {
 	events->count = 0;
 	scan_elements(scan) {
 		const char *name = scan_text(scan);
 
-		if (events->count == MAX_EVENTS)
+		if (events->count == MAX_PERF_EVENTS)
 			scan_fail(scan, "a profile has too many events");
 		else
 			snprintf(events->at[events->count++].name, sizeof(events->at->name), "%s",
@@ -50,7 +50,7 @@ static void decode_names(struct scan *scan, struct events *events)
 	}
 }
 
-static void decode_rate(struct scan *scan, struct event *event)
+static void decode_rate(struct scan *scan, struct perf_event *event)
 {
 	scan_members(scan, key) {
 		if (word_is(key, "period"))
@@ -67,33 +67,33 @@ static void decode_rate(struct scan *scan, struct event *event)
 	_Static_assert(PERF_COUNT_SW_CPU_CLOCK == 0, "a software event with no config is a clock");
 }
 
-static void decode_rates(struct scan *scan, struct events *events)
+static void decode_rates(struct scan *scan, struct perf_events *events)
 {
 	size_t index = 0;
 
 	scan_elements(scan)
-		decode_rate(scan, &events->at[index++ % MAX_EVENTS]);
+		decode_rate(scan, &events->at[index++ % MAX_PERF_EVENTS]);
 }
 
 static void decode_frame_numbers(struct scan *scan, const struct numbering *numbering,
-				 uint32_t frames[MOST_FRAMES], uint32_t *depth)
+				 uint32_t frames[MAX_FRAMES], uint32_t *depth)
 {
 	scan_elements(scan) {
 		uint64_t number = scan_number(scan);
 
-		if (number >= numbering->count || *depth == MOST_FRAMES)
+		if (number >= numbering->count || *depth == MAX_FRAMES)
 			scan_fail(scan, "a stack is too deep, or has a frame that is not listed");
 		else
 			frames[(*depth)++] = numbering->frames[number];
 	}
 }
 
-static void decode_counts(struct scan *scan, struct count counts[MAX_EVENTS], bool periods)
+static void decode_counts(struct scan *scan, struct count counts[MAX_PERF_EVENTS], bool periods)
 {
 	size_t index = 0;
 
 	scan_elements(scan) {
-		struct count *count = &counts[index++ % MAX_EVENTS];
+		struct count *count = &counts[index++ % MAX_PERF_EVENTS];
 
 		*(periods ? &count->period : &count->samples) = scan_number(scan);
 	}
@@ -117,10 +117,10 @@ static void take_keys(struct stack *stack, const struct row *task)
 static void decode_stack(struct scan *scan, struct profile *profile,
 			 const struct numbering *numbering)
 {
-	struct count counts[MAX_EVENTS] = { 0 };
+	struct count counts[MAX_PERF_EVENTS] = { 0 };
 	struct row task = row_blank(CLASS_TASK);
 	struct stack stack = stack_blank();
-	uint32_t frames[MOST_FRAMES];
+	uint32_t frames[MAX_FRAMES];
 
 	scan_members(scan, key) {
 		if (word_is(key, "frames"))

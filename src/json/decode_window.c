@@ -4,7 +4,7 @@
 #include "json/decode_parts.h"
 #include "json/encode.h"
 
-#define MOST_CPUS 65536
+#define MAX_CPUS 65536
 
 /* What is only of use once every member has been read. */
 struct pending {
@@ -48,15 +48,15 @@ struct measured decode_measured(struct scan *scan)
 		else if (word_is(key, "latency"))
 			measured.latency = decode_classes(scan);
 		else if (word_is(key, "events"))
-			measured.singles = decode_classes(scan);
+			measured.events = decode_classes(scan);
 		else if (word_is(key, "events_min_ns"))
-			measured.singles_min_ns = scan_number(scan);
+			measured.events_min_ns = scan_number(scan);
 		else if (word_is(key, "cgroups"))
 			measured.cgroups = scan_bool(scan);
 		else if (word_is(key, "queuers"))
 			measured.queuers = scan_bool(scan);
 		else if (word_is(key, "lacks"))
-			measured.lacks = decode_bits(scan, lack_keys);
+			measured.missing = decode_bits(scan, missing_input_keys);
 		else
 			scan_skip(scan);
 	}
@@ -99,7 +99,7 @@ static void decode_cpu(struct scan *scan, struct snapshot *snapshot)
 		else
 			scan_skip(scan);
 	}
-	if (snapshot->nr_cpus == MOST_CPUS)
+	if (snapshot->nr_cpus == MAX_CPUS)
 		scan_fail(scan, "it has too many CPUs");
 	place = snapshot_cpu(snapshot, time.host, time.cpu);
 	time.host = place->host;
@@ -282,7 +282,7 @@ static void settle(struct scan *scan, struct snapshot *snapshot, const struct pe
 		decode_steps(scan, pending->steps, snapshot);
 	if (pending->length_ns)
 		snapshot->gaps_ns = (int64_t)(snapshot_length(snapshot) - pending->length_ns);
-	if (measured_lacks(&snapshot->measured, LACK_SWITCHES))
+	if (measured_is_missing(&snapshot->measured, MISSING_SWITCHES))
 		give_rest_to_tasks(snapshot);
 	for (size_t i = 0; i < snapshot->nr_rows; i++)
 		settle_row(&snapshot->rows[i], snapshot, pending->has_measured);

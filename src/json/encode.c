@@ -185,13 +185,13 @@ static struct json_object *encode_measured(const struct measured *measured)
 
 	put_classes(object, "runtime", measured->runtime);
 	put_classes(object, "latency", measured->latency);
-	put_classes(object, "events", measured->singles);
-	if (measured->singles)
-		json_put_number(object, "events_min_ns", measured->singles_min_ns);
+	put_classes(object, "events", measured->events);
+	if (measured->events)
+		json_put_number(object, "events_min_ns", measured->events_min_ns);
 	json_put_flag(object, "cgroups", measured->cgroups);
 	json_put_flag(object, "queuers", measured->queuers);
-	if (measured->lacks)
-		json_put(object, "lacks", json_encode_bits(measured->lacks, lack_keys));
+	if (measured->missing)
+		json_put(object, "lacks", json_encode_bits(measured->missing, missing_input_keys));
 	return object;
 }
 
@@ -286,11 +286,11 @@ static void write_rows(FILE *out, const struct snapshot *snapshot, size_t nr_row
 }
 
 /* Frees `head`. */
-static void write_window(FILE *out, const struct snapshot *snapshot, size_t most,
+static void write_window(FILE *out, const struct snapshot *snapshot, size_t max,
 			 struct json_object *head, struct json_object *extra)
 {
 	unsigned int classes = snapshot->measured.runtime | snapshot->measured.latency;
-	size_t nr_rows = MIN(snapshot->nr_rows, most);
+	size_t nr_rows = MIN(snapshot->nr_rows, max);
 
 	json_put_head(head, snapshot);
 	fputc('{', out);
@@ -305,16 +305,16 @@ static void write_window(FILE *out, const struct snapshot *snapshot, size_t most
 	if (classes & CLASS_BIT(CLASS_TASK))
 		write_rows(out, snapshot, nr_rows, true);
 	if (snapshot->blame)
-		json_write_blame(out, snapshot->blame, most);
+		json_write_blame(out, snapshot->blame, max);
 	if (snapshot->profile)
 		json_write_profile(out, snapshot->profile);
 	fputc('}', out);
 }
 
-void json_write_window(FILE *out, const struct snapshot *snapshot, size_t most,
+void json_write_window(FILE *out, const struct snapshot *snapshot, size_t max,
 		       struct json_object *extra)
 {
-	write_window(out, snapshot, most, json_new_line("window"), extra);
+	write_window(out, snapshot, max, json_new_line("window"), extra);
 	fputc('\n', out);
 }
 

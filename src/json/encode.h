@@ -1,4 +1,4 @@
-/* Writes snapshots and single events as JSON Lines. docs/json.md describes the keys. */
+/* Writes snapshots and trace events as JSON Lines. docs/json.md describes the keys. */
 #pragma once
 
 #include "model/source.h"
@@ -27,12 +27,12 @@ void json_put_head(struct json_object *object, const struct snapshot *snapshot);
  * Writes one line, with at most `most` rows in each list. The keys of `extra`, which may be NULL,
  * are added to it.
  */
-void json_write_window(FILE *out, const struct snapshot *snapshot, size_t most,
+void json_write_window(FILE *out, const struct snapshot *snapshot, size_t max,
 		       struct json_object *extra);
 
 /* The sum of the windows before it, nested so that no one adds it to them by mistake. */
 void json_write_rollup(FILE *out, const struct snapshot *sum);
-void json_write_single(FILE *out, const struct single *single);
+void json_write_event(FILE *out, const struct trace_event *event);
 
 /* The first line of a recording. */
 struct json_object *json_new_header(const struct origin *origin, char *const *arguments,

@@ -27,7 +27,7 @@ static void put_delay(struct json_object *object, const struct row *row)
 		json_put_number(object, "waiting_ns", row->waiting_ns);
 }
 
-static struct json_object *encode_victim(const struct victim *victim, size_t most)
+static struct json_object *encode_victim(const struct victim *victim, size_t max)
 {
 	struct json_object *object = encode_task(&victim->task);
 	uint64_t cut_ns = 0;
@@ -40,7 +40,7 @@ static struct json_object *encode_victim(const struct victim *victim, size_t mos
 		json_put_number(object, "max_start_ns", victim->task.latency->max_start_ns);
 		json_put_number(object, "max_cpu", victim->worst_cpu);
 	}
-	for (size_t i = most; i < victim->nr_culprits; i++)
+	for (size_t i = max; i < victim->nr_culprits; i++)
 		cut_ns += victim->culprits[i].latency->total_ns;
 	if (cut_ns)
 		json_put_number(object, "cut_ns", cut_ns);
@@ -70,9 +70,9 @@ static struct json_object *encode_culprit(const struct row *task, const struct r
 	return object;
 }
 
-void json_write_blame(FILE *out, const struct blame *blame, size_t most)
+void json_write_blame(FILE *out, const struct blame *blame, size_t max)
 {
-	size_t victims = MIN(blame->nr_victims, most), written = 0;
+	size_t victims = MIN(blame->nr_victims, max), written = 0;
 
 	fprintf(out, ",\"min_ns\":%" PRIu64 ",\"throttling_measured\":%s", blame->min_ns,
 		blame->throttling_measured ? "true" : "false");
@@ -80,12 +80,12 @@ void json_write_blame(FILE *out, const struct blame *blame, size_t most)
 		fprintf(out, ",\"victims_cut\":%zu", blame->nr_victims - victims);
 	fputs(",\"victims\":[", out);
 	for (size_t i = 0; i < victims; i++)
-		json_write_element(out, i, encode_victim(&blame->victims[i], most));
+		json_write_element(out, i, encode_victim(&blame->victims[i], max));
 	fputs("],\"blame\":[", out);
 	for (size_t i = 0; i < victims; i++) {
 		const struct victim *victim = &blame->victims[i];
 
-		for (size_t c = 0; c < MIN(victim->nr_culprits, most); c++)
+		for (size_t c = 0; c < MIN(victim->nr_culprits, max); c++)
 			json_write_element(out, written++,
 					   encode_culprit(&victim->task, &victim->culprits[c]));
 	}

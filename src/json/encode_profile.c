@@ -7,19 +7,20 @@
 
 const char *const json_stack_keys[] = { "thread", "cpu", "cgroup", "context", "srcline", NULL };
 
-static struct json_object *encode_events(const struct events *events)
+static struct json_object *encode_events(const struct perf_events *events)
 {
 	struct json_object *head = mem_check(json_object_new_object());
 	struct json_object *names = mem_check(json_object_new_array());
 	struct json_object *sampling = mem_check(json_object_new_array());
 
-	for (const struct event *event = events->at; event < events->at + events->count; event++) {
+	for (const struct perf_event *event = events->at; event < events->at + events->count;
+	     event++) {
 		struct json_object *how = mem_check(json_object_new_object());
 
 		json_put_number(how, event->period ? "period" : "frequency",
 				event->period ?: event->frequency);
 		json_put_number(how, "leader", event->leader);
-		json_put_flag(how, "clock", event_is_clock(event));
+		json_put_flag(how, "clock", perf_event_is_clock(event));
 		json_object_array_add(sampling, how);
 		json_object_array_add(names, json_object_new_string(event->name));
 	}

@@ -10,7 +10,7 @@
 #define STRING(number) #number
 #define STRING_OF(macro) STRING(macro)
 
-const char scan_too_deep[] = "it nests more than " STRING_OF(SCAN_MOST_DEPTH) " deep";
+const char scan_too_deep[] = "it nests more than " STRING_OF(SCAN_MAX_DEPTH) " deep";
 
 void scan_fail(struct scan *scan, const char *problem)
 {
@@ -57,7 +57,7 @@ static inline bool step(struct scan *scan, bool first, char open, char close)
 	if (first && !take(scan, open))
 		fail_for_want_of(scan,
 				 open == '{' ? "an object was expected" : "a list was expected");
-	else if (first && ++scan->depth > SCAN_MOST_DEPTH)
+	else if (first && ++scan->depth > SCAN_MAX_DEPTH)
 		scan_fail(scan, scan_too_deep);
 	else if (take(scan, close))
 		scan->depth--;

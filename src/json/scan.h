@@ -10,7 +10,7 @@
 #include <stdint.h>
 #include <string.h>
 
-#define SCAN_MOST_DEPTH 32
+#define SCAN_MAX_DEPTH 32
 
 /* The problem of a line that passes that limit. */
 extern const char scan_too_deep[];

@@ -1,18 +1,18 @@
 #include "live/harvest.h"
 
-#include "live/blame_reader.h"
-#include "live/cgroup_reader.h"
-#include "live/cgroups.h"
-#include "live/ledgers.h"
-#include "live/loss_reader.h"
-#include "live/machine.h"
-#include "live/memory.h"
-#include "live/open_waits.h"
-#include "live/plan.h"
-#include "live/row_pool.h"
-#include "live/task_reader.h"
-#include "model/bound.h"
-#include "model/fold.h"
+#include "live/collectors/blame_reader.h"
+#include "live/collectors/task_reader.h"
+#include "live/loader/plan.h"
+#include "live/tables/cgroup_reader.h"
+#include "live/tables/ledgers.h"
+#include "live/tables/loss_reader.h"
+#include "live/tables/open_waits.h"
+#include "live/tables/row_pool.h"
+#include "model/compact.h"
+#include "model/evict.h"
+#include "system/cgroups.h"
+#include "system/machine.h"
+#include "system/memory.h"
 #include "util/budget.h"
 #include "util/mem.h"
 #include "util/units.h"
@@ -26,7 +26,7 @@
 /* A lost switch event can make the ledger name the wrong task for at most this long. */
 #define STALE_SLICE_NS (2 * NS_PER_MS)
 
-#define CALM_PAUSE_NS (100 * NS_PER_MS)
+#define IDLE_PAUSE_NS (100 * NS_PER_MS)
 #define STORM_PAUSE_NS (20 * NS_PER_MS)
 #define FULL_HARVEST_EVERY_NS (30 * NS_PER_S)
 #define BUDGET_EVERY_NS NS_PER_S
@@ -95,11 +95,11 @@ struct harvester *harvester_new(const struct probes *probes, struct sampler *sam
 	harvester->filter = request->keeps_all_tasks ? NULL : request->filter;
 	harvester->measured.runtime = request->runtime;
 	harvester->measured.latency = request->latency;
-	harvester->measured.singles = request->singles;
-	harvester->measured.singles_min_ns = request->singles_min_ns;
+	harvester->measured.events = request->events;
+	harvester->measured.events_min_ns = request->events_min_ns;
 	harvester->measured.cgroups = request->cgroups;
-	harvester->measured.lacks =
-		request->cgroups && !cgroups_have_v2() ? LACK_BIT(LACK_CGROUP_V2) : 0;
+	harvester->measured.missing =
+		request->cgroups && !cgroups_have_v2() ? MISSING_BIT(MISSING_CGROUP_V2) : 0;
 	harvester->measured.queuers = probes->config.queuers;
 	harvester->measured.steal = request->runtime && machine_is_virtual(cpus);
 	harvester->measured.stolen = probes->config.steal;
@@ -119,8 +119,8 @@ void harvester_bound(const struct harvester *harvester, struct snapshot *window)
 	size_t slots = MAX(config->slot_mask + 1, 1024);
 
 	/* A row with a histogram takes twice the memory, and so does the rest of the process. */
-	snapshot_bound(window, config->task_latency ? slots + slots / 2 : 4 * slots,
-		       harvester->filter);
+	snapshot_compact(window, config->task_latency ? slots + slots / 2 : 4 * slots,
+			 harvester->filter);
 }
 
 static const struct ledger_copy *copy_ledger(struct harvester *harvester, unsigned int cpu)
@@ -293,7 +293,7 @@ struct blame_reader *harvester_culprits(struct harvester *harvester)
 	return &harvester->blame;
 }
 
-uint64_t harvester_tend(struct harvester *harvester)
+uint64_t harvester_poll(struct harvester *harvester)
 {
 	const struct probes *probes = harvester->probes;
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
@@ -315,7 +315,7 @@ uint64_t harvester_tend(struct harvester *harvester)
 		retired += kw_once(probes->cpus[cpu].retired);
 	if (!full &&
 	    retired - harvester->retired <= probes->config.slot_mask / DEAD_SHARE_TO_HARVEST)
-		return drain_blame(harvester) ? STORM_PAUSE_NS : CALM_PAUSE_NS;
+		return drain_blame(harvester) ? STORM_PAUSE_NS : IDLE_PAUSE_NS;
 	harvester->retired = retired;
 	if (full) {
 		harvester->last_full_ns = now;

@@ -1,9 +1,9 @@
 /* Gathers what the kernel has added up into one snapshot after another. */
 #pragma once
 
-#include "live/blame_reader.h"
-#include "live/sampler.h"
-#include "live/wall_clock.h"
+#include "live/collectors/blame_reader.h"
+#include "live/collectors/sampler.h"
+#include "system/wall_clock.h"
 
 struct harvester;
 
@@ -21,13 +21,13 @@ struct blame_reader *harvester_culprits(struct harvester *harvester);
  * Keeps the kernel's tables from filling and its 32-bit counters from wrapping. Returns how soon it
  * should be called again, in nanoseconds.
  */
-uint64_t harvester_tend(struct harvester *harvester);
+uint64_t harvester_poll(struct harvester *harvester);
 
 /* Ends the window, begins the next, and returns the one that ended. */
 struct snapshot *harvester_cut(struct harvester *harvester);
 
 /* Holds a window, or several that are merged, to the rows that it should have. See
- * snapshot_bound(). */
+ * snapshot_compact(). */
 void harvester_bound(const struct harvester *harvester, struct snapshot *window);
 
 void harvester_free(struct harvester *harvester);

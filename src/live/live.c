@@ -1,11 +1,11 @@
 #include "live/live.h"
 
+#include "live/collectors/tracer.h"
 #include "live/harvest.h"
-#include "live/machine.h"
 #include "live/outbox.h"
-#include "live/tracer.h"
-#include "live/unwinder.h"
-#include "symbols/naming.h"
+#include "live/stacks/unwinder.h"
+#include "symbols/symbolize.h"
+#include "system/machine.h"
 #include "util/budget.h"
 #include "util/log.h"
 #include "util/mem.h"
@@ -36,7 +36,7 @@ struct live {
 	struct outbox outbox;
 	struct wall_clock clock;
 	uint64_t start_ns;
-	struct snapshot *losses;   /* in naming single events, since the last window was taken */
+	struct snapshot *losses;   /* in naming trace events, since the last window was taken */
 	_Atomic uint64_t named_ns; /* no frame from before this still points to a file */
 	pthread_t collector;
 	bool started;
@@ -44,20 +44,20 @@ struct live {
 	_Atomic bool stop_wanted;
 };
 
-static void deliver_singles(struct live *live, uint64_t until_ns, bool last)
+static void deliver_events(struct live *live, uint64_t until_ns, bool last)
 {
-	size_t single_bytes = sizeof(struct single) +
-			      live->request->chain_depth * sizeof(struct frame) +
-			      (live->request->blame ? TYPICAL_CULPRITS * sizeof(struct row) : 0);
-	size_t most = MIN(live->probes.config.singles.most, budget_share() / single_bytes);
-	size_t room = most - MIN(most, outbox_singles(&live->outbox));
+	size_t event_bytes = sizeof(struct trace_event) +
+			     live->request->chain_depth * sizeof(struct frame) +
+			     (live->request->blame ? TYPICAL_CULPRITS * sizeof(struct row) : 0);
+	size_t max = MIN(live->probes.config.events.max, budget_share() / event_bytes);
+	size_t room = max - MIN(max, outbox_events(&live->outbox));
 
-	outbox_put_singles(&live->outbox,
-			   tracer_release(live->tracer, harvester_culprits(live->harvester),
-					  until_ns, room, last));
+	outbox_put_events(&live->outbox,
+			  tracer_release(live->tracer, harvester_culprits(live->harvester),
+					 until_ns, room, last));
 }
 
-/* A window follows all its single events, so that a recording has them if it has the window. */
+/* A window follows all its trace events, so that a recording has them if it has the window. */
 static void deliver_window(struct live *live, bool last)
 {
 	struct snapshot *window = harvester_cut(live->harvester);
@@ -65,22 +65,22 @@ static void deliver_window(struct live *live, bool last)
 	if (live->unwinder)
 		unwinder_take_losses(live->unwinder, window);
 	if (live->tracer) {
-		deliver_singles(live, window->end_ns, last);
+		deliver_events(live, window->end_ns, last);
 		tracer_take_losses(live->tracer, window);
 	}
 	outbox_put_window(&live->outbox, window, live->harvester, last);
 }
 
 /* Returns when to do so again. */
-static uint64_t tend(struct live *live)
+static uint64_t poll_tables(struct live *live)
 {
-	uint64_t before = clock_ns(CLOCK_MONOTONIC), pause = harvester_tend(live->harvester);
+	uint64_t before = clock_ns(CLOCK_MONOTONIC), pause = harvester_poll(live->harvester);
 
 	if (live->sampler)
 		sampler_evict(live->sampler, live->named_ns);
 	if (live->tracer) {
 		tracer_evict(live->tracer, live->named_ns);
-		deliver_singles(live, before - REORDER_NS, false);
+		deliver_events(live, before - REORDER_NS, false);
 		if (tracer_is_busy(live->tracer))
 			pause = MIN(pause, BUSY_RING_PAUSE_NS);
 	}
@@ -126,8 +126,8 @@ static void *collect(void *argument)
 
 	thread_raise_priority(0);
 	while (!last) {
-		uint64_t tend_at = tend(live);
-		bool asked = sleep_until(live, MIN(tend_at, MIN(next_cut, end)), &last);
+		uint64_t poll_at = poll_tables(live);
+		bool asked = sleep_until(live, MIN(poll_at, MIN(next_cut, end)), &last);
 		uint64_t now = clock_ns(CLOCK_MONOTONIC);
 
 		last |= now >= end;
@@ -172,17 +172,17 @@ static enum source_status live_next(struct source *source, struct parcel *parcel
 	struct live *live = (struct live *)source;
 	enum source_status status = outbox_take(&live->outbox, parcel);
 
-	if (parcel->singles)
-		naming_finish_singles(parcel->singles, live->losses);
-	if (parcel->singles && parcel->singles->count && !live->sampler)
-		live->named_ns = parcel->singles->at->end_ns;
+	if (parcel->events)
+		symbolize_events(parcel->events, live->losses);
+	if (parcel->events && parcel->events->count && !live->sampler)
+		live->named_ns = parcel->events->at->end_ns;
 	if (!parcel->window)
 		return status;
 	snapshot_add_losses(parcel->window, live->losses);
 	snapshot_free(live->losses);
 	live->losses = snapshot_new();
 	if (parcel->window->profile)
-		naming_finish(parcel->window, &live->request->sampling, NULL);
+		symbolize_profile(parcel->window, &live->request->sampling, NULL);
 	live->named_ns = parcel->window->end_ns;
 	return status;
 }
@@ -229,7 +229,7 @@ static int open_kernel_side(struct live *live)
 		live->sampler = sampler_open(&live->probes, live->request);
 		err = live->sampler ? 0 : -ENODEV;
 	}
-	if (!err && live->request->singles) {
+	if (!err && live->request->events) {
 		live->tracer = tracer_open(&live->probes, &live->clock, live->request);
 		err = live->tracer ? 0 : -ENODEV;
 	}
@@ -250,7 +250,7 @@ struct source *live_open(const struct request *request)
 	live->source = (struct source){ .fd = fd,
 					.start = live_start,
 					.next = live_next,
-					.cut = live_cut,
+					.end_window = live_cut,
 					.close = live_close };
 	live->outbox = (struct outbox){ .fd = fd,
 					.keeps_each = request->each_window,

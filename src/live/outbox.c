@@ -1,15 +1,15 @@
 #include "live/outbox.h"
 
-#include "model/fold.h"
+#include "model/evict.h"
 #include "util/budget.h"
 #include "util/mem.h"
 
 #include <string.h>
 #include <sys/eventfd.h>
 
-#define MOST_WINDOWS 64
+#define MAX_WINDOWS 64
 
-/* The merged window goes last, since it now ends after the single events that followed it. */
+/* The merged window goes last, since it now ends after the trace events that followed it. */
 static struct snapshot *merge_with_newest(struct outbox *outbox, struct snapshot *window,
 					  const struct harvester *harvester)
 {
@@ -33,7 +33,7 @@ void outbox_put_window(struct outbox *outbox, struct snapshot *window,
 		       const struct harvester *harvester, bool last)
 {
 	pthread_mutex_lock(&outbox->lock);
-	if ((outbox->windows >= MOST_WINDOWS && !outbox->keeps_each) ||
+	if ((outbox->windows >= MAX_WINDOWS && !outbox->keeps_each) ||
 	    outbox->bytes > budget_share() / 2)
 		window = merge_with_newest(outbox, window, harvester);
 	*array_push(outbox->parcels, outbox->count, outbox->capacity) =
@@ -45,24 +45,24 @@ void outbox_put_window(struct outbox *outbox, struct snapshot *window,
 	eventfd_write(outbox->fd, 1);
 }
 
-void outbox_put_singles(struct outbox *outbox, struct singles *singles)
+void outbox_put_events(struct outbox *outbox, struct events *events)
 {
-	if (!singles)
+	if (!events)
 		return;
 	pthread_mutex_lock(&outbox->lock);
 	*array_push(outbox->parcels, outbox->count, outbox->capacity) =
-		(struct parcel){ .singles = singles };
-	outbox->singles += singles->count;
+		(struct parcel){ .events = events };
+	outbox->events += events->count;
 	pthread_mutex_unlock(&outbox->lock);
 	eventfd_write(outbox->fd, 1);
 }
 
-size_t outbox_singles(struct outbox *outbox)
+size_t outbox_events(struct outbox *outbox)
 {
 	size_t count;
 
 	pthread_mutex_lock(&outbox->lock);
-	count = outbox->singles;
+	count = outbox->events;
 	pthread_mutex_unlock(&outbox->lock);
 	return count;
 }
@@ -71,9 +71,9 @@ static enum source_status take_first(struct outbox *outbox, struct parcel *parce
 {
 	*parcel = outbox->parcels[0];
 	memmove(outbox->parcels, outbox->parcels + 1, --outbox->count * sizeof(*parcel));
-	if (parcel->singles) {
-		outbox->singles -= parcel->singles->count;
-		return SOURCE_SINGLES;
+	if (parcel->events) {
+		outbox->events -= parcel->events->count;
+		return SOURCE_EVENTS;
 	}
 	outbox->windows--;
 	outbox->bytes -= snapshot_bytes(parcel->window);
@@ -100,7 +100,7 @@ void outbox_release(struct outbox *outbox)
 {
 	for (size_t i = 0; i < outbox->count; i++) {
 		snapshot_free(outbox->parcels[i].window);
-		singles_free(outbox->parcels[i].singles);
+		events_free(outbox->parcels[i].events);
 	}
 	free(outbox->parcels);
 }

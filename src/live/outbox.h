@@ -14,7 +14,7 @@ struct outbox {
 	size_t capacity;
 	size_t windows;
 	size_t bytes; /* of those */
-	size_t singles;
+	size_t events;
 	bool ended;
 };
 
@@ -24,8 +24,8 @@ void outbox_put_window(struct outbox *outbox, struct snapshot *window,
 		       const struct harvester *harvester, bool last);
 
 /* They may be NULL. */
-void outbox_put_singles(struct outbox *outbox, struct singles *singles);
-size_t outbox_singles(struct outbox *outbox);
+void outbox_put_events(struct outbox *outbox, struct events *events);
+size_t outbox_events(struct outbox *outbox);
 
 enum source_status outbox_take(struct outbox *outbox, struct parcel *parcel);
 void outbox_release(struct outbox *outbox);

@@ -50,8 +50,8 @@ static struct change keys_of(const struct row *row)
 
 bool diff_lacks_self(const struct diff *diff)
 {
-	return measured_lacks(&diff->sides[SIDE_BEFORE]->measured, LACK_SWITCHES) ||
-	       measured_lacks(&diff->sides[SIDE_AFTER]->measured, LACK_SWITCHES);
+	return measured_is_missing(&diff->sides[SIDE_BEFORE]->measured, MISSING_SWITCHES) ||
+	       measured_is_missing(&diff->sides[SIDE_AFTER]->measured, MISSING_SWITCHES);
 }
 
 static uint64_t time_of(const struct diff *diff, const struct row *row)
@@ -117,15 +117,16 @@ static bool is_busy(struct stack *stack, const void *unused)
 /* Sets a bit for each event of each side that is compared. */
 static void pair_events(struct diff *diff, unsigned int paired[SIDES])
 {
-	struct events *before = &diff->sides[SIDE_BEFORE]->profile->events;
-	const struct events *after = &diff->sides[SIDE_AFTER]->profile->events;
+	struct perf_events *before = &diff->sides[SIDE_BEFORE]->profile->events;
+	const struct perf_events *after = &diff->sides[SIDE_AFTER]->profile->events;
 
 	for (size_t i = 0; i < after->count && (diff->every_event || !diff->event); i++) {
 		const char *name = after->at[i].name;
 		size_t match = 0;
 
-		while (match < before->count && ((paired[SIDE_BEFORE] >> match & 1) ||
-						 !event_names_match(before->at[match].name, name)))
+		while (match < before->count &&
+		       ((paired[SIDE_BEFORE] >> match & 1) ||
+			!perf_event_names_match(before->at[match].name, name)))
 			match++;
 		if (match == before->count)
 			continue;
@@ -184,7 +185,7 @@ static void note_profiles(struct diff *diff, unsigned int paired[SIDES])
 		const struct profile *profile = diff->sides[side]->profile;
 		size_t event = event_index(profile, diff->event);
 
-		changes->is_time = event_is_clock(&profile->events.at[event]);
+		changes->is_time = perf_event_is_clock(&profile->events.at[event]);
 		note_functions(changes, side, profile, event);
 	}
 }

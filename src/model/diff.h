@@ -41,7 +41,7 @@ struct changes {
 
 /* The sampled events of one side that are not compared. */
 struct left_out {
-	const char *names[MAX_EVENTS];
+	const char *names[MAX_PERF_EVENTS];
 	size_t count;
 };
 

@@ -204,9 +204,9 @@ void filter_apply(const struct filter *filter, struct snapshot *snapshot)
 		blame_keep(snapshot->blame, allows_row, filter);
 }
 
-void filter_singles(const struct filter *filter, struct singles *singles)
+void filter_events(const struct filter *filter, struct events *events)
 {
-	singles_keep(singles, allows_row, filter);
+	events_keep(events, allows_row, filter);
 }
 
 void filter_release(struct filter *filter)

@@ -1,7 +1,7 @@
 /* Narrows a snapshot to the classes, CPUs, names and tasks that were asked for. */
 #pragma once
 
-#include "model/single.h"
+#include "model/events.h"
 #include "model/snapshot.h"
 #include "util/ids.h"
 
@@ -40,5 +40,5 @@ void filter_apply(const struct filter *filter, struct snapshot *snapshot);
 void filter_early(const struct filter *filter, struct snapshot *snapshot, bool all);
 void filter_profile(const struct filter *filter, struct profile **profile);
 
-void filter_singles(const struct filter *filter, struct singles *singles);
+void filter_events(const struct filter *filter, struct events *events);
 void filter_release(struct filter *filter);

@@ -29,9 +29,9 @@ enum loss {
 	LOSS_CROWDED,
 	LOSS_COSTLY,
 	LOSS_QUEUERS,
-	LOSS_SINGLES,
+	LOSS_EVENTS,
 	LOSS_LATE,
-	LOSS_ECHO,
+	LOSS_SELF_INDUCED,
 	LOSS_RECORDS,
 	LOSS_BAD_RECORDS,
 	LOSS_UNSEEN,
@@ -42,7 +42,7 @@ enum loss {
 	LOSS_MORE_EVENTS,
 	LOSS_OFF_CPU,
 	LOSS_UNWRITTEN,
-	LOSS_UNWRITTEN_SINGLES,
+	LOSS_UNWRITTEN_EVENTS,
 	LOSS_CUT_ROWS,
 	LOSS_CUT_FILES,
 	LOSS_UNEVEN,
@@ -52,20 +52,20 @@ enum loss {
 };
 
 /* The kinds of data that a loss can be of. */
-enum harm {
-	HARMS_TIMES = 1 << 0,
-	HARMS_PROFILE = 1 << 1,
-	HARMS_BLAME = 1 << 2,
-	HARMS_SINGLES = 1 << 3,
-	HARMS_QUEUERS = 1 << 4,
-	HARMS_ALL = (1 << 5) - 1,
+enum affected {
+	AFFECTS_TIMES = 1 << 0,
+	AFFECTS_PROFILE = 1 << 1,
+	AFFECTS_BLAME = 1 << 2,
+	AFFECTS_EVENTS = 1 << 3,
+	AFFECTS_QUEUERS = 1 << 4,
+	AFFECTS_ALL = (1 << 5) - 1,
 };
 
 struct loss_kind {
-	const char *key;    /* in JSON */
-	const char *noun;   /* what is counted, in the singular */
-	const char *effect; /* the cause, what it does to the result, and any remedy */
-	unsigned int harms; /* enum harm bits */
+	const char *key;      /* in JSON */
+	const char *noun;     /* what is counted, in the singular */
+	const char *effect;   /* the cause, what it does to the result, and any remedy */
+	unsigned int affects; /* enum harm bits */
 };
 
 const struct loss_kind *loss_kind(enum loss loss);

@@ -254,7 +254,7 @@ void profile_convert(struct profile *into, struct profile *from,
 	from->stack_index = NULL;
 	for (size_t i = 0; i < from->nr_stacks; i++) {
 		struct stack stack = *from->stacks[i];
-		struct count counts[MAX_EVENTS];
+		struct count counts[MAX_PERF_EVENTS];
 
 		memcpy(counts, stack.counts, into->events.count * sizeof(*counts));
 		if (convert(&stack, context))

@@ -1,12 +1,12 @@
 /* Sampled stacks. Each distinct frame and each distinct stack is held once. */
 #pragma once
 
-#include "model/event.h"
+#include "model/perf_event.h"
 #include "model/row.h"
 #include "util/names.h"
 
 /* Of a stack. It bounds the depth of the recursion in call trees. */
-#define MOST_FRAMES 4096
+#define MAX_FRAMES 4096
 
 /* Root frames that say why a stack goes no further. */
 #define FRAME_TRUNCATED "[truncated]"
@@ -69,7 +69,7 @@ struct stack {
 struct frame_entry;
 
 struct profile {
-	struct events events;
+	struct perf_events events;
 	unsigned int keys; /* enum stack_key bits */
 	bool chains;	   /* if not, a stack is only its leaf */
 

@@ -1,8 +1,8 @@
 /* One line of a report: a kind of work or a task, and what was measured of it. */
 #pragma once
 
-#include "classes.h"
 #include "model/stats.h"
+#include "shared/classes.h"
 #include "util/names.h"
 #include "util/units.h"
 

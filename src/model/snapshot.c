@@ -14,18 +14,18 @@ void measured_add(struct measured *into, const struct measured *from)
 {
 	into->runtime |= from->runtime;
 	into->latency |= from->latency;
-	into->singles |= from->singles;
-	into->singles_min_ns = MAX(into->singles_min_ns, from->singles_min_ns);
+	into->events |= from->events;
+	into->events_min_ns = MAX(into->events_min_ns, from->events_min_ns);
 	into->steal |= from->steal;
 	into->stolen |= from->stolen;
 	into->cgroups |= from->cgroups;
 	into->queuers |= from->queuers;
-	into->lacks |= from->lacks;
+	into->missing |= from->missing;
 }
 
-bool measured_lacks(const struct measured *measured, enum lack lack)
+bool measured_is_missing(const struct measured *measured, enum missing_input input)
 {
-	return measured->lacks & LACK_BIT(lack);
+	return measured->missing & MISSING_BIT(input);
 }
 
 bool measured_shows_irq_threads(const struct measured *measured)
@@ -36,10 +36,10 @@ bool measured_shows_irq_threads(const struct measured *measured)
 
 bool measured_has_part(const struct measured *measured, enum cpu_part part)
 {
-	static const enum lack needs[CPU_PARTS] = { LACK_SWITCHES, LACK_SOFTIRQS, LACK_IRQS,
-						    LACK_SWITCHES };
+	static const enum missing_input needs[CPU_PARTS] = { MISSING_SWITCHES, MISSING_SOFTIRQS,
+							     MISSING_IRQS, MISSING_SWITCHES };
 
-	return measured->runtime && !measured_lacks(measured, needs[part]);
+	return measured->runtime && !measured_is_missing(measured, needs[part]);
 }
 
 struct snapshot *snapshot_new(void)

@@ -2,8 +2,8 @@
 #pragma once
 
 #include "model/blame.h"
-#include "model/lack.h"
 #include "model/loss.h"
+#include "model/missing.h"
 #include "model/profile.h"
 #include "model/row.h"
 #include "util/names.h"
@@ -37,13 +37,13 @@ struct cpu_time {
 struct measured {
 	unsigned int runtime; /* class bits; any of them brings the split of each CPU's time */
 	unsigned int latency; /* class bits */
-	unsigned int singles; /* class bits */
-	uint64_t singles_min_ns;
+	unsigned int events;  /* class bits */
+	uint64_t events_min_ns;
 	bool steal;  /* of each CPU */
 	bool stolen; /* from each task */
 	bool cgroups;
 	bool queuers;
-	unsigned int lacks; /* enum lack bits */
+	unsigned int missing; /* enum missing_input bits */
 };
 
 /* The parts of a filter. */
@@ -85,7 +85,7 @@ struct snapshot {
 	size_t rows_capacity;
 	uint64_t next_order;
 
-	/* For snapshot_bound(). */
+	/* For snapshot_compact(). */
 	size_t compact_at;
 	size_t bounded_rows;
 	uint64_t folded_ns;
@@ -99,7 +99,7 @@ struct snapshot {
 /* Adds the classes and keys of `from`. */
 void measured_add(struct measured *into, const struct measured *from);
 
-bool measured_lacks(const struct measured *measured, enum lack lack);
+bool measured_is_missing(const struct measured *measured, enum missing_input input);
 
 /* Whether the threads of interrupts stand among the IRQs, for want of rows for tasks. */
 bool measured_shows_irq_threads(const struct measured *measured);

@@ -1,15 +1,15 @@
 /* Where snapshots come from. One loop drives any source into any view through this interface. */
 #pragma once
 
+#include "model/events.h"
 #include "model/filter.h"
-#include "model/single.h"
 #include "model/snapshot.h"
 #include "util/span.h"
 #include "util/units.h"
 
 #define ORIGIN_TEXT_SIZE 256
-#define USUAL_INTERVAL_NS NS_PER_S /* of a recording */
-#define USUAL_BLAME_MIN_NS (100 * NS_PER_US)
+#define DEFAULT_INTERVAL_NS NS_PER_S /* of a recording */
+#define DEFAULT_BLAME_MIN_NS (100 * NS_PER_US)
 
 /* Sizes of the kernel's tables. 0 leaves one to the source. */
 struct limits {
@@ -18,21 +18,21 @@ struct limits {
 	unsigned int queued;
 	unsigned int stacks;
 	unsigned int pairs;
-	unsigned int singles;
+	unsigned int events;
 	unsigned int unwind_mib;
 };
 
 struct sampling {
 	bool wanted;
-	struct events events; /* for a live source */
-	unsigned int keys;    /* enum stack_key bits */
+	struct perf_events events; /* for a live source */
+	unsigned int keys;	   /* enum stack_key bits */
 	bool chains;
 	bool inlines;
 	bool debuginfod;
 };
 
 /* Where the symbols of a perf.data are. Each may be NULL. */
-struct symbol_places {
+struct symbol_paths {
 	const char *symfs;
 	const char *kallsyms;
 	const char *vmlinux;
@@ -50,7 +50,7 @@ enum descendants {
 struct request {
 	unsigned int runtime; /* class bits */
 	unsigned int latency; /* class bits */
-	unsigned int singles; /* class bits */
+	unsigned int events;  /* class bits */
 	bool queues;
 	bool queuers;
 	bool cgroups;
@@ -61,9 +61,9 @@ struct request {
 	bool blame;
 	unsigned int by; /* enum group_key bits, by which rows will be grouped */
 	uint64_t blame_min_ns;
-	uint64_t singles_min_ns;
-	unsigned int chain_depth; /* of a single event; 0 for no call chain */
-	bool singles_are_printed; /* to standard output, which may set off more of them */
+	uint64_t events_min_ns;
+	unsigned int chain_depth; /* of a trace event; 0 for no call chain */
+	bool events_are_printed;  /* to standard output, which may set off more of them */
 	struct sampling sampling;
 	bool by_frame_pointer; /* user stacks are walked so, and not by tables */
 	const char *command;   /* that will be run; or NULL */
@@ -74,7 +74,7 @@ struct request {
 
 	/* For files. */
 	struct span span;
-	struct symbol_places symbols;
+	struct symbol_paths symbols;
 	bool blame_min_is_chosen; /* if not, it is the file's own, or the usual one */
 	bool keys_are_optional;	  /* it may lack cgroups and queuers */
 	bool anything;		  /* a window may lack any part of what is wanted */
@@ -94,7 +94,7 @@ struct origin {
 
 enum source_status {
 	SOURCE_WAIT, /* nothing yet: poll the descriptor */
-	SOURCE_SINGLES,
+	SOURCE_EVENTS,
 	SOURCE_WINDOW, /* more will follow */
 	SOURCE_LAST,   /* the last window */
 	SOURCE_FAILED, /* the cause is logged */
@@ -103,7 +103,7 @@ enum source_status {
 /* The status says which one is set. The caller frees it. */
 struct parcel {
 	struct snapshot *window;
-	struct singles *singles;
+	struct events *events;
 };
 
 struct source {
@@ -113,11 +113,11 @@ struct source {
 	/* Begins the first window. Logs the cause and returns a negative errno on failure. */
 	int (*start)(struct source *source);
 
-	/* Windows come in order of time, and single events before the end of the run. */
+	/* Windows come in order of time, and trace events before the end of the run. */
 	enum source_status (*next)(struct source *source, struct parcel *parcel);
 
 	/* Ends the present window now. With `last`, no other follows. NULL for a file. */
-	void (*cut)(struct source *source, bool last);
+	void (*end_window)(struct source *source, bool last);
 
 	void (*close)(struct source *source);
 };

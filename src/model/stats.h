@@ -1,7 +1,7 @@
 /* The sums, maximum and histogram of a set of durations. */
 #pragma once
 
-#include "bucket.h"
+#include "shared/bucket.h"
 
 #include <stdbool.h>
 #include <stdint.h>

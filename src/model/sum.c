@@ -1,10 +1,10 @@
 #include "model/sum.h"
 
-#include "model/bound.h"
+#include "model/compact.h"
 #include "util/mem.h"
 #include "util/text.h"
 
-#define LEAST_ROWS_TO_SORT 1024
+#define MIN_ROWS_TO_SORT 1024
 
 static void mark_victims(struct blame *blame, const char *host)
 {
@@ -62,12 +62,12 @@ static void tidy(struct sum *sum)
 		snapshot->rows[i].waiting_ns = 0;
 	if (snapshot->blame)
 		blame_forget_open_waits(snapshot->blame);
-	snapshot_bound(snapshot, sum->row_limit ?: USUAL_ROW_LIMIT, sum->filter);
+	snapshot_compact(snapshot, sum->row_limit ?: DEFAULT_ROW_LIMIT, sum->filter);
 	if (snapshot_all_rows(snapshot) < sum->coalesce_at)
 		return;
 	snapshot_coalesce(snapshot);
 	snapshot->bounded_rows = snapshot->nr_rows;
-	sum->coalesce_at = 2 * snapshot_all_rows(snapshot) + LEAST_ROWS_TO_SORT;
+	sum->coalesce_at = 2 * snapshot_all_rows(snapshot) + MIN_ROWS_TO_SORT;
 }
 
 static bool is_marked(const struct snapshot *snapshot)

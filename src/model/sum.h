@@ -5,7 +5,7 @@
 
 /* Begin with all zeros. */
 struct sum {
-	size_t row_limit;	     /* see snapshot_bound(); 0 for the usual one */
+	size_t row_limit;	     /* see snapshot_compact(); 0 for the usual one */
 	const struct filter *filter; /* that will be applied to the result; or NULL */
 	struct snapshot *snapshot;
 	size_t coalesce_at;

@@ -1,7 +1,7 @@
 /* The events that a perf.data was recorded with, and the fields of their records. */
 #pragma once
 
-#include "model/event.h"
+#include "model/perf_event.h"
 #include "perfdata/stream.h"
 
 struct tracepoint;

@@ -1,6 +1,6 @@
 #include "perfdata/chain.h"
 
-#define USUAL_LIMIT 127
+#define DEFAULT_LIMIT 127
 
 /* From Linux 6.19: the user part comes in a later record. */
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
@@ -20,7 +20,8 @@ struct chain chain_of(struct sideband *sideband, const struct thread *thread,
 	if (with_callers && (attr->sample_type & PERF_SAMPLE_CALLCHAIN)) {
 		chain.addresses = sample->chain.at;
 		chain.count = sample->chain.left / sizeof(uint64_t);
-		chain.limit = MIN(attr->sample_max_stack ?: USUAL_LIMIT, CHAIN_MOST_PLACES / 2 - 2);
+		chain.limit =
+			MIN(attr->sample_max_stack ?: DEFAULT_LIMIT, CHAIN_MAX_PLACES / 2 - 2);
 		chain.lacks_user = attr->exclude_callchain_user && chain.user->space.count;
 	}
 	return chain;
@@ -60,7 +61,7 @@ static inline struct place place_of(const struct chain *chain, uint16_t mode, ui
  * Addresses that are not code make one frame, or none at the end, where they are only the data that
  * a walk by frame pointers strayed into.
  */
-size_t chain_places(const struct chain *chain, struct place places[CHAIN_MOST_PLACES])
+size_t chain_places(const struct chain *chain, struct place places[CHAIN_MAX_PLACES])
 {
 	const struct mapping *last = NULL;
 	size_t count = 1, sure = 1, seen = 0, seen_in_mode = 0;

@@ -4,7 +4,7 @@
 #include "perfdata/attrs.h"
 #include "perfdata/sideband.h"
 
-#define CHAIN_MOST_PLACES 2048
+#define CHAIN_MAX_PLACES 2048
 
 /* All that it takes to place a sample's addresses, on any thread. */
 struct chain {
@@ -28,7 +28,7 @@ struct chain chain_of(struct sideband *sideband, const struct thread *thread,
 		      const struct sample *sample, bool with_callers);
 
 /* Returns how many, which is at least 1. */
-size_t chain_places(const struct chain *chain, struct place places[CHAIN_MOST_PLACES]);
+size_t chain_places(const struct chain *chain, struct place places[CHAIN_MAX_PLACES]);
 
 /* A marker, or a frame that is yet to be named. Any thread may call it. */
 struct frame place_frame(struct place place);

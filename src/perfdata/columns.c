@@ -43,9 +43,10 @@ static uint32_t pmu_number(const struct attr *attr)
 
 static bool differ_only_in_pmu(const struct attr *a, const struct attr *b)
 {
-	struct event_name first = event_name_split(a->name), second = event_name_split(b->name);
+	struct perf_event_name first = perf_event_name_split(a->name),
+			       second = perf_event_name_split(b->name);
 
-	if (!event_names_match(first.rest, second.rest))
+	if (!perf_event_names_match(first.rest, second.rest))
 		return false;
 	if (*first.pmu && *second.pmu)
 		return strcmp(first.pmu, second.pmu) != 0;
@@ -62,14 +63,14 @@ static bool column_accepts(const struct column *column, const struct attr *attr)
 }
 
 /* Events for which a profile has no room all get the column after its last. */
-static void add_to_column(struct column columns[MAX_EVENTS], struct attr *attr)
+static void add_to_column(struct column columns[MAX_PERF_EVENTS], struct attr *attr)
 {
 	size_t at = 0;
 
-	while (at < MAX_EVENTS && !column_accepts(&columns[at], attr))
+	while (at < MAX_PERF_EVENTS && !column_accepts(&columns[at], attr))
 		at++;
 	attr->column = at + 1;
-	if (at < MAX_EVENTS)
+	if (at < MAX_PERF_EVENTS)
 		columns[at].attrs[columns[at].count++] = attr;
 }
 
@@ -77,7 +78,7 @@ static void add_to_column(struct column columns[MAX_EVENTS], struct attr *attr)
 bool columns_pick(struct header *header, const struct measured *held, const struct request *request)
 {
 	bool is_trace = request->anything && (held->runtime | held->latency);
-	struct column columns[MAX_EVENTS] = { 0 };
+	struct column columns[MAX_PERF_EVENTS] = { 0 };
 
 	for (size_t i = 0; request->sampling.wanted && i < header->attrs.count; i++) {
 		struct attr *attr = header->attrs.at[i];
@@ -90,9 +91,9 @@ bool columns_pick(struct header *header, const struct measured *held, const stru
 		add_to_column(columns, attr);
 	}
 	/* A column has the name of its first event. */
-	for (struct column *column = columns; column < columns + MAX_EVENTS; column++) {
+	for (struct column *column = columns; column < columns + MAX_PERF_EVENTS; column++) {
 		if (column->count > 1) {
-			struct event_name name = event_name_split(column->attrs[0]->name);
+			struct perf_event_name name = perf_event_name_split(column->attrs[0]->name);
 
 			memcpy(column->attrs[0]->name, name.rest, sizeof(name.rest));
 		}

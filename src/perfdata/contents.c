@@ -1,6 +1,6 @@
 #include "perfdata/contents.h"
 
-#include "model/narrow.h"
+#include "model/project.h"
 #include "perfdata/profiler.h"
 
 bool contents_lack_formats(const struct header *header)
@@ -28,9 +28,9 @@ static const char *profile_obstacle(const struct header *header, const struct re
 const char *contents_obstacle(const struct header *header, const struct measured *held,
 			      const struct request *request)
 {
-	unsigned int classes = request->singles ?: request->runtime ?: request->latency;
+	unsigned int classes = request->events ?: request->runtime ?: request->latency;
 
-	if (measured_lacks(held, LACK_TIMES) &&
+	if (measured_is_missing(held, MISSING_TIMES) &&
 	    (!span_is_open(&request->span) || request->interval_ns))
 		return "has no times for its samples, so no part can be picked; `perf record -T' keeps them";
 	if (request->sampling.wanted && !request->anything)
@@ -39,7 +39,7 @@ const char *contents_obstacle(const struct header *header, const struct measured
 		return "ends before the formats of its tracepoints, which perf writes last. Open it as "
 		       "root on the machine that recorded it, before that reboots";
 	if (request->anything ||
-	    (classes & (request->singles || request->runtime ? held->runtime : held->latency)))
+	    (classes & (request->events || request->runtime ? held->runtime : held->latency)))
 		return NULL;
 	if (header->of_some_tasks && header->tracepoints.at)
 		return "has the events of some tasks only, and this takes those of all; record with -a";

@@ -273,7 +273,7 @@ static void take_id_index(struct header *header, struct bytes body)
 		if (tid == -1)
 			attrs_mark_cpu_wide(&header->attrs, id);
 		header->of_some_tasks |= tid != -1;
-		if (cpu < MOST_CPUS)
+		if (cpu < MAX_CPUS)
 			header->cpus[cpu] = true;
 	}
 }
@@ -332,7 +332,7 @@ size_t header_cpus(const struct header *header)
 {
 	size_t count = 0;
 
-	for (size_t cpu = 0; cpu < MOST_CPUS; cpu++)
+	for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
 		count += header->cpus[cpu];
 	return count;
 }

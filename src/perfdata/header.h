@@ -6,7 +6,7 @@
 #include "symbols/recorded.h"
 
 #define PIPE_HEADER_BYTES 16
-#define MOST_CPUS 8192
+#define MAX_CPUS 8192
 
 struct header {
 	uint64_t data_offset;
@@ -23,7 +23,7 @@ struct header {
 	char release[ORIGIN_TEXT_SIZE];
 	char arch[ORIGIN_TEXT_SIZE];
 	uint32_t online_cpus;
-	bool cpus[MOST_CPUS]; /* on which events were opened */
+	bool cpus[MAX_CPUS]; /* on which events were opened */
 	bool of_some_tasks;
 	uint64_t wall_offset_ns; /* from its clock to the wall clock; or 0 */
 	uint64_t hardware_trace_bytes;

@@ -10,9 +10,9 @@
  * Beyond these, records go out although earlier ones may follow. The most is two rounds of hundreds
  * of CPUs, and the ratio is above what real records are compressed by.
  */
-#define LEAST_BYTES_HELD ((uint64_t)16 << 20)
-#define MOST_BYTES_HELD ((uint64_t)1 << 30)
-#define MOST_RATIO 256
+#define MIN_BYTES_HELD ((uint64_t)16 << 20)
+#define MAX_BYTES_HELD ((uint64_t)1 << 30)
+#define MAX_RATIO 256
 
 /* The rest of the progress bar is for merging. */
 #define READING_SHARE(bytes) ((bytes) - (bytes) / 16)
@@ -52,9 +52,8 @@ static void count_progress(struct order *order, struct stream *stream)
 
 	order->progress->done += bytes;
 	order->bytes_uncounted -= bytes;
-	order->may_hold =
-		MIN(MAX(order->may_hold, LEAST_BYTES_HELD) + MOST_RATIO * stream->bytes_read,
-		    MOST_BYTES_HELD);
+	order->may_hold = MIN(MAX(order->may_hold, MIN_BYTES_HELD) + MAX_RATIO * stream->bytes_read,
+			      MAX_BYTES_HELD);
 	stream->bytes_read = 0;
 	progress_show(order->progress);
 }
@@ -147,7 +146,7 @@ static inline void note_time(struct order *order, struct lane *lane, const struc
 	unsigned int cpu = attrs_cpu(&order->header->attrs, record);
 
 	lane->newest = MAX(lane->newest, time);
-	if (cpu < MOST_CPUS)
+	if (cpu < MAX_CPUS)
 		order->cpus[cpu] = (struct cpu_reach){ MAX(order->cpus[cpu].newest, time), lane };
 }
 
@@ -171,7 +170,7 @@ static void read_turn(struct order *order, struct lane *lane)
 			heap_add(order, run);
 			run = (struct run){ time, 0, record.start,
 					    record.start + record.header.size, record.block };
-			record.block->holders++;
+			record.block->refcount++;
 		}
 		last_time = time;
 		if (time)
@@ -208,7 +207,7 @@ bool order_next(struct order *order, struct record *record, uint64_t *time)
 	struct run *first;
 
 	if (order->lent)
-		block_let_go(order->lent);
+		block_put(order->lent);
 	order->lent = NULL;
 	while (must_read_on(order))
 		read_on(order);
@@ -275,9 +274,9 @@ int order_error(const struct order *order)
 
 void order_release(struct order *order)
 {
-	block_let_go(order->lent);
+	block_put(order->lent);
 	for (size_t i = 0; i < order->nr_runs; i++)
-		block_let_go(order->heap[i].block);
+		block_put(order->heap[i].block);
 	for (size_t i = 0; i < order->nr_lanes; i++) {
 		stream_close(&order->lanes[i].stream);
 		close(order->lanes[i].stream.fd);

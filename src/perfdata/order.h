@@ -23,7 +23,7 @@ struct order {
 	struct cpu_reach {
 		uint64_t newest;
 		const struct lane *lane; /* NULL until it has a record */
-	} cpus[MOST_CPUS];
+	} cpus[MAX_CPUS];
 	size_t lanes_ended;
 
 	struct run *heap;

@@ -8,7 +8,7 @@
 
 #include <stdio.h>
 
-#define SINGLES_IN_A_BATCH 1024
+#define EVENTS_IN_A_BATCH 1024
 
 /* Such samples were dropped by the user's own filter. */
 #define MISC_LOST_SAMPLES_BPF (1 << 15)
@@ -37,8 +37,8 @@ struct perfdata {
 	uint64_t cut_at;
 
 	struct snapshot *finished; /* to hand over, after the singles */
-	struct singles *singles;
-	size_t singles_given;
+	struct events *events;
+	size_t events_given;
 };
 
 /* perf ends a file with a count that has no time, and that takes in what the buffers reported. */
@@ -175,7 +175,7 @@ static void read_to_first_sample(struct perfdata *perfdata)
 	if (contents_lack_formats(header) && kernel_is_running(&perfdata->sideband.kernel))
 		tracepoints_read_running(&header->tracepoints);
 	perfdata->held = tracer_pick_events(header);
-	perfdata->held.lacks |= perfdata->time ? 0 : LACK_BIT(LACK_TIMES);
+	perfdata->held.missing |= perfdata->time ? 0 : MISSING_BIT(MISSING_TIMES);
 	/* The ledger takes a time of 0 for none, and a wait's stamp takes 1 for running. */
 	begin_window(perfdata, perfdata->window, MAX(perfdata->time, 2));
 }
@@ -204,7 +204,7 @@ void perfdata_origin(const struct perfdata *perfdata, struct origin *origin)
 {
 	const struct header *header = &perfdata->header;
 
-	*origin = (struct origin){ .cpus = MIN(header->online_cpus, MOST_CPUS),
+	*origin = (struct origin){ .cpus = MIN(header->online_cpus, MAX_CPUS),
 				   .wall_ns = perfdata->window->wall_ns,
 				   .measured = perfdata->held,
 				   .from_perf = true,
@@ -218,7 +218,7 @@ void perfdata_origin(const struct perfdata *perfdata, struct origin *origin)
 static void plan_cut(struct perfdata *perfdata)
 {
 	const struct request *request = perfdata->request;
-	uint64_t length = request->interval_ns ?: request->each_window ? USUAL_INTERVAL_NS : 0;
+	uint64_t length = request->interval_ns ?: request->each_window ? DEFAULT_INTERVAL_NS : 0;
 	uint64_t start = perfdata->window->start_ns;
 	uint64_t empty_ns = MAX(perfdata->time, start) - start;
 
@@ -260,9 +260,9 @@ void perfdata_start(struct perfdata *perfdata, const struct span *span)
 static void add_cpus(const struct perfdata *perfdata, struct snapshot *window)
 {
 	const struct header *header = &perfdata->header;
-	bool any = memchr(header->cpus, true, MOST_CPUS);
+	bool any = memchr(header->cpus, true, MAX_CPUS);
 
-	for (int cpu = 0; cpu < MOST_CPUS; cpu++) {
+	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
 		if (any ? header->cpus[cpu] : (unsigned int)cpu < header->online_cpus)
 			snapshot_cpu(window, NULL, cpu);
 	}
@@ -277,17 +277,17 @@ static void pass_on_horizons(struct perfdata *perfdata)
 		return;
 	perfdata->lanes_ended = perfdata->order.lanes_ended;
 	listed = header_cpus(&perfdata->header);
-	for (size_t cpu = 0; cpu < MOST_CPUS; cpu++) {
+	for (size_t cpu = 0; cpu < MAX_CPUS; cpu++) {
 		if (listed ? perfdata->header.cpus[cpu] : perfdata->order.cpus[cpu].lane != NULL)
 			tracer_set_horizon(perfdata->trace, cpu,
 					   order_horizon(&perfdata->order, cpu));
 	}
 }
 
-static void take_singles(struct perfdata *perfdata, size_t least)
+static void take_events(struct perfdata *perfdata, size_t min)
 {
 	if (perfdata->trace)
-		perfdata->singles = tracer_take_singles(perfdata->trace, least);
+		perfdata->events = tracer_take_events(perfdata->trace, min);
 }
 
 static void cut(struct perfdata *perfdata, uint64_t end_ns)
@@ -297,15 +297,15 @@ static void cut(struct perfdata *perfdata, uint64_t end_ns)
 	window->end_ns = end_ns;
 	begin_window(perfdata, next, end_ns);
 	pass_on_horizons(perfdata);
-	take_singles(perfdata, 1);
+	take_events(perfdata, 1);
 	if (perfdata->trace)
 		tracer_cut(perfdata->trace, next);
 	else
 		add_cpus(perfdata, window);
 	if (perfdata->profiler)
 		profiler_cut(perfdata->profiler, window);
-	window->measured.lacks |= perfdata->held.lacks & LACK_BIT(LACK_TIMES);
-	window->measured.lacks |= perfdata->sideband.files.unchecked << LACK_BUILD_IDS;
+	window->measured.missing |= perfdata->held.missing & MISSING_BIT(MISSING_TIMES);
+	window->measured.missing |= perfdata->sideband.files.unchecked << MISSING_BUILD_IDS;
 	window->lost[LOSS_HARDWARE_TRACE] = perfdata->header.hardware_trace_bytes;
 	perfdata->header.hardware_trace_bytes = 0;
 	perfdata->finished = window;
@@ -326,12 +326,12 @@ static void read_on(struct perfdata *perfdata)
 {
 	struct snapshot *window = perfdata->window;
 
-	while (perfdata->has_record && perfdata->time < perfdata->cut_at && !perfdata->singles) {
+	while (perfdata->has_record && perfdata->time < perfdata->cut_at && !perfdata->events) {
 		pass_on_horizons(perfdata);
 		take_record(perfdata);
-		take_singles(perfdata, SINGLES_IN_A_BATCH);
+		take_events(perfdata, EVENTS_IN_A_BATCH);
 	}
-	if (perfdata->singles)
+	if (perfdata->events)
 		return;
 	if (perfdata->has_record) {
 		cut(perfdata, perfdata->cut_at);
@@ -344,24 +344,24 @@ static void read_on(struct perfdata *perfdata)
 		finish(perfdata);
 }
 
-static bool give_single(struct perfdata *perfdata, struct single *single)
+static bool give_event(struct perfdata *perfdata, struct trace_event *event)
 {
-	struct singles *singles = perfdata->singles;
+	struct events *events = perfdata->events;
 
-	if (singles && perfdata->singles_given < singles->count) {
-		*single = singles->at[perfdata->singles_given];
-		singles->at[perfdata->singles_given++] = (struct single){ 0 };
+	if (events && perfdata->events_given < events->count) {
+		*event = events->at[perfdata->events_given];
+		events->at[perfdata->events_given++] = (struct trace_event){ 0 };
 		return true;
 	}
-	singles_free(singles);
-	perfdata->singles = NULL;
-	perfdata->singles_given = 0;
+	events_free(events);
+	perfdata->events = NULL;
+	perfdata->events_given = 0;
 	return false;
 }
 
-bool perfdata_next(struct perfdata *perfdata, struct snapshot **window, struct single *single)
+bool perfdata_next(struct perfdata *perfdata, struct snapshot **window, struct trace_event *event)
 {
-	while (!give_single(perfdata, single)) {
+	while (!give_event(perfdata, event)) {
 		if (perfdata->finished) {
 			*window = perfdata->finished;
 			perfdata->finished = NULL;
@@ -380,7 +380,7 @@ void perfdata_close(struct perfdata *perfdata)
 		return;
 	profiler_free(perfdata->profiler);
 	tracer_free(perfdata->trace);
-	singles_free(perfdata->singles);
+	events_free(perfdata->events);
 	snapshot_free(perfdata->finished);
 	snapshot_free(perfdata->window);
 	order_release(&perfdata->order);

@@ -1,4 +1,4 @@
-/* Plays a perf.data as windows and single events, which are those of a live run as far as it goes.
+/* Plays a perf.data as windows and trace events, which are those of a live run as far as it goes.
  */
 #pragma once
 
@@ -33,5 +33,5 @@ void perfdata_start(struct perfdata *perfdata, const struct span *span);
  * Sets one of the two, or returns false at the end. The caller frees the window and the single's
  * arrays. The single's strings last until the next call.
  */
-bool perfdata_next(struct perfdata *perfdata, struct snapshot **window, struct single *single);
+bool perfdata_next(struct perfdata *perfdata, struct snapshot **window, struct trace_event *event);
 void perfdata_close(struct perfdata *perfdata);

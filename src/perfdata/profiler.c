@@ -1,9 +1,9 @@
 #include "perfdata/profiler.h"
 
-#include "model/fold.h"
-#include "model/narrow.h"
+#include "model/evict.h"
+#include "model/project.h"
 #include "perfdata/chain.h"
-#include "symbols/naming.h"
+#include "symbols/symbolize.h"
 #include "util/budget.h"
 #include "util/crew.h"
 #include "util/pool.h"
@@ -72,8 +72,8 @@ static uint32_t frame_at(struct counter *counter, struct place place)
 
 static void count_sample(struct counter *counter, const struct tagged *sample)
 {
-	struct place places[CHAIN_MOST_PLACES];
-	uint32_t frames[CHAIN_MOST_PLACES];
+	struct place places[CHAIN_MAX_PLACES];
+	uint32_t frames[CHAIN_MAX_PLACES];
 	struct stack stack = sample->keys;
 
 	stack.depth = chain_places(&sample->chain, places);
@@ -89,7 +89,7 @@ static void bound_counter(struct counter *counter, size_t max_bytes)
 {
 	if (profile_bytes(counter->profile) <= max_bytes)
 		return;
-	counter->folded_samples += profile_fold(&counter->profile, max_bytes);
+	counter->folded_samples += profile_evict(&counter->profile, max_bytes);
 	memset(counter->memos, 0, sizeof(counter->memos));
 }
 
@@ -107,7 +107,7 @@ static void count_batch(void *job, size_t member, void *context)
 		count_sample(*counter, &batch->samples[i]);
 	bound_counter(*counter, COUNTER_SHARES * budget_share() / profiler->nr_counters);
 	for (size_t i = 0; i < batch->nr_layouts; i++)
-		layout_let_go(batch->layouts[i]);
+		layout_put(batch->layouts[i]);
 	free(batch);
 }
 
@@ -130,7 +130,7 @@ unsigned int profiler_keys(const struct attrs *attrs)
 
 /* For the next event. A group's columns are adjacent, and a member that falls apart stands alone.
  */
-static size_t leader_of(const struct events *events, const struct attr *leader)
+static size_t leader_of(const struct perf_events *events, const struct attr *leader)
 {
 	bool adjacent =
 		events->count && events->at[events->count - 1].leader + 1U == leader->column;
@@ -140,18 +140,18 @@ static size_t leader_of(const struct events *events, const struct attr *leader)
 
 static void add_event(struct profiler *profiler, const struct attrs *attrs, const struct attr *attr)
 {
-	struct events *events = &profiler->model.events;
+	struct perf_events *events = &profiler->model.events;
 	size_t leader = leader_of(events, attrs->at[attr->leader]);
-	struct event *event = &events->at[events->count++];
+	struct perf_event *event = &events->at[events->count++];
 	const struct perf_event_attr *perf = &attr->perf;
 
-	*event = (struct event){ .type = perf->type,
-				 .config = perf->config,
-				 .period = perf->freq ? 0 : perf->sample_period,
-				 .frequency = perf->freq ? perf->sample_freq : 0,
-				 .leader = leader };
+	*event = (struct perf_event){ .type = perf->type,
+				      .config = perf->config,
+				      .period = perf->freq ? 0 : perf->sample_period,
+				      .frequency = perf->freq ? perf->sample_freq : 0,
+				      .leader = leader };
 	memcpy(event->name, attr->name, sizeof(event->name));
-	if (event_is_clock(event) && event->frequency)
+	if (perf_event_is_clock(event) && event->frequency)
 		event->period = NS_PER_S / event->frequency;
 	profiler->lacks_chains &= !(perf->sample_type & PERF_SAMPLE_CALLCHAIN);
 }
@@ -173,7 +173,7 @@ struct profiler *profiler_new(const struct attrs *attrs, struct sideband *sideba
 	for (size_t i = 0; i < attrs->count; i++) {
 		size_t column = attrs->at[i]->column;
 
-		if (column > profiler->model.events.count && column <= MAX_EVENTS)
+		if (column > profiler->model.events.count && column <= MAX_PERF_EVENTS)
 			add_event(profiler, attrs, attrs->at[i]);
 	}
 	profiler->model.chains = request->sampling.chains && !profiler->lacks_chains;
@@ -207,7 +207,7 @@ static void hold(struct profiler *profiler, struct layout *layout)
 	if (layout->batch == profiler->batches)
 		return;
 	layout->batch = profiler->batches;
-	layout->holders++;
+	layout->refcount++;
 	profiler->batch->layouts[profiler->batch->nr_layouts++] = layout;
 }
 
@@ -241,8 +241,8 @@ void profiler_add(struct profiler *profiler, const struct sample *sample, const 
 	size_t address_bytes = chain.count * sizeof(uint64_t);
 	struct batch *batch;
 
-	lost[LOSS_MORE_EVENTS] += attr->column > MAX_EVENTS;
-	if (!attr->column || attr->column > MAX_EVENTS)
+	lost[LOSS_MORE_EVENTS] += attr->column > MAX_PERF_EVENTS;
+	if (!attr->column || attr->column > MAX_PERF_EVENTS)
 		return;
 	lost[LOSS_STACK_DUMPS] += chain.lacks_user && (fields & PERF_SAMPLE_STACK_USER);
 	lost[LOSS_BRANCHES] += (fields & PERF_SAMPLE_BRANCH_STACK) != 0;
@@ -290,8 +290,8 @@ void profiler_cut(struct profiler *profiler, struct snapshot *window)
 {
 	profiler->window = window;
 	window->profile = merge_counters(profiler, &window->lost[LOSS_FOLDED_SAMPLES]);
-	window->measured.lacks |= profiler->lacks_chains ? LACK_BIT(LACK_CHAINS) : 0;
-	naming_finish(window, profiler->sampling, &(struct preparer){ prepare, profiler });
+	window->measured.missing |= profiler->lacks_chains ? MISSING_BIT(MISSING_CHAINS) : 0;
+	symbolize_profile(window, profiler->sampling, &(struct preparer){ prepare, profiler });
 	profile_sort(&window->profile);
 }
 

@@ -15,16 +15,16 @@ struct cgroup_name {
 	const char *path;
 };
 
-void sideband_init(struct sideband *sideband, const struct symbol_places *places)
+void sideband_init(struct sideband *sideband, const struct symbol_paths *places)
 {
 	sideband->kernel_space.pid = KERNEL_PID;
 	sideband->files.places = places;
 	sideband->kernel.recorded = &sideband->files;
 }
 
-void layout_let_go(struct layout *layout)
+void layout_put(struct layout *layout)
 {
-	if (layout && !--layout->holders) {
+	if (layout && !--layout->refcount) {
 		free(layout->space.mappings);
 		free(layout);
 	}
@@ -32,7 +32,7 @@ void layout_let_go(struct layout *layout)
 
 static void forget_layout(struct process *process)
 {
-	layout_let_go(process->layout);
+	layout_put(process->layout);
 	process->layout = NULL;
 }
 
@@ -45,7 +45,7 @@ struct layout *sideband_layout(struct sideband *sideband, struct process *proces
 		return process->layout;
 	space = spaces_get(&sideband->spaces, process->pid);
 	layout = process->layout = mem_alloc(1, sizeof(*layout));
-	layout->holders = 1;
+	layout->refcount = 1;
 	layout->space.count = space->count;
 	layout->space.mappings = mem_alloc(space->count, sizeof(*space->mappings));
 	for (size_t i = 0; i < space->count; i++) {

@@ -8,7 +8,7 @@
 
 /* A space's mappings at one time. It never changes, so other threads may read it. */
 struct layout {
-	atomic_size_t holders;
+	atomic_size_t refcount;
 	uint64_t batch; /* the last to hold it */
 	struct object *jit;
 	struct space space;
@@ -57,7 +57,7 @@ struct sideband {
 	struct kernel kernel;
 };
 
-void sideband_init(struct sideband *sideband, const struct symbol_places *places);
+void sideband_init(struct sideband *sideband, const struct symbol_paths *places);
 
 /* Passes over records that are not of these things. Sets `*thread` if it returns a change. */
 enum thread_change sideband_apply(struct sideband *sideband, const struct record *record,
@@ -71,7 +71,7 @@ const struct thread *sideband_thread(struct sideband *sideband, int pid, int tid
 
 /* Of a process, or of `kernel_space`. Hold it to use it beyond the next record. */
 struct layout *sideband_layout(struct sideband *sideband, struct process *process);
-void layout_let_go(struct layout *layout);
+void layout_put(struct layout *layout);
 
 /* Or NULL. */
 const char *sideband_cgroup(const struct sideband *sideband, uint64_t id);

@@ -8,9 +8,9 @@
 #define BLOCK_BYTES (256 << 10)
 #define LONGEST_RECORD UINT16_MAX
 
-void block_let_go(struct block *block)
+void block_put(struct block *block)
 {
-	if (block && !--block->holders)
+	if (block && !--block->refcount)
 		free(block);
 }
 
@@ -18,7 +18,7 @@ static struct block *block_new(size_t size)
 {
 	struct block *block = mem_check(malloc(sizeof(*block) + size));
 
-	block->holders = 1;
+	block->refcount = 1;
 	return block;
 }
 
@@ -32,7 +32,7 @@ static void make_room(struct buffer *buffer)
 	*buffer = (struct buffer){ block_new(BLOCK_BYTES), 0, old.end - old.begin };
 	if (old.block)
 		memcpy(buffer->block->bytes, old.block->bytes + old.begin, buffer->end);
-	block_let_go(old.block);
+	block_put(old.block);
 }
 
 void stream_open(struct stream *stream, int fd, uint64_t size, struct bytes taken)
@@ -108,7 +108,7 @@ static void inflate_more(struct stream *stream)
 	stream->may_hold_more = out.pos == out.size;
 }
 
-static bool begin_piece(struct stream *stream, const struct record *record)
+static bool begin_slice(struct stream *stream, const struct record *record)
 {
 	struct bytes body = record_body(record);
 
@@ -138,7 +138,7 @@ bool stream_next(struct stream *stream, struct record *record)
 		if (stream->packed.pos < stream->packed.size || stream->may_hold_more) {
 			inflate_more(stream);
 		} else if (take_record(stream, &stream->plain, record)) {
-			if (!is_chrome_os_feature(stream, record) && !begin_piece(stream, record))
+			if (!is_chrome_os_feature(stream, record) && !begin_slice(stream, record))
 				return true;
 		} else if (!read_more(stream)) {
 			stream->ends_early |= stream->plain.begin < stream->plain.end ||
@@ -154,25 +154,25 @@ bool stream_next(struct stream *stream, struct record *record)
 	return true;
 }
 
-struct bytes stream_payload(struct stream *stream, uint64_t most)
+struct bytes stream_payload(struct stream *stream, uint64_t max)
 {
 	struct buffer *plain = &stream->plain;
 	size_t size;
 
-	if (!most)
+	if (!max)
 		return bytes_of(NULL, 0);
 	if (plain->begin == plain->end && !read_more(stream)) {
 		stream->ends_early = true;
 		return bytes_of(NULL, 0);
 	}
-	size = MIN(plain->end - plain->begin, most);
+	size = MIN(plain->end - plain->begin, max);
 	plain->begin += size;
 	return bytes_of(plain->block->bytes + plain->begin - size, size);
 }
 
 void stream_close(struct stream *stream)
 {
-	block_let_go(stream->plain.block);
-	block_let_go(stream->inflated.block);
+	block_put(stream->plain.block);
+	block_put(stream->inflated.block);
 	ZSTD_freeDStream(stream->zstd);
 }

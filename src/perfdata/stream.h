@@ -27,7 +27,7 @@ enum {
 
 /* Records stay where they were read until the last holder lets go. */
 struct block {
-	size_t holders;
+	size_t refcount;
 	uint8_t bytes[];
 };
 
@@ -65,12 +65,12 @@ void stream_open(struct stream *stream, int fd, uint64_t size, struct bytes take
 bool stream_next(struct stream *stream, struct record *record);
 
 /* For the bytes that follow some records. Gives the next of them, and none at the end. */
-struct bytes stream_payload(struct stream *stream, uint64_t most);
+struct bytes stream_payload(struct stream *stream, uint64_t max);
 
 /* Leaves the descriptor open. */
 void stream_close(struct stream *stream);
 
-void block_let_go(struct block *block);
+void block_put(struct block *block);
 
 static inline struct record record_at(const uint8_t *start, struct block *block)
 {

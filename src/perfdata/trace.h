@@ -6,12 +6,12 @@
 
 #include "perfdata/header.h"
 #include "perfdata/sideband.h"
-#include "tally.h"
-#include "timeline.h"
+#include "shared/tally.h"
+#include "shared/timeline.h"
 
 enum {
-	HOLDER_UNKNOWN,
-	HOLDER_IDLE,
+	OWNER_UNKNOWN,
+	OWNER_IDLE,
 };
 
 /* One kind of work on one CPU. */
@@ -27,7 +27,7 @@ struct work {
 	struct kw_series *runtimes;
 	struct kw_series *latencies;
 	uint32_t index;
-	uint32_t holder; /* 0 until blame needs it */
+	uint32_t owner; /* 0 until blame needs it */
 	bool unnamed;
 };
 
@@ -38,7 +38,7 @@ struct item {
 };
 
 struct share {
-	uint32_t holder;
+	uint32_t owner;
 	uint64_t ns;
 };
 
@@ -52,17 +52,17 @@ struct account {
 	struct item item;
 	struct kw_softirq_frame parked;
 
-	__u64 wait_stamp; /* when its wait began; or 0 */
+	__u64 wait_start; /* when its wait began; or 0 */
 	bool woken_while_running;
 	bool wait_is_doubtful; /* another wakeup would show that it slept */
 	struct kw_series *waits;
 	struct frame *frames; /* where it left the CPU */
 	size_t depth;
 
-	uint32_t holder;
-	struct trace_cpu *leg_cpu; /* where it waits; or NULL */
-	uint64_t leg_start;
-	uint32_t leg_mark;
+	uint32_t owner;
+	struct trace_cpu *segment_cpu; /* where it waits; or NULL */
+	uint64_t segment_start;
+	uint32_t segment_mark;
 	struct share *shares; /* of the legs before that */
 	size_t nr_shares;
 	size_t shares_capacity;
@@ -99,16 +99,16 @@ struct trace {
 	struct sideband *sideband;
 	struct measured held;	/* by the file */
 	struct measured wanted; /* of that */
-	bool splits;		/* waits, for blame or for single events */
+	bool splits;		/* waits, for blame or for trace events */
 	bool foreign_ids;	/* perf ran in a PID namespace, whose ids tracepoints do not use */
 	uint64_t gap_ns;	/* when records were last lost */
 	size_t dark_cpus;
 	uint64_t horizon; /* the earliest of a CPU that is not dark */
 	const struct sample *sample;
 	struct snapshot *window;
-	struct singles *singles;
+	struct events *events;
 
-	struct trace_cpu *cpus[MOST_CPUS];
+	struct trace_cpu *cpus[MAX_CPUS];
 	size_t cpus_end;
 	struct account *accounts;
 	struct work *work_index;
@@ -116,14 +116,14 @@ struct trace {
 	size_t nr_works;
 	size_t works_capacity;
 	struct stamp *stamps;
-	struct row *holders;
-	size_t nr_holders;
-	size_t holders_capacity;
+	struct row *owners;
+	size_t nr_owners;
+	size_t owners_capacity;
 	size_t blame_compact_at;
 };
 
 /* A tracepoint's fields; see enum field_use. */
-struct trace_event {
+struct trace_record {
 	const struct tracepoint *point;
 	struct trace_cpu *cpu;
 	struct kw_instant now;
@@ -166,9 +166,9 @@ void trace_emit(struct trace *trace);
 void trace_release(struct trace *trace);
 
 /* trace_work.c */
-void trace_irq(struct trace *trace, const struct trace_event *event);
-void trace_softirq(struct trace *trace, const struct trace_event *event);
-void trace_work_item(struct trace *trace, const struct trace_event *event);
+void trace_irq(struct trace *trace, const struct trace_record *event);
+void trace_softirq(struct trace *trace, const struct trace_record *event);
+void trace_work_item(struct trace *trace, const struct trace_record *event);
 void trace_release_stamps(struct trace *trace);
 
 /* trace_sched.c */
@@ -181,25 +181,25 @@ void trace_confirm(struct trace *trace, struct trace_cpu *cpu, int tid);
 
 /* Who runs there is no longer known. */
 void trace_vacate(struct trace *trace, struct trace_cpu *cpu);
-void trace_switch(struct trace *trace, const struct trace_event *event);
-void trace_wakeup(struct trace *trace, const struct trace_event *event);
+void trace_switch(struct trace *trace, const struct trace_record *event);
+void trace_wakeup(struct trace *trace, const struct trace_record *event);
 
 /* trace_blame.c */
 
 /* Call it just before the CPU gets another holder. */
-void blame_holder_changes(struct trace *trace, struct trace_cpu *cpu);
+void blame_owner_changes(struct trace *trace, struct trace_cpu *cpu);
 void blame_wait_begins(struct trace *trace, struct account *account, struct trace_cpu *cpu,
 		       uint64_t now);
-void blame_move(struct trace *trace, const struct trace_event *event);
+void blame_move(struct trace *trace, const struct trace_record *event);
 
 /* Gives the single its culprits, and adds it to the window's blame if it is long enough. */
-void blame_wait_ends(struct trace *trace, struct account *account, struct single *wait);
+void blame_wait_ends(struct trace *trace, struct account *account, struct trace_event *wait);
 
-/* trace_singles.c */
-bool trace_wants_single(const struct trace *trace, const struct single *single);
+/* trace_events.c */
+bool trace_wants_event(const struct trace *trace, const struct trace_event *event);
 
 /* The call chain of the present sample, if those are wanted. To be freed. */
 struct frame *trace_chain(struct trace *trace, size_t *depth);
 
 /* Takes over its arrays. */
-void trace_add_single(struct trace *trace, struct single *single);
+void trace_add_event(struct trace *trace, struct trace_event *event);

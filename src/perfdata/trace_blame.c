@@ -1,22 +1,22 @@
 /* Splits waits among those who held the CPU, with the timelines of timeline.h. */
-#include "model/bound.h"
+#include "model/compact.h"
 #include "perfdata/trace.h"
 
-#define LEAST_ROWS_TO_SORT 4096
+#define MIN_ROWS_TO_SORT 4096
 
 /* A timeline outlives tasks, so it names holders by their place in a list that only grows. */
-static uint32_t holder_of_row(struct trace *trace, const struct row *from, uint32_t *holder)
+static uint32_t owner_of_row(struct trace *trace, const struct row *from, uint32_t *owner)
 {
 	struct row row;
 
-	if (*holder)
-		return *holder;
+	if (*owner)
+		return *owner;
 	row = *from;
 	row.cpu = ROW_ABSENT;
 	row.queue = NULL;
 	row.runtime_ns = row.cpu_ns = row.slices = 0;
-	*array_push(trace->holders, trace->nr_holders, trace->holders_capacity) = row;
-	return *holder = trace->nr_holders - 1;
+	*array_push(trace->owners, trace->nr_owners, trace->owners_capacity) = row;
+	return *owner = trace->nr_owners - 1;
 }
 
 static struct work *work_now(const struct trace *trace, const struct trace_cpu *cpu)
@@ -32,36 +32,36 @@ static struct work *work_now(const struct trace *trace, const struct trace_cpu *
 	return item && item->frame.start ? trace->works[item->frame.row - 1] : NULL;
 }
 
-static uint32_t holder_now(struct trace *trace, const struct trace_cpu *cpu)
+static uint32_t owner_now(struct trace *trace, const struct trace_cpu *cpu)
 {
 	struct work *work = work_now(trace, cpu);
 
 	if (work)
-		return holder_of_row(trace, &work->row, &work->holder);
+		return owner_of_row(trace, &work->row, &work->owner);
 	if (cpu->current)
-		return holder_of_row(trace, &cpu->current->row, &cpu->current->holder);
-	return cpu->known ? HOLDER_IDLE : HOLDER_UNKNOWN;
+		return owner_of_row(trace, &cpu->current->row, &cpu->current->owner);
+	return cpu->known ? OWNER_IDLE : OWNER_UNKNOWN;
 }
 
-void blame_holder_changes(struct trace *trace, struct trace_cpu *cpu)
+void blame_owner_changes(struct trace *trace, struct trace_cpu *cpu)
 {
 	if (cpu->line)
-		timeline_end_piece(cpu->line, cpu->now, holder_now(trace, cpu), false);
+		timeline_end_slice(cpu->line, cpu->now, owner_now(trace, cpu), false);
 }
 
-static void unmark_leg(const struct account *account)
+static void unmark_segment(const struct account *account)
 {
-	if (account->leg_cpu)
-		timeline_wait_ends(account->leg_cpu->line, account->leg_mark);
+	if (account->segment_cpu)
+		timeline_wait_ends(account->segment_cpu->line, account->segment_mark);
 }
 
-static void begin_leg(struct account *account, struct trace_cpu *cpu, uint64_t now)
+static void begin_segment(struct account *account, struct trace_cpu *cpu, uint64_t now)
 {
-	unmark_leg(account);
-	account->leg_cpu = cpu;
-	account->leg_start = now;
+	unmark_segment(account);
+	account->segment_cpu = cpu;
+	account->segment_start = now;
 	if (cpu)
-		account->leg_mark = timeline_wait_begins(cpu->line);
+		account->segment_mark = timeline_wait_begins(cpu->line);
 }
 
 void blame_wait_begins(struct trace *trace, struct account *account, struct trace_cpu *cpu,
@@ -69,12 +69,12 @@ void blame_wait_begins(struct trace *trace, struct account *account, struct trac
 {
 	account->nr_shares = 0;
 	if (trace->splits)
-		begin_leg(account, cpu, now);
+		begin_segment(account, cpu, now);
 }
 
-static int by_holder(const void *left, const void *right)
+static int by_owner(const void *left, const void *right)
 {
-	return COMPARE(((const struct share *)left)->holder, ((const struct share *)right)->holder);
+	return COMPARE(((const struct share *)left)->owner, ((const struct share *)right)->owner);
 }
 
 static void coalesce_shares(struct account *account)
@@ -82,9 +82,9 @@ static void coalesce_shares(struct account *account)
 	struct share *shares = account->shares;
 	size_t kept = 0;
 
-	mem_sort(shares, account->nr_shares, sizeof(*shares), by_holder);
+	mem_sort(shares, account->nr_shares, sizeof(*shares), by_owner);
 	for (size_t i = 0; i < account->nr_shares; i++) {
-		if (kept && shares[kept - 1].holder == shares[i].holder)
+		if (kept && shares[kept - 1].owner == shares[i].owner)
 			shares[kept - 1].ns += shares[i].ns;
 		else
 			shares[kept++] = shares[i];
@@ -92,43 +92,43 @@ static void coalesce_shares(struct account *account)
 	account->nr_shares = kept;
 }
 
-static void end_leg(struct trace *trace, struct account *account, uint64_t now)
+static void end_segment(struct trace *trace, struct account *account, uint64_t now)
 {
-	struct kw_walk walk = { .leg = { .start = account->leg_start, .end = now } };
-	const struct trace_cpu *cpu = account->leg_cpu;
+	struct kw_walk walk = { .segment = { .start = account->segment_start, .end = now } };
+	const struct trace_cpu *cpu = account->segment_cpu;
 
 	if (!cpu)
 		return;
-	walk_begin(&walk, cpu->line, holder_now(trace, cpu));
+	walk_begin(&walk, cpu->line, owner_now(trace, cpu));
 	do {
-		if (walk.ns && walk.holder != HOLDER_UNKNOWN)
+		if (walk.ns && walk.owner != OWNER_UNKNOWN)
 			*array_push(account->shares, account->nr_shares, account->shares_capacity) =
-				(struct share){ walk.holder, walk.ns };
+				(struct share){ walk.owner, walk.ns };
 	} while (walk_step(&walk, cpu->line));
 	coalesce_shares(account);
 }
 
 /* sched_waking comes before the task is given a CPU, and that is a move which follows at once. */
-void blame_move(struct trace *trace, const struct trace_event *event)
+void blame_move(struct trace *trace, const struct trace_record *event)
 {
-	struct trace_cpu *to = event->value < MOST_CPUS ? trace->cpus[event->value] : NULL;
+	struct trace_cpu *to = event->value < MAX_CPUS ? trace->cpus[event->value] : NULL;
 	int tid = (int)event->subject;
 	struct account *account;
 
 	HASH_FIND_INT(trace->accounts, &tid, account);
-	if (!trace->splits || !account || !account->wait_stamp)
+	if (!trace->splits || !account || !account->wait_start)
 		return;
 	if (event->cpu->just_woke == tid) {
-		begin_leg(account, to, account->leg_start);
+		begin_segment(account, to, account->segment_start);
 		return;
 	}
-	end_leg(trace, account, event->now.wall);
-	begin_leg(account, to, MAX(event->now.wall, account->leg_start));
+	end_segment(trace, account, event->now.wall);
+	begin_segment(account, to, MAX(event->now.wall, account->segment_start));
 }
 
 /* Returns the time that nobody is known to have had. */
 static uint64_t list_culprits(const struct trace *trace, const struct account *account,
-			      struct single *wait)
+			      struct trace_event *wait)
 {
 	uint64_t left = wait->latency_ns;
 
@@ -136,19 +136,19 @@ static uint64_t list_culprits(const struct trace *trace, const struct account *a
 	for (size_t i = 0; i < account->nr_shares && left; i++) {
 		struct row *culprit = &wait->culprits[wait->nr_culprits++];
 
-		*culprit = trace->holders[account->shares[i].holder];
+		*culprit = trace->owners[account->shares[i].owner];
 		culprit->in_worst_ns = MIN(account->shares[i].ns, left);
 		left -= culprit->in_worst_ns;
 	}
 	if (left) {
-		wait->culprits[wait->nr_culprits] = trace->holders[HOLDER_UNKNOWN];
+		wait->culprits[wait->nr_culprits] = trace->owners[OWNER_UNKNOWN];
 		wait->culprits[wait->nr_culprits++].in_worst_ns = left;
 	}
-	single_sort_culprits(wait);
+	event_sort_culprits(wait);
 	return left;
 }
 
-static struct row with_delay(struct row row, const struct single *wait, uint64_t ns)
+static struct row with_delay(struct row row, const struct trace_event *wait, uint64_t ns)
 {
 	row.cpu = ROW_ABSENT;
 	row.latency = mem_alloc(1, sizeof(*row.latency));
@@ -158,7 +158,7 @@ static struct row with_delay(struct row row, const struct single *wait, uint64_t
 	return row;
 }
 
-static void add_to_blame(struct trace *trace, const struct single *wait)
+static void add_to_blame(struct trace *trace, const struct trace_event *wait)
 {
 	struct blame *blame = trace->window->blame;
 	struct row row = with_delay(wait->row, wait, wait->latency_ns);
@@ -171,13 +171,13 @@ static void add_to_blame(struct trace *trace, const struct single *wait)
 	if (blame->nr_rows < trace->blame_compact_at)
 		return;
 	blame_coalesce(blame);
-	snapshot_bound(trace->window, trace->request->limits.tasks ?: USUAL_ROW_LIMIT,
-		       trace->request->filter);
-	trace->blame_compact_at = 2 * blame->nr_rows + LEAST_ROWS_TO_SORT;
+	snapshot_compact(trace->window, trace->request->limits.tasks ?: DEFAULT_ROW_LIMIT,
+			 trace->request->filter);
+	trace->blame_compact_at = 2 * blame->nr_rows + MIN_ROWS_TO_SORT;
 }
 
 /* If it arrives on another CPU with no event of a move, nothing says where it waited. */
-void blame_wait_ends(struct trace *trace, struct account *account, struct single *wait)
+void blame_wait_ends(struct trace *trace, struct account *account, struct trace_event *wait)
 {
 	const struct blame *blame = trace->window->blame;
 	bool blamed = blame && wait->latency_ns >= blame->min_ns &&
@@ -185,12 +185,12 @@ void blame_wait_ends(struct trace *trace, struct account *account, struct single
 
 	if (!trace->splits)
 		return;
-	if (blamed || trace_wants_single(trace, wait)) {
-		if (account->leg_cpu == account->cpu)
-			end_leg(trace, account, wait->end_ns);
+	if (blamed || trace_wants_event(trace, wait)) {
+		if (account->segment_cpu == account->cpu)
+			end_segment(trace, account, wait->end_ns);
 		trace->window->lost[LOSS_UNSPLIT] += list_culprits(trace, account, wait) != 0;
 	}
 	if (blamed)
 		add_to_blame(trace, wait);
-	begin_leg(account, NULL, 0);
+	begin_segment(account, NULL, 0);
 }

@@ -1,5 +1,5 @@
 /* The tables of CPUs, work and tasks, and how they become a window's rows. */
-#include "model/bound.h"
+#include "model/compact.h"
 #include "perfdata/chain.h"
 #include "perfdata/trace.h"
 
@@ -11,8 +11,8 @@ struct trace_cpu *trace_cpu(struct trace *trace, uint64_t id)
 {
 	struct trace_cpu *cpu;
 
-	if (id >= MOST_CPUS || trace->cpus[id])
-		return id < MOST_CPUS ? trace->cpus[id] : NULL;
+	if (id >= MAX_CPUS || trace->cpus[id])
+		return id < MAX_CPUS ? trace->cpus[id] : NULL;
 	cpu = trace->cpus[id] = mem_alloc(1, sizeof(*cpu));
 	cpu->id = (int)id;
 	cpu->horizon = UINT64_MAX;
@@ -30,7 +30,7 @@ static void name_function(struct trace *trace, struct work *work)
 	struct chain chain = { .kernel = sideband_layout(sideband, &sideband->kernel_space),
 			       .ip = work->key.subject,
 			       .mode = PERF_RECORD_MISC_KERNEL };
-	autofree struct place *places = mem_alloc(CHAIN_MOST_PLACES, sizeof(*places));
+	autofree struct place *places = mem_alloc(CHAIN_MAX_PLACES, sizeof(*places));
 	autofree char *offset = NULL;
 	uint64_t lost[LOSSES] = { 0 };
 	struct frame frame;
@@ -48,7 +48,7 @@ static bool is_wanted(const struct trace *trace, enum row_class class)
 {
 	const struct measured *wanted = &trace->wanted;
 
-	return (wanted->runtime | wanted->latency | wanted->singles) & CLASS_BIT(class);
+	return (wanted->runtime | wanted->latency | wanted->events) & CLASS_BIT(class);
 }
 
 struct work *trace_work(struct trace *trace, struct work_key key)
@@ -93,9 +93,9 @@ void account_identify(struct trace *trace, struct account *account, const struct
 		row->name = names_add(&trace->sideband->names, comm);
 	if (row->pid == row->tid || !row->process)
 		row->process = row->name;
-	if (account->holder) {
-		trace->holders[account->holder].name = row->name;
-		trace->holders[account->holder].process = row->process;
+	if (account->owner) {
+		trace->owners[account->owner].name = row->name;
+		trace->owners[account->owner].process = row->process;
 	}
 }
 
@@ -154,8 +154,8 @@ void account_emit(struct trace *trace, struct account *account)
 	if (is_wanted(trace, CLASS_TASK) && !trace->request->tasks_by_cpu &&
 	    (row.runtime_ns || row.slices || row.latency || row.waiting_ns)) {
 		snapshot_add_row(trace->window, &row);
-		snapshot_bound(trace->window, trace->request->limits.tasks ?: USUAL_ROW_LIMIT,
-			       trace->request->filter);
+		snapshot_compact(trace->window, trace->request->limits.tasks ?: DEFAULT_ROW_LIMIT,
+				 trace->request->filter);
 	} else {
 		row_release(&row);
 	}
@@ -173,8 +173,8 @@ static void account_release(struct account *account)
 
 void account_free(struct trace *trace, struct account *account)
 {
-	if (account->holder)
-		trace->holders[account->holder].exited = true;
+	if (account->owner)
+		trace->owners[account->owner].exited = true;
 	HASH_DEL(trace->accounts, account);
 	account_release(account);
 }
@@ -201,11 +201,11 @@ static void emit_work(struct trace *trace, struct work *work)
 
 static void emit_waiting(struct trace *trace, struct account *account)
 {
-	uint64_t since = account->wait_stamp, end = trace->window->end_ns;
+	uint64_t since = account->wait_start, end = trace->window->end_ns;
 
 	if ((trace->wanted.latency & TASKS) && since && trace_is_whole_since(trace, since) &&
 	    since + LONG_WAIT_NS < end && !account->wait_is_doubtful &&
-	    !measured_lacks(&trace->held, LACK_OTHER_CPUS))
+	    !measured_is_missing(&trace->held, MISSING_OTHER_CPUS))
 		account->row.waiting_ns = end - since;
 	account_emit(trace, account);
 }
@@ -232,9 +232,9 @@ static void emit_cpu(struct trace *trace, struct trace_cpu *cpu)
 	uint64_t left = snapshot_length(window);
 	struct row waits = row_blank(CLASS_TASK);
 
-	time->parts[PART_IRQ] = take_part(cpu, PART_IRQ, now.wall - now.calm, &left);
-	time->parts[PART_SOFTIRQ] =
-		take_part(cpu, PART_SOFTIRQ, stopwatch_read(cpu->ledger.softirq, now.calm), &left);
+	time->parts[PART_IRQ] = take_part(cpu, PART_IRQ, now.wall - now.irq_free, &left);
+	time->parts[PART_SOFTIRQ] = take_part(
+		cpu, PART_SOFTIRQ, stopwatch_read(cpu->ledger.softirq, now.irq_free), &left);
 	time->parts[PART_IDLE] = take_part(cpu, PART_IDLE, cpu->idle_ns, &left);
 	time->parts[PART_TASK] = left;
 	for (size_t i = 0; i < ARRAY_SIZE(losses); i++) {
@@ -289,6 +289,6 @@ void trace_release(struct trace *trace)
 	hash_free(trace->work_index, work_release);
 	trace_release_stamps(trace);
 	free(trace->works);
-	free(trace->holders);
-	singles_free(trace->singles);
+	free(trace->owners);
+	events_free(trace->events);
 }

@@ -13,11 +13,12 @@ void trace_charge(struct trace *trace, struct trace_cpu *cpu)
 	uint64_t ns;
 
 	if (!(trace->held.runtime & TASKS) && !cpu->dark) {
-		cpu->ledger.slice_start = ledger_task_clock(&cpu->ledger, trace_instant(cpu).calm);
+		cpu->ledger.slice_start =
+			ledger_task_clock(&cpu->ledger, trace_instant(cpu).irq_free);
 		return;
 	}
 	ns = ledger_slice_end(&cpu->ledger,
-			      ledger_task_clock(&cpu->ledger, trace_instant(cpu).calm));
+			      ledger_task_clock(&cpu->ledger, trace_instant(cpu).irq_free));
 	cpu->unseen_ns += cpu->dark || !cpu->heard ? ns : 0;
 	if (!account) {
 		cpu->idle_ns += ns;
@@ -42,14 +43,14 @@ static void leave(struct trace_cpu *cpu)
 		return;
 	account->cpu = NULL;
 	account->left_ns = cpu->now;
-	account->wait_stamp = 0;
+	account->wait_start = 0;
 	if (account->item.frame.start)
 		work_frame_sleep(&account->item.frame, cpu->now);
 }
 
 void trace_vacate(struct trace *trace, struct trace_cpu *cpu)
 {
-	blame_holder_changes(trace, cpu);
+	blame_owner_changes(trace, cpu);
 	leave(cpu);
 	cpu->known = false;
 }
@@ -107,24 +108,24 @@ void trace_confirm(struct trace *trace, struct trace_cpu *cpu, int tid)
 	}
 	arrive(trace, cpu, account);
 	if (account)
-		account->wait_stamp = 0;
+		account->wait_start = 0;
 }
 
 static void begin_wait(struct trace *trace, struct account *account, struct trace_cpu *cpu,
 		       uint64_t now)
 {
-	account->wait_stamp = now;
+	account->wait_start = now;
 	account->wait_is_doubtful = false;
 	blame_wait_begins(trace, account, cpu, now);
 }
 
 static void end_wait(struct trace *trace, struct account *account, struct trace_cpu *cpu)
 {
-	struct single wait = { .start_ns = account->wait_stamp, .has_latency = true };
+	struct trace_event wait = { .start_ns = account->wait_start, .has_latency = true };
 
-	account->wait_stamp = 0;
+	account->wait_start = 0;
 	if (!wait.start_ns || !trace_is_whole_since(trace, wait.start_ns) || !cpu->watched ||
-	    !((trace->wanted.latency | trace->wanted.singles) & TASKS))
+	    !((trace->wanted.latency | trace->wanted.events) & TASKS))
 		return;
 	wait.latency_ns = ledger_duration(&cpu->ledger, (int64_t)(cpu->now - wait.start_ns));
 	wait.end_ns = wait.start_ns + wait.latency_ns;
@@ -134,32 +135,32 @@ static void end_wait(struct trace *trace, struct account *account, struct trace_
 	wait.row.runtime_ns = wait.row.cpu_ns = wait.row.slices = 0;
 	wait.row.cpu = cpu->id;
 	blame_wait_ends(trace, account, &wait);
-	if (trace_wants_single(trace, &wait)) {
+	if (trace_wants_event(trace, &wait)) {
 		wait.frames = account->frames;
 		wait.depth = account->depth;
 		account->frames = NULL;
 		account->depth = 0;
-		trace_add_single(trace, &wait);
+		trace_add_event(trace, &wait);
 	} else {
-		single_release(&wait);
+		event_release(&wait);
 	}
 }
 
 /* On PREEMPT_RT a task can leave the CPU inside a softirq. */
-static void park_softirq(const struct trace_event *event, struct account *account)
+static void park_softirq(const struct trace_record *event, struct account *account)
 {
 	struct trace_cpu *cpu = event->cpu;
 
 	if (account && cpu->ledger.softirq < 0 && cpu->softirq_ended)
 		ledger_softirq_pause(&cpu->ledger, event->now, &account->parked);
-	ledger_softirq_settle(&cpu->ledger);
+	ledger_drop_stale_softirq(&cpu->ledger);
 }
 
 /*
  * sched_waking can come while a task is on its way off the CPU, and then no other wakeup follows.
  * It also comes for a task that just runs on, and then the next one shows that it slept.
  */
-static void switch_out(struct trace *trace, const struct trace_event *event,
+static void switch_out(struct trace *trace, const struct trace_record *event,
 		       struct account *account)
 {
 	bool runnable = !(event->value & STATE_NOT_RUNNABLE);
@@ -176,13 +177,14 @@ static void switch_out(struct trace *trace, const struct trace_event *event,
 		account->wait_is_doubtful = !runnable;
 	}
 	account->woken_while_running = false;
-	if (trace->wanted.singles & TASKS) {
+	if (trace->wanted.events & TASKS) {
 		free(account->frames);
 		account->frames = trace_chain(trace, &account->depth);
 	}
 }
 
-static void switch_in(struct trace *trace, const struct trace_event *event, struct account *account)
+static void switch_in(struct trace *trace, const struct trace_record *event,
+		      struct account *account)
 {
 	struct trace_cpu *cpu = event->cpu;
 	struct kw_softirq_frame *parked = &account->parked;
@@ -195,12 +197,12 @@ static void switch_in(struct trace *trace, const struct trace_event *event, stru
 	parked->start = 0;
 }
 
-void trace_switch(struct trace *trace, const struct trace_event *event)
+void trace_switch(struct trace *trace, const struct trace_record *event)
 {
 	struct trace_cpu *cpu = event->cpu;
 	struct account *account = cpu->current;
 
-	blame_holder_changes(trace, cpu);
+	blame_owner_changes(trace, cpu);
 	park_softirq(event, account);
 	trace_charge(trace, cpu);
 	leave(cpu);
@@ -212,7 +214,7 @@ void trace_switch(struct trace *trace, const struct trace_event *event)
 		switch_in(trace, event, account);
 }
 
-void trace_wakeup(struct trace *trace, const struct trace_event *event)
+void trace_wakeup(struct trace *trace, const struct trace_record *event)
 {
 	int tid = (int)event->subject;
 	struct account *account = tid > 0 ? trace_account(trace, tid) : NULL;
@@ -222,10 +224,10 @@ void trace_wakeup(struct trace *trace, const struct trace_event *event)
 	account_identify(trace, account, NULL, event->name);
 	if (account->cpu) {
 		account->woken_while_running = event->point->role == ROLE_WAKING;
-	} else if (!account->wait_stamp || account->wait_is_doubtful ||
-		   account->wait_stamp < trace->gap_ns) {
+	} else if (!account->wait_start || account->wait_is_doubtful ||
+		   account->wait_start < trace->gap_ns) {
 		begin_wait(trace, account,
-			   event->value < MOST_CPUS ? trace->cpus[event->value] : NULL,
+			   event->value < MAX_CPUS ? trace->cpus[event->value] : NULL,
 			   event->now.wall);
 		event->cpu->just_woke = event->point->role == ROLE_WAKING ? tid : 0;
 	}

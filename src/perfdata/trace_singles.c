@@ -1,18 +1,18 @@
-/* Single events, with their call chains. */
+/* Trace events, with their call chains. */
 #include "perfdata/chain.h"
 #include "perfdata/trace.h"
 
-bool trace_wants_single(const struct trace *trace, const struct single *single)
+bool trace_wants_event(const struct trace *trace, const struct trace_event *event)
 {
-	return (trace->wanted.singles & CLASS_BIT(single->row.class)) &&
-	       single_reaches(single, trace->request->singles_min_ns) &&
-	       filter_allows_keys(trace->request->filter, &single->row);
+	return (trace->wanted.events & CLASS_BIT(event->row.class)) &&
+	       event_reaches(event, trace->request->events_min_ns) &&
+	       filter_allows_keys(trace->request->filter, &event->row);
 }
 
 struct frame *trace_chain(struct trace *trace, size_t *depth)
 {
 	const struct sample *sample = trace->sample;
-	struct place places[CHAIN_MOST_PLACES];
+	struct place places[CHAIN_MAX_PLACES];
 	struct frame *frames;
 	struct chain chain;
 
@@ -28,19 +28,18 @@ struct frame *trace_chain(struct trace *trace, size_t *depth)
 	return frames;
 }
 
-void trace_add_single(struct trace *trace, struct single *single)
+void trace_add_event(struct trace *trace, struct trace_event *event)
 {
 	struct snapshot *window = trace->window;
 
-	single->row.cpu_ns = 0;
-	single->row.host = window->host;
-	single->wall_ns = snapshot_wall_ns(window, single->start_ns);
-	if (wall_is_known(single->wall_ns))
-		single->wall_ns -= single->wall_ns % NS_PER_US;
-	for (size_t i = 0; i < single->depth; i++)
-		single->frames[i] =
-			frame_prepare(trace->sideband, &single->frames[i], window->lost);
-	if (single->depth)
-		single_trim_chain(single, trace->request->chain_depth);
-	singles_add(&trace->singles, single);
+	event->row.cpu_ns = 0;
+	event->row.host = window->host;
+	event->wall_ns = snapshot_wall_ns(window, event->start_ns);
+	if (wall_is_known(event->wall_ns))
+		event->wall_ns -= event->wall_ns % NS_PER_US;
+	for (size_t i = 0; i < event->depth; i++)
+		event->frames[i] = frame_prepare(trace->sideband, &event->frames[i], window->lost);
+	if (event->depth)
+		event_trim_chain(event, trace->request->chain_depth);
+	events_add(&trace->events, event);
 }

@@ -20,27 +20,28 @@ struct stamp {
 static void add_run(struct trace *trace, const struct kw_span *span, uint64_t waited)
 {
 	struct work *work = trace->works[span->row];
-	struct single single;
+	struct trace_event event;
 
 	series_add_run(series_at(&work->runtimes), span, false);
-	if (!(trace->wanted.singles & CLASS_BIT(work->row.class)))
+	if (!(trace->wanted.events & CLASS_BIT(work->row.class)))
 		return;
-	single = (struct single){ .row = work->row,
-				  .start_ns = span->start,
-				  .end_ns = span->start + span->total,
-				  .self_ns = span->self,
-				  .self_absent = work->row.class == CLASS_WORKQUEUE &&
-						 measured_lacks(&trace->held, LACK_SWITCHES),
-				  .latency_ns = MAX(waited, 1) - 1,
-				  .has_latency = waited };
-	if (trace_wants_single(trace, &single)) {
-		single.frames = trace_chain(trace, &single.depth);
-		trace_add_single(trace, &single);
+	event = (struct trace_event){ .row = work->row,
+				      .start_ns = span->start,
+				      .end_ns = span->start + span->total,
+				      .self_ns = span->self,
+				      .self_absent =
+					      work->row.class == CLASS_WORKQUEUE &&
+					      measured_is_missing(&trace->held, MISSING_SWITCHES),
+				      .latency_ns = MAX(waited, 1) - 1,
+				      .has_latency = waited };
+	if (trace_wants_event(trace, &event)) {
+		event.frames = trace_chain(trace, &event.depth);
+		trace_add_event(trace, &event);
 	}
 }
 
 /* Returns 1 + the latency, or 0 if its start was not seen. */
-static uint64_t add_wait(struct trace *trace, const struct trace_event *event, struct work *work,
+static uint64_t add_wait(struct trace *trace, const struct trace_record *event, struct work *work,
 			 uint64_t since)
 {
 	uint64_t ns;
@@ -52,14 +53,14 @@ static uint64_t add_wait(struct trace *trace, const struct trace_event *event, s
 	return 1 + ns;
 }
 
-void trace_irq(struct trace *trace, const struct trace_event *event)
+void trace_irq(struct trace *trace, const struct trace_record *event)
 {
 	const struct tracepoint *point = event->point;
 	uint32_t id = point->vector ? event->subject | VECTOR_ID : event->subject & ~VECTOR_ID;
 	struct trace_cpu *cpu = event->cpu;
 	struct kw_span span;
 
-	blame_holder_changes(trace, cpu);
+	blame_owner_changes(trace, cpu);
 	if (point->role == ROLE_IRQ_ENTRY || point->role == ROLE_VECTOR_ENTRY) {
 		const char *name = point->vector
 					   ?: names_add(&trace->sideband->names,
@@ -75,7 +76,7 @@ void trace_irq(struct trace *trace, const struct trace_event *event)
 	}
 }
 
-void trace_softirq(struct trace *trace, const struct trace_event *event)
+void trace_softirq(struct trace *trace, const struct trace_record *event)
 {
 	struct trace_cpu *cpu = event->cpu;
 	uint32_t vec = event->subject;
@@ -91,7 +92,7 @@ void trace_softirq(struct trace *trace, const struct trace_event *event)
 	if (!cpu->softirqs[vec])
 		cpu->softirqs[vec] = trace_work(
 			trace, (struct work_key){ vec, softirq_name(vec), cpu->id, CLASS_SOFTIRQ });
-	blame_holder_changes(trace, cpu);
+	blame_owner_changes(trace, cpu);
 	if (event->point->role == ROLE_SOFTIRQ_EXIT) {
 		cpu->softirq_ended = true;
 		if (!ledger_softirq_exit(&cpu->ledger, event->now, vec, &span))
@@ -116,7 +117,7 @@ static struct stamp *find_stamp(const struct trace *trace, uint64_t item)
 	return stamp;
 }
 
-static void put_stamp(struct trace *trace, const struct trace_event *event)
+static void put_stamp(struct trace *trace, const struct trace_record *event)
 {
 	struct stamp *stamp = find_stamp(trace, event->subject);
 
@@ -133,7 +134,7 @@ static void put_stamp(struct trace *trace, const struct trace_event *event)
 }
 
 /* Of two stamps the later stands, and stays for a second start of the same function. */
-static struct stamp take_stamp(struct trace *trace, const struct trace_event *event)
+static struct stamp take_stamp(struct trace *trace, const struct trace_record *event)
 {
 	struct stamp *stamp = find_stamp(trace, event->subject), taken = { 0 };
 
@@ -158,19 +159,19 @@ void trace_release_stamps(struct trace *trace)
 }
 
 /* An item is timed on the clock of its worker or, for a BH queue, of the softirq around it. */
-static struct item *item_on(const struct trace_event *event, uint64_t *clock)
+static struct item *item_on(const struct trace_record *event, uint64_t *clock)
 {
 	struct trace_cpu *cpu = event->cpu;
 
 	if (cpu->ledger.softirq < 0) {
-		*clock = ledger_softirq_clock(&cpu->ledger, event->now.calm);
+		*clock = ledger_softirq_clock(&cpu->ledger, event->now.irq_free);
 		return &cpu->bh_item;
 	}
 	*clock = cpu->current ? cpu->current->clock : 0;
 	return cpu->current ? &cpu->current->item : NULL;
 }
 
-static void start_item(struct trace *trace, const struct trace_event *event)
+static void start_item(struct trace *trace, const struct trace_record *event)
 {
 	struct stamp stamp = take_stamp(trace, event);
 	struct work *work = trace_work(trace, (struct work_key){ event->value, stamp.queue,
@@ -185,7 +186,7 @@ static void start_item(struct trace *trace, const struct trace_event *event)
 	}
 }
 
-static void end_item(struct trace *trace, const struct trace_event *event)
+static void end_item(struct trace *trace, const struct trace_record *event)
 {
 	struct trace_cpu *cpu = event->cpu;
 	struct kw_span span;
@@ -204,7 +205,7 @@ static void end_item(struct trace *trace, const struct trace_event *event)
 		add_run(trace, &span, item->waited);
 }
 
-void trace_work_item(struct trace *trace, const struct trace_event *event)
+void trace_work_item(struct trace *trace, const struct trace_record *event)
 {
 	enum role role = event->point->role;
 
@@ -212,6 +213,6 @@ void trace_work_item(struct trace *trace, const struct trace_event *event)
 		put_stamp(trace, event);
 		return;
 	}
-	blame_holder_changes(trace, event->cpu);
+	blame_owner_changes(trace, event->cpu);
 	(role == ROLE_WORK_START ? start_item : end_item)(trace, event);
 }

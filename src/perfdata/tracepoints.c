@@ -1,6 +1,6 @@
 #include "perfdata/tracepoints.h"
 
-#include "tables.h"
+#include "shared/tables.h"
 #include "util/mem.h"
 #include "util/text.h"
 

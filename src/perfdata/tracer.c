@@ -1,8 +1,8 @@
 #include "perfdata/tracer.h"
 
-#include "model/narrow.h"
+#include "model/project.h"
 #include "perfdata/trace.h"
-#include "symbols/naming.h"
+#include "symbols/symbolize.h"
 
 #define TASKS CLASS_BIT(CLASS_TASK)
 #define WORK_ITEMS CLASS_BIT(CLASS_WORKQUEUE)
@@ -59,17 +59,19 @@ static unsigned int usable_roles(unsigned int roles, bool of_some_tasks)
 	return drop_unless(roles, ROLE_BIT(ROLE_WAKEUP), !(roles & ROLE_BIT(ROLE_WAKING)));
 }
 
-static unsigned int lacks_of(const struct header *header, unsigned int roles, unsigned int timed)
+static unsigned int missing_inputs_of(const struct header *header, unsigned int roles,
+				      unsigned int timed)
 {
 	bool has_vectors = strstr(header->arch, "86") && (timed & CLASS_BIT(CLASS_IRQ));
 	size_t cpus = header_cpus(header);
 
-	return !(timed & TASKS) << LACK_SWITCHES | !(roles & WAKEUPS) << LACK_WAKEUPS |
-	       !(timed & CLASS_BIT(CLASS_IRQ)) << LACK_IRQS | !(timed & SOFTIRQS) << LACK_SOFTIRQS |
-	       (has_vectors && !(roles & ROLE_BIT(ROLE_VECTOR_EXIT))) << LACK_VECTORS |
-	       !(roles & ROLE_BIT(ROLE_WORK_QUEUE)) << LACK_QUEUEING |
-	       header->of_some_tasks << LACK_OTHER_TASKS |
-	       (cpus && cpus < header->online_cpus) << LACK_OTHER_CPUS;
+	return !(timed & TASKS) << MISSING_SWITCHES | !(roles & WAKEUPS) << MISSING_WAKEUPS |
+	       !(timed & CLASS_BIT(CLASS_IRQ)) << MISSING_IRQS |
+	       !(timed & SOFTIRQS) << MISSING_SOFTIRQS |
+	       (has_vectors && !(roles & ROLE_BIT(ROLE_VECTOR_EXIT))) << MISSING_VECTORS |
+	       !(roles & ROLE_BIT(ROLE_WORK_QUEUE)) << MISSING_QUEUEING |
+	       header->of_some_tasks << MISSING_OTHER_TASKS |
+	       (cpus && cpus < header->online_cpus) << MISSING_OTHER_CPUS;
 }
 
 struct measured tracer_pick_events(struct header *header)
@@ -99,15 +101,17 @@ struct measured tracer_pick_events(struct header *header)
 		held.runtime |= roles & proofs[i].roles ? proofs[i].runtime : 0;
 		held.latency |= roles & proofs[i].roles ? proofs[i].latency : 0;
 	}
-	held.singles = held.runtime;
-	held.lacks = held.runtime | held.latency ? lacks_of(header, roles, held.runtime) : 0;
+	held.events = held.runtime;
+	held.missing =
+		held.runtime | held.latency ? missing_inputs_of(header, roles, held.runtime) : 0;
 	return held;
 }
 
 static void open_window(struct trace *trace, struct snapshot *window)
 {
 	const struct request *request = trace->request;
-	uint64_t min_ns = request->blame_min_is_chosen ? request->blame_min_ns : USUAL_BLAME_MIN_NS;
+	uint64_t min_ns =
+		request->blame_min_is_chosen ? request->blame_min_ns : DEFAULT_BLAME_MIN_NS;
 
 	trace->window = window;
 	trace->blame_compact_at = 0;
@@ -116,12 +120,12 @@ static void open_window(struct trace *trace, struct snapshot *window)
 		window->blame = blame_like(&(struct blame){ .min_ns = min_ns });
 }
 
-static void add_holder(struct trace *trace, enum row_class class, const char *name)
+static void add_owner(struct trace *trace, enum row_class class, const char *name)
 {
 	struct row row = row_blank(class);
 
 	row.name = name;
-	*array_push(trace->holders, trace->nr_holders, trace->holders_capacity) = row;
+	*array_push(trace->owners, trace->nr_owners, trace->owners_capacity) = row;
 }
 
 struct trace *tracer_new(const struct header *header, const struct measured *held,
@@ -135,12 +139,12 @@ struct trace *tracer_new(const struct header *header, const struct measured *hel
 	trace->request = request;
 	trace->sideband = sideband;
 	trace->held = trace->wanted = *held;
-	narrow_measured(&trace->wanted, request);
+	measured_project(&trace->wanted, request);
 	open_window(trace, window);
-	trace->splits = window->blame || (trace->wanted.singles & TASKS);
-	add_holder(trace, CLASS_UNKNOWN, ROW_UNKNOWN);
-	add_holder(trace, CLASS_IDLE, class_name(CLASS_IDLE));
-	for (size_t cpu = 0; cpu < MOST_CPUS; cpu++) {
+	trace->splits = window->blame || (trace->wanted.events & TASKS);
+	add_owner(trace, CLASS_UNKNOWN, ROW_UNKNOWN);
+	add_owner(trace, CLASS_IDLE, class_name(CLASS_IDLE));
+	for (size_t cpu = 0; cpu < MAX_CPUS; cpu++) {
 		if (header->cpus[cpu]) {
 			trace_cpu(trace, cpu)->dark = overwrites;
 			trace->dark_cpus += overwrites;
@@ -165,8 +169,8 @@ static void forget_open_runs(struct trace *trace, struct trace_cpu *cpu)
 	if (cpu->current)
 		cpu->current->item.frame.start = 0;
 	trace_vacate(trace, cpu);
-	ledger_irq_settle(&cpu->ledger);
-	ledger_softirq_settle(&cpu->ledger);
+	ledger_drop_stale_irq(&cpu->ledger);
+	ledger_drop_stale_softirq(&cpu->ledger);
 	cpu->ledger.lost[KW_LOSS_UNPAIRED] = unpaired;
 	cpu->bh_item.frame.start = 0;
 	memset(cpu->raised, 0, sizeof(cpu->raised));
@@ -225,11 +229,11 @@ static void advance(struct trace *trace, struct trace_cpu *cpu, enum role role, 
 	cpu->now = MAX(cpu->now, sample->time);
 	cpu->heard = true;
 	if (is_outside_irqs(role))
-		ledger_irq_settle(&cpu->ledger);
+		ledger_drop_stale_irq(&cpu->ledger);
 	trace_charge(trace, cpu);
 }
 
-static void dispatch(struct trace *trace, const struct trace_event *event)
+static void dispatch(struct trace *trace, const struct trace_record *event)
 {
 	enum role role = event->point->role;
 
@@ -257,7 +261,7 @@ void tracer_add(struct trace *trace, const struct sample *sample)
 	char name[FIELD_TEXT_SIZE], next_name[FIELD_TEXT_SIZE];
 	struct bytes raw = sample->raw;
 	int tid = (int)field_number(&fields[FIELD_CURRENT], &raw);
-	struct trace_event event = {
+	struct trace_record event = {
 		.point = sample->attr->tracepoint,
 		.cpu = trace_cpu(trace, sample->cpu),
 		.subject = field_number(&fields[FIELD_SUBJECT], &raw),
@@ -289,13 +293,13 @@ void tracer_change(struct trace *trace, const struct thread *thread, enum thread
 		if (account->cpu) {
 			account->cpu->now = MAX(account->cpu->now, time);
 			trace_charge(trace, account->cpu);
-			blame_holder_changes(trace, account->cpu);
+			blame_owner_changes(trace, account->cpu);
 		}
 		account->row.exited = true;
 		account_emit(trace, account);
 		account->row.exited = false;
 		account->row.slices = account->cpu && account->cpu->watched;
-		account->holder = 0;
+		account->owner = 0;
 	}
 	account_identify(trace, account, thread, NULL);
 }
@@ -303,22 +307,22 @@ void tracer_change(struct trace *trace, const struct thread *thread, enum thread
 void tracer_gap(struct trace *trace, int cpu, uint64_t time)
 {
 	trace->gap_ns = MAX(trace->gap_ns, time);
-	if (cpu >= 0 && cpu < MOST_CPUS && trace->cpus[cpu])
+	if (cpu >= 0 && cpu < MAX_CPUS && trace->cpus[cpu])
 		forget_open_runs(trace, trace->cpus[cpu]);
 }
 
-struct singles *tracer_take_singles(struct trace *trace, size_t least)
+struct events *tracer_take_events(struct trace *trace, size_t min)
 {
-	struct singles *singles = trace->singles;
+	struct events *events = trace->events;
 	uint64_t *lost = &trace->window->lost[LOSS_FILES], before = *lost;
 
-	if (!singles || singles->count < least)
+	if (!events || events->count < min)
 		return NULL;
-	trace->singles = NULL;
-	naming_finish_singles(singles, trace->window);
+	trace->events = NULL;
+	symbolize_events(events, trace->window);
 	/* Each batch meets the same files again. */
 	*lost = MAX(before, *lost - before);
-	return singles;
+	return events;
 }
 
 void tracer_cut(struct trace *trace, struct snapshot *next)

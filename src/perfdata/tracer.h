@@ -23,8 +23,8 @@ void tracer_gap(struct trace *trace, int cpu, uint64_t time);
 /* The file has no record of that CPU after this time. */
 void tracer_set_horizon(struct trace *trace, size_t cpu, uint64_t time);
 
-/* The single events so far, if there are at least `least`; or NULL. */
-struct singles *tracer_take_singles(struct trace *trace, size_t least);
+/* The trace events so far, if there are at least `least`; or NULL. */
+struct events *tracer_take_events(struct trace *trace, size_t min);
 
 /* Fills the present window, which has its end, and goes on to the next. */
 void tracer_cut(struct trace *trace, struct snapshot *next);

@@ -42,7 +42,7 @@ static char *labels_text(const struct family *family, struct label_values values
 	struct text_builder builder;
 	FILE *out = text_begin(&builder);
 
-	for (size_t i = 0; i < MOST_LABELS && values.at[i]; i++) {
+	for (size_t i = 0; i < MAX_LABELS && values.at[i]; i++) {
 		fprintf(out, "%s%s", i ? "," : "", family->labels[i]);
 		print_value(out, values.at[i]);
 	}

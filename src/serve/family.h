@@ -5,21 +5,21 @@
 
 #include <stdio.h>
 
-#define MOST_LABELS 3
+#define MAX_LABELS 3
 
 struct series;
 
 struct family {
 	const char *name;
 	const char *help;
-	const char *labels[MOST_LABELS];
+	const char *labels[MAX_LABELS];
 	bool is_histogram;
 	struct series *all;
 };
 
 /* One for each label. A label whose value is NULL is left out. */
 struct label_values {
-	const char *at[MOST_LABELS];
+	const char *at[MAX_LABELS];
 };
 
 bool family_has(const struct family *family, struct label_values values);

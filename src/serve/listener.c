@@ -10,7 +10,7 @@
 #include <netdb.h>
 #include <string.h>
 
-#define MOST_REQUEST_BYTES 8192
+#define MAX_REQUEST_BYTES 8192
 #define PATIENCE_S 10
 #define RETRY_US 50000
 
@@ -23,7 +23,7 @@ static void show_if_verbose(int severity, const char *message)
 /* libevent has no count of connections, but each that reads or writes has an event. */
 static bool is_crowded(struct event_base *base)
 {
-	return event_base_get_num_events(base, EVENT_BASE_COUNT_ADDED) >= 2 * MOST_CLIENTS;
+	return event_base_get_num_events(base, EVENT_BASE_COUNT_ADDED) >= 2 * MAX_CLIENTS;
 }
 
 /* The others wait in the kernel's queue. */
@@ -43,7 +43,7 @@ static struct bufferevent *take_client(struct event_base *base, void *listener)
 {
 	struct bufferevent *client = mem_check(bufferevent_socket_new(base, -1, 0));
 
-	bufferevent_setwatermark(client, EV_READ, 0, 2 * MOST_REQUEST_BYTES);
+	bufferevent_setwatermark(client, EV_READ, 0, 2 * MAX_REQUEST_BYTES);
 	regulate(-1, 0, listener);
 	return client;
 }
@@ -83,7 +83,7 @@ int listener_open(struct listener *listener, struct event_base *base, const char
 		return -ENOENT;
 	}
 	evhttp_set_allowed_methods(listener->http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
-	evhttp_set_max_headers_size(listener->http, MOST_REQUEST_BYTES);
+	evhttp_set_max_headers_size(listener->http, MAX_REQUEST_BYTES);
 	evhttp_set_max_body_size(listener->http, 0);
 	evhttp_set_timeout(listener->http, PATIENCE_S);
 	evhttp_set_default_content_type(listener->http, "text/plain; charset=utf-8");

@@ -4,7 +4,7 @@
 #include <event2/event.h>
 #include <event2/http.h>
 
-#define MOST_CLIENTS 64
+#define MAX_CLIENTS 64
 
 struct listener {
 	struct evhttp *http;

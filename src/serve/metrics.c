@@ -7,7 +7,7 @@
 #define OTHER "other"
 
 /* Otherwise the room for pairs would go to the first thousands that cost a few microseconds. */
-#define LEAST_PAIR_NS NS_PER_MS
+#define MIN_PAIR_NS NS_PER_MS
 
 #define LABELS(...) ((struct label_values){ { __VA_ARGS__ } })
 
@@ -97,12 +97,12 @@ struct metrics *metrics_new(const struct metrics_options *options)
 	return metrics;
 }
 
-static bool admit(struct member **members, size_t most, const char *name, uint64_t now_ns)
+static bool admit(struct member **members, size_t max, const char *name, uint64_t now_ns)
 {
 	struct member *member;
 
 	HASH_FIND_STR(*members, name, member);
-	if (!member && HASH_COUNT(*members) >= most)
+	if (!member && HASH_COUNT(*members) >= max)
 		return false;
 	if (!member) {
 		member = mem_alloc(1, sizeof(*member) + strlen(name) + 1);
@@ -117,7 +117,7 @@ static const char *cgroup_label(struct metrics *metrics, const char *path)
 {
 	if (!path || *path != '/')
 		return OTHER;
-	if (admit(&metrics->cgroups, metrics->options.most_cgroups, path, metrics->now_ns))
+	if (admit(&metrics->cgroups, metrics->options.max_cgroups, path, metrics->now_ns))
 		return path;
 	metrics->cgroups_are_full = true;
 	return OTHER;
@@ -127,7 +127,7 @@ static const char *name_label(struct metrics *metrics, const struct row *row)
 {
 	bool own = row->class == CLASS_SOFTIRQ ||
 		   (!row->overflow &&
-		    admit(&metrics->names, metrics->options.most_names, row->name, 0));
+		    admit(&metrics->names, metrics->options.max_names, row->name, 0));
 
 	return own ? row->name : OTHER;
 }
@@ -210,7 +210,7 @@ static void add_victim(struct metrics *metrics, const struct victim *victim)
 		struct label_values pair =
 			LABELS(cgroup, class_name(culprit->class), culprit_label(metrics, culprit));
 		uint64_t ns = culprit->latency->total_ns;
-		bool fits = ns >= LEAST_PAIR_NS && family_size(pairs) < metrics->options.most_pairs;
+		bool fits = ns >= MIN_PAIR_NS && family_size(pairs) < metrics->options.max_pairs;
 
 		if (ns)
 			add_time(metrics, METRIC_BLAME,

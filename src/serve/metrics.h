@@ -10,9 +10,9 @@
 
 struct metrics_options {
 	bool per_cpu;
-	size_t most_names; /* of handlers and work functions */
-	size_t most_cgroups;
-	size_t most_pairs;
+	size_t max_names; /* of handlers and work functions */
+	size_t max_cgroups;
+	size_t max_pairs;
 	bool (*cgroup_exists)(const char *path);
 };
 

@@ -6,7 +6,7 @@
 #include <event2/buffer.h>
 
 /* However many ask, the maps are read no more often. */
-#define LEAST_PAUSE_NS (100 * NS_PER_MS)
+#define MIN_PAUSE_NS (100 * NS_PER_MS)
 
 /* Those who waited for one window share one copy of the text. */
 struct body {
@@ -71,7 +71,7 @@ static void cut(evutil_socket_t fd, short what, void *context)
 	struct scrapes *scrapes = context;
 
 	scrapes->cut_ns = clock_ns(CLOCK_MONOTONIC);
-	scrapes->source->cut(scrapes->source, false);
+	scrapes->source->end_window(scrapes->source, false);
 }
 
 void scrapes_begin(struct scrapes *scrapes, struct event_base *base, struct source *source,
@@ -91,7 +91,7 @@ void scrapes_take(struct evhttp_request *request, void *context)
 {
 	struct scrapes *scrapes = context;
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
-	uint64_t pause_ns = MAX(scrapes->cut_ns + LEAST_PAUSE_NS, now) - now;
+	uint64_t pause_ns = MAX(scrapes->cut_ns + MIN_PAUSE_NS, now) - now;
 
 	if (scrapes->nr_waiting == ARRAY_SIZE(scrapes->waiting)) {
 		evhttp_add_header(evhttp_request_get_output_headers(request), "Connection",

@@ -14,7 +14,7 @@ struct scrapes {
 	struct {
 		struct evhttp_request *request;
 		uint64_t since_ns;
-	} waiting[MOST_CLIENTS];
+	} waiting[MAX_CLIENTS];
 	size_t nr_waiting;
 };
 

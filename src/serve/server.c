@@ -1,6 +1,6 @@
 #include "serve/server.h"
 
-#include "serve/pulls.h"
+#include "serve/pprof_handler.h"
 #include "serve/scrapes.h"
 #include "util/log.h"
 #include "util/mem.h"
@@ -17,7 +17,7 @@ struct server {
 	struct event_base *base;
 	struct listener listener;
 	struct scrapes scrapes;
-	struct pulls pulls;
+	struct pprof_handler pprof_handler;
 };
 
 static void show_the_way(struct evhttp_request *request, void *context)
@@ -82,10 +82,12 @@ static int measure_and_profile(struct server *server)
 	const struct server_options *options = server->options;
 	int status = EXIT_FAILURE;
 
-	evhttp_set_cb(server->listener.http, PROFILE_ROUTE, pulls_take, &server->pulls);
-	if (!pulls_begin(&server->pulls, server->base, options->profile, options->open))
+	evhttp_set_cb(server->listener.http, PROFILE_ROUTE, pprof_handler_take,
+		      &server->pprof_handler);
+	if (!pprof_handler_begin(&server->pprof_handler, server->base, options->profile,
+				 options->open))
 		status = measure(server);
-	pulls_end(&server->pulls);
+	pprof_handler_end(&server->pprof_handler);
 	return status;
 }
 

@@ -7,8 +7,8 @@
 #include <elfutils/libdw.h>
 
 #define WORD 8
-#define MOST_REMEMBERED 8
-#define MOST_CFA_OFFSET (1 << 25)
+#define MAX_REMEMBERED 8
+#define MAX_CFA_OFFSET (1 << 25)
 
 /* DWARF's numbers. */
 enum {
@@ -55,7 +55,7 @@ struct machine {
 
 	struct common common;
 	struct state state;
-	struct state remembered[MOST_REMEMBERED];
+	struct state remembered[MAX_REMEMBERED];
 	size_t nr_remembered;
 	uint64_t address;
 	uint64_t end;
@@ -103,7 +103,7 @@ static uint64_t read_encoded(struct bytes *bytes, uint8_t encoding)
 
 void cfi_add(struct cfi_ranges *ranges, uint64_t start, uint64_t end, struct kw_rule rule)
 {
-	if (start < end && ranges->count < KW_UNWIND_MOST_ROWS)
+	if (start < end && ranges->count < KW_UNWIND_MAX_ROWS)
 		*array_push(ranges->at, ranges->count, ranges->capacity) =
 			(struct cfi_range){ start, end, rule };
 }
@@ -124,7 +124,7 @@ static struct kw_rule rule_of(const struct machine *machine)
 	if (machine->common.is_signal || returns == IS_UNDEFINED)
 		return cfi_rule(machine->common.is_signal ? KW_RULE_SIGNAL : KW_RULE_ENTRY, 0);
 	if (state->kind == KW_RULE_NONE || (!in_link && !on_stack) ||
-	    state->offset >= MOST_CFA_OFFSET || state->offset <= -MOST_CFA_OFFSET)
+	    state->offset >= MAX_CFA_OFFSET || state->offset <= -MAX_CFA_OFFSET)
 		return cfi_rule(KW_RULE_NONE, 0);
 	rule = cfi_rule(state->kind | (in_link ? KW_RULE_IN_LINK : 0), state->offset);
 	rule.fp_at = place_of(state->saved[TRACKED_FP]);
@@ -261,7 +261,7 @@ static bool execute_extended(struct machine *machine, uint8_t op, struct bytes *
 		advance(machine, read_sized(code, 1 << (op - DW_CFA_advance_loc1)));
 	else if (op == DW_CFA_restore_extended)
 		restore(machine, read_leb(code, false));
-	else if (op == DW_CFA_remember_state && machine->nr_remembered < MOST_REMEMBERED)
+	else if (op == DW_CFA_remember_state && machine->nr_remembered < MAX_REMEMBERED)
 		machine->remembered[machine->nr_remembered++] = machine->state;
 	else if (op == DW_CFA_restore_state && machine->nr_remembered)
 		machine->state = machine->remembered[--machine->nr_remembered];

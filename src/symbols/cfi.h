@@ -5,7 +5,7 @@
  */
 #pragma once
 
-#include "unwind_rules.h"
+#include "shared/unwind_rules.h"
 
 #include <libelf.h>
 #include <stdbool.h>

@@ -9,7 +9,7 @@
 #include <unistd.h>
 #include <zlib.h>
 
-#define MOST_SUMMED_BYTES (1 << 30)
+#define MAX_SUMMED_BYTES (1 << 30)
 
 static uint32_t crc_of(int fd)
 {
@@ -17,8 +17,8 @@ static uint32_t crc_of(int fd)
 	uint32_t crc = 0;
 	ssize_t got;
 
-	for (off_t at = 0;
-	     at < MOST_SUMMED_BYTES && (got = pread(fd, bytes, sizeof(bytes), at)) > 0; at += got)
+	for (off_t at = 0; at < MAX_SUMMED_BYTES && (got = pread(fd, bytes, sizeof(bytes), at)) > 0;
+	     at += got)
 		crc = crc32(crc, bytes, got);
 	return crc;
 }
@@ -65,9 +65,9 @@ static int try_by_name(const struct debug_link *link, const struct object *objec
 	struct viewer owner = { object->root_fd, object->opened.st_uid, object->opened.st_gid,
 				false };
 	autofree char *copy = mem_strdup(link->beside);
-	autofree char *usual =
+	autofree char *defaults =
 		mem_format("%s.debug", strrchr(copy, '/') ? strrchr(copy, '/') + 1 : copy);
-	const char *name = link->name ?: usual, *directory = *name == '/' ? "" : dirname(copy);
+	const char *name = link->name ?: defaults, *directory = *name == '/' ? "" : dirname(copy);
 	int fd = -1;
 
 	for (size_t i = 0; fd < 0 && i < ARRAY_SIZE(places); i++)

@@ -6,9 +6,9 @@
 #include <unistd.h>
 
 /* A browser with its debug information has 5 GiB, of which 0.3 are symbols and their names. */
-#define MOST_FILE_BYTES (32LL << 30)
-#define MOST_TABLE_BYTES (1 << 30)
-#define MOST_NOTE_BYTES (16 << 20)
+#define MAX_FILE_BYTES (32LL << 30)
+#define MAX_TABLE_BYTES (1 << 30)
+#define MAX_NOTE_BYTES (16 << 20)
 
 /* Past 65,279 sections the count stands elsewhere, and libelf takes memory for each at once. */
 static bool counts_are_plausible(int fd)
@@ -19,7 +19,7 @@ static bool counts_are_plausible(int fd)
 	} header = { 0 };
 	struct stat info;
 
-	if (fstat(fd, &info) || info.st_size > MOST_FILE_BYTES ||
+	if (fstat(fd, &info) || info.st_size > MAX_FILE_BYTES ||
 	    pread(fd, &header, sizeof(header), 0) < (ssize_t)sizeof(header.narrow))
 		return false;
 	if (header.wide.e_ident[EI_CLASS] == ELFCLASS32)
@@ -36,15 +36,15 @@ static bool parts_are_plausible(Elf *elf)
 
 	for (int i = 0; gelf_getphdr(elf, i, &segment); i++) {
 		if (segment.p_type == PT_NOTE || segment.p_type == PT_DYNAMIC)
-			notes += MIN(segment.p_filesz, MOST_FILE_BYTES);
+			notes += MIN(segment.p_filesz, MAX_FILE_BYTES);
 	}
 	for (Elf_Scn *at = NULL; (at = elf_nextscn(elf, at)) && gelf_getshdr(at, &section);) {
 		if (section.sh_type == SHT_NOTE)
-			notes += MIN(section.sh_size, MOST_FILE_BYTES);
+			notes += MIN(section.sh_size, MAX_FILE_BYTES);
 		else if (section.sh_type != SHT_PROGBITS && section.sh_type != SHT_NOBITS)
-			tables += MIN(section.sh_size, MOST_FILE_BYTES);
+			tables += MIN(section.sh_size, MAX_FILE_BYTES);
 	}
-	return notes <= MOST_NOTE_BYTES && tables <= MOST_TABLE_BYTES;
+	return notes <= MAX_NOTE_BYTES && tables <= MAX_TABLE_BYTES;
 }
 
 Elf *elf_file_begin(int fd)

@@ -6,7 +6,7 @@
 #include <dwarf.h>
 #include <string.h>
 
-#define MOST_INLINES 64
+#define MAX_INLINES 64
 
 static char *name_of(Dwarf_Die *function)
 {
@@ -56,10 +56,10 @@ static bool descend(Dwarf_Die *die, uint64_t address, int namespaces)
 /* libdw's own search of scopes does not look inside namespaces. */
 void inlines_find(struct query *query, Dwarf_Die *unit, uint64_t address, bool lines)
 {
-	Dwarf_Die calls[MOST_INLINES], die = *unit;
+	Dwarf_Die calls[MAX_INLINES], die = *unit;
 	size_t count = 0;
 
-	while (count < MOST_INLINES && descend(&die, address, MOST_INLINES)) {
+	while (count < MAX_INLINES && descend(&die, address, MAX_INLINES)) {
 		if (dwarf_tag(&die) == DW_TAG_inlined_subroutine)
 			calls[count++] = die;
 	}

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define LONGEST_LINE 4096
-#define MOST_BYTES (512 << 20)
+#define MAX_BYTES (512 << 20)
 
 /* "START SIZE NAME". Code that was written later replaces what stood there. */
 static void add_line(struct symtab *table, char *line)
@@ -34,7 +34,7 @@ static void read_new_lines(struct object *object)
 	if (!file)
 		return;
 	fseeko(file, object->loaded_bytes, SEEK_SET);
-	while (ftello(file) < MOST_BYTES && fgets(line, sizeof(line), file)) {
+	while (ftello(file) < MAX_BYTES && fgets(line, sizeof(line), file)) {
 		if (at_start)
 			add_line(&object->symbols, line);
 		at_start = strchr(line, '\n');
@@ -51,8 +51,7 @@ bool jit_resolve(struct object *object, struct query *const *queries, size_t cou
 	struct stat now;
 
 	/* What is unread may replace any name. */
-	if (fstat(object->fd, &now) ||
-	    (size_t)now.st_size > MIN(MOST_BYTES, budget_available() / 2))
+	if (fstat(object->fd, &now) || (size_t)now.st_size > MIN(MAX_BYTES, budget_available() / 2))
 		return false;
 	read_new_lines(object);
 	for (size_t i = 0; i < count; i++) {

@@ -129,7 +129,7 @@ static void read_running(struct kernel *kernel, struct kallsyms *table, const ch
 
 static void read_source(struct kernel *kernel, enum kernel_source source)
 {
-	const struct symbol_places *places = kernel->recorded->places;
+	const struct symbol_paths *places = kernel->recorded->places;
 	const char *build_id = build_id_of(kernel);
 	struct kallsyms *table = &kernel->tables[source];
 	autofree char *debug_file = mem_format("%s/usr/lib/debug/boot/vmlinux-%s",
@@ -179,7 +179,7 @@ static const struct symtab *symbols_for(struct kernel *kernel, const struct obje
 struct frame kernel_frame(struct kernel *kernel, const struct object *module, uint64_t address)
 {
 	const struct symtab *symbols = symbols_for(kernel, module, &address);
-	const struct symbol *symbol = symbols ? symtab_holder(symbols, address) : NULL;
+	const struct symbol *symbol = symbols ? symtab_lookup(symbols, address) : NULL;
 
 	return (struct frame){ .name = symbol ? symbols->text + symbol->name_at : ROW_UNKNOWN,
 			       .object = module ? module->path : KERNEL_OBJECT,

@@ -12,7 +12,7 @@
 #include <sys/ioctl.h>
 #include <unistd.h>
 
-#define MOST_COMPLAINTS 5
+#define MAX_COMPLAINTS 5
 
 struct listed_file {
 	UT_hash_handle hh;
@@ -67,10 +67,10 @@ const char *recorded_build_id(const struct recorded *recorded, const char *path)
 
 char *recorded_cache_path(const struct recorded *recorded, const char *build_id, const char *leaf)
 {
-	autofree char *usual = mem_format("%s/.debug", getenv("HOME") ?: "");
+	autofree char *default_path = mem_format("%s/.debug", getenv("HOME") ?: "");
 
-	return mem_format("%s/.build-id/%.2s/%s/%s", recorded->places->cache ?: usual, build_id,
-			  build_id + 2, leaf);
+	return mem_format("%s/.build-id/%.2s/%s/%s", recorded->places->cache ?: default_path,
+			  build_id, build_id + 2, leaf);
 }
 
 /* Not by its ctime, which changes whenever perf links the file into its cache. */
@@ -169,7 +169,7 @@ void recorded_hold(struct recorded *recorded, struct object *object)
 		hold_from_cache(recorded, object);
 	if (symfs && object->fd >= 0)
 		object->root_fd = open(symfs, O_PATH | O_CLOEXEC);
-	if (is_another && object->fd < 0 && recorded->complaints++ < MOST_COMPLAINTS)
+	if (is_another && object->fd < 0 && recorded->complaints++ < MAX_COMPLAINTS)
 		log_note("%s is not the file that was recorded, so its symbols are not used.",
 			 path);
 }

@@ -7,7 +7,7 @@
 struct listed_file;
 
 struct recorded {
-	const struct symbol_places *places;
+	const struct symbol_paths *places;
 	struct listed_file *files;
 	uint64_t written_ns; /* wall clock; a file that changed later is not the one */
 	bool unchecked;	     /* some file was taken without a build id to compare */

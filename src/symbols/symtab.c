@@ -28,7 +28,7 @@ void symtab_sort(struct symtab *table)
 	mem_sort(table->symbols, table->count, sizeof(*table->symbols), compare_starts);
 }
 
-const struct symbol *symtab_holder(const struct symtab *table, uint64_t address)
+const struct symbol *symtab_lookup(const struct symtab *table, uint64_t address)
 {
 	const struct symbol *best = NULL;
 	size_t after = 0;
@@ -52,7 +52,7 @@ const struct symbol *symtab_holder(const struct symtab *table, uint64_t address)
 
 const char *symtab_find(const struct symtab *table, uint64_t address)
 {
-	const struct symbol *symbol = symtab_holder(table, address);
+	const struct symbol *symbol = symtab_lookup(table, address);
 
 	return symbol ? table->text + symbol->name_at : NULL;
 }

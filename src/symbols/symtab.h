@@ -27,7 +27,7 @@ void symtab_add(struct symtab *table, struct symbol symbol, const char *name, si
 void symtab_sort(struct symtab *table);
 
 /* NULL if no symbol holds the address: the nearest one would be a guess. */
-const struct symbol *symtab_holder(const struct symtab *table, uint64_t address);
+const struct symbol *symtab_lookup(const struct symtab *table, uint64_t address);
 
 /* The name of that. */
 const char *symtab_find(const struct symtab *table, uint64_t address);

@@ -6,12 +6,12 @@
 #include "util/text.h"
 
 /* A smaller gap between rules is padding or a stub, whose frame pointer is its caller's. */
-#define LEAST_GAP_FOR_POINTERS 256
+#define MIN_GAP_FOR_POINTERS 256
 
 #define PLT_ENTRY_BYTES 16
 #define PLT_PUSH_ENDS 11
 #define ENTRY_CODE_BYTES 128
-#define MOST_SECTION_BYTES (256 << 20)
+#define MAX_SECTION_BYTES (256 << 20)
 
 #define ARM64_RET 0xd65f03c0
 #define ARM64_SUB_SP 0xd10003ff
@@ -95,7 +95,7 @@ static void read_sections(struct builder *builder)
 	     (section = elf_nextscn(builder->elf, section)) && gelf_getshdr(section, &header);) {
 		const char *name = elf_strptr(builder->elf, names, header.sh_name) ?: "";
 		Elf_Data *data = !has_frames && strcmp(name, ".eh_frame") == 0 &&
-						 header.sh_size <= MOST_SECTION_BYTES
+						 header.sh_size <= MAX_SECTION_BYTES
 					 ? elf_rawdata(section, NULL)
 					 : NULL;
 
@@ -114,7 +114,7 @@ static void read_sections(struct builder *builder)
 }
 
 /* The ranges of a function are in order already, and so are most neighbours. */
-struct stretch {
+struct aggregate {
 	uint64_t start;
 	size_t first;
 	size_t count;
@@ -122,28 +122,28 @@ struct stretch {
 
 static int earliest_first(const void *left, const void *right)
 {
-	return COMPARE(((const struct stretch *)left)->start,
-		       ((const struct stretch *)right)->start);
+	return COMPARE(((const struct aggregate *)left)->start,
+		       ((const struct aggregate *)right)->start);
 }
 
 static void sort_ranges(struct cfi_ranges *ranges)
 {
 	autofree struct cfi_range *unsorted = ranges->at;
-	autofree struct stretch *stretches = NULL;
+	autofree struct aggregate *aggregates = NULL;
 	size_t count = 0, capacity = 0, done = 0;
 
 	for (size_t i = 0; i < ranges->count; i++) {
 		if (!count || unsorted[i].start != unsorted[i - 1].end)
-			*array_push(stretches, count, capacity) =
-				(struct stretch){ unsorted[i].start, i, 0 };
-		stretches[count - 1].count++;
+			*array_push(aggregates, count, capacity) =
+				(struct aggregate){ unsorted[i].start, i, 0 };
+		aggregates[count - 1].count++;
 	}
-	mem_sort(stretches, count, sizeof(*stretches), earliest_first);
+	mem_sort(aggregates, count, sizeof(*aggregates), earliest_first);
 	ranges->capacity = ranges->count;
 	ranges->at = mem_alloc(ranges->count, sizeof(*ranges->at));
-	for (size_t i = 0; i < count; done += stretches[i++].count)
-		memcpy(ranges->at + done, unsorted + stretches[i].first,
-		       stretches[i].count * sizeof(*unsorted));
+	for (size_t i = 0; i < count; done += aggregates[i++].count)
+		memcpy(ranges->at + done, unsorted + aggregates[i].first,
+		       aggregates[i].count * sizeof(*unsorted));
 }
 
 /* Each reaches up to the next rule, and counts only if it begins where there is none. */
@@ -189,7 +189,7 @@ static void add_row(struct builder *builder, uint64_t offset, struct kw_rule rul
 		last->row.rule = number;
 	else if (builder->count == 1 ||
 		 (offset > last->row.offset && number != last->row.rule && offset <= UINT32_MAX &&
-		  builder->count < KW_UNWIND_MOST_ROWS))
+		  builder->count < KW_UNWIND_MAX_ROWS))
 		array_push(builder->words, builder->count, builder->capacity)->row =
 			(typeof(last->row)){ offset, number };
 }
@@ -208,7 +208,7 @@ static void add_segment(struct builder *builder, const GElf_Phdr *segment, size_
 			continue;
 		if (start > reached)
 			add_row(builder, reached + shift,
-				cfi_rule(start - reached < LEAST_GAP_FOR_POINTERS
+				cfi_rule(start - reached < MIN_GAP_FOR_POINTERS
 						 ? KW_RULE_NONE
 						 : KW_RULE_FRAME_POINTER,
 					 0));

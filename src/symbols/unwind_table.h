@@ -1,7 +1,7 @@
 /* Makes the table by which stacks are walked through one ELF file; see unwind_rules.h. */
 #pragma once
 
-#include "unwind_rules.h"
+#include "shared/unwind_rules.h"
 
 #include <stdbool.h>
 #include <stddef.h>

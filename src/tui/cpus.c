@@ -79,20 +79,19 @@ static void draw_mark(const struct measured *measured, const struct cpu_time *cp
 		      int y, int x)
 {
 	const struct cpu_time *cpu = cpus;
-	enum cpu_part most = PART_TASK;
+	enum cpu_part max = PART_TASK;
 	int tenths;
 
 	for (size_t i = 1; i < count; i++)
 		cpu = busy_percent(measured, &cpus[i]) > busy_percent(measured, cpu) ? &cpus[i]
 										     : cpu;
-	if (!measured_has_part(measured, most) || cpu->parts[PART_SOFTIRQ] > cpu->parts[most])
-		most = PART_SOFTIRQ;
-	most = cpu->parts[PART_IRQ] > cpu->parts[most] ? PART_IRQ : most;
+	if (!measured_has_part(measured, max) || cpu->parts[PART_SOFTIRQ] > cpu->parts[max])
+		max = PART_SOFTIRQ;
+	max = cpu->parts[PART_IRQ] > cpu->parts[max] ? PART_IRQ : max;
 	tenths = (int)(busy_percent(measured, cpu) / 10 + 0.5);
-	terminal_put(y, x, tenths ? STYLE_TASK + most : STYLE_PLAIN,
-		     tenths && most != PART_TASK
-			     ? marks[most]
-			     : (char[]){ ".123456789#"[MIN(tenths, 10)], '\0' });
+	terminal_put(y, x, tenths ? STYLE_TASK + max : STYLE_PLAIN,
+		     tenths && max != PART_TASK ? marks[max]
+						: (char[]){ ".123456789#"[MIN(tenths, 10)], '\0' });
 }
 
 /* In groups of eight, with the first CPU's number in front of each line. */

@@ -3,15 +3,15 @@
 #include "tui/state.h"
 #include "util/mem.h"
 #include "util/text.h"
-#include "view/grid.h"
-#include "view/histogram.h"
+#include "view/text/grid.h"
+#include "view/text/histogram.h"
 
 #include <string.h>
 
-#define MOST_WORST 5
-#define MOST_CULPRITS 10
-#define MOST_SYMBOLS 20
-#define MOST_CPUS 16
+#define MAX_WORST 5
+#define MAX_CULPRITS 10
+#define MAX_SYMBOLS 20
+#define MAX_CPUS 16
 
 struct detail_page {
 	struct screen *screen;
@@ -91,7 +91,7 @@ static void add_cpus(const struct detail_page *page, const struct snapshot *ledg
 	snapshot_group(own, BY_NAME | BY_CPU);
 	rows_sort(own->rows, own->nr_rows, sizeof(struct row), &(struct columns){ 0 }, REPORT_TOP);
 	add_heading(page, "CPUs", NULL);
-	for (const struct row *row = own->rows; row < own->rows + MIN(own->nr_rows, MOST_CPUS);
+	for (const struct row *row = own->rows; row < own->rows + MIN(own->nr_rows, MAX_CPUS);
 	     row++) {
 		if (row->runtime && row->cpu != ROW_ABSENT)
 			list_print(page->list, STYLE_PLAIN,
@@ -100,8 +100,8 @@ static void add_cpus(const struct detail_page *page, const struct snapshot *ledg
 				   count_text(row->runtime->count).text,
 				   time_text(row->runtime->max_ns).text);
 	}
-	if (own->nr_rows > MOST_CPUS)
-		list_print(page->list, STYLE_PLAIN, "  and %zu more", own->nr_rows - MOST_CPUS);
+	if (own->nr_rows > MAX_CPUS)
+		list_print(page->list, STYLE_PLAIN, "  and %zu more", own->nr_rows - MAX_CPUS);
 	snapshot_free(own);
 }
 
@@ -111,9 +111,9 @@ struct worst {
 	int cpu;
 };
 
-static void keep_worst(struct worst all[MOST_WORST], struct worst found)
+static void keep_worst(struct worst all[MAX_WORST], struct worst found)
 {
-	for (size_t i = 0; i < MOST_WORST; i++) {
+	for (size_t i = 0; i < MAX_WORST; i++) {
 		struct worst lesser = found.ns > all[i].ns ? all[i] : found;
 
 		all[i] = found.ns > all[i].ns ? found : all[i];
@@ -125,14 +125,14 @@ static void keep_worst(struct worst all[MOST_WORST], struct worst found)
 static void add_worst(const struct detail_page *page)
 {
 	const struct history *history = &page->screen->history;
-	struct worst all[MOST_WORST] = { 0 };
+	struct worst all[MAX_WORST] = { 0 };
 
 	for (size_t i = 0; i < history->count; i++) {
 		const struct snapshot *window = history->at[i]->window;
 
 		for (const struct row *row = window->rows; row < window->rows + window->nr_rows;
 		     row++) {
-			if (row->runtime && row->runtime->max_ns > all[MOST_WORST - 1].ns &&
+			if (row->runtime && row->runtime->max_ns > all[MAX_WORST - 1].ns &&
 			    is_subject(row, page))
 				keep_worst(all, (struct worst){
 							row->runtime->max_ns,
@@ -142,7 +142,7 @@ static void add_worst(const struct detail_page *page)
 		}
 	}
 	add_heading(page, "Worst runs in the history, at most one for each interval and CPU", NULL);
-	for (const struct worst *worst = all; worst < all + MOST_WORST && worst->ns; worst++)
+	for (const struct worst *worst = all; worst < all + MAX_WORST && worst->ns; worst++)
 		list_print(page->list, STYLE_PLAIN, "  %7s on CPU %d, from %s",
 			   time_text(worst->ns).text, worst->cpu,
 			   fine_time_of_day_text(worst->wall_ns).text);
@@ -231,11 +231,11 @@ static void add_culprits(const struct detail_page *page, const struct snapshot *
 	}
 	rows_sort(victim->culprits, victim->nr_culprits, sizeof(struct row), &(struct columns){ 0 },
 		  REPORT_BLAME);
-	for (size_t i = 0; i < MIN(victim->nr_culprits, MOST_CULPRITS); i++)
+	for (size_t i = 0; i < MIN(victim->nr_culprits, MAX_CULPRITS); i++)
 		add_culprit(page, &victim->culprits[i], &victim->task);
-	if (victim->nr_culprits > MOST_CULPRITS)
+	if (victim->nr_culprits > MAX_CULPRITS)
 		list_print(page->list, STYLE_PLAIN, "  and %zu more",
-			   victim->nr_culprits - MOST_CULPRITS);
+			   victim->nr_culprits - MAX_CULPRITS);
 }
 
 bool detail_has_stack(const struct screen *screen, const struct subject *subject,
@@ -274,7 +274,7 @@ static void add_symbols(const struct detail_page *page, const struct profile *pr
 
 	list_print(page->list, STYLE_PLAIN, "  %s sample%s", count_text(total.samples).text,
 		   plural(total.samples));
-	for (size_t i = 0; i < MIN(hist.count, MOST_SYMBOLS); i++) {
+	for (size_t i = 0; i < MIN(hist.count, MAX_SYMBOLS); i++) {
 		const struct frame *frame = hist.entries[i]->frame;
 		autofree char *name = text_escape(frame->name);
 		autofree char *object = text_escape(basename(frame->object ?: ""));

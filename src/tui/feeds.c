@@ -13,7 +13,7 @@
 #define HANDOVER_NS (50 * NS_PER_MS)
 
 /* A file is read no further ahead of the screen. */
-#define MOST_AHEAD 8
+#define MAX_AHEAD 8
 
 struct feed {
 	struct feeds *feeds;
@@ -35,7 +35,7 @@ static void deliver(struct feeds *feeds, struct delivery delivery)
 	pthread_mutex_lock(&feeds->lock);
 	*array_push(feeds->inbox, feeds->count, feeds->capacity) = delivery;
 	announce(feeds);
-	while (delivery.window && feeds->options->of_files && feeds->count > MOST_AHEAD &&
+	while (delivery.window && feeds->options->of_files && feeds->count > MAX_AHEAD &&
 	       !feeds->ending)
 		pthread_cond_wait(&feeds->changed, &feeds->lock);
 	pthread_mutex_unlock(&feeds->lock);
@@ -75,7 +75,7 @@ static enum source_status pass_on(struct feed *feed)
 	struct parcel parcel;
 	enum source_status status = feed->source->next(feed->source, &parcel);
 
-	singles_free(parcel.singles);
+	events_free(parcel.events);
 	if (parcel.window) {
 		snapshot_coalesce(parcel.window);
 		filter_apply(feed->feeds->options->request->filter, parcel.window);
@@ -127,7 +127,7 @@ static void end_current(struct feeds *feeds)
 {
 	if (feeds->current) {
 		feeds->current->replaced = true;
-		feeds->current->source->cut(feeds->current->source, true);
+		feeds->current->source->end_window(feeds->current->source, true);
 	}
 	feeds->handed_over = !feeds->current;
 	feeds->current = NULL;
@@ -258,7 +258,7 @@ void feeds_cut(struct feeds *feeds)
 {
 	pthread_mutex_lock(&feeds->lock);
 	if (feeds->current)
-		feeds->current->source->cut(feeds->current->source, false);
+		feeds->current->source->end_window(feeds->current->source, false);
 	pthread_mutex_unlock(&feeds->lock);
 }
 

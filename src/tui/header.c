@@ -4,8 +4,8 @@
 #include "tui/state.h"
 #include "util/mem.h"
 #include "util/text.h"
-#include "view/grid.h"
-#include "view/notes.h"
+#include "view/text/grid.h"
+#include "view/text/notes.h"
 
 #include <string.h>
 
@@ -98,21 +98,22 @@ static int draw_loss(const struct snapshot *snapshot, enum loss loss, int y, int
 /* Those that bear on the page. */
 static int draw_losses(const struct screen *screen, const struct snapshot *snapshot, int y, int x)
 {
-	static const unsigned int harms[TABS] = { HARMS_TIMES, HARMS_TIMES, HARMS_TIMES,
-						  HARMS_TIMES | HARMS_BLAME, HARMS_PROFILE };
-	unsigned int shown = intake_detail(screen) ? HARMS_ALL : harms[screen->tab];
-	bool any = false, noted = (shown & HARMS_BLAME) && snapshot->blame &&
+	static const unsigned int affects[TABS] = { AFFECTS_TIMES, AFFECTS_TIMES, AFFECTS_TIMES,
+						    AFFECTS_TIMES | AFFECTS_BLAME,
+						    AFFECTS_PROFILE };
+	unsigned int shown = intake_detail(screen) ? AFFECTS_ALL : affects[screen->tab];
+	bool any = false, noted = (shown & AFFECTS_BLAME) && snapshot->blame &&
 				  !snapshot->blame->throttling_measured;
 
 	for (enum loss loss = 0; loss < LOSSES; loss++) {
-		if (!snapshot->lost[loss] || !(loss_kind(loss)->harms & shown))
+		if (!snapshot->lost[loss] || !(loss_kind(loss)->affects & shown))
 			continue;
 		x = draw_loss(snapshot, loss, y,
 			      terminal_put(y, x, STYLE_PLAIN, any ? ", " : "Lost: "));
 		any = true;
 	}
-	for (enum lack lack = 0; lack < LACKS; lack++)
-		noted |= lack_text(snapshot, lack) != NULL;
+	for (enum missing_input input = 0; input < MISSING_INPUTS; input++)
+		noted |= missing_input_text(snapshot, input) != NULL;
 	return terminal_put(y, x, STYLE_PLAIN,
 			    any	    ? " (l says why). "
 			    : noted ? "Nothing lost; l has notes. "

@@ -1,14 +1,14 @@
 #include "tui/history.h"
 
-#include "model/fold.h"
+#include "model/evict.h"
 #include "model/sum.h"
 #include "util/budget.h"
 #include "util/mem.h"
 
 #include <string.h>
 
-#define MOST_LIVE_WINDOWS 300
-#define LEAST_WINDOWS 2
+#define MAX_LIVE_WINDOWS 300
+#define MIN_WINDOWS 2
 
 #define MAX_LIVE_BYTES ((size_t)48 << 20)
 #define MAX_FILE_BYTES ((size_t)128 << 20)
@@ -16,16 +16,16 @@
 /* Merging saves nothing where tasks come and go, so a window over this part is folded. */
 #define MERGED_PART 128
 
-struct past *past_hold(struct past *past)
+struct history_entry *history_entry_get(struct history_entry *past)
 {
 	if (past)
-		past->holders++;
+		past->refcount++;
 	return past;
 }
 
-void past_let_go(struct past *past)
+void history_entry_put(struct history_entry *past)
 {
-	if (past && !--past->holders) {
+	if (past && !--past->refcount) {
 		snapshot_free(past->window);
 		free(past->points);
 		free(past);
@@ -37,24 +37,25 @@ static size_t max_bytes(const struct history *history)
 	return MIN(history->keeps_all ? MAX_FILE_BYTES : MAX_LIVE_BYTES, budget_share());
 }
 
-static struct past *past_new(struct history *history, struct snapshot *window, size_t parts)
+static struct history_entry *past_new(struct history *history, struct snapshot *window,
+				      size_t parts)
 {
-	struct past *past = mem_alloc(1, sizeof(*past));
+	struct history_entry *past = mem_alloc(1, sizeof(*past));
 
-	*past = (struct past){ .holders = 1, .window = window, .parts = parts };
+	*past = (struct history_entry){ .refcount = 1, .window = window, .parts = parts };
 	history->bytes += snapshot_bytes(window);
 	return past;
 }
 
-static void forget(struct history *history, struct past *past)
+static void forget(struct history *history, struct history_entry *past)
 {
 	history->bytes -= snapshot_bytes(past->window);
-	past_let_go(past);
+	history_entry_put(past);
 }
 
 static void merge_pair(struct history *history, size_t first)
 {
-	struct past **pair = history->at + first;
+	struct history_entry **pair = history->at + first;
 	uint64_t order = pair[0]->order;
 	size_t parts = pair[0]->parts + pair[1]->parts;
 	size_t both = snapshot_bytes(pair[0]->window) + snapshot_bytes(pair[1]->window);
@@ -66,10 +67,11 @@ static void merge_pair(struct history *history, size_t first)
 		forget(history, pair[i]);
 	}
 	merged = sum_take(&sum);
-	snapshot_fold(merged, MAX(max_bytes(history) / MERGED_PART, both - both / 4));
+	snapshot_evict(merged, MAX(max_bytes(history) / MERGED_PART, both - both / 4));
 	pair[0] = past_new(history, merged, parts);
 	pair[0]->order = order;
-	memmove(pair + 1, pair + 2, (--history->count - first - 1) * sizeof(struct past *));
+	memmove(pair + 1, pair + 2,
+		(--history->count - first - 1) * sizeof(struct history_entry *));
 }
 
 /* One pair at a time, the earliest of the finest, so that no key waits long for it. */
@@ -87,19 +89,20 @@ static void coarsen(struct history *history)
 
 static void make_room(struct history *history)
 {
-	while (history->keeps_all && history->count > LEAST_WINDOWS &&
+	while (history->keeps_all && history->count > MIN_WINDOWS &&
 	       history->bytes > max_bytes(history))
 		coarsen(history);
-	while (!history->keeps_all && history->count > LEAST_WINDOWS &&
-	       (history->count >= MOST_LIVE_WINDOWS || history->bytes > max_bytes(history))) {
+	while (!history->keeps_all && history->count > MIN_WINDOWS &&
+	       (history->count >= MAX_LIVE_WINDOWS || history->bytes > max_bytes(history))) {
 		forget(history, history->at[0]);
-		memmove(history->at, history->at + 1, --history->count * sizeof(struct past *));
+		memmove(history->at, history->at + 1,
+			--history->count * sizeof(struct history_entry *));
 	}
 }
 
-struct past *history_add(struct history *history, struct snapshot *window, bool dropped)
+struct history_entry *history_add(struct history *history, struct snapshot *window, bool dropped)
 {
-	struct past *past;
+	struct history_entry *past;
 	size_t at;
 
 	make_room(history);
@@ -113,7 +116,7 @@ struct past *history_add(struct history *history, struct snapshot *window, bool 
 	return history->at[at] = past;
 }
 
-size_t history_place(const struct history *history, const struct past *past)
+size_t history_place(const struct history *history, const struct history_entry *past)
 {
 	size_t place = 0;
 
@@ -128,6 +131,6 @@ size_t history_place(const struct history *history, const struct past *past)
 void history_release(struct history *history)
 {
 	for (size_t i = 0; i < history->count; i++)
-		past_let_go(history->at[i]);
+		history_entry_put(history->at[i]);
 	free(history->at);
 }

@@ -9,8 +9,8 @@
 struct trend_point;
 
 /* The window never changes, so another thread may read it while it holds it. */
-struct past {
-	atomic_size_t holders;
+struct history_entry {
+	atomic_size_t refcount;
 	struct snapshot *window;
 	bool dropped;	/* it came too late to be shown as new */
 	uint64_t order; /* live, its start; a file's come in order, on any clocks */
@@ -24,19 +24,19 @@ struct past {
 
 struct history {
 	bool keeps_all;
-	struct past **at; /* in order */
+	struct history_entry **at; /* in order */
 	size_t count;
 	size_t capacity;
 	size_t bytes;
 	uint64_t added;
 };
 
-struct past *past_hold(struct past *past);
-void past_let_go(struct past *past);
+struct history_entry *history_entry_get(struct history_entry *past);
+void history_entry_put(struct history_entry *past);
 
 /* Takes over the window. The result has it, and lasts until the next call unless it is held. */
-struct past *history_add(struct history *history, struct snapshot *window, bool dropped);
+struct history_entry *history_add(struct history *history, struct snapshot *window, bool dropped);
 
 /* The place of the last window that began no later than this one; 0 if there is none. */
-size_t history_place(const struct history *history, const struct past *past);
+size_t history_place(const struct history *history, const struct history_entry *past);
 void history_release(struct history *history);

@@ -1,13 +1,13 @@
 /* Takes in each window: into the totals and the history and, if it is fresh, onto the screen. */
-#include "model/narrow.h"
+#include "model/project.h"
 #include "tui/state.h"
 #include "util/mem.h"
 
 #include <stdio.h>
 
 #define HURRIED_NS (250 * NS_PER_MS)
-#define MOST_MESSAGES 20
-#define MOST_TOTAL_ROWS 16384
+#define MAX_MESSAGES 20
+#define MAX_TOTAL_ROWS 16384
 
 bool tab_is_in(enum tab tab, const struct snapshot *window)
 {
@@ -77,10 +77,10 @@ void intake_open_detail(struct screen *screen, const struct level *level)
 		sum_add_copy(sum, tab);
 }
 
-void intake_show(struct screen *screen, struct past *past)
+void intake_show(struct screen *screen, struct history_entry *past)
 {
-	past_hold(past);
-	past_let_go(screen->shown);
+	history_entry_get(past);
+	history_entry_put(screen->shown);
 	screen->shown = past;
 	screen->list_is_old = true;
 }
@@ -113,7 +113,7 @@ static void add_to_totals(struct screen *screen, struct snapshot *window, struct
 		sum_add_copy(&screen->totals[need.kind], window);
 	/* Its waits and samples are of one task alone, and would pass for those of all. */
 	if (need.kind == NEED_DETAIL)
-		narrow_snapshot(window, &ledger);
+		snapshot_project(window, &ledger);
 	rows_alone = *window;
 	rows_alone.profile = NULL;
 	rows_alone.blame = NULL;
@@ -124,7 +124,7 @@ static void take_live(struct screen *screen, struct snapshot *window, struct nee
 {
 	bool stale = is_stale(screen, window);
 	bool is_scrap = 2 * snapshot_length(window) < MIN(screen->interval_ns, HURRIED_NS);
-	struct past *past;
+	struct history_entry *past;
 
 	screen->dropped_ns += stale ? snapshot_length(window) : 0;
 	for (size_t i = 0; stale && window->profile && i < window->profile->events.count; i++)
@@ -144,7 +144,7 @@ static void take_live(struct screen *screen, struct snapshot *window, struct nee
 /* A file opens on the first tab that it has, if it lacks the usual one. */
 static void take_stored(struct screen *screen, struct snapshot *window)
 {
-	struct past *past;
+	struct history_entry *past;
 
 	sum_add(&screen->totals[NEED_LEDGER], snapshot_copy(window));
 	past = history_add(&screen->history, window, false);
@@ -159,7 +159,7 @@ static void take_stored(struct screen *screen, struct snapshot *window)
 static void take_message(struct screen *screen, char *message)
 {
 	snprintf(screen->notice, sizeof(screen->notice), "%s", message);
-	if (screen->nr_messages < MOST_MESSAGES)
+	if (screen->nr_messages < MAX_MESSAGES)
 		*array_push(screen->messages, screen->nr_messages, screen->messages_capacity) =
 			message;
 	else
@@ -174,7 +174,7 @@ bool intake_run(struct screen *screen)
 
 	for (enum need_kind kind = 0; kind < NEED_KINDS; kind++)
 		screen->totals[kind].row_limit =
-			screen->options->request->limits.tasks ?: MOST_TOTAL_ROWS;
+			screen->options->request->limits.tasks ?: MAX_TOTAL_ROWS;
 	if (screen->news.started)
 		intake_hurry(screen, false);
 	for (size_t i = 0; i < count; i++) {

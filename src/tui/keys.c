@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-#define MOST_INTERVAL_NS (3600 * NS_PER_S)
+#define MAX_INTERVAL_NS (3600 * NS_PER_S)
 #define CONTROL(letter) ((letter)&0x1f)
 
 void keys_leave_levels(struct screen *screen, size_t depth)
@@ -31,7 +31,7 @@ static void descend(struct screen *screen, enum level_kind kind, const struct su
 {
 	struct level *level;
 
-	if (screen->depth + 1 == MOST_LEVELS)
+	if (screen->depth + 1 == MAX_LEVELS)
 		return;
 	level = &screen->levels[++screen->depth];
 	level->kind = kind;
@@ -85,7 +85,7 @@ static void regroup(struct screen *screen)
 static void pause_or_go_on(struct screen *screen)
 {
 	const struct history *history = &screen->history;
-	struct past *newest = history->count ? history->at[history->count - 1] : NULL;
+	struct history_entry *newest = history->count ? history->at[history->count - 1] : NULL;
 
 	if (screen->options->of_files)
 		return;
@@ -114,7 +114,7 @@ static void set_interval(struct screen *screen, uint64_t ns)
 {
 	screen->longest_interval_ns = MAX(screen->longest_interval_ns, screen->interval_ns);
 	screen->cut_at_ns -= screen->interval_ns;
-	screen->interval_ns = MIN(MAX(ns, LEAST_INTERVAL_NS), MOST_INTERVAL_NS);
+	screen->interval_ns = MIN(MAX(ns, MIN_INTERVAL_NS), MAX_INTERVAL_NS);
 	screen->cut_at_ns = MAX(screen->cut_at_ns + screen->interval_ns, clock_ns(CLOCK_MONOTONIC));
 }
 
@@ -184,7 +184,7 @@ static bool moves(struct screen *screen, int key)
 	return false;
 }
 
-static int usual_key(int key)
+static int default_key(int key)
 {
 	static const int others[][2] = {
 		{ PRESS_F0 + 1, '?' },	{ 'h', '?' },	       { PRESS_F0 + 3, '/' },
@@ -277,7 +277,7 @@ void keys_handle(struct screen *screen, int key)
 	if (screen->prompt)
 		edit(screen, key);
 	else
-		act(screen, usual_key(key));
+		act(screen, default_key(key));
 	screen->list_is_old = true;
 }
 

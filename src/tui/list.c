@@ -3,7 +3,7 @@
 #include "model/profile.h"
 #include "util/mem.h"
 #include "util/text.h"
-#include "view/grid.h"
+#include "view/text/grid.h"
 
 #include <stdarg.h>
 #include <stdio.h>

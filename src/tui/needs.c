@@ -32,7 +32,7 @@ static void aim_at_task(struct needs *needs, const struct row *task, unsigned in
 static void ask_for_detail(struct needs *needs, const struct row *subject, unsigned int by)
 {
 	struct request *request = &needs->request;
-	const struct events *events = &request->sampling.events;
+	const struct perf_events *events = &request->sampling.events;
 
 	request->latency = CLASS_BIT(subject->class) & ~CLASS_BIT(CLASS_IRQ);
 	request->blame = subject->class == CLASS_TASK;
@@ -66,7 +66,7 @@ void needs_fill(struct needs *needs, const struct screen_options *options, enum 
 		ask_for_files(request);
 		return;
 	}
-	request->blame_min_ns = USUAL_BLAME_MIN_NS;
+	request->blame_min_ns = DEFAULT_BLAME_MIN_NS;
 	request->blame = kind == NEED_BLAME;
 	if (kind == NEED_LATENCY || kind == NEED_BLAME)
 		request->latency =

@@ -1,7 +1,7 @@
 /* The Profile tab. */
 #include "tui/ranking.h"
 #include "util/text.h"
-#include "view/hist_rows.h"
+#include "view/profile/hist_rows.h"
 
 #define SHARE_WIDTH 9
 #define KEY_WIDTH 17
@@ -27,7 +27,7 @@ static void catch_up(struct screen *screen)
 	bool continues = false;
 
 	for (; first && end - first < WINDOWS_TO_REPLAY; first--) {
-		const struct past *past = history->at[first - 1];
+		const struct history_entry *past = history->at[first - 1];
 
 		continues = past == ranking->through && past->window->end_ns == ranking->through_ns;
 		if (continues || !past->window->profile || (past->dropped && first != end))
@@ -86,7 +86,7 @@ static int compare_lines(const void *left, const void *right, void *context)
 
 static int share_width(const struct screen *screen, size_t column)
 {
-	const struct events *events = &screen->ranking.events;
+	const struct perf_events *events = &screen->ranking.events;
 
 	return events->count == 1
 		       ? SHARE_WIDTH
@@ -121,7 +121,7 @@ static const char *sort_mark(const struct screen *screen, size_t column)
 static char *titles_of(const struct screen *screen)
 {
 	const struct hist_style *style = &screen->options->view->profile;
-	const struct events *events = &screen->ranking.events;
+	const struct perf_events *events = &screen->ranking.events;
 	struct text_builder builder;
 	FILE *out = text_begin(&builder);
 

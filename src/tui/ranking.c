@@ -1,7 +1,7 @@
 #include "tui/ranking.h"
 
 #include "util/text.h"
-#include "view/hist_rows.h"
+#include "view/profile/hist_rows.h"
 
 static void ranked_free(struct ranked *row)
 {

@@ -9,8 +9,8 @@ struct ranked {
 	uint64_t id;
 	char *texts[HIST_KEYS]; /* escaped, for each key of the spec */
 	struct frame symbol;	/* owns its name and its object */
-	struct count self[MAX_EVENTS];
-	struct count children[MAX_EVENTS];
+	struct count self[MAX_PERF_EVENTS];
+	struct count children[MAX_PERF_EVENTS];
 	float trend[TREND_LENGTH];
 };
 

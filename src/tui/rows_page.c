@@ -3,7 +3,7 @@
 #include "tui/state.h"
 #include "util/mem.h"
 #include "util/text.h"
-#include "view/grid.h"
+#include "view/text/grid.h"
 
 #include <string.h>
 
@@ -217,11 +217,11 @@ static void add_lines(struct screen *screen, const struct table *table, void *ro
 		      size_t size)
 {
 	const struct column *sorted = screen->sort_columns[screen->tab];
-	size_t most = screen->options->view->entries ?: SIZE_MAX;
+	size_t max = screen->options->view->entries ?: SIZE_MAX;
 
 	rows_sort(rows, count, size, &(struct columns){ { sorted }, sorted != NULL },
 		  table->report);
-	for (size_t i = 0; i < count && screen->list.count < most; i++) {
+	for (size_t i = 0; i < count && screen->list.count < max; i++) {
 		const struct row *row =
 			(void *)((char *)rows +
 				 (screen->reversed[screen->tab] ? count - 1 - i : i) * size);

@@ -7,13 +7,13 @@
 struct saving {
 	struct feeds *feeds;
 	size_t count;
-	struct past *pasts[];
+	struct history_entry *pasts[];
 };
 
 static void saving_free(struct saving *saving)
 {
 	for (size_t i = 0; i < saving->count; i++)
-		past_let_go(saving->pasts[i]);
+		history_entry_put(saving->pasts[i]);
 	free(saving);
 }
 
@@ -45,11 +45,11 @@ void save_begin(struct screen *screen)
 		 history->count ? "Saving..." : "There is nothing to save yet.");
 	if (!history->count)
 		return;
-	saving = mem_alloc(1, sizeof(*saving) + history->count * sizeof(struct past *));
+	saving = mem_alloc(1, sizeof(*saving) + history->count * sizeof(struct history_entry *));
 	saving->feeds = &screen->feeds;
 	saving->count = history->count;
 	for (size_t i = 0; i < history->count; i++)
-		saving->pasts[i] = past_hold(history->at[i]);
+		saving->pasts[i] = history_entry_get(history->at[i]);
 	if (!feeds_spawn(&screen->feeds, save, saving, true))
 		saving_free(saving);
 }

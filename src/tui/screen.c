@@ -239,7 +239,7 @@ static void choose_start(struct screen *screen, const struct screen_options *opt
 	screen->shows_totals = screen->history.keeps_all = options->of_files;
 	screen->zero = options->zero || options->of_files;
 	screen->children = view->profile.spec.children;
-	screen->interval_ns = MAX(options->request->interval_ns ?: NS_PER_S, LEAST_INTERVAL_NS);
+	screen->interval_ns = MAX(options->request->interval_ns ?: NS_PER_S, MIN_INTERVAL_NS);
 	screen->sort_columns[TAB_TASKS] = screen->sort_columns[TAB_WORK] = view->sort.at[0];
 	screen->list_is_old = true;
 }
@@ -250,7 +250,7 @@ static void release(struct screen *screen)
 	list_clear(&screen->list);
 	snapshot_free(screen->work);
 	ranking_clear(&screen->ranking);
-	past_let_go(screen->shown);
+	history_entry_put(screen->shown);
 	history_release(&screen->history);
 	for (enum need_kind kind = 0; kind < NEED_KINDS; kind++)
 		snapshot_free(screen->totals[kind].snapshot);

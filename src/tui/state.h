@@ -8,9 +8,9 @@
 
 #define TREND_LENGTH 24
 #define INPUT_SIZE 128
-#define MOST_LEVELS 16
+#define MAX_LEVELS 16
 
-#define LEAST_INTERVAL_NS (100 * NS_PER_MS)
+#define MIN_INTERVAL_NS (100 * NS_PER_MS)
 
 enum level_kind {
 	LEVEL_TAB,
@@ -43,9 +43,9 @@ struct ranked;
 /* The rows of the Profile tab, which fade. */
 struct ranking {
 	struct ranked *rows;
-	struct events events;
-	struct count totals[MAX_EVENTS];
-	const struct past *through; /* only ever compared; NULL to begin anew */
+	struct perf_events events;
+	struct count totals[MAX_PERF_EVENTS];
+	const struct history_entry *through; /* only ever compared; NULL to begin anew */
 	uint64_t through_ns;
 };
 
@@ -59,8 +59,8 @@ struct screen {
 	/* What has been measured. */
 	struct history history;
 	struct sum totals[NEED_KINDS];
-	uint64_t detail_subject; /* of totals[NEED_DETAIL] */
-	struct past *shown;	 /* held; NULL until there is a fresh one */
+	uint64_t detail_subject;     /* of totals[NEED_DETAIL] */
+	struct history_entry *shown; /* held; NULL until there is a fresh one */
 	uint64_t dropped_ns;
 	uint64_t dropped_samples;
 	char **messages;
@@ -84,7 +84,7 @@ struct screen {
 	size_t profile_sort;
 	bool reversed[TABS];
 	char filter[INPUT_SIZE];
-	struct level levels[MOST_LEVELS];
+	struct level levels[MAX_LEVELS];
 	size_t depth; /* index of the one that is shown */
 	enum prompt prompt;
 	char input[INPUT_SIZE];
@@ -107,7 +107,7 @@ static inline struct level *screen_level(struct screen *screen)
 
 /* Takes in what the feeds have brought. Returns whether there was any. */
 bool intake_run(struct screen *screen);
-void intake_show(struct screen *screen, struct past *past);
+void intake_show(struct screen *screen, struct history_entry *past);
 
 /* Ends the present window, and begins one that is short, so that the screen soon has something. */
 void intake_hurry(struct screen *screen, bool cut_now);

@@ -90,7 +90,7 @@ static void gather(struct trees *trees)
 	if (of_detail || screen->shows_totals || screen->zero || !screen->shown)
 		return;
 	for (size_t back = 1; back <= MIN(place, RECENT_WINDOWS - 1); back++) {
-		const struct past *past = screen->history.at[place - back];
+		const struct history_entry *past = screen->history.at[place - back];
 
 		if (past->dropped || !past->window->profile)
 			break;

@@ -2,7 +2,7 @@
 #include "tui/state.h"
 #include "util/mem.h"
 #include "util/text.h"
-#include "view/notes.h"
+#include "view/text/notes.h"
 
 void help_page(struct screen *screen)
 {

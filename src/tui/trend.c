@@ -49,7 +49,7 @@ static int by_id(const void *left, const void *right)
 		       ((const struct trend_point *)right)->id);
 }
 
-static void find_points(const struct screen *screen, struct past *past)
+static void find_points(const struct screen *screen, struct history_entry *past)
 {
 	const struct snapshot *window = past->window;
 	bool of_victims = screen->tab == TAB_BLAME;
@@ -78,7 +78,7 @@ static void find_points(const struct screen *screen, struct past *past)
 }
 
 /* Tasks and Work have the same points. */
-static float rate_in(const struct screen *screen, struct past *past, uint64_t id)
+static float rate_in(const struct screen *screen, struct history_entry *past, uint64_t id)
 {
 	unsigned int kind = screen->by * TABS + MAX(screen->tab, TAB_WORK);
 	const struct trend_point *point;
@@ -134,13 +134,13 @@ char *trend_text(const struct screen *screen, const float values[TREND_LENGTH], 
 	static const char *const blocks[LEVELS] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 	static const char *const marks[LEVELS] = { "_", ".", ".", "-", "-", "=", "=", "#" };
 	char *text = mem_alloc(TREND_LENGTH + 1, strlen(*blocks)), *end = text;
-	float most = 0;
+	float max = 0;
 
 	values += TREND_LENGTH - length;
 	for (int i = 0; i < length; i++)
-		most = MAX(most, values[i]);
+		max = MAX(max, values[i]);
 	for (int i = 0; i < length; i++) {
-		int level = values[i] > 0 ? MIN((int)(values[i] / most * LEVELS), LEVELS - 1) : 0;
+		int level = values[i] > 0 ? MIN((int)(values[i] / max * LEVELS), LEVELS - 1) : 0;
 
 		end = stpcpy(end, values[i] <= 0	     ? " "
 				  : screen->terminal.unicode ? blocks[level]

@@ -30,8 +30,8 @@ size_t budget_available(void)
 
 size_t budget_share(void)
 {
-	size_t most = cap, there = available;
+	size_t max = cap, there = available;
 
-	most = MIN(most, there);
-	return MAX((most - MIN(most, FIXED_BYTES)) / SHARES, MIN_SHARE_BYTES);
+	max = MIN(max, there);
+	return MAX((max - MIN(max, FIXED_BYTES)) / SHARES, MIN_SHARE_BYTES);
 }

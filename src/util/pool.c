@@ -10,7 +10,7 @@
 #include <unistd.h>
 
 /* The machine has other things to do. */
-#define MOST_USUAL_THREADS 16
+#define MAX_DEFAULT_THREADS 16
 #define REDRAW_NS (100 * NS_PER_MS)
 
 struct pool {
@@ -30,7 +30,7 @@ void pool_set_threads(size_t count)
 
 size_t pool_threads(void)
 {
-	return chosen_threads ?: (size_t)MIN(sysconf(_SC_NPROCESSORS_ONLN), MOST_USUAL_THREADS);
+	return chosen_threads ?: (size_t)MIN(sysconf(_SC_NPROCESSORS_ONLN), MAX_DEFAULT_THREADS);
 }
 
 static void *work(void *argument)
@@ -65,7 +65,7 @@ bool pool_run(const char *label, size_t count, void (*job)(size_t number, void *
 {
 	size_t wanted = MIN(count, pool_threads()), started = 0, joined = 0;
 	struct pool *pool = mem_alloc(1, sizeof(*pool));
-	pthread_t threads[MOST_THREADS];
+	pthread_t threads[MAX_THREADS];
 
 	*pool = (struct pool){ .job = job, .context = context, .count = count };
 	progress_begin(&pool->progress, label, count);

@@ -4,7 +4,7 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-#define MOST_THREADS 256
+#define MAX_THREADS 256
 
 /* For all parallel work. By default there is one for each CPU, up to a limit. */
 void pool_set_threads(size_t count);

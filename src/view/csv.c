@@ -3,7 +3,7 @@
 #include "util/mem.h"
 #include "util/text.h"
 #include "util/units.h"
-#include "view/notes.h"
+#include "view/text/notes.h"
 
 #include <inttypes.h>
 #include <string.h>

@@ -1,8 +1,8 @@
 /* Which formats each report has. */
 #include "view/view.h"
 
-extern const struct format format_blame, format_blame_csv, format_singles, format_singles_perf,
-	format_singles_csv, format_singles_json, format_diff_csv, format_diff_json;
+extern const struct format format_blame, format_blame_csv, format_events, format_events_perf,
+	format_events_csv, format_events_json, format_diff_csv, format_diff_json;
 
 const struct format *const *formats_for(enum report report)
 {
@@ -14,15 +14,15 @@ const struct format *const *formats_for(enum report report)
 		&format_hist,	&format_hist_perf, &format_hist_csv, &format_json,
 		&format_folded, &format_pprof,	   &format_html,     NULL,
 	};
-	static const struct format *const of_singles[] = { &format_singles, &format_singles_perf,
-							   &format_singles_csv,
-							   &format_singles_json, NULL };
+	static const struct format *const of_events[] = { &format_events, &format_events_perf,
+							  &format_events_csv, &format_events_json,
+							  NULL };
 	static const struct format *const of_diffs[] = { &format_diff, &format_diff_csv,
 							 &format_diff_json, &format_html, NULL };
 	static const struct format *const *const lists[] = {
 		[REPORT_BLAME] = of_blame,
 		[REPORT_PROFILE] = of_profiles,
-		[REPORT_TIMEHIST] = of_singles,
+		[REPORT_TIMEHIST] = of_events,
 		[REPORT_DIFF] = of_diffs,
 	};
 

@@ -2,12 +2,12 @@
 
 #include "model/group.h"
 #include "util/mem.h"
-#include "view/notes.h"
+#include "view/text/notes.h"
 
 #include <errno.h>
 
 /* Work has few rows, but tasks can have thousands. */
-#define USUAL_TASK_ROWS 30
+#define DEFAULT_TASK_ROWS 30
 
 static void add_to_sum(struct row_sum *sum, const struct row *row, enum report report)
 {
@@ -30,11 +30,11 @@ static void fill_page(struct page *page, size_t count, enum report report)
 }
 
 struct page view_page_of_victim(const struct snapshot *snapshot, const struct victim *victim,
-				size_t most)
+				size_t max)
 {
 	struct page page = { .snapshot = snapshot,
 			     .rows = victim->culprits,
-			     .shown = MIN(victim->nr_culprits, most),
+			     .shown = MIN(victim->nr_culprits, max),
 			     .whole_ns = row_wait_ns(&victim->task) };
 
 	fill_page(&page, victim->nr_culprits, REPORT_BLAME);
@@ -120,9 +120,9 @@ static size_t rows_to_show(const struct view *view, const struct snapshot *snaps
 {
 	bool tasks =
 		(snapshot->measured.runtime | snapshot->measured.latency) & CLASS_BIT(CLASS_TASK);
-	size_t usual = view->format == &format_table && tasks ? USUAL_TASK_ROWS : SIZE_MAX;
+	size_t default_rows = view->format == &format_table && tasks ? DEFAULT_TASK_ROWS : SIZE_MAX;
 
-	return MIN(view->entries ?: usual, snapshot->nr_rows);
+	return MIN(view->entries ?: default_rows, snapshot->nr_rows);
 }
 
 static int flush(const struct view *view)
@@ -136,7 +136,7 @@ static int flush(const struct view *view)
 static char *why_nothing_shows(const struct view *view, const struct snapshot *snapshot)
 {
 	if (view->report == REPORT_TIMEHIST)
-		return view->singles ? NULL : notes_why_no_singles(snapshot);
+		return view->events ? NULL : notes_why_no_events(snapshot);
 	return snapshot->blame && !snapshot->blame->nr_victims ? notes_why_no_blame(snapshot)
 							       : NULL;
 }
@@ -154,14 +154,14 @@ int view_print(struct view *view, struct snapshot *snapshot)
 	autofree char *why_empty = NULL;
 	int err;
 
-	if (measured_lacks(&snapshot->measured, LACK_CHAINS)) {
+	if (measured_is_missing(&snapshot->measured, MISSING_CHAINS)) {
 		view->profile.spec.children = false;
 		view->profile.chains.layout = CHAIN_NONE;
 	}
 	if (view->format->prepare)
 		view->format->prepare(view, snapshot);
 	snapshot_coalesce(snapshot);
-	why_empty = view->singles ? NULL : notes_why_empty(view, snapshot);
+	why_empty = view->events ? NULL : notes_why_empty(view, snapshot);
 	filter_apply(view->filter, snapshot);
 	page.work_ns = work_time(snapshot);
 	page.open_waits = count_open_waits(view, snapshot);
@@ -183,12 +183,12 @@ int view_print(struct view *view, struct snapshot *snapshot)
 	return err;
 }
 
-int view_print_singles(struct view *view, const struct singles *singles)
+int view_print_events(struct view *view, const struct events *events)
 {
-	for (size_t i = 0; i < singles->count; i++) {
+	for (size_t i = 0; i < events->count; i++) {
 		print_titles_once(view);
-		view->format->print_single(view, &singles->at[i]);
-		view->singles += !singles->at[i].lost;
+		view->format->print_event(view, &events->at[i]);
+		view->events += !events->at[i].lost;
 	}
 	return flush(view);
 }

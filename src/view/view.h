@@ -3,7 +3,7 @@
 
 #include "model/filter.h"
 #include "view/column.h"
-#include "view/hist_style.h"
+#include "view/profile/hist_style.h"
 
 #include <stdio.h>
 
@@ -41,9 +41,9 @@ struct format {
 	void (*regroup)(struct snapshot *snapshot); /* after the filter; or NULL */
 	void (*print)(const struct view *view, const struct page *page);
 
-	/* For single events, where print() only sums up. The first may be NULL. */
+	/* For trace events, where print() only sums up. The first may be NULL. */
 	void (*print_titles)(const struct view *view);
-	void (*print_single)(const struct view *view, const struct single *single);
+	void (*print_event)(const struct view *view, const struct trace_event *event);
 };
 
 /* Those that are asked for by name. */
@@ -73,18 +73,18 @@ struct view {
 	bool several_hosts;
 	FILE *out;
 	unsigned int pages; /* printed so far */
-	uint64_t singles;
+	uint64_t events;
 	bool has_titles;
 };
 
 /* The culprits of one victim, of which at most `most` are shown. */
 struct page view_page_of_victim(const struct snapshot *snapshot, const struct victim *victim,
-				size_t most);
+				size_t max);
 
 /* What a row's share is of. */
 uint64_t page_whole(const struct page *page, const struct row *row);
 
 /* Uses up the snapshot's rows. These return 0, or the negative errno of a failed write. */
 int view_print(struct view *view, struct snapshot *snapshot);
-int view_print_singles(struct view *view, const struct singles *singles);
+int view_print_events(struct view *view, const struct events *events);
 int view_print_diff(struct view *view, const struct diff *diff);

@@ -3,7 +3,7 @@
  * were attached before that line took: the 99.9th and 99.99th percentiles, in microseconds.
  */
 #include "bracket.skel.h"
-#include "bucket.h"
+#include "shared/bucket.h"
 
 #include <err.h>
 #include <stdio.h>

@@ -25,7 +25,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		on_work_end 436
 		blame_switch 940
 		blame_waking 170
-		piece_end_in_irq 361
+		timeline_note_owner_in_irq 361
 		on_sample 705
 		unwind_step 149
 		frame_leave 285

@@ -13,7 +13,7 @@ struct request request_for_everything(void)
 
 	return (struct request){ .runtime = CLASSES_ALL,
 				 .latency = CLASSES_ALL,
-				 .singles = CLASSES_ALL,
+				 .events = CLASSES_ALL,
 				 .queues = true,
 				 .blame = true,
 				 .blame_min_is_chosen = true,
@@ -26,11 +26,11 @@ struct request request_for_everything(void)
 
 static void keep(struct played *played, struct sum *sum, struct parcel parcel)
 {
-	for (size_t i = 0; parcel.singles && i < parcel.singles->count; i++) {
-		singles_add(&played->singles, &parcel.singles->at[i]);
-		parcel.singles->at[i] = (struct single){ 0 };
+	for (size_t i = 0; parcel.events && i < parcel.events->count; i++) {
+		events_add(&played->events, &parcel.events->at[i]);
+		parcel.events->at[i] = (struct trace_event){ 0 };
 	}
-	singles_free(parcel.singles);
+	events_free(parcel.events);
 	played->windows += parcel.window != NULL;
 	if (parcel.window)
 		sum_add(sum, parcel.window);
@@ -66,5 +66,5 @@ struct played play_bytes(const void *bytes, size_t size, const struct request *r
 void played_free(struct played played)
 {
 	snapshot_free(played.sum);
-	singles_free(played.singles);
+	events_free(played.events);
 }

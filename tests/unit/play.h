@@ -5,7 +5,7 @@
 
 struct played {
 	struct snapshot *sum; /* NULL if the file was refused */
-	struct singles *singles;
+	struct events *events;
 	size_t windows;
 };
 

@@ -32,7 +32,7 @@ static void add(struct profile *profile, const char *context, const char *names,
 
 struct snapshot *sample_profile(void)
 {
-	const struct events events = {
+	const struct perf_events events = {
 		{ { "cpu-clock", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK, .period = TICK_NS },
 		  { "page-faults", PERF_TYPE_SOFTWARE, PERF_COUNT_SW_PAGE_FAULTS, .period = 10 } },
 		2,

@@ -1,19 +1,19 @@
 /* Timelines against a plain log of every piece, and the merging, grouping and bounding of blame. */
-#include "model/bound.h"
+#include "model/compact.h"
 #include "model/group.h"
-#include "timeline.h"
+#include "shared/timeline.h"
 #include "unit.h"
 #include "util/mem.h"
 
 #include <string.h>
 
-#define HOLDERS 40
-#define PIECES 30000
+#define OWNERS 40
+#define SLICES 30000
 #define WAITERS 6
 
 struct world {
 	struct kw_timeline line;
-	struct kw_piece log[PIECES + 1];
+	struct kw_slice log[SLICES + 1];
 	size_t count;
 	uint64_t now;
 };
@@ -24,64 +24,67 @@ struct waiter {
 	uint32_t mark;
 };
 
-static void add_piece(struct world *world, uint64_t holder)
+static void add_slice(struct world *world, uint64_t owner)
 {
-	world->log[++world->count] = (struct kw_piece){ world->now, holder };
-	timeline_end_piece(&world->line, world->now, holder, random_below(2));
+	world->log[++world->count] = (struct kw_slice){ world->now, owner };
+	timeline_end_slice(&world->line, world->now, owner, random_below(2));
 }
 
 /* Returns the time that was left out. No holder may get more than its true share. */
-static uint64_t check_leg(const struct world *world, struct kw_leg leg, uint64_t open_holder)
+static uint64_t check_segment(const struct world *world, struct kw_segment segment,
+			      uint64_t open_holder)
 {
-	uint64_t truth[HOLDERS] = { 0 }, missing = 0;
-	struct kw_walk walk = { .leg = leg };
+	uint64_t truth[OWNERS] = { 0 }, missing = 0;
+	struct kw_walk walk = { .segment = segment };
 	int steps = 0;
 
-	truth[open_holder] = leg_overlap(&leg, world->log[world->count].end, leg.end);
-	for (size_t i = world->count; i && world->log[i].end > leg.start; i--)
-		truth[world->log[i].holder] +=
-			leg_overlap(&leg, world->log[i - 1].end, world->log[i].end);
+	truth[open_holder] = segment_overlap(&segment, world->log[world->count].end, segment.end);
+	for (size_t i = world->count; i && world->log[i].end > segment.start; i--)
+		truth[world->log[i].owner] +=
+			segment_overlap(&segment, world->log[i - 1].end, world->log[i].end);
 	walk_begin(&walk, &world->line, open_holder);
 	do {
-		assert_true(walk.ns <= truth[walk.holder % HOLDERS]);
+		assert_true(walk.ns <= truth[walk.owner % OWNERS]);
 		assert_true(steps++ <= KW_WALK_STEPS);
-		truth[walk.holder % HOLDERS] -= walk.ns;
+		truth[walk.owner % OWNERS] -= walk.ns;
 	} while (walk_step(&walk, &world->line));
-	for (int i = 0; i < HOLDERS; i++)
+	for (int i = 0; i < OWNERS; i++)
 		missing += truth[i];
 	return missing;
 }
 
 /* Waiter 0 waits long, and the others for a few pieces. Returns the time left out of all waits. */
-static uint64_t simulate(uint64_t holders, uint64_t short_wait, bool marks, bool gaps)
+static uint64_t simulate(uint64_t owners, uint64_t short_wait, bool marks, bool gaps)
 {
 	struct world *world = mem_alloc(1, sizeof(*world));
 	struct waiter waiters[WAITERS] = { 0 };
 	uint64_t missing = 0;
 
-	while (world->count < PIECES) {
+	while (world->count < SLICES) {
 		struct waiter *waiter = &waiters[random_below(WAITERS)];
-		uint64_t holder = random_below(holders);
+		uint64_t owner = random_below(owners);
 
 		world->now += random_duration(0, 16);
 		if (!waiter->ends_at) {
 			waiter->start = world->now;
 			waiter->ends_at = world->count + 1 +
-					  random_below(waiter == waiters ? PIECES / 3 : short_wait);
+					  random_below(waiter == waiters ? SLICES / 3 : short_wait);
 			waiter->mark = marks ? timeline_wait_begins(&world->line) : 0;
 		} else if (waiter->ends_at <= world->count) {
-			struct kw_leg leg = { waiter->start, world->now, 0, 0 };
+			struct kw_segment segment = { waiter->start, world->now, 0, 0 };
 
 			if (gaps) {
-				leg.gap_start = leg.start + random_below(leg.end - leg.start);
-				leg.gap_end = leg.gap_start + random_below(leg.end - leg.gap_start);
+				segment.gap_start =
+					segment.start + random_below(segment.end - segment.start);
+				segment.gap_end = segment.gap_start +
+						  random_below(segment.end - segment.gap_start);
 			}
 			timeline_wait_ends(&world->line, waiter->mark);
-			missing += check_leg(world, leg, holder);
+			missing += check_segment(world, segment, owner);
 			waiter->ends_at = 0;
 		}
 		world->now += random_duration(0, 16);
-		add_piece(world, holder);
+		add_slice(world, owner);
 	}
 	free(world);
 	return missing;
@@ -90,8 +93,8 @@ static uint64_t simulate(uint64_t holders, uint64_t short_wait, bool marks, bool
 static void waits_of_any_length_are_split_exactly(void **state)
 {
 	random_seed(7);
-	for (uint64_t holders = 1; holders <= HOLDERS; holders += 3)
-		assert_int_equal(simulate(holders, 100, true, false), 0);
+	for (uint64_t owners = 1; owners <= OWNERS; owners += 3)
+		assert_int_equal(simulate(owners, 100, true, false), 0);
 }
 
 static void what_cannot_be_split_is_left_out_and_never_guessed(void **state)
@@ -99,7 +102,7 @@ static void what_cannot_be_split_is_left_out_and_never_guessed(void **state)
 	random_seed(8);
 	assert_true(simulate(5, 100, false, false) > 0);
 	assert_true(simulate(5, 100, true, true) > 0);
-	assert_true(simulate(HOLDERS, 2000, true, false) > 0);
+	assert_true(simulate(OWNERS, 2000, true, false) > 0);
 }
 
 static struct row random_task(uint64_t ns, uint64_t start)
@@ -166,7 +169,7 @@ static void culprits_add_up_through_merging_bounding_and_grouping(void **state)
 				all += add_wait(part->blame, 20 * window + wait);
 			snapshot_merge(sum, part);
 			snapshot_free(part);
-			snapshot_bound(sum, 1000, NULL);
+			snapshot_compact(sum, 1000, NULL);
 			assert_true(sum->blame->nr_rows < 1400);
 		}
 		assert_true(sum->lost[LOSS_TASK_IDS] > 0);

@@ -2,7 +2,7 @@
  * Generated streams of events, through the accounting rules and the reader. The truth comes from a
  * simulated CPU that gives each passing nanosecond to whatever is innermost.
  */
-#include "live/ledgers.h"
+#include "live/tables/ledgers.h"
 #include "unit.h"
 #include "util/mem.h"
 
@@ -75,7 +75,7 @@ static bool is_delivered(struct cpu *cpu)
 
 static struct kw_instant instant(struct cpu *cpu)
 {
-	ledger_irq_settle(&cpu->ledger);
+	ledger_drop_stale_irq(&cpu->ledger);
 	return (struct kw_instant){ cpu->now, cpu->now - cpu->ledger.irq };
 }
 
@@ -128,7 +128,8 @@ static void softirq_toggle(struct cpu *cpu)
 static void work_toggle(struct cpu *cpu)
 {
 	struct task *task = cpu->current;
-	uint64_t clock = task->slot.runtime + ledger_task_clock(&cpu->ledger, instant(cpu).calm) -
+	uint64_t clock = task->slot.runtime +
+			 ledger_task_clock(&cpu->ledger, instant(cpu).irq_free) -
 			 cpu->ledger.slice_start;
 	struct kw_span span;
 
@@ -152,8 +153,8 @@ static void switch_task(struct cpu *cpu)
 
 	if (cpu->preemptible_softirqs && ledger->softirq < 0)
 		ledger_softirq_pause(ledger, now, &prev->parked);
-	ledger_softirq_settle(ledger);
-	prev->slot.runtime += ledger_slice_end(ledger, ledger_task_clock(ledger, now.calm));
+	ledger_drop_stale_softirq(ledger);
+	prev->slot.runtime += ledger_slice_end(ledger, ledger_task_clock(ledger, now.irq_free));
 	work_frame_sleep(&prev->slot.work, now.wall);
 	ledger_slice_begin(ledger, (uintptr_t)next, next - cpu->tasks, next->slot.runtime);
 	work_frame_wake(&next->slot.work, now.wall);

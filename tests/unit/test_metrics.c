@@ -11,7 +11,7 @@ static bool only_kept_exists(const char *path)
 	return strcmp(path, "/kept") == 0;
 }
 
-static const struct metrics_options two_cgroups = { .most_cgroups = 2,
+static const struct metrics_options two_cgroups = { .max_cgroups = 2,
 						    .cgroup_exists = only_kept_exists };
 
 static void add_waits(struct metrics *metrics, uint64_t end_ns, const char *cgroup,

@@ -1,5 +1,5 @@
 /* Grouping, filtering and bounding snapshots. */
-#include "model/bound.h"
+#include "model/compact.h"
 #include "model/filter.h"
 #include "model/group.h"
 #include "unit.h"
@@ -130,7 +130,7 @@ static void bounding_keeps_the_time_and_the_big_and_living_tasks(void **state)
 		snprintf(name, sizeof(name), "name-%d", tid);
 		row.exited = true;
 		add(snapshot, row);
-		snapshot_bound(snapshot, 256, NULL);
+		snapshot_compact(snapshot, 256, NULL);
 		assert_in_range(snapshot->nr_rows, 1, 256 + 16);
 	}
 	assert_int_equal(cpu_time_of(snapshot), 1 + 1000001 + 19999 * 10);
@@ -155,7 +155,7 @@ static void threads_of_a_chosen_process_keep_their_time_when_they_lose_their_ids
 
 		row.exited = row.whole_life = true;
 		add(snapshot, row);
-		snapshot_bound(snapshot, 256, &chosen);
+		snapshot_compact(snapshot, 256, &chosen);
 	}
 	filter_apply(&chosen, snapshot);
 	assert_in_range(snapshot->nr_rows, 1, 256 + 16);

@@ -4,7 +4,7 @@
  */
 #include "unit.h"
 
-#include "live/probes.h"
+#include "live/loader/probes.h"
 
 #include "kwork.skel.h"
 #include "util/mem.h"

@@ -69,8 +69,8 @@ static void interrupts_nest_share_a_line_and_count_from_the_first_raise(void **s
 	assert_int_equal(row_of(played, "eth0")->runtime->unhandled, 1);
 	assert_int_equal(row_of(played, "usb")->runtime->total_ns, 20);
 	assert_memory_equal(played.sum->cpus->parts, ((uint64_t[]){ 51, 177, 23, 0 }), 32);
-	assert_int_equal(played.singles->count, 3);
-	assert_int_equal(played.singles->at[2].latency_ns, 50);
+	assert_int_equal(played.events->count, 3);
+	assert_int_equal(played.events->at[2].latency_ns, 50);
 	played_free(played);
 }
 
@@ -186,7 +186,7 @@ static void nothing_is_paired_across_lost_records(void **state)
 	perf_file_sideband(&file, PERF_RECORD_LOST_SAMPLES, 0, (uint64_t[]){ 80 }, 8, 0);
 	played = play(&file, NULL);
 	assert_int_equal(played.sum->lost[LOSS_RECORDS], 80);
-	assert_null(played.singles);
+	assert_null(played.events);
 	for (size_t i = 0; i < played.sum->nr_rows; i++)
 		assert_true(!played.sum->rows[i].latency && !played.sum->rows[i].runtime);
 	played_free(played);
@@ -361,7 +361,7 @@ static void a_name_is_split_from_its_pmu_unless_it_is_a_raw_code(void **state)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(cases); i++) {
-		struct event_name name = event_name_split(cases[i][0]);
+		struct perf_event_name name = perf_event_name_split(cases[i][0]);
 
 		assert_string_equal(name.pmu, cases[i][1]);
 		assert_string_equal(name.rest, cases[i][2]);
@@ -499,10 +499,10 @@ static void check_against(const struct truth *truth, struct played played)
 
 		assert_int_equal(row_of(played, name)->runtime_ns, task_ns[tid]);
 	}
-	for (size_t i = 0; i < played.singles->count; i++) {
-		assert_true(played.singles->at[i].end_ns >= end_ns);
-		end_ns = played.singles->at[i].end_ns;
-		runs += single_is_run(&played.singles->at[i]);
+	for (size_t i = 0; i < played.events->count; i++) {
+		assert_true(played.events->at[i].end_ns >= end_ns);
+		end_ns = played.events->at[i].end_ns;
+		runs += event_is_run(&played.events->at[i]);
 	}
 	assert_int_equal(runs, truth->runs);
 	for (enum loss loss = 0; loss < LOSSES; loss++)

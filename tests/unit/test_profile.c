@@ -1,5 +1,5 @@
 /* Hist reports and call graphs, on a profile with fixed numbers and on generated ones. */
-#include "cmd/events.h"
+#include "cmd/options/perf_events.h"
 #include "sample_profile.h"
 #include "unit.h"
 #include "util/mem.h"
@@ -9,7 +9,7 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
-#define MOST_DEPTH 7
+#define MAX_DEPTH 7
 
 static char *printed(struct view view, struct snapshot *snapshot)
 {
@@ -112,11 +112,11 @@ static struct snapshot *random_profile(void)
 	snapshot->host = names_add(&snapshot->names, "db1");
 	for (uint64_t left = 1 + random_below(60); left; left--) {
 		struct stack stack = stack_blank();
-		uint32_t frames[MOST_DEPTH];
+		uint32_t frames[MAX_DEPTH];
 
 		stack.comm = "app";
 		stack.frames = frames;
-		stack.depth = 1 + random_below(MOST_DEPTH);
+		stack.depth = 1 + random_below(MAX_DEPTH);
 		for (size_t i = 0; i < stack.depth; i++)
 			frames[i] = profile_add_marker(
 				profile, (char[]){ (char)('a' + random_below(4)), 0 });
@@ -197,14 +197,15 @@ static void merged_profiles_keep_their_totals_and_hold_each_stack_once(void **st
 
 static void events_are_read_as_perf_writes_them(void **state)
 {
-	struct events events = { 0 };
+	struct perf_events events = { 0 };
 
-	events_parse(&events, "cs:k, {cycles, L1-dcache-load-misses/freq=99/}:u,faults/period=5/u");
+	perf_events_parse(&events,
+			  "cs:k, {cycles, L1-dcache-load-misses/freq=99/}:u,faults/period=5/u");
 	assert_int_equal(events.count, 4);
 	assert_string_equal(events.at[0].name, "cs:k");
 	assert_true(events.at[0].no_user && !events.at[0].no_kernel);
-	assert_int_equal(events_group_size(&events, 0), 1);
-	assert_int_equal(events_group_size(&events, 1), 2);
+	assert_int_equal(perf_events_group_size(&events, 0), 1);
+	assert_int_equal(perf_events_group_size(&events, 1), 2);
 	assert_int_equal(events.at[2].config, PERF_COUNT_HW_CACHE_L1D |
 						      PERF_COUNT_HW_CACHE_OP_READ << 8 |
 						      PERF_COUNT_HW_CACHE_RESULT_MISS << 16);

@@ -2,7 +2,7 @@
 #include "file/recorder.h"
 #include "file/replay.h"
 #include "file/rollup.h"
-#include "model/fold.h"
+#include "model/evict.h"
 #include "unit.h"
 #include "util/mem.h"
 #include "util/text.h"
@@ -17,8 +17,8 @@
 #include <unistd.h>
 
 #define FILES 3
-#define MOST_WINDOWS 8
-#define MOST_DURATIONS 20
+#define MAX_WINDOWS 8
+#define MAX_DURATIONS 20
 
 static const char *const names[] = { "NET_RX", "a \"b\"\\", "\xff\x01\n", "caf\xc3\xa9",
 				     "\\x5c\\x2d" };
@@ -26,7 +26,7 @@ static const struct filter no_filter;
 static const struct request everything = {
 	.runtime = CLASSES_ALL,
 	.latency = CLASSES_ALL,
-	.singles = CLASSES_ALL,
+	.events = CLASSES_ALL,
 	.queues = true,
 	.queuers = true,
 	.cgroups = true,
@@ -43,8 +43,8 @@ static const char *any_name(void)
 
 static struct stats *any_stats(uint64_t start_ns)
 {
-	size_t count = 1 + random_below(MOST_DURATIONS);
-	uint64_t durations[MOST_DURATIONS];
+	size_t count = 1 + random_below(MAX_DURATIONS);
+	uint64_t durations[MAX_DURATIONS];
 	struct stats *stats;
 
 	for (size_t i = 0; i < count; i++)
@@ -117,9 +117,10 @@ static void add_stack(struct profile *profile)
 		   1);
 }
 
-static struct snapshot *any_window(uint64_t second, size_t most_rows)
+static struct snapshot *any_window(uint64_t second, size_t max_rows)
 {
-	const struct events clock = { { { "cpu-clock", PERF_TYPE_SOFTWARE, .period = 1000 } }, 1 };
+	const struct perf_events clock = { { { "cpu-clock", PERF_TYPE_SOFTWARE, .period = 1000 } },
+					   1 };
 	struct snapshot *window = snapshot_new();
 
 	window->host = names_add(&window->names, "db1");
@@ -132,7 +133,7 @@ static struct snapshot *any_window(uint64_t second, size_t most_rows)
 	window->blame = blame_like(&(struct blame){ .min_ns = 5 });
 	window->profile = profile_like(&(struct profile){ .events = clock, .chains = true });
 	snapshot_cpu(window, NULL, 0)->parts[PART_TASK] = random_below(NS_PER_S);
-	for (size_t rows = 1 + random_below(most_rows); rows; rows--) {
+	for (size_t rows = 1 + random_below(max_rows); rows; rows--) {
 		add_rows(window);
 		add_victim(window);
 		add_stack(window->profile);
@@ -195,8 +196,7 @@ static void check_one_split(void)
 	autofree char *wanted = NULL, *found = NULL;
 	size_t used = 0;
 
-	for (uint64_t second = 0, count = 1 + random_below(MOST_WINDOWS); second < count;
-	     second++) {
+	for (uint64_t second = 0, count = 1 + random_below(MAX_WINDOWS); second < count; second++) {
 		struct snapshot *window = any_window(second, 200);
 		struct file *file = &files[random_below(FILES)];
 
@@ -404,7 +404,7 @@ static void folding_keeps_to_the_size_and_the_totals_and_is_counted(void **state
 			add_stranger(window, id);
 		before = total_ns(window);
 		max_bytes = snapshot_bytes(window) / (3 + random_below(10));
-		snapshot_fold(window, max_bytes);
+		snapshot_evict(window, max_bytes);
 		assert_in_range(snapshot_bytes(window), max_bytes / 8, max_bytes);
 		assert_int_equal(total_ns(window), before);
 		assert_true(window->lost[LOSS_FOLDED_ROWS] && window->lost[LOSS_FOLDED_SAMPLES]);

@@ -27,11 +27,11 @@ static void percentiles_are_within_7_percent(void **state)
 	for (unsigned int seed = 0; seed < 300; seed++) {
 		random_seed(seed);
 		size_t count = 1 + random_below(seed % 2 ? ARRAY_SIZE(durations) : 20);
-		unsigned int least = 6 + random_below(30);
+		unsigned int min = 6 + random_below(30);
 		struct stats *stats;
 
 		for (size_t i = 0; i < count; i++)
-			durations[i] = random_duration(least, least + 1 + random_below(37 - least));
+			durations[i] = random_duration(min, min + 1 + random_below(37 - min));
 		stats = stats_of(durations, count);
 		qsort(durations, count, sizeof(*durations), ascending);
 		for (size_t i = 0; i < ARRAY_SIZE(ranks); i++) {

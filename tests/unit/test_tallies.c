@@ -1,6 +1,6 @@
 /* Reading a series while another thread adds to it. */
-#include "live/ledgers.h"
-#include "live/tallies.h"
+#include "live/tables/ledgers.h"
+#include "live/tables/tallies.h"
 #include "unit.h"
 #include "util/mem.h"
 

@@ -1,5 +1,5 @@
 /* Unwind tables against libdw's own reading of the same file, and against damage. */
-#include "live/unwinder.h"
+#include "live/stacks/unwinder.h"
 #include "symbols/unwind_table.h"
 #include "unit.h"
 #include "util/mem.h"

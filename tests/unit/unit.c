@@ -13,9 +13,9 @@ uint64_t random_below(uint64_t limit)
 	return ((uint64_t)lrand48() << 31 | lrand48()) % limit;
 }
 
-uint64_t random_duration(unsigned int least_bits, unsigned int most_bits)
+uint64_t random_duration(unsigned int min_bits, unsigned int max_bits)
 {
-	uint64_t low = 1ULL << (least_bits + random_below(most_bits - least_bits));
+	uint64_t low = 1ULL << (min_bits + random_below(max_bits - min_bits));
 
 	return low + random_below(low);
 }

@@ -13,8 +13,8 @@ void random_seed(unsigned int seed);
 /* From 0 to below `limit`. */
 uint64_t random_below(uint64_t limit);
 
-/* As likely in each power of two, from 2^least_bits to below 2^most_bits. */
-uint64_t random_duration(unsigned int least_bits, unsigned int most_bits);
+/* As likely in each power of two, from 2^min_bits to below 2^max_bits. */
+uint64_t random_duration(unsigned int min_bits, unsigned int max_bits);
 
 struct stats;
 

@@ -1,0 +1,119 @@
+/*
+ * The scheduler's events for blame. They keep the ledger as sched.bpf.c does, and follow each
+ * victim's wait from CPU to CPU.
+ */
+#include "blame/segments.h"
+#include "events/wait_record.h"
+#include "tasks/switch.h"
+
+/* A global function, in split.bpf.c. */
+int wait_split(__u32 index, __u64 now);
+
+/* A wait that the slot did not count is stale after a lost event, or ended on an unwatched CPU. */
+static __always_inline void victim_arrives(const struct task_struct *task, __u32 index, __u64 now)
+{
+	struct kw_victim *victim = victims_at(index);
+	const struct kw_task *slot = tasks_at(index);
+
+	if (!victim || !slot || !victim->since)
+		return;
+	segment_unmark(victim);
+	if ((__s64)(now - victim->since) >= (__s64)config.blame.min_ns &&
+	    slot->waits.count == victim->waits_before + 1) {
+		segment_end(victim, task, now);
+		wait_split(index, now);
+		if (event_reaches_min(CLASS_TASK, now - victim->since, 0))
+			blamed_wait_send(task, index, victim->since, now);
+	}
+	victim->since = 0;
+}
+
+static __always_inline void victim_leaves(const struct task_struct *task, __u32 index, __u32 next,
+					  __u32 cpu_id, __u64 now)
+{
+	struct kw_victim *victim = victims_at(index);
+	const struct kw_task *slot = tasks_at(index);
+
+	if (!victim || !slot || !victim->wanted || slot->wait_start != now)
+		return;
+	wait_begin(victim, slot, task, cpu_id, now);
+	self_induced_note_preemption(index, next);
+}
+
+SEC("tp_btf/sched_switch")
+int blame_switch(const struct switch_event *event)
+{
+	__u64 now = bpf_ktime_get_ns();
+	__u32 cpu_id = bpf_get_smp_processor_id();
+	struct kw_cpu *cpu = cpus_at(cpu_id);
+	__u32 from;
+
+	if (!cpu)
+		return 0;
+	if (kw_unlikely(cpu->ledger.task != tag_of(event->prev))) {
+		ledger_drop_stale_irq(&cpu->ledger);
+		slot_sync(cpu, event->prev, ledger_task_clock(&cpu->ledger, now - cpu->ledger.irq));
+	}
+	from = ledger_slot(&cpu->ledger);
+	timeline_note_owner(cpu, now, false);
+	switch_account(event, cpu, cpu_id, now);
+	victim_leaves(event->prev, from, ledger_slot(&cpu->ledger), cpu_id, now);
+	victim_arrives(event->next, ledger_slot(&cpu->ledger), now);
+	return 0;
+}
+
+static __always_inline void victim_woken(const struct task_struct *task, bool is_new)
+{
+	__u32 index;
+	struct kw_task *slot = slot_to_wake(task, &index);
+	struct kw_victim *victim = slot ? victims_at(index) : NULL;
+	struct kw_pending_event *pending_event;
+
+	if (!victim || !victim->wanted)
+		return;
+	slot->wait_start = bpf_ktime_get_ns();
+	wait_begin(victim, slot, task, task->thread_info.cpu, slot->wait_start);
+	pending_event = is_new && config.events.self_induced ? pending_events_at(index) : NULL;
+	if (pending_event)
+		pending_event->wait_self_induced = 0;
+}
+
+SEC("tp_btf/sched_waking")
+int BPF_PROG(blame_waking, const struct task_struct *task)
+{
+	victim_woken(task, false);
+	return 0;
+}
+
+SEC("tp_btf/sched_wakeup_new")
+int BPF_PROG(blame_wakeup_new, const struct task_struct *task)
+{
+	victim_woken(task, true);
+	return 0;
+}
+
+/* A task that is being woken has not waited on its old CPU, so its first leg moves with it. */
+SEC("tp_btf/sched_migrate_task")
+int BPF_PROG(blame_move, const struct task_struct *task, int to)
+{
+	__u32 index = slot_find(task);
+	struct kw_victim *victim = index ? victims_at(index) : NULL;
+	struct kw_blamer *from = victim && victim->since ? blamers_at(victim->cpu) : NULL;
+	__u64 now;
+
+	if (!from || victim->cpu == (__u32)to)
+		return 0;
+	if (task->__state == TASK_WAKING) {
+		now = victim->since;
+		timeline_wait_ends(&from->line, victim->mark);
+	} else {
+		now = bpf_ktime_get_ns();
+		/* The leg's end needs a piece of its own as its start does, so both marks stay. */
+		timeline_wait_begins(&from->line);
+		segment_end(victim, task, now);
+		victim->moves++;
+	}
+	segment_begin(victim, to, now);
+	quota_segment_move(victim, task, to);
+	return 0;
+}

@@ -1,0 +1,108 @@
+/* Names the holder of a CPU, and notes in its timeline each time that the holder changes. */
+#pragma once
+
+#include "shared/pairs.h"
+#include "tasks/targets.h"
+
+KW_ARRAY(blamers, struct kw_blamer, BPF_F_MMAPABLE)
+KW_ARRAY(aliases, struct kw_alias, 0)
+KW_ARRAY(victims, struct kw_victim, BPF_F_MMAPABLE)
+
+static __always_inline struct kw_alias *alias_of(__u64 owner)
+{
+	return aliases_at(owner & ((config.slot_mask + 1) * KW_ALIASES_PER_SLOT - 1));
+}
+
+static __always_inline void victim_name(struct kw_victim *victim, const struct kw_task *slot)
+{
+	struct kw_alias *alias;
+
+	victim->owner = task_owner(slot, config.blame.by);
+	alias = owners_have_ids(config.blame.by) ? alias_of(victim->owner) : NULL;
+	if (alias)
+		*alias = (struct kw_alias){ victim->owner, name_owner(slot, config.blame.by) };
+}
+
+/* For a slot that has just been filled. */
+static __always_inline void victim_open(__u32 index, const struct kw_task *slot,
+					const struct task_struct *task)
+{
+	struct kw_victim *victim = config.blame.pairs ? victims_at(index) : NULL;
+
+	if (!victim)
+		return;
+	victim->since = 0;
+	victim->wanted = task_is_target(task);
+	victim_name(victim, slot);
+	__builtin_memcpy(victim->first_comm, slot->comm, KW_COMM_LEN);
+	victim->thread = task_owner(slot, 0);
+}
+
+/* The command's slot opens half way through its exec, and it can wait before that ends. */
+static __always_inline void victim_exec(__u32 index, const struct task_struct *task)
+{
+	struct kw_victim *victim = config.blame.pairs ? victims_at(index) : NULL;
+
+	if (victim && victim->thread && is_command(task))
+		victim->wanted = true;
+}
+
+static __always_inline void victim_rename(__u32 index, const struct kw_task *slot)
+{
+	struct kw_victim *victim = config.blame.pairs ? victims_at(index) : NULL;
+
+	if (victim)
+		victim_name(victim, slot);
+}
+
+static __always_inline __u64 owner_now(const struct kw_cpu *cpu, __u32 cpu_id)
+{
+	__u32 index = ledger_slot(&cpu->ledger);
+	__u64 depth = cpu->ledger.irq_depth - 1;
+	const struct kw_victim *victim;
+	const struct kw_task *slot;
+
+	kw_opaque(depth);
+	if (depth < KW_IRQ_DEPTH)
+		return owner_of(KW_OWNER_ROW, cpu->ledger.irq_frames[depth].row);
+	if (cpu->ledger.softirq < 0)
+		return owner_of(KW_OWNER_ROW, softirq_level_row(cpu, cpu_id));
+	if (index < 2 * config.cpus)
+		return index < config.cpus ? KW_OWNER_IDLE : KW_OWNER_NO_SLOT;
+	slot = tasks_at(index);
+	victim = victims_at(index);
+	if (!slot || !victim)
+		return KW_OWNER_UNKNOWN;
+	return slot->in_work ? owner_of(KW_OWNER_ROW, slot->work.row) : victim->owner;
+}
+
+static __always_inline void timeline_note_owner(const struct kw_cpu *cpu, __u64 now,
+						bool interruptible)
+{
+	__u32 cpu_id = bpf_get_smp_processor_id();
+	struct kw_blamer *blamer = blamers_at(cpu_id);
+
+	if (blamer)
+		timeline_end_slice(&blamer->line, now, owner_now(cpu, cpu_id), interruptible);
+}
+
+/* Static, since old kernels verify a global function in every hook, even with blame off. */
+static __noinline __attribute__((unused)) void timeline_note_owner_in_irq(const struct kw_cpu *cpu,
+									  __u64 now)
+{
+	timeline_note_owner(cpu, now, false);
+}
+
+static __noinline __attribute__((unused)) void
+timeline_note_owner_interruptible(const struct kw_cpu *cpu, __u64 now)
+{
+	timeline_note_owner(cpu, now, true);
+}
+
+/* Call it just before the ledger names another holder. */
+static __always_inline void owner_changes(const struct kw_cpu *cpu, __u64 now, bool interruptible)
+{
+	if (config.blame.pairs)
+		(interruptible ? timeline_note_owner_interruptible
+			       : timeline_note_owner_in_irq)(cpu, now);
+}

@@ -1,0 +1,126 @@
+/*
+ * How much of a wait a cgroup's CPU quota caused. No tracepoint tells, but each cfs_rq adds up the
+ * time that it has been throttled, by its own quota or an ancestor's.
+ *
+ * A queue's clock may be stale at a leg's start, since a waker does not hold that run queue. It is
+ * fresh at the end, so the clock at the start is worked out from there.
+ */
+#pragma once
+
+#include "shared/pairs.h"
+#include "tasks/identity.h"
+
+/* This clock slows with the CPU's frequency, and catches up when the CPU idles. */
+static __always_inline __u64 pelt_clock(const struct cfs_rq *queue)
+{
+	return queue->rq->clock_pelt - queue->rq->lost_idle_time;
+}
+
+/* The better clock came with commit 677ea015f231. */
+static __always_inline bool has_self_time(const struct cfs_rq *queue)
+{
+	return bpf_core_field_exists(queue->throttled_clock_self_time);
+}
+
+static __always_inline __u64 throttling_clock(const struct cfs_rq *queue)
+{
+	return has_self_time(queue) ? queue->rq->clock : pelt_clock(queue);
+}
+
+/* A stopwatch as in ledger.h, on that clock. `read` gives a field of the queue. */
+#define throttled_watch(read, queue, throttled)                                                    \
+	(__s64)(has_self_time(queue)                                                               \
+			? read(queue, throttled_clock_self_time) -                                 \
+				  ((throttled) ? read(queue, throttled_clock_self) : 0)            \
+			: read(queue, throttled_clock_pelt_time) -                                 \
+				  ((throttled) ? read(queue, throttled_clock_pelt) : 0))
+
+#define READ_DIRECTLY(pointer, field) ((pointer)->field)
+
+static __always_inline void quota_segment_begin(struct kw_victim *victim,
+						const struct task_struct *task)
+{
+	const struct cfs_rq *queue;
+
+	if (!config.blame.quotas)
+		return;
+	queue = task->se.cfs_rq;
+	victim->queue = address_of(queue);
+	victim->began_throttled = queue->throttle_count;
+	victim->throttled = throttled_watch(READ_DIRECTLY, queue, victim->began_throttled);
+}
+
+/*
+ * The task does not point to its new queue yet, so that is taken from its group's array. Newer
+ * kernels have no such array, and they let a woken task run whatever its quota.
+ */
+static __always_inline void quota_segment_move(struct kw_victim *victim,
+					       const struct task_struct *task, __u32 to)
+{
+	const struct task_group *group;
+	struct cfs_rq *queue; /* not const, which BPF_CORE_READ() would copy to its variable */
+
+	victim->queue = 0;
+	if (!config.blame.finds_queues)
+		return;
+	group = task->se.cfs_rq->tg;
+	if (!group->css.parent ||
+	    bpf_probe_read_kernel(&queue, sizeof(__u64),
+				  (void *)address_of(group->cfs_rq) + to * sizeof(__u64)) ||
+	    (__u64)BPF_CORE_READ(queue, tg) != address_of(group))
+		return;
+	victim->queue = (__u64)queue;
+	victim->began_throttled = BPF_CORE_READ(queue, throttle_count);
+	victim->throttled = throttled_watch(BPF_CORE_READ, queue, victim->began_throttled);
+}
+
+/* A throttling stamps its own queue and all below it, so the latest and highest stamp is its. */
+static __always_inline __u64 quota_owner(const struct task_struct *task)
+{
+	const struct sched_entity *entity = task->se.parent;
+	const struct cfs_rq *found = task->se.cfs_rq;
+	const struct cgroup *cgroup;
+
+	for (int depth = 0; entity && depth < KW_CGROUP_DEPTH; depth++) {
+		const struct cfs_rq *queue = entity->cfs_rq;
+
+		if (queue->runtime_enabled &&
+		    (!found->runtime_enabled ||
+		     queue->throttled_clock_pelt >= found->throttled_clock_pelt))
+			found = queue;
+		entity = entity->parent;
+	}
+	cgroup = found->tg->css.cgroup;
+	cgroup_remember_path(cgroup);
+	/* The group that the scheduler makes for a session has no cgroup. */
+	return owner_of(KW_OWNER_QUOTA, cgroup ? cgroup_key(cgroup) : 0);
+}
+
+/*
+ * Sets the leg's gap. Several throttlings in one leg become one of their total length. If the
+ * queue's total at the start is not known, a throttling is taken to last to the leg's end.
+ */
+static __noinline void quota_segment_end(struct kw_wait_segment *segment,
+					 const struct kw_victim *victim,
+					 const struct task_struct *task)
+{
+	const struct cfs_rq *queue = task->se.cfs_rq;
+	__u64 length = segment->span.end - segment->span.start;
+	bool same_queue = victim->queue == address_of(queue);
+	__u64 clock = throttling_clock(queue), age;
+	__s64 gap = stopwatch_read(throttled_watch(READ_DIRECTLY, queue, queue->throttle_count),
+				   clock) -
+		    stopwatch_read(victim->throttled, clock - length);
+
+	if (same_queue ? gap <= 0 : !queue->throttled_clock_pelt)
+		return;
+	age = same_queue && victim->began_throttled
+		      ? length
+		      : pelt_clock(queue) - queue->throttled_clock_pelt;
+	if (!same_queue && age > length)
+		return;
+	gap = same_queue ? kw_min(gap, length) : age;
+	segment->span.gap_start = segment->span.end - kw_max(kw_min(age, length), gap);
+	segment->span.gap_end = segment->span.gap_start + gap;
+	segment->quota = quota_owner(task);
+}

@@ -1,0 +1,54 @@
+/* Follows a victim's wait from CPU to CPU. The part of it on one CPU is a leg. */
+#pragma once
+
+#include "blame/owners.h"
+#include "blame/quota.h"
+
+static __always_inline void segment_begin(struct kw_victim *victim, __u32 cpu_id, __u64 now)
+{
+	struct kw_blamer *blamer = blamers_at(cpu_id);
+
+	victim->segment_start = now;
+	victim->cpu = cpu_id;
+	if (blamer)
+		victim->mark = timeline_wait_begins(&blamer->line);
+}
+
+static __always_inline void segment_unmark(const struct kw_victim *victim)
+{
+	struct kw_blamer *blamer = blamers_at(victim->cpu);
+
+	if (blamer)
+		timeline_wait_ends(&blamer->line, victim->mark);
+}
+
+/* The last wait has not ended if the task was woken before it had left its CPU. */
+static __always_inline void wait_begin(struct kw_victim *victim, const struct kw_task *slot,
+				       const struct task_struct *task, __u32 cpu_id, __u64 now)
+{
+	if (kw_unlikely(victim->since))
+		segment_unmark(victim);
+	victim->since = now;
+	victim->waits_before = slot->waits.count;
+	victim->moves = 0;
+	segment_begin(victim, cpu_id, now);
+	quota_segment_begin(victim, task);
+}
+
+/* Fills in the present leg as it stands at `now`. */
+static __always_inline void segment_fill(struct kw_wait_segment *segment,
+					 const struct kw_victim *victim,
+					 const struct task_struct *task, __u64 now)
+{
+	*segment = (struct kw_wait_segment){ .span = { .start = victim->segment_start,
+						       .end = kw_max(now, victim->segment_start) },
+					     .cpu = victim->cpu };
+	if (config.blame.quotas)
+		quota_segment_end(segment, victim, task);
+}
+
+static __always_inline void segment_end(struct kw_victim *victim, const struct task_struct *task,
+					__u64 now)
+{
+	segment_fill(&victim->segments[ring_place(victim->moves, KW_SEGMENTS)], victim, task, now);
+}

@@ -1,0 +1,13 @@
+/* Counts the times that a CPU goes offline or online, which ends the perf events on it. */
+#include "core/maps.h"
+
+__u64 cpu_changes;
+
+/* This step is the last on the way up, when a CPU takes perf events again, and the first down. */
+SEC("tp_btf/cpuhp_exit")
+int BPF_PROG(on_hotplug, unsigned int cpu, int state, int step)
+{
+	if (step == (int)bpf_core_enum_value(enum cpuhp_state, CPUHP_AP_ACTIVE))
+		__sync_fetch_and_add(&cpu_changes, 1);
+	return 0;
+}

@@ -1,0 +1,91 @@
+/* The maps and settings that all the programs share, and the few calls that all of them make. */
+#pragma once
+
+#include "vmlinux.h"
+
+#include "shared/tables.h"
+
+#include <bpf/bpf_core_read.h>
+#include <bpf/bpf_helpers.h>
+#include <bpf/bpf_tracing.h>
+
+extern const volatile struct kw_config config;
+
+/* The loader sets each size. */
+#define KW_ARRAY(name, value_type, flags)                                                          \
+	struct {                                                                                   \
+		__uint(type, BPF_MAP_TYPE_ARRAY);                                                  \
+		__uint(map_flags, flags);                                                          \
+		__uint(max_entries, 1);                                                            \
+		__uint(key_size, sizeof(__u32));                                                   \
+		__uint(value_size, sizeof(value_type));                                            \
+	} name SEC(".maps") __weak;                                                                \
+                                                                                                   \
+	static __always_inline __typeof__(value_type) *name##_at(__u32 index)                      \
+	{                                                                                          \
+		return bpf_map_lookup_elem(&(name), &index);                                       \
+	}
+
+KW_ARRAY(cpus, struct kw_cpu, BPF_F_MMAPABLE)
+KW_ARRAY(labels, struct kw_label, BPF_F_MMAPABLE)
+KW_ARRAY(runtimes, struct kw_series, BPF_F_MMAPABLE)
+KW_ARRAY(latencies, struct kw_series, BPF_F_MMAPABLE)
+KW_ARRAY(tasks, struct kw_task, BPF_F_MMAPABLE)
+KW_ARRAY(task_hists, struct kw_task_hist, BPF_F_MMAPABLE)
+KW_ARRAY(row_index, __u64, BPF_F_MMAPABLE)
+KW_ARRAY(free_rows, __u64, BPF_F_MMAPABLE)
+KW_ARRAY(parked_softirqs, struct kw_softirq_frame, 0)
+
+static __always_inline __u32 row_fixed(__u32 cpu, __u32 which)
+{
+	return cpu * KW_FIXED_ROWS + which;
+}
+
+/* The row of the open softirq, or of the work item that runs inside it. */
+static __always_inline __u32 softirq_level_row(const struct kw_cpu *cpu, __u32 cpu_id)
+{
+	return cpu->bh_work.start ? cpu->bh_work.row
+				  : row_fixed(cpu_id, cpu->ledger.softirq_frame.vec);
+}
+
+/*
+ * A kernel pointer as a plain number, which the verifier lets us hash and pass to a global
+ * function. It forgets a register's type at a byte swap, and the JIT emits nothing for this one.
+ */
+static __always_inline __u64 address_of(const void *pointer)
+{
+	__u64 address = (__u64)pointer;
+
+	__asm__("%0 = le64 %0" : "+r"(address));
+	return address;
+}
+
+/*
+ * Copies a kernel string. Unlike bpf_probe_read_kernel_str(), this helper is also there under
+ * lockdown. For rare paths only.
+ */
+static __always_inline void string_copy(char *to, __u32 size, __u64 from)
+{
+	bpf_snprintf(to, size, "%pks", &from, sizeof(from));
+}
+
+/* Up to four tries, and no loop: 6.1 refuses one that clang has turned to be entered from below. */
+#define kw_retry(attempt) ((void)(!kw_unlikely(!(attempt)) || (attempt) || (attempt) || (attempt)))
+
+static __always_inline bool instant_read(struct kw_instant *now, struct kw_ledger *ledger)
+{
+	__s64 irq = kw_once(ledger->irq);
+
+	now->wall = bpf_ktime_get_ns();
+	now->irq_free = now->wall - stopwatch_read(irq, now->wall);
+	return kw_once(ledger->irq) == irq;
+}
+
+/* The clocks, for a hook that runs with interrupts on: one may come between the two reads. */
+static __always_inline struct kw_instant instant_take(struct kw_ledger *ledger)
+{
+	struct kw_instant now;
+
+	kw_retry(instant_read(&now, ledger));
+	return now;
+}

@@ -1,0 +1,202 @@
+/*
+ * Sends the events that reach --min through the ring. Nothing wakes the reader: that would raise
+ * an interrupt, which is another event.
+ */
+#pragma once
+
+#include "events/self_induced.h"
+#include "stacks/unwind.h"
+#include "tasks/targets.h"
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 4096);
+} event_ring SEC(".maps") __weak;
+
+static __always_inline bool events_wanted(enum row_class class)
+{
+	return config.events.classes & 1 << class;
+}
+
+static __always_inline bool event_reaches_min(enum row_class class, __u64 ns, __u64 waited)
+{
+	return events_wanted(class) &&
+	       (ns >= config.events.min_ns || waited > config.events.min_ns);
+}
+
+static __always_inline void event_drop(__u64 end)
+{
+	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+
+	if (!cpu)
+		return;
+	cpu->dropped_at = end;
+	__sync_fetch_and_add(&cpu->dropped, 1);
+}
+
+static __always_inline void wait_event_fill(struct kw_event *event, const struct kw_task *slot,
+					    __u64 start, __u64 end)
+{
+	struct kw_who *who = &event->who;
+
+	event->start = start;
+	event->end = end;
+	event->waited = 1 + end - start;
+	event->row = bpf_get_smp_processor_id();
+	event->class = CLASS_TASK;
+	__builtin_memcpy(who->comm, __builtin_assume_aligned(slot->comm, 8), KW_COMM_LEN);
+	__builtin_memcpy(who->process, __builtin_assume_aligned(slot->process, 8), KW_COMM_LEN);
+	who->start = slot->start;
+	who->process_start = slot->process_start;
+	who->cgroup = slot->cgroup;
+	who->tid = slot->tid;
+	who->pid = slot->pid;
+	who->exec_id = slot->exec_id;
+	who->kernel_thread = slot->kernel_thread;
+}
+
+/* For a wait that is not blamed. */
+static __noinline __attribute__((unused)) void wait_send(__u32 index, __u64 start, __u64 end)
+{
+	const struct kw_task *slot = tasks_at(index);
+	struct kw_event *event = slot ? bpf_ringbuf_reserve(&event_ring, sizeof(*event), 0) : NULL;
+
+	if (!slot || !event) {
+		event_drop(end);
+		return;
+	}
+	*event = (struct kw_event){ 0 };
+	wait_event_fill(event, slot, start, end);
+	bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
+}
+
+static __always_inline __u8 chain_take(void *context, __u64 *words, __u32 depth, __u64 flags)
+{
+	long bytes = bpf_get_stack(context, words, depth * sizeof(*words), flags);
+
+	return bytes > 0 ? bytes / sizeof(*words) : 0;
+}
+
+struct kw_chain_walk {
+	struct kw_unwinder *unwinder;
+	__u64 *words;
+	__u64 count;
+};
+
+/* Only an end that is early takes a word. */
+static long __attribute__((unused)) chain_step(__u32 step, struct kw_chain_walk *walk)
+{
+	__u64 word = walk->unwinder->end ? 0 : unwind_step(walk->unwinder), index = step;
+
+	kw_opaque(index);
+	if (!word && walk->unwinder->end > KW_END_WHOLE)
+		word = walk->unwinder->end;
+	if (!word || index >= config.events.user_depth)
+		return true;
+	walk->words[index] = word;
+	walk->count = index + 1;
+	return word < KW_ENDS;
+}
+
+/*
+ * Hooks nest and the stack is small, so its state is at the end of the record. Returns -1 if the
+ * kernel must walk it.
+ */
+static __always_inline long chain_unwind(__u64 *words, __u32 pid)
+{
+	struct kw_chain_walk walk = { .unwinder = (void *)(words + config.events.user_depth),
+				      .words = words };
+
+	if (!unwind_begin(walk.unwinder, pid))
+		return -1;
+	bpf_loop(config.events.user_depth, chain_step, &walk, 0);
+	return (long)walk.count;
+}
+
+static __always_inline void chain_fill(void *context, struct kw_event *event)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+	__u32 depth = config.events.kernel_depth;
+	long unwound;
+
+	event->kernel_frames = chain_take(context, event->words, depth, 0);
+	if (!task_is_target(task) || !user_stack_is_open(task))
+		return;
+	event->who.pid = visible_pid(task);
+	event->who.process_start = task->group_leader->start_time;
+	unwound = config.unwind ? chain_unwind(event->words + depth, event->who.pid) : -1;
+	event->user_frames = unwound >= 0 ? unwound
+					  : chain_take(context, event->words + depth,
+						       config.events.user_depth, BPF_F_USER_STACK);
+}
+
+/* `place` has a prelude's index, and above it the row. */
+static __always_inline void run_event_fill(struct kw_event *event, enum row_class class,
+					   __u64 place)
+{
+	const struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	const struct kw_pending_event *pending_event = pending_events_at(place);
+
+	event->row = place >> 32;
+	event->class = class;
+	if (cpu && class == CLASS_SOFTIRQ)
+		event->waited = cpu->ledger.softirq_frame.waited;
+	else if (pending_event && class == CLASS_WORKQUEUE)
+		event->waited = pending_event->work_waited;
+}
+
+static __always_inline bool run_is_self_induced(enum row_class class, __u64 place,
+						struct kw_span span)
+{
+	const struct kw_pending_event *pending_event =
+		class == CLASS_WORKQUEUE ? pending_events_at(place) : NULL;
+
+	return class == CLASS_IRQ
+		       ? irq_is_self_induced(place >> 32, span.start)
+		       : pending_event &&
+				 is_self_induced(pending_event->work_self_induced, span.total);
+}
+
+static __always_inline void run_send_as(enum row_class class, void *context, __u64 place,
+					struct kw_span span)
+{
+	__u64 words =
+		config.events.kernel_depth + config.events.user_depth + config.events.walk_words;
+	struct kw_event *event;
+
+	if (config.events.self_induced && run_is_self_induced(class, place, span)) {
+		self_induced_count();
+		return;
+	}
+	event = bpf_ringbuf_reserve(&event_ring, sizeof(*event) + words * sizeof(__u64), 0);
+	if (!event) {
+		event_drop(span.start + span.total);
+		return;
+	}
+	*event = (struct kw_event){ .start = span.start,
+				    .end = span.start + span.total,
+				    .self = span.self };
+	run_event_fill(event, class, place);
+	if (config.events.kernel_depth)
+		chain_fill(context, event);
+	bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
+}
+
+/*
+ * Defines NAME_send() for a class. The span goes in registers, since a hook that gave away its
+ * address would have to store it for every event.
+ */
+#define KW_RUN_SENDER(name, class)                                                                 \
+	static __noinline void name##_send_parts(void *context, __u64 place, __u64 start,          \
+						 __u64 total, __u64 self)                          \
+	{                                                                                          \
+		run_send_as(class, context, place,                                                 \
+			    (struct kw_span){ .start = start, .total = total, .self = self });     \
+	}                                                                                          \
+                                                                                                   \
+	static __always_inline void name##_send(void *context, const struct kw_span *span,         \
+						__u32 pending_event)                               \
+	{                                                                                          \
+		name##_send_parts(context, (__u64)span->row << 32 | pending_event, span->start,    \
+				  span->total, span->self);                                        \
+	}

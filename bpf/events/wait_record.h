@@ -1,0 +1,59 @@
+/* Sends a wait that has just been split through the ring, with its shares. */
+#pragma once
+
+#include "blame/owners.h"
+#include "events/ring.h"
+
+/* It has a length of its own, so it is put together here and then copied. Interrupts are off. */
+struct kw_wait_record {
+	__u64 words[sizeof(struct kw_event) / sizeof(__u64) + KW_CHAIN_DEPTH + 2 * KW_SHARES];
+};
+
+KW_ARRAY(wait_records, struct kw_wait_record, 0)
+
+static long share_copy(__u64 place, void *unused)
+{
+	struct kw_event *event = (void *)wait_records_at(bpf_get_smp_processor_id());
+	const struct kw_blamer *blamer = blamers_at(bpf_get_smp_processor_id());
+	__u64 *words;
+
+	if (!event || !blamer)
+		return 1;
+	place = ring_place(place, KW_SHARES);
+	words = event->words + config.events.kernel_depth + 2 * place;
+	words[0] = blamer->shares[place].owner;
+	words[1] = blamer->shares[place].ns;
+	return 0;
+}
+
+/* The chain is where the task went to sleep or was preempted. */
+static __noinline void blamed_wait_send(const struct task_struct *task, __u32 index, __u64 start,
+					__u64 end)
+{
+	struct kw_event *event = (void *)wait_records_at(bpf_get_smp_processor_id());
+	const struct kw_blamer *blamer = blamers_at(bpf_get_smp_processor_id());
+	const struct kw_task *slot = tasks_at(index);
+	__u64 depth = config.events.kernel_depth, shares;
+	long bytes = 0;
+
+	if (!event || !blamer || !slot)
+		return;
+	if (wait_is_self_induced(index, end - start)) {
+		self_induced_count();
+		return;
+	}
+	wait_event_fill(event, slot, start, end);
+	if (depth)
+		bytes = bpf_get_task_stack((void *)task, event->words, depth * sizeof(__u64), 0);
+	event->kernel_frames = bytes > 0 ? bytes / sizeof(__u64) : 0;
+	bpf_loop(blamer->nr_shares, share_copy, NULL, 0);
+	shares = blamer->nr_shares;
+	kw_opaque(shares);
+	if (shares > KW_SHARES)
+		return;
+	event->shares = shares;
+	if (bpf_ringbuf_output(&event_ring, event,
+			       sizeof(*event) + (depth + 2 * shares) * sizeof(__u64),
+			       BPF_RB_NO_WAKEUP))
+		event_drop(end);
+}

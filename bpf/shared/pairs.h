@@ -1,0 +1,160 @@
+/* The layout of blame's maps, which the BPF programs share with the loader. */
+#pragma once
+
+#include "shared/tables.h"
+#include "shared/timeline.h"
+
+/* A holder of a CPU, or another cause of delay, is one word with its kind in the top bits. */
+#define KW_OWNER_KIND_SHIFT 62
+#define KW_OWNER_REST ((1ULL << KW_OWNER_KIND_SHIFT) - 1)
+
+enum kw_owner_kind {
+	KW_OWNER_SPECIAL,
+	KW_OWNER_ROW,	/* of work */
+	KW_OWNER_QUOTA, /* of a cgroup */
+	KW_OWNER_TASK,	/* a hash of the keys by which tasks are told apart */
+};
+
+enum kw_special_owner {
+	KW_OWNER_UNKNOWN,
+	KW_OWNER_IDLE,
+	KW_OWNER_NO_SLOT,
+	KW_OWNER_ALL, /* the pair that has the whole of a victim's waits */
+};
+
+static __always_inline __u64 owner_of(enum kw_owner_kind kind, __u64 rest)
+{
+	return (__u64)kind << KW_OWNER_KIND_SHIFT | (rest & KW_OWNER_REST);
+}
+
+static __always_inline __u64 task_owner(const struct kw_task *slot, __u32 by)
+{
+	__u64 hash = hash_step(by, slot->cgroup), comm[2];
+
+	__builtin_memcpy(comm, __builtin_assume_aligned(slot->comm, 8), sizeof(comm));
+	if (!by)
+		hash = hash_step(hash_step(hash, slot->start),
+				 (__u64)slot->tid << 32 | slot->exec_id);
+	if (by & KW_BY_PROCESS)
+		hash = hash_step(hash_step(hash, slot->process_start), slot->pid);
+	if (by & KW_BY_COMM)
+		hash = hash_step(hash_step(hash, comm[0]), comm[1]);
+	return owner_of(KW_OWNER_TASK, hash);
+}
+
+/* Whether holders are single threads or processes, which a crowded wait sums by name. */
+static __always_inline bool owners_have_ids(__u32 by)
+{
+	return !by || by & KW_BY_PROCESS;
+}
+
+static __always_inline __u64 name_owner(const struct kw_task *slot, __u32 by)
+{
+	__u64 name[2];
+
+	__builtin_memcpy(
+		name,
+		__builtin_assume_aligned(by && !(by & KW_BY_COMM) ? slot->process : slot->comm, 8),
+		sizeof(name));
+	return owner_of(KW_OWNER_TASK,
+			hash_step(hash_step(hash_step(~0ULL, slot->cgroup), name[0]), name[1]));
+}
+
+/* Found by the holder's low bits. One that is pushed out is just not summed by name. */
+struct kw_alias {
+	__u64 owner;
+	__u64 name;
+};
+
+#define KW_ALIASES_PER_SLOT 4
+
+/* A wait keeps this many of its legs. Time on any CPU before those is unknown. */
+#define KW_SEGMENTS 4
+
+struct kw_wait_segment {
+	struct kw_segment span;
+	__u64 quota; /* the holder of its gap */
+	__u32 cpu;
+};
+
+/* Parallel to the task slots. */
+struct kw_victim {
+	/* What a switch touches is in the first cache line. */
+	__u64 owner;
+	__u64 since; /* start of the wait, or 0 */
+	__u64 waits_before;
+	__u64 queue;	 /* address of its cfs_rq when `throttled` was read; or 0 */
+	__s64 throttled; /* that queue's stopwatch */
+	__u64 segment_start;
+	__u32 mark;
+	__u32 cpu;
+	__u32 moves;
+	bool began_throttled;
+	bool wanted;
+
+	__u64 thread;		      /* its holder when no tasks are grouped */
+	char first_comm[KW_COMM_LEN]; /* before any rename */
+	struct kw_wait_segment segments[KW_SEGMENTS];
+} kw_line_aligned;
+
+/* A wait that has not ended at a window's edge. */
+struct kw_open_wait {
+	__u64 since;
+	__u32 slot;
+	__u32 cpu;
+
+	/* Only for blame. */
+	struct kw_wait_segment segment; /* the present one; empty if it is not known */
+	__u64 owner;			/* of that CPU now */
+	__u64 throttled_by;		/* the holder of a quota that is used up now; or 0 */
+};
+
+/* The table of pairs has two generations. A victim's pairs have one writer at a time. */
+struct kw_pair {
+	__u64 key; /* a hash of the next two, or 0 */
+	__u64 victim;
+	__u64 owner;
+	__u64 delay;
+	__u64 max;	   /* in one wait */
+	__u64 worst_start; /* of the victim's worst wait, when this holder last had a part in that
+			    */
+	__u64 worst_part;
+	__u32 waits;
+	__u32 cpu; /* for KW_OWNER_ALL, where the worst wait ended */
+};
+
+/* Waits of victims for which the table had no room at all. */
+struct kw_unpaired {
+	__u64 waits;
+	__u64 delay;
+};
+
+#define KW_SHARES 256
+#define KW_SHARE_CELLS 1024
+
+struct kw_share {
+	__u64 owner;
+	__u64 ns;
+	__u64 cell;
+};
+
+/* For each CPU. */
+struct kw_blamer {
+	struct kw_timeline line;
+	struct kw_unpaired unpaired;
+
+	__u64 paid_until; /* the time by which the steps so far will have been earned */
+
+	/* The wait that is being split. */
+	__u64 small_ns; /* in a crowd, a share below this goes by name */
+	struct kw_walk walk;
+	__u64 left; /* of its time */
+	__u64 victim;
+	__u64 worst_start; /* its start, if it is the victim's worst */
+	__u32 walked_cpu;
+	__u32 generation;
+	bool crowded;
+	__u64 nr_shares;
+	struct kw_share shares[KW_SHARES];
+	__u16 share_cells[KW_SHARE_CELLS];
+} kw_line_aligned;

@@ -1,0 +1,241 @@
+/* The layout of the maps and of the settings, which the BPF programs share with the loader. */
+#pragma once
+
+#include "shared/classes.h"
+#include "shared/tally.h"
+
+#define KW_COMM_LEN 16
+#define KW_NAME_LEN 104
+#define KW_QUEUE_LEN 32
+
+#define kw_line_aligned __attribute__((aligned(64)))
+
+static __always_inline __u64 hash_step(__u64 hash, __u64 word)
+{
+	hash = (hash ^ word) * KW_GOLDEN;
+	return hash ^ hash >> 29;
+}
+
+/* The places to try for a key: far from one another, and unrelated to those of the next key. */
+static __always_inline __u32 probe_of(__u64 key, __u32 probe)
+{
+	__u64 mixed = key * KW_GOLDEN;
+
+	return ((mixed ^ mixed >> 32) + probe) * KW_GOLDEN >> 40;
+}
+
+/* The tasks that are wanted. A task must pass each test that is set. */
+struct kw_targets {
+	__u32 loader;		   /* it descends from a command that this process ran */
+	bool loader_limits_stacks; /* instead: only such tasks' user stacks are read */
+	bool by_id;		   /* its pid or its tid is in the map */
+	bool cgroup;		   /* its cgroup, or one above that, is in the map */
+	bool cgroup_is_short;	   /* a path is also a target with slices in front */
+};
+
+#define KW_TARGET_TID (1U << 31) /* in a key of that map */
+#define KW_PID_LIMIT (1U << 22)
+
+struct kw_sampling {
+	__u32 stacks; /* that a generation holds; 0 if nothing is sampled */
+	__u32 words;  /* in a generation */
+	__u32 index_mask;
+	__u32 depth; /* of the kernel's part of a stack, and of the user's; 1 is the leaf alone */
+	__u32 contexts; /* a bit for each class that is wanted, or 0 not to find out */
+};
+
+/* What tells culprits apart, besides their cgroup. With none of these, each thread is its own. */
+#define KW_BY_PROCESS 1
+#define KW_BY_COMM 2
+#define KW_BY_CGROUP 4
+
+struct kw_blame {
+	__u64 min_ns;
+	__u32 pairs; /* in a generation, a power of two; 0 if nothing is blamed */
+	__u32 by;
+	bool quotas;	   /* the kernel's throttling can be read */
+	bool finds_queues; /* also that of another CPU, by a helper that lockdown removes */
+};
+
+struct kw_event_config {
+	__u64 min_ns;
+	__u32 classes; /* a bit for each */
+	__u32 max;     /* that the ring holds, and each buffer after it */
+	__u32 kernel_depth;
+	__u32 user_depth;
+	__u32 walk_words;
+	bool self_induced; /* those that printing them sets off are left out */
+};
+
+/* Fixed before loading, so that the verifier removes what is switched off. */
+struct kw_config {
+	struct kw_targets targets;
+	struct kw_sampling sampling;
+	struct kw_blame blame;
+	struct kw_event_config events;
+	__u64 cgroup_root; /* the id of the cgroup at which our paths start; or 0 */
+	__u32 cpus;	   /* possible CPUs */
+	__u32 cgroup_mask;
+	__u32 slot_mask;
+	__u32 hist_mask;
+	__u32 rows;
+	__u32 row_index_mask;
+	__u32 enqueue_mask;
+	__u32 recent_mask; /* of the rules that walks remember */
+	__u32 pid_ns;	   /* inode of the loader's PID namespace, or 0 for the initial one */
+	bool runtime;	   /* the IRQ and softirq levels of the ledger are kept */
+	bool work_runtime; /* work items are timed */
+	bool softirq_latency;
+	bool work_latency;
+	bool task_latency;
+	bool waits_by_cpu; /* tasks' waits add up per CPU instead of per task */
+	bool queues;	   /* work items are stamped when they are queued */
+	bool queuers;
+	bool cgroups;
+	bool cpu_filter;
+	bool steal;  /* stolen time is charged to tasks */
+	bool unwind; /* user stacks are walked by tables */
+	__u8 page_shift;
+	bool softirqs_sleep; /* PREEMPT_RT */
+};
+
+enum kw_flipped_table {
+	KW_TABLE_STACKS,
+	KW_TABLE_PAIRS,
+	KW_FLIPPED_TABLES,
+};
+
+struct kw_cpu {
+	struct kw_ledger ledger;
+	struct kw_work_frame bh_work; /* an item of a BH workqueue, which runs inside a softirq */
+	bool unwatched;		      /* set by the loader for a CPU that was not asked for */
+	bool following_move;	      /* a hook that the tick may interrupt is at it already */
+	__u64 raised[KW_SOFTIRQS];    /* time of the first raise, or 0 */
+	__u64 stolen;		      /* from its tasks */
+	__u64 lost_ns[KW_LOSSES];     /* what some of the ledger's losses put in a wrong row */
+	__u64 retired;		      /* slots that now wait for the reader */
+	__u64 writing[KW_FLIPPED_TABLES]; /* odd while this CPU uses a generation */
+	__u64 dropped;			  /* trace events that found the ring full */
+	__u64 dropped_at;
+} kw_line_aligned;
+
+/*
+ * Work rows. A row number indexes the labels, the runtimes and the latencies. Each CPU begins with
+ * the fixed rows below, and the rest are a pool, from which a first sighting takes one and to which
+ * the loader returns those that fall idle.
+ */
+#define KW_VECTORS(X)                                                                              \
+	X(local_timer)                                                                             \
+	X(reschedule)                                                                              \
+	X(call_function)                                                                           \
+	X(call_function_single)                                                                    \
+	X(irq_work)                                                                                \
+	X(x86_platform_ipi)                                                                        \
+	X(spurious_apic)                                                                           \
+	X(error_apic)                                                                              \
+	X(thermal_apic)                                                                            \
+	X(threshold_apic)                                                                          \
+	X(deferred_error_apic)
+
+enum kw_fixed_row {
+	KW_ROW_IRQ_OVERFLOW = KW_SOFTIRQS,
+	KW_ROW_WORK_OVERFLOW,
+	KW_ROW_TASKS, /* for waits_by_cpu */
+#define X(name) KW_ROW_##name,
+	KW_VECTORS(X)
+#undef X
+	KW_FIXED_ROWS,
+};
+
+enum kw_row_kind {
+	KW_KIND_NONE,
+	KW_KIND_IRQ,
+	KW_KIND_WORK,
+	KW_KIND_WORK_FROM_TASK, /* queuer holds a comm */
+	KW_KIND_WORK_FROM_ROW,	/* queuer[0] holds the row of a softirq or an IRQ */
+};
+
+struct kw_row_key {
+	__u64 handler; /* the work function, or the device, which a freed irqaction does not pass on
+			*/
+	__u64 text;    /* address of the IRQ's name, or of the queue's; 0 if unknown */
+	__u64 queuer[2];
+	__u32 irq;
+	__u16 cpu;
+	__u16 kind;
+};
+
+struct kw_label {
+	struct kw_row_key key;
+	__u64 ready; /* set last */
+	char name[KW_NAME_LEN];
+	char queue[KW_QUEUE_LEN];
+	__u64 unused;
+};
+
+/*
+ * Task slots. Slot N is the idle task of CPU N, the next `cpus` slots take each CPU's overflow,
+ * and the rest are found by pid. A slot lasts until its task exits, execs or changes cgroup.
+ */
+enum kw_tag {
+	KW_TAG_FREE,
+	KW_TAG_BUSY, /* being filled or closed */
+	KW_TAG_DEAD, /* final; the reader takes the totals and frees it */
+};
+
+/* Most short processes wait only a few times, and need no histogram from the pool. */
+#define KW_FIRST_WAITS 4
+
+struct kw_task {
+	/* What a switch touches is in the first cache line. */
+	__u64 tag; /* enum kw_tag, or made of the address and the pid of the task */
+	__u64 runtime;
+	__u64 wait_start; /* see waits.h */
+	struct kw_tally waits;
+	__u32 slices;
+	__u16 hist; /* 1 + its index in the pool, or 0 */
+	bool in_work;
+	bool kernel_thread;
+
+	char comm[KW_COMM_LEN];
+	char process[KW_COMM_LEN];
+	__u32 tid; /* in the loader's PID namespace; 0 outside it */
+	__u32 pid;
+	__u64 start;
+	__u64 process_start;
+	__u64 cgroup;
+
+	__u64 elsewhere; /* runtime on CPUs that are not watched */
+	__u64 work_self; /* the part of runtime spent in finished work items */
+	struct kw_work_frame work;
+	__u32 exec_id;
+	__u32 css_set;	/* low bits of task->cgroups, to notice a move */
+	__u32 unbinned; /* waits that found no histogram */
+	__u8 first_waits[KW_FIRST_WAITS];
+} kw_line_aligned;
+
+struct kw_task_hist {
+	__u32 buckets[KW_BUCKETS];
+	__u64 taken; /* the reader clears it, last, when it frees the slot */
+} kw_line_aligned;
+
+/* Stamps of queued work items, in sets that are found by the item's address. */
+#define KW_ENQUEUE_WAYS 8
+#define KW_ENQUEUE_BUSY (~0ULL)
+
+struct kw_enqueue {
+	__u64 func;
+	__u64 queue; /* address of its name */
+	__u64 queuer[2];
+	__u32 kind;
+	__u32 self_induced; /* see echo.h */
+};
+
+struct kw_enqueue_set {
+	__u64 work[KW_ENQUEUE_WAYS];
+	__u64 time[KW_ENQUEUE_WAYS]; /* 0 once the item has started */
+	struct {
+		struct kw_enqueue stamp;
+		__u64 earlier; /* time of the item's stamp that this one replaced */
+	} ways[KW_ENQUEUE_WAYS];
+} kw_line_aligned;

@@ -1,0 +1,99 @@
+/* Walks the current task's user stack by the tables of unwind_rules.h, a frame at a time. */
+#pragma once
+
+#include "core/maps.h"
+#include "shared/unwind_rules.h"
+
+struct kw_mapping {
+	__u64 start;
+	__u64 end;
+	__u64 offset; /* in the file, of `start` */
+	struct kw_file file;
+	bool executable;
+	bool anonymous;
+};
+
+/* Its value is read from the stack only if a rule needs it. */
+struct kw_register {
+	__u64 value;
+	bool is_address;
+};
+
+struct kw_unwinder {
+	__u64 mm;
+	__u64 space; /* a hash that changes when an address may have come to hold other code */
+	__u64 pc;
+	__u64 sp;
+	__u64 link; /* only where the frame was interrupted */
+	struct kw_register fp;
+	struct kw_register bx;
+	struct kw_mapping mapping;
+	__u32 pid;
+	__u8 end; /* enum kw_walk_end; 0 while it goes on */
+	bool begun;
+	bool interrupted; /* pc is not a return address */
+	bool by_pointer;  /* pc came from a frame pointer, and on arm64 sp is only a bound */
+};
+
+_Static_assert(sizeof(struct kw_unwinder) == KW_UNWINDER_WORDS * sizeof(__u64),
+	       "its size is shared");
+
+/* How often the loader has seen code mapped where other code was. */
+extern __u64 mappings_replaced;
+
+/* Global functions, in unwind.bpf.c and mappings.bpf.c. */
+
+/* Returns the next frame's address, or 0. All but the first are one past it, as after a call. */
+__u64 unwind_step(struct kw_unwinder *unwinder);
+
+/* Returns whether the address space has a mapping there. */
+int mapping_find(struct kw_mapping *mapping, __u64 mm, __u64 address);
+
+static __always_inline bool is_arm64(void)
+{
+	return bpf_core_field_exists(((struct pt_regs___arm64 *)0)->pstate);
+}
+
+#define KW_X86_USER_CS 0x33
+#define KW_ARM64_32_BIT 0x10
+
+/*
+ * From the registers that were saved when the task last entered the kernel, which is also what a
+ * sample in user mode has. Returns false if the kernel must walk it: with no tables, or in 32 bits.
+ */
+static __always_inline bool unwind_begin(struct kw_unwinder *unwinder, __u32 pid)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	const struct pt_regs___arm64 *arm;
+	const struct pt_regs___x86 *x86;
+	__u64 space;
+
+	if (!config.unwind)
+		return false;
+	arm = (void *)bpf_task_pt_regs(task);
+	x86 = (const void *)arm;
+	space = hash_step(hash_step(address_of(task->mm), task->group_leader->start_time),
+			  task->self_exec_id << 48 ^ task->mm->exec_vm << 24 ^ mappings_replaced);
+	/* The last walk's mapping is likely to be wanted again. */
+	if (unwinder->space != space)
+		unwinder->mapping = (struct kw_mapping){ 0 };
+	unwinder->space = space;
+	unwinder->mm = address_of(task->mm);
+	unwinder->pid = pid;
+	unwinder->end = unwinder->begun = unwinder->by_pointer = false;
+	unwinder->fp.is_address = unwinder->bx.is_address = false;
+	unwinder->interrupted = true;
+	if (is_arm64()) {
+		unwinder->pc = arm->pc;
+		unwinder->sp = arm->sp;
+		unwinder->fp.value = arm->regs[29];
+		unwinder->link = arm->regs[30];
+		return !(arm->pstate & KW_ARM64_32_BIT);
+	}
+	unwinder->pc = x86->ip;
+	unwinder->sp = x86->sp;
+	unwinder->fp.value = x86->bp;
+	unwinder->bx.value = x86->bx;
+	unwinder->link = x86->di;
+	return (__u16)x86->cs == KW_X86_USER_CS;
+}

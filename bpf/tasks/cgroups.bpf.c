@@ -1,0 +1,92 @@
+/* The events that make and remove cgroups, and that move tasks between them. */
+#include "tasks/slots.h"
+
+#define SLICE_SUFFIX ".slice"
+
+/* The hashes of the paths that are targets, whether or not they exist. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(__u64));
+	__uint(value_size, sizeof(bool));
+} target_paths SEC(".maps");
+
+/* The kernel makes one cgroup at a time. */
+static union kw_cgroup_name name;
+static __u64 path_hash;
+
+/* Whether the last name that was read, which has `length` bytes, is that of a systemd slice. */
+static __always_inline bool name_is_slice(__u64 length)
+{
+	__u64 at = length - (sizeof(SLICE_SUFFIX) - 1);
+
+	kw_opaque(at);
+	return at <= sizeof(name) - sizeof(SLICE_SUFFIX) &&
+	       !bpf_strncmp(name.text + at, sizeof(SLICE_SUFFIX), SLICE_SUFFIX);
+}
+
+/*
+ * Adds the name at an address to the front of the path so far, and returns whether that is a
+ * target. A short name still is with slices in front.
+ */
+__noinline int path_prepend(__u64 address, int was_target)
+{
+	long size;
+
+	name = (union kw_cgroup_name){};
+	size = bpf_snprintf(name.text, sizeof(name), "%pks", &address, sizeof(address));
+	path_hash = cgroup_path_hash(path_hash, &name);
+	if (bpf_map_lookup_elem(&target_paths, &(__u64){ path_hash }))
+		return true;
+	return was_target && config.targets.cgroup_is_short && name_is_slice(size - 1);
+}
+
+/* No task can join it yet. Each hierarchy numbers its cgroups from 1, and v2's key is its id. */
+SEC("tp_btf/cgroup_mkdir")
+int BPF_PROG(on_cgroup_made, const struct cgroup *cgroup)
+{
+	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	__u64 id = cgroup_key(cgroup);
+	int is_target = false;
+
+	path_hash = 0;
+	/* Linux 6.1 refuses this loop as clang turns it. */
+#pragma unroll
+	for (int depth = 0; depth < KW_CGROUP_DEPTH && cgroup_key(cgroup) != config.cgroup_root;
+	     depth++) {
+		is_target = path_prepend(address_of(cgroup->kn->name), is_target);
+		cgroup = cgroup_parent(cgroup);
+		if (!cgroup)
+			return 0;
+	}
+	if (is_target && bpf_map_update_elem(&target_cgroups, &id, &(bool){ true }, BPF_ANY) && cpu)
+		ledger_lose(&cpu->ledger, KW_LOSS_CGROUP_TABLE);
+	return 0;
+}
+
+SEC("tp_btf/cgroup_rmdir")
+int BPF_PROG(on_cgroup_removed, const struct cgroup *cgroup)
+{
+	bpf_map_delete_elem(&target_cgroups, &(__u64){ cgroup_key(cgroup) });
+	return 0;
+}
+
+/* A task that has moved itself may be gone before the next tick. */
+SEC("tp_btf/cgroup_attach_task")
+int BPF_PROG(on_cgroup_joined)
+{
+	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	const struct task_struct *task = bpf_get_current_task_btf();
+	struct kw_instant now;
+
+	if (!cpu)
+		return 0;
+	kw_once(cpu->following_move) = true;
+	if (running_task_has_moved(cpu, task)) {
+		now = instant_take(&cpu->ledger);
+		owner_changes(cpu, now.wall, true);
+		slot_sync(cpu, task, ledger_task_clock(&cpu->ledger, now.irq_free));
+	}
+	kw_once(cpu->following_move) = false;
+	return 0;
+}

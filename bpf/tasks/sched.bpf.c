@@ -1,0 +1,50 @@
+/* The scheduler's events, for every command but blame. */
+#include "tasks/switch.h"
+
+#define KW_HIST_PROBES 16
+
+__noinline __u32 hist_claim(__u32 slot_index)
+{
+	for (__u32 probe = 0; probe < KW_HIST_PROBES; probe++) {
+		__u32 index = probe_of(slot_index, probe) & config.hist_mask;
+		struct kw_task_hist *hist = task_hists_at(index);
+
+		if (hist && !hist->taken && !__sync_val_compare_and_swap(&hist->taken, 0, 1))
+			return index + 1;
+	}
+	return 0;
+}
+
+SEC("tp_btf/sched_switch")
+int on_switch(const struct switch_event *event)
+{
+	__u64 now = bpf_ktime_get_ns();
+	__u32 cpu_id = bpf_get_smp_processor_id();
+	struct kw_cpu *cpu = cpus_at(cpu_id);
+
+	if (cpu)
+		switch_account(event, cpu, cpu_id, now);
+	return 0;
+}
+
+static __always_inline void task_woken(const struct task_struct *task)
+{
+	struct kw_task *slot = slot_to_wake(task, &(__u32){ 0 });
+
+	if (slot)
+		slot->wait_start = bpf_ktime_get_ns();
+}
+
+SEC("tp_btf/sched_waking")
+int BPF_PROG(on_waking, const struct task_struct *task)
+{
+	task_woken(task);
+	return 0;
+}
+
+SEC("tp_btf/sched_wakeup_new")
+int BPF_PROG(on_wakeup_new, const struct task_struct *task)
+{
+	task_woken(task);
+	return 0;
+}

@@ -1,0 +1,206 @@
+/* Finds, claims and retires the slots in which tasks' totals are kept. */
+#pragma once
+
+#include "blame/owners.h"
+#include "tasks/steal.h"
+
+#define KW_SLOT_PROBES 16
+
+#define KW_SHORTEST_SLICE_NS 1000
+
+#define KW_TAG_PID_SHIFT 40
+#define KW_EXEC_STRIDE 0x9e3779
+
+/* Global functions, in slots.bpf.c. They return 0 when they find nothing. */
+__u32 slot_search(__u32 home, __u64 start, __u64 tag);
+__u32 slot_claim(__u32 home, __u64 start, __u64 tag);
+
+static __always_inline __u64 tag_of(const struct task_struct *task)
+{
+	return address_of(task) ^ (__u64)(__u32)task->pid << KW_TAG_PID_SHIFT;
+}
+
+/* A thread that execs swaps pids with its leader, so one task can have two tags. */
+static __always_inline bool tags_share_task(__u64 a, __u64 b)
+{
+	return !((a ^ b) << (64 - KW_TAG_PID_SHIFT));
+}
+
+/*
+ * Where to look first. Neighbouring pids get neighbouring slots, and an exec moves on, since the
+ * program before it keeps its slot until the reader frees that.
+ */
+static __always_inline __u32 home_of(const struct task_struct *task, __u32 execs_to_come)
+{
+	return task->pid + ((__u32)task->self_exec_id + execs_to_come) * KW_EXEC_STRIDE;
+}
+
+/* The start time keeps the tasks that have one pid in turn from meeting at every probe. */
+static __always_inline __u32 slot_probe(__u32 home, __u64 start, __u32 probe)
+{
+	return 2 * config.cpus +
+	       ((probe ? probe_of(home + start, probe) : home) & config.slot_mask);
+}
+
+/* The idle and overflow slots stand for no one task. */
+static __always_inline bool slot_is_own(__u32 index)
+{
+	return index >= 2 * config.cpus;
+}
+
+static __always_inline void slot_publish(struct kw_task *slot, __u64 tag)
+{
+	__sync_lock_test_and_set(&slot->tag, tag);
+}
+
+/* Returns a filled slot that has `tag`, or the overflow slot of the CPU. */
+static __noinline __u32 slot_open(struct kw_cpu *cpu, const struct task_struct *task, __u32 home,
+				  __u64 tag)
+{
+	__u32 index = slot_claim(home, task->start_time, tag);
+	struct kw_task *slot = tasks_at(index);
+
+	if (!index || !slot) {
+		ledger_lose(&cpu->ledger, KW_LOSS_TASK_TABLE);
+		return config.cpus + bpf_get_smp_processor_id();
+	}
+	identity_fill(slot, task);
+	victim_open(index, slot, task);
+	return index;
+}
+
+static __always_inline void slot_retire(struct kw_cpu *cpu, struct kw_task *slot)
+{
+	slot_publish(slot, KW_TAG_DEAD);
+	__sync_fetch_and_add(&cpu->retired, 1);
+}
+
+/* A task can be preempted after slot_exec() has moved it, and before the kernel counts the exec. */
+static __always_inline __u32 slot_find(const struct task_struct *task)
+{
+	__u32 index = slot_search(home_of(task, 0), task->start_time, tag_of(task));
+
+	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it cannot follow the macro */
+	if (index || !BPF_CORE_READ_BITFIELD(task, in_execve))
+		return index;
+	return slot_search(home_of(task, 1), task->start_time, tag_of(task));
+}
+
+static __noinline __u32 slot_find_or_open(struct kw_cpu *cpu, const struct task_struct *task)
+{
+	__u32 index = task->pid ? slot_find(task) : 0;
+
+	if (index)
+		return index;
+	if (!task->pid)
+		return bpf_get_smp_processor_id();
+	return slot_open(cpu, task, home_of(task, 0), tag_of(task));
+}
+
+static __always_inline void slot_charge(const struct kw_cpu *cpu, struct kw_task *slot, __u64 ns)
+{
+	if (config.cpu_filter && cpu->unwatched)
+		slot->elsewhere += ns;
+	else
+		slot->runtime += ns;
+}
+
+/* Work in progress is timed against its slot, which must then stay as it is. */
+static __always_inline bool slot_has_moved(const struct kw_task *slot, __u32 index,
+					   const struct task_struct *task)
+{
+	return config.cgroups && slot->css_set != css_set_of(task) && slot_is_own(index) &&
+	       !slot->in_work;
+}
+
+static __always_inline bool running_task_has_moved(const struct kw_cpu *cpu,
+						   const struct task_struct *task)
+{
+	const struct kw_ledger *ledger = &cpu->ledger;
+	const struct kw_task *slot = tasks_at(ledger_slot(ledger));
+
+	return slot && ledger->task == tag_of(task) && slot->tag == ledger->task &&
+	       slot_has_moved(slot, ledger_slot(ledger), task);
+}
+
+/* Gives a task whose cgroups have changed the slot that it should have from now on. */
+static __noinline __u32 slot_follow_move(struct kw_cpu *cpu, __u32 index,
+					 const struct task_struct *task)
+{
+	struct kw_task *old = tasks_at(index);
+	struct kw_task *slot;
+
+	if (!old)
+		return index;
+	if (old->cgroup == cgroup_id_of(task)) {
+		old->css_set = css_set_of(task);
+		return index;
+	}
+	index = slot_open(cpu, task, home_of(task, 0), KW_TAG_BUSY);
+	slot = tasks_at(index);
+	if (slot && slot_is_own(index)) {
+		slot->wait_start = old->wait_start;
+		slot_publish(slot, tag_of(task));
+	}
+	slot_retire(cpu, old);
+	return index;
+}
+
+/*
+ * About how much of a slice was not the task's, when a switch to it was lost. The scheduler knows
+ * the length of a task's last slice. For the idle task, the one before it had one of its usual
+ * length.
+ */
+static __always_inline __u64 misplaced_ns(const struct task_struct *task,
+					  const struct kw_task *before, __u64 slice_ns)
+{
+	__u64 ns = task->pid ? slice_ns - kw_min(slice_ns, task->se.sum_exec_runtime -
+								   task->se.prev_sum_exec_runtime)
+			     : kw_min(slice_ns, before->runtime / kw_max(before->slices, 1));
+
+	return kw_max(ns, KW_SHORTEST_SLICE_NS);
+}
+
+/*
+ * Makes the ledger name the task that is really running, as it now is. It is for a CPU that has not
+ * switched yet, for a lost switch event, and for a task that got a new pid or cgroup while it ran.
+ */
+static __noinline void slot_sync(struct kw_cpu *cpu, const struct task_struct *task, __u64 clock)
+{
+	struct kw_ledger *ledger = &cpu->ledger;
+	__u32 named_index = ledger_slot(ledger);
+	struct kw_task *named = tasks_at(named_index);
+	bool lost = ledger->task && !tags_share_task(ledger->task, tag_of(task));
+	__u32 index = ledger->task == tag_of(task) ? named_index : slot_find_or_open(cpu, task);
+	struct kw_task *slot = tasks_at(index);
+	__u64 ns;
+
+	if (!slot || !named)
+		return;
+	ns = ledger_slice_end(ledger, clock);
+	slot_charge(cpu, lost ? slot : named, ns);
+	steal_charge(cpu, lost ? index : named_index, task, ns);
+	if (lost) {
+		cpu->lost_ns[KW_LOSS_SWITCH] += misplaced_ns(task, named, ns);
+		ledger_lose(ledger, KW_LOSS_SWITCH);
+	} else if (index != named_index && slot_is_own(named_index)) {
+		slot_retire(cpu, named);
+	}
+	slot->wait_start = 0;
+	if (slot_has_moved(slot, index, task)) {
+		index = slot_follow_move(cpu, index, task);
+		slot = tasks_at(index);
+	}
+	if (slot)
+		ledger_slice_begin(ledger, tag_of(task), index, slot->runtime);
+}
+
+/* The same, for a hook that runs with interrupts on. Only a wrong ledger costs a clock read. */
+static __always_inline void slot_sync_current(struct kw_cpu *cpu)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+	struct kw_ledger *ledger = &cpu->ledger;
+
+	if (kw_unlikely(!tags_share_task(kw_once(ledger->task), tag_of(task))))
+		slot_sync(cpu, task, ledger_task_clock(ledger, instant_take(ledger).irq_free));
+}

@@ -1,0 +1,71 @@
+/* Whether a task is one of those that were asked for. */
+#pragma once
+
+#include "tasks/identity.h"
+
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(__u32));
+	__uint(value_size, sizeof(bool));
+} target_ids SEC(".maps") __weak;
+
+/* By id. Only the making and removing of a cgroup change it, so a sample takes no lock. */
+struct {
+	__uint(type, BPF_MAP_TYPE_HASH);
+	__uint(max_entries, 1);
+	__uint(key_size, sizeof(__u64));
+	__uint(value_size, sizeof(bool));
+} target_cgroups SEC(".maps") __weak;
+
+/* A bit for each process id. Every fork sets or clears its child's, so none is ever stale. */
+KW_ARRAY(descendants, __u64, 0)
+
+static __always_inline bool is_descendant(const struct task_struct *task)
+{
+	__u32 pid = task->tgid;
+	const __u64 *bits = descendants_at(pid / 64);
+
+	return bits && *bits >> pid % 64 & 1;
+}
+
+static __always_inline bool is_command(const struct task_struct *task)
+{
+	return config.targets.loader && visible_pid(task->real_parent) == config.targets.loader;
+}
+
+static __always_inline bool is_in_target_cgroup(const struct task_struct *task)
+{
+	const struct cgroup *cgroup = task->cgroups->dfl_cgrp;
+
+	for (int depth = 0; cgroup && depth < KW_CGROUP_DEPTH; depth++) {
+		if (bpf_map_lookup_elem(&target_cgroups, &(__u64){ cgroup->kn->id }))
+			return true;
+		cgroup = cgroup_parent(cgroup);
+	}
+	return false;
+}
+
+static __always_inline bool is_listed(__u32 key)
+{
+	return bpf_map_lookup_elem(&target_ids, &key);
+}
+
+static __always_inline bool task_is_target(const struct task_struct *task)
+{
+	if (config.targets.loader && !config.targets.loader_limits_stacks && !is_descendant(task))
+		return false;
+	if (config.targets.by_id && !is_listed(visible_pid(task)) &&
+	    !is_listed(visible_tid(task) | KW_TARGET_TID))
+		return false;
+	return !config.targets.cgroup || is_in_target_cgroup(task);
+}
+
+/* Half way through an exec, the user registers are of a program that is no longer mapped. */
+static __always_inline bool user_stack_is_open(const struct task_struct *task)
+{
+	const struct mm_struct *mm = task->mm;
+
+	return !(task->flags & PF_KTHREAD) && mm && mm->start_code &&
+	       (!config.targets.loader_limits_stacks || is_descendant(task));
+}

@@ -1,0 +1,107 @@
+/* Hard interrupts: device handlers, and the x86 system vectors, which have their own events. */
+#include "events/ring.h"
+#include "tasks/slots.h"
+#include "work/rows.h"
+
+/* Keeps vectors apart from IRQ numbers when an exit is matched with its entry. */
+#define KW_VECTOR_ID 0x80000000U
+
+KW_RUN_SENDER(irq, CLASS_IRQ)
+
+/* A task that another has moved to a cgroup may run on for long without a switch. */
+static __always_inline void follow_move(struct kw_cpu *cpu, __u64 now)
+{
+	const struct task_struct *task = bpf_get_current_task_btf();
+	struct kw_ledger *ledger = &cpu->ledger;
+
+	if (running_task_has_moved(cpu, task) && !cpu->following_move)
+		slot_sync(cpu, task,
+			  ledger_task_clock(ledger, now - stopwatch_read(ledger->irq, now)));
+}
+
+/* Only what may be the tick follows moves, which keeps the other programs small to verify. */
+static __always_inline void irq_enter(struct kw_cpu *cpu, __u32 id, __u32 row, bool may_be_tick)
+{
+	__u64 now = bpf_ktime_get_ns();
+
+	owner_changes(cpu, now, false);
+	ledger_irq_enter(&cpu->ledger, now, id, row);
+	if (may_be_tick && config.cgroups)
+		follow_move(cpu, now);
+}
+
+static __always_inline void irq_exit(void *context, __u32 id, bool unhandled)
+{
+	__u64 now = bpf_ktime_get_ns();
+	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	struct kw_series *series;
+	struct kw_span span;
+
+	if (!cpu)
+		return;
+	owner_changes(cpu, now, false);
+	if (!ledger_irq_exit(&cpu->ledger, now, id, &span))
+		return;
+	series = runtimes_at(span.row);
+	if (!series)
+		return;
+	if (id & KW_VECTOR_ID)
+		series->vector = id & ~KW_VECTOR_ID;
+	if (unhandled)
+		series->unhandled++;
+	series_add_run(series, &span, false);
+	if (event_reaches_min(CLASS_IRQ, span.total, 0) && !cpu->unwatched)
+		irq_send(context, &span, 0);
+}
+
+SEC("tp_btf/irq_handler_entry")
+int BPF_PROG(on_irq_entry, int irq, const struct irqaction *action)
+{
+	struct kw_row_key key = {
+		.handler = address_of(action->dev_id),
+		.text = address_of(action->name),
+		.irq = irq,
+		.cpu = bpf_get_smp_processor_id(),
+		.kind = KW_KIND_IRQ,
+	};
+	struct kw_cpu *cpu = cpus_at(key.cpu);
+
+	if (cpu)
+		irq_enter(cpu, irq & ~KW_VECTOR_ID, row_find(cpu, &key, KW_ROW_IRQ_OVERFLOW), true);
+	return 0;
+}
+
+SEC("tp_btf/irq_handler_exit")
+int BPF_PROG(on_irq_exit, int irq, const struct irqaction *action, int ret)
+{
+	irq_exit(ctx, irq & ~KW_VECTOR_ID, ret == IRQ_NONE);
+	return 0;
+}
+
+static __always_inline void vector_enter(int vector, enum kw_fixed_row which)
+{
+	__u32 cpu_id = bpf_get_smp_processor_id();
+	struct kw_cpu *cpu = cpus_at(cpu_id);
+
+	if (cpu)
+		irq_enter(cpu, vector | KW_VECTOR_ID, row_fixed(cpu_id, which),
+			  which == KW_ROW_local_timer);
+}
+
+#define X(name)                                                                                    \
+	SEC("tp_btf/" #name "_entry")                                                              \
+	int BPF_PROG(on_##name##_entry, int vector)                                                \
+	{                                                                                          \
+		vector_enter(vector, KW_ROW_##name);                                               \
+		return 0;                                                                          \
+	}
+KW_VECTORS(X)
+#undef X
+
+/* Each program takes milliseconds to verify, so this one serves every vector. */
+SEC("raw_tp")
+int BPF_PROG(on_vector_exit, int vector)
+{
+	irq_exit(ctx, vector | KW_VECTOR_ID, false);
+	return 0;
+}

@@ -1,0 +1,135 @@
+/* Softirqs: how long they run, and how long they wait from their first raise. */
+#include "blame/owners.h"
+#include "events/ring.h"
+
+KW_RUN_SENDER(softirq, CLASS_SOFTIRQ)
+
+SEC("tp_btf/softirq_raise")
+int BPF_PROG(on_softirq_raise, unsigned int vector)
+{
+	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	__u64 vec = vector;
+
+	kw_opaque(vec);
+	if (cpu && vec < KW_SOFTIRQS && !cpu->raised[vec])
+		cpu->raised[vec] = bpf_ktime_get_ns();
+	return 0;
+}
+
+/*
+ * Reads the clocks, and gives 0 if they hold: no interrupt is open, and none came between the
+ * reads. The hooks test all that is rare at once, since each branch that is taken costs
+ * nanoseconds.
+ */
+static __always_inline __u64 instant_try(struct kw_instant *now, struct kw_ledger *ledger)
+{
+	__u64 irq = kw_once(ledger->irq);
+
+	now->wall = bpf_ktime_get_ns();
+	now->irq_free = now->wall - irq;
+	return irq >> 63 | (irq ^ kw_once(ledger->irq));
+}
+
+static __always_inline void wait_ends(struct kw_cpu *cpu, __u64 vec, __u64 raised, __u64 now)
+{
+	struct kw_series *series;
+
+	kw_opaque(vec);
+	if (!raised || vec >= KW_SOFTIRQS)
+		return;
+	cpu->raised[vec] = 0;
+	if (events_wanted(CLASS_SOFTIRQ))
+		cpu->ledger.softirq_frame.waited = 1 + now - raised;
+	series = latencies_at(row_fixed(bpf_get_smp_processor_id(), vec));
+	if (series)
+		series_add_wait(series, raised,
+				ledger_duration(&cpu->ledger, (__s64)(now - raised)), false);
+}
+
+static __noinline __u64 enter_in_full(struct kw_cpu *cpu, __u32 vec)
+{
+	struct kw_instant now;
+
+	ledger_drop_stale_irq(&cpu->ledger);
+	now = instant_take(&cpu->ledger);
+	owner_changes(cpu, now.wall, true);
+	ledger_softirq_enter(&cpu->ledger, now, vec);
+	return now.wall;
+}
+
+/* Returns the wall clock. */
+static __always_inline __u64 enter(struct kw_cpu *cpu, __u32 vec)
+{
+	struct kw_instant now;
+	__u64 odd = instant_try(&now, &cpu->ledger);
+
+	odd |= (__u64)cpu->ledger.softirq >> 63;
+	kw_opaque(odd);
+	if (odd)
+		return enter_in_full(cpu, vec);
+	owner_changes(cpu, now.wall, true);
+	ledger_softirq_open(&cpu->ledger, now, vec);
+	return now.wall;
+}
+
+SEC("tp_btf/softirq_entry")
+int BPF_PROG(on_softirq_entry, unsigned int vector)
+{
+	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	__u64 vec = vector;
+	__u64 raised = 0;
+
+	kw_opaque(vec);
+	if (!cpu || vec >= KW_SOFTIRQS)
+		return 0;
+	/* Before the clock: an interrupt may raise the vector again at any point. */
+	if (config.softirq_latency)
+		raised = kw_once(cpu->raised[vec]);
+	wait_ends(cpu, vec, raised, config.runtime ? enter(cpu, vec) : bpf_ktime_get_ns());
+	return 0;
+}
+
+static __always_inline void run_ends(void *context, struct kw_cpu *cpu, struct kw_instant now)
+{
+	__u32 row = row_fixed(bpf_get_smp_processor_id(), cpu->ledger.softirq_frame.vec);
+	struct kw_series *series = runtimes_at(row);
+	struct kw_span span;
+
+	owner_changes(cpu, now.wall, true);
+	span = ledger_softirq_close(&cpu->ledger, now);
+	span.row = row;
+	/* So that the verifier removes the test of it. */
+	if (!config.softirqs_sleep)
+		span.asleep = 0;
+	if (series)
+		series_add_run(series, &span, false);
+	if (event_reaches_min(CLASS_SOFTIRQ, span.total, cpu->ledger.softirq_frame.waited) &&
+	    !cpu->unwatched)
+		softirq_send(context, &span, 0);
+}
+
+static __noinline void exit_in_full(void *context, struct kw_cpu *cpu, __u32 vec)
+{
+	ledger_drop_stale_irq(&cpu->ledger);
+	if (ledger_softirq_pairs(&cpu->ledger, vec))
+		run_ends(context, cpu, instant_take(&cpu->ledger));
+}
+
+SEC("tp_btf/softirq_exit")
+int BPF_PROG(on_softirq_exit, unsigned int vec)
+{
+	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	struct kw_instant now;
+	__u64 odd;
+
+	if (!cpu)
+		return 0;
+	odd = instant_try(&now, &cpu->ledger);
+	odd |= (__u64)~cpu->ledger.softirq >> 63 | (cpu->ledger.softirq_frame.vec ^ vec);
+	kw_opaque(odd);
+	if (odd)
+		exit_in_full(ctx, cpu, vec);
+	else
+		run_ends(ctx, cpu, now);
+	return 0;
+}

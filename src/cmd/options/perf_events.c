@@ -1,0 +1,149 @@
+#include "cmd/options/perf_events.h"
+
+#include "cmd/options/options.h"
+#include "util/log.h"
+#include "util/mem.h"
+#include "util/text.h"
+
+#include <linux/perf_event.h>
+#include <string.h>
+
+/* Like L1-dcache-load-misses. The words are in the order of the kernel's numbers. */
+static bool find_cache_event(struct perf_event *event, const char *name)
+{
+	static const char *const caches[] = { "L1-dcache", "L1-icache", "LLC", "dTLB",
+					      "iTLB",	   "branch",	"node" };
+	static const char *const uses[] = { "loads",	    "load-misses", "stores",
+					    "store-misses", "prefetches",  "prefetch-misses" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(caches) * ARRAY_SIZE(uses); i++) {
+		size_t cache = i / ARRAY_SIZE(uses), use = i % ARRAY_SIZE(uses);
+		autofree char *whole = mem_format("%s-%s", caches[cache], uses[use]);
+
+		if (strcasecmp(name, whole) == 0) {
+			event->type = PERF_TYPE_HW_CACHE;
+			event->config = cache | use / 2 << 8 | use % 2 << 16;
+			return true;
+		}
+	}
+	return false;
+}
+
+static void find_event(struct perf_event *event, const char *name)
+{
+	const char *nearest = generic_events->name;
+
+	for (const struct generic_event *known = generic_events; known->name; known++) {
+		if (strcasecmp(name, known->name) == 0 ||
+		    (known->alias && strcasecmp(name, known->alias) == 0)) {
+			event->type = known->type;
+			event->config = known->config;
+			return;
+		}
+		if (text_distance(name, known->name) < text_distance(name, nearest))
+			nearest = known->name;
+	}
+	if (!find_cache_event(event, name))
+		log_usage_error(
+			"unknown event '%s'; the nearest is %s. The events are perf's generic "
+			"hardware, cache and software ones",
+			name, nearest);
+}
+
+/* Returns a copy, to be freed, of the text up to one of `stops`, and moves past it. */
+static char *take_until(const char **text, const char *stops)
+{
+	size_t length = strcspn(*text, stops);
+
+	*text += length;
+	return mem_check(strndup(*text - length, length));
+}
+
+static void parse_rate(struct perf_event *event, const char **text)
+{
+	autofree char *term = take_until(text, "/");
+
+	if (text_starts_with(term, "period=") && **text)
+		event->period = option_number("period", strchr(term, '=') + 1, 1, MAX_PERIOD);
+	else if (text_starts_with(term, "freq=") && **text)
+		event->frequency = option_number("freq", strchr(term, '=') + 1, 1, MAX_FREQUENCY);
+	else
+		log_usage_error("-e: write an event's own rate as /period=N/ or /freq=N/");
+	++*text;
+}
+
+static void parse_modifiers(struct perf_event *first, size_t count, const char **text)
+{
+	autofree char *letters = take_until(text, ",{} ");
+	const char *modes = letters + (*letters == ':');
+
+	if (modes[strspn(modes, "uk")])
+		log_usage_error(
+			"-e: cannot use '%s'; the modifiers are :u for user mode and :k for "
+			"the kernel",
+			letters);
+	for (struct perf_event *event = first; *modes && event < first + count; event++) {
+		size_t length = strlen(event->name);
+
+		event->no_user = !strchr(modes, 'u');
+		event->no_kernel = !strchr(modes, 'k');
+		snprintf(event->name + length, sizeof(event->name) - length, ":%s", modes);
+	}
+}
+
+static void parse_event(struct perf_events *events, const char **text, size_t leader)
+{
+	autofree char *name = take_until(text, ",{}:/ ");
+	struct perf_event *event;
+
+	if (events->count == MAX_PERF_EVENTS)
+		log_usage_error("-e: at most %d events can be sampled at once", MAX_PERF_EVENTS);
+	if (!*name)
+		log_usage_error(
+			"-e: an event is missing; write them like cycles,{cpu-clock,faults}");
+	event = &events->at[events->count++];
+	*event = (struct perf_event){ .leader = leader };
+	find_event(event, name);
+	snprintf(event->name, sizeof(event->name), "%s", name);
+	if (**text == '/') {
+		++*text;
+		parse_rate(event, text);
+	}
+	parse_modifiers(event, 1, text);
+}
+
+/* Moves past blanks, and past `mark` if that is next. */
+static bool take(const char **text, char mark)
+{
+	bool found;
+
+	*text += strspn(*text, " ");
+	found = **text == mark;
+	*text += found;
+	*text += strspn(*text, " ");
+	return found;
+}
+
+static void parse_group(struct perf_events *events, const char **text)
+{
+	size_t leader = events->count;
+
+	do {
+		parse_event(events, text, leader);
+	} while (take(text, ','));
+	if (!take(text, '}'))
+		log_usage_error("-e: a group lacks its }; write it like '{cycles,cache-misses}'");
+	parse_modifiers(&events->at[leader], events->count - leader, text);
+}
+
+void perf_events_parse(struct perf_events *events, const char *text)
+{
+	do {
+		if (take(&text, '{'))
+			parse_group(events, &text);
+		else
+			parse_event(events, &text, events->count);
+	} while (take(&text, ','));
+	if (*text)
+		log_usage_error("-e: unexpected '%s'; commas part the events", text);
+}

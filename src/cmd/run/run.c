@@ -1,0 +1,301 @@
+#include "cmd/run/run.h"
+
+#include "cmd/run/output.h"
+#include "cmd/run/sink.h"
+#include "cmd/run/workload.h"
+#include "file/replay.h"
+#include "live/live.h"
+#include "system/cgroups.h"
+#include "system/machine.h"
+#include "system/memory.h"
+#include "util/budget.h"
+#include "util/log.h"
+#include "util/mem.h"
+#include "util/units.h"
+#include "util/watchdog.h"
+
+#include <poll.h>
+#include <string.h>
+#include <sys/signalfd.h>
+#include <unistd.h>
+
+/* For the programs, their links and the maps. */
+#define MIN_OPEN_FILES 192
+
+#define DEFAULT_MEMORY_MIB 256
+#define MEMORY_MIB_PER_CPU 8
+
+struct run {
+	struct options *options;
+	struct source *source;
+	struct workload workload;
+	struct sink sink;
+	int signals;
+	int watched_output; /* or -1 */
+};
+
+/* Before any thread starts, so that all of them inherit the mask. */
+static int take_signals(struct run *run)
+{
+	static const int taken[] = { SIGUSR1, SIGCHLD, SIGPIPE, SIGXFSZ };
+	sigset_t mask;
+
+	sigemptyset(&mask);
+	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
+		sigaddset(&mask, taken[i]);
+	/* If a parent left it ignored, the command's status would be thrown away. */
+	signal(SIGCHLD, SIG_DFL);
+	sigprocmask(SIG_BLOCK, &mask, &run->workload.mask);
+	run->signals = signalfd(-1, &mask, SFD_CLOEXEC | SFD_NONBLOCK);
+	if (run->signals < 0)
+		log_error("cannot make a signal descriptor: %s", strerror(errno));
+	return run->signals < 0 ? -1 : watchdog_start();
+}
+
+/* A profile holds a descriptor for each event on each CPU, and for each file that it samples. */
+static bool allow_many_files(void)
+{
+	struct rlimit limit;
+
+	getrlimit(RLIMIT_NOFILE, &limit);
+	setrlimit(RLIMIT_NOFILE, &(struct rlimit){ limit.rlim_max, limit.rlim_max });
+	return limit.rlim_max >= MIN_OPEN_FILES;
+}
+
+static void handle_signals(struct run *run)
+{
+	struct signalfd_siginfo info;
+
+	while (read(run->signals, &info, sizeof(info)) > 0) {
+		if (info.ssi_signo == SIGUSR1) {
+			run->sink.peek = true;
+			run->source->end_window(run->source, false);
+		} else if (info.ssi_signo == SIGCHLD && workload_reap(&run->workload)) {
+			run->source->end_window(run->source, true);
+		}
+	}
+}
+
+/* Returns false if the pipe that we print to has lost its reader. */
+static bool await_source(struct run *run)
+{
+	struct pollfd watched[] = {
+		{ .fd = run->source->fd, .events = POLLIN },
+		{ .fd = run->signals, .events = POLLIN },
+		{ .fd = run->watched_output },
+	};
+
+	poll(watched, ARRAY_SIZE(watched), -1);
+	if (watched[2].revents)
+		run->watched_output = -1;
+	handle_signals(run);
+	return !(watched[2].revents & POLLERR);
+}
+
+/* Returns the last status that the source gave. */
+static enum source_status drive(struct run *run)
+{
+	enum source_status status = SOURCE_WAIT;
+
+	while (status < SOURCE_LAST && (run->source->fd < 0 || await_source(run))) {
+		struct parcel parcel;
+
+		status = run->source->next(run->source, &parcel);
+		if (status != SOURCE_WAIT && status != SOURCE_FAILED &&
+		    !sink_put(&run->sink, parcel, status == SOURCE_LAST))
+			break;
+	}
+	return status;
+}
+
+static void announce(const struct options *options)
+{
+	uint64_t duration = options->request.duration_ns;
+
+	if (options->workload)
+		log_note("Measuring while %s runs...", options->workload[0]);
+	else if (duration)
+		log_note("Measuring for %s...", time_text(duration).text);
+	else
+		log_note("Measuring... Ctrl-C stops%s.", options->prints && !options->request.events
+								 ? " and prints the result"
+								 : "");
+}
+
+/* A command that is stopped only because the time is up has not failed. */
+static int finish_workload(struct run *run)
+{
+	bool outlived = run->workload.pid && !workload_reap(&run->workload);
+
+	workload_end(&run->workload, watchdog_signal() ?: SIGTERM);
+	return outlived && !watchdog_signal() ? EXIT_SUCCESS : run->workload.status;
+}
+
+static bool takes_standard_output(const struct options *options)
+{
+	return options->prints ? !options->output : !options->recorder.path;
+}
+
+static int measure(struct run *run, enum source_status *last)
+{
+	const struct options *options = run->options;
+
+	announce(options);
+	run->watched_output =
+		options->prints || takes_standard_output(options) ? fileno(options->view.out) : -1;
+	run->workload.output_to_stderr = takes_standard_output(options) &&
+					 !(options->prints && options->view.format->for_people);
+	if (options->workload && workload_start(&run->workload, options->workload))
+		return run->workload.status;
+	*last = drive(run);
+	return finish_workload(run);
+}
+
+static void stop_source(void *context)
+{
+	struct run *run = context;
+
+	run->source->end_window(run->source, true);
+	workload_signal(&run->workload, watchdog_signal());
+}
+
+static char *give_up(void *context)
+{
+	struct run *run = context;
+
+	workload_signal(&run->workload, SIGKILL);
+	return sink_describe_loss(&run->sink);
+}
+
+static int play_live(struct run *run)
+{
+	enum source_status last = SOURCE_WAIT;
+	int status = EXIT_FAILURE;
+
+	watchdog_set_client(&(struct watchdog_client){ stop_source, give_up, run });
+	if (!sink_open(&run->sink, &run->source->origin)) {
+		status = measure(run, &last);
+		status = sink_close(&run->sink, last == SOURCE_LAST) ? EXIT_FAILURE : status;
+	}
+	watchdog_finish(status);
+	return status;
+}
+
+static int play_files(struct run *run)
+{
+	struct parcel parcel;
+	enum source_status status = run->source->next(run->source, &parcel);
+
+	if (status == SOURCE_FAILED || sink_open(&run->sink, &run->source->origin)) {
+		snapshot_free(parcel.window);
+		events_free(parcel.events);
+		return EXIT_FAILURE;
+	}
+	if (sink_put(&run->sink, parcel, status == SOURCE_LAST) && status != SOURCE_LAST)
+		status = drive(run);
+	return sink_close(&run->sink, status == SOURCE_LAST) || status == SOURCE_FAILED
+		       ? EXIT_FAILURE
+		       : EXIT_SUCCESS;
+}
+
+static int check_targets(struct options *options)
+{
+	struct filter *filter = &options->filter;
+
+	if (machine_check_cpus(&filter->cpus))
+		return EXIT_USAGE;
+	if (machine_check_tasks(&filter->pids, true) || machine_check_tasks(&filter->tids, false))
+		return EXIT_FAILURE;
+	return options->cgroup && cgroup_resolve(options->cgroup, filter) ? EXIT_FAILURE
+									  : EXIT_SUCCESS;
+}
+
+/* A file is read whole where there is room for that. */
+static void set_budget(const struct options *options)
+{
+	size_t mib = MAX(DEFAULT_MEMORY_MIB, MEMORY_MIB_PER_CPU * sysconf(_SC_NPROCESSORS_ONLN));
+
+	if (options->memory_mib || !options->inputs)
+		budget_set_cap((options->memory_mib ?: mib) << 20);
+	memory_update_budget();
+}
+
+int run_prepare(struct options *options)
+{
+	set_budget(options);
+	if (!allow_many_files() && !options->inputs) {
+		log_error(
+			"too many open files would be needed; raise the limit with `ulimit -n %d`",
+			MIN_OPEN_FILES);
+		return EXIT_FAILURE;
+	}
+	return options->inputs ? EXIT_SUCCESS : check_targets(options);
+}
+
+static int open_live(struct run *run)
+{
+	if (take_signals(run))
+		return EXIT_FAILURE;
+	watchdog_set_client(&(struct watchdog_client){ NULL, give_up, run });
+	run->source = live_open(&run->options->request);
+	return run->source ? EXIT_SUCCESS : EXIT_FAILURE;
+}
+
+/* A file that has none of a command's usual classes shows those that it has. */
+static void fit_classes(struct options *options, const struct measured *held)
+{
+	struct request *request = &options->request;
+	unsigned int *wanted = request->events	  ? &request->events
+			       : request->runtime ? &request->runtime
+						  : &request->latency;
+	unsigned int there = request->events	? held->events
+			     : request->runtime ? held->runtime
+						: held->latency;
+
+	if (options->classes_are_chosen || options_pick_tasks(options) || options->view.by ||
+	    request->blame)
+		return;
+	/* Saved events have no header, and are those that someone chose. */
+	if (request->events && !there)
+		*wanted = options->filter.classes = CLASSES_ALL;
+	else if (*wanted && there && !(*wanted & there))
+		*wanted = options->filter.classes = there;
+}
+
+static int open_files(struct run *run)
+{
+	const struct request *request = &run->options->request;
+
+	signal(SIGPIPE, SIG_IGN);
+	run->source = replay_open(run->options->inputs, request);
+	if (!run->source)
+		return EXIT_FAILURE;
+	fit_classes(run->options, &run->source->origin.measured);
+	run->sink.shown.runtime = request->runtime;
+	run->sink.shown.latency = request->latency;
+	run->sink.shown.events = request->events;
+	return EXIT_SUCCESS;
+}
+
+int run(struct options *options)
+{
+	struct run run = { .options = options };
+	int status = EXIT_FAILURE;
+
+	sink_init(&run.sink, options);
+	getrlimit(RLIMIT_NOFILE, &run.workload.open_files);
+	if (output_is_safe(options))
+		status = run_prepare(options)
+				 ?: options->inputs ? open_files(&run)
+						    : open_live(&run);
+	if (run.source) {
+		if (run.source->start(run.source))
+			status = EXIT_FAILURE;
+		else
+			status = options->inputs ? play_files(&run) : play_live(&run);
+		run.source->close(run.source);
+	}
+	watchdog_finish(status);
+	options_release(options);
+	return status;
+}

@@ -1,0 +1,91 @@
+#include "cmd/run/screen.h"
+
+#include "cmd/run/run.h"
+#include "file/replay.h"
+#include "live/live.h"
+#include "model/group.h"
+#include "tui/screen.h"
+#include "util/log.h"
+#include "util/mem.h"
+
+#include <string.h>
+
+bool screen_suits(const struct options *options)
+{
+	const struct view *view = &options->view;
+	bool one_task_key = !(view->by & ~BY_TASK_KEYS) && !(view->by & (view->by - 1));
+
+	for (size_t i = 0; i < options->nr_inputs; i++) {
+		if (strcmp(options->inputs[i], "-") == 0)
+			return false;
+	}
+	return !options->plain && !options->request.duration_ns && !options->workload &&
+	       one_task_key && !view->fields.count && !view->hist && !view->summary &&
+	       screen_is_possible();
+}
+
+static struct source *open_source(const struct request *request, void *context)
+{
+	const struct options *options = context;
+
+	return options->inputs ? replay_open(options->inputs, request) : live_open(request);
+}
+
+/* To be freed. */
+static char *unused_path(void)
+{
+	time_t now = time(NULL);
+	char name[32];
+	struct tm tm;
+
+	strftime(name, sizeof(name), "%Y%m%d-%H%M%S.kwork", localtime_r(&now, &tm));
+	return path_unused(name);
+}
+
+static void save(const struct snapshot *const *windows, size_t count, const struct origin *origin,
+		 void *context)
+{
+	const struct options *options = context;
+	autofree char *path = unused_path();
+	struct recorder *recorder = recorder_open(
+		&(struct recorder_options){ .path = path,
+					    .arguments = options->recorder.arguments,
+					    .nr_arguments = options->recorder.nr_arguments },
+		origin);
+	uint64_t length_ns = 0;
+	int err = 0;
+
+	if (!recorder)
+		return;
+	for (size_t i = 0; !err && i < count; i++) {
+		err = recorder_add_window(recorder, windows[i]);
+		length_ns += snapshot_length(windows[i]);
+	}
+	if (!recorder_close(recorder, true))
+		log_note("Wrote %s, with %s.", path, time_text(length_ns).text);
+}
+
+int run_screen(struct options *options, bool on_profile)
+{
+	struct screen_options screen = { .tab = on_profile ? TAB_PROFILE : TAB_TASKS,
+					 .of_files = options->inputs,
+					 .zero = options->zero,
+					 .request = &options->request,
+					 .view = &options->view,
+					 .open = open_source,
+					 .save = save,
+					 .context = options };
+	struct hist_spec *spec = &options->view.profile.spec;
+	int status = run_prepare(options);
+
+	if (!spec->nr_keys)
+		*spec = (struct hist_spec){ .keys = { HIST_DSO, HIST_SYMBOL }, .nr_keys = 2 };
+	if (!options->inputs && !on_profile)
+		options_choose_events(options);
+	if (!on_profile && options->filter.classes &&
+	    !(options->filter.classes & CLASS_BIT(CLASS_TASK)))
+		screen.tab = TAB_WORK;
+	status = status ?: screen_run(&screen);
+	options_release(options);
+	return status;
+}

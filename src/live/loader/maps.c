@@ -1,0 +1,78 @@
+#include "live/loader/maps.h"
+
+#include "kwork.skel.h"
+#include "live/loader/plan.h"
+#include "shared/pairs.h"
+#include "shared/stacks.h"
+#include "shared/unwind_rules.h"
+#include "system/cgroups.h"
+#include "util/mem.h"
+
+static void size_if(struct bpf_map *map, bool used, size_t entries)
+{
+	if (used)
+		bpf_map__set_max_entries(map, entries);
+}
+
+static void size_ledger(struct kwork *skel, const struct kw_config *config)
+{
+	unsigned int slots = plan_slots(config);
+
+	bpf_map__set_max_entries(skel->maps.cpus, config->cpus);
+	bpf_map__set_max_entries(skel->maps.labels, config->rows);
+	bpf_map__set_max_entries(skel->maps.row_index, config->row_index_mask + 1);
+	bpf_map__set_max_entries(skel->maps.free_rows, config->rows - config->cpus * KW_FIXED_ROWS);
+	bpf_map__set_max_entries(skel->maps.tasks, slots);
+	bpf_map__set_max_entries(skel->maps.task_hists, config->hist_mask + 1);
+	bpf_map__set_max_entries(skel->maps.enqueue_sets, config->enqueue_mask + 1);
+	size_if(skel->maps.runtimes, config->runtime, config->rows);
+	size_if(skel->maps.latencies, plan_has_latencies(config), config->rows);
+	size_if(skel->maps.stolen_times, config->steal, slots);
+	size_if(skel->maps.parked_softirqs, config->softirqs_sleep, slots);
+	bpf_map__set_max_entries(skel->maps.cgroups, config->cgroup_mask + 1);
+}
+
+static void size_sampling(struct kwork *skel, const struct kw_config *config)
+{
+	bpf_map__set_max_entries(skel->maps.samplers, config->cpus);
+	bpf_map__set_max_entries(skel->maps.stack_scratch, config->cpus);
+	bpf_map__set_max_entries(skel->maps.generations, 2);
+	bpf_map__set_value_size(skel->maps.generations, generation_bytes(&config->sampling));
+	bpf_map__set_max_entries(skel->maps.stack_index, 2 * (config->sampling.index_mask + 1));
+}
+
+void maps_size(struct kwork *skel, const struct kw_config *config, const struct filter *filter)
+{
+	size_ledger(skel, config);
+	if (config->sampling.stacks)
+		size_sampling(skel, config);
+	size_if(skel->maps.sideband, config->sampling.stacks || config->events.kernel_depth,
+		config->cpus);
+	size_if(skel->maps.event_ring, config->events.classes, plan_ring_bytes(&config->events));
+	size_if(skel->maps.pending_events, config->events.classes, plan_slots(config));
+	size_if(skel->maps.wait_records, config->events.classes && config->blame.pairs,
+		config->cpus);
+	size_if(skel->maps.blamers, config->blame.pairs, config->cpus);
+	size_if(skel->maps.victims, config->blame.pairs, plan_slots(config));
+	size_if(skel->maps.aliases, config->blame.pairs,
+		(config->slot_mask + 1) * KW_ALIASES_PER_SLOT);
+	size_if(skel->maps.pairs, config->blame.pairs, 2 * config->blame.pairs);
+	size_if(skel->maps.target_ids, config->targets.by_id,
+		ids_size(&filter->pids) + ids_size(&filter->tids));
+	size_if(skel->maps.target_cgroups, config->targets.cgroup, MAX_TARGET_CGROUPS);
+	size_if(skel->maps.target_paths, config->targets.cgroup, MAX_TARGET_CGROUPS);
+	size_if(skel->maps.unwind_tables, config->unwind, KW_UNWIND_FILES);
+	size_if(skel->maps.unwind_recent, config->unwind, config->recent_mask + 1);
+	size_if(skel->maps.unwind_asked, config->unwind, KW_UNWIND_FILES);
+	size_if(skel->maps.descendants, config->targets.loader, KW_PID_LIMIT / 64);
+}
+
+uint64_t maps_bytes(const struct kwork *skel)
+{
+	const struct bpf_map *map;
+	uint64_t bytes = 0;
+
+	bpf_object__for_each_map(map, skel->obj)
+		bytes += (uint64_t)MAX(bpf_map__value_size(map), 1) * bpf_map__max_entries(map);
+	return bytes;
+}

@@ -1,0 +1,259 @@
+#include "live/loader/plan.h"
+
+#include "live/loader/bpf_log.h"
+#include "live/loader/kernel_types.h"
+#include "live/loader/self_induced.h"
+#include "live/stacks/unwinder.h"
+#include "model/group.h"
+#include "shared/events.h"
+#include "shared/stacks.h"
+#include "shared/unwind_rules.h"
+#include "system/cgroups.h"
+#include "system/machine.h"
+#include "util/mem.h"
+#include "util/units.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* Tasks that exit keep their slots until the next harvest, and more CPUs fork faster. */
+#define MIN_SLOTS 16384
+#define SLOTS_PER_THREAD 3
+#define SLOTS_PER_CPU 256
+#define SLOTS_PER_HIST 4
+#define MAX_HISTS 32768 /* a slot names its histogram in 16 bits */
+
+#define SLOTS_PER_CGROUP 4
+#define MIN_CGROUP_NAMES 1024
+
+#define MIN_ROWS 768
+#define ROWS_PER_CPU 48
+#define QUEUER_ROW_FACTOR 4
+#define INDEX_ENTRIES_PER_ROW 4
+
+#define MIN_ENQUEUE_RECORDS 16384
+#define ENQUEUE_RECORDS_PER_CPU 256
+
+#define MIN_PAIRS 32768
+#define PAIRS_PER_CPU 1024
+
+#define MIN_STACKS 16384
+#define STACKS_PER_CPU 512
+#define WORDS_PER_CHAIN 48
+#define INDEX_ENTRIES_PER_STACK 4
+#define RECENT_RULES_PER_CPU 4096
+#define DEFAULT_MAX_STACK 127
+
+/* With a --min under this, most events of a busy machine may pass. */
+#define RARE_FROM_NS (100 * NS_PER_US)
+#define RARE_EVENTS 4096
+#define RARE_EVENTS_PER_CPU 128
+#define MANY_EVENTS 131072
+#define RING_RECORD_HEAD 8
+#define MACHINERY_FRAMES 16 /* room for those that are dropped from the top of a chain */
+
+static unsigned int power_of_two_from(unsigned int min)
+{
+	unsigned int size = 1;
+
+	while (size < min)
+		size *= 2;
+	return size;
+}
+
+bool plan_has_tasks(const struct kw_config *config)
+{
+	return config->runtime || config->task_latency;
+}
+
+bool plan_has_latencies(const struct kw_config *config)
+{
+	return config->softirq_latency || config->work_latency || config->waits_by_cpu;
+}
+
+unsigned int plan_slots(const struct kw_config *config)
+{
+	return 2 * config->cpus + config->slot_mask + 1;
+}
+
+size_t plan_ring_bytes(const struct kw_event_config *events)
+{
+	size_t record =
+		RING_RECORD_HEAD + sizeof(struct kw_event) +
+		(events->kernel_depth + events->user_depth + events->walk_words) * sizeof(__u64);
+
+	return MAX(power_of_two_from(MIN(record * events->max, INT_MAX / 2)),
+		   (size_t)getpagesize());
+}
+
+static void size_tables(struct kw_config *config, const struct limits *limits)
+{
+	unsigned int online = sysconf(_SC_NPROCESSORS_ONLN);
+	unsigned int slots = MAX(SLOTS_PER_THREAD * machine_threads(), SLOTS_PER_CPU * online);
+	unsigned int rows = MIN_ROWS + ROWS_PER_CPU * online;
+	unsigned int stamps =
+		limits->queued ?: MAX(MIN_ENQUEUE_RECORDS, ENQUEUE_RECORDS_PER_CPU * online);
+
+	slots = power_of_two_from(limits->tasks ?: MAX(slots, MIN_SLOTS));
+	rows = limits->work ?: rows * (config->queuers ? QUEUER_ROW_FACTOR : 1);
+	if (plan_has_tasks(config))
+		config->slot_mask = slots - 1;
+	if (config->task_latency && !config->waits_by_cpu)
+		config->hist_mask = MIN(MAX(slots / SLOTS_PER_HIST, 1), MAX_HISTS) - 1;
+	if (config->cgroups || config->blame.quotas)
+		config->cgroup_mask = MAX(slots / SLOTS_PER_CGROUP, MIN_CGROUP_NAMES) - 1;
+	if (config->queues)
+		config->enqueue_mask = power_of_two_from(stamps / KW_ENQUEUE_WAYS) - 1;
+	config->recent_mask = power_of_two_from(RECENT_RULES_PER_CPU * online) - 1;
+	config->rows = config->cpus * KW_FIXED_ROWS + rows;
+	config->row_index_mask = power_of_two_from(rows * INDEX_ENTRIES_PER_ROW) - 1;
+}
+
+static unsigned int contexts_wanted(unsigned int classes)
+{
+	return classes && classes != CLASSES_ALL ? classes : CLASSES_ALL | CLASS_BIT(CLASS_NONE);
+}
+
+static struct kw_sampling plan_sampling(const struct request *request)
+{
+	unsigned int online = sysconf(_SC_NPROCESSORS_ONLN);
+	long deepest = machine_setting("perf_event_max_stack", DEFAULT_MAX_STACK);
+	bool chains = request->sampling.chains;
+	struct kw_sampling sampling = {
+		.stacks = request->limits.stacks ?: MAX(MIN_STACKS, STACKS_PER_CPU * online),
+		.depth = chains ? MIN(MAX(deepest, 1), KW_STACK_DEPTH) : 1,
+	};
+
+	sampling.words = sampling.stacks * (KW_STACK_HEAD_WORDS + (chains ? WORDS_PER_CHAIN : 1)) +
+			 KW_STACK_MAX_WORDS;
+	sampling.index_mask = power_of_two_from(sampling.stacks * INDEX_ENTRIES_PER_STACK) - 1;
+	if (request->sampling.keys & STACK_CONTEXT)
+		sampling.contexts = contexts_wanted(request->filter->classes);
+	return sampling;
+}
+
+static bool quotas_are_readable(const struct btf *kernel)
+{
+	static const char *const fields[][2] = {
+		{ "sched_entity", "cfs_rq" },
+		{ "sched_entity", "parent" },
+		{ "cfs_rq", "rq" },
+		{ "cfs_rq", "tg" },
+		{ "cfs_rq", "runtime_enabled" },
+		{ "cfs_rq", "throttle_count" },
+		{ "cfs_rq", "throttled_clock_pelt" },
+		{ "cfs_rq", "throttled_clock_pelt_time" },
+		{ "rq", "clock_pelt" },
+		{ "rq", "lost_idle_time" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(fields); i++) {
+		if (!kernel_has_field(kernel, fields[i][0], fields[i][1]))
+			return false;
+	}
+	return true;
+}
+
+/* The scheduler keeps it with CONFIG_PARAVIRT_TIME_ACCOUNTING. */
+static bool steal_is_readable(const struct btf *kernel)
+{
+	return kernel_has_field(kernel, "sched_entity", "cfs_rq") &&
+	       kernel_has_field(kernel, "cfs_rq", "rq") &&
+	       kernel_has_field(kernel, "rq", "prev_steal_time_rq");
+}
+
+/* Culprits are grouped in the kernel, so that a wait counts once for a group and has few of them.
+ */
+static struct kw_blame plan_blame(const struct request *request, const struct btf *kernel)
+{
+	unsigned int online = sysconf(_SC_NPROCESSORS_ONLN);
+	unsigned int by = request->by & BY_THREAD ? 0 : request->by;
+	bool quotas = quotas_are_readable(kernel);
+
+	return (struct kw_blame){
+		.min_ns = request->blame_min_ns,
+		.pairs = power_of_two_from(request->limits.pairs
+						   ?: MAX(MIN_PAIRS, PAIRS_PER_CPU * online)),
+		.by = (by & BY_PROCESS ? KW_BY_PROCESS : 0) |
+		      (by & (BY_COMM | BY_NAME) ? KW_BY_COMM : 0) |
+		      (by & BY_CGROUP ? KW_BY_CGROUP : 0),
+		.quotas = quotas,
+		.finds_queues = quotas && !bpf_is_locked_down(),
+	};
+}
+
+static struct kw_event_config plan_events(const struct request *request)
+{
+	unsigned int rare = RARE_EVENTS + RARE_EVENTS_PER_CPU * sysconf(_SC_NPROCESSORS_ONLN);
+	unsigned int deepest =
+		MIN(machine_setting("perf_event_max_stack", DEFAULT_MAX_STACK), KW_CHAIN_DEPTH);
+	unsigned int depth = MIN(request->chain_depth, deepest);
+
+	return (struct kw_event_config){
+		.min_ns = request->events_min_ns,
+		.classes = request->events,
+		.max = request->limits.events
+			       ?: request->events_min_ns < RARE_FROM_NS ? MANY_EVENTS
+									: rare,
+		.kernel_depth = depth ? MIN(depth + MACHINERY_FRAMES, deepest) : 0,
+		.user_depth = depth,
+		.walk_words = depth ? KW_UNWINDER_WORDS : 0,
+		.self_induced = request->events_are_printed && self_induced_is_possible(),
+	};
+}
+
+static struct kw_targets plan_targets(const struct request *request)
+{
+	const struct filter *filter = request->filter;
+
+	return (struct kw_targets){
+		.cgroup = filter->cgroup,
+		.cgroup_is_short = filter->cgroup_may_be_short,
+		.loader = request->descendants ? getpid() : 0,
+		.loader_limits_stacks = request->descendants == DESCENDANTS_STACKS,
+		.by_id = filter->pids.count || filter->tids.count,
+	};
+}
+
+struct kw_config plan_config(const struct request *request, unsigned int cpus,
+			     const struct btf *kernel)
+{
+	bool work = (request->runtime | request->latency) & CLASS_BIT(CLASS_WORKQUEUE);
+	struct kw_config config = {
+		.cgroup_root = cgroup_id("/"),
+		.cpus = cpus,
+		.pid_ns = machine_pid_ns(),
+		.work_runtime = request->runtime & CLASS_BIT(CLASS_WORKQUEUE),
+		.softirq_latency = request->latency & CLASS_BIT(CLASS_SOFTIRQ),
+		.work_latency = request->latency & CLASS_BIT(CLASS_WORKQUEUE),
+		.task_latency = request->latency & CLASS_BIT(CLASS_TASK),
+		.waits_by_cpu = request->tasks_by_cpu,
+		.queuers = work && request->queuers,
+		.cgroups = request->cgroups,
+		.cpu_filter = request->filter->cpus.count,
+		.steal = (request->runtime & CLASS_BIT(CLASS_TASK)) && steal_is_readable(kernel) &&
+			 machine_is_virtual(cpus),
+		.unwind = unwinder_is_wanted(request),
+		.page_shift = __builtin_ctz(getpagesize()),
+	};
+
+	if (request->events)
+		config.events = plan_events(request);
+	if (request->sampling.wanted)
+		config.sampling = plan_sampling(request);
+	if (request->blame)
+		config.blame = plan_blame(request, kernel);
+	if (request->sampling.wanted || request->blame || request->chain_depth)
+		config.targets = plan_targets(request);
+	/* Only the ledger knows what is running: to queue work, to be sampled, or to be blamed. */
+	config.work_runtime |=
+		config.sampling.contexts || request->blame || config.events.self_induced;
+	config.runtime = request->runtime || config.queuers || config.work_runtime;
+	config.queues = config.work_latency || config.queuers || config.events.self_induced ||
+			(work && request->queues);
+	/* Only PREEMPT_RT keeps a count of disabled softirqs in the task (commit 728b478d2d35). */
+	config.softirqs_sleep =
+		config.runtime && kernel_has_field(kernel, "task_struct", "softirq_disable_cnt");
+	size_tables(&config, &request->limits);
+	return config;
+}

@@ -1,0 +1,21 @@
+/* Works out, from a request and the machine, the settings and table sizes of the BPF programs. */
+#pragma once
+
+#include "model/source.h"
+#include "shared/tables.h"
+
+struct btf;
+
+struct kw_config plan_config(const struct request *request, unsigned int cpus,
+			     const struct btf *kernel);
+
+/* Whether the switch hook runs, and tasks have slots. */
+bool plan_has_tasks(const struct kw_config *config);
+
+/* Whether work rows have a table of latencies. */
+bool plan_has_latencies(const struct kw_config *config);
+
+size_t plan_ring_bytes(const struct kw_event_config *events);
+
+/* Entries in the table of tasks, with the idle and overflow slots. */
+unsigned int plan_slots(const struct kw_config *config);

@@ -1,0 +1,242 @@
+#include "live/loader/probes.h"
+
+#include "kwork.skel.h"
+#include "live/loader/bpf_log.h"
+#include "live/loader/cgroup_targets.h"
+#include "live/loader/kernel_types.h"
+#include "live/loader/maps.h"
+#include "live/loader/plan.h"
+#include "live/loader/self_induced.h"
+#include "system/machine.h"
+#include "system/memory.h"
+#include "util/log.h"
+#include "util/mem.h"
+
+#include <bpf/bpf.h>
+#include <bpf/btf.h>
+#include <sched.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+static int configure(struct probes *probes, const struct request *request, int types_fd)
+{
+	struct btf *kernel = kernel_types_pick(bpf_object__btf(probes->skel->obj), types_fd);
+	int cpus = libbpf_num_possible_cpus();
+	int err;
+
+	if (!kernel || cpus <= 0) {
+		log_error("cannot read the kernel's BTF from " KERNEL_BTF "; mount /sys, or boot a "
+			  "kernel with CONFIG_DEBUG_INFO_BTF=y");
+		btf__free(kernel);
+		return -ENOENT;
+	}
+	probes->config = plan_config(request, cpus, kernel);
+	probes->skel->rodata->config = probes->config;
+	maps_size(probes->skel, &probes->config, request->filter);
+	err = hooks_choose(&probes->hooks, probes->skel, &probes->config, kernel);
+	btf__free(kernel);
+	return err;
+}
+
+static int load(struct probes *probes, const struct request *request)
+{
+	int types_fd = memfd_create("types", MFD_CLOEXEC), err;
+	autofree char *types = mem_format("/proc/self/fd/%d", types_fd);
+	LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = types);
+
+	log_require(types_fd >= 0, "make a file in memory for the kernel's types");
+	probes->skel = kwork__open_opts(&options);
+	log_require(probes->skel, "open the BPF programs");
+	err = configure(probes, request, types_fd)
+		      ?: memory_check(maps_bytes(probes->skel), &probes->spare_bytes);
+	if (!err) {
+		err = kwork__load(probes->skel);
+		if (err)
+			bpf_log_load_error(err);
+	}
+	close(types_fd);
+	return err;
+}
+
+static size_t map_bytes(const struct bpf_map *map)
+{
+	return (size_t)bpf_map__value_size(map) * bpf_map__max_entries(map);
+}
+
+static void *map_open(const struct bpf_map *map)
+{
+	void *table =
+		mmap(NULL, map_bytes(map), PROT_READ | PROT_WRITE, MAP_SHARED, bpf_map__fd(map), 0);
+
+	log_require(table != MAP_FAILED, "map the kernel's tables");
+	return table;
+}
+
+static void map_close(const struct bpf_map *map, void *table)
+{
+	if (table)
+		munmap(table, map_bytes(map));
+}
+
+static void put_free_row(const struct probes *probes, unsigned int row)
+{
+	__u64 *given = &probes->skel->bss->rows_given;
+
+	probes->free_rows[*given % bpf_map__max_entries(probes->skel->maps.free_rows)] = row;
+	__atomic_store_n(given, *given + 1, __ATOMIC_RELEASE);
+}
+
+static void open_tables(struct probes *probes, const struct ids *watched)
+{
+	const struct kwork *skel = probes->skel;
+
+	probes->cpus = map_open(skel->maps.cpus);
+	probes->labels = map_open(skel->maps.labels);
+	probes->row_index = map_open(skel->maps.row_index);
+	probes->free_rows = map_open(skel->maps.free_rows);
+	probes->enqueue_sets = map_open(skel->maps.enqueue_sets);
+	probes->runtimes = map_open(skel->maps.runtimes);
+	probes->latencies = map_open(skel->maps.latencies);
+	probes->tasks = map_open(skel->maps.tasks);
+	probes->hists = map_open(skel->maps.task_hists);
+	probes->stolen_times = map_open(skel->maps.stolen_times);
+	probes->samplers = map_open(skel->maps.samplers);
+	probes->generations = map_open(skel->maps.generations);
+	probes->stack_index = map_open(skel->maps.stack_index);
+	probes->blamers = map_open(skel->maps.blamers);
+	probes->victims = map_open(skel->maps.victims);
+	probes->pairs = map_open(skel->maps.pairs);
+	probes->cgroups = map_open(skel->maps.cgroups);
+	for (unsigned int row = probes->config.cpus * KW_FIXED_ROWS; row < probes->config.rows;
+	     row++)
+		put_free_row(probes, row);
+	/* Until its first event a CPU counts as idle, which also covers one that is offline. */
+	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
+		ledger_slice_begin(&probes->cpus[cpu].ledger, 0, cpu, 0);
+		probes->cpus[cpu].unwatched = !ids_allow(watched, (int)cpu);
+	}
+}
+
+static void list_targets(const struct probes *probes, const struct ids *ids, __u32 kind)
+{
+	ids_for_each(id, ids)
+		bpf_map_update_elem(bpf_map__fd(probes->skel->maps.target_ids),
+				    &(__u32){ id | kind }, &(bool){ true }, BPF_ANY);
+}
+
+int probes_open(struct probes *probes, const struct request *request)
+{
+	int err;
+
+	bpf_log_init();
+	/* Working out the sizes takes memory too. */
+	err = memory_check(0, &probes->spare_bytes) ?: load(probes, request);
+	if (err)
+		return err;
+	open_tables(probes, &request->filter->cpus);
+	list_targets(probes, &request->filter->pids, 0);
+	list_targets(probes, &request->filter->tids, KW_TARGET_TID);
+	if (probes->config.events.self_induced)
+		self_induced_find_processes(probes->skel->bss->self_induced_pids);
+	cgroup_targets_list(probes, request->filter);
+	err = hooks_attach(&probes->hooks, probes->skel);
+	cgroup_targets_list(probes, request->filter);
+	return err;
+}
+
+/* It fails only for a CPU that is offline, which has nothing to say. */
+void probes_sync_cpu(const struct probes *probes, unsigned int cpu)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, options, .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
+
+	bpf_prog_test_run_opts(bpf_program__fd(probes->skel->progs.sync_cpu), &options);
+}
+
+bool probes_watch_waits_of(const struct probes *probes, unsigned int slot)
+{
+	return !probes->config.blame.pairs || probes->victims[slot].wanted;
+}
+
+uint64_t probes_cpu_changes(const struct probes *probes)
+{
+	return kw_once(probes->skel->bss->cpu_changes);
+}
+
+unsigned int probes_rows_in_use(const struct probes *probes)
+{
+	__u64 fixed = (__u64)probes->config.cpus * KW_FIXED_ROWS;
+	__u64 taken = kw_once(probes->skel->bss->rows_taken);
+
+	return MIN(fixed + taken, probes->config.rows);
+}
+
+unsigned int probes_free_rows(const struct probes *probes)
+{
+	return probes->skel->bss->rows_given - kw_once(probes->skel->bss->rows_taken);
+}
+
+void probes_give_row(const struct probes *probes, unsigned int row)
+{
+	probes->labels[row] = (struct kw_label){ 0 };
+	if (probes->config.runtime)
+		probes->runtimes[row] = (struct kw_series){ 0 };
+	if (plan_has_latencies(&probes->config))
+		probes->latencies[row] = (struct kw_series){ 0 };
+	put_free_row(probes, row);
+}
+
+unsigned int probes_flip(const struct probes *probes, enum kw_flipped_table table)
+{
+	__u32 left = __atomic_fetch_add(&probes->skel->bss->generations_in_use[table], 1,
+					__ATOMIC_SEQ_CST);
+
+	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
+		const __u64 *writing = &probes->cpus[cpu].writing[table];
+		__u64 seen = __atomic_load_n(writing, __ATOMIC_SEQ_CST);
+
+		while (seen % 2 && __atomic_load_n(writing, __ATOMIC_ACQUIRE) == seen)
+			sched_yield();
+	}
+	return left % 2;
+}
+
+const char *probes_name_address(const struct probes *probes, uint64_t address)
+{
+	LIBBPF_OPTS(bpf_test_run_opts, options, .ctx_in = &address, .ctx_size_in = sizeof(address));
+
+	if (bpf_prog_test_run_opts(bpf_program__fd(probes->skel->progs.name_address), &options))
+		return "";
+	return probes->skel->bss->symbol_text;
+}
+
+void probes_detach(struct probes *probes)
+{
+	hooks_detach(&probes->hooks);
+}
+
+void probes_close(struct probes *probes)
+{
+	struct kwork *skel = probes->skel;
+
+	if (!skel)
+		return;
+	probes_detach(probes);
+	map_close(skel->maps.cpus, probes->cpus);
+	map_close(skel->maps.labels, probes->labels);
+	map_close(skel->maps.row_index, probes->row_index);
+	map_close(skel->maps.free_rows, probes->free_rows);
+	map_close(skel->maps.enqueue_sets, probes->enqueue_sets);
+	map_close(skel->maps.runtimes, probes->runtimes);
+	map_close(skel->maps.latencies, probes->latencies);
+	map_close(skel->maps.tasks, probes->tasks);
+	map_close(skel->maps.task_hists, probes->hists);
+	map_close(skel->maps.stolen_times, probes->stolen_times);
+	map_close(skel->maps.samplers, probes->samplers);
+	map_close(skel->maps.generations, probes->generations);
+	map_close(skel->maps.stack_index, probes->stack_index);
+	map_close(skel->maps.blamers, probes->blamers);
+	map_close(skel->maps.victims, probes->victims);
+	map_close(skel->maps.pairs, probes->pairs);
+	map_close(skel->maps.cgroups, probes->cgroups);
+	kwork__destroy(skel);
+}

@@ -1,0 +1,62 @@
+/* The BPF programs while they are loaded, and their tables mapped into this process. */
+#pragma once
+
+#include "live/loader/hooks.h"
+#include "model/source.h"
+#include "shared/cgroup_table.h"
+#include "shared/pairs.h"
+#include "shared/stacks.h"
+
+/* The kernel writes the tables at any time. */
+struct probes {
+	struct kwork *skel;
+	struct hooks hooks;
+	struct kw_config config;
+	struct kw_cpu *cpus;
+	struct kw_label *labels;
+	__u64 *row_index;
+	__u64 *free_rows;
+	struct kw_enqueue_set *enqueue_sets;
+	struct kw_series *runtimes;
+	struct kw_series *latencies;
+	struct kw_task *tasks;
+	struct kw_task_hist *hists;
+	__u64 *stolen_times;
+	struct kw_sampler *samplers;
+	struct kw_generation *generations; /* each of generation_bytes() */
+	__u64 *stack_index;
+	struct kw_blamer *blamers;
+	struct kw_victim *victims;
+	struct kw_pair *pairs;
+	struct kw_cgroup *cgroups;
+	uint64_t spare_bytes; /* of memory, with all this loaded */
+};
+
+/* Loads and attaches. Logs the cause and returns a negative errno on failure; close it even so. */
+int probes_open(struct probes *probes, const struct request *request);
+
+/* Interrupts a CPU to have its ledger name the task that is running there. */
+void probes_sync_cpu(const struct probes *probes, unsigned int cpu);
+
+/* Blame sees the wakeups of its victims only. */
+bool probes_watch_waits_of(const struct probes *probes, unsigned int slot);
+
+/* Times that a CPU has gone offline or come online. */
+uint64_t probes_cpu_changes(const struct probes *probes);
+
+/* The fixed rows, and those that have ever been taken from the pool. */
+unsigned int probes_rows_in_use(const struct probes *probes);
+unsigned int probes_free_rows(const struct probes *probes);
+
+/* Clears a row that nothing refers to, and returns it to the pool. */
+void probes_give_row(const struct probes *probes, unsigned int row);
+
+/* Moves the writers to a table's other generation. Returns the one that they have all left. */
+unsigned int probes_flip(const struct probes *probes, enum kw_flipped_table table);
+
+/* "NAME+0xOFFSET/0xSIZE [MODULE]", or the bare address. It lasts until the next call. */
+const char *probes_name_address(const struct probes *probes, uint64_t address);
+
+/* The tables stay readable. */
+void probes_detach(struct probes *probes);
+void probes_close(struct probes *probes);

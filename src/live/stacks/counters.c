@@ -1,0 +1,200 @@
+#include "live/stacks/counters.h"
+
+#include "kwork.skel.h"
+#include "util/log.h"
+#include "util/mem.h"
+
+#include <fnmatch.h>
+#include <linux/perf_event.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/ioctl.h>
+#include <sys/syscall.h>
+#include <time.h>
+#include <unistd.h>
+
+struct counter {
+	int fd; /* the link's, once there is one */
+	struct bpf_link *link;
+	bool hardware;
+};
+
+/* Without PERF_SAMPLE_PERIOD, with which a software event would sample every time. */
+static int event_open(const struct perf_event *event, int pid, int cpu, int leader_fd, bool no_idle)
+{
+	struct perf_event_attr attr = {
+		.type = event->type,
+		.size = sizeof(attr),
+		.config = event->config,
+		.sample_period = event->period ?: event->frequency,
+		.freq = !event->period,
+		.sample_type = PERF_SAMPLE_TIME,
+		.sample_id_all = true,
+		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
+		.disabled = true,
+		.exclude_user = event->no_user,
+		.exclude_kernel = event->no_kernel,
+		.exclude_idle = no_idle && perf_event_is_clock(event),
+		.use_clockid = true,
+		.clockid = CLOCK_MONOTONIC,
+		.wakeup_events = 1,
+	};
+
+	return (int)syscall(SYS_perf_event_open, &attr, pid, cpu, leader_fd, PERF_FLAG_FD_CLOEXEC);
+}
+
+bool counter_exists(const struct perf_event *event)
+{
+	int fd = event_open(event, 0, -1, -1, false);
+
+	return fd >= 0 && !close(fd);
+}
+
+/* x86's counters raise an NMI. arm64's do so only if the kernel was booted with pseudo-NMIs. */
+static bool counters_raise_nmi(void)
+{
+#ifdef __x86_64__
+	return true;
+#else
+	FILE *file = fopen("/proc/cmdline", "re");
+	autofree char *line = NULL;
+	bool found = file && getline(&line, &(size_t){ 0 }, file) > 0 &&
+		     !fnmatch("*irqchip.gicv3_pseudo_nmi=@([1yY]|on)*", line, FNM_EXTMATCH);
+
+	if (file)
+		fclose(file);
+	return found;
+#endif
+}
+
+bool counter_misses_irqs(const struct perf_event *event)
+{
+	return perf_event_is_clock(event) ||
+	       (perf_event_is_hardware(event) && !counters_raise_nmi());
+}
+
+void counter_log_error(const struct perf_event *event, int err)
+{
+	if (err == -EACCES || err == -EPERM)
+		log_error(
+			"no privilege to open perf events; run as root. CAP_PERFMON is enough only "
+			"where kernel.perf_event_paranoid is at most 2");
+	else if (err == -EMFILE)
+		log_error("too many open files; raise the limit with `ulimit -Hn`, or narrow -C");
+	else if (!event)
+		log_error("cannot open the kernel's records of mappings: %s", strerror(-err));
+	else if (perf_event_is_hardware(event) &&
+		 (err == -ENOENT || err == -EOPNOTSUPP || err == -ENODEV))
+		log_error("this machine has no counter that can sample %s; use -e cpu-clock",
+			  event->name);
+	else
+		log_error("cannot sample %s: %s%s", event->name, strerror(-err),
+			  perf_event_is_hardware(event) ? "; a group must fit the CPU's counters"
+							: "");
+}
+
+/*
+ * A varying period is read from the counter, since the kernel may report the next one in its
+ * place. So is a clock's beside other events: a tick that falls in their program is dropped.
+ */
+static __u64 cookie_of(const struct perf_events *events, size_t index)
+{
+	const struct perf_event *event = &events->at[index];
+	bool clock = perf_event_is_clock(event);
+	bool counted = !event->period || (clock && events->count > 1);
+	__u64 flags = (clock ? KW_COOKIE_CLOCK : 0) | (counted ? KW_COOKIE_COUNTED : 0);
+
+	_Static_assert(MAX_PERF_EVENTS <= KW_PERF_EVENTS,
+		       "a cookie must have room for every index");
+#ifndef __x86_64__
+	flags |= perf_event_is_hardware(event) ? KW_COOKIE_OWN_IRQ : 0;
+#endif
+	return event->period << KW_COOKIE_PERIOD_SHIFT | flags | index;
+}
+
+static int open_on_cpu(struct counters *counters, const struct perf_events *events, int cpu,
+		       int ring, bool no_idle)
+{
+	size_t first = counters->count;
+
+	for (size_t i = 0; i < events->count; i++) {
+		const struct perf_event *event = &events->at[i];
+		int leader = event->leader == i ? -1 : counters->all[first + event->leader].fd;
+		int fd = event_open(event, -1, cpu, leader, no_idle);
+
+		if (fd >= 0)
+			*array_push(counters->all, counters->count, counters->capacity) =
+				(struct counter){ fd, NULL, perf_event_is_hardware(event) };
+		counters->last_tried = event;
+		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring))
+			return -errno;
+	}
+	return 0;
+}
+
+int counters_open(struct counters *counters, const struct probes *probes,
+		  const struct perf_events *events, const struct sideband *sideband)
+{
+	/* An idle CPU has no ticks, and the kernel pauses a clock that samples long without one. */
+	const struct kw_targets *targets = &probes->config.targets;
+	bool no_idle = (targets->loader && !targets->loader_limits_stacks) || targets->by_id ||
+		       targets->cgroup;
+
+	/* New events count from zero. */
+	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
+		for (size_t i = 0; i < KW_PERF_EVENTS; i++)
+			probes->samplers[cpu].events[i].counter = 0;
+	}
+	for (size_t i = 0; i < sideband->nr_cpus; i++) {
+		int cpu = sideband->cpus[i];
+		int err = probes->cpus[cpu].unwatched
+				  ? 0
+				  : open_on_cpu(counters, events, cpu, sideband_ring(sideband, i),
+						no_idle);
+
+		if (err)
+			return err;
+	}
+	/* Attaching enables an event. Backwards, so that a group starts as one, with its leader. */
+	for (size_t i = counters->count; i--;) {
+		LIBBPF_OPTS(bpf_perf_event_opts, options,
+			    .bpf_cookie = cookie_of(events, i % events->count));
+		struct counter *counter = &counters->all[i];
+
+		counter->link = bpf_program__attach_perf_event_opts(probes->skel->progs.on_sample,
+								    counter->fd, &options);
+		counters->last_tried = &events->at[i % events->count];
+		if (!counter->link)
+			return -errno;
+	}
+	return 0;
+}
+
+uint64_t counters_multiplexed_ns(struct counters *counters)
+{
+	uint64_t before = counters->multiplexed_ns, total = 0;
+
+	for (size_t i = 0; i < counters->count; i++) {
+		struct {
+			uint64_t value, enabled, running;
+		} reading;
+
+		if (counters->all[i].hardware &&
+		    read(counters->all[i].fd, &reading, sizeof(reading)) == sizeof(reading))
+			total += reading.enabled - reading.running;
+	}
+	counters->multiplexed_ns = MAX(total, before);
+	return counters->multiplexed_ns - before;
+}
+
+void counters_close(struct counters *counters)
+{
+	for (size_t i = 0; i < counters->count; i++) {
+		if (counters->all[i].link)
+			bpf_link__destroy(counters->all[i].link);
+		else
+			close(counters->all[i].fd);
+	}
+	free(counters->all);
+	*counters = (struct counters){ 0 };
+}

@@ -1,0 +1,32 @@
+/* The perf events that drive the sampling program: each event, on each CPU. */
+#pragma once
+
+#include "live/stacks/sideband.h"
+
+struct counter;
+
+struct counters {
+	struct counter *all;
+	size_t count;
+	size_t capacity;
+	uint64_t multiplexed_ns; /* as last read */
+	const struct perf_event *last_tried;
+};
+
+/* Whether this machine can sample an event. */
+bool counter_exists(const struct perf_event *event);
+
+/* Whether it cannot interrupt a hard IRQ's handler on this machine. */
+bool counter_misses_irqs(const struct perf_event *event);
+
+/* Starts sampling. Returns a negative errno on failure; close them even so. */
+int counters_open(struct counters *counters, const struct probes *probes,
+		  const struct perf_events *events, const struct sideband *sideband);
+
+/* Time since the last call that hardware events spent waiting for a counter. */
+uint64_t counters_multiplexed_ns(struct counters *counters);
+
+void counters_close(struct counters *counters);
+
+/* Explains a failure of perf_event_open(). `event` may be NULL. */
+void counter_log_error(const struct perf_event *event, int err);

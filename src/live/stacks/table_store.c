@@ -1,0 +1,242 @@
+#include "live/stacks/table_store.h"
+
+#include "kwork.skel.h"
+#include "symbols/elf_file.h"
+#include "symbols/unwind_table.h"
+#include "util/hash.h"
+
+#include <bpf/bpf.h>
+#include <pthread.h>
+#include <sys/mman.h>
+#include <unistd.h>
+
+/* A table that no walk has used for so long gives way. That of an unmapped file never is used. */
+#define IDLE_NS (2 * NS_PER_S)
+
+/* Where programs come and go, tables go after a while even if there is room. */
+#define EXPIRE_NS (300 * NS_PER_S)
+#define TABLES_WITHOUT_EXPIRY 256
+
+struct stored_table {
+	UT_hash_handle hh;
+	char build_id[2 * BUILD_ID_BYTES + 1]; /* or empty */
+	int fd;
+	size_t bytes;
+	volatile union kw_unwind_word *head; /* mapped */
+	uint64_t used_ns;
+};
+
+struct stored_file {
+	UT_hash_handle hh;
+	struct kw_file file;
+	struct stored_table *table;
+	int tables_fd;
+	pthread_t publisher;
+	bool is_publishing;
+};
+
+/* A file asks again every second, and is not read again until its table would fit. */
+struct refused_file {
+	UT_hash_handle hh;
+	struct kw_file file;
+	size_t bytes;
+};
+
+bool table_store_identify(const struct table_store *store, int fd, struct kw_file *file)
+{
+	void *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0);
+	LIBBPF_OPTS(bpf_test_run_opts, options, .ctx_in = &page, .ctx_size_in = sizeof(page));
+	bool found;
+
+	if (page == MAP_FAILED)
+		return false;
+	found = !bpf_prog_test_run_opts(bpf_program__fd(store->probes->skel->progs.identify_file),
+					&options) &&
+		options.retval;
+	memcpy(file, store->probes->skel->bss->identified_file, sizeof(*file));
+	munmap(page, 1);
+	return found;
+}
+
+void table_store_join(struct table_store *store)
+{
+	for (struct stored_file *file = store->files; file; file = file->hh.next) {
+		if (file->is_publishing)
+			pthread_join(file->publisher, NULL);
+		file->is_publishing = false;
+	}
+}
+
+static void table_free(struct stored_table *table)
+{
+	munmap((void *)table->head, 1);
+	close(table->fd);
+	free(table);
+}
+
+static void evict(struct table_store *store, struct stored_table *table)
+{
+	struct stored_file *file, *next;
+
+	table_store_join(store);
+	HASH_ITER(hh, store->files, file, next) {
+		if (file->table != table)
+			continue;
+		bpf_map_delete_elem(file->tables_fd, &file->file);
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
+		HASH_DEL(store->files, file);
+		free(file);
+	}
+	store->bytes -= table->bytes;
+	HASH_DEL(store->tables, table);
+	table_free(table);
+}
+
+static struct stored_table *longest_unused(struct table_store *store, uint64_t idle_ns)
+{
+	uint64_t now = clock_ns(CLOCK_MONOTONIC);
+	struct stored_table *oldest = NULL;
+
+	for (struct stored_table *table = store->tables; table; table = table->hh.next) {
+		table->used_ns = table->head->head.used ? now : table->used_ns;
+		table->head->head.used = false;
+		if (now - table->used_ns >= idle_ns &&
+		    (!oldest || table->used_ns < oldest->used_ns))
+			oldest = table;
+	}
+	return oldest;
+}
+
+static bool make_room(struct table_store *store, size_t bytes)
+{
+	while (store->bytes + bytes > store->max_bytes ||
+	       /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
+	       HASH_COUNT(store->files) >= KW_UNWIND_FILES) {
+		struct stored_table *oldest =
+			bytes <= store->max_bytes ? longest_unused(store, IDLE_NS) : NULL;
+
+		if (!oldest)
+			return false;
+		evict(store, oldest);
+	}
+	return true;
+}
+
+static void expire(struct table_store *store)
+{
+	struct stored_table *oldest;
+
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
+	while (HASH_COUNT(store->tables) > TABLES_WITHOUT_EXPIRY &&
+	       (oldest = longest_unused(store, EXPIRE_NS)))
+		evict(store, oldest);
+}
+
+/* Only its first page stays mapped. */
+static bool load(struct stored_table *table, struct unwind_table built)
+{
+	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_INNER_MAP | BPF_F_MMAPABLE);
+	size_t page = getpagesize();
+	char *words;
+
+	table->fd = bpf_map_create(BPF_MAP_TYPE_ARRAY, "unwind_table", sizeof(uint32_t),
+				   sizeof(*built.words), built.count, &options);
+	words = mmap(NULL, table->bytes, PROT_READ | PROT_WRITE, MAP_SHARED, table->fd, 0);
+	if (words == MAP_FAILED) {
+		close(table->fd);
+		return false;
+	}
+	table->head = memcpy(words, built.words, built.count * sizeof(*built.words));
+	if (table->bytes > page)
+		munmap(words + page, table->bytes - page);
+	return true;
+}
+
+static void remember_refusal(struct table_store *store, const struct kw_file *file, size_t bytes)
+{
+	struct refused_file *refused = mem_alloc(1, sizeof(*refused));
+
+	if (HASH_COUNT(store->refused) == KW_UNWIND_FILES)
+		hash_free(store->refused, free);
+	*refused = (struct refused_file){ .file = *file, .bytes = bytes };
+	HASH_ADD(hh, store->refused, file, sizeof(*file), refused);
+}
+
+static bool build(struct table_store *store, struct stored_table *table, int fd,
+		  const struct kw_file *file)
+{
+	struct refused_file *refused;
+	struct unwind_table built;
+	bool loaded;
+
+	HASH_FIND(hh, store->refused, file, sizeof(*file), refused);
+	if (refused && !make_room(store, refused->bytes))
+		return false;
+	built = unwind_table_build(fd, !file->inode);
+	table->bytes = roundup(built.count * sizeof(*built.words), (size_t)getpagesize());
+	loaded = make_room(store, table->bytes) && load(table, built);
+	free(built.words);
+	if (!loaded && !refused)
+		remember_refusal(store, file, table->bytes);
+	return loaded;
+}
+
+/* NULL if there is no room. */
+static struct stored_table *table_for(struct table_store *store, int fd, const struct kw_file *file)
+{
+	struct stored_table *table = mem_alloc(1, sizeof(*table)), *shared = NULL;
+
+	elf_build_id(fd, table->build_id);
+	if (*table->build_id)
+		HASH_FIND_STR(store->tables, table->build_id, shared);
+	if (shared || !build(store, table, fd, file)) {
+		free(table);
+		return shared;
+	}
+	table->used_ns = clock_ns(CLOCK_MONOTONIC);
+	store->bytes += table->bytes;
+	HASH_ADD_STR(store->tables, build_id, table);
+	return table;
+}
+
+static void *publish(void *argument)
+{
+	const struct stored_file *file = argument;
+
+	bpf_map_update_elem(file->tables_fd, &file->file, &file->table->fd, BPF_ANY);
+	return NULL;
+}
+
+/* The update takes effect at once and then waits out the readers, so each has a thread to wait. */
+void table_store_add(struct table_store *store, int fd, const struct kw_file *file)
+{
+	struct stored_table *table;
+	struct stored_file *stored;
+
+	HASH_FIND(hh, store->files, file, sizeof(*file), stored);
+	if (stored)
+		return;
+	expire(store);
+	table = make_room(store, 0) ? table_for(store, fd, file) : NULL;
+	if (!table) {
+		store->refusals++;
+		return;
+	}
+	stored = mem_alloc(1, sizeof(*stored));
+	*stored = (struct stored_file){ .file = *file,
+					.table = table,
+					.tables_fd = bpf_map__fd(
+						store->probes->skel->maps.unwind_tables) };
+	HASH_ADD(hh, store->files, file, sizeof(*file), stored);
+	stored->is_publishing = !pthread_create(&stored->publisher, NULL, publish, stored);
+	if (!stored->is_publishing)
+		publish(stored);
+}
+
+void table_store_release(struct table_store *store)
+{
+	table_store_join(store);
+	hash_free(store->refused, free);
+	hash_free(store->files, free);
+	hash_free(store->tables, table_free);
+}

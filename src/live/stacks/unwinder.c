@@ -1,0 +1,266 @@
+#include "live/stacks/unwinder.h"
+
+#include "kwork.skel.h"
+#include "live/loader/bpf_log.h"
+#include "live/stacks/table_store.h"
+#include "symbols/foreign.h"
+#include "symbols/libraries.h"
+#include "symbols/proc.h"
+#include "util/log.h"
+#include "util/mem.h"
+#include "util/thread.h"
+
+#include <bpf/bpf.h>
+#include <errno.h>
+#include <fcntl.h>
+#include <poll.h>
+#include <signal.h>
+#include <stdatomic.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <sys/resource.h>
+#include <sys/utsname.h>
+#include <unistd.h>
+
+/* A short process must be asked for its file before it ends. */
+#define BUILDER_NICE (-10)
+
+/* Building a table takes several times its size. */
+#define SPARE_PART 8
+
+/* By then the threads that publish tables have ended. */
+#define SETTLE_MS 500
+
+#define VERSION(major, minor, patch) ((major)*1000000L + (minor)*1000 + (patch))
+
+struct wanted {
+	struct kw_file file;
+	int fd;
+};
+
+struct unwinder {
+	struct table_store store;
+	struct ring_buffer *requests;
+	struct wanted *wanted;
+	size_t nr_wanted;
+	size_t capacity;
+	int stop; /* an event descriptor */
+	pthread_t thread;
+	bool started;
+};
+
+/* Debian's is that of its package, which may begin with an epoch: "Debian 1:6.6.51-1+rpt3". */
+static const char *upstream_version(const char *release, const char *version)
+{
+	const char *package = strstr(version, "Debian ");
+	size_t digits;
+
+	if (!package)
+		return release;
+	package += strlen("Debian ");
+	digits = strspn(package, "0123456789");
+	return package[digits] == ':' ? package + digits + 1 : package;
+}
+
+/*
+ * From 5.19 until commit d319f344561d, the read can take a lock that the interrupt's CPU holds.
+ * Nothing but the version tells.
+ */
+bool unwinder_suits_kernel(const char *release, const char *version)
+{
+	char *at;
+	long major = strtol(upstream_version(release, version), &at, 10);
+	long minor = *at == '.' ? strtol(at + 1, &at, 10) : 0;
+	long number = VERSION(major, minor, *at == '.' ? MIN(strtol(at + 1, NULL, 10), 999) : 0);
+
+	return number >= VERSION(6, 4, 0) ||
+	       (number >= VERSION(6, 1, 36) && number < VERSION(6, 2, 0));
+}
+
+bool unwinder_is_wanted(const struct request *request)
+{
+	bool has_chains =
+		(request->sampling.wanted && request->sampling.chains) || request->chain_depth;
+	struct utsname kernel;
+
+	if (!has_chains || request->by_frame_pointer)
+		return false;
+	uname(&kernel);
+	if (!unwinder_suits_kernel(kernel.release, kernel.version))
+		log_note(
+			"Reading a user stack can freeze this kernel, so stacks are walked as with --unwind fp. "
+			"Linux 6.1.36 and 6.4 mend that.");
+	else if (bpf_is_locked_down())
+		log_note(
+			"This kernel's lockdown hides its mappings, so stacks are walked as with --unwind fp.");
+	else
+		return true;
+	return false;
+}
+
+static void add_descriptor(struct unwinder *unwinder, int fd)
+{
+	struct kw_file file;
+
+	if (fd >= 0 && table_store_identify(&unwinder->store, fd, &file))
+		table_store_add(&unwinder->store, fd, &file);
+}
+
+static void add_path(const char *path, void *unwinder)
+{
+	int fd = foreign_open(path, &(struct stat){ 0 });
+
+	add_descriptor(unwinder, fd);
+	close(fd);
+}
+
+static void add_process(struct unwinder *unwinder, int id)
+{
+	struct spaces spaces = { 0 };
+	struct space *space = proc_read_maps(&spaces, id);
+
+	for (struct mapping *mapping = space->mappings; mapping < space->mappings + space->count;
+	     mapping++) {
+		if (mapping->object && mapping->object->kind == OBJECT_FILE)
+			add_descriptor(unwinder, proc_hold(&spaces, space, mapping, 0)->fd);
+	}
+	spaces_release(&spaces);
+}
+
+static void prepare(struct unwinder *unwinder, const struct request *request)
+{
+	int vdso = proc_open_vdso();
+
+	table_store_add(&unwinder->store, vdso, &(struct kw_file){ 0 });
+	close(vdso);
+	if (request->command)
+		libraries_of(request->command, add_path, unwinder);
+	ids_for_each(pid, &request->filter->pids)
+		add_process(unwinder, pid);
+	ids_for_each(tid, &request->filter->tids)
+		add_process(unwinder, tid);
+	table_store_join(&unwinder->store);
+}
+
+/* Of a mapping that has no file to read, such as shared memory, it gives -1 and true. */
+static bool open_requested(struct unwinder *unwinder, const struct kw_table_request *request,
+			   int *fd)
+{
+	struct spaces spaces = { 0 };
+	struct space *space = proc_read_maps(&spaces, (int)request->pid);
+	struct mapping *mapping = space_find(space, request->address);
+	struct kw_file file = { 0 };
+	bool found = mapping && mapping->start == request->address;
+
+	*fd = -1;
+	if (found && !request->file.inode) {
+		*fd = proc_open_vdso();
+	} else if (found && mapping->object) {
+		*fd = fcntl(proc_hold(&spaces, space, mapping, 0)->fd, F_DUPFD_CLOEXEC, 0);
+		found = table_store_identify(&unwinder->store, *fd, &file) &&
+			memcmp(&file, &request->file, sizeof(file)) == 0;
+	}
+	spaces_release(&spaces);
+	return found;
+}
+
+/* Whether the process has since exited, execed or closed the file. */
+static bool is_outdated(const struct kw_table_request *request)
+{
+	struct spaces spaces = { 0 };
+	struct space *space = proc_read_maps(&spaces, (int)request->pid);
+	bool outdated = space->pid ? !space->denied && !space_find(space, request->address)
+				   : kill((pid_t)request->pid, 0) && errno == ESRCH;
+
+	spaces_release(&spaces);
+	return outdated;
+}
+
+/* All files are opened before any table is built. If one is too late, the next walk may ask. */
+static int take_request(void *context, void *data, size_t size)
+{
+	const struct kw_table_request *request = data;
+	struct unwinder *unwinder = context;
+	int fd;
+
+	if (open_requested(unwinder, request, &fd)) {
+		*array_push(unwinder->wanted, unwinder->nr_wanted, unwinder->capacity) =
+			(struct wanted){ request->file, fd };
+		return 0;
+	}
+	close(fd);
+	if (request->pid && is_outdated(request))
+		bpf_map_update_elem(bpf_map__fd(unwinder->store.probes->skel->maps.unwind_asked),
+				    &(uint32_t){ kw_file_hash(&request->file) % KW_UNWIND_FILES },
+				    &(struct kw_asked){ 0 }, BPF_ANY);
+	return 0;
+}
+
+static void *serve(void *argument)
+{
+	struct unwinder *unwinder = argument;
+	struct pollfd watched[] = {
+		{ .fd = unwinder->stop, .events = POLLIN },
+		{ .fd = ring_buffer__epoll_fd(unwinder->requests), .events = POLLIN },
+	};
+
+	setpriority(PRIO_PROCESS, gettid(), BUILDER_NICE);
+	while (!watched->revents) {
+		ring_buffer__consume(unwinder->requests);
+		for (size_t i = 0; i < unwinder->nr_wanted; i++) {
+			table_store_add(&unwinder->store, unwinder->wanted[i].fd,
+					&unwinder->wanted[i].file);
+			close(unwinder->wanted[i].fd);
+		}
+		unwinder->nr_wanted = 0;
+		if (!poll(watched, ARRAY_SIZE(watched), SETTLE_MS)) {
+			table_store_join(&unwinder->store);
+			poll(watched, ARRAY_SIZE(watched), -1);
+		}
+	}
+	return NULL;
+}
+
+struct unwinder *unwinder_open(const struct probes *probes, const struct request *request)
+{
+	struct unwinder *unwinder = mem_alloc(1, sizeof(*unwinder));
+
+	unwinder->store.probes = probes;
+	unwinder->store.max_bytes =
+		request->limits.unwind_mib
+			? (size_t)request->limits.unwind_mib << 20
+			: MIN((size_t)DEFAULT_UNWIND_MIB << 20, probes->spare_bytes / SPARE_PART);
+	unwinder->stop = eventfd(0, EFD_CLOEXEC);
+	unwinder->requests = ring_buffer__new(bpf_map__fd(probes->skel->maps.unwind_requests),
+					      take_request, unwinder, NULL);
+	if (unwinder->stop >= 0 && unwinder->requests) {
+		prepare(unwinder, request);
+		unwinder->started =
+			!thread_start(&unwinder->thread, serve, unwinder, "building unwind tables");
+	} else {
+		log_error("cannot take requests for unwind tables: %s; --unwind fp needs none",
+			  strerror(errno));
+	}
+	if (unwinder->started)
+		return unwinder;
+	unwinder_close(unwinder);
+	return NULL;
+}
+
+void unwinder_take_losses(struct unwinder *unwinder, struct snapshot *window)
+{
+	window->lost[LOSS_UNWIND_ROOM] += atomic_exchange(&unwinder->store.refusals, 0);
+}
+
+void unwinder_close(struct unwinder *unwinder)
+{
+	if (!unwinder)
+		return;
+	if (unwinder->started && !eventfd_write(unwinder->stop, 1))
+		pthread_join(unwinder->thread, NULL);
+	table_store_release(&unwinder->store);
+	ring_buffer__free(unwinder->requests);
+	close(unwinder->stop);
+	free(unwinder->wanted);
+	free(unwinder);
+}

@@ -1,0 +1,50 @@
+#include "live/tables/loss_reader.h"
+
+static const enum loss losses[KW_LOSSES] = {
+	[KW_LOSS_SWITCH] = LOSS_SWITCH,
+	[KW_LOSS_UNPAIRED] = LOSS_UNPAIRED,
+	[KW_LOSS_NEGATIVE] = LOSS_NEGATIVE,
+	[KW_LOSS_EARLY_WORK] = LOSS_EARLY_WORK,
+	[KW_LOSS_TASK_TABLE] = LOSS_TASK_TABLE,
+	[KW_LOSS_TASK_HIST] = LOSS_TASK_HIST,
+	[KW_LOSS_WORK_TABLE] = LOSS_WORK_TABLE,
+	[KW_LOSS_QUEUE_TABLE] = LOSS_QUEUE_TABLE,
+	[KW_LOSS_UNSPLIT] = LOSS_UNSPLIT,
+	[KW_LOSS_CROWDED] = LOSS_CROWDED,
+	[KW_LOSS_COSTLY] = LOSS_COSTLY,
+	[KW_LOSS_QUEUER] = LOSS_QUEUERS,
+	[KW_LOSS_SELF_INDUCED] = LOSS_SELF_INDUCED,
+	[KW_LOSS_CGROUP_TABLE] = LOSS_CGROUP_TABLE,
+};
+
+void loss_reader_emit(struct loss_reader *reader, const struct probes *probes,
+		      struct snapshot *window)
+{
+	struct loss_reader now = { .counts = { [LOSS_RECURSION] = hooks_misses(probes->skel),
+					       [LOSS_HOTPLUG] = probes_cpu_changes(probes) } };
+
+	for (const struct kw_cpu *cpu = probes->cpus; cpu < probes->cpus + probes->config.cpus;
+	     cpu++) {
+		for (enum kw_loss loss = 0; loss < KW_LOSSES; loss++) {
+			now.counts[losses[loss]] += kw_once(cpu->ledger.lost[loss]);
+			now.ns[losses[loss]] += kw_once(cpu->lost_ns[loss]);
+		}
+	}
+	/* A ledger that only tells samples their context has no time to misplace. */
+	if (!window->measured.runtime && !window->measured.latency)
+		now.counts[LOSS_SWITCH] = now.ns[LOSS_SWITCH] = 0;
+	for (enum loss loss = 0; loss < LOSSES; loss++) {
+		window->lost[loss] += now.counts[loss] - reader->counts[loss];
+		window->lost_ns[loss] += now.ns[loss] - reader->ns[loss];
+	}
+	*reader = now;
+}
+
+bool loss_reader_any_switch(const struct probes *probes)
+{
+	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
+		if (kw_once(probes->cpus[cpu].ledger.lost[KW_LOSS_SWITCH]))
+			return true;
+	}
+	return false;
+}

@@ -1,0 +1,158 @@
+#include "live/tables/open_waits.h"
+
+#include "kwork.skel.h"
+#include "live/loader/plan.h"
+#include "util/log.h"
+#include "util/mem.h"
+
+#include <bpf/bpf.h>
+#include <stdio.h>
+
+struct wait_list {
+	struct kw_open_wait *at;
+	size_t count;
+	size_t capacity;
+};
+
+/*
+ * Runs an iterator over the tasks of our PID namespace, and adds the records that it writes.
+ * Returns false if it could not, as with no descriptor to spare.
+ */
+static bool iterate(const struct probes *probes, const struct bpf_program *program,
+		    uint64_t edge_ns, struct wait_list *list)
+{
+	struct bpf_link *link = bpf_program__attach_iter(program, NULL);
+	FILE *records = link ? fdopen(bpf_iter_create(bpf_link__fd(link)), "r") : NULL;
+	struct kw_open_wait wait;
+
+	bpf_link__destroy(link);
+	if (!records)
+		return false;
+	probes->skel->bss->window_edge = edge_ns;
+	while (fread(&wait, sizeof(wait), 1, records))
+		*array_push(list->at, list->count, list->capacity) = wait;
+	fclose(records);
+	return true;
+}
+
+void open_waits_begin(const struct probes *probes, uint64_t start_ns)
+{
+	struct wait_list none = { 0 };
+
+	if (probes->config.task_latency)
+		log_require(iterate(probes, probes->skel->progs.begin_open_waits, start_ns, &none),
+			    "go through the kernel's tasks");
+	free(none.at);
+}
+
+/* A task that was woken before it had left its CPU runs on with a stamp. */
+static bool is_running(const struct probes *probes, unsigned int slot)
+{
+	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
+		if (ledger_slot(&probes->cpus[cpu].ledger) == slot)
+			return true;
+	}
+	return false;
+}
+
+static bool is_long(const struct probes *probes, const struct kw_open_wait *wait, uint64_t end_ns)
+{
+	return wait->since && wait->since + LONG_WAIT_NS < end_ns &&
+	       probes_watch_waits_of(probes, wait->slot);
+}
+
+static struct wait_list find_old_waits(const struct probes *probes, uint64_t end_ns)
+{
+	struct wait_list list = { 0 };
+
+	for (__u32 i = 2 * probes->config.cpus; i < plan_slots(&probes->config); i++) {
+		const struct kw_task *slot = &probes->tasks[i];
+		struct kw_open_wait wait = { kw_once(slot->wait_start), i, .cpu = UNKNOWN_CPU };
+
+		if (is_long(probes, &wait, end_ns) && kw_once(slot->tag) != KW_TAG_DEAD &&
+		    !is_running(probes, i))
+			*array_push(list.at, list.count, list.capacity) = wait;
+	}
+	return list;
+}
+
+/*
+ * Only if a slot has an old stamp is the kernel asked which tasks really wait, and where. It does
+ * not list those outside our PID namespace, so for them the stamp must do.
+ */
+struct kw_open_wait *open_waits_list(const struct probes *probes, uint64_t end_ns, size_t *count)
+{
+	struct wait_list list = find_old_waits(probes, end_ns);
+	bool listed =
+		list.count && iterate(probes, probes->skel->progs.list_open_waits, end_ns, &list);
+
+	*count = 0;
+	for (const struct kw_open_wait *wait = list.at; wait < list.at + list.count; wait++) {
+		if (wait->cpu == UNKNOWN_CPU
+			    ? !listed || !probes->tasks[wait->slot].tid
+			    : is_long(probes, wait, end_ns) && !probes->cpus[wait->cpu].unwatched)
+			list.at[(*count)++] = *wait;
+	}
+	return list.at;
+}
+
+struct split {
+	struct kw_share *shares;
+	size_t count;
+	size_t capacity;
+	uint64_t left_ns;
+};
+
+static void add_share(struct split *split, uint64_t owner, uint64_t ns)
+{
+	size_t at = 0;
+
+	ns = MIN(ns, split->left_ns);
+	if (!ns)
+		return;
+	while (at < split->count && split->shares[at].owner != owner)
+		at++;
+	if (at == split->count)
+		*array_push(split->shares, split->count, split->capacity) =
+			(struct kw_share){ .owner = owner };
+	split->shares[at].ns += ns;
+	split->left_ns -= ns;
+}
+
+/*
+ * The clock of an idle run queue stands still, so a throttling that lasts looks shorter than it is.
+ * But only a quota lets a CPU idle for long while a task waits there.
+ */
+static void split_segment(struct split *split, const struct probes *probes,
+			  const struct kw_wait_segment *segment, uint64_t owner_now,
+			  uint64_t throttled_by)
+{
+	const struct kw_timeline *line = &probes->blamers[segment->cpu].line;
+	struct kw_walk walk = { .segment = segment->span };
+
+	add_share(split, segment->quota, segment->span.gap_end - segment->span.gap_start);
+	walk_begin(&walk, line, owner_now);
+	do {
+		add_share(split,
+			  throttled_by && walk.owner == KW_OWNER_IDLE ? throttled_by : walk.owner,
+			  walk.ns);
+	} while (walk_step(&walk, line));
+}
+
+struct kw_share *open_wait_split(const struct probes *probes, const struct kw_open_wait *wait,
+				 uint64_t length_ns, size_t *count)
+{
+	struct kw_victim victim = probes->victims[wait->slot];
+	struct split split = { .left_ns = length_ns };
+
+	if (wait->segment.span.end)
+		split_segment(&split, probes, &wait->segment, wait->owner, wait->throttled_by);
+	for (__u32 i = 0; victim.since == wait->since && i < MIN(victim.moves, KW_SEGMENTS); i++) {
+		/* A leg that has ended since the kernel was asked is the one above. */
+		if (victim.segments[i].span.start != wait->segment.span.start)
+			split_segment(&split, probes, &victim.segments[i], KW_OWNER_UNKNOWN, 0);
+	}
+	add_share(&split, KW_OWNER_UNKNOWN, split.left_ns);
+	*count = split.count;
+	return split.shares;
+}

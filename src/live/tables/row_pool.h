@@ -1,0 +1,31 @@
+/*
+ * Gives the rows of work that has stopped coming back to the kernel's pool. That takes two steps,
+ * since a row's number is kept in many places for a while after its last event:
+ *
+ *   1. An idle row is taken out of the index. Its work gets a new row if it comes again.
+ *   2. After several sweeps in which it had no event and nothing referred to it, it is freed.
+ *
+ * Whatever was on its way to the reader at the first of those sweeps has been named by the last.
+ */
+#pragma once
+
+#include "live/collectors/work_reader.h"
+
+struct row_use;
+
+struct row_pool {
+	const struct probes *probes;
+	struct row_use *uses; /* by row */
+	uint64_t swept_ns;
+	unsigned int sweeps_due; /* to free the rows that were unlinked while rows were short */
+};
+
+void row_pool_init(struct row_pool *pool, const struct probes *probes);
+
+/* Whether rows are short or just were, so that a sweep should not wait for a window. */
+bool row_pool_is_due(const struct row_pool *pool, uint64_t now);
+
+/* Right after all the rows have been read and emitted. */
+void row_pool_sweep(struct row_pool *pool, struct work_reader *reader, uint64_t now);
+
+void row_pool_release(struct row_pool *pool);

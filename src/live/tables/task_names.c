@@ -1,0 +1,121 @@
+#include "live/tables/task_names.h"
+
+#include "live/loader/plan.h"
+#include "live/tables/labels.h"
+#include "util/hash.h"
+
+/* A task that has exited is needed until the waits that it had a part in have ended. */
+#define MIN_KEPT 16384
+
+struct task_names_entry {
+	UT_hash_handle hh;
+	uint64_t owner;
+	uint64_t scan; /* the last that saw it */
+	struct task_label label;
+	bool dead;
+	bool by_name;
+};
+
+/* A holder may stand for many tasks. The one that has execed most knows its process's name best. */
+static struct task_names_entry *note(struct task_names *task_names, uint64_t owner,
+				     const struct kw_task *slot)
+{
+	struct task_names_entry *entry;
+	bool again;
+
+	HASH_FIND(hh, task_names->entries, &owner, sizeof(owner), entry);
+	if (!entry) {
+		entry = mem_alloc(1, sizeof(*entry));
+		entry->owner = owner;
+		HASH_ADD(hh, task_names->entries, owner, sizeof(owner), entry);
+	}
+	again = entry->scan == task_names->scans;
+	entry->dead = slot->tag == KW_TAG_DEAD && (!again || entry->dead);
+	entry->scan = task_names->scans;
+	if (!again || slot->exec_id > entry->label.exec_id ||
+	    (slot->exec_id == entry->label.exec_id && slot->tid == slot->pid))
+		task_label_fill(&entry->label, slot);
+	task_label_find_cgroup(&entry->label, task_names->probes);
+	return entry;
+}
+
+static void note_names(struct task_names *task_names, const struct kw_task *slot, __u32 by)
+{
+	if (by)
+		note(task_names, task_owner(slot, by), slot);
+	if (owners_have_ids(by))
+		note(task_names, name_owner(slot, by), slot)->by_name = true;
+}
+
+/* Holders are worked out from a copy, so that a rename meanwhile cannot give one a wrong name. */
+static void note_slot(struct task_names *task_names, unsigned int index)
+{
+	const char *first_comm = task_names->probes->victims[index].first_comm;
+	struct kw_task copy = task_names->probes->tasks[index];
+	__u32 by = task_names->probes->config.blame.by;
+
+	note(task_names, task_owner(&copy, 0), &copy);
+	note_names(task_names, &copy, by);
+	if (memcmp(copy.comm, first_comm, KW_COMM_LEN) != 0) {
+		memcpy(copy.comm, first_comm, KW_COMM_LEN);
+		note_names(task_names, &copy, by);
+	}
+}
+
+static void entry_free(struct task_names_entry *entry)
+{
+	free(entry->label.cgroup_path);
+	free(entry);
+}
+
+/* The table is in order of arrival. */
+static void forget_oldest(struct task_names *task_names, size_t keep)
+{
+	struct task_names_entry *entry, *next;
+
+	HASH_ITER(hh, task_names->entries, entry, next) {
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
+		if (HASH_COUNT(task_names->entries) <= keep)
+			break;
+		if (entry->scan != task_names->scans) {
+			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
+			HASH_DEL(task_names->entries, entry);
+			entry_free(entry);
+		}
+	}
+}
+
+void task_names_scan(struct task_names *task_names)
+{
+	const struct probes *probes = task_names->probes;
+	unsigned int slots = plan_slots(&probes->config);
+
+	task_names->scans++;
+	for (unsigned int i = 2 * probes->config.cpus; i < slots; i++) {
+		if (__atomic_load_n(&probes->tasks[i].tag, __ATOMIC_ACQUIRE) != KW_TAG_FREE)
+			note_slot(task_names, i);
+	}
+	forget_oldest(task_names, MAX(2 * slots, MIN_KEPT));
+}
+
+struct row task_names_row(struct task_names *task_names, uint64_t owner)
+{
+	struct row row = row_blank(CLASS_TASK);
+	struct task_names_entry *entry;
+
+	HASH_FIND(hh, task_names->entries, &owner, sizeof(owner), entry);
+	if (!entry) {
+		row.name = row.process = ROW_UNKNOWN;
+		return row;
+	}
+	task_label_name(&entry->label, task_names->probes, &row);
+	if (entry->by_name)
+		row_forget_ids(&row);
+	row.exited = entry->dead || entry->scan != task_names->scans;
+	return row;
+}
+
+void task_names_release(struct task_names *task_names)
+{
+	hash_free(task_names->entries, entry_free);
+}

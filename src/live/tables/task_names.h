@@ -1,0 +1,20 @@
+/* Remembers which task each holder stands for, also for a while after its slot has been freed. */
+#pragma once
+
+#include "live/loader/probes.h"
+
+struct task_names_entry;
+
+struct task_names {
+	const struct probes *probes;
+	struct task_names_entry *entries;
+	uint64_t scans;
+};
+
+/* Looks at every slot. Call it before any is freed. */
+void task_names_scan(struct task_names *task_names);
+
+/* The row's strings last until the next scan. A task that is forgotten has only an unknown name. */
+struct row task_names_row(struct task_names *task_names, uint64_t owner);
+
+void task_names_release(struct task_names *task_names);

@@ -1,0 +1,59 @@
+/* The perf events that a profile samples. */
+#pragma once
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#define MAX_PERF_EVENTS 16
+#define EVENT_NAME_SIZE 64
+
+struct perf_event {
+	char name[EVENT_NAME_SIZE]; /* as it was typed */
+	uint32_t type;		    /* as in perf_event_attr */
+	uint64_t config;
+	uint64_t period;    /* events between samples; nanoseconds for a clock */
+	uint64_t frequency; /* samples a second, if the period is 0 */
+	uint8_t leader;	    /* index of the first event of its group; its own if it has none */
+	bool no_user;
+	bool no_kernel;
+	bool misses_irqs; /* live: it fires in an ordinary interrupt, which waits for other handlers
+			   */
+};
+
+struct perf_events {
+	struct perf_event at[MAX_PERF_EVENTS];
+	size_t count;
+};
+
+struct generic_event {
+	const char *name;
+	const char *alias;
+	uint32_t type;
+	uint64_t config;
+};
+
+/* Ends in one with no name. */
+extern const struct generic_event generic_events[];
+
+bool perf_event_is_clock(const struct perf_event *event);
+
+/* Whether it needs one of the CPU's counters. */
+bool perf_event_is_hardware(const struct perf_event *event);
+
+/* "cpu_core/cycles/P" is the PMU "cpu_core" and "cycles:P". */
+struct perf_event_name {
+	char pmu[EVENT_NAME_SIZE]; /* empty if the name has none */
+	char rest[EVENT_NAME_SIZE];
+};
+
+struct perf_event_name perf_event_name_split(const char *name);
+
+/* For the names of two events: whether they count the same thing. */
+bool perf_event_names_match(const char *a, const char *b);
+
+/* Whether they are the same events, at whatever rates. */
+bool perf_events_match(const struct perf_events *a, const struct perf_events *b);
+
+/* How many events, from `first` on, are in its group. */
+size_t perf_events_group_size(const struct perf_events *events, size_t first);

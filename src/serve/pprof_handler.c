@@ -1,0 +1,141 @@
+#include "serve/pprof_handler.h"
+
+#include "util/log.h"
+#include "util/mem.h"
+#include "util/thread.h"
+#include "view/view.h"
+
+#include <errno.h>
+#include <event2/buffer.h>
+#include <event2/keyvalq_struct.h>
+#include <malloc.h>
+#include <poll.h>
+#include <string.h>
+#include <sys/eventfd.h>
+#include <unistd.h>
+
+#define HTTP_CONFLICT 409
+
+static void print_profile(struct pprof_handler *pprof_handler, struct source *source, FILE *out)
+{
+	struct view view = { .report = REPORT_PROFILE,
+			     .format = &format_pprof,
+			     .filter = pprof_handler->request.filter,
+			     .out = out };
+	struct pollfd watched[] = { { .fd = source->fd, .events = POLLIN },
+				    { .fd = pprof_handler->stop_fd, .events = POLLIN } };
+	struct parcel parcel = { 0 };
+
+	while (!parcel.window && !watched[1].revents) {
+		poll(watched, ARRAY_SIZE(watched), -1);
+		source->next(source, &parcel);
+	}
+	if (parcel.window)
+		view_print(&view, parcel.window);
+	snapshot_free(parcel.window);
+}
+
+static void *take_profile(void *argument)
+{
+	struct pprof_handler *pprof_handler = argument;
+	FILE *out = text_begin(&pprof_handler->result);
+	struct source *source = pprof_handler->open(&pprof_handler->request);
+
+	if (source && !source->start(source))
+		print_profile(pprof_handler, source, out);
+	if (source)
+		source->close(source);
+	text_end(&pprof_handler->result);
+	/* Loading takes twice what serving does, and the allocator would keep it. */
+	malloc_trim(0);
+	eventfd_write(pprof_handler->done_fd, 1);
+	return NULL;
+}
+
+static void answer(evutil_socket_t fd, short what, void *context)
+{
+	struct pprof_handler *pprof_handler = context;
+	struct evhttp_request *client = pprof_handler->client;
+
+	pthread_join(pprof_handler->thread, NULL);
+	eventfd_read(pprof_handler->done_fd, &(eventfd_t){ 0 });
+	pprof_handler->client = NULL;
+	if (pprof_handler->result.size) {
+		evhttp_add_header(evhttp_request_get_output_headers(client), "Content-Type",
+				  "application/octet-stream");
+		evbuffer_add(evhttp_request_get_output_buffer(client), pprof_handler->result.text,
+			     pprof_handler->result.size);
+		evhttp_send_reply(client, HTTP_OK, NULL, NULL);
+	} else {
+		listener_refuse(client, HTTP_INTERNAL,
+				"No profile could be taken; kwork's log says why.");
+	}
+	free(pprof_handler->result.text);
+}
+
+int pprof_handler_begin(struct pprof_handler *pprof_handler, struct event_base *base,
+			const struct request *request,
+			struct source *(*open)(const struct request *))
+{
+	struct source *trial = open(request);
+
+	*pprof_handler = (struct pprof_handler){ .request = *request,
+						 .open = open,
+						 .done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+						 .stop_fd = eventfd(0, EFD_CLOEXEC) };
+	pprof_handler->done = mem_check(event_new(base, pprof_handler->done_fd,
+						  EV_READ | EV_PERSIST, answer, pprof_handler));
+	event_add(pprof_handler->done, NULL);
+	if (!trial)
+		return -ENODEV;
+	trial->close(trial);
+	return 0;
+}
+
+/* 0 if it is not a number in range. */
+static unsigned long seconds_in(struct evhttp_request *request)
+{
+	const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
+	unsigned long seconds = DEFAULT_PROFILE_SECONDS;
+	struct evkeyvalq pairs;
+	const char *text;
+
+	if (evhttp_parse_query_str(query ?: "", &pairs))
+		return 0;
+	text = evhttp_find_header(&pairs, "seconds");
+	if (text)
+		seconds = text[strspn(text, "0123456789")] ? 0 : strtoul(text, NULL, 10);
+	evhttp_clear_headers(&pairs);
+	return seconds <= MAX_PROFILE_SECONDS ? seconds : 0;
+}
+
+void pprof_handler_take(struct evhttp_request *request, void *context)
+{
+	autofree char *range =
+		mem_format("GET it with seconds=N, from 1 to %d.", MAX_PROFILE_SECONDS);
+	unsigned long seconds = seconds_in(request);
+	struct pprof_handler *pprof_handler = context;
+
+	if (!seconds || evhttp_request_get_command(request) != EVHTTP_REQ_GET) {
+		listener_refuse(request, HTTP_BADREQUEST, range);
+	} else if (pprof_handler->client) {
+		listener_refuse(request, HTTP_CONFLICT, "Another profile is being taken.");
+	} else {
+		pprof_handler->request.duration_ns = seconds * NS_PER_S;
+		if (thread_start(&pprof_handler->thread, take_profile, pprof_handler, "a profile"))
+			listener_refuse(request, HTTP_SERVUNAVAIL,
+					"No thread could be started; kwork's log says why.");
+		else
+			pprof_handler->client = request;
+	}
+}
+
+void pprof_handler_end(struct pprof_handler *pprof_handler)
+{
+	eventfd_write(pprof_handler->stop_fd, 1);
+	if (pprof_handler->client)
+		answer(-1, 0, pprof_handler);
+	event_free(pprof_handler->done);
+	close(pprof_handler->done_fd);
+	close(pprof_handler->stop_fd);
+}

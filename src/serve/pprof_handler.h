@@ -1,0 +1,33 @@
+/* Answers pprof's route. One profile is taken at a time, on a thread, and only while it is wanted.
+ */
+#pragma once
+
+#include "model/source.h"
+#include "serve/listener.h"
+#include "util/text.h"
+
+#include <pthread.h>
+
+#define DEFAULT_PROFILE_SECONDS 30
+#define MAX_PROFILE_SECONDS 300
+
+struct pprof_handler {
+	struct request request;
+	struct source *(*open)(const struct request *request);
+	struct evhttp_request *client; /* or NULL */
+	struct event *done;
+	int done_fd; /* these two are event descriptors */
+	int stop_fd;
+	pthread_t thread;
+	struct text_builder result;
+};
+
+/* Logs the cause and returns a negative errno if no profile can be taken; end it even so. */
+int pprof_handler_begin(struct pprof_handler *pprof_handler, struct event_base *base,
+			const struct request *request,
+			struct source *(*open)(const struct request *));
+
+/* The handler of the route. */
+void pprof_handler_take(struct evhttp_request *request, void *context);
+
+void pprof_handler_end(struct pprof_handler *pprof_handler);

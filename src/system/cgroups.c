@@ -1,0 +1,145 @@
+#include "system/cgroups.h"
+
+#include "util/cgroup_name.h"
+#include "util/log.h"
+#include "util/mem.h"
+#include "util/text.h"
+#include "util/units.h"
+
+#include <errno.h>
+#include <fts.h>
+#include <linux/magic.h>
+#include <mntent.h>
+#include <stdio.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <sys/vfs.h>
+
+/*
+ * Of cgroup v2, or of a `controller` of v1. With `holding`, the mount must be a parent of that
+ * path. To be freed.
+ */
+static char *mount_point(const char *controller, const char *holding)
+{
+	FILE *mounts = setmntent("/proc/self/mounts", "re");
+	struct mntent mount;
+	char *found = NULL, text[PATH_MAX];
+
+	if (!mounts)
+		return NULL;
+	while (!found && getmntent_r(mounts, &mount, text, sizeof(text))) {
+		if (strcmp(mount.mnt_type, controller ? "cgroup" : "cgroup2") == 0 &&
+		    (!controller || hasmntopt(&mount, controller)) &&
+		    (!holding || strncmp(holding, mount.mnt_dir, strlen(mount.mnt_dir)) == 0))
+			found = mem_strdup(mount.mnt_dir);
+	}
+	endmntent(mounts);
+	return found;
+}
+
+char *cgroup_directory(const char *controller, const char *path)
+{
+	autofree char *root = mount_point(controller, NULL);
+
+	return root ? mem_format("%s%s", root, path) : NULL;
+}
+
+uint64_t cgroup_id(const char *path)
+{
+	autofree char *whole = cgroup_directory(NULL, path);
+	struct stat info;
+
+	return whole && !stat(whole, &info) && S_ISDIR(info.st_mode) ? info.st_ino : 0;
+}
+
+static bool is_directory_on(const char *path, long magic)
+{
+	struct statfs fs;
+	struct stat info;
+
+	return !statfs(path, &fs) && fs.f_type == magic && !stat(path, &info) &&
+	       S_ISDIR(info.st_mode);
+}
+
+static char *from_root(const char *path)
+{
+	autofree char *real = realpath(path, NULL);
+	autofree char *root = real ? mount_point(NULL, real) : NULL;
+
+	if (!root || !is_directory_on(real, CGROUP2_SUPER_MAGIC))
+		return NULL;
+	return mem_strdup(real[strlen(root)] ? real + strlen(root) : "/");
+}
+
+size_t cgroups_find(const struct filter *filter, cgroup_visitor *visit, void *context)
+{
+	autofree char *root = mount_point(NULL, NULL);
+	uint64_t id = cgroup_id(filter->cgroup);
+	size_t count = id != 0;
+	FTS *tree;
+
+	if (id)
+		visit(filter->cgroup, id, context);
+	if (!root || !filter->cgroup_may_be_short)
+		return count;
+	tree = mem_check(
+		fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL));
+	for (const FTSENT *entry; (entry = fts_read(tree));) {
+		const char *path = entry->fts_path + strlen(root);
+
+		if (entry->fts_info == FTS_D && cgroup_answers_to(path, filter->cgroup)) {
+			visit(path, cgroup_id(path), context);
+			count++;
+		}
+	}
+	fts_close(tree);
+	return count;
+}
+
+static void ignore(const char *path, uint64_t id, void *context)
+{
+}
+
+int cgroup_resolve(const char *text, struct filter *filter)
+{
+	autofree char *root = mount_point(NULL, NULL);
+	autofree char *under_root = root ? mem_format("%s/%s", root, text) : NULL;
+	size_t matches;
+
+	if (!root) {
+		log_error("--cgroup needs cgroup v2, which is not mounted; mount it, or use -p");
+		return -ENOENT;
+	}
+	filter->cgroup = from_root(text);
+	filter->cgroup_may_be_short = !filter->cgroup && *text != '/';
+	filter->cgroup = filter->cgroup ?: from_root(under_root) ?: cgroup_from_root(text);
+	matches = cgroups_find(filter, ignore, NULL);
+	if (matches > MAX_TARGET_CGROUPS) {
+		log_error("%s matches over %s cgroups; give the path of one above them", text,
+			  count_text(MAX_TARGET_CGROUPS).text);
+		return -E2BIG;
+	}
+	if (matches)
+		return 0;
+	if (is_directory_on(text, CGROUP_SUPER_MAGIC))
+		log_error("%s is a v1 cgroup; give one under %s, or use -p", text, root);
+	else
+		log_error("no such cgroup: %s; give a directory under %s", text, root);
+	return -ENOENT;
+}
+
+/* The kernel lists hierarchy 0 once cgroup v2 has been mounted, in any namespace. */
+bool cgroups_have_v2(void)
+{
+	FILE *file = fopen("/proc/self/cgroup", "re");
+	autofree char *line = NULL;
+	bool found = false;
+	size_t size;
+
+	if (!file)
+		return false;
+	while (!found && getline(&line, &size, file) > 0)
+		found = text_starts_with(line, "0::");
+	fclose(file);
+	return found;
+}

@@ -1,0 +1,51 @@
+/* Blame as CSV: a line for each victim and culprit. */
+#include "view/csv.h"
+#include "util/mem.h"
+#include "view/text/notes.h"
+
+#include <inttypes.h>
+
+static void print_victim_cells(FILE *out, const struct snapshot *snapshot, const struct row *task)
+{
+	const int ids[] = { task->pid, task->tid };
+
+	fprintf(out, "%" PRIu64 ",%" PRIu64 ",", snapshot->start_ns, snapshot->end_ns);
+	csv_print_text(out, row_label(task) ?: "");
+	for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
+		fputc(',', out);
+		if (ids[i] != ROW_ABSENT)
+			fprintf(out, "%d", ids[i]);
+	}
+	fputc(',', out);
+	csv_print_text(out, task->cgroup ?: "");
+	fputc(',', out);
+	csv_print_text(out, task->host ?: "");
+	fputc(',', out);
+}
+
+static void print(const struct view *view, const struct page *page)
+{
+	const struct snapshot *snapshot = page->snapshot;
+	size_t max = view->entries ?: SIZE_MAX, shown = MIN(snapshot->blame->nr_victims, max);
+	struct columns columns = csv_columns(view);
+
+	if (!view->pages)
+		csv_print_header(
+			view->out,
+			"start_ns,end_ns,victim,victim_pid,victim_tid,victim_cgroup,victim_host,",
+			&columns);
+	for (size_t i = 0; i < shown; i++) {
+		const struct victim *victim = &snapshot->blame->victims[i];
+		struct page culprits = view_page_of_victim(snapshot, victim, max);
+
+		for (size_t row = 0; row < culprits.shown; row++) {
+			print_victim_cells(view->out, snapshot, &victim->task);
+			csv_print_row(view, &culprits, row, &columns);
+		}
+		notes_print_cut(stderr, "Left out: ", &culprits);
+	}
+	notes_print_losses(stderr, "", snapshot);
+	notes_print_victims_cut(stderr, "Left out: ", snapshot->blame, shown);
+}
+
+const struct format format_blame_csv = { .name = "csv", .ending = ".csv", .print = print };

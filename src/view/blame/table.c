@@ -1,0 +1,173 @@
+/* Blame for people: under each victim, who held its CPU, and its worst wait broken down. */
+#include "util/mem.h"
+#include "util/text.h"
+#include "util/units.h"
+#include "view/text/grid.h"
+#include "view/text/notes.h"
+
+#include <string.h>
+
+#define DEFAULT_VICTIMS 10
+#define DEFAULT_CULPRITS 10
+#define CULPRITS_OF_MANY 5
+#define WORST_PARTS 4
+
+/* Escaped, and to be freed. */
+static char *name_of(const struct row *row, bool with_id)
+{
+	autofree char *name = grid_label(row, "all tasks");
+	int id = row->tid == ROW_ABSENT ? row->pid : row->tid;
+
+	if (row->class == CLASS_THROTTLED)
+		return mem_strdup(class_name(row->class));
+	return with_id && id != ROW_ABSENT ? mem_format("%s:%d", name, id) : mem_strdup(name);
+}
+
+/* The rows of the snapshot have every wait, the short ones too. */
+static const struct stats *all_waits_of(const struct snapshot *snapshot, const struct row *task)
+{
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		if (!row_compare_keys(&snapshot->rows[i], task))
+			return snapshot->rows[i].latency;
+	}
+	return NULL;
+}
+
+static void print_ended_waits(FILE *out, const struct snapshot *snapshot, const struct row *task)
+{
+	const struct stats *all = all_waits_of(snapshot, task), *split = task->latency;
+
+	if (all && all->count > split->count && all->total_ns > split->total_ns &&
+	    snapshot->blame->min_ns)
+		fprintf(out, " waited %s in %s waits. Of those, %s of %s or more took %s",
+			time_text(all->total_ns).text, count_text(all->count).text,
+			count_text(split->count).text, time_text(snapshot->blame->min_ns).text,
+			time_text(split->total_ns).text);
+	else
+		fprintf(out, " waited %s in %s wait%s", time_text(split->total_ns).text,
+			count_text(split->count).text, plural(split->count));
+}
+
+static void print_waits(const struct view *view, const struct snapshot *snapshot,
+			const struct victim *victim)
+{
+	const struct row *task = &victim->task;
+	bool any_ended = task->latency->count || !task->waiting_ns;
+	autofree char *name = name_of(task, true);
+	autofree char *host = text_escape(task->host ?: "");
+
+	fprintf(view->out, "\n%s%s%s%s%s", grid_style(view, STYLE_BOLD), name,
+		grid_style(view, STYLE_RESET), *host ? " on " : "", host);
+	if (any_ended)
+		print_ended_waits(view->out, snapshot, task);
+	if (task->waiting_ns)
+		fprintf(view->out, "%s is still waiting after %s", any_ended ? ".\nIt" : "",
+			time_text(task->waiting_ns).text);
+	if (task->waiting_ns && victim->waiting_cpu != ROW_ABSENT)
+		fprintf(view->out, ", for CPU %d", victim->waiting_cpu);
+	fputs(":\n", view->out);
+}
+
+static int largest_in_worst_first(const void *left, const void *right)
+{
+	return COMPARE((*(const struct row *const *)right)->in_worst_ns,
+		       (*(const struct row *const *)left)->in_worst_ns);
+}
+
+static void print_worst(FILE *out, const struct snapshot *snapshot, const struct victim *victim)
+{
+	autofree const struct row **parts = mem_alloc(victim->nr_culprits, sizeof(struct row *));
+	const struct stats *waits = victim->task.latency;
+	uint64_t rest = waits->max_ns;
+
+	for (size_t i = 0; i < victim->nr_culprits; i++)
+		parts[i] = &victim->culprits[i];
+	qsort(parts, victim->nr_culprits, sizeof(struct row *), largest_in_worst_first);
+	fprintf(out, "Worst: %s on CPU %d, from %s\n  ", time_text(rest).text, victim->worst_cpu,
+		notes_moment_text(snapshot, waits->max_start_ns).text);
+	for (size_t i = 0; rest && i < MIN(victim->nr_culprits, WORST_PARTS); i++) {
+		struct row part = *parts[i];
+		autofree char *name = NULL;
+
+		part.members = 0; /* not all of them had a part in this wait */
+		name = name_of(&part, false);
+		fprintf(out, " %c %s %s", i ? '+' : '=', name,
+			time_text(parts[i]->in_worst_ns).text);
+		rest -= parts[i]->in_worst_ns;
+	}
+	if (rest)
+		fprintf(out, " + others %s", time_text(rest).text);
+	fputc('\n', out);
+}
+
+static void print_victim(const struct view *view, const struct snapshot *snapshot,
+			 const struct victim *victim)
+{
+	size_t default_rows = snapshot->blame->nr_victims > 1 ? CULPRITS_OF_MANY : DEFAULT_CULPRITS;
+	struct page page = view_page_of_victim(snapshot, victim, view->entries ?: default_rows);
+	struct columns columns = grid_columns(view, &page);
+
+	print_waits(view, snapshot, victim);
+	grid_print(view, &page, &columns);
+	notes_print_cut(view->out, "... ", &page);
+	if (victim->worst_cpu != ROW_ABSENT)
+		print_worst(view->out, snapshot, victim);
+}
+
+static bool is_split(const struct blame *blame, const struct row *task)
+{
+	for (size_t i = 0; i < blame->nr_victims; i++) {
+		if (blame->victims[i].task.waiting_ns &&
+		    !row_compare_keys(&blame->victims[i].task, task))
+			return true;
+	}
+	return false;
+}
+
+/* An older recording splits a wait only when it has ended, and so does a high --min. */
+static void print_still_waiting(FILE *out, const struct snapshot *snapshot)
+{
+	const struct row *longest = NULL;
+	autofree char *name = NULL;
+	size_t others = 0;
+
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		const struct row *row = &snapshot->rows[i];
+
+		if (!row->waiting_ns || is_split(snapshot->blame, row))
+			continue;
+		others += longest != NULL;
+		if (row->waiting_ns > (longest ? longest->waiting_ns : 0))
+			longest = row;
+	}
+	if (!longest)
+		return;
+	name = name_of(longest, true);
+	fprintf(out, "Not split yet: %s is still waiting after %s", name,
+		time_text(longest->waiting_ns).text);
+	if (others)
+		fprintf(out, ", and %zu more", others);
+	fputs(".\n", out);
+}
+
+static void print(const struct view *view, const struct page *page)
+{
+	const struct snapshot *snapshot = page->snapshot;
+	const struct blame *blame = snapshot->blame;
+	size_t shown = MIN(blame->nr_victims, view->entries ?: DEFAULT_VICTIMS);
+
+	if (view->pages)
+		fputc('\n', view->out);
+	notes_print_length(view->out, snapshot);
+	notes_print_waits(view->out, page);
+	notes_print_header(view->out, "", snapshot);
+	notes_print_open_waits(view->out, page);
+	print_still_waiting(view->out, snapshot);
+	for (size_t i = 0; i < shown; i++)
+		print_victim(view, snapshot, &blame->victims[i]);
+	notes_print_victims_cut(view->out, "\n... ", blame, shown);
+}
+
+const struct format format_blame = {
+	.name = "table", .for_people = true, .sums_culprits = true, .print = print
+};

@@ -1,0 +1,73 @@
+/* Trace events for people. Lines go out as they come, so the widths are fixed. */
+#include "util/mem.h"
+#include "util/text.h"
+#include "util/units.h"
+#include "view/events/text.h"
+#include "view/text/grid.h"
+
+#include <string.h>
+
+#define LAYOUT "%-*s  %-*s  %3s  %7s  %7s  %-9s  "
+#define HOST_WIDTH 12
+
+/* It depends on the zone. */
+static int moment_width(void)
+{
+	return (int)strlen(fine_time_of_day_text(clock_ns(CLOCK_REALTIME)).text);
+}
+
+static void print_titles(const struct view *view)
+{
+	fputs(grid_style(view, STYLE_BOLD), view->out);
+	if (view->several_hosts)
+		fprintf(view->out, "%-*s  ", HOST_WIDTH, "HOST");
+	fprintf(view->out, LAYOUT "NAME%s\n", moment_width(), "START", moment_width(), "END", "CPU",
+		"RUNTIME", "DELAY", "CLASS", grid_style(view, STYLE_RESET));
+}
+
+static void print_host(FILE *out, const char *host)
+{
+	autofree char *escaped = text_escape(host ?: "-");
+
+	fprintf(out, "%s%*s  ", escaped, MAX(HOST_WIDTH - text_width(escaped), 0), "");
+}
+
+static void print_fields(FILE *out, const struct trace_event *event)
+{
+	const struct row *row = &event->row;
+	autofree char *name = text_escape(row_label(row) ?: ROW_UNKNOWN);
+	autofree char *cpu = mem_format("%d", row->cpu);
+
+	fprintf(out, LAYOUT "%s", moment_width(), fine_time_of_day_text(event->wall_ns).text,
+		moment_width(), fine_time_of_day_text(event_end_wall_ns(event)).text,
+		row->cpu == ROW_ABSENT ? "-" : cpu,
+		event_is_run(event) ? time_text(event->end_ns - event->start_ns).text : "-",
+		event->has_latency ? time_text(event->latency_ns).text : "-",
+		class_name(row->class), name);
+	if (row->tid != ROW_ABSENT)
+		fprintf(out, ":%d", row->tid);
+	event_print_causes(out, event);
+}
+
+static void print_event(const struct view *view, const struct trace_event *event)
+{
+	if (view->several_hosts)
+		print_host(view->out, event->row.host);
+	if (event->lost)
+		event_print_gap(view->out, "... ", event);
+	else
+		print_fields(view->out, event);
+}
+
+static void print(const struct view *view, const struct page *page)
+{
+	events_print_summary(view, view->out, page->snapshot);
+}
+
+const struct format format_events = {
+	.name = "table",
+	.for_people = true,
+	.print = print,
+	.print_titles = print_titles,
+	.print_event = print_event,
+};

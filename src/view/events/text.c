@@ -1,0 +1,92 @@
+#include "view/events/text.h"
+
+#include "model/group.h"
+#include "util/mem.h"
+#include "util/text.h"
+#include "util/units.h"
+#include "view/text/notes.h"
+
+#include <string.h>
+
+#define CULPRITS_ON_A_LINE 4
+
+char *event_chain_text(const struct trace_event *event)
+{
+	struct text_builder builder;
+	FILE *out = text_begin(&builder);
+
+	for (size_t i = 0; i < event->depth; i++)
+		fprintf(out, "%s%s", i ? " <- " : "", event->frames[i].name);
+	return text_end(&builder);
+}
+
+char *event_blame_text(const struct trace_event *event, size_t max)
+{
+	uint64_t others_ns = 0;
+	struct text_builder builder;
+	FILE *out = text_begin(&builder);
+
+	for (size_t i = 0; i < MIN(event->nr_culprits, max); i++) {
+		const struct row *culprit = &event->culprits[i];
+
+		fprintf(out, "%s%s%s", i ? " + " : "",
+			culprit->class == CLASS_THROTTLED ? "throttled:" : "",
+			row_label(culprit) ?: ROW_UNKNOWN);
+		if (culprit->tid != ROW_ABSENT)
+			fprintf(out, ":%d", culprit->tid);
+		fputs(row_members_text(culprit).text, out);
+		fprintf(out, " %s", time_text(culprit->in_worst_ns).text);
+	}
+	for (size_t i = max; i < event->nr_culprits; i++)
+		others_ns += event->culprits[i].in_worst_ns;
+	if (others_ns)
+		fprintf(out, " + others %s", time_text(others_ns).text);
+	return text_end(&builder);
+}
+
+/* Frees the text. */
+static void print_after(FILE *out, const char *lead, char *text)
+{
+	autofree char *escaped = text_escape(text);
+
+	fprintf(out, "%s%s", lead, escaped);
+	free(text);
+}
+
+static void print_culprits(FILE *out, const struct trace_event *event)
+{
+	autofree struct row *rows = mem_alloc(event->nr_culprits, sizeof(*rows));
+	struct trace_event summed = { .culprits = memcpy(rows, event->culprits,
+							 event->nr_culprits * sizeof(*rows)) };
+
+	summed.nr_culprits = rows_sum_by_name(rows, event->nr_culprits);
+	event_sort_culprits(&summed);
+	print_after(out, " = ", event_blame_text(&summed, CULPRITS_ON_A_LINE));
+}
+
+void event_print_causes(FILE *out, const struct trace_event *event)
+{
+	if (event->nr_culprits)
+		print_culprits(out, event);
+	if (event->depth)
+		print_after(out, "  ", event_chain_text(event));
+	fputc('\n', out);
+}
+
+void event_print_gap(FILE *out, const char *prefix, const struct trace_event *event)
+{
+	fprintf(out, "%s%s event%s lost here, up to %s\n", prefix, count_text(event->lost).text,
+		plural(event->lost), fine_time_of_day_text(event->wall_ns).text);
+}
+
+void events_print_summary(const struct view *view, FILE *out, const struct snapshot *snapshot)
+{
+	uint64_t min_ns = snapshot->measured.events_min_ns;
+
+	notes_print_length(out, snapshot);
+	fprintf(out, ". %s event%s", count_text(view->events).text, plural(view->events));
+	if (min_ns)
+		fprintf(out, " of %s or more", time_text(min_ns).text);
+	fputc('.', out);
+	notes_print_header(out, "", snapshot);
+}

@@ -1,0 +1,79 @@
+/* A hist report as CSV. With several events, each has its own columns, named after it. */
+#include "util/mem.h"
+#include "util/units.h"
+#include "view/csv.h"
+#include "view/profile/hist_rows.h"
+#include "view/text/notes.h"
+
+#include <inttypes.h>
+
+static void print_header(FILE *out, const struct hist_spec *spec, const struct perf_events *events)
+{
+	static const char *const amounts[] = { "percent",	   "samples",
+					       "period",	   "children_percent",
+					       "children_samples", "children_period" };
+
+	fputs("start_ns,end_ns", out);
+	for (size_t i = 0; i < spec->nr_keys; i++)
+		fprintf(out, ",%s", hist_key_names[spec->keys[i]]);
+	for (size_t event = 0; event < events->count; event++) {
+		for (size_t i = 0; i < ARRAY_SIZE(amounts) / (spec->children ? 1 : 2); i++) {
+			autofree char *title =
+				mem_format("%s_%s", events->at[event].name, amounts[i]);
+
+			fputc(',', out);
+			csv_print_text(out, events->count > 1 ? title : amounts[i]);
+		}
+	}
+	fputc('\n', out);
+}
+
+static void print_key(FILE *out, const struct hist_entry *entry, enum hist_key key)
+{
+	const int ids[HIST_KEYS] = { [HIST_PID] = entry->stack->pid,
+				     [HIST_TID] = entry->stack->tid,
+				     [HIST_CPU] = entry->stack->cpu };
+	autofree char *text = hist_key_text(entry, key);
+
+	fputc(',', out);
+	if (key != HIST_PID && key != HIST_TID && key != HIST_CPU)
+		csv_print_text(out, key == HIST_CGROUP ? entry->stack->cgroup ?: text : text);
+	else if (ids[key] != ROW_ABSENT)
+		fprintf(out, "%d", ids[key]);
+}
+
+static void print_count(FILE *out, struct count count, struct count total)
+{
+	fprintf(out, ",%.3f,%" PRIu64 ",%" PRIu64, percent_of(count.period, total.period),
+		count.samples, count.period);
+}
+
+static void print(const struct view *view, const struct page *page)
+{
+	const struct snapshot *snapshot = page->snapshot;
+	const struct perf_events *events = &snapshot->profile->events;
+	const struct hist_spec *spec = &view->profile.spec;
+	struct hist_table table =
+		hist_table_build(view, snapshot->profile, 0, events->count, SIZE_MAX);
+
+	if (!view->pages)
+		print_header(view->out, spec, events);
+	for (size_t row = 0; row < table.shown; row++) {
+		const struct hist_entry *entry = table.hist.entries[row];
+
+		fprintf(view->out, "%" PRIu64 ",%" PRIu64, snapshot->start_ns, snapshot->end_ns);
+		for (size_t i = 0; i < spec->nr_keys; i++)
+			print_key(view->out, entry, spec->keys[i]);
+		for (size_t i = 0; i < events->count; i++) {
+			print_count(view->out, entry->self[i], table.totals[i]);
+			if (spec->children)
+				print_count(view->out, entry->children[i], table.totals[i]);
+		}
+		fputc('\n', view->out);
+	}
+	notes_print_losses(stderr, "", snapshot);
+	hist_table_print_cut(stderr, "Left out: ", &table);
+	hist_release(&table.hist);
+}
+
+const struct format format_hist_csv = { .name = "csv", .ending = ".csv", .print = print };

@@ -1,0 +1,113 @@
+#include "view/profile/hist_rows.h"
+
+#include "util/cgroup_name.h"
+#include "util/mem.h"
+#include "util/units.h"
+
+#include <string.h>
+
+/* Rows are in the order of the first event. One that has this share of another is worth showing. */
+#define NOTABLE_PERCENT 1
+
+static bool reaches(const struct hist_table *table, const struct hist_entry *entry,
+		    size_t from_event, double percent)
+{
+	for (size_t i = from_event; i < table->hist.spec.nr_events; i++) {
+		if (percent_of(hist_weight(&table->hist, entry)[i].period,
+			       table->totals[i].period) >= percent)
+			return true;
+	}
+	return false;
+}
+
+/* Moves the rows to show to the front, in their order, and returns how many there are. */
+static size_t pick_rows(struct hist_table *table, double percent, size_t default_rows)
+{
+	struct hist_entry **entries = table->hist.entries;
+	size_t kept = 0;
+
+	for (size_t i = 0; i < table->hist.count; i++) {
+		struct hist_entry *entry = entries[i];
+
+		if (reaches(table, entry, 0, percent) &&
+		    (kept < default_rows || reaches(table, entry, 1, NOTABLE_PERCENT))) {
+			entries[i] = entries[kept];
+			entries[kept++] = entry;
+		}
+	}
+	return kept;
+}
+
+struct hist_table hist_table_build(const struct view *view, const struct profile *profile,
+				   size_t first_event, size_t nr_events, size_t default_rows)
+{
+	struct hist_spec spec = view->profile.spec;
+	struct hist_table table;
+
+	spec.first_event = first_event;
+	spec.nr_events = nr_events;
+	table = (struct hist_table){ .hist = hist_build(profile, &spec) };
+	for (size_t i = 0; i < nr_events; i++)
+		table.totals[i] = profile_total(profile, first_event + i);
+	table.shown = pick_rows(&table, view->profile.percent_limit, view->entries ?: default_rows);
+	table.shown = MIN(table.shown, view->entries ?: SIZE_MAX);
+	return table;
+}
+
+void hist_table_print_cut(FILE *out, const char *prefix, const struct hist_table *table)
+{
+	size_t rows = table->hist.count - table->shown;
+
+	if (!rows)
+		return;
+	fprintf(out, "%s%s more row%s, with", prefix, count_text(rows).text, plural(rows));
+	for (size_t event = 0; event < table->hist.spec.nr_events; event++) {
+		uint64_t period = 0;
+
+		for (size_t i = table->shown; i < table->hist.count; i++)
+			period += table->hist.entries[i]->self[event].period;
+		fprintf(out, "%s %.2f%%", event ? " and" : "",
+			percent_of(period, table->totals[event].period));
+	}
+	fputs(" of their own (see -E and --percent-limit)\n", out);
+}
+
+const char *hist_key_title(enum hist_key key)
+{
+	static const char *const titles[HIST_KEYS] = {
+		"Command",     "Pid:Command", "Tid:Command", "Shared Object", "Symbol",
+		"Source:Line", "CPU",	      "Cgroup",	     "Context",	      "Host",
+	};
+
+	return titles[key];
+}
+
+static char *id_text(int id, const char *comm)
+{
+	return id == ROW_ABSENT ? mem_format("-:%s", comm) : mem_format("%d:%s", id, comm);
+}
+
+char *hist_key_text(const struct hist_entry *entry, enum hist_key key)
+{
+	const struct stack *stack = entry->stack;
+	const struct frame *frame = entry->frame;
+	const char *const texts[HIST_KEYS] = {
+		[HIST_COMM] = stack->comm,
+		[HIST_DSO] = frame->object ? basename(frame->object) : NULL,
+		[HIST_SYMBOL] = frame->name,
+		[HIST_SRCLINE] = frame_line(frame),
+		[HIST_CGROUP] = stack->cgroup,
+		[HIST_CONTEXT] = stack->context,
+		[HIST_HOST] = stack->host,
+	};
+
+	if (key == HIST_PID || key == HIST_TID)
+		return id_text(key == HIST_PID ? stack->pid : stack->tid, stack->comm);
+	if (key == HIST_CPU && stack->cpu != ROW_ABSENT)
+		return mem_format("%03d", stack->cpu);
+	if (key == HIST_CGROUP && stack->cgroup)
+		return cgroup_short_name(stack->cgroup);
+	return mem_strdup(texts[key]
+				  ?: strcmp(stack->comm, ROW_OVERFLOW) == 0 ? ROW_OVERFLOW
+									    : ROW_UNKNOWN);
+}

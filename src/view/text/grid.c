@@ -1,0 +1,235 @@
+#include "view/text/grid.h"
+
+#include "util/cgroup_name.h"
+#include "util/mem.h"
+#include "util/text.h"
+#include "util/units.h"
+#include "view/text/histogram.h"
+#include "view/text/notes.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define NOTABLE_STEAL_PERCENT 1
+
+const char *grid_style(const struct view *view, const char *code)
+{
+	return view->colour ? code : "";
+}
+
+static bool any_row_has(const struct view *view, const struct page *page, const char *key)
+{
+	const struct column *column = column_find(key, view->report);
+
+	for (size_t i = 0; column && i < page->shown; i++) {
+		if (column->get(&page->rows[i], view->report).present)
+			return true;
+	}
+	return false;
+}
+
+static bool any_row_lacks_self(const struct page *page)
+{
+	for (size_t i = 0; i < page->shown; i++) {
+		if (!row_has_self(&page->rows[i]))
+			return true;
+	}
+	return false;
+}
+
+static bool much_was_stolen(const struct view *view, const struct page *page)
+{
+	for (size_t i = 0; view->report == REPORT_TOP && i < page->shown; i++) {
+		if (percent_of(page->rows[i].stolen_ns, page->whole_ns) >= NOTABLE_STEAL_PERCENT)
+			return true;
+	}
+	return false;
+}
+
+/* A row with no name has its queuer, queue or cgroup in the name's place. */
+static bool says_more_than_name(const struct view *view, const struct page *page, const char *key)
+{
+	const struct column *column = column_find(key, view->report);
+
+	for (const struct row *row = page->rows; column && row < page->rows + page->shown; row++) {
+		const char *text = column->get(row, view->report).text;
+
+		if (text && (row->name ? text != row->name : text != row_label(row)))
+			return true;
+	}
+	return false;
+}
+
+static bool irq_names_repeat(const struct page *page)
+{
+	const struct row *rows = page->rows;
+
+	for (size_t i = 0; i < page->shown; i++) {
+		for (size_t j = 0; rows[i].class == CLASS_IRQ && j < i; j++) {
+			if (rows[j].class == CLASS_IRQ && rows[j].name == rows[i].name &&
+			    rows[j].id != rows[i].id)
+				return true;
+		}
+	}
+	return false;
+}
+
+/* The number links a handler to its thread, whose name may be cut short. */
+static bool any_irq_has_thread(const struct page *page)
+{
+	for (const struct row *row = page->rows; row < page->rows + page->shown; row++) {
+		if (row_irq_of_thread(row->name, row->kernel_thread || row->class == CLASS_IRQ) !=
+		    ROW_ABSENT)
+			return true;
+	}
+	return false;
+}
+
+static void add_if(struct columns *columns, const struct view *view, const char *key, bool wanted)
+{
+	if (wanted)
+		columns_add(columns, column_find(key, view->report));
+}
+
+static void add_names(struct columns *columns, const struct view *view, const struct page *page)
+{
+	static const char *const stand_ins[] = { "cgroup", "queue", "queuer" };
+	bool named = false;
+
+	for (size_t i = 0; i < page->shown; i++)
+		named |= page->rows[i].name != NULL;
+	for (size_t i = 0; i < ARRAY_SIZE(stand_ins); i++)
+		add_if(columns, view, stand_ins[i],
+		       (named ? says_more_than_name : any_row_has)(view, page, stand_ins[i]));
+	add_if(columns, view, "name", named);
+}
+
+static void add_amounts(struct columns *columns, const struct view *view,
+			const struct columns *from)
+{
+	for (size_t i = 0; i < from->count; i++) {
+		if (from->at[i]->unit != UNIT_TEXT)
+			columns_add(columns, from->at[i]);
+	}
+}
+
+struct columns grid_columns(const struct view *view, const struct page *page)
+{
+	static const char *const defaults[] = {
+		[REPORT_TOP] = "self rate count",
+		[REPORT_RUNTIME] = "self rate count p50 p99 max asleep",
+		[REPORT_LATENCY] = "total count p50 p99 max",
+		[REPORT_BLAME] = "share delay waits worst",
+	};
+	bool none_ended = view->report == REPORT_BLAME && !page->all.count && page->all.time_ns;
+	struct columns columns =
+		columns_named(none_ended ? "share" : defaults[view->report], view->report);
+	bool threads = any_row_has(view, page, "tid");
+
+	if (view->fields.count && !view->fields_are_extra)
+		return view->fields;
+	add_if(&columns, view, "total", any_row_lacks_self(page));
+	add_if(&columns, view, "waiting", any_row_has(view, page, "waiting"));
+	add_if(&columns, view, "stolen", much_was_stolen(view, page));
+	add_amounts(&columns, view, &view->sort);
+	add_amounts(&columns, view, &view->fields);
+	add_if(&columns, view, "cpu", any_row_has(view, page, "cpu"));
+	add_if(&columns, view, "id", irq_names_repeat(page) || any_irq_has_thread(page));
+	add_if(&columns, view, "pid", !threads && any_row_has(view, page, "pid"));
+	add_if(&columns, view, "tid", threads);
+	add_if(&columns, view, "host", any_row_has(view, page, "host"));
+	add_if(&columns, view, "class", any_row_has(view, page, "class"));
+	add_if(&columns, view, "from", any_row_has(view, page, "from"));
+	for (size_t i = 0; i < view->fields.count; i++)
+		add_if(&columns, view, view->fields.at[i]->key,
+		       strcmp(view->fields.at[i]->key, "name") != 0);
+	add_names(&columns, view, page);
+	return columns;
+}
+
+static char *escape_cgroup(const char *path)
+{
+	autofree char *name = cgroup_short_name(path);
+
+	return text_escape(name);
+}
+
+char *grid_label(const struct row *row, const char *otherwise)
+{
+	const char *label = row_label(row);
+	autofree char *escaped = NULL;
+
+	if (label && (label == row->cgroup || row->class == CLASS_THROTTLED))
+		return escape_cgroup(label);
+	escaped = text_escape(label ?: otherwise);
+	return mem_format("%s%s", escaped, row_members_text(row).text);
+}
+
+char *grid_cell_text(const struct column *column, const struct row *row, enum report report,
+		     const struct page *page)
+{
+	struct cell cell = column->get(row, report);
+
+	if (!cell.present)
+		return mem_strdup("-");
+	switch (column->unit) {
+	case UNIT_TIME:
+		return mem_strdup(time_text(cell.number).text);
+	case UNIT_SHARE:
+		return mem_format("%.1f%s", percent_of(cell.number, page_whole(page, row)),
+				  report == REPORT_BLAME ? "%" : "");
+	case UNIT_MOMENT:
+		return mem_strdup(notes_moment_text(page->snapshot, cell.number).text);
+	case UNIT_COUNT:
+		return mem_strdup(count_text(cell.number).text);
+	case UNIT_ID:
+		return mem_format("%" PRIu64, cell.number);
+	case UNIT_TEXT:
+		break;
+	}
+	return cell.text == row_label(row) ? grid_label(row, "")
+	       : cell.text == row->cgroup  ? escape_cgroup(cell.text)
+					   : text_escape(cell.text);
+}
+
+static void print_cell(FILE *out, const struct columns *columns, size_t i, int width,
+		       const char *text)
+{
+	int padding = width - text_width(text);
+
+	if (columns->at[i]->unit == UNIT_TEXT)
+		fprintf(out, "%s%s%*s", i ? "  " : "", text, i + 1 < columns->count ? padding : 0,
+			"");
+	else
+		fprintf(out, "%s%*s%s", i ? "  " : "", padding, "", text);
+}
+
+void grid_print(const struct view *view, const struct page *page, const struct columns *columns)
+{
+	const struct row *rows = page->rows;
+	int widths[MAX_COLUMNS];
+
+	fputs(grid_style(view, STYLE_BOLD), view->out);
+	for (size_t i = 0; i < columns->count; i++) {
+		widths[i] = text_width(columns->at[i]->title);
+		for (size_t row = 0; row < page->shown; row++) {
+			autofree char *text =
+				grid_cell_text(columns->at[i], &rows[row], view->report, page);
+
+			widths[i] = MAX(widths[i], text_width(text));
+		}
+		print_cell(view->out, columns, i, widths[i], columns->at[i]->title);
+	}
+	fprintf(view->out, "%s\n", grid_style(view, STYLE_RESET));
+	for (size_t row = 0; row < page->shown; row++) {
+		for (size_t i = 0; i < columns->count; i++) {
+			autofree char *text =
+				grid_cell_text(columns->at[i], &rows[row], view->report, page);
+
+			print_cell(view->out, columns, i, widths[i], text);
+		}
+		fputc('\n', view->out);
+		if (view->hist)
+			histogram_print(view->out, report_stats(&rows[row], view->report));
+	}
+}

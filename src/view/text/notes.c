@@ -1,0 +1,261 @@
+#include "view/text/notes.h"
+
+#include "model/diff.h"
+#include "util/mem.h"
+#include "util/text.h"
+#include "util/units.h"
+
+#include <string.h>
+
+#define NEAREST_NAMES 3
+#define LINE_WIDTH 80
+#define HALF_DAY_NS (12 * 3600 * NS_PER_S)
+
+void notes_print_wrapped(FILE *out, const char *prefix, const char *text)
+{
+	int indent = (int)strlen(prefix);
+
+	while (*text) {
+		int length = (int)strnlen(text, LINE_WIDTH - indent);
+
+		while (length && text[length] && text[length] != ' ')
+			length--;
+		length = length ?: (int)strcspn(text + 1, " ") + 1;
+		fprintf(out, "%-*s%.*s\n", indent, prefix, length, text);
+		text += length + (text[length] == ' ');
+		prefix = *prefix == '#' ? "#" : "";
+	}
+}
+
+void notes_print_length(FILE *out, const struct snapshot *snapshot)
+{
+	size_t hosts = 1;
+
+	for (size_t i = 1; i < snapshot->nr_cpus; i++)
+		hosts += snapshot->cpus[i].host != snapshot->cpus[i - 1].host;
+	fprintf(out, "%s on %zu CPU%s",
+		measured_is_missing(&snapshot->measured, MISSING_TIMES)
+			? "Some time"
+			: time_text(snapshot_length(snapshot)).text,
+		snapshot->nr_cpus, plural(snapshot->nr_cpus));
+	if (hosts > 1)
+		fprintf(out, " of %zu hosts", hosts);
+}
+
+/* --time takes a time of day for the first such in a file. */
+struct short_text notes_moment_text(const struct snapshot *snapshot, uint64_t monotonic_ns)
+{
+	uint64_t wall_ns = snapshot_wall_ns(snapshot, monotonic_ns);
+
+	return (wall_ns > snapshot->wall_ns + HALF_DAY_NS ? local_date_text
+							  : time_of_day_text)(wall_ns);
+}
+
+void notes_print_header(FILE *out, const char *margin, const struct snapshot *snapshot)
+{
+	autofree char *only = mem_format("%sOnly: ", margin);
+
+	notes_end_headline(out, snapshot);
+	if (!measured_is_missing(&snapshot->measured, MISSING_TIMES))
+		fprintf(out, "%sFrom %s to %s.\n", margin, local_date_text(snapshot->wall_ns).text,
+			notes_moment_text(snapshot, snapshot->end_ns).text);
+	notes_print_major_losses(out, margin, snapshot);
+	notes_print_filter(out, only, snapshot);
+}
+
+void notes_print_waits(FILE *out, const struct page *page)
+{
+	uint64_t count = page->all.count + page->open_waits;
+
+	fprintf(out, ". %s wait%s, %s in all.", count_text(count).text, plural(count),
+		time_text(page->all.time_ns).text);
+}
+
+void notes_print_open_waits(FILE *out, const struct page *page)
+{
+	if (page->open_waits)
+		fprintf(out, "Still waiting at the end: %s task%s, for %s in all.\n",
+			count_text(page->open_waits).text, plural(page->open_waits),
+			time_text(page->all.time_ns - page->all.total_ns).text);
+}
+
+void notes_print_cut(FILE *out, const char *prefix, const struct page *page)
+{
+	if (page->cut.rows)
+		fprintf(out, "%s%s more row%s, with %s in all (-E 0 shows every row)\n", prefix,
+			count_text(page->cut.rows).text, plural(page->cut.rows),
+			time_text(page->cut.time_ns).text);
+}
+
+void notes_print_victims_cut(FILE *out, const char *prefix, const struct blame *blame, size_t shown)
+{
+	size_t count = blame->nr_victims - shown;
+	uint64_t delay = 0;
+
+	for (size_t i = shown; i < blame->nr_victims; i++)
+		delay += row_wait_ns(&blame->victims[i].task);
+	if (count)
+		fprintf(out, "%s%s more victim%s, with %s in all (-E 0 shows every row)\n", prefix,
+			count_text(count).text, plural(count), time_text(delay).text);
+}
+
+char *notes_why_no_blame(const struct snapshot *snapshot)
+{
+	uint64_t longest = 0;
+
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		if (snapshot->rows[i].latency)
+			longest = MAX(longest, snapshot->rows[i].latency->max_ns);
+	}
+	if (!longest)
+		return mem_strdup("No wait ended in this window, and no open one could be split.");
+	return mem_format(
+		"No wait reached %s; the longest was %s. A lower --min splits shorter ones.",
+		time_text(snapshot->blame->min_ns).text, time_text(longest).text);
+}
+
+char *notes_why_no_events(const struct snapshot *snapshot)
+{
+	uint64_t longest = 0;
+
+	for (const struct row *row = snapshot->rows; row < snapshot->rows + snapshot->nr_rows;
+	     row++) {
+		longest = MAX(longest, row->runtime ? row->runtime->max_ns : 0);
+		longest = MAX(longest, row->latency ? row->latency->max_ns : 0);
+	}
+	if (!longest || longest >= snapshot->measured.events_min_ns)
+		return mem_strdup("No event of those that were chosen ended in this time.");
+	return mem_format(
+		"No event reached %s; the longest took %s. A lower --min keeps shorter ones.",
+		time_text(snapshot->measured.events_min_ns).text, time_text(longest).text);
+}
+
+void notes_print_filter(FILE *out, const char *prefix, const struct snapshot *snapshot)
+{
+	static const char *const labels[ONLIES] = {
+		"CPU", "name", "tasks of process", "thread", "tasks in cgroup", "samples in"
+	};
+	const char *separator = prefix;
+
+	for (enum only only = 0; only < ONLIES; only++) {
+		autofree char *escaped =
+			snapshot->only[only] ? text_escape(snapshot->only[only]) : NULL;
+
+		if (escaped) {
+			fprintf(out, "%s%s %s", separator, labels[only], escaped);
+			separator = "; ";
+		}
+	}
+	if (separator != prefix)
+		fputs(".\n", out);
+}
+
+void notes_print_sides(FILE *out, const struct diff *diff)
+{
+	const struct snapshot *before = diff->sides[SIDE_BEFORE], *after = diff->sides[SIDE_AFTER];
+
+	for (enum side side = 0; side < SIDES; side++) {
+		const struct snapshot *snapshot = diff->sides[side];
+		autofree char *name = text_escape(diff->names[side]);
+
+		fprintf(out, "%s %s, ", side == SIDE_BEFORE ? "Before:" : "After: ", name);
+		notes_print_length(out, snapshot);
+		fprintf(out, " from %s.", local_date_text(snapshot->wall_ns).text);
+		notes_end_headline(out, snapshot);
+		notes_print_major_losses(out, "  ", snapshot);
+		notes_print_filter(out, "  Only: ", snapshot);
+	}
+	if (diff->scaled)
+		fprintf(out, "Times before are scaled by %.4g, to the length of after.\n",
+			diff->scale);
+	else
+		fputs("Totals are compared as they are; --scale compares rates.\n", out);
+	if (diff_lacks_self(diff) &&
+	    (before->measured.runtime & after->measured.runtime & CLASS_BIT(CLASS_WORKQUEUE)))
+		fputs("Work items are compared by their total runtimes, which include sleep.\n",
+		      out);
+	if (before->blame && after->blame && before->blame->min_ns != after->blame->min_ns)
+		fprintf(out, "Blame is of waits from %s before, but from %s after.\n",
+			time_text(before->blame->min_ns).text,
+			time_text(after->blame->min_ns).text);
+}
+
+struct nearest {
+	const char *names[NEAREST_NAMES];
+	size_t distances[NEAREST_NAMES];
+};
+
+/* A name that holds what was typed is nearer than any that does not. */
+static void consider(struct nearest *nearest, const char *wanted, const char *name)
+{
+	size_t distance = strcasestr(name, wanted) ? 0 : text_distance(wanted, name);
+
+	for (int i = 0; i < NEAREST_NAMES && name; i++) {
+		if (nearest->names[i] && strcmp(nearest->names[i], name) == 0)
+			return;
+		if (!nearest->names[i] || distance < nearest->distances[i]) {
+			const char *pushed = nearest->names[i];
+			size_t pushed_distance = nearest->distances[i];
+
+			nearest->names[i] = name;
+			nearest->distances[i] = distance;
+			name = pushed;
+			distance = pushed_distance;
+		}
+	}
+}
+
+static char *why_no_name(const struct filter *filter, const struct snapshot *snapshot)
+{
+	unsigned int classes = filter->classes ?: CLASSES_ALL;
+	struct nearest nearest = { 0 };
+
+	for (unsigned int vec = 0; classes & CLASS_BIT(CLASS_SOFTIRQ) && softirq_name(vec); vec++) {
+		if (filter_allows_name(filter, softirq_name(vec)))
+			return mem_format("No softirq that matches '%s' %s in this window.",
+					  filter->name, snapshot->profile ? "was sampled" : "ran");
+		consider(&nearest, filter->name, softirq_name(vec));
+	}
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		if (snapshot->rows[i].name && filter_allows_keys(filter, &snapshot->rows[i]))
+			consider(&nearest, filter->name, snapshot->rows[i].name);
+	}
+	for (size_t i = 0; snapshot->profile && i < snapshot->profile->nr_stacks; i++)
+		consider(&nearest, filter->name, stack_owner(snapshot->profile->stacks[i]));
+	if (!nearest.names[0])
+		return NULL;
+	return mem_format("No name matches '%s' in this window. The nearest: %s%s%s%s%s.",
+			  filter->name, nearest.names[0], nearest.names[1] ? ", " : "",
+			  nearest.names[1] ?: "", nearest.names[2] ? ", " : "",
+			  nearest.names[2] ?: "");
+}
+
+char *notes_why_empty(const struct view *view, const struct snapshot *snapshot)
+{
+	const struct filter *filter = view->filter;
+	autofree char *why = NULL;
+
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		if (filter_allows_keys(filter, &snapshot->rows[i]) &&
+		    filter_allows_name(filter, snapshot->rows[i].name))
+			return NULL;
+	}
+	for (size_t i = 0; snapshot->profile && i < snapshot->profile->nr_stacks; i++) {
+		if (filter_allows_stack_name(filter, snapshot->profile->stacks[i]))
+			return NULL;
+	}
+	if (filter->name)
+		why = why_no_name(filter, snapshot);
+	if (!why && snapshot->profile)
+		why = mem_format("No sample fell on what was chosen in this window.%s",
+				 view->of_files ? ""
+						: " Try a longer run, a higher -F or a lower -c.");
+	if (!why)
+		why = mem_format("%s %s in this window%s.%s",
+				 filter_picks_tasks(filter) ? "None of the chosen tasks"
+							    : "Nothing of the chosen classes",
+				 report_is_of_waits(view->report) ? "waited to run" : "ran",
+				 filter->cpus.count ? " on the chosen CPUs" : "",
+				 view->of_files ? "" : " Try a longer -T.");
+	return text_escape(why);
+}

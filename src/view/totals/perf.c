@@ -1,0 +1,197 @@
+/* The tables of `perf kwork` in Linux 6.12, for scripts that were written to read those. */
+#include "util/mem.h"
+#include "util/text.h"
+#include "util/units.h"
+#include "view/text/notes.h"
+#include "view/totals/perf_names.h"
+
+#include <inttypes.h>
+#include <string.h>
+
+#define WORK_RULE 128
+#define TOP_RULE 52
+#define LOAD_WIDTH 30
+
+static double ms(uint64_t ns)
+{
+	return (double)ns / NS_PER_MS;
+}
+
+static void print_repeated(FILE *out, char c, int count)
+{
+	while (count-- > 0)
+		fputc(c, out);
+}
+
+static void print_rule(FILE *out, int width)
+{
+	fputc(' ', out);
+	print_repeated(out, '-', width);
+	fputc('\n', out);
+}
+
+static void print_moment(FILE *out, uint64_t ns)
+{
+	fprintf(out, " %10llu.%06llu s |", ns / NS_PER_S, ns % NS_PER_S / NS_PER_US);
+}
+
+static void print_work_row(FILE *out, const struct row *row, const struct stats *stats,
+			   bool latency)
+{
+	autofree char *name = perf_name(row);
+
+	fprintf(out, "  %-30s |", name);
+	if (row->cpu == ROW_ABSENT)
+		fputs("    - |", out);
+	else
+		fprintf(out, " %04d |", row->cpu);
+	fprintf(out, " %10.3f ms | %9" PRIu64 " | %10.3f ms |",
+		ms(stats->total_ns) / (latency ? (double)stats->count : 1), stats->count,
+		ms(stats->max_ns));
+	print_moment(out, stats->max_start_ns);
+	print_moment(out, stats->max_start_ns + stats->max_ns);
+	fputc('\n', out);
+}
+
+static void print_summary(FILE *out, const struct page *page)
+{
+	uint64_t length = snapshot_length(page->snapshot);
+
+	fprintf(out, "  Total count            : %9" PRIu64 "\n", page->all.count);
+	fprintf(out, "  Total runtime   (msec) : %9.3f (%.3f%% load average)\n",
+		ms(page->all.total_ns), percent_of(page->all.total_ns, length));
+	fprintf(out, "  Total time span (msec) : %9.3f\n", ms(length));
+	print_rule(out, WORK_RULE);
+}
+
+static void print_work(const struct view *view, const struct page *page)
+{
+	static const char *const titles[2][4] = {
+		{ "Total Runtime", "Max runtime", "Max runtime start", "Max runtime end" },
+		{ "Avg delay", "Max delay", "Max delay start", "Max delay end" },
+	};
+	bool latency = view->report == REPORT_LATENCY;
+	const char *const *title = titles[latency];
+
+	fprintf(view->out, "\n  %-30s | Cpu  | %-13s | Count     | %-13s | %-19s | %-19s |\n",
+		"Kwork Name", title[0], title[1], title[2], title[3]);
+	print_rule(view->out, WORK_RULE);
+	for (size_t i = 0; i < page->shown; i++) {
+		const struct row *row = &page->snapshot->rows[i];
+
+		/* perf has no rows for the threads of interrupts. */
+		if (report_stats(row, view->report) &&
+		    row_irq_of_thread(row->name, row->class == CLASS_IRQ) == ROW_ABSENT)
+			print_work_row(view->out, row, report_stats(row, view->report), latency);
+	}
+	print_rule(view->out, WORK_RULE);
+	if (view->summary)
+		print_summary(view->out, page);
+}
+
+static struct short_text part_text(const struct snapshot *snapshot, enum cpu_part part,
+				   double percent)
+{
+	struct short_text out = { "      -" };
+
+	if (measured_has_part(&snapshot->measured, part))
+		snprintf(out.text, sizeof(out.text), "%6.2f%%", percent);
+	return out;
+}
+
+static struct short_text share_text(const struct snapshot *snapshot, enum cpu_part part)
+{
+	return part_text(snapshot, part,
+			 percent_of(snapshot_part(snapshot, part), snapshot_cpu_time(snapshot)));
+}
+
+static void print_loads(FILE *out, const struct snapshot *snapshot)
+{
+	fprintf(out, "\nTotal  : %10.3f ms, %zu cpus\n", ms(snapshot_cpu_time(snapshot)),
+		snapshot->nr_cpus);
+	fprintf(out, "%%Cpu(s): %s id, %s hi, %s si\n", share_text(snapshot, PART_IDLE).text,
+		share_text(snapshot, PART_IRQ).text, share_text(snapshot, PART_SOFTIRQ).text);
+	for (size_t i = 0; i < snapshot->nr_cpus; i++) {
+		uint64_t length = snapshot_cpu_length(snapshot, &snapshot->cpus[i]);
+		double load = percent_of(length - MIN(snapshot->cpus[i].parts[PART_IDLE], length),
+					 length);
+		int bars = measured_has_part(&snapshot->measured, PART_IDLE)
+				   ? (int)(load * LOAD_WIDTH / 100)
+				   : 0;
+
+		fprintf(out, "%%Cpu%-4d[", snapshot->cpus[i].cpu);
+		print_repeated(out, '|', bars);
+		fprintf(out, "%*s %s]\n", LOAD_WIDTH - bars, "",
+			part_text(snapshot, PART_IDLE, load).text);
+	}
+}
+
+/* perf knows a thread's process, and which threads are the kernel's, only with -b. */
+static void print_task_row(const struct view *view, const struct row *row, uint64_t length)
+{
+	autofree char *name = text_escape(row_label(row) ?: "");
+	bool bracketed = row->kernel_thread && !view->of_perf_data;
+
+	fprintf(view->out, "  %7d", MAX(row->tid, 0));
+	if (!view->of_perf_data)
+		fprintf(view->out, "  %7d", MAX(row->pid, 0));
+	fprintf(view->out, "  %6.2f  %13.3f ms  %s%s%s\n", percent_of(row->runtime_ns, length),
+		ms(row->runtime_ns), bracketed ? "[" : "", name, bracketed ? "]" : "");
+}
+
+static void print_top(const struct view *view, const struct page *page)
+{
+	const char *process = view->of_perf_data ? "" : "     SPID";
+
+	print_loads(view->out, page->snapshot);
+	fprintf(view->out, "\n  %7s%s  %6s  %16s  %-16s\n ", "PID", process, "%CPU", "RUNTIME",
+		"COMMAND");
+	print_rule(view->out, TOP_RULE + (int)strlen(process));
+	for (size_t i = 0; i < page->shown; i++)
+		print_task_row(view, &page->snapshot->rows[i],
+			       page_whole(page, &page->snapshot->rows[i]));
+}
+
+static void print(const struct view *view, const struct page *page)
+{
+	if (view->report == REPORT_TOP)
+		print_top(view, page);
+	else
+		print_work(view, page);
+	fputc('\n', view->out);
+	notes_print_losses(stderr, "", page->snapshot);
+	notes_print_cut(stderr, "Left out: ", page);
+}
+
+static bool is_task_that_ran(const struct row *row, const void *unused)
+{
+	return row->class == CLASS_TASK && row->runtime_ns;
+}
+
+/* perf's top lists tasks only, and among them each CPU's idle task. */
+static void prepare(const struct view *view, struct snapshot *snapshot)
+{
+	if (view->report != REPORT_TOP)
+		return;
+	snapshot_keep_rows(snapshot, is_task_that_ran, NULL);
+	for (size_t i = 0; i < snapshot->nr_cpus; i++) {
+		autofree char *name = mem_format("swapper/%d", snapshot->cpus[i].cpu);
+		struct row idle = row_blank(CLASS_TASK);
+
+		idle.name = name;
+		idle.host = snapshot->cpus[i].host;
+		idle.cpu = snapshot->cpus[i].cpu;
+		idle.kernel_thread = true;
+		idle.runtime_ns = snapshot->cpus[i].parts[PART_IDLE];
+		idle.cpu_ns = idle.runtime_ns;
+		if (idle.runtime_ns && measured_has_part(&snapshot->measured, PART_IDLE))
+			snapshot_add_row(snapshot, &idle);
+	}
+}
+
+const struct format format_perf = {
+	.name = "perf",
+	.per_cpu = true,
+	.prepare = prepare,
+	.print = print,
+};

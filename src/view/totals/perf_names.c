@@ -1,0 +1,28 @@
+#include "view/totals/perf_names.h"
+
+#include "util/mem.h"
+#include "util/text.h"
+
+#include <string.h>
+
+#define NAME_BYTES 29
+
+/* A bar inside a name would read as the end of the cell. */
+char *perf_name(const struct row *row)
+{
+	autofree char *label = text_escape(row_label(row) ?: "");
+	int id = row->class == CLASS_TASK ? row->tid : row->id;
+	const char *mark = "";
+	char *name;
+
+	for (char *bar = label; (bar = strchr(bar, '|'));)
+		*bar = '_';
+	if (row->class == CLASS_SOFTIRQ)
+		mark = "(s)";
+	if (row->class == CLASS_WORKQUEUE)
+		mark = "(w)";
+	name = id == ROW_ABSENT ? mem_format("%s%s", mark, label)
+				: mem_format("%s%s:%d", mark, label, id);
+	name[text_prefix(name, NAME_BYTES)] = '\0';
+	return name;
+}

@@ -1,0 +1,98 @@
+/* The format for people: a headline, the rows, and what else they need to know. */
+#include "util/mem.h"
+#include "util/text.h"
+#include "util/units.h"
+#include "view/text/cpu_bars.h"
+#include "view/text/grid.h"
+#include "view/text/notes.h"
+
+/* `timed` are the classes of work whose CPU time is known. */
+static const char *subject_of(const struct snapshot *snapshot, unsigned int timed)
+{
+	if (timed != (snapshot->measured.runtime & CLASSES_WORK))
+		return "Interrupts";
+	return timed == CLASSES_WORK ? "Kernel work" : "These classes";
+}
+
+static void print_headline(const struct view *view, const struct page *page)
+{
+	const struct snapshot *snapshot = page->snapshot;
+	uint64_t cpu_time = snapshot_cpu_time(snapshot);
+	bool switches = !measured_is_missing(&snapshot->measured, MISSING_SWITCHES);
+	unsigned int timed = snapshot->measured.runtime & CLASSES_WORK &
+			     (switches ? ~0U : ~CLASS_BIT(CLASS_WORKQUEUE));
+
+	notes_print_length(view->out, snapshot);
+	if (view->report == REPORT_TOP && switches)
+		fprintf(view->out, ", %.1f%% busy.",
+			percent_of(cpu_time - snapshot_part(snapshot, PART_IDLE), cpu_time));
+	else if (view->report == REPORT_RUNTIME && timed)
+		fprintf(view->out, ". %s took %.1f%% of CPU time.", subject_of(snapshot, timed),
+			percent_of(page->work_ns, cpu_time));
+	else if (view->report == REPORT_LATENCY)
+		notes_print_waits(view->out, page);
+	else
+		fputc('.', view->out);
+}
+
+static void print_longest(const struct view *view, const struct snapshot *snapshot)
+{
+	const struct stats *longest = NULL;
+	autofree char *name = NULL;
+	const struct row *row = NULL;
+
+	for (size_t i = 0; i < snapshot->nr_rows; i++) {
+		const struct stats *stats = report_stats(&snapshot->rows[i], view->report);
+
+		if (stats && (!longest || stats->max_ns > longest->max_ns)) {
+			longest = stats;
+			row = &snapshot->rows[i];
+		}
+	}
+	if (!longest)
+		return;
+	name = grid_label(row, "");
+	fprintf(view->out, "Longest: %s, from %s%s%s\n", time_text(longest->max_ns).text,
+		notes_moment_text(snapshot, longest->max_start_ns).text, *name ? ", of " : "",
+		name);
+}
+
+static void print_summary(const struct view *view, const struct page *page)
+{
+	const struct row_sum *all = &page->all;
+	uint64_t length = snapshot_length(page->snapshot);
+
+	fprintf(view->out, "Total: %s row%s, count %s, ", count_text(all->rows).text,
+		plural(all->rows), count_text(all->count).text);
+	if (view->report == REPORT_LATENCY)
+		fprintf(view->out, "wait %s", time_text(all->total_ns).text);
+	else
+		fprintf(view->out, "self %s (%.1f%% of a CPU)", time_text(all->time_ns).text,
+			percent_of(all->time_ns, length));
+	fprintf(view->out, " in %s\n", time_text(length).text);
+}
+
+static void print(const struct view *view, const struct page *page)
+{
+	struct columns columns = grid_columns(view, page);
+
+	if (view->pages)
+		fputc('\n', view->out);
+	print_headline(view, page);
+	notes_print_header(view->out, "", page->snapshot);
+	notes_print_open_waits(view->out, page);
+	if (view->report == REPORT_TOP)
+		cpu_bars_print(view, page->snapshot);
+	if (!page->shown)
+		return;
+	if (view->report == REPORT_TOP)
+		fputc('\n', view->out);
+	grid_print(view, page, &columns);
+	notes_print_cut(view->out, "... ", page);
+	if (view->report != REPORT_TOP)
+		print_longest(view, page->snapshot);
+	if (view->summary)
+		print_summary(view, page);
+}
+
+const struct format format_table = { .name = "table", .for_people = true, .print = print };
