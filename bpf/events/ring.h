@@ -37,22 +37,12 @@ static __always_inline void event_drop(__u64 end)
 static __always_inline void wait_event_fill(struct kw_event *event, const struct kw_task *slot,
 					    __u64 start, __u64 end)
 {
-	struct kw_who *who = &event->who;
-
 	event->start = start;
 	event->end = end;
 	event->waited = 1 + end - start;
 	event->row = bpf_get_smp_processor_id();
 	event->class = CLASS_TASK;
-	__builtin_memcpy(who->comm, __builtin_assume_aligned(slot->comm, 8), KW_COMM_LEN);
-	__builtin_memcpy(who->process, __builtin_assume_aligned(slot->process, 8), KW_COMM_LEN);
-	who->start = slot->start;
-	who->process_start = slot->process_start;
-	who->cgroup = slot->cgroup;
-	who->tid = slot->tid;
-	who->pid = slot->pid;
-	who->exec_id = slot->exec_id;
-	who->kernel_thread = slot->kernel_thread;
+	who_from_slot(&event->who, slot);
 }
 
 /* For a wait that is not blamed. */
@@ -122,9 +112,9 @@ static __always_inline void chain_fill(void *context, struct kw_event *event)
 	event->kernel_frames = chain_take(context, event->words, depth, 0);
 	if (!task_is_target(task) || !user_stack_is_open(task))
 		return;
-	event->who.pid = visible_pid(task);
-	event->who.process_start = task->group_leader->start_time;
-	unwound = config.unwind ? chain_unwind(event->words + depth, event->who.pid) : -1;
+	event->who.id.pid = visible_pid(task);
+	event->who.id.process_start_ns = task->group_leader->start_time;
+	unwound = config.unwind ? chain_unwind(event->words + depth, event->who.id.pid) : -1;
 	event->user_frames = unwound >= 0 ? unwound
 					  : chain_take(context, event->words + depth,
 						       config.events.user_depth, BPF_F_USER_STACK);

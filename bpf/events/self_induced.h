@@ -39,7 +39,7 @@ static __always_inline __u8 slot_self_induced(__u32 index)
 		return 0;
 	if (slot->in_work)
 		return pending_event->work_self_induced;
-	if (pid_is_self_induced(slot->pid))
+	if (pid_is_self_induced(slot->id.pid))
 		return KW_SELF_INDUCED_DIRECT;
 	return pending_event->wait_self_induced ? pending_event->wait_self_induced - 1 : 0;
 }

@@ -6,18 +6,6 @@
 #define KW_CHAIN_DEPTH 128
 #define KW_SELF_INDUCED_PIDS 8
 
-struct kw_who {
-	char comm[KW_COMM_LEN];
-	char process[KW_COMM_LEN];
-	__u64 start;
-	__u64 process_start;
-	__u64 cgroup;
-	__u32 tid;
-	__u32 pid;
-	__u32 exec_id;
-	bool kernel_thread;
-};
-
 /*
  * After it come config.singles.kernel_depth words for the kernel's frames. Then a run has
  * user_depth for the user's and walk_words of scratch, and a wait a holder and a time for each

@@ -33,11 +33,11 @@ static __always_inline __u64 task_owner(const struct kw_task *slot, __u32 by)
 
 	__builtin_memcpy(comm, __builtin_assume_aligned(slot->comm, 8), sizeof(comm));
 	if (!by)
-		hash = hash_step(hash_step(hash, slot->start),
-				 (__u64)slot->tid << 32 | slot->exec_id);
-	if (by & KW_BY_PROCESS)
-		hash = hash_step(hash_step(hash, slot->process_start), slot->pid);
-	if (by & KW_BY_COMM)
+		hash = hash_step(hash_step(hash, slot->id.start_ns),
+				 (__u64)(__u32)slot->id.tid << 32 | slot->id.exec_id);
+	if (by & BY(PROCESS))
+		hash = hash_step(hash_step(hash, slot->id.process_start_ns), (__u32)slot->id.pid);
+	if (by & BY(COMM))
 		hash = hash_step(hash_step(hash, comm[0]), comm[1]);
 	return owner_of(KW_OWNER_TASK, hash);
 }
@@ -45,7 +45,7 @@ static __always_inline __u64 task_owner(const struct kw_task *slot, __u32 by)
 /* Whether holders are single threads or processes, which a crowded wait sums by name. */
 static __always_inline bool owners_have_ids(__u32 by)
 {
-	return !by || by & KW_BY_PROCESS;
+	return !by || by & BY(PROCESS);
 }
 
 static __always_inline __u64 name_owner(const struct kw_task *slot, __u32 by)
@@ -54,7 +54,7 @@ static __always_inline __u64 name_owner(const struct kw_task *slot, __u32 by)
 
 	__builtin_memcpy(
 		name,
-		__builtin_assume_aligned(by && !(by & KW_BY_COMM) ? slot->process : slot->comm, 8),
+		__builtin_assume_aligned(by && !(by & BY(COMM)) ? slot->process : slot->comm, 8),
 		sizeof(name));
 	return owner_of(KW_OWNER_TASK,
 			hash_step(hash_step(hash_step(~0ULL, slot->cgroup), name[0]), name[1]));

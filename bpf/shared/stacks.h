@@ -22,12 +22,8 @@
 /* Whole words, with no padding, since it is hashed. */
 struct kw_stack_key {
 	char comm[KW_COMM_LEN];
-	__u64 start;
-	__u64 process_start;
 	__u64 cgroup;
-	__u32 tid;
-	__u32 pid;
-	__u32 exec_id; /* addresses mean something else after an exec */
+	struct task_id id;
 	__u32 context_row;
 	__u16 kernel_frames;
 	__u16 user_frames;

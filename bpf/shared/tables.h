@@ -2,7 +2,9 @@
 #pragma once
 
 #include "shared/classes.h"
+#include "shared/dimensions.h"
 #include "shared/tally.h"
+#include "shared/task_id.h"
 
 #define KW_COMM_LEN 16
 #define KW_NAME_LEN 104
@@ -44,16 +46,11 @@ struct kw_sampling {
 	__u32 contexts; /* a bit for each class that is wanted, or 0 not to find out */
 };
 
-/* What tells culprits apart, besides their cgroup. With none of these, each thread is its own. */
-#define KW_BY_PROCESS 1
-#define KW_BY_COMM 2
-#define KW_BY_CGROUP 4
-
 struct kw_blame {
 	__u64 min_ns;
 	__u32 pairs; /* in a generation, a power of two; 0 if nothing is blamed */
-	__u32 by;
-	bool quotas;	   /* the kernel's throttling can be read */
+	__u32 by;    /* culprits are told apart by process, comm or cgroup; with 0, by thread */
+	bool quotas; /* the kernel's throttling can be read */
 	bool finds_queues; /* also that of another CPU, by a helper that lockdown removes */
 };
 
@@ -199,20 +196,34 @@ struct kw_task {
 
 	char comm[KW_COMM_LEN];
 	char process[KW_COMM_LEN];
-	__u32 tid; /* in the loader's PID namespace; 0 outside it */
-	__u32 pid;
-	__u64 start;
-	__u64 process_start;
 	__u64 cgroup;
+	struct task_id id; /* tid and pid are in the loader's PID namespace, and 0 outside it */
+	__u32 css_set;	   /* low bits of task->cgroups, to notice a move */
 
 	__u64 elsewhere; /* runtime on CPUs that are not watched */
 	__u64 work_self; /* the part of runtime spent in finished work items */
 	struct kw_work_frame work;
-	__u32 exec_id;
-	__u32 css_set;	/* low bits of task->cgroups, to notice a move */
 	__u32 unbinned; /* waits that found no histogram */
 	__u8 first_waits[KW_FIRST_WAITS];
 } kw_line_aligned;
+
+/* A copy of who a slot's task is, which stays valid after the slot is freed. */
+struct kw_who {
+	char comm[KW_COMM_LEN];
+	char process[KW_COMM_LEN];
+	__u64 cgroup;
+	struct task_id id;
+	bool kernel_thread;
+};
+
+static __always_inline void who_from_slot(struct kw_who *who, const struct kw_task *slot)
+{
+	__builtin_memcpy(who->comm, __builtin_assume_aligned(slot->comm, 8), KW_COMM_LEN);
+	__builtin_memcpy(who->process, __builtin_assume_aligned(slot->process, 8), KW_COMM_LEN);
+	who->cgroup = slot->cgroup;
+	who->id = slot->id;
+	who->kernel_thread = slot->kernel_thread;
+}
 
 struct kw_task_hist {
 	__u32 buckets[KW_BUCKETS];

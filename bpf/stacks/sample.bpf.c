@@ -201,11 +201,7 @@ static __always_inline __u8 context_find(struct kw_stack_key *key, const struct 
 static __always_inline void key_fill(struct kw_stack_key *key, const struct task_struct *task)
 {
 	comm_copy(key->comm, task);
-	key->start = task->start_time;
-	key->process_start = task->group_leader->start_time;
-	key->tid = visible_tid(task);
-	key->pid = visible_pid(task);
-	key->exec_id = task->self_exec_id;
+	TASK_ID_FILL(key->id, task);
 	if (config.cgroups)
 		key->cgroup = cgroup_id_of(task);
 }
@@ -277,7 +273,7 @@ static __always_inline void frames_fill(void *event, struct kw_scratch *scratch,
 		scratch->frames[count] = KW_END_NO_STACK;
 		scratch->key.user_frames = count != 0;
 	} else if (config.sampling.depth > 1 &&
-		   unwind_begin(&scratch->unwinder, scratch->key.pid)) {
+		   unwind_begin(&scratch->unwinder, scratch->key.id.pid)) {
 		bpf_loop(2 * KW_STACK_DEPTH + 1, unwind_frame, &scratch, 0);
 	} else {
 		scratch->key.user_frames =

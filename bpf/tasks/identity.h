@@ -64,17 +64,23 @@ static __always_inline void cgroup_remember_path(const struct cgroup *cgroup)
 	}
 }
 
+/* A macro, since through a pointer to a packed struct each word would take two stores. */
+#define TASK_ID_FILL(id, task)                                                                     \
+	({                                                                                         \
+		(id).start_ns = (task)->start_time;                                                \
+		(id).process_start_ns = (task)->group_leader->start_time;                          \
+		(id).tid = (__s32)visible_tid(task);                                               \
+		(id).pid = (__s32)visible_pid(task);                                               \
+		(id).exec_id = (task)->self_exec_id;                                               \
+	})
+
 static __always_inline void identity_fill(struct kw_task *slot, const struct task_struct *task)
 {
 	const struct task_struct *leader = task->group_leader;
 
 	comm_copy(slot->comm, task);
 	comm_copy(slot->process, leader);
-	slot->tid = visible_tid(task);
-	slot->pid = visible_pid(task);
-	slot->start = task->start_time;
-	slot->process_start = leader->start_time;
-	slot->exec_id = task->self_exec_id;
+	TASK_ID_FILL(slot->id, task);
 	slot->kernel_thread = task->flags & PF_KTHREAD;
 	if (config.cgroups) {
 		slot->css_set = css_set_of(task);

@@ -64,7 +64,7 @@ static __always_inline void slot_exec(struct kw_cpu *cpu, const struct task_stru
 		return;
 	if (slot_is_own(index)) {
 		slot_rename(slot, task, comm);
-		slot->exec_id++;
+		slot->id.exec_id++;
 		victim_open(index, slot, task);
 		slot->slices = !config.cpu_filter || !cpu->unwatched;
 		slot_publish(slot, tag_of(task));

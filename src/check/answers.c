@@ -28,7 +28,7 @@ static bool spin(void)
 
 static bool is_ours(const struct row *row)
 {
-	return row->class == CLASS_TASK && row->tid == gettid();
+	return row->class == CLASS_TASK && row->task.id.tid == gettid();
 }
 
 /* The kernel's clock takes in interrupts. It leaves out stolen time, and we may not be able to. */

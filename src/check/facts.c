@@ -14,7 +14,7 @@
 static void either(struct findings *findings, const char *topic, bool holds, const char *if_so,
 		   enum verdict verdict, const char *if_not)
 {
-	findings_add(findings, SECTION_MACHINE, topic, holds ? VERDICT_FINE : verdict, "%s",
+	findings_add(findings, FINDING_MACHINE, topic, holds ? VERDICT_FINE : verdict, "%s",
 		     holds ? if_so : if_not);
 }
 
@@ -25,7 +25,7 @@ static void find_kernel(struct findings *findings)
 	struct stat btf;
 
 	uname(&system);
-	findings_add(findings, SECTION_MACHINE, "kernel", VERDICT_FINE,
+	findings_add(findings, FINDING_MACHINE, "kernel", VERDICT_FINE,
 		     "Linux %s on %s%s, %ld CPU%s", system.release, system.machine,
 		     strstr(system.version, "PREEMPT_RT") ? ", PREEMPT_RT" : "", cpus,
 		     plural(cpus));

@@ -2,14 +2,14 @@
 
 #include "util/mem.h"
 
-void findings_add(struct findings *findings, enum section section, const char *topic,
+void findings_add(struct findings *findings, enum finding_group group, const char *topic,
 		  enum verdict verdict, const char *format, ...)
 {
 	va_list args;
 
 	va_start(args, format);
 	*array_push(findings->at, findings->count, findings->capacity) =
-		(struct finding){ section, verdict, topic, mem_vformat(format, args) };
+		(struct finding){ group, verdict, topic, mem_vformat(format, args) };
 	va_end(args);
 }
 

@@ -11,15 +11,15 @@ enum verdict {
 	VERDICT_FAILED,
 };
 
-enum section {
-	SECTION_MACHINE,
-	SECTION_COMMANDS,
-	SECTION_ANSWERS,
-	SECTIONS,
+enum finding_group {
+	FINDING_MACHINE,
+	FINDING_COMMANDS,
+	FINDING_ANSWERS,
+	FINDING_GROUPS,
 };
 
 struct finding {
-	enum section section;
+	enum finding_group group;
 	enum verdict verdict;
 	const char *topic;
 	char *text; /* with the fix, unless it is fine */
@@ -31,6 +31,6 @@ struct findings {
 	size_t capacity;
 };
 
-printf_like(5) void findings_add(struct findings *findings, enum section section, const char *topic,
-				 enum verdict verdict, const char *format, ...);
+printf_like(5) void findings_add(struct findings *findings, enum finding_group group,
+				 const char *topic, enum verdict verdict, const char *format, ...);
 void findings_release(struct findings *findings);

@@ -12,7 +12,7 @@
 
 struct trial {
 	const char *command;
-	struct request request;
+	struct query query;
 	const struct answer *answer; /* or NULL */
 };
 
@@ -21,7 +21,7 @@ static const struct trial trials[] = {
 	{ "report", { .runtime = CLASSES_WORK }, &answer_softirqs },
 	{ "latency", { .latency = WAITING_WORK | TASKS }, &answer_waits },
 	{ "blame",
-	  { .latency = TASKS, .blame = true, .blame_min_ns = DEFAULT_BLAME_MIN_NS },
+	  { .latency = TASKS, .sections = SECTION(BLAME), .blame_min_ns = DEFAULT_BLAME_MIN_NS },
 	  NULL },
 	{ "timehist",
 	  { .runtime = CLASSES_WORK,
@@ -29,14 +29,13 @@ static const struct trial trials[] = {
 	    .events = CLASSES_WORK,
 	    .events_min_ns = NS_PER_MS },
 	  NULL },
-	{ "profile", { .sampling = { .wanted = true, .chains = true } }, &answer_faults },
+	{ "profile", { .sections = SECTION(PROFILE), .sampling.chains = true }, &answer_faults },
 	{ "record",
 	  { .runtime = CLASSES_ALL,
 	    .latency = WAITING_WORK | TASKS,
 	    .events = CLASSES_ALL,
 	    .events_min_ns = NS_PER_MS,
-	    .queuers = true,
-	    .cgroups = true },
+	    .keys = BY(QUEUER) | BY(CGROUP) },
 	  NULL },
 };
 
@@ -76,7 +75,7 @@ static void judge(struct findings *findings, const struct trial *trial, struct m
 	const struct answer *answer = trial->answer;
 	bool right = ours.value + ours.below >= truth.min && ours.value <= truth.max + ours.above;
 
-	findings_add(findings, SECTION_ANSWERS, trial->command,
+	findings_add(findings, FINDING_ANSWERS, trial->command,
 		     right ? VERDICT_FINE : VERDICT_FAILED, "%s %s; %s says %s%s%s%s",
 		     amount_text(answer, ours.value).text, answer->what, answer->witness,
 		     amount_text(answer, truth.min).text, truth.max > truth.min ? " to " : "",
@@ -106,20 +105,20 @@ static void hold_against_kernel(struct findings *findings, const struct trial *t
 	if (loaded && truth.min)
 		judge(findings, trial, answer->measure(window), truth);
 	else
-		findings_add(findings, SECTION_ANSWERS, trial->command, VERDICT_LIMITED,
+		findings_add(findings, FINDING_ANSWERS, trial->command, VERDICT_LIMITED,
 			     "not tried, since no %s could be caused here", answer->what);
 	snapshot_free(window);
 }
 
 static void run_trial(struct findings *findings, const struct trial *trial,
-		      const struct request *request)
+		      const struct query *query, const struct live_settings *settings)
 {
 	autofree char *message = NULL;
 	struct source *source;
 
 	log_divert(keep_message, &message);
-	source = live_open(request);
-	findings_add(findings, SECTION_COMMANDS, trial->command,
+	source = live_open(query, settings);
+	findings_add(findings, FINDING_COMMANDS, trial->command,
 		     !source   ? VERDICT_FAILED
 		     : message ? VERDICT_LIMITED
 			       : VERDICT_FINE,
@@ -135,15 +134,15 @@ static void run_trial(struct findings *findings, const struct trial *trial,
 void trials_run(struct findings *findings, const struct perf_events *faults)
 {
 	autofree char *tid = mem_format("%d", gettid());
+	const struct live_settings settings = { .perf_events = *faults };
 	struct filter nothing = { 0 }, this_thread = { 0 };
 
 	ids_parse(&this_thread.tids, tid);
 	for (const struct trial *trial = trials; trial < trials + ARRAY_SIZE(trials); trial++) {
-		struct request request = trial->request;
+		struct query query = trial->query;
 
-		request.filter = request.sampling.wanted ? &this_thread : &nothing;
-		request.sampling.events = *faults;
-		run_trial(findings, trial, &request);
+		query.filter = (query.sections & SECTION(PROFILE)) ? &this_thread : &nothing;
+		run_trial(findings, trial, &query, &settings);
 	}
 	filter_release(&this_thread);
 }

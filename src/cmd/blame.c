@@ -21,15 +21,15 @@ static const struct argp_option own[] = {
 static error_t parse_own(int key, char *arg, struct argp_state *state)
 {
 	struct options *options = state->input;
-	struct request *request = &options->request;
+	struct query *query = &options->query;
 
 	options->min_is_chosen |= key == OPTION_MIN;
 	if (key == OPTION_MIN)
-		request->blame_min_ns = option_time("--min", arg, 0);
-	else if (key == ARGP_KEY_END && !options->min_is_chosen && !options->inputs)
-		request->blame_min_ns = DEFAULT_BLAME_MIN_NS;
+		query->blame_min_ns = option_time("--min", arg, 0);
+	else if (key == ARGP_KEY_END && !options->min_is_chosen && !options->files.paths)
+		query->blame_min_ns = DEFAULT_BLAME_MIN_NS;
 	else if (key == OPTION_MAX_PAIRS)
-		request->limits.pairs = option_number("--max-pairs", arg, 1, MAX_PAIRS);
+		options->live.limits.pairs = option_number("--max-pairs", arg, 1, MAX_PAIRS);
 	else
 		return ARGP_ERR_UNKNOWN;
 	return 0;
@@ -67,7 +67,7 @@ static void check(const struct options *options)
 		log_usage_error(
 			"blame is for the waits of tasks; `kwork latency` has those of other "
 			"classes");
-	if (view->by & ~(BY_TASK_KEYS | BY_NAME | BY_HOST))
+	if (view->by & ~(BY_TASK_KEYS | BY(NAME) | BY(HOST)))
 		log_usage_error("blame groups --by thread, process, comm, cgroup or host");
 	if (view->hist)
 		log_usage_error(
@@ -78,19 +78,19 @@ static void check(const struct options *options)
 static int run_blame(int argc, char **argv)
 {
 	struct options options = { .view.report = REPORT_BLAME };
-	struct request *request = &options.request;
+	struct query *query = &options.query;
 
 	options_parse(&options, children, doc, argc, argv);
 	check(&options);
 	options.filter.classes = CLASS_BIT(CLASS_TASK);
-	request->latency = CLASS_BIT(CLASS_TASK);
-	request->blame = true;
-	request->blame_min_is_chosen = options.min_is_chosen;
-	request->by = options.view.by;
-	request->cgroups = (options.view.by & BY_CGROUP) || options.cgroup;
+	query->latency = CLASS_BIT(CLASS_TASK);
+	query->sections |= SECTION(BLAME);
+	query->blame_min_is_chosen = options.min_is_chosen;
+	query->by = options.view.by;
+	query->keys = options.cgroup ? BY(CGROUP) : options.view.by & BY(CGROUP);
 	column_keys_add(&options);
 	if (options.workload && !options_pick_tasks(&options) && !options.filter.name)
-		request->descendants = DESCENDANTS_ALONE;
+		options.live.descendants = DESCENDANTS_ALONE;
 	return run(&options);
 }
 

@@ -43,12 +43,12 @@ static const char *const verdicts[] = { "ok", "limited", "failed" };
 
 static void print_json(const struct finding *finding)
 {
-	static const char *const sections[SECTIONS] = { "machine", "commands", "answers" };
+	static const char *const groups[FINDING_GROUPS] = { "machine", "commands", "answers" };
 	struct json_object *line = mem_check(json_object_new_object());
 
 	json_put_number(line, "schema", JSON_SCHEMA);
 	json_put_text(line, "type", "finding");
-	json_put_text(line, "section", sections[finding->section]);
+	json_put_text(line, "section", groups[finding->group]);
 	json_put_text(line, "topic", finding->topic);
 	json_put_text(line, "verdict", verdicts[finding->verdict]);
 	json_put_text(line, "text", finding->text);
@@ -58,25 +58,25 @@ static void print_json(const struct finding *finding)
 /* `last` is the one before it in its section, or NULL. */
 static void print_text(const struct finding *finding, const struct finding *last)
 {
-	static const char *const headings[SECTIONS] = { "This machine", "\nCommands",
-							"\nKnown answers" };
+	static const char *const headings[FINDING_GROUPS] = { "This machine", "\nCommands",
+							      "\nKnown answers" };
 	autofree char *prefix =
 		mem_format("  %-8s %-10s ", verdicts[finding->verdict], finding->topic);
 	bool repeats = last && finding->verdict && strcmp(finding->text, last->text) == 0;
 
 	if (!last)
-		puts(headings[finding->section]);
+		puts(headings[finding->group]);
 	notes_print_wrapped(stdout, prefix, repeats ? "the same" : finding->text);
 }
 
 static void print(const struct findings *findings, bool json)
 {
-	for (enum section section = 0; section < SECTIONS; section++) {
+	for (enum finding_group group = 0; group < FINDING_GROUPS; group++) {
 		const struct finding *last = NULL;
 
 		for (const struct finding *at = findings->at; at < findings->at + findings->count;
 		     at++) {
-			if (at->section != section)
+			if (at->group != group)
 				continue;
 			if (json)
 				print_json(at);
@@ -99,9 +99,9 @@ static int run_check(int argc, char **argv)
 		return EXIT_FAILURE;
 	options_choose_events(&options);
 	perf_events_parse(&faults, "page-faults/period=1/");
-	facts_find(&findings, options.request.sampling.events.at);
+	facts_find(&findings, options.live.perf_events.at);
 	trials_run(&findings, &faults);
-	findings_add(&findings, SECTION_COMMANDS, "diff, -i", VERDICT_FINE, "need none of this");
+	findings_add(&findings, FINDING_COMMANDS, "diff, -i", VERDICT_FINE, "need none of this");
 	print(&findings, options.view.format);
 	for (size_t i = 0; i < findings.count; i++)
 		failed |= findings.at[i].verdict == VERDICT_FAILED;

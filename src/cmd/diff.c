@@ -59,7 +59,7 @@ static void check(const struct options *options)
 {
 	if (options->nr_inputs != SIDES && (options->nr_inputs != 1 || options->nr_spans != SIDES))
 		log_usage_error("diff needs two recordings, or one with --time twice");
-	if (options->nr_inputs == 1 && strcmp(options->inputs[0], "-") == 0)
+	if (options->nr_inputs == 1 && strcmp(options->files.paths[0], "-") == 0)
 		log_usage_error(
 			"two spans take two readings, so save standard input to a file first");
 	if (options->records)
@@ -74,18 +74,22 @@ static struct snapshot *read_side(const struct options *options, const char *pat
 				  bool *whole_run)
 {
 	unsigned int classes = options->filter.classes ?: CLASSES_ALL;
-	const struct request request = {
+	const struct query query = {
 		.runtime = classes,
 		.latency = classes,
-		.cgroups = options->cgroup,
-		.blame = classes & CLASS_BIT(CLASS_TASK),
-		.sampling = { .wanted = true, .chains = options->view.format == &format_html },
+		.keys = options->cgroup ? BY(CGROUP) : 0,
+		.sections =
+			SECTION(PROFILE) | (classes & CLASS_BIT(CLASS_TASK) ? SECTION(BLAME) : 0),
+		.sampling.chains = options->view.format == &format_html,
 		.filter = &options->filter,
-		.span = options->spans[options->nr_spans == SIDES ? side : 0],
-		.symbols = options->request.symbols,
-		.anything = true,
+		.optional = true,
 	};
-	struct source *source = replay_open((const char *[]){ path, NULL }, &request);
+	const struct file_settings files = {
+		.paths = (const char *[]){ path, NULL },
+		.span = options->spans[options->nr_spans == SIDES ? side : 0],
+		.symbols = options->files.symbols,
+	};
+	struct source *source = replay_open(&query, &files);
 	struct parcel parcel = { 0 };
 
 	if (!source)
@@ -129,7 +133,7 @@ static int compare(struct options *options, struct diff *diff)
 	bool whole_runs = true;
 
 	for (enum side side = 0; side < SIDES; side++) {
-		diff->names[side] = options->inputs[options->nr_inputs == SIDES ? side : 0];
+		diff->names[side] = options->files.paths[options->nr_inputs == SIDES ? side : 0];
 		diff->sides[side] = read_side(options, diff->names[side], side, &whole_runs);
 		if (!diff->sides[side])
 			return EXIT_FAILURE;

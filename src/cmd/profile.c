@@ -43,7 +43,7 @@ static error_t parse_live(int key, char *arg, struct argp_state *state)
 {
 	struct options *options = state->input;
 
-	options->live |= key == OPTION_LIVE;
+	options->full_screen |= key == OPTION_LIVE;
 	options->zero |= key == 'z';
 	return key == OPTION_LIVE || key == 'z' ? 0 : ARGP_ERR_UNKNOWN;
 }
@@ -83,7 +83,7 @@ static bool holds_every_stack(const struct format *format)
 
 static void check_classes(const struct options *options)
 {
-	const struct perf_events *events = &options->request.sampling.events;
+	const struct perf_events *events = &options->live.perf_events;
 	unsigned int classes = options->filter.classes;
 
 	if (classes == CLASSES_ALL || !(classes & CLASS_BIT(CLASS_IRQ)))
@@ -119,42 +119,43 @@ static void check_view(const struct options *options)
 }
 
 /* Each key that is kept makes more distinct stacks, so only those that are shown are. */
-static void make_request(struct options *options)
+static void make_query(struct options *options)
 {
-	struct sampling *sampling = &options->request.sampling;
+	struct sampling *sampling = &options->query.sampling;
 	const struct view *view = &options->view;
 
 	sampling->keys = hist_needs(&view->profile.spec);
 	if (view->format == &format_json)
-		sampling->keys |= STACK_THREAD;
+		sampling->keys |= BY(THREAD);
 	if (options->filter.classes || options->filter.name)
-		sampling->keys |= STACK_CONTEXT;
+		sampling->keys |= BY(CONTEXT);
 	sampling->chains = holds_every_stack(view->format) || view->profile.spec.children ||
 			   view->profile.chains.layout != CHAIN_NONE;
-	options->request.cgroups = sampling->keys & STACK_CGROUP;
+	options->query.keys |= sampling->keys & BY(CGROUP);
 	if (options->workload && !options->all_cpus && !options_pick_tasks(options))
-		options->request.descendants = DESCENDANTS_ALONE;
+		options->live.descendants = DESCENDANTS_ALONE;
 }
 
 /* Without a screen, --live is a report for each interval. */
 static void repeat_plainly(struct options *options)
 {
-	options->request.interval_ns = options->request.interval_ns ?: DEFAULT_INTERVAL_NS;
+	options->query.interval_ns = options->query.interval_ns ?: DEFAULT_INTERVAL_NS;
 	options->view.repeats = true;
 	check_view(options);
 }
 
 static int run_profile(int argc, char **argv)
 {
-	struct options options = { .view.report = REPORT_PROFILE, .request.sampling.wanted = true };
+	struct options options = { .view.report = REPORT_PROFILE,
+				   .query.sections = SECTION(PROFILE) };
 
 	options_parse(&options, children, doc, argc, argv);
 	check_classes(&options);
 	check_view(&options);
-	make_request(&options);
-	if (options.live && screen_suits(&options))
+	make_query(&options);
+	if (options.full_screen && screen_suits(&options))
 		return run_screen(&options, true);
-	if (options.live)
+	if (options.full_screen)
 		repeat_plainly(&options);
 	else if (options.zero)
 		log_usage_error("-z is for --live; with -I each report is of its own interval");

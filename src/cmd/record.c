@@ -35,9 +35,9 @@ static error_t parse_own(int key, char *arg, struct argp_state *state)
 	struct options *options = state->input;
 
 	if (key == OPTION_PROFILE || key == 'g')
-		options->request.sampling.wanted = true;
+		options->query.sections |= SECTION(PROFILE);
 	else if (key == OPTION_BLAME)
-		options->request.blame = true;
+		options->query.sections |= SECTION(BLAME);
 	else if (key == OPTION_KEEP)
 		options->recorder.keep_ns = option_time("--keep", arg, NS_PER_MS);
 	else if (key == OPTION_PREVIOUS)
@@ -73,24 +73,26 @@ static const char doc[] =
 	"  kwork record --profile -o build.kwork -- make\n"
 	"  kwork record -i flight.kwork --time 12:00,12:05 -o ticket.kwork";
 
-static void request_all(struct options *options, unsigned int classes)
+static void query_all(struct options *options, unsigned int classes)
 {
-	struct request *request = &options->request;
+	struct query *query = &options->query;
 
-	request->runtime = request->events = classes;
-	request->latency = classes & ~CLASS_BIT(CLASS_IRQ);
-	request->queuers = true;
-	request->cgroups = true;
-	request->blame_min_ns = MIN(request->events_min_ns, DEFAULT_BLAME_MIN_NS);
-	if (options->inputs) {
-		request->anything = request->blame = request->sampling.wanted = true;
-		request->chain_depth = UINT_MAX;
-		request->blame_min_is_chosen = options->min_is_chosen;
+	query->runtime = query->events = classes;
+	query->latency = classes & ~CLASS_BIT(CLASS_IRQ);
+	query->keys |= BY(QUEUER);
+	query->keys |= BY(CGROUP);
+	query->blame_min_ns = MIN(query->events_min_ns, DEFAULT_BLAME_MIN_NS);
+	if (options->files.paths) {
+		query->optional = true;
+		query->sections = ALL_SECTIONS;
+		query->chain_depth = UINT_MAX;
+		query->blame_min_is_chosen = options->min_is_chosen;
 		return;
 	}
-	request->sampling.keys = STACK_CGROUP | STACK_CONTEXT;
-	if (options->workload && request->sampling.wanted && !options_pick_tasks(options))
-		request->descendants = DESCENDANTS_STACKS;
+	query->sampling.keys = BY(CGROUP) | BY(CONTEXT);
+	if (options->workload && (query->sections & SECTION(PROFILE)) &&
+	    !options_pick_tasks(options))
+		options->live.descendants = DESCENDANTS_STACKS;
 }
 
 static void check_file(const struct options *options)
@@ -98,9 +100,9 @@ static void check_file(const struct options *options)
 	const struct recorder_options *file = &options->recorder;
 
 	extension_check_recording(file->path ?: "");
-	if (options->inputs && file->keep_ns)
+	if (options->files.paths && file->keep_ns)
 		log_usage_error("--keep is for measuring; --time picks a part of a file");
-	if (options->inputs && file->previous)
+	if (options->files.paths && file->previous)
 		log_usage_error("--previous is for measuring; choose another name with -o");
 	if (file->previous && (!*file->previous || strchr(file->previous, '/') ||
 			       strcmp(file->previous, basename(file->path ?: "")) == 0))
@@ -118,10 +120,11 @@ static int run_record(int argc, char **argv)
 	options_parse(&options, children, doc, argc, argv);
 	options.filter.classes = options.filter.classes ?: CLASSES_ALL;
 	options_check_tasks(&options);
-	if (options.request.blame && !(options.filter.classes & CLASS_BIT(CLASS_TASK)))
+	if ((options.query.sections & SECTION(BLAME)) &&
+	    !(options.filter.classes & CLASS_BIT(CLASS_TASK)))
 		log_usage_error("--blame is for the waits of tasks; add -k sched");
 	check_file(&options);
-	request_all(&options, options.filter.classes);
+	query_all(&options, options.filter.classes);
 	options.filter.classes = 0;
 	return run(&options);
 }

@@ -37,7 +37,7 @@ enum {
 struct serve_options {
 	struct options common; /* its request is the profile's */
 	struct server_options server;
-	struct request totals;
+	struct query totals;
 	char *host;
 };
 
@@ -85,7 +85,7 @@ static error_t parse_own(int key, char *arg, struct argp_state *state)
 	else if (key == OPTION_PER_CPU)
 		metrics->per_cpu = true;
 	else if (key == OPTION_NO_BLAME)
-		options->totals.blame = false;
+		options->totals.sections &= ~SECTION(BLAME);
 	else if (key == OPTION_MIN)
 		options->totals.blame_min_ns = option_time("--min", arg, 0);
 	else if (key == OPTION_MAX_NAMES)
@@ -93,7 +93,7 @@ static error_t parse_own(int key, char *arg, struct argp_state *state)
 	else if (key == OPTION_MAX_CGROUPS)
 		metrics->max_cgroups = option_number("--max-cgroups", arg, 0, MAX_MEMBERS);
 	else if (key == OPTION_PROFILE)
-		options->common.request.sampling.wanted = true;
+		options->common.query.sections |= SECTION(PROFILE);
 	else if (key == 'p')
 		option_ids("--pid", arg, &options->common.filter.pids);
 	else if (key == OPTION_CGROUP)
@@ -141,22 +141,27 @@ static int give_up_rights(bool profiles)
 	return privilege_keep_only(kept);
 }
 
-static void make_requests(struct serve_options *options)
+static struct source *open_source(const struct query *query, void *settings)
+{
+	return live_open(query, settings);
+}
+
+static void make_queries(struct serve_options *options)
 {
 	static const struct filter nothing;
-	struct request *totals = &options->totals, *profile = &options->common.request;
+	struct query *totals = &options->totals, *profile = &options->common.query;
 
 	totals->runtime = CLASSES_ALL;
 	totals->latency = CLASSES_ALL & ~CLASS_BIT(CLASS_IRQ);
-	totals->cgroups = true;
-	totals->by = BY_CGROUP;
+	totals->keys = BY(CGROUP);
+	totals->by = BY(CGROUP);
 	totals->interval_ns = INTERVAL_NS;
-	totals->limits = profile->limits;
 	totals->filter = &nothing;
-	profile->sampling.chains = profile->cgroups = true;
-	profile->sampling.keys = STACK_THREAD | STACK_CGROUP;
+	profile->sampling.chains = true;
+	profile->keys = BY(CGROUP);
+	profile->sampling.keys = BY(THREAD) | BY(CGROUP);
 	options->server.totals = totals;
-	options->server.profile = profile->sampling.wanted ? profile : NULL;
+	options->server.profile = profile->sections ? profile : NULL;
 	options->server.metrics.max_pairs = PAIRS_PER_CGROUP * options->server.metrics.max_cgroups;
 }
 
@@ -171,14 +176,15 @@ static int run_serve(int argc, char **argv)
 			    .metrics = { .max_names = DEFAULT_NAMES,
 					 .max_cgroups = DEFAULT_CGROUPS,
 					 .cgroup_exists = cgroup_exists },
-			    .open = live_open,
+			    .open = open_source,
+			    .context = &options.common.live,
 			    .give_up_rights = give_up_rights },
-		.totals = { .blame = true, .blame_min_ns = DEFAULT_BLAME_MIN_NS },
+		.totals = { .sections = SECTION(BLAME), .blame_min_ns = DEFAULT_BLAME_MIN_NS },
 	};
 	int status;
 
 	options_parse(&options.common, children, doc, argc, argv);
-	make_requests(&options);
+	make_queries(&options);
 	if (options_pick_tasks(&options.common) && !options.server.profile)
 		log_usage_error("-p and --cgroup narrow profiles, not metrics; add --profile");
 	if (!cgroups_have_v2())

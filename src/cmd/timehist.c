@@ -20,12 +20,12 @@ static const struct argp_option chain[] = {
 
 static error_t parse_chain(int key, char *arg, struct argp_state *state)
 {
-	struct request *request = &((struct options *)state->input)->request;
+	struct query *query = &((struct options *)state->input)->query;
 
 	if (key == 'g')
-		request->chain_depth = request->chain_depth ?: DEFAULT_DEPTH;
+		query->chain_depth = query->chain_depth ?: DEFAULT_DEPTH;
 	else if (key == OPTION_MAX_STACK)
-		request->chain_depth = option_number("--max-stack", arg, 1, MAX_DEPTH);
+		query->chain_depth = option_number("--max-stack", arg, 1, MAX_DEPTH);
 	else
 		return ARGP_ERR_UNKNOWN;
 	return 0;
@@ -68,23 +68,24 @@ static void choose_classes(struct options *options)
 static int run_timehist(int argc, char **argv)
 {
 	struct options options = { .view.report = REPORT_TIMEHIST };
-	struct request *request = &options.request;
+	struct query *query = &options.query;
 
 	options_parse(&options, children, doc, argc, argv);
 	choose_classes(&options);
 	if (options.view.repeats && !options.records)
 		log_usage_error("timehist prints each event as it comes; -I is for its recordings");
 	options.view.repeats = false;
-	request->events = options.filter.classes;
-	request->runtime = options.inputs ? CLASSES_ALL : request->events & CLASSES_WORK;
-	request->latency = options.inputs ? CLASSES_ALL : request->events & ~CLASS_BIT(CLASS_IRQ);
-	request->blame = !options.inputs && (request->events & CLASS_BIT(CLASS_TASK));
-	request->blame_min_ns = request->events_min_ns;
-	request->queues = true;
-	request->cgroups = options.cgroup;
-	request->events_are_printed = options.prints && !options.output;
-	if (options.workload && request->chain_depth && !options_pick_tasks(&options))
-		request->descendants = DESCENDANTS_STACKS;
+	query->events = options.filter.classes;
+	query->runtime = options.files.paths ? CLASSES_ALL : query->events & CLASSES_WORK;
+	query->latency = options.files.paths ? CLASSES_ALL : query->events & ~CLASS_BIT(CLASS_IRQ);
+	if (!options.files.paths && (query->events & CLASS_BIT(CLASS_TASK)))
+		query->sections = SECTION(BLAME);
+	query->blame_min_ns = query->events_min_ns;
+	query->keys |= BY(QUEUE);
+	query->keys |= options.cgroup ? BY(CGROUP) : 0;
+	options.live.events_are_printed = options.prints && !options.output;
+	if (options.workload && query->chain_depth && !options_pick_tasks(&options))
+		options.live.descendants = DESCENDANTS_STACKS;
 	return run(&options);
 }
 

@@ -74,20 +74,21 @@ static void check_view(const struct options *options)
 			"time");
 }
 
-static void make_request(struct options *options)
+static void make_query(struct options *options)
 {
-	struct request *request = &options->request;
+	struct query *query = &options->query;
 	const struct view *view = &options->view;
 
 	if (view->report == REPORT_LATENCY)
-		request->latency = options->filter.classes;
+		query->latency = options->filter.classes;
 	else
-		request->runtime = options->filter.classes;
-	request->queues = (view->by & BY_QUEUE) || (!view->by && view->format == &format_json);
-	request->by = view->by;
-	request->queuers = view->by & BY_QUEUER;
-	request->cgroups = (view->by & BY_CGROUP) || options->cgroup;
-	request->tasks_by_cpu = group_sums_tasks_by_cpu(view->by);
+		query->runtime = options->filter.classes;
+	query->by = view->by;
+	query->keys =
+		(view->by & (BY_QUEUE_KEYS | BY(CGROUP))) | (options->cgroup ? BY(CGROUP) : 0);
+	if (!view->by && view->format == &format_json)
+		query->keys |= BY(QUEUE);
+	query->tasks_by_cpu = group_sums_tasks_by_cpu(view->by);
 }
 
 int totals_run(const struct totals_command *command, int argc, char **argv)
@@ -105,7 +106,7 @@ int totals_run(const struct totals_command *command, int argc, char **argv)
 	check_view(&options);
 	if (command->report == REPORT_TOP && screen_suits(&options))
 		return run_screen(&options, false);
-	make_request(&options);
+	make_query(&options);
 	column_keys_add(&options);
 	return run(&options);
 }

@@ -39,24 +39,25 @@ static const char *clock_problem(const struct recording *recording, const struct
 	       "or as offsets like +1,+3";
 }
 
-int merge_reader_open(struct merge_reader *merge_reader, const char *const *paths,
-		      const struct request *request, struct origin *origin)
+int merge_reader_open(struct merge_reader *merge_reader, const struct file_settings *settings,
+		      const struct query *query, struct origin *origin)
 {
 	size_t count = 0;
 
 	progress_begin(&merge_reader->progress, "Reading", 0);
 	/* These print their results meanwhile. */
-	merge_reader->progress.hidden |= !request->each_window && !request->anything &&
-					 (request->events || request->interval_ns);
-	while (paths[count])
+	merge_reader->progress.hidden |=
+		!query->each_window && !query->optional && (query->events || query->interval_ns);
+	while (settings->paths[count])
 		count++;
 	merge_reader->recordings = mem_alloc(count, sizeof(*merge_reader->recordings));
 	for (size_t i = 0; i < count; i++) {
 		struct recording *recording = &merge_reader->recordings[merge_reader->count++];
 		const char *problem;
 
-		recording_open(recording, paths[i], request, count == 1, &merge_reader->progress);
-		problem = recording->verdict.problem ?: clock_problem(recording, &request->span);
+		recording_open(recording, settings->paths[i], query, settings, count == 1,
+			       &merge_reader->progress);
+		problem = recording->verdict.problem ?: clock_problem(recording, &settings->span);
 		if (problem) {
 			progress_end(&merge_reader->progress);
 			log_error("%s %s", recording->name, problem);
@@ -67,10 +68,10 @@ int merge_reader_open(struct merge_reader *merge_reader, const char *const *path
 		else if (recording->origin.wall_ns)
 			add_origin(origin, &recording->origin);
 	}
-	merge_reader->anchored = merge_reader->span = request->span;
+	merge_reader->anchored = merge_reader->span = settings->span;
 	merge_reader->start_wall_ns = origin->wall_ns;
 	span_anchor(&merge_reader->anchored, origin->wall_ns, 0);
-	merge_reader->for_events = request->events && !request->each_window && !request->anything;
+	merge_reader->for_events = query->events && !query->each_window && !query->optional;
 	return 0;
 }
 

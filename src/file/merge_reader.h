@@ -21,8 +21,8 @@ struct merge_reader {
 };
 
 /* Logs the cause and returns a negative errno on failure; close it even so. */
-int merge_reader_open(struct merge_reader *merge_reader, const char *const *paths,
-		      const struct request *request, struct origin *origin);
+int merge_reader_open(struct merge_reader *merge_reader, const struct file_settings *settings,
+		      const struct query *query, struct origin *origin);
 
 /* Once the request is final. */
 void merge_reader_start(struct merge_reader *merge_reader);

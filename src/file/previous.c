@@ -22,12 +22,13 @@ struct backups {
 /* Reads no further than `enough_ns`. Returns false for a file that is damaged or no recording. */
 static bool measure(const char *path, uint64_t enough_ns, uint64_t *length_ns)
 {
-	static const struct request totals_only;
+	static const struct query totals_only;
 	struct progress progress = { .hidden = true };
 	struct recording recording;
 	bool is_sound;
 
-	recording_open(&recording, path, &totals_only, true, &progress);
+	recording_open(&recording, path, &totals_only, &(struct file_settings){ 0 }, true,
+		       &progress);
 	for (*length_ns = 0; *length_ns < enough_ns && recording.line.window;
 	     recording_advance(&recording))
 		*length_ns += snapshot_length(recording.line.window);

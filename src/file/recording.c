@@ -150,9 +150,9 @@ static bool take_line(struct recording *recording)
 /* Passes over windows that are all outside the span, or all inside and only to be added up. */
 static bool take_seek_index(struct recording *recording)
 {
-	const struct request *request = recording->request;
+	const struct query *query = recording->query;
 	off_t at = recording->may_jump ? lines_between_members(&recording->lines) : -1;
-	struct span span = request->span;
+	struct span span = recording->settings->span;
 	struct seek_index seek_index;
 	bool outside, inside;
 
@@ -167,9 +167,8 @@ static bool take_seek_index(struct recording *recording)
 	outside =
 		!span_has_begun(&span, seek_index.last) || span_has_ended(&span, seek_index.first);
 	inside = span_has_begun(&span, seek_index.first) && !span_has_ended(&span, seek_index.last);
-	if (!outside &&
-	    (!inside || request->events || request->interval_ns || request->each_window ||
-	     !seek_index_is_sound(recording->lines.fd, at, &seek_index)))
+	if (!outside && (!inside || query->events || query->interval_ns || query->each_window ||
+			 !seek_index_is_sound(recording->lines.fd, at, &seek_index)))
 		return false;
 	lines_jump(&recording->lines, seek_index.to);
 	return true;
@@ -191,7 +190,7 @@ static bool read_on(struct recording *recording)
 	blank = strspn(text, SPACE BYTE_ORDER_MARK);
 	if (blank == length)
 		return true;
-	json_read_line(line, text + blank, length - blank, recording->request, jumped);
+	json_read_line(line, text + blank, length - blank, recording->query, jumped);
 	if (!line->problem && line->schema <= JSON_SCHEMA &&
 	    (line->schema || recording->recognised))
 		return !take_line(recording);
@@ -242,8 +241,9 @@ void recording_advance(struct recording *recording)
 
 static void open_perf_data(struct recording *recording, const char *path, struct bytes taken)
 {
-	recording->perfdata = perfdata_open(path, recording->lines.fd, taken, recording->request,
-					    recording->progress, &recording->verdict);
+	recording->perfdata =
+		perfdata_open(path, recording->lines.fd, taken, recording->query,
+			      recording->settings, recording->progress, &recording->verdict);
 	recording->lines.fd = -1;
 	if (!recording->verdict.problem)
 		perfdata_origin(recording->perfdata, &recording->origin);
@@ -311,8 +311,8 @@ static uint64_t open_segments(struct recording *recording, int fd, const char *p
 	return limit;
 }
 
-void recording_open(struct recording *recording, const char *path, const struct request *request,
-		    bool alone, struct progress *progress)
+void recording_open(struct recording *recording, const char *path, const struct query *query,
+		    const struct file_settings *settings, bool alone, struct progress *progress)
 {
 	bool standard = strcmp(path, "-") == 0;
 	int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
@@ -322,7 +322,8 @@ void recording_open(struct recording *recording, const char *path, const struct 
 	size_t length;
 
 	*recording = (struct recording){ .name = standard ? "standard input" : path,
-					 .request = request,
+					 .query = query,
+					 .settings = settings,
 					 .progress = progress,
 					 .may_jump = alone };
 	if (fd < 0)
@@ -371,7 +372,7 @@ static bool has_header(const char *text, size_t length)
 	bool found;
 
 	*strchrnul(first, '\n') = '\0';
-	json_read_line(&line, first, strlen(first), &(struct request){ 0 }, false);
+	json_read_line(&line, first, strlen(first), &(struct query){ 0 }, false);
 	found = line.type == LINE_HEADER || line.schema > JSON_SCHEMA;
 	json_line_release(&line);
 	return found;

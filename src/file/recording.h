@@ -29,7 +29,8 @@ struct recording {
 	size_t next_segment;
 	char *missing_segments; /* their names, as a glob, if the header has some and none is here
 				 */
-	const struct request *request;
+	const struct query *query;
+	const struct file_settings *settings;
 	bool may_jump;
 	bool recognised;
 	bool unfinished; /* a header has come, and its last line not yet */
@@ -40,8 +41,8 @@ struct recording {
  * "-" is standard input. Reads until it knows its origin. Close it also if it has a problem. Only
  * one that is `alone` may give sums of its windows.
  */
-void recording_open(struct recording *recording, const char *path, const struct request *request,
-		    bool alone, struct progress *progress);
+void recording_open(struct recording *recording, const char *path, const struct query *query,
+		    const struct file_settings *settings, bool alone, struct progress *progress);
 
 /* Once the request is final, and the span anchored. It then has its first line of data. */
 void recording_start(struct recording *recording, const struct span *span);

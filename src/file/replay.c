@@ -14,7 +14,7 @@
 
 struct replay {
 	struct source source;
-	const struct request *request;
+	const struct query *query;
 	struct merge_reader merge_reader;
 	struct sum sum;
 	uint64_t first_start_ns;   /* of the first window that was taken; see start_of() */
@@ -41,14 +41,14 @@ static void extend(struct replay *replay, const struct trace_event *event)
 		extent->wall_ns = event->wall_ns;
 	}
 	extent->end_ns = MAX(extent->start_ns + 1, event->end_ns);
-	if (event->row.cpu != ROW_ABSENT)
+	if (event->row.cpu != NO_ID)
 		snapshot_cpu(extent, NULL, event->row.cpu);
 	replay->any_chain |= event->depth;
 }
 
 static void take_event(struct replay *replay, struct trace_event *event, struct events **events)
 {
-	if (narrow_event(event, replay->request)) {
+	if (narrow_event(event, replay->query)) {
 		extend(replay, event);
 		events_add(events, event);
 		*event = (struct trace_event){ 0 };
@@ -65,9 +65,9 @@ static uint64_t interval_of(const struct replay *replay, const struct recording 
 			    const struct snapshot *window)
 {
 	uint64_t middle = start_of(from, window) + (window->end_ns - window->start_ns) / 2;
-	uint64_t length = replay->request->interval_ns;
+	uint64_t length = replay->query->interval_ns;
 
-	if (replay->request->each_window)
+	if (replay->query->each_window)
 		return replay->interval + 1;
 	return length ? (middle - replay->first_start_ns) / length : 0;
 }
@@ -93,21 +93,21 @@ static char *coverage_of(const struct snapshot *window)
 	char *text = mem_format("%x %x %d %d", window->measured.runtime, window->measured.latency,
 				!window->blame, !window->profile);
 
-	for (enum only only = 0; only < ONLIES; only++) {
+	for (enum dimension key = 0; key < DIMENSIONS; key++) {
 		autofree char *before = text;
 
-		text = mem_format("%s\n%s", before, window->only[only] ?: "");
+		text = mem_format("%s\n%s", before, window->filtered[key] ?: "");
 	}
 	return text;
 }
 
-static void note_absent_classes(const struct request *request, const struct measured *measured)
+static void note_absent_classes(const struct query *query, const struct measured *measured)
 {
 	unsigned int absent =
-		(request->runtime & ~measured->runtime) | (request->latency & ~measured->latency);
+		(query->runtime & ~measured->runtime) | (query->latency & ~measured->latency);
 
 	for (enum row_class class = CLASS_IRQ; class <= CLASS_TASK; class ++) {
-		if ((absent & CLASS_BIT(class)) && !request->anything && !request->events)
+		if ((absent & CLASS_BIT(class)) && !query->optional && !query->events)
 			log_note("The class %s was not recorded, so it has no rows.",
 				 class_word(class));
 	}
@@ -124,13 +124,13 @@ static struct snapshot *add_window(struct replay *replay, const struct recording
 	if (!replay->sum.snapshot) {
 		replay->first_start_ns = start_of(from, window);
 		replay->coverage = mem_strdup(coverage);
-		note_absent_classes(replay->request, &window->measured);
+		note_absent_classes(replay->query, &window->measured);
 	}
 	interval = interval_of(replay, from, window);
 	if (interval != replay->interval)
 		finished = sum_take(&replay->sum);
 	replay->interval = interval;
-	if (!replay->request->each_window) {
+	if (!replay->query->each_window) {
 		window->lost[LOSS_UNEVEN] += strcmp(coverage, replay->coverage) != 0;
 		window->lost[LOSS_OVERLAP] += merge_reader_overlaps(&replay->merge_reader, window);
 	}
@@ -141,10 +141,9 @@ static struct snapshot *add_window(struct replay *replay, const struct recording
 static struct snapshot *take_window(struct replay *replay, struct recording *from)
 {
 	struct snapshot *window = from->line.window;
-	const char *obstacle = narrow_obstacle(window, replay->request);
+	const char *obstacle = narrow_obstacle(window, replay->query);
 
-	if (from->line.type == LINE_SUMMARY &&
-	    (!replay->request->events || replay->request->anything))
+	if (from->line.type == LINE_SUMMARY && (!replay->query->events || replay->query->optional))
 		obstacle = "totals, only trace events; `kwork timehist' shows those";
 	if (obstacle) {
 		replay->obstacle = obstacle;
@@ -152,7 +151,7 @@ static struct snapshot *take_window(struct replay *replay, struct recording *fro
 		replay->lost[LOSS_UNEVEN]++;
 		return NULL;
 	}
-	if (snapshot_project(window, replay->request) && !replay->summed_tasks) {
+	if (snapshot_project(window, replay->query) && !replay->summed_tasks) {
 		log_note(
 			"%s has each task's time on all CPUs together, so with -C tasks are one row.",
 			from->name);
@@ -168,11 +167,11 @@ static struct snapshot *take_window(struct replay *replay, struct recording *fro
 
 static enum source_status finish(struct replay *replay, struct parcel *parcel)
 {
-	if (replay->extent && replay->request->chain_depth && !replay->any_chain &&
-	    !replay->request->anything)
+	if (replay->extent && replay->query->chain_depth && !replay->any_chain &&
+	    !replay->query->optional)
 		log_note(
 			"These events have no call chains; `kwork timehist -g -o FILE.kwork' and `perf kwork record -g' keep them.");
-	if (replay->extent && !replay->sum.snapshot && !replay->request->anything) {
+	if (replay->extent && !replay->sum.snapshot && !replay->query->optional) {
 		sum_add(&replay->sum, replay->extent);
 		replay->extent = NULL;
 	}
@@ -222,13 +221,13 @@ static int replay_start(struct source *source)
 
 	merge_reader_start(&replay->merge_reader);
 	first = merge_reader_earliest(&replay->merge_reader);
-	if (first && !span_is_open(&replay->request->span)) {
+	if (first && !span_is_open(&replay->merge_reader.span)) {
 		source->origin.wall_ns = first->line.window ? first->line.window->wall_ns
 							    : first->line.event.wall_ns;
 		source->origin.whole_run = false;
 	}
-	replay->sum.several_hosts = source->origin.several_hosts && !replay->request->each_window;
-	measured_project(&source->origin.measured, replay->request);
+	replay->sum.several_hosts = source->origin.several_hosts && !replay->query->each_window;
+	measured_project(&source->origin.measured, replay->query);
 	return 0;
 }
 
@@ -243,17 +242,17 @@ static void replay_close(struct source *source)
 	free(replay);
 }
 
-struct source *replay_open(const char *const *paths, const struct request *request)
+struct source *replay_open(const struct query *query, const struct file_settings *settings)
 {
 	struct replay *replay = mem_alloc(1, sizeof(*replay));
 
 	replay->source = (struct source){
 		.fd = -1, .start = replay_start, .next = replay_next, .close = replay_close
 	};
-	replay->request = request;
-	replay->sum.filter = request->filter;
-	replay->sum.row_limit = request->limits.tasks;
-	if (merge_reader_open(&replay->merge_reader, paths, request, &replay->source.origin)) {
+	replay->query = query;
+	replay->sum.filter = query->filter;
+	replay->sum.row_limit = settings->row_limit;
+	if (merge_reader_open(&replay->merge_reader, settings, query, &replay->source.origin)) {
 		replay_close(&replay->source);
 		return NULL;
 	}

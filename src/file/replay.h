@@ -7,4 +7,4 @@
  * `paths` ends in NULL. The request must outlive the source, and its classes may change until
  * start(). Logs the cause and returns NULL on failure.
  */
-struct source *replay_open(const char *const *paths, const struct request *request);
+struct source *replay_open(const struct query *query, const struct file_settings *settings);

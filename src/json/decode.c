@@ -47,10 +47,10 @@ static void decode_header(struct scan *scan, struct origin *origin)
 	}
 }
 
-static enum line_type type_named(struct word type, const struct request *request, bool rollup)
+static enum line_type type_named(struct word type, const struct query *query, bool rollup)
 {
 	if (word_is(type, "event") || word_is(type, "lost"))
-		return request->events ? LINE_EVENT : LINE_OTHER;
+		return query->events ? LINE_EVENT : LINE_OTHER;
 	if (word_is(type, "window"))
 		return LINE_WINDOW;
 	if (word_is(type, "rollup"))
@@ -62,22 +62,22 @@ static enum line_type type_named(struct word type, const struct request *request
 	return word_is(type, "end") ? LINE_END : LINE_OTHER;
 }
 
-static void decode_rollup(struct scan *scan, struct json_line *line, const struct request *request)
+static void decode_rollup(struct scan *scan, struct json_line *line, const struct query *query)
 {
 	scan_members(scan, key) {
 		if (word_is(key, "sum") && !line->window)
-			line->window = decode_window(scan, request);
+			line->window = decode_window(scan, query);
 		else
 			scan_skip(scan);
 	}
 }
 
-static void decode_line(struct scan *scan, struct json_line *line, const struct request *request)
+static void decode_line(struct scan *scan, struct json_line *line, const struct query *query)
 {
 	if (line->type == LINE_WINDOW || line->type == LINE_SUMMARY)
-		line->window = decode_window(scan, request);
+		line->window = decode_window(scan, query);
 	else if (line->type == LINE_ROLLUP)
-		decode_rollup(scan, line, request);
+		decode_rollup(scan, line, query);
 	else if (line->type == LINE_EVENT)
 		decode_event(scan, &line->event);
 	else if (line->type == LINE_HEADER)
@@ -87,19 +87,19 @@ static void decode_line(struct scan *scan, struct json_line *line, const struct 
 	scan_finish(scan);
 }
 
-void json_read_line(struct json_line *line, char *text, size_t length,
-		    const struct request *request, bool rollup)
+void json_read_line(struct json_line *line, char *text, size_t length, const struct query *query,
+		    bool rollup)
 {
 	const struct scan start = { .at = text, .end = text + length };
 	struct scan scan = start;
 
 	*line = (struct json_line){ 0 };
-	line->type = type_named(peek_at_type(&scan, &line->schema), request, rollup);
+	line->type = type_named(peek_at_type(&scan, &line->schema), query, rollup);
 	if (line->schema > JSON_SCHEMA)
 		return;
 	if (!scan.problem) {
 		scan = start;
-		decode_line(&scan, line, request);
+		decode_line(&scan, line, query);
 	}
 	if (scan.problem) {
 		json_line_release(line);

@@ -28,8 +28,8 @@ struct json_line {
  * The text ends in a NUL, and is changed. Trace events, blame and a profile are passed over unless
  * the request wants them, and a rollup unless `rollup` is set.
  */
-void json_read_line(struct json_line *line, char *text, size_t length,
-		    const struct request *request, bool rollup);
+void json_read_line(struct json_line *line, char *text, size_t length, const struct query *query,
+		    bool rollup);
 
 /* Whether it has a window or a trace event. */
 bool json_line_is_data(const struct json_line *line);

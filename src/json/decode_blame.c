@@ -44,7 +44,7 @@ static void add_cut_culprits(struct snapshot *snapshot, uint64_t cut_ns)
 static void decode_victim(struct scan *scan, struct snapshot *snapshot)
 {
 	struct row task = blamed_row(CLASS_TASK);
-	int worst_cpu = ROW_ABSENT, waiting_cpu = ROW_ABSENT;
+	int worst_cpu = NO_ID, waiting_cpu = NO_ID;
 	uint64_t cut_ns = 0;
 
 	scan_members(scan, key) {

@@ -17,8 +17,9 @@ struct row decode_row(struct scan *scan, enum row_class class);
 
 /* In decode_window.c. */
 unsigned int decode_bits(struct scan *scan, const char *const *names);
+unsigned int decode_dimensions(struct scan *scan, enum dimension_use use);
 struct measured decode_measured(struct scan *scan);
-struct snapshot *decode_window(struct scan *scan, const struct request *request);
+struct snapshot *decode_window(struct scan *scan, const struct query *query);
 
 /* In decode_blame.c. Each is the scan at a member's value, or has a null `at`. */
 void decode_blame(struct scan *scan, struct scan victims, struct scan culprits,

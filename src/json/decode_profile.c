@@ -29,7 +29,7 @@ struct frame decode_frame(struct scan *scan)
 		else if (word_is(key, "srcline"))
 			frame.srcline = scan_text(scan);
 		else if (word_is(key, "kernel"))
-			frame.kernel = scan_bool(scan);
+			frame.kind = scan_bool(scan) ? FRAME_KERNEL : FRAME_NATIVE;
 		else
 			scan_skip(scan);
 	}
@@ -103,13 +103,13 @@ static void take_keys(struct stack *stack, const struct row *task)
 {
 	stack->comm = task->name ?: ROW_UNKNOWN;
 	stack->host = task->host;
-	stack->cgroup = task->cgroup;
-	stack->start_ns = task->start_ns;
-	stack->process_start_ns = task->process_start_ns;
-	stack->tid = task->tid;
-	stack->pid = task->pid;
+	stack->task.cgroup.path = task->task.cgroup.path;
+	stack->task.id.start_ns = task->task.id.start_ns;
+	stack->task.id.process_start_ns = task->task.id.process_start_ns;
+	stack->task.id.tid = task->task.id.tid;
+	stack->task.id.pid = task->task.id.pid;
 	stack->cpu = task->cpu;
-	stack->exec_id = task->exec_id;
+	stack->task.id.exec_id = task->task.id.exec_id;
 	if (stack->context && strcmp(stack->context, class_name(CLASS_IDLE)) != 0)
 		stack->class = class_named(stack->context, strcspn(stack->context, ":"));
 }
@@ -165,7 +165,7 @@ static void decode_stacks(struct scan *scan, struct profile *profile,
 struct profile *decode_profile(struct scan *scan)
 {
 	struct profile *profile =
-		profile_like(&(struct profile){ .chains = true, .keys = STACK_THREAD });
+		profile_like(&(struct profile){ .chains = true, .keys = BY(THREAD) });
 	struct numbering numbering = { 0 };
 
 	scan_members(scan, key) {
@@ -174,7 +174,7 @@ struct profile *decode_profile(struct scan *scan)
 		else if (word_is(key, "sampling"))
 			decode_rates(scan, &profile->events);
 		else if (word_is(key, "keys"))
-			profile->keys = decode_bits(scan, json_stack_keys);
+			profile->keys = decode_dimensions(scan, USE_SAMPLE_KEY);
 		else if (word_is(key, "frames"))
 			decode_frames(scan, profile, &numbering);
 		else if (word_is(key, "stacks"))

@@ -85,21 +85,21 @@ static void decode_stats(struct scan *scan, struct stats **result, bool of_runs)
 static bool decode_task_key(struct scan *scan, struct word key, struct row *row)
 {
 	if (word_is(key, "tid"))
-		row->tid = scan_id(scan);
+		row->task.id.tid = scan_id(scan);
 	else if (word_is(key, "pid"))
-		row->pid = scan_id(scan);
+		row->task.id.pid = scan_id(scan);
 	else if (word_is(key, "process"))
-		row->process = scan_text(scan);
+		row->task.process = scan_text(scan);
 	else if (word_is(key, "cgroup"))
-		row->cgroup = scan_text(scan);
+		row->task.cgroup.path = scan_text(scan);
 	else if (word_is(key, "start_ns"))
-		row->start_ns = scan_number(scan);
+		row->task.id.start_ns = scan_number(scan);
 	else if (word_is(key, "exec_id"))
-		row->exec_id = scan_number(scan);
+		row->task.id.exec_id = scan_number(scan);
 	else if (word_is(key, "process_start_ns"))
-		row->process_start_ns = scan_number(scan);
+		row->task.id.process_start_ns = scan_number(scan);
 	else if (word_is(key, "kernel_thread"))
-		row->kernel_thread = scan_bool(scan);
+		row->task.kernel_thread = scan_bool(scan);
 	else if (word_is(key, "exited"))
 		row->exited = scan_bool(scan);
 	else
@@ -134,7 +134,7 @@ bool decode_row_key(struct scan *scan, struct word key, struct row *row)
 
 void decode_row_finish(struct row *row)
 {
-	row->overflow = row->name && row->pid == ROW_ABSENT && !row->start_ns &&
+	row->overflow = row->name && row->task.id.pid == NO_ID && !row->task.id.start_ns &&
 			strcmp(row->name, ROW_OVERFLOW) == 0;
 }
 

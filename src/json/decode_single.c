@@ -49,7 +49,7 @@ static bool decode_times(struct scan *scan, struct word key, struct trace_event 
 	else if (word_is(key, "latency_ns"))
 		event->latency_ns = scan_number(scan);
 	else if (word_is(key, "task_start_ns"))
-		event->row.start_ns = scan_number(scan);
+		event->row.task.id.start_ns = scan_number(scan);
 	else
 		return false;
 	return true;

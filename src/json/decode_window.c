@@ -119,13 +119,26 @@ static void decode_losses(struct scan *scan, uint64_t amounts[LOSSES])
 	}
 }
 
+unsigned int decode_dimensions(struct scan *scan, enum dimension_use use)
+{
+	struct dimension_list list = dimension_list(use);
+	unsigned int positions = decode_bits(scan, list.words), set = 0;
+
+	for (size_t i = 0; i < list.count; i++)
+		set |= (positions >> i & 1) << list.at[i];
+	return set;
+}
+
 static void decode_filter(struct scan *scan, struct snapshot *snapshot)
 {
-	scan_members(scan, key) {
-		size_t only = index_of(key, json_filter_keys, ONLIES);
+	struct dimension_list keys = dimension_list(USE_FILTER);
 
-		if (only < ONLIES)
-			snapshot->only[only] = names_add(&snapshot->names, scan_text(scan));
+	scan_members(scan, key) {
+		size_t at = index_of(key, keys.words, keys.count);
+
+		if (at < keys.count)
+			snapshot->filtered[keys.at[at]] =
+				names_add(&snapshot->names, scan_text(scan));
 		else
 			scan_skip(scan);
 	}
@@ -169,7 +182,7 @@ static bool decode_content(struct scan *scan, struct word key, struct snapshot *
 	} else if (word_is(key, "filter")) {
 		decode_filter(scan, snapshot);
 	} else if (word_is(key, "by")) {
-		snapshot->by = decode_bits(scan, group_key_names);
+		snapshot->by = decode_dimensions(scan, USE_BY);
 	} else if (word_is(key, "cut")) {
 		decode_cut(scan, snapshot);
 	} else {
@@ -231,7 +244,7 @@ static void settle_row(struct row *row, struct snapshot *snapshot, bool has_meas
 {
 	unsigned int classes = row->class ? CLASS_BIT(row->class) : CLASSES_WORK;
 
-	row->whole_life = row->exited && row->start_ns >= snapshot->start_ns;
+	row->whole_life = row->exited && row->task.id.start_ns >= snapshot->start_ns;
 	group_restore_task(row, snapshot->by);
 	/* Version 0.1.0 did not count what it folded. */
 	if (row->overflow && !snapshot->lost[LOSS_TASK_TABLE] && !snapshot->lost[LOSS_WORK_TABLE])
@@ -288,20 +301,21 @@ static void settle(struct scan *scan, struct snapshot *snapshot, const struct pe
 		settle_row(&snapshot->rows[i], snapshot, pending->has_measured);
 }
 
-struct snapshot *decode_window(struct scan *scan, const struct request *request)
+struct snapshot *decode_window(struct scan *scan, const struct query *query)
 {
 	struct snapshot *snapshot = snapshot_new();
 	struct pending pending = { 0 };
 
 	scan_members(scan, key) {
-		if (word_is(key, "profile") && request->sampling.wanted && !snapshot->profile)
+		if (word_is(key, "profile") && (query->sections & SECTION(PROFILE)) &&
+		    !snapshot->profile)
 			snapshot->profile = decode_profile(scan);
 		else if (!decode_head(scan, key, snapshot, &pending) &&
 			 !decode_content(scan, key, snapshot))
 			note_blame(scan, key, snapshot, &pending);
 	}
 	settle(scan, snapshot, &pending);
-	if (pending.culprits.at && request->blame && !scan->problem) {
+	if (pending.culprits.at && (query->sections & SECTION(BLAME)) && !scan->problem) {
 		snapshot->blame = blame_like(&pending.blame);
 		decode_blame(scan, pending.victims, pending.culprits, snapshot);
 	}

@@ -12,7 +12,6 @@
 #include <json-c/printbuf.h>
 
 const char *const json_part_keys[CPU_PARTS] = { "task_ns", "softirq_ns", "irq_ns", "idle_ns" };
-const char *const json_filter_keys[ONLIES] = { "cpu", "name", "pid", "tid", "cgroup", "context" };
 
 struct json_object *json_new_line(const char *type)
 {
@@ -76,7 +75,7 @@ void json_put_work_keys(struct json_object *object, const struct row *row)
 	json_put_text(object, "class", class_name(row->class));
 	json_put_text(object, "name", row->name);
 	json_put_id(object, "id", row->id);
-	json_put_id(object, "twin", row->twin ?: ROW_ABSENT);
+	json_put_id(object, "twin", row->twin ?: NO_ID);
 	json_put_text(object, "queue", row->queue);
 	json_put_text(object, "queuer", row->queuer);
 	json_put_text(object, "queuer_class", class_name(row->queuer_class));
@@ -95,18 +94,18 @@ static void put_work(struct json_object *object, const struct row *row, bool run
 
 void json_put_task_keys(struct json_object *object, const struct row *row, const char *start_key)
 {
-	json_put_id(object, "tid", row->tid);
-	json_put_id(object, "pid", row->pid);
+	json_put_id(object, "tid", row->task.id.tid);
+	json_put_id(object, "pid", row->task.id.pid);
 	json_put_text(object, "comm", row->name);
-	json_put_text(object, "process", row->process);
-	json_put_text(object, "cgroup", row->cgroup);
-	if (row->start_ns || row->tid != ROW_ABSENT) {
-		json_put_number(object, start_key, row->start_ns);
-		json_put_number(object, "exec_id", row->exec_id);
+	json_put_text(object, "process", row->task.process);
+	json_put_text(object, "cgroup", row->task.cgroup.path);
+	if (row->task.id.start_ns || row->task.id.tid != NO_ID) {
+		json_put_number(object, start_key, row->task.id.start_ns);
+		json_put_number(object, "exec_id", row->task.id.exec_id);
 	}
-	if (row->process_start_ns || row->pid != ROW_ABSENT)
-		json_put_number(object, "process_start_ns", row->process_start_ns);
-	json_put_flag(object, "kernel_thread", row->kernel_thread);
+	if (row->task.id.process_start_ns || row->task.id.pid != NO_ID)
+		json_put_number(object, "process_start_ns", row->task.id.process_start_ns);
+	json_put_flag(object, "kernel_thread", row->task.kernel_thread);
 }
 
 static void put_task(struct json_object *object, const struct row *row,
@@ -198,12 +197,13 @@ static struct json_object *encode_measured(const struct measured *measured)
 static void put_narrowing(struct json_object *object, const struct snapshot *snapshot)
 {
 	struct json_object *filter = mem_check(json_object_new_object());
+	struct dimension_list keys = dimension_list(USE_FILTER);
 
-	for (enum only only = 0; only < ONLIES; only++)
-		json_put_text(filter, json_filter_keys[only], snapshot->only[only]);
+	for (size_t i = 0; i < keys.count; i++)
+		json_put_text(filter, keys.words[i], snapshot->filtered[keys.at[i]]);
 	json_put_unless_empty(object, "filter", filter);
 	if (snapshot->by)
-		json_put(object, "by", json_encode_bits(snapshot->by, group_key_names));
+		json_put(object, "by", json_encode_dimensions(snapshot->by, USE_BY));
 }
 
 static struct json_object *encode_lost_files(const struct snapshot *snapshot)
@@ -339,7 +339,7 @@ struct json_object *json_new_header(const struct origin *origin, char *const *ar
 	json_put_text(line, "kwork", KWORK_VERSION);
 	json_put_text(line, "host", origin->host);
 	json_put_text(line, "kernel", *origin->kernel ? origin->kernel : NULL);
-	json_put_id(line, "cpus", origin->cpus ? (int)origin->cpus : ROW_ABSENT);
+	json_put_id(line, "cpus", origin->cpus ? (int)origin->cpus : NO_ID);
 	json_put_time(line, origin->wall_ns, true);
 	if (!wall_is_known(origin->wall_ns))
 		json_put_number(line, "start_ns", origin->wall_ns);

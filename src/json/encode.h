@@ -11,7 +11,6 @@
 struct json_object;
 
 extern const char *const json_part_keys[CPU_PARTS];
-extern const char *const json_filter_keys[ONLIES];
 
 /* With the schema and the type. */
 struct json_object *json_new_line(const char *type);

@@ -29,15 +29,15 @@ static void put_delay(struct json_object *object, const struct row *row)
 
 static struct json_object *encode_victim(const struct victim *victim, size_t max)
 {
-	struct json_object *object = encode_task(&victim->task);
+	struct json_object *object = encode_task(&victim->row);
 	uint64_t cut_ns = 0;
 
-	json_put_flag(object, "exited", victim->task.exited);
-	put_delay(object, &victim->task);
-	if (victim->task.waiting_ns)
+	json_put_flag(object, "exited", victim->row.exited);
+	put_delay(object, &victim->row);
+	if (victim->row.waiting_ns)
 		json_put_id(object, "waiting_cpu", victim->waiting_cpu);
-	if (victim->worst_cpu != ROW_ABSENT) {
-		json_put_number(object, "max_start_ns", victim->task.latency->max_start_ns);
+	if (victim->worst_cpu != NO_ID) {
+		json_put_number(object, "max_start_ns", victim->row.latency->max_start_ns);
 		json_put_number(object, "max_cpu", victim->worst_cpu);
 	}
 	for (size_t i = max; i < victim->nr_culprits; i++)
@@ -55,7 +55,7 @@ void json_put_culprit_keys(struct json_object *object, const struct row *culprit
 	if (culprit->class == CLASS_TASK)
 		json_put_task_keys(object, culprit, "start_ns");
 	else
-		json_put_text(object, "cgroup", culprit->cgroup);
+		json_put_text(object, "cgroup", culprit->task.cgroup.path);
 }
 
 static struct json_object *encode_culprit(const struct row *task, const struct row *culprit)
@@ -87,7 +87,7 @@ void json_write_blame(FILE *out, const struct blame *blame, size_t max)
 
 		for (size_t c = 0; c < MIN(victim->nr_culprits, max); c++)
 			json_write_element(out, written++,
-					   encode_culprit(&victim->task, &victim->culprits[c]));
+					   encode_culprit(&victim->row, &victim->culprits[c]));
 	}
 	fputc(']', out);
 }

@@ -5,8 +5,6 @@
 
 #include <inttypes.h>
 
-const char *const json_stack_keys[] = { "thread", "cpu", "cgroup", "context", "srcline", NULL };
-
 static struct json_object *encode_events(const struct perf_events *events)
 {
 	struct json_object *head = mem_check(json_object_new_object());
@@ -39,7 +37,7 @@ struct json_object *json_encode_frame(const struct frame *frame)
 	json_put_text(object, "build_id", frame->build_id);
 	json_put_text(object, "offset", offset);
 	json_put_text(object, "srcline", frame->srcline);
-	json_put_flag(object, "kernel", frame->kernel);
+	json_put_flag(object, "kernel", frame->kind == FRAME_KERNEL);
 	return object;
 }
 
@@ -50,17 +48,17 @@ static struct json_object *encode_stack(const struct stack *stack, size_t nr_eve
 	struct json_object *samples = mem_check(json_object_new_array_ext((int)nr_events));
 	struct json_object *periods = mem_check(json_object_new_array_ext((int)nr_events));
 
-	json_put_id(object, "tid", stack->tid);
-	json_put_id(object, "pid", stack->pid);
+	json_put_id(object, "tid", stack->task.id.tid);
+	json_put_id(object, "pid", stack->task.id.pid);
 	json_put_text(object, "comm", stack->comm);
-	if (stack->start_ns || stack->tid != ROW_ABSENT) {
-		json_put_number(object, "start_ns", stack->start_ns);
-		json_put_number(object, "exec_id", stack->exec_id);
-		json_put_number(object, "process_start_ns", stack->process_start_ns);
+	if (stack->task.id.start_ns || stack->task.id.tid != NO_ID) {
+		json_put_number(object, "start_ns", stack->task.id.start_ns);
+		json_put_number(object, "exec_id", stack->task.id.exec_id);
+		json_put_number(object, "process_start_ns", stack->task.id.process_start_ns);
 	}
 	json_put_text(object, "host", stack->host);
 	json_put_id(object, "cpu", stack->cpu);
-	json_put_text(object, "cgroup", stack->cgroup);
+	json_put_text(object, "cgroup", stack->task.cgroup.path);
 	json_put_text(object, "context", stack->context);
 	for (size_t i = 0; i < stack->depth; i++)
 		json_object_array_add(frames, json_object_new_uint64(stack->frames[i]));
@@ -78,7 +76,7 @@ void json_write_profile(FILE *out, const struct profile *profile)
 {
 	struct json_object *head = encode_events(&profile->events);
 
-	json_put(head, "keys", json_encode_bits(profile->keys, json_stack_keys));
+	json_put(head, "keys", json_encode_dimensions(profile->keys, USE_SAMPLE_KEY));
 	fputs(",\"profile\":{", out);
 	json_write_members(out, head);
 	json_object_put(head);

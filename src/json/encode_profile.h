@@ -7,9 +7,6 @@
 
 struct json_object;
 
-/* In the order of enum stack_key, and ends in NULL. */
-extern const char *const json_stack_keys[];
-
 struct json_object *json_encode_frame(const struct frame *frame);
 
 /* With the comma before it. */

@@ -78,3 +78,13 @@ void json_write_line(FILE *out, struct json_object *line)
 	json_write_element(out, 0, line);
 	fputc('\n', out);
 }
+
+struct json_object *json_encode_dimensions(unsigned int set, enum dimension_use use)
+{
+	struct dimension_list list = dimension_list(use);
+	unsigned int positions = 0;
+
+	for (size_t i = 0; i < list.count; i++)
+		positions |= (set >> list.at[i] & 1) << i;
+	return json_encode_bits(positions, list.words);
+}

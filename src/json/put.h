@@ -1,6 +1,7 @@
 /* Builds and writes JSON values, with the project's rules for text and for what is absent. */
 #pragma once
 
+#include "model/dimension.h"
 #include <json-c/json.h>
 #include <stdbool.h>
 #include <stdint.h>
@@ -41,3 +42,5 @@ void json_write_element(FILE *out, size_t index, struct json_object *element);
 
 /* Writes and frees it. */
 void json_write_line(FILE *out, struct json_object *line);
+
+struct json_object *json_encode_dimensions(unsigned int set, enum dimension_use use);

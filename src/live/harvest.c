@@ -83,31 +83,32 @@ static void follow_clock(struct harvester *harvester)
 }
 
 struct harvester *harvester_new(const struct probes *probes, struct sampler *sampler,
-				struct wall_clock *clock, const struct request *request)
+				struct wall_clock *clock, const struct query *query)
 {
 	struct harvester *harvester = mem_alloc(1, sizeof(*harvester));
 	unsigned int cpus = probes->config.cpus;
-	bool tasks = (request->runtime | request->latency) & CLASS_BIT(CLASS_TASK);
+	bool tasks = (query->runtime | query->latency) & CLASS_BIT(CLASS_TASK);
 
 	harvester->probes = probes;
 	harvester->sampler = sampler;
 	harvester->clock = clock;
-	harvester->filter = request->keeps_all_tasks ? NULL : request->filter;
-	harvester->measured.runtime = request->runtime;
-	harvester->measured.latency = request->latency;
-	harvester->measured.events = request->events;
-	harvester->measured.events_min_ns = request->events_min_ns;
-	harvester->measured.cgroups = request->cgroups;
-	harvester->measured.missing =
-		request->cgroups && !cgroups_have_v2() ? MISSING_BIT(MISSING_CGROUP_V2) : 0;
+	harvester->filter = query->keeps_all_tasks ? NULL : query->filter;
+	harvester->measured.runtime = query->runtime;
+	harvester->measured.latency = query->latency;
+	harvester->measured.events = query->events;
+	harvester->measured.events_min_ns = query->events_min_ns;
+	harvester->measured.cgroups = (query->keys & BY(CGROUP));
+	harvester->measured.missing = (query->keys & BY(CGROUP)) && !cgroups_have_v2()
+					      ? MISSING_BIT(MISSING_CGROUP_V2)
+					      : 0;
 	harvester->measured.queuers = probes->config.queuers;
-	harvester->measured.steal = request->runtime && machine_is_virtual(cpus);
+	harvester->measured.steal = query->runtime && machine_is_virtual(cpus);
 	harvester->measured.stolen = probes->config.steal;
-	harvester->tasks_by_cpu = request->tasks_by_cpu;
+	harvester->tasks_by_cpu = query->tasks_by_cpu;
 	harvester->cpus = mem_alloc(cpus, sizeof(*harvester->cpus));
 	work_reader_init(&harvester->work, probes);
 	row_pool_init(&harvester->row_pool, probes);
-	task_reader_init(&harvester->tasks, probes, tasks && !request->tasks_by_cpu);
+	task_reader_init(&harvester->tasks, probes, tasks && !query->tasks_by_cpu);
 	blame_reader_init(&harvester->blame, probes);
 	open_window(harvester, 0);
 	return harvester;

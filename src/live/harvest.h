@@ -9,7 +9,7 @@ struct harvester;
 
 /* `sampler` may be NULL. */
 struct harvester *harvester_new(const struct probes *probes, struct sampler *sampler,
-				struct wall_clock *clock, const struct request *request);
+				struct wall_clock *clock, const struct query *query);
 
 /* Begins the first window, and shows it. It is not the caller's. */
 const struct snapshot *harvester_begin(struct harvester *harvester);

@@ -27,7 +27,7 @@
 
 struct live {
 	struct source source;
-	const struct request *request;
+	const struct query *query;
 	struct probes probes;
 	struct unwinder *unwinder;   /* or NULL */
 	struct sampler *sampler;     /* or NULL */
@@ -46,9 +46,10 @@ struct live {
 
 static void deliver_events(struct live *live, uint64_t until_ns, bool last)
 {
-	size_t event_bytes = sizeof(struct trace_event) +
-			     live->request->chain_depth * sizeof(struct frame) +
-			     (live->request->blame ? TYPICAL_CULPRITS * sizeof(struct row) : 0);
+	size_t event_bytes =
+		sizeof(struct trace_event) + live->query->chain_depth * sizeof(struct frame) +
+		((live->query->sections & SECTION(BLAME)) ? TYPICAL_CULPRITS * sizeof(struct row)
+							  : 0);
 	size_t max = MIN(live->probes.config.events.max, budget_share() / event_bytes);
 	size_t room = max - MIN(max, outbox_events(&live->outbox));
 
@@ -111,7 +112,7 @@ static bool sleep_until(struct live *live, uint64_t until, bool *last)
 /* Intervals keep to their grid, and one that was slept through is not made up for. */
 static uint64_t next_cut_after(const struct live *live, uint64_t now)
 {
-	uint64_t interval = live->request->interval_ns;
+	uint64_t interval = live->query->interval_ns;
 
 	return interval ? now + interval - (now - live->start_ns) % interval : UINT64_MAX;
 }
@@ -119,7 +120,7 @@ static uint64_t next_cut_after(const struct live *live, uint64_t now)
 static void *collect(void *argument)
 {
 	struct live *live = argument;
-	uint64_t duration = live->request->duration_ns;
+	uint64_t duration = live->query->duration_ns;
 	uint64_t end = duration ? live->start_ns + duration : UINT64_MAX;
 	uint64_t next_cut = next_cut_after(live, live->start_ns);
 	bool last = false;
@@ -182,7 +183,7 @@ static enum source_status live_next(struct source *source, struct parcel *parcel
 	snapshot_free(live->losses);
 	live->losses = snapshot_new();
 	if (parcel->window->profile)
-		symbolize_profile(parcel->window, &live->request->sampling, NULL);
+		symbolize_profile(parcel->window, &live->query->sampling, NULL);
 	live->named_ns = parcel->window->end_ns;
 	return status;
 }
@@ -219,24 +220,24 @@ static void live_close(struct source *source)
 
 static int open_kernel_side(struct live *live)
 {
-	int err = probes_open(&live->probes, live->request);
+	int err = probes_open(&live->probes, live->query);
 
 	if (!err && live->probes.config.unwind) {
-		live->unwinder = unwinder_open(&live->probes, live->request);
+		live->unwinder = unwinder_open(&live->probes, live->query);
 		err = live->unwinder ? 0 : -ENODEV;
 	}
-	if (!err && live->request->sampling.wanted) {
-		live->sampler = sampler_open(&live->probes, live->request);
+	if (!err && (live->query->sections & SECTION(PROFILE))) {
+		live->sampler = sampler_open(&live->probes, live->query);
 		err = live->sampler ? 0 : -ENODEV;
 	}
-	if (!err && live->request->events) {
-		live->tracer = tracer_open(&live->probes, &live->clock, live->request);
+	if (!err && live->query->events) {
+		live->tracer = tracer_open(&live->probes, &live->clock, live->query);
 		err = live->tracer ? 0 : -ENODEV;
 	}
 	return err;
 }
 
-struct source *live_open(const struct request *request)
+struct source *live_open(const struct query *query, const struct live_settings *settings)
 {
 	int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	int cut_wanted = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
@@ -253,9 +254,10 @@ struct source *live_open(const struct request *request)
 					.end_window = live_cut,
 					.close = live_close };
 	live->outbox = (struct outbox){ .fd = fd,
-					.keeps_each = request->each_window,
+					.keeps_each = query->each_window,
 					.lock = PTHREAD_MUTEX_INITIALIZER };
-	live->request = request;
+	live->query = query;
+	live->probes.settings = settings;
 	live->losses = snapshot_new();
 	live->cut_wanted = cut_wanted;
 	wall_clock_open(&live->clock);
@@ -263,6 +265,6 @@ struct source *live_open(const struct request *request)
 		live_close(&live->source);
 		return NULL;
 	}
-	live->harvester = harvester_new(&live->probes, live->sampler, &live->clock, request);
+	live->harvester = harvester_new(&live->probes, live->sampler, &live->clock, query);
 	return &live->source;
 }

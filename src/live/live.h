@@ -1,7 +1,9 @@
 /* The running kernel as a source of snapshots. */
 #pragma once
 
+#include "live/settings.h"
 #include "model/source.h"
 
-/* Attaches the hooks. Logs the cause and returns NULL on failure. The request must outlive it. */
-struct source *live_open(const struct request *request);
+/* Attaches the hooks. Logs the cause and returns NULL on failure. Both arguments must outlive it.
+ */
+struct source *live_open(const struct query *query, const struct live_settings *settings);

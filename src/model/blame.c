@@ -13,7 +13,7 @@ struct blame *blame_like(const struct blame *model)
 
 static void victim_release(struct victim *victim)
 {
-	row_release(&victim->task);
+	row_release(&victim->row);
 	for (size_t i = 0; i < victim->nr_culprits; i++)
 		row_release(&victim->culprits[i]);
 	free(victim->culprits);
@@ -42,9 +42,9 @@ struct victim *blame_add_victim(struct blame *blame, const struct row *task, int
 {
 	struct victim *victim = array_push(blame->victims, blame->nr_victims, blame->capacity);
 
-	*victim = (struct victim){ .task = adopt(blame, *task),
+	*victim = (struct victim){ .row = adopt(blame, *task),
 				   .worst_cpu = worst_cpu,
-				   .waiting_cpu = ROW_ABSENT };
+				   .waiting_cpu = NO_ID };
 	return victim;
 }
 
@@ -61,7 +61,7 @@ void blame_add_culprit_of(struct blame *blame, struct victim *victim, const stru
 
 static int compare_with_victim(const void *task, const void *victim)
 {
-	return row_compare_keys(task, &((const struct victim *)victim)->task);
+	return row_compare_keys(task, &((const struct victim *)victim)->row);
 }
 
 struct victim *blame_find_victim(const struct blame *blame, const struct row *task)
@@ -80,16 +80,16 @@ static void forget_worst(struct victim *victim)
 /* Uses up `from`. Only the longer of their worst waits stays broken down. */
 static void victim_add(struct victim *into, struct victim *from)
 {
-	if (stats_max_is_greater(from->task.latency, into->task.latency)) {
+	if (stats_max_is_greater(from->row.latency, into->row.latency)) {
 		forget_worst(into);
 		into->worst_cpu = from->worst_cpu;
 	} else {
 		forget_worst(from);
 	}
-	if (from->task.waiting_ns &&
-	    (!into->task.waiting_ns || into->waiting_cpu != from->waiting_cpu))
-		into->waiting_cpu = into->task.waiting_ns ? ROW_ABSENT : from->waiting_cpu;
-	row_add(&into->task, &from->task);
+	if (from->row.waiting_ns &&
+	    (!into->row.waiting_ns || into->waiting_cpu != from->waiting_cpu))
+		into->waiting_cpu = into->row.waiting_ns ? NO_ID : from->waiting_cpu;
+	row_add(&into->row, &from->row);
 	for (size_t i = 0; i < from->nr_culprits; i++)
 		*array_push(into->culprits, into->nr_culprits, into->capacity) = from->culprits[i];
 	from->nr_culprits = 0;
@@ -103,7 +103,7 @@ static void victim_coalesce(struct victim *victim)
 	for (size_t i = 0; i < victim->nr_culprits; i++) {
 		struct stats *stats = victim->culprits[i].latency;
 
-		stats->count = MIN(stats->count, victim->task.latency->count);
+		stats->count = MIN(stats->count, victim->row.latency->count);
 		stats->max_ns = MAX(stats->max_ns, victim->culprits[i].in_worst_ns);
 	}
 }
@@ -113,10 +113,10 @@ void blame_coalesce(struct blame *blame)
 	struct victim *victims = blame->victims;
 	size_t count = 0;
 
-	_Static_assert(offsetof(struct victim, task) == 0, "victims are sorted as their rows");
+	_Static_assert(offsetof(struct victim, row) == 0, "victims are sorted as their rows");
 	mem_sort(victims, blame->nr_victims, sizeof(*victims), row_compare_keys_then_order);
 	for (size_t i = 0; i < blame->nr_victims; i++) {
-		if (count && !row_compare_keys(&victims[count - 1].task, &victims[i].task))
+		if (count && !row_compare_keys(&victims[count - 1].row, &victims[i].row))
 			victim_add(&victims[count - 1], &victims[i]);
 		else
 			victims[count++] = victims[i];
@@ -155,7 +155,7 @@ void blame_forget_open_waits(struct blame *blame)
 				victim.culprits[victim.nr_culprits++] = victim.culprits[c];
 		}
 		blame->nr_rows -= culprits - victim.nr_culprits;
-		if (forget_open_wait(&victim.task)) {
+		if (forget_open_wait(&victim.row)) {
 			blame->victims[kept++] = victim;
 		} else {
 			victim_release(&victim);
@@ -171,7 +171,7 @@ void blame_append(struct blame *into, const struct blame *from)
 	into->throttling_measured &= from->throttling_measured;
 	for (size_t i = 0; i < from->nr_victims; i++) {
 		const struct victim *victim = &from->victims[i];
-		struct row copy = row_copy(&victim->task);
+		struct row copy = row_copy(&victim->row);
 
 		blame_add_victim(into, &copy, victim->worst_cpu)->waiting_cpu = victim->waiting_cpu;
 		for (size_t c = 0; c < victim->nr_culprits; c++) {
@@ -187,7 +187,7 @@ void blame_keep(struct blame *blame, bool (*keep)(const struct row *, const void
 	size_t kept = 0;
 
 	for (size_t i = 0; i < blame->nr_victims; i++) {
-		if (keep(&blame->victims[i].task, context)) {
+		if (keep(&blame->victims[i].row, context)) {
 			blame->victims[kept++] = blame->victims[i];
 		} else {
 			blame->nr_rows -= 1 + blame->victims[i].nr_culprits;

@@ -8,7 +8,7 @@
  * `waiting_ns` is their part in a wait that outlasts the window, which is in none of those.
  */
 struct victim {
-	struct row task;
+	struct row row;
 	int worst_cpu;	 /* where its longest wait ended */
 	int waiting_cpu; /* where it is still waiting */
 	struct row *culprits;

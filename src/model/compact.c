@@ -20,7 +20,7 @@ static int heaviest_first(const void *left, const void *right)
 
 static bool has_identity(const struct row *row)
 {
-	return row->start_ns || row->pid != ROW_ABSENT;
+	return row->task.id.start_ns || row->task.id.pid != NO_ID;
 }
 
 static void fold_smallest(struct snapshot *snapshot, size_t limit)
@@ -102,9 +102,9 @@ static void thin_out(struct row *row, bool may_go, struct thinning *thinning)
 /* Tasks that live on can have pairs without end too, so a culprit need only be small. */
 static void thin_out_victim(struct victim *victim, struct thinning *thinning)
 {
-	uint64_t small_ns = row_wait_ns(&victim->task) / SMALL_CULPRIT_PART;
+	uint64_t small_ns = row_wait_ns(&victim->row) / SMALL_CULPRIT_PART;
 
-	thin_out(&victim->task, victim->task.exited, thinning);
+	thin_out(&victim->row, victim->row.exited, thinning);
 	for (size_t i = 0; i < victim->nr_culprits; i++) {
 		struct row *culprit = &victim->culprits[i];
 
@@ -120,7 +120,7 @@ static void thin_out_blame(struct snapshot *snapshot, size_t limit, bool names_t
 	struct blame *blame = snapshot->blame;
 
 	for (size_t i = 0; i < blame->nr_victims; i++)
-		thinning.min_ns += row_wait_ns(&blame->victims[i].task);
+		thinning.min_ns += row_wait_ns(&blame->victims[i].row);
 	thinning.min_ns /= MAX(limit / 4, 1);
 	for (size_t i = 0; i < blame->nr_victims; i++)
 		thin_out_victim(&blame->victims[i], &thinning);

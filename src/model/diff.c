@@ -102,7 +102,7 @@ static void note_blame(struct changes *changes, enum side side, const struct bla
 		for (size_t c = 0; c < victim->nr_culprits; c++) {
 			struct change keys = keys_of(&victim->culprits[c]);
 
-			keys.of = row_label(&victim->task);
+			keys.of = row_label(&victim->row);
 			note(changes, side, keys, row_wait_ns(&victim->culprits[c]));
 		}
 	}
@@ -111,7 +111,7 @@ static void note_blame(struct changes *changes, enum side side, const struct bla
 /* Idle time falls by just what other time rises, and would hide that. */
 static bool is_busy(struct stack *stack, const void *unused)
 {
-	return stack->context ? stack->class != CLASS_NONE : stack->tid != 0;
+	return stack->context ? stack->class != CLASS_NONE : stack->task.id.tid != 0;
 }
 
 /* Sets a bit for each event of each side that is compared. */
@@ -263,7 +263,7 @@ void diff_build(struct diff *diff)
 	note_profiles(diff, paired);
 	for (enum side side = 0; side < SIDES; side++) {
 		note_left_out(&diff->left_out[side], diff->sides[side]->profile, paired[side]);
-		snapshot_group(diff->sides[side], BY_NAME);
+		snapshot_group(diff->sides[side], BY(NAME));
 		diff->sides[side]->lost[LOSS_TASK_IDS] = 0;
 		note_rows(diff, side, runtime, latency);
 		note_cpus(diff, side);

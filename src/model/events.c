@@ -38,7 +38,7 @@ static bool is_machinery(const struct frame *frame)
 		"do_interrupt_handler",
 	};
 
-	for (size_t i = 0; frame->kernel && i < ARRAY_SIZE(patterns); i++) {
+	for (size_t i = 0; frame->kind == FRAME_KERNEL && i < ARRAY_SIZE(patterns); i++) {
 		if (fnmatch(patterns[i], frame->name, 0) == 0)
 			return true;
 	}
@@ -55,7 +55,7 @@ void event_trim_chain(struct trace_event *event, size_t depth)
 
 		if (is_machinery(frame))
 			skipped = i + 1;
-		else if (!frame->kernel || strcmp(frame->name, ROW_UNKNOWN) != 0)
+		else if (frame->kind != FRAME_KERNEL || strcmp(frame->name, ROW_UNKNOWN) != 0)
 			break;
 	}
 	event->depth = MIN(event->depth - skipped, depth);

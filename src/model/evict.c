@@ -40,7 +40,7 @@ static void each_blame_row(struct blame *blame, void (*visit)(struct row *, stru
 			   struct row_folding *folding)
 {
 	for (size_t i = 0; blame && i < blame->nr_victims; i++) {
-		visit(&blame->victims[i].task, folding);
+		visit(&blame->victims[i].row, folding);
 		for (size_t culprit = 0; culprit < blame->victims[i].nr_culprits; culprit++)
 			visit(&blame->victims[i].culprits[culprit], folding);
 	}
@@ -56,7 +56,7 @@ static void fold_row(struct row *row, struct row_folding *folding)
 	if (row_weight_ns(row) > folding->max_weight || row->overflow)
 		return;
 	if (folding->level == FOLD_DETAILS) {
-		folding->lost[LOSS_TASK_IDS] += row->start_ns || row->pid != ROW_ABSENT;
+		folding->lost[LOSS_TASK_IDS] += row->task.id.start_ns || row->task.id.pid != NO_ID;
 		folding->lost[LOSS_FOLDED_ROWS] += row->queuer != NULL;
 		row_forget_ids(row);
 		row->queuer = NULL;

@@ -51,17 +51,18 @@ static bool allows_cgroup(const struct filter *filter, const char *path)
 
 static bool allows_task(const struct filter *filter, const struct row *row)
 {
-	if (filter->cgroup && !allows_cgroup(filter, row->cgroup))
+	if (filter->cgroup && !allows_cgroup(filter, row->task.cgroup.path))
 		return false;
 	return (!filter->pids.count && !filter->tids.count) || row->had_chosen_id ||
-	       ids_have(&filter->pids, row->pid) || ids_have(&filter->tids, row->tid);
+	       ids_have(&filter->pids, row->task.id.pid) ||
+	       ids_have(&filter->tids, row->task.id.tid);
 }
 
 bool filter_allows_keys(const struct filter *filter, const struct row *row)
 {
 	if (filter->classes && row->class && !(filter->classes & CLASS_BIT(row->class)))
 		return false;
-	if (row->cpu != ROW_ABSENT && !ids_allow(&filter->cpus, row->cpu))
+	if (row->cpu != NO_ID && !ids_allow(&filter->cpus, row->cpu))
 		return false;
 	return row->class != CLASS_TASK || row->overflow || allows_task(filter, row);
 }
@@ -80,7 +81,7 @@ static bool is_overflow(const struct stack *stack)
 
 bool filter_allows_stack_keys(const struct filter *filter, const struct stack *stack)
 {
-	struct row task = { .pid = stack->pid, .tid = stack->tid, .cgroup = stack->cgroup };
+	struct row task = { .task = stack->task };
 	bool any_class = !filter->classes || filter->classes == CLASSES_ALL;
 
 	return is_overflow(stack) ||
@@ -100,38 +101,38 @@ static bool allows_stack(struct stack *stack, const void *filter)
 }
 
 /* One that was stored with the snapshot still holds. */
-static void note(struct snapshot *snapshot, enum only only, const char *text)
+static void note(struct snapshot *snapshot, enum dimension key, const char *text)
 {
-	const char *before = snapshot->only[only];
+	const char *before = snapshot->filtered[key];
 	autofree char *both = before && text ? mem_format("%s, then %s", before, text) : NULL;
 
 	if (text && *text && text_compare(before, text) != 0)
-		snapshot->only[only] = names_add(&snapshot->names, both ?: text);
+		snapshot->filtered[key] = names_add(&snapshot->names, both ?: text);
 }
 
-static void note_ids(struct snapshot *snapshot, enum only only, const struct ids *ids)
+static void note_ids(struct snapshot *snapshot, enum dimension key, const struct ids *ids)
 {
 	autofree char *text = ids_text(ids);
 
-	note(snapshot, only, text);
+	note(snapshot, key, text);
 }
 
 static void note_filter(const struct filter *filter, struct snapshot *snapshot)
 {
 	char contexts[64] = "";
 
-	note_ids(snapshot, ONLY_CPU, &filter->cpus);
-	note(snapshot, ONLY_NAME, filter->name);
-	note_ids(snapshot, ONLY_PID, &filter->pids);
-	note_ids(snapshot, ONLY_TID, &filter->tids);
-	note(snapshot, ONLY_CGROUP, filter->cgroup);
+	note_ids(snapshot, DIM_CPU, &filter->cpus);
+	note(snapshot, DIM_NAME, filter->name);
+	note_ids(snapshot, DIM_PROCESS, &filter->pids);
+	note_ids(snapshot, DIM_THREAD, &filter->tids);
+	note(snapshot, DIM_CGROUP, filter->cgroup);
 	for (enum row_class class = CLASS_IRQ; class <= CLASS_TASK; class ++) {
 		if (filter->classes & CLASS_BIT(class))
 			snprintf(strchr(contexts, '\0'), sizeof(",workqueue"), "%s%s",
 				 *contexts ? "," : "", class_word(class));
 	}
 	if (snapshot->profile && filter->classes != CLASSES_ALL)
-		note(snapshot, ONLY_CONTEXT, contexts);
+		note(snapshot, DIM_CONTEXT, contexts);
 }
 
 /* So that a headline can still say what all work took. Grouped rows go to the first CPU. */
@@ -182,7 +183,7 @@ void filter_early(const struct filter *filter, struct snapshot *snapshot, bool a
 	for (size_t i = 0; (filter->pids.count || filter->tids.count) && snapshot->blame &&
 			   i < snapshot->blame->nr_victims;
 	     i++)
-		snapshot->blame->victims[i].task.had_chosen_id = true;
+		snapshot->blame->victims[i].row.had_chosen_id = true;
 	if (all)
 		filter_profile(filter, &snapshot->profile);
 }

@@ -3,29 +3,9 @@
 
 #include "model/snapshot.h"
 
-/* In the order of group_key_names. */
-enum group_key {
-	BY_NAME = 1 << 0,
-	BY_CPU = 1 << 1,
-	BY_CLASS = 1 << 2,
-	BY_QUEUE = 1 << 3,
-	BY_QUEUER = 1 << 4,
-	BY_THREAD = 1 << 5,
-	BY_PROCESS = 1 << 6,
-	BY_COMM = 1 << 7,
-	BY_CGROUP = 1 << 8,
-	BY_HOST = 1 << 9,
-};
-
-#define BY_QUEUE_KEYS (BY_QUEUE | BY_QUEUER)
-#define BY_TASK_KEYS (BY_THREAD | BY_PROCESS | BY_COMM | BY_CGROUP)
-
-/* Ends in NULL. */
-extern const char *const group_key_names[];
-
 /*
  * A row to which none of the keys that name something applies keeps its usual name: with
- * BY_PROCESS alone, softirqs stay apart. Tasks and work never share a row.
+ * BY(PROCESS) alone, softirqs stay apart. Tasks and work never share a row.
  */
 void snapshot_group(struct snapshot *snapshot, unsigned int by);
 

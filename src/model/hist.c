@@ -8,12 +8,9 @@
 #define PATHS_PER_STACK 2
 #define MIN_PATHS_AT_ONCE 65536
 
-const char *const hist_key_names[] = { "comm", "pid",	 "tid",	    "dso",  "symbol", "srcline",
-				       "cpu",  "cgroup", "context", "host", NULL };
-
 /* Three words for each key of the report, and zeros for the others. */
 struct hist_id {
-	uint64_t words[HIST_KEYS][3];
+	uint64_t words[DIMENSIONS][3];
 };
 
 /* Its counts and then its id follow it. */
@@ -32,12 +29,7 @@ struct hist_memo {
 	struct hist_slot *slot;
 };
 
-const char *frame_line(const struct frame *frame)
-{
-	return frame->srcline ?: frame->name;
-}
-
-bool hist_has_key(const struct hist_spec *spec, enum hist_key key)
+bool hist_has_key(const struct hist_spec *spec, enum dimension key)
 {
 	for (size_t i = 0; i < spec->nr_keys; i++) {
 		if (spec->keys[i] == key)
@@ -48,45 +40,27 @@ bool hist_has_key(const struct hist_spec *spec, enum hist_key key)
 
 unsigned int hist_needs(const struct hist_spec *spec)
 {
-	static const unsigned int needs[HIST_KEYS] = {
-		[HIST_PID] = STACK_THREAD,	[HIST_TID] = STACK_THREAD,
-		[HIST_SRCLINE] = STACK_SRCLINE, [HIST_CPU] = STACK_CPU,
-		[HIST_CGROUP] = STACK_CGROUP,	[HIST_CONTEXT] = STACK_CONTEXT,
-	};
-	unsigned int all = spec->chain_key == CHAIN_SRCLINE ? STACK_SRCLINE : 0;
+	unsigned int all = spec->chain_key == CHAIN_SRCLINE ? BY(SRCLINE) : 0;
 
 	for (size_t i = 0; i < spec->nr_keys; i++)
-		all |= needs[spec->keys[i]];
+		all |= dimensions[spec->keys[i]].sample_keys;
 	return all;
 }
 
 static struct hist_id id_of(const struct hist_spec *spec, const struct stack *stack,
 			    const struct frame *frame)
 {
-	const uint64_t all[HIST_KEYS][3] = {
-		[HIST_COMM] = { (uintptr_t)stack->comm },
-		[HIST_PID] = { stack->pid, stack->process_start_ns, (uintptr_t)stack->host },
-		[HIST_TID] = { stack->tid, stack->start_ns, (uintptr_t)stack->host },
-		[HIST_DSO] = { (uintptr_t)frame->object },
-		[HIST_SYMBOL] = { (uintptr_t)frame->name, frame->kernel },
-		[HIST_SRCLINE] = { (uintptr_t)frame_line(frame) },
-		[HIST_CPU] = { stack->cpu },
-		[HIST_CGROUP] = { (uintptr_t)stack->cgroup },
-		[HIST_CONTEXT] = { (uintptr_t)stack->context },
-		[HIST_HOST] = { (uintptr_t)stack->host },
-	};
+	struct keys keys = stack_keys(stack, frame);
 	struct hist_id id = { 0 };
 
-	for (size_t i = 0; i < spec->nr_keys; i++)
-		memcpy(id.words[i], all[spec->keys[i]], sizeof(id.words[i]));
-	return id;
-}
+	for (size_t i = 0; i < spec->nr_keys; i++) {
+		struct dimension_value value = dimensions[spec->keys[i]].value(&keys);
 
-/* A process is called what its last program calls it, and its leader knows that best. */
-static bool names_better(const struct stack *a, const struct stack *b)
-{
-	return (COMPARE(a->exec_id, b->exec_id) ?: COMPARE(a->tid == a->pid, b->tid == b->pid)) >=
-	       0;
+		id.words[i][0] = (uintptr_t)value.text;
+		id.words[i][1] = value.id;
+		id.words[i][2] = value.start_ns;
+	}
+	return id;
 }
 
 static struct hist_slot *find_slot(struct hist *hist, const struct stack *stack, size_t from_leaf)
@@ -146,7 +120,7 @@ static void add_stack(struct hist *hist, const struct stack *stack)
 			counts_add(slot->entry.children, counts, hist->spec.nr_events);
 			slot->nr_stacks++;
 		}
-		if (names_better(stack, slot->entry.stack))
+		if (task_compare_as_namer(&stack->task.id, &slot->entry.stack->task.id) >= 0)
 			slot->entry.stack = stack;
 		slot->last = stack;
 	}

@@ -3,24 +3,6 @@
 
 #include "model/calltree.h"
 
-/* In the order of hist_key_names. */
-enum hist_key {
-	HIST_COMM,
-	HIST_PID,
-	HIST_TID,
-	HIST_DSO,
-	HIST_SYMBOL,
-	HIST_SRCLINE,
-	HIST_CPU,
-	HIST_CGROUP,
-	HIST_CONTEXT,
-	HIST_HOST,
-	HIST_KEYS,
-};
-
-/* Ends in NULL. */
-extern const char *const hist_key_names[];
-
 /* What keeps the frames of a call tree apart. */
 enum chain_key {
 	CHAIN_FUNCTION,
@@ -29,7 +11,7 @@ enum chain_key {
 };
 
 struct hist_spec {
-	enum hist_key keys[HIST_KEYS];
+	enum dimension keys[DIMENSIONS];
 	size_t nr_keys;
 	bool children; /* a sample also counts for each row that is among its callers */
 	bool callers_first;
@@ -44,6 +26,13 @@ struct hist_entry {
 	struct count *self; /* for each event of the report */
 	struct count *children;
 };
+
+static inline struct dimension_value hist_value(const struct hist_entry *entry, enum dimension key)
+{
+	struct keys keys = stack_keys(entry->stack, entry->frame);
+
+	return dimensions[key].value(&keys);
+}
 
 struct hist_memo;
 struct hist_slot;
@@ -74,10 +63,7 @@ const struct count *hist_weight(const struct hist *hist, const struct hist_entry
  */
 struct call_node hist_tree(struct hist *hist, size_t entry, size_t count, uint64_t min_period);
 
-bool hist_has_key(const struct hist_spec *spec, enum hist_key key);
+bool hist_has_key(const struct hist_spec *spec, enum dimension key);
 
 /* The keys that a source must keep for these rows: enum stack_key bits. */
 unsigned int hist_needs(const struct hist_spec *spec);
-
-/* A frame's source line, or where that is not known its name. */
-const char *frame_line(const struct frame *frame);

@@ -56,7 +56,7 @@ static struct loss_size of_culprits(const struct blame *blame, enum row_class cl
 	for (size_t i = 0; blame && i < blame->nr_victims; i++) {
 		const struct victim *victim = &blame->victims[i];
 
-		whole_ns += row_wait_ns(&victim->task);
+		whole_ns += row_wait_ns(&victim->row);
 		for (const struct row *row = victim->culprits;
 		     row < victim->culprits + victim->nr_culprits; row++)
 			ns += row->class == class && text_compare(row->name, name) == 0

@@ -3,8 +3,8 @@
 #include "util/hash.h"
 #include "util/text.h"
 
-#define STACK_KEY_BYTES offsetof(struct stack, frames)
-#define FRAME_KEY_BYTES (offsetof(struct frame, kernel) + sizeof(bool))
+#define STACK_KEY_BYTES (offsetof(struct stack, depth) + sizeof(uint32_t))
+#define FRAME_KEY_BYTES (offsetof(struct frame, kind) + sizeof(enum frame_kind))
 #define NOT_MAPPED UINT32_MAX
 #define MIN_INDEX_SIZE 64
 
@@ -44,7 +44,7 @@ void profile_free(struct profile *profile)
 
 struct stack stack_blank(void)
 {
-	return (struct stack){ .tid = ROW_ABSENT, .pid = ROW_ABSENT, .cpu = ROW_ABSENT };
+	return (struct stack){ .task.id = NO_TASK_ID, .cpu = NO_ID };
 }
 
 const char *stack_owner(const struct stack *stack)
@@ -52,14 +52,6 @@ const char *stack_owner(const struct stack *stack)
 	const char *colon = stack->context ? strchr(stack->context, ':') : NULL;
 
 	return colon ? colon + 1 : stack->comm;
-}
-
-void frame_pool_strings(struct frame *frame, struct names *names)
-{
-	frame->name = names_add(names, frame->name);
-	frame->object = names_add(names, frame->object);
-	frame->build_id = names_add(names, frame->build_id);
-	frame->srcline = names_add(names, frame->srcline);
 }
 
 uint32_t profile_add_frame(struct profile *profile, const struct frame *frame)
@@ -136,7 +128,7 @@ static struct count *add_stack(struct profile *profile, struct stack key, void *
 
 	key.comm = names_add(&profile->names, key.comm);
 	key.host = names_add(&profile->names, key.host);
-	key.cgroup = names_add(&profile->names, key.cgroup);
+	task_pool_strings(&key.task, &profile->names);
 	key.context = names_add(&profile->names, key.context);
 	hash = hash_bytes(&key, STACK_KEY_BYTES) ^
 	       hash_bytes(key.frames, key.depth * sizeof(*key.frames));
@@ -315,18 +307,19 @@ static int compare_frames(const struct frame *a, const struct frame *b)
 
 	order = order ?: text_compare(a->object, b->object);
 	order = order ?: text_compare(a->build_id, b->build_id);
-	return order ?: text_compare(a->srcline, b->srcline) ?: COMPARE(a->kernel, b->kernel);
+	return order ?: text_compare(a->srcline, b->srcline) ?: COMPARE(a->kind, b->kind);
 }
 
 static int compare_stacks(const void *left, const void *right, void *profile)
 {
 	const struct stack *a = *(struct stack *const *)left, *b = *(struct stack *const *)right;
-	int order = COMPARE(a->start_ns, b->start_ns) ?: COMPARE(a->tid, b->tid);
+	int order = COMPARE(a->task.id.start_ns, b->task.id.start_ns)
+			    ?: COMPARE(a->task.id.tid, b->task.id.tid);
 
-	order = order ?: COMPARE(a->process_start_ns, b->process_start_ns);
-	order = order ?: COMPARE(a->pid, b->pid) ?: COMPARE(a->exec_id, b->exec_id);
+	order = order ?: COMPARE(a->task.id.process_start_ns, b->task.id.process_start_ns);
+	order = order ?: COMPARE(a->task.id.pid, b->task.id.pid) ?: COMPARE(a->task.id.exec_id, b->task.id.exec_id);
 	order = order ?: text_compare(a->comm, b->comm) ?: text_compare(a->host, b->host);
-	order = order ?: text_compare(a->cgroup, b->cgroup) ?: text_compare(a->context, b->context);
+	order = order ?: text_compare(a->task.cgroup.path, b->task.cgroup.path) ?: text_compare(a->context, b->context);
 	order = order ?: COMPARE(a->cpu, b->cpu) ?: COMPARE(a->depth, b->depth);
 	for (size_t i = 0; !order && i < a->depth; i++) {
 		if (a->frames[i] != b->frames[i])

@@ -3,62 +3,19 @@
 
 #include "model/perf_event.h"
 #include "model/row.h"
-#include "util/names.h"
-
-/* Of a stack. It bounds the depth of the recursion in call trees. */
-#define MAX_FRAMES 4096
-
-/* Root frames that say why a stack goes no further. */
-#define FRAME_TRUNCATED "[truncated]"
-#define FRAME_NO_POINTER "[no-frame-pointer]"
-#define FRAME_NO_TABLE "[no-unwind-table]"
-#define FRAME_NO_RULE "[no-unwind-rule]"
-#define FRAME_NO_STACK "[no-user-stack]"
-#define FRAME_BAD_STACK "[bad-stack]"
-
-/* The name and the object of the one frame of a sample that fell in a virtual machine. */
-#define FRAME_GUEST "[guest]"
-
-/* Only until the frames are named: the stack is known to be whole. */
-#define FRAME_WHOLE "[whole]"
-
-/* The keys that a source keeps stacks apart by. Their comm and their frames always do. */
-enum stack_key {
-	STACK_THREAD = 1 << 0,
-	STACK_CPU = 1 << 1,
-	STACK_CGROUP = 1 << 2,
-	STACK_CONTEXT = 1 << 3,
-	STACK_SRCLINE = 1 << 4,
-};
-
-/* The strings belong to the profile, and all but the name may be NULL. */
-struct frame {
-	const char *name; /* the function, or FILE+0xOFFSET */
-	const char *object;
-	const char *build_id;
-	const char *srcline;
-	uint64_t offset; /* in the file; for the kernel, in the function */
-	void *unnamed;	 /* the source's own, until it has named the frame */
-	bool kernel;
-};
 
 struct count {
 	uint64_t samples;
 	uint64_t period;
 };
 
-/* A key that was not kept is NULL, ROW_ABSENT or 0. */
+/* A key that was not kept is NULL, NO_ID or 0. */
 struct stack {
 	const char *comm;
-	const char *host; /* only where several are merged */
-	const char *cgroup;
+	const char *host;    /* only where several are merged */
 	const char *context; /* "task", "idle", or CLASS:NAME */
-	uint64_t start_ns;
-	uint64_t process_start_ns;
-	int tid;
-	int pid;
+	struct task task;
 	int cpu;
-	uint32_t exec_id;
 	uint32_t class; /* of the context; CLASS_NONE for idle */
 	uint32_t depth; /* at least 1 */
 
@@ -70,7 +27,7 @@ struct frame_entry;
 
 struct profile {
 	struct perf_events events;
-	unsigned int keys; /* enum stack_key bits */
+	unsigned int keys; /* the dimensions that keep stacks apart, besides comm and frames */
 	bool chains;	   /* if not, a stack is only its leaf */
 
 	const struct frame **frames;
@@ -97,9 +54,6 @@ struct stack stack_blank(void);
 
 /* The name of the task or the work that a stack ran as, without its class. */
 const char *stack_owner(const struct stack *stack);
-
-/* Points the frame at copies of its strings. */
-void frame_pool_strings(struct frame *frame, struct names *names);
 
 /* Copies the strings. Returns the frame's index. */
 uint32_t profile_add_frame(struct profile *profile, const struct frame *frame);
@@ -149,6 +103,12 @@ void profile_mark_with_host(struct profile **profile, const char *host);
 double profile_whole_percent(const struct profile *profile);
 
 struct count profile_total(const struct profile *profile, size_t event);
+
+static inline struct keys stack_keys(const struct stack *stack, const struct frame *frame)
+{
+	return (struct keys){ stack->comm, stack->host,	 stack->context,
+			      stack->cpu,  &stack->task, frame };
+}
 
 static inline const struct frame *stack_frame(const struct profile *profile,
 					      const struct stack *stack, size_t from_leaf)

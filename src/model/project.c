@@ -16,14 +16,14 @@ static bool filter_drops_a_cpu(const struct snapshot *snapshot, const struct fil
 }
 
 /* A task's row is of all the CPUs that were watched. */
-static bool must_split_tasks(const struct snapshot *snapshot, const struct request *request)
+static bool must_split_tasks(const struct snapshot *snapshot, const struct query *query)
 {
-	if (request->events && !request->anything)
+	if (query->events && !query->optional)
 		return false;
-	if (!request->tasks_by_cpu && !filter_drops_a_cpu(snapshot, request->filter))
+	if (!query->tasks_by_cpu && !filter_drops_a_cpu(snapshot, query->filter))
 		return false;
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		if (snapshot->rows[i].class == CLASS_TASK && snapshot->rows[i].cpu == ROW_ABSENT)
+		if (snapshot->rows[i].class == CLASS_TASK && snapshot->rows[i].cpu == NO_ID)
 			return true;
 	}
 	return false;
@@ -31,34 +31,34 @@ static bool must_split_tasks(const struct snapshot *snapshot, const struct reque
 
 static unsigned int stack_keys_to_filter(const struct filter *filter)
 {
-	return (filter->pids.count || filter->tids.count ? STACK_THREAD : 0) |
-	       (filter->cpus.count ? STACK_CPU : 0) | (filter->cgroup ? STACK_CGROUP : 0) |
-	       (filter->classes && filter->classes != CLASSES_ALL ? STACK_CONTEXT : 0);
+	return (filter->pids.count || filter->tids.count ? BY(THREAD) : 0) |
+	       (filter->cpus.count ? BY(CPU) : 0) | (filter->cgroup ? BY(CGROUP) : 0) |
+	       (filter->classes && filter->classes != CLASSES_ALL ? BY(CONTEXT) : 0);
 }
 
-static const char *profile_obstacle(const struct profile *profile, const struct request *request)
+static const char *profile_obstacle(const struct profile *profile, const struct query *query)
 {
-	unsigned int missing = narrow_stack_keys(request);
+	unsigned int missing = narrow_stack_keys(query);
 
 	if (!profile)
-		return request->anything ? NULL : "profile; make one with `kwork record --profile'";
+		return query->optional ? NULL : "profile; make one with `kwork record --profile'";
 	missing &= ~profile->keys;
-	if (missing & STACK_SRCLINE)
+	if (missing & BY(SRCLINE))
 		return "source lines; give `-s srcline' to the `kwork profile' that makes it";
 	return missing ? "such key for its samples; `kwork record --profile' keeps thread, cpu, "
 			 "cgroup and context"
 		       : NULL;
 }
 
-static const char *class_obstacle(const struct measured *measured, const struct request *request)
+static const char *class_obstacle(const struct measured *measured, const struct query *query)
 {
-	if (request->events)
-		return request->events & measured->events
+	if (query->events)
+		return query->events & measured->events
 			       ? NULL
 			       : "trace events of the chosen classes; `kwork record' keeps them";
-	if (request->runtime && !(request->runtime & measured->runtime))
+	if (query->runtime && !(query->runtime & measured->runtime))
 		return "runtimes of the chosen classes; `kwork record' keeps them";
-	if (request->latency && !(request->latency & measured->latency))
+	if (query->latency && !(query->latency & measured->latency))
 		return "latencies of the chosen classes; `kwork record' keeps them";
 	return NULL;
 }
@@ -66,19 +66,19 @@ static const char *class_obstacle(const struct measured *measured, const struct 
 /* The keys by which rows that were saved in these groups can be grouped again. */
 static unsigned int keys_within(unsigned int by)
 {
-	by |= by & BY_THREAD ? BY_PROCESS | BY_COMM : 0;
-	by |= by & (BY_NAME | BY_COMM) ? BY_NAME | BY_COMM : 0;
-	return by | BY_HOST | (by & ~(BY_CPU | BY_HOST) ? BY_CLASS : 0);
+	by |= by & BY(THREAD) ? BY(PROCESS) | BY(COMM) : 0;
+	by |= by & (BY(NAME) | BY(COMM)) ? BY(NAME) | BY(COMM) : 0;
+	return by | BY(HOST) | (by & ~(BY(CPU) | BY(HOST)) ? BY(CLASS) : 0);
 }
 
-static bool lacks_saved_keys(const struct snapshot *snapshot, const struct request *request)
+static bool lacks_saved_keys(const struct snapshot *snapshot, const struct query *query)
 {
-	const struct filter *filter = request->filter;
-	unsigned int needed = request->by | (filter->tids.count ? BY_THREAD : 0) |
-			      (filter->pids.count ? BY_PROCESS : 0) |
-			      (filter->cgroup ? BY_CGROUP : 0) |
-			      (filter->name || request->anything ? BY_NAME : 0) |
-			      (filter_drops_a_cpu(snapshot, filter) ? BY_CPU : 0);
+	const struct filter *filter = query->filter;
+	unsigned int needed = query->by | (filter->tids.count ? BY(THREAD) : 0) |
+			      (filter->pids.count ? BY(PROCESS) : 0) |
+			      (filter->cgroup ? BY(CGROUP) : 0) |
+			      (filter->name || query->optional ? BY(NAME) : 0) |
+			      (filter_drops_a_cpu(snapshot, filter) ? BY(CPU) : 0);
 
 	return snapshot->by && (needed & ~keys_within(snapshot->by));
 }
@@ -92,54 +92,53 @@ static bool has_a_chosen_cpu(const struct snapshot *snapshot, const struct filte
 	return !filter->cpus.count;
 }
 
-static const char *key_obstacle(const struct snapshot *snapshot, const struct request *request)
+static const char *key_obstacle(const struct snapshot *snapshot, const struct query *query)
 {
 	const struct measured *measured = &snapshot->measured;
-	const struct filter *filter = request->filter;
-	bool tasks =
-		((request->runtime & measured->runtime) | (request->latency & measured->latency)) &
-		TASKS;
+	const struct filter *filter = query->filter;
+	bool tasks = ((query->runtime & measured->runtime) | (query->latency & measured->latency)) &
+		     TASKS;
 
 	if (tasks && !measured->cgroups &&
 	    (filter->cgroup ||
-	     (request->cgroups && !request->anything && !request->keys_are_optional)))
+	     ((query->keys & BY(CGROUP)) && !query->optional && !query->optional_keys)))
 		return "cgroups; `kwork record' keeps them";
-	if (lacks_saved_keys(snapshot, request))
+	if (lacks_saved_keys(snapshot, query))
 		return "rows by that key, since it was saved with another --by";
 	if (!has_a_chosen_cpu(snapshot, filter))
 		return "such CPU; `kwork top -i' lists those that it has";
-	if (request->anything)
+	if (query->optional)
 		return NULL;
-	if (request->queuers && !measured->queuers && !request->keys_are_optional)
+	if ((query->keys & BY(QUEUER)) && !measured->queuers && !query->optional_keys)
 		return "queuers; `kwork record' keeps them";
-	if (tasks && (request->latency || filter_picks_tasks(filter)) &&
-	    must_split_tasks(snapshot, request))
+	if (tasks && (query->latency || filter_picks_tasks(filter)) &&
+	    must_split_tasks(snapshot, query))
 		return "CPU for each task's time; give -C or --by cpu to the command that makes it";
 	return NULL;
 }
 
-const char *narrow_obstacle(const struct snapshot *snapshot, const struct request *request)
+const char *narrow_obstacle(const struct snapshot *snapshot, const struct query *query)
 {
 	const char *obstacle = NULL;
 
-	if (request->sampling.wanted)
-		obstacle = profile_obstacle(snapshot->profile, request);
-	if (request->anything)
-		return obstacle ?: key_obstacle(snapshot, request);
-	if (request->blame && !snapshot->blame)
+	if (query->sections & SECTION(PROFILE))
+		obstacle = profile_obstacle(snapshot->profile, query);
+	if (query->optional)
+		return obstacle ?: key_obstacle(snapshot, query);
+	if ((query->sections & SECTION(BLAME)) && !snapshot->blame)
 		return "blame; make some with `kwork record --blame'";
-	if (request->blame && request->blame_min_ns > snapshot->blame->min_ns)
+	if ((query->sections & SECTION(BLAME)) && query->blame_min_ns > snapshot->blame->min_ns)
 		return "blame for that --min alone; leave it out, or use `kwork timehist -k sched'";
-	return obstacle ?: class_obstacle(&snapshot->measured, request) ?: key_obstacle(snapshot, request);
+	return obstacle ?: class_obstacle(&snapshot->measured, query) ?: key_obstacle(snapshot, query);
 }
 
-static void drop_keys(struct row *row, const struct request *request)
+static void drop_keys(struct row *row, const struct query *query)
 {
-	if (!request->cgroups && row->class == CLASS_TASK)
-		row->cgroup = NULL;
-	if (!request->queues && !request->queuers)
+	if (!(query->keys & BY(CGROUP)) && row->class == CLASS_TASK)
+		row->task.cgroup.path = NULL;
+	if (!(query->keys & BY(QUEUE)) && !(query->keys & BY(QUEUER)))
 		row->queue = NULL;
-	if (!request->queuers) {
+	if (!(query->keys & BY(QUEUER))) {
 		row->queuer = NULL;
 		row->queuer_class = CLASS_NONE;
 	}
@@ -150,7 +149,7 @@ static void narrow_row(struct row *row, const struct measured *measured)
 	unsigned int classes;
 
 	if (row->class == CLASS_TASK && row->runtime_ns && measured_shows_irq_threads(measured) &&
-	    row_irq_of_thread(row->name, row->kernel_thread) != ROW_ABSENT)
+	    row_irq_of_thread(row->name, row->task.kernel_thread) != NO_ID)
 		row_make_irq_of_thread(row);
 	classes = row->class ? CLASS_BIT(row->class) : CLASSES_WORK;
 	if (!(measured->runtime & classes)) {
@@ -168,8 +167,7 @@ static void narrow_row(struct row *row, const struct measured *measured)
 static bool has_amounts(const struct row *row, const void *unused)
 {
 	return row->runtime || row->latency || row->cpu_ns || row->runtime_ns || row->stolen_ns ||
-	       row->slices || row->waiting_ns ||
-	       (row->cpu != ROW_ABSENT && row->class == CLASS_TASK);
+	       row->slices || row->waiting_ns || (row->cpu != NO_ID && row->class == CLASS_TASK);
 }
 
 /* Before a sum can fold a chosen task among the others. */
@@ -184,87 +182,83 @@ static bool is_work(const struct row *row, const void *unused)
 }
 
 /* Each CPU's own sum is all that is known. */
-static void split_tasks(struct snapshot *snapshot, const struct request *request)
+static void split_tasks(struct snapshot *snapshot, const struct query *query)
 {
 	snapshot_keep_rows(snapshot, is_work, NULL);
 	snapshot->measured.latency &= ~TASKS;
 	blame_free(snapshot->blame);
 	snapshot->blame = NULL;
-	if (!(snapshot->measured.runtime & request->runtime & TASKS))
+	if (!(snapshot->measured.runtime & query->runtime & TASKS))
 		return;
 	for (size_t i = 0; i < snapshot->nr_cpus; i++)
 		snapshot_add_tasks_of_cpu(snapshot, &snapshot->cpus[i],
-					  request->tasks_by_cpu ? NULL : ROW_ALL_TASKS);
+					  query->tasks_by_cpu ? NULL : ROW_ALL_TASKS);
 }
 
-void measured_project(struct measured *measured, const struct request *request)
+void measured_project(struct measured *measured, const struct query *query)
 {
-	measured->runtime &= request->runtime;
-	measured->latency &= request->latency;
-	measured->events &= request->events;
+	measured->runtime &= query->runtime;
+	measured->latency &= query->latency;
+	measured->events &= query->events;
 	measured->events_min_ns =
-		measured->events ? MAX(measured->events_min_ns, request->events_min_ns) : 0;
+		measured->events ? MAX(measured->events_min_ns, query->events_min_ns) : 0;
 	measured->steal &= measured->runtime != 0;
 	measured->stolen &= (measured->runtime & TASKS) != 0;
-	measured->cgroups &= request->cgroups;
-	measured->missing &= request->sampling.chains ? ~0U : ~MISSING_BIT(MISSING_CHAINS);
-	measured->missing &= request->cgroups ? ~0U : ~MISSING_BIT(MISSING_CGROUP_V2);
-	measured->queuers &=
-		request->queuers && ((measured->runtime | measured->latency) & WORK_ITEMS);
+	measured->cgroups &= (query->keys & BY(CGROUP)) != 0;
+	measured->missing &= query->sampling.chains ? ~0U : ~MISSING_BIT(MISSING_CHAINS);
+	measured->missing &= (query->keys & BY(CGROUP)) ? ~0U : ~MISSING_BIT(MISSING_CGROUP_V2);
+	measured->queuers &= (query->keys & BY(QUEUER)) &&
+			     ((measured->runtime | measured->latency) & WORK_ITEMS);
 }
 
-unsigned int narrow_stack_keys(const struct request *request)
+unsigned int narrow_stack_keys(const struct query *query)
 {
 	/* Without contexts, a name still picks tasks. */
-	unsigned int spared = request->filter->name ? STACK_CONTEXT : 0;
+	unsigned int spared = query->filter->name ? BY(CONTEXT) : 0;
 
-	return (request->sampling.keys & ~spared) | stack_keys_to_filter(request->filter);
+	return (query->sampling.keys & ~spared) | stack_keys_to_filter(query->filter);
 }
 
 static bool narrow_stack(struct stack *stack, const void *context)
 {
-	const struct request *request = context;
-	unsigned int keys = request->anything ? ~0U : request->sampling.keys;
+	const struct query *query = context;
+	unsigned int keys = query->optional ? ~0U : query->sampling.keys;
 	struct stack keyless = stack_blank();
 
-	if (!filter_allows_stack_keys(request->filter, stack))
+	if (!filter_allows_stack_keys(query->filter, stack))
 		return false;
-	if (!(keys & STACK_THREAD)) {
-		stack->tid = stack->pid = keyless.pid;
-		stack->start_ns = stack->process_start_ns = stack->exec_id = 0;
-	}
-	stack->cpu = keys & STACK_CPU ? stack->cpu : keyless.cpu;
-	stack->cgroup = keys & STACK_CGROUP ? stack->cgroup : NULL;
-	stack->context = keys & STACK_CONTEXT ? stack->context : NULL;
-	stack->class = keys & STACK_CONTEXT ? stack->class : keyless.class;
-	stack->depth = request->sampling.chains ? stack->depth : 1;
+	task_keep_keys(&stack->task, keys);
+	stack->cpu = keys & BY(CPU) ? stack->cpu : keyless.cpu;
+	stack->context = keys & BY(CONTEXT) ? stack->context : NULL;
+	stack->class = keys & BY(CONTEXT) ? stack->class : keyless.class;
+	stack->depth = query->sampling.chains ? stack->depth : 1;
 	return true;
 }
 
-static void narrow_profile(struct snapshot *snapshot, const struct request *request)
+static void narrow_profile(struct snapshot *snapshot, const struct query *query)
 {
-	if (request->sampling.wanted) {
-		profile_adapt(&snapshot->profile, narrow_stack, request);
-		snapshot->profile->keys &= request->anything ? ~0U : request->sampling.keys;
-		snapshot->profile->chains &= request->sampling.chains;
+	if (query->sections & SECTION(PROFILE)) {
+		profile_adapt(&snapshot->profile, narrow_stack, query);
+		snapshot->profile->keys &= query->optional ? ~0U : query->sampling.keys;
+		snapshot->profile->chains &= query->sampling.chains;
 	} else {
 		profile_free(snapshot->profile);
 		snapshot->profile = NULL;
 	}
 }
 
-static void narrow_blame(struct snapshot *snapshot, const struct request *request)
+static void narrow_blame(struct snapshot *snapshot, const struct query *query)
 {
-	if (!request->blame) {
+	if (!(query->sections & SECTION(BLAME))) {
 		blame_free(snapshot->blame);
 		snapshot->blame = NULL;
 	}
 	for (size_t i = 0; snapshot->blame && i < snapshot->blame->nr_victims; i++) {
 		struct victim *victim = &snapshot->blame->victims[i];
 
-		drop_keys(&victim->task, request);
+		drop_keys(&victim->row, query);
 		for (size_t c = 0; c < victim->nr_culprits; c++)
-			drop_keys(&victim->culprits[c], request);
+			drop_keys(&victim->culprits[c], query);
 	}
 }
 
@@ -283,36 +277,36 @@ static void narrow_losses(struct snapshot *snapshot)
 	}
 }
 
-bool snapshot_project(struct snapshot *snapshot, const struct request *request)
+bool snapshot_project(struct snapshot *snapshot, const struct query *query)
 {
-	bool split = must_split_tasks(snapshot, request);
+	bool split = must_split_tasks(snapshot, query);
 
 	if (split)
-		split_tasks(snapshot, request);
-	measured_project(&snapshot->measured, request);
+		split_tasks(snapshot, query);
+	measured_project(&snapshot->measured, query);
 	for (size_t i = 0; i < snapshot->nr_rows; i++) {
 		narrow_row(&snapshot->rows[i], &snapshot->measured);
 		if (!snapshot->by)
-			drop_keys(&snapshot->rows[i], request);
+			drop_keys(&snapshot->rows[i], query);
 	}
 	snapshot_keep_rows(snapshot, has_amounts, NULL);
 	if (snapshot->profile)
-		narrow_profile(snapshot, request);
-	narrow_blame(snapshot, request);
-	if (filter_picks_tasks(request->filter))
-		snapshot_keep_rows(snapshot, is_work_or_chosen, request->filter);
-	if (filter_picks_tasks(request->filter) && snapshot->blame)
-		blame_keep(snapshot->blame, is_work_or_chosen, request->filter);
+		narrow_profile(snapshot, query);
+	narrow_blame(snapshot, query);
+	if (filter_picks_tasks(query->filter))
+		snapshot_keep_rows(snapshot, is_work_or_chosen, query->filter);
+	if (filter_picks_tasks(query->filter) && snapshot->blame)
+		blame_keep(snapshot->blame, is_work_or_chosen, query->filter);
 	narrow_losses(snapshot);
-	return split && !request->tasks_by_cpu && (snapshot->measured.runtime & TASKS);
+	return split && !query->tasks_by_cpu && (snapshot->measured.runtime & TASKS);
 }
 
-bool narrow_event(struct trace_event *event, const struct request *request)
+bool narrow_event(struct trace_event *event, const struct query *query)
 {
-	drop_keys(&event->row, request);
+	drop_keys(&event->row, query);
 	for (size_t i = 0; i < event->nr_culprits; i++)
-		drop_keys(&event->culprits[i], request);
-	event->depth = MIN(event->depth, request->chain_depth);
-	return event->lost || ((request->events & CLASS_BIT(event->row.class)) &&
-			       event_reaches(event, request->events_min_ns));
+		drop_keys(&event->culprits[i], query);
+	event->depth = MIN(event->depth, query->chain_depth);
+	return event->lost || ((query->events & CLASS_BIT(event->row.class)) &&
+			       event_reaches(event, query->events_min_ns));
 }

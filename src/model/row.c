@@ -10,10 +10,9 @@ struct row row_blank(enum row_class class)
 {
 	return (struct row){
 		.class = class,
-		.cpu = ROW_ABSENT,
-		.id = ROW_ABSENT,
-		.tid = ROW_ABSENT,
-		.pid = ROW_ABSENT,
+		.cpu = NO_ID,
+		.id = NO_ID,
+		.task.id = NO_TASK_ID,
 	};
 }
 
@@ -56,7 +55,7 @@ const char *softirq_name(unsigned int vec)
 
 const char *row_label(const struct row *row)
 {
-	return row->name ?: row->queuer ?: row->queue ?: row->cgroup;
+	return row->name ?: row->queuer ?: row->queue ?: row->task.cgroup.path;
 }
 
 struct short_text row_members_text(const struct row *row)
@@ -73,7 +72,7 @@ int row_irq_of_thread(const char *comm, bool kernel_thread)
 {
 	return kernel_thread && comm && text_starts_with(comm, "irq/")
 		       ? (int)strtol(comm + strlen("irq/"), NULL, 10)
-		       : ROW_ABSENT;
+		       : NO_ID;
 }
 
 void row_make_irq_of_thread(struct row *row)
@@ -83,7 +82,7 @@ void row_make_irq_of_thread(struct row *row)
 	irq.name = row->name;
 	irq.host = row->host;
 	irq.order = row->order;
-	irq.id = row_irq_of_thread(row->name, row->kernel_thread);
+	irq.id = row_irq_of_thread(row->name, row->task.kernel_thread);
 	irq.cpu_ns = row->cpu_ns;
 	stats_merge(&irq.runtime, &(struct stats){ .count = row->slices,
 						   .total_ns = row->cpu_ns,
@@ -94,8 +93,7 @@ void row_make_irq_of_thread(struct row *row)
 
 bool row_has_slices(const struct row *row)
 {
-	return row->cpu == ROW_ABSENT &&
-	       (row->slices || text_compare(row->name, ROW_ALL_TASKS) != 0);
+	return row->cpu == NO_ID && (row->slices || text_compare(row->name, ROW_ALL_TASKS) != 0);
 }
 
 bool row_has_self(const struct row *row)
@@ -106,17 +104,6 @@ bool row_has_self(const struct row *row)
 uint64_t row_wait_ns(const struct row *row)
 {
 	return (row->latency ? row->latency->total_ns : 0) + row->waiting_ns;
-}
-
-static int compare_task_keys(const struct row *a, const struct row *b)
-{
-	int order = COMPARE(a->pid, b->pid);
-
-	order = order ?: COMPARE(a->tid, b->tid);
-	order = order ?: COMPARE(a->process_start_ns, b->process_start_ns);
-	order = order ?: COMPARE(a->start_ns, b->start_ns);
-	order = order ?: COMPARE(a->exec_id, b->exec_id);
-	return order ?: text_compare(a->cgroup, b->cgroup);
 }
 
 static int compare_work_keys(const struct row *a, const struct row *b)
@@ -134,8 +121,10 @@ int row_compare_keys(const struct row *a, const struct row *b)
 	int order = COMPARE(a->class, b->class);
 
 	order = order ?: text_compare(a->host, b->host);
-	order = order ?: (a->class == CLASS_TASK ? compare_task_keys : compare_work_keys)(a, b);
-	if (!order && (a->pid == ROW_ABSENT || a->name_is_key))
+	order = order
+			?: (a->class == CLASS_TASK ? task_compare(&a->task, &b->task)
+						   : compare_work_keys(a, b));
+	if (!order && (a->task.id.pid == NO_ID || a->name_is_key))
 		order = text_compare(a->name, b->name);
 	return order ?: COMPARE(a->cpu, b->cpu);
 }
@@ -176,11 +165,7 @@ struct row row_copy(const struct row *row)
 
 void row_forget_ids(struct row *row)
 {
-	row->tid = ROW_ABSENT;
-	row->pid = ROW_ABSENT;
-	row->start_ns = 0;
-	row->process_start_ns = 0;
-	row->exec_id = 0;
+	row->task.id = NO_TASK_ID;
 	row->whole_life = false;
 }
 
@@ -188,9 +173,10 @@ void row_make_overflow(struct row *row)
 {
 	row_forget_ids(row);
 	row->name = ROW_OVERFLOW;
-	row->process = row->cgroup = row->queue = row->queuer = NULL;
+	task_keep_keys(&row->task, 0);
+	row->task.process = row->queue = row->queuer = NULL;
 	row->queuer_class = CLASS_NONE;
-	row->id = ROW_ABSENT;
+	row->id = NO_ID;
 	row->twin = 0;
 	row->overflow = true;
 }
@@ -201,18 +187,17 @@ void row_pool_strings(struct row *row, struct names *names)
 	row->host = names_add(names, row->host);
 	row->queue = names_add(names, row->queue);
 	row->queuer = names_add(names, row->queuer);
-	row->cgroup = names_add(names, row->cgroup);
-	row->process = names_add(names, row->process);
+	task_pool_strings(&row->task, names);
 }
 
 void row_add(struct row *into, const struct row *from)
 {
 	into->name = from->name;
-	into->process = from->process;
+	into->task.process = from->task.process;
 	into->order = from->order;
 	into->exited = from->exited;
 	into->whole_life = false;
-	into->kernel_thread &= from->kernel_thread;
+	into->task.kernel_thread &= from->task.kernel_thread;
 	into->overflow &= from->overflow;
 	into->cpu_ns += from->cpu_ns;
 	into->runtime_ns += from->runtime_ns;

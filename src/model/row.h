@@ -1,6 +1,7 @@
 /* One line of a report: a kind of work or a task, and what was measured of it. */
 #pragma once
 
+#include "model/dimension.h"
 #include "model/stats.h"
 #include "shared/classes.h"
 #include "util/names.h"
@@ -8,7 +9,6 @@
 
 #include <stddef.h>
 
-#define ROW_ABSENT (-1)
 #define ROW_OVERFLOW "[overflow]"
 #define ROW_UNKNOWN "[unknown]"
 #define ROW_ALL_TASKS "[all tasks]"
@@ -16,26 +16,20 @@
 /* On a busy machine some task is always waiting. Only a wait this long is news. */
 #define LONG_WAIT_NS (10 * NS_PER_MS)
 
-/* A key that does not apply, or that grouping removed, is NULL, ROW_ABSENT or, for times, 0. */
+/* A key that does not apply, or that grouping removed, is NULL, NO_ID or, for times, 0. */
 struct row {
 	/* Keys. The strings belong to the snapshot. */
 	const char *name; /* for a task with a pid this is no key: the latest name stands */
 	const char *host;
 	const char *queue;
 	const char *queuer;
-	const char *cgroup;
-	uint64_t start_ns; /* of the task, since its tid may be reused */
-	uint64_t process_start_ns;
+	struct task task; /* for a quota, only its cgroup */
 	int cpu;
 	int id; /* IRQ, vector or softirq number */
-	int tid;
-	int pid;
-	uint32_t exec_id;
 	uint8_t class;
 	uint8_t queuer_class;
 	uint8_t twin; /* tells apart handlers that share both a line and a name */
 
-	bool kernel_thread : 1;
 	bool exited : 1;
 	bool whole_life : 1; /* it has exited, and no other row has any of it */
 	bool overflow : 1;
@@ -43,7 +37,6 @@ struct row {
 	bool name_is_key : 1;	   /* even with a pid */
 	bool has_more_members : 1; /* some were summed before, and not counted */
 	uint32_t members;	   /* the tasks of one name that it sums for a table; or 0 */
-	const char *process;	   /* name of the task's leader */
 	uint64_t order;		   /* rows that were added later have more */
 
 	/* CPU time in the window that is in no other row. A worker's leaves out its work items. */
@@ -59,6 +52,11 @@ struct row {
 
 /* A row with no keys. */
 struct row row_blank(enum row_class class);
+
+static inline struct keys row_keys(const struct row *row)
+{
+	return (struct keys){ row->name, row->host, .cpu = row->cpu, .task = &row->task };
+}
 
 /* NULL for CLASS_NONE. */
 const char *class_name(enum row_class class);
@@ -76,7 +74,7 @@ const char *row_label(const struct row *row);
 /* To follow that: " x20" for a sum of so many tasks, or nothing. */
 struct short_text row_members_text(const struct row *row);
 
-/* The IRQ of a kernel thread that is called irq/N-NAME, or ROW_ABSENT. */
+/* The IRQ of a kernel thread that is called irq/N-NAME, or NO_ID. */
 int row_irq_of_thread(const char *comm, bool kernel_thread);
 
 /* Where tasks are not shown, such a thread stands among the IRQs, with a run for each slice. */

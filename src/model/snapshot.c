@@ -231,8 +231,8 @@ void snapshot_prune_names(struct snapshot *snapshot)
 
 	snapshot->host = names_add(&used, snapshot->host);
 	snapshot->boot = names_add(&used, snapshot->boot);
-	for (enum only only = 0; only < ONLIES; only++)
-		snapshot->only[only] = names_add(&used, snapshot->only[only]);
+	for (enum dimension key = 0; key < DIMENSIONS; key++)
+		snapshot->filtered[key] = names_add(&used, snapshot->filtered[key]);
 	for (size_t i = 0; i < MAX_LOST_FILES; i++)
 		snapshot->lost_files[i] = names_add(&used, snapshot->lost_files[i]);
 	for (size_t i = 0; i < snapshot->nr_cpus; i++)
@@ -315,8 +315,9 @@ void snapshot_append(struct snapshot *into, const struct snapshot *from)
 	}
 	measured_add(&into->measured, &from->measured);
 	into->by |= from->by;
-	for (enum only only = 0; only < ONLIES; only++)
-		into->only[only] = into->only[only] ?: names_add(&into->names, from->only[only]);
+	for (enum dimension key = 0; key < DIMENSIONS; key++)
+		into->filtered[key] =
+			into->filtered[key] ?: names_add(&into->names, from->filtered[key]);
 	snapshot_add_losses(into, from);
 	append_cpus(into, from);
 	append_time(into, from);

@@ -46,17 +46,6 @@ struct measured {
 	unsigned int missing; /* enum missing_input bits */
 };
 
-/* The parts of a filter. */
-enum only {
-	ONLY_CPU,
-	ONLY_NAME,
-	ONLY_PID,
-	ONLY_TID,
-	ONLY_CGROUP,
-	ONLY_CONTEXT,
-	ONLIES,
-};
-
 #define MAX_LOST_FILES 4
 
 struct snapshot {
@@ -73,7 +62,7 @@ struct snapshot {
 	uint64_t lost[LOSSES];
 	uint64_t lost_ns[LOSSES]; /* the time that those misplaced, if the source can tell */
 	const char *lost_files[MAX_LOST_FILES]; /* the first paths in order; then NULL */
-	const char *only[ONLIES];		/* how it has been filtered; each may be NULL */
+	const char *filtered[DIMENSIONS];	/* how it has been filtered; each may be NULL */
 	unsigned int by; /* enum group_key bits, if it was stored in groups */
 
 	struct cpu_time *cpus; /* in order */

@@ -2,34 +2,12 @@
 #pragma once
 
 #include "model/events.h"
-#include "model/filter.h"
+#include "model/query.h"
 #include "model/snapshot.h"
 #include "util/span.h"
 #include "util/units.h"
 
 #define ORIGIN_TEXT_SIZE 256
-#define DEFAULT_INTERVAL_NS NS_PER_S /* of a recording */
-#define DEFAULT_BLAME_MIN_NS (100 * NS_PER_US)
-
-/* Sizes of the kernel's tables. 0 leaves one to the source. */
-struct limits {
-	unsigned int tasks;
-	unsigned int work;
-	unsigned int queued;
-	unsigned int stacks;
-	unsigned int pairs;
-	unsigned int events;
-	unsigned int unwind_mib;
-};
-
-struct sampling {
-	bool wanted;
-	struct perf_events events; /* for a live source */
-	unsigned int keys;	   /* enum stack_key bits */
-	bool chains;
-	bool inlines;
-	bool debuginfod;
-};
 
 /* Where the symbols of a perf.data are. Each may be NULL. */
 struct symbol_paths {
@@ -39,45 +17,12 @@ struct symbol_paths {
 	const char *cache;
 };
 
-/* What the command that is run, with its descendants, stands for. */
-enum descendants {
-	DESCENDANTS_IGNORED,
-	DESCENDANTS_ALONE,  /* only they are sampled, and only they are victims */
-	DESCENDANTS_STACKS, /* only their user stacks are read */
-};
-
-/* What is wanted of a source. Each thing has a cost per event, so it measures no more. */
-struct request {
-	unsigned int runtime; /* class bits */
-	unsigned int latency; /* class bits */
-	unsigned int events;  /* class bits */
-	bool queues;
-	bool queuers;
-	bool cgroups;
-	bool tasks_by_cpu; /* a row for all the tasks of each CPU, instead of one for each task */
-	uint64_t duration_ns; /* 0: until stopped */
-	uint64_t interval_ns; /* 0: one window */
-	bool each_window;     /* as it was stored; live, unmerged for as long as memory allows */
-	bool blame;
-	unsigned int by; /* enum group_key bits, by which rows will be grouped */
-	uint64_t blame_min_ns;
-	uint64_t events_min_ns;
-	unsigned int chain_depth; /* of a trace event; 0 for no call chain */
-	bool events_are_printed;  /* to standard output, which may set off more of them */
-	struct sampling sampling;
-	bool by_frame_pointer; /* user stacks are walked so, and not by tables */
-	const char *command;   /* that will be run; or NULL */
-	enum descendants descendants;
-	struct limits limits;
-	const struct filter *filter; /* a source may apply any part of it early */
-	bool keeps_all_tasks;	     /* but not to their rows: it picks only victims and samples */
-
-	/* For files. */
+/* How files are read. What is read from them is in the query. */
+struct file_settings {
+	const char **paths; /* ends in NULL */
 	struct span span;
 	struct symbol_paths symbols;
-	bool blame_min_is_chosen; /* if not, it is the file's own, or the usual one */
-	bool keys_are_optional;	  /* it may lack cgroups and queuers */
-	bool anything;		  /* a window may lack any part of what is wanted */
+	unsigned int row_limit; /* see snapshot_compact(); 0 for the default */
 };
 
 /* Where a source's data is from. Of several files, it describes the earliest. */

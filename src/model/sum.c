@@ -11,7 +11,7 @@ static void mark_victims(struct blame *blame, const char *host)
 	host = names_add(&blame->names, host);
 	for (struct victim *victim = blame->victims; victim < blame->victims + blame->nr_victims;
 	     victim++)
-		victim->task.host = victim->task.host ?: host;
+		victim->row.host = victim->row.host ?: host;
 }
 
 static void mark_with_host(struct snapshot *snapshot)
@@ -49,7 +49,7 @@ static void shift_to_clock_of(const struct snapshot *sum, struct snapshot *windo
 		shift_stats(window->rows[i].latency, shift);
 	}
 	for (size_t i = 0; window->blame && i < window->blame->nr_victims; i++)
-		shift_stats(window->blame->victims[i].task.latency, shift);
+		shift_stats(window->blame->victims[i].row.latency, shift);
 }
 
 /* Rows are sorted only when their number has doubled, so a window costs about its own size. */

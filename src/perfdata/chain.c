@@ -124,7 +124,7 @@ struct frame frame_prepare(struct sideband *sideband, const struct frame *frame,
 		named = (struct frame){ .name = object->path,
 					.object = BPF_OBJECT,
 					.offset = frame->offset,
-					.kernel = true };
+					.kind = FRAME_KERNEL };
 	} else if (!object || object->kind == OBJECT_MODULE) {
 		named = kernel_frame(&sideband->kernel, object, frame->offset);
 		lost[LOSS_KERNEL_SYMBOLS] += strcmp(named.name, ROW_UNKNOWN) == 0;

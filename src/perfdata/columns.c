@@ -75,12 +75,12 @@ static void add_to_column(struct column columns[MAX_PERF_EVENTS], struct attr *a
 }
 
 /* Where everything is wanted, the tracepoints of a trace are not a profile as well. */
-bool columns_pick(struct header *header, const struct measured *held, const struct request *request)
+bool columns_pick(struct header *header, const struct measured *held, const struct query *query)
 {
-	bool is_trace = request->anything && (held->runtime | held->latency);
+	bool is_trace = query->optional && (held->runtime | held->latency);
 	struct column columns[MAX_PERF_EVENTS] = { 0 };
 
-	for (size_t i = 0; request->sampling.wanted && i < header->attrs.count; i++) {
+	for (size_t i = 0; (query->sections & SECTION(PROFILE)) && i < header->attrs.count; i++) {
 		struct attr *attr = header->attrs.at[i];
 
 		if (attr_is_dummy(attr) || attr_is_off_cpu(attr) ||

@@ -4,5 +4,4 @@
 #include "perfdata/header.h"
 
 /* Returns whether there is any. `held` is what the file holds as a trace. */
-bool columns_pick(struct header *header, const struct measured *held,
-		  const struct request *request);
+bool columns_pick(struct header *header, const struct measured *held, const struct query *query);

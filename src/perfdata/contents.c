@@ -13,33 +13,32 @@ bool contents_lack_formats(const struct header *header)
 	return false;
 }
 
-static const char *profile_obstacle(const struct header *header, const struct request *request)
+static const char *profile_obstacle(const struct header *header, const struct query *query)
 {
-	unsigned int missing = narrow_stack_keys(request) & ~profiler_keys(&header->attrs);
+	unsigned int missing = narrow_stack_keys(query) & ~profiler_keys(&header->attrs);
 
-	if (missing & STACK_CPU)
+	if (missing & BY(CPU))
 		return "has no CPU for its samples; `perf record --sample-cpu' keeps that";
-	if (missing & STACK_CGROUP)
+	if (missing & BY(CGROUP))
 		return "has no cgroup for its samples; `perf record --all-cgroups' keeps that";
 	return missing ? "does not say what its samples interrupted; `kwork record --profile' keeps that"
 		       : NULL;
 }
 
 const char *contents_obstacle(const struct header *header, const struct measured *held,
-			      const struct request *request)
+			      const struct query *query, const struct span *span)
 {
-	unsigned int classes = request->events ?: request->runtime ?: request->latency;
+	unsigned int classes = query->events ?: query->runtime ?: query->latency;
 
-	if (measured_is_missing(held, MISSING_TIMES) &&
-	    (!span_is_open(&request->span) || request->interval_ns))
+	if (measured_is_missing(held, MISSING_TIMES) && (!span_is_open(span) || query->interval_ns))
 		return "has no times for its samples, so no part can be picked; `perf record -T' keeps them";
-	if (request->sampling.wanted && !request->anything)
-		return profile_obstacle(header, request);
+	if ((query->sections & SECTION(PROFILE)) && !query->optional)
+		return profile_obstacle(header, query);
 	if (contents_lack_formats(header))
 		return "ends before the formats of its tracepoints, which perf writes last. Open it as "
 		       "root on the machine that recorded it, before that reboots";
-	if (request->anything ||
-	    (classes & (request->events || request->runtime ? held->runtime : held->latency)))
+	if (query->optional ||
+	    (classes & (query->events || query->runtime ? held->runtime : held->latency)))
 		return NULL;
 	if (header->of_some_tasks && header->tracepoints.at)
 		return "has the events of some tasks only, and this takes those of all; record with -a";

@@ -8,4 +8,4 @@ bool contents_lack_formats(const struct header *header);
 
 /* What the file lacks and how to get it, to follow its name. NULL if it can answer. */
 const char *contents_obstacle(const struct header *header, const struct measured *held,
-			      const struct request *request);
+			      const struct query *query, const struct span *span);

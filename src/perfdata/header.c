@@ -26,7 +26,7 @@ enum feature {
 	FEATURE_CLOCK_DATA = 29,
 };
 
-struct section {
+struct file_section {
 	uint64_t offset;
 	uint64_t size;
 };
@@ -35,9 +35,9 @@ struct file_header {
 	uint64_t magic;
 	uint64_t size;
 	uint64_t attr_size;
-	struct section attrs;
-	struct section data;
-	struct section unused;
+	struct file_section attrs;
+	struct file_section data;
+	struct file_section unused;
 	uint64_t features[FEATURE_BITS / 64];
 };
 
@@ -164,7 +164,7 @@ static void read_feature(struct header *header, uint64_t feature, struct bytes d
 }
 
 /* To be freed. NULL if it is not within the file. */
-static void *read_section(struct file *file, struct section section)
+static void *read_section(struct file *file, struct file_section section)
 {
 	void *data;
 
@@ -185,10 +185,10 @@ static bool has_feature(const struct file_header *head, unsigned int feature)
 
 static void read_features(struct header *header, struct file *file, const struct file_header *head)
 {
-	struct section entry = { head->data.offset + head->data.size, sizeof(entry) };
+	struct file_section entry = { head->data.offset + head->data.size, sizeof(entry) };
 
 	for (unsigned int feature = 0; feature < FEATURE_BITS; feature++) {
-		autofree struct section *section = NULL;
+		autofree struct file_section *section = NULL;
 		autofree void *data = NULL;
 
 		if (!has_feature(head, feature))
@@ -208,8 +208,9 @@ static bool read_attrs(struct header *header, struct file *file, const struct fi
 	struct bytes list = bytes_of(data, data ? head->attrs.size : 0);
 
 	while (head->attr_size >= PERF_ATTR_SIZE_VER0 && list.left >= head->attr_size) {
-		struct bytes attr = bytes_part(&list, head->attr_size - sizeof(struct section));
-		struct section section = { 0 };
+		struct bytes attr =
+			bytes_part(&list, head->attr_size - sizeof(struct file_section));
+		struct file_section section = { 0 };
 		autofree void *ids = NULL;
 
 		bytes_copy(&list, &section, sizeof(section));
@@ -225,7 +226,7 @@ const char *header_read(struct header *header, int fd, uint64_t file_size)
 {
 	struct file file = { fd, file_size, file_size };
 	autofree struct file_header *head =
-		read_section(&file, (struct section){ 0, sizeof(*head) });
+		read_section(&file, (struct file_section){ 0, sizeof(*head) });
 
 	if (!head || head->size < sizeof(*head) || head->data.offset > file_size ||
 	    !read_attrs(header, &file, head))

@@ -14,7 +14,8 @@
 #define MISC_LOST_SAMPLES_BPF (1 << 15)
 
 struct perfdata {
-	const struct request *request;
+	const struct query *query;
+	const struct file_settings *settings;
 	struct verdict *verdict;
 	struct header header;
 	struct order order;
@@ -181,17 +182,18 @@ static void read_to_first_sample(struct perfdata *perfdata)
 }
 
 struct perfdata *perfdata_open(const char *path, int fd, struct bytes taken,
-			       const struct request *request, struct progress *progress,
-			       struct verdict *verdict)
+			       const struct query *query, const struct file_settings *settings,
+			       struct progress *progress, struct verdict *verdict)
 {
 	struct perfdata *perfdata = mem_alloc(1, sizeof(*perfdata));
 
-	perfdata->request = request;
+	perfdata->query = query;
+	perfdata->settings = settings;
 	perfdata->verdict = verdict;
 	perfdata->window = snapshot_new();
 	perfdata->header.files = &perfdata->sideband.files;
 	perfdata->order = (struct order){ .header = &perfdata->header, .progress = progress };
-	sideband_init(&perfdata->sideband, &request->symbols);
+	sideband_init(&perfdata->sideband, &settings->symbols);
 	verdict->problem = files_open(&perfdata->order, path, fd, taken);
 	if (verdict->problem)
 		return perfdata;
@@ -217,8 +219,8 @@ void perfdata_origin(const struct perfdata *perfdata, struct origin *origin)
 /* A stretch with no records is one window, however many intervals it lasts. */
 static void plan_cut(struct perfdata *perfdata)
 {
-	const struct request *request = perfdata->request;
-	uint64_t length = request->interval_ns ?: request->each_window ? DEFAULT_INTERVAL_NS : 0;
+	const struct query *query = perfdata->query;
+	uint64_t length = query->interval_ns ?: query->each_window ? DEFAULT_INTERVAL_NS : 0;
 	uint64_t start = perfdata->window->start_ns;
 	uint64_t empty_ns = MAX(perfdata->time, start) - start;
 
@@ -235,11 +237,11 @@ static void plan_cut(struct perfdata *perfdata)
 
 void perfdata_start(struct perfdata *perfdata, const struct span *span)
 {
-	const struct request *request = perfdata->request;
+	const struct query *query = perfdata->query;
 	struct snapshot *window = perfdata->window;
 	struct header *header = &perfdata->header;
-	bool sampled = columns_pick(header, &perfdata->held, request);
-	const char *obstacle = contents_obstacle(header, &perfdata->held, request);
+	bool sampled = columns_pick(header, &perfdata->held, query);
+	const char *obstacle = contents_obstacle(header, &perfdata->held, query, span);
 
 	if (obstacle) {
 		perfdata->verdict->problem = mem_strdup(obstacle);
@@ -249,11 +251,10 @@ void perfdata_start(struct perfdata *perfdata, const struct span *span)
 		      &perfdata->span_start, &perfdata->span_stop);
 	plan_cut(perfdata);
 	if (sampled)
-		perfdata->profiler = profiler_new(&header->attrs, &perfdata->sideband, request);
-	if ((request->runtime | request->latency) &&
-	    (perfdata->held.runtime | perfdata->held.latency))
-		perfdata->trace =
-			tracer_new(header, &perfdata->held, &perfdata->sideband, request, window);
+		perfdata->profiler = profiler_new(&header->attrs, &perfdata->sideband, query);
+	if ((query->runtime | query->latency) && (perfdata->held.runtime | perfdata->held.latency))
+		perfdata->trace = tracer_new(header, &perfdata->held, &perfdata->sideband, query,
+					     perfdata->settings->row_limit, window);
 }
 
 /* Events that follow a task from CPU to CPU name none. */

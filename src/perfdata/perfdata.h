@@ -22,8 +22,8 @@ struct verdict {
  * problem.
  */
 struct perfdata *perfdata_open(const char *path, int fd, struct bytes taken,
-			       const struct request *request, struct progress *progress,
-			       struct verdict *verdict);
+			       const struct query *query, const struct file_settings *settings,
+			       struct progress *progress, struct verdict *verdict);
 void perfdata_origin(const struct perfdata *perfdata, struct origin *origin);
 
 /* Once the request is final. Windows end at the edges of the span, which must be anchored. */

@@ -124,8 +124,8 @@ unsigned int profiler_keys(const struct attrs *attrs)
 {
 	uint64_t fields = common_fields(attrs);
 
-	return STACK_SRCLINE | STACK_THREAD | (fields & PERF_SAMPLE_CPU ? STACK_CPU : 0) |
-	       (fields & PERF_SAMPLE_CGROUP ? STACK_CGROUP : 0);
+	return BY(SRCLINE) | BY(THREAD) | (fields & PERF_SAMPLE_CPU ? BY(CPU) : 0) |
+	       (fields & PERF_SAMPLE_CGROUP ? BY(CGROUP) : 0);
 }
 
 /* For the next event. A group's columns are adjacent, and a member that falls apart stands alone.
@@ -157,15 +157,15 @@ static void add_event(struct profiler *profiler, const struct attrs *attrs, cons
 }
 
 struct profiler *profiler_new(const struct attrs *attrs, struct sideband *sideband,
-			      const struct request *request)
+			      const struct query *query)
 {
 	unsigned int wanted =
-		request->anything ? ~(unsigned int)STACK_SRCLINE : narrow_stack_keys(request);
+		query->optional ? ~(unsigned int)BY(SRCLINE) : narrow_stack_keys(query);
 	struct profiler *profiler = mem_alloc(1, sizeof(*profiler));
 
 	*profiler =
 		(struct profiler){ .sideband = sideband,
-				   .sampling = &request->sampling,
+				   .sampling = &query->sampling,
 				   .model.keys = wanted & profiler_keys(attrs),
 				   .lacks_chains = true,
 				   .counters = mem_alloc(pool_threads(), sizeof(struct counter *)),
@@ -176,7 +176,7 @@ struct profiler *profiler_new(const struct attrs *attrs, struct sideband *sideba
 		if (column > profiler->model.events.count && column <= MAX_PERF_EVENTS)
 			add_event(profiler, attrs, attrs->at[i]);
 	}
-	profiler->model.chains = request->sampling.chains && !profiler->lacks_chains;
+	profiler->model.chains = query->sampling.chains && !profiler->lacks_chains;
 	profiler->crew = crew_new(profiler->nr_counters, count_batch, profiler);
 	return profiler;
 }
@@ -218,17 +218,12 @@ static struct stack keys_of(const struct profiler *profiler, const struct sample
 	struct stack stack = stack_blank();
 
 	stack.comm = thread->comm;
-	if ((keys & STACK_THREAD) && thread->tid >= 0) {
-		stack.tid = thread->tid;
-		stack.pid = thread->process->pid;
-		stack.start_ns = thread->start_ns;
-		stack.process_start_ns = thread->process->start_ns;
-		stack.exec_id = thread->exec_id;
-	}
-	if (keys & STACK_CPU)
-		stack.cpu = MAX(sample->cpu, ROW_ABSENT);
-	if (keys & STACK_CGROUP)
-		stack.cgroup = sideband_cgroup(profiler->sideband, sample->cgroup);
+	if ((keys & BY(THREAD)) && thread->id.tid >= 0)
+		stack.task.id = thread_task_id(thread);
+	if (keys & BY(CPU))
+		stack.cpu = MAX(sample->cpu, NO_ID);
+	if (keys & BY(CGROUP))
+		stack.task.cgroup.path = sideband_cgroup(profiler->sideband, sample->cgroup);
 	return stack;
 }
 

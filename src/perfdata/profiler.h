@@ -14,7 +14,7 @@ unsigned int profiler_keys(const struct attrs *attrs);
 
 /* For the events that have a column. */
 struct profiler *profiler_new(const struct attrs *attrs, struct sideband *sideband,
-			      const struct request *request);
+			      const struct query *query);
 
 /* Counts it for `attr`, which may be another of its group. */
 void profiler_add(struct profiler *profiler, const struct sample *sample, const struct attr *attr,

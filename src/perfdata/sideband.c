@@ -112,9 +112,9 @@ static struct thread *get_thread(struct sideband *sideband, int pid, int tid)
 		autofree char *comm = tid ? mem_format(":%d", tid) : mem_strdup("swapper");
 
 		thread = mem_alloc(1, sizeof(*thread));
-		thread->tid = tid;
+		thread->id.tid = tid;
 		thread->comm = names_add(&sideband->names, comm);
-		HASH_ADD_INT(sideband->threads, tid, thread);
+		HASH_ADD_INT(sideband->threads, id.tid, thread);
 	}
 	if (!thread->process || (pid > 0 && thread->process->pid != pid))
 		join_process(sideband, thread, MAX(pid, 0));
@@ -167,10 +167,10 @@ static struct thread *apply_fork(struct sideband *sideband, const struct record 
 	struct process *process = thread->process;
 
 	thread->comm = parent ? parent->comm : thread->comm;
-	thread->exec_id = parent ? parent->exec_id : 0;
-	thread->start_ns = time;
+	thread->id.exec_id = parent ? parent->id.exec_id : 0;
+	thread->id.start_ns = time;
 	thread->exited = thread->gone = false;
-	if (thread->tid != pid || pid == parent_pid || pid <= 0)
+	if (thread->id.tid != pid || pid == parent_pid || pid <= 0)
 		return thread;
 	process->name = thread->comm;
 	process->start_ns = time;
@@ -188,10 +188,10 @@ static struct thread *apply_comm(struct sideband *sideband, struct bytes body, b
 	struct thread *thread = get_thread(sideband, pid, (int)bytes_u32(&body));
 
 	thread->comm = names_add(&sideband->names, bytes_text(&body));
-	if (thread->tid == pid)
+	if (thread->id.tid == pid)
 		thread->process->name = thread->comm;
 	if (is_exec) {
-		thread->exec_id++;
+		thread->id.exec_id++;
 		thread->exited = thread->gone = false;
 	}
 	return thread;

@@ -26,14 +26,21 @@ struct process {
 
 struct thread {
 	UT_hash_handle hh;
-	int tid;
+	struct task_id id; /* without the process's part; see thread_task_id() */
 	struct process *process;
 	const char *comm;
-	uint64_t start_ns;
-	uint32_t exec_id;
 	bool exited;
 	bool gone; /* it had exited by the last sweep */
 };
+
+static inline struct task_id thread_task_id(const struct thread *thread)
+{
+	struct task_id id = thread->id;
+
+	id.pid = thread->process->pid;
+	id.process_start_ns = thread->process->start_ns;
+	return id;
+}
 
 enum thread_change {
 	THREAD_UNCHANGED,

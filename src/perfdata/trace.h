@@ -95,7 +95,8 @@ struct trace_cpu {
 struct stamp;
 
 struct trace {
-	const struct request *request;
+	const struct query *query;
+	size_t row_limit;
 	struct sideband *sideband;
 	struct measured held;	/* by the file */
 	struct measured wanted; /* of that */

@@ -12,7 +12,7 @@ static uint32_t owner_of_row(struct trace *trace, const struct row *from, uint32
 	if (*owner)
 		return *owner;
 	row = *from;
-	row.cpu = ROW_ABSENT;
+	row.cpu = NO_ID;
 	row.queue = NULL;
 	row.runtime_ns = row.cpu_ns = row.slices = 0;
 	*array_push(trace->owners, trace->nr_owners, trace->owners_capacity) = row;
@@ -150,7 +150,7 @@ static uint64_t list_culprits(const struct trace *trace, const struct account *a
 
 static struct row with_delay(struct row row, const struct trace_event *wait, uint64_t ns)
 {
-	row.cpu = ROW_ABSENT;
+	row.cpu = NO_ID;
 	row.latency = mem_alloc(1, sizeof(*row.latency));
 	*row.latency = (struct stats){
 		.count = 1, .total_ns = ns, .max_ns = ns, .max_start_ns = wait->start_ns
@@ -171,8 +171,7 @@ static void add_to_blame(struct trace *trace, const struct trace_event *wait)
 	if (blame->nr_rows < trace->blame_compact_at)
 		return;
 	blame_coalesce(blame);
-	snapshot_compact(trace->window, trace->request->limits.tasks ?: DEFAULT_ROW_LIMIT,
-			 trace->request->filter);
+	snapshot_compact(trace->window, trace->row_limit, trace->query->filter);
 	trace->blame_compact_at = 2 * blame->nr_rows + MIN_ROWS_TO_SORT;
 }
 
@@ -181,7 +180,7 @@ void blame_wait_ends(struct trace *trace, struct account *account, struct trace_
 {
 	const struct blame *blame = trace->window->blame;
 	bool blamed = blame && wait->latency_ns >= blame->min_ns &&
-		      filter_allows_keys(trace->request->filter, &wait->row);
+		      filter_allows_keys(trace->query->filter, &wait->row);
 
 	if (!trace->splits)
 		return;

@@ -16,7 +16,7 @@ struct trace_cpu *trace_cpu(struct trace *trace, uint64_t id)
 	cpu = trace->cpus[id] = mem_alloc(1, sizeof(*cpu));
 	cpu->id = (int)id;
 	cpu->horizon = UINT64_MAX;
-	cpu->watched = ids_allow(&trace->request->filter->cpus, cpu->id);
+	cpu->watched = ids_allow(&trace->query->filter->cpus, cpu->id);
 	cpu->now = cpu->ledger.slice_start = trace->window->start_ns;
 	cpu->line = trace->splits ? mem_alloc(1, sizeof(*cpu->line)) : NULL;
 	trace->cpus_end = MAX(trace->cpus_end, id + 1);
@@ -82,20 +82,17 @@ void account_identify(struct trace *trace, struct account *account, const struct
 		return;
 	if (thread) {
 		row->name = thread->comm;
-		row->pid = thread->process->pid;
-		row->process = thread->process->name;
-		row->start_ns = thread->start_ns;
-		row->process_start_ns = thread->process->start_ns;
-		row->exec_id = thread->exec_id;
-		row->kernel_thread = thread->process->in_kernel;
+		row->task.id = thread_task_id(thread);
+		row->task.process = thread->process->name;
+		row->task.kernel_thread = thread->process->in_kernel;
 	}
 	if (comm)
 		row->name = names_add(&trace->sideband->names, comm);
-	if (row->pid == row->tid || !row->process)
-		row->process = row->name;
+	if (row->task.id.pid == row->task.id.tid || !row->task.process)
+		row->task.process = row->name;
 	if (account->owner) {
 		trace->owners[account->owner].name = row->name;
-		trace->owners[account->owner].process = row->process;
+		trace->owners[account->owner].task.process = row->task.process;
 	}
 }
 
@@ -108,7 +105,7 @@ struct account *trace_account(struct trace *trace, int tid)
 		return account;
 	account = mem_alloc(1, sizeof(*account));
 	account->row = row_blank(CLASS_TASK);
-	account->tid = account->row.tid = tid;
+	account->tid = account->row.task.id.tid = tid;
 	account->row.name = ROW_UNKNOWN;
 	account_identify(trace, account,
 			 trace->foreign_ids ? NULL : sideband_find(trace->sideband, tid), NULL);
@@ -150,12 +147,11 @@ void account_emit(struct trace *trace, struct account *account)
 	struct row row = account->row;
 
 	row.latency = take_stats(&account->waits);
-	row.whole_life = row.exited && row.start_ns >= trace->window->start_ns;
-	if (is_wanted(trace, CLASS_TASK) && !trace->request->tasks_by_cpu &&
+	row.whole_life = row.exited && row.task.id.start_ns >= trace->window->start_ns;
+	if (is_wanted(trace, CLASS_TASK) && !trace->query->tasks_by_cpu &&
 	    (row.runtime_ns || row.slices || row.latency || row.waiting_ns)) {
 		snapshot_add_row(trace->window, &row);
-		snapshot_compact(trace->window, trace->request->limits.tasks ?: DEFAULT_ROW_LIMIT,
-				 trace->request->filter);
+		snapshot_compact(trace->window, trace->row_limit, trace->query->filter);
 	} else {
 		row_release(&row);
 	}
@@ -243,7 +239,7 @@ static void emit_cpu(struct trace *trace, struct trace_cpu *cpu)
 	}
 	window->lost[LOSS_UNSEEN] += cpu->unseen_ns / NS_PER_MS;
 	cpu->unseen_ns %= NS_PER_MS;
-	if (trace->request->tasks_by_cpu && (trace->wanted.runtime & TASKS))
+	if (trace->query->tasks_by_cpu && (trace->wanted.runtime & TASKS))
 		snapshot_add_tasks_of_cpu(window, time, NULL);
 	waits.cpu = cpu->id;
 	waits.latency = take_stats(&cpu->waits);

@@ -82,7 +82,7 @@ static bool has_become(struct trace *trace, const struct account *current, int t
 	struct account *leader;
 
 	HASH_FIND_INT(trace->accounts, &tid, leader);
-	return current && current->row.pid == tid && !leader;
+	return current && current->row.task.id.pid == tid && !leader;
 }
 
 /* The task gets the time since the CPU's last event, but for any in which it was elsewhere. */
@@ -129,7 +129,7 @@ static void end_wait(struct trace *trace, struct account *account, struct trace_
 		return;
 	wait.latency_ns = ledger_duration(&cpu->ledger, (int64_t)(cpu->now - wait.start_ns));
 	wait.end_ns = wait.start_ns + wait.latency_ns;
-	series_add_wait(series_at(trace->request->tasks_by_cpu ? &cpu->waits : &account->waits),
+	series_add_wait(series_at(trace->query->tasks_by_cpu ? &cpu->waits : &account->waits),
 			wait.start_ns, wait.latency_ns, false);
 	wait.row = account->row;
 	wait.row.runtime_ns = wait.row.cpu_ns = wait.row.slices = 0;

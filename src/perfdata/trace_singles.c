@@ -5,8 +5,8 @@
 bool trace_wants_event(const struct trace *trace, const struct trace_event *event)
 {
 	return (trace->wanted.events & CLASS_BIT(event->row.class)) &&
-	       event_reaches(event, trace->request->events_min_ns) &&
-	       filter_allows_keys(trace->request->filter, &event->row);
+	       event_reaches(event, trace->query->events_min_ns) &&
+	       filter_allows_keys(trace->query->filter, &event->row);
 }
 
 struct frame *trace_chain(struct trace *trace, size_t *depth)
@@ -17,7 +17,7 @@ struct frame *trace_chain(struct trace *trace, size_t *depth)
 	struct chain chain;
 
 	*depth = 0;
-	if (!trace->request->chain_depth || !sample->chain.left)
+	if (!trace->query->chain_depth || !sample->chain.left)
 		return NULL;
 	chain = chain_of(trace->sideband,
 			 sideband_thread(trace->sideband, sample->pid, sample->tid), sample, true);
@@ -40,6 +40,6 @@ void trace_add_event(struct trace *trace, struct trace_event *event)
 	for (size_t i = 0; i < event->depth; i++)
 		event->frames[i] = frame_prepare(trace->sideband, &event->frames[i], window->lost);
 	if (event->depth)
-		event_trim_chain(event, trace->request->chain_depth);
+		event_trim_chain(event, trace->query->chain_depth);
 	events_add(&trace->events, event);
 }

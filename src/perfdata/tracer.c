@@ -1,5 +1,6 @@
 #include "perfdata/tracer.h"
 
+#include "model/compact.h"
 #include "model/project.h"
 #include "perfdata/trace.h"
 #include "symbols/symbolize.h"
@@ -109,14 +110,13 @@ struct measured tracer_pick_events(struct header *header)
 
 static void open_window(struct trace *trace, struct snapshot *window)
 {
-	const struct request *request = trace->request;
-	uint64_t min_ns =
-		request->blame_min_is_chosen ? request->blame_min_ns : DEFAULT_BLAME_MIN_NS;
+	const struct query *query = trace->query;
+	uint64_t min_ns = query->blame_min_is_chosen ? query->blame_min_ns : DEFAULT_BLAME_MIN_NS;
 
 	trace->window = window;
 	trace->blame_compact_at = 0;
 	measured_add(&window->measured, &trace->held);
-	if (request->blame && (trace->wanted.latency & TASKS))
+	if ((query->sections & SECTION(BLAME)) && (trace->wanted.latency & TASKS))
 		window->blame = blame_like(&(struct blame){ .min_ns = min_ns });
 }
 
@@ -129,17 +129,18 @@ static void add_owner(struct trace *trace, enum row_class class, const char *nam
 }
 
 struct trace *tracer_new(const struct header *header, const struct measured *held,
-			 struct sideband *sideband, const struct request *request,
+			 struct sideband *sideband, const struct query *query, size_t row_limit,
 			 struct snapshot *window)
 {
 	struct trace *trace = mem_alloc(1, sizeof(*trace));
 	/* Each buffer then holds only its latest records, so each begins at a time of its own. */
 	bool overwrites = header->attrs.at[0]->perf.write_backward;
 
-	trace->request = request;
+	trace->query = query;
+	trace->row_limit = row_limit ?: DEFAULT_ROW_LIMIT;
 	trace->sideband = sideband;
 	trace->held = trace->wanted = *held;
-	measured_project(&trace->wanted, request);
+	measured_project(&trace->wanted, query);
 	open_window(trace, window);
 	trace->splits = window->blame || (trace->wanted.events & TASKS);
 	add_owner(trace, CLASS_UNKNOWN, ROW_UNKNOWN);
@@ -286,7 +287,7 @@ void tracer_change(struct trace *trace, const struct thread *thread, enum thread
 {
 	struct account *account;
 
-	HASH_FIND_INT(trace->accounts, &thread->tid, account);
+	HASH_FIND_INT(trace->accounts, &thread->id.tid, account);
 	if (!account || trace->foreign_ids)
 		return;
 	if (change != THREAD_RENAMED) {

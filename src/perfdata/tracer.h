@@ -11,7 +11,7 @@ struct measured tracer_pick_events(struct header *header);
 
 /* `window` is the first, and has its start. The caller owns the windows. */
 struct trace *tracer_new(const struct header *header, const struct measured *held,
-			 struct sideband *sideband, const struct request *request,
+			 struct sideband *sideband, const struct query *query, size_t row_limit,
 			 struct snapshot *window);
 void tracer_add(struct trace *trace, const struct sample *sample);
 void tracer_change(struct trace *trace, const struct thread *thread, enum thread_change change,

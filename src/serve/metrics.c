@@ -186,7 +186,7 @@ static void add_work(struct metrics *metrics, const struct row *row)
 
 static void add_tasks(struct metrics *metrics, const struct row *row)
 {
-	const char *cgroup = cgroup_label(metrics, row->cgroup);
+	const char *cgroup = cgroup_label(metrics, row->task.cgroup.path);
 
 	add_time(metrics, METRIC_CGROUP_CPU, LABELS(cgroup), row->cpu_ns);
 	family_observe(&metrics->families[METRIC_RUNQUEUE], LABELS(cgroup), row->latency);
@@ -195,14 +195,14 @@ static void add_tasks(struct metrics *metrics, const struct row *row)
 static const char *culprit_label(struct metrics *metrics, const struct row *culprit)
 {
 	if (culprit->class == CLASS_TASK || culprit->class == CLASS_THROTTLED)
-		return cgroup_label(metrics, culprit->cgroup);
+		return cgroup_label(metrics, culprit->task.cgroup.path);
 	return CLASS_BIT(culprit->class) & CLASSES_WORK ? name_label(metrics, culprit)
 							: class_name(culprit->class);
 }
 
 static void add_victim(struct metrics *metrics, const struct victim *victim)
 {
-	const char *cgroup = cgroup_label(metrics, victim->task.cgroup);
+	const char *cgroup = cgroup_label(metrics, victim->row.task.cgroup.path);
 	const struct family *pairs = &metrics->families[METRIC_BLAME];
 
 	for (const struct row *culprit = victim->culprits;
@@ -240,7 +240,7 @@ void metrics_add(struct metrics *metrics, struct snapshot *window)
 	metrics->now_ns = window->end_ns;
 	if (metrics->cgroups_are_full)
 		forget_removed_cgroups(metrics);
-	snapshot_group(window, BY_CGROUP | (metrics->options.per_cpu ? BY_CPU : 0));
+	snapshot_group(window, BY(CGROUP) | (metrics->options.per_cpu ? BY(CPU) : 0));
 	for (size_t i = 0; i < window->nr_cpus; i++)
 		add_cpu(metrics, &window->cpus[i], window->measured.steal);
 	for (size_t i = 0; i < window->nr_rows; i++)

@@ -16,14 +16,14 @@
 
 #define HTTP_CONFLICT 409
 
-static void print_profile(struct pprof_handler *pprof_handler, struct source *source, FILE *out)
+static void print_profile(struct pprof_handler *handler, struct source *source, FILE *out)
 {
 	struct view view = { .report = REPORT_PROFILE,
 			     .format = &format_pprof,
-			     .filter = pprof_handler->request.filter,
+			     .filter = handler->query.filter,
 			     .out = out };
 	struct pollfd watched[] = { { .fd = source->fd, .events = POLLIN },
-				    { .fd = pprof_handler->stop_fd, .events = POLLIN } };
+				    { .fd = handler->stop_fd, .events = POLLIN } };
 	struct parcel parcel = { 0 };
 
 	while (!parcel.window && !watched[1].revents) {
@@ -37,55 +37,54 @@ static void print_profile(struct pprof_handler *pprof_handler, struct source *so
 
 static void *take_profile(void *argument)
 {
-	struct pprof_handler *pprof_handler = argument;
-	FILE *out = text_begin(&pprof_handler->result);
-	struct source *source = pprof_handler->open(&pprof_handler->request);
+	struct pprof_handler *handler = argument;
+	FILE *out = text_begin(&handler->result);
+	struct source *source = handler->options->open(&handler->query, handler->options->context);
 
 	if (source && !source->start(source))
-		print_profile(pprof_handler, source, out);
+		print_profile(handler, source, out);
 	if (source)
 		source->close(source);
-	text_end(&pprof_handler->result);
+	text_end(&handler->result);
 	/* Loading takes twice what serving does, and the allocator would keep it. */
 	malloc_trim(0);
-	eventfd_write(pprof_handler->done_fd, 1);
+	eventfd_write(handler->done_fd, 1);
 	return NULL;
 }
 
 static void answer(evutil_socket_t fd, short what, void *context)
 {
-	struct pprof_handler *pprof_handler = context;
-	struct evhttp_request *client = pprof_handler->client;
+	struct pprof_handler *handler = context;
+	struct evhttp_request *client = handler->client;
 
-	pthread_join(pprof_handler->thread, NULL);
-	eventfd_read(pprof_handler->done_fd, &(eventfd_t){ 0 });
-	pprof_handler->client = NULL;
-	if (pprof_handler->result.size) {
+	pthread_join(handler->thread, NULL);
+	eventfd_read(handler->done_fd, &(eventfd_t){ 0 });
+	handler->client = NULL;
+	if (handler->result.size) {
 		evhttp_add_header(evhttp_request_get_output_headers(client), "Content-Type",
 				  "application/octet-stream");
-		evbuffer_add(evhttp_request_get_output_buffer(client), pprof_handler->result.text,
-			     pprof_handler->result.size);
+		evbuffer_add(evhttp_request_get_output_buffer(client), handler->result.text,
+			     handler->result.size);
 		evhttp_send_reply(client, HTTP_OK, NULL, NULL);
 	} else {
 		listener_refuse(client, HTTP_INTERNAL,
 				"No profile could be taken; kwork's log says why.");
 	}
-	free(pprof_handler->result.text);
+	free(handler->result.text);
 }
 
-int pprof_handler_begin(struct pprof_handler *pprof_handler, struct event_base *base,
-			const struct request *request,
-			struct source *(*open)(const struct request *))
+int pprof_handler_begin(struct pprof_handler *handler, struct event_base *base,
+			const struct server_options *options)
 {
-	struct source *trial = open(request);
+	struct source *trial = options->open(options->profile, options->context);
 
-	*pprof_handler = (struct pprof_handler){ .request = *request,
-						 .open = open,
-						 .done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
-						 .stop_fd = eventfd(0, EFD_CLOEXEC) };
-	pprof_handler->done = mem_check(event_new(base, pprof_handler->done_fd,
-						  EV_READ | EV_PERSIST, answer, pprof_handler));
-	event_add(pprof_handler->done, NULL);
+	*handler = (struct pprof_handler){ .query = *options->profile,
+					   .options = options,
+					   .done_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
+					   .stop_fd = eventfd(0, EFD_CLOEXEC) };
+	handler->done =
+		mem_check(event_new(base, handler->done_fd, EV_READ | EV_PERSIST, answer, handler));
+	event_add(handler->done, NULL);
 	if (!trial)
 		return -ENODEV;
 	trial->close(trial);
@@ -114,28 +113,28 @@ void pprof_handler_take(struct evhttp_request *request, void *context)
 	autofree char *range =
 		mem_format("GET it with seconds=N, from 1 to %d.", MAX_PROFILE_SECONDS);
 	unsigned long seconds = seconds_in(request);
-	struct pprof_handler *pprof_handler = context;
+	struct pprof_handler *handler = context;
 
 	if (!seconds || evhttp_request_get_command(request) != EVHTTP_REQ_GET) {
 		listener_refuse(request, HTTP_BADREQUEST, range);
-	} else if (pprof_handler->client) {
+	} else if (handler->client) {
 		listener_refuse(request, HTTP_CONFLICT, "Another profile is being taken.");
 	} else {
-		pprof_handler->request.duration_ns = seconds * NS_PER_S;
-		if (thread_start(&pprof_handler->thread, take_profile, pprof_handler, "a profile"))
+		handler->query.duration_ns = seconds * NS_PER_S;
+		if (thread_start(&handler->thread, take_profile, handler, "a profile"))
 			listener_refuse(request, HTTP_SERVUNAVAIL,
 					"No thread could be started; kwork's log says why.");
 		else
-			pprof_handler->client = request;
+			handler->client = request;
 	}
 }
 
-void pprof_handler_end(struct pprof_handler *pprof_handler)
+void pprof_handler_end(struct pprof_handler *handler)
 {
-	eventfd_write(pprof_handler->stop_fd, 1);
-	if (pprof_handler->client)
-		answer(-1, 0, pprof_handler);
-	event_free(pprof_handler->done);
-	close(pprof_handler->done_fd);
-	close(pprof_handler->stop_fd);
+	eventfd_write(handler->stop_fd, 1);
+	if (handler->client)
+		answer(-1, 0, handler);
+	event_free(handler->done);
+	close(handler->done_fd);
+	close(handler->stop_fd);
 }

@@ -2,8 +2,8 @@
  */
 #pragma once
 
-#include "model/source.h"
 #include "serve/listener.h"
+#include "serve/server.h"
 #include "util/text.h"
 
 #include <pthread.h>
@@ -12,8 +12,8 @@
 #define MAX_PROFILE_SECONDS 300
 
 struct pprof_handler {
-	struct request request;
-	struct source *(*open)(const struct request *request);
+	struct query query;
+	const struct server_options *options;
 	struct evhttp_request *client; /* or NULL */
 	struct event *done;
 	int done_fd; /* these two are event descriptors */
@@ -23,11 +23,10 @@ struct pprof_handler {
 };
 
 /* Logs the cause and returns a negative errno if no profile can be taken; end it even so. */
-int pprof_handler_begin(struct pprof_handler *pprof_handler, struct event_base *base,
-			const struct request *request,
-			struct source *(*open)(const struct request *));
+int pprof_handler_begin(struct pprof_handler *handler, struct event_base *base,
+			const struct server_options *options);
 
 /* The handler of the route. */
 void pprof_handler_take(struct evhttp_request *request, void *context);
 
-void pprof_handler_end(struct pprof_handler *pprof_handler);
+void pprof_handler_end(struct pprof_handler *handler);

@@ -59,7 +59,7 @@ static void serve_until_signal(struct server *server)
 static int measure(struct server *server)
 {
 	const struct server_options *options = server->options;
-	struct source *source = options->open(options->totals);
+	struct source *source = options->open(options->totals, options->context);
 	int err;
 
 	if (!source)
@@ -84,8 +84,7 @@ static int measure_and_profile(struct server *server)
 
 	evhttp_set_cb(server->listener.http, PROFILE_ROUTE, pprof_handler_take,
 		      &server->pprof_handler);
-	if (!pprof_handler_begin(&server->pprof_handler, server->base, options->profile,
-				 options->open))
+	if (!pprof_handler_begin(&server->pprof_handler, server->base, options))
 		status = measure(server);
 	pprof_handler_end(&server->pprof_handler);
 	return status;

@@ -8,9 +8,10 @@ struct server_options {
 	const char *host;
 	int port;
 	struct metrics_options metrics;
-	const struct request *totals;
-	const struct request *profile; /* or NULL */
-	struct source *(*open)(const struct request *request);
+	const struct query *totals;
+	const struct query *profile; /* or NULL */
+	struct source *(*open)(const struct query *query, void *context);
+	void *context;
 
 	/* Called when all is attached and no other thread runs. Logs and returns a negative errno.
 	 */

@@ -235,7 +235,7 @@ static uint64_t address_of(const struct object *object, uint64_t offset)
 	return UINT64_MAX;
 }
 
-static void find_line(struct query *query, Dwarf_Die *unit, uint64_t address,
+static void find_line(struct symbol_query *query, Dwarf_Die *unit, uint64_t address,
 		      struct resolve_options options)
 {
 	Dwarf_Line *line = options.lines ? dwarf_getsrc_die(unit, address) : NULL;
@@ -248,8 +248,8 @@ static void find_line(struct query *query, Dwarf_Die *unit, uint64_t address,
 		inlines_find(query, unit, address, options.lines);
 }
 
-static size_t first_from(const struct object *object, struct query *const *queries, size_t count,
-			 uint64_t address)
+static size_t first_from(const struct object *object, struct symbol_query *const *queries,
+			 size_t count, uint64_t address)
 {
 	size_t first = 0;
 
@@ -266,7 +266,8 @@ static size_t first_from(const struct object *object, struct query *const *queri
 
 /* By each unit's own ranges, since clang writes no index from addresses to units. */
 static void find_lines(const struct object *object, Dwfl_Module *module,
-		       struct query *const *queries, size_t count, struct resolve_options options)
+		       struct symbol_query *const *queries, size_t count,
+		       struct resolve_options options)
 {
 	Dwarf_Addr bias, base, start, end;
 
@@ -282,7 +283,7 @@ static void find_lines(const struct object *object, Dwfl_Module *module,
 	}
 }
 
-static void read_file(struct object *object, struct query *const *queries, size_t count,
+static void read_file(struct object *object, struct symbol_query *const *queries, size_t count,
 		      struct resolve_options options)
 {
 	bool was_loaded = object->loaded, fits = true;
@@ -299,7 +300,7 @@ static void read_file(struct object *object, struct query *const *queries, size_
 		object_unload(object);
 }
 
-bool elf_resolve(struct object *object, struct query *const *queries, size_t count,
+bool elf_resolve(struct object *object, struct symbol_query *const *queries, size_t count,
 		 struct resolve_options options)
 {
 	if ((options.lines || options.inlines || !object->loaded) && is_unchanged(object))

@@ -54,7 +54,7 @@ static bool descend(Dwarf_Die *die, uint64_t address, int namespaces)
 }
 
 /* libdw's own search of scopes does not look inside namespaces. */
-void inlines_find(struct query *query, Dwarf_Die *unit, uint64_t address, bool lines)
+void inlines_find(struct symbol_query *query, Dwarf_Die *unit, uint64_t address, bool lines)
 {
 	Dwarf_Die calls[MAX_INLINES], die = *unit;
 	size_t count = 0;

@@ -6,4 +6,4 @@
 #include <elfutils/libdw.h>
 
 /* Sets the query's list. With `lines`, its own line becomes that of the outermost call. */
-void inlines_find(struct query *query, Dwarf_Die *unit, uint64_t address, bool lines);
+void inlines_find(struct symbol_query *query, Dwarf_Die *unit, uint64_t address, bool lines);

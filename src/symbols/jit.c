@@ -46,7 +46,7 @@ static void read_new_lines(struct object *object)
 		symtab_sort(&object->symbols);
 }
 
-bool jit_resolve(struct object *object, struct query *const *queries, size_t count)
+bool jit_resolve(struct object *object, struct symbol_query *const *queries, size_t count)
 {
 	struct stat now;
 

@@ -5,4 +5,4 @@
 
 /* Reads what the map has gained, and answers queries, whose offsets are addresses. */
 /* Returns false if the map is too large to read. */
-bool jit_resolve(struct object *object, struct query *const *queries, size_t count);
+bool jit_resolve(struct object *object, struct symbol_query *const *queries, size_t count);

@@ -184,7 +184,7 @@ struct frame kernel_frame(struct kernel *kernel, const struct object *module, ui
 	return (struct frame){ .name = symbol ? symbols->text + symbol->name_at : ROW_UNKNOWN,
 			       .object = module ? module->path : KERNEL_OBJECT,
 			       .offset = symbol ? address - symbol->start : 0,
-			       .kernel = true };
+			       .kind = FRAME_KERNEL };
 }
 
 bool kernel_is_running(struct kernel *kernel)

@@ -13,21 +13,22 @@ enum outcome {
 
 /* It has copies of the queries, since a thread that is given up on may still write its answers. */
 struct batch {
-	struct query *copies;	/* by object, then by offset */
-	struct query **queries; /* point to those */
-	size_t *starts;		/* of each object's, and then their end */
+	struct symbol_query *copies;   /* by object, then by offset */
+	struct symbol_query **queries; /* point to those */
+	size_t *starts;		       /* of each object's, and then their end */
 	_Atomic enum outcome *outcomes;
 	struct resolve_options options;
 };
 
 static int compare_places(const void *left, const void *right)
 {
-	const struct query *a = *(struct query *const *)left, *b = *(struct query *const *)right;
+	const struct symbol_query *a = *(struct symbol_query *const *)left,
+				  *b = *(struct symbol_query *const *)right;
 
 	return COMPARE((uintptr_t)a->object, (uintptr_t)b->object) ?: COMPARE(a->offset, b->offset);
 }
 
-static bool read_object(struct object *object, struct query *const *queries, size_t count,
+static bool read_object(struct object *object, struct symbol_query *const *queries, size_t count,
 			struct resolve_options options)
 {
 	bool held = object->fd >= 0;
@@ -43,7 +44,7 @@ static bool read_object(struct object *object, struct query *const *queries, siz
 static void resolve_object(size_t number, void *context)
 {
 	struct batch *batch = context;
-	struct query *const *queries = batch->queries + batch->starts[number];
+	struct symbol_query *const *queries = batch->queries + batch->starts[number];
 	size_t count = batch->starts[number + 1] - batch->starts[number];
 	struct object *object = queries[0]->object;
 	bool was_read;
@@ -55,12 +56,12 @@ static void resolve_object(size_t number, void *context)
 	batch->outcomes[number] = was_read ? OUTCOME_READ : OUTCOME_UNREADABLE;
 }
 
-static struct batch *batch_new(struct query *const *sorted, size_t count, size_t *objects)
+static struct batch *batch_new(struct symbol_query *const *sorted, size_t count, size_t *objects)
 {
 	struct batch *batch = mem_alloc(1, sizeof(*batch));
 
 	batch->copies = mem_alloc(count, sizeof(*batch->copies));
-	batch->queries = mem_alloc(count, sizeof(struct query *));
+	batch->queries = mem_alloc(count, sizeof(struct symbol_query *));
 	batch->starts = mem_alloc(count + 1, sizeof(*batch->starts));
 	for (size_t i = 0; i < count; i++) {
 		batch->copies[i] = *sorted[i];
@@ -82,9 +83,9 @@ static void batch_free(struct batch *batch)
 	free(batch);
 }
 
-void symbols_resolve(struct query *queries, size_t count, struct resolve_options options)
+void symbols_resolve(struct symbol_query *queries, size_t count, struct resolve_options options)
 {
-	autofree struct query **sorted = mem_alloc(count, sizeof(struct query *));
+	autofree struct symbol_query **sorted = mem_alloc(count, sizeof(struct symbol_query *));
 	size_t wanted = 0, objects = 0;
 	struct batch *batch;
 	bool all_ended;
@@ -93,7 +94,7 @@ void symbols_resolve(struct query *queries, size_t count, struct resolve_options
 		if (queries[i].object)
 			sorted[wanted++] = &queries[i];
 	}
-	qsort(sorted, wanted, sizeof(struct query *), compare_places);
+	qsort(sorted, wanted, sizeof(struct symbol_query *), compare_places);
 	batch = batch_new(sorted, wanted, &objects);
 	batch->options = options;
 	all_ended = pool_run("Reading symbols", objects, resolve_object, batch);

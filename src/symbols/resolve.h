@@ -8,7 +8,7 @@ struct inlined {
 	char *line; /* or NULL */
 };
 
-struct query {
+struct symbol_query {
 	struct object *object; /* NULL to pass it over */
 	uint64_t offset;
 
@@ -29,4 +29,4 @@ struct resolve_options {
 	bool debuginfod; /* debug files may come from the servers in $DEBUGINFOD_URLS */
 };
 
-void symbols_resolve(struct query *queries, size_t count, struct resolve_options options);
+void symbols_resolve(struct symbol_query *queries, size_t count, struct resolve_options options);

@@ -38,7 +38,8 @@ static bool is_entry_point(const char *name)
 }
 
 /* Each has the place of the frame that it is in. */
-static uint32_t *add_inlines(struct profile *into, const struct query *query, struct frame frame)
+static uint32_t *add_inlines(struct profile *into, const struct symbol_query *query,
+			     struct frame frame)
 {
 	uint32_t *indexes = query->inlines ? mem_alloc(query->nr_inlines, sizeof(*indexes)) : NULL;
 
@@ -55,7 +56,7 @@ static uint32_t *add_inlines(struct profile *into, const struct query *query, st
 	return indexes;
 }
 
-static struct named add_user_frame(struct profile *into, struct query *query)
+static struct named add_user_frame(struct profile *into, struct symbol_query *query)
 {
 	const char *file = basename(query->object->path);
 	autofree char *place = mem_format("%s+0x%" PRIx64, file, query->offset);
@@ -139,7 +140,7 @@ static struct named add_named_frame(struct profile *into, const struct frame *fr
 			       .may_be_root = true };
 }
 
-static void resolve(struct query *queries, size_t count, struct resolve_options options,
+static void resolve(struct symbol_query *queries, size_t count, struct resolve_options options,
 		    struct snapshot *losses)
 {
 	symbols_resolve(queries, count, options);
@@ -154,10 +155,10 @@ static void resolve(struct query *queries, size_t count, struct resolve_options 
 void symbolize_profile(struct snapshot *snapshot, const struct sampling *sampling,
 		       const struct preparer *preparer)
 {
-	struct resolve_options options = { sampling->keys & STACK_SRCLINE, sampling->inlines,
+	struct resolve_options options = { sampling->keys & BY(SRCLINE), sampling->inlines,
 					   sampling->debuginfod };
 	struct profile *raw = snapshot->profile, *profile = profile_like(raw);
-	autofree struct query *queries = mem_alloc(raw->nr_frames, sizeof(*queries));
+	autofree struct symbol_query *queries = mem_alloc(raw->nr_frames, sizeof(*queries));
 	autofree struct named *named = mem_alloc(raw->nr_frames, sizeof(*named));
 	struct renaming renaming = { .into = profile, .raw = raw, .named = named };
 	size_t nr_frames = raw->nr_frames;
@@ -166,7 +167,8 @@ void symbolize_profile(struct snapshot *snapshot, const struct sampling *samplin
 		struct frame frame = preparer ? preparer->prepare(raw->frames[i], preparer->context)
 					      : *raw->frames[i];
 
-		queries[i] = (struct query){ .object = frame.unnamed, .offset = frame.offset };
+		queries[i] =
+			(struct symbol_query){ .object = frame.unnamed, .offset = frame.offset };
 		if (!frame.unnamed)
 			named[i] = add_named_frame(profile, &frame);
 	}
@@ -182,9 +184,9 @@ void symbolize_profile(struct snapshot *snapshot, const struct sampling *samplin
 	snapshot->profile = profile;
 }
 
-static struct query *queries_of(const struct events *events, size_t *count)
+static struct symbol_query *queries_of(const struct events *events, size_t *count)
 {
-	struct query *queries = NULL;
+	struct symbol_query *queries = NULL;
 	size_t capacity = 0;
 
 	for (const struct trace_event *event = events->at; event < events->at + events->count;
@@ -192,8 +194,8 @@ static struct query *queries_of(const struct events *events, size_t *count)
 		for (size_t i = 0; i < event->depth; i++) {
 			if (event->frames[i].unnamed)
 				*array_push(queries, *count, capacity) =
-					(struct query){ .object = event->frames[i].unnamed,
-							.offset = event->frames[i].offset };
+					(struct symbol_query){ .object = event->frames[i].unnamed,
+							       .offset = event->frames[i].offset };
 		}
 	}
 	return queries;
@@ -202,8 +204,8 @@ static struct query *queries_of(const struct events *events, size_t *count)
 void symbolize_events(struct events *events, struct snapshot *losses)
 {
 	size_t count = 0;
-	autofree struct query *queries = queries_of(events, &count);
-	struct query *query = queries;
+	autofree struct symbol_query *queries = queries_of(events, &count);
+	struct symbol_query *query = queries;
 	struct profile *named;
 
 	if (!queries)

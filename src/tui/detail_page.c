@@ -34,7 +34,7 @@ static struct row sum_in(const struct detail_page *page, const struct snapshot *
 	for (size_t i = 0; snapshot && i < snapshot->nr_rows; i++) {
 		if (is_subject(&snapshot->rows[i], page)) {
 			row_add(&sum, &snapshot->rows[i]);
-			sum.cgroup = snapshot->rows[i].cgroup;
+			sum.task.cgroup.path = snapshot->rows[i].task.cgroup.path;
 		}
 	}
 	return sum;
@@ -88,12 +88,12 @@ static void add_cpus(const struct detail_page *page, const struct snapshot *ledg
 	struct snapshot *own = snapshot_copy(&rows_alone);
 
 	snapshot_keep_rows(own, is_subject, page);
-	snapshot_group(own, BY_NAME | BY_CPU);
+	snapshot_group(own, BY(NAME) | BY(CPU));
 	rows_sort(own->rows, own->nr_rows, sizeof(struct row), &(struct columns){ 0 }, REPORT_TOP);
 	add_heading(page, "CPUs", NULL);
 	for (const struct row *row = own->rows; row < own->rows + MIN(own->nr_rows, MAX_CPUS);
 	     row++) {
-		if (row->runtime && row->cpu != ROW_ABSENT)
+		if (row->runtime && row->cpu != NO_ID)
 			list_print(page->list, STYLE_PLAIN,
 				   "  CPU %-4d %5.1f%% of its time %13s runs, max %s", row->cpu,
 				   percent_of(row_weight(row, REPORT_TOP), snapshot_length(ledger)),
@@ -151,7 +151,7 @@ static void add_worst(const struct detail_page *page)
 static void add_runs(const struct detail_page *page, const struct snapshot *ledger)
 {
 	struct row sum = sum_in(page, ledger);
-	autofree char *cgroup = text_escape(sum.cgroup ?: "");
+	autofree char *cgroup = text_escape(sum.task.cgroup.path ?: "");
 
 	add_heading(page, sum.class == CLASS_TASK ? "CPU time" : "Runs", ledger);
 	if (sum.class == CLASS_TASK) {
@@ -187,10 +187,10 @@ static void add_culprit(const struct detail_page *page, const struct row *culpri
 			const struct row *victim)
 {
 	bool leads_on = (CLASS_BIT(culprit->class) & CLASSES_ALL) && !culprit->members &&
-			filter_allows_keys(page->screen->options->request->filter, culprit);
+			filter_allows_keys(page->screen->options->query->filter, culprit);
 	autofree char *name = grid_label(culprit, ROW_UNKNOWN);
-	int id = culprit->tid == ROW_ABSENT ? culprit->pid : culprit->tid;
-	autofree char *suffix = id == ROW_ABSENT ? mem_strdup("") : mem_format(":%d", id);
+	int id = culprit->task.id.tid == NO_ID ? culprit->task.id.pid : culprit->task.id.tid;
+	autofree char *suffix = id == NO_ID ? mem_strdup("") : mem_format(":%d", id);
 
 	list_add(page->list,
 		 (struct line){ .id = row_identity(culprit, page->screen->by),
@@ -221,7 +221,7 @@ static void add_culprits(const struct detail_page *page, const struct snapshot *
 	blame_append(work->blame, detail->blame);
 	blame_keep(work->blame, is_subject, page);
 	snapshot_group(work, page->screen->by);
-	if (!(page->screen->options->view->by & BY_THREAD))
+	if (!(page->screen->options->view->by & BY(THREAD)))
 		blame_sum_culprits(work->blame);
 	victim = work->blame->victims;
 	if (!work->blame->nr_victims) {
@@ -232,7 +232,7 @@ static void add_culprits(const struct detail_page *page, const struct snapshot *
 	rows_sort(victim->culprits, victim->nr_culprits, sizeof(struct row), &(struct columns){ 0 },
 		  REPORT_BLAME);
 	for (size_t i = 0; i < MIN(victim->nr_culprits, MAX_CULPRITS); i++)
-		add_culprit(page, &victim->culprits[i], &victim->task);
+		add_culprit(page, &victim->culprits[i], &victim->row);
 	if (victim->nr_culprits > MAX_CULPRITS)
 		list_print(page->list, STYLE_PLAIN, "  and %zu more",
 			   victim->nr_culprits - MAX_CULPRITS);
@@ -241,15 +241,9 @@ static void add_culprits(const struct detail_page *page, const struct snapshot *
 bool detail_has_stack(const struct screen *screen, const struct subject *subject,
 		      const struct stack *stack)
 {
-	struct row task = { .class = CLASS_TASK,
-			    .name = stack->comm,
-			    .host = stack->host,
-			    .cgroup = stack->cgroup,
-			    .start_ns = stack->start_ns,
-			    .process_start_ns = stack->process_start_ns,
-			    .tid = stack->tid,
-			    .pid = stack->pid,
-			    .exec_id = stack->exec_id };
+	struct row task = {
+		.class = CLASS_TASK, .name = stack->comm, .host = stack->host, .task = stack->task
+	};
 
 	if (subject->row.class != CLASS_TASK)
 		return stack->class == subject->row.class &&
@@ -268,7 +262,7 @@ static bool keep_leaf(struct stack *stack, const void *context)
 
 static void add_symbols(const struct detail_page *page, const struct profile *profile)
 {
-	struct hist_spec spec = { .keys = { HIST_DSO, HIST_SYMBOL }, .nr_keys = 2, .nr_events = 1 };
+	struct hist_spec spec = { .keys = { DIM_DSO, DIM_SYMBOL }, .nr_keys = 2, .nr_events = 1 };
 	struct hist hist = hist_build(profile, &spec);
 	struct count total = profile_total(profile, 0);
 
@@ -296,13 +290,12 @@ static void add_profile(const struct detail_page *page, const struct snapshot *d
 {
 	const struct screen_options *options = page->screen->options;
 	enum row_class class = page->subject->row.class;
-	unsigned int key = class != CLASS_TASK		   ? STACK_CONTEXT
-			   : page->screen->by == BY_CGROUP ? STACK_CGROUP
-							   : STACK_THREAD;
+	unsigned int key = class != CLASS_TASK		    ? BY(CONTEXT)
+			   : page->screen->by == BY(CGROUP) ? BY(CGROUP)
+							    : BY(THREAD);
 
 	add_heading(page, "Profile", NULL);
-	if (class == CLASS_IRQ && !options->of_files &&
-	    options->request->sampling.events.at->misses_irqs) {
+	if (class == CLASS_IRQ && !options->of_files && options->samples_miss_irqs) {
 		list_print(page->list, STYLE_PLAIN,
 			   "  The sampled event fires in a hard IRQ too, so it cannot sample one.");
 	} else if (!detail || !detail->profile || !(detail->profile->keys & key)) {

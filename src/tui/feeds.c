@@ -78,7 +78,7 @@ static enum source_status pass_on(struct feed *feed)
 	events_free(parcel.events);
 	if (parcel.window) {
 		snapshot_coalesce(parcel.window);
-		filter_apply(feed->feeds->options->request->filter, parcel.window);
+		filter_apply(feed->feeds->options->query->filter, parcel.window);
 		deliver(feed->feeds,
 			(struct delivery){ .window = parcel.window, .need = feed->need });
 	}
@@ -161,7 +161,7 @@ static void open_source(struct feed *feed)
 {
 	const struct screen_options *options = feed->feeds->options;
 
-	feed->source = options->open(&feed->needs.request, options->context);
+	feed->source = options->open(&feed->needs.query, options->context);
 }
 
 static void *open_and_pump(void *argument)

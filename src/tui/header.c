@@ -139,10 +139,10 @@ static const char *grouping_of(const struct screen *screen)
 									 : "with decay";
 	if (screen->tab == TAB_WORK)
 		return "";
-	return screen->by == BY_THREAD	  ? "by thread"
-	       : screen->by == BY_PROCESS ? "by process"
-	       : screen->by == BY_COMM	  ? "by name"
-					  : "by cgroup";
+	return screen->by == BY(THREAD)	   ? "by thread"
+	       : screen->by == BY(PROCESS) ? "by process"
+	       : screen->by == BY(COMM)	   ? "by name"
+					   : "by cgroup";
 }
 
 static int draw_trail(const struct screen *screen, int y, int x)
@@ -150,11 +150,12 @@ static int draw_trail(const struct screen *screen, int y, int x)
 	for (size_t depth = 1; depth <= screen->depth; depth++) {
 		const struct subject *subject = &screen->levels[depth].subject;
 		autofree char *name = subject->kind ? grid_label(&subject->row, "") : NULL;
-		int id = subject->row.tid == ROW_ABSENT ? subject->row.pid : subject->row.tid;
+		int id = subject->row.task.id.tid == NO_ID ? subject->row.task.id.pid
+							   : subject->row.task.id.tid;
 
 		if (name)
 			x = put(y, x, STYLE_STRONG, mem_format(" > %s", name));
-		if (subject->kind == SUBJECT_ROW && id != ROW_ABSENT)
+		if (subject->kind == SUBJECT_ROW && id != NO_ID)
 			x = put(y, x, STYLE_STRONG, mem_format(":%d", id));
 	}
 	return x;

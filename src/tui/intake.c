@@ -103,9 +103,9 @@ static bool is_stale(const struct screen *screen, const struct snapshot *window)
 
 static void add_to_totals(struct screen *screen, struct snapshot *window, struct need need)
 {
-	struct request ledger = { .runtime = CLASSES_ALL,
-				  .cgroups = true,
-				  .filter = &(struct filter){ 0 } };
+	struct query ledger = { .runtime = CLASSES_ALL,
+				.keys = BY(CGROUP),
+				.filter = &(struct filter){ 0 } };
 	struct snapshot rows_alone;
 
 	if (need.kind != NEED_LEDGER &&
@@ -173,8 +173,7 @@ bool intake_run(struct screen *screen)
 	autofree struct delivery *all = feeds_take(&screen->feeds, &count, &screen->news);
 
 	for (enum need_kind kind = 0; kind < NEED_KINDS; kind++)
-		screen->totals[kind].row_limit =
-			screen->options->request->limits.tasks ?: MAX_TOTAL_ROWS;
+		screen->totals[kind].row_limit = screen->options->row_limit ?: MAX_TOTAL_ROWS;
 	if (screen->news.started)
 		intake_hurry(screen, false);
 	for (size_t i = 0; i < count; i++) {

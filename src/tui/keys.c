@@ -79,7 +79,7 @@ static void choose_tab(struct screen *screen, int tab)
 static void regroup(struct screen *screen)
 {
 	keys_leave_levels(screen, 0);
-	screen->by = screen->by == BY_CGROUP ? BY_THREAD : screen->by << 1;
+	screen->by = screen->by == BY(CGROUP) ? BY(THREAD) : screen->by << 1;
 }
 
 static void pause_or_go_on(struct screen *screen)

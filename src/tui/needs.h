@@ -5,7 +5,7 @@
 
 /* A request with a filter of its own. It points into itself, so it must stay where it is. */
 struct needs {
-	struct request request;
+	struct query query;
 	struct filter filter;
 	struct id_range target;
 	char *cgroup; /* to be freed */

@@ -139,7 +139,7 @@ static char *titles_of(const struct screen *screen)
 		trend_length(screen) ? "HISTORY" : "");
 	for (size_t i = 0; i < style->spec.nr_keys; i++)
 		print_key(screen, out, i, sort_mark(screen, nr_shares(screen) + i),
-			  hist_key_title(style->spec.keys[i]));
+			  dimensions[style->spec.keys[i]].title);
 	return text_end(&builder);
 }
 
@@ -159,8 +159,8 @@ static char *format_line(const struct line *line, void *context)
 	fprintf(out, "%s ", trend);
 	for (size_t i = 0; i < style->spec.nr_keys; i++)
 		print_key(screen, out, i,
-			  style->spec.keys[i] != HIST_SYMBOL ? ""
-			  : row->symbol.kernel		     ? "[k] "
+			  style->spec.keys[i] != DIM_SYMBOL  ? ""
+			  : row->symbol.kind == FRAME_KERNEL ? "[k] "
 							     : "[.] ",
 			  row->texts[i]);
 	return text_end(&builder);
@@ -182,7 +182,7 @@ static bool is_shown(const struct screen *screen, const struct ranked *row)
 void profile_page(struct screen *screen, const struct snapshot *snapshot)
 {
 	const struct view *view = screen->options->view;
-	bool has_symbols = hist_has_key(&view->profile.spec, HIST_SYMBOL);
+	bool has_symbols = hist_has_key(&view->profile.spec, DIM_SYMBOL);
 	struct list *list = &screen->list;
 
 	if (screen->shows_totals ||

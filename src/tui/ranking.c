@@ -5,7 +5,7 @@
 
 static void ranked_free(struct ranked *row)
 {
-	for (size_t i = 0; i < HIST_KEYS; i++)
+	for (size_t i = 0; i < DIMENSIONS; i++)
 		free(row->texts[i]);
 	free((char *)row->symbol.name);
 	free((char *)row->symbol.object);
@@ -51,9 +51,9 @@ void ranking_age(struct ranking *ranking, bool zero)
 static struct ranked *row_for(struct ranking *ranking, const struct hist_entry *entry,
 			      const struct hist_spec *spec)
 {
-	char *texts[HIST_KEYS] = { 0 };
+	char *texts[DIMENSIONS] = { 0 };
 	struct ranked *row;
-	uint64_t id = entry->frame->kernel && hist_has_key(spec, HIST_SYMBOL);
+	uint64_t id = entry->frame->kind == FRAME_KERNEL && hist_has_key(spec, DIM_SYMBOL);
 
 	for (size_t i = 0; i < spec->nr_keys; i++)
 		id = identity_add(id, texts[i] = hist_key_text(entry, spec->keys[i]));
@@ -62,8 +62,8 @@ static struct ranked *row_for(struct ranking *ranking, const struct hist_entry *
 		row = mem_alloc(1, sizeof(*row));
 		row->id = id;
 		row->symbol = (struct frame){ .name = mem_strdup(entry->frame->name),
-					      .kernel = entry->frame->kernel };
-		if (entry->frame->object && hist_has_key(spec, HIST_DSO))
+					      .kind = entry->frame->kind };
+		if (entry->frame->object && hist_has_key(spec, DIM_DSO))
 			row->symbol.object = mem_strdup(entry->frame->object);
 		for (size_t i = 0; i < spec->nr_keys; i++)
 			row->texts[i] = text_escape(texts[i]);

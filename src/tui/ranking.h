@@ -7,8 +7,8 @@
 struct ranked {
 	UT_hash_handle hh;
 	uint64_t id;
-	char *texts[HIST_KEYS]; /* escaped, for each key of the spec */
-	struct frame symbol;	/* owns its name and its object */
+	char *texts[DIMENSIONS]; /* escaped, for each key of the spec */
+	struct frame symbol;	 /* owns its name and its object */
 	struct count self[MAX_PERF_EVENTS];
 	struct count children[MAX_PERF_EVENTS];
 	float trend[TREND_LENGTH];

@@ -74,9 +74,9 @@ static const char *key_for(const struct screen *screen, const struct field *fiel
 {
 	bool is_tid = strcmp(field->key, "tid") == 0, is_pid = strcmp(field->key, "pid") == 0;
 
-	if (screen->by == BY_THREAD || (!is_tid && !is_pid))
+	if (screen->by == BY(THREAD) || (!is_tid && !is_pid))
 		return field->key;
-	return is_tid && screen->by == BY_PROCESS ? "pid" : NULL;
+	return is_tid && screen->by == BY(PROCESS) ? "pid" : NULL;
 }
 
 static struct table table_of(const struct screen *screen)
@@ -151,11 +151,11 @@ static char *cell_of(const struct table *table, size_t index, const struct row *
 
 static void print_culprits(FILE *out, const struct victim *victim)
 {
-	if (victim->task.waiting_ns)
-		fprintf(out, " (waiting %s)", time_text(victim->task.waiting_ns).text);
+	if (victim->row.waiting_ns)
+		fprintf(out, " (waiting %s)", time_text(victim->row.waiting_ns).text);
 	for (size_t i = 0; i < MIN(victim->nr_culprits, CULPRITS_ON_A_LINE); i++) {
 		const struct row *culprit = &victim->culprits[i];
-		double share = percent_of(row_wait_ns(culprit), row_wait_ns(&victim->task));
+		double share = percent_of(row_wait_ns(culprit), row_wait_ns(&victim->row));
 		autofree char *name = grid_label(culprit, ROW_UNKNOWN);
 
 		if (share >= 1)
@@ -209,7 +209,7 @@ static bool passes_filter(const struct screen *screen, const struct row *row)
 
 	return !*screen->filter || strcasestr(row_label(row) ?: "", screen->filter) ||
 	       strcasecmp(class_name(row->class) ?: "", screen->filter) == 0 ||
-	       (!*end && id >= 0 && (id == row->tid || id == row->pid));
+	       (!*end && id >= 0 && (id == row->task.id.tid || id == row->task.id.pid));
 }
 
 /* Each element starts with a row. */
@@ -253,7 +253,7 @@ void rows_page(struct screen *screen, const struct snapshot *snapshot)
 			  sizeof(struct row));
 		return;
 	}
-	if (!(screen->options->view->by & BY_THREAD))
+	if (!(screen->options->view->by & BY(THREAD)))
 		blame_sum_culprits(blame);
 	for (size_t i = 0; i < blame->nr_victims; i++)
 		rows_sort(blame->victims[i].culprits, blame->victims[i].nr_culprits,

@@ -114,7 +114,7 @@ static const char *why_empty(const struct screen *screen)
 		[TAB_BLAME] = "The file has no blame here; `kwork record --blame' keeps it.",
 		[TAB_PROFILE] = "The file has no profile here; `kwork record --profile' keeps one.",
 	};
-	unsigned int classes = screen->options->request->filter->classes ?: CLASSES_ALL;
+	unsigned int classes = screen->options->query->filter->classes ?: CLASSES_ALL;
 	unsigned int needed = screen->tab == TAB_WORK	   ? CLASSES_WORK
 			      : screen->tab == TAB_LATENCY ? ~CLASS_BIT(CLASS_IRQ)
 							   : CLASS_BIT(CLASS_TASK);
@@ -235,11 +235,11 @@ static void choose_start(struct screen *screen, const struct screen_options *opt
 
 	screen->options = options;
 	screen->tab = options->tab;
-	screen->by = view->by ?: BY_THREAD;
+	screen->by = view->by ?: BY(THREAD);
 	screen->shows_totals = screen->history.keeps_all = options->of_files;
 	screen->zero = options->zero || options->of_files;
 	screen->children = view->profile.spec.children;
-	screen->interval_ns = MAX(options->request->interval_ns ?: NS_PER_S, MIN_INTERVAL_NS);
+	screen->interval_ns = MAX(options->query->interval_ns ?: NS_PER_S, MIN_INTERVAL_NS);
 	screen->sort_columns[TAB_TASKS] = screen->sort_columns[TAB_WORK] = view->sort.at[0];
 	screen->list_is_old = true;
 }

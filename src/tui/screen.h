@@ -16,12 +16,14 @@ enum tab {
 struct screen_options {
 	enum tab tab;
 	bool of_files;
-	bool zero;		       /* the profile forgets at each refresh */
-	const struct request *request; /* its filter, limits, interval, sampling and span */
-	const struct view *view;       /* its grouping, sort, entries and profile */
+	bool zero; /* the profile forgets at each refresh */
+	bool samples_miss_irqs;
+	unsigned int row_limit;	   /* of the totals; 0 for the default */
+	const struct query *query; /* its filter, interval and sampling */
+	const struct view *view;   /* its grouping, sort, entries and profile */
 
 	/* Each may be called on any thread, and logs the cause if it fails. */
-	struct source *(*open)(const struct request *request, void *context);
+	struct source *(*open)(const struct query *query, void *context);
 	void (*save)(const struct snapshot *const *windows, size_t count,
 		     const struct origin *origin, void *context);
 	void *context;

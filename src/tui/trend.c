@@ -29,18 +29,17 @@ uint64_t identity_add(uint64_t id, const char *text)
 uint64_t row_identity(const struct row *row, unsigned int by)
 {
 	uint64_t id = mix(row->class << 8, 0);
+	struct keys keys = row_keys(row);
+	struct dimension_value value;
 
 	if (row->class != CLASS_TASK)
 		return identity_add(mix(id, (uint64_t)row->id << 16 | row->twin << 1), row->name);
-	if (by == BY_CGROUP)
-		return identity_add(id, row->cgroup ?: ROW_UNKNOWN);
-	if (by == BY_COMM || row->pid == ROW_ABSENT)
-		id = identity_add(id, by == BY_PROCESS ? row->process ?: row->name : row->name);
-	if (by == BY_PROCESS)
-		id = mix(mix(id, (uint64_t)row->pid << 1), row->process_start_ns);
-	else if (by == BY_THREAD)
-		id = mix(mix(id, (uint64_t)row->tid << 32 | row->exec_id << 1), row->start_ns);
-	return by == BY_COMM || row->pid == ROW_ABSENT ? id : identity_add(id, row->host);
+	value = dimensions[__builtin_ctz(by)].value(&keys);
+	/* A task that has lost its ids is known by its name. */
+	if ((by & (BY(THREAD) | BY(PROCESS))) && row->task.id.pid == NO_ID)
+		value.text = by == BY(PROCESS) ? row->task.process ?: row->name : row->name;
+	id = mix(id, (uint64_t)value.id << 32 | (by == BY(THREAD) ? row->task.id.exec_id << 1 : 0));
+	return identity_add(mix(id, value.start_ns), value.text ?: ROW_UNKNOWN);
 }
 
 static int by_id(const void *left, const void *right)
@@ -58,7 +57,7 @@ static void find_points(const struct screen *screen, struct history_entry *past)
 
 	for (size_t i = 0; i < count; i++) {
 		const struct row *row =
-			of_victims ? &window->blame->victims[i].task : &window->rows[i];
+			of_victims ? &window->blame->victims[i].row : &window->rows[i];
 
 		points[i] = (struct trend_point){
 			row_identity(row, screen->by),

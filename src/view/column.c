@@ -14,7 +14,7 @@ static struct cell number(uint64_t value)
 
 static struct cell id(int value)
 {
-	return value == ROW_ABSENT ? ABSENT : number(value);
+	return value == NO_ID ? ABSENT : number(value);
 }
 
 static struct cell text(const char *value)
@@ -131,13 +131,13 @@ GETTER(stolen, row->stolen_ns ? number(row->stolen_ns) : ABSENT)
 GETTER(share, number(row_wait_ns(row)))
 GETTER(in_worst, number(row->in_worst_ns))
 GETTER(cpu, id(row->cpu))
-GETTER(id,
-       id(row->class == CLASS_TASK ? row_irq_of_thread(row->name, row->kernel_thread) : row->id))
-GETTER(tid, id(row->tid))
-GETTER(pid, id(row->pid))
+GETTER(id, id(row->class == CLASS_TASK ? row_irq_of_thread(row->name, row->task.kernel_thread)
+				       : row->id))
+GETTER(tid, id(row->task.id.tid))
+GETTER(pid, id(row->task.id.pid))
 GETTER(host, text(row->host))
 GETTER(class, text(class_name(row->class)))
-GETTER(cgroup, text(row->cgroup))
+GETTER(cgroup, text(row->task.cgroup.path))
 GETTER(queue, text(row->queue))
 GETTER(from, text(class_name(row->queuer_class)))
 GETTER(queuer, text(row->queuer))

@@ -35,7 +35,7 @@ struct page view_page_of_victim(const struct snapshot *snapshot, const struct vi
 	struct page page = { .snapshot = snapshot,
 			     .rows = victim->culprits,
 			     .shown = MIN(victim->nr_culprits, max),
-			     .whole_ns = row_wait_ns(&victim->task) };
+			     .whole_ns = row_wait_ns(&victim->row) };
 
 	fill_page(&page, victim->nr_culprits, REPORT_BLAME);
 	return page;
@@ -71,8 +71,8 @@ static unsigned int measured_keys(const struct snapshot *snapshot)
 {
 	const struct measured *measured = &snapshot->measured;
 
-	return (measured->cgroups ? BY_CGROUP : 0) | (measured->queuers ? BY_QUEUER : 0) | BY_HOST |
-	       ((BY_CPU | BY_QUEUE) & (snapshot->by ?: ~0U));
+	return (measured->cgroups ? BY(CGROUP) : 0) | (measured->queuers ? BY(QUEUER) : 0) |
+	       BY(HOST) | ((BY(CPU) | BY(QUEUE)) & (snapshot->by ?: ~0U));
 }
 
 static void group_rows(const struct view *view, struct snapshot *snapshot)
@@ -81,17 +81,17 @@ static void group_rows(const struct view *view, struct snapshot *snapshot)
 
 	/* Tasks that gave up their ids, and no more, lost nothing that these rows would show. */
 	if (!snapshot->lost[LOSS_FOLDED_ROWS] && view->by &&
-	    !(view->by & (BY_THREAD | BY_PROCESS)) && (view->by & (BY_NAME | BY_TASK_KEYS)) &&
+	    !(view->by & (BY(THREAD) | BY(PROCESS))) && (view->by & (BY(NAME) | BY_TASK_KEYS)) &&
 	    !view->filter->pids.count && !view->filter->tids.count)
 		snapshot->lost[LOSS_TASK_IDS] = 0;
-	snapshot->by = (view->by ?: snapshot->by ?: more ? BY_NAME | BY_THREAD : 0) | more;
-	if (snapshot->profile && hist_has_key(&view->profile.spec, HIST_HOST))
+	snapshot->by = (view->by ?: snapshot->by ?: more ? BY(NAME) | BY(THREAD) : 0) | more;
+	if (snapshot->profile && hist_has_key(&view->profile.spec, DIM_HOST))
 		profile_mark_with_host(&snapshot->profile, snapshot->host);
 	if (snapshot->by)
 		snapshot_group(snapshot, snapshot->by);
 	else if (view->format != &format_json)
-		snapshot_group(snapshot, BY_THREAD | (view->format->per_cpu ? BY_CPU : 0));
-	if (snapshot->blame && view->format->sums_culprits && !(view->by & BY_THREAD))
+		snapshot_group(snapshot, BY(THREAD) | (view->format->per_cpu ? BY(CPU) : 0));
+	if (snapshot->blame && view->format->sums_culprits && !(view->by & BY(THREAD)))
 		blame_sum_culprits(snapshot->blame);
 }
 

@@ -6,11 +6,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 {
-	struct request request = request_for_everything();
-
+	struct query query = query_for_everything();
 	/* No file is found there, so no path from the input is opened elsewhere. */
-	request.symbols.symfs = request.symbols.cache = "/dev/null/";
+	struct symbol_paths symbols = { .symfs = "/dev/null/", .cache = "/dev/null/" };
+
 	pool_set_threads(1);
-	played_free(play_bytes(bytes, size, &request));
+	played_free(play_bytes(bytes, size, &query, symbols));
 	return 0;
 }

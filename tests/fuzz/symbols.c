@@ -16,7 +16,7 @@ static void name_places(int fd, enum object_kind kind, size_t size)
 {
 	struct objects objects = { 0 };
 	struct object *object = objects_get(&objects, kind, "/input", &(struct file_id){ 0 });
-	struct query queries[PLACES];
+	struct symbol_query queries[PLACES];
 
 	/* No file is found below that root, so no path from the input is opened. */
 	object->fd = dup(fd);
@@ -24,10 +24,10 @@ static void name_places(int fd, enum object_kind kind, size_t size)
 	fstat(fd, &object->opened);
 	elf_build_id(fd, object->build_id);
 	for (size_t i = 0; i < PLACES; i++)
-		queries[i] = (struct query){ .object = object, .offset = size * i / PLACES };
+		queries[i] = (struct symbol_query){ .object = object, .offset = size * i / PLACES };
 	symbols_resolve(queries, PLACES,
 			(struct resolve_options){ .lines = true, .inlines = true });
-	for (struct query *query = queries; query < queries + PLACES; query++) {
+	for (struct symbol_query *query = queries; query < queries + PLACES; query++) {
 		for (size_t i = 0; i < query->nr_inlines; i++) {
 			free(query->inlines[i].name);
 			free(query->inlines[i].line);

@@ -7,21 +7,21 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-struct request request_for_everything(void)
+struct query query_for_everything(void)
 {
 	static const struct filter no_filter;
 
-	return (struct request){ .runtime = CLASSES_ALL,
-				 .latency = CLASSES_ALL,
-				 .events = CLASSES_ALL,
-				 .queues = true,
-				 .blame = true,
-				 .blame_min_is_chosen = true,
-				 .chain_depth = 100,
-				 .sampling = { .wanted = true, .chains = true },
-				 .filter = &no_filter,
-				 .each_window = true,
-				 .anything = true };
+	return (struct query){ .runtime = CLASSES_ALL,
+			       .latency = CLASSES_ALL,
+			       .events = CLASSES_ALL,
+			       .keys = BY(QUEUE),
+			       .sections = ALL_SECTIONS,
+			       .blame_min_is_chosen = true,
+			       .chain_depth = 100,
+			       .sampling.chains = true,
+			       .filter = &no_filter,
+			       .each_window = true,
+			       .optional = true };
 }
 
 static void keep(struct played *played, struct sum *sum, struct parcel parcel)
@@ -36,10 +36,12 @@ static void keep(struct played *played, struct sum *sum, struct parcel parcel)
 		sum_add(sum, parcel.window);
 }
 
-struct played play_bytes(const void *bytes, size_t size, const struct request *request)
+struct played play_bytes(const void *bytes, size_t size, const struct query *query,
+			 struct symbol_paths symbols)
 {
 	int fd = memfd_create("played", 0);
 	autofree char *path = mem_format("/proc/self/fd/%d", fd);
+	const struct file_settings files = { (const char *[]){ path, NULL }, .symbols = symbols };
 	enum source_status status = SOURCE_WAIT;
 	struct played played = { 0 };
 	struct sum sum = { 0 };
@@ -47,7 +49,7 @@ struct played play_bytes(const void *bytes, size_t size, const struct request *r
 
 	if (write(fd, bytes, size) != (ssize_t)size)
 		abort();
-	source = replay_open((const char *[]){ path, NULL }, request);
+	source = replay_open(query, &files);
 	if (source && !source->start(source)) {
 		while (status < SOURCE_LAST) {
 			struct parcel parcel;

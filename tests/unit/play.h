@@ -10,8 +10,9 @@ struct played {
 };
 
 /* What `kwork record -i` asks for. */
-struct request request_for_everything(void);
+struct query query_for_everything(void);
 
 /* The caller frees both parts. */
-struct played play_bytes(const void *bytes, size_t size, const struct request *request);
+struct played play_bytes(const void *bytes, size_t size, const struct query *query,
+			 struct symbol_paths symbols);
 void played_free(struct played played);

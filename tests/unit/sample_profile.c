@@ -19,7 +19,7 @@ static void add(struct profile *profile, const char *context, const char *names,
 		bool kernel = *name < 'a';
 		struct frame frame = { .name = strcmp(name, "evil") == 0 ? HOSTILE_NAME : name,
 				       .object = kernel ? "[kernel.kallsyms]" : "/bin/app",
-				       .kernel = kernel };
+				       .kind = kernel ? FRAME_KERNEL : FRAME_NATIVE };
 
 		frames[stack.depth++] = profile_add_frame(profile, &frame);
 	}

@@ -110,10 +110,10 @@ static struct row random_task(uint64_t ns, uint64_t start)
 	static const char *const names[] = { "a", "b", "c" };
 	struct row row = row_blank(CLASS_TASK);
 
-	row.tid = 1 + (int)random_below(300);
-	row.pid = 1 + row.tid / 4;
-	row.name = row.process = names[row.tid % 3];
-	row.exited = row.tid > 5;
+	row.task.id.tid = 1 + (int)random_below(300);
+	row.task.id.pid = 1 + row.task.id.tid / 4;
+	row.name = row.task.process = names[row.task.id.tid % 3];
+	row.exited = row.task.id.tid > 5;
 	row.latency = mem_alloc(1, sizeof(*row.latency));
 	*row.latency = (struct stats){ 1, ns, .max_ns = ns, .max_start_ns = start };
 	return row;
@@ -145,8 +145,8 @@ static void assert_adds_up(const struct blame *blame, uint64_t all)
 			delay += victim->culprits[i].latency->total_ns;
 			worst += victim->culprits[i].in_worst_ns;
 		}
-		assert_int_equal(delay, victim->task.latency->total_ns);
-		assert_int_equal(worst, victim->task.latency->max_ns);
+		assert_int_equal(delay, victim->row.latency->total_ns);
+		assert_int_equal(worst, victim->row.latency->max_ns);
 		all -= delay;
 	}
 	assert_int_equal(all, 0);
@@ -154,7 +154,7 @@ static void assert_adds_up(const struct blame *blame, uint64_t all)
 
 static void culprits_add_up_through_merging_bounding_and_grouping(void **state)
 {
-	static const unsigned int groupings[] = { BY_THREAD, BY_PROCESS, BY_COMM, BY_CGROUP };
+	static const unsigned int groupings[] = { BY(THREAD), BY(PROCESS), BY(COMM), BY(CGROUP) };
 
 	random_seed(9);
 	for (size_t round = 0; round < ARRAY_SIZE(groupings); round++) {

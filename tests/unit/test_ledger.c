@@ -16,7 +16,7 @@ struct truth {
 	uint64_t start, self, asleep;
 };
 
-struct task {
+struct fake_task {
 	struct truth softirq, work;
 	uint64_t true_runtime;
 
@@ -30,8 +30,8 @@ struct cpu {
 	bool dropped;
 
 	uint64_t now;
-	struct task tasks[TASKS];
-	struct task *current;
+	struct fake_task tasks[TASKS];
+	struct fake_task *current;
 	struct truth irqs[KW_IRQ_DEPTH];
 	int depth;
 	uint64_t true_parts[CPU_PARTS];
@@ -45,10 +45,10 @@ struct cpu {
 static void pass_time(struct cpu *cpu)
 {
 	uint64_t ns = random_duration(0, 20);
-	struct task *current = cpu->current;
+	struct fake_task *current = cpu->current;
 
 	cpu->now += ns;
-	for (struct task *task = cpu->tasks; task < cpu->tasks + TASKS; task++) {
+	for (struct fake_task *task = cpu->tasks; task < cpu->tasks + TASKS; task++) {
 		task->softirq.asleep += task == current ? 0 : ns;
 		task->work.asleep += task == current ? 0 : ns;
 	}
@@ -127,7 +127,7 @@ static void softirq_toggle(struct cpu *cpu)
 
 static void work_toggle(struct cpu *cpu)
 {
-	struct task *task = cpu->current;
+	struct fake_task *task = cpu->current;
 	uint64_t clock = task->slot.runtime +
 			 ledger_task_clock(&cpu->ledger, instant(cpu).irq_free) -
 			 cpu->ledger.slice_start;
@@ -147,7 +147,7 @@ static void work_toggle(struct cpu *cpu)
 
 static void switch_task(struct cpu *cpu)
 {
-	struct task *prev = cpu->current, *next = &cpu->tasks[random_below(TASKS)];
+	struct fake_task *prev = cpu->current, *next = &cpu->tasks[random_below(TASKS)];
 	struct kw_ledger *ledger = &cpu->ledger;
 	struct kw_instant now = instant(cpu);
 

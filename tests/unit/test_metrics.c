@@ -21,7 +21,7 @@ static void add_waits(struct metrics *metrics, uint64_t end_ns, const char *cgro
 	struct row row = row_blank(CLASS_TASK);
 
 	window->end_ns = end_ns;
-	row.cgroup = cgroup;
+	row.task.cgroup.path = cgroup;
 	row.cpu_ns = NS_PER_S;
 	row.latency = waits;
 	snapshot_add_row(window, &row);

@@ -11,10 +11,10 @@ static struct row task(int pid, int tid, const char *name, uint64_t ns)
 {
 	struct row row = row_blank(CLASS_TASK);
 
-	row.pid = pid;
-	row.tid = tid;
-	row.name = row.process = name;
-	row.start_ns = row.process_start_ns = 1;
+	row.task.id.pid = pid;
+	row.task.id.tid = tid;
+	row.name = row.task.process = name;
+	row.task.id.start_ns = row.task.id.process_start_ns = 1;
 	row.cpu_ns = row.runtime_ns = ns;
 	return row;
 }
@@ -40,7 +40,7 @@ static struct row random_row(void)
 
 	if (row.class == CLASS_TASK) {
 		row = task((int)random_below(3), (int)random_below(5), "", 0);
-		row.cgroup = names[random_below(4)];
+		row.task.cgroup.path = names[random_below(4)];
 	} else {
 		row.cpu = (int)random_below(3);
 		row.queue = row.class == CLASS_WORKQUEUE ? names[random_below(4)] : NULL;
@@ -53,7 +53,7 @@ static struct row random_row(void)
 
 static void every_grouping_keeps_the_totals(void **state)
 {
-	for (unsigned int by = 1; by < 2 * BY_HOST; by++) {
+	for (unsigned int by = 1; by < 2 * BY(HOST); by++) {
 		struct snapshot *snapshot = snapshot_new();
 		uint64_t before, events = 0;
 
@@ -78,8 +78,8 @@ static void a_task_is_its_tid_start_and_exec_under_its_last_name(void **state)
 	struct snapshot *snapshot = snapshot_new();
 	struct row reused = task(7, 7, "other", 4), execed = task(7, 7, "cc1", 8);
 
-	reused.start_ns = reused.process_start_ns = 99;
-	execed.exec_id = 1;
+	reused.task.id.start_ns = reused.task.id.process_start_ns = 99;
+	execed.task.id.exec_id = 1;
 	add(snapshot, execed);
 	add(snapshot, task(7, 7, "sh", 1));
 	add(snapshot, task(7, 7, "renamed", 2));
@@ -88,7 +88,7 @@ static void a_task_is_its_tid_start_and_exec_under_its_last_name(void **state)
 	assert_int_equal(snapshot->nr_rows, 3);
 	assert_string_equal(snapshot->rows[0].name, "renamed");
 	assert_int_equal(snapshot->rows[0].cpu_ns, 3);
-	snapshot_group(snapshot, BY_PROCESS);
+	snapshot_group(snapshot, BY(PROCESS));
 	assert_int_equal(snapshot->nr_rows, 2);
 	assert_string_equal(snapshot->rows[0].name, "cc1");
 	assert_int_equal(snapshot->rows[0].cpu_ns, 11);
@@ -100,11 +100,11 @@ static void a_cgroup_filter_stops_at_a_slash(void **state)
 	struct filter filter = { .cgroup = "/a/b" };
 	struct row row = task(1, 1, "x", 1);
 
-	row.cgroup = "/a/b";
+	row.task.cgroup.path = "/a/b";
 	assert_true(filter_allows_keys(&filter, &row));
-	row.cgroup = "/a/b/c";
+	row.task.cgroup.path = "/a/b/c";
 	assert_true(filter_allows_keys(&filter, &row));
-	row.cgroup = "/a/bc";
+	row.task.cgroup.path = "/a/bc";
 	assert_false(filter_allows_keys(&filter, &row));
 	filter.cgroup = "/";
 	assert_true(filter_allows_keys(&filter, &row));
@@ -139,7 +139,7 @@ static void bounding_keeps_the_time_and_the_big_and_living_tasks(void **state)
 	filter_apply(&kept, snapshot);
 	assert_int_equal(snapshot->nr_rows, 3);
 	for (const struct row *row = snapshot->rows; row < snapshot->rows + 3; row++)
-		assert_true(row->overflow || row->cpu_ns == (row->tid == 1 ? 1 : 1000001));
+		assert_true(row->overflow || row->cpu_ns == (row->task.id.tid == 1 ? 1 : 1000001));
 	filter_release(&kept);
 	snapshot_free(snapshot);
 }

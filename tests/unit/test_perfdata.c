@@ -19,13 +19,15 @@
 /* Some fields are left out on purpose. */
 #pragma GCC diagnostic ignored "-Wmissing-field-initializers"
 
-static struct played play(struct perf_file *file, const struct request *request)
+static struct symbol_paths symbols;
+
+static struct played play(struct perf_file *file, const struct query *query)
 {
-	struct request everything = request_for_everything();
+	struct query everything = query_for_everything();
 	struct played played;
 
 	perf_file_end(file);
-	played = play_bytes(file->bytes, file->size, request ?: &everything);
+	played = play_bytes(file->bytes, file->size, query ?: &everything, symbols);
 	free(file->bytes);
 	assert_non_null(played.sum);
 	return played;
@@ -235,7 +237,7 @@ static void a_task_is_never_on_two_cpus_at_once(void **state)
 
 static void what_is_not_decoded_is_counted(void **state)
 {
-	struct request request = request_for_everything();
+	struct query query = query_for_everything();
 	struct {
 		struct perf_event_attr attr;
 		uint64_t id;
@@ -254,7 +256,7 @@ static void what_is_not_decoded_is_counted(void **state)
 	fputs("trace", file.out);
 	perf_file_record(&file, PERF_RECORD_SAMPLE, (uint64_t[]){ 51, 1001 }, 16);
 	perf_file_sideband(&file, PERF_RECORD_THROTTLE, 0, (uint64_t[]){ 0, 0, 0 }, 24, 1002);
-	played = play(&file, &request);
+	played = play(&file, &query);
 	assert_int_equal(profile_total(played.sum->profile, 0).period, 9);
 	assert_int_equal(played.sum->lost[LOSS_BRANCHES], 1);
 	assert_int_equal(played.sum->lost[LOSS_HARDWARE_TRACE], 5);
@@ -383,14 +385,14 @@ static void the_kernel_and_each_module_move_between_boots(void **state)
 {
 	static const char kallsyms[] = "1000 T _text\n1100 t in_core\n5000 T _etext\n"
 				       "9200 t in_module\t[my_fs]\n9010 t first\t[my_fs]\n";
-	struct request request = request_for_everything();
+	struct query query = query_for_everything();
 	int fd = memfd_create("kallsyms", 0);
 	autofree char *path = mem_format("/proc/self/fd/%d", fd);
 	struct perf_file file;
 	struct played played;
 
 	dprintf(fd, "%s", kallsyms);
-	request.symbols.kallsyms = path;
+	symbols.kallsyms = path;
 	perf_file_begin(&file);
 	map_kernel(&file, 0x70000, "[kernel.kallsyms]_text");
 	map_kernel(&file, 0x30000, "/lib/modules/6.1/my-fs.ko.xz");
@@ -398,10 +400,11 @@ static void the_kernel_and_each_module_move_between_boots(void **state)
 	trace(&file, 1001, 0, 9, WORK_END, 0xa0);
 	trace(&file, 1002, 0, 9, WORK_START, 0xa0, 0x30200);
 	trace(&file, 1004, 0, 9, WORK_END, 0xa0);
-	played = play(&file, &request);
+	played = play(&file, &query);
 	assert_int_equal(row_of(played, "in_core")->runtime->total_ns, 1);
 	assert_int_equal(row_of(played, "in_module")->runtime->total_ns, 2);
 	played_free(played);
+	symbols.kallsyms = NULL;
 	close(fd);
 }
 
@@ -512,15 +515,15 @@ static void check_against(const struct truth *truth, struct played played)
 static void random_files_add_up_in_any_intervals_packed_or_not(void **state)
 {
 	for (unsigned int seed = 0; seed < 12; seed++) {
-		struct request request = request_for_everything();
+		struct query query = query_for_everything();
 		struct perf_file file;
 		struct played played;
 		struct truth truth;
 
 		random_seed(seed);
-		request.interval_ns = seed % 3 ? random_duration(14, 22) : 0;
+		query.interval_ns = seed % 3 ? random_duration(14, 22) : 0;
 		write_random_file(&file, &truth, 50, seed % 2);
-		played = play(&file, &request);
+		played = play(&file, &query);
 		check_against(&truth, played);
 		played_free(played);
 	}
@@ -528,15 +531,15 @@ static void random_files_add_up_in_any_intervals_packed_or_not(void **state)
 
 static void a_leap_in_time_is_one_window(void **state)
 {
-	struct request request = request_for_everything();
+	struct query query = query_for_everything();
 	struct perf_file file;
 	struct played played;
 
-	request.interval_ns = 1000;
+	query.interval_ns = 1000;
 	perf_file_begin(&file);
 	trace(&file, 1000, 0, 0, SWITCH, .next = 5);
 	trace(&file, 1ULL << 60, 0, 5, SWITCH, .next = 0);
-	played = play(&file, &request);
+	played = play(&file, &query);
 	assert_int_equal(played.windows, 3);
 	assert_int_equal(row_of(played, "task5")->runtime_ns, (1ULL << 60) - 1000);
 	played_free(played);
@@ -545,7 +548,7 @@ static void a_leap_in_time_is_one_window(void **state)
 /* The sanitizers judge the rest. */
 static void damaged_files_still_add_up(void **state)
 {
-	struct request request = request_for_everything();
+	struct query query = query_for_everything();
 	int messages = dup(STDERR_FILENO), nowhere = open("/dev/null", O_WRONLY);
 	size_t opened = 0, uneven = 0;
 
@@ -561,7 +564,7 @@ static void damaged_files_still_add_up(void **state)
 		for (uint64_t changes = random_below(8); changes; changes--)
 			file.bytes[random_below(file.size)] = (char)random_below(256);
 		played = play_bytes(file.bytes, seed % 3 ? file.size : random_below(file.size),
-				    &request);
+				    &query, symbols);
 		opened += played.sum != NULL;
 		for (size_t i = 0;
 		     played.sum && played.sum->measured.runtime && i < played.sum->nr_cpus; i++) {

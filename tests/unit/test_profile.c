@@ -20,7 +20,7 @@ static char *printed(struct view view, struct snapshot *snapshot)
 	view.format = view.format ?: &format_hist;
 	view.filter = &(struct filter){ 0 };
 	if (!view.profile.spec.nr_keys)
-		view.profile.spec.keys[view.profile.spec.nr_keys++] = HIST_SYMBOL;
+		view.profile.spec.keys[view.profile.spec.nr_keys++] = DIM_SYMBOL;
 	view.out = open_memstream(&text, &size);
 	assert_int_equal(view_print(&view, snapshot), 0);
 	fclose(view.out);

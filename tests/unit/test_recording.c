@@ -23,17 +23,15 @@
 static const char *const names[] = { "NET_RX", "a \"b\"\\", "\xff\x01\n", "caf\xc3\xa9",
 				     "\\x5c\\x2d" };
 static const struct filter no_filter;
-static const struct request everything = {
+static const struct query everything = {
 	.runtime = CLASSES_ALL,
 	.latency = CLASSES_ALL,
 	.events = CLASSES_ALL,
-	.queues = true,
-	.queuers = true,
-	.cgroups = true,
-	.blame = true,
-	.sampling = { .wanted = true, .chains = true },
+	.keys = BY_QUEUE_KEYS | BY(CGROUP),
+	.sections = ALL_SECTIONS,
+	.sampling.chains = true,
 	.filter = &no_filter,
-	.anything = true,
+	.optional = true,
 };
 
 static const char *any_name(void)
@@ -66,10 +64,10 @@ static struct row any_task(void)
 {
 	struct row row = row_blank(CLASS_TASK);
 
-	row.tid = row.pid = 1 + (int)random_below(4);
-	row.start_ns = row.process_start_ns = 1 + random_below(2);
-	row.name = row.process = names[row.tid];
-	row.cgroup = any_name();
+	row.task.id.tid = row.task.id.pid = 1 + (int)random_below(4);
+	row.task.id.start_ns = row.task.id.process_start_ns = 1 + random_below(2);
+	row.name = row.task.process = names[row.task.id.tid];
+	row.task.cgroup.path = any_name();
 	return row;
 }
 
@@ -175,9 +173,10 @@ static void file_begin(struct file *file, const struct snapshot *first)
 }
 
 /* NULL if it fails. */
-static struct snapshot *read_all(const char *const *paths)
+static struct snapshot *read_all(const char **paths)
 {
-	struct source *source = replay_open(paths, &everything);
+	const struct file_settings files = { .paths = paths };
+	struct source *source = replay_open(&everything, &files);
 	struct parcel parcel = { 0 };
 
 	if (source) {
@@ -283,9 +282,10 @@ static void a_window_too_long_to_read_back_is_folded_until_it_fits(void **state)
 	autofree char *cgroup = mem_format("%16000d", 0);
 	struct file file = { 0 };
 
-	stack.cgroup = cgroup;
-	for (stack.tid = 1; stack.tid <= 8500; stack.tid++)
-		*profile_add_stack(window->profile, &stack) = (struct count){ 1, stack.tid };
+	stack.task.cgroup.path = cgroup;
+	for (stack.task.id.tid = 1; stack.task.id.tid <= 8500; stack.task.id.tid++)
+		*profile_add_stack(window->profile, &stack) =
+			(struct count){ 1, stack.task.id.tid };
 	file_begin(&file, window);
 	assert_int_equal(recorder_add_window(file.recorder, window), 0);
 	assert_int_equal(recorder_close(file.recorder, true), 0);
@@ -303,7 +303,7 @@ static void add_task_with(struct snapshot *window, int id)
 {
 	struct row task = row_blank(CLASS_TASK);
 
-	task.tid = task.pid = id;
+	task.task.id.tid = task.task.id.pid = id;
 	snapshot_add_row(window, &task);
 }
 
@@ -311,7 +311,7 @@ static void add_culprit_with(struct snapshot *window, int id)
 {
 	struct row culprit = row_blank(CLASS_TASK);
 
-	culprit.tid = culprit.pid = id;
+	culprit.task.id.tid = culprit.task.id.pid = id;
 	culprit.latency = any_waits(window->start_ns);
 	blame_add_culprit(window->blame, &culprit);
 }
@@ -320,7 +320,7 @@ static void add_stack_with(struct snapshot *window, int id)
 {
 	struct stack stack = *window->profile->stacks[0];
 
-	stack.tid = id;
+	stack.task.id.tid = id;
 	profile_add_stack(window->profile, &stack);
 }
 
@@ -366,7 +366,7 @@ static uint64_t total_ns(const struct snapshot *snapshot)
 	for (size_t i = 0; i < snapshot->blame->nr_victims; i++) {
 		const struct victim *victim = &snapshot->blame->victims[i];
 
-		sum += victim->task.latency->total_ns;
+		sum += victim->row.latency->total_ns;
 		for (size_t culprit = 0; culprit < victim->nr_culprits; culprit++)
 			sum += victim->culprits[culprit].latency->total_ns;
 	}

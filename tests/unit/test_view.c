@@ -16,7 +16,7 @@ static void add_work(struct snapshot *snapshot, enum row_class class, const char
 
 	row.name = name;
 	row.cpu = cpu;
-	row.id = class == CLASS_WORKQUEUE ? ROW_ABSENT : 3;
+	row.id = class == CLASS_WORKQUEUE ? NO_ID : 3;
 	row.queue = class == CLASS_WORKQUEUE ? "events" : NULL;
 	row.runtime = stats_of((uint64_t[]){ ns, ns * 3 }, 2);
 	row.runtime->max_start_ns = 5500 * MS;
@@ -43,7 +43,7 @@ static struct snapshot *sample(unsigned int classes)
 	add_work(snapshot, CLASS_WORKQUEUE, "a_function_with_a_very_long_name", 0, MS);
 	add_work(snapshot, CLASS_IRQ, "=eth,\"0\"", 0, 1000);
 	task.name = "yes";
-	task.tid = task.pid = 42;
+	task.task.id.tid = task.task.id.pid = 42;
 	task.cpu_ns = task.runtime_ns = 998 * MS;
 	task.slices = 1234;
 	if (classes & CLASS_BIT(CLASS_TASK))
@@ -99,7 +99,7 @@ static void report_sums_the_cpus_and_keeps_names_whole(void **state)
 
 static void fields_sort_and_grouping_shape_the_table(void **state)
 {
-	struct view view = { REPORT_RUNTIME, &format_table, .by = BY_QUEUE };
+	struct view view = { REPORT_RUNTIME, &format_table, .by = BY(QUEUE) };
 
 	view.sort = columns_named("name", view.report);
 	view.fields = columns_named("name total", view.report);

@@ -8,8 +8,8 @@ static unsigned int keys_of(const struct columns *columns, enum report report)
 	static const struct {
 		const char *column;
 		unsigned int key;
-	} keys[] = { { "cpu", BY_CPU },	    { "queue", BY_QUEUE },   { "queuer", BY_QUEUER },
-		     { "from", BY_QUEUER }, { "cgroup", BY_CGROUP }, { "host", BY_HOST } };
+	} keys[] = { { "cpu", BY(CPU) },     { "queue", BY(QUEUE) },   { "queuer", BY(QUEUER) },
+		     { "from", BY(QUEUER) }, { "cgroup", BY(CGROUP) }, { "host", BY(HOST) } };
 	unsigned int found = 0;
 
 	for (size_t i = 0; i < columns->count; i++) {
@@ -23,26 +23,24 @@ static unsigned int keys_of(const struct columns *columns, enum report report)
 /* A key may split the rows of --by, but not give names to rows that have none. */
 static unsigned int keys_that_fit(unsigned int by)
 {
-	return BY_HOST | (by & (BY_NAME | BY_TASK_KEYS) ? BY_CGROUP : 0) |
-	       (by & (BY_NAME | BY_QUEUE_KEYS) ? BY_QUEUE_KEYS : 0) |
-	       (by & (BY_NAME | BY_QUEUE_KEYS | BY_TASK_KEYS) ? BY_CPU : 0);
+	return BY(HOST) | (by & (BY(NAME) | BY_TASK_KEYS) ? BY(CGROUP) : 0) |
+	       (by & (BY(NAME) | BY_QUEUE_KEYS) ? BY_QUEUE_KEYS : 0) |
+	       (by & (BY(NAME) | BY_QUEUE_KEYS | BY_TASK_KEYS) ? BY(CPU) : 0);
 }
 
 /* `all` leaves out the CPU, which would multiply the rows, and a file need not have the rest. */
 void column_keys_add(struct options *options)
 {
-	struct request *request = &options->request;
+	struct query *query = &options->query;
 	struct view *view = &options->view;
 	bool all = view->fields.count == columns_all(view->report).count;
-	unsigned int keys = keys_of(&view->fields, view->report) & ~(all ? BY_CPU : 0);
+	unsigned int keys = keys_of(&view->fields, view->report) & ~(all ? BY(CPU) : 0);
 
 	if (!view->format->per_cpu)
 		keys |= keys_of(&view->sort, view->report);
-	view->column_keys = keys & keys_that_fit(view->by ?: BY_NAME);
-	request->keys_are_optional = all && !request->cgroups && !request->queuers;
-	request->cgroups |= (view->column_keys & BY_CGROUP) != 0;
-	request->queues |= (view->column_keys & BY_QUEUE) != 0;
-	request->queuers |= (view->column_keys & BY_QUEUER) != 0;
+	view->column_keys = keys & keys_that_fit(view->by ?: BY(NAME));
+	query->optional_keys = all && !(query->keys & BY(CGROUP)) && !(query->keys & BY(QUEUER));
+	query->keys |= view->column_keys & (BY(CGROUP) | BY_QUEUE_KEYS);
 	if (!all && view->column_keys)
-		request->by = (view->by ?: BY_NAME | BY_THREAD) | view->column_keys;
+		query->by = (view->by ?: BY(NAME) | BY(THREAD)) | view->column_keys;
 }

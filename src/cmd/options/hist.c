@@ -42,18 +42,18 @@ static const struct argp_option hist[] = {
 /* The words of --by in the other commands work too. Every report is sorted by overhead. */
 static void add_sort_key(const char *word, struct options *options)
 {
-	static const char *const others[HIST_KEYS] = { [HIST_PID] = "process",
-						       [HIST_TID] = "thread",
-						       [HIST_SYMBOL] = "name",
-						       [HIST_CONTEXT] = "class" };
 	struct hist_spec *spec = &options->view.profile.spec;
-	int key = option_prefix(word, hist_key_names);
+	struct dimension_list keys = dimension_list(USE_SORT);
+	enum dimension key = dimension_named(USE_BY, word);
+	int prefix = option_prefix(word, keys.words);
 
 	if (strcasecmp(word, "overhead") == 0)
 		return;
-	for (int i = 0; i < HIST_KEYS; i++)
-		key = others[i] && strcasecmp(word, others[i]) == 0 ? i : key;
-	key = key < 0 ? (int)option_choice("sort key", word, hist_key_names) : key;
+	if (key == DIM_NAME || key == DIM_CLASS)
+		key = key == DIM_NAME ? DIM_SYMBOL : DIM_CONTEXT;
+	else if (key == DIMENSIONS || !dimensions[key].title)
+		key = keys.at[prefix < 0 ? (int)option_choice("sort key", word, keys.words)
+					 : prefix];
 	if (!hist_has_key(spec, key))
 		spec->keys[spec->nr_keys++] = key;
 }
@@ -76,7 +76,7 @@ static void take_chain_word(const char *word, struct options *options)
 	else if (option_prefix(word, values) >= 0)
 		style->chains.value = option_prefix(word, values);
 	else if (strcasecmp(word, "dwarf") == 0 || strcasecmp(word, "fp") == 0)
-		options->request.by_frame_pointer = strcasecmp(word, "fp") == 0;
+		options->live.by_frame_pointer = strcasecmp(word, "fp") == 0;
 	else
 		log_usage_error("-g: unknown token '%s'; write it like fractal,5,callee, and a "
 				"command after --",
@@ -115,7 +115,7 @@ static void settle(struct options *options)
 	struct hist_spec *spec = &options->view.profile.spec;
 
 	if (!spec->nr_keys)
-		option_words("--sort", options->live ? "dso,symbol" : "comm,dso,symbol",
+		option_words("--sort", options->full_screen ? "dso,symbol" : "comm,dso,symbol",
 			     add_sort_key, options);
 	spec->children = options->children ? options->children > 0 : options->chains;
 	spec->callers_first = options->callers_first ? options->callers_first > 0 : spec->children;

@@ -35,10 +35,10 @@ static const struct argp_option input[] = {
 
 void options_add_input(struct options *options, const char *path)
 {
-	options->inputs =
-		mem_check(reallocarray(options->inputs, options->nr_inputs + 2, sizeof(path)));
-	options->inputs[options->nr_inputs++] = path;
-	options->inputs[options->nr_inputs] = NULL;
+	options->files.paths =
+		mem_check(reallocarray(options->files.paths, options->nr_inputs + 2, sizeof(path)));
+	options->files.paths[options->nr_inputs++] = path;
+	options->files.paths[options->nr_inputs] = NULL;
 }
 
 static void add_span(struct options *options, const char *text)
@@ -72,30 +72,30 @@ static const char *readable(const char *option, const char *path, bool is_direct
 
 static void settle(struct options *options)
 {
-	const struct symbol_paths *places = &options->request.symbols;
+	const struct symbol_paths *places = &options->files.symbols;
 
-	if (!options->inputs &&
+	if (!options->files.paths &&
 	    (places->symfs || places->kallsyms || places->vmlinux || places->cache))
 		log_usage_error(
 			"--symfs, --kallsyms, --vmlinux and --buildid-dir are for a perf.data; add -i FILE");
-	if (!options->inputs && options->nr_spans)
+	if (!options->files.paths && options->nr_spans)
 		log_usage_error(
 			"--time picks a part of a file; add -i FILE, or use -T for how long to measure");
-	if (!options->inputs)
+	if (!options->files.paths)
 		return;
 	if (options->workload)
 		log_usage_error(
 			"-i reads a file, so there is no command to run; leave out one of them");
-	if (options->request.duration_ns)
+	if (options->query.duration_ns)
 		log_usage_error("-T is for measuring; `--time ,+TIME' reads the start of a file");
-	options->request.span = options->spans[0];
+	options->files.span = options->spans[0];
 	options->filter.cgroup = options->cgroup ? cgroup_from_root(options->cgroup) : NULL;
 	options->filter.cgroup_may_be_short = options->cgroup && *options->cgroup != '/';
 }
 
 static error_t parse_input(int key, char *arg, struct argp_state *state)
 {
-	struct symbol_paths *places = &((struct options *)state->input)->request.symbols;
+	struct symbol_paths *places = &((struct options *)state->input)->files.symbols;
 
 	if (key == 'i')
 		options_add_input(state->input, arg);

@@ -36,9 +36,9 @@ static error_t parse_window(int key, char *arg, struct argp_state *state)
 	struct options *options = state->input;
 
 	if (key == 'T') {
-		options->request.duration_ns = option_time("--duration", arg, MIN_DURATION_NS);
+		options->query.duration_ns = option_time("--duration", arg, MIN_DURATION_NS);
 	} else if (key == 'I' || key == 'd') {
-		options->request.interval_ns = option_time("--interval", arg, MIN_INTERVAL_NS);
+		options->query.interval_ns = option_time("--interval", arg, MIN_INTERVAL_NS);
 		options->view.repeats = true;
 	} else {
 		return ARGP_ERR_UNKNOWN;
@@ -128,12 +128,12 @@ static error_t parse_event(int key, char *arg, struct argp_state *state)
 
 	options->min_is_chosen |= key == OPTION_MIN;
 	if (key == OPTION_MIN)
-		options->request.events_min_ns = option_time("--min", arg, 0);
+		options->query.events_min_ns = option_time("--min", arg, 0);
 	else if (key == OPTION_MAX_EVENTS)
-		options->request.limits.events =
+		options->live.limits.events =
 			option_number("--max-events", arg, MIN_ENTRIES, MAX_EVENTS);
-	else if (key == ARGP_KEY_END && !options->min_is_chosen && !options->inputs)
-		options->request.events_min_ns = DEFAULT_MIN_NS;
+	else if (key == ARGP_KEY_END && !options->min_is_chosen && !options->files.paths)
+		options->query.events_min_ns = DEFAULT_MIN_NS;
 	else
 		return ARGP_ERR_UNKNOWN;
 	return 0;
@@ -156,13 +156,12 @@ static error_t parse_limit(int key, char *arg, struct argp_state *state)
 	struct options *options = state->input;
 
 	if (key == OPTION_MAX_TASKS)
-		options->request.limits.tasks =
+		options->files.row_limit = options->live.limits.tasks =
 			option_number("--max-tasks", arg, MIN_ENTRIES, MAX_TASKS);
 	else if (key == OPTION_MAX_WORK)
-		options->request.limits.work =
-			option_number("--max-work", arg, MIN_ENTRIES, MAX_WORK);
+		options->live.limits.work = option_number("--max-work", arg, MIN_ENTRIES, MAX_WORK);
 	else if (key == OPTION_MAX_QUEUED)
-		options->request.limits.queued =
+		options->live.limits.queued =
 			option_number("--max-queued", arg, MIN_ENTRIES, MAX_QUEUED);
 	else if (key == OPTION_MAX_MEMORY)
 		options->memory_mib =

@@ -113,7 +113,7 @@ static void take_argument(struct options *options, const char *arg, struct argp_
 		log_usage_error("unexpected '%s'; this command takes only options", arg);
 	} else if (state->quoted) {
 		options->workload = &state->argv[state->next - 1];
-		options->request.command = *options->workload;
+		options->live.command = *options->workload;
 		/* A recording is passed on, and a command's arguments may hold secrets. */
 		options->recorder.nr_arguments = state->next;
 		state->next = state->argc;
@@ -168,7 +168,7 @@ void options_check_tasks(const struct options *options)
 void options_release(struct options *options)
 {
 	filter_release(&options->filter);
-	free(options->inputs);
+	free(options->files.paths);
 }
 
 void options_parse(struct options *options, const struct argp_child *children, const char *doc,
@@ -186,7 +186,7 @@ void options_parse(struct options *options, const struct argp_child *children, c
 
 	options->recorder.arguments = argv;
 	options->recorder.nr_arguments = argc;
-	options->request.filter = &options->filter;
+	options->query.filter = &options->filter;
 	options->view.filter = &options->filter;
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, options);
 }

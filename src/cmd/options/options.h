@@ -2,6 +2,7 @@
 #pragma once
 
 #include "file/recorder.h"
+#include "live/settings.h"
 #include "model/source.h"
 #include "util/outfile.h"
 #include "util/units.h"
@@ -12,7 +13,9 @@
 /* What the parsers fill. The filter's cgroup of a live run is resolved later. */
 struct options {
 	struct filter filter;
-	struct request request;
+	struct query query;
+	struct live_settings live;
+	struct file_settings files; /* its paths are NULL for a live run */
 	struct view view;
 	const char *cgroup;
 	uint64_t period; /* for the events that have no rate of their own */
@@ -28,14 +31,13 @@ struct options {
 	int callers_first;
 	int scale;
 	bool plain; /* a format, an output or --stdio was asked for */
-	bool live;
+	bool full_screen;
 	bool zero;
 	bool prints;	    /* the view is used */
 	const char *output; /* of the view; NULL for standard output */
 	struct outfile output_file;
 	bool records;
 	struct recorder_options recorder;
-	const char **inputs; /* ends in NULL; or NULL */
 	size_t nr_inputs;
 	struct span spans[2];
 	size_t nr_spans;

@@ -65,7 +65,7 @@ static void choose_rate(struct perf_event *event, const struct options *options)
 
 void options_choose_events(struct options *options)
 {
-	struct perf_events *events = &options->request.sampling.events;
+	struct perf_events *events = &options->live.perf_events;
 
 	if (!events->count && !options->samples_time) {
 		perf_events_parse(events, "cycles");
@@ -83,16 +83,15 @@ void options_choose_events(struct options *options)
 
 static void settle(struct options *options)
 {
-	struct sampling *sampling = &options->request.sampling;
-	bool chosen = sampling->events.count || options->frequency || options->period;
+	bool chosen = options->live.perf_events.count || options->frequency || options->period;
 
 	if (options->frequency && options->period)
 		log_usage_error("-F and -c both set the rate; give one of them");
-	if (chosen && options->inputs)
+	if (chosen && options->files.paths)
 		log_usage_error(
 			"-e, -F and -c are for sampling; a file has the events that it was made with");
-	sampling->wanted |= chosen;
-	if (sampling->wanted && !options->inputs)
+	options->query.sections |= chosen ? SECTION(PROFILE) : 0;
+	if ((options->query.sections & SECTION(PROFILE)) && !options->files.paths)
 		options_choose_events(options);
 }
 
@@ -102,7 +101,7 @@ static error_t parse_sample(int key, char *arg, struct argp_state *state)
 
 	switch (key) {
 	case 'e':
-		perf_events_parse(&options->request.sampling.events, arg);
+		perf_events_parse(&options->live.perf_events, arg);
 		return 0;
 	case 'F':
 		options->frequency = strcmp(arg, "max") == 0
@@ -113,16 +112,16 @@ static error_t parse_sample(int key, char *arg, struct argp_state *state)
 		options->period = option_number("--count", arg, 1, MAX_PERIOD);
 		return 0;
 	case OPTION_MAX_STACKS:
-		options->request.limits.stacks = option_number("--max-stacks", arg, 1, MAX_STACKS);
+		options->live.limits.stacks = option_number("--max-stacks", arg, 1, MAX_STACKS);
 		return 0;
 	case OPTION_INLINE:
-		options->request.sampling.inlines = true;
+		options->query.sampling.inlines = true;
 		return 0;
 	case OPTION_DEBUGINFOD:
 		if (!*(getenv("DEBUGINFOD_URLS") ?: ""))
 			log_usage_error(
 				"--debuginfod needs servers; list them in $DEBUGINFOD_URLS");
-		options->request.sampling.debuginfod = true;
+		options->query.sampling.debuginfod = true;
 		return 0;
 	case ARGP_KEY_END:
 		settle(options);

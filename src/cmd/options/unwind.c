@@ -20,12 +20,12 @@ static const struct argp_option unwind[] = {
 static error_t parse_unwind(int key, char *arg, struct argp_state *state)
 {
 	static const char *const ways[] = { "tables", "dwarf", "fp", NULL };
-	struct request *request = &((struct options *)state->input)->request;
+	struct live_settings *live = &((struct options *)state->input)->live;
 
 	if (key == OPTION_UNWIND)
-		request->by_frame_pointer = option_choice("way to unwind", arg, ways) == 2;
+		live->by_frame_pointer = option_choice("way to unwind", arg, ways) == 2;
 	else if (key == OPTION_MAX_UNWIND)
-		request->limits.unwind_mib = option_number("--max-unwind", arg, 1, MAX_MIB);
+		live->limits.unwind_mib = option_number("--max-unwind", arg, 1, MAX_MIB);
 	else
 		return ARGP_ERR_UNKNOWN;
 	return 0;

@@ -44,7 +44,9 @@ static const struct column *choose_column(const char *what, const char *word, en
 
 static void add_group_key(const char *word, struct options *options)
 {
-	options->view.by |= 1U << option_choice("--by key", word, group_key_names);
+	struct dimension_list keys = dimension_list(USE_BY);
+
+	options->view.by |= DIMENSION_BIT(keys.at[option_choice("--by key", word, keys.words)]);
 }
 
 /* perf takes `rate` everywhere. A wait has no share of a CPU, but its total sorts alike. */

@@ -17,7 +17,7 @@ static bool is_an_input(const struct options *options, const char *path)
 	if (!path || stat(path, &output) || !S_ISREG(output.st_mode))
 		return false;
 	for (size_t i = 0; i < options->nr_inputs; i++) {
-		const char *name = options->inputs[i];
+		const char *name = options->files.paths[i];
 
 		if (!(strcmp(name, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(name, &input)) &&
 		    input.st_dev == output.st_dev && input.st_ino == output.st_ino)
@@ -81,7 +81,7 @@ int output_commit(struct options *options, bool complete)
 {
 	struct outfile *file = &options->output_file;
 
-	if (!options->output || (options->inputs && !complete && file->old_fd >= 0))
+	if (!options->output || (options->files.paths && !complete && file->old_fd >= 0))
 		return 0;
 	return segments_commit_over(file);
 }

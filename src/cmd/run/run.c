@@ -110,16 +110,15 @@ static enum source_status drive(struct run *run)
 
 static void announce(const struct options *options)
 {
-	uint64_t duration = options->request.duration_ns;
+	uint64_t duration = options->query.duration_ns;
 
 	if (options->workload)
 		log_note("Measuring while %s runs...", options->workload[0]);
 	else if (duration)
 		log_note("Measuring for %s...", time_text(duration).text);
 	else
-		log_note("Measuring... Ctrl-C stops%s.", options->prints && !options->request.events
-								 ? " and prints the result"
-								 : "");
+		log_note("Measuring... Ctrl-C stops%s.",
+			 options->prints && !options->query.events ? " and prints the result" : "");
 }
 
 /* A command that is stopped only because the time is up has not failed. */
@@ -215,7 +214,7 @@ static void set_budget(const struct options *options)
 {
 	size_t mib = MAX(DEFAULT_MEMORY_MIB, MEMORY_MIB_PER_CPU * sysconf(_SC_NPROCESSORS_ONLN));
 
-	if (options->memory_mib || !options->inputs)
+	if (options->memory_mib || !options->files.paths)
 		budget_set_cap((options->memory_mib ?: mib) << 20);
 	memory_update_budget();
 }
@@ -223,13 +222,13 @@ static void set_budget(const struct options *options)
 int run_prepare(struct options *options)
 {
 	set_budget(options);
-	if (!allow_many_files() && !options->inputs) {
+	if (!allow_many_files() && !options->files.paths) {
 		log_error(
 			"too many open files would be needed; raise the limit with `ulimit -n %d`",
 			MIN_OPEN_FILES);
 		return EXIT_FAILURE;
 	}
-	return options->inputs ? EXIT_SUCCESS : check_targets(options);
+	return options->files.paths ? EXIT_SUCCESS : check_targets(options);
 }
 
 static int open_live(struct run *run)
@@ -237,26 +236,26 @@ static int open_live(struct run *run)
 	if (take_signals(run))
 		return EXIT_FAILURE;
 	watchdog_set_client(&(struct watchdog_client){ NULL, give_up, run });
-	run->source = live_open(&run->options->request);
+	run->source = live_open(&run->options->query, &run->options->live);
 	return run->source ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
 /* A file that has none of a command's usual classes shows those that it has. */
 static void fit_classes(struct options *options, const struct measured *held)
 {
-	struct request *request = &options->request;
-	unsigned int *wanted = request->events	  ? &request->events
-			       : request->runtime ? &request->runtime
-						  : &request->latency;
-	unsigned int there = request->events	? held->events
-			     : request->runtime ? held->runtime
-						: held->latency;
+	struct query *query = &options->query;
+	unsigned int *wanted = query->events	? &query->events
+			       : query->runtime ? &query->runtime
+						: &query->latency;
+	unsigned int there = query->events    ? held->events
+			     : query->runtime ? held->runtime
+					      : held->latency;
 
 	if (options->classes_are_chosen || options_pick_tasks(options) || options->view.by ||
-	    request->blame)
+	    (query->sections & SECTION(BLAME)))
 		return;
 	/* Saved events have no header, and are those that someone chose. */
-	if (request->events && !there)
+	if (query->events && !there)
 		*wanted = options->filter.classes = CLASSES_ALL;
 	else if (*wanted && there && !(*wanted & there))
 		*wanted = options->filter.classes = there;
@@ -264,16 +263,16 @@ static void fit_classes(struct options *options, const struct measured *held)
 
 static int open_files(struct run *run)
 {
-	const struct request *request = &run->options->request;
+	const struct query *query = &run->options->query;
 
 	signal(SIGPIPE, SIG_IGN);
-	run->source = replay_open(run->options->inputs, request);
+	run->source = replay_open(query, &run->options->files);
 	if (!run->source)
 		return EXIT_FAILURE;
 	fit_classes(run->options, &run->source->origin.measured);
-	run->sink.shown.runtime = request->runtime;
-	run->sink.shown.latency = request->latency;
-	run->sink.shown.events = request->events;
+	run->sink.shown.runtime = query->runtime;
+	run->sink.shown.latency = query->latency;
+	run->sink.shown.events = query->events;
 	return EXIT_SUCCESS;
 }
 
@@ -286,13 +285,13 @@ int run(struct options *options)
 	getrlimit(RLIMIT_NOFILE, &run.workload.open_files);
 	if (output_is_safe(options))
 		status = run_prepare(options)
-				 ?: options->inputs ? open_files(&run)
-						    : open_live(&run);
+				 ?: options->files.paths ? open_files(&run)
+							 : open_live(&run);
 	if (run.source) {
 		if (run.source->start(run.source))
 			status = EXIT_FAILURE;
 		else
-			status = options->inputs ? play_files(&run) : play_live(&run);
+			status = options->files.paths ? play_files(&run) : play_live(&run);
 		run.source->close(run.source);
 	}
 	watchdog_finish(status);

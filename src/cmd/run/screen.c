@@ -16,19 +16,20 @@ bool screen_suits(const struct options *options)
 	bool one_task_key = !(view->by & ~BY_TASK_KEYS) && !(view->by & (view->by - 1));
 
 	for (size_t i = 0; i < options->nr_inputs; i++) {
-		if (strcmp(options->inputs[i], "-") == 0)
+		if (strcmp(options->files.paths[i], "-") == 0)
 			return false;
 	}
-	return !options->plain && !options->request.duration_ns && !options->workload &&
+	return !options->plain && !options->query.duration_ns && !options->workload &&
 	       one_task_key && !view->fields.count && !view->hist && !view->summary &&
 	       screen_is_possible();
 }
 
-static struct source *open_source(const struct request *request, void *context)
+static struct source *open_source(const struct query *query, void *context)
 {
 	const struct options *options = context;
 
-	return options->inputs ? replay_open(options->inputs, request) : live_open(request);
+	return options->files.paths ? replay_open(query, &options->files)
+				    : live_open(query, &options->live);
 }
 
 /* To be freed. */
@@ -68,9 +69,9 @@ static void save(const struct snapshot *const *windows, size_t count, const stru
 int run_screen(struct options *options, bool on_profile)
 {
 	struct screen_options screen = { .tab = on_profile ? TAB_PROFILE : TAB_TASKS,
-					 .of_files = options->inputs,
+					 .of_files = options->files.paths,
 					 .zero = options->zero,
-					 .request = &options->request,
+					 .query = &options->query,
 					 .view = &options->view,
 					 .open = open_source,
 					 .save = save,
@@ -79,12 +80,14 @@ int run_screen(struct options *options, bool on_profile)
 	int status = run_prepare(options);
 
 	if (!spec->nr_keys)
-		*spec = (struct hist_spec){ .keys = { HIST_DSO, HIST_SYMBOL }, .nr_keys = 2 };
-	if (!options->inputs && !on_profile)
+		*spec = (struct hist_spec){ .keys = { DIM_DSO, DIM_SYMBOL }, .nr_keys = 2 };
+	if (!options->files.paths && !on_profile)
 		options_choose_events(options);
 	if (!on_profile && options->filter.classes &&
 	    !(options->filter.classes & CLASS_BIT(CLASS_TASK)))
 		screen.tab = TAB_WORK;
+	screen.row_limit = options->files.row_limit;
+	screen.samples_miss_irqs = options->live.perf_events.at->misses_irqs;
 	status = status ?: screen_run(&screen);
 	options_release(options);
 	return status;

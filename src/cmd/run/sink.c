@@ -12,33 +12,33 @@
 /* Keys that cost nothing for each event are kept, and nothing is grouped in the kernel. */
 void sink_init(struct sink *sink, struct options *options)
 {
-	struct request *request = &options->request;
+	struct query *query = &options->query;
 
 	*sink = (struct sink){ .options = options,
-			       .shown = *request,
+			       .shown = *query,
 			       .so_far.filter = &options->filter };
 	if (!options->records)
 		return;
-	request->sampling.chains = true;
-	request->queues = true;
-	if (options->inputs) {
-		request->each_window = !request->interval_ns;
-		request->sampling.keys |= STACK_THREAD;
+	query->sampling.chains = true;
+	query->keys |= BY(QUEUE);
+	if (options->files.paths) {
+		query->each_window = !query->interval_ns;
+		query->sampling.keys |= BY(THREAD);
 		return;
 	}
-	options->recorder.live = request->each_window = true;
-	request->interval_ns = request->interval_ns ?: DEFAULT_INTERVAL_NS;
-	request->by = 0;
-	request->tasks_by_cpu &= request->latency != 0;
-	request->sampling.keys |= STACK_THREAD | STACK_CPU | (options->cgroup ? STACK_CGROUP : 0);
-	request->cgroups |= options->cgroup != NULL;
+	options->recorder.live = query->each_window = true;
+	query->interval_ns = query->interval_ns ?: DEFAULT_INTERVAL_NS;
+	query->by = 0;
+	query->tasks_by_cpu &= query->latency != 0;
+	query->sampling.keys |= BY(THREAD) | BY(CPU) | (options->cgroup ? BY(CGROUP) : 0);
+	query->keys |= options->cgroup ? BY(CGROUP) : 0;
 }
 
 /* `-- sleep 5` is only a timer. */
 static bool is_whole_run(const struct options *options)
 {
 	return options->workload && strcmp(basename(options->workload[0]), "sleep") != 0 &&
-	       !options->request.duration_ns && !options->recorder.keep_ns;
+	       !options->query.duration_ns && !options->recorder.keep_ns;
 }
 
 int sink_open(struct sink *sink, const struct origin *origin)
@@ -49,7 +49,7 @@ int sink_open(struct sink *sink, const struct origin *origin)
 
 	recorded.whole_run |= is_whole_run(options);
 	options->view.several_hosts = origin->several_hosts;
-	options->view.of_files = options->inputs;
+	options->view.of_files = options->files.paths;
 	options->view.of_perf_data = origin->from_perf;
 	sink->written_wall_ns = origin->wall_ns;
 	sink->is_writing = true;
@@ -58,7 +58,8 @@ int sink_open(struct sink *sink, const struct origin *origin)
 		if (!sink->recorder)
 			return -EIO;
 	}
-	err = output_open(options, sink->shown.sampling.wanted || sink->shown.chain_depth);
+	err = output_open(options,
+			  (sink->shown.sections & SECTION(PROFILE)) || sink->shown.chain_depth);
 	sink->is_writing = false;
 	return err;
 }

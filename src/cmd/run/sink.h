@@ -6,7 +6,7 @@
 
 struct sink {
 	struct options *options;
-	struct request shown;	   /* what the view wants, which may be less than is recorded */
+	struct query shown;	   /* what the view wants, which may be less than is recorded */
 	struct recorder *recorder; /* or NULL */
 	struct sum so_far;	   /* without -I, the windows before the last */
 	bool peek;		   /* the result so far is wanted with the next window */

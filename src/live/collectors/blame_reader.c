@@ -78,8 +78,8 @@ struct row blame_reader_culprit(struct blame_reader *reader, uint64_t owner, str
 		row = special_row(CLASS_IDLE, class_name(CLASS_IDLE));
 	else if (rest == KW_OWNER_NO_SLOT)
 		row = special_row(CLASS_TASK, ROW_OVERFLOW);
-	row.cgroup = cgroup ?: row.cgroup;
-	row.cpu = ROW_ABSENT;
+	row.task.cgroup.path = cgroup ?: row.task.cgroup.path;
+	row.cpu = NO_ID;
 	row.queue = row.queuer = NULL;
 	row.queuer_class = CLASS_NONE;
 	row_pool_strings(&row, pool);
@@ -142,7 +142,7 @@ static void add_unpaired(struct blame_reader *reader, struct snapshot *window)
 	whole = (struct kw_pair){ .waits = now.waits - before.waits,
 				  .delay = now.delay - before.delay };
 	task.latency = stats_of(&whole);
-	blame_add_victim(window->blame, &task, ROW_ABSENT);
+	blame_add_victim(window->blame, &task, NO_ID);
 	add_overflow(window, &whole);
 }
 
@@ -186,7 +186,7 @@ void blame_reader_add_open_wait(struct blame_reader *reader, struct snapshot *wi
 	row = still_waiting(
 		task_names_row(&reader->task_names, reader->probes->victims[wait->slot].thread),
 		length);
-	blame_add_victim(blame, &row, ROW_ABSENT)->waiting_cpu = (int)wait->cpu;
+	blame_add_victim(blame, &row, NO_ID)->waiting_cpu = (int)wait->cpu;
 	shares = open_wait_split(reader->probes, wait, length, &count);
 	for (const struct kw_share *share = shares; share < shares + count; share++) {
 		row = still_waiting(blame_reader_culprit(reader, share->owner, &blame->names),

@@ -8,19 +8,19 @@
 #include <string.h>
 
 int event_namer_open(struct event_namer *namer, const struct probes *probes,
-		     const struct wall_clock *clock, const struct request *request)
+		     const struct wall_clock *clock, const struct query *query)
 {
 	namer->probes = probes;
 	namer->clock = clock;
-	namer->request = request;
+	namer->query = query;
 	namer->places =
 		(struct frame_resolver){ .probes = probes, .spaces = &namer->sideband.spaces };
-	return request->chain_depth ? sideband_open(&namer->sideband, probes, request) : 0;
+	return query->chain_depth ? sideband_open(&namer->sideband, probes, query) : 0;
 }
 
 void event_namer_begin(struct event_namer *namer)
 {
-	if (!namer->request->chain_depth)
+	if (!namer->query->chain_depth)
 		return;
 	namer->places.profile = profile_like(&(struct profile){ 0 });
 	if (!namer->sideband.rings || sideband_cpus_have_changed(&namer->sideband))
@@ -35,8 +35,7 @@ static void add_chain(struct event_namer *namer, const struct kw_event *record,
 	const struct profile *profile = namer->places.profile;
 	uint32_t frames[PLACES_MAX_FRAMES];
 
-	stack->key = (struct kw_stack_key){ .pid = record->who.pid,
-					    .process_start = record->who.process_start,
+	stack->key = (struct kw_stack_key){ .id = record->who.id,
 					    .kernel_frames = record->kernel_frames,
 					    .user_frames = record->user_frames };
 	memcpy(stack->frames, record->words, record->kernel_frames * sizeof(__u64));
@@ -48,7 +47,7 @@ static void add_chain(struct event_namer *namer, const struct kw_event *record,
 	event->frames = mem_alloc(event->depth, sizeof(*event->frames));
 	for (size_t i = 0; i < event->depth; i++)
 		event->frames[i] = *profile->frames[frames[i]];
-	event_trim_chain(event, namer->request->chain_depth);
+	event_trim_chain(event, namer->query->chain_depth);
 }
 
 static void add_culprits(const struct event_namer *namer, struct blame_reader *names,
@@ -77,18 +76,9 @@ static void add_culprits(const struct event_namer *namer, struct blame_reader *n
 static struct row task_row(const struct probes *probes, const struct kw_event *record,
 			   struct task_label *label)
 {
-	const struct kw_who *who = &record->who;
 	struct row row = row_blank(CLASS_TASK);
 
-	*label = (struct task_label){ .kernel_thread = who->kernel_thread,
-				      .tid = who->tid,
-				      .pid = who->pid,
-				      .exec_id = who->exec_id,
-				      .start = who->start,
-				      .process_start = who->process_start,
-				      .cgroup = who->cgroup };
-	memcpy(label->comm, who->comm, KW_COMM_LEN);
-	memcpy(label->process, who->process, KW_COMM_LEN);
+	*label = (struct task_label){ .who = record->who };
 	task_label_name(label, probes, &row);
 	row.cpu = (int)record->row;
 	return row;
@@ -117,7 +107,7 @@ void event_namer_add(struct event_namer *namer, struct blame_reader *names,
 		event.self_ns = record->self;
 	}
 	event.row.host = machine_identity()->host;
-	if (record->class == CLASS_TASK && namer->request->blame)
+	if (record->class == CLASS_TASK && (namer->query->sections & SECTION(BLAME)))
 		add_culprits(namer, names, record, &event, &(*events)->names);
 	if (record->kernel_frames)
 		add_chain(namer, record, &event);
@@ -127,7 +117,7 @@ void event_namer_add(struct event_namer *namer, struct blame_reader *names,
 
 void event_namer_end(struct event_namer *namer, uint64_t until_ns, uint64_t lost[LOSSES])
 {
-	if (!namer->request->chain_depth)
+	if (!namer->query->chain_depth)
 		return;
 	sideband_flush(&namer->sideband, until_ns);
 	sideband_take_losses(&namer->sideband, lost);

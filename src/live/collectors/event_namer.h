@@ -9,7 +9,7 @@
 
 struct event_namer {
 	const struct probes *probes;
-	const struct request *request;
+	const struct query *query;
 	const struct wall_clock *clock;
 	struct sideband sideband; /* these two only for call chains */
 	struct frame_resolver places;
@@ -17,7 +17,7 @@ struct event_namer {
 
 /* Logs the cause and returns a negative errno on failure; close it even so. */
 int event_namer_open(struct event_namer *namer, const struct probes *probes,
-		     const struct wall_clock *clock, const struct request *request);
+		     const struct wall_clock *clock, const struct query *query);
 
 /* A batch is one begin, records in order of time, and one end, which adds to `lost`. */
 void event_namer_begin(struct event_namer *namer);

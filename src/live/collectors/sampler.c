@@ -30,7 +30,7 @@ static int open_counters(struct sampler *sampler)
 {
 	const struct sideband *sideband = &sampler->sideband;
 	int err = sideband->rings ? counters_open(&sampler->counters, sampler->probes,
-						  &sideband->request->sampling.events, sideband)
+						  &sampler->probes->settings->perf_events, sideband)
 				  : -ENODEV;
 
 	sampler->paused = err;
@@ -59,11 +59,11 @@ static void follow_cpus(struct sampler *sampler)
 	open_counters(sampler);
 }
 
-struct sampler *sampler_open(const struct probes *probes, const struct request *request)
+struct sampler *sampler_open(const struct probes *probes, const struct query *query)
 {
-	const struct sampling *sampling = &request->sampling;
+	const struct sampling *sampling = &query->sampling;
 	struct sampler *sampler = mem_alloc(1, sizeof(*sampler));
-	struct profile model = { .events = sampling->events,
+	struct profile model = { .events = probes->settings->perf_events,
 				 .keys = sampling->keys,
 				 .chains = sampling->chains };
 
@@ -71,7 +71,7 @@ struct sampler *sampler_open(const struct probes *probes, const struct request *
 	sampler->places = (struct frame_resolver){ .probes = probes,
 						   .spaces = &sampler->sideband.spaces,
 						   .profile = profile_like(&model) };
-	if (sideband_open(&sampler->sideband, probes, request) || begin_sampling(sampler)) {
+	if (sideband_open(&sampler->sideband, probes, query) || begin_sampling(sampler)) {
 		sampler_close(sampler);
 		return NULL;
 	}
@@ -96,14 +96,10 @@ static char *context_name(const struct probes *probes, const struct kw_stack_key
 
 static void set_thread(struct stack *stack, const struct kw_stack_key *key)
 {
-	/* The idle task is 0 in every namespace, and began with the clock. */
-	bool visible = key->tid || !key->start;
-
-	stack->tid = visible ? (int)key->tid : ROW_ABSENT;
-	stack->pid = visible ? (int)key->pid : ROW_ABSENT;
-	stack->start_ns = key->start;
-	stack->process_start_ns = key->process_start;
-	stack->exec_id = key->exec_id;
+	stack->task.id = key->id;
+	/* A task outside our PID namespace has no ids. The idle task is 0 in every namespace. */
+	if (!key->id.tid && key->id.start_ns)
+		stack->task.id.tid = stack->task.id.pid = NO_ID;
 }
 
 static void add_stack(struct sampler *sampler, const struct kw_stack *counted)
@@ -111,8 +107,8 @@ static void add_stack(struct sampler *sampler, const struct kw_stack *counted)
 	const struct kw_stack_key *key = &counted->key;
 	struct profile *profile = sampler->places.profile;
 	autofree char *context =
-		profile->keys & STACK_CONTEXT ? context_name(sampler->probes, key) : NULL;
-	autofree char *cgroup = profile->keys & STACK_CGROUP
+		profile->keys & BY(CONTEXT) ? context_name(sampler->probes, key) : NULL;
+	autofree char *cgroup = profile->keys & BY(CGROUP)
 					? cgroup_reader_path(sampler->probes, key->cgroup)
 					: NULL;
 	struct stack stack = stack_blank();
@@ -120,12 +116,12 @@ static void add_stack(struct sampler *sampler, const struct kw_stack *counted)
 	char comm[KW_COMM_LEN + 1] = { 0 };
 
 	stack.comm = memcpy(comm, key->comm, KW_COMM_LEN);
-	stack.cgroup = cgroup;
+	stack.task.cgroup.path = cgroup;
 	stack.context = context;
 	stack.class = key->context;
-	if (profile->keys & STACK_THREAD)
+	if (profile->keys & BY(THREAD))
 		set_thread(&stack, key);
-	if (profile->keys & STACK_CPU)
+	if (profile->keys & BY(CPU))
 		stack.cpu = key->cpu;
 	stack.depth = frame_resolver_resolve(&sampler->places, counted, frames);
 	stack.frames = frames;
@@ -155,7 +151,7 @@ void sampler_drain(struct sampler *sampler, size_t max_bytes)
 	if (profile_bytes(sampler->places.profile) <= max_bytes)
 		return;
 	frame_resolver_reset(&sampler->places);
-	filter_profile(sampler->sideband.request->filter, &sampler->places.profile);
+	filter_profile(sampler->sideband.query->filter, &sampler->places.profile);
 	sampler->folded_samples += profile_evict(&sampler->places.profile, max_bytes);
 }
 

@@ -6,7 +6,7 @@
 struct sampler;
 
 /* Starts sampling. Logs the cause and returns NULL on failure. */
-struct sampler *sampler_open(const struct probes *probes, const struct request *request);
+struct sampler *sampler_open(const struct probes *probes, const struct query *query);
 
 /* Readable when a drain is due early. */
 int sampler_fd(const struct sampler *sampler);

@@ -153,7 +153,7 @@ static void add_named_row(struct task_reader *reader, unsigned int index, struct
 {
 	struct task_label label = { .cgroup_path = reader->seen[index].cgroup };
 
-	task_label_fill(&label, &reader->probes->tasks[index]);
+	who_from_slot(&label.who, &reader->probes->tasks[index]);
 	task_label_name(&label, reader->probes, &row);
 	reader->seen[index].cgroup = label.cgroup_path;
 	snapshot_add_row(snapshot, &row);
@@ -165,17 +165,18 @@ static void emit_if_irq_thread(const struct kw_task *slot, uint64_t runtime, str
 	struct row row = row_blank(CLASS_TASK);
 	struct task_label label = { 0 };
 
-	task_label_fill(&label, slot);
+	who_from_slot(&label.who, slot);
+	label.who.comm[KW_COMM_LEN - 1] = '\0';
 	if (!measured_shows_irq_threads(&snapshot->measured) ||
-	    row_irq_of_thread(label.comm, label.kernel_thread) == ROW_ABSENT) {
+	    row_irq_of_thread(label.who.comm, label.who.kernel_thread) == NO_ID) {
 		time_in_work(slot, runtime, work);
 		return;
 	}
 	read_runtime(slot, runtime, seen, work, &row);
 	if (!row.runtime_ns)
 		return;
-	row.name = label.comm;
-	row.kernel_thread = true;
+	row.name = label.who.comm;
+	row.task.kernel_thread = true;
 	row_make_irq_of_thread(&row);
 	snapshot_add_row(snapshot, &row);
 }

@@ -17,12 +17,12 @@ struct tracer {
 };
 
 struct tracer *tracer_open(const struct probes *probes, const struct wall_clock *clock,
-			   const struct request *request)
+			   const struct query *query)
 {
 	struct tracer *tracer = mem_alloc(1, sizeof(*tracer));
 
 	if (reorder_open(&tracer->reorder, probes) ||
-	    event_namer_open(&tracer->namer, probes, clock, request)) {
+	    event_namer_open(&tracer->namer, probes, clock, query)) {
 		tracer_close(tracer);
 		return NULL;
 	}

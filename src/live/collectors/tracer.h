@@ -8,7 +8,7 @@ struct tracer;
 
 /* Logs the cause and returns NULL on failure. */
 struct tracer *tracer_open(const struct probes *probes, const struct wall_clock *clock,
-			   const struct request *request);
+			   const struct query *query);
 
 /* Events that end before then are not wanted. */
 void tracer_begin(struct tracer *tracer, uint64_t start_ns);

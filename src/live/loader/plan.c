@@ -114,21 +114,22 @@ static unsigned int contexts_wanted(unsigned int classes)
 	return classes && classes != CLASSES_ALL ? classes : CLASSES_ALL | CLASS_BIT(CLASS_NONE);
 }
 
-static struct kw_sampling plan_sampling(const struct request *request)
+static struct kw_sampling plan_sampling(const struct query *query,
+					const struct live_settings *settings)
 {
 	unsigned int online = sysconf(_SC_NPROCESSORS_ONLN);
 	long deepest = machine_setting("perf_event_max_stack", DEFAULT_MAX_STACK);
-	bool chains = request->sampling.chains;
+	bool chains = query->sampling.chains;
 	struct kw_sampling sampling = {
-		.stacks = request->limits.stacks ?: MAX(MIN_STACKS, STACKS_PER_CPU * online),
+		.stacks = settings->limits.stacks ?: MAX(MIN_STACKS, STACKS_PER_CPU * online),
 		.depth = chains ? MIN(MAX(deepest, 1), KW_STACK_DEPTH) : 1,
 	};
 
 	sampling.words = sampling.stacks * (KW_STACK_HEAD_WORDS + (chains ? WORDS_PER_CHAIN : 1)) +
 			 KW_STACK_MAX_WORDS;
 	sampling.index_mask = power_of_two_from(sampling.stacks * INDEX_ENTRIES_PER_STACK) - 1;
-	if (request->sampling.keys & STACK_CONTEXT)
-		sampling.contexts = contexts_wanted(request->filter->classes);
+	if (query->sampling.keys & BY(CONTEXT))
+		sampling.contexts = contexts_wanted(query->filter->classes);
 	return sampling;
 }
 
@@ -164,96 +165,100 @@ static bool steal_is_readable(const struct btf *kernel)
 
 /* Culprits are grouped in the kernel, so that a wait counts once for a group and has few of them.
  */
-static struct kw_blame plan_blame(const struct request *request, const struct btf *kernel)
+static struct kw_blame plan_blame(const struct query *query, const struct live_settings *settings,
+				  const struct btf *kernel)
 {
 	unsigned int online = sysconf(_SC_NPROCESSORS_ONLN);
-	unsigned int by = request->by & BY_THREAD ? 0 : request->by;
+	unsigned int by = query->by & BY(THREAD) ? 0 : query->by;
 	bool quotas = quotas_are_readable(kernel);
 
 	return (struct kw_blame){
-		.min_ns = request->blame_min_ns,
-		.pairs = power_of_two_from(request->limits.pairs
+		.min_ns = query->blame_min_ns,
+		.pairs = power_of_two_from(settings->limits.pairs
 						   ?: MAX(MIN_PAIRS, PAIRS_PER_CPU * online)),
-		.by = (by & BY_PROCESS ? KW_BY_PROCESS : 0) |
-		      (by & (BY_COMM | BY_NAME) ? KW_BY_COMM : 0) |
-		      (by & BY_CGROUP ? KW_BY_CGROUP : 0),
+		.by = (by & BY(PROCESS) ? BY(PROCESS) : 0) |
+		      (by & (BY(COMM) | BY(NAME)) ? BY(COMM) : 0) |
+		      (by & BY(CGROUP) ? BY(CGROUP) : 0),
 		.quotas = quotas,
 		.finds_queues = quotas && !bpf_is_locked_down(),
 	};
 }
 
-static struct kw_event_config plan_events(const struct request *request)
+static struct kw_event_config plan_events(const struct query *query,
+					  const struct live_settings *settings)
 {
 	unsigned int rare = RARE_EVENTS + RARE_EVENTS_PER_CPU * sysconf(_SC_NPROCESSORS_ONLN);
 	unsigned int deepest =
 		MIN(machine_setting("perf_event_max_stack", DEFAULT_MAX_STACK), KW_CHAIN_DEPTH);
-	unsigned int depth = MIN(request->chain_depth, deepest);
+	unsigned int depth = MIN(query->chain_depth, deepest);
 
 	return (struct kw_event_config){
-		.min_ns = request->events_min_ns,
-		.classes = request->events,
-		.max = request->limits.events
-			       ?: request->events_min_ns < RARE_FROM_NS ? MANY_EVENTS
-									: rare,
+		.min_ns = query->events_min_ns,
+		.classes = query->events,
+		.max = settings->limits.events
+			       ?: query->events_min_ns < RARE_FROM_NS ? MANY_EVENTS
+								      : rare,
 		.kernel_depth = depth ? MIN(depth + MACHINERY_FRAMES, deepest) : 0,
 		.user_depth = depth,
 		.walk_words = depth ? KW_UNWINDER_WORDS : 0,
-		.self_induced = request->events_are_printed && self_induced_is_possible(),
+		.self_induced = settings->events_are_printed && self_induced_is_possible(),
 	};
 }
 
-static struct kw_targets plan_targets(const struct request *request)
+static struct kw_targets plan_targets(const struct query *query,
+				      const struct live_settings *settings)
 {
-	const struct filter *filter = request->filter;
+	const struct filter *filter = query->filter;
 
 	return (struct kw_targets){
 		.cgroup = filter->cgroup,
 		.cgroup_is_short = filter->cgroup_may_be_short,
-		.loader = request->descendants ? getpid() : 0,
-		.loader_limits_stacks = request->descendants == DESCENDANTS_STACKS,
+		.loader = settings->descendants ? getpid() : 0,
+		.loader_limits_stacks = settings->descendants == DESCENDANTS_STACKS,
 		.by_id = filter->pids.count || filter->tids.count,
 	};
 }
 
-struct kw_config plan_config(const struct request *request, unsigned int cpus,
-			     const struct btf *kernel)
+struct kw_config plan_config(const struct query *query, const struct live_settings *settings,
+			     unsigned int cpus, const struct btf *kernel)
 {
-	bool work = (request->runtime | request->latency) & CLASS_BIT(CLASS_WORKQUEUE);
+	bool work = (query->runtime | query->latency) & CLASS_BIT(CLASS_WORKQUEUE);
 	struct kw_config config = {
 		.cgroup_root = cgroup_id("/"),
 		.cpus = cpus,
 		.pid_ns = machine_pid_ns(),
-		.work_runtime = request->runtime & CLASS_BIT(CLASS_WORKQUEUE),
-		.softirq_latency = request->latency & CLASS_BIT(CLASS_SOFTIRQ),
-		.work_latency = request->latency & CLASS_BIT(CLASS_WORKQUEUE),
-		.task_latency = request->latency & CLASS_BIT(CLASS_TASK),
-		.waits_by_cpu = request->tasks_by_cpu,
-		.queuers = work && request->queuers,
-		.cgroups = request->cgroups,
-		.cpu_filter = request->filter->cpus.count,
-		.steal = (request->runtime & CLASS_BIT(CLASS_TASK)) && steal_is_readable(kernel) &&
+		.work_runtime = query->runtime & CLASS_BIT(CLASS_WORKQUEUE),
+		.softirq_latency = query->latency & CLASS_BIT(CLASS_SOFTIRQ),
+		.work_latency = query->latency & CLASS_BIT(CLASS_WORKQUEUE),
+		.task_latency = query->latency & CLASS_BIT(CLASS_TASK),
+		.waits_by_cpu = query->tasks_by_cpu,
+		.queuers = work && (query->keys & BY(QUEUER)),
+		.cgroups = (query->keys & BY(CGROUP)),
+		.cpu_filter = query->filter->cpus.count,
+		.steal = (query->runtime & CLASS_BIT(CLASS_TASK)) && steal_is_readable(kernel) &&
 			 machine_is_virtual(cpus),
-		.unwind = unwinder_is_wanted(request),
+		.unwind = unwinder_is_wanted(query, settings),
 		.page_shift = __builtin_ctz(getpagesize()),
 	};
 
-	if (request->events)
-		config.events = plan_events(request);
-	if (request->sampling.wanted)
-		config.sampling = plan_sampling(request);
-	if (request->blame)
-		config.blame = plan_blame(request, kernel);
-	if (request->sampling.wanted || request->blame || request->chain_depth)
-		config.targets = plan_targets(request);
+	if (query->events)
+		config.events = plan_events(query, settings);
+	if (query->sections & SECTION(PROFILE))
+		config.sampling = plan_sampling(query, settings);
+	if (query->sections & SECTION(BLAME))
+		config.blame = plan_blame(query, settings, kernel);
+	if ((query->sections & SECTION(PROFILE)) || (query->sections & SECTION(BLAME)) ||
+	    query->chain_depth)
+		config.targets = plan_targets(query, settings);
 	/* Only the ledger knows what is running: to queue work, to be sampled, or to be blamed. */
-	config.work_runtime |=
-		config.sampling.contexts || request->blame || config.events.self_induced;
-	config.runtime = request->runtime || config.queuers || config.work_runtime;
+	config.work_runtime |= config.sampling.contexts || (query->sections & SECTION(BLAME)) ||
+			       config.events.self_induced;
+	config.runtime = query->runtime || config.queuers || config.work_runtime;
 	config.queues = config.work_latency || config.queuers || config.events.self_induced ||
-			(work && request->queues);
+			(work && (query->keys & BY(QUEUE)));
 	/* Only PREEMPT_RT keeps a count of disabled softirqs in the task (commit 728b478d2d35). */
 	config.softirqs_sleep =
 		config.runtime && kernel_has_field(kernel, "task_struct", "softirq_disable_cnt");
-	size_tables(&config, &request->limits);
+	size_tables(&config, &settings->limits);
 	return config;
 }

@@ -1,13 +1,14 @@
 /* Works out, from a request and the machine, the settings and table sizes of the BPF programs. */
 #pragma once
 
+#include "live/settings.h"
 #include "model/source.h"
 #include "shared/tables.h"
 
 struct btf;
 
-struct kw_config plan_config(const struct request *request, unsigned int cpus,
-			     const struct btf *kernel);
+struct kw_config plan_config(const struct query *query, const struct live_settings *settings,
+			     unsigned int cpus, const struct btf *kernel);
 
 /* Whether the switch hook runs, and tasks have slots. */
 bool plan_has_tasks(const struct kw_config *config);

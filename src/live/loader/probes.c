@@ -18,7 +18,7 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static int configure(struct probes *probes, const struct request *request, int types_fd)
+static int configure(struct probes *probes, const struct query *query, int types_fd)
 {
 	struct btf *kernel = kernel_types_pick(bpf_object__btf(probes->skel->obj), types_fd);
 	int cpus = libbpf_num_possible_cpus();
@@ -30,15 +30,15 @@ static int configure(struct probes *probes, const struct request *request, int t
 		btf__free(kernel);
 		return -ENOENT;
 	}
-	probes->config = plan_config(request, cpus, kernel);
+	probes->config = plan_config(query, probes->settings, cpus, kernel);
 	probes->skel->rodata->config = probes->config;
-	maps_size(probes->skel, &probes->config, request->filter);
+	maps_size(probes->skel, &probes->config, query->filter);
 	err = hooks_choose(&probes->hooks, probes->skel, &probes->config, kernel);
 	btf__free(kernel);
 	return err;
 }
 
-static int load(struct probes *probes, const struct request *request)
+static int load(struct probes *probes, const struct query *query)
 {
 	int types_fd = memfd_create("types", MFD_CLOEXEC), err;
 	autofree char *types = mem_format("/proc/self/fd/%d", types_fd);
@@ -47,7 +47,7 @@ static int load(struct probes *probes, const struct request *request)
 	log_require(types_fd >= 0, "make a file in memory for the kernel's types");
 	probes->skel = kwork__open_opts(&options);
 	log_require(probes->skel, "open the BPF programs");
-	err = configure(probes, request, types_fd)
+	err = configure(probes, query, types_fd)
 		      ?: memory_check(maps_bytes(probes->skel), &probes->spare_bytes);
 	if (!err) {
 		err = kwork__load(probes->skel);
@@ -124,23 +124,23 @@ static void list_targets(const struct probes *probes, const struct ids *ids, __u
 				    &(__u32){ id | kind }, &(bool){ true }, BPF_ANY);
 }
 
-int probes_open(struct probes *probes, const struct request *request)
+int probes_open(struct probes *probes, const struct query *query)
 {
 	int err;
 
 	bpf_log_init();
 	/* Working out the sizes takes memory too. */
-	err = memory_check(0, &probes->spare_bytes) ?: load(probes, request);
+	err = memory_check(0, &probes->spare_bytes) ?: load(probes, query);
 	if (err)
 		return err;
-	open_tables(probes, &request->filter->cpus);
-	list_targets(probes, &request->filter->pids, 0);
-	list_targets(probes, &request->filter->tids, KW_TARGET_TID);
+	open_tables(probes, &query->filter->cpus);
+	list_targets(probes, &query->filter->pids, 0);
+	list_targets(probes, &query->filter->tids, KW_TARGET_TID);
 	if (probes->config.events.self_induced)
 		self_induced_find_processes(probes->skel->bss->self_induced_pids);
-	cgroup_targets_list(probes, request->filter);
+	cgroup_targets_list(probes, query->filter);
 	err = hooks_attach(&probes->hooks, probes->skel);
-	cgroup_targets_list(probes, request->filter);
+	cgroup_targets_list(probes, query->filter);
 	return err;
 }
 

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "live/loader/hooks.h"
+#include "live/settings.h"
 #include "model/source.h"
 #include "shared/cgroup_table.h"
 #include "shared/pairs.h"
@@ -9,6 +10,7 @@
 
 /* The kernel writes the tables at any time. */
 struct probes {
+	const struct live_settings *settings;
 	struct kwork *skel;
 	struct hooks hooks;
 	struct kw_config config;
@@ -33,7 +35,7 @@ struct probes {
 };
 
 /* Loads and attaches. Logs the cause and returns a negative errno on failure; close it even so. */
-int probes_open(struct probes *probes, const struct request *request);
+int probes_open(struct probes *probes, const struct query *query);
 
 /* Interrupts a CPU to have its ledger name the task that is running there. */
 void probes_sync_cpu(const struct probes *probes, unsigned int cpu);

@@ -23,7 +23,7 @@ struct place {
 static uint32_t add_kernel_frame(const struct frame_resolver *places, uint64_t address)
 {
 	autofree char *text = mem_strdup(probes_name_address(places->probes, address));
-	struct frame frame = { .name = text, .object = KERNEL_OBJECT, .kernel = true };
+	struct frame frame = { .name = text, .object = KERNEL_OBJECT, .kind = FRAME_KERNEL };
 	char *plus = strchr(text, '+'), *module = strchr(text, '[');
 
 	/* The bare address would tell whoever reads the report where the kernel is loaded. */
@@ -53,7 +53,7 @@ static uint32_t add_frame(const struct frame_resolver *places, struct place_key 
 		frame = (struct frame){ .name = key.object->path,
 					.object = BPF_OBJECT,
 					.offset = key.offset,
-					.kernel = true };
+					.kind = FRAME_KERNEL };
 	return profile_add_frame(places->profile, &frame);
 }
 
@@ -120,13 +120,13 @@ static uint32_t *add_user_part(struct frame_resolver *places, const struct kw_st
 			       uint32_t *end)
 {
 	const __u64 *addresses = stack->frames + stack->key.kernel_frames;
-	struct space *space = spaces_get(places->spaces, (int)stack->key.pid);
+	struct space *space = spaces_get(places->spaces, (int)stack->key.id.pid);
 	size_t count = stack->key.user_frames;
 	const char *ending = ending_of(places, addresses, &count);
 
 	for (size_t i = 0; i < count; i++) {
 		uint64_t address = address_in(addresses, i);
-		struct mapping *mapping = stack->key.pid ? space_find(space, address) : NULL;
+		struct mapping *mapping = stack->key.id.pid ? space_find(space, address) : NULL;
 
 		if (!mapping && (!i || places->probes->config.unwind))
 			*end++ = profile_add_marker(places->profile, ROW_UNKNOWN);
@@ -135,7 +135,8 @@ static uint32_t *add_user_part(struct frame_resolver *places, const struct kw_st
 		if (!mapping)
 			return end;
 		*end++ = frame_at(
-			places, proc_hold(places->spaces, space, mapping, stack->key.process_start),
+			places,
+			proc_hold(places->spaces, space, mapping, stack->key.id.process_start_ns),
 			mapping->object ? address - mapping->start + mapping->offset : address);
 	}
 	if (ending)

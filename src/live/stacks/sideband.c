@@ -75,7 +75,7 @@ static enum bpf_perf_event_ret hold(void *context, int cpu, struct perf_event_he
 /* The records tell only of changes. */
 static void read_present_mappings(struct sideband *sideband)
 {
-	const struct filter *filter = sideband->request->filter;
+	const struct filter *filter = sideband->query->filter;
 
 	ids_for_each(pid, &filter->pids)
 		proc_read_maps(&sideband->spaces, pid);
@@ -161,8 +161,7 @@ bool sideband_cpus_have_changed(const struct sideband *sideband)
 	       sideband->cpu_changes != probes_cpu_changes(sideband->probes);
 }
 
-int sideband_open(struct sideband *sideband, const struct probes *probes,
-		  const struct request *request)
+int sideband_open(struct sideband *sideband, const struct probes *probes, const struct query *query)
 {
 	int err;
 
@@ -172,7 +171,7 @@ int sideband_open(struct sideband *sideband, const struct probes *probes,
 		return -EXDEV;
 	}
 	sideband->probes = probes;
-	sideband->request = request;
+	sideband->query = query;
 	sideband->cpus = mem_alloc(probes->config.cpus, sizeof(*sideband->cpus));
 	sideband->program_events = mem_alloc(probes->config.cpus, sizeof(int));
 	err = open_rings(sideband);
@@ -180,7 +179,7 @@ int sideband_open(struct sideband *sideband, const struct probes *probes,
 		counter_log_error(NULL, err);
 		return err;
 	}
-	if (!request->descendants)
+	if (!probes->settings->descendants)
 		read_present_mappings(sideband);
 	return 0;
 }

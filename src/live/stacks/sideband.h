@@ -9,7 +9,7 @@ struct held_record;
 
 struct sideband {
 	const struct probes *probes;
-	const struct request *request;
+	const struct query *query;
 	struct spaces spaces;
 	struct perf_buffer *rings; /* NULL if a CPU went away while they were opened */
 	int *cpus;		   /* of each ring */
@@ -31,7 +31,7 @@ struct sideband {
 
 /* Logs the cause and returns a negative errno on failure; close it even so. */
 int sideband_open(struct sideband *sideband, const struct probes *probes,
-		  const struct request *request);
+		  const struct query *query);
 
 /* A CPU that goes offline loses its perf events for good, and one that comes online has none. */
 bool sideband_cpus_have_changed(const struct sideband *sideband);

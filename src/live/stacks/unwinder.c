@@ -77,13 +77,13 @@ bool unwinder_suits_kernel(const char *release, const char *version)
 	       (number >= VERSION(6, 1, 36) && number < VERSION(6, 2, 0));
 }
 
-bool unwinder_is_wanted(const struct request *request)
+bool unwinder_is_wanted(const struct query *query, const struct live_settings *settings)
 {
-	bool has_chains =
-		(request->sampling.wanted && request->sampling.chains) || request->chain_depth;
+	bool has_chains = ((query->sections & SECTION(PROFILE)) && query->sampling.chains) ||
+			  query->chain_depth;
 	struct utsname kernel;
 
-	if (!has_chains || request->by_frame_pointer)
+	if (!has_chains || settings->by_frame_pointer)
 		return false;
 	uname(&kernel);
 	if (!unwinder_suits_kernel(kernel.release, kernel.version))
@@ -127,17 +127,17 @@ static void add_process(struct unwinder *unwinder, int id)
 	spaces_release(&spaces);
 }
 
-static void prepare(struct unwinder *unwinder, const struct request *request)
+static void prepare(struct unwinder *unwinder, const struct query *query, const char *command)
 {
 	int vdso = proc_open_vdso();
 
 	table_store_add(&unwinder->store, vdso, &(struct kw_file){ 0 });
 	close(vdso);
-	if (request->command)
-		libraries_of(request->command, add_path, unwinder);
-	ids_for_each(pid, &request->filter->pids)
+	if (command)
+		libraries_of(command, add_path, unwinder);
+	ids_for_each(pid, &query->filter->pids)
 		add_process(unwinder, pid);
-	ids_for_each(tid, &request->filter->tids)
+	ids_for_each(tid, &query->filter->tids)
 		add_process(unwinder, tid);
 	table_store_join(&unwinder->store);
 }
@@ -221,20 +221,20 @@ static void *serve(void *argument)
 	return NULL;
 }
 
-struct unwinder *unwinder_open(const struct probes *probes, const struct request *request)
+struct unwinder *unwinder_open(const struct probes *probes, const struct query *query)
 {
 	struct unwinder *unwinder = mem_alloc(1, sizeof(*unwinder));
 
 	unwinder->store.probes = probes;
 	unwinder->store.max_bytes =
-		request->limits.unwind_mib
-			? (size_t)request->limits.unwind_mib << 20
+		probes->settings->limits.unwind_mib
+			? (size_t)probes->settings->limits.unwind_mib << 20
 			: MIN((size_t)DEFAULT_UNWIND_MIB << 20, probes->spare_bytes / SPARE_PART);
 	unwinder->stop = eventfd(0, EFD_CLOEXEC);
 	unwinder->requests = ring_buffer__new(bpf_map__fd(probes->skel->maps.unwind_requests),
 					      take_request, unwinder, NULL);
 	if (unwinder->stop >= 0 && unwinder->requests) {
-		prepare(unwinder, request);
+		prepare(unwinder, query, probes->settings->command);
 		unwinder->started =
 			!thread_start(&unwinder->thread, serve, unwinder, "building unwind tables");
 	} else {

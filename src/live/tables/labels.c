@@ -86,34 +86,23 @@ struct row label_row(const struct probes *probes, unsigned int index, struct lab
 	return is_fixed(probes, index) ? fixed_row(probes, index) : pool_row(probes, index, text);
 }
 
-void task_label_fill(struct task_label *label, const struct kw_task *slot)
-{
-	memcpy(label->comm, slot->comm, KW_COMM_LEN);
-	memcpy(label->process, slot->process, KW_COMM_LEN);
-	label->kernel_thread = slot->kernel_thread;
-	label->tid = slot->tid;
-	label->pid = slot->pid;
-	label->exec_id = slot->exec_id;
-	label->start = slot->start;
-	label->process_start = slot->process_start;
-	label->cgroup = slot->cgroup;
-}
-
 void task_label_find_cgroup(struct task_label *label, const struct probes *probes)
 {
-	label->cgroup_path = label->cgroup_path ?: cgroup_reader_path(probes, label->cgroup);
+	label->cgroup_path = label->cgroup_path ?: cgroup_reader_path(probes, label->who.cgroup);
 }
 
 void task_label_name(struct task_label *label, const struct probes *probes, struct row *row)
 {
+	struct kw_who *who = &label->who;
+
 	task_label_find_cgroup(label, probes);
-	row->name = label->comm;
-	row->process = label->process;
-	row->cgroup = label->cgroup_path;
-	row->tid = label->tid ? (int)label->tid : ROW_ABSENT;
-	row->pid = label->pid ? (int)label->pid : ROW_ABSENT;
-	row->start_ns = label->start;
-	row->process_start_ns = label->process_start;
-	row->exec_id = label->exec_id;
-	row->kernel_thread = label->kernel_thread;
+	/* A task may have been renamed in the middle of the copy. */
+	who->comm[KW_COMM_LEN - 1] = who->process[KW_COMM_LEN - 1] = '\0';
+	row->name = who->comm;
+	row->task = (struct task){ .id = who->id,
+				   .kernel_thread = who->kernel_thread,
+				   .cgroup.path = label->cgroup_path,
+				   .process = who->process };
+	row->task.id.tid = who->id.tid ?: NO_ID;
+	row->task.id.pid = who->id.pid ?: NO_ID;
 }

@@ -15,20 +15,9 @@ struct row label_row(const struct probes *probes, unsigned int index, struct lab
 
 /* Who a slot's task is, in a form that outlasts the slot. */
 struct task_label {
-	char comm[KW_COMM_LEN + 1];
-	char process[KW_COMM_LEN + 1];
-	bool kernel_thread;
-	uint32_t tid;
-	uint32_t pid;
-	uint32_t exec_id;
-	uint64_t start;
-	uint64_t process_start;
-	uint64_t cgroup;
+	struct kw_who who;
 	char *cgroup_path; /* once it has been needed; the owner frees it */
 };
-
-/* Keeps the path, so it is for one cgroup's slots only. */
-void task_label_fill(struct task_label *label, const struct kw_task *slot);
 
 /* For a label that may be named only after its slot, and so its cgroup's entry, is freed. */
 void task_label_find_cgroup(struct task_label *label, const struct probes *probes);

@@ -89,7 +89,7 @@ struct kw_open_wait *open_waits_list(const struct probes *probes, uint64_t end_n
 	*count = 0;
 	for (const struct kw_open_wait *wait = list.at; wait < list.at + list.count; wait++) {
 		if (wait->cpu == UNKNOWN_CPU
-			    ? !listed || !probes->tasks[wait->slot].tid
+			    ? !listed || !probes->tasks[wait->slot].id.tid
 			    : is_long(probes, wait, end_ns) && !probes->cpus[wait->cpu].unwatched)
 			list.at[(*count)++] = *wait;
 	}

@@ -3,7 +3,7 @@
 
 #include "live/loader/probes.h"
 
-#define UNKNOWN_CPU ((__u32)ROW_ABSENT)
+#define UNKNOWN_CPU ((__u32)NO_ID)
 
 /* Has every task that is waiting now count its wait from `start_ns`, unless that began later. */
 void open_waits_begin(const struct probes *probes, uint64_t start_ns);

@@ -32,9 +32,8 @@ static struct task_names_entry *note(struct task_names *task_names, uint64_t own
 	again = entry->scan == task_names->scans;
 	entry->dead = slot->tag == KW_TAG_DEAD && (!again || entry->dead);
 	entry->scan = task_names->scans;
-	if (!again || slot->exec_id > entry->label.exec_id ||
-	    (slot->exec_id == entry->label.exec_id && slot->tid == slot->pid))
-		task_label_fill(&entry->label, slot);
+	if (!again || task_compare_as_namer(&slot->id, &entry->label.who.id) >= 0)
+		who_from_slot(&entry->label.who, slot);
 	task_label_find_cgroup(&entry->label, task_names->probes);
 	return entry;
 }
@@ -105,7 +104,7 @@ struct row task_names_row(struct task_names *task_names, uint64_t owner)
 
 	HASH_FIND(hh, task_names->entries, &owner, sizeof(owner), entry);
 	if (!entry) {
-		row.name = row.process = ROW_UNKNOWN;
+		row.name = row.task.process = ROW_UNKNOWN;
 		return row;
 	}
 	task_label_name(&entry->label, task_names->probes, &row);

@@ -7,17 +7,17 @@
 
 static void print_victim_cells(FILE *out, const struct snapshot *snapshot, const struct row *task)
 {
-	const int ids[] = { task->pid, task->tid };
+	const int ids[] = { task->task.id.pid, task->task.id.tid };
 
 	fprintf(out, "%" PRIu64 ",%" PRIu64 ",", snapshot->start_ns, snapshot->end_ns);
 	csv_print_text(out, row_label(task) ?: "");
 	for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
 		fputc(',', out);
-		if (ids[i] != ROW_ABSENT)
+		if (ids[i] != NO_ID)
 			fprintf(out, "%d", ids[i]);
 	}
 	fputc(',', out);
-	csv_print_text(out, task->cgroup ?: "");
+	csv_print_text(out, task->task.cgroup.path ?: "");
 	fputc(',', out);
 	csv_print_text(out, task->host ?: "");
 	fputc(',', out);
@@ -39,7 +39,7 @@ static void print(const struct view *view, const struct page *page)
 		struct page culprits = view_page_of_victim(snapshot, victim, max);
 
 		for (size_t row = 0; row < culprits.shown; row++) {
-			print_victim_cells(view->out, snapshot, &victim->task);
+			print_victim_cells(view->out, snapshot, &victim->row);
 			csv_print_row(view, &culprits, row, &columns);
 		}
 		notes_print_cut(stderr, "Left out: ", &culprits);

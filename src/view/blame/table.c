@@ -16,11 +16,11 @@
 static char *name_of(const struct row *row, bool with_id)
 {
 	autofree char *name = grid_label(row, "all tasks");
-	int id = row->tid == ROW_ABSENT ? row->pid : row->tid;
+	int id = row->task.id.tid == NO_ID ? row->task.id.pid : row->task.id.tid;
 
 	if (row->class == CLASS_THROTTLED)
 		return mem_strdup(class_name(row->class));
-	return with_id && id != ROW_ABSENT ? mem_format("%s:%d", name, id) : mem_strdup(name);
+	return with_id && id != NO_ID ? mem_format("%s:%d", name, id) : mem_strdup(name);
 }
 
 /* The rows of the snapshot have every wait, the short ones too. */
@@ -51,7 +51,7 @@ static void print_ended_waits(FILE *out, const struct snapshot *snapshot, const 
 static void print_waits(const struct view *view, const struct snapshot *snapshot,
 			const struct victim *victim)
 {
-	const struct row *task = &victim->task;
+	const struct row *task = &victim->row;
 	bool any_ended = task->latency->count || !task->waiting_ns;
 	autofree char *name = name_of(task, true);
 	autofree char *host = text_escape(task->host ?: "");
@@ -63,7 +63,7 @@ static void print_waits(const struct view *view, const struct snapshot *snapshot
 	if (task->waiting_ns)
 		fprintf(view->out, "%s is still waiting after %s", any_ended ? ".\nIt" : "",
 			time_text(task->waiting_ns).text);
-	if (task->waiting_ns && victim->waiting_cpu != ROW_ABSENT)
+	if (task->waiting_ns && victim->waiting_cpu != NO_ID)
 		fprintf(view->out, ", for CPU %d", victim->waiting_cpu);
 	fputs(":\n", view->out);
 }
@@ -77,7 +77,7 @@ static int largest_in_worst_first(const void *left, const void *right)
 static void print_worst(FILE *out, const struct snapshot *snapshot, const struct victim *victim)
 {
 	autofree const struct row **parts = mem_alloc(victim->nr_culprits, sizeof(struct row *));
-	const struct stats *waits = victim->task.latency;
+	const struct stats *waits = victim->row.latency;
 	uint64_t rest = waits->max_ns;
 
 	for (size_t i = 0; i < victim->nr_culprits; i++)
@@ -110,15 +110,15 @@ static void print_victim(const struct view *view, const struct snapshot *snapsho
 	print_waits(view, snapshot, victim);
 	grid_print(view, &page, &columns);
 	notes_print_cut(view->out, "... ", &page);
-	if (victim->worst_cpu != ROW_ABSENT)
+	if (victim->worst_cpu != NO_ID)
 		print_worst(view->out, snapshot, victim);
 }
 
 static bool is_split(const struct blame *blame, const struct row *task)
 {
 	for (size_t i = 0; i < blame->nr_victims; i++) {
-		if (blame->victims[i].task.waiting_ns &&
-		    !row_compare_keys(&blame->victims[i].task, task))
+		if (blame->victims[i].row.waiting_ns &&
+		    !row_compare_keys(&blame->victims[i].row, task))
 			return true;
 	}
 	return false;

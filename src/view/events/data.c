@@ -34,13 +34,13 @@ static void print_csv_event(const struct view *view, const struct trace_event *e
 
 	fprintf(view->out, "%" PRIu64 ",%" PRIu64 ",%s,", event->start_ns, event->end_ns,
 		wall_is_known(event->wall_ns) ? fine_date_text(event->wall_ns).text : "");
-	print_number(view->out, row->cpu != ROW_ABSENT, row->cpu);
+	print_number(view->out, row->cpu != NO_ID, row->cpu);
 	print_number(view->out, event_is_run(event), event->end_ns - event->start_ns);
 	print_number(view->out, event_has_self(event), event->self_ns);
 	print_number(view->out, event->has_latency, event->latency_ns);
-	print_number(view->out, row->id != ROW_ABSENT, row->id);
-	print_number(view->out, row->pid != ROW_ABSENT, row->pid);
-	print_number(view->out, row->tid != ROW_ABSENT, row->tid);
+	print_number(view->out, row->id != NO_ID, row->id);
+	print_number(view->out, row->task.id.pid != NO_ID, row->task.id.pid);
+	print_number(view->out, row->task.id.tid != NO_ID, row->task.id.tid);
 	print_number(view->out, event->lost, event->lost);
 	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
 		csv_print_text(view->out, texts[i] ?: "");

@@ -40,12 +40,12 @@ static void print_fields(FILE *out, const struct trace_event *event)
 
 	fprintf(out, LAYOUT "%s", moment_width(), fine_time_of_day_text(event->wall_ns).text,
 		moment_width(), fine_time_of_day_text(event_end_wall_ns(event)).text,
-		row->cpu == ROW_ABSENT ? "-" : cpu,
+		row->cpu == NO_ID ? "-" : cpu,
 		event_is_run(event) ? time_text(event->end_ns - event->start_ns).text : "-",
 		event->has_latency ? time_text(event->latency_ns).text : "-",
 		class_name(row->class), name);
-	if (row->tid != ROW_ABSENT)
-		fprintf(out, ":%d", row->tid);
+	if (row->task.id.tid != NO_ID)
+		fprintf(out, ":%d", row->task.id.tid);
 	event_print_causes(out, event);
 }
 

@@ -32,8 +32,8 @@ char *event_blame_text(const struct trace_event *event, size_t max)
 		fprintf(out, "%s%s%s", i ? " + " : "",
 			culprit->class == CLASS_THROTTLED ? "throttled:" : "",
 			row_label(culprit) ?: ROW_UNKNOWN);
-		if (culprit->tid != ROW_ABSENT)
-			fprintf(out, ":%d", culprit->tid);
+		if (culprit->task.id.tid != NO_ID)
+			fprintf(out, ":%d", culprit->task.id.tid);
 		fputs(row_members_text(culprit).text, out);
 		fprintf(out, " %s", time_text(culprit->in_worst_ns).text);
 	}

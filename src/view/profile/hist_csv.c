@@ -15,7 +15,7 @@ static void print_header(FILE *out, const struct hist_spec *spec, const struct p
 
 	fputs("start_ns,end_ns", out);
 	for (size_t i = 0; i < spec->nr_keys; i++)
-		fprintf(out, ",%s", hist_key_names[spec->keys[i]]);
+		fprintf(out, ",%s", dimensions[spec->keys[i]].uses[USE_SORT].word);
 	for (size_t event = 0; event < events->count; event++) {
 		for (size_t i = 0; i < ARRAY_SIZE(amounts) / (spec->children ? 1 : 2); i++) {
 			autofree char *title =
@@ -28,18 +28,16 @@ static void print_header(FILE *out, const struct hist_spec *spec, const struct p
 	fputc('\n', out);
 }
 
-static void print_key(FILE *out, const struct hist_entry *entry, enum hist_key key)
+static void print_key(FILE *out, const struct hist_entry *entry, enum dimension key)
 {
-	const int ids[HIST_KEYS] = { [HIST_PID] = entry->stack->pid,
-				     [HIST_TID] = entry->stack->tid,
-				     [HIST_CPU] = entry->stack->cpu };
+	struct dimension_value value = hist_value(entry, key);
 	autofree char *text = hist_key_text(entry, key);
 
 	fputc(',', out);
-	if (key != HIST_PID && key != HIST_TID && key != HIST_CPU)
-		csv_print_text(out, key == HIST_CGROUP ? entry->stack->cgroup ?: text : text);
-	else if (ids[key] != ROW_ABSENT)
-		fprintf(out, "%d", ids[key]);
+	if (key != DIM_PROCESS && key != DIM_THREAD && key != DIM_CPU)
+		csv_print_text(out, key == DIM_CGROUP ? value.text ?: text : text);
+	else if (value.id != NO_ID)
+		fprintf(out, "%d", value.id);
 }
 
 static void print_count(FILE *out, struct count count, struct count total)

@@ -72,42 +72,23 @@ void hist_table_print_cut(FILE *out, const char *prefix, const struct hist_table
 	fputs(" of their own (see -E and --percent-limit)\n", out);
 }
 
-const char *hist_key_title(enum hist_key key)
-{
-	static const char *const titles[HIST_KEYS] = {
-		"Command",     "Pid:Command", "Tid:Command", "Shared Object", "Symbol",
-		"Source:Line", "CPU",	      "Cgroup",	     "Context",	      "Host",
-	};
-
-	return titles[key];
-}
-
 static char *id_text(int id, const char *comm)
 {
-	return id == ROW_ABSENT ? mem_format("-:%s", comm) : mem_format("%d:%s", id, comm);
+	return id == NO_ID ? mem_format("-:%s", comm) : mem_format("%d:%s", id, comm);
 }
 
-char *hist_key_text(const struct hist_entry *entry, enum hist_key key)
+char *hist_key_text(const struct hist_entry *entry, enum dimension key)
 {
-	const struct stack *stack = entry->stack;
-	const struct frame *frame = entry->frame;
-	const char *const texts[HIST_KEYS] = {
-		[HIST_COMM] = stack->comm,
-		[HIST_DSO] = frame->object ? basename(frame->object) : NULL,
-		[HIST_SYMBOL] = frame->name,
-		[HIST_SRCLINE] = frame_line(frame),
-		[HIST_CGROUP] = stack->cgroup,
-		[HIST_CONTEXT] = stack->context,
-		[HIST_HOST] = stack->host,
-	};
+	struct dimension_value value = hist_value(entry, key);
+	const char *comm = entry->stack->comm;
 
-	if (key == HIST_PID || key == HIST_TID)
-		return id_text(key == HIST_PID ? stack->pid : stack->tid, stack->comm);
-	if (key == HIST_CPU && stack->cpu != ROW_ABSENT)
-		return mem_format("%03d", stack->cpu);
-	if (key == HIST_CGROUP && stack->cgroup)
-		return cgroup_short_name(stack->cgroup);
-	return mem_strdup(texts[key]
-				  ?: strcmp(stack->comm, ROW_OVERFLOW) == 0 ? ROW_OVERFLOW
-									    : ROW_UNKNOWN);
+	if (key == DIM_PROCESS || key == DIM_THREAD)
+		return id_text(value.id, comm);
+	if (key == DIM_CPU && value.id != NO_ID)
+		return mem_format("%03d", value.id);
+	if (!value.text)
+		return mem_strdup(strcmp(comm, ROW_OVERFLOW) == 0 ? ROW_OVERFLOW : ROW_UNKNOWN);
+	if (key == DIM_CGROUP)
+		return cgroup_short_name(value.text);
+	return mem_strdup(key == DIM_DSO ? basename(value.text) : value.text);
 }

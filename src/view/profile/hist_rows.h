@@ -17,7 +17,5 @@ struct hist_table hist_table_build(const struct view *view, const struct profile
 /* A line, if rows were left out. */
 void hist_table_print_cut(FILE *out, const char *prefix, const struct hist_table *table);
 
-const char *hist_key_title(enum hist_key key);
-
 /* Not escaped, and to be freed. */
-char *hist_key_text(const struct hist_entry *entry, enum hist_key key);
+char *hist_key_text(const struct hist_entry *entry, enum dimension key);

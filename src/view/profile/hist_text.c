@@ -27,7 +27,7 @@ struct layout {
 	const struct hist_style *style;
 	const struct hist_table *table;
 	int widths[AMOUNTS]; /* of one event's part of the column, or 0 if it is not shown */
-	int key_widths[HIST_KEYS];
+	int key_widths[DIMENSIONS];
 	bool line_begun;
 };
 
@@ -40,14 +40,14 @@ static const char *amount_title(const struct layout *layout, enum amount amount)
 
 /* Escaped, and to be freed. */
 static char *key_text(const struct layout *layout, const struct hist_entry *entry,
-		      enum hist_key key)
+		      enum dimension key)
 {
 	autofree char *bare = hist_key_text(entry, key);
 	autofree char *escaped = text_escape(bare);
-	const char *mark = entry->frame->kernel ? "[k] " : "[.] ";
-	bool aligns_id = (key == HIST_PID || key == HIST_TID) && !layout->style->separator;
+	const char *mark = entry->frame->kind == FRAME_KERNEL ? "[k] " : "[.] ";
+	bool aligns_id = (key == DIM_PROCESS || key == DIM_THREAD) && !layout->style->separator;
 	int indent = aligns_id ? MAX(ID_WIDTH - (int)strcspn(escaped, ":"), 0) : 0;
-	char *text = mem_format("%*s%s%s", indent, "", key == HIST_SYMBOL ? mark : "", escaped);
+	char *text = mem_format("%*s%s%s", indent, "", key == DIM_SYMBOL ? mark : "", escaped);
 
 	text_blot(text, layout->style->separator);
 	return text;
@@ -68,10 +68,10 @@ static struct layout layout_of(const struct view *view, const struct hist_table 
 			MAX(layout.widths[AMOUNT_PERIOD], MAX(needed, NUMBER_WIDTH));
 	}
 	for (size_t i = 0; i < style->spec.nr_keys; i++) {
-		enum hist_key key = style->spec.keys[i];
+		enum dimension key = style->spec.keys[i];
 		int *width = &layout.key_widths[i];
 
-		*width = text_width(hist_key_title(key));
+		*width = text_width(dimensions[key].title);
 		for (size_t row = 0; row < table->shown; row++) {
 			autofree char *text = key_text(&layout, table->hist.entries[row], key);
 
@@ -121,7 +121,7 @@ static void print_titles(struct layout *layout)
 				   layout->widths[amount] * members, false);
 	}
 	for (size_t i = 0; i < layout->style->spec.nr_keys; i++)
-		print_key_cell(layout, i, hist_key_title(layout->style->spec.keys[i]));
+		print_key_cell(layout, i, dimensions[layout->style->spec.keys[i]].title);
 	fputc('\n', layout->out);
 }
 
@@ -192,7 +192,7 @@ static void print_entries(struct layout *layout, struct hist_table *table)
 		tree = hist_tree(&table->hist, row, table->shown,
 				 chain_min_period(&style->chains, total));
 		chain_print(layout->out, style, &tree, total,
-			    style->spec.keys[0] == HIST_SYMBOL ? entry->frame->name : NULL);
+			    style->spec.keys[0] == DIM_SYMBOL ? entry->frame->name : NULL);
 		calltree_release(&tree);
 	}
 }

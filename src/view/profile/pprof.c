@@ -127,7 +127,7 @@ static void add_label(struct encoder *encoder, Pprof__Sample *sample, const char
 	label.num = MAX(id, 0);
 	/* pprof drops a 0 that has no unit. The key is the unit that it would assume. */
 	label.num_unit = text ? 0 : label.key;
-	if (text || id != ROW_ABSENT)
+	if (text || id != NO_ID)
 		list_add(encoder, sample->label, sample->n_label, label);
 }
 
@@ -154,12 +154,12 @@ static void write_sample(struct encoder *encoder, FILE *out, const struct stack 
 		sample.value[sample.n_value++] = (int64_t)stack->counts[i].period;
 	}
 	sample.label = parts_new(encoder, Pprof__Label *, MAX_LABELS);
-	add_label(encoder, &sample, "comm", stack->comm, ROW_ABSENT);
-	add_label(encoder, &sample, "host", stack->host, ROW_ABSENT);
-	add_label(encoder, &sample, "context", stack->context, ROW_ABSENT);
-	add_label(encoder, &sample, "cgroup", stack->cgroup, ROW_ABSENT);
-	add_label(encoder, &sample, "pid", NULL, stack->pid);
-	add_label(encoder, &sample, "tid", NULL, stack->tid);
+	add_label(encoder, &sample, "comm", stack->comm, NO_ID);
+	add_label(encoder, &sample, "host", stack->host, NO_ID);
+	add_label(encoder, &sample, "context", stack->context, NO_ID);
+	add_label(encoder, &sample, "cgroup", stack->task.cgroup.path, NO_ID);
+	add_label(encoder, &sample, "pid", NULL, stack->task.id.pid);
+	add_label(encoder, &sample, "tid", NULL, stack->task.id.tid);
 	add_label(encoder, &sample, "cpu", NULL, stack->cpu);
 	message.sample = &(Pprof__Sample *){ &sample };
 	message.n_sample = 1;

@@ -78,8 +78,8 @@ static bool irq_names_repeat(const struct page *page)
 static bool any_irq_has_thread(const struct page *page)
 {
 	for (const struct row *row = page->rows; row < page->rows + page->shown; row++) {
-		if (row_irq_of_thread(row->name, row->kernel_thread || row->class == CLASS_IRQ) !=
-		    ROW_ABSENT)
+		if (row_irq_of_thread(row->name,
+				      row->task.kernel_thread || row->class == CLASS_IRQ) != NO_ID)
 			return true;
 	}
 	return false;
@@ -159,7 +159,7 @@ char *grid_label(const struct row *row, const char *otherwise)
 	const char *label = row_label(row);
 	autofree char *escaped = NULL;
 
-	if (label && (label == row->cgroup || row->class == CLASS_THROTTLED))
+	if (label && (label == row->task.cgroup.path || row->class == CLASS_THROTTLED))
 		return escape_cgroup(label);
 	escaped = text_escape(label ?: otherwise);
 	return mem_format("%s%s", escaped, row_members_text(row).text);
@@ -187,9 +187,9 @@ char *grid_cell_text(const struct column *column, const struct row *row, enum re
 	case UNIT_TEXT:
 		break;
 	}
-	return cell.text == row_label(row) ? grid_label(row, "")
-	       : cell.text == row->cgroup  ? escape_cgroup(cell.text)
-					   : text_escape(cell.text);
+	return cell.text == row_label(row)	    ? grid_label(row, "")
+	       : cell.text == row->task.cgroup.path ? escape_cgroup(cell.text)
+						    : text_escape(cell.text);
 }
 
 static void print_cell(FILE *out, const struct columns *columns, size_t i, int width,

@@ -93,7 +93,7 @@ void notes_print_victims_cut(FILE *out, const char *prefix, const struct blame *
 	uint64_t delay = 0;
 
 	for (size_t i = shown; i < blame->nr_victims; i++)
-		delay += row_wait_ns(&blame->victims[i].task);
+		delay += row_wait_ns(&blame->victims[i].row);
 	if (count)
 		fprintf(out, "%s%s more victim%s, with %s in all (-E 0 shows every row)\n", prefix,
 			count_text(count).text, plural(count), time_text(delay).text);
@@ -132,17 +132,16 @@ char *notes_why_no_events(const struct snapshot *snapshot)
 
 void notes_print_filter(FILE *out, const char *prefix, const struct snapshot *snapshot)
 {
-	static const char *const labels[ONLIES] = {
-		"CPU", "name", "tasks of process", "thread", "tasks in cgroup", "samples in"
-	};
+	struct dimension_list keys = dimension_list(USE_FILTER);
 	const char *separator = prefix;
 
-	for (enum only only = 0; only < ONLIES; only++) {
-		autofree char *escaped =
-			snapshot->only[only] ? text_escape(snapshot->only[only]) : NULL;
+	for (size_t i = 0; i < keys.count; i++) {
+		const char *text = snapshot->filtered[keys.at[i]];
+		autofree char *escaped = text ? text_escape(text) : NULL;
 
 		if (escaped) {
-			fprintf(out, "%s%s %s", separator, labels[only], escaped);
+			fprintf(out, "%s%s %s", separator, dimensions[keys.at[i]].filter_label,
+				escaped);
 			separator = "; ";
 		}
 	}

@@ -41,7 +41,7 @@ static void print_work_row(FILE *out, const struct row *row, const struct stats 
 	autofree char *name = perf_name(row);
 
 	fprintf(out, "  %-30s |", name);
-	if (row->cpu == ROW_ABSENT)
+	if (row->cpu == NO_ID)
 		fputs("    - |", out);
 	else
 		fprintf(out, " %04d |", row->cpu);
@@ -81,7 +81,7 @@ static void print_work(const struct view *view, const struct page *page)
 
 		/* perf has no rows for the threads of interrupts. */
 		if (report_stats(row, view->report) &&
-		    row_irq_of_thread(row->name, row->class == CLASS_IRQ) == ROW_ABSENT)
+		    row_irq_of_thread(row->name, row->class == CLASS_IRQ) == NO_ID)
 			print_work_row(view->out, row, report_stats(row, view->report), latency);
 	}
 	print_rule(view->out, WORK_RULE);
@@ -130,11 +130,11 @@ static void print_loads(FILE *out, const struct snapshot *snapshot)
 static void print_task_row(const struct view *view, const struct row *row, uint64_t length)
 {
 	autofree char *name = text_escape(row_label(row) ?: "");
-	bool bracketed = row->kernel_thread && !view->of_perf_data;
+	bool bracketed = row->task.kernel_thread && !view->of_perf_data;
 
-	fprintf(view->out, "  %7d", MAX(row->tid, 0));
+	fprintf(view->out, "  %7d", MAX(row->task.id.tid, 0));
 	if (!view->of_perf_data)
-		fprintf(view->out, "  %7d", MAX(row->pid, 0));
+		fprintf(view->out, "  %7d", MAX(row->task.id.pid, 0));
 	fprintf(view->out, "  %6.2f  %13.3f ms  %s%s%s\n", percent_of(row->runtime_ns, length),
 		ms(row->runtime_ns), bracketed ? "[" : "", name, bracketed ? "]" : "");
 }
@@ -181,7 +181,7 @@ static void prepare(const struct view *view, struct snapshot *snapshot)
 		idle.name = name;
 		idle.host = snapshot->cpus[i].host;
 		idle.cpu = snapshot->cpus[i].cpu;
-		idle.kernel_thread = true;
+		idle.task.kernel_thread = true;
 		idle.runtime_ns = snapshot->cpus[i].parts[PART_IDLE];
 		idle.cpu_ns = idle.runtime_ns;
 		if (idle.runtime_ns && measured_has_part(&snapshot->measured, PART_IDLE))

@@ -11,7 +11,7 @@
 char *perf_name(const struct row *row)
 {
 	autofree char *label = text_escape(row_label(row) ?: "");
-	int id = row->class == CLASS_TASK ? row->tid : row->id;
+	int id = row->class == CLASS_TASK ? row->task.id.tid : row->id;
 	const char *mark = "";
 	char *name;
 
@@ -21,8 +21,8 @@ char *perf_name(const struct row *row)
 		mark = "(s)";
 	if (row->class == CLASS_WORKQUEUE)
 		mark = "(w)";
-	name = id == ROW_ABSENT ? mem_format("%s%s", mark, label)
-				: mem_format("%s%s:%d", mark, label, id);
+	name = id == NO_ID ? mem_format("%s%s", mark, label)
+			   : mem_format("%s%s:%d", mark, label, id);
 	name[text_prefix(name, NAME_BYTES)] = '\0';
 	return name;
 }

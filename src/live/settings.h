@@ -1,0 +1,31 @@
+/* How the live source measures. What it measures is in the query. */
+#pragma once
+
+#include "model/perf_event.h"
+
+/* Sizes of the kernel's tables. 0 means the default for this machine. */
+struct limits {
+	unsigned int tasks;
+	unsigned int work;
+	unsigned int queued;
+	unsigned int stacks;
+	unsigned int pairs;
+	unsigned int events;
+	unsigned int unwind_mib;
+};
+
+/* How the command after `--' and its descendants restrict the measurement. */
+enum descendants {
+	DESCENDANTS_IGNORED,
+	DESCENDANTS_ALONE,  /* only they are sampled, and only they are victims */
+	DESCENDANTS_STACKS, /* only their user stacks are read */
+};
+
+struct live_settings {
+	struct limits limits;
+	struct perf_events perf_events; /* to sample */
+	bool by_frame_pointer;		/* user stacks are not walked by unwind tables */
+	const char *command;		/* that will be run; or NULL */
+	enum descendants descendants;
+	bool events_are_printed; /* to standard output, which may cause more events */
+};

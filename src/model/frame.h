@@ -1,0 +1,55 @@
+/* One frame of a stack, from any source. */
+#pragma once
+
+#include "util/names.h"
+
+#include <stdint.h>
+
+/* The deepest stack. It bounds the recursion in call trees. */
+#define MAX_FRAMES 4096
+
+/* Names of root frames that say why a stack goes no further. */
+#define FRAME_TRUNCATED "[truncated]"
+#define FRAME_NO_POINTER "[no-frame-pointer]"
+#define FRAME_NO_TABLE "[no-unwind-table]"
+#define FRAME_NO_RULE "[no-unwind-rule]"
+#define FRAME_NO_STACK "[no-user-stack]"
+#define FRAME_BAD_STACK "[bad-stack]"
+
+/* The name and the object of the only frame of a sample that fell in a virtual machine. */
+#define FRAME_GUEST "[guest]"
+
+/* A root frame that marks a stack as complete. Symbolizing removes it. */
+#define FRAME_WHOLE "[whole]"
+
+/* The kind says what `offset` means, and how the frame is symbolized. */
+enum frame_kind {
+	FRAME_NATIVE, /* user code, at an offset in a file; also a marker, which has no object */
+	FRAME_KERNEL, /* at an offset in a kernel function */
+};
+
+/* Its holder owns the strings, and all but the name may be NULL. */
+struct frame {
+	const char *name; /* the function, or FILE+0xOFFSET */
+	const char *object;
+	const char *build_id;
+	const char *srcline;
+	uint64_t offset;
+	void *unnamed; /* the source's handle on the object, until the frame is symbolized */
+	enum frame_kind kind;
+};
+
+/* The source line, or the name where the line is not known. */
+static inline const char *frame_line(const struct frame *frame)
+{
+	return frame->srcline ?: frame->name;
+}
+
+/* Points the frame at copies of its strings. */
+static inline void frame_pool_strings(struct frame *frame, struct names *names)
+{
+	frame->name = names_add(names, frame->name);
+	frame->object = names_add(names, frame->object);
+	frame->build_id = names_add(names, frame->build_id);
+	frame->srcline = names_add(names, frame->srcline);
+}

@@ -1,0 +1,47 @@
+/* What a command asks of a source. It means the same to every source, and none may change it. */
+#pragma once
+
+#include "model/filter.h"
+#include "model/section_list.h"
+#include "util/units.h"
+
+#define DEFAULT_INTERVAL_NS NS_PER_S /* of a recording */
+#define DEFAULT_BLAME_MIN_NS (100 * NS_PER_US)
+
+/* How much detail sampled stacks need. */
+struct sampling {
+	unsigned int keys; /* the dimensions that keep stacks apart, besides comm and frames */
+	bool chains;	   /* if not, only the leaf frame */
+	bool inlines;
+	bool debuginfod;
+};
+
+/* Everything has a cost per event, so a live source measures only what is asked for. */
+struct query {
+	/* What. */
+	unsigned int runtime;  /* a mask of classes */
+	unsigned int latency;  /* a mask of classes */
+	unsigned int events;   /* a mask of classes */
+	unsigned int sections; /* those that no mask of classes implies */
+	uint64_t blame_min_ns;
+	bool blame_min_is_chosen; /* if not, a file uses its own or the default */
+	uint64_t events_min_ns;
+	unsigned int chain_depth; /* of a trace event; 0 for no call chain */
+	struct sampling sampling;
+
+	/* Of whom, and how finely. */
+	const struct filter *filter; /* a source may apply any part of it early */
+	bool keeps_all_tasks;	     /* the filter picks victims and samples, but not task rows */
+	unsigned int keys;	     /* which of queue, queuer and cgroup the rows must keep */
+	unsigned int by;	     /* the dimensions by which rows will be grouped */
+	bool tasks_by_cpu;	     /* one row for all tasks of a CPU, not one for each task */
+
+	/* In which windows. */
+	uint64_t duration_ns; /* 0: until stopped, or until the files end */
+	uint64_t interval_ns; /* 0: one window */
+	bool each_window;     /* windows are not merged, for as long as memory allows */
+
+	/* What a file may lack without an error. */
+	bool optional_keys; /* cgroups and queuers */
+	bool optional;	    /* anything */
+};
