@@ -1,5 +1,7 @@
 #include "check/answers.h"
 
+#include "data/profile/profile.h"
+#include "data/totals.h"
 #include "util/mem.h"
 
 #include <arpa/inet.h>
@@ -41,10 +43,11 @@ static struct measurement measure_runtime(const struct snapshot *window)
 		.above = SPIN_NS / 50 + (has_steal ? NS_PER_S / sysconf(_SC_CLK_TCK) : 0),
 	};
 
-	for (size_t i = 0; has_steal && i < window->nr_cpus; i++)
-		runtime.above += window->cpus[i].steal_ns;
-	for (size_t i = 0; i < window->nr_rows; i++)
-		runtime.value += is_ours(&window->rows[i]) ? window->rows[i].runtime_ns : 0;
+	for (size_t i = 0; has_steal && i < snapshot_cpus(window)->count; i++)
+		runtime.above += window->cpus->at[i].steal_ns;
+	for (size_t i = 0; i < snapshot_nr_rows(window); i++)
+		runtime.value +=
+			is_ours(snapshot_row(window, i)) ? snapshot_row(window, i)->runtime_ns : 0;
 	return runtime;
 }
 
@@ -90,10 +93,11 @@ static bool send_packets(void)
 /* The kernel counts a run at its start, and we at its end. */
 static struct measurement measure_softirqs(const struct snapshot *window)
 {
-	struct measurement runs = { .below = window->nr_cpus + window->lost[LOSS_UNPAIRED],
-				    .above = window->nr_cpus };
+	struct measurement runs = { .below = snapshot_cpus(window)->count +
+					     window->lost[LOSS_UNPAIRED],
+				    .above = snapshot_cpus(window)->count };
 
-	for (const struct row *row = window->rows; row < window->rows + window->nr_rows; row++) {
+	snapshot_for_each_row(row, window) {
 		if (row->class == CLASS_SOFTIRQ && row->runtime && strcmp(row->name, "NET_RX") == 0)
 			runs.value += row->runtime->count;
 	}
@@ -122,7 +126,7 @@ static struct measurement measure_waits(const struct snapshot *window)
 {
 	struct measurement waits = { .below = window->lost[LOSS_SWITCH] };
 
-	for (const struct row *row = window->rows; row < window->rows + window->nr_rows; row++)
+	snapshot_for_each_row(row, window)
 		waits.value += is_ours(row) && row->latency ? row->latency->count : 0;
 	return waits;
 }

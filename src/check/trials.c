@@ -1,10 +1,10 @@
 #include "check/trials.h"
 
 #include "check/answers.h"
+#include "driver/driver.h"
 #include "live/live.h"
 #include "util/mem.h"
 
-#include <poll.h>
 #include <unistd.h>
 
 #define TASKS CLASS_BIT(CLASS_TASK)
@@ -53,15 +53,8 @@ static void keep_message(const char *line, void *message)
 
 static struct snapshot *take_window(struct source *source)
 {
-	struct parcel parcel = { 0 };
-
 	source->end_window(source, true);
-	while (!parcel.window) {
-		poll(&(struct pollfd){ .fd = source->fd, .events = POLLIN }, 1, -1);
-		source->next(source, &parcel);
-		events_free(parcel.events);
-	}
-	return parcel.window;
+	return driver_collect(source, -1);
 }
 
 static struct short_text amount_text(const struct answer *answer, uint64_t amount)

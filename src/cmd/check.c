@@ -7,8 +7,8 @@
 #include "cmd/run/run.h"
 #include "util/mem.h"
 #include "view/text/notes.h"
-#include "json/encode.h"
 #include "json/put.h"
+#include "json/window.h"
 
 #include <string.h>
 
@@ -44,7 +44,7 @@ static const char *const verdicts[] = { "ok", "limited", "failed" };
 static void print_json(const struct finding *finding)
 {
 	static const char *const groups[FINDING_GROUPS] = { "machine", "commands", "answers" };
-	struct json_object *line = mem_check(json_object_new_object());
+	struct json_object *line = json_new_object();
 
 	json_put_number(line, "schema", JSON_SCHEMA);
 	json_put_text(line, "type", "finding");

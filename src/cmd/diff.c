@@ -3,6 +3,7 @@
 #include "cmd/command.h"
 #include "cmd/run/output.h"
 #include "cmd/run/run.h"
+#include "driver/driver.h"
 #include "file/replay.h"
 #include "util/log.h"
 
@@ -64,7 +65,7 @@ static void check(const struct options *options)
 			"two spans take two readings, so save standard input to a file first");
 	if (options->records)
 		log_usage_error("a diff is not a recording; use -o with .html, .json or .csv");
-	if (options->view.entries && options->view.format != &format_diff)
+	if (options->view.entries && !options->view.format->for_people)
 		log_usage_error("--format %s holds every row; -E is for table",
 				options->view.format->name);
 }
@@ -80,7 +81,7 @@ static struct snapshot *read_side(const struct options *options, const char *pat
 		.keys = options->cgroup ? BY(CGROUP) : 0,
 		.sections =
 			SECTION(PROFILE) | (classes & CLASS_BIT(CLASS_TASK) ? SECTION(BLAME) : 0),
-		.sampling.chains = options->view.format == &format_html,
+		.sampling.chains = options->view.format->every_stack,
 		.filter = &options->filter,
 		.optional = true,
 	};
@@ -90,24 +91,24 @@ static struct snapshot *read_side(const struct options *options, const char *pat
 		.symbols = options->files.symbols,
 	};
 	struct source *source = replay_open(&query, &files);
-	struct parcel parcel = { 0 };
+	struct snapshot *window = NULL;
 
 	if (!source)
 		return NULL;
-	if (!source->start(source) && source->next(source, &parcel) == SOURCE_LAST)
-		filter_apply(&options->filter, parcel.window);
+	if (!source->start(source))
+		window = driver_collect(source, -1);
+	if (window)
+		snapshot_filter(window, &options->filter);
 	*whole_run &= source->origin.whole_run;
 	source->close(source);
-	return parcel.window;
+	return window;
 }
 
 static int print(struct options *options, const struct diff *diff)
 {
-	bool any = false;
+	bool any = diff->nr_tables;
 	int err;
 
-	for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++)
-		any |= diff->kinds[kind].held;
 	if (!any && diff->sides[SIDE_BEFORE]->profile && diff->sides[SIDE_AFTER]->profile) {
 		log_error("%s samples %s, and %s samples %s; record both with the same -e",
 			  diff->names[SIDE_BEFORE],
@@ -116,7 +117,7 @@ static int print(struct options *options, const struct diff *diff)
 			  diff->sides[SIDE_AFTER]->profile->events.at->name);
 		return EXIT_FAILURE;
 	}
-	if (!any || (options->view.format == &format_html && !diff->event)) {
+	if (!any || (options->view.format->every_stack && !diff->event)) {
 		log_error("%s and %s have no %s in common; make both with `kwork record%s'",
 			  diff->names[SIDE_BEFORE], diff->names[SIDE_AFTER],
 			  any ? "sampled event" : "kind of data", any ? " --profile" : "");
@@ -146,7 +147,7 @@ static int compare(struct options *options, struct diff *diff)
 			return EXIT_FAILURE;
 		}
 	}
-	diff->every_event = options->view.format == &format_html;
+	diff->every_event = options->view.format->every_stack;
 	diff_build(diff);
 	return print(options, diff);
 }

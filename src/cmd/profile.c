@@ -76,11 +76,6 @@ static const char doc[] =
 	"  kwork profile -T 5 -k softirq --name NET_RX  inside one softirq\n"
 	"  kwork profile -e '{cpu-clock,page-faults}' -n -- ./program";
 
-static bool holds_every_stack(const struct format *format)
-{
-	return format != &format_hist && format != &format_hist_perf && format != &format_hist_csv;
-}
-
 static void check_classes(const struct options *options)
 {
 	const struct perf_events *events = &options->live.perf_events;
@@ -105,7 +100,7 @@ static void check_view(const struct options *options)
 {
 	const struct view *view = &options->view;
 
-	if (holds_every_stack(view->format) && (view->entries || view->profile.percent_limit > 0))
+	if (view->format->every_stack && (view->entries || view->profile.percent_limit > 0))
 		log_usage_error(
 			"--format %s holds every stack; -E and --percent-limit are for table "
 			"and csv",
@@ -114,8 +109,9 @@ static void check_view(const struct options *options)
 		log_usage_error(
 			"--format %s is one document, with no place for -I; use json or folded",
 			view->format->name);
-	if (view->format == &format_pprof && !options->output && isatty(STDOUT_FILENO))
-		log_usage_error("pprof's format is not for a terminal; add -o FILE.pb.gz");
+	if (view->format->is_binary && !options->output && isatty(STDOUT_FILENO))
+		log_usage_error("%s's format is not for a terminal; add -o FILE%s",
+				view->format->name, view->format->extension);
 }
 
 /* Each key that is kept makes more distinct stacks, so only those that are shown are. */
@@ -125,11 +121,11 @@ static void make_query(struct options *options)
 	const struct view *view = &options->view;
 
 	sampling->keys = hist_needs(&view->profile.spec);
-	if (view->format == &format_json)
+	if (view->format->every_key)
 		sampling->keys |= BY(THREAD);
 	if (options->filter.classes || options->filter.name)
 		sampling->keys |= BY(CONTEXT);
-	sampling->chains = holds_every_stack(view->format) || view->profile.spec.children ||
+	sampling->chains = view->format->every_stack || view->profile.spec.children ||
 			   view->profile.chains.layout != CHAIN_NONE;
 	options->query.keys |= sampling->keys & BY(CGROUP);
 	if (options->workload && !options->all_cpus && !options_pick_tasks(options))

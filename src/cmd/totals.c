@@ -56,17 +56,16 @@ static void check_view(const struct options *options)
 {
 	const struct view *view = &options->view;
 	bool tasks = options->filter.classes & CLASS_BIT(CLASS_TASK);
+	const char *refusal = view->format->refuses
+				      ? view->format->refuses(view->report, options->filter.classes)
+				      : NULL;
 
 	options_check_fields(options);
-	if (view->hist && view->format != &format_table && view->format != &format_json)
+	if (view->hist && !view->format->has_histograms)
 		log_usage_error("--format %s has no place for --hist; use table or json",
 				view->format->name);
-	if (view->format == &format_perf && view->report == REPORT_RUNTIME && tasks &&
-	    !(options->filter.classes & CLASSES_WORK))
-		log_usage_error(
-			"perf's report has no rows for tasks; use `kwork top --format perf`");
-	if (view->format == &format_perf && view->report == REPORT_TOP && !tasks)
-		log_usage_error("perf's top has rows for tasks only; add -k sched");
+	if (refusal)
+		log_usage_error("%s", refusal);
 	if (tasks && group_sums_tasks_by_cpu(view->by) &&
 	    (options_pick_tasks(options) || options->filter.name))
 		log_usage_error(
@@ -86,7 +85,7 @@ static void make_query(struct options *options)
 	query->by = view->by;
 	query->keys =
 		(view->by & (BY_QUEUE_KEYS | BY(CGROUP))) | (options->cgroup ? BY(CGROUP) : 0);
-	if (!view->by && view->format == &format_json)
+	if (!view->by && view->format->every_key)
 		query->keys |= BY(QUEUE);
 	query->tasks_by_cpu = group_sums_tasks_by_cpu(view->by);
 }

@@ -2,6 +2,7 @@
 
 #include "util/mem.h"
 #include "util/text.h"
+#include "util/units.h"
 
 static int64_t step_between(struct instant from, struct instant to)
 {

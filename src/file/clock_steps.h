@@ -1,7 +1,7 @@
 /* Adds up the steps of the wall clock since a file's start, as its lines are read. */
 #pragma once
 
-#include "json/decode.h"
+#include "model/snapshot.h"
 
 /* Begin with all zeros. All but the total are of the start of the last window. */
 struct clock_steps {

@@ -22,18 +22,21 @@ struct backups {
 /* Reads no further than `enough_ns`. Returns false for a file that is damaged or no recording. */
 static bool measure(const char *path, uint64_t enough_ns, uint64_t *length_ns)
 {
-	static const struct query totals_only;
 	struct progress progress = { .hidden = true };
-	struct recording recording;
+	struct recording *recording = recording_open(path, &progress);
+	struct source *source = &recording->file.source;
+	struct snapshot *window;
 	bool is_sound;
 
-	recording_open(&recording, path, &totals_only, &(struct file_settings){ 0 }, true,
-		       &progress);
-	for (*length_ns = 0; *length_ns < enough_ns && recording.line.window;
-	     recording_advance(&recording))
-		*length_ns += snapshot_length(recording.line.window);
-	is_sound = !recording.size || (recording.has_header && !recording.verdict.problem);
-	recording_close(&recording);
+	recording->may_seek = recording->may_use_rollups = true;
+	if (!recording->file.problem)
+		recording_begin(recording, 0);
+	for (*length_ns = 0; *length_ns < enough_ns && !recording->file.problem &&
+			     source->next(source, &window) == SOURCE_WINDOW;
+	     snapshot_free(window))
+		*length_ns += snapshot_length(window);
+	is_sound = !recording->size || (recording->has_header && !recording->file.problem);
+	source->close(source);
 	return is_sound;
 }
 

@@ -4,14 +4,15 @@
 #include "file/previous.h"
 #include "file/retention.h"
 #include "file/rollup.h"
-#include "model/evict.h"
+#include "model/snapshot.h"
 #include "util/budget.h"
 #include "util/gzip.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/text.h"
 #include "util/watchdog.h"
-#include "json/encode.h"
+#include "json/line.h"
+#include "json/window.h"
 
 #include <errno.h>
 #include <string.h>
@@ -284,7 +285,7 @@ int recorder_add_events(struct recorder *recorder, const struct events *events)
 	begin_writing(recorder);
 	rollup_add_events(&recorder->rollup, events);
 	for (size_t i = 0; !recorder->err && i < events->count; i++) {
-		json_write_event(recorder->events.file, &events->at[i]);
+		event_write_json(recorder->events.file, &events->at[i]);
 		recorder->nr_events += !events->at[i].lost;
 		if (ftell(recorder->events.file) >= MAX_EVENTS_BYTES)
 			submit(recorder, encode(recorder, NULL, &(size_t){ 0 }), false);
@@ -299,10 +300,10 @@ static struct snapshot *encode_to_fit(struct recorder *recorder, const struct sn
 	struct snapshot *folded = NULL;
 
 	*member = encode(recorder, window, line_bytes);
-	for (size_t max_bytes = snapshot_bytes(window);
+	for (size_t max_bytes = snapshot_size(window).bytes;
 	     *line_bytes >= MAX_LINE_BYTES && max_bytes;) {
 		max_bytes /= *line_bytes / MAX_LINE_BYTES + 1;
-		folded = folded ?: snapshot_copy(window);
+		folded = folded ?: snapshot_copy(window, ALL_SECTIONS);
 		snapshot_evict(folded, max_bytes);
 		free(member->bytes);
 		*member = encode(recorder, folded, line_bytes);

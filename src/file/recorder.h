@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "data/events/events.h"
 #include "model/source.h"
 
 struct recorder;

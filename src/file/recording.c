@@ -1,9 +1,10 @@
 #include "file/recording.h"
 
+#include "data/events/events.h"
 #include "file/seek_index.h"
 #include "file/segments.h"
 #include "util/mem.h"
-#include "json/encode.h"
+#include "json/put.h"
 #include "json/scan.h"
 
 #include <errno.h>
@@ -19,24 +20,18 @@
 #define SPACE " \t\r\n"
 #define NOT_OURS "is not a kwork recording, nor the output of --json"
 
+/* Files that hold data of ours, or of perf's, in a form that cannot be read. */
 static const struct {
 	const char *magic;
-	const char *verdict;
+	const char *problem;
 } foreign[] = {
-	{ PERFDATA_MAGIC,
+	{ "PERFILE2",
 	  "is a perf.data inside gzip; unpack it first, or use `zcat FILE | kwork ... -i -'" },
 	{ "2ELIFREP",
 	  "is a perf.data of the other byte order, which kwork does not decode; open it on a machine of that order" },
 	{ "PERFFILE", "is a perf.data from before Linux 3.4, which kwork does not decode" },
 	{ "\xff\xfe", "is UTF-16 text; convert it with `iconv -f utf-16 -t utf-8'" },
 	{ "\xfe\xff", "is UTF-16 text; convert it with `iconv -f utf-16 -t utf-8'" },
-	{ "\x1f\x8b", "is gzip inside gzip; unpack it once with gunzip" },
-	{ "PK\x03\x04", "is a zip archive; unpack it first" },
-	{ "\x28\xb5\x2f\xfd", "is packed with zstd; unpack it first" },
-	{ "\xfd"
-	  "7zXZ",
-	  "is packed with xz; unpack it first" },
-	{ "BZh", "is packed with bzip2; unpack it first" },
 };
 
 static bool starts_with(const char *text, size_t length, const char *start)
@@ -45,14 +40,14 @@ static bool starts_with(const char *text, size_t length, const char *start)
 }
 
 /* So that a large file of another kind is not read to its first newline. */
-static const char *verdict_on_start(struct lines *lines)
+static const char *problem_at_start(struct lines *lines)
 {
 	size_t length;
 	const char *start = lines_peek(lines, &length);
 
 	for (size_t i = 0; i < ARRAY_SIZE(foreign); i++) {
 		if (starts_with(start, length, foreign[i].magic))
-			return foreign[i].verdict;
+			return foreign[i].problem;
 	}
 	if (!length && lines->ending == LINES_END)
 		return "is empty";
@@ -67,19 +62,19 @@ static void note_ending(struct recording *recording, enum lines_status status)
 	const struct lines *lines = &recording->lines;
 
 	if (status == LINES_DAMAGED)
-		recording->verdict.problem =
+		recording->file.problem =
 			mem_format("is damaged near byte %" PRIu64 " (%s)",
 				   lines->bytes_read - lines->stream.avail_in, lines->problem);
 	else if (status == LINES_TOO_LONG)
-		recording->verdict.problem =
+		recording->file.problem =
 			mem_format("has a line over the limit of %d MiB: line %" PRIu64,
 				   LONGEST_LINE_MIB, lines->number + 1);
 	else if (status == LINES_UNREADABLE)
-		recording->verdict.problem = mem_format("cannot be read: %s", lines->problem);
+		recording->file.problem = mem_format("cannot be read: %s", lines->problem);
 	else if (status == LINES_END && !recording->recognised)
-		recording->verdict.problem = mem_strdup("is empty");
+		recording->file.problem = mem_strdup("is empty");
 	else
-		recording->verdict.ends_early |=
+		recording->file.ends_early |=
 			status != LINES_END || (recording->unfinished &&
 						recording->next_segment == recording->nr_segments);
 }
@@ -93,66 +88,64 @@ static void note_bad_line(struct recording *recording, enum lines_status status,
 			(recording->recognised ||
 			 strncmp(text, OUR_START, MIN(length, strlen(OUR_START))) == 0);
 	bool indented = length <= strlen("{\r") && *text == '{';
-	enum lines_status verdict = lines_verify(&recording->lines);
+	enum lines_status checked = lines_verify(&recording->lines);
 
-	if (verdict != LINES_WHOLE || runs_out)
-		note_ending(recording, verdict ?: LINES_CUT);
+	if (checked != LINES_WHOLE || runs_out)
+		note_ending(recording, checked ?: LINES_CUT);
 	else if (indented)
-		recording->verdict.problem =
+		recording->file.problem =
 			mem_strdup("is JSON over many lines; put it back with `jq -c .'");
 	else if (!recording->recognised && !line->schema)
-		recording->verdict.problem =
+		recording->file.problem =
 			mem_format(NOT_OURS " (%s)", line->problem ?: "it has no schema");
 	else if (line->schema > JSON_SCHEMA)
-		recording->verdict.problem =
+		recording->file.problem =
 			mem_format("has format version %" PRIu64 ", and this kwork reads "
 				   "up to %d; open it with a newer kwork",
 				   line->schema, JSON_SCHEMA);
 	else
-		recording->verdict.problem =
+		recording->file.problem =
 			mem_format("is damaged at line %" PRIu64 ", column %zu (%s)",
 				   recording->lines.number, line->problem_at + 1, line->problem);
 }
 
-static void learn_origin(struct origin *origin, const struct json_line *line)
+/* For saved output, which has no header. */
+static void infer_origin(struct origin *origin, const struct json_line *line)
 {
 	const struct snapshot *window = line->window;
+	const struct trace_event *event = window ? NULL : line->batch->events->at;
 
-	if (window) {
-		*origin =
-			(struct origin){ .wall_ns = window->wall_ns, .measured = window->measured };
-		origin->several_hosts = window->nr_cpus && window->cpus->host;
-	} else {
-		*origin = (struct origin){ .wall_ns = line->event.wall_ns };
-	}
-	snprintf(origin->host, sizeof(origin->host), "%s",
-		 window ? window->host : line->event.row.host ?: "");
+	if (window)
+		*origin = (struct origin){ .wall_ns = window->wall_ns,
+					   .measured = window->measured,
+					   .several_hosts = window->several_hosts };
+	else
+		*origin = (struct origin){ .wall_ns = event->wall_ns };
+	snprintf(origin->host, sizeof(origin->host), "%s", window ? window->host : event->row.host ?: "");
 }
 
-/* Returns whether the line is one of data. */
-static bool take_line(struct recording *recording)
+static void take_line(struct recording *recording)
 {
 	const struct json_line *line = &recording->line;
 
 	recording->recognised = true;
 	if (line->type == LINE_HEADER) {
-		recording->verdict.ends_early |= recording->unfinished;
-		recording->origin = recording->has_header ? recording->origin : line->origin;
+		recording->file.ends_early |= recording->unfinished;
+		recording->file.source.origin =
+			recording->has_header ? recording->file.source.origin : line->origin;
 		recording->has_header = recording->unfinished = true;
 	} else if (line->type == LINE_END) {
 		recording->unfinished = false;
 	}
 	if (line->window)
 		clock_steps_enter(&recording->steps, line->window);
-	return json_line_is_data(line);
 }
 
 /* Passes over windows that are all outside the span, or all inside and only to be added up. */
-static bool take_seek_index(struct recording *recording)
+static bool seek_ahead(struct recording *recording)
 {
-	const struct query *query = recording->query;
-	off_t at = recording->may_jump ? lines_between_members(&recording->lines) : -1;
-	struct span span = recording->settings->span;
+	off_t at = recording->may_seek ? lines_between_members(&recording->lines) : -1;
+	struct span span = recording->given_span;
 	struct seek_index seek_index;
 	bool outside, inside;
 
@@ -163,26 +156,27 @@ static bool take_seek_index(struct recording *recording)
 	if (clock_was_set(seek_index.first, seek_index.last) ||
 	    (recording->steps.host && clock_was_set(recording->steps.start, seek_index.first)))
 		return false;
-	span_anchor(&span, recording->origin.wall_ns, recording->steps.total_ns);
+	span_anchor(&span, recording->file.source.origin.wall_ns, recording->steps.total_ns);
 	outside =
 		!span_has_begun(&span, seek_index.last) || span_has_ended(&span, seek_index.first);
 	inside = span_has_begun(&span, seek_index.first) && !span_has_ended(&span, seek_index.last);
-	if (!outside && (!inside || query->events || query->interval_ns || query->each_window ||
+	if (!outside && (!inside || !recording->may_use_rollups ||
 			 !seek_index_is_sound(recording->lines.fd, at, &seek_index)))
 		return false;
 	lines_jump(&recording->lines, seek_index.to);
 	return true;
 }
 
-/* Returns false once there is a line of data, or no more. */
-static bool read_on(struct recording *recording)
+/* Returns false at the end of the file or segment, and at a problem. */
+static bool read_line(struct recording *recording)
 {
 	struct json_line *line = &recording->line;
+	enum lines_status status;
 	size_t length, blank;
 	char *text;
-	bool jumped = take_seek_index(recording);
-	enum lines_status status = lines_next(&recording->lines, &text, &length);
 
+	line->wants_rollup = seek_ahead(recording);
+	status = lines_next(&recording->lines, &text, &length);
 	if (status > LINES_UNFINISHED) {
 		note_ending(recording, status);
 		return false;
@@ -190,12 +184,15 @@ static bool read_on(struct recording *recording)
 	blank = strspn(text, SPACE BYTE_ORDER_MARK);
 	if (blank == length)
 		return true;
-	json_read_line(line, text + blank, length - blank, recording->query, jumped);
+	json_read_line(line, text + blank, length - blank);
 	if (!line->problem && line->schema <= JSON_SCHEMA &&
-	    (line->schema || recording->recognised))
-		return !take_line(recording);
+	    (line->schema || recording->recognised)) {
+		take_line(recording);
+		return true;
+	}
 	note_bad_line(recording, status, text + blank, length - blank);
-	json_line_release(line);
+	snapshot_free(line->window);
+	line->window = NULL;
 	return false;
 }
 
@@ -212,7 +209,7 @@ static bool enter_next_segment(struct recording *recording)
 	uint64_t number = recording->lines.number;
 	const struct open_segment *next;
 
-	if (recording->verdict.problem || recording->next_segment == recording->nr_segments)
+	if (recording->file.problem || recording->next_segment == recording->nr_segments)
 		return false;
 	next = &recording->segments[recording->next_segment++];
 	count_progress(recording);
@@ -224,42 +221,50 @@ static bool enter_next_segment(struct recording *recording)
 	return true;
 }
 
-void recording_advance(struct recording *recording)
+static size_t batched(const struct recording *recording)
 {
-	struct json_line *line = &recording->line;
+	return recording->line.batch ? snapshot_size(recording->line.batch).entries : 0;
+}
 
-	json_line_release(line);
-	if (recording->perfdata) {
-		if (perfdata_next(recording->perfdata, &line->window, &line->event))
-			line->type = line->window ? LINE_WINDOW : LINE_EVENT;
-		return;
-	}
-	while (read_on(recording) || (!json_line_is_data(line) && enter_next_segment(recording)))
-		continue;
+/* Stops at a window, or at a batch of this size. */
+static void read_on(struct recording *recording, size_t max_batch)
+{
+	while (!recording->has_ended && !recording->line.window && batched(recording) < max_batch)
+		recording->has_ended = !read_line(recording) && !enter_next_segment(recording);
 	count_progress(recording);
 }
 
-static void open_perf_data(struct recording *recording, const char *path, struct bytes taken)
+static enum source_status recording_next(struct source *source, struct snapshot **snapshot)
 {
-	recording->perfdata =
-		perfdata_open(path, recording->lines.fd, taken, recording->query,
-			      recording->settings, recording->progress, &recording->verdict);
-	recording->lines.fd = -1;
-	if (!recording->verdict.problem)
-		perfdata_origin(recording->perfdata, &recording->origin);
+	struct recording *recording = (struct recording *)source;
+	struct json_line *line = &recording->line;
+
+	read_on(recording, MAX_BATCH);
+	if (batched(recording)) {
+		*snapshot = line->batch;
+		line->batch = NULL;
+		return SOURCE_BATCH;
+	}
+	*snapshot = line->window;
+	line->window = NULL;
+	if (*snapshot)
+		return SOURCE_WINDOW;
+	return recording->file.problem ? SOURCE_FAILED : SOURCE_LAST;
 }
 
-static void open_lines(struct recording *recording)
+void recording_begin(struct recording *recording, unsigned int sections)
 {
-	const char *verdict = verdict_on_start(&recording->lines);
+	const char *problem = problem_at_start(&recording->lines);
 
+	recording->line.wanted = sections;
 	recording->progress->total += recording->size;
-	if (verdict)
-		recording->verdict.problem = mem_strdup(verdict);
-	else
-		recording_advance(recording);
-	if (!recording->has_header && json_line_is_data(&recording->line))
-		learn_origin(&recording->origin, &recording->line);
+	if (problem) {
+		recording->file.problem = mem_strdup(problem);
+		recording->has_ended = true;
+	}
+	read_on(recording, 1);
+	if (!recording->has_header && !recording->has_ended)
+		infer_origin(&recording->file.source.origin, &recording->line);
 }
 
 static void close_segments(struct recording *recording)
@@ -298,69 +303,59 @@ static uint64_t open_segments(struct recording *recording, int fd, const char *p
 
 		err = found ? open_listed(recording, &segments) : 0;
 		if (found && segments.count == 1)
-			recording->missing_segments = mem_format("*.%s.*", segments.id);
+			recording->file.missing_segments = mem_format("*.%s.*", segments.id);
 		else if (found && !err)
 			limit = recording->size = segments.body_at + segments.at->size;
 		segments_release(&segments);
 	}
 	if (err)
-		recording->verdict.problem =
+		recording->file.problem =
 			mem_format("has a segment that cannot be opened: %s", strerror(-err));
 	for (size_t i = 0; i < recording->nr_segments; i++)
 		recording->progress->total += recording->segments[i].size;
 	return limit;
 }
 
-void recording_open(struct recording *recording, const char *path, const struct query *query,
-		    const struct file_settings *settings, bool alone, struct progress *progress)
+static int recording_start(struct source *source)
+{
+	return 0;
+}
+
+static void recording_close(struct source *source)
+{
+	struct recording *recording = (struct recording *)source;
+
+	snapshot_free(recording->line.window);
+	snapshot_free(recording->line.batch);
+	lines_close(&recording->lines);
+	close_segments(recording);
+	clock_steps_release(&recording->steps);
+	free(recording->file.missing_segments);
+	free(recording->file.problem);
+	free(recording);
+}
+
+struct recording *recording_open(const char *path, struct progress *progress)
 {
 	bool standard = strcmp(path, "-") == 0;
 	int fd = standard ? fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0)
 			  : open(path, O_RDONLY | O_CLOEXEC);
+	char *problem = fd < 0 ? mem_format("cannot be opened: %s", strerror(errno)) : NULL;
+	struct recording *recording = mem_alloc(1, sizeof(*recording));
 	struct stat info = { 0 };
-	const char *start;
-	size_t length;
 
-	*recording = (struct recording){ .name = standard ? "standard input" : path,
-					 .query = query,
-					 .settings = settings,
-					 .progress = progress,
-					 .may_jump = alone };
-	if (fd < 0)
-		recording->verdict.problem = mem_format("cannot be opened: %s", strerror(errno));
+	recording->file.source = (struct source){
+		.fd = -1, .start = recording_start, .next = recording_next, .close = recording_close
+	};
+	recording->file.problem = problem;
+	recording->progress = progress;
 	fstat(fd, &info);
 	recording->size = info.st_size;
 	lines_open(&recording->lines, fd,
 		   S_ISREG(info.st_mode)
 			   ? open_segments(recording, fd, standard ? "/dev/stdin" : path)
 			   : UINT64_MAX);
-	if (recording->verdict.problem)
-		return;
-	start = lines_peek(&recording->lines, &length);
-	if (S_ISDIR(info.st_mode) ||
-	    (!recording->lines.gzip && starts_with(start, length, PERFDATA_MAGIC)))
-		open_perf_data(recording, path, bytes_of(start, length));
-	else
-		open_lines(recording);
-}
-
-void recording_start(struct recording *recording, const struct span *span)
-{
-	if (!recording->perfdata)
-		return;
-	perfdata_start(recording->perfdata, span);
-	recording_advance(recording);
-}
-
-void recording_close(struct recording *recording)
-{
-	json_line_release(&recording->line);
-	perfdata_close(recording->perfdata);
-	lines_close(&recording->lines);
-	close_segments(recording);
-	clock_steps_release(&recording->steps);
-	free(recording->missing_segments);
-	free(recording->verdict.problem);
+	return recording;
 }
 
 /* An unpacked recording differs from saved --json output only in its first line. */
@@ -368,14 +363,12 @@ static bool has_header(const char *text, size_t length)
 {
 	autofree char *copy = mem_check(strndup(text, length));
 	char *first = copy + strspn(copy, SPACE BYTE_ORDER_MARK);
-	struct json_line line;
-	bool found;
+	struct json_line line = { 0 };
 
 	*strchrnul(first, '\n') = '\0';
-	json_read_line(&line, first, strlen(first), &(struct query){ 0 }, false);
-	found = line.type == LINE_HEADER || line.schema > JSON_SCHEMA;
-	json_line_release(&line);
-	return found;
+	json_read_line(&line, first, strlen(first));
+	snapshot_free(line.window);
+	return line.type == LINE_HEADER || line.schema > JSON_SCHEMA;
 }
 
 const char *recording_kind(const char *path)

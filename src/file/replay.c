@@ -1,5 +1,8 @@
 #include "file/replay.h"
 
+#include "data/profile/profile.h"
+#include "data/tasks/tasks.h"
+#include "file/advice.h"
 #include "file/merge_reader.h"
 #include "model/project.h"
 #include "model/sum.h"
@@ -10,12 +13,10 @@
 #include <errno.h>
 #include <string.h>
 
-#define EVENTS_IN_A_BATCH 1024
-
 struct replay {
 	struct source source;
 	const struct query *query;
-	struct merge_reader merge_reader;
+	struct merge_reader *files;
 	struct sum sum;
 	uint64_t first_start_ns;   /* of the first window that was taken; see start_of() */
 	uint64_t interval;	   /* the one that is being summed */
@@ -24,8 +25,8 @@ struct replay {
 	char *coverage;		   /* of the first window that was taken */
 	struct snapshot *extent;   /* of the trace events, in case no window says it */
 	bool any_chain;
-	const char *obstacle; /* of the last window that could not answer */
-	const char *obstacle_file;
+	unsigned int missing; /* from the last window that could not answer the query */
+	const char *missing_in;
 	bool summed_tasks;
 	bool failed;
 };
@@ -46,22 +47,33 @@ static void extend(struct replay *replay, const struct trace_event *event)
 	replay->any_chain |= event->depth;
 }
 
-static void take_event(struct replay *replay, struct trace_event *event, struct events **events)
+/* Moves events to a batch until a window is next. Returns NULL if the query wants none of them. */
+static struct snapshot *take_events(struct replay *replay, struct input *from)
 {
-	if (narrow_event(event, replay->query)) {
-		extend(replay, event);
-		events_add(events, event);
-		*event = (struct trace_event){ 0 };
+	struct snapshot *batch = events_batch(events_new());
+
+	for (; from && from->event && batch->events->count < MAX_BATCH;
+	     from = merge_reader_next(replay->files)) {
+		events_add(&batch->events, from->event);
+		*from->event = (struct trace_event){ 0 };
+		input_advance(from);
 	}
+	snapshot_project(batch, replay->query);
+	for (size_t i = 0; i < batch->events->count; i++)
+		extend(replay, &batch->events->at[i]);
+	if (batch->events->count)
+		return batch;
+	snapshot_free(batch);
+	return NULL;
 }
 
 /* On a wall clock that has not been set since the file began. */
-static uint64_t start_of(const struct recording *from, const struct snapshot *window)
+static uint64_t start_of(const struct input *from, const struct snapshot *window)
 {
 	return window->wall_ns - from->steps.total_ns;
 }
 
-static uint64_t interval_of(const struct replay *replay, const struct recording *from,
+static uint64_t interval_of(const struct replay *replay, const struct input *from,
 			    const struct snapshot *window)
 {
 	uint64_t middle = start_of(from, window) + (window->end_ns - window->start_ns) / 2;
@@ -90,8 +102,8 @@ static bool has_other_events(struct replay *replay, const struct snapshot *windo
 /* Tells windows apart by what they measured and how they were filtered. To be freed. */
 static char *coverage_of(const struct snapshot *window)
 {
-	char *text = mem_format("%x %x %d %d", window->measured.runtime, window->measured.latency,
-				!window->blame, !window->profile);
+	char *text = mem_format("%x %x %x", window->measured.runtime, window->measured.latency,
+				snapshot_sections(window) & ~SECTION(EVENTS));
 
 	for (enum dimension key = 0; key < DIMENSIONS; key++) {
 		autofree char *before = text;
@@ -114,7 +126,7 @@ static void note_absent_classes(const struct query *query, const struct measured
 }
 
 /* Returns the sum of the interval before it, if it begins another. */
-static struct snapshot *add_window(struct replay *replay, const struct recording *from,
+static struct snapshot *add_window(struct replay *replay, const struct input *from,
 				   struct snapshot *window)
 {
 	autofree char *coverage = coverage_of(window);
@@ -132,40 +144,47 @@ static struct snapshot *add_window(struct replay *replay, const struct recording
 	replay->interval = interval;
 	if (!replay->query->each_window) {
 		window->lost[LOSS_UNEVEN] += strcmp(coverage, replay->coverage) != 0;
-		window->lost[LOSS_OVERLAP] += merge_reader_overlaps(&replay->merge_reader, window);
+		window->lost[LOSS_OVERLAP] += merge_reader_overlaps(replay->files, window);
 	}
 	sum_add(&replay->sum, window);
 	return finished;
 }
 
-static struct snapshot *take_window(struct replay *replay, struct recording *from)
+static void note_summed_tasks(struct replay *replay, const struct input *from)
 {
-	struct snapshot *window = from->line.window;
-	const char *obstacle = narrow_obstacle(window, replay->query);
+	const struct query *query = replay->query;
 
-	if (from->line.type == LINE_SUMMARY && (!replay->query->events || replay->query->optional))
-		obstacle = "totals, only trace events; `kwork timehist' shows those";
-	if (obstacle) {
-		replay->obstacle = obstacle;
-		replay->obstacle_file = from->name;
+	if (replay->summed_tasks || query->tasks_by_cpu ||
+	    !tasks_need_cpu_sums(from->window, query) ||
+	    !(query->runtime & from->window->measured.runtime & CLASS_BIT(CLASS_TASK)))
+		return;
+	log_note("%s has each task's time on all CPUs together, so with -C tasks are one row.",
+		 from->name);
+	replay->summed_tasks = true;
+}
+
+static struct snapshot *take_window(struct replay *replay, struct input *from)
+{
+	struct snapshot *window = from->window;
+	unsigned int missing = snapshot_missing(window, replay->query);
+
+	if (missing) {
+		replay->missing = missing;
+		replay->missing_in = from->name;
 		replay->lost[LOSS_UNEVEN]++;
 		return NULL;
 	}
-	if (snapshot_project(window, replay->query) && !replay->summed_tasks) {
-		log_note(
-			"%s has each task's time on all CPUs together, so with -C tasks are one row.",
-			from->name);
-		replay->summed_tasks = true;
-	}
+	note_summed_tasks(replay, from);
+	snapshot_project(window, replay->query);
 	replay->failed = has_other_events(replay, window, from->name);
 	if (replay->failed)
 		return NULL;
-	merge_reader_trim(&replay->merge_reader, from);
-	from->line.window = NULL;
+	merge_reader_trim(replay->files, from);
+	from->window = NULL;
 	return add_window(replay, from, window);
 }
 
-static enum source_status finish(struct replay *replay, struct parcel *parcel)
+static enum source_status finish(struct replay *replay, struct snapshot **window)
 {
 	if (replay->extent && replay->query->chain_depth && !replay->any_chain &&
 	    !replay->query->optional)
@@ -176,54 +195,50 @@ static enum source_status finish(struct replay *replay, struct parcel *parcel)
 		replay->extent = NULL;
 	}
 	if (replay->failed ||
-	    merge_reader_finish(&replay->merge_reader, &replay->lost[LOSS_CUT_FILES],
-				replay->sum.snapshot))
+	    merge_reader_finish(replay->files, &replay->lost[LOSS_CUT_FILES], replay->sum.snapshot))
 		return SOURCE_FAILED;
-	parcel->window = sum_take(&replay->sum);
-	if (!parcel->window) {
-		if (replay->obstacle)
-			log_error("%s has no %s", replay->obstacle_file, replay->obstacle);
+	*window = sum_take(&replay->sum);
+	if (!*window) {
+		if (replay->missing)
+			log_error("%s has no %s", replay->missing_in,
+				  advice_for_missing(replay->missing));
 		else
-			merge_reader_log_why_empty(&replay->merge_reader);
+			merge_reader_log_why_empty(replay->files);
 		return SOURCE_FAILED;
 	}
 	for (enum loss loss = 0; loss < LOSSES; loss++)
-		parcel->window->lost[loss] += replay->lost[loss];
+		(*window)->lost[loss] += replay->lost[loss];
 	return SOURCE_LAST;
 }
 
-static enum source_status replay_next(struct source *source, struct parcel *parcel)
+static enum source_status replay_next(struct source *source, struct snapshot **snapshot)
 {
 	struct replay *replay = (struct replay *)source;
-	struct recording *from;
+	struct input *from;
 
-	*parcel = (struct parcel){ 0 };
-	while (!replay->failed && (from = merge_reader_earliest(&replay->merge_reader))) {
-		bool event = from->line.type == LINE_EVENT;
+	*snapshot = NULL;
+	while (!replay->failed && (from = merge_reader_next(replay->files))) {
+		bool is_window = from->window;
 
-		if (parcel->events && (!event || parcel->events->count == EVENTS_IN_A_BATCH))
-			break;
-		if (event)
-			take_event(replay, &from->line.event, &parcel->events);
-		else
-			parcel->window = take_window(replay, from);
-		recording_advance(from);
-		if (parcel->window)
-			return SOURCE_WINDOW;
+		*snapshot = is_window ? take_window(replay, from) : take_events(replay, from);
+		if (is_window)
+			input_advance(from);
+		if (*snapshot)
+			return is_window ? SOURCE_WINDOW : SOURCE_BATCH;
 	}
-	return parcel->events ? SOURCE_EVENTS : finish(replay, parcel);
+	return finish(replay, snapshot);
 }
 
 static int replay_start(struct source *source)
 {
 	struct replay *replay = (struct replay *)source;
-	const struct recording *first;
+	const struct input *first;
 
-	merge_reader_start(&replay->merge_reader);
-	first = merge_reader_earliest(&replay->merge_reader);
-	if (first && !span_is_open(&replay->merge_reader.span)) {
-		source->origin.wall_ns = first->line.window ? first->line.window->wall_ns
-							    : first->line.event.wall_ns;
+	merge_reader_start(replay->files, replay->query);
+	first = merge_reader_next(replay->files);
+	if (first && !span_is_open(&replay->files->settings->span)) {
+		source->origin.wall_ns =
+			first->window ? first->window->wall_ns : first->event->wall_ns;
 		source->origin.whole_run = false;
 	}
 	replay->sum.several_hosts = source->origin.several_hosts && !replay->query->each_window;
@@ -235,26 +250,32 @@ static void replay_close(struct source *source)
 {
 	struct replay *replay = (struct replay *)source;
 
-	merge_reader_close(&replay->merge_reader);
+	merge_reader_close(replay->files);
 	snapshot_free(replay->sum.snapshot);
 	snapshot_free(replay->extent);
 	free(replay->coverage);
 	free(replay);
 }
 
-struct source *replay_open(const struct query *query, const struct file_settings *settings)
+struct source *replay_new(struct merge_reader *files, const struct query *query)
 {
 	struct replay *replay = mem_alloc(1, sizeof(*replay));
 
-	replay->source = (struct source){
-		.fd = -1, .start = replay_start, .next = replay_next, .close = replay_close
-	};
+	replay->source = (struct source){ .fd = -1,
+					  .origin = files->origin,
+					  .start = replay_start,
+					  .next = replay_next,
+					  .close = replay_close };
+	replay->files = files;
 	replay->query = query;
 	replay->sum.filter = query->filter;
-	replay->sum.row_limit = settings->row_limit;
-	if (merge_reader_open(&replay->merge_reader, settings, query, &replay->source.origin)) {
-		replay_close(&replay->source);
-		return NULL;
-	}
+	replay->sum.row_limit = files->settings->row_limit;
 	return &replay->source;
+}
+
+struct source *replay_open(const struct query *query, const struct file_settings *settings)
+{
+	struct merge_reader *files = merge_reader_open(settings, query);
+
+	return files ? replay_new(files, query) : NULL;
 }

@@ -1,10 +1,12 @@
-/* The source for -i: plays back stored windows and trace events, of several files in order. */
+/* The source for -i: it projects the files' windows onto the query, and sums them by interval. */
 #pragma once
 
-#include "model/source.h"
+#include "model/file_source.h"
 
-/*
- * `paths` ends in NULL. The request must outlive the source, and its classes may change until
- * start(). Logs the cause and returns NULL on failure.
- */
+struct merge_reader;
+
+/* Both arguments must outlive the source. Logs the cause and returns NULL on failure. */
 struct source *replay_open(const struct query *query, const struct file_settings *settings);
+
+/* The same for files that are open already, which it takes over. */
+struct source *replay_new(struct merge_reader *files, const struct query *query);

@@ -1,7 +1,7 @@
 #include "file/rollup.h"
 
 #include "file/lines.h"
-#include "model/evict.h"
+#include "model/snapshot.h"
 #include "util/budget.h"
 #include "util/text.h"
 
@@ -37,19 +37,15 @@ static bool continues(const struct snapshot *sum, const struct snapshot *window)
 	return window->start_ns == sum->end_ns && !sum->nr_steps && !window->nr_steps &&
 	       text_compare(window->host, sum->host) == 0 &&
 	       window->measured.runtime == sum->measured.runtime &&
-	       window->measured.latency == sum->measured.latency && !window->blame == !sum->blame &&
-	       !window->profile == !sum->profile;
-}
-
-static size_t entries(const struct snapshot *snapshot)
-{
-	return snapshot_all_rows(snapshot) + (snapshot->profile ? snapshot->profile->nr_stacks : 0);
+	       window->measured.latency == sum->measured.latency &&
+	       snapshot_sections(window) == snapshot_sections(sum);
 }
 
 /* Tasks and stacks that come only once take memory in a sum, and save its reader nothing. */
 static bool has_outgrown(const struct snapshot *sum, const struct snapshot *window)
 {
-	return sum && entries(sum) > MAX_GROWTH * entries(window) + SPARE_ENTRIES;
+	return sum && snapshot_size(sum).entries >
+			      MAX_GROWTH * snapshot_size(window).entries + SPARE_ENTRIES;
 }
 
 bool rollup_add_window(struct rollup *rollup, const struct snapshot *window, size_t text_bytes)
@@ -58,18 +54,18 @@ bool rollup_add_window(struct rollup *rollup, const struct snapshot *window, siz
 	size_t max_bytes = budget_share() / 4;
 
 	rollup->text_bytes += text_bytes;
-	if (rollup->text_bytes >= MAX_TEXT_BYTES || snapshot_bytes(window) > max_bytes ||
+	if (rollup->text_bytes >= MAX_TEXT_BYTES || snapshot_size(window).bytes > max_bytes ||
 	    (rollup->sum.snapshot && !continues(rollup->sum.snapshot, window)))
 		rollup->at = -1;
 	if (rollup->at >= 0) {
-		sum_add(&rollup->sum, snapshot_copy(window));
+		sum_add(&rollup->sum, snapshot_copy(window, ALL_SECTIONS));
 		cover(&rollup->seek_index, (struct instant){ window->start_ns, window->wall_ns });
 		cover(&rollup->seek_index,
 		      (struct instant){ window->end_ns, snapshot_wall_ns(window, window->end_ns) });
 	}
 	return ++rollup->windows == WINDOWS || rollup->text_bytes >= MAX_TEXT_BYTES / 2 ||
 	       has_outgrown(rollup->sum.snapshot, window) ||
-	       (rollup->sum.snapshot && snapshot_bytes(rollup->sum.snapshot) > max_bytes);
+	       (rollup->sum.snapshot && snapshot_size(rollup->sum.snapshot).bytes > max_bytes);
 }
 
 void rollup_release(struct rollup *rollup)

@@ -1,8 +1,8 @@
 /* Keeps the sum of a recording's latest windows, which lets a reader pass over them. */
 #pragma once
 
+#include "data/events/events.h"
 #include "file/seek_index.h"
-#include "model/events.h"
 #include "model/sum.h"
 
 struct rollup {

@@ -55,7 +55,7 @@ static void update_header(const struct segments *segments)
 	json_object_object_del(segments->header, HEADER_KEY);
 	if (!*segments->id)
 		return;
-	link = mem_check(json_object_new_object());
+	link = json_new_object();
 	json_put_text(link, "id", segments->id);
 	json_put_number(link, "offset", segments->at->offset);
 	json_put(segments->header, HEADER_KEY, link);

@@ -3,8 +3,8 @@
 #include "util/gzip.h"
 #include "util/mem.h"
 #include "util/text.h"
-#include "json/encode.h"
 #include "json/put.h"
+#include "json/window.h"
 
 #include <errno.h>
 #include <unistd.h>

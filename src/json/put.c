@@ -14,6 +14,15 @@ void json_put_number(struct json_object *object, const char *key, uint64_t numbe
 	json_put(object, key, json_object_new_uint64(number));
 }
 
+struct json_object *json_new_line(const char *type)
+{
+	struct json_object *line = json_new_object();
+
+	json_put_number(line, "schema", JSON_SCHEMA);
+	json_put_text(line, "type", type);
+	return line;
+}
+
 void json_put_unless_empty(struct json_object *object, const char *key, struct json_object *value)
 {
 	if (json_object_object_length(value))
@@ -44,7 +53,7 @@ void json_put_flag(struct json_object *object, const char *key, bool flag)
 
 struct json_object *json_encode_bits(unsigned int bits, const char *const *names)
 {
-	struct json_object *list = mem_check(json_object_new_array());
+	struct json_object *list = json_new_array();
 
 	for (unsigned int i = 0; names[i]; i++) {
 		if (bits & 1U << i)

@@ -2,12 +2,29 @@
 #pragma once
 
 #include "model/dimension.h"
+#include "util/mem.h"
 #include <json-c/json.h>
 #include <stdbool.h>
 #include <stdint.h>
 #include <stdio.h>
 
 #define JSON_PLAIN (JSON_C_TO_STRING_PLAIN | JSON_C_TO_STRING_NOSLASHESCAPE)
+
+/* The format's major version. It rises only if an older reader would misread a line. */
+#define JSON_SCHEMA 1
+
+static inline struct json_object *json_new_object(void)
+{
+	return mem_check(json_object_new_object());
+}
+
+static inline struct json_object *json_new_array(void)
+{
+	return mem_check(json_object_new_array());
+}
+
+/* An object with the schema and the type. */
+struct json_object *json_new_line(const char *type);
 
 /* Keys must be constants. */
 void json_put(struct json_object *object, const char *key, struct json_object *value);

@@ -34,6 +34,11 @@ static inline bool word_is(struct word word, const char *text)
 	return word.length == strlen(text) && memcmp(word.text, text, strlen(text)) == 0;
 }
 
+static inline bool words_equal(struct word a, struct word b)
+{
+	return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
+}
+
 /* The body must read or skip one value. Members that are null do not come up. */
 #define scan_members(scan, key)                                                                    \
 	for (struct word(key) = scan_member(scan, true); (key).text;                               \

@@ -8,8 +8,7 @@
 #include "live/tables/loss_reader.h"
 #include "live/tables/open_waits.h"
 #include "live/tables/row_pool.h"
-#include "model/compact.h"
-#include "model/evict.h"
+#include "model/snapshot.h"
 #include "system/cgroups.h"
 #include "system/machine.h"
 #include "system/memory.h"
@@ -114,14 +113,13 @@ struct harvester *harvester_new(const struct probes *probes, struct sampler *sam
 	return harvester;
 }
 
-void harvester_bound(const struct harvester *harvester, struct snapshot *window)
+size_t harvester_max_rows(const struct harvester *harvester)
 {
 	const struct kw_config *config = &harvester->probes->config;
 	size_t slots = MAX(config->slot_mask + 1, 1024);
 
 	/* A row with a histogram takes twice the memory, and so does the rest of the process. */
-	snapshot_compact(window, config->task_latency ? slots + slots / 2 : 4 * slots,
-			 harvester->filter);
+	return config->task_latency ? slots + slots / 2 : 4 * slots;
 }
 
 static const struct ledger_copy *copy_ledger(struct harvester *harvester, unsigned int cpu)
@@ -192,7 +190,7 @@ static void add_cpu(struct harvester *harvester, unsigned int cpu, bool online,
 	    !harvester->probes->cpus[cpu].unwatched) {
 		*snapshot_cpu(window, NULL, time.cpu) = time;
 		if (harvester->tasks_by_cpu && (window->measured.runtime & CLASS_BIT(CLASS_TASK)))
-			snapshot_add_tasks_of_cpu(window, &time, NULL);
+			tasks_add_cpu_sum(window, &time, NULL);
 	}
 	seen->stat = *stat;
 	seen->was_online = online;
@@ -218,7 +216,7 @@ static bool drain_blame(struct harvester *harvester)
 	bool busy = harvester->probes->config.blame.pairs &&
 		    blame_reader_drain(&harvester->blame, harvester->window);
 
-	harvester_bound(harvester, harvester->window);
+	snapshot_compact(harvester->window, harvester_max_rows(harvester), harvester->filter);
 	return busy;
 }
 
@@ -254,7 +252,7 @@ static void emit_rows(struct harvester *harvester)
 {
 	task_reader_emit(&harvester->tasks, harvester->window, &harvester->work);
 	work_reader_emit(&harvester->work, harvester->window);
-	harvester_bound(harvester, harvester->window);
+	snapshot_compact(harvester->window, harvester_max_rows(harvester), harvester->filter);
 }
 
 struct snapshot *harvester_cut(struct harvester *harvester)
@@ -309,8 +307,8 @@ uint64_t harvester_poll(struct harvester *harvester)
 	}
 	if (harvester->sampler)
 		sampler_drain(harvester->sampler,
-			      budget_share() -
-				      MIN(snapshot_bytes(harvester->window), budget_share() / 2));
+			      budget_share() - MIN(snapshot_size(harvester->window).bytes,
+						   budget_share() / 2));
 	cgroup_reader_sweep(&harvester->cgroups, probes, now);
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++)
 		retired += kw_once(probes->cpus[cpu].retired);

@@ -26,8 +26,6 @@ uint64_t harvester_poll(struct harvester *harvester);
 /* Ends the window, begins the next, and returns the one that ended. */
 struct snapshot *harvester_cut(struct harvester *harvester);
 
-/* Holds a window, or several that are merged, to the rows that it should have. See
- * snapshot_compact(). */
-void harvester_bound(const struct harvester *harvester, struct snapshot *window);
+size_t harvester_max_rows(const struct harvester *harvester);
 
 void harvester_free(struct harvester *harvester);

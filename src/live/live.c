@@ -2,8 +2,8 @@
 
 #include "live/collectors/tracer.h"
 #include "live/harvest.h"
-#include "live/outbox.h"
 #include "live/stacks/unwinder.h"
+#include "live/window_queue.h"
 #include "symbols/symbolize.h"
 #include "system/machine.h"
 #include "util/budget.h"
@@ -33,7 +33,7 @@ struct live {
 	struct sampler *sampler;     /* or NULL */
 	struct tracer *tracer;	     /* or NULL */
 	struct harvester *harvester; /* these three are the collector's alone, once it runs */
-	struct outbox outbox;
+	struct window_queue queue;
 	struct wall_clock clock;
 	uint64_t start_ns;
 	struct snapshot *losses;   /* in naming trace events, since the last window was taken */
@@ -51,11 +51,12 @@ static void deliver_events(struct live *live, uint64_t until_ns, bool last)
 		((live->query->sections & SECTION(BLAME)) ? TYPICAL_CULPRITS * sizeof(struct row)
 							  : 0);
 	size_t max = MIN(live->probes.config.events.max, budget_share() / event_bytes);
-	size_t room = max - MIN(max, outbox_events(&live->outbox));
+	size_t room = max - MIN(max, live->queue.batched_entries);
+	struct events *events = tracer_release(live->tracer, harvester_culprits(live->harvester),
+					       until_ns, room, last);
 
-	outbox_put_events(&live->outbox,
-			  tracer_release(live->tracer, harvester_culprits(live->harvester),
-					 until_ns, room, last));
+	if (events)
+		window_queue_put_batch(&live->queue, events_batch(events));
 }
 
 /* A window follows all its trace events, so that a recording has them if it has the window. */
@@ -69,7 +70,7 @@ static void deliver_window(struct live *live, bool last)
 		deliver_events(live, window->end_ns, last);
 		tracer_take_losses(live->tracer, window);
 	}
-	outbox_put_window(&live->outbox, window, live->harvester, last);
+	window_queue_put(&live->queue, window, last);
 }
 
 /* Returns when to do so again. */
@@ -167,24 +168,25 @@ static int live_start(struct source *source)
 	return err;
 }
 
-/* Symbols are read here, so that the collector never waits for them. */
-static enum source_status live_next(struct source *source, struct parcel *parcel)
+/* Symbols are read here, so that the collector thread never waits for them. */
+static enum source_status live_next(struct source *source, struct snapshot **snapshot)
 {
 	struct live *live = (struct live *)source;
-	enum source_status status = outbox_take(&live->outbox, parcel);
+	enum source_status status = window_queue_take(&live->queue, snapshot);
+	struct snapshot *taken = *snapshot;
 
-	if (parcel->events)
-		symbolize_events(parcel->events, live->losses);
-	if (parcel->events && parcel->events->count && !live->sampler)
-		live->named_ns = parcel->events->at->end_ns;
-	if (!parcel->window)
+	if (status == SOURCE_BATCH)
+		symbolize_events(taken->events, live->losses);
+	if (status == SOURCE_BATCH && taken->events->count && !live->sampler)
+		live->named_ns = taken->events->at->end_ns;
+	if (status < SOURCE_WINDOW)
 		return status;
-	snapshot_add_losses(parcel->window, live->losses);
+	snapshot_add_losses(taken, live->losses);
 	snapshot_free(live->losses);
 	live->losses = snapshot_new();
-	if (parcel->window->profile)
-		symbolize_profile(parcel->window, &live->query->sampling, NULL);
-	live->named_ns = parcel->window->end_ns;
+	if (taken->profile)
+		symbolize_profile(taken, &live->query->sampling, NULL);
+	live->named_ns = taken->end_ns;
 	return status;
 }
 
@@ -205,7 +207,7 @@ static void live_close(struct source *source)
 		live_cut(source, true);
 		pthread_join(live->collector, NULL);
 	}
-	outbox_release(&live->outbox);
+	window_queue_release(&live->queue);
 	snapshot_free(live->losses);
 	tracer_close(live->tracer);
 	harvester_free(live->harvester);
@@ -214,7 +216,6 @@ static void live_close(struct source *source)
 	probes_close(&live->probes);
 	wall_clock_close(&live->clock);
 	close(live->cut_wanted);
-	close(source->fd);
 	free(live);
 }
 
@@ -239,23 +240,22 @@ static int open_kernel_side(struct live *live)
 
 struct source *live_open(const struct query *query, const struct live_settings *settings)
 {
-	int fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	int cut_wanted = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	struct live *live;
 
-	if (fd < 0 || cut_wanted < 0) {
+	if (cut_wanted < 0) {
 		log_error("cannot make an event descriptor: %s", strerror(errno));
 		return NULL;
 	}
 	live = mem_alloc(1, sizeof(*live));
-	live->source = (struct source){ .fd = fd,
+	queue_init(&live->queue.queue);
+	live->source = (struct source){ .fd = live->queue.queue.fd,
 					.start = live_start,
 					.next = live_next,
 					.end_window = live_cut,
 					.close = live_close };
-	live->outbox = (struct outbox){ .fd = fd,
-					.keeps_each = query->each_window,
-					.lock = PTHREAD_MUTEX_INITIALIZER };
+	live->queue.keeps_each = query->each_window;
+	live->queue.filter = query->keeps_all_tasks ? NULL : query->filter;
 	live->query = query;
 	live->probes.settings = settings;
 	live->losses = snapshot_new();
@@ -266,5 +266,6 @@ struct source *live_open(const struct query *query, const struct live_settings *
 		return NULL;
 	}
 	live->harvester = harvester_new(&live->probes, live->sampler, &live->clock, query);
+	live->queue.max_rows = harvester_max_rows(live->harvester);
 	return &live->source;
 }

@@ -1,7 +1,10 @@
-/* What changed between two snapshots, for each kind of data that both hold. */
+/* What changed between two snapshots. Each section that both measured adds its tables. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/perf_event.h"
+#include "model/rows.h"
+
+#define MAX_CHANGE_TABLES (3 * SECTIONS)
 
 enum side {
 	SIDE_BEFORE,
@@ -9,15 +12,14 @@ enum side {
 	SIDES,
 };
 
-enum change_kind {
-	CHANGE_FUNCTION,
-	CHANGE_CPU,
-	CHANGE_WORK,
-	CHANGE_TASK,
-	CHANGE_P50,
-	CHANGE_P99,
-	CHANGE_BLAME,
-	CHANGE_KINDS,
+struct change_kind {
+	const char *key; /* in JSON and CSV */
+	int rank;	 /* tables with a lower rank come first */
+	const char *heading;
+	const char *title;    /* of the column of names */
+	const char *of_key;   /* in JSON, for a change's `of` */
+	const char *of_joint; /* in a table, between a change's name and its `of` */
+	bool is_percentile;   /* so it is neither scaled nor added up */
 };
 
 /* The strings belong to the snapshots, and all but the name may be NULL. */
@@ -25,18 +27,19 @@ struct change {
 	const char *class;
 	const char *name;
 	const char *of; /* a function's file, or a culprit's victim */
+	bool is_idle;	/* so it is not part of the total */
 	uint64_t values[SIDES];
 	bool present[SIDES];
 };
 
 struct changes {
-	bool held;	   /* by both sides */
-	bool adds_up;	   /* as times do and percentiles do not; only these are scaled */
-	bool is_time;	   /* if not, it counts `event` */
+	const struct change_kind *kind;
+	const char *event; /* that was sampled; or NULL */
+	bool is_time;	   /* if not, the values count `event` */
 	struct change *at; /* the largest change first */
 	size_t count;
 	size_t capacity;
-	struct change total; /* without idle time */
+	struct change total;
 };
 
 /* The sampled events of one side that are not compared. */
@@ -49,30 +52,42 @@ struct diff {
 	struct snapshot *sides[SIDES];
 	const char *names[SIDES];
 	bool scaled;
-	bool every_event;  /* the view shows all that both profiles have, and not only the first */
-	double scale;	   /* of what came before, to the length of what came after */
-	const char *event; /* the first that both profiles have */
+	bool every_event; /* the view shows each sampled event that both have, not only the first */
+	double scale;	  /* from the length of the first side to that of the second */
+	const char *event; /* the first sampled event that both sides have; or NULL */
 	struct left_out left_out[SIDES];
-	struct changes kinds[CHANGE_KINDS];
+	struct changes tables[MAX_CHANGE_TABLES];
+	size_t nr_tables;
 };
 
-/*
- * Fills in the rest from the sides, `scaled` and `every_event`. Groups their rows, drops idle
- * samples, and gives an event that both have the name that it has after.
- */
+/* Fills in the rest from the sides, `scaled` and `every_event`. It groups the sides by name. */
 void diff_build(struct diff *diff);
-
-/* If so, work items are compared by their total runtimes. */
-bool diff_lacks_self(const struct diff *diff);
 
 /* Frees the sides too. */
 void diff_release(struct diff *diff);
+
+/* For the sections. Returns the table of that kind, and adds it if it is new. */
+struct changes *diff_table(struct diff *diff, const struct change_kind *kind);
+
+/* Adds a value to the change that has the class, name and `of` of `keys`. */
+void diff_add(struct changes *table, enum side side, struct change keys, uint64_t value);
+
+/* Adds the latency percentiles of these rows, for the classes that both sides measured. */
+void diff_add_latencies(struct diff *diff, enum side side, const struct rows *rows);
+
+/* The classes whose runtimes both sides measured. */
+unsigned int diff_runtime_classes(const struct diff *diff);
+
+/* Whether a side has no self times for work items, which are then compared by total runtime. */
+bool diff_lacks_self(const struct diff *diff);
+
+static inline struct change change_of_row(const struct row *row)
+{
+	return (struct change){ .class = class_name(row->class), .name = row_label(row) };
+}
 
 int64_t change_delta(const struct change *change);
 
 /* "appeared", "vanished" or NULL. */
 const char *change_status(const struct change *change);
 void change_add(struct change *into, const struct change *from);
-
-/* For JSON and CSV. */
-const char *change_kind_name(enum change_kind kind);

@@ -1,9 +1,10 @@
-/* Narrows a snapshot to the classes, CPUs, names and tasks that were asked for. */
+/* The classes, CPUs, names and tasks that a command is restricted to. */
 #pragma once
 
-#include "model/events.h"
-#include "model/snapshot.h"
+#include "model/row.h"
 #include "util/ids.h"
+
+struct snapshot;
 
 /* An empty member restricts nothing. The ids and the cgroup apply to tasks only. */
 struct filter {
@@ -12,33 +13,41 @@ struct filter {
 	const char *name; /* or a glob; letter case is ignored */
 	struct ids pids;
 	struct ids tids; /* with pids, a task may be in either */
-	char *cgroup;	 /* a path from the root, like "/system.slice"; takes in descendants */
-	bool cgroup_may_be_short; /* or it is a name of cgroup_name.h, after a slash */
+	char *cgroup;	 /* a path from the root, like "/system.slice"; includes descendants */
+	bool cgroup_may_be_short; /* or it is a slash and a short name; see cgroup_name.h */
 };
 
-bool filter_picks_tasks(const struct filter *filter);
+/* Which of thread, process and cgroup it tests. */
+unsigned int filter_task_dimensions(const struct filter *filter);
 
-/* By those keys or by name. The filter may be NULL. */
+static inline bool filter_picks_tasks(const struct filter *filter)
+{
+	return filter_task_dimensions(filter);
+}
+
+/* Whether it tests one of those, or the name. The filter may be NULL. */
 bool filter_narrows_tasks(const struct filter *filter);
-bool filter_allows_name(const struct filter *filter, const char *name);
 
-/* Whether a row passes everything but the name. */
+bool filter_allows_name(const struct filter *filter, const char *name);
+bool filter_allows_task(const struct filter *filter, const struct task *task);
+
+/* Whether a row passes every test but that of the name. */
 bool filter_allows_keys(const struct filter *filter, const struct row *row);
 
-/* The same for a stack, which must have the keys. A live source picks those in the kernel. */
-bool filter_allows_stack_keys(const struct filter *filter, const struct stack *stack);
-bool filter_allows_stack_name(const struct filter *filter, const struct stack *stack);
+/* These three are row predicates, whose context is the filter. The first applies every test. */
+bool filter_allows_row(const struct row *row, const void *filter);
 
-/* Also notes the filter in the snapshot. */
-void filter_apply(const struct filter *filter, struct snapshot *snapshot);
+/* Applies every test but that of the name, and only to tasks. */
+bool filter_allows_task_keys(const struct row *row, const void *filter);
 
-/*
- * Before rows and stacks are folded: drops the tasks and stacks that filter_apply() would, so that
- * they push out none that were chosen. A task that lives may yet take the name, so those stay
- * unless `all` is set. The filter may be NULL.
+/* Like the first, but keeps a task that is alive, since it may yet be renamed to a matching name.
  */
-void filter_early(const struct filter *filter, struct snapshot *snapshot, bool all);
-void filter_profile(const struct filter *filter, struct profile **profile);
+bool filter_may_allow_row(const struct row *row, const void *filter);
 
-void filter_events(const struct filter *filter, struct events *events);
+/* Adds the filter to the snapshot's `filtered`. */
+void filter_describe(const struct filter *filter, struct snapshot *snapshot);
+
+/* The same for one dimension. NULL or empty text adds nothing. */
+void filter_describe_key(struct snapshot *snapshot, enum dimension key, const char *text);
+
 void filter_release(struct filter *filter);

@@ -1,23 +1,26 @@
-/* Sums the rows of a snapshot over every key that was not asked for. */
+/* Which keys a row keeps when rows are grouped. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/row.h"
 
-/*
- * A row to which none of the keys that name something applies keeps its usual name: with
- * BY(PROCESS) alone, softirqs stay apart. Tasks and work never share a row.
+/* The dimensions of `by` that name a row of this class. With none that applies, the default ones.
  */
-void snapshot_group(struct snapshot *snapshot, unsigned int by);
+unsigned int group_keys_for(enum row_class class, unsigned int by);
 
-/*
- * For people: many short tasks of one name are one culprit. Leaves one row for each such name and
- * cgroup, with their number in `members`, and returns how many rows there are.
- */
-size_t rows_sum_by_name(struct row *rows, size_t count);
-void blame_sum_culprits(struct blame *blame);
+/* Clears the keys of a task's row that grouping removes, but for its CPU and its host. */
+void group_task(struct row *row, unsigned int by);
 
-/* For a row that was stored in such groups: gives back what its keys in the file only imply. */
+/* Sets or clears a row's host. `only_host` is that of a snapshot of one host. */
+void group_host(struct row *row, unsigned int by, const char *only_host);
+
+/* For a row that was stored in these groups: restores the members that its JSON only implies. */
 void group_restore_task(struct row *row, unsigned int by);
 
-/* Whether these keys sum all of a CPU's tasks into one row. */
+/* Whether these dimensions sum all of a CPU's tasks into one row. */
 bool group_sums_tasks_by_cpu(unsigned int by);
+
+/*
+ * For tables that people read, where many short tasks of one name are one culprit. Leaves one row
+ * for each name and cgroup, with their number in `members`, and returns how many rows there are.
+ */
+size_t rows_sum_by_name(struct row *rows, size_t count);

@@ -1,71 +1,74 @@
-/* The ways in which a result can fall short of exact, and how to tell the user about each. */
+/* The ways in which a result can fall short of exact. src/view/text/loss_text.c explains each. */
 #pragma once
 
+#include <stdint.h>
+
+/* X(NAME, key in JSON). OTHER must be the last. */
+#define LOSS_LIST(X)                                                                               \
+	X(TASK_TABLE, "task_table")                                                                \
+	X(TASK_HIST, "task_histograms")                                                            \
+	X(TASK_IDS, "task_ids")                                                                    \
+	X(FOLDED_ROWS, "folded_rows")                                                              \
+	X(FOLDED_SAMPLES, "folded_samples")                                                        \
+	X(WORK_TABLE, "work_table")                                                                \
+	X(QUEUE_TABLE, "queue_table")                                                              \
+	X(CGROUP_TABLE, "cgroup_table")                                                            \
+	X(EARLY_WORK, "early_work")                                                                \
+	X(SWITCH, "switch_events")                                                                 \
+	X(UNPAIRED, "unpaired")                                                                    \
+	X(RECURSION, "recursion")                                                                  \
+	X(NEGATIVE, "negative_time")                                                               \
+	X(HOTPLUG, "cpu_changes")                                                                  \
+	X(STACK_TABLE, "stack_table")                                                              \
+	X(MISSED_SAMPLES, "missed_samples")                                                        \
+	X(THROTTLED, "throttled")                                                                  \
+	X(MULTIPLEXED, "multiplexed_ms")                                                           \
+	X(MAPPINGS, "mappings")                                                                    \
+	X(DENIED, "denied_mappings")                                                               \
+	X(FILES, "files")                                                                          \
+	X(UNWIND_ROOM, "unwind_tables")                                                            \
+	X(PAIR_TABLE, "pair_table")                                                                \
+	X(UNSPLIT, "unsplit_waits")                                                                \
+	X(CROWDED, "crowded_waits")                                                                \
+	X(COSTLY, "costly_waits")                                                                  \
+	X(QUEUERS, "queuers")                                                                      \
+	X(EVENTS, "events")                                                                        \
+	X(LATE, "late_events")                                                                     \
+	X(SELF_INDUCED, "own_events")                                                              \
+	X(RECORDS, "records")                                                                      \
+	X(BAD_RECORDS, "bad_records")                                                              \
+	X(UNSEEN, "unseen_ms")                                                                     \
+	X(KERNEL_SYMBOLS, "kernel_symbols")                                                        \
+	X(STACK_DUMPS, "stack_dumps")                                                              \
+	X(BRANCHES, "branch_stacks")                                                               \
+	X(HARDWARE_TRACE, "hardware_trace")                                                        \
+	X(MORE_EVENTS, "more_events")                                                              \
+	X(OFF_CPU, "off_cpu")                                                                      \
+	X(UNWRITTEN, "unwritten_ms")                                                               \
+	X(UNWRITTEN_EVENTS, "unwritten_events")                                                    \
+	X(CUT_ROWS, "cut_rows")                                                                    \
+	X(CUT_FILES, "cut_files")                                                                  \
+	X(UNEVEN, "uneven_windows")                                                                \
+	X(OVERLAP, "overlapping_windows")                                                          \
+	X(OTHER, "other")
+
 enum loss {
-	LOSS_TASK_TABLE,
-	LOSS_TASK_HIST,
-	LOSS_TASK_IDS,
-	LOSS_FOLDED_ROWS,
-	LOSS_FOLDED_SAMPLES,
-	LOSS_WORK_TABLE,
-	LOSS_QUEUE_TABLE,
-	LOSS_CGROUP_TABLE,
-	LOSS_EARLY_WORK,
-	LOSS_SWITCH,
-	LOSS_UNPAIRED,
-	LOSS_RECURSION,
-	LOSS_NEGATIVE,
-	LOSS_HOTPLUG,
-	LOSS_STACK_TABLE,
-	LOSS_MISSED_SAMPLES,
-	LOSS_THROTTLED,
-	LOSS_MULTIPLEXED,
-	LOSS_MAPPINGS,
-	LOSS_DENIED,
-	LOSS_FILES,
-	LOSS_UNWIND_ROOM,
-	LOSS_PAIR_TABLE,
-	LOSS_UNSPLIT,
-	LOSS_CROWDED,
-	LOSS_COSTLY,
-	LOSS_QUEUERS,
-	LOSS_EVENTS,
-	LOSS_LATE,
-	LOSS_SELF_INDUCED,
-	LOSS_RECORDS,
-	LOSS_BAD_RECORDS,
-	LOSS_UNSEEN,
-	LOSS_KERNEL_SYMBOLS,
-	LOSS_STACK_DUMPS,
-	LOSS_BRANCHES,
-	LOSS_HARDWARE_TRACE,
-	LOSS_MORE_EVENTS,
-	LOSS_OFF_CPU,
-	LOSS_UNWRITTEN,
-	LOSS_UNWRITTEN_EVENTS,
-	LOSS_CUT_ROWS,
-	LOSS_CUT_FILES,
-	LOSS_UNEVEN,
-	LOSS_OVERLAP,
-	LOSS_OTHER,
+#define X(NAME, key) LOSS_##NAME,
+	LOSS_LIST(X)
+#undef X
 	LOSSES,
 };
 
-/* The kinds of data that a loss can be of. */
-enum affected {
-	AFFECTS_TIMES = 1 << 0,
-	AFFECTS_PROFILE = 1 << 1,
-	AFFECTS_BLAME = 1 << 2,
-	AFFECTS_EVENTS = 1 << 3,
-	AFFECTS_QUEUERS = 1 << 4,
-	AFFECTS_ALL = (1 << 5) - 1,
-};
+_Static_assert(LOSSES <= 64, "a set of losses is a 64-bit mask");
 
-struct loss_kind {
-	const char *key;      /* in JSON */
-	const char *noun;     /* what is counted, in the singular */
-	const char *effect;   /* the cause, what it does to the result, and any remedy */
-	unsigned int affects; /* enum harm bits */
-};
+#define LOSS_BIT(loss) (1ULL << (loss))
+#define LOSS(NAME) LOSS_BIT(LOSS_##NAME)
 
-const struct loss_kind *loss_kind(enum loss loss);
+/* The losses that affect every section. Each section lists its others. */
+#define COMMON_LOSSES                                                                              \
+	(LOSS(TASK_TABLE) | LOSS(WORK_TABLE) | LOSS(CGROUP_TABLE) | LOSS(EARLY_WORK) |             \
+	 LOSS(UNPAIRED) | LOSS(RECURSION) | LOSS(NEGATIVE) | LOSS(HOTPLUG) | LOSS(RECORDS) |       \
+	 LOSS(BAD_RECORDS) | LOSS(KERNEL_SYMBOLS) | LOSS(UNWRITTEN) | LOSS(CUT_ROWS) |             \
+	 LOSS(CUT_FILES) | LOSS(UNEVEN) | LOSS(OVERLAP) | LOSS(OTHER))
+
+const char *loss_key(enum loss loss);

@@ -1,7 +1,7 @@
-/* What a source could not see at all, and how to tell the user. A loss is what it saw too little
- * of. */
+/* What a source or a file does not have at all. In contrast, a loss is data that it has in part. */
 #pragma once
 
+/* Inputs that a source could not see. There is still a result, with a note. */
 enum missing_input {
 	MISSING_SWITCHES,
 	MISSING_WAKEUPS,
@@ -23,7 +23,24 @@ enum missing_input {
 /* For JSON, in the order of the enum. Ends in NULL. */
 extern const char *const missing_input_keys[];
 
-struct snapshot;
+/* Data that a query needs and a stored window does not have. The first one that applies is
+ * reported. */
+enum missing_data {
+	NO_TOTALS,
+	NO_BLAME,
+	NO_BLAME_AT_MIN,
+	NO_PROFILE,
+	NO_SOURCE_LINES,
+	NO_SAMPLE_KEY,
+	NO_EVENTS,
+	NO_RUNTIMES,
+	NO_LATENCIES,
+	NO_CGROUPS,
+	NO_SUCH_GROUPING,
+	NO_SUCH_CPU,
+	NO_QUEUERS,
+	NO_CPU_FOR_TASKS,
+	MISSING_DATA_KINDS,
+};
 
-/* NULL unless the snapshot has that lack, and holds something on which it bears. */
-const char *missing_input_text(const struct snapshot *snapshot, enum missing_input input);
+#define MISSING_IF(condition, what) ((condition) ? MISSING_BIT(what) : 0)

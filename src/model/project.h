@@ -1,21 +1,14 @@
-/* Makes a stored window into what a live source would have given for a request. */
+/* Makes a stored window into what a live source would have given for the same query. */
 #pragma once
 
-#include "model/source.h"
+#include "model/query.h"
+#include "model/snapshot.h"
 
-/* What the window lacks and how to get it, to follow "FILE has no". NULL if it can answer. */
-const char *narrow_obstacle(const struct snapshot *snapshot, const struct query *query);
+/* What the window lacks to answer the query, as a mask of enum missing_data. */
+unsigned int snapshot_missing(const struct snapshot *snapshot, const struct query *query);
 
 /*
- * Drops what was not asked for. The filter is left for the view, but for that of stacks and tasks.
- * Returns whether tasks had to be summed to keep to the filter's CPUs.
+ * Drops what the query did not ask for. Of the filter it applies only what a live source applies in
+ * the kernel: the ids and the cgroup of tasks, and the keys of stacks.
  */
-bool snapshot_project(struct snapshot *snapshot, const struct query *query);
-
-/* The keys that stacks must have, to be shown and to be filtered. */
-unsigned int narrow_stack_keys(const struct query *query);
-
-void measured_project(struct measured *measured, const struct query *query);
-
-/* Returns whether it was asked for. */
-bool narrow_event(struct trace_event *event, const struct query *query);
+void snapshot_project(struct snapshot *snapshot, const struct query *query);

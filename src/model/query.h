@@ -45,3 +45,6 @@ struct query {
 	bool optional_keys; /* cgroups and queuers */
 	bool optional;	    /* anything */
 };
+
+/* The dimensions that stacks must keep, to be shown and to be filtered. */
+unsigned int query_sample_keys(const struct query *query);

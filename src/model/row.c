@@ -181,6 +181,26 @@ void row_make_overflow(struct row *row)
 	row->overflow = true;
 }
 
+void row_keep_keys(struct row *row, unsigned int keys)
+{
+	if (row->class == CLASS_TASK)
+		task_keep_keys(&row->task, keys | BY(THREAD));
+	if (!(keys & BY_QUEUE_KEYS))
+		row->queue = NULL;
+	if (!(keys & BY(QUEUER))) {
+		row->queuer = NULL;
+		row->queuer_class = CLASS_NONE;
+	}
+}
+
+void row_shift_clock(struct row *row, uint64_t shift_ns)
+{
+	if (row->runtime)
+		row->runtime->max_start_ns += shift_ns;
+	if (row->latency)
+		row->latency->max_start_ns += shift_ns;
+}
+
 void row_pool_strings(struct row *row, struct names *names)
 {
 	row->name = names_add(names, row->name);

@@ -50,6 +50,8 @@ struct row {
 	struct stats *latency;
 };
 
+typedef bool (*row_predicate)(const struct row *row, const void *context);
+
 /* A row with no keys. */
 struct row row_blank(enum row_class class);
 
@@ -105,6 +107,11 @@ void row_forget_ids(struct row *row);
 
 /* It keeps only its class, host and CPU. */
 void row_make_overflow(struct row *row);
+
+/* Clears whichever of queue, queuer and cgroup is not in `keys`. A queuer keeps its queue. */
+void row_keep_keys(struct row *row, unsigned int keys);
+
+void row_shift_clock(struct row *row, uint64_t shift_ns);
 
 /* Points the row at copies of its strings. */
 void row_pool_strings(struct row *row, struct names *names);

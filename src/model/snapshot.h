@@ -1,118 +1,67 @@
 /* Everything that was measured in one window. Sources fill snapshots, and views read them. */
 #pragma once
 
-#include "model/blame.h"
+#include "model/dimension.h"
 #include "model/loss.h"
-#include "model/missing.h"
-#include "model/profile.h"
-#include "model/row.h"
-#include "util/names.h"
+#include "model/measured.h"
+#include "model/section_list.h"
 #include "util/span.h"
 
-#include <stddef.h>
-
-enum cpu_part {
-	PART_TASK,
-	PART_SOFTIRQ,
-	PART_IRQ,
-	PART_IDLE,
-	CPU_PARTS,
-};
-
-extern const char *const cpu_part_names[CPU_PARTS];
-
-struct cpu_time {
-	int cpu;
-	uint64_t parts[CPU_PARTS]; /* they add up to the window */
-	uint64_t steal_ns;	   /* overlaps them */
-	uint64_t stolen_ns;	   /* the part of the tasks' time that their rows leave out */
-	uint64_t filtered_work_ns; /* CPU time of the work whose rows a filter dropped */
-
-	/* Only where several hosts are merged. */
-	const char *host;
-	uint64_t length_ns;
-};
-
-/* What a snapshot has. Anything else is absent, which is not the same as zero. */
-struct measured {
-	unsigned int runtime; /* class bits; any of them brings the split of each CPU's time */
-	unsigned int latency; /* class bits */
-	unsigned int events;  /* class bits */
-	uint64_t events_min_ns;
-	bool steal;  /* of each CPU */
-	bool stolen; /* from each task */
-	bool cgroups;
-	bool queuers;
-	unsigned int missing; /* enum missing_input bits */
-};
-
 #define MAX_LOST_FILES 4
+#define DEFAULT_ROW_LIMIT 65536
 
+struct filter;
+
+/* A batch of a streamed section is a snapshot too. It has only that section, and no window. */
 struct snapshot {
 	const char *host;
-	const char *boot;  /* tells one monotonic clock of a host from another; or NULL */
+	const char *boot;  /* identifies the host's monotonic clock; or NULL */
 	uint64_t start_ns; /* monotonic */
 	uint64_t end_ns;
 	int64_t gaps_ns;       /* between merged windows; negative where they overlap */
 	uint64_t wall_ns;      /* the wall clock at start_ns */
-	struct instant *steps; /* in order: each time that it was set after that */
+	struct instant *steps; /* each later time that the wall clock was set, in order */
 	size_t nr_steps;
 	size_t steps_capacity;
+
 	struct measured measured;
 	uint64_t lost[LOSSES];
-	uint64_t lost_ns[LOSSES]; /* the time that those misplaced, if the source can tell */
-	const char *lost_files[MAX_LOST_FILES]; /* the first paths in order; then NULL */
-	const char *filtered[DIMENSIONS];	/* how it has been filtered; each may be NULL */
-	unsigned int by; /* enum group_key bits, if it was stored in groups */
+	uint64_t lost_ns[LOSSES]; /* the time that each loss misplaced, if the source can tell */
+	const char *lost_files[MAX_LOST_FILES]; /* the first paths in sort order; then NULL */
+	const char *filtered[DIMENSIONS]; /* the filters that were applied, as text; or NULL */
+	unsigned int by;		  /* the dimensions by which it is grouped; or 0 */
+	bool several_hosts;		  /* so each entry names its own host */
+	bool is_summary;		  /* it only closes a list of trace events */
+	struct names names;		  /* owns the strings above */
 
-	struct cpu_time *cpus; /* in order */
-	size_t nr_cpus;
-	size_t cpus_capacity;
-
-	struct row *rows; /* a key may have several until snapshot_coalesce() */
-	size_t nr_rows;
-	size_t rows_capacity;
-	uint64_t next_order;
-
-	/* For snapshot_compact(). */
-	size_t compact_at;
-	size_t bounded_rows;
-	uint64_t folded_ns;
-
-	struct profile *profile; /* or NULL */
-	struct blame *blame;	 /* or NULL */
-
-	struct names names;
+	/* Each is NULL until it has data. Generic code uses the array. */
+	union {
+		void *sections[SECTIONS];
+		struct {
+#define X(NAME, name) struct name *name;
+			SECTION_LIST(X)
+#undef X
+		};
+	};
 };
 
-/* Adds the classes and keys of `from`. */
-void measured_add(struct measured *into, const struct measured *from);
+struct snapshot_size {
+	size_t entries; /* rows, stacks and trace events */
+	size_t bytes;	/* an estimate */
+};
 
-bool measured_is_missing(const struct measured *measured, enum missing_input input);
+/* The window, in window.c. */
 
-/* Whether the threads of interrupts stand among the IRQs, for want of rows for tasks. */
-bool measured_shows_irq_threads(const struct measured *measured);
-
-/* A part that is absent is within the others: all of task and idle time is then the tasks'. */
-bool measured_has_part(const struct measured *measured, enum cpu_part part);
-
-struct snapshot *snapshot_new(void);
-void snapshot_free(struct snapshot *snapshot);
-
-/* The time that was measured. Of several hosts, the longest. */
+/* The time that was measured. For several hosts, it is that of the longest. */
 uint64_t snapshot_length(const struct snapshot *snapshot);
-uint64_t snapshot_cpu_length(const struct snapshot *snapshot, const struct cpu_time *cpu);
 
-/* The same for one host, which may be NULL. */
-uint64_t snapshot_host_length(const struct snapshot *snapshot, const char *host);
-
-/* The wall clock as it read then. */
+/* What the wall clock read at a monotonic time. */
 uint64_t snapshot_wall_ns(const struct snapshot *snapshot, uint64_t monotonic_ns);
 
-/* Notes a reading of both clocks. Nothing is kept of one that agrees with those before it. */
+/* Records a reading of both clocks, unless it agrees with the readings before it. */
 void snapshot_set_clock(struct snapshot *snapshot, struct instant reading);
 
-/* By how much the wall clock was set at a step. */
+/* By how much the wall clock jumped at one of the snapshot's steps. */
 int64_t snapshot_step_ns(const struct snapshot *snapshot, const struct instant *step);
 
 /* Keeps the path of a file that LOSS_FILES counts. NULL is ignored. */
@@ -120,39 +69,67 @@ void snapshot_name_lost_file(struct snapshot *snapshot, const char *path);
 
 void snapshot_add_losses(struct snapshot *into, const struct snapshot *from);
 
-/* Adds the CPU if it is not there. `host` is NULL unless there are several. */
-struct cpu_time *snapshot_cpu(struct snapshot *snapshot, const char *host, int cpu);
+/* Adds all but the sections. */
+void snapshot_append_window(struct snapshot *into, const struct snapshot *from);
 
-/* One part, summed over the CPUs. */
-uint64_t snapshot_part(const struct snapshot *snapshot, enum cpu_part part);
+/* The sections, in snapshot.c. */
 
-/* The four parts, summed over the CPUs. */
-uint64_t snapshot_cpu_time(const struct snapshot *snapshot);
+struct snapshot *snapshot_new(void);
+void snapshot_free(struct snapshot *snapshot);
 
-/* With those of its blame. */
-size_t snapshot_all_rows(const struct snapshot *snapshot);
+/* The mask of the sections that it measured. */
+unsigned int snapshot_sections(const struct snapshot *snapshot);
 
-/* Copies the row's strings, and takes over its stats. */
-void snapshot_add_row(struct snapshot *snapshot, const struct row *row);
+/* The mask of the losses that affect any of these sections. */
+uint64_t sections_losses(unsigned int sections);
 
-/* Adds a row for all the tasks of a CPU, after the rows of its work. `name` may be NULL. */
-void snapshot_add_tasks_of_cpu(struct snapshot *snapshot, const struct cpu_time *time,
-			       const char *name);
+struct snapshot_size snapshot_size(const struct snapshot *snapshot);
 
-/* Moves the rows' strings to a new pool, which drops those that no row uses any more. */
-void snapshot_prune_names(struct snapshot *snapshot);
-
-/* Leaves one row for each key, in the order of the keys. */
+/* Leaves one entry for each key, in the order of the keys. */
 void snapshot_coalesce(struct snapshot *snapshot);
 
-/* Drops the rows for which `keep` is false. */
-void snapshot_keep_rows(struct snapshot *snapshot, bool (*keep)(const struct row *, const void *),
-			const void *context);
+/*
+ * Adds a later window that is on the same clock, with only the sections in the mask. `into` may be
+ * new. A key may then have several entries, until snapshot_coalesce().
+ */
+void snapshot_append(struct snapshot *into, const struct snapshot *from, unsigned int sections);
 
-/* Adds a window that is on the same clock, and leaves the rows unsorted. `into` may be new. */
-void snapshot_append(struct snapshot *into, const struct snapshot *from);
-
-struct snapshot *snapshot_copy(const struct snapshot *snapshot);
-
-/* Appends the next window, with one row for each key. */
+/* Appends every section, and coalesces. */
 void snapshot_merge(struct snapshot *into, const struct snapshot *from);
+
+struct snapshot *snapshot_copy(const struct snapshot *snapshot, unsigned int sections);
+
+/* Drops what the filter does not allow, and records the filter in `filtered`. */
+void snapshot_filter(struct snapshot *snapshot, const struct filter *filter);
+
+/*
+ * Sums the rows over every dimension that is not in `by`. A row to which none of the naming
+ * dimensions applies keeps its name: with BY(PROCESS) alone, softirqs stay apart.
+ */
+void snapshot_group(struct snapshot *snapshot, unsigned int by);
+
+/* The two steps before a window is merged with one of another host, or of another boot. */
+void snapshot_set_host(struct snapshot *snapshot);
+void snapshot_shift_clock(struct snapshot *snapshot, uint64_t shift_ns);
+
+/* Memory, in compact.c. Neither function changes a total, and both count what they lose. */
+
+/*
+ * Keeps memory flat while tasks come and go. Call it after adding rows; it is cheap until a section
+ * has `max_rows`. Then the smallest exited tasks lose their ids and are summed by name, or under
+ * [overflow] if there are too many names. Last, it evicts down to its share of the memory budget.
+ * The filter, which may be NULL, is applied first, so that unwanted tasks push out no wanted ones.
+ */
+void snapshot_compact(struct snapshot *snapshot, size_t max_rows, const struct filter *filter);
+
+/*
+ * The last resort for a snapshot of over `max_bytes`. The smallest rows lose their ids or queuers,
+ * and the smallest stacks their callers. If that is not enough, they go under [overflow].
+ */
+void snapshot_evict(struct snapshot *snapshot, size_t max_bytes);
+
+/* Eviction goes this far below a limit, so that it does not run again at once. */
+static inline size_t eviction_target(size_t max_bytes)
+{
+	return max_bytes - max_bytes / 4;
+}

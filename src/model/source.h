@@ -1,29 +1,12 @@
 /* Where snapshots come from. One loop drives any source into any view through this interface. */
 #pragma once
 
-#include "model/events.h"
 #include "model/query.h"
 #include "model/snapshot.h"
 #include "util/span.h"
 #include "util/units.h"
 
 #define ORIGIN_TEXT_SIZE 256
-
-/* Where the symbols of a perf.data are. Each may be NULL. */
-struct symbol_paths {
-	const char *symfs;
-	const char *kallsyms;
-	const char *vmlinux;
-	const char *cache;
-};
-
-/* How files are read. What is read from them is in the query. */
-struct file_settings {
-	const char **paths; /* ends in NULL */
-	struct span span;
-	struct symbol_paths symbols;
-	unsigned int row_limit; /* see snapshot_compact(); 0 for the default */
-};
 
 /* Where a source's data is from. Of several files, it describes the earliest. */
 struct origin {
@@ -38,17 +21,11 @@ struct origin {
 };
 
 enum source_status {
-	SOURCE_WAIT, /* nothing yet: poll the descriptor */
-	SOURCE_EVENTS,
+	SOURCE_WAIT,   /* nothing yet: poll the descriptor */
+	SOURCE_BATCH,  /* of a streamed section */
 	SOURCE_WINDOW, /* more will follow */
 	SOURCE_LAST,   /* the last window */
 	SOURCE_FAILED, /* the cause is logged */
-};
-
-/* The status says which one is set. The caller frees it. */
-struct parcel {
-	struct snapshot *window;
-	struct events *events;
 };
 
 struct source {
@@ -58,8 +35,11 @@ struct source {
 	/* Begins the first window. Logs the cause and returns a negative errno on failure. */
 	int (*start)(struct source *source);
 
-	/* Windows come in order of time, and trace events before the end of the run. */
-	enum source_status (*next)(struct source *source, struct parcel *parcel);
+	/*
+	 * Sets `*snapshot` to the next window or batch, which the caller frees, or else to NULL.
+	 * Windows come in order of time, and each follows the batches of its own time.
+	 */
+	enum source_status (*next)(struct source *source, struct snapshot **snapshot);
 
 	/* Ends the present window now. With `last`, no other follows. NULL for a file. */
 	void (*end_window)(struct source *source, bool last);

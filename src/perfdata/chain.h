@@ -1,6 +1,7 @@
 /* Turns the addresses of a sample into places in objects, and those into frames. */
 #pragma once
 
+#include "data/profile/profile.h"
 #include "perfdata/attrs.h"
 #include "perfdata/sideband.h"
 

@@ -13,9 +13,9 @@ bool contents_lack_formats(const struct header *header)
 	return false;
 }
 
-static const char *profile_obstacle(const struct header *header, const struct query *query)
+static const char *profile_problem(const struct header *header, const struct query *query)
 {
-	unsigned int missing = narrow_stack_keys(query) & ~profiler_keys(&header->attrs);
+	unsigned int missing = query_sample_keys(query) & ~profiler_keys(&header->attrs);
 
 	if (missing & BY(CPU))
 		return "has no CPU for its samples; `perf record --sample-cpu' keeps that";
@@ -25,15 +25,15 @@ static const char *profile_obstacle(const struct header *header, const struct qu
 		       : NULL;
 }
 
-const char *contents_obstacle(const struct header *header, const struct measured *held,
-			      const struct query *query, const struct span *span)
+const char *contents_problem(const struct header *header, const struct measured *held,
+			     const struct query *query, const struct span *span)
 {
 	unsigned int classes = query->events ?: query->runtime ?: query->latency;
 
 	if (measured_is_missing(held, MISSING_TIMES) && (!span_is_open(span) || query->interval_ns))
 		return "has no times for its samples, so no part can be picked; `perf record -T' keeps them";
 	if ((query->sections & SECTION(PROFILE)) && !query->optional)
-		return profile_obstacle(header, query);
+		return profile_problem(header, query);
 	if (contents_lack_formats(header))
 		return "ends before the formats of its tracepoints, which perf writes last. Open it as "
 		       "root on the machine that recorded it, before that reboots";

@@ -7,5 +7,5 @@
 bool contents_lack_formats(const struct header *header);
 
 /* What the file lacks and how to get it, to follow its name. NULL if it can answer. */
-const char *contents_obstacle(const struct header *header, const struct measured *held,
-			      const struct query *query, const struct span *span);
+const char *contents_problem(const struct header *header, const struct measured *held,
+			     const struct query *query, const struct span *span);

@@ -1,22 +1,22 @@
 #include "perfdata/perfdata.h"
 
+#include "data/cpus/cpus.h"
+#include "data/events/events.h"
 #include "perfdata/columns.h"
 #include "perfdata/contents.h"
 #include "perfdata/files.h"
 #include "perfdata/profiler.h"
 #include "perfdata/tracer.h"
 
+#include <errno.h>
 #include <stdio.h>
-
-#define EVENTS_IN_A_BATCH 1024
 
 /* Such samples were dropped by the user's own filter. */
 #define MISC_LOST_SAMPLES_BPF (1 << 15)
 
 struct perfdata {
-	const struct query *query;
+	struct file_source file;
 	const struct file_settings *settings;
-	struct verdict *verdict;
 	struct header header;
 	struct order order;
 	struct sideband sideband;
@@ -39,7 +39,6 @@ struct perfdata {
 
 	struct snapshot *finished; /* to hand over, after the singles */
 	struct events *events;
-	size_t events_given;
 };
 
 /* perf ends a file with a count that has no time, and that takes in what the buffers reported. */
@@ -126,9 +125,9 @@ static void judge(struct perfdata *perfdata)
 {
 	int error = order_error(&perfdata->order);
 
-	perfdata->verdict->ends_early = order_ends_early(&perfdata->order);
-	if (error && !perfdata->verdict->problem)
-		perfdata->verdict->problem = mem_format("cannot be read: %s", strerror(error));
+	perfdata->file.ends_early = order_ends_early(&perfdata->order);
+	if (error && !perfdata->file.problem)
+		perfdata->file.problem = mem_format("cannot be read: %s", strerror(error));
 }
 
 static const char *why_no_samples(const struct perfdata *perfdata)
@@ -139,7 +138,7 @@ static const char *why_no_samples(const struct perfdata *perfdata)
 	if (perfdata->window->lost[LOSS_OFF_CPU])
 		return "has only samples of offcpu-time, which kwork does not decode; `perf report' "
 		       "shows them";
-	return perfdata->verdict->ends_early
+	return perfdata->file.ends_early
 		       ? "ends early, before its first sample: it was cut off, or is still being written"
 		       : "is a perf.data with no samples";
 }
@@ -166,8 +165,8 @@ static void read_to_first_sample(struct perfdata *perfdata)
 			      perfdata->order.nr_lanes <= header_cpus(header);
 	if (!perfdata->has_record) {
 		judge(perfdata);
-		perfdata->verdict->problem =
-			perfdata->verdict->problem ?: mem_strdup(why_no_samples(perfdata));
+		perfdata->file.problem =
+			perfdata->file.problem ?: mem_strdup(why_no_samples(perfdata));
 		return;
 	}
 	perfdata->sideband.kernel.release = *header->release ? header->release : NULL;
@@ -181,45 +180,10 @@ static void read_to_first_sample(struct perfdata *perfdata)
 	begin_window(perfdata, perfdata->window, MAX(perfdata->time, 2));
 }
 
-struct perfdata *perfdata_open(const char *path, int fd, struct bytes taken,
-			       const struct query *query, const struct file_settings *settings,
-			       struct progress *progress, struct verdict *verdict)
-{
-	struct perfdata *perfdata = mem_alloc(1, sizeof(*perfdata));
-
-	perfdata->query = query;
-	perfdata->settings = settings;
-	perfdata->verdict = verdict;
-	perfdata->window = snapshot_new();
-	perfdata->header.files = &perfdata->sideband.files;
-	perfdata->order = (struct order){ .header = &perfdata->header, .progress = progress };
-	sideband_init(&perfdata->sideband, &settings->symbols);
-	verdict->problem = files_open(&perfdata->order, path, fd, taken);
-	if (verdict->problem)
-		return perfdata;
-	order_begin(&perfdata->order);
-	read_to_first_sample(perfdata);
-	return perfdata;
-}
-
-void perfdata_origin(const struct perfdata *perfdata, struct origin *origin)
-{
-	const struct header *header = &perfdata->header;
-
-	*origin = (struct origin){ .cpus = MIN(header->online_cpus, MAX_CPUS),
-				   .wall_ns = perfdata->window->wall_ns,
-				   .measured = perfdata->held,
-				   .from_perf = true,
-				   .whole_run = header->of_some_tasks && header->attrs.count &&
-						header->attrs.at[0]->perf.enable_on_exec };
-	snprintf(origin->host, sizeof(origin->host), "%s", perfdata->window->host);
-	snprintf(origin->kernel, sizeof(origin->kernel), "%s", header->release);
-}
-
 /* A stretch with no records is one window, however many intervals it lasts. */
 static void plan_cut(struct perfdata *perfdata)
 {
-	const struct query *query = perfdata->query;
+	const struct query *query = perfdata->file.query;
 	uint64_t length = query->interval_ns ?: query->each_window ? DEFAULT_INTERVAL_NS : 0;
 	uint64_t start = perfdata->window->start_ns;
 	uint64_t empty_ns = MAX(perfdata->time, start) - start;
@@ -235,17 +199,20 @@ static void plan_cut(struct perfdata *perfdata)
 		perfdata->cut_at = perfdata->span_stop;
 }
 
-void perfdata_start(struct perfdata *perfdata, const struct span *span)
+/* Windows end at the edges of the span. */
+static int perfdata_start(struct source *source)
 {
-	const struct query *query = perfdata->query;
+	struct perfdata *perfdata = (struct perfdata *)source;
+	const struct span *span = &perfdata->file.span;
+	const struct query *query = perfdata->file.query;
 	struct snapshot *window = perfdata->window;
 	struct header *header = &perfdata->header;
 	bool sampled = columns_pick(header, &perfdata->held, query);
-	const char *obstacle = contents_obstacle(header, &perfdata->held, query, span);
+	const char *problem = contents_problem(header, &perfdata->held, query, span);
 
-	if (obstacle) {
-		perfdata->verdict->problem = mem_strdup(obstacle);
-		return;
+	if (problem) {
+		perfdata->file.problem = mem_strdup(problem);
+		return -ENODATA;
 	}
 	span_on_clock(span, (struct instant){ window->start_ns, window->wall_ns },
 		      &perfdata->span_start, &perfdata->span_stop);
@@ -255,6 +222,7 @@ void perfdata_start(struct perfdata *perfdata, const struct span *span)
 	if ((query->runtime | query->latency) && (perfdata->held.runtime | perfdata->held.latency))
 		perfdata->trace = tracer_new(header, &perfdata->held, &perfdata->sideband, query,
 					     perfdata->settings->row_limit, window);
+	return 0;
 }
 
 /* Events that follow a task from CPU to CPU name none. */
@@ -330,7 +298,7 @@ static void read_on(struct perfdata *perfdata)
 	while (perfdata->has_record && perfdata->time < perfdata->cut_at && !perfdata->events) {
 		pass_on_horizons(perfdata);
 		take_record(perfdata);
-		take_events(perfdata, EVENTS_IN_A_BATCH);
+		take_events(perfdata, MAX_BATCH);
 	}
 	if (perfdata->events)
 		return;
@@ -345,40 +313,31 @@ static void read_on(struct perfdata *perfdata)
 		finish(perfdata);
 }
 
-static bool give_event(struct perfdata *perfdata, struct trace_event *event)
+static enum source_status perfdata_next(struct source *source, struct snapshot **snapshot)
 {
-	struct events *events = perfdata->events;
+	struct perfdata *perfdata = (struct perfdata *)source;
 
-	if (events && perfdata->events_given < events->count) {
-		*event = events->at[perfdata->events_given];
-		events->at[perfdata->events_given++] = (struct trace_event){ 0 };
-		return true;
-	}
-	events_free(events);
-	perfdata->events = NULL;
-	perfdata->events_given = 0;
-	return false;
-}
-
-bool perfdata_next(struct perfdata *perfdata, struct snapshot **window, struct trace_event *event)
-{
-	while (!give_event(perfdata, event)) {
-		if (perfdata->finished) {
-			*window = perfdata->finished;
-			perfdata->finished = NULL;
-			break;
-		}
-		if (!perfdata->window || perfdata->verdict->problem)
-			return false;
+	*snapshot = NULL;
+	while (!perfdata->events && !perfdata->finished && perfdata->window &&
+	       !perfdata->file.problem)
 		read_on(perfdata);
+	if (perfdata->file.problem)
+		return SOURCE_FAILED;
+	if (perfdata->events) {
+		*snapshot = events_batch(perfdata->events);
+		perfdata->events = NULL;
+		return SOURCE_BATCH;
 	}
-	return true;
+	*snapshot = perfdata->finished;
+	perfdata->finished = NULL;
+	return *snapshot ? SOURCE_WINDOW : SOURCE_LAST;
 }
 
-void perfdata_close(struct perfdata *perfdata)
+static void perfdata_close(struct source *source)
 {
-	if (!perfdata)
-		return;
+	struct perfdata *perfdata = (struct perfdata *)source;
+
+	free(perfdata->file.problem);
 	profiler_free(perfdata->profiler);
 	tracer_free(perfdata->trace);
 	events_free(perfdata->events);
@@ -388,4 +347,42 @@ void perfdata_close(struct perfdata *perfdata)
 	header_release(&perfdata->header);
 	sideband_release(&perfdata->sideband);
 	free(perfdata);
+}
+
+static void describe_origin(struct perfdata *perfdata)
+{
+	struct origin *origin = &perfdata->file.source.origin;
+	const struct header *header = &perfdata->header;
+
+	*origin = (struct origin){ .cpus = MIN(header->online_cpus, MAX_CPUS),
+				   .wall_ns = perfdata->window->wall_ns,
+				   .measured = perfdata->held,
+				   .from_perf = true,
+				   .whole_run = header->of_some_tasks && header->attrs.count &&
+						header->attrs.at[0]->perf.enable_on_exec };
+	snprintf(origin->host, sizeof(origin->host), "%s", perfdata->window->host);
+	snprintf(origin->kernel, sizeof(origin->kernel), "%s", header->release);
+}
+
+struct file_source *perfdata_open(const char *path, int fd, struct bytes taken,
+				  const struct file_settings *settings, struct progress *progress)
+{
+	struct perfdata *perfdata = mem_alloc(1, sizeof(*perfdata));
+
+	perfdata->file.source = (struct source){
+		.fd = -1, .start = perfdata_start, .next = perfdata_next, .close = perfdata_close
+	};
+	perfdata->settings = settings;
+	perfdata->window = snapshot_new();
+	perfdata->header.files = &perfdata->sideband.files;
+	perfdata->order = (struct order){ .header = &perfdata->header, .progress = progress };
+	sideband_init(&perfdata->sideband, &settings->symbols);
+	perfdata->file.problem = files_open(&perfdata->order, path, fd, taken);
+	if (!perfdata->file.problem) {
+		order_begin(&perfdata->order);
+		read_to_first_sample(perfdata);
+	}
+	if (!perfdata->file.problem)
+		describe_origin(perfdata);
+	return &perfdata->file;
 }

@@ -1,7 +1,7 @@
 #include "perfdata/profiler.h"
 
-#include "model/evict.h"
 #include "model/project.h"
+#include "model/snapshot.h"
 #include "perfdata/chain.h"
 #include "symbols/symbolize.h"
 #include "util/budget.h"
@@ -160,7 +160,7 @@ struct profiler *profiler_new(const struct attrs *attrs, struct sideband *sideba
 			      const struct query *query)
 {
 	unsigned int wanted =
-		query->optional ? ~(unsigned int)BY(SRCLINE) : narrow_stack_keys(query);
+		query->optional ? ~(unsigned int)BY(SRCLINE) : query_sample_keys(query);
 	struct profiler *profiler = mem_alloc(1, sizeof(*profiler));
 
 	*profiler =

@@ -4,6 +4,9 @@
  */
 #pragma once
 
+#include "data/blame/blame.h"
+#include "data/events/events.h"
+#include "data/totals.h"
 #include "perfdata/header.h"
 #include "perfdata/sideband.h"
 #include "shared/tally.h"
@@ -15,7 +18,7 @@ enum {
 };
 
 /* One kind of work on one CPU. */
-struct work {
+struct trace_work {
 	UT_hash_handle hh;
 	struct work_key {
 		uint64_t subject; /* the IRQ or vector, or the function */
@@ -85,7 +88,7 @@ struct trace_cpu {
 	struct kw_ledger ledger;
 	struct item bh_item;
 	uint64_t raised[KW_SOFTIRQS];
-	struct work *softirqs[KW_SOFTIRQS];
+	struct trace_work *softirqs[KW_SOFTIRQS];
 	struct kw_timeline *line; /* only for blame */
 	struct kw_series *waits;  /* only if tasks are summed by CPU */
 	uint64_t idle_ns;
@@ -112,8 +115,8 @@ struct trace {
 	struct trace_cpu *cpus[MAX_CPUS];
 	size_t cpus_end;
 	struct account *accounts;
-	struct work *work_index;
-	struct work **works;
+	struct trace_work *work_index;
+	struct trace_work **works;
 	size_t nr_works;
 	size_t works_capacity;
 	struct stamp *stamps;
@@ -151,7 +154,7 @@ static inline bool trace_is_whole_since(const struct trace *trace, uint64_t ns)
 
 /* NULL for a number that no CPU has. */
 struct trace_cpu *trace_cpu(struct trace *trace, uint64_t id);
-struct work *trace_work(struct trace *trace, struct work_key key);
+struct trace_work *trace_work(struct trace *trace, struct work_key key);
 struct account *trace_account(struct trace *trace, int tid);
 
 /* Takes the account's keys from the thread, which may be NULL, and its name from `comm`, if given.

@@ -1,5 +1,5 @@
 /* Splits waits among those who held the CPU, with the timelines of timeline.h. */
-#include "model/compact.h"
+#include "model/snapshot.h"
 #include "perfdata/trace.h"
 
 #define MIN_ROWS_TO_SORT 4096
@@ -19,7 +19,7 @@ static uint32_t owner_of_row(struct trace *trace, const struct row *from, uint32
 	return *owner = trace->nr_owners - 1;
 }
 
-static struct work *work_now(const struct trace *trace, const struct trace_cpu *cpu)
+static struct trace_work *work_now(const struct trace *trace, const struct trace_cpu *cpu)
 {
 	const struct kw_ledger *ledger = &cpu->ledger;
 	const struct item *item = cpu->current ? &cpu->current->item : NULL;
@@ -34,7 +34,7 @@ static struct work *work_now(const struct trace *trace, const struct trace_cpu *
 
 static uint32_t owner_now(struct trace *trace, const struct trace_cpu *cpu)
 {
-	struct work *work = work_now(trace, cpu);
+	struct trace_work *work = work_now(trace, cpu);
 
 	if (work)
 		return owner_of_row(trace, &work->row, &work->owner);

@@ -1,5 +1,5 @@
 /* The tables of CPUs, work and tasks, and how they become a window's rows. */
-#include "model/compact.h"
+#include "model/snapshot.h"
 #include "perfdata/chain.h"
 #include "perfdata/trace.h"
 
@@ -24,7 +24,7 @@ struct trace_cpu *trace_cpu(struct trace *trace, uint64_t id)
 }
 
 /* Functions with no name stay apart by their offsets. */
-static void name_function(struct trace *trace, struct work *work)
+static void name_function(struct trace *trace, struct trace_work *work)
 {
 	struct sideband *sideband = trace->sideband;
 	struct chain chain = { .kernel = sideband_layout(sideband, &sideband->kernel_space),
@@ -51,15 +51,17 @@ static bool is_wanted(const struct trace *trace, enum row_class class)
 	return (wanted->runtime | wanted->latency | wanted->events) & CLASS_BIT(class);
 }
 
-struct work *trace_work(struct trace *trace, struct work_key key)
+struct trace_work *trace_work(struct trace *trace, struct work_key key)
 {
-	struct work *work;
+	struct trace_work *work;
 
 	HASH_FIND(hh, trace->work_index, &key, sizeof(key), work);
 	if (work)
 		return work;
 	work = mem_alloc(1, sizeof(*work));
-	*work = (struct work){ .key = key, .row = row_blank(key.class), .index = trace->nr_works };
+	*work = (struct trace_work){ .key = key,
+				     .row = row_blank(key.class),
+				     .index = trace->nr_works };
 	work->row.cpu = key.cpu;
 	if (key.class != CLASS_WORKQUEUE) {
 		work->row.name = key.text;
@@ -175,7 +177,7 @@ void account_free(struct trace *trace, struct account *account)
 	account_release(account);
 }
 
-static void emit_work(struct trace *trace, struct work *work)
+static void emit_work(struct trace *trace, struct trace_work *work)
 {
 	struct row row = work->row;
 
@@ -240,7 +242,7 @@ static void emit_cpu(struct trace *trace, struct trace_cpu *cpu)
 	window->lost[LOSS_UNSEEN] += cpu->unseen_ns / NS_PER_MS;
 	cpu->unseen_ns %= NS_PER_MS;
 	if (trace->query->tasks_by_cpu && (trace->wanted.runtime & TASKS))
-		snapshot_add_tasks_of_cpu(window, time, NULL);
+		tasks_add_cpu_sum(window, time, NULL);
 	waits.cpu = cpu->id;
 	waits.latency = take_stats(&cpu->waits);
 	if (waits.latency)
@@ -265,7 +267,7 @@ void trace_emit(struct trace *trace)
 	}
 }
 
-static void work_release(struct work *work)
+static void work_release(struct trace_work *work)
 {
 	free(work->runtimes);
 	free(work->latencies);

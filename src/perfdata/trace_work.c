@@ -19,7 +19,7 @@ struct stamp {
 
 static void add_run(struct trace *trace, const struct kw_span *span, uint64_t waited)
 {
-	struct work *work = trace->works[span->row];
+	struct trace_work *work = trace->works[span->row];
 	struct trace_event event;
 
 	series_add_run(series_at(&work->runtimes), span, false);
@@ -41,8 +41,8 @@ static void add_run(struct trace *trace, const struct kw_span *span, uint64_t wa
 }
 
 /* Returns 1 + the latency, or 0 if its start was not seen. */
-static uint64_t add_wait(struct trace *trace, const struct trace_record *event, struct work *work,
-			 uint64_t since)
+static uint64_t add_wait(struct trace *trace, const struct trace_record *event,
+			 struct trace_work *work, uint64_t since)
 {
 	uint64_t ns;
 
@@ -174,8 +174,9 @@ static struct item *item_on(const struct trace_record *event, uint64_t *clock)
 static void start_item(struct trace *trace, const struct trace_record *event)
 {
 	struct stamp stamp = take_stamp(trace, event);
-	struct work *work = trace_work(trace, (struct work_key){ event->value, stamp.queue,
-								 event->cpu->id, CLASS_WORKQUEUE });
+	struct trace_work *work =
+		trace_work(trace, (struct work_key){ event->value, stamp.queue, event->cpu->id,
+						     CLASS_WORKQUEUE });
 	uint64_t waited = add_wait(trace, event, work, stamp.queued), clock;
 	struct item *item = item_on(event, &clock);
 

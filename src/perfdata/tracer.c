@@ -1,7 +1,7 @@
 #include "perfdata/tracer.h"
 
-#include "model/compact.h"
 #include "model/project.h"
+#include "model/snapshot.h"
 #include "perfdata/trace.h"
 #include "symbols/symbolize.h"
 

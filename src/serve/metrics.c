@@ -1,5 +1,7 @@
 #include "serve/metrics.h"
 
+#include "data/blame/blame.h"
+#include "data/totals.h"
 #include "model/group.h"
 #include "serve/family.h"
 #include "util/hash.h"
@@ -231,7 +233,7 @@ static void add_losses(struct metrics *metrics, const struct snapshot *window)
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(causes); i++)
-		family_add(&metrics->families[METRIC_LOST], LABELS(loss_kind(causes[i])->key),
+		family_add(&metrics->families[METRIC_LOST], LABELS(loss_key(causes[i])),
 			   (double)window->lost[causes[i]]);
 }
 
@@ -241,11 +243,12 @@ void metrics_add(struct metrics *metrics, struct snapshot *window)
 	if (metrics->cgroups_are_full)
 		forget_removed_cgroups(metrics);
 	snapshot_group(window, BY(CGROUP) | (metrics->options.per_cpu ? BY(CPU) : 0));
-	for (size_t i = 0; i < window->nr_cpus; i++)
-		add_cpu(metrics, &window->cpus[i], window->measured.steal);
-	for (size_t i = 0; i < window->nr_rows; i++)
-		(window->rows[i].class == CLASS_TASK ? add_tasks : add_work)(metrics,
-									     &window->rows[i]);
+	for_each_cpu_time(cpu, window)
+		add_cpu(metrics, cpu, window->measured.steal);
+	for_each_row(row, snapshot_work(window))
+		add_work(metrics, row);
+	for_each_row(row, snapshot_tasks(window))
+		add_tasks(metrics, row);
 	for (size_t i = 0; window->blame && i < window->blame->nr_victims; i++)
 		add_victim(metrics, &window->blame->victims[i]);
 	add_losses(metrics, window);

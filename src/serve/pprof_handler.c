@@ -1,5 +1,6 @@
 #include "serve/pprof_handler.h"
 
+#include "driver/driver.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/thread.h"
@@ -9,7 +10,6 @@
 #include <event2/buffer.h>
 #include <event2/keyvalq_struct.h>
 #include <malloc.h>
-#include <poll.h>
 #include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
@@ -22,17 +22,11 @@ static void print_profile(struct pprof_handler *handler, struct source *source, 
 			     .format = &format_pprof,
 			     .filter = handler->query.filter,
 			     .out = out };
-	struct pollfd watched[] = { { .fd = source->fd, .events = POLLIN },
-				    { .fd = handler->stop_fd, .events = POLLIN } };
-	struct parcel parcel = { 0 };
+	struct snapshot *window = driver_collect(source, handler->stop_fd);
 
-	while (!parcel.window && !watched[1].revents) {
-		poll(watched, ARRAY_SIZE(watched), -1);
-		source->next(source, &parcel);
-	}
-	if (parcel.window)
-		view_print(&view, parcel.window);
-	snapshot_free(parcel.window);
+	if (window)
+		view_print(&view, window);
+	snapshot_free(window);
 }
 
 static void *take_profile(void *argument)

@@ -52,18 +52,22 @@ static void answer_those_before(struct scrapes *scrapes, uint64_t end_ns)
 	release_body(NULL, 0, body);
 }
 
+static bool put_window(struct sink *sink, struct snapshot *window, enum source_status status)
+{
+	struct scrapes *scrapes = (struct scrapes *)sink;
+
+	metrics_add(scrapes->metrics, window);
+	if (scrapes->nr_waiting && scrapes->waiting->since_ns <= window->end_ns)
+		answer_those_before(scrapes, window->end_ns);
+	snapshot_free(window);
+	return true;
+}
+
 static void take_window(evutil_socket_t fd, short what, void *context)
 {
 	struct scrapes *scrapes = context;
-	struct parcel parcel;
 
-	scrapes->source->next(scrapes->source, &parcel);
-	if (!parcel.window)
-		return;
-	metrics_add(scrapes->metrics, parcel.window);
-	if (scrapes->nr_waiting && scrapes->waiting->since_ns <= parcel.window->end_ns)
-		answer_those_before(scrapes, parcel.window->end_ns);
-	snapshot_free(parcel.window);
+	driver_step(scrapes->source, &scrapes->sink);
 }
 
 static void cut(evutil_socket_t fd, short what, void *context)
@@ -78,6 +82,7 @@ void scrapes_begin(struct scrapes *scrapes, struct event_base *base, struct sour
 		   const struct metrics_options *options)
 {
 	*scrapes = (struct scrapes){
+		.sink.put = put_window,
 		.source = source,
 		.metrics = metrics_new(options),
 		.window_ready = mem_check(

@@ -1,11 +1,12 @@
 /* Answers /metrics with all that was measured up to the request. */
 #pragma once
 
-#include "model/source.h"
+#include "driver/driver.h"
 #include "serve/listener.h"
 #include "serve/metrics.h"
 
 struct scrapes {
+	struct sink sink;
 	struct source *source;
 	struct metrics *metrics;
 	struct event *window_ready;

@@ -1,7 +1,7 @@
 /* Finds the files that a perf.data names, and takes only those that it was made with. */
 #pragma once
 
-#include "model/source.h"
+#include "model/file_source.h"
 #include "symbols/object.h"
 
 struct listed_file;

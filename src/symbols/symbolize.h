@@ -1,6 +1,8 @@
 /* Gives the user frames of a profile their names, and marks the stacks that end too soon. */
 #pragma once
 
+#include "data/events/events.h"
+#include "data/profile/profile.h"
 #include "model/source.h"
 
 /* A source's last word on each frame: it may name it, or get hold of its file. */

@@ -1,4 +1,5 @@
 /* The CPUs in the header: a bar for each, or a mark for each where there are too many. */
+#include "data/cpus/cpus.h"
 #include "tui/state.h"
 #include "util/mem.h"
 
@@ -57,8 +58,8 @@ static void draw_sum(const struct terminal *terminal, const struct snapshot *sna
 
 	for (enum cpu_part part = 0; part < CPU_PARTS; part++)
 		all.parts[part] = snapshot_part(snapshot, part);
-	for (size_t i = 0; i < snapshot->nr_cpus; i++)
-		all.steal_ns += snapshot->cpus[i].steal_ns;
+	for (size_t i = 0; i < snapshot_cpus(snapshot)->count; i++)
+		all.steal_ns += snapshot->cpus->at[i].steal_ns;
 	x = draw_bar(&snapshot->measured, &all, "all", y, 0,
 		     MIN(terminal->width - 59, WIDEST_CELL));
 	for (enum cpu_part part = 0; part < PART_IDLE; part++) {
@@ -99,17 +100,17 @@ static int draw_grid(const struct terminal *terminal, const struct snapshot *sna
 		     size_t lines)
 {
 	size_t on_a_line = 8 * MAX((terminal->width - LABEL_WIDTH) / 9, 1);
-	size_t in_a_mark = howmany(snapshot->nr_cpus, on_a_line * lines), mark = 0;
+	size_t in_a_mark = howmany(snapshot_cpus(snapshot)->count, on_a_line * lines), mark = 0;
 
-	for (size_t first = 0; first < snapshot->nr_cpus; first += in_a_mark, mark++) {
+	for (size_t first = 0; first < snapshot_cpus(snapshot)->count; first += in_a_mark, mark++) {
 		int column = (int)(mark % on_a_line), line = y + (int)(mark / on_a_line);
 		char label[16];
 
-		snprintf(label, sizeof(label), "%*d", LABEL_WIDTH, snapshot->cpus[first].cpu);
+		snprintf(label, sizeof(label), "%*d", LABEL_WIDTH, snapshot->cpus->at[first].cpu);
 		if (!column)
 			terminal_put(line, 0, STYLE_PLAIN, label);
-		draw_mark(&snapshot->measured, snapshot->cpus + first,
-			  MIN(in_a_mark, snapshot->nr_cpus - first), line,
+		draw_mark(&snapshot->measured, snapshot->cpus->at + first,
+			  MIN(in_a_mark, snapshot_cpus(snapshot)->count - first), line,
 			  LABEL_WIDTH + 1 + column + column / 8);
 	}
 	return y + (int)howmany(mark, on_a_line);
@@ -117,7 +118,7 @@ static int draw_grid(const struct terminal *terminal, const struct snapshot *sna
 
 int cpus_draw(const struct terminal *terminal, const struct snapshot *snapshot, int y)
 {
-	size_t lines = MAX(terminal->height / 6, 1), count = snapshot->nr_cpus;
+	size_t lines = MAX(terminal->height / 6, 1), count = snapshot_cpus(snapshot)->count;
 	size_t columns = MAX(howmany(count, lines), MAX((size_t)terminal->width / WIDEST_CELL, 2));
 	int width = terminal->width / (int)columns;
 
@@ -129,8 +130,8 @@ int cpus_draw(const struct terminal *terminal, const struct snapshot *snapshot, 
 	for (size_t i = 0; i < count; i++) {
 		char label[16];
 
-		snprintf(label, sizeof(label), "%d", snapshot->cpus[i].cpu);
-		draw_bar(&snapshot->measured, &snapshot->cpus[i], label, y + (int)(i / columns),
+		snprintf(label, sizeof(label), "%d", snapshot->cpus->at[i].cpu);
+		draw_bar(&snapshot->measured, &snapshot->cpus->at[i], label, y + (int)(i / columns),
 			 (int)(i % columns) * width, width);
 	}
 	return y + (int)howmany(count, columns);

@@ -31,10 +31,10 @@ static struct row sum_in(const struct detail_page *page, const struct snapshot *
 {
 	struct row sum = row_blank(page->subject->row.class);
 
-	for (size_t i = 0; snapshot && i < snapshot->nr_rows; i++) {
-		if (is_subject(&snapshot->rows[i], page)) {
-			row_add(&sum, &snapshot->rows[i]);
-			sum.task.cgroup.path = snapshot->rows[i].task.cgroup.path;
+	for (size_t i = 0; snapshot && i < snapshot_nr_rows(snapshot); i++) {
+		if (is_subject(snapshot_row(snapshot, i), page)) {
+			row_add(&sum, snapshot_row(snapshot, i));
+			sum.task.cgroup.path = snapshot_row(snapshot, i)->task.cgroup.path;
 		}
 	}
 	return sum;
@@ -82,17 +82,14 @@ static void add_durations(struct list *list, const struct stats *stats, const ch
 
 static void add_cpus(const struct detail_page *page, const struct snapshot *ledger)
 {
-	struct snapshot rows_alone = { .host = ledger->host,
-				       .rows = ledger->rows,
-				       .nr_rows = ledger->nr_rows };
-	struct snapshot *own = snapshot_copy(&rows_alone);
+	struct snapshot *own = snapshot_copy(ledger, SECTION(WORK));
+	struct rows *rows = work_rows(own);
 
-	snapshot_keep_rows(own, is_subject, page);
+	rows_keep(rows, is_subject, page);
 	snapshot_group(own, BY(NAME) | BY(CPU));
-	rows_sort(own->rows, own->nr_rows, sizeof(struct row), &(struct columns){ 0 }, REPORT_TOP);
+	rows_sort(rows->at, rows->count, sizeof(struct row), &(struct columns){ 0 }, REPORT_TOP);
 	add_heading(page, "CPUs", NULL);
-	for (const struct row *row = own->rows; row < own->rows + MIN(own->nr_rows, MAX_CPUS);
-	     row++) {
+	for (const struct row *row = rows->at; row < rows->at + MIN(rows->count, MAX_CPUS); row++) {
 		if (row->runtime && row->cpu != NO_ID)
 			list_print(page->list, STYLE_PLAIN,
 				   "  CPU %-4d %5.1f%% of its time %13s runs, max %s", row->cpu,
@@ -100,8 +97,8 @@ static void add_cpus(const struct detail_page *page, const struct snapshot *ledg
 				   count_text(row->runtime->count).text,
 				   time_text(row->runtime->max_ns).text);
 	}
-	if (own->nr_rows > MAX_CPUS)
-		list_print(page->list, STYLE_PLAIN, "  and %zu more", own->nr_rows - MAX_CPUS);
+	if (rows->count > MAX_CPUS)
+		list_print(page->list, STYLE_PLAIN, "  and %zu more", rows->count - MAX_CPUS);
 	snapshot_free(own);
 }
 
@@ -130,8 +127,7 @@ static void add_worst(const struct detail_page *page)
 	for (size_t i = 0; i < history->count; i++) {
 		const struct snapshot *window = history->at[i]->window;
 
-		for (const struct row *row = window->rows; row < window->rows + window->nr_rows;
-		     row++) {
+		snapshot_for_each_row(row, window) {
 			if (row->runtime && row->runtime->max_ns > all[MAX_WORST - 1].ns &&
 			    is_subject(row, page))
 				keep_worst(all, (struct worst){

@@ -1,10 +1,10 @@
 /* The lines above a page: which time it shows, the CPUs, the losses and the tabs. */
 #include "model/group.h"
-#include "model/loss_size.h"
 #include "tui/state.h"
 #include "util/mem.h"
 #include "util/text.h"
 #include "view/text/grid.h"
+#include "view/text/loss_size.h"
 #include "view/text/notes.h"
 
 #include <string.h>
@@ -45,7 +45,8 @@ static int draw_state(const struct screen *screen, int x)
 			mem_format("  %zu of %zu", history_place(history, screen->shown) + 1,
 				   history->count));
 	if (screen->options->of_files)
-		return terminal_put(0, x, STYLE_WARNING, screen->news.busy ? "  READING" : "");
+		return terminal_put(0, x, STYLE_WARNING,
+				    screen->feed_state.busy ? "  READING" : "");
 	if (screen->paused)
 		return terminal_put(0, x, STYLE_WARNING, "  PAUSED");
 	if (age > 2 * MAX(screen->interval_ns, screen->longest_interval_ns))
@@ -88,7 +89,7 @@ static int draw_loss(const struct snapshot *snapshot, enum loss loss, int y, int
 	autofree char *share = mem_format(" for %.1f%%", size.percent);
 
 	return put(y, x, is_minor ? STYLE_PLAIN : STYLE_WARNING,
-		   mem_format("%s %s%s%s", count_text(count).text, loss_kind(loss)->noun,
+		   mem_format("%s %s%s%s", count_text(count).text, loss_texts[loss].noun,
 			      plural(count),
 			      is_minor	   ? " for under 0.1%"
 			      : size.whole ? share
@@ -98,15 +99,16 @@ static int draw_loss(const struct snapshot *snapshot, enum loss loss, int y, int
 /* Those that bear on the page. */
 static int draw_losses(const struct screen *screen, const struct snapshot *snapshot, int y, int x)
 {
-	static const unsigned int affects[TABS] = { AFFECTS_TIMES, AFFECTS_TIMES, AFFECTS_TIMES,
-						    AFFECTS_TIMES | AFFECTS_BLAME,
-						    AFFECTS_PROFILE };
-	unsigned int shown = intake_detail(screen) ? AFFECTS_ALL : affects[screen->tab];
-	bool any = false, noted = (shown & AFFECTS_BLAME) && snapshot->blame &&
+	unsigned int shown =
+		intake_detail(screen) ? ALL_SECTIONS
+		: screen->tab == TAB_PROFILE
+			? SECTION(PROFILE)
+			: LEDGER_SECTIONS | (screen->tab == TAB_BLAME ? SECTION(BLAME) : 0);
+	bool any = false, noted = (shown & SECTION(BLAME)) && snapshot->blame &&
 				  !snapshot->blame->throttling_measured;
 
 	for (enum loss loss = 0; loss < LOSSES; loss++) {
-		if (!snapshot->lost[loss] || !(loss_kind(loss)->affects & shown))
+		if (!snapshot->lost[loss] || !(sections_losses(shown) & LOSS_BIT(loss)))
 			continue;
 		x = draw_loss(snapshot, loss, y,
 			      terminal_put(y, x, STYLE_PLAIN, any ? ", " : "Lost: "));

@@ -35,12 +35,12 @@ const struct level *intake_detail(const struct screen *screen)
 	return NULL;
 }
 
-struct need intake_need(const struct screen *screen)
+struct feed_tag intake_need(const struct screen *screen)
 {
 	const struct level *detail = screen->options->of_files ? NULL : intake_detail(screen);
 
-	return detail ? (struct need){ NEED_DETAIL, detail->subject.id }
-		      : (struct need){ need_of_tab(screen), 0 };
+	return detail ? (struct feed_tag){ NEED_DETAIL, detail->subject.id }
+		      : (struct feed_tag){ need_of_tab(screen), 0 };
 }
 
 const struct snapshot *shown_ledger(const struct screen *screen)
@@ -74,7 +74,7 @@ void intake_open_detail(struct screen *screen, const struct level *level)
 	screen->detail_subject = level->subject.id;
 	if (!screen->options->of_files && tab &&
 	    (tab->measured.latency & CLASS_BIT(level->subject.row.class)))
-		sum_add_copy(sum, tab);
+		sum_add_copy(sum, tab, ALL_SECTIONS);
 }
 
 void intake_show(struct screen *screen, struct history_entry *past)
@@ -88,7 +88,7 @@ void intake_show(struct screen *screen, struct history_entry *past)
 void intake_hurry(struct screen *screen, bool cut_now)
 {
 	if (cut_now)
-		feeds_cut(&screen->feeds);
+		feeds_end_window(&screen->feeds);
 	screen->cut_at_ns = clock_ns(CLOCK_MONOTONIC) + MIN(screen->interval_ns, HURRIED_NS);
 }
 
@@ -101,26 +101,22 @@ static bool is_stale(const struct screen *screen, const struct snapshot *window)
 	       clock_ns(CLOCK_MONOTONIC) - window->start_ns > 2 * interval;
 }
 
-static void add_to_totals(struct screen *screen, struct snapshot *window, struct need need)
+static void add_to_totals(struct screen *screen, struct snapshot *window, struct feed_tag need)
 {
 	struct query ledger = { .runtime = CLASSES_ALL,
 				.keys = BY(CGROUP),
 				.filter = &(struct filter){ 0 } };
-	struct snapshot rows_alone;
 
 	if (need.kind != NEED_LEDGER &&
 	    (need.kind != NEED_DETAIL || need.subject == screen->detail_subject))
-		sum_add_copy(&screen->totals[need.kind], window);
+		sum_add_copy(&screen->totals[need.kind], window, ALL_SECTIONS);
 	/* Its waits and samples are of one task alone, and would pass for those of all. */
 	if (need.kind == NEED_DETAIL)
 		snapshot_project(window, &ledger);
-	rows_alone = *window;
-	rows_alone.profile = NULL;
-	rows_alone.blame = NULL;
-	sum_add_copy(&screen->totals[NEED_LEDGER], &rows_alone);
+	sum_add_copy(&screen->totals[NEED_LEDGER], window, LEDGER_SECTIONS);
 }
 
-static void take_live(struct screen *screen, struct snapshot *window, struct need need)
+static void take_live(struct screen *screen, struct snapshot *window, struct feed_tag need)
 {
 	bool stale = is_stale(screen, window);
 	bool is_scrap = 2 * snapshot_length(window) < MIN(screen->interval_ns, HURRIED_NS);
@@ -146,7 +142,7 @@ static void take_stored(struct screen *screen, struct snapshot *window)
 {
 	struct history_entry *past;
 
-	sum_add(&screen->totals[NEED_LEDGER], snapshot_copy(window));
+	sum_add(&screen->totals[NEED_LEDGER], snapshot_copy(window, ALL_SECTIONS));
 	past = history_add(&screen->history, window, false);
 	screen->list_is_old |= screen->shows_totals;
 	if (screen->shown)
@@ -168,13 +164,13 @@ static void take_message(struct screen *screen, char *message)
 
 bool intake_run(struct screen *screen)
 {
-	struct feed_news before = screen->news;
+	struct feed_state before = screen->feed_state;
 	size_t count;
-	autofree struct delivery *all = feeds_take(&screen->feeds, &count, &screen->news);
+	autofree struct feed_item *all = feeds_take(&screen->feeds, &count, &screen->feed_state);
 
 	for (enum need_kind kind = 0; kind < NEED_KINDS; kind++)
 		screen->totals[kind].row_limit = screen->options->row_limit ?: MAX_TOTAL_ROWS;
-	if (screen->news.started)
+	if (screen->feed_state.started)
 		intake_hurry(screen, false);
 	for (size_t i = 0; i < count; i++) {
 		if (all[i].message)
@@ -182,8 +178,8 @@ bool intake_run(struct screen *screen)
 		else if (screen->options->of_files)
 			take_stored(screen, all[i].window);
 		else
-			take_live(screen, all[i].window, all[i].need);
+			take_live(screen, all[i].window, all[i].tag);
 	}
-	screen->list_is_old |= before.busy && !screen->news.busy;
-	return count || before.busy != screen->news.busy;
+	screen->list_is_old |= before.busy && !screen->feed_state.busy;
+	return count || before.busy != screen->feed_state.busy;
 }

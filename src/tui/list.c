@@ -1,6 +1,6 @@
 #include "tui/list.h"
 
-#include "model/profile.h"
+#include "data/profile/profile.h"
 #include "util/mem.h"
 #include "util/text.h"
 #include "view/text/grid.h"

@@ -14,7 +14,7 @@ static void ask_for_files(struct query *query)
 }
 
 /* Only its waits are split, and only its stacks are read. */
-static void aim_at_task(struct needs *needs, const struct row *task, unsigned int by)
+static void aim_at_task(struct feed_query *needs, const struct row *task, unsigned int by)
 {
 	int id = by == BY(THREAD) ? task->task.id.tid : task->task.id.pid;
 	struct filter *filter = &needs->filter;
@@ -30,7 +30,7 @@ static void aim_at_task(struct needs *needs, const struct row *task, unsigned in
 	}
 }
 
-static void ask_for_detail(struct needs *needs, const struct screen_options *options,
+static void ask_for_detail(struct feed_query *needs, const struct screen_options *options,
 			   const struct row *subject, unsigned int by)
 {
 	struct query *query = &needs->query;
@@ -48,12 +48,14 @@ static void ask_for_detail(struct needs *needs, const struct screen_options *opt
 	aim_at_task(needs, subject, by);
 }
 
-void needs_fill(struct needs *needs, const struct screen_options *options, enum need_kind kind,
-		const struct row *subject, unsigned int by)
+struct feed_query *needs_query(const struct screen_options *options, struct feed_tag tag,
+			       const struct row *subject, unsigned int by)
 {
+	struct feed_query *needs = mem_alloc(1, sizeof(*needs));
 	const struct query *chosen = options->query;
 	struct query *query = &needs->query;
 
+	needs->tag = tag;
 	needs->filter = *chosen->filter;
 	*query = (struct query){ .runtime = needs->filter.classes ?: CLASSES_ALL,
 				 .keys = BY(CGROUP),
@@ -63,17 +65,18 @@ void needs_fill(struct needs *needs, const struct screen_options *options, enum 
 	query->sampling.chains = true;
 	if (options->of_files) {
 		ask_for_files(query);
-		return;
+		return needs;
 	}
 	query->blame_min_ns = DEFAULT_BLAME_MIN_NS;
-	if (kind == NEED_LATENCY) {
+	if (tag.kind == NEED_LATENCY) {
 		query->latency = query->runtime & ~CLASS_BIT(CLASS_IRQ);
-	} else if (kind == NEED_BLAME) {
+	} else if (tag.kind == NEED_BLAME) {
 		query->latency = TASKS;
 		query->sections = SECTION(BLAME);
-	} else if (kind == NEED_PROFILE) {
+	} else if (tag.kind == NEED_PROFILE) {
 		query->sections = SECTION(PROFILE);
-	} else if (kind == NEED_DETAIL) {
+	} else if (tag.kind == NEED_DETAIL) {
 		ask_for_detail(needs, options, subject, by);
 	}
+	return needs;
 }

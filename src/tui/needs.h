@@ -1,16 +1,19 @@
 /* What to ask of a source for each thing that the screen shows. */
 #pragma once
 
-#include "tui/feeds.h"
+#include "driver/feeds.h"
+#include "tui/screen.h"
 
-/* A request with a filter of its own. It points into itself, so it must stay where it is. */
-struct needs {
-	struct query query;
-	struct filter filter;
-	struct id_range target;
-	char *cgroup; /* to be freed */
+/* The kind in a feed's tag. Each also has what the first has: the runtimes of every class. */
+enum need_kind {
+	NEED_LEDGER,
+	NEED_LATENCY,
+	NEED_BLAME,
+	NEED_PROFILE,
+	NEED_DETAIL, /* of one task or one kind of work, which the tag's subject identifies */
+	NEED_KINDS,
 };
 
-/* `subject` and `by` are as for feeds_want(). A file is asked for everything. */
-void needs_fill(struct needs *needs, const struct screen_options *options, enum need_kind kind,
-		const struct row *subject, unsigned int by);
+/* A detail is of `subject`, which is grouped by `by`. A file is asked for everything. */
+struct feed_query *needs_query(const struct screen_options *options, struct feed_tag tag,
+			       const struct row *subject, unsigned int by);

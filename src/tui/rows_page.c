@@ -236,12 +236,10 @@ static void add_lines(struct screen *screen, const struct table *table, void *ro
 void rows_page(struct screen *screen, const struct snapshot *snapshot)
 {
 	struct table table = table_of(screen);
-	struct snapshot wanted = *snapshot;
 	struct blame *blame;
 
-	wanted.profile = NULL;
-	wanted.blame = screen->tab == TAB_BLAME ? wanted.blame : NULL;
-	screen->work = snapshot_copy(&wanted);
+	screen->work = snapshot_copy(
+		snapshot, LEDGER_SECTIONS | (screen->tab == TAB_BLAME ? SECTION(BLAME) : 0));
 	snapshot_keep_rows(screen->work, belongs, screen);
 	snapshot_group(screen->work, screen->by);
 	screen->list = (struct list){ .titles = titles_of(&table),
@@ -249,7 +247,8 @@ void rows_page(struct screen *screen, const struct snapshot *snapshot)
 				      .context = screen };
 	blame = screen->work->blame;
 	if (!blame) {
-		add_lines(screen, &table, screen->work->rows, screen->work->nr_rows,
+		screen->work_rows = snapshot_list_rows(screen->work);
+		add_lines(screen, &table, screen->work_rows, snapshot_nr_rows(screen->work),
 			  sizeof(struct row));
 		return;
 	}

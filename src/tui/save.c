@@ -5,15 +5,16 @@
 #include <stdio.h>
 
 struct saving {
+	const struct screen_options *options;
 	struct feeds *feeds;
 	size_t count;
-	struct history_entry *pasts[];
+	struct history_entry *entries[];
 };
 
 static void saving_free(struct saving *saving)
 {
 	for (size_t i = 0; i < saving->count; i++)
-		history_entry_put(saving->pasts[i]);
+		history_entry_put(saving->entries[i]);
 	free(saving);
 }
 
@@ -24,12 +25,12 @@ static void *save(void *argument)
 	const struct snapshot **windows = mem_alloc(saving->count, sizeof(struct snapshot *));
 	struct origin origin = feeds->origin;
 
-	origin.wall_ns = saving->pasts[0]->window->wall_ns;
+	origin.wall_ns = saving->entries[0]->window->wall_ns;
 	for (size_t i = 0; i < saving->count; i++) {
-		windows[i] = saving->pasts[i]->window;
+		windows[i] = saving->entries[i]->window;
 		measured_add(&origin.measured, &windows[i]->measured);
 	}
-	feeds->options->save(windows, saving->count, &origin, feeds->options->context);
+	saving->options->save(windows, saving->count, &origin, saving->options->context);
 	free(windows);
 	saving_free(saving);
 	feeds_job_done(feeds, true);
@@ -46,10 +47,11 @@ void save_begin(struct screen *screen)
 	if (!history->count)
 		return;
 	saving = mem_alloc(1, sizeof(*saving) + history->count * sizeof(struct history_entry *));
+	saving->options = screen->options;
 	saving->feeds = &screen->feeds;
 	saving->count = history->count;
 	for (size_t i = 0; i < history->count; i++)
-		saving->pasts[i] = history_entry_get(history->at[i]);
+		saving->entries[i] = history_entry_get(history->at[i]);
 	if (!feeds_spawn(&screen->feeds, save, saving, true))
 		saving_free(saving);
 }

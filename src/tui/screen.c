@@ -15,7 +15,7 @@
 #define REDRAW_NS (250 * NS_PER_MS)
 
 /* For a thread that is held up by a symbol file. */
-#define PATIENCE_NS NS_PER_S
+#define EXIT_TIMEOUT_NS NS_PER_S
 
 /* A signal may come to any thread. */
 static int signal_pipe[2];
@@ -94,7 +94,9 @@ static void build_list(struct screen *screen)
 	screen->list_is_old = false;
 	list_clear(&screen->list);
 	snapshot_free(screen->work);
+	free(screen->work_rows);
 	screen->work = NULL;
+	screen->work_rows = NULL;
 	if (level->kind == LEVEL_TAB)
 		build_tab(screen);
 	else if (level->kind == LEVEL_DETAIL)
@@ -105,7 +107,7 @@ static void build_list(struct screen *screen)
 		(level->kind == LEVEL_HELP ? help_page : losses_page)(screen);
 	if (level->kind != LEVEL_TAB || screen->list.titles)
 		list_find_cursor(&screen->list, &level->cursor, screen->list_height);
-	level->cursor.early = screen->options->of_files && screen->news.busy;
+	level->cursor.early = screen->options->of_files && screen->feed_state.busy;
 }
 
 static const char *why_empty(const struct screen *screen)
@@ -128,7 +130,7 @@ static const char *why_empty(const struct screen *screen)
 						: "Nothing in this time.";
 	if (screen->options->of_files)
 		return remedies[screen->tab] ?: "The file has none of this here.";
-	if (screen->news.failed)
+	if (screen->feed_state.failed)
 		return "This cannot be measured; l says why.";
 	return screen->paused && !screen->shows_totals ? "This was not measured then; p goes on."
 						       : "Measuring...";
@@ -171,12 +173,18 @@ static bool handle_keys(struct screen *screen)
 static void keep_time(struct screen *screen, uint64_t now)
 {
 	const struct level *detail = intake_detail(screen);
+	struct feed_tag need = intake_need(screen);
 
-	feeds_want(&screen->feeds, intake_need(screen), detail ? &detail->subject.row : NULL,
-		   screen->by);
+	if ((need.kind != screen->asked.kind || need.subject != screen->asked.subject) &&
+	    feeds_reserve(&screen->feeds)) {
+		screen->asked = need;
+		feeds_switch(&screen->feeds,
+			     needs_query(screen->options, need,
+					 detail ? &detail->subject.row : NULL, screen->by));
+	}
 	if (now < screen->cut_at_ns)
 		return;
-	feeds_cut(&screen->feeds);
+	feeds_end_window(&screen->feeds);
 	screen->cut_at_ns += screen->interval_ns;
 	if (screen->cut_at_ns < now + screen->interval_ns / 2)
 		screen->cut_at_ns = now + screen->interval_ns;
@@ -190,7 +198,7 @@ static void await(struct screen *screen, uint64_t until_ns, bool is_stalled)
 		{ .fd = STDIN_FILENO, .events = POLLIN },
 		{ .fd = STDOUT_FILENO, .events = is_stalled ? POLLOUT : 0 },
 		{ .fd = signal_pipe[0], .events = POLLIN },
-		{ .fd = screen->feeds.fd, .events = POLLIN },
+		{ .fd = screen->feeds.items.fd, .events = POLLIN },
 	};
 
 	ppoll(watched, ARRAY_SIZE(watched), &pause, NULL);
@@ -211,8 +219,8 @@ static void loop(struct screen *screen)
 		urgent |= handle_keys(screen);
 		now = clock_ns(CLOCK_MONOTONIC);
 		if (intake_run(screen))
-			draw_at =
-				MIN(draw_at, !is_live && screen->news.busy ? now + REDRAW_NS : now);
+			draw_at = MIN(draw_at,
+				      !is_live && screen->feed_state.busy ? now + REDRAW_NS : now);
 		if (is_live)
 			keep_time(screen, now);
 		draw_at = urgent ? now : draw_at;
@@ -249,6 +257,7 @@ static void release(struct screen *screen)
 	keys_leave_levels(screen, 0);
 	list_clear(&screen->list);
 	snapshot_free(screen->work);
+	free(screen->work_rows);
 	ranking_clear(&screen->ranking);
 	history_entry_put(screen->shown);
 	history_release(&screen->history);
@@ -262,7 +271,7 @@ static void release(struct screen *screen)
 
 static int finish(struct screen *screen, int status)
 {
-	bool ended = feeds_end(&screen->feeds, PATIENCE_NS);
+	bool ended = feeds_end(&screen->feeds, EXIT_TIMEOUT_NS);
 
 	intake_run(screen);
 	for (size_t i = 0; i < screen->nr_messages; i++)
@@ -289,18 +298,22 @@ static int show(struct screen *screen)
 	feeds_stop(&screen->feeds);
 	terminal_close();
 	take_signals(SIG_DFL);
-	return finish(screen, screen->options->of_files && screen->news.failed ? EXIT_FAILURE
-									       : EXIT_SUCCESS);
+	return finish(screen, screen->options->of_files && screen->feed_state.failed
+				      ? EXIT_FAILURE
+				      : EXIT_SUCCESS);
 }
 
 int screen_run(const struct screen_options *options)
 {
 	autofree struct screen *screen = mem_alloc(1, sizeof(*screen));
+	struct feeds_options feeds = { options->open, options->context, options->query->filter,
+				       options->of_files };
 	int status = EXIT_FAILURE;
 
 	choose_start(screen, options);
 	terminal_choose_locale(&screen->terminal);
-	if (feeds_begin(&screen->feeds, options, intake_need(screen)))
+	screen->asked = intake_need(screen);
+	if (feeds_begin(&screen->feeds, feeds, needs_query(options, screen->asked, NULL, 0)))
 		status = show(screen);
 	else
 		finish(screen, status);

@@ -1,11 +1,13 @@
 /* What the parts of the screen share. */
 #pragma once
 
+#include "driver/feeds.h"
+#include "driver/history.h"
 #include "model/sum.h"
-#include "tui/feeds.h"
-#include "tui/history.h"
 #include "tui/list.h"
+#include "tui/needs.h"
 
+#define LEDGER_SECTIONS (SECTION(CPUS) | SECTION(WORK) | SECTION(TASKS))
 #define TREND_LENGTH 24
 #define INPUT_SIZE 128
 #define MAX_LEVELS 16
@@ -53,7 +55,8 @@ struct screen {
 	const struct screen_options *options;
 	struct terminal terminal;
 	struct feeds feeds;
-	struct feed_news news;
+	struct feed_state feed_state;
+	struct feed_tag asked; /* the last that was asked of the feeds, even if it failed */
 	bool quits;
 
 	/* What has been measured. */
@@ -93,6 +96,7 @@ struct screen {
 	/* What is drawn. */
 	struct list list;
 	struct snapshot *work; /* what the lines point into; or NULL */
+	struct row *work_rows; /* the rows of that, sorted; or NULL */
 	struct ranking ranking;
 	bool list_is_old;
 	size_t list_height;
@@ -114,7 +118,7 @@ void intake_hurry(struct screen *screen, bool cut_now);
 
 /* Begins the totals of a detail, with the waits that the tab has shown. */
 void intake_open_detail(struct screen *screen, const struct level *level);
-struct need intake_need(const struct screen *screen);
+struct feed_tag intake_need(const struct screen *screen);
 
 /* The innermost that is open; or NULL. */
 const struct level *intake_detail(const struct screen *screen);

@@ -52,12 +52,12 @@ static void find_points(const struct screen *screen, struct history_entry *past)
 {
 	const struct snapshot *window = past->window;
 	bool of_victims = screen->tab == TAB_BLAME;
-	size_t count = of_victims ? window->blame->nr_victims : window->nr_rows, kept = 0;
+	size_t count = of_victims ? window->blame->nr_victims : snapshot_nr_rows(window), kept = 0;
 	struct trend_point *points = mem_alloc(count, sizeof(*points));
 
 	for (size_t i = 0; i < count; i++) {
 		const struct row *row =
-			of_victims ? &window->blame->victims[i].row : &window->rows[i];
+			of_victims ? &window->blame->victims[i].row : snapshot_row(window, i);
 
 		points[i] = (struct trend_point){
 			row_identity(row, screen->by),

@@ -1,7 +1,7 @@
 /* The one table of columns, which drives the text tables, CSV, sorting and --fields. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "data/totals.h"
 
 enum report {
 	REPORT_TOP,
@@ -11,6 +11,7 @@ enum report {
 	REPORT_PROFILE, /* this and the next two have rows and columns of their own */
 	REPORT_TIMEHIST,
 	REPORT_DIFF,
+	REPORTS,
 };
 
 enum unit {

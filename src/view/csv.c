@@ -88,4 +88,4 @@ static void print(const struct view *view, const struct page *page)
 	notes_print_cut(stderr, "Left out: ", page);
 }
 
-const struct format format_csv = { .name = "csv", .ending = ".csv", .print = print };
+const struct format format_csv = { .name = "csv", .extension = ".csv", .print = print };

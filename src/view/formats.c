@@ -1,8 +1,10 @@
 /* Which formats each report has. */
 #include "view/view.h"
 
-extern const struct format format_blame, format_blame_csv, format_events, format_events_perf,
-	format_events_csv, format_events_json, format_diff_csv, format_diff_json;
+extern const struct format format_table, format_perf, format_csv, format_hist, format_hist_perf,
+	format_hist_csv, format_folded, format_html, format_diff, format_blame, format_blame_csv,
+	format_events, format_events_perf, format_events_csv, format_events_json, format_diff_csv,
+	format_diff_json;
 
 const struct format *const *formats_for(enum report report)
 {

@@ -6,9 +6,6 @@
 
 #include <errno.h>
 
-/* Work has few rows, but tasks can have thousands. */
-#define DEFAULT_TASK_ROWS 30
-
 static void add_to_sum(struct row_sum *sum, const struct row *row, enum report report)
 {
 	const struct stats *stats = report_stats(row, report);
@@ -50,10 +47,10 @@ static uint64_t work_time(const struct snapshot *snapshot)
 {
 	uint64_t sum = 0;
 
-	for (size_t i = 0; i < snapshot->nr_cpus; i++)
-		sum += snapshot->cpus[i].filtered_work_ns;
-	for (size_t i = 0; i < snapshot->nr_rows; i++)
-		sum += snapshot->rows[i].class == CLASS_TASK ? 0 : snapshot->rows[i].cpu_ns;
+	for_each_cpu_time(cpu, snapshot)
+		sum += cpu->filtered_work_ns;
+	for_each_row(row, snapshot_work(snapshot))
+		sum += row->cpu_ns;
 	return sum;
 }
 
@@ -62,8 +59,8 @@ static size_t count_open_waits(const struct view *view, const struct snapshot *s
 {
 	size_t count = 0;
 
-	for (size_t i = 0; report_is_of_waits(view->report) && i < snapshot->nr_rows; i++)
-		count += snapshot->rows[i].waiting_ns != 0;
+	for (size_t i = 0; report_is_of_waits(view->report) && i < snapshot_nr_rows(snapshot); i++)
+		count += snapshot_row(snapshot, i)->waiting_ns != 0;
 	return count;
 }
 
@@ -85,44 +82,47 @@ static void group_rows(const struct view *view, struct snapshot *snapshot)
 	    !view->filter->pids.count && !view->filter->tids.count)
 		snapshot->lost[LOSS_TASK_IDS] = 0;
 	snapshot->by = (view->by ?: snapshot->by ?: more ? BY(NAME) | BY(THREAD) : 0) | more;
-	if (snapshot->profile && hist_has_key(&view->profile.spec, DIM_HOST))
-		profile_mark_with_host(&snapshot->profile, snapshot->host);
 	if (snapshot->by)
 		snapshot_group(snapshot, snapshot->by);
-	else if (view->format != &format_json)
+	else if (!view->format->every_key)
 		snapshot_group(snapshot, BY(THREAD) | (view->format->per_cpu ? BY(CPU) : 0));
 	if (snapshot->blame && view->format->sums_culprits && !(view->by & BY(THREAD)))
 		blame_sum_culprits(snapshot->blame);
 }
 
-static void sort_rows(const struct view *view, struct snapshot *snapshot)
+/* Sorts each section, and returns all rows in one sorted list, to be freed. */
+static struct row *sort_rows(const struct view *view, struct snapshot *snapshot)
 {
-	static const char *const perf_keys[] = {
-		[REPORT_TOP] = "total",
-		[REPORT_RUNTIME] = "total max count",
-		[REPORT_LATENCY] = "avg max count",
-	};
+	const char *default_keys = view->format->default_sort[view->report];
 	struct columns keys = view->sort;
 	struct blame *blame = snapshot->blame;
+	struct row *list = snapshot_list_rows(snapshot);
+	size_t count = snapshot_nr_rows(snapshot);
 
-	if (!keys.count && view->format == &format_perf)
-		keys = columns_named(perf_keys[view->report], view->report);
-	rows_sort(snapshot->rows, snapshot->nr_rows, sizeof(struct row), &keys, view->report);
-	if (!blame)
-		return;
-	rows_sort(blame->victims, blame->nr_victims, sizeof(struct victim), &keys, view->report);
-	for (size_t i = 0; i < blame->nr_victims; i++)
+	if (!keys.count && default_keys)
+		keys = columns_named(default_keys, view->report);
+	rows_sort(list, count, sizeof(*list), &keys, view->report);
+	for (size_t i = 0, tasks = 0; i < count; i++) {
+		if (list[i].class == CLASS_TASK)
+			task_rows(snapshot)->at[tasks++] = list[i];
+		else
+			work_rows(snapshot)->at[i - tasks] = list[i];
+	}
+	if (blame)
+		rows_sort(blame->victims, blame->nr_victims, sizeof(struct victim), &keys,
+			  view->report);
+	for (size_t i = 0; blame && i < blame->nr_victims; i++)
 		rows_sort(blame->victims[i].culprits, blame->victims[i].nr_culprits,
 			  sizeof(struct row), &keys, view->report);
+	return list;
 }
 
 static size_t rows_to_show(const struct view *view, const struct snapshot *snapshot)
 {
-	bool tasks =
-		(snapshot->measured.runtime | snapshot->measured.latency) & CLASS_BIT(CLASS_TASK);
-	size_t default_rows = view->format == &format_table && tasks ? DEFAULT_TASK_ROWS : SIZE_MAX;
+	size_t default_rows =
+		snapshot_sections(snapshot) & SECTION(TASKS) ? view->format->task_rows : 0;
 
-	return MIN(view->entries ?: default_rows, snapshot->nr_rows);
+	return MIN(view->entries ?: default_rows ?: SIZE_MAX, snapshot_nr_rows(snapshot));
 }
 
 static int flush(const struct view *view)
@@ -148,30 +148,25 @@ static void print_titles_once(struct view *view)
 	view->has_titles = true;
 }
 
-int view_print(struct view *view, struct snapshot *snapshot)
+/* Filters, groups and sorts the snapshot in place. */
+static int print_page(struct view *view, struct snapshot *snapshot)
 {
 	struct page page = { .snapshot = snapshot, .whole_ns = snapshot_length(snapshot) };
+	autofree struct row *rows = NULL;
 	autofree char *why_empty = NULL;
 	int err;
 
-	if (measured_is_missing(&snapshot->measured, MISSING_CHAINS)) {
-		view->profile.spec.children = false;
-		view->profile.chains.layout = CHAIN_NONE;
-	}
 	if (view->format->prepare)
 		view->format->prepare(view, snapshot);
 	snapshot_coalesce(snapshot);
 	why_empty = view->events ? NULL : notes_why_empty(view, snapshot);
-	filter_apply(view->filter, snapshot);
+	snapshot_filter(snapshot, view->filter);
 	page.work_ns = work_time(snapshot);
 	page.open_waits = count_open_waits(view, snapshot);
 	group_rows(view, snapshot);
-	if (view->format->regroup)
-		view->format->regroup(snapshot);
-	sort_rows(view, snapshot);
+	page.rows = rows = sort_rows(view, snapshot);
 	page.shown = rows_to_show(view, snapshot);
-	page.rows = snapshot->rows;
-	fill_page(&page, snapshot->nr_rows, view->report);
+	fill_page(&page, snapshot_nr_rows(snapshot), view->report);
 	why_empty = why_empty ?: why_nothing_shows(view, snapshot);
 	if (!view->format->for_people)
 		print_titles_once(view);
@@ -183,11 +178,40 @@ int view_print(struct view *view, struct snapshot *snapshot)
 	return err;
 }
 
-int view_print_events(struct view *view, const struct events *events)
+/* It works on a copy. A profile can be large, so the copy borrows one that it will not change. */
+int view_print(struct view *view, const struct snapshot *snapshot)
 {
+	bool by_host = hist_has_key(&view->profile.spec, DIM_HOST);
+	bool borrows = !view->filter->name && !by_host;
+	struct snapshot *copy =
+		snapshot_copy(snapshot, ALL_SECTIONS & ~(borrows ? SECTION(PROFILE) : 0));
+	int err;
+
+	if (measured_is_missing(&snapshot->measured, MISSING_CHAINS)) {
+		view->profile.spec.children = false;
+		view->profile.chains.layout = CHAIN_NONE;
+	}
+	if (borrows)
+		copy->profile = snapshot->profile;
+	else if (copy->profile && by_host)
+		profile_mark_with_host(&copy->profile, copy->host);
+	err = print_page(view, copy);
+	if (borrows)
+		copy->profile = NULL;
+	snapshot_free(copy);
+	return err;
+}
+
+int view_print_events(struct view *view, const struct snapshot *batch)
+{
+	const struct events *events = batch->events;
+
+	if (view->format->print_batch)
+		view->format->print_batch(view->out, batch);
 	for (size_t i = 0; i < events->count; i++) {
 		print_titles_once(view);
-		view->format->print_event(view, &events->at[i]);
+		if (view->format->print_event)
+			view->format->print_event(view, &events->at[i]);
 		view->events += !events->at[i].lost;
 	}
 	return flush(view);

@@ -1,6 +1,8 @@
 /* Prints snapshots: filters, groups and sorts their rows, and hands them to a format. */
 #pragma once
 
+#include "data/blame/blame.h"
+#include "data/events/events.h"
 #include "model/filter.h"
 #include "view/column.h"
 #include "view/profile/hist_style.h"
@@ -30,25 +32,38 @@ struct page {
 	uint64_t work_ns;   /* CPU time of all work, before any filter but that of CPUs */
 };
 
+/* A format says here what it can do. No code compares against a particular one. */
 struct format {
 	const char *name;
-	const char *ending; /* of a file name that selects it */
-	bool for_people;    /* if not, nothing else may go to its stream */
-	bool one_document;  /* a second page cannot follow the first */
-	bool per_cpu;	    /* work has a row for each CPU, unless --by says otherwise */
-	bool sums_culprits; /* those of one name, unless --by has thread */
-	void (*prepare)(const struct view *view, struct snapshot *snapshot); /* or NULL */
-	void (*regroup)(struct snapshot *snapshot); /* after the filter; or NULL */
+	const char *extension; /* of a file name that selects it */
+	bool for_people; /* if not, nothing else may go to its stream, and no row is cut by default
+			  */
+	bool one_document;   /* a second page cannot follow the first */
+	bool is_binary;	     /* so it is refused on a terminal */
+	bool fixed_fields;   /* so --fields does not apply */
+	bool has_histograms; /* it can show --hist */
+	bool every_key;	     /* rows keep all their keys, unless --by groups them */
+	bool every_stack;    /* it holds a profile's stacks, not the rows of a report */
+	bool per_cpu;	     /* work has a row for each CPU, unless --by says otherwise */
+	bool sums_culprits;  /* of one name, unless --by has thread */
+	size_t task_rows;    /* the default number of rows if there are tasks; 0 for all */
+	const char *default_sort[REPORTS]; /* keys with spaces between them; NULL for by weight */
+
+	/* Returns why it cannot show these classes, or NULL if it can. May be NULL. */
+	const char *(*refuses)(enum report report, unsigned int classes);
+
+	/* Changes the view's own copy of the rows, before the filter. May be NULL. */
+	void (*prepare)(const struct view *view, struct snapshot *snapshot);
+
 	void (*print)(const struct view *view, const struct page *page);
 
-	/* For trace events, where print() only sums up. The first may be NULL. */
+	/* For trace events, where print() only sums up. A format has one of the last two. */
 	void (*print_titles)(const struct view *view);
 	void (*print_event)(const struct view *view, const struct trace_event *event);
+	void (*print_batch)(FILE *out, const struct snapshot *batch);
 };
 
-/* Those that are asked for by name. */
-extern const struct format format_table, format_perf, format_csv, format_json, format_hist,
-	format_hist_perf, format_hist_csv, format_folded, format_pprof, format_html, format_diff;
+extern const struct format format_json, format_pprof;
 
 /* Ends in NULL. The first is the usual one. */
 const struct format *const *formats_for(enum report report);
@@ -84,7 +99,7 @@ struct page view_page_of_victim(const struct snapshot *snapshot, const struct vi
 /* What a row's share is of. */
 uint64_t page_whole(const struct page *page, const struct row *row);
 
-/* Uses up the snapshot's rows. These return 0, or the negative errno of a failed write. */
-int view_print(struct view *view, struct snapshot *snapshot);
-int view_print_events(struct view *view, const struct events *events);
+/* These return 0, or the negative errno of a failed write. */
+int view_print(struct view *view, const struct snapshot *snapshot);
+int view_print_events(struct view *view, const struct snapshot *batch);
 int view_print_diff(struct view *view, const struct diff *diff);

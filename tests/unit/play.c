@@ -1,5 +1,6 @@
 #include "play.h"
 
+#include "driver/driver.h"
 #include "file/replay.h"
 #include "model/sum.h"
 #include "util/mem.h"
@@ -24,16 +25,25 @@ struct query query_for_everything(void)
 			       .optional = true };
 }
 
-static void keep(struct played *played, struct sum *sum, struct parcel parcel)
+struct player {
+	struct sink sink;
+	struct sum sum;
+	struct snapshot *events;
+	size_t windows;
+};
+
+static bool keep(struct sink *sink, struct snapshot *snapshot, enum source_status status)
 {
-	for (size_t i = 0; parcel.events && i < parcel.events->count; i++) {
-		events_add(&played->events, &parcel.events->at[i]);
-		parcel.events->at[i] = (struct trace_event){ 0 };
+	struct player *player = (struct player *)sink;
+
+	if (status == SOURCE_BATCH) {
+		snapshot_append(player->events, snapshot, ALL_SECTIONS);
+		snapshot_free(snapshot);
+	} else {
+		player->windows++;
+		sum_add(&player->sum, snapshot);
 	}
-	events_free(parcel.events);
-	played->windows += parcel.window != NULL;
-	if (parcel.window)
-		sum_add(sum, parcel.window);
+	return true;
 }
 
 struct played play_bytes(const void *bytes, size_t size, const struct query *query,
@@ -42,26 +52,21 @@ struct played play_bytes(const void *bytes, size_t size, const struct query *que
 	int fd = memfd_create("played", 0);
 	autofree char *path = mem_format("/proc/self/fd/%d", fd);
 	const struct file_settings files = { (const char *[]){ path, NULL }, .symbols = symbols };
-	enum source_status status = SOURCE_WAIT;
-	struct played played = { 0 };
-	struct sum sum = { 0 };
+	struct player player = { .sink.put = keep, .events = snapshot_new() };
+	struct played played;
 	struct source *source;
 
 	if (write(fd, bytes, size) != (ssize_t)size)
 		abort();
 	source = replay_open(query, &files);
-	if (source && !source->start(source)) {
-		while (status < SOURCE_LAST) {
-			struct parcel parcel;
-
-			status = source->next(source, &parcel);
-			keep(&played, &sum, parcel);
-		}
-	}
+	if (source && !source->start(source))
+		driver_run(source, &player.sink);
 	if (source)
 		source->close(source);
 	close(fd);
-	played.sum = sum_take(&sum);
+	played = (struct played){ sum_take(&player.sum), player.events->events, player.windows };
+	player.events->events = NULL;
+	snapshot_free(player.events);
 	return played;
 }
 

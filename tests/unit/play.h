@@ -1,7 +1,8 @@
 /* Plays bytes as a file would be played, for the tests and the fuzzer. */
 #pragma once
 
-#include "model/source.h"
+#include "data/events/events.h"
+#include "model/file_source.h"
 
 struct played {
 	struct snapshot *sum; /* NULL if the file was refused */

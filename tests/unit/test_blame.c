@@ -1,6 +1,6 @@
 /* Timelines against a plain log of every piece, and the merging, grouping and bounding of blame. */
-#include "model/compact.h"
 #include "model/group.h"
+#include "model/snapshot.h"
 #include "shared/timeline.h"
 #include "unit.h"
 #include "util/mem.h"

@@ -1,7 +1,7 @@
 /* Grouping, filtering and bounding snapshots. */
-#include "model/compact.h"
 #include "model/filter.h"
 #include "model/group.h"
+#include "model/snapshot.h"
 #include "unit.h"
 #include "util/mem.h"
 
@@ -28,8 +28,8 @@ static uint64_t cpu_time_of(const struct snapshot *snapshot)
 {
 	uint64_t sum = 0;
 
-	for (size_t i = 0; i < snapshot->nr_rows; i++)
-		sum += snapshot->rows[i].cpu_ns;
+	for (size_t i = 0; i < snapshot_nr_rows(snapshot); i++)
+		sum += snapshot_row(snapshot, i)->cpu_ns;
 	return sum;
 }
 
@@ -63,10 +63,10 @@ static void every_grouping_keeps_the_totals(void **state)
 		before = cpu_time_of(snapshot);
 		snapshot_group(snapshot, by);
 		assert_int_equal(cpu_time_of(snapshot), before);
-		for (size_t i = 0; i < snapshot->nr_rows; i++) {
-			events += snapshot->rows[i].latency->count;
-			assert_true(!i || row_compare_keys(&snapshot->rows[i - 1],
-							   &snapshot->rows[i]) < 0);
+		for (size_t i = 0; i < snapshot_nr_rows(snapshot); i++) {
+			events += snapshot_row(snapshot, i)->latency->count;
+			assert_true(!i || row_compare_keys(snapshot_row(snapshot, i - 1),
+							   snapshot_row(snapshot, i)) < 0);
 		}
 		assert_int_equal(events, 60);
 		snapshot_free(snapshot);
@@ -85,13 +85,13 @@ static void a_task_is_its_tid_start_and_exec_under_its_last_name(void **state)
 	add(snapshot, task(7, 7, "renamed", 2));
 	add(snapshot, reused);
 	snapshot_coalesce(snapshot);
-	assert_int_equal(snapshot->nr_rows, 3);
-	assert_string_equal(snapshot->rows[0].name, "renamed");
-	assert_int_equal(snapshot->rows[0].cpu_ns, 3);
+	assert_int_equal(snapshot_nr_rows(snapshot), 3);
+	assert_string_equal(snapshot_row(snapshot, 0)->name, "renamed");
+	assert_int_equal(snapshot_row(snapshot, 0)->cpu_ns, 3);
 	snapshot_group(snapshot, BY(PROCESS));
-	assert_int_equal(snapshot->nr_rows, 2);
-	assert_string_equal(snapshot->rows[0].name, "cc1");
-	assert_int_equal(snapshot->rows[0].cpu_ns, 11);
+	assert_int_equal(snapshot_nr_rows(snapshot), 2);
+	assert_string_equal(snapshot_row(snapshot, 0)->name, "cc1");
+	assert_int_equal(snapshot_row(snapshot, 0)->cpu_ns, 11);
 	snapshot_free(snapshot);
 }
 
@@ -121,7 +121,7 @@ static void bounding_keeps_the_time_and_the_big_and_living_tasks(void **state)
 {
 	struct snapshot *snapshot = snapshot_new();
 	struct filter kept = { 0 };
-	char name[16];
+	char name[32];
 
 	add(snapshot, task(1, 1, "living", 1));
 	for (int tid = 2; tid < 20002; tid++) {
@@ -131,14 +131,14 @@ static void bounding_keeps_the_time_and_the_big_and_living_tasks(void **state)
 		row.exited = true;
 		add(snapshot, row);
 		snapshot_compact(snapshot, 256, NULL);
-		assert_in_range(snapshot->nr_rows, 1, 256 + 16);
+		assert_in_range(snapshot_nr_rows(snapshot), 1, 256 + 16);
 	}
 	assert_int_equal(cpu_time_of(snapshot), 1 + 1000001 + 19999 * 10);
 	assert_in_range(snapshot->lost[LOSS_TASK_IDS], 20000 - 272, 20000);
 	assert_int_equal(ids_parse(&kept.tids, "1,50"), 0);
-	filter_apply(&kept, snapshot);
-	assert_int_equal(snapshot->nr_rows, 3);
-	for (const struct row *row = snapshot->rows; row < snapshot->rows + 3; row++)
+	snapshot_filter(snapshot, &kept);
+	assert_int_equal(snapshot_nr_rows(snapshot), 3);
+	snapshot_for_each_row(row, snapshot)
 		assert_true(row->overflow || row->cpu_ns == (row->task.id.tid == 1 ? 1 : 1000001));
 	filter_release(&kept);
 	snapshot_free(snapshot);
@@ -157,8 +157,8 @@ static void threads_of_a_chosen_process_keep_their_time_when_they_lose_their_ids
 		add(snapshot, row);
 		snapshot_compact(snapshot, 256, &chosen);
 	}
-	filter_apply(&chosen, snapshot);
-	assert_in_range(snapshot->nr_rows, 1, 256 + 16);
+	snapshot_filter(snapshot, &chosen);
+	assert_in_range(snapshot_nr_rows(snapshot), 1, 256 + 16);
 	assert_int_equal(cpu_time_of(snapshot), 2000 * 10);
 	filter_release(&chosen);
 	snapshot_free(snapshot);

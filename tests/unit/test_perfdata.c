@@ -47,7 +47,10 @@ static const struct row *row_named(const struct row *rows, size_t count, const c
 
 static const struct row *row_of(struct played played, const char *name)
 {
-	return row_named(played.sum->rows, played.sum->nr_rows, name);
+	const struct rows *work = snapshot_work(played.sum), *tasks = snapshot_tasks(played.sum);
+	const struct row *row = row_named(work->at, work->count, name);
+
+	return row->name ? row : row_named(tasks->at, tasks->count, name);
 }
 
 static void interrupts_nest_share_a_line_and_count_from_the_first_raise(void **state)
@@ -70,7 +73,7 @@ static void interrupts_nest_share_a_line_and_count_from_the_first_raise(void **s
 	assert_int_equal(row_of(played, "NET_RX")->runtime->self_ns, 177);
 	assert_int_equal(row_of(played, "eth0")->runtime->unhandled, 1);
 	assert_int_equal(row_of(played, "usb")->runtime->total_ns, 20);
-	assert_memory_equal(played.sum->cpus->parts, ((uint64_t[]){ 51, 177, 23, 0 }), 32);
+	assert_memory_equal(played.sum->cpus->at->parts, ((uint64_t[]){ 51, 177, 23, 0 }), 32);
 	assert_int_equal(played.events->count, 3);
 	assert_int_equal(played.events->at[2].latency_ns, 50);
 	played_free(played);
@@ -189,8 +192,8 @@ static void nothing_is_paired_across_lost_records(void **state)
 	played = play(&file, NULL);
 	assert_int_equal(played.sum->lost[LOSS_RECORDS], 80);
 	assert_null(played.events);
-	for (size_t i = 0; i < played.sum->nr_rows; i++)
-		assert_true(!played.sum->rows[i].latency && !played.sum->rows[i].runtime);
+	snapshot_for_each_row(row, played.sum)
+		assert_true(!row->latency && !row->runtime);
 	played_free(played);
 }
 
@@ -566,9 +569,10 @@ static void damaged_files_still_add_up(void **state)
 		played = play_bytes(file.bytes, seed % 3 ? file.size : random_below(file.size),
 				    &query, symbols);
 		opened += played.sum != NULL;
-		for (size_t i = 0;
-		     played.sum && played.sum->measured.runtime && i < played.sum->nr_cpus; i++) {
-			const uint64_t *parts = played.sum->cpus[i].parts;
+		for (size_t i = 0; played.sum && played.sum->measured.runtime &&
+				   i < snapshot_cpus(played.sum)->count;
+		     i++) {
+			const uint64_t *parts = played.sum->cpus->at[i].parts;
 
 			uneven += parts[0] + parts[1] + parts[2] + parts[3] >
 				  snapshot_length(played.sum);

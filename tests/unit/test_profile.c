@@ -11,6 +11,8 @@
 
 #define MAX_DEPTH 7
 
+extern const struct format format_folded, format_hist, format_hist_csv;
+
 static char *printed(struct view view, struct snapshot *snapshot)
 {
 	char *text;

@@ -1,14 +1,15 @@
 /* Recordings of generated windows: written, read back, merged, cut and damaged. */
+#include "any_window.h"
 #include "file/recorder.h"
 #include "file/replay.h"
 #include "file/rollup.h"
-#include "model/evict.h"
+#include "model/snapshot.h"
 #include "unit.h"
 #include "util/mem.h"
 #include "util/text.h"
 #include "util/units.h"
-#include "json/decode.h"
-#include "json/encode.h"
+#include "json/line.h"
+#include "json/window.h"
 
 #include <fcntl.h>
 #include <linux/perf_event.h>
@@ -18,10 +19,7 @@
 
 #define FILES 3
 #define MAX_WINDOWS 8
-#define MAX_DURATIONS 20
 
-static const char *const names[] = { "NET_RX", "a \"b\"\\", "\xff\x01\n", "caf\xc3\xa9",
-				     "\\x5c\\x2d" };
 static const struct filter no_filter;
 static const struct query everything = {
 	.runtime = CLASSES_ALL,
@@ -33,125 +31,6 @@ static const struct query everything = {
 	.filter = &no_filter,
 	.optional = true,
 };
-
-static const char *any_name(void)
-{
-	return names[random_below(ARRAY_SIZE(names))];
-}
-
-static struct stats *any_stats(uint64_t start_ns)
-{
-	size_t count = 1 + random_below(MAX_DURATIONS);
-	uint64_t durations[MAX_DURATIONS];
-	struct stats *stats;
-
-	for (size_t i = 0; i < count; i++)
-		durations[i] = random_duration(0, 40);
-	stats = stats_of(durations, count);
-	stats->max_start_ns += start_ns;
-	return stats;
-}
-
-static struct stats *any_waits(uint64_t start_ns)
-{
-	struct stats *stats = any_stats(start_ns);
-
-	stats->self_ns = 0;
-	return stats;
-}
-
-static struct row any_task(void)
-{
-	struct row row = row_blank(CLASS_TASK);
-
-	row.task.id.tid = row.task.id.pid = 1 + (int)random_below(4);
-	row.task.id.start_ns = row.task.id.process_start_ns = 1 + random_below(2);
-	row.name = row.task.process = names[row.task.id.tid];
-	row.task.cgroup.path = any_name();
-	return row;
-}
-
-static void add_rows(struct snapshot *window)
-{
-	struct row task = any_task(), work = row_blank(CLASS_IRQ + random_below(3));
-
-	task.latency = any_waits(window->start_ns);
-	task.runtime_ns = task.cpu_ns = random_duration(0, 30);
-	task.stolen_ns = random_below(99);
-	task.slices = 1 + random_below(9);
-	task.waiting_ns = random_below(2);
-	snapshot_add_row(window, &task);
-	work.name = any_name();
-	work.cpu = (int)random_below(2);
-	work.queuer = work.class == CLASS_WORKQUEUE ? any_name() : NULL;
-	work.runtime = any_stats(window->start_ns);
-	work.cpu_ns = work.runtime->self_ns;
-	snapshot_add_row(window, &work);
-}
-
-static void add_victim(struct snapshot *window)
-{
-	struct row victim = any_task(), culprit = any_task();
-
-	victim.latency = any_waits(window->start_ns);
-	stats_merge(&culprit.latency, victim.latency);
-	culprit.in_worst_ns = victim.latency->max_ns;
-	victim.waiting_ns = culprit.waiting_ns = random_below(2);
-	blame_add_victim(window->blame, &victim, (int)random_below(2))->waiting_cpu =
-		(int)random_below(2);
-	blame_add_culprit(window->blame, &culprit);
-}
-
-static void add_stack(struct profile *profile)
-{
-	uint32_t frames[] = { profile_add_marker(profile, any_name()),
-			      profile_add_marker(profile, "main") };
-	struct stack stack = stack_blank();
-
-	stack.comm = any_name();
-	stack.frames = frames;
-	stack.depth = ARRAY_SIZE(frames);
-	counts_add(profile_add_stack(profile, &stack), &(struct count){ 1, random_duration(0, 40) },
-		   1);
-}
-
-static struct snapshot *any_window(uint64_t second, size_t max_rows)
-{
-	const struct perf_events clock = { { { "cpu-clock", PERF_TYPE_SOFTWARE, .period = 1000 } },
-					   1 };
-	struct snapshot *window = snapshot_new();
-
-	window->host = names_add(&window->names, "db1");
-	window->start_ns = (second + 1) * NS_PER_S;
-	window->end_ns = window->start_ns + NS_PER_S;
-	window->wall_ns = 1800000000123456789 + window->start_ns;
-	window->measured = (struct measured){ CLASSES_ALL, CLASSES_ALL, .stolen = true,
-					      .cgroups = true, .queuers = true };
-	window->lost[LOSS_SWITCH] = random_below(3);
-	window->blame = blame_like(&(struct blame){ .min_ns = 5 });
-	window->profile = profile_like(&(struct profile){ .events = clock, .chains = true });
-	snapshot_cpu(window, NULL, 0)->parts[PART_TASK] = random_below(NS_PER_S);
-	for (size_t rows = 1 + random_below(max_rows); rows; rows--) {
-		add_rows(window);
-		add_victim(window);
-		add_stack(window->profile);
-	}
-	snapshot_coalesce(window);
-	return window;
-}
-
-/* Frees the snapshot. */
-static char *as_json(struct snapshot *snapshot)
-{
-	char *text;
-	size_t size;
-	FILE *out = open_memstream(&text, &size);
-
-	json_write_window(out, snapshot, SIZE_MAX, NULL);
-	fclose(out);
-	snapshot_free(snapshot);
-	return text;
-}
 
 struct file {
 	char path[32];
@@ -177,14 +56,14 @@ static struct snapshot *read_all(const char **paths)
 {
 	const struct file_settings files = { .paths = paths };
 	struct source *source = replay_open(&everything, &files);
-	struct parcel parcel = { 0 };
+	struct snapshot *window = NULL;
 
 	if (source) {
 		assert_int_equal(source->start(source), 0);
-		source->next(source, &parcel);
+		source->next(source, &window);
 		source->close(source);
 	}
-	return parcel.window;
+	return window;
 }
 
 static void check_one_split(void)
@@ -360,8 +239,7 @@ static uint64_t total_ns(const struct snapshot *snapshot)
 {
 	uint64_t sum = profile_total(snapshot->profile, 0).period;
 
-	for (const struct row *row = snapshot->rows; row < snapshot->rows + snapshot->nr_rows;
-	     row++)
+	snapshot_for_each_row(row, snapshot)
 		sum += row->cpu_ns + (row->latency ? row->latency->total_ns : 0);
 	for (size_t i = 0; i < snapshot->blame->nr_victims; i++) {
 		const struct victim *victim = &snapshot->blame->victims[i];
@@ -403,9 +281,9 @@ static void folding_keeps_to_the_size_and_the_totals_and_is_counted(void **state
 		for (int id = 1; id <= 1000; id++)
 			add_stranger(window, id);
 		before = total_ns(window);
-		max_bytes = snapshot_bytes(window) / (3 + random_below(10));
+		max_bytes = snapshot_size(window).bytes / (3 + random_below(10));
 		snapshot_evict(window, max_bytes);
-		assert_in_range(snapshot_bytes(window), max_bytes / 8, max_bytes);
+		assert_in_range(snapshot_size(window).bytes, max_bytes / 8, max_bytes);
 		assert_int_equal(total_ns(window), before);
 		assert_true(window->lost[LOSS_FOLDED_ROWS] && window->lost[LOSS_FOLDED_SAMPLES]);
 		assert_true(window->lost[LOSS_FOLDED_SAMPLES] <=
@@ -531,14 +409,15 @@ static void a_mangled_line_is_read_or_refused_with_a_place(void **state)
 
 	for (int round = 0; round < 5000; round++) {
 		autofree char *copy = strndup(line, length);
-		struct json_line read;
+		struct json_line read = { .wanted = ALL_SECTIONS };
 
 		for (uint64_t edits = 1 + random_below(3); edits; edits--)
 			copy[random_below(length)] = bytes[random_below(sizeof(bytes))];
-		json_read_line(&read, copy, length, &everything, false);
+		json_read_line(&read, copy, length);
 		assert_true(read.problem_at <= length && !(read.problem && read.window));
 		refused += read.problem != NULL;
-		json_line_release(&read);
+		snapshot_free(read.window);
+		snapshot_free(read.batch);
 	}
 	assert_in_range(refused, 1000, 4999);
 }

@@ -7,6 +7,8 @@
 
 #include <string.h>
 
+extern const struct format format_csv, format_perf, format_table;
+
 #define MS 1000000ULL
 
 static void add_work(struct snapshot *snapshot, enum row_class class, const char *name, int cpu,
@@ -144,7 +146,8 @@ static void json_says_how_it_was_narrowed(void **state)
 	expect((struct view){ REPORT_RUNTIME, &format_json, &filter, .entries = 1 },
 	       "\"filter\":{\"name\":\"net*\"},");
 	expect((struct view){ REPORT_RUNTIME, &format_json, &filter, .entries = 1 },
-	       "\"cut\":{\"rows\":1,\"count\":2,\"total_ns\":40000000,\"self_ns\":20000000},"
+	       "\"cut\":{\"rows\":1,\"count\":2,\"total_ns\":40000000,\"self_ns\":20000000},");
+	expect((struct view){ REPORT_RUNTIME, &format_json, &filter, .entries = 1 },
 	       "\"work\":[{\"class\":\"softirq\",\"name\":\"NET_RX\",\"id\":3,\"cpu_ns\":200000000,"
 	       "\"runtime\":{\"count\":2,\"total_ns\":400000000,\"self_ns\":200000000,"
 	       "\"max_ns\":300000000,\"max_start_ns\":5500000000,\"p50_ns\":96468992,"

@@ -31,7 +31,7 @@ static const struct format *format_ending(const char *path, enum report report)
 	for (size_t i = 0; i < ARRAY_SIZE(aliases); i++)
 		path = text_ends_with(path, aliases[i][0]) ? aliases[i][1] : path;
 	for (const struct format *const *format = formats_for(report); *format; format++) {
-		if ((*format)->ending && text_ends_with(path, (*format)->ending))
+		if ((*format)->extension && text_ends_with(path, (*format)->extension))
 			return *format;
 	}
 	return NULL;
@@ -46,7 +46,7 @@ static const char *promise_of(const char *path)
 		if (text_ends_with(path, foreign[i]))
 			return foreign[i];
 	}
-	return ours ? ours->ending : NULL;
+	return ours ? ours->extension : NULL;
 }
 
 const struct format *extension_format(const char *path, enum report report)
@@ -59,8 +59,8 @@ const struct format *extension_format(const char *path, enum report report)
 		return ours ?: formats_for(report)[0];
 	out = text_begin(&list);
 	for (const struct format *const *format = formats_for(report); *format; format++) {
-		if ((*format)->ending)
-			fprintf(out, "%s, ", (*format)->ending);
+		if ((*format)->extension)
+			fprintf(out, "%s, ", (*format)->extension);
 	}
 	log_usage_error("this command cannot write a %s file; use %s%sor .txt for a table%s",
 			promise_of(path), text_end(&list), report == REPORT_DIFF ? "" : ".kwork, ",

@@ -3,7 +3,7 @@
 
 #include "file/recorder.h"
 #include "live/settings.h"
-#include "model/source.h"
+#include "model/file_source.h"
 #include "util/outfile.h"
 #include "util/units.h"
 #include "view/view.h"

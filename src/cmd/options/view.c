@@ -104,7 +104,7 @@ void options_check_fields(const struct options *options)
 {
 	const struct view *view = &options->view;
 
-	if (view->fields.count && (view->format == &format_json || view->format == &format_perf))
+	if (view->fields.count && view->format->fixed_fields)
 		log_usage_error("--format %s has fixed fields; --fields is for table and csv",
 				view->format->name);
 }
@@ -137,8 +137,8 @@ static char *describe_output(int key, const char *text, void *input)
 		return (char *)text;
 	for (const struct format *const *at = formats_for(options->view.report); *at; at++) {
 		snprintf(list + strlen(list), sizeof(list) - strlen(list),
-			 (*at)->ending ? "%s%s (%s)" : "%s%s", *list ? ", " : "", (*at)->name,
-			 (*at)->ending);
+			 (*at)->extension ? "%s%s (%s)" : "%s%s", *list ? ", " : "", (*at)->name,
+			 (*at)->extension);
 	}
 	return mem_strdup(list);
 }

@@ -72,7 +72,7 @@ int output_open(struct options *options, bool with_stacks)
 	view->colour = isatty(fileno(view->out)) && !(no_colour && *no_colour) &&
 		       strcmp(getenv("TERM") ?: "dumb", "dumb") != 0;
 	/* Views flush when they have printed, and a write for each line would slow a terminal. */
-	if (view->format && view->format->print_event)
+	if (view->report == REPORT_TIMEHIST)
 		setvbuf(view->out, NULL, _IOFBF, 0);
 	return 0;
 }

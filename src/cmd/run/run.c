@@ -1,8 +1,10 @@
 #include "cmd/run/run.h"
 
 #include "cmd/run/output.h"
-#include "cmd/run/sink.h"
+#include "cmd/run/results.h"
 #include "cmd/run/workload.h"
+#include "driver/driver.h"
+#include "file/merge_reader.h"
 #include "file/replay.h"
 #include "live/live.h"
 #include "system/cgroups.h"
@@ -14,7 +16,6 @@
 #include "util/units.h"
 #include "util/watchdog.h"
 
-#include <poll.h>
 #include <string.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -25,13 +26,19 @@
 #define DEFAULT_MEMORY_MIB 256
 #define MEMORY_MIB_PER_CPU 8
 
+enum {
+	WATCHED_SIGNALS,
+	WATCHED_OUTPUT,
+};
+
 struct run {
+	struct sink sink;
 	struct options *options;
 	struct source *source;
 	struct workload workload;
-	struct sink sink;
+	struct results results;
 	int signals;
-	int watched_output; /* or -1 */
+	bool is_open; /* the results are */
 };
 
 /* Before any thread starts, so that all of them inherit the mask. */
@@ -68,7 +75,7 @@ static void handle_signals(struct run *run)
 
 	while (read(run->signals, &info, sizeof(info)) > 0) {
 		if (info.ssi_signo == SIGUSR1) {
-			run->sink.peek = true;
+			run->results.peek = true;
 			run->source->end_window(run->source, false);
 		} else if (info.ssi_signo == SIGCHLD && workload_reap(&run->workload)) {
 			run->source->end_window(run->source, true);
@@ -77,35 +84,26 @@ static void handle_signals(struct run *run)
 }
 
 /* Returns false if the pipe that we print to has lost its reader. */
-static bool await_source(struct run *run)
+static bool wake(struct sink *sink)
 {
-	struct pollfd watched[] = {
-		{ .fd = run->source->fd, .events = POLLIN },
-		{ .fd = run->signals, .events = POLLIN },
-		{ .fd = run->watched_output },
-	};
+	struct pollfd *output = &sink->watched[WATCHED_OUTPUT];
 
-	poll(watched, ARRAY_SIZE(watched), -1);
-	if (watched[2].revents)
-		run->watched_output = -1;
-	handle_signals(run);
-	return !(watched[2].revents & POLLERR);
+	if (output->revents)
+		output->fd = -1;
+	handle_signals((struct run *)sink);
+	return !(output->revents & POLLERR);
 }
 
-/* Returns the last status that the source gave. */
-static enum source_status drive(struct run *run)
+/* The outputs of a run on files are opened only now, so that bad input replaces no file. */
+static bool put(struct sink *sink, struct snapshot *snapshot, enum source_status status)
 {
-	enum source_status status = SOURCE_WAIT;
+	struct run *run = (struct run *)sink;
 
-	while (status < SOURCE_LAST && (run->source->fd < 0 || await_source(run))) {
-		struct parcel parcel;
-
-		status = run->source->next(run->source, &parcel);
-		if (status != SOURCE_WAIT && status != SOURCE_FAILED &&
-		    !sink_put(&run->sink, parcel, status == SOURCE_LAST))
-			break;
-	}
-	return status;
+	run->is_open = run->is_open || !results_open(&run->results, &run->source->origin);
+	if (run->is_open)
+		return results_put(&run->results, snapshot, status);
+	snapshot_free(snapshot);
+	return false;
 }
 
 static void announce(const struct options *options)
@@ -140,13 +138,17 @@ static int measure(struct run *run, enum source_status *last)
 	const struct options *options = run->options;
 
 	announce(options);
-	run->watched_output =
+	run->sink.wake = wake;
+	run->sink.nr_watched = SINK_DESCRIPTORS;
+	run->sink.watched[WATCHED_SIGNALS] =
+		(struct pollfd){ .fd = run->signals, .events = POLLIN };
+	run->sink.watched[WATCHED_OUTPUT].fd =
 		options->prints || takes_standard_output(options) ? fileno(options->view.out) : -1;
 	run->workload.output_to_stderr = takes_standard_output(options) &&
 					 !(options->prints && options->view.format->for_people);
 	if (options->workload && workload_start(&run->workload, options->workload))
 		return run->workload.status;
-	*last = drive(run);
+	*last = driver_run(run->source, &run->sink);
 	return finish_workload(run);
 }
 
@@ -163,7 +165,7 @@ static char *give_up(void *context)
 	struct run *run = context;
 
 	workload_signal(&run->workload, SIGKILL);
-	return sink_describe_loss(&run->sink);
+	return results_describe_loss(&run->results);
 }
 
 static int play_live(struct run *run)
@@ -172,9 +174,10 @@ static int play_live(struct run *run)
 	int status = EXIT_FAILURE;
 
 	watchdog_set_client(&(struct watchdog_client){ stop_source, give_up, run });
-	if (!sink_open(&run->sink, &run->source->origin)) {
+	run->is_open = !results_open(&run->results, &run->source->origin);
+	if (run->is_open) {
 		status = measure(run, &last);
-		status = sink_close(&run->sink, last == SOURCE_LAST) ? EXIT_FAILURE : status;
+		status = results_close(&run->results, last == SOURCE_LAST) ? EXIT_FAILURE : status;
 	}
 	watchdog_finish(status);
 	return status;
@@ -182,19 +185,11 @@ static int play_live(struct run *run)
 
 static int play_files(struct run *run)
 {
-	struct parcel parcel;
-	enum source_status status = run->source->next(run->source, &parcel);
+	enum source_status status = driver_run(run->source, &run->sink);
 
-	if (status == SOURCE_FAILED || sink_open(&run->sink, &run->source->origin)) {
-		snapshot_free(parcel.window);
-		events_free(parcel.events);
+	if (!run->is_open || results_close(&run->results, status == SOURCE_LAST))
 		return EXIT_FAILURE;
-	}
-	if (sink_put(&run->sink, parcel, status == SOURCE_LAST) && status != SOURCE_LAST)
-		status = drive(run);
-	return sink_close(&run->sink, status == SOURCE_LAST) || status == SOURCE_FAILED
-		       ? EXIT_FAILURE
-		       : EXIT_SUCCESS;
+	return status == SOURCE_FAILED ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
 static int check_targets(struct options *options)
@@ -264,24 +259,26 @@ static void fit_classes(struct options *options, const struct measured *held)
 static int open_files(struct run *run)
 {
 	const struct query *query = &run->options->query;
+	struct merge_reader *files;
 
 	signal(SIGPIPE, SIG_IGN);
-	run->source = replay_open(query, &run->options->files);
-	if (!run->source)
+	files = merge_reader_open(&run->options->files, query);
+	if (!files)
 		return EXIT_FAILURE;
-	fit_classes(run->options, &run->source->origin.measured);
-	run->sink.shown.runtime = query->runtime;
-	run->sink.shown.latency = query->latency;
-	run->sink.shown.events = query->events;
+	fit_classes(run->options, &files->origin.measured);
+	run->source = replay_new(files, query);
+	run->results.shown.runtime = query->runtime;
+	run->results.shown.latency = query->latency;
+	run->results.shown.events = query->events;
 	return EXIT_SUCCESS;
 }
 
 int run(struct options *options)
 {
-	struct run run = { .options = options };
+	struct run run = { .sink.put = put, .options = options };
 	int status = EXIT_FAILURE;
 
-	sink_init(&run.sink, options);
+	results_init(&run.results, options);
 	getrlimit(RLIMIT_NOFILE, &run.workload.open_files);
 	if (output_is_safe(options))
 		status = run_prepare(options)

@@ -1,6 +1,7 @@
 /* Turns the kernel's pairs of victim and culprit into the blame of a snapshot. */
 #pragma once
 
+#include "data/blame/blame.h"
 #include "live/tables/task_names.h"
 
 struct blame_reader {

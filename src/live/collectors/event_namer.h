@@ -1,6 +1,7 @@
 /* Turns the kernel's record of a trace event into the model's, with its names and call chain. */
 #pragma once
 
+#include "data/events/events.h"
 #include "live/collectors/blame_reader.h"
 #include "live/stacks/frame_resolver.h"
 #include "live/stacks/sideband.h"

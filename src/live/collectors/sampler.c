@@ -5,7 +5,7 @@
 #include "live/tables/cgroup_reader.h"
 #include "live/tables/labels.h"
 #include "live/tables/stack_table.h"
-#include "model/evict.h"
+#include "model/snapshot.h"
 #include "util/mem.h"
 #include "util/units.h"
 
@@ -151,7 +151,7 @@ void sampler_drain(struct sampler *sampler, size_t max_bytes)
 	if (profile_bytes(sampler->places.profile) <= max_bytes)
 		return;
 	frame_resolver_reset(&sampler->places);
-	filter_profile(sampler->sideband.query->filter, &sampler->places.profile);
+	profile_filter(&sampler->places.profile, sampler->sideband.query->filter);
 	sampler->folded_samples += profile_evict(&sampler->places.profile, max_bytes);
 }
 

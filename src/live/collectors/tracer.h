@@ -1,6 +1,7 @@
 /* Reads trace events from the ring, puts them in order of their ends, and names them. */
 #pragma once
 
+#include "data/events/events.h"
 #include "live/collectors/blame_reader.h"
 #include "system/wall_clock.h"
 

@@ -1,6 +1,7 @@
 /* Turns the kernel's work rows into the rows of a snapshot. */
 #pragma once
 
+#include "data/totals.h"
 #include "live/loader/probes.h"
 
 struct work_seen;

@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "data/profile/profile.h"
 #include "live/loader/probes.h"
 #include "symbols/spaces.h"
 

@@ -1,6 +1,7 @@
 /* Reads a CPU's ledger while it is in use, and splits a window of that CPU's time. */
 #pragma once
 
+#include "data/cpus/cpus.h"
 #include "model/snapshot.h"
 #include "shared/tables.h"
 

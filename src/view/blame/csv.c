@@ -48,4 +48,4 @@ static void print(const struct view *view, const struct page *page)
 	notes_print_victims_cut(stderr, "Left out: ", snapshot->blame, shown);
 }
 
-const struct format format_blame_csv = { .name = "csv", .ending = ".csv", .print = print };
+const struct format format_blame_csv = { .name = "csv", .extension = ".csv", .print = print };

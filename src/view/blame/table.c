@@ -26,9 +26,9 @@ static char *name_of(const struct row *row, bool with_id)
 /* The rows of the snapshot have every wait, the short ones too. */
 static const struct stats *all_waits_of(const struct snapshot *snapshot, const struct row *task)
 {
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		if (!row_compare_keys(&snapshot->rows[i], task))
-			return snapshot->rows[i].latency;
+	for (size_t i = 0; i < snapshot_nr_rows(snapshot); i++) {
+		if (!row_compare_keys(snapshot_row(snapshot, i), task))
+			return snapshot_row(snapshot, i)->latency;
 	}
 	return NULL;
 }
@@ -131,8 +131,8 @@ static void print_still_waiting(FILE *out, const struct snapshot *snapshot)
 	autofree char *name = NULL;
 	size_t others = 0;
 
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct row *row = &snapshot->rows[i];
+	for (size_t i = 0; i < snapshot_nr_rows(snapshot); i++) {
+		const struct row *row = snapshot_row(snapshot, i);
 
 		if (!row->waiting_ns || is_split(snapshot->blame, row))
 			continue;

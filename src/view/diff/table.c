@@ -8,20 +8,6 @@
 
 #define DEFAULT_ROWS 8
 
-static const struct {
-	const char *heading;
-	const char *title; /* of the last column */
-	const char *joint; /* between a name and what it is of */
-} words[CHANGE_KINDS] = {
-	[CHANGE_FUNCTION] = { "Sampled", "FUNCTION", "  in " },
-	[CHANGE_CPU] = { "Busy CPU time", "PART", NULL },
-	[CHANGE_WORK] = { "Kernel work", "CLASS      NAME", NULL },
-	[CHANGE_TASK] = { "Tasks", "CLASS      NAME", NULL },
-	[CHANGE_P50] = { "Median wait", "CLASS      NAME", NULL },
-	[CHANGE_P99] = { "99th percentile of waits", "CLASS      NAME", NULL },
-	[CHANGE_BLAME] = { "Blamed delay", "CLASS      CULPRIT", "  delayed " },
-};
-
 static struct short_text amount_text(const struct changes *changes, uint64_t amount)
 {
 	return changes->is_time ? time_text(amount) : count_text(amount);
@@ -39,7 +25,7 @@ static struct short_text delta_text(const struct changes *changes, const struct 
 	uint64_t before = change->values[SIDE_BEFORE], after = change->values[SIDE_AFTER];
 	struct short_text out = { "-" };
 
-	if (changes->adds_up || !change_status(change))
+	if (!changes->kind->is_percentile || !change_status(change))
 		snprintf(out.text, sizeof(out.text), "%c%.30s", after < before ? '-' : '+',
 			 amount_text(changes, MAX(before, after) - MIN(before, after)).text);
 	return out;
@@ -57,8 +43,7 @@ static struct short_text ratio_text(const struct change *change)
 	return out;
 }
 
-static void print_row(FILE *out, const struct changes *changes, const struct change *change,
-		      const char *joint)
+static void print_row(FILE *out, const struct changes *changes, const struct change *change)
 {
 	int width = changes->is_time ? 8 : 15;
 	autofree char *name = text_escape(change->name);
@@ -69,7 +54,7 @@ static void print_row(FILE *out, const struct changes *changes, const struct cha
 		side_text(changes, change, SIDE_AFTER).text, ratio_text(change).text);
 	if (change->class)
 		fprintf(out, "%-9s  ", change->class);
-	fprintf(out, "%s%s%s\n", name, of ? joint : "", of ?: "");
+	fprintf(out, "%s%s%s\n", name, of ? changes->kind->of_joint : "", of ?: "");
 }
 
 static void print_rest(FILE *out, const struct changes *changes, size_t shown)
@@ -80,44 +65,41 @@ static void print_rest(FILE *out, const struct changes *changes, size_t shown)
 
 	for (size_t i = shown; i < changes->count; i++)
 		change_add(&rest, &changes->at[i]);
-	if (count && changes->adds_up)
-		print_row(out, changes, &rest, NULL);
+	if (count && !changes->kind->is_percentile)
+		print_row(out, changes, &rest);
 	else if (count)
 		fprintf(out, "... %s (-E 0 shows every row)\n", name);
 }
 
-static void print_kind(const struct view *view, const struct diff *diff, enum change_kind kind)
+static void print_table(const struct view *view, const struct changes *changes)
 {
-	const struct changes *changes = &diff->kinds[kind];
 	const struct change *total = &changes->total;
 	size_t shown = MIN(changes->count, view->entries ?: DEFAULT_ROWS);
-	autofree char *event = text_escape(kind == CHANGE_FUNCTION ? diff->event : "");
+	autofree char *event = text_escape(changes->event ?: "");
 	int width = changes->is_time ? 8 : 15;
 
-	fprintf(view->out, "\n%s%s%s%s%s", grid_style(view, STYLE_BOLD), words[kind].heading,
+	fprintf(view->out, "\n%s%s%s%s%s", grid_style(view, STYLE_BOLD), changes->kind->heading,
 		*event ? " " : "", event, grid_style(view, STYLE_RESET));
-	if (changes->adds_up && shown)
+	if (!changes->kind->is_percentile && shown)
 		fprintf(view->out, ": %s -> %s (%s, %s)",
 			amount_text(changes, total->values[SIDE_BEFORE]).text,
 			amount_text(changes, total->values[SIDE_AFTER]).text,
 			delta_text(changes, total).text, ratio_text(total).text);
 	if (shown)
 		fprintf(view->out, "\n%*s  %*s  %*s  %8s  %s\n", width, "DELTA", width, "BEFORE",
-			width, "AFTER", "CHANGE", words[kind].title);
+			width, "AFTER", "CHANGE", changes->kind->title);
 	else
 		fputs(": none on either side.\n", view->out);
 	for (size_t i = 0; i < shown; i++)
-		print_row(view->out, changes, &changes->at[i], words[kind].joint);
+		print_row(view->out, changes, &changes->at[i]);
 	print_rest(view->out, changes, shown);
 }
 
 static void print(const struct view *view, const struct page *page)
 {
 	diff_notes_print(view->out, page->diff);
-	for (enum change_kind kind = 0; kind < CHANGE_KINDS; kind++) {
-		if (page->diff->kinds[kind].held)
-			print_kind(view, page->diff, kind);
-	}
+	for (size_t i = 0; i < page->diff->nr_tables; i++)
+		print_table(view, &page->diff->tables[i]);
 }
 
 const struct format format_diff = { .name = "table", .for_people = true, .print = print };

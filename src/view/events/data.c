@@ -3,8 +3,8 @@
 #include "util/units.h"
 #include "view/csv.h"
 #include "view/events/text.h"
-#include "json/encode.h"
 #include "json/put.h"
+#include "json/window.h"
 
 #include <inttypes.h>
 
@@ -55,29 +55,25 @@ static void print_csv_summary(const struct view *view, const struct page *page)
 
 const struct format format_events_csv = {
 	.name = "csv",
-	.ending = ".csv",
+	.extension = ".csv",
 	.print = print_csv_summary,
 	.print_titles = print_csv_titles,
 	.print_event = print_csv_event,
 };
-
-static void print_json_event(const struct view *view, const struct trace_event *event)
-{
-	json_write_event(view->out, event);
-}
 
 static void print_json_summary(const struct view *view, const struct page *page)
 {
 	struct json_object *line = json_new_line("summary");
 
 	json_put_head(line, page->snapshot);
+	json_put(line, "cpus", cpus_encode(page->snapshot));
 	json_put_number(line, "events", view->events);
 	json_write_line(view->out, line);
 }
 
 const struct format format_events_json = {
 	.name = "json",
-	.ending = ".json",
+	.extension = ".json",
 	.print = print_json_summary,
-	.print_event = print_json_event,
+	.print_batch = json_write_batch,
 };

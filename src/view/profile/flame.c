@@ -3,8 +3,8 @@
 #include "util/mem.h"
 #include "view/diff/notes.h"
 #include "view/text/notes.h"
-#include "json/encode.h"
 #include "json/put.h"
+#include "json/window.h"
 
 #include <string.h>
 
@@ -28,7 +28,7 @@ static void print_notes(FILE *out, const struct page *page)
 
 static struct json_object *encode_extra(const struct page *page)
 {
-	struct json_object *extra = mem_check(json_object_new_object());
+	struct json_object *extra = json_new_object();
 	autofree char *notes = NULL;
 	size_t size;
 	FILE *out = mem_check(open_memstream(&notes, &size));
@@ -83,7 +83,8 @@ static void print(const struct view *view, const struct page *page)
 
 const struct format format_html = {
 	.name = "html",
-	.ending = ".html",
+	.extension = ".html",
 	.one_document = true,
+	.every_stack = true,
 	.print = print,
 };

@@ -6,39 +6,30 @@
 
 #include <inttypes.h>
 
-struct lines {
-	uint32_t *places; /* by frame, its name among those of the lines */
+/* Stacks that differ only in addresses or in other keys make one line. To be freed. */
+static struct profile *merge_by_names(const struct profile *profile)
+{
+	autofree uint32_t *indexes = mem_alloc(profile->nr_frames, sizeof(*indexes));
+	struct profile *lines = profile_like(profile);
 	uint32_t frames[MAX_FRAMES];
-};
 
-static bool make_line(struct stack *stack, void *context)
-{
-	struct lines *lines = context;
-	struct stack line = stack_blank();
-
-	for (size_t frame = 0; frame < stack->depth; frame++)
-		lines->frames[frame] = lines->places[stack->frames[frame]];
-	line.comm = stack->comm;
-	line.depth = stack->depth;
-	line.frames = lines->frames;
-	*stack = line;
-	return true;
-}
-
-/* Stacks that differ only in addresses or in other keys make one line. */
-static void merge_by_names(struct snapshot *snapshot)
-{
-	struct profile *profile = snapshot->profile;
-	autofree uint32_t *places = mem_alloc(profile->nr_frames, sizeof(*places));
-
-	snapshot->profile = profile_like(profile);
 	for (size_t i = 0; i < profile->nr_frames; i++) {
 		autofree char *name = text_escape(profile->frames[i]->name);
 
 		text_blot(name, ";");
-		places[i] = profile_add_marker(snapshot->profile, name);
+		indexes[i] = profile_add_marker(lines, name);
 	}
-	profile_convert(snapshot->profile, profile, make_line, &(struct lines){ .places = places });
+	for (size_t i = 0; i < profile->nr_stacks; i++) {
+		const struct stack *stack = profile->stacks[i];
+		struct stack line = stack_blank();
+
+		for (line.depth = 0; line.depth < stack->depth; line.depth++)
+			frames[line.depth] = indexes[stack->frames[line.depth]];
+		line.comm = stack->comm;
+		line.frames = frames;
+		counts_add(profile_add_stack(lines, &line), stack->counts, lines->events.count);
+	}
+	return lines;
 }
 
 /*
@@ -65,7 +56,7 @@ static void print_line(FILE *out, const struct profile *lines, const struct stac
 
 static void print(const struct view *view, const struct page *page)
 {
-	const struct profile *lines = page->snapshot->profile;
+	struct profile *lines = merge_by_names(page->snapshot->profile);
 
 	for (size_t i = 0; i < lines->nr_stacks; i++) {
 		if (lines->stacks[i]->counts->samples)
@@ -75,8 +66,9 @@ static void print(const struct view *view, const struct page *page)
 		log_note("Left out: every event but %s, since a folded line has one count.",
 			 lines->events.at->name);
 	notes_print_losses(stderr, "", page->snapshot);
+	profile_free(lines);
 }
 
 const struct format format_folded = {
-	.name = "folded", .ending = ".folded", .regroup = merge_by_names, .print = print
+	.name = "folded", .extension = ".folded", .every_stack = true, .print = print
 };

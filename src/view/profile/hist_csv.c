@@ -74,4 +74,4 @@ static void print(const struct view *view, const struct page *page)
 	hist_release(&table.hist);
 }
 
-const struct format format_hist_csv = { .name = "csv", .ending = ".csv", .print = print };
+const struct format format_hist_csv = { .name = "csv", .extension = ".csv", .print = print };

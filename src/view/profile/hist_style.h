@@ -1,7 +1,7 @@
 /* How a profile's hist report should look. */
 #pragma once
 
-#include "model/hist.h"
+#include "data/profile/hist.h"
 
 enum chain_layout {
 	CHAIN_NONE,

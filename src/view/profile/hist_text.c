@@ -222,7 +222,7 @@ static void print_totals(FILE *out, const struct hist_table *table)
 static void print_table(const struct view *view, const struct profile *profile, size_t first,
 			size_t members)
 {
-	bool whole = view->format == &format_hist_perf || view->profile.separator ||
+	bool whole = !view->format->for_people || view->profile.separator ||
 		     view->profile.percent_limit > 0;
 	struct hist_table table =
 		hist_table_build(view, profile, first, members, whole ? SIZE_MAX : DEFAULT_ROWS);

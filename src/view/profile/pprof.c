@@ -250,7 +250,9 @@ static void print(const struct view *view, const struct page *page)
 
 const struct format format_pprof = {
 	.name = "pprof",
-	.ending = ".pb.gz",
+	.extension = ".pb.gz",
 	.one_document = true,
+	.is_binary = true,
+	.every_stack = true,
 	.print = print,
 };

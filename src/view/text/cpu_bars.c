@@ -47,8 +47,8 @@ void cpu_bars_print(const struct view *view, const struct snapshot *snapshot)
 	fprintf(view->out, "%sCPU    TASK SOFTIRQ     IRQ    IDLE%s%s  # task  = softirq  ! irq\n",
 		grid_style(view, STYLE_BOLD), snapshot->measured.steal ? "   STEAL" : "",
 		grid_style(view, STYLE_RESET));
-	for (size_t i = 0; i < snapshot->nr_cpus; i++) {
-		const struct cpu_time *cpu = &snapshot->cpus[i];
+	for (size_t i = 0; i < snapshot_cpus(snapshot)->count; i++) {
+		const struct cpu_time *cpu = &snapshot->cpus->at[i];
 		uint64_t whole = snapshot_cpu_length(snapshot, cpu);
 
 		if (cpu->host && (!i || cpu->host != cpu[-1].host))

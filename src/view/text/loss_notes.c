@@ -1,8 +1,9 @@
 #include "view/text/loss_notes.h"
 
-#include "model/loss_size.h"
+#include "data/blame/blame.h"
 #include "util/mem.h"
 #include "util/text.h"
+#include "view/text/loss_size.h"
 #include "view/text/notes.h"
 
 /* A smaller one changes no time that someone would look up in a log. */
@@ -26,7 +27,7 @@ static void print_count(FILE *out, const struct snapshot *snapshot, enum loss lo
 {
 	uint64_t count = snapshot->lost[loss];
 
-	fprintf(out, "%s %s%s", count_text(count).text, loss_kind(loss)->noun, plural(count));
+	fprintf(out, "%s %s%s", count_text(count).text, loss_texts[loss].noun, plural(count));
 }
 
 static void print_size(FILE *out, struct loss_size size)
@@ -68,7 +69,7 @@ char *notes_loss_text(const struct snapshot *snapshot, enum loss loss)
 	print_count(out, snapshot, loss);
 	if (loss == LOSS_FILES)
 		print_files(out, snapshot);
-	fprintf(out, " %s", loss_kind(loss)->effect);
+	fprintf(out, " %s", loss_texts[loss].effect);
 	return text_end(&builder);
 }
 

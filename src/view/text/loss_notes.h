@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/snapshot.h"
+#include "view/text/loss_text.h"
 
 #include <stdio.h>
 

@@ -31,13 +31,13 @@ void notes_print_length(FILE *out, const struct snapshot *snapshot)
 {
 	size_t hosts = 1;
 
-	for (size_t i = 1; i < snapshot->nr_cpus; i++)
-		hosts += snapshot->cpus[i].host != snapshot->cpus[i - 1].host;
+	for (size_t i = 1; i < snapshot_cpus(snapshot)->count; i++)
+		hosts += snapshot->cpus->at[i].host != snapshot->cpus->at[i - 1].host;
 	fprintf(out, "%s on %zu CPU%s",
 		measured_is_missing(&snapshot->measured, MISSING_TIMES)
 			? "Some time"
 			: time_text(snapshot_length(snapshot)).text,
-		snapshot->nr_cpus, plural(snapshot->nr_cpus));
+		snapshot_cpus(snapshot)->count, plural(snapshot_cpus(snapshot)->count));
 	if (hosts > 1)
 		fprintf(out, " of %zu hosts", hosts);
 }
@@ -103,9 +103,9 @@ char *notes_why_no_blame(const struct snapshot *snapshot)
 {
 	uint64_t longest = 0;
 
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		if (snapshot->rows[i].latency)
-			longest = MAX(longest, snapshot->rows[i].latency->max_ns);
+	for (size_t i = 0; i < snapshot_nr_rows(snapshot); i++) {
+		if (snapshot_row(snapshot, i)->latency)
+			longest = MAX(longest, snapshot_row(snapshot, i)->latency->max_ns);
 	}
 	if (!longest)
 		return mem_strdup("No wait ended in this window, and no open one could be split.");
@@ -118,8 +118,7 @@ char *notes_why_no_events(const struct snapshot *snapshot)
 {
 	uint64_t longest = 0;
 
-	for (const struct row *row = snapshot->rows; row < snapshot->rows + snapshot->nr_rows;
-	     row++) {
+	snapshot_for_each_row(row, snapshot) {
 		longest = MAX(longest, row->runtime ? row->runtime->max_ns : 0);
 		longest = MAX(longest, row->latency ? row->latency->max_ns : 0);
 	}
@@ -215,9 +214,10 @@ static char *why_no_name(const struct filter *filter, const struct snapshot *sna
 					  filter->name, snapshot->profile ? "was sampled" : "ran");
 		consider(&nearest, filter->name, softirq_name(vec));
 	}
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		if (snapshot->rows[i].name && filter_allows_keys(filter, &snapshot->rows[i]))
-			consider(&nearest, filter->name, snapshot->rows[i].name);
+	for (size_t i = 0; i < snapshot_nr_rows(snapshot); i++) {
+		if (snapshot_row(snapshot, i)->name &&
+		    filter_allows_keys(filter, snapshot_row(snapshot, i)))
+			consider(&nearest, filter->name, snapshot_row(snapshot, i)->name);
 	}
 	for (size_t i = 0; snapshot->profile && i < snapshot->profile->nr_stacks; i++)
 		consider(&nearest, filter->name, stack_owner(snapshot->profile->stacks[i]));
@@ -234,13 +234,13 @@ char *notes_why_empty(const struct view *view, const struct snapshot *snapshot)
 	const struct filter *filter = view->filter;
 	autofree char *why = NULL;
 
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		if (filter_allows_keys(filter, &snapshot->rows[i]) &&
-		    filter_allows_name(filter, snapshot->rows[i].name))
+	for (size_t i = 0; i < snapshot_nr_rows(snapshot); i++) {
+		if (filter_allows_keys(filter, snapshot_row(snapshot, i)) &&
+		    filter_allows_name(filter, snapshot_row(snapshot, i)->name))
 			return NULL;
 	}
 	for (size_t i = 0; snapshot->profile && i < snapshot->profile->nr_stacks; i++) {
-		if (filter_allows_stack_name(filter, snapshot->profile->stacks[i]))
+		if (stack_has_name(snapshot->profile->stacks[i], filter))
 			return NULL;
 	}
 	if (filter->name)

@@ -77,7 +77,7 @@ static void print_work(const struct view *view, const struct page *page)
 		"Kwork Name", title[0], title[1], title[2], title[3]);
 	print_rule(view->out, WORK_RULE);
 	for (size_t i = 0; i < page->shown; i++) {
-		const struct row *row = &page->snapshot->rows[i];
+		const struct row *row = &page->rows[i];
 
 		/* perf has no rows for the threads of interrupts. */
 		if (report_stats(row, view->report) &&
@@ -108,18 +108,18 @@ static struct short_text share_text(const struct snapshot *snapshot, enum cpu_pa
 static void print_loads(FILE *out, const struct snapshot *snapshot)
 {
 	fprintf(out, "\nTotal  : %10.3f ms, %zu cpus\n", ms(snapshot_cpu_time(snapshot)),
-		snapshot->nr_cpus);
+		snapshot_cpus(snapshot)->count);
 	fprintf(out, "%%Cpu(s): %s id, %s hi, %s si\n", share_text(snapshot, PART_IDLE).text,
 		share_text(snapshot, PART_IRQ).text, share_text(snapshot, PART_SOFTIRQ).text);
-	for (size_t i = 0; i < snapshot->nr_cpus; i++) {
-		uint64_t length = snapshot_cpu_length(snapshot, &snapshot->cpus[i]);
-		double load = percent_of(length - MIN(snapshot->cpus[i].parts[PART_IDLE], length),
-					 length);
+	for (size_t i = 0; i < snapshot_cpus(snapshot)->count; i++) {
+		uint64_t length = snapshot_cpu_length(snapshot, &snapshot->cpus->at[i]);
+		double load = percent_of(
+			length - MIN(snapshot->cpus->at[i].parts[PART_IDLE], length), length);
 		int bars = measured_has_part(&snapshot->measured, PART_IDLE)
 				   ? (int)(load * LOAD_WIDTH / 100)
 				   : 0;
 
-		fprintf(out, "%%Cpu%-4d[", snapshot->cpus[i].cpu);
+		fprintf(out, "%%Cpu%-4d[", snapshot->cpus->at[i].cpu);
 		print_repeated(out, '|', bars);
 		fprintf(out, "%*s %s]\n", LOAD_WIDTH - bars, "",
 			part_text(snapshot, PART_IDLE, load).text);
@@ -148,8 +148,7 @@ static void print_top(const struct view *view, const struct page *page)
 		"COMMAND");
 	print_rule(view->out, TOP_RULE + (int)strlen(process));
 	for (size_t i = 0; i < page->shown; i++)
-		print_task_row(view, &page->snapshot->rows[i],
-			       page_whole(page, &page->snapshot->rows[i]));
+		print_task_row(view, &page->rows[i], page_whole(page, &page->rows[i]));
 }
 
 static void print(const struct view *view, const struct page *page)
@@ -174,24 +173,38 @@ static void prepare(const struct view *view, struct snapshot *snapshot)
 	if (view->report != REPORT_TOP)
 		return;
 	snapshot_keep_rows(snapshot, is_task_that_ran, NULL);
-	for (size_t i = 0; i < snapshot->nr_cpus; i++) {
-		autofree char *name = mem_format("swapper/%d", snapshot->cpus[i].cpu);
+	for (size_t i = 0; i < snapshot_cpus(snapshot)->count; i++) {
+		autofree char *name = mem_format("swapper/%d", snapshot->cpus->at[i].cpu);
 		struct row idle = row_blank(CLASS_TASK);
 
 		idle.name = name;
-		idle.host = snapshot->cpus[i].host;
-		idle.cpu = snapshot->cpus[i].cpu;
+		idle.host = snapshot->cpus->at[i].host;
+		idle.cpu = snapshot->cpus->at[i].cpu;
 		idle.task.kernel_thread = true;
-		idle.runtime_ns = snapshot->cpus[i].parts[PART_IDLE];
+		idle.runtime_ns = snapshot->cpus->at[i].parts[PART_IDLE];
 		idle.cpu_ns = idle.runtime_ns;
 		if (idle.runtime_ns && measured_has_part(&snapshot->measured, PART_IDLE))
 			snapshot_add_row(snapshot, &idle);
 	}
 }
 
+static const char *refuses(enum report report, unsigned int classes)
+{
+	if (report == REPORT_RUNTIME && !(classes & CLASSES_WORK))
+		return "perf's report has no rows for tasks; use `kwork top --format perf`";
+	if (report == REPORT_TOP && !(classes & CLASS_BIT(CLASS_TASK)))
+		return "perf's top has rows for tasks only; add -k sched";
+	return NULL;
+}
+
 const struct format format_perf = {
 	.name = "perf",
+	.fixed_fields = true,
 	.per_cpu = true,
+	.default_sort = { [REPORT_TOP] = "total",
+			  [REPORT_RUNTIME] = "total max count",
+			  [REPORT_LATENCY] = "avg max count" },
+	.refuses = refuses,
 	.prepare = prepare,
 	.print = print,
 };

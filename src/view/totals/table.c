@@ -6,6 +6,9 @@
 #include "view/text/grid.h"
 #include "view/text/notes.h"
 
+/* Work has few rows, but tasks can have thousands. */
+#define DEFAULT_TASK_ROWS 30
+
 /* `timed` are the classes of work whose CPU time is known. */
 static const char *subject_of(const struct snapshot *snapshot, unsigned int timed)
 {
@@ -41,12 +44,12 @@ static void print_longest(const struct view *view, const struct snapshot *snapsh
 	autofree char *name = NULL;
 	const struct row *row = NULL;
 
-	for (size_t i = 0; i < snapshot->nr_rows; i++) {
-		const struct stats *stats = report_stats(&snapshot->rows[i], view->report);
+	for (size_t i = 0; i < snapshot_nr_rows(snapshot); i++) {
+		const struct stats *stats = report_stats(snapshot_row(snapshot, i), view->report);
 
 		if (stats && (!longest || stats->max_ns > longest->max_ns)) {
 			longest = stats;
-			row = &snapshot->rows[i];
+			row = snapshot_row(snapshot, i);
 		}
 	}
 	if (!longest)
@@ -95,4 +98,10 @@ static void print(const struct view *view, const struct page *page)
 		print_summary(view, page);
 }
 
-const struct format format_table = { .name = "table", .for_people = true, .print = print };
+const struct format format_table = {
+	.name = "table",
+	.for_people = true,
+	.has_histograms = true,
+	.task_rows = DEFAULT_TASK_ROWS,
+	.print = print,
+};

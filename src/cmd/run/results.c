@@ -1,0 +1,171 @@
+#include "cmd/run/results.h"
+
+#include "cmd/run/output.h"
+#include "model/project.h"
+#include "util/log.h"
+#include "util/mem.h"
+#include "util/units.h"
+
+#include <string.h>
+#include <unistd.h>
+
+/* Keys that cost nothing for each event are kept, and nothing is grouped in the kernel. */
+void results_init(struct results *results, struct options *options)
+{
+	struct query *query = &options->query;
+
+	*results = (struct results){ .options = options,
+				     .shown = *query,
+				     .so_far.filter = &options->filter };
+	if (!options->records)
+		return;
+	query->sampling.chains = true;
+	query->keys |= BY(QUEUE);
+	if (options->files.paths) {
+		query->each_window = !query->interval_ns;
+		query->sampling.keys |= BY(THREAD);
+		return;
+	}
+	options->recorder.live = query->each_window = true;
+	query->interval_ns = query->interval_ns ?: DEFAULT_INTERVAL_NS;
+	query->by = 0;
+	query->tasks_by_cpu &= query->latency != 0;
+	query->sampling.keys |= BY(THREAD) | BY(CPU) | (options->cgroup ? BY(CGROUP) : 0);
+	query->keys |= options->cgroup ? BY(CGROUP) : 0;
+}
+
+/* `-- sleep 5` is only a timer. */
+static bool is_whole_run(const struct options *options)
+{
+	return options->workload && strcmp(basename(options->workload[0]), "sleep") != 0 &&
+	       !options->query.duration_ns && !options->recorder.keep_ns;
+}
+
+int results_open(struct results *results, const struct origin *origin)
+{
+	struct options *options = results->options;
+	struct origin recorded = *origin;
+	int err;
+
+	recorded.whole_run |= is_whole_run(options);
+	options->view.several_hosts = origin->several_hosts;
+	options->view.of_files = options->files.paths;
+	options->view.of_perf_data = origin->from_perf;
+	results->written_wall_ns = origin->wall_ns;
+	results->is_writing = true;
+	if (options->records) {
+		results->recorder = recorder_open(&options->recorder, &recorded);
+		if (!results->recorder)
+			return -EIO;
+	}
+	err = output_open(options, (results->shown.sections & SECTION(PROFILE)) ||
+					   results->shown.chain_depth);
+	results->is_writing = false;
+	return err;
+}
+
+/* A document cannot follow another. It replaces the last in a file, and elsewhere it must wait. */
+static bool make_room(const struct options *options, bool last)
+{
+	FILE *out = options->view.out;
+
+	if (!options->view.format->one_document)
+		return true;
+	return (options->output_file.regular && !fseek(out, 0, SEEK_SET) &&
+		!ftruncate(fileno(out), 0)) ||
+	       last;
+}
+
+/* Returns what to print now, if anything. */
+static struct snapshot *add_up(struct results *results, struct snapshot *window, bool last)
+{
+	if (results->options->view.repeats)
+		return window;
+	sum_add(&results->so_far, window);
+	if (last)
+		return sum_take(&results->so_far);
+	if (!results->peek)
+		return NULL;
+	results->peek = false;
+	return snapshot_copy(results->so_far.snapshot, ALL_SECTIONS);
+}
+
+static void put_window(struct results *results, struct snapshot *window, bool last)
+{
+	uint64_t end_wall_ns = snapshot_wall_ns(window, window->end_ns);
+	struct options *options = results->options;
+
+	if (results->recorder) {
+		snapshot_coalesce(window);
+		snapshot_filter(window, &options->filter);
+		results->recorder_err = recorder_add_window(results->recorder, window);
+	}
+	if (results->recorder && options->prints)
+		snapshot_project(window, &results->shown);
+	if (options->prints)
+		window = add_up(results, window, last);
+	if (options->prints && window && make_room(options, last))
+		results->view_err =
+			view_print(&options->view, window) ?: output_commit(options, last);
+	if (window)
+		results->written_wall_ns = end_wall_ns;
+	snapshot_free(window);
+}
+
+static void put_batch(struct results *results, struct snapshot *batch)
+{
+	const struct events *events = batch->events;
+
+	snapshot_filter(batch, &results->options->filter);
+	if (results->recorder)
+		results->recorder_err = recorder_add_events(results->recorder, events);
+	if (results->options->prints)
+		results->view_err = view_print_events(&results->options->view, batch)
+					    ?: output_commit(results->options, false);
+	if (results->options->prints && events->count)
+		results->written_wall_ns = event_end_wall_ns(&events->at[events->count - 1]);
+	snapshot_free(batch);
+}
+
+bool results_put(struct results *results, struct snapshot *snapshot, enum source_status status)
+{
+	results->is_writing = true;
+	if (status == SOURCE_BATCH)
+		put_batch(results, snapshot);
+	else
+		put_window(results, snapshot, status == SOURCE_LAST);
+	results->is_writing = false;
+	results->has_all = status == SOURCE_LAST;
+	return !results->view_err && !results->recorder_err;
+}
+
+static int close_recording(struct results *results, bool finished)
+{
+	autofree char *name = recorder_path(results->recorder);
+	int err = recorder_close(results->recorder, finished);
+
+	if (!err && finished && results->options->recorder.path)
+		log_note("Wrote %s.", name);
+	return err;
+}
+
+int results_close(struct results *results, bool finished)
+{
+	int err = output_close(results->options, results->view_err);
+
+	snapshot_free(results->so_far.snapshot);
+	return (results->recorder ? close_recording(results, finished) : 0) ?: err;
+}
+
+char *results_describe_loss(const struct results *results)
+{
+	if (!results->written_wall_ns)
+		return mem_strdup("measuring had not begun, so nothing was written");
+	if (results->has_all)
+		return mem_strdup("all that was measured is written");
+	return mem_format("%s, so the result from %s on is lost and was left unwritten%s",
+			  results->is_writing ? "the output is too slow or nothing reads it"
+					      : "a sampled file or the kernel did not answer",
+			  time_of_day_text(results->written_wall_ns).text,
+			  results->is_writing ? "; a recording (-o FILE.kwork) is waited for" : "");
+}

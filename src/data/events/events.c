@@ -1,0 +1,135 @@
+#include "data/events/events.h"
+
+#include "util/mem.h"
+
+#include <fnmatch.h>
+#include <string.h>
+
+bool event_is_run(const struct trace_event *event)
+{
+	return !event->lost && event->row.class != CLASS_TASK;
+}
+
+bool event_has_self(const struct trace_event *event)
+{
+	return event_is_run(event) && !event->self_absent;
+}
+
+bool event_reaches(const struct trace_event *event, uint64_t min_ns)
+{
+	return event->end_ns - event->start_ns >= min_ns || event->latency_ns >= min_ns;
+}
+
+uint64_t event_end_wall_ns(const struct trace_event *event)
+{
+	return event->wall_ns + event->end_ns - event->start_ns;
+}
+
+/* The frames that are the same for every event of a class. */
+static bool is_machinery(const struct frame *frame)
+{
+	static const char *const patterns[] = {
+		"bpf_prog_*",		"bpf_trace_run*",    "__bpf_trace_*",
+		"__traceiter_*",	"trace_*",	     "bpf_get_*stack*",
+		"*do_softirq*",		"handle_softirqs*",  "*irq_exit",
+		"*irq_exit_rcu",	"invoke_softirq*",   "__softirqentry_text_start",
+		"call_on_irq_stack",	"__switch_to*",	     "perf_trace_*",
+		"*handle_*irq*",	"el[01]*_interrupt", "*el[01]*_irq*",
+		"do_interrupt_handler",
+	};
+
+	for (size_t i = 0; frame->kind == FRAME_KERNEL && i < ARRAY_SIZE(patterns); i++) {
+		if (fnmatch(patterns[i], frame->name, 0) == 0)
+			return true;
+	}
+	return false;
+}
+
+/* A BPF program has no name where the kernel keeps it out of its symbols. */
+void event_trim_chain(struct trace_event *event, size_t depth)
+{
+	size_t skipped = 0;
+
+	for (size_t i = 0; i < event->depth; i++) {
+		const struct frame *frame = &event->frames[i];
+
+		if (is_machinery(frame))
+			skipped = i + 1;
+		else if (frame->kind != FRAME_KERNEL || strcmp(frame->name, ROW_UNKNOWN) != 0)
+			break;
+	}
+	event->depth = MIN(event->depth - skipped, depth);
+	memmove(event->frames, event->frames + skipped, event->depth * sizeof(*event->frames));
+	event->frames = mem_check(
+		reallocarray(event->frames, MAX(event->depth, 1), sizeof(*event->frames)));
+}
+
+static int largest_first(const void *left, const void *right)
+{
+	const struct row *a = left, *b = right;
+
+	return COMPARE(b->in_worst_ns, a->in_worst_ns) ?: row_compare_keys(a, b);
+}
+
+void event_sort_culprits(struct trace_event *event)
+{
+	event->nr_culprits = rows_coalesce(event->culprits, event->nr_culprits);
+	mem_sort(event->culprits, event->nr_culprits, sizeof(struct row), largest_first);
+}
+
+void event_release(struct trace_event *event)
+{
+	free(event->culprits);
+	free(event->frames);
+}
+
+struct events *events_new(void)
+{
+	return mem_alloc(1, sizeof(struct events));
+}
+
+void events_add(struct events **events, const struct trace_event *event)
+{
+	struct events *all = *events = *events ?: events_new();
+	struct trace_event *added = array_push(all->at, all->count, all->capacity);
+
+	*added = *event;
+	row_pool_strings(&added->row, &all->names);
+	for (size_t i = 0; i < added->nr_culprits; i++)
+		row_pool_strings(&added->culprits[i], &all->names);
+	for (size_t i = 0; i < added->depth; i++)
+		frame_pool_strings(&added->frames[i], &all->names);
+}
+
+void events_keep(struct events *events, bool (*keep)(const struct trace_event *, const void *),
+		 const void *context)
+{
+	size_t kept = 0;
+
+	for (size_t i = 0; i < events->count; i++) {
+		if (events->at[i].lost || keep(&events->at[i], context))
+			events->at[kept++] = events->at[i];
+		else
+			event_release(&events->at[i]);
+	}
+	events->count = kept;
+}
+
+void events_free(struct events *events)
+{
+	if (!events)
+		return;
+	for (size_t i = 0; i < events->count; i++)
+		event_release(&events->at[i]);
+	free(events->at);
+	names_free(&events->names);
+	free(events);
+}
+
+struct snapshot *events_batch(struct events *events)
+{
+	struct snapshot *batch = snapshot_new();
+
+	batch->events = events;
+	return batch;
+}

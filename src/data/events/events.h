@@ -1,0 +1,67 @@
+/* Trace events: one run of some work, or one wait of a task. They travel in batches. */
+#pragma once
+
+#include "model/frame.h"
+#include "model/row.h"
+#include "model/snapshot.h"
+
+#include <stdio.h>
+
+struct trace_event {
+	struct row row;	   /* only its keys, with the host */
+	uint64_t start_ns; /* of the run; for a task, of the wait */
+	uint64_t end_ns;
+	uint64_t wall_ns; /* the wall clock at start_ns, in whole microseconds */
+	uint64_t self_ns;
+	uint64_t latency_ns;
+	bool has_latency;
+	bool self_absent;
+	uint64_t lost; /* if not 0, it only marks the place where so many did not fit */
+
+	struct row *culprits; /* the largest first, each with its part in in_worst_ns */
+	size_t nr_culprits;
+	struct frame *frames; /* leaf first */
+	size_t depth;
+};
+
+struct events {
+	struct trace_event *at; /* in order of their ends */
+	size_t count;
+	size_t capacity;
+	struct names names;
+};
+
+/* Whether it is a run, and so has a runtime and a self time. */
+bool event_is_run(const struct trace_event *event);
+
+bool event_has_self(const struct trace_event *event);
+
+/* Whether its runtime or its delay does. */
+bool event_reaches(const struct trace_event *event, uint64_t min_ns);
+uint64_t event_end_wall_ns(const struct trace_event *event);
+
+/* Drops the frames of tracing and dispatch, which all chains begin with, and keeps `depth` more. */
+void event_trim_chain(struct trace_event *event, size_t depth);
+
+/* Leaves one row for each culprit, and puts them in order. */
+void event_sort_culprits(struct trace_event *event);
+
+/* Frees its two arrays. */
+void event_release(struct trace_event *event);
+
+struct events *events_new(void);
+
+/* Copies the strings, and takes over the arrays. `*singles` is allocated if it is NULL. */
+void events_add(struct events **events, const struct trace_event *event);
+
+/* Drops the events for which `keep` is false. Marks of loss stay. */
+void events_keep(struct events *events, bool (*keep)(const struct trace_event *, const void *),
+		 const void *context);
+
+/* Takes over the events, and returns a batch that holds them. */
+struct snapshot *events_batch(struct events *events);
+
+void events_free(struct events *events);
+
+/* Writes one line of JSON. */
+void event_write_json(FILE *out, const struct trace_event *event);

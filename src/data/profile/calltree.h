@@ -1,0 +1,49 @@
+/* Paths of names, merged into a tree, and which of its branches a threshold lets through. */
+#pragma once
+
+#include "data/profile/profile.h"
+
+/* A run of the frames of a stack, in either direction. */
+struct call_path {
+	const char *const *labels; /* by frame; equal names must be the same pointer */
+	const uint32_t *first;
+	const struct count *count;
+	uint32_t length;
+	int32_t step; /* 1 or -1 */
+};
+
+static inline const char *call_path_name(const struct call_path *path, size_t at)
+{
+	return path->labels[path->first[(ptrdiff_t)at * path->step]];
+}
+
+/* A run of names with no branch, and no path that ends, before its last. The root has none. */
+struct call_node {
+	struct call_path run;
+	struct count own;	    /* of the paths that end here */
+	struct count weight;	    /* that, and all below */
+	struct call_node *children; /* heaviest first */
+	size_t nr_children;
+};
+
+/*
+ * Reorders the paths. The tree uses their labels and stacks, which must outlive it. A node whose
+ * period is under `min_period` gets only its weight and its run.
+ */
+struct call_node calltree_build(struct call_path *paths, size_t count, uint64_t min_period);
+void calltree_release(struct call_node *root);
+
+/* The part of a node's weight that is in its children. */
+struct count call_node_below(const struct call_node *node);
+
+struct call_level {
+	size_t shown;	   /* the first so many children */
+	struct count rest; /* what they leave of the base */
+};
+
+/*
+ * Picks the children with at least `percent` of `judged_by`, and at most `limit` of them unless
+ * that is 0. `base` is what the level should add up to.
+ */
+struct call_level call_node_level(const struct call_node *node, struct count base,
+				  uint64_t judged_by, double percent, size_t limit);

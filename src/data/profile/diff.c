@@ -1,0 +1,96 @@
+#include "model/diff.h"
+
+#include "data/profile/profile.h"
+#include "model/section.h"
+
+#include <string.h>
+
+static const struct change_kind kind = { "profile",  10,       "Sampled",
+					 "FUNCTION", "object", .of_joint = "  in " };
+
+/* Idle time falls by as much as busy time rises, so a total that included it would not change. */
+static bool is_busy(struct stack *stack, const void *unused)
+{
+	return stack->context ? stack->class != CLASS_NONE : stack->task.id.tid != 0;
+}
+
+/* Sets a bit for each event of each side that is compared. */
+static void pair_events(struct diff *diff, unsigned int paired[SIDES])
+{
+	struct perf_events *before = &diff->sides[SIDE_BEFORE]->profile->events;
+	const struct perf_events *after = &diff->sides[SIDE_AFTER]->profile->events;
+
+	for (size_t i = 0; i < after->count && (diff->every_event || !diff->event); i++) {
+		const char *name = after->at[i].name;
+		size_t match = 0;
+
+		while (match < before->count &&
+		       ((paired[SIDE_BEFORE] >> match & 1) ||
+			!perf_event_names_match(before->at[match].name, name)))
+			match++;
+		if (match == before->count)
+			continue;
+		memcpy(before->at[match].name, name, EVENT_NAME_SIZE);
+		paired[SIDE_BEFORE] |= 1U << match;
+		paired[SIDE_AFTER] |= 1U << i;
+		diff->event = diff->event ?: name;
+	}
+}
+
+static void list_left_out(struct left_out *left_out, const struct profile *profile,
+			  unsigned int paired)
+{
+	for (size_t i = 0; profile && i < profile->events.count; i++) {
+		if (!(paired >> i & 1))
+			left_out->names[left_out->count++] = profile->events.at[i].name;
+	}
+}
+
+/* For a name that the profile has. */
+static size_t event_index(const struct profile *profile, const char *name)
+{
+	size_t index = 0;
+
+	while (strcmp(profile->events.at[index].name, name) != 0)
+		index++;
+	return index;
+}
+
+static void add_functions(struct changes *changes, enum side side, const struct profile *profile,
+			  size_t event)
+{
+	for (size_t i = 0; i < profile->nr_stacks; i++) {
+		const struct stack *stack = profile->stacks[i];
+		const struct frame *leaf = stack_frame(profile, stack, 0);
+
+		if (stack->counts[event].samples)
+			diff_add(changes, side,
+				 (struct change){ .name = leaf->name,
+						  .of = leaf->object ? basename(leaf->object)
+								     : NULL },
+				 stack->counts[event].period);
+	}
+}
+
+/* Also drops the idle samples, and gives an event that both sides have its later name. */
+void profile_diff(struct diff *diff)
+{
+	unsigned int paired[SIDES] = { 0 };
+
+	if (diff->sides[SIDE_BEFORE]->profile && diff->sides[SIDE_AFTER]->profile) {
+		for (enum side side = 0; side < SIDES; side++)
+			profile_adapt(&diff->sides[side]->profile, is_busy, NULL);
+		pair_events(diff, paired);
+	}
+	for (enum side side = 0; side < SIDES; side++)
+		list_left_out(&diff->left_out[side], diff->sides[side]->profile, paired[side]);
+	for (enum side side = 0; diff->event && side < SIDES; side++) {
+		const struct profile *profile = diff->sides[side]->profile;
+		struct changes *table = diff_table(diff, &kind);
+		size_t event = event_index(profile, diff->event);
+
+		table->event = diff->event;
+		table->is_time = perf_event_is_clock(&profile->events.at[event]);
+		add_functions(table, side, profile, event);
+	}
+}

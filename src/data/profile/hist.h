@@ -1,0 +1,69 @@
+/* The rows of a hist report: a profile's counts, summed by sort keys. */
+#pragma once
+
+#include "data/profile/calltree.h"
+
+/* What keeps the frames of a call tree apart. */
+enum chain_key {
+	CHAIN_FUNCTION,
+	CHAIN_ADDRESS,
+	CHAIN_SRCLINE,
+};
+
+struct hist_spec {
+	enum dimension keys[DIMENSIONS];
+	size_t nr_keys;
+	bool children; /* a sample also counts for each row that is among its callers */
+	bool callers_first;
+	enum chain_key chain_key;
+	size_t first_event; /* the report has these events, and is sorted by them in turn */
+	size_t nr_events;
+};
+
+struct hist_entry {
+	const struct stack *stack; /* one that has its keys */
+	const struct frame *frame;
+	struct count *self; /* for each event of the report */
+	struct count *children;
+};
+
+static inline struct dimension_value hist_value(const struct hist_entry *entry, enum dimension key)
+{
+	struct keys keys = stack_keys(entry->stack, entry->frame);
+
+	return dimensions[key].value(&keys);
+}
+
+struct hist_memo;
+struct hist_slot;
+
+struct hist {
+	const struct profile *profile;
+	struct hist_spec spec;
+	struct hist_entry **entries; /* heaviest first */
+	size_t count;
+	size_t capacity;
+	struct hist_slot *index;
+	struct hist_memo *memos;
+	const char **chain_labels; /* by frame */
+	size_t end_with_paths;	   /* entries before this have had their paths gathered */
+	struct names labels;
+};
+
+/* The profile must outlive it. */
+struct hist hist_build(const struct profile *profile, const struct hist_spec *spec);
+void hist_release(struct hist *hist);
+
+/* What an entry is ranked by, and what its call tree adds up to. */
+const struct count *hist_weight(const struct hist *hist, const struct hist_entry *entry);
+
+/*
+ * The call tree of an entry, by the first event; see calltree_build(). Ask once for each of the
+ * first `count` entries, in their order, and release each tree before the hist.
+ */
+struct call_node hist_tree(struct hist *hist, size_t entry, size_t count, uint64_t min_period);
+
+bool hist_has_key(const struct hist_spec *spec, enum dimension key);
+
+/* The keys that a source must keep for these rows: enum stack_key bits. */
+unsigned int hist_needs(const struct hist_spec *spec);

@@ -1,0 +1,127 @@
+/* Sampled stacks. Each distinct frame and each distinct stack is held once. */
+#pragma once
+
+#include "model/filter.h"
+#include "model/perf_event.h"
+
+struct count {
+	uint64_t samples;
+	uint64_t period;
+};
+
+/* A key that was not kept is NULL, NO_ID or 0. */
+struct stack {
+	const char *comm;
+	const char *host;    /* only where several are merged */
+	const char *context; /* "task", "idle", or CLASS:NAME */
+	struct task task;
+	int cpu;
+	uint32_t class; /* of the context; CLASS_NONE for idle */
+	uint32_t depth; /* at least 1 */
+
+	const uint32_t *frames; /* leaf first */
+	struct count *counts;	/* for each event */
+};
+
+struct frame_entry;
+
+struct profile {
+	struct perf_events events;
+	unsigned int keys; /* the dimensions that keep stacks apart, besides comm and frames */
+	bool chains;	   /* if not, a stack is only its leaf */
+
+	const struct frame **frames;
+	size_t nr_frames;
+	size_t frames_capacity;
+	struct frame_entry *frame_index;
+
+	const struct stack **stacks;
+	size_t nr_stacks;
+	size_t stacks_capacity;
+	size_t stack_bytes;
+	uint64_t *stack_index; /* open addressing; a hash, and below it 1 + the stack's place */
+	size_t index_size;
+
+	struct names names;
+};
+
+/* An empty one, of the same events and keys. */
+struct profile *profile_like(const struct profile *model);
+void profile_free(struct profile *profile);
+
+/* A stack with no keys. */
+struct stack stack_blank(void);
+
+/* The name of the task or the work that a stack ran as, without its class. */
+const char *stack_owner(const struct stack *stack);
+
+/* Copies the strings. Returns the frame's index. */
+uint32_t profile_add_frame(struct profile *profile, const struct frame *frame);
+
+/* The same, for a frame that is only a name in brackets. */
+uint32_t profile_add_marker(struct profile *profile, const char *name);
+
+/* Copies the keys and frames, and returns the counts of that stack, to be added to. */
+struct count *profile_add_stack(struct profile *profile, const struct stack *stack);
+
+/* Adds one count for each event. */
+void counts_add(struct count *into, const struct count *from, size_t nr_events);
+
+/* Both must have the same events. */
+void profile_merge(struct profile *into, const struct profile *from);
+
+/* A new one. `adapt` may change a stack's keys or cut it short, or drop it with false. */
+struct profile *profile_select(const struct profile *profile,
+			       bool (*adapt)(struct stack *, const void *), const void *context);
+
+/* Replaces the profile with that, and needs no room for two. Stacks come in their order. */
+void profile_adapt(struct profile **profile, bool (*adapt)(struct stack *, const void *),
+		   const void *context);
+
+/*
+ * Moves the stacks to another profile, and frees `from`. `convert` gives each the frames of `into`,
+ * in memory of its own that lasts until its next call, or drops the stack with false.
+ */
+void profile_convert(struct profile *into, struct profile *from,
+		     bool (*convert)(struct stack *, void *), void *context);
+
+/* With a comparison for qsort_r(). No stack may be added until the profile has been replaced. */
+void profile_order_stacks(struct profile *profile,
+			  int (*compare)(const void *, const void *, void *), void *context);
+
+/* About what it takes in memory, and how many of its first stacks would take no more than that. */
+size_t profile_bytes(const struct profile *profile);
+size_t profile_stacks_within(const struct profile *profile, size_t bytes);
+
+/* Replaces the profile with one whose order depends only on what it holds. */
+void profile_sort(struct profile **profile);
+
+/* Gives it to the stacks that have none. */
+void profile_mark_with_host(struct profile **profile, const char *host);
+
+/* Of the samples of the first event, those whose stacks end in no such frame. */
+double profile_whole_percent(const struct profile *profile);
+
+/* Drops the stacks that the filter's name does not match. A source tests the other keys itself. */
+void profile_filter(struct profile **profile, const struct filter *filter);
+bool stack_has_name(const struct stack *stack, const struct filter *filter);
+
+/* See snapshot_evict(). Frames get new indexes. Returns how many samples lost something. */
+uint64_t profile_evict(struct profile **profile, size_t max_bytes);
+
+/* The same, but it leaves no room to grow. */
+uint64_t profile_evict_to(struct profile **profile, size_t target_bytes);
+
+struct count profile_total(const struct profile *profile, size_t event);
+
+static inline struct keys stack_keys(const struct stack *stack, const struct frame *frame)
+{
+	return (struct keys){ stack->comm, stack->host,	 stack->context,
+			      stack->cpu,  &stack->task, frame };
+}
+
+static inline const struct frame *stack_frame(const struct profile *profile,
+					      const struct stack *stack, size_t from_leaf)
+{
+	return profile->frames[stack->frames[from_leaf]];
+}

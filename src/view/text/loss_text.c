@@ -1,0 +1,141 @@
+#include "view/text/loss_text.h"
+
+#include "model/row.h"
+
+#define TASKS CLASS_BIT(CLASS_TASK)
+#define WORK_ITEMS CLASS_BIT(CLASS_WORKQUEUE)
+
+const struct loss_text loss_texts[LOSSES] = {
+	[LOSS_TASK_TABLE] = { "task event",
+			      "found the task table full. The time is under [overflow]; waits and work items of those tasks are missing. Raise --max-tasks." },
+	[LOSS_TASK_HIST] = { "wait",
+			     "found no free histogram, so some rows have no percentiles. Raise --max-tasks." },
+	[LOSS_TASK_IDS] = { "task id",
+			    "had to be dropped to bound memory: the smallest tasks are summed by name. Raise --max-tasks, or use -I." },
+	[LOSS_FOLDED_ROWS] = { "small row",
+			       "went under [overflow], or lost the queuer, to bound memory. Totals are exact. Raise --max-memory and --max-tasks, or use a shorter -I." },
+	[LOSS_FOLDED_SAMPLES] = { "sample",
+				  "in the smallest stacks had the callers, or at worst every frame, replaced by [overflow] to bound memory. Raise --max-memory and any limit of kwork's cgroup, or use a shorter -I." },
+	[LOSS_WORK_TABLE] = { "run",
+			      "found the work table full, and went under [overflow]. Raise --max-work." },
+	[LOSS_QUEUE_TABLE] = { "work item",
+			       "may lack a latency, queue and queuer: too many were pending. Raise --max-queued." },
+	[LOSS_CGROUP_TABLE] = { "cgroup",
+				"found the table of cgroups full. Tasks there have an [unknown] cgroup, or --cgroup misses them. Raise --max-tasks, or give --cgroup a path." },
+	[LOSS_EARLY_WORK] = { "work item",
+			      "began before measuring did, and counted as the kworker's own time." },
+	[LOSS_SWITCH] = { "switch event",
+			  "never came from the kernel. The time around each was charged to the next task seen." },
+	[LOSS_UNPAIRED] = { "entry or exit event",
+			    "had no partner. The time of those runs was charged to what they interrupted." },
+	[LOSS_RECURSION] = { "event",
+			     "came while the same hook was running, and the kernel dropped them." },
+	[LOSS_NEGATIVE] = { "duration",
+			    "came out below zero, and counted as zero. The clock may be unstable." },
+	[LOSS_HOTPLUG] = { "change",
+			   "took a CPU offline or online. Its time offline counts as idle, and any sampling pauses for up to 0.1 s." },
+	[LOSS_STACK_TABLE] = { "sample",
+			       "found the table of stacks full, and went under [overflow]. Raise --max-stacks." },
+	[LOSS_MISSED_SAMPLES] = { "sample",
+				  "fell due while interrupts were off, the hypervisor had the CPU or another BPF program ran. A lower rate misses fewer." },
+	[LOSS_THROTTLED] = { "pause",
+			     "in sampling came from the kernel's limit on samples between two ticks, which an idle CPU reaches too. Counts are low. Lower -F, or raise -c." },
+	[LOSS_MULTIPLEXED] = { "millisecond",
+			       "of counting had no free hardware counter, so the counts are low. Sample fewer events at once." },
+	[LOSS_MAPPINGS] = { "record",
+			    "of mappings and forks arrived faster than kwork could read them. Frames of short-lived processes may be [unknown]." },
+	[LOSS_DENIED] = { "stack",
+			  "came from processes whose mappings could not be read, so user frames are [unknown]. Run as root, or add CAP_SYS_PTRACE." },
+	[LOSS_FILES] = { "file",
+			 "had been deleted or changed, could not be read, or took too long to read after a signal. Frames there show offsets, not names." },
+	[LOSS_UNWIND_ROOM] = { "request",
+			       "for an unwind table found no room, so stacks end in [no-unwind-table]. Raise --max-unwind." },
+	[LOSS_PAIR_TABLE] = { "wait",
+			      "may have found the table of victims and culprits full. That time is under [overflow]. Raise --max-pairs." },
+	[LOSS_UNSPLIT] = { "wait",
+			   "spanned too many time slices or migrations to split in full, or a migration that the file does not show. The rest is under [unknown]." },
+	[LOSS_CROWDED] = { "wait",
+			   "had over 32 culprits. The small ones are summed by name, with no id. --by comm and --by cgroup are not affected." },
+	[LOSS_COSTLY] = { "wait",
+			  "went under [unknown], since splitting them all would slow the machine. Choose fewer victims, or raise --min." },
+	[LOSS_QUEUERS] = { "work item",
+			   "found the work table too full to keep the queuer, which is [unknown]. Raise --max-work." },
+	[LOSS_EVENTS] = { "event",
+			  "came faster than they could be written. Raise --min or --max-events." },
+	[LOSS_LATE] = { "event",
+			"came too late for the reorder buffer, and went into the output out of order." },
+	[LOSS_SELF_INDUCED] = { "event",
+				"resulted from printing these lines, and had to be dropped to prevent a feedback loop. With -o FILE none is left out." },
+	[LOSS_RECORDS] = { "record",
+			   "found perf's buffer full. Counts are low, and runs and waits that span such a gap are left out. Record with a larger -m." },
+	[LOSS_BAD_RECORDS] = { "record",
+			       "of the perf.data could not be parsed, and did not count." },
+	[LOSS_UNSEEN] = { "millisecond",
+			  "of CPU time had no records: the file is truncated or overwritten there, or the CPU had no event. That time counts as idle, and waits may be missing." },
+	[LOSS_KERNEL_SYMBOLS] = { "kernel location",
+				  "had no name in the symbols of the recorded kernel, or those symbols were not found. Give them with --kallsyms or --vmlinux." },
+	[LOSS_STACK_DUMPS] = { "sample",
+			       "came with a DWARF stack dump, which is not unwound. User callers are left out; `perf record -g' has them." },
+	[LOSS_BRANCHES] = { "sample",
+			    "came with a branch stack, which is left out. The rest of each counts." },
+	[LOSS_HARDWARE_TRACE] = { "byte",
+				  "of hardware trace stayed undecoded. `perf inject --itrace' makes samples of it." },
+	[LOSS_MORE_EVENTS] = { "sample", "belonged to events after the 16th, which are left out." },
+	[LOSS_OFF_CPU] = { "sample",
+			   "belonged to offcpu-time, which is left out. `perf report' shows that event." },
+	[LOSS_UNWRITTEN] = { "millisecond",
+			     "of the recording could not be written, since the disk was full. That time is not part of the window." },
+	[LOSS_UNWRITTEN_EVENTS] = { "event", "could not be written, since the disk was full." },
+	[LOSS_CUT_ROWS] = { "row", "did not go into the file, which was saved with -E." },
+	[LOSS_CUT_FILES] = { "file",
+			     "ended early: cut off, or still being written. Only complete data counts." },
+	[LOSS_UNEVEN] = { "window",
+			  "lacked some or all of what is shown, so the rates of those rows may be low." },
+	[LOSS_OVERLAP] = { "window",
+			   "overlapped another of the same host, and that time counts twice." },
+	[LOSS_OTHER] = { "item",
+			 "went missing for a cause that only a later kwork can name. See `lost' in the file." },
+};
+
+static const struct {
+	const char *text;
+	unsigned int runtime; /* the classes that it affects */
+	unsigned int latency;
+	unsigned int sections;
+} kinds[MISSING_INPUTS] = {
+	[MISSING_SWITCHES] = { "The file has no sched events, so task time, idle time and the self time of work items are not known. `perf kwork -k irq,softirq,workqueue,sched record' has them.",
+			       .runtime = WORK_ITEMS | TASKS },
+	[MISSING_WAKEUPS] = { "The file has no wakeups, so only the waits of preempted tasks count. `perf sched record' has all waits.",
+			      .latency = TASKS },
+	[MISSING_IRQS] = { "The file has no IRQ events, so IRQs count as what they interrupted.",
+			   .runtime = CLASSES_ALL, .sections = SECTION(BLAME) },
+	[MISSING_SOFTIRQS] = { "The file has no softirq events, so softirqs count as what they interrupted.",
+			       .runtime = WORK_ITEMS | TASKS, .sections = SECTION(BLAME) },
+	[MISSING_VECTORS] = { "The file has no irq_vectors events, so the timer and IPIs count as what they interrupted.",
+			      .runtime = CLASSES_ALL, .sections = SECTION(BLAME) },
+	[MISSING_QUEUEING] = { "Work latency starts at activation, which leaves out any wait for max_active, and queues have no names: the file has no workqueue_queue_work events.",
+			       .latency = WORK_ITEMS },
+	[MISSING_OTHER_TASKS] = { "The file was recorded without -a, so it has only what ran in or interrupted the chosen tasks.",
+				  .runtime = CLASSES_ALL, .latency = CLASSES_ALL },
+	[MISSING_OTHER_CPUS] = { "The file has some CPUs only, so a wait that began or ended on another is missing or too long.",
+				 .latency = WORK_ITEMS | TASKS },
+	[MISSING_CHAINS] = { "The file has no call chains; `perf record -g' has them.",
+			     .sections = SECTION(PROFILE) },
+	[MISSING_TIMES] = { "The samples have no times, so their window is not known; `perf record -T' has them.",
+			    .sections = SECTION(PROFILE) },
+	[MISSING_BUILD_IDS] = { "The file has no build id for some of the code, so its symbols could not be checked in full. `perf record --buildid-mmap' keeps every id.",
+				.runtime = WORK_ITEMS, .latency = WORK_ITEMS,
+				.sections = SECTION(PROFILE) },
+	[MISSING_CGROUP_V2] = { "The machine has only cgroup v1, which kwork does not read, so every task is in /. Boot it with systemd.unified_cgroup_hierarchy=1.",
+				.runtime = TASKS, .latency = TASKS, .sections = SECTION(PROFILE) },
+};
+
+const char *missing_input_text(const struct snapshot *snapshot, enum missing_input input)
+{
+	const struct measured *measured = &snapshot->measured;
+	bool affects = (measured->runtime & kinds[input].runtime) ||
+		       (measured->latency & kinds[input].latency) ||
+		       (snapshot_sections(snapshot) & kinds[input].sections);
+
+	return affects && measured_is_missing(measured, input) ? kinds[input].text : NULL;
+}
