@@ -5,7 +5,6 @@
 #include "perfdata/chain.h"
 #include "symbols/symbolize.h"
 #include "util/budget.h"
-#include "util/crew.h"
 #include "util/pool.h"
 
 #include <stdio.h>
@@ -50,7 +49,7 @@ struct profiler {
 	bool lacks_chains;
 	struct batch *batch; /* that is being filled; or NULL */
 	uint64_t batches;
-	struct crew *crew;
+	struct pool *pool;
 	struct counter **counters; /* NULL for a thread that has counted nothing */
 	size_t nr_counters;
 	struct snapshot *window; /* while it is being named */
@@ -93,10 +92,10 @@ static void bound_counter(struct counter *counter, size_t max_bytes)
 	memset(counter->memos, 0, sizeof(counter->memos));
 }
 
-static void count_batch(void *job, size_t member, void *context)
+static void count_batch(void *job, size_t worker, void *context)
 {
 	struct profiler *profiler = context;
-	struct counter **counter = &profiler->counters[member];
+	struct counter **counter = &profiler->counters[worker];
 	struct batch *batch = job;
 
 	if (!*counter) {
@@ -177,14 +176,14 @@ struct profiler *profiler_new(const struct attrs *attrs, struct sideband *sideba
 			add_event(profiler, attrs, attrs->at[i]);
 	}
 	profiler->model.chains = query->sampling.chains && !profiler->lacks_chains;
-	profiler->crew = crew_new(profiler->nr_counters, count_batch, profiler);
+	profiler->pool = pool_new(profiler->nr_counters - 1, count_batch, profiler);
 	return profiler;
 }
 
 static void send_batch(struct profiler *profiler)
 {
 	if (profiler->batch)
-		crew_give(profiler->crew, profiler->batch);
+		pool_submit(profiler->pool, profiler->batch);
 	profiler->batch = NULL;
 }
 
@@ -257,7 +256,7 @@ static struct profile *merge_counters(struct profiler *profiler, uint64_t *folde
 	struct profile *sum = NULL;
 
 	send_batch(profiler);
-	crew_finish(profiler->crew);
+	pool_wait(profiler->pool);
 	for (size_t i = 0; i < profiler->nr_counters; i++) {
 		struct counter *counter = profiler->counters[i];
 
@@ -295,7 +294,7 @@ void profiler_free(struct profiler *profiler)
 	if (!profiler)
 		return;
 	profile_free(merge_counters(profiler, &(uint64_t){ 0 }));
-	crew_free(profiler->crew);
+	pool_free(profiler->pool);
 	free(profiler->counters);
 	free(profiler);
 }

@@ -6,19 +6,28 @@
 #include "util/watchdog.h"
 
 #include <pthread.h>
-#include <stdatomic.h>
 #include <unistd.h>
 
 /* The machine has other things to do. */
 #define MAX_DEFAULT_THREADS 16
+#define BACKLOG_PER_THREAD 3
 #define REDRAW_NS (100 * NS_PER_MS)
 
 struct pool {
-	void (*job)(size_t number, void *context);
+	void (*run)(void *job, size_t worker, void *context);
 	void *context;
-	size_t count;
-	atomic_size_t next;
-	struct progress progress;
+	pthread_t threads[MAX_THREADS];
+	size_t nr_threads;
+
+	pthread_mutex_t lock; /* for the rest */
+	pthread_cond_t has_job;
+	pthread_cond_t is_idle;
+	void **jobs; /* a stack */
+	size_t nr_jobs;
+	size_t capacity;
+	size_t running;
+	size_t nr_workers; /* that have taken their number */
+	bool closing;
 };
 
 static size_t chosen_threads;
@@ -33,51 +42,136 @@ size_t pool_threads(void)
 	return chosen_threads ?: (size_t)MIN(sysconf(_SC_NPROCESSORS_ONLN), MAX_DEFAULT_THREADS);
 }
 
+/* With the lock held. */
+static void run_one(struct pool *pool, size_t worker)
+{
+	void *job = pool->jobs[--pool->nr_jobs];
+
+	pool->running++;
+	pthread_mutex_unlock(&pool->lock);
+	pool->run(job, worker, pool->context);
+	pthread_mutex_lock(&pool->lock);
+	if (!--pool->running)
+		pthread_cond_signal(&pool->is_idle);
+}
+
 static void *work(void *argument)
 {
 	struct pool *pool = argument;
 
-	for (size_t number; (number = pool->next++) < pool->count; pool->progress.done++)
-		pool->job(number, pool->context);
+	pthread_mutex_lock(&pool->lock);
+	for (size_t worker = ++pool->nr_workers; !pool->closing;) {
+		if (pool->nr_jobs)
+			run_one(pool, worker);
+		else
+			pthread_cond_wait(&pool->has_job, &pool->lock);
+	}
+	pthread_mutex_unlock(&pool->lock);
 	return NULL;
 }
 
-static bool join_soon(pthread_t thread)
+struct pool *pool_new(size_t threads, void (*run)(void *job, size_t worker, void *context),
+		      void *context)
 {
-	struct timespec deadline = timespec_from_ns(clock_ns(CLOCK_REALTIME) + REDRAW_NS);
+	struct pool *pool = mem_alloc(1, sizeof(*pool));
 
-	return !pthread_timedjoin_np(thread, NULL, &deadline);
+	*pool = (struct pool){ run, context, .lock = PTHREAD_MUTEX_INITIALIZER,
+			       .has_job = PTHREAD_COND_INITIALIZER,
+			       .is_idle = PTHREAD_COND_INITIALIZER };
+	while (pool->nr_threads < threads &&
+	       !pthread_create(&pool->threads[pool->nr_threads], NULL, work, pool))
+		pool->nr_threads++;
+	return pool;
 }
 
-/* Returns false if the watchdog will not wait for it. */
-static bool join(struct pool *pool, pthread_t thread)
+void pool_submit(struct pool *pool, void *job)
 {
-	while (!join_soon(thread)) {
-		if (watchdog_is_impatient())
-			return false;
-		progress_show(&pool->progress);
+	pthread_mutex_lock(&pool->lock);
+	*array_push(pool->jobs, pool->nr_jobs, pool->capacity) = job;
+	if (pool->nr_jobs > pool->nr_threads * BACKLOG_PER_THREAD)
+		run_one(pool, 0);
+	else
+		pthread_cond_signal(&pool->has_job);
+	pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_wait(struct pool *pool)
+{
+	pthread_mutex_lock(&pool->lock);
+	while (pool->nr_jobs)
+		run_one(pool, 0);
+	while (pool->running)
+		pthread_cond_wait(&pool->is_idle, &pool->lock);
+	pthread_mutex_unlock(&pool->lock);
+}
+
+void pool_free(struct pool *pool)
+{
+	pool_wait(pool);
+	pthread_mutex_lock(&pool->lock);
+	pool->closing = true;
+	pthread_cond_broadcast(&pool->has_job);
+	pthread_mutex_unlock(&pool->lock);
+	for (size_t i = 0; i < pool->nr_threads; i++)
+		pthread_join(pool->threads[i], NULL);
+	free(pool->jobs);
+	free(pool);
+}
+
+/* The numbers of pool_run(). Each thread gets one job, which takes numbers until none is left. */
+struct range {
+	void (*job)(size_t number, void *context);
+	void *context;
+	size_t count;
+	atomic_size_t next;
+	struct progress progress;
+};
+
+static void run_range(void *job, size_t worker, void *context)
+{
+	struct range *range = job;
+
+	for (size_t number; (number = range->next++) < range->count; range->progress.done++)
+		range->job(number, range->context);
+}
+
+/* The caller runs no job, since one may hang. Returns false if the watchdog will not wait longer.
+ */
+static bool watch(struct pool *pool, struct progress *progress)
+{
+	bool is_busy;
+
+	pthread_mutex_lock(&pool->lock);
+	while (pool->nr_jobs || pool->running) {
+		struct timespec redraw = timespec_from_ns(clock_ns(CLOCK_REALTIME) + REDRAW_NS);
+
+		if (pthread_cond_timedwait(&pool->is_idle, &pool->lock, &redraw) &&
+		    watchdog_is_impatient())
+			break;
+		progress_show(progress);
 	}
-	return true;
+	is_busy = pool->nr_jobs || pool->running;
+	pthread_mutex_unlock(&pool->lock);
+	return !is_busy;
 }
 
 bool pool_run(const char *label, size_t count, void (*job)(size_t number, void *context),
 	      void *context)
 {
-	size_t wanted = MIN(count, pool_threads()), started = 0, joined = 0;
-	struct pool *pool = mem_alloc(1, sizeof(*pool));
-	pthread_t threads[MAX_THREADS];
+	struct pool *pool = pool_new(MIN(count, pool_threads()), run_range, NULL);
+	struct range *range = mem_alloc(1, sizeof(*range));
+	bool ended;
 
-	*pool = (struct pool){ .job = job, .context = context, .count = count };
-	progress_begin(&pool->progress, label, count);
-	while (started < wanted && !pthread_create(&threads[started], NULL, work, pool))
-		started++;
-	if (!started)
-		work(pool);
-	while (joined < started && join(pool, threads[joined]))
-		joined++;
-	progress_end(&pool->progress);
-	pool->next = count;
-	if (joined == started)
-		free(pool);
-	return joined == started;
+	*range = (struct range){ job, context, .count = count };
+	progress_begin(&range->progress, label, count);
+	for (size_t i = 0; i < MAX(pool->nr_threads, 1); i++)
+		pool_submit(pool, range);
+	ended = watch(pool, &range->progress);
+	progress_end(&range->progress);
+	range->next = count;
+	if (ended) {
+		pool_free(pool);
+		free(range);
+	}
+	return ended;
 }

@@ -1,4 +1,4 @@
-/* Runs independent jobs on several threads, under one progress bar. */
+/* The thread pool, for jobs that do not depend on one another. */
 #pragma once
 
 #include <stdbool.h>
@@ -6,13 +6,30 @@
 
 #define MAX_THREADS 256
 
-/* For all parallel work. By default there is one for each CPU, up to a limit. */
+struct pool;
+
+/* For all parallel work. By default there is one thread for each CPU, up to a limit. */
 void pool_set_threads(size_t count);
 size_t pool_threads(void);
 
 /*
- * Calls `job` once with each number below `count`, and returns true when all have ended. Seconds
- * after a signal it returns false instead. Some jobs then run on, and `context` must stay for good.
+ * Starts up to `threads` threads; with fewer, the caller's thread does more. `worker` identifies
+ * the thread that runs a job: 0 for the caller's, and from 1 to `threads` for the pool's own.
+ */
+struct pool *pool_new(size_t threads, void (*run)(void *job, size_t worker, void *context),
+		      void *context);
+
+/* If many jobs are waiting already, the caller runs one itself. */
+void pool_submit(struct pool *pool, void *job);
+
+/* Helps with the jobs, and returns when all have ended. */
+void pool_wait(struct pool *pool);
+void pool_free(struct pool *pool);
+
+/*
+ * Calls `job` once with each number below `count`, under a progress bar, and returns true when all
+ * have ended. A few seconds after a signal it gives up and returns false. Some jobs are then still
+ * running, so `context` must never be freed.
  */
 bool pool_run(const char *label, size_t count, void (*job)(size_t number, void *context),
 	      void *context);
