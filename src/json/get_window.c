@@ -3,42 +3,39 @@
 #include "json/row.h"
 #include "json/window.h"
 
-static unsigned int decode_classes(struct scan *scan)
+static void get_classes(struct scan *scan, void *classes)
 {
-	unsigned int classes = 0;
+	scan_elements(scan) {
+		struct word word = scan_word(scan);
 
-	scan_elements(scan)
-		classes |= CLASS_BIT(json_get_class(scan));
-	return classes & CLASSES_ALL;
+		*(unsigned int *)classes |=
+			CLASS_BIT(class_named(word.text, word.length)) & CLASSES_ALL;
+	}
 }
 
-struct measured json_get_measured(struct scan *scan)
+static void get_missing(struct scan *scan, void *missing)
 {
-	struct measured measured = { 0 };
+	*(unsigned int *)missing = json_get_bits(scan, missing_input_keys);
+}
 
-	scan_members(scan, key) {
-		if (word_is(key, "runtime"))
-			measured.runtime = decode_classes(scan);
-		else if (word_is(key, "latency"))
-			measured.latency = decode_classes(scan);
-		else if (word_is(key, "events"))
-			measured.events = decode_classes(scan);
-		else if (word_is(key, "events_min_ns"))
-			measured.events_min_ns = scan_number(scan);
-		else if (word_is(key, "cgroups"))
-			measured.cgroups = scan_bool(scan);
-		else if (word_is(key, "queuers"))
-			measured.queuers = scan_bool(scan);
-		else if (word_is(key, "lacks"))
-			measured.missing = json_get_bits(scan, missing_input_keys);
-		else
-			scan_skip(scan);
-	}
-	return measured;
+void json_get_measured(struct scan *scan, void *measured)
+{
+	static const struct json_field fields[] = {
+		CUSTOM_FIELD("runtime", measured, runtime, get_classes),
+		CUSTOM_FIELD("latency", measured, latency, get_classes),
+		CUSTOM_FIELD("events", measured, events, get_classes),
+		FIELD("events_min_ns", measured, events_min_ns, 0),
+		FIELD("cgroups", measured, cgroups, 0),
+		FIELD("queuers", measured, queuers, 0),
+		CUSTOM_FIELD("lacks", measured, missing, get_missing),
+		{},
+	};
+
+	json_get_fields(scan, measured, fields);
 }
 
 /* A cause that a later version added is still a loss. */
-static void decode_losses(struct scan *scan, uint64_t amounts[LOSSES])
+static void get_losses(struct scan *scan, void *amounts)
 {
 	scan_members(scan, key) {
 		uint64_t count = scan_number(scan);
@@ -46,51 +43,62 @@ static void decode_losses(struct scan *scan, uint64_t amounts[LOSSES])
 
 		while (count && loss < LOSS_OTHER && !word_is(key, loss_key(loss)))
 			loss++;
-		amounts[loss] += count;
+		((uint64_t *)amounts)[loss] += count;
 	}
 }
 
-static void decode_filter(struct scan *scan, struct snapshot *snapshot)
+static void get_filter(struct scan *scan, void *texts)
 {
-	struct dimension_list keys = dimension_list(USE_FILTER);
-
 	scan_members(scan, key) {
-		size_t at = json_word_index(key, keys.words, keys.count);
+		autofree char *word = mem_check(strndup(key.text, key.length));
+		enum dimension dimension = dimension_named(USE_FILTER, word);
 
-		if (at < keys.count)
-			snapshot->filtered[keys.at[at]] =
-				names_add(&snapshot->names, scan_text(scan));
+		if (dimension < DIMENSIONS)
+			((const char **)texts)[dimension] = scan_text(scan);
 		else
 			scan_skip(scan);
 	}
 }
 
-static void decode_cut(struct scan *scan, struct snapshot *snapshot)
+static void add_number(struct scan *scan, void *sum)
 {
-	scan_members(scan, key) {
-		if (word_is(key, "rows"))
-			snapshot->lost[LOSS_CUT_ROWS] += scan_number(scan);
-		else
-			scan_skip(scan);
-	}
+	*(uint64_t *)sum += scan_number(scan);
 }
 
-static struct instant decode_step(struct scan *scan)
+static void get_cut(struct scan *scan, void *count)
 {
-	struct instant step = { 0 };
-
-	scan_members(scan, key) {
-		if (word_is(key, "start_ns"))
-			step.monotonic_ns = scan_number(scan);
-		else if (word_is(key, "time"))
-			step.wall_ns += json_get_date(scan);
-		else if (word_is(key, "time_rest_ns"))
-			step.wall_ns += scan_number(scan);
-		else
-			scan_skip(scan);
-	}
-	return step;
+	json_get_fields(
+		scan, count,
+		(struct json_field[]){ { JSON_KEY("rows"), JSON_CUSTOM, .get = add_number }, {} });
 }
+
+static void get_by(struct scan *scan, void *by)
+{
+	*(unsigned int *)by = json_get_dimensions(scan, USE_BY);
+}
+
+static void get_lost_files(struct scan *scan, void *snapshot)
+{
+	scan_elements(scan)
+		snapshot_name_lost_file(snapshot, scan_text(scan));
+}
+
+static const struct json_field window_fields[] = {
+	FIELD("host", snapshot, host, 0),
+	FIELD("boot", snapshot, boot, 0),
+	CUSTOM_FIELD("time", snapshot, wall_ns, json_get_date),
+	CUSTOM_FIELD("time_rest_ns", snapshot, wall_ns, add_number),
+	FIELD("start_ns", snapshot, start_ns, 0),
+	FIELD("end_ns", snapshot, end_ns, 0),
+	CUSTOM_FIELD("measured", snapshot, measured, json_get_measured),
+	CUSTOM_FIELD("filter", snapshot, filtered, get_filter),
+	CUSTOM_FIELD("by", snapshot, by, get_by),
+	CUSTOM_FIELD("lost", snapshot, lost, get_losses),
+	CUSTOM_FIELD("lost_ns", snapshot, lost_ns, get_losses),
+	CUSTOM_FIELD("cut", snapshot, lost[LOSS_CUT_ROWS], get_cut),
+	{ JSON_KEY("lost_files"), JSON_CUSTOM, .get = get_lost_files },
+	{},
+};
 
 void json_defer(struct json_reader *reader, struct word key)
 {
@@ -123,8 +131,19 @@ bool json_get_deferred(struct json_reader *reader, const char *key,
 
 static void get_steps(struct json_reader *reader)
 {
-	scan_elements(reader->scan)
-		snapshot_set_clock(reader->snapshot, decode_step(reader->scan));
+	static const struct json_field fields[] = {
+		FIELD("start_ns", instant, monotonic_ns, 0),
+		CUSTOM_FIELD("time", instant, wall_ns, json_get_date),
+		CUSTOM_FIELD("time_rest_ns", instant, wall_ns, add_number),
+		{},
+	};
+
+	scan_elements(reader->scan) {
+		struct instant step = { 0 };
+
+		json_get_fields(reader->scan, &step, fields);
+		snapshot_set_clock(reader->snapshot, step);
+	}
 }
 
 static void get_length(struct json_reader *reader)
@@ -132,55 +151,6 @@ static void get_length(struct json_reader *reader)
 	uint64_t span_ns = reader->snapshot->end_ns - reader->snapshot->start_ns;
 
 	reader->snapshot->gaps_ns = (int64_t)(span_ns - (scan_number(reader->scan) ?: span_ns));
-}
-
-static bool get_time_member(struct json_reader *reader, struct word key)
-{
-	struct snapshot *snapshot = reader->snapshot;
-	struct scan *scan = reader->scan;
-
-	if (word_is(key, "host"))
-		snapshot->host = names_add(&snapshot->names, scan_text(scan));
-	else if (word_is(key, "boot"))
-		snapshot->boot = names_add(&snapshot->names, scan_text(scan));
-	else if (word_is(key, "time"))
-		snapshot->wall_ns += json_get_date(scan);
-	else if (word_is(key, "time_rest_ns"))
-		snapshot->wall_ns += scan_number(scan);
-	else if (word_is(key, "start_ns"))
-		snapshot->start_ns = scan_number(scan);
-	else if (word_is(key, "end_ns"))
-		snapshot->end_ns = scan_number(scan);
-	else if (word_is(key, "clock_steps") || word_is(key, "length_ns"))
-		json_defer(reader, key);
-	else
-		return false;
-	return true;
-}
-
-static bool get_coverage_member(struct scan *scan, struct word key, struct snapshot *snapshot)
-{
-	if (word_is(key, "measured")) {
-		struct measured measured = json_get_measured(scan);
-
-		measured_add(&snapshot->measured, &measured);
-	} else if (word_is(key, "lost")) {
-		decode_losses(scan, snapshot->lost);
-	} else if (word_is(key, "lost_ns")) {
-		decode_losses(scan, snapshot->lost_ns);
-	} else if (word_is(key, "lost_files")) {
-		scan_elements(scan)
-			snapshot_name_lost_file(snapshot, scan_text(scan));
-	} else if (word_is(key, "filter")) {
-		decode_filter(scan, snapshot);
-	} else if (word_is(key, "by")) {
-		snapshot->by = json_get_dimensions(scan, USE_BY);
-	} else if (word_is(key, "cut")) {
-		decode_cut(scan, snapshot);
-	} else {
-		return false;
-	}
-	return true;
 }
 
 enum section json_section_of(struct word key, bool streamed)
@@ -206,12 +176,17 @@ struct snapshot *json_get_window(struct scan *scan, unsigned int wanted)
 
 		if (owner < SECTIONS)
 			section_ops[owner]->read_json(&reader, &key);
-		else if (!get_time_member(&reader, key) &&
-			 !get_coverage_member(scan, key, snapshot))
+		else if (word_is(key, "clock_steps") || word_is(key, "length_ns"))
+			json_defer(&reader, key);
+		else if (!json_get_field(scan, key, snapshot, window_fields))
 			scan_skip(scan);
 	}
 	if (!snapshot->host || snapshot->end_ns <= snapshot->start_ns)
 		scan_fail(scan, "a window lacks its host, or ends before it starts");
+	snapshot->host = names_add(&snapshot->names, snapshot->host);
+	snapshot->boot = names_add(&snapshot->names, snapshot->boot);
+	for (enum dimension key = 0; key < DIMENSIONS; key++)
+		snapshot->filtered[key] = names_add(&snapshot->names, snapshot->filtered[key]);
 	snapshot->wall_ns = snapshot->wall_ns ?: snapshot->start_ns;
 	json_get_deferred(&reader, "clock_steps", get_steps);
 	json_get_deferred(&reader, "length_ns", get_length);

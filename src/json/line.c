@@ -47,29 +47,22 @@ static struct word peek_at_type(struct scan *scan, uint64_t *schema)
 	return type;
 }
 
-static void decode_header(struct scan *scan, struct origin *origin)
+static void get_origin_text(struct scan *scan, void *text)
 {
-	scan_members(scan, key) {
-		if (word_is(key, "host"))
-			snprintf(origin->host, sizeof(origin->host), "%s", scan_text(scan));
-		else if (word_is(key, "kernel"))
-			snprintf(origin->kernel, sizeof(origin->kernel), "%s", scan_text(scan));
-		else if (word_is(key, "cpus"))
-			origin->cpus = scan_id(scan);
-		else if (word_is(key, "time"))
-			origin->wall_ns = json_get_date(scan);
-		else if (word_is(key, "start_ns"))
-			origin->wall_ns = scan_number(scan);
-		else if (word_is(key, "measured"))
-			origin->measured = json_get_measured(scan);
-		else if (word_is(key, "several_hosts"))
-			origin->several_hosts = scan_bool(scan);
-		else if (word_is(key, "whole_run"))
-			origin->whole_run = scan_bool(scan);
-		else
-			scan_skip(scan);
-	}
+	snprintf(text, ORIGIN_TEXT_SIZE, "%s", scan_text(scan));
 }
+
+static const struct json_field header_fields[] = {
+	CUSTOM_FIELD("host", origin, host, get_origin_text),
+	CUSTOM_FIELD("kernel", origin, kernel, get_origin_text),
+	FIELD("cpus", origin, cpus, 0),
+	CUSTOM_FIELD("time", origin, wall_ns, json_get_date),
+	FIELD("start_ns", origin, wall_ns, 0),
+	CUSTOM_FIELD("measured", origin, measured, json_get_measured),
+	FIELD("several_hosts", origin, several_hosts, 0),
+	FIELD("whole_run", origin, whole_run, 0),
+	{},
+};
 
 static enum line_type type_named(const struct json_line *line, struct word type)
 {
@@ -113,7 +106,7 @@ static void get_line(struct scan *scan, struct json_line *line, struct word type
 	else if (line->type == LINE_STREAMED)
 		get_streamed(scan, line, type);
 	else if (line->type == LINE_HEADER)
-		decode_header(scan, &line->origin);
+		json_get_fields(scan, &line->origin, header_fields);
 	else
 		scan_skip(scan);
 	scan_finish(scan);

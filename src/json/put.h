@@ -23,6 +23,15 @@ static inline struct json_object *json_new_array(void)
 	return mem_check(json_object_new_array());
 }
 
+/* Adds an empty object to an array, and returns that object. */
+static inline struct json_object *json_add_object(struct json_object *array)
+{
+	struct json_object *object = json_new_object();
+
+	json_object_array_add(array, object);
+	return object;
+}
+
 /* An object with the schema and the type. */
 struct json_object *json_new_line(const char *type);
 

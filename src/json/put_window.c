@@ -80,12 +80,11 @@ static struct json_object *encode_steps(const struct snapshot *snapshot)
 
 	for (const struct instant *step = snapshot->steps;
 	     step < snapshot->steps + snapshot->nr_steps; step++) {
-		struct json_object *object = json_new_object();
+		struct json_object *object = json_add_object(steps);
 
 		json_put_number(object, "start_ns", step->monotonic_ns);
 		json_put_time(object, step->wall_ns, false);
 		json_put_number(object, "time_rest_ns", step->wall_ns % NS_PER_MS);
-		json_object_array_add(steps, object);
 	}
 	return steps;
 }

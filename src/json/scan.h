@@ -36,7 +36,7 @@ static inline bool word_is(struct word word, const char *text)
 
 static inline bool words_equal(struct word a, struct word b)
 {
-	return a.length == b.length && memcmp(a.text, b.text, a.length) == 0;
+	return a.length == b.length && *a.text == *b.text && memcmp(a.text, b.text, a.length) == 0;
 }
 
 /* The body must read or skip one value. Members that are null do not come up. */

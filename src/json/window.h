@@ -2,8 +2,7 @@
 #pragma once
 
 #include "model/snapshot.h"
-#include "json/get.h"
-#include "json/put.h"
+#include "json/field.h"
 
 #define MAX_DEFERRED 16
 
@@ -37,7 +36,9 @@ void json_write_rollup(FILE *out, const struct snapshot *sum);
 /* Writes a line for each entry. */
 void json_write_batch(FILE *out, const struct snapshot *batch);
 
-struct measured json_get_measured(struct scan *scan);
+/* For CUSTOM_FIELD(). It adds to what is there. */
+void json_get_measured(struct scan *scan, void *measured);
+
 struct snapshot *json_get_window(struct scan *scan, unsigned int wanted);
 
 /* The section that owns a member or, if `streamed`, a type of line. SECTIONS if there is none. */

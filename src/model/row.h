@@ -30,7 +30,7 @@ struct row {
 	uint8_t queuer_class;
 	uint8_t twin; /* tells apart handlers that share both a line and a name */
 
-	bool exited : 1;
+	bool exited;
 	bool whole_life : 1; /* it has exited, and no other row has any of it */
 	bool overflow : 1;
 	bool had_chosen_id : 1;	   /* it passed -p or -t, and may have given up its ids since */

@@ -17,7 +17,8 @@ struct cgroup {
 /* It has no padding, so once its strings are pooled it can be hashed and compared as bytes. */
 struct task {
 	struct task_id id;
-	uint32_t kernel_thread; /* 0 or 1; not a key */
+	bool kernel_thread; /* not a key */
+	uint8_t unused[3];
 	struct cgroup cgroup;
 	const char *process; /* the comm of the thread group's leader, or NULL; not a key */
 };

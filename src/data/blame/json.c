@@ -1,5 +1,4 @@
 #include "data/blame/blame.h"
-#include "model/group.h"
 #include "model/section.h"
 #include "json/row.h"
 #include "json/window.h"
@@ -10,44 +9,62 @@ const char *const blame_json_keys[] = { "min_ns",      "throttling_measured",
 					"victims_cut", "victims",
 					"blame",       NULL };
 
+/* A victim or a culprit, as JSON has it. */
+struct entry {
+	struct row row;
+	struct stats waits;
+	int worst_cpu; /* these three are a victim's */
+	int waiting_cpu;
+	uint64_t cut_ns;   /* the delay of the culprits that -E left out */
+	struct row victim; /* a culprit's */
+};
+
+enum {
+	IS_WAITING = ROW_OWN,
+	HAS_WORST = ROW_OWN << 1,
+	IS_CULPRIT = ROW_OWN << 2,
+};
+
+static void get_victim_keys(struct scan *scan, void *row)
+{
+	json_get_fields(scan, row, json_row_keys);
+}
+
+static const struct json_field fields[] = {
+	FIELD("delay_ns", entry, waits.total_ns, 0),
+	FIELD("waits", entry, waits.count, 0),
+	FIELD("max_ns", entry, waits.max_ns, IF_SET),
+	FIELD("waiting_ns", entry, row.waiting_ns, IF_SET),
+	FIELD("waiting_cpu", entry, waiting_cpu, IS_WAITING),
+	FIELD("max_start_ns", entry, waits.max_start_ns, HAS_WORST),
+	FIELD("max_cpu", entry, worst_cpu, HAS_WORST),
+	FIELD("cut_ns", entry, cut_ns, IF_SET),
+	FIELD("in_worst_ns", entry, row.in_worst_ns, IS_CULPRIT),
+	CUSTOM_FIELD("victim", entry, victim, get_victim_keys),
+	INCLUDED_FIELDS(entry, row, json_row_keys),
+};
+
 static struct json_object *encode_task(const struct row *task)
 {
 	struct json_object *object = json_new_object();
 
-	json_put_task(object, &task->task, task->name, "start_ns");
+	json_put_row_keys(object, task, ROW_TASK);
 	json_put_text(object, "host", task->host);
 	return object;
 }
 
-static void put_delay(struct json_object *object, const struct row *row)
-{
-	const struct stats *stats = row->latency;
-
-	json_put_number(object, "delay_ns", stats->total_ns);
-	json_put_number(object, "waits", stats->count);
-	if (stats->max_ns)
-		json_put_number(object, "max_ns", stats->max_ns);
-	if (row->waiting_ns)
-		json_put_number(object, "waiting_ns", row->waiting_ns);
-}
-
 static struct json_object *encode_victim(const struct victim *victim, size_t max_rows)
 {
+	struct entry entry = { victim->row, *victim->row.latency, victim->worst_cpu,
+			       .waiting_cpu = victim->waiting_cpu };
 	struct json_object *object = encode_task(&victim->row);
-	uint64_t cut_ns = 0;
 
-	json_put_flag(object, "exited", victim->row.exited);
-	put_delay(object, &victim->row);
-	if (victim->row.waiting_ns)
-		json_put_id(object, "waiting_cpu", victim->waiting_cpu);
-	if (victim->worst_cpu != NO_ID) {
-		json_put_number(object, "max_start_ns", victim->row.latency->max_start_ns);
-		json_put_number(object, "max_cpu", victim->worst_cpu);
-	}
 	for (size_t i = max_rows; i < victim->nr_culprits; i++)
-		cut_ns += victim->culprits[i].latency->total_ns;
-	if (cut_ns)
-		json_put_number(object, "cut_ns", cut_ns);
+		entry.cut_ns += victim->culprits[i].latency->total_ns;
+	json_put_row_keys(object, &victim->row, ROW_EXITED);
+	json_put_fields(object, &entry, fields,
+			(victim->row.waiting_ns ? IS_WAITING : 0) |
+				(victim->worst_cpu != NO_ID ? HAS_WORST : 0));
 	return object;
 }
 
@@ -57,9 +74,9 @@ static struct json_object *encode_culprit(const struct row *task, const struct r
 
 	json_put(object, "victim", encode_task(task));
 	json_put_culprit_keys(object, culprit);
-	json_put_flag(object, "exited", culprit->exited);
-	put_delay(object, culprit);
-	json_put_number(object, "in_worst_ns", culprit->in_worst_ns);
+	json_put_row_keys(object, culprit, ROW_EXITED);
+	json_put_fields(object, &(struct entry){ *culprit, .waits = *culprit->latency }, fields,
+			IS_CULPRIT);
 	return object;
 }
 
@@ -88,100 +105,6 @@ void blame_write_json(FILE *out, const struct snapshot *snapshot, size_t max_row
 	fputc(']', out);
 }
 
-static bool decode_delay(struct scan *scan, struct word key, struct row *row)
-{
-	struct stats *stats = row->latency;
-
-	if (word_is(key, "delay_ns"))
-		stats->total_ns = scan_number(scan);
-	else if (word_is(key, "waits"))
-		stats->count = scan_number(scan);
-	else if (word_is(key, "max_ns"))
-		stats->max_ns = scan_number(scan);
-	else if (word_is(key, "max_start_ns"))
-		stats->max_start_ns = scan_number(scan);
-	else if (word_is(key, "waiting_ns"))
-		row->waiting_ns = scan_number(scan);
-	else
-		return false;
-	return true;
-}
-
-static struct row blamed_row(enum row_class class)
-{
-	struct row row = row_blank(class);
-
-	row.latency = mem_alloc(1, sizeof(*row.latency));
-	return row;
-}
-
-/* So that the culprits still add up to the delay. */
-static void add_cut_culprits(struct snapshot *snapshot, uint64_t cut_ns)
-{
-	struct row rest = blamed_row(CLASS_UNKNOWN);
-
-	rest.name = ROW_OVERFLOW;
-	rest.latency->total_ns = cut_ns;
-	blame_add_culprit(snapshot->blame, &rest);
-	snapshot->lost[LOSS_CUT_ROWS]++;
-}
-
-static void decode_victim(struct scan *scan, struct snapshot *snapshot)
-{
-	struct row task = blamed_row(CLASS_TASK);
-	int worst_cpu = NO_ID, waiting_cpu = NO_ID;
-	uint64_t cut_ns = 0;
-
-	scan_members(scan, key) {
-		if (word_is(key, "max_cpu"))
-			worst_cpu = scan_id(scan);
-		else if (word_is(key, "waiting_cpu"))
-			waiting_cpu = scan_id(scan);
-		else if (word_is(key, "cut_ns"))
-			cut_ns = scan_number(scan);
-		else if (!decode_delay(scan, key, &task) && !json_get_row_key(scan, key, &task))
-			scan_skip(scan);
-	}
-	json_finish_row(&task);
-	group_restore_task(&task, snapshot->by);
-	blame_add_victim(snapshot->blame, &task, worst_cpu)->waiting_cpu = waiting_cpu;
-	if (cut_ns)
-		add_cut_culprits(snapshot, cut_ns);
-}
-
-static struct victim *find_victim(struct scan *scan, struct snapshot *snapshot)
-{
-	struct row task = json_get_row(scan, CLASS_TASK);
-
-	row_release(&task);
-	group_restore_task(&task, snapshot->by);
-	return blame_find_victim(snapshot->blame, &task);
-}
-
-static void decode_culprit(struct scan *scan, struct snapshot *snapshot)
-{
-	struct row culprit = blamed_row(CLASS_UNKNOWN);
-	struct victim *victim = NULL;
-
-	scan_members(scan, key) {
-		if (word_is(key, "victim"))
-			victim = find_victim(scan, snapshot);
-		else if (word_is(key, "in_worst_ns"))
-			culprit.in_worst_ns = scan_number(scan);
-		else if (!decode_delay(scan, key, &culprit) &&
-			 !json_get_row_key(scan, key, &culprit))
-			scan_skip(scan);
-	}
-	json_finish_row(&culprit);
-	group_restore_task(&culprit, snapshot->by);
-	if (victim) {
-		blame_add_culprit_of(snapshot->blame, victim, &culprit);
-	} else {
-		scan_fail(scan, "a row of blame names none of the victims");
-		row_release(&culprit);
-	}
-}
-
 /* Culprits name their victims, and both depend on the window's `by`, so they are read last. */
 void blame_read_json(struct json_reader *reader, const struct word *key)
 {
@@ -201,17 +124,53 @@ static void get_throttling(struct json_reader *reader)
 	reader->snapshot->blame->throttling_measured = scan_bool(reader->scan);
 }
 
+static struct entry get_entry(struct json_reader *reader, enum row_class class)
+{
+	struct entry entry = { row_blank(class), .worst_cpu = NO_ID, .waiting_cpu = NO_ID,
+			       .victim = row_blank(CLASS_TASK) };
+
+	json_get_fields(reader->scan, &entry, fields);
+	json_finish_row(&entry.row, reader->snapshot->by);
+	json_finish_row(&entry.victim, reader->snapshot->by);
+	entry.row.latency = mem_alloc(1, sizeof(entry.waits));
+	*entry.row.latency = entry.waits;
+	return entry;
+}
+
 static void get_victims(struct json_reader *reader)
 {
-	scan_elements(reader->scan)
-		decode_victim(reader->scan, reader->snapshot);
-	blame_coalesce(reader->snapshot->blame);
+	struct blame *blame = reader->snapshot->blame;
+
+	scan_elements(reader->scan) {
+		struct entry entry = get_entry(reader, CLASS_TASK);
+		struct row rest = row_blank(CLASS_UNKNOWN);
+
+		blame_add_victim(blame, &entry.row, entry.worst_cpu)->waiting_cpu =
+			entry.waiting_cpu;
+		if (!entry.cut_ns)
+			continue;
+		/* The culprits must still add up to the delay. */
+		rest.name = ROW_OVERFLOW;
+		stats_merge(&rest.latency, &(struct stats){ .total_ns = entry.cut_ns });
+		blame_add_culprit(blame, &rest);
+		reader->snapshot->lost[LOSS_CUT_ROWS]++;
+	}
+	blame_coalesce(blame);
 }
 
 static void get_culprits(struct json_reader *reader)
 {
-	scan_elements(reader->scan)
-		decode_culprit(reader->scan, reader->snapshot);
+	scan_elements(reader->scan) {
+		struct entry entry = get_entry(reader, CLASS_UNKNOWN);
+		struct victim *victim = blame_find_victim(reader->snapshot->blame, &entry.victim);
+
+		if (victim) {
+			blame_add_culprit_of(reader->snapshot->blame, victim, &entry.row);
+		} else {
+			scan_fail(reader->scan, "a row of blame names none of the victims");
+			row_release(&entry.row);
+		}
+	}
 }
 
 void blame_finish_json(struct json_reader *reader)

@@ -6,35 +6,38 @@
 
 const char *const cpus_json_keys[] = { "cpus", NULL };
 
-static const char *const part_keys[CPU_PARTS] = { "task_ns", "softirq_ns", "irq_ns", "idle_ns" };
+/* The conditions. Below them is a bit for each part that was measured. */
+enum {
+	HAS_STEAL = 1 << CPU_PARTS,
+	HAS_STOLEN = HAS_STEAL << 1,
+	HAS_HOST = HAS_STEAL << 2,
+};
 
-static struct json_object *encode_cpu(const struct cpu_time *time, const struct measured *measured)
-{
-	struct json_object *cpu = json_new_object();
-
-	json_put_number(cpu, "cpu", time->cpu);
-	for (enum cpu_part part = 0; part < CPU_PARTS; part++) {
-		if (measured_has_part(measured, part))
-			json_put_number(cpu, part_keys[part], time->parts[part]);
-	}
-	if (measured->steal)
-		json_put_number(cpu, "steal_ns", time->steal_ns);
-	if (measured->stolen)
-		json_put_number(cpu, "stolen_ns", time->stolen_ns);
-	if (time->filtered_work_ns)
-		json_put_number(cpu, "filtered_work_ns", time->filtered_work_ns);
-	json_put_text(cpu, "host", time->host);
-	if (time->host)
-		json_put_number(cpu, "length_ns", time->length_ns);
-	return cpu;
-}
+static const struct json_field fields[] = {
+	FIELD("cpu", cpu_time, cpu, 0),
+	FIELD("task_ns", cpu_time, parts[PART_TASK], 1 << PART_TASK),
+	FIELD("softirq_ns", cpu_time, parts[PART_SOFTIRQ], 1 << PART_SOFTIRQ),
+	FIELD("irq_ns", cpu_time, parts[PART_IRQ], 1 << PART_IRQ),
+	FIELD("idle_ns", cpu_time, parts[PART_IDLE], 1 << PART_IDLE),
+	FIELD("steal_ns", cpu_time, steal_ns, HAS_STEAL),
+	FIELD("stolen_ns", cpu_time, stolen_ns, HAS_STOLEN),
+	FIELD("filtered_work_ns", cpu_time, filtered_work_ns, IF_SET),
+	FIELD("host", cpu_time, host, 0),
+	FIELD("length_ns", cpu_time, length_ns, HAS_HOST),
+	{},
+};
 
 struct json_object *cpus_encode(const struct snapshot *snapshot)
 {
+	const struct measured *measured = &snapshot->measured;
+	unsigned int has = (measured->steal ? HAS_STEAL : 0) | (measured->stolen ? HAS_STOLEN : 0);
 	struct json_object *list = json_new_array();
 
+	for (enum cpu_part part = 0; part < CPU_PARTS; part++)
+		has |= measured_has_part(measured, part) << part;
 	for_each_cpu_time(cpu, snapshot)
-		json_object_array_add(list, encode_cpu(cpu, &snapshot->measured));
+		json_put_fields(json_add_object(list), cpu, fields,
+				has | (cpu->host ? HAS_HOST : 0));
 	return list;
 }
 
@@ -44,44 +47,23 @@ void cpus_write_json(FILE *out, const struct snapshot *snapshot, size_t max_rows
 	json_write_element(out, 0, cpus_encode(snapshot));
 }
 
-static void decode_cpu(struct scan *scan, struct snapshot *snapshot)
-{
-	struct cpu_time time = { 0 }, *place;
-
-	scan_members(scan, key) {
-		size_t part = json_word_index(key, part_keys, CPU_PARTS);
-
-		snapshot->measured.steal |= word_is(key, "steal_ns");
-		snapshot->measured.stolen |= word_is(key, "stolen_ns");
-		if (part < CPU_PARTS)
-			time.parts[part] = scan_number(scan);
-		else if (word_is(key, "cpu"))
-			time.cpu = scan_id(scan);
-		else if (word_is(key, "steal_ns"))
-			time.steal_ns = scan_number(scan);
-		else if (word_is(key, "stolen_ns"))
-			time.stolen_ns = scan_number(scan);
-		else if (word_is(key, "filtered_work_ns"))
-			time.filtered_work_ns = scan_number(scan);
-		else if (word_is(key, "host"))
-			time.host = scan_text(scan);
-		else if (word_is(key, "length_ns"))
-			time.length_ns = scan_number(scan);
-		else
-			scan_skip(scan);
-	}
-	if (snapshot_cpus(snapshot)->count == MAX_CPUS)
-		scan_fail(scan, "it has too many CPUs");
-	place = snapshot_cpu(snapshot, time.host, time.cpu);
-	time.host = place->host;
-	*place = time;
-	snapshot->several_hosts |= time.host != NULL;
-}
-
 void cpus_read_json(struct json_reader *reader, const struct word *key)
 {
-	scan_elements(reader->scan)
-		decode_cpu(reader->scan, reader->snapshot);
+	struct snapshot *snapshot = reader->snapshot;
+
+	scan_elements(reader->scan) {
+		struct cpu_time time = { 0 }, *place;
+		unsigned int had = json_get_fields(reader->scan, &time, fields);
+
+		snapshot->measured.steal |= (had & HAS_STEAL) != 0;
+		snapshot->measured.stolen |= (had & HAS_STOLEN) != 0;
+		snapshot->several_hosts |= time.host != NULL;
+		if (snapshot_cpus(snapshot)->count == MAX_CPUS)
+			scan_fail(reader->scan, "it has too many CPUs");
+		place = snapshot_cpu(snapshot, time.host, time.cpu);
+		time.host = place->host;
+		*place = time;
+	}
 }
 
 /* Without switches, task time is not written, since it includes idle time. */

@@ -15,13 +15,12 @@ static struct json_object *encode_events(const struct perf_events *events)
 
 	for (const struct perf_event *event = events->at; event < events->at + events->count;
 	     event++) {
-		struct json_object *how = json_new_object();
+		struct json_object *how = json_add_object(sampling);
 
 		json_put_number(how, event->period ? "period" : "frequency",
 				event->period ?: event->frequency);
 		json_put_number(how, "leader", event->leader);
 		json_put_flag(how, "clock", perf_event_is_clock(event));
-		json_object_array_add(sampling, how);
 		json_object_array_add(names, json_object_new_string(event->name));
 	}
 	json_put(head, "events", names);
@@ -35,10 +34,9 @@ static struct json_object *encode_stack(const struct stack *stack, size_t nr_eve
 	struct json_object *frames = mem_check(json_object_new_array_ext((int)stack->depth));
 	struct json_object *samples = mem_check(json_object_new_array_ext((int)nr_events));
 	struct json_object *periods = mem_check(json_object_new_array_ext((int)nr_events));
+	struct row keys = { stack->comm, stack->host, .task = stack->task, .cpu = stack->cpu };
 
-	json_put_task(object, &stack->task, stack->comm, "start_ns");
-	json_put_text(object, "host", stack->host);
-	json_put_id(object, "cpu", stack->cpu);
+	json_put_row_keys(object, &keys, ROW_TASK | ROW_PLACE);
 	json_put_text(object, "context", stack->context);
 	for (size_t i = 0; i < stack->depth; i++)
 		json_object_array_add(frames, json_object_new_uint64(stack->frames[i]));
@@ -80,7 +78,7 @@ struct numbering {
 	size_t capacity;
 };
 
-static void decode_names(struct scan *scan, struct perf_events *events)
+static void get_names(struct scan *scan, struct perf_events *events)
 {
 	events->count = 0;
 	scan_elements(scan) {
@@ -94,33 +92,30 @@ static void decode_names(struct scan *scan, struct perf_events *events)
 	}
 }
 
-static void decode_rate(struct scan *scan, struct perf_event *event)
+static void get_is_clock(struct scan *scan, void *type)
 {
-	scan_members(scan, key) {
-		if (word_is(key, "period"))
-			event->period = scan_number(scan);
-		else if (word_is(key, "frequency"))
-			event->frequency = scan_number(scan);
-		else if (word_is(key, "leader"))
-			event->leader = scan_id(scan);
-		else if (word_is(key, "clock"))
-			event->type = scan_bool(scan) ? PERF_TYPE_SOFTWARE : PERF_TYPE_HARDWARE;
-		else
-			scan_skip(scan);
-	}
 	_Static_assert(PERF_COUNT_SW_CPU_CLOCK == 0, "a software event with no config is a clock");
+	*(uint32_t *)type = scan_bool(scan) ? PERF_TYPE_SOFTWARE : PERF_TYPE_HARDWARE;
 }
 
-static void decode_rates(struct scan *scan, struct perf_events *events)
+static const struct json_field rate_fields[] = {
+	FIELD("period", perf_event, period, 0),
+	FIELD("frequency", perf_event, frequency, 0),
+	FIELD("leader", perf_event, leader, 0),
+	CUSTOM_FIELD("clock", perf_event, type, get_is_clock),
+	{},
+};
+
+static void get_rates(struct scan *scan, struct perf_events *events)
 {
 	size_t index = 0;
 
 	scan_elements(scan)
-		decode_rate(scan, &events->at[index++ % MAX_PERF_EVENTS]);
+		json_get_fields(scan, &events->at[index++ % MAX_PERF_EVENTS], rate_fields);
 }
 
-static void decode_frame_numbers(struct scan *scan, const struct numbering *numbering,
-				 uint32_t frames[MAX_FRAMES], uint32_t *depth)
+static void get_frame_numbers(struct scan *scan, const struct numbering *numbering,
+			      uint32_t frames[MAX_FRAMES], uint32_t *depth)
 {
 	scan_elements(scan) {
 		uint64_t number = scan_number(scan);
@@ -132,7 +127,7 @@ static void decode_frame_numbers(struct scan *scan, const struct numbering *numb
 	}
 }
 
-static void decode_counts(struct scan *scan, struct count counts[MAX_PERF_EVENTS], bool periods)
+static void get_counts(struct scan *scan, struct count counts[MAX_PERF_EVENTS], bool periods)
 {
 	size_t index = 0;
 
@@ -153,8 +148,7 @@ static void take_keys(struct stack *stack, const struct row *row)
 		stack->class = class_named(stack->context, strcspn(stack->context, ":"));
 }
 
-static void decode_stack(struct scan *scan, struct profile *profile,
-			 const struct numbering *numbering)
+static void get_stack(struct scan *scan, struct profile *profile, const struct numbering *numbering)
 {
 	struct count counts[MAX_PERF_EVENTS] = { 0 };
 	struct row task = row_blank(CLASS_TASK);
@@ -163,12 +157,12 @@ static void decode_stack(struct scan *scan, struct profile *profile,
 
 	scan_members(scan, key) {
 		if (word_is(key, "frames"))
-			decode_frame_numbers(scan, numbering, frames, &stack.depth);
+			get_frame_numbers(scan, numbering, frames, &stack.depth);
 		else if (word_is(key, "samples") || word_is(key, "periods"))
-			decode_counts(scan, counts, word_is(key, "periods"));
+			get_counts(scan, counts, word_is(key, "periods"));
 		else if (word_is(key, "context"))
 			stack.context = scan_text(scan);
-		else if (!json_get_row_key(scan, key, &task))
+		else if (!json_get_field(scan, key, &task, json_row_keys))
 			scan_skip(scan);
 	}
 	take_keys(&stack, &task);
@@ -179,7 +173,7 @@ static void decode_stack(struct scan *scan, struct profile *profile,
 		scan_fail(scan, "a stack has no frames");
 }
 
-static void decode_frames(struct scan *scan, struct profile *profile, struct numbering *numbering)
+static void get_frames(struct scan *scan, struct profile *profile, struct numbering *numbering)
 {
 	scan_elements(scan) {
 		struct frame frame = json_get_frame(scan);
@@ -189,8 +183,8 @@ static void decode_frames(struct scan *scan, struct profile *profile, struct num
 	}
 }
 
-static void decode_stacks(struct scan *scan, struct profile *profile,
-			  const struct numbering *numbering)
+static void get_stacks(struct scan *scan, struct profile *profile,
+		       const struct numbering *numbering)
 {
 	if (!profile->events.count || !numbering->count) {
 		if (scan_element(scan, true))
@@ -198,10 +192,10 @@ static void decode_stacks(struct scan *scan, struct profile *profile,
 		return;
 	}
 	scan_elements(scan)
-		decode_stack(scan, profile, numbering);
+		get_stack(scan, profile, numbering);
 }
 
-static struct profile *decode_profile(struct scan *scan)
+static struct profile *get_profile(struct scan *scan)
 {
 	struct profile *profile =
 		profile_like(&(struct profile){ .chains = true, .keys = BY(THREAD) });
@@ -209,15 +203,15 @@ static struct profile *decode_profile(struct scan *scan)
 
 	scan_members(scan, key) {
 		if (word_is(key, "events") && !profile->nr_stacks)
-			decode_names(scan, &profile->events);
+			get_names(scan, &profile->events);
 		else if (word_is(key, "sampling"))
-			decode_rates(scan, &profile->events);
+			get_rates(scan, &profile->events);
 		else if (word_is(key, "keys"))
 			profile->keys = json_get_dimensions(scan, USE_SAMPLE_KEY);
 		else if (word_is(key, "frames"))
-			decode_frames(scan, profile, &numbering);
+			get_frames(scan, profile, &numbering);
 		else if (word_is(key, "stacks"))
-			decode_stacks(scan, profile, &numbering);
+			get_stacks(scan, profile, &numbering);
 		else
 			scan_skip(scan);
 	}
@@ -230,7 +224,7 @@ static struct profile *decode_profile(struct scan *scan)
 void profile_read_json(struct json_reader *reader, const struct word *key)
 {
 	if ((reader->wanted & SECTION(PROFILE)) && !reader->snapshot->profile)
-		reader->snapshot->profile = decode_profile(reader->scan);
+		reader->snapshot->profile = get_profile(reader->scan);
 	else
 		scan_skip(reader->scan);
 }

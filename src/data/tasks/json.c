@@ -1,28 +1,34 @@
 #include "data/tasks/tasks.h"
-#include "model/group.h"
 #include "model/section.h"
 #include "json/row.h"
 #include "json/window.h"
 
 const char *const tasks_json_keys[] = { "tasks", NULL };
 
+enum {
+	HAS_RUNTIME = ROW_OWN,
+	HAS_STOLEN = ROW_OWN << 1,
+	HAS_SLICES = ROW_OWN << 2,
+};
+
+static const struct json_field fields[] = {
+	FIELD("runtime_ns", row, runtime_ns, HAS_RUNTIME),
+	FIELD("cpu_ns", row, cpu_ns, HAS_RUNTIME),
+	FIELD("stolen_ns", row, stolen_ns, HAS_STOLEN),
+	FIELD("slices", row, slices, HAS_RUNTIME | HAS_SLICES),
+	FIELD("waiting_ns", row, waiting_ns, IF_SET),
+	CUSTOM_FIELD("latency", row, latency, json_get_latency),
+	{ .included = json_row_keys },
+};
+
 static void put_task(struct json_object *object, const struct row *row,
 		     const struct measured *measured)
 {
-	bool runtime = measured->runtime & CLASS_BIT(CLASS_TASK);
-
-	json_put_task(object, &row->task, row->name, "start_ns");
-	json_put_flag(object, "exited", row->exited);
-	if (runtime) {
-		json_put_number(object, "runtime_ns", row->runtime_ns);
-		json_put_number(object, "cpu_ns", row->cpu_ns);
-	}
-	if (measured->stolen)
-		json_put_number(object, "stolen_ns", row->stolen_ns);
-	if (runtime && row_has_slices(row))
-		json_put_number(object, "slices", row->slices);
-	if (row->waiting_ns)
-		json_put_number(object, "waiting_ns", row->waiting_ns);
+	json_put_row_keys(object, row, ROW_TASK | ROW_EXITED);
+	json_put_fields(object, row, fields,
+			(measured->runtime & CLASS_BIT(CLASS_TASK) ? HAS_RUNTIME : 0) |
+				(measured->stolen ? HAS_STOLEN : 0) |
+				(row_has_slices(row) ? HAS_SLICES : 0));
 }
 
 void tasks_write_json(FILE *out, const struct snapshot *snapshot, size_t max_rows)
@@ -35,8 +41,9 @@ void tasks_write_json(FILE *out, const struct snapshot *snapshot, size_t max_row
 void tasks_read_json(struct json_reader *reader, const struct word *key)
 {
 	scan_elements(reader->scan) {
-		struct row row = json_get_row(reader->scan, CLASS_TASK);
+		struct row row = row_blank(CLASS_TASK);
 
+		json_get_fields(reader->scan, &row, fields);
 		if (row.class != CLASS_TASK)
 			scan_fail(reader->scan, "a task's row has another class");
 		rows_add(task_rows(reader->snapshot), &row);
@@ -47,9 +54,7 @@ void tasks_finish_json(struct json_reader *reader)
 {
 	struct snapshot *snapshot = reader->snapshot;
 
-	for_each_row(row, snapshot_tasks(snapshot)) {
+	for_each_row(row, snapshot_tasks(snapshot))
 		row->whole_life = row->exited && row->task.id.start_ns >= snapshot->start_ns;
-		group_restore_task(row, snapshot->by);
-	}
-	json_count_overflow(snapshot, snapshot_tasks(snapshot));
+	json_finish_rows(snapshot_tasks(snapshot), snapshot);
 }
