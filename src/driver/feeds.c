@@ -7,10 +7,10 @@
 
 #include <unistd.h>
 
-/* A source that is held up by a symbol file has ended its window long before. */
+/* The old source's thread may be busy with a symbol file, long after its window has ended. */
 #define HANDOVER_NS (50 * NS_PER_MS)
 
-/* A file is read no further ahead of the screen. */
+/* A file is read at most this many windows ahead of the caller. */
 #define MAX_AHEAD 8
 
 struct feed {

@@ -13,7 +13,9 @@
 #define MAX_LIVE_BYTES ((size_t)48 << 20)
 #define MAX_FILE_BYTES ((size_t)128 << 20)
 
-/* Merging saves nothing where tasks come and go, so a window over this part is folded. */
+/*
+ * Merging saves nothing when tasks come and go, so a window over this part of the limit is shrunk.
+ */
 #define MERGED_PART 128
 
 struct history_entry *history_entry_get(struct history_entry *entry)
@@ -74,7 +76,7 @@ static void merge_pair(struct history *history, size_t first)
 		(--history->count - first - 1) * sizeof(struct history_entry *));
 }
 
-/* One pair at a time, the earliest of the finest, so that no key waits long for it. */
+/* Merges only one pair, the earliest of the shortest, so that a key press never waits long. */
 static void coarsen(struct history *history)
 {
 	size_t best = 0;

@@ -1,5 +1,4 @@
-/* The recent windows, in bounded memory. Live, the oldest give way; a file's are merged in pairs.
- */
+/* Recent windows, in bounded memory. Live, the oldest are evicted; a file's are merged in pairs. */
 #pragma once
 
 #include "model/snapshot.h"
@@ -8,15 +7,15 @@
 
 struct trend_point;
 
-/* The window never changes, so another thread may read it while it holds it. */
+/* The window never changes, so any thread that holds a reference may read it. */
 struct history_entry {
 	atomic_size_t refcount;
 	struct snapshot *window;
 	bool dropped;	/* it came too late to be shown as new */
-	uint64_t order; /* live, its start; a file's come in order, on any clocks */
-	size_t parts;	/* that were merged into it */
+	uint64_t order; /* live, the start time; for files, a sequence number */
+	size_t parts;	/* the number of windows that were merged into it */
 
-	/* For trend.c. */
+	/* A cache for the history's user. It is freed with the entry. */
 	struct trend_point *points;
 	size_t nr_points;
 	unsigned int points_kind;
@@ -34,9 +33,9 @@ struct history {
 struct history_entry *history_entry_get(struct history_entry *entry);
 void history_entry_put(struct history_entry *entry);
 
-/* Takes over the window. The result has it, and lasts until the next call unless it is held. */
+/* Takes over the window. Returns a borrowed entry, which the next call may evict. */
 struct history_entry *history_add(struct history *history, struct snapshot *window, bool dropped);
 
-/* The place of the last window that began no later than this one; 0 if there is none. */
+/* The index of the last entry that began no later than this one; 0 if there is none. */
 size_t history_place(const struct history *history, const struct history_entry *entry);
 void history_release(struct history *history);

@@ -42,19 +42,19 @@ void json_put_number(struct json_object *object, const char *key, uint64_t numbe
 /* An object with no members is freed instead. */
 void json_put_unless_empty(struct json_object *object, const char *key, struct json_object *value);
 
-/* A string for arbitrary bytes, escaped as text_escape() does. NULL gives nothing. */
+/* Adds arbitrary bytes as a string, escaped by text_escape(). Adds nothing for NULL. */
 void json_put_text(struct json_object *object, const char *key, const char *text);
 
 /* The key "time", unless there is no wall clock. `fine` adds microseconds. */
 void json_put_time(struct json_object *object, uint64_t wall_ns, bool fine);
 
-/* False gives nothing. */
+/* Adds nothing if it is false. */
 void json_put_flag(struct json_object *object, const char *key, bool flag);
 
 /* A list of the names of the bits that are set. `names` ends in NULL. */
 struct json_object *json_encode_bits(unsigned int bits, const char *const *names);
 
-/* A negative id gives nothing. */
+/* Adds nothing if it is negative. */
 void json_put_id(struct json_object *object, const char *key, int id);
 
 /* Writes what stands between an object's braces. */
@@ -66,7 +66,7 @@ void json_write_members(FILE *out, struct json_object *object);
  */
 void json_write_element(FILE *out, size_t index, struct json_object *element);
 
-/* Writes and frees it. */
+/* Writes the object as one line, and frees it. */
 void json_write_line(FILE *out, struct json_object *line);
 
 struct json_object *json_encode_dimensions(unsigned int set, enum dimension_use use);

@@ -44,7 +44,7 @@ static bool take_literal(struct scan *scan, const char *literal)
 	return true;
 }
 
-static void fail_for_want_of(struct scan *scan, const char *problem)
+static void fail_expecting(struct scan *scan, const char *problem)
 {
 	scan_fail(scan, scan->at == scan->end ? "it stops short" : problem);
 }
@@ -55,8 +55,8 @@ static inline bool step(struct scan *scan, bool first, char open, char close)
 	if (!first && take(scan, ','))
 		return true;
 	if (first && !take(scan, open))
-		fail_for_want_of(scan,
-				 open == '{' ? "an object was expected" : "a list was expected");
+		fail_expecting(scan,
+			       open == '{' ? "an object was expected" : "a list was expected");
 	else if (first && ++scan->depth > SCAN_MAX_DEPTH)
 		scan_fail(scan, scan_too_deep);
 	else if (take(scan, close))
@@ -64,7 +64,7 @@ static inline bool step(struct scan *scan, bool first, char open, char close)
 	else if (first)
 		return true;
 	else
-		fail_for_want_of(scan, "a comma or a bracket was expected");
+		fail_expecting(scan, "a comma or a bracket was expected");
 	return false;
 }
 
@@ -78,14 +78,14 @@ struct word scan_word(struct scan *scan)
 	char *start, *at;
 
 	if (!take(scan, '"')) {
-		fail_for_want_of(scan, "a string was expected");
+		fail_expecting(scan, "a string was expected");
 		return (struct word){ scan->end, 0 };
 	}
 	for (start = at = scan->at; *at != '"'; at++) {
 		at += *at == '\\';
 		if (!*at) {
 			scan->at = at;
-			fail_for_want_of(scan, "a string has a zero byte");
+			fail_expecting(scan, "a string has a zero byte");
 			return (struct word){ scan->end, 0 };
 		}
 	}
@@ -99,7 +99,7 @@ struct word scan_member(struct scan *scan, bool first)
 		struct word key = scan_word(scan);
 
 		if (!take(scan, ':'))
-			fail_for_want_of(scan, "a colon was expected");
+			fail_expecting(scan, "a colon was expected");
 		else if (!take_literal(scan, "null"))
 			return key;
 	}
@@ -113,7 +113,7 @@ static uint64_t scan_real(struct scan *scan)
 	long double value = strtold(scan->at, &end);
 
 	if (end == scan->at || !(value >= 0 && value < (long double)UINT64_MAX)) {
-		fail_for_want_of(scan, "a number from 0 to 2^64 was expected");
+		fail_expecting(scan, "a number from 0 to 2^64 was expected");
 		return 0;
 	}
 	scan->at = end;
@@ -148,7 +148,7 @@ bool scan_bool(struct scan *scan)
 	if (take_literal(scan, "true"))
 		return true;
 	if (!take_literal(scan, "false"))
-		fail_for_want_of(scan, "true or false was expected");
+		fail_expecting(scan, "true or false was expected");
 	return false;
 }
 
@@ -195,7 +195,7 @@ void scan_skip(struct scan *scan)
 			scan->at++;
 	} else if (!take_literal(scan, "true") && !take_literal(scan, "false") &&
 		   !take_literal(scan, "null")) {
-		fail_for_want_of(scan, "a value was expected");
+		fail_expecting(scan, "a value was expected");
 	}
 }
 

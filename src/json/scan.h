@@ -12,7 +12,7 @@
 
 #define SCAN_MAX_DEPTH 32
 
-/* The problem of a line that passes that limit. */
+/* The problem that is reported for a line that nests deeper than that. */
 extern const char scan_too_deep[];
 
 struct scan {
@@ -23,7 +23,7 @@ struct scan {
 	unsigned int depth;
 };
 
-/* A string as it stands in the text, which for keys and for our own words is what it means. */
+/* A string with its escapes still in it. Keys and our own keywords have none. */
 struct word {
 	const char *text; /* NULL after the last member */
 	size_t length;
@@ -54,11 +54,11 @@ int scan_id(struct scan *scan);
 bool scan_bool(struct scan *scan);
 struct word scan_word(struct scan *scan);
 
-/* Undoes JSON's escapes and then text_escape()'s, in the line itself. Never NULL. */
+/* Undoes JSON's escapes and then those of text_escape(), in place. Never returns NULL. */
 const char *scan_text(struct scan *scan);
 
 void scan_skip(struct scan *scan);
 
-/* Only space may be left. */
+/* Fails unless only white space is left. */
 void scan_finish(struct scan *scan);
 void scan_fail(struct scan *scan, const char *problem);

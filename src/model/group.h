@@ -3,8 +3,7 @@
 
 #include "model/row.h"
 
-/* The dimensions of `by` that name a row of this class. With none that applies, the default ones.
- */
+/* The dimensions of `by` that apply to this class, or the class's default if `by` names others. */
 unsigned int group_keys_for(enum row_class class, unsigned int by);
 
 /* Clears the keys of a task's row that grouping removes, but for its CPU and its host. */

@@ -80,8 +80,8 @@ static const char *canonical_name(const char *name, size_t length)
 }
 
 /*
- * Modifiers for precision and for guests do not change what is counted, and perf adds some itself.
- * Nor does the name of the PMU, unless that is of one type of core, like cpu_atom.
+ * Drops what does not change the count: the modifiers for precision and for guests, some of which
+ * perf adds itself, and the PMU's name, unless it names one type of core, like cpu_atom.
  */
 static char *normalize(const char *whole)
 {

@@ -14,11 +14,10 @@ struct perf_event {
 	uint64_t config;
 	uint64_t period;    /* events between samples; nanoseconds for a clock */
 	uint64_t frequency; /* samples a second, if the period is 0 */
-	uint8_t leader;	    /* index of the first event of its group; its own if it has none */
+	uint8_t leader;	    /* index of its group's leader; its own if it is in no group */
 	bool no_user;
 	bool no_kernel;
-	bool misses_irqs; /* live: it fires in an ordinary interrupt, which waits for other handlers
-			   */
+	bool misses_irqs; /* its interrupt is no NMI, so it cannot sample a hard IRQ */
 };
 
 struct perf_events {
@@ -33,7 +32,7 @@ struct generic_event {
 	uint64_t config;
 };
 
-/* Ends in one with no name. */
+/* The last entry has no name. */
 extern const struct generic_event generic_events[];
 
 bool perf_event_is_clock(const struct perf_event *event);
@@ -49,11 +48,11 @@ struct perf_event_name {
 
 struct perf_event_name perf_event_name_split(const char *name);
 
-/* For the names of two events: whether they count the same thing. */
+/* Whether two event names count the same thing. */
 bool perf_event_names_match(const char *a, const char *b);
 
-/* Whether they are the same events, at whatever rates. */
+/* Whether both lists have the same events. Their rates may differ. */
 bool perf_events_match(const struct perf_events *a, const struct perf_events *b);
 
-/* How many events, from `first` on, are in its group. */
+/* The size of the group that the event at `first` leads. */
 size_t perf_events_group_size(const struct perf_events *events, size_t first);

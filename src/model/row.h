@@ -13,13 +13,13 @@
 #define ROW_UNKNOWN "[unknown]"
 #define ROW_ALL_TASKS "[all tasks]"
 
-/* On a busy machine some task is always waiting. Only a wait this long is news. */
+/* Some task is always waiting on a busy machine, so a shorter open wait is not reported. */
 #define LONG_WAIT_NS (10 * NS_PER_MS)
 
 /* A key that does not apply, or that grouping removed, is NULL, NO_ID or, for times, 0. */
 struct row {
-	/* Keys. The strings belong to the snapshot. */
-	const char *name; /* for a task with a pid this is no key: the latest name stands */
+	/* Keys. The table that has the row owns the strings. */
+	const char *name; /* not a key for a task with a pid, which gets its latest name */
 	const char *host;
 	const char *queue;
 	const char *queuer;
@@ -31,19 +31,19 @@ struct row {
 	uint8_t twin; /* tells apart handlers that share both a line and a name */
 
 	bool exited;
-	bool whole_life : 1; /* it has exited, and no other row has any of it */
+	bool whole_life : 1; /* the task began and exited within this row */
 	bool overflow : 1;
-	bool had_chosen_id : 1;	   /* it passed -p or -t, and may have given up its ids since */
-	bool name_is_key : 1;	   /* even with a pid */
-	bool has_more_members : 1; /* some were summed before, and not counted */
-	uint32_t members;	   /* the tasks of one name that it sums for a table; or 0 */
-	uint64_t order;		   /* rows that were added later have more */
+	bool had_chosen_id : 1;	   /* it matched -p or -t, and may have lost its ids since */
+	bool name_is_key : 1;	   /* the name is a key although there is a pid */
+	bool has_more_members : 1; /* `members` is a lower bound */
+	uint32_t members;	   /* the number of tasks that rows_sum_by_name() summed; or 0 */
+	uint64_t order;		   /* greater for rows that were added later */
 
-	/* CPU time in the window that is in no other row. A worker's leaves out its work items. */
+	/* CPU time that no other row has. For a kworker, it excludes the work items. */
 	uint64_t cpu_ns;
 	uint64_t runtime_ns;  /* tasks: on a CPU, less interrupts and stolen time */
 	uint64_t stolen_ns;   /* tasks: on a CPU that the hypervisor had taken away */
-	uint64_t slices;      /* tasks: times that it got a CPU */
+	uint64_t slices;      /* tasks: the number of switches to it */
 	uint64_t waiting_ns;  /* tasks: length of a long wait that outlasts the window */
 	uint64_t in_worst_ns; /* culprits: their part of the victim's longest wait */
 	struct stats *runtime;
@@ -66,28 +66,28 @@ const char *class_name(enum row_class class);
 /* The word of -k, which for tasks is "sched". */
 const char *class_word(enum row_class class);
 
-/* By either word. CLASS_NONE if there is none. */
+/* Takes a class's name or its -k word. Returns CLASS_NONE if neither matches. */
 enum row_class class_named(const char *name, size_t length);
 const char *softirq_name(unsigned int vec);
 
 /* What to call a row whose name may have been grouped away. NULL if it has no text at all. */
 const char *row_label(const struct row *row);
 
-/* To follow that: " x20" for a sum of so many tasks, or nothing. */
+/* A suffix for the label: " x20" for a sum of 20 tasks, and otherwise empty. */
 struct short_text row_members_text(const struct row *row);
 
 /* The IRQ of a kernel thread that is called irq/N-NAME, or NO_ID. */
 int row_irq_of_thread(const char *comm, bool kernel_thread);
 
-/* Where tasks are not shown, such a thread stands among the IRQs, with a run for each slice. */
+/* Turns an IRQ thread's row into an IRQ's, with one run for each time slice. */
 void row_make_irq_of_thread(struct row *row);
 
-/* The sum of all the tasks of a CPU has no count of them. */
+/* False for the sum of all tasks of a CPU, whose time slices are not counted. */
 bool row_has_slices(const struct row *row);
 
 bool row_has_self(const struct row *row);
 
-/* Its waits that ended, and one that has not. */
+/* The time in the waits that ended, plus that of an open wait. */
 uint64_t row_wait_ns(const struct row *row);
 
 /* Orders rows by their keys. Rows that compare equal are parts of one row. */
@@ -99,13 +99,13 @@ int row_compare_keys_then_order(const void *left, const void *right);
 /* Leaves one row for each key, in the order of the keys, and returns how many. */
 size_t rows_coalesce(struct row *rows, size_t count);
 
-/* With stats of its own. */
+/* The copy has its own stats, and shares the strings. */
 struct row row_copy(const struct row *row);
 
-/* A task is then known only by its names. */
+/* Clears a task's ids, so that it is summed with the other tasks of its name. */
 void row_forget_ids(struct row *row);
 
-/* It keeps only its class, host and CPU. */
+/* Clears every key but the class, the host and the CPU. */
 void row_make_overflow(struct row *row);
 
 /* Clears whichever of queue, queuer and cgroup is not in `keys`. A queuer keeps its queue. */

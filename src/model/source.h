@@ -1,4 +1,4 @@
-/* Where snapshots come from. One loop drives any source into any view through this interface. */
+/* The interface of everything that produces snapshots. src/driver/ runs a source into a sink. */
 #pragma once
 
 #include "model/query.h"
@@ -13,11 +13,11 @@ struct origin {
 	char host[ORIGIN_TEXT_SIZE]; /* texts are empty and numbers 0 where they are not known */
 	char kernel[ORIGIN_TEXT_SIZE];
 	unsigned int cpus;
-	uint64_t wall_ns; /* when it begins */
+	uint64_t wall_ns; /* when the data begins */
 	struct measured measured;
 	bool several_hosts;
 	bool from_perf;
-	bool whole_run; /* it lasts as long as a command took to do its work */
+	bool whole_run; /* the data covers one whole run of a command */
 };
 
 enum source_status {
@@ -30,7 +30,7 @@ enum source_status {
 
 struct source {
 	int fd;		      /* readable when next() may have something; -1 if that never waits */
-	struct origin origin; /* whole after start() */
+	struct origin origin; /* complete after start() */
 
 	/* Begins the first window. Logs the cause and returns a negative errno on failure. */
 	int (*start)(struct source *source);

@@ -26,7 +26,7 @@ void stats_set_buckets(struct stats *stats, const uint64_t buckets[KW_BUCKETS])
 	stats_set_bins(stats, bins, count);
 }
 
-/* Of equal maxima the earlier stays, so that the order of merging does not matter. */
+/* Of two equal maxima the earlier wins, so the order of merging does not matter. */
 bool stats_max_is_greater(const struct stats *a, const struct stats *b)
 {
 	return a->count && (!b->count || a->max_ns > b->max_ns ||

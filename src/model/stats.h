@@ -21,7 +21,7 @@ struct stats {
 	uint64_t max_start_ns;
 	struct bin *bins; /* the buckets that are not empty, in order */
 	uint32_t nr_bins;
-	bool self_absent; /* and so is the time asleep */
+	bool self_absent; /* self_ns and asleep_ns are both unknown */
 };
 
 /* These two replace the histogram. */
@@ -31,7 +31,7 @@ void stats_set_buckets(struct stats *stats, const uint64_t buckets[KW_BUCKETS]);
 /* Adds `from`, which may be NULL, to `*into`, which is allocated if it is NULL. */
 void stats_merge(struct stats **into, const struct stats *from);
 
-/* Whether the maximum of `a` would stand if the two were merged. */
+/* Whether `a` would give the maximum if the two were merged. */
 bool stats_max_is_greater(const struct stats *a, const struct stats *b);
 
 /* Whether every duration is in the histogram. Percentiles need that. */
@@ -40,7 +40,7 @@ bool stats_hist_is_whole(const struct stats *stats);
 /* The nearest-rank percentile, for `per_mille` up to 1000. Needs a histogram that is not empty. */
 uint64_t stats_percentile(const struct stats *stats, unsigned int per_mille);
 
-/* The first value beyond a bin. */
+/* A bin's exclusive upper bound. */
 uint64_t stats_bin_high(const struct stats *stats, const struct bin *bin);
 
 void stats_free(struct stats *stats);

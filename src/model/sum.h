@@ -1,22 +1,22 @@
-/* Adds up any number of windows, of any hosts, in memory that follows the number of rows. */
+/* Adds up any number of windows, from any hosts. Its memory depends only on the number of rows. */
 #pragma once
 
 #include "model/filter.h"
 #include "model/snapshot.h"
 
-/* Begin with all zeros. */
+/* A zeroed struct is an empty sum. */
 struct sum {
-	size_t row_limit;	     /* see snapshot_compact(); 0 for the usual one */
+	size_t row_limit;	     /* see snapshot_compact(); 0 for the default */
 	const struct filter *filter; /* that will be applied to the result; or NULL */
 	struct snapshot *snapshot;
-	bool several_hosts; /* so everything is marked with its own */
+	bool several_hosts; /* so each entry is given its host */
 };
 
-/* Uses up the window. They must come in order of time, and their profiles have the same events. */
+/* Takes over the window. Windows must come in order of time, with the same sampled events. */
 void sum_add(struct sum *sum, struct snapshot *window);
 
-/* For windows of one boot of one host. It leaves the window to the caller. */
+/* Adds some sections of a window, which the caller keeps. All windows must be of one boot. */
 void sum_add_copy(struct sum *sum, const struct snapshot *window, unsigned int sections);
 
-/* Begins anew. The caller frees the result, which is NULL if nothing was added. */
+/* Empties the sum. The caller frees the result, which is NULL if nothing was added. */
 struct snapshot *sum_take(struct sum *sum);

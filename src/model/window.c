@@ -57,7 +57,7 @@ int64_t snapshot_step_ns(const struct snapshot *snapshot, const struct instant *
 			 wall_after_steps(snapshot, step - snapshot->steps, step->monotonic_ns));
 }
 
-/* Keeping the first in order gives the same paths however windows are merged. */
+/* Keeps the paths that sort first, so the result does not depend on the order of merging. */
 void snapshot_name_lost_file(struct snapshot *snapshot, const char *path)
 {
 	const char **paths = snapshot->lost_files;

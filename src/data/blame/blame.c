@@ -78,7 +78,7 @@ static void forget_worst(struct victim *victim)
 		victim->culprits[i].in_worst_ns = 0;
 }
 
-/* Uses up `from`. Only the longer of their worst waits stays broken down. */
+/* Frees `from`. Only the longer of the two worst waits keeps its breakdown by culprit. */
 static void victim_add(struct victim *into, struct victim *from)
 {
 	if (stats_max_is_greater(from->row.latency, into->row.latency)) {
@@ -97,7 +97,7 @@ static void victim_add(struct victim *into, struct victim *from)
 	victim_release(from);
 }
 
-/* Culprits that become one may each have had a part in the same wait. */
+/* Merged culprits may have shared a wait, so their count of waits is capped at the victim's. */
 static void victim_coalesce(struct victim *victim)
 {
 	victim->nr_culprits = rows_coalesce(victim->culprits, victim->nr_culprits);
@@ -132,7 +132,7 @@ void blame_coalesce(struct blame *blame)
 	blame->coalesce_at = NEXT_COALESCE(blame->nr_rows);
 }
 
-/* Returns whether anything is left of the row. */
+/* Releases a row that had only an open wait, and then returns false. */
 static bool forget_open_wait(struct row *row)
 {
 	bool only_that = row->waiting_ns && !row->latency->count && !row->latency->total_ns;

@@ -5,8 +5,9 @@
 #include "model/rows.h"
 
 /*
- * In these rows, `latency` has the number of waits, the delay, and the most of it in one wait.
- * `waiting_ns` is their part in a wait that outlasts the window, which is in none of those.
+ * In a victim's or a culprit's row, `latency` holds the number of waits, the total delay and the
+ * longest delay in one wait. `waiting_ns` is the time in a wait that is still open, and is not part
+ * of `latency`.
  */
 struct victim {
 	struct row row;
@@ -24,15 +25,15 @@ struct blame {
 	struct victim *victims; /* a key may have several until blame_coalesce() */
 	size_t nr_victims;
 	size_t capacity;
-	size_t nr_rows; /* of both kinds */
+	size_t nr_rows; /* victims and culprits */
 	size_t coalesce_at;
 	size_t compact_at;
-	size_t nr_closed; /* so many victims at the start are known not to be waiting */
+	size_t nr_closed; /* the victims before this index are known to have no open wait */
 	uint64_t next_order;
 	struct names names;
 };
 
-/* An empty one, measured in the same way. */
+/* Returns an empty blame with the settings of `model`. */
 struct blame *blame_like(const struct blame *model);
 void blame_free(struct blame *blame);
 
@@ -41,7 +42,7 @@ struct victim *blame_add_victim(struct blame *blame, const struct row *task, int
 void blame_add_culprit(struct blame *blame, const struct row *culprit);
 void blame_add_culprit_of(struct blame *blame, struct victim *victim, const struct row *culprit);
 
-/* After blame_coalesce(). NULL if none has these keys. */
+/* Call blame_coalesce() first. Returns NULL if no victim has these keys. */
 struct victim *blame_find_victim(const struct blame *blame, const struct row *task);
 
 /* Leaves one victim for each key, in the order of the keys, and one of each of its culprits. */
@@ -59,7 +60,7 @@ struct row **blame_list_rows(const struct blame *blame);
 /* Applies rows_sum_by_name() to the culprits of each victim. */
 void blame_sum_culprits(struct blame *blame);
 
-/* Within the section. */
+/* For the section's own files. */
 void blame_filter_early(struct blame *blame, row_predicate allows, const struct filter *filter);
 void blame_compact(struct snapshot *snapshot, size_t max_rows, const struct filter *filter);
 void blame_evict(struct snapshot *snapshot, size_t max_bytes);

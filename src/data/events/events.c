@@ -25,8 +25,8 @@ uint64_t event_end_wall_ns(const struct trace_event *event)
 	return event->wall_ns + event->end_ns - event->start_ns;
 }
 
-/* The frames that are the same for every event of a class. */
-static bool is_machinery(const struct frame *frame)
+/* Whether a frame is tracing or interrupt entry code, which every event of a class shares. */
+static bool is_entry_code(const struct frame *frame)
 {
 	static const char *const patterns[] = {
 		"bpf_prog_*",		"bpf_trace_run*",    "__bpf_trace_*",
@@ -45,7 +45,9 @@ static bool is_machinery(const struct frame *frame)
 	return false;
 }
 
-/* A BPF program has no name where the kernel keeps it out of its symbols. */
+/*
+ * An [unknown] kernel frame may be a BPF program that is hidden from kallsyms, so the scan goes on.
+ */
 void event_trim_chain(struct trace_event *event, size_t depth)
 {
 	size_t skipped = 0;
@@ -53,7 +55,7 @@ void event_trim_chain(struct trace_event *event, size_t depth)
 	for (size_t i = 0; i < event->depth; i++) {
 		const struct frame *frame = &event->frames[i];
 
-		if (is_machinery(frame))
+		if (is_entry_code(frame))
 			skipped = i + 1;
 		else if (frame->kind != FRAME_KERNEL || strcmp(frame->name, ROW_UNKNOWN) != 0)
 			break;

@@ -16,7 +16,7 @@ struct trace_event {
 	uint64_t latency_ns;
 	bool has_latency;
 	bool self_absent;
-	uint64_t lost; /* if not 0, it only marks the place where so many did not fit */
+	uint64_t lost; /* if not 0, this is only a marker for so many lost events */
 
 	struct row *culprits; /* the largest first, each with its part in in_worst_ns */
 	size_t nr_culprits;
@@ -36,22 +36,22 @@ bool event_is_run(const struct trace_event *event);
 
 bool event_has_self(const struct trace_event *event);
 
-/* Whether its runtime or its delay does. */
+/* Whether the event's runtime or its latency is at least `min_ns`. */
 bool event_reaches(const struct trace_event *event, uint64_t min_ns);
 uint64_t event_end_wall_ns(const struct trace_event *event);
 
-/* Drops the frames of tracing and dispatch, which all chains begin with, and keeps `depth` more. */
+/* Drops the tracing and entry frames at the leaf, and keeps at most `depth` of the rest. */
 void event_trim_chain(struct trace_event *event, size_t depth);
 
-/* Leaves one row for each culprit, and puts them in order. */
+/* Leaves one row for each culprit, the largest first. */
 void event_sort_culprits(struct trace_event *event);
 
-/* Frees its two arrays. */
+/* Frees the culprits and the frames. */
 void event_release(struct trace_event *event);
 
 struct events *events_new(void);
 
-/* Copies the strings, and takes over the arrays. `*singles` is allocated if it is NULL. */
+/* Copies the strings, and takes over the arrays. `*events` is allocated if it is NULL. */
 void events_add(struct events **events, const struct trace_event *event);
 
 /* Drops the events for which `keep` is false. Marks of loss stay. */

@@ -40,8 +40,7 @@ static void swap(struct call_path *a, struct call_path *b)
 	*b = first;
 }
 
-/* Moves the paths that go on as the middle one does to from `*first` to `*end`, the lower before.
- */
+/* Three-way partition on the frame at `depth`. The paths equal to the pivot are [*first, *end). */
 static void partition(struct call_path *paths, size_t count, size_t depth, size_t *first,
 		      size_t *end)
 {
@@ -62,7 +61,7 @@ static void partition(struct call_path *paths, size_t count, size_t depth, size_
 struct growth {
 	struct call_node *node;
 	size_t capacity;
-	size_t depth; /* the paths agree in so many names */
+	size_t depth; /* the length of the paths' common prefix */
 	uint64_t min_period;
 };
 
@@ -89,7 +88,7 @@ static void add_child(struct growth *parent, struct call_path *paths, size_t cou
 	*array_push(parent->node->children, parent->node->nr_children, parent->capacity) = child;
 }
 
-/* A quicksort by one name. A sort of whole paths would compare their common start over and over. */
+/* A three-way radix quicksort. Sorting whole paths would compare their prefixes again and again. */
 static void branch(struct growth *growth, struct call_path *paths, size_t count)
 {
 	for (size_t first, end; count; paths += end, count -= end) {

@@ -1,9 +1,9 @@
-/* Paths of names, merged into a tree, and which of its branches a threshold lets through. */
+/* Merges call paths into a tree, and picks the branches that reach a threshold. */
 #pragma once
 
 #include "data/profile/profile.h"
 
-/* A run of the frames of a stack, in either direction. */
+/* Consecutive frames of a stack, read towards the root or towards the leaf. */
 struct call_path {
 	const char *const *labels; /* by frame; equal names must be the same pointer */
 	const uint32_t *first;
@@ -17,11 +17,11 @@ static inline const char *call_path_name(const struct call_path *path, size_t at
 	return path->labels[path->first[(ptrdiff_t)at * path->step]];
 }
 
-/* A run of names with no branch, and no path that ends, before its last. The root has none. */
+/* A node of a radix tree: frames with no branch and no end of a path before the last of them. */
 struct call_node {
 	struct call_path run;
 	struct count own;	    /* of the paths that end here */
-	struct count weight;	    /* that, and all below */
+	struct count weight;	    /* `own` plus the weights of the children */
 	struct call_node *children; /* heaviest first */
 	size_t nr_children;
 };
@@ -37,8 +37,8 @@ void calltree_release(struct call_node *root);
 struct count call_node_below(const struct call_node *node);
 
 struct call_level {
-	size_t shown;	   /* the first so many children */
-	struct count rest; /* what they leave of the base */
+	size_t shown;	   /* how many of the children to show */
+	struct count rest; /* the part of the base that is not in those */
 };
 
 /*

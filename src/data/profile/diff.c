@@ -46,7 +46,7 @@ static void list_left_out(struct left_out *left_out, const struct profile *profi
 	}
 }
 
-/* For a name that the profile has. */
+/* The profile must have an event of that name. */
 static size_t event_index(const struct profile *profile, const char *name)
 {
 	size_t index = 0;
@@ -72,7 +72,7 @@ static void add_functions(struct changes *changes, enum side side, const struct 
 	}
 }
 
-/* Also drops the idle samples, and gives an event that both sides have its later name. */
+/* It also drops the idle samples, and renames each paired event to its name on the second side. */
 void profile_diff(struct diff *diff)
 {
 	unsigned int paired[SIDES] = { 0 };

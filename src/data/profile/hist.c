@@ -13,7 +13,7 @@ struct hist_id {
 	uint64_t words[DIMENSIONS][3];
 };
 
-/* Its counts and then its id follow it. */
+/* One allocation holds the struct, then its counts, then its id. */
 struct hist_slot {
 	struct hist_entry entry;
 	UT_hash_handle hh;
@@ -23,7 +23,7 @@ struct hist_slot {
 	size_t nr_paths;
 };
 
-/* For each frame, where it last counted. */
+/* A cache for each frame: the row that it was last counted in, and for which stack. */
 struct hist_memo {
 	const struct stack *stack;
 	struct hist_slot *slot;
@@ -131,7 +131,7 @@ const struct count *hist_weight(const struct hist *hist, const struct hist_entry
 	return hist->spec.children ? entry->children : entry->self;
 }
 
-/* Of equal entries the caller comes first, which has less of its own. */
+/* Of two entries of equal weight the caller comes first. It is the one with less self time. */
 static int compare_entries(const void *left, const void *right, void *argument)
 {
 	const struct hist_entry *a = *(struct hist_entry *const *)left;
@@ -194,7 +194,9 @@ static const char *label_of(struct hist *hist, const struct frame *frame)
 	return label ? names_add(&hist->labels, label) : frame->name;
 }
 
-/* A stack is in the tree of each of its callers, so all the paths at once would dwarf the stacks.
+/*
+ * Gathers the paths of only a few entries at a time. A stack is in the tree of each of its callers,
+ * so all paths at once would take far more memory than the stacks.
  */
 static void gather_paths(struct hist *hist, size_t first, size_t count)
 {

@@ -16,12 +16,12 @@ struct hist_spec {
 	bool children; /* a sample also counts for each row that is among its callers */
 	bool callers_first;
 	enum chain_key chain_key;
-	size_t first_event; /* the report has these events, and is sorted by them in turn */
+	size_t first_event; /* the report has `nr_events` from here, and sorts by each in turn */
 	size_t nr_events;
 };
 
 struct hist_entry {
-	const struct stack *stack; /* one that has its keys */
+	const struct stack *stack; /* any stack that has the entry's keys */
 	const struct frame *frame;
 	struct count *self; /* for each event of the report */
 	struct count *children;
@@ -50,7 +50,7 @@ struct hist {
 	struct names labels;
 };
 
-/* The profile must outlive it. */
+/* The profile must outlive the result. */
 struct hist hist_build(const struct profile *profile, const struct hist_spec *spec);
 void hist_release(struct hist *hist);
 
@@ -65,5 +65,5 @@ struct call_node hist_tree(struct hist *hist, size_t entry, size_t count, uint64
 
 bool hist_has_key(const struct hist_spec *spec, enum dimension key);
 
-/* The keys that a source must keep for these rows: enum stack_key bits. */
+/* The dimensions that a source must keep for these rows. */
 unsigned int hist_needs(const struct hist_spec *spec);

@@ -8,7 +8,9 @@
 #define NOT_MAPPED UINT32_MAX
 #define MIN_INDEX_SIZE 64
 
-/* A frame with its names and a row in a report; a stack's place in the list, index and heap. */
+/*
+ * Estimates: a frame with its strings and its report row; a stack's share of list, index and heap.
+ */
 #define FRAME_BYTES 512
 #define STACK_OVERHEAD_BYTES 48
 
@@ -82,7 +84,7 @@ static bool stacks_equal(const struct stack *a, const struct stack *b)
 	       memcmp(a->frames, b->frames, a->depth * sizeof(*a->frames)) == 0;
 }
 
-/* A stack's counts and then its frames follow it. */
+/* One allocation holds the struct, then its counts, then its frames. */
 static size_t stack_size(const struct profile *profile, const struct stack *stack)
 {
 	return sizeof(*stack) + profile->events.count * sizeof(struct count) +
@@ -106,7 +108,7 @@ static void grow_index(struct profile *profile)
 	profile->index_size = size;
 }
 
-/* Returns the entry of the index that has the stack, or the empty one that is to get it. */
+/* Returns the index entry of the stack, or the empty entry where it belongs. */
 static uint64_t *find_stack(const struct profile *profile, const struct stack *key, uint32_t hash)
 {
 	for (size_t at = hash;; at++) {
@@ -118,7 +120,7 @@ static uint64_t *find_stack(const struct profile *profile, const struct stack *k
 	}
 }
 
-/* Uses or frees `spare`, which may be NULL. Memory that is reused stays in its thread's heap. */
+/* Reuses or frees `spare`, which may be NULL. Freed memory would stay in another thread's arena. */
 static struct count *add_stack(struct profile *profile, struct stack key, void *spare)
 {
 	size_t count_bytes = profile->events.count * sizeof(struct count);
@@ -163,13 +165,13 @@ void counts_add(struct count *into, const struct count *from, size_t nr_events)
 	}
 }
 
-/* Gives the stacks of one profile the frames of another. */
+/* Translates the frame indexes of one profile's stacks to those of another profile. */
 struct mapper {
 	struct profile *into;
 	const struct profile *from;
 	bool (*adapt)(struct stack *, const void *); /* or NULL */
 	const void *context;
-	uint32_t *places; /* of the frames of `from` in `into`, as far as they have been added */
+	uint32_t *indexes; /* for each frame of `from`, its index in `into` or NOT_MAPPED */
 	uint32_t *frames;
 	size_t capacity;
 };
@@ -177,15 +179,15 @@ struct mapper {
 static struct mapper mapper_new(struct profile *into, const struct profile *from,
 				bool (*adapt)(struct stack *, const void *), const void *context)
 {
-	uint32_t *places = mem_alloc(from->nr_frames, sizeof(*places));
+	uint32_t *indexes = mem_alloc(from->nr_frames, sizeof(*indexes));
 
-	memset(places, 0xff, from->nr_frames * sizeof(*places));
-	return (struct mapper){ into, from, adapt, context, .places = places };
+	memset(indexes, 0xff, from->nr_frames * sizeof(*indexes));
+	return (struct mapper){ into, from, adapt, context, .indexes = indexes };
 }
 
 static void mapper_release(struct mapper *mapper)
 {
-	free(mapper->places);
+	free(mapper->indexes);
 	free(mapper->frames);
 }
 
@@ -198,12 +200,12 @@ static bool map_stack(struct stack *stack, void *context)
 	mapper->frames =
 		mem_grow(mapper->frames, stack->depth, &mapper->capacity, sizeof(uint32_t));
 	for (size_t i = 0; i < stack->depth; i++) {
-		uint32_t *place = &mapper->places[stack->frames[i]];
+		uint32_t *index = &mapper->indexes[stack->frames[i]];
 
-		if (*place == NOT_MAPPED)
-			*place = profile_add_frame(mapper->into,
+		if (*index == NOT_MAPPED)
+			*index = profile_add_frame(mapper->into,
 						   stack_frame(mapper->from, stack, i));
-		mapper->frames[i] = *place;
+		mapper->frames[i] = *index;
 	}
 	stack->frames = mapper->frames;
 	return true;

@@ -39,13 +39,13 @@ struct profile {
 	size_t nr_stacks;
 	size_t stacks_capacity;
 	size_t stack_bytes;
-	uint64_t *stack_index; /* open addressing; a hash, and below it 1 + the stack's place */
+	uint64_t *stack_index; /* open addressing; bits 32-63: hash, bits 0-31: 1 + position */
 	size_t index_size;
 
 	struct names names;
 };
 
-/* An empty one, of the same events and keys. */
+/* Returns an empty profile with the events and keys of `model`. */
 struct profile *profile_like(const struct profile *model);
 void profile_free(struct profile *profile);
 
@@ -70,36 +70,38 @@ void counts_add(struct count *into, const struct count *from, size_t nr_events);
 /* Both must have the same events. */
 void profile_merge(struct profile *into, const struct profile *from);
 
-/* A new one. `adapt` may change a stack's keys or cut it short, or drop it with false. */
+/*
+ * Returns a changed copy. `adapt` may change a stack's keys or depth, or return false to drop it.
+ */
 struct profile *profile_select(const struct profile *profile,
 			       bool (*adapt)(struct stack *, const void *), const void *context);
 
-/* Replaces the profile with that, and needs no room for two. Stacks come in their order. */
+/* Like profile_select(), but in place, so it never holds two copies. Stacks keep their order. */
 void profile_adapt(struct profile **profile, bool (*adapt)(struct stack *, const void *),
 		   const void *context);
 
 /*
- * Moves the stacks to another profile, and frees `from`. `convert` gives each the frames of `into`,
- * in memory of its own that lasts until its next call, or drops the stack with false.
+ * Moves the stacks to another profile, and frees `from`. `convert` points each stack at frame
+ * indexes of `into`, which must stay valid until its next call, or returns false to drop the stack.
  */
 void profile_convert(struct profile *into, struct profile *from,
 		     bool (*convert)(struct stack *, void *), void *context);
 
-/* With a comparison for qsort_r(). No stack may be added until the profile has been replaced. */
+/* Sorts with qsort_r(). That breaks the index, so call profile_adapt() before adding a stack. */
 void profile_order_stacks(struct profile *profile,
 			  int (*compare)(const void *, const void *, void *), void *context);
 
-/* About what it takes in memory, and how many of its first stacks would take no more than that. */
+/* An estimate of the profile's memory, and how many of its first stacks fit in `bytes`. */
 size_t profile_bytes(const struct profile *profile);
 size_t profile_stacks_within(const struct profile *profile, size_t bytes);
 
 /* Replaces the profile with one whose order depends only on what it holds. */
 void profile_sort(struct profile **profile);
 
-/* Gives it to the stacks that have none. */
+/* Sets the host of each stack that has none. */
 void profile_mark_with_host(struct profile **profile, const char *host);
 
-/* Of the samples of the first event, those whose stacks end in no such frame. */
+/* The share of the first event's samples whose stacks do not end in a marker like [truncated]. */
 double profile_whole_percent(const struct profile *profile);
 
 /* Drops the stacks that the filter's name does not match. A source tests the other keys itself. */

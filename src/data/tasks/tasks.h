@@ -40,7 +40,7 @@ void tasks_add_cpu_sum(struct snapshot *snapshot, const struct cpu_time *time, c
  */
 bool tasks_need_cpu_sums(const struct snapshot *snapshot, const struct query *query);
 
-/* Within the section. */
+/* For the section's own files. */
 void tasks_coalesce(struct tasks *tasks);
 void tasks_filter_early(struct tasks *tasks, row_predicate allows, const struct filter *filter);
 void tasks_compact(struct snapshot *snapshot, size_t max_rows, const struct filter *filter);
