@@ -25,8 +25,7 @@ struct sink {
 /* Passes on one snapshot if the source has one, and never waits. For a caller's own event loop. */
 enum source_status driver_step(struct source *source, struct sink *sink);
 
-/* Runs a source that has been started, until it ends or the sink is done. Returns the last status.
- */
+/* Runs a started source until it ends or the sink is done. Returns the last status. */
 enum source_status driver_run(struct source *source, struct sink *sink);
 
 /*

@@ -81,8 +81,7 @@ void feeds_end_window(struct feeds *feeds);
 bool feeds_spawn(struct feeds *feeds, void *(*job)(void *), void *argument, bool vital);
 void feeds_job_done(struct feeds *feeds, bool vital);
 
-/* Returns all the items so far, and the state after them. The caller frees the array and its
- * contents. */
+/* Returns all items so far, and the state. The caller frees the array and its contents. */
 struct feed_item *feeds_take(struct feeds *feeds, size_t *count, struct feed_state *state);
 
 /* Detaches at once. */

@@ -29,8 +29,7 @@ void json_put_head(struct json_object *object, const struct snapshot *snapshot);
 void json_write_window(FILE *out, const struct snapshot *snapshot, size_t max_rows,
 		       struct json_object *extra);
 
-/* Writes the sum of the windows before it. It is nested, so that nobody adds it to them by mistake.
- */
+/* Writes the sum of the preceding windows, nested so that nobody counts it as a window. */
 void json_write_rollup(FILE *out, const struct snapshot *sum);
 
 /* Writes a line for each entry. */
@@ -47,7 +46,6 @@ enum section json_section_of(struct word key, bool streamed);
 /* Skips a member's value for now, since it depends on members that may come later. */
 void json_defer(struct json_reader *reader, struct word key);
 
-/* Calls `get` with reader->scan at the value of a deferred member. Returns false if there is none.
- */
+/* Calls `get` with reader->scan at a deferred member's value. Returns false if it has none. */
 bool json_get_deferred(struct json_reader *reader, const char *key,
 		       void (*get)(struct json_reader *reader));

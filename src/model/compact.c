@@ -4,8 +4,7 @@
 #include "util/budget.h"
 #include "util/mem.h"
 
-/* The max-min fair share: a section that needs less than an equal part leaves the rest to others.
- */
+/* The max-min fair share: what a small section does not need goes to the larger ones. */
 static size_t fair_share(const struct snapshot *snapshot, size_t bytes)
 {
 	size_t share = bytes / SECTIONS;

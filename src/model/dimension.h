@@ -1,5 +1,4 @@
-/* The table of dimensions, which drives --by, a profile's -s, filters, their JSON and the screen.
- */
+/* The table of dimensions. It drives --by, a profile's -s, filters and the screen. */
 #pragma once
 
 #include "model/frame.h"

@@ -40,8 +40,7 @@ bool filter_allows_row(const struct row *row, const void *filter);
 /* Applies every test but that of the name, and only to tasks. */
 bool filter_allows_task_keys(const struct row *row, const void *filter);
 
-/* Like the first, but keeps a task that is alive, since it may yet be renamed to a matching name.
- */
+/* Like the first, but keeps a live task, which may yet be renamed to a matching name. */
 bool filter_may_allow_row(const struct row *row, const void *filter);
 
 /* Adds the filter to the snapshot's `filtered`. */

@@ -23,8 +23,7 @@ enum missing_input {
 /* For JSON, in the order of the enum. Ends in NULL. */
 extern const char *const missing_input_keys[];
 
-/* Data that a query needs and a stored window does not have. The first one that applies is
- * reported. */
+/* Data that a query needs and a stored window lacks. The first that applies is reported. */
 enum missing_data {
 	NO_TOTALS,
 	NO_BLAME,

@@ -1,5 +1,4 @@
-/* The kinds of data that a snapshot can hold. This is the only place in the model that names them.
- */
+/* The kinds of data that a snapshot can hold. Generic code knows them only from this list. */
 #pragma once
 
 /*

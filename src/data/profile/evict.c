@@ -1,5 +1,4 @@
-/* Shrinks a profile by taking the callers, or every frame, from the stacks with the fewest samples.
- */
+/* Shrinks a profile. The stacks with the fewest samples lose their callers, or every frame. */
 #include "data/profile/profile.h"
 #include "model/rows.h"
 #include "util/mem.h"

@@ -18,8 +18,7 @@ static void section_merge(struct snapshot *into, const struct snapshot *from)
 	struct rows *rows = task_rows(into);
 	struct tasks *tasks = into->tasks;
 
-	/* A wait that outlasted the earlier window is counted in the later one, or is still open.
-	 */
+	/* The later window has each wait that was open at the end of the earlier one. */
 	for (size_t i = tasks->nr_closed; i < rows->count; i++)
 		rows->at[i].waiting_ns = 0;
 	if (rows->count >= MAX(rows->coalesce_at, NEXT_COALESCE(0)))

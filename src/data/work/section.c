@@ -54,8 +54,7 @@ static void section_evict(struct snapshot *snapshot, size_t max_bytes)
 	rows_evict(&snapshot->work->rows, max_bytes, snapshot->lost);
 }
 
-/* So that a headline can still say how much time all work took. Grouped rows go to the first CPU.
- */
+/* Keeps all work's time for the headline. A row with no CPU goes to the first CPU. */
 static void keep_filtered_time(struct snapshot *snapshot, const struct row *row)
 {
 	struct cpu_time *own = snapshot_cpus(snapshot)->count ? snapshot->cpus->at : NULL;
