@@ -12,7 +12,8 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/te
 UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 SANITIZED := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter-out src/main.c,$(SOURCES))) \
 	$(PROTO_OBJECTS)
-FUZZED := $(THREADED) $(wildcard src/file/*.c src/json/*.c) tests/unit/play.c
+NOT_FUZZED := src/main.c $(foreach folder,live tui serve check cmd view driver,src/$(folder)/%)
+FUZZED := $(filter-out $(NOT_FUZZED),$(SOURCES)) tests/unit/play.c
 FUZZERS := $(BUILD)/fuzzed/files $(BUILD)/fuzzed/symbols
 LOAD_SOURCES := $(filter-out %.bpf.c,$(wildcard tests/workloads/*.c))
 GUEST_PROGRAMS := $(BUILD)/kwork $(BUILD)/load
@@ -20,12 +21,13 @@ FIXTURES := $(BUILD)/fixtures/spinner
 KERNELS := $(addprefix $(BUILD)/guests/vmlinuz-,6.1 6.12 6.12-rt)
 GUESTS := $(BUILD)/guests/initramfs
 
-C_FILES := $(wildcard bpf/*.[ch] vmlinux/*.h src/*.c src/*/*.[ch] tests/*/*.[ch] tests/*/*.cc)
+C_FILES := $(sort $(shell find bpf src -name '*.[ch]')) $(wildcard vmlinux/*.h tests/*/*.[ch] tests/*/*.cc)
 SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(bash|bats)' .ci packaging scripts tests) \
 	$(wildcard packaging/*.bash tests/*.bash tests/*/*.bash)
 TIDY := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
-.PHONY: test test-full fuzz bench test-programs lint format check-format check-tidy check-scripts
+.PHONY: test test-full fuzz bench test-programs lint format check-format check-tidy check-scripts \
+	check-includes
 
 test test-full: $(AFTER_DEPS)
 	+@$(SUBMAKE) -s test-programs $(if $(filter test-full,$@),$(BUILD)/peers/perf $(FUZZERS) \
@@ -44,7 +46,7 @@ bench: $(AFTER_DEPS)
 test-programs: $(GUEST_PROGRAMS) $(BUILD)/floor $(BUILD)/sanitized/kwork $(UNIT_TESTS) $(GUESTS) \
 	$(BUILD)/known-profile $(BUILD)/peers/pprof $(BUILD)/peers/prometheus $(BUILD)/static/kwork pages $(BUILD)/threaded/kwork $(FIXTURES)
 
-lint: check-scripts check-format check-tidy
+lint: check-scripts check-format check-includes check-tidy
 
 format:
 	clang-format -i $(C_FILES)
@@ -56,6 +58,9 @@ check-format:
 check-scripts:
 	shellcheck -x $(SCRIPTS)
 	NODE_PATH=/usr/share/nodejs eslint --format unix src/view/flame
+
+check-includes:
+	scripts/check-includes
 
 check-tidy: $(TIDY)
 
