@@ -26,13 +26,17 @@ SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(bash|bats)' .ci packaging sc
 	$(wildcard packaging/*.bash tests/*.bash tests/*/*.bash)
 TIDY := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
-.PHONY: test test-full fuzz bench test-programs lint format check-format check-tidy check-scripts \
-	check-includes
+.PHONY: test test-quick test-full fuzz bench test-programs lint format check-format check-tidy \
+	check-scripts check-includes
 
 test test-full: $(AFTER_DEPS)
 	+@$(SUBMAKE) -s test-programs $(if $(filter test-full,$@),$(BUILD)/peers/perf $(FUZZERS) \
 		$(BUILD)/guests/vmlinuz-6.1-oldest)
 	+@MAKE="$(SUBMAKE)" SUDO="$(SUDO)" tests/run $(if $(filter test-full,$@),--full)
+
+test-quick: $(AFTER_DEPS)
+	+@$(SUBMAKE) -s $(BUILD)/kwork $(BUILD)/sanitized/kwork $(UNIT_TESTS)
+	@tests/run --quick
 
 fuzz: $(AFTER_DEPS)
 	+@$(SUBMAKE) -s $(FUZZERS) $(BUILD)/load $(FIXTURES)
