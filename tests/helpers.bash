@@ -6,6 +6,7 @@ bats_require_minimum_version 1.5.0
 ROOT=$(cd "$BATS_TEST_DIRNAME/../.." && pwd)
 KWORK=$(realpath "${KWORK:-$ROOT/build/kwork}")
 export LOAD=$ROOT/build/load FIXTURES=$ROOT/build/fixtures
+export TSAN_OPTIONS="log_path=${BATS_TEST_TMPDIR:-$BATS_FILE_TMPDIR}.race atexit_sleep_ms=50"
 started=()
 
 setup() {
@@ -16,6 +17,12 @@ teardown() {
 	stop_started
 	remove_cgroups
 	[ -z "${small_disk:-}" ] || umount "$small_disk"
+	no_races
+}
+
+# ThreadSanitizer reports to files, because a test may kill kwork or ignore its status and stderr.
+no_races() {
+	! grep -hs '' "$BATS_TEST_TMPDIR".race.*
 }
 
 # Without setting `status` and `output`, bats would call them unassigned in every file.

@@ -10,6 +10,7 @@ teardown() {
 	term kill-server 2>/dev/null || true
 	stop_started
 	remove_cgroups
+	no_races
 }
 
 term() {

@@ -2,7 +2,6 @@
 
 FUZZ_SECONDS ?= 300
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-THREADED := $(filter src/perfdata/% src/symbols/% src/model/% src/util/%,$(SOURCES))
 TEST_FLAGS := $(HOST_FLAGS) -DKWORK_REVISION='""' -isystem $(BUILD)/tests/workloads -isystem $(BUILD)/tests/bench
 WHOLE_STACKS := -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -fno-optimize-sibling-calls
 TEST_SKELETONS := $(BUILD)/tests/workloads/spin_filter.skel.h $(BUILD)/tests/bench/floor.skel.h \
@@ -81,11 +80,14 @@ $(BUILD)/sanitized/%.o: %.c | $(GENERATED)
 $(BUILD)/sanitized/kwork: $(BUILD)/sanitized/src/main.o $(SANITIZED)
 	$(CC) $(SANITIZE) -pthread -o $@ $^ $(LIBS)
 
-$(BUILD)/threaded/%.o: %.c | $(GENERATED)
+# The plain object brings the prerequisites that the compiler does not list, such as the revision.
+# gcc warns that ThreadSanitizer ignores fences. Ours order reads of memory that only BPF writes.
+$(BUILD)/threaded/%.o: %.c $(BUILD)/%.o
 	@mkdir -p $(@D)
-	$(CC) $(HOST_FLAGS) -O1 -g1 -fsanitize=thread -MD -MP -c -o $@ $<
+	$(CC) $(HOST_FLAGS) -O1 -g1 -fsanitize=thread -Wno-unknown-warning-option -Wno-tsan \
+		-MD -MP -c -o $@ $<
 
-$(BUILD)/threaded/kwork: $(THREADED:%.c=$(BUILD)/threaded/%.o) $(filter-out $(THREADED:%.c=$(BUILD)/%.o),$(OBJECTS))
+$(BUILD)/threaded/kwork: $(SOURCES:%.c=$(BUILD)/threaded/%.o) $(PROTO_OBJECTS)
 	$(CC) -fsanitize=thread -pthread -o $@ $^ $(LIBS)
 
 # Under pointer-overflow, clang takes the end of an empty array, NULL + 0, for a fault.

@@ -67,6 +67,7 @@ make_file() {
 	selects '2,000 .*a.x1b'
 }
 
+# bats test_tags=threaded
 @test "the selection starts on the row that leads the whole file, however slowly that is read" {
 	make_file 2
 	mkfifo slow
@@ -139,6 +140,7 @@ make_file() {
 	shows '^ 1 Tasks \[2 Work\]'
 }
 
+# bats test_tags=threaded
 @test "Enter on a task gives its waits, its culprits and its profile, and on a symbol its callers" {
 	HEIGHT=70 open_screen top -i "$RECORDING"
 	press / 2 0 8 Enter Enter

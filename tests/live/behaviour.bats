@@ -3,7 +3,7 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,threaded
 @test "USR1 prints the result so far and carries on" {
 	start_kwork report --json
 	"$LOAD" udp 1000

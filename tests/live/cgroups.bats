@@ -6,6 +6,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 teardown() {
 	stop_started
 	[ -z "${cgroup:-}" ] || eventually remove_all
+	no_races
 }
 
 remove_all() {

@@ -24,6 +24,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	check '(.lost.folded_rows | at_least(1000)), (runs("flush_to_ldisc") | within(5000; 5020)), (.work | length | within(1; 2200))'
 }
 
+# bats test_tags=threaded
 @test "a recorder lets go of programs that have gone" {
 	is_released() {
 		! find "/proc/$measuring/fd" -lname "$PWD/program*" | grep -q .

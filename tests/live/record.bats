@@ -3,7 +3,7 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# bats test_tags=exact,sanitized
+# bats test_tags=exact,sanitized,threaded
 @test "record holds every kind of data, with exact counts, in a file that only its owner reads" {
 	umask 000
 	kwork record --blame --profile -I 200ms -- \

@@ -47,11 +47,13 @@ stale_load_is_dropped() {
 	stale_load_is_dropped top
 }
 
+# bats test_tags=threaded
 @test "so it is on Profile, where the samples are counted" {
 	stale_load_is_dropped profile --live -s comm,symbol
 	shows '^Dropped .* and [0-9,]+ samples'
 }
 
+# bats test_tags=threaded
 @test "plain kwork opens it, and each tab attaches only what it needs beside the ledger" {
 	spinner hog 1
 	open_screen
@@ -98,6 +100,7 @@ stale_load_is_dropped() {
 	has_ended 0
 }
 
+# bats test_tags=threaded
 @test "Enter on a softirq profiles the inside of it" {
 	background taskset -c 1 "$LOAD" udp 1000000000
 	HEIGHT=80 open_screen top -d 0.3 -p $!
@@ -140,6 +143,7 @@ stale_load_is_dropped() {
 	shows 'not a time'
 }
 
+# bats test_tags=threaded
 @test "a stalled terminal delays neither collection nor keys" {
 	open_screen top -d 0.1
 	shows 'Rates in the last'

@@ -49,6 +49,7 @@ status_of() {
 	get -o /dev/null -w '%{http_code}' "$@"
 }
 
+# bats test_tags=threaded
 @test "a scrape has all that happened before it, and promtool finds no fault" {
 	make_cgroups
 	hostile=$'a"b\\c}\033\xff'
@@ -102,6 +103,7 @@ status_of() {
 	stop_kwork TERM
 }
 
+# bats test_tags=threaded
 @test "pprof pulls a profile, one at a time and no longer than the cap" {
 	background "$FIXTURES/frames" churn 60000
 	start_server --profile -p $!

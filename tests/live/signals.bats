@@ -14,6 +14,7 @@ is_blocked() {
 	grep -qsE 'pipe_write|wait_for_partner|fifo_open' "/proc/$1/wchan"
 }
 
+# bats test_tags=threaded
 @test "INT, TERM and HUP each end the window and print the result" {
 	for signal in INT TERM HUP; do
 		start_kwork report --json
@@ -32,6 +33,7 @@ is_blocked() {
 	check 'window | at_least(1)'
 }
 
+# bats test_tags=threaded
 @test "with a reader that is slow, stalled or absent, it ends and says what it left unwritten" {
 	mkfifo slow unopened
 	make_full_pipe unread
@@ -85,6 +87,7 @@ is_blocked() {
 	done
 }
 
+# bats test_tags=threaded
 @test "symbols that do not come cost their names after a signal, and not the profile" {
 	[ -z "${KWORK_GUEST:-}" ] || skip "a guest has no client for debuginfod"
 	background python3 -c 'import socket, time

@@ -44,6 +44,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		summary | .events + .lost.events - ($report[0] | total(.work[].runtime.count)) | at_least(-8)'
 }
 
+# bats test_tags=threaded
 @test "output that stalls loses events in bounded memory, and says so" {
 	kwork timehist -k softirq -n NET_RX --min 0 --max-events 1000 --json -- \
 		sh -c "for i in 1 2 3 4 5 6 7 8; do $LOAD udp 500; sleep 0.15; done; touch sent" |

@@ -28,11 +28,13 @@ at_fault() {
 	[ "$output" = "1 touch 200 recurse 1 on_signal 1 libc 1 compare 1 libc 1 sort_pair 1 main 1 libc 1 _start" ]
 }
 
+# bats test_tags=threaded
 @test "a stack of 480 frames is whole, and a deeper one says that it is cut" {
 	[[ $(at_fault -- "$FIXTURES/frames" chain 480) == "1 touch 480 recurse "*" 1 _start" ]]
 	[ "$(at_fault -- "$FIXTURES/frames" chain 5000)" = "1 touch 510 recurse 1 [truncated]" ]
 }
 
+# bats test_tags=threaded
 @test "a frame that is aligned and grows is passed, also in a static program and by clang" {
 	for program in frames frames-static frames-clang; do
 		[[ $(at_fault -- "$FIXTURES/$program" odd 1000) == "1 touch 1 odd_frame 1 main "*" 1 _start" ]]
@@ -171,7 +173,7 @@ at_fault() {
 	done
 }
 
-# bats test_tags=full
+# bats test_tags=full,threaded
 @test "timehist -g and record --profile walk by tables too" {
 	kwork timehist -k softirq -n NET_RX --min 0 -g --max-stack 60 --json -- "$LOAD" udp 20 >out
 	check -s '[events | [.frames[].name] | select(any(. == "udp_sendmsg"))] | (length | at_least(10)),
