@@ -58,6 +58,24 @@ eventually() {
 	return 1
 }
 
+# Usage: gets_cpu PID. Returns once the kernel has accounted more run time to that task.
+gets_cpu() {
+	eventually has_run_since "$1" "$(<"/proc/$1/schedstat")"
+}
+
+# Usage: has_run_since PID SCHEDSTAT
+has_run_since() {
+	local run_ns
+	read -r run_ns _ <"/proc/$1/schedstat"
+	((run_ns > ${2%% *}))
+}
+export -f eventually gets_cpu has_run_since
+
+# Usage: is_blocked PID. Whether one of its threads waits to open a FIFO or to write to a pipe.
+is_blocked() {
+	grep -qsE 'pipe_write|wait_for_partner|fifo_open' "/proc/$1"/task/*/wchan
+}
+
 # Starts kwork with its result going to `out`, and returns once it measures.
 start_kwork() {
 	rm -f err
@@ -70,6 +88,14 @@ start_kwork() {
 stop_kwork() {
 	kill "-${1:-INT}" "$measuring"
 	wait "$measuring"
+}
+
+# Has that kwork print its totals so far, as one more line of JSON in `out`.
+read_kwork() {
+	local count
+	count=$(wc -l <out)
+	kill -USR1 "$measuring"
+	eventually has_lines $((count + 1)) out
 }
 
 has_lines() {

@@ -72,7 +72,7 @@ make_file() {
 	make_file 2
 	mkfifo slow
 	# shellcheck disable=SC2016
-	open_shell 80 24 '(cat file; until [ -e enough ]; do sleep 0.1; done) >slow & "$1" top -i slow'
+	open_shell 80 24 '(cat file; eventually test -e enough) >slow & "$1" top -i slow'
 	shows READING
 	selects 日本語
 	touch enough

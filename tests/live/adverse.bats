@@ -100,14 +100,14 @@ with_two_capabilities() {
 
 @test "while its reader stalls the totals stay whole" {
 	mkfifo pipe
-	background sh -c 'exec <pipe; until [ -e go ]; do sleep 0.05; done; exec cat >out'
+	background bash -c 'exec <pipe; eventually test -e go; exec cat >out'
 	reader=$!
 	background "$KWORK" report -I 5ms --json >pipe 2>err
 	measuring=$!
 	eventually grep -qs '^Measuring' err
-	while ! grep -qs pipe_write "/proc/$measuring/wchan"; do sleep 0.05; done
+	eventually is_blocked "$measuring"
 	"$LOAD" udp 5000
-	sleep 0.5
+	sleep 0.5 # the stall lasts for 100 more intervals
 	touch go
 	stop_kwork
 	wait $reader

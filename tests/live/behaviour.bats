@@ -7,8 +7,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 @test "USR1 prints the result so far and carries on" {
 	start_kwork report --json
 	"$LOAD" udp 1000
-	kill -USR1 "$measuring"
-	eventually has_lines 1 out
+	read_kwork
 	"$LOAD" udp 1000
 	stop_kwork
 	check -s '(map(.start_ns) | unique | length | is(1)), (.[0] | runs("NET_RX") | within(1000; 1100)),

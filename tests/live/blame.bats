@@ -78,12 +78,12 @@ ping_pong() {
 	spinner hog 1 nice -n -20 # last, or it may starve kwork's start too
 	for _ in 1 2 3 4 5; do
 		taskset -pc 0 "$victim" >/dev/null
-		sleep 0.1
+		gets_cpu "$victim"
 		taskset -pc 1 "$victim" >/dev/null
 		sleep 0.3
 	done
 	taskset -pc 0 "$victim" >/dev/null
-	sleep 0.1
+	gets_cpu "$victim"
 	stop_kwork
 	check --argjson least "$(host_or_guest 90 50)" 'adds_up, (blamed(.name == "hog") | at_least($least)),
 		(delay(.name == "hog") | at_least(1e9)), (.victims[0].max_cpu | is(0))'
@@ -99,8 +99,8 @@ ping_pong() {
 	spinner victim 1 nice -n 19
 	victim=$!
 	start_kwork top -C 1 --by comm --json
-	kwork blame -p "$victim" --by comm --json -o blamed -- sh -c \
-		"for i in 1 2; do taskset -c 1 $LOAD runs $(host_or_guest 2000 200) /bin/true & done; wait; sleep 0.2" >/dev/null
+	kwork blame -p "$victim" --by comm --json -o blamed -- bash -c \
+		"for i in 1 2; do taskset -c 1 $LOAD runs $(host_or_guest 2000 200) /bin/true & done; wait; gets_cpu $victim" >/dev/null
 	stop_kwork
 	check --slurpfile blamed blamed 'total(tasks("true").runtime_ns) as $ran | $blamed[0] | adds_up,
 		(delay(.name == "true") | near($ran; 2)), (delay(.name | startswith("[")) | is(0)),

@@ -98,7 +98,7 @@ start_recording() {
 	kill -STOP "$sleeper"
 	for round in {1..8}; do
 		"$LOAD" joiners "$cgroup/inner/$round-" 200
-		sleep 0.2
+		sleep 0.2 # sets the rate that kwork must keep up with
 	done
 	kill -CONT "$sleeper"
 	stop_kwork

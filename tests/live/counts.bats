@@ -15,20 +15,14 @@ kernel_counts() {
 		END { print "}" }' /proc/softirqs /proc/interrupts
 }
 
-# Has kwork print its totals so far.
-read_kwork() {
-	kill -USR1 "$measuring"
-	eventually has_lines "$1" out
-}
-
 # bats test_tags=exact
 @test "counts agree with /proc/softirqs and /proc/interrupts" {
 	start_kwork report -k irq,softirq --json
-	read_kwork 1 && kernel_counts >before && read_kwork 2
+	read_kwork && kernel_counts >before && read_kwork
 	"$LOAD" udp 2000
 	"$LOAD" ptys 10 100
 	"$LOAD" spinners 2 100 >/dev/null
-	read_kwork 3 && kernel_counts >after && stop_kwork
+	read_kwork && kernel_counts >after && stop_kwork
 	# Some kernels keep a few events from BPF. No guest does.
 	check -s --slurpfile before before --slurpfile after after \
 		--argjson short "$(host_or_guest 20 1)" '
@@ -62,7 +56,7 @@ read_kwork() {
 
 # bats test_tags=exact
 @test "ten round trips on each of 400 ptys are 4,000 runs of flush_to_ldisc" {
-	kwork report --json -- sh -c "$LOAD ptys 400 10; sleep 0.1" >out
+	kwork report --json -- "$LOAD" ptys 400 10 >out
 	check --argjson others "$(host_or_guest 20 0)" '
 		(runs("flush_to_ldisc") | within(4000; 4000 + $others)),
 		([work("flush_to_ldisc")] | each(.queue | test("^events_(unbound|dfl)") | is(true)))'
@@ -76,7 +70,7 @@ read_kwork() {
 }
 
 @test "a work item that is queued again as it starts has a latency for each run" {
-	kwork record -- sh -c "$LOAD pty-flood $(host_or_guest 500000 20000) 1; sleep 0.1"
+	kwork record -- "$LOAD" pty-flood "$(host_or_guest 500000 20000)" 1
 	kwork report -i out.kwork --json >ran
 	kwork latency -i out.kwork --json >out
 	check --slurpfile ran ran '($ran[0] | runs("flush_to_ldisc") | at_least(10)) as $runs

@@ -156,8 +156,9 @@ is_seamless() {
 	eventually has_windows 1 disk/r.kwork
 	mark before disk/r.kwork
 	dd if=/dev/zero of=unread bs=1 oflag=nonblock 2>/dev/null || true
+	background strace -f -e status=failed -o failed -p $!
 	fill_disk
-	sleep 0.3
+	eventually grep -qs ENOSPC failed
 	rm disk/filler
 	mark after disk/r.kwork
 }
@@ -202,7 +203,7 @@ is_seamless() {
 	mark before disk/r.kwork
 	fill_disk
 	"$LOAD" udp 20000
-	sleep 2
+	sleep 2 # 1,000 intervals, which is more than the memory holds
 	rm disk/filler
 	mark after disk/r.kwork
 	stop_kwork
@@ -253,7 +254,7 @@ is_seamless() {
 	background strace -o /dev/null -e trace=fdatasync -e inject=fdatasync:delay_enter=9s:when=3 \
 		sh -c "echo \$\$ >pid; exec $KWORK record -I 20ms" 2>err
 	eventually has_windows 3 out.kwork
-	sleep 2
+	sleep 2 # 100 intervals, of which the later ones queue behind the third sync
 	"$LOAD" udp 1000
 	kill "$(cat pid)"
 	wait $!

@@ -29,11 +29,16 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	is_released() {
 		! find "/proc/$measuring/fd" -lname "$PWD/program*" | grep -q .
 	}
+	has_all_names() {
+		kwork profile -i out.kwork --json >out 2>/dev/null &&
+			check '[stacks | select(.names[0] == "spin").comm] | unique | length | is(20)'
+	}
 	start_kwork record --profile -I 100ms -- sh -c "for i in \$(seq 20); do cp $LOAD program\$i; printf \$i >>program\$i
-		./program\$i shares 20; done; sleep 0.5; rm program*; touch ran; exec sleep 600"
+		./program\$i shares 20; done; touch ran; exec sleep 600"
 	eventually test -e ran
+	eventually has_all_names
+	rm program*
 	eventually is_released
 	stop_kwork TERM || [ $? = 143 ]
-	kwork profile -i out.kwork --json >out
-	check '[stacks | select(.names[0] == "spin").comm] | unique | length | is(20)'
+	has_all_names
 }

@@ -116,8 +116,9 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 @test "a command's descendants are in, orphans too, and nothing else" {
 	background "$LOAD" named bystander 60000
-	kwork profile --json -o out -- sh -c "($LOAD named orphan 200 &); $LOAD named child 200; sleep 0.3"
-	check '[stacks.comm] | unique | (. - ["sh", "exe", "load", "sleep"] | is(["child", "orphan"]))'
+	# The substitution ends when the orphan closes its pipe.
+	kwork profile --json -o out -- sh -c ": \$($LOAD named orphan 200 &); $LOAD named child 200; true"
+	check '[stacks.comm] | unique | (. - ["sh", "exe", "load"] | is(["child", "orphan"]))'
 }
 
 @test "-p, -t, --cgroup and -C pick their tasks" {

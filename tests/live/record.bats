@@ -78,8 +78,9 @@ same_as_live() {
 	check 'runs("NET_RX") | at_least(500)'
 }
 
-# Each name queues one item, and there are rows for 768 at a time. The first round starts the sweeps,
-# and the second is freed after it, when rows are no longer short.
+# Each name queues one item and so takes one of 768 rows. Round a makes rows scarce, which starts the
+# sweeps. Round b's rows must be freed too, although freeing a's has ended the shortage by then.
+# The sleeps follow kwork's timers: it sweeps every 0.5 s, and frees a row after 1 s and three sweeps.
 # bats test_tags=guest,sanitized
 @test "the rows of queuers that have gone serve new ones, with the right names" {
 	start_kwork record --blame --max-work 1024 -I 1h -o run.kwork
@@ -100,11 +101,11 @@ same_as_live() {
 	victim=$!
 	start_kwork record --blame -p $victim --max-work 192 -o run.kwork
 	spinner hog 1 nice -n -10
-	sleep 0.3
+	sleep 0.3 # the wait is this old when the work runs
 	(printf refresher >/proc/self/comm && refresh_stats 20)
 	taskset -c 0 "$LOAD" queuers q 400 10000
 	kill $!
-	sleep 0.2
+	gets_cpu $victim
 	stop_kwork
 	kwork blame -i run.kwork --json >blamed
 	kwork report -i run.kwork -C 1 --json >out

@@ -28,7 +28,7 @@ stale_load_is_dropped() {
 	term pipe-pane 'cat >frames'
 	kill -STOP "$screen" $a
 	kill -CONT $b
-	sleep 0.5
+	sleep 0.5 # how long b runs, and kwork is stopped
 	kill -KILL $b
 	wait $b || true
 	kill -CONT $c
@@ -118,7 +118,7 @@ stale_load_is_dropped() {
 	kill -STOP $!
 	open_screen profile --live -d 0.3 -s comm -E 2 -e '{cpu-clock,page-faults}' -p $first,$!
 	shows '\*cpu-clock +page-faults' '100.00% .*█.*first$'
-	sleep 1
+	sleep 1 # the samples that will decay
 	kill -STOP $first
 	kill -CONT $!
 	shows '^ +[1-4]?[0-9]\.[0-9]+% .* first$' '^ +[5-9][0-9]\.[0-9]+% .* second$'
@@ -133,7 +133,7 @@ stale_load_is_dropped() {
 	press p
 	shows PAUSED
 	capture >paused
-	sleep 0.6
+	sleep 0.6 # three refreshes
 	capture | diff paused -
 	press p d 3 0 0 m s Enter
 	shows 'every 300 ms'
@@ -165,7 +165,7 @@ stale_load_is_dropped() {
 	mkfifo "$place/debuginfo"
 	background taskset -c 1 "$FIXTURES/stripped" 600000
 	SETTINGS="DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_CACHE_PATH=cache" open_screen profile --live --debuginfod -d 0.2 -p $!
-	sleep 0.5
+	eventually is_blocked "$screen"
 	shows '^Measuring'
 	press 1
 	shows 'Rates in the last' ' stripped$'

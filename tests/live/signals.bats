@@ -10,8 +10,8 @@ make_full_pipe() {
 	head -c 65536 /dev/zero >&7
 }
 
-is_blocked() {
-	grep -qsE 'pipe_write|wait_for_partner|fifo_open' "/proc/$1/wchan"
+has_no_pending_signal() {
+	! grep -qs '^ShdPnd:.*[1-9a-f][0-9a-f]*$' "/proc/$1/status"
 }
 
 # bats test_tags=threaded
@@ -79,9 +79,10 @@ is_blocked() {
 		background "$KWORK" report -I 10ms >unread 2>err
 		eventually is_blocked $!
 		kill "-$first" $!
-		sleep 0.3
+		eventually has_no_pending_signal $!
+		sleep 0.2 # signals within 80 ms count as one
 		kill "-$second" $!
-		[ "$wanted" != 0 ] || { sleep 0.1 && head -c 65536 <&7 >/dev/null; }
+		[ "$wanted" != 0 ] || { eventually has_no_pending_signal $! && head -c 65536 <&7 >/dev/null; }
 		wait $! && found=0 || found=$?
 		[ "$found" = "$wanted" ]
 	done

@@ -33,6 +33,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	has_line '--max-work'
 }
 
+# Here and below, the sleeps set the rate of exits that kwork must keep up with.
 # bats test_tags=sanitized
 @test "past the limit on rows, exited tasks are summed by name and lose no time" {
 	kwork top --max-tasks 1024 --json -o out -- bash -c \

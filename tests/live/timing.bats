@@ -35,15 +35,23 @@ SLACK='def stolen: if .cpus[0] | has("stolen_ns") then 0 else total(.cpus[].stea
 
 @test "work that long softirqs hold up waits for as long as its queuer does" {
 	background taskset -c 1 "$LOAD" udp-filtered 100000 10000
-	sleep 0.1
+	eventually sh -c "grep -qs '^prog_type' /proc/$!/fdinfo/*"
 	kwork latency -k workqueue --json -- taskset -c 0 bash -c 'refresh_stats 50' >out
 	check 'window as $window | work("refresh_vm_stats") | select(.cpu == 1).latency.total_ns
 		| within($window * 0.6; $window)'
 }
 
 @test "work that sleeps has a self time far below its total" {
-	kwork report --json -- sh -c 'for i in 1 2 3; do unshare --net true; sleep 0.5; done' >out
-	check --argjson share "$(host_or_guest 0.3 0.7)" '[work("cleanup_net").runtime]
+	has_cleaned_up() {
+		read_kwork && check -s --argjson count "$1" '.[-1] | runs("cleanup_net") | at_least($count)' >/dev/null
+	}
+	start_kwork report --json
+	for count in 1 2 3; do
+		unshare --net true
+		eventually has_cleaned_up $count
+	done
+	stop_kwork
+	check -s --argjson share "$(host_or_guest 0.3 0.7)" '.[-1] | [work("cleanup_net").runtime]
 		| total(.[].total_ns) as $total | total(.[].self_ns) as $self | ($total | at_least(1e6)),
 		($self | within(1; $total * $share)), ($self + total(.[].asleep_ns) | near($total; 10))'
 }
@@ -96,10 +104,9 @@ SLACK='def stolen: if .cpus[0] | has("stolen_ns") then 0 else total(.cpus[].stea
 @test "the maximum and its time are those of the one long run" {
 	start_kwork report -n NET_RX --by name --json
 	"$LOAD" udp 500
-	sleep 0.2
-	kill -USR1 "$measuring" && eventually has_lines 1 out
+	read_kwork
 	"$LOAD" udp-filtered 1 15000 >spun
-	kill -USR1 "$measuring" && eventually has_lines 2 out
+	read_kwork
 	"$LOAD" udp 500
 	stop_kwork
 	check -s --argjson spun "$(cat spun)" '.[0].end_ns as $from | .[1].end_ns as $to | .[2].work[0].runtime

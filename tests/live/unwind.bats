@@ -70,19 +70,22 @@ at_fault() {
 # The sample is taken as the process leaves its CPU. eu-stack gives the address after each call.
 @test "on a stopped process the walk agrees with eu-stack, address for address" {
 	agrees() {
-		background "$KWORK" profile -e context-switches -c 1 --json -o out -- sh -c 'echo $$ >pid; exec "$@"' - "$@"
-		eventually sh -c 'grep -qs "^State:.T" "/proc/$(cat pid)/status"' 2>/dev/null
-		DEBUGINFOD_URLS='' eu-stack -1 -n 0 -q -b -p "$(cat pid)" >theirs
-		kill -KILL "$(cat pid)"
-		wait $! || true
-		rm pid
+		background "$@"
+		local pid=$!
+		eventually is_blocked $pid
+		start_kwork profile -e context-switches -c 1 --json -p $pid
+		echo >go
+		eventually grep -qs '^State:.T' /proc/$pid/status
+		DEBUGINFOD_URLS='' eu-stack -1 -n 0 -q -b -p $pid >theirs
+		stop_kwork
 		sed -nE 's/.*\[([0-9a-f]+)\]@0x[0-9a-f]+\+(0x[0-9a-f]+)$/\1 \2/p' theirs >wanted
 		has_lines 12 wanted
 		jq -r '.profile | .frames as $all | first(.stacks[] | [$all[.frames[]]] | select(any(.name == "do_signal_stop")))
 			| .[] | select(.kernel | not) | "\(.build_id) \(.offset)"' out | diff wanted -
 	}
-	agrees bash -c 'sleep 0.3; f() { for i in 1; do if true; then eval "kill -STOP $$"; fi; done; }; f'
-	agrees /usr/bin/python3 -I -c 'import os, time; time.sleep(0.3); sorted([1], key=lambda _: os.kill(os.getpid(), 19))'
+	mkfifo go
+	agrees bash -c 'read <go; f() { for i in 1; do if true; then eval "kill -STOP $$"; fi; done; }; f'
+	agrees /usr/bin/python3 -I -c 'import os; open("go").read(); sorted([1], key=lambda _: os.kill(os.getpid(), 19))'
 }
 
 @test "a build of many short compiler runs is 90% whole" {

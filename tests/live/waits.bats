@@ -76,7 +76,7 @@ while_starved() {
 		sleep 0.3
 		before=$(cat "/proc/$victim/schedstat")
 		taskset -pc 0 "$victim" >/dev/null
-		sleep 0.1
+		gets_cpu "$victim"
 		stop_kwork
 		taskset -pc 1 "$victim" >/dev/null
 		[ "$before" = "$1" ]

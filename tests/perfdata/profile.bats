@@ -176,7 +176,9 @@ setup_file() {
 }
 
 @test "lost samples are counted once" {
-	record -e page-faults:u -c 1 -m 1 -o lossy -- sh -c "kill -STOP \$PPID; $FIXTURES/tree; kill -CONT \$PPID; sleep 0.1; $FIXTURES/tree"
+	# The kernel reports the loss with the next sample that fits, so perf must empty the ring and sleep first.
+	record -e page-faults:u -c 1 -m 1 -o lossy -- sh -c "kill -STOP \$PPID; $FIXTURES/tree; kill -CONT \$PPID
+		while read -r _ _ state _ </proc/\$PPID/stat && [ \$state != S ]; do :; done; $FIXTURES/tree"
 	lost=$(perf script -i lossy --show-lost-events 2>/dev/null | awk '/PERF_RECORD_LOST lost/ { sum += $NF } END { print sum }')
 	kwork profile -i lossy --json >out
 	check --argjson lost "$lost" '(.lost.records | at_least($lost)), (.lost.records + samples(true) | within(2 * 1737; 2 * 1737 + 500))'

@@ -49,8 +49,10 @@ hottest() {
 	record_spinner ./program -B
 	[ "$(hottest)" = hot_loop ]
 	grep '^Note: The file has no build id' err
-	sleep 0.05
-	cat "$FIXTURES/other" >program
+	overwrite() {
+		cat "$FIXTURES/other" >program && [ program -nt data ]
+	}
+	eventually overwrite
 	[[ $(hottest) == program+0x* ]]
 	grep 'is not the file that was recorded' err
 }

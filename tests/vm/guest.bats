@@ -62,8 +62,8 @@ needs_pc() {
 # bats test_tags=guest
 @test "a work function keeps its name after its module is unloaded" {
 	head -c 100000 /dev/zero >disk
-	kwork report --json -- sh -c "insmod $ROOT/build/guests/loop-\$(uname -r).ko && losetup /dev/loop0 disk &&
-		cat /dev/loop0 >/dev/null; losetup -d /dev/loop0; until rmmod loop; do sleep 0.1; done" >out
+	kwork report --json -- bash -c "insmod $ROOT/build/guests/loop-\$(uname -r).ko && losetup /dev/loop0 disk &&
+		cat /dev/loop0 >/dev/null; losetup -d /dev/loop0; eventually rmmod loop" >out
 	[ ! -e /sys/module/loop ]
 	check 'runs("loop_rootcg_workfn") | at_least(1)'
 }
@@ -71,8 +71,19 @@ needs_pc() {
 # bats test_tags=guest
 @test "handlers on a shared line have a row each" {
 	needs_pc
-	kwork report -k irq --by name --json -- sh -c \
-		'for light in 1 0 1 0; do echo $light >/sys/bus/pci/slots/1/attention; sleep 0.1; done' >out
+	interrupts() {
+		awk '/pciehp/ { print $2 + $3 }' /proc/interrupts
+	}
+	has_more_than() {
+		(($(interrupts) > $1))
+	}
+	start_kwork report -k irq --by name --json
+	for light in 1 0 1 0; do
+		before=$(interrupts)
+		echo $light >/sys/bus/pci/slots/1/attention
+		eventually has_more_than "$before"
+	done
+	stop_kwork
 	# A handler that is forced into a thread leaves a stub, which takes every interrupt.
 	forced=$(cat /proc/[0-9]*/comm | grep -c '^irq/.*-PCIe PME' || true)
 	check --argjson forced "$forced" '[work("pciehp"), work("PCIe PME")]
@@ -85,11 +96,8 @@ needs_pc() {
 	start_kwork latency -p $! --json
 	spinner hog 1 chrt -f 1
 	# The kernel lets it run now and then, so look more than once.
-	for look in {1..20}; do
-		sleep 0.2
-		kill -USR1 "$measuring"
-		eventually has_lines "$look" out
-		check -s '[.[].tasks[].waiting_ns] | max | at_least(1e8)' && return
-	done
-	false
+	is_waiting() {
+		read_kwork && check -s '[.[].tasks[].waiting_ns] | max | at_least(1e8)'
+	}
+	eventually is_waiting
 }

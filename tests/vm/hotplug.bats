@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# CPUs that go offline and online, which only a guest may do.
+# CPUs that go offline and online, which only a guest may do. The sleeps give kwork a second to reopen
+# its perf events, of which it shows no sign.
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 

@@ -16,7 +16,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 @test "a fork storm with pid reuse, beside storms of softirqs and work items, loses no count" {
 	echo 400 >/proc/sys/kernel/pid_max
-	kwork record --blame -- sh -c "$LOAD forks 2000 & $LOAD udp 30000 & $LOAD ptys 20 500 & $LOAD thread-exec 50; wait; sleep 0.2" >/dev/null
+	kwork record --blame -- sh -c "$LOAD forks 2000 & $LOAD udp 30000 & $LOAD ptys 20 500 & $LOAD thread-exec 50; wait" >/dev/null
 	echo 32768 >/proc/sys/kernel/pid_max
 	kwork top -i out.kwork --json >out
 	check '([tasks("short-lived")] | length | is(2001)), (runs("NET_RX") | is(30000)), (runs("flush_to_ldisc") | is(10000)),

@@ -41,22 +41,46 @@ static unsigned long long switches_of(int pid)
 	return sum;
 }
 
+/* Reads the first line of a file in /proc/PID. */
+static char *read_proc(int pid, const char *name, char *line, int size)
+{
+	char path[64];
+	FILE *file;
+
+	snprintf(path, sizeof(path), "/proc/%d/%s", pid, name);
+	file = fopen(path, "r");
+	if (!file || !fgets(line, size, file))
+		err(1, "%s", path);
+	fclose(file);
+	return line;
+}
+
+/*
+ * waitid() returns before the child's last switch, which still changes its schedstat. The syscall
+ * file says "running" until the task has stopped for good, and then waits for it to leave its CPU.
+ */
+static void await_last_switch(int pid)
+{
+	uint64_t deadline = now_ns() + 60000000000ULL;
+	char line[256];
+
+	while (!strcmp(read_proc(pid, "syscall", line, sizeof(line)), "running\n")) {
+		if (now_ns() > deadline)
+			errx(1, "the zombie %d keeps running", pid);
+		usleep(1000);
+	}
+}
+
 /* A zombie still has its schedstat, and no longer changes it. */
 static void print_schedstat_of_next_child(void)
 {
-	char path[64], line[128], *rest;
 	unsigned long long run, wait;
+	char line[128], *rest;
 	siginfo_t child;
-	FILE *file;
 
 	must(waitid(P_ALL, 0, &child, WEXITED | WNOWAIT));
-	usleep(20000);
-	snprintf(path, sizeof(path), "/proc/%d/schedstat", child.si_pid);
-	file = fopen(path, "r");
-	if (!file || !fgets(line, sizeof(line), file))
-		err(1, "%s", path);
-	fclose(file);
-	run = strtoull(line, &rest, 10);
+	await_last_switch(child.si_pid);
+	run = strtoull(read_proc(child.si_pid, "schedstat", line, sizeof(line)), &rest, 10);
 	wait = strtoull(rest, NULL, 10);
 	printf("{\"tid\":%d,\"run\":%llu,\"wait\":%llu,\"slices\":%llu}\n", child.si_pid, run, wait,
 	       switches_of(child.si_pid));
