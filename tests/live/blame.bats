@@ -52,13 +52,16 @@ ping_pong() {
 		(delay(.name == "load") | near($sender; 10)), (delay(.name == "local_timer" or .name == "arch_timer") | at_least(1))'
 }
 
+# The victim runs between any two work items, so each is in a wait of its own.
 @test "a kworker is blamed by its work function" {
 	spinner victim 1
-	blame -p $! --min 0 -- taskset -c 0 bash -c 'refresh_stats 300'
-	check '[.blame[] | select(.name == "refresh_vm_stats")] | each((.class | is("workqueue")), (.waits | within(100; 300)))'
+	blame -p $! --min 0 -- taskset -c 0 timeout 60 bash -c "for _ in {1..100}; do
+		refresh_stats 1; read -r before </proc/$!/schedstat; until has_run_since $! \"\$before\"; do :; done; done"
+	check '.lost.switch_events as $lost | [.blame[] | select(.name == "refresh_vm_stats")]
+		| each((.class | is("workqueue")), (.waits | within(100 - $lost; 100)))'
 }
 
-# bats test_tags=sanitized
+# bats test_tags=timing,sanitized
 @test "beside a pair that switches all the time, nothing is unknown, also at nice 19" {
 	ping_pong
 	for nice in 0 19; do
@@ -71,6 +74,7 @@ ping_pong() {
 }
 
 # At these weights it hardly runs beside the hog, so each wait there ends only after the move.
+# bats test_tags=timing
 @test "a victim that waits behind a hog and is then moved to an idle CPU blames the hog" {
 	spinner victim 0 chrt --idle 0
 	victim=$!
@@ -94,7 +98,7 @@ ping_pong() {
 	check '[.blame[] | select(.victim.comm == "sleeper" and .class == "idle").waits] | add | at_least(100)'
 }
 
-# bats test_tags=sanitized
+# bats test_tags=timing,sanitized
 @test "thousands of short-lived culprits lose nothing by comm" {
 	spinner victim 1 nice -n 19
 	victim=$!
@@ -183,7 +187,7 @@ ping_pong() {
 	[[ $stderr == *"No wait reached 10.0 s; the longest was"* && $output != *SHARE* ]]
 }
 
-# bats test_tags=sanitized
+# bats test_tags=timing,sanitized
 @test "the small culprits of a crowded wait are summed by name, and a large one keeps its id" {
 	spinner hog 1 nice -n -15
 	hog=$!

@@ -139,9 +139,11 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	check --arg path "/kwork-test-$$/inner" '[stacks.cgroup] | unique | is([$path])'
 }
 
+# Eight bursts of 2 ms on the task's CPU clock are 64 samples. Frame pointers need no tables, so even the
+# first stack is whole. An emulator drops up to three timer interrupts in four.
 @test "a short task on an idle CPU is sampled in full" {
-	kwork profile -e cpu-clock --json -o out -- taskset -c 1 "$LOAD" bursts 8 150000 2000
-	check --argjson least "$(host_or_guest 48 8)" \
+	kwork profile -e cpu-clock --unwind fp --json -o out -- taskset -c 1 "$LOAD" bursts 8 150000 2000
+	check --argjson least "$(host_or_guest 58 8)" \
 		'(.lost.throttled | is(0)), (samples(through("load_bursts")) | at_least($least))'
 }
 

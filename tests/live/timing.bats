@@ -21,8 +21,12 @@ SLACK='def stolen: if .cpus[0] | has("stolen_ns") then 0 else total(.cpus[].stea
 }
 
 @test "interrupts that land in a softirq are in its total, and not in its self time" {
-	kwork top -C 1 --json -o out -- taskset -c 1 "$LOAD" udp-filtered 100 5000 >/dev/null
-	check '.cpus[0].irq_ns as $irq | work("NET_RX").runtime | .total_ns - .self_ns | within($irq * 0.3; $irq)'
+	kwork timehist -k irq,softirq -C 1 --min 0 --json -o run.kwork -- taskset -c 1 "$LOAD" udp-filtered 100 5000 >events
+	kwork report -i run.kwork --json >out
+	check --slurpfile events events '[$events | events | select(.name == "NET_RX")] as $runs
+		| [$events | events | select(.class == "irq") | select(. as $irq | any($runs[]; .start_ns <= $irq.start_ns and $irq.end_ns <= .end_ns))]
+		as $nested | ($nested | length | at_least(20)),
+		(work("NET_RX").runtime | .total_ns - .self_ns | is(total($nested[].self_ns)))'
 }
 
 # Each tick raises these again while they are held up, so the last raise is at most a tick old.
@@ -70,10 +74,17 @@ SLACK='def stolen: if .cpus[0] | has("stolen_ns") then 0 else total(.cpus[].stea
 			| near($task.wait; $percent))'
 }
 
+# It has all of each interval but for interrupts, and for what schedstat says that it waited.
 @test "a task that never switches has its time in every interval" {
-	spinner lone 1
+	spinner lone 1 nice -n -20
+	lone=$!
+	read -r _ before _ <"/proc/$lone/schedstat"
 	taskset -c 0 "$KWORK" top -C 1 -I 200ms -T 1 --json >out
-	check -s 'each(window as $window | total(tasks("lone") | on_cpu) | within($window / 2; $window * 1.05)),
+	gets_cpu "$lone"
+	read -r _ after _ <"/proc/$lone/schedstat"
+	check -s --argjson waited $((after - before)) --argjson slack "$(host_or_guest 2e6 1e7)" "$SLACK"'(length | is(5)),
+		each((window - interrupts) as $left | ($slack * (1 + .lost.switch_events)) as $slack
+			| total(tasks("lone") | on_cpu) | within($left - $waited - $slack; $left + $slack)),
 		(total(.[].cpus[].idle_ns) | within(0; 1e6))'
 }
 
@@ -93,12 +104,15 @@ SLACK='def stolen: if .cpus[0] | has("stolen_ns") then 0 else total(.cpus[].stea
 		(total(.tasks[] | select(.comm | test("^kworker")) | .runtime_ns - .cpu_ns) | at_least($flush * 0.99))'
 }
 
+# Each program prints the task's CPU clock as it starts and as it ends. Each exec lies between two readings.
 @test "a task that renames itself and then execs has each program's time under its last name" {
-	kwork top --json -- taskset -c 1 "$LOAD" lives 300 >out
-	check --argjson percent "$(host_or_guest 5 40)" "$SLACK"'stolen as $stolen |
-		def close($ms): within($ms * 1e6 * (1 - $percent / 100); $ms * 1e6 * (1 + $percent / 100) + $stolen);
+	kwork top -C 1 --json -o out -- taskset -c 1 "$LOAD" lives 300 >clock
+	check --slurpfile clock clock --argjson exit "$(host_or_guest 3e6 3e7)" "$SLACK"'
+		$clock as [$start, $before_exec, $after_exec, $finish] | stolen as $stolen | interrupts as $interrupts
+		| def between($least; $most): within($least * 0.995 - $interrupts; $most * 1.005 + $stolen);
 		[tasks("renamed"), tasks("exe")] | (map(.tid) | unique | length | is(1)), (length | is(2)),
-		(.[0].runtime_ns | close(600)), (.[1].runtime_ns | close(300))'
+		(.[0].runtime_ns | between($before_exec - $start; $after_exec)),
+		(.[1].runtime_ns | between($finish - $after_exec; $finish - $before_exec + $exit))'
 }
 
 @test "the maximum and its time are those of the one long run" {

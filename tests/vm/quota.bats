@@ -10,29 +10,49 @@ setup() {
 	echo +cpu >"$cgroup/cgroup.subtree_control"
 }
 
-# Usage: under_quota CGROUP COMMAND... Runs it in `inner` on CPU 1, and blames its waits.
-# If its exit uses up the quota, cpu.stat counts the rest of that period, in which nobody waits.
+stop() {
+	kill -STOP "$1"
+	eventually grep -qs '^State:.T' "/proc/$1/status"
+}
+
+# Usage: under_quota CGROUP. Blames the waits of a spinner in `inner` while CGROUP has a 20% quota.
+# The spinner is stopped at both ends, so that cpu.stat and schedstat cover the same waits as kwork.
 under_quota() {
+	local before after victim
+	spinner victim 1
+	victim=$!
+	stop $victim
+	echo $victim >"$cgroup/inner/cgroup.procs"
 	echo "20000 100000" >"$1/cpu.max"
-	kwork blame --json -o out -- taskset -c 1 sh -c "echo \$\$ >$cgroup/inner/cgroup.procs; exec ${*:2}"
+	start_kwork blame -p $victim --min 0 --json
+	read -r _ before _ <"/proc/$victim/schedstat"
+	kill -CONT $victim
+	sleep 2
+	echo max >"$cgroup/inner/cpu.max"
+	echo max >"$cgroup/cpu.max"
+	stop $victim
+	read -r _ after _ <"/proc/$victim/schedstat"
+	stop_kwork
+	waited_ns=$((after - before))
 	throttled_ns=$(($(awk '$1 == "throttled_usec" { print $2 }' "$1/cpu.stat") * 1000))
-	check --argjson truth "$throttled_ns" --arg path "${1#/sys/fs/cgroup}" 'adds_up, ($truth | at_least(3e8)),
-		(.throttling_measured | is(true)), (delay(.class == "throttled") | within(($truth - 8e7) * 0.95; $truth * 1.05)),
+	check --argjson waited $waited_ns --argjson throttled $throttled_ns --arg path "${1#/sys/fs/cgroup}" '
+		adds_up, ($throttled | at_least(3e8)), (.throttling_measured | is(true)),
+		(delay(true) | near($waited; 2)), (delay(.class == "throttled") | near($throttled; 3)),
 		([.blame[] | select(.class == "throttled").name] | unique | is([$path]))'
 }
 
 # bats test_tags=guest
-@test "with a 20% quota and an unrelated hog, the throttled row agrees with cpu.stat" {
+@test "with a 20% quota and an unrelated hog, the throttled row agrees with cpu.stat, and the hog has the rest" {
 	spinner hog 1
-	under_quota "$cgroup/inner" "$LOAD" named victim 500
-	# The hog has half of the CPU while the victim may run, and so as much time as the victim.
-	check 'delay(.victim.comm == "victim" and .name == "hog") | within(2e8; 8e8)'
+	under_quota "$cgroup/inner"
+	check --argjson rest $((waited_ns - throttled_ns)) '(delay(.class != "throttled") | near($rest; 10)),
+		(delay(.name == "hog") | within($rest * 0.8; $rest * 1.05))'
 }
 
 # bats test_tags=full
 @test "the quota of an ancestor is named, and an idle CPU is not blamed for it" {
 	echo "90000 100000" >"$cgroup/inner/cpu.max"
-	under_quota "$cgroup" "$LOAD" named victim 300
+	under_quota "$cgroup"
 	check 'blamed(.class == "idle") | within(0; 5)'
 }
 

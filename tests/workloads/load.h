@@ -32,6 +32,7 @@ void load_queuers(char **arguments);
 void load_pty_flood(char **arguments);
 void load_serial_loop(char **arguments);
 void load_spin(char **arguments);
+void load_clocked_spin(char **arguments);
 void load_spinners(char **arguments);
 void load_pollers(char **arguments);
 void load_forks(char **arguments);

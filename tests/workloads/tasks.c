@@ -164,13 +164,23 @@ void load_runs(char **arguments)
 	print_children_time();
 }
 
+void load_clocked_spin(char **arguments)
+{
+	printf("%lu\n", cpu_time_ns());
+	burn(argument(arguments, 0));
+	printf("%lu\n", cpu_time_ns());
+}
+
 /* The first program ends up named "renamed" with twice MS, and the second "exe" with MS. */
 void load_lives(char **arguments)
 {
+	printf("%lu\n", cpu_time_ns());
 	burn(argument(arguments, 0));
 	must(prctl(PR_SET_NAME, "renamed"));
 	burn(argument(arguments, 0));
-	must(execl(SELF, "load", "spin", arguments[0], NULL));
+	printf("%lu\n", cpu_time_ns());
+	must(fflush(stdout));
+	must(execl(SELF, "load", "clocked-spin", arguments[0], NULL));
 }
 
 static void *exec_again(void *left)
