@@ -34,7 +34,7 @@ place_of() {
 	if [[ $1 =~ ^(make\ |bats\ |tests/) ]]; then
 		echo checkout
 	elif [[ $1 =~ profile|\ -g && ! $1 =~ \ -i\ |\ -p\ |\ --\ |\ diff\  ]]; then
-		# It reads the stacks of tasks that it did not start.
+		# The example reads the stacks of tasks that it did not start.
 		echo guest
 	else
 		echo host
@@ -50,12 +50,12 @@ examples_for() {
 	done < <(all_examples)
 }
 
-# What the examples name: programs, and a recording from 11:52 to 12:02.
+# Creates what the examples refer to: programs, and a recording from 11:52 to 12:02.
 make_props() {
 	mkdir bin build
 	ln -s "$LOAD" build/load
 	printf '#!/bin/sh\nexec %s spin 30\n' "$LOAD" | tee bin/make >program
-	# It ends a run that would go on, as a user would.
+	# This wrapper ends an open-ended run with a signal, as a user would.
 	cat >bin/kwork <<-EOF
 		#!/bin/bash
 		exec 2> >(while read -r line; do

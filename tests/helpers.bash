@@ -25,14 +25,14 @@ no_races() {
 	! grep -hs '' "$BATS_TEST_TMPDIR".race.*
 }
 
-# Without setting `status` and `output`, bats would call them unassigned in every file.
+# bats sets these. Without this line, shellcheck would call them unassigned in every file.
 status='' output='' stderr='' lines=() stderr_lines=()
 
 kwork() {
 	"$KWORK" "$@"
 }
 
-# Starts a command that ends with the test. Its id is in $!.
+# Starts a command that teardown kills. Its pid is in $!.
 background() {
 	"$@" 3>&- &
 	started+=($!)
@@ -84,13 +84,13 @@ start_kwork() {
 	eventually grep -qs '^Measuring' err
 }
 
-# Ends it with a signal, by default INT, and gives its exit status.
+# Ends that kwork with a signal, by default INT, and returns its exit status.
 stop_kwork() {
 	kill "-${1:-INT}" "$measuring"
 	wait "$measuring"
 }
 
-# Has that kwork print its totals so far, as one more line of JSON in `out`.
+# Makes that kwork print its totals so far, as one more line of JSON in `out`.
 read_kwork() {
 	local count
 	count=$(wc -l <out)
@@ -121,7 +121,8 @@ check() {
 	done
 }
 
-# Usage: refused STATUS PATTERN COMMAND... It must print one or two lines, and no result.
+# Usage: refused STATUS PATTERN COMMAND... The command must exit with STATUS, print nothing to stdout,
+# and print one or two lines that match PATTERN to stderr.
 refused() {
 	run --separate-stderr "${@:3}"
 	echo "status $status: $stderr$output"
@@ -139,17 +140,17 @@ has_line() {
 	}
 }
 
-# Runs kwork with a file in the place of the kernel's BTF.
+# Usage: with_btf FILE ARGUMENT... Runs kwork with FILE mounted over the kernel's BTF.
 with_btf() {
 	unshare --mount sh -c "mount --bind $1 /sys/kernel/btf/vmlinux && exec $KWORK ${*:2}"
 }
 
-# The tolerance on the host, or the one for an emulated guest.
+# Usage: host_or_guest HOST GUEST. Prints the first value on the host, and the second in an emulated guest.
 host_or_guest() {
 	if [ -z "${KWORK_GUEST:-}" ]; then echo "$1"; else echo "$2"; fi
 }
 
-# Usage: spinner NAME CPU [WRAPPER...]. Its id is in $!, once it spins under that name.
+# Usage: spinner NAME CPU [WRAPPER...]. Returns once it spins under that name, with its pid in $!.
 spinner() {
 	background "${@:3}" taskset -c "$2" "$LOAD" named "$1" 600000
 	eventually grep -qsx "$1" "/proc/$!/comm"
@@ -181,7 +182,7 @@ has_windows() {
 	[ "$(zcat "${@:2}" 2>/dev/null | grep -c '"type":"window"')" -ge "$1" ]
 }
 
-# Writes that run refresh_vm_stats once on every CPU, and set nothing.
+# Usage: refresh_stats COUNT. Runs the work function refresh_vm_stats COUNT times on every CPU. It changes no setting.
 refresh_stats() {
 	local left
 	for ((left = $1; left > 0; left--)); do

@@ -25,7 +25,7 @@ def total(values): [values] | add // 0;
 def window: .end_ns - .start_ns;
 def on_cpu: .runtime_ns + .stolen_ns;
 
-# The first two may match nothing. The next two fail then.
+# any_work and any_tasks may match nothing. work and tasks fail if they do.
 def any_work($name): .work[] | select(.name == $name);
 def any_tasks($comm): .tasks[] | select(.comm == $comm);
 def work($name): [any_work($name)] | not_empty("work \($name)")[];
@@ -53,7 +53,7 @@ def adds_up: ([.blame[] | .key = (.victim | keyed)] | group_by(.key) | INDEX(.[0
 def events: .[] | select(.type == "event");
 def summary: .[-1] | select(.type | is("summary"));
 
-# No more events stand after a later one than are counted as late.
+# Events are sorted by their ends, except for as many as the summary counts as late.
 def in_order: summary.lost.late_events as $late | [.[] | select(.type != "summary").end_ns] | not_empty("in_order")
   | reduce .[] as $end_ns ({ latest: 0, late: 0 }; if $end_ns < .latest then .late += 1 else .latest = $end_ns end)
   | .late | within(0; $late);

@@ -28,7 +28,7 @@ open_shell() {
 	term new-session -d -x "$1" -y "$2" bash -c "$3; touch ended; sleep 600" - "$KWORK"
 }
 
-# Usage: open_screen ARGUMENT... At 80 by 24. Its id is in $screen, and its status ends in `status`.
+# Usage: open_screen ARGUMENT... At 80 by 24. Sets $screen to kwork's pid. Its exit status goes to the file `status`.
 open_screen() {
 	open_shell "${WIDTH:-80}" "${HEIGHT:-24}" "stty -g >before; (echo \$BASHPID >pid; exec env --default-signal $SETTINGS \"\$1\" ${*@Q});
 		echo \$? >status; stty -g >after"
@@ -75,7 +75,7 @@ shows_just() {
 	eventually is_just || capture | cat -s | diff wanted -
 }
 
-# The chosen line is the last in reverse video but for the keys.
+# The selected line is the last one in reverse video above the key bar.
 is_selected() {
 	capture -e | head -n -1 | grep -E '[[;]7m' | tail -n 1 | grep -qE -- "$1"
 }
@@ -91,7 +91,7 @@ is_given_back() {
 	[ "$(term display-message -p '#{alternate_on} #{cursor_flag} #{keypad_cursor_flag}')" = '0 1 0' ]
 }
 
-# Usage: has_ended STATUS. With the terminal as it was.
+# Usage: has_ended STATUS. Also checks that the terminal is restored.
 has_ended() {
 	eventually test -e ended
 	[ "$(<status)" = "$1" ]

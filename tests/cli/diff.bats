@@ -22,7 +22,7 @@ window() {
 		| { schema: 1, type: "header", host, time } + $head, ., { schema: 1, type: "end" }'
 }
 
-@test "each kind of data is compared, scaled to the windows' lengths, with the largest change first" {
+@test "each kind of data is compared, scaled to the windows' lengths, largest change first" {
 	window 100 2 400 NET_RX 64 >before
 	window 200 1 500 NET_RX 256 >after
 	kwork diff before after --json >out
@@ -54,7 +54,7 @@ window() {
 		{ class: "softirq", name: "NET_RX", status: "vanished", before_ns: 1e6, delta_ns: -1e6 }])'
 }
 
-@test "only what both hold is compared, and nothing in common is an error" {
+@test "only data that both files hold is compared, and having none in common is an error" {
 	window 100 1 200 NET_RX 64 >full
 	kwork report -i full -o work.json
 	kwork profile -i full -o profile.json

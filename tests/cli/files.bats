@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Reading files, with no privilege. jq on the unpacked lines is the truth.
+# Reading files, with no privilege. The oracle is jq on the decompressed lines.
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
@@ -21,7 +21,7 @@ everything() {
 	done
 }
 
-@test "the recording of each released format opens whole" {
+@test "the recording of each released format opens in full" {
 	for file in "$ROOT"/tests/recordings/*.kwork; do
 		zcat "$file" >truth
 		for command in top "latency -k all" blame profile "timehist -k all"; do
@@ -40,7 +40,7 @@ everything() {
 	done
 }
 
-@test "a recording that was unpacked, or reshaped on its way, gives the same result" {
+@test "a recording that was decompressed or reformatted gives the same result" {
 	everything "$GUEST" >wanted
 	zcat "$GUEST" >plain
 	sed 's/$/\r\n\r/' plain >windows
@@ -71,7 +71,7 @@ everything() {
 	refused 1 'saved with another --by' kwork diff classes.json "$GUEST"
 }
 
-@test "saved single events show in every class, also when their last line is missing" {
+@test "saved trace events show in every class, also when the summary line is missing" {
 	kwork timehist -i "$GUEST" -k all --json >saved
 	kwork timehist -i saved --json | cmp - saved
 	head -n 5 saved | kwork timehist -i - --json >out
@@ -85,7 +85,7 @@ everything() {
 	check '.tasks | map([.tid, .runtime_ns]) | is([[1002, 12]])'
 }
 
-@test "a file that cannot answer leaves an existing output as it was" {
+@test "an input that lacks the data leaves an existing output as it was" {
 	echo precious | tee kept.csv >kept.kwork
 	refused 1 'nothing lies within' kwork record -i "$GUEST" --time +1h, -f -o kept.kwork
 	refused 1 'no such CPU' kwork report -i "$GUEST" -C 7 -o kept.csv
@@ -157,7 +157,7 @@ everything() {
 		(.cpus | each(.task_ns + .softirq_ns + .irq_ns + .idle_ns | is($length)))'
 }
 
-@test "a file that lacks what is asked says what makes one" {
+@test "a file that lacks the requested data gets a hint on how to record it" {
 	kwork report -i "$GUEST" -o work.kwork
 	run -0 kwork top -i work.kwork
 	has_line 'class sched was not recorded'
@@ -200,7 +200,7 @@ everything() {
 	refused 1 'damaged at line 5, column' kwork top -i <(zcat "$GUEST" | sed '5s/:/;/4')
 }
 
-@test "a long recording gives the same by its sums, and is not read outside --time" {
+@test "a long recording gives the same result from its rollups, and is not read outside --time" {
 	edited 'select(.type == "window") | del(.profile) | .work |= .[:3] | .tasks |= .[:3] | .victims = [] | .blame = []' |
 		jq -sc 'range(200) as $s | .[$s % 4] | .time = (1e9 + $s | todate) | .time_rest_ns = 0
 			| .start_ns = 1e9 * ($s + 1) | .end_ns = .start_ns + 1e9' >plain
@@ -213,7 +213,7 @@ everything() {
 	kwork top -i long.kwork --time +61, --json | cmp - <(kwork top -i plain --time +61, --json)
 }
 
-@test "where tasks come and go, sums are of fewer windows, and give the same" {
+@test "with many short-lived tasks, rollups cover fewer windows and give the same result" {
 	edited 'select(.type == "window") | del(.profile) | .work = [] | .victims = [] | .blame = []' |
 		jq -sc 'range(30) as $s | .[0] | .time = (1e9 + $s | todate) | .start_ns = 1e9 * ($s + 1) | .end_ns = .start_ns + 1e9
 			| .tasks = [range(1000) | (1000 * $s + . + 1) as $id
@@ -229,7 +229,7 @@ everything() {
 	refused 1 'nests more than 32' kwork top -i <(echo -n '{"schema":1,"a":' && yes '[' | head -n 100000 | tr -d '\n')
 }
 
-@test "names in a file stay text in every format" {
+@test "hostile names in a file are escaped in every format" {
 	edited '(.. | strings | select(. == "load")) = "=\u001b[2J<b>\\xff"' >hostile
 	for command in top "timehist -k all" blame "diff --time ,+2 --time +2,"; do
 		for format in table csv json; do

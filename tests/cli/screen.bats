@@ -68,7 +68,7 @@ make_file() {
 }
 
 # bats test_tags=threaded
-@test "the selection starts on the row that leads the whole file, however slowly that is read" {
+@test "the selection starts on the top row of the whole file, however slowly that is read" {
 	make_file 2
 	mkfifo slow
 	# shellcheck disable=SC2016
@@ -155,7 +155,7 @@ make_file() {
 	shows '^ +main$'
 }
 
-@test "the terminal is given back after every kind of end" {
+@test "the terminal is restored after every signal that ends kwork" {
 	make_file 2
 	for end in INT:0 TERM:0 HUP:0 QUIT:131 ABRT:134; do
 		rm -f ended
@@ -167,7 +167,7 @@ make_file() {
 	done
 }
 
-@test "and after Ctrl-Z, until fg" {
+@test "the terminal is restored after Ctrl-Z, and fg redraws the screen" {
 	make_file 2
 	term new-session -d -x 80 -y 24 env PS1='> ' bash --norc
 	press "$KWORK top -i file" Enter
@@ -181,7 +181,7 @@ make_file() {
 	selects 日本語
 }
 
-@test "--stdio, a format, a pipe and a terminal that cannot draw keep the plain report" {
+@test "--stdio, a format, a pipe and a dumb terminal get the plain report" {
 	make_file 2
 	# shellcheck disable=SC2016
 	open_shell 100 70 '"$1" top -i file --stdio -E 1; "$1" top -i file --format csv --fields name;
@@ -189,7 +189,7 @@ make_file() {
 	shows '^\.\.\. 2 more rows' '^name$' '^\.\.\. 1 more row' '^Only: name riser' '^kwork: absent cannot be opened'
 }
 
-@test "on a file's totals, HISTORY covers all of it" {
+@test "in a file's totals, HISTORY covers the whole file" {
 	jq -nc 'range(240) as $s | { schema: 1, type: "window", host: "db1", time: (1769860800 + $s | todate),
 		start_ns: (($s + 1) * 1e9), end_ns: (($s + 2) * 1e9), cpus: [{ cpu: 0, task_ns: 1e9 }],
 		tasks: [{ tid: 1, pid: 1, comm: (if $s < 30 then "early" elif $s < 210 then "middle" else "late" end), exec_id: (($s + 150) / 180 | floor),

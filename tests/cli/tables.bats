@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# What tables lead people to believe: sums of culprits, the sizes of losses, and chosen columns.
+# What the tables print: sums of culprits, the sizes of losses, and chosen columns.
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
@@ -12,7 +12,7 @@ window() {
 		cpus: [{ cpu: 0, task_ns: 1e9 }] } + '"$1"
 }
 
-@test "culprits of one name are one row with their number, but not with --by thread or in JSON and CSV" {
+@test "culprits of one name share a row that gives their count, except with --by thread, JSON or CSV" {
 	window '{ throttling_measured: true, tasks: [{ tid: 1, pid: 1, comm: "victim", latency: { count: 3, total_ns: 64e6 } }],
 		victims: [{ tid: 1, pid: 1, comm: "victim", delay_ns: 64e6, waits: 3, max_ns: 3e7 }],
 		blame: [{ tid: 2, pid: 2, name: "steady", delay_ns: 14e6 }, (range(20) | { tid: (. + 10), pid: (. + 10), name: "sha256sum", delay_ns: 25e5 })
@@ -28,7 +28,7 @@ window() {
 	[ "$(kwork blame -i file --format csv | grep -c sha256sum)" = 20 ]
 }
 
-@test "a loss gives its size, and one under 0.1% takes a few words on the first line" {
+@test "a loss is shown with its size, and one under 0.1% only briefly on the first line" {
 	window '{ lost: { switch_events: 2, folded_rows: 7 }, lost_ns: { switch_events: 9e5 },
 		tasks: [{ comm: "[overflow]", runtime_ns: 25e7 }, { comm: "cc", runtime_ns: 75e7 }] }' >file
 	run -0 --separate-stderr kwork top -i file -n cc
@@ -44,7 +44,7 @@ window() {
 	has_line '^Lost: 900 us, under 0.1% of CPU time: 2 switch events'
 }
 
-@test "a loss of files names the first four of all intervals, as text, also from saved output" {
+@test "the note on lost files names the first four across all intervals, escaped, also from saved output" {
 	kwork profile -i "$GUEST" -I 1 --json | jq -sc '(.[0] | .lost.files = 2 | .lost_files = ["/e", "/b\u001b"]),
 		(.[1] | .lost.files = 4 | .lost_files = ["/a", "/c", "/d", "/e"])' >two
 	head -1 two >one
@@ -55,7 +55,7 @@ window() {
 	has_line '^# Lost: 6 files \(/a, /b\\x1b, /c, /d, \.\.\.\) had gone'
 }
 
-@test "[overflow] in a file that counts no loss for it is one all the same" {
+@test "an [overflow] row counts as a loss even if the file records none" {
 	window '{ tasks: [{ comm: "[overflow]", runtime_ns: 25e7 }] }' >file
 	kwork top -i file --json >out
 	check '.lost.folded_rows | is(1)'
@@ -71,7 +71,7 @@ many_names() {
 	done >file
 }
 
-@test "what is folded into [overflow] is a loss in every grouping, and a filter comes before the folding" {
+@test "rows folded into [overflow] are a loss in every grouping, and filters apply before folding" {
 	many_names
 	for by in thread comm cgroup; do
 		kwork latency -i file --max-tasks 64 --by "$by" --json >out
@@ -83,7 +83,7 @@ many_names() {
 	check '(.tasks | map(.cpu_ns) | is([range(10) | 1e4])), (.lost.folded_rows | is(0))'
 }
 
-@test "--fields +cgroup and all show what was measured, with any --by, and all needs no more than a file has" {
+@test "--fields +cgroup and --fields all work with any --by, and all shows only what the file has" {
 	for command in 'top --fields all' 'top --by process --fields +cgroup' 'latency -k sched --by comm --fields +cgroup' \
 		'blame --fields +cgroup' 'blame --fields all'; do
 		read -ra words <<<"$command"

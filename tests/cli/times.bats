@@ -7,7 +7,7 @@ KWORK=$ROOT/build/sanitized/kwork
 GUEST=$ROOT/tests/recordings/1.kwork
 export TZ=UTC
 
-# Usage: stepped SECONDS. 200 windows of a second from 12:00, and after 90 the clock is set so far.
+# Usage: stepped SECONDS. 200 windows of a second from 12:00, with the clock stepped by SECONDS after the 90th.
 # The run in window N takes N us, but for the one in window 130, which is the longest.
 stepped() {
 	jq -nc --argjson step "$1" 'range(200) as $s | (($s + 10) * 1e9) as $start
@@ -20,7 +20,7 @@ stepped() {
 	kwork record -i lines -f -o stepped.kwork
 }
 
-# Usage: picks TIME FIRST LAST. The windows, and the events, by their numbers.
+# Usage: picks TIME FIRST LAST. --time TIME must select the windows and events FIRST to LAST.
 picks() {
 	for file in lines stepped.kwork; do
 		kwork report -i "$file" --time "$1" --json >out
@@ -30,7 +30,7 @@ picks() {
 	done
 }
 
-@test "after the clock is set back, offsets keep to elapsed time and times of day to the clock" {
+@test "after the clock is set back, offsets follow elapsed time and times of day follow the clock" {
 	stepped -7200
 	picks +125,+135 125 134
 	picks +80,+100 80 99
@@ -48,7 +48,7 @@ picks() {
 	picks 12:01:20,15:01:40 80 99
 }
 
-@test "a maximum is dated by the clock as it then read, also in saved output, and a note says that it was set" {
+@test "a maximum has the time of day that the clock then showed, also in saved output, with a note on the step" {
 	stepped -7200
 	kwork report -i stepped.kwork -o saved.json
 	for file in lines stepped.kwork saved.json; do
@@ -58,7 +58,7 @@ picks() {
 	done
 }
 
-@test "every header states where its window starts, and that can be pasted in another zone" {
+@test "every header gives its window's start, in a form that --time accepts in another time zone" {
 	kwork top -i "$GUEST" --time +1.2,+3 --json >truth
 	for command in top report latency blame profile timehist; do
 		TZ=XYZ-5:30 kwork "$command" -i "$GUEST" --time +1,+3 >printed
@@ -68,7 +68,7 @@ picks() {
 	done
 }
 
-@test "the time of the longest wait and of a single event can be pasted in another zone" {
+@test "--time accepts the printed time of the longest wait or of a trace event in another time zone" {
 	TZ=XYZ-9 kwork latency -i "$GUEST" -k sched >printed
 	longest=$(sed -n 's/^Longest: .* from \([^,]*\),.*/\1/p' printed)
 	TZ=XYZ+11 kwork timehist -i "$GUEST" -k sched --time "$longest," --json >out

@@ -15,7 +15,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	done
 }
 
-@test "--version says what it is" {
+@test "--version prints the version" {
 	run -0 kwork --version
 	has_line '^kwork [0-9]+\.[0-9]+'
 }
@@ -37,7 +37,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	refused 2 'too long' kwork top -T 99999999999999999999
 }
 
-@test "unknown words get the known ones" {
+@test "an unknown command or value gets the list of valid ones" {
 	refused 2 "unknown sort key 'speed'; choose from .*count.*max" kwork report -s max,speed
 	refused 2 "unknown class 'disk'; choose from .*softirq" kwork report -k disk
 	refused 2 "unknown --by key 'user'; choose from .*queuer" kwork report --by user
@@ -87,7 +87,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	refused 2 'must be some other text' kwork profile --field-separator .
 }
 
-@test "a profile refuses what it cannot give" {
+@test "profile refuses options that it cannot honour" {
 	refused 2 'cpu-clock cannot sample a hard IRQ' kwork profile -e cpu-clock -k irq
 	refused 2 'no place for -I' kwork profile -I 1 -o flame.html
 	refused 2 'holds every stack' kwork profile --format folded -E 3
@@ -111,7 +111,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	refused 2 'takes only options' kwork serve -- true
 }
 
-@test "an ending that promises a format gets it, or a refusal that lists the endings" {
+@test "a known file extension selects its format, or is refused with a list of the supported ones" {
 	file=$ROOT/tests/recordings/1.kwork
 	for name in flame.svg perf.data perf.data.old out.kwork.gz out.PDF; do
 		refused 2 'cannot write a .* file; use .csv, .json, .folded, .pb.gz, .html, .kwork, or .txt' kwork profile -i "$file" -o "$name"

@@ -21,7 +21,7 @@ net_rx() {
 	awk '$1 == "NET_RX:" { for (i = 2; i <= NF; i++) sum += $i; printf "%.0f\n", sum }' /proc/softirqs
 }
 
-@test "20,000 threads that were there before each have a row" {
+@test "20,000 threads that exist at the start each have a row" {
 	background "$LOAD" dozers 20000 1000
 	eventually grep -qs '^Threads:.20001' "/proc/$!/status"
 	kwork top -p $! -T 2.5 --json >out
@@ -30,12 +30,12 @@ net_rx() {
 	check '(.tasks | length | is(20000)), (.tasks | each(.latency.count | at_least(1)))'
 }
 
-@test "20,000 that come later overflow the table, which is said, and lose no time" {
+@test "20,000 threads that start later overflow the table, which is reported, and no time is lost" {
 	kwork top --json -T 4 -- "$LOAD" dozers 20000 1000 >out
 	check '(.lost.task_table | at_least(1)), (total(.tasks[] | on_cpu) - total(.cpus[].task_ns) | within(-2e7; 2e7))'
 }
 
-@test "stopped for a minute, it keeps its totals" {
+@test "kwork keeps its totals while it is stopped for a minute" {
 	start_kwork top -I 1 --json
 	before=$(net_rx)
 	kill -STOP "$measuring"
@@ -71,7 +71,7 @@ net_rx() {
 	[ "$(dmesg | grep -cE 'WARNING:|BUG:|Oops')" = "$warnings" ]
 }
 
-@test "killed just after its fork, it does not leave the command to run" {
+@test "if kwork is killed just after its fork, the command does not run" {
 	background strace -f -o calls -e trace=prctl -e inject=prctl:delay_enter=3s "$KWORK" report -- touch ran
 	eventually grep -qs PDEATHSIG calls
 	child=$(awk '{ print $1 }' calls)
@@ -140,7 +140,7 @@ mixed() {
 		([stacks | select(.names[0] == "spin")] | each(.comm as $comm | .cgroup | test("/inner/" + $comm + "[0-9]*[.]scope$") | is(true)))'
 }
 
-@test "serve --profile levels off over many pulls" {
+@test "the memory of serve --profile levels off over many pulls" {
 	pulls=$((${SOAK_SECONDS:-3600} * 1000 / 3600))
 	pull() {
 		for ((left = $1; left > 0; left--)); do curl -sf --noproxy '*' -o profile.pb.gz "$address/debug/pprof/profile?seconds=1"; done
@@ -159,7 +159,7 @@ mixed() {
 	zcat profile.pb.gz | grep -qa load_
 }
 
-@test "a debug file that is cut short and written again and again crashes no report" {
+@test "a debug file that is repeatedly truncated and rewritten crashes no report" {
 	cp "$FIXTURES/linked-static" .
 	background bash -c "while :; do cat $FIXTURES/static.debug >static.debug; done"
 	for _ in {1..100}; do

@@ -68,7 +68,7 @@ colour() {
 	drive GET "/element/$(box "$1")/css/background-color"
 }
 
-@test "boxes are as wide as their share, and a click zooms in and the button out" {
+@test "boxes are as wide as their share, a click zooms in, and the button zooms out" {
 	shows '[48,8,24]' "$(widths spin)"
 	click "$(box thirty)"
 	shows '[100]' "$(widths spin)"
@@ -103,7 +103,7 @@ colour() {
 	shows '[25]' "$(widths sixty)"
 }
 
-@test "the page says what was lost, keeps a hostile name as text, and loads nothing" {
+@test "the page says what was lost, escapes a hostile name, and loads nothing from outside" {
 	shows true 'notes.textContent.startsWith("Lost: 0.7% of the samples: 7 samples")'
 	shows '[true,0,0]' '[graph.textContent.includes("</script><img src=x"), document.images.length,
 		performance.getEntriesByType("resource").length]'

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# kwork in namespaces, with few rights, beside copies of itself, and with an output that stalls.
+# kwork in namespaces, with few capabilities, beside copies of itself, and with an output that stalls.
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
@@ -10,13 +10,13 @@ with_two_capabilities() {
 }
 
 # bats test_tags=sanitized
-@test "check finds that every command attaches, and that its four answers are right" {
+@test "kwork check finds that every command attaches, and passes its four self-tests" {
 	kwork check --json >out
 	check -s '(map(select(.section == "commands" and .verdict == "ok").topic) | length | at_least(8)),
 		(map(select(.section == "answers") | [.topic, .verdict]) | is([["top", "ok"], ["report", "ok"], ["latency", "ok"], ["profile", "ok"]]))'
 }
 
-@test "check fails where the kernel's counter disagrees, and names the fix for what cannot attach" {
+@test "kwork check fails if the kernel's counter disagrees, and names the fix for what cannot attach" {
 	mkfifo softirqs
 	background bash -c 'for ((n = 0; ; n += 5000)); do echo "NET_RX: $n" >softirqs; sleep 0.05; done'
 	run -1 unshare --mount sh -c "mount --bind softirqs /proc/softirqs && exec $KWORK check"
@@ -61,7 +61,7 @@ with_two_capabilities() {
 }
 
 # bats test_tags=sanitized
-@test "people see a cgroup as its unit or its container's short id, and may ask for it so" {
+@test "a cgroup is shown as its unit or its container's short id, and --cgroup accepts that name" {
 	make_cgroups
 	id=$(printf '%x' $$ | sha256sum | cut -c1-64)
 	scope=$cgroup.slice/docker-$id.scope
@@ -98,7 +98,7 @@ with_two_capabilities() {
 		each((runs("NET_RX") | within(5000; 5000 + $others)), ((.cpus | length) as $cpus | runs("refresh_vm_stats") | is(100 * $cpus)))'
 }
 
-@test "while its reader stalls the totals stay whole" {
+@test "totals stay exact while the reader of the output stalls" {
 	mkfifo pipe
 	background bash -c 'exec <pipe; eventually test -e go; exec cat >out'
 	reader=$!

@@ -32,7 +32,7 @@ ping_pong() {
 	check '(delay(true) - total(.tasks[].latency.total_ns) | is(0)), (.lost.unsplit_waits | is(0))'
 }
 
-@test "a wait in the middle of the command's exec is blamed too" {
+@test "a wait during the command's exec is blamed too" {
 	for _ in {1..20}; do
 		taskset -c 1 "$KWORK" blame --min 0 --json -o out -- true
 		check 'delay(true) - total(.tasks[].latency.total_ns) | is(0)'
@@ -40,7 +40,7 @@ ping_pong() {
 }
 
 # bats test_tags=timing
-@test "beside a UDP sender, NET_RX has its own share and the sender only the rest" {
+@test "beside a UDP sender, NET_RX is blamed for its own time and the sender only for the rest" {
 	spinner victim 1
 	victim=$!
 	start_kwork top -C 1 --json
@@ -62,7 +62,7 @@ ping_pong() {
 }
 
 # bats test_tags=timing,sanitized
-@test "beside a pair that switches all the time, nothing is unknown, also at nice 19" {
+@test "beside a pipe ping-pong no delay is [unknown], even for a victim at nice 19" {
 	ping_pong
 	for nice in 0 19; do
 		spinner "nice$nice" 1 nice -n $nice
@@ -73,7 +73,7 @@ ping_pong() {
 	check '.victims[0].max_ns | at_least(5e7)'
 }
 
-# At these weights it hardly runs beside the hog, so each wait there ends only after the move.
+# At these weights the victim hardly runs beside the hog, so each wait there ends only after the move.
 # bats test_tags=timing
 @test "a victim that waits behind a hog and is then moved to an idle CPU blames the hog" {
 	spinner victim 0 chrt --idle 0
@@ -99,7 +99,7 @@ ping_pong() {
 }
 
 # bats test_tags=timing,sanitized
-@test "thousands of short-lived culprits lose nothing by comm" {
+@test "with --by comm, thousands of short-lived culprits are blamed for all their run time" {
 	spinner victim 1 nice -n 19
 	victim=$!
 	start_kwork top -C 1 --by comm --json
@@ -111,7 +111,7 @@ ping_pong() {
 		(.victims[0].waits as $waits | .blame | each(.waits | within(1; $waits)))'
 }
 
-# Each pause ends a wait. Without them a fast machine would crowd the waits, which drops the ids.
+# Each pause ends a wait. Without the pauses a wait would have too many culprits to keep their ids.
 @test "short-lived culprits keep their names and ids after their slots are reused" {
 	spinner victim 1 chrt --idle 0
 	blame -p $! --min 0 --max-tasks 2048 -- taskset -c 1 "$LOAD" paced-forks "$(host_or_guest 5000 500)" 200
@@ -122,7 +122,7 @@ ping_pong() {
 }
 
 # bats test_tags=sanitized
-@test "--by cgroup shows which hurts which, and --by process sums the threads" {
+@test "--by cgroup shows which cgroup delays which, and --by process sums the threads" {
 	make_cgroups
 	spinner victim 1
 	echo $! >"$cgroup/cgroup.procs"
@@ -136,7 +136,7 @@ ping_pong() {
 		(.blame | each(has("tid") | is(false)))'
 }
 
-@test "victims are chosen by -t, -n or the command, and with none of these the worst come first" {
+@test "-t, -n or the command selects the victims, and without them the worst come first" {
 	spinner one 1
 	one=$!
 	spinner two 1 nice -n 10
@@ -155,7 +155,7 @@ ping_pong() {
 }
 
 # bats test_tags=sanitized
-@test "intervals each add up, and CSV has a line for each pair" {
+@test "blame adds up in each interval, and CSV has a line for each victim and culprit" {
 	spinner hog 1
 	spinner victim 1
 	kwork blame -p $! -I 200ms -T 1 --json >out
@@ -166,7 +166,7 @@ ping_pong() {
 }
 
 # bats test_tags=sanitized
-@test "a table of pairs that is too small gives [overflow], whole sums and the flag" {
+@test "a full pair table gives an [overflow] row and exact sums, and names --max-pairs" {
 	blame --max-pairs 4 --min 0 -- taskset -c 1 "$LOAD" spinners 5 100 >truth
 	check --slurpfile truth truth '(.lost.pair_table | at_least(1)), (delay(.name == "[overflow]") | at_least(1e8)),
 		(delay(true) | at_least(total($truth[].wait) * 0.98))'
@@ -174,7 +174,7 @@ ping_pong() {
 	has_line '--max-pairs'
 }
 
-@test "where throttling cannot be read, it says so" {
+@test "blame says so if the kernel's throttling fields are missing" {
 	LC_ALL=C sed 's/throttled_clock_pelt_time/throttled_clock_pelt_tiMe/' /sys/kernel/btf/vmlinux >btf
 	run -0 with_btf btf blame -- taskset -c 1 "$LOAD" spinners 2 50
 	has_line 'Throttling by CPU quotas was not measured'
@@ -182,13 +182,13 @@ ping_pong() {
 	check '.throttling_measured | is(false)'
 }
 
-@test "with no wait that long, it says how long the longest was" {
+@test "if no wait reaches --min, blame gives the length of the longest" {
 	run -0 --separate-stderr kwork blame --min 10s -- "$LOAD" sleepers 1 5
 	[[ $stderr == *"No wait reached 10.0 s; the longest was"* && $output != *SHARE* ]]
 }
 
 # bats test_tags=timing,sanitized
-@test "the small culprits of a crowded wait are summed by name, and a large one keeps its id" {
+@test "in a wait with too many culprits, the small ones are summed by name and a large one keeps its id" {
 	spinner hog 1 nice -n -15
 	hog=$!
 	spinner victim 1 nice -n 5
@@ -197,7 +197,7 @@ ping_pong() {
 		(blamed(.name == "load" and (has("tid") | not)) | at_least(20)), (blamed(.tid == $hog) | at_least(15))'
 }
 
-@test "waits that would cost too much to split are unknown, and that is said" {
+@test "waits that would cost too much to split are [unknown], and counted as a loss" {
 	blame -- taskset -c 1 "$LOAD" yielders 200 500 >/dev/null
 	check '(.lost.costly_waits | at_least(1)), (100 * delay(.name == "yielder") / delay(.class != "unknown") | at_least(70))'
 }

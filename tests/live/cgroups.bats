@@ -16,13 +16,13 @@ remove_all() {
 	done
 }
 
-# Usage: work_in CGROUP NAME. Two tasks by that name make each other wait there.
+# Usage: work_in CGROUP NAME. Runs two tasks of that name there, which compete for one CPU.
 work_in() {
 	mkdir -p "$1"
 	taskset -c 1 sh -c "echo 0 >$1/cgroup.procs; $LOAD named $2 50 & $LOAD named $2 50; wait"
 }
 
-# Usage: holds_only NAME... For the recording that is being made.
+# Usage: holds_only NAME... Ends the recording, which must have exactly these `in-*` tasks.
 holds_only() {
 	local names
 	names=$(jq -nc '$ARGS.positional | sort' --args "$@")
@@ -38,7 +38,7 @@ start_recording() {
 }
 
 # bats test_tags=guest,sanitized
-@test "--cgroup follows a path that is removed and made again, with its parent" {
+@test "--cgroup follows a path that is removed and re-created along with its parent" {
 	make_cgroups
 	start_recording --cgroup "$cgroup/inner"
 	work_in "$cgroup/inner" in-first
@@ -49,7 +49,7 @@ start_recording() {
 }
 
 # bats test_tags=full
-@test "a short name means every unit of that name, live as in a file, and also one that is made later" {
+@test "a short name matches every unit of that name, live and in a file, including units created later" {
 	make_cgroups
 	unit=web-$$.service
 	mkdir -p "$cgroup-a.slice/$unit" "$cgroup-b.slice/$unit"
@@ -89,7 +89,7 @@ start_recording() {
 }
 
 # bats test_tags=sanitized
-@test "more cgroups than the table holds come and go, and all keep their names, as does one that stays" {
+@test "cgroups keep their names while more of them come and go than the table holds" {
 	make_cgroups
 	background sleep 600
 	sleeper=$!
@@ -107,7 +107,7 @@ start_recording() {
 		([.tasks[].cgroup] | unique | (length | within(1601 - $lost.switch_events; 1601)), (.[0] | is($path)))'
 }
 
-@test "names that find no room are counted" {
+@test "cgroup names that do not fit in the table are counted as a loss" {
 	make_cgroups
 	start_kwork top --max-tasks 4096 --by cgroup --json
 	kill -STOP "$measuring"
@@ -117,7 +117,7 @@ start_recording() {
 	check '(.lost.cgroup_table | at_least(1200 - 1024)), (.tasks[] | select(.cgroup == "[unknown]").slices | at_least(1))'
 }
 
-@test "a short name that matches more cgroups than fit is a loss while measuring, and refused at the start" {
+@test "a short name that matches too many cgroups is refused at the start, and is a loss if that happens later" {
 	make_cgroups
 	unit=kwork-many-$$.service
 	mkdir -p "$cgroup-many.slice"/{1..4096}.slice/"$unit"

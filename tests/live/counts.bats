@@ -23,7 +23,7 @@ kernel_counts() {
 	"$LOAD" ptys 10 100
 	"$LOAD" spinners 2 100 >/dev/null
 	read_kwork && kernel_counts >after && stop_kwork
-	# Some kernels keep a few events from BPF. No guest does.
+	# Some host kernels do not run BPF programs for a few events. The guests' kernels always do.
 	check -s --slurpfile before before --slurpfile after after \
 		--argjson short "$(host_or_guest 20 1)" '
 		def key: if .class == "softirq" or (.name | test("^(local_timer|reschedule|irq_work)$"))

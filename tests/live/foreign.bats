@@ -16,7 +16,7 @@ is_nameless() {
 	check '(samples(true) | at_least(20)), (samples(.leaf.name | test("^(hot_loop|secret)$")) | is(0))'
 }
 
-@test "a debug link to a FIFO, a device or a huge file is passed over" {
+@test "a debug link to a FIFO, a device or a huge file is ignored" {
 	cp "$FIXTURES/linked" .
 	mkdir .debug
 	mkfifo spinner.debug
@@ -32,7 +32,7 @@ is_nameless() {
 	is_nameless
 }
 
-@test "the companion of a debug file is read, unless it is a FIFO" {
+@test "a debug file's dwz alt file is read, unless it is a FIFO" {
 	cp "$FIXTURES/spinner" first
 	cp "$FIXTURES/spinner" second
 	dwz -m shared -M "$PWD/shared" first second
@@ -44,7 +44,7 @@ is_nameless() {
 	is_named hot_loop
 }
 
-@test "a debug link shows no file that the program's owner could not read" {
+@test "a debug link is not followed to a file that the program's owner cannot read" {
 	mkdir -m 755 open
 	mkdir -m 700 open/closed
 	cp "$FIXTURES/linked" open
@@ -59,7 +59,7 @@ is_nameless() {
 	is_named hot_loop
 }
 
-@test "a link out of a container leads nowhere, and one within it is followed" {
+@test "a symlink is resolved inside the container's root, and cannot leave it" {
 	mkdir -p "root$PWD"
 	cp "$FIXTURES/linked-static" root/program
 	cp "$FIXTURES/static.debug" outside
@@ -71,7 +71,7 @@ is_nameless() {
 	is_named hot_loop
 }
 
-# Usage: with_map COMMAND. A process of nobody's runs code that it wrote, after COMMAND made "$map".
+# Usage: with_map COMMAND. Runs COMMAND to create "$map", then profiles JIT code that runs as nobody.
 with_map() {
 	echo '70000000 1000 secret' >secret
 	mkdir -p tmp
@@ -80,7 +80,7 @@ with_map() {
 		9<"$KWORK" 8<"$LOAD" >out
 }
 
-@test "a JIT's map is read only if it is a plain file of that process's own" {
+@test "a JIT's perf map is read only if it is a regular file owned by the process's user" {
 	# shellcheck disable=SC2016
 	{
 		with_map 'install -o 65534 -m 600 secret $map'
@@ -93,12 +93,12 @@ with_map() {
 	}
 }
 
-@test "a name that would take for ever to demangle stays as it is" {
+@test "a name that would take too long to demangle stays mangled" {
 	profile -- "$FIXTURES/endless-name" 100
 	check 'share(.leaf.name | startswith("_Z1fI")) | at_least(30)'
 }
 
-@test "hostile names of cgroups, files and functions stay text in every format" {
+@test "hostile names of cgroups, files and functions are escaped in every format" {
 	make_cgroups
 	name=$'=a b,"c";<b>\033[2J\xff'
 	mkdir "$cgroup/$name"

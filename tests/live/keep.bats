@@ -18,7 +18,7 @@ has_segments() {
 	compgen -G "$1.????????.[0-9]*" >/dev/null
 }
 
-# FILE has given up its own intervals.
+# Usage: has_expired FILE. Whether all its remaining intervals are in its segments.
 has_expired() {
 	has_segments "$1" && ! has_windows 1 "$1"
 }
@@ -29,7 +29,7 @@ is_seamless() {
 }
 
 # bats test_tags=sanitized
-@test "--keep holds about the last TIME, whole, and leaves no other file" {
+@test "--keep holds about the last TIME with no gap, and leaves no other file" {
 	kwork record -I 20ms --keep 400ms -T 2 -- sh -c "$LOAD udp 5000; sleep 9"
 	[ "$(ls -A)" = out.kwork ]
 	[ "$(stat -c %a out.kwork)" = 600 ]
@@ -41,7 +41,7 @@ is_seamless() {
 	check '(window | within(4e8; 1e9)), (.lost.cut_files | is(0)), (runs("NET_RX") | within(0; 1000))'
 }
 
-@test "sums that a reader may jump to stay right as --keep drops what is before them" {
+@test "rollups stay right as --keep drops the intervals before them" {
 	kwork record -I 5ms --keep 1s -T 3 -- "$LOAD" udp 1000000000
 	zcat out.kwork | grep -q '"rollup"'
 	kwork top -i out.kwork --json | cmp - <(zcat out.kwork | kwork top -i - --json)
@@ -59,7 +59,7 @@ is_seamless() {
 }
 
 # bats test_tags=sanitized
-@test "segments open with their file at any moment, and a copy without them says so" {
+@test "a recording with segments opens at any moment, and a copy without them says that they are missing" {
 	start_kwork record -I 10ms --keep 400ms -o live.kwork
 	eventually has_expired live.kwork
 	for _ in {1..20}; do
@@ -84,7 +84,7 @@ is_seamless() {
 	check 'window | at_least(4e8)'
 }
 
-@test "killed at any step of a rotation or of the last join, it opens and leaves nothing for good" {
+@test "after SIGKILL at any step of a rotation or the final merge, the recording opens and the next run cleans up" {
 	mkdir log
 	for step in fsync:1 fchmod:2 pwrite64:2 pwrite64:5 ftruncate:1 unlinkat:1 unlinkat:4 sendfile:1 sendfile:2 sendfile:6; do
 		run -137 strace -o /dev/null -e "trace=${step%:*}" -e "inject=${step%:*}:signal=KILL:when=${step#*:}" \
@@ -98,7 +98,7 @@ is_seamless() {
 	done
 }
 
-@test "nothing else may write a file that is being recorded" {
+@test "a second kwork may not write a file that is being recorded" {
 	for keep in --keep=1h --interval=1s; do
 		start_kwork record $keep -I 50ms -o $keep.kwork
 		eventually has_windows 1 ./$keep.kwork
@@ -111,7 +111,7 @@ is_seamless() {
 }
 
 # bats test_tags=sanitized
-@test "a file that is moved or linked keeps all it had, and what takes its name is left alone" {
+@test "a recording that is moved or linked keeps its data, and a new file under its old name is left alone" {
 	for how in mv ln; do
 		start_kwork record -I 20ms --keep 1s -o $how.kwork
 		eventually has_expired $how.kwork
@@ -131,7 +131,7 @@ is_seamless() {
 }
 
 # bats test_tags=sanitized
-@test "whatever is removed meanwhile, all that comes later is in the file" {
+@test "a recording is restored if its file or segments are removed while it is written" {
 	for removal in 'rm out.kwork' 'rm out.kwork*' 'mv out.kwork gone; sleep 0.1; rm gone' 'ln out.kwork gone; sleep 0.1; rm gone'; do
 		start_kwork record -f -I 20ms --keep 8s
 		eventually has_segments out.kwork
@@ -148,7 +148,7 @@ is_seamless() {
 	done
 }
 
-@test "messages that nobody reads do not hold up the recording" {
+@test "a blocked stderr does not hold up the recording" {
 	make_small_disk 1m
 	mkfifo unread
 	exec 7<>unread
@@ -177,7 +177,7 @@ is_seamless() {
 }
 
 # bats test_tags=sanitized
-@test "a disk that is full for a while costs nothing, also at the start" {
+@test "a disk that is full for a while loses no data, even at the start" {
 	make_small_disk 4m
 	for keep in --keep=1h --interval=50ms; do
 		fill_disk
@@ -197,7 +197,7 @@ is_seamless() {
 }
 
 # bats test_tags=sanitized
-@test "what a full disk and the memory cannot hold is counted, to the millisecond" {
+@test "time that fits neither on a full disk nor in memory is counted as lost, to the millisecond" {
 	make_small_disk 4m
 	start_kwork record -I 2ms --max-memory 16 --min 0 -o disk/r.kwork
 	mark before disk/r.kwork
@@ -214,7 +214,7 @@ is_seamless() {
 	check -s 'summary.lost.unwritten_events | at_least(1)'
 }
 
-@test "on a disk that is too small for --keep, the oldest intervals make room" {
+@test "on a disk that is too small for --keep, the oldest intervals are dropped" {
 	make_small_disk 512k
 	start_kwork record -I 2ms --keep 1h -o disk/r.kwork
 	mark first disk/r.kwork
@@ -228,7 +228,7 @@ is_seamless() {
 	check '.lost.cut_files | is(0)'
 }
 
-@test "a program that takes all the room that is freed leaves half of the recording" {
+@test "if another program takes all the space that is freed, half of the recording is still kept" {
 	make_small_disk 1m
 	start_kwork record -I 2ms --keep 1h -o disk/r.kwork
 	eventually sh -c '[ "$(cat disk/r.kwork* | wc -c)" -gt 400000 ]'
@@ -242,7 +242,7 @@ is_seamless() {
 	[ "$(cat disk/r.kwork* | wc -c)" -gt 200000 ]
 }
 
-@test "a disk that is still full at the end gives the cause and status 1, and what fitted opens" {
+@test "a disk that is still full at the end gives an error and status 1, and the part that was written opens" {
 	make_small_disk 32k
 	run -1 kwork record -I 10ms -T 1 -o disk/r.kwork
 	has_line 'No space left on device. The last [0-9.]+ m?s of it is lost'
@@ -250,7 +250,7 @@ is_seamless() {
 	check '(window | at_least(2e7)), (.lost.cut_files | is(1))'
 }
 
-@test "a slow disk at shutdown loses no interval, and says that it is still writing" {
+@test "a slow disk at shutdown loses no interval, and kwork says that it is still writing" {
 	background strace -o /dev/null -e trace=fdatasync -e inject=fdatasync:delay_enter=9s:when=3 \
 		sh -c "echo \$\$ >pid; exec $KWORK record -I 20ms" 2>err
 	eventually has_windows 3 out.kwork
@@ -263,7 +263,7 @@ is_seamless() {
 	check -s '(.[-1].type | is("end")), (map(select(.type == "window")) | (length | at_least(90)), (map(runs("NET_RX")) | add | at_least(1000)))'
 }
 
-@test "--previous removes a recording only when later ones hold --keep" {
+@test "--previous removes an old recording only when newer ones cover --keep" {
 	start() {
 		start_kwork record --previous previous.kwork --keep 3s -o log/flight.kwork "$@"
 	}

@@ -1,10 +1,10 @@
 #!/usr/bin/env bats
-# At the cap on memory, small stacks and rows are folded and totals stay whole.
+# At --max-memory, small stacks and rows are folded and totals stay exact.
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 # bats test_tags=sanitized
-@test "stacks beyond the cap keep their leaves and are counted, live and in a file" {
+@test "stacks beyond --max-memory keep their leaf frames and are counted, live and in a file" {
 	faults=(-e page-faults -c 1 --max-stacks 40000 --json)
 	kwork profile "${faults[@]}" --max-memory 16 -o live.json -- "$LOAD" fault-paths 15 20 >truth
 	kwork profile "${faults[@]}" -I 100ms -o all.json -- "$LOAD" fault-paths 15 20
@@ -19,13 +19,13 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 }
 
 # bats test_tags=sanitized
-@test "queuers beyond the cap are folded and counted, and their work is whole" {
+@test "queuers beyond --max-memory are folded and counted, and their work's totals stay exact" {
 	kwork report --by name,queuer --max-work 16384 --max-memory 16 -T 1h --json -- "$LOAD" queuers q 5000 0 >out
 	check '(.lost.folded_rows | at_least(1000)), (runs("flush_to_ldisc") | within(5000; 5020)), (.work | length | within(1; 2200))'
 }
 
 # bats test_tags=threaded
-@test "a recorder lets go of programs that have gone" {
+@test "a recorder closes the files of programs that have exited and been deleted" {
 	is_released() {
 		! find "/proc/$measuring/fd" -lname "$PWD/program*" | grep -q .
 	}

@@ -6,7 +6,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 GUEST=$ROOT/tests/recordings/1.kwork
 
 # bats test_tags=sanitized
-@test "a run that fails leaves an existing output as it was, and makes no new one" {
+@test "a run that fails leaves an existing output as it was, and creates no new one" {
 	mkdir files
 	echo precious | tee files/old.{html,json,txt} >files/old.kwork
 	for name in files/{old,new}; do
@@ -25,7 +25,7 @@ GUEST=$ROOT/tests/recordings/1.kwork
 	[ "$(find files -type f | wc -l)" = 4 ]
 }
 
-@test "a report that does not fit on the disk leaves the old one, also if there is no inode for it" {
+@test "a report that does not fit on the disk leaves the old one, also when inodes run out" {
 	make_small_disk 16k
 	echo precious | tee disk/old.json >disk/old.kwork
 	fill_disk
@@ -51,7 +51,7 @@ GUEST=$ROOT/tests/recordings/1.kwork
 	jq -e '.type == "window" and .tasks == null' packed.json
 }
 
-@test "a replaced report keeps its rights and its link, also where it cannot be renamed" {
+@test "a replaced report keeps its mode, owner and symlink, and a bind-mounted one is written in place" {
 	echo old | tee real.csv mounted.csv >log
 	chown 1:4 real.csv
 	chmod 640 real.csv
@@ -64,7 +64,7 @@ GUEST=$ROOT/tests/recordings/1.kwork
 	[ "$(cut -c-4 log)" = $'old\n{"sc' ]
 }
 
-@test "a report does not replace a file that took its name meanwhile" {
+@test "a report does not replace a file that was renamed to its name during the run" {
 	echo old >result.json
 	start_kwork top -o result.json
 	cp "$GUEST" other
@@ -74,7 +74,7 @@ GUEST=$ROOT/tests/recordings/1.kwork
 	jq -e .tasks result-2.json
 }
 
-@test "every file with stacks is its owner's alone" {
+@test "every output file with stacks has mode 600" {
 	umask 022
 	echo old >old.html
 	for name in old.html p.{txt,json,csv,folded,pb.gz,kwork}; do

@@ -4,7 +4,7 @@
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 # bats test_tags=timing
-@test "60%, 30% and 10% under three callers show as that" {
+@test "three callers that use 60%, 30% and 10% of the time get those shares" {
 	kwork profile -e cpu-clock --json -o out -- "$LOAD" shares 2000
 	check '(samples(true) | at_least(5000)), (samples(through("spin")) as $all
 		| [samples(through("sixty")), samples(through("thirty")), samples(through("ten"))] | map(100 * . / $all)
@@ -28,7 +28,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 }
 
 # bats test_tags=timing
-@test "in a group, each member's period matches its own truth" {
+@test "in an event group, each event's periods match the workload's own counter" {
 	for rate in '-c 1' '-F 4000'; do
 		kwork profile -e '{cpu-clock,page-faults}' "${rate% *}" "${rate#* }" --json -o out -- \
 			taskset -c 1 "$LOAD" fault-paths "$(host_or_guest 14 13)" 0 >truth
@@ -39,7 +39,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	done
 }
 
-@test "-c and an event's own period are kept to" {
+@test "-c and a period= term each set their event's period" {
 	kwork profile -e 'faults,minor-faults/period=1/' -c 64 --json -o out -- \
 		taskset -c 1 "$LOAD" fault-paths 12 0 >/dev/null
 	check '[stacks | select(.names[0] == "touch")]
@@ -47,14 +47,14 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		(total(.[].samples[1]) | is(4096))'
 }
 
-@test "ten times more stacks than the table holds lose nothing while each drain fits" {
+@test "ten times more stacks than the table holds lose nothing if it is drained in time" {
 	kwork profile -e page-faults -c 1 --max-stacks 800 --json -o out -- "$LOAD" fault-paths 13 200 >/dev/null
 	check '(.lost.stack_table | is(0)), ([stacks | select(.names[0] == "touch")] | length | is(8192))'
 }
 
 # bats test_tags=sanitized
-@test "stacks that do not fit are counted in an [overflow] row, with the flag" {
-	# Stopped, it cannot drain the table.
+@test "stacks that do not fit are counted in an [overflow] row, and the note names --max-stacks" {
+	# A stopped kwork cannot drain the table.
 	background "$KWORK" profile -e page-faults -c 1 --max-stacks 4 --json -o out -- \
 		sh -c "kill -STOP \$PPID; exec $LOAD fault-paths 12 0" >truth
 	eventually test -s truth
@@ -105,7 +105,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	[[ $stderr == *"No name matches 'NETRX'"*"nearest: NET_RX"* ]]
 }
 
-@test "the ledger's hooks are attached only for contexts" {
+@test "the softirq hooks are attached only if contexts are asked for" {
 	count_links() { grep -l '^tp_name:.*softirq_entry' /proc/"$measuring"/fdinfo/* | wc -l; }
 	start_kwork profile -- sleep 60
 	[ "$(count_links)" = 0 ]
@@ -114,7 +114,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	[ "$(count_links)" = 1 ]
 }
 
-@test "a command's descendants are in, orphans too, and nothing else" {
+@test "a command's descendants are sampled, including orphans, and nothing else is" {
 	background "$LOAD" named bystander 60000
 	# The substitution ends when the orphan closes its pipe.
 	kwork profile --json -o out -- sh -c ": \$($LOAD named orphan 200 &); $LOAD named child 200; true"
@@ -153,7 +153,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 }
 
 # bats test_tags=sanitized
-@test "intervals add up, and USR1 rewrites a document" {
+@test "a profile's intervals add up, and SIGUSR1 rewrites the HTML file" {
 	kwork profile -e page-faults -c 1 -I 100ms --json -o out -- "$LOAD" fault-paths 12 100 >/dev/null
 	check -s '(length | at_least(3)), (map(samples(.names[0] == "touch")) | add | is(4096))'
 	start_kwork profile -o page.html -- "$LOAD" spin 60000
@@ -164,7 +164,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 }
 
 # bats test_tags=sanitized
-@test "a hostile task name stays text in every format" {
+@test "a hostile task name is escaped in every format" {
 	for format in table csv json folded html; do
 		kwork profile -g --format "$format" -- "$LOAD" named $'=;</b>\033[2J\n\xff' 50 >out
 		run -1 env LC_ALL=C grep $'[\033\xff]' out
@@ -180,7 +180,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 # bats test_tags=full,sanitized
 @test "one fault on each of 4,096 paths is 4,096 stacks of one sample, and the total is getrusage's" {
 	kwork profile -e page-faults -c 1 --json -o out -- "$LOAD" fault-paths 12 0 >truth
-	# The kernel's count takes in the faults before the exec, and not those after it is read.
+	# The kernel's count includes the faults before the exec, and not those after it is read.
 	check --slurpfile truth truth '(.lost | add | is(0)), (samples(true) - $truth[0].faults | within(-80; 10)),
 		([stacks | select(.names[0] == "touch")] | each(.samples + .periods | is([1, 1])) as $ones
 			| map(.names) | (length | is(4096)), (unique | length | is(4096)))'

@@ -4,7 +4,7 @@
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 # bats test_tags=exact,sanitized,threaded
-@test "record holds every kind of data, with exact counts, in a file that only its owner reads" {
+@test "record stores every kind of data, with exact counts, in a file of mode 600" {
 	umask 000
 	kwork record --blame --profile -I 200ms -- \
 		sh -c "$LOAD udp 2000; $LOAD ptys 10 10; taskset -c 1 $LOAD spinners 2 200" >/dev/null
@@ -50,7 +50,7 @@ same_as_live() {
 	same_as_live "table csv json folded pprof html" profile -g -s comm,context,symbol
 }
 
-@test "an existing file is never lost without -f, and is private with it" {
+@test "an existing file is replaced only with -f, and then has mode 600" {
 	echo precious >out.kwork
 	chmod 666 out.kwork
 	refused 1 'out.kwork exists.* -f' kwork record -T 10ms
@@ -62,7 +62,7 @@ same_as_live() {
 	kwork top -i out.kwork
 }
 
-@test "a file that is being written opens, and so does each interval after kill -9" {
+@test "a recording opens while it is being written, and after kill -9" {
 	start_kwork record -I 100ms
 	"$LOAD" udp 1000
 	eventually has_windows $(($(zcat out.kwork | grep -c '"window"') + 2)) out.kwork
@@ -82,7 +82,7 @@ same_as_live() {
 # sweeps. Round b's rows must be freed too, although freeing a's has ended the shortage by then.
 # The sleeps follow kwork's timers: it sweeps every 0.5 s, and frees a row after 1 s and three sweeps.
 # bats test_tags=guest,sanitized
-@test "the rows of queuers that have gone serve new ones, with the right names" {
+@test "the rows of exited queuers are reused for new ones, with the right names" {
 	start_kwork record --blame --max-work 1024 -I 1h -o run.kwork
 	sleep 0.5
 	taskset -c 1 "$LOAD" queuers a 520 0
@@ -96,7 +96,7 @@ same_as_live() {
 		([work("flush_to_ldisc") | select(.queuer // "" | test("^[abc][0-9]+$"))] | (length | is(1300)), each(.runtime.count | is(1)))'
 }
 
-@test "work that a long wait spans keeps its name while other rows are reclaimed" {
+@test "work that ran during a long wait keeps its name while other rows are reclaimed" {
 	spinner victim 1 chrt --idle 0
 	victim=$!
 	start_kwork record --blame -p $victim --max-work 192 -o run.kwork
@@ -113,7 +113,7 @@ same_as_live() {
 		| $blamed[0] | delay(.name == "refresh_vm_stats") | near($ran; 5)'
 }
 
-@test "queuers without end do not crowd work out of the table" {
+@test "too many queuers do not crowd work functions out of the table" {
 	ln -s "$LOAD" load
 	for name in {1..30}; do ln -s load "queuer$name"; done
 	kwork record --max-work 48 -- sh -c "for i in \$(seq 30); do ./queuer\$i ptys 1 20; done"
@@ -122,7 +122,7 @@ same_as_live() {
 }
 
 # bats test_tags=timing
-@test "a workload made twice as heavy in one function puts it first in diff, with its delta" {
+@test "a function that takes twice as long comes first in diff, with the right delta" {
 	kwork profile -o before.kwork -- "$LOAD" two-parts 300 300
 	kwork profile -o after.kwork -- "$LOAD" two-parts 300 600
 	kwork diff before.kwork after.kwork --json >out

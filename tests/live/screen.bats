@@ -13,7 +13,8 @@ has_attached() {
 	[ "$(attached | grep -cx "$1")" = "$2" ]
 }
 
-# Usage: stale_load_is_dropped ARGUMENT... A refresh takes a minute, so C cannot wait for one.
+# Usage: stale_load_is_dropped ARGUMENT... The refresh interval is a minute, so cccccc
+# appears only if SIGCONT forces a refresh.
 stale_load_is_dropped() {
 	spinner bbbbbb 1
 	local b=$!
@@ -43,18 +44,18 @@ stale_load_is_dropped() {
 }
 
 # bats test_tags=sanitized
-@test "on Tasks, what ran while kwork was stopped is in the totals and in no live frame" {
+@test "on the Tasks tab, what ran while kwork was stopped is in the totals but never shown as live" {
 	stale_load_is_dropped top
 }
 
 # bats test_tags=threaded
-@test "so it is on Profile, where the samples are counted" {
+@test "on the Profile tab, samples taken while kwork was stopped are in the totals but never shown as live" {
 	stale_load_is_dropped profile --live -s comm,symbol
 	shows '^Dropped .* and [0-9,]+ samples'
 }
 
 # bats test_tags=threaded
-@test "plain kwork opens it, and each tab attaches only what it needs beside the ledger" {
+@test "plain kwork opens the screen, and each tab attaches only the hooks that it needs" {
 	spinner hog 1
 	open_screen
 	shows '^\[1 Tasks\]' '^   0\[' ' hog$'
@@ -77,7 +78,7 @@ stale_load_is_dropped() {
 }
 
 # bats test_tags=sanitized
-@test "from a victim to its culprit and that one's code, and then into a recording" {
+@test "Enter leads from a victim to its culprit and that task's profile, and w saves a recording" {
 	spinner victim 1 nice -n 5
 	victim=$!
 	spinner hog 1
@@ -101,7 +102,7 @@ stale_load_is_dropped() {
 }
 
 # bats test_tags=threaded
-@test "Enter on a softirq profiles the inside of it" {
+@test "Enter on a softirq profiles only that softirq" {
 	background taskset -c 1 "$LOAD" udp 1000000000
 	HEIGHT=80 open_screen top -d 0.3 -p $!
 	press 2 / N E T _ R X Enter
@@ -111,7 +112,7 @@ stale_load_is_dropped() {
 	is_hidden udp_sendmsg
 }
 
-@test "a profile decays, or with -z forgets, and has a column for each event and -E rows" {
+@test "a live profile decays, z turns that off, and it has a column for each event" {
 	spinner first 1
 	first=$!
 	spinner second 0
@@ -158,7 +159,7 @@ stale_load_is_dropped() {
 	shows '\[2 Work\]'
 }
 
-@test "nor does a symbol file that never opens" {
+@test "a symbol file that never opens delays neither collection nor keys" {
 	[ -z "${KWORK_GUEST:-}" ] || skip "a guest has no client for debuginfod"
 	place=server/buildid/$(<"$FIXTURES/spinner.id")
 	mkdir -p "$place"

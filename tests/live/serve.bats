@@ -11,7 +11,7 @@ setup() {
 	cd "$BATS_TEST_TMPDIR" || return
 }
 
-# Its address is then in $address.
+# Starts kwork serve, and sets $address.
 start_server() {
 	start_kwork serve --listen 127.0.0.1:0 "$@"
 	find_address
@@ -50,7 +50,7 @@ status_of() {
 }
 
 # bats test_tags=threaded
-@test "a scrape has all that happened before it, and promtool finds no fault" {
+@test "a scrape includes everything before it, and passes promtool" {
 	make_cgroups
 	hostile=$'a"b\\c}\033\xff'
 	mkdir "$cgroup/$hostile"
@@ -86,13 +86,13 @@ status_of() {
 	never_fall metrics?
 	[ "$(grep -c '^kwork_cgroup_cpu_seconds_total' metrics9)" = 21 ]
 	holds "$(sum_of '^kwork_runqueue_latency_seconds_count.cgroup="other"' metrics9) > 0"
-	# What was stolen is in the CPUs' task time, and in no cgroup's.
+	# Stolen time is in the CPUs' task time, and in no cgroup's.
 	holds "(d = $(sum_of '^kwork_cpu_seconds_total.class="task"' metrics9) - \
 		$(sum_of '^kwork_(cgroup_cpu_seconds_total|work_cpu_seconds_total.class="workqueue")' metrics9)) > -0.02 && \
 		d < 0.02 + $(sum_of '^kwork_cpu_steal_seconds_total' metrics9)"
 }
 
-@test "it listens on loopback, has no profiles, and keeps one capability in every thread" {
+@test "by default serve listens on loopback, offers no profiles, and keeps one capability in every thread" {
 	start_kwork serve
 	find_address
 	[ "$address" = 127.0.0.1:9477 ]
@@ -121,7 +121,7 @@ status_of() {
 	stop_kwork
 }
 
-@test "slow, numerous and oversized requests hold little, and collection goes on" {
+@test "slow, numerous and oversized requests use bounded resources, and collection continues" {
 	start_server
 	scrape before
 	[ "$(status_of -H "X: $(printf %09000d 0)" "$address/metrics")" != 200 ]

@@ -3,7 +3,7 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# A pipe that is full, and stays open. Its reader is descriptor 7.
+# Creates a full FIFO, which descriptor 7 keeps open.
 make_full_pipe() {
 	mkfifo "$1"
 	exec 7<>"$1"
@@ -34,7 +34,7 @@ has_no_pending_signal() {
 }
 
 # bats test_tags=threaded
-@test "with a reader that is slow, stalled or absent, it ends and says what it left unwritten" {
+@test "with a slow, stalled or absent reader, a signal still ends kwork, which says what was not written" {
 	mkfifo slow unopened
 	make_full_pipe unread
 	background bash -c 'while read -r -N 100 _; do sleep 0.1; done <slow'
@@ -56,7 +56,7 @@ has_no_pending_signal() {
 	eventually sh -c "! grep -qs '^State:.[RS]' /proc/$(cat pid)/status"
 }
 
-@test "a kernel that is slow to unload the programs does not make a whole result a failure" {
+@test "a slow unload of the BPF programs does not turn a complete result into a failure" {
 	for command in 'report --json' 'serve --listen 127.0.0.1:0'; do
 		# shellcheck disable=SC2086
 		background "$KWORK" $command >>out 2>"${command%% *}.err"
@@ -72,7 +72,7 @@ has_no_pending_signal() {
 	check 'window | at_least(1)'
 }
 
-@test "a second INT or TERM ends it at once, and a second HUP does not" {
+@test "a second INT or TERM ends kwork at once, and a second HUP does not" {
 	make_full_pipe unread
 	for signals in 'INT INT 130' 'TERM TERM 143' 'INT TERM 143' 'HUP HUP 0'; do
 		read -r first second wanted <<<"$signals"
@@ -89,7 +89,7 @@ has_no_pending_signal() {
 }
 
 # bats test_tags=threaded
-@test "symbols that do not come cost their names after a signal, and not the profile" {
+@test "after a signal, a stalled debuginfod server costs the symbol names but not the profile" {
 	[ -z "${KWORK_GUEST:-}" ] || skip "a guest has no client for debuginfod"
 	background python3 -c 'import socket, time
 server = socket.create_server(("127.0.0.1", 0))
@@ -118,7 +118,7 @@ time.sleep(60)' >port
 	grep Wrote record.err
 }
 
-@test "a thread that cannot be started gets its real cause" {
+@test "a thread that cannot be started is reported with its real cause" {
 	refused 1 'cannot start a thread.*add --fork' unshare --pid "$KWORK" top -T 1
 	refused 1 'cannot start a thread.*add --fork' unshare --pid "$KWORK" serve --listen 127.0.0.1:0
 	refused 1 'cannot start a thread.*temporarily unavailable.*pids.max' \

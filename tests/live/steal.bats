@@ -1,10 +1,10 @@
 #!/usr/bin/env bats
-# No test can make the hypervisor steal. So other counters of the run queue stand in for the
-# kernel's total, by taking its name in a copy of the kernel's types.
+# Steal time. A test cannot make the hypervisor steal, so it edits a copy of the kernel's BTF to give
+# another field of struct rq the name of the steal counter.
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# The longer name runs on over the one after it, which kwork does not use.
+# Usage: steal_is FIELD. The new name is longer, and overwrites the next string, which kwork does not use.
 steal_is() {
 	local name=prev_steal_time_rq
 	LC_ALL=C sed -E "s/\\x00$name\\x00/\\x00${name^^}\\x00/; s/\\x00$1\\x00.{$((${#name} - ${#1}))}/\\x00$name\\x00/" \
@@ -20,7 +20,7 @@ on_a_hypervisor() {
 }
 
 # bats test_tags=guest
-@test "what is stolen during a slice goes to the task that had it" {
+@test "time stolen during a slice is charged to the task that was running" {
 	on_a_hypervisor || return 0
 	steal_is nr_switches
 	with_btf btf top --json -o out -- taskset -c 1 "$LOAD" spinners 2 200 >truth
@@ -28,7 +28,7 @@ on_a_hypervisor() {
 		| total($result.tasks[] | select(.tid == $task.tid).stolen_ns) | within($task.slices - $lost; $task.slices + 2 * $lost))'
 }
 
-@test "stolen time leaves a task's row in every interval and in a file, and the parts still add up" {
+@test "stolen time is left out of a task's run time in every interval of a recording, and the CPU's parts still add up" {
 	on_a_hypervisor || return 0
 	steal_is clock_task
 	spinner lone 1

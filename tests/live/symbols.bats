@@ -83,7 +83,7 @@ mostly_in() {
 	has_line "%  spinner.c:$line\$"
 }
 
-@test "libraries that are opened half way, one in the place of the other, keep their own names" {
+@test "two libraries that are loaded in turn at one address keep their own symbols" {
 	profile -- "$LOAD" library "$FIXTURES/libfirst.so:$FIXTURES/libsecond.so" 700
 	mostly_in first_loop 30
 	mostly_in second_loop 30
@@ -103,7 +103,7 @@ mostly_in() {
 	done
 }
 
-@test "a file that is written over before the report is not used, and that is said" {
+@test "a program that is overwritten before the report is not symbolized, and is counted as a loss" {
 	for program in spinner no-id; do
 		cp "$FIXTURES/$program" program
 		profile -- sh -c "./program 400; cat $FIXTURES/other >program"
@@ -112,21 +112,21 @@ mostly_in() {
 	done
 }
 
-@test "a program that is written over in place and run again has its new names" {
+@test "a program that is overwritten in place and run again gets its new symbols" {
 	cp "$FIXTURES/spinner" program
 	profile -I 50ms -- sh -c "./program 400; cat $FIXTURES/other >program; ./program 400; true"
 	check -s '[.[] | stacks | select(.comm == "program")] | group_by(.pid) | sort_by(.[0].start_ns)
 		| map([.[].leaf.name | select(endswith("_loop"))] | unique) | (.[0] - ["hot_loop"] | is([])), (.[1] | is(["new_loop"]))'
 }
 
-@test "a program that is written over before its samples are read does not get the next one's names" {
+@test "a program that is overwritten before its samples are read does not get the new file's symbols" {
 	cp "$FIXTURES/spinner" program
 	profile -- sh -c "kill -STOP \$PPID; ./program 100; cat $FIXTURES/other >program; ./program 100; kill -CONT \$PPID"
 	check '[stacks | select(.comm == "program")] | group_by(.pid) | sort_by(.[0].start_ns)
 		| map([.[].leaf.name | select(endswith("_loop"))] | unique) | is([[], ["new_loop"]])'
 }
 
-@test "a program in another mount namespace gets its own names, not those of the file at its path" {
+@test "a program in another mount namespace gets its own symbols, not those of the host's file at that path" {
 	mkdir inner
 	cp "$FIXTURES/other" inner/program
 	profile -- unshare --mount sh -c "mount -t tmpfs none inner
@@ -143,13 +143,13 @@ mostly_in() {
 	check --argjson least "$(host_or_guest 50 1)" 'share(.leaf.name | test("hotScript")) | at_least($least)'
 }
 
-@test "the kernel's functions and BPF programs have names, also one that is unloaded by then" {
+@test "kernel functions and BPF programs are symbolized, including a program that has been unloaded" {
 	profile -- "$LOAD" udp-filtered 300 100
 	check '(samples(through("net_rx_action") and any(.names[]; test("^bpf_prog_[0-9a-f]+_spin$"))) | at_least(40)),
 		([.profile.frames[] | select(.name == "net_rx_action")] | each([.object, .kernel] | is(["[kernel.kallsyms]", true])))'
 }
 
-@test "by frame pointer, a stack that is cut short ends in a frame that says so, and a whole one does not" {
+@test "with --unwind fp, only a stack that is too deep ends in [truncated]" {
 	profile --unwind fp -- "$LOAD" recurse 400 200
 	check '[stacks | select(.names[0] == "spin")] | each(.names[-1] | is("[truncated]"))'
 	profile --unwind fp -- "$LOAD" recurse 40 200

@@ -6,7 +6,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 @test "30,000 short processes lose no row and no time" {
 	count=$(host_or_guest 30000 3000)
 	kwork top --json -o out -- taskset -c 1 "$LOAD" forks "$count" >used
-	# A child's usage leaves out the end of its exit, and takes in interrupts.
+	# A child's rusage leaves out the end of its exit, and includes interrupts.
 	check --argjson count "$count" --argjson used "$(cat used)" --argjson slack "$(host_or_guest 2e6 5e7)" '
 		([tasks("short-lived")] | length | is($count + 1)), (.lost.task_table | is(0)),
 		([tasks("short-lived")] | sort_by(.start_ns)[1:] | total(.[].runtime_ns) | at_least($used * 0.8)),
@@ -14,7 +14,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 }
 
 # bats test_tags=sanitized
-@test "a task table that is too small gives an [overflow] row, whole totals and the flag" {
+@test "a full task table gives an [overflow] row and exact totals, and names --max-tasks" {
 	kwork top --max-tasks 4 --json -- "$LOAD" forks 500 >out
 	check --argjson slack "$(host_or_guest 2e6 5e7)" '(.lost.task_table | at_least(100)),
 		(total(tasks("[overflow]").runtime_ns) | at_least(1e6)),
@@ -24,7 +24,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	has_line '--max-tasks'
 }
 
-@test "a work table that is too small gives an [overflow] row, whole counts and the flag" {
+@test "a full work table gives an [overflow] row and exact counts, and names --max-work" {
 	kwork report -k workqueue --max-work 1 --json -- bash -c 'refresh_stats 200' >out
 	check '(.cpus | length) as $cpus | (runs("[overflow]") | at_least(200 * ($cpus - 1))),
 		(runs("[overflow]") + runs("refresh_vm_stats") | at_least(200 * $cpus))'
@@ -43,7 +43,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		(total(.tasks[] | on_cpu) - total(.cpus[].task_ns) | within(-$slack; $slack))'
 }
 
-@test "when histograms run out, counts stay whole and percentiles are absent" {
+@test "when histograms run out, counts stay exact and percentiles are absent" {
 	kwork latency -k sched --max-tasks 256 -n sleeper --json -- "$LOAD" sleepers 80 30 >out
 	check '(.lost.task_histograms | at_least(1)), (.tasks | each(.latency.count | at_least(25))),
 		([.tasks[].latency | select(has("p50_ns") | not)] | length | at_least(1))'
@@ -70,7 +70,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	check '([tasks("sleeper") | .slices] | (length | is(1)), (.[0] | at_least(100))), (.by | is(["comm"]))'
 }
 
-@test "-p takes in every thread of a process, and -t only the one" {
+@test "-p includes every thread of a process, and -t only the one" {
 	background "$LOAD" sleepers 3 100000
 	pid=$!
 	eventually bash -c "[ \$(grep -l sleeper /proc/$pid/task/*/comm | wc -l) = 3 ]"
@@ -96,7 +96,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 }
 
 # bats test_tags=sanitized
-@test "--cgroup takes in descendants, from the moment that a task moves there" {
+@test "--cgroup includes descendant cgroups, from the moment that a task moves there" {
 	make_cgroups
 	kwork top --cgroup "$cgroup" --json -- bash -c "$LOAD named outside 100
 		echo \$\$ >$cgroup/inner/cgroup.procs; exec $LOAD named inside 200" >out

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Single events against loads with known answers.
+# Trace events against loads with known answers.
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
@@ -21,7 +21,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 }
 
 # bats test_tags=sanitized
-@test "what does not fit is counted at its place: lost and printed add up" {
+@test "dropped events are reported where they were dropped, and lost plus printed is the total" {
 	kwork timehist -k softirq --min 0 --max-events 64 -o run.kwork -- "$LOAD" udp 100000
 	kwork report -i run.kwork --json >totals
 	kwork timehist -i run.kwork --json >out
@@ -34,7 +34,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	has_line ' --max-events'
 }
 
-@test "a loss that outlasts the run is counted too" {
+@test "events that are still being dropped when the run ends are counted too" {
 	background "$LOAD" udp 10000000
 	kwork timehist -k softirq --min 0 --max-events 64 -T 0.3 -o run.kwork
 	stop_started
@@ -45,7 +45,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 }
 
 # bats test_tags=threaded
-@test "output that stalls loses events in bounded memory, and says so" {
+@test "a stalled output drops events to bound the memory, and counts them" {
 	kwork timehist -k softirq -n NET_RX --min 0 --max-events 1000 --json -- \
 		sh -c "for i in 1 2 3 4 5 6 7 8; do $LOAD udp 500; sleep 0.15; done; touch sent" |
 		{ eventually test -e sent && cat; } >out
@@ -63,7 +63,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 }
 
 # bats test_tags=timing,sanitized
-@test "a task's long wait has its blame, which adds up, and where it waited" {
+@test "a task's long wait has blame that adds up, and the stack where it waited" {
 	spinner hog 1
 	spinner victim 1
 	kwork timehist -t $! --min 500us -g -T 1 --json >out
@@ -92,12 +92,12 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		(any(.[][]; .object // "" | endswith("/load")) | is(false))'
 }
 
-# Usage: count_on_terminal COMMAND. Prints the lines that it gave.
+# Usage: count_on_terminal COMMAND. Runs it on a pty, and counts its flush_to_ldisc lines.
 count_on_terminal() {
 	script -qec "$1" /dev/null </dev/null | tee terminal | grep -c flush_to_ldisc || true
 }
 
-@test "our own lines feed no storm on a terminal, nor through a pipe to one" {
+@test "printing to a terminal causes no feedback loop of events, directly or through a pipe" {
 	local events="$KWORK timehist -k all --min 0 -T 1"
 	[ "$(count_on_terminal "$events")" -le 20 ]
 	grep -q 'came of printing these lines' terminal
@@ -105,11 +105,11 @@ count_on_terminal() {
 	grep -q local_timer terminal
 }
 
-@test "another terminal's events still show on ours" {
+@test "events from another terminal are still printed" {
 	[ "$(count_on_terminal "$KWORK timehist -k workqueue --min 0 -- $LOAD ptys 5 10")" -ge 50 ]
 }
 
-@test "lines come while it runs, and an empty result says why" {
+@test "events are printed during the run, and an empty result says why" {
 	start_kwork timehist -n NET_RX --min 0
 	"$LOAD" udp 1
 	eventually grep -q 'softirq  *NET_RX' out

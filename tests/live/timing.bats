@@ -4,7 +4,8 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# The kernel's run time takes in interrupts. `stolen` is what we could not leave out as it does.
+# The kernel's run time includes interrupts, and kwork's does not. It also excludes steal, which kwork
+# cannot do on every kernel: `stolen` is the allowance for that.
 SLACK='def stolen: if .cpus[0] | has("stolen_ns") then 0 else total(.cpus[].steal_ns) + 1e7 end; def interrupts: total(.cpus[] | .irq_ns + .softirq_ns);'
 
 @test "a socket filter's spinning is NET_RX self time, and not the sender's" {
@@ -29,15 +30,15 @@ SLACK='def stolen: if .cpus[0] | has("stolen_ns") then 0 else total(.cpus[].stea
 		(work("NET_RX").runtime | .total_ns - .self_ns | is(total($nested[].self_ns)))'
 }
 
-# Each tick raises these again while they are held up, so the last raise is at most a tick old.
-# A hold of 25 ms leaves most of the first raises more than 10 ms to wait.
+# Each tick raises SCHED and RCU again while NET_RX holds them up for 25 ms. Counted from the last
+# raise, a latency would be at most one tick. Counted from the first, most exceed 10 ms.
 @test "a softirq waits from its first raise since it last ran" {
 	kwork latency -C 1 --json -o out -- taskset -c 1 "$LOAD" udp-filtered 40 25000 >/dev/null
 	check '[any_work("SCHED", "RCU").latency.max_ns] | max | at_least(1e7)'
 	check 'work("NET_RX").latency.p50_ns | within(0; 5e6)'
 }
 
-@test "work that long softirqs hold up waits for as long as its queuer does" {
+@test "work that is held up by long softirqs has a latency as long as its queuer's wait" {
 	background taskset -c 1 "$LOAD" udp-filtered 100000 10000
 	eventually sh -c "grep -qs '^prog_type' /proc/$!/fdinfo/*"
 	kwork latency -k workqueue --json -- taskset -c 0 bash -c 'refresh_stats 50' >out
@@ -74,7 +75,7 @@ SLACK='def stolen: if .cpus[0] | has("stolen_ns") then 0 else total(.cpus[].stea
 			| near($task.wait; $percent))'
 }
 
-# It has all of each interval but for interrupts, and for what schedstat says that it waited.
+# The spinner runs for all of each interval, less interrupts and its wait in schedstat.
 @test "a task that never switches has its time in every interval" {
 	spinner lone 1 nice -n -20
 	lone=$!
@@ -88,7 +89,7 @@ SLACK='def stolen: if .cpus[0] | has("stolen_ns") then 0 else total(.cpus[].stea
 		(total(.[].cpus[].idle_ns) | within(0; 1e6))'
 }
 
-@test "the rows add up to the CPUs' time" {
+@test "the rows of tasks and work add up to the CPUs' time" {
 	kwork top --json -- sh -c "$LOAD udp 20000 & $LOAD ptys 100 100 & $LOAD forks 500; wait" >out
 	check --argjson slack "$(host_or_guest 2e6 5e7)" '
 		def apart(rows; cpus): total(rows) - total(cpus) | within(-$slack; $slack);
@@ -115,7 +116,7 @@ SLACK='def stolen: if .cpus[0] | has("stolen_ns") then 0 else total(.cpus[].stea
 		(.[1].runtime_ns | between($finish - $after_exec; $finish - $before_exec + $exit))'
 }
 
-@test "the maximum and its time are those of the one long run" {
+@test "the maximum and its timestamp are those of the one long run" {
 	start_kwork report -n NET_RX --by name --json
 	"$LOAD" udp 500
 	read_kwork

@@ -13,8 +13,8 @@ whole_in() {
 	check --argjson least "$1" "(samples(true) | at_least(300)), (share($whole) | at_least(\$least))"
 }
 
-# Usage: at_fault [OPTION...] -- COMMAND... Prints the functions at the fault, from its leaf, with
-# a run of the C library's as `libc`.
+# Usage: at_fault [OPTION...] -- COMMAND... Prints the stack of the fixture's page fault, leaf first, as
+# COUNT NAME pairs. Consecutive frames of the C library become one `libc`.
 at_fault() {
 	kwork profile -e page-faults -c 1 --json -o out "$@"
 	jq -r '.profile | .frames as $all | .stacks[] | [$all[.frames[]]] | select(.[0].name | test("^(touch|inner|holder)"))
@@ -29,26 +29,26 @@ at_fault() {
 }
 
 # bats test_tags=threaded
-@test "a stack of 480 frames is whole, and a deeper one says that it is cut" {
+@test "a stack of 480 frames is whole, and a deeper one ends in [truncated]" {
 	[[ $(at_fault -- "$FIXTURES/frames" chain 480) == "1 touch 480 recurse "*" 1 _start" ]]
 	[ "$(at_fault -- "$FIXTURES/frames" chain 5000)" = "1 touch 510 recurse 1 [truncated]" ]
 }
 
 # bats test_tags=threaded
-@test "a frame that is aligned and grows is passed, also in a static program and by clang" {
+@test "a realigned frame of variable size is unwound, also in static and clang builds" {
 	for program in frames frames-static frames-clang; do
 		[[ $(at_fault -- "$FIXTURES/$program" odd 1000) == "1 touch 1 odd_frame 1 main "*" 1 _start" ]]
 	done
 }
 
-@test "Debian's xz, python3 and sqlite3 are 99% whole" {
+@test "99% of the stacks of Debian's xz, python3 and sqlite3 are whole" {
 	for program in xz python3 sqlite3; do
 		mapfile -t command < <("$ROOT/tests/fixtures/distribution" $program 6)
 		whole_in 99 -- "${command[@]}"
 	done
 }
 
-@test "so are C, C++ and Rust, with their threads, the PLT, the vDSO and system calls" {
+@test "99% of the stacks of C, C++ and Rust are whole, through threads, the PLT, the vDSO and system calls" {
 	whole_in 99 -- "$FIXTURES/frames" churn 700
 	check "[stacks | select(.leaf.object == \"[vdso]\")], [stacks | select(.leaf.name | endswith(\"@plt\"))],
 		[stacks | select(.leaf.kernel and through(\"clock\"))] | each($whole | is(true))"
@@ -68,7 +68,7 @@ at_fault() {
 }
 
 # The sample is taken as the process leaves its CPU. eu-stack gives the address after each call.
-@test "on a stopped process the walk agrees with eu-stack, address for address" {
+@test "on a stopped process the unwinder agrees with eu-stack, address for address" {
 	agrees() {
 		background "$@"
 		local pid=$!
@@ -88,7 +88,7 @@ at_fault() {
 	agrees /usr/bin/python3 -I -c 'import os; open("go").read(); sorted([1], key=lambda _: os.kill(os.getpid(), 19))'
 }
 
-@test "a build of many short compiler runs is 90% whole" {
+@test "90% of the stacks of many short compiler runs are whole" {
 	whole_in 90 -F 999 -- sh -c "for i in \$(seq 40); do cc -O2 -c $ROOT/tests/fixtures/frames.c; done"
 	check 'samples(.names[-1] == "[no-user-stack]" and through("do_exit")) | at_least(1)'
 }
@@ -99,7 +99,7 @@ at_fault() {
 }
 
 # bats test_tags=guest,sanitized
-@test "a library that is opened later is walked, and until then the stack says why not" {
+@test "a library loaded by dlopen is unwound, and until its table is ready stacks end in [no-unwind-table]" {
 	kwork profile -F 500 --json -o out -- "$LOAD" library "$FIXTURES/libbare.so" 1000
 	check --argjson least "$(host_or_guest 95 50)" '[stacks | select(.names[0] == "bare_loop")]
 		| each(.names[-1] | test("^(_start|\\[no-unwind-table\\])$") | is(true))
@@ -107,19 +107,19 @@ at_fault() {
 		| at_least($least)'
 }
 
-@test "a library in the place of another is not walked by that one's rules for long" {
+@test "a library loaded at another's address soon gets its own unwind table" {
 	kwork profile --json -o out -- "$LOAD" library "$FIXTURES/libfirst.so:$FIXTURES/libbare.so" 800
 	check '100 * samples(.names[:3] == ["bare_loop", "run_for", "load_library"] and .names[-1] == "_start")
 		/ samples(.names[0] == "bare_loop") | at_least(70)'
 }
 
-@test "a running process is whole from the start" {
+@test "a running process has whole stacks from the first sample" {
 	background "$FIXTURES/frames" churn 60000
 	eventually grep -qs '^Threads:.2' "/proc/$!/status"
 	whole_in 99.9 -p $! -T 0.3
 }
 
-@test "JIT code is walked by frame pointer, between code that is walked by tables" {
+@test "JIT code is unwound by frame pointer, between frames that are unwound by tables" {
 	kwork profile --json -o out -- sh -c 'echo $$ >pid; exec node --perf-basic-prof -e "$0"' '
 		function hotScript(n) { let x = 1; while (n--) x = (x * 31 + n) % 1000003; return x; }
 		for (const end = Date.now() + 1500; Date.now() < end;) hotScript(100000);'
@@ -129,7 +129,7 @@ at_fault() {
 }
 
 # bats test_tags=sanitized
-@test "a corrupt stack is short, and says so" {
+@test "a corrupt stack ends in [bad-stack]" {
 	for filler in 0 1; do
 		[ "$(at_fault -- "$FIXTURES/frames" wreck $filler)" = "1 touch 1 wreck 1 [bad-stack]" ]
 	done
@@ -137,7 +137,7 @@ at_fault() {
 }
 
 # bats test_tags=sanitized
-@test "a file whose tables are damaged or cut off gives a short stack that says so" {
+@test "a damaged or truncated .eh_frame gives a short stack that ends in the reason" {
 	read -r offset size < <(readelf -SW "$FIXTURES/frames" | sed -n 's/.*] .eh_frame  *[A-Z_0-9]* *[0-9a-f]* //p' | cut -d' ' -f1,2)
 	cp "$FIXTURES/frames" damaged
 	yes | dd of=damaged bs=1 seek=$((0x$offset + 20)) count=$((0x$size - 20)) conv=notrunc status=none
@@ -151,7 +151,7 @@ at_fault() {
 }
 
 # bats test_tags=sanitized
-@test "tables keep to their cap, and those of files that are no longer mapped make room" {
+@test "unwind tables stay within --max-unwind, and those of unmapped files are evicted" {
 	table_bytes() {
 		awk '/^max_entries/ { words = $2 } /^map_flags:.0x1400$/ { sum += 8 * words } END { print sum }' \
 			/proc/"$measuring"/fdinfo/*
@@ -177,7 +177,7 @@ at_fault() {
 }
 
 # bats test_tags=full,threaded
-@test "timehist -g and record --profile walk by tables too" {
+@test "timehist -g and record --profile unwind by tables too" {
 	kwork timehist -k softirq -n NET_RX --min 0 -g --max-stack 60 --json -- "$LOAD" udp 20 >out
 	check -s '[events | [.frames[].name] | select(any(. == "udp_sendmsg"))] | (length | at_least(10)),
 		each((.[-1] | is("_start")), (any(. == "load_udp") | is(true)))'

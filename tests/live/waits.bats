@@ -3,9 +3,9 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# A few waits are not the waker's: the sleeper starts, and may be preempted.
+# A few waits have no waker: the sleeper's first, and those after a preemption.
 # bats test_tags=timing
-@test "a wait on an idle CPU begins within the waker's call, ends before the sleeper's does, and is idle's fault" {
+@test "a wait on an idle CPU starts during the waker's call, ends before the sleeper's returns, and is blamed on idle" {
 	kwork timehist -k sched --min 0 --json -o out -- "$LOAD" wakeups 200 >truth
 	check -s --slurpfile truth truth 'map(select(.comm == "woken")) | length as $waits
 		| map(select(. as $wait | any($truth[]; .before <= $wait.start_ns and $wait.start_ns <= .after and $wait.end_ns <= .received)))
@@ -14,7 +14,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 }
 
 # The emulator runs one CPU at a time, so there any wait can be long.
-@test "a task that is woken on its way to sleep has a wait for each slice, and its sleeps are none" {
+@test "a task that is woken on its way to sleep has one wait for each slice, and no sleep counts as a wait" {
 	for command in 'record' 'record --blame'; do
 		read -ra words <<<"$command"
 		kwork "${words[@]}" -f -I 20ms -o early.kwork -- "$LOAD" early-wakeups "$(host_or_guest 20000 200)"
@@ -69,7 +69,7 @@ while_starved() {
 	check 'window as $window | [.victims[].waiting_ns, total(.blame[].waiting_ns), .tasks[].waiting_ns] | is([$window, $window, $window])'
 }
 
-@test "a wait that was open at the start counts from there when it ends" {
+@test "a wait that began before the window counts from the window's start" {
 	starve
 	ends_later() {
 		start_kwork blame -p "$victim" --json

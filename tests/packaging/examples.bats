@@ -9,13 +9,13 @@ source "$BATS_TEST_DIRNAME/../examples.bash"
 	cd "$ROOT"
 	for example in "${examples[@]}"; do
 		echo "$example"
-		# CI runs this one, and so the tests do not run themselves.
+		# CI runs this one. Running it here would recurse.
 		if [ "$example" = 'make deps test' ]; then
 			grep -x "$example" .ci/run
 			continue
 		fi
 		env -i PATH="${PATH#"$BATS_LIBEXEC":}" PREFIX="$BATS_TEST_TMPDIR/prefix" bash -c "$example" </dev/null >"$BATS_TEST_TMPDIR/out" 3>&-
-		# The script that boots a guest leaves the verdict to its reader.
+		# tests/vm/boot reports a failure in its output, not in its status.
 		run -1 grep '^not ok' "$BATS_TEST_TMPDIR/out"
 	done
 	"$BATS_TEST_TMPDIR/prefix/bin/kwork" --version

@@ -15,7 +15,7 @@ commands() {
 	kwork --help | sed -nE '/^Commands:/,/^$/s/^  ([a-z]+) .*/\1/p'
 }
 
-# From --usage, which neither the pages nor the completions are made of.
+# Reads --usage, which is independent of the manual pages and the completions.
 options_of() {
 	kwork "$1" --usage | grep -oE -- '\[--?[[:alnum:]?][-[:alpha:]?]*' | tr -d '[' |
 		sed -E '/^--/!{s/^-//; s/\?//; s/./-&\n/g}' | grep .

@@ -15,7 +15,7 @@ setup_file() {
 	done
 }
 
-@test "so do values, limits, sort keys and columns" {
+@test "values, limits, sort keys and columns give perf's rows and graphs" {
 	same_report "$HOME/tree" -g
 	same_report "$HOME/tree" -g graph,0.5,caller,count -n
 	same_report "$HOME/tree" --no-children -g folded,0,callee,period --show-total-period
@@ -70,7 +70,7 @@ setup_file() {
 	check '(.event | is("cycles:P")), (.profile[] | select(.name == "leaf").after | at_least(1499))'
 }
 
-@test "a folded line weighs its periods, which vary at a frequency, in units of a fixed one" {
+@test "a folded line's weight is its summed periods at a frequency, and its sample count at a fixed period" {
 	record -e page-faults:u -F 1000 -o varied -- sh -c "$LOAD fault-rounds 8 20000; $LOAD runs 50 /bin/true" >/dev/null
 	record -e page-faults:u -c 10 -o fixed -- "$FIXTURES/tree"
 	by_comm() { awk '{ sum[$1] += $NF } END { for (comm in sum) print comm, sum[comm] }' | sort; }
@@ -78,7 +78,7 @@ setup_file() {
 	[ "$(kwork profile -i fixed --format folded | tr ';' ' ' | by_comm)" = "tree $(perf script -i fixed -F comm | wc -l)" ]
 }
 
-@test "with :S, each thread's periods add up to its own last reading, and a CPU's to the CPU's" {
+@test "with :S, periods add up to the counter's last reading, for each thread and each CPU" {
 	printf '6.12\n%s\n' "$(uname -r)" | sort -C -V || skip "before Linux 6.12, no task inherits such an event"
 	# Usage: counted FILE thread|cpu. Prints the sum of the last reading of each counter.
 	counted() {
@@ -99,13 +99,13 @@ setup_file() {
 	for keys in comm,dso dso,symbol; do
 		perf report --stdio -i mixed --no-children -g none -n -s $keys 2>/dev/null | flatten >theirs
 		kwork profile --format perf -i mixed -n -s $keys | flatten >ours
-		# Code with no name is written otherwise, and the C library's aliases are ranked otherwise.
+		# kwork and perf differ in how they print unnamed code, and in which of the C library's aliases they prefer.
 		diff <(grep -E 'kallsyms|load .*[a-z]$' theirs | grep -vE '0x|@plt') <(grep -E 'kallsyms|load .*[a-z]$' ours | grep -vE '0x|@plt')
 	done
 	grep -E '\[k\] .*udp' ours
 }
 
-@test "a pipe, compression and a directory all give the same" {
+@test "piped, compressed and directory-format files give the same profile" {
 	kwork profile -i "$HOME/tree" -g --format folded >plain
 	record_tree - -g | tee piped | kwork profile -i - --format folded | diff plain -
 	kwork profile -i piped --format folded | diff plain -
@@ -141,7 +141,7 @@ setup_file() {
 	check 'samples(.leaf.name == "touch") | within(20000; 20001)'
 }
 
-@test "a recording made from it gives the same, and both feed diff" {
+@test "a recording converted from a perf.data gives the same profile, and diff reads both" {
 	kwork profile -i "$HOME/tree" -o tree.kwork
 	diff <(kwork profile -i "$HOME/tree" -g) <(kwork profile -i tree.kwork -g)
 	record -g -e page-faults:u -c 1 -o twice -- sh -c "$FIXTURES/tree; $FIXTURES/tree"
@@ -162,7 +162,7 @@ setup_file() {
 	refused 1 'nothing lies within --time' kwork profile -i "$HOME/tree" --time +1h,
 }
 
-@test "what is not decoded is counted, and the rest is used" {
+@test "records that kwork cannot decode are counted, and the rest is used" {
 	record_tree dumps --call-graph dwarf,256 --all-cgroups
 	kwork profile -i dumps --json -s cgroup >out
 	check --arg cgroup "$(sed -n 's/^0:://p' /proc/self/cgroup)" '.lost.stack_dumps as $dumps
@@ -184,7 +184,7 @@ setup_file() {
 	check --argjson lost "$lost" '(.lost.records | at_least($lost)), (.lost.records + samples(true) | within(2 * 1737; 2 * 1737 + 500))'
 }
 
-@test "a file that is cut short gives what it holds, and a warning" {
+@test "a truncated file gives what it holds, and a warning" {
 	record_tree - -g >piped
 	for file in "$HOME/tree" piped; do
 		head -c $(($(stat -c %s "$file") / 2 | 1)) "$file" >half
@@ -198,7 +198,7 @@ setup_file() {
 	refused 1 'before its first (record|sample)' kwork profile -i stub
 }
 
-@test "so does the file of a recorder that was killed" {
+@test "the file of a perf that was killed gives what it holds, and a warning" {
 	for flags in -g -z; do
 		run record $flags -e page-faults:u -c 1 -m 4 -o killed -- sh -c \
 			"while [ \$(stat -c %s killed) -lt 30000 ]; do $FIXTURES/tree; done; kill -KILL \$PPID"
@@ -208,7 +208,7 @@ setup_file() {
 	done
 }
 
-@test "Ctrl-C stops it at once" {
+@test "Ctrl-C stops the reading of a file at once" {
 	mkfifo pipe
 	background env --default-signal=INT "$KWORK" profile -i pipe
 	exec 5>pipe

@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Where the names in a perf.data come from, and that they never come from another file in silence.
+# Where the names in a perf.data come from, and that a wrong file is never used without a note.
 
 source "$BATS_TEST_DIRNAME/perf.bash"
 
@@ -44,7 +44,7 @@ hottest() {
 	[[ $(hottest) == stripped+0x* ]]
 }
 
-@test "without build ids, a binary must be untouched, and a note says so" {
+@test "without build ids, a binary is used only if it is unmodified, and a note says so" {
 	cp "$FIXTURES/spinner" program
 	record_spinner ./program -B
 	[ "$(hottest)" = hot_loop ]
@@ -90,7 +90,7 @@ hottest() {
 	check '(.lost.files | is(1)), ([stacks.leaf | select(.object == "[vdso]")] | each(.name | startswith("[vdso]+0x") | is(true)))'
 }
 
-@test "with no root, kernel names come from the cache or --kallsyms, moved to the recorded boot" {
+@test "without root, kernel symbols come from the cache or --kallsyms, relocated to the recorded boot" {
 	record_kernel --buildid-all
 	kwork profile -i data -n --format folded >wanted
 	grep -q udp wanted
@@ -101,7 +101,7 @@ hottest() {
 	[ ! -s err ]
 }
 
-@test "another kernel's symbols are not used, or not in silence" {
+@test "another kernel's symbols are never used without a note" {
 	record_kernel -N
 	kwork profile -i data --format folded >wanted
 	id=$(perf buildid-list -k -i data)
@@ -118,7 +118,7 @@ hottest() {
 	grep 'larger is not of the recorded kernel' err
 }
 
-@test "--vmlinux names the kernel that has its build id" {
+@test "--vmlinux gives kernel symbols if its build id matches" {
 	record_kernel -N
 	cat >kernel.s <<-EOF
 		.section .kernel, "awx", %nobits
@@ -131,7 +131,7 @@ hottest() {
 	[ "$(hottest --vmlinux vmlinux)" = whole_kernel ]
 }
 
-@test "the flags need a file, and a place that exists" {
+@test "the symbol options need -i, and a path that exists" {
 	refused 2 'are for a perf.data; add -i' kwork profile --symfs /
 	refused 2 '--kallsyms: cannot open absent' kwork profile -i data --kallsyms absent
 	refused 2 'is not a directory' kwork profile -i data --symfs "$LOAD"

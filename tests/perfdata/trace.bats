@@ -62,7 +62,7 @@ without_names() {
 	[ "$(perf kwork latency -i "$HOME/work" | awk -F '|' '/refresh_vm_stats.*\| 0001/ { sum += $4 } END { print sum + 0 }')" -lt 20 ]
 }
 
-@test "what the file cannot tell is absent, and the report says so" {
+@test "values that the file lacks are absent, and the report says so" {
 	kwork report -i "$HOME/work" --json >out
 	check '(work("refresh_vm_stats") | [has("queue", "cpu_ns"), (.runtime | has("self_ns", "asleep_ns"))] | any | is(false)),
 		(work("NET_RX").runtime.self_ns | at_least(1)), (.cpus[0] | keys | is(["cpu", "irq_ns", "softirq_ns"]))'
@@ -101,7 +101,7 @@ without_names() {
 		(total($file_waits | work("refresh_vm_stats").latency.count) | is(total($live_waits | work("refresh_vm_stats").latency.count)))'
 }
 
-@test "a file of perf sched has the kernel's own run and wait times, and blames the rivals" {
+@test "a file of perf sched has the kernel's own run and wait times, and blames the competing tasks" {
 	perf sched record -q --no-bpf-event -o data -- taskset -c 1 "$LOAD" spinners 3 150 >truth
 	kwork top -i data --json >out
 	kwork latency -i data --json >>out
@@ -117,7 +117,7 @@ without_names() {
 	check -s 'map(select(.type == "event")) | each(.latency_ns as $wait | total(.blame[].delay_ns) | is($wait))'
 }
 
-@test "a pipe, compression and a directory hold the same runs, and need no root" {
+@test "piped, compressed and directory-format files hold the same runs, and need no root" {
 	record_work - >piped
 	record_work packed -z
 	record_work parts --threads
@@ -128,7 +128,7 @@ without_names() {
 	diff <(kwork report -i "$HOME/work") <(as_nobody report -i "$HOME/work")
 }
 
-@test "a recording made from it gives the same in every view, and both feed diff" {
+@test "a recording converted from a perf.data gives the same in every view, and diff reads both" {
 	record -a -R -c 1 -m 1024 -o data -e 'irq:*,workqueue:*,sched:sched_switch,sched:sched_waking,sched:sched_migrate_task' -- \
 		taskset -c 1 sh -c "$LOAD udp 500; $LOAD spinners 2 20" >/dev/null
 	kwork report -i "$HOME/work" -o work.kwork
@@ -149,7 +149,7 @@ without_names() {
 	grep '^Note: The file was recorded without -a' out
 }
 
-@test "cut before its formats, it takes the running kernel's, or says why it cannot" {
+@test "a file truncated before its tracepoint formats uses the running kernel's, or says why it cannot" {
 	head -c $(($(stat -c %s "$HOME/work") / 2)) "$HOME/work" >half
 	kwork report -i half --json >out
 	check '(.lost.cut_files | is(1)), (runs("NET_RX") | within(500; 5100))'

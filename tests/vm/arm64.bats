@@ -3,7 +3,7 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# There the fault is a real one, which may sleep, and under the scheduler's lock stops the machine.
+# On arm64 such a read takes a real page fault, which may sleep. Under the runqueue lock that hangs the machine.
 @test "no program reads through a null pointer" {
 	make_cgroups
 	background "$KWORK" profile -a -e page-faults:k -c 1 --json -o faults 2>said
@@ -33,7 +33,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		(runs("IPI") | within($least - 2; $most))'
 }
 
-@test "cycles are the usual event, and their stacks are whole with signed return addresses" {
+@test "cycles is the default event, and stacks with signed return addresses are whole" {
 	kwork profile -F 200 --json -o out -- "$FIXTURES/frames" churn 2000
 	check '(.profile.events | is(["cycles"])), (samples(true) | at_least(100)),
 		(share(.names[-1] | test("^(_start|thread_start|libc.so.6\\+0x.*)$")) | at_least(95))'

@@ -4,7 +4,7 @@
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 # bats test_tags=guest
-@test "in one long window, what came before a step and what came after each have their own time" {
+@test "events before and after a step of the wall clock, in one window, each get the right time of day" {
 	export TZ=UTC
 	now=$(date +%s)
 	date -s '2026-03-01 12:00:00' >/dev/null

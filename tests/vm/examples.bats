@@ -3,7 +3,7 @@
 
 source "$BATS_TEST_DIRNAME/../examples.bash"
 
-@test "every example that reads everyone's stacks runs" {
+@test "every example that samples the whole system runs" {
 	make_props
 	examples_for guest
 	((${#examples[@]} > 8))

@@ -32,7 +32,7 @@ needs_pc() {
 }
 
 # bats test_tags=exact
-@test "work that an interrupt handler queues is put down to it" {
+@test "work that an interrupt handler queues has that handler as its queuer" {
 	needs_pc
 	kwork report -k irq,workqueue --by name,queuer --json -- "$LOAD" serial-loop /dev/ttyS1 50 >out
 	check --argjson threads "$(has_irq_threads)" '([work("flush_to_ldisc") | [.queuer, .queuer_class, .runtime.count]]
@@ -40,7 +40,7 @@ needs_pc() {
 		([any_work("irq/3-ttyS1") | [.class, .id, .runtime.count >= 50, .cpu_ns > 0]] | is(if $threads then [["irq", 3, true, true]] else [] end))'
 }
 
-@test "an interrupt's thread stands beside its IRQ in top, and in a report from a recording" {
+@test "an IRQ's thread is listed with its IRQ number in top, and in a report from a recording" {
 	needs_pc
 	[ "$(has_irq_threads)" = true ] || return 0
 	run -0 kwork top -E 0 --format table -o run.kwork -- "$LOAD" serial-loop /dev/ttyS1 50
@@ -51,7 +51,7 @@ needs_pc() {
 }
 
 # bats test_tags=guest
-@test "an IRQ number that goes to another device has a row for each" {
+@test "an IRQ number that is reused by another device has a row for each" {
 	needs_pc
 	kwork report -k irq --by name --json -- sh -c \
 		"for port in 1 3 1 3; do $LOAD serial-loop /dev/ttyS\$port 20; done" >out

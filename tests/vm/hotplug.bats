@@ -26,13 +26,13 @@ across_hotplug() {
 }
 
 # bats test_tags=guest
-@test "top keeps its counts and its sums across that, and says so" {
+@test "top keeps exact counts and sums across CPU hotplug, and reports the changes" {
 	across_hotplug top --json >out
 	check '(runs("NET_RX") | is(1500)), (.lost | [.cpu_changes, .unpaired, .negative_time] | is([2, 0, 0])),
 		(window as $window | .cpus | each(.task_ns + .softirq_ns + .irq_ns + .idle_ns | is($window)))'
 }
 
-@test "so do report, latency, blame, timehist and record" {
+@test "report, latency, blame, timehist and record keep exact counts across CPU hotplug" {
 	across_hotplug report -I 200ms --json >out
 	check -s 'map(runs("NET_RX")) | add | is(1500)'
 	across_hotplug latency -k all --json >out

@@ -17,7 +17,7 @@ is_mostly_guest() {
 		(total(stacks | select(.leaf.name | test("^(ioctl|.unknown.)$")).periods[0]) / $used | within(0; 0.02))'
 }
 
-@test "time in a guest is [guest], however stacks are walked" {
+@test "time in a KVM guest is [guest], with either unwinder" {
 	for unwind in '' --unwind=fp; do
 		kwork profile -F 200 $unwind --json -o out -- "$LOAD" vm 2000 >used
 		is_mostly_guest
@@ -26,7 +26,7 @@ is_mostly_guest() {
 	has_line '% +\[guest\] +\[\.\] \[guest\]$'
 }
 
-@test "time in user mode is not" {
+@test "time in user mode is not [guest]" {
 	kwork profile -F 200 --json -o out -- "$LOAD" shares 500
 	check '(samples(through("[guest]")) | is(0)), (samples(.leaf.name == "spin") | at_least(10))'
 }

@@ -68,7 +68,7 @@ under_quota() {
 }
 
 # bats test_tags=full
-@test "a wait that is throttled when the window ends is the quota's" {
+@test "a wait that is throttled when the window ends is blamed on the quota" {
 	spinner victim 1
 	echo $! >"$cgroup/inner/cgroup.procs"
 	echo "1000 1000000" >"$cgroup/inner/cpu.max"

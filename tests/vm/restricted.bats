@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# Systems that hold something back. Lockdown cannot be undone, so it comes last, in a guest of its own.
+# Systems with security or memory restrictions. Lockdown cannot be undone, so it comes last, in a guest of its own.
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
@@ -13,7 +13,7 @@ lock_down() {
 }
 
 # bats test_tags=guest
-@test "a link that the kernel will not follow is not followed, for any output" {
+@test "no output follows a symlink that protected_symlinks forbids" {
 	echo 1 >/proc/sys/fs/protected_symlinks
 	echo 2 >/proc/sys/fs/protected_regular
 	echo precious >notes
@@ -26,7 +26,7 @@ lock_down() {
 }
 
 # bats test_tags=full
-@test "under a memory limit that is lowered as it runs, it folds stacks and is not killed" {
+@test "if its memory limit is lowered during a run, kwork folds stacks and is not killed" {
 	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 	make_cgroups
 	background sh -c "echo \$\$ >$cgroup/cgroup.procs; exec $KWORK profile -e page-faults -c 1 --unwind fp --json -o out" 2>err
@@ -39,7 +39,7 @@ lock_down() {
 }
 
 # bats test_tags=guest
-@test "under a low memory limit it refuses, names the cgroup, and has nobody killed" {
+@test "under a low memory limit kwork refuses to start, names the cgroup, and causes no OOM kill" {
 	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 	make_cgroups
 	limited=(sh -c "echo 0 >$cgroup/inner/cgroup.procs; exec \"\$@\"" - "$KWORK")
@@ -85,7 +85,7 @@ lock_down() {
 	check -s 'map(select(.section != "machine")) | each(.verdict | is("ok"))'
 }
 
-@test "under its confidentiality mode counts and names stay, and what does not is named" {
+@test "under lockdown's confidentiality mode counts and names still work, and kwork check names what does not" {
 	lock_down confidentiality
 	kwork check --json >out
 	check -s 'map(select(.section != "machine" and .verdict != "ok") | [.topic, (.text | test("lockdown"))]) | is([["profile", true]])'

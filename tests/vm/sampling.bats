@@ -12,7 +12,7 @@ teardown() {
 }
 
 # bats test_tags=guest
-@test "a system-wide profile has processes from before it, idle time, and work by name" {
+@test "a system-wide profile has processes that started before it, idle time, and work by name" {
 	background taskset -c 1 "$FIXTURES/spinner" 600000
 	eventually grep -qs spinner "/proc/$!/comm"
 	kwork profile -a -F 500 -s context,cpu --json -o out -- sh -c "sleep 0.5; $LOAD pty-flood 2000 1024"

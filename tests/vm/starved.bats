@@ -3,7 +3,7 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-@test "starved by real-time spinners, it keeps its totals and ends when told to" {
+@test "starved by real-time spinners, kwork keeps its totals and ends on TERM" {
 	start_kwork report -I 100ms --json
 	chrt -f -p 2 $BASHPID
 	spinner hog0 0 chrt -f 1

@@ -61,7 +61,7 @@ start_jit() {
 		bash -c 'umask 77; echo 70000000 100 compiled_loop >/tmp/perf-$$.map; exec "$0" jit 600000' "$LOAD"
 }
 
-@test "with the lines that the docs give, it serves profiles that have the names of a JIT" {
+@test "with the unit overrides from the docs, kwork-serve's profiles have JIT symbols" {
 	echo 'SERVE_OPTIONS=--profile' >/etc/default/kwork
 	add_docs_lines kwork-serve
 	service start kwork-serve
@@ -75,7 +75,7 @@ start_jit() {
 	run -1 service is-failed kwork-serve
 }
 
-@test "under a dynamic user, it says why the names of a JIT are missing" {
+@test "under DynamicUser, kwork-serve says why JIT symbols are missing" {
 	echo 'SERVE_OPTIONS=--profile' >/etc/default/kwork
 	run -1 grep 'openat2 is blocked' /run/log
 	add_docs_lines kwork-serve /^DynamicUser/d
@@ -98,7 +98,7 @@ start_jit() {
 	run -1 service is-failed kwork-record
 }
 
-@test "kwork-record outlives a full disk, and no failed start costs a recording" {
+@test "kwork-record survives a full disk, and a failed start loses no recording" {
 	log=/var/log/private/kwork
 	holds_incident() {
 		kwork top -i "$log/$1" -n incident --json 2>/dev/null | grep -q '"comm":"incident"'
@@ -132,7 +132,7 @@ start_jit() {
 	nsenter -t "$(cat /run/manager)" -m umount /var/log/private/kwork
 }
 
-@test "with the lines that the docs give, kwork-record has the names of a JIT too" {
+@test "with the unit overrides from the docs, kwork-record has JIT symbols too" {
 	has_name() {
 		kwork profile -i "/proc/$(cat /run/manager)/root/var/log/kwork/flight.kwork" --format folded 2>/dev/null | grep -q compiled_loop
 	}

@@ -21,7 +21,10 @@ void alarm_after(long ms);
 /* Runs until this thread has used `ms` more of CPU time. */
 void burn(long ms);
 
-/* Prints the time of one event in steps of a yardstick, and the nanoseconds of such a step. */
+/*
+ * Prints the cost of one event as a multiple of a pipe write and read, and then the nanoseconds of
+ * that write and read. The ratio cancels changes in the machine's speed.
+ */
 void time_steps(void (*step)(void *), void *context, int events_per_step);
 
 void load_udp(char **arguments);

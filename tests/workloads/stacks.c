@@ -210,7 +210,6 @@ static void end_quietly(int number)
 	_exit(0);
 }
 
-/* A loop that jumps to itself, until the timer ends the process. */
 void alarm_after(long ms)
 {
 	struct itimerval timer = { .it_value = { ms / 1000, ms % 1000 * 1000 } };
@@ -218,6 +217,7 @@ void alarm_after(long ms)
 	must(setitimer(ITIMER_REAL, &timer, NULL));
 }
 
+/* Runs a loop that jumps to itself, until the timer ends the process. */
 void load_jit(char **arguments)
 {
 #ifdef __aarch64__

@@ -54,7 +54,7 @@ void load_queuers(char **arguments)
 	}
 }
 
-/* So the work item is queued again while it starts. A line that is too long is dropped. */
+/* Never waits, so the work item is requeued as it starts. A line that is too long is dropped. */
 void load_pty_flood(char **arguments)
 {
 	struct termios quiet = { .c_lflag = ICANON };

@@ -55,7 +55,7 @@ void load_wakeups(char **arguments)
 		       all[i].after, all[i].received);
 }
 
-/* The answers come after ever different times, so many meet their reader on its way to sleep. */
+/* The reply's delay varies, so that many wakeups catch the reader on its way to sleep. */
 void load_early_wakeups(char **arguments)
 {
 	int there[2], back[2];
