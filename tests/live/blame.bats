@@ -61,7 +61,8 @@ ping_pong() {
 		| each((.class | is("workqueue")), (.waits | within(100 - $lost; 100)))'
 }
 
-# bats test_tags=timing,sanitized
+# Not tagged timing: an emulator switches so slowly that the share of [unknown] can pass 1%.
+# bats test_tags=sanitized
 @test "beside a pipe ping-pong no delay is [unknown], even for a victim at nice 19" {
 	ping_pong
 	for nice in 0 19; do
@@ -89,7 +90,8 @@ ping_pong() {
 	taskset -pc 0 "$victim" >/dev/null
 	gets_cpu "$victim"
 	stop_kwork
-	check --argjson least "$(host_or_guest 90 50)" 'adds_up, (blamed(.name == "hog") | at_least($least)),
+	# Other tasks may delay the victim on CPU 0, and are rightly blamed for that.
+	check 'adds_up, (delay(.class == "idle" or .class == "unknown") / delay(.name == "hog") | within(0; 0.1)),
 		(delay(.name == "hog") | at_least(1e9)), (.victims[0].max_cpu | is(0))'
 }
 
@@ -187,7 +189,8 @@ ping_pong() {
 	[[ $stderr == *"No wait reached 10.0 s; the longest was"* && $output != *SHARE* ]]
 }
 
-# bats test_tags=timing,sanitized
+# Not tagged timing: an emulator forks too slowly to get 60 culprits into one wait.
+# bats test_tags=sanitized
 @test "in a wait with too many culprits, the small ones are summed by name and a large one keeps its id" {
 	spinner hog 1 nice -n -15
 	hog=$!

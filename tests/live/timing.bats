@@ -21,13 +21,15 @@ SLACK='def stolen: if .cpus[0] | has("stolen_ns") then 0 else total(.cpus[].stea
 		(($filtered[0] | sender) - sender | within(-infinite; $spun * $percent * 2 / 100 + ($filtered[0] | stolen)))'
 }
 
+# The oracle is the trace events of the same run. Only PREEMPT_RT preempts a softirq.
 @test "interrupts that land in a softirq are in its total, and not in its self time" {
 	kwork timehist -k irq,softirq -C 1 --min 0 --json -o run.kwork -- taskset -c 1 "$LOAD" udp-filtered 100 5000 >events
 	kwork report -i run.kwork --json >out
 	check --slurpfile events events '[$events | events | select(.name == "NET_RX")] as $runs
 		| [$events | events | select(.class == "irq") | select(. as $irq | any($runs[]; .start_ns <= $irq.start_ns and $irq.end_ns <= .end_ns))]
 		as $nested | ($nested | length | at_least(20)),
-		(work("NET_RX").runtime | .total_ns - .self_ns | is(total($nested[].self_ns)))'
+		(total($nested[].self_ns) as $irq | work("NET_RX").runtime | (.asleep_ns // 0) as $preempted
+			| .total_ns - .self_ns | within($irq; $irq + $preempted))'
 }
 
 # Each tick raises SCHED and RCU again while NET_RX holds them up for 25 ms. Counted from the last
@@ -38,12 +40,18 @@ SLACK='def stolen: if .cpus[0] | has("stolen_ns") then 0 else total(.cpus[].stea
 	check 'work("NET_RX").latency.p50_ns | within(0; 5e6)'
 }
 
+# The queuer times its own writes, and spaces them so that they do not all fall between two softirqs.
+# Under PREEMPT_RT the kworker preempts the softirq, and hardly waits.
 @test "work that is held up by long softirqs has a latency as long as its queuer's wait" {
-	background taskset -c 1 "$LOAD" udp-filtered 100000 10000
+	background nice -n -10 taskset -c 1 "$LOAD" udp-filtered 100000 25000
 	eventually sh -c "grep -qs '^prog_type' /proc/$!/fdinfo/*"
-	kwork latency -k workqueue --json -- taskset -c 0 bash -c 'refresh_stats 50' >out
-	check 'window as $window | work("refresh_vm_stats") | select(.cpu == 1).latency.total_ns
-		| within($window * 0.6; $window)'
+	kwork latency -k workqueue --json -o out -- nice -n -20 taskset -c 0 bash -c 'for _ in {1..20}; do
+		sleep 0.01; start=${EPOCHREALTIME/[.,]}; refresh_stats 1; ((us += ${EPOCHREALTIME/[.,]} - start))
+		done; echo "${us}000"' >waited
+	[[ $(uname -v) == *PREEMPT_RT* ]] && least=0 || least=$(host_or_guest 0.6 0.15)
+	check --argjson waited "$(<waited)" --argjson least "$least" '
+		(total(work("refresh_vm_stats").latency.total_ns) | at_least($waited * $least)),
+		(work("refresh_vm_stats") | select(.cpu == 1).latency | (.count | is(20)), (.total_ns | within(5e7 * $least; $waited)))'
 }
 
 @test "work that sleeps has a self time far below its total" {

@@ -28,8 +28,7 @@ under_quota() {
 	read -r _ before _ <"/proc/$victim/schedstat"
 	kill -CONT $victim
 	sleep 2
-	echo max >"$cgroup/inner/cpu.max"
-	echo max >"$cgroup/cpu.max"
+	echo "1000000 100000" >"$1/cpu.max" # ends the throttling, so that cpu.stat is final
 	stop $victim
 	read -r _ after _ <"/proc/$victim/schedstat"
 	stop_kwork
@@ -51,7 +50,7 @@ under_quota() {
 
 # bats test_tags=full
 @test "the quota of an ancestor is named, and an idle CPU is not blamed for it" {
-	echo "90000 100000" >"$cgroup/inner/cpu.max"
+	echo "900000 1000000" >"$cgroup/inner/cpu.max"
 	under_quota "$cgroup"
 	check 'blamed(.class == "idle") | within(0; 5)'
 }
