@@ -32,7 +32,7 @@ ping_pong() {
 	check '(delay(true) - total(.tasks[].latency.total_ns) | is(0)), (.lost.unsplit_waits | is(0))'
 }
 
-@test "a wait in the middle of the command's exec is blamed too" {
+@test "a wait during the command's exec is blamed too" {
 	for _ in {1..20}; do
 		taskset -c 1 "$KWORK" blame --min 0 --json -o out -- true
 		check 'delay(true) - total(.tasks[].latency.total_ns) | is(0)'
@@ -40,7 +40,7 @@ ping_pong() {
 }
 
 # bats test_tags=timing
-@test "beside a UDP sender, NET_RX has its own share and the sender only the rest" {
+@test "beside a UDP sender, NET_RX is blamed for its own time and the sender only for the rest" {
 	spinner victim 1
 	victim=$!
 	start_kwork top -C 1 --json
@@ -52,14 +52,18 @@ ping_pong() {
 		(delay(.name == "load") | near($sender; 10)), (delay(.name == "local_timer" or .name == "arch_timer") | at_least(1))'
 }
 
+# The victim runs between any two work items, so each is in a wait of its own.
 @test "a kworker is blamed by its work function" {
 	spinner victim 1
-	blame -p $! --min 0 -- taskset -c 0 bash -c 'refresh_stats 300'
-	check '[.blame[] | select(.name == "refresh_vm_stats")] | each((.class | is("workqueue")), (.waits | within(100; 300)))'
+	blame -p $! --min 0 -- taskset -c 0 timeout 60 bash -c "for _ in {1..100}; do
+		refresh_stats 1; read -r before </proc/$!/schedstat; until has_run_since $! \"\$before\"; do :; done; done"
+	check '.lost.switch_events as $lost | [.blame[] | select(.name == "refresh_vm_stats")]
+		| each((.class | is("workqueue")), (.waits | within(100 - $lost; 100)))'
 }
 
+# Not tagged timing: an emulator switches so slowly that the share of [unknown] can pass 1%.
 # bats test_tags=sanitized
-@test "beside a pair that switches all the time, nothing is unknown, also at nice 19" {
+@test "beside a pipe ping-pong no delay is [unknown], even for a victim at nice 19" {
 	ping_pong
 	for nice in 0 19; do
 		spinner "nice$nice" 1 nice -n $nice
@@ -70,7 +74,8 @@ ping_pong() {
 	check '.victims[0].max_ns | at_least(5e7)'
 }
 
-# At these weights it hardly runs beside the hog, so each wait there ends only after the move.
+# At these weights the victim hardly runs beside the hog, so each wait there ends only after the move.
+# bats test_tags=timing
 @test "a victim that waits behind a hog and is then moved to an idle CPU blames the hog" {
 	spinner victim 0 chrt --idle 0
 	victim=$!
@@ -78,14 +83,15 @@ ping_pong() {
 	spinner hog 1 nice -n -20 # last, or it may starve kwork's start too
 	for _ in 1 2 3 4 5; do
 		taskset -pc 0 "$victim" >/dev/null
-		sleep 0.1
+		gets_cpu "$victim"
 		taskset -pc 1 "$victim" >/dev/null
 		sleep 0.3
 	done
 	taskset -pc 0 "$victim" >/dev/null
-	sleep 0.1
+	gets_cpu "$victim"
 	stop_kwork
-	check --argjson least "$(host_or_guest 90 50)" 'adds_up, (blamed(.name == "hog") | at_least($least)),
+	# Other tasks may delay the victim on CPU 0, and are rightly blamed for that.
+	check 'adds_up, (delay(.class == "idle" or .class == "unknown") / delay(.name == "hog") | within(0; 0.1)),
 		(delay(.name == "hog") | at_least(1e9)), (.victims[0].max_cpu | is(0))'
 }
 
@@ -94,20 +100,20 @@ ping_pong() {
 	check '[.blame[] | select(.victim.comm == "sleeper" and .class == "idle").waits] | add | at_least(100)'
 }
 
-# bats test_tags=sanitized
-@test "thousands of short-lived culprits lose nothing by comm" {
+# bats test_tags=timing,sanitized
+@test "with --by comm, thousands of short-lived culprits are blamed for all their run time" {
 	spinner victim 1 nice -n 19
 	victim=$!
 	start_kwork top -C 1 --by comm --json
-	kwork blame -p "$victim" --by comm --json -o blamed -- sh -c \
-		"for i in 1 2; do taskset -c 1 $LOAD runs $(host_or_guest 2000 200) /bin/true & done; wait; sleep 0.2" >/dev/null
+	kwork blame -p "$victim" --by comm --json -o blamed -- bash -c \
+		"for i in 1 2; do taskset -c 1 $LOAD runs $(host_or_guest 2000 200) /bin/true & done; wait; gets_cpu $victim" >/dev/null
 	stop_kwork
 	check --slurpfile blamed blamed 'total(tasks("true").runtime_ns) as $ran | $blamed[0] | adds_up,
 		(delay(.name == "true") | near($ran; 2)), (delay(.name | startswith("[")) | is(0)),
 		(.victims[0].waits as $waits | .blame | each(.waits | within(1; $waits)))'
 }
 
-# Each pause ends a wait. Without them a fast machine would crowd the waits, which drops the ids.
+# Each pause ends a wait. Without the pauses a wait would have too many culprits to keep their ids.
 @test "short-lived culprits keep their names and ids after their slots are reused" {
 	spinner victim 1 chrt --idle 0
 	blame -p $! --min 0 --max-tasks 2048 -- taskset -c 1 "$LOAD" paced-forks "$(host_or_guest 5000 500)" 200
@@ -118,7 +124,7 @@ ping_pong() {
 }
 
 # bats test_tags=sanitized
-@test "--by cgroup shows which hurts which, and --by process sums the threads" {
+@test "--by cgroup shows which cgroup delays which, and --by process sums the threads" {
 	make_cgroups
 	spinner victim 1
 	echo $! >"$cgroup/cgroup.procs"
@@ -132,7 +138,7 @@ ping_pong() {
 		(.blame | each(has("tid") | is(false)))'
 }
 
-@test "victims are chosen by -t, -n or the command, and with none of these the worst come first" {
+@test "-t, -n or the command selects the victims, and without them the worst come first" {
 	spinner one 1
 	one=$!
 	spinner two 1 nice -n 10
@@ -151,7 +157,7 @@ ping_pong() {
 }
 
 # bats test_tags=sanitized
-@test "intervals each add up, and CSV has a line for each pair" {
+@test "blame adds up in each interval, and CSV has a line for each victim and culprit" {
 	spinner hog 1
 	spinner victim 1
 	kwork blame -p $! -I 200ms -T 1 --json >out
@@ -162,7 +168,7 @@ ping_pong() {
 }
 
 # bats test_tags=sanitized
-@test "a table of pairs that is too small gives [overflow], whole sums and the flag" {
+@test "a full pair table gives an [overflow] row and exact sums, and names --max-pairs" {
 	blame --max-pairs 4 --min 0 -- taskset -c 1 "$LOAD" spinners 5 100 >truth
 	check --slurpfile truth truth '(.lost.pair_table | at_least(1)), (delay(.name == "[overflow]") | at_least(1e8)),
 		(delay(true) | at_least(total($truth[].wait) * 0.98))'
@@ -170,7 +176,7 @@ ping_pong() {
 	has_line '--max-pairs'
 }
 
-@test "where throttling cannot be read, it says so" {
+@test "blame says so if the kernel's throttling fields are missing" {
 	LC_ALL=C sed 's/throttled_clock_pelt_time/throttled_clock_pelt_tiMe/' /sys/kernel/btf/vmlinux >btf
 	run -0 with_btf btf blame -- taskset -c 1 "$LOAD" spinners 2 50
 	has_line 'Throttling by CPU quotas was not measured'
@@ -178,13 +184,14 @@ ping_pong() {
 	check '.throttling_measured | is(false)'
 }
 
-@test "with no wait that long, it says how long the longest was" {
+@test "if no wait reaches --min, blame gives the length of the longest" {
 	run -0 --separate-stderr kwork blame --min 10s -- "$LOAD" sleepers 1 5
 	[[ $stderr == *"No wait reached 10.0 s; the longest was"* && $output != *SHARE* ]]
 }
 
+# Not tagged timing: an emulator forks too slowly to get 60 culprits into one wait.
 # bats test_tags=sanitized
-@test "the small culprits of a crowded wait are summed by name, and a large one keeps its id" {
+@test "in a wait with too many culprits, the small ones are summed by name and a large one keeps its id" {
 	spinner hog 1 nice -n -15
 	hog=$!
 	spinner victim 1 nice -n 5
@@ -193,7 +200,7 @@ ping_pong() {
 		(blamed(.name == "load" and (has("tid") | not)) | at_least(20)), (blamed(.tid == $hog) | at_least(15))'
 }
 
-@test "waits that would cost too much to split are unknown, and that is said" {
+@test "waits that would cost too much to split are [unknown], and counted as a loss" {
 	blame -- taskset -c 1 "$LOAD" yielders 200 500 >/dev/null
 	check '(.lost.costly_waits | at_least(1)), (100 * delay(.name == "yielder") / delay(.class != "unknown") | at_least(70))'
 }

@@ -13,7 +13,8 @@ has_attached() {
 	[ "$(attached | grep -cx "$1")" = "$2" ]
 }
 
-# Usage: stale_load_is_dropped ARGUMENT... A refresh takes a minute, so C cannot wait for one.
+# Usage: stale_load_is_dropped ARGUMENT... The refresh interval is a minute, so cccccc
+# appears only if SIGCONT forces a refresh.
 stale_load_is_dropped() {
 	spinner bbbbbb 1
 	local b=$!
@@ -28,7 +29,7 @@ stale_load_is_dropped() {
 	term pipe-pane 'cat >frames'
 	kill -STOP "$screen" $a
 	kill -CONT $b
-	sleep 0.5
+	sleep 0.5 # how long b runs, and kwork is stopped
 	kill -KILL $b
 	wait $b || true
 	kill -CONT $c
@@ -43,16 +44,18 @@ stale_load_is_dropped() {
 }
 
 # bats test_tags=sanitized
-@test "on Tasks, what ran while kwork was stopped is in the totals and in no live frame" {
+@test "on the Tasks tab, what ran while kwork was stopped is in the totals but never shown as live" {
 	stale_load_is_dropped top
 }
 
-@test "so it is on Profile, where the samples are counted" {
+# bats test_tags=threaded
+@test "on the Profile tab, samples taken while kwork was stopped are in the totals but never shown as live" {
 	stale_load_is_dropped profile --live -s comm,symbol
 	shows '^Dropped .* and [0-9,]+ samples'
 }
 
-@test "plain kwork opens it, and each tab attaches only what it needs beside the ledger" {
+# bats test_tags=threaded
+@test "plain kwork opens the screen, and each tab attaches only the hooks that it needs" {
 	spinner hog 1
 	open_screen
 	shows '^\[1 Tasks\]' '^   0\[' ' hog$'
@@ -75,7 +78,7 @@ stale_load_is_dropped() {
 }
 
 # bats test_tags=sanitized
-@test "from a victim to its culprit and that one's code, and then into a recording" {
+@test "Enter leads from a victim to its culprit and that task's profile, and w saves a recording" {
 	spinner victim 1 nice -n 5
 	victim=$!
 	spinner hog 1
@@ -98,7 +101,8 @@ stale_load_is_dropped() {
 	has_ended 0
 }
 
-@test "Enter on a softirq profiles the inside of it" {
+# bats test_tags=threaded
+@test "Enter on a softirq profiles only that softirq" {
 	background taskset -c 1 "$LOAD" udp 1000000000
 	HEIGHT=80 open_screen top -d 0.3 -p $!
 	press 2 / N E T _ R X Enter
@@ -108,14 +112,14 @@ stale_load_is_dropped() {
 	is_hidden udp_sendmsg
 }
 
-@test "a profile decays, or with -z forgets, and has a column for each event and -E rows" {
+@test "a live profile decays, z turns that off, and it has a column for each event" {
 	spinner first 1
 	first=$!
 	spinner second 0
 	kill -STOP $!
 	open_screen profile --live -d 0.3 -s comm -E 2 -e '{cpu-clock,page-faults}' -p $first,$!
 	shows '\*cpu-clock +page-faults' '100.00% .*█.*first$'
-	sleep 1
+	sleep 1 # the samples that will decay
 	kill -STOP $first
 	kill -CONT $!
 	shows '^ +[1-4]?[0-9]\.[0-9]+% .* first$' '^ +[5-9][0-9]\.[0-9]+% .* second$'
@@ -130,7 +134,7 @@ stale_load_is_dropped() {
 	press p
 	shows PAUSED
 	capture >paused
-	sleep 0.6
+	sleep 0.6 # three refreshes
 	capture | diff paused -
 	press p d 3 0 0 m s Enter
 	shows 'every 300 ms'
@@ -140,6 +144,7 @@ stale_load_is_dropped() {
 	shows 'not a time'
 }
 
+# bats test_tags=threaded
 @test "a stalled terminal delays neither collection nor keys" {
 	open_screen top -d 0.1
 	shows 'Rates in the last'
@@ -154,14 +159,14 @@ stale_load_is_dropped() {
 	shows '\[2 Work\]'
 }
 
-@test "nor does a symbol file that never opens" {
+@test "a symbol file that never opens delays neither collection nor keys" {
 	[ -z "${KWORK_GUEST:-}" ] || skip "a guest has no client for debuginfod"
 	place=server/buildid/$(<"$FIXTURES/spinner.id")
 	mkdir -p "$place"
 	mkfifo "$place/debuginfo"
 	background taskset -c 1 "$FIXTURES/stripped" 600000
 	SETTINGS="DEBUGINFOD_URLS=file://$PWD/server DEBUGINFOD_CACHE_PATH=cache" open_screen profile --live --debuginfod -d 0.2 -p $!
-	sleep 0.5
+	eventually is_blocked "$screen"
 	shows '^Measuring'
 	press 1
 	shows 'Rates in the last' ' stripped$'

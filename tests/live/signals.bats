@@ -3,17 +3,18 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# A pipe that is full, and stays open. Its reader is descriptor 7.
+# Creates a full FIFO, which descriptor 7 keeps open.
 make_full_pipe() {
 	mkfifo "$1"
 	exec 7<>"$1"
 	head -c 65536 /dev/zero >&7
 }
 
-is_blocked() {
-	grep -qsE 'pipe_write|wait_for_partner|fifo_open' "/proc/$1/wchan"
+has_no_pending_signal() {
+	! grep -qs '^ShdPnd:.*[1-9a-f][0-9a-f]*$' "/proc/$1/status"
 }
 
+# bats test_tags=threaded
 @test "INT, TERM and HUP each end the window and print the result" {
 	for signal in INT TERM HUP; do
 		start_kwork report --json
@@ -32,7 +33,8 @@ is_blocked() {
 	check 'window | at_least(1)'
 }
 
-@test "with a reader that is slow, stalled or absent, it ends and says what it left unwritten" {
+# bats test_tags=threaded
+@test "with a slow, stalled or absent reader, a signal still ends kwork, which says what was not written" {
 	mkfifo slow unopened
 	make_full_pipe unread
 	background bash -c 'while read -r -N 100 _; do sleep 0.1; done <slow'
@@ -54,7 +56,7 @@ is_blocked() {
 	eventually sh -c "! grep -qs '^State:.[RS]' /proc/$(cat pid)/status"
 }
 
-@test "a kernel that is slow to unload the programs does not make a whole result a failure" {
+@test "a slow unload of the BPF programs does not turn a complete result into a failure" {
 	for command in 'report --json' 'serve --listen 127.0.0.1:0'; do
 		# shellcheck disable=SC2086
 		background "$KWORK" $command >>out 2>"${command%% *}.err"
@@ -70,22 +72,24 @@ is_blocked() {
 	check 'window | at_least(1)'
 }
 
-@test "a second INT or TERM ends it at once, and a second HUP does not" {
+@test "a second INT or TERM ends kwork at once, and a second HUP does not" {
 	make_full_pipe unread
 	for signals in 'INT INT 130' 'TERM TERM 143' 'INT TERM 143' 'HUP HUP 0'; do
 		read -r first second wanted <<<"$signals"
 		background "$KWORK" report -I 10ms >unread 2>err
 		eventually is_blocked $!
 		kill "-$first" $!
-		sleep 0.3
+		eventually has_no_pending_signal $!
+		sleep 0.2 # signals within 80 ms count as one
 		kill "-$second" $!
-		[ "$wanted" != 0 ] || { sleep 0.1 && head -c 65536 <&7 >/dev/null; }
+		[ "$wanted" != 0 ] || { eventually has_no_pending_signal $! && head -c 65536 <&7 >/dev/null; }
 		wait $! && found=0 || found=$?
 		[ "$found" = "$wanted" ]
 	done
 }
 
-@test "symbols that do not come cost their names after a signal, and not the profile" {
+# bats test_tags=threaded
+@test "after a signal, a stalled debuginfod server costs the symbol names but not the profile" {
 	[ -z "${KWORK_GUEST:-}" ] || skip "a guest has no client for debuginfod"
 	background python3 -c 'import socket, time
 server = socket.create_server(("127.0.0.1", 0))
@@ -114,7 +118,7 @@ time.sleep(60)' >port
 	grep Wrote record.err
 }
 
-@test "a thread that cannot be started gets its real cause" {
+@test "a thread that cannot be started is reported with its real cause" {
 	refused 1 'cannot start a thread.*add --fork' unshare --pid "$KWORK" top -T 1
 	refused 1 'cannot start a thread.*add --fork' unshare --pid "$KWORK" serve --listen 127.0.0.1:0
 	refused 1 'cannot start a thread.*temporarily unavailable.*pids.max' \

@@ -21,7 +21,10 @@ void alarm_after(long ms);
 /* Runs until this thread has used `ms` more of CPU time. */
 void burn(long ms);
 
-/* Prints the time of one event in steps of a yardstick, and the nanoseconds of such a step. */
+/*
+ * Prints the cost of one event as a multiple of a pipe write and read, and then the nanoseconds of
+ * that write and read. The ratio cancels changes in the machine's speed.
+ */
 void time_steps(void (*step)(void *), void *context, int events_per_step);
 
 void load_udp(char **arguments);
@@ -32,6 +35,7 @@ void load_queuers(char **arguments);
 void load_pty_flood(char **arguments);
 void load_serial_loop(char **arguments);
 void load_spin(char **arguments);
+void load_clocked_spin(char **arguments);
 void load_spinners(char **arguments);
 void load_pollers(char **arguments);
 void load_forks(char **arguments);
