@@ -11,7 +11,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/te
 UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 SANITIZED := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter-out src/main.c,$(SOURCES))) \
 	$(PROTO_OBJECTS)
-NOT_FUZZED := src/main.c $(foreach folder,live tui serve check cmd view driver,src/$(folder)/%)
+NOT_FUZZED := src/main.c $(foreach folder,live tui serve check cmd view,src/$(folder)/%) src/driver/feeds.c
 FUZZED := $(filter-out $(NOT_FUZZED),$(SOURCES)) tests/unit/play.c
 FUZZERS := $(BUILD)/fuzzed/files $(BUILD)/fuzzed/symbols
 LOAD_SOURCES := $(filter-out %.bpf.c,$(wildcard tests/workloads/*.c))
@@ -60,7 +60,7 @@ check-format:
 # A Node that is not Debian's build does not look among Debian's modules.
 check-scripts:
 	shellcheck -x $(SCRIPTS)
-	NODE_PATH=/usr/share/nodejs eslint --format unix src/view/flame
+	NODE_PATH=/usr/share/nodejs eslint --format unix src/view/profile/flame
 
 check-includes:
 	scripts/check-includes
