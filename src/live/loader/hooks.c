@@ -57,7 +57,7 @@ static const struct hook table[] = {
 	{ "sched_migrate_task", "blame_move", NEED_BLAME, false },
 	{ "sched_waking", "blame_waking", NEED_BLAME, false },
 	{ "sched_wakeup_new", "blame_wakeup_new", NEED_BLAME, false },
-	{ "sched_waking", "echo_waking", NEED_SELF_INDUCED, false },
+	{ "sched_waking", "self_induced_waking", NEED_SELF_INDUCED, false },
 	{ "workqueue_execute_end", "on_work_end", NEED_WORK_RUNTIME, false },
 	{ "workqueue_execute_start", "on_work_start", NEED_WORK_RUNTIME | NEED_WORK_LATENCY,
 	  false },
