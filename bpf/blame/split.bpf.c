@@ -1,6 +1,6 @@
 /* Splits a finished wait among those who held its CPUs, and adds the shares to the pairs. */
 #include "blame/owners.h"
-#include "core/generation.h"
+#include "shared/generation.h"
 
 #define KW_SHARE_PROBES 8
 #define KW_PAIR_PROBES 12
@@ -229,8 +229,9 @@ __noinline int wait_split(__u32 index, __u64 now)
 		shares_find(blamer, cpu, victim);
 	else
 		ledger_lose(&cpu->ledger, KW_LOSS_COSTLY);
-	blamer->generation = generation_enter(cpu, KW_TABLE_PAIRS);
+	blamer->generation =
+		generation_enter(cpu, KW_WRITER_SWITCH, &generations_in_use[KW_TABLE_PAIRS]);
 	shares_charge(blamer, victim->since, now - victim->since);
-	generation_leave(cpu, KW_TABLE_PAIRS);
+	generation_leave(cpu, KW_WRITER_SWITCH);
 	return 0;
 }

@@ -10,6 +10,7 @@
 #include <bpf/bpf_tracing.h>
 
 extern const volatile struct kw_config config;
+extern __u32 generations_in_use[KW_FLIPPED_TABLES];
 
 /* The loader sets each size. */
 #define KW_ARRAY(name, value_type, flags)                                                          \

@@ -102,6 +102,16 @@ enum kw_flipped_table {
 	KW_FLIPPED_TABLES,
 };
 
+/*
+ * The programs that write to those tables. One kind may interrupt another on a CPU, but never its
+ * own kind. A hook that can be preempted does not qualify.
+ */
+enum kw_writer {
+	KW_WRITER_SAMPLE, /* any perf_event program, even in an NMI: the kernel never nests them */
+	KW_WRITER_SWITCH, /* sched_switch, which runs with interrupts off */
+	KW_WRITERS,
+};
+
 struct kw_cpu {
 	struct kw_ledger ledger;
 	struct kw_work_frame bh_work; /* an item of a BH workqueue, which runs inside a softirq */
@@ -111,8 +121,8 @@ struct kw_cpu {
 	__u64 stolen;		      /* from its tasks */
 	__u64 lost_ns[KW_LOSSES];     /* what some of the ledger's losses put in a wrong row */
 	__u64 retired;		      /* slots that now wait for the reader */
-	__u64 writing[KW_FLIPPED_TABLES]; /* odd while this CPU uses a generation */
-	__u64 dropped;			  /* trace events that found the ring full */
+	__u64 guards[KW_WRITERS];     /* see generation.h */
+	__u64 dropped;		      /* trace events that found the ring full */
 	__u64 dropped_at;
 } kw_line_aligned;
 

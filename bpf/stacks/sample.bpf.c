@@ -2,7 +2,7 @@
  * Counts the stacks that perf events sample. The kernel lets no such program interrupt another, so
  * a CPU's scratch space and sums need no lock.
  */
-#include "core/generation.h"
+#include "shared/generation.h"
 #include "shared/stacks.h"
 #include "stacks/unwind.h"
 #include "tasks/slots.h"
@@ -333,8 +333,11 @@ int on_sample(void *event)
 		sums->missed += counted / period - 1;
 	key_fill(&scratch->key, task);
 	frames_fill(event, scratch, task);
-	wake = stack_add(scratch, generation_enter(cpu, KW_TABLE_STACKS), period, sums);
-	generation_leave(cpu, KW_TABLE_STACKS);
+	wake = stack_add(
+		scratch,
+		generation_enter(cpu, KW_WRITER_SAMPLE, &generations_in_use[KW_TABLE_STACKS]),
+		period, sums);
+	generation_leave(cpu, KW_WRITER_SAMPLE);
 	return wake;
 }
 

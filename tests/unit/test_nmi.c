@@ -1,16 +1,16 @@
-/*
- * A sampling program can run in an NMI, while its CPU holds any lock. This follows every call that
- * such a program can make, with all options on, in the object that kwork loads.
- */
+/* A sample can run in an NMI, and so interrupt the holder of any lock, or any hook. */
 #include "unit.h"
 
 #include "live/loader/probes.h"
 
 #include "kwork.skel.h"
+#include "shared/generation.h"
 #include "util/mem.h"
 
 #include <gelf.h>
+#include <pthread.h>
 #include <string.h>
+#include <unistd.h>
 
 /* None of these waits for a lock. The ring's is only tried in an NMI. */
 static const int lockless_helpers[] = {
@@ -112,6 +112,7 @@ static void follow(struct object *object, size_t section, size_t offset)
 		follow_instruction(object, &function, offset + at);
 }
 
+/* Follows every call that a sampling program can make, with all options on. */
 static void no_sampling_program_reaches_a_lock(void **state)
 {
 	struct object object = { .skel = kwork__open() };
@@ -140,9 +141,47 @@ static void no_sampling_program_reaches_a_lock(void **state)
 	kwork__destroy(object.skel);
 }
 
+static void *flip_stacks(void *probes)
+{
+	probes_flip(probes, KW_TABLE_STACKS);
+	return NULL;
+}
+
+static void assert_still_waits(pthread_t reader)
+{
+	usleep(50000);
+	assert_int_equal(pthread_tryjoin_np(reader, NULL), EBUSY);
+}
+
+static void the_flip_waits_for_a_hook_and_the_sample_inside_it(void **state)
+{
+	static struct kwork__bss bss;
+	static struct kw_cpu cpus[2];
+	struct probes probes = { .skel = &(struct kwork){ .bss = &bss },
+				 .config.cpus = ARRAY_SIZE(cpus),
+				 .cpus = cpus };
+	__u32 *in_use = &bss.generations_in_use[KW_TABLE_STACKS];
+	pthread_t reader;
+
+	assert_int_equal(generation_enter(&cpus[1], KW_WRITER_SWITCH, in_use), 0);
+	assert_int_equal(generation_enter(&cpus[1], KW_WRITER_SAMPLE, in_use), 0);
+	assert_int_equal(pthread_create(&reader, NULL, flip_stacks, &probes), 0);
+	while (!kw_once(*in_use))
+		sched_yield();
+	assert_still_waits(reader);
+	generation_leave(&cpus[1], KW_WRITER_SAMPLE);
+	assert_still_waits(reader);
+	generation_leave(&cpus[1], KW_WRITER_SWITCH);
+	pthread_join(reader, NULL);
+	assert_int_equal(generation_enter(&cpus[1], KW_WRITER_SAMPLE, in_use), 1);
+}
+
 int main(void)
 {
-	const struct CMUnitTest tests[] = { cmocka_unit_test(no_sampling_program_reaches_a_lock) };
+	const struct CMUnitTest tests[] = {
+		cmocka_unit_test(no_sampling_program_reaches_a_lock),
+		cmocka_unit_test(the_flip_waits_for_a_hook_and_the_sample_inside_it),
+	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);
 }

@@ -185,19 +185,24 @@ void probes_give_row(const struct probes *probes, unsigned int row)
 	put_free_row(probes, row);
 }
 
+static void wait_for_writer(const __u64 *guard)
+{
+	__u64 seen = __atomic_load_n(guard, __ATOMIC_SEQ_CST);
+
+	while (seen % 2 && __atomic_load_n(guard, __ATOMIC_ACQUIRE) == seen)
+		sched_yield();
+}
+
 unsigned int probes_flip(const struct probes *probes, enum kw_flipped_table table)
 {
-	__u32 left = __atomic_fetch_add(&probes->skel->bss->generations_in_use[table], 1,
-					__ATOMIC_SEQ_CST);
+	__u32 old = __atomic_fetch_add(&probes->skel->bss->generations_in_use[table], 1,
+				       __ATOMIC_SEQ_CST);
 
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
-		const __u64 *writing = &probes->cpus[cpu].writing[table];
-		__u64 seen = __atomic_load_n(writing, __ATOMIC_SEQ_CST);
-
-		while (seen % 2 && __atomic_load_n(writing, __ATOMIC_ACQUIRE) == seen)
-			sched_yield();
+		for (enum kw_writer writer = 0; writer < KW_WRITERS; writer++)
+			wait_for_writer(&probes->cpus[cpu].guards[writer]);
 	}
-	return left % 2;
+	return old % 2;
 }
 
 const char *probes_name_address(const struct probes *probes, uint64_t address)

@@ -1,0 +1,33 @@
+/*
+ * Lets programs write to one generation of a table while the reader drains the other. Compiles for
+ * BPF and for the host.
+ *
+ * A writer makes its guard odd before it picks a generation, and even when it is done. The reader
+ * flips the generation, and then waits for each odd guard to change (probes_flip()):
+ *
+ *	writer				reader
+ *	guard++ (odd), full barrier	in_use++, full barrier
+ *	reads in_use			reads the guard
+ *	writes to that generation	if odd, waits for it to change
+ *	guard++ (even)			drains the old generation
+ *
+ * Either the writer sees the flip, or the reader sees the odd guard. Each kind of writer has its
+ * own guard on each CPU. With a shared one, a sample that interrupted a hook would make the guard
+ * even, and the reader would drain the table under both.
+ */
+#pragma once
+
+#include "shared/tables.h"
+
+/* Returns the generation to write to. */
+static __always_inline __u32 generation_enter(struct kw_cpu *cpu, enum kw_writer writer,
+					      const __u32 *in_use)
+{
+	__sync_lock_test_and_set(&cpu->guards[writer], cpu->guards[writer] + 1);
+	return kw_once(*in_use) % 2;
+}
+
+static __always_inline void generation_leave(struct kw_cpu *cpu, enum kw_writer writer)
+{
+	__sync_lock_test_and_set(&cpu->guards[writer], cpu->guards[writer] + 1);
+}
