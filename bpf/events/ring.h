@@ -5,7 +5,7 @@
 #pragma once
 
 #include "events/self_induced.h"
-#include "stacks/unwind.h"
+#include "stacks/capture.h"
 #include "tasks/targets.h"
 
 struct {
@@ -60,64 +60,24 @@ static __noinline __attribute__((unused)) void wait_send(__u32 index, __u64 star
 	bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
 }
 
-static __always_inline __u8 chain_take(void *context, __u64 *words, __u32 depth, __u64 flags)
-{
-	long bytes = bpf_get_stack(context, words, depth * sizeof(*words), flags);
-
-	return bytes > 0 ? bytes / sizeof(*words) : 0;
-}
-
-struct kw_chain_walk {
-	struct kw_unwinder *unwinder;
-	__u64 *words;
-	__u64 count;
-};
-
-/* Only an end that is early takes a word. */
-static long __attribute__((unused)) chain_step(__u32 step, struct kw_chain_walk *walk)
-{
-	__u64 word = walk->unwinder->end ? 0 : unwind_step(walk->unwinder), index = step;
-
-	kw_opaque(index);
-	if (!word && walk->unwinder->end > KW_END_WHOLE)
-		word = walk->unwinder->end;
-	if (!word || index >= config.events.user_depth)
-		return true;
-	walk->words[index] = word;
-	walk->count = index + 1;
-	return word < KW_ENDS;
-}
-
-/*
- * Hooks nest and the stack is small, so its state is at the end of the record. Returns -1 if the
- * kernel must walk it.
- */
-static __always_inline long chain_unwind(__u64 *words, __u32 pid)
-{
-	struct kw_chain_walk walk = { .unwinder = (void *)(words + config.events.user_depth),
-				      .words = words };
-
-	if (!unwind_begin(walk.unwinder, pid))
-		return -1;
-	bpf_loop(config.events.user_depth, chain_step, &walk, 0);
-	return (long)walk.count;
-}
-
-static __always_inline void chain_fill(void *context, struct kw_event *event)
+static __always_inline void stack_fill(void *ctx, struct kw_event *event)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
-	__u32 depth = config.events.kernel_depth;
-	long unwound;
+	__u32 depth = config.events.user_depth;
+	__u64 *user = event->words + config.events.kernel_depth;
+	struct kw_capture capture = { .unwinder = (void *)(user + depth),
+				      .frames = user,
+				      .limit = depth };
 
-	event->kernel_frames = chain_take(context, event->words, depth, 0);
+	event->kernel_frames =
+		frames_in(capture_kernel(ctx, event->words, config.events.kernel_depth));
 	if (!task_is_target(task) || !user_stack_is_open(task))
 		return;
 	event->who.id.pid = visible_pid(task);
 	event->who.id.process_start_ns = task->group_leader->start_time;
-	unwound = config.unwind ? chain_unwind(event->words + depth, event->who.id.pid) : -1;
-	event->user_frames = unwound >= 0 ? unwound
-					  : chain_take(context, event->words + depth,
-						       config.events.user_depth, BPF_F_USER_STACK);
+	/* The ring's memory holds old records, which must not pass for a cached mapping. */
+	capture.unwinder->space = 0;
+	event->user_frames = capture_user(ctx, capture, depth, event->who.id.pid, false);
 }
 
 /* `place` has a prelude's index, and above it the row. */
@@ -168,7 +128,7 @@ static __always_inline void run_send_as(enum row_class class, void *context, __u
 				    .self = span.self };
 	run_event_fill(event, class, place);
 	if (config.events.kernel_depth)
-		chain_fill(context, event);
+		stack_fill(context, event);
 	bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
 }
 

@@ -34,7 +34,6 @@ static __noinline void blamed_wait_send(const struct task_struct *task, __u32 in
 	const struct kw_blamer *blamer = blamers_at(bpf_get_smp_processor_id());
 	const struct kw_task *slot = tasks_at(index);
 	__u64 depth = config.events.kernel_depth, shares;
-	long bytes = 0;
 
 	if (!event || !blamer || !slot)
 		return;
@@ -43,9 +42,7 @@ static __noinline void blamed_wait_send(const struct task_struct *task, __u32 in
 		return;
 	}
 	wait_event_fill(event, slot, start, end);
-	if (depth)
-		bytes = bpf_get_task_stack((void *)task, event->words, depth * sizeof(__u64), 0);
-	event->kernel_frames = bytes > 0 ? bytes / sizeof(__u64) : 0;
+	event->kernel_frames = depth ? frames_in(capture_kernel_of(task, event->words, depth)) : 0;
 	bpf_loop(blamer->nr_shares, share_copy, NULL, 0);
 	shares = blamer->nr_shares;
 	kw_opaque(shares);

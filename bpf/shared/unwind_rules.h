@@ -81,7 +81,7 @@ struct kw_table_request {
 };
 
 /* Why a walk has stopped. But for the first, it follows the last frame, in place of an address. */
-enum kw_walk_end {
+enum kw_unwind_end {
 	KW_END_UNSURE = 1, /* at the end of frame pointers, which may be the stack's too */
 	KW_END_WHOLE,
 	KW_END_NO_TABLE,

@@ -29,7 +29,10 @@ struct {
 /* Indexed by a hash of the file. A hash map would take a lock, which an NMI must not. */
 KW_ARRAY(unwind_asked, struct kw_asked, 0)
 
-/* Rules that were found lately, by a hash of the address and its space. `check` hides tearing. */
+/*
+ * A cache of rules, by a hash of the address and its address space. All CPUs and all nested
+ * captures share it without a lock: `check` is that hash XOR the rule, so a torn entry is a miss.
+ */
 struct kw_recent {
 	__u64 check;
 	__u64 rule;

@@ -29,7 +29,7 @@ struct kw_unwinder {
 	struct kw_register bx;
 	struct kw_mapping mapping;
 	__u32 pid;
-	__u8 end; /* enum kw_walk_end; 0 while it goes on */
+	__u8 end; /* enum kw_unwind_end; 0 while it goes on */
 	bool begun;
 	bool interrupted; /* pc is not a return address */
 	bool by_pointer;  /* pc came from a frame pointer, and on arm64 sp is only a bound */

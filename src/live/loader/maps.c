@@ -35,7 +35,7 @@ static void size_ledger(struct kwork *skel, const struct kw_config *config)
 static void size_sampling(struct kwork *skel, const struct kw_config *config)
 {
 	bpf_map__set_max_entries(skel->maps.samplers, config->cpus);
-	bpf_map__set_max_entries(skel->maps.stack_scratch, config->cpus);
+	bpf_map__set_max_entries(skel->maps.stack_scratch, config->cpus * KW_WRITERS);
 	bpf_map__set_max_entries(skel->maps.generations, 2);
 	bpf_map__set_value_size(skel->maps.generations, generation_bytes(&config->sampling));
 	bpf_map__set_max_entries(skel->maps.stack_index, 2 * (config->sampling.index_mask + 1));

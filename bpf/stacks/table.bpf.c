@@ -1,0 +1,149 @@
+/*
+ * The stack table's lookups and inserts. They take no lock, so a sample can interrupt them. Each
+ * loop is in a global function, so that the verifier walks the code after the loop only once.
+ */
+#include "stacks/table.h"
+#include "tasks/identity.h"
+
+#define KW_STACK_PROBES 16
+
+/* The reader is woken when a generation is a quarter full. */
+#define KW_WAKE_DIVISOR 4
+
+/* The loader also sets the size of a generation. An index entry is 1 + the record's word, or 0. */
+KW_ARRAY(generations, struct kw_generation, BPF_F_MMAPABLE)
+KW_ARRAY(stack_index, __u64, BPF_F_MMAPABLE)
+
+static __always_inline __u32 frames_of(const struct kw_stack_key *key)
+{
+	return key->kernel_frames + key->user_frames;
+}
+
+__noinline __u64 stack_hash(const struct kw_scratch *scratch, __u64 hash)
+{
+	const __u64 *words = (const __u64 *)scratch;
+	__u64 count;
+
+	if (!scratch)
+		return 0;
+	count = sizeof(scratch->key) / sizeof(*words) + frames_of(&scratch->key);
+	for (__u64 i = 0; i < offsetof(struct kw_scratch, unwinder) / sizeof(*words); i++) {
+		__u64 reached = i;
+
+		kw_opaque(reached);
+		if (reached >= count)
+			break;
+		hash = hash_step(hash, words[i]);
+	}
+	return hash;
+}
+
+static __always_inline struct kw_stack *stack_at(__u32 which, __u64 word)
+{
+	struct kw_generation *generation = generations_at(which);
+
+	kw_opaque(word);
+	if (!generation || word > config.sampling.words - KW_STACK_MAX_WORDS)
+		return NULL;
+	return (struct kw_stack *)&generation->words[word];
+}
+
+__noinline int stack_store(const struct kw_scratch *scratch, __u32 which, __u64 word)
+{
+	struct kw_stack *stack = stack_at(which, word);
+	__u64 count;
+
+	if (!scratch || !stack)
+		return 0;
+	stack->key = scratch->key;
+	count = frames_of(&scratch->key);
+	for (__u64 i = 0; i < 2 * KW_STACK_DEPTH; i++) {
+		__u64 reached = i;
+
+		kw_opaque(reached);
+		if (reached >= count)
+			break;
+		stack->frames[i] = scratch->frames[i];
+	}
+	return 0;
+}
+
+static __always_inline __u32 index_place(__u32 which, __u64 hash, __u32 probe)
+{
+	return which * (config.sampling.index_mask + 1) +
+	       (probe_of(hash, probe) & config.sampling.index_mask);
+}
+
+/* Returns whether the stack was there. */
+__noinline int stack_count(__u32 which, __u64 hash, __u64 period)
+{
+	for (__u32 probe = 0; probe < KW_STACK_PROBES; probe++) {
+		const __u64 *entry = stack_index_at(index_place(which, hash, probe));
+		struct kw_stack *stack = entry ? stack_at(which, *entry - 1) : NULL;
+
+		if (!stack)
+			break;
+		if (stack->hash == hash) {
+			stack->samples++;
+			stack->period += period;
+			return true;
+		}
+	}
+	return false;
+}
+
+/* A record that finds no entry is still drained. Its next sample just makes another. */
+__noinline __u32 stack_index_add(__u32 which, __u64 hash, __u32 word)
+{
+	__u32 place = 0;
+
+	for (__u32 probe = 0; probe < KW_STACK_PROBES; probe++) {
+		__u64 *entry;
+
+		place = index_place(which, hash, probe);
+		entry = stack_index_at(place);
+		if (!entry || (!*entry && !__sync_val_compare_and_swap(entry, 0, word + 1)))
+			break;
+	}
+	return place;
+}
+
+static __always_inline bool crosses(__u64 before, __u64 added, __u64 mark)
+{
+	return before <= mark && before + added > mark;
+}
+
+/* The writer seeds the hash and the CPU is in the key, so only one writer adds to a record's sums.
+ */
+__noinline int stack_insert(const struct kw_scratch *scratch, __u64 writer, __u32 which,
+			    __u64 period)
+{
+	__u64 hash = stack_hash(scratch, writer), length, taken, word;
+	struct kw_generation *generation;
+	struct kw_stack *stack = NULL;
+
+	if (stack_count(which, hash, period))
+		return KW_STACK_COUNTED;
+	generation = generations_at(which);
+	if (!scratch || !generation)
+		return KW_STACK_NO_ROOM;
+	length = KW_STACK_HEAD_WORDS + frames_of(&scratch->key);
+	taken = __sync_fetch_and_add(&generation->taken, KW_TAKEN_STACK + length);
+	word = taken % KW_TAKEN_STACK;
+	if (stack_fits(taken / KW_TAKEN_STACK, word, config.sampling.stacks, config.sampling.words))
+		stack = stack_at(which, word);
+	if (!stack)
+		return KW_STACK_NO_ROOM;
+	stack->hash = hash;
+	stack->samples = 1;
+	stack->period = period;
+	stack->first_ns = bpf_ktime_get_ns();
+	stack_store(scratch, which, word);
+	stack->indexed_at = stack_index_add(which, hash, word);
+	if (config.cgroups)
+		cgroup_remember_path(bpf_get_current_task_btf()->cgroups->dfl_cgrp);
+	if (taken / KW_TAKEN_STACK == config.sampling.stacks / KW_WAKE_DIVISOR ||
+	    crosses(word, length, config.sampling.words / KW_WAKE_DIVISOR))
+		return KW_STACK_WAKE_READER;
+	return KW_STACK_COUNTED;
+}
