@@ -67,7 +67,7 @@ static __always_inline __u64 owner_now(const struct kw_cpu *cpu, __u32 cpu_id)
 		return owner_of(KW_OWNER_ROW, cpu->ledger.irq_frames[depth].row);
 	if (cpu->ledger.softirq < 0)
 		return owner_of(KW_OWNER_ROW, softirq_level_row(cpu, cpu_id));
-	if (index < 2 * config.cpus)
+	if (index < config.fixed_slots)
 		return index < config.cpus ? KW_OWNER_IDLE : KW_OWNER_NO_SLOT;
 	slot = tasks_at(index);
 	victim = victims_at(index);
@@ -76,10 +76,9 @@ static __always_inline __u64 owner_now(const struct kw_cpu *cpu, __u32 cpu_id)
 	return slot->in_work ? owner_of(KW_OWNER_ROW, slot->work.row) : victim->owner;
 }
 
-static __always_inline void timeline_note_owner(const struct kw_cpu *cpu, __u64 now,
+static __always_inline void timeline_note_owner(const struct kw_cpu *cpu, __u32 cpu_id, __u64 now,
 						bool interruptible)
 {
-	__u32 cpu_id = bpf_get_smp_processor_id();
 	struct kw_blamer *blamer = blamers_at(cpu_id);
 
 	if (blamer)
@@ -90,13 +89,13 @@ static __always_inline void timeline_note_owner(const struct kw_cpu *cpu, __u64 
 static __noinline __attribute__((unused)) void timeline_note_owner_in_irq(const struct kw_cpu *cpu,
 									  __u64 now)
 {
-	timeline_note_owner(cpu, now, false);
+	timeline_note_owner(cpu, bpf_get_smp_processor_id(), now, false);
 }
 
 static __noinline __attribute__((unused)) void
 timeline_note_owner_interruptible(const struct kw_cpu *cpu, __u64 now)
 {
-	timeline_note_owner(cpu, now, true);
+	timeline_note_owner(cpu, bpf_get_smp_processor_id(), now, true);
 }
 
 /* Call it just before the ledger names another holder. */

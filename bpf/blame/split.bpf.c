@@ -1,4 +1,7 @@
-/* Splits a finished wait among those who held its CPUs, and adds the shares to the pairs. */
+/*
+ * Splits a finished wait among the owners of its CPUs, and adds the shares to the pairs. Each
+ * global function tests config.blame.pairs, since Linux 6.1 verifies it even if its calls are dead.
+ */
 #include "blame/owners.h"
 #include "shared/generation.h"
 
@@ -72,7 +75,7 @@ __noinline int share_add(__u64 owner, __u64 ns)
 {
 	struct kw_blamer *blamer = own_blamer();
 
-	if (blamer)
+	if (config.blame.pairs && blamer)
 		share_add_inline(blamer, owner, ns);
 	return 0;
 }
@@ -110,7 +113,7 @@ __noinline int segment_split(const struct kw_wait_segment *segment)
 	const struct kw_cpu *cpu = segment ? cpus_at(segment->cpu) : NULL;
 	struct kw_blamer *blamer = own_blamer();
 
-	if (!walked || !cpu || !blamer)
+	if (!config.blame.pairs || !walked || !cpu || !blamer)
 		return 0;
 	if (segment->quota)
 		share_add(segment->quota, segment->span.gap_end - segment->span.gap_start);
@@ -129,10 +132,10 @@ __noinline int segment_split(const struct kw_wait_segment *segment)
 __noinline __u32 pair_find(__u32 generation, __u64 victim, __u64 owner)
 {
 	__u64 key = hash_step(hash_step(0, victim), owner) | 1;
+	__u32 size = config.blame.pairs;
 
-	for (__u32 probe = 0; probe < KW_PAIR_PROBES; probe++) {
-		__u32 place = generation * config.blame.pairs +
-			      (probe_of(key, probe) & (config.blame.pairs - 1));
+	for (__u32 probe = 0; size && probe < KW_PAIR_PROBES; probe++) {
+		__u32 place = generation * size + (probe_of(key, probe) & (size - 1));
 		struct kw_pair *pair = pairs_at(place);
 
 		if (!pair)
@@ -219,7 +222,7 @@ __noinline int wait_split(__u32 index, __u64 now)
 	const struct kw_victim *victim = victims_at(index);
 	struct kw_blamer *blamer = own_blamer();
 
-	if (!cpu || !victim || !blamer)
+	if (!config.blame.pairs || !cpu || !victim || !blamer)
 		return 0;
 	blamer->victim = victim->thread;
 	blamer->left = now - victim->since;

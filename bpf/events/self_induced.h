@@ -16,17 +16,17 @@
 /* An item of a BH workqueue has no worker, and uses the place of its CPU's idle task. */
 KW_ARRAY(pending_events, struct kw_pending_event, 0)
 
-/* In echo.bpf.c. The loader and those after it in a pipeline; the rest are 0. */
+/* In sched.bpf.c. The loader and those after it in a pipeline; the rest are 0. */
 extern __u32 self_induced_pids[KW_SELF_INDUCED_PIDS];
 extern __u64 self_induced_woke_at;
 
 static __always_inline bool pid_is_self_induced(__u32 pid)
 {
-	bool found = false;
-
-	for (int i = 0; i < KW_SELF_INDUCED_PIDS; i++)
-		found |= self_induced_pids[i] == pid;
-	return pid && found;
+	for (int i = 0; pid && i < KW_SELF_INDUCED_PIDS; i++) {
+		if (self_induced_pids[i] == pid)
+			return true;
+	}
+	return false;
 }
 
 /* How much of an echo the task in a slot passes on to what it queues or wakes. */
@@ -52,6 +52,17 @@ static __always_inline __u8 running_self_induced(void)
 	if (!cpu || cpu->ledger.irq_depth || cpu->ledger.softirq < 0)
 		return 0;
 	return slot_self_induced(ledger_slot(&cpu->ledger));
+}
+
+static __always_inline void self_induced_note_wakeup(__u32 index)
+{
+	struct kw_pending_event *pending_event = index ? pending_events_at(index) : NULL;
+	__u8 self_induced = running_self_induced();
+
+	if (self_induced)
+		self_induced_woke_at = bpf_ktime_get_ns();
+	if (pending_event)
+		pending_event->wait_self_induced = self_induced;
 }
 
 /* Other architectures than x86 have one handler by that name for them all. */

@@ -72,6 +72,7 @@ struct kw_config {
 	struct kw_event_config events;
 	__u64 cgroup_root; /* the id of the cgroup at which our paths start; or 0 */
 	__u32 cpus;	   /* possible CPUs */
+	__u32 fixed_slots; /* an idle slot and an overflow slot for each */
 	__u32 cgroup_mask;
 	__u32 slot_mask;
 	__u32 hist_mask;

@@ -1,7 +1,13 @@
-/* The scheduler's events, for every command but blame. */
-#include "tasks/switch.h"
+/*
+ * One program for each scheduler tracepoint. Optional parts are behind tests of `config`, which the
+ * verifier resolves and removes. kw_unlikely() there spares the basic path a jump.
+ */
+#include "blame/victims.h"
 
 #define KW_HIST_PROBES 16
+
+__u32 self_induced_pids[KW_SELF_INDUCED_PIDS];
+__u64 self_induced_woke_at;
 
 __noinline __u32 hist_claim(__u32 slot_index)
 {
@@ -19,18 +25,29 @@ SEC("tp_btf/sched_switch")
 int on_switch(const struct switch_event *event)
 {
 	__u64 now = bpf_ktime_get_ns();
-	__u32 cpu_id = bpf_get_smp_processor_id();
-	struct kw_cpu *cpu = cpus_at(cpu_id);
+	struct kw_cpu *cpu;
+	__u32 cpu_id;
 
+	if (kw_unlikely(config.blame.pairs)) {
+		switch_with_blame(event, now);
+		return 0;
+	}
+	cpu_id = bpf_get_smp_processor_id();
+	cpu = cpus_at(cpu_id);
 	if (cpu)
 		switch_account(event, cpu, cpu_id, now);
 	return 0;
 }
 
-static __always_inline void task_woken(const struct task_struct *task)
+static __always_inline void task_woken(const struct task_struct *task, bool is_new)
 {
-	struct kw_task *slot = slot_to_wake(task, &(__u32){ 0 });
+	struct kw_task *slot;
 
+	if (config.blame.pairs) {
+		victim_woken(task, is_new);
+		return;
+	}
+	slot = slot_to_wake(task, &(__u32){ 0 });
 	if (slot)
 		slot->wait_start = bpf_ktime_get_ns();
 }
@@ -38,13 +55,26 @@ static __always_inline void task_woken(const struct task_struct *task)
 SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, const struct task_struct *task)
 {
-	task_woken(task);
+	if (!kw_unlikely(config.events.self_induced)) {
+		task_woken(task, false);
+		return 0;
+	}
+	if (config.task_latency)
+		task_woken(task, false);
+	self_induced_note_wakeup(slot_find(task));
 	return 0;
 }
 
 SEC("tp_btf/sched_wakeup_new")
 int BPF_PROG(on_wakeup_new, const struct task_struct *task)
 {
-	task_woken(task);
+	task_woken(task, true);
+	return 0;
+}
+
+SEC("tp_btf/sched_migrate_task")
+int BPF_PROG(on_migrate, const struct task_struct *task, int to)
+{
+	victim_migrates(task, to);
 	return 0;
 }

@@ -38,14 +38,14 @@ static __always_inline __u32 home_of(const struct task_struct *task, __u32 execs
 /* The start time keeps the tasks that have one pid in turn from meeting at every probe. */
 static __always_inline __u32 slot_probe(__u32 home, __u64 start, __u32 probe)
 {
-	return 2 * config.cpus +
+	return config.fixed_slots +
 	       ((probe ? probe_of(home + start, probe) : home) & config.slot_mask);
 }
 
 /* The idle and overflow slots stand for no one task. */
 static __always_inline bool slot_is_own(__u32 index)
 {
-	return index >= 2 * config.cpus;
+	return index >= config.fixed_slots;
 }
 
 static __always_inline void slot_publish(struct kw_task *slot, __u64 tag)

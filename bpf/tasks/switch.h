@@ -102,10 +102,12 @@ static __always_inline void slice_end(const struct switch_event *event, struct k
 static __always_inline void slice_begin(struct kw_cpu *cpu, struct kw_task *slot, __u32 index,
 					__u64 tag, __u64 now)
 {
+	bool times_waits = config.task_latency;
+
 	ledger_slice_begin(&cpu->ledger, tag, index, slot->runtime);
 	if (!config.cpu_filter || !cpu->unwatched)
 		slot->slices++;
-	if (config.task_latency && slot_is_own(index))
+	if (times_waits && slot_is_own(index))
 		wait_finish(cpu, slot, index, now);
 }
 

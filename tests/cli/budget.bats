@@ -11,22 +11,23 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		echo "$program has $size instructions, and a budget of $budget"
 		((size > 0 && size <= budget))
 	done <<-'EOF'
-		on_switch 396
-		on_waking 81
+		on_switch 402
+		on_waking 604
 		on_softirq_raise 22
 		on_softirq_entry 153
 		on_softirq_exit 157
-		on_irq_entry 232
+		on_irq_entry 231
 		on_irq_exit 156
-		on_local_timer_entry 129
+		on_local_timer_entry 128
 		on_vector_exit 155
-		on_work_queued 302
-		on_work_start 674
-		on_work_end 436
-		blame_switch 940
-		blame_waking 170
-		timeline_note_owner_in_irq 361
-		on_sample 705
+		on_work_queued 259
+		on_work_start 673
+		on_work_end 435
+		switch_with_blame 847
+		timeline_note_owner_in_irq 360
+		on_sample 617
+		stack_insert 138
+		capture_frame 24
 		unwind_step 149
 		frame_leave 285
 	EOF

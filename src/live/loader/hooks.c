@@ -18,12 +18,11 @@ enum need {
 	NEED_QUEUES = 1 << 5,
 	NEED_WAKEUPS = 1 << 6,
 	NEED_DESCENDANTS = 1 << 7,
-	NEED_SWITCHES = 1 << 8,
-	NEED_BLAME = 1 << 9, /* has its own programs for switches and wakeups */
-	NEED_SELF_INDUCED = 1 << 10,
-	NEED_MOVES = 1 << 11,
-	NEED_TARGET_CGROUPS = 1 << 12,
-	NEED_ALWAYS = 1 << 13,
+	NEED_BLAME = 1 << 8,
+	NEED_SELF_INDUCED = 1 << 9,
+	NEED_MOVES = 1 << 10,
+	NEED_TARGET_CGROUPS = 1 << 11,
+	NEED_ALWAYS = 1 << 12,
 };
 
 struct hook {
@@ -50,14 +49,10 @@ static const struct hook table[] = {
 	{ "softirq_raise", "on_softirq_raise", NEED_SOFTIRQ_LATENCY, false },
 	{ "task_rename", "on_rename", NEED_TASKS, false },
 	{ "cgroup_attach_task", "on_cgroup_joined", NEED_MOVES, false },
-	{ "sched_switch", "on_switch", NEED_SWITCHES, false },
-	{ "sched_waking", "on_waking", NEED_WAKEUPS, false },
+	{ "sched_switch", "on_switch", NEED_TASKS, false },
+	{ "sched_migrate_task", "on_migrate", NEED_BLAME, false },
+	{ "sched_waking", "on_waking", NEED_WAKEUPS | NEED_SELF_INDUCED, false },
 	{ "sched_wakeup_new", "on_wakeup_new", NEED_WAKEUPS, false },
-	{ "sched_switch", "blame_switch", NEED_BLAME, false },
-	{ "sched_migrate_task", "blame_move", NEED_BLAME, false },
-	{ "sched_waking", "blame_waking", NEED_BLAME, false },
-	{ "sched_wakeup_new", "blame_wakeup_new", NEED_BLAME, false },
-	{ "sched_waking", "self_induced_waking", NEED_SELF_INDUCED, false },
 	{ "workqueue_execute_end", "on_work_end", NEED_WORK_RUNTIME, false },
 	{ "workqueue_execute_start", "on_work_start", NEED_WORK_RUNTIME | NEED_WORK_LATENCY,
 	  false },
@@ -70,10 +65,8 @@ _Static_assert(ARRAY_SIZE(table) <= MAX_HOOKS, "each hook needs a place for its 
 
 static unsigned int needs_of(const struct kw_config *config)
 {
-	unsigned int scheduler = (plan_has_tasks(config) ? NEED_SWITCHES : 0) |
-				 (config->task_latency ? NEED_WAKEUPS : 0);
-
-	return NEED_ALWAYS | (config->blame.pairs ? NEED_BLAME : scheduler) |
+	return NEED_ALWAYS | (config->blame.pairs ? NEED_BLAME : 0) |
+	       (config->task_latency ? NEED_WAKEUPS : 0) |
 	       (plan_has_tasks(config) ? NEED_TASKS : 0) | (config->runtime ? NEED_RUNTIME : 0) |
 	       (config->softirq_latency ? NEED_SOFTIRQ_LATENCY : 0) |
 	       (config->work_runtime ? NEED_WORK_RUNTIME : 0) |

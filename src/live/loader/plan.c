@@ -73,7 +73,7 @@ bool plan_has_latencies(const struct kw_config *config)
 
 unsigned int plan_slots(const struct kw_config *config)
 {
-	return 2 * config->cpus + config->slot_mask + 1;
+	return config->fixed_slots + config->slot_mask + 1;
 }
 
 size_t plan_ring_bytes(const struct kw_event_config *events)
@@ -226,6 +226,7 @@ struct kw_config plan_config(const struct query *query, const struct live_settin
 	struct kw_config config = {
 		.cgroup_root = cgroup_id("/"),
 		.cpus = cpus,
+		.fixed_slots = 2 * cpus,
 		.pid_ns = machine_pid_ns(),
 		.work_runtime = query->runtime & CLASS_BIT(CLASS_WORKQUEUE),
 		.softirq_latency = query->latency & CLASS_BIT(CLASS_SOFTIRQ),

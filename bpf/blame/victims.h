@@ -1,7 +1,6 @@
-/*
- * The scheduler's events for blame. They keep the ledger as sched.bpf.c does, and follow each
- * victim's wait from CPU to CPU.
- */
+/* Blame's part of the scheduler's hooks, which follows each victim's wait from CPU to CPU. */
+#pragma once
+
 #include "blame/segments.h"
 #include "events/wait_record.h"
 #include "tasks/switch.h"
@@ -40,26 +39,24 @@ static __always_inline void victim_leaves(const struct task_struct *task, __u32 
 	self_induced_note_preemption(index, next);
 }
 
-SEC("tp_btf/sched_switch")
-int blame_switch(const struct switch_event *event)
+/* Not inline, or the values that outlive switch_account() would cause spills with blame off too. */
+static __noinline void switch_with_blame(const struct switch_event *event, __u64 now)
 {
-	__u64 now = bpf_ktime_get_ns();
 	__u32 cpu_id = bpf_get_smp_processor_id();
 	struct kw_cpu *cpu = cpus_at(cpu_id);
 	__u32 from;
 
 	if (!cpu)
-		return 0;
+		return;
 	if (kw_unlikely(cpu->ledger.task != tag_of(event->prev))) {
 		ledger_drop_stale_irq(&cpu->ledger);
 		slot_sync(cpu, event->prev, ledger_task_clock(&cpu->ledger, now - cpu->ledger.irq));
 	}
 	from = ledger_slot(&cpu->ledger);
-	timeline_note_owner(cpu, now, false);
+	timeline_note_owner(cpu, cpu_id, now, false);
 	switch_account(event, cpu, cpu_id, now);
 	victim_leaves(event->prev, from, ledger_slot(&cpu->ledger), cpu_id, now);
 	victim_arrives(event->next, ledger_slot(&cpu->ledger), now);
-	return 0;
 }
 
 static __always_inline void victim_woken(const struct task_struct *task, bool is_new)
@@ -78,31 +75,16 @@ static __always_inline void victim_woken(const struct task_struct *task, bool is
 		pending_event->wait_self_induced = 0;
 }
 
-SEC("tp_btf/sched_waking")
-int BPF_PROG(blame_waking, const struct task_struct *task)
-{
-	victim_woken(task, false);
-	return 0;
-}
-
-SEC("tp_btf/sched_wakeup_new")
-int BPF_PROG(blame_wakeup_new, const struct task_struct *task)
-{
-	victim_woken(task, true);
-	return 0;
-}
-
 /* A task that is being woken has not waited on its old CPU, so its first leg moves with it. */
-SEC("tp_btf/sched_migrate_task")
-int BPF_PROG(blame_move, const struct task_struct *task, int to)
+static __always_inline void victim_migrates(const struct task_struct *task, __u32 to)
 {
 	__u32 index = slot_find(task);
 	struct kw_victim *victim = index ? victims_at(index) : NULL;
 	struct kw_blamer *from = victim && victim->since ? blamers_at(victim->cpu) : NULL;
 	__u64 now;
 
-	if (!from || victim->cpu == (__u32)to)
-		return 0;
+	if (!from || victim->cpu == to)
+		return;
 	if (task->__state == TASK_WAKING) {
 		now = victim->since;
 		timeline_wait_ends(&from->line, victim->mark);
@@ -115,5 +97,4 @@ int BPF_PROG(blame_move, const struct task_struct *task, int to)
 	}
 	segment_begin(victim, to, now);
 	quota_segment_move(victim, task, to);
-	return 0;
 }
