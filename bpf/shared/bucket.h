@@ -6,21 +6,11 @@
  */
 #pragma once
 
-#include <linux/types.h>
+#include "shared/base.h"
 
 #define KW_BUCKETS 256
 #define KW_BUCKET_UNIT_BITS 3
 #define KW_BUCKET_STEPS 8
-
-#ifndef __always_inline
-#define __always_inline inline __attribute__((always_inline))
-#endif
-
-/*
- * Hides what the compiler knows about an index, so that the bounds check after it stays where the
- * verifier needs it. Linux 6.1 forgets the bounds of a value at an OR.
- */
-#define kw_opaque(index) __asm__ volatile("" : "+r"(index))
 
 /* For units under 256, by their high four bits: how many low bits a bucket leaves out. */
 #define KW_BUCKET_SHIFTS 0x4444444433332210ULL

@@ -16,17 +16,10 @@
 
 #include "shared/bucket.h"
 
-#include <stdbool.h>
-
 /* Handlers nest when one demultiplexes a line, and under an NMI. */
 #define KW_IRQ_DEPTH 4
 #define KW_SOFTIRQS 10
 #define KW_SLOT_BITS 24
-#define KW_GOLDEN 0x9e3779b97f4a7c15ULL /* for hashing */
-
-#define kw_barrier() __asm__ volatile("" ::: "memory")
-#define kw_once(x) (*(volatile __typeof__(x) *)&(x))
-#define kw_unlikely(x) __builtin_expect(!!(x), 0)
 
 enum kw_loss {
 	KW_LOSS_SWITCH,	      /* the task that left a CPU was not the one last seen to arrive */

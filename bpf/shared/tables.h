@@ -10,22 +10,6 @@
 #define KW_NAME_LEN 104
 #define KW_QUEUE_LEN 32
 
-#define kw_line_aligned __attribute__((aligned(64)))
-
-static __always_inline __u64 hash_step(__u64 hash, __u64 word)
-{
-	hash = (hash ^ word) * KW_GOLDEN;
-	return hash ^ hash >> 29;
-}
-
-/* The places to try for a key: far from one another, and unrelated to those of the next key. */
-static __always_inline __u32 probe_of(__u64 key, __u32 probe)
-{
-	__u64 mixed = key * KW_GOLDEN;
-
-	return ((mixed ^ mixed >> 32) + probe) * KW_GOLDEN >> 40;
-}
-
 /* The tasks that are wanted. A task must pass each test that is set. */
 struct kw_targets {
 	__u32 loader;		   /* it descends from a command that this process ran */

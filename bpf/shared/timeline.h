@@ -64,16 +64,6 @@ static __always_inline __u64 ring_place(__u64 number, __u64 size)
 	return number % size;
 }
 
-static __always_inline __u64 kw_min(__u64 a, __u64 b)
-{
-	return a < b ? a : b;
-}
-
-static __always_inline __u64 kw_max(__u64 a, __u64 b)
-{
-	return a > b ? a : b;
-}
-
 /* Returns what to take the mark off with. */
 static __always_inline __u32 timeline_wait_begins(struct kw_timeline *line)
 {

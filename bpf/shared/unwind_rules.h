@@ -6,7 +6,7 @@
  */
 #pragma once
 
-#include <linux/types.h>
+#include "shared/base.h"
 
 #define KW_UNWIND_FILES 4096
 #define KW_UNWINDER_WORDS 18 /* the state of a walk */
@@ -63,8 +63,7 @@ struct kw_file {
 
 static inline __u64 kw_file_hash(const struct kw_file *file)
 {
-	return (file->inode ^ file->changed ^ (__u64)file->device << 32) * 0x9e3779b97f4a7c15ULL >>
-	       16;
+	return (file->inode ^ file->changed ^ (__u64)file->device << 32) * KW_GOLDEN >> 16;
 }
 
 /* When a file's table was last asked for. */

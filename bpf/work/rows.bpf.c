@@ -5,16 +5,10 @@
 #define KW_SPARED_PART 4
 #define KW_TAKE_TRIES 16
 
-char LICENSE[] SEC("license") = "Dual BSD/GPL";
-
-const volatile struct kw_config config = {};
-
 /* `free_rows` is a ring. The loader puts rows in at the second count, and hooks take them at the
  * first. */
 __u64 rows_taken;
 __u64 rows_given;
-
-__u32 generations_in_use[KW_FLIPPED_TABLES];
 
 /*
  * The kernel names the function itself, while it is certain to be loaded. That spares the loader

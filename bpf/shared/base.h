@@ -1,0 +1,46 @@
+/* Compiler hints, arithmetic and hashing, for BPF and for the host. */
+#pragma once
+
+#include <linux/types.h>
+#include <stdbool.h>
+
+#ifndef __always_inline
+#define __always_inline inline __attribute__((always_inline))
+#endif
+
+#define kw_line_aligned __attribute__((aligned(64)))
+#define kw_barrier() __asm__ volatile("" ::: "memory")
+#define kw_once(x) (*(volatile __typeof__(x) *)&(x))
+#define kw_unlikely(x) __builtin_expect(!!(x), 0)
+
+/*
+ * Hides what the compiler knows about an index, so that the bounds check that follows stays where
+ * the verifier needs it. Linux 6.1 forgets the bounds of a value at an OR.
+ */
+#define kw_opaque(index) __asm__ volatile("" : "+r"(index))
+
+#define KW_GOLDEN 0x9e3779b97f4a7c15ULL /* 2^64 / the golden ratio */
+
+static __always_inline __u64 kw_min(__u64 a, __u64 b)
+{
+	return a < b ? a : b;
+}
+
+static __always_inline __u64 kw_max(__u64 a, __u64 b)
+{
+	return a > b ? a : b;
+}
+
+static __always_inline __u64 hash_step(__u64 hash, __u64 word)
+{
+	hash = (hash ^ word) * KW_GOLDEN;
+	return hash ^ hash >> 29;
+}
+
+/* The places to try for a key: far from one another, and unrelated to those of the next key. */
+static __always_inline __u32 probe_of(__u64 key, __u32 probe)
+{
+	__u64 mixed = key * KW_GOLDEN;
+
+	return ((mixed ^ mixed >> 32) + probe) * KW_GOLDEN >> 40;
+}
