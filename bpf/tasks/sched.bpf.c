@@ -13,7 +13,7 @@ __noinline __u32 hist_claim(__u32 slot_index)
 {
 	for (__u32 probe = 0; probe < KW_HIST_PROBES; probe++) {
 		__u32 index = probe_of(slot_index, probe) & config.hist_mask;
-		struct kw_task_hist *hist = task_hists_at(index);
+		struct kw_task_hist *hist = hists_at(index);
 
 		if (hist && !hist->taken && !__sync_val_compare_and_swap(&hist->taken, 0, 1))
 			return index + 1;

@@ -23,7 +23,7 @@ static __always_inline void wait_bin(struct kw_cpu *cpu, struct kw_task *slot, _
 		}
 		slot->hist = hist_claim(index);
 	}
-	hist = task_hists_at(slot->hist - 1);
+	hist = hists_at(slot->hist - 1);
 	if (hist) {
 		hist->buckets[bucket]++;
 	} else {

@@ -23,7 +23,7 @@ static void size_ledger(struct kwork *skel, const struct kw_config *config)
 	bpf_map__set_max_entries(skel->maps.row_index, config->row_index_mask + 1);
 	bpf_map__set_max_entries(skel->maps.free_rows, config->rows - config->cpus * KW_FIXED_ROWS);
 	bpf_map__set_max_entries(skel->maps.tasks, slots);
-	bpf_map__set_max_entries(skel->maps.task_hists, config->hist_mask + 1);
+	bpf_map__set_max_entries(skel->maps.hists, config->hist_mask + 1);
 	bpf_map__set_max_entries(skel->maps.enqueue_sets, config->enqueue_mask + 1);
 	size_if(skel->maps.runtimes, config->runtime, config->rows);
 	size_if(skel->maps.latencies, plan_has_latencies(config), config->rows);

@@ -248,8 +248,7 @@ struct kw_config plan_config(const struct query *query, const struct live_settin
 		config.sampling = plan_sampling(query, settings);
 	if (query->sections & SECTION(BLAME))
 		config.blame = plan_blame(query, settings, kernel);
-	if ((query->sections & SECTION(PROFILE)) || (query->sections & SECTION(BLAME)) ||
-	    query->chain_depth)
+	if ((query->sections & (SECTION(PROFILE) | SECTION(BLAME))) || query->chain_depth)
 		config.targets = plan_targets(query, settings);
 	/* Only the ledger knows what is running: to queue work, to be sampled, or to be blamed. */
 	config.work_runtime |= config.sampling.contexts || (query->sections & SECTION(BLAME)) ||

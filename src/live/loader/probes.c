@@ -58,6 +58,16 @@ static int load(struct probes *probes, const struct query *query)
 	return err;
 }
 
+/* The maps that are read through mmap, each by the member of struct probes that has its name. */
+/* clang-format off */
+#define MAPPED_TABLES(X) \
+	X(cpus) X(labels) X(row_index) X(free_rows) X(enqueue_sets) X(runtimes) X(latencies) \
+	X(tasks) X(hists) X(stolen_times) X(cgroups) X(samplers) X(generations) X(stack_index) \
+	X(blamers) X(victims) X(pairs)
+/* clang-format on */
+#define MAP_OPEN(name) probes->name = map_open(probes->skel->maps.name);
+#define MAP_CLOSE(name) map_close(probes->skel->maps.name, probes->name);
+
 static size_t map_bytes(const struct bpf_map *map)
 {
 	return (size_t)bpf_map__value_size(map) * bpf_map__max_entries(map);
@@ -88,25 +98,7 @@ static void put_free_row(const struct probes *probes, unsigned int row)
 
 static void open_tables(struct probes *probes, const struct ids *watched)
 {
-	const struct kwork *skel = probes->skel;
-
-	probes->cpus = map_open(skel->maps.cpus);
-	probes->labels = map_open(skel->maps.labels);
-	probes->row_index = map_open(skel->maps.row_index);
-	probes->free_rows = map_open(skel->maps.free_rows);
-	probes->enqueue_sets = map_open(skel->maps.enqueue_sets);
-	probes->runtimes = map_open(skel->maps.runtimes);
-	probes->latencies = map_open(skel->maps.latencies);
-	probes->tasks = map_open(skel->maps.tasks);
-	probes->hists = map_open(skel->maps.task_hists);
-	probes->stolen_times = map_open(skel->maps.stolen_times);
-	probes->samplers = map_open(skel->maps.samplers);
-	probes->generations = map_open(skel->maps.generations);
-	probes->stack_index = map_open(skel->maps.stack_index);
-	probes->blamers = map_open(skel->maps.blamers);
-	probes->victims = map_open(skel->maps.victims);
-	probes->pairs = map_open(skel->maps.pairs);
-	probes->cgroups = map_open(skel->maps.cgroups);
+	MAPPED_TABLES(MAP_OPEN)
 	for (unsigned int row = probes->config.cpus * KW_FIXED_ROWS; row < probes->config.rows;
 	     row++)
 		put_free_row(probes, row);
@@ -139,7 +131,7 @@ int probes_open(struct probes *probes, const struct query *query)
 	if (probes->config.events.self_induced)
 		self_induced_find_processes(probes->skel->bss->self_induced_pids);
 	cgroup_targets_list(probes, query->filter);
-	err = hooks_attach(&probes->hooks, probes->skel);
+	err = hooks_attach(&probes->hooks);
 	cgroup_targets_list(probes, query->filter);
 	return err;
 }
@@ -221,27 +213,9 @@ void probes_detach(struct probes *probes)
 
 void probes_close(struct probes *probes)
 {
-	struct kwork *skel = probes->skel;
-
-	if (!skel)
+	if (!probes->skel)
 		return;
 	probes_detach(probes);
-	map_close(skel->maps.cpus, probes->cpus);
-	map_close(skel->maps.labels, probes->labels);
-	map_close(skel->maps.row_index, probes->row_index);
-	map_close(skel->maps.free_rows, probes->free_rows);
-	map_close(skel->maps.enqueue_sets, probes->enqueue_sets);
-	map_close(skel->maps.runtimes, probes->runtimes);
-	map_close(skel->maps.latencies, probes->latencies);
-	map_close(skel->maps.tasks, probes->tasks);
-	map_close(skel->maps.task_hists, probes->hists);
-	map_close(skel->maps.stolen_times, probes->stolen_times);
-	map_close(skel->maps.samplers, probes->samplers);
-	map_close(skel->maps.generations, probes->generations);
-	map_close(skel->maps.stack_index, probes->stack_index);
-	map_close(skel->maps.blamers, probes->blamers);
-	map_close(skel->maps.victims, probes->victims);
-	map_close(skel->maps.pairs, probes->pairs);
-	map_close(skel->maps.cgroups, probes->cgroups);
-	kwork__destroy(skel);
+	MAPPED_TABLES(MAP_CLOSE)
+	kwork__destroy(probes->skel);
 }
