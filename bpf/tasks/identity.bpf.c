@@ -44,6 +44,8 @@ __noinline int cgroup_remember(__u64 id, __u64 parent, __u64 name)
 {
 	struct kw_cpu *cpu;
 
+	if (!config.cgroup_mask)
+		return 0;
 	for (__u32 probe = 0; probe < KW_CGROUP_PROBES; probe++) {
 		struct kw_cgroup *entry = cgroups_at(probe_of(id, probe) & config.cgroup_mask);
 
