@@ -1,4 +1,4 @@
-/* Names the holder of a CPU, and notes in its timeline each time that the holder changes. */
+/* Identifies the owner of a CPU, and records each change of owner in the CPU's timeline. */
 #pragma once
 
 #include "shared/pairs.h"
@@ -38,7 +38,7 @@ static __always_inline void victim_open(__u32 index, const struct kw_task *slot,
 	victim->thread = task_owner(slot, 0);
 }
 
-/* The command's slot opens half way through its exec, and it can wait before that ends. */
+/* The command's slot opens half way through its exec, and it can wait before on_exec() runs. */
 static __always_inline void victim_exec(__u32 index, const struct task_struct *task)
 {
 	struct kw_victim *victim = config.blame.pairs ? victims_at(index) : NULL;
@@ -98,7 +98,7 @@ timeline_note_owner_interruptible(const struct kw_cpu *cpu, __u64 now)
 	timeline_note_owner(cpu, bpf_get_smp_processor_id(), now, true);
 }
 
-/* Call it just before the ledger names another holder. */
+/* Call this just before the ledger changes the CPU's owner. */
 static __always_inline void owner_changes(const struct kw_cpu *cpu, __u64 now, bool interruptible)
 {
 	if (config.blame.pairs)

@@ -1,9 +1,9 @@
 /*
- * How much of a wait a cgroup's CPU quota caused. No tracepoint tells, but each cfs_rq adds up the
- * time that it has been throttled, by its own quota or an ancestor's.
+ * Works out how much of a wait a cgroup's CPU quota caused. Throttling has no tracepoint, but each
+ * cfs_rq adds up the time that it has been throttled, by its own quota or an ancestor's.
  *
- * A queue's clock may be stale at a leg's start, since a waker does not hold that run queue. It is
- * fresh at the end, so the clock at the start is worked out from there.
+ * The run queue's clock may be stale at a segment's start, since a waker does not hold its lock. It
+ * is fresh at the end, so the clock at the start is derived from there.
  */
 #pragma once
 
@@ -16,7 +16,7 @@ static __always_inline __u64 pelt_clock(const struct cfs_rq *queue)
 	return queue->rq->clock_pelt - queue->rq->lost_idle_time;
 }
 
-/* The better clock came with commit 677ea015f231. */
+/* throttled_clock_self_time, which runs on the plain rq clock, came with commit 677ea015f231. */
 static __always_inline bool has_self_time(const struct cfs_rq *queue)
 {
 	return bpf_core_field_exists(queue->throttled_clock_self_time);
@@ -27,7 +27,7 @@ static __always_inline __u64 throttling_clock(const struct cfs_rq *queue)
 	return has_self_time(queue) ? queue->rq->clock : pelt_clock(queue);
 }
 
-/* A stopwatch as in ledger.h, on that clock. `read` gives a field of the queue. */
+/* The throttled time as a stopwatch (see ledger.h) on throttling_clock(). `read` reads a field. */
 #define throttled_watch(read, queue, throttled)                                                    \
 	(__s64)(has_self_time(queue)                                                               \
 			? read(queue, throttled_clock_self_time) -                                 \
@@ -51,7 +51,7 @@ static __always_inline void quota_segment_begin(struct kw_victim *victim,
 }
 
 /*
- * The task does not point to its new queue yet, so that is taken from its group's array. Newer
+ * The task does not point to its new cfs_rq yet, so that is read from its task group's array. Newer
  * kernels have no such array, and they let a woken task run whatever its quota.
  */
 static __always_inline void quota_segment_move(struct kw_victim *victim,
@@ -74,7 +74,7 @@ static __always_inline void quota_segment_move(struct kw_victim *victim,
 	victim->throttled = throttled_watch(BPF_CORE_READ, queue, victim->began_throttled);
 }
 
-/* A throttling stamps its own queue and all below it, so the latest and highest stamp is its. */
+/* Throttling timestamps a cfs_rq and all below it, so the latest and highest one is the cause. */
 static __always_inline __u64 quota_owner(const struct task_struct *task)
 {
 	const struct sched_entity *entity = task->se.parent;
@@ -92,13 +92,13 @@ static __always_inline __u64 quota_owner(const struct task_struct *task)
 	}
 	cgroup = found->tg->css.cgroup;
 	cgroup_remember_path(cgroup);
-	/* The group that the scheduler makes for a session has no cgroup. */
+	/* An autogroup has no cgroup. */
 	return owner_of(KW_OWNER_QUOTA, cgroup ? cgroup_key(cgroup) : 0);
 }
 
 /*
- * Sets the leg's gap. Several throttlings in one leg become one of their total length. If the
- * queue's total at the start is not known, a throttling is taken to last to the leg's end.
+ * Sets the segment's gap. Several throttled periods in one segment become one gap of their total
+ * length. If the cfs_rq's total at the start is unknown, the gap is assumed to last to the end.
  */
 static __noinline void quota_segment_end(struct kw_wait_segment *segment,
 					 const struct kw_victim *victim,

@@ -1,4 +1,4 @@
-/* Follows a victim's wait from CPU to CPU. The part of it on one CPU is a leg. */
+/* Divides a victim's wait into segments: one for each CPU on which it waits. */
 #pragma once
 
 #include "blame/owners.h"
@@ -22,7 +22,7 @@ static __always_inline void segment_unmark(const struct kw_victim *victim)
 		timeline_wait_ends(&blamer->line, victim->mark);
 }
 
-/* The last wait has not ended if the task was woken before it had left its CPU. */
+/* The previous wait is still open if the task was woken before it had left its CPU. */
 static __always_inline void wait_begin(struct kw_victim *victim, const struct kw_task *slot,
 				       const struct task_struct *task, __u32 cpu_id, __u64 now)
 {
@@ -35,7 +35,7 @@ static __always_inline void wait_begin(struct kw_victim *victim, const struct kw
 	quota_segment_begin(victim, task);
 }
 
-/* Fills in the present leg as it stands at `now`. */
+/* Fills in the current segment as it stands at `now`. */
 static __always_inline void segment_fill(struct kw_wait_segment *segment,
 					 const struct kw_victim *victim,
 					 const struct task_struct *task, __u64 now)
@@ -50,5 +50,5 @@ static __always_inline void segment_fill(struct kw_wait_segment *segment,
 static __always_inline void segment_end(struct kw_victim *victim, const struct task_struct *task,
 					__u64 now)
 {
-	segment_fill(&victim->segments[ring_place(victim->moves, KW_SEGMENTS)], victim, task, now);
+	segment_fill(&victim->segments[ring_index(victim->moves, KW_SEGMENTS)], victim, task, now);
 }

@@ -8,39 +8,39 @@
 #define KW_SHARE_PROBES 8
 #define KW_PAIR_PROBES 12
 
-/* A wait with more culprits than this is crowded, and one with less than this part of it small. */
+/* A wait with more culprits than this is crowded. A share under 1/KW_CROWD of it is small. */
 #define KW_CROWD 32
 
 /*
- * A wait costs a step for each slice that it spans, so hundreds of tasks that switch fast would
- * spend most of a CPU in here. Each step must be earned by this much time, with some credit.
+ * Splitting takes a step for each slice that a wait spans, so hundreds of tasks that switch fast
+ * would spend most of a CPU here. A token bucket allows one step per interval, with a burst.
  */
-#define KW_STEP_PRICE_NS 1000
-#define KW_CREDIT_NS 500000000
+#define KW_STEP_INTERVAL_NS 1000
+#define KW_BURST_NS 500000000
 
 KW_ARRAY(pairs, struct kw_pair, BPF_F_MMAPABLE)
 
-static __always_inline struct kw_blamer *own_blamer(void)
+static __always_inline struct kw_blamer *this_blamer(void)
 {
 	return blamers_at(bpf_get_smp_processor_id());
 }
 
 /*
- * A cell counts only while the share that it names points back at it, so none needs clearing. Time
- * that finds no share stays in `left`. Returns whether it found one.
+ * Adds time to an owner's share, and returns false if there is no room; the time then stays in
+ * `left`. A cell is valid only while its share points back at it, so cells need no clearing.
  */
 static __always_inline bool share_put(struct kw_blamer *blamer, __u64 owner, __u64 ns, bool may_add)
 {
 	for (__u64 probe = 0; probe < KW_SHARE_PROBES; probe++) {
-		__u64 cell = ring_place((owner * KW_GOLDEN >> 54) + probe, KW_SHARE_CELLS);
-		__u64 place = blamer->share_cells[cell];
-		struct kw_share *share = &blamer->shares[ring_place(place, KW_SHARES)];
+		__u64 cell = ring_index((owner * KW_GOLDEN >> 54) + probe, KW_SHARE_CELLS);
+		__u64 index = blamer->share_cells[cell];
+		struct kw_share *share = &blamer->shares[ring_index(index, KW_SHARES)];
 
-		if (place >= blamer->nr_shares || share->cell != cell) {
+		if (index >= blamer->nr_shares || share->cell != cell) {
 			if (!may_add || blamer->nr_shares == KW_SHARES)
 				break;
 			blamer->share_cells[cell] = blamer->nr_shares;
-			share = &blamer->shares[ring_place(blamer->nr_shares++, KW_SHARES)];
+			share = &blamer->shares[ring_index(blamer->nr_shares++, KW_SHARES)];
 			*share = (struct kw_share){ .owner = owner, .cell = cell };
 		}
 		if (share->owner == owner) {
@@ -52,7 +52,7 @@ static __always_inline bool share_put(struct kw_blamer *blamer, __u64 owner, __u
 	return false;
 }
 
-/* Else the pairs of a thousand runnable threads would be a million, each of a thousandth. */
+/* Merges small culprits by name. Otherwise N runnable threads would make N * N pairs. */
 static __always_inline __u64 owner_in_crowd(struct kw_blamer *blamer, __u64 owner, __u64 ns)
 {
 	const struct kw_alias *alias = alias_of(owner);
@@ -73,18 +73,18 @@ static __always_inline void share_add_inline(struct kw_blamer *blamer, __u64 own
 
 __noinline int share_add(__u64 owner, __u64 ns)
 {
-	struct kw_blamer *blamer = own_blamer();
+	struct kw_blamer *blamer = this_blamer();
 
 	if (config.blame.pairs && blamer)
 		share_add_inline(blamer, owner, ns);
 	return 0;
 }
 
-/* For the shares that were made before the wait turned out to be crowded. */
-static long share_join_crowd(__u64 place, void *unused)
+/* Merges a share that was added before the wait turned out to be crowded. */
+static long share_join_crowd(__u64 index, void *unused)
 {
-	struct kw_blamer *blamer = own_blamer();
-	struct kw_share *share = blamer ? &blamer->shares[ring_place(place, KW_SHARES)] : NULL;
+	struct kw_blamer *blamer = this_blamer();
+	struct kw_share *share = blamer ? &blamer->shares[ring_index(index, KW_SHARES)] : NULL;
 	__u64 ns = share ? share->ns : 0;
 
 	if (!share)
@@ -95,14 +95,14 @@ static long share_join_crowd(__u64 place, void *unused)
 	return 0;
 }
 
-static long walk_on(__u64 step, void *unused)
+static long walk_next(__u64 step, void *unused)
 {
-	struct kw_blamer *blamer = own_blamer();
+	struct kw_blamer *blamer = this_blamer();
 	const struct kw_blamer *walked = blamer ? blamers_at(blamer->walked_cpu) : NULL;
 
 	if (!walked || !walk_step(&blamer->walk, &walked->line))
 		return 1;
-	blamer->paid_until += KW_STEP_PRICE_NS;
+	blamer->paid_until += KW_STEP_INTERVAL_NS;
 	share_add_inline(blamer, blamer->walk.owner, blamer->walk.ns);
 	return !blamer->left;
 }
@@ -111,7 +111,7 @@ __noinline int segment_split(const struct kw_wait_segment *segment)
 {
 	const struct kw_blamer *walked = segment ? blamers_at(segment->cpu) : NULL;
 	const struct kw_cpu *cpu = segment ? cpus_at(segment->cpu) : NULL;
-	struct kw_blamer *blamer = own_blamer();
+	struct kw_blamer *blamer = this_blamer();
 
 	if (!config.blame.pairs || !walked || !cpu || !blamer)
 		return 0;
@@ -119,24 +119,24 @@ __noinline int segment_split(const struct kw_wait_segment *segment)
 		share_add(segment->quota, segment->span.gap_end - segment->span.gap_start);
 	blamer->walked_cpu = segment->cpu;
 	blamer->walk.segment = segment->span;
-	/* On our own CPU a piece has just ended. */
+	/* On our own CPU a slice has just ended, so the open one is empty. */
 	walk_begin(&blamer->walk, &walked->line,
 		   walked == blamer ? 0 : owner_now(cpu, segment->cpu));
 	if (blamer->walk.ns)
 		share_add(blamer->walk.owner, blamer->walk.ns);
-	bpf_loop(KW_WALK_STEPS, walk_on, NULL, 0);
+	bpf_loop(KW_WALK_STEPS, walk_next, NULL, 0);
 	return 0;
 }
 
-/* Returns 1 + the pair's place in the table, or 0 if that is too full. */
+/* Returns 1 + the pair's index, or 0 if the table is too full. */
 __noinline __u32 pair_find(__u32 generation, __u64 victim, __u64 owner)
 {
 	__u64 key = hash_step(hash_step(0, victim), owner) | 1;
 	__u32 size = config.blame.pairs;
 
 	for (__u32 probe = 0; size && probe < KW_PAIR_PROBES; probe++) {
-		__u32 place = generation * size + (probe_of(key, probe) & (size - 1));
-		struct kw_pair *pair = pairs_at(place);
+		__u32 index = generation * size + (probe_of(key, probe) & (size - 1));
+		struct kw_pair *pair = pairs_at(index);
 
 		if (!pair)
 			break;
@@ -145,12 +145,12 @@ __noinline __u32 pair_find(__u32 generation, __u64 victim, __u64 owner)
 			pair->owner = owner;
 		}
 		if (pair->key == key)
-			return place + 1;
+			return index + 1;
 	}
 	return 0;
 }
 
-/* What finds no pair is still in the victim's whole, where the reader sees it. */
+/* Time that gets no pair still counts in the victim's KW_OWNER_ALL, so the reader sees the loss. */
 static __always_inline struct kw_pair *pair_add(const struct kw_blamer *blamer, __u64 owner,
 						__u64 ns)
 {
@@ -168,13 +168,13 @@ static __always_inline struct kw_pair *pair_add(const struct kw_blamer *blamer, 
 	return pair;
 }
 
-static long share_charge(__u64 place, void *unused)
+static long share_charge(__u64 index, void *unused)
 {
-	const struct kw_blamer *blamer = own_blamer();
+	const struct kw_blamer *blamer = this_blamer();
 	const struct kw_share *share =
-		blamer ? &blamer->shares[ring_place(place, KW_SHARES)] : NULL;
+		blamer ? &blamer->shares[ring_index(index, KW_SHARES)] : NULL;
 
-	/* A table that is full for one is nearly so for the rest, and each try is slow. */
+	/* Stop at the first failure: the rest would probably fail too, and slowly. */
 	return !share || (share->ns && !pair_add(blamer, share->owner, share->ns));
 }
 
@@ -208,19 +208,19 @@ static __always_inline void shares_find(struct kw_blamer *blamer, struct kw_cpu 
 		segment_split(&victim->segments[segment]);
 	if (blamer->crowded) {
 		bpf_loop(KW_CROWD, share_join_crowd, NULL, 0);
-		blamer->paid_until += KW_CROWD * KW_STEP_PRICE_NS;
+		blamer->paid_until += KW_CROWD * KW_STEP_INTERVAL_NS;
 		ledger_lose(&cpu->ledger, KW_LOSS_CROWDED);
 	}
 	if (blamer->left)
 		ledger_lose(&cpu->ledger, KW_LOSS_UNSPLIT);
 }
 
-/* For the task in a slot, whose last leg has just ended on this CPU. Interrupts are off. */
+/* Splits the wait of the task in a slot, which has just ended on this CPU. Interrupts are off. */
 __noinline int wait_split(__u32 index, __u64 now)
 {
 	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
 	const struct kw_victim *victim = victims_at(index);
-	struct kw_blamer *blamer = own_blamer();
+	struct kw_blamer *blamer = this_blamer();
 
 	if (!config.blame.pairs || !cpu || !victim || !blamer)
 		return 0;
@@ -228,7 +228,7 @@ __noinline int wait_split(__u32 index, __u64 now)
 	blamer->left = now - victim->since;
 	blamer->nr_shares = 0;
 	blamer->paid_until = kw_max(blamer->paid_until, now);
-	if (blamer->paid_until - now < KW_CREDIT_NS)
+	if (blamer->paid_until - now < KW_BURST_NS)
 		shares_find(blamer, cpu, victim);
 	else
 		ledger_lose(&cpu->ledger, KW_LOSS_COSTLY);

@@ -8,7 +8,7 @@
 /* A global function, in split.bpf.c. */
 int wait_split(__u32 index, __u64 now);
 
-/* A wait that the slot did not count is stale after a lost event, or ended on an unwatched CPU. */
+/* If the slot did not count the wait, it is stale after a lost event, or this CPU is unwatched. */
 static __always_inline void victim_arrives(const struct task_struct *task, __u32 index, __u64 now)
 {
 	struct kw_victim *victim = victims_at(index);
@@ -64,18 +64,18 @@ static __always_inline void victim_woken(const struct task_struct *task, bool is
 	__u32 index;
 	struct kw_task *slot = slot_to_wake(task, &index);
 	struct kw_victim *victim = slot ? victims_at(index) : NULL;
-	struct kw_pending_event *pending_event;
+	struct kw_pending_event *pending;
 
 	if (!victim || !victim->wanted)
 		return;
 	slot->wait_start = bpf_ktime_get_ns();
 	wait_begin(victim, slot, task, task->thread_info.cpu, slot->wait_start);
-	pending_event = is_new && config.events.self_induced ? pending_events_at(index) : NULL;
-	if (pending_event)
-		pending_event->wait_self_induced = 0;
+	pending = is_new && config.events.self_induced ? pending_events_at(index) : NULL;
+	if (pending)
+		pending->wait_level = 0;
 }
 
-/* A task that is being woken has not waited on its old CPU, so its first leg moves with it. */
+/* A task that is being woken has not waited on its old CPU, so its first segment moves with it. */
 static __always_inline void victim_migrates(const struct task_struct *task, __u32 to)
 {
 	__u32 index = slot_find(task);
@@ -90,7 +90,7 @@ static __always_inline void victim_migrates(const struct task_struct *task, __u3
 		timeline_wait_ends(&from->line, victim->mark);
 	} else {
 		now = bpf_ktime_get_ns();
-		/* The leg's end needs a piece of its own as its start does, so both marks stay. */
+		/* Both ends of a segment need an isolated slice, so both marks stay. */
 		timeline_wait_begins(&from->line);
 		segment_end(victim, task, now);
 		victim->moves++;

@@ -1,9 +1,9 @@
-/* Counts the times that a CPU goes offline or online, which ends the perf events on it. */
+/* Counts CPU hotplug events, each of which ends the perf events on that CPU. */
 #include "core/maps.h"
 
 __u64 cpu_changes;
 
-/* This step is the last on the way up, when a CPU takes perf events again, and the first down. */
+/* CPUHP_AP_ACTIVE is the last step up, when a CPU accepts perf events again, and the first down. */
 SEC("tp_btf/cpuhp_exit")
 int BPF_PROG(on_hotplug, unsigned int cpu, int state, int step)
 {

@@ -1,4 +1,4 @@
-/* The maps and settings that all the programs share, and the few calls that all of them make. */
+/* The maps, the configuration and the helpers that all the programs share. */
 #pragma once
 
 #include "vmlinux.h"
@@ -12,7 +12,7 @@
 extern const volatile struct kw_config config;
 extern __u32 generations_in_use[KW_FLIPPED_TABLES];
 
-/* The loader sets each size. */
+/* Declares an array, which the loader sizes, and its lookup function NAME_at(). */
 #define KW_ARRAY(name, value_type, flags)                                                          \
 	struct {                                                                                   \
 		__uint(type, BPF_MAP_TYPE_ARRAY);                                                  \
@@ -50,8 +50,8 @@ static __always_inline __u32 softirq_level_row(const struct kw_cpu *cpu, __u32 c
 }
 
 /*
- * A kernel pointer as a plain number, which the verifier lets us hash and pass to a global
- * function. It forgets a register's type at a byte swap, and the JIT emits nothing for this one.
+ * A kernel pointer as a scalar, which the verifier lets us hash and pass to a global function. The
+ * verifier forgets a register's type at a byte swap, and the JIT emits nothing for this one.
  */
 static __always_inline __u64 address_of(const void *pointer)
 {
@@ -61,16 +61,13 @@ static __always_inline __u64 address_of(const void *pointer)
 	return address;
 }
 
-/*
- * Copies a kernel string. Unlike bpf_probe_read_kernel_str(), this helper is also there under
- * lockdown. For rare paths only.
- */
+/* Copies a kernel string, even under lockdown, unlike bpf_probe_read_kernel_str(). Slow. */
 static __always_inline void string_copy(char *to, __u32 size, __u64 from)
 {
 	bpf_snprintf(to, size, "%pks", &from, sizeof(from));
 }
 
-/* Up to four tries, and no loop: 6.1 refuses one that clang has turned to be entered from below. */
+/* Up to four tries, unrolled: Linux 6.1 rejects a loop that clang enters from below. */
 #define kw_retry(attempt) ((void)(!kw_unlikely(!(attempt)) || (attempt) || (attempt) || (attempt)))
 
 static __always_inline bool instant_read(struct kw_instant *now, struct kw_ledger *ledger)
@@ -82,7 +79,7 @@ static __always_inline bool instant_read(struct kw_instant *now, struct kw_ledge
 	return kw_once(ledger->irq) == irq;
 }
 
-/* The clocks, for a hook that runs with interrupts on: one may come between the two reads. */
+/* Reads the clocks in a hook that runs with interrupts on. Retries if an IRQ comes in between. */
 static __always_inline struct kw_instant instant_take(struct kw_ledger *ledger)
 {
 	struct kw_instant now;

@@ -1,6 +1,6 @@
 /*
- * Sends the events that reach --min through the ring. Nothing wakes the reader: that would raise
- * an interrupt, which is another event.
+ * Sends the trace events that reach --min through the ring. Nothing wakes the reader, since a
+ * wakeup would raise an interrupt, which is another event.
  */
 #pragma once
 
@@ -45,7 +45,7 @@ static __always_inline void wait_event_fill(struct kw_event *event, const struct
 	who_from_slot(&event->who, slot);
 }
 
-/* For a wait that is not blamed. */
+/* Sends a wait without culprits, when blame is off. */
 static __noinline __attribute__((unused)) void wait_send(__u32 index, __u64 start, __u64 end)
 {
 	const struct kw_task *slot = tasks_at(index);
@@ -71,7 +71,7 @@ static __always_inline void stack_fill(void *ctx, struct kw_event *event)
 
 	event->kernel_frames =
 		frames_in(capture_kernel(ctx, event->words, config.events.kernel_depth));
-	if (!task_is_target(task) || !user_stack_is_open(task))
+	if (!task_is_target(task) || !user_stack_is_readable(task))
 		return;
 	event->who.id.pid = visible_pid(task);
 	event->who.id.process_start_ns = task->group_leader->start_time;
@@ -80,41 +80,38 @@ static __always_inline void stack_fill(void *ctx, struct kw_event *event)
 	event->user_frames = capture_user(ctx, capture, depth, event->who.id.pid, false);
 }
 
-/* `place` has a prelude's index, and above it the row. */
-static __always_inline void run_event_fill(struct kw_event *event, enum row_class class,
-					   __u64 place)
+/* `ids` packs two arguments. Bits 0-31: the index of the pending event. Bits 32-63: the row. */
+static __always_inline void run_event_fill(struct kw_event *event, enum row_class class, __u64 ids)
 {
 	const struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
-	const struct kw_pending_event *pending_event = pending_events_at(place);
+	const struct kw_pending_event *pending = pending_events_at(ids);
 
-	event->row = place >> 32;
+	event->row = ids >> 32;
 	event->class = class;
 	if (cpu && class == CLASS_SOFTIRQ)
 		event->waited = cpu->ledger.softirq_frame.waited;
-	else if (pending_event && class == CLASS_WORKQUEUE)
-		event->waited = pending_event->work_waited;
+	else if (pending && class == CLASS_WORKQUEUE)
+		event->waited = pending->work_waited;
 }
 
-static __always_inline bool run_is_self_induced(enum row_class class, __u64 place,
+static __always_inline bool run_is_self_induced(enum row_class class, __u64 ids,
 						struct kw_span span)
 {
-	const struct kw_pending_event *pending_event =
-		class == CLASS_WORKQUEUE ? pending_events_at(place) : NULL;
+	const struct kw_pending_event *pending =
+		class == CLASS_WORKQUEUE ? pending_events_at(ids) : NULL;
 
-	return class == CLASS_IRQ
-		       ? irq_is_self_induced(place >> 32, span.start)
-		       : pending_event &&
-				 is_self_induced(pending_event->work_self_induced, span.total);
+	return class == CLASS_IRQ ? irq_is_self_induced(ids >> 32, span.start)
+				  : pending && is_self_induced(pending->work_level, span.total);
 }
 
-static __always_inline void run_send_as(enum row_class class, void *context, __u64 place,
+static __always_inline void run_send_as(enum row_class class, void *ctx, __u64 ids,
 					struct kw_span span)
 {
-	__u64 words =
-		config.events.kernel_depth + config.events.user_depth + config.events.walk_words;
+	__u64 words = config.events.kernel_depth + config.events.user_depth +
+		      config.events.unwinder_words;
 	struct kw_event *event;
 
-	if (config.events.self_induced && run_is_self_induced(class, place, span)) {
+	if (config.events.self_induced && run_is_self_induced(class, ids, span)) {
 		self_induced_count();
 		return;
 	}
@@ -126,27 +123,27 @@ static __always_inline void run_send_as(enum row_class class, void *context, __u
 	*event = (struct kw_event){ .start = span.start,
 				    .end = span.start + span.total,
 				    .self = span.self };
-	run_event_fill(event, class, place);
+	run_event_fill(event, class, ids);
 	if (config.events.kernel_depth)
-		stack_fill(context, event);
+		stack_fill(ctx, event);
 	bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
 }
 
 /*
- * Defines NAME_send() for a class. The span goes in registers, since a hook that gave away its
- * address would have to store it for every event.
+ * Defines NAME_send() for a class. The span is passed in registers: passing its address would make
+ * the hook store it to the stack for every event, sent or not.
  */
 #define KW_RUN_SENDER(name, class)                                                                 \
-	static __noinline void name##_send_parts(void *context, __u64 place, __u64 start,          \
-						 __u64 total, __u64 self)                          \
+	static __noinline void name##_send_parts(void *ctx, __u64 ids, __u64 start, __u64 total,   \
+						 __u64 self)                                       \
 	{                                                                                          \
-		run_send_as(class, context, place,                                                 \
+		run_send_as(class, ctx, ids,                                                       \
 			    (struct kw_span){ .start = start, .total = total, .self = self });     \
 	}                                                                                          \
                                                                                                    \
-	static __always_inline void name##_send(void *context, const struct kw_span *span,         \
-						__u32 pending_event)                               \
+	static __always_inline void name##_send(void *ctx, const struct kw_span *span,             \
+						__u32 pending)                                     \
 	{                                                                                          \
-		name##_send_parts(context, (__u64)span->row << 32 | pending_event, span->start,    \
-				  span->total, span->self);                                        \
+		name##_send_parts(ctx, (__u64)span->row << 32 | pending, span->start, span->total, \
+				  span->self);                                                     \
 	}

@@ -4,14 +4,14 @@
 #include "blame/owners.h"
 #include "events/ring.h"
 
-/* It has a length of its own, so it is put together here and then copied. Interrupts are off. */
+/* The record's length varies, so it is built here, per CPU with interrupts off, and then copied. */
 struct kw_wait_record {
-	__u64 words[sizeof(struct kw_event) / sizeof(__u64) + KW_CHAIN_DEPTH + 2 * KW_SHARES];
+	__u64 words[sizeof(struct kw_event) / sizeof(__u64) + KW_EVENT_STACK_DEPTH + 2 * KW_SHARES];
 };
 
 KW_ARRAY(wait_records, struct kw_wait_record, 0)
 
-static long share_copy(__u64 place, void *unused)
+static long share_copy(__u64 index, void *unused)
 {
 	struct kw_event *event = (void *)wait_records_at(bpf_get_smp_processor_id());
 	const struct kw_blamer *blamer = blamers_at(bpf_get_smp_processor_id());
@@ -19,14 +19,14 @@ static long share_copy(__u64 place, void *unused)
 
 	if (!event || !blamer)
 		return 1;
-	place = ring_place(place, KW_SHARES);
-	words = event->words + config.events.kernel_depth + 2 * place;
-	words[0] = blamer->shares[place].owner;
-	words[1] = blamer->shares[place].ns;
+	index = ring_index(index, KW_SHARES);
+	words = event->words + config.events.kernel_depth + 2 * index;
+	words[0] = blamer->shares[index].owner;
+	words[1] = blamer->shares[index].ns;
 	return 0;
 }
 
-/* The chain is where the task went to sleep or was preempted. */
+/* The stack shows where the task went to sleep or was preempted. */
 static __noinline void blamed_wait_send(const struct task_struct *task, __u32 index, __u64 start,
 					__u64 end)
 {

@@ -37,7 +37,7 @@ static __always_inline __u64 hash_step(__u64 hash, __u64 word)
 	return hash ^ hash >> 29;
 }
 
-/* The places to try for a key: far from one another, and unrelated to those of the next key. */
+/* The nth index to probe for a key. Probes are far apart, and unrelated to the next key's. */
 static __always_inline __u32 probe_of(__u64 key, __u32 probe)
 {
 	__u64 mixed = key * KW_GOLDEN;

@@ -12,7 +12,7 @@
 #define KW_BUCKET_UNIT_BITS 3
 #define KW_BUCKET_STEPS 8
 
-/* For units under 256, by their high four bits: how many low bits a bucket leaves out. */
+/* For units under 256, indexed by their high four bits: how many low bits a bucket drops. */
 #define KW_BUCKET_SHIFTS 0x4444444433332210ULL
 
 /* BPF cannot count leading zeros. Short durations are the frequent ones, and take one branch. */
@@ -41,7 +41,7 @@ static __always_inline __u64 bucket_of(__u64 ns)
 	return bucket & (KW_BUCKETS - 1);
 }
 
-/* The least value in a bucket. The bucket ends just before bucket_low(bucket + 1). */
+/* The smallest value in a bucket. The bucket ends just before bucket_low(bucket + 1). */
 static __always_inline __u64 bucket_low(__u32 bucket)
 {
 	__u64 units = bucket;

@@ -1,13 +1,13 @@
 /*
- * The layout of the table of cgroups' names, which the BPF programs share with the loader. It is
- * kept by id, so that a cgroup still has a name after it is removed.
+ * The layout of the table of cgroup names, shared by the BPF programs and the loader. It is keyed
+ * by id, so that a cgroup still has a name after it is removed.
  *
- * A sample may add to it from an NMI, so it has no lock. An entry is claimed by a swap of its id,
- * and only the loader frees one. Neither side can miss the other when they meet at an entry:
+ * A sample may add an entry from an NMI, so there is no lock. A program claims an entry with a
+ * cmpxchg of its id, and only the loader frees one. When they race, one always sees the other:
  *
  *	program				loader
- *	swaps in the present epoch	swaps KW_CGROUP_FREEING into the id
- *	reads the id again		reads the epoch again, and puts the id back if that is new
+ *	swaps in the current epoch	swaps KW_CGROUP_FREEING into the id
+ *	rereads the id			rereads the epoch, and restores the id if that changed
  */
 #pragma once
 
@@ -18,16 +18,16 @@
 #define KW_CGROUP_PROBES 32
 #define KW_CGROUP_FREEING (~0ULL)
 
-/* With zeros after its end, since it is hashed. */
+/* Padded with zeros, since it is hashed. */
 union kw_cgroup_name {
 	char text[KW_CGROUP_NAME_LEN];
 	__u64 words[KW_CGROUP_NAME_LEN / sizeof(__u64)];
 };
 
 struct kw_cgroup {
-	__u64 id;     /* 0 while it is free */
+	__u64 id;     /* 0 if the entry is free */
 	__u64 parent; /* 0 for the root */
-	__u32 epoch;  /* in which it was last needed */
+	__u32 epoch;  /* the loader's sweep in which it was last used */
 	__u32 ready;  /* set last */
 	char name[KW_CGROUP_NAME_LEN];
 };

@@ -1,4 +1,4 @@
-/* What can hold a CPU, for the BPF programs and for the model. */
+/* The classes of things that can own a CPU, shared by the BPF programs and the model. */
 #pragma once
 
 /* The classes of work, with their names in -k and in every output. */

@@ -1,33 +1,32 @@
-/* The layout of the records of trace events, which the BPF programs share with the loader. */
+/* The layout of trace events in the ring, shared by the BPF programs and the loader. */
 #pragma once
 
 #include "shared/pairs.h"
 
-#define KW_CHAIN_DEPTH 128
-#define KW_SELF_INDUCED_PIDS 8
+#define KW_EVENT_STACK_DEPTH 128
+#define KW_OUTPUT_PIDS 8
 
 /*
- * After it come config.singles.kernel_depth words for the kernel's frames. Then a run has
- * user_depth for the user's and walk_words of scratch, and a wait a holder and a time for each
- * share.
+ * `words` starts with config.events.kernel_depth kernel frames. For a run, user_depth user frames
+ * and unwinder_words of scratch space follow. For a wait, an owner and a time for each share.
  */
 struct kw_event {
 	__u64 start;
 	__u64 end;
-	__u64 self;   /* for a gap, how many */
-	__u64 waited; /* 1 + its latency, or 0 */
-	__u32 row;    /* of work; for a wait, the CPU */
+	__u64 self;   /* self time; for a gap, the number of events lost */
+	__u64 waited; /* 1 + the latency, or 0 */
+	__u32 row;    /* the work row; for a wait, the CPU */
 	__u16 shares;
 	__u8 kernel_frames;
 	__u8 user_frames;
 	__u32 class;
-	struct kw_who who; /* the task that waited, or whose user stack it is */
+	struct kw_who who; /* the task that waited, or the owner of the user stack */
 	__u64 words[];
 };
 
-/* What must be remembered of a task's work item or wait until it ends. Parallel to the slots. */
+/* State kept until a task's work item or wait ends. Indexed like the task slots. */
 struct kw_pending_event {
 	__u64 work_waited;
-	__u8 work_self_induced; /* see echo.h */
-	__u8 wait_self_induced;
+	__u8 work_level; /* see events/self_induced.h */
+	__u8 wait_level;
 };

@@ -4,13 +4,14 @@
  *
  * A CPU has three clocks, each of which stands still while a level above it runs:
  *
- *	wall	the monotonic clock
- *	calm	wall less hard IRQ time; softirqs are timed on it
- *	task	calm less softirq time; tasks are timed on it
+ *	wall		the monotonic clock
+ *	irq_free	wall less hard IRQ time; times softirqs
+ *	task		irq_free less softirq time; times tasks
  *
- * The time spent at a level is a stopwatch in one word. Stopped, it holds the total. Running, it
- * holds the total less the clock at its start, which is negative, because the clock began at boot
- * and the total did not. So another CPU or an interrupt can read it with no lock and no barrier.
+ * The time spent at a level is a stopwatch in one word. Stopped, the word holds the total. Running,
+ * it holds the total less the clock at the start, which is negative, because the clock began at
+ * boot and the total did not. So another CPU or an interrupt can read it with no lock and no
+ * barrier.
  */
 #pragma once
 
@@ -29,12 +30,12 @@ enum kw_loss {
 	KW_LOSS_TASK_TABLE,   /* a task found no slot */
 	KW_LOSS_TASK_HIST,    /* a task's wait found no histogram */
 	KW_LOSS_WORK_TABLE,   /* work found no row */
-	KW_LOSS_QUEUE_TABLE,  /* a queued work item pushed out the stamp of another */
-	KW_LOSS_UNSPLIT,      /* a part of a wait could not be put down to anyone */
-	KW_LOSS_CROWDED,      /* small culprits of a wait were summed by name */
+	KW_LOSS_QUEUE_TABLE,  /* an enqueue record evicted another item's */
+	KW_LOSS_UNSPLIT,      /* part of a wait could not be attributed */
+	KW_LOSS_CROWDED,      /* small culprits of a wait were merged by name */
 	KW_LOSS_COSTLY,	      /* a wait was not split, to bound the overhead */
-	KW_LOSS_QUEUER,	      /* a work item's queuer was given up, to spare the rows */
-	KW_LOSS_SELF_INDUCED, /* a trace event came of printing others */
+	KW_LOSS_QUEUER,	      /* a work item's queuer was dropped, to save rows */
+	KW_LOSS_SELF_INDUCED, /* a trace event was caused by our own printing */
 	KW_LOSS_CGROUP_TABLE, /* a cgroup's name, or a new target, found no room */
 	KW_LOSSES,
 };
@@ -51,42 +52,42 @@ struct kw_span {
 struct kw_irq_frame {
 	__u64 start;
 	__u64 nested; /* time in the handlers that ran inside this one */
-	__u32 id;     /* what the exit must name */
+	__u32 id;     /* must match at the exit */
 	__u32 row;
 };
 
 struct kw_softirq_frame {
 	__u64 start;
-	__u64 resumed; /* calm clock when it last got the CPU */
-	__s64 banked;  /* self time before that, less the work items that ran inside it */
+	__u64 resumed; /* IRQ-free clock when the softirq last got the CPU */
+	__s64 banked;  /* self time before `resumed`, less nested work items */
 	__s64 asleep;  /* stopwatch on the wall clock */
-	__u64 waited;  /* 1 + its latency, or 0; only for trace events */
+	__u64 waited;  /* 1 + the latency, or 0; only for trace events */
 	__u32 vec;
 };
 
-/* A work item is timed on the clock of whatever runs it, which a sleep or a migration stops. */
+/* A work item is timed on the clock of its worker or softirq, which stops while that is off CPU. */
 struct kw_work_frame {
-	__u64 start;  /* 0 when there is none */
-	__u64 base;   /* that clock at the start */
+	__u64 start;  /* 0 if no item is running */
+	__u64 base;   /* the worker's or softirq's clock at the start */
 	__s64 asleep; /* stopwatch on the wall clock */
 	__u32 row;
 };
 
 struct kw_ledger {
 	__s64 irq;	   /* stopwatch on the wall clock */
-	__s64 softirq;	   /* stopwatch on the calm clock */
+	__s64 softirq;	   /* stopwatch on the IRQ-free clock */
 	__u64 slice_start; /* task clock when the running task arrived */
-	__u64 task;	   /* what tells it from others; only ever compared */
-	__s64 run;	   /* its runtime, less slice_start */
-	__u64 run_slot;	   /* its slot, under the low bits of run: a reader can tell a torn pair */
+	__u64 task;	   /* the running task's tag; only ever compared */
+	__s64 run;	   /* the running task's runtime, less slice_start */
+	__u64 run_slot;	   /* its slot, and above that the low bits of `run`, to detect tearing */
 	__u64 irq_depth;
-	__u64 steal; /* the kernel's total for this CPU, as last charged */
+	__u64 steal; /* the kernel's steal time for this CPU, as last charged */
 	struct kw_softirq_frame softirq_frame;
 	struct kw_irq_frame irq_frames[KW_IRQ_DEPTH];
 	__u64 lost[KW_LOSSES];
 };
 
-/* The wall and calm clocks at one instant. */
+/* The wall and IRQ-free clocks at one instant. */
 struct kw_instant {
 	__u64 wall;
 	__u64 irq_free;
@@ -97,7 +98,7 @@ static __always_inline __u64 stopwatch_read(__s64 watch, __u64 clock)
 	return watch < 0 ? watch + clock : (__u64)watch;
 }
 
-/* Every level counts losses, and levels interrupt one another. */
+/* Atomic, since levels interrupt one another and all of them count losses. */
 static __always_inline void ledger_lose(struct kw_ledger *ledger, enum kw_loss cause)
 {
 	__sync_fetch_and_add(&ledger->lost[cause], 1);
@@ -122,7 +123,7 @@ static __always_inline __u32 ledger_slot(const struct kw_ledger *ledger)
 	return ledger->run_slot & ((1 << KW_SLOT_BITS) - 1);
 }
 
-/* For hooks that no hard IRQ surrounds: a frame that is still open there has lost its exit. */
+/* For hooks that never run inside a hard IRQ: a frame that is still open has lost its exit. */
 static __always_inline void ledger_drop_stale_irq(struct kw_ledger *ledger)
 {
 	if (kw_unlikely(ledger->irq < 0)) {
@@ -174,7 +175,7 @@ static __always_inline bool ledger_irq_exit(struct kw_ledger *ledger, __u64 now,
 	return true;
 }
 
-/* For hooks that no softirq surrounds. The lost run stays with the task that it interrupted. */
+/* For hooks that never run inside a softirq. The lost run is charged to the interrupted task. */
 static __always_inline void ledger_drop_stale_softirq(struct kw_ledger *ledger)
 {
 	if (kw_unlikely(ledger->softirq < 0)) {
@@ -205,7 +206,7 @@ static __always_inline __s64 ledger_softirq_clock(const struct kw_ledger *ledger
 	return ledger->softirq_frame.banked + (__s64)(irq_free - ledger->softirq_frame.resumed);
 }
 
-/* Whether an exit has its entry. If not, that is counted. */
+/* Whether an exit matches the open entry. If not, counts a loss. */
 static __always_inline bool ledger_softirq_pairs(struct kw_ledger *ledger, __u32 vec)
 {
 	if (ledger->softirq < 0 && ledger->softirq_frame.vec == vec)
@@ -238,7 +239,7 @@ static __always_inline bool ledger_softirq_exit(struct kw_ledger *ledger, struct
 	return true;
 }
 
-/* On PREEMPT_RT a task can leave the CPU inside a softirq. The frame leaves with it. */
+/* On PREEMPT_RT a task can leave the CPU inside a softirq. The frame is parked with the task. */
 static __always_inline void ledger_softirq_pause(struct kw_ledger *ledger, struct kw_instant now,
 						 struct kw_softirq_frame *parked)
 {
@@ -294,7 +295,7 @@ static __always_inline bool work_frame_end(struct kw_ledger *ledger, struct kw_w
 					   __u64 now, __u64 clock, struct kw_span *span)
 {
 	if (kw_unlikely(!frame->start)) {
-		/* Row 0 belongs to a softirq, so a frame that has it was never used. */
+		/* Row 0 is a softirq's, so a frame with row 0 was never used. */
 		if (frame->row)
 			ledger_lose(ledger, KW_LOSS_UNPAIRED);
 		else

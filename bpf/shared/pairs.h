@@ -1,25 +1,25 @@
-/* The layout of blame's maps, which the BPF programs share with the loader. */
+/* The layout of blame's maps, shared by the BPF programs and the loader. */
 #pragma once
 
 #include "shared/tables.h"
 #include "shared/timeline.h"
 
-/* A holder of a CPU, or another cause of delay, is one word with its kind in the top bits. */
+/* An owner is whatever held a CPU, or another cause of delay: one word, with the kind on top. */
 #define KW_OWNER_KIND_SHIFT 62
 #define KW_OWNER_REST ((1ULL << KW_OWNER_KIND_SHIFT) - 1)
 
 enum kw_owner_kind {
 	KW_OWNER_SPECIAL,
-	KW_OWNER_ROW,	/* of work */
-	KW_OWNER_QUOTA, /* of a cgroup */
-	KW_OWNER_TASK,	/* a hash of the keys by which tasks are told apart */
+	KW_OWNER_ROW,	/* a work row */
+	KW_OWNER_QUOTA, /* a cgroup's CPU quota */
+	KW_OWNER_TASK,	/* a hash of the keys that group tasks */
 };
 
 enum kw_special_owner {
 	KW_OWNER_UNKNOWN,
 	KW_OWNER_IDLE,
 	KW_OWNER_NO_SLOT,
-	KW_OWNER_ALL, /* the pair that has the whole of a victim's waits */
+	KW_OWNER_ALL, /* the pair with the total of a victim's waits */
 };
 
 static __always_inline __u64 owner_of(enum kw_owner_kind kind, __u64 rest)
@@ -42,7 +42,7 @@ static __always_inline __u64 task_owner(const struct kw_task *slot, __u32 by)
 	return owner_of(KW_OWNER_TASK, hash);
 }
 
-/* Whether holders are single threads or processes, which a crowded wait sums by name. */
+/* Whether owners are individual threads or processes, which a crowded wait merges by name. */
 static __always_inline bool owners_have_ids(__u32 by)
 {
 	return !by || by & BY(PROCESS);
@@ -60,7 +60,7 @@ static __always_inline __u64 name_owner(const struct kw_task *slot, __u32 by)
 			hash_step(hash_step(hash_step(~0ULL, slot->cgroup), name[0]), name[1]));
 }
 
-/* Found by the holder's low bits. One that is pushed out is just not summed by name. */
+/* Maps an owner to its name_owner(), by the owner's low bits. An evicted owner is not merged. */
 struct kw_alias {
 	__u64 owner;
 	__u64 name;
@@ -68,23 +68,23 @@ struct kw_alias {
 
 #define KW_ALIASES_PER_SLOT 4
 
-/* A wait keeps this many of its legs. Time on any CPU before those is unknown. */
+/* A wait keeps only its last segments. The time before those is charged to KW_OWNER_UNKNOWN. */
 #define KW_SEGMENTS 4
 
 struct kw_wait_segment {
 	struct kw_segment span;
-	__u64 quota; /* the holder of its gap */
+	__u64 quota; /* the owner to blame for the gap */
 	__u32 cpu;
 };
 
-/* Parallel to the task slots. */
+/* Blame's state for a task. Indexed like the task slots. */
 struct kw_victim {
 	/* What a switch touches is in the first cache line. */
 	__u64 owner;
 	__u64 since; /* start of the wait, or 0 */
 	__u64 waits_before;
-	__u64 queue;	 /* address of its cfs_rq when `throttled` was read; or 0 */
-	__s64 throttled; /* that queue's stopwatch */
+	__u64 queue;	 /* address of the task's cfs_rq when `throttled` was read, or 0 */
+	__s64 throttled; /* stopwatch of that cfs_rq's throttled time */
 	__u64 segment_start;
 	__u32 mark;
 	__u32 cpu;
@@ -92,7 +92,7 @@ struct kw_victim {
 	bool began_throttled;
 	bool wanted;
 
-	__u64 thread;		      /* its holder when no tasks are grouped */
+	__u64 thread;		      /* the task's owner word without grouping */
 	char first_comm[KW_COMM_LEN]; /* before any rename */
 	struct kw_wait_segment segments[KW_SEGMENTS];
 } kw_line_aligned;
@@ -104,20 +104,19 @@ struct kw_open_wait {
 	__u32 cpu;
 
 	/* Only for blame. */
-	struct kw_wait_segment segment; /* the present one; empty if it is not known */
-	__u64 owner;			/* of that CPU now */
-	__u64 throttled_by;		/* the holder of a quota that is used up now; or 0 */
+	struct kw_wait_segment segment; /* the current one; empty if unknown */
+	__u64 owner;			/* the current owner of that CPU */
+	__u64 throttled_by;		/* the quota that throttles the task now, or 0 */
 };
 
-/* The table of pairs has two generations. A victim's pairs have one writer at a time. */
+/* One victim's delay by one owner. A victim's pairs have one writer at a time. */
 struct kw_pair {
-	__u64 key; /* a hash of the next two, or 0 */
+	__u64 key; /* a hash of victim and owner, or 0 */
 	__u64 victim;
 	__u64 owner;
 	__u64 delay;
 	__u64 max;	   /* in one wait */
-	__u64 worst_start; /* of the victim's worst wait, when this holder last had a part in that
-			    */
+	__u64 worst_start; /* start of the victim's worst wait in which this owner had a share */
 	__u64 worst_part;
 	__u32 waits;
 	__u32 cpu; /* for KW_OWNER_ALL, where the worst wait ended */
@@ -138,19 +137,19 @@ struct kw_share {
 	__u64 cell;
 };
 
-/* For each CPU. */
+/* Blame's state for a CPU. */
 struct kw_blamer {
 	struct kw_timeline line;
 	struct kw_unpaired unpaired;
 
-	__u64 paid_until; /* the time by which the steps so far will have been earned */
+	__u64 paid_until; /* rate limit: when the steps so far will have been paid for */
 
 	/* The wait that is being split. */
-	__u64 small_ns; /* in a crowd, a share below this goes by name */
+	__u64 small_ns; /* in a crowded wait, shares below this are merged by name */
 	struct kw_walk walk;
-	__u64 left; /* of its time */
+	__u64 left; /* time not yet attributed */
 	__u64 victim;
-	__u64 worst_start; /* its start, if it is the victim's worst */
+	__u64 worst_start; /* the wait's start if it is the victim's worst, or 0 */
 	__u32 walked_cpu;
 	__u32 generation;
 	bool crowded;

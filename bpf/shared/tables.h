@@ -1,4 +1,4 @@
-/* The layout of the maps and of the settings, which the BPF programs share with the loader. */
+/* The layout of the maps and the configuration, shared by the BPF programs and the loader. */
 #pragma once
 
 #include "shared/classes.h"
@@ -10,42 +10,42 @@
 #define KW_NAME_LEN 104
 #define KW_QUEUE_LEN 32
 
-/* The tasks that are wanted. A task must pass each test that is set. */
+/* Selects the target tasks. A task must pass every test that is set. */
 struct kw_targets {
-	__u32 loader;		   /* it descends from a command that this process ran */
-	bool loader_limits_stacks; /* instead: only such tasks' user stacks are read */
-	bool by_id;		   /* its pid or its tid is in the map */
-	bool cgroup;		   /* its cgroup, or one above that, is in the map */
-	bool cgroup_is_short;	   /* a path is also a target with slices in front */
+	__u32 loader;		   /* the task descends from a command that this pid ran */
+	bool loader_limits_stacks; /* `loader` only limits whose user stacks are read */
+	bool by_id;		   /* the task's pid or tid is in target_ids */
+	bool cgroup;		   /* the task's cgroup or an ancestor is in target_cgroups */
+	bool cgroup_is_short;	   /* a path also matches below systemd slices */
 };
 
-#define KW_TARGET_TID (1U << 31) /* in a key of that map */
+#define KW_TARGET_TID (1U << 31) /* marks a key of target_ids as a tid */
 #define KW_PID_LIMIT (1U << 22)
 
 struct kw_sampling {
-	__u32 stacks; /* that a generation holds; 0 if nothing is sampled */
-	__u32 words;  /* in a generation */
+	__u32 stacks; /* capacity of a generation; 0 if nothing is sampled */
+	__u32 words;  /* size of a generation */
 	__u32 index_mask;
-	__u32 depth; /* of the kernel's part of a stack, and of the user's; 1 is the leaf alone */
-	__u32 contexts; /* a bit for each class that is wanted, or 0 not to find out */
+	__u32 depth;	/* max kernel frames, and max user frames; 1 is the leaf alone */
+	__u32 contexts; /* a bit for each class to keep; 0 not to track contexts */
 };
 
 struct kw_blame {
 	__u64 min_ns;
-	__u32 pairs; /* in a generation, a power of two; 0 if nothing is blamed */
-	__u32 by;    /* culprits are told apart by process, comm or cgroup; with 0, by thread */
-	bool quotas; /* the kernel's throttling can be read */
-	bool finds_queues; /* also that of another CPU, by a helper that lockdown removes */
+	__u32 pairs;	   /* capacity of a generation, a power of two; 0 if blame is off */
+	__u32 by;	   /* BY() bits that group culprits: process, comm, cgroup; 0 for threads */
+	bool quotas;	   /* CPU bandwidth throttling can be read */
+	bool finds_queues; /* so can another CPU's cfs_rq, which lockdown prevents */
 };
 
 struct kw_event_config {
 	__u64 min_ns;
-	__u32 classes; /* a bit for each */
-	__u32 max;     /* that the ring holds, and each buffer after it */
+	__u32 classes; /* a bit for each class to trace */
+	__u32 max;     /* capacity of the ring, and of each buffer after it */
 	__u32 kernel_depth;
 	__u32 user_depth;
-	__u32 walk_words;
-	bool self_induced; /* those that printing them sets off are left out */
+	__u32 unwinder_words;
+	bool self_induced; /* drop the events that our own printing causes */
 };
 
 /* Fixed before loading, so that the verifier removes what is switched off. */
@@ -54,16 +54,16 @@ struct kw_config {
 	struct kw_sampling sampling;
 	struct kw_blame blame;
 	struct kw_event_config events;
-	__u64 cgroup_root; /* the id of the cgroup at which our paths start; or 0 */
+	__u64 cgroup_root; /* id of the cgroup at which our paths start, or 0 */
 	__u32 cpus;	   /* possible CPUs */
-	__u32 fixed_slots; /* an idle slot and an overflow slot for each */
+	__u32 fixed_slots; /* an idle and an overflow slot for each CPU */
 	__u32 cgroup_mask;
 	__u32 slot_mask;
 	__u32 hist_mask;
 	__u32 rows;
 	__u32 row_index_mask;
 	__u32 enqueue_mask;
-	__u32 recent_mask; /* of the rules that walks remember */
+	__u32 rule_cache_mask;
 	__u32 pid_ns;	   /* inode of the loader's PID namespace, or 0 for the initial one */
 	bool runtime;	   /* the IRQ and softirq levels of the ledger are kept */
 	bool work_runtime; /* work items are timed */
@@ -71,12 +71,12 @@ struct kw_config {
 	bool work_latency;
 	bool task_latency;
 	bool waits_by_cpu; /* tasks' waits add up per CPU instead of per task */
-	bool queues;	   /* work items are stamped when they are queued */
+	bool queues;	   /* queued work items get enqueue records */
 	bool queuers;
 	bool cgroups;
 	bool cpu_filter;
 	bool steal;  /* stolen time is charged to tasks */
-	bool unwind; /* user stacks are walked by tables */
+	bool unwind; /* user stacks are unwound by tables */
 	__u8 page_shift;
 	bool softirqs_sleep; /* PREEMPT_RT */
 };
@@ -88,8 +88,8 @@ enum kw_flipped_table {
 };
 
 /*
- * The programs that write to those tables. One kind may interrupt another on a CPU, but never its
- * own kind. A hook that can be preempted does not qualify.
+ * The kinds of program that write to flipped tables. One kind may interrupt another on a CPU, but
+ * never its own kind, so a hook that can be preempted does not qualify.
  */
 enum kw_writer {
 	KW_WRITER_SAMPLE, /* any perf_event program, even in an NMI: the kernel never nests them */
@@ -101,20 +101,20 @@ struct kw_cpu {
 	struct kw_ledger ledger;
 	struct kw_work_frame bh_work; /* an item of a BH workqueue, which runs inside a softirq */
 	bool unwatched;		      /* set by the loader for a CPU that was not asked for */
-	bool following_move;	      /* a hook that the tick may interrupt is at it already */
+	bool following_move;	      /* on_cgroup_joined() is running, so the tick must not */
 	__u64 raised[KW_SOFTIRQS];    /* time of the first raise, or 0 */
-	__u64 stolen;		      /* from its tasks */
-	__u64 lost_ns[KW_LOSSES];     /* what some of the ledger's losses put in a wrong row */
-	__u64 retired;		      /* slots that now wait for the reader */
+	__u64 stolen;		      /* total steal time charged to this CPU's tasks */
+	__u64 lost_ns[KW_LOSSES];     /* time that a loss put in the wrong row, where known */
+	__u64 retired;		      /* count of slots handed to the reader to free */
 	__u64 guards[KW_WRITERS];     /* see generation.h */
 	__u64 dropped;		      /* trace events that found the ring full */
 	__u64 dropped_at;
 } kw_line_aligned;
 
 /*
- * Work rows. A row number indexes the labels, the runtimes and the latencies. Each CPU begins with
- * the fixed rows below, and the rest are a pool, from which a first sighting takes one and to which
- * the loader returns those that fall idle.
+ * Work rows. A row number indexes the labels, the runtimes and the latencies. Each CPU's fixed rows
+ * come first. The rest are a pool: a hook takes a row when it first sees a handler, and the loader
+ * returns the rows that fall idle.
  */
 #define KW_VECTORS(X)                                                                              \
 	X(local_timer)                                                                             \
@@ -148,8 +148,7 @@ enum kw_row_kind {
 };
 
 struct kw_row_key {
-	__u64 handler; /* the work function, or the device, which a freed irqaction does not pass on
-			*/
+	__u64 handler; /* the work function, or an IRQ's dev_id (irqactions are reused) */
 	__u64 text;    /* address of the IRQ's name, or of the queue's; 0 if unknown */
 	__u64 queuer[2];
 	__u32 irq;
@@ -166,8 +165,8 @@ struct kw_label {
 };
 
 /*
- * Task slots. Slot N is the idle task of CPU N, the next `cpus` slots take each CPU's overflow,
- * and the rest are found by pid. A slot lasts until its task exits, execs or changes cgroup.
+ * Task slots. Slot N is the idle task of CPU N, the next `cpus` slots take each CPU's overflow, and
+ * the rest are found by pid. A slot lasts until its task exits, execs or changes cgroup.
  */
 enum kw_tag {
 	KW_TAG_FREE,
@@ -180,12 +179,12 @@ enum kw_tag {
 
 struct kw_task {
 	/* What a switch touches is in the first cache line. */
-	__u64 tag; /* enum kw_tag, or made of the address and the pid of the task */
+	__u64 tag; /* enum kw_tag, or tag_of() the task */
 	__u64 runtime;
-	__u64 wait_start; /* see waits.h */
+	__u64 wait_start; /* see tasks/waits.h */
 	struct kw_tally waits;
 	__u32 slices;
-	__u16 hist; /* 1 + its index in the pool, or 0 */
+	__u16 hist; /* 1 + the histogram's index in the pool, or 0 */
 	bool in_work;
 	bool kernel_thread;
 
@@ -202,7 +201,7 @@ struct kw_task {
 	__u8 first_waits[KW_FIRST_WAITS];
 } kw_line_aligned;
 
-/* A copy of who a slot's task is, which stays valid after the slot is freed. */
+/* A copy of a slot's identity, which stays valid after the slot is freed. */
 struct kw_who {
 	char comm[KW_COMM_LEN];
 	char process[KW_COMM_LEN];
@@ -222,19 +221,19 @@ static __always_inline void who_from_slot(struct kw_who *who, const struct kw_ta
 
 struct kw_task_hist {
 	__u32 buckets[KW_BUCKETS];
-	__u64 taken; /* the reader clears it, last, when it frees the slot */
+	__u64 taken; /* cleared last when the reader frees the slot */
 } kw_line_aligned;
 
-/* Stamps of queued work items, in sets that are found by the item's address. */
+/* Enqueue records, in a set-associative table keyed by the item's address. See work/enqueue.h. */
 #define KW_ENQUEUE_WAYS 8
 #define KW_ENQUEUE_BUSY (~0ULL)
 
 struct kw_enqueue {
 	__u64 func;
-	__u64 queue; /* address of its name */
+	__u64 queue; /* address of the workqueue's name */
 	__u64 queuer[2];
 	__u32 kind;
-	__u32 self_induced; /* see echo.h */
+	__u32 level; /* see events/self_induced.h */
 };
 
 struct kw_enqueue_set {
@@ -242,6 +241,6 @@ struct kw_enqueue_set {
 	__u64 time[KW_ENQUEUE_WAYS]; /* 0 once the item has started */
 	struct {
 		struct kw_enqueue stamp;
-		__u64 earlier; /* time of the item's stamp that this one replaced */
+		__u64 earlier; /* time of the same item's record that this one replaced */
 	} ways[KW_ENQUEUE_WAYS];
 } kw_line_aligned;

@@ -1,8 +1,8 @@
 /*
- * How durations are added up. For BPF and for the host.
+ * Adds up durations. Compiles for BPF and for the host.
  *
- * A writer touches the bucket first and the count last. A reader that finds the buckets adding up
- * to the count has therefore met no writer half way.
+ * A writer updates the bucket first and the count last. So if the buckets add up to the count, the
+ * reader has not seen a partial update.
  */
 #pragma once
 
@@ -21,12 +21,12 @@ struct kw_series {
 	struct kw_tally tally;
 	__u64 self;
 	__u64 asleep;
-	__u64 unhandled; /* calls in which an IRQ handler said that the interrupt was not its own */
+	__u64 unhandled; /* calls in which the handler returned IRQ_NONE */
 	__u64 vector;	 /* for a system vector, its number */
 	__u32 buckets[KW_BUCKETS];
 };
 
-/* `shared` is for a sum that another CPU, or a task that preempts us, may add to as well. */
+/* With `shared`, adds atomically: another CPU, or a task that preempts us, may add too. */
 #define kw_add(sum, amount, shared)                                                                \
 	do {                                                                                       \
 		if (shared)                                                                        \

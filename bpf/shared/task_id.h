@@ -1,5 +1,4 @@
-/* What tells one task from every other of the same boot. The BPF programs and the model share it.
- */
+/* A task's identity, unique within one boot. Shared by the BPF programs and the model. */
 #pragma once
 
 #include <linux/types.h>

@@ -1,13 +1,19 @@
 /*
- * Who held a CPU, and when. These rules compile for BPF and for the host.
+ * Records which owner held a CPU, and when. Compiles for BPF and for the host.
  *
- * The latest pieces are kept one by one. An older piece is folded into a stretch, which has one sum
- * for each holder. A piece in which a wait began that still lasts gets a stretch to itself. So a
- * wait always starts at a piece, and a million switches between the same tasks take two sums.
+ * The latest slices are kept one by one. Older slices are folded into aggregates, which keep one
+ * sum for each owner and lose the order, so a million switches between two tasks take two sums. A
+ * wait can use an aggregate only if it covers all of it, or if the aggregate has one owner. So each
+ * open wait marks the slice in which it began, and a marked slice is folded on its own:
  *
- * The marks of waits are only hints. A waker on another CPU may set one a piece early or late, so
- * the pieces on either side get their own stretches too. A walk goes by the times, and leaves out a
- * stretch that it cannot split, so what it does charge is exact.
+ *	                            v a wait begins
+ *	slices   | A | B | A | B |  A  | B | A | B | A | B | C | A |
+ *	folded   | A:2  B:1  | B |  A  | B |   A:2  B:2    | C | A |
+ *	                     '- isolated --'               ^ folded_until
+ *
+ * Marks are only hints. A waker on another CPU may mark one slice early or late, so both neighbours
+ * are isolated too. A walk goes by timestamps and skips any aggregate that it cannot split, so
+ * whatever it does attribute is exact.
  */
 #pragma once
 
@@ -17,36 +23,36 @@
 #define KW_SUMS 1024
 #define KW_SUM_CELLS 256
 
-/* Pieces that stay in the ring after they are folded, for a reader on another CPU. */
+/* Slices that stay in the ring after they are folded, for a reader on another CPU. */
 #define KW_SLICES_SPARE 32
 #define KW_AGGREGATE_MAX_SUMS (KW_SUMS / 4)
 
 struct kw_slice {
-	__u64 end; /* it began where the one before it ended */
+	__u64 end; /* a slice begins where the previous one ends */
 	__u64 owner;
 };
 
 struct kw_sum {
-	__u64 from; /* the start of its stretch, which ends where the next starts */
+	__u64 from; /* start of the sum's aggregate, which ends where the next one starts */
 	__u64 owner;
 	__u64 ns;
 };
 
-/* Pieces and sums are numbered from the first, and kept in rings. */
+/* Slices and sums have sequence numbers, and are kept in rings. */
 struct kw_timeline {
 	__u64 slices_ended;
 	__u64 slices_folded;
 	__u64 folded_until;
 	__u64 sums_made;
-	__u64 aggregate_first; /* number of the first sum of the open stretch */
+	__u64 aggregate_first; /* number of the open aggregate's first sum */
 	__u64 aggregate_from;
 	bool folding;
 	bool aggregate_is_closed;
 	bool last_was_marked;
 
 	struct kw_slice slices[KW_SLICES];
-	__u16 waits[KW_SLICES];	   /* that began in the piece, and last */
-	__u32 cells[KW_SUM_CELLS]; /* by the holder's hash: the number of its latest sum */
+	__u16 waits[KW_SLICES];	   /* marks: open waits that began in each slice */
+	__u32 cells[KW_SUM_CELLS]; /* by an owner's hash: the number of its latest sum */
 	struct kw_sum sums[KW_SUMS];
 };
 
@@ -54,28 +60,28 @@ struct kw_timeline {
 struct kw_segment {
 	__u64 start;
 	__u64 end;
-	__u64 gap_start; /* no holder is to blame for this part of it */
+	__u64 gap_start; /* the gap is the throttled part, for which no CPU owner is to blame */
 	__u64 gap_end;
 };
 
-static __always_inline __u64 ring_place(__u64 number, __u64 size)
+static __always_inline __u64 ring_index(__u64 number, __u64 size)
 {
 	kw_opaque(number);
 	return number % size;
 }
 
-/* Returns what to take the mark off with. */
+/* Marks the open slice. Returns the mark, for timeline_wait_ends(). */
 static __always_inline __u32 timeline_wait_begins(struct kw_timeline *line)
 {
 	__u64 open = kw_once(line->slices_ended);
 
-	line->waits[ring_place(open, KW_SLICES)]++;
+	line->waits[ring_index(open, KW_SLICES)]++;
 	return open;
 }
 
 static __always_inline void timeline_wait_ends(struct kw_timeline *line, __u32 mark)
 {
-	__u16 *waits = &line->waits[ring_place(mark, KW_SLICES)];
+	__u16 *waits = &line->waits[ring_index(mark, KW_SLICES)];
 
 	if ((__s32)(mark - (__u32)kw_once(line->slices_folded)) >= 0 && *waits)
 		--*waits;
@@ -86,23 +92,23 @@ static __always_inline bool sum_is_open(const struct kw_timeline *line, __u32 nu
 	return number - (__u32)line->aggregate_first < line->sums_made - line->aggregate_first;
 }
 
-/* A holder may be in either of two cells. One that finds neither just gets a second sum. */
+/* An owner may be in either of two cells. If it is in neither, it just gets a second sum. */
 static __always_inline void aggregate_add(struct kw_timeline *line, __u64 owner, __u64 ns)
 {
 	__u64 hash = owner * KW_GOLDEN;
-	__u32 *cell = &line->cells[ring_place(hash >> 56, KW_SUM_CELLS)];
-	struct kw_sum *sum = &line->sums[ring_place(*cell, KW_SUMS)];
+	__u32 *cell = &line->cells[ring_index(hash >> 56, KW_SUM_CELLS)];
+	struct kw_sum *sum = &line->sums[ring_index(*cell, KW_SUMS)];
 
 	if (sum_is_open(line, *cell) && sum->owner != owner) {
-		cell = &line->cells[ring_place(hash >> 48, KW_SUM_CELLS)];
-		sum = &line->sums[ring_place(*cell, KW_SUMS)];
+		cell = &line->cells[ring_index(hash >> 48, KW_SUM_CELLS)];
+		sum = &line->sums[ring_index(*cell, KW_SUMS)];
 	}
 	if (sum_is_open(line, *cell) && sum->owner == owner) {
 		sum->ns += ns;
 		return;
 	}
 	*cell = line->sums_made;
-	line->sums[ring_place(line->sums_made, KW_SUMS)] =
+	line->sums[ring_index(line->sums_made, KW_SUMS)] =
 		(struct kw_sum){ line->aggregate_from, owner, ns };
 	kw_barrier();
 	line->sums_made++;
@@ -110,20 +116,21 @@ static __always_inline void aggregate_add(struct kw_timeline *line, __u64 owner,
 
 static __always_inline void timeline_fold(struct kw_timeline *line)
 {
-	__u64 place = ring_place(line->slices_folded, KW_SLICES);
-	__u64 end = kw_max(line->slices[place].end, line->folded_until);
-	__u16 waits = line->waits[place];
-	bool alone = waits | line->waits[ring_place(place + 1, KW_SLICES)] | line->last_was_marked;
+	__u64 index = ring_index(line->slices_folded, KW_SLICES);
+	__u64 end = kw_max(line->slices[index].end, line->folded_until);
+	__u16 waits = line->waits[index];
+	bool isolate =
+		waits | line->waits[ring_index(index + 1, KW_SLICES)] | line->last_was_marked;
 
-	if (kw_unlikely(alone || line->aggregate_is_closed ||
+	if (kw_unlikely(isolate || line->aggregate_is_closed ||
 			line->sums_made - line->aggregate_first >= KW_AGGREGATE_MAX_SUMS)) {
 		line->aggregate_first = line->sums_made;
 		line->aggregate_from = line->folded_until;
-		line->aggregate_is_closed = alone;
+		line->aggregate_is_closed = isolate;
 		line->last_was_marked = waits;
-		line->waits[place] = 0;
+		line->waits[index] = 0;
 	}
-	aggregate_add(line, line->slices[place].owner, end - line->folded_until);
+	aggregate_add(line, line->slices[index].owner, end - line->folded_until);
 	line->folded_until = end;
 	line->slices_folded++;
 }
@@ -134,8 +141,8 @@ static __always_inline __s64 timeline_backlog(const struct kw_timeline *line)
 }
 
 /*
- * Gives the time up to `now` to a holder. With `interruptible`, an interrupt may have ended pieces
- * since the clock was read, or may do so at any point in here. It then leaves the folding to us.
+ * Charges the time up to `now` to an owner. With `interruptible`, an interrupt may have ended
+ * slices since the clock was read, or may do so during this call, but not fold while we fold.
  */
 static __always_inline void timeline_end_slice(struct kw_timeline *line, __u64 now, __u64 owner,
 					       bool interruptible)
@@ -144,8 +151,8 @@ static __always_inline void timeline_end_slice(struct kw_timeline *line, __u64 n
 		interruptible ? __sync_fetch_and_add(&line->slices_ended, 1) : line->slices_ended;
 
 	if (interruptible)
-		now = kw_max(now, line->slices[ring_place(number - 1, KW_SLICES)].end);
-	line->slices[ring_place(number, KW_SLICES)] = (struct kw_slice){ now, owner };
+		now = kw_max(now, line->slices[ring_index(number - 1, KW_SLICES)].end);
+	line->slices[ring_index(number, KW_SLICES)] = (struct kw_slice){ now, owner };
 	kw_barrier();
 	if (!interruptible)
 		line->slices_ended = number + 1;
@@ -175,10 +182,12 @@ static __always_inline __u64 segment_overlap(const struct kw_segment *segment, _
 	       overlap(start, end, segment->gap_start, segment->gap_end);
 }
 
-/* A walk back through a timeline, over one leg. Each step finds a holder and its time, or 0. */
+/*
+ * A walk back through a timeline, over one segment. Each step yields an owner and its time, or 0.
+ */
 struct kw_walk {
 	struct kw_segment segment;
-	__u64 slices_left; /* number of the next piece, plus 1 */
+	__u64 slices_left; /* 1 + the number of the next slice to visit */
 	__u64 first_slice;
 	__u64 folded_until;
 	__u64 sums_left;
@@ -191,7 +200,7 @@ struct kw_walk {
 
 #define KW_WALK_STEPS (KW_SUMS + KW_SLICES)
 
-/* The first step, over the piece that is still open and has `holder`. */
+/* The first step, over the slice that is still open and belongs to `owner`. */
 static __always_inline void walk_begin(struct kw_walk *walk, const struct kw_timeline *line,
 				       __u64 owner)
 {
@@ -204,14 +213,14 @@ static __always_inline void walk_begin(struct kw_walk *walk, const struct kw_tim
 	walk->owner = owner;
 	walk->ns = segment_overlap(
 		&walk->segment,
-		kw_max(line->slices[ring_place(walk->slices_left - 1, KW_SLICES)].end,
-		       line->slices[ring_place(walk->slices_left - 2, KW_SLICES)].end),
+		kw_max(line->slices[ring_index(walk->slices_left - 1, KW_SLICES)].end,
+		       line->slices[ring_index(walk->slices_left - 2, KW_SLICES)].end),
 		walk->segment.end);
 }
 
 static __always_inline void walk_sum(struct kw_walk *walk, const struct kw_timeline *line)
 {
-	struct kw_sum sum = line->sums[ring_place(--walk->sums_left, KW_SUMS)];
+	struct kw_sum sum = line->sums[ring_index(--walk->sums_left, KW_SUMS)];
 	__u64 length, inside;
 
 	if (sum.from < walk->aggregate_from) {
@@ -230,12 +239,12 @@ static __always_inline void walk_sum(struct kw_walk *walk, const struct kw_timel
 
 static __always_inline void walk_slice(struct kw_walk *walk, const struct kw_timeline *line)
 {
-	const struct kw_slice *slice = &line->slices[ring_place(--walk->slices_left, KW_SLICES)];
-	__u64 start = line->slices[ring_place(walk->slices_left - 1, KW_SLICES)].end;
+	const struct kw_slice *slice = &line->slices[ring_index(--walk->slices_left, KW_SLICES)];
+	__u64 start = line->slices[ring_index(walk->slices_left - 1, KW_SLICES)].end;
 
 	start = kw_max(start, walk->folded_until);
 	walk->owner = slice->owner;
-	/* The ring has come round if folding was held up, or if this CPU is not the reader's. */
+	/* The ring can wrap if folding was delayed, or if the timeline is another CPU's. */
 	if (line->slices_ended - walk->slices_left >= KW_SLICES - 1)
 		start = walk->segment.start;
 	else
@@ -244,7 +253,7 @@ static __always_inline void walk_slice(struct kw_walk *walk, const struct kw_tim
 		walk->slices_left = walk->first_slice;
 }
 
-/* Returns false when nothing is left. Sums come first, since the open stretch may be growing. */
+/* Returns false when nothing is left. Sums come first, since the open aggregate may be growing. */
 static __always_inline bool walk_step(struct kw_walk *walk, const struct kw_timeline *line)
 {
 	walk->ns = 0;

@@ -1,7 +1,7 @@
 /*
- * Finds the mapping at a user address in the kernel's own tree, so that no process needs a table of
- * its mappings, and a new one is unwound from its first instruction. bpf_find_vma() works only once
- * in an interrupt. This takes no lock, so what it finds is checked.
+ * Finds the VMA at a user address in the kernel's maple tree. So no process needs a table of its
+ * mappings, and a new process is unwound from its first instruction. bpf_find_vma() works only once
+ * per interrupt. This lookup takes no lock, so it validates what it finds.
  */
 #include "stacks/unwind.h"
 
@@ -22,7 +22,7 @@ static __always_inline __u64 kernel_word(__u64 address)
 	return word;
 }
 
-/* A pivot is the last address of its slot. After the last pivot come zeros, or none. */
+/* A pivot is the last address of its slot. Unused pivots are zero. */
 __noinline __u64 node_child(__u64 pointer, __u64 address)
 {
 	__u64 node = pointer & ~KW_NODE_MASK, pivots[KW_MAX_PIVOTS] = {};
@@ -45,7 +45,7 @@ __noinline __u64 node_child(__u64 pointer, __u64 address)
 	return kernel_word(node + slots + index * sizeof(__u64));
 }
 
-static __always_inline struct vm_area_struct *area_at(struct mm_struct *mm, __u64 address)
+static __always_inline struct vm_area_struct *vma_at(struct mm_struct *mm, __u64 address)
 {
 	__u64 pointer = (__u64)BPF_CORE_READ(mm, mm_mt.ma_root);
 
@@ -61,7 +61,7 @@ static __always_inline struct vm_area_struct *area_at(struct mm_struct *mm, __u6
 }
 
 /* The field was renamed in Linux 6.7, and split in 6.11. */
-static __always_inline __u64 change_time_of(void *inode)
+static __always_inline __u64 mtime_of(void *inode)
 {
 	struct inode___6_11 *split = inode;
 	struct inode___6_7 *renamed = inode;
@@ -77,34 +77,34 @@ static __always_inline __u64 change_time_of(void *inode)
 
 __noinline int mapping_find(struct kw_mapping *mapping, __u64 mm, __u64 address)
 {
-	struct vm_area_struct *area;
+	struct vm_area_struct *vma;
 	struct inode *inode;
 
 	if (!config.unwind || !mapping)
 		return false;
-	area = area_at((void *)mm, address);
-	*mapping = (struct kw_mapping){ .start = BPF_CORE_READ(area, vm_start),
-					.end = BPF_CORE_READ(area, vm_end) };
+	vma = vma_at((void *)mm, address);
+	*mapping = (struct kw_mapping){ .start = BPF_CORE_READ(vma, vm_start),
+					.end = BPF_CORE_READ(vma, vm_end) };
 	if (address < mapping->start || address >= mapping->end ||
-	    (__u64)BPF_CORE_READ(area, vm_mm) != mm)
+	    (__u64)BPF_CORE_READ(vma, vm_mm) != mm)
 		return false;
-	mapping->executable = BPF_CORE_READ(area, vm_flags) & VM_EXEC;
-	inode = BPF_CORE_READ(area, vm_file, f_inode);
+	mapping->executable = BPF_CORE_READ(vma, vm_flags) & VM_EXEC;
+	inode = BPF_CORE_READ(vma, vm_file, f_inode);
 	if (!inode) {
 		mapping->anonymous = mapping->start !=
 				     (__u64)BPF_CORE_READ((struct mm_struct *)mm, context.vdso);
 		return true;
 	}
-	mapping->offset = BPF_CORE_READ(area, vm_pgoff) << config.page_shift;
+	mapping->offset = BPF_CORE_READ(vma, vm_pgoff) << config.page_shift;
 	mapping->file = (struct kw_file){ .inode = BPF_CORE_READ(inode, i_ino),
 					  .size = BPF_CORE_READ(inode, i_size),
-					  .changed = change_time_of(inode),
+					  .changed = mtime_of(inode),
 					  .device = BPF_CORE_READ(inode, i_sb, s_dev),
 					  .generation = BPF_CORE_READ(inode, i_generation) };
 	return true;
 }
 
-/* Never attached. The loader maps a file, and learns here what the kernel knows it by. */
+/* Never attached. The loader maps a file, and runs this to get the file's struct kw_file. */
 SEC("raw_tp")
 int identify_file(const __u64 *arguments)
 {

@@ -9,7 +9,7 @@
 
 KW_ARRAY(samplers, struct kw_sampler, BPF_F_MMAPABLE)
 
-/* The loader opens one ring for each CPU through this map, for the kernel's own records. */
+/* The loader opens a perf ring for each CPU through this map, for mmap and fork records. */
 struct {
 	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
 	__uint(max_entries, 1);
@@ -52,8 +52,8 @@ static __always_inline void key_fill(struct kw_stack_key *key, const struct task
 }
 
 /*
- * A program's context begins with the interrupted registers, laid out as for ptrace. The verifier
- * wants each read as a whole word, at a constant offset.
+ * The program's context begins with the interrupted registers, laid out as for ptrace. The verifier
+ * requires each read to be a whole word at a constant offset.
  */
 static __always_inline bool interrupted_kernel(const volatile __u64 *registers)
 {
@@ -67,15 +67,14 @@ static __always_inline bool interrupted_kernel(const volatile __u64 *registers)
 	return !(registers[KW_X86_CS_WORD] & KW_X86_RING_MASK);
 }
 
-static __always_inline void frames_fill(void *event, struct kw_scratch *scratch,
+static __always_inline void frames_fill(void *ctx, struct kw_scratch *scratch,
 					const struct task_struct *task)
 {
-	long bytes = capture_kernel(event, scratch->frames, config.sampling.depth);
+	long bytes = capture_kernel(ctx, scratch->frames, config.sampling.depth);
 	__u64 count = frames_in(bytes);
 
-	/* An interrupt that ends a guest's run is taken in the kernel, which then walks no stack.
-	 */
-	if (!bytes && interrupted_kernel(event)) {
+	/* An interrupt that causes a VM exit arrives in kernel mode, but yields no stack. */
+	if (!bytes && interrupted_kernel(ctx)) {
 		scratch->frames[0] = KW_END_GUEST;
 		scratch->key.user_frames = 1;
 		return;
@@ -86,12 +85,12 @@ static __always_inline void frames_fill(void *event, struct kw_scratch *scratch,
 	scratch->key.kernel_frames = count;
 	if ((config.sampling.depth == 1 && count) || task->flags & PF_KTHREAD)
 		return;
-	if (!user_stack_is_open(task)) {
+	if (!user_stack_is_readable(task)) {
 		scratch->frames[count] = KW_END_NO_STACK;
 		scratch->key.user_frames = count != 0;
 		return;
 	}
-	scratch->key.user_frames = capture_user(event,
+	scratch->key.user_frames = capture_user(ctx,
 						(struct kw_capture){ .unwinder = &scratch->unwinder,
 								     .frames = scratch->frames,
 								     .first = count,
@@ -100,30 +99,30 @@ static __always_inline void frames_fill(void *event, struct kw_scratch *scratch,
 }
 
 /*
- * How far the event has counted since its last sample on this CPU, kept or not. A clock also runs
- * while the CPU idles unsampled, so its count holds only within one task's stay on the CPU.
+ * The counter's delta since the last sample on this CPU, whether or not that was kept. A clock
+ * event also counts while the CPU idles unsampled, so its delta is valid only within a time slice.
  */
-static __always_inline __u64 counter_advance(void *event, __u64 cookie, struct kw_sample_sums *sums,
+static __always_inline __u64 counter_advance(void *ctx, __u64 cookie, struct kw_sample_sums *sums,
 					     const struct task_struct *task)
 {
 	__u64 slice = tag_of(task) + (task->nvcsw + task->nivcsw) * KW_GOLDEN;
-	bool holds = !(cookie & KW_COOKIE_CLOCK) || sums->slice == slice;
+	bool valid = !(cookie & KW_COOKIE_CLOCK) || sums->slice == slice;
 	struct bpf_perf_event_value value;
 	__u64 last = sums->counter;
 
-	if (bpf_perf_prog_read_value(event, &value, sizeof(value)))
+	if (bpf_perf_prog_read_value(ctx, &value, sizeof(value)))
 		return cookie >> KW_COOKIE_PERIOD_SHIFT;
 	sums->counter = value.counter;
 	sums->slice = slice;
-	return holds ? value.counter - last : cookie >> KW_COOKIE_PERIOD_SHIFT;
+	return valid ? value.counter - last : cookie >> KW_COOKIE_PERIOD_SHIFT;
 }
 
-/* A result other than 0 has the kernel write a record to the ring, which wakes the reader. */
+/* Returning nonzero makes the kernel write a record to the perf ring, which wakes the reader. */
 SEC("perf_event")
-int on_sample(void *event)
+int on_sample(void *ctx)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
-	__u64 cookie = bpf_get_attach_cookie(event);
+	__u64 cookie = bpf_get_attach_cookie(ctx);
 	__u64 period = cookie >> KW_COOKIE_PERIOD_SHIFT;
 	__u32 cpu_id = bpf_get_smp_processor_id();
 	struct kw_sampler *sampler = samplers_at(cpu_id);
@@ -136,7 +135,7 @@ int on_sample(void *event)
 	if (!sampler || !scratch || !cpu)
 		return 0;
 	sums = &sampler->events[cookie % KW_PERF_EVENTS];
-	counted = counter_advance(event, cookie, sums, task);
+	counted = counter_advance(ctx, cookie, sums, task);
 	if (!task_is_target(task))
 		return 0;
 	scratch->key = (struct kw_stack_key){ .cpu = cpu_id, .event = cookie % KW_PERF_EVENTS };
@@ -150,7 +149,7 @@ int on_sample(void *event)
 	else if (counted >= 2 * period)
 		sums->missed += counted / period - 1;
 	key_fill(&scratch->key, task);
-	frames_fill(event, scratch, task);
+	frames_fill(ctx, scratch, task);
 	result = stack_table_add(cpu, KW_WRITER_SAMPLE, scratch, period);
 	if (result != KW_STACK_NO_ROOM)
 		return result == KW_STACK_WAKE_READER;
@@ -159,7 +158,7 @@ int on_sample(void *event)
 	return 0;
 }
 
-/* Never attached. The kernel names its own addresses, also where /proc/kallsyms hides them. */
+/* Never attached. Symbolizes a kernel address, even where /proc/kallsyms hides addresses. */
 SEC("raw_tp")
 int name_address(const __u64 *arguments)
 {

@@ -38,9 +38,9 @@ __noinline __u64 stack_hash(const struct kw_scratch *scratch, __u64 hash)
 	return hash;
 }
 
-static __always_inline struct kw_stack *stack_at(__u32 which, __u64 word)
+static __always_inline struct kw_stack *stack_at(__u32 generation_id, __u64 word)
 {
-	struct kw_generation *generation = generations_at(which);
+	struct kw_generation *generation = generations_at(generation_id);
 
 	kw_opaque(word);
 	if (!generation || word > config.sampling.words - KW_STACK_MAX_WORDS)
@@ -48,9 +48,9 @@ static __always_inline struct kw_stack *stack_at(__u32 which, __u64 word)
 	return (struct kw_stack *)&generation->words[word];
 }
 
-__noinline int stack_store(const struct kw_scratch *scratch, __u32 which, __u64 word)
+__noinline int stack_store(const struct kw_scratch *scratch, __u32 generation_id, __u64 word)
 {
-	struct kw_stack *stack = stack_at(which, word);
+	struct kw_stack *stack = stack_at(generation_id, word);
 	__u64 count;
 
 	if (!scratch || !stack)
@@ -68,18 +68,18 @@ __noinline int stack_store(const struct kw_scratch *scratch, __u32 which, __u64 
 	return 0;
 }
 
-static __always_inline __u32 index_place(__u32 which, __u64 hash, __u32 probe)
+static __always_inline __u32 index_probe(__u32 generation_id, __u64 hash, __u32 probe)
 {
-	return which * (config.sampling.index_mask + 1) +
+	return generation_id * (config.sampling.index_mask + 1) +
 	       (probe_of(hash, probe) & config.sampling.index_mask);
 }
 
-/* Returns whether the stack was there. */
-__noinline int stack_count(__u32 which, __u64 hash, __u64 period)
+/* Adds a sample to an existing record. Returns false if there is none. */
+__noinline int stack_count(__u32 generation_id, __u64 hash, __u64 period)
 {
 	for (__u32 probe = 0; probe < KW_STACK_PROBES; probe++) {
-		const __u64 *entry = stack_index_at(index_place(which, hash, probe));
-		struct kw_stack *stack = entry ? stack_at(which, *entry - 1) : NULL;
+		const __u64 *entry = stack_index_at(index_probe(generation_id, hash, probe));
+		struct kw_stack *stack = entry ? stack_at(generation_id, *entry - 1) : NULL;
 
 		if (!stack)
 			break;
@@ -92,20 +92,20 @@ __noinline int stack_count(__u32 which, __u64 hash, __u64 period)
 	return false;
 }
 
-/* A record that finds no entry is still drained. Its next sample just makes another. */
-__noinline __u32 stack_index_add(__u32 which, __u64 hash, __u32 word)
+/* A record that gets no index entry is still drained. Its next sample just makes another record. */
+__noinline __u32 stack_index_add(__u32 generation_id, __u64 hash, __u32 word)
 {
-	__u32 place = 0;
+	__u32 index = 0;
 
 	for (__u32 probe = 0; probe < KW_STACK_PROBES; probe++) {
 		__u64 *entry;
 
-		place = index_place(which, hash, probe);
-		entry = stack_index_at(place);
+		index = index_probe(generation_id, hash, probe);
+		entry = stack_index_at(index);
 		if (!entry || (!*entry && !__sync_val_compare_and_swap(entry, 0, word + 1)))
 			break;
 	}
-	return place;
+	return index;
 }
 
 static __always_inline bool crosses(__u64 before, __u64 added, __u64 mark)
@@ -113,33 +113,32 @@ static __always_inline bool crosses(__u64 before, __u64 added, __u64 mark)
 	return before <= mark && before + added > mark;
 }
 
-/* The writer seeds the hash and the CPU is in the key, so only one writer adds to a record's sums.
- */
-__noinline int stack_insert(const struct kw_scratch *scratch, __u64 writer, __u32 which,
+/* The writer seeds the hash and the CPU is in the key, so a record's sums have only one writer. */
+__noinline int stack_insert(const struct kw_scratch *scratch, __u64 writer, __u32 generation_id,
 			    __u64 period)
 {
 	__u64 hash = stack_hash(scratch, writer), length, taken, word;
 	struct kw_generation *generation;
 	struct kw_stack *stack = NULL;
 
-	if (stack_count(which, hash, period))
+	if (stack_count(generation_id, hash, period))
 		return KW_STACK_COUNTED;
-	generation = generations_at(which);
+	generation = generations_at(generation_id);
 	if (!scratch || !generation)
 		return KW_STACK_NO_ROOM;
 	length = KW_STACK_HEAD_WORDS + frames_of(&scratch->key);
 	taken = __sync_fetch_and_add(&generation->taken, KW_TAKEN_STACK + length);
 	word = taken % KW_TAKEN_STACK;
 	if (stack_fits(taken / KW_TAKEN_STACK, word, config.sampling.stacks, config.sampling.words))
-		stack = stack_at(which, word);
+		stack = stack_at(generation_id, word);
 	if (!stack)
 		return KW_STACK_NO_ROOM;
 	stack->hash = hash;
 	stack->samples = 1;
 	stack->period = period;
 	stack->first_ns = bpf_ktime_get_ns();
-	stack_store(scratch, which, word);
-	stack->indexed_at = stack_index_add(which, hash, word);
+	stack_store(scratch, generation_id, word);
+	stack->indexed_at = stack_index_add(generation_id, hash, word);
 	if (config.cgroups)
 		cgroup_remember_path(bpf_get_current_task_btf()->cgroups->dfl_cgrp);
 	if (taken / KW_TAKEN_STACK == config.sampling.stacks / KW_WAKE_DIVISOR ||

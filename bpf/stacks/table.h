@@ -21,7 +21,7 @@ enum kw_stack_result {
 };
 
 /* A global function, in table.bpf.c. */
-int stack_insert(const struct kw_scratch *scratch, __u64 writer, __u32 which, __u64 period);
+int stack_insert(const struct kw_scratch *scratch, __u64 writer, __u32 generation_id, __u64 period);
 
 static __always_inline struct kw_scratch *scratch_of(enum kw_writer writer, __u32 cpu_id)
 {
@@ -33,8 +33,8 @@ static __always_inline enum kw_stack_result stack_table_add(struct kw_cpu *cpu,
 							    const struct kw_scratch *scratch,
 							    __u64 period)
 {
-	__u32 which = generation_enter(cpu, writer, &generations_in_use[KW_TABLE_STACKS]);
-	enum kw_stack_result result = stack_insert(scratch, writer, which, period);
+	__u32 generation_id = generation_enter(cpu, writer, &generations_in_use[KW_TABLE_STACKS]);
+	enum kw_stack_result result = stack_insert(scratch, writer, generation_id, period);
 
 	generation_leave(cpu, writer);
 	return result;

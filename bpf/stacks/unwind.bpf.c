@@ -1,13 +1,13 @@
-/* One step of a walk through a user stack: from a frame to its caller. */
+/* One step of unwinding a user stack: from a frame to its caller. */
 #include "stacks/unwind.h"
 
 #define KW_WORD 8
-#define KW_ASK_AGAIN_NS 1000000000ULL
+#define KW_REQUEST_INTERVAL_NS 1000000000ULL
 
 /* arm64 may sign a return address in the bits above these. */
 #define KW_ADDRESS_MASK ((1ULL << 48) - 1)
 
-/* The first bytes of the code that returns from a signal, where that has no rule. */
+/* The first bytes of the sigreturn trampoline, to recognise one that has no rule. */
 #define KW_X86_SIGRETURN 0x0f0000000fc0c748ULL
 #define KW_ARM64_SIGRETURN 0xd4000001d2801168ULL
 
@@ -26,19 +26,19 @@ struct {
 	__array(values, struct kw_table);
 } unwind_tables SEC(".maps");
 
-/* Indexed by a hash of the file. A hash map would take a lock, which an NMI must not. */
+/* Limits requests, by a hash of the file. A hash map's update would take a lock, in an NMI. */
 KW_ARRAY(unwind_asked, struct kw_asked, 0)
 
 /*
  * A cache of rules, by a hash of the address and its address space. All CPUs and all nested
  * captures share it without a lock: `check` is that hash XOR the rule, so a torn entry is a miss.
  */
-struct kw_recent {
+struct kw_cached_rule {
 	__u64 check;
 	__u64 rule;
 };
 
-KW_ARRAY(unwind_recent, struct kw_recent, 0)
+KW_ARRAY(rule_cache, struct kw_cached_rule, 0)
 
 __u64 mappings_replaced;
 
@@ -47,7 +47,7 @@ struct {
 	__uint(max_entries, 65536);
 } unwind_requests SEC(".maps");
 
-/* 0 if it cannot be read. */
+/* Returns 0 if the address cannot be read. */
 static __always_inline __u64 user_word(__u64 address)
 {
 	__u64 word;
@@ -69,14 +69,14 @@ static __always_inline void note_saved(struct kw_register *saved, __u64 cfa, __u
 					       true };
 }
 
-static __always_inline void ask_for_table(const struct kw_unwinder *unwinder)
+static __always_inline void table_request(const struct kw_unwinder *unwinder)
 {
 	const struct kw_mapping *mapping = &unwinder->mapping;
 	__u64 hash = kw_file_hash(&mapping->file), now = bpf_ktime_get_ns();
 	struct kw_asked *asked = unwind_asked_at(hash % KW_UNWIND_FILES);
 	struct kw_table_request request = { mapping->file, mapping->start, unwinder->pid };
 
-	if (asked && (asked->hash != hash || now - asked->when >= KW_ASK_AGAIN_NS) &&
+	if (asked && (asked->hash != hash || now - asked->when >= KW_REQUEST_INTERVAL_NS) &&
 	    !bpf_ringbuf_output(&unwind_requests, &request, sizeof(request), 0))
 		*asked = (struct kw_asked){ hash, now };
 }
@@ -86,7 +86,7 @@ static __always_inline union kw_unwind_word *word_at(void *table, __u32 index)
 	return bpf_map_lookup_elem(table, &index);
 }
 
-/* The first row is at offset 0. Returns whether the file has a table. */
+/* A binary search; the first row is at offset 0. Returns whether the file has a table. */
 __noinline int rule_find(const struct kw_mapping *mapping, __u64 address, struct kw_rule *rule)
 {
 	__u64 first = 1, count, offset;
@@ -109,7 +109,9 @@ __noinline int rule_find(const struct kw_mapping *mapping, __u64 address, struct
 		word = word_at(table, first + count / 2);
 		if (!word)
 			return false;
-		/* With no branch, which neither the CPU nor the verifier could foresee. */
+		/*
+		 * Branchless, since a branch would be unpredictable and multiply verifier states.
+		 */
 		first += count / 2 & (__s64)(word->row.offset - offset - 1) >> 63;
 		count -= count / 2;
 	}
@@ -120,7 +122,7 @@ __noinline int rule_find(const struct kw_mapping *mapping, __u64 address, struct
 	return word != NULL;
 }
 
-/* The kernel put the interrupted registers on the stack, at these bytes. */
+/* The kernel saved the interrupted registers in the signal frame, at these offsets. */
 static __always_inline void leave_signal(struct kw_unwinder *unwinder)
 {
 	__u64 frame = unwinder->sp;
@@ -164,7 +166,7 @@ static __always_inline __u64 cfa_of(const struct kw_unwinder *unwinder, const st
 	case KW_RULE_PLT:
 		return unwinder->sp + ((__s64)(unwinder->pc % 16) >= offset ? 2 : 1) * KW_WORD;
 	default:
-		/* A frame pointer of arm64 is where it was saved, at any depth in its frame. */
+		/* On arm64 fp points at its own save area, which can be anywhere in the frame. */
 		if (is_arm64() && unwinder->by_pointer)
 			return value_of(&unwinder->fp) + (__u64)rule->fp_at * KW_WORD;
 		return unwinder->sp + offset;
@@ -191,7 +193,7 @@ static __always_inline void follow_rule(struct kw_unwinder *unwinder, const stru
 	unwinder->interrupted = unwinder->by_pointer = false;
 }
 
-/* Returns whether the frame was a signal's, whose address is that of no call. */
+/* Returns whether this was a signal frame, whose address does not follow a call. */
 __noinline int frame_leave(struct kw_unwinder *unwinder, const struct kw_rule *rule)
 {
 	enum kw_rule_kind kind;
@@ -215,25 +217,25 @@ __noinline int frame_leave(struct kw_unwinder *unwinder, const struct kw_rule *r
 	return kind == KW_RULE_SIGNAL;
 }
 
-/* Returns 0, or the end of the walk if the address is in no code or has no table yet. */
+/* Returns 0, or an enum kw_unwind_end if the address is not code or has no table yet. */
 static __always_inline __u8 rule_search(struct kw_unwinder *unwinder, __u64 address,
 					struct kw_rule *rule)
 {
 	if (address - unwinder->mapping.start >= unwinder->mapping.end - unwinder->mapping.start)
 		mapping_find(&unwinder->mapping, unwinder->mm, address);
-	/* With no code at its first address, a task is in an exec or is io_uring's worker. */
+	/* If the leaf address is not code, the task is in an exec or is an io_uring worker. */
 	if (!unwinder->mapping.executable)
 		return !unwinder->begun || unwinder->by_pointer ? KW_END_UNSURE : KW_END_BAD_STACK;
 	if (unwinder->mapping.anonymous || rule_find(&unwinder->mapping, address, rule))
 		return 0;
-	ask_for_table(unwinder);
+	table_request(unwinder);
 	return KW_END_NO_TABLE;
 }
 
 __noinline __u64 unwind_step(struct kw_unwinder *unwinder)
 {
 	union kw_unwind_word found;
-	struct kw_recent *recent;
+	struct kw_cached_rule *cached;
 	__u64 address, hash;
 	bool is_return;
 
@@ -242,16 +244,16 @@ __noinline __u64 unwind_step(struct kw_unwinder *unwinder)
 	is_return = !unwinder->interrupted;
 	address = unwinder->pc - is_return;
 	hash = hash_step(unwinder->space, address);
-	recent = unwind_recent_at(hash & config.recent_mask);
-	if (!recent)
+	cached = rule_cache_at(hash & config.rule_cache_mask);
+	if (!cached)
 		return 0;
-	found.bits = kw_once(recent->rule);
-	if ((kw_once(recent->check) ^ found.bits) != hash) {
+	found.bits = kw_once(cached->rule);
+	if ((kw_once(cached->check) ^ found.bits) != hash) {
 		found.rule = (struct kw_rule){ .cfa = KW_RULE_FRAME_POINTER };
 		unwinder->end = rule_search(unwinder, address, &found.rule);
 		if (unwinder->end)
 			return unwinder->end == KW_END_NO_TABLE ? address + unwinder->begun : 0;
-		*recent = (struct kw_recent){ hash ^ found.bits, found.bits };
+		*cached = (struct kw_cached_rule){ hash ^ found.bits, found.bits };
 	}
 	address += unwinder->begun;
 	unwinder->begun = true;

@@ -1,4 +1,4 @@
-/* Walks the current task's user stack by the tables of unwind_rules.h, a frame at a time. */
+/* Unwinds the current task's user stack by the tables of unwind_rules.h, a frame at a time. */
 #pragma once
 
 #include "core/maps.h"
@@ -13,7 +13,7 @@ struct kw_mapping {
 	bool anonymous;
 };
 
-/* Its value is read from the stack only if a rule needs it. */
+/* A saved register. The value is read from the stack only if a rule needs it. */
 struct kw_register {
 	__u64 value;
 	bool is_address;
@@ -21,32 +21,32 @@ struct kw_register {
 
 struct kw_unwinder {
 	__u64 mm;
-	__u64 space; /* a hash that changes when an address may have come to hold other code */
+	__u64 space; /* hash of the address space; changes when code may have been replaced */
 	__u64 pc;
 	__u64 sp;
-	__u64 link; /* only where the frame was interrupted */
+	__u64 link; /* valid only in an interrupted frame */
 	struct kw_register fp;
 	struct kw_register bx;
 	struct kw_mapping mapping;
 	__u32 pid;
-	__u8 end; /* enum kw_unwind_end; 0 while it goes on */
+	__u8 end; /* enum kw_unwind_end, or 0 while unwinding */
 	bool begun;
 	bool interrupted; /* pc is not a return address */
 	bool by_pointer;  /* pc came from a frame pointer, and on arm64 sp is only a bound */
 };
 
 _Static_assert(sizeof(struct kw_unwinder) == KW_UNWINDER_WORDS * sizeof(__u64),
-	       "its size is shared");
+	       "KW_UNWINDER_WORDS is stale");
 
-/* How often the loader has seen code mapped where other code was. */
+/* How many times the loader has seen code mapped over other code. */
 extern __u64 mappings_replaced;
 
 /* Global functions, in unwind.bpf.c and mappings.bpf.c. */
 
-/* Returns the next frame's address, or 0. All but the first are one past it, as after a call. */
+/* Returns the next frame's address, or 0. All but the leaf are return addresses, or 1 + the pc. */
 __u64 unwind_step(struct kw_unwinder *unwinder);
 
-/* Returns whether the address space has a mapping there. */
+/* Returns whether `mm` has a mapping at the address. */
 int mapping_find(struct kw_mapping *mapping, __u64 mm, __u64 address);
 
 static __always_inline bool is_arm64(void)
@@ -58,8 +58,8 @@ static __always_inline bool is_arm64(void)
 #define KW_ARM64_32_BIT 0x10
 
 /*
- * From the registers that were saved when the task last entered the kernel, which is also what a
- * sample in user mode has. Returns false if the kernel must walk it: with no tables, or in 32 bits.
+ * Starts from the user registers that were saved at the last kernel entry. Returns false if the
+ * caller must use frame pointers instead: tables are off, or the task is 32-bit.
  */
 static __always_inline bool unwind_begin(struct kw_unwinder *unwinder, __u32 pid)
 {
@@ -74,7 +74,7 @@ static __always_inline bool unwind_begin(struct kw_unwinder *unwinder, __u32 pid
 	x86 = (const void *)arm;
 	space = hash_step(hash_step(address_of(task->mm), task->group_leader->start_time),
 			  task->self_exec_id << 48 ^ task->mm->exec_vm << 24 ^ mappings_replaced);
-	/* The last walk's mapping is likely to be wanted again. */
+	/* Keep the last unwind's mapping if it is still valid: it is likely to be needed again. */
 	if (unwinder->space != space)
 		unwinder->mapping = (struct kw_mapping){ 0 };
 	unwinder->space = space;

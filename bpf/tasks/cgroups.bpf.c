@@ -1,9 +1,9 @@
-/* The events that make and remove cgroups, and that move tasks between them. */
+/* Hooks for the creation and removal of cgroups, and for tasks that move between them. */
 #include "tasks/slots.h"
 
 #define SLICE_SUFFIX ".slice"
 
-/* The hashes of the paths that are targets, whether or not they exist. */
+/* The hashes of the target paths, whether or not those cgroups exist. */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(max_entries, 1);
@@ -11,11 +11,11 @@ struct {
 	__uint(value_size, sizeof(bool));
 } target_paths SEC(".maps");
 
-/* The kernel makes one cgroup at a time. */
+/* Scratch space for on_cgroup_made(), which cgroup_mutex serializes. */
 static union kw_cgroup_name name;
 static __u64 path_hash;
 
-/* Whether the last name that was read, which has `length` bytes, is that of a systemd slice. */
+/* Whether `name`, which has `length` bytes, is that of a systemd slice. */
 static __always_inline bool name_is_slice(__u64 length)
 {
 	__u64 at = length - (sizeof(SLICE_SUFFIX) - 1);
@@ -26,8 +26,8 @@ static __always_inline bool name_is_slice(__u64 length)
 }
 
 /*
- * Adds the name at an address to the front of the path so far, and returns whether that is a
- * target. A short name still is with slices in front.
+ * Prepends the name at `address` to the path so far, and returns whether the result is a target.
+ * With cgroup_is_short, a target stays one when systemd slices are prepended.
  */
 __noinline int path_prepend(__u64 address, int was_target)
 {
@@ -41,7 +41,7 @@ __noinline int path_prepend(__u64 address, int was_target)
 	return was_target && config.targets.cgroup_is_short && name_is_slice(size - 1);
 }
 
-/* No task can join it yet. Each hierarchy numbers its cgroups from 1, and v2's key is its id. */
+/* Runs before any task can join the cgroup. */
 SEC("tp_btf/cgroup_mkdir")
 int BPF_PROG(on_cgroup_made, const struct cgroup *cgroup)
 {
@@ -50,7 +50,7 @@ int BPF_PROG(on_cgroup_made, const struct cgroup *cgroup)
 	int is_target = false;
 
 	path_hash = 0;
-	/* Linux 6.1 refuses this loop as clang turns it. */
+	/* Linux 6.1 rejects this loop as clang rotates it. */
 #pragma unroll
 	for (int depth = 0; depth < KW_CGROUP_DEPTH && cgroup_key(cgroup) != config.cgroup_root;
 	     depth++) {
@@ -71,7 +71,7 @@ int BPF_PROG(on_cgroup_removed, const struct cgroup *cgroup)
 	return 0;
 }
 
-/* A task that has moved itself may be gone before the next tick. */
+/* A task that moves itself may exit before the next tick would notice the move. */
 SEC("tp_btf/cgroup_attach_task")
 int BPF_PROG(on_cgroup_joined)
 {

@@ -1,4 +1,4 @@
-/* The parts of a task's identity that take a search. They run once per slot. */
+/* The parts of a task's identity that need a search. They run once per slot. */
 #include "tasks/identity.h"
 
 KW_ARRAY(cgroups, struct kw_cgroup, BPF_F_MMAPABLE)
@@ -13,7 +13,7 @@ __noinline __u32 pid_translate(__u64 pid)
 	__u64 numbers = pid + bpf_core_field_offset(ids->numbers);
 	__u32 levels;
 
-	/* Linux 6.1 verifies this even if nothing calls it, and lockdown has no such helper. */
+	/* Linux 6.1 verifies this even if its calls are dead, and lockdown forbids the helper. */
 	if (!config.pid_ns)
 		return 0;
 	levels = BPF_CORE_READ(ids, level);
@@ -27,7 +27,7 @@ __noinline __u32 pid_translate(__u64 pid)
 	return 0;
 }
 
-/* Returns whether the entry has the cgroup, and will keep it. */
+/* Returns whether the entry holds the cgroup. If so, the loader's current sweep will keep it. */
 static __always_inline bool cgroup_refresh(struct kw_cgroup *entry, __u64 id)
 {
 	__u32 epoch = kw_once(cgroup_epoch);
@@ -39,7 +39,9 @@ static __always_inline bool cgroup_refresh(struct kw_cgroup *entry, __u64 id)
 	return kw_once(entry->id) == id;
 }
 
-/* It may get a second entry, ahead of its first. The loader frees the one that falls idle. */
+/*
+ * A cgroup may get a second entry, at an earlier probe. The loader frees the one that falls idle.
+ */
 __noinline int cgroup_remember(__u64 id, __u64 parent, __u64 name)
 {
 	struct kw_cpu *cpu;

@@ -1,4 +1,4 @@
-/* Who a task is: its names, its ids in the loader's PID namespace, and its cgroup. */
+/* A task's identity: its names, its ids in the loader's PID namespace, and its cgroup. */
 #pragma once
 
 #include "core/maps.h"
@@ -7,7 +7,7 @@
 #define KW_PID_NS_DEPTH 32
 #define KW_HIERARCHY_SHIFT 48
 
-/* Global functions, in identity.bpf.c. The first takes the address of a struct pid. */
+/* Global functions, in identity.bpf.c. `pid` is the address of a struct pid. */
 __u32 pid_translate(__u64 pid);
 int cgroup_remember(__u64 id, __u64 parent, __u64 name);
 
@@ -39,7 +39,7 @@ static __always_inline __u64 cgroup_id_of(const struct task_struct *task)
 	return task->cgroups->dfl_cgrp->kn->id;
 }
 
-/* Each hierarchy numbers its cgroups from 1. That of cgroup v2 is hierarchy 0. */
+/* Ids are unique only within a hierarchy. cgroup v2 is hierarchy 0, so its key is its id. */
 static __always_inline __u64 cgroup_key(const struct cgroup *cgroup)
 {
 	return cgroup->kn->id ^ (__u64)cgroup->root->hierarchy_id << KW_HIERARCHY_SHIFT;
@@ -64,7 +64,7 @@ static __always_inline void cgroup_remember_path(const struct cgroup *cgroup)
 	}
 }
 
-/* A macro, since through a pointer to a packed struct each word would take two stores. */
+/* A macro, since a store through a pointer to a packed struct would be split in two. */
 #define TASK_ID_FILL(id, task)                                                                     \
 	({                                                                                         \
 		(id).start_ns = (task)->start_time;                                                \

@@ -1,6 +1,6 @@
 /*
- * Iterators over all tasks, for the waits that are open at a window's edge. A task that is starved
- * fires no event. They hold no lock of the scheduler's, so each task may run at any moment.
+ * Task iterators that find the waits that are open at a window's edge, since a starved task fires
+ * no event. They hold no scheduler lock, so any task may start to run at any moment.
  */
 #include "blame/segments.h"
 #include "tasks/waits.h"
@@ -10,18 +10,18 @@ __u64 window_edge;
 
 static __always_inline bool task_is_waiting(const struct task_struct *task)
 {
-	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it cannot follow the macro */
+	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): a false positive */
 	return !BPF_CORE_READ_BITFIELD(task, on_cpu) &&
 	       (task_is_queued(task) || task->__state == TASK_WAKING);
 }
 
-/* A wait that began before the edge now counts from there. */
+/* Makes each wait that began before the edge count from the edge. */
 SEC("iter/task")
-int begin_open_waits(const struct bpf_iter__task *context)
+int begin_open_waits(const struct bpf_iter__task *ctx)
 {
 	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
-	const struct task_struct *task = context->task;
-	__u64 edge = window_edge, stamp;
+	const struct task_struct *task = ctx->task;
+	__u64 edge = window_edge, start;
 	struct kw_victim *victim;
 	struct kw_task *slot;
 	__u32 index;
@@ -31,10 +31,10 @@ int begin_open_waits(const struct bpf_iter__task *context)
 	index = slot_find_or_open(cpu, task);
 	slot = tasks_at(index);
 	victim = config.blame.pairs ? victims_at(index) : NULL;
-	if (!slot || !slot_is_own(index) || (victim && !victim->wanted))
+	if (!slot || !slot_is_per_task(index) || (victim && !victim->wanted))
 		return 0;
-	stamp = kw_once(slot->wait_start);
-	if (stamp >= edge || __sync_val_compare_and_swap(&slot->wait_start, stamp, edge) != stamp)
+	start = kw_once(slot->wait_start);
+	if (start >= edge || __sync_val_compare_and_swap(&slot->wait_start, start, edge) != start)
 		return 0;
 	if (victim)
 		wait_begin(victim, slot, task, task->thread_info.cpu, edge);
@@ -58,9 +58,9 @@ static __always_inline void add_segment(struct kw_open_wait *wait, const struct 
 
 /* Writes a record for each task that has been waiting since before the edge. */
 SEC("iter/task")
-int list_open_waits(const struct bpf_iter__task *context)
+int list_open_waits(const struct bpf_iter__task *ctx)
 {
-	const struct task_struct *task = context->task;
+	const struct task_struct *task = ctx->task;
 	struct kw_open_wait wait = {};
 	const struct kw_task *slot;
 
@@ -74,6 +74,6 @@ int list_open_waits(const struct bpf_iter__task *context)
 		return 0;
 	if (config.blame.pairs)
 		add_segment(&wait, task);
-	bpf_seq_write(context->meta->seq, &wait, sizeof(wait));
+	bpf_seq_write(ctx->meta->seq, &wait, sizeof(wait));
 	return 0;
 }

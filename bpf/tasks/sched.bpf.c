@@ -6,7 +6,7 @@
 
 #define KW_HIST_PROBES 16
 
-__u32 self_induced_pids[KW_SELF_INDUCED_PIDS];
+__u32 output_pids[KW_OUTPUT_PIDS];
 __u64 self_induced_woke_at;
 
 __noinline __u32 hist_claim(__u32 slot_index)

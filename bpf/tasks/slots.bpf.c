@@ -1,4 +1,4 @@
-/* The slow way to a task's slot, and the events other than switches that change a slot. */
+/* The slow path to a task's slot, and the events other than switches that change a slot. */
 #include "tasks/slots.h"
 
 __noinline __u32 slot_search(__u32 home, __u64 start, __u64 tag)
@@ -14,8 +14,8 @@ __noinline __u32 slot_search(__u32 home, __u64 start, __u64 tag)
 }
 
 /*
- * A waker, an iterator and a switch can all find at once that a task has no slot. They claim with
- * its own tag, and so meet in one slot. A task that has one claims the next with KW_TAG_BUSY.
+ * A waker, an iterator and a switch can all find at once that a task has no slot. They all claim
+ * with the task's tag, and so get the same slot. To replace a slot, claim with KW_TAG_BUSY.
  */
 __noinline __u32 slot_claim(__u32 home, __u64 start, __u64 tag)
 {
@@ -35,8 +35,7 @@ __noinline __u32 slot_claim(__u32 home, __u64 start, __u64 tag)
 static __always_inline void slot_rename(struct kw_task *slot, const struct task_struct *task,
 					const char *comm)
 {
-	char name[KW_COMM_LEN]
-		__attribute__((aligned(8))) = {}; /* zeros after its end, since it may be hashed */
+	char name[KW_COMM_LEN] __attribute__((aligned(8))) = {}; /* zero-padded, for hashing */
 
 	string_copy(name, sizeof(name), address_of(comm));
 	__builtin_memcpy(slot->comm, name, sizeof(name));
@@ -45,9 +44,9 @@ static __always_inline void slot_rename(struct kw_task *slot, const struct task_
 }
 
 /*
- * An exec starts a new slot, so that each program keeps its own time. The kernel counts the exec
- * just after this event. From Linux 7.0 the hook can be preempted at any point: a switch then ends
- * the slice first, and the swap here fails.
+ * An exec starts a new slot, so that each program keeps its own time. The kernel increments
+ * self_exec_id just after this event. From Linux 7.0 the hook can be preempted at any point: the
+ * switch then ends the slice first, and the cmpxchg here fails.
  */
 static __always_inline void slot_exec(struct kw_cpu *cpu, const struct task_struct *task,
 				      const char *comm)
@@ -62,14 +61,14 @@ static __always_inline void slot_exec(struct kw_cpu *cpu, const struct task_stru
 
 	if (!old || !slot)
 		return;
-	if (slot_is_own(index)) {
+	if (slot_is_per_task(index)) {
 		slot_rename(slot, task, comm);
 		slot->id.exec_id++;
 		victim_open(index, slot, task);
 		slot->slices = !config.cpu_filter || !cpu->unwatched;
 		slot_publish(slot, tag_of(task));
 	}
-	if (slot_is_own(old_index))
+	if (slot_is_per_task(old_index))
 		slot_publish(old, KW_TAG_BUSY);
 	start = kw_once(ledger->slice_start);
 	now = instant_take(ledger);
@@ -81,7 +80,7 @@ static __always_inline void slot_exec(struct kw_cpu *cpu, const struct task_stru
 		steal_charge(cpu, old_index, task, clock - start);
 	}
 	ledger_slice_begin(ledger, tag_of(task), index, slot->runtime);
-	if (slot_is_own(old_index))
+	if (slot_is_per_task(old_index))
 		slot_retire(cpu, old);
 }
 
@@ -94,7 +93,7 @@ int BPF_PROG(on_rename, const struct task_struct *task, const char *comm)
 
 	if (!cpu)
 		return 0;
-	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it cannot follow the macro */
+	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): a false positive */
 	if (task == bpf_get_current_task_btf() && BPF_CORE_READ_BITFIELD(task, in_execve)) {
 		slot_sync_current(cpu);
 		slot_exec(cpu, task, comm);
@@ -110,7 +109,7 @@ int BPF_PROG(on_rename, const struct task_struct *task, const char *comm)
 	return 0;
 }
 
-/* Never attached. The loader runs it on a CPU, where it interrupts whatever is running. */
+/* Never attached. The loader runs this on a CPU by IPI, to sync that CPU's ledger. */
 SEC("raw_tp")
 int sync_cpu(void *ctx)
 {

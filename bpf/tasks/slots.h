@@ -6,12 +6,12 @@
 
 #define KW_SLOT_PROBES 16
 
-#define KW_SHORTEST_SLICE_NS 1000
+#define KW_MIN_SLICE_NS 1000
 
 #define KW_TAG_PID_SHIFT 40
 #define KW_EXEC_STRIDE 0x9e3779
 
-/* Global functions, in slots.bpf.c. They return 0 when they find nothing. */
+/* Global functions, in slots.bpf.c. They return a slot's index, or 0 on failure. */
 __u32 slot_search(__u32 home, __u64 start, __u64 tag);
 __u32 slot_claim(__u32 home, __u64 start, __u64 tag);
 
@@ -27,23 +27,23 @@ static __always_inline bool tags_share_task(__u64 a, __u64 b)
 }
 
 /*
- * Where to look first. Neighbouring pids get neighbouring slots, and an exec moves on, since the
- * program before it keeps its slot until the reader frees that.
+ * The first slot to probe. Neighbouring pids get neighbouring slots. An exec changes the home,
+ * since the old program keeps its slot until the reader frees it.
  */
 static __always_inline __u32 home_of(const struct task_struct *task, __u32 execs_to_come)
 {
 	return task->pid + ((__u32)task->self_exec_id + execs_to_come) * KW_EXEC_STRIDE;
 }
 
-/* The start time keeps the tasks that have one pid in turn from meeting at every probe. */
+/* The start time keeps successive users of one pid from colliding at every probe. */
 static __always_inline __u32 slot_probe(__u32 home, __u64 start, __u32 probe)
 {
 	return config.fixed_slots +
 	       ((probe ? probe_of(home + start, probe) : home) & config.slot_mask);
 }
 
-/* The idle and overflow slots stand for no one task. */
-static __always_inline bool slot_is_own(__u32 index)
+/* False for the idle and overflow slots. */
+static __always_inline bool slot_is_per_task(__u32 index)
 {
 	return index >= config.fixed_slots;
 }
@@ -80,7 +80,7 @@ static __always_inline __u32 slot_find(const struct task_struct *task)
 {
 	__u32 index = slot_search(home_of(task, 0), task->start_time, tag_of(task));
 
-	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it cannot follow the macro */
+	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): a false positive */
 	if (index || !BPF_CORE_READ_BITFIELD(task, in_execve))
 		return index;
 	return slot_search(home_of(task, 1), task->start_time, tag_of(task));
@@ -105,11 +105,11 @@ static __always_inline void slot_charge(const struct kw_cpu *cpu, struct kw_task
 		slot->runtime += ns;
 }
 
-/* Work in progress is timed against its slot, which must then stay as it is. */
+/* A running work item is timed against its worker's slot, so the slot cannot change meanwhile. */
 static __always_inline bool slot_has_moved(const struct kw_task *slot, __u32 index,
 					   const struct task_struct *task)
 {
-	return config.cgroups && slot->css_set != css_set_of(task) && slot_is_own(index) &&
+	return config.cgroups && slot->css_set != css_set_of(task) && slot_is_per_task(index) &&
 	       !slot->in_work;
 }
 
@@ -123,7 +123,7 @@ static __always_inline bool running_task_has_moved(const struct kw_cpu *cpu,
 	       slot_has_moved(slot, ledger_slot(ledger), task);
 }
 
-/* Gives a task whose cgroups have changed the slot that it should have from now on. */
+/* For a task whose css_set has changed. Returns the slot to use from now on. */
 static __noinline __u32 slot_follow_move(struct kw_cpu *cpu, __u32 index,
 					 const struct task_struct *task)
 {
@@ -138,7 +138,7 @@ static __noinline __u32 slot_follow_move(struct kw_cpu *cpu, __u32 index,
 	}
 	index = slot_open(cpu, task, home_of(task, 0), KW_TAG_BUSY);
 	slot = tasks_at(index);
-	if (slot && slot_is_own(index)) {
+	if (slot && slot_is_per_task(index)) {
 		slot->wait_start = old->wait_start;
 		slot_publish(slot, tag_of(task));
 	}
@@ -147,9 +147,9 @@ static __noinline __u32 slot_follow_move(struct kw_cpu *cpu, __u32 index,
 }
 
 /*
- * About how much of a slice was not the task's, when a switch to it was lost. The scheduler knows
- * the length of a task's last slice. For the idle task, the one before it had one of its usual
- * length.
+ * Estimates how much of a slice was not the task's, when the switch to the task was lost. The
+ * scheduler knows the length of a task's last slice. For the idle task, assume that the task before
+ * it ran for its mean slice.
  */
 static __always_inline __u64 misplaced_ns(const struct task_struct *task,
 					  const struct kw_task *before, __u64 slice_ns)
@@ -158,33 +158,33 @@ static __always_inline __u64 misplaced_ns(const struct task_struct *task,
 								   task->se.prev_sum_exec_runtime)
 			     : kw_min(slice_ns, before->runtime / kw_max(before->slices, 1));
 
-	return kw_max(ns, KW_SHORTEST_SLICE_NS);
+	return kw_max(ns, KW_MIN_SLICE_NS);
 }
 
 /*
- * Makes the ledger name the task that is really running, as it now is. It is for a CPU that has not
- * switched yet, for a lost switch event, and for a task that got a new pid or cgroup while it ran.
+ * Makes the ledger point to the task that is really running. This is needed before a CPU's first
+ * switch, after a lost switch event, and when the running task gets a new pid or cgroup.
  */
 static __noinline void slot_sync(struct kw_cpu *cpu, const struct task_struct *task, __u64 clock)
 {
 	struct kw_ledger *ledger = &cpu->ledger;
-	__u32 named_index = ledger_slot(ledger);
-	struct kw_task *named = tasks_at(named_index);
+	__u32 previous_index = ledger_slot(ledger);
+	struct kw_task *previous = tasks_at(previous_index);
 	bool lost = ledger->task && !tags_share_task(ledger->task, tag_of(task));
-	__u32 index = ledger->task == tag_of(task) ? named_index : slot_find_or_open(cpu, task);
+	__u32 index = ledger->task == tag_of(task) ? previous_index : slot_find_or_open(cpu, task);
 	struct kw_task *slot = tasks_at(index);
 	__u64 ns;
 
-	if (!slot || !named)
+	if (!slot || !previous)
 		return;
 	ns = ledger_slice_end(ledger, clock);
-	slot_charge(cpu, lost ? slot : named, ns);
-	steal_charge(cpu, lost ? index : named_index, task, ns);
+	slot_charge(cpu, lost ? slot : previous, ns);
+	steal_charge(cpu, lost ? index : previous_index, task, ns);
 	if (lost) {
-		cpu->lost_ns[KW_LOSS_SWITCH] += misplaced_ns(task, named, ns);
+		cpu->lost_ns[KW_LOSS_SWITCH] += misplaced_ns(task, previous, ns);
 		ledger_lose(ledger, KW_LOSS_SWITCH);
-	} else if (index != named_index && slot_is_own(named_index)) {
-		slot_retire(cpu, named);
+	} else if (index != previous_index && slot_is_per_task(previous_index)) {
+		slot_retire(cpu, previous);
 	}
 	slot->wait_start = 0;
 	if (slot_has_moved(slot, index, task)) {
@@ -195,7 +195,7 @@ static __noinline void slot_sync(struct kw_cpu *cpu, const struct task_struct *t
 		ledger_slice_begin(ledger, tag_of(task), index, slot->runtime);
 }
 
-/* The same, for a hook that runs with interrupts on. Only a wrong ledger costs a clock read. */
+/* slot_sync() for a hook that runs with interrupts on. Reads the clock only if it must sync. */
 static __always_inline void slot_sync_current(struct kw_cpu *cpu)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();

@@ -1,12 +1,12 @@
 /*
- * The time that a hypervisor took from the running task. The scheduler reads it whenever it updates
- * its clock, as it does at each switch and tick, and leaves it out of the task's run time.
+ * Charges steal time to the running task. The scheduler reads steal time whenever it updates its
+ * clock, as at each switch and tick, and leaves it out of the task's run time.
  */
 #pragma once
 
 #include "core/maps.h"
 
-/* Parallel to the slots. It is a part of their runtime, which the reader takes off. */
+/* Indexed like the task slots. A slot's runtime includes this time, and the reader subtracts it. */
 KW_ARRAY(stolen_times, __u64, BPF_F_MMAPABLE)
 
 static __noinline __attribute__((unused)) void steal_add(struct kw_cpu *cpu, __u32 index, __u64 ns)
@@ -20,8 +20,8 @@ static __noinline __attribute__((unused)) void steal_add(struct kw_cpu *cpu, __u
 }
 
 /*
- * Charges the slot with what was stolen since the last call, and at most the length of its slice.
- * `task` is any that is on this CPU.
+ * Charges the slot with the time stolen since the last call, up to the length of its slice. `task`
+ * is any task on this CPU.
  */
 static __always_inline void steal_charge(struct kw_cpu *cpu, __u32 index,
 					 const struct task_struct *task, __u64 slice_ns)

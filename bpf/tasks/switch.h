@@ -1,4 +1,4 @@
-/* Context switches: the task level of the ledger, and how long tasks wait. */
+/* Accounts for context switches: the task level of the ledger, and how long tasks wait. */
 #pragma once
 
 #include "events/ring.h"
@@ -60,7 +60,7 @@ static __always_inline void softirq_leave(struct kw_ledger *ledger, struct kw_in
 	__u32 index = ledger_slot(ledger);
 	struct kw_softirq_frame *parked;
 
-	if (config.softirqs_sleep && ledger->softirq < 0 && slot_is_own(index)) {
+	if (config.softirqs_sleep && ledger->softirq < 0 && slot_is_per_task(index)) {
 		parked = parked_softirqs_at(index);
 		if (parked)
 			ledger_softirq_pause(ledger, now, parked);
@@ -107,7 +107,7 @@ static __always_inline void slice_begin(struct kw_cpu *cpu, struct kw_task *slot
 	ledger_slice_begin(&cpu->ledger, tag, index, slot->runtime);
 	if (!config.cpu_filter || !cpu->unwatched)
 		slot->slices++;
-	if (times_waits && slot_is_own(index))
+	if (times_waits && slot_is_per_task(index))
 		wait_finish(cpu, slot, index, now);
 }
 
@@ -130,7 +130,7 @@ static __always_inline void task_leave(const struct switch_event *event, struct 
 		  now.wall);
 	if (slot->in_work)
 		work_frame_sleep(&slot->work, now.wall);
-	if (task->__state == TASK_DEAD && slot_is_own(index))
+	if (task->__state == TASK_DEAD && slot_is_per_task(index))
 		slot_retire(cpu, slot);
 }
 
@@ -146,7 +146,7 @@ static __always_inline void task_arrive(struct kw_cpu *cpu, const struct task_st
 	}
 	if (!slot)
 		return;
-	/* So that the idle task passes as plain next time. */
+	/* So that the next switch to the idle task takes the fast path. */
 	if (!task->pid) {
 		slot->tag = tag_of(task);
 		slot->css_set = css_set_of(task);
@@ -157,8 +157,7 @@ static __always_inline void task_arrive(struct kw_cpu *cpu, const struct task_st
 	softirq_arrive(&cpu->ledger, now, found);
 }
 
-static __noinline void switch_in_full(const struct switch_event *event, struct kw_cpu *cpu,
-				      __u64 wall)
+static __noinline void switch_slow(const struct switch_event *event, struct kw_cpu *cpu, __u64 wall)
 {
 	struct kw_instant now = { .wall = wall };
 
@@ -168,30 +167,30 @@ static __noinline void switch_in_full(const struct switch_event *event, struct k
 	task_arrive(cpu, event->next, now);
 }
 
-/* Nearly every switch is between two known tasks, with nothing open, lost, dying or moved. */
-static __always_inline bool switch_is_plain(const struct switch_event *event,
-					    const struct kw_ledger *ledger,
-					    const struct kw_task *from, const struct kw_task *to,
-					    __u64 now)
+/* The fast path is for two known tasks, with nothing open, lost, dying or moved. */
+static __always_inline bool switch_is_fast(const struct switch_event *event,
+					   const struct kw_ledger *ledger,
+					   const struct kw_task *from, const struct kw_task *to,
+					   __u64 now)
 {
-	__u64 odd = now - ledger->irq - ledger->softirq - ledger->slice_start;
+	__u64 slow = now - ledger->irq - ledger->softirq - ledger->slice_start;
 
-	odd = (odd | ledger->irq | ledger->softirq) >> 63 | from->in_work | to->in_work;
-	kw_opaque(odd);
-	odd |= (ledger->task ^ tag_of(event->prev)) | (event->prev->__state & TASK_DEAD);
-	kw_opaque(odd);
-	odd |= to->tag ^ tag_of(event->next);
-	kw_opaque(odd);
-	odd |= config.softirqs_sleep;
+	slow = (slow | ledger->irq | ledger->softirq) >> 63 | from->in_work | to->in_work;
+	kw_opaque(slow);
+	slow |= (ledger->task ^ tag_of(event->prev)) | (event->prev->__state & TASK_DEAD);
+	kw_opaque(slow);
+	slow |= to->tag ^ tag_of(event->next);
+	kw_opaque(slow);
+	slow |= config.softirqs_sleep;
 	if (config.cgroups)
-		odd |= to->css_set ^ css_set_of(event->next);
-	kw_opaque(odd);
-	return !odd;
+		slow |= to->css_set ^ css_set_of(event->next);
+	kw_opaque(slow);
+	return !slow;
 }
 
 /*
- * Only four values outlive the lookups, one for each register that does. Keep it so: spills cost,
- * and a frame of 64 bytes makes new kernels give the program a slower, private stack.
+ * Only four values outlive the lookups, one for each callee-saved register. Keep it so: spills
+ * cost, and a frame of 64 bytes makes new kernels give the program a slower, private stack.
  */
 static __always_inline void switch_account(const struct switch_event *event, struct kw_cpu *cpu,
 					   __u32 index, __u64 now)
@@ -205,8 +204,8 @@ static __always_inline void switch_account(const struct switch_event *event, str
 	to = tasks_at(index);
 	if (!from || !to)
 		return;
-	if (!switch_is_plain(event, &cpu->ledger, from, to, now)) {
-		switch_in_full(event, cpu, now);
+	if (!switch_is_fast(event, &cpu->ledger, from, to, now)) {
+		switch_slow(event, cpu, now);
 		return;
 	}
 	clock = now - cpu->ledger.irq - cpu->ledger.softirq;

@@ -1,4 +1,4 @@
-/* Follows the descendants of the loader's command, from its exec on. */
+/* Tracks the descendants of the command that the loader runs, from its exec on. */
 #include "tasks/targets.h"
 
 static __always_inline void descendant_mark(const struct task_struct *task, bool descends)

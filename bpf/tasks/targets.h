@@ -1,4 +1,4 @@
-/* Whether a task is one of those that were asked for. */
+/* Tests whether a task is a target: one that -p, -t, --cgroup or a command selects. */
 #pragma once
 
 #include "tasks/identity.h"
@@ -10,7 +10,7 @@ struct {
 	__uint(value_size, sizeof(bool));
 } target_ids SEC(".maps") __weak;
 
-/* By id. Only the making and removing of a cgroup change it, so a sample takes no lock. */
+/* Keyed by cgroup id. Samples only look it up, which takes no lock. */
 struct {
 	__uint(type, BPF_MAP_TYPE_HASH);
 	__uint(max_entries, 1);
@@ -18,7 +18,7 @@ struct {
 	__uint(value_size, sizeof(bool));
 } target_cgroups SEC(".maps") __weak;
 
-/* A bit for each process id. Every fork sets or clears its child's, so none is ever stale. */
+/* A bit for each pid. Every fork sets or clears the child's bit, so none is ever stale. */
 KW_ARRAY(descendants, __u64, 0)
 
 static __always_inline bool is_descendant(const struct task_struct *task)
@@ -61,8 +61,8 @@ static __always_inline bool task_is_target(const struct task_struct *task)
 	return !config.targets.cgroup || is_in_target_cgroup(task);
 }
 
-/* Half way through an exec, the user registers are of a program that is no longer mapped. */
-static __always_inline bool user_stack_is_open(const struct task_struct *task)
+/* Half way through an exec, the user registers belong to a program that is no longer mapped. */
+static __always_inline bool user_stack_is_readable(const struct task_struct *task)
 {
 	const struct mm_struct *mm = task->mm;
 

@@ -1,50 +1,50 @@
 /*
- * When a task's wait for a CPU begins. Its slot's `wait_start` is that time, or 0 for no wait.
+ * Sets a slot's `wait_start`: the time at which the task began to wait for a CPU, or 0.
  *
  * A wait begins at sched_waking, which fires in the waker. sched_wakeup would leave out the IPI and
- * the way out of idle. But the waker holds only the task's pi_lock, so the task may still be on its
- * CPU, and nothing tells yet whether it will leave:
+ * the exit from idle. But the waker holds only the task's pi_lock, so the task may still be on its
+ * CPU, and may or may not leave it:
  *
  *	task				waker
- *	marks itself as asleep
- *					takes pi_lock; sched_waking: sets the stamp
- *	sched_switch			waits for it to leave, and queues it again
+ *	sets its state to sleeping
+ *					takes pi_lock; sched_waking sets wait_start
+ *	sched_switch			waits for the task to leave, and enqueues it
  *
- * If the waker is first to the run queue, the task just runs on, and keeps a stamp of no wait. So a
- * switch that finds a stamp on a task that goes to sleep asks whether the waker is still at work.
+ * If the waker gets to the run queue first, the task just runs on with a stale wait_start. So when
+ * a task goes to sleep with wait_start set, the switch checks whether a wakeup is in progress.
  */
 #pragma once
 
 #include "tasks/slots.h"
 
-/* From Linux 6.12 a task that sleeps may stay on its queue for a while. */
+/* From Linux 6.12 a sleeping task may stay on its run queue for a while (delayed dequeue). */
 static __always_inline bool task_is_queued(const struct task_struct *task)
 {
 	if (bpf_core_field_exists(task->se.sched_delayed) && task->se.sched_delayed)
 		return false;
-	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): it cannot follow the macro */
+	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): a false positive */
 	return BPF_CORE_READ_BITFIELD(task, on_rq);
 }
 
-/* A waker that hands the task to another CPU leaves it in that state, and lets go of the lock. */
+/* A waker that hands the task to another CPU leaves it in TASK_WAKING, and releases pi_lock. */
 static __always_inline bool task_is_being_woken(const struct task_struct *task)
 {
 	return task->pi_lock.raw_lock.val.counter || task->__state == TASK_WAKING;
 }
 
-/* The swap keeps the stamp of a waker that has come meanwhile. */
+/* The cmpxchg preserves a wait_start that a new waker has set meanwhile. */
 static __noinline __attribute__((unused)) void
 wait_fix_early_wakeup(struct kw_task *slot, const struct task_struct *task, __u64 now)
 {
-	__u64 stamp = kw_once(slot->wait_start);
+	__u64 start = kw_once(slot->wait_start);
 
 	if (task_is_being_woken(task))
 		slot->wait_start = now;
 	else
-		__sync_val_compare_and_swap(&slot->wait_start, stamp, 0);
+		__sync_val_compare_and_swap(&slot->wait_start, start, 0);
 }
 
-/* A task that sleeps gets no store, which could undo that of a waker. */
+/* Stores nothing for a task that sleeps, since that could overwrite a waker's store. */
 static __always_inline void wait_start_on_leaving(struct kw_task *slot,
 						  const struct task_struct *task, bool runnable,
 						  __u64 now)
@@ -57,7 +57,7 @@ static __always_inline void wait_start_on_leaving(struct kw_task *slot,
 
 /*
  * Returns the task's slot if a wait begins, or NULL. A task that was preempted on its way to sleep
- * is waiting already. Any other stamp is left over from a lost event.
+ * is already waiting. Any other nonzero wait_start is left over from a lost event.
  */
 static __always_inline struct kw_task *slot_to_wake(const struct task_struct *task, __u32 *index)
 {

@@ -1,4 +1,4 @@
-/* Hard interrupts: device handlers, and the x86 system vectors, which have their own events. */
+/* Hooks for hard interrupts: device handlers, and x86's system vectors. */
 #include "events/ring.h"
 #include "tasks/slots.h"
 #include "work/rows.h"
@@ -8,7 +8,7 @@
 
 KW_RUN_SENDER(irq, CLASS_IRQ)
 
-/* A task that another has moved to a cgroup may run on for long without a switch. */
+/* A task that was moved to another cgroup may run for a long time without a switch. */
 static __always_inline void follow_move(struct kw_cpu *cpu, __u64 now)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
@@ -19,7 +19,7 @@ static __always_inline void follow_move(struct kw_cpu *cpu, __u64 now)
 			  ledger_task_clock(ledger, now - stopwatch_read(ledger->irq, now)));
 }
 
-/* Only what may be the tick follows moves, which keeps the other programs small to verify. */
+/* Only the hooks that may be the tick follow moves, which keeps the others quick to verify. */
 static __always_inline void irq_enter(struct kw_cpu *cpu, __u32 id, __u32 row, bool may_be_tick)
 {
 	__u64 now = bpf_ktime_get_ns();
@@ -30,7 +30,7 @@ static __always_inline void irq_enter(struct kw_cpu *cpu, __u32 id, __u32 row, b
 		follow_move(cpu, now);
 }
 
-static __always_inline void irq_exit(void *context, __u32 id, bool unhandled)
+static __always_inline void irq_exit(void *ctx, __u32 id, bool unhandled)
 {
 	__u64 now = bpf_ktime_get_ns();
 	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
@@ -51,7 +51,7 @@ static __always_inline void irq_exit(void *context, __u32 id, bool unhandled)
 		series->unhandled++;
 	series_add_run(series, &span, false);
 	if (event_reaches_min(CLASS_IRQ, span.total, 0) && !cpu->unwatched)
-		irq_send(context, &span, 0);
+		irq_send(ctx, &span, 0);
 }
 
 SEC("tp_btf/irq_handler_entry")

@@ -1,18 +1,17 @@
-/* The slow way to a work row: further probes, and the first sighting. */
+/* The slow path to a work row: further probes, and taking a new row from the pool. */
 #include "work/rows.h"
 
-/* Queuers have names without end, so they may not use this last part of the pool. */
-#define KW_SPARED_PART 4
+/* Queuers' names are unbounded, so their rows may not use the last quarter of the pool. */
+#define KW_RESERVE_DIVISOR 4
 #define KW_TAKE_TRIES 16
 
-/* `free_rows` is a ring. The loader puts rows in at the second count, and hooks take them at the
- * first. */
+/* The head and tail of the `free_rows` ring. The loader gives rows, and hooks take them. */
 __u64 rows_taken;
 __u64 rows_given;
 
 /*
- * The kernel names the function itself, while it is certain to be loaded. That spares the loader
- * from reading /proc/kallsyms, which is slow and may hide its addresses.
+ * The kernel symbolizes the function now, while its module is certain to be loaded. That spares the
+ * loader from reading /proc/kallsyms, which is slow and may hide addresses.
  */
 static __always_inline void label_fill(struct kw_label *label, const struct kw_row_key *key)
 {
@@ -28,16 +27,15 @@ static __always_inline void label_fill(struct kw_label *label, const struct kw_r
 	__sync_lock_test_and_set(&label->ready, 1);
 }
 
-/* Returns 0 unless more than `spared` are free. The count is read with a barrier before the ring.
- */
-static __always_inline __u32 free_row_take(__u32 pool_rows, __u64 spared)
+/* Returns 0 unless more than `reserve` rows are free. The atomic read orders the ring's read. */
+static __always_inline __u32 free_row_take(__u32 pool_rows, __u64 reserve)
 {
 	for (int tries = 0; pool_rows && tries < KW_TAKE_TRIES; tries++) {
 		__u64 taken = kw_once(rows_taken);
 		const __u64 *next;
 		__u32 row;
 
-		if (taken + spared >= __sync_fetch_and_add(&rows_given, 0))
+		if (taken + reserve >= __sync_fetch_and_add(&rows_given, 0))
 			return 0;
 		next = free_rows_at(taken % pool_rows);
 		row = next ? *next : 0;
@@ -50,8 +48,8 @@ static __always_inline __u32 free_row_take(__u32 pool_rows, __u64 spared)
 static __always_inline __u32 row_take(const struct kw_row_key *key)
 {
 	__u32 pool_rows = config.rows - config.cpus * KW_FIXED_ROWS;
-	__u32 row =
-		free_row_take(pool_rows, key->kind > KW_KIND_WORK ? pool_rows / KW_SPARED_PART : 0);
+	__u32 row = free_row_take(pool_rows,
+				  key->kind > KW_KIND_WORK ? pool_rows / KW_RESERVE_DIVISOR : 0);
 	struct kw_label *label = row ? labels_at(row) : NULL;
 
 	if (!label)
@@ -79,8 +77,8 @@ __noinline __u32 row_search(const struct kw_row_key *key)
 	if (row || !entry)
 		return 0;
 	/*
-	 * The key may get a second row: if this race is lost, or if the loader has emptied an entry
-	 * before the key's own. The reader merges the two, and frees the one that falls idle.
+	 * A key may get a second row, if this cmpxchg fails or if the loader has emptied an earlier
+	 * entry. The reader merges the two rows, and frees the one that falls idle.
 	 */
 	row = row_take(key);
 	__sync_val_compare_and_swap(entry, 0, row);

@@ -26,10 +26,10 @@ static __always_inline bool row_matches(__u32 row, const struct kw_row_key *key)
 		label->key.queuer[1] == key->queuer[1]);
 }
 
-/* A global function, so that the verifier walks it once. Returns 0 when the pool is used up. */
+/* A global function, so that the verifier walks it once. Returns 0 when the pool is empty. */
 __u32 row_search(const struct kw_row_key *key);
 
-/* A work item that finds no room with its queuer may still find some without. */
+/* If a work item gets no row with its queuer in the key, tries again without the queuer. */
 static __always_inline __u32 row_find(struct kw_cpu *cpu, struct kw_row_key *key,
 				      enum kw_fixed_row overflow)
 {

@@ -1,4 +1,4 @@
-/* Softirqs: how long they run, and how long they wait from their first raise. */
+/* Hooks for softirqs: how long they run, and how long they wait from their first raise. */
 #include "blame/owners.h"
 #include "events/ring.h"
 
@@ -17,9 +17,8 @@ int BPF_PROG(on_softirq_raise, unsigned int vector)
 }
 
 /*
- * Reads the clocks, and gives 0 if they hold: no interrupt is open, and none came between the
- * reads. The hooks test all that is rare at once, since each branch that is taken costs
- * nanoseconds.
+ * Reads the clocks, and returns 0 if they are valid: no IRQ is open, and none came between the
+ * reads. The hooks test all their rare cases in one branch, since each taken branch is costly.
  */
 static __always_inline __u64 instant_try(struct kw_instant *now, struct kw_ledger *ledger)
 {
@@ -46,7 +45,7 @@ static __always_inline void wait_ends(struct kw_cpu *cpu, __u64 vec, __u64 raise
 				ledger_duration(&cpu->ledger, (__s64)(now - raised)), false);
 }
 
-static __noinline __u64 enter_in_full(struct kw_cpu *cpu, __u32 vec)
+static __noinline __u64 enter_slow(struct kw_cpu *cpu, __u32 vec)
 {
 	struct kw_instant now;
 
@@ -61,12 +60,12 @@ static __noinline __u64 enter_in_full(struct kw_cpu *cpu, __u32 vec)
 static __always_inline __u64 enter(struct kw_cpu *cpu, __u32 vec)
 {
 	struct kw_instant now;
-	__u64 odd = instant_try(&now, &cpu->ledger);
+	__u64 slow = instant_try(&now, &cpu->ledger);
 
-	odd |= (__u64)cpu->ledger.softirq >> 63;
-	kw_opaque(odd);
-	if (odd)
-		return enter_in_full(cpu, vec);
+	slow |= (__u64)cpu->ledger.softirq >> 63;
+	kw_opaque(slow);
+	if (slow)
+		return enter_slow(cpu, vec);
 	owner_changes(cpu, now.wall, true);
 	ledger_softirq_open(&cpu->ledger, now, vec);
 	return now.wall;
@@ -82,14 +81,14 @@ int BPF_PROG(on_softirq_entry, unsigned int vector)
 	kw_opaque(vec);
 	if (!cpu || vec >= KW_SOFTIRQS)
 		return 0;
-	/* Before the clock: an interrupt may raise the vector again at any point. */
+	/* Read before the clock, since an interrupt may raise the vector again at any point. */
 	if (config.softirq_latency)
 		raised = kw_once(cpu->raised[vec]);
 	wait_ends(cpu, vec, raised, config.runtime ? enter(cpu, vec) : bpf_ktime_get_ns());
 	return 0;
 }
 
-static __always_inline void run_ends(void *context, struct kw_cpu *cpu, struct kw_instant now)
+static __always_inline void run_ends(void *ctx, struct kw_cpu *cpu, struct kw_instant now)
 {
 	__u32 row = row_fixed(bpf_get_smp_processor_id(), cpu->ledger.softirq_frame.vec);
 	struct kw_series *series = runtimes_at(row);
@@ -98,21 +97,21 @@ static __always_inline void run_ends(void *context, struct kw_cpu *cpu, struct k
 	owner_changes(cpu, now.wall, true);
 	span = ledger_softirq_close(&cpu->ledger, now);
 	span.row = row;
-	/* So that the verifier removes the test of it. */
+	/* So that the verifier removes the test of `asleep` in series_add_run(). */
 	if (!config.softirqs_sleep)
 		span.asleep = 0;
 	if (series)
 		series_add_run(series, &span, false);
 	if (event_reaches_min(CLASS_SOFTIRQ, span.total, cpu->ledger.softirq_frame.waited) &&
 	    !cpu->unwatched)
-		softirq_send(context, &span, 0);
+		softirq_send(ctx, &span, 0);
 }
 
-static __noinline void exit_in_full(void *context, struct kw_cpu *cpu, __u32 vec)
+static __noinline void exit_slow(void *ctx, struct kw_cpu *cpu, __u32 vec)
 {
 	ledger_drop_stale_irq(&cpu->ledger);
 	if (ledger_softirq_pairs(&cpu->ledger, vec))
-		run_ends(context, cpu, instant_take(&cpu->ledger));
+		run_ends(ctx, cpu, instant_take(&cpu->ledger));
 }
 
 SEC("tp_btf/softirq_exit")
@@ -120,15 +119,15 @@ int BPF_PROG(on_softirq_exit, unsigned int vec)
 {
 	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
 	struct kw_instant now;
-	__u64 odd;
+	__u64 slow;
 
 	if (!cpu)
 		return 0;
-	odd = instant_try(&now, &cpu->ledger);
-	odd |= (__u64)~cpu->ledger.softirq >> 63 | (cpu->ledger.softirq_frame.vec ^ vec);
-	kw_opaque(odd);
-	if (odd)
-		exit_in_full(ctx, cpu, vec);
+	slow = instant_try(&now, &cpu->ledger);
+	slow |= (__u64)~cpu->ledger.softirq >> 63 | (cpu->ledger.softirq_frame.vec ^ vec);
+	kw_opaque(slow);
+	if (slow)
+		exit_slow(ctx, cpu, vec);
 	else
 		run_ends(ctx, cpu, now);
 	return 0;

@@ -1,6 +1,6 @@
 /*
- * Work items: who queued them, how long they waited, and how long they ran. An item belongs to the
- * row of the CPU on which it started, and may end on another, so its sums are shared.
+ * Hooks for work items: who queued them, how long they waited, and how long they ran. An item
+ * belongs to the row of the CPU on which it started, but may end on another, so sums are atomic.
  */
 #include "events/ring.h"
 #include "tasks/slots.h"
@@ -9,20 +9,20 @@
 
 KW_RUN_SENDER(work, CLASS_WORKQUEUE)
 
-static __always_inline void queuer_fill(struct kw_enqueue *stamp, const struct kw_ledger *ledger,
+static __always_inline void queuer_fill(struct kw_enqueue *record, const struct kw_ledger *ledger,
 					__u32 cpu_id)
 {
 	__u64 depth = ledger->irq_depth - 1;
 
 	kw_opaque(depth);
-	stamp->kind = KW_KIND_WORK_FROM_ROW;
+	record->kind = KW_KIND_WORK_FROM_ROW;
 	if (depth < KW_IRQ_DEPTH) {
-		stamp->queuer[0] = ledger->irq_frames[depth].row;
+		record->queuer[0] = ledger->irq_frames[depth].row;
 	} else if (ledger->softirq < 0) {
-		stamp->queuer[0] = row_fixed(cpu_id, ledger->softirq_frame.vec);
+		record->queuer[0] = row_fixed(cpu_id, ledger->softirq_frame.vec);
 	} else {
-		stamp->kind = KW_KIND_WORK_FROM_TASK;
-		bpf_get_current_comm(stamp->queuer, sizeof(stamp->queuer));
+		record->kind = KW_KIND_WORK_FROM_TASK;
+		bpf_get_current_comm(record->queuer, sizeof(record->queuer));
 	}
 }
 
@@ -32,47 +32,47 @@ int BPF_PROG(on_work_queued, int wanted_cpu, const struct pool_workqueue *pwq,
 {
 	__u32 cpu_id = bpf_get_smp_processor_id();
 	struct kw_cpu *cpu = cpus_at(cpu_id);
-	struct kw_enqueue stamp = {
+	struct kw_enqueue record = {
 		.func = address_of(work->func),
 		.queue = address_of(pwq->wq->name),
 		.kind = KW_KIND_WORK,
-		.self_induced = running_self_induced(),
+		.level = current_induced_level(),
 	};
 
 	if (!cpu)
 		return 0;
 	if (config.queuers)
-		queuer_fill(&stamp, &cpu->ledger, cpu_id);
-	if (!stamp_put(address_of(work), &stamp, config.work_latency ? bpf_ktime_get_ns() : 1))
+		queuer_fill(&record, &cpu->ledger, cpu_id);
+	if (!enqueue_put(address_of(work), &record, config.work_latency ? bpf_ktime_get_ns() : 1))
 		ledger_lose(&cpu->ledger, KW_LOSS_QUEUE_TABLE);
 	return 0;
 }
 
-/* What a work item is timed on: the slot of its worker, or for a BH item the softirq around it. */
-struct host {
+/* What runs a work item, and so provides its clock: a worker, or for a BH item a softirq. */
+struct runner {
 	struct kw_task *slot; /* NULL inside a softirq */
 	struct kw_work_frame *frame;
 	__u64 wall;
 	__u64 clock;
-	__u32 index; /* of its prelude */
+	__u32 index; /* in pending_events */
 };
 
 /* Returns false if a softirq, an interrupt or, from Linux 7.0, a switch came between the reads. */
-static __always_inline bool worker_read(struct host *host, struct kw_ledger *ledger)
+static __always_inline bool worker_read(struct runner *runner, struct kw_ledger *ledger)
 {
 	__u64 slice_start = kw_once(ledger->slice_start);
 	__s64 softirq = kw_once(ledger->softirq);
 	__s64 irq = kw_once(ledger->irq);
 
-	host->wall = bpf_ktime_get_ns();
-	host->clock = kw_once(host->slot->runtime) + host->wall - irq - softirq - slice_start;
+	runner->wall = bpf_ktime_get_ns();
+	runner->clock = kw_once(runner->slot->runtime) + runner->wall - irq - softirq - slice_start;
 	if (config.cpu_filter)
-		host->clock += kw_once(host->slot->elsewhere);
+		runner->clock += kw_once(runner->slot->elsewhere);
 	return kw_once(ledger->irq) == irq && kw_once(ledger->softirq) == softirq &&
 	       kw_once(ledger->slice_start) == slice_start;
 }
 
-static __always_inline bool host_find(struct host *host, struct kw_cpu *cpu)
+static __always_inline bool runner_find(struct runner *runner, struct kw_cpu *cpu)
 {
 	struct kw_ledger *ledger = &cpu->ledger;
 	__u32 index;
@@ -81,50 +81,50 @@ static __always_inline bool host_find(struct host *host, struct kw_cpu *cpu)
 	if (ledger->softirq < 0) {
 		struct kw_instant now = instant_take(ledger);
 
-		*host = (struct host){ NULL, &cpu->bh_work, now.wall,
-				       ledger_softirq_clock(ledger, now.irq_free),
-				       bpf_get_smp_processor_id() };
+		*runner = (struct runner){ NULL, &cpu->bh_work, now.wall,
+					   ledger_softirq_clock(ledger, now.irq_free),
+					   bpf_get_smp_processor_id() };
 		return true;
 	}
 	slot_sync_current(cpu);
 	index = ledger_slot(ledger);
-	host->slot = tasks_at(index);
-	if (!host->slot || !slot_is_own(index))
+	runner->slot = tasks_at(index);
+	if (!runner->slot || !slot_is_per_task(index))
 		return false;
-	host->frame = &host->slot->work;
-	host->index = index;
-	kw_retry(worker_read(host, ledger));
+	runner->frame = &runner->slot->work;
+	runner->index = index;
+	kw_retry(worker_read(runner, ledger));
 	return true;
 }
 
-/* Fills in what was noted when the item was queued, and returns when that was, or 0. */
-static __always_inline __u64 key_from_stamp(struct kw_row_key *key, const struct work_struct *work,
-					    __u8 *self_induced)
+/* Completes the key from the item's enqueue record. Returns when the item was queued, or 0. */
+static __always_inline __u64 key_from_record(struct kw_row_key *key, const struct work_struct *work,
+					     __u8 *level)
 {
-	struct kw_enqueue stamp = { .kind = KW_KIND_WORK };
-	__u64 queued = stamp_take(work, key->handler, &stamp);
+	struct kw_enqueue record = { .kind = KW_KIND_WORK };
+	__u64 queued = enqueue_take(work, key->handler, &record);
 
-	key->text = stamp.queue;
-	key->kind = stamp.kind;
-	key->queuer[0] = stamp.queuer[0];
-	key->queuer[1] = stamp.queuer[1];
-	*self_induced = stamp.self_induced;
+	key->text = record.queue;
+	key->kind = record.kind;
+	key->queuer[0] = record.queuer[0];
+	key->queuer[1] = record.queuer[1];
+	*level = record.level;
 	return queued;
 }
 
-static __always_inline void pending_event_fill(const struct host *host, __u64 queued,
-					       __u8 self_induced)
+static __always_inline void pending_fill(const struct runner *runner, __u64 queued, __u8 level)
 {
-	struct kw_pending_event *pending_event =
-		config.events.classes ? pending_events_at(host->index) : NULL;
+	struct kw_pending_event *pending =
+		config.events.classes ? pending_events_at(runner->index) : NULL;
 
-	if (!pending_event)
+	if (!pending)
 		return;
-	pending_event->work_waited =
-		config.work_latency && queued && queued <= host->wall ? 1 + host->wall - queued : 0;
-	/* A flush's barrier is never queued, and runs right after the item that it waits for. */
+	pending->work_waited = config.work_latency && queued && queued <= runner->wall
+				       ? 1 + runner->wall - queued
+				       : 0;
+	/* A flush barrier has no enqueue event, and keeps the level of the item just before it. */
 	if (queued)
-		pending_event->work_self_induced = self_induced;
+		pending->work_level = level;
 }
 
 SEC("tp_btf/workqueue_execute_start")
@@ -136,25 +136,25 @@ int BPF_PROG(on_work_start, const struct work_struct *work)
 		.kind = KW_KIND_WORK,
 	};
 	struct kw_cpu *cpu = cpus_at(key.cpu);
-	__u8 self_induced = 0;
-	__u64 queued = config.queues ? key_from_stamp(&key, work, &self_induced) : 0;
+	__u8 level = 0;
+	__u64 queued = config.queues ? key_from_record(&key, work, &level) : 0;
 	struct kw_series *series;
-	struct host host = {};
+	struct runner runner = {};
 	__u32 row;
 
 	if (!cpu)
 		return 0;
 	row = row_find(cpu, &key, KW_ROW_WORK_OVERFLOW);
-	if (config.work_runtime && host_find(&host, cpu)) {
-		owner_changes(cpu, host.wall, true);
-		work_frame_begin(&cpu->ledger, host.frame, host.wall, host.clock, row);
-		pending_event_fill(&host, queued, self_induced);
-		if (host.slot)
-			host.slot->in_work = true;
+	if (config.work_runtime && runner_find(&runner, cpu)) {
+		owner_changes(cpu, runner.wall, true);
+		work_frame_begin(&cpu->ledger, runner.frame, runner.wall, runner.clock, row);
+		pending_fill(&runner, queued, level);
+		if (runner.slot)
+			runner.slot->in_work = true;
 	}
 	series = config.work_latency && queued ? latencies_at(row) : NULL;
 	if (series) {
-		__u64 now = host.wall ? host.wall : bpf_ktime_get_ns();
+		__u64 now = runner.wall ? runner.wall : bpf_ktime_get_ns();
 
 		series_add_wait(series, queued,
 				ledger_duration(&cpu->ledger, (__s64)(now - queued)), true);
@@ -167,32 +167,31 @@ int BPF_PROG(on_work_end)
 {
 	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
 	struct kw_series *series;
-	const struct kw_pending_event *pending_event;
+	const struct kw_pending_event *pending;
 	struct kw_span span;
-	struct host host;
+	struct runner runner;
 
-	if (!cpu || !host_find(&host, cpu))
+	if (!cpu || !runner_find(&runner, cpu))
 		return 0;
-	owner_changes(cpu, host.wall, true);
-	if (!work_frame_end(&cpu->ledger, host.frame, host.wall, host.clock, &span)) {
-		/* All that the worker has done since measuring began was this item. */
-		if (!host.frame->row)
-			cpu->lost_ns[KW_LOSS_EARLY_WORK] += host.clock;
+	owner_changes(cpu, runner.wall, true);
+	if (!work_frame_end(&cpu->ledger, runner.frame, runner.wall, runner.clock, &span)) {
+		/* The worker has spent all its time since the start on this item. */
+		if (!runner.frame->row)
+			cpu->lost_ns[KW_LOSS_EARLY_WORK] += runner.clock;
 		return 0;
 	}
-	if (!host.slot) {
+	if (!runner.slot) {
 		cpu->ledger.softirq_frame.banked -= (__s64)span.self;
 	} else {
-		host.slot->in_work = false;
+		runner.slot->in_work = false;
 		if (!config.cpu_filter || !cpu->unwatched)
-			host.slot->work_self += span.self;
+			runner.slot->work_self += span.self;
 	}
 	series = runtimes_at(span.row);
 	if (series)
 		series_add_run(series, &span, true);
-	pending_event = events_wanted(CLASS_WORKQUEUE) ? pending_events_at(host.index) : NULL;
-	if (pending_event &&
-	    event_reaches_min(CLASS_WORKQUEUE, span.total, pending_event->work_waited))
-		work_send(ctx, &span, host.index);
+	pending = events_wanted(CLASS_WORKQUEUE) ? pending_events_at(runner.index) : NULL;
+	if (pending && event_reaches_min(CLASS_WORKQUEUE, span.total, pending->work_waited))
+		work_send(ctx, &span, runner.index);
 	return 0;
 }

@@ -1,6 +1,6 @@
 /*
- * Generated streams of events, through the accounting rules and the reader. The truth comes from a
- * simulated CPU that gives each passing nanosecond to whatever is innermost.
+ * Feeds generated event streams to the accounting rules and the reader. The expected values come
+ * from a simulated CPU that charges each nanosecond to the innermost context.
  */
 #include "live/tables/ledgers.h"
 #include "unit.h"

@@ -12,7 +12,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* None of these waits for a lock. The ring's is only tried in an NMI. */
+/* None of these waits for a lock. In an NMI, the ring buffer only tries its lock. */
 static const int lockless_helpers[] = {
 	BPF_FUNC_get_attach_cookie, BPF_FUNC_get_current_task_btf, BPF_FUNC_get_smp_processor_id,
 	BPF_FUNC_get_stack,	    BPF_FUNC_ktime_get_ns,	   BPF_FUNC_loop,
@@ -29,8 +29,8 @@ struct object {
 	struct kwork *skel;
 	Elf *elf;
 	Elf_Data *symbols;
-	size_t names;		/* the index of their section */
-	unsigned int functions; /* that were reached */
+	size_t names;		/* index of the string table's section */
+	unsigned int functions; /* how many were reached */
 };
 
 static bool is_among(int value, const int *values, size_t count)
@@ -97,7 +97,7 @@ static void follow_instruction(struct object *object, const GElf_Sym *function, 
 		follow_address(object, &target, insn->imm);
 }
 
-/* BPF has no recursion. */
+/* Follows the function at an offset. This terminates, since BPF has no recursion. */
 static void follow(struct object *object, size_t section, size_t offset)
 {
 	GElf_Sym function;

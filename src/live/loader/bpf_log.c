@@ -21,7 +21,7 @@ void bpf_log_init(void)
 	libbpf_set_print(print_if_verbose);
 }
 
-/* libbpf's probe goes by the words of the verifier's log, which differ between 6.1 and 6.12. */
+/* libbpf's own probe parses the verifier's log, whose wording differs between 6.1 and 6.12. */
 bool bpf_is_locked_down(void)
 {
 	static const struct bpf_insn read_nothing[] = {

@@ -1,12 +1,12 @@
-/* What the user is told when BPF cannot run: the cause and the fix, and libbpf's log with -v. */
+/* Explains why BPF cannot run: the cause and the fix, and with -v libbpf's log. */
 #pragma once
 
 #include <stdbool.h>
 
-/* Whether programs may not read kernel memory at will, as in lockdown's confidentiality mode. */
+/* Whether bpf_probe_read_kernel() is forbidden, as in lockdown's confidentiality mode. */
 bool bpf_is_locked_down(void);
 
 void bpf_log_init(void);
 
-/* For a negative errno from loading an object. */
+/* Explains a negative errno from loading the programs. */
 void bpf_log_load_error(int err);

@@ -28,7 +28,7 @@ static void list_path(const struct probes *probes, const char *path)
 	set_add(probes->skel->maps.target_paths, hash);
 }
 
-/* A name may have only the start of a container's id, so the path that it matched is listed too. */
+/* The filter may be a prefix of a container's id, so the path that it matched is listed too. */
 static void list_match(const char *path, uint64_t id, void *context)
 {
 	const struct probes *probes = context;

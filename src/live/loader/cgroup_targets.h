@@ -1,10 +1,10 @@
 /*
- * Tells the kernel which cgroups --cgroup means: the ids of those that exist, and the paths of
- * those that it should add by itself as they are made.
+ * Tells the BPF programs which cgroups --cgroup selects: the ids of those that exist, and the paths
+ * by which to recognise those that are created later.
  */
 #pragma once
 
 #include "live/loader/probes.h"
 
-/* Call it before the hooks are attached, and again after, for one that was made in between. */
+/* Call this before attaching the hooks, and again after, for a cgroup created in between. */
 void cgroup_targets_list(const struct probes *probes, const struct filter *filter);

@@ -1,4 +1,4 @@
-/* Which programs a configuration needs, and their links to the kernel's tracepoints. */
+/* Chooses the programs that a configuration needs, and attaches them to tracepoints. */
 #pragma once
 
 #include "shared/tables.h"
@@ -23,12 +23,12 @@ struct hooks {
 	size_t count;
 };
 
-/* These two log the cause and return a negative errno on failure. The first is before loading. */
+/* Call the first before loading. On failure, both log the cause and return a negative errno. */
 int hooks_choose(struct hooks *hooks, struct kwork *skel, const struct kw_config *config,
 		 const struct btf *kernel);
 int hooks_attach(struct hooks *hooks);
 
 void hooks_detach(struct hooks *hooks);
 
-/* Events that the kernel dropped because their program was already running. */
+/* Counts the events that the kernel dropped because their program was already running. */
 __u64 hooks_misses(const struct kwork *skel);

@@ -25,7 +25,7 @@ static struct btf_type *picked_type(const struct picker *picker, __u32 id)
 	return (struct btf_type *)btf__type_by_id(picker->picked, id);
 }
 
-/* Returns its new id. Adding a type moves the others, so each is looked up again after that. */
+/* Copies a type, and returns its new id. Adding a type invalidates pointers to the others. */
 static __u32 pick(struct picker *picker, __u32 old_id)
 {
 	const struct btf_type *type = btf__type_by_id(picker->all, old_id);
@@ -52,7 +52,7 @@ static __u32 pick(struct picker *picker, __u32 old_id)
 	return id;
 }
 
-/* Or "" for a type that no relocation can start from. */
+/* Returns "" for a type that no CO-RE relocation can start from. */
 static const char *root_name(const struct btf *btf, __u32 id)
 {
 	const struct btf_type *type = btf__type_by_id(btf, id);
@@ -62,7 +62,7 @@ static const char *root_name(const struct btf *btf, __u32 id)
 		       : "";
 }
 
-/* A name ends where three underscores begin its flavour. */
+/* The names of our types, without their CO-RE "___flavour" suffixes. */
 static struct wanted *names_in(const struct btf *ours)
 {
 	struct wanted *names = NULL;

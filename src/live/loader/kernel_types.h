@@ -1,4 +1,6 @@
-/* The few of the kernel's types that the programs use. Searching all of them is most of a start. */
+/*
+ * Extracts the few kernel types that the programs use, since searching all of BTF slows start-up.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -6,8 +8,8 @@
 struct btf;
 
 /*
- * Those that have the name of one in `ours`, with what they hold by value, and the tracepoints.
- * Also writes them to `fd`. Returns NULL if the kernel has no BTF.
+ * Returns the kernel types that are named in `ours`, the types that those embed, and the
+ * tracepoints. Also writes them to `fd`. Returns NULL if the kernel has no BTF.
  */
 struct btf *kernel_types_pick(const struct btf *ours, int fd);
 

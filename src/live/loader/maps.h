@@ -1,4 +1,4 @@
-/* Gives each BPF map the size that a configuration needs. One that is not used keeps one entry. */
+/* Sizes the BPF maps for a configuration. An unused map keeps one entry. */
 #pragma once
 
 #include "model/filter.h"
@@ -8,5 +8,5 @@ struct kwork;
 
 void maps_size(struct kwork *skel, const struct kw_config *config, const struct filter *filter);
 
-/* About what they will take in the kernel. */
+/* Estimates the kernel memory that the maps will take. */
 uint64_t maps_bytes(const struct kwork *skel);

@@ -16,12 +16,12 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Tasks that exit keep their slots until the next harvest, and more CPUs fork faster. */
+/* An exited task keeps its slot until the collector frees it, and more CPUs fork faster. */
 #define MIN_SLOTS 16384
 #define SLOTS_PER_THREAD 3
 #define SLOTS_PER_CPU 256
 #define SLOTS_PER_HIST 4
-#define MAX_HISTS 32768 /* a slot names its histogram in 16 bits */
+#define MAX_HISTS 32768 /* a slot has 16 bits for its histogram's index */
 
 #define SLOTS_PER_CGROUP 4
 #define MIN_CGROUP_NAMES 1024
@@ -39,20 +39,20 @@
 
 #define MIN_STACKS 16384
 #define STACKS_PER_CPU 512
-#define WORDS_PER_CHAIN 48
+#define WORDS_PER_STACK 48
 #define INDEX_ENTRIES_PER_STACK 4
-#define RECENT_RULES_PER_CPU 4096
+#define CACHED_RULES_PER_CPU 4096
 #define DEFAULT_MAX_STACK 127
 
-/* With a --min under this, most events of a busy machine may pass. */
-#define RARE_FROM_NS (100 * NS_PER_US)
+/* With a --min under this, most events of a busy machine may be traced. */
+#define RARE_EVENTS_MIN_NS (100 * NS_PER_US)
 #define RARE_EVENTS 4096
 #define RARE_EVENTS_PER_CPU 128
 #define MANY_EVENTS 131072
 #define RING_RECORD_HEAD 8
-#define MACHINERY_FRAMES 16 /* room for those that are dropped from the top of a chain */
+#define TRACING_FRAMES 16 /* room for the tracing frames, which are trimmed later */
 
-static unsigned int power_of_two_from(unsigned int min)
+static unsigned int round_up_pow2(unsigned int min)
 {
 	unsigned int size = 1;
 
@@ -78,12 +78,11 @@ unsigned int plan_slots(const struct kw_config *config)
 
 size_t plan_ring_bytes(const struct kw_event_config *events)
 {
-	size_t record =
-		RING_RECORD_HEAD + sizeof(struct kw_event) +
-		(events->kernel_depth + events->user_depth + events->walk_words) * sizeof(__u64);
+	size_t record = RING_RECORD_HEAD + sizeof(struct kw_event) +
+			(events->kernel_depth + events->user_depth + events->unwinder_words) *
+				sizeof(__u64);
 
-	return MAX(power_of_two_from(MIN(record * events->max, INT_MAX / 2)),
-		   (size_t)getpagesize());
+	return MAX(round_up_pow2(MIN(record * events->max, INT_MAX / 2)), (size_t)getpagesize());
 }
 
 static void size_tables(struct kw_config *config, const struct limits *limits)
@@ -91,10 +90,10 @@ static void size_tables(struct kw_config *config, const struct limits *limits)
 	unsigned int online = sysconf(_SC_NPROCESSORS_ONLN);
 	unsigned int slots = MAX(SLOTS_PER_THREAD * machine_threads(), SLOTS_PER_CPU * online);
 	unsigned int rows = MIN_ROWS + ROWS_PER_CPU * online;
-	unsigned int stamps =
+	unsigned int records =
 		limits->queued ?: MAX(MIN_ENQUEUE_RECORDS, ENQUEUE_RECORDS_PER_CPU * online);
 
-	slots = power_of_two_from(limits->tasks ?: MAX(slots, MIN_SLOTS));
+	slots = round_up_pow2(limits->tasks ?: MAX(slots, MIN_SLOTS));
 	rows = limits->work ?: rows * (config->queuers ? QUEUER_ROW_FACTOR : 1);
 	if (plan_has_tasks(config))
 		config->slot_mask = slots - 1;
@@ -103,10 +102,10 @@ static void size_tables(struct kw_config *config, const struct limits *limits)
 	if (config->cgroups || config->blame.quotas)
 		config->cgroup_mask = MAX(slots / SLOTS_PER_CGROUP, MIN_CGROUP_NAMES) - 1;
 	if (config->queues)
-		config->enqueue_mask = power_of_two_from(stamps / KW_ENQUEUE_WAYS) - 1;
-	config->recent_mask = power_of_two_from(RECENT_RULES_PER_CPU * online) - 1;
+		config->enqueue_mask = round_up_pow2(records / KW_ENQUEUE_WAYS) - 1;
+	config->rule_cache_mask = round_up_pow2(CACHED_RULES_PER_CPU * online) - 1;
 	config->rows = config->cpus * KW_FIXED_ROWS + rows;
-	config->row_index_mask = power_of_two_from(rows * INDEX_ENTRIES_PER_ROW) - 1;
+	config->row_index_mask = round_up_pow2(rows * INDEX_ENTRIES_PER_ROW) - 1;
 }
 
 static unsigned int contexts_wanted(unsigned int classes)
@@ -118,16 +117,16 @@ static struct kw_sampling plan_sampling(const struct query *query,
 					const struct live_settings *settings)
 {
 	unsigned int online = sysconf(_SC_NPROCESSORS_ONLN);
-	long deepest = machine_setting("perf_event_max_stack", DEFAULT_MAX_STACK);
+	long max_depth = machine_setting("perf_event_max_stack", DEFAULT_MAX_STACK);
 	bool chains = query->sampling.chains;
 	struct kw_sampling sampling = {
 		.stacks = settings->limits.stacks ?: MAX(MIN_STACKS, STACKS_PER_CPU * online),
-		.depth = chains ? MIN(MAX(deepest, 1), KW_STACK_DEPTH) : 1,
+		.depth = chains ? MIN(MAX(max_depth, 1), KW_STACK_DEPTH) : 1,
 	};
 
-	sampling.words = sampling.stacks * (KW_STACK_HEAD_WORDS + (chains ? WORDS_PER_CHAIN : 1)) +
+	sampling.words = sampling.stacks * (KW_STACK_HEAD_WORDS + (chains ? WORDS_PER_STACK : 1)) +
 			 KW_STACK_MAX_WORDS;
-	sampling.index_mask = power_of_two_from(sampling.stacks * INDEX_ENTRIES_PER_STACK) - 1;
+	sampling.index_mask = round_up_pow2(sampling.stacks * INDEX_ENTRIES_PER_STACK) - 1;
 	if (query->sampling.keys & BY(CONTEXT))
 		sampling.contexts = contexts_wanted(query->filter->classes);
 	return sampling;
@@ -155,7 +154,7 @@ static bool quotas_are_readable(const struct btf *kernel)
 	return true;
 }
 
-/* The scheduler keeps it with CONFIG_PARAVIRT_TIME_ACCOUNTING. */
+/* The scheduler tracks steal time only with CONFIG_PARAVIRT_TIME_ACCOUNTING. */
 static bool steal_is_readable(const struct btf *kernel)
 {
 	return kernel_has_field(kernel, "sched_entity", "cfs_rq") &&
@@ -163,8 +162,7 @@ static bool steal_is_readable(const struct btf *kernel)
 	       kernel_has_field(kernel, "rq", "prev_steal_time_rq");
 }
 
-/* Culprits are grouped in the kernel, so that a wait counts once for a group and has few of them.
- */
+/* The kernel side groups culprits, so that a wait counts once per group and has fewer shares. */
 static struct kw_blame plan_blame(const struct query *query, const struct live_settings *settings,
 				  const struct btf *kernel)
 {
@@ -174,8 +172,8 @@ static struct kw_blame plan_blame(const struct query *query, const struct live_s
 
 	return (struct kw_blame){
 		.min_ns = query->blame_min_ns,
-		.pairs = power_of_two_from(settings->limits.pairs
-						   ?: MAX(MIN_PAIRS, PAIRS_PER_CPU * online)),
+		.pairs = round_up_pow2(settings->limits.pairs
+					       ?: MAX(MIN_PAIRS, PAIRS_PER_CPU * online)),
 		.by = (by & BY(PROCESS) ? BY(PROCESS) : 0) |
 		      (by & (BY(COMM) | BY(NAME)) ? BY(COMM) : 0) |
 		      (by & BY(CGROUP) ? BY(CGROUP) : 0),
@@ -188,19 +186,19 @@ static struct kw_event_config plan_events(const struct query *query,
 					  const struct live_settings *settings)
 {
 	unsigned int rare = RARE_EVENTS + RARE_EVENTS_PER_CPU * sysconf(_SC_NPROCESSORS_ONLN);
-	unsigned int deepest =
-		MIN(machine_setting("perf_event_max_stack", DEFAULT_MAX_STACK), KW_CHAIN_DEPTH);
-	unsigned int depth = MIN(query->chain_depth, deepest);
+	unsigned int max_depth = MIN(machine_setting("perf_event_max_stack", DEFAULT_MAX_STACK),
+				     KW_EVENT_STACK_DEPTH);
+	unsigned int depth = MIN(query->chain_depth, max_depth);
 
 	return (struct kw_event_config){
 		.min_ns = query->events_min_ns,
 		.classes = query->events,
 		.max = settings->limits.events
-			       ?: query->events_min_ns < RARE_FROM_NS ? MANY_EVENTS
-								      : rare,
-		.kernel_depth = depth ? MIN(depth + MACHINERY_FRAMES, deepest) : 0,
+			       ?: query->events_min_ns < RARE_EVENTS_MIN_NS ? MANY_EVENTS
+									    : rare,
+		.kernel_depth = depth ? MIN(depth + TRACING_FRAMES, max_depth) : 0,
 		.user_depth = depth,
-		.walk_words = depth ? KW_UNWINDER_WORDS : 0,
+		.unwinder_words = depth ? KW_UNWINDER_WORDS : 0,
 		.self_induced = settings->events_are_printed && self_induced_is_possible(),
 	};
 }
@@ -250,7 +248,7 @@ struct kw_config plan_config(const struct query *query, const struct live_settin
 		config.blame = plan_blame(query, settings, kernel);
 	if ((query->sections & (SECTION(PROFILE) | SECTION(BLAME))) || query->chain_depth)
 		config.targets = plan_targets(query, settings);
-	/* Only the ledger knows what is running: to queue work, to be sampled, or to be blamed. */
+	/* Queuers, sample contexts and blame all ask the ledger what is running. */
 	config.work_runtime |= config.sampling.contexts || (query->sections & SECTION(BLAME)) ||
 			       config.events.self_induced;
 	config.runtime = query->runtime || config.queuers || config.work_runtime;

@@ -1,4 +1,8 @@
-/* Works out, from a request and the machine, the settings and table sizes of the BPF programs. */
+/*
+ * Works out the configuration and table sizes of the BPF programs, from a query and the machine. It
+ * probes features, never versions. The one exception is unwinder_suits_kernel(), which looks for a
+ * bug fix that nothing else reveals.
+ */
 #pragma once
 
 #include "live/settings.h"

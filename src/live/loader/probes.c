@@ -102,7 +102,7 @@ static void open_tables(struct probes *probes, const struct ids *watched)
 	for (unsigned int row = probes->config.cpus * KW_FIXED_ROWS; row < probes->config.rows;
 	     row++)
 		put_free_row(probes, row);
-	/* Until its first event a CPU counts as idle, which also covers one that is offline. */
+	/* A CPU counts as idle until its first event, which also covers an offline CPU. */
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
 		ledger_slice_begin(&probes->cpus[cpu].ledger, 0, cpu, 0);
 		probes->cpus[cpu].unwatched = !ids_allow(watched, (int)cpu);
@@ -121,7 +121,7 @@ int probes_open(struct probes *probes, const struct query *query)
 	int err;
 
 	bpf_log_init();
-	/* Working out the sizes takes memory too. */
+	/* Check before loading too, since planning takes memory of its own. */
 	err = memory_check(0, &probes->spare_bytes) ?: load(probes, query);
 	if (err)
 		return err;
@@ -129,14 +129,14 @@ int probes_open(struct probes *probes, const struct query *query)
 	list_targets(probes, &query->filter->pids, 0);
 	list_targets(probes, &query->filter->tids, KW_TARGET_TID);
 	if (probes->config.events.self_induced)
-		self_induced_find_processes(probes->skel->bss->self_induced_pids);
+		self_induced_find_pids(probes->skel->bss->output_pids);
 	cgroup_targets_list(probes, query->filter);
 	err = hooks_attach(&probes->hooks);
 	cgroup_targets_list(probes, query->filter);
 	return err;
 }
 
-/* It fails only for a CPU that is offline, which has nothing to say. */
+/* This fails only for an offline CPU, which needs no sync. */
 void probes_sync_cpu(const struct probes *probes, unsigned int cpu)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, options, .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);

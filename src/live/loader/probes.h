@@ -1,4 +1,4 @@
-/* The BPF programs while they are loaded, and their tables mapped into this process. */
+/* Loads and attaches the BPF programs, and maps their tables into this process. */
 #pragma once
 
 #include "live/loader/hooks.h"
@@ -31,34 +31,34 @@ struct probes {
 	struct kw_victim *victims;
 	struct kw_pair *pairs;
 	struct kw_cgroup *cgroups;
-	uint64_t spare_bytes; /* of memory, with all this loaded */
+	uint64_t spare_bytes; /* memory that is left once everything is loaded */
 };
 
-/* Loads and attaches. Logs the cause and returns a negative errno on failure; close it even so. */
+/* On failure, logs the cause and returns a negative errno. Call probes_close() either way. */
 int probes_open(struct probes *probes, const struct query *query);
 
-/* Interrupts a CPU to have its ledger name the task that is running there. */
+/* Interrupts a CPU, to make its ledger point to the task that is running there. */
 void probes_sync_cpu(const struct probes *probes, unsigned int cpu);
 
-/* Blame sees the wakeups of its victims only. */
+/* Whether the slot's waits are tracked. Blame tracks only those of its victims. */
 bool probes_watch_waits_of(const struct probes *probes, unsigned int slot);
 
-/* Times that a CPU has gone offline or come online. */
+/* How many times a CPU has gone offline or come online. */
 uint64_t probes_cpu_changes(const struct probes *probes);
 
-/* The fixed rows, and those that have ever been taken from the pool. */
+/* Counts the fixed rows, and those that have ever been taken from the pool. */
 unsigned int probes_rows_in_use(const struct probes *probes);
 unsigned int probes_free_rows(const struct probes *probes);
 
 /* Clears a row that nothing refers to, and returns it to the pool. */
 void probes_give_row(const struct probes *probes, unsigned int row);
 
-/* Moves the writers to a table's other generation. Returns the one that they have all left. */
+/* Moves the writers to a table's other generation. Returns the old one, once all have left it. */
 unsigned int probes_flip(const struct probes *probes, enum kw_flipped_table table);
 
-/* "NAME+0xOFFSET/0xSIZE [MODULE]", or the bare address. It lasts until the next call. */
+/* Returns "NAME+0xOFFSET/0xSIZE [MODULE]", or the bare address. Valid until the next call. */
 const char *probes_name_address(const struct probes *probes, uint64_t address);
 
-/* The tables stay readable. */
+/* The tables stay readable until probes_close(). */
 void probes_detach(struct probes *probes);
 void probes_close(struct probes *probes);

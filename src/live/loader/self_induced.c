@@ -16,10 +16,10 @@ bool self_induced_is_possible(void)
 	       (!fstat(STDOUT_FILENO, &info) && (S_ISFIFO(info.st_mode) || S_ISSOCK(info.st_mode)));
 }
 
-/* Returns whether it was new, and had room. */
-static bool add_pid(__u32 pids[KW_SELF_INDUCED_PIDS], __u32 pid)
+/* Returns false if the pid is already listed, or the list is full. */
+static bool add_pid(__u32 pids[KW_OUTPUT_PIDS], __u32 pid)
 {
-	for (int i = 0; i < KW_SELF_INDUCED_PIDS && pids[i] != pid; i++) {
+	for (int i = 0; i < KW_OUTPUT_PIDS && pids[i] != pid; i++) {
 		if (!pids[i]) {
 			pids[i] = pid;
 			return true;
@@ -28,7 +28,7 @@ static bool add_pid(__u32 pids[KW_SELF_INDUCED_PIDS], __u32 pid)
 	return false;
 }
 
-static void add_with_readers(__u32 pids[KW_SELF_INDUCED_PIDS], long pid, const glob_t *inputs)
+static void add_with_readers(__u32 pids[KW_OUTPUT_PIDS], long pid, const glob_t *inputs)
 {
 	autofree char *output = mem_format("/proc/%ld/fd/1", pid);
 	char pipe[64] = "";
@@ -45,7 +45,7 @@ static void add_with_readers(__u32 pids[KW_SELF_INDUCED_PIDS], long pid, const g
 	}
 }
 
-void self_induced_find_processes(__u32 pids[KW_SELF_INDUCED_PIDS])
+void self_induced_find_pids(__u32 pids[KW_OUTPUT_PIDS])
 {
 	glob_t inputs = { 0 };
 

@@ -1,10 +1,10 @@
-/* Finds the processes that carry our standard output, whose events bpf/echo.h leaves out. */
+/* Finds the processes that carry our standard output, for bpf/events/self_induced.h. */
 #pragma once
 
 #include "shared/events.h"
 
-/* Whether writing there sets off other work: it is not a file, nor a device like /dev/null. */
+/* Whether writing to standard output causes events: true for a terminal, a pipe or a socket. */
 bool self_induced_is_possible(void);
 
-/* This process, and as many of those after it in a pipeline as fit. The rest must be 0. */
-void self_induced_find_processes(__u32 pids[KW_SELF_INDUCED_PIDS]);
+/* Adds this process, and as many readers in its pipeline as fit. `pids` must start zeroed. */
+void self_induced_find_pids(__u32 pids[KW_OUTPUT_PIDS]);

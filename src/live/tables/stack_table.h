@@ -1,4 +1,4 @@
-/* Takes the stacks that the kernel has counted, while it goes on counting. */
+/* Drains the kernel's stack table, one generation at a time, while counting goes on. */
 #pragma once
 
 #include "live/loader/probes.h"
@@ -10,8 +10,8 @@ struct stack_batch {
 	unsigned int generation;
 };
 
-/* Moves the writers to the other generation, and waits until none is left in this one. */
+/* Flips the table, and returns the stacks of the old generation, which stay in the kernel's map. */
 struct stack_batch stack_table_take(const struct probes *probes);
 
-/* Empties the batch's generation, for the next turn. */
+/* Empties the batch's generation for reuse, and frees the batch. */
 void stack_table_return(const struct probes *probes, struct stack_batch *batch);
