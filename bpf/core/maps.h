@@ -37,6 +37,15 @@ KW_ARRAY(row_index, __u64, BPF_F_MMAPABLE)
 KW_ARRAY(free_rows, __u64, BPF_F_MMAPABLE)
 KW_ARRAY(parked_softirqs, struct kw_softirq_frame, 0)
 
+/* ledger_lose() for a caller that has not looked up its CPU. */
+static __always_inline void loss_count(enum kw_loss cause)
+{
+	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+
+	if (cpu)
+		ledger_lose(&cpu->ledger, cause);
+}
+
 static __always_inline __u32 row_fixed(__u32 cpu, __u32 which)
 {
 	return cpu * KW_FIXED_ROWS + which;
@@ -66,6 +75,9 @@ static __always_inline void string_copy(char *to, __u32 size, __u64 from)
 {
 	bpf_snprintf(to, size, "%pks", &from, sizeof(from));
 }
+
+/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): a false positive */
+#define kw_bitfield(pointer, field) BPF_CORE_READ_BITFIELD(pointer, field)
 
 /* Up to four tries, unrolled: Linux 6.1 rejects a loop that clang enters from below. */
 #define kw_retry(attempt) ((void)(!kw_unlikely(!(attempt)) || (attempt) || (attempt) || (attempt)))

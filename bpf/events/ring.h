@@ -63,14 +63,11 @@ static __noinline __attribute__((unused)) void wait_send(__u32 index, __u64 star
 static __always_inline void stack_fill(void *ctx, struct kw_event *event)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
-	__u32 depth = config.events.user_depth;
-	__u64 *user = event->words + config.events.kernel_depth;
-	struct kw_capture capture = { .unwinder = (void *)(user + depth),
-				      .frames = user,
-				      .limit = depth };
+	__u32 kernel_depth = config.events.kernel_depth, depth = config.events.user_depth;
+	__u64 *user = event->words + kernel_depth;
+	struct kw_capture capture = { (void *)(user + depth), user, .limit = depth };
 
-	event->kernel_frames =
-		frames_in(capture_kernel(ctx, event->words, config.events.kernel_depth));
+	event->kernel_frames = frames_in(capture_kernel(ctx, event->words, kernel_depth));
 	if (!task_is_target(task) || !user_stack_is_readable(task))
 		return;
 	event->who.id.pid = visible_pid(task);
@@ -112,7 +109,7 @@ static __always_inline void run_send_as(enum row_class class, void *ctx, __u64 i
 	struct kw_event *event;
 
 	if (config.events.self_induced && run_is_self_induced(class, ids, span)) {
-		self_induced_count();
+		loss_count(KW_LOSS_SELF_INDUCED);
 		return;
 	}
 	event = bpf_ringbuf_reserve(&event_ring, sizeof(*event) + words * sizeof(__u64), 0);

@@ -114,11 +114,3 @@ static __always_inline bool wait_is_self_induced(__u32 index, __u64 ns)
 	return pending && (is_self_induced(pending->wait_level, ns) ||
 			   slot_induced_level(index) == KW_SELF_INDUCED_DIRECT);
 }
-
-static __always_inline void self_induced_count(void)
-{
-	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
-
-	if (cpu)
-		ledger_lose(&cpu->ledger, KW_LOSS_SELF_INDUCED);
-}

@@ -38,7 +38,7 @@ static __noinline void blamed_wait_send(const struct task_struct *task, __u32 in
 	if (!event || !blamer || !slot)
 		return;
 	if (wait_is_self_induced(index, end - start)) {
-		self_induced_count();
+		loss_count(KW_LOSS_SELF_INDUCED);
 		return;
 	}
 	wait_event_fill(event, slot, start, end);

@@ -182,9 +182,7 @@ static __always_inline __u64 segment_overlap(const struct kw_segment *segment, _
 	       overlap(start, end, segment->gap_start, segment->gap_end);
 }
 
-/*
- * A walk back through a timeline, over one segment. Each step yields an owner and its time, or 0.
- */
+/* Walks a timeline backwards over one segment. Each step yields an owner and its time, or 0. */
 struct kw_walk {
 	struct kw_segment segment;
 	__u64 slices_left; /* 1 + the number of the next slice to visit */

@@ -70,6 +70,8 @@ static __always_inline bool interrupted_kernel(const volatile __u64 *registers)
 static __always_inline void frames_fill(void *ctx, struct kw_scratch *scratch,
 					const struct task_struct *task)
 {
+	struct kw_capture capture = { &scratch->unwinder, scratch->frames,
+				      .limit = 2 * KW_STACK_DEPTH };
 	long bytes = capture_kernel(ctx, scratch->frames, config.sampling.depth);
 	__u64 count = frames_in(bytes);
 
@@ -90,12 +92,9 @@ static __always_inline void frames_fill(void *ctx, struct kw_scratch *scratch,
 		scratch->key.user_frames = count != 0;
 		return;
 	}
-	scratch->key.user_frames = capture_user(ctx,
-						(struct kw_capture){ .unwinder = &scratch->unwinder,
-								     .frames = scratch->frames,
-								     .first = count,
-								     .limit = 2 * KW_STACK_DEPTH },
-						config.sampling.depth, scratch->key.id.pid, true);
+	capture.first = count;
+	scratch->key.user_frames =
+		capture_user(ctx, capture, config.sampling.depth, scratch->key.id.pid, true);
 }
 
 /*

@@ -109,9 +109,7 @@ __noinline int rule_find(const struct kw_mapping *mapping, __u64 address, struct
 		word = word_at(table, first + count / 2);
 		if (!word)
 			return false;
-		/*
-		 * Branchless, since a branch would be unpredictable and multiply verifier states.
-		 */
+		/* A branch here would be unpredictable, and multiply the verifier's states. */
 		first += count / 2 & (__s64)(word->row.offset - offset - 1) >> 63;
 		count -= count / 2;
 	}

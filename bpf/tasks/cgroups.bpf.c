@@ -3,14 +3,6 @@
 
 #define SLICE_SUFFIX ".slice"
 
-/* The hashes of the target paths, whether or not those cgroups exist. */
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(__u64));
-	__uint(value_size, sizeof(bool));
-} target_paths SEC(".maps");
-
 /* Scratch space for on_cgroup_made(), which cgroup_mutex serializes. */
 static union kw_cgroup_name name;
 static __u64 path_hash;
@@ -45,7 +37,6 @@ __noinline int path_prepend(__u64 address, int was_target)
 SEC("tp_btf/cgroup_mkdir")
 int BPF_PROG(on_cgroup_made, const struct cgroup *cgroup)
 {
-	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
 	__u64 id = cgroup_key(cgroup);
 	int is_target = false;
 
@@ -59,8 +50,8 @@ int BPF_PROG(on_cgroup_made, const struct cgroup *cgroup)
 		if (!cgroup)
 			return 0;
 	}
-	if (is_target && bpf_map_update_elem(&target_cgroups, &id, &(bool){ true }, BPF_ANY) && cpu)
-		ledger_lose(&cpu->ledger, KW_LOSS_CGROUP_TABLE);
+	if (is_target && bpf_map_update_elem(&target_cgroups, &id, &(bool){ true }, BPF_ANY))
+		loss_count(KW_LOSS_CGROUP_TABLE);
 	return 0;
 }
 

@@ -39,13 +39,9 @@ static __always_inline bool cgroup_refresh(struct kw_cgroup *entry, __u64 id)
 	return kw_once(entry->id) == id;
 }
 
-/*
- * A cgroup may get a second entry, at an earlier probe. The loader frees the one that falls idle.
- */
+/* A cgroup may get a second entry, at an earlier probe. The loader frees the idle one. */
 __noinline int cgroup_remember(__u64 id, __u64 parent, __u64 name)
 {
-	struct kw_cpu *cpu;
-
 	if (!config.cgroup_mask)
 		return 0;
 	for (__u32 probe = 0; probe < KW_CGROUP_PROBES; probe++) {
@@ -62,8 +58,6 @@ __noinline int cgroup_remember(__u64 id, __u64 parent, __u64 name)
 		__sync_fetch_and_add(&cgroups_in_use, 1);
 		return 0;
 	}
-	cpu = cpus_at(bpf_get_smp_processor_id());
-	if (cpu)
-		ledger_lose(&cpu->ledger, KW_LOSS_CGROUP_TABLE);
+	loss_count(KW_LOSS_CGROUP_TABLE);
 	return 0;
 }

@@ -10,9 +10,7 @@ __u64 window_edge;
 
 static __always_inline bool task_is_waiting(const struct task_struct *task)
 {
-	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): a false positive */
-	return !BPF_CORE_READ_BITFIELD(task, on_cpu) &&
-	       (task_is_queued(task) || task->__state == TASK_WAKING);
+	return !kw_bitfield(task, on_cpu) && (task_is_queued(task) || task->__state == TASK_WAKING);
 }
 
 /* Makes each wait that began before the edge count from the edge. */

@@ -93,8 +93,7 @@ int BPF_PROG(on_rename, const struct task_struct *task, const char *comm)
 
 	if (!cpu)
 		return 0;
-	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): a false positive */
-	if (task == bpf_get_current_task_btf() && BPF_CORE_READ_BITFIELD(task, in_execve)) {
+	if (task == bpf_get_current_task_btf() && kw_bitfield(task, in_execve)) {
 		slot_sync_current(cpu);
 		slot_exec(cpu, task, comm);
 		victim_exec(ledger_slot(&cpu->ledger), task);

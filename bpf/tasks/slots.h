@@ -80,8 +80,7 @@ static __always_inline __u32 slot_find(const struct task_struct *task)
 {
 	__u32 index = slot_search(home_of(task, 0), task->start_time, tag_of(task));
 
-	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): a false positive */
-	if (index || !BPF_CORE_READ_BITFIELD(task, in_execve))
+	if (index || !kw_bitfield(task, in_execve))
 		return index;
 	return slot_search(home_of(task, 1), task->start_time, tag_of(task));
 }

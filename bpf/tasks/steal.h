@@ -19,10 +19,7 @@ static __noinline __attribute__((unused)) void steal_add(struct kw_cpu *cpu, __u
 	cpu->stolen += ns;
 }
 
-/*
- * Charges the slot with the time stolen since the last call, up to the length of its slice. `task`
- * is any task on this CPU.
- */
+/* Charges the slot with new steal time, up to `slice_ns`. `task` is any task on this CPU. */
 static __always_inline void steal_charge(struct kw_cpu *cpu, __u32 index,
 					 const struct task_struct *task, __u64 slice_ns)
 {

@@ -3,20 +3,18 @@
 
 #include "tasks/identity.h"
 
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(bool));
-} target_ids SEC(".maps") __weak;
+/* Declares a set, which the loader sizes. Samples only look keys up, which takes no lock. */
+#define KW_SET(name, key_type)                                                                     \
+	struct {                                                                                   \
+		__uint(type, BPF_MAP_TYPE_HASH);                                                   \
+		__uint(max_entries, 1);                                                            \
+		__uint(key_size, sizeof(key_type));                                                \
+		__uint(value_size, sizeof(bool));                                                  \
+	} name SEC(".maps") __weak;
 
-/* Keyed by cgroup id. Samples only look it up, which takes no lock. */
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(__u64));
-	__uint(value_size, sizeof(bool));
-} target_cgroups SEC(".maps") __weak;
+KW_SET(target_ids, __u32)
+KW_SET(target_cgroups, __u64) /* cgroup ids */
+KW_SET(target_paths, __u64)   /* hashes of the target paths, whether or not those cgroups exist */
 
 /* A bit for each pid. Every fork sets or clears the child's bit, so none is ever stale. */
 KW_ARRAY(descendants, __u64, 0)

@@ -22,8 +22,7 @@ static __always_inline bool task_is_queued(const struct task_struct *task)
 {
 	if (bpf_core_field_exists(task->se.sched_delayed) && task->se.sched_delayed)
 		return false;
-	/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): a false positive */
-	return BPF_CORE_READ_BITFIELD(task, on_rq);
+	return kw_bitfield(task, on_rq);
 }
 
 /* A waker that hands the task to another CPU leaves it in TASK_WAKING, and releases pi_lock. */

@@ -1,6 +1,4 @@
-/*
- * Extracts the few kernel types that the programs use, since searching all of BTF slows start-up.
- */
+/* Extracts the few kernel types that the programs use, since searching all of BTF is slow. */
 #pragma once
 
 #include <stdbool.h>
