@@ -98,10 +98,12 @@ static __noinline __u32 slot_find_or_open(struct kw_cpu *cpu, const struct task_
 
 static __always_inline void slot_charge(const struct kw_cpu *cpu, struct kw_task *slot, __u64 ns)
 {
-	if (config.cpu_filter && cpu->unwatched)
+	if (config.cpu_filter && cpu->unwatched) {
 		slot->elsewhere += ns;
-	else
+		kw_barrier(); /* or clang merges the two stores, at three more instructions */
+	} else {
 		slot->runtime += ns;
+	}
 }
 
 /* A running work item is timed against its worker's slot, so the slot cannot change meanwhile. */
