@@ -108,11 +108,11 @@ static __noinline void quota_segment_end(struct kw_wait_segment *segment,
 	__u64 length = segment->span.end - segment->span.start;
 	bool same_queue = victim->queue == address_of(queue);
 	__u64 clock = throttling_clock(queue), age;
-	__s64 gap = stopwatch_read(throttled_watch(READ_DIRECTLY, queue, queue->throttle_count),
-				   clock) -
-		    stopwatch_read(victim->throttled, clock - length);
+	__s64 watch = throttled_watch(READ_DIRECTLY, queue, queue->throttle_count);
+	__u64 gap =
+		stopwatch_read(watch, clock) - stopwatch_read(victim->throttled, clock - length);
 
-	if (same_queue ? gap <= 0 : !queue->throttled_clock_pelt)
+	if (same_queue ? (__s64)gap <= 0 : !queue->throttled_clock_pelt)
 		return;
 	age = same_queue && victim->began_throttled
 		      ? length

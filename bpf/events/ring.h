@@ -70,7 +70,7 @@ static __always_inline void stack_fill(void *ctx, struct kw_event *event)
 	event->kernel_frames = frames_in(capture_kernel(ctx, event->words, kernel_depth));
 	if (!task_is_target(task) || !user_stack_is_readable(task))
 		return;
-	event->who.id.pid = visible_pid(task);
+	event->who.id.pid = (__s32)visible_pid(task);
 	event->who.id.process_start_ns = task->group_leader->start_time;
 	/* The ring's memory holds old records, which must not pass for a cached mapping. */
 	capture.unwinder->space = 0;

@@ -101,7 +101,7 @@ struct kw_cpu {
 	struct kw_ledger ledger;
 	struct kw_work_frame bh_work; /* an item of a BH workqueue, which runs inside a softirq */
 	bool unwatched;		      /* set by the loader for a CPU that was not asked for */
-	bool following_move;	      /* on_cgroup_joined() is running, so the tick must not */
+	bool following_move;	      /* keeps the tick out while on_cgroup_joined() runs */
 	__u64 raised[KW_SOFTIRQS];    /* time of the first raise, or 0 */
 	__u64 stolen;		      /* total steal time charged to this CPU's tasks */
 	__u64 lost_ns[KW_LOSSES];     /* time that a loss put in the wrong row, where known */

@@ -2,9 +2,9 @@
  * Records which owner held a CPU, and when. Compiles for BPF and for the host.
  *
  * The latest slices are kept one by one. Older slices are folded into aggregates, which keep one
- * sum for each owner and lose the order, so a million switches between two tasks take two sums. A
- * wait can use an aggregate only if it covers all of it, or if the aggregate has one owner. So each
- * open wait marks the slice in which it began, and a marked slice is folded on its own:
+ * sum for each owner and lose the order, so a million switches between two tasks take two sums. An
+ * aggregate with several owners cannot be divided at a wait's start. So each open wait marks the
+ * slice in which it began, and a marked slice gets an aggregate to itself:
  *
  *	                            v a wait begins
  *	slices   | A | B | A | B |  A  | B | A | B | A | B | C | A |
@@ -12,7 +12,7 @@
  *	                     '- isolated --'               ^ folded_until
  *
  * Marks are only hints. A waker on another CPU may mark one slice early or late, so both neighbours
- * are isolated too. A walk goes by timestamps and skips any aggregate that it cannot split, so
+ * are isolated too. A walk goes by timestamps and skips any aggregate that it cannot divide, so
  * whatever it does attribute is exact.
  */
 #pragma once
