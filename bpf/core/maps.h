@@ -1,4 +1,4 @@
-/* The maps and settings that all the programs share, and the few calls that all of them make. */
+/* The maps, the configuration and the helpers that all the programs share. */
 #pragma once
 
 #include "vmlinux.h"
@@ -10,8 +10,9 @@
 #include <bpf/bpf_tracing.h>
 
 extern const volatile struct kw_config config;
+extern __u32 generations_in_use[KW_FLIPPED_TABLES];
 
-/* The loader sets each size. */
+/* Declares an array, which the loader sizes, and its lookup function NAME_at(). */
 #define KW_ARRAY(name, value_type, flags)                                                          \
 	struct {                                                                                   \
 		__uint(type, BPF_MAP_TYPE_ARRAY);                                                  \
@@ -31,10 +32,19 @@ KW_ARRAY(labels, struct kw_label, BPF_F_MMAPABLE)
 KW_ARRAY(runtimes, struct kw_series, BPF_F_MMAPABLE)
 KW_ARRAY(latencies, struct kw_series, BPF_F_MMAPABLE)
 KW_ARRAY(tasks, struct kw_task, BPF_F_MMAPABLE)
-KW_ARRAY(task_hists, struct kw_task_hist, BPF_F_MMAPABLE)
+KW_ARRAY(hists, struct kw_task_hist, BPF_F_MMAPABLE)
 KW_ARRAY(row_index, __u64, BPF_F_MMAPABLE)
 KW_ARRAY(free_rows, __u64, BPF_F_MMAPABLE)
 KW_ARRAY(parked_softirqs, struct kw_softirq_frame, 0)
+
+/* ledger_lose() for a caller that has not looked up its CPU. */
+static __always_inline void loss_count(enum kw_loss cause)
+{
+	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+
+	if (cpu)
+		ledger_lose(&cpu->ledger, cause);
+}
 
 static __always_inline __u32 row_fixed(__u32 cpu, __u32 which)
 {
@@ -49,8 +59,8 @@ static __always_inline __u32 softirq_level_row(const struct kw_cpu *cpu, __u32 c
 }
 
 /*
- * A kernel pointer as a plain number, which the verifier lets us hash and pass to a global
- * function. It forgets a register's type at a byte swap, and the JIT emits nothing for this one.
+ * A kernel pointer as a scalar, which the verifier lets us hash and pass to a global function. The
+ * verifier forgets a register's type at a byte swap, and the JIT emits nothing for this one.
  */
 static __always_inline __u64 address_of(const void *pointer)
 {
@@ -60,16 +70,16 @@ static __always_inline __u64 address_of(const void *pointer)
 	return address;
 }
 
-/*
- * Copies a kernel string. Unlike bpf_probe_read_kernel_str(), this helper is also there under
- * lockdown. For rare paths only.
- */
+/* Copies a kernel string, even under lockdown, unlike bpf_probe_read_kernel_str(). Slow. */
 static __always_inline void string_copy(char *to, __u32 size, __u64 from)
 {
 	bpf_snprintf(to, size, "%pks", &from, sizeof(from));
 }
 
-/* Up to four tries, and no loop: 6.1 refuses one that clang has turned to be entered from below. */
+/* NOLINTNEXTLINE(clang-analyzer-core.uninitialized.Assign): a false positive */
+#define kw_bitfield(pointer, field) BPF_CORE_READ_BITFIELD(pointer, field)
+
+/* Up to four tries, unrolled: Linux 6.1 rejects a loop that clang enters from below. */
 #define kw_retry(attempt) ((void)(!kw_unlikely(!(attempt)) || (attempt) || (attempt) || (attempt)))
 
 static __always_inline bool instant_read(struct kw_instant *now, struct kw_ledger *ledger)
@@ -81,7 +91,7 @@ static __always_inline bool instant_read(struct kw_instant *now, struct kw_ledge
 	return kw_once(ledger->irq) == irq;
 }
 
-/* The clocks, for a hook that runs with interrupts on: one may come between the two reads. */
+/* Reads the clocks in a hook that runs with interrupts on. Retries if an IRQ comes in between. */
 static __always_inline struct kw_instant instant_take(struct kw_ledger *ledger)
 {
 	struct kw_instant now;
