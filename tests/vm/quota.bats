@@ -15,6 +15,14 @@ stop() {
 	eventually grep -qs '^State:.T' "/proc/$1/status"
 }
 
+# Whether a spinner gets no CPU time for 50 ms.
+is_throttled() {
+	local before
+	before=$(<"/proc/$1/schedstat")
+	sleep 0.05
+	[ "$(<"/proc/$1/schedstat")" = "$before" ]
+}
+
 # Usage: under_quota CGROUP. Blames the waits of a spinner in `inner` while CGROUP has a 20% quota.
 # The spinner is stopped at both ends, so that cpu.stat and schedstat cover the same waits as kwork.
 under_quota() {
@@ -82,4 +90,23 @@ under_quota() {
 	spinner hog 1
 	kwork blame --json -o out -- sh -c "echo \$\$ >$cgroup/inner/cgroup.procs; exec $LOAD spinners 3 100" >/dev/null
 	check 'adds_up, (delay(.class == "throttled") | is(0))'
+}
+
+# bats test_tags=full
+@test "an ancestor's quota is named although removing it is what ends the wait" {
+	local victim
+	echo "900000 1000000" >"$cgroup/inner/cpu.max"
+	spinner victim 1
+	victim=$!
+	stop $victim
+	echo $victim >"$cgroup/inner/cgroup.procs"
+	echo "1000 1000000" >"$cgroup/cpu.max"
+	start_kwork blame -p $victim --json
+	kill -CONT $victim
+	eventually is_throttled $victim
+	echo max >"$cgroup/cpu.max"
+	stop $victim
+	stop_kwork
+	grep -x 'nr_throttled 0' "$cgroup/inner/cpu.stat"
+	check --arg path "${cgroup#/sys/fs/cgroup}" '[.blame[] | select(.class == "throttled").name] | unique | is([$path])'
 }
