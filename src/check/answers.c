@@ -2,10 +2,9 @@
 
 #include "data/profile/profile.h"
 #include "data/totals.h"
-#include "util/mem.h"
+#include "util/procfile.h"
 
 #include <arpa/inet.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/mman.h>
 #include <sys/resource.h>
@@ -55,21 +54,16 @@ const struct answer answer_runtime = {
 	"of this thread's CPU time", "its clock", true, count_cpu_time, spin, measure_runtime
 };
 
-/* Each CPU's count has 32 bits, and so has the sum. */
+/* Each CPU's counter wraps at 32 bits, so the sum must wrap too. */
 static uint64_t count_softirqs(void)
 {
-	FILE *file = fopen("/proc/softirqs", "re");
-	autofree char *line = NULL;
+	scoped_procfile file = procfile_open("/proc/softirqs");
 	uint32_t sum = 0;
-	size_t size;
 
-	if (!file)
-		return 0;
-	while (getline(&line, &size, file) > 0) {
-		for (char *at = strstr(line, "NET_RX:"); at && (at = strchr(at, ' '));)
+	while (procfile_next(&file)) {
+		for (char *at = strstr(file.line, "NET_RX:"); at && (at = strchr(at, ' '));)
 			sum += strtoul(at, &at, 10);
 	}
-	fclose(file);
 	return sum;
 }
 

@@ -3,6 +3,7 @@
 #include "symbols/elf_file.h"
 #include "symbols/foreign.h"
 #include "util/mem.h"
+#include "util/procfile.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -13,7 +14,6 @@
 #include <inttypes.h>
 #include <limits.h>
 #include <linux/magic.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/auxv.h>
 #include <sys/mman.h>
@@ -25,23 +25,14 @@
 
 #define VERSION_GONE UINT64_MAX
 
-/* The last number on a line of /proc/ID/status, or 0. */
+/* Returns the last number on a line of /proc/ID/status, or 0. */
 static int status_number(int id, const char *label)
 {
 	autofree char *path = mem_format("/proc/%d/status", id);
-	autofree char *line = NULL;
-	FILE *file = fopen(path, "re");
-	int number = 0;
-	size_t size;
+	autofree char *line = procfile_find(path, label);
+	const char *last = line ? strrchr(line, '\t') : NULL;
 
-	if (!file)
-		return 0;
-	while (!number && getline(&line, &size, file) > 0) {
-		if (text_starts_with(line, label) && strchr(line, '\t'))
-			number = (int)strtol(strrchr(line, '\t'), NULL, 10);
-	}
-	fclose(file);
-	return number;
+	return last ? (int)strtol(last, NULL, 10) : 0;
 }
 
 /* "START-END rwxp OFFSET MAJOR:MINOR INODE NAME" */
@@ -58,26 +49,20 @@ static void add_line(struct spaces *spaces, int pid, char *line)
 	id.device = strtoull(line, &line, 16) << 32;
 	id.device |= strtoull(line + 1, &line, 16);
 	id.inode = strtoull(line, &line, 10);
-	*strchrnul(line, '\n') = '\0';
 	spaces_map(spaces, pid, mapping, line + strspn(line, " "), &id);
 }
 
-/* Returns whether there is no use in trying another thread. */
+/* Returns false if another thread of the process is worth trying. */
 static bool read_maps_file(struct spaces *spaces, int pid, const char *thread)
 {
 	autofree char *path = mem_format("/proc/%d/task/%s/maps", pid, thread);
-	autofree char *line = NULL;
-	FILE *file = fopen(path, "re");
+	scoped_procfile file = procfile_open(path);
 	bool any = false;
-	size_t size;
 
-	if (!file && errno == EACCES)
+	if (!file.stream && errno == EACCES)
 		return spaces_get(spaces, pid)->denied = true;
-	if (!file)
-		return false;
-	for (; getline(&line, &size, file) > 0; any = true)
-		add_line(spaces, pid, line);
-	fclose(file);
+	for (; procfile_next(&file); any = true)
+		add_line(spaces, pid, file.line);
 	return any;
 }
 

@@ -3,6 +3,7 @@
 #include "util/cgroup_name.h"
 #include "util/log.h"
 #include "util/mem.h"
+#include "util/procfile.h"
 #include "util/text.h"
 #include "util/units.h"
 
@@ -10,16 +11,15 @@
 #include <fts.h>
 #include <linux/magic.h>
 #include <mntent.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/vfs.h>
 
 /*
- * Of cgroup v2, or of a `controller` of v1. With `holding`, the mount must be a parent of that
- * path. To be freed.
+ * Returns the mount point of a v1 `controller`, or of v2 for NULL, to be freed. If `below` is not
+ * NULL, the mount must contain that path.
  */
-static char *mount_point(const char *controller, const char *holding)
+static char *mount_point(const char *controller, const char *below)
 {
 	FILE *mounts = setmntent("/proc/self/mounts", "re");
 	struct mntent mount;
@@ -30,7 +30,7 @@ static char *mount_point(const char *controller, const char *holding)
 	while (!found && getmntent_r(mounts, &mount, text, sizeof(text))) {
 		if (strcmp(mount.mnt_type, controller ? "cgroup" : "cgroup2") == 0 &&
 		    (!controller || hasmntopt(&mount, controller)) &&
-		    (!holding || strncmp(holding, mount.mnt_dir, strlen(mount.mnt_dir)) == 0))
+		    (!below || text_starts_with(below, mount.mnt_dir)))
 			found = mem_strdup(mount.mnt_dir);
 	}
 	endmntent(mounts);
@@ -46,10 +46,10 @@ char *cgroup_directory(const char *controller, const char *path)
 
 uint64_t cgroup_id(const char *path)
 {
-	autofree char *whole = cgroup_directory(NULL, path);
+	autofree char *directory = cgroup_directory(NULL, path);
 	struct stat info;
 
-	return whole && !stat(whole, &info) && S_ISDIR(info.st_mode) ? info.st_ino : 0;
+	return directory && !stat(directory, &info) && S_ISDIR(info.st_mode) ? info.st_ino : 0;
 }
 
 static bool is_directory_on(const char *path, long magic)
@@ -78,7 +78,7 @@ size_t cgroups_find(const struct filter *filter, cgroup_visitor *visit, void *co
 	size_t count = id != 0;
 	FTS *tree;
 
-	if (id)
+	if (id && visit)
 		visit(filter->cgroup, id, context);
 	if (!root || !filter->cgroup_may_be_short)
 		return count;
@@ -88,16 +88,13 @@ size_t cgroups_find(const struct filter *filter, cgroup_visitor *visit, void *co
 		const char *path = entry->fts_path + strlen(root);
 
 		if (entry->fts_info == FTS_D && cgroup_answers_to(path, filter->cgroup)) {
-			visit(path, cgroup_id(path), context);
+			if (visit)
+				visit(path, cgroup_id(path), context);
 			count++;
 		}
 	}
 	fts_close(tree);
 	return count;
-}
-
-static void ignore(const char *path, uint64_t id, void *context)
-{
 }
 
 int cgroup_resolve(const char *text, struct filter *filter)
@@ -113,7 +110,7 @@ int cgroup_resolve(const char *text, struct filter *filter)
 	filter->cgroup = from_root(text);
 	filter->cgroup_may_be_short = !filter->cgroup && *text != '/';
 	filter->cgroup = filter->cgroup ?: from_root(under_root) ?: cgroup_from_root(text);
-	matches = cgroups_find(filter, ignore, NULL);
+	matches = cgroups_find(filter, NULL, NULL);
 	if (matches > MAX_TARGET_CGROUPS) {
 		log_error("%s matches over %s cgroups; give the path of one above them", text,
 			  count_text(MAX_TARGET_CGROUPS).text);
@@ -128,18 +125,25 @@ int cgroup_resolve(const char *text, struct filter *filter)
 	return -ENOENT;
 }
 
-/* The kernel lists hierarchy 0 once cgroup v2 has been mounted, in any namespace. */
+/* Each line is "HIERARCHY:CONTROLLER:PATH", and v2 has no controller's name. */
+char *cgroup_of_self(const char *controller)
+{
+	autofree char *label = mem_format(":%s:", controller ?: "");
+	scoped_procfile file = procfile_open("/proc/self/cgroup");
+
+	while (procfile_next(&file)) {
+		const char *rest = strchrnul(file.line, ':');
+
+		if (text_starts_with(rest, label))
+			return mem_strdup(rest + strlen(label));
+	}
+	return NULL;
+}
+
+/* The kernel lists cgroup v2 once it has been mounted, in any namespace. */
 bool cgroups_have_v2(void)
 {
-	FILE *file = fopen("/proc/self/cgroup", "re");
-	autofree char *line = NULL;
-	bool found = false;
-	size_t size;
+	autofree char *path = cgroup_of_self(NULL);
 
-	if (!file)
-		return false;
-	while (!found && getline(&line, &size, file) > 0)
-		found = text_starts_with(line, "0::");
-	fclose(file);
-	return found;
+	return path;
 }

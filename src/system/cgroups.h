@@ -3,15 +3,15 @@
 
 #include "model/filter.h"
 
-/* Room for the cgroups that are targets at one time, without their descendants. */
+/* The maximum number of target cgroups at one time, not counting their descendants. */
 #define MAX_TARGET_CGROUPS 4096
 
 typedef void cgroup_visitor(const char *path, uint64_t id, void *context);
 
-/* Without it, every task is in the root. */
+/* Without cgroup v2, every task counts as being in the root cgroup. */
 bool cgroups_have_v2(void);
 
-/* For a path from the top of the cgroup2 mount, like "/". 0 if there is none. */
+/* The path is relative to the cgroup2 mount, like "/". Returns 0 if there is no such cgroup. */
 uint64_t cgroup_id(const char *path);
 
 /*
@@ -20,9 +20,9 @@ uint64_t cgroup_id(const char *path);
  */
 int cgroup_resolve(const char *text, struct filter *filter);
 
-/* Visits each cgroup that the filter names now, some perhaps twice, and returns how many visits. */
+/* Visits each cgroup that matches now, some twice, and counts the visits. `visit` may be NULL. */
 size_t cgroups_find(const struct filter *filter, cgroup_visitor *visit, void *context);
 
-/* Where a path from the root is mounted, in cgroup v2 or for a `controller` of v1. To be freed; or
- * NULL. */
+/* `controller` selects a v1 hierarchy, and NULL means v2. Both return a path to free, or NULL. */
+char *cgroup_of_self(const char *controller);
 char *cgroup_directory(const char *controller, const char *path);

@@ -2,12 +2,13 @@
 
 #include "util/log.h"
 #include "util/mem.h"
+#include "util/procfile.h"
+#include "util/text.h"
 #include "util/units.h"
 
 #include <ctype.h>
 #include <errno.h>
 #include <signal.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <sys/utsname.h>
@@ -18,25 +19,9 @@
 #endif
 
 #define INITIAL_PID_NS_INODE 0xeffffffcU
+#define BOOT_ID_DIGITS 8
 #define STEAL_FIELD 8
 #define HYPERVISOR_BIT (1U << 31)
-
-/* To be freed. NULL if the file cannot be read. */
-static char *first_line(const char *path)
-{
-	FILE *file = fopen(path, "re");
-	char *line = NULL;
-	size_t size;
-
-	if (!file)
-		return NULL;
-	if (getline(&line, &size, file) < 0) {
-		free(line);
-		line = NULL;
-	}
-	fclose(file);
-	return line;
-}
 
 static void parse_cpu_line(char *numbers, struct cpu_stat *stats, unsigned int cpus)
 {
@@ -51,26 +36,21 @@ static void parse_cpu_line(char *numbers, struct cpu_stat *stats, unsigned int c
 
 void machine_cpu_stats(struct cpu_stat *stats, unsigned int cpus)
 {
-	FILE *file = fopen("/proc/stat", "re");
-	char line[512];
+	scoped_procfile file = procfile_open("/proc/stat");
 
-	if (!file)
-		return;
-	memset(stats, 0, cpus * sizeof(*stats));
-	while (fgets(line, sizeof(line), file) && strncmp(line, "cpu", 3) == 0) {
-		if (isdigit((unsigned char)line[3]))
-			parse_cpu_line(line + 3, stats, cpus);
+	if (file.stream)
+		memset(stats, 0, cpus * sizeof(*stats));
+	while (procfile_next(&file) && text_starts_with(file.line, "cpu")) {
+		if (isdigit((unsigned char)file.line[3]))
+			parse_cpu_line(file.line + 3, stats, cpus);
 	}
-	fclose(file);
 }
 
 int machine_online_cpus(struct ids *online)
 {
-	char *line = first_line("/sys/devices/system/cpu/online");
-	int err = line ? ids_parse(online, line) : -ENOENT;
+	autofree char *line = procfile_find("/sys/devices/system/cpu/online", "");
 
-	free(line);
-	return err;
+	return line ? ids_parse(online, line) : -ENOENT;
 }
 
 bool machine_is_virtual(unsigned int cpus)
@@ -92,20 +72,18 @@ bool machine_is_virtual(unsigned int cpus)
 
 unsigned int machine_threads(void)
 {
-	char *line = first_line("/proc/loadavg");
+	autofree char *line = procfile_find("/proc/loadavg", "");
 	const char *slash = line ? strchr(line, '/') : NULL;
-	unsigned int threads = slash ? strtoul(slash + 1, NULL, 10) : 0;
 
-	free(line);
-	return threads;
+	return slash ? strtoul(slash + 1, NULL, 10) : 0;
 }
 
-long machine_setting(const char *name, long otherwise)
+long machine_setting(const char *name, long fallback)
 {
 	autofree char *path = mem_format("/proc/sys/kernel/%s", name);
-	autofree char *line = first_line(path);
+	autofree char *line = procfile_find(path, "");
 
-	return line ? strtol(line, NULL, 10) : otherwise;
+	return line ? strtol(line, NULL, 10) : fallback;
 }
 
 uint32_t machine_pid_ns(void)
@@ -125,10 +103,10 @@ bool machine_proc_is_ours(void)
 	       strtol(self, NULL, 10) == getpid();
 }
 
-/* The file describes the namespace of our children, which is another after unshare(). */
+/* timens_offsets describes our children's namespace, which is not ours after unshare(). */
 int64_t machine_clock_offset(void)
 {
-	autofree char *line = first_line("/proc/self/timens_offsets");
+	autofree char *line = procfile_find("/proc/self/timens_offsets", "");
 	struct stat ours, theirs;
 	char *rest;
 	int64_t seconds;
@@ -140,73 +118,55 @@ int64_t machine_clock_offset(void)
 	return seconds * (int64_t)NS_PER_S + strtoll(rest, NULL, 10);
 }
 
-static int first_missing(const struct ids *ids, bool (*exists)(int, const void *),
-			 const void *context)
-{
-	ids_for_each(id, ids) {
-		if (!exists(id, context))
-			return id;
-	}
-	return -1;
-}
-
-static bool cpu_is_online(int cpu, const void *online)
-{
-	return ids_allow(online, cpu);
-}
-
 int machine_check_cpus(const struct ids *cpus)
 {
-	struct ids online = { 0 };
-	int missing;
+	__attribute__((cleanup(ids_free))) struct ids online = { 0 };
 
 	machine_online_cpus(&online);
-	missing = first_missing(cpus, cpu_is_online, &online);
-	if (missing >= 0) {
-		char *text = ids_text(&online);
+	ids_for_each(cpu, cpus) {
+		if (!ids_allow(&online, cpu)) {
+			autofree char *text = ids_text(&online);
 
-		log_error("no CPU %d is online; choose from %s", missing, text);
-		free(text);
+			log_error("no CPU %d is online; choose from %s", cpu, text);
+			return -ENODEV;
+		}
 	}
-	ids_free(&online);
-	return missing < 0 ? 0 : -ENODEV;
+	return 0;
 }
 
-/* Signal 0 asks in our own PID namespace, which a /proc from outside it would not. */
-static bool task_exists(int id, const void *as_process)
+/* Signal 0 looks the id up in our own PID namespace, while /proc may belong to another. */
+static bool task_exists(int id, bool as_process)
 {
-	return id &&
-	       (!(*(const bool *)as_process ? tgkill(id, id, 0) : kill(id, 0)) || errno == EPERM);
+	return id && (!(as_process ? tgkill(id, id, 0) : kill(id, 0)) || errno == EPERM);
 }
 
 int machine_check_tasks(const struct ids *ids, bool processes)
 {
-	int missing = first_missing(ids, task_exists, &processes);
-
-	if (missing < 0)
-		return 0;
-	if (task_exists(missing, &(bool){ false }))
-		log_error("%d is a thread, not a process; use -t %d", missing, missing);
-	else
-		log_error("no such %s: %d; `ps -eL` lists the ids of this PID namespace",
-			  processes ? "process" : "thread", missing);
-	return -ESRCH;
+	ids_for_each(id, ids) {
+		if (task_exists(id, processes))
+			continue;
+		if (task_exists(id, false))
+			log_error("%d is a thread, not a process; use -t %d", id, id);
+		else
+			log_error("no such %s: %d; `ps -eL` lists the ids of this PID namespace",
+				  processes ? "process" : "thread", id);
+		return -ESRCH;
+	}
+	return 0;
 }
 
 const struct machine_identity *machine_identity(void)
 {
 	static struct machine_identity identity;
 	static struct utsname system;
-	static char boot[sizeof("01234567")];
-	FILE *file;
+	char *boot;
 
 	if (identity.host)
 		return &identity;
 	uname(&system);
-	file = fopen("/proc/sys/kernel/random/boot_id", "re");
-	identity = (struct machine_identity){ system.nodename, system.release,
-					      file ? fgets(boot, sizeof(boot), file) : NULL };
-	if (file)
-		fclose(file);
+	boot = procfile_find("/proc/sys/kernel/random/boot_id", "");
+	if (boot)
+		boot[strnlen(boot, BOOT_ID_DIGITS)] = '\0';
+	identity = (struct machine_identity){ system.nodename, system.release, boot };
 	return &identity;
 }

@@ -18,7 +18,7 @@ struct machine_identity {
 	const char *boot; /* NULL if it is not known */
 };
 
-/* As of the first call, which must come before any thread starts. */
+/* Cached by the first call, which must come before any thread starts. */
 const struct machine_identity *machine_identity(void);
 
 /* Fills one entry for each of `cpus` possible CPUs, if there is a /proc/stat. */
@@ -30,11 +30,11 @@ int machine_online_cpus(struct ids *online);
 /* Whether a hypervisor may take time from the CPUs. */
 bool machine_is_virtual(unsigned int cpus);
 
-/* In the whole system, whatever our PID namespace. */
+/* The number of threads in the whole system, whatever our PID namespace. */
 unsigned int machine_threads(void);
 
-/* A number from /proc/sys/kernel, or `otherwise`. */
-long machine_setting(const char *name, long otherwise);
+/* Reads a number from /proc/sys/kernel. */
+long machine_setting(const char *name, long fallback);
 
 /* The inode of our PID namespace, or 0 for the initial one. */
 uint32_t machine_pid_ns(void);
@@ -42,7 +42,7 @@ uint32_t machine_pid_ns(void);
 /* Whether /proc numbers processes as our PID namespace does. */
 bool machine_proc_is_ours(void);
 
-/* What our time namespace adds to the monotonic clock. BPF programs see none of it. */
+/* Our time namespace's offset of the monotonic clock. BPF programs do not see the offset. */
 int64_t machine_clock_offset(void);
 
 /* These two log the cause and return a negative errno unless all the ids exist. */

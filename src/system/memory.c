@@ -4,14 +4,13 @@
 #include "util/budget.h"
 #include "util/log.h"
 #include "util/mem.h"
-#include "util/text.h"
+#include "util/procfile.h"
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdio.h>
 #include <string.h>
 
-/* What the process still takes after this check, most of it while the programs load. */
+/* What the process allocates after this check, mostly while the BPF programs load. */
 #define PROCESS_BYTES (24 << 20)
 
 /* The files of a cgroup's memory controller. */
@@ -30,38 +29,16 @@ static const struct controller controllers[] = {
 	  { "total_active_file ", "total_inactive_file " } },
 };
 
-/* What follows `label` on the first line that has it at its start or after a number. To be freed;
- * or NULL. */
-static char *find_line(const char *directory, const char *name, const char *label)
-{
-	autofree char *path = mem_format("%s/%s", directory, name);
-	autofree char *line = NULL;
-	FILE *file = fopen(path, "re");
-	char *found = NULL;
-	size_t size;
-
-	if (!file)
-		return NULL;
-	while (!found && getline(&line, &size, file) > 0) {
-		const char *start = *label == ':' ? line + strspn(line, "0123456789") : line;
-
-		*strchrnul(line, '\n') = '\0';
-		if (text_starts_with(start, label))
-			found = mem_strdup(start + strlen(label));
-	}
-	fclose(file);
-	return found;
-}
-
-/* 0 for "max", and if there is none. */
+/* Returns 0 if there is no such line, or if it says "max". */
 static uint64_t find_number(const char *directory, const char *name, const char *label)
 {
-	autofree char *text = find_line(directory, name, label);
+	autofree char *path = mem_format("%s/%s", directory, name);
+	autofree char *text = procfile_find(path, label);
 
 	return text ? strtoull(text, NULL, 10) : 0;
 }
 
-/* Cached files give way. Cgroup v1 shows no limit as a huge one. */
+/* The page cache counts as free. Cgroup v1 shows "no limit" as a huge limit. */
 static uint64_t room_in(const struct controller *controller, const char *directory)
 {
 	uint64_t max = find_number(directory, controller->limit, ""), used;
@@ -74,10 +51,10 @@ static uint64_t room_in(const struct controller *controller, const char *directo
 	return max - MIN(max, used);
 }
 
-static void narrow_room(const struct controller *controller, uint64_t *room, char **tightest)
+/* Lowers `room` to what is free in our cgroup and in each of its ancestors. */
+static void limit_room(const struct controller *controller, uint64_t *room, char **tightest)
 {
-	autofree char *label = mem_format(":%s:", controller->v1_name ?: "");
-	autofree char *path = find_line("/proc/self", "cgroup", label);
+	autofree char *path = cgroup_of_self(controller->v1_name);
 	autofree char *root = path ? cgroup_directory(controller->v1_name, "") : NULL;
 
 	for (char *end = root ? strchr(path, '\0') : NULL; end; end = strrchr(path, '/')) {
@@ -95,14 +72,14 @@ static void narrow_room(const struct controller *controller, uint64_t *room, cha
 	}
 }
 
-/* Returns the cgroup whose limit is the nearest, to be freed; or NULL for the machine's own. */
+/* Returns the cgroup with the least free memory, to be freed; or NULL if the machine has less. */
 static char *find_room(uint64_t *room)
 {
 	char *tightest = NULL;
 
 	*room = find_number("/proc", "meminfo", "MemAvailable:") << 10 ?: UINT64_MAX;
 	for (size_t i = 0; i < ARRAY_SIZE(controllers); i++)
-		narrow_room(&controllers[i], room, &tightest);
+		limit_room(&controllers[i], room, &tightest);
 	return tightest;
 }
 

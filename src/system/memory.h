@@ -1,13 +1,13 @@
-/* Keeps kwork from taking the last memory of its cgroup or its machine, and with it a victim. */
+/* Keeps kwork from exhausting its cgroup or its machine, where the OOM killer may hit others. */
 #pragma once
 
 #include <stdint.h>
 
 /*
- * Logs the cause and returns a negative errno unless the kernel's tables and this process both
- * fit. `spare` is what is left after that.
+ * Logs the cause and returns a negative errno unless the kernel tables and this process both fit.
+ * `spare` is the memory left after both.
  */
 int memory_check(uint64_t table_bytes, uint64_t *spare);
 
-/* Tells budget.h what is left now. Limits can be lowered, and others take memory too. */
+/* Updates budget.h's available memory. Limits can be lowered, and other processes grow too. */
 void memory_update_budget(void);

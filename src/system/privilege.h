@@ -9,5 +9,8 @@
 
 bool privilege_has(unsigned int capability);
 
-/* For good, and for the threads that it starts. Logs and returns a negative errno on failure. */
+/*
+ * Permanently drops all other capabilities, for this thread and those that it starts later. Logs
+ * the cause and returns a negative errno on failure.
+ */
 int privilege_keep_only(uint64_t kept);

@@ -9,7 +9,7 @@
 #define MAX_READ_NS (50 * NS_PER_US)
 #define READ_TRIES 16
 
-/* A pause between the reads would pass for a step. */
+/* Retries, because being preempted between the two reads would look like a clock step. */
 static uint64_t read_offset(void)
 {
 	uint64_t before, wall;

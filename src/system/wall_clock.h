@@ -1,13 +1,13 @@
-/* Ties the monotonic clock to the wall clock, which can be set at any time. For the collector. */
+/* Tracks the offset of the wall clock, which can be set at any time. For the collector thread. */
 #pragma once
 
 #include "model/snapshot.h"
 
 struct wall_clock {
 	int fd;			   /* readable when the clock has been set */
-	uint64_t offset_ns;	   /* what it has over the monotonic clock */
-	uint64_t set_at_ns;	   /* when that last changed */
-	uint64_t offset_before_ns; /* until then */
+	uint64_t offset_ns;	   /* the wall clock minus the monotonic clock */
+	uint64_t set_at_ns;	   /* when the offset last changed */
+	uint64_t offset_before_ns; /* the offset before that change */
 };
 
 void wall_clock_open(struct wall_clock *clock);
