@@ -8,7 +8,7 @@
 #define SHARES 5
 #define MIN_SHARE_BYTES ((size_t)1 << 20)
 
-/* For the libraries, the threads' stacks, and the copies of the kernel's tables. */
+/* Set aside for the libraries, the threads' stacks, and the copies of the kernel tables. */
 #define FIXED_BYTES ((size_t)8 << 20)
 
 static atomic_size_t cap = SIZE_MAX, available = SIZE_MAX;
@@ -30,8 +30,7 @@ size_t budget_available(void)
 
 size_t budget_share(void)
 {
-	size_t max = cap, there = available;
+	size_t max = MIN((size_t)cap, (size_t)available);
 
-	max = MIN(max, there);
 	return MAX((max - MIN(max, FIXED_BYTES)) / SHARES, MIN_SHARE_BYTES);
 }

@@ -5,7 +5,7 @@
 #include <stdint.h>
 #include <string.h>
 
-/* A read past the end gives zeros or NULL, as do all after it, so check `overrun` at the end. */
+/* A read past the end, and every later read, gives 0 or NULL. Check `overrun` once at the end. */
 struct bytes {
 	const uint8_t *at;
 	size_t left;
@@ -30,7 +30,7 @@ static inline const uint8_t *bytes_take(struct bytes *bytes, uint64_t size)
 	return start;
 }
 
-/* For a count that the file gives, and that may be large enough to wrap. */
+/* Safe against overflow, for a count that comes from the file. */
 static inline const uint8_t *bytes_take_array(struct bytes *bytes, uint64_t count, size_t size)
 {
 	return bytes_take(bytes, count > bytes->left ? UINT64_MAX : count * size);
@@ -51,23 +51,26 @@ static inline void bytes_copy(struct bytes *bytes, void *to, size_t size)
 		memcpy(to, from, size);
 }
 
-static inline uint64_t bytes_u64(struct bytes *bytes)
+/* Reads a little-endian number of up to 8 bytes. */
+static inline uint64_t bytes_uint(struct bytes *bytes, size_t size)
 {
 	uint64_t value = 0;
 
-	bytes_copy(bytes, &value, sizeof(value));
+	bytes_copy(bytes, &value, size);
 	return value;
+}
+
+static inline uint64_t bytes_u64(struct bytes *bytes)
+{
+	return bytes_uint(bytes, sizeof(uint64_t));
 }
 
 static inline uint32_t bytes_u32(struct bytes *bytes)
 {
-	uint32_t value = 0;
-
-	bytes_copy(bytes, &value, sizeof(value));
-	return value;
+	return bytes_uint(bytes, sizeof(uint32_t));
 }
 
-/* Text that ends in a NUL. Without one it is empty. */
+/* Reads a NUL-terminated string. Returns "" if the NUL is missing. */
 static inline const char *bytes_text(struct bytes *bytes)
 {
 	size_t length = bytes->at ? strnlen((const char *)bytes->at, bytes->left) : 0;

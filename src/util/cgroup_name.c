@@ -19,7 +19,7 @@ const char *cgroup_skip_slices(const char *path)
 	return path;
 }
 
-/* Or the end of the text. */
+/* Returns the first container id in the text, or else the text's end. */
 static const char *find_id(const char *text)
 {
 	for (size_t digits; *text && (digits = strspn(text, HEX)) != ID_DIGITS;)

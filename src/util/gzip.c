@@ -14,7 +14,7 @@ struct gzip {
 	size_t *text_bytes;
 };
 
-/* A failed write shows in ferror() of the stream below. */
+/* The caller sees a failed write in ferror() of the output stream. */
 static void deflate_all(struct gzip *gzip, int flush)
 {
 	unsigned char chunk[BUFSIZ];

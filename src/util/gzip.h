@@ -3,5 +3,5 @@
 
 #include <stdio.h>
 
-/* fclose() ends the member. `text_bytes`, which may be NULL, counts what goes in. */
+/* fclose() ends the member. The uncompressed size is added to `text_bytes`, which may be NULL. */
 FILE *gzip_begin(FILE *out, int level, size_t *text_bytes);

@@ -1,4 +1,4 @@
-/* uthash, set up to end the program when memory runs out. */
+/* uthash, with a faster hash function, a limit on buckets, and exit on out of memory. */
 #pragma once
 
 #include "util/mem.h"
@@ -6,15 +6,16 @@
 #include <stdint.h>
 #include <string.h>
 
+#define GOLDEN_RATIO_64 0x9e3779b97f4a7c15ULL
 #define MAX_BUCKETS_PER_ITEM 16
 
 /* A product's bits depend only on the bits below them, so the high half is folded down first. */
 static inline uint64_t hash_mix(uint64_t value)
 {
-	return (value ^ value >> 32) * 0x9e3779b97f4a7c15ULL;
+	return (value ^ value >> 32) * GOLDEN_RATIO_64;
 }
 
-/* A word at a time. uthash's own function goes by bytes, and most keys here are a few pointers. */
+/* Hashes a word at a time. uthash's default goes by bytes, and most keys are a few pointers. */
 static inline unsigned int hash_bytes(const void *key, size_t size)
 {
 	uint64_t hash = size;
@@ -36,6 +37,31 @@ static inline unsigned int hash_bytes(const void *key, size_t size)
 	((table)->noexpand |= (table)->num_buckets / MAX_BUCKETS_PER_ITEM > (table)->num_items)
 
 #include <uthash.h>
+
+/* Finds the entry with a key, or adds a zeroed one. `member` may be a flexible array. */
+#define hash_get(table, member, key, size)                                                         \
+	({                                                                                         \
+		size_t length_ = (size);                                                           \
+		__typeof__(table) entry_;                                                          \
+                                                                                                   \
+		HASH_FIND(hh, table, key, length_, entry_);                                        \
+		if (!entry_) {                                                                     \
+			entry_ = mem_alloc(1, sizeof(*entry_) + length_ + 1);                      \
+			memcpy(&entry_->member, key, length_);                                     \
+			HASH_ADD(hh, table, member, length_, entry_);                              \
+		}                                                                                  \
+		entry_;                                                                            \
+	})
+
+#define hash_get_str(table, member, text) hash_get(table, member, text, strlen(text))
+
+/* NOLINTBEGIN(clang-analyzer-unix.Malloc): the analyzer cannot follow uthash */
+#define hash_delete(table, entry, release)                                                         \
+	do {                                                                                       \
+		HASH_DEL(table, entry);                                                            \
+		release(entry);                                                                    \
+	} while (0)
+/* NOLINTEND(clang-analyzer-unix.Malloc) */
 
 /* Empties a table, and passes each entry to `release`. */
 #define hash_free(table, release)                                                                  \

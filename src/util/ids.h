@@ -20,14 +20,14 @@ struct ids {
 	     (ids)->count && range_ < (ids)->ranges + (ids)->count; range_++)                      \
 		for (int(id) = range_->first; (id) <= range_->last; (id)++)
 
-/* Adds to the set. Commas or spaces part the items. Returns 0 or -EINVAL. */
+/* Adds a list, separated by commas or spaces, to the set. Returns 0 or -EINVAL. */
 int ids_parse(struct ids *ids, const char *text);
 bool ids_have(const struct ids *ids, int id);
 
 /* An id that was given twice counts twice. */
 size_t ids_size(const struct ids *ids);
 
-/* An empty set is no restriction. */
+/* Like ids_have(), but an empty set allows every id. */
 bool ids_allow(const struct ids *ids, int id);
 
 /* To be freed. */

@@ -1,12 +1,11 @@
 #include "util/log.h"
 
+#include "util/mem.h"
 #include "util/text.h"
 
 #include <errno.h>
 #include <poll.h>
-#include <stdarg.h>
 #include <stdio.h>
-#include <stdlib.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -46,37 +45,20 @@ void log_set_blocking(bool on)
 	blocking = on;
 }
 
-__attribute__((format(printf, 2, 0))) static void log_line(const char *prefix, const char *format,
-							   va_list args)
+void log_line(const char *prefix, const char *format, ...)
 {
+	autofree char *escaped = NULL;
 	char line[1024];
-	char *escaped;
+	va_list args;
 
+	va_start(args, format);
 	vsnprintf(line, sizeof(line), format, args);
+	va_end(args);
 	escaped = text_escape(line);
 	if (diverted)
 		diverted(escaped, diverted_context);
 	else if (blocking || log_has_room())
 		fprintf(stderr, "%s%s\n", prefix, escaped);
-	free(escaped);
-}
-
-void log_error(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	log_line("kwork: ", format, args);
-	va_end(args);
-}
-
-void log_note(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	log_line("", format, args);
-	va_end(args);
 }
 
 void log_require(bool succeeded, const char *action)
@@ -85,14 +67,4 @@ void log_require(bool succeeded, const char *action)
 		return;
 	fprintf(stderr, "kwork: cannot %s: %s\n", action, strerror(errno));
 	exit(EXIT_FAILURE);
-}
-
-void log_usage_error(const char *format, ...)
-{
-	va_list args;
-
-	va_start(args, format);
-	log_line("kwork: ", format, args);
-	va_end(args);
-	exit(EXIT_USAGE);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stdlib.h>
 
 #define EXIT_USAGE 2
 #define printf_like(format_at) __attribute__((format(printf, format_at, (format_at) + 1)))
@@ -9,24 +10,21 @@
 void log_set_verbose(bool on);
 bool log_is_verbose(void);
 
-/* Hands each message to `take` instead, from any thread, until this is called with NULL. */
+/* Passes every thread's messages to `take` instead of printing them. NULL undoes this. */
 void log_divert(void (*take)(const char *line, void *context), void *context);
 bool log_is_diverted(void);
 
-/* Whether standard error would take a line now. */
+/* Whether a line can be written to standard error without blocking. */
 bool log_has_room(void);
 
-/* While false, a message of this thread is dropped if standard error has no room for it. */
+/* While false, this thread drops a message rather than block on standard error. */
 void log_set_blocking(bool on);
 
-/* With the program's name in front. */
-printf_like(1) void log_error(const char *format, ...);
+printf_like(2) void log_line(const char *prefix, const char *format, ...);
 
-/* As it stands. */
-printf_like(1) void log_note(const char *format, ...);
+#define log_note(...) log_line("", __VA_ARGS__)
+#define log_error(...) log_line("kwork: ", __VA_ARGS__)
+#define log_usage_error(...) (log_error(__VA_ARGS__), exit(EXIT_USAGE))
 
-/* For a call that nothing can go on without: says "cannot ACTION" with errno's text, and exits. */
+/* Unless the call succeeded, prints "cannot ACTION" with errno's text, and exits. */
 void log_require(bool succeeded, const char *action);
-
-/* An error, then exit with EXIT_USAGE. */
-printf_like(1) _Noreturn void log_usage_error(const char *format, ...);

@@ -1,4 +1,4 @@
-/* Allocation that ends the program when memory runs out, and small helpers for arrays. */
+/* Allocation that exits when memory runs out, and small helpers for arrays. */
 #pragma once
 
 #include <stdarg.h>
@@ -8,7 +8,7 @@
 
 #define ARRAY_SIZE(array) (sizeof(array) / sizeof((array)[0]))
 
-/* Those of sys/param.h evaluate an argument twice, and a clock can move on in between. */
+/* The macros of sys/param.h evaluate an argument twice, which is wrong for a clock reading. */
 #undef MIN
 #undef MAX
 #define MIN(a, b) PICK(a, <, b, __COUNTER__)
@@ -26,15 +26,15 @@
 /* Frees a variable when it goes out of scope. */
 #define autofree __attribute__((cleanup(mem_free_at)))
 
-/* Adds an element that is not initialised to an array with a count and a capacity. */
+/* Grows the array if it is full, and returns a pointer to a new, uninitialized last element. */
 #define array_push(array, count, capacity)                                                         \
 	((array) = mem_grow(array, count, &(capacity), sizeof(__typeof__(*(array)))),              \
 	 &(array)[(count)++])
 
-/* Returns its argument, unless that is NULL. */
+/* Returns its argument, or exits if that is NULL. */
 __attribute__((returns_nonnull)) void *mem_check(void *pointer);
 
-/* Zeroed. */
+/* Like calloc(). */
 __attribute__((returns_nonnull)) void *mem_alloc(size_t count, size_t size);
 __attribute__((returns_nonnull)) char *mem_strdup(const char *text);
 __attribute__((returns_nonnull, format(printf, 1, 2))) char *mem_format(const char *format, ...);

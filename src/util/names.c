@@ -9,19 +9,7 @@ struct name_entry {
 
 const char *names_add(struct names *pool, const char *text)
 {
-	struct name_entry *entry;
-	size_t length;
-
-	if (!text)
-		return NULL;
-	length = strlen(text);
-	HASH_FIND(hh, pool->entries, text, length, entry);
-	if (!entry) {
-		entry = mem_alloc(1, sizeof(*entry) + length + 1);
-		memcpy(entry->text, text, length + 1);
-		HASH_ADD_KEYPTR(hh, pool->entries, entry->text, length, entry);
-	}
-	return entry->text;
+	return text ? hash_get_str(pool->entries, text, text)->text : NULL;
 }
 
 void names_free(struct names *pool)

@@ -1,5 +1,6 @@
 #include "util/outfile.h"
 
+#include "util/cleanup.h"
 #include "util/log.h"
 #include "util/mem.h"
 
@@ -11,7 +12,6 @@
 #include <sys/file.h>
 #include <sys/sendfile.h>
 #include <sys/stat.h>
-#include <unistd.h>
 
 #define PRIVATE_MODE (S_IRUSR | S_IWUSR)
 
@@ -44,18 +44,17 @@ char *path_unused(const char *path)
 int path_open_directory(const char *path, int fd, char **name)
 {
 	autofree char *real = realpath(path, NULL);
+	autoclose int directory = -1;
 	struct stat info;
-	int directory;
 
 	if (!real)
 		return -1;
 	*name = mem_strdup(basename(real));
 	strrchr(real, '/')[1] = '\0';
 	directory = open(real, O_PATH | O_DIRECTORY | O_CLOEXEC);
-	if (!fstatat(directory, *name, &info, AT_SYMLINK_NOFOLLOW) && is_same_file(&info, fd))
-		return directory;
-	close(directory);
-	return -1;
+	if (fstatat(directory, *name, &info, AT_SYMLINK_NOFOLLOW) || !is_same_file(&info, fd))
+		return -1;
+	return fd_take(&directory);
 }
 
 void file_copy_rights(int from, int to)
@@ -81,7 +80,7 @@ int file_copy(int from, int to)
 	return copied < 0 ? -errno : 0;
 }
 
-/* It has no name, so a kill leaves nothing behind. NFS and FUSE have no such files. */
+/* An O_TMPFILE leaves nothing behind after a kill. NFS and FUSE lack it, so fall back to /tmp. */
 static int open_replacement(const struct outfile *file)
 {
 	autofree char *name = NULL;
@@ -97,13 +96,13 @@ static int open_replacement(const struct outfile *file)
 	return fd;
 }
 
-/* A file system that has no locks is no obstacle. */
+/* Succeeds on a file system that does not support locks. */
 static int lock(int fd)
 {
 	return flock(fd, LOCK_EX | LOCK_NB) && errno == EWOULDBLOCK ? -EWOULDBLOCK : 0;
 }
 
-/* With O_CREAT also for a file that exists, since fs.protected_regular acts only then. */
+/* Passes O_CREAT even if the file exists, because fs.protected_regular applies only then. */
 static int open_and_lock(struct outfile *file, int flags)
 {
 	file->fd = open(file->path, O_RDWR | O_CREAT | O_CLOEXEC | flags,
@@ -172,28 +171,22 @@ int outfile_lock(struct outfile *file, const char *path)
 	return check_opened(file, open_and_lock(file, 0));
 }
 
-static int link_open_file(int fd, int directory, const char *name)
-{
-	autofree char *source = mem_format("/proc/self/fd/%d", fd);
-
-	return linkat(AT_FDCWD, source, directory, name, AT_SYMLINK_FOLLOW) ? -errno : 0;
-}
-
-/* The old file's lock guards the passing name, so one that is there was left by a kill. */
+/* The old file's lock guards the temporary name, so a file of that name was left by a kill. */
 static bool rename_over(int fd, int directory, const char *name)
 {
-	autofree char *passing = mem_format(".%s.kwork-new", name);
+	autofree char *source = mem_format("/proc/self/fd/%d", fd);
+	autofree char *temporary = mem_format(".%s.kwork-new", name);
 
-	unlinkat(directory, passing, 0);
-	if (link_open_file(fd, directory, passing))
+	unlinkat(directory, temporary, 0);
+	if (linkat(AT_FDCWD, source, directory, temporary, AT_SYMLINK_FOLLOW))
 		return false;
-	if (!renameat(directory, passing, directory, name))
+	if (!renameat(directory, temporary, directory, name))
 		return true;
-	unlinkat(directory, passing, 0);
+	unlinkat(directory, temporary, 0);
 	return false;
 }
 
-/* The room is taken first, so that a full disk leaves `to` as it was. Writing goes on there. */
+/* Allocates first, so that a full disk leaves `to` intact. Later writes go to `to`. */
 static int copy_into(struct outfile *file, int to)
 {
 	off_t size = lseek(file->fd, 0, SEEK_END), old_size = lseek(to, 0, SEEK_END);
@@ -209,7 +202,7 @@ static int copy_into(struct outfile *file, int to)
 	return err ?: ftruncate(to, size) || dup3(to, file->fd, O_CLOEXEC) < 0 ? -errno : 0;
 }
 
-/* The old file was moved or removed meanwhile, and whatever has its name now is not ours. */
+/* The old file has been moved or removed, and a file that has its name now is not ours. */
 static int commit_elsewhere(struct outfile *file)
 {
 	autofree char *path = path_unused(file->path);
@@ -225,15 +218,13 @@ static int commit_elsewhere(struct outfile *file)
 	return err;
 }
 
-/* A file that is a mount point or has no name, or whose directory is closed to us, is rewritten. */
+/* A mount point, an unlinked file or one in a read-only directory is overwritten in place. */
 static int replace(struct outfile *file)
 {
 	autofree char *name = NULL;
-	int directory = path_open_directory(file->path, file->old_fd, &name);
-	bool renamed = directory >= 0 && rename_over(file->fd, directory, name);
+	autoclose int directory = path_open_directory(file->path, file->old_fd, &name);
 
-	close(directory);
-	if (renamed)
+	if (directory >= 0 && rename_over(file->fd, directory, name))
 		return 0;
 	return path_names_file(file->path, file->old_fd) ? copy_into(file, file->old_fd)
 							 : commit_elsewhere(file);
@@ -244,30 +235,20 @@ int outfile_commit(struct outfile *file)
 	int err = file->old_fd < 0 ? 0 : replace(file);
 
 	file->is_new = false;
-	if (!err && file->old_fd >= 0) {
-		close(file->old_fd);
-		file->old_fd = -1;
-	}
+	if (!err && file->old_fd >= 0)
+		close(fd_take(&file->old_fd));
 	return err;
-}
-
-static void remove_new(const struct outfile *file)
-{
-	autofree char *name = NULL;
-	int directory = path_open_directory(file->path, file->fd, &name);
-
-	if (directory >= 0) {
-		unlinkat(directory, name, 0);
-		close(directory);
-	}
 }
 
 void outfile_release(struct outfile *file)
 {
-	if (file->is_new)
-		remove_new(file);
-	if (file->old_fd >= 0)
-		close(file->old_fd);
+	autofree char *name = NULL;
+	autoclose int directory =
+		file->is_new ? path_open_directory(file->path, file->fd, &name) : -1;
+
+	if (directory >= 0)
+		unlinkat(directory, name, 0);
+	fd_close_at(&file->old_fd);
 	*file = (struct outfile){ .fd = -1, .old_fd = -1 };
 }
 

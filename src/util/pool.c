@@ -1,17 +1,14 @@
 #include "util/pool.h"
 
+#include "util/cleanup.h"
 #include "util/mem.h"
 #include "util/progress.h"
 #include "util/units.h"
 #include "util/watchdog.h"
 
-#include <pthread.h>
-#include <unistd.h>
-
-/* The machine has other things to do. */
+/* Leaves the rest of a large machine to its workload. */
 #define MAX_DEFAULT_THREADS 16
 #define BACKLOG_PER_THREAD 3
-#define REDRAW_NS (100 * NS_PER_MS)
 
 struct pool {
 	void (*run)(void *job, size_t worker, void *context);
@@ -19,14 +16,14 @@ struct pool {
 	pthread_t threads[MAX_THREADS];
 	size_t nr_threads;
 
-	pthread_mutex_t lock; /* for the rest */
+	pthread_mutex_t lock; /* protects the fields below */
 	pthread_cond_t has_job;
 	pthread_cond_t is_idle;
 	void **jobs; /* a stack */
 	size_t nr_jobs;
 	size_t capacity;
 	size_t running;
-	size_t nr_workers; /* that have taken their number */
+	size_t nr_workers; /* threads that have taken a worker number */
 	bool closing;
 };
 
@@ -42,7 +39,7 @@ size_t pool_threads(void)
 	return chosen_threads ?: (size_t)MIN(sysconf(_SC_NPROCESSORS_ONLN), MAX_DEFAULT_THREADS);
 }
 
-/* With the lock held. */
+/* Called with the lock held, and drops it while the job runs. */
 static void run_one(struct pool *pool, size_t worker)
 {
 	void *job = pool->jobs[--pool->nr_jobs];
@@ -59,14 +56,13 @@ static void *work(void *argument)
 {
 	struct pool *pool = argument;
 
-	pthread_mutex_lock(&pool->lock);
+	guard(&pool->lock);
 	for (size_t worker = ++pool->nr_workers; !pool->closing;) {
 		if (pool->nr_jobs)
 			run_one(pool, worker);
 		else
 			pthread_cond_wait(&pool->has_job, &pool->lock);
 	}
-	pthread_mutex_unlock(&pool->lock);
 	return NULL;
 }
 
@@ -86,23 +82,21 @@ struct pool *pool_new(size_t threads, void (*run)(void *job, size_t worker, void
 
 void pool_submit(struct pool *pool, void *job)
 {
-	pthread_mutex_lock(&pool->lock);
+	guard(&pool->lock);
 	*array_push(pool->jobs, pool->nr_jobs, pool->capacity) = job;
 	if (pool->nr_jobs > pool->nr_threads * BACKLOG_PER_THREAD)
 		run_one(pool, 0);
 	else
 		pthread_cond_signal(&pool->has_job);
-	pthread_mutex_unlock(&pool->lock);
 }
 
 void pool_wait(struct pool *pool)
 {
-	pthread_mutex_lock(&pool->lock);
+	guard(&pool->lock);
 	while (pool->nr_jobs)
 		run_one(pool, 0);
 	while (pool->running)
 		pthread_cond_wait(&pool->is_idle, &pool->lock);
-	pthread_mutex_unlock(&pool->lock);
 }
 
 void pool_free(struct pool *pool)
@@ -118,7 +112,7 @@ void pool_free(struct pool *pool)
 	free(pool);
 }
 
-/* The numbers of pool_run(). Each thread gets one job, which takes numbers until none is left. */
+/* The state of pool_run(). Each thread gets one job, which claims numbers until none is left. */
 struct range {
 	void (*job)(size_t number, void *context);
 	void *context;
@@ -135,24 +129,20 @@ static void run_range(void *job, size_t worker, void *context)
 		range->job(number, range->context);
 }
 
-/* The caller runs no job, since one may hang. Returns false if the watchdog will not wait longer.
- */
+/* The caller runs no job, since one may hang. Returns false if the watchdog cut the wait short. */
 static bool watch(struct pool *pool, struct progress *progress)
 {
-	bool is_busy;
-
-	pthread_mutex_lock(&pool->lock);
+	guard(&pool->lock);
 	while (pool->nr_jobs || pool->running) {
-		struct timespec redraw = timespec_from_ns(clock_ns(CLOCK_REALTIME) + REDRAW_NS);
+		struct timespec redraw =
+			timespec_from_ns(clock_ns(CLOCK_REALTIME) + PROGRESS_REDRAW_NS);
 
 		if (pthread_cond_timedwait(&pool->is_idle, &pool->lock, &redraw) &&
 		    watchdog_is_impatient())
 			break;
 		progress_show(progress);
 	}
-	is_busy = pool->nr_jobs || pool->running;
-	pthread_mutex_unlock(&pool->lock);
-	return !is_busy;
+	return !pool->nr_jobs && !pool->running;
 }
 
 bool pool_run(const char *label, size_t count, void (*job)(size_t number, void *context),

@@ -8,7 +8,7 @@
 
 struct pool;
 
-/* For all parallel work. By default there is one thread for each CPU, up to a limit. */
+/* The thread count for all parallel work. The default is one for each CPU, up to a limit. */
 void pool_set_threads(size_t count);
 size_t pool_threads(void);
 

@@ -2,13 +2,11 @@
 
 #include "util/log.h"
 #include "util/mem.h"
-#include "util/units.h"
 
 #include <stdio.h>
 #include <unistd.h>
 
 #define QUIET_NS (500 * NS_PER_MS)
-#define REDRAW_NS (100 * NS_PER_MS)
 
 static const char bar[] = "##############################";
 
@@ -31,7 +29,7 @@ void progress_show(struct progress *progress)
 	percent = MIN(percent_of(progress->done, progress->total), 100);
 	fprintf(stderr, "\r%s [%-*.*s] %3.0f%%", progress->label, width,
 		(int)(percent * width / 100), bar, percent);
-	progress->draw_at_ns = clock_ns(CLOCK_MONOTONIC_COARSE) + REDRAW_NS;
+	progress->draw_at_ns = clock_ns(CLOCK_MONOTONIC_COARSE) + PROGRESS_REDRAW_NS;
 	progress->drawn = true;
 }
 

@@ -1,9 +1,11 @@
 /* One progress bar on standard error. It shows only on a terminal, and after half a second. */
 #pragma once
 
+#include "util/units.h"
+
 #include <stdatomic.h>
-#include <stdbool.h>
-#include <stdint.h>
+
+#define PROGRESS_REDRAW_NS (100 * NS_PER_MS)
 
 struct progress {
 	const char *label;
@@ -16,8 +18,8 @@ struct progress {
 
 void progress_begin(struct progress *progress, const char *label, uint64_t total);
 
-/* For one thread. It draws ten times a second at most, and is cheap otherwise. */
+/* Only one thread may call this. It is cheap unless a redraw is due. */
 void progress_show(struct progress *progress);
 
-/* Leaves the line empty. */
+/* Erases the bar. */
 void progress_end(struct progress *progress);

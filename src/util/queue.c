@@ -1,18 +1,18 @@
 #include "util/queue.h"
 
+#include "util/cleanup.h"
 #include "util/log.h"
 #include "util/mem.h"
 
 #include <string.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 void queue_init(struct queue *queue)
 {
 	*queue = (struct queue){ .fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK),
 				 .lock = PTHREAD_MUTEX_INITIALIZER,
 				 .shrunk = PTHREAD_COND_INITIALIZER };
-	log_require(queue->fd >= 0, "make an event descriptor");
+	log_require(queue->fd >= 0, "create an eventfd");
 }
 
 void queue_wake(struct queue *queue)
@@ -22,18 +22,16 @@ void queue_wake(struct queue *queue)
 
 void queue_push(struct queue *queue, void *item)
 {
-	pthread_mutex_lock(&queue->lock);
+	guard(&queue->lock);
 	*array_push(queue->items, queue->count, queue->capacity) = item;
-	pthread_mutex_unlock(&queue->lock);
 	queue_wake(queue);
 }
 
 void queue_wait_for_room(struct queue *queue, size_t count)
 {
-	pthread_mutex_lock(&queue->lock);
+	guard(&queue->lock);
 	while (queue->count > count && !queue->is_closed)
 		pthread_cond_wait(&queue->shrunk, &queue->lock);
-	pthread_mutex_unlock(&queue->lock);
 }
 
 /* With the lock held. */
@@ -50,31 +48,28 @@ void *queue_pop(struct queue *queue)
 {
 	void *item;
 
-	pthread_mutex_lock(&queue->lock);
+	guard(&queue->lock);
 	item = queue->count ? remove_at(queue, 0) : NULL;
 	if (!queue->count)
 		eventfd_read(queue->fd, &(eventfd_t){ 0 });
-	pthread_mutex_unlock(&queue->lock);
 	return item;
 }
 
 void *queue_take_back(struct queue *queue, bool (*matches)(const void *item))
 {
-	void *item = NULL;
-
-	pthread_mutex_lock(&queue->lock);
-	for (size_t at = queue->count; !item && at--;)
-		item = matches(queue->items[at]) ? remove_at(queue, at) : NULL;
-	pthread_mutex_unlock(&queue->lock);
-	return item;
+	guard(&queue->lock);
+	for (size_t at = queue->count; at--;) {
+		if (matches(queue->items[at]))
+			return remove_at(queue, at);
+	}
+	return NULL;
 }
 
 void queue_close(struct queue *queue)
 {
-	pthread_mutex_lock(&queue->lock);
+	guard(&queue->lock);
 	queue->is_closed = true;
 	pthread_cond_broadcast(&queue->shrunk);
-	pthread_mutex_unlock(&queue->lock);
 }
 
 void queue_release(struct queue *queue, void (*free_item)(void *item))

@@ -18,8 +18,7 @@ struct queue {
 void queue_init(struct queue *queue);
 void queue_push(struct queue *queue, void *item);
 
-/* Back pressure for a producer: waits until there are at most `count` items, or the queue is
- * closed. */
+/* Back pressure: blocks until the queue has at most `count` items, or is closed. */
 void queue_wait_for_room(struct queue *queue, size_t count);
 
 /* Returns NULL if the queue is empty. */

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define DAY_NS (86400 * NS_PER_S)
-#define LAST_YEAR 600 /* from 1900; nanoseconds run out soon after */
+#define MAX_YEAR 600 /* from 1900; nanoseconds run out soon after */
 
 /* "12:00", "12:00:05" or "12:00:05.25". Returns what follows, or NULL. */
 static const char *parse_time_of_day(const char *text, struct tm *tm, uint64_t *fraction_ns)
@@ -27,7 +27,7 @@ static const char *parse_time_of_day(const char *text, struct tm *tm, uint64_t *
 	return text;
 }
 
-/* "Z", "+01:00" or " UTC", and nothing after it. */
+/* Parses "Z", "+01:00" or " UTC", which must end the text. */
 static bool parse_zone(const char *text, long *east_seconds)
 {
 	struct tm zone = { 0 };
@@ -47,14 +47,14 @@ int date_parse(const char *text, uint64_t *wall_ns)
 
 	if (rest && *rest && strchr("Tt _", *rest))
 		rest = parse_time_of_day(rest + 1, &tm, &fraction_ns);
-	if (!rest || (*rest && !parse_zone(rest, &east)) || tm.tm_year > LAST_YEAR)
+	if (!rest || (*rest && !parse_zone(rest, &east)) || tm.tm_year > MAX_YEAR)
 		return -EINVAL;
 	seconds = *rest ? timegm(&tm) - east : mktime(&tm);
 	*wall_ns = seconds * NS_PER_S + fraction_ns;
 	return seconds < 0 ? -EINVAL : 0;
 }
 
-/* A bare number is perf's seconds. A plus or a unit makes it an offset. */
+/* A bare number is monotonic seconds, as in perf. A plus sign or a unit makes it an offset. */
 static int moment_parse(struct moment *moment, char *text)
 {
 	struct tm tm = { 0 };
@@ -97,7 +97,7 @@ int span_parse(struct span *span, const char *text)
 	return span->stop.ns > span->start.ns ? 0 : -ERANGE;
 }
 
-/* The first such time from `from_ns` on. */
+/* Returns the first wall time at or after `from_ns` that has this local time of day. */
 static uint64_t next_time_of_day(uint64_t of_day_ns, uint64_t from_ns)
 {
 	uint64_t wall_ns = 0;
@@ -119,17 +119,18 @@ static uint64_t next_time_of_day(uint64_t of_day_ns, uint64_t from_ns)
 static void moment_anchor(struct moment *moment, uint64_t start_ns, uint64_t not_before_ns)
 {
 	if (moment->kind == MOMENT_OFFSET)
-		*moment = (struct moment){ MOMENT_WALL, start_ns + moment->ns };
+		moment->ns += start_ns;
 	else if (moment->kind == MOMENT_TIME_OF_DAY)
-		*moment =
-			(struct moment){ MOMENT_WALL, next_time_of_day(moment->ns, not_before_ns) };
+		moment->ns = next_time_of_day(moment->ns, not_before_ns);
 	else if (moment->kind == MOMENT_UTC_TIME_OF_DAY)
-		*moment = (struct moment){ MOMENT_WALL, not_before_ns + (moment->ns + DAY_NS -
-									 not_before_ns % DAY_NS) %
-										DAY_NS };
+		moment->ns =
+			not_before_ns + (moment->ns + DAY_NS - not_before_ns % DAY_NS) % DAY_NS;
+	else
+		return;
+	moment->kind = MOMENT_WALL;
 }
 
-/* A time of day may be rounded down to before the file's start, and still means that day. */
+/* A time of day up to an hour before the file's start means that same day: users round down. */
 void span_anchor(struct span *span, uint64_t wall_ns, int64_t step_ns)
 {
 	uint64_t start_ns = wall_ns + step_ns, earliest_ns = MIN(wall_ns, start_ns);
@@ -169,17 +170,17 @@ void span_on_clock(const struct span *span, struct instant instant, uint64_t *st
 	*stop_ns = span->stop.kind == MOMENT_OPEN ? UINT64_MAX : on_clock(span->stop, instant);
 }
 
-static bool has_come(struct moment moment, struct instant instant)
+static bool is_reached(struct moment moment, struct instant instant)
 {
 	return (moment.kind == MOMENT_WALL ? instant.wall_ns : instant.monotonic_ns) >= moment.ns;
 }
 
 bool span_has_begun(const struct span *span, struct instant instant)
 {
-	return has_come(span->start, instant);
+	return is_reached(span->start, instant);
 }
 
 bool span_has_ended(const struct span *span, struct instant instant)
 {
-	return span->stop.kind != MOMENT_OPEN && has_come(span->stop, instant);
+	return span->stop.kind != MOMENT_OPEN && is_reached(span->stop, instant);
 }

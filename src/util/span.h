@@ -1,4 +1,4 @@
-/* A stretch of time in a file, as --time gives it. */
+/* A time range in a file, as given to --time. */
 #pragma once
 
 #include <stdbool.h>
@@ -10,7 +10,7 @@ enum moment_kind {
 	MOMENT_WALL,
 	MOMENT_OFFSET,		/* from the file's start */
 	MOMENT_TIME_OF_DAY,	/* in the local zone */
-	MOMENT_UTC_TIME_OF_DAY, /* it was given with a zone */
+	MOMENT_UTC_TIME_OF_DAY, /* given with a zone, and converted to UTC */
 };
 
 struct moment {
@@ -20,7 +20,7 @@ struct moment {
 
 struct span {
 	struct moment start;
-	struct moment stop; /* is not in it */
+	struct moment stop; /* exclusive */
 };
 
 /* One instant on both clocks. */
@@ -33,22 +33,22 @@ struct instant {
 int span_parse(struct span *span, const char *text);
 
 /*
- * Ties offsets and times of day to the wall clock at a file's start, for a part of the file in
- * which that clock has since been set by `step_ns`. Call it before the rest.
+ * Converts offsets and times of day to wall times. `wall_ns` is the file's start, and `step_ns` is
+ * how far the wall clock has been set since. Call this before span_on_clock(), span_has_begun() and
+ * span_has_ended().
  */
 void span_anchor(struct span *span, uint64_t wall_ns, int64_t step_ns);
 
 bool span_is_open(const struct span *span);
 
-/* Before it is anchored. */
+/* Valid only before span_anchor(). */
 bool span_needs_wall_clock(const struct span *span);
 
-/* Where it starts and stops on the monotonic clock of `instant`; 0 and UINT64_MAX if it is open. */
+/* Converts the span to the monotonic clock of `instant`. Open ends give 0 and UINT64_MAX. */
 void span_on_clock(const struct span *span, struct instant instant, uint64_t *start_ns,
 		   uint64_t *stop_ns);
 bool span_has_begun(const struct span *span, struct instant instant);
 bool span_has_ended(const struct span *span, struct instant instant);
 
-/* "2026-01-31T12:00:00.5Z", with a zone or local, and with less of the time. Returns 0 or -EINVAL.
- */
+/* Parses "2026-01-31T12:00:00.5Z". The zone and the time are optional. Returns 0 or -EINVAL. */
 int date_parse(const char *text, uint64_t *wall_ns);

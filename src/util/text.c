@@ -4,7 +4,6 @@
 
 #include <ctype.h>
 #include <locale.h>
-#include <stdio.h>
 #include <string.h>
 #include <wchar.h>
 #include <wctype.h>
@@ -29,16 +28,18 @@ static size_t printable_length(const char *text, wchar_t *c)
 	return length <= MB_LEN_MAX && iswprint(*c) && !is_bidi_control(*c) ? length : 0;
 }
 
-/* Printable ASCII is never escaped, so the \x2d of a systemd unit needs no protection. */
-static bool reads_as_escape(const char *text)
+/*
+ * Returns the byte of the \xNN escape at the start of the text, or -1. Printable ASCII is never
+ * escaped, so the \x2d of a systemd unit is no escape.
+ */
+static int escaped_byte(const char *text)
 {
-	static const char hex[] = "0123456789abcdef";
 	int byte;
 
-	if (strncmp(text, "\\x", 2) != 0 || strspn(text + 2, hex) < 2)
-		return false;
-	byte = (int)((strchr(hex, text[2]) - hex) * 16 + (strchr(hex, text[3]) - hex));
-	return byte < ' ' || byte > '~' || byte == '\\';
+	if (!text_starts_with(text, "\\x") || strspn(text + 2, "0123456789abcdef") < 2)
+		return -1;
+	byte = (int)strtol((char[]){ text[2], text[3], '\0' }, NULL, 16);
+	return byte < ' ' || byte > '~' || byte == '\\' ? byte : -1;
 }
 
 char *text_escape(const char *text)
@@ -48,7 +49,7 @@ char *text_escape(const char *text)
 
 	while (*text) {
 		wchar_t c;
-		size_t length = reads_as_escape(text) ? 0 : printable_length(text, &c);
+		size_t length = escaped_byte(text) >= 0 ? 0 : printable_length(text, &c);
 
 		if (length)
 			end = mempcpy(end, text, length);
@@ -63,28 +64,31 @@ void text_unescape(char *text)
 {
 	char *end = text;
 
-	for (; *text; text++) {
-		if (reads_as_escape(text)) {
-			*end++ = (char)strtol((char[]){ text[2], text[3], '\0' }, NULL, 16);
-			text += strlen("xNN");
-		} else {
-			*end++ = *text;
-		}
+	while (*text) {
+		int byte = escaped_byte(text);
+
+		*end++ = (char)(byte < 0 ? *text : byte);
+		text += byte < 0 ? 1 : strlen("\\xNN");
 	}
 	*end = '\0';
+}
+
+/* Steps over one character, and returns its width. */
+static int next_width(const char **text)
+{
+	wchar_t c;
+	size_t length = printable_length(*text, &c);
+
+	*text += MAX(length, 1);
+	return length ? MAX(wcwidth(c), 0) : 1;
 }
 
 int text_width(const char *text)
 {
 	int width = 0;
 
-	while (*text) {
-		wchar_t c;
-		size_t length = printable_length(text, &c);
-
-		width += length ? MAX(wcwidth(c), 0) : 1;
-		text += MAX(length, 1);
-	}
+	while (*text)
+		width += next_width(&text);
 	return width;
 }
 
@@ -101,15 +105,8 @@ int text_fit(const char *text, int columns)
 {
 	const char *end = text;
 
-	while (*end) {
-		wchar_t c;
-		size_t length = printable_length(end, &c);
-
-		columns -= length ? MAX(wcwidth(c), 0) : 1;
-		if (columns < 0)
-			break;
-		end += MAX(length, 1);
-	}
+	for (const char *next = text; *next && (columns -= next_width(&next)) >= 0;)
+		end = next;
 	return (int)(end - text);
 }
 
@@ -133,8 +130,7 @@ void text_blot(char *text, const char *separator)
 size_t text_distance(const char *a, const char *b)
 {
 	size_t length = strlen(b);
-	size_t *costs = mem_alloc(length + 1, sizeof(*costs));
-	size_t distance;
+	autofree size_t *costs = mem_alloc(length + 1, sizeof(*costs));
 
 	for (size_t j = 0; j <= length; j++)
 		costs[j] = j;
@@ -150,9 +146,7 @@ size_t text_distance(const char *a, const char *b)
 			costs[j] = cost;
 		}
 	}
-	distance = costs[length];
-	free(costs);
-	return distance;
+	return costs[length];
 }
 
 bool text_is(const char *word, const char *bytes, size_t length)

@@ -14,16 +14,16 @@ void text_init(void);
  */
 char *text_escape(const char *text);
 
-/* Undoes that, in place. */
+/* Undoes text_escape(), in place. */
 void text_unescape(char *text);
 
 /* Columns that escaped text takes on a terminal. */
 int text_width(const char *text);
 
-/* Bytes of the longest start of escaped text that has at most `bytes` and splits no character. */
+/* The length of the longest prefix that has at most `bytes` and splits no character. */
 int text_prefix(const char *text, size_t bytes);
 
-/* The same for at most so many columns. */
+/* The length in bytes of the longest prefix that fits in `columns`. */
 int text_fit(const char *text, int columns);
 
 /* A stream into memory. */
@@ -36,20 +36,20 @@ struct text_builder {
 /* Returns the stream. */
 FILE *text_begin(struct text_builder *builder);
 
-/* To be freed. */
+/* Closes the stream and returns its text, to be freed. */
 char *text_end(struct text_builder *builder);
 
-/* Puts points in the place of a separator, which may be NULL, so that the text is one field. */
+/* Overwrites each separator, which may be NULL, with dots, so that the text stays one field. */
 void text_blot(char *text, const char *separator);
 
 /* The edit distance, ignoring letter case. */
 size_t text_distance(const char *a, const char *b);
 
-/* Whether `word` is just these bytes. */
+/* Whether `word` equals these bytes. */
 bool text_is(const char *word, const char *bytes, size_t length);
 bool text_starts_with(const char *text, const char *start);
 
-/* In any letter case, as for the ending of a file's name. */
+/* Ignores letter case, as suits a file name's extension. */
 bool text_ends_with(const char *text, const char *end);
 
 /* Like strcmp(), with NULL first. */

@@ -8,11 +8,11 @@
 
 #define HIGHEST_PRIORITY (-20)
 
-/* clone() gives EINVAL for a thread when children would go to another PID namespace. */
+/* clone() refuses a thread with EINVAL after unshare(CLONE_NEWPID). */
 static const char *remedy_for(int err)
 {
 	if (err == EINVAL)
-		return "; a process that has unshared its PID namespace can have none, so add --fork to `unshare --pid'";
+		return "; a process that has unshared its PID namespace cannot have threads, so add --fork to `unshare --pid'";
 	if (err == EAGAIN)
 		return "; a limit on tasks or on address space is reached, so raise the cgroup's pids.max, `ulimit -u' or `ulimit -v'";
 	return "";

@@ -6,5 +6,5 @@
 /* `purpose` follows "a thread for". Logs the cause and returns a negative errno on failure. */
 int thread_start(pthread_t *thread, void *(*run)(void *), void *argument, const char *purpose);
 
-/* For a thread that must get a CPU on a machine that has none to spare. 0 is the caller. */
+/* Sets nice -20, for a thread that must run on an overloaded machine. 0 is the caller. */
 void thread_raise_priority(pid_t tid);

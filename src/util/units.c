@@ -4,16 +4,12 @@
 
 #include <errno.h>
 #include <inttypes.h>
-#include <stdbool.h>
 #include <stdio.h>
 #include <string.h>
-#include <strings.h>
 
-#define LONGEST_UPTIME_NS (NS_PER_S * 86400 * 365 * 20)
-
+#define MAX_UPTIME_NS (NS_PER_S * 86400 * 365 * 20)
 #define MIN_CLOCK_STEP_NS ((int64_t)(10 * NS_PER_MS))
-
-#define LONGEST_TIME_NS (100.0 * 365 * 86400 * NS_PER_S)
+#define MAX_TIME_NS (100.0 * 365 * 86400 * NS_PER_S)
 
 static const struct {
 	const char *names[5];
@@ -71,7 +67,7 @@ int time_parse(const char *text, uint64_t *ns)
 	/* strtold() also takes signs, exponents, hexadecimal and "inf". */
 	if (end == number || end != number + strspn(number, "0123456789.") || !unit)
 		return -EINVAL;
-	if (value * unit > LONGEST_TIME_NS)
+	if (value * unit > MAX_TIME_NS)
 		return -ERANGE;
 	*ns = (uint64_t)(value * unit + 0.5L);
 	return 0;
@@ -110,7 +106,7 @@ struct short_text count_text(uint64_t count)
 
 bool wall_is_known(uint64_t wall_ns)
 {
-	return wall_ns >= LONGEST_UPTIME_NS;
+	return wall_ns >= MAX_UPTIME_NS;
 }
 
 bool is_clock_step(int64_t ns)
@@ -129,7 +125,7 @@ static void append_zone(char *text, long east_seconds)
 		stpcpy(strchr(text, '\0'), "Z");
 }
 
-/* `digits` are of the fraction. Seconds that are no wall clock always have some. */
+/* `digits` is the number of decimals. A monotonic time prints as seconds, with at least three. */
 static struct short_text wall_text(uint64_t wall_ns, const char *format, bool utc, int digits)
 {
 	bool known = wall_is_known(wall_ns);

@@ -14,7 +14,7 @@ struct short_text {
 	char text[64];
 };
 
-/* The monotonic clock is the kernel's own, once it is told how far a time namespace shifts it. */
+/* CLOCK_MONOTONIC matches BPF's clock once clock_set_offset() has our time namespace's offset. */
 uint64_t clock_ns(clockid_t clock);
 void clock_set_offset(int64_t ns);
 
@@ -32,16 +32,16 @@ struct short_text count_text(uint64_t count);
 /* A source that has no wall clock gives its monotonic one instead, which prints as seconds. */
 bool wall_is_known(uint64_t wall_ns);
 
-/* Whether the wall clock has moved against the monotonic one by more than a slow reading would. */
+/* Whether a change in the offset between the two clocks is too large to be reading jitter. */
 bool is_clock_step(int64_t ns);
 
 /* The wall clock in UTC, as "2026-01-31T12:00:00.000Z". */
 struct short_text date_text(uint64_t wall_ns);
 
-/* The wall clock in the local zone, as "13:00:00.000+01:00". --time takes that in any zone. */
+/* The wall clock in the local zone, as "13:00:00.000+01:00", which --time accepts. */
 struct short_text time_of_day_text(uint64_t wall_ns);
 
-/* The same with the date in front; and the same in whole seconds. */
+/* Like time_of_day_text(), with the date in front or in whole seconds. */
 struct short_text local_date_text(uint64_t wall_ns);
 struct short_text coarse_time_of_day_text(uint64_t wall_ns);
 

@@ -1,5 +1,6 @@
 #include "util/watchdog.h"
 
+#include "util/cleanup.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/thread.h"
@@ -10,7 +11,6 @@
 #include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
-#include <unistd.h>
 
 /* Time is counted in ticks, since the clock also runs while the whole process is stopped. */
 #define TICK_NS (100 * NS_PER_MS)
@@ -24,10 +24,10 @@
 #define LAST_MESSAGE_US 400000
 #define STATUS_SIGNALLED 128
 
-static const int taken[] = { SIGINT, SIGTERM, SIGHUP };
+static const int handled[] = { SIGINT, SIGTERM, SIGHUP };
 
 static struct {
-	struct sigaction before[ARRAY_SIZE(taken)];
+	struct sigaction saved[ARRAY_SIZE(handled)];
 	sigset_t signals;
 	sem_t signalled;
 	atomic_int first_signal;
@@ -42,11 +42,11 @@ static struct {
 	int status; /* once finished */
 } watchdog = { .lock = PTHREAD_MUTEX_INITIALIZER };
 
-/* A logout sends HUP more than once, so that is never the second signal. */
-static void take_signal(int number)
+/* A logout sends HUP more than once, so HUP never counts as the second signal. */
+static void handle_signal(int number)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC), first_ns = 0;
-	int before = errno;
+	int saved = errno;
 
 	if (number != SIGHUP &&
 	    !atomic_compare_exchange_strong(&watchdog.first_request_ns, &first_ns, now) &&
@@ -54,11 +54,11 @@ static void take_signal(int number)
 		quick_exit(STATUS_SIGNALLED + number);
 	atomic_compare_exchange_strong(&watchdog.first_signal, &(int){ 0 }, number);
 	sem_post(&watchdog.signalled);
-	errno = before;
+	errno = saved;
 }
 
-/* Standard error may be the very stream that has stalled, with its lock held. */
-static void say(const char *text)
+/* Bypasses stdio, because a stalled thread may hold the lock of stderr. */
+static void write_message(const char *text)
 {
 	if (log_has_room())
 		(void)!write(STDERR_FILENO, text, strlen(text));
@@ -74,18 +74,17 @@ static _Noreturn void give_up(void)
 	if (watchdog.finished)
 		quick_exit(watchdog.status);
 	lost = client->give_up ? client->give_up(client->context) : NULL;
-	say(mem_format("kwork: gave up %llu s after the signal%s%s\n",
-		       MAX_TICKS * TICK_NS / NS_PER_S, lost ? ": " : "", lost ?: ""));
+	write_message(mem_format("kwork: gave up %llu s after the signal%s%s\n",
+				 MAX_TICKS * TICK_NS / NS_PER_S, lost ? ": " : "", lost ?: ""));
 	quick_exit(EXIT_FAILURE);
 }
 
 static void stop_client(void)
 {
-	pthread_mutex_lock(&watchdog.lock);
+	guard(&watchdog.lock);
 	watchdog.stopping = true;
 	if (watchdog.client.stop)
 		watchdog.client.stop(watchdog.client.context);
-	pthread_mutex_unlock(&watchdog.lock);
 }
 
 static void *watch(void *unused)
@@ -97,7 +96,7 @@ static void *watch(void *unused)
 	while (sem_wait(&watchdog.signalled))
 		continue;
 	stop_client();
-	/* The main thread has the result to write, and a deadline. */
+	/* The main thread must write the result before the deadline. */
 	thread_raise_priority(getpid());
 	while (watchdog.ticks < MAX_TICKS) {
 		struct timespec left = timespec_from_ns(TICK_NS);
@@ -107,26 +106,27 @@ static void *watch(void *unused)
 		if (!watchdog.pauses)
 			watchdog.ticks++;
 		else if (++disk_ticks == QUIET_DISK_TICKS)
-			say("Still writing the recording to the disk; another INT or TERM gives up the rest.\n");
+			write_message(
+				"Still writing the recording to the disk; another INT or TERM gives up the rest.\n");
 	}
 	give_up();
 }
 
-/* A shell ignores INT for every job in the background, so only an ignored HUP is a choice. */
+/* A shell ignores INT for every background job, so only an ignored HUP is deliberate. */
 int watchdog_start(void)
 {
-	const struct sigaction action = { .sa_handler = take_signal, .sa_flags = SA_RESTART };
+	const struct sigaction action = { .sa_handler = handle_signal, .sa_flags = SA_RESTART };
 	pthread_t thread;
 	int err;
 
 	sem_init(&watchdog.signalled, 0, 0);
 	sigemptyset(&watchdog.signals);
-	for (size_t i = 0; i < ARRAY_SIZE(taken); i++) {
-		sigaction(taken[i], NULL, &watchdog.before[i]);
-		if (taken[i] == SIGHUP && watchdog.before[i].sa_handler == SIG_IGN)
+	for (size_t i = 0; i < ARRAY_SIZE(handled); i++) {
+		sigaction(handled[i], NULL, &watchdog.saved[i]);
+		if (handled[i] == SIGHUP && watchdog.saved[i].sa_handler == SIG_IGN)
 			continue;
-		sigaddset(&watchdog.signals, taken[i]);
-		sigaction(taken[i], &action, NULL);
+		sigaddset(&watchdog.signals, handled[i]);
+		sigaction(handled[i], &action, NULL);
 	}
 	pthread_sigmask(SIG_BLOCK, &watchdog.signals, NULL);
 	err = thread_start(&thread, watch, NULL, "signals");
@@ -135,20 +135,18 @@ int watchdog_start(void)
 
 void watchdog_set_client(const struct watchdog_client *client)
 {
-	pthread_mutex_lock(&watchdog.lock);
+	guard(&watchdog.lock);
 	watchdog.client = *client;
 	if (watchdog.stopping && watchdog.client.stop)
 		watchdog.client.stop(watchdog.client.context);
-	pthread_mutex_unlock(&watchdog.lock);
 }
 
 void watchdog_finish(int status)
 {
-	pthread_mutex_lock(&watchdog.lock);
+	guard(&watchdog.lock);
 	watchdog.client = (struct watchdog_client){ 0 };
 	watchdog.finished = true;
 	watchdog.status = status;
-	pthread_mutex_unlock(&watchdog.lock);
 }
 
 int watchdog_signal(void)
@@ -173,6 +171,6 @@ void watchdog_resume(void)
 
 void watchdog_restore_signals(void)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
-		sigaction(taken[i], &watchdog.before[i], NULL);
+	for (size_t i = 0; i < ARRAY_SIZE(handled); i++)
+		sigaction(handled[i], &watchdog.saved[i], NULL);
 }

@@ -1,12 +1,12 @@
 /*
- * Takes the signals that end a run, and sees that the program does end.
+ * Handles the signals that end a measurement, and makes sure that the program exits.
  *
  *   first INT, TERM or HUP    the client is asked to stop
  *   3 s later                 slow work that can be left out, such as reading symbols, is dropped
  *   5 s later                 the program exits, and says what it has not written
  *   a second INT or TERM      the program exits at once
  *
- * Time that goes into writing a recording to a disk does not count. Forced exits run the handlers
+ * Time spent writing a recording to a disk does not count. A forced exit runs the handlers
  * of at_quick_exit().
  */
 #pragma once
@@ -30,19 +30,20 @@ int watchdog_start(void);
 void watchdog_set_client(const struct watchdog_client *client);
 
 /*
- * Drops the client when only the clean-up is left. A starved kernel can be slow to unload our
- * programs, which loses nothing, so an exit at the deadline then has this status and no message.
+ * Drops the client when only clean-up is left. An overloaded kernel can be slow to unload BPF
+ * programs, but nothing is lost by then, so an exit at the deadline has this status and no message.
  */
 void watchdog_finish(int status);
 
 /* The first signal that came, or 0. */
 int watchdog_signal(void);
 
+/* Whether it is time to drop optional work. */
 bool watchdog_is_impatient(void);
 
-/* Around the writing of a recording to a disk. */
+/* Stops the countdown while a recording is being written to a disk. */
 void watchdog_pause(void);
 void watchdog_resume(void);
 
-/* After a fork: the signals get the actions that the program began with. */
+/* Restores the signal actions that the program started with, in a forked child. */
 void watchdog_restore_signals(void);

@@ -57,7 +57,7 @@ static void lists_take_ranges_and_spaces(void **state)
 	ids_free(&ids);
 }
 
-/* As docs/json.md tells a reader to. */
+/* Unescapes by the rule in docs/json.md, independently of text_unescape(). */
 static void unescape(char *text)
 {
 	char *to = text;
@@ -135,7 +135,7 @@ static void a_cgroup_is_short_for_people(void **state)
 	assert_false(cgroup_answers_to("/docker/" ID, "0123"));
 }
 
-/* A clock that passes a deadline between two readings would give a pause of centuries. */
+/* Reading a clock twice could turn a passed deadline into a pause of centuries. */
 static void min_and_max_read_each_argument_once(void **state)
 {
 	int64_t left = 1;
@@ -149,7 +149,7 @@ struct keyed {
 	char key[17];
 };
 
-/* As the names of a pool's threads do. Chance fills no bucket of 4,096 with more than a few. */
+/* The names of a thread pool differ like this. By chance, only a few keys share a bucket. */
 static void keys_that_differ_in_any_one_byte_spread_over_the_buckets(void **state)
 {
 	for (size_t size = 1; size <= 16; size++) {
