@@ -1,7 +1,7 @@
 /*
- * Runs the call frame instructions of an .eh_frame, as far as a walk of the stack needs them. libdw
- * splits the section, but its own interpreter starts over for each address, which takes many times
- * as long as this one pass.
+ * Interprets the call frame instructions of an .eh_frame, as far as unwinding needs them. libdw
+ * parses the entries, but its dwarf_cfi_addrframe() reruns a function's instructions for each
+ * address, whereas this makes one pass. tests/bench/libraries compares the two.
  */
 #pragma once
 
@@ -12,7 +12,7 @@
 #include <stdint.h>
 
 struct cfi_range {
-	uint64_t start; /* an address in the file's own layout */
+	uint64_t start; /* a virtual address in the ELF file */
 	uint64_t end;
 	struct kw_rule rule;
 };
@@ -23,7 +23,7 @@ struct cfi_ranges {
 	size_t capacity;
 };
 
-/* `address` is that of the section. Entries that are damaged are left out. */
+/* `address` is that of the section, which may be NULL. Damaged entries are skipped. */
 void cfi_read(struct cfi_ranges *ranges, Elf_Data *section, uint64_t address, bool arm64);
 void cfi_add(struct cfi_ranges *ranges, uint64_t start, uint64_t end, struct kw_rule rule);
 

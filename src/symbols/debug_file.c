@@ -2,14 +2,14 @@
 
 #include "symbols/elf_file.h"
 #include "symbols/foreign.h"
+#include "util/cleanup.h"
 #include "util/mem.h"
 
 #include <libgen.h>
 #include <string.h>
-#include <unistd.h>
 #include <zlib.h>
 
-#define MAX_SUMMED_BYTES (1 << 30)
+#define MAX_CRC_BYTES (1 << 30)
 
 static uint32_t crc_of(int fd)
 {
@@ -17,77 +17,68 @@ static uint32_t crc_of(int fd)
 	uint32_t crc = 0;
 	ssize_t got;
 
-	for (off_t at = 0; at < MAX_SUMMED_BYTES && (got = pread(fd, bytes, sizeof(bytes), at)) > 0;
+	for (off_t at = 0; at < MAX_CRC_BYTES && (got = pread(fd, bytes, sizeof(bytes), at)) > 0;
 	     at += got)
 		crc = crc32(crc, bytes, got);
 	return crc;
 }
 
-/* Takes over the path. */
-static int try_place(const struct viewer *viewer, const struct debug_link *link, char *path,
-		     const struct object *object, char **found)
+/* Returns a descriptor and moves `candidate` to `*path` if the file matches. Frees it if not. */
+static int try_path(const struct debug_link *link, const struct fs_view *view, char *candidate,
+		    char **path)
 {
-	char build_id[sizeof(object->build_id)];
+	const struct stat *own = &link->object->opened;
+	char build_id[BUILD_ID_SIZE];
 	struct stat info;
-	int fd = foreign_open_as(viewer, path, &info);
+	autoclose int fd = foreign_open_as(view, candidate, &info);
 
-	if (fd >= 0 &&
-	    (info.st_ino != object->opened.st_ino || info.st_dev != object->opened.st_dev) &&
-	    elf_build_id(fd, build_id) &&
-	    (*link->build_id ? strcmp(build_id, link->build_id) == 0 : crc_of(fd) == link->crc)) {
-		*found = path;
-		return fd;
+	if (fd < 0 || (info.st_ino == own->st_ino && info.st_dev == own->st_dev) ||
+	    !elf_build_id(fd, build_id) ||
+	    (*link->build_id ? strcmp(build_id, link->build_id) != 0 : crc_of(fd) != link->crc)) {
+		free(candidate);
+		return -1;
 	}
-	if (fd >= 0)
-		close(fd);
-	free(path);
-	return -1;
+	*path = candidate;
+	return fd_take(&fd);
 }
 
-static int try_by_id(const struct viewer *viewer, const struct debug_link *link,
-		     const struct object *object, char **found)
+static int try_by_id(const struct debug_link *link, int root_fd, char **path)
 {
 	const char *id = link->build_id;
 
 	if (!*id)
 		return -1;
-	return try_place(viewer, link,
-			 mem_format(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", id, id + 2), object,
-			 found);
+	return try_path(link, &(struct fs_view){ .root_fd = root_fd, .uid = geteuid() },
+			mem_format(DEBUG_DIRECTORY "/.build-id/%.2s/%s.debug", id, id + 2), path);
 }
 
-/* The file's owner wrote the link, so it reaches no further than that user could. */
-static int try_by_name(const struct debug_link *link, const struct object *object, char **found)
+/* The file's owner wrote the link, so follow it with that user's credentials. */
+static int try_by_name(const struct debug_link *link, char **path)
 {
-	static const char *const places[][2] = { { "", "/" },
-						 { "", "/.debug/" },
-						 { DEBUG_DIRECTORY, "/" } };
-	struct viewer owner = { object->root_fd, object->opened.st_uid, object->opened.st_gid,
-				false };
-	autofree char *copy = mem_strdup(link->beside);
-	autofree char *defaults =
-		mem_format("%s.debug", strrchr(copy, '/') ? strrchr(copy, '/') + 1 : copy);
-	const char *name = link->name ?: defaults, *directory = *name == '/' ? "" : dirname(copy);
+	static const char *const formats[] = { "%s/%s", "%s/.debug/%s", DEBUG_DIRECTORY "%s/%s" };
+	const struct stat *file = &link->object->opened;
+	struct fs_view owner = { link->object->root_fd, file->st_uid, file->st_gid, false };
+	autofree char *copy = mem_strdup(link->from);
+	const char *slash = strrchr(copy, '/');
+	autofree char *default_name = mem_format("%s.debug", slash ? slash + 1 : copy);
+	const char *name = link->name ?: default_name,
+		   *directory = *name == '/' ? "" : dirname(copy);
 	int fd = -1;
 
-	for (size_t i = 0; fd < 0 && i < ARRAY_SIZE(places); i++)
-		fd = try_place(&owner, link,
-			       mem_format("%s%s%s%s", places[i][0], directory, places[i][1], name),
-			       object, found);
+	for (size_t i = 0; fd < 0 && i < ARRAY_SIZE(formats); i++)
+		fd = try_path(link, &owner, mem_format(formats[i], directory, name), path);
 	return fd;
 }
 
-int debug_file_open(const struct object *object, const struct debug_link *link, char **path)
+int debug_file_open(const struct debug_link *link, char **path)
 {
-	const struct viewer ours = { .root_fd = -1, .uid = geteuid() };
-	const struct viewer theirs = { .root_fd = object->root_fd, .uid = geteuid() };
-	int fd = object->debug_file
-			 ? try_place(&ours, link, mem_strdup(object->debug_file), object, path)
-			 : -1;
+	const struct fs_view ours = { .root_fd = -1, .uid = geteuid() };
+	const char *cached = link->object->debug_file;
+	int fd = cached ? try_path(link, &ours, mem_strdup(cached), path) : -1;
 
-	if (fd < 0 && object->root_fd >= 0)
-		fd = try_by_id(&theirs, link, object, path);
+	if (fd < 0 && link->object->root_fd >= 0)
+		fd = try_by_id(link, link->object->root_fd, path);
 	if (fd < 0)
-		fd = try_by_id(&ours, link, object, path);
-	return fd < 0 ? try_by_name(link, object, path) : fd;
+		fd = try_by_id(link, -1, path);
+	return fd < 0 ? try_by_name(link, path) : fd;
 }

@@ -6,11 +6,11 @@
 #include <setjmp.h>
 #include <string.h>
 
-/* A name of a few hundred bytes can stand for terabytes, since each part may repeat the last. */
-#define LONGEST_NAME (64 << 10)
+/* A mangled name of a few hundred bytes can expand to terabytes through back references. */
+#define MAX_NAME_BYTES (64 << 10)
 
 struct output {
-	char text[LONGEST_NAME];
+	char text[MAX_NAME_BYTES];
 	size_t length;
 	jmp_buf full;
 };
@@ -19,13 +19,13 @@ static void add_part(const char *part, size_t length, void *context)
 {
 	struct output *output = context;
 
-	if (length >= LONGEST_NAME - output->length)
+	if (length >= MAX_NAME_BYTES - output->length)
 		longjmp(output->full, 1);
 	memcpy(output->text + output->length, part, length);
 	output->length += length;
 }
 
-/* Rust's older names are also valid C++ ones, so Rust comes first. */
+/* Rust's legacy names are also valid C++ names, so try Rust first. */
 static int decode(const char *stem, struct output *output)
 {
 	output->length = 0;

@@ -1,5 +1,5 @@
-/* Turns the names that C++ and Rust compilers make into those that were written. */
+/* Demangles C++ and Rust symbols. */
 #pragma once
 
-/* To be freed. Parameters are left out. */
+/* Returns the name without its parameters, to be freed. */
 char *demangle(const char *name);

@@ -16,11 +16,11 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Up to the last call in the C library's _start, and in the loader's. */
+/* The size of _start up to its last call, in the C library and in the dynamic loader. */
 #define ENTRY_BYTES 48
 #define LOADER_ENTRY_BYTES 64
 
-/* With a C++ name. */
+/* Including a C++ name. */
 #define TYPICAL_SYMBOL_BYTES 128
 
 /* libdw's view of one file. */
@@ -30,13 +30,13 @@ struct session {
 	Dwfl_Callbacks callbacks;
 	Dwfl *dwfl;
 	Dwfl_Module *module;
-	bool has_companion;
+	bool has_alt_file;
 };
 
-/* Holding a file keeps it from being replaced, but not from being written over. */
+/* An open file cannot be replaced under us, but it can be overwritten in place. */
 static bool is_unchanged(const struct object *object)
 {
-	char build_id[sizeof(object->build_id)];
+	char build_id[BUILD_ID_SIZE];
 	struct stat now;
 
 	if (!elf_build_id(object->fd, build_id))
@@ -47,8 +47,8 @@ static bool is_unchanged(const struct object *object)
 	       memcmp(&now.st_mtim, &object->opened.st_mtim, sizeof(now.st_mtim)) == 0;
 }
 
-/* The file into which dwz moved what several debug files share. Returns whether there is one. */
-static bool name_companion(Dwfl_Module *module, char build_id[2 * BUILD_ID_BYTES + 1])
+/* Gets the build id of the alternate debug file that dwz made. Returns false if there is none. */
+static bool alt_file_id(Dwfl_Module *module, char build_id[BUILD_ID_SIZE])
 {
 	Dwarf *dwarf = dwfl_module_getdwarf(module, &(Dwarf_Addr){ 0 });
 	const void *bytes = NULL;
@@ -59,24 +59,25 @@ static bool name_companion(Dwfl_Module *module, char build_id[2 * BUILD_ID_BYTES
 	return size > 0;
 }
 
-/* libdw also calls this for the companion, and has the debug information open by then. */
+/* libdw calls this a second time for the alternate file, when the DWARF is already open. */
 static int find_debug_file(Dwfl_Module *module, void **user, const char *name, Dwarf_Addr base,
 			   const char *file, const char *link_name, GElf_Word crc, char **found)
 {
 	struct session *session = *user;
-	char build_id[2 * BUILD_ID_BYTES + 1];
-	struct debug_link link = { file, link_name, session->object->build_id, crc };
+	char build_id[BUILD_ID_SIZE];
+	struct debug_link link = { session->object, file, link_name, session->object->build_id,
+				   crc };
 	Dwarf_Addr bias;
-	bool is_companion;
+	bool is_alt_file;
 	int fd;
 
 	dwfl_module_info(module, NULL, NULL, NULL, &bias, NULL, NULL, NULL);
-	is_companion = bias != (Dwarf_Addr)-1 && name_companion(module, build_id);
-	link.build_id = is_companion ? build_id : link.build_id;
-	fd = debug_file_open(session->object, &link, found);
+	is_alt_file = bias != (Dwarf_Addr)-1 && alt_file_id(module, build_id);
+	link.build_id = is_alt_file ? build_id : link.build_id;
+	fd = debug_file_open(&link, found);
 	if (fd < 0 && session->debuginfod)
 		fd = dwfl_standard_find_debuginfo(module, user, name, base, NULL, NULL, 0, found);
-	session->has_companion = is_companion && fd >= 0;
+	session->has_alt_file = is_alt_file && fd >= 0;
 	return fd;
 }
 
@@ -104,19 +105,19 @@ static void session_begin(struct session *session, struct object *object, bool d
 	}
 }
 
-/* Returns whether every file stayed whole. */
+/* Returns false if a file was truncated while it was mapped. */
 static bool session_end(struct session *session)
 {
 	dwfl_end(session->dwfl);
 	return !shrink_guard_end();
 }
 
-/* Without the companion, libdw would go and open it by the name in the file. */
-static bool has_whole_dwarf(const struct session *session)
+/* If we have not supplied the alternate file, libdw would open whatever path the file names. */
+static bool has_all_dwarf(const struct session *session)
 {
-	char build_id[2 * BUILD_ID_BYTES + 1];
+	char build_id[BUILD_ID_SIZE];
 
-	return !name_companion(session->module, build_id) || session->has_companion;
+	return !alt_file_id(session->module, build_id) || session->has_alt_file;
 }
 
 static void load_segments(struct object *object, Elf *elf)
@@ -132,7 +133,7 @@ static void load_segments(struct object *object, Elf *elf)
 	}
 }
 
-/* Of aliases: the global before the weak and the local, the fewest underscores, the shortest. */
+/* Among aliases, prefer global to weak to local, then fewer underscores, then a shorter name. */
 static uint32_t rank_of(const GElf_Sym *symbol, const char *name, size_t length)
 {
 	int binding = GELF_ST_BIND(symbol->st_info);
@@ -142,20 +143,20 @@ static uint32_t rank_of(const GElf_Sym *symbol, const char *name, size_t length)
 }
 
 /*
- * A label in assembly has no size, and reaches to the next symbol. That is only so in a whole
- * table: among the exported symbols alone, it would take in functions that have no name there.
+ * An assembly label has no size, so it extends to the next symbol. That holds only in a full
+ * .symtab: in .dynsym, a label would swallow the unexported functions after it.
  */
-static uint32_t label_room(Elf *elf, GElf_Word section, GElf_Addr address, const char *name)
+static uint32_t max_label_size(Elf *elf, GElf_Word section, GElf_Addr address, const char *name)
 {
 	GElf_Shdr code, table;
-	bool whole = false;
+	bool has_symtab = false;
 
 	if (*name == '$' || !gelf_getshdr(elf_getscn(elf, section), &code) ||
 	    !(code.sh_flags & SHF_EXECINSTR) || address - code.sh_addr >= code.sh_size)
 		return 0;
-	for (Elf_Scn *at = NULL; !whole && (at = elf_nextscn(elf, at));)
-		whole = gelf_getshdr(at, &table) && table.sh_type == SHT_SYMTAB;
-	return whole ? code.sh_addr + code.sh_size - address : 0;
+	for (Elf_Scn *at = NULL; !has_symtab && (at = elf_nextscn(elf, at));)
+		has_symtab = gelf_getshdr(at, &table) && table.sh_type == SHT_SYMTAB;
+	return has_symtab ? code.sh_addr + code.sh_size - address : 0;
 }
 
 static void load_symbol(struct symtab *table, Dwfl_Module *module, int index)
@@ -167,17 +168,17 @@ static void load_symbol(struct symtab *table, Dwfl_Module *module, int index)
 	const char *name =
 		dwfl_module_getsym_info(module, index, &entry, &symbol.start, &section, &elf, NULL);
 	int type = name && section != SHN_UNDEF ? GELF_ST_TYPE(entry.st_info) : STT_FILE;
-	size_t length = name ? strcspn(name, "@") : 0; /* less its version */
+	size_t length = name ? strcspn(name, "@") : 0; /* without the version */
 
 	if (!length || (type != STT_FUNC && type != STT_GNU_IFUNC && type != STT_NOTYPE))
 		return;
-	symbol.size = entry.st_size ?: label_room(elf, section, symbol.start, name);
+	symbol.size = entry.st_size ?: max_label_size(elf, section, symbol.start, name);
 	symbol.rank = entry.st_size ? rank_of(&entry, name, length) : 0;
 	if (symbol.size)
 		symtab_add(table, symbol, name, length);
 }
 
-static void end_labels(struct symtab *table)
+static void clip_labels(struct symtab *table)
 {
 	uint64_t next = UINT64_MAX;
 
@@ -191,7 +192,7 @@ static void end_labels(struct symtab *table)
 	}
 }
 
-/* A stripped program has no name for the code in which every whole stack ends. */
+/* Every whole stack ends in _start, which has no symbol in a stripped program. */
 static void add_entry_point(struct object *object, Elf *elf)
 {
 	bool is_loader = text_starts_with(basename(object->path), "ld-");
@@ -219,18 +220,20 @@ static bool load(struct object *object, Dwfl_Module *module)
 		load_symbol(&object->symbols, module, i);
 	add_entry_point(object, elf);
 	symtab_sort(&object->symbols);
-	end_labels(&object->symbols);
+	clip_labels(&object->symbols);
 	stubs_add_plt(&object->symbols, elf);
 	if (object->kind == OBJECT_VDSO)
 		stubs_add_jump_targets(&object->symbols, elf);
 	return true;
 }
 
-static uint64_t address_of(const struct object *object, uint64_t offset)
+static uint64_t address_of(const struct symbol_query *query)
 {
-	for (size_t i = 0; i < object->nr_segments; i++) {
-		if (offset - object->segments[i].offset < object->segments[i].size)
-			return offset - object->segments[i].offset + object->segments[i].address;
+	for (size_t i = 0; i < query->object->nr_segments; i++) {
+		const struct segment *segment = &query->object->segments[i];
+
+		if (query->offset - segment->offset < segment->size)
+			return query->offset - segment->offset + segment->address;
 	}
 	return UINT64_MAX;
 }
@@ -248,68 +251,65 @@ static void find_line(struct symbol_query *query, Dwarf_Die *unit, uint64_t addr
 		inlines_find(query, unit, address, options.lines);
 }
 
-static size_t first_from(const struct object *object, struct symbol_query *const *queries,
-			 size_t count, uint64_t address)
+/* Returns the first query at or above the address. */
+static struct symbol_query *lower_bound(const struct query_batch *batch, uint64_t address)
 {
 	size_t first = 0;
 
-	while (first < count) {
-		size_t middle = (first + count) / 2;
+	for (size_t end = batch->count; first < end;) {
+		size_t middle = (first + end) / 2;
 
-		if (address_of(object, queries[middle]->offset) < address)
+		if (address_of(&batch->queries[middle]) < address)
 			first = middle + 1;
 		else
-			count = middle;
+			end = middle;
 	}
-	return first;
+	return batch->queries + first;
 }
 
-/* By each unit's own ranges, since clang writes no index from addresses to units. */
-static void find_lines(const struct object *object, Dwfl_Module *module,
-		       struct symbol_query *const *queries, size_t count,
-		       struct resolve_options options)
+/* Walks each unit's ranges, because clang writes no .debug_aranges. Discarded code starts at 0. */
+static void find_lines(const struct query_batch *batch, Dwfl_Module *module)
 {
 	Dwarf_Addr bias, base, start, end;
 
 	for (Dwarf_Die *unit = NULL; (unit = dwfl_module_nextcu(module, unit, &bias));) {
 		for (ptrdiff_t at = 0; (at = dwarf_ranges(unit, at, &base, &start, &end)) > 0;) {
-			size_t last = start ? first_from(object, queries, count, end + bias) : 0;
+			struct symbol_query *query = lower_bound(batch, start + bias);
+			const struct symbol_query *last = lower_bound(batch, end + bias);
 
-			for (size_t i = first_from(object, queries, count, start + bias); i < last;
-			     i++)
-				find_line(queries[i], unit,
-					  address_of(object, queries[i]->offset) - bias, options);
+			for (; start && query < last; query++)
+				find_line(query, unit, address_of(query) - bias, batch->options);
 		}
 	}
 }
 
-static void read_file(struct object *object, struct symbol_query *const *queries, size_t count,
-		      struct resolve_options options)
+static void read_file(const struct query_batch *batch, bool needs_dwarf)
 {
+	struct object *object = batch->object;
 	bool was_loaded = object->loaded, fits = true;
 	struct session session;
 
-	session_begin(&session, object, options.debuginfod);
+	session_begin(&session, object, batch->options.debuginfod);
 	if (session.module && !was_loaded)
 		fits = load(object, session.module);
-	if (session.module && fits && (options.lines || options.inlines) &&
-	    has_whole_dwarf(&session))
-		find_lines(object, session.module, queries, count, options);
+	if (session.module && fits && needs_dwarf && has_all_dwarf(&session))
+		find_lines(batch, session.module);
 	object->loaded = (session_end(&session) && fits) || was_loaded;
 	if (!object->loaded)
 		object_unload(object);
 }
 
-bool elf_resolve(struct object *object, struct symbol_query *const *queries, size_t count,
-		 struct resolve_options options)
+bool elf_resolve(const struct query_batch *batch)
 {
-	if ((options.lines || options.inlines || !object->loaded) && is_unchanged(object))
-		read_file(object, queries, count, options);
-	for (size_t i = 0; i < count; i++) {
-		const char *name =
-			symtab_find(&object->symbols, address_of(object, queries[i]->offset));
+	bool needs_dwarf = batch->options.lines || batch->options.inlines;
+	const struct object *object = batch->object;
 
-		queries[i]->name = name ? demangle(name) : NULL;
+	if ((needs_dwarf || !object->loaded) && is_unchanged(object))
+		read_file(batch, needs_dwarf);
+	for (size_t i = 0; i < batch->count; i++) {
+		const char *name = symtab_find(&object->symbols, address_of(&batch->queries[i]));
+
+		batch->queries[i].name = name ? demangle(name) : NULL;
 	}
 	return object->loaded;
 }

@@ -3,9 +3,5 @@
 
 #include "symbols/resolve.h"
 
-/*
- * Loads the object's symbols if that is still to be done, and answers queries of it, which are in
- * order of offset. Returns false if the file has changed since it was opened.
- */
-bool elf_resolve(struct object *object, struct symbol_query *const *queries, size_t count,
-		 struct resolve_options options);
+/* Loads the object's symbols if need be. Returns false if its file changed after it was opened. */
+bool elf_resolve(const struct query_batch *batch);

@@ -1,12 +1,22 @@
-/* Begins to read an ELF file, if its sizes are those of a real program. */
+/* Opens an ELF file that may be hostile, and walks its sections. */
 #pragma once
 
 #include "symbols/object.h"
 
 #include <gelf.h>
 
-/* NULL if it is no ELF file, or one that would take time and memory without bound. */
+struct elf_section {
+	Elf_Scn *scn;
+	GElf_Shdr header;
+	const char *name; /* never NULL */
+};
+
+/* Returns NULL if it is no ELF file, or if its sizes would cost unbounded time or memory. */
 Elf *elf_file_begin(int fd);
 
-/* In hexadecimal; empty if the file has none. Returns whether elf_file_begin() takes the file. */
-bool elf_build_id(int fd, char text[2 * BUILD_ID_BYTES + 1]);
+/* Writes the build id in hexadecimal, or "". Returns whether elf_file_begin() accepts the file. */
+bool elf_build_id(int fd, char text[BUILD_ID_SIZE]);
+
+/* Steps to the next section, or from a zeroed `section` to the first. */
+bool elf_next_section(Elf *elf, struct elf_section *section);
+bool elf_find_section(Elf *elf, const char *name, struct elf_section *section);

@@ -33,8 +33,8 @@ static char *call_line(Dwarf_Die *unit, Dwarf_Die *inlined)
 	return path ? mem_format("%s:%u", basename(path), (unsigned int)line) : NULL;
 }
 
-/* Returns whether the address is in one of its children, and goes there. */
-static bool descend(Dwarf_Die *die, uint64_t address, int namespaces)
+/* Moves `die` to its child that covers the address. Returns false if there is none. */
+static bool descend(Dwarf_Die *die, uint64_t address, int max_depth)
 {
 	Dwarf_Die child, inner;
 
@@ -44,8 +44,8 @@ static bool descend(Dwarf_Die *die, uint64_t address, int namespaces)
 		inner = child;
 		/* Rust and clang put the code of a function inside its namespace or type. */
 		if (dwarf_haspc(&child, address) > 0 ||
-		    (namespaces && (tag == DW_TAG_namespace || tag == DW_TAG_structure_type) &&
-		     descend(&inner, address, namespaces - 1))) {
+		    (max_depth && (tag == DW_TAG_namespace || tag == DW_TAG_structure_type) &&
+		     descend(&inner, address, max_depth - 1))) {
 			*die = inner;
 			return true;
 		}
@@ -53,7 +53,7 @@ static bool descend(Dwarf_Die *die, uint64_t address, int namespaces)
 	return false;
 }
 
-/* libdw's own search of scopes does not look inside namespaces. */
+/* dwarf_getscopes() would do this, but it does not look inside namespaces. */
 void inlines_find(struct symbol_query *query, Dwarf_Die *unit, uint64_t address, bool lines)
 {
 	Dwarf_Die calls[MAX_INLINES], die = *unit;

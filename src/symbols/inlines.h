@@ -5,5 +5,5 @@
 
 #include <elfutils/libdw.h>
 
-/* Sets the query's list. With `lines`, its own line becomes that of the outermost call. */
+/* Fills the query's `inlines`. With `lines`, its `line` becomes that of the outermost call. */
 void inlines_find(struct symbol_query *query, Dwarf_Die *unit, uint64_t address, bool lines);

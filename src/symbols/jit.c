@@ -7,10 +7,10 @@
 #include <stdio.h>
 #include <string.h>
 
-#define LONGEST_LINE 4096
-#define MAX_BYTES (512 << 20)
+#define MAX_LINE_BYTES 4096
+#define MAX_MAP_BYTES (512 << 20)
 
-/* "START SIZE NAME". Code that was written later replaces what stood there. */
+/* "START SIZE NAME". A later line wins, since a JIT reuses addresses. */
 static void add_line(struct symtab *table, char *line)
 {
 	struct symbol symbol = { .start = strtoull(line, &line, 16), .rank = table->count };
@@ -23,18 +23,18 @@ static void add_line(struct symtab *table, char *line)
 		symtab_add(table, symbol, line, length);
 }
 
-/* A last line with no end may still be growing. It is used now, and read again next time. */
+/* A last line with no newline may be incomplete. It is used now, and read again next time. */
 static void read_new_lines(struct object *object)
 {
 	FILE *file = fdopen(fcntl(object->fd, F_DUPFD_CLOEXEC, 0), "r");
 	size_t known = object->symbols.count;
-	char line[LONGEST_LINE];
+	char line[MAX_LINE_BYTES];
 	bool at_start = true;
 
 	if (!file)
 		return;
 	fseeko(file, object->loaded_bytes, SEEK_SET);
-	while (ftello(file) < MAX_BYTES && fgets(line, sizeof(line), file)) {
+	while (ftello(file) < MAX_MAP_BYTES && fgets(line, sizeof(line), file)) {
 		if (at_start)
 			add_line(&object->symbols, line);
 		at_start = strchr(line, '\n');
@@ -46,18 +46,20 @@ static void read_new_lines(struct object *object)
 		symtab_sort(&object->symbols);
 }
 
-bool jit_resolve(struct object *object, struct symbol_query *const *queries, size_t count)
+bool jit_resolve(const struct query_batch *batch)
 {
+	struct object *object = batch->object;
 	struct stat now;
 
-	/* What is unread may replace any name. */
-	if (fstat(object->fd, &now) || (size_t)now.st_size > MIN(MAX_BYTES, budget_available() / 2))
+	/* Part of a map is no use, because a later line may replace any name. */
+	if (fstat(object->fd, &now) ||
+	    (size_t)now.st_size > MIN(MAX_MAP_BYTES, budget_available() / 2))
 		return false;
 	read_new_lines(object);
-	for (size_t i = 0; i < count; i++) {
-		const char *name = symtab_find(&object->symbols, queries[i]->offset);
+	for (size_t i = 0; i < batch->count; i++) {
+		const char *name = symtab_find(&object->symbols, batch->queries[i].offset);
 
-		queries[i]->name = name ? mem_strdup(name) : NULL;
+		batch->queries[i].name = name ? mem_strdup(name) : NULL;
 	}
 	return true;
 }

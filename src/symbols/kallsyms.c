@@ -1,8 +1,8 @@
 #include "symbols/kallsyms.h"
 
+#include "symbols/elf_file.h"
 #include "util/hash.h"
 
-#include <gelf.h>
 #include <stdio.h>
 #include <unistd.h>
 
@@ -14,22 +14,7 @@ struct module_symbols {
 	char name[];
 };
 
-static struct symtab *table_of(struct kallsyms *kallsyms, const char *name)
-{
-	struct module_symbols *module;
-
-	if (!name)
-		return &kallsyms->core;
-	HASH_FIND_STR(kallsyms->modules, name, module);
-	if (!module) {
-		module = mem_alloc(1, sizeof(*module) + strlen(name) + 1);
-		memcpy(module->name, name, strlen(name));
-		HASH_ADD_STR(kallsyms->modules, name, module);
-	}
-	return &module->table;
-}
-
-static void note_landmark(struct kallsyms *kallsyms, const char *name, uint64_t address,
+static void note_boundary(struct kallsyms *kallsyms, const char *name, uint64_t address,
 			  const char *anchor)
 {
 	if (strcmp(name, anchor) == 0)
@@ -40,7 +25,7 @@ static void note_landmark(struct kallsyms *kallsyms, const char *name, uint64_t 
 		kallsyms->data_end = address;
 }
 
-/* Of aliases the last stands, as in perf. */
+/* Among aliases the last one wins, as in perf. */
 static void add_function(struct symtab *table, const char *name, uint64_t address)
 {
 	if (*name && *name != '$')
@@ -48,7 +33,7 @@ static void add_function(struct symtab *table, const char *name, uint64_t addres
 			   strlen(name));
 }
 
-/* The kernel's own mostly are, and sorting would take as long as reading them. */
+/* kallsyms is usually in order already, and sorting it would take as long as reading it. */
 static bool is_in_order(const struct symtab *table)
 {
 	for (size_t i = 1; i < table->count; i++) {
@@ -58,8 +43,8 @@ static bool is_in_order(const struct symtab *table)
 	return true;
 }
 
-/* Each reaches to the next, but for those that only mark the end of the code. */
-static void give_sizes(struct symtab *table)
+/* Each symbol extends to the next, except those that only mark the end of the code. */
+static void set_sizes(struct symtab *table)
 {
 	uint64_t next = 0;
 
@@ -87,9 +72,11 @@ static void add_line(struct kallsyms *kallsyms, char *line, const char *anchor)
 	if (!name || !address)
 		return;
 	if (!module)
-		note_landmark(kallsyms, name, address, anchor);
+		note_boundary(kallsyms, name, address, anchor);
 	if (strchr("tTwW", *type))
-		add_function(table_of(kallsyms, module), name, address);
+		add_function(module ? &hash_get_str(kallsyms->modules, name, module)->table
+				    : &kallsyms->core,
+			     name, address);
 }
 
 void kallsyms_read_text(struct kallsyms *kallsyms, int fd, const char *anchor)
@@ -100,24 +87,25 @@ void kallsyms_read_text(struct kallsyms *kallsyms, int fd, const char *anchor)
 	while (fgets(line, sizeof(line), file))
 		add_line(kallsyms, line, anchor);
 	fclose(file);
-	give_sizes(&kallsyms->core);
+	set_sizes(&kallsyms->core);
 	for (struct module_symbols *module = kallsyms->modules; module; module = module->hh.next)
-		give_sizes(&module->table);
+		set_sizes(&module->table);
 }
 
-static void add_section(struct kallsyms *kallsyms, Elf *elf, Elf_Scn *section, const char *anchor)
+static void add_elf_symbols(struct kallsyms *kallsyms, Elf *elf, const char *anchor)
 {
-	GElf_Shdr table, home;
+	struct elf_section table;
+	GElf_Shdr section;
 	GElf_Sym entry;
 
-	if (!gelf_getshdr(section, &table) || table.sh_type != SHT_SYMTAB)
+	if (!elf_find_section(elf, ".symtab", &table))
 		return;
-	for (int i = 1; gelf_getsym(elf_getdata(section, NULL), i, &entry); i++) {
-		const char *name = elf_strptr(elf, table.sh_link, entry.st_name) ?: "";
+	for (int i = 1; gelf_getsym(elf_getdata(table.scn, NULL), i, &entry); i++) {
+		const char *name = elf_strptr(elf, table.header.sh_link, entry.st_name) ?: "";
 
-		note_landmark(kallsyms, name, entry.st_value, anchor);
-		if (gelf_getshdr(elf_getscn(elf, entry.st_shndx), &home) &&
-		    (home.sh_flags & SHF_EXECINSTR))
+		note_boundary(kallsyms, name, entry.st_value, anchor);
+		if (gelf_getshdr(elf_getscn(elf, entry.st_shndx), &section) &&
+		    (section.sh_flags & SHF_EXECINSTR))
 			add_function(&kallsyms->core, name, entry.st_value);
 	}
 }
@@ -126,13 +114,13 @@ void kallsyms_read_elf(struct kallsyms *kallsyms, int fd, const char *anchor)
 {
 	Elf *elf;
 
+	/* A vmlinux with relocations can exceed the limits of elf_file_begin(). */
 	elf_version(EV_CURRENT);
 	elf = elf_begin(fd, ELF_C_READ, NULL);
-	for (Elf_Scn *section = NULL; elf && (section = elf_nextscn(elf, section));)
-		add_section(kallsyms, elf, section, anchor);
+	add_elf_symbols(kallsyms, elf, anchor);
 	elf_end(elf);
 	close(fd);
-	give_sizes(&kallsyms->core);
+	set_sizes(&kallsyms->core);
 }
 
 const struct symtab *kallsyms_module(const struct kallsyms *kallsyms, const char *module,

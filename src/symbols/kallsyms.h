@@ -3,23 +3,19 @@
 
 #include "symbols/symtab.h"
 
-#include <stdbool.h>
-
-struct module_symbols;
-
 struct kallsyms {
 	struct symtab core;
 	struct module_symbols *modules;
-	uint64_t anchor; /* 0 if it has none, or hides its addresses */
+	uint64_t anchor; /* its address; 0 if it is missing, or addresses are hidden */
 	uint64_t text_end;
 	uint64_t data_end;
 };
 
-/* `anchor` names the symbol by which the recorded kernel is placed. These take over the file. */
+/* `anchor` names the symbol that gives the KASLR offset, such as _text. Both close `fd`. */
 void kallsyms_read_text(struct kallsyms *kallsyms, int fd, const char *anchor);
 void kallsyms_read_elf(struct kallsyms *kallsyms, int fd, const char *anchor);
 
-/* `module` is in brackets. Each boot loads it elsewhere, so it sets `*base`. NULL if not there. */
+/* `module` is in brackets. Sets `*base` to its load address in this table. NULL if not found. */
 const struct symtab *kallsyms_module(const struct kallsyms *kallsyms, const char *module,
 				     uint64_t *base);
 void kallsyms_release(struct kallsyms *kallsyms);

@@ -2,6 +2,7 @@
 
 #include "symbols/elf_file.h"
 #include "symbols/foreign.h"
+#include "util/cleanup.h"
 #include "util/mem.h"
 
 #include <fcntl.h>
@@ -10,9 +11,8 @@
 #include <stdio.h>
 #include <string.h>
 #include <sys/wait.h>
-#include <unistd.h>
 
-/* As execvp() would. To be freed; or NULL. */
+/* Searches $PATH as execvp() does. Returns a path to be freed, or NULL. */
 static char *find_on_path(const char *command)
 {
 	autofree char *list = mem_strdup(getenv("PATH") ?: "/bin:/usr/bin");
@@ -30,36 +30,37 @@ static char *find_on_path(const char *command)
 	return NULL;
 }
 
-/* Reads what runs the file: the program after "#!", or else the dynamic loader. */
-static bool read_runner(const char *path, char runner[PATH_MAX], bool *is_script)
+/* Reads the file's interpreter: the program after "#!", or else the dynamic loader. */
+static bool read_interpreter(const char *path, char interpreter[PATH_MAX], bool *is_script)
 {
 	struct stat info;
-	int fd = foreign_open(path, &info);
+	autoclose int fd = foreign_open(path, &info);
 	char start[256] = "";
 	GElf_Phdr segment;
 	Elf *elf;
 
-	*runner = '\0';
+	*interpreter = '\0';
 	if (fd < 0)
 		return false;
-	*is_script =
-		read(fd, start, sizeof(start) - 1) > 0 && sscanf(start, "#! %255s", runner) == 1;
+	*is_script = read(fd, start, sizeof(start) - 1) > 0 &&
+		     sscanf(start, "#! %255s", interpreter) == 1;
 	elf = elf_file_begin(fd);
 	for (int i = 0; elf && gelf_getphdr(elf, i, &segment); i++) {
-		ssize_t got = segment.p_type == PT_INTERP
-				      ? pread(fd, runner, PATH_MAX - 1, (off_t)segment.p_offset)
-				      : 0;
+		ssize_t got = segment.p_type == PT_INTERP ? pread(fd, interpreter, PATH_MAX - 1,
+								  (off_t)segment.p_offset)
+							  : 0;
 
 		if (got > 0)
-			runner[got] = '\0';
+			interpreter[got] = '\0';
 	}
 	elf_end(elf);
-	close(fd);
-	return *runner;
+	return *interpreter;
 }
 
-/* Only the loader knows its own rules of search. It runs none of the program's code for this. */
-static FILE *ask_loader(char *loader, char *program, pid_t *child)
+/*
+ * Runs `LOADER --list`, as only the loader knows its search rules. The program itself is not run.
+ */
+static FILE *spawn_loader(char *loader, char *program, pid_t *child)
 {
 	posix_spawn_file_actions_t actions;
 	int ends[2], err;
@@ -83,7 +84,7 @@ static void list_libraries(char *loader, char *program, void (*each)(const char 
 			   void *context)
 {
 	pid_t child;
-	FILE *list = ask_loader(loader, program, &child);
+	FILE *list = spawn_loader(loader, program, &child);
 	char line[2 * PATH_MAX];
 
 	if (!list)
@@ -104,15 +105,16 @@ void libraries_of(const char *command, void (*each)(const char *path, void *cont
 {
 	autofree char *found = find_on_path(command);
 	autofree char *program = NULL;
-	char runner[PATH_MAX];
+	char interpreter[PATH_MAX];
 	bool is_script = false;
 
 	if (!found)
 		return;
-	program = realpath(read_runner(found, runner, &is_script) && is_script ? runner : found,
-			   NULL);
+	program = realpath(
+		read_interpreter(found, interpreter, &is_script) && is_script ? interpreter : found,
+		NULL);
 	if (program)
 		each(program, context);
-	if (program && read_runner(program, runner, &is_script) && !is_script)
-		list_libraries(runner, program, each, context);
+	if (program && read_interpreter(program, interpreter, &is_script) && !is_script)
+		list_libraries(interpreter, program, each, context);
 }

@@ -1,4 +1,4 @@
-/* The files that a command will have mapped when it starts to run. */
+/* Lists the files that a command will map when it starts. */
 #pragma once
 
 /* Calls `each` with the program, or its interpreter if it is a script, and with its libraries. */

@@ -1,11 +1,10 @@
 #include "symbols/object.h"
 
 #include "util/budget.h"
+#include "util/cleanup.h"
 #include "util/hash.h"
 
-#include <pthread.h>
 #include <stdio.h>
-#include <unistd.h>
 #include <utlist.h>
 
 struct object_entry {
@@ -16,7 +15,7 @@ struct object_entry {
 
 #define CACHE_SHARES 2
 
-/* The loaded symbols of every set of objects. */
+/* The symbol cache, shared by all sets of objects. */
 static struct {
 	pthread_mutex_t lock;
 	struct object *objects;
@@ -63,19 +62,17 @@ static void leave_cache(struct object *object)
 
 bool object_begin_reading(struct object *object)
 {
-	bool was_free;
-
-	pthread_mutex_lock(&cache.lock);
-	was_free = !object->is_being_read;
+	guard(&cache.lock);
+	if (object->is_being_read)
+		return false;
 	object->is_being_read = true;
 	leave_cache(object);
-	pthread_mutex_unlock(&cache.lock);
-	return was_free;
+	return true;
 }
 
 void object_end_reading(struct object *object)
 {
-	pthread_mutex_lock(&cache.lock);
+	guard(&cache.lock);
 	object->is_being_read = false;
 	object->cached_bytes =
 		object->symbols.count * sizeof(struct symbol) + object->symbols.text_size;
@@ -88,20 +85,18 @@ void object_end_reading(struct object *object)
 		leave_cache(oldest);
 		object_unload(oldest);
 	}
-	pthread_mutex_unlock(&cache.lock);
 }
 
 static void entry_free(struct object_entry *entry)
 {
 	struct object *object = &entry->object;
 
-	/* A thread that was given up on keeps it until the program ends. */
+	/* An abandoned thread is still using the object, so leak it. */
 	if (!object_begin_reading(object))
 		return;
 	if (object->fd >= 0)
 		close(object->fd);
-	if (object->root_fd >= 0)
-		close(object->root_fd);
+	fd_close_at(&object->root_fd);
 	object_unload(object);
 	free(object->debug_file);
 	free(entry);
@@ -112,13 +107,10 @@ void objects_evict(struct objects *objects, uint64_t used_before_ns)
 	struct object_entry *entry, *next;
 
 	HASH_ITER(hh, objects->entries, entry, next) {
-		if (entry->object.is_mapped || entry->object.used_ns >= used_before_ns) {
+		if (entry->object.is_mapped || entry->object.used_ns >= used_before_ns)
 			entry->object.is_mapped = false;
-			continue;
-		}
-		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
-		HASH_DEL(objects->entries, entry);
-		entry_free(entry);
+		else
+			hash_delete(objects->entries, entry, entry_free);
 	}
 }
 

@@ -2,12 +2,12 @@
 
 #include "symbols/elf_file.h"
 #include "symbols/foreign.h"
+#include "util/cleanup.h"
 #include "util/mem.h"
 #include "util/procfile.h"
 #include "util/text.h"
 #include "util/units.h"
 
-#include <ctype.h>
 #include <dirent.h>
 #include <errno.h>
 #include <fcntl.h>
@@ -18,7 +18,6 @@
 #include <sys/auxv.h>
 #include <sys/mman.h>
 #include <sys/vfs.h>
-#include <unistd.h>
 
 /* File times come from a coarse clock. */
 #define FILE_TIME_SLACK_NS (20 * NS_PER_MS)
@@ -53,9 +52,9 @@ static void add_line(struct spaces *spaces, int pid, char *line)
 }
 
 /* Returns false if another thread of the process is worth trying. */
-static bool read_maps_file(struct spaces *spaces, int pid, const char *thread)
+static bool read_maps_file(struct spaces *spaces, int pid, int tid)
 {
-	autofree char *path = mem_format("/proc/%d/task/%s/maps", pid, thread);
+	autofree char *path = mem_format("/proc/%d/task/%d/maps", pid, tid);
 	scoped_procfile file = procfile_open(path);
 	bool any = false;
 
@@ -66,20 +65,27 @@ static bool read_maps_file(struct spaces *spaces, int pid, const char *thread)
 	return any;
 }
 
+/* Returns the next pid or tid in a directory of /proc, or 0 at its end. */
+static int next_id(DIR *directory)
+{
+	const struct dirent *entry;
+	int id = 0;
+
+	while (!id && (entry = readdir(directory)))
+		id = (int)strtol(entry->d_name, NULL, 10);
+	return id;
+}
+
 /* A leader that has exited has no mappings, while its other threads still do. */
 static void read_process(struct spaces *spaces, int pid)
 {
 	autofree char *path = mem_format("/proc/%d/task", pid);
 	DIR *threads = opendir(path);
-	const struct dirent *thread;
 
 	if (!threads)
 		return;
-	while ((thread = readdir(threads))) {
-		if (isdigit((unsigned char)*thread->d_name) &&
-		    read_maps_file(spaces, pid, thread->d_name))
-			break;
-	}
+	for (int tid; (tid = next_id(threads)) && !read_maps_file(spaces, pid, tid);)
+		continue;
 	closedir(threads);
 }
 
@@ -94,14 +100,11 @@ struct space *proc_read_maps(struct spaces *spaces, int id)
 void proc_read_all_maps(struct spaces *spaces)
 {
 	DIR *all = opendir("/proc");
-	const struct dirent *process;
 
 	if (!all)
 		return;
-	while ((process = readdir(all))) {
-		if (isdigit((unsigned char)*process->d_name))
-			read_process(spaces, (int)strtol(process->d_name, NULL, 10));
-	}
+	for (int pid; (pid = next_id(all));)
+		read_process(spaces, pid);
 	closedir(all);
 }
 
@@ -116,7 +119,7 @@ static bool changed_after(const struct stat *file, const struct mapping *mapping
 	return monotonic_from(file->st_ctim) > (int64_t)mapping->seen_ns;
 }
 
-/* Debug files are looked for there later. */
+/* Returns an O_PATH descriptor of the process's root, or -1 if that is our own root. */
 static int open_root_if_foreign(int pid)
 {
 	autofree char *path = mem_format("/proc/%d/root", pid);
@@ -129,22 +132,17 @@ static int open_root_if_foreign(int pid)
 	return open(path, O_PATH | O_CLOEXEC);
 }
 
-/* Takes over the descriptor. */
-static bool hold_if(bool is_the_file, struct object *object, int fd, int pid)
+/* Makes `*fd` the object's file. The root stays open for the search for debug files. */
+static void attach(struct object *object, int *fd, int pid)
 {
-	if (!is_the_file) {
-		close(fd);
-		return false;
-	}
-	elf_build_id(fd, object->build_id);
+	elf_build_id(*fd, object->build_id);
 	object->root_fd = open_root_if_foreign(pid);
-	object->fd = fd;
-	return true;
+	object->fd = fd_take(fd);
 }
 
 /*
- * Older kernels give a mapping the inode in the overlay's layer, which stat() does not after a
- * copy-up or with xino. A file that the process holds under the same path must then do.
+ * On older kernels a mapping shows the inode of the overlay's layer, while stat() shows another
+ * after a copy-up or with xino. So on overlayfs, accept a link that leads to the same path.
  */
 static bool is_same_overlay_file(const struct object *object, int fd, const char *link)
 {
@@ -156,49 +154,45 @@ static bool is_same_overlay_file(const struct object *object, int fd, const char
 	       filesystem.f_type == OVERLAYFS_SUPER_MAGIC;
 }
 
-/* Devices are not compared, as overlays and btrfs show mappings another than files. Frees `link`.
- */
-static bool try_link(struct object *object, char *link, int pid, const struct mapping *mapping)
+/* Does not compare devices: on overlayfs and btrfs, a mapping's device differs from stat()'s. */
+static bool open_by_link(struct object *object, const char *link, int pid,
+			 const struct mapping *mapping)
 {
-	int fd = foreign_open(link, &object->opened);
-	bool held = fd >= 0 && hold_if(object->opened.st_ino == object->id.inode ||
-					       (is_same_overlay_file(object, fd, link) &&
-						!changed_after(&object->opened, mapping)),
-				       object, fd, pid);
+	autoclose int fd = foreign_open(link, &object->opened);
 
-	free(link);
-	return held;
+	if (fd >= 0 &&
+	    (object->opened.st_ino == object->id.inode ||
+	     (is_same_overlay_file(object, fd, link) && !changed_after(&object->opened, mapping))))
+		attach(object, &fd, pid);
+	return object->fd >= 0;
 }
 
-static int open_in_root_of(int pid, struct viewer viewer, const char *path, struct stat *info)
+static int open_in_root_of(int pid, struct fs_view view, const char *path, struct stat *info)
 {
-	int fd;
+	autoclose int root_fd = open_root_if_foreign(pid);
 
-	viewer.root_fd = open_root_if_foreign(pid);
-	fd = foreign_open_as(&viewer, path, info);
-	if (viewer.root_fd >= 0)
-		close(viewer.root_fd);
-	return fd;
+	view.root_fd = root_fd;
+	return foreign_open_as(&view, path, info);
 }
 
 /*
- * A short process in a container may have gone, while its parent still sees the same files. Returns
- * false if the inode was found, but has been written or reused since it was mapped.
+ * A short-lived process in a container may be gone, while its parent still sees the same files.
+ * Returns false if the inode was found, but has been written or reused since it was mapped.
  */
-static bool hold_by_name(struct object *object, const struct space *space,
+static bool open_by_path(struct object *object, const struct space *space,
 			 const struct mapping *mapping)
 {
-	const struct viewer by_real_path = { .uid = geteuid(), .no_links = true };
+	const struct fs_view view = { .uid = geteuid(), .no_symlinks = true };
 	const int pids[] = { space->pid, space->parent, getpid() };
 
-	for (size_t i = 0; i < ARRAY_SIZE(pids); i++) {
-		int fd = open_in_root_of(pids[i], by_real_path, object->path, &object->opened);
+	for (size_t i = 0; object->fd < 0 && i < ARRAY_SIZE(pids); i++) {
+		autoclose int fd = open_in_root_of(pids[i], view, object->path, &object->opened);
 
-		if (fd >= 0 && object->opened.st_ino == object->id.inode)
-			return hold_if(!changed_after(&object->opened, mapping), object, fd,
-				       pids[i]);
-		if (fd >= 0)
-			close(fd);
+		if (fd < 0 || object->opened.st_ino != object->id.inode)
+			continue;
+		if (changed_after(&object->opened, mapping))
+			return false;
+		attach(object, &fd, pids[i]);
 	}
 	return true;
 }
@@ -212,7 +206,7 @@ static struct object *version_of(struct spaces *spaces, const struct object *obj
 	return objects_get(&spaces->objects, OBJECT_FILE, object->path, &id);
 }
 
-/* A file that is written over in place keeps its inode, so its time tells the contents apart. */
+/* A file that is overwritten in place keeps its inode, so its mtime tells the versions apart. */
 static struct object *mapped_version(struct spaces *spaces, const struct mapping *mapping)
 {
 	struct object *object = mapping->object;
@@ -225,19 +219,17 @@ static struct object *mapped_version(struct spaces *spaces, const struct mapping
 	return version_of(spaces, object, now.st_mtim.tv_sec * NS_PER_S + now.st_mtim.tv_nsec);
 }
 
-/* Contents that have gone get an object of their own, for which no later mapping finds a file. */
-static struct object *hold_file(struct spaces *spaces, const struct space *space,
+/* A version that has been overwritten gets its own object, which never has a file. */
+static struct object *open_file(struct spaces *spaces, const struct space *space,
 				const struct mapping *mapping)
 {
 	struct object *object = mapped_version(spaces, mapping);
+	autofree char *exe = mem_format("/proc/%d/exe", space->pid);
+	autofree char *map_file = mem_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, space->pid,
+					     mapping->start, mapping->end);
 
-	if (object->fd >= 0 ||
-	    try_link(object,
-		     mem_format("/proc/%d/map_files/%" PRIx64 "-%" PRIx64, space->pid,
-				mapping->start, mapping->end),
-		     space->pid, mapping) ||
-	    try_link(object, mem_format("/proc/%d/exe", space->pid), space->pid, mapping) ||
-	    hold_by_name(object, space, mapping))
+	if (object->fd >= 0 || open_by_link(object, map_file, space->pid, mapping) ||
+	    open_by_link(object, exe, space->pid, mapping) || open_by_path(object, space, mapping))
 		return object;
 	return version_of(spaces, object, VERSION_GONE);
 }
@@ -245,41 +237,38 @@ static struct object *hold_file(struct spaces *spaces, const struct space *space
 int proc_open_vdso(void)
 {
 	const Elf64_Ehdr *image = (const void *)getauxval(AT_SYSINFO_EHDR);
-	int fd = image ? memfd_create("vdso", MFD_CLOEXEC) : -1;
+	autoclose int fd = image ? memfd_create("vdso", MFD_CLOEXEC) : -1;
 
 	if (fd < 0 ||
-	    write(fd, image, image->e_shoff + (size_t)image->e_shnum * image->e_shentsize) > 0)
-		return fd;
-	close(fd);
-	return -1;
+	    write(fd, image, image->e_shoff + (size_t)image->e_shnum * image->e_shentsize) <= 0)
+		return -1;
+	return fd_take(&fd);
 }
 
-static void hold_vdso(struct object *object, const struct mapping *mapping)
+void proc_attach_vdso(struct object *object)
 {
-	int fd = mapping->start > UINT32_MAX ? proc_open_vdso() : -1;
+	int fd = proc_open_vdso();
 
-	if (fd < 0)
-		return;
-	elf_build_id(fd, object->build_id);
-	fstat(fd, &object->opened);
+	if (fd >= 0 && elf_build_id(fd, object->build_id))
+		fstat(fd, &object->opened);
 	object->fd = fd;
 }
 
 /*
- * Anyone can write in /tmp. A map that is older than the process was left by another with its pid,
- * and one with a second name may be any file of that disk.
+ * Anyone can write in /tmp. A map that is older than the process was left by an earlier user of its
+ * pid, and a hard link may lead to any file on that file system.
  */
-static bool is_map_of(const struct stat *map, const struct viewer *process, uint64_t start_ns)
+static bool is_map_of(const struct stat *map, const struct fs_view *process, uint64_t start_ns)
 {
 	return monotonic_from(map->st_mtim) + (int64_t)FILE_TIME_SLACK_NS >= (int64_t)start_ns &&
 	       map->st_nlink == 1 && (!process || !map->st_uid || map->st_uid == process->uid);
 }
 
-static void hold_jit_map(struct object *object, int pid, uint64_t start_ns)
+static void open_jit_map(struct object *object, int pid, uint64_t start_ns)
 {
-	struct viewer process = { .uid = status_number(pid, "Uid:"),
-				  .gid = status_number(pid, "Gid:"),
-				  .no_links = true };
+	struct fs_view process = { .uid = status_number(pid, "Uid:"),
+				   .gid = status_number(pid, "Gid:"),
+				   .no_symlinks = true };
 	int inner_pid = status_number(pid, "NSpid:");
 	autofree char *path = mem_format("/tmp/perf-%d.map", inner_pid ?: pid);
 	int fd = open_in_root_of(pid, process, path, &object->opened);
@@ -295,14 +284,14 @@ struct object *proc_hold(struct spaces *spaces, struct space *space, struct mapp
 {
 	struct object *object = mapping->object ?: spaces_jit(spaces, space, start_ns);
 
-	if (mapping->sought || (object->kind != OBJECT_FILE && object->fd >= 0))
+	if (mapping->looked_up || (object->kind != OBJECT_FILE && object->fd >= 0))
 		return object;
-	mapping->sought = true;
+	mapping->looked_up = true;
 	if (mapping->object && object->kind == OBJECT_FILE)
-		object = mapping->object = hold_file(spaces, space, mapping);
-	else if (object->kind == OBJECT_VDSO)
-		hold_vdso(object, mapping);
-	else
-		hold_jit_map(object, space->pid, start_ns);
+		object = mapping->object = open_file(spaces, space, mapping);
+	else if (object->kind != OBJECT_VDSO)
+		open_jit_map(object, space->pid, start_ns);
+	else if (mapping->start > UINT32_MAX)
+		proc_attach_vdso(object);
 	return object;
 }

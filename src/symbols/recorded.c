@@ -3,6 +3,7 @@
 #include "symbols/elf_file.h"
 #include "symbols/foreign.h"
 #include "symbols/proc.h"
+#include "util/cleanup.h"
 #include "util/hash.h"
 #include "util/log.h"
 
@@ -10,9 +11,8 @@
 #include <linux/fs.h>
 #include <stdio.h>
 #include <sys/ioctl.h>
-#include <unistd.h>
 
-#define MAX_COMPLAINTS 5
+#define MAX_WARNINGS 5
 
 struct listed_file {
 	UT_hash_handle hh;
@@ -21,28 +21,15 @@ struct listed_file {
 	char path[];
 };
 
-static struct listed_file *listed(struct recorded *recorded, const char *path)
-{
-	struct listed_file *file;
-
-	HASH_FIND_STR(recorded->files, path, file);
-	if (!file) {
-		file = mem_alloc(1, sizeof(*file) + strlen(path) + 1);
-		memcpy(file->path, path, strlen(path));
-		HASH_ADD_STR(recorded->files, path, file);
-	}
-	return file;
-}
-
 void recorded_list(struct recorded *recorded, const char *path, const char *build_id)
 {
-	struct listed_file *file = listed(recorded, path);
+	struct listed_file *file = hash_get_str(recorded->files, path, path);
 
 	file->ambiguous |= *file->id.build_id && strcmp(file->id.build_id, build_id) != 0;
 	snprintf(file->id.build_id, sizeof(file->id.build_id), "%s", build_id);
 }
 
-/* Zero stands for not known. */
+/* Remembers the first value seen. 0 means unknown. */
 static bool differs(uint64_t *known, uint64_t seen)
 {
 	*known = *known ?: seen;
@@ -51,7 +38,7 @@ static bool differs(uint64_t *known, uint64_t seen)
 
 void recorded_note_mapping(struct recorded *recorded, const struct object *object)
 {
-	struct listed_file *file = listed(recorded, object->path);
+	struct listed_file *file = hash_get_str(recorded->files, path, object->path);
 
 	file->ambiguous |= differs(&file->id.inode, object->id.inode);
 	file->ambiguous |= differs(&file->id.generation, object->id.generation);
@@ -73,7 +60,7 @@ char *recorded_cache_path(const struct recorded *recorded, const char *build_id,
 			  build_id, build_id + 2, leaf);
 }
 
-/* Not by its ctime, which changes whenever perf links the file into its cache. */
+/* Checks the mtime, because the ctime changes whenever perf links the file into its cache. */
 static bool has_recorded_inode(const struct recorded *recorded, const struct object *object, int fd)
 {
 	const struct timespec *changed = &object->opened.st_mtim;
@@ -86,7 +73,7 @@ static bool has_recorded_inode(const struct recorded *recorded, const struct obj
 	       changed->tv_sec * NS_PER_S + changed->tv_nsec <= recorded->written_ns;
 }
 
-/* Without a build id, a file under --symfs is the user's word, and any other must be untouched. */
+/* Without a build id, a file under --symfs is trusted, and any other must be unmodified. */
 static bool is_the_file(const struct recorded *recorded, const struct object *object, int fd)
 {
 	if (*object->id.build_id)
@@ -95,7 +82,7 @@ static bool is_the_file(const struct recorded *recorded, const struct object *ob
 	       has_recorded_inode(recorded, object, fd);
 }
 
-/* Takes over the descriptor. Returns whether it is of a file, and another than the recorded one. */
+/* Makes `fd` the object's file, or closes it. Returns true if a file was found and rejected. */
 static bool offer(struct recorded *recorded, struct object *object, int fd)
 {
 	if (fd < 0)
@@ -110,7 +97,7 @@ static bool offer(struct recorded *recorded, struct object *object, int fd)
 	return false;
 }
 
-static void hold_from_cache(struct recorded *recorded, struct object *object)
+static void open_from_cache(struct recorded *recorded, struct object *object)
 {
 	const char *id = object->id.build_id;
 	autofree char *path =
@@ -121,37 +108,24 @@ static void hold_from_cache(struct recorded *recorded, struct object *object)
 	object->debug_file = recorded_cache_path(recorded, id, "debug");
 }
 
-/* Anyone can put a link in /tmp. */
+/* Anyone can put a symlink in /tmp. */
 static int open_jit_map(const char *symfs, struct object *object)
 {
-	struct viewer ours = { .root_fd = open(symfs ?: "/", O_PATH | O_CLOEXEC),
-			       .uid = geteuid(),
-			       .no_links = true };
-	int fd = ours.root_fd < 0 ? -1 : foreign_open_as(&ours, object->path, &object->opened);
+	autoclose int root_fd = open(symfs ?: "/", O_PATH | O_CLOEXEC);
+	struct fs_view ours = { .root_fd = root_fd, .uid = geteuid(), .no_symlinks = true };
 
-	close(ours.root_fd);
-	return fd;
-}
-
-/* The kernel's records give the vDSO no build id, but it is part of the kernel's build. */
-static void hold_our_vdso(struct object *object)
-{
-	int fd = proc_open_vdso();
-
-	if (fd >= 0)
-		elf_build_id(fd, object->build_id);
-	object->fd = fd;
+	return root_fd < 0 ? -1 : foreign_open_as(&ours, object->path, &object->opened);
 }
 
 void recorded_hold(struct recorded *recorded, struct object *object)
 {
 	const char *symfs = recorded->places->symfs;
 	autofree char *path = NULL;
-	bool is_another = false;
+	bool was_rejected = false;
 
-	if (object->sought)
+	if (object->looked_up)
 		return;
-	object->sought = true;
+	object->looked_up = true;
 	path = mem_format("%s%s%s", symfs ?: "", symfs && *object->path != '/' ? "/" : "",
 			  object->path);
 	if (!*object->id.build_id)
@@ -160,16 +134,17 @@ void recorded_hold(struct recorded *recorded, struct object *object)
 	if (object->kind == OBJECT_JIT)
 		offer(recorded, object, open_jit_map(symfs, object));
 	else if (object->kind != OBJECT_VDSO)
-		is_another = offer(recorded, object, foreign_open(path, &object->opened));
+		was_rejected = offer(recorded, object, foreign_open(path, &object->opened));
 	else if (*object->id.build_id)
 		offer(recorded, object, proc_open_vdso());
 	else if (recorded->has_our_vdso && strcmp(object->path, VDSO_OBJECT) == 0)
-		hold_our_vdso(object);
+		proc_attach_vdso(
+			object); /* it has no build id, but is part of the kernel's build */
 	if (*object->id.build_id)
-		hold_from_cache(recorded, object);
+		open_from_cache(recorded, object);
 	if (symfs && object->fd >= 0)
 		object->root_fd = open(symfs, O_PATH | O_CLOEXEC);
-	if (is_another && object->fd < 0 && recorded->complaints++ < MAX_COMPLAINTS)
+	if (was_rejected && object->fd < 0 && recorded->warnings++ < MAX_WARNINGS)
 		log_note("%s is not the file that was recorded, so its symbols are not used.",
 			 path);
 }

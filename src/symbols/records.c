@@ -21,12 +21,7 @@ struct mmap2_record {
 	char name[];
 };
 
-struct comm_record {
-	struct perf_event_header header;
-	int32_t pid, tid;
-};
-
-/* A fork or an exit. */
+/* A fork or an exit. A comm record starts with the same `pid`. */
 struct task_record {
 	struct perf_event_header header;
 	int32_t pid, parent, tid, parent_tid;
@@ -62,11 +57,8 @@ struct mapping_record record_mapping(const struct perf_event_header *header, uin
 	return result;
 }
 
-static void apply_mmap(struct spaces *spaces, const struct perf_event_header *header,
-		       uint64_t time_ns)
+static void apply_mmap(struct spaces *spaces, struct mapping_record record)
 {
-	struct mapping_record record = record_mapping(header, time_ns);
-
 	spaces_map(spaces, record.pid, record.mapping, record.name, &record.id);
 }
 
@@ -90,7 +82,7 @@ static void map_program(struct spaces *spaces, const struct ksymbol_record *reco
 		space_map(spaces_get(spaces, KERNEL_PID), mapping);
 }
 
-/* Live, the record of the next program at that address may have been applied already. */
+/* Matches by name: live, the next program at this address may have been mapped already. */
 static void unmap_program(struct spaces *spaces, const struct ksymbol_record *record)
 {
 	const struct space *space = spaces_get(spaces, KERNEL_PID);
@@ -116,9 +108,9 @@ void record_apply(struct spaces *spaces, const struct perf_event_header *record,
 	const void *body = record;
 
 	if (record->type == PERF_RECORD_MMAP2)
-		apply_mmap(spaces, body, time_ns);
+		apply_mmap(spaces, record_mapping(record, time_ns));
 	else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
-		space_clear(spaces_get(spaces, ((const struct comm_record *)body)->pid));
+		space_clear(spaces_get(spaces, ((const struct task_record *)body)->pid));
 	else if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)
 		apply_task(spaces, body);
 	else if (record_is_unloading(record))

@@ -1,4 +1,4 @@
-/* The records in which perf events tell of mappings, forks, execs, exits and BPF programs. */
+/* Applies perf's sideband records: mappings, forks, execs, exits and BPF programs. */
 #pragma once
 
 #include "symbols/spaces.h"
@@ -9,20 +9,20 @@ struct mapping_record {
 	int pid;
 	struct mapping mapping; /* with no object */
 	struct file_id id;
-	const char *name; /* in the record */
+	const char *name; /* points into the record */
 };
 
-/* Of either version. */
+/* Parses a PERF_RECORD_MMAP or PERF_RECORD_MMAP2. */
 struct mapping_record record_mapping(const struct perf_event_header *record, uint64_t time_ns);
 
-/* Whether it tells of the end of a BPF program. */
+/* Whether the record is the unloading of a BPF program. */
 bool record_is_unloading(const struct perf_event_header *record);
 
-/* Passes over other records. */
+/* Ignores records of other types. */
 void record_apply(struct spaces *spaces, const struct perf_event_header *record, uint64_t time_ns);
 
 /*
- * For a record that is still to be applied. If it is the end of a BPF program that was loaded
- * before the records began, maps that program now, while its samples are yet to be placed.
+ * Looks ahead at a record that is not yet applied. If it unloads a BPF program that was loaded
+ * before the records began, maps that program now, so that its earlier samples can be symbolized.
  */
 void record_foresee(struct spaces *spaces, const struct perf_event_header *record);

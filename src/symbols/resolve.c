@@ -5,22 +5,14 @@
 #include "util/mem.h"
 #include "util/pool.h"
 
-enum outcome {
-	OUTCOME_OPEN,
-	OUTCOME_READ,
-	OUTCOME_UNREADABLE,
+/* A job works on copies of the queries, because an abandoned thread may still write results. */
+struct job {
+	struct query_batch batch;
+	bool was_read;
+	atomic_bool is_done;
 };
 
-/* It has copies of the queries, since a thread that is given up on may still write its answers. */
-struct batch {
-	struct symbol_query *copies;   /* by object, then by offset */
-	struct symbol_query **queries; /* point to those */
-	size_t *starts;		       /* of each object's, and then their end */
-	_Atomic enum outcome *outcomes;
-	struct resolve_options options;
-};
-
-static int compare_places(const void *left, const void *right)
+static int compare_queries(const void *left, const void *right)
 {
 	const struct symbol_query *a = *(struct symbol_query *const *)left,
 				  *b = *(struct symbol_query *const *)right;
@@ -28,84 +20,67 @@ static int compare_places(const void *left, const void *right)
 	return COMPARE((uintptr_t)a->object, (uintptr_t)b->object) ?: COMPARE(a->offset, b->offset);
 }
 
-static bool read_object(struct object *object, struct symbol_query *const *queries, size_t count,
-			struct resolve_options options)
+/* Most processes with anonymous code write no JIT map, so a missing one is no loss. */
+static bool read_object(const struct query_batch *batch)
 {
-	bool held = object->fd >= 0;
-	const char *build_id = held ? object->build_id : object->id.build_id;
+	const struct object *object = batch->object;
+	bool is_open = object->fd >= 0;
+	const char *build_id = is_open ? object->build_id : object->id.build_id;
 
-	for (size_t i = 0; *build_id && i < count; i++)
-		queries[i]->build_id = build_id;
-	if (held && object->kind == OBJECT_JIT)
-		return jit_resolve(object, queries, count);
-	return (held && elf_resolve(object, queries, count, options)) || object->kind == OBJECT_JIT;
+	for (size_t i = 0; *build_id && i < batch->count; i++)
+		batch->queries[i].build_id = build_id;
+	if (object->kind == OBJECT_JIT)
+		return !is_open || jit_resolve(batch);
+	return is_open && elf_resolve(batch);
 }
 
-static void resolve_object(size_t number, void *context)
+static void run_job(size_t number, void *jobs)
 {
-	struct batch *batch = context;
-	struct symbol_query *const *queries = batch->queries + batch->starts[number];
-	size_t count = batch->starts[number + 1] - batch->starts[number];
-	struct object *object = queries[0]->object;
-	bool was_read;
+	struct job *job = (struct job *)jobs + number;
 
-	if (!object_begin_reading(object))
+	if (!object_begin_reading(job->batch.object))
 		return;
-	was_read = read_object(object, queries, count, batch->options);
-	object_end_reading(object);
-	batch->outcomes[number] = was_read ? OUTCOME_READ : OUTCOME_UNREADABLE;
+	job->was_read = read_object(&job->batch);
+	object_end_reading(job->batch.object);
+	job->is_done = true;
 }
 
-static struct batch *batch_new(struct symbol_query *const *sorted, size_t count, size_t *objects)
+static void copy_results(const struct job *job, struct symbol_query *const *originals)
 {
-	struct batch *batch = mem_alloc(1, sizeof(*batch));
+	bool is_done = job->is_done;
 
-	batch->copies = mem_alloc(count, sizeof(*batch->copies));
-	batch->queries = mem_alloc(count, sizeof(struct symbol_query *));
-	batch->starts = mem_alloc(count + 1, sizeof(*batch->starts));
-	for (size_t i = 0; i < count; i++) {
-		batch->copies[i] = *sorted[i];
-		batch->queries[i] = &batch->copies[i];
-		if (!i || sorted[i]->object != sorted[i - 1]->object)
-			batch->starts[(*objects)++] = i;
-	}
-	batch->starts[*objects] = count;
-	batch->outcomes = mem_alloc(*objects, sizeof(*batch->outcomes));
-	return batch;
-}
-
-static void batch_free(struct batch *batch)
-{
-	free(batch->copies);
-	free(batch->queries);
-	free(batch->starts);
-	free((void *)batch->outcomes);
-	free(batch);
+	for (size_t i = 0; is_done && i < job->batch.count; i++)
+		*originals[i] = job->batch.queries[i];
+	originals[0]->unreadable = !is_done || !job->was_read;
 }
 
 void symbols_resolve(struct symbol_query *queries, size_t count, struct resolve_options options)
 {
 	autofree struct symbol_query **sorted = mem_alloc(count, sizeof(struct symbol_query *));
-	size_t wanted = 0, objects = 0;
-	struct batch *batch;
+	size_t wanted = 0, nr_jobs = 0, capacity = 0;
+	struct symbol_query *copies;
+	struct job *jobs = NULL;
 	bool all_ended;
 
 	for (size_t i = 0; i < count; i++) {
 		if (queries[i].object)
 			sorted[wanted++] = &queries[i];
 	}
-	qsort(sorted, wanted, sizeof(struct symbol_query *), compare_places);
-	batch = batch_new(sorted, wanted, &objects);
-	batch->options = options;
-	all_ended = pool_run("Reading symbols", objects, resolve_object, batch);
-	for (size_t number = 0; number < objects; number++) {
-		enum outcome outcome = batch->outcomes[number];
-
-		for (size_t i = batch->starts[number]; outcome && i < batch->starts[number + 1];
-		     i++)
-			*sorted[i] = batch->copies[i];
-		sorted[batch->starts[number]]->unreadable = outcome != OUTCOME_READ;
+	qsort(sorted, wanted, sizeof(struct symbol_query *), compare_queries);
+	copies = mem_alloc(wanted, sizeof(*copies));
+	for (size_t i = 0; i < wanted; i++) {
+		copies[i] = *sorted[i];
+		if (!i || copies[i].object != copies[i - 1].object)
+			*array_push(jobs, nr_jobs, capacity) =
+				(struct job){ .batch = { copies[i].object, &copies[i], 0,
+							 options } };
+		jobs[nr_jobs - 1].batch.count++;
 	}
-	if (all_ended)
-		batch_free(batch);
+	all_ended = pool_run("Reading symbols", nr_jobs, run_job, jobs);
+	for (size_t i = 0; i < nr_jobs; i++)
+		copy_results(&jobs[i], sorted + (jobs[i].batch.queries - copies));
+	if (all_ended) {
+		free(copies);
+		free(jobs);
+	}
 }

@@ -1,4 +1,8 @@
-/* Survives a file that is cut short while libdw has it mapped, which raises SIGBUS. */
+/*
+ * Survives the SIGBUS from a file that is truncated while libdw has it mapped. libdwfl maps every
+ * file that it is given a descriptor for, debug files included. tests/bench/libraries compares
+ * mapping with ELF_C_READ.
+ */
 #pragma once
 
 #include <stdbool.h>
@@ -6,6 +10,8 @@
 /* Call once. Any other SIGBUS aborts. */
 void shrink_guard_init(void);
 
-/* In between, what this thread reads past the end of a file is zeros. The second says if it did. */
+/*
+ * Between these, a read past a file's end on this thread gives zeros. The second says if one did.
+ */
 void shrink_guard_begin(void);
 bool shrink_guard_end(void);

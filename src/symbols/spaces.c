@@ -12,15 +12,7 @@ struct space_entry {
 
 struct space *spaces_get(struct spaces *spaces, int pid)
 {
-	struct space_entry *entry;
-
-	HASH_FIND_INT(spaces->entries, &pid, entry);
-	if (!entry) {
-		entry = mem_alloc(1, sizeof(*entry));
-		entry->space.pid = pid;
-		HASH_ADD_INT(spaces->entries, space.pid, entry);
-	}
-	return &entry->space;
+	return &hash_get(spaces->entries, space.pid, &pid, sizeof(pid))->space;
 }
 
 void space_map(struct space *space, struct mapping mapping)
@@ -47,19 +39,19 @@ void space_map(struct space *space, struct mapping mapping)
 	space->count = count;
 }
 
-/* Any other name is a file's, also a relative one, which some recorders write. */
+/* Any other name is a file's, even a relative one, which some recorders write. */
 static bool is_anonymous(const char *name)
 {
-	static const char *const starts[] = { "[",
-					      "//anon",
-					      "anon_inode:",
-					      "/dev/zero",
-					      "/anon_hugepage",
-					      "/SYSV",
-					      "/memfd:doublemapper" };
+	static const char *const prefixes[] = { "[",
+						"//anon",
+						"anon_inode:",
+						"/dev/zero",
+						"/anon_hugepage",
+						"/SYSV",
+						"/memfd:doublemapper" };
 
-	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
-		if (text_starts_with(name, starts[i]))
+	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
+		if (text_starts_with(name, prefixes[i]))
 			return true;
 	}
 	return !*name;
@@ -83,13 +75,13 @@ static struct object *object_for(struct spaces *spaces, const struct mapping *ma
 	return objects_get(&spaces->objects, OBJECT_FILE, path, id);
 }
 
-static bool replaces_code(const struct space *space, const struct mapping *new)
+static bool replaces_code(const struct space *space, const struct mapping *added)
 {
 	for (const struct mapping *old = space->mappings; old < space->mappings + space->count;
 	     old++) {
-		if (old->start < new->end &&new->start < old->end &&
-		    (old->object != new->object ||
-		     (new->object && old->start - old->offset != new->start - new->offset)))
+		if (old->start < added->end && added->start < old->end &&
+		    (old->object != added->object ||
+		     (added->object && old->start - old->offset != added->start - added->offset)))
 			return true;
 	}
 	return false;
@@ -157,18 +149,15 @@ static void entry_free(struct space_entry *entry)
 	free(entry);
 }
 
-void spaces_sweep(struct spaces *spaces, bool (*is_gone)(int pid), bool doubts_all)
+void spaces_sweep(struct spaces *spaces, bool (*is_gone)(int pid), bool check_all)
 {
 	struct space_entry *entry, *next;
 
 	HASH_ITER(hh, spaces->entries, entry, next) {
-		if (entry->space.gone) {
-			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
-			HASH_DEL(spaces->entries, entry);
-			entry_free(entry);
-		} else if (entry->space.leader_exited || (doubts_all && entry->space.pid > 0)) {
+		if (entry->space.gone)
+			hash_delete(spaces->entries, entry, entry_free);
+		else if (entry->space.leader_exited || (check_all && entry->space.pid > 0))
 			entry->space.gone = is_gone(entry->space.pid);
-		}
 	}
 }
 
@@ -190,10 +179,8 @@ void spaces_drop(struct spaces *spaces, int pid)
 	struct space_entry *entry;
 
 	HASH_FIND_INT(spaces->entries, &pid, entry);
-	if (entry) {
-		HASH_DEL(spaces->entries, entry);
-		entry_free(entry);
-	}
+	if (entry)
+		hash_delete(spaces->entries, entry, entry_free);
 }
 
 void spaces_release(struct spaces *spaces)

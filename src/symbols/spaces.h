@@ -1,4 +1,4 @@
-/* The executable mappings of each process, as they stand after the changes so far. */
+/* Each process's address space: its executable vmas, after the records applied so far. */
 #pragma once
 
 #include "symbols/object.h"
@@ -12,7 +12,7 @@ struct mapping {
 	uint64_t offset;       /* in the file, of `start` */
 	uint64_t seen_ns;      /* monotonic */
 	struct object *object; /* NULL for anonymous memory */
-	bool sought;	       /* the file has been looked for through this process */
+	bool looked_up;	       /* the search for the file through this process has been made */
 };
 
 struct space {
@@ -21,37 +21,35 @@ struct space {
 	bool leader_exited;
 	bool denied;		  /* we were not allowed to read its mappings */
 	bool gone;		  /* as of the last sweep */
-	struct mapping *mappings; /* in order, and apart */
+	struct mapping *mappings; /* sorted, and not overlapping */
 	size_t count;
 	struct object *jit; /* once a sample has fallen in anonymous memory */
 };
 
-struct space_entry;
-
 struct spaces {
 	struct space_entry *entries;
 	struct objects objects;
-	uint64_t denied;   /* stacks that a denied space cut short */
-	uint64_t replaced; /* times that code was mapped over another file's, or a file over other
-			      code */
+	uint64_t denied;   /* stacks that were truncated because their space is denied */
+	uint64_t replaced; /* times that a mapping replaced different code */
 };
 
-/* Adds an empty one if there is none. */
+/* Finds the process's space, or adds an empty one. */
 struct space *spaces_get(struct spaces *spaces, int pid);
 
-/* `name` is the kernel's: a path, "[vdso]", "//anon". What the mapping overlaps gives way. */
+/* `name` is the kernel's: a path, "[vdso]", "//anon". The mapping replaces what it overlaps. */
 void spaces_map(struct spaces *spaces, int pid, struct mapping mapping, const char *name,
 		const struct file_id *id);
 void spaces_fork(struct spaces *spaces, int parent, int child);
 
-/* The object for a process's anonymous code. `start_ns` tells it from others with its pid. */
+/* The object for a process's anonymous code. `start_ns` tells apart processes that share a pid. */
 struct object *spaces_jit(struct spaces *spaces, struct space *space, uint64_t start_ns);
 
 /*
- * Forgets each process whose leader has exited, and that was gone at the last sweep already: its
- * last samples come after its exit. With `doubts_all`, no exit needs to have been seen.
+ * Frees the space of each process that was already gone at the previous sweep; the delay is because
+ * its last samples arrive after its exit. Only spaces whose leader was seen to exit are checked,
+ * unless `check_all` is set.
  */
-void spaces_sweep(struct spaces *spaces, bool (*is_gone)(int pid), bool doubts_all);
+void spaces_sweep(struct spaces *spaces, bool (*is_gone)(int pid), bool check_all);
 
 /* Frees the objects that no process maps, and that were last used before then. */
 void spaces_evict_objects(struct spaces *spaces, uint64_t used_before_ns);

@@ -1,5 +1,6 @@
 #include "symbols/stubs.h"
 
+#include "symbols/elf_file.h"
 #include "util/mem.h"
 #include "util/text.h"
 
@@ -14,18 +15,6 @@
 #define X86_INDIRECT_JUMP_BYTES 6
 #define X86_LANDING_PAD_BYTES 4
 
-/* A word of the global offset table, and the function that the loader puts there. */
-struct got_slot {
-	uint64_t address;
-	char *name;
-};
-
-struct got {
-	struct got_slot *slots;
-	size_t count;
-	size_t capacity;
-};
-
 static int32_t read_32(const unsigned char *bytes)
 {
 	int32_t value;
@@ -34,37 +23,36 @@ static int32_t read_32(const unsigned char *bytes)
 	return value;
 }
 
-/* A relocation with no symbol picks among versions of a function, and points at the picker. */
-static void add_relocations(struct got *got, Elf *elf, Elf_Scn *section, const GElf_Shdr *header,
-			    const struct symtab *known)
+/* An IRELATIVE relocation has no symbol, and its addend is the address of the ifunc's resolver. */
+static const char *relocation_name(Elf *elf, Elf_Scn *symbols, const GElf_Rela *entry,
+				   const struct symtab *known)
 {
-	Elf_Scn *symbols = elf_getscn(elf, header->sh_link);
-	Elf_Data *data = elf_getdata(section, NULL);
-	GElf_Shdr table = { 0 };
-	GElf_Rela entry;
+	unsigned int type = GELF_R_TYPE(entry->r_info), index = GELF_R_SYM(entry->r_info);
+	GElf_Shdr table;
+	GElf_Sym symbol;
 
-	gelf_getshdr(symbols, &table);
-	for (int i = 0; gelf_getrela(data, i, &entry); i++) {
-		unsigned int type = GELF_R_TYPE(entry.r_info);
-		const char *name = NULL;
-		GElf_Sym symbol;
-
-		if (type == R_X86_64_IRELATIVE || type == R_AARCH64_IRELATIVE)
-			name = symtab_find(known, entry.r_addend);
-		else if (GELF_R_SYM(entry.r_info) &&
-			 gelf_getsym(elf_getdata(symbols, NULL), (int)GELF_R_SYM(entry.r_info),
-				     &symbol))
-			name = elf_strptr(elf, table.sh_link, symbol.st_name);
-		if (name)
-			*array_push(got->slots, got->count, got->capacity) =
-				(struct got_slot){ entry.r_offset, mem_format("%s@plt", name) };
-	}
+	if (type == R_X86_64_IRELATIVE || type == R_AARCH64_IRELATIVE)
+		return symtab_find(known, entry->r_addend);
+	if (!index || !gelf_getshdr(symbols, &table) ||
+	    !gelf_getsym(elf_getdata(symbols, NULL), (int)index, &symbol))
+		return NULL;
+	return elf_strptr(elf, table.sh_link, symbol.st_name);
 }
 
-static int compare_slots(const void *left, const void *right)
+/* Names each GOT slot after the function that the loader will put there. */
+static void add_slots(struct symtab *got, Elf *elf, const struct elf_section *section,
+		      const struct symtab *known)
 {
-	return COMPARE(((const struct got_slot *)left)->address,
-		       ((const struct got_slot *)right)->address);
+	Elf_Scn *symbols = elf_getscn(elf, section->header.sh_link);
+	GElf_Rela entry;
+
+	for (int i = 0; gelf_getrela(elf_getdata(section->scn, NULL), i, &entry); i++) {
+		const char *name = relocation_name(elf, symbols, &entry, known);
+
+		if (name)
+			symtab_add(got, (struct symbol){ .start = entry.r_offset, .size = 1 }, name,
+				   strlen(name));
+	}
 }
 
 /* jmp *SLOT(%rip) */
@@ -93,84 +81,66 @@ static uint64_t arm64_slot(const unsigned char *code, size_t size, uint64_t addr
 	return 0;
 }
 
-static void add_entries(struct symtab *table, const struct got *got, Elf_Scn *section,
-			const GElf_Shdr *header, int machine)
+static void add_entries(struct symtab *table, const struct symtab *got,
+			const struct elf_section *plt, int machine)
 {
-	size_t step = header->sh_entsize >= 8 ? header->sh_entsize : PLT_ENTRY_BYTES;
-	const Elf_Data *data = elf_getdata(section, NULL);
+	size_t step = plt->header.sh_entsize >= 8 ? plt->header.sh_entsize : PLT_ENTRY_BYTES;
+	const Elf_Data *data = elf_getdata(plt->scn, NULL);
 
 	for (size_t at = 0; data && data->d_buf && step <= data->d_size - at; at += step) {
-		struct symbol entry = { header->sh_addr + at, step, STUB_RANK, 0 };
-		struct got_slot key = { (machine == EM_AARCH64 ? arm64_slot : x86_slot)(
-						(const unsigned char *)data->d_buf + at, step,
-						entry.start),
-					NULL };
-		const struct got_slot *slot =
-			bsearch(&key, got->slots, got->count, sizeof(key), compare_slots);
+		struct symbol entry = { plt->header.sh_addr + at, step, STUB_RANK, 0 };
+		const unsigned char *code = (const unsigned char *)data->d_buf + at;
+		uint64_t slot =
+			(machine == EM_AARCH64 ? arm64_slot : x86_slot)(code, step, entry.start);
+		const char *target = symtab_find(got, slot);
+		autofree char *name = target ? mem_format("%s@plt", target) : NULL;
 
-		if (slot)
-			symtab_add(table, entry, slot->name, strlen(slot->name));
+		if (name)
+			symtab_add(table, entry, name, strlen(name));
 	}
-}
-
-static const char *section_name(Elf *elf, Elf_Scn *section, GElf_Shdr *header)
-{
-	size_t names;
-
-	if (!gelf_getshdr(section, header) || elf_getshdrstrndx(elf, &names))
-		return "";
-	return elf_strptr(elf, names, header->sh_name) ?: "";
 }
 
 void stubs_add_plt(struct symtab *table, Elf *elf)
 {
-	struct got got = { 0 };
-	GElf_Shdr header;
+	struct symtab got = { 0 };
 	GElf_Ehdr file;
 
 	if (!gelf_getehdr(elf, &file))
 		return;
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		if (gelf_getshdr(section, &header) && header.sh_type == SHT_RELA &&
-		    (header.sh_flags & SHF_ALLOC))
-			add_relocations(&got, elf, section, &header, table);
+	for (struct elf_section section = { 0 }; elf_next_section(elf, &section);) {
+		if (section.header.sh_type == SHT_RELA && (section.header.sh_flags & SHF_ALLOC))
+			add_slots(&got, elf, &section, table);
 	}
-	mem_sort(got.slots, got.count, sizeof(*got.slots), compare_slots);
-	for (Elf_Scn *section = NULL; got.count && (section = elf_nextscn(elf, section));) {
-		if (text_starts_with(section_name(elf, section, &header), ".plt"))
-			add_entries(table, &got, section, &header, file.e_machine);
+	symtab_sort(&got);
+	for (struct elf_section section = { 0 }; got.count && elf_next_section(elf, &section);) {
+		if (text_starts_with(section.name, ".plt"))
+			add_entries(table, &got, &section, file.e_machine);
 	}
-	for (size_t i = 0; i < got.count; i++)
-		free(got.slots[i].name);
-	free(got.slots);
+	symtab_release(&got);
 	symtab_sort(table);
 }
 
 /*
- * The size of the function that starts at `address`, or 0, from the sorted starts in .eh_frame_hdr.
- * In the vDSO, as linkers write it, three words come before pairs of 32-bit offsets.
+ * Returns the size of the function that starts at `address`, or 0. The vDSO's .eh_frame_hdr has a
+ * 12-byte header, then the 32-bit offsets of each function and its FDE, sorted by function.
  */
 static uint32_t function_size(Elf *elf, uint64_t address)
 {
-	GElf_Shdr header;
+	struct elf_section index;
+	const Elf_Data *data = elf_find_section(elf, ".eh_frame_hdr", &index)
+				       ? elf_rawdata(index.scn, NULL)
+				       : NULL;
 
-	for (Elf_Scn *section = NULL; (section = elf_nextscn(elf, section));) {
-		const Elf_Data *data = elf_rawdata(section, NULL);
+	for (size_t at = 12; data && data->d_buf && at + 16 <= data->d_size; at += 8) {
+		const unsigned char *pair = (const unsigned char *)data->d_buf + at;
 
-		if (strcmp(section_name(elf, section, &header), ".eh_frame_hdr") != 0 || !data ||
-		    !data->d_buf)
-			continue;
-		for (size_t at = 12; at + 16 <= data->d_size; at += 8) {
-			const unsigned char *pair = (const unsigned char *)data->d_buf + at;
-
-			if (header.sh_addr + read_32(pair) == address)
-				return read_32(pair + 8) - read_32(pair);
-		}
+		if (index.header.sh_addr + read_32(pair) == address)
+			return read_32(pair + 8) - read_32(pair);
 	}
 	return 0;
 }
 
-/* The vDSO is linked at 0, so an address is also a place in its image. */
+/* The vDSO is linked at 0, so an address is also an offset in its image. */
 void stubs_add_jump_targets(struct symtab *table, Elf *elf)
 {
 	size_t count = table->count, image_size;

@@ -1,12 +1,12 @@
-/* Names for code that no symbol table covers, found by decoding the jumps that lead through it. */
+/* Names code that no symbol covers, by decoding its jumps. */
 #pragma once
 
 #include "symbols/symtab.h"
 
 #include <gelf.h>
 
-/* Adds NAME@plt for each entry of the procedure linkage table. The table is and stays sorted. */
+/* Adds NAME@plt for each PLT entry. `table` must be sorted, and stays so. */
 void stubs_add_plt(struct symtab *table, Elf *elf);
 
-/* Gives the name of a function that is only a jump to the unnamed one that does its work. */
+/* For each vDSO function that is only a jump, gives its name to the unnamed target too. */
 void stubs_add_jump_targets(struct symtab *table, Elf *elf);

@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* Aliases, labels and code that a JIT has replaced stand between an address and its symbol. */
+/* How many symbols below an address to check, since aliases, labels and stale JIT code overlap. */
 #define LOOK_BACK 64
 
 void symtab_add(struct symtab *table, struct symbol symbol, const char *name, size_t length)

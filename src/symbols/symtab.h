@@ -1,4 +1,4 @@
-/* A table from addresses to the names of the functions that hold them. */
+/* A table from addresses to function names. */
 #pragma once
 
 #include <stddef.h>
@@ -7,7 +7,7 @@
 struct symbol {
 	uint64_t start;
 	uint32_t size;
-	uint32_t rank; /* of those that hold an address, the highest names it */
+	uint32_t rank; /* where symbols overlap, the highest rank wins */
 	size_t name_at;
 };
 
@@ -23,13 +23,13 @@ struct symtab {
 /* Copies `length` bytes of the name. */
 void symtab_add(struct symtab *table, struct symbol symbol, const char *name, size_t length);
 
-/* Between adding and finding. */
+/* Call this after adding symbols, and before a lookup. */
 void symtab_sort(struct symtab *table);
 
-/* NULL if no symbol holds the address: the nearest one would be a guess. */
+/* Returns NULL if no symbol covers the address, since the nearest one would be a guess. */
 const struct symbol *symtab_lookup(const struct symtab *table, uint64_t address);
 
-/* The name of that. */
+/* Like symtab_lookup(), but returns the name. */
 const char *symtab_find(const struct symtab *table, uint64_t address);
 
 void symtab_release(struct symtab *table);

@@ -5,7 +5,7 @@
 #include "util/hash.h"
 #include "util/text.h"
 
-/* A smaller gap between rules is padding or a stub, whose frame pointer is its caller's. */
+/* A smaller gap between rules is padding or a stub, where the frame pointer is the caller's. */
 #define MIN_GAP_FOR_POINTERS 256
 
 #define PLT_ENTRY_BYTES 16
@@ -28,43 +28,39 @@ struct known_rule {
 
 struct builder {
 	Elf *elf;
-	GElf_Ehdr header;
+	bool arm64;
 	bool is_vdso;
 	struct cfi_ranges ranges;
-	struct cfi_ranges guesses; /* for code that has no rule of its own */
+	struct cfi_ranges guesses; /* for code that .eh_frame does not cover */
 	union kw_unwind_word *words;
 	size_t count;
 	size_t capacity;
 	struct known_rule *rules;
 };
 
-/* Some linkers write no rules for their own code. */
-static void guess_plt(struct builder *builder, const GElf_Shdr *section, const char *name)
+/* The rule at a function's first instruction, before it has touched the stack. */
+static struct kw_rule call_rule(const struct builder *builder)
 {
-	uint64_t start = section->sh_addr, end = start + section->sh_size;
-	bool is_lazy = strcmp(name, ".plt") == 0;
-
-	if (builder->header.e_machine == EM_AARCH64)
-		cfi_add(&builder->guesses, start + (is_lazy ? 2 * PLT_ENTRY_BYTES : 0), end,
-			cfi_rule(KW_RULE_SP | KW_RULE_IN_LINK, 0));
-	else if (is_lazy)
-		cfi_add(&builder->guesses, start + PLT_ENTRY_BYTES, end,
-			cfi_rule(KW_RULE_PLT, PLT_PUSH_ENDS));
-	else
-		cfi_add(&builder->guesses, start, end, cfi_rule(KW_RULE_SP, sizeof(uint64_t)));
+	return builder->arm64 ? cfi_rule(KW_RULE_SP | KW_RULE_IN_LINK, 0)
+			      : cfi_rule(KW_RULE_SP, sizeof(uint64_t));
 }
 
-/* Nor has the C library's _init or _fini, whose first instruction often takes a page fault. */
-static void guess_call(struct builder *builder, uint64_t start)
+/* Some linkers write no rules for the PLT. A lazy PLT starts with the call of the resolver. */
+static void guess_plt(struct builder *builder, const struct elf_section *plt)
 {
-	cfi_add(&builder->guesses, start, start + 1,
-		builder->header.e_machine == EM_AARCH64 ? cfi_rule(KW_RULE_SP | KW_RULE_IN_LINK, 0)
-							: cfi_rule(KW_RULE_SP, sizeof(uint64_t)));
+	uint64_t start = plt->header.sh_addr, end = start + plt->header.sh_size;
+	bool is_lazy = strcmp(plt->name, ".plt") == 0;
+
+	if (is_lazy)
+		start += (builder->arm64 ? 2 : 1) * PLT_ENTRY_BYTES;
+	cfi_add(&builder->guesses, start, end,
+		is_lazy && !builder->arm64 ? cfi_rule(KW_RULE_PLT, PLT_PUSH_ENDS)
+					   : call_rule(builder));
 }
 
 /*
- * arm64's vDSO has no rules, and its clocks have no frames. A walk by frame pointer would pass over
- * their caller. They end before the first instruction that moves the stack or leaves a signal.
+ * arm64's vDSO has no rules, and its clock functions have no frames, so a frame pointer walk would
+ * skip their caller. They end at the last ret before code that moves the stack or calls sigreturn.
  */
 static void guess_leaves(struct builder *builder, Elf_Scn *section, uint64_t start)
 {
@@ -80,41 +76,36 @@ static void guess_leaves(struct builder *builder, Elf_Scn *section, uint64_t sta
 			break;
 		end = word == ARM64_RET ? at + sizeof(word) : end;
 	}
-	cfi_add(&builder->ranges, start, start + end, cfi_rule(KW_RULE_SP | KW_RULE_IN_LINK, 0));
+	cfi_add(&builder->ranges, start, start + end, call_rule(builder));
+}
+
+/* _init and _fini have no rules either, and their first instruction often takes a page fault. */
+static void guess_section(struct builder *builder, const struct elf_section *section)
+{
+	uint64_t start = section->header.sh_addr;
+
+	if (text_starts_with(section->name, ".plt"))
+		guess_plt(builder, section);
+	else if (strcmp(section->name, ".init") == 0 || strcmp(section->name, ".fini") == 0)
+		cfi_add(&builder->guesses, start, start + 1, call_rule(builder));
+	else if (builder->is_vdso && builder->arm64 && strcmp(section->name, ".text") == 0)
+		guess_leaves(builder, section->scn, start);
 }
 
 static void read_sections(struct builder *builder)
 {
-	bool has_frames = false;
-	GElf_Shdr header;
-	size_t names;
+	struct elf_section section;
 
-	if (elf_getshdrstrndx(builder->elf, &names))
-		return;
-	for (Elf_Scn *section = NULL;
-	     (section = elf_nextscn(builder->elf, section)) && gelf_getshdr(section, &header);) {
-		const char *name = elf_strptr(builder->elf, names, header.sh_name) ?: "";
-		Elf_Data *data = !has_frames && strcmp(name, ".eh_frame") == 0 &&
-						 header.sh_size <= MAX_SECTION_BYTES
-					 ? elf_rawdata(section, NULL)
-					 : NULL;
-
-		has_frames |= data != NULL;
-		if (data && data->d_buf)
-			cfi_read(&builder->ranges, data, header.sh_addr,
-				 builder->header.e_machine == EM_AARCH64);
-		else if (text_starts_with(name, ".plt"))
-			guess_plt(builder, &header, name);
-		else if (strcmp(name, ".init") == 0 || strcmp(name, ".fini") == 0)
-			guess_call(builder, header.sh_addr);
-		else if (builder->is_vdso && builder->header.e_machine == EM_AARCH64 &&
-			 strcmp(name, ".text") == 0)
-			guess_leaves(builder, section, header.sh_addr);
-	}
+	if (elf_find_section(builder->elf, ".eh_frame", &section) &&
+	    section.header.sh_size <= MAX_SECTION_BYTES)
+		cfi_read(&builder->ranges, elf_rawdata(section.scn, NULL), section.header.sh_addr,
+			 builder->arm64);
+	for (section.scn = NULL; elf_next_section(builder->elf, &section);)
+		guess_section(builder, &section);
 }
 
-/* The ranges of a function are in order already, and so are most neighbours. */
-struct aggregate {
+/* Adjacent ranges. Most ranges follow on from the one before, so sorting chunks is much faster. */
+struct chunk {
 	uint64_t start;
 	size_t first;
 	size_t count;
@@ -122,31 +113,30 @@ struct aggregate {
 
 static int earliest_first(const void *left, const void *right)
 {
-	return COMPARE(((const struct aggregate *)left)->start,
-		       ((const struct aggregate *)right)->start);
+	return COMPARE(((const struct chunk *)left)->start, ((const struct chunk *)right)->start);
 }
 
 static void sort_ranges(struct cfi_ranges *ranges)
 {
 	autofree struct cfi_range *unsorted = ranges->at;
-	autofree struct aggregate *aggregates = NULL;
+	autofree struct chunk *chunks = NULL;
 	size_t count = 0, capacity = 0, done = 0;
 
 	for (size_t i = 0; i < ranges->count; i++) {
 		if (!count || unsorted[i].start != unsorted[i - 1].end)
-			*array_push(aggregates, count, capacity) =
-				(struct aggregate){ unsorted[i].start, i, 0 };
-		aggregates[count - 1].count++;
+			*array_push(chunks, count, capacity) =
+				(struct chunk){ unsorted[i].start, i, 0 };
+		chunks[count - 1].count++;
 	}
-	mem_sort(aggregates, count, sizeof(*aggregates), earliest_first);
+	mem_sort(chunks, count, sizeof(*chunks), earliest_first);
 	ranges->capacity = ranges->count;
 	ranges->at = mem_alloc(ranges->count, sizeof(*ranges->at));
-	for (size_t i = 0; i < count; done += aggregates[i++].count)
-		memcpy(ranges->at + done, unsorted + aggregates[i].first,
-		       aggregates[i].count * sizeof(*unsorted));
+	for (size_t i = 0; i < count; done += chunks[i++].count)
+		memcpy(ranges->at + done, unsorted + chunks[i].first,
+		       chunks[i].count * sizeof(*unsorted));
 }
 
-/* Each reaches up to the next rule, and counts only if it begins where there is none. */
+/* A guess applies only if it starts in a gap between rules, and it ends where the gap does. */
 static void add_guesses(struct builder *builder)
 {
 	struct cfi_ranges *ranges = &builder->ranges;
@@ -166,24 +156,21 @@ static void add_guesses(struct builder *builder)
 	sort_ranges(ranges);
 }
 
-static uint32_t number_of(struct builder *builder, struct kw_rule rule)
+static uint32_t rule_index(struct builder *builder, struct kw_rule rule)
 {
-	struct known_rule *known;
+	size_t count = HASH_COUNT(builder->rules);
+	struct known_rule *known = hash_get(builder->rules, rule, &rule, sizeof(rule));
 
-	HASH_FIND(hh, builder->rules, &rule, sizeof(rule), known);
-	if (!known) {
-		known = mem_alloc(1, sizeof(*known));
-		*known = (struct known_rule){ .rule = rule, .number = HASH_COUNT(builder->rules) };
-		HASH_ADD(hh, builder->rules, rule, sizeof(rule), known);
-	}
+	if (HASH_COUNT(builder->rules) > count)
+		known->number = count;
 	return known->number;
 }
 
-/* It takes the place of a row at the same offset. */
+/* A row replaces an earlier row at the same offset. */
 static void add_row(struct builder *builder, uint64_t offset, struct kw_rule rule)
 {
 	union kw_unwind_word *last = &builder->words[builder->count - 1];
-	uint32_t number = number_of(builder, rule);
+	uint32_t number = rule_index(builder, rule);
 
 	if (builder->count > 1 && offset == last->row.offset)
 		last->row.rule = number;
@@ -219,12 +206,13 @@ static void add_segment(struct builder *builder, const GElf_Phdr *segment, size_
 	}
 }
 
-static void add_elf(struct builder *builder)
+static void add_elf(struct builder *builder, const GElf_Ehdr *header)
 {
-	uint64_t entry = builder->header.e_entry;
+	uint64_t entry = header->e_entry;
 	GElf_Phdr segment;
 	size_t next = 0;
 
+	builder->arm64 = header->e_machine == EM_AARCH64;
 	read_sections(builder);
 	if (entry)
 		cfi_add(&builder->guesses, entry, entry + ENTRY_CODE_BYTES,
@@ -251,14 +239,13 @@ static void append_rules(struct builder *builder)
 
 struct unwind_table unwind_table_build(int fd, bool is_vdso)
 {
-	struct builder builder = { .is_vdso = is_vdso };
+	struct builder builder = { .elf = elf_file_begin(fd), .is_vdso = is_vdso };
+	GElf_Ehdr header;
 
 	*array_push(builder.words, builder.count, builder.capacity) = (union kw_unwind_word){ 0 };
 	add_row(&builder, 0, cfi_rule(KW_RULE_FRAME_POINTER, 0));
-	builder.elf = elf_file_begin(fd);
-	if (builder.elf && gelf_getehdr(builder.elf, &builder.header) &&
-	    gelf_getclass(builder.elf) == ELFCLASS64)
-		add_elf(&builder);
+	if (gelf_getehdr(builder.elf, &header) && gelf_getclass(builder.elf) == ELFCLASS64)
+		add_elf(&builder, &header);
 	elf_end(builder.elf);
 	append_rules(&builder);
 	hash_free(builder.rules, free);

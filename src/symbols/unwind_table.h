@@ -1,4 +1,4 @@
-/* Makes the table by which stacks are walked through one ELF file; see unwind_rules.h. */
+/* Builds the unwind table of one ELF file, in the format of unwind_rules.h. */
 #pragma once
 
 #include "shared/unwind_rules.h"
@@ -11,5 +11,5 @@ struct unwind_table {
 	size_t count;
 };
 
-/* Any file has one. Where it has no rules, or is no ELF file, it says to follow frame pointers. */
+/* Never fails. Where the file has no rules, or is not ELF, the table says to use frame pointers. */
 struct unwind_table unwind_table_build(int fd, bool is_vdso);

@@ -8,26 +8,27 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-#define PLACES 64
+#define QUERIES 64
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
-static void name_places(int fd, enum object_kind kind, size_t size)
+static void symbolize(int fd, enum object_kind kind, size_t size)
 {
 	struct objects objects = { 0 };
 	struct object *object = objects_get(&objects, kind, "/input", &(struct file_id){ 0 });
-	struct symbol_query queries[PLACES];
+	struct symbol_query queries[QUERIES];
 
-	/* No file is found below that root, so no path from the input is opened. */
+	/* A root that is not a directory keeps any path in the input from being opened. */
 	object->fd = dup(fd);
 	object->root_fd = dup(fd);
 	fstat(fd, &object->opened);
 	elf_build_id(fd, object->build_id);
-	for (size_t i = 0; i < PLACES; i++)
-		queries[i] = (struct symbol_query){ .object = object, .offset = size * i / PLACES };
-	symbols_resolve(queries, PLACES,
+	for (size_t i = 0; i < QUERIES; i++)
+		queries[i] =
+			(struct symbol_query){ .object = object, .offset = size * i / QUERIES };
+	symbols_resolve(queries, QUERIES,
 			(struct resolve_options){ .lines = true, .inlines = true });
-	for (struct symbol_query *query = queries; query < queries + PLACES; query++) {
+	for (struct symbol_query *query = queries; query < queries + QUERIES; query++) {
 		for (size_t i = 0; i < query->nr_inlines; i++) {
 			free(query->inlines[i].name);
 			free(query->inlines[i].line);
@@ -47,8 +48,8 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 		abort();
 	pool_set_threads(1);
 	free(unwind_table_build(fd, size % 2).words);
-	name_places(fd, size % 2 ? OBJECT_VDSO : OBJECT_FILE, size);
-	name_places(fd, OBJECT_JIT, size);
+	symbolize(fd, size % 2 ? OBJECT_VDSO : OBJECT_FILE, size);
+	symbolize(fd, OBJECT_JIT, size);
 	close(fd);
 	return 0;
 }

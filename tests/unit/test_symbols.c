@@ -1,4 +1,4 @@
-/* Address spaces and symbol tables, against a plain array of what each address holds. */
+/* Address spaces and symbol tables, checked against a plain array indexed by address. */
 #include "symbols/records.h"
 #include "symbols/shrink.h"
 #include "symbols/spaces.h"
@@ -43,7 +43,7 @@ static void a_mapping_replaces_what_it_overlaps_and_a_fork_keeps_its_own(void **
 	}
 }
 
-static void an_address_gets_the_highest_symbol_that_holds_it_or_none(void **state)
+static void an_address_gets_the_highest_symbol_that_covers_it_or_none(void **state)
 {
 	random_seed(6);
 	for (int round = 0; round < 200; round++) {
@@ -122,7 +122,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(a_mapping_replaces_what_it_overlaps_and_a_fork_keeps_its_own),
-		cmocka_unit_test(an_address_gets_the_highest_symbol_that_holds_it_or_none),
+		cmocka_unit_test(an_address_gets_the_highest_symbol_that_covers_it_or_none),
 		cmocka_unit_test(an_unloaded_program_leaves_the_next_one_at_its_address),
 		cmocka_unit_test(a_file_may_shrink_while_it_is_mapped),
 	};

@@ -25,12 +25,12 @@ enum {
 };
 #endif
 
-static int open_home_of(void *function)
+static int open_library_of(void *function)
 {
-	Dl_info home;
+	Dl_info library;
 
-	assert_true(dladdr(function, &home));
-	return open(home.dli_fname, O_RDONLY);
+	assert_true(dladdr(function, &library));
+	return open(library.dli_fname, O_RDONLY);
 }
 
 static struct kw_rule rule_at(struct unwind_table table, uint64_t offset)
@@ -52,7 +52,7 @@ static int64_t saved_at(Dwarf_Frame *frame, int number)
 	return count == 2 && ops[1].atom == DW_OP_plus_uconst ? -(int64_t)ops[1].number / 8 : 0;
 }
 
-/* Returns whether the frame is of the usual sort, which both can tell. */
+/* Returns whether the CFA is a plain register plus offset, so that the two could be compared. */
 static bool assert_agrees(struct kw_rule rule, Dwarf_Frame *frame)
 {
 	int kind = rule.cfa & KW_RULE_KIND_MASK;
@@ -76,7 +76,7 @@ static void the_rules_of_real_libraries_are_those_that_libdw_finds(void **state)
 	random_seed(8);
 	elf_version(EV_CURRENT);
 	for (size_t i = 0; i < ARRAY_SIZE(functions); i++) {
-		int fd = open_home_of(functions[i]), found = 0, agreed = 0;
+		int fd = open_library_of(functions[i]), found = 0, agreed = 0;
 		struct unwind_table table = unwind_table_build(fd, false);
 		Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
 		Dwarf_CFI *cfi = dwarf_getcfi_elf(elf);
@@ -99,8 +99,8 @@ static void the_rules_of_real_libraries_are_those_that_libdw_finds(void **state)
 	}
 }
 
-/* The kernel's search needs no more than this to end, within the table. */
-static void assert_sound(struct unwind_table table)
+/* The invariants that keep the BPF binary search finite and within the table. */
+static void assert_valid(struct unwind_table table)
 {
 	size_t rows = table.words->head.rows;
 
@@ -113,9 +113,9 @@ static void assert_sound(struct unwind_table table)
 	}
 }
 
-static void a_damaged_or_cut_file_still_has_a_sound_table(void **state)
+static void a_damaged_or_cut_file_still_has_a_valid_table(void **state)
 {
-	int original = open_home_of(dlsym(RTLD_NEXT, "zlibVersion"));
+	int original = open_library_of(dlsym(RTLD_NEXT, "zlibVersion"));
 	off_t size = lseek(original, 0, SEEK_END);
 
 	random_seed(9);
@@ -133,7 +133,7 @@ static void a_damaged_or_cut_file_still_has_a_sound_table(void **state)
 		}
 		assert_int_equal(ftruncate(copy, round % 10 ? size : (off_t)random_below(size)), 0);
 		table = unwind_table_build(copy, false);
-		assert_sound(table);
+		assert_valid(table);
 		free(table.words);
 		close(copy);
 	}
@@ -160,7 +160,7 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_rules_of_real_libraries_are_those_that_libdw_finds),
-		cmocka_unit_test(a_damaged_or_cut_file_still_has_a_sound_table),
+		cmocka_unit_test(a_damaged_or_cut_file_still_has_a_valid_table),
 		cmocka_unit_test(kernels_that_a_read_can_freeze_are_told_by_their_versions),
 	};
 
