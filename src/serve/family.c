@@ -18,9 +18,9 @@ static const char *const edges[EDGES + 1] = {
 
 struct series {
 	UT_hash_handle hh;
-	char *labels; /* as they are printed */
 	double sum;
 	uint64_t counts[EDGES + 1];
+	char labels[]; /* as they are printed */
 };
 
 static void print_value(FILE *out, const char *value)
@@ -49,32 +49,20 @@ static char *labels_text(const struct family *family, struct label_values values
 	return text_end(&builder);
 }
 
-static struct series *find(const struct family *family, const char *labels)
-{
-	struct series *series;
-
-	HASH_FIND_STR(family->all, labels, series);
-	return series;
-}
-
 static struct series *find_or_add(struct family *family, struct label_values values)
 {
 	autofree char *labels = labels_text(family, values);
-	struct series *series = find(family, labels);
 
-	if (!series) {
-		series = mem_alloc(1, sizeof(*series));
-		series->labels = mem_strdup(labels);
-		HASH_ADD_KEYPTR(hh, family->all, series->labels, strlen(labels), series);
-	}
-	return series;
+	return hash_get_str(family->all, labels, labels);
 }
 
 bool family_has(const struct family *family, struct label_values values)
 {
 	autofree char *labels = labels_text(family, values);
+	struct series *series;
 
-	return find(family, labels);
+	HASH_FIND_STR(family->all, labels, series);
+	return series;
 }
 
 size_t family_size(const struct family *family)
@@ -96,7 +84,7 @@ static size_t edge_above(uint64_t ns)
 	return edge;
 }
 
-/* Of a duration that found no histogram, all that is known is that it was at most the maximum. */
+/* Durations that the kernel had no histogram for are counted in the bucket of the maximum. */
 void family_observe(struct family *family, struct label_values values,
 		    const struct stats *durations)
 {
@@ -115,12 +103,6 @@ void family_observe(struct family *family, struct label_values values,
 		durations->count - MIN(binned, durations->count);
 }
 
-static void series_free(struct series *series)
-{
-	free(series->labels);
-	free(series);
-}
-
 void family_drop(struct family *family, const char *value)
 {
 	struct series *series, *next;
@@ -130,11 +112,8 @@ void family_drop(struct family *family, const char *value)
 	print_value(text_begin(&builder), value);
 	text = text_end(&builder);
 	HASH_ITER(hh, family->all, series, next) {
-		if (!strstr(series->labels, text))
-			continue;
-		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
-		HASH_DEL(family->all, series);
-		series_free(series);
+		if (strstr(series->labels, text))
+			hash_delete(family->all, series, free);
 	}
 }
 
@@ -167,5 +146,5 @@ void family_print(const struct family *family, FILE *out)
 
 void family_release(struct family *family)
 {
-	hash_free(family->all, series_free);
+	hash_free(family->all, free);
 }

@@ -1,4 +1,4 @@
-/* One metric's series, which only grow, and their text in Prometheus's format. */
+/* A Prometheus metric family: its series, whose values only grow, and their text format. */
 #pragma once
 
 #include "model/stats.h"
@@ -6,8 +6,6 @@
 #include <stdio.h>
 
 #define MAX_LABELS 3
-
-struct series;
 
 struct family {
 	const char *name;
@@ -17,7 +15,7 @@ struct family {
 	struct series *all;
 };
 
-/* One for each label. A label whose value is NULL is left out. */
+/* One value for each of the family's labels. A NULL value ends the list. */
 struct label_values {
 	const char *at[MAX_LABELS];
 };
@@ -25,7 +23,7 @@ struct label_values {
 bool family_has(const struct family *family, struct label_values values);
 size_t family_size(const struct family *family);
 
-/* To a counter, and to a histogram. `durations` may be NULL. */
+/* family_add() is for a counter, and family_observe() for a histogram. `durations` may be NULL. */
 void family_add(struct family *family, struct label_values values, double amount);
 void family_observe(struct family *family, struct label_values values,
 		    const struct stats *durations);

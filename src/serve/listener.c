@@ -11,23 +11,23 @@
 #include <string.h>
 
 #define MAX_REQUEST_BYTES 8192
-#define PATIENCE_S 10
+#define TIMEOUT_S 10
 #define RETRY_US 50000
 
-static void show_if_verbose(int severity, const char *message)
+static void log_if_verbose(int severity, const char *message)
 {
 	if (log_is_verbose())
 		log_note("%s", message);
 }
 
-/* libevent has no count of connections, but each that reads or writes has an event. */
+/* libevent does not count connections, but each one that reads or writes has an event. */
 static bool is_crowded(struct event_base *base)
 {
 	return event_base_get_num_events(base, EVENT_BASE_COUNT_ADDED) >= 2 * MAX_CLIENTS;
 }
 
-/* The others wait in the kernel's queue. */
-static void regulate(evutil_socket_t fd, short what, void *context)
+/* Stops accepting while there are too many clients. New ones wait in the listen backlog. */
+static void throttle(evutil_socket_t fd, short what, void *context)
 {
 	struct listener *listener = context;
 
@@ -39,16 +39,17 @@ static void regulate(evutil_socket_t fd, short what, void *context)
 	}
 }
 
-static struct bufferevent *take_client(struct event_base *base, void *listener)
+static struct bufferevent *new_client(struct event_base *base, void *listener)
 {
 	struct bufferevent *client = mem_check(bufferevent_socket_new(base, -1, 0));
 
 	bufferevent_setwatermark(client, EV_READ, 0, 2 * MAX_REQUEST_BYTES);
-	regulate(-1, 0, listener);
+	throttle(-1, 0, listener);
 	return client;
 }
 
-static int bind_to(struct listener *listener, struct event_base *base, const struct addrinfo *place)
+static int bind_to(struct listener *listener, struct event_base *base,
+		   const struct addrinfo *address)
 {
 	struct sockaddr_storage bound;
 	socklen_t size = sizeof(bound);
@@ -56,7 +57,7 @@ static int bind_to(struct listener *listener, struct event_base *base, const str
 
 	listener->socket = evconnlistener_new_bind(
 		base, NULL, NULL, LEV_OPT_CLOSE_ON_FREE | LEV_OPT_CLOSE_ON_EXEC | LEV_OPT_REUSEABLE,
-		-1, place->ai_addr, (int)place->ai_addrlen);
+		-1, address->ai_addr, (int)address->ai_addrlen);
 	if (!listener->socket)
 		return -errno;
 	mem_check(evhttp_bind_listener(listener->http, listener->socket));
@@ -70,13 +71,13 @@ static int bind_to(struct listener *listener, struct event_base *base, const str
 int listener_open(struct listener *listener, struct event_base *base, const char *host, int port)
 {
 	autofree char *service = mem_format("%d", port);
-	struct addrinfo *places;
+	struct addrinfo *addresses;
 	int err = evutil_getaddrinfo(host, service,
-				     &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &places);
+				     &(struct addrinfo){ .ai_socktype = SOCK_STREAM }, &addresses);
 
-	event_set_log_callback(show_if_verbose);
+	event_set_log_callback(log_if_verbose);
 	listener->http = mem_check(evhttp_new(base));
-	listener->retry = mem_check(evtimer_new(base, regulate, listener));
+	listener->retry = mem_check(evtimer_new(base, throttle, listener));
 	if (err) {
 		log_error("cannot listen on '%s': %s; give an address of this machine", host,
 			  evutil_gai_strerror(err));
@@ -85,11 +86,11 @@ int listener_open(struct listener *listener, struct event_base *base, const char
 	evhttp_set_allowed_methods(listener->http, EVHTTP_REQ_GET | EVHTTP_REQ_HEAD);
 	evhttp_set_max_headers_size(listener->http, MAX_REQUEST_BYTES);
 	evhttp_set_max_body_size(listener->http, 0);
-	evhttp_set_timeout(listener->http, PATIENCE_S);
+	evhttp_set_timeout(listener->http, TIMEOUT_S);
 	evhttp_set_default_content_type(listener->http, "text/plain; charset=utf-8");
-	evhttp_set_bevcb(listener->http, take_client, listener);
-	err = bind_to(listener, base, places);
-	evutil_freeaddrinfo(places);
+	evhttp_set_bevcb(listener->http, new_client, listener);
+	err = bind_to(listener, base, addresses);
+	evutil_freeaddrinfo(addresses);
 	if (err)
 		log_error("cannot listen on %s, port %d: %s; choose another with --listen", host,
 			  port, strerror(-err));

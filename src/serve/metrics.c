@@ -8,7 +8,7 @@
 
 #define OTHER "other"
 
-/* Otherwise the room for pairs would go to the first thousands that cost a few microseconds. */
+/* Without a minimum, thousands of pairs that cost a few microseconds would use up `max_pairs`. */
 #define MIN_PAIR_NS NS_PER_MS
 
 #define LABELS(...) ((struct label_values){ { __VA_ARGS__ } })
@@ -26,56 +26,37 @@ enum metric {
 	METRICS,
 };
 
-static const struct family blanks[METRICS] = {
+static const struct family definitions[METRICS] = {
 	[METRIC_CPU] = { "kwork_cpu_seconds_total",
 			 "CPU time in tasks, softirqs, hard IRQs and idle.",
-			 { "class", "cpu" },
-			 false,
-			 NULL },
+			 .labels = { "class", "cpu" } },
 	[METRIC_STEAL] = { "kwork_cpu_steal_seconds_total",
 			   "Time that the hypervisor took, which overlaps the four classes.",
-			   { "cpu" },
-			   false,
-			   NULL },
+			   .labels = { "cpu" } },
 	[METRIC_WORK_CPU] = { "kwork_work_cpu_seconds_total",
 			      "CPU time in a handler, softirq or work function, without sleep and nested interrupts.",
-			      { "class", "name", "cpu" },
-			      false,
-			      NULL },
+			      .labels = { "class", "name", "cpu" } },
 	[METRIC_WORK_RUNTIME] = { "kwork_work_runtime_seconds",
 				  "Entry to exit of a handler, softirq or work function.",
-				  { "class", "name" },
-				  true,
-				  NULL },
+				  .labels = { "class", "name" }, .is_histogram = true },
 	[METRIC_WORK_LATENCY] = { "kwork_work_latency_seconds",
 				  "Raise to entry of a softirq, or queueing to start of a work item.",
-				  { "class", "name" },
-				  true,
-				  NULL },
+				  .labels = { "class", "name" }, .is_histogram = true },
 	[METRIC_CGROUP_CPU] = { "kwork_cgroup_cpu_seconds_total",
 				"CPU time of a cgroup's own tasks, without interrupts and work functions.",
-				{ "cgroup" },
-				false,
-				NULL },
+				.labels = { "cgroup" } },
 	[METRIC_RUNQUEUE] = { "kwork_runqueue_latency_seconds",
 			      "Waits of a cgroup's own tasks, from woken or preempted to running.",
-			      { "cgroup" },
-			      true,
-			      NULL },
+			      .labels = { "cgroup" }, .is_histogram = true },
 	[METRIC_BLAME] = { "kwork_blame_seconds_total",
 			   "The part of a cgroup's long waits in which a culprit held the CPU.",
-			   { "cgroup", "class", "culprit" },
-			   false,
-			   NULL },
-	[METRIC_LOST] = { "kwork_lost_total",
-			  "Events that were not measured in full, by cause.",
-			  { "cause" },
-			  false,
-			  NULL },
+			   .labels = { "cgroup", "class", "culprit" } },
+	[METRIC_LOST] = { "kwork_lost_total", "Events that were not measured in full, by cause.",
+			  .labels = { "cause" } },
 };
 
 /* A label value that has series of its own. */
-struct member {
+struct label {
 	UT_hash_handle hh;
 	uint64_t seen_ns;
 	char name[];
@@ -84,8 +65,8 @@ struct member {
 struct metrics {
 	struct metrics_options options;
 	struct family families[METRICS];
-	struct member *names;
-	struct member *cgroups;
+	struct label *names;
+	struct label *cgroups;
 	uint64_t now_ns;
 	bool cgroups_are_full;
 };
@@ -95,23 +76,18 @@ struct metrics *metrics_new(const struct metrics_options *options)
 	struct metrics *metrics = mem_alloc(1, sizeof(*metrics));
 
 	metrics->options = *options;
-	memcpy(metrics->families, blanks, sizeof(blanks));
+	memcpy(metrics->families, definitions, sizeof(definitions));
 	return metrics;
 }
 
-static bool admit(struct member **members, size_t max, const char *name, uint64_t now_ns)
+static bool admit(struct label **labels, size_t max, const char *name, uint64_t now_ns)
 {
-	struct member *member;
+	struct label *label;
 
-	HASH_FIND_STR(*members, name, member);
-	if (!member && HASH_COUNT(*members) >= max)
+	HASH_FIND_STR(*labels, name, label);
+	if (!label && HASH_COUNT(*labels) >= max)
 		return false;
-	if (!member) {
-		member = mem_alloc(1, sizeof(*member) + strlen(name) + 1);
-		memcpy(member->name, name, strlen(name));
-		HASH_ADD_STR(*members, name, member);
-	}
-	member->seen_ns = now_ns;
+	(label ?: hash_get_str(*labels, name, name))->seen_ns = now_ns;
 	return true;
 }
 
@@ -134,22 +110,20 @@ static const char *name_label(struct metrics *metrics, const struct row *row)
 	return own ? row->name : OTHER;
 }
 
-/* Their sums do not move to `other', whose rate would jump. */
-static void forget_removed_cgroups(struct metrics *metrics)
+/* An evicted cgroup's sums are not added to `other', whose rate would jump. */
+static void evict_removed_cgroups(struct metrics *metrics)
 {
-	struct member *member, *next;
+	struct label *label, *next;
 
-	HASH_ITER(hh, metrics->cgroups, member, next) {
-		if (metrics->now_ns - member->seen_ns < METRICS_KEEP_NS)
+	HASH_ITER(hh, metrics->cgroups, label, next) {
+		if (metrics->now_ns - label->seen_ns < METRICS_KEEP_NS)
 			continue;
-		member->seen_ns = metrics->now_ns;
-		if (metrics->options.cgroup_exists(member->name))
+		label->seen_ns = metrics->now_ns;
+		if (metrics->options.cgroup_exists(label->name))
 			continue;
 		for (enum metric metric = METRIC_CGROUP_CPU; metric <= METRIC_BLAME; metric++)
-			family_drop(&metrics->families[metric], member->name);
-		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
-		HASH_DEL(metrics->cgroups, member);
-		free(member);
+			family_drop(&metrics->families[metric], label->name);
+		hash_delete(metrics->cgroups, label, free);
 	}
 	metrics->cgroups_are_full = false;
 }
@@ -222,7 +196,7 @@ static void add_victim(struct metrics *metrics, const struct victim *victim)
 	}
 }
 
-/* All from the start, so that an increase of each can be seen. */
+/* Exports every cause from the start, so that Prometheus sees its first increase. */
 static void add_losses(struct metrics *metrics, const struct snapshot *window)
 {
 	static const enum loss causes[] = {
@@ -241,7 +215,7 @@ void metrics_add(struct metrics *metrics, struct snapshot *window)
 {
 	metrics->now_ns = window->end_ns;
 	if (metrics->cgroups_are_full)
-		forget_removed_cgroups(metrics);
+		evict_removed_cgroups(metrics);
 	snapshot_group(window, BY(CGROUP) | (metrics->options.per_cpu ? BY(CPU) : 0));
 	for_each_cpu_time(cpu, window)
 		add_cpu(metrics, cpu, window->measured.steal);

@@ -5,7 +5,7 @@
 
 #include <stdio.h>
 
-/* A cgroup that has been removed gives up its series after so long, if another needs the room. */
+/* The series of a removed cgroup are evicted after this long, if another cgroup needs the room. */
 #define METRICS_KEEP_NS (10 * 60 * NS_PER_S)
 
 struct metrics_options {
@@ -20,7 +20,7 @@ struct metrics;
 
 struct metrics *metrics_new(const struct metrics_options *options);
 
-/* Groups the window's rows. */
+/* Regroups the window's rows in place. */
 void metrics_add(struct metrics *metrics, struct snapshot *window);
 
 void metrics_print(const struct metrics *metrics, FILE *out);

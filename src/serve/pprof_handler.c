@@ -1,7 +1,6 @@
 #include "serve/pprof_handler.h"
 
 #include "driver/driver.h"
-#include "util/log.h"
 #include "util/mem.h"
 #include "util/thread.h"
 #include "view/view.h"
@@ -16,31 +15,24 @@
 
 #define HTTP_CONFLICT 409
 
-static void print_profile(struct pprof_handler *handler, struct source *source, FILE *out)
+static void *take_profile(void *argument)
 {
+	struct pprof_handler *handler = argument;
 	struct view view = { .report = REPORT_PROFILE,
 			     .format = &format_pprof,
 			     .filter = handler->query.filter,
-			     .out = out };
-	struct snapshot *window = driver_collect(source, handler->stop_fd);
+			     .out = text_begin(&handler->result) };
+	struct source *source = handler->options->open(&handler->query, handler->options->context);
+	struct snapshot *window =
+		source && !source->start(source) ? driver_collect(source, handler->stop_fd) : NULL;
 
 	if (window)
 		view_print(&view, window);
 	snapshot_free(window);
-}
-
-static void *take_profile(void *argument)
-{
-	struct pprof_handler *handler = argument;
-	FILE *out = text_begin(&handler->result);
-	struct source *source = handler->options->open(&handler->query, handler->options->context);
-
-	if (source && !source->start(source))
-		print_profile(handler, source, out);
 	if (source)
 		source->close(source);
 	text_end(&handler->result);
-	/* Loading takes twice what serving does, and the allocator would keep it. */
+	/* Loading the BPF programs doubles the heap, and malloc would not return the memory. */
 	malloc_trim(0);
 	eventfd_write(handler->done_fd, 1);
 	return NULL;
@@ -85,7 +77,7 @@ int pprof_handler_begin(struct pprof_handler *handler, struct event_base *base,
 	return 0;
 }
 
-/* 0 if it is not a number in range. */
+/* Returns the request's `seconds`, or 0 if that is not a number in range. */
 static unsigned long seconds_in(struct evhttp_request *request)
 {
 	const char *query = evhttp_uri_get_query(evhttp_request_get_evhttp_uri(request));
@@ -102,7 +94,7 @@ static unsigned long seconds_in(struct evhttp_request *request)
 	return seconds <= MAX_PROFILE_SECONDS ? seconds : 0;
 }
 
-void pprof_handler_take(struct evhttp_request *request, void *context)
+void pprof_handler_handle(struct evhttp_request *request, void *context)
 {
 	autofree char *range =
 		mem_format("GET it with seconds=N, from 1 to %d.", MAX_PROFILE_SECONDS);

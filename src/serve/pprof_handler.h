@@ -1,5 +1,4 @@
-/* Answers pprof's route. One profile is taken at a time, on a thread, and only while it is wanted.
- */
+/* Answers pprof's route. It samples only during a request, one at a time, on its own thread. */
 #pragma once
 
 #include "serve/listener.h"
@@ -16,8 +15,8 @@ struct pprof_handler {
 	const struct server_options *options;
 	struct evhttp_request *client; /* or NULL */
 	struct event *done;
-	int done_fd; /* these two are event descriptors */
-	int stop_fd;
+	int done_fd; /* an eventfd: the thread has finished */
+	int stop_fd; /* an eventfd: the server is stopping */
 	pthread_t thread;
 	struct text_builder result;
 };
@@ -27,6 +26,6 @@ int pprof_handler_begin(struct pprof_handler *handler, struct event_base *base,
 			const struct server_options *options);
 
 /* The handler of the route. */
-void pprof_handler_take(struct evhttp_request *request, void *context);
+void pprof_handler_handle(struct evhttp_request *request, void *context);
 
 void pprof_handler_end(struct pprof_handler *handler);

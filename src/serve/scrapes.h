@@ -1,4 +1,4 @@
-/* Answers /metrics with all that was measured up to the request. */
+/* Answers /metrics with everything measured up to the moment of the request. */
 #pragma once
 
 #include "driver/driver.h"
@@ -10,8 +10,8 @@ struct scrapes {
 	struct source *source;
 	struct metrics *metrics;
 	struct event *window_ready;
-	struct event *cut_due;
-	uint64_t cut_ns; /* when a window was last asked for */
+	struct event *end_timer;
+	uint64_t ended_ns; /* when the source was last asked to end a window */
 	struct {
 		struct evhttp_request *request;
 		uint64_t since_ns;
@@ -23,6 +23,6 @@ void scrapes_begin(struct scrapes *scrapes, struct event_base *base, struct sour
 		   const struct metrics_options *options);
 
 /* The handler of the route. */
-void scrapes_take(struct evhttp_request *request, void *context);
+void scrapes_handle(struct evhttp_request *request, void *context);
 
 void scrapes_end(struct scrapes *scrapes);

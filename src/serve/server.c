@@ -2,13 +2,12 @@
 
 #include "serve/pprof_handler.h"
 #include "serve/scrapes.h"
+#include "util/cleanup.h"
 #include "util/log.h"
-#include "util/mem.h"
 #include "util/watchdog.h"
 
 #include <signal.h>
 #include <sys/eventfd.h>
-#include <unistd.h>
 
 #define PROFILE_ROUTE "/debug/pprof/profile"
 
@@ -20,7 +19,7 @@ struct server {
 	struct pprof_handler pprof_handler;
 };
 
-static void show_the_way(struct evhttp_request *request, void *context)
+static void list_routes(struct evhttp_request *request, void *context)
 {
 	const struct server *server = context;
 
@@ -42,18 +41,15 @@ static void wake_loop(void *fd)
 
 static void serve_until_signal(struct server *server)
 {
-	int fd = eventfd(0, EFD_CLOEXEC);
-	struct event *stop;
+	autoclose int fd = eventfd(0, EFD_CLOEXEC);
 
-	log_require(fd >= 0, "make an event descriptor");
-	stop = mem_check(event_new(server->base, fd, EV_READ, break_loop, server->base));
-	event_add(stop, NULL);
+	log_require(fd >= 0 && !event_base_once(server->base, fd, EV_READ, break_loop, server->base,
+						NULL),
+		    "create an eventfd");
 	watchdog_set_client(&(struct watchdog_client){ .stop = wake_loop, .context = &fd });
 	log_note("Measuring... Prometheus can scrape http://%s/metrics", server->listener.address);
 	event_base_dispatch(server->base);
 	watchdog_finish(EXIT_SUCCESS);
-	event_free(stop);
-	close(fd);
 }
 
 static int measure(struct server *server)
@@ -64,12 +60,12 @@ static int measure(struct server *server)
 
 	if (!source)
 		return EXIT_FAILURE;
-	/* Capabilities belong to a thread, so each is started after they are given up. */
+	/* Capabilities are per thread, so drop them before any other thread starts. */
 	err = options->give_up_rights(options->profile) ?: watchdog_start() ?: source->start(source);
 	if (!err) {
 		scrapes_begin(&server->scrapes, server->base, source, &options->metrics);
-		evhttp_set_cb(server->listener.http, "/metrics", scrapes_take, &server->scrapes);
-		evhttp_set_gencb(server->listener.http, show_the_way, server);
+		evhttp_set_cb(server->listener.http, "/metrics", scrapes_handle, &server->scrapes);
+		evhttp_set_gencb(server->listener.http, list_routes, server);
 		serve_until_signal(server);
 		scrapes_end(&server->scrapes);
 	}
@@ -82,7 +78,7 @@ static int measure_and_profile(struct server *server)
 	const struct server_options *options = server->options;
 	int status = EXIT_FAILURE;
 
-	evhttp_set_cb(server->listener.http, PROFILE_ROUTE, pprof_handler_take,
+	evhttp_set_cb(server->listener.http, PROFILE_ROUTE, pprof_handler_handle,
 		      &server->pprof_handler);
 	if (!pprof_handler_begin(&server->pprof_handler, server->base, options))
 		status = measure(server);
@@ -95,7 +91,7 @@ int server_run(const struct server_options *options)
 	struct server server = { .options = options, .base = event_base_new() };
 	int status = EXIT_FAILURE;
 
-	log_require(server.base, "make an event loop");
+	log_require(server.base, "create an event loop");
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGUSR1, SIG_IGN);
 	if (!listener_open(&server.listener, server.base, options->host, options->port))

@@ -13,7 +13,8 @@ struct server_options {
 	struct source *(*open)(const struct query *query, void *context);
 	void *context;
 
-	/* Called when all is attached and no other thread runs. Logs and returns a negative errno.
+	/*
+	 * Drops capabilities, once the programs are attached. Logs a failure, and returns -errno.
 	 */
 	int (*give_up_rights)(bool profiles);
 };
