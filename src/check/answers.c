@@ -32,7 +32,10 @@ static bool is_ours(const struct row *row)
 	return row->class == CLASS_TASK && row->task.id.tid == gettid();
 }
 
-/* The kernel's clock takes in interrupts. It leaves out stolen time, and we may not be able to. */
+/*
+ * The thread's CPU clock includes interrupts, which we exclude. It excludes stolen time, which we
+ * cannot always subtract.
+ */
 static struct measurement measure_runtime(const struct snapshot *window)
 {
 	bool has_steal = window->measured.steal && !window->measured.stolen;
@@ -44,9 +47,8 @@ static struct measurement measure_runtime(const struct snapshot *window)
 
 	for (size_t i = 0; has_steal && i < snapshot_cpus(window)->count; i++)
 		runtime.above += window->cpus->at[i].steal_ns;
-	for (size_t i = 0; i < snapshot_nr_rows(window); i++)
-		runtime.value +=
-			is_ours(snapshot_row(window, i)) ? snapshot_row(window, i)->runtime_ns : 0;
+	snapshot_for_each_row(row, window)
+		runtime.value += is_ours(row) ? row->runtime_ns : 0;
 	return runtime;
 }
 
@@ -84,7 +86,7 @@ static bool send_packets(void)
 	return sent;
 }
 
-/* The kernel counts a run at its start, and we at its end. */
+/* The kernel counts a run at its entry and we at its exit, so each CPU may be off by one. */
 static struct measurement measure_softirqs(const struct snapshot *window)
 {
 	struct measurement runs = { .below = snapshot_cpus(window)->count +
@@ -109,7 +111,7 @@ static uint64_t count_switches(void)
 	return usage.ru_nvcsw + usage.ru_nivcsw;
 }
 
-static bool doze(void)
+static bool sleep_often(void)
 {
 	for (int i = 0; i < SLEEPS; i++)
 		usleep(200);
@@ -126,7 +128,7 @@ static struct measurement measure_waits(const struct snapshot *window)
 }
 
 const struct answer answer_waits = { "waits of this thread", "getrusage", false,
-				     count_switches,	     doze,	  measure_waits };
+				     count_switches,	     sleep_often, measure_waits };
 
 static uint64_t count_faults(void)
 {

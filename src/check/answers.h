@@ -1,17 +1,17 @@
-/* Small loads on the calling thread, each with a counter of the kernel's that tells its size. */
+/* Small loads to run on the calling thread, each with a kernel counter that knows the answer. */
 #pragma once
 
 #include "model/snapshot.h"
 
 struct measurement {
 	uint64_t value;
-	uint64_t below; /* how far it may rightly be under the kernel's */
+	uint64_t below; /* the tolerances, below and above the kernel's count */
 	uint64_t above;
 };
 
 struct answer {
 	const char *what;
-	const char *witness; /* the kernel's counter */
+	const char *counter; /* the name of the kernel's counter */
 	bool is_time;
 	uint64_t (*count)(void);
 	bool (*load)(void); /* false if this machine does not allow it */

@@ -4,5 +4,5 @@
 #include "check/finding.h"
 #include "model/perf_event.h"
 
-/* `usual` is the event that a profile would sample. */
+/* `default_event` is the event that a profile would sample. */
 void facts_find(struct findings *findings, const struct perf_event *default_event);

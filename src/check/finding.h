@@ -7,7 +7,7 @@
 
 enum verdict {
 	VERDICT_FINE,
-	VERDICT_LIMITED, /* it works, with less */
+	VERDICT_LIMITED, /* it works, with some features missing */
 	VERDICT_FAILED,
 };
 
@@ -22,7 +22,7 @@ struct finding {
 	enum finding_group group;
 	enum verdict verdict;
 	const char *topic;
-	char *text; /* with the fix, unless it is fine */
+	char *text; /* includes the fix, unless the verdict is fine */
 };
 
 struct findings {

@@ -39,7 +39,9 @@ static const struct trial trials[] = {
 	  NULL },
 };
 
-/* The kernel's count just inside the window, and just outside it. They hold on a busy machine. */
+/*
+ * The kernel's count just inside the window, and just outside it. The right answer is in between.
+ */
 struct bracket {
 	uint64_t min;
 	uint64_t max;
@@ -49,12 +51,6 @@ static void keep_message(const char *line, void *message)
 {
 	free(*(char **)message);
 	*(char **)message = mem_strdup(line);
-}
-
-static struct snapshot *take_window(struct source *source)
-{
-	source->end_window(source, true);
-	return driver_collect(source, -1);
 }
 
 static struct short_text amount_text(const struct answer *answer, uint64_t amount)
@@ -70,7 +66,7 @@ static void judge(struct findings *findings, const struct trial *trial, struct m
 
 	findings_add(findings, FINDING_ANSWERS, trial->command,
 		     right ? VERDICT_FINE : VERDICT_FAILED, "%s %s; %s says %s%s%s%s",
-		     amount_text(answer, ours.value).text, answer->what, answer->witness,
+		     amount_text(answer, ours.value).text, answer->what, answer->counter,
 		     amount_text(answer, truth.min).text, truth.max > truth.min ? " to " : "",
 		     truth.max > truth.min ? amount_text(answer, truth.max).text : "",
 		     right ? "" : ". Do not trust this command on this kernel");
@@ -83,7 +79,7 @@ static uint64_t growth(const struct answer *answer, uint64_t before)
 	return answer->is_time ? difference : (uint32_t)difference;
 }
 
-static void hold_against_kernel(struct findings *findings, const struct trial *trial,
+static void compare_with_kernel(struct findings *findings, const struct trial *trial,
 				struct source *source)
 {
 	const struct answer *answer = trial->answer;
@@ -92,8 +88,12 @@ static void hold_against_kernel(struct findings *findings, const struct trial *t
 	uint64_t inside = answer->count();
 	bool loaded = started && answer->load();
 	struct bracket truth = { .min = growth(answer, inside) };
-	struct snapshot *window = started ? take_window(source) : NULL;
+	struct snapshot *window = NULL;
 
+	if (started) {
+		source->end_window(source, true);
+		window = driver_collect(source, -1);
+	}
 	truth.max = growth(answer, outside);
 	if (loaded && truth.min)
 		judge(findings, trial, answer->measure(window), truth);
@@ -120,7 +120,7 @@ static void run_trial(struct findings *findings, const struct trial *trial,
 	if (!source)
 		return;
 	if (trial->answer)
-		hold_against_kernel(findings, trial, source);
+		compare_with_kernel(findings, trial, source);
 	source->close(source);
 }
 

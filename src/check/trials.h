@@ -1,4 +1,4 @@
-/* Attaches what each command would, and holds some of the results against the kernel's counters. */
+/* Attaches each command's programs, and compares some results with the kernel's counters. */
 #pragma once
 
 #include "check/finding.h"
