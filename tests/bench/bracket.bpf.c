@@ -1,13 +1,13 @@
 /* Times the programs that are attached to sched_switch between these two. */
 #include "vmlinux.h"
 
-#include "../../bpf/bucket.h"
+#include "shared/bucket.h"
 
 #include <bpf/bpf_helpers.h>
 
 char LICENSE[] SEC("license") = "Dual BSD/GPL";
 
-/* The benchmarks' loads run on this one. */
+/* The benchmarks' loads run on this CPU. */
 #define TIMED_CPU 1
 
 __u64 began;

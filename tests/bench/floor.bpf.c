@@ -10,16 +10,16 @@ struct {
 	__uint(max_entries, 1);
 	__type(key, __u32);
 	__type(value, __u64);
-} stamps SEC(".maps");
+} timestamps SEC(".maps");
 
 #define FLOOR(tracepoint)                                                                          \
 	SEC("tp_btf/" #tracepoint)                                                                 \
 	int tracepoint(void *arguments)                                                            \
 	{                                                                                          \
-		__u64 *stamp = bpf_map_lookup_elem(&stamps, &(__u32){ 0 });                        \
+		__u64 *timestamp = bpf_map_lookup_elem(&timestamps, &(__u32){ 0 });                \
                                                                                                    \
-		if (stamp)                                                                         \
-			*stamp = bpf_ktime_get_ns();                                               \
+		if (timestamp)                                                                     \
+			*timestamp = bpf_ktime_get_ns();                                           \
 		return 0;                                                                          \
 	}
 

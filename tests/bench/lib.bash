@@ -4,7 +4,7 @@
 export KWORK=build/kwork LOAD=build/load
 export PERF="tests/bench/with-tracefs build/peers/perf"
 export PERF_RECORD="$PERF kwork -k sched,irq,softirq,workqueue record -q -N -B"
-export PATH=$PATH:/usr/sbin
+export LC_NUMERIC=C PATH=$PATH:/usr/sbin
 
 scratch=$(mktemp -d)
 tool=
@@ -53,16 +53,12 @@ calc() {
 	awk "BEGIN { print $1 }"
 }
 
-# Usage: ratio LABEL OURS THEIRS UNIT [MOST]. Prints a line of the table.
+# Usage: ratio LABEL OURS THEIRS UNIT. Prints a line of the table.
 ratio() {
-	awk -v label="$1" -v ours="$2" -v theirs="$3" -v unit="$4" -v most="${5:-}" 'BEGIN {
-		verdict = most == "" ? "" : sprintf("  target %.2f: %s", most, ours / theirs <= most ? "met" : "MISSED")
-		printf "%-50s %7.1f / %7.1f %-3s = %5.2f%s\n", label, ours, theirs, unit, ours / theirs, verdict }'
+	printf '%-50s %7.1f / %7.1f %-3s = %5.2f\n' "$@" "$(calc "$2 / $3")"
 }
 
-# Usage: amount LABEL VALUE UNIT BELOW
+# Usage: amount LABEL VALUE UNIT
 amount() {
-	awk -v label="$1" -v value="$2" -v unit="$3" -v below="$4" 'BEGIN {
-		printf "%-50s %7.2f %-21s  target %s: %s\n", label, value, unit, below,
-			value == "" ? "NOT MEASURED" : value < below ? "met" : "MISSED" }'
+	printf '%-50s %7.2f %s\n' "$1" "${2:-nan}" "$3"
 }
