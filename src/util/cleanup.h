@@ -8,7 +8,7 @@
 
 /* Holds a mutex until the end of the scope. */
 #define guard(mutex)                                                                               \
-	__attribute__((cleanup(mutex_unlock_at), unused)) pthread_mutex_t *guarded_ =              \
+	__typeof__(mutex) guarded_ __attribute__((cleanup(mutex_unlock_at), unused)) =             \
 		(pthread_mutex_lock(mutex), (mutex))
 
 /* Moves a descriptor out of an autoclose variable. */
