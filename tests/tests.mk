@@ -43,7 +43,7 @@ fuzz: $(AFTER_DEPS)
 
 bench: $(AFTER_DEPS)
 	+@$(SUBMAKE) -s $(GUEST_PROGRAMS) $(GUESTS) $(BUILD)/floor $(BUILD)/bracket $(BUILD)/keys $(BUILD)/peers/perf \
-		$(BUILD)/peers/redis-server
+		$(BUILD)/peers/redis-server $(BUILD)/libraries
 	$(SUDO) tests/bench/run
 
 test-programs: $(GUEST_PROGRAMS) $(BUILD)/floor $(BUILD)/sanitized/kwork $(UNIT_TESTS) $(GUESTS) \
@@ -128,6 +128,9 @@ $(BUILD)/peers/prometheus:
 
 $(BUILD)/floor $(BUILD)/bracket: $(BUILD)/%: tests/bench/%.c $(TEST_SKELETONS)
 	$(CC) $(TEST_FLAGS) $(CFLAGS) -o $@ $< -lbpf
+
+$(BUILD)/libraries: $(BUILD)/tests/bench/libraries.o $(filter-out %/main.o,$(OBJECTS))
+	$(CC) $(CFLAGS) -pthread -Wl,--wrap=kernel_types_pick,--wrap=bpf_object__open_skeleton -o $@ $^ $(LIBS)
 
 $(BUILD)/keys: tests/bench/keys.c
 	$(CC) $(TEST_FLAGS) $(CFLAGS) -o $@ $<
