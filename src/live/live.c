@@ -185,7 +185,7 @@ static enum source_status live_next(struct source *source, struct snapshot **sna
 	snapshot_free(live->losses);
 	live->losses = snapshot_new();
 	if (taken->profile)
-		symbolize_profile(taken, &live->query->sampling, NULL);
+		symbolize_profile(taken, &live->query->sampling, NULL, NULL);
 	live->named_ns = taken->end_ns;
 	return status;
 }

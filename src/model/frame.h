@@ -8,7 +8,7 @@
 /* The deepest stack. It bounds the recursion in call trees. */
 #define MAX_FRAMES 4096
 
-/* Names of root frames that say why a stack goes no further. */
+/* Names of root frames that say why a stack is incomplete. */
 #define FRAME_TRUNCATED "[truncated]"
 #define FRAME_NO_POINTER "[no-frame-pointer]"
 #define FRAME_NO_TABLE "[no-unwind-table]"
@@ -28,14 +28,16 @@ enum frame_kind {
 	FRAME_KERNEL, /* at an offset in a kernel function */
 };
 
-/* Its holder owns the strings, and all but the name may be NULL. */
+struct object;
+
+/* The strings belong to the profile or batch that has the frame. Only the name is never NULL. */
 struct frame {
 	const char *name; /* the function, or FILE+0xOFFSET */
 	const char *object;
 	const char *build_id;
 	const char *srcline;
 	uint64_t offset;
-	void *unnamed; /* the source's handle on the object, until the frame is symbolized */
+	struct object *unsymbolized; /* the object to look `offset` up in; NULL afterwards */
 	enum frame_kind kind;
 };
 

@@ -1,39 +1,32 @@
-/* Turns the addresses of a sample into places in objects, and those into frames. */
+/* Decodes the call chain of a perf.data sample for the frame resolver. */
 #pragma once
 
 #include "data/profile/profile.h"
 #include "perfdata/attrs.h"
 #include "perfdata/sideband.h"
+#include "symbols/frame_resolver.h"
 
 #define CHAIN_MAX_PLACES 2048
 
-/* All that it takes to place a sample's addresses, on any thread. */
+/* A sample's addresses and the mappings at its time. Any thread may resolve it. */
 struct chain {
 	const struct layout *kernel;
 	const struct layout *user;
-	const uint8_t *addresses; /* leaf first, with perf's marks of context */
+	const uint8_t *addresses; /* leaf first, with PERF_CONTEXT_* entries between the parts */
 	uint64_t ip;
 	uint16_t count;
 	uint16_t mode;
-	uint16_t limit;	 /* at which the kernel stopped; 0 for the leaf alone */
-	bool lacks_user; /* its user stack is in a dump */
+	uint16_t limit;	 /* the depth at which the kernel stops; 0 for the leaf alone */
+	bool lacks_user; /* the user part was left out, as with --call-graph dwarf */
 };
 
-struct place {
-	struct object *object; /* NULL for the kernel itself */
-	uint64_t offset;
-};
-
-/* It points into the sample and the sideband. */
+/* The result points into the sample and the sideband. */
 struct chain chain_of(struct sideband *sideband, const struct thread *thread,
 		      const struct sample *sample, bool with_callers);
 
-/* Returns how many, which is at least 1. */
+/* Returns the number of places, which is at least 1. */
 size_t chain_places(const struct chain *chain, struct place places[CHAIN_MAX_PLACES]);
 
-/* A marker, or a frame that is yet to be named. Any thread may call it. */
-struct frame place_frame(struct place place);
-
-/* Names such a frame if it is the kernel's, and otherwise looks for its file. */
+/* Symbolizes a kernel frame from place_frame(). For a user frame, it only opens the file. */
 struct frame frame_prepare(struct sideband *sideband, const struct frame *frame,
 			   uint64_t lost[LOSSES]);

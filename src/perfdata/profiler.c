@@ -285,7 +285,7 @@ void profiler_cut(struct profiler *profiler, struct snapshot *window)
 	profiler->window = window;
 	window->profile = merge_counters(profiler, &window->lost[LOSS_FOLDED_SAMPLES]);
 	window->measured.missing |= profiler->lacks_chains ? MISSING_BIT(MISSING_CHAINS) : 0;
-	symbolize_profile(window, profiler->sampling, &(struct preparer){ prepare, profiler });
+	symbolize_profile(window, profiler->sampling, prepare, profiler);
 	profile_sort(&window->profile);
 }
 

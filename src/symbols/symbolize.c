@@ -7,14 +7,14 @@
 #include <inttypes.h>
 #include <string.h>
 
-/* What became of a frame. */
-struct named {
-	uint32_t index;
+/* What symbolizing made of one raw frame. */
+struct symbolized_frame {
+	uint32_t index;	   /* in the new profile */
 	uint32_t *inlines; /* the innermost first; to be freed */
 	size_t nr_inlines;
 	bool only_marks_whole;
 	bool may_be_root;
-	bool may_call_root; /* it may be the C library's nameless call of main() or of a thread */
+	bool may_call_root; /* in the C library with no symbol, as the caller of main() is */
 };
 
 /* Where programs and threads begin, in glibc, musl and Go. */
@@ -37,7 +37,7 @@ static bool is_entry_point(const char *name)
 	return false;
 }
 
-/* Each has the place of the frame that it is in. */
+/* An inlined function gets the object and offset of the frame that contains it. */
 static uint32_t *add_inlines(struct profile *into, const struct symbol_query *query,
 			     struct frame frame)
 {
@@ -56,26 +56,35 @@ static uint32_t *add_inlines(struct profile *into, const struct symbol_query *qu
 	return indexes;
 }
 
-static struct named add_user_frame(struct profile *into, struct symbol_query *query)
+/* The frame borrows the query's strings. */
+static struct frame answered_frame(struct symbol_query *query)
 {
-	const char *file = basename(query->object->path);
-	autofree char *place = mem_format("%s+0x%" PRIx64, file, query->offset);
-	autofree char *name = query->name;
-	autofree char *line = query->line;
-	struct frame frame = { .name = name ?: place,
+	if (!query->name)
+		query->name =
+			mem_format("%s+0x%" PRIx64, basename(query->object->path), query->offset);
+	return (struct frame){ .name = query->name,
 			       .object = query->object->path,
 			       .build_id = query->build_id,
-			       .srcline = line,
+			       .srcline = query->line,
 			       .offset = query->offset };
+}
 
-	return (struct named){
-		.index = profile_add_frame(into, &frame),
-		.inlines = add_inlines(into, query, frame),
+static struct symbolized_frame add_user_frame(struct profile *into, struct symbol_query *query)
+{
+	const char *file = basename(query->object->path);
+	struct symbolized_frame result = {
 		.nr_inlines = query->nr_inlines,
-		.may_be_root = name && is_entry_point(name),
-		.may_call_root = !name && (text_starts_with(file, "libc.so") ||
-					   text_starts_with(file, "ld-musl")),
+		.may_be_root = query->name && is_entry_point(query->name),
+		.may_call_root = !query->name && (text_starts_with(file, "libc.so") ||
+						  text_starts_with(file, "ld-musl")),
 	};
+	struct frame frame = answered_frame(query);
+
+	result.index = profile_add_frame(into, &frame);
+	result.inlines = add_inlines(into, query, frame);
+	free(query->name);
+	free(query->line);
+	return result;
 }
 
 /*
@@ -83,41 +92,42 @@ static struct named add_user_frame(struct profile *into, struct symbol_query *qu
  * even a good one ends in a bad pointer. So a stack is whole if it ends where programs begin.
  */
 static bool is_whole(const struct profile *raw, const struct stack *stack,
-		     const struct named *named)
+		     const struct symbolized_frame *symbolized)
 {
 	const struct frame *root = stack_frame(raw, stack, stack->depth - 1);
-	const struct named *last = &named[stack->frames[stack->depth - 1]];
+	const struct symbolized_frame *last = &symbolized[stack->frames[stack->depth - 1]];
 	const struct frame *callee;
 
 	if (!raw->chains || last->may_be_root || stack->depth == 1)
 		return !raw->chains || last->may_be_root;
 	callee = stack_frame(raw, stack, stack->depth - 2);
-	return last->may_call_root && callee->unnamed && callee->unnamed != root->unnamed;
+	return last->may_call_root && callee->unsymbolized &&
+	       callee->unsymbolized != root->unsymbolized;
 }
 
-struct renaming {
+struct stack_rewrite {
 	struct profile *into;
 	const struct profile *raw;
-	const struct named *named;
+	const struct symbolized_frame *symbolized;
 	uint32_t *frames;
 	size_t capacity;
 };
 
-static bool rename_stack(struct stack *stack, void *context)
+static bool rewrite_stack(struct stack *stack, void *context)
 {
-	struct renaming *renaming = context;
-	const struct named *named = renaming->named;
-	bool whole = is_whole(renaming->raw, stack, named);
+	struct stack_rewrite *rewrite = context;
+	const struct symbolized_frame *symbolized = rewrite->symbolized;
+	bool whole = is_whole(rewrite->raw, stack, symbolized);
 	uint32_t *frames;
 	size_t depth = 0;
 
 	for (size_t i = 0; i < stack->depth; i++)
-		depth += 1 + named[stack->frames[i]].nr_inlines;
-	frames = renaming->frames =
-		mem_grow(renaming->frames, depth + 1, &renaming->capacity, sizeof(*frames));
+		depth += 1 + symbolized[stack->frames[i]].nr_inlines;
+	frames = rewrite->frames =
+		mem_grow(rewrite->frames, depth + 1, &rewrite->capacity, sizeof(*frames));
 	depth = 0;
 	for (size_t i = 0; i < stack->depth; i++) {
-		const struct named *frame = &named[stack->frames[i]];
+		const struct symbolized_frame *frame = &symbolized[stack->frames[i]];
 
 		for (size_t inner = 0; inner < frame->nr_inlines; inner++)
 			frames[depth++] = frame->inlines[inner];
@@ -125,19 +135,24 @@ static bool rename_stack(struct stack *stack, void *context)
 			frames[depth++] = frame->index;
 	}
 	if (!whole)
-		frames[depth++] = profile_add_marker(renaming->into, FRAME_NO_POINTER);
+		frames[depth++] = profile_add_marker(rewrite->into, FRAME_NO_POINTER);
 	stack->frames = frames;
-	stack->depth = renaming->raw->chains ? MIN(depth, MAX_FRAMES) : 1;
+	stack->depth = rewrite->raw->chains ? MIN(depth, MAX_FRAMES) : 1;
 	return true;
 }
 
-static struct named add_named_frame(struct profile *into, const struct frame *frame)
+static struct symbolized_frame add_symbolized_frame(struct profile *into, const struct frame *frame)
 {
 	bool marks_whole = !frame->object && strcmp(frame->name, FRAME_WHOLE) == 0;
 
-	return (struct named){ .index = marks_whole ? 0 : profile_add_frame(into, frame),
-			       .only_marks_whole = marks_whole,
-			       .may_be_root = true };
+	return (struct symbolized_frame){ .index = marks_whole ? 0 : profile_add_frame(into, frame),
+					  .only_marks_whole = marks_whole,
+					  .may_be_root = true };
+}
+
+static struct symbol_query query_for(const struct frame *frame)
+{
+	return (struct symbol_query){ .object = frame->unsymbolized, .offset = frame->offset };
 }
 
 static void resolve(struct symbol_query *queries, size_t count, struct resolve_options options,
@@ -153,76 +168,57 @@ static void resolve(struct symbol_query *queries, size_t count, struct resolve_o
 }
 
 void symbolize_profile(struct snapshot *snapshot, const struct sampling *sampling,
-		       const struct preparer *preparer)
+		       frame_preparer prepare, void *context)
 {
 	struct resolve_options options = { sampling->keys & BY(SRCLINE), sampling->inlines,
 					   sampling->debuginfod };
 	struct profile *raw = snapshot->profile, *profile = profile_like(raw);
 	autofree struct symbol_query *queries = mem_alloc(raw->nr_frames, sizeof(*queries));
-	autofree struct named *named = mem_alloc(raw->nr_frames, sizeof(*named));
-	struct renaming renaming = { .into = profile, .raw = raw, .named = named };
+	autofree struct symbolized_frame *symbolized =
+		mem_alloc(raw->nr_frames, sizeof(*symbolized));
+	struct stack_rewrite rewrite = { .into = profile, .raw = raw, .symbolized = symbolized };
 	size_t nr_frames = raw->nr_frames;
 
 	for (size_t i = 0; i < raw->nr_frames; i++) {
-		struct frame frame = preparer ? preparer->prepare(raw->frames[i], preparer->context)
-					      : *raw->frames[i];
+		struct frame frame = prepare ? prepare(raw->frames[i], context) : *raw->frames[i];
 
-		queries[i] =
-			(struct symbol_query){ .object = frame.unnamed, .offset = frame.offset };
-		if (!frame.unnamed)
-			named[i] = add_named_frame(profile, &frame);
+		queries[i] = query_for(&frame);
+		if (!frame.unsymbolized)
+			symbolized[i] = add_symbolized_frame(profile, &frame);
 	}
 	resolve(queries, raw->nr_frames, options, snapshot);
 	for (size_t i = 0; i < raw->nr_frames; i++) {
 		if (queries[i].object)
-			named[i] = add_user_frame(profile, &queries[i]);
+			symbolized[i] = add_user_frame(profile, &queries[i]);
 	}
-	profile_convert(profile, raw, rename_stack, &renaming);
+	profile_convert(profile, raw, rewrite_stack, &rewrite);
 	for (size_t i = 0; i < nr_frames; i++)
-		free(named[i].inlines);
-	free(renaming.frames);
+		free(symbolized[i].inlines);
+	free(rewrite.frames);
 	snapshot->profile = profile;
-}
-
-static struct symbol_query *queries_of(const struct events *events, size_t *count)
-{
-	struct symbol_query *queries = NULL;
-	size_t capacity = 0;
-
-	for (const struct trace_event *event = events->at; event < events->at + events->count;
-	     event++) {
-		for (size_t i = 0; i < event->depth; i++) {
-			if (event->frames[i].unnamed)
-				*array_push(queries, *count, capacity) =
-					(struct symbol_query){ .object = event->frames[i].unnamed,
-							       .offset = event->frames[i].offset };
-		}
-	}
-	return queries;
 }
 
 void symbolize_events(struct events *events, struct snapshot *losses)
 {
-	size_t count = 0;
-	autofree struct symbol_query *queries = queries_of(events, &count);
-	struct symbol_query *query = queries;
-	struct profile *named;
+	autofree struct symbol_query *queries = NULL;
+	autofree struct frame **frames = NULL;
+	size_t count = 0, capacity = 0;
 
-	if (!queries)
-		return;
-	resolve(queries, count, (struct resolve_options){ 0 }, losses);
-	named = profile_like(&(struct profile){ 0 });
 	for (struct trace_event *event = events->at; event < events->at + events->count; event++) {
-		for (struct frame *frame = event->frames; frame < event->frames + event->depth;
-		     frame++) {
-			uint32_t index;
-
-			if (!frame->unnamed)
-				continue;
-			index = add_user_frame(named, query++).index;
-			*frame = *named->frames[index];
-			frame_pool_strings(frame, &events->names);
+		for (size_t i = 0; i < event->depth; i++) {
+			if (event->frames[i].unsymbolized)
+				*array_push(frames, count, capacity) = &event->frames[i];
 		}
 	}
-	profile_free(named);
+	if (!count)
+		return;
+	queries = mem_alloc(count, sizeof(*queries));
+	for (size_t i = 0; i < count; i++)
+		queries[i] = query_for(frames[i]);
+	resolve(queries, count, (struct resolve_options){ 0 }, losses);
+	for (size_t i = 0; i < count; i++) {
+		*frames[i] = answered_frame(&queries[i]);
+		frame_pool_strings(frames[i], &events->names);
+		free(queries[i].name);
+	}
 }

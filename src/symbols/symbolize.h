@@ -1,19 +1,16 @@
-/* Gives the user frames of a profile their names, and marks the stacks that end too soon. */
+/* Symbolizes the user frames of profiles and trace events, and marks incomplete stacks. */
 #pragma once
 
 #include "data/events/events.h"
 #include "data/profile/profile.h"
 #include "model/source.h"
 
-/* A source's last word on each frame: it may name it, or get hold of its file. */
-struct preparer {
-	struct frame (*prepare)(const struct frame *frame, void *context);
-	void *context;
-};
+/* Runs first on each frame, so that a source can symbolize it or open its file. */
+typedef struct frame (*frame_preparer)(const struct frame *frame, void *context);
 
-/* `preparer` may be NULL. */
+/* `prepare` may be NULL. */
 void symbolize_profile(struct snapshot *snapshot, const struct sampling *sampling,
-		       const struct preparer *preparer);
+		       frame_preparer prepare, void *context);
 
-/* The same for call chains. Files that could not be read are added to `losses`. */
+/* Files that could not be read are counted in `losses`. */
 void symbolize_events(struct events *events, struct snapshot *losses);

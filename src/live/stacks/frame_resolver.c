@@ -44,7 +44,7 @@ static uint32_t add_kernel_frame(const struct frame_resolver *places, uint64_t a
 
 static uint32_t add_frame(const struct frame_resolver *places, struct place_key key)
 {
-	struct frame frame = { .offset = key.offset, .unnamed = key.object };
+	struct frame frame = { .offset = key.offset, .unsymbolized = key.object };
 
 	if (!key.object)
 		return add_kernel_frame(places, key.offset);
