@@ -133,8 +133,9 @@ static int open_on_cpu(struct counters *counters, const struct perf_events *even
 }
 
 int counters_open(struct counters *counters, const struct probes *probes,
-		  const struct perf_events *events, const struct sideband *sideband)
+		  const struct perf_rings *rings)
 {
+	const struct perf_events *events = &probes->settings->perf_events;
 	/* An idle CPU has no ticks, and the kernel pauses a clock that samples long without one. */
 	const struct kw_targets *targets = &probes->config.targets;
 	bool no_idle = (targets->loader && !targets->loader_limits_stacks) || targets->by_id ||
@@ -145,12 +146,12 @@ int counters_open(struct counters *counters, const struct probes *probes,
 		for (size_t i = 0; i < KW_PERF_EVENTS; i++)
 			probes->samplers[cpu].events[i].counter = 0;
 	}
-	for (size_t i = 0; i < sideband->nr_cpus; i++) {
-		int cpu = sideband->cpus[i];
+	for (size_t i = 0; i < rings->nr_cpus; i++) {
+		int cpu = rings->cpus[i];
+		int ring = perf_buffer__buffer_fd(rings->buffer, i);
 		int err = probes->cpus[cpu].unwatched
 				  ? 0
-				  : open_on_cpu(counters, events, cpu, sideband_ring(sideband, i),
-						no_idle);
+				  : open_on_cpu(counters, events, cpu, ring, no_idle);
 
 		if (err)
 			return err;

@@ -1,7 +1,7 @@
 /* The perf events that drive the sampling program: each event, on each CPU. */
 #pragma once
 
-#include "live/stacks/sideband.h"
+#include "live/stacks/perf_rings.h"
 
 struct counter;
 
@@ -21,7 +21,7 @@ bool counter_misses_irqs(const struct perf_event *event);
 
 /* Starts sampling. Returns a negative errno on failure; close them even so. */
 int counters_open(struct counters *counters, const struct probes *probes,
-		  const struct perf_events *events, const struct sideband *sideband);
+		  const struct perf_rings *rings);
 
 /* Time since the last call that hardware events spent waiting for a counter. */
 uint64_t counters_multiplexed_ns(struct counters *counters);

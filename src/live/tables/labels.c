@@ -86,6 +86,15 @@ struct row label_row(const struct probes *probes, unsigned int index, struct lab
 	return is_fixed(probes, index) ? fixed_row(probes, index) : pool_row(probes, index, text);
 }
 
+struct row label_special_row(enum row_class class, const char *name)
+{
+	struct row row = row_blank(class);
+
+	row.name = name;
+	row.overflow = strcmp(name, ROW_OVERFLOW) == 0;
+	return row;
+}
+
 void task_label_find_cgroup(struct task_label *label, const struct probes *probes)
 {
 	label->cgroup_path = label->cgroup_path ?: cgroup_reader_path(probes, label->who.cgroup);

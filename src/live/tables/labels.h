@@ -13,6 +13,9 @@ struct label_text {
 /* A row with its keys, whose strings may be in `text`. */
 struct row label_row(const struct probes *probes, unsigned int index, struct label_text *text);
 
+/* A row for something that is in no table, such as idle time or [overflow]. */
+struct row label_special_row(enum row_class class, const char *name);
+
 /* Who a slot's task is, in a form that outlasts the slot. */
 struct task_label {
 	struct kw_who who;

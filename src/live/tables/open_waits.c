@@ -8,18 +8,12 @@
 #include <bpf/bpf.h>
 #include <stdio.h>
 
-struct wait_list {
-	struct kw_open_wait *at;
-	size_t count;
-	size_t capacity;
-};
-
 /*
  * Runs an iterator over the tasks of our PID namespace, and adds the records that it writes.
  * Returns false if it could not, as with no descriptor to spare.
  */
 static bool iterate(const struct probes *probes, const struct bpf_program *program,
-		    uint64_t edge_ns, struct wait_list *list)
+		    uint64_t edge_ns, struct open_waits *list)
 {
 	struct bpf_link *link = bpf_program__attach_iter(program, NULL);
 	FILE *records = link ? fdopen(bpf_iter_create(bpf_link__fd(link)), "r") : NULL;
@@ -37,7 +31,7 @@ static bool iterate(const struct probes *probes, const struct bpf_program *progr
 
 void open_waits_begin(const struct probes *probes, uint64_t start_ns)
 {
-	struct wait_list none = { 0 };
+	struct open_waits none = { 0 };
 
 	if (probes->config.task_latency)
 		log_require(iterate(probes, probes->skel->progs.begin_open_waits, start_ns, &none),
@@ -61,9 +55,14 @@ static bool is_long(const struct probes *probes, const struct kw_open_wait *wait
 	       probes_watch_waits_of(probes, wait->slot);
 }
 
-static struct wait_list find_old_waits(const struct probes *probes, uint64_t end_ns)
+/*
+ * The slots' start times give candidates. Only if there is one is the kernel asked which tasks
+ * really wait, and where. It lists none outside our PID namespace, so those candidates stand.
+ */
+void open_waits_list(struct open_waits *waits, const struct probes *probes, uint64_t end_ns)
 {
-	struct wait_list list = { 0 };
+	size_t kept = 0;
+	bool asked;
 
 	for (__u32 i = 2 * probes->config.cpus; i < plan_slots(&probes->config); i++) {
 		const struct kw_task *slot = &probes->tasks[i];
@@ -71,29 +70,31 @@ static struct wait_list find_old_waits(const struct probes *probes, uint64_t end
 
 		if (is_long(probes, &wait, end_ns) && kw_once(slot->tag) != KW_TAG_DEAD &&
 		    !is_running(probes, i))
-			*array_push(list.at, list.count, list.capacity) = wait;
+			*array_push(waits->at, waits->count, waits->capacity) = wait;
 	}
-	return list;
+	asked = waits->count && iterate(probes, probes->skel->progs.list_open_waits, end_ns, waits);
+	for (const struct kw_open_wait *wait = waits->at; wait < waits->at + waits->count; wait++) {
+		if (wait->cpu == UNKNOWN_CPU
+			    ? !asked || !probes->tasks[wait->slot].id.tid
+			    : is_long(probes, wait, end_ns) && !probes->cpus[wait->cpu].unwatched)
+			waits->at[kept++] = *wait;
+	}
+	waits->count = kept;
+	waits->is_listed = true;
 }
 
-/*
- * Only if a slot has an old stamp is the kernel asked which tasks really wait, and where. It does
- * not list those outside our PID namespace, so for them the stamp must do.
- */
-struct kw_open_wait *open_waits_list(const struct probes *probes, uint64_t end_ns, size_t *count)
+const struct open_waits *open_waits_at(struct open_waits *waits, const struct probes *probes,
+				       const struct snapshot *window)
 {
-	struct wait_list list = find_old_waits(probes, end_ns);
-	bool listed =
-		list.count && iterate(probes, probes->skel->progs.list_open_waits, end_ns, &list);
+	if (!waits->is_listed && probes->config.task_latency && window->start_ns)
+		open_waits_list(waits, probes, window->end_ns);
+	return waits;
+}
 
-	*count = 0;
-	for (const struct kw_open_wait *wait = list.at; wait < list.at + list.count; wait++) {
-		if (wait->cpu == UNKNOWN_CPU
-			    ? !listed || !probes->tasks[wait->slot].id.tid
-			    : is_long(probes, wait, end_ns) && !probes->cpus[wait->cpu].unwatched)
-			list.at[(*count)++] = *wait;
-	}
-	return list.at;
+void open_waits_release(struct open_waits *waits)
+{
+	free(waits->at);
+	*waits = (struct open_waits){ 0 };
 }
 
 struct split {

@@ -5,11 +5,23 @@
 
 #define UNKNOWN_CPU ((__u32)NO_ID)
 
+struct open_waits {
+	struct kw_open_wait *at;
+	size_t count;
+	size_t capacity;
+	bool is_listed;
+};
+
 /* Has every task that is waiting now count its wait from `start_ns`, unless that began later. */
 void open_waits_begin(const struct probes *probes, uint64_t start_ns);
 
-/* Those on the chosen CPUs that had lasted LONG_WAIT_NS by `end_ns`. To be freed. */
-struct kw_open_wait *open_waits_list(const struct probes *probes, uint64_t end_ns, size_t *count);
+/* Lists the waits on the chosen CPUs that had lasted LONG_WAIT_NS by `end_ns`. */
+void open_waits_list(struct open_waits *waits, const struct probes *probes, uint64_t end_ns);
+
+/* The same at a window's edge. Only the first call makes the list, so that all callers agree. */
+const struct open_waits *open_waits_at(struct open_waits *waits, const struct probes *probes,
+				       const struct snapshot *window);
+void open_waits_release(struct open_waits *waits);
 
 /* Who held a victim's CPUs, with one share for each holder. They add up to `length_ns`. To be
  * freed. */

@@ -1,34 +1,34 @@
-/* A bounded buffer between the ring, where CPUs' records are nearly in order, and their reader. */
+/* Puts records in order of time. They come from the rings of several CPUs, and so only nearly are.
+ */
 #pragma once
 
-#include "live/loader/probes.h"
-#include "shared/events.h"
+#include <stddef.h>
+#include <stdint.h>
 
-struct ring_buffer;
-
-struct held_event {
-	uint64_t end_ns;
-	struct kw_event *record;
+struct timed_record {
+	uint64_t time_ns;
+	void *record;
 };
 
 struct reorder {
-	const struct probes *probes;
-	struct ring_buffer *ring;
-	struct held_event *held;
+	struct timed_record *at;
+	size_t popped; /* so many at the start are gone */
 	size_t count;
 	size_t capacity;
-	size_t max;	  /* to hold at the end of this read */
-	uint64_t dropped; /* by the kernel, as last read */
 };
 
-/* Logs the cause and returns a negative errno on failure; close it even so. */
-int reorder_open(struct reorder *reorder, const struct probes *probes);
+static inline size_t reorder_pending(const struct reorder *reorder)
+{
+	return reorder->count - reorder->popped;
+}
 
-/*
- * Empties the ring, with a gap for what did not fit. Returns how many at the start of `held` are
- * ready: those that ended by `until_ns` and, unless this is the `last`, any that are over the
- * bound.
- */
-size_t reorder_read(struct reorder *reorder, uint64_t until_ns, bool last);
-void reorder_drop(struct reorder *reorder, size_t count);
-void reorder_close(struct reorder *reorder);
+/* Returns the buffer's copy of the record. */
+void *reorder_push(struct reorder *reorder, uint64_t time_ns, const void *record, size_t size);
+
+/* Call it between pushing and popping. */
+void reorder_sort(struct reorder *reorder);
+
+/* Removes the earliest record, which the caller frees. It is NULL if none is due by `until_ns`. */
+struct timed_record reorder_pop(struct reorder *reorder, uint64_t until_ns);
+
+void reorder_release(struct reorder *reorder);

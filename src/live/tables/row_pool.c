@@ -138,12 +138,13 @@ static void hold_culprit(struct row_pool *pool, uint64_t owner, uint64_t waiting
 static void hold_culprits(struct row_pool *pool, uint64_t now)
 {
 	const struct probes *probes = pool->probes;
-	size_t count;
-	autofree struct kw_open_wait *waits = open_waits_list(probes, now, &count);
+	struct open_waits waits = { 0 };
 	uint64_t since = UINT64_MAX;
 
-	for (size_t i = 0; i < count; i++)
-		since = MIN(since, waits[i].since);
+	open_waits_list(&waits, probes, now);
+	for (size_t i = 0; i < waits.count; i++)
+		since = MIN(since, waits.at[i].since);
+	open_waits_release(&waits);
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
 		const struct kw_timeline *line = &probes->blamers[cpu].line;
 
@@ -154,7 +155,8 @@ static void hold_culprits(struct row_pool *pool, uint64_t now)
 	}
 }
 
-void row_pool_sweep(struct row_pool *pool, struct work_reader *reader, uint64_t now)
+void row_pool_sweep(struct row_pool *pool, uint64_t now, void (*forget)(void *, unsigned int row),
+		    void *context)
 {
 	const struct probes *probes = pool->probes;
 
@@ -178,7 +180,7 @@ void row_pool_sweep(struct row_pool *pool, struct work_reader *reader, uint64_t 
 
 		if (use->is_unlinked && use->quiet_sweeps++ == SWEEPS_TO_FREE) {
 			*use = (struct row_use){ 0 };
-			work_reader_forget(reader, row);
+			forget(context, row);
 			probes_give_row(probes, row);
 		}
 	}

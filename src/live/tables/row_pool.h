@@ -9,7 +9,7 @@
  */
 #pragma once
 
-#include "live/collectors/work_reader.h"
+#include "live/loader/probes.h"
 
 struct row_use;
 
@@ -25,7 +25,8 @@ void row_pool_init(struct row_pool *pool, const struct probes *probes);
 /* Whether rows are short or just were, so that a sweep should not wait for a window. */
 bool row_pool_is_due(const struct row_pool *pool, uint64_t now);
 
-/* Right after all the rows have been read and emitted. */
-void row_pool_sweep(struct row_pool *pool, struct work_reader *reader, uint64_t now);
+/* Call it right after all rows have been collected. It calls `forget` before it frees a row. */
+void row_pool_sweep(struct row_pool *pool, uint64_t now, void (*forget)(void *, unsigned int row),
+		    void *context);
 
 void row_pool_release(struct row_pool *pool);

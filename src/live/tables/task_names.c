@@ -1,6 +1,7 @@
 #include "live/tables/task_names.h"
 
 #include "live/loader/plan.h"
+#include "live/tables/cgroup_reader.h"
 #include "live/tables/labels.h"
 #include "util/hash.h"
 
@@ -111,6 +112,33 @@ struct row task_names_row(struct task_names *task_names, uint64_t owner)
 	if (entry->by_name)
 		row_forget_ids(&row);
 	row.exited = entry->dead || entry->scan != task_names->scans;
+	return row;
+}
+
+struct row task_names_culprit(struct task_names *task_names, uint64_t owner, struct names *pool)
+{
+	enum kw_owner_kind kind = owner >> KW_OWNER_KIND_SHIFT;
+	uint64_t rest = owner & KW_OWNER_REST;
+	autofree char *cgroup =
+		kind == KW_OWNER_QUOTA ? cgroup_reader_path(task_names->probes, rest) : NULL;
+	struct row row = label_special_row(CLASS_UNKNOWN, ROW_UNKNOWN);
+	struct label_text text;
+
+	if (kind == KW_OWNER_TASK)
+		row = task_names_row(task_names, owner);
+	else if (kind == KW_OWNER_ROW)
+		row = label_row(task_names->probes, rest, &text);
+	else if (kind == KW_OWNER_QUOTA)
+		row = label_special_row(CLASS_THROTTLED, cgroup ?: ROW_UNKNOWN);
+	else if (rest == KW_OWNER_IDLE)
+		row = label_special_row(CLASS_IDLE, class_name(CLASS_IDLE));
+	else if (rest == KW_OWNER_NO_SLOT)
+		row = label_special_row(CLASS_TASK, ROW_OVERFLOW);
+	row.task.cgroup.path = cgroup ?: row.task.cgroup.path;
+	row.cpu = NO_ID;
+	row.queue = row.queuer = NULL;
+	row.queuer_class = CLASS_NONE;
+	row_pool_strings(&row, pool);
 	return row;
 }
 

@@ -17,4 +17,7 @@ void task_names_scan(struct task_names *task_names);
 /* The row's strings last until the next scan. A task that is forgotten has only an unknown name. */
 struct row task_names_row(struct task_names *task_names, uint64_t owner);
 
+/* The same for a CPU owner of any kind. The row's strings are copied to `pool`. */
+struct row task_names_culprit(struct task_names *task_names, uint64_t owner, struct names *pool);
+
 void task_names_release(struct task_names *task_names);
