@@ -1,6 +1,7 @@
 #include "live/collect.h"
 
 #include "live/loader/plan.h"
+#include "live/tables/tallies.h"
 #include "system/cgroups.h"
 #include "system/machine.h"
 #include "system/memory.h"
@@ -111,7 +112,7 @@ static const struct ledger_copy *copy_ledger(struct collect_context *context, un
 static void sync_stale_cpus(struct collect_context *context)
 {
 	const struct probes *probes = &context->probes;
-	bool loses_switches = loss_reader_any_switch(probes);
+	bool loses_switches = SUM_OVER_CPUS(probes, cpus, ledger.lost[KW_LOSS_SWITCH]);
 
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
 		const struct ledger_copy *copy = copy_ledger(context, cpu);

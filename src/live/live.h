@@ -4,6 +4,5 @@
 #include "live/settings.h"
 #include "model/source.h"
 
-/* Attaches the hooks. Logs the cause and returns NULL on failure. Both arguments must outlive it.
- */
+/* Attaches the hooks. Logs the cause and returns NULL on failure. Borrows both arguments. */
 struct source *live_open(const struct query *query, const struct live_settings *settings);

@@ -23,9 +23,9 @@ enum descendants {
 
 struct live_settings {
 	struct limits limits;
-	struct perf_events perf_events; /* to sample */
-	bool by_frame_pointer;		/* user stacks are not walked by unwind tables */
-	const char *command;		/* that will be run; or NULL */
+	struct perf_events perf_events; /* the events to sample */
+	bool by_frame_pointer;		/* walk user stacks without unwind tables */
+	const char *command;		/* the program after `--'; or NULL */
 	enum descendants descendants;
 	bool events_are_printed; /* to standard output, which may cause more events */
 };

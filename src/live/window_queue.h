@@ -1,4 +1,4 @@
-/* The windows and batches that the collector thread has finished. Its memory is bounded. */
+/* The windows and batches that the collector thread has finished. The queue is bounded. */
 #pragma once
 
 #include "model/source.h"

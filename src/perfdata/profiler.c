@@ -13,32 +13,32 @@
 #define BATCH_ADDRESS_BYTES (64 << 10) /* no record is longer */
 #define MEMO_BITS 12
 
-/* Of the memory, for all threads together. Nothing else is large while they count. */
-#define COUNTER_SHARES 2
+/* Shares of the memory budget for all shards together. Nothing else is large while they fill. */
+#define SHARD_BUDGET_SHARES 2
 
-struct tagged {
+struct tagged_sample {
 	struct stack keys;
 	struct chain chain;
 	uint64_t period;
 	size_t event;
 };
 
-struct batch {
+struct sample_batch {
 	size_t count;
 	size_t address_bytes;
 	size_t nr_layouts;
-	struct tagged samples[BATCH_SAMPLES];
+	struct tagged_sample samples[BATCH_SAMPLES];
 	struct layout *layouts[2 * BATCH_SAMPLES];
 	uint8_t addresses[BATCH_ADDRESS_BYTES];
 };
 
-/* One thread's. */
-struct counter {
+/* The samples that one thread has counted, and its direct-mapped cache of frames. */
+struct shard {
 	struct profile *profile;
 	uint64_t folded_samples;
 	struct memo {
 		struct place place;
-		uint32_t frame; /* 1 + its index */
+		uint32_t frame; /* 1 + the index in the profile */
 	} memos[1 << MEMO_BITS];
 };
 
@@ -47,29 +47,29 @@ struct profiler {
 	const struct sampling *sampling;
 	struct profile model;
 	bool lacks_chains;
-	struct batch *batch; /* that is being filled; or NULL */
+	struct sample_batch *batch; /* being filled; or NULL */
 	uint64_t batches;
 	struct pool *pool;
-	struct counter **counters; /* NULL for a thread that has counted nothing */
-	size_t nr_counters;
-	struct snapshot *window; /* while it is being named */
+	struct shard **shards; /* NULL for a thread that has counted nothing */
+	size_t nr_shards;
+	struct snapshot *window; /* while it is being symbolized */
 };
 
-static uint32_t frame_at(struct counter *counter, struct place place)
+static uint32_t frame_at(struct shard *shard, struct place place)
 {
 	uint64_t hash = ((uintptr_t)place.object ^ place.offset) * 0x9e3779b97f4a7c15ULL;
-	struct memo *memo = &counter->memos[hash >> (64 - MEMO_BITS)];
+	struct memo *memo = &shard->memos[hash >> (64 - MEMO_BITS)];
 
 	if (!memo->frame || memo->place.object != place.object ||
 	    memo->place.offset != place.offset) {
 		struct frame frame = place_frame(place);
 
-		*memo = (struct memo){ place, 1 + profile_add_frame(counter->profile, &frame) };
+		*memo = (struct memo){ place, 1 + profile_add_frame(shard->profile, &frame) };
 	}
 	return memo->frame - 1;
 }
 
-static void count_sample(struct counter *counter, const struct tagged *sample)
+static void count_sample(struct shard *shard, const struct tagged_sample *sample)
 {
 	struct place places[CHAIN_MAX_PLACES];
 	uint32_t frames[CHAIN_MAX_PLACES];
@@ -78,33 +78,33 @@ static void count_sample(struct counter *counter, const struct tagged *sample)
 	stack.depth = chain_places(&sample->chain, places);
 	stack.frames = frames;
 	for (size_t i = 0; i < stack.depth; i++)
-		frames[i] = frame_at(counter, places[i]);
-	counts_add(&profile_add_stack(counter->profile, &stack)[sample->event],
+		frames[i] = frame_at(shard, places[i]);
+	counts_add(&profile_add_stack(shard->profile, &stack)[sample->event],
 		   &(struct count){ 1, sample->period }, 1);
 }
 
-/* Folding gives the frames new indexes. */
-static void bound_counter(struct counter *counter, size_t max_bytes)
+/* Eviction gives the frames new indexes. */
+static void limit_shard(struct shard *shard, size_t max_bytes)
 {
-	if (profile_bytes(counter->profile) <= max_bytes)
+	if (profile_bytes(shard->profile) <= max_bytes)
 		return;
-	counter->folded_samples += profile_evict(&counter->profile, max_bytes);
-	memset(counter->memos, 0, sizeof(counter->memos));
+	shard->folded_samples += profile_evict(&shard->profile, max_bytes);
+	memset(shard->memos, 0, sizeof(shard->memos));
 }
 
 static void count_batch(void *job, size_t worker, void *context)
 {
 	struct profiler *profiler = context;
-	struct counter **counter = &profiler->counters[worker];
-	struct batch *batch = job;
+	struct shard **shard = &profiler->shards[worker];
+	struct sample_batch *batch = job;
 
-	if (!*counter) {
-		*counter = mem_alloc(1, sizeof(**counter));
-		(*counter)->profile = profile_like(&profiler->model);
+	if (!*shard) {
+		*shard = mem_alloc(1, sizeof(**shard));
+		(*shard)->profile = profile_like(&profiler->model);
 	}
 	for (size_t i = 0; i < batch->count; i++)
-		count_sample(*counter, &batch->samples[i]);
-	bound_counter(*counter, COUNTER_SHARES * budget_share() / profiler->nr_counters);
+		count_sample(*shard, &batch->samples[i]);
+	limit_shard(*shard, SHARD_BUDGET_SHARES * budget_share() / profiler->nr_shards);
 	for (size_t i = 0; i < batch->nr_layouts; i++)
 		layout_put(batch->layouts[i]);
 	free(batch);
@@ -127,8 +127,7 @@ unsigned int profiler_keys(const struct attrs *attrs)
 	       (fields & PERF_SAMPLE_CGROUP ? BY(CGROUP) : 0);
 }
 
-/* For the next event. A group's columns are adjacent, and a member that falls apart stands alone.
- */
+/* The leader of the next event. An event that is not adjacent to its group leads itself. */
 static size_t leader_of(const struct perf_events *events, const struct attr *leader)
 {
 	bool adjacent =
@@ -162,13 +161,12 @@ struct profiler *profiler_new(const struct attrs *attrs, struct sideband *sideba
 		query->optional ? ~(unsigned int)BY(SRCLINE) : query_sample_keys(query);
 	struct profiler *profiler = mem_alloc(1, sizeof(*profiler));
 
-	*profiler =
-		(struct profiler){ .sideband = sideband,
-				   .sampling = &query->sampling,
-				   .model.keys = wanted & profiler_keys(attrs),
-				   .lacks_chains = true,
-				   .counters = mem_alloc(pool_threads(), sizeof(struct counter *)),
-				   .nr_counters = pool_threads() };
+	*profiler = (struct profiler){ .sideband = sideband,
+				       .sampling = &query->sampling,
+				       .model.keys = wanted & profiler_keys(attrs),
+				       .lacks_chains = true,
+				       .shards = mem_alloc(pool_threads(), sizeof(struct shard *)),
+				       .nr_shards = pool_threads() };
 	for (size_t i = 0; i < attrs->count; i++) {
 		size_t column = attrs->at[i]->column;
 
@@ -176,7 +174,7 @@ struct profiler *profiler_new(const struct attrs *attrs, struct sideband *sideba
 			add_event(profiler, attrs, attrs->at[i]);
 	}
 	profiler->model.chains = query->sampling.chains && !profiler->lacks_chains;
-	profiler->pool = pool_new(profiler->nr_counters - 1, count_batch, profiler);
+	profiler->pool = pool_new(profiler->nr_shards - 1, count_batch, profiler);
 	return profiler;
 }
 
@@ -187,9 +185,9 @@ static void send_batch(struct profiler *profiler)
 	profiler->batch = NULL;
 }
 
-static struct batch *batch_with_room(struct profiler *profiler, size_t address_bytes)
+static struct sample_batch *batch_with_room(struct profiler *profiler, size_t address_bytes)
 {
-	struct batch *batch = profiler->batch;
+	struct sample_batch *batch = profiler->batch;
 
 	if (batch && batch->count < BATCH_SAMPLES &&
 	    batch->address_bytes + address_bytes <= BATCH_ADDRESS_BYTES)
@@ -201,7 +199,8 @@ static struct batch *batch_with_room(struct profiler *profiler, size_t address_b
 	return batch;
 }
 
-static void hold(struct profiler *profiler, struct layout *layout)
+/* A batch takes one reference to each layout that its samples use. */
+static void get_layout(struct profiler *profiler, struct layout *layout)
 {
 	if (layout->batch == profiler->batches)
 		return;
@@ -233,7 +232,7 @@ void profiler_add(struct profiler *profiler, const struct sample *sample, const 
 	struct chain chain = chain_of(profiler->sideband, thread, sample, profiler->model.chains);
 	uint64_t fields = sample->attr->perf.sample_type;
 	size_t address_bytes = chain.count * sizeof(uint64_t);
-	struct batch *batch;
+	struct sample_batch *batch;
 
 	lost[LOSS_MORE_EVENTS] += attr->column > MAX_PERF_EVENTS;
 	if (!attr->column || attr->column > MAX_PERF_EVENTS)
@@ -241,34 +240,35 @@ void profiler_add(struct profiler *profiler, const struct sample *sample, const 
 	lost[LOSS_STACK_DUMPS] += chain.lacks_user && (fields & PERF_SAMPLE_STACK_USER);
 	lost[LOSS_BRANCHES] += (fields & PERF_SAMPLE_BRANCH_STACK) != 0;
 	batch = batch_with_room(profiler, address_bytes);
-	hold(profiler, profiler->sideband->kernel_space.layout);
-	hold(profiler, thread->process->layout);
+	get_layout(profiler, profiler->sideband->kernel_space.layout);
+	get_layout(profiler, thread->process->layout);
 	if (address_bytes)
 		chain.addresses = memcpy(batch->addresses + batch->address_bytes, chain.addresses,
 					 address_bytes);
 	batch->address_bytes += address_bytes;
-	batch->samples[batch->count++] = (struct tagged){ keys_of(profiler, sample, thread), chain,
-							  sample->period, attr->column - 1 };
+	batch->samples[batch->count++] =
+		(struct tagged_sample){ keys_of(profiler, sample, thread), chain, sample->period,
+					attr->column - 1 };
 }
 
-static struct profile *merge_counters(struct profiler *profiler, uint64_t *folded_samples)
+static struct profile *merge_shards(struct profiler *profiler, uint64_t *folded_samples)
 {
 	struct profile *sum = NULL;
 
 	send_batch(profiler);
 	pool_wait(profiler->pool);
-	for (size_t i = 0; i < profiler->nr_counters; i++) {
-		struct counter *counter = profiler->counters[i];
+	for (size_t i = 0; i < profiler->nr_shards; i++) {
+		struct shard *shard = profiler->shards[i];
 
-		*folded_samples += counter ? counter->folded_samples : 0;
-		if (counter && sum) {
-			profile_merge(sum, counter->profile);
-			profile_free(counter->profile);
-		} else if (counter) {
-			sum = counter->profile;
+		*folded_samples += shard ? shard->folded_samples : 0;
+		if (shard && sum) {
+			profile_merge(sum, shard->profile);
+			profile_free(shard->profile);
+		} else if (shard) {
+			sum = shard->profile;
 		}
-		free(counter);
-		profiler->counters[i] = NULL;
+		free(shard);
+		profiler->shards[i] = NULL;
 	}
 	return sum ?: profile_like(&profiler->model);
 }
@@ -283,7 +283,7 @@ static struct frame prepare(const struct frame *frame, void *context)
 void profiler_cut(struct profiler *profiler, struct snapshot *window)
 {
 	profiler->window = window;
-	window->profile = merge_counters(profiler, &window->lost[LOSS_FOLDED_SAMPLES]);
+	window->profile = merge_shards(profiler, &window->lost[LOSS_FOLDED_SAMPLES]);
 	window->measured.missing |= profiler->lacks_chains ? MISSING_BIT(MISSING_CHAINS) : 0;
 	symbolize_profile(window, profiler->sampling, prepare, profiler);
 	profile_sort(&window->profile);
@@ -293,8 +293,8 @@ void profiler_free(struct profiler *profiler)
 {
 	if (!profiler)
 		return;
-	profile_free(merge_counters(profiler, &(uint64_t){ 0 }));
+	profile_free(merge_shards(profiler, &(uint64_t){ 0 }));
 	pool_free(profiler->pool);
-	free(profiler->counters);
+	free(profiler->shards);
 	free(profiler);
 }

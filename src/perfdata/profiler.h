@@ -1,6 +1,6 @@
 /*
  * Counts the stacks of a perf.data on all cores. The reading thread tags each sample with its task
- * and its mappings as they stood then. Each thread counts batches of those in a profile of its own.
+ * and its mappings at that time. Each thread counts batches of samples in a profile of its own.
  */
 #pragma once
 
@@ -12,15 +12,14 @@ struct profiler;
 /* The keys by which the stacks of the file's events can be kept apart. */
 unsigned int profiler_keys(const struct attrs *attrs);
 
-/* For the events that have a column. */
+/* Counts only the events that have a column. */
 struct profiler *profiler_new(const struct attrs *attrs, struct sideband *sideband,
 			      const struct query *query);
 
-/* Counts it for `attr`, which may be another of its group. */
+/* Counts the sample for `attr`, which may be another event of the sample's group. */
 void profiler_add(struct profiler *profiler, const struct sample *sample, const struct attr *attr,
 		  uint64_t lost[LOSSES]);
 
-/* Gives the window what was added since the last. The result is the same for any number of threads.
- */
+/* Moves the samples so far to the window. The result is the same for any number of threads. */
 void profiler_cut(struct profiler *profiler, struct snapshot *window);
 void profiler_free(struct profiler *profiler);

@@ -1,4 +1,4 @@
-/* Trace events, with their call chains. */
+/* Filters the trace events of a perf.data, and gives them their call chains. */
 #include "perfdata/chain.h"
 #include "perfdata/trace.h"
 

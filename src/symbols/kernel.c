@@ -81,7 +81,7 @@ static void read_given_kallsyms(struct kernel *kernel, struct kallsyms *table, c
 			path);
 }
 
-/* Returns false if there is a file, and it is of another kernel. */
+/* Returns false if the file exists, but belongs to another kernel. */
 static bool read_vmlinux(struct kernel *kernel, struct kallsyms *table, const char *path)
 {
 	char build_id[2 * BUILD_ID_BYTES + 1];
@@ -129,17 +129,17 @@ static void read_running(struct kernel *kernel, struct kallsyms *table, const ch
 
 static void read_source(struct kernel *kernel, enum kernel_source source)
 {
-	const struct symbol_paths *places = kernel->recorded->places;
+	const struct symbol_paths *paths = kernel->recorded->places;
 	const char *build_id = build_id_of(kernel);
 	struct kallsyms *table = &kernel->tables[source];
 	autofree char *debug_file = mem_format("%s/usr/lib/debug/boot/vmlinux-%s",
-					       places->symfs ?: "", kernel->release ?: "");
+					       paths->symfs ?: "", kernel->release ?: "");
 
-	if (source == KERNEL_GIVEN_KALLSYMS && places->kallsyms)
-		read_given_kallsyms(kernel, table, places->kallsyms);
-	else if (source == KERNEL_GIVEN_VMLINUX && places->vmlinux &&
-		 !read_vmlinux(kernel, table, places->vmlinux))
-		log_note("%s is not the recorded kernel, so it is not used.", places->vmlinux);
+	if (source == KERNEL_GIVEN_KALLSYMS && paths->kallsyms)
+		read_given_kallsyms(kernel, table, paths->kallsyms);
+	else if (source == KERNEL_GIVEN_VMLINUX && paths->vmlinux &&
+		 !read_vmlinux(kernel, table, paths->vmlinux))
+		log_note("%s is not the recorded kernel, so it is not used.", paths->vmlinux);
 	else if (source == KERNEL_CACHED && kernel->anchor && build_id)
 		read_cached(kernel, table, build_id);
 	else if (source == KERNEL_RUNNING && kernel->anchor)
@@ -156,7 +156,7 @@ static const struct kallsyms *table_of(struct kernel *kernel, enum kernel_source
 	return &kernel->tables[source];
 }
 
-/* Each boot puts the kernel elsewhere, so this moves the address to where the table has it. */
+/* KASLR moves the kernel at each boot, so `*address` is relocated to match the table. */
 static const struct symtab *symbols_for(struct kernel *kernel, const struct object *module,
 					uint64_t *address)
 {

@@ -89,7 +89,7 @@ static struct symbolized_frame add_user_frame(struct profile *into, struct symbo
 
 /*
  * The kernel does not say why its walk stopped, and under a C library that has no frame pointers
- * even a good one ends in a bad pointer. So a stack is whole if it ends where programs begin.
+ * even a good walk ends in a bad pointer. So a stack is whole if it ends where programs begin.
  */
 static bool is_whole(const struct profile *raw, const struct stack *stack,
 		     const struct symbolized_frame *symbolized)

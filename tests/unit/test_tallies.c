@@ -109,7 +109,7 @@ static void a_writer_that_is_stopped_half_way_leaves_both_windows_whole(void **s
 }
 
 /* Ten million events a second in one bucket, each of a microsecond, read every 30 s. */
-static void nothing_wraps_in_a_year(void **state)
+static void a_series_does_not_wrap_in_a_year(void **state)
 {
 	const uint64_t events = 30 * 10000000ULL, reads = 366 * 86400 / 30;
 	struct kw_series live = { .tally.total = UINT64_MAX - 5 }, seen = live;
@@ -132,8 +132,8 @@ static void nothing_wraps_in_a_year(void **state)
 	stats_free(sum);
 }
 
-/* After ten years of uptime, of which the last went to interrupts and softirqs. */
-static void nor_does_the_ledger(void **state)
+/* After ten years of uptime, of which the last year went to interrupts and softirqs. */
+static void the_ledger_does_not_wrap_in_ten_years(void **state)
 {
 	const uint64_t year = 366 * 86400 * NS_PER_S, start = 9 * year;
 	uint64_t reported[CPU_PARTS] = { 0 }, parts[CPU_PARTS];
@@ -158,8 +158,8 @@ int main(void)
 		cmocka_unit_test(windows_add_up_to_what_was_written),
 		cmocka_unit_test(a_bucket_may_wrap_and_a_maximum_is_per_window),
 		cmocka_unit_test(a_writer_that_is_stopped_half_way_leaves_both_windows_whole),
-		cmocka_unit_test(nothing_wraps_in_a_year),
-		cmocka_unit_test(nor_does_the_ledger),
+		cmocka_unit_test(a_series_does_not_wrap_in_a_year),
+		cmocka_unit_test(the_ledger_does_not_wrap_in_ten_years),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -2,6 +2,7 @@
 #include "data/blame/blame.h"
 #include "live/collector.h"
 #include "live/tables/labels.h"
+#include "live/tables/tallies.h"
 
 #define BUSY_DIVISOR 8
 
@@ -104,19 +105,16 @@ static void add_victim(struct collect_context *context, const struct kw_pair *pa
 static void add_unpaired(struct blame_state *blame, struct snapshot *window)
 {
 	const struct probes *probes = &blame->context->probes;
-	struct kw_unpaired now = { 0 }, before = blame->unpaired;
+	struct kw_pair total = {
+		.waits = SUM_OVER_CPUS(probes, blamers, unpaired.waits) - blame->unpaired.waits,
+		.delay = SUM_OVER_CPUS(probes, blamers, unpaired.delay) - blame->unpaired.delay,
+	};
 	struct row task = label_special_row(CLASS_TASK, ROW_OVERFLOW);
-	struct kw_pair total;
 
-	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
-		now.waits += kw_once(probes->blamers[cpu].unpaired.waits);
-		now.delay += kw_once(probes->blamers[cpu].unpaired.delay);
-	}
-	if (now.waits == before.waits)
+	if (!total.waits)
 		return;
-	blame->unpaired = now;
-	total = (struct kw_pair){ .waits = now.waits - before.waits,
-				  .delay = now.delay - before.delay };
+	blame->unpaired.waits += total.waits;
+	blame->unpaired.delay += total.delay;
 	task.latency = stats_of(&total);
 	blame_add_victim(window->blame, &task, NO_ID);
 	add_overflow(window, &total);

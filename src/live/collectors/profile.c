@@ -3,6 +3,7 @@
 #include "live/stacks/counters.h"
 #include "live/tables/labels.h"
 #include "live/tables/stack_table.h"
+#include "live/tables/tallies.h"
 #include "symbols/symbolize.h"
 #include "util/budget.h"
 
@@ -170,20 +171,16 @@ static void collector_poll(void *state)
 static struct kw_sample_sums take_sums(struct profile_state *sampler, size_t event)
 {
 	const struct probes *probes = &sampler->context->probes;
-	struct kw_sample_sums before = sampler->reported[event], now = { 0 };
+	struct kw_sample_sums before = sampler->reported[event], *now = &sampler->reported[event];
 
-	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
-		const struct kw_sample_sums *sums = &probes->samplers[cpu].events[event];
-
-		now.missed += kw_once(sums->missed);
-		now.overflow_samples += kw_once(sums->overflow_samples);
-		now.overflow_period += kw_once(sums->overflow_period);
-	}
-	sampler->reported[event] = now;
-	now.missed -= before.missed;
-	now.overflow_samples -= before.overflow_samples;
-	now.overflow_period -= before.overflow_period;
-	return now;
+	now->missed = SUM_OVER_CPUS(probes, samplers, events[event].missed);
+	now->overflow_samples = SUM_OVER_CPUS(probes, samplers, events[event].overflow_samples);
+	now->overflow_period = SUM_OVER_CPUS(probes, samplers, events[event].overflow_period);
+	return (struct kw_sample_sums){
+		.missed = now->missed - before.missed,
+		.overflow_samples = now->overflow_samples - before.overflow_samples,
+		.overflow_period = now->overflow_period - before.overflow_period,
+	};
 }
 
 static void add_losses_of_event(struct profile_state *sampler, struct snapshot *window,

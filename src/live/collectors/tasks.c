@@ -56,10 +56,8 @@ static int collector_open(struct collect_context *context, void **state)
 static void collector_poll(void *state)
 {
 	struct tasks_state *tasks = state;
-	uint64_t retired = 0;
+	uint64_t retired = SUM_OVER_CPUS(tasks->probes, cpus, retired);
 
-	for (unsigned int cpu = 0; cpu < tasks->probes->config.cpus; cpu++)
-		retired += kw_once(tasks->probes->cpus[cpu].retired);
 	if (retired - tasks->retired > tasks->probes->config.slot_mask / REAP_DIVISOR) {
 		tasks->retired = retired;
 		tasks->context->pass = MAX(tasks->context->pass, PASS_REAP);

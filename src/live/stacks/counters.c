@@ -14,12 +14,12 @@
 #include <unistd.h>
 
 struct counter {
-	int fd; /* the link's, once there is one */
+	int fd; /* the link owns it, once there is one */
 	struct bpf_link *link;
 	bool hardware;
 };
 
-/* Without PERF_SAMPLE_PERIOD, with which a software event would sample every time. */
+/* PERF_SAMPLE_PERIOD is left out, since it makes a software event sample at every occurrence. */
 static int event_open(const struct perf_event *event, int pid, int cpu, int leader_fd, bool no_idle)
 {
 	struct perf_event_attr attr = {
@@ -94,8 +94,8 @@ void counter_log_error(const struct perf_event *event, int err)
 }
 
 /*
- * A varying period is read from the counter, since the kernel may report the next one in its
- * place. So is a clock's beside other events: a tick that falls in their program is dropped.
+ * A sample is weighed by the counter if the period varies, since the kernel may report the next
+ * period. So is a clock beside other events: a tick that falls inside their program is dropped.
  */
 static __u64 cookie_of(const struct perf_events *events, size_t index)
 {
@@ -136,7 +136,7 @@ int counters_open(struct counters *counters, const struct probes *probes,
 		  const struct perf_rings *rings)
 {
 	const struct perf_events *events = &probes->settings->perf_events;
-	/* An idle CPU has no ticks, and the kernel pauses a clock that samples long without one. */
+	/* An idle CPU has no tick, and the kernel throttles a clock that samples without one. */
 	const struct kw_targets *targets = &probes->config.targets;
 	bool no_idle = (targets->loader && !targets->loader_limits_stacks) || targets->by_id ||
 		       targets->cgroup;

@@ -9,17 +9,17 @@ struct counters {
 	struct counter *all;
 	size_t count;
 	size_t capacity;
-	uint64_t multiplexed_ns; /* as last read */
-	const struct perf_event *last_tried;
+	uint64_t multiplexed_ns;	     /* as last read */
+	const struct perf_event *last_tried; /* the cause of a failure */
 };
 
 /* Whether this machine can sample an event. */
 bool counter_exists(const struct perf_event *event);
 
-/* Whether it cannot interrupt a hard IRQ's handler on this machine. */
+/* Whether the event's samples cannot interrupt a hard IRQ handler on this machine. */
 bool counter_misses_irqs(const struct perf_event *event);
 
-/* Starts sampling. Returns a negative errno on failure; close them even so. */
+/* Starts sampling. Returns a negative errno on failure; close the counters even so. */
 int counters_open(struct counters *counters, const struct probes *probes,
 		  const struct perf_rings *rings);
 

@@ -10,10 +10,10 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-/* A table that no walk has used for so long gives way. That of an unmapped file never is used. */
+/* A table that no walk has used for this long may be evicted to make room. */
 #define IDLE_NS (2 * NS_PER_S)
 
-/* Where programs come and go, tables go after a while even if there is room. */
+/* Beyond so many tables, unused ones expire even if there is room. */
 #define EXPIRE_NS (300 * NS_PER_S)
 #define TABLES_WITHOUT_EXPIRY 256
 
@@ -35,7 +35,7 @@ struct stored_file {
 	bool is_publishing;
 };
 
-/* A file asks again every second, and is not read again until its table would fit. */
+/* The kernel repeats its request every second. The file is not read again until its table fits. */
 struct refused_file {
 	UT_hash_handle hh;
 	struct kw_file file;
@@ -132,7 +132,7 @@ static void expire(struct table_store *store)
 		evict(store, oldest);
 }
 
-/* Only its first page stays mapped. */
+/* Copies the table into a new map, of which only the first page stays mapped. */
 static bool load(struct stored_table *table, struct unwind_table built)
 {
 	LIBBPF_OPTS(bpf_map_create_opts, options, .map_flags = BPF_F_INNER_MAP | BPF_F_MMAPABLE);
@@ -207,7 +207,7 @@ static void *publish(void *argument)
 	return NULL;
 }
 
-/* The update takes effect at once and then waits out the readers, so each has a thread to wait. */
+/* The map update takes effect at once, but then waits for an RCU grace period: hence a thread. */
 void table_store_add(struct table_store *store, int fd, const struct kw_file *file)
 {
 	struct stored_table *table;

@@ -1,4 +1,4 @@
-/* The unwind tables that are in the kernel, within a cap on their memory. For one thread. */
+/* The unwind tables that are in the kernel, within a memory limit. Not thread-safe. */
 #pragma once
 
 #include "live/loader/probes.h"
@@ -17,15 +17,15 @@ struct table_store {
 	struct stored_table *tables;
 	struct stored_file *files;
 	struct refused_file *refused;
-	_Atomic uint64_t refusals; /* for any thread to take */
+	_Atomic uint64_t refusals; /* files that found no room; any thread may read it */
 };
 
-/* What the kernel knows the file by. Returns false if it cannot be mapped. */
+/* Gets the key under which a walk looks the file up. Returns false if mmap() fails. */
 bool table_store_identify(const struct table_store *store, int fd, struct kw_file *file);
 
-/* Builds the file's table, unless another with its build id has one. There may be no room. */
+/* Builds the file's table, or shares one with the same build id, or counts a refusal. */
 void table_store_add(struct table_store *store, int fd, const struct kw_file *file);
 
-/* Returns when the kernel has all that were added. */
+/* Waits for the threads that publish the tables. */
 void table_store_join(struct table_store *store);
 void table_store_release(struct table_store *store);

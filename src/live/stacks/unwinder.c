@@ -22,18 +22,18 @@
 #include <sys/utsname.h>
 #include <unistd.h>
 
-/* A short process must be asked for its file before it ends. */
+/* A short-lived process's file must be opened before the process exits. */
 #define BUILDER_NICE (-10)
 
 /* Building a table takes several times its size. */
-#define SPARE_PART 8
+#define SPARE_MEMORY_DIVISOR 8
 
 /* By then the threads that publish tables have ended. */
-#define SETTLE_MS 500
+#define JOIN_AFTER_MS 500
 
 #define VERSION(major, minor, patch) ((major)*1000000L + (minor)*1000 + (patch))
 
-struct wanted {
+struct requested_file {
 	struct kw_file file;
 	int fd;
 };
@@ -41,15 +41,15 @@ struct wanted {
 struct unwinder {
 	struct table_store store;
 	struct ring_buffer *requests;
-	struct wanted *wanted;
-	size_t nr_wanted;
+	struct requested_file *files;
+	size_t nr_files;
 	size_t capacity;
 	int stop; /* an event descriptor */
 	pthread_t thread;
 	bool started;
 };
 
-/* Debian's is that of its package, which may begin with an epoch: "Debian 1:6.6.51-1+rpt3". */
+/* Debian gives it as its package's version, perhaps with an epoch: "Debian 1:6.6.51-1+rpt3". */
 static const char *upstream_version(const char *release, const char *version)
 {
 	const char *package = strstr(version, "Debian ");
@@ -63,8 +63,8 @@ static const char *upstream_version(const char *release, const char *version)
 }
 
 /*
- * From 5.19 until commit d319f344561d, the read can take a lock that the interrupt's CPU holds.
- * Nothing but the version tells.
+ * From 5.19 until commit d319f344561d, reading user memory can take a lock that the interrupted
+ * code holds. No feature test can detect that.
  */
 bool unwinder_suits_kernel(const char *release, const char *version)
 {
@@ -127,7 +127,8 @@ static void add_process(struct unwinder *unwinder, int id)
 	spaces_release(&spaces);
 }
 
-static void prepare(struct unwinder *unwinder, const struct query *query, const char *command)
+static void build_first_tables(struct unwinder *unwinder, const struct query *query,
+			       const char *command)
 {
 	int vdso = proc_open_vdso();
 
@@ -142,7 +143,7 @@ static void prepare(struct unwinder *unwinder, const struct query *query, const 
 	table_store_join(&unwinder->store);
 }
 
-/* Of a mapping that has no file to read, such as shared memory, it gives -1 and true. */
+/* For a mapping with no file to read, such as shared memory, succeeds with `*fd` at -1. */
 static bool open_requested(struct unwinder *unwinder, const struct kw_table_request *request,
 			   int *fd)
 {
@@ -176,7 +177,7 @@ static bool is_outdated(const struct kw_table_request *request)
 	return outdated;
 }
 
-/* All files are opened before any table is built. If one is too late, the next walk may ask. */
+/* Only opens the file, since building is slow. An outdated request may be repeated at once. */
 static int take_request(void *context, void *data, size_t size)
 {
 	const struct kw_table_request *request = data;
@@ -184,8 +185,8 @@ static int take_request(void *context, void *data, size_t size)
 	int fd;
 
 	if (open_requested(unwinder, request, &fd)) {
-		*array_push(unwinder->wanted, unwinder->nr_wanted, unwinder->capacity) =
-			(struct wanted){ request->file, fd };
+		*array_push(unwinder->files, unwinder->nr_files, unwinder->capacity) =
+			(struct requested_file){ request->file, fd };
 		return 0;
 	}
 	close(fd);
@@ -196,7 +197,7 @@ static int take_request(void *context, void *data, size_t size)
 	return 0;
 }
 
-static void *serve(void *argument)
+static void *unwinder_thread(void *argument)
 {
 	struct unwinder *unwinder = argument;
 	struct pollfd watched[] = {
@@ -207,13 +208,13 @@ static void *serve(void *argument)
 	setpriority(PRIO_PROCESS, gettid(), BUILDER_NICE);
 	while (!watched->revents) {
 		ring_buffer__consume(unwinder->requests);
-		for (size_t i = 0; i < unwinder->nr_wanted; i++) {
-			table_store_add(&unwinder->store, unwinder->wanted[i].fd,
-					&unwinder->wanted[i].file);
-			close(unwinder->wanted[i].fd);
+		for (size_t i = 0; i < unwinder->nr_files; i++) {
+			table_store_add(&unwinder->store, unwinder->files[i].fd,
+					&unwinder->files[i].file);
+			close(unwinder->files[i].fd);
 		}
-		unwinder->nr_wanted = 0;
-		if (!poll(watched, ARRAY_SIZE(watched), SETTLE_MS)) {
+		unwinder->nr_files = 0;
+		if (!poll(watched, ARRAY_SIZE(watched), JOIN_AFTER_MS)) {
 			table_store_join(&unwinder->store);
 			poll(watched, ARRAY_SIZE(watched), -1);
 		}
@@ -226,17 +227,17 @@ struct unwinder *unwinder_open(const struct probes *probes, const struct query *
 	struct unwinder *unwinder = mem_alloc(1, sizeof(*unwinder));
 
 	unwinder->store.probes = probes;
-	unwinder->store.max_bytes =
-		probes->settings->limits.unwind_mib
-			? (size_t)probes->settings->limits.unwind_mib << 20
-			: MIN((size_t)DEFAULT_UNWIND_MIB << 20, probes->spare_bytes / SPARE_PART);
+	unwinder->store.max_bytes = probes->settings->limits.unwind_mib
+					    ? (size_t)probes->settings->limits.unwind_mib << 20
+					    : MIN((size_t)DEFAULT_UNWIND_MIB << 20,
+						  probes->spare_bytes / SPARE_MEMORY_DIVISOR);
 	unwinder->stop = eventfd(0, EFD_CLOEXEC);
 	unwinder->requests = ring_buffer__new(bpf_map__fd(probes->skel->maps.unwind_requests),
 					      take_request, unwinder, NULL);
 	if (unwinder->stop >= 0 && unwinder->requests) {
-		prepare(unwinder, query, probes->settings->command);
-		unwinder->started =
-			!thread_start(&unwinder->thread, serve, unwinder, "building unwind tables");
+		build_first_tables(unwinder, query, probes->settings->command);
+		unwinder->started = !thread_start(&unwinder->thread, unwinder_thread, unwinder,
+						  "building unwind tables");
 	} else {
 		log_error("cannot take requests for unwind tables: %s; --unwind fp needs none",
 			  strerror(errno));
@@ -261,6 +262,6 @@ void unwinder_close(struct unwinder *unwinder)
 	table_store_release(&unwinder->store);
 	ring_buffer__free(unwinder->requests);
 	close(unwinder->stop);
-	free(unwinder->wanted);
+	free(unwinder->files);
 	free(unwinder);
 }

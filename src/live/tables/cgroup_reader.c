@@ -6,14 +6,13 @@
 
 #include <unistd.h>
 
-#define MAX_LOOKUPS 100
-#define LOOKUP_PAUSE_US 100
+#define MAX_NAME_TRIES 100
+#define NAME_PAUSE_US 100
 
 /* Stacks, pairs and trace events are all named within this many epochs. */
 #define EPOCH_NS (100 * NS_PER_MS)
 #define KEPT_EPOCHS 3
 
-/* NULL if there is none. */
 static struct kw_cgroup *find(const struct probes *probes, uint64_t id)
 {
 	for (unsigned int probe = 0; id && probe < KW_CGROUP_PROBES; probe++) {
@@ -29,10 +28,10 @@ static struct kw_cgroup *find(const struct probes *probes, uint64_t id)
 /* Filling an entry takes a microsecond, or a hypervisor's time slice. */
 static bool await_name(const struct kw_cgroup *entry)
 {
-	for (int tries = 0; tries < MAX_LOOKUPS; tries++) {
+	for (int tries = 0; tries < MAX_NAME_TRIES; tries++) {
 		if (__atomic_load_n(&entry->ready, __ATOMIC_ACQUIRE))
 			return true;
-		usleep(LOOKUP_PAUSE_US);
+		usleep(NAME_PAUSE_US);
 	}
 	return false;
 }
@@ -75,7 +74,7 @@ static bool is_unused(const struct kw_cgroup *entry, __u32 epoch)
 	       epoch - kw_once(entry->epoch) > KEPT_EPOCHS;
 }
 
-/* Returns whether it did. */
+/* A BPF program may take the entry at any time, so the test is repeated after hiding the id. */
 static bool free_if_unused(struct kw_cgroup *entry, __u32 epoch)
 {
 	__u64 id;
@@ -104,7 +103,7 @@ void cgroup_reader_sweep(struct cgroup_sweeper *sweeper, const struct probes *pr
 		keep_path(probes, kw_once(probes->tasks[i].cgroup), epoch);
 	for (unsigned int i = 0; i <= probes->config.cgroup_mask; i++)
 		freed += free_if_unused(&probes->cgroups[i], epoch);
-	/* A table that is full takes no more, and so would never be swept again. */
+	/* A sweep needs growth beyond `kept`. A full table cannot grow, so `kept` is capped. */
 	sweeper->kept = MIN(__atomic_sub_fetch(in_use, freed, __ATOMIC_RELAXED),
 			    probes->config.cgroup_mask / 2);
 }

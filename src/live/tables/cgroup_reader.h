@@ -1,9 +1,9 @@
-/* Reads the kernel's table of cgroups' names, and keeps room in it. For the collector alone. */
+/* Reads and evicts from the kernel's table of cgroup names. Only for the collector thread. */
 #pragma once
 
 #include "live/loader/probes.h"
 
-/* From the top of the cgroup2 mount. To be freed; NULL if a name found no room. */
+/* The path below the cgroup2 mount, which the caller frees. NULL if the table lacks a name. */
 char *cgroup_reader_path(const struct probes *probes, uint64_t id);
 
 struct cgroup_sweeper {
@@ -12,7 +12,7 @@ struct cgroup_sweeper {
 };
 
 /*
- * Call it often. Once the table is a quarter full, it frees the entries that no slot needs and that
- * nothing has asked for lately.
+ * Call it at every poll. Once the table is a quarter full, it evicts the entries that no task slot
+ * refers to and that no BPF program has looked up lately.
  */
 void cgroup_reader_sweep(struct cgroup_sweeper *sweeper, const struct probes *probes, uint64_t now);

@@ -54,7 +54,7 @@ static void name_queuer(const struct probes *probes, const struct kw_row_key *ke
 	}
 }
 
-/* The kernel adds " [module]". For a function that it cannot name it gives the address. */
+/* The kernel appends " [module]", and gives the address of a function that has no symbol. */
 static const char *function_name(struct label_text *text)
 {
 	*strchrnul(text->name, ' ') = '\0';

@@ -1,29 +1,29 @@
-/* Says which work a row of the kernel's tables stands for, and which task a slot. */
+/* Gives the keys of a model row to one of the kernel's work rows, or task slots. */
 #pragma once
 
 #include "live/loader/probes.h"
 
-/* The kernel's strings, with an end that does not depend on a writer. */
+/* Copies of the kernel's strings, which are terminated even if a copy was torn. */
 struct label_text {
 	char name[KW_NAME_LEN + 1];
 	char queue[KW_QUEUE_LEN + 1];
 	char queuer[KW_NAME_LEN + 1];
 };
 
-/* A row with its keys, whose strings may be in `text`. */
+/* Returns the keys of a work row. Their strings may point into `text`. */
 struct row label_row(const struct probes *probes, unsigned int index, struct label_text *text);
 
 /* A row for something that is in no table, such as idle time or [overflow]. */
 struct row label_special_row(enum row_class class, const char *name);
 
-/* Who a slot's task is, in a form that outlasts the slot. */
+/* A task's identity, in a form that outlasts its slot. */
 struct task_label {
 	struct kw_who who;
-	char *cgroup_path; /* once it has been needed; the owner frees it */
+	char *cgroup_path; /* NULL until first needed; the label's user frees it */
 };
 
-/* For a label that may be named only after its slot, and so its cgroup's entry, is freed. */
+/* Reads the path now, since the cgroup's entry may be evicted once the slot is freed. */
 void task_label_find_cgroup(struct task_label *label, const struct probes *probes);
 
-/* Gives a row its keys, whose strings are in the label. */
+/* Sets a row's keys. Their strings point into the label. */
 void task_label_name(struct task_label *label, const struct probes *probes, struct row *row);

@@ -6,7 +6,7 @@
 
 #define READ_TRIES 100000
 
-/* Returns false if a writer was between the two words. */
+/* Returns false if a switch had written only one of `run` and `run_slot`. */
 static bool copy_running(const struct kw_ledger *ledger, struct ledger_copy *copy)
 {
 	__u64 run_slot = load_acquire(ledger->run_slot);
@@ -16,12 +16,12 @@ static bool copy_running(const struct kw_ledger *ledger, struct ledger_copy *cop
 	return run_slot == ((__u64)copy->run << KW_SLOT_BITS | copy->slot);
 }
 
-/* Each other word is whole by itself. */
+/* Only `run` and `run_slot` must match. The other words are valid each by itself. */
 void ledger_copy(const struct kw_ledger *ledger, const struct kw_task *idle_slot,
 		 struct ledger_copy *copy)
 {
 	for (int tries = 0; !copy_running(ledger, copy); tries++) {
-		/* The writer has been stopped there, so it has only just begun its slice. */
+		/* The CPU is stalled inside a switch, so the new slice has no time yet. */
 		if (tries == READ_TRIES) {
 			copy->run = INT64_MIN / 2;
 			break;
@@ -51,9 +51,9 @@ uint64_t ledger_open_slice(const struct ledger_copy *copy, uint64_t now)
 }
 
 /*
- * The last read ran an open part on to its own time, which may have been past the part's end. That
- * part then stands still, and the largest gives up the difference. Nothing builds up, because each
- * read starts from the kernel's totals.
+ * The last read counted a running stopwatch up to the edge, though it may have stopped just before.
+ * Such a part now has negative growth. It gets 0, and the largest part gives up the difference. No
+ * error builds up, because each read starts from the kernel's totals.
  */
 static void repay_overshoot(int64_t growth[CPU_PARTS])
 {

@@ -30,7 +30,7 @@ void loss_reader_emit(struct loss_reader *reader, const struct probes *probes,
 			now.ns[losses[loss]] += kw_once(cpu->lost_ns[loss]);
 		}
 	}
-	/* A ledger that only tells samples their context has no time to misplace. */
+	/* If the ledger only gives samples their context, a lost switch misplaces no time. */
 	if (!window->measured.runtime && !window->measured.latency)
 		now.counts[LOSS_SWITCH] = now.ns[LOSS_SWITCH] = 0;
 	for (enum loss loss = 0; loss < LOSSES; loss++) {
@@ -38,13 +38,4 @@ void loss_reader_emit(struct loss_reader *reader, const struct probes *probes,
 		window->lost_ns[loss] += now.ns[loss] - reader->ns[loss];
 	}
 	*reader = now;
-}
-
-bool loss_reader_any_switch(const struct probes *probes)
-{
-	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
-		if (kw_once(probes->cpus[cpu].ledger.lost[KW_LOSS_SWITCH]))
-			return true;
-	}
-	return false;
 }

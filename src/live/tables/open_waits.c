@@ -10,7 +10,7 @@
 
 /*
  * Runs an iterator over the tasks of our PID namespace, and adds the records that it writes.
- * Returns false if it could not, as with no descriptor to spare.
+ * Returns false if the iterator could not be opened, as when descriptors have run out.
  */
 static bool iterate(const struct probes *probes, const struct bpf_program *program,
 		    uint64_t edge_ns, struct open_waits *list)
@@ -39,7 +39,7 @@ void open_waits_begin(const struct probes *probes, uint64_t start_ns)
 	free(none.at);
 }
 
-/* A task that was woken before it had left its CPU runs on with a stamp. */
+/* A task that was woken before it had left its CPU keeps running with `wait_start` set. */
 static bool is_running(const struct probes *probes, unsigned int slot)
 {
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
@@ -97,14 +97,14 @@ void open_waits_release(struct open_waits *waits)
 	*waits = (struct open_waits){ 0 };
 }
 
-struct split {
+struct wait_split {
 	struct kw_share *shares;
 	size_t count;
 	size_t capacity;
 	uint64_t left_ns;
 };
 
-static void add_share(struct split *split, uint64_t owner, uint64_t ns)
+static void add_share(struct wait_split *split, uint64_t owner, uint64_t ns)
 {
 	size_t at = 0;
 
@@ -121,10 +121,10 @@ static void add_share(struct split *split, uint64_t owner, uint64_t ns)
 }
 
 /*
- * The clock of an idle run queue stands still, so a throttling that lasts looks shorter than it is.
- * But only a quota lets a CPU idle for long while a task waits there.
+ * The clock of an idle run queue stands still, so an ongoing throttling looks shorter than it is.
+ * But only a quota lets a CPU idle for long while a task waits there, so idle time goes to it.
  */
-static void split_segment(struct split *split, const struct probes *probes,
+static void split_segment(struct wait_split *split, const struct probes *probes,
 			  const struct kw_wait_segment *segment, uint64_t owner_now,
 			  uint64_t throttled_by)
 {
@@ -144,12 +144,12 @@ struct kw_share *open_wait_split(const struct probes *probes, const struct kw_op
 				 uint64_t length_ns, size_t *count)
 {
 	struct kw_victim victim = probes->victims[wait->slot];
-	struct split split = { .left_ns = length_ns };
+	struct wait_split split = { .left_ns = length_ns };
 
 	if (wait->segment.span.end)
 		split_segment(&split, probes, &wait->segment, wait->owner, wait->throttled_by);
 	for (__u32 i = 0; victim.since == wait->since && i < MIN(victim.moves, KW_SEGMENTS); i++) {
-		/* A leg that has ended since the kernel was asked is the one above. */
+		/* The present segment may have been stored since the iterator ran. */
 		if (victim.segments[i].span.start != wait->segment.span.start)
 			split_segment(&split, probes, &victim.segments[i], KW_OWNER_UNKNOWN, 0);
 	}

@@ -1,4 +1,4 @@
-/* The waits that are open at a window's edge. A task that is starved has no other. */
+/* The waits that have not ended at a window's edge. A starved task fires no event. */
 #pragma once
 
 #include "live/loader/probes.h"
@@ -12,7 +12,7 @@ struct open_waits {
 	bool is_listed;
 };
 
-/* Has every task that is waiting now count its wait from `start_ns`, unless that began later. */
+/* Makes each task that is waiting now count its wait from `start_ns`, unless it began later. */
 void open_waits_begin(const struct probes *probes, uint64_t start_ns);
 
 /* Lists the waits on the chosen CPUs that had lasted LONG_WAIT_NS by `end_ns`. */
@@ -23,7 +23,6 @@ const struct open_waits *open_waits_at(struct open_waits *waits, const struct pr
 				       const struct snapshot *window);
 void open_waits_release(struct open_waits *waits);
 
-/* Who held a victim's CPUs, with one share for each holder. They add up to `length_ns`. To be
- * freed. */
+/* Returns one share for each CPU owner, which add up to `length_ns`. The caller frees them. */
 struct kw_share *open_wait_split(const struct probes *probes, const struct kw_open_wait *wait,
 				 uint64_t length_ns, size_t *count);

@@ -7,13 +7,13 @@
 #define MIN_PAUSE_NS (500 * NS_PER_MS)
 #define SWEEPS_TO_FREE 3
 
-/* Also with rows to spare: a new workqueue may get the address of an old one, and so its name. */
+/* Rows expire even in a roomy pool, or a new workqueue at an old address would get the old name. */
 #define IDLE_NS (60 * NS_PER_S)
-#define IDLE_WHEN_SHORT_NS NS_PER_S
+#define IDLE_WHEN_SCARCE_NS NS_PER_S
 
 struct row_use {
 	uint64_t events;
-	uint64_t active_ns; /* when those were last seen to grow; 0 while the row is free */
+	uint64_t active_ns; /* when `events` last grew; 0 while the row is free */
 	uint8_t quiet_sweeps;
 	bool is_unlinked;
 };
@@ -29,14 +29,15 @@ void row_pool_init(struct row_pool *pool, const struct probes *probes)
 				   .uses = mem_alloc(probes->config.rows, sizeof(*pool->uses)) };
 }
 
-static bool is_short(const struct probes *probes)
+static bool rows_are_scarce(const struct probes *probes)
 {
 	return probes_free_rows(probes) < (probes->config.rows - first_row(probes)) / 2;
 }
 
 bool row_pool_is_due(const struct row_pool *pool, uint64_t now)
 {
-	return now - pool->swept_ns >= MIN_PAUSE_NS && (pool->sweeps_due || is_short(pool->probes));
+	return now - pool->swept_ns >= MIN_PAUSE_NS &&
+	       (pool->sweeps_due || rows_are_scarce(pool->probes));
 }
 
 static uint64_t events_of(const struct probes *probes, unsigned int row)
@@ -46,11 +47,11 @@ static uint64_t events_of(const struct probes *probes, unsigned int row)
 						    : 0);
 }
 
-/* An IRQ's row also numbers the handlers that share its name, so it goes only if it must. */
+/* An IRQ's row keeps the handler's twin number, so it is unlinked only if rows are scarce. */
 static bool find_idle_rows(struct row_pool *pool, uint64_t now)
 {
 	const struct probes *probes = pool->probes;
-	bool rows_are_short = is_short(probes), any = false;
+	bool scarce = rows_are_scarce(probes), any = false;
 
 	for (unsigned int row = first_row(probes); row < probes_rows_in_use(probes); row++) {
 		struct row_use *use = &pool->uses[row];
@@ -60,8 +61,8 @@ static bool find_idle_rows(struct row_pool *pool, uint64_t now)
 			continue;
 		if (!use->active_ns || events != use->events)
 			*use = (struct row_use){ events, now, 0, use->is_unlinked };
-		if (rows_are_short)
-			use->is_unlinked |= now - use->active_ns >= IDLE_WHEN_SHORT_NS;
+		if (scarce)
+			use->is_unlinked |= now - use->active_ns >= IDLE_WHEN_SCARCE_NS;
 		else if (probes->labels[row].key.kind != KW_KIND_IRQ)
 			use->is_unlinked |= now - use->active_ns >= IDLE_NS;
 		any |= use->is_unlinked;
@@ -79,31 +80,31 @@ static void unlink_rows(const struct row_pool *pool)
 	}
 }
 
-static void hold(struct row_pool *pool, uint64_t row)
+static void mark_referenced(struct row_pool *pool, uint64_t row)
 {
 	if (row < pool->probes->config.rows)
 		pool->uses[row].quiet_sweeps = 0;
 }
 
-static void hold_running(struct row_pool *pool)
+static void mark_running(struct row_pool *pool)
 {
 	const struct probes *probes = pool->probes;
 
 	for (unsigned int i = 0; i < plan_slots(&probes->config); i++) {
 		if (kw_once(probes->tasks[i].work.start))
-			hold(pool, kw_once(probes->tasks[i].work.row));
+			mark_referenced(pool, kw_once(probes->tasks[i].work.row));
 	}
 	for (const struct kw_cpu *cpu = probes->cpus; cpu < probes->cpus + probes->config.cpus;
 	     cpu++) {
 		if (kw_once(cpu->bh_work.start))
-			hold(pool, kw_once(cpu->bh_work.row));
+			mark_referenced(pool, kw_once(cpu->bh_work.row));
 		for (uint64_t i = 0; i < MIN(kw_once(cpu->ledger.irq_depth), KW_IRQ_DEPTH); i++)
-			hold(pool, kw_once(cpu->ledger.irq_frames[i].row));
+			mark_referenced(pool, kw_once(cpu->ledger.irq_frames[i].row));
 	}
 }
 
-/* An IRQ that queued some work is named through its row. */
-static void hold_queuers(struct row_pool *pool)
+/* A queuer that is an IRQ is stored as its row's number. */
+static void mark_queuers(struct row_pool *pool)
 {
 	const struct probes *probes = pool->probes;
 
@@ -113,29 +114,29 @@ static void hold_queuers(struct row_pool *pool)
 		for (unsigned int way = 0; way < KW_ENQUEUE_WAYS; way++) {
 			if (kw_once(set->time[way]) &&
 			    kw_once(set->ways[way].stamp.kind) == KW_KIND_WORK_FROM_ROW)
-				hold(pool, kw_once(set->ways[way].stamp.queuer[0]));
+				mark_referenced(pool, kw_once(set->ways[way].stamp.queuer[0]));
 		}
 	}
 	for (unsigned int row = first_row(probes); row < probes_rows_in_use(probes); row++) {
 		if (kw_once(probes->labels[row].key.kind) == KW_KIND_WORK_FROM_ROW)
-			hold(pool, kw_once(probes->labels[row].key.queuer[0]));
+			mark_referenced(pool, kw_once(probes->labels[row].key.queuer[0]));
 	}
 }
 
-static void hold_culprit(struct row_pool *pool, uint64_t owner, uint64_t waiting_since)
+static void mark_culprit(struct row_pool *pool, uint64_t owner, uint64_t waiting_since)
 {
 	uint64_t row = owner & KW_OWNER_REST;
 
 	if (owner >> KW_OWNER_KIND_SHIFT == KW_OWNER_ROW && row < pool->probes->config.rows &&
 	    pool->uses[row].active_ns >= waiting_since)
-		hold(pool, row);
+		mark_referenced(pool, row);
 }
 
 /*
- * An open wait will be split among the rows that have run since it began. A slot's stamp does not
- * prove one: a sleeping task may keep a stale stamp for good.
+ * An open wait will be split among the rows that have run since it began. A slot's `wait_start`
+ * does not prove a wait: a sleeping task may keep a stale one for good.
  */
-static void hold_culprits(struct row_pool *pool, uint64_t now)
+static void mark_culprits(struct row_pool *pool, uint64_t now)
 {
 	const struct probes *probes = pool->probes;
 	struct open_waits waits = { 0 };
@@ -149,9 +150,9 @@ static void hold_culprits(struct row_pool *pool, uint64_t now)
 		const struct kw_timeline *line = &probes->blamers[cpu].line;
 
 		for (size_t i = 0; i < KW_SLICES; i++)
-			hold_culprit(pool, kw_once(line->slices[i].owner), since);
+			mark_culprit(pool, kw_once(line->slices[i].owner), since);
 		for (size_t i = 0; i < KW_SUMS; i++)
-			hold_culprit(pool, kw_once(line->sums[i].owner), since);
+			mark_culprit(pool, kw_once(line->sums[i].owner), since);
 	}
 }
 
@@ -163,18 +164,18 @@ void row_pool_sweep(struct row_pool *pool, uint64_t now, void (*forget)(void *, 
 	if (now - pool->swept_ns < MIN_PAUSE_NS)
 		return;
 	pool->swept_ns = now;
-	if (is_short(probes))
+	if (rows_are_scarce(probes))
 		pool->sweeps_due = SWEEPS_TO_FREE;
 	else if (pool->sweeps_due)
 		pool->sweeps_due--;
 	if (!find_idle_rows(pool, now))
 		return;
 	unlink_rows(pool);
-	hold_running(pool);
+	mark_running(pool);
 	if (probes->config.queuers)
-		hold_queuers(pool);
+		mark_queuers(pool);
 	if (probes->config.blame.pairs)
-		hold_culprits(pool, now);
+		mark_culprits(pool, now);
 	for (unsigned int row = first_row(probes); row < probes->config.rows; row++) {
 		struct row_use *use = &pool->uses[row];
 

@@ -4,12 +4,12 @@
 
 #include <string.h>
 
-/* A writer is half way for nanoseconds, unless a hypervisor has stopped its CPU. */
+/* An update takes nanoseconds, unless a hypervisor stops the writer's CPU in the middle. */
 #define READ_TRIES 256
 
 #define load_acquire(x) __atomic_load_n(&(x), __ATOMIC_ACQUIRE)
 
-/* Moves the kernel's maximum into `stats`, if it is the greater. */
+/* Resets the kernel's maximum, and keeps the old value in `stats` if that has none greater. */
 static void take_max(struct kw_tally *tally, struct stats *stats)
 {
 	__u64 max = load_acquire(tally->max);
@@ -40,8 +40,7 @@ static void add_new_buckets(uint64_t *sums, const __u32 *now, const __u32 *seen)
 		sums[i] += (__u32)(now[i] - seen[i]);
 }
 
-/* An event above the maximum is surely the unfinished one. Otherwise the fullest bucket misses it
- * least. */
+/* An entry above the maximum must be the uncounted one. If none is, take the fullest bucket. */
 static int bucket_to_hold_back(const uint64_t *buckets, uint64_t max_ns)
 {
 	int chosen = 0;
@@ -54,8 +53,8 @@ static int bucket_to_hold_back(const uint64_t *buckets, uint64_t max_ns)
 }
 
 /*
- * A writer fills its bucket before it counts. If it was stopped in between, the entry is left to
- * the window that counts it, since a histogram that disagrees with its count gives no percentiles.
+ * A writer adds to a bucket before it adds to the count. If it stalled in between, the entry is
+ * left for the next window, since a histogram that disagrees with its count gives no percentiles.
  */
 static void hold_back_uncounted(uint64_t *buckets, __u32 *seen, const struct stats *draft)
 {
@@ -73,8 +72,8 @@ static void hold_back_uncounted(uint64_t *buckets, __u32 *seen, const struct sta
 	}
 }
 
-/* After a read that never came out clean, the maximum may belong to the window next door. */
-static struct stats *finish(const struct stats *draft, const uint64_t *buckets)
+/* After a torn read the maximum may be another window's, so it is clamped to the top bucket. */
+static struct stats *stats_from_draft(const struct stats *draft, const uint64_t *buckets)
 {
 	struct stats *stats = mem_alloc(1, sizeof(*stats));
 
@@ -120,7 +119,7 @@ struct stats *series_read(struct kw_series *series, struct kw_series *seen)
 	add_new_buckets(buckets, copy.buckets, seen->buckets);
 	*seen = copy;
 	hold_back_uncounted(buckets, seen->buckets, &draft);
-	return finish(&draft, buckets);
+	return stats_from_draft(&draft, buckets);
 }
 
 struct waits_copy {
@@ -167,5 +166,5 @@ struct stats *waits_read(struct kw_task *slot, struct seen_waits *seen,
 		hold_back_uncounted(buckets, seen_buckets, &draft);
 	}
 	*seen = copy.sums;
-	return finish(&draft, buckets);
+	return stats_from_draft(&draft, buckets);
 }

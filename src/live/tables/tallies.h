@@ -1,16 +1,25 @@
-/* Reads durations that the kernel is still adding to, and gives what is new since the last read. */
+/* Reads sums and histograms that the kernel is still adding to, without a lock. */
 #pragma once
 
 #include "model/stats.h"
 #include "shared/tables.h"
 
-/* What was read of a task's waits before. */
+/* Adds up a member of a table that has one entry for each CPU. */
+#define SUM_OVER_CPUS(probes, table, member)                                                       \
+	({                                                                                         \
+		uint64_t sum_ = 0;                                                                 \
+		for (unsigned int cpu_ = 0; cpu_ < (probes)->config.cpus; cpu_++)                  \
+			sum_ += kw_once((probes)->table[cpu_].member);                             \
+		sum_;                                                                              \
+	})
+
+/* A task's waits as last read. */
 struct seen_waits {
 	__u64 count;
 	__u64 total;
 };
 
-/* `seen` is what was read before, and is brought up to date. NULL if nothing is new. */
+/* Returns what is new since `seen`, or NULL, and updates `seen`. */
 struct stats *series_read(struct kw_series *series, struct kw_series *seen);
 
 /* The same for a task. `seen_hists` runs parallel to the pool `hists`. */

@@ -11,18 +11,18 @@
 struct task_names_entry {
 	UT_hash_handle hh;
 	uint64_t owner;
-	uint64_t scan; /* the last that saw it */
+	uint64_t scan; /* the last scan that found the task */
 	struct task_label label;
 	bool dead;
-	bool by_name;
+	bool by_name; /* the owner is all tasks of one name */
 };
 
-/* A holder may stand for many tasks. The one that has execed most knows its process's name best. */
-static struct task_names_entry *note(struct task_names *task_names, uint64_t owner,
-				     const struct kw_task *slot)
+/* An owner may stand for many tasks. task_compare_as_namer() picks the one that names it. */
+static struct task_names_entry *cache_owner(struct task_names *task_names, uint64_t owner,
+					    const struct kw_task *slot)
 {
 	struct task_names_entry *entry;
-	bool again;
+	bool seen_in_scan;
 
 	HASH_FIND(hh, task_names->entries, &owner, sizeof(owner), entry);
 	if (!entry) {
@@ -30,35 +30,35 @@ static struct task_names_entry *note(struct task_names *task_names, uint64_t own
 		entry->owner = owner;
 		HASH_ADD(hh, task_names->entries, owner, sizeof(owner), entry);
 	}
-	again = entry->scan == task_names->scans;
-	entry->dead = slot->tag == KW_TAG_DEAD && (!again || entry->dead);
+	seen_in_scan = entry->scan == task_names->scans;
+	entry->dead = slot->tag == KW_TAG_DEAD && (!seen_in_scan || entry->dead);
 	entry->scan = task_names->scans;
-	if (!again || task_compare_as_namer(&slot->id, &entry->label.who.id) >= 0)
+	if (!seen_in_scan || task_compare_as_namer(&slot->id, &entry->label.who.id) >= 0)
 		who_from_slot(&entry->label.who, slot);
 	task_label_find_cgroup(&entry->label, task_names->probes);
 	return entry;
 }
 
-static void note_names(struct task_names *task_names, const struct kw_task *slot, __u32 by)
+static void cache_group_owners(struct task_names *task_names, const struct kw_task *slot, __u32 by)
 {
 	if (by)
-		note(task_names, task_owner(slot, by), slot);
+		cache_owner(task_names, task_owner(slot, by), slot);
 	if (owners_have_ids(by))
-		note(task_names, name_owner(slot, by), slot)->by_name = true;
+		cache_owner(task_names, name_owner(slot, by), slot)->by_name = true;
 }
 
-/* Holders are worked out from a copy, so that a rename meanwhile cannot give one a wrong name. */
-static void note_slot(struct task_names *task_names, unsigned int index)
+/* Owners are computed from a copy, so that a concurrent rename cannot give one a wrong name. */
+static void cache_slot(struct task_names *task_names, unsigned int index)
 {
 	const char *first_comm = task_names->probes->victims[index].first_comm;
 	struct kw_task copy = task_names->probes->tasks[index];
 	__u32 by = task_names->probes->config.blame.by;
 
-	note(task_names, task_owner(&copy, 0), &copy);
-	note_names(task_names, &copy, by);
+	cache_owner(task_names, task_owner(&copy, 0), &copy);
+	cache_group_owners(task_names, &copy, by);
 	if (memcmp(copy.comm, first_comm, KW_COMM_LEN) != 0) {
 		memcpy(copy.comm, first_comm, KW_COMM_LEN);
-		note_names(task_names, &copy, by);
+		cache_group_owners(task_names, &copy, by);
 	}
 }
 
@@ -68,8 +68,8 @@ static void entry_free(struct task_names_entry *entry)
 	free(entry);
 }
 
-/* The table is in order of arrival. */
-static void forget_oldest(struct task_names *task_names, size_t keep)
+/* uthash iterates in order of insertion. */
+static void evict_oldest(struct task_names *task_names, size_t keep)
 {
 	struct task_names_entry *entry, *next;
 
@@ -93,9 +93,9 @@ void task_names_scan(struct task_names *task_names)
 	task_names->scans++;
 	for (unsigned int i = 2 * probes->config.cpus; i < slots; i++) {
 		if (__atomic_load_n(&probes->tasks[i].tag, __ATOMIC_ACQUIRE) != KW_TAG_FREE)
-			note_slot(task_names, i);
+			cache_slot(task_names, i);
 	}
-	forget_oldest(task_names, MAX(2 * slots, MIN_KEPT));
+	evict_oldest(task_names, MAX(2 * slots, MIN_KEPT));
 }
 
 struct row task_names_row(struct task_names *task_names, uint64_t owner)

@@ -1,4 +1,4 @@
-/* Remembers which task each holder stands for, also for a while after its slot has been freed. */
+/* The task name cache: which task each CPU owner stands for, even after its slot is freed. */
 #pragma once
 
 #include "live/loader/probes.h"
@@ -11,10 +11,10 @@ struct task_names {
 	uint64_t scans;
 };
 
-/* Looks at every slot. Call it before any is freed. */
+/* Caches the names in every slot. Call it before any slot is freed. */
 void task_names_scan(struct task_names *task_names);
 
-/* The row's strings last until the next scan. A task that is forgotten has only an unknown name. */
+/* The row's strings last until the next scan. An evicted task is [unknown]. */
 struct row task_names_row(struct task_names *task_names, uint64_t owner);
 
 /* The same for a CPU owner of any kind. The row's strings are copied to `pool`. */
