@@ -95,6 +95,7 @@ int collect_open(struct collect_context *context, const struct query *query,
 	context->task_names.probes = probes;
 	context->ledgers = mem_alloc(probes->config.cpus, sizeof(*context->ledgers));
 	context->running_work_ns = mem_alloc(probes->config.rows, sizeof(uint64_t));
+	open_window(context, 0);
 	for (size_t i = 0; !err && i < SECTIONS; i++)
 		err = collectors[i]->open(context, &context->states[i]);
 	return err;
@@ -178,7 +179,6 @@ static struct snapshot *pass_edge(struct collect_context *context)
 /* Waits are begun twice: the first time catches those that end before the second reaches them. */
 void collect_begin(struct collect_context *context)
 {
-	open_window(context, 0);
 	open_waits_begin(&context->probes, clock_ns(CLOCK_MONOTONIC));
 	snapshot_free(pass_edge(context));
 	context->start_ns = context->window->start_ns;

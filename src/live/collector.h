@@ -22,7 +22,7 @@ enum pass {
 	PASS_EDGE,  /* the ledgers; this pass ends the window */
 };
 
-/* Once the collector thread runs, only the queue may be used by another thread. */
+/* Once the collector thread runs, other threads may use only `queue` and `query`. */
 struct collect_context {
 	const struct query *query;
 	struct probes probes;

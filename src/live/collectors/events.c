@@ -1,5 +1,4 @@
-/* Reads trace events from the kernel's ring, sorts them by their ends, and queues them in batches.
- */
+/* Reads trace events from the kernel's ring, sorts them by end time, and queues batches. */
 #include "shared/events.h"
 #include "kwork.skel.h"
 #include "live/collector.h"
@@ -24,8 +23,9 @@ struct events_state {
 	uint64_t dropped;	    /* by the kernel, as last read */
 	struct stack_reader stacks; /* open only for call chains */
 	struct events *batch;	    /* being filled; or NULL */
-	struct kw_event gap;	    /* still growing, and not in a batch yet */
-	uint64_t latest_ns;	    /* the latest end that was put in a batch */
+	uint64_t gap_count;	    /* of the gap that is still growing */
+	uint64_t gap_end_ns;
+	uint64_t latest_ns; /* the latest end that was put in a batch */
 
 	struct snapshot *symbol_losses; /* since the last window; the symbolizing thread owns it */
 };
@@ -163,9 +163,13 @@ static void add_event(struct events_state *events, const struct kw_event *record
 
 static void close_gap(struct events_state *events)
 {
-	if (events->gap.self)
-		add_event(events, &events->gap);
-	events->gap.self = 0;
+	struct kw_event gap = { .start = events->gap_end_ns,
+				.end = events->gap_end_ns,
+				.self = events->gap_count };
+
+	if (events->gap_count)
+		add_event(events, &gap);
+	events->gap_count = 0;
 }
 
 static bool batch_is_full(const struct events_state *events, size_t room)
@@ -179,8 +183,8 @@ static void add_or_lose(struct events_state *events, const struct kw_event *reco
 	uint64_t count = record->class == CLASS_NONE ? record->self : 1;
 
 	if (record->class == CLASS_NONE || batch_is_full(events, room)) {
-		events->gap.start = events->gap.end = MAX(record->end, events->latest_ns);
-		events->gap.self += count;
+		events->gap_end_ns = MAX(record->end, events->latest_ns);
+		events->gap_count += count;
 		lost[LOSS_EVENTS] += count;
 	} else {
 		close_gap(events);

@@ -224,8 +224,7 @@ static void emit_task(struct tasks_state *tasks, const struct scanned_slot *scan
 	struct seen_task *seen = &tasks->seen[scanned->index];
 	struct row row = row_blank(CLASS_TASK);
 
-	/* The kernel is still filling the slot. It is busy during an exec too, but then it has run.
-	 */
+	/* The kernel is still filling the slot. An exec also makes it busy, but after a run. */
 	if (kw_once(slot->tag) == KW_TAG_BUSY && !scanned->runtime)
 		return;
 	if (window->measured.runtime & CLASS_BIT(CLASS_TASK))
@@ -253,8 +252,7 @@ static void emit_task(struct tasks_state *tasks, const struct scanned_slot *scan
 	}
 }
 
-/* The kernel may reuse a histogram or a slot as soon as `taken` or `tag` is clear, so they go last.
- */
+/* `taken` and `tag` are cleared last, since they let the kernel reuse the memory. */
 static void free_slot(struct tasks_state *tasks, unsigned int index)
 {
 	struct kw_task *slot = &tasks->probes->tasks[index];

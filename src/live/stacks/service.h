@@ -60,7 +60,7 @@ struct cached_frame {
 	uint32_t index; /* for the reader's collector to use; 0 at first */
 };
 
-/* The two that open log the cause and return a negative errno on failure; close them even so. */
+/* On failure, each open logs the cause and returns a negative errno; close even so. */
 int stack_service_open(struct stack_service *service, const struct probes *probes,
 		       const struct query *query);
 int stack_reader_open(struct stack_reader *reader, struct stack_service *service);
@@ -75,8 +75,7 @@ int stack_service_fd(const struct stack_service *service);
 
 void stack_service_take_losses(struct stack_service *service, struct snapshot *window);
 
-/* A batch is one begin, stacks in order of time, and one end. No later stack precedes `until_ns`.
- */
+/* These surround a batch of stacks in order of time. No later batch precedes `until_ns`. */
 void stack_reader_begin(struct stack_reader *reader);
 void stack_reader_end(struct stack_reader *reader, uint64_t until_ns);
 

@@ -1,5 +1,4 @@
-/* Puts records in order of time. They come from the rings of several CPUs, and so only nearly are.
- */
+/* Sorts by time the records that several CPUs write, which arrive only nearly in order. */
 #pragma once
 
 #include <stddef.h>
@@ -12,7 +11,7 @@ struct timed_record {
 
 struct reorder {
 	struct timed_record *at;
-	size_t popped; /* so many at the start are gone */
+	size_t popped; /* entries at the start of `at` that are gone */
 	size_t count;
 	size_t capacity;
 };
@@ -28,7 +27,7 @@ void *reorder_push(struct reorder *reorder, uint64_t time_ns, const void *record
 /* Call it between pushing and popping. */
 void reorder_sort(struct reorder *reorder);
 
-/* Removes the earliest record, which the caller frees. It is NULL if none is due by `until_ns`. */
+/* Removes the earliest record, which the caller frees. NULL if none is due by `until_ns`. */
 struct timed_record reorder_pop(struct reorder *reorder, uint64_t until_ns);
 
 void reorder_release(struct reorder *reorder);
