@@ -2,7 +2,6 @@
 
 FUZZ_SECONDS ?= 300
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-THREADED := $(filter src/perfdata/% src/symbols/% src/model/% src/util/%,$(SOURCES))
 TEST_FLAGS := $(HOST_FLAGS) -DKWORK_REVISION='""' -isystem $(BUILD)/tests/workloads -isystem $(BUILD)/tests/bench
 WHOLE_STACKS := -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -fno-optimize-sibling-calls
 TEST_SKELETONS := $(BUILD)/tests/workloads/spin_filter.skel.h $(BUILD)/tests/bench/floor.skel.h \
@@ -12,7 +11,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/te
 UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 SANITIZED := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter-out src/main.c,$(SOURCES))) \
 	$(PROTO_OBJECTS)
-NOT_FUZZED := src/main.c $(foreach folder,live tui serve check cmd view driver,src/$(folder)/%)
+NOT_FUZZED := src/main.c $(foreach folder,live tui serve check cmd view,src/$(folder)/%) src/driver/feeds.c
 FUZZED := $(filter-out $(NOT_FUZZED),$(SOURCES)) tests/unit/play.c
 FUZZERS := $(BUILD)/fuzzed/files $(BUILD)/fuzzed/symbols
 LOAD_SOURCES := $(filter-out %.bpf.c,$(wildcard tests/workloads/*.c))
@@ -26,13 +25,17 @@ SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(bash|bats)' .ci packaging sc
 	$(wildcard packaging/*.bash tests/*.bash tests/*/*.bash)
 TIDY := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
-.PHONY: test test-full fuzz bench test-programs lint format check-format check-tidy check-scripts \
-	check-includes
+.PHONY: test test-quick test-full fuzz bench test-programs lint format check-format check-tidy \
+	check-scripts check-includes
 
 test test-full: $(AFTER_DEPS)
 	+@$(SUBMAKE) -s test-programs $(if $(filter test-full,$@),$(BUILD)/peers/perf $(FUZZERS) \
 		$(BUILD)/guests/vmlinuz-6.1-oldest)
 	+@MAKE="$(SUBMAKE)" SUDO="$(SUDO)" tests/run $(if $(filter test-full,$@),--full)
+
+test-quick: $(AFTER_DEPS)
+	+@$(SUBMAKE) -s $(BUILD)/kwork $(BUILD)/sanitized/kwork $(UNIT_TESTS)
+	@tests/run --quick
 
 fuzz: $(AFTER_DEPS)
 	+@$(SUBMAKE) -s $(FUZZERS) $(BUILD)/load $(FIXTURES)
@@ -57,7 +60,7 @@ check-format:
 # A Node that is not Debian's build does not look among Debian's modules.
 check-scripts:
 	shellcheck -x $(SCRIPTS)
-	NODE_PATH=/usr/share/nodejs eslint --format unix src/view/flame
+	NODE_PATH=/usr/share/nodejs eslint --format unix src/view/profile/flame
 
 check-includes:
 	scripts/check-includes
@@ -77,11 +80,14 @@ $(BUILD)/sanitized/%.o: %.c | $(GENERATED)
 $(BUILD)/sanitized/kwork: $(BUILD)/sanitized/src/main.o $(SANITIZED)
 	$(CC) $(SANITIZE) -pthread -o $@ $^ $(LIBS)
 
-$(BUILD)/threaded/%.o: %.c | $(GENERATED)
+# The plain object brings the prerequisites that the compiler does not list, such as the revision.
+# gcc warns that ThreadSanitizer ignores fences. Ours order reads of memory that only BPF writes.
+$(BUILD)/threaded/%.o: %.c $(BUILD)/%.o
 	@mkdir -p $(@D)
-	$(CC) $(HOST_FLAGS) -O1 -g1 -fsanitize=thread -MD -MP -c -o $@ $<
+	$(CC) $(HOST_FLAGS) -O1 -g1 -fsanitize=thread -Wno-unknown-warning-option -Wno-tsan \
+		-MD -MP -c -o $@ $<
 
-$(BUILD)/threaded/kwork: $(THREADED:%.c=$(BUILD)/threaded/%.o) $(filter-out $(THREADED:%.c=$(BUILD)/%.o),$(OBJECTS))
+$(BUILD)/threaded/kwork: $(SOURCES:%.c=$(BUILD)/threaded/%.o) $(PROTO_OBJECTS)
 	$(CC) -fsanitize=thread -pthread -o $@ $^ $(LIBS)
 
 # Under pointer-overflow, clang takes the end of an empty array, NULL + 0, for a fault.

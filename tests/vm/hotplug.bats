@@ -1,5 +1,6 @@
 #!/usr/bin/env bats
-# CPUs that go offline and online, which only a guest may do.
+# CPUs that go offline and online, which only a guest may do. The sleeps give kwork a second to reopen
+# its perf events, of which it shows no sign.
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
@@ -25,13 +26,13 @@ across_hotplug() {
 }
 
 # bats test_tags=guest
-@test "top keeps its counts and its sums across that, and says so" {
+@test "top keeps exact counts and sums across CPU hotplug, and reports the changes" {
 	across_hotplug top --json >out
 	check '(runs("NET_RX") | is(1500)), (.lost | [.cpu_changes, .unpaired, .negative_time] | is([2, 0, 0])),
 		(window as $window | .cpus | each(.task_ns + .softirq_ns + .irq_ns + .idle_ns | is($window)))'
 }
 
-@test "so do report, latency, blame, timehist and record" {
+@test "report, latency, blame, timehist and record keep exact counts across CPU hotplug" {
 	across_hotplug report -I 200ms --json >out
 	check -s 'map(runs("NET_RX")) | add | is(1500)'
 	across_hotplug latency -k all --json >out

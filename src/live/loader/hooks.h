@@ -1,24 +1,34 @@
-/* Which programs a configuration needs, and their links to the kernel's tracepoints. */
+/* Chooses the programs that a configuration needs, and attaches them to tracepoints. */
 #pragma once
 
 #include "shared/tables.h"
+
+#include <stddef.h>
 
 #define MAX_HOOKS 64
 
 struct btf;
 struct kwork;
 
-struct hooks {
-	bool chosen[MAX_HOOKS];
-	struct bpf_link *links[MAX_HOOKS];
+struct hook {
+	const char *tracepoint;
+	struct bpf_program *program;
+	struct bpf_link *link;
+	bool wanted;
+	bool optional; /* depends on the architecture and the kernel's configuration */
 };
 
-/* These two log the cause and return a negative errno on failure. The first is before loading. */
+struct hooks {
+	struct hook chosen[MAX_HOOKS];
+	size_t count;
+};
+
+/* Call the first before loading. On failure, both log the cause and return a negative errno. */
 int hooks_choose(struct hooks *hooks, struct kwork *skel, const struct kw_config *config,
 		 const struct btf *kernel);
-int hooks_attach(struct hooks *hooks, const struct kwork *skel);
+int hooks_attach(struct hooks *hooks);
 
 void hooks_detach(struct hooks *hooks);
 
-/* Events that the kernel dropped because their program was already running. */
+/* Counts the events that the kernel dropped because their program was already running. */
 __u64 hooks_misses(const struct kwork *skel);

@@ -23,7 +23,7 @@ static void size_ledger(struct kwork *skel, const struct kw_config *config)
 	bpf_map__set_max_entries(skel->maps.row_index, config->row_index_mask + 1);
 	bpf_map__set_max_entries(skel->maps.free_rows, config->rows - config->cpus * KW_FIXED_ROWS);
 	bpf_map__set_max_entries(skel->maps.tasks, slots);
-	bpf_map__set_max_entries(skel->maps.task_hists, config->hist_mask + 1);
+	bpf_map__set_max_entries(skel->maps.hists, config->hist_mask + 1);
 	bpf_map__set_max_entries(skel->maps.enqueue_sets, config->enqueue_mask + 1);
 	size_if(skel->maps.runtimes, config->runtime, config->rows);
 	size_if(skel->maps.latencies, plan_has_latencies(config), config->rows);
@@ -35,7 +35,7 @@ static void size_ledger(struct kwork *skel, const struct kw_config *config)
 static void size_sampling(struct kwork *skel, const struct kw_config *config)
 {
 	bpf_map__set_max_entries(skel->maps.samplers, config->cpus);
-	bpf_map__set_max_entries(skel->maps.stack_scratch, config->cpus);
+	bpf_map__set_max_entries(skel->maps.stack_scratch, config->cpus * KW_WRITERS);
 	bpf_map__set_max_entries(skel->maps.generations, 2);
 	bpf_map__set_value_size(skel->maps.generations, generation_bytes(&config->sampling));
 	bpf_map__set_max_entries(skel->maps.stack_index, 2 * (config->sampling.index_mask + 1));
@@ -62,7 +62,7 @@ void maps_size(struct kwork *skel, const struct kw_config *config, const struct 
 	size_if(skel->maps.target_cgroups, config->targets.cgroup, MAX_TARGET_CGROUPS);
 	size_if(skel->maps.target_paths, config->targets.cgroup, MAX_TARGET_CGROUPS);
 	size_if(skel->maps.unwind_tables, config->unwind, KW_UNWIND_FILES);
-	size_if(skel->maps.unwind_recent, config->unwind, config->recent_mask + 1);
+	size_if(skel->maps.rule_cache, config->unwind, config->rule_cache_mask + 1);
 	size_if(skel->maps.unwind_asked, config->unwind, KW_UNWIND_FILES);
 	size_if(skel->maps.descendants, config->targets.loader, KW_PID_LIMIT / 64);
 }

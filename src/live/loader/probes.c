@@ -58,6 +58,16 @@ static int load(struct probes *probes, const struct query *query)
 	return err;
 }
 
+/* The maps that are read through mmap, each by the member of struct probes that has its name. */
+/* clang-format off */
+#define MAPPED_TABLES(X) \
+	X(cpus) X(labels) X(row_index) X(free_rows) X(enqueue_sets) X(runtimes) X(latencies) \
+	X(tasks) X(hists) X(stolen_times) X(cgroups) X(samplers) X(generations) X(stack_index) \
+	X(blamers) X(victims) X(pairs)
+/* clang-format on */
+#define MAP_OPEN(name) probes->name = map_open(probes->skel->maps.name);
+#define MAP_CLOSE(name) map_close(probes->skel->maps.name, probes->name);
+
 static size_t map_bytes(const struct bpf_map *map)
 {
 	return (size_t)bpf_map__value_size(map) * bpf_map__max_entries(map);
@@ -88,29 +98,11 @@ static void put_free_row(const struct probes *probes, unsigned int row)
 
 static void open_tables(struct probes *probes, const struct ids *watched)
 {
-	const struct kwork *skel = probes->skel;
-
-	probes->cpus = map_open(skel->maps.cpus);
-	probes->labels = map_open(skel->maps.labels);
-	probes->row_index = map_open(skel->maps.row_index);
-	probes->free_rows = map_open(skel->maps.free_rows);
-	probes->enqueue_sets = map_open(skel->maps.enqueue_sets);
-	probes->runtimes = map_open(skel->maps.runtimes);
-	probes->latencies = map_open(skel->maps.latencies);
-	probes->tasks = map_open(skel->maps.tasks);
-	probes->hists = map_open(skel->maps.task_hists);
-	probes->stolen_times = map_open(skel->maps.stolen_times);
-	probes->samplers = map_open(skel->maps.samplers);
-	probes->generations = map_open(skel->maps.generations);
-	probes->stack_index = map_open(skel->maps.stack_index);
-	probes->blamers = map_open(skel->maps.blamers);
-	probes->victims = map_open(skel->maps.victims);
-	probes->pairs = map_open(skel->maps.pairs);
-	probes->cgroups = map_open(skel->maps.cgroups);
+	MAPPED_TABLES(MAP_OPEN)
 	for (unsigned int row = probes->config.cpus * KW_FIXED_ROWS; row < probes->config.rows;
 	     row++)
 		put_free_row(probes, row);
-	/* Until its first event a CPU counts as idle, which also covers one that is offline. */
+	/* A CPU counts as idle until its first event, which also covers an offline CPU. */
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
 		ledger_slice_begin(&probes->cpus[cpu].ledger, 0, cpu, 0);
 		probes->cpus[cpu].unwatched = !ids_allow(watched, (int)cpu);
@@ -129,7 +121,7 @@ int probes_open(struct probes *probes, const struct query *query)
 	int err;
 
 	bpf_log_init();
-	/* Working out the sizes takes memory too. */
+	/* Check before loading too, since planning takes memory of its own. */
 	err = memory_check(0, &probes->spare_bytes) ?: load(probes, query);
 	if (err)
 		return err;
@@ -137,14 +129,14 @@ int probes_open(struct probes *probes, const struct query *query)
 	list_targets(probes, &query->filter->pids, 0);
 	list_targets(probes, &query->filter->tids, KW_TARGET_TID);
 	if (probes->config.events.self_induced)
-		self_induced_find_processes(probes->skel->bss->self_induced_pids);
+		self_induced_find_pids(probes->skel->bss->output_pids);
 	cgroup_targets_list(probes, query->filter);
-	err = hooks_attach(&probes->hooks, probes->skel);
+	err = hooks_attach(&probes->hooks);
 	cgroup_targets_list(probes, query->filter);
 	return err;
 }
 
-/* It fails only for a CPU that is offline, which has nothing to say. */
+/* This fails only for an offline CPU, which needs no sync. */
 void probes_sync_cpu(const struct probes *probes, unsigned int cpu)
 {
 	LIBBPF_OPTS(bpf_test_run_opts, options, .flags = BPF_F_TEST_RUN_ON_CPU, .cpu = cpu);
@@ -185,19 +177,24 @@ void probes_give_row(const struct probes *probes, unsigned int row)
 	put_free_row(probes, row);
 }
 
+static void wait_for_writer(const __u64 *guard)
+{
+	__u64 seen = __atomic_load_n(guard, __ATOMIC_SEQ_CST);
+
+	while (seen % 2 && __atomic_load_n(guard, __ATOMIC_ACQUIRE) == seen)
+		sched_yield();
+}
+
 unsigned int probes_flip(const struct probes *probes, enum kw_flipped_table table)
 {
-	__u32 left = __atomic_fetch_add(&probes->skel->bss->generations_in_use[table], 1,
-					__ATOMIC_SEQ_CST);
+	__u32 old = __atomic_fetch_add(&probes->skel->bss->generations_in_use[table], 1,
+				       __ATOMIC_SEQ_CST);
 
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
-		const __u64 *writing = &probes->cpus[cpu].writing[table];
-		__u64 seen = __atomic_load_n(writing, __ATOMIC_SEQ_CST);
-
-		while (seen % 2 && __atomic_load_n(writing, __ATOMIC_ACQUIRE) == seen)
-			sched_yield();
+		for (enum kw_writer writer = 0; writer < KW_WRITERS; writer++)
+			wait_for_writer(&probes->cpus[cpu].guards[writer]);
 	}
-	return left % 2;
+	return old % 2;
 }
 
 const char *probes_name_address(const struct probes *probes, uint64_t address)
@@ -216,27 +213,9 @@ void probes_detach(struct probes *probes)
 
 void probes_close(struct probes *probes)
 {
-	struct kwork *skel = probes->skel;
-
-	if (!skel)
+	if (!probes->skel)
 		return;
 	probes_detach(probes);
-	map_close(skel->maps.cpus, probes->cpus);
-	map_close(skel->maps.labels, probes->labels);
-	map_close(skel->maps.row_index, probes->row_index);
-	map_close(skel->maps.free_rows, probes->free_rows);
-	map_close(skel->maps.enqueue_sets, probes->enqueue_sets);
-	map_close(skel->maps.runtimes, probes->runtimes);
-	map_close(skel->maps.latencies, probes->latencies);
-	map_close(skel->maps.tasks, probes->tasks);
-	map_close(skel->maps.task_hists, probes->hists);
-	map_close(skel->maps.stolen_times, probes->stolen_times);
-	map_close(skel->maps.samplers, probes->samplers);
-	map_close(skel->maps.generations, probes->generations);
-	map_close(skel->maps.stack_index, probes->stack_index);
-	map_close(skel->maps.blamers, probes->blamers);
-	map_close(skel->maps.victims, probes->victims);
-	map_close(skel->maps.pairs, probes->pairs);
-	map_close(skel->maps.cgroups, probes->cgroups);
-	kwork__destroy(skel);
+	MAPPED_TABLES(MAP_CLOSE)
+	kwork__destroy(probes->skel);
 }
