@@ -14,12 +14,12 @@
 #include <unistd.h>
 
 struct counter {
-	int fd; /* the link's, once there is one */
+	int fd; /* the link owns it, once there is one */
 	struct bpf_link *link;
 	bool hardware;
 };
 
-/* Without PERF_SAMPLE_PERIOD, with which a software event would sample every time. */
+/* PERF_SAMPLE_PERIOD is left out, since it makes a software event sample at every occurrence. */
 static int event_open(const struct perf_event *event, int pid, int cpu, int leader_fd, bool no_idle)
 {
 	struct perf_event_attr attr = {
@@ -94,8 +94,8 @@ void counter_log_error(const struct perf_event *event, int err)
 }
 
 /*
- * A varying period is read from the counter, since the kernel may report the next one in its
- * place. So is a clock's beside other events: a tick that falls in their program is dropped.
+ * A sample is weighed by the counter if the period varies, since the kernel may report the next
+ * period. So is a clock beside other events: a tick that falls inside their program is dropped.
  */
 static __u64 cookie_of(const struct perf_events *events, size_t index)
 {
@@ -133,9 +133,10 @@ static int open_on_cpu(struct counters *counters, const struct perf_events *even
 }
 
 int counters_open(struct counters *counters, const struct probes *probes,
-		  const struct perf_events *events, const struct sideband *sideband)
+		  const struct perf_rings *rings)
 {
-	/* An idle CPU has no ticks, and the kernel pauses a clock that samples long without one. */
+	const struct perf_events *events = &probes->settings->perf_events;
+	/* An idle CPU has no tick, and the kernel throttles a clock that samples without one. */
 	const struct kw_targets *targets = &probes->config.targets;
 	bool no_idle = (targets->loader && !targets->loader_limits_stacks) || targets->by_id ||
 		       targets->cgroup;
@@ -145,12 +146,12 @@ int counters_open(struct counters *counters, const struct probes *probes,
 		for (size_t i = 0; i < KW_PERF_EVENTS; i++)
 			probes->samplers[cpu].events[i].counter = 0;
 	}
-	for (size_t i = 0; i < sideband->nr_cpus; i++) {
-		int cpu = sideband->cpus[i];
+	for (size_t i = 0; i < rings->nr_cpus; i++) {
+		int cpu = rings->cpus[i];
+		int ring = perf_buffer__buffer_fd(rings->buffer, i);
 		int err = probes->cpus[cpu].unwatched
 				  ? 0
-				  : open_on_cpu(counters, events, cpu, sideband_ring(sideband, i),
-						no_idle);
+				  : open_on_cpu(counters, events, cpu, ring, no_idle);
 
 		if (err)
 			return err;

@@ -1,7 +1,7 @@
 /* The perf events that drive the sampling program: each event, on each CPU. */
 #pragma once
 
-#include "live/stacks/sideband.h"
+#include "live/stacks/perf_rings.h"
 
 struct counter;
 
@@ -9,19 +9,19 @@ struct counters {
 	struct counter *all;
 	size_t count;
 	size_t capacity;
-	uint64_t multiplexed_ns; /* as last read */
-	const struct perf_event *last_tried;
+	uint64_t multiplexed_ns;	     /* as last read */
+	const struct perf_event *last_tried; /* the cause of a failure */
 };
 
 /* Whether this machine can sample an event. */
 bool counter_exists(const struct perf_event *event);
 
-/* Whether it cannot interrupt a hard IRQ's handler on this machine. */
+/* Whether the event's samples cannot interrupt a hard IRQ handler on this machine. */
 bool counter_misses_irqs(const struct perf_event *event);
 
-/* Starts sampling. Returns a negative errno on failure; close them even so. */
+/* Starts sampling. Returns a negative errno on failure; close the counters even so. */
 int counters_open(struct counters *counters, const struct probes *probes,
-		  const struct perf_events *events, const struct sideband *sideband);
+		  const struct perf_rings *rings);
 
 /* Time since the last call that hardware events spent waiting for a counter. */
 uint64_t counters_multiplexed_ns(struct counters *counters);

@@ -54,7 +54,7 @@ static void name_queuer(const struct probes *probes, const struct kw_row_key *ke
 	}
 }
 
-/* The kernel adds " [module]". For a function that it cannot name it gives the address. */
+/* The kernel appends " [module]", and gives the address of a function that has no symbol. */
 static const char *function_name(struct label_text *text)
 {
 	*strchrnul(text->name, ' ') = '\0';
@@ -84,6 +84,15 @@ struct row label_row(const struct probes *probes, unsigned int index, struct lab
 {
 	*text = (struct label_text){ 0 };
 	return is_fixed(probes, index) ? fixed_row(probes, index) : pool_row(probes, index, text);
+}
+
+struct row label_special_row(enum row_class class, const char *name)
+{
+	struct row row = row_blank(class);
+
+	row.name = name;
+	row.overflow = strcmp(name, ROW_OVERFLOW) == 0;
+	return row;
 }
 
 void task_label_find_cgroup(struct task_label *label, const struct probes *probes)

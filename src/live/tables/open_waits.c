@@ -8,18 +8,12 @@
 #include <bpf/bpf.h>
 #include <stdio.h>
 
-struct wait_list {
-	struct kw_open_wait *at;
-	size_t count;
-	size_t capacity;
-};
-
 /*
  * Runs an iterator over the tasks of our PID namespace, and adds the records that it writes.
- * Returns false if it could not, as with no descriptor to spare.
+ * Returns false if the iterator could not be opened, as when descriptors have run out.
  */
 static bool iterate(const struct probes *probes, const struct bpf_program *program,
-		    uint64_t edge_ns, struct wait_list *list)
+		    uint64_t edge_ns, struct open_waits *list)
 {
 	struct bpf_link *link = bpf_program__attach_iter(program, NULL);
 	FILE *records = link ? fdopen(bpf_iter_create(bpf_link__fd(link)), "r") : NULL;
@@ -37,7 +31,7 @@ static bool iterate(const struct probes *probes, const struct bpf_program *progr
 
 void open_waits_begin(const struct probes *probes, uint64_t start_ns)
 {
-	struct wait_list none = { 0 };
+	struct open_waits none = { 0 };
 
 	if (probes->config.task_latency)
 		log_require(iterate(probes, probes->skel->progs.begin_open_waits, start_ns, &none),
@@ -45,7 +39,7 @@ void open_waits_begin(const struct probes *probes, uint64_t start_ns)
 	free(none.at);
 }
 
-/* A task that was woken before it had left its CPU runs on with a stamp. */
+/* A task that was woken before it had left its CPU keeps running with `wait_start` set. */
 static bool is_running(const struct probes *probes, unsigned int slot)
 {
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
@@ -61,9 +55,14 @@ static bool is_long(const struct probes *probes, const struct kw_open_wait *wait
 	       probes_watch_waits_of(probes, wait->slot);
 }
 
-static struct wait_list find_old_waits(const struct probes *probes, uint64_t end_ns)
+/*
+ * The slots' start times give candidates. Only if there is one is the kernel asked which tasks
+ * really wait, and where. It lists none outside our PID namespace, so those candidates stand.
+ */
+void open_waits_list(struct open_waits *waits, const struct probes *probes, uint64_t end_ns)
 {
-	struct wait_list list = { 0 };
+	size_t kept = 0;
+	bool asked;
 
 	for (__u32 i = 2 * probes->config.cpus; i < plan_slots(&probes->config); i++) {
 		const struct kw_task *slot = &probes->tasks[i];
@@ -71,39 +70,41 @@ static struct wait_list find_old_waits(const struct probes *probes, uint64_t end
 
 		if (is_long(probes, &wait, end_ns) && kw_once(slot->tag) != KW_TAG_DEAD &&
 		    !is_running(probes, i))
-			*array_push(list.at, list.count, list.capacity) = wait;
+			*array_push(waits->at, waits->count, waits->capacity) = wait;
 	}
-	return list;
-}
-
-/*
- * Only if a slot has an old stamp is the kernel asked which tasks really wait, and where. It does
- * not list those outside our PID namespace, so for them the stamp must do.
- */
-struct kw_open_wait *open_waits_list(const struct probes *probes, uint64_t end_ns, size_t *count)
-{
-	struct wait_list list = find_old_waits(probes, end_ns);
-	bool listed =
-		list.count && iterate(probes, probes->skel->progs.list_open_waits, end_ns, &list);
-
-	*count = 0;
-	for (const struct kw_open_wait *wait = list.at; wait < list.at + list.count; wait++) {
+	asked = waits->count && iterate(probes, probes->skel->progs.list_open_waits, end_ns, waits);
+	for (const struct kw_open_wait *wait = waits->at; wait < waits->at + waits->count; wait++) {
 		if (wait->cpu == UNKNOWN_CPU
-			    ? !listed || !probes->tasks[wait->slot].id.tid
+			    ? !asked || !probes->tasks[wait->slot].id.tid
 			    : is_long(probes, wait, end_ns) && !probes->cpus[wait->cpu].unwatched)
-			list.at[(*count)++] = *wait;
+			waits->at[kept++] = *wait;
 	}
-	return list.at;
+	waits->count = kept;
+	waits->is_listed = true;
 }
 
-struct split {
+const struct open_waits *open_waits_at(struct open_waits *waits, const struct probes *probes,
+				       const struct snapshot *window)
+{
+	if (!waits->is_listed && probes->config.task_latency && window->start_ns)
+		open_waits_list(waits, probes, window->end_ns);
+	return waits;
+}
+
+void open_waits_release(struct open_waits *waits)
+{
+	free(waits->at);
+	*waits = (struct open_waits){ 0 };
+}
+
+struct wait_split {
 	struct kw_share *shares;
 	size_t count;
 	size_t capacity;
 	uint64_t left_ns;
 };
 
-static void add_share(struct split *split, uint64_t owner, uint64_t ns)
+static void add_share(struct wait_split *split, uint64_t owner, uint64_t ns)
 {
 	size_t at = 0;
 
@@ -120,10 +121,10 @@ static void add_share(struct split *split, uint64_t owner, uint64_t ns)
 }
 
 /*
- * The clock of an idle run queue stands still, so a throttling that lasts looks shorter than it is.
- * But only a quota lets a CPU idle for long while a task waits there.
+ * The clock of an idle run queue stands still, so an ongoing throttling looks shorter than it is.
+ * But only a quota lets a CPU idle for long while a task waits there, so idle time goes to it.
  */
-static void split_segment(struct split *split, const struct probes *probes,
+static void split_segment(struct wait_split *split, const struct probes *probes,
 			  const struct kw_wait_segment *segment, uint64_t owner_now,
 			  uint64_t throttled_by)
 {
@@ -143,12 +144,12 @@ struct kw_share *open_wait_split(const struct probes *probes, const struct kw_op
 				 uint64_t length_ns, size_t *count)
 {
 	struct kw_victim victim = probes->victims[wait->slot];
-	struct split split = { .left_ns = length_ns };
+	struct wait_split split = { .left_ns = length_ns };
 
 	if (wait->segment.span.end)
 		split_segment(&split, probes, &wait->segment, wait->owner, wait->throttled_by);
 	for (__u32 i = 0; victim.since == wait->since && i < MIN(victim.moves, KW_SEGMENTS); i++) {
-		/* A leg that has ended since the kernel was asked is the one above. */
+		/* The present segment may have been stored since the iterator ran. */
 		if (victim.segments[i].span.start != wait->segment.span.start)
 			split_segment(&split, probes, &victim.segments[i], KW_OWNER_UNKNOWN, 0);
 	}
