@@ -45,6 +45,12 @@ struct share {
 	uint64_t ns;
 };
 
+enum wait_cause {
+	WAIT_PREEMPTED,
+	WAIT_WOKEN,
+	WAIT_WOKEN_ON_CPU, /* perhaps no wait at all; see switch_out() */
+};
+
 struct account {
 	UT_hash_handle hh;
 	int tid;
@@ -57,7 +63,7 @@ struct account {
 
 	__u64 wait_start; /* when its wait began; or 0 */
 	bool woken_while_running;
-	bool wait_is_doubtful; /* another wakeup would show that it slept */
+	enum wait_cause wait_cause;
 	struct kw_series *waits;
 	struct frame *frames; /* where it left the CPU */
 	size_t depth;
@@ -95,7 +101,7 @@ struct trace_cpu {
 	uint64_t reported[CPU_PARTS];
 };
 
-struct stamp;
+struct enqueue;
 
 struct trace {
 	const struct query *query;
@@ -119,7 +125,7 @@ struct trace {
 	struct trace_work **works;
 	size_t nr_works;
 	size_t works_capacity;
-	struct stamp *stamps;
+	struct enqueue *enqueues;
 	struct row *owners;
 	size_t nr_owners;
 	size_t owners_capacity;
@@ -173,7 +179,7 @@ void trace_release(struct trace *trace);
 void trace_irq(struct trace *trace, const struct trace_record *event);
 void trace_softirq(struct trace *trace, const struct trace_record *event);
 void trace_work_item(struct trace *trace, const struct trace_record *event);
-void trace_release_stamps(struct trace *trace);
+void trace_release_enqueues(struct trace *trace);
 
 /* trace_sched.c */
 

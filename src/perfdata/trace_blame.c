@@ -118,7 +118,7 @@ void blame_move(struct trace *trace, const struct trace_record *event)
 	HASH_FIND_INT(trace->accounts, &tid, account);
 	if (!trace->splits || !account || !account->wait_start)
 		return;
-	if (event->cpu->just_woke == tid) {
+	if (event->cpu->just_woke == tid && account->wait_cause != WAIT_PREEMPTED) {
 		begin_segment(account, to, account->segment_start);
 		return;
 	}

@@ -202,7 +202,7 @@ static void emit_waiting(struct trace *trace, struct account *account)
 	uint64_t since = account->wait_start, end = trace->window->end_ns;
 
 	if ((trace->wanted.latency & TASKS) && since && trace_is_whole_since(trace, since) &&
-	    since + LONG_WAIT_NS < end && !account->wait_is_doubtful &&
+	    since + LONG_WAIT_NS < end && account->wait_cause != WAIT_WOKEN_ON_CPU &&
 	    !measured_is_missing(&trace->held, MISSING_OTHER_CPUS))
 		account->row.waiting_ns = end - since;
 	account_emit(trace, account);
@@ -285,7 +285,7 @@ void trace_release(struct trace *trace)
 	}
 	hash_free(trace->accounts, account_release);
 	hash_free(trace->work_index, work_release);
-	trace_release_stamps(trace);
+	trace_release_enqueues(trace);
 	free(trace->works);
 	free(trace->owners);
 	events_free(trace->events);

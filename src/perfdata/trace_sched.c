@@ -112,10 +112,10 @@ void trace_confirm(struct trace *trace, struct trace_cpu *cpu, int tid)
 }
 
 static void begin_wait(struct trace *trace, struct account *account, struct trace_cpu *cpu,
-		       uint64_t now)
+		       uint64_t now, enum wait_cause cause)
 {
 	account->wait_start = now;
-	account->wait_is_doubtful = false;
+	account->wait_cause = cause;
 	blame_wait_begins(trace, account, cpu, now);
 }
 
@@ -172,10 +172,9 @@ static void switch_out(struct trace *trace, const struct trace_record *event,
 		account_free(trace, account);
 		return;
 	}
-	if (runnable || account->woken_while_running) {
-		begin_wait(trace, account, event->cpu, event->now.wall);
-		account->wait_is_doubtful = !runnable;
-	}
+	if (runnable || account->woken_while_running)
+		begin_wait(trace, account, event->cpu, event->now.wall,
+			   runnable ? WAIT_PREEMPTED : WAIT_WOKEN_ON_CPU);
 	account->woken_while_running = false;
 	if (trace->wanted.events & TASKS) {
 		free(account->frames);
@@ -214,6 +213,10 @@ void trace_switch(struct trace *trace, const struct trace_record *event)
 		switch_in(trace, event, account);
 }
 
+/*
+ * A task that was preempted on its way to sleep is waiting already. Any other task that is woken
+ * has slept, so an open wait is stale and starts again, as in slot_to_wake().
+ */
 void trace_wakeup(struct trace *trace, const struct trace_record *event)
 {
 	int tid = (int)event->subject;
@@ -222,13 +225,11 @@ void trace_wakeup(struct trace *trace, const struct trace_record *event)
 	if (!account)
 		return;
 	account_identify(trace, account, NULL, event->name);
-	if (account->cpu) {
+	if (account->cpu)
 		account->woken_while_running = event->point->role == ROLE_WAKING;
-	} else if (!account->wait_start || account->wait_is_doubtful ||
-		   account->wait_start < trace->gap_ns) {
+	else if (!account->wait_start || account->wait_cause != WAIT_PREEMPTED ||
+		 account->wait_start < trace->gap_ns)
 		begin_wait(trace, account,
 			   event->value < MAX_CPUS ? trace->cpus[event->value] : NULL,
-			   event->now.wall);
-		event->cpu->just_woke = event->point->role == ROLE_WAKING ? tid : 0;
-	}
+			   event->now.wall, WAIT_WOKEN);
 }

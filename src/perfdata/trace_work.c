@@ -4,17 +4,30 @@
 /* Keeps vectors apart from IRQ numbers. */
 #define VECTOR_ID 0x80000000U
 
+/* An item that is still pending when it starts runs again at once, as a rule within this time. */
+#define MAX_RESTART_NS NS_PER_MS
+
 /*
- * When an item was queued. An item is free to be queued again just before the event of its start,
- * and then has two stamps and two starts. A cancelled one has two stamps and one start.
+ * The latest enqueue of a work item. Two enqueues come before one start in two cases:
+ *
+ *	queue 1, cancel (no event), queue 2, start		the start waited from queue 2
+ *	queue 1, PENDING cleared, queue 2, start 1, start 2	start 1 waited from queue 1
+ *
+ * The BPF program tells them apart by the item's PENDING bit. A file shows the second case only at
+ * start 2. So a start is paired with the latest enqueue, which never overstates a wait, and is
+ * corrected if another start follows with no enqueue in between.
  */
-struct stamp {
+struct enqueue {
 	UT_hash_handle hh;
 	uint64_t item;
-	uint64_t queued;
+	uint64_t function; /* 0 if the event does not have it */
 	const char *queue;
-	bool doubled;
-	uint64_t function; /* if a start has used the stamp already */
+	uint64_t queued_ns;
+	uint64_t earlier_ns; /* the enqueue before that, if a start may still be due; or 0 */
+
+	/* The start that was paired with queued_ns although earlier_ns is set. */
+	struct trace_work *started; /* or NULL */
+	uint64_t started_ns;
 };
 
 static void add_run(struct trace *trace, const struct kw_span *span, uint64_t waited)
@@ -109,53 +122,83 @@ void trace_softirq(struct trace *trace, const struct trace_record *event)
 	}
 }
 
-static struct stamp *find_stamp(const struct trace *trace, uint64_t item)
+static struct enqueue *find_enqueue(const struct trace *trace, uint64_t item)
 {
-	struct stamp *stamp;
+	struct enqueue *enqueue;
 
-	HASH_FIND(hh, trace->stamps, &item, sizeof(item), stamp);
-	return stamp;
+	HASH_FIND(hh, trace->enqueues, &item, sizeof(item), enqueue);
+	return enqueue;
 }
 
-static void put_stamp(struct trace *trace, const struct trace_record *event)
+/* If some CPUs were not traced, a start with no enqueue proves nothing. */
+static bool start_may_be_due(const struct trace *trace, const struct enqueue *enqueue, uint64_t now)
 {
-	struct stamp *stamp = find_stamp(trace, event->subject);
+	return !measured_is_missing(&trace->held, MISSING_OTHER_CPUS) &&
+	       (!enqueue->started || now < enqueue->started_ns + MAX_RESTART_NS);
+}
 
-	if (stamp) {
-		stamp->doubled = !stamp->function;
-	} else {
-		stamp = mem_alloc(1, sizeof(*stamp));
-		stamp->item = event->subject;
-		HASH_ADD(hh, trace->stamps, item, sizeof(stamp->item), stamp);
+static void queue_item(struct trace *trace, const struct trace_record *event)
+{
+	struct enqueue *enqueue = find_enqueue(trace, event->subject);
+
+	if (!enqueue) {
+		enqueue = mem_alloc(1, sizeof(*enqueue));
+		enqueue->item = event->subject;
+		HASH_ADD(hh, trace->enqueues, item, sizeof(enqueue->item), enqueue);
 	}
-	stamp->function = 0;
-	stamp->queued = event->now.wall;
-	stamp->queue = *event->name ? names_add(&trace->sideband->names, event->name) : NULL;
+	enqueue->function = event->value;
+	enqueue->queue = *event->name ? names_add(&trace->sideband->names, event->name) : NULL;
+	enqueue->earlier_ns =
+		start_may_be_due(trace, enqueue, event->now.wall) ? enqueue->queued_ns : 0;
+	enqueue->queued_ns = event->now.wall;
+	enqueue->started = NULL;
 }
 
-/* Of two stamps the later stands, and stays for a second start of the same function. */
-static struct stamp take_stamp(struct trace *trace, const struct trace_record *event)
+/* Moves the previous start's wait back to the earlier enqueue, unless its window has ended. */
+static void correct_wait(struct trace *trace, const struct enqueue *enqueue)
 {
-	struct stamp *stamp = find_stamp(trace, event->subject), taken = { 0 };
+	struct kw_series *waits = enqueue->started->latencies;
+	uint64_t counted_ns = enqueue->started_ns - enqueue->queued_ns;
 
-	if (!stamp)
-		return taken;
-	if (trace_is_whole_since(trace, stamp->queued) &&
-	    (!stamp->function || stamp->function == event->value))
-		taken = *stamp;
-	if (stamp->doubled) {
-		stamp->doubled = false;
-		stamp->function = event->value;
-	} else {
-		HASH_DEL(trace->stamps, stamp);
-		free(stamp);
+	if (!waits || enqueue->started_ns < MAX(trace->window->start_ns, enqueue->queued_ns) ||
+	    enqueue->earlier_ns > enqueue->queued_ns ||
+	    !trace_is_whole_since(trace, enqueue->earlier_ns))
+		return;
+	waits->buckets[bucket_of(counted_ns)]--;
+	waits->tally.count--;
+	waits->tally.total -= counted_ns;
+	series_add_wait(waits, enqueue->earlier_ns, enqueue->started_ns - enqueue->earlier_ns,
+			false);
+}
+
+/* Returns the row of an item that starts. Sets `*queued_ns` only if the enqueue is known. */
+static struct trace_work *dequeue_item(struct trace *trace, const struct trace_record *event,
+				       uint64_t *queued_ns)
+{
+	struct enqueue *enqueue = find_enqueue(trace, event->subject);
+	struct work_key key = { event->value, NULL, event->cpu->id, CLASS_WORKQUEUE };
+
+	/* Another function means that a cancelled item's address was reused. */
+	if (!enqueue || (enqueue->function && enqueue->function != event->value) ||
+	    !trace_is_whole_since(trace, enqueue->queued_ns))
+		return trace_work(trace, key);
+	key.text = enqueue->queue;
+	*queued_ns = enqueue->queued_ns;
+	if (enqueue->earlier_ns && !enqueue->started) {
+		enqueue->function = event->value;
+		enqueue->started_ns = event->now.wall;
+		return enqueue->started = trace_work(trace, key);
 	}
-	return taken;
+	if (enqueue->started)
+		correct_wait(trace, enqueue);
+	HASH_DEL(trace->enqueues, enqueue);
+	free(enqueue);
+	return trace_work(trace, key);
 }
 
-void trace_release_stamps(struct trace *trace)
+void trace_release_enqueues(struct trace *trace)
 {
-	hash_free(trace->stamps, free);
+	hash_free(trace->enqueues, free);
 }
 
 /* An item is timed on the clock of its worker or, for a BH queue, of the softirq around it. */
@@ -173,11 +216,9 @@ static struct item *item_on(const struct trace_record *event, uint64_t *clock)
 
 static void start_item(struct trace *trace, const struct trace_record *event)
 {
-	struct stamp stamp = take_stamp(trace, event);
-	struct trace_work *work =
-		trace_work(trace, (struct work_key){ event->value, stamp.queue, event->cpu->id,
-						     CLASS_WORKQUEUE });
-	uint64_t waited = add_wait(trace, event, work, stamp.queued), clock;
+	uint64_t queued_ns = 0, clock;
+	struct trace_work *work = dequeue_item(trace, event, &queued_ns);
+	uint64_t waited = add_wait(trace, event, work, queued_ns);
 	struct item *item = item_on(event, &clock);
 
 	if (item && (trace->held.runtime & CLASS_BIT(CLASS_WORKQUEUE))) {
@@ -211,7 +252,7 @@ void trace_work_item(struct trace *trace, const struct trace_record *event)
 	enum role role = event->point->role;
 
 	if (role == ROLE_WORK_QUEUE || role == ROLE_WORK_ACTIVATE) {
-		put_stamp(trace, event);
+		queue_item(trace, event);
 		return;
 	}
 	blame_owner_changes(trace, event->cpu);

@@ -238,8 +238,6 @@ static void dispatch(struct trace *trace, const struct trace_record *event)
 {
 	enum role role = event->point->role;
 
-	if (role != ROLE_MIGRATE)
-		event->cpu->just_woke = 0;
 	if (role <= ROLE_VECTOR_EXIT)
 		trace_irq(trace, event);
 	else if (role <= ROLE_SOFTIRQ_EXIT)
@@ -252,8 +250,7 @@ static void dispatch(struct trace *trace, const struct trace_record *event)
 		trace_wakeup(trace, event);
 	else
 		blame_move(trace, event);
-	if (role == ROLE_MIGRATE)
-		event->cpu->just_woke = 0;
+	event->cpu->just_woke = role == ROLE_WAKING ? (int)event->subject : 0;
 }
 
 void tracer_add(struct trace *trace, const struct sample *sample)

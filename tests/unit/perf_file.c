@@ -3,12 +3,10 @@
 #include "perfdata/stream.h"
 #include "util/mem.h"
 
-#define FIELDS                                                                                     \
-	(PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TID | PERF_SAMPLE_TIME | PERF_SAMPLE_CPU |           \
-	 PERF_SAMPLE_RAW)
+#define TRACE_FIELDS (PERF_SAMPLE_TID | PERF_SAMPLE_CPU | PERF_SAMPLE_RAW)
 
 struct raw {
-	uint32_t name; /* where that is */
+	uint32_t name; /* a __data_loc that points at `text` */
 	int32_t current;
 	uint64_t value;
 	uint64_t subject;
@@ -25,7 +23,7 @@ static const struct {
 	[SOFTIRQ_RAISE] = { "irq", "softirq_raise", "vec", "spare", "name" },
 	[SOFTIRQ_ENTRY] = { "irq", "softirq_entry", "vec", "spare", "name" },
 	[SOFTIRQ_EXIT] = { "irq", "softirq_exit", "vec", "spare", "name" },
-	[WORK_ACTIVATE] = { "workqueue", "workqueue_activate_work", "work", "spare", "name" },
+	[WORK_QUEUE] = { "workqueue", "workqueue_queue_work", "work", "function", "workqueue" },
 	[WORK_START] = { "workqueue", "workqueue_execute_start", "work", "function", "name" },
 	[WORK_END] = { "workqueue", "workqueue_execute_end", "work", "function", "name" },
 	[SWITCH] = { "sched", "sched_switch", "prev_pid", "prev_state", "prev_comm" },
@@ -50,7 +48,7 @@ static void put_header(FILE *out, uint32_t type, uint16_t misc, size_t size)
 	fwrite(&header, sizeof(header), 1, out);
 }
 
-static void put_place(FILE *out, int tid, uint64_t time, int cpu)
+static void put_tid_time_cpu(FILE *out, int tid, uint64_t time, int cpu)
 {
 	put_u32(out, tid);
 	put_u32(out, tid);
@@ -63,6 +61,15 @@ void perf_file_record(struct perf_file *file, uint32_t type, const void *body, s
 {
 	put_header(file->out, type, 0, size);
 	fwrite(body, 1, size, file->out);
+}
+
+void perf_file_event(struct perf_file *file, uint64_t id, struct perf_event_attr attr)
+{
+	attr.size = sizeof(attr);
+	attr.sample_type |= PERF_SAMPLE_IDENTIFIER | PERF_SAMPLE_TIME;
+	put_header(file->out, RECORD_ATTR, 0, sizeof(attr) + sizeof(id));
+	fwrite(&attr, sizeof(attr), 1, file->out);
+	put_u64(file->out, id);
 }
 
 static void put_format(FILE *out, enum point point)
@@ -106,7 +113,7 @@ static void put_tracing_data(struct perf_file *file, enum recorder recorder)
 	fwrite(data, 1, size, file->out);
 }
 
-/* From the host's name to the list of groups. Each is a string here. */
+/* The features from HEADER_HOSTNAME to HEADER_GROUP_DESC, each as a string. */
 static void put_chrome_os_features(struct perf_file *file)
 {
 	const struct {
@@ -124,18 +131,12 @@ void perf_file_begin_by(struct perf_file *file, enum recorder recorder)
 	fputs("PERFILE2", file->out);
 	put_u64(file->out, 16);
 	for (enum point point = 1; point < POINTS; point++) {
-		struct {
-			struct perf_event_attr attr;
-			uint64_t id;
-		} body = { { .type = PERF_TYPE_TRACEPOINT,
-			     .size = sizeof(body.attr),
-			     .config = 100 + point,
-			     .sample_period = 1,
-			     .sample_type = FIELDS,
-			     .sample_id_all = 1 },
-			   point };
-
-		perf_file_record(file, RECORD_ATTR, &body, sizeof(body));
+		perf_file_event(file, point,
+				(struct perf_event_attr){ .type = PERF_TYPE_TRACEPOINT,
+							  .config = 100 + point,
+							  .sample_period = 1,
+							  .sample_type = TRACE_FIELDS,
+							  .sample_id_all = 1 });
 	}
 	if (recorder == BY_CHROME_OS)
 		put_chrome_os_features(file);
@@ -161,7 +162,7 @@ void perf_file_trace(struct perf_file *file, struct traced event)
 		snprintf(raw.text, sizeof(raw.text), "task%d", (int)raw.subject);
 	put_header(file->out, PERF_RECORD_SAMPLE, PERF_RECORD_MISC_KERNEL, 36 + sizeof(raw));
 	put_u64(file->out, event.point);
-	put_place(file->out, event.current, event.time, event.cpu);
+	put_tid_time_cpu(file->out, event.current, event.time, event.cpu);
 	put_u32(file->out, sizeof(raw));
 	fwrite(&raw, sizeof(raw), 1, file->out);
 }
@@ -171,7 +172,7 @@ void perf_file_sideband(struct perf_file *file, uint32_t type, uint16_t misc, co
 {
 	put_header(file->out, type, misc, size + 32);
 	fwrite(body, 1, size, file->out);
-	put_place(file->out, 0, time, 0);
+	put_tid_time_cpu(file->out, 0, time, 0);
 	put_u64(file->out, time ? IRQ_ENTRY : 0);
 }
 

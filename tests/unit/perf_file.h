@@ -1,6 +1,7 @@
-/* Writes a perf.data in pipe format, with events whose answers a test knows. */
+/* Writes a perf.data in pipe format, for tests. */
 #pragma once
 
+#include <linux/perf_event.h>
 #include <stdint.h>
 #include <stdio.h>
 
@@ -10,7 +11,7 @@ enum point {
 	SOFTIRQ_RAISE,
 	SOFTIRQ_ENTRY,
 	SOFTIRQ_EXIT,
-	WORK_ACTIVATE,
+	WORK_QUEUE,
 	WORK_START,
 	WORK_END,
 	SWITCH,
@@ -22,7 +23,7 @@ enum point {
 enum recorder {
 	BY_PERF,
 	BY_SIMPLEPERF,
-	BY_CHROME_OS, /* its perf 3.x */
+	BY_CHROME_OS, /* ChromeOS's perf 3.x */
 	RECORDERS,
 };
 
@@ -44,15 +45,18 @@ struct traced {
 	const char *name;
 };
 
-/* With every tracepoint. Their fields are not where any kernel has them. */
+/* Declares every tracepoint, with field offsets that no real kernel has. */
 void perf_file_begin_by(struct perf_file *file, enum recorder recorder);
 void perf_file_begin(struct perf_file *file);
 void perf_file_trace(struct perf_file *file, struct traced event);
 
-/* A record with the fields that end every one but a sample. */
+/* Adds an event. Its samples begin with the id and the time. */
+void perf_file_event(struct perf_file *file, uint64_t id, struct perf_event_attr attr);
+
+/* Writes a record that ends in a sample_id. */
 void perf_file_sideband(struct perf_file *file, uint32_t type, uint16_t misc, const void *body,
 			size_t size, uint64_t time);
 void perf_file_record(struct perf_file *file, uint32_t type, const void *body, size_t size);
 
-/* Then `bytes` and `size` are whole, and the caller frees the first. */
+/* Makes `bytes` and `size` valid. The caller frees `bytes`. */
 void perf_file_end(struct perf_file *file);
