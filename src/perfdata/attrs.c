@@ -5,6 +5,7 @@
 #include "util/units.h"
 
 #define WORD sizeof(uint64_t)
+#define words_of(fields) ((size_t)__builtin_popcountll(fields))
 
 /* The ledger's sums are signed, and no clock comes near this. */
 #define MOST_TIME ((uint64_t)1 << 61)
@@ -109,15 +110,6 @@ void attrs_mark_cpu_wide(struct attrs *attrs, uint64_t id)
 		entry->is_cpu_wide = true;
 }
 
-static inline size_t words_of(uint64_t fields)
-{
-	size_t words = 0;
-
-	for (; fields; fields &= fields - 1)
-		words++;
-	return words;
-}
-
 static inline struct bytes field_of_sample(const struct record *record, uint16_t offset)
 {
 	struct bytes bytes = bytes_of(record->start, record->header.size);
@@ -173,12 +165,14 @@ static uint64_t fields_at_end(const struct attrs *attrs, const struct record *re
 	return attr && attr->perf.sample_id_all ? attr->perf.sample_type : 0;
 }
 
-static uint64_t time_at_end(const struct attrs *attrs, const struct record *record)
+/* Reads a field of a record's sample_id, given the fields that may follow it. */
+static uint64_t word_at_end(const struct attrs *attrs, const struct record *record, uint64_t field,
+			    uint64_t fields_after, uint64_t otherwise)
 {
 	uint64_t fields = fields_at_end(attrs, record);
-	struct bytes field = field_at_end(record, fields & AFTER_TIME);
+	struct bytes value = field_at_end(record, fields & fields_after);
 
-	return fields & PERF_SAMPLE_TIME ? bytes_u64(&field) : 0;
+	return fields & field ? bytes_u64(&value) : otherwise;
 }
 
 /* One damaged time would stretch the whole window. Other records may be far from any sample. */
@@ -196,17 +190,9 @@ uint64_t attrs_time(const struct attrs *attrs, const struct record *record)
 	bool is_sample = record->header.type == PERF_RECORD_SAMPLE;
 	const struct attr *attr = is_sample ? attr_of_sample(attrs, record) : NULL;
 	uint64_t time = is_sample ? word_of_sample(record, attr ? attr->offsets.time : 0, 0)
-				  : time_at_end(attrs, record);
+				  : word_at_end(attrs, record, PERF_SAMPLE_TIME, AFTER_TIME, 0);
 
 	return is_believable(attrs, time, is_sample) ? time : 0;
-}
-
-static int cpu_at_end(const struct attrs *attrs, const struct record *record)
-{
-	uint64_t fields = fields_at_end(attrs, record);
-	struct bytes field = field_at_end(record, fields & AFTER_CPU);
-
-	return fields & PERF_SAMPLE_CPU ? (int)bytes_u32(&field) : -1;
 }
 
 int attrs_cpu(const struct attrs *attrs, const struct record *record)
@@ -214,7 +200,7 @@ int attrs_cpu(const struct attrs *attrs, const struct record *record)
 	const struct attr *attr;
 
 	if (record->header.type != PERF_RECORD_SAMPLE)
-		return cpu_at_end(attrs, record);
+		return (int)word_at_end(attrs, record, PERF_SAMPLE_CPU, AFTER_CPU, -1);
 	attr = attr_of_sample(attrs, record);
 	return attr ? id_of_sample(record, attr->offsets.cpu, 0) : -1;
 }
@@ -302,9 +288,10 @@ static void skip_branches(struct bytes *body, uint64_t kinds)
 
 /* From the end of the raw data to the cgroup. Registers and stacks begin with a word that may be 0.
  */
-static void skip_to_cgroup(struct bytes *body, const struct perf_event_attr *attr)
+static uint64_t read_cgroup(struct bytes rest, const struct perf_event_attr *attr)
 {
 	uint64_t fields = attr->sample_type, stack_bytes;
+	struct bytes *body = &rest;
 
 	if (fields & PERF_SAMPLE_BRANCH_STACK)
 		skip_branches(body, attr->branch_sample_type);
@@ -318,12 +305,7 @@ static void skip_to_cgroup(struct bytes *body, const struct perf_event_attr *att
 	if (word_if(body, fields & PERF_SAMPLE_REGS_INTR, 0))
 		skip_words(body, attr->sample_regs_intr);
 	skip_words(body, fields & PERF_SAMPLE_PHYS_ADDR);
-}
-
-static uint64_t read_cgroup(struct bytes body, const struct perf_event_attr *attr)
-{
-	skip_to_cgroup(&body, attr);
-	return bytes_u64(&body);
+	return bytes_u64(body);
 }
 
 /* Returns false if they overrun the record. */

@@ -13,7 +13,7 @@ struct column {
 	size_t count;
 };
 
-static void name_event(const struct header *header, struct attr *attr)
+static void name_event(struct header *header, struct attr *attr)
 {
 	const struct perf_event_attr *perf = &attr->perf;
 	const struct tracepoint *point = tracepoints_find(&header->tracepoints, perf->config);

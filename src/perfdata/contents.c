@@ -5,8 +5,8 @@
 
 bool contents_lack_formats(const struct header *header)
 {
-	for (size_t i = 0; header->ends_early && !header->tracepoints.at && i < header->attrs.count;
-	     i++) {
+	for (size_t i = 0;
+	     header->ends_early && !header->tracepoints.usable && i < header->attrs.count; i++) {
 		if (header->attrs.at[i]->perf.type == PERF_TYPE_TRACEPOINT)
 			return true;
 	}
@@ -40,7 +40,7 @@ const char *contents_problem(const struct header *header, const struct measured 
 	if (query->optional ||
 	    (classes & (query->events || query->runtime ? held->runtime : held->latency)))
 		return NULL;
-	if (header->of_some_tasks && header->tracepoints.at)
+	if (header->of_some_tasks && header->tracepoints.usable)
 		return "has the events of some tasks only, and this takes those of all; record with -a";
 	if (!(held->runtime | held->latency))
 		return "has no whole trace of irq, softirq, workqueue or sched events; `kwork profile' shows its "

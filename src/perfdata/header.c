@@ -2,7 +2,6 @@
 
 #include "util/mem.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 #define FEATURE_BITS 256
@@ -279,15 +278,6 @@ static void take_id_index(struct header *header, struct bytes body)
 	}
 }
 
-/* Writes it to `to`, if that is given. */
-static void take_payload(struct stream *stream, uint64_t size, FILE *to)
-{
-	for (struct bytes part; (part = stream_payload(stream, size)).left; size -= part.left) {
-		if (to)
-			fwrite(part.at, 1, part.left, to);
-	}
-}
-
 /* perf writes it after the record, and simpleperf inside. */
 static void take_tracing_data(struct header *header, struct stream *stream, struct bytes body)
 {
@@ -299,9 +289,9 @@ static void take_tracing_data(struct header *header, struct stream *stream, stru
 	if (body.left > TRACING_DATA_PADDING)
 		fwrite(body.at, 1, MIN(body.left, stated_size), to);
 	else
-		take_payload(stream, stated_size, to);
+		stream_take_payload(stream, stated_size, to);
 	fclose(to);
-	if (!header->tracepoints.at)
+	if (!header->tracepoints.usable)
 		tracepoints_read(&header->tracepoints, bytes_of(data, size));
 }
 
@@ -325,7 +315,7 @@ void header_take_record(struct header *header, const struct record *record, stru
 		take_tracing_data(header, stream, body);
 	} else if (type == RECORD_AUXTRACE) {
 		header->hardware_trace_bytes += first;
-		take_payload(stream, first, NULL);
+		stream_take_payload(stream, first, NULL);
 	}
 }
 
@@ -336,10 +326,4 @@ size_t header_cpus(const struct header *header)
 	for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
 		count += header->cpus[cpu];
 	return count;
-}
-
-void header_release(struct header *header)
-{
-	attrs_release(&header->attrs);
-	tracepoints_release(&header->tracepoints);
 }

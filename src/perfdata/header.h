@@ -35,4 +35,3 @@ const char *header_read(struct header *header, int fd, uint64_t file_size);
 /* For perf's own records. Takes any payload from the stream. */
 void header_take_record(struct header *header, const struct record *record, struct stream *stream);
 size_t header_cpus(const struct header *header);
-void header_release(struct header *header);

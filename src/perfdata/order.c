@@ -82,7 +82,7 @@ static void survey_lane(struct order *order, struct lane *lane)
 	}
 	for (size_t turn = lane->nr_turns; turn > 1; turn--)
 		lane->reaches[turn - 2] = MIN(lane->reaches[turn - 2], lane->reaches[turn - 1]);
-	header_release(&scratch);
+	attrs_release(&scratch.attrs);
 	stream_close(&stream);
 	lseek(stream.fd, start, SEEK_SET);
 }
@@ -130,16 +130,6 @@ static inline void heap_sink_first(struct order *order)
 	}
 }
 
-static void take_own_record(struct order *order, struct lane *lane, const struct record *record)
-{
-	/* A record of the next round can be older than one of this round, but not of the last. */
-	if (record->header.type == RECORD_FINISHED_ROUND) {
-		lane->reach = lane->round_newest;
-		lane->round_newest = lane->newest;
-	}
-	header_take_record(order->header, record, &lane->stream);
-}
-
 static inline void note_time(struct order *order, struct lane *lane, const struct record *record,
 			     uint64_t time)
 {
@@ -162,7 +152,7 @@ static void read_turn(struct order *order, struct lane *lane)
 		uint64_t time = is_own ? 0 : attrs_time(&order->header->attrs, &record);
 
 		if (is_own) {
-			take_own_record(order, lane, &record);
+			header_take_record(order->header, &record, &lane->stream);
 		} else if (run.block && record.start == run.end && record.block == run.block &&
 			   time >= last_time) {
 			run.end += record.header.size;
@@ -179,6 +169,12 @@ static void read_turn(struct order *order, struct lane *lane)
 		    record.header.type == RECORD_FINISHED_ROUND)
 			break;
 	}
+	/* A record of the next round can be older than one of this round, but not of the previous.
+	 */
+	if (!lane->ended && record.header.type == RECORD_FINISHED_ROUND) {
+		lane->reach = lane->round_newest;
+		lane->round_newest = lane->newest;
+	}
 	heap_add(order, run);
 	if (lane->records / RECORDS_IN_A_TURN < lane->nr_turns)
 		lane->reach = lane->reaches[lane->records / RECORDS_IN_A_TURN];
@@ -189,6 +185,8 @@ static void read_on(struct order *order)
 	read_turn(order, order->slowest);
 	count_progress(order, &order->slowest->stream);
 	order->lanes_ended += order->slowest->ended;
+	order->ends_early |= order->slowest->stream.ends_early;
+	order->error = order->error ?: order->slowest->stream.error;
 	order->slowest = NULL;
 	for (struct lane *lane = order->lanes; lane < order->lanes + order->nr_lanes; lane++) {
 		if (!lane->ended && (!order->slowest || lane->reach < order->slowest->reach))
@@ -238,38 +236,16 @@ void order_count_rest(struct order *order)
 	progress_show(order->progress);
 }
 
-static bool is_cut(const struct order *order, const struct lane *lane)
-{
-	return lane->ended && (lane->stream.ends_early || order->header->unfinished);
-}
-
 /* Nothing says in which file of a directory a CPU with no record yet would be. */
 uint64_t order_horizon(const struct order *order, size_t cpu)
 {
 	const struct cpu_reach *reach = &order->cpus[cpu];
 	const struct lane *lane = reach->lane ?: order->lanes;
+	bool is_truncated = lane->ended && (lane->stream.ends_early || order->header->unfinished);
 
-	if (!is_cut(order, lane) || (!reach->lane && order->nr_lanes > 1))
+	if (!is_truncated || (!reach->lane && order->nr_lanes > 1))
 		return UINT64_MAX;
 	return MAX(reach->newest, lane->nr_turns ? 0 : lane->reach);
-}
-
-bool order_ends_early(const struct order *order)
-{
-	bool early = order->header->ends_early;
-
-	for (size_t i = 0; i < order->nr_lanes; i++)
-		early |= order->lanes[i].stream.ends_early;
-	return early;
-}
-
-int order_error(const struct order *order)
-{
-	int error = 0;
-
-	for (size_t i = 0; i < order->nr_lanes; i++)
-		error = error ?: order->lanes[i].stream.error;
-	return error;
 }
 
 void order_release(struct order *order)

@@ -25,6 +25,8 @@ struct order {
 		const struct lane *lane; /* NULL until it has a record */
 	} cpus[MAX_CPUS];
 	size_t lanes_ended;
+	bool ends_early; /* a file is truncated or damaged */
+	int error;	 /* errno of the first read that failed; or 0 */
 
 	struct run *heap;
 	size_t nr_runs;
@@ -53,8 +55,4 @@ void order_count_rest(struct order *order);
  */
 uint64_t order_horizon(const struct order *order, size_t cpu);
 
-bool order_ends_early(const struct order *order);
-
-/* The errno of a read that failed, or 0. */
-int order_error(const struct order *order);
 void order_release(struct order *order);

@@ -123,9 +123,9 @@ static void take_record(struct perfdata *perfdata)
 
 static void judge(struct perfdata *perfdata)
 {
-	int error = order_error(&perfdata->order);
+	int error = perfdata->order.error;
 
-	perfdata->file.ends_early = order_ends_early(&perfdata->order);
+	perfdata->file.ends_early = perfdata->header.ends_early || perfdata->order.ends_early;
 	if (error && !perfdata->file.problem)
 		perfdata->file.problem = mem_format("cannot be read: %s", strerror(error));
 }
@@ -282,14 +282,6 @@ static void cut(struct perfdata *perfdata, uint64_t end_ns)
 	plan_cut(perfdata);
 }
 
-static void finish(struct perfdata *perfdata)
-{
-	snapshot_free(perfdata->window);
-	perfdata->window = NULL;
-	order_count_rest(&perfdata->order);
-	judge(perfdata);
-}
-
 /* Until there is something to hand over. */
 static void read_on(struct perfdata *perfdata)
 {
@@ -309,8 +301,12 @@ static void read_on(struct perfdata *perfdata)
 					      MIN(perfdata->lost_in_all, perfdata->lost_in_buffers);
 		cut(perfdata, MAX(perfdata->newest, window->start_ns) + 1);
 	}
-	if (!perfdata->has_record || window->end_ns == perfdata->span_stop)
-		finish(perfdata);
+	if (perfdata->has_record && window->end_ns != perfdata->span_stop)
+		return;
+	snapshot_free(perfdata->window);
+	perfdata->window = NULL;
+	order_count_rest(&perfdata->order);
+	judge(perfdata);
 }
 
 static enum source_status perfdata_next(struct source *source, struct snapshot **snapshot)
@@ -344,7 +340,7 @@ static void perfdata_close(struct source *source)
 	snapshot_free(perfdata->finished);
 	snapshot_free(perfdata->window);
 	order_release(&perfdata->order);
-	header_release(&perfdata->header);
+	attrs_release(&perfdata->header.attrs);
 	sideband_release(&perfdata->sideband);
 	free(perfdata);
 }

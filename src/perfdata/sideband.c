@@ -56,6 +56,12 @@ struct layout *sideband_layout(struct sideband *sideband, struct process *proces
 	return layout;
 }
 
+static void process_free(struct process *process)
+{
+	forget_layout(process);
+	free(process);
+}
+
 static struct process *find_process(struct sideband *sideband, int pid)
 {
 	struct process *process;
@@ -68,24 +74,18 @@ static void leave_process(struct sideband *sideband, struct process *process)
 {
 	if (--process->nr_threads)
 		return;
-	forget_layout(process);
 	spaces_drop(&sideband->spaces, process->pid);
 	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
 	HASH_DEL(sideband->processes, process);
-	free(process);
+	process_free(process);
 }
 
-static struct thread *find_thread(const struct sideband *sideband, int tid)
+struct thread *sideband_find(const struct sideband *sideband, int tid)
 {
 	struct thread *thread;
 
 	HASH_FIND_INT(sideband->threads, &tid, thread);
 	return thread;
-}
-
-const struct thread *sideband_find(const struct sideband *sideband, int tid)
-{
-	return find_thread(sideband, tid);
 }
 
 static void join_process(struct sideband *sideband, struct thread *thread, int pid)
@@ -104,9 +104,9 @@ static void join_process(struct sideband *sideband, struct thread *thread, int p
 }
 
 /* A task that has been reaped has the ids -1, and no mappings. So has the idle task. */
-static struct thread *get_thread(struct sideband *sideband, int pid, int tid)
+struct thread *sideband_thread(struct sideband *sideband, int pid, int tid)
 {
-	struct thread *thread = find_thread(sideband, tid);
+	struct thread *thread = sideband_find(sideband, tid);
 
 	if (!thread) {
 		autofree char *comm = tid ? mem_format(":%d", tid) : mem_strdup("swapper");
@@ -119,11 +119,6 @@ static struct thread *get_thread(struct sideband *sideband, int pid, int tid)
 	if (!thread->process || (pid > 0 && thread->process->pid != pid))
 		join_process(sideband, thread, MAX(pid, 0));
 	return thread;
-}
-
-const struct thread *sideband_thread(struct sideband *sideband, int pid, int tid)
-{
-	return get_thread(sideband, pid, tid);
 }
 
 /* Samples go on for a while after the record of an exit. */
@@ -147,7 +142,7 @@ static void sweep(struct sideband *sideband)
 static void apply_exit(struct sideband *sideband, struct bytes body)
 {
 	struct thread *thread = bytes_take(&body, 2 * sizeof(pid_t))
-					? find_thread(sideband, (int)bytes_u32(&body))
+					? sideband_find(sideband, (int)bytes_u32(&body))
 					: NULL;
 
 	if (thread)
@@ -162,8 +157,8 @@ static struct thread *apply_fork(struct sideband *sideband, const struct record 
 {
 	struct bytes body = record_body(record);
 	int pid = (int)bytes_u32(&body), parent_pid = (int)bytes_u32(&body);
-	struct thread *thread = get_thread(sideband, pid, (int)bytes_u32(&body));
-	const struct thread *parent = find_thread(sideband, (int)bytes_u32(&body));
+	struct thread *thread = sideband_thread(sideband, pid, (int)bytes_u32(&body));
+	const struct thread *parent = sideband_find(sideband, (int)bytes_u32(&body));
 	struct process *process = thread->process;
 
 	thread->comm = parent ? parent->comm : thread->comm;
@@ -185,7 +180,7 @@ static struct thread *apply_fork(struct sideband *sideband, const struct record 
 static struct thread *apply_comm(struct sideband *sideband, struct bytes body, bool is_exec)
 {
 	int pid = (int)bytes_u32(&body);
-	struct thread *thread = get_thread(sideband, pid, (int)bytes_u32(&body));
+	struct thread *thread = sideband_thread(sideband, pid, (int)bytes_u32(&body));
 
 	thread->comm = names_add(&sideband->names, bytes_text(&body));
 	if (thread->id.tid == pid)
@@ -316,12 +311,6 @@ enum thread_change sideband_apply(struct sideband *sideband, const struct record
 		break;
 	}
 	return THREAD_UNCHANGED;
-}
-
-static void process_free(struct process *process)
-{
-	forget_layout(process);
-	free(process);
 }
 
 void sideband_release(struct sideband *sideband)

@@ -71,10 +71,10 @@ enum thread_change sideband_apply(struct sideband *sideband, const struct record
 				  uint64_t time, const struct thread **thread);
 
 /* Or NULL. It lasts until the next record is applied. */
-const struct thread *sideband_find(const struct sideband *sideband, int tid);
+struct thread *sideband_find(const struct sideband *sideband, int tid);
 
 /* The same, but it adds one that is not known. */
-const struct thread *sideband_thread(struct sideband *sideband, int pid, int tid);
+struct thread *sideband_thread(struct sideband *sideband, int pid, int tid);
 
 /* Of a process, or of `kernel_space`. Hold it to use it beyond the next record. */
 struct layout *sideband_layout(struct sideband *sideband, struct process *process);

@@ -154,20 +154,19 @@ bool stream_next(struct stream *stream, struct record *record)
 	return true;
 }
 
-struct bytes stream_payload(struct stream *stream, uint64_t max)
+void stream_take_payload(struct stream *stream, uint64_t size, FILE *to)
 {
 	struct buffer *plain = &stream->plain;
-	size_t size;
 
-	if (!max)
-		return bytes_of(NULL, 0);
-	if (plain->begin == plain->end && !read_more(stream)) {
-		stream->ends_early = true;
-		return bytes_of(NULL, 0);
+	while (size && (plain->begin < plain->end || read_more(stream))) {
+		size_t part = MIN(plain->end - plain->begin, size);
+
+		if (to)
+			fwrite(plain->block->bytes + plain->begin, 1, part, to);
+		plain->begin += part;
+		size -= part;
 	}
-	size = MIN(plain->end - plain->begin, max);
-	plain->begin += size;
-	return bytes_of(plain->block->bytes + plain->begin - size, size);
+	stream->ends_early |= size != 0;
 }
 
 void stream_close(struct stream *stream)

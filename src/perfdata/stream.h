@@ -4,6 +4,7 @@
 #include "util/bytes.h"
 
 #include <linux/perf_event.h>
+#include <stdio.h>
 #include <zstd.h>
 
 /* perf's own records. The kernel's have lower numbers. */
@@ -64,8 +65,8 @@ void stream_open(struct stream *stream, int fd, uint64_t size, struct bytes take
 /* The record lasts until the next call, unless its block is held. False at the end. */
 bool stream_next(struct stream *stream, struct record *record);
 
-/* For the bytes that follow some records. Gives the next of them, and none at the end. */
-struct bytes stream_payload(struct stream *stream, uint64_t max);
+/* Consumes the payload that follows some records, and copies it to `to` unless that is NULL. */
+void stream_take_payload(struct stream *stream, uint64_t size, FILE *to);
 
 /* Leaves the descriptor open. */
 void stream_close(struct stream *stream);

@@ -7,10 +7,11 @@
 #include "data/blame/blame.h"
 #include "data/events/events.h"
 #include "data/totals.h"
-#include "perfdata/header.h"
-#include "perfdata/sideband.h"
+#include "perfdata/tracer.h"
 #include "shared/tally.h"
 #include "shared/timeline.h"
+
+#define TASKS CLASS_BIT(CLASS_TASK)
 
 enum {
 	OWNER_UNKNOWN,
@@ -27,8 +28,8 @@ struct trace_work {
 		int class;
 	} key;
 	struct row row; /* gathers cpu_ns */
-	struct kw_series *runtimes;
-	struct kw_series *latencies;
+	struct kw_series runtimes;
+	struct kw_series latencies;
 	uint32_t index;
 	uint32_t owner; /* 0 until blame needs it */
 	bool unnamed;
@@ -64,7 +65,7 @@ struct account {
 	__u64 wait_start; /* when its wait began; or 0 */
 	bool woken_while_running;
 	enum wait_cause wait_cause;
-	struct kw_series *waits;
+	struct kw_series waits;
 	struct frame *frames; /* where it left the CPU */
 	size_t depth;
 
@@ -96,12 +97,33 @@ struct trace_cpu {
 	uint64_t raised[KW_SOFTIRQS];
 	struct trace_work *softirqs[KW_SOFTIRQS];
 	struct kw_timeline *line; /* only for blame */
-	struct kw_series *waits;  /* only if tasks are summed by CPU */
+	struct kw_series waits;	  /* only if tasks are summed by CPU */
 	uint64_t idle_ns;
 	uint64_t reported[CPU_PARTS];
 };
 
-struct enqueue;
+/*
+ * The latest enqueue of a work item. Two enqueues come before one start in two cases:
+ *
+ *	queue 1, cancel (no event), queue 2, start		the start waited from queue 2
+ *	queue 1, PENDING cleared, queue 2, start 1, start 2	start 1 waited from queue 1
+ *
+ * The BPF program tells them apart by the item's PENDING bit. A file shows the second case only at
+ * start 2. So a start is paired with the latest enqueue, which never overstates a wait, and is
+ * corrected if another start follows with no enqueue in between.
+ */
+struct enqueue {
+	UT_hash_handle hh;
+	uint64_t item;
+	uint64_t function; /* 0 if the event does not have it */
+	const char *queue;
+	uint64_t queued_ns;
+	uint64_t earlier_ns; /* the enqueue before that, if a start may still be due; or 0 */
+
+	/* The start that was paired with queued_ns although earlier_ns is set. */
+	struct trace_work *started; /* or NULL */
+	uint64_t started_ns;
+};
 
 struct trace {
 	const struct query *query;
@@ -161,6 +183,9 @@ static inline bool trace_is_whole_since(const struct trace *trace, uint64_t ns)
 /* NULL for a number that no CPU has. */
 struct trace_cpu *trace_cpu(struct trace *trace, uint64_t id);
 struct trace_work *trace_work(struct trace *trace, struct work_key key);
+struct account *trace_find_account(const struct trace *trace, int tid);
+
+/* Adds the task if it is new. Returns NULL for the idle task. */
 struct account *trace_account(struct trace *trace, int tid);
 
 /* Takes the account's keys from the thread, which may be NULL, and its name from `comm`, if given.
@@ -171,20 +196,17 @@ void account_identify(struct trace *trace, struct account *account, const struct
 /* Adds what it has gathered to the window. */
 void account_emit(struct trace *trace, struct account *account);
 void account_free(struct trace *trace, struct account *account);
-struct kw_series *series_at(struct kw_series **series);
 void trace_emit(struct trace *trace);
-void trace_release(struct trace *trace);
 
 /* trace_work.c */
 void trace_irq(struct trace *trace, const struct trace_record *event);
 void trace_softirq(struct trace *trace, const struct trace_record *event);
 void trace_work_item(struct trace *trace, const struct trace_record *event);
-void trace_release_enqueues(struct trace *trace);
 
 /* trace_sched.c */
 
-/* Gives the time up to the CPU's `now` to its task. */
-void trace_charge(struct trace *trace, struct trace_cpu *cpu);
+/* Advances the CPU's clock to `now`, if that is later, and charges the time to the current task. */
+void trace_charge(struct trace *trace, struct trace_cpu *cpu, uint64_t now);
 
 /* Every event names the task that runs, and so mends a switch that was lost. */
 void trace_confirm(struct trace *trace, struct trace_cpu *cpu, int tid);

@@ -49,15 +49,10 @@ void blame_owner_changes(struct trace *trace, struct trace_cpu *cpu)
 		timeline_end_slice(cpu->line, cpu->now, owner_now(trace, cpu), false);
 }
 
-static void unmark_segment(const struct account *account)
+static void begin_segment(struct account *account, struct trace_cpu *cpu, uint64_t now)
 {
 	if (account->segment_cpu)
 		timeline_wait_ends(account->segment_cpu->line, account->segment_mark);
-}
-
-static void begin_segment(struct account *account, struct trace_cpu *cpu, uint64_t now)
-{
-	unmark_segment(account);
 	account->segment_cpu = cpu;
 	account->segment_start = now;
 	if (cpu)
@@ -112,13 +107,11 @@ static void end_segment(struct trace *trace, struct account *account, uint64_t n
 void blame_move(struct trace *trace, const struct trace_record *event)
 {
 	struct trace_cpu *to = event->value < MAX_CPUS ? trace->cpus[event->value] : NULL;
-	int tid = (int)event->subject;
-	struct account *account;
+	struct account *account = trace_find_account(trace, (int)event->subject);
 
-	HASH_FIND_INT(trace->accounts, &tid, account);
 	if (!trace->splits || !account || !account->wait_start)
 		return;
-	if (event->cpu->just_woke == tid && account->wait_cause != WAIT_PREEMPTED) {
+	if (event->cpu->just_woke == account->tid && account->wait_cause != WAIT_PREEMPTED) {
 		begin_segment(account, to, account->segment_start);
 		return;
 	}

@@ -5,8 +5,6 @@
 
 #include <inttypes.h>
 
-#define TASKS CLASS_BIT(CLASS_TASK)
-
 struct trace_cpu *trace_cpu(struct trace *trace, uint64_t id)
 {
 	struct trace_cpu *cpu;
@@ -98,12 +96,19 @@ void account_identify(struct trace *trace, struct account *account, const struct
 	}
 }
 
-struct account *trace_account(struct trace *trace, int tid)
+struct account *trace_find_account(const struct trace *trace, int tid)
 {
 	struct account *account;
 
 	HASH_FIND_INT(trace->accounts, &tid, account);
-	if (account)
+	return account;
+}
+
+struct account *trace_account(struct trace *trace, int tid)
+{
+	struct account *account = tid > 0 ? trace_find_account(trace, tid) : NULL;
+
+	if (account || tid <= 0)
 		return account;
 	account = mem_alloc(1, sizeof(*account));
 	account->row = row_blank(CLASS_TASK);
@@ -115,21 +120,14 @@ struct account *trace_account(struct trace *trace, int tid)
 	return account;
 }
 
-struct kw_series *series_at(struct kw_series **series)
+/* Resets the series. Returns NULL if it was empty. */
+static struct stats *take_stats(struct kw_series *series)
 {
-	return *series = *series ?: mem_alloc(1, sizeof(**series));
-}
-
-/* Frees the series. NULL gives NULL. */
-static struct stats *take_stats(struct kw_series **place)
-{
-	autofree struct kw_series *series = *place;
 	uint64_t buckets[KW_BUCKETS];
 	struct stats *stats;
 
-	if (!series)
+	if (!series->tally.count)
 		return NULL;
-	*place = NULL;
 	stats = mem_alloc(1, sizeof(*stats));
 	*stats = (struct stats){ .count = series->tally.count,
 				 .total_ns = series->tally.total,
@@ -141,6 +139,7 @@ static struct stats *take_stats(struct kw_series **place)
 	for (size_t i = 0; i < KW_BUCKETS; i++)
 		buckets[i] = series->buckets[i];
 	stats_set_buckets(stats, buckets);
+	*series = (struct kw_series){ 0 };
 	return stats;
 }
 
@@ -163,7 +162,6 @@ void account_emit(struct trace *trace, struct account *account)
 
 static void account_release(struct account *account)
 {
-	free(account->waits);
 	free(account->frames);
 	free(account->shares);
 	free(account);
@@ -252,10 +250,8 @@ static void emit_cpu(struct trace *trace, struct trace_cpu *cpu)
 void trace_emit(struct trace *trace)
 {
 	for (size_t i = 0; i < trace->cpus_end; i++) {
-		if (trace->cpus[i]) {
-			trace->cpus[i]->now = MAX(trace->cpus[i]->now, trace->window->end_ns);
-			trace_charge(trace, trace->cpus[i]);
-		}
+		if (trace->cpus[i])
+			trace_charge(trace, trace->cpus[i], trace->window->end_ns);
 	}
 	for (struct account *account = trace->accounts; account; account = account->hh.next)
 		emit_waiting(trace, account);
@@ -267,26 +263,20 @@ void trace_emit(struct trace *trace)
 	}
 }
 
-static void work_release(struct trace_work *work)
+void tracer_free(struct trace *trace)
 {
-	free(work->runtimes);
-	free(work->latencies);
-	free(work);
-}
-
-void trace_release(struct trace *trace)
-{
+	if (!trace)
+		return;
 	for (size_t i = 0; i < trace->cpus_end; i++) {
-		if (trace->cpus[i]) {
+		if (trace->cpus[i])
 			free(trace->cpus[i]->line);
-			free(trace->cpus[i]->waits);
-			free(trace->cpus[i]);
-		}
+		free(trace->cpus[i]);
 	}
 	hash_free(trace->accounts, account_release);
-	hash_free(trace->work_index, work_release);
-	trace_release_enqueues(trace);
+	hash_free(trace->work_index, free);
+	hash_free(trace->enqueues, free);
 	free(trace->works);
 	free(trace->owners);
 	events_free(trace->events);
+	free(trace);
 }

@@ -1,24 +1,22 @@
 /* Switches and wakeups: the task level of the ledger and how long tasks wait, as in switch.h. */
 #include "perfdata/trace.h"
 
-#define TASKS CLASS_BIT(CLASS_TASK)
-
 /* In sched_switch's prev_state. A task that was preempted has only a higher bit. */
 #define STATE_NOT_RUNNABLE 0xff
 #define STATE_DEAD 0x30
 
-void trace_charge(struct trace *trace, struct trace_cpu *cpu)
+void trace_charge(struct trace *trace, struct trace_cpu *cpu, uint64_t now)
 {
 	struct account *account = cpu->current;
-	uint64_t ns;
+	uint64_t clock, ns;
 
+	cpu->now = MAX(cpu->now, now);
+	clock = ledger_task_clock(&cpu->ledger, trace_instant(cpu).irq_free);
 	if (!(trace->held.runtime & TASKS) && !cpu->dark) {
-		cpu->ledger.slice_start =
-			ledger_task_clock(&cpu->ledger, trace_instant(cpu).irq_free);
+		cpu->ledger.slice_start = clock;
 		return;
 	}
-	ns = ledger_slice_end(&cpu->ledger,
-			      ledger_task_clock(&cpu->ledger, trace_instant(cpu).irq_free));
+	ns = ledger_slice_end(&cpu->ledger, clock);
 	cpu->unseen_ns += cpu->dark || !cpu->heard ? ns : 0;
 	if (!account) {
 		cpu->idle_ns += ns;
@@ -76,23 +74,15 @@ static void arrive(struct trace *trace, struct trace_cpu *cpu, struct account *a
 		work_frame_wake(&account->item.frame, cpu->now);
 }
 
-/* A thread that execs takes its leader's id, once that has gone. */
-static bool has_become(struct trace *trace, const struct account *current, int tid)
-{
-	struct account *leader;
-
-	HASH_FIND_INT(trace->accounts, &tid, leader);
-	return current && current->row.task.id.pid == tid && !leader;
-}
-
-/* The task gets the time since the CPU's last event, but for any in which it was elsewhere. */
+/* The task is charged the time since the CPU's last event, except for time on another CPU. */
 void trace_confirm(struct trace *trace, struct trace_cpu *cpu, int tid)
 {
-	struct account *account;
+	struct account *account = cpu->current;
 
-	if (cpu->known && tid == (cpu->current ? cpu->current->tid : 0))
+	if (cpu->known && tid == (account ? account->tid : 0))
 		return;
-	if (cpu->known && has_become(trace, cpu->current, tid))
+	/* A thread that execs takes its leader's tid, with no switch. */
+	if (account && account->row.task.id.pid == tid && !trace_find_account(trace, tid))
 		trace_vacate(trace, cpu);
 	else if (cpu->known)
 		lose_switch(trace, cpu);
@@ -100,15 +90,14 @@ void trace_confirm(struct trace *trace, struct trace_cpu *cpu, int tid)
 		ledger_lose(&cpu->ledger, KW_LOSS_SWITCH);
 	cpu->missed_switch = false;
 	cpu->heard = true;
-	account = tid > 0 ? trace_account(trace, tid) : NULL;
+	account = trace_account(trace, tid);
 	if (account) {
-		cpu->now = MAX(cpu->now, MIN(account->cpu ? account->cpu->now : account->left_ns,
-					     trace->sample->time));
-		trace_charge(trace, cpu);
+		uint64_t elsewhere_until = account->cpu ? account->cpu->now : account->left_ns;
+
+		trace_charge(trace, cpu, MIN(elsewhere_until, trace->sample->time));
+		account->wait_start = 0;
 	}
 	arrive(trace, cpu, account);
-	if (account)
-		account->wait_start = 0;
 }
 
 static void begin_wait(struct trace *trace, struct account *account, struct trace_cpu *cpu,
@@ -129,8 +118,8 @@ static void end_wait(struct trace *trace, struct account *account, struct trace_
 		return;
 	wait.latency_ns = ledger_duration(&cpu->ledger, (int64_t)(cpu->now - wait.start_ns));
 	wait.end_ns = wait.start_ns + wait.latency_ns;
-	series_add_wait(series_at(trace->query->tasks_by_cpu ? &cpu->waits : &account->waits),
-			wait.start_ns, wait.latency_ns, false);
+	series_add_wait(trace->query->tasks_by_cpu ? &cpu->waits : &account->waits, wait.start_ns,
+			wait.latency_ns, false);
 	wait.row = account->row;
 	wait.row.runtime_ns = wait.row.cpu_ns = wait.row.slices = 0;
 	wait.row.cpu = cpu->id;
@@ -203,11 +192,11 @@ void trace_switch(struct trace *trace, const struct trace_record *event)
 
 	blame_owner_changes(trace, cpu);
 	park_softirq(event, account);
-	trace_charge(trace, cpu);
+	trace_charge(trace, cpu, cpu->now);
 	leave(cpu);
 	if (account)
 		switch_out(trace, event, account);
-	account = event->next > 0 ? trace_account(trace, event->next) : NULL;
+	account = trace_account(trace, event->next);
 	arrive(trace, cpu, account);
 	if (account)
 		switch_in(trace, event, account);
@@ -219,8 +208,7 @@ void trace_switch(struct trace *trace, const struct trace_record *event)
  */
 void trace_wakeup(struct trace *trace, const struct trace_record *event)
 {
-	int tid = (int)event->subject;
-	struct account *account = tid > 0 ? trace_account(trace, tid) : NULL;
+	struct account *account = trace_account(trace, (int)event->subject);
 
 	if (!account)
 		return;

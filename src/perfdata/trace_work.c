@@ -7,35 +7,12 @@
 /* An item that is still pending when it starts runs again at once, as a rule within this time. */
 #define MAX_RESTART_NS NS_PER_MS
 
-/*
- * The latest enqueue of a work item. Two enqueues come before one start in two cases:
- *
- *	queue 1, cancel (no event), queue 2, start		the start waited from queue 2
- *	queue 1, PENDING cleared, queue 2, start 1, start 2	start 1 waited from queue 1
- *
- * The BPF program tells them apart by the item's PENDING bit. A file shows the second case only at
- * start 2. So a start is paired with the latest enqueue, which never overstates a wait, and is
- * corrected if another start follows with no enqueue in between.
- */
-struct enqueue {
-	UT_hash_handle hh;
-	uint64_t item;
-	uint64_t function; /* 0 if the event does not have it */
-	const char *queue;
-	uint64_t queued_ns;
-	uint64_t earlier_ns; /* the enqueue before that, if a start may still be due; or 0 */
-
-	/* The start that was paired with queued_ns although earlier_ns is set. */
-	struct trace_work *started; /* or NULL */
-	uint64_t started_ns;
-};
-
 static void add_run(struct trace *trace, const struct kw_span *span, uint64_t waited)
 {
 	struct trace_work *work = trace->works[span->row];
 	struct trace_event event;
 
-	series_add_run(series_at(&work->runtimes), span, false);
+	series_add_run(&work->runtimes, span, false);
 	if (!(trace->wanted.events & CLASS_BIT(work->row.class)))
 		return;
 	event = (struct trace_event){ .row = work->row,
@@ -62,7 +39,7 @@ static uint64_t add_wait(struct trace *trace, const struct trace_record *event,
 	if (!since || !(trace->held.latency & CLASS_BIT(work->row.class)))
 		return 0;
 	ns = ledger_duration(&event->cpu->ledger, (int64_t)(event->now.wall - since));
-	series_add_wait(series_at(&work->latencies), since, ns, false);
+	series_add_wait(&work->latencies, since, ns, false);
 	return 1 + ns;
 }
 
@@ -85,7 +62,7 @@ void trace_irq(struct trace *trace, const struct trace_record *event)
 				->index);
 	} else if (ledger_irq_exit(&cpu->ledger, cpu->now, id, &span)) {
 		add_run(trace, &span, 0);
-		trace->works[span.row]->runtimes->unhandled += !point->vector && !event->value;
+		trace->works[span.row]->runtimes.unhandled += !point->vector && !event->value;
 	}
 }
 
@@ -157,10 +134,11 @@ static void queue_item(struct trace *trace, const struct trace_record *event)
 /* Moves the previous start's wait back to the earlier enqueue, unless its window has ended. */
 static void correct_wait(struct trace *trace, const struct enqueue *enqueue)
 {
-	struct kw_series *waits = enqueue->started->latencies;
+	struct kw_series *waits = &enqueue->started->latencies;
 	uint64_t counted_ns = enqueue->started_ns - enqueue->queued_ns;
 
-	if (!waits || enqueue->started_ns < MAX(trace->window->start_ns, enqueue->queued_ns) ||
+	if (!waits->tally.count ||
+	    enqueue->started_ns < MAX(trace->window->start_ns, enqueue->queued_ns) ||
 	    enqueue->earlier_ns > enqueue->queued_ns ||
 	    !trace_is_whole_since(trace, enqueue->earlier_ns))
 		return;
@@ -194,11 +172,6 @@ static struct trace_work *dequeue_item(struct trace *trace, const struct trace_r
 	HASH_DEL(trace->enqueues, enqueue);
 	free(enqueue);
 	return trace_work(trace, key);
-}
-
-void trace_release_enqueues(struct trace *trace)
-{
-	hash_free(trace->enqueues, free);
 }
 
 /* An item is timed on the clock of its worker or, for a BH queue, of the softirq around it. */

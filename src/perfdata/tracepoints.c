@@ -52,7 +52,7 @@ static const struct known {
 #undef X
 };
 
-_Static_assert(ARRAY_SIZE(known) <= 64, "each has a bit in `tried`");
+_Static_assert(ARRAY_SIZE(known) <= MAX_TRACEPOINTS, "each has an entry in struct tracepoints");
 
 static bool find_fields(struct tracepoint *point, const struct known *kind, struct tep_event *event)
 {
@@ -97,14 +97,14 @@ static void parse_format(struct tracepoints *tracepoints, const struct known *ki
 	autofree char *text = fields_of(format);
 	struct tep_event *event = NULL;
 
-	tracepoints->tried |= 1ULL << (kind - known);
 	tep_set_loglevel(TEP_LOG_NONE);
 	if (text && !tep_parse_format(parser, &event, text, strlen(text), kind->system) &&
 	    find_fields(&point, kind, event)) {
 		point.id = event->id;
-		tracepoints->at = tracepoints->at ?: mem_alloc(ARRAY_SIZE(known), sizeof(point));
 		tracepoints->at[kind - known] = point;
+		tracepoints->usable++;
 	}
+	tracepoints->at[kind - known].parsed = true;
 	tep_free(parser);
 }
 
@@ -114,9 +114,8 @@ static void add_format(struct tracepoints *tracepoints, const char *system, stru
 		char first_line[64];
 		size_t length = snprintf(first_line, sizeof(first_line), "name: %s\n", kind->name);
 
-		if (!(tracepoints->tried >> (kind - known) & 1) &&
-		    strcmp(system, kind->system) == 0 && format.at && format.left > length &&
-		    memcmp(format.at, first_line, length) == 0)
+		if (!tracepoints->at[kind - known].parsed && strcmp(system, kind->system) == 0 &&
+		    format.at && format.left > length && memcmp(format.at, first_line, length) == 0)
 			parse_format(tracepoints, kind, format);
 	}
 }
@@ -163,16 +162,11 @@ void tracepoints_read_running(struct tracepoints *tracepoints)
 	close(setup);
 }
 
-struct tracepoint *tracepoints_find(const struct tracepoints *tracepoints, uint64_t id)
+struct tracepoint *tracepoints_find(struct tracepoints *tracepoints, uint64_t id)
 {
-	for (size_t i = 0; tracepoints->at && i < ARRAY_SIZE(known); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
 		if (tracepoints->at[i].name && tracepoints->at[i].id == id)
 			return &tracepoints->at[i];
 	}
 	return NULL;
-}
-
-void tracepoints_release(struct tracepoints *tracepoints)
-{
-	free(tracepoints->at);
 }

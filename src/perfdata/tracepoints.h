@@ -23,6 +23,7 @@ enum role {
 };
 
 #define ROLE_BIT(role) (1U << (role))
+#define MAX_TRACEPOINTS 40
 
 /* What a field is for. Each tracepoint has the first two, and some of the others. */
 enum field_use {
@@ -41,14 +42,15 @@ struct tracepoint {
 	const char *vector; /* for those of x86's system vectors */
 	enum role role;
 	uint64_t id;
-	bool taken; /* by an event */
+	bool parsed; /* its format has been seen, even if that was unusable */
+	bool taken;  /* by an event */
 	struct field fields[FIELD_USES];
 };
 
 /* One for each that kwork knows. Those that a file lacks have no name. */
 struct tracepoints {
-	struct tracepoint *at;
-	uint64_t tried; /* a bit for each whose format has come */
+	struct tracepoint at[MAX_TRACEPOINTS];
+	size_t usable; /* how many have a name */
 };
 
 /* From perf's tracing data. */
@@ -58,5 +60,4 @@ void tracepoints_read(struct tracepoints *tracepoints, struct bytes data);
 void tracepoints_read_running(struct tracepoints *tracepoints);
 
 /* Or NULL. */
-struct tracepoint *tracepoints_find(const struct tracepoints *tracepoints, uint64_t id);
-void tracepoints_release(struct tracepoints *tracepoints);
+struct tracepoint *tracepoints_find(struct tracepoints *tracepoints, uint64_t id);

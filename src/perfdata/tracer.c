@@ -1,19 +1,41 @@
-#include "perfdata/tracer.h"
-
 #include "model/project.h"
 #include "model/snapshot.h"
 #include "perfdata/trace.h"
 #include "symbols/symbolize.h"
 
-#define TASKS CLASS_BIT(CLASS_TASK)
 #define WORK_ITEMS CLASS_BIT(CLASS_WORKQUEUE)
 #define SOFTIRQS CLASS_BIT(CLASS_SOFTIRQ)
 
 #define NEEDED_FIELDS (PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_RAW)
 #define WAKEUPS (ROLE_BIT(ROLE_WAKING) | ROLE_BIT(ROLE_WAKEUP))
 #define QUEUEINGS (ROLE_BIT(ROLE_WORK_QUEUE) | ROLE_BIT(ROLE_WORK_ACTIVATE))
-#define SCHED_ROLES                                                                                \
-	(ROLE_BIT(ROLE_SWITCH) | WAKEUPS | ROLE_BIT(ROLE_WAKEUP_NEW) | ROLE_BIT(ROLE_MIGRATE))
+#define NEVER_IN_IRQ                                                                               \
+	(ROLE_BIT(ROLE_SOFTIRQ_ENTRY) | ROLE_BIT(ROLE_SOFTIRQ_EXIT) | ROLE_BIT(ROLE_WORK_START) |  \
+	 ROLE_BIT(ROLE_WORK_END) | ROLE_BIT(ROLE_SWITCH))
+
+/* What each tracepoint measures, if the file also has its partner. */
+static const struct {
+	enum role partner;
+	unsigned int runtime;
+	unsigned int latency;
+} measures[] = {
+	[ROLE_IRQ_ENTRY] = { .partner = ROLE_IRQ_EXIT },
+	[ROLE_IRQ_EXIT] = { ROLE_IRQ_ENTRY, .runtime = CLASS_BIT(CLASS_IRQ) },
+	[ROLE_VECTOR_ENTRY] = { .partner = ROLE_VECTOR_EXIT },
+	[ROLE_VECTOR_EXIT] = { ROLE_VECTOR_ENTRY, .runtime = CLASS_BIT(CLASS_IRQ) },
+	[ROLE_SOFTIRQ_RAISE] = { ROLE_SOFTIRQ_ENTRY, .latency = SOFTIRQS },
+	[ROLE_SOFTIRQ_ENTRY] = { .partner = ROLE_SOFTIRQ_ENTRY },
+	[ROLE_SOFTIRQ_EXIT] = { ROLE_SOFTIRQ_ENTRY, .runtime = SOFTIRQS },
+	[ROLE_WORK_QUEUE] = { ROLE_WORK_START, .latency = WORK_ITEMS },
+	[ROLE_WORK_ACTIVATE] = { ROLE_WORK_START, .latency = WORK_ITEMS },
+	[ROLE_WORK_START] = { .partner = ROLE_WORK_START },
+	[ROLE_WORK_END] = { ROLE_WORK_START, .runtime = WORK_ITEMS },
+	[ROLE_SWITCH] = { ROLE_SWITCH, .runtime = TASKS, .latency = TASKS },
+	[ROLE_WAKING] = { .partner = ROLE_SWITCH },
+	[ROLE_WAKEUP] = { .partner = ROLE_SWITCH },
+	[ROLE_WAKEUP_NEW] = { .partner = ROLE_SWITCH },
+	[ROLE_MIGRATE] = { .partner = ROLE_SWITCH },
+};
 
 /* An event that was sampled now and then has no partners. */
 static unsigned int claim_tracepoints(struct header *header)
@@ -35,29 +57,22 @@ static unsigned int claim_tracepoints(struct header *header)
 	return roles;
 }
 
-static unsigned int drop_unless(unsigned int roles, unsigned int dropped, bool condition)
-{
-	return condition ? roles : roles & ~dropped;
-}
-
-/* Of some tasks alone, a file has one side of each switch and of each wait. */
+/* A file of only some tasks has one side of each switch and of each wait. */
 static unsigned int usable_roles(unsigned int roles, bool of_some_tasks)
 {
-	unsigned int irqs = ROLE_BIT(ROLE_IRQ_ENTRY) | ROLE_BIT(ROLE_IRQ_EXIT);
-	unsigned int vectors = ROLE_BIT(ROLE_VECTOR_ENTRY) | ROLE_BIT(ROLE_VECTOR_EXIT);
+	unsigned int usable = 0;
 
-	roles = drop_unless(roles, SCHED_ROLES | QUEUEINGS | ROLE_BIT(ROLE_SOFTIRQ_RAISE),
-			    !of_some_tasks);
-	roles = drop_unless(roles, irqs, (roles & irqs) == irqs);
-	roles = drop_unless(roles, vectors, (roles & vectors) == vectors);
-	roles = drop_unless(roles, ROLE_BIT(ROLE_SOFTIRQ_RAISE) | ROLE_BIT(ROLE_SOFTIRQ_EXIT),
-			    roles & ROLE_BIT(ROLE_SOFTIRQ_ENTRY));
-	roles = drop_unless(roles, QUEUEINGS | ROLE_BIT(ROLE_WORK_END),
-			    roles & ROLE_BIT(ROLE_WORK_START));
-	roles = drop_unless(roles, SCHED_ROLES, roles & ROLE_BIT(ROLE_SWITCH));
-	roles = drop_unless(roles, ROLE_BIT(ROLE_WORK_ACTIVATE),
-			    !(roles & ROLE_BIT(ROLE_WORK_QUEUE)));
-	return drop_unless(roles, ROLE_BIT(ROLE_WAKEUP), !(roles & ROLE_BIT(ROLE_WAKING)));
+	if (of_some_tasks)
+		roles &= ~(ROLE_BIT(ROLE_SWITCH) | QUEUEINGS | ROLE_BIT(ROLE_SOFTIRQ_RAISE));
+	if (roles & ROLE_BIT(ROLE_WORK_QUEUE))
+		roles &= ~ROLE_BIT(ROLE_WORK_ACTIVATE);
+	if (roles & ROLE_BIT(ROLE_WAKING))
+		roles &= ~ROLE_BIT(ROLE_WAKEUP);
+	for (enum role role = 0; role < ARRAY_SIZE(measures); role++) {
+		if (roles & ROLE_BIT(measures[role].partner))
+			usable |= ROLE_BIT(role);
+	}
+	return roles & usable;
 }
 
 static unsigned int missing_inputs_of(const struct header *header, unsigned int roles,
@@ -77,18 +92,6 @@ static unsigned int missing_inputs_of(const struct header *header, unsigned int 
 
 struct measured tracer_pick_events(struct header *header)
 {
-	static const struct {
-		unsigned int roles; /* any of them */
-		unsigned int runtime;
-		unsigned int latency;
-	} proofs[] = {
-		{ ROLE_BIT(ROLE_IRQ_EXIT) | ROLE_BIT(ROLE_VECTOR_EXIT), CLASS_BIT(CLASS_IRQ), 0 },
-		{ ROLE_BIT(ROLE_SOFTIRQ_EXIT), SOFTIRQS, 0 },
-		{ ROLE_BIT(ROLE_SOFTIRQ_RAISE), 0, SOFTIRQS },
-		{ ROLE_BIT(ROLE_WORK_END), WORK_ITEMS, 0 },
-		{ QUEUEINGS, 0, WORK_ITEMS },
-		{ ROLE_BIT(ROLE_SWITCH), TASKS, TASKS },
-	};
 	unsigned int roles = usable_roles(claim_tracepoints(header), header->of_some_tasks);
 	struct measured held = { 0 };
 
@@ -97,10 +100,10 @@ struct measured tracer_pick_events(struct header *header)
 
 		if (attr->tracepoint && !(roles & ROLE_BIT(attr->tracepoint->role)))
 			attr->tracepoint = NULL;
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(proofs); i++) {
-		held.runtime |= roles & proofs[i].roles ? proofs[i].runtime : 0;
-		held.latency |= roles & proofs[i].roles ? proofs[i].latency : 0;
+		if (attr->tracepoint) {
+			held.runtime |= measures[attr->tracepoint->role].runtime;
+			held.latency |= measures[attr->tracepoint->role].latency;
+		}
 	}
 	held.events = held.runtime;
 	held.missing =
@@ -154,14 +157,6 @@ struct trace *tracer_new(const struct header *header, const struct measured *hel
 	return trace;
 }
 
-/* The ledger's rules for the hooks that no hard IRQ surrounds. */
-static bool is_outside_irqs(enum role role)
-{
-	return ROLE_BIT(role) &
-	       (ROLE_BIT(ROLE_SOFTIRQ_ENTRY) | ROLE_BIT(ROLE_SOFTIRQ_EXIT) |
-		ROLE_BIT(ROLE_WORK_START) | ROLE_BIT(ROLE_WORK_END) | ROLE_BIT(ROLE_SWITCH));
-}
-
 /* An exit after the gap need not belong to an entry before it. */
 static void forget_open_runs(struct trace *trace, struct trace_cpu *cpu)
 {
@@ -189,8 +184,7 @@ static void pass_horizons(struct trace *trace, uint64_t time)
 			trace->horizon = MIN(trace->horizon, cpu->horizon);
 			continue;
 		}
-		cpu->now = MAX(cpu->now, cpu->horizon);
-		trace_charge(trace, cpu);
+		trace_charge(trace, cpu, cpu->horizon);
 		forget_open_runs(trace, cpu);
 		cpu->dark = true;
 		trace->dark_cpus++;
@@ -205,8 +199,7 @@ void tracer_set_horizon(struct trace *trace, size_t cpu, uint64_t time)
 
 static void light_up(struct trace *trace, struct trace_cpu *cpu, uint64_t time)
 {
-	cpu->now = MAX(cpu->now, time);
-	trace_charge(trace, cpu);
+	trace_charge(trace, cpu, time);
 	cpu->dark = false;
 	trace->dark_cpus--;
 	trace->gap_ns = MAX(trace->gap_ns, time);
@@ -227,11 +220,10 @@ static void advance(struct trace *trace, struct trace_cpu *cpu, enum role role, 
 		ledger_lose(&cpu->ledger, KW_LOSS_NEGATIVE);
 	if ((trace->held.runtime & TASKS) || role == ROLE_WORK_START || role == ROLE_WORK_END)
 		trace_confirm(trace, cpu, tid);
-	cpu->now = MAX(cpu->now, sample->time);
 	cpu->heard = true;
-	if (is_outside_irqs(role))
+	if (ROLE_BIT(role) & NEVER_IN_IRQ)
 		ledger_drop_stale_irq(&cpu->ledger);
-	trace_charge(trace, cpu);
+	trace_charge(trace, cpu, sample->time);
 }
 
 static void dispatch(struct trace *trace, const struct trace_record *event)
@@ -282,15 +274,13 @@ void tracer_add(struct trace *trace, const struct sample *sample)
 void tracer_change(struct trace *trace, const struct thread *thread, enum thread_change change,
 		   uint64_t time)
 {
-	struct account *account;
+	struct account *account = trace_find_account(trace, thread->id.tid);
 
-	HASH_FIND_INT(trace->accounts, &thread->id.tid, account);
 	if (!account || trace->foreign_ids)
 		return;
 	if (change != THREAD_RENAMED) {
 		if (account->cpu) {
-			account->cpu->now = MAX(account->cpu->now, time);
-			trace_charge(trace, account->cpu);
+			trace_charge(trace, account->cpu, time);
 			blame_owner_changes(trace, account->cpu);
 		}
 		account->row.exited = true;
@@ -328,11 +318,4 @@ void tracer_cut(struct trace *trace, struct snapshot *next)
 	pass_horizons(trace, trace->window->end_ns - 1);
 	trace_emit(trace);
 	open_window(trace, next);
-}
-
-void tracer_free(struct trace *trace)
-{
-	if (trace)
-		trace_release(trace);
-	free(trace);
 }
