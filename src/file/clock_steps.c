@@ -4,16 +4,11 @@
 #include "util/text.h"
 #include "util/units.h"
 
-static int64_t step_between(struct instant from, struct instant to)
+int64_t clock_step_between(struct instant from, struct instant to)
 {
 	int64_t ns = (int64_t)((to.wall_ns - from.wall_ns) - (to.monotonic_ns - from.monotonic_ns));
 
 	return is_clock_step(ns) ? ns : 0;
-}
-
-bool clock_was_set(struct instant from, struct instant to)
-{
-	return step_between(from, to);
 }
 
 void clock_steps_enter(struct clock_steps *steps, const struct snapshot *window)
@@ -38,7 +33,7 @@ int64_t clock_steps_at(const struct clock_steps *steps, const char *host, struct
 			  instant.monotonic_ns >= steps->start.monotonic_ns;
 
 	return (int64_t)((uint64_t)steps->total_ns +
-			 (same_clock ? step_between(steps->start, instant) : 0));
+			 (same_clock ? clock_step_between(steps->start, instant) : 0));
 }
 
 void clock_steps_release(struct clock_steps *steps)

@@ -17,7 +17,7 @@ void clock_steps_enter(struct clock_steps *steps, const struct snapshot *window)
 /* The total at an instant of that window, or of a trace event of `host` that follows it. */
 int64_t clock_steps_at(const struct clock_steps *steps, const char *host, struct instant instant);
 
-/* Whether the wall clock has been set from one instant to another. */
-bool clock_was_set(struct instant from, struct instant to);
+/* By how much the wall clock was set between two instants; 0 if it was not. */
+int64_t clock_step_between(struct instant from, struct instant to);
 
 void clock_steps_release(struct clock_steps *steps);

@@ -153,8 +153,8 @@ static bool seek_ahead(struct recording *recording)
 	    !seek_index_read(recording->lines.fd, at, (off_t)recording->size, &seek_index))
 		return false;
 	/* The ends of a run say nothing of the wall clock in between if that has been set. */
-	if (clock_was_set(seek_index.first, seek_index.last) ||
-	    (recording->steps.host && clock_was_set(recording->steps.start, seek_index.first)))
+	if (clock_step_between(seek_index.first, seek_index.last) ||
+	    (recording->steps.host && clock_step_between(recording->steps.start, seek_index.first)))
 		return false;
 	span_anchor(&span, recording->file.source.origin.wall_ns, recording->steps.total_ns);
 	outside =

@@ -15,13 +15,8 @@
 #define SEGMENTS_PER_DISK 32
 #define MIN_SEGMENT_BYTES (32 << 10)
 
-enum need {
-	NEED_NOTHING,
-	NEED_RESTORE,
-	NEED_JOIN,
-	NEED_NEW_FILE,
-	NEED_NEW_SEGMENT,
-};
+/* Returns 0 or a negative errno. */
+typedef int (*rotation)(struct store *store);
 
 static nlink_t links_of(int fd)
 {
@@ -108,32 +103,6 @@ static bool segment_is_full(const struct store *store)
 	return last->size >= MIN_SEGMENT_BYTES && !fstatvfs(store->fd, &disk) && disk.f_blocks &&
 	       last->size * SEGMENTS_PER_DISK >=
 		       sum_of_segments(store).size + disk.f_bavail * disk.f_frsize;
-}
-
-static enum need need_of(const struct store *store)
-{
-	if (!links_of(store->file.fd) || !links_of(store->fd))
-		return NEED_RESTORE;
-	if (!is_taken(store))
-		return segment_is_full(store) ? NEED_NEW_SEGMENT : NEED_NOTHING;
-	if (store->segments.count > 1)
-		return NEED_JOIN;
-	return sum_of_segments(store).length_ns >=
-			       store->keep_ns + store->keep_ns / SEGMENTS_PER_KEEP
-		       ? NEED_NEW_FILE
-		       : NEED_NOTHING;
-}
-
-bool retention_expire(struct retention *retention)
-{
-	struct store *store = retention->store;
-
-	if (!is_active(store))
-		return false;
-	follow_rights(retention);
-	if (!is_taken(store))
-		drop_expired(retention);
-	return clock_ns(CLOCK_MONOTONIC) >= retention->retry_ns && need_of(store);
 }
 
 static int join(struct store *store)
@@ -231,27 +200,43 @@ static int restore_removed(struct store *store)
 	return go_on_in_segment(store, segments_restore_last(&store->segments, store->fd));
 }
 
-static int meet(struct store *store, enum need need)
+static int add_segment(struct store *store)
 {
-	switch (need) {
-	case NEED_RESTORE:
-		return restore_removed(store);
-	case NEED_JOIN:
-		return join(store);
-	case NEED_NEW_FILE:
-		return begin_new_file(store);
-	case NEED_NEW_SEGMENT:
-		return go_on_in_segment(store, segments_add(&store->segments, store->end_wall_ns));
-	default:
-		return 0;
-	}
+	return go_on_in_segment(store, segments_add(&store->segments, store->end_wall_ns));
+}
+
+/* Returns NULL if none is due. */
+static rotation due_rotation(const struct store *store)
+{
+	uint64_t max_ns = store->keep_ns + store->keep_ns / SEGMENTS_PER_KEEP;
+
+	if (!links_of(store->file.fd) || !links_of(store->fd))
+		return restore_removed;
+	if (!is_taken(store))
+		return segment_is_full(store) ? add_segment : NULL;
+	if (store->segments.count > 1)
+		return join;
+	return sum_of_segments(store).length_ns >= max_ns ? begin_new_file : NULL;
+}
+
+bool retention_expire(struct retention *retention)
+{
+	struct store *store = retention->store;
+
+	if (!is_active(store))
+		return false;
+	follow_rights(retention);
+	if (!is_taken(store))
+		drop_expired(retention);
+	return clock_ns(CLOCK_MONOTONIC) >= retention->retry_ns && due_rotation(store);
 }
 
 void retention_rotate(struct retention *retention)
 {
 	struct store *store = retention->store;
+	rotation rotate = due_rotation(store);
 
-	if (meet(store, need_of(store)))
+	if (rotate && rotate(store))
 		retention->retry_ns =
 			clock_ns(CLOCK_MONOTONIC) +
 			MIN(MAX(store->keep_ns / SEGMENTS_PER_KEEP, NS_PER_S), MAX_RETRY_PAUSE_NS);
