@@ -6,7 +6,7 @@ static const char *const texts[MISSING_DATA_KINDS] = {
 	[NO_TOTALS] = "totals, only trace events; `kwork timehist' shows those",
 	[NO_BLAME] = "blame; make some with `kwork record --blame'",
 	[NO_BLAME_AT_MIN] =
-		"blame for that --min alone; leave it out, or use `kwork timehist -k sched'",
+		"blame for that --min alone; omit --min, or use `kwork timehist -k sched'",
 	[NO_PROFILE] = "profile; make one with `kwork record --profile'",
 	[NO_SOURCE_LINES] = "source lines; give `-s srcline' to the `kwork profile' that makes it",
 	[NO_SAMPLE_KEY] =

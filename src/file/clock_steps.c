@@ -26,7 +26,7 @@ void clock_steps_enter(struct clock_steps *steps, const struct snapshot *window)
 	steps->start = start;
 }
 
-/* A trace event names no boot, but the clock of a new one begins earlier. */
+/* A trace event has no boot id, but a reboot shows as an earlier monotonic time. */
 int64_t clock_steps_at(const struct clock_steps *steps, const char *host, struct instant instant)
 {
 	bool same_clock = steps->host && text_compare(steps->host, host) == 0 &&

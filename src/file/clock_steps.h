@@ -3,7 +3,7 @@
 
 #include "model/snapshot.h"
 
-/* Begin with all zeros. All but the total are of the start of the last window. */
+/* Starts zeroed. `host`, `boot` and `start` describe the latest window. */
 struct clock_steps {
 	char *host;
 	char *boot;
@@ -11,10 +11,10 @@ struct clock_steps {
 	int64_t total_ns;
 };
 
-/* Call it for each window. One that is on another monotonic clock than the last adds no step. */
+/* Call it for each window. A window from another host or boot adds no step. */
 void clock_steps_enter(struct clock_steps *steps, const struct snapshot *window);
 
-/* The total at an instant of that window, or of a trace event of `host` that follows it. */
+/* The total at an instant of the latest window, or of a later trace event from `host`. */
 int64_t clock_steps_at(const struct clock_steps *steps, const char *host, struct instant instant);
 
 /* By how much the wall clock was set between two instants; 0 if it was not. */

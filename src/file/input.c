@@ -16,7 +16,7 @@ static bool is_perf_data(struct lines *lines, struct bytes start)
 	       memcmp(start.at, PERFDATA_MAGIC, strlen(PERFDATA_MAGIC)) == 0;
 }
 
-/* A pipe cannot be read twice, so the recording's reader looks at the start of every file. */
+/* A pipe cannot be read twice, so every file is first opened as a recording to see its magic. */
 void input_open(struct input *input, const char *path, const struct file_settings *settings,
 		const struct query *query, struct progress *progress)
 {
@@ -37,7 +37,7 @@ void input_open(struct input *input, const char *path, const struct file_setting
 		return;
 	}
 	recording->given_span = settings->span;
-	/* Several files share one span, which a single file cannot anchor. */
+	/* The span of several files is anchored at the earliest, which one file cannot know. */
 	recording->may_seek = !settings->paths[1];
 	recording->may_use_rollups = !query->events && !query->interval_ns && !query->each_window;
 	recording_begin(recording, (query->sections & ~SECTION(EVENTS)) |

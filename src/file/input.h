@@ -16,11 +16,10 @@ struct input {
 	struct snapshot *window;
 	struct trace_event *event;
 
-	struct snapshot *batch; /* that holds the event */
+	struct snapshot *batch; /* owns `event` */
 };
 
-/* Reads as far as the origin. It does not keep the query. Close it also if the file has a problem.
- */
+/* Reads as far as the origin, and does not keep the query. Close the input even on failure. */
 void input_open(struct input *input, const char *path, const struct file_settings *settings,
 		const struct query *query, struct progress *progress);
 

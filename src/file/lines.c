@@ -7,7 +7,6 @@
 #include <unistd.h>
 
 #define CHUNK_BYTES (256 << 10)
-#define LONGEST_LINE ((size_t)LONGEST_LINE_MIB << 20)
 #define GZIP_ONLY (MAX_WBITS + 16)
 #define GZIP_FIRST_BYTE 0x1f
 #define BYTES_TO_PEEK 16
@@ -52,7 +51,7 @@ static bool only_zeros_follow(struct lines *lines)
 	return true;
 }
 
-/* Stops at a member's end, so that the lines in hand are never of two members. */
+/* Stops at a member's end, so that the buffered lines never come from two members. */
 static void inflate_chunk(struct lines *lines)
 {
 	z_stream *stream = &lines->stream;
@@ -66,10 +65,10 @@ static void inflate_chunk(struct lines *lines)
 	if (result == Z_STREAM_END) {
 		inflateReset(stream);
 	} else if (result == Z_BUF_ERROR && !lines->ending) {
-		lines->ending = LINES_CUT;
+		lines->ending = LINES_TRUNCATED;
 	} else if (result != Z_OK && !lines->ending) {
 		lines->problem = stream->msg ?: zError(result);
-		lines->ending = only_zeros_follow(lines) ? LINES_CUT : LINES_DAMAGED;
+		lines->ending = only_zeros_follow(lines) ? LINES_TRUNCATED : LINES_DAMAGED;
 	}
 }
 
@@ -125,19 +124,19 @@ static void take_line(struct lines *lines, char *end, char **line, size_t *lengt
 
 enum lines_status lines_next(struct lines *lines, char **line, size_t *length)
 {
-	while (lines->ending <= LINES_CUT) {
+	while (lines->ending <= LINES_TRUNCATED) {
 		size_t unsearched = lines->end - lines->searched;
 		char *newline =
 			unsearched ? memchr(lines->text + lines->searched, '\n', unsearched) : NULL;
 
 		if (newline || (lines->ending && lines->begin < lines->end)) {
 			take_line(lines, newline ?: lines->text + lines->end, line, length);
-			return newline ? LINES_WHOLE : LINES_UNFINISHED;
+			return newline ? LINES_OK : LINES_UNFINISHED;
 		}
 		lines->searched = lines->end;
 		if (lines->ending)
 			break;
-		if (lines->end - lines->begin > LONGEST_LINE)
+		if (lines->end - lines->begin > MAX_LINE_BYTES)
 			lines->ending = LINES_TOO_LONG;
 		else
 			fill(lines);
@@ -161,11 +160,12 @@ void lines_jump(struct lines *lines, off_t to)
 enum lines_status lines_verify(struct lines *lines)
 {
 	for (size_t chunks = 0;
-	     lines->in_member && !lines->ending && chunks < LONGEST_LINE / CHUNK_BYTES; chunks++) {
+	     lines->in_member && !lines->ending && chunks < MAX_LINE_BYTES / CHUNK_BYTES;
+	     chunks++) {
 		lines->searched = lines->begin = lines->end;
 		fill(lines);
 	}
-	return lines->ending == LINES_END ? LINES_WHOLE : lines->ending;
+	return lines->ending == LINES_END ? LINES_OK : lines->ending;
 }
 
 void lines_close(struct lines *lines)

@@ -1,6 +1,6 @@
 /*
- * The lines of a file that is plain or gzip. zlib's own gzread() takes a damaged member for the end
- * of the file, so this tells a file that was cut off from one that is damaged.
+ * Reads the lines of a plain or gzip file. zlib's gzread() treats a damaged member as the end of
+ * the file, whereas this reader tells a truncated file from a damaged one.
  */
 #pragma once
 
@@ -8,13 +8,14 @@
 #include <stdint.h>
 #include <zlib.h>
 
-#define LONGEST_LINE_MIB 128
+#define MAX_LINE_MIB 128
+#define MAX_LINE_BYTES ((size_t)MAX_LINE_MIB << 20)
 
 enum lines_status {
-	LINES_WHOLE,
-	LINES_UNFINISHED, /* the last one, with no newline */
+	LINES_OK,
+	LINES_UNFINISHED, /* the last line, which has no newline */
 	LINES_END,
-	LINES_CUT, /* the end, inside a gzip member */
+	LINES_TRUNCATED, /* the file ends inside a gzip member */
 	LINES_DAMAGED,
 	LINES_TOO_LONG,
 	LINES_UNREADABLE,
@@ -25,9 +26,9 @@ struct lines {
 	uint64_t number;     /* of the last line */
 	uint64_t bytes_read; /* from the file */
 	uint64_t limit;
-	const char *problem; /* of a file that is damaged or unreadable */
+	const char *problem; /* why the file is damaged or unreadable */
 
-	enum lines_status ending; /* LINES_WHOLE until there is no more to read */
+	enum lines_status ending; /* LINES_OK until there is no more to read */
 	bool gzip;
 	bool in_member;
 	z_stream stream;
@@ -42,19 +43,19 @@ struct lines {
 /* Takes over the descriptor, and reads at most `limit` bytes from it. */
 void lines_open(struct lines *lines, int fd, uint64_t limit);
 
-/* The text read so far, which is at least a few bytes unless the file has none. */
+/* Returns the text read so far: at least 16 bytes, unless the file is shorter. */
 const char *lines_peek(struct lines *lines, size_t *length);
 
-/* A line ends in a NUL in place of its newline, and lasts until the next call. */
+/* The line's newline is replaced by a NUL. The line is valid until the next call. */
 enum lines_status lines_next(struct lines *lines, char **line, size_t *length);
 
-/* The place in the file, if it is between two members and every line is taken; or else -1. */
+/* Returns the file offset if the reader is between two members and has no line left; else -1. */
 off_t lines_between_members(const struct lines *lines);
 
-/* From such a place to another. */
+/* Seeks from one member boundary to another. */
 void lines_jump(struct lines *lines, off_t to);
 
-/* After a line that makes no sense: reads to the member's checksum. LINES_WHOLE if that holds. */
+/* After an invalid line, reads on to the member's checksum. Returns LINES_OK if that matches. */
 enum lines_status lines_verify(struct lines *lines);
 
 void lines_close(struct lines *lines);

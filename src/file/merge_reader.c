@@ -10,7 +10,7 @@
 	"its segments (%s) are not beside it; copy those too, or make one file of them with "      \
 	"`kwork record -i FILE -o COPY.kwork'"
 
-struct host_reach {
+struct host_end {
 	UT_hash_handle hh;
 	uint64_t end_ns;
 	char boot[];
@@ -102,7 +102,7 @@ static struct instant end_of(const struct input *from)
 	return (struct instant){ from->event->end_ns, event_end_wall_ns(from->event) };
 }
 
-/* The span by the wall clock as it was set at an instant of a file's present line. */
+/* Anchors the span, allowing for the clock steps in this input up to `instant`. */
 static struct span span_at(const struct merge_reader *reader, const struct input *from,
 			   struct instant instant)
 {
@@ -116,7 +116,7 @@ static struct span span_at(const struct merge_reader *reader, const struct input
 	return span;
 }
 
-/* On the monotonic clock. */
+/* The span on the monotonic clock. */
 struct bounds {
 	uint64_t start;
 	uint64_t stop;
@@ -132,22 +132,23 @@ static struct bounds bounds_at(const struct merge_reader *reader, const struct i
 	return bounds;
 }
 
-static bool meets(struct bounds bounds, const struct snapshot *window)
+static bool overlaps_window(struct bounds bounds, const struct snapshot *window)
 {
 	return bounds.stop > window->start_ns && bounds.start < window->end_ns;
 }
 
-/* A window in which the clock was set may be meant by the time before that, or after. */
+/* If the clock was set during a window, --time may refer to the time before or after the step. */
 static struct bounds bounds_of_window(const struct merge_reader *reader, const struct input *from)
 {
 	const struct snapshot *window = from->window;
 	struct bounds bounds = bounds_at(reader, from, end_of(from));
 
-	return meets(bounds, window) ? bounds
-				     : bounds_at(reader, from, window_at(window, window->start_ns));
+	return overlaps_window(bounds, window)
+		       ? bounds
+		       : bounds_at(reader, from, window_at(window, window->start_ns));
 }
 
-/* Totals cannot be split. A window counts if its middle is in the span, or the span's is in it. */
+/* Totals cannot be split, so a window counts if it or the span contains the other's midpoint. */
 static bool is_in_span(const struct merge_reader *reader, const struct input *from)
 {
 	const struct snapshot *window = from->window;
@@ -157,7 +158,7 @@ static bool is_in_span(const struct merge_reader *reader, const struct input *fr
 
 	if (!window)
 		return from->event->end_ns >= bounds.start && from->event->end_ns < bounds.stop;
-	if (!meets(bounds, window))
+	if (!overlaps_window(bounds, window))
 		return false;
 	if (reader->for_events)
 		return true;
@@ -181,7 +182,7 @@ void merge_reader_trim(const struct merge_reader *reader, const struct input *fr
 	window->end_ns = MIN(bounds.stop, window->end_ns);
 }
 
-static void note_reach(struct merge_reader *reader, const struct input *from)
+static void note_position(struct merge_reader *reader, const struct input *from)
 {
 	struct span span;
 
@@ -215,7 +216,7 @@ struct input *merge_reader_next(struct merge_reader *reader)
 	struct input *best;
 
 	while ((best = earliest(reader))) {
-		note_reach(reader, best);
+		note_position(reader, best);
 		if (is_in_span(reader, best))
 			break;
 		input_advance(best);
@@ -226,17 +227,17 @@ struct input *merge_reader_next(struct merge_reader *reader)
 bool merge_reader_overlaps(struct merge_reader *reader, const struct snapshot *window)
 {
 	autofree char *boot = mem_format("%s %s", window->host, window->boot ?: "");
-	struct host_reach *reach;
+	struct host_end *known_end;
 	bool overlaps;
 
-	HASH_FIND_STR(reader->reaches, boot, reach);
-	if (!reach) {
-		reach = mem_alloc(1, sizeof(*reach) + strlen(boot) + 1);
-		memcpy(reach->boot, boot, strlen(boot));
-		HASH_ADD_STR(reader->reaches, boot, reach);
+	HASH_FIND_STR(reader->host_ends, boot, known_end);
+	if (!known_end) {
+		known_end = mem_alloc(1, sizeof(*known_end) + strlen(boot) + 1);
+		memcpy(known_end->boot, boot, strlen(boot));
+		HASH_ADD_STR(reader->host_ends, boot, known_end);
 	}
-	overlaps = window->start_ns < reach->end_ns;
-	reach->end_ns = MAX(reach->end_ns, window->end_ns);
+	overlaps = window->start_ns < known_end->end_ns;
+	known_end->end_ns = MAX(known_end->end_ns, window->end_ns);
 	return overlaps;
 }
 
@@ -262,8 +263,7 @@ int merge_reader_finish(struct merge_reader *reader, uint64_t *cut_files, bool h
 			log_problem(reader, input);
 		if (input->file->problem && !reader->span_is_over)
 			return -EINVAL;
-		/* perf writes one CPU's buffer after another, so its end is not only the latest
-		 * time. */
+		/* A truncated perf.data can lack early records too, of some CPUs. */
 		if (!input->file->ends_early ||
 		    (reader->span_is_over && !input->file->source.origin.from_perf) || !has_result)
 			continue;
@@ -307,6 +307,6 @@ void merge_reader_close(struct merge_reader *reader)
 	for (size_t i = 0; i < reader->count; i++)
 		input_close(&reader->inputs[i]);
 	free(reader->inputs);
-	hash_free(reader->reaches, free);
+	hash_free(reader->host_ends, free);
 	free(reader);
 }

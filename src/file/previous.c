@@ -19,14 +19,14 @@ struct backups {
 	size_t capacity;
 };
 
-/* Reads no further than `enough_ns`. Returns false for a file that is damaged or no recording. */
-static bool measure(const char *path, uint64_t enough_ns, uint64_t *length_ns)
+/* Stops after `enough_ns`. Returns false if the file is damaged or is not a recording. */
+static bool measure_length(const char *path, uint64_t enough_ns, uint64_t *length_ns)
 {
 	struct progress progress = { .hidden = true };
 	struct recording *recording = recording_open(path, &progress);
 	struct source *source = &recording->file.source;
 	struct snapshot *window;
-	bool is_sound;
+	bool is_valid;
 
 	recording->may_seek = recording->may_use_rollups = true;
 	if (!recording->file.problem)
@@ -35,9 +35,9 @@ static bool measure(const char *path, uint64_t enough_ns, uint64_t *length_ns)
 			     source->next(source, &window) == SOURCE_WINDOW;
 	     snapshot_free(window))
 		*length_ns += snapshot_length(window);
-	is_sound = !recording->size || (recording->has_header && !recording->file.problem);
+	is_valid = !recording->size || (recording->has_header && !recording->file.problem);
 	source->close(source);
-	return is_sound;
+	return is_valid;
 }
 
 static int latest_first(const void *left, const void *right)
@@ -93,11 +93,11 @@ static void remove_expired(const char *directory, const char *name, uint64_t kee
 	uint64_t held_ns = 0, length_ns;
 
 	if (backups.count)
-		measure(previous, keep_ns, &held_ns);
+		measure_length(previous, keep_ns, &held_ns);
 	for (size_t i = 0; i < backups.count; i++) {
 		autofree char *path = backup_path(previous, backups.numbers[i]);
 
-		if (measure(path, keep_ns - MIN(held_ns, keep_ns), &length_ns) &&
+		if (measure_length(path, keep_ns - MIN(held_ns, keep_ns), &length_ns) &&
 		    held_ns >= keep_ns)
 			remove_recording(path);
 		held_ns += length_ns;
@@ -117,7 +117,7 @@ static int set_aside(const char *path, const char *directory, const char *name)
 	return -errno;
 }
 
-/* After a crash this is the file that people copy, so it should be one. */
+/* People copy this file after a crash, so it should not depend on segments. */
 static void join(int fd, const char *path)
 {
 	struct segments segments;
@@ -137,7 +137,7 @@ static int rotate_locked(int fd, const char *path, const char *name, uint64_t ke
 
 	if (directory_fd < 0)
 		return -ESTALE;
-	if (!measure(real, 1, &length_ns) || length_ns) {
+	if (!measure_length(real, 1, &length_ns) || length_ns) {
 		join(fd, real);
 		err = set_aside(real, directory, name);
 		if (!err && keep_ns)

@@ -18,10 +18,9 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Level 4 takes half the time of the usual 6, for a fifth more bytes. */
+/* Level 4 takes half the time of the default 6, for a fifth more bytes. */
 #define GZIP_LEVEL 4
 
-#define MAX_LINE_BYTES ((size_t)LONGEST_LINE_MIB << 20)
 #define MAX_EVENTS_BYTES (1 << 20)
 #define MAX_BACKLOG_BYTES ((size_t)8 << 20)
 
@@ -32,7 +31,7 @@ struct recorder {
 	struct store store;
 	struct retention retention;
 	bool live;
-	int err; /* that ended the recording */
+	int err; /* the error that ended the recording */
 	struct rollup rollup;
 	uint64_t synced_ns;
 	uint64_t written_ns;
@@ -44,7 +43,7 @@ struct recorder {
 	size_t nr_waiting;
 	size_t backlog_capacity;
 	size_t backlog_bytes;
-	int full_err; /* why they wait; or 0 */
+	int full_err; /* why the backlog waits; or 0 */
 
 	/* What the next window must count as lost. */
 	uint64_t unwritten_ns;
@@ -83,7 +82,7 @@ char *recorder_path(const struct recorder *recorder)
 	return (was_moved ? realpath(link, NULL) : NULL) ?: mem_strdup(name_of(recorder));
 }
 
-/* Waits for the disk, but not for a reader of our messages, which the same disk may stall. */
+/* Writing may block on the disk. Logging must not, since the same disk may stall its reader. */
 static void begin_writing(const struct recorder *recorder)
 {
 	if (recorder->store.on_disk) {
@@ -101,7 +100,7 @@ static int end_writing(const struct recorder *recorder)
 	return recorder->err;
 }
 
-/* Only a file of our own can be read back and written into. */
+/* A seek index is filled in later, which needs a regular file that we opened. */
 static void begin_rollup(struct recorder *recorder)
 {
 	struct store *store = &recorder->store;
@@ -144,7 +143,7 @@ static void note_room(struct recorder *recorder, int err)
 {
 	if (err && !recorder->full_err)
 		log_error(
-			"cannot write %s: %s. Measuring goes on, and so will writing once there is room.",
+			"cannot write %s: %s. Measuring continues, and writing resumes once there is room.",
 			name_of(recorder), strerror(-err));
 	else if (!err && recorder->full_err)
 		log_note("There is room again for %s.", name_of(recorder));
@@ -156,7 +155,7 @@ static bool made_room(struct recorder *recorder, int err)
 	return store_is_full(err) && retention_make_room(&recorder->retention);
 }
 
-static bool is_waited_out(const struct recorder *recorder, int err)
+static bool should_wait_for_room(const struct recorder *recorder, int err)
 {
 	return recorder->live && recorder->store.on_disk && store_is_full(err);
 }
@@ -201,13 +200,13 @@ static void write_backlog(struct recorder *recorder, bool sync)
 	if (done)
 		memmove(recorder->backlog, recorder->backlog + done,
 			recorder->nr_waiting * sizeof(*recorder->backlog));
-	if (err && !is_waited_out(recorder, err))
+	if (err && !should_wait_for_room(recorder, err))
 		recorder->err = err;
 	else
 		note_room(recorder, err);
 }
 
-/* The start of an incident tells the most, so the newest gives way. Returns false if it has. */
+/* A full backlog drops the new member and returns false: an incident's start matters most. */
 static bool submit(struct recorder *recorder, struct member member, bool sync)
 {
 	bool is_kept;
@@ -231,7 +230,7 @@ static bool submit(struct recorder *recorder, struct member member, bool sync)
 	return is_kept;
 }
 
-/* The trace events that wait, and then the window, which may be NULL. */
+/* Encodes the pending trace events, and then the window, which may be NULL. */
 static struct member encode(struct recorder *recorder, const struct snapshot *window,
 			    size_t *line_bytes)
 {
@@ -271,7 +270,7 @@ struct recorder *recorder_open(const struct recorder_options *options, const str
 	text_begin(&recorder->events);
 	begin_writing(recorder);
 	err = store_write_header(&recorder->store);
-	if (err && !is_waited_out(recorder, err))
+	if (err && !should_wait_for_room(recorder, err))
 		recorder->err = err;
 	begin_rollup(recorder);
 	if (!end_writing(recorder))
@@ -293,7 +292,7 @@ int recorder_add_events(struct recorder *recorder, const struct events *events)
 	return end_writing(recorder);
 }
 
-/* Returns the copy that was folded until a reader would take its line, to be freed; or NULL. */
+/* Folds a copy of the window if its line is too long for a reader. Returns that copy, or NULL. */
 static struct snapshot *encode_to_fit(struct recorder *recorder, const struct snapshot *window,
 				      struct member *member, size_t *line_bytes)
 {
@@ -311,7 +310,7 @@ static struct snapshot *encode_to_fit(struct recorder *recorder, const struct sn
 	return folded;
 }
 
-/* Windows that queued up behind a slow sync share the next one, or they would never catch up. */
+/* Windows that queued up during a slow sync share the next sync, or they would never catch up. */
 static bool write_window(struct recorder *recorder, struct snapshot window)
 {
 	bool sync = recorder->live && window.end_ns >= recorder->synced_ns, rollup_is_due;
@@ -358,7 +357,7 @@ static int finish(struct recorder *recorder)
 	if (recorder->nr_events)
 		submit(recorder, encode(recorder, NULL, &(size_t){ 0 }), false);
 	write_backlog(recorder, false);
-	/* With no last line, a reader says that the file ends early. */
+	/* Without the end line, a reader reports that the file ends early. */
 	if (recorder->err || recorder->nr_waiting || recorder->unwritten_ns)
 		return recorder->err ?: recorder->full_err ?: -ENOSPC;
 	do

@@ -20,7 +20,7 @@
 #define SPACE " \t\r\n"
 #define NOT_OURS "is not a kwork recording, nor the output of --json"
 
-/* Files that hold data of ours, or of perf's, in a form that cannot be read. */
+/* Recordings and perf.data files in forms that cannot be read. */
 static const struct {
 	const char *magic;
 	const char *problem;
@@ -39,7 +39,7 @@ static bool starts_with(const char *text, size_t length, const char *start)
 	return length >= strlen(start) && memcmp(text, start, strlen(start)) == 0;
 }
 
-/* So that a large file of another kind is not read to its first newline. */
+/* Checks the first bytes, so that a large file of another kind is not read to its first newline. */
 static const char *problem_at_start(struct lines *lines)
 {
 	size_t length;
@@ -68,7 +68,7 @@ static void note_ending(struct recording *recording, enum lines_status status)
 	else if (status == LINES_TOO_LONG)
 		recording->file.problem =
 			mem_format("has a line over the limit of %d MiB: line %" PRIu64,
-				   LONGEST_LINE_MIB, lines->number + 1);
+				   MAX_LINE_MIB, lines->number + 1);
 	else if (status == LINES_UNREADABLE)
 		recording->file.problem = mem_format("cannot be read: %s", lines->problem);
 	else if (status == LINES_END && !recording->recognised)
@@ -90,11 +90,11 @@ static void note_bad_line(struct recording *recording, enum lines_status status,
 	bool indented = length <= strlen("{\r") && *text == '{';
 	enum lines_status checked = lines_verify(&recording->lines);
 
-	if (checked != LINES_WHOLE || runs_out)
-		note_ending(recording, checked ?: LINES_CUT);
+	if (checked != LINES_OK || runs_out)
+		note_ending(recording, checked ?: LINES_TRUNCATED);
 	else if (indented)
 		recording->file.problem =
-			mem_strdup("is JSON over many lines; put it back with `jq -c .'");
+			mem_strdup("is JSON over many lines; compact it with `jq -c .'");
 	else if (!recording->recognised && !line->schema)
 		recording->file.problem =
 			mem_format(NOT_OURS " (%s)", line->problem ?: "it has no schema");
@@ -141,7 +141,7 @@ static void take_line(struct recording *recording)
 		clock_steps_enter(&recording->steps, line->window);
 }
 
-/* Passes over windows that are all outside the span, or all inside and only to be added up. */
+/* Skips to a rollup if its windows are all outside the span, or all inside and only summed. */
 static bool seek_ahead(struct recording *recording)
 {
 	off_t at = recording->may_seek ? lines_between_members(&recording->lines) : -1;
@@ -152,7 +152,7 @@ static bool seek_ahead(struct recording *recording)
 	if (at < 0 || !recording->has_header ||
 	    !seek_index_read(recording->lines.fd, at, (off_t)recording->size, &seek_index))
 		return false;
-	/* The ends of a run say nothing of the wall clock in between if that has been set. */
+	/* After a clock step, the index's two times do not bound the wall times in between. */
 	if (clock_step_between(seek_index.first, seek_index.last) ||
 	    (recording->steps.host && clock_step_between(recording->steps.start, seek_index.first)))
 		return false;
@@ -161,13 +161,13 @@ static bool seek_ahead(struct recording *recording)
 		!span_has_begun(&span, seek_index.last) || span_has_ended(&span, seek_index.first);
 	inside = span_has_begun(&span, seek_index.first) && !span_has_ended(&span, seek_index.last);
 	if (!outside && (!inside || !recording->may_use_rollups ||
-			 !seek_index_is_sound(recording->lines.fd, at, &seek_index)))
+			 !seek_index_verify(recording->lines.fd, at, &seek_index)))
 		return false;
 	lines_jump(&recording->lines, seek_index.to);
 	return true;
 }
 
-/* Returns false at the end of the file or segment, and at a problem. */
+/* Returns false at the end of the file or segment, or on an error. */
 static bool read_line(struct recording *recording)
 {
 	struct json_line *line = &recording->line;
@@ -203,7 +203,7 @@ static void count_progress(struct recording *recording)
 	progress_show(recording->progress);
 }
 
-/* Returns false if there is none. */
+/* Returns false if no segment is left. */
 static bool enter_next_segment(struct recording *recording)
 {
 	uint64_t number = recording->lines.number;
@@ -226,8 +226,8 @@ static size_t batched(const struct recording *recording)
 	return recording->line.batch ? snapshot_size(recording->line.batch).entries : 0;
 }
 
-/* Stops at a window, or at a batch of this size. */
-static void read_on(struct recording *recording, size_t max_batch)
+/* Reads until there is a window, or a batch of `max_batch` entries. */
+static void read_lines(struct recording *recording, size_t max_batch)
 {
 	while (!recording->has_ended && !recording->line.window && batched(recording) < max_batch)
 		recording->has_ended = !read_line(recording) && !enter_next_segment(recording);
@@ -239,7 +239,7 @@ static enum source_status recording_next(struct source *source, struct snapshot 
 	struct recording *recording = (struct recording *)source;
 	struct json_line *line = &recording->line;
 
-	read_on(recording, MAX_BATCH);
+	read_lines(recording, MAX_BATCH);
 	if (batched(recording)) {
 		*snapshot = line->batch;
 		line->batch = NULL;
@@ -262,7 +262,7 @@ void recording_begin(struct recording *recording, unsigned int sections)
 		recording->file.problem = mem_strdup(problem);
 		recording->has_ended = true;
 	}
-	read_on(recording, 1);
+	read_lines(recording, 1);
 	if (!recording->has_header && !recording->has_ended)
 		infer_origin(&recording->file.source.origin, &recording->line);
 }
@@ -291,7 +291,7 @@ static int open_listed(struct recording *recording, const struct segments *segme
 	return 0;
 }
 
-/* Returns how much of the file itself counts. A segment that has just gone makes it look again. */
+/* Returns how many bytes to read from the main file. Lists again if a segment has just gone. */
 static uint64_t open_segments(struct recording *recording, int fd, const char *path)
 {
 	uint64_t limit = UINT64_MAX;
@@ -358,7 +358,7 @@ struct recording *recording_open(const char *path, struct progress *progress)
 	return recording;
 }
 
-/* An unpacked recording differs from saved --json output only in its first line. */
+/* A decompressed recording differs from saved --json output only in its first line. */
 static bool has_header(const char *text, size_t length)
 {
 	autofree char *copy = mem_check(strndup(text, length));

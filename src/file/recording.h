@@ -15,19 +15,19 @@ struct open_segment {
 struct recording {
 	struct file_source file;
 	struct lines lines;
-	struct json_line line; /* its window and its batch are those that are not handed over yet */
+	struct json_line line; /* owns the window and the batch until they are returned */
 	struct clock_steps steps;
 	struct progress *progress;
 	uint64_t size; /* of the file or segment that is being read; 0 if it is not known */
 	uint64_t bytes_counted;
 
-	struct open_segment *segments; /* all are opened first, since their writer removes them */
+	struct open_segment *segments; /* opened up front, since the recorder removes them */
 	size_t nr_segments;
 	size_t next_segment;
 
 	struct span given_span; /* not anchored, since the wall clock may be set later */
-	bool may_seek;		/* past the windows outside the span */
-	bool may_use_rollups;	/* in place of the windows inside it */
+	bool may_seek;		/* to skip the windows outside the span */
+	bool may_use_rollups;	/* instead of the windows inside the span */
 	bool recognised;
 	bool unfinished; /* a header has been read, and its end line not yet */
 	bool has_header;
@@ -40,5 +40,5 @@ struct recording *recording_open(const char *path, struct progress *progress);
 /* Reads up to the first line of data, for the origin. Only the sections in the mask are parsed. */
 void recording_begin(struct recording *recording, unsigned int sections);
 
-/* What irreplaceable data a regular file holds: "a recording" or "a perf.data". Or NULL. */
+/* Returns "a recording" or "a perf.data" if the regular file is one, and otherwise NULL. */
 const char *recording_kind(const char *path);

@@ -19,11 +19,11 @@ struct replay {
 	struct merge_reader *files;
 	struct sum sum;
 	uint64_t first_start_ns;   /* of the first window that was taken; see start_of() */
-	uint64_t interval;	   /* the one that is being summed */
-	uint64_t lost[LOSSES];	   /* for the next window that is handed over */
+	uint64_t interval;	   /* index of the interval that is being summed */
+	uint64_t lost[LOSSES];	   /* added to the last window */
 	struct perf_events events; /* of the first profile */
 	char *coverage;		   /* of the first window that was taken */
-	struct snapshot *extent;   /* of the trace events, in case no window says it */
+	struct snapshot *extent;   /* the trace events' time range, if there is no window */
 	bool any_chain;
 	unsigned int missing; /* from the last window that could not answer the query */
 	const char *missing_in;
@@ -67,7 +67,7 @@ static struct snapshot *take_events(struct replay *replay, struct input *from)
 	return NULL;
 }
 
-/* On a wall clock that has not been set since the file began. */
+/* The window's start on the wall clock, with the clock steps since the file's start undone. */
 static uint64_t start_of(const struct input *from, const struct snapshot *window)
 {
 	return window->wall_ns - from->steps.total_ns;
@@ -99,7 +99,7 @@ static bool has_other_events(struct replay *replay, const struct snapshot *windo
 	return true;
 }
 
-/* Tells windows apart by what they measured and how they were filtered. To be freed. */
+/* Describes what a window measured and how it was filtered, for comparison. The caller frees it. */
 static char *coverage_of(const struct snapshot *window)
 {
 	char *text = mem_format("%x %x %x", window->measured.runtime, window->measured.latency,
@@ -125,7 +125,7 @@ static void note_absent_classes(const struct query *query, const struct measured
 	}
 }
 
-/* Returns the sum of the interval before it, if it begins another. */
+/* If the window starts a new interval, returns the sum of the previous one. */
 static struct snapshot *add_window(struct replay *replay, const struct input *from,
 				   struct snapshot *window)
 {

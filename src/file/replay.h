@@ -8,5 +8,5 @@ struct merge_reader;
 /* Both arguments must outlive the source. Logs the cause and returns NULL on failure. */
 struct source *replay_open(const struct query *query, const struct file_settings *settings);
 
-/* The same for files that are open already, which it takes over. */
+/* Like replay_open(), but takes ownership of files that are already open. */
 struct source *replay_new(struct merge_reader *files, const struct query *query);

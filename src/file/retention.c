@@ -30,8 +30,8 @@ static bool is_active(const struct store *store)
 	return store->keep_ns && store->file.old_fd < 0 && !store->file.is_new;
 }
 
-/* A file that the user has moved or linked is being saved, so it keeps all its data. */
-static bool is_taken(const struct store *store)
+/* The user saves a file by moving or linking it. Such a file keeps all its data. */
+static bool is_being_saved(const struct store *store)
 {
 	nlink_t links = links_of(store->file.fd);
 
@@ -49,7 +49,10 @@ static struct file_segment sum_of_segments(const struct store *store)
 	return sum;
 }
 
-/* Whoever filled the disk may take all that is freed, and the oldest data shows how that began. */
+/*
+ * Keeps at least half of the data. Whoever filled the disk may take all the space that is freed,
+ * and the oldest data shows how the incident began.
+ */
 bool retention_make_room(struct retention *retention)
 {
 	struct store *store = retention->store;
@@ -57,7 +60,7 @@ bool retention_make_room(struct retention *retention)
 	uint64_t held = sum_of_segments(store).size;
 	uint64_t min_bytes = MAX(retention->min_bytes, held / 2);
 
-	if (!is_active(store) || is_taken(store) ||
+	if (!is_active(store) || is_being_saved(store) ||
 	    segments_oldest(segments) + 1 == segments->count ||
 	    held - segments->at[segments_oldest(segments)].size < min_bytes ||
 	    segments_drop_oldest(segments))
@@ -118,7 +121,7 @@ static int join(struct store *store)
 	return err;
 }
 
-/* Takes the name that was asked for, or a free one like it. */
+/* Creates a file at the path of -o or, if that exists, at a similar path. */
 static int create_successor(const struct store *store, struct outfile *file, char **path)
 {
 	int err;
@@ -130,7 +133,7 @@ static int create_successor(const struct store *store, struct outfile *file, cha
 	return err;
 }
 
-static void adopt(struct store *store, struct outfile *file)
+static void switch_to_file(struct store *store, struct outfile *file)
 {
 	log_note("%s was moved or removed, so the recording goes on in %s%s.", store->path,
 		 strcmp(file->path, store->path) != 0 ? "" : "a new ", file->path);
@@ -145,7 +148,7 @@ static void adopt(struct store *store, struct outfile *file)
 	store->file.path = store->path;
 }
 
-/* A move to another file system is a copy and a removal, so the segments still matter. */
+/* A move to another file system is a copy and an unlink, and the segments still need their file. */
 static int restore_file(struct store *store)
 {
 	autofree char *path = NULL;
@@ -156,12 +159,12 @@ static int restore_file(struct store *store)
 	if (err)
 		outfile_close(&file);
 	else
-		adopt(store, &file);
+		switch_to_file(store, &file);
 	return err;
 }
 
-/* The file that the user took is finished where it would have lost its oldest data. */
-static int begin_new_file(struct store *store)
+/* Finishes the file that the user saved, instead of dropping its oldest data. */
+static int start_new_file(struct store *store)
 {
 	autofree char *path = NULL;
 	struct outfile file;
@@ -175,12 +178,12 @@ static int begin_new_file(struct store *store)
 	if (err)
 		return err;
 	store_finish(store);
-	adopt(store, &file);
+	switch_to_file(store, &file);
 	store_restart(store);
 	return 0;
 }
 
-static int go_on_in_segment(struct store *store, int fd)
+static int switch_to_segment(struct store *store, int fd)
 {
 	if (fd < 0)
 		log_error("cannot make a segment beside %s: %s; trying again later", store->path,
@@ -190,19 +193,19 @@ static int go_on_in_segment(struct store *store, int fd)
 	return MIN(fd, 0);
 }
 
-/* `rm FILE*` removes both at once. */
+/* `rm FILE*` removes both the file and the current segment. */
 static int restore_removed(struct store *store)
 {
 	int err = links_of(store->file.fd) ? 0 : restore_file(store);
 
 	if (err || links_of(store->fd))
 		return err;
-	return go_on_in_segment(store, segments_restore_last(&store->segments, store->fd));
+	return switch_to_segment(store, segments_restore_last(&store->segments, store->fd));
 }
 
 static int add_segment(struct store *store)
 {
-	return go_on_in_segment(store, segments_add(&store->segments, store->end_wall_ns));
+	return switch_to_segment(store, segments_add(&store->segments, store->end_wall_ns));
 }
 
 /* Returns NULL if none is due. */
@@ -212,11 +215,11 @@ static rotation due_rotation(const struct store *store)
 
 	if (!links_of(store->file.fd) || !links_of(store->fd))
 		return restore_removed;
-	if (!is_taken(store))
+	if (!is_being_saved(store))
 		return segment_is_full(store) ? add_segment : NULL;
 	if (store->segments.count > 1)
 		return join;
-	return sum_of_segments(store).length_ns >= max_ns ? begin_new_file : NULL;
+	return sum_of_segments(store).length_ns >= max_ns ? start_new_file : NULL;
 }
 
 bool retention_expire(struct retention *retention)
@@ -226,7 +229,7 @@ bool retention_expire(struct retention *retention)
 	if (!is_active(store))
 		return false;
 	follow_rights(retention);
-	if (!is_taken(store))
+	if (!is_being_saved(store))
 		drop_expired(retention);
 	return clock_ns(CLOCK_MONOTONIC) >= retention->retry_ns && due_rotation(store);
 }

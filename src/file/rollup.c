@@ -5,12 +5,9 @@
 #include "util/budget.h"
 #include "util/text.h"
 
-#define WINDOWS 60
+#define MAX_WINDOWS 60
 
-/* A sum's text is no longer than that of its parts, so this keeps it within a line's limit. */
-#define MAX_TEXT_BYTES ((size_t)LONGEST_LINE_MIB << 20)
-
-/* Rows that repeat fill a sum to only three windows' worth between its sorts. */
+/* Rows that repeat grow a sum to at most three windows' worth before it is coalesced. */
 #define MAX_GROWTH 4
 #define SPARE_ENTRIES 8192
 
@@ -30,8 +27,7 @@ void rollup_add_events(struct rollup *rollup, const struct events *events)
 		      (struct instant){ event->end_ns, event_end_wall_ns(event) });
 }
 
-/* A reader says when windows differ or overlap, and dates each by itself. A sum must not hide that.
- */
+/* A reader reports windows that differ or overlap, and clock steps. A rollup must not hide them. */
 static bool continues(const struct snapshot *sum, const struct snapshot *window)
 {
 	return window->start_ns == sum->end_ns && !sum->nr_steps && !window->nr_steps &&
@@ -41,7 +37,7 @@ static bool continues(const struct snapshot *sum, const struct snapshot *window)
 	       snapshot_sections(window) == snapshot_sections(sum);
 }
 
-/* Tasks and stacks that come only once take memory in a sum, and save its reader nothing. */
+/* Tasks and stacks that occur only once take memory in a rollup, and save its reader nothing. */
 static bool has_outgrown(const struct snapshot *sum, const struct snapshot *window)
 {
 	return sum && snapshot_size(sum).entries >
@@ -50,11 +46,12 @@ static bool has_outgrown(const struct snapshot *sum, const struct snapshot *wind
 
 bool rollup_add_window(struct rollup *rollup, const struct snapshot *window, size_t text_bytes)
 {
-	/* A sum that had to be folded would say less than its windows. */
+	/* A rollup that had to be folded would have less detail than its windows. */
 	size_t max_bytes = budget_share() / 4;
 
+	/* A sum's JSON is no longer than that of its windows together. */
 	rollup->text_bytes += text_bytes;
-	if (rollup->text_bytes >= MAX_TEXT_BYTES || snapshot_size(window).bytes > max_bytes ||
+	if (rollup->text_bytes >= MAX_LINE_BYTES || snapshot_size(window).bytes > max_bytes ||
 	    (rollup->sum.snapshot && !continues(rollup->sum.snapshot, window)))
 		rollup->at = -1;
 	if (rollup->at >= 0) {
@@ -63,7 +60,7 @@ bool rollup_add_window(struct rollup *rollup, const struct snapshot *window, siz
 		cover(&rollup->seek_index,
 		      (struct instant){ window->end_ns, snapshot_wall_ns(window, window->end_ns) });
 	}
-	return ++rollup->windows == WINDOWS || rollup->text_bytes >= MAX_TEXT_BYTES / 2 ||
+	return ++rollup->windows == MAX_WINDOWS || rollup->text_bytes >= MAX_LINE_BYTES / 2 ||
 	       has_outgrown(rollup->sum.snapshot, window) ||
 	       (rollup->sum.snapshot && snapshot_size(rollup->sum.snapshot).bytes > max_bytes);
 }

@@ -1,4 +1,4 @@
-/* Keeps the sum of a recording's latest windows, which lets a reader pass over them. */
+/* Sums a recording's latest windows into a rollup, so that a reader can skip them. */
 #pragma once
 
 #include "data/events/events.h"
@@ -6,7 +6,7 @@
 #include "model/sum.h"
 
 struct rollup {
-	off_t at; /* of its blank shortcut; negative once there is none to fill in */
+	off_t at; /* offset of the blank seek index; negative if this rollup is abandoned */
 	struct seek_index seek_index;
 	struct sum sum;
 	size_t windows;
@@ -15,8 +15,8 @@ struct rollup {
 
 void rollup_add_events(struct rollup *rollup, const struct events *events);
 
-/* Returns whether it is time for the next. */
+/* Returns whether the rollup should be written now. */
 bool rollup_add_window(struct rollup *rollup, const struct snapshot *window, size_t text_bytes);
 
-/* Leaves it empty, and with no shortcut. */
+/* Leaves the rollup empty, with no seek index. */
 void rollup_release(struct rollup *rollup);

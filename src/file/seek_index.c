@@ -94,7 +94,7 @@ bool seek_index_read(int fd, off_t at, off_t size, struct seek_index *seek_index
 	return at < seek_index->to && seek_index->to < seek_index->end && seek_index->end <= size;
 }
 
-bool seek_index_is_sound(int fd, off_t at, const struct seek_index *seek_index)
+bool seek_index_verify(int fd, off_t at, const struct seek_index *seek_index)
 {
 	return crc_between(fd, at, seek_index->end) == seek_index->crc;
 }

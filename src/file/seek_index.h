@@ -1,6 +1,6 @@
 /*
- * A gzip member with no text, whose extra field says how far ahead the sum of the next windows is.
- * It is written blank, and filled in once that sum is on the disk.
+ * A seek index is an empty gzip member whose extra field points to the rollup of the windows that
+ * follow. It is written blank, and filled in once the rollup is on the disk.
  */
 #pragma once
 
@@ -9,21 +9,21 @@
 #include <sys/types.h>
 
 struct seek_index {
-	off_t to;	      /* the member that has the sum */
-	off_t end;	      /* of that member */
-	struct instant first; /* of anything that lies between */
+	off_t to;	      /* offset of the rollup's member */
+	off_t end;	      /* offset of its end */
+	struct instant first; /* the time covered by the skipped windows and events */
 	struct instant last;
-	uint32_t crc; /* of the bytes between, and of that member */
+	uint32_t crc; /* of the skipped bytes and the rollup's member */
 };
 
-/* To be freed. */
+/* Returns the bytes of a blank index, which the caller frees. */
 char *seek_index_blank(size_t *size);
 
-/* Works out the checksum itself. If the write fails, a reader finds it still blank. */
+/* Computes `crc` itself. If the write fails, the index stays blank. */
 void seek_index_fill(int fd, off_t at, struct seek_index seek_index);
 
-/* Returns false unless one that is filled in stands there, and its sum is whole in the file. */
+/* Returns false unless a filled-in index is at `at`, and its rollup lies within the file. */
 bool seek_index_read(int fd, off_t at, off_t size, struct seek_index *seek_index);
 
-/* Whether what it passes over is as it was written. */
-bool seek_index_is_sound(int fd, off_t at, const struct seek_index *seek_index);
+/* Checks the skipped bytes and the rollup against the index's CRC. */
+bool seek_index_verify(int fd, off_t at, const struct seek_index *seek_index);

@@ -27,7 +27,7 @@ static const char *header_text(const struct segments *segments)
 	return json_object_to_json_string_ext(segments->header, JSON_PLAIN);
 }
 
-/* `named_fd` is the file that the path leads to, which may be one that FILE is yet to replace. */
+/* `named_fd` is the file now at `path`: either FILE, or the file that FILE will replace. */
 static void set_file(struct segments *segments, int fd, const char *path, int named_fd)
 {
 	segments->fd = fd;
@@ -100,8 +100,8 @@ static void read_header(struct segments *segments, int fd)
 	inflateEnd(&stream);
 }
 
-/* Anyone who may write in the directory can make a file of such a name. */
-static void consider(struct segments *segments, const char *name, uid_t owner)
+/* Anyone who can write to the directory can create a file with a segment's name. */
+static void add_if_trusted(struct segments *segments, const char *name, uid_t owner)
 {
 	struct stat info;
 
@@ -128,14 +128,14 @@ static void list(struct segments *segments, uid_t owner)
 
 	for (int i = 0; i < count; i++) {
 		if (!fnmatch(pattern, entries[i]->d_name, 0))
-			consider(segments, entries[i]->d_name, owner);
+			add_if_trusted(segments, entries[i]->d_name, owner);
 		free(entries[i]);
 	}
 	free(entries);
 	qsort(segments->at + 1, segments->count - 1, sizeof(*segments->at), by_offset);
 }
 
-/* FILE's size is read last: a join that runs meanwhile has appended what it has removed. */
+/* FILE's size is read last, since a concurrent join appends a segment before it unlinks it. */
 bool segments_find(struct segments *segments, int fd, const char *path)
 {
 	struct json_object *link;
@@ -193,7 +193,7 @@ static int sync_header(struct segments *segments)
 	return segments_write_header(segments) ?: fdatasync(segments->fd) ? -errno : 0;
 }
 
-/* The header is on the disk first, so that no segment is ever without a file that names it. */
+/* Syncs the header first, so that no segment exists before FILE has its id. */
 static int choose_id(struct segments *segments)
 {
 	uint32_t random = 0;
@@ -272,7 +272,7 @@ size_t segments_oldest(const struct segments *segments)
 	return !segments->at->size && segments->count > 1;
 }
 
-/* A header that cannot be rewritten only makes offsets in --time count from an earlier start. */
+/* If the header cannot be rewritten, offsets in --time merely count from an earlier start. */
 int segments_drop_oldest(struct segments *segments)
 {
 	int err = segments_oldest(segments)		       ? remove_first(segments)
@@ -287,7 +287,7 @@ int segments_drop_oldest(struct segments *segments)
 	return 0;
 }
 
-/* FILE's offset is set first, so that FILE and the segment agree if this is cut short. */
+/* FILE's offset is synced first, so that FILE and the segment agree after a crash. */
 static int append_first(struct segments *segments, int fd)
 {
 	struct file_segment *file = segments->at;
@@ -307,7 +307,7 @@ static int append_first(struct segments *segments, int fd)
 	return 0;
 }
 
-/* It takes room for one segment at a time. One that someone has removed leaves a gap. */
+/* Needs free space for one segment at a time. A segment that was removed leaves a gap. */
 int segments_join(struct segments *segments)
 {
 	int err = 0;

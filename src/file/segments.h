@@ -1,14 +1,14 @@
 /*
- * The files of a recording that is being made with --keep. No file system can drop the start of
- * every file, so later intervals go to segments beside it, which can be removed one by one.
+ * The files of a recording that is being made with --keep. Not every file system can drop the start
+ * of a file, so later intervals go to segments beside it, which can be removed one by one.
  *
  *   FILE                      the header, and the first intervals until they expire
  *   FILE.ID.000000000004711   the bytes of the body from that offset on
  *
  * FILE is never renamed. Its header is padded and not compressed, so that it can be rewritten in
  * place, and it holds ID and the offset of FILE's own part of the body. A join appends the
- * segments to FILE. Where it is cut short, FILE and the next segment overlap, and the segment
- * counts.
+ * segments to FILE. If a join is interrupted, FILE and the next segment overlap, and readers use
+ * the segment.
  */
 #pragma once
 
@@ -28,7 +28,7 @@ struct file_segment {
 	uint64_t offset;
 	uint64_t size;
 
-	/* Known only to the recorder that wrote it. */
+	/* These two are known only to the recorder that wrote the segment. */
 	uint64_t length_ns;
 	uint64_t wall_ns;
 };
@@ -47,15 +47,15 @@ struct segments {
 	size_t capacity;
 };
 
-/* For a new, empty file. Takes over the header, which segments_write_header() then writes. */
+/* For a new, empty file. Takes ownership of the header; see segments_write_header(). */
 void segments_init(struct segments *segments, const struct outfile *file,
 		   struct json_object *header);
 
-/* Returns whether the file's header says that it has segments. Release them in either case. */
+/* Returns whether the header names segments. Call segments_release() in either case. */
 bool segments_find(struct segments *segments, int fd, const char *path);
 void segments_release(struct segments *segments);
 
-/* Whether they are named after FILE, which is not so for a copy of it. */
+/* Whether the segments are named after FILE. They are not if FILE is a copy. */
 bool segments_are_own(const struct segments *segments);
 
 /* These return a descriptor or 0, or else a negative errno. */
@@ -67,13 +67,13 @@ int segments_join(struct segments *segments);
 
 struct file_segment *segments_last(const struct segments *segments);
 
-/* The index of the first that has data. */
+/* The index of the oldest file that has data. */
 size_t segments_oldest(const struct segments *segments);
 
-/* Removes that data, which must not be the last. Returns 0 or a negative errno. */
+/* Drops the oldest data, which must not be in the last file. Returns 0 or a negative errno. */
 int segments_drop_oldest(struct segments *segments);
 
-/* Leaves only FILE. */
+/* Unlinks the segments, and keeps FILE. */
 void segments_remove(struct segments *segments);
 
 /* outfile_commit(), which also removes the segments of a recording that it replaces. */

@@ -50,7 +50,8 @@ int store_open(struct store *store, const char *path, bool replace, uint64_t kee
 	return 0;
 }
 
-static int write_whole(const struct store *store, const char *bytes, size_t size, bool sync)
+static int write_all_or_nothing(const struct store *store, const char *bytes, size_t size,
+				bool sync)
 {
 	size_t done = 0;
 	int err = 0;
@@ -92,7 +93,7 @@ int store_write_header(struct store *store)
 		lseek(store->fd, store->segments.body_at, SEEK_SET);
 	} else {
 		member = member_of(json_object_get(store->header));
-		err = write_whole(store, member.bytes, member.size, false);
+		err = write_all_or_nothing(store, member.bytes, member.size, false);
 	}
 	if (!err) {
 		json_object_put(store->header);
@@ -104,8 +105,8 @@ int store_write_header(struct store *store)
 
 int store_append(struct store *store, const struct member *member, bool sync)
 {
-	int err =
-		store_write_header(store) ?: write_whole(store, member->bytes, member->size, sync);
+	int err = store_write_header(store)
+			  ?: write_all_or_nothing(store, member->bytes, member->size, sync);
 
 	if (err || !store->keep_ns)
 		return err;

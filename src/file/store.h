@@ -1,6 +1,6 @@
 /*
- * Where a recording's gzip members go: a pipe, a file, or with --keep a file and its segments. An
- * append to a file is whole or leaves no trace, so it can be tried again.
+ * Where a recording's gzip members go: a pipe, a file, or with --keep a file and its segments. A
+ * failed append to a file is undone, so it can be retried.
  */
 #pragma once
 
@@ -13,16 +13,16 @@
 struct member {
 	char *bytes;
 	size_t size;
-	uint64_t length_ns; /* of the window that it ends with; or 0 */
+	uint64_t length_ns; /* of the window that ends the member; or 0 */
 	uint64_t end_wall_ns;
 };
 
 struct store {
 	struct outfile file;
 	char *path; /* NULL for standard output */
-	int fd;	    /* that the next member goes to */
+	int fd;	    /* receives the next member */
 	bool on_disk;
-	struct json_object *header; /* until it is written */
+	struct json_object *header; /* NULL once it is written */
 
 	/* With --keep. */
 	uint64_t keep_ns;
@@ -31,7 +31,7 @@ struct store {
 	uint64_t end_wall_ns; /* of the last window */
 };
 
-/* Takes over the header. Logs the cause and returns a negative errno on failure. */
+/* Takes ownership of the header. Logs the cause and returns a negative errno on failure. */
 int store_open(struct store *store, const char *path, bool replace, uint64_t keep_ns,
 	       struct json_object *header);
 
@@ -39,16 +39,16 @@ int store_open(struct store *store, const char *path, bool replace, uint64_t kee
 int store_write_header(struct store *store);
 int store_append(struct store *store, const struct member *member, bool sync);
 
-/* Appends the last line. */
+/* Appends the end line. */
 int store_finish(struct store *store);
 
-/* A file that was not committed is undone. */
+/* Removes or restores a file that was not committed. */
 int store_close(struct store *store);
 
 bool store_is_full(int err);
 
-/* With --keep: appends to the file itself or to a segment from now on. Takes over `fd`. */
+/* With --keep: sends later appends to `fd`, the main file or a segment. Takes ownership of `fd`. */
 void store_write_to(struct store *store, int fd);
 
-/* With --keep, once `file` is a new and empty one: begins a recording there. */
+/* With --keep: starts a new recording in `file`, which must be empty. */
 void store_restart(struct store *store);

@@ -8,15 +8,15 @@
 #define words_of(fields) ((size_t)__builtin_popcountll(fields))
 
 /* The ledger's sums are signed, and no clock comes near this. */
-#define MOST_TIME ((uint64_t)1 << 61)
+#define MAX_TIME ((uint64_t)1 << 61)
 #define TIME_SLACK_NS (10 * NS_PER_S)
 
-/* In the fields that end every record but a sample. */
+/* The fields that follow each field of sample_id, the trailer of every record but a sample. */
 #define AFTER_CPU PERF_SAMPLE_IDENTIFIER
 #define AFTER_ID (PERF_SAMPLE_STREAM_ID | PERF_SAMPLE_CPU | AFTER_CPU)
 #define AFTER_TIME (PERF_SAMPLE_ID | AFTER_ID)
 
-/* Linux 6.8 added it. */
+/* PERF_SAMPLE_BRANCH_COUNTERS, from Linux 6.8. */
 #define BRANCH_COUNTERS (1U << 19)
 
 struct attr_id {
@@ -133,7 +133,7 @@ static inline int id_of_sample(const struct record *record, uint16_t offset, siz
 	return offset ? (int)bytes_u32(&field) : -1;
 }
 
-/* perf sees to it that all events have their id in the same place. */
+/* perf ensures that all events have their id at the same offset. */
 static inline const struct attr *attr_of_sample(const struct attrs *attrs,
 						const struct record *record)
 {
@@ -152,7 +152,7 @@ static struct bytes field_at_end(const struct record *record, uint64_t fields_af
 	return body;
 }
 
-/* The records that perf makes up have the id 0, and the fields of the first event. */
+/* The records that perf synthesizes have the id 0, and the sample_id of the first event. */
 static uint64_t fields_at_end(const struct attrs *attrs, const struct record *record)
 {
 	const struct attr *attr = attrs->count ? attrs->at[0] : NULL;
@@ -175,13 +175,13 @@ static uint64_t word_at_end(const struct attrs *attrs, const struct record *reco
 	return fields & field ? bytes_u64(&value) : otherwise;
 }
 
-/* One damaged time would stretch the whole window. Other records may be far from any sample. */
-static inline bool is_believable(const struct attrs *attrs, uint64_t time, bool of_sample)
+/* One damaged time would stretch the whole window. Only samples have a known range. */
+static inline bool is_plausible(const struct attrs *attrs, uint64_t time, bool of_sample)
 {
-	if (!attrs->last_time || !of_sample || time >= MOST_TIME)
-		return time < MOST_TIME;
+	if (!attrs->last_time || !of_sample || time >= MAX_TIME)
+		return time < MAX_TIME;
 	/* perf's off-CPU samples have a made-up time near 2^64, which it states as the last. */
-	return time <= MIN(attrs->last_time, MOST_TIME) + TIME_SLACK_NS &&
+	return time <= MIN(attrs->last_time, MAX_TIME) + TIME_SLACK_NS &&
 	       time + TIME_SLACK_NS >= attrs->first_time;
 }
 
@@ -192,7 +192,7 @@ uint64_t attrs_time(const struct attrs *attrs, const struct record *record)
 	uint64_t time = is_sample ? word_of_sample(record, attr ? attr->offsets.time : 0, 0)
 				  : word_at_end(attrs, record, PERF_SAMPLE_TIME, AFTER_TIME, 0);
 
-	return is_believable(attrs, time, is_sample) ? time : 0;
+	return is_plausible(attrs, time, is_sample) ? time : 0;
 }
 
 int attrs_cpu(const struct attrs *attrs, const struct record *record)
@@ -269,7 +269,7 @@ const struct attr *sample_next_count(struct attrs *attrs, struct sample *sample)
 		if (!id)
 			continue;
 		last = last_reading(attrs, id, sample->tid);
-		/* A lower value is of a new thread with the tid of an earlier one. */
+		/* A lower value means that a new thread has reused the tid. */
 		sample->period = value - (value < last->value ? 0 : last->value);
 		last->value = value;
 		if (sample->period)
@@ -286,8 +286,7 @@ static void skip_branches(struct bytes *body, uint64_t kinds)
 	take_words(body, count, 3 + words_of(kinds & BRANCH_COUNTERS));
 }
 
-/* From the end of the raw data to the cgroup. Registers and stacks begin with a word that may be 0.
- */
+/* Skips the fields between the raw data and the cgroup. Registers and stacks may be empty. */
 static uint64_t read_cgroup(struct bytes rest, const struct perf_event_attr *attr)
 {
 	uint64_t fields = attr->sample_type, stack_bytes;
@@ -308,7 +307,7 @@ static uint64_t read_cgroup(struct bytes rest, const struct perf_event_attr *att
 	return bytes_u64(body);
 }
 
-/* Returns false if they overrun the record. */
+/* Returns false if the variable-size fields overrun the record. */
 static inline bool read_varying_fields(struct bytes body, struct sample *sample)
 {
 	const struct perf_event_attr *attr = &sample->attr->perf;
@@ -338,7 +337,7 @@ bool attrs_read_sample(const struct attrs *attrs, const struct record *record,
 	sample->cpu = id_of_sample(record, attr->offsets.cpu, 0);
 	sample->period = word_of_sample(record, attr->offsets.period, attr->perf.sample_period);
 	return read_varying_fields(field_of_sample(record, attr->offsets.end), sample) &&
-	       (!attr->offsets.time || is_believable(attrs, sample->time, true));
+	       (!attr->offsets.time || is_plausible(attrs, sample->time, true));
 }
 
 void attrs_release(struct attrs *attrs)
@@ -355,7 +354,7 @@ bool attr_is_dummy(const struct attr *attr)
 	return attr->perf.type == PERF_TYPE_SOFTWARE && attr->perf.config == PERF_COUNT_SW_DUMMY;
 }
 
-/* A file whose recorder was killed has no names, and then any event of that type may be it. */
+/* If perf was killed, events have no names, and any bpf-output event may be offcpu-time. */
 bool attr_is_off_cpu(const struct attr *attr)
 {
 	return attr->perf.config == PERF_COUNT_SW_BPF_OUTPUT &&

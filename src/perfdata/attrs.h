@@ -6,7 +6,7 @@
 
 struct tracepoint;
 
-/* Where a sample's fields of fixed size are, from its header on. 0 for one that it has not. */
+/* Offsets of a sample's fixed-size fields from the start of the record; 0 if a field is absent. */
 struct offsets {
 	uint16_t id;
 	uint16_t ip;
@@ -21,13 +21,13 @@ struct attr {
 	struct perf_event_attr perf;
 	struct offsets offsets;
 	char name[EVENT_NAME_SIZE]; /* empty if the file has none */
-	size_t leader;		    /* index of the first of its group */
+	size_t leader;		    /* index of its group leader */
 
-	const struct tracepoint *tracepoint; /* if its samples are paired */
-	size_t column; /* 1 + its place in a profile, which it may share; or 0 */
+	const struct tracepoint *tracepoint; /* NULL unless its samples are paired */
+	size_t column; /* 1 + its column in a profile, which it may share; or 0 */
 };
 
-/* One of an event's descriptors. */
+/* The id of one of an event's file descriptors. */
 struct attr_id;
 struct reading;
 
@@ -35,11 +35,11 @@ struct attrs {
 	struct attr **at;
 	size_t count;
 	size_t capacity;
-	uint64_t first_time; /* of its samples, as the file states them; or both 0 */
+	uint64_t first_time; /* HEADER_SAMPLE_TIME; or both 0 */
 	uint64_t last_time;
 	struct attr_id *ids;
 	struct reading *readings;
-	struct attr_id *by_low_bits[1024]; /* ids come in a row, so nearly all are here */
+	struct attr_id *by_low_bits[1024]; /* a cache; ids are consecutive, so it rarely misses */
 };
 
 /* A field that the event does not have is 0, or -1 for ids. Pointers are into the record. */
@@ -58,35 +58,35 @@ struct sample {
 	struct bytes raw;
 };
 
-/* `attr` is of the size that it states, or shorter. `ids` has the ids of its descriptors. */
+/* `attr` is a struct perf_event_attr of any version, and `ids` its array of ids. */
 void attrs_add(struct attrs *attrs, struct bytes attr, struct bytes ids);
 
-/* Or NULL. */
+/* Returns NULL if the id is unknown. */
 struct attr *attrs_find(const struct attrs *attrs, uint64_t id);
 
 /* Notes that the descriptor was opened on a CPU, and not on a task. */
 void attrs_mark_cpu_wide(struct attrs *attrs, uint64_t id);
 
-/* Of a record of the kernel's. 0 if it has none, as those that perf makes up before it starts. */
+/* The time of a kernel record; 0 if it has none, like those that perf synthesizes at its start. */
 uint64_t attrs_time(const struct attrs *attrs, const struct record *record);
 
-/* -1 if it has none. */
+/* Returns -1 if the record has no CPU. */
 int attrs_cpu(const struct attrs *attrs, const struct record *record);
 
-/* Returns false if the record makes no sense. Even so it sets `attr`, to NULL if that is unknown.
- */
+/* Returns false for an invalid record, but still sets `attr`, to NULL if the event is unknown. */
 bool attrs_read_sample(const struct attrs *attrs, const struct record *record,
 		       struct sample *sample);
 void attrs_release(struct attrs *attrs);
 
 /*
- * A sample may hold the counters of its group, and then stands for what each has gained. Gives the
- * next such event and sets the sample's period; NULL at the end. Samples must come in order.
+ * A sample with PERF_SAMPLE_READ holds its group's counters. Returns the next event whose counter
+ * has advanced, and sets the sample's period to the increase; NULL at the end. Samples must come in
+ * time order.
  */
 const struct attr *sample_next_count(struct attrs *attrs, struct sample *sample);
 
-/* perf adds it only for the records of mappings and tasks. */
+/* perf adds the dummy event only to get sideband records. */
 bool attr_is_dummy(const struct attr *attr);
 
-/* The event of `perf record --off-cpu`, whose samples' fields do not mean what others' do. */
+/* The event of `perf record --off-cpu`, whose samples use their fields differently. */
 bool attr_is_off_cpu(const struct attr *attr);

@@ -32,7 +32,7 @@ static void name_event(struct header *header, struct attr *attr)
 			 perf->type == PERF_TYPE_HW_CACHE ? (uint32_t)perf->config : perf->config);
 }
 
-/* A generic event may have the number of its PMU in the high half of `config`. Otherwise 0. */
+/* A generic event may have its PMU's type in the high half of `config`. Otherwise returns 0. */
 static uint32_t pmu_number(const struct attr *attr)
 {
 	bool generic =
@@ -62,7 +62,7 @@ static bool column_accepts(const struct column *column, const struct attr *attr)
 	return column->count < MAX_CORE_TYPES;
 }
 
-/* Events for which a profile has no room all get the column after its last. */
+/* Events that do not fit in a profile all get the column after the last. */
 static void add_to_column(struct column columns[MAX_PERF_EVENTS], struct attr *attr)
 {
 	size_t at = 0;
@@ -74,10 +74,11 @@ static void add_to_column(struct column columns[MAX_PERF_EVENTS], struct attr *a
 		columns[at].attrs[columns[at].count++] = attr;
 }
 
-/* Where everything is wanted, the tracepoints of a trace are not a profile as well. */
-bool columns_pick(struct header *header, const struct measured *held, const struct query *query)
+/* When a whole file is converted, tracepoints that are paired do not also make a profile. */
+bool columns_pick(struct header *header, const struct measured *available,
+		  const struct query *query)
 {
-	bool is_trace = query->optional && (held->runtime | held->latency);
+	bool is_trace = query->optional && (available->runtime | available->latency);
 	struct column columns[MAX_PERF_EVENTS] = { 0 };
 
 	for (size_t i = 0; (query->sections & SECTION(PROFILE)) && i < header->attrs.count; i++) {

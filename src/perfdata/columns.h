@@ -3,5 +3,6 @@
 
 #include "perfdata/header.h"
 
-/* Returns whether there is any. `held` is what the file holds as a trace. */
-bool columns_pick(struct header *header, const struct measured *held, const struct query *query);
+/* Returns whether any event got a column. `available` is what the file's tracepoints measure. */
+bool columns_pick(struct header *header, const struct measured *available,
+		  const struct query *query);

@@ -25,27 +25,28 @@ static const char *profile_problem(const struct header *header, const struct que
 		       : NULL;
 }
 
-const char *contents_problem(const struct header *header, const struct measured *held,
+const char *contents_problem(const struct header *header, const struct measured *available,
 			     const struct query *query, const struct span *span)
 {
 	unsigned int classes = query->events ?: query->runtime ?: query->latency;
 
-	if (measured_is_missing(held, MISSING_TIMES) && (!span_is_open(span) || query->interval_ns))
-		return "has no times for its samples, so no part can be picked; `perf record -T' keeps them";
+	if (measured_is_missing(available, MISSING_TIMES) &&
+	    (!span_is_open(span) || query->interval_ns))
+		return "has no times for its samples, so --time and -I cannot be used; `perf record -T' keeps them";
 	if ((query->sections & SECTION(PROFILE)) && !query->optional)
 		return profile_problem(header, query);
 	if (contents_lack_formats(header))
 		return "ends before the formats of its tracepoints, which perf writes last. Open it as "
-		       "root on the machine that recorded it, before that reboots";
+		       "root on the machine that recorded it, before the next reboot";
 	if (query->optional ||
-	    (classes & (query->events || query->runtime ? held->runtime : held->latency)))
+	    (classes & (query->events || query->runtime ? available->runtime : available->latency)))
 		return NULL;
-	if (header->of_some_tasks && header->tracepoints.usable)
-		return "has the events of some tasks only, and this takes those of all; record with -a";
-	if (!(held->runtime | held->latency))
+	if (header->per_task && header->tracepoints.usable)
+		return "has the events of some tasks only, and this command needs all tasks; record with -a";
+	if (!(available->runtime | available->latency))
 		return "has no whole trace of irq, softirq, workqueue or sched events; `kwork profile' shows its "
 		       "samples, and `perf kwork record' and `perf sched record' keep those";
-	if (held->runtime == CLASS_BIT(CLASS_TASK))
+	if (available->runtime == CLASS_BIT(CLASS_TASK))
 		return "has only sched events; add -k sched";
 	return classes == CLASS_BIT(CLASS_TASK)
 		       ? "has no sched events; `perf sched record' keeps them"

@@ -1,11 +1,11 @@
-/* What a perf.data's events can answer, and what to tell someone who asks for more. */
+/* Checks whether a perf.data can answer a query, and says how to record one that can. */
 #pragma once
 
 #include "perfdata/header.h"
 
-/* Whether it has tracepoints, and was cut off before their formats. */
+/* Whether the file has tracepoints, and was truncated before their formats. */
 bool contents_lack_formats(const struct header *header);
 
-/* What the file lacks and how to get it, to follow its name. NULL if it can answer. */
-const char *contents_problem(const struct header *header, const struct measured *held,
+/* Returns a message that follows the file's name, or NULL if the file can answer the query. */
+const char *contents_problem(const struct header *header, const struct measured *available,
 			     const struct query *query, const struct span *span);

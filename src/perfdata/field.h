@@ -1,6 +1,6 @@
 /*
- * Reads one field of a tracepoint's raw data. A field that is absent gives 0 or no text, and one
- * that lies outside the data sets its `overrun`.
+ * Reads one field of a tracepoint's raw data. An absent field gives 0 or an empty string. A field
+ * that lies outside the data sets the data's `overrun`.
  */
 #pragma once
 
@@ -12,8 +12,8 @@
 struct field {
 	uint32_t offset;
 	uint32_t size;
-	bool dynamic;  /* it says where the value is */
-	bool relative; /* and counts from its own end */
+	bool dynamic;  /* __data_loc or __rel_loc */
+	bool relative; /* __rel_loc: the offset counts from the field's end */
 };
 
 static inline struct bytes field_part(struct bytes *raw, uint64_t offset, uint64_t size)

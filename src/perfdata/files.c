@@ -27,7 +27,7 @@ static void add_file(struct order *order, int fd, uint64_t size, struct bytes ta
 	order->bytes_uncounted += size_of(fd) * passes;
 }
 
-static unsigned int count_parts(const char *directory)
+static unsigned int count_data_files(const char *directory)
 {
 	DIR *listing = opendir(directory);
 	unsigned int count = 0;
@@ -40,10 +40,10 @@ static unsigned int count_parts(const char *directory)
 	return count;
 }
 
-/* Their records are read twice, so each is taken at the size that it has now. */
-static char *add_parts(struct order *order, const char *directory)
+/* These files are read twice and may be growing, so both passes stop at the current size. */
+static char *add_data_files(struct order *order, const char *directory)
 {
-	for (unsigned int number = 0, count = count_parts(directory) ?: 1; number < count;
+	for (unsigned int number = 0, count = count_data_files(directory) ?: 1; number < count;
 	     number++) {
 		autofree char *path = mem_format("%s/data.%u", directory, number);
 		int fd = open(path, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
@@ -55,7 +55,7 @@ static char *add_parts(struct order *order, const char *directory)
 	return NULL;
 }
 
-/* The features are at the end, and are needed first. Returns a descriptor, or -1 and sets errno. */
+/* The features come last but are needed first, so a pipe is copied. Returns an fd or -1. */
 static int copy_to_file(int fd, struct bytes taken)
 {
 	FILE *copy = tmpfile();
@@ -83,7 +83,7 @@ static char *open_seekable(struct order *order, const char *directory, int fd)
 	add_file(order, fd, header->data_size, bytes_of(NULL, 0), 1);
 	if (problem || !header->is_directory)
 		return problem ? mem_strdup(problem) : NULL;
-	return add_parts(order, directory);
+	return add_data_files(order, directory);
 }
 
 static char *open_file(struct order *order, const char *directory, int fd, struct bytes taken)

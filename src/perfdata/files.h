@@ -1,10 +1,10 @@
-/* Opens the file, pipe or directory that a perf.data is. */
+/* Opens a perf.data, which is a file, a pipe or a directory. */
 #pragma once
 
 #include "perfdata/order.h"
 
 /*
- * Reads the header, and adds each file of records to the order. Takes over the descriptor, from
- * which `taken` has been read. Returns what is wrong, to be freed; or NULL.
+ * Reads the header, and adds each file of records to `order`. Takes ownership of `fd`, from which
+ * `taken` has already been read. Returns an error message, which the caller frees, or NULL.
  */
 char *files_open(struct order *order, const char *path, int fd, struct bytes taken);

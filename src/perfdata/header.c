@@ -43,7 +43,7 @@ struct file_header {
 struct file {
 	int fd;
 	uint64_t size;
-	uint64_t unread; /* sections do not overlap, so together they are no larger than the file */
+	uint64_t unread; /* limits all sections together to the file's size */
 };
 
 static void take_string(struct bytes *bytes, char *to, size_t size)
@@ -53,7 +53,7 @@ static void take_string(struct bytes *bytes, char *to, size_t size)
 	snprintf(to, size, "%s", bytes_text(&string));
 }
 
-/* Those of a guest's files have the same paths as the host's. */
+/* Ignores a guest's build ids, since its files have the same paths as the host's. */
 static void read_build_id(struct header *header, uint16_t misc, struct bytes body)
 {
 	unsigned int mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
@@ -118,14 +118,14 @@ static void read_clock(struct header *header, struct bytes data)
 		header->wall_offset_ns = 0;
 }
 
-/* Only this tells how many parts a directory should have. */
+/* Only perf's command line tells how many files a directory should have. */
 static void read_command(struct header *header, struct bytes list)
 {
 	char word[32] = "";
 
 	for (bytes_u32(&list); list.left && strcmp(word, "--") != 0;) {
 		take_string(&list, word, sizeof(word));
-		header->part_for_each_cpu |=
+		header->file_for_each_cpu |=
 			strcmp(word, "--threads") == 0 || strcmp(word, "--threads=cpu") == 0;
 	}
 }
@@ -162,7 +162,7 @@ static void read_feature(struct header *header, uint64_t feature, struct bytes d
 		read_clock(header, data);
 }
 
-/* To be freed. NULL if it is not within the file. */
+/* The caller frees the result. Returns NULL if the section is not within the file. */
 static void *read_section(struct file *file, struct file_section section)
 {
 	void *data;
@@ -233,7 +233,7 @@ const char *header_read(struct header *header, int fd, uint64_t file_size)
 	header->data_offset = head->data.offset;
 	header->data_size = head->data.size ?: STREAM_TO_END;
 	header->is_directory = has_feature(head, FEATURE_DIR_FORMAT);
-	/* The recorder writes the size, and the features after it, when it ends. */
+	/* perf writes the data's size and the features when it exits. */
 	header->ends_early = header->unfinished = !head->data.size;
 	if (head->data.size)
 		read_features(header, &file, head);
@@ -259,7 +259,7 @@ static void take_update(struct attrs *attrs, struct bytes body)
 		snprintf(attr->name, sizeof(attr->name), "%s", bytes_text(&body));
 }
 
-/* For each descriptor: its id, its buffer, its CPU and its task. */
+/* Each entry has an id, a ring buffer's index, a CPU and a tid. */
 static void take_id_index(struct header *header, struct bytes body)
 {
 	for (uint64_t count = bytes_u64(&body); count && !body.overrun; count--) {
@@ -272,13 +272,13 @@ static void take_id_index(struct header *header, struct bytes body)
 			continue;
 		if (tid == -1)
 			attrs_mark_cpu_wide(&header->attrs, id);
-		header->of_some_tasks |= tid != -1;
+		header->per_task |= tid != -1;
 		if (cpu < MAX_CPUS)
 			header->cpus[cpu] = true;
 	}
 }
 
-/* perf writes it after the record, and simpleperf inside. */
+/* perf writes the tracing data after the record, and simpleperf inside it. */
 static void take_tracing_data(struct header *header, struct stream *stream, struct bytes body)
 {
 	uint32_t stated_size = bytes_u32(&body);

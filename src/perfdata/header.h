@@ -1,4 +1,4 @@
-/* What a perf.data says about itself: in its header and features, or in a pipe's first records. */
+/* A perf.data's metadata, from its header and features or from a pipe's first records. */
 #pragma once
 
 #include "perfdata/attrs.h"
@@ -11,9 +11,9 @@
 struct header {
 	uint64_t data_offset;
 	uint64_t data_size; /* or STREAM_TO_END */
-	bool ends_early;    /* before its features do */
-	bool unfinished;    /* the recorder never ended it */
-	bool part_for_each_cpu;
+	bool ends_early;    /* the features are missing or truncated */
+	bool unfinished;    /* perf never wrote the data's size */
+	bool file_for_each_cpu;
 	bool is_directory; /* more records are in data.0 and so on */
 
 	struct attrs attrs;
@@ -23,15 +23,15 @@ struct header {
 	char release[ORIGIN_TEXT_SIZE];
 	char arch[ORIGIN_TEXT_SIZE];
 	uint32_t online_cpus;
-	bool cpus[MAX_CPUS]; /* on which events were opened */
-	bool of_some_tasks;
-	uint64_t wall_offset_ns; /* from its clock to the wall clock; or 0 */
+	bool cpus[MAX_CPUS]; /* those on which events were opened */
+	bool per_task;
+	uint64_t wall_offset_ns; /* from perf's clock to the wall clock; or 0 */
 	uint64_t hardware_trace_bytes;
 };
 
-/* For a file that is not in pipe format. Returns what is wrong with it, or NULL. */
+/* For a file that is not in pipe format. Returns an error message, or NULL. */
 const char *header_read(struct header *header, int fd, uint64_t file_size);
 
-/* For perf's own records. Takes any payload from the stream. */
+/* For the records that perf itself writes. Consumes any payload from the stream. */
 void header_take_record(struct header *header, const struct record *record, struct stream *stream);
 size_t header_cpus(const struct header *header);

@@ -4,33 +4,34 @@
 
 #include <unistd.h>
 
-#define RECORDS_IN_A_TURN 1024
+#define CHUNK_RECORDS 1024
 
 /*
- * Beyond these, records go out although earlier ones may follow. The most is two rounds of hundreds
- * of CPUs, and the ratio is above what real records are compressed by.
+ * Above this limit, records are returned even if earlier ones may follow. The limit starts at the
+ * minimum and grows by MAX_RATIO, which exceeds any real compression ratio, for each byte read. The
+ * maximum fits two rounds of hundreds of CPUs.
  */
-#define MIN_BYTES_HELD ((uint64_t)16 << 20)
-#define MAX_BYTES_HELD ((uint64_t)1 << 30)
+#define MIN_BYTES_QUEUED ((uint64_t)16 << 20)
+#define MAX_BYTES_QUEUED ((uint64_t)1 << 30)
 #define MAX_RATIO 256
 
 /* The rest of the progress bar is for merging. */
 #define READING_SHARE(bytes) ((bytes) - (bytes) / 16)
 
-struct lane {
+struct order_file {
 	struct stream stream;
 	bool ended;
-	uint64_t reach;	       /* no record that is yet to be read is earlier */
-	uint64_t newest;       /* of those that were read */
-	uint64_t round_newest; /* the same, when the last round ended */
+	uint64_t flush_ns;     /* no unread record is earlier */
+	uint64_t newest;       /* the latest time read */
+	uint64_t round_newest; /* `newest` when the last round ended */
 	uint64_t records;
-	uint64_t *reaches; /* from a survey: for each turn, the earliest time from there on */
-	size_t nr_turns;
+	uint64_t *flush_times; /* from prescan(): flush_ns before each chunk */
+	size_t nr_chunks;
 };
 
-/* Records that follow one another in a block, and in time. */
+/* Records that are adjacent in a block, and sorted by time. */
 struct run {
-	uint64_t time; /* of the first */
+	uint64_t time; /* of the first record */
 	uint64_t number;
 	const uint8_t *at;
 	const uint8_t *end;
@@ -39,11 +40,11 @@ struct run {
 
 void order_add_file(struct order *order, int fd, uint64_t size, struct bytes taken)
 {
-	struct lane *lane = array_push(order->lanes, order->nr_lanes, order->lanes_capacity);
+	struct order_file *file = array_push(order->files, order->nr_files, order->files_capacity);
 
-	*lane = (struct lane){ 0 };
-	stream_open(&lane->stream, fd, size, taken);
-	order->slowest = order->lanes;
+	*file = (struct order_file){ 0 };
+	stream_open(&file->stream, fd, size, taken);
+	order->slowest = order->files;
 }
 
 static void count_progress(struct order *order, struct stream *stream)
@@ -52,16 +53,17 @@ static void count_progress(struct order *order, struct stream *stream)
 
 	order->progress->done += bytes;
 	order->bytes_uncounted -= bytes;
-	order->may_hold = MIN(MAX(order->may_hold, MIN_BYTES_HELD) + MAX_RATIO * stream->bytes_read,
-			      MAX_BYTES_HELD);
+	order->max_bytes_queued =
+		MIN(MAX(order->max_bytes_queued, MIN_BYTES_QUEUED) + MAX_RATIO * stream->bytes_read,
+		    MAX_BYTES_QUEUED);
 	stream->bytes_read = 0;
 	progress_show(order->progress);
 }
 
-static void survey_lane(struct order *order, struct lane *lane)
+static void prescan(struct order *order, struct order_file *file)
 {
-	off_t start = lseek(lane->stream.fd, 0, SEEK_CUR);
-	struct stream stream = lane->stream;
+	off_t start = lseek(file->stream.fd, 0, SEEK_CUR);
+	struct stream stream = file->stream;
 	struct header scratch = { .files = order->header->files };
 	size_t capacity = 0;
 	struct record record;
@@ -69,30 +71,31 @@ static void survey_lane(struct order *order, struct lane *lane)
 	for (uint64_t records = 0; stream_next(&stream, &record); records++) {
 		uint64_t time = 0;
 
-		if (records % RECORDS_IN_A_TURN == 0) {
-			*array_push(lane->reaches, lane->nr_turns, capacity) = UINT64_MAX;
+		if (records % CHUNK_RECORDS == 0) {
+			*array_push(file->flush_times, file->nr_chunks, capacity) = UINT64_MAX;
 			count_progress(order, &stream);
 		}
 		if (record.header.type < RECORD_ATTR)
 			time = attrs_time(&order->header->attrs, &record);
 		else
 			header_take_record(&scratch, &record, &stream);
-		if (time && time < lane->reaches[lane->nr_turns - 1])
-			lane->reaches[lane->nr_turns - 1] = time;
+		if (time && time < file->flush_times[file->nr_chunks - 1])
+			file->flush_times[file->nr_chunks - 1] = time;
 	}
-	for (size_t turn = lane->nr_turns; turn > 1; turn--)
-		lane->reaches[turn - 2] = MIN(lane->reaches[turn - 2], lane->reaches[turn - 1]);
+	for (size_t chunk = file->nr_chunks; chunk > 1; chunk--)
+		file->flush_times[chunk - 2] =
+			MIN(file->flush_times[chunk - 2], file->flush_times[chunk - 1]);
 	attrs_release(&scratch.attrs);
 	stream_close(&stream);
 	lseek(stream.fd, start, SEEK_SET);
 }
 
-/* The first has the header, and the records that have no time and must come before all others. */
+/* The first file is not prescanned: its records have no time, and must precede all others. */
 void order_begin(struct order *order)
 {
 	order->progress->total += order->bytes_uncounted;
-	for (size_t i = 1; i < order->nr_lanes; i++)
-		survey_lane(order, &order->lanes[i]);
+	for (size_t i = 1; i < order->nr_files; i++)
+		prescan(order, &order->files[i]);
 }
 
 static inline bool is_before(const struct run *a, const struct run *b)
@@ -107,14 +110,14 @@ static void heap_add(struct order *order, struct run run)
 	if (!run.block)
 		return;
 	run.number = order->runs_made++;
-	order->bytes_held += run.end - run.at + sizeof(run);
+	order->bytes_queued += run.end - run.at + sizeof(run);
 	(void)array_push(order->heap, order->nr_runs, order->heap_capacity);
 	for (; at && is_before(&run, &order->heap[(at - 1) / 2]); at = (at - 1) / 2)
 		order->heap[at] = order->heap[(at - 1) / 2];
 	order->heap[at] = run;
 }
 
-static inline void heap_sink_first(struct order *order)
+static inline void heap_sift_down(struct order *order)
 {
 	struct run *heap = order->heap;
 
@@ -130,29 +133,29 @@ static inline void heap_sink_first(struct order *order)
 	}
 }
 
-static inline void note_time(struct order *order, struct lane *lane, const struct record *record,
-			     uint64_t time)
+static inline void note_time(struct order *order, struct order_file *file,
+			     const struct record *record, uint64_t time)
 {
 	unsigned int cpu = attrs_cpu(&order->header->attrs, record);
 
-	lane->newest = MAX(lane->newest, time);
+	file->newest = MAX(file->newest, time);
 	if (cpu < MAX_CPUS)
-		order->cpus[cpu] = (struct cpu_reach){ MAX(order->cpus[cpu].newest, time), lane };
+		order->cpus[cpu] = (struct order_cpu){ MAX(order->cpus[cpu].newest, time), file };
 }
 
-/* A turn also ends with a round, since a pipe may then be silent for long. */
-static void read_turn(struct order *order, struct lane *lane)
+/* A chunk also ends with a round, since a pipe may then be silent for a long time. */
+static void read_chunk(struct order *order, struct order_file *file)
 {
 	struct run run = { 0 };
 	uint64_t last_time = 0;
 	struct record record;
 
-	while (!(lane->ended = !stream_next(&lane->stream, &record))) {
-		bool is_own = record.header.type >= RECORD_ATTR;
-		uint64_t time = is_own ? 0 : attrs_time(&order->header->attrs, &record);
+	while (!(file->ended = !stream_next(&file->stream, &record))) {
+		bool from_perf = record.header.type >= RECORD_ATTR;
+		uint64_t time = from_perf ? 0 : attrs_time(&order->header->attrs, &record);
 
-		if (is_own) {
-			header_take_record(order->header, &record, &lane->stream);
+		if (from_perf) {
+			header_take_record(order->header, &record, &file->stream);
 		} else if (run.block && record.start == run.end && record.block == run.block &&
 			   time >= last_time) {
 			run.end += record.header.size;
@@ -164,68 +167,69 @@ static void read_turn(struct order *order, struct lane *lane)
 		}
 		last_time = time;
 		if (time)
-			note_time(order, lane, &record, time);
-		if (++lane->records % RECORDS_IN_A_TURN == 0 ||
+			note_time(order, file, &record, time);
+		if (++file->records % CHUNK_RECORDS == 0 ||
 		    record.header.type == RECORD_FINISHED_ROUND)
 			break;
 	}
-	/* A record of the next round can be older than one of this round, but not of the previous.
-	 */
-	if (!lane->ended && record.header.type == RECORD_FINISHED_ROUND) {
-		lane->reach = lane->round_newest;
-		lane->round_newest = lane->newest;
+	/* The next round's records can be older than this round's, but not the last round's. */
+	if (!file->ended && record.header.type == RECORD_FINISHED_ROUND) {
+		file->flush_ns = file->round_newest;
+		file->round_newest = file->newest;
 	}
 	heap_add(order, run);
-	if (lane->records / RECORDS_IN_A_TURN < lane->nr_turns)
-		lane->reach = lane->reaches[lane->records / RECORDS_IN_A_TURN];
+	if (file->records / CHUNK_RECORDS < file->nr_chunks)
+		file->flush_ns = file->flush_times[file->records / CHUNK_RECORDS];
 }
 
-static void read_on(struct order *order)
+static void read_slowest(struct order *order)
 {
-	read_turn(order, order->slowest);
+	read_chunk(order, order->slowest);
 	count_progress(order, &order->slowest->stream);
-	order->lanes_ended += order->slowest->ended;
+	order->files_ended += order->slowest->ended;
 	order->ends_early |= order->slowest->stream.ends_early;
 	order->error = order->error ?: order->slowest->stream.error;
 	order->slowest = NULL;
-	for (struct lane *lane = order->lanes; lane < order->lanes + order->nr_lanes; lane++) {
-		if (!lane->ended && (!order->slowest || lane->reach < order->slowest->reach))
-			order->slowest = lane;
+	for (struct order_file *file = order->files; file < order->files + order->nr_files;
+	     file++) {
+		if (!file->ended && (!order->slowest || file->flush_ns < order->slowest->flush_ns))
+			order->slowest = file;
 	}
 }
 
-static inline bool must_read_on(const struct order *order)
+static inline bool must_read(const struct order *order)
 {
-	return order->slowest && (!order->nr_runs || (order->heap->time > order->slowest->reach &&
-						      order->bytes_held < order->may_hold));
+	return order->slowest &&
+	       (!order->nr_runs || (order->heap->time > order->slowest->flush_ns &&
+				    order->bytes_queued < order->max_bytes_queued));
 }
 
 bool order_next(struct order *order, struct record *record, uint64_t *time)
 {
 	struct run *first;
 
-	if (order->lent)
-		block_put(order->lent);
-	order->lent = NULL;
-	while (must_read_on(order))
-		read_on(order);
+	if (order->returned_block)
+		block_put(order->returned_block);
+	order->returned_block = NULL;
+	while (must_read(order))
+		read_slowest(order);
 	if (!order->nr_runs)
 		return false;
 	first = order->heap;
 	*record = record_at(first->at, first->block);
 	*time = first->time;
 	first->at += record->header.size;
-	order->bytes_held -= record->header.size;
+	order->bytes_queued -= record->header.size;
 	if (first->at < first->end) {
 		struct record next = record_at(first->at, first->block);
 
 		first->time = attrs_time(&order->header->attrs, &next);
 	} else {
-		order->lent = first->block;
-		order->bytes_held -= sizeof(*first);
+		order->returned_block = first->block;
+		order->bytes_queued -= sizeof(*first);
 		*first = order->heap[--order->nr_runs];
 	}
-	heap_sink_first(order);
+	heap_sift_down(order);
 	return true;
 }
 
@@ -236,28 +240,28 @@ void order_count_rest(struct order *order)
 	progress_show(order->progress);
 }
 
-/* Nothing says in which file of a directory a CPU with no record yet would be. */
-uint64_t order_horizon(const struct order *order, size_t cpu)
+/* In a directory, a CPU that has no record yet could belong to any file. */
+uint64_t order_cpu_end(const struct order *order, size_t cpu)
 {
-	const struct cpu_reach *reach = &order->cpus[cpu];
-	const struct lane *lane = reach->lane ?: order->lanes;
-	bool is_truncated = lane->ended && (lane->stream.ends_early || order->header->unfinished);
+	const struct order_cpu *seen = &order->cpus[cpu];
+	const struct order_file *file = seen->file ?: order->files;
+	bool is_truncated = file->ended && (file->stream.ends_early || order->header->unfinished);
 
-	if (!is_truncated || (!reach->lane && order->nr_lanes > 1))
+	if (!is_truncated || (!seen->file && order->nr_files > 1))
 		return UINT64_MAX;
-	return MAX(reach->newest, lane->nr_turns ? 0 : lane->reach);
+	return MAX(seen->newest, file->nr_chunks ? 0 : file->flush_ns);
 }
 
 void order_release(struct order *order)
 {
-	block_put(order->lent);
+	block_put(order->returned_block);
 	for (size_t i = 0; i < order->nr_runs; i++)
 		block_put(order->heap[i].block);
-	for (size_t i = 0; i < order->nr_lanes; i++) {
-		stream_close(&order->lanes[i].stream);
-		close(order->lanes[i].stream.fd);
-		free(order->lanes[i].reaches);
+	for (size_t i = 0; i < order->nr_files; i++) {
+		stream_close(&order->files[i].stream);
+		close(order->files[i].stream.fd);
+		free(order->files[i].flush_times);
 	}
 	free(order->heap);
-	free(order->lanes);
+	free(order->files);
 }

@@ -1,30 +1,30 @@
 /*
- * Puts the records of a perf.data in order of time. Each CPU's buffer was written out in turn, so a
- * file is runs that rise in time, and a heap merges those.
+ * Sorts the records of a perf.data by time. perf writes each CPU's buffer in turn, so a file
+ * consists of sorted runs, which a heap merges.
  */
 #pragma once
 
 #include "perfdata/header.h"
 #include "util/progress.h"
 
-struct lane;
+struct order_file;
 struct run;
 
 struct order {
-	struct header *header; /* gets perf's own records, as they are read */
+	struct header *header; /* receives perf's own records as they are read */
 	struct progress *progress;
-	uint64_t bytes_uncounted; /* of its share of the bar */
+	uint64_t bytes_uncounted; /* not yet added to the progress bar */
 
-	struct lane *lanes;
-	size_t nr_lanes;
-	size_t lanes_capacity;
-	struct lane *slowest; /* NULL once all have ended */
+	struct order_file *files;
+	size_t nr_files;
+	size_t files_capacity;
+	struct order_file *slowest; /* has the lowest flush_ns; NULL once all have ended */
 
-	struct cpu_reach {
+	struct order_cpu {
 		uint64_t newest;
-		const struct lane *lane; /* NULL until it has a record */
+		const struct order_file *file; /* NULL until the CPU has a record */
 	} cpus[MAX_CPUS];
-	size_t lanes_ended;
+	size_t files_ended;
 	bool ends_early; /* a file is truncated or damaged */
 	int error;	 /* errno of the first read that failed; or 0 */
 
@@ -32,27 +32,27 @@ struct order {
 	size_t nr_runs;
 	size_t heap_capacity;
 	uint64_t runs_made;
-	uint64_t bytes_held;
-	uint64_t may_hold;
-	struct block *lent;
+	uint64_t bytes_queued;
+	uint64_t max_bytes_queued;
+	struct block *returned_block;
 };
 
-/* Takes over the descriptor, which stands at the first record. The rest is as for stream_open(). */
+/* Takes ownership of `fd`, positioned at the first record. See stream_open() for the rest. */
 void order_add_file(struct order *order, int fd, uint64_t size, struct bytes taken);
 
-/* After the last file. Those of a directory have no marks of rounds, so it reads them once more. */
+/* Call it after the last order_add_file(). Prescans a directory's files, which have no rounds. */
 void order_begin(struct order *order);
 
-/* Gives the kernel's records. Each lasts until the next call. False at the end. */
+/* Returns the next kernel record, valid until the next call, or false at the end. */
 bool order_next(struct order *order, struct record *record, uint64_t *time);
 
-/* Fills its share of the progress bar, of which reading leaves a part for merging. */
+/* Completes this perf.data's share of the progress bar. */
 void order_count_rest(struct order *order);
 
 /*
- * Where a file is cut, the time after which a CPU's records may be missing; or else UINT64_MAX. It
- * changes with `lanes_ended`, and before any later record is given.
+ * For a truncated file, the time after which a CPU's records may be missing; else UINT64_MAX. The
+ * result changes only with `files_ended`, and does so before any later record is returned.
  */
-uint64_t order_horizon(const struct order *order, size_t cpu);
+uint64_t order_cpu_end(const struct order *order, size_t cpu);
 
 void order_release(struct order *order);

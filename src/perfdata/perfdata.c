@@ -11,7 +11,7 @@
 #include <errno.h>
 #include <stdio.h>
 
-/* Such samples were dropped by the user's own filter. */
+/* Marks samples that the user's own BPF filter dropped. */
 #define MISC_LOST_SAMPLES_BPF (1 << 15)
 
 struct perfdata {
@@ -20,28 +20,28 @@ struct perfdata {
 	struct header header;
 	struct order order;
 	struct sideband sideband;
-	struct measured held;
+	struct measured available;
 	struct trace *trace;	   /* or NULL */
 	struct profiler *profiler; /* or NULL */
 
-	struct record record; /* the next */
+	struct record record; /* the next record to apply */
 	uint64_t time;
 	bool has_record;
 	uint64_t newest;
-	size_t lanes_ended; /* as the tracer knows */
+	size_t files_ended; /* when update_cpu_ends() last ran */
 	uint64_t lost_in_buffers;
-	uint64_t lost_in_all; /* from perf's closing count */
+	uint64_t lost_in_all; /* from perf's final count */
 
-	struct snapshot *window; /* that is being filled; NULL after the last */
+	struct snapshot *window; /* being filled; NULL after the last */
 	uint64_t span_start;
 	uint64_t span_stop;
-	uint64_t cut_at;
+	uint64_t window_end_ns;
 
-	struct snapshot *finished; /* to hand over, after the singles */
+	struct snapshot *finished; /* returned after `events` */
 	struct events *events;
 };
 
-/* perf ends a file with a count that has no time, and that takes in what the buffers reported. */
+/* perf ends a file with a total that has no time, and that includes the PERF_RECORD_LOST counts. */
 static void take_loss(struct perfdata *perfdata)
 {
 	const struct record *record = &perfdata->record;
@@ -54,8 +54,9 @@ static void take_loss(struct perfdata *perfdata)
 		*lost += count;
 		perfdata->lost_in_buffers += count;
 		if (perfdata->trace)
-			tracer_gap(perfdata->trace, attrs_cpu(&perfdata->header.attrs, record),
-				   perfdata->time);
+			trace_records_lost(perfdata->trace,
+					   attrs_cpu(&perfdata->header.attrs, record),
+					   perfdata->time);
 	} else if (!(record->header.misc & MISC_LOST_SAMPLES_BPF)) {
 		*(perfdata->time ? lost : &perfdata->lost_in_all) += first;
 	}
@@ -84,7 +85,7 @@ static void take_sample(struct perfdata *perfdata)
 		return;
 	}
 	if (perfdata->trace && sample.attr->tracepoint)
-		tracer_add(perfdata->trace, &sample);
+		trace_add_sample(perfdata->trace, &sample);
 	if (!perfdata->profiler || !sample.attr->column)
 		return;
 	if (!sample.counts.left && in_span)
@@ -102,7 +103,7 @@ static void take_sideband(struct perfdata *perfdata)
 		sideband_apply(&perfdata->sideband, &perfdata->record, perfdata->time, &thread);
 
 	if (change && perfdata->trace)
-		tracer_change(perfdata->trace, thread, change, perfdata->time);
+		trace_thread_changed(perfdata->trace, thread, change, perfdata->time);
 }
 
 static void take_record(struct perfdata *perfdata)
@@ -121,7 +122,7 @@ static void take_record(struct perfdata *perfdata)
 	perfdata->has_record = order_next(&perfdata->order, &perfdata->record, &perfdata->time);
 }
 
-static void judge(struct perfdata *perfdata)
+static void update_status(struct perfdata *perfdata)
 {
 	int error = perfdata->order.error;
 
@@ -152,7 +153,7 @@ static void begin_window(struct perfdata *perfdata, struct snapshot *window, uin
 	window->wall_ns = start_ns + header->wall_offset_ns;
 }
 
-/* By then a pipe has said what a file has in its header. */
+/* By the first sample, a pipe has sent everything that a regular file has in its header. */
 static void read_to_first_sample(struct perfdata *perfdata)
 {
 	struct header *header = &perfdata->header;
@@ -161,10 +162,10 @@ static void read_to_first_sample(struct perfdata *perfdata)
 	while (perfdata->has_record && (perfdata->record.header.type != PERF_RECORD_SAMPLE ||
 					!read_sample(perfdata, &(struct sample){ 0 })))
 		take_record(perfdata);
-	header->ends_early |= header->is_directory && header->part_for_each_cpu &&
-			      perfdata->order.nr_lanes <= header_cpus(header);
+	header->ends_early |= header->is_directory && header->file_for_each_cpu &&
+			      perfdata->order.nr_files <= header_cpus(header);
 	if (!perfdata->has_record) {
-		judge(perfdata);
+		update_status(perfdata);
 		perfdata->file.problem =
 			perfdata->file.problem ?: mem_strdup(why_no_samples(perfdata));
 		return;
@@ -174,14 +175,14 @@ static void read_to_first_sample(struct perfdata *perfdata)
 	perfdata->sideband.files.has_our_vdso = kernel_build_is_running(&perfdata->sideband.kernel);
 	if (contents_lack_formats(header) && kernel_is_running(&perfdata->sideband.kernel))
 		tracepoints_read_running(&header->tracepoints);
-	perfdata->held = tracer_pick_events(header);
-	perfdata->held.missing |= perfdata->time ? 0 : MISSING_BIT(MISSING_TIMES);
-	/* The ledger takes a time of 0 for none, and a wait's stamp takes 1 for running. */
+	perfdata->available = trace_pick_events(header);
+	perfdata->available.missing |= perfdata->time ? 0 : MISSING_BIT(MISSING_TIMES);
+	/* A time of 0 means "none" to the ledger, so windows start later. */
 	begin_window(perfdata, perfdata->window, MAX(perfdata->time, 2));
 }
 
-/* A stretch with no records is one window, however many intervals it lasts. */
-static void plan_cut(struct perfdata *perfdata)
+/* A period with no records is one window, however many intervals it lasts. */
+static void plan_window_end(struct perfdata *perfdata)
 {
 	const struct query *query = perfdata->file.query;
 	uint64_t length = query->interval_ns ?: query->each_window ? DEFAULT_INTERVAL_NS : 0;
@@ -189,14 +190,14 @@ static void plan_cut(struct perfdata *perfdata)
 	uint64_t empty_ns = MAX(perfdata->time, start) - start;
 
 	if (start < perfdata->span_start)
-		perfdata->cut_at = perfdata->span_start;
+		perfdata->window_end_ns = perfdata->span_start;
 	else if (start >= perfdata->span_stop)
-		perfdata->cut_at = UINT64_MAX;
+		perfdata->window_end_ns = UINT64_MAX;
 	else if (length)
-		perfdata->cut_at =
+		perfdata->window_end_ns =
 			MIN(start + MAX(empty_ns / length, 1) * length, perfdata->span_stop);
 	else
-		perfdata->cut_at = perfdata->span_stop;
+		perfdata->window_end_ns = perfdata->span_stop;
 }
 
 /* Windows end at the edges of the span. */
@@ -207,8 +208,8 @@ static int perfdata_start(struct source *source)
 	const struct query *query = perfdata->file.query;
 	struct snapshot *window = perfdata->window;
 	struct header *header = &perfdata->header;
-	bool sampled = columns_pick(header, &perfdata->held, query);
-	const char *problem = contents_problem(header, &perfdata->held, query, span);
+	bool sampled = columns_pick(header, &perfdata->available, query);
+	const char *problem = contents_problem(header, &perfdata->available, query, span);
 
 	if (problem) {
 		perfdata->file.problem = mem_strdup(problem);
@@ -216,16 +217,17 @@ static int perfdata_start(struct source *source)
 	}
 	span_on_clock(span, (struct instant){ window->start_ns, window->wall_ns },
 		      &perfdata->span_start, &perfdata->span_stop);
-	plan_cut(perfdata);
+	plan_window_end(perfdata);
 	if (sampled)
 		perfdata->profiler = profiler_new(&header->attrs, &perfdata->sideband, query);
-	if ((query->runtime | query->latency) && (perfdata->held.runtime | perfdata->held.latency))
-		perfdata->trace = tracer_new(header, &perfdata->held, &perfdata->sideband, query,
-					     perfdata->settings->row_limit, window);
+	if ((query->runtime | query->latency) &&
+	    (perfdata->available.runtime | perfdata->available.latency))
+		perfdata->trace = trace_new(header, &perfdata->available, &perfdata->sideband,
+					    query, perfdata->settings->row_limit, window);
 	return 0;
 }
 
-/* Events that follow a task from CPU to CPU name none. */
+/* Per-task events are not bound to a CPU, and then every online CPU counts. */
 static void add_cpus(const struct perfdata *perfdata, struct snapshot *window)
 {
 	const struct header *header = &perfdata->header;
@@ -237,76 +239,77 @@ static void add_cpus(const struct perfdata *perfdata, struct snapshot *window)
 	}
 }
 
-/* With -C, perf 6.12 has the forks and mappings of the other CPUs too, which it did not trace. */
-static void pass_on_horizons(struct perfdata *perfdata)
+/* With -C, perf 6.12 also has sideband records from the CPUs that it did not trace. */
+static void update_cpu_ends(struct perfdata *perfdata)
 {
 	bool listed;
 
-	if (!perfdata->trace || perfdata->lanes_ended == perfdata->order.lanes_ended)
+	if (!perfdata->trace || perfdata->files_ended == perfdata->order.files_ended)
 		return;
-	perfdata->lanes_ended = perfdata->order.lanes_ended;
+	perfdata->files_ended = perfdata->order.files_ended;
 	listed = header_cpus(&perfdata->header);
 	for (size_t cpu = 0; cpu < MAX_CPUS; cpu++) {
-		if (listed ? perfdata->header.cpus[cpu] : perfdata->order.cpus[cpu].lane != NULL)
-			tracer_set_horizon(perfdata->trace, cpu,
-					   order_horizon(&perfdata->order, cpu));
+		if (listed ? perfdata->header.cpus[cpu] : perfdata->order.cpus[cpu].file != NULL)
+			trace_set_cpu_end(perfdata->trace, cpu,
+					  order_cpu_end(&perfdata->order, cpu));
 	}
 }
 
 static void take_events(struct perfdata *perfdata, size_t min)
 {
 	if (perfdata->trace)
-		perfdata->events = tracer_take_events(perfdata->trace, min);
+		perfdata->events = trace_take_events(perfdata->trace, min);
 }
 
-static void cut(struct perfdata *perfdata, uint64_t end_ns)
+static void end_window(struct perfdata *perfdata, uint64_t end_ns)
 {
 	struct snapshot *window = perfdata->window, *next = snapshot_new();
 
 	window->end_ns = end_ns;
 	begin_window(perfdata, next, end_ns);
-	pass_on_horizons(perfdata);
+	update_cpu_ends(perfdata);
 	take_events(perfdata, 1);
 	if (perfdata->trace)
-		tracer_cut(perfdata->trace, next);
+		trace_end_window(perfdata->trace, next);
 	else
 		add_cpus(perfdata, window);
 	if (perfdata->profiler)
 		profiler_cut(perfdata->profiler, window);
-	window->measured.missing |= perfdata->held.missing & MISSING_BIT(MISSING_TIMES);
+	window->measured.missing |= perfdata->available.missing & MISSING_BIT(MISSING_TIMES);
 	window->measured.missing |= perfdata->sideband.files.unchecked << MISSING_BUILD_IDS;
 	window->lost[LOSS_HARDWARE_TRACE] = perfdata->header.hardware_trace_bytes;
 	perfdata->header.hardware_trace_bytes = 0;
 	perfdata->finished = window;
 	perfdata->window = next;
-	plan_cut(perfdata);
+	plan_window_end(perfdata);
 }
 
-/* Until there is something to hand over. */
-static void read_on(struct perfdata *perfdata)
+/* Reads until a batch of trace events or a window is complete. */
+static void read_records(struct perfdata *perfdata)
 {
 	struct snapshot *window = perfdata->window;
 
-	while (perfdata->has_record && perfdata->time < perfdata->cut_at && !perfdata->events) {
-		pass_on_horizons(perfdata);
+	while (perfdata->has_record && perfdata->time < perfdata->window_end_ns &&
+	       !perfdata->events) {
+		update_cpu_ends(perfdata);
 		take_record(perfdata);
 		take_events(perfdata, MAX_BATCH);
 	}
 	if (perfdata->events)
 		return;
 	if (perfdata->has_record) {
-		cut(perfdata, perfdata->cut_at);
+		end_window(perfdata, perfdata->window_end_ns);
 	} else {
 		window->lost[LOSS_RECORDS] += perfdata->lost_in_all -
 					      MIN(perfdata->lost_in_all, perfdata->lost_in_buffers);
-		cut(perfdata, MAX(perfdata->newest, window->start_ns) + 1);
+		end_window(perfdata, MAX(perfdata->newest, window->start_ns) + 1);
 	}
 	if (perfdata->has_record && window->end_ns != perfdata->span_stop)
 		return;
 	snapshot_free(perfdata->window);
 	perfdata->window = NULL;
 	order_count_rest(&perfdata->order);
-	judge(perfdata);
+	update_status(perfdata);
 }
 
 static enum source_status perfdata_next(struct source *source, struct snapshot **snapshot)
@@ -316,7 +319,7 @@ static enum source_status perfdata_next(struct source *source, struct snapshot *
 	*snapshot = NULL;
 	while (!perfdata->events && !perfdata->finished && perfdata->window &&
 	       !perfdata->file.problem)
-		read_on(perfdata);
+		read_records(perfdata);
 	if (perfdata->file.problem)
 		return SOURCE_FAILED;
 	if (perfdata->events) {
@@ -335,7 +338,7 @@ static void perfdata_close(struct source *source)
 
 	free(perfdata->file.problem);
 	profiler_free(perfdata->profiler);
-	tracer_free(perfdata->trace);
+	trace_free(perfdata->trace);
 	events_free(perfdata->events);
 	snapshot_free(perfdata->finished);
 	snapshot_free(perfdata->window);
@@ -352,9 +355,9 @@ static void describe_origin(struct perfdata *perfdata)
 
 	*origin = (struct origin){ .cpus = MIN(header->online_cpus, MAX_CPUS),
 				   .wall_ns = perfdata->window->wall_ns,
-				   .measured = perfdata->held,
+				   .measured = perfdata->available,
 				   .from_perf = true,
-				   .whole_run = header->of_some_tasks && header->attrs.count &&
+				   .whole_run = header->per_task && header->attrs.count &&
 						header->attrs.at[0]->perf.enable_on_exec };
 	snprintf(origin->host, sizeof(origin->host), "%s", perfdata->window->host);
 	snprintf(origin->kernel, sizeof(origin->kernel), "%s", header->release);

@@ -1,5 +1,4 @@
-/* A perf.data as a source. Its windows and trace events are those of a live run, as far as it goes.
- */
+/* A perf.data as a source, with the same windows and trace events as a live run. */
 #pragma once
 
 #include "model/file_source.h"
@@ -9,9 +8,9 @@
 #define PERFDATA_MAGIC "PERFILE2"
 
 /*
- * Takes over the descriptor. `taken` is what has been read from it already: nothing of a directory,
- * and otherwise at least 16 bytes if the file has them. Reads up to the first sample. Close the
- * source also if it has a problem.
+ * Takes ownership of `fd`, and reads up to the first sample. `taken` is what has already been read
+ * from `fd`: nothing for a directory, and otherwise at least 16 bytes if the file has them. Close
+ * the source even if it has a problem.
  */
 struct file_source *perfdata_open(const char *path, int fd, struct bytes taken,
 				  const struct file_settings *settings, struct progress *progress);

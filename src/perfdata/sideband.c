@@ -15,10 +15,10 @@ struct cgroup_name {
 	const char *path;
 };
 
-void sideband_init(struct sideband *sideband, const struct symbol_paths *places)
+void sideband_init(struct sideband *sideband, const struct symbol_paths *paths)
 {
 	sideband->kernel_space.pid = KERNEL_PID;
-	sideband->files.places = places;
+	sideband->files.places = paths;
 	sideband->kernel.recorded = &sideband->files;
 }
 
@@ -30,7 +30,7 @@ void layout_put(struct layout *layout)
 	}
 }
 
-static void forget_layout(struct process *process)
+static void invalidate_layout(struct process *process)
 {
 	layout_put(process->layout);
 	process->layout = NULL;
@@ -58,7 +58,7 @@ struct layout *sideband_layout(struct sideband *sideband, struct process *proces
 
 static void process_free(struct process *process)
 {
-	forget_layout(process);
+	invalidate_layout(process);
 	free(process);
 }
 
@@ -103,7 +103,7 @@ static void join_process(struct sideband *sideband, struct thread *thread, int p
 	thread->process = process;
 }
 
-/* A task that has been reaped has the ids -1, and no mappings. So has the idle task. */
+/* A reaped task has the ids -1. It shares the idle task's process, which has no mappings. */
 struct thread *sideband_thread(struct sideband *sideband, int pid, int tid)
 {
 	struct thread *thread = sideband_find(sideband, tid);
@@ -121,7 +121,7 @@ struct thread *sideband_thread(struct sideband *sideband, int pid, int tid)
 	return thread;
 }
 
-/* Samples go on for a while after the record of an exit. */
+/* A thread's samples continue after its exit record, so it is freed only at the second sweep. */
 static void sweep(struct sideband *sideband)
 {
 	struct thread *thread, *next;
@@ -151,7 +151,7 @@ static void apply_exit(struct sideband *sideband, struct bytes body)
 		sweep(sideband);
 }
 
-/* For each task that was there before it began, perf makes up a fork that has no time. */
+/* For each task that predates the recording, perf synthesizes a fork that has no time. */
 static struct thread *apply_fork(struct sideband *sideband, const struct record *record,
 				 uint64_t time)
 {
@@ -170,13 +170,13 @@ static struct thread *apply_fork(struct sideband *sideband, const struct record 
 	process->name = thread->comm;
 	process->start_ns = time;
 	process->in_kernel = pid == KERNEL_THREADS_PARENT || parent_pid == KERNEL_THREADS_PARENT;
-	forget_layout(process);
+	invalidate_layout(process);
 	if (!(record->header.misc & PERF_RECORD_MISC_FORK_EXEC))
 		spaces_fork(&sideband->spaces, MAX(parent_pid, 0), pid);
 	return thread;
 }
 
-/* As in perf, mappings outlast an exec: samples in the rest of that call return into them. */
+/* As in perf, mappings outlast an exec, since samples inside execve() return into them. */
 static struct thread *apply_comm(struct sideband *sideband, struct bytes body, bool is_exec)
 {
 	int pid = (int)bytes_u32(&body);
@@ -192,7 +192,7 @@ static struct thread *apply_comm(struct sideband *sideband, struct bytes body, b
 	return thread;
 }
 
-/* "/lib/modules/6.1/kernel/fs/nfs-common.ko.xz" is "[nfs_common]" in kallsyms. To be freed. */
+/* "/lib/modules/6.1/nfs-common.ko.xz" is "[nfs_common]" in kallsyms. The caller frees the name. */
 static char *module_name(const char *path)
 {
 	const char *file = basename(path);
@@ -237,7 +237,7 @@ static void apply_mapping(struct sideband *sideband, const struct perf_event_hea
 		return;
 	if (mode == PERF_RECORD_MISC_KERNEL) {
 		map_kernel(sideband, &record);
-		forget_layout(&sideband->kernel_space);
+		invalidate_layout(&sideband->kernel_space);
 	} else if (mode == PERF_RECORD_MISC_USER && record.pid > 0) {
 		spaces_map(&sideband->spaces, record.pid, record.mapping, record.name, &record.id);
 		mapped =
@@ -245,7 +245,7 @@ static void apply_mapping(struct sideband *sideband, const struct perf_event_hea
 		if (mapped && mapped->object)
 			recorded_note_mapping(&sideband->files, mapped->object);
 		if (find_process(sideband, record.pid))
-			forget_layout(find_process(sideband, record.pid));
+			invalidate_layout(find_process(sideband, record.pid));
 	}
 }
 
@@ -257,7 +257,7 @@ static void apply_code(struct sideband *sideband, const struct record *record)
 	memcpy(copy, record->start, record->header.size);
 	if (copy->type == PERF_RECORD_KSYMBOL) {
 		record_apply(&sideband->spaces, copy, 0);
-		forget_layout(&sideband->kernel_space);
+		invalidate_layout(&sideband->kernel_space);
 	} else {
 		apply_mapping(sideband, copy);
 	}
@@ -318,7 +318,7 @@ void sideband_release(struct sideband *sideband)
 	hash_free(sideband->threads, free);
 	hash_free(sideband->processes, process_free);
 	hash_free(sideband->cgroups, free);
-	forget_layout(&sideband->kernel_space);
+	invalidate_layout(&sideband->kernel_space);
 	spaces_release(&sideband->spaces);
 	names_free(&sideband->names);
 	recorded_release(&sideband->files);

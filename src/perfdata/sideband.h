@@ -1,4 +1,4 @@
-/* The recorded machine's threads, mappings and cgroups, as they stand after the records so far. */
+/* The recorded machine's threads, mappings and cgroups, as of the last record applied. */
 #pragma once
 
 #include "perfdata/stream.h"
@@ -6,10 +6,10 @@
 #include "symbols/spaces.h"
 #include "util/hash.h"
 
-/* A space's mappings at one time. It never changes, so other threads may read it. */
+/* An immutable copy of an address space's mappings, which other threads may read. */
 struct layout {
 	atomic_size_t refcount;
-	uint64_t batch; /* the last to hold it */
+	uint64_t batch; /* the last profiler batch that took a reference */
 	struct object *jit;
 	struct space space;
 };
@@ -18,10 +18,10 @@ struct process {
 	UT_hash_handle hh;
 	int pid;
 	const char *name;
-	uint64_t start_ns; /* 0 if that was before the file's */
+	uint64_t start_ns; /* 0 if it started before the recording */
 	size_t nr_threads;
 	bool in_kernel;
-	struct layout *layout; /* until it is next needed, NULL after a change */
+	struct layout *layout; /* a cache; NULL after the mappings change */
 };
 
 struct thread {
@@ -30,7 +30,7 @@ struct thread {
 	struct process *process;
 	const char *comm;
 	bool exited;
-	bool gone; /* it had exited by the last sweep */
+	bool gone; /* had exited by the last sweep; the next sweep frees it */
 };
 
 static inline struct task_id thread_task_id(const struct thread *thread)
@@ -64,22 +64,22 @@ struct sideband {
 	struct kernel kernel;
 };
 
-void sideband_init(struct sideband *sideband, const struct symbol_paths *places);
+void sideband_init(struct sideband *sideband, const struct symbol_paths *paths);
 
-/* Passes over records that are not of these things. Sets `*thread` if it returns a change. */
+/* Ignores other types of record. Sets `*thread` if it returns a change. */
 enum thread_change sideband_apply(struct sideband *sideband, const struct record *record,
 				  uint64_t time, const struct thread **thread);
 
-/* Or NULL. It lasts until the next record is applied. */
+/* Returns NULL for an unknown thread. The result is valid until the next record is applied. */
 struct thread *sideband_find(const struct sideband *sideband, int tid);
 
-/* The same, but it adds one that is not known. */
+/* Like sideband_find(), but adds an unknown thread. */
 struct thread *sideband_thread(struct sideband *sideband, int pid, int tid);
 
-/* Of a process, or of `kernel_space`. Hold it to use it beyond the next record. */
+/* For a process or `kernel_space`. Take a reference to use the layout after the next record. */
 struct layout *sideband_layout(struct sideband *sideband, struct process *process);
 void layout_put(struct layout *layout);
 
-/* Or NULL. */
+/* Returns the cgroup's path, or NULL. */
 const char *sideband_cgroup(const struct sideband *sideband, uint64_t id);
 void sideband_release(struct sideband *sideband);

@@ -6,7 +6,7 @@
 #include <unistd.h>
 
 #define BLOCK_BYTES (256 << 10)
-#define LONGEST_RECORD UINT16_MAX
+#define MAX_RECORD_BYTES UINT16_MAX
 
 void block_put(struct block *block)
 {
@@ -22,12 +22,12 @@ static struct block *block_new(size_t size)
 	return block;
 }
 
-/* For a buffer that has less than one record. Afterwards the rest of that fits. */
+/* Makes room for the rest of the partial record in the buffer. */
 static void make_room(struct buffer *buffer)
 {
 	struct buffer old = *buffer;
 
-	if (old.block && old.begin + LONGEST_RECORD < BLOCK_BYTES)
+	if (old.block && old.begin + MAX_RECORD_BYTES < BLOCK_BYTES)
 		return;
 	*buffer = (struct buffer){ block_new(BLOCK_BYTES), 0, old.end - old.begin };
 	if (old.block)
@@ -66,15 +66,15 @@ static bool read_more(struct stream *stream)
 	return true;
 }
 
-/* Nothing says where the record after a damaged one begins. */
-static void give_up(struct stream *stream)
+/* The format has no way to find the record that follows a damaged one. */
+static void stop_at_damage(struct stream *stream)
 {
 	stream->ends_early = true;
 	stream->left = 0;
 	stream->plain.begin = stream->plain.end;
-	stream->inflated.begin = stream->inflated.end;
-	stream->packed = (ZSTD_inBuffer){ 0 };
-	stream->may_hold_more = false;
+	stream->decompressed.begin = stream->decompressed.end;
+	stream->compressed = (ZSTD_inBuffer){ 0 };
+	stream->zstd_has_more = false;
 }
 
 static inline bool take_record(struct stream *stream, struct buffer *buffer, struct record *record)
@@ -83,7 +83,7 @@ static inline bool take_record(struct stream *stream, struct buffer *buffer, str
 		return false;
 	*record = record_at(buffer->block->bytes + buffer->begin, buffer->block);
 	if (record->header.size < sizeof(record->header) || !record->header.type) {
-		give_up(stream);
+		stop_at_damage(stream);
 		return false;
 	}
 	if (record->header.size > buffer->end - buffer->begin)
@@ -92,23 +92,24 @@ static inline bool take_record(struct stream *stream, struct buffer *buffer, str
 	return true;
 }
 
-/* The pieces are of one zstd stream, and a record may span two of them. */
-static void inflate_more(struct stream *stream)
+/* The compressed records form one zstd stream, and a record may span two of them. */
+static void decompress_more(struct stream *stream)
 {
 	ZSTD_outBuffer out;
 
-	make_room(&stream->inflated);
-	out = (ZSTD_outBuffer){ stream->inflated.block->bytes, BLOCK_BYTES, stream->inflated.end };
+	make_room(&stream->decompressed);
+	out = (ZSTD_outBuffer){ stream->decompressed.block->bytes, BLOCK_BYTES,
+				stream->decompressed.end };
 	stream->zstd = stream->zstd ?: mem_check(ZSTD_createDStream());
-	if (ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &stream->packed))) {
-		give_up(stream);
+	if (ZSTD_isError(ZSTD_decompressStream(stream->zstd, &out, &stream->compressed))) {
+		stop_at_damage(stream);
 		return;
 	}
-	stream->inflated.end = out.pos;
-	stream->may_hold_more = out.pos == out.size;
+	stream->decompressed.end = out.pos;
+	stream->zstd_has_more = out.pos == out.size;
 }
 
-static bool begin_slice(struct stream *stream, const struct record *record)
+static bool begin_compressed(struct stream *stream, const struct record *record)
 {
 	struct bytes body = record_body(record);
 
@@ -116,14 +117,14 @@ static bool begin_slice(struct stream *stream, const struct record *record)
 		body = bytes_part(&body, bytes_u64(&body));
 	else if (record->header.type != RECORD_COMPRESSED)
 		return false;
-	stream->packed = (ZSTD_inBuffer){ body.at, body.left, 0 };
+	stream->compressed = (ZSTD_inBuffer){ body.at, body.left, 0 };
 	return true;
 }
 
 /*
- * In a pipe, ChromeOS's perf 3.x wrote each feature as a record, with the numbers from 69 on, which
- * perf later gave to others. Its version string has the number of AUXTRACE but not that size, and
- * comes before those that would pass for compressed data.
+ * In a pipe, ChromeOS's perf 3.x wrote each feature as a record, with types from 69 up, which perf
+ * later reused. Its version string has the type of AUXTRACE but another size, and precedes the
+ * features that would be mistaken for compressed data.
  */
 static bool is_chrome_os_feature(struct stream *stream, const struct record *record)
 {
@@ -134,21 +135,22 @@ static bool is_chrome_os_feature(struct stream *stream, const struct record *rec
 
 bool stream_next(struct stream *stream, struct record *record)
 {
-	while (!take_record(stream, &stream->inflated, record)) {
-		if (stream->packed.pos < stream->packed.size || stream->may_hold_more) {
-			inflate_more(stream);
+	while (!take_record(stream, &stream->decompressed, record)) {
+		if (stream->compressed.pos < stream->compressed.size || stream->zstd_has_more) {
+			decompress_more(stream);
 		} else if (take_record(stream, &stream->plain, record)) {
-			if (!is_chrome_os_feature(stream, record) && !begin_slice(stream, record))
+			if (!is_chrome_os_feature(stream, record) &&
+			    !begin_compressed(stream, record))
 				return true;
 		} else if (!read_more(stream)) {
 			stream->ends_early |= stream->plain.begin < stream->plain.end ||
-					      stream->inflated.begin < stream->inflated.end;
+					      stream->decompressed.begin < stream->decompressed.end;
 			return false;
 		}
 	}
-	/* perf packs only the kernel's records, and a payload could not follow one in here. */
+	/* perf compresses only kernel records, so a record with a payload means damage. */
 	if (record->header.type == RECORD_TRACING_DATA || record->header.type == RECORD_AUXTRACE) {
-		give_up(stream);
+		stop_at_damage(stream);
 		return false;
 	}
 	return true;
@@ -172,6 +174,6 @@ void stream_take_payload(struct stream *stream, uint64_t size, FILE *to)
 void stream_close(struct stream *stream)
 {
 	block_put(stream->plain.block);
-	block_put(stream->inflated.block);
+	block_put(stream->decompressed.block);
 	ZSTD_freeDStream(stream->zstd);
 }

@@ -1,4 +1,4 @@
-/* The records of one file or pipe, in the order in which they were written, and decompressed. */
+/* Reads and decompresses the records of one file or pipe, in the order they were written. */
 #pragma once
 
 #include "util/bytes.h"
@@ -26,7 +26,7 @@ enum {
 
 #define STREAM_TO_END UINT64_MAX
 
-/* Records stay where they were read until the last holder lets go. */
+/* Records are not copied. They stay in the block that they were read into, which is refcounted. */
 struct block {
 	size_t refcount;
 	uint8_t bytes[];
@@ -48,21 +48,21 @@ struct stream {
 	int fd;
 	uint64_t left;	     /* bytes to read, or STREAM_TO_END */
 	uint64_t bytes_read; /* so far */
-	bool ends_early;     /* it is cut off, or damaged from some point on */
+	bool ends_early;     /* truncated, or damaged from some point on */
 	int error;	     /* errno of a read that failed */
 	bool is_chrome_os;   /* see is_chrome_os_feature() */
 
 	struct buffer plain;
-	struct buffer inflated;
+	struct buffer decompressed;
 	ZSTD_DStream *zstd;
-	ZSTD_inBuffer packed; /* in `plain` */
-	bool may_hold_more;   /* zstd has filled all the room that it had */
+	ZSTD_inBuffer compressed; /* in `plain` */
+	bool zstd_has_more;	  /* the last call filled zstd's output buffer */
 };
 
-/* Reads on from where the descriptor stands, after `taken`, which was read from it already. */
+/* Reads `size` bytes from the current offset of `fd`, after `taken`, which was read earlier. */
 void stream_open(struct stream *stream, int fd, uint64_t size, struct bytes taken);
 
-/* The record lasts until the next call, unless its block is held. False at the end. */
+/* Returns false at the end. The record is valid until the next call, or while its block is held. */
 bool stream_next(struct stream *stream, struct record *record);
 
 /* Consumes the payload that follows some records, and copies it to `to` unless that is NULL. */

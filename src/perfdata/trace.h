@@ -1,6 +1,6 @@
 /*
- * What the pairing of tracepoints keeps: in place of the BPF maps, and under the same rules. Only
- * the trace_*.c files and tracer.c see it.
+ * The state for pairing a perf.data's tracepoints, private to tracer.c and trace_*.c. It replaces
+ * the BPF maps and follows the same rules, which tests/perfdata/mirror.bats checks.
  */
 #pragma once
 
@@ -27,16 +27,16 @@ struct trace_work {
 		int cpu;
 		int class;
 	} key;
-	struct row row; /* gathers cpu_ns */
+	struct row row; /* accumulates cpu_ns */
 	struct kw_series runtimes;
 	struct kw_series latencies;
 	uint32_t index;
-	uint32_t owner; /* 0 until blame needs it */
+	uint32_t owner; /* index in trace->owners; 0 until blame needs it */
 	bool unnamed;
 };
 
 /* A work item that has started. */
-struct item {
+struct running_item {
 	struct kw_work_frame frame;
 	uint64_t waited; /* 1 + its latency, or 0 */
 };
@@ -52,28 +52,28 @@ enum wait_cause {
 	WAIT_WOKEN_ON_CPU, /* perhaps no wait at all; see switch_out() */
 };
 
-struct account {
+struct trace_task {
 	UT_hash_handle hh;
 	int tid;
-	struct row row;	       /* gathers runtime_ns, cpu_ns and slices */
-	struct trace_cpu *cpu; /* that it is on; or NULL */
+	struct row row;	       /* accumulates runtime_ns, cpu_ns and slices */
+	struct trace_cpu *cpu; /* where it runs; or NULL */
 	uint64_t clock;	       /* all its runtime, on any CPU */
-	uint64_t left_ns;      /* when it was last known not to be on a CPU */
-	struct item item;
+	uint64_t left_ns;      /* when it last left a CPU */
+	struct running_item item;
 	struct kw_softirq_frame parked;
 
 	__u64 wait_start; /* when its wait began; or 0 */
 	bool woken_while_running;
 	enum wait_cause wait_cause;
 	struct kw_series waits;
-	struct frame *frames; /* where it left the CPU */
+	struct frame *frames; /* its stack when it left the CPU */
 	size_t depth;
 
 	uint32_t owner;
 	struct trace_cpu *segment_cpu; /* where it waits; or NULL */
 	uint64_t segment_start;
 	uint32_t segment_mark;
-	struct share *shares; /* of the legs before that */
+	struct share *shares; /* of the wait's earlier segments */
 	size_t nr_shares;
 	size_t shares_capacity;
 };
@@ -81,23 +81,23 @@ struct account {
 struct trace_cpu {
 	int id;
 	bool watched;
-	bool known; /* who runs there */
+	bool current_known; /* `current` is valid */
 	bool missed_switch;
-	bool dark;		 /* the file lacks its records for now */
-	bool heard;		 /* it has had an event */
-	bool softirq_ended;	 /* so the events of exits are on */
-	struct account *current; /* NULL for the idle task */
+	bool untraced; /* the file lacks its records for now */
+	bool has_events;
+	bool softirq_ended;	    /* so softirq_exit is enabled */
+	struct trace_task *current; /* NULL for the idle task */
 	uint64_t now;
-	uint64_t horizon; /* after which it is dark */
+	uint64_t traced_until; /* a truncated file has no later records */
 	uint64_t unseen_ns;
-	int just_woke; /* the task, if the last event here was that; or 0 */
+	int just_woke; /* the tid, if the last event here was sched_waking; or 0 */
 
 	struct kw_ledger ledger;
-	struct item bh_item;
+	struct running_item bh_item;
 	uint64_t raised[KW_SOFTIRQS];
 	struct trace_work *softirqs[KW_SOFTIRQS];
-	struct kw_timeline *line; /* only for blame */
-	struct kw_series waits;	  /* only if tasks are summed by CPU */
+	struct kw_timeline *timeline; /* only for blame */
+	struct kw_series waits;	      /* only if tasks are summed by CPU */
 	uint64_t idle_ns;
 	uint64_t reported[CPU_PARTS];
 };
@@ -129,20 +129,20 @@ struct trace {
 	const struct query *query;
 	size_t row_limit;
 	struct sideband *sideband;
-	struct measured held;	/* by the file */
-	struct measured wanted; /* of that */
-	bool splits;		/* waits, for blame or for trace events */
-	bool foreign_ids;	/* perf ran in a PID namespace, whose ids tracepoints do not use */
-	uint64_t gap_ns;	/* when records were last lost */
-	size_t dark_cpus;
-	uint64_t horizon; /* the earliest of a CPU that is not dark */
+	struct measured available; /* what the file's tracepoints measure */
+	struct measured wanted;	   /* the part of that which the query needs */
+	bool splits_waits;	   /* for blame or for trace events */
+	bool foreign_ids; /* perf ran in a PID namespace, whose ids tracepoints do not use */
+	uint64_t gap_ns;  /* when records were last lost */
+	size_t untraced_cpus;
+	uint64_t traced_until; /* the minimum over the traced CPUs */
 	const struct sample *sample;
 	struct snapshot *window;
 	struct events *events;
 
 	struct trace_cpu *cpus[MAX_CPUS];
 	size_t cpus_end;
-	struct account *accounts;
+	struct trace_task *tasks;
 	struct trace_work *work_index;
 	struct trace_work **works;
 	size_t nr_works;
@@ -172,30 +172,29 @@ static inline struct kw_instant trace_instant(const struct trace_cpu *cpu)
 				    cpu->now - stopwatch_read(cpu->ledger.irq, cpu->now) };
 }
 
-/* For what may begin on one CPU and end on another: whether no record between can be missing. */
-static inline bool trace_is_whole_since(const struct trace *trace, uint64_t ns)
+/* Whether the file has every CPU's records since `ns`. A wait may span several CPUs. */
+static inline bool trace_is_complete_since(const struct trace *trace, uint64_t ns)
 {
-	return ns >= trace->gap_ns && !trace->dark_cpus;
+	return ns >= trace->gap_ns && !trace->untraced_cpus;
 }
 
 /* trace_rows.c */
 
-/* NULL for a number that no CPU has. */
+/* Adds the CPU if it is new. Returns NULL for an invalid id. */
 struct trace_cpu *trace_cpu(struct trace *trace, uint64_t id);
 struct trace_work *trace_work(struct trace *trace, struct work_key key);
-struct account *trace_find_account(const struct trace *trace, int tid);
+struct trace_task *trace_find_task(const struct trace *trace, int tid);
 
 /* Adds the task if it is new. Returns NULL for the idle task. */
-struct account *trace_account(struct trace *trace, int tid);
+struct trace_task *trace_task(struct trace *trace, int tid);
 
-/* Takes the account's keys from the thread, which may be NULL, and its name from `comm`, if given.
- */
-void account_identify(struct trace *trace, struct account *account, const struct thread *thread,
-		      const char *comm);
+/* Takes the task's ids from `thread` and its name from `comm`. Either may be NULL. */
+void trace_task_identify(struct trace *trace, struct trace_task *task, const struct thread *thread,
+			 const char *comm);
 
-/* Adds what it has gathered to the window. */
-void account_emit(struct trace *trace, struct account *account);
-void account_free(struct trace *trace, struct account *account);
+/* Adds the task's sums to the window, and resets them. */
+void trace_task_emit(struct trace *trace, struct trace_task *task);
+void trace_task_exit(struct trace *trace, struct trace_task *task);
 void trace_emit(struct trace *trace);
 
 /* trace_work.c */
@@ -208,30 +207,30 @@ void trace_work_item(struct trace *trace, const struct trace_record *event);
 /* Advances the CPU's clock to `now`, if that is later, and charges the time to the current task. */
 void trace_charge(struct trace *trace, struct trace_cpu *cpu, uint64_t now);
 
-/* Every event names the task that runs, and so mends a switch that was lost. */
-void trace_confirm(struct trace *trace, struct trace_cpu *cpu, int tid);
+/* Every event names the current task, which repairs the state after a lost switch. */
+void trace_sync_current(struct trace *trace, struct trace_cpu *cpu, int tid);
 
-/* Who runs there is no longer known. */
-void trace_vacate(struct trace *trace, struct trace_cpu *cpu);
+/* Marks the CPU's current task as unknown. */
+void trace_forget_current(struct trace *trace, struct trace_cpu *cpu);
 void trace_switch(struct trace *trace, const struct trace_record *event);
 void trace_wakeup(struct trace *trace, const struct trace_record *event);
 
 /* trace_blame.c */
 
-/* Call it just before the CPU gets another holder. */
-void blame_owner_changes(struct trace *trace, struct trace_cpu *cpu);
-void blame_wait_begins(struct trace *trace, struct account *account, struct trace_cpu *cpu,
+/* Call it just before the CPU's owner changes. */
+void trace_owner_changes(struct trace *trace, struct trace_cpu *cpu);
+void trace_wait_begins(struct trace *trace, struct trace_task *task, struct trace_cpu *cpu,
 		       uint64_t now);
-void blame_move(struct trace *trace, const struct trace_record *event);
+void trace_migrate(struct trace *trace, const struct trace_record *event);
 
-/* Gives the single its culprits, and adds it to the window's blame if it is long enough. */
-void blame_wait_ends(struct trace *trace, struct account *account, struct trace_event *wait);
+/* Fills in the wait's culprits, and adds it to the window's blame if it is long enough. */
+void trace_wait_ends(struct trace *trace, struct trace_task *task, struct trace_event *wait);
 
-/* trace_events.c */
+/* trace_singles.c */
 bool trace_wants_event(const struct trace *trace, const struct trace_event *event);
 
-/* The call chain of the present sample, if those are wanted. To be freed. */
+/* Returns the current sample's call chain, which the caller frees; NULL if it is not wanted. */
 struct frame *trace_chain(struct trace *trace, size_t *depth);
 
-/* Takes over its arrays. */
+/* Takes ownership of the event's arrays. */
 void trace_add_event(struct trace *trace, struct trace_event *event);

@@ -1,10 +1,10 @@
-/* Splits waits among those who held the CPU, with the timelines of timeline.h. */
+/* Splits each wait among the CPU's owners, using the timelines of timeline.h. */
 #include "model/snapshot.h"
 #include "perfdata/trace.h"
 
 #define MIN_ROWS_TO_SORT 4096
 
-/* A timeline outlives tasks, so it names holders by their place in a list that only grows. */
+/* A timeline outlives tasks, so it names owners by their index in a list that only grows. */
 static uint32_t owner_of_row(struct trace *trace, const struct row *from, uint32_t *owner)
 {
 	struct row row;
@@ -22,7 +22,7 @@ static uint32_t owner_of_row(struct trace *trace, const struct row *from, uint32
 static struct trace_work *work_now(const struct trace *trace, const struct trace_cpu *cpu)
 {
 	const struct kw_ledger *ledger = &cpu->ledger;
-	const struct item *item = cpu->current ? &cpu->current->item : NULL;
+	const struct running_item *item = cpu->current ? &cpu->current->item : NULL;
 
 	if (ledger->irq_depth)
 		return trace->works[ledger->irq_frames[ledger->irq_depth - 1].row];
@@ -40,31 +40,31 @@ static uint32_t owner_now(struct trace *trace, const struct trace_cpu *cpu)
 		return owner_of_row(trace, &work->row, &work->owner);
 	if (cpu->current)
 		return owner_of_row(trace, &cpu->current->row, &cpu->current->owner);
-	return cpu->known ? OWNER_IDLE : OWNER_UNKNOWN;
+	return cpu->current_known ? OWNER_IDLE : OWNER_UNKNOWN;
 }
 
-void blame_owner_changes(struct trace *trace, struct trace_cpu *cpu)
+void trace_owner_changes(struct trace *trace, struct trace_cpu *cpu)
 {
-	if (cpu->line)
-		timeline_end_slice(cpu->line, cpu->now, owner_now(trace, cpu), false);
+	if (cpu->timeline)
+		timeline_end_slice(cpu->timeline, cpu->now, owner_now(trace, cpu), false);
 }
 
-static void begin_segment(struct account *account, struct trace_cpu *cpu, uint64_t now)
+static void begin_segment(struct trace_task *task, struct trace_cpu *cpu, uint64_t now)
 {
-	if (account->segment_cpu)
-		timeline_wait_ends(account->segment_cpu->line, account->segment_mark);
-	account->segment_cpu = cpu;
-	account->segment_start = now;
+	if (task->segment_cpu)
+		timeline_wait_ends(task->segment_cpu->timeline, task->segment_mark);
+	task->segment_cpu = cpu;
+	task->segment_start = now;
 	if (cpu)
-		account->segment_mark = timeline_wait_begins(cpu->line);
+		task->segment_mark = timeline_wait_begins(cpu->timeline);
 }
 
-void blame_wait_begins(struct trace *trace, struct account *account, struct trace_cpu *cpu,
+void trace_wait_begins(struct trace *trace, struct trace_task *task, struct trace_cpu *cpu,
 		       uint64_t now)
 {
-	account->nr_shares = 0;
-	if (trace->splits)
-		begin_segment(account, cpu, now);
+	task->nr_shares = 0;
+	if (trace->splits_waits)
+		begin_segment(task, cpu, now);
 }
 
 static int by_owner(const void *left, const void *right)
@@ -72,65 +72,65 @@ static int by_owner(const void *left, const void *right)
 	return COMPARE(((const struct share *)left)->owner, ((const struct share *)right)->owner);
 }
 
-static void coalesce_shares(struct account *account)
+static void coalesce_shares(struct trace_task *task)
 {
-	struct share *shares = account->shares;
+	struct share *shares = task->shares;
 	size_t kept = 0;
 
-	mem_sort(shares, account->nr_shares, sizeof(*shares), by_owner);
-	for (size_t i = 0; i < account->nr_shares; i++) {
+	mem_sort(shares, task->nr_shares, sizeof(*shares), by_owner);
+	for (size_t i = 0; i < task->nr_shares; i++) {
 		if (kept && shares[kept - 1].owner == shares[i].owner)
 			shares[kept - 1].ns += shares[i].ns;
 		else
 			shares[kept++] = shares[i];
 	}
-	account->nr_shares = kept;
+	task->nr_shares = kept;
 }
 
-static void end_segment(struct trace *trace, struct account *account, uint64_t now)
+static void end_segment(struct trace *trace, struct trace_task *task, uint64_t now)
 {
-	struct kw_walk walk = { .segment = { .start = account->segment_start, .end = now } };
-	const struct trace_cpu *cpu = account->segment_cpu;
+	struct kw_walk walk = { .segment = { .start = task->segment_start, .end = now } };
+	const struct trace_cpu *cpu = task->segment_cpu;
 
 	if (!cpu)
 		return;
-	walk_begin(&walk, cpu->line, owner_now(trace, cpu));
+	walk_begin(&walk, cpu->timeline, owner_now(trace, cpu));
 	do {
 		if (walk.ns && walk.owner != OWNER_UNKNOWN)
-			*array_push(account->shares, account->nr_shares, account->shares_capacity) =
+			*array_push(task->shares, task->nr_shares, task->shares_capacity) =
 				(struct share){ walk.owner, walk.ns };
-	} while (walk_step(&walk, cpu->line));
-	coalesce_shares(account);
+	} while (walk_step(&walk, cpu->timeline));
+	coalesce_shares(task);
 }
 
-/* sched_waking comes before the task is given a CPU, and that is a move which follows at once. */
-void blame_move(struct trace *trace, const struct trace_record *event)
+/* A migration right after sched_waking is the waker's choice of CPU, so the whole wait moves. */
+void trace_migrate(struct trace *trace, const struct trace_record *event)
 {
 	struct trace_cpu *to = event->value < MAX_CPUS ? trace->cpus[event->value] : NULL;
-	struct account *account = trace_find_account(trace, (int)event->subject);
+	struct trace_task *task = trace_find_task(trace, (int)event->subject);
 
-	if (!trace->splits || !account || !account->wait_start)
+	if (!trace->splits_waits || !task || !task->wait_start)
 		return;
-	if (event->cpu->just_woke == account->tid && account->wait_cause != WAIT_PREEMPTED) {
-		begin_segment(account, to, account->segment_start);
+	if (event->cpu->just_woke == task->tid && task->wait_cause != WAIT_PREEMPTED) {
+		begin_segment(task, to, task->segment_start);
 		return;
 	}
-	end_segment(trace, account, event->now.wall);
-	begin_segment(account, to, MAX(event->now.wall, account->segment_start));
+	end_segment(trace, task, event->now.wall);
+	begin_segment(task, to, MAX(event->now.wall, task->segment_start));
 }
 
-/* Returns the time that nobody is known to have had. */
-static uint64_t list_culprits(const struct trace *trace, const struct account *account,
+/* Returns the time whose owner is unknown. */
+static uint64_t list_culprits(const struct trace *trace, const struct trace_task *task,
 			      struct trace_event *wait)
 {
 	uint64_t left = wait->latency_ns;
 
-	wait->culprits = mem_alloc(account->nr_shares + 1, sizeof(*wait->culprits));
-	for (size_t i = 0; i < account->nr_shares && left; i++) {
+	wait->culprits = mem_alloc(task->nr_shares + 1, sizeof(*wait->culprits));
+	for (size_t i = 0; i < task->nr_shares && left; i++) {
 		struct row *culprit = &wait->culprits[wait->nr_culprits++];
 
-		*culprit = trace->owners[account->shares[i].owner];
-		culprit->in_worst_ns = MIN(account->shares[i].ns, left);
+		*culprit = trace->owners[task->shares[i].owner];
+		culprit->in_worst_ns = MIN(task->shares[i].ns, left);
 		left -= culprit->in_worst_ns;
 	}
 	if (left) {
@@ -168,21 +168,21 @@ static void add_to_blame(struct trace *trace, const struct trace_event *wait)
 	trace->blame_compact_at = 2 * blame->nr_rows + MIN_ROWS_TO_SORT;
 }
 
-/* If it arrives on another CPU with no event of a move, nothing says where it waited. */
-void blame_wait_ends(struct trace *trace, struct account *account, struct trace_event *wait)
+/* If the task arrives on another CPU with no migration event, the last segment has no owner. */
+void trace_wait_ends(struct trace *trace, struct trace_task *task, struct trace_event *wait)
 {
 	const struct blame *blame = trace->window->blame;
 	bool blamed = blame && wait->latency_ns >= blame->min_ns &&
 		      filter_allows_keys(trace->query->filter, &wait->row);
 
-	if (!trace->splits)
+	if (!trace->splits_waits)
 		return;
 	if (blamed || trace_wants_event(trace, wait)) {
-		if (account->segment_cpu == account->cpu)
-			end_segment(trace, account, wait->end_ns);
-		trace->window->lost[LOSS_UNSPLIT] += list_culprits(trace, account, wait) != 0;
+		if (task->segment_cpu == task->cpu)
+			end_segment(trace, task, wait->end_ns);
+		trace->window->lost[LOSS_UNSPLIT] += list_culprits(trace, task, wait) != 0;
 	}
 	if (blamed)
 		add_to_blame(trace, wait);
-	begin_segment(account, NULL, 0);
+	begin_segment(task, NULL, 0);
 }

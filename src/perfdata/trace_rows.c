@@ -13,15 +13,15 @@ struct trace_cpu *trace_cpu(struct trace *trace, uint64_t id)
 		return id < MAX_CPUS ? trace->cpus[id] : NULL;
 	cpu = trace->cpus[id] = mem_alloc(1, sizeof(*cpu));
 	cpu->id = (int)id;
-	cpu->horizon = UINT64_MAX;
+	cpu->traced_until = UINT64_MAX;
 	cpu->watched = ids_allow(&trace->query->filter->cpus, cpu->id);
 	cpu->now = cpu->ledger.slice_start = trace->window->start_ns;
-	cpu->line = trace->splits ? mem_alloc(1, sizeof(*cpu->line)) : NULL;
+	cpu->timeline = trace->splits_waits ? mem_alloc(1, sizeof(*cpu->timeline)) : NULL;
 	trace->cpus_end = MAX(trace->cpus_end, id + 1);
 	return cpu;
 }
 
-/* Functions with no name stay apart by their offsets. */
+/* A function with no symbol is named by its offset, so that such functions keep separate rows. */
 static void name_function(struct trace *trace, struct trace_work *work)
 {
 	struct sideband *sideband = trace->sideband;
@@ -64,7 +64,7 @@ struct trace_work *trace_work(struct trace *trace, struct work_key key)
 	if (key.class != CLASS_WORKQUEUE) {
 		work->row.name = key.text;
 		work->row.id = (int)(key.subject & INT32_MAX);
-	} else if (is_wanted(trace, CLASS_WORKQUEUE) || trace->splits) {
+	} else if (is_wanted(trace, CLASS_WORKQUEUE) || trace->splits_waits) {
 		work->row.queue = key.text;
 		name_function(trace, work);
 	}
@@ -73,10 +73,10 @@ struct trace_work *trace_work(struct trace *trace, struct work_key key)
 	return work;
 }
 
-void account_identify(struct trace *trace, struct account *account, const struct thread *thread,
-		      const char *comm)
+void trace_task_identify(struct trace *trace, struct trace_task *task, const struct thread *thread,
+			 const char *comm)
 {
-	struct row *row = &account->row;
+	struct row *row = &task->row;
 
 	if (!thread && (!comm || strcmp(comm, row->name) == 0))
 		return;
@@ -90,34 +90,34 @@ void account_identify(struct trace *trace, struct account *account, const struct
 		row->name = names_add(&trace->sideband->names, comm);
 	if (row->task.id.pid == row->task.id.tid || !row->task.process)
 		row->task.process = row->name;
-	if (account->owner) {
-		trace->owners[account->owner].name = row->name;
-		trace->owners[account->owner].task.process = row->task.process;
+	if (task->owner) {
+		trace->owners[task->owner].name = row->name;
+		trace->owners[task->owner].task.process = row->task.process;
 	}
 }
 
-struct account *trace_find_account(const struct trace *trace, int tid)
+struct trace_task *trace_find_task(const struct trace *trace, int tid)
 {
-	struct account *account;
+	struct trace_task *task;
 
-	HASH_FIND_INT(trace->accounts, &tid, account);
-	return account;
+	HASH_FIND_INT(trace->tasks, &tid, task);
+	return task;
 }
 
-struct account *trace_account(struct trace *trace, int tid)
+struct trace_task *trace_task(struct trace *trace, int tid)
 {
-	struct account *account = tid > 0 ? trace_find_account(trace, tid) : NULL;
+	struct trace_task *task = tid > 0 ? trace_find_task(trace, tid) : NULL;
 
-	if (account || tid <= 0)
-		return account;
-	account = mem_alloc(1, sizeof(*account));
-	account->row = row_blank(CLASS_TASK);
-	account->tid = account->row.task.id.tid = tid;
-	account->row.name = ROW_UNKNOWN;
-	account_identify(trace, account,
-			 trace->foreign_ids ? NULL : sideband_find(trace->sideband, tid), NULL);
-	HASH_ADD_INT(trace->accounts, tid, account);
-	return account;
+	if (task || tid <= 0)
+		return task;
+	task = mem_alloc(1, sizeof(*task));
+	task->row = row_blank(CLASS_TASK);
+	task->tid = task->row.task.id.tid = tid;
+	task->row.name = ROW_UNKNOWN;
+	trace_task_identify(trace, task,
+			    trace->foreign_ids ? NULL : sideband_find(trace->sideband, tid), NULL);
+	HASH_ADD_INT(trace->tasks, tid, task);
+	return task;
 }
 
 /* Resets the series. Returns NULL if it was empty. */
@@ -143,11 +143,11 @@ static struct stats *take_stats(struct kw_series *series)
 	return stats;
 }
 
-void account_emit(struct trace *trace, struct account *account)
+void trace_task_emit(struct trace *trace, struct trace_task *task)
 {
-	struct row row = account->row;
+	struct row row = task->row;
 
-	row.latency = take_stats(&account->waits);
+	row.latency = take_stats(&task->waits);
 	row.whole_life = row.exited && row.task.id.start_ns >= trace->window->start_ns;
 	if (is_wanted(trace, CLASS_TASK) && !trace->query->tasks_by_cpu &&
 	    (row.runtime_ns || row.slices || row.latency || row.waiting_ns)) {
@@ -156,23 +156,23 @@ void account_emit(struct trace *trace, struct account *account)
 	} else {
 		row_release(&row);
 	}
-	account->row.runtime_ns = account->row.cpu_ns = account->row.slices = 0;
-	account->row.waiting_ns = 0;
+	task->row.runtime_ns = task->row.cpu_ns = task->row.slices = 0;
+	task->row.waiting_ns = 0;
 }
 
-static void account_release(struct account *account)
+static void task_free(struct trace_task *task)
 {
-	free(account->frames);
-	free(account->shares);
-	free(account);
+	free(task->frames);
+	free(task->shares);
+	free(task);
 }
 
-void account_free(struct trace *trace, struct account *account)
+void trace_task_exit(struct trace *trace, struct trace_task *task)
 {
-	if (account->owner)
-		trace->owners[account->owner].exited = true;
-	HASH_DEL(trace->accounts, account);
-	account_release(account);
+	if (task->owner)
+		trace->owners[task->owner].exited = true;
+	HASH_DEL(trace->tasks, task);
+	task_free(task);
 }
 
 static void emit_work(struct trace *trace, struct trace_work *work)
@@ -183,7 +183,7 @@ static void emit_work(struct trace *trace, struct trace_work *work)
 	row.runtime = take_stats(&work->runtimes);
 	row.latency = take_stats(&work->latencies);
 	if (row.runtime && row.class == CLASS_WORKQUEUE)
-		row.runtime->self_absent = !(trace->held.runtime & TASKS);
+		row.runtime->self_absent = !(trace->available.runtime & TASKS);
 	else if (row.runtime)
 		row.cpu_ns = row.runtime->self_ns;
 	if (!row.name || !trace->cpus[row.cpu]->watched ||
@@ -195,18 +195,18 @@ static void emit_work(struct trace *trace, struct trace_work *work)
 	snapshot_add_row(trace->window, &row);
 }
 
-static void emit_waiting(struct trace *trace, struct account *account)
+static void emit_waiting(struct trace *trace, struct trace_task *task)
 {
-	uint64_t since = account->wait_start, end = trace->window->end_ns;
+	uint64_t since = task->wait_start, end = trace->window->end_ns;
 
-	if ((trace->wanted.latency & TASKS) && since && trace_is_whole_since(trace, since) &&
-	    since + LONG_WAIT_NS < end && account->wait_cause != WAIT_WOKEN_ON_CPU &&
-	    !measured_is_missing(&trace->held, MISSING_OTHER_CPUS))
-		account->row.waiting_ns = end - since;
-	account_emit(trace, account);
+	if ((trace->wanted.latency & TASKS) && since && trace_is_complete_since(trace, since) &&
+	    since + LONG_WAIT_NS < end && task->wait_cause != WAIT_WOKEN_ON_CPU &&
+	    !measured_is_missing(&trace->available, MISSING_OTHER_CPUS))
+		task->row.waiting_ns = end - since;
+	trace_task_emit(trace, task);
 }
 
-/* A run that loses its exit is taken back, perhaps after a window has counted it. */
+/* A total can shrink: a run whose exit was lost is undone, perhaps after a window counted it. */
 static uint64_t take_part(struct trace_cpu *cpu, enum cpu_part part, uint64_t total, uint64_t *left)
 {
 	uint64_t ns = MIN(total - MIN(total, cpu->reported[part]), *left);
@@ -253,8 +253,8 @@ void trace_emit(struct trace *trace)
 		if (trace->cpus[i])
 			trace_charge(trace, trace->cpus[i], trace->window->end_ns);
 	}
-	for (struct account *account = trace->accounts; account; account = account->hh.next)
-		emit_waiting(trace, account);
+	for (struct trace_task *task = trace->tasks; task; task = task->hh.next)
+		emit_waiting(trace, task);
 	for (size_t i = 0; i < trace->nr_works; i++)
 		emit_work(trace, trace->works[i]);
 	for (size_t i = 0; i < trace->cpus_end; i++) {
@@ -263,16 +263,16 @@ void trace_emit(struct trace *trace)
 	}
 }
 
-void tracer_free(struct trace *trace)
+void trace_free(struct trace *trace)
 {
 	if (!trace)
 		return;
 	for (size_t i = 0; i < trace->cpus_end; i++) {
 		if (trace->cpus[i])
-			free(trace->cpus[i]->line);
+			free(trace->cpus[i]->timeline);
 		free(trace->cpus[i]);
 	}
-	hash_free(trace->accounts, account_release);
+	hash_free(trace->tasks, task_free);
 	hash_free(trace->work_index, free);
 	hash_free(trace->enqueues, free);
 	free(trace->works);

@@ -19,9 +19,9 @@ static void add_run(struct trace *trace, const struct kw_span *span, uint64_t wa
 				      .start_ns = span->start,
 				      .end_ns = span->start + span->total,
 				      .self_ns = span->self,
-				      .self_absent =
-					      work->row.class == CLASS_WORKQUEUE &&
-					      measured_is_missing(&trace->held, MISSING_SWITCHES),
+				      .self_absent = work->row.class == CLASS_WORKQUEUE &&
+						     measured_is_missing(&trace->available,
+									 MISSING_SWITCHES),
 				      .latency_ns = MAX(waited, 1) - 1,
 				      .has_latency = waited };
 	if (trace_wants_event(trace, &event)) {
@@ -30,13 +30,13 @@ static void add_run(struct trace *trace, const struct kw_span *span, uint64_t wa
 	}
 }
 
-/* Returns 1 + the latency, or 0 if its start was not seen. */
+/* Returns 1 + the latency, or 0 if the start of the wait is unknown. */
 static uint64_t add_wait(struct trace *trace, const struct trace_record *event,
 			 struct trace_work *work, uint64_t since)
 {
 	uint64_t ns;
 
-	if (!since || !(trace->held.latency & CLASS_BIT(work->row.class)))
+	if (!since || !(trace->available.latency & CLASS_BIT(work->row.class)))
 		return 0;
 	ns = ledger_duration(&event->cpu->ledger, (int64_t)(event->now.wall - since));
 	series_add_wait(&work->latencies, since, ns, false);
@@ -50,7 +50,7 @@ void trace_irq(struct trace *trace, const struct trace_record *event)
 	struct trace_cpu *cpu = event->cpu;
 	struct kw_span span;
 
-	blame_owner_changes(trace, cpu);
+	trace_owner_changes(trace, cpu);
 	if (point->role == ROLE_IRQ_ENTRY || point->role == ROLE_VECTOR_ENTRY) {
 		const char *name = point->vector
 					   ?: names_add(&trace->sideband->names,
@@ -82,7 +82,7 @@ void trace_softirq(struct trace *trace, const struct trace_record *event)
 	if (!cpu->softirqs[vec])
 		cpu->softirqs[vec] = trace_work(
 			trace, (struct work_key){ vec, softirq_name(vec), cpu->id, CLASS_SOFTIRQ });
-	blame_owner_changes(trace, cpu);
+	trace_owner_changes(trace, cpu);
 	if (event->point->role == ROLE_SOFTIRQ_EXIT) {
 		cpu->softirq_ended = true;
 		if (!ledger_softirq_exit(&cpu->ledger, event->now, vec, &span))
@@ -93,7 +93,7 @@ void trace_softirq(struct trace *trace, const struct trace_record *event)
 	}
 	waited = add_wait(trace, event, cpu->softirqs[vec], cpu->raised[vec]);
 	cpu->raised[vec] = 0;
-	if (trace->held.runtime & CLASS_BIT(CLASS_SOFTIRQ)) {
+	if (trace->available.runtime & CLASS_BIT(CLASS_SOFTIRQ)) {
 		ledger_softirq_enter(&cpu->ledger, event->now, vec);
 		cpu->ledger.softirq_frame.waited = waited;
 	}
@@ -110,7 +110,7 @@ static struct enqueue *find_enqueue(const struct trace *trace, uint64_t item)
 /* If some CPUs were not traced, a start with no enqueue proves nothing. */
 static bool start_may_be_due(const struct trace *trace, const struct enqueue *enqueue, uint64_t now)
 {
-	return !measured_is_missing(&trace->held, MISSING_OTHER_CPUS) &&
+	return !measured_is_missing(&trace->available, MISSING_OTHER_CPUS) &&
 	       (!enqueue->started || now < enqueue->started_ns + MAX_RESTART_NS);
 }
 
@@ -140,7 +140,7 @@ static void correct_wait(struct trace *trace, const struct enqueue *enqueue)
 	if (!waits->tally.count ||
 	    enqueue->started_ns < MAX(trace->window->start_ns, enqueue->queued_ns) ||
 	    enqueue->earlier_ns > enqueue->queued_ns ||
-	    !trace_is_whole_since(trace, enqueue->earlier_ns))
+	    !trace_is_complete_since(trace, enqueue->earlier_ns))
 		return;
 	waits->buckets[bucket_of(counted_ns)]--;
 	waits->tally.count--;
@@ -158,7 +158,7 @@ static struct trace_work *dequeue_item(struct trace *trace, const struct trace_r
 
 	/* Another function means that a cancelled item's address was reused. */
 	if (!enqueue || (enqueue->function && enqueue->function != event->value) ||
-	    !trace_is_whole_since(trace, enqueue->queued_ns))
+	    !trace_is_complete_since(trace, enqueue->queued_ns))
 		return trace_work(trace, key);
 	key.text = enqueue->queue;
 	*queued_ns = enqueue->queued_ns;
@@ -175,7 +175,7 @@ static struct trace_work *dequeue_item(struct trace *trace, const struct trace_r
 }
 
 /* An item is timed on the clock of its worker or, for a BH queue, of the softirq around it. */
-static struct item *item_on(const struct trace_record *event, uint64_t *clock)
+static struct running_item *current_item(const struct trace_record *event, uint64_t *clock)
 {
 	struct trace_cpu *cpu = event->cpu;
 
@@ -192,9 +192,9 @@ static void start_item(struct trace *trace, const struct trace_record *event)
 	uint64_t queued_ns = 0, clock;
 	struct trace_work *work = dequeue_item(trace, event, &queued_ns);
 	uint64_t waited = add_wait(trace, event, work, queued_ns);
-	struct item *item = item_on(event, &clock);
+	struct running_item *item = current_item(event, &clock);
 
-	if (item && (trace->held.runtime & CLASS_BIT(CLASS_WORKQUEUE))) {
+	if (item && (trace->available.runtime & CLASS_BIT(CLASS_WORKQUEUE))) {
 		work_frame_begin(&event->cpu->ledger, &item->frame, event->now.wall, clock,
 				 1 + work->index);
 		item->waited = waited;
@@ -206,7 +206,7 @@ static void end_item(struct trace *trace, const struct trace_record *event)
 	struct trace_cpu *cpu = event->cpu;
 	struct kw_span span;
 	uint64_t clock;
-	struct item *item = item_on(event, &clock);
+	struct running_item *item = current_item(event, &clock);
 
 	if (!item || !work_frame_end(&cpu->ledger, &item->frame,
 				     MAX(event->now.wall, item->frame.start), clock, &span))
@@ -228,6 +228,6 @@ void trace_work_item(struct trace *trace, const struct trace_record *event)
 		queue_item(trace, event);
 		return;
 	}
-	blame_owner_changes(trace, event->cpu);
+	trace_owner_changes(trace, event->cpu);
 	(role == ROLE_WORK_START ? start_item : end_item)(trace, event);
 }

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #define TRACING_MAGIC "\x17\x08\x44tracing"
-#define LONGEST_FORMAT 16384
+#define MAX_FORMAT_BYTES 16384
 
 #define WORD "[A-Za-z_][A-Za-z0-9_]*"
 #define TYPE "(__(data|rel)_loc char\\[]|" WORD "( " WORD ")*( \\*)?)"
@@ -25,7 +25,7 @@ static const struct known {
 	const char *system;
 	const char *name;
 	enum role role;
-	const char *fields[FIELD_USES - 1]; /* from the subject on */
+	const char *fields[FIELD_USES - 1]; /* from FIELD_SUBJECT on */
 	const char *vector;
 } known[] = {
 	{ "irq", "irq_handler_entry", ROLE_IRQ_ENTRY, .fields = { "irq", "name" } },
@@ -72,13 +72,13 @@ static bool find_fields(struct tracepoint *point, const struct known *kind, stru
 }
 
 /*
- * libtraceevent trusts its text, and a file's may be anything. So it gets only the lines before
- * "print fmt", and only if they are as plain as a kernel's. To be freed; or NULL.
+ * libtraceevent is not safe on hostile input, so it gets only the lines before "print fmt", and
+ * only if they match a strict pattern. Returns those lines, which the caller frees, or NULL.
  */
 static char *fields_of(struct bytes format)
 {
 	autofree char *text =
-		mem_check(strndup((const char *)format.at, MIN(format.left, LONGEST_FORMAT)));
+		mem_check(strndup((const char *)format.at, MIN(format.left, MAX_FORMAT_BYTES)));
 	regmatch_t match;
 	regex_t pattern;
 	bool is_plain;
@@ -141,7 +141,7 @@ void tracepoints_read(struct tracepoints *tracepoints, struct bytes data)
 		add_system(tracepoints, bytes_text(&data), &data);
 }
 
-/* The mount is in no place, and ends with its descriptor. */
+/* Uses a detached tracefs mount, which goes away with its descriptor. */
 void tracepoints_read_running(struct tracepoints *tracepoints)
 {
 	int setup = fsopen("tracefs", FSOPEN_CLOEXEC);
@@ -152,7 +152,7 @@ void tracepoints_read_running(struct tracepoints *tracepoints)
 	for (const struct known *kind = known; kind < known + ARRAY_SIZE(known); kind++) {
 		autofree char *path = mem_format("events/%s/%s/format", kind->system, kind->name);
 		int fd = openat(root, path, O_RDONLY | O_CLOEXEC);
-		char text[LONGEST_FORMAT];
+		char text[MAX_FORMAT_BYTES];
 		ssize_t size = read(fd, text, sizeof(text));
 
 		add_format(tracepoints, kind->system, bytes_of(text, MAX(size, 0)));

@@ -1,4 +1,4 @@
-/* The tracepoints that are paired, and where their format texts say that their fields are. */
+/* The tracepoints that kwork pairs, and the offsets of their fields, from their format files. */
 #pragma once
 
 #include "perfdata/field.h"
@@ -39,25 +39,25 @@ enum field_use {
 struct tracepoint {
 	const char *system;
 	const char *name;
-	const char *vector; /* for those of x86's system vectors */
+	const char *vector; /* the name of an x86 system vector; or NULL */
 	enum role role;
 	uint64_t id;
 	bool parsed; /* its format has been seen, even if that was unusable */
-	bool taken;  /* by an event */
+	bool taken;  /* by an event of the file */
 	struct field fields[FIELD_USES];
 };
 
-/* One for each that kwork knows. Those that a file lacks have no name. */
+/* One entry for each tracepoint that kwork knows. Those that the file lacks have no name. */
 struct tracepoints {
 	struct tracepoint at[MAX_TRACEPOINTS];
 	size_t usable; /* how many have a name */
 };
 
-/* From perf's tracing data. */
+/* Reads the formats from perf's tracing data. */
 void tracepoints_read(struct tracepoints *tracepoints, struct bytes data);
 
-/* From the running kernel, which takes root. */
+/* Reads the formats from the running kernel, which needs root. */
 void tracepoints_read_running(struct tracepoints *tracepoints);
 
-/* Or NULL. */
+/* Returns NULL if no known tracepoint has this id. */
 struct tracepoint *tracepoints_find(struct tracepoints *tracepoints, uint64_t id);

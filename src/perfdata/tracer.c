@@ -8,7 +8,7 @@
 
 #define NEEDED_FIELDS (PERF_SAMPLE_TIME | PERF_SAMPLE_CPU | PERF_SAMPLE_RAW)
 #define WAKEUPS (ROLE_BIT(ROLE_WAKING) | ROLE_BIT(ROLE_WAKEUP))
-#define QUEUEINGS (ROLE_BIT(ROLE_WORK_QUEUE) | ROLE_BIT(ROLE_WORK_ACTIVATE))
+#define ENQUEUES (ROLE_BIT(ROLE_WORK_QUEUE) | ROLE_BIT(ROLE_WORK_ACTIVATE))
 #define NEVER_IN_IRQ                                                                               \
 	(ROLE_BIT(ROLE_SOFTIRQ_ENTRY) | ROLE_BIT(ROLE_SOFTIRQ_EXIT) | ROLE_BIT(ROLE_WORK_START) |  \
 	 ROLE_BIT(ROLE_WORK_END) | ROLE_BIT(ROLE_SWITCH))
@@ -37,7 +37,7 @@ static const struct {
 	[ROLE_MIGRATE] = { .partner = ROLE_SWITCH },
 };
 
-/* An event that was sampled now and then has no partners. */
+/* Pairing needs every occurrence of a tracepoint, so only events with a period of 1 are used. */
 static unsigned int claim_tracepoints(struct header *header)
 {
 	unsigned int roles = 0;
@@ -58,12 +58,12 @@ static unsigned int claim_tracepoints(struct header *header)
 }
 
 /* A file of only some tasks has one side of each switch and of each wait. */
-static unsigned int usable_roles(unsigned int roles, bool of_some_tasks)
+static unsigned int usable_roles(unsigned int roles, bool per_task)
 {
 	unsigned int usable = 0;
 
-	if (of_some_tasks)
-		roles &= ~(ROLE_BIT(ROLE_SWITCH) | QUEUEINGS | ROLE_BIT(ROLE_SOFTIRQ_RAISE));
+	if (per_task)
+		roles &= ~(ROLE_BIT(ROLE_SWITCH) | ENQUEUES | ROLE_BIT(ROLE_SOFTIRQ_RAISE));
 	if (roles & ROLE_BIT(ROLE_WORK_QUEUE))
 		roles &= ~ROLE_BIT(ROLE_WORK_ACTIVATE);
 	if (roles & ROLE_BIT(ROLE_WAKING))
@@ -86,14 +86,14 @@ static unsigned int missing_inputs_of(const struct header *header, unsigned int 
 	       !(timed & SOFTIRQS) << MISSING_SOFTIRQS |
 	       (has_vectors && !(roles & ROLE_BIT(ROLE_VECTOR_EXIT))) << MISSING_VECTORS |
 	       !(roles & ROLE_BIT(ROLE_WORK_QUEUE)) << MISSING_QUEUEING |
-	       header->of_some_tasks << MISSING_OTHER_TASKS |
+	       header->per_task << MISSING_OTHER_TASKS |
 	       (cpus && cpus < header->online_cpus) << MISSING_OTHER_CPUS;
 }
 
-struct measured tracer_pick_events(struct header *header)
+struct measured trace_pick_events(struct header *header)
 {
-	unsigned int roles = usable_roles(claim_tracepoints(header), header->of_some_tasks);
-	struct measured held = { 0 };
+	unsigned int roles = usable_roles(claim_tracepoints(header), header->per_task);
+	struct measured available = { 0 };
 
 	for (size_t i = 0; i < header->attrs.count; i++) {
 		struct attr *attr = header->attrs.at[i];
@@ -101,14 +101,15 @@ struct measured tracer_pick_events(struct header *header)
 		if (attr->tracepoint && !(roles & ROLE_BIT(attr->tracepoint->role)))
 			attr->tracepoint = NULL;
 		if (attr->tracepoint) {
-			held.runtime |= measures[attr->tracepoint->role].runtime;
-			held.latency |= measures[attr->tracepoint->role].latency;
+			available.runtime |= measures[attr->tracepoint->role].runtime;
+			available.latency |= measures[attr->tracepoint->role].latency;
 		}
 	}
-	held.events = held.runtime;
-	held.missing =
-		held.runtime | held.latency ? missing_inputs_of(header, roles, held.runtime) : 0;
-	return held;
+	available.events = available.runtime;
+	available.missing = available.runtime | available.latency
+				    ? missing_inputs_of(header, roles, available.runtime)
+				    : 0;
+	return available;
 }
 
 static void open_window(struct trace *trace, struct snapshot *window)
@@ -118,7 +119,7 @@ static void open_window(struct trace *trace, struct snapshot *window)
 
 	trace->window = window;
 	trace->blame_compact_at = 0;
-	measured_add(&window->measured, &trace->held);
+	measured_add(&window->measured, &trace->available);
 	if ((query->sections & SECTION(BLAME)) && (trace->wanted.latency & TASKS))
 		window->blame = blame_like(&(struct blame){ .min_ns = min_ns });
 }
@@ -131,40 +132,40 @@ static void add_owner(struct trace *trace, enum row_class class, const char *nam
 	*array_push(trace->owners, trace->nr_owners, trace->owners_capacity) = row;
 }
 
-struct trace *tracer_new(const struct header *header, const struct measured *held,
-			 struct sideband *sideband, const struct query *query, size_t row_limit,
-			 struct snapshot *window)
+struct trace *trace_new(const struct header *header, const struct measured *available,
+			struct sideband *sideband, const struct query *query, size_t row_limit,
+			struct snapshot *window)
 {
 	struct trace *trace = mem_alloc(1, sizeof(*trace));
-	/* Each buffer then holds only its latest records, so each begins at a time of its own. */
+	/* With --overwrite, each CPU's records begin at a different time. */
 	bool overwrites = header->attrs.at[0]->perf.write_backward;
 
 	trace->query = query;
 	trace->row_limit = row_limit ?: DEFAULT_ROW_LIMIT;
 	trace->sideband = sideband;
-	trace->held = trace->wanted = *held;
+	trace->available = trace->wanted = *available;
 	measured_project(&trace->wanted, query);
 	open_window(trace, window);
-	trace->splits = window->blame || (trace->wanted.events & TASKS);
+	trace->splits_waits = window->blame || (trace->wanted.events & TASKS);
 	add_owner(trace, CLASS_UNKNOWN, ROW_UNKNOWN);
 	add_owner(trace, CLASS_IDLE, class_name(CLASS_IDLE));
 	for (size_t cpu = 0; cpu < MAX_CPUS; cpu++) {
 		if (header->cpus[cpu]) {
-			trace_cpu(trace, cpu)->dark = overwrites;
-			trace->dark_cpus += overwrites;
+			trace_cpu(trace, cpu)->untraced = overwrites;
+			trace->untraced_cpus += overwrites;
 		}
 	}
 	return trace;
 }
 
-/* An exit after the gap need not belong to an entry before it. */
+/* An exit after a gap in the records need not belong to an entry before it. */
 static void forget_open_runs(struct trace *trace, struct trace_cpu *cpu)
 {
 	uint64_t unpaired = cpu->ledger.lost[KW_LOSS_UNPAIRED];
 
 	if (cpu->current)
 		cpu->current->item.frame.start = 0;
-	trace_vacate(trace, cpu);
+	trace_forget_current(trace, cpu);
 	ledger_drop_stale_irq(&cpu->ledger);
 	ledger_drop_stale_softirq(&cpu->ledger);
 	cpu->ledger.lost[KW_LOSS_UNPAIRED] = unpaired;
@@ -172,55 +173,55 @@ static void forget_open_runs(struct trace *trace, struct trace_cpu *cpu)
 	memset(cpu->raised, 0, sizeof(cpu->raised));
 }
 
-static void pass_horizons(struct trace *trace, uint64_t time)
+static void stop_ended_cpus(struct trace *trace, uint64_t time)
 {
-	trace->horizon = UINT64_MAX;
+	trace->traced_until = UINT64_MAX;
 	for (size_t i = 0; i < trace->cpus_end; i++) {
 		struct trace_cpu *cpu = trace->cpus[i];
 
-		if (!cpu || cpu->dark)
+		if (!cpu || cpu->untraced)
 			continue;
-		if (cpu->horizon >= time) {
-			trace->horizon = MIN(trace->horizon, cpu->horizon);
+		if (cpu->traced_until >= time) {
+			trace->traced_until = MIN(trace->traced_until, cpu->traced_until);
 			continue;
 		}
-		trace_charge(trace, cpu, cpu->horizon);
+		trace_charge(trace, cpu, cpu->traced_until);
 		forget_open_runs(trace, cpu);
-		cpu->dark = true;
-		trace->dark_cpus++;
+		cpu->untraced = true;
+		trace->untraced_cpus++;
 	}
 }
 
-void tracer_set_horizon(struct trace *trace, size_t cpu, uint64_t time)
+void trace_set_cpu_end(struct trace *trace, size_t cpu, uint64_t time)
 {
-	trace_cpu(trace, cpu)->horizon = time;
-	trace->horizon = MIN(trace->horizon, time);
+	trace_cpu(trace, cpu)->traced_until = time;
+	trace->traced_until = MIN(trace->traced_until, time);
 }
 
-static void light_up(struct trace *trace, struct trace_cpu *cpu, uint64_t time)
+static void start_cpu(struct trace *trace, struct trace_cpu *cpu, uint64_t time)
 {
 	trace_charge(trace, cpu, time);
-	cpu->dark = false;
-	trace->dark_cpus--;
+	cpu->untraced = false;
+	trace->untraced_cpus--;
 	trace->gap_ns = MAX(trace->gap_ns, time);
-	trace->horizon = MIN(trace->horizon, cpu->horizon);
+	trace->traced_until = MIN(trace->traced_until, cpu->traced_until);
 }
 
-/* Without switches, only a work item needs to know its task. */
+/* Without sched_switch, only work items need to know the current task. */
 static void advance(struct trace *trace, struct trace_cpu *cpu, enum role role, int tid)
 {
 	const struct sample *sample = trace->sample;
 
 	trace->foreign_ids |= sample->tid >= 0 && sample->tid != tid;
-	if (sample->time > trace->horizon)
-		pass_horizons(trace, sample->time);
-	if (cpu->dark)
-		light_up(trace, cpu, sample->time);
+	if (sample->time > trace->traced_until)
+		stop_ended_cpus(trace, sample->time);
+	if (cpu->untraced)
+		start_cpu(trace, cpu, sample->time);
 	if (sample->time < cpu->now)
 		ledger_lose(&cpu->ledger, KW_LOSS_NEGATIVE);
-	if ((trace->held.runtime & TASKS) || role == ROLE_WORK_START || role == ROLE_WORK_END)
-		trace_confirm(trace, cpu, tid);
-	cpu->heard = true;
+	if ((trace->available.runtime & TASKS) || role == ROLE_WORK_START || role == ROLE_WORK_END)
+		trace_sync_current(trace, cpu, tid);
+	cpu->has_events = true;
 	if (ROLE_BIT(role) & NEVER_IN_IRQ)
 		ledger_drop_stale_irq(&cpu->ledger);
 	trace_charge(trace, cpu, sample->time);
@@ -241,11 +242,11 @@ static void dispatch(struct trace *trace, const struct trace_record *event)
 	else if (role != ROLE_MIGRATE)
 		trace_wakeup(trace, event);
 	else
-		blame_move(trace, event);
+		trace_migrate(trace, event);
 	event->cpu->just_woke = role == ROLE_WAKING ? (int)event->subject : 0;
 }
 
-void tracer_add(struct trace *trace, const struct sample *sample)
+void trace_add_sample(struct trace *trace, const struct sample *sample)
 {
 	const struct field *fields = sample->attr->tracepoint->fields;
 	char name[FIELD_TEXT_SIZE], next_name[FIELD_TEXT_SIZE];
@@ -271,35 +272,35 @@ void tracer_add(struct trace *trace, const struct sample *sample)
 	dispatch(trace, &event);
 }
 
-void tracer_change(struct trace *trace, const struct thread *thread, enum thread_change change,
-		   uint64_t time)
+void trace_thread_changed(struct trace *trace, const struct thread *thread,
+			  enum thread_change change, uint64_t time)
 {
-	struct account *account = trace_find_account(trace, thread->id.tid);
+	struct trace_task *task = trace_find_task(trace, thread->id.tid);
 
-	if (!account || trace->foreign_ids)
+	if (!task || trace->foreign_ids)
 		return;
 	if (change != THREAD_RENAMED) {
-		if (account->cpu) {
-			trace_charge(trace, account->cpu, time);
-			blame_owner_changes(trace, account->cpu);
+		if (task->cpu) {
+			trace_charge(trace, task->cpu, time);
+			trace_owner_changes(trace, task->cpu);
 		}
-		account->row.exited = true;
-		account_emit(trace, account);
-		account->row.exited = false;
-		account->row.slices = account->cpu && account->cpu->watched;
-		account->owner = 0;
+		task->row.exited = true;
+		trace_task_emit(trace, task);
+		task->row.exited = false;
+		task->row.slices = task->cpu && task->cpu->watched;
+		task->owner = 0;
 	}
-	account_identify(trace, account, thread, NULL);
+	trace_task_identify(trace, task, thread, NULL);
 }
 
-void tracer_gap(struct trace *trace, int cpu, uint64_t time)
+void trace_records_lost(struct trace *trace, int cpu, uint64_t time)
 {
 	trace->gap_ns = MAX(trace->gap_ns, time);
 	if (cpu >= 0 && cpu < MAX_CPUS && trace->cpus[cpu])
 		forget_open_runs(trace, trace->cpus[cpu]);
 }
 
-struct events *tracer_take_events(struct trace *trace, size_t min)
+struct events *trace_take_events(struct trace *trace, size_t min)
 {
 	struct events *events = trace->events;
 	uint64_t *lost = &trace->window->lost[LOSS_FILES], before = *lost;
@@ -308,14 +309,14 @@ struct events *tracer_take_events(struct trace *trace, size_t min)
 		return NULL;
 	trace->events = NULL;
 	symbolize_events(events, trace->window);
-	/* Each batch meets the same files again. */
+	/* Every batch counts the same missing files again. */
 	*lost = MAX(before, *lost - before);
 	return events;
 }
 
-void tracer_cut(struct trace *trace, struct snapshot *next)
+void trace_end_window(struct trace *trace, struct snapshot *next)
 {
-	pass_horizons(trace, trace->window->end_ns - 1);
+	stop_ended_cpus(trace, trace->window->end_ns - 1);
 	trace_emit(trace);
 	open_window(trace, next);
 }

@@ -7,25 +7,25 @@
 struct trace;
 
 /* Picks the events whose samples can be paired, and returns what they measure. */
-struct measured tracer_pick_events(struct header *header);
+struct measured trace_pick_events(struct header *header);
 
-/* `window` is the first, and has its start. The caller owns the windows. */
-struct trace *tracer_new(const struct header *header, const struct measured *held,
-			 struct sideband *sideband, const struct query *query, size_t row_limit,
-			 struct snapshot *window);
-void tracer_add(struct trace *trace, const struct sample *sample);
-void tracer_change(struct trace *trace, const struct thread *thread, enum thread_change change,
-		   uint64_t time);
+/* `window` is the first window, with its start set. The caller owns the windows. */
+struct trace *trace_new(const struct header *header, const struct measured *available,
+			struct sideband *sideband, const struct query *query, size_t row_limit,
+			struct snapshot *window);
+void trace_add_sample(struct trace *trace, const struct sample *sample);
+void trace_thread_changed(struct trace *trace, const struct thread *thread,
+			  enum thread_change change, uint64_t time);
 
-/* Records were lost on that CPU. */
-void tracer_gap(struct trace *trace, int cpu, uint64_t time);
+/* Records were lost on `cpu` before `time`. */
+void trace_records_lost(struct trace *trace, int cpu, uint64_t time);
 
-/* The file has no record of that CPU after this time. */
-void tracer_set_horizon(struct trace *trace, size_t cpu, uint64_t time);
+/* The file has no records of `cpu` after `time`. */
+void trace_set_cpu_end(struct trace *trace, size_t cpu, uint64_t time);
 
-/* The trace events so far, if there are at least `least`; or NULL. */
-struct events *tracer_take_events(struct trace *trace, size_t min);
+/* Returns the pending trace events if there are at least `min`, and otherwise NULL. */
+struct events *trace_take_events(struct trace *trace, size_t min);
 
-/* Fills the present window, which has its end, and goes on to the next. */
-void tracer_cut(struct trace *trace, struct snapshot *next);
-void tracer_free(struct trace *trace);
+/* Fills the current window, whose end must be set, and starts `next`. */
+void trace_end_window(struct trace *trace, struct snapshot *next);
+void trace_free(struct trace *trace);
