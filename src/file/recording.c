@@ -269,8 +269,9 @@ void recording_begin(struct recording *recording, unsigned int sections)
 
 static void close_segments(struct recording *recording)
 {
-	while (recording->nr_segments > recording->next_segment)
-		close(recording->segments[--recording->nr_segments].fd);
+	for (size_t i = recording->next_segment; i < recording->nr_segments; i++)
+		close(recording->segments[i].fd);
+	recording->nr_segments = 0;
 	free(recording->segments);
 	recording->segments = NULL;
 }
