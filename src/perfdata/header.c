@@ -2,7 +2,6 @@
 
 #include "util/mem.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 #define FEATURE_BITS 256
@@ -44,7 +43,7 @@ struct file_header {
 struct file {
 	int fd;
 	uint64_t size;
-	uint64_t unread; /* sections do not overlap, so together they are no larger than the file */
+	uint64_t unread; /* limits all sections together to the file's size */
 };
 
 static void take_string(struct bytes *bytes, char *to, size_t size)
@@ -54,7 +53,7 @@ static void take_string(struct bytes *bytes, char *to, size_t size)
 	snprintf(to, size, "%s", bytes_text(&string));
 }
 
-/* Those of a guest's files have the same paths as the host's. */
+/* Ignores a guest's build ids, since its files have the same paths as the host's. */
 static void read_build_id(struct header *header, uint16_t misc, struct bytes body)
 {
 	unsigned int mode = misc & PERF_RECORD_MISC_CPUMODE_MASK;
@@ -119,14 +118,14 @@ static void read_clock(struct header *header, struct bytes data)
 		header->wall_offset_ns = 0;
 }
 
-/* Only this tells how many parts a directory should have. */
+/* Only perf's command line tells how many files a directory should have. */
 static void read_command(struct header *header, struct bytes list)
 {
 	char word[32] = "";
 
 	for (bytes_u32(&list); list.left && strcmp(word, "--") != 0;) {
 		take_string(&list, word, sizeof(word));
-		header->part_for_each_cpu |=
+		header->file_for_each_cpu |=
 			strcmp(word, "--threads") == 0 || strcmp(word, "--threads=cpu") == 0;
 	}
 }
@@ -163,7 +162,7 @@ static void read_feature(struct header *header, uint64_t feature, struct bytes d
 		read_clock(header, data);
 }
 
-/* To be freed. NULL if it is not within the file. */
+/* The caller frees the result. Returns NULL if the section is not within the file. */
 static void *read_section(struct file *file, struct file_section section)
 {
 	void *data;
@@ -234,7 +233,7 @@ const char *header_read(struct header *header, int fd, uint64_t file_size)
 	header->data_offset = head->data.offset;
 	header->data_size = head->data.size ?: STREAM_TO_END;
 	header->is_directory = has_feature(head, FEATURE_DIR_FORMAT);
-	/* The recorder writes the size, and the features after it, when it ends. */
+	/* perf writes the data's size and the features when it exits. */
 	header->ends_early = header->unfinished = !head->data.size;
 	if (head->data.size)
 		read_features(header, &file, head);
@@ -260,7 +259,7 @@ static void take_update(struct attrs *attrs, struct bytes body)
 		snprintf(attr->name, sizeof(attr->name), "%s", bytes_text(&body));
 }
 
-/* For each descriptor: its id, its buffer, its CPU and its task. */
+/* Each entry has an id, a ring buffer's index, a CPU and a tid. */
 static void take_id_index(struct header *header, struct bytes body)
 {
 	for (uint64_t count = bytes_u64(&body); count && !body.overrun; count--) {
@@ -273,22 +272,13 @@ static void take_id_index(struct header *header, struct bytes body)
 			continue;
 		if (tid == -1)
 			attrs_mark_cpu_wide(&header->attrs, id);
-		header->of_some_tasks |= tid != -1;
+		header->per_task |= tid != -1;
 		if (cpu < MAX_CPUS)
 			header->cpus[cpu] = true;
 	}
 }
 
-/* Writes it to `to`, if that is given. */
-static void take_payload(struct stream *stream, uint64_t size, FILE *to)
-{
-	for (struct bytes part; (part = stream_payload(stream, size)).left; size -= part.left) {
-		if (to)
-			fwrite(part.at, 1, part.left, to);
-	}
-}
-
-/* perf writes it after the record, and simpleperf inside. */
+/* perf writes the tracing data after the record, and simpleperf inside it. */
 static void take_tracing_data(struct header *header, struct stream *stream, struct bytes body)
 {
 	uint32_t stated_size = bytes_u32(&body);
@@ -299,9 +289,9 @@ static void take_tracing_data(struct header *header, struct stream *stream, stru
 	if (body.left > TRACING_DATA_PADDING)
 		fwrite(body.at, 1, MIN(body.left, stated_size), to);
 	else
-		take_payload(stream, stated_size, to);
+		stream_take_payload(stream, stated_size, to);
 	fclose(to);
-	if (!header->tracepoints.at)
+	if (!header->tracepoints.usable)
 		tracepoints_read(&header->tracepoints, bytes_of(data, size));
 }
 
@@ -325,7 +315,7 @@ void header_take_record(struct header *header, const struct record *record, stru
 		take_tracing_data(header, stream, body);
 	} else if (type == RECORD_AUXTRACE) {
 		header->hardware_trace_bytes += first;
-		take_payload(stream, first, NULL);
+		stream_take_payload(stream, first, NULL);
 	}
 }
 
@@ -336,10 +326,4 @@ size_t header_cpus(const struct header *header)
 	for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
 		count += header->cpus[cpu];
 	return count;
-}
-
-void header_release(struct header *header)
-{
-	attrs_release(&header->attrs);
-	tracepoints_release(&header->tracepoints);
 }

@@ -15,10 +15,10 @@ struct cgroup_name {
 	const char *path;
 };
 
-void sideband_init(struct sideband *sideband, const struct symbol_paths *places)
+void sideband_init(struct sideband *sideband, const struct symbol_paths *paths)
 {
 	sideband->kernel_space.pid = KERNEL_PID;
-	sideband->files.places = places;
+	sideband->files.places = paths;
 	sideband->kernel.recorded = &sideband->files;
 }
 
@@ -30,7 +30,7 @@ void layout_put(struct layout *layout)
 	}
 }
 
-static void forget_layout(struct process *process)
+static void invalidate_layout(struct process *process)
 {
 	layout_put(process->layout);
 	process->layout = NULL;
@@ -56,6 +56,12 @@ struct layout *sideband_layout(struct sideband *sideband, struct process *proces
 	return layout;
 }
 
+static void process_free(struct process *process)
+{
+	invalidate_layout(process);
+	free(process);
+}
+
 static struct process *find_process(struct sideband *sideband, int pid)
 {
 	struct process *process;
@@ -68,24 +74,18 @@ static void leave_process(struct sideband *sideband, struct process *process)
 {
 	if (--process->nr_threads)
 		return;
-	forget_layout(process);
 	spaces_drop(&sideband->spaces, process->pid);
 	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
 	HASH_DEL(sideband->processes, process);
-	free(process);
+	process_free(process);
 }
 
-static struct thread *find_thread(const struct sideband *sideband, int tid)
+struct thread *sideband_find(const struct sideband *sideband, int tid)
 {
 	struct thread *thread;
 
 	HASH_FIND_INT(sideband->threads, &tid, thread);
 	return thread;
-}
-
-const struct thread *sideband_find(const struct sideband *sideband, int tid)
-{
-	return find_thread(sideband, tid);
 }
 
 static void join_process(struct sideband *sideband, struct thread *thread, int pid)
@@ -103,10 +103,10 @@ static void join_process(struct sideband *sideband, struct thread *thread, int p
 	thread->process = process;
 }
 
-/* A task that has been reaped has the ids -1, and no mappings. So has the idle task. */
-static struct thread *get_thread(struct sideband *sideband, int pid, int tid)
+/* A reaped task has the ids -1. It shares the idle task's process, which has no mappings. */
+struct thread *sideband_thread(struct sideband *sideband, int pid, int tid)
 {
-	struct thread *thread = find_thread(sideband, tid);
+	struct thread *thread = sideband_find(sideband, tid);
 
 	if (!thread) {
 		autofree char *comm = tid ? mem_format(":%d", tid) : mem_strdup("swapper");
@@ -121,12 +121,7 @@ static struct thread *get_thread(struct sideband *sideband, int pid, int tid)
 	return thread;
 }
 
-const struct thread *sideband_thread(struct sideband *sideband, int pid, int tid)
-{
-	return get_thread(sideband, pid, tid);
-}
-
-/* Samples go on for a while after the record of an exit. */
+/* A thread's samples continue after its exit record, so it is freed only at the second sweep. */
 static void sweep(struct sideband *sideband)
 {
 	struct thread *thread, *next;
@@ -147,7 +142,7 @@ static void sweep(struct sideband *sideband)
 static void apply_exit(struct sideband *sideband, struct bytes body)
 {
 	struct thread *thread = bytes_take(&body, 2 * sizeof(pid_t))
-					? find_thread(sideband, (int)bytes_u32(&body))
+					? sideband_find(sideband, (int)bytes_u32(&body))
 					: NULL;
 
 	if (thread)
@@ -156,14 +151,14 @@ static void apply_exit(struct sideband *sideband, struct bytes body)
 		sweep(sideband);
 }
 
-/* For each task that was there before it began, perf makes up a fork that has no time. */
+/* For each task that predates the recording, perf synthesizes a fork that has no time. */
 static struct thread *apply_fork(struct sideband *sideband, const struct record *record,
 				 uint64_t time)
 {
 	struct bytes body = record_body(record);
 	int pid = (int)bytes_u32(&body), parent_pid = (int)bytes_u32(&body);
-	struct thread *thread = get_thread(sideband, pid, (int)bytes_u32(&body));
-	const struct thread *parent = find_thread(sideband, (int)bytes_u32(&body));
+	struct thread *thread = sideband_thread(sideband, pid, (int)bytes_u32(&body));
+	const struct thread *parent = sideband_find(sideband, (int)bytes_u32(&body));
 	struct process *process = thread->process;
 
 	thread->comm = parent ? parent->comm : thread->comm;
@@ -175,17 +170,17 @@ static struct thread *apply_fork(struct sideband *sideband, const struct record 
 	process->name = thread->comm;
 	process->start_ns = time;
 	process->in_kernel = pid == KERNEL_THREADS_PARENT || parent_pid == KERNEL_THREADS_PARENT;
-	forget_layout(process);
+	invalidate_layout(process);
 	if (!(record->header.misc & PERF_RECORD_MISC_FORK_EXEC))
 		spaces_fork(&sideband->spaces, MAX(parent_pid, 0), pid);
 	return thread;
 }
 
-/* As in perf, mappings outlast an exec: samples in the rest of that call return into them. */
+/* As in perf, mappings outlast an exec, since samples inside execve() return into them. */
 static struct thread *apply_comm(struct sideband *sideband, struct bytes body, bool is_exec)
 {
 	int pid = (int)bytes_u32(&body);
-	struct thread *thread = get_thread(sideband, pid, (int)bytes_u32(&body));
+	struct thread *thread = sideband_thread(sideband, pid, (int)bytes_u32(&body));
 
 	thread->comm = names_add(&sideband->names, bytes_text(&body));
 	if (thread->id.tid == pid)
@@ -197,7 +192,7 @@ static struct thread *apply_comm(struct sideband *sideband, struct bytes body, b
 	return thread;
 }
 
-/* "/lib/modules/6.1/kernel/fs/nfs-common.ko.xz" is "[nfs_common]" in kallsyms. To be freed. */
+/* "/lib/modules/6.1/nfs-common.ko.xz" is "[nfs_common]" in kallsyms. The caller frees the name. */
 static char *module_name(const char *path)
 {
 	const char *file = basename(path);
@@ -242,7 +237,7 @@ static void apply_mapping(struct sideband *sideband, const struct perf_event_hea
 		return;
 	if (mode == PERF_RECORD_MISC_KERNEL) {
 		map_kernel(sideband, &record);
-		forget_layout(&sideband->kernel_space);
+		invalidate_layout(&sideband->kernel_space);
 	} else if (mode == PERF_RECORD_MISC_USER && record.pid > 0) {
 		spaces_map(&sideband->spaces, record.pid, record.mapping, record.name, &record.id);
 		mapped =
@@ -250,7 +245,7 @@ static void apply_mapping(struct sideband *sideband, const struct perf_event_hea
 		if (mapped && mapped->object)
 			recorded_note_mapping(&sideband->files, mapped->object);
 		if (find_process(sideband, record.pid))
-			forget_layout(find_process(sideband, record.pid));
+			invalidate_layout(find_process(sideband, record.pid));
 	}
 }
 
@@ -262,7 +257,7 @@ static void apply_code(struct sideband *sideband, const struct record *record)
 	memcpy(copy, record->start, record->header.size);
 	if (copy->type == PERF_RECORD_KSYMBOL) {
 		record_apply(&sideband->spaces, copy, 0);
-		forget_layout(&sideband->kernel_space);
+		invalidate_layout(&sideband->kernel_space);
 	} else {
 		apply_mapping(sideband, copy);
 	}
@@ -318,18 +313,12 @@ enum thread_change sideband_apply(struct sideband *sideband, const struct record
 	return THREAD_UNCHANGED;
 }
 
-static void process_free(struct process *process)
-{
-	forget_layout(process);
-	free(process);
-}
-
 void sideband_release(struct sideband *sideband)
 {
 	hash_free(sideband->threads, free);
 	hash_free(sideband->processes, process_free);
 	hash_free(sideband->cgroups, free);
-	forget_layout(&sideband->kernel_space);
+	invalidate_layout(&sideband->kernel_space);
 	spaces_release(&sideband->spaces);
 	names_free(&sideband->names);
 	recorded_release(&sideband->files);

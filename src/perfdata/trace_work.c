@@ -4,34 +4,24 @@
 /* Keeps vectors apart from IRQ numbers. */
 #define VECTOR_ID 0x80000000U
 
-/*
- * When an item was queued. An item is free to be queued again just before the event of its start,
- * and then has two stamps and two starts. A cancelled one has two stamps and one start.
- */
-struct stamp {
-	UT_hash_handle hh;
-	uint64_t item;
-	uint64_t queued;
-	const char *queue;
-	bool doubled;
-	uint64_t function; /* if a start has used the stamp already */
-};
+/* An item that is still pending when it starts runs again at once, as a rule within this time. */
+#define MAX_RESTART_NS NS_PER_MS
 
 static void add_run(struct trace *trace, const struct kw_span *span, uint64_t waited)
 {
 	struct trace_work *work = trace->works[span->row];
 	struct trace_event event;
 
-	series_add_run(series_at(&work->runtimes), span, false);
+	series_add_run(&work->runtimes, span, false);
 	if (!(trace->wanted.events & CLASS_BIT(work->row.class)))
 		return;
 	event = (struct trace_event){ .row = work->row,
 				      .start_ns = span->start,
 				      .end_ns = span->start + span->total,
 				      .self_ns = span->self,
-				      .self_absent =
-					      work->row.class == CLASS_WORKQUEUE &&
-					      measured_is_missing(&trace->held, MISSING_SWITCHES),
+				      .self_absent = work->row.class == CLASS_WORKQUEUE &&
+						     measured_is_missing(&trace->available,
+									 MISSING_SWITCHES),
 				      .latency_ns = MAX(waited, 1) - 1,
 				      .has_latency = waited };
 	if (trace_wants_event(trace, &event)) {
@@ -40,16 +30,16 @@ static void add_run(struct trace *trace, const struct kw_span *span, uint64_t wa
 	}
 }
 
-/* Returns 1 + the latency, or 0 if its start was not seen. */
+/* Returns 1 + the latency, or 0 if the start of the wait is unknown. */
 static uint64_t add_wait(struct trace *trace, const struct trace_record *event,
 			 struct trace_work *work, uint64_t since)
 {
 	uint64_t ns;
 
-	if (!since || !(trace->held.latency & CLASS_BIT(work->row.class)))
+	if (!since || !(trace->available.latency & CLASS_BIT(work->row.class)))
 		return 0;
 	ns = ledger_duration(&event->cpu->ledger, (int64_t)(event->now.wall - since));
-	series_add_wait(series_at(&work->latencies), since, ns, false);
+	series_add_wait(&work->latencies, since, ns, false);
 	return 1 + ns;
 }
 
@@ -60,7 +50,7 @@ void trace_irq(struct trace *trace, const struct trace_record *event)
 	struct trace_cpu *cpu = event->cpu;
 	struct kw_span span;
 
-	blame_owner_changes(trace, cpu);
+	trace_owner_changes(trace, cpu);
 	if (point->role == ROLE_IRQ_ENTRY || point->role == ROLE_VECTOR_ENTRY) {
 		const char *name = point->vector
 					   ?: names_add(&trace->sideband->names,
@@ -72,7 +62,7 @@ void trace_irq(struct trace *trace, const struct trace_record *event)
 				->index);
 	} else if (ledger_irq_exit(&cpu->ledger, cpu->now, id, &span)) {
 		add_run(trace, &span, 0);
-		trace->works[span.row]->runtimes->unhandled += !point->vector && !event->value;
+		trace->works[span.row]->runtimes.unhandled += !point->vector && !event->value;
 	}
 }
 
@@ -92,7 +82,7 @@ void trace_softirq(struct trace *trace, const struct trace_record *event)
 	if (!cpu->softirqs[vec])
 		cpu->softirqs[vec] = trace_work(
 			trace, (struct work_key){ vec, softirq_name(vec), cpu->id, CLASS_SOFTIRQ });
-	blame_owner_changes(trace, cpu);
+	trace_owner_changes(trace, cpu);
 	if (event->point->role == ROLE_SOFTIRQ_EXIT) {
 		cpu->softirq_ended = true;
 		if (!ledger_softirq_exit(&cpu->ledger, event->now, vec, &span))
@@ -103,63 +93,89 @@ void trace_softirq(struct trace *trace, const struct trace_record *event)
 	}
 	waited = add_wait(trace, event, cpu->softirqs[vec], cpu->raised[vec]);
 	cpu->raised[vec] = 0;
-	if (trace->held.runtime & CLASS_BIT(CLASS_SOFTIRQ)) {
+	if (trace->available.runtime & CLASS_BIT(CLASS_SOFTIRQ)) {
 		ledger_softirq_enter(&cpu->ledger, event->now, vec);
 		cpu->ledger.softirq_frame.waited = waited;
 	}
 }
 
-static struct stamp *find_stamp(const struct trace *trace, uint64_t item)
+static struct enqueue *find_enqueue(const struct trace *trace, uint64_t item)
 {
-	struct stamp *stamp;
+	struct enqueue *enqueue;
 
-	HASH_FIND(hh, trace->stamps, &item, sizeof(item), stamp);
-	return stamp;
+	HASH_FIND(hh, trace->enqueues, &item, sizeof(item), enqueue);
+	return enqueue;
 }
 
-static void put_stamp(struct trace *trace, const struct trace_record *event)
+/* If some CPUs were not traced, a start with no enqueue proves nothing. */
+static bool start_may_be_due(const struct trace *trace, const struct enqueue *enqueue, uint64_t now)
 {
-	struct stamp *stamp = find_stamp(trace, event->subject);
+	return !measured_is_missing(&trace->available, MISSING_OTHER_CPUS) &&
+	       (!enqueue->started || now < enqueue->started_ns + MAX_RESTART_NS);
+}
 
-	if (stamp) {
-		stamp->doubled = !stamp->function;
-	} else {
-		stamp = mem_alloc(1, sizeof(*stamp));
-		stamp->item = event->subject;
-		HASH_ADD(hh, trace->stamps, item, sizeof(stamp->item), stamp);
+static void queue_item(struct trace *trace, const struct trace_record *event)
+{
+	struct enqueue *enqueue = find_enqueue(trace, event->subject);
+
+	if (!enqueue) {
+		enqueue = mem_alloc(1, sizeof(*enqueue));
+		enqueue->item = event->subject;
+		HASH_ADD(hh, trace->enqueues, item, sizeof(enqueue->item), enqueue);
 	}
-	stamp->function = 0;
-	stamp->queued = event->now.wall;
-	stamp->queue = *event->name ? names_add(&trace->sideband->names, event->name) : NULL;
+	enqueue->function = event->value;
+	enqueue->queue = *event->name ? names_add(&trace->sideband->names, event->name) : NULL;
+	enqueue->earlier_ns =
+		start_may_be_due(trace, enqueue, event->now.wall) ? enqueue->queued_ns : 0;
+	enqueue->queued_ns = event->now.wall;
+	enqueue->started = NULL;
 }
 
-/* Of two stamps the later stands, and stays for a second start of the same function. */
-static struct stamp take_stamp(struct trace *trace, const struct trace_record *event)
+/* Moves the previous start's wait back to the earlier enqueue, unless its window has ended. */
+static void correct_wait(struct trace *trace, const struct enqueue *enqueue)
 {
-	struct stamp *stamp = find_stamp(trace, event->subject), taken = { 0 };
+	struct kw_series *waits = &enqueue->started->latencies;
+	uint64_t counted_ns = enqueue->started_ns - enqueue->queued_ns;
 
-	if (!stamp)
-		return taken;
-	if (trace_is_whole_since(trace, stamp->queued) &&
-	    (!stamp->function || stamp->function == event->value))
-		taken = *stamp;
-	if (stamp->doubled) {
-		stamp->doubled = false;
-		stamp->function = event->value;
-	} else {
-		HASH_DEL(trace->stamps, stamp);
-		free(stamp);
+	if (!waits->tally.count ||
+	    enqueue->started_ns < MAX(trace->window->start_ns, enqueue->queued_ns) ||
+	    enqueue->earlier_ns > enqueue->queued_ns ||
+	    !trace_is_complete_since(trace, enqueue->earlier_ns))
+		return;
+	waits->buckets[bucket_of(counted_ns)]--;
+	waits->tally.count--;
+	waits->tally.total -= counted_ns;
+	series_add_wait(waits, enqueue->earlier_ns, enqueue->started_ns - enqueue->earlier_ns,
+			false);
+}
+
+/* Returns the row of an item that starts. Sets `*queued_ns` only if the enqueue is known. */
+static struct trace_work *dequeue_item(struct trace *trace, const struct trace_record *event,
+				       uint64_t *queued_ns)
+{
+	struct enqueue *enqueue = find_enqueue(trace, event->subject);
+	struct work_key key = { event->value, NULL, event->cpu->id, CLASS_WORKQUEUE };
+
+	/* Another function means that a cancelled item's address was reused. */
+	if (!enqueue || (enqueue->function && enqueue->function != event->value) ||
+	    !trace_is_complete_since(trace, enqueue->queued_ns))
+		return trace_work(trace, key);
+	key.text = enqueue->queue;
+	*queued_ns = enqueue->queued_ns;
+	if (enqueue->earlier_ns && !enqueue->started) {
+		enqueue->function = event->value;
+		enqueue->started_ns = event->now.wall;
+		return enqueue->started = trace_work(trace, key);
 	}
-	return taken;
-}
-
-void trace_release_stamps(struct trace *trace)
-{
-	hash_free(trace->stamps, free);
+	if (enqueue->started)
+		correct_wait(trace, enqueue);
+	HASH_DEL(trace->enqueues, enqueue);
+	free(enqueue);
+	return trace_work(trace, key);
 }
 
 /* An item is timed on the clock of its worker or, for a BH queue, of the softirq around it. */
-static struct item *item_on(const struct trace_record *event, uint64_t *clock)
+static struct running_item *current_item(const struct trace_record *event, uint64_t *clock)
 {
 	struct trace_cpu *cpu = event->cpu;
 
@@ -173,14 +189,12 @@ static struct item *item_on(const struct trace_record *event, uint64_t *clock)
 
 static void start_item(struct trace *trace, const struct trace_record *event)
 {
-	struct stamp stamp = take_stamp(trace, event);
-	struct trace_work *work =
-		trace_work(trace, (struct work_key){ event->value, stamp.queue, event->cpu->id,
-						     CLASS_WORKQUEUE });
-	uint64_t waited = add_wait(trace, event, work, stamp.queued), clock;
-	struct item *item = item_on(event, &clock);
+	uint64_t queued_ns = 0, clock;
+	struct trace_work *work = dequeue_item(trace, event, &queued_ns);
+	uint64_t waited = add_wait(trace, event, work, queued_ns);
+	struct running_item *item = current_item(event, &clock);
 
-	if (item && (trace->held.runtime & CLASS_BIT(CLASS_WORKQUEUE))) {
+	if (item && (trace->available.runtime & CLASS_BIT(CLASS_WORKQUEUE))) {
 		work_frame_begin(&event->cpu->ledger, &item->frame, event->now.wall, clock,
 				 1 + work->index);
 		item->waited = waited;
@@ -192,7 +206,7 @@ static void end_item(struct trace *trace, const struct trace_record *event)
 	struct trace_cpu *cpu = event->cpu;
 	struct kw_span span;
 	uint64_t clock;
-	struct item *item = item_on(event, &clock);
+	struct running_item *item = current_item(event, &clock);
 
 	if (!item || !work_frame_end(&cpu->ledger, &item->frame,
 				     MAX(event->now.wall, item->frame.start), clock, &span))
@@ -211,9 +225,9 @@ void trace_work_item(struct trace *trace, const struct trace_record *event)
 	enum role role = event->point->role;
 
 	if (role == ROLE_WORK_QUEUE || role == ROLE_WORK_ACTIVATE) {
-		put_stamp(trace, event);
+		queue_item(trace, event);
 		return;
 	}
-	blame_owner_changes(trace, event->cpu);
+	trace_owner_changes(trace, event->cpu);
 	(role == ROLE_WORK_START ? start_item : end_item)(trace, event);
 }

@@ -12,7 +12,7 @@
 #include <unistd.h>
 
 #define TRACING_MAGIC "\x17\x08\x44tracing"
-#define LONGEST_FORMAT 16384
+#define MAX_FORMAT_BYTES 16384
 
 #define WORD "[A-Za-z_][A-Za-z0-9_]*"
 #define TYPE "(__(data|rel)_loc char\\[]|" WORD "( " WORD ")*( \\*)?)"
@@ -25,7 +25,7 @@ static const struct known {
 	const char *system;
 	const char *name;
 	enum role role;
-	const char *fields[FIELD_USES - 1]; /* from the subject on */
+	const char *fields[FIELD_USES - 1]; /* from FIELD_SUBJECT on */
 	const char *vector;
 } known[] = {
 	{ "irq", "irq_handler_entry", ROLE_IRQ_ENTRY, .fields = { "irq", "name" } },
@@ -33,7 +33,8 @@ static const struct known {
 	{ "irq", "softirq_raise", ROLE_SOFTIRQ_RAISE, .fields = { "vec" } },
 	{ "irq", "softirq_entry", ROLE_SOFTIRQ_ENTRY, .fields = { "vec" } },
 	{ "irq", "softirq_exit", ROLE_SOFTIRQ_EXIT, .fields = { "vec" } },
-	{ "workqueue", "workqueue_queue_work", ROLE_WORK_QUEUE, .fields = { "work", "workqueue" } },
+	{ "workqueue", "workqueue_queue_work", ROLE_WORK_QUEUE,
+	  .fields = { "work", "workqueue", "function" } },
 	{ "workqueue", "workqueue_activate_work", ROLE_WORK_ACTIVATE, .fields = { "work" } },
 	{ "workqueue", "workqueue_execute_start", ROLE_WORK_START,
 	  .fields = { "work", NULL, "function" } },
@@ -51,7 +52,7 @@ static const struct known {
 #undef X
 };
 
-_Static_assert(ARRAY_SIZE(known) <= 64, "each has a bit in `tried`");
+_Static_assert(ARRAY_SIZE(known) <= MAX_TRACEPOINTS, "each has an entry in struct tracepoints");
 
 static bool find_fields(struct tracepoint *point, const struct known *kind, struct tep_event *event)
 {
@@ -71,13 +72,13 @@ static bool find_fields(struct tracepoint *point, const struct known *kind, stru
 }
 
 /*
- * libtraceevent trusts its text, and a file's may be anything. So it gets only the lines before
- * "print fmt", and only if they are as plain as a kernel's. To be freed; or NULL.
+ * libtraceevent is not safe on hostile input, so it gets only the lines before "print fmt", and
+ * only if they match a strict pattern. Returns those lines, which the caller frees, or NULL.
  */
 static char *fields_of(struct bytes format)
 {
 	autofree char *text =
-		mem_check(strndup((const char *)format.at, MIN(format.left, LONGEST_FORMAT)));
+		mem_check(strndup((const char *)format.at, MIN(format.left, MAX_FORMAT_BYTES)));
 	regmatch_t match;
 	regex_t pattern;
 	bool is_plain;
@@ -96,14 +97,14 @@ static void parse_format(struct tracepoints *tracepoints, const struct known *ki
 	autofree char *text = fields_of(format);
 	struct tep_event *event = NULL;
 
-	tracepoints->tried |= 1ULL << (kind - known);
 	tep_set_loglevel(TEP_LOG_NONE);
 	if (text && !tep_parse_format(parser, &event, text, strlen(text), kind->system) &&
 	    find_fields(&point, kind, event)) {
 		point.id = event->id;
-		tracepoints->at = tracepoints->at ?: mem_alloc(ARRAY_SIZE(known), sizeof(point));
 		tracepoints->at[kind - known] = point;
+		tracepoints->usable++;
 	}
+	tracepoints->at[kind - known].parsed = true;
 	tep_free(parser);
 }
 
@@ -113,9 +114,8 @@ static void add_format(struct tracepoints *tracepoints, const char *system, stru
 		char first_line[64];
 		size_t length = snprintf(first_line, sizeof(first_line), "name: %s\n", kind->name);
 
-		if (!(tracepoints->tried >> (kind - known) & 1) &&
-		    strcmp(system, kind->system) == 0 && format.at && format.left > length &&
-		    memcmp(format.at, first_line, length) == 0)
+		if (!tracepoints->at[kind - known].parsed && strcmp(system, kind->system) == 0 &&
+		    format.at && format.left > length && memcmp(format.at, first_line, length) == 0)
 			parse_format(tracepoints, kind, format);
 	}
 }
@@ -141,7 +141,7 @@ void tracepoints_read(struct tracepoints *tracepoints, struct bytes data)
 		add_system(tracepoints, bytes_text(&data), &data);
 }
 
-/* The mount is in no place, and ends with its descriptor. */
+/* Uses a detached tracefs mount, which goes away with its descriptor. */
 void tracepoints_read_running(struct tracepoints *tracepoints)
 {
 	int setup = fsopen("tracefs", FSOPEN_CLOEXEC);
@@ -152,7 +152,7 @@ void tracepoints_read_running(struct tracepoints *tracepoints)
 	for (const struct known *kind = known; kind < known + ARRAY_SIZE(known); kind++) {
 		autofree char *path = mem_format("events/%s/%s/format", kind->system, kind->name);
 		int fd = openat(root, path, O_RDONLY | O_CLOEXEC);
-		char text[LONGEST_FORMAT];
+		char text[MAX_FORMAT_BYTES];
 		ssize_t size = read(fd, text, sizeof(text));
 
 		add_format(tracepoints, kind->system, bytes_of(text, MAX(size, 0)));
@@ -162,16 +162,11 @@ void tracepoints_read_running(struct tracepoints *tracepoints)
 	close(setup);
 }
 
-struct tracepoint *tracepoints_find(const struct tracepoints *tracepoints, uint64_t id)
+struct tracepoint *tracepoints_find(struct tracepoints *tracepoints, uint64_t id)
 {
-	for (size_t i = 0; tracepoints->at && i < ARRAY_SIZE(known); i++) {
+	for (size_t i = 0; i < ARRAY_SIZE(known); i++) {
 		if (tracepoints->at[i].name && tracepoints->at[i].id == id)
 			return &tracepoints->at[i];
 	}
 	return NULL;
-}
-
-void tracepoints_release(struct tracepoints *tracepoints)
-{
-	free(tracepoints->at);
 }

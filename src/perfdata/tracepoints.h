@@ -1,4 +1,4 @@
-/* The tracepoints that are paired, and where their format texts say that their fields are. */
+/* The tracepoints that kwork pairs, and the offsets of their fields, from their format files. */
 #pragma once
 
 #include "perfdata/field.h"
@@ -23,6 +23,7 @@ enum role {
 };
 
 #define ROLE_BIT(role) (1U << (role))
+#define MAX_TRACEPOINTS 40
 
 /* What a field is for. Each tracepoint has the first two, and some of the others. */
 enum field_use {
@@ -38,25 +39,25 @@ enum field_use {
 struct tracepoint {
 	const char *system;
 	const char *name;
-	const char *vector; /* for those of x86's system vectors */
+	const char *vector; /* the name of an x86 system vector; or NULL */
 	enum role role;
 	uint64_t id;
-	bool taken; /* by an event */
+	bool parsed; /* its format has been seen, even if that was unusable */
+	bool taken;  /* by an event of the file */
 	struct field fields[FIELD_USES];
 };
 
-/* One for each that kwork knows. Those that a file lacks have no name. */
+/* One entry for each tracepoint that kwork knows. Those that the file lacks have no name. */
 struct tracepoints {
-	struct tracepoint *at;
-	uint64_t tried; /* a bit for each whose format has come */
+	struct tracepoint at[MAX_TRACEPOINTS];
+	size_t usable; /* how many have a name */
 };
 
-/* From perf's tracing data. */
+/* Reads the formats from perf's tracing data. */
 void tracepoints_read(struct tracepoints *tracepoints, struct bytes data);
 
-/* From the running kernel, which takes root. */
+/* Reads the formats from the running kernel, which needs root. */
 void tracepoints_read_running(struct tracepoints *tracepoints);
 
-/* Or NULL. */
-struct tracepoint *tracepoints_find(const struct tracepoints *tracepoints, uint64_t id);
-void tracepoints_release(struct tracepoints *tracepoints);
+/* Returns NULL if no known tracepoint has this id. */
+struct tracepoint *tracepoints_find(struct tracepoints *tracepoints, uint64_t id);
