@@ -53,7 +53,7 @@ static char *describe(void)
 
 	fputs("Where did the CPU go, and who made me wait?\n\nCommands:\n", out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->question);
+		fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
 	fputs("\nOptions:\vExamples:\n"
 	      "  kwork                on a terminal, the full screen of `kwork top'\n"
 	      "  kwork top -T 3\n"
@@ -98,10 +98,22 @@ static void fill_standard_descriptors(void)
 	}
 }
 
+static int run_command(const struct command *command, int argc, char **argv)
+{
+	autofree char *name = mem_format("kwork %s", command->name);
+	struct options options = command->defaults;
+	int status;
+
+	argv[0] = name; /* for argp's messages */
+	options_parse(&options, command->groups, command->doc, argc, argv);
+	status = command->run(&options);
+	options_release(&options);
+	return status;
+}
+
 int main(int argc, char **argv)
 {
 	autofree char *doc = describe();
-	autofree char *name = NULL;
 	const struct argp argp = { .options = early_options,
 				   .parser = find_command_word,
 				   .args_doc = "[COMMAND] [OPTION...] [-- CMD [ARG...]]",
@@ -116,9 +128,7 @@ int main(int argc, char **argv)
 	argp_err_exit_status = EXIT_USAGE;
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &at);
 	command = at < argc ? command_named(argv[at]) : &command_top;
-	name = mem_format("kwork %s", command->name);
 	if (at < argc)
 		memmove(&argv[at], &argv[at + 1], (argc-- - at) * sizeof(*argv));
-	argv[0] = name;
-	return command->run(argc, argv);
+	return run_command(command, argc, argv);
 }

@@ -1,62 +1,30 @@
 /* kwork blame: who held the CPU while each task waited. */
 #include "cmd/command.h"
-#include "cmd/options/column_keys.h"
 #include "cmd/run/run.h"
 #include "model/group.h"
 #include "util/log.h"
 
 #define MAX_PAIRS (1UL << 22)
 
-enum {
-	OPTION_MIN = 0x100,
-	OPTION_MAX_PAIRS,
-};
-
-static const struct argp_option own[] = {
-	{ "min", OPTION_MIN, "TIME", 0, "Split the waits of at least TIME; 100us by default", 0 },
-	{ "max-pairs", OPTION_MAX_PAIRS, "N", 0, "Pairs of victim and culprit in 100 ms", 0 },
+static const struct option_spec specs[] = {
+	{ "min", 0, "TIME", "Split the waits of at least TIME; 100us by default",
+	  OPT_CALL(options_set_min) },
+	{ "max-pairs", 0, "N", "Pairs of victim and culprit in 100 ms",
+	  OPT_U32(live.limits.pairs, 1, MAX_PAIRS) },
 	{ 0 },
 };
 
-static error_t parse_own(int key, char *arg, struct argp_state *state)
-{
-	struct options *options = state->input;
-	struct query *query = &options->query;
-
-	options->min_is_chosen |= key == OPTION_MIN;
-	if (key == OPTION_MIN)
-		query->blame_min_ns = option_time("--min", arg, 0);
-	else if (key == ARGP_KEY_END && !options->min_is_chosen && !options->files.paths)
-		query->blame_min_ns = DEFAULT_BLAME_MIN_NS;
-	else if (key == OPTION_MAX_PAIRS)
-		options->live.limits.pairs = option_number("--max-pairs", arg, 1, MAX_PAIRS);
-	else
-		return ARGP_ERR_UNKNOWN;
-	return 0;
-}
-
-static const struct argp own_options = { .options = own, .parser = parse_own };
-
-static const struct argp_child children[] = {
-	{ &window_options, 0, "When to measure (by default, until a signal):", 1 },
-	{ &input_options, 0, "Or read files:", 2 },
-	{ &filter_options, 0, "The victims (by default all, or CMD and its descendants):", 3 },
-	{ &name_options, 0, NULL, 4 },
-	{ &own_options, 0, NULL, 5 },
-	{ &table_options, 0, "Rows and columns (--by groups both sides):", 6 },
-	{ &output_options, 0, "Output:", 7 },
-	{ &limit_options, 0, "Room in the kernel's tables (a report says when it ran out):", 8 },
+static const struct option_group groups[] = {
+	{ &window_options, WINDOW_HEADING },
+	{ &input_options, INPUT_HEADING },
+	{ &filter_options, "The victims (by default all, or CMD and its descendants):" },
+	{ &name_options, NULL },
+	{ OWN_OPTIONS(specs), NULL },
+	{ &table_options, "Rows and columns (--by groups both sides):" },
+	{ &output_options, "Output:" },
+	{ &limit_options, LIMIT_HEADING },
 	{ 0 },
 };
-
-static const char doc[] =
-	"Split each long wait for a CPU among the tasks, interrupts, work items and quotas that "
-	"caused it.\v"
-	"Examples:\n"
-	"  kwork blame -T 5                     the tasks that waited most, and why\n"
-	"  kwork blame -T 5 -p 1234 --min 1ms   one process's waits of 1 ms or more\n"
-	"  kwork blame -T 5 --by cgroup         which container hurts which\n"
-	"  kwork blame --by comm -- make -j     a build, program by program";
 
 static void check(const struct options *options)
 {
@@ -75,23 +43,35 @@ static void check(const struct options *options)
 	options_check_fields(options);
 }
 
-static int run_blame(int argc, char **argv)
+static int run_blame(struct options *options)
 {
-	struct options options = { .view.report = REPORT_BLAME };
-	struct query *query = &options.query;
+	struct query *query = &options->query;
 
-	options_parse(&options, children, doc, argc, argv);
-	check(&options);
-	options.filter.classes = CLASS_BIT(CLASS_TASK);
+	check(options);
+	options->filter.classes = CLASS_BIT(CLASS_TASK);
 	query->latency = CLASS_BIT(CLASS_TASK);
 	query->sections |= SECTION(BLAME);
-	query->blame_min_is_chosen = options.min_is_chosen;
-	query->by = options.view.by;
-	query->keys = options.cgroup ? BY(CGROUP) : options.view.by & BY(CGROUP);
-	column_keys_add(&options);
-	if (options.workload && !options_pick_tasks(&options) && !options.filter.name)
-		options.live.descendants = DESCENDANTS_ALONE;
-	return run(&options);
+	query->blame_min_ns = options_min_ns(options, DEFAULT_BLAME_MIN_NS);
+	query->blame_min_is_chosen = options->min_is_chosen;
+	query->by = options->view.by;
+	query->keys = options->cgroup ? BY(CGROUP) : options->view.by & BY(CGROUP);
+	options_add_column_keys(options);
+	if (options->workload && !options_pick_tasks(options) && !options->filter.name)
+		options->live.descendants = DESCENDANTS_ALONE;
+	return run(options);
 }
 
-const struct command command_blame = { "blame", "Who made this task wait?", run_blame };
+const struct command command_blame = {
+	.name = "blame",
+	.summary = "Who made this task wait?",
+	.doc = "Split each long wait for a CPU among the tasks, interrupts, work items and quotas that "
+	       "caused it.\v"
+	       "Examples:\n"
+	       "  kwork blame -T 5                     the tasks that waited most, and why\n"
+	       "  kwork blame -T 5 -p 1234 --min 1ms   one process's waits of 1 ms or more\n"
+	       "  kwork blame -T 5 --by cgroup         which container hurts which\n"
+	       "  kwork blame --by comm -- make -j     a build, program by program",
+	.groups = groups,
+	.defaults.view.report = REPORT_BLAME,
+	.run = run_blame,
+};

@@ -10,45 +10,26 @@
 #include "json/put.h"
 #include "json/window.h"
 
+#include <errno.h>
 #include <string.h>
 
-enum {
-	OPTION_JSON = 0x100
-};
-
-static const struct argp_option own[] = {
-	{ "json", OPTION_JSON, NULL, 0, "A line of JSON for each finding", 0 },
+static const struct option_spec specs[] = {
+	{ "json", 0, NULL, "A line of JSON for each finding", OPT_TRUE(json_findings) },
 	{ 0 },
 };
 
-static error_t parse_own(int key, char *arg, struct argp_state *state)
-{
-	if (key != OPTION_JSON)
-		return ARGP_ERR_UNKNOWN;
-	((struct options *)state->input)->view.format = &format_json;
-	return 0;
-}
-
-static const struct argp own_options = { .options = own, .parser = parse_own };
-static const struct argp_child children[] = { { &own_options, 0, NULL, 1 }, { 0 } };
-
-static const char doc[] =
-	"Say what this machine allows, which commands work and the fix for each that does not, and "
-	"hold a few results against the kernel's own counters. The status is 1 if anything fails.\v"
-	"Examples:\n"
-	"  kwork check\n"
-	"  kwork check --json | jq 'select(.verdict != \"ok\")'";
+static const struct option_group groups[] = { { OWN_OPTIONS(specs), NULL }, { 0 } };
 
 static const char *const verdicts[] = { "ok", "limited", "failed" };
 
 static void print_json(const struct finding *finding)
 {
-	static const char *const groups[FINDING_GROUPS] = { "machine", "commands", "answers" };
+	static const char *const keys[FINDING_GROUPS] = { "machine", "commands", "answers" };
 	struct json_object *line = json_new_object();
 
 	json_put_number(line, "schema", JSON_SCHEMA);
 	json_put_text(line, "type", "finding");
-	json_put_text(line, "section", groups[finding->group]);
+	json_put_text(line, "section", keys[finding->group]);
 	json_put_text(line, "topic", finding->topic);
 	json_put_text(line, "verdict", verdicts[finding->verdict]);
 	json_put_text(line, "text", finding->text);
@@ -87,27 +68,35 @@ static void print(const struct findings *findings, bool json)
 	}
 }
 
-static int run_check(int argc, char **argv)
+static int run_check(struct options *options)
 {
-	struct options options = { .takes_no_command = true };
 	struct findings findings = { 0 };
 	struct perf_events faults = { 0 };
 	bool failed = false;
 
-	options_parse(&options, children, doc, argc, argv);
-	if (run_prepare(&options))
+	if (run_prepare(options))
 		return EXIT_FAILURE;
-	options_choose_events(&options);
+	options_choose_events(options);
 	perf_events_parse(&faults, "page-faults/period=1/");
-	facts_find(&findings, options.live.perf_events.at);
+	facts_find(&findings, options->live.perf_events.at);
 	trials_run(&findings, &faults);
 	findings_add(&findings, FINDING_COMMANDS, "diff, -i", VERDICT_FINE, "need none of this");
-	print(&findings, options.view.format);
+	print(&findings, options->json_findings);
 	for (size_t i = 0; i < findings.count; i++)
 		failed |= findings.at[i].verdict == VERDICT_FAILED;
 	findings_release(&findings);
-	return output_close(&options, fflush(stdout) ? -errno : 0) || failed;
+	return output_close(options, fflush(stdout) ? -errno : 0) || failed;
 }
 
-const struct command command_check = { "check", "What works here, and are the numbers right?",
-				       run_check };
+const struct command command_check = {
+	.name = "check",
+	.summary = "What works here, and are the numbers right?",
+	.doc = "Say what this machine allows, which commands work and the fix for each that does not, and "
+	       "hold a few results against the kernel's own counters. The status is 1 if anything fails.\v"
+	       "Examples:\n"
+	       "  kwork check\n"
+	       "  kwork check --json | jq 'select(.verdict != \"ok\")'",
+	.groups = groups,
+	.defaults.takes_no_command = true,
+	.run = run_check,
+};

@@ -10,51 +10,24 @@
 #include <stdlib.h>
 #include <string.h>
 
-enum {
-	OPTION_SCALE = 0x100,
-	OPTION_NO_SCALE,
-};
-
-static const struct argp_option own[] = {
-	{ "entries", 'E', "N", 0, "The number of rows in each table; 0 is all", 0 },
-	{ "scale", OPTION_SCALE, NULL, 0,
+static const struct option_spec specs[] = {
+	{ "entries", 'E', "N", "The number of rows in each table; 0 is all",
+	  OPT_CALL(options_set_entries) },
+	{ "scale", 0, NULL,
 	  "Scale BEFORE to the length of AFTER; the default, unless each is the whole run of a command",
-	  0 },
-	{ "no-scale", OPTION_NO_SCALE, NULL, 0, "Compare the totals as they are", 0 },
+	  OPT_INT(scale, 1) },
+	{ "no-scale", 0, NULL, "Compare the totals as they are", OPT_INT(scale, -1) },
 	{ 0 },
 };
 
-static error_t parse_own(int key, char *arg, struct argp_state *state)
-{
-	struct options *options = state->input;
-
-	if (key == 'E')
-		options->view.entries = option_entries(arg);
-	else if (key == OPTION_SCALE || key == OPTION_NO_SCALE)
-		options->scale = key == OPTION_SCALE ? 1 : -1;
-	else
-		return ARGP_ERR_UNKNOWN;
-	return 0;
-}
-
-static const struct argp own_options = { .options = own, .parser = parse_own };
-
-static const struct argp_child children[] = {
-	{ &input_options, 0, "What to compare (two files, or one with --time twice):", 1 },
-	{ &filter_options, 0, "On both sides, only:", 2 },
-	{ &name_options, 0, NULL, 3 },
-	{ &output_options, 0, "Output:", 4 },
-	{ &own_options, 0, NULL, 5 },
+static const struct option_group groups[] = {
+	{ &input_options, "What to compare (two files, or one with --time twice):" },
+	{ &filter_options, "On both sides, only:" },
+	{ &name_options, NULL },
+	{ &output_options, "Output:" },
+	{ OWN_OPTIONS(specs), NULL },
 	{ 0 },
 };
-
-static const char doc[] =
-	"Compare the profile, CPU time, work, tasks, waits and blame of two recordings, with the "
-	"largest change first.\v"
-	"Examples:\n"
-	"  kwork diff good.kwork bad.kwork\n"
-	"  kwork diff out.kwork --time 11:50,11:55 --time 12:00,12:05\n"
-	"  kwork diff old.kwork new.kwork -o diff.html     a differential flame graph";
 
 static void check(const struct options *options)
 {
@@ -152,19 +125,27 @@ static int compare(struct options *options, struct diff *diff)
 	return print(options, diff);
 }
 
-static int run_diff(int argc, char **argv)
+static int run_diff(struct options *options)
 {
-	struct options options = { .view.report = REPORT_DIFF };
 	struct diff diff = { 0 };
 	int status;
 
-	options_parse(&options, children, doc, argc, argv);
-	check(&options);
-	status = output_is_safe(&options) ? run_prepare(&options) ?: compare(&options, &diff)
-					  : EXIT_FAILURE;
+	check(options);
+	status = run_prepare(options) ?: compare(options, &diff);
 	diff_release(&diff);
-	options_release(&options);
 	return status;
 }
 
-const struct command command_diff = { "diff", "What changed between two recordings?", run_diff };
+const struct command command_diff = {
+	.name = "diff",
+	.summary = "What changed between two recordings?",
+	.doc = "Compare the profile, CPU time, work, tasks, waits and blame of two recordings, with the "
+	       "largest change first.\v"
+	       "Examples:\n"
+	       "  kwork diff good.kwork bad.kwork\n"
+	       "  kwork diff out.kwork --time 11:50,11:55 --time 12:00,12:05\n"
+	       "  kwork diff old.kwork new.kwork -o diff.html     a differential flame graph",
+	.groups = groups,
+	.defaults.view.report = REPORT_DIFF,
+	.run = run_diff,
+};

@@ -6,75 +6,37 @@
 
 #include <unistd.h>
 
-enum {
-	OPTION_NAME = 0x100,
-	OPTION_LIVE,
-};
+#define DEFAULT_CHAIN_THRESHOLD 0.5
 
-/* -n is perf report's here. */
-static const struct argp_option target[] = {
-	{ "name", OPTION_NAME, "NAME", 0, "Samples in the work or task of this name or glob", 0 },
-	{ "all-cpus", 'a', NULL, 0, "The whole system, also while a command runs", 0 },
+/* --name has no letter here, because -n is perf report's --show-nr-samples. */
+static const struct option_spec target[] = {
+	{ "name", 0, "NAME", "Samples in the work or task of this name or glob",
+	  OPT_TEXT(filter.name) },
+	{ "all-cpus", 'a', NULL, "The whole system, also while a command runs",
+	  OPT_TRUE(all_cpus) },
 	{ 0 },
 };
 
-static error_t parse_target(int key, char *arg, struct argp_state *state)
-{
-	struct options *options = state->input;
-
-	if (key == OPTION_NAME)
-		options->filter.name = arg;
-	else if (key == 'a')
-		options->all_cpus = true;
-	else
-		return ARGP_ERR_UNKNOWN;
-	return 0;
-}
-
-static const struct argp target_options = { .options = target, .parser = parse_target };
-
-static const struct argp_option live[] = {
-	{ "live", OPTION_LIVE, NULL, 0, "A full screen, as in perf top; -d sets its interval", 0 },
-	{ "zero", 'z', NULL, 0, "There, forget at each refresh instead of decaying", 0 },
+static const struct option_spec live[] = {
+	{ "live", 0, NULL, "A full screen, as in perf top; -d sets its interval",
+	  OPT_TRUE(full_screen) },
+	{ "zero", 'z', NULL, "There, forget at each refresh instead of decaying", OPT_TRUE(zero) },
 	{ 0 },
 };
 
-static error_t parse_live(int key, char *arg, struct argp_state *state)
-{
-	struct options *options = state->input;
-
-	options->full_screen |= key == OPTION_LIVE;
-	options->zero |= key == 'z';
-	return key == OPTION_LIVE || key == 'z' ? 0 : ARGP_ERR_UNKNOWN;
-}
-
-static const struct argp live_options = { .options = live, .parser = parse_live };
-
-static const struct argp_child children[] = {
-	{ &window_options, 0, "When to measure (by default, until a signal):", 1 },
-	{ &input_options, 0, "Or read files:", 2 },
-	{ &filter_options, 0,
-	  "What to measure (by default the system, or CMD and its descendants):", 3 },
-	{ &target_options, 0, NULL, 4 },
-	{ &sample_options, 0, "Sampling:", 5 },
-	{ &unwind_options, 0, NULL, 5 },
-	{ &hist_options, 0, "Rows and columns:", 6 },
-	{ &output_options, 0, "Output:", 7 },
-	{ &live_options, 0, NULL, 7 },
-	{ &limit_options, 0, "Room in the kernel's other tables, for contexts:", 8 },
+static const struct option_group groups[] = {
+	{ &window_options, WINDOW_HEADING },
+	{ &input_options, INPUT_HEADING },
+	{ &filter_options, "What to measure (by default the system, or CMD and its descendants):" },
+	{ OWN_OPTIONS(target), NULL },
+	{ &sample_options, "Sampling:" },
+	{ &unwind_options, NULL },
+	{ &hist_options, "Rows and columns:" },
+	{ &output_options, "Output:" },
+	{ OWN_OPTIONS(live), NULL },
+	{ &limit_options, "Room in the kernel's other tables, for contexts:" },
 	{ 0 },
 };
-
-static const char doc[] =
-	"Sample stacks, count them in the kernel, and report them as `perf report' does.\v"
-	"Examples:\n"
-	"  kwork profile -T 5                           the system's hottest functions\n"
-	"  kwork profile --live                         the same on a full screen\n"
-	"  kwork profile -g -- make                     a command, with call graphs\n"
-	"  kwork profile -p 1234 -T 10 -o flame.html    a flame graph of one process\n"
-	"  kwork profile -T 5 -s context,symbol         what each sample interrupted\n"
-	"  kwork profile -T 5 -k softirq --name NET_RX  inside one softirq\n"
-	"  kwork profile -e '{cpu-clock,page-faults}' -n -- ./program";
 
 static void check_classes(const struct options *options)
 {
@@ -140,22 +102,34 @@ static void repeat_plainly(struct options *options)
 	check_view(options);
 }
 
-static int run_profile(int argc, char **argv)
+static int run_profile(struct options *options)
 {
-	struct options options = { .view.report = REPORT_PROFILE,
-				   .query.sections = SECTION(PROFILE) };
-
-	options_parse(&options, children, doc, argc, argv);
-	check_classes(&options);
-	check_view(&options);
-	make_query(&options);
-	if (options.full_screen && screen_suits(&options))
-		return run_screen(&options, true);
-	if (options.full_screen)
-		repeat_plainly(&options);
-	else if (options.zero)
+	check_classes(options);
+	check_view(options);
+	make_query(options);
+	if (options->full_screen && screen_suits(options))
+		return run_screen(options, true);
+	if (options->full_screen)
+		repeat_plainly(options);
+	else if (options->zero)
 		log_usage_error("-z is for --live; with -I each report is of its own interval");
-	return run(&options);
+	return run(options);
 }
 
-const struct command command_profile = { "profile", "Which code is running?", run_profile };
+const struct command command_profile = {
+	.name = "profile",
+	.summary = "Which code is running?",
+	.doc = "Sample stacks, count them in the kernel, and report them as `perf report' does.\v"
+	       "Examples:\n"
+	       "  kwork profile -T 5                           the system's hottest functions\n"
+	       "  kwork profile --live                         the same on a full screen\n"
+	       "  kwork profile -g -- make                     a command, with call graphs\n"
+	       "  kwork profile -p 1234 -T 10 -o flame.html    a flame graph of one process\n"
+	       "  kwork profile -T 5 -s context,symbol         what each sample interrupted\n"
+	       "  kwork profile -T 5 -k softirq --name NET_RX  inside one softirq\n"
+	       "  kwork profile -e '{cpu-clock,page-faults}' -n -- ./program",
+	.groups = groups,
+	.defaults.view = { REPORT_PROFILE, .profile.chains.threshold = DEFAULT_CHAIN_THRESHOLD },
+	.defaults.query.sections = SECTION(PROFILE),
+	.run = run_profile,
+};

@@ -10,68 +10,38 @@
 #define DEFAULT_PATH "out.kwork"
 #define DEFAULT_FREQUENCY 999 /* off the beat of timers that run at round rates */
 
-enum {
-	OPTION_PROFILE = 0x100,
-	OPTION_BLAME,
-	OPTION_KEEP,
-	OPTION_PREVIOUS,
-};
-
-static const struct argp_option own[] = {
-	{ "profile", OPTION_PROFILE, NULL, 0,
-	  "Add sampled stacks, at 999 Hz unless -F says otherwise", 0 },
-	{ "call-graph", 'g', NULL, OPTION_ALIAS, NULL, 0 },
-	{ "blame", OPTION_BLAME, NULL, 0, "Add who made each task wait", 0 },
-	{ NULL, 0, NULL, 0, "The file:", 1 },
-	{ "output", 'o', "FILE", 0, DEFAULT_PATH " by default; - is standard output", 0 },
-	{ "keep", OPTION_KEEP, "TIME", 0, "Hold only about the last TIME on disk", 0 },
-	{ "previous", OPTION_PREVIOUS, "NAME", 0,
-	  "If the file exists and holds data, first rename it to NAME in its directory", 0 },
+static const struct option_spec contents[] = {
+	{ "profile", 0, NULL, "Add sampled stacks, at 999 Hz unless -F says otherwise",
+	  OPT_BITS(query.sections, SECTION(PROFILE)) },
+	{ "call-graph", 'g', OPT_ALIAS },
+	{ "blame", 0, NULL, "Add who made each task wait",
+	  OPT_BITS(query.sections, SECTION(BLAME)) },
 	{ 0 },
 };
 
-static error_t parse_own(int key, char *arg, struct argp_state *state)
-{
-	struct options *options = state->input;
-
-	if (key == OPTION_PROFILE || key == 'g')
-		options->query.sections |= SECTION(PROFILE);
-	else if (key == OPTION_BLAME)
-		options->query.sections |= SECTION(BLAME);
-	else if (key == OPTION_KEEP)
-		options->recorder.keep_ns = option_time("--keep", arg, NS_PER_MS);
-	else if (key == OPTION_PREVIOUS)
-		options->recorder.previous = arg;
-	else if (key == 'o')
-		options->recorder.path = strcmp(arg, "-") == 0 ? NULL : arg;
-	else
-		return ARGP_ERR_UNKNOWN;
-	return 0;
-}
-
-static const struct argp own_options = { .options = own, .parser = parse_own };
-
-static const struct argp_child children[] = {
-	{ &window_options, 0,
-	  "When to measure (by default until a signal, in intervals of 1 s):", 1 },
-	{ &input_options, 0, "Or read files:", 2 },
-	{ &filter_options, 0, "What to keep (by default, every class):", 3 },
-	{ &event_options, 0, NULL, 4 },
-	{ &own_options, 0, NULL, 5 },
-	{ &sample_options, 0, "Sampling, with --profile:", 6 },
-	{ &unwind_options, 0, NULL, 6 },
-	{ &limit_options, 0, "Room in the kernel's tables (a report says when it ran out):", 7 },
+static const struct option_spec destination[] = {
+	{ "output", 'o', "FILE", DEFAULT_PATH " by default; - is standard output",
+	  OPT_TEXT(recorder.path) },
+	{ "keep", 0, "TIME", "Hold only about the last TIME on disk",
+	  OPT_TIME(recorder.keep_ns, NS_PER_MS) },
+	{ "previous", 0, "NAME",
+	  "If the file exists and holds data, first rename it to NAME in its directory",
+	  OPT_TEXT(recorder.previous) },
 	{ 0 },
 };
 
-static const char doc[] =
-	"Write each interval's totals and the slowest trace events to a file, which every command "
-	"reads with -i, on any machine.\v"
-	"Examples:\n"
-	"  kwork record -T 1m                       then: kwork top -i out.kwork\n"
-	"  kwork record --blame --keep 6h -o /var/log/flight.kwork\n"
-	"  kwork record --profile -o build.kwork -- make\n"
-	"  kwork record -i flight.kwork --time 12:00,12:05 -o ticket.kwork";
+static const struct option_group groups[] = {
+	{ &window_options, "When to measure (by default until a signal, in intervals of 1 s):" },
+	{ &input_options, INPUT_HEADING },
+	{ &filter_options, "What to keep (by default, every class):" },
+	{ &event_options, NULL },
+	{ OWN_OPTIONS(contents), NULL },
+	{ OWN_OPTIONS(destination), "The file:" },
+	{ &sample_options, "Sampling, with --profile:" },
+	{ &unwind_options, NULL },
+	{ &limit_options, LIMIT_HEADING },
+	{ 0 },
+};
 
 static void query_all(struct options *options, unsigned int classes)
 {
@@ -79,8 +49,7 @@ static void query_all(struct options *options, unsigned int classes)
 
 	query->runtime = query->events = classes;
 	query->latency = classes & ~CLASS_BIT(CLASS_IRQ);
-	query->keys |= BY(QUEUER);
-	query->keys |= BY(CGROUP);
+	query->keys |= BY(QUEUER) | BY(CGROUP);
 	query->blame_min_ns = MIN(query->events_min_ns, DEFAULT_BLAME_MIN_NS);
 	if (options->files.paths) {
 		query->optional = true;
@@ -111,22 +80,34 @@ static void check_file(const struct options *options)
 				file->previous);
 }
 
-static int run_record(int argc, char **argv)
+static int run_record(struct options *options)
 {
-	struct options options = { .records = true,
-				   .recorder.path = DEFAULT_PATH,
-				   .default_frequency = DEFAULT_FREQUENCY };
-
-	options_parse(&options, children, doc, argc, argv);
-	options.filter.classes = options.filter.classes ?: CLASSES_ALL;
-	options_check_tasks(&options);
-	if ((options.query.sections & SECTION(BLAME)) &&
-	    !(options.filter.classes & CLASS_BIT(CLASS_TASK)))
+	if (strcmp(options->recorder.path, "-") == 0)
+		options->recorder.path = NULL;
+	options->filter.classes = options->filter.classes ?: CLASSES_ALL;
+	options_check_tasks(options);
+	if ((options->query.sections & SECTION(BLAME)) &&
+	    !(options->filter.classes & CLASS_BIT(CLASS_TASK)))
 		log_usage_error("--blame is for the waits of tasks; add -k sched");
-	check_file(&options);
-	query_all(&options, options.filter.classes);
-	options.filter.classes = 0;
-	return run(&options);
+	check_file(options);
+	query_all(options, options->filter.classes);
+	options->filter.classes = 0;
+	return run(options);
 }
 
-const struct command command_record = { "record", "Keep all this in one small file.", run_record };
+const struct command command_record = {
+	.name = "record",
+	.summary = "Keep all this in one small file.",
+	.doc = "Write each interval's totals and the slowest trace events to a file, which every command "
+	       "reads with -i, on any machine.\v"
+	       "Examples:\n"
+	       "  kwork record -T 1m                       then: kwork top -i out.kwork\n"
+	       "  kwork record --blame --keep 6h -o /var/log/flight.kwork\n"
+	       "  kwork record --profile -o build.kwork -- make\n"
+	       "  kwork record -i flight.kwork --time 12:00,12:05 -o ticket.kwork",
+	.groups = groups,
+	.defaults = { .records = true,
+		      .recorder.path = DEFAULT_PATH,
+		      .default_frequency = DEFAULT_FREQUENCY },
+	.run = run_record,
+};

@@ -1,10 +1,21 @@
 /* kwork top: each CPU's time, and the tasks and work that took it. */
-#include "cmd/command.h"
 #include "cmd/totals.h"
 
-static const struct totals_command top = {
-	.report = REPORT_TOP,
-	.default_classes = CLASSES_ALL,
+static const struct option_group groups[] = {
+	{ &window_options, WINDOW_HEADING },
+	{ &input_options, INPUT_HEADING },
+	{ &filter_options, "What to measure:" },
+	{ &name_options, NULL },
+	{ &table_options, "Rows and columns:" },
+	{ &output_options, "Output:" },
+	{ &limit_options, LIMIT_HEADING },
+	{ &unwind_options, "The profiles of the full screen:" },
+	{ 0 },
+};
+
+const struct command command_top = {
+	.name = "top",
+	.summary = "Where is each CPU's time going?",
 	.doc = "Split each CPU's time into task, softirq, hard IRQ and idle, and list the tasks and "
 	       "the kernel work that took it. On a terminal this is a full screen, unless there is --stdio, --format, -o, -T or a command.\v"
 	       "Examples:\n"
@@ -13,11 +24,7 @@ static const struct totals_command top = {
 	       "  kwork top -I 1 -E 10 --stdio    the top ten, every second\n"
 	       "  kwork top -C 0-1 --by cgroup    which containers use two CPUs\n"
 	       "  kwork top --by comm -- make     a build, program by program",
+	.groups = groups,
+	.defaults.view.report = REPORT_TOP,
+	.run = totals_run,
 };
-
-static int run_top(int argc, char **argv)
-{
-	return totals_run(&top, argc, argv);
-}
-
-const struct command command_top = { "top", "Where is each CPU's time going?", run_top };

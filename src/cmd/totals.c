@@ -1,6 +1,5 @@
 #include "cmd/totals.h"
 
-#include "cmd/options/column_keys.h"
 #include "cmd/run/run.h"
 #include "cmd/run/screen.h"
 #include "model/group.h"
@@ -9,36 +8,33 @@
 
 #include <string.h>
 
-static const struct argp_child children[] = {
-	{ &window_options, 0, "When to measure (by default, until a signal):", 1 },
-	{ &input_options, 0, "Or read files:", 2 },
-	{ &filter_options, 0, "What to measure:", 3 },
-	{ &name_options, 0, NULL, 4 },
-	{ &table_options, 0, "Rows and columns:", 5 },
-	{ &output_options, 0, "Output:", 6 },
-	{ &limit_options, 0, "Room in the kernel's tables (a report says when it ran out):", 7 },
-	{ 0 },
+const struct option_group totals_groups[] = {
+	{ &window_options, WINDOW_HEADING },	 { &input_options, INPUT_HEADING },
+	{ &filter_options, "What to measure:" }, { &name_options, NULL },
+	{ &table_options, "Rows and columns:" }, { &output_options, "Output:" },
+	{ &limit_options, LIMIT_HEADING },	 { 0 },
 };
 
-static unsigned int implied_classes(const struct totals_command *command,
-				    const struct options *options)
+/* Without -k, the classes follow from --by and the task filters. */
+static unsigned int default_classes(const struct options *options)
 {
-	bool queues = options->view.by & BY_QUEUE_KEYS;
-	bool tasks = (options->view.by & BY_TASK_KEYS) || options_pick_tasks(options);
+	unsigned int implied = options->view.by & BY_QUEUE_KEYS ? CLASS_BIT(CLASS_WORKQUEUE) : 0;
 
-	if (command->report == REPORT_TOP)
-		return command->default_classes;
-	tasks &= command->report == REPORT_LATENCY;
-	return (queues ? CLASS_BIT(CLASS_WORKQUEUE) : 0) | (tasks ? CLASS_BIT(CLASS_TASK) : 0)
-		       ?: command->default_classes;
+	if (options->view.report == REPORT_TOP)
+		return CLASSES_ALL;
+	if (options->view.report == REPORT_RUNTIME)
+		return implied ?: CLASSES_WORK;
+	if ((options->view.by & BY_TASK_KEYS) || options_pick_tasks(options))
+		implied |= CLASS_BIT(CLASS_TASK);
+	return implied ?: CLASS_BIT(CLASS_SOFTIRQ) | CLASS_BIT(CLASS_WORKQUEUE);
 }
 
-static void choose_classes(const struct totals_command *command, struct options *options)
+static void choose_classes(struct options *options)
 {
-	unsigned int classes = options->filter.classes ?: implied_classes(command, options);
+	unsigned int classes = options->filter.classes ?: default_classes(options);
 	bool tasks = classes & CLASS_BIT(CLASS_TASK);
 
-	if (command->report == REPORT_LATENCY)
+	if (options->view.report == REPORT_LATENCY)
 		classes &= ~CLASS_BIT(CLASS_IRQ);
 	if (!classes)
 		log_usage_error("a hard IRQ has no latency, since no event marks its raising; use "
@@ -90,22 +86,13 @@ static void make_query(struct options *options)
 	query->tasks_by_cpu = group_sums_tasks_by_cpu(view->by);
 }
 
-int totals_run(const struct totals_command *command, int argc, char **argv)
+int totals_run(struct options *options)
 {
-	struct options options = { .view.report = command->report };
-	struct argp_child all[ARRAY_SIZE(children) + 1] = { 0 };
-
-	memcpy(all, children, sizeof(children));
-	if (command->report == REPORT_TOP)
-		all[ARRAY_SIZE(children) - 1] =
-			(struct argp_child){ &unwind_options, 0,
-					     "The profiles of the full screen:", 8 };
-	options_parse(&options, all, command->doc, argc, argv);
-	choose_classes(command, &options);
-	check_view(&options);
-	if (command->report == REPORT_TOP && screen_suits(&options))
-		return run_screen(&options, false);
-	make_query(&options);
-	column_keys_add(&options);
-	return run(&options);
+	choose_classes(options);
+	check_view(options);
+	if (options->view.report == REPORT_TOP && screen_suits(options))
+		return run_screen(options, false);
+	make_query(options);
+	options_add_column_keys(options);
+	return run(options);
 }

@@ -1,13 +1,8 @@
-/* What top, report and latency share: from their options to a request, and on to the result. */
+/* What top, report and latency share: their options, and the query that these make. */
 #pragma once
 
-#include "view/column.h"
+#include "cmd/command.h"
 
-struct totals_command {
-	enum report report;
-	unsigned int default_classes;
-	const char *doc; /* see options_parse() */
-};
+extern const struct option_group totals_groups[];
 
-/* Returns the exit status. */
-int totals_run(const struct totals_command *command, int argc, char **argv);
+int totals_run(struct options *options);

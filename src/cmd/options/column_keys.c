@@ -1,6 +1,5 @@
-#include "cmd/options/column_keys.h"
-
-#include "model/group.h"
+/* The dimensions that rows must keep for the chosen columns to have values. */
+#include "cmd/options/options.h"
 #include "util/mem.h"
 
 static unsigned int keys_of(const struct columns *columns, enum report report)
@@ -29,7 +28,7 @@ static unsigned int keys_that_fit(unsigned int by)
 }
 
 /* `all` leaves out the CPU, which would multiply the rows, and a file need not have the rest. */
-void column_keys_add(struct options *options)
+void options_add_column_keys(struct options *options)
 {
 	struct query *query = &options->query;
 	struct view *view = &options->view;

@@ -6,39 +6,6 @@
 #include <ctype.h>
 #include <string.h>
 
-#define DEFAULT_THRESHOLD 0.5
-
-enum {
-	OPTION_BY = 0x100,
-	OPTION_CHILDREN,
-	OPTION_NO_CHILDREN,
-	OPTION_TOTAL_PERIOD,
-	OPTION_PERCENT_LIMIT,
-	OPTION_SEPARATOR,
-	OPTION_GROUP,
-};
-
-static const struct argp_option hist[] = {
-	{ "sort", 's', "KEYS", 0,
-	  "What makes a row: comm, pid, tid, dso, symbol, srcline, cpu, cgroup, context, host", 0 },
-	{ "by", OPTION_BY, NULL, OPTION_ALIAS, NULL, 0 },
-	{ "call-graph", 'g', "TOKENS", OPTION_ARG_OPTIONAL,
-	  "Call graphs: graph, flat, fractal or folded; a threshold in percent, and a limit; caller "
-	  "or callee; function, address or srcline; percent, period or count",
-	  0 },
-	{ "children", OPTION_CHILDREN, NULL, 0, "Count samples for their callers too, as -g does",
-	  0 },
-	{ "no-children", OPTION_NO_CHILDREN, NULL, 0, "Do not", 0 },
-	{ "show-nr-samples", 'n', NULL, 0, "Add the number of samples", 0 },
-	{ "show-total-period", OPTION_TOTAL_PERIOD, NULL, 0, "Add the sum of their periods", 0 },
-	{ "entries", 'E', "N", 0, "The number of rows; 0 is all", 0 },
-	{ "percent-limit", OPTION_PERCENT_LIMIT, "PERCENT", 0, "Hide rows and branches below it",
-	  0 },
-	{ "field-separator", OPTION_SEPARATOR, "TEXT", 0, "Part the columns with it, unpadded", 0 },
-	{ "group", OPTION_GROUP, NULL, 0, "Show all events in one table", 0 },
-	{ 0 },
-};
-
 /* The words of --by in the other commands work too. Every report is sorted by overhead. */
 static void add_sort_key(const char *word, struct options *options)
 {
@@ -102,78 +69,54 @@ static void parse_chains(const char *tokens, struct options *options)
 	}
 }
 
-/* argp takes an optional argument only when it is attached. */
-static const char *attached_or_next(const char *arg, struct argp_state *state)
+static void set_percent_limit(const char *text, struct options *options)
 {
-	bool follows = !arg && state->next < state->argc && *state->argv[state->next] != '-';
+	struct hist_style *style = &options->view.profile;
 
-	return follows ? state->argv[state->next++] : arg;
+	style->chains.threshold = style->percent_limit = option_percent("--percent-limit", text);
 }
 
-static void settle(struct options *options)
+static void finish(struct options *options)
 {
 	struct hist_spec *spec = &options->view.profile.spec;
+	const char *separator = options->view.profile.separator;
 
-	if (!spec->nr_keys)
-		option_words("--sort", options->full_screen ? "dso,symbol" : "comm,dso,symbol",
-			     add_sort_key, options);
+	if (separator && (!*separator || strchr(separator, '.')))
+		log_usage_error("--field-separator: a point stands in for it inside values, so "
+				"it must be some other text");
+	if (!spec->nr_keys) {
+		if (!options->full_screen)
+			spec->keys[spec->nr_keys++] = DIM_COMM;
+		spec->keys[spec->nr_keys++] = DIM_DSO;
+		spec->keys[spec->nr_keys++] = DIM_SYMBOL;
+	}
 	spec->children = options->children ? options->children > 0 : options->chains;
 	spec->callers_first = options->callers_first ? options->callers_first > 0 : spec->children;
 }
 
-static bool parse_flag(int key, struct options *options)
-{
-	struct hist_style *style = &options->view.profile;
+static const struct option_spec specs[] = {
+	{ "sort", 's', "KEYS",
+	  "What makes a row: comm, pid, tid, dso, symbol, srcline, cpu, cgroup, context, host",
+	  OPT_WORDS(add_sort_key) },
+	{ "by", OPT_ALIAS },
+	{ "call-graph", 'g', "TOKENS",
+	  "Call graphs: graph, flat, fractal or folded; a threshold in percent, and a limit; caller "
+	  "or callee; function, address or srcline; percent, period or count",
+	  .argument_is_optional = true, OPT_CALL(parse_chains) },
+	{ "children", 0, NULL, "Count samples for their callers too, as -g does",
+	  OPT_INT(children, 1) },
+	{ "no-children", 0, NULL, "Do not", OPT_INT(children, -1) },
+	{ "show-nr-samples", 'n', NULL, "Add the number of samples",
+	  OPT_TRUE(view.profile.samples) },
+	{ "show-total-period", 0, NULL, "Add the sum of their periods",
+	  OPT_TRUE(view.profile.periods) },
+	{ "entries", 'E', "N", "The number of rows; 0 is all", OPT_CALL(options_set_entries) },
+	{ "percent-limit", 0, "PERCENT", "Hide rows and branches below it",
+	  OPT_CALL(set_percent_limit) },
+	{ "field-separator", 0, "TEXT", "Part the columns with it, unpadded",
+	  OPT_TEXT(view.profile.separator) },
+	{ "group", 0, NULL, "Show all events in one table", OPT_TRUE(view.profile.one_group) },
+	{ 0 },
+};
 
-	if (key == OPTION_CHILDREN || key == OPTION_NO_CHILDREN)
-		options->children = key == OPTION_CHILDREN ? 1 : -1;
-	else if (key == 'n')
-		style->samples = true;
-	else if (key == OPTION_TOTAL_PERIOD)
-		style->periods = true;
-	else if (key == OPTION_GROUP)
-		style->one_group = true;
-	else
-		return false;
-	return true;
-}
-
-static error_t parse_hist(int key, char *arg, struct argp_state *state)
-{
-	struct options *options = state->input;
-	struct hist_style *style = &options->view.profile;
-
-	switch (key) {
-	case ARGP_KEY_INIT:
-		style->chains.threshold = DEFAULT_THRESHOLD;
-		return 0;
-	case 's':
-	case OPTION_BY:
-		option_words("--sort", arg, add_sort_key, options);
-		return 0;
-	case 'g':
-		parse_chains(attached_or_next(arg, state), options);
-		return 0;
-	case 'E':
-		options->view.entries = option_entries(arg);
-		return 0;
-	case OPTION_PERCENT_LIMIT:
-		style->percent_limit = option_percent("--percent-limit", arg);
-		style->chains.threshold = style->percent_limit;
-		return 0;
-	case OPTION_SEPARATOR:
-		if (!*arg || strchr(arg, '.'))
-			log_usage_error(
-				"--field-separator: a point stands in for it inside values, so "
-				"it must be some other text");
-		style->separator = arg;
-		return 0;
-	case ARGP_KEY_END:
-		settle(options);
-		return 0;
-	default:
-		return parse_flag(key, options) ? 0 : ARGP_ERR_UNKNOWN;
-	}
-}
-
-const struct argp hist_options = { .options = hist, .parser = parse_hist };
+const struct option_set hist_options = { specs, finish };

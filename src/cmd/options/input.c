@@ -5,35 +5,12 @@
 #include "util/mem.h"
 #include "util/pool.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
-enum {
-	OPTION_TIME = 0x100,
-	OPTION_SYMFS,
-	OPTION_KALLSYMS,
-	OPTION_VMLINUX,
-	OPTION_BUILDID_DIR,
-};
-
-static const struct argp_option input[] = {
-	{ "input", 'i', "FILE", 0,
-	  "A recording, a perf.data or saved --json output; - is standard input. Several merge",
-	  0 },
-	{ "time", OPTION_TIME, "START,STOP", 0,
-	  "A part of it, in perf's seconds, as offsets (+1m,+2m) or by the clock (12:00,12:05 or 11:00Z,11:05Z); either may be empty",
-	  0 },
-	{ "jobs", 'j', "N", 0, "Threads for samples and symbols; one for each CPU by default", 0 },
-	{ "symfs", OPTION_SYMFS, "DIR", 0, "The root under which a perf.data's binaries are", 0 },
-	{ "kallsyms", OPTION_KALLSYMS, "FILE", 0, "Its kernel's symbols, as in /proc/kallsyms", 0 },
-	{ "vmlinux", OPTION_VMLINUX, "FILE", 0, "Or its kernel", 0 },
-	{ "buildid-dir", OPTION_BUILDID_DIR, "DIR", 0, "perf's build-id cache; ~/.debug by default",
-	  0 },
-	{ 0 },
-};
-
-void options_add_input(struct options *options, const char *path)
+void options_add_input(const char *path, struct options *options)
 {
 	options->files.paths =
 		mem_check(reallocarray(options->files.paths, options->nr_inputs + 2, sizeof(path)));
@@ -41,7 +18,7 @@ void options_add_input(struct options *options, const char *path)
 	options->files.paths[options->nr_inputs] = NULL;
 }
 
-static void add_span(struct options *options, const char *text)
+static void add_span(const char *text, struct options *options)
 {
 	size_t max = options->view.report == REPORT_DIFF ? ARRAY_SIZE(options->spans) : 1;
 	int err;
@@ -58,24 +35,34 @@ static void add_span(struct options *options, const char *text)
 			text);
 }
 
-static const char *readable(const char *option, const char *path, bool is_directory)
+static void set_jobs(const char *text, struct options *options)
+{
+	pool_set_threads(option_number("--jobs", text, 1, MAX_THREADS));
+}
+
+static void check_readable(const char *option, const char *path, bool is_directory)
 {
 	struct stat info;
 
+	if (!path)
+		return;
 	if (stat(path, &info) || access(path, is_directory ? X_OK : R_OK))
 		log_usage_error("%s: cannot open %s: %s", option, path, strerror(errno));
 	if (S_ISDIR(info.st_mode) != is_directory)
 		log_usage_error("%s: %s is %s directory", option, path,
 				is_directory ? "not a" : "a");
-	return path;
 }
 
-static void settle(struct options *options)
+static void finish(struct options *options)
 {
-	const struct symbol_paths *places = &options->files.symbols;
+	const struct symbol_paths *paths = &options->files.symbols;
 
+	check_readable("--symfs", paths->symfs, true);
+	check_readable("--kallsyms", paths->kallsyms, false);
+	check_readable("--vmlinux", paths->vmlinux, false);
+	check_readable("--buildid-dir", paths->cache, true);
 	if (!options->files.paths &&
-	    (places->symfs || places->kallsyms || places->vmlinux || places->cache))
+	    (paths->symfs || paths->kallsyms || paths->vmlinux || paths->cache))
 		log_usage_error(
 			"--symfs, --kallsyms, --vmlinux and --buildid-dir are for a perf.data; add -i FILE");
 	if (!options->files.paths && options->nr_spans)
@@ -93,29 +80,23 @@ static void settle(struct options *options)
 	options->filter.cgroup_may_be_short = options->cgroup && *options->cgroup != '/';
 }
 
-static error_t parse_input(int key, char *arg, struct argp_state *state)
-{
-	struct symbol_paths *places = &((struct options *)state->input)->files.symbols;
+static const struct option_spec specs[] = {
+	{ "input", 'i', "FILE",
+	  "A recording, a perf.data or saved --json output; - is standard input. Several merge",
+	  OPT_CALL(options_add_input) },
+	{ "time", 0, "START,STOP",
+	  "A part of it, in perf's seconds, as offsets (+1m,+2m) or by the clock (12:00,12:05 or 11:00Z,11:05Z); either may be empty",
+	  OPT_CALL(add_span) },
+	{ "jobs", 'j', "N", "Threads for samples and symbols; one for each CPU by default",
+	  OPT_CALL(set_jobs) },
+	{ "symfs", 0, "DIR", "The root under which a perf.data's binaries are",
+	  OPT_TEXT(files.symbols.symfs) },
+	{ "kallsyms", 0, "FILE", "Its kernel's symbols, as in /proc/kallsyms",
+	  OPT_TEXT(files.symbols.kallsyms) },
+	{ "vmlinux", 0, "FILE", "Or its kernel", OPT_TEXT(files.symbols.vmlinux) },
+	{ "buildid-dir", 0, "DIR", "perf's build-id cache; ~/.debug by default",
+	  OPT_TEXT(files.symbols.cache) },
+	{ 0 },
+};
 
-	if (key == 'i')
-		options_add_input(state->input, arg);
-	else if (key == OPTION_TIME)
-		add_span(state->input, arg);
-	else if (key == 'j')
-		pool_set_threads(option_number("--jobs", arg, 1, MAX_THREADS));
-	else if (key == OPTION_SYMFS)
-		places->symfs = readable("--symfs", arg, true);
-	else if (key == OPTION_KALLSYMS)
-		places->kallsyms = readable("--kallsyms", arg, false);
-	else if (key == OPTION_VMLINUX)
-		places->vmlinux = readable("--vmlinux", arg, false);
-	else if (key == OPTION_BUILDID_DIR)
-		places->cache = readable("--buildid-dir", arg, true);
-	else if (key == ARGP_KEY_END)
-		settle(state->input);
-	else
-		return ARGP_ERR_UNKNOWN;
-	return 0;
-}
-
-const struct argp input_options = { .options = input, .parser = parse_input };
+const struct option_set input_options = { specs, finish };

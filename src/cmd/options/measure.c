@@ -1,66 +1,32 @@
-/* The options that say when and what to measure, and how much room the kernel gets for it. */
+/* The options that say when and what to measure, and how large the kernel tables are. */
 #include "cmd/options/options.h"
-#include "util/log.h"
-#include "util/units.h"
 
-#define MIN_DURATION_NS NS_PER_MS
-#define MIN_INTERVAL_NS NS_PER_MS
-#define MIN_ENTRIES 1
 #define MAX_TASKS (1UL << 22) /* the kernel's own limit on pids */
 #define MAX_WORK (1UL << 20)
 #define MAX_QUEUED (1UL << 24)
 #define MAX_EVENTS (1UL << 22)
-#define DEFAULT_MIN_NS NS_PER_MS
+#define DEFAULT_EVENTS_MIN_NS NS_PER_MS
 #define MIN_MEMORY_MIB 16
 #define MAX_MEMORY_MIB (1 << 24)
 
-enum {
-	OPTION_CGROUP = 0x100,
-	OPTION_MAX_TASKS,
-	OPTION_MAX_WORK,
-	OPTION_MAX_QUEUED,
-	OPTION_MAX_MEMORY,
-	OPTION_MIN,
-	OPTION_MAX_EVENTS,
-};
-
-static const struct argp_option window[] = {
-	{ "duration", 'T', "TIME", 0, "Stop after TIME: 5, 1.5s, 200ms, 2m", 0 },
-	{ "interval", 'I', "TIME", 0, "Print one report for each interval", 0 },
-	{ "delay", 'd', NULL, OPTION_ALIAS, NULL, 0 },
+static const struct option_spec window[] = {
+	{ "duration", 'T', "TIME", "Stop after TIME: 5, 1.5s, 200ms, 2m",
+	  OPT_TIME(query.duration_ns, NS_PER_MS) },
+	{ "interval", 'I', "TIME", "Print one report for each interval",
+	  OPT_TIME(query.interval_ns, NS_PER_MS) },
+	{ "delay", 'd', OPT_ALIAS },
 	{ 0 },
 };
 
-static error_t parse_window(int key, char *arg, struct argp_state *state)
+static void finish_window(struct options *options)
 {
-	struct options *options = state->input;
-
-	if (key == 'T') {
-		options->query.duration_ns = option_time("--duration", arg, MIN_DURATION_NS);
-	} else if (key == 'I' || key == 'd') {
-		options->query.interval_ns = option_time("--interval", arg, MIN_INTERVAL_NS);
-		options->view.repeats = true;
-	} else {
-		return ARGP_ERR_UNKNOWN;
-	}
-	return 0;
+	options->view.repeats = options->query.interval_ns;
 }
 
-const struct argp window_options = { .options = window, .parser = parse_window };
+const struct option_set window_options = { window, finish_window };
 
 #define IN_HELP(class, name) name ", "
 #define IN_LIST(class, name) name,
-
-static const struct argp_option filter[] = {
-	{ "kwork", 'k', "LIST", 0, "Classes: " WORK_CLASSES(IN_HELP) "sched, all", 0 },
-	{ "cpu", 'C', "LIST", 0, "CPUs, like 0,2-5", 0 },
-	{ "pid", 'p', "LIST", 0, "The tasks of these processes", 0 },
-	{ "tid", 't', "LIST", 0, "These threads", 0 },
-	{ "cgroup", OPTION_CGROUP, "PATH", 0,
-	  "The tasks in this cgroup and below it; a unit or a container's id means every match",
-	  0 },
-	{ 0 },
-};
 
 static void add_class(const char *word, struct options *options)
 {
@@ -71,104 +37,70 @@ static void add_class(const char *word, struct options *options)
 	options->filter.classes |= class == CLASS_NONE ? CLASSES_ALL : CLASS_BIT(class);
 }
 
-static error_t parse_filter(int key, char *arg, struct argp_state *state)
-{
-	struct options *options = state->input;
-
-	switch (key) {
-	case 'k':
-		option_words("--kwork", arg, add_class, options);
-		return 0;
-	case 'C':
-		option_ids("--cpu", arg, &options->filter.cpus);
-		return 0;
-	case 'p':
-		option_ids("--pid", arg, &options->filter.pids);
-		return 0;
-	case 't':
-		option_ids("--tid", arg, &options->filter.tids);
-		return 0;
-	case OPTION_CGROUP:
-		options->cgroup = arg;
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
-}
-
-const struct argp filter_options = { .options = filter, .parser = parse_filter };
-
-static const struct argp_option name[] = {
-	{ "name", 'n', "NAME", 0, "A name or a glob, in any letter case", 0 },
+static const struct option_spec filter[] = {
+	{ "kwork", 'k', "LIST", "Classes: " WORK_CLASSES(IN_HELP) "sched, all",
+	  OPT_WORDS(add_class) },
+	{ "cpu", 'C', "LIST", "CPUs, like 0,2-5", OPT_IDS(filter.cpus) },
+	{ "pid", 'p', "LIST", "The tasks of these processes", OPT_IDS(filter.pids) },
+	{ "tid", 't', "LIST", "These threads", OPT_IDS(filter.tids) },
+	{ "cgroup", 0, "PATH",
+	  "The tasks in this cgroup and below it; a unit or a container's id means every match",
+	  OPT_TEXT(cgroup) },
 	{ 0 },
 };
 
-static error_t parse_name(int key, char *arg, struct argp_state *state)
-{
-	struct options *options = state->input;
+const struct option_set filter_options = { filter, NULL };
 
-	if (key != 'n')
-		return ARGP_ERR_UNKNOWN;
-	options->filter.name = arg;
-	return 0;
-}
-
-const struct argp name_options = { .options = name, .parser = parse_name };
-
-static const struct argp_option event[] = {
-	{ "min", OPTION_MIN, "TIME", 0,
-	  "Trace events that run or wait at least so long; 1ms by default, or all of a file", 0 },
-	{ "max-events", OPTION_MAX_EVENTS, "N", 0, "Trace events that may wait to be written", 0 },
+static const struct option_spec name[] = {
+	{ "name", 'n', "NAME", "A name or a glob, in any letter case", OPT_TEXT(filter.name) },
 	{ 0 },
 };
 
-static error_t parse_event(int key, char *arg, struct argp_state *state)
-{
-	struct options *options = state->input;
+const struct option_set name_options = { name, NULL };
 
-	options->min_is_chosen |= key == OPTION_MIN;
-	if (key == OPTION_MIN)
-		options->query.events_min_ns = option_time("--min", arg, 0);
-	else if (key == OPTION_MAX_EVENTS)
-		options->live.limits.events =
-			option_number("--max-events", arg, MIN_ENTRIES, MAX_EVENTS);
-	else if (key == ARGP_KEY_END && !options->min_is_chosen && !options->files.paths)
-		options->query.events_min_ns = DEFAULT_MIN_NS;
-	else
-		return ARGP_ERR_UNKNOWN;
-	return 0;
+void options_set_min(const char *text, struct options *options)
+{
+	options->min_ns = option_time("--min", text, 0);
+	options->min_is_chosen = true;
 }
 
-const struct argp event_options = { .options = event, .parser = parse_event };
+uint64_t options_min_ns(const struct options *options, uint64_t default_ns)
+{
+	return options->min_is_chosen || options->files.paths ? options->min_ns : default_ns;
+}
 
-static const struct argp_option limit[] = {
-	{ "max-tasks", OPTION_MAX_TASKS, "N", 0, "Tasks that are alive or have just exited", 0 },
-	{ "max-work", OPTION_MAX_WORK, "N", 0, "IRQ handlers and work functions, times CPUs", 0 },
-	{ "max-queued", OPTION_MAX_QUEUED, "N", 0, "Work items that are pending at once", 0 },
-	{ "max-memory", OPTION_MAX_MEMORY, "MIB", 0,
+static const struct option_spec event[] = {
+	{ "min", 0, "TIME",
+	  "Trace events that run or wait at least so long; 1ms by default, or all of a file",
+	  OPT_CALL(options_set_min) },
+	{ "max-events", 0, "N", "Trace events that may wait to be written",
+	  OPT_U32(live.limits.events, 1, MAX_EVENTS) },
+	{ 0 },
+};
+
+static void finish_event(struct options *options)
+{
+	options->query.events_min_ns = options_min_ns(options, DEFAULT_EVENTS_MIN_NS);
+}
+
+const struct option_set event_options = { event, finish_event };
+
+static const struct option_spec limit[] = {
+	{ "max-tasks", 0, "N", "Tasks that are alive or have just exited",
+	  OPT_U32(live.limits.tasks, 1, MAX_TASKS) },
+	{ "max-work", 0, "N", "IRQ handlers and work functions, times CPUs",
+	  OPT_U32(live.limits.work, 1, MAX_WORK) },
+	{ "max-queued", 0, "N", "Work items that are pending at once",
+	  OPT_U32(live.limits.queued, 1, MAX_QUEUED) },
+	{ "max-memory", 0, "MIB",
 	  "The memory of the process itself, beyond which the smallest stacks and rows are folded",
-	  0 },
+	  OPT_U64(memory_mib, MIN_MEMORY_MIB, MAX_MEMORY_MIB) },
 	{ 0 },
 };
 
-static error_t parse_limit(int key, char *arg, struct argp_state *state)
+static void finish_limit(struct options *options)
 {
-	struct options *options = state->input;
-
-	if (key == OPTION_MAX_TASKS)
-		options->files.row_limit = options->live.limits.tasks =
-			option_number("--max-tasks", arg, MIN_ENTRIES, MAX_TASKS);
-	else if (key == OPTION_MAX_WORK)
-		options->live.limits.work = option_number("--max-work", arg, MIN_ENTRIES, MAX_WORK);
-	else if (key == OPTION_MAX_QUEUED)
-		options->live.limits.queued =
-			option_number("--max-queued", arg, MIN_ENTRIES, MAX_QUEUED);
-	else if (key == OPTION_MAX_MEMORY)
-		options->memory_mib =
-			option_number("--max-memory", arg, MIN_MEMORY_MIB, MAX_MEMORY_MIB);
-	else
-		return ARGP_ERR_UNKNOWN;
-	return 0;
+	options->files.row_limit = options->live.limits.tasks;
 }
 
-const struct argp limit_options = { .options = limit, .parser = parse_limit };
+const struct option_set limit_options = { limit, finish_limit };

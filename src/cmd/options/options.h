@@ -1,101 +1,101 @@
-/* The options that mean the same in every command, as argp parsers to put together. */
+/* The parsed command line, and the sets of options that several commands share. */
 #pragma once
 
+#include "cmd/options/parser.h"
 #include "file/recorder.h"
 #include "live/settings.h"
 #include "model/file_source.h"
+#include "serve/server.h"
 #include "util/outfile.h"
-#include "util/units.h"
 #include "view/view.h"
 
-#include <argp.h>
-
-/* What the parsers fill. The filter's cgroup of a live run is resolved later. */
 struct options {
-	struct filter filter;
+	struct filter filter; /* in a live run, run_prepare() fills in its cgroup */
 	struct query query;
 	struct live_settings live;
-	struct file_settings files; /* its paths are NULL for a live run */
+	struct file_settings files; /* `paths` is NULL in a live run */
 	struct view view;
-	const char *cgroup;
-	uint64_t period; /* for the events that have no rate of their own */
+	struct recorder_options recorder;
+	struct metrics_options metrics;
+	const char *listen;
+	const char *cgroup; /* as typed */
+	uint64_t period;    /* -c and -F, for the perf events that have no rate of their own */
 	uint64_t frequency;
-	uint64_t default_frequency; /* 0 for perf's */
-	size_t memory_mib;	    /* 0 for the default */
-	bool samples_time;	    /* cpu-clock is the default also where there are counters */
+	uint64_t default_frequency; /* 0 for perf's default */
+	uint64_t min_ns;
+	size_t memory_mib;  /* 0 for the default */
+	bool prefers_clock; /* sample cpu-clock by default, even if there are hardware counters */
 	bool classes_are_chosen;
 	bool min_is_chosen;
 	bool all_cpus;
 	bool chains;
-	int children; /* 1 or -1 if that was chosen */
+	bool no_blame;
+	bool json_findings;
+	int children; /* these three are 1 for yes, -1 for no, and 0 for the default */
 	int callers_first;
 	int scale;
-	bool plain; /* a format, an output or --stdio was asked for */
+	bool plain; /* --format, -o or --stdio was given */
 	bool full_screen;
 	bool zero;
-	bool prints;	    /* the view is used */
-	const char *output; /* of the view; NULL for standard output */
+	bool prints;	    /* the results go to the view */
+	bool records;	    /* the results go to the recorder */
+	const char *output; /* the view's file; NULL for standard output */
 	struct outfile output_file;
-	bool records;
-	struct recorder_options recorder;
 	size_t nr_inputs;
 	struct span spans[2];
 	size_t nr_spans;
-	char **workload; /* or NULL */
+	char **workload; /* the command after --, or NULL */
 	bool takes_no_command;
 };
 
-extern const struct argp window_options; /* when to measure */
-extern const struct argp input_options;	 /* or which files to read */
-extern const struct argp event_options;	 /* which trace events */
-extern const struct argp filter_options; /* which classes, CPUs and tasks */
-extern const struct argp name_options;	 /* which names */
-extern const struct argp output_options; /* where the result goes, and in which format */
-extern const struct argp table_options;	 /* its rows and columns */
-extern const struct argp limit_options;	 /* sizes of the kernel's tables */
-extern const struct argp sample_options; /* which events to sample, and how often */
-extern const struct argp unwind_options; /* how user stacks are walked */
-extern const struct argp hist_options;	 /* the rows, columns and call graphs of a profile */
+extern const struct option_set common_options; /* every command has these */
+extern const struct option_set window_options; /* when to measure */
+extern const struct option_set input_options;  /* or which files to read */
+extern const struct option_set event_options;  /* which trace events */
+extern const struct option_set filter_options; /* which classes, CPUs and tasks */
+extern const struct option_set name_options;   /* which names */
+extern const struct option_set output_options; /* where the result goes, and in which format */
+extern const struct option_set table_options;  /* rows and columns */
+extern const struct option_set hist_options;   /* the rows, columns and call graphs of a profile */
+extern const struct option_set limit_options;  /* the sizes of the kernel tables */
+extern const struct option_set sample_options; /* which perf events to sample, and how often */
+extern const struct option_set unwind_options; /* how to unwind user stacks */
 
-/*
- * Hands `options` to each child of the command's parser. `doc` is argp's: the text before the
- * options, a vertical tab, and the examples. Exits on a usage error.
+#define WINDOW_HEADING "When to measure (by default, until a signal):"
+#define INPUT_HEADING "Or read files:"
+#define LIMIT_HEADING "Room in the kernel's tables (a report says when it ran out):"
+
+/* In an option's help, it stands for the result of options_list_formats(). */
+#define FORMAT_LIST_HELP "<formats>"
+
+/* Handlers that several sets use: for -i, --min and -E. */
+void options_add_input(const char *path, struct options *options);
+void options_set_min(const char *text, struct options *options);
+void options_set_entries(const char *text, struct options *options);
+
+/* The value of --min. Without that option, a live run uses `default_ns` and a file is read whole.
  */
-void options_parse(struct options *options, const struct argp_child *children, const char *doc,
-		   int argc, char **argv);
+uint64_t options_min_ns(const struct options *options, uint64_t default_ns);
 
-void options_release(struct options *options);
+/* "table, csv (.csv), ...". The caller frees it. */
+char *options_list_formats(enum report report);
 
-void options_add_input(struct options *options, const char *path);
-
-/* For a live profile: settles the rates, and the event if none was chosen. */
+/* For a live profile: picks the default perf event if -e gave none, and sets each event's rate. */
 void options_choose_events(struct options *options);
 
 /* Whether -p, -t or --cgroup was given. */
 bool options_pick_tasks(const struct options *options);
 
-/* Exits if tasks are picked, and none are measured. */
+/* Exits if one of those options was given, but tasks are not measured. */
 void options_check_tasks(const struct options *options);
 
-/* Exits if --fields was given for a format that has no use for it. */
+/* Exits if --fields was given for a format with fixed fields. */
 void options_check_fields(const struct options *options);
 
-/* For the parsers. Each exits with a message that names `option` if the text will not do. */
-uint64_t option_time(const char *option, const char *text, uint64_t min_ns);
-unsigned long option_number(const char *option, const char *text, unsigned long min,
-			    unsigned long max);
-double option_percent(const char *option, const char *text);
-void option_ids(const char *option, const char *text, struct ids *ids);
+/*
+ * Adds the dimensions that the chosen columns need to the view and to the query: a CPU column, for
+ * example, needs a row for each CPU. Call it after filling in the query.
+ */
+void options_add_column_keys(struct options *options);
 
-/* For -E. 0, which means all, gives SIZE_MAX. */
-size_t option_entries(const char *text);
-
-/* Returns the index of a word in `choices`, which ends in NULL. */
-unsigned int option_choice(const char *what, const char *word, const char *const *choices);
-
-/* The same, for the first choice that starts with the word. Returns -1 if none does. */
-int option_prefix(const char *word, const char *const *choices);
-
-/* Calls `each` on the words of a list that commas or spaces part. */
-void option_words(const char *option, const char *list,
-		  void (*each)(const char *, struct options *), struct options *options);
+void options_release(struct options *options);

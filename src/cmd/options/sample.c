@@ -1,4 +1,4 @@
-/* The options that say which events a profile samples, and how often. */
+/* The options that say how stacks are sampled: on which perf events, and with which unwinder. */
 #include "cmd/options/options.h"
 #include "cmd/options/perf_events.h"
 #include "live/stacks/counters.h"
@@ -12,27 +12,7 @@
 #define DEFAULT_FREQUENCY 4000
 #define MIN_CLOCK_PERIOD_NS (10 * NS_PER_US) /* the kernel's timer goes no faster */
 #define MAX_STACKS (1UL << 19)		     /* the verifier allows a table of 512 MiB */
-
-enum {
-	OPTION_MAX_STACKS = 0x100,
-	OPTION_DEBUGINFOD,
-	OPTION_INLINE,
-};
-
-static const struct argp_option sample[] = {
-	{ "event", 'e', "EVENTS", 0,
-	  "perf's generic names, in lists and {groups}; by default cycles, or cpu-clock in serve and without counters",
-	  0 },
-	{ "freq", 'F', "HZ", 0, "Samples a second on each CPU; 4000 by default in profile", 0 },
-	{ "count", 'c', "N", 0, "Sample every Nth event instead", 0 },
-	{ "max-stacks", OPTION_MAX_STACKS, "N", 0, "Distinct stacks that the kernel's table holds",
-	  0 },
-	{ "inline", OPTION_INLINE, NULL, 0, "With debug info, show inlined functions as frames",
-	  0 },
-	{ "debuginfod", OPTION_DEBUGINFOD, NULL, 0,
-	  "Fetch missing debug files from the servers in $DEBUGINFOD_URLS", 0 },
-	{ 0 },
-};
+#define MAX_UNWIND_MIB 16384
 
 static uint64_t max_frequency(void)
 {
@@ -67,7 +47,7 @@ void options_choose_events(struct options *options)
 {
 	struct perf_events *events = &options->live.perf_events;
 
-	if (!events->count && !options->samples_time) {
+	if (!events->count && !options->prefers_clock) {
 		perf_events_parse(events, "cycles");
 		events->at->frequency = 1;
 		events->count = counter_exists(events->at);
@@ -81,10 +61,12 @@ void options_choose_events(struct options *options)
 	}
 }
 
-static void settle(struct options *options)
+static void finish(struct options *options)
 {
 	bool chosen = options->live.perf_events.count || options->frequency || options->period;
 
+	if (options->query.sampling.debuginfod && !*(getenv("DEBUGINFOD_URLS") ?: ""))
+		log_usage_error("--debuginfod needs servers; list them in $DEBUGINFOD_URLS");
 	if (options->frequency && options->period)
 		log_usage_error("-F and -c both set the rate; give one of them");
 	if (chosen && options->files.paths)
@@ -95,40 +77,50 @@ static void settle(struct options *options)
 		options_choose_events(options);
 }
 
-static error_t parse_sample(int key, char *arg, struct argp_state *state)
+static void add_events(const char *text, struct options *options)
 {
-	struct options *options = state->input;
-
-	switch (key) {
-	case 'e':
-		perf_events_parse(&options->live.perf_events, arg);
-		return 0;
-	case 'F':
-		options->frequency = strcmp(arg, "max") == 0
-					     ? max_frequency()
-					     : option_number("--freq", arg, 1, MAX_FREQUENCY);
-		return 0;
-	case 'c':
-		options->period = option_number("--count", arg, 1, MAX_PERIOD);
-		return 0;
-	case OPTION_MAX_STACKS:
-		options->live.limits.stacks = option_number("--max-stacks", arg, 1, MAX_STACKS);
-		return 0;
-	case OPTION_INLINE:
-		options->query.sampling.inlines = true;
-		return 0;
-	case OPTION_DEBUGINFOD:
-		if (!*(getenv("DEBUGINFOD_URLS") ?: ""))
-			log_usage_error(
-				"--debuginfod needs servers; list them in $DEBUGINFOD_URLS");
-		options->query.sampling.debuginfod = true;
-		return 0;
-	case ARGP_KEY_END:
-		settle(options);
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	perf_events_parse(&options->live.perf_events, text);
 }
 
-const struct argp sample_options = { .options = sample, .parser = parse_sample };
+static void set_frequency(const char *text, struct options *options)
+{
+	options->frequency = strcmp(text, "max") == 0
+				     ? max_frequency()
+				     : option_number("--freq", text, 1, MAX_FREQUENCY);
+}
+
+static const struct option_spec sample[] = {
+	{ "event", 'e', "EVENTS",
+	  "perf's generic names, in lists and {groups}; by default cycles, or cpu-clock in serve and without counters",
+	  OPT_CALL(add_events) },
+	{ "freq", 'F', "HZ", "Samples a second on each CPU; 4000 by default in profile",
+	  OPT_CALL(set_frequency) },
+	{ "count", 'c', "N", "Sample every Nth event instead", OPT_U64(period, 1, MAX_PERIOD) },
+	{ "max-stacks", 0, "N", "Distinct stacks that the kernel's table holds",
+	  OPT_U32(live.limits.stacks, 1, MAX_STACKS) },
+	{ "inline", 0, NULL, "With debug info, show inlined functions as frames",
+	  OPT_TRUE(query.sampling.inlines) },
+	{ "debuginfod", 0, NULL, "Fetch missing debug files from the servers in $DEBUGINFOD_URLS",
+	  OPT_TRUE(query.sampling.debuginfod) },
+	{ 0 },
+};
+
+const struct option_set sample_options = { sample, finish };
+
+static void set_unwinder(const char *text, struct options *options)
+{
+	static const char *const methods[] = { "tables", "dwarf", "fp", NULL };
+
+	options->live.by_frame_pointer = option_choice("way to unwind", text, methods) == 2;
+}
+
+static const struct option_spec unwind[] = {
+	{ "unwind", 0, "HOW",
+	  "Walk user stacks by each file's `tables', the default, or only by frame pointer: `fp'",
+	  OPT_CALL(set_unwinder) },
+	{ "max-unwind", 0, "MIB", "Kernel memory for those tables; 128 by default",
+	  OPT_U32(live.limits.unwind_mib, 1, MAX_UNWIND_MIB) },
+	{ 0 },
+};
+
+const struct option_set unwind_options = { unwind, NULL };

@@ -10,27 +10,6 @@
 
 #define MAX_FORMATS 16
 
-enum {
-	OPTION_BY = 0x100,
-	OPTION_FIELDS,
-	OPTION_HIST,
-	OPTION_FORMAT,
-	OPTION_JSON,
-};
-
-static const struct argp_option table[] = {
-	{ "by", OPTION_BY, "KEYS", 0,
-	  "What makes a row: name, cpu, class, queue, queuer, thread, process, comm, cgroup, host",
-	  0 },
-	{ "sort", 's', "KEYS", 0, "Any columns, or perf's keys", 0 },
-	{ "fields", OPTION_FIELDS, "LIST", 0,
-	  "The columns; +LIST adds to the usual ones, and `all' is all", 0 },
-	{ "entries", 'E', "N", 0, "The number of rows; 0 is all", 0 },
-	{ "hist", OPTION_HIST, NULL, 0, "Draw each row's distribution", 0 },
-	{ "with-summary", 'S', NULL, 0, "Add the totals", 0 },
-	{ 0 },
-};
-
 static const struct column *choose_column(const char *what, const char *word, enum report report)
 {
 	const struct column *column = column_find(word, report);
@@ -69,36 +48,32 @@ static void add_field(const char *word, struct options *options)
 		columns_add(&view->fields, choose_column("field", word, view->report));
 }
 
-static error_t parse_table(int key, char *arg, struct argp_state *state)
+static void add_fields(const char *list, struct options *options)
 {
-	struct options *options = state->input;
-
-	switch (key) {
-	case OPTION_BY:
-		option_words("--by", arg, add_group_key, options);
-		return 0;
-	case 's':
-		option_words("--sort", arg, add_sort_key, options);
-		return 0;
-	case OPTION_FIELDS:
-		options->view.fields_are_extra = *arg == '+';
-		option_words("--fields", arg + (*arg == '+'), add_field, options);
-		return 0;
-	case 'E':
-		options->view.entries = option_entries(arg);
-		return 0;
-	case OPTION_HIST:
-		options->view.hist = true;
-		return 0;
-	case 'S':
-		options->view.summary = true;
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
+	options->view.fields_are_extra = *list == '+';
+	option_words("--fields", list + (*list == '+'), add_field, options);
 }
 
-const struct argp table_options = { .options = table, .parser = parse_table };
+/* -E 0 means every row, but to a view 0 means the format's default. */
+void options_set_entries(const char *text, struct options *options)
+{
+	options->view.entries = option_number("--entries", text, 0, INT_MAX) ?: SIZE_MAX;
+}
+
+static const struct option_spec table[] = {
+	{ "by", 0, "KEYS",
+	  "What makes a row: name, cpu, class, queue, queuer, thread, process, comm, cgroup, host",
+	  OPT_WORDS(add_group_key) },
+	{ "sort", 's', "KEYS", "Any columns, or perf's keys", OPT_WORDS(add_sort_key) },
+	{ "fields", 0, "LIST", "The columns; +LIST adds to the usual ones, and `all' is all",
+	  OPT_CALL(add_fields) },
+	{ "entries", 'E', "N", "The number of rows; 0 is all", OPT_CALL(options_set_entries) },
+	{ "hist", 0, NULL, "Draw each row's distribution", OPT_TRUE(view.hist) },
+	{ "with-summary", 'S', NULL, "Add the totals", OPT_TRUE(view.summary) },
+	{ 0 },
+};
+
+const struct option_set table_options = { table, NULL };
 
 void options_check_fields(const struct options *options)
 {
@@ -109,45 +84,41 @@ void options_check_fields(const struct options *options)
 				view->format->name);
 }
 
-static const struct argp_option output[] = {
-	{ "format", OPTION_FORMAT, "NAME", 0, "", 0 },
-	{ "json", OPTION_JSON, NULL, 0, "Short for --format json", 0 },
-	{ "output", 'o', "FILE", 0,
-	  "Write there, in the format that its ending stands for; .kwork makes a recording", 0 },
-	{ 0 },
-};
-
-static const struct format *format_named(const char *name, enum report report)
+static void set_format(const char *name, struct options *options)
 {
-	const struct format *const *formats = formats_for(report);
+	const struct format *const *formats = formats_for(options->view.report);
 	const char *names[MAX_FORMATS] = { 0 };
 
 	for (size_t i = 0; formats[i]; i++)
 		names[i] = formats[i]->name;
-	return formats[option_choice("format", name, names)];
+	options->view.format = formats[option_choice("format", name, names)];
 }
 
-/* Each command's help lists its own formats. */
-static char *describe_output(int key, const char *text, void *input)
+static void set_json(const char *unused, struct options *options)
 {
-	const struct options *options = input;
-	char list[256] = "";
+	set_format("json", options);
+}
 
-	if (key != OPTION_FORMAT || !options)
-		return (char *)text;
-	for (const struct format *const *at = formats_for(options->view.report); *at; at++) {
-		snprintf(list + strlen(list), sizeof(list) - strlen(list),
-			 (*at)->extension ? "%s%s (%s)" : "%s%s", *list ? ", " : "", (*at)->name,
-			 (*at)->extension);
+char *options_list_formats(enum report report)
+{
+	struct text_builder list;
+	FILE *out = text_begin(&list);
+
+	for (const struct format *const *at = formats_for(report); *at; at++) {
+		fprintf(out, (*at)->extension ? "%s (%s)" : "%s", (*at)->name, (*at)->extension);
+		fputs(at[1] ? ", " : "", out);
 	}
-	return mem_strdup(list);
+	return text_end(&list);
 }
 
 /* With a recording, a format that is named too goes to standard output. */
-static void choose_output(struct options *options)
+static void finish_output(struct options *options)
 {
 	struct view *view = &options->view;
 
+	options->plain |= view->format || options->output;
+	if (text_compare(options->output, "-") == 0)
+		options->output = NULL;
 	options->records = options->output && text_ends_with(options->output, ".kwork");
 	options->prints = !options->records || view->format;
 	if (options->records) {
@@ -157,29 +128,13 @@ static void choose_output(struct options *options)
 	view->format = view->format ?: extension_format(options->output ?: "", view->report);
 }
 
-static error_t parse_output(int key, char *arg, struct argp_state *state)
-{
-	struct options *options = state->input;
+static const struct option_spec output[] = {
+	{ "format", 0, "NAME", FORMAT_LIST_HELP, OPT_CALL(set_format) },
+	{ "json", 0, NULL, "Short for --format json", OPT_CALL(set_json) },
+	{ "output", 'o', "FILE",
+	  "Write there, in the format that its ending stands for; .kwork makes a recording",
+	  OPT_TEXT(output) },
+	{ 0 },
+};
 
-	options->plain |= key == OPTION_FORMAT || key == OPTION_JSON || key == 'o';
-	switch (key) {
-	case OPTION_FORMAT:
-		options->view.format = format_named(arg, options->view.report);
-		return 0;
-	case OPTION_JSON:
-		options->view.format = format_named("json", options->view.report);
-		return 0;
-	case 'o':
-		options->output = strcmp(arg, "-") == 0 ? NULL : arg;
-		return 0;
-	case ARGP_KEY_END:
-		choose_output(options);
-		return 0;
-	default:
-		return ARGP_ERR_UNKNOWN;
-	}
-}
-
-const struct argp output_options = { .options = output,
-				     .parser = parse_output,
-				     .help_filter = describe_output };
+const struct option_set output_options = { output, finish_output };

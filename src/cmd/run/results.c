@@ -6,6 +6,7 @@
 #include "util/mem.h"
 #include "util/units.h"
 
+#include <errno.h>
 #include <string.h>
 #include <unistd.h>
 

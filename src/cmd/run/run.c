@@ -16,6 +16,7 @@
 #include "util/units.h"
 #include "util/watchdog.h"
 
+#include <errno.h>
 #include <string.h>
 #include <sys/signalfd.h>
 #include <unistd.h>
@@ -216,6 +217,8 @@ static void set_budget(const struct options *options)
 
 int run_prepare(struct options *options)
 {
+	if (!output_is_safe(options))
+		return EXIT_FAILURE;
 	set_budget(options);
 	if (!allow_many_files() && !options->files.paths) {
 		log_error(
@@ -224,6 +227,14 @@ int run_prepare(struct options *options)
 		return EXIT_FAILURE;
 	}
 	return options->files.paths ? EXIT_SUCCESS : check_targets(options);
+}
+
+struct source *run_open_source(const struct query *query, void *context)
+{
+	const struct options *options = context;
+
+	return options->files.paths ? replay_open(query, &options->files)
+				    : live_open(query, &options->live);
 }
 
 static int open_live(struct run *run)
@@ -276,14 +287,11 @@ static int open_files(struct run *run)
 int run(struct options *options)
 {
 	struct run run = { .sink.put = put, .options = options };
-	int status = EXIT_FAILURE;
+	int status;
 
 	results_init(&run.results, options);
 	getrlimit(RLIMIT_NOFILE, &run.workload.open_files);
-	if (output_is_safe(options))
-		status = run_prepare(options)
-				 ?: options->files.paths ? open_files(&run)
-							 : open_live(&run);
+	status = run_prepare(options) ?: (options->files.paths ? open_files : open_live)(&run);
 	if (run.source) {
 		if (run.source->start(run.source))
 			status = EXIT_FAILURE;
@@ -292,6 +300,5 @@ int run(struct options *options)
 		run.source->close(run.source);
 	}
 	watchdog_finish(status);
-	options_release(options);
 	return status;
 }

@@ -8,3 +8,6 @@ int run(struct options *options);
 
 /* The first step of that, for one who drives a source itself. Returns an exit status. */
 int run_prepare(struct options *options);
+
+/* Opens the files or the live source that the struct options in `context` asks for. */
+struct source *run_open_source(const struct query *query, void *context);

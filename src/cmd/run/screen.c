@@ -24,14 +24,6 @@ bool screen_suits(const struct options *options)
 	       screen_is_possible();
 }
 
-static struct source *open_source(const struct query *query, void *context)
-{
-	const struct options *options = context;
-
-	return options->files.paths ? replay_open(query, &options->files)
-				    : live_open(query, &options->live);
-}
-
 /* To be freed. */
 static char *unused_path(void)
 {
@@ -73,7 +65,7 @@ int run_screen(struct options *options, bool on_profile)
 					 .zero = options->zero,
 					 .query = &options->query,
 					 .view = &options->view,
-					 .open = open_source,
+					 .open = run_open_source,
 					 .save = save,
 					 .context = options };
 	struct hist_spec *spec = &options->view.profile.spec;
@@ -88,7 +80,5 @@ int run_screen(struct options *options, bool on_profile)
 		screen.tab = TAB_WORK;
 	screen.row_limit = options->files.row_limit;
 	screen.samples_miss_irqs = options->live.perf_events.at->misses_irqs;
-	status = status ?: screen_run(&screen);
-	options_release(options);
-	return status;
+	return status ?: screen_run(&screen);
 }

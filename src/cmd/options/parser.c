@@ -1,0 +1,228 @@
+#include "cmd/options/parser.h"
+
+#include "cmd/options/options.h"
+#include "util/log.h"
+#include "util/mem.h"
+#include "util/text.h"
+#include "util/units.h"
+
+#include <argp.h>
+#include <assert.h>
+#include <ctype.h>
+#include <string.h>
+
+#define MAX_GROUPS 12
+#define MAX_SPECS 12 /* in a set */
+#define FIRST_LONG_KEY 0x100
+
+/* An option set in argp's form. It is the input of that parser. */
+struct binding {
+	struct options *options;
+	const struct option_set *set;
+	struct argp_option table[MAX_SPECS + 1];
+	struct argp argp;
+};
+
+uint64_t option_time(const char *option, const char *text, uint64_t min_ns)
+{
+	uint64_t ns;
+	int err = time_parse(text, &ns);
+
+	if (err == -ERANGE)
+		log_usage_error("%s: '%s' is too long; the most is 100 years", option, text);
+	if (err)
+		log_usage_error("%s: '%s' is not a time; write it like 5, 1.5s, 200ms or 2m",
+				option, text);
+	if (ns < min_ns)
+		log_usage_error("%s: '%s' is too short; the least is %s", option, text,
+				time_text(min_ns).text);
+	return ns;
+}
+
+unsigned long option_number(const char *option, const char *text, unsigned long min,
+			    unsigned long max)
+{
+	char *end;
+	unsigned long number = strtoul(text, &end, 10);
+
+	if (!isdigit((unsigned char)*text) || *end || number < min || number > max)
+		log_usage_error("%s: '%s' is not a whole number from %lu to %lu", option, text, min,
+				max);
+	return number;
+}
+
+double option_percent(const char *option, const char *text)
+{
+	char *end;
+	double percent = strtod(text, &end);
+
+	if (end == text || end != text + strspn(text, "0123456789.") || end[*end == '%'] ||
+	    percent > 100)
+		log_usage_error("%s: '%s' is not a percentage from 0 to 100", option, text);
+	return percent;
+}
+
+int option_prefix(const char *word, const char *const *choices)
+{
+	for (int i = 0; choices[i]; i++) {
+		if (strncasecmp(word, choices[i], strlen(word)) == 0)
+			return i;
+	}
+	return -1;
+}
+
+unsigned int option_choice(const char *what, const char *word, const char *const *choices)
+{
+	char known[512] = "";
+
+	for (unsigned int i = 0; choices[i]; i++) {
+		if (strcasecmp(word, choices[i]) == 0)
+			return i;
+		snprintf(known + strlen(known), sizeof(known) - strlen(known), "%s%s",
+			 i ? ", " : "", choices[i]);
+	}
+	log_usage_error("unknown %s '%s'; choose from %s", what, word, known);
+}
+
+void option_words(const char *option, const char *list, option_handler each,
+		  struct options *options)
+{
+	autofree char *copy = mem_strdup(list);
+	char *rest;
+	const char *word = strtok_r(copy, ", ", &rest);
+
+	if (!word)
+		log_usage_error("%s: the list is empty", option);
+	for (; word; word = strtok_r(NULL, ", ", &rest))
+		each(word, options);
+}
+
+static void apply(const struct option_spec *spec, const char *text, struct options *options)
+{
+	autofree char *name = mem_format("--%s", spec->name);
+	void *member = (char *)options + spec->offset;
+
+	if (spec->action == ACTION_ALIAS)
+		apply(spec - 1, text, options);
+	else if (spec->action == ACTION_TRUE)
+		*(bool *)member = true;
+	else if (spec->action == ACTION_INT)
+		*(int *)member = spec->value;
+	else if (spec->action == ACTION_BITS)
+		*(unsigned int *)member |= spec->value;
+	else if (spec->action == ACTION_TEXT)
+		*(const char **)member = text;
+	else if (spec->action == ACTION_U32)
+		*(uint32_t *)member = option_number(name, text, spec->min, spec->max);
+	else if (spec->action == ACTION_U64)
+		*(uint64_t *)member = option_number(name, text, spec->min, spec->max);
+	else if (spec->action == ACTION_TIME)
+		*(uint64_t *)member = option_time(name, text, spec->min);
+	else if (spec->action == ACTION_IDS && ids_parse(member, text))
+		log_usage_error("%s: '%s' is not a list of numbers; write it like 1,4-7", name,
+				text);
+	else if (spec->action == ACTION_CALL)
+		spec->handler(text, options);
+	else if (spec->action == ACTION_WORDS)
+		option_words(name, text, spec->handler, options);
+}
+
+static error_t parse_option(int key, char *arg, struct argp_state *state)
+{
+	const struct binding *binding = state->input;
+	const char *next = state->next < state->argc ? state->argv[state->next] : "-";
+
+	if (key == ARGP_KEY_END && binding->set->finish)
+		binding->set->finish(binding->options);
+	for (size_t i = 0; binding->table[i].name; i++) {
+		if (binding->table[i].key != key)
+			continue;
+		/* argp itself takes an optional argument only if it is attached to the option. */
+		if (binding->set->specs[i].argument_is_optional && !arg && *next != '-')
+			arg = state->argv[state->next++];
+		apply(&binding->set->specs[i], arg, binding->options);
+		return 0;
+	}
+	return ARGP_ERR_UNKNOWN;
+}
+
+/* The input is the array of bindings. The first is this parser's own, and the rest its children's.
+ */
+static error_t parse_root(int key, char *arg, struct argp_state *state)
+{
+	struct binding *bindings = state->input;
+	struct options *options = bindings->options;
+
+	for (int i = 0; key == ARGP_KEY_INIT && bindings[i + 1].set; i++)
+		state->child_inputs[i] = &bindings[i + 1];
+	if (key != ARGP_KEY_ARG)
+		return parse_option(key, arg, state);
+	if (options->view.report == REPORT_DIFF) {
+		options_add_input(arg, options);
+	} else if (options->takes_no_command) {
+		log_usage_error("unexpected '%s'; this command takes only options", arg);
+	} else if (state->quoted) {
+		options->workload = &state->argv[state->next - 1];
+		options->live.command = *options->workload;
+		/* Recordings get shared, and the workload's arguments may hold secrets. */
+		options->recorder.nr_arguments = state->next;
+		state->next = state->argc;
+	} else {
+		log_usage_error(
+			"unexpected '%s'; a time goes after -T, a file after -i, and a command after --",
+			arg);
+	}
+	return 0;
+}
+
+static char *expand_help(int key, const char *text, void *input)
+{
+	const struct binding *binding = input;
+
+	if (!binding || text_compare(text, FORMAT_LIST_HELP))
+		return (char *)text;
+	return options_list_formats(binding->options->view.report);
+}
+
+static void bind_set(struct binding *binding, const struct option_set *set, struct options *options)
+{
+	*binding = (struct binding){ .options = options, .set = set };
+	binding->argp = (struct argp){ binding->table, parse_option, .help_filter = expand_help };
+	for (int i = 0; set->specs[i].name; i++) {
+		const struct option_spec *spec = &set->specs[i];
+		int flags = (spec->action == ACTION_ALIAS ? OPTION_ALIAS : 0) |
+			    (spec->argument_is_optional ? OPTION_ARG_OPTIONAL : 0);
+
+		assert(i < MAX_SPECS);
+		binding->table[i] =
+			(struct argp_option){ spec->name,     spec->letter ?: FIRST_LONG_KEY + i,
+					      spec->argument, flags,
+					      spec->help,     set == &common_options ? -1 : 0 };
+	}
+}
+
+void options_parse(struct options *options, const struct option_group *groups, const char *doc,
+		   int argc, char **argv)
+{
+	struct binding bindings[1 + MAX_GROUPS + 1] = { 0 };
+	struct argp_child children[MAX_GROUPS + 1] = { 0 };
+	struct argp *root = &bindings->argp;
+
+	bind_set(bindings, &common_options, options);
+	for (int i = 0; groups[i].set; i++) {
+		assert(i < MAX_GROUPS);
+		bind_set(&bindings[i + 1], groups[i].set, options);
+		children[i] =
+			(struct argp_child){ &bindings[i + 1].argp, 0, groups[i].heading, i + 1 };
+	}
+	root->parser = parse_root;
+	root->children = children;
+	root->doc = doc;
+	if (!options->takes_no_command)
+		root->args_doc = options->view.report == REPORT_DIFF ? "BEFORE [AFTER]"
+								     : "[-- CMD [ARG...]]";
+	options->recorder.arguments = argv;
+	options->recorder.nr_arguments = argc;
+	options->query.filter = options->view.filter = &options->filter;
+	argp_parse(root, argc, argv, ARGP_IN_ORDER, NULL, bindings);
+}

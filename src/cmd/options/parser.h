@@ -1,0 +1,96 @@
+/* Declares each option in one table entry, as perf does, and hands the tables to argp. */
+#pragma once
+
+#include "util/ids.h"
+
+#include <stddef.h>
+#include <stdint.h>
+
+struct options;
+
+enum option_action {
+	ACTION_IGNORE,
+	ACTION_ALIAS,
+	ACTION_TRUE,
+	ACTION_INT,
+	ACTION_BITS,
+	ACTION_TEXT,
+	ACTION_U32,
+	ACTION_U64,
+	ACTION_TIME,
+	ACTION_IDS,
+	ACTION_CALL,
+	ACTION_WORDS,
+};
+
+typedef void (*option_handler)(const char *text, struct options *options);
+
+struct option_spec {
+	const char *name;
+	int letter;	      /* or 0 */
+	const char *argument; /* its name in the help; NULL if the option takes none */
+	const char *help;
+	bool argument_is_optional;
+
+	/* An OPT_ macro sets the rest. */
+	enum option_action action;
+	size_t offset; /* in struct options */
+	int value;
+	uint64_t min, max;
+	option_handler handler;
+};
+
+/* A member of the wrong type does not compile. */
+#define OPT_STORE(how, type, member)                                                               \
+	.action = (how), .offset = _Generic(((struct options *)NULL)->member, type                 \
+					    : offsetof(struct options, member))
+
+#define OPT_IGNORE .action = ACTION_IGNORE
+#define OPT_ALIAS .action = ACTION_ALIAS /* another name for the option above */
+#define OPT_TRUE(member) OPT_STORE(ACTION_TRUE, bool, member)
+#define OPT_INT(member, to) OPT_STORE(ACTION_INT, int, member), .value = (to)
+#define OPT_BITS(member, bits) OPT_STORE(ACTION_BITS, unsigned int, member), .value = (bits)
+#define OPT_TEXT(member) OPT_STORE(ACTION_TEXT, const char *, member)
+#define OPT_U32(member, lo, hi) OPT_STORE(ACTION_U32, uint32_t, member), .min = (lo), .max = (hi)
+#define OPT_U64(member, lo, hi) OPT_STORE(ACTION_U64, uint64_t, member), .min = (lo), .max = (hi)
+#define OPT_TIME(member, min_ns) OPT_STORE(ACTION_TIME, uint64_t, member), .min = (min_ns)
+#define OPT_IDS(member) OPT_STORE(ACTION_IDS, struct ids, member)
+#define OPT_CALL(function) .action = ACTION_CALL, .handler = (function)
+#define OPT_WORDS(function) .action = ACTION_WORDS, .handler = (function) /* for each in a list */
+
+struct option_set {
+	const struct option_spec *specs;	 /* ends in an entry with no name */
+	void (*finish)(struct options *options); /* runs after the last argument; may be NULL */
+};
+
+/* A set that only one command has. */
+#define OWN_OPTIONS(specs) (&(const struct option_set){ specs, NULL })
+
+/* A part of a command's help. */
+struct option_group {
+	const struct option_set *set;
+	const char *heading; /* NULL to continue the group above */
+};
+
+/*
+ * `groups` ends in an empty entry. `doc` is argp's: the text before the options, a vertical tab,
+ * and the examples. Exits on a usage error.
+ */
+void options_parse(struct options *options, const struct option_group *groups, const char *doc,
+		   int argc, char **argv);
+
+/* For handlers. On invalid text, each exits with a message that names the option. */
+uint64_t option_time(const char *option, const char *text, uint64_t min_ns);
+unsigned long option_number(const char *option, const char *text, unsigned long min,
+			    unsigned long max);
+double option_percent(const char *option, const char *text);
+
+/* Calls `each` for every word of a list that is separated by commas or spaces. */
+void option_words(const char *option, const char *list, option_handler each,
+		  struct options *options);
+
+/* Returns the index of `word` in `choices`, which ends in NULL. Exits if it is not there. */
+unsigned int option_choice(const char *what, const char *word, const char *const *choices);
+
+/* Returns the index of the first choice that starts with `word`, or -1. */
+int option_prefix(const char *word, const char *const *choices);
