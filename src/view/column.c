@@ -32,6 +32,19 @@ const struct stats *report_stats(const struct row *row, enum report report)
 	return report_is_of_waits(report) ? row->latency : row->runtime;
 }
 
+const struct row *report_longest_row(const struct snapshot *snapshot, enum report report)
+{
+	const struct row *longest = NULL;
+
+	snapshot_for_each_row(row, snapshot) {
+		const struct stats *stats = report_stats(row, report);
+
+		if (stats && (!longest || stats->max_ns > report_stats(longest, report)->max_ns))
+			longest = row;
+	}
+	return longest;
+}
+
 /* An item that has not finished has no runtime yet, and would otherwise be out of sight. */
 static struct cell get_self(const struct row *row, enum report report)
 {
@@ -277,4 +290,12 @@ void rows_sort(void *rows, size_t count, size_t size, const struct columns *keys
 
 	if (count)
 		qsort_r(rows, count, size, compare_rows, &context);
+}
+
+void blame_sort(struct blame *blame, const struct columns *keys, enum report report)
+{
+	rows_sort(blame->victims, blame->nr_victims, sizeof(struct victim), keys, report);
+	for (size_t i = 0; i < blame->nr_victims; i++)
+		rows_sort(blame->victims[i].culprits, blame->victims[i].nr_culprits,
+			  sizeof(struct row), keys, report);
 }

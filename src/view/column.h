@@ -1,6 +1,7 @@
 /* The one table of columns, which drives the text tables, CSV, sorting and --fields. */
 #pragma once
 
+#include "data/blame/blame.h"
 #include "data/totals.h"
 
 enum report {
@@ -63,6 +64,9 @@ bool report_is_of_waits(enum report report);
 /* The durations that a report is about. NULL if the row has none. */
 const struct stats *report_stats(const struct row *row, enum report report);
 
+/* The row with the longest single duration of that kind, or NULL. */
+const struct row *report_longest_row(const struct snapshot *snapshot, enum report report);
+
 /* The time by which a report ranks its rows, and which it adds up. */
 uint64_t report_time(const struct row *row, enum report report);
 
@@ -73,3 +77,6 @@ uint64_t row_weight(const struct row *row, enum report report);
  */
 void rows_sort(void *rows, size_t count, size_t size, const struct columns *keys,
 	       enum report report);
+
+/* Sorts the victims, and the culprits of each. */
+void blame_sort(struct blame *blame, const struct columns *keys, enum report report);

@@ -11,9 +11,9 @@
 /* A spreadsheet takes a cell that starts with one of these as a formula, even inside quotes. */
 #define FORMULA_STARTS "=+-@"
 
-void csv_print_text(FILE *out, const char *text)
+void csv_print_text(FILE *out, const char *text, char end)
 {
-	autofree char *escaped = text_escape(text);
+	autofree char *escaped = text_escape(text ?: "");
 	const char *first = escaped + strspn(escaped, " ");
 	bool quoted = strpbrk(escaped, ",;\" ");
 
@@ -26,20 +26,19 @@ void csv_print_text(FILE *out, const char *text)
 			fputc('"', out);
 		fputc(*c, out);
 	}
-	if (quoted)
-		fputc('"', out);
+	fprintf(out, "%s%c", quoted ? "\"" : "", end);
 }
 
-static void print_cell(FILE *out, const struct column *column, struct cell cell, uint64_t whole)
+void csv_print_number(FILE *out, bool present, uint64_t number, char end)
 {
-	if (!cell.present)
-		return;
-	if (column->unit == UNIT_TEXT)
-		csv_print_text(out, cell.text);
-	else if (column->unit == UNIT_SHARE)
-		fprintf(out, "%.3f", percent_of(cell.number, whole));
-	else
-		fprintf(out, "%" PRIu64, cell.number);
+	if (present)
+		fprintf(out, "%" PRIu64, number);
+	fputc(end, out);
+}
+
+void csv_print_window(FILE *out, const struct snapshot *snapshot)
+{
+	fprintf(out, "%" PRIu64 ",%" PRIu64 ",", snapshot->start_ns, snapshot->end_ns);
 }
 
 static bool fields_are_chosen(const struct view *view)
@@ -59,14 +58,20 @@ void csv_print_header(FILE *out, const char *start, const struct columns *column
 		fprintf(out, "%s%c", columns->at[i]->csv, i + 1 < columns->count ? ',' : '\n');
 }
 
-void csv_print_row(const struct view *view, const struct page *page, size_t row,
+void csv_print_row(const struct view *view, const struct page *page, const struct row *row,
 		   const struct columns *columns)
 {
 	for (size_t i = 0; i < columns->count; i++) {
-		print_cell(view->out, columns->at[i],
-			   columns->at[i]->get(&page->rows[row], view->report),
-			   page_whole(page, &page->rows[row]));
-		fputc(i + 1 < columns->count ? ',' : '\n', view->out);
+		struct cell cell = columns->at[i]->get(row, view->report);
+		char end = i + 1 < columns->count ? ',' : '\n';
+
+		if (columns->at[i]->unit == UNIT_TEXT)
+			csv_print_text(view->out, cell.text, end);
+		else if (columns->at[i]->unit == UNIT_SHARE && cell.present)
+			fprintf(view->out, "%.3f%c", percent_of(cell.number, page_whole(page, row)),
+				end);
+		else
+			csv_print_number(view->out, cell.present, cell.number, end);
 	}
 }
 
@@ -80,9 +85,8 @@ static void print(const struct view *view, const struct page *page)
 		csv_print_header(view->out, window ? "start_ns,end_ns," : "", &columns);
 	for (size_t row = 0; row < page->shown; row++) {
 		if (window)
-			fprintf(view->out, "%" PRIu64 ",%" PRIu64 ",", snapshot->start_ns,
-				snapshot->end_ns);
-		csv_print_row(view, page, row, &columns);
+			csv_print_window(view->out, snapshot);
+		csv_print_row(view, page, &page->rows[row], &columns);
 	}
 	notes_print_losses(stderr, "", snapshot);
 	notes_print_cut(stderr, "Left out: ", page);

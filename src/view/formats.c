@@ -8,25 +8,16 @@ extern const struct format format_table, format_perf, format_csv, format_hist, f
 
 const struct format *const *formats_for(enum report report)
 {
-	static const struct format *const of_rows[] = { &format_table, &format_perf, &format_csv,
-							&format_json, NULL };
-	static const struct format *const of_blame[] = { &format_blame, &format_blame_csv,
-							 &format_json, NULL };
-	static const struct format *const of_profiles[] = {
-		&format_hist,	&format_hist_perf, &format_hist_csv, &format_json,
-		&format_folded, &format_pprof,	   &format_html,     NULL,
-	};
-	static const struct format *const of_events[] = { &format_events, &format_events_perf,
-							  &format_events_csv, &format_events_json,
-							  NULL };
-	static const struct format *const of_diffs[] = { &format_diff, &format_diff_csv,
-							 &format_diff_json, &format_html, NULL };
-	static const struct format *const *const lists[] = {
-		[REPORT_BLAME] = of_blame,
-		[REPORT_PROFILE] = of_profiles,
-		[REPORT_TIMEHIST] = of_events,
-		[REPORT_DIFF] = of_diffs,
+	static const struct format *const of_totals[] = { &format_table, &format_perf, &format_csv,
+							  &format_json, NULL };
+	static const struct format *const lists[REPORTS][MAX_FORMATS + 1] = {
+		[REPORT_BLAME] = { &format_blame, &format_blame_csv, &format_json },
+		[REPORT_PROFILE] = { &format_hist, &format_hist_perf, &format_hist_csv,
+				     &format_json, &format_folded, &format_pprof, &format_html },
+		[REPORT_TIMEHIST] = { &format_events, &format_events_perf, &format_events_csv,
+				      &format_events_json },
+		[REPORT_DIFF] = { &format_diff, &format_diff_csv, &format_diff_json, &format_html },
 	};
 
-	return lists[report] ?: of_rows;
+	return *lists[report] ? lists[report] : of_totals;
 }

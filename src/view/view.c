@@ -17,7 +17,7 @@ static void add_to_sum(struct row_sum *sum, const struct row *row, enum report r
 	sum->total_ns += task_runtime ? row->runtime_ns : stats ? stats->total_ns : 0;
 }
 
-static void fill_page(struct page *page, size_t count, enum report report)
+static void sum_rows(struct page *page, size_t count, enum report report)
 {
 	for (size_t i = 0; i < count; i++) {
 		add_to_sum(&page->all, &page->rows[i], report);
@@ -34,7 +34,7 @@ struct page view_page_of_victim(const struct snapshot *snapshot, const struct vi
 			     .shown = MIN(victim->nr_culprits, max),
 			     .whole_ns = row_wait_ns(&victim->row) };
 
-	fill_page(&page, victim->nr_culprits, REPORT_BLAME);
+	sum_rows(&page, victim->nr_culprits, REPORT_BLAME);
 	return page;
 }
 
@@ -59,8 +59,8 @@ static size_t count_open_waits(const struct view *view, const struct snapshot *s
 {
 	size_t count = 0;
 
-	for (size_t i = 0; report_is_of_waits(view->report) && i < snapshot_nr_rows(snapshot); i++)
-		count += snapshot_row(snapshot, i)->waiting_ns != 0;
+	snapshot_for_each_row(row, snapshot)
+		count += report_is_of_waits(view->report) && row->waiting_ns;
 	return count;
 }
 
@@ -95,7 +95,6 @@ static struct row *sort_rows(const struct view *view, struct snapshot *snapshot)
 {
 	const char *default_keys = view->format->default_sort[view->report];
 	struct columns keys = view->sort;
-	struct blame *blame = snapshot->blame;
 	struct row *list = snapshot_list_rows(snapshot);
 	size_t count = snapshot_nr_rows(snapshot);
 
@@ -108,12 +107,8 @@ static struct row *sort_rows(const struct view *view, struct snapshot *snapshot)
 		else
 			work_rows(snapshot)->at[i - tasks] = list[i];
 	}
-	if (blame)
-		rows_sort(blame->victims, blame->nr_victims, sizeof(struct victim), &keys,
-			  view->report);
-	for (size_t i = 0; blame && i < blame->nr_victims; i++)
-		rows_sort(blame->victims[i].culprits, blame->victims[i].nr_culprits,
-			  sizeof(struct row), &keys, view->report);
+	if (snapshot->blame)
+		blame_sort(snapshot->blame, &keys, view->report);
 	return list;
 }
 
@@ -166,7 +161,7 @@ static int print_page(struct view *view, struct snapshot *snapshot)
 	group_rows(view, snapshot);
 	page.rows = rows = sort_rows(view, snapshot);
 	page.shown = rows_to_show(view, snapshot);
-	fill_page(&page, snapshot_nr_rows(snapshot), view->report);
+	sum_rows(&page, snapshot_nr_rows(snapshot), view->report);
 	why_empty = why_empty ?: why_nothing_shows(view, snapshot);
 	if (!view->format->for_people)
 		print_titles_once(view);

@@ -1,7 +1,6 @@
 /* Prints snapshots: filters, groups and sorts their rows, and hands them to a format. */
 #pragma once
 
-#include "data/blame/blame.h"
 #include "data/events/events.h"
 #include "model/filter.h"
 #include "view/column.h"
@@ -64,6 +63,8 @@ struct format {
 };
 
 extern const struct format format_json, format_pprof;
+
+#define MAX_FORMATS 8 /* of one report */
 
 /* Ends in NULL. The first is the usual one. */
 const struct format *const *formats_for(enum report report);

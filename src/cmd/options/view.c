@@ -8,8 +8,6 @@
 
 #include <string.h>
 
-#define MAX_FORMATS 16
-
 static const struct column *choose_column(const char *what, const char *word, enum report report)
 {
 	const struct column *column = column_find(word, report);
@@ -87,7 +85,7 @@ void options_check_fields(const struct options *options)
 static void set_format(const char *name, struct options *options)
 {
 	const struct format *const *formats = formats_for(options->view.report);
-	const char *names[MAX_FORMATS] = { 0 };
+	const char *names[MAX_FORMATS + 1] = { 0 };
 
 	for (size_t i = 0; formats[i]; i++)
 		names[i] = formats[i]->name;

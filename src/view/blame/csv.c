@@ -7,20 +7,12 @@
 
 static void print_victim_cells(FILE *out, const struct snapshot *snapshot, const struct row *task)
 {
-	const int ids[] = { task->task.id.pid, task->task.id.tid };
-
-	fprintf(out, "%" PRIu64 ",%" PRIu64 ",", snapshot->start_ns, snapshot->end_ns);
-	csv_print_text(out, row_label(task) ?: "");
-	for (size_t i = 0; i < ARRAY_SIZE(ids); i++) {
-		fputc(',', out);
-		if (ids[i] != NO_ID)
-			fprintf(out, "%d", ids[i]);
-	}
-	fputc(',', out);
-	csv_print_text(out, task->task.cgroup.path ?: "");
-	fputc(',', out);
-	csv_print_text(out, task->host ?: "");
-	fputc(',', out);
+	csv_print_window(out, snapshot);
+	csv_print_text(out, row_label(task), ',');
+	csv_print_number(out, task->task.id.pid != NO_ID, task->task.id.pid, ',');
+	csv_print_number(out, task->task.id.tid != NO_ID, task->task.id.tid, ',');
+	csv_print_text(out, task->task.cgroup.path, ',');
+	csv_print_text(out, task->host, ',');
 }
 
 static void print(const struct view *view, const struct page *page)
@@ -40,7 +32,7 @@ static void print(const struct view *view, const struct page *page)
 
 		for (size_t row = 0; row < culprits.shown; row++) {
 			print_victim_cells(view->out, snapshot, &victim->row);
-			csv_print_row(view, &culprits, row, &columns);
+			csv_print_row(view, &culprits, &culprits.rows[row], &columns);
 		}
 		notes_print_cut(stderr, "Left out: ", &culprits);
 	}

@@ -11,24 +11,14 @@
 #define DEFAULT_CULPRITS 10
 #define CULPRITS_OF_MANY 5
 #define WORST_PARTS 4
-
-/* Escaped, and to be freed. */
-static char *name_of(const struct row *row, bool with_id)
-{
-	autofree char *name = grid_label(row, "all tasks");
-	int id = row->task.id.tid == NO_ID ? row->task.id.pid : row->task.id.tid;
-
-	if (row->class == CLASS_THROTTLED)
-		return mem_strdup(class_name(row->class));
-	return with_id && id != NO_ID ? mem_format("%s:%d", name, id) : mem_strdup(name);
-}
+#define ALL_TASKS "all tasks"
 
 /* The rows of the snapshot have every wait, the short ones too. */
 static const struct stats *all_waits_of(const struct snapshot *snapshot, const struct row *task)
 {
-	for (size_t i = 0; i < snapshot_nr_rows(snapshot); i++) {
-		if (!row_compare_keys(snapshot_row(snapshot, i), task))
-			return snapshot_row(snapshot, i)->latency;
+	snapshot_for_each_row(row, snapshot) {
+		if (!row_compare_keys(row, task))
+			return row->latency;
 	}
 	return NULL;
 }
@@ -53,7 +43,7 @@ static void print_waits(const struct view *view, const struct snapshot *snapshot
 {
 	const struct row *task = &victim->row;
 	bool any_ended = task->latency->count || !task->waiting_ns;
-	autofree char *name = name_of(task, true);
+	autofree char *name = grid_label_with_id(task, ALL_TASKS);
 	autofree char *host = text_escape(task->host ?: "");
 
 	fprintf(view->out, "\n%s%s%s%s%s", grid_style(view, STYLE_BOLD), name,
@@ -70,30 +60,30 @@ static void print_waits(const struct view *view, const struct snapshot *snapshot
 
 static int largest_in_worst_first(const void *left, const void *right)
 {
-	return COMPARE((*(const struct row *const *)right)->in_worst_ns,
-		       (*(const struct row *const *)left)->in_worst_ns);
+	return COMPARE(((const struct row *)right)->in_worst_ns,
+		       ((const struct row *)left)->in_worst_ns);
 }
 
 static void print_worst(FILE *out, const struct snapshot *snapshot, const struct victim *victim)
 {
-	autofree const struct row **parts = mem_alloc(victim->nr_culprits, sizeof(struct row *));
+	autofree struct row *parts = mem_alloc(victim->nr_culprits, sizeof(*parts));
 	const struct stats *waits = victim->row.latency;
 	uint64_t rest = waits->max_ns;
 
-	for (size_t i = 0; i < victim->nr_culprits; i++)
-		parts[i] = &victim->culprits[i];
-	qsort(parts, victim->nr_culprits, sizeof(struct row *), largest_in_worst_first);
+	for (size_t i = 0; i < victim->nr_culprits; i++) {
+		parts[i] = victim->culprits[i];
+		parts[i].members = 0; /* not all of the summed tasks had a part in this wait */
+	}
+	qsort(parts, victim->nr_culprits, sizeof(*parts), largest_in_worst_first);
 	fprintf(out, "Worst: %s on CPU %d, from %s\n  ", time_text(rest).text, victim->worst_cpu,
 		notes_moment_text(snapshot, waits->max_start_ns).text);
 	for (size_t i = 0; rest && i < MIN(victim->nr_culprits, WORST_PARTS); i++) {
-		struct row part = *parts[i];
-		autofree char *name = NULL;
+		autofree char *name = grid_label(&parts[i], ALL_TASKS);
 
-		part.members = 0; /* not all of them had a part in this wait */
-		name = name_of(&part, false);
-		fprintf(out, " %c %s %s", i ? '+' : '=', name,
-			time_text(parts[i]->in_worst_ns).text);
-		rest -= parts[i]->in_worst_ns;
+		fprintf(out, " %c %s %s", i ? '+' : '=',
+			parts[i].class == CLASS_THROTTLED ? class_name(CLASS_THROTTLED) : name,
+			time_text(parts[i].in_worst_ns).text);
+		rest -= parts[i].in_worst_ns;
 	}
 	if (rest)
 		fprintf(out, " + others %s", time_text(rest).text);
@@ -131,9 +121,7 @@ static void print_still_waiting(FILE *out, const struct snapshot *snapshot)
 	autofree char *name = NULL;
 	size_t others = 0;
 
-	for (size_t i = 0; i < snapshot_nr_rows(snapshot); i++) {
-		const struct row *row = snapshot_row(snapshot, i);
-
+	snapshot_for_each_row(row, snapshot) {
 		if (!row->waiting_ns || is_split(snapshot->blame, row))
 			continue;
 		others += longest != NULL;
@@ -142,7 +130,7 @@ static void print_still_waiting(FILE *out, const struct snapshot *snapshot)
 	}
 	if (!longest)
 		return;
-	name = name_of(longest, true);
+	name = grid_label_with_id(longest, ALL_TASKS);
 	fprintf(out, "Not split yet: %s is still waiting after %s", name,
 		time_text(longest->waiting_ns).text);
 	if (others)

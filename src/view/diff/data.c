@@ -16,22 +16,14 @@ static bool has_delta(const struct changes *changes, const struct change *change
 
 static void print_line(FILE *out, const struct changes *changes, const struct change *change)
 {
-	const char *const texts[] = { changes->kind->key,
-				      change->class,
-				      change->name,
-				      change->of,
-				      changes->is_time ? "ns" : changes->event,
-				      change_status(change) };
-
-	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
-		csv_print_text(out, texts[i] ?: "");
-		fputc(',', out);
-	}
-	for (enum side side = 0; side < SIDES; side++) {
-		if (change->present[side])
-			fprintf(out, "%" PRIu64, change->values[side]);
-		fputc(',', out);
-	}
+	csv_print_text(out, changes->kind->key, ',');
+	csv_print_text(out, change->class, ',');
+	csv_print_text(out, change->name, ',');
+	csv_print_text(out, change->of, ',');
+	csv_print_text(out, changes->is_time ? "ns" : changes->event, ',');
+	csv_print_text(out, change_status(change), ',');
+	for (enum side side = 0; side < SIDES; side++)
+		csv_print_number(out, change->present[side], change->values[side], ',');
 	if (has_delta(changes, change))
 		fprintf(out, "%" PRId64, change_delta(change));
 	fputc('\n', out);

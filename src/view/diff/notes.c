@@ -1,27 +1,47 @@
 #include "view/diff/notes.h"
 
-#include "util/mem.h"
-#include "util/text.h"
 #include "view/text/notes.h"
 
-static void print_left_out(FILE *out, const struct diff *diff, enum side side)
+static void print_side(FILE *out, const char *label, const char *name,
+		       const struct snapshot *snapshot)
 {
-	const struct left_out *events = &diff->left_out[side];
+	print_escaped(out, "%s %s, ", label, name);
+	notes_print_length(out, snapshot);
+	fprintf(out, " from %s.", local_date_text(snapshot->wall_ns).text);
+	notes_end_headline(out, snapshot);
+	notes_print_major_losses(out, "  ", snapshot);
+	notes_print_filter(out, "  Only: ", snapshot);
+}
 
+static void print_left_out(FILE *out, const char *side, const struct left_out *events)
+{
 	if (!events->count)
 		return;
-	fprintf(out, "Left out of %s: the samples of", side == SIDE_BEFORE ? "before" : "after");
-	for (size_t i = 0; i < events->count; i++) {
-		autofree char *name = text_escape(events->names[i]);
-
-		fprintf(out, "%s %s", i ? "," : "", name);
-	}
+	fprintf(out, "Left out of %s: the samples of", side);
+	for (size_t i = 0; i < events->count; i++)
+		print_escaped(out, "%s %s", i ? "," : "", events->names[i]);
 	fputs(".\n", out);
 }
 
 void diff_notes_print(FILE *out, const struct diff *diff)
 {
-	notes_print_sides(out, diff);
-	for (enum side side = 0; side < SIDES; side++)
-		print_left_out(out, diff, side);
+	const struct snapshot *before = diff->sides[SIDE_BEFORE], *after = diff->sides[SIDE_AFTER];
+
+	print_side(out, "Before:", diff->names[SIDE_BEFORE], before);
+	print_side(out, "After: ", diff->names[SIDE_AFTER], after);
+	if (diff->scaled)
+		fprintf(out, "Times before are scaled by %.4g, to the length of after.\n",
+			diff->scale);
+	else
+		fputs("Totals are compared as they are; --scale compares rates.\n", out);
+	if (diff_lacks_self(diff) &&
+	    (before->measured.runtime & after->measured.runtime & CLASS_BIT(CLASS_WORKQUEUE)))
+		fputs("Work items are compared by their total runtimes, which include sleep.\n",
+		      out);
+	if (before->blame && after->blame && before->blame->min_ns != after->blame->min_ns)
+		fprintf(out, "Blame is of waits from %s before, but from %s after.\n",
+			time_text(before->blame->min_ns).text,
+			time_text(after->blame->min_ns).text);
+	print_left_out(out, "before", &diff->left_out[SIDE_BEFORE]);
+	print_left_out(out, "after", &diff->left_out[SIDE_AFTER]);
 }

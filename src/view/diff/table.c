@@ -5,6 +5,7 @@
 #include "util/units.h"
 #include "view/diff/notes.h"
 #include "view/text/grid.h"
+#include "view/text/notes.h"
 
 #define DEFAULT_ROWS 8
 
@@ -46,15 +47,14 @@ static struct short_text ratio_text(const struct change *change)
 static void print_row(FILE *out, const struct changes *changes, const struct change *change)
 {
 	int width = changes->is_time ? 8 : 15;
-	autofree char *name = text_escape(change->name);
-	autofree char *of = change->of ? text_escape(change->of) : NULL;
 
 	fprintf(out, "%*s  %*s  %*s  %8s  ", width, delta_text(changes, change).text, width,
 		side_text(changes, change, SIDE_BEFORE).text, width,
 		side_text(changes, change, SIDE_AFTER).text, ratio_text(change).text);
 	if (change->class)
 		fprintf(out, "%-9s  ", change->class);
-	fprintf(out, "%s%s%s\n", name, of ? changes->kind->of_joint : "", of ?: "");
+	print_escaped(out, "%s%s%s\n", change->name, change->of ? changes->kind->of_joint : "",
+		      change->of ?: "");
 }
 
 static void print_rest(FILE *out, const struct changes *changes, size_t shown)

@@ -15,48 +15,36 @@ static void print_csv_titles(const struct view *view)
 	      view->out);
 }
 
-static void print_number(FILE *out, bool present, uint64_t number)
-{
-	if (present)
-		fprintf(out, "%" PRIu64, number);
-	fputc(',', out);
-}
-
 static void print_csv_event(const struct view *view, const struct trace_event *event)
 {
 	const struct row *row = &event->row;
 	autofree char *blame =
 		event->nr_culprits ? event_blame_text(event, event->nr_culprits) : NULL;
 	autofree char *chain = event->depth ? event_chain_text(event) : NULL;
-	const char *const texts[] = { row->host, class_name(row->class),
-				      row->name, row->queue,
-				      blame,	 chain };
+	FILE *out = view->out;
 
-	fprintf(view->out, "%" PRIu64 ",%" PRIu64 ",%s,", event->start_ns, event->end_ns,
+	fprintf(out, "%" PRIu64 ",%" PRIu64 ",%s,", event->start_ns, event->end_ns,
 		wall_is_known(event->wall_ns) ? fine_date_text(event->wall_ns).text : "");
-	print_number(view->out, row->cpu != NO_ID, row->cpu);
-	print_number(view->out, event_is_run(event), event->end_ns - event->start_ns);
-	print_number(view->out, event_has_self(event), event->self_ns);
-	print_number(view->out, event->has_latency, event->latency_ns);
-	print_number(view->out, row->id != NO_ID, row->id);
-	print_number(view->out, row->task.id.pid != NO_ID, row->task.id.pid);
-	print_number(view->out, row->task.id.tid != NO_ID, row->task.id.tid);
-	print_number(view->out, event->lost, event->lost);
-	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
-		csv_print_text(view->out, texts[i] ?: "");
-		fputc(i + 1 < ARRAY_SIZE(texts) ? ',' : '\n', view->out);
-	}
-}
-
-static void print_csv_summary(const struct view *view, const struct page *page)
-{
-	events_print_summary(view, stderr, page->snapshot);
+	csv_print_number(out, row->cpu != NO_ID, row->cpu, ',');
+	csv_print_number(out, event_is_run(event), event->end_ns - event->start_ns, ',');
+	csv_print_number(out, event_has_self(event), event->self_ns, ',');
+	csv_print_number(out, event->has_latency, event->latency_ns, ',');
+	csv_print_number(out, row->id != NO_ID, row->id, ',');
+	csv_print_number(out, row->task.id.pid != NO_ID, row->task.id.pid, ',');
+	csv_print_number(out, row->task.id.tid != NO_ID, row->task.id.tid, ',');
+	csv_print_number(out, event->lost, event->lost, ',');
+	csv_print_text(out, row->host, ',');
+	csv_print_text(out, class_name(row->class), ',');
+	csv_print_text(out, row->name, ',');
+	csv_print_text(out, row->queue, ',');
+	csv_print_text(out, blame, ',');
+	csv_print_text(out, chain, '\n');
 }
 
 const struct format format_events_csv = {
 	.name = "csv",
 	.extension = ".csv",
-	.print = print_csv_summary,
+	.print = events_print_summary,
 	.print_titles = print_csv_titles,
 	.print_event = print_csv_event,
 };

@@ -15,11 +15,6 @@ static void print_titles(const struct view *view)
 	fprintf(view->out, TITLES, RULE, RULE, RULE, RULE, RULE, RULE);
 }
 
-static void print_moment(FILE *out, uint64_t ns)
-{
-	fprintf(out, " %10llu.%06llu ", ns / NS_PER_S, ns % NS_PER_S / NS_PER_US);
-}
-
 static void print_milliseconds(FILE *out, bool present, uint64_t ns)
 {
 	if (present)
@@ -36,22 +31,16 @@ static void print_event(const struct view *view, const struct trace_event *event
 		event_print_gap(view->out, "# ", event);
 		return;
 	}
-	print_moment(view->out, event->start_ns);
-	print_moment(view->out, event->end_ns);
-	fprintf(view->out, " [%04d]  %-30s ", event->row.cpu, name);
+	fprintf(view->out, " %s  %s  [%04d]  %-30s ", perf_timestamp(event->start_ns).text,
+		perf_timestamp(event->end_ns).text, event->row.cpu, name);
 	print_milliseconds(view->out, event_is_run(event), event->end_ns - event->start_ns);
 	print_milliseconds(view->out, event->has_latency, event->latency_ns);
 	event_print_causes(view->out, event);
 }
 
-static void print(const struct view *view, const struct page *page)
-{
-	events_print_summary(view, stderr, page->snapshot);
-}
-
 const struct format format_events_perf = {
 	.name = "perf",
-	.print = print,
+	.print = events_print_summary,
 	.print_titles = print_titles,
 	.print_event = print_event,
 };

@@ -59,15 +59,10 @@ static void print_event(const struct view *view, const struct trace_event *event
 		print_fields(view->out, event);
 }
 
-static void print(const struct view *view, const struct page *page)
-{
-	events_print_summary(view, view->out, page->snapshot);
-}
-
 const struct format format_events = {
 	.name = "table",
 	.for_people = true,
-	.print = print,
+	.print = events_print_summary,
 	.print_titles = print_titles,
 	.print_event = print_event,
 };

@@ -34,8 +34,8 @@ char *event_blame_text(const struct trace_event *event, size_t max)
 			row_label(culprit) ?: ROW_UNKNOWN);
 		if (culprit->task.id.tid != NO_ID)
 			fprintf(out, ":%d", culprit->task.id.tid);
-		fputs(row_members_text(culprit).text, out);
-		fprintf(out, " %s", time_text(culprit->in_worst_ns).text);
+		fprintf(out, "%s %s", row_members_text(culprit).text,
+			time_text(culprit->in_worst_ns).text);
 	}
 	for (size_t i = max; i < event->nr_culprits; i++)
 		others_ns += event->culprits[i].in_worst_ns;
@@ -44,33 +44,25 @@ char *event_blame_text(const struct trace_event *event, size_t max)
 	return text_end(&builder);
 }
 
-/* Frees the text. */
-static void print_after(FILE *out, const char *lead, char *text)
-{
-	autofree char *escaped = text_escape(text);
-
-	fprintf(out, "%s%s", lead, escaped);
-	free(text);
-}
-
-static void print_culprits(FILE *out, const struct trace_event *event)
+/* A line has room for a few culprits only, so those of one name are summed first. */
+static char *short_blame_text(const struct trace_event *event)
 {
 	autofree struct row *rows = mem_alloc(event->nr_culprits, sizeof(*rows));
-	struct trace_event summed = { .culprits = memcpy(rows, event->culprits,
-							 event->nr_culprits * sizeof(*rows)) };
+	struct trace_event summed = { .culprits = rows };
 
+	memcpy(rows, event->culprits, event->nr_culprits * sizeof(*rows));
 	summed.nr_culprits = rows_sum_by_name(rows, event->nr_culprits);
 	event_sort_culprits(&summed);
-	print_after(out, " = ", event_blame_text(&summed, CULPRITS_ON_A_LINE));
+	return event_blame_text(&summed, CULPRITS_ON_A_LINE);
 }
 
 void event_print_causes(FILE *out, const struct trace_event *event)
 {
-	if (event->nr_culprits)
-		print_culprits(out, event);
-	if (event->depth)
-		print_after(out, "  ", event_chain_text(event));
-	fputc('\n', out);
+	autofree char *blame = event->nr_culprits ? short_blame_text(event) : NULL;
+	autofree char *chain = event->depth ? event_chain_text(event) : NULL;
+
+	print_escaped(out, "%s%s%s%s\n", blame ? " = " : "", blame ?: "", chain ? "  " : "",
+		      chain ?: "");
 }
 
 void event_print_gap(FILE *out, const char *prefix, const struct trace_event *event)
@@ -79,8 +71,10 @@ void event_print_gap(FILE *out, const char *prefix, const struct trace_event *ev
 		plural(event->lost), fine_time_of_day_text(event->wall_ns).text);
 }
 
-void events_print_summary(const struct view *view, FILE *out, const struct snapshot *snapshot)
+void events_print_summary(const struct view *view, const struct page *page)
 {
+	const struct snapshot *snapshot = page->snapshot;
+	FILE *out = view->format->for_people ? view->out : stderr;
 	uint64_t min_ns = snapshot->measured.events_min_ns;
 
 	notes_print_length(out, snapshot);

@@ -16,4 +16,4 @@ void event_print_causes(FILE *out, const struct trace_event *event);
 void event_print_gap(FILE *out, const char *prefix, const struct trace_event *event);
 
 /* The window, how many events were printed, and the losses. */
-void events_print_summary(const struct view *view, FILE *out, const struct snapshot *snapshot);
+void events_print_summary(const struct view *view, const struct page *page);

@@ -3,6 +3,7 @@
 #include "util/mem.h"
 #include "util/text.h"
 #include "util/units.h"
+#include "view/text/notes.h"
 
 #include <inttypes.h>
 
@@ -37,22 +38,6 @@ static struct short_text value_text(const struct printer *printer, struct count 
 	return out;
 }
 
-static void print_name(FILE *out, const char *before, const char *name)
-{
-	autofree char *escaped = text_escape(name);
-
-	fprintf(out, "%s%s\n", before, escaped);
-}
-
-/* A branch's first line. The last of its siblings has no bar that goes on down. */
-static void print_fork(const struct printer *printer, const char *margin, bool last,
-		       struct short_text value, const char *name)
-{
-	autofree char *before = mem_format("%s%c--%s--", margin, last ? ' ' : '|', value.text);
-
-	print_name(printer->out, before, name);
-}
-
 /* Returns whether it printed anything. In fractal mode the level adds up to `base`. */
 static bool print_level(const struct printer *printer, const struct call_node *node,
 			struct count base, const char *margin)
@@ -70,14 +55,17 @@ static bool print_level(const struct printer *printer, const struct call_node *n
 		autofree char *deeper = mem_format("%s%c" INDENT, margin, last ? ' ' : '|');
 
 		fprintf(printer->out, "%s|" INDENT "\n", margin);
-		print_fork(printer, margin, last, value_text(printer, child->weight, of),
-			   call_path_name(&child->run, 0));
+		print_escaped(printer->out, "%s%c--%s--%s\n", margin, last ? ' ' : '|',
+			      value_text(printer, child->weight, of).text,
+			      call_path_name(&child->run, 0));
 		for (size_t name = 1; name < child->run.length; name++)
-			print_name(printer->out, deeper, call_path_name(&child->run, name));
+			print_escaped(printer->out, "%s%s\n", deeper,
+				      call_path_name(&child->run, name));
 		print_level(printer, child, call_node_below(child), deeper);
 	}
 	if (has_rest)
-		print_fork(printer, margin, true, value_text(printer, level.rest, of), "[...]");
+		fprintf(printer->out, "%s --%s--[...]\n", margin,
+			value_text(printer, level.rest, of).text);
 	return level.shown;
 }
 
@@ -90,9 +78,10 @@ static bool print_stem(const struct printer *printer, const struct call_node *st
 					   : stem->run.length;
 	bool branches;
 
+	fputs(first < end ? MARGIN "|\n" : "", printer->out);
 	for (size_t i = first; i < end; i++)
-		print_name(printer->out, i == first ? MARGIN "|\n" MARGIN "---" : STEM_MARGIN,
-			   call_path_name(&stem->run, i));
+		print_escaped(printer->out, "%s%s\n", i == first ? MARGIN "---" : STEM_MARGIN,
+			      call_path_name(&stem->run, i));
 	branches = print_level(printer, stem, stem->weight, first < end ? STEM_MARGIN : MARGIN);
 	return branches || first < end;
 }

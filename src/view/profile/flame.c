@@ -1,6 +1,7 @@
 /* A flame graph as one HTML page: the JSON of one window or two, and the script in flame/. */
 #include "model/diff.h"
 #include "util/mem.h"
+#include "util/text.h"
 #include "view/diff/notes.h"
 #include "view/text/notes.h"
 #include "json/put.h"
@@ -15,30 +16,20 @@
 EMBED(flame_page, "src/view/profile/flame/page.html");
 EMBED(flame_script, "src/view/profile/flame/draw.js");
 
-/* The page says in words what the JSON only counts. */
-static void print_notes(FILE *out, const struct page *page)
+/* The losses and the filter as sentences, which the caller frees. The JSON only has their numbers.
+ */
+static char *notes_of(const struct page *page)
 {
+	struct text_builder builder;
+	FILE *out = text_begin(&builder);
+
 	if (page->diff) {
 		diff_notes_print(out, page->diff);
 	} else {
 		notes_print_losses(out, "", page->snapshot);
 		notes_print_filter(out, "Only: ", page->snapshot);
 	}
-}
-
-static struct json_object *encode_extra(const struct page *page)
-{
-	struct json_object *extra = json_new_object();
-	autofree char *notes = NULL;
-	size_t size;
-	FILE *out = mem_check(open_memstream(&notes, &size));
-
-	print_notes(out, page);
-	fclose(out);
-	json_put(extra, "notes", json_object_new_string(notes));
-	if (page->diff)
-		json_put(extra, "scale", json_object_new_double(page->diff->scale));
-	return extra;
+	return text_end(&builder);
 }
 
 /* With no `<` left in it, no name can end the element that holds it. */
@@ -69,15 +60,19 @@ static void print_data(FILE *page, const char *id, const struct snapshot *snapsh
 
 static void print(const struct view *view, const struct page *page)
 {
-	struct json_object *extra = encode_extra(page);
+	struct json_object *extra = json_new_object();
+	autofree char *notes = notes_of(page);
 
+	json_put(extra, "notes", json_object_new_string(notes));
+	if (page->diff)
+		json_put(extra, "scale", json_object_new_double(page->diff->scale));
 	fputs(flame_page, view->out);
 	print_data(view->out, "data", page->diff ? page->diff->sides[SIDE_AFTER] : page->snapshot,
 		   extra);
 	if (page->diff)
 		print_data(view->out, "before", page->diff->sides[SIDE_BEFORE], NULL);
 	fprintf(view->out, "<script>\n%s</script>\n", flame_script);
-	print_notes(stderr, page);
+	fputs(notes, stderr);
 	json_object_put(extra);
 }
 

@@ -12,20 +12,21 @@ static void print_header(FILE *out, const struct hist_spec *spec, const struct p
 	static const char *const amounts[] = { "percent",	   "samples",
 					       "period",	   "children_percent",
 					       "children_samples", "children_period" };
+	size_t nr_amounts = ARRAY_SIZE(amounts) / (spec->children ? 1 : 2);
 
-	fputs("start_ns,end_ns", out);
+	fputs("start_ns,end_ns,", out);
 	for (size_t i = 0; i < spec->nr_keys; i++)
-		fprintf(out, ",%s", dimensions[spec->keys[i]].uses[USE_SORT].word);
+		fprintf(out, "%s,", dimensions[spec->keys[i]].uses[USE_SORT].word);
 	for (size_t event = 0; event < events->count; event++) {
-		for (size_t i = 0; i < ARRAY_SIZE(amounts) / (spec->children ? 1 : 2); i++) {
+		for (size_t i = 0; i < nr_amounts; i++) {
 			autofree char *title =
 				mem_format("%s_%s", events->at[event].name, amounts[i]);
 
-			fputc(',', out);
-			csv_print_text(out, events->count > 1 ? title : amounts[i]);
+			csv_print_text(out, events->count > 1 ? title : amounts[i],
+				       event + 1 == events->count && i + 1 == nr_amounts ? '\n'
+											 : ',');
 		}
 	}
-	fputc('\n', out);
 }
 
 static void print_key(FILE *out, const struct hist_entry *entry, enum dimension key)
@@ -33,16 +34,15 @@ static void print_key(FILE *out, const struct hist_entry *entry, enum dimension 
 	struct dimension_value value = hist_value(entry, key);
 	autofree char *text = hist_key_text(entry, key);
 
-	fputc(',', out);
-	if (key != DIM_PROCESS && key != DIM_THREAD && key != DIM_CPU)
-		csv_print_text(out, key == DIM_CGROUP ? value.text ?: text : text);
-	else if (value.id != NO_ID)
-		fprintf(out, "%d", value.id);
+	if (key == DIM_PROCESS || key == DIM_THREAD || key == DIM_CPU)
+		csv_print_number(out, value.id != NO_ID, value.id, ',');
+	else
+		csv_print_text(out, key == DIM_CGROUP ? value.text ?: text : text, ',');
 }
 
-static void print_count(FILE *out, struct count count, struct count total)
+static void print_count(FILE *out, const char *lead, struct count count, struct count total)
 {
-	fprintf(out, ",%.3f,%" PRIu64 ",%" PRIu64, percent_of(count.period, total.period),
+	fprintf(out, "%s%.3f,%" PRIu64 ",%" PRIu64, lead, percent_of(count.period, total.period),
 		count.samples, count.period);
 }
 
@@ -59,13 +59,13 @@ static void print(const struct view *view, const struct page *page)
 	for (size_t row = 0; row < table.shown; row++) {
 		const struct hist_entry *entry = table.hist.entries[row];
 
-		fprintf(view->out, "%" PRIu64 ",%" PRIu64, snapshot->start_ns, snapshot->end_ns);
+		csv_print_window(view->out, snapshot);
 		for (size_t i = 0; i < spec->nr_keys; i++)
 			print_key(view->out, entry, spec->keys[i]);
 		for (size_t i = 0; i < events->count; i++) {
-			print_count(view->out, entry->self[i], table.totals[i]);
+			print_count(view->out, i ? "," : "", entry->self[i], table.totals[i]);
 			if (spec->children)
-				print_count(view->out, entry->children[i], table.totals[i]);
+				print_count(view->out, ",", entry->children[i], table.totals[i]);
 		}
 		fputc('\n', view->out);
 	}

@@ -72,18 +72,14 @@ void hist_table_print_cut(FILE *out, const char *prefix, const struct hist_table
 	fputs(" of their own (see -E and --percent-limit)\n", out);
 }
 
-static char *id_text(int id, const char *comm)
-{
-	return id == NO_ID ? mem_format("-:%s", comm) : mem_format("%d:%s", id, comm);
-}
-
 char *hist_key_text(const struct hist_entry *entry, enum dimension key)
 {
 	struct dimension_value value = hist_value(entry, key);
 	const char *comm = entry->stack->comm;
 
 	if (key == DIM_PROCESS || key == DIM_THREAD)
-		return id_text(value.id, comm);
+		return value.id == NO_ID ? mem_format("-:%s", comm)
+					 : mem_format("%d:%s", value.id, comm);
 	if (key == DIM_CPU && value.id != NO_ID)
 		return mem_format("%03d", value.id);
 	if (!value.text)

@@ -210,11 +210,8 @@ static void print_totals(FILE *out, const struct hist_table *table)
 		all.samples /= 1000;
 	fprintf(out, "#\n# Samples: %" PRIu64 "%c of event%s", all.samples, *unit,
 		spec->nr_events > 1 ? "s 'anon group { " : " '");
-	for (size_t i = 0; i < spec->nr_events; i++) {
-		autofree char *name = text_escape(events[i].name);
-
-		fprintf(out, "%s%s", i ? ", " : "", name);
-	}
+	for (size_t i = 0; i < spec->nr_events; i++)
+		print_escaped(out, "%s%s", i ? ", " : "", events[i].name);
 	fprintf(out, "%s'\n# Event count (approx.): %" PRIu64 "\n#\n",
 		spec->nr_events > 1 ? " }" : "", all.period);
 }
@@ -244,11 +241,10 @@ static void print_headline(const struct view *view, const struct snapshot *snaps
 
 	fputs(view->pages ? "\n# " : "# ", view->out);
 	notes_print_length(view->out, snapshot);
-	for (const struct perf_event *event = events->at; event < events->at + events->count;
-	     event++) {
-		autofree char *name = text_escape(event->name);
+	for (size_t i = 0; i < events->count; i++) {
+		const struct perf_event *event = &events->at[i];
 
-		fprintf(view->out, ", %s ", name);
+		print_escaped(view->out, ", %s ", event->name);
 		if (!event->period || perf_event_is_clock(event))
 			fprintf(view->out, "at %.6g Hz",
 				event->period ? (double)NS_PER_S / (double)event->period

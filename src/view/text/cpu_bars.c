@@ -4,6 +4,7 @@
 #include "util/text.h"
 #include "util/units.h"
 #include "view/text/grid.h"
+#include "view/text/notes.h"
 
 #define BAR_WIDTH 32
 
@@ -35,24 +36,16 @@ static void print_bar(const struct view *view, const struct measured *measured,
 	fputs("]\n", view->out);
 }
 
-static void print_host(FILE *out, const char *host, uint64_t length_ns)
-{
-	autofree char *escaped = text_escape(host);
-
-	fprintf(out, "%s, %s:\n", escaped, time_text(length_ns).text);
-}
-
 void cpu_bars_print(const struct view *view, const struct snapshot *snapshot)
 {
 	fprintf(view->out, "%sCPU    TASK SOFTIRQ     IRQ    IDLE%s%s  # task  = softirq  ! irq\n",
 		grid_style(view, STYLE_BOLD), snapshot->measured.steal ? "   STEAL" : "",
 		grid_style(view, STYLE_RESET));
-	for (size_t i = 0; i < snapshot_cpus(snapshot)->count; i++) {
-		const struct cpu_time *cpu = &snapshot->cpus->at[i];
+	for_each_cpu_time(cpu, snapshot) {
 		uint64_t whole = snapshot_cpu_length(snapshot, cpu);
 
-		if (cpu->host && (!i || cpu->host != cpu[-1].host))
-			print_host(view->out, cpu->host, whole);
+		if (cpu->host && (cpu == snapshot->cpus->at || cpu->host != cpu[-1].host))
+			print_escaped(view->out, "%s, %s:\n", cpu->host, time_text(whole).text);
 		fprintf(view->out, "%3d", cpu->cpu);
 		for (enum cpu_part part = 0; part < CPU_PARTS; part++) {
 			if (measured_has_part(&snapshot->measured, part))

@@ -28,24 +28,6 @@ static bool any_row_has(const struct view *view, const struct page *page, const 
 	return false;
 }
 
-static bool any_row_lacks_self(const struct page *page)
-{
-	for (size_t i = 0; i < page->shown; i++) {
-		if (!row_has_self(&page->rows[i]))
-			return true;
-	}
-	return false;
-}
-
-static bool much_was_stolen(const struct view *view, const struct page *page)
-{
-	for (size_t i = 0; view->report == REPORT_TOP && i < page->shown; i++) {
-		if (percent_of(page->rows[i].stolen_ns, page->whole_ns) >= NOTABLE_STEAL_PERCENT)
-			return true;
-	}
-	return false;
-}
-
 /* A row with no name has its queuer, queue or cgroup in the name's place. */
 static bool says_more_than_name(const struct view *view, const struct page *page, const char *key)
 {
@@ -70,17 +52,6 @@ static bool irq_names_repeat(const struct page *page)
 			    rows[j].id != rows[i].id)
 				return true;
 		}
-	}
-	return false;
-}
-
-/* The number links a handler to its thread, whose name may be cut short. */
-static bool any_irq_has_thread(const struct page *page)
-{
-	for (const struct row *row = page->rows; row < page->rows + page->shown; row++) {
-		if (row_irq_of_thread(row->name,
-				      row->task.kernel_thread || row->class == CLASS_IRQ) != NO_ID)
-			return true;
 	}
 	return false;
 }
@@ -113,6 +84,28 @@ static void add_amounts(struct columns *columns, const struct view *view,
 	}
 }
 
+/* The columns that are worth showing only because of what some row holds. */
+struct extras {
+	bool total;  /* a row has no self time */
+	bool stolen; /* a task lost a notable share to the hypervisor */
+	bool id; /* an IRQ has a thread, whose name may be truncated, or two IRQs share a name */
+};
+
+static struct extras extras_of(const struct view *view, const struct page *page)
+{
+	struct extras extras = { .id = irq_names_repeat(page) };
+
+	for (const struct row *row = page->rows; row < page->rows + page->shown; row++) {
+		extras.total |= !row_has_self(row);
+		extras.stolen |=
+			view->report == REPORT_TOP &&
+			percent_of(row->stolen_ns, page->whole_ns) >= NOTABLE_STEAL_PERCENT;
+		extras.id |= row_irq_of_thread(row->name, row->task.kernel_thread ||
+								  row->class == CLASS_IRQ) != NO_ID;
+	}
+	return extras;
+}
+
 struct columns grid_columns(const struct view *view, const struct page *page)
 {
 	static const char *const defaults[] = {
@@ -124,17 +117,18 @@ struct columns grid_columns(const struct view *view, const struct page *page)
 	bool none_ended = view->report == REPORT_BLAME && !page->all.count && page->all.time_ns;
 	struct columns columns =
 		columns_named(none_ended ? "share" : defaults[view->report], view->report);
+	struct extras extras = extras_of(view, page);
 	bool threads = any_row_has(view, page, "tid");
 
 	if (view->fields.count && !view->fields_are_extra)
 		return view->fields;
-	add_if(&columns, view, "total", any_row_lacks_self(page));
+	add_if(&columns, view, "total", extras.total);
 	add_if(&columns, view, "waiting", any_row_has(view, page, "waiting"));
-	add_if(&columns, view, "stolen", much_was_stolen(view, page));
+	add_if(&columns, view, "stolen", extras.stolen);
 	add_amounts(&columns, view, &view->sort);
 	add_amounts(&columns, view, &view->fields);
 	add_if(&columns, view, "cpu", any_row_has(view, page, "cpu"));
-	add_if(&columns, view, "id", irq_names_repeat(page) || any_irq_has_thread(page));
+	add_if(&columns, view, "id", extras.id);
 	add_if(&columns, view, "pid", !threads && any_row_has(view, page, "pid"));
 	add_if(&columns, view, "tid", threads);
 	add_if(&columns, view, "host", any_row_has(view, page, "host"));
@@ -163,6 +157,14 @@ char *grid_label(const struct row *row, const char *otherwise)
 		return escape_cgroup(label);
 	escaped = text_escape(label ?: otherwise);
 	return mem_format("%s%s", escaped, row_members_text(row).text);
+}
+
+char *grid_label_with_id(const struct row *row, const char *otherwise)
+{
+	autofree char *name = grid_label(row, otherwise);
+	int id = row->task.id.tid == NO_ID ? row->task.id.pid : row->task.id.tid;
+
+	return mem_format(id == NO_ID ? "%s" : "%s:%d", name, id);
 }
 
 char *grid_cell_text(const struct column *column, const struct row *row, enum report report,

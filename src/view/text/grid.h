@@ -21,3 +21,6 @@ const char *grid_style(const struct view *view, const char *code);
 
 /* What people call a row: escaped, with a cgroup in short, and to be freed. */
 char *grid_label(const struct row *row, const char *otherwise);
+
+/* The same, followed by ":TID" or ":PID" if the row has one. */
+char *grid_label_with_id(const struct row *row, const char *otherwise);

@@ -44,11 +44,8 @@ static void print_files(FILE *out, const struct snapshot *snapshot)
 {
 	size_t count = 0;
 
-	for (; count < MAX_LOST_FILES && snapshot->lost_files[count]; count++) {
-		autofree char *path = text_escape(snapshot->lost_files[count]);
-
-		fprintf(out, "%s%s", count ? ", " : " (", path);
-	}
+	for (; count < MAX_LOST_FILES && snapshot->lost_files[count]; count++)
+		print_escaped(out, "%s%s", count ? ", " : " (", snapshot->lost_files[count]);
 	if (count)
 		fputs(count == MAX_LOST_FILES && snapshot->lost[LOSS_FILES] > count ? ", ...)"
 										    : ")",
@@ -97,12 +94,11 @@ static void print_steps(FILE *out, const char *prefix, const struct snapshot *sn
 	autofree char *text = NULL;
 	size_t count = 0;
 
-	for (const struct instant *step = snapshot->steps;
-	     step < snapshot->steps + snapshot->nr_steps; step++) {
-		int64_t ns = snapshot_step_ns(snapshot, step);
+	for (size_t i = 0; i < snapshot->nr_steps; i++) {
+		int64_t ns = snapshot_step_ns(snapshot, &snapshot->steps[i]);
 
 		if ((ns <= -NOTABLE_STEP_NS || ns >= NOTABLE_STEP_NS) && !count++)
-			first = step;
+			first = &snapshot->steps[i];
 	}
 	if (!first)
 		return;

@@ -29,8 +29,8 @@ static struct loss_size of_cpu_time(const struct snapshot *snapshot, uint64_t ns
 {
 	uint64_t whole_ns = 0;
 
-	for (size_t i = 0; i < snapshot_cpus(snapshot)->count; i++)
-		whole_ns += snapshot_cpu_length(snapshot, &snapshot->cpus->at[i]);
+	for_each_cpu_time(cpu, snapshot)
+		whole_ns += snapshot_cpu_length(snapshot, cpu);
 	return time_share(ns, whole_ns, "CPU time");
 }
 
@@ -59,11 +59,11 @@ static struct loss_size of_culprits(const struct blame *blame, enum row_class cl
 		const struct victim *victim = &blame->victims[i];
 
 		whole_ns += row_wait_ns(&victim->row);
-		for (const struct row *row = victim->culprits;
-		     row < victim->culprits + victim->nr_culprits; row++)
-			ns += row->class == class && text_compare(row->name, name) == 0
-				      ? row_wait_ns(row)
-				      : 0;
+		for (size_t j = 0; j < victim->nr_culprits; j++) {
+			if (victim->culprits[j].class == class &&
+			    !text_compare(victim->culprits[j].name, name))
+				ns += row_wait_ns(&victim->culprits[j]);
+		}
 	}
 	return time_share(ns, whole_ns, "the delay");
 }

@@ -1,6 +1,5 @@
 #include "view/text/notes.h"
 
-#include "model/diff.h"
 #include "util/mem.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -10,6 +9,20 @@
 #define NEAREST_NAMES 3
 #define LINE_WIDTH 80
 #define HALF_DAY_NS (12 * 3600 * NS_PER_S)
+
+void print_escaped(FILE *out, const char *format, ...)
+{
+	bool ends_line = text_ends_with(format, "\n");
+	autofree char *text = NULL, *escaped = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = mem_vformat(format, args);
+	va_end(args);
+	text[strlen(text) - ends_line] = '\0';
+	escaped = text_escape(text);
+	fprintf(out, "%s%s", escaped, ends_line ? "\n" : "");
+}
 
 void notes_print_wrapped(FILE *out, const char *prefix, const char *text)
 {
@@ -79,34 +92,38 @@ void notes_print_open_waits(FILE *out, const struct page *page)
 			time_text(page->all.time_ns - page->all.total_ns).text);
 }
 
+static void print_cut(FILE *out, const char *prefix, size_t count, const char *noun, uint64_t ns)
+{
+	if (count)
+		fprintf(out, "%s%s more %s%s, with %s in all (-E 0 shows every row)\n", prefix,
+			count_text(count).text, noun, plural(count), time_text(ns).text);
+}
+
 void notes_print_cut(FILE *out, const char *prefix, const struct page *page)
 {
-	if (page->cut.rows)
-		fprintf(out, "%s%s more row%s, with %s in all (-E 0 shows every row)\n", prefix,
-			count_text(page->cut.rows).text, plural(page->cut.rows),
-			time_text(page->cut.time_ns).text);
+	print_cut(out, prefix, page->cut.rows, "row", page->cut.time_ns);
 }
 
 void notes_print_victims_cut(FILE *out, const char *prefix, const struct blame *blame, size_t shown)
 {
-	size_t count = blame->nr_victims - shown;
 	uint64_t delay = 0;
 
 	for (size_t i = shown; i < blame->nr_victims; i++)
 		delay += row_wait_ns(&blame->victims[i].row);
-	if (count)
-		fprintf(out, "%s%s more victim%s, with %s in all (-E 0 shows every row)\n", prefix,
-			count_text(count).text, plural(count), time_text(delay).text);
+	print_cut(out, prefix, blame->nr_victims - shown, "victim", delay);
+}
+
+static uint64_t longest_ns(const struct snapshot *snapshot, enum report report)
+{
+	const struct row *row = report_longest_row(snapshot, report);
+
+	return row ? report_stats(row, report)->max_ns : 0;
 }
 
 char *notes_why_no_blame(const struct snapshot *snapshot)
 {
-	uint64_t longest = 0;
+	uint64_t longest = longest_ns(snapshot, REPORT_LATENCY);
 
-	for (size_t i = 0; i < snapshot_nr_rows(snapshot); i++) {
-		if (snapshot_row(snapshot, i)->latency)
-			longest = MAX(longest, snapshot_row(snapshot, i)->latency->max_ns);
-	}
 	if (!longest)
 		return mem_strdup("No wait ended in this window, and no open one could be split.");
 	return mem_format(
@@ -116,12 +133,9 @@ char *notes_why_no_blame(const struct snapshot *snapshot)
 
 char *notes_why_no_events(const struct snapshot *snapshot)
 {
-	uint64_t longest = 0;
+	uint64_t longest =
+		MAX(longest_ns(snapshot, REPORT_RUNTIME), longest_ns(snapshot, REPORT_LATENCY));
 
-	snapshot_for_each_row(row, snapshot) {
-		longest = MAX(longest, row->runtime ? row->runtime->max_ns : 0);
-		longest = MAX(longest, row->latency ? row->latency->max_ns : 0);
-	}
 	if (!longest || longest >= snapshot->measured.events_min_ns)
 		return mem_strdup("No event of those that were chosen ended in this time.");
 	return mem_format(
@@ -136,46 +150,15 @@ void notes_print_filter(FILE *out, const char *prefix, const struct snapshot *sn
 
 	for (size_t i = 0; i < keys.count; i++) {
 		const char *text = snapshot->filtered[keys.at[i]];
-		autofree char *escaped = text ? text_escape(text) : NULL;
 
-		if (escaped) {
-			fprintf(out, "%s%s %s", separator, dimensions[keys.at[i]].filter_label,
-				escaped);
+		if (text) {
+			print_escaped(out, "%s%s %s", separator,
+				      dimensions[keys.at[i]].filter_label, text);
 			separator = "; ";
 		}
 	}
 	if (separator != prefix)
 		fputs(".\n", out);
-}
-
-void notes_print_sides(FILE *out, const struct diff *diff)
-{
-	const struct snapshot *before = diff->sides[SIDE_BEFORE], *after = diff->sides[SIDE_AFTER];
-
-	for (enum side side = 0; side < SIDES; side++) {
-		const struct snapshot *snapshot = diff->sides[side];
-		autofree char *name = text_escape(diff->names[side]);
-
-		fprintf(out, "%s %s, ", side == SIDE_BEFORE ? "Before:" : "After: ", name);
-		notes_print_length(out, snapshot);
-		fprintf(out, " from %s.", local_date_text(snapshot->wall_ns).text);
-		notes_end_headline(out, snapshot);
-		notes_print_major_losses(out, "  ", snapshot);
-		notes_print_filter(out, "  Only: ", snapshot);
-	}
-	if (diff->scaled)
-		fprintf(out, "Times before are scaled by %.4g, to the length of after.\n",
-			diff->scale);
-	else
-		fputs("Totals are compared as they are; --scale compares rates.\n", out);
-	if (diff_lacks_self(diff) &&
-	    (before->measured.runtime & after->measured.runtime & CLASS_BIT(CLASS_WORKQUEUE)))
-		fputs("Work items are compared by their total runtimes, which include sleep.\n",
-		      out);
-	if (before->blame && after->blame && before->blame->min_ns != after->blame->min_ns)
-		fprintf(out, "Blame is of waits from %s before, but from %s after.\n",
-			time_text(before->blame->min_ns).text,
-			time_text(after->blame->min_ns).text);
 }
 
 struct nearest {
@@ -214,10 +197,9 @@ static char *why_no_name(const struct filter *filter, const struct snapshot *sna
 					  filter->name, snapshot->profile ? "was sampled" : "ran");
 		consider(&nearest, filter->name, softirq_name(vec));
 	}
-	for (size_t i = 0; i < snapshot_nr_rows(snapshot); i++) {
-		if (snapshot_row(snapshot, i)->name &&
-		    filter_allows_keys(filter, snapshot_row(snapshot, i)))
-			consider(&nearest, filter->name, snapshot_row(snapshot, i)->name);
+	snapshot_for_each_row(row, snapshot) {
+		if (row->name && filter_allows_keys(filter, row))
+			consider(&nearest, filter->name, row->name);
 	}
 	for (size_t i = 0; snapshot->profile && i < snapshot->profile->nr_stacks; i++)
 		consider(&nearest, filter->name, stack_owner(snapshot->profile->stacks[i]));
@@ -234,9 +216,8 @@ char *notes_why_empty(const struct view *view, const struct snapshot *snapshot)
 	const struct filter *filter = view->filter;
 	autofree char *why = NULL;
 
-	for (size_t i = 0; i < snapshot_nr_rows(snapshot); i++) {
-		if (filter_allows_keys(filter, snapshot_row(snapshot, i)) &&
-		    filter_allows_name(filter, snapshot_row(snapshot, i)->name))
+	snapshot_for_each_row(row, snapshot) {
+		if (filter_allows_keys(filter, row) && filter_allows_name(filter, row->name))
 			return NULL;
 	}
 	for (size_t i = 0; snapshot->profile && i < snapshot->profile->nr_stacks; i++) {

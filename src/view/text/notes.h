@@ -1,9 +1,12 @@
 /* The sentences that go with a report: its window, what was cut, and why nothing is there. */
 #pragma once
 
-#include "util/units.h"
+#include "util/log.h"
 #include "view/text/loss_notes.h"
 #include "view/view.h"
+
+/* Like fprintf(), but escapes the result, except for a newline at the end of the format. */
+printf_like(2) void print_escaped(FILE *out, const char *format, ...);
 
 /* "2.00 s on 2 CPUs", to begin a headline. */
 void notes_print_length(FILE *out, const struct snapshot *snapshot);
@@ -33,9 +36,6 @@ char *notes_why_no_events(const struct snapshot *snapshot);
 
 /* A line, if a filter has narrowed more than the classes. */
 void notes_print_filter(FILE *out, const char *prefix, const struct snapshot *snapshot);
-
-/* What a diff compares, what each side lost, and how they are scaled. */
-void notes_print_sides(FILE *out, const struct diff *diff);
 
 /* For a snapshot that is not filtered yet. Escaped, and to be freed; NULL if a row will pass. */
 char *notes_why_empty(const struct view *view, const struct snapshot *snapshot);

@@ -30,11 +30,6 @@ static void print_rule(FILE *out, int width)
 	fputc('\n', out);
 }
 
-static void print_moment(FILE *out, uint64_t ns)
-{
-	fprintf(out, " %10llu.%06llu s |", ns / NS_PER_S, ns % NS_PER_S / NS_PER_US);
-}
-
 static void print_work_row(FILE *out, const struct row *row, const struct stats *stats,
 			   bool latency)
 {
@@ -48,9 +43,8 @@ static void print_work_row(FILE *out, const struct row *row, const struct stats 
 	fprintf(out, " %10.3f ms | %9" PRIu64 " | %10.3f ms |",
 		ms(stats->total_ns) / (latency ? (double)stats->count : 1), stats->count,
 		ms(stats->max_ns));
-	print_moment(out, stats->max_start_ns);
-	print_moment(out, stats->max_start_ns + stats->max_ns);
-	fputc('\n', out);
+	fprintf(out, " %s s | %s s |\n", perf_timestamp(stats->max_start_ns).text,
+		perf_timestamp(stats->max_start_ns + stats->max_ns).text);
 }
 
 static void print_summary(FILE *out, const struct page *page)
@@ -111,15 +105,14 @@ static void print_loads(FILE *out, const struct snapshot *snapshot)
 		snapshot_cpus(snapshot)->count);
 	fprintf(out, "%%Cpu(s): %s id, %s hi, %s si\n", share_text(snapshot, PART_IDLE).text,
 		share_text(snapshot, PART_IRQ).text, share_text(snapshot, PART_SOFTIRQ).text);
-	for (size_t i = 0; i < snapshot_cpus(snapshot)->count; i++) {
-		uint64_t length = snapshot_cpu_length(snapshot, &snapshot->cpus->at[i]);
-		double load = percent_of(
-			length - MIN(snapshot->cpus->at[i].parts[PART_IDLE], length), length);
+	for_each_cpu_time(cpu, snapshot) {
+		uint64_t length = snapshot_cpu_length(snapshot, cpu);
+		double load = percent_of(length - MIN(cpu->parts[PART_IDLE], length), length);
 		int bars = measured_has_part(&snapshot->measured, PART_IDLE)
 				   ? (int)(load * LOAD_WIDTH / 100)
 				   : 0;
 
-		fprintf(out, "%%Cpu%-4d[", snapshot->cpus->at[i].cpu);
+		fprintf(out, "%%Cpu%-4d[", cpu->cpu);
 		print_repeated(out, '|', bars);
 		fprintf(out, "%*s %s]\n", LOAD_WIDTH - bars, "",
 			part_text(snapshot, PART_IDLE, load).text);
@@ -129,14 +122,14 @@ static void print_loads(FILE *out, const struct snapshot *snapshot)
 /* perf knows a thread's process, and which threads are the kernel's, only with -b. */
 static void print_task_row(const struct view *view, const struct row *row, uint64_t length)
 {
-	autofree char *name = text_escape(row_label(row) ?: "");
 	bool bracketed = row->task.kernel_thread && !view->of_perf_data;
 
 	fprintf(view->out, "  %7d", MAX(row->task.id.tid, 0));
 	if (!view->of_perf_data)
 		fprintf(view->out, "  %7d", MAX(row->task.id.pid, 0));
-	fprintf(view->out, "  %6.2f  %13.3f ms  %s%s%s\n", percent_of(row->runtime_ns, length),
-		ms(row->runtime_ns), bracketed ? "[" : "", name, bracketed ? "]" : "");
+	print_escaped(view->out, "  %6.2f  %13.3f ms  %s%s%s\n",
+		      percent_of(row->runtime_ns, length), ms(row->runtime_ns),
+		      bracketed ? "[" : "", row_label(row) ?: "", bracketed ? "]" : "");
 }
 
 static void print_top(const struct view *view, const struct page *page)
@@ -173,15 +166,15 @@ static void prepare(const struct view *view, struct snapshot *snapshot)
 	if (view->report != REPORT_TOP)
 		return;
 	snapshot_keep_rows(snapshot, is_task_that_ran, NULL);
-	for (size_t i = 0; i < snapshot_cpus(snapshot)->count; i++) {
-		autofree char *name = mem_format("swapper/%d", snapshot->cpus->at[i].cpu);
+	for_each_cpu_time(cpu, snapshot) {
+		autofree char *name = mem_format("swapper/%d", cpu->cpu);
 		struct row idle = row_blank(CLASS_TASK);
 
 		idle.name = name;
-		idle.host = snapshot->cpus->at[i].host;
-		idle.cpu = snapshot->cpus->at[i].cpu;
+		idle.host = cpu->host;
+		idle.cpu = cpu->cpu;
 		idle.task.kernel_thread = true;
-		idle.runtime_ns = snapshot->cpus->at[i].parts[PART_IDLE];
+		idle.runtime_ns = cpu->parts[PART_IDLE];
 		idle.cpu_ns = idle.runtime_ns;
 		if (idle.runtime_ns && measured_has_part(&snapshot->measured, PART_IDLE))
 			snapshot_add_row(snapshot, &idle);

@@ -26,3 +26,12 @@ char *perf_name(const struct row *row)
 	name[text_prefix(name, NAME_BYTES)] = '\0';
 	return name;
 }
+
+struct short_text perf_timestamp(uint64_t ns)
+{
+	struct short_text out;
+
+	snprintf(out.text, sizeof(out.text), "%10llu.%06llu", ns / NS_PER_S,
+		 ns % NS_PER_S / NS_PER_US);
+	return out;
+}

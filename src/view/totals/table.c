@@ -40,24 +40,14 @@ static void print_headline(const struct view *view, const struct page *page)
 
 static void print_longest(const struct view *view, const struct snapshot *snapshot)
 {
-	const struct stats *longest = NULL;
-	autofree char *name = NULL;
-	const struct row *row = NULL;
+	const struct row *row = report_longest_row(snapshot, view->report);
+	const struct stats *longest = row ? report_stats(row, view->report) : NULL;
+	autofree char *name = row ? grid_label(row, "") : NULL;
 
-	for (size_t i = 0; i < snapshot_nr_rows(snapshot); i++) {
-		const struct stats *stats = report_stats(snapshot_row(snapshot, i), view->report);
-
-		if (stats && (!longest || stats->max_ns > longest->max_ns)) {
-			longest = stats;
-			row = snapshot_row(snapshot, i);
-		}
-	}
-	if (!longest)
-		return;
-	name = grid_label(row, "");
-	fprintf(view->out, "Longest: %s, from %s%s%s\n", time_text(longest->max_ns).text,
-		notes_moment_text(snapshot, longest->max_start_ns).text, *name ? ", of " : "",
-		name);
+	if (row)
+		fprintf(view->out, "Longest: %s, from %s%s%s\n", time_text(longest->max_ns).text,
+			notes_moment_text(snapshot, longest->max_start_ns).text,
+			*name ? ", of " : "", name);
 }
 
 static void print_summary(const struct view *view, const struct page *page)
