@@ -2,7 +2,7 @@
 #include "cmd/command.h"
 #include "symbols/shrink.h"
 #include "system/machine.h"
-#include "tui/screen.h"
+#include "tui/terminal.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/text.h"
@@ -35,7 +35,7 @@ static error_t find_command_word(int key, char *arg, struct argp_state *state)
 	if (key == ARGP_KEY_ARG) {
 		*(int *)state->input = state->next - 1;
 		state->next = state->argc;
-	} else if (key == ARGP_KEY_NO_ARGS && screen_is_possible()) {
+	} else if (key == ARGP_KEY_NO_ARGS && terminal_is_capable()) {
 		*(int *)state->input = state->argc;
 	} else if (key == ARGP_KEY_NO_ARGS) {
 		argp_state_help(state, stderr, ARGP_HELP_STD_HELP ^ ARGP_HELP_EXIT_OK);

@@ -9,6 +9,7 @@
 #define WIDEST_CELL 62
 #define NARROWEST_CELL 19
 #define LABEL_WIDTH 4
+#define LEGEND_WIDTH 59
 
 static const char *const marks[CPU_PARTS] = { "#", "=", "!", " " };
 
@@ -27,15 +28,12 @@ static double busy_percent(const struct measured *measured, const struct cpu_tim
 }
 
 /* Rounding the running sum, not each part, keeps the bar at its width. */
-static int draw_bar(const struct measured *measured, const struct cpu_time *cpu, const char *label,
-		    int y, int x, int width)
+static int draw_bar(const struct measured *measured, const struct cpu_time *cpu, int y, int x,
+		    int width)
 {
-	int room = MAX(width - (int)strlen("0000[100%] "), 0), drawn = 0;
+	int room = MAX(width - (int)strlen("100%] "), 0), drawn = 0;
 	uint64_t sum = 0;
-	char text[16];
 
-	snprintf(text, sizeof(text), "%*.*s[", LABEL_WIDTH, LABEL_WIDTH, label);
-	x = terminal_put(y, x, STYLE_PLAIN, text);
 	for (enum cpu_part part = 0; part < CPU_PARTS; part++) {
 		const char *mark = measured_has_part(measured, part) ? marks[part] : "?";
 
@@ -46,33 +44,30 @@ static int draw_bar(const struct measured *measured, const struct cpu_time *cpu,
 								       : STYLE_TASK + part,
 				     mark);
 	}
-	snprintf(text, sizeof(text), "%3.0f%%] ", busy_percent(measured, cpu));
-	return terminal_put(y, x + room, STYLE_PLAIN, text);
+	return terminal_print(y, x + room, STYLE_PLAIN, "%3.0f%%] ", busy_percent(measured, cpu));
 }
 
 static void draw_sum(const struct terminal *terminal, const struct snapshot *snapshot, int y)
 {
 	struct cpu_time all = { 0 };
-	char text[32];
-	int x;
+	int x = terminal_print(y, 0, STYLE_PLAIN, "%*s[", LABEL_WIDTH, "all");
 
 	for (enum cpu_part part = 0; part < CPU_PARTS; part++)
 		all.parts[part] = snapshot_part(snapshot, part);
-	for (size_t i = 0; i < snapshot_cpus(snapshot)->count; i++)
-		all.steal_ns += snapshot->cpus->at[i].steal_ns;
-	x = draw_bar(&snapshot->measured, &all, "all", y, 0,
-		     MIN(terminal->width - 59, WIDEST_CELL));
+	for_each_cpu_time(cpu, snapshot)
+		all.steal_ns += cpu->steal_ns;
+	x = draw_bar(&snapshot->measured, &all, y, x,
+		     MIN(terminal->width - LEGEND_WIDTH, WIDEST_CELL) - x);
 	for (enum cpu_part part = 0; part < PART_IDLE; part++) {
 		if (!measured_has_part(&snapshot->measured, part))
 			continue;
 		x = terminal_put(y, x, STYLE_TASK + part, marks[part]);
-		snprintf(text, sizeof(text), " %s %.1f%%  ", cpu_part_names[part],
-			 percent_of(all.parts[part], whole_of(&all)));
-		x = terminal_put(y, x, STYLE_PLAIN, text);
+		x = terminal_print(y, x, STYLE_PLAIN, " %s %.1f%%  ", cpu_part_names[part],
+				   percent_of(all.parts[part], whole_of(&all)));
 	}
-	snprintf(text, sizeof(text), "steal %.1f%%", percent_of(all.steal_ns, whole_of(&all)));
 	if (snapshot->measured.steal)
-		terminal_put(y, x, STYLE_PLAIN, text);
+		terminal_print(y, x, STYLE_PLAIN, "steal %.1f%%",
+			       percent_of(all.steal_ns, whole_of(&all)));
 }
 
 /* Of the busiest of several. */
@@ -99,18 +94,18 @@ static void draw_mark(const struct measured *measured, const struct cpu_time *cp
 static int draw_grid(const struct terminal *terminal, const struct snapshot *snapshot, int y,
 		     size_t lines)
 {
+	const struct cpus *cpus = snapshot_cpus(snapshot);
 	size_t on_a_line = 8 * MAX((terminal->width - LABEL_WIDTH) / 9, 1);
-	size_t in_a_mark = howmany(snapshot_cpus(snapshot)->count, on_a_line * lines), mark = 0;
+	size_t in_a_mark = howmany(cpus->count, on_a_line * lines), mark = 0;
 
-	for (size_t first = 0; first < snapshot_cpus(snapshot)->count; first += in_a_mark, mark++) {
+	for (size_t first = 0; first < cpus->count; first += in_a_mark, mark++) {
 		int column = (int)(mark % on_a_line), line = y + (int)(mark / on_a_line);
-		char label[16];
 
-		snprintf(label, sizeof(label), "%*d", LABEL_WIDTH, snapshot->cpus->at[first].cpu);
 		if (!column)
-			terminal_put(line, 0, STYLE_PLAIN, label);
-		draw_mark(&snapshot->measured, snapshot->cpus->at + first,
-			  MIN(in_a_mark, snapshot_cpus(snapshot)->count - first), line,
+			terminal_print(line, 0, STYLE_PLAIN, "%*d", LABEL_WIDTH,
+				       cpus->at[first].cpu);
+		draw_mark(&snapshot->measured, cpus->at + first,
+			  MIN(in_a_mark, cpus->count - first), line,
 			  LABEL_WIDTH + 1 + column + column / 8);
 	}
 	return y + (int)howmany(mark, on_a_line);
@@ -128,11 +123,11 @@ int cpus_draw(const struct terminal *terminal, const struct snapshot *snapshot, 
 	if (width < NARROWEST_CELL)
 		return draw_grid(terminal, snapshot, y, lines);
 	for (size_t i = 0; i < count; i++) {
-		char label[16];
+		const struct cpu_time *cpu = &snapshot->cpus->at[i];
+		int line = y + (int)(i / columns), x = (int)(i % columns) * width;
 
-		snprintf(label, sizeof(label), "%d", snapshot->cpus->at[i].cpu);
-		draw_bar(&snapshot->measured, &snapshot->cpus->at[i], label, y + (int)(i / columns),
-			 (int)(i % columns) * width, width);
+		x = terminal_print(line, x, STYLE_PLAIN, "%*d[", LABEL_WIDTH, cpu->cpu);
+		draw_bar(&snapshot->measured, cpu, line, x, width - LABEL_WIDTH - 1);
 	}
 	return y + (int)howmany(count, columns);
 }

@@ -27,45 +27,36 @@ char *header_window_text(const struct screen *screen, const struct snapshot *sna
 			  clock_text(snapshot, snapshot->end_ns).text);
 }
 
-static int put(int y, int x, enum style style, char *text)
-{
-	x = terminal_put(y, x, style, text);
-	free(text);
-	return x;
-}
-
-static int draw_state(const struct screen *screen, int x)
+static void draw_state(const struct screen *screen, int x)
 {
 	const struct history *history = &screen->history;
 	uint64_t age =
 		screen->shown ? clock_ns(CLOCK_MONOTONIC) - screen->shown->window->end_ns : 0;
 
 	if (screen->options->of_files && !screen->shows_totals)
-		x = put(0, x, STYLE_PLAIN,
-			mem_format("  %zu of %zu", history_place(history, screen->shown) + 1,
-				   history->count));
+		x = terminal_print(0, x, STYLE_PLAIN, "  %zu of %zu",
+				   history_place(history, screen->shown) + 1, history->count);
 	if (screen->options->of_files)
-		return terminal_put(0, x, STYLE_WARNING,
-				    screen->feed_state.busy ? "  READING" : "");
-	if (screen->paused)
-		return terminal_put(0, x, STYLE_WARNING, "  PAUSED");
-	if (age > 2 * MAX(screen->interval_ns, screen->longest_interval_ns))
-		return put(0, x, STYLE_WARNING, mem_format("  STALE: %s old", time_text(age).text));
-	return put(0, x, STYLE_PLAIN,
-		   mem_format("  every %s", time_text(screen->interval_ns).text));
+		terminal_put(0, x, STYLE_WARNING, screen->feed_state.busy ? "  READING" : "");
+	else if (screen->paused)
+		terminal_put(0, x, STYLE_WARNING, "  PAUSED");
+	else if (age > 2 * MAX(screen->interval_ns, screen->longest_interval_ns))
+		terminal_print(0, x, STYLE_WARNING, "  STALE: %s old", time_text(age).text);
+	else
+		terminal_print(0, x, STYLE_PLAIN, "  every %s",
+			       time_text(screen->interval_ns).text);
 }
 
 static void draw_title(const struct screen *screen, const struct snapshot *snapshot)
 {
 	autofree char *host = text_escape(snapshot ? snapshot->host : screen->feeds.origin.host);
 	autofree char *window = snapshot ? header_window_text(screen, snapshot) : NULL;
-	int x = put(0, 0, STYLE_STRONG,
-		    mem_format("%.*s  ", text_fit(host, screen->terminal.width / 5), host));
+	int x = terminal_print(0, 0, STYLE_STRONG, "%.*s  ",
+			       text_fit(host, screen->terminal.width / 5), host);
 
 	if (window)
-		x = put(0, x, STYLE_STRONG,
-			mem_format("%s %s", screen->shows_totals ? "Totals of" : "Rates in",
-				   window));
+		x = terminal_print(0, x, STYLE_STRONG, "%s %s",
+				   screen->shows_totals ? "Totals of" : "Rates in", window);
 	draw_state(screen, x);
 }
 
@@ -76,9 +67,9 @@ static int draw_dropped(const struct screen *screen, int y)
 
 	if (!screen->dropped_ns)
 		return 0;
-	return put(y, 0, STYLE_WARNING,
-		   mem_format("Dropped %s%s (in the totals). ", time_text(screen->dropped_ns).text,
-			      screen->dropped_samples ? samples : ""));
+	return terminal_print(y, 0, STYLE_WARNING, "Dropped %s%s (in the totals). ",
+			      time_text(screen->dropped_ns).text,
+			      screen->dropped_samples ? samples : "");
 }
 
 static int draw_loss(const struct snapshot *snapshot, enum loss loss, int y, int x)
@@ -88,12 +79,11 @@ static int draw_loss(const struct snapshot *snapshot, enum loss loss, int y, int
 	uint64_t count = snapshot->lost[loss];
 	autofree char *share = mem_format(" for %.1f%%", size.percent);
 
-	return put(y, x, is_minor ? STYLE_PLAIN : STYLE_WARNING,
-		   mem_format("%s %s%s%s", count_text(count).text, loss_texts[loss].noun,
-			      plural(count),
+	return terminal_print(y, x, is_minor ? STYLE_PLAIN : STYLE_WARNING, "%s %s%s%s",
+			      count_text(count).text, loss_texts[loss].noun, plural(count),
 			      is_minor	   ? " for under 0.1%"
 			      : size.whole ? share
-					   : ""));
+					   : "");
 }
 
 /* Those that bear on the page. */
@@ -125,12 +115,11 @@ static int draw_losses(const struct screen *screen, const struct snapshot *snaps
 static void draw_filter(const struct snapshot *snapshot, int y, int x)
 {
 	struct text_builder builder;
-	char *text;
+	autofree char *text = NULL;
 
 	notes_print_filter(text_begin(&builder), "Only: ", snapshot);
 	text = text_end(&builder);
-	*strchrnul(text, '\n') = '\0';
-	put(y, x, STYLE_PLAIN, text);
+	terminal_print(y, x, STYLE_PLAIN, "%.*s", (int)strcspn(text, "\n"), text);
 }
 
 static const char *grouping_of(const struct screen *screen)
@@ -147,61 +136,56 @@ static const char *grouping_of(const struct screen *screen)
 					   : "by cgroup";
 }
 
-static int draw_trail(const struct screen *screen, int y, int x)
+static void draw_breadcrumbs(const struct screen *screen, int y, int x)
 {
 	for (size_t depth = 1; depth <= screen->depth; depth++) {
 		const struct subject *subject = &screen->levels[depth].subject;
-		autofree char *name = subject->kind ? grid_label(&subject->row, "") : NULL;
-		int id = subject->row.task.id.tid == NO_ID ? subject->row.task.id.pid
-							   : subject->row.task.id.tid;
+		autofree char *name =
+			(subject->kind == SUBJECT_ROW ? grid_label_with_id
+						      : grid_label)(&subject->row, "");
 
-		if (name)
-			x = put(y, x, STYLE_STRONG, mem_format(" > %s", name));
-		if (subject->kind == SUBJECT_ROW && id != NO_ID)
-			x = put(y, x, STYLE_STRONG, mem_format(":%d", id));
+		if (subject->kind)
+			x = terminal_print(y, x, STYLE_STRONG, " > %s", name);
 	}
-	return x;
 }
 
 static void draw_tabs(const struct screen *screen, int y)
 {
 	static const char *const names[TABS] = { "Tasks", "Work", "Latency", "Blame", "Profile" };
 	autofree char *filter = text_escape(screen->filter);
+	const struct snapshot *shown = shown_tab(screen);
 	bool is_deep = screen->depth && screen->levels[1].subject.kind;
 	int x = 0;
 
 	for (enum tab tab = 0; tab < TABS; tab++) {
 		if (tab == screen->tab)
-			x = put(y, x, STYLE_INVERSE, mem_format("[%d %s]", tab + 1, names[tab]));
+			x = terminal_print(y, x, STYLE_INVERSE, "[%d %s]", tab + 1, names[tab]);
 		else if (!is_deep)
-			x = put(y, x, STYLE_PLAIN, mem_format(" %d %s ", tab + 1, names[tab]));
+			x = terminal_print(y, x, STYLE_PLAIN, " %d %s ", tab + 1, names[tab]);
 	}
 	if (is_deep) {
-		draw_trail(screen, y, x);
+		draw_breadcrumbs(screen, y, x);
 		return;
 	}
-	x = put(y, x, STYLE_PLAIN, mem_format("  %s", grouping_of(screen)));
-	if (screen->tab == TAB_PROFILE && shown_tab(screen) &&
-	    shown_tab(screen)->profile->nr_stacks)
-		x = put(y, x, STYLE_PLAIN,
-			mem_format(" %.0f%% whole",
-				   profile_whole_percent(shown_tab(screen)->profile)));
+	x = terminal_print(y, x, STYLE_PLAIN, "  %s", grouping_of(screen));
+	if (screen->tab == TAB_PROFILE && shown && shown->profile->nr_stacks)
+		x = terminal_print(y, x, STYLE_PLAIN, " %.0f%% whole",
+				   profile_whole_percent(shown->profile));
 	if (*filter)
-		put(y, x, STYLE_WARNING, mem_format("  /%s", filter));
+		terminal_print(y, x, STYLE_WARNING, "  /%s", filter);
 }
 
 int header_draw(const struct screen *screen)
 {
-	const struct snapshot *ledger = shown_ledger(screen);
 	const struct snapshot *snapshot =
-		(intake_detail(screen) ? NULL : shown_tab(screen)) ?: ledger;
+		intake_detail(screen) ? shown_ledger(screen) : shown_page(screen);
 	int y = 1, x;
 
 	draw_title(screen, snapshot);
 	if (snapshot)
 		y = cpus_draw(&screen->terminal, snapshot, y);
 	x = draw_dropped(screen, y);
-	snapshot = (intake_detail(screen) ? shown_detail(screen) : NULL) ?: snapshot;
+	snapshot = shown_page(screen);
 	if (snapshot)
 		draw_filter(snapshot, y, draw_losses(screen, snapshot, y, x));
 	draw_tabs(screen, y + 1);

@@ -6,7 +6,6 @@
 #include <stdio.h>
 
 #define HURRIED_NS (250 * NS_PER_MS)
-#define MAX_MESSAGES 20
 #define MAX_TOTAL_ROWS 16384
 
 bool tab_is_in(enum tab tab, const struct snapshot *window)
@@ -63,6 +62,11 @@ const struct snapshot *shown_detail(const struct screen *screen)
 {
 	return screen->options->of_files ? shown_ledger(screen)
 					 : screen->totals[NEED_DETAIL].snapshot;
+}
+
+const struct snapshot *shown_page(const struct screen *screen)
+{
+	return (intake_detail(screen) ? shown_detail : shown_tab)(screen) ?: shown_ledger(screen);
 }
 
 void intake_open_detail(struct screen *screen, const struct level *level)
@@ -156,8 +160,7 @@ static void take_message(struct screen *screen, char *message)
 {
 	snprintf(screen->notice, sizeof(screen->notice), "%s", message);
 	if (screen->nr_messages < MAX_MESSAGES)
-		*array_push(screen->messages, screen->nr_messages, screen->messages_capacity) =
-			message;
+		screen->messages[screen->nr_messages++] = message;
 	else
 		free(message);
 }

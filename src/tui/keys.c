@@ -184,7 +184,7 @@ static bool moves(struct screen *screen, int key)
 	return false;
 }
 
-static int default_key(int key)
+static int main_key(int key)
 {
 	static const int others[][2] = {
 		{ PRESS_F0 + 1, '?' },	{ 'h', '?' },	       { PRESS_F0 + 3, '/' },
@@ -200,7 +200,7 @@ static int default_key(int key)
 	return key;
 }
 
-static bool changes_view(struct screen *screen, int key)
+static void change_view(struct screen *screen, int key)
 {
 	struct level *level = screen_level(screen);
 
@@ -214,18 +214,15 @@ static bool changes_view(struct screen *screen, int key)
 	} else if (key == 'g') {
 		regroup(screen);
 	} else if (key == 'c' || (key == 'z' && !screen->options->of_files)) {
-		*(key == 'c' ? &screen->children : &screen->zero) ^= true;
+		*(key == 'c' ? &screen->profile_spec.children : &screen->zero) ^= true;
 		screen->ranking.through = NULL;
 	} else if (key == 'e') {
 		level->unfolded ^= true;
 		level->nr_toggled = 0;
-	} else {
-		return false;
 	}
-	return true;
 }
 
-static bool changes_time(struct screen *screen, int key)
+static void change_time(struct screen *screen, int key)
 {
 	bool is_live = !screen->options->of_files;
 
@@ -240,12 +237,9 @@ static bool changes_time(struct screen *screen, int key)
 	else if (is_live && (key == '+' || key == '-'))
 		set_interval(screen,
 			     key == '+' ? 2 * screen->interval_ns : screen->interval_ns / 2);
-	else
-		return false;
-	return true;
 }
 
-static void act(struct screen *screen, int key)
+static void navigate(struct screen *screen, int key)
 {
 	if (key >= '1' && key < '1' + TABS)
 		choose_tab(screen, key - '1');
@@ -265,8 +259,6 @@ static void act(struct screen *screen, int key)
 		terminal_reset(&screen->terminal);
 	else if (key == 'q')
 		screen->quits = true;
-	else if (!changes_view(screen, key))
-		changes_time(screen, key);
 }
 
 void keys_handle(struct screen *screen, int key)
@@ -274,10 +266,13 @@ void keys_handle(struct screen *screen, int key)
 	*screen->notice = '\0';
 	if ((!screen->prompt || key >= PRESS_UP) && moves(screen, key))
 		return;
-	if (screen->prompt)
+	if (screen->prompt) {
 		edit(screen, key);
-	else
-		act(screen, default_key(key));
+	} else {
+		navigate(screen, main_key(key));
+		change_view(screen, main_key(key));
+		change_time(screen, main_key(key));
+	}
 	screen->list_is_old = true;
 }
 

@@ -9,9 +9,10 @@
 #include <stdio.h>
 #include <string.h>
 
-void list_add(struct list *list, struct line line)
+void list_add(struct list *list, enum subject_kind kind, uint64_t id, const void *item, char *text)
 {
-	*array_push(list->lines, list->count, list->capacity) = line;
+	*array_push(list->lines, list->count, list->capacity) =
+		(struct line){ id, kind, item, text, STYLE_PLAIN };
 }
 
 void list_print(struct list *list, enum style style, const char *format, ...)
@@ -19,7 +20,8 @@ void list_print(struct list *list, enum style style, const char *format, ...)
 	va_list args;
 
 	va_start(args, format);
-	list_add(list, (struct line){ .text = mem_vformat(format, args), .style = style });
+	list_add(list, SUBJECT_NONE, 0, NULL, mem_vformat(format, args));
+	list->lines[list->count - 1].style = style;
 	va_end(args);
 }
 
@@ -77,14 +79,14 @@ static void select_line(const struct list *list, struct cursor *cursor, size_t i
 static void keep_place(struct list *list, const struct cursor *cursor, size_t index)
 {
 	autofree char *name = grid_label(&cursor->subject.row, "");
+	struct line line;
 
-	list_add(list, (struct line){ 0 });
+	list_add(list, cursor->subject.kind, cursor->subject.id, NULL,
+		 mem_format("(nothing in this time)  %s", name));
+	line = list->lines[list->count - 1];
 	memmove(list->lines + index + 1, list->lines + index,
-		(list->count - 1 - index) * sizeof(*list->lines));
-	list->lines[index] =
-		(struct line){ .id = cursor->subject.id,
-			       .kind = cursor->subject.kind,
-			       .text = mem_format("(nothing in this time)  %s", name) };
+		(list->count - 1 - index) * sizeof(line));
+	list->lines[index] = line;
 }
 
 void list_find_cursor(struct list *list, struct cursor *cursor, size_t height)

@@ -3,7 +3,6 @@
 
 #include "model/row.h"
 #include "tui/terminal.h"
-#include "util/log.h"
 
 /* What Enter leads to. */
 enum subject_kind {
@@ -47,7 +46,8 @@ struct cursor {
 	struct names names;
 };
 
-void list_add(struct list *list, struct line line);
+/* Takes over `text`. If that is NULL, the list formats the line when it is first drawn. */
+void list_add(struct list *list, enum subject_kind kind, uint64_t id, const void *item, char *text);
 
 /* A line that leads nowhere. Its text must be escaped. */
 printf_like(3) void list_print(struct list *list, enum style style, const char *format, ...);

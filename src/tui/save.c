@@ -22,16 +22,9 @@ static void *save(void *argument)
 {
 	struct saving *saving = argument;
 	struct feeds *feeds = saving->feeds;
-	const struct snapshot **windows = mem_alloc(saving->count, sizeof(struct snapshot *));
-	struct origin origin = feeds->origin;
 
-	origin.wall_ns = saving->entries[0]->window->wall_ns;
-	for (size_t i = 0; i < saving->count; i++) {
-		windows[i] = saving->entries[i]->window;
-		measured_add(&origin.measured, &windows[i]->measured);
-	}
-	saving->options->save(windows, saving->count, &origin, saving->options->context);
-	free(windows);
+	saving->options->save(saving->entries, saving->count, feeds->origin,
+			      saving->options->context);
 	saving_free(saving);
 	feeds_job_done(feeds, true);
 	return NULL;

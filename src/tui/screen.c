@@ -1,6 +1,6 @@
 /* The loop of the screen: signals, keys, windows and frames. It waits for nothing but its poll. */
 #include "model/group.h"
-#include "tui/ranking.h"
+#include "tui/state.h"
 #include "util/log.h"
 #include "util/watchdog.h"
 
@@ -19,11 +19,6 @@
 
 /* A signal may come to any thread. */
 static int signal_pipe[2];
-
-bool screen_is_possible(void)
-{
-	return terminal_is_capable();
-}
 
 static void note_signal(int number)
 {
@@ -77,12 +72,13 @@ static bool handle_signals(struct screen *screen)
 	return any;
 }
 
-static void build_tab(struct screen *screen)
+static void clear_list(struct screen *screen)
 {
-	const struct snapshot *snapshot = shown_tab(screen);
-
-	if (snapshot)
-		(screen->tab == TAB_PROFILE ? profile_page : rows_page)(screen, snapshot);
+	list_clear(&screen->list);
+	snapshot_free(screen->work);
+	free(screen->work_rows);
+	screen->work = NULL;
+	screen->work_rows = NULL;
 }
 
 static void build_list(struct screen *screen)
@@ -92,19 +88,15 @@ static void build_list(struct screen *screen)
 	if (!screen->list_is_old)
 		return;
 	screen->list_is_old = false;
-	list_clear(&screen->list);
-	snapshot_free(screen->work);
-	free(screen->work_rows);
-	screen->work = NULL;
-	screen->work_rows = NULL;
-	if (level->kind == LEVEL_TAB)
-		build_tab(screen);
-	else if (level->kind == LEVEL_DETAIL)
+	clear_list(screen);
+	if (level->kind == LEVEL_DETAIL)
 		detail_page(screen, &level->subject);
 	else if (level->kind == LEVEL_SYMBOL)
 		symbol_page(screen, level);
-	else
+	else if (level->kind != LEVEL_TAB)
 		(level->kind == LEVEL_HELP ? help_page : losses_page)(screen);
+	else if (shown_tab(screen))
+		(screen->tab == TAB_PROFILE ? profile_page : rows_page)(screen, shown_tab(screen));
 	if (level->kind != LEVEL_TAB || screen->list.titles)
 		list_find_cursor(&screen->list, &level->cursor, screen->list_height);
 	level->cursor.early = screen->options->of_files && screen->feed_state.busy;
@@ -246,7 +238,7 @@ static void choose_start(struct screen *screen, const struct screen_options *opt
 	screen->by = view->by ?: BY(THREAD);
 	screen->shows_totals = screen->history.keeps_all = options->of_files;
 	screen->zero = options->zero || options->of_files;
-	screen->children = view->profile.spec.children;
+	screen->profile_spec = view->profile.spec;
 	screen->interval_ns = MAX(options->query->interval_ns ?: NS_PER_S, MIN_INTERVAL_NS);
 	screen->sort_columns[TAB_TASKS] = screen->sort_columns[TAB_WORK] = view->sort.at[0];
 	screen->list_is_old = true;
@@ -255,9 +247,7 @@ static void choose_start(struct screen *screen, const struct screen_options *opt
 static void release(struct screen *screen)
 {
 	keys_leave_levels(screen, 0);
-	list_clear(&screen->list);
-	snapshot_free(screen->work);
-	free(screen->work_rows);
+	clear_list(screen);
 	ranking_clear(&screen->ranking);
 	history_entry_put(screen->shown);
 	history_release(&screen->history);
@@ -265,7 +255,7 @@ static void release(struct screen *screen)
 		snapshot_free(screen->totals[kind].snapshot);
 	for (size_t i = 0; i < screen->nr_messages; i++)
 		free(screen->messages[i]);
-	free(screen->messages);
+
 	feeds_release(&screen->feeds);
 }
 

@@ -1,6 +1,7 @@
 /* The full screen: tabs over a live source, or over a file. */
 #pragma once
 
+#include "driver/history.h"
 #include "model/source.h"
 #include "view/view.h"
 
@@ -24,13 +25,10 @@ struct screen_options {
 
 	/* Each may be called on any thread, and logs the cause if it fails. */
 	struct source *(*open)(const struct query *query, void *context);
-	void (*save)(const struct snapshot *const *windows, size_t count,
-		     const struct origin *origin, void *context);
+	void (*save)(struct history_entry *const *entries, size_t count, struct origin origin,
+		     void *context);
 	void *context;
 };
-
-/* Whether standard input and output are a terminal that can show it. */
-bool screen_is_possible(void);
 
 /* Returns the exit status. */
 int screen_run(const struct screen_options *options);

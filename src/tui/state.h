@@ -6,11 +6,13 @@
 #include "model/sum.h"
 #include "tui/list.h"
 #include "tui/needs.h"
+#include "tui/pages/ranking.h"
 
 #define LEDGER_SECTIONS (SECTION(CPUS) | SECTION(WORK) | SECTION(TASKS))
-#define TREND_LENGTH 24
 #define INPUT_SIZE 128
 #define MAX_LEVELS 16
+#define MAX_MESSAGES 20
+#define WIDE_COLUMNS 110 /* a terminal of this width shows more */
 
 #define MIN_INTERVAL_NS (100 * NS_PER_MS)
 
@@ -40,17 +42,6 @@ enum prompt {
 	PROMPT_INTERVAL,
 };
 
-struct ranked;
-
-/* The rows of the Profile tab, which fade. */
-struct ranking {
-	struct ranked *rows;
-	struct perf_events events;
-	struct count totals[MAX_PERF_EVENTS];
-	const struct history_entry *through; /* only ever compared; NULL to begin anew */
-	uint64_t through_ns;
-};
-
 struct screen {
 	const struct screen_options *options;
 	struct terminal terminal;
@@ -66,9 +57,8 @@ struct screen {
 	struct history_entry *shown; /* held; NULL until there is a fresh one */
 	uint64_t dropped_ns;
 	uint64_t dropped_samples;
-	char **messages;
+	char *messages[MAX_MESSAGES];
 	size_t nr_messages;
-	size_t messages_capacity;
 
 	/* When. */
 	uint64_t interval_ns;
@@ -82,7 +72,7 @@ struct screen {
 	bool shows_totals;
 	bool paused;
 	bool zero;
-	bool children;
+	struct hist_spec profile_spec;
 	const struct column *sort_columns[TABS]; /* NULL for the usual order */
 	size_t profile_sort;
 	bool reversed[TABS];
@@ -105,6 +95,12 @@ struct screen {
 static inline struct level *screen_level(struct screen *screen)
 {
 	return &screen->levels[screen->depth];
+}
+
+/* Precedes the title of the column by which the tab is sorted. */
+static inline const char *screen_sort_mark(const struct screen *screen, bool is_sorted)
+{
+	return !is_sorted ? "" : screen->reversed[screen->tab] ? "^" : "*";
 }
 
 /* intake.c */
@@ -131,6 +127,9 @@ const struct snapshot *shown_tab(const struct screen *screen);
 /* What a detail has of waits and samples. Or NULL. */
 const struct snapshot *shown_detail(const struct screen *screen);
 
+/* Whichever of those the open page uses, or else the runtimes. */
+const struct snapshot *shown_page(const struct screen *screen);
+
 /* header.c and cpus.c. Each draws from line `y`, and returns the line after it. */
 int header_draw(const struct screen *screen);
 int cpus_draw(const struct terminal *terminal, const struct snapshot *snapshot, int y);
@@ -153,11 +152,12 @@ uint64_t row_identity(const struct row *row, unsigned int by);
 uint64_t identity_add(uint64_t id, const char *text);
 
 /* Oldest first. A value below zero is of a time that is not known. To be freed. */
-char *trend_text(const struct screen *screen, const float values[TREND_LENGTH], int length);
+char *trend_text(const struct screen *screen, const float values[TREND_LENGTH]);
+int trend_length(const struct screen *screen);
 
 /* Fills the last `length` values. On a file's totals they cover all of it, and else one interval
  * each. */
-void trend_of_row(const struct screen *screen, uint64_t id, float values[TREND_LENGTH], int length);
+void trend_of_row(const struct screen *screen, uint64_t id, float values[TREND_LENGTH]);
 
 /* The pages. Each fills the list. */
 void rows_page(struct screen *screen, const struct snapshot *snapshot);
@@ -169,6 +169,9 @@ void symbol_page(struct screen *screen, const struct level *level);
 void symbol_page_toggle(struct level *level, uint64_t id);
 void help_page(struct screen *screen);
 void losses_page(struct screen *screen);
+
+/* Groups screen->work as the user has chosen, and sorts the culprits in it. */
+void rows_page_group(struct screen *screen);
 
 /* Whether a sample fell in the task or the work of a detail. */
 bool detail_has_stack(const struct screen *screen, const struct subject *subject,

@@ -253,6 +253,17 @@ int terminal_put(int y, int x, enum style style, const char *text)
 	return x + MIN(text_width(text), room);
 }
 
+int terminal_print(int y, int x, enum style style, const char *format, ...)
+{
+	autofree char *text = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = mem_vformat(format, args);
+	va_end(args);
+	return terminal_put(y, x, style, text);
+}
+
 void terminal_fill(int y, int x, enum style style)
 {
 	mvhline(y, x, ' ' | attributes_of(style), COLS - x);

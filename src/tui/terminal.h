@@ -1,7 +1,7 @@
 /* The terminal: its modes, its keys, and drawing that never waits for it. */
 #pragma once
 
-#include <stdbool.h>
+#include "util/log.h"
 
 enum style {
 	STYLE_PLAIN,
@@ -39,6 +39,7 @@ struct terminal {
 	bool unicode;
 };
 
+/* Whether standard input and output are a terminal that can show the screen. */
 bool terminal_is_capable(void);
 
 /* Where the terminal may not know UTF-8, only ASCII counts as printable. Before any thread. */
@@ -65,6 +66,7 @@ void terminal_end_frame(void);
 
 /* Of escaped text, as much as fits on the line. Returns the column after it. */
 int terminal_put(int y, int x, enum style style, const char *text);
+printf_like(4) int terminal_print(int y, int x, enum style style, const char *format, ...);
 
 /* Spaces, to the end of the line. */
 void terminal_fill(int y, int x, enum style style);

@@ -111,9 +111,17 @@ static void trend_of_file(const struct screen *screen, uint64_t id, float *value
 	}
 }
 
-void trend_of_row(const struct screen *screen, uint64_t id, float values[TREND_LENGTH], int length)
+int trend_length(const struct screen *screen)
+{
+	if (screen->tab == TAB_PROFILE && screen->shows_totals)
+		return 0;
+	return screen->terminal.width < WIDE_COLUMNS ? TREND_LENGTH / 3 : TREND_LENGTH;
+}
+
+void trend_of_row(const struct screen *screen, uint64_t id, float values[TREND_LENGTH])
 {
 	const struct history *history = &screen->history;
+	int length = trend_length(screen);
 	size_t end =
 		screen->shows_totals ? history->count : history_place(history, screen->shown) + 1;
 
@@ -128,11 +136,12 @@ void trend_of_row(const struct screen *screen, uint64_t id, float values[TREND_L
 }
 
 /* Each row is drawn to the scale of its own highest value. */
-char *trend_text(const struct screen *screen, const float values[TREND_LENGTH], int length)
+char *trend_text(const struct screen *screen, const float values[TREND_LENGTH])
 {
 	static const char *const blocks[LEVELS] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 	static const char *const marks[LEVELS] = { "_", ".", ".", "-", "-", "=", "=", "#" };
 	char *text = mem_alloc(TREND_LENGTH + 1, strlen(*blocks)), *end = text;
+	int length = trend_length(screen);
 	float max = 0;
 
 	values += TREND_LENGTH - length;

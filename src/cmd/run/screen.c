@@ -5,6 +5,7 @@
 #include "live/live.h"
 #include "model/group.h"
 #include "tui/screen.h"
+#include "tui/terminal.h"
 #include "util/log.h"
 #include "util/mem.h"
 
@@ -21,7 +22,7 @@ bool screen_suits(const struct options *options)
 	}
 	return !options->plain && !options->query.duration_ns && !options->workload &&
 	       one_task_key && !view->fields.count && !view->hist && !view->summary &&
-	       screen_is_possible();
+	       terminal_is_capable();
 }
 
 /* To be freed. */
@@ -35,24 +36,27 @@ static char *unused_path(void)
 	return path_unused(name);
 }
 
-static void save(const struct snapshot *const *windows, size_t count, const struct origin *origin,
+static void save(struct history_entry *const *entries, size_t count, struct origin origin,
 		 void *context)
 {
 	const struct options *options = context;
 	autofree char *path = unused_path();
-	struct recorder *recorder = recorder_open(
-		&(struct recorder_options){ .path = path,
-					    .arguments = options->recorder.arguments,
-					    .nr_arguments = options->recorder.nr_arguments },
-		origin);
+	struct recorder_options file = { .path = path,
+					 .arguments = options->recorder.arguments,
+					 .nr_arguments = options->recorder.nr_arguments };
+	struct recorder *recorder;
 	uint64_t length_ns = 0;
 	int err = 0;
 
+	origin.wall_ns = entries[0]->window->wall_ns;
+	for (size_t i = 0; i < count; i++)
+		measured_add(&origin.measured, &entries[i]->window->measured);
+	recorder = recorder_open(&file, &origin);
 	if (!recorder)
 		return;
 	for (size_t i = 0; !err && i < count; i++) {
-		err = recorder_add_window(recorder, windows[i]);
-		length_ns += snapshot_length(windows[i]);
+		err = recorder_add_window(recorder, entries[i]->window);
+		length_ns += snapshot_length(entries[i]->window);
 	}
 	if (!recorder_close(recorder, true))
 		log_note("Wrote %s, with %s.", path, time_text(length_ns).text);
@@ -63,6 +67,7 @@ int run_screen(struct options *options, bool on_profile)
 	struct screen_options screen = { .tab = on_profile ? TAB_PROFILE : TAB_TASKS,
 					 .of_files = options->files.paths,
 					 .zero = options->zero,
+					 .row_limit = options->files.row_limit,
 					 .query = &options->query,
 					 .view = &options->view,
 					 .open = run_open_source,
@@ -78,7 +83,7 @@ int run_screen(struct options *options, bool on_profile)
 	if (!on_profile && options->filter.classes &&
 	    !(options->filter.classes & CLASS_BIT(CLASS_TASK)))
 		screen.tab = TAB_WORK;
-	screen.row_limit = options->files.row_limit;
+
 	screen.samples_miss_irqs = options->live.perf_events.at->misses_irqs;
 	return status ?: screen_run(&screen);
 }

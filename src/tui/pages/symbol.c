@@ -117,9 +117,6 @@ void symbol_page_toggle(struct level *level, uint64_t id)
 		*array_push(level->toggled, level->nr_toggled, level->toggled_capacity) = id;
 }
 
-static void add_branches(struct trees *trees, const struct call_node *node, uint64_t id,
-			 int indent);
-
 static void add_branch(struct trees *trees, const struct call_node *node, uint64_t id, int indent)
 {
 	const struct level *level = trees->level;
@@ -129,31 +126,21 @@ static void add_branch(struct trees *trees, const struct call_node *node, uint64
 
 	id = identity_add(id, call_path_name(&node->run, 0));
 	open = level->unfolded != (toggled_at(level, id) < level->nr_toggled);
-	list_add(trees->list,
-		 (struct line){ .id = id,
-				.kind = folds ? SUBJECT_BRANCH : SUBJECT_NONE,
-				.text = mem_format("%*s%c %6.2f%% %s", indent, "",
-						   !folds ? ' '
-						   : open ? '-'
-							  : '+',
-						   percent_of(node->weight.period, trees->whole),
-						   name) });
+	list_add(trees->list, folds ? SUBJECT_BRANCH : SUBJECT_NONE, id, NULL,
+		 mem_format("%*s%c %6.2f%% %s", indent, "",
+			    !folds ? ' '
+			    : open ? '-'
+				   : '+',
+			    percent_of(node->weight.period, trees->whole), name));
 	for (size_t i = 1; open && i < node->run.length; i++) {
 		autofree char *next = text_escape(call_path_name(&node->run, i));
 
 		id = identity_add(id, call_path_name(&node->run, i));
-		list_add(trees->list,
-			 (struct line){ .id = id,
-					.text = mem_format("%*s%s", indent + 10, "", next) });
+		list_add(trees->list, SUBJECT_NONE, id, NULL,
+			 mem_format("%*s%s", indent + 10, "", next));
 	}
-	if (open)
-		add_branches(trees, node, id, indent + 2);
-}
-
-static void add_branches(struct trees *trees, const struct call_node *node, uint64_t id, int indent)
-{
-	for (size_t i = 0; i < node->nr_children; i++)
-		add_branch(trees, &node->children[i], id, indent);
+	for (size_t i = 0; open && i < node->nr_children; i++)
+		add_branch(trees, &node->children[i], id, indent + 2);
 }
 
 void symbol_page(struct screen *screen, const struct level *level)
@@ -171,7 +158,8 @@ void symbol_page(struct screen *screen, const struct level *level)
 	for (size_t side = 0; side < 2; side++) {
 		list_print(trees.list, STYLE_STRONG, "%s%s", side ? "Callees" : "Callers",
 			   roots[side].nr_children ? "" : ": none");
-		add_branches(&trees, &roots[side], side, 0);
+		for (size_t i = 0; i < roots[side].nr_children; i++)
+			add_branch(&trees, &roots[side].children[i], side, 0);
 		calltree_release(&roots[side]);
 		free(trees.paths[side]);
 	}

@@ -1,22 +1,13 @@
 /* The Profile tab. */
-#include "tui/ranking.h"
+#include "tui/state.h"
 #include "util/text.h"
 #include "view/profile/hist_rows.h"
 
 #define SHARE_WIDTH 9
 #define KEY_WIDTH 17
-#define WIDE 110
 
 /* After so many refreshes, less than a twentieth is left of a count. */
 #define WINDOWS_TO_REPLAY TREND_LENGTH
-
-static struct hist_spec spec_of(const struct screen *screen)
-{
-	struct hist_spec spec = screen->options->view->profile.spec;
-
-	spec.children = screen->children;
-	return spec;
-}
 
 /* From where it was last time, or else from some windows back. Nothing fades across a drop. */
 static void catch_up(struct screen *screen)
@@ -37,7 +28,7 @@ static void catch_up(struct screen *screen)
 		ranking_clear(ranking);
 	for (size_t i = first; i < end; i++) {
 		ranking_age(ranking, screen->zero);
-		ranking_add(ranking, history->at[i]->window->profile, spec_of(screen));
+		ranking_add(ranking, history->at[i]->window->profile, screen->profile_spec);
 	}
 	ranking->through = history->at[end - 1];
 	ranking->through_ns = ranking->through->window->end_ns;
@@ -46,7 +37,7 @@ static void catch_up(struct screen *screen)
 /* With children, those of each event come first, and then the self shares. */
 static size_t nr_shares(const struct screen *screen)
 {
-	return screen->ranking.events.count * (screen->children ? 2 : 1);
+	return screen->ranking.events.count * (screen->profile_spec.children ? 2 : 1);
 }
 
 static struct count count_at(const struct screen *screen, const struct ranked *row, size_t column)
@@ -93,29 +84,17 @@ static int share_width(const struct screen *screen, size_t column)
 		       : MAX((int)strlen(events->at[column % events->count].name) + 1, SHARE_WIDTH);
 }
 
-static int trend_length(const struct screen *screen)
-{
-	return screen->shows_totals	       ? 0
-	       : screen->terminal.width < WIDE ? TREND_LENGTH / 3
-					       : TREND_LENGTH;
-}
-
 /* The last is whole. */
 static void print_key(const struct screen *screen, FILE *out, size_t index, const char *mark,
 		      const char *text)
 {
-	int width = (screen->terminal.width < WIDE ? 1 : 2) * KEY_WIDTH - text_width(mark);
+	int width = (screen->terminal.width < WIDE_COLUMNS ? 1 : 2) * KEY_WIDTH - text_width(mark);
 	autofree char *cut = mem_format("%.*s", text_fit(text, width), text);
 
-	if (index + 1 == screen->options->view->profile.spec.nr_keys)
+	if (index + 1 == screen->profile_spec.nr_keys)
 		fprintf(out, "%s%s", mark, text);
 	else
 		fprintf(out, "%s%s%*s ", mark, cut, width - text_width(cut), "");
-}
-
-static const char *sort_mark(const struct screen *screen, size_t column)
-{
-	return column != screen->profile_sort ? "" : screen->reversed[TAB_PROFILE] ? "^" : "*";
 }
 
 static char *titles_of(const struct screen *screen)
@@ -127,18 +106,20 @@ static char *titles_of(const struct screen *screen)
 
 	for (size_t i = 0; i < nr_shares(screen); i++) {
 		autofree char *event = text_escape(events->at[i % events->count].name);
-		autofree char *title = mem_format("%s%s", sort_mark(screen, i),
-						  i >= events->count  ? "SELF"
-						  : events->count > 1 ? event
-						  : screen->children  ? "CHILDREN"
-								      : "SELF");
+		autofree char *title =
+			mem_format("%s%s", screen_sort_mark(screen, i == screen->profile_sort),
+				   i >= events->count		   ? "SELF"
+				   : events->count > 1		   ? event
+				   : screen->profile_spec.children ? "CHILDREN"
+								   : "SELF");
 
 		fprintf(out, "%*s ", share_width(screen, i), title);
 	}
 	fprintf(out, "%s%-*s ", style->samples ? "    SAMPLES " : "", trend_length(screen),
 		trend_length(screen) ? "HISTORY" : "");
 	for (size_t i = 0; i < style->spec.nr_keys; i++)
-		print_key(screen, out, i, sort_mark(screen, nr_shares(screen) + i),
+		print_key(screen, out, i,
+			  screen_sort_mark(screen, nr_shares(screen) + i == screen->profile_sort),
 			  dimensions[style->spec.keys[i]].title);
 	return text_end(&builder);
 }
@@ -148,7 +129,7 @@ static char *format_line(const struct line *line, void *context)
 	const struct screen *screen = context;
 	const struct hist_style *style = &screen->options->view->profile;
 	const struct ranked *row = ranked_of(line);
-	autofree char *trend = trend_text(screen, row->trend, trend_length(screen));
+	autofree char *trend = trend_text(screen, row->trend);
 	struct text_builder builder;
 	FILE *out = text_begin(&builder);
 
@@ -182,13 +163,13 @@ static bool is_shown(const struct screen *screen, const struct ranked *row)
 void profile_page(struct screen *screen, const struct snapshot *snapshot)
 {
 	const struct view *view = screen->options->view;
-	bool has_symbols = hist_has_key(&view->profile.spec, DIM_SYMBOL);
+	bool has_symbols = hist_has_key(&screen->profile_spec, DIM_SYMBOL);
 	struct list *list = &screen->list;
 
 	if (screen->shows_totals ||
 	    screen->history.at[history_place(&screen->history, screen->shown)] != screen->shown) {
 		ranking_clear(&screen->ranking);
-		ranking_add(&screen->ranking, snapshot->profile, spec_of(screen));
+		ranking_add(&screen->ranking, snapshot->profile, screen->profile_spec);
 	} else {
 		catch_up(screen);
 	}
@@ -198,10 +179,8 @@ void profile_page(struct screen *screen, const struct snapshot *snapshot)
 			       .context = screen };
 	for (const struct ranked *row = screen->ranking.rows; row; row = row->hh.next) {
 		if (is_shown(screen, row))
-			list_add(list,
-				 (struct line){ .id = row->id,
-						.kind = has_symbols ? SUBJECT_SYMBOL : SUBJECT_NONE,
-						.item = &row->symbol });
+			list_add(list, has_symbols ? SUBJECT_SYMBOL : SUBJECT_NONE, row->id,
+				 &row->symbol, NULL);
 	}
 	if (list->count)
 		qsort_r(list->lines, list->count, sizeof(*list->lines), compare_lines, screen);
@@ -210,7 +189,7 @@ void profile_page(struct screen *screen, const struct snapshot *snapshot)
 
 void profile_page_step_sort(struct screen *screen, int step)
 {
-	size_t columns = nr_shares(screen) + screen->options->view->profile.spec.nr_keys;
+	size_t columns = nr_shares(screen) + screen->profile_spec.nr_keys;
 
 	screen->profile_sort = (screen->profile_sort + columns + step) % columns;
 }

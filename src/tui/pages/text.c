@@ -1,7 +1,7 @@
 /* The help, and the losses in full. */
+#include "util/text.h"
 #include "tui/state.h"
 #include "util/mem.h"
-#include "util/text.h"
 #include "view/text/notes.h"
 
 void help_page(struct screen *screen)
@@ -33,9 +33,7 @@ void help_page(struct screen *screen)
 
 void losses_page(struct screen *screen)
 {
-	const struct snapshot *snapshot =
-		(intake_detail(screen) ? shown_detail(screen) : shown_tab(screen))
-			?: shown_ledger(screen);
+	const struct snapshot *snapshot = shown_page(screen);
 	struct text_builder builder;
 	FILE *out = text_begin(&builder);
 	autofree char *window = snapshot ? header_window_text(screen, snapshot) : NULL;

@@ -1,5 +1,6 @@
-#include "tui/ranking.h"
+#include "tui/pages/ranking.h"
 
+#include "tui/state.h"
 #include "util/text.h"
 #include "view/profile/hist_rows.h"
 

@@ -31,10 +31,12 @@ static struct row sum_in(const struct detail_page *page, const struct snapshot *
 {
 	struct row sum = row_blank(page->subject->row.class);
 
-	for (size_t i = 0; snapshot && i < snapshot_nr_rows(snapshot); i++) {
-		if (is_subject(snapshot_row(snapshot, i), page)) {
-			row_add(&sum, snapshot_row(snapshot, i));
-			sum.task.cgroup.path = snapshot_row(snapshot, i)->task.cgroup.path;
+	if (!snapshot)
+		return sum;
+	snapshot_for_each_row(row, snapshot) {
+		if (is_subject(row, page)) {
+			row_add(&sum, row);
+			sum.task.cgroup.path = row->task.cgroup.path;
 		}
 	}
 	return sum;
@@ -108,33 +110,30 @@ struct worst {
 	int cpu;
 };
 
-static void keep_worst(struct worst all[MAX_WORST], struct worst found)
+/* Inserts a run into a list that is sorted longest first, and drops the shortest. */
+static void keep_worst(struct worst all[MAX_WORST], const struct snapshot *window,
+		       const struct row *row)
 {
-	for (size_t i = 0; i < MAX_WORST; i++) {
-		struct worst lesser = found.ns > all[i].ns ? all[i] : found;
+	const struct stats *runs = row->runtime;
+	size_t at = MAX_WORST - 1;
 
-		all[i] = found.ns > all[i].ns ? found : all[i];
-		found = lesser;
-	}
+	for (; at && all[at - 1].ns < runs->max_ns; at--)
+		all[at] = all[at - 1];
+	all[at] = (struct worst){ runs->max_ns, snapshot_wall_ns(window, runs->max_start_ns),
+				  row->cpu };
 }
 
-/* Every window has the longest on each CPU, so this costs the kernel nothing. */
+/* Every window already has the longest run on each CPU, so this costs the kernel nothing. */
 static void add_worst(const struct detail_page *page)
 {
 	const struct history *history = &page->screen->history;
 	struct worst all[MAX_WORST] = { 0 };
 
 	for (size_t i = 0; i < history->count; i++) {
-		const struct snapshot *window = history->at[i]->window;
-
-		snapshot_for_each_row(row, window) {
+		for_each_row(row, snapshot_work(history->at[i]->window)) {
 			if (row->runtime && row->runtime->max_ns > all[MAX_WORST - 1].ns &&
 			    is_subject(row, page))
-				keep_worst(all, (struct worst){
-							row->runtime->max_ns,
-							snapshot_wall_ns(
-								window, row->runtime->max_start_ns),
-							row->cpu });
+				keep_worst(all, history->at[i]->window, row);
 		}
 	}
 	add_heading(page, "Worst runs in the history, at most one for each interval and CPU", NULL);
@@ -184,23 +183,15 @@ static void add_culprit(const struct detail_page *page, const struct row *culpri
 {
 	bool leads_on = (CLASS_BIT(culprit->class) & CLASSES_ALL) && !culprit->members &&
 			filter_allows_keys(page->screen->options->query->filter, culprit);
-	autofree char *name = grid_label(culprit, ROW_UNKNOWN);
-	int id = culprit->task.id.tid == NO_ID ? culprit->task.id.pid : culprit->task.id.tid;
-	autofree char *suffix = id == NO_ID ? mem_strdup("") : mem_format(":%d", id);
+	autofree char *name = grid_label_with_id(culprit, ROW_UNKNOWN);
+	uint64_t ns = row_wait_ns(culprit);
+	struct short_text worst = time_text(MAX(culprit->latency->max_ns, culprit->waiting_ns));
 
-	list_add(page->list,
-		 (struct line){ .id = row_identity(culprit, page->screen->by),
-				.kind = leads_on ? SUBJECT_ROW : SUBJECT_NONE,
-				.item = culprit,
-				.text = mem_format(
-					"  %5.1f%% %8s, at worst %7s  %-9s  %s%s",
-					percent_of(row_wait_ns(culprit), row_wait_ns(victim)),
-					time_text(row_wait_ns(culprit)).text,
-					culprit->members ? "-"
-							 : time_text(MAX(culprit->latency->max_ns,
-									 culprit->waiting_ns))
-								   .text,
-					class_name(culprit->class), name, suffix) });
+	list_add(page->list, leads_on ? SUBJECT_ROW : SUBJECT_NONE,
+		 row_identity(culprit, page->screen->by), culprit,
+		 mem_format("  %5.1f%% %8s, at worst %7s  %-9s  %s",
+			    percent_of(ns, row_wait_ns(victim)), time_text(ns).text,
+			    culprit->members ? "-" : worst.text, class_name(culprit->class), name));
 }
 
 static void add_culprits(const struct detail_page *page, const struct snapshot *detail)
@@ -216,17 +207,13 @@ static void add_culprits(const struct detail_page *page, const struct snapshot *
 	work->blame = blame_like(detail->blame);
 	blame_append(work->blame, detail->blame);
 	blame_keep(work->blame, is_subject, page);
-	snapshot_group(work, page->screen->by);
-	if (!(page->screen->options->view->by & BY(THREAD)))
-		blame_sum_culprits(work->blame);
+	rows_page_group(page->screen);
 	victim = work->blame->victims;
 	if (!work->blame->nr_victims) {
 		list_print(page->list, STYLE_PLAIN, "  No wait reached %s.",
 			   time_text(work->blame->min_ns).text);
 		return;
 	}
-	rows_sort(victim->culprits, victim->nr_culprits, sizeof(struct row), &(struct columns){ 0 },
-		  REPORT_BLAME);
 	for (size_t i = 0; i < MIN(victim->nr_culprits, MAX_CULPRITS); i++)
 		add_culprit(page, &victim->culprits[i], &victim->row);
 	if (victim->nr_culprits > MAX_CULPRITS)
@@ -268,16 +255,11 @@ static void add_symbols(const struct detail_page *page, const struct profile *pr
 		const struct frame *frame = hist.entries[i]->frame;
 		autofree char *name = text_escape(frame->name);
 		autofree char *object = text_escape(basename(frame->object ?: ""));
+		double percent = percent_of(hist.entries[i]->self->period, total.period);
 
-		list_add(page->list,
-			 (struct line){
-				 .id = identity_add(identity_add(0, frame->name), frame->object),
-				 .kind = SUBJECT_SYMBOL,
-				 .item = frame,
-				 .text = mem_format(
-					 "  %6.2f%%  %s  %s",
-					 percent_of(hist.entries[i]->self->period, total.period),
-					 name, object) });
+		list_add(page->list, SUBJECT_SYMBOL,
+			 identity_add(identity_add(0, frame->name), frame->object), frame,
+			 mem_format("  %6.2f%%  %s  %s", percent, name, object));
 	}
 	hist_release(&hist);
 }

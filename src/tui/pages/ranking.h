@@ -1,8 +1,11 @@
 /* The rows of a profile over several windows, with perf top's decay. */
 #pragma once
 
-#include "tui/state.h"
+#include "data/profile/hist.h"
+#include "driver/history.h"
 #include "util/hash.h"
+
+#define TREND_LENGTH 24
 
 struct ranked {
 	UT_hash_handle hh;
@@ -12,6 +15,14 @@ struct ranked {
 	struct count self[MAX_PERF_EVENTS];
 	struct count children[MAX_PERF_EVENTS];
 	float trend[TREND_LENGTH];
+};
+
+struct ranking {
+	struct ranked *rows;
+	struct perf_events events;
+	struct count totals[MAX_PERF_EVENTS];
+	const struct history_entry *through; /* the last that was added; never dereferenced later */
+	uint64_t through_ns;		     /* the end of its window */
 };
 
 /* Before each refresh, counts fall to 7/8, or with `zero` to nothing. */

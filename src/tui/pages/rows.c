@@ -7,7 +7,6 @@
 
 #include <string.h>
 
-#define WIDE 110
 #define NAME_WIDTH 16
 #define CULPRITS_ON_A_LINE 6
 
@@ -88,18 +87,13 @@ static struct table table_of(const struct screen *screen)
 		const char *key = key_for(screen, field);
 
 		if (!key || (field->when == IN_TOTALS && !screen->shows_totals) ||
-		    (field->when == IF_WIDE && screen->terminal.width < WIDE))
+		    (field->when == IF_WIDE && screen->terminal.width < WIDE_COLUMNS))
 			continue;
 		table.fields[table.columns.count] = field;
 		columns_add(&table.columns, column_find(key, table.report));
 	}
 	columns_add(&table.columns, column_find("name", table.report));
 	return table;
-}
-
-static int trend_length(const struct screen *screen)
-{
-	return screen->terminal.width < WIDE ? TREND_LENGTH / 3 : TREND_LENGTH;
 }
 
 static bool shows_rate(const struct table *table, size_t index)
@@ -117,11 +111,8 @@ static char *titles_of(const struct table *table)
 
 	for (size_t i = 0; i < table->columns.count; i++) {
 		const struct column *column = table->columns.at[i];
-		const char *mark = column != sorted		   ? ""
-				   : screen->reversed[screen->tab] ? "^"
-								   : "*";
 		autofree char *title = mem_format(
-			"%s%s", mark,
+			"%s%s", screen_sort_mark(screen, column == sorted),
 			shows_rate(table, i) ? table->fields[i]->rate_title : column->title);
 
 		if (table->fields[i])
@@ -180,8 +171,8 @@ static char *format_line(const struct line *line, void *context)
 
 		fprintf(out, "%*s ", table.fields[i]->width, cell);
 	}
-	trend_of_row(screen, line->id, values, trend_length(screen));
-	trend = trend_text(screen, values, trend_length(screen));
+	trend_of_row(screen, line->id, values);
+	trend = trend_text(screen, values);
 	fprintf(out, "%s %s%s%s", trend, row->host ?: "", row->host ? ":" : "", name);
 	if (screen->tab == TAB_BLAME) {
 		fprintf(out, "%*s", MAX(NAME_WIDTH - text_width(name), 0), "");
@@ -227,37 +218,40 @@ static void add_lines(struct screen *screen, const struct table *table, void *ro
 				 (screen->reversed[screen->tab] ? count - 1 - i : i) * size);
 
 		if (passes_filter(screen, row))
-			list_add(&screen->list, (struct line){ .id = row_identity(row, screen->by),
-							       .kind = SUBJECT_ROW,
-							       .item = row });
+			list_add(&screen->list, SUBJECT_ROW, row_identity(row, screen->by), row,
+				 NULL);
 	}
+}
+
+void rows_page_group(struct screen *screen)
+{
+	struct blame *blame = screen->work->blame;
+
+	snapshot_group(screen->work, screen->by);
+	if (blame && !(screen->options->view->by & BY(THREAD)))
+		blame_sum_culprits(blame);
+	if (blame)
+		blame_sort(blame, &(struct columns){ 0 }, REPORT_BLAME);
 }
 
 void rows_page(struct screen *screen, const struct snapshot *snapshot)
 {
 	struct table table = table_of(screen);
-	struct blame *blame;
-
-	screen->work = snapshot_copy(
+	struct snapshot *copy = snapshot_copy(
 		snapshot, LEDGER_SECTIONS | (screen->tab == TAB_BLAME ? SECTION(BLAME) : 0));
-	snapshot_keep_rows(screen->work, belongs, screen);
-	snapshot_group(screen->work, screen->by);
-	screen->list = (struct list){ .titles = titles_of(&table),
-				      .format = format_line,
-				      .context = screen };
-	blame = screen->work->blame;
-	if (!blame) {
-		screen->work_rows = snapshot_list_rows(screen->work);
-		add_lines(screen, &table, screen->work_rows, snapshot_nr_rows(screen->work),
+
+	screen->work = copy;
+	screen->list = (struct list){ titles_of(&table), .format = format_line, .context = screen };
+	snapshot_keep_rows(copy, belongs, screen);
+	rows_page_group(screen);
+	if (copy->blame) {
+		add_lines(screen, &table, copy->blame->victims, copy->blame->nr_victims,
+			  sizeof(struct victim));
+	} else {
+		screen->work_rows = snapshot_list_rows(copy);
+		add_lines(screen, &table, screen->work_rows, snapshot_nr_rows(copy),
 			  sizeof(struct row));
-		return;
 	}
-	if (!(screen->options->view->by & BY(THREAD)))
-		blame_sum_culprits(blame);
-	for (size_t i = 0; i < blame->nr_victims; i++)
-		rows_sort(blame->victims[i].culprits, blame->victims[i].nr_culprits,
-			  sizeof(struct row), &(struct columns){ 0 }, REPORT_BLAME);
-	add_lines(screen, &table, blame->victims, blame->nr_victims, sizeof(struct victim));
 }
 
 void rows_page_step_sort(struct screen *screen, int step)
