@@ -1,7 +1,6 @@
 /* kwork blame: who held the CPU while each task waited. */
 #include "cmd/command.h"
 #include "cmd/run/run.h"
-#include "model/group.h"
 #include "util/log.h"
 
 #define MAX_PAIRS (1UL << 22)

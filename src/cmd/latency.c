@@ -11,7 +11,7 @@ const struct command command_latency = {
 	       "  kwork latency -T 5 -k sched -s max        the tasks with the worst waits\n"
 	       "  kwork latency -T 5 -p 1 --hist            the threads of one process\n"
 	       "  kwork latency -I 1 --by cgroup --json     each container, every second",
-	.groups = totals_groups,
+	.groups = TOTALS_GROUPS({ 0 }),
 	.defaults.view.report = REPORT_LATENCY,
 	.run = totals_run,
 };

@@ -45,14 +45,13 @@ static void check_classes(const struct options *options)
 
 	if (classes == CLASSES_ALL || !(classes & CLASS_BIT(CLASS_IRQ)))
 		return;
-	for (const struct perf_event *event = events->at; event < events->at + events->count;
-	     event++) {
-		if (event->misses_irqs)
+	for (size_t i = 0; i < events->count; i++) {
+		if (events->at[i].misses_irqs)
 			log_usage_error(
 				"%s cannot sample a hard IRQ: it fires in an interrupt too, which "
 				"waits for the handler to end. %s, or use `kwork report -k irq`",
-				event->name,
-				perf_event_is_clock(event)
+				events->at[i].name,
+				perf_event_is_clock(&events->at[i])
 					? "Try -e cycles where the CPU has counters"
 					: "Boot with irqchip.gicv3_pseudo_nmi=1");
 	}

@@ -12,7 +12,7 @@ const struct command command_report = {
 	       "  kwork report -T 5 -n NET_RX --hist     the distribution of one softirq\n"
 	       "  kwork report -T 5 --by name,queuer     who queues each work function\n"
 	       "  kwork report -T 5 --fields +total,max_at",
-	.groups = totals_groups,
+	.groups = TOTALS_GROUPS({ 0 }),
 	.defaults.view.report = REPORT_RUNTIME,
 	.run = totals_run,
 };

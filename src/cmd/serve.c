@@ -2,7 +2,6 @@
 #include "cmd/command.h"
 #include "cmd/run/run.h"
 
-#include "model/group.h"
 #include "serve/server.h"
 #include "system/cgroups.h"
 #include "system/machine.h"

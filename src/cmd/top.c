@@ -1,18 +1,6 @@
 /* kwork top: each CPU's time, and the tasks and work that took it. */
 #include "cmd/totals.h"
 
-static const struct option_group groups[] = {
-	{ &window_options, WINDOW_HEADING },
-	{ &input_options, INPUT_HEADING },
-	{ &filter_options, "What to measure:" },
-	{ &name_options, NULL },
-	{ &table_options, "Rows and columns:" },
-	{ &output_options, "Output:" },
-	{ &limit_options, LIMIT_HEADING },
-	{ &unwind_options, "The profiles of the full screen:" },
-	{ 0 },
-};
-
 const struct command command_top = {
 	.name = "top",
 	.summary = "Where is each CPU's time going?",
@@ -24,7 +12,7 @@ const struct command command_top = {
 	       "  kwork top -I 1 -E 10 --stdio    the top ten, every second\n"
 	       "  kwork top -C 0-1 --by cgroup    which containers use two CPUs\n"
 	       "  kwork top --by comm -- make     a build, program by program",
-	.groups = groups,
+	.groups = TOTALS_GROUPS({ &unwind_options, "The profiles of the full screen:" }),
 	.defaults.view.report = REPORT_TOP,
 	.run = totals_run,
 };

@@ -4,16 +4,6 @@
 #include "cmd/run/screen.h"
 #include "model/group.h"
 #include "util/log.h"
-#include "util/mem.h"
-
-#include <string.h>
-
-const struct option_group totals_groups[] = {
-	{ &window_options, WINDOW_HEADING },	 { &input_options, INPUT_HEADING },
-	{ &filter_options, "What to measure:" }, { &name_options, NULL },
-	{ &table_options, "Rows and columns:" }, { &output_options, "Output:" },
-	{ &limit_options, LIMIT_HEADING },	 { 0 },
-};
 
 /* Without -k, the classes follow from --by and the task filters. */
 static unsigned int default_classes(const struct options *options)

@@ -3,6 +3,18 @@
 
 #include "cmd/command.h"
 
-extern const struct option_group totals_groups[];
+/* The argument is one more group, or an empty one. */
+#define TOTALS_GROUPS(...)                                                                         \
+	((const struct option_group[]){                                                            \
+		{ &window_options, WINDOW_HEADING },                                               \
+		{ &input_options, INPUT_HEADING },                                                 \
+		{ &filter_options, "What to measure:" },                                           \
+		{ &name_options, NULL },                                                           \
+		{ &table_options, "Rows and columns:" },                                           \
+		{ &output_options, "Output:" },                                                    \
+		{ &limit_options, LIMIT_HEADING },                                                 \
+		__VA_ARGS__,                                                                       \
+		{ 0 },                                                                             \
+	})
 
 int totals_run(struct options *options);

@@ -3,7 +3,6 @@
 #include "tui/state.h"
 #include "util/mem.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #define WIDEST_CELL 62

@@ -1,5 +1,4 @@
 /* The lines above a page: which time it shows, the CPUs, the losses and the tabs. */
-#include "model/group.h"
 #include "tui/state.h"
 #include "util/mem.h"
 #include "util/text.h"

@@ -1,13 +1,14 @@
 /* What each key does, and the last line, which says so. */
-#include "model/group.h"
 #include "tui/state.h"
 #include "util/mem.h"
 #include "util/text.h"
 
+#include <curses.h>
 #include <string.h>
 
 #define MAX_INTERVAL_NS (3600 * NS_PER_S)
 #define CONTROL(letter) ((letter)&0x1f)
+#define ESCAPE CONTROL('[')
 
 void keys_leave_levels(struct screen *screen, size_t depth)
 {
@@ -144,22 +145,21 @@ static void edit(struct screen *screen, int key)
 {
 	size_t length = strlen(screen->input);
 
-	if (key == PRESS_ESCAPE || key == CONTROL('u')) {
+	if (key == ESCAPE || key == CONTROL('u')) {
 		*screen->input = '\0';
-	} else if (key == PRESS_BACKSPACE && length) {
+	} else if (key == KEY_BACKSPACE && length) {
 		screen->input[text_prefix(screen->input, length - 1)] = '\0';
-	} else if (key >= ' ' && key < PRESS_UP && key != PRESS_BACKSPACE &&
-		   length + 1 < INPUT_SIZE) {
+	} else if (key >= ' ' && key < KEY_MIN && length + 1 < INPUT_SIZE) {
 		screen->input[length] = (char)key;
 		screen->input[length + 1] = '\0';
 	}
 	if (screen->prompt == PROMPT_FILTER) {
 		memcpy(screen->filter, screen->input, sizeof(screen->filter));
 		keys_leave_levels(screen, 0);
-	} else if (key == PRESS_ENTER) {
+	} else if (key == KEY_ENTER) {
 		answer_interval(screen);
 	}
-	if (key == PRESS_ENTER || key == PRESS_ESCAPE)
+	if (key == KEY_ENTER || key == ESCAPE)
 		screen->prompt = PROMPT_NONE;
 }
 
@@ -169,10 +169,9 @@ static bool moves(struct screen *screen, int key)
 	const struct {
 		int key;
 		long lines;
-	} moves[] = { { PRESS_UP, -1 },		{ 'k', -1 },
-		      { PRESS_DOWN, 1 },	{ 'j', 1 },
-		      { PRESS_PAGE_UP, -page }, { PRESS_PAGE_DOWN, page },
-		      { PRESS_HOME, -all },	{ PRESS_END, all } };
+	} moves[] = { { KEY_UP, -1 },	  { 'k', -1 },		{ KEY_DOWN, 1 },
+		      { 'j', 1 },	  { KEY_PPAGE, -page }, { KEY_NPAGE, page },
+		      { KEY_HOME, -all }, { KEY_END, all } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(moves); i++) {
 		if (moves[i].key == key) {
@@ -187,10 +186,9 @@ static bool moves(struct screen *screen, int key)
 static int main_key(int key)
 {
 	static const int others[][2] = {
-		{ PRESS_F0 + 1, '?' },	{ 'h', '?' },	       { PRESS_F0 + 3, '/' },
-		{ PRESS_F0 + 4, '/' },	{ PRESS_F0 + 6, '>' }, { 's', '>' },
-		{ 'I', 'r' },		{ ' ', 'p' },	       { 'Z', 'p' },
-		{ PRESS_F0 + 10, 'q' }, { 'Q', 'q' },	       { PRESS_BACKSPACE, PRESS_ESCAPE },
+		{ KEY_F(1), '?' }, { 'h', '?' },       { KEY_F(3), '/' }, { KEY_F(4), '/' },
+		{ KEY_F(6), '>' }, { 's', '>' },       { 'I', 'r' },	  { ' ', 'p' },
+		{ 'Z', 'p' },	   { KEY_F(10), 'q' }, { 'Q', 'q' },	  { KEY_BACKSPACE, ESCAPE },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
@@ -226,8 +224,8 @@ static void change_time(struct screen *screen, int key)
 {
 	bool is_live = !screen->options->of_files;
 
-	if (key == PRESS_LEFT || key == PRESS_RIGHT)
-		step(screen, key == PRESS_LEFT ? -1 : 1);
+	if (key == KEY_LEFT || key == KEY_RIGHT)
+		step(screen, key == KEY_LEFT ? -1 : 1);
 	else if (key == '[' || key == ']')
 		step(screen, key == '[' ? -10 : 10);
 	else if (key == 'p')
@@ -243,11 +241,11 @@ static void navigate(struct screen *screen, int key)
 {
 	if (key >= '1' && key < '1' + TABS)
 		choose_tab(screen, key - '1');
-	else if (key == '\t' || key == PRESS_BACK_TAB)
+	else if (key == '\t' || key == KEY_BTAB)
 		choose_tab(screen, (int)screen->tab + (key == '\t' ? 1 : -1));
-	else if (key == PRESS_ENTER)
+	else if (key == KEY_ENTER)
 		enter(screen);
-	else if (key == PRESS_ESCAPE)
+	else if (key == ESCAPE)
 		go_back(screen);
 	else if (key == '/')
 		begin_prompt(screen, PROMPT_FILTER);
@@ -264,7 +262,7 @@ static void navigate(struct screen *screen, int key)
 void keys_handle(struct screen *screen, int key)
 {
 	*screen->notice = '\0';
-	if ((!screen->prompt || key >= PRESS_UP) && moves(screen, key))
+	if ((!screen->prompt || key >= KEY_MIN) && moves(screen, key))
 		return;
 	if (screen->prompt) {
 		edit(screen, key);

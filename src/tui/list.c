@@ -2,11 +2,9 @@
 
 #include "data/profile/profile.h"
 #include "util/mem.h"
-#include "util/text.h"
 #include "view/text/grid.h"
 
 #include <stdarg.h>
-#include <stdio.h>
 #include <string.h>
 
 void list_add(struct list *list, enum subject_kind kind, uint64_t id, const void *item, char *text)

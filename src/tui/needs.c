@@ -1,6 +1,5 @@
 #include "tui/needs.h"
 
-#include "model/group.h"
 #include "util/mem.h"
 
 #define TASKS CLASS_BIT(CLASS_TASK)

@@ -1,5 +1,4 @@
 /* The loop of the screen: signals, keys, windows and frames. It waits for nothing but its poll. */
-#include "model/group.h"
 #include "tui/state.h"
 #include "util/log.h"
 #include "util/watchdog.h"
@@ -154,7 +153,7 @@ static bool handle_keys(struct screen *screen)
 {
 	bool any = false;
 
-	for (int key; !screen->quits && (key = terminal_key()) != PRESS_NONE; any = true) {
+	for (int key; !screen->quits && (key = terminal_key()) >= 0; any = true) {
 		if (any)
 			build_list(screen);
 		keys_handle(screen, key);

@@ -1,6 +1,5 @@
 #include "tui/terminal.h"
 
-#include "util/log.h"
 #include "util/mem.h"
 #include "util/text.h"
 
@@ -185,36 +184,14 @@ void terminal_reset(struct terminal *terminal)
 	clearok(curscr, true);
 }
 
+/* Terminals differ in what they send for Enter and Backspace. */
 int terminal_key(void)
 {
-	static const struct {
-		int code;
-		int press;
-	} keys[] = {
-		{ ERR, PRESS_NONE },
-		{ KEY_UP, PRESS_UP },
-		{ KEY_DOWN, PRESS_DOWN },
-		{ KEY_LEFT, PRESS_LEFT },
-		{ KEY_RIGHT, PRESS_RIGHT },
-		{ KEY_PPAGE, PRESS_PAGE_UP },
-		{ KEY_NPAGE, PRESS_PAGE_DOWN },
-		{ KEY_HOME, PRESS_HOME },
-		{ KEY_END, PRESS_END },
-		{ KEY_BTAB, PRESS_BACK_TAB },
-		{ KEY_ENTER, PRESS_ENTER },
-		{ '\n', PRESS_ENTER },
-		{ KEY_BACKSPACE, PRESS_BACKSPACE },
-		{ '\b', PRESS_BACKSPACE },
-	};
-	int code = wgetch(state.keys);
+	int key = wgetch(state.keys);
 
-	for (size_t i = 0; i < ARRAY_SIZE(keys); i++) {
-		if (keys[i].code == code)
-			return keys[i].press;
-	}
-	if (code >= KEY_F(0) && code <= KEY_F(12))
-		return PRESS_F0 + code - KEY_F(0);
-	return code < KEY_MIN ? code : PRESS_OTHER;
+	if (key == '\r' || key == '\n')
+		return KEY_ENTER;
+	return key == '\b' || key == 0x7f ? KEY_BACKSPACE : key;
 }
 
 void terminal_begin_frame(void)

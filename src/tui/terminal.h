@@ -14,25 +14,6 @@ enum style {
 	STYLE_IRQ,
 };
 
-/* The others are bytes. */
-enum press {
-	PRESS_NONE = -1,
-	PRESS_ENTER = '\r',
-	PRESS_ESCAPE = 0x1b,
-	PRESS_BACKSPACE = 0x7f,
-	PRESS_UP = 0x100,
-	PRESS_DOWN,
-	PRESS_LEFT,
-	PRESS_RIGHT,
-	PRESS_PAGE_UP,
-	PRESS_PAGE_DOWN,
-	PRESS_HOME,
-	PRESS_END,
-	PRESS_BACK_TAB,
-	PRESS_OTHER,
-	PRESS_F0,
-};
-
 struct terminal {
 	int width;
 	int height;
@@ -57,6 +38,8 @@ void terminal_retake(void);
 
 /* After that, or a change of size. The next frame is drawn whole. */
 void terminal_reset(struct terminal *terminal);
+
+/* Returns a byte or an ncurses KEY_ code, or a negative number if no key is waiting. */
 int terminal_key(void);
 
 /* Writes what the terminal will take now. Returns whether it has had all of the last frame. */

@@ -1,9 +1,6 @@
 /* Who a row is from one window to the next, and its recent past in a few characters. */
-#include "model/group.h"
 #include "tui/state.h"
-#include "util/hash.h"
 
-#include <stdio.h>
 #include <string.h>
 
 #define LEVELS 8

@@ -37,7 +37,8 @@ struct column {
 	const char *csv;
 	enum unit unit;
 	struct cell (*get)(const struct row *row, enum report report);
-	unsigned int reports; /* that have it: a bit for each */
+	unsigned int reports;	/* a mask of the reports that have it */
+	unsigned int dimension; /* the BY() bit that rows must keep for it to have a value; or 0 */
 };
 
 #define MAX_COLUMNS 40

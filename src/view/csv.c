@@ -88,7 +88,7 @@ static void print(const struct view *view, const struct page *page)
 			csv_print_window(view->out, snapshot);
 		csv_print_row(view, page, &page->rows[row], &columns);
 	}
-	notes_print_losses(stderr, "", snapshot);
+	notes_print_losses(stderr, snapshot);
 	notes_print_cut(stderr, "Left out: ", page);
 }
 

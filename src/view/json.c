@@ -1,5 +1,4 @@
 /* JSON Lines, with a record of what was cut. */
-#include "util/mem.h"
 #include "view/view.h"
 #include "json/put.h"
 #include "json/window.h"

@@ -1,6 +1,5 @@
 #include "view/view.h"
 
-#include "model/group.h"
 #include "util/mem.h"
 #include "view/text/notes.h"
 
@@ -127,15 +126,6 @@ static int flush(const struct view *view)
 	return 0;
 }
 
-/* For a snapshot with rows, of which none shows. To be freed. */
-static char *why_nothing_shows(const struct view *view, const struct snapshot *snapshot)
-{
-	if (view->report == REPORT_TIMEHIST)
-		return view->events ? NULL : notes_why_no_events(snapshot);
-	return snapshot->blame && !snapshot->blame->nr_victims ? notes_why_no_blame(snapshot)
-							       : NULL;
-}
-
 static void print_titles_once(struct view *view)
 {
 	if (!view->has_titles && view->format->print_titles)
@@ -162,7 +152,7 @@ static int print_page(struct view *view, struct snapshot *snapshot)
 	page.rows = rows = sort_rows(view, snapshot);
 	page.shown = rows_to_show(view, snapshot);
 	sum_rows(&page, snapshot_nr_rows(snapshot), view->report);
-	why_empty = why_empty ?: why_nothing_shows(view, snapshot);
+	why_empty = why_empty ?: notes_why_below_min(view, snapshot);
 	if (!view->format->for_people)
 		print_titles_once(view);
 	view->format->print(view, &page);

@@ -1,7 +1,5 @@
 /* Every format, on a snapshot with fixed numbers. */
-#include "model/group.h"
 #include "unit.h"
-#include "util/mem.h"
 #include "util/text.h"
 #include "view/view.h"
 

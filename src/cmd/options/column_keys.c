@@ -1,22 +1,13 @@
 /* The dimensions that rows must keep for the chosen columns to have values. */
 #include "cmd/options/options.h"
-#include "util/mem.h"
 
-static unsigned int keys_of(const struct columns *columns, enum report report)
+static unsigned int keys_of(const struct columns *columns)
 {
-	static const struct {
-		const char *column;
-		unsigned int key;
-	} keys[] = { { "cpu", BY(CPU) },     { "queue", BY(QUEUE) },   { "queuer", BY(QUEUER) },
-		     { "from", BY(QUEUER) }, { "cgroup", BY(CGROUP) }, { "host", BY(HOST) } };
-	unsigned int found = 0;
+	unsigned int keys = 0;
 
-	for (size_t i = 0; i < columns->count; i++) {
-		for (size_t k = 0; k < ARRAY_SIZE(keys); k++)
-			found |= columns->at[i] == column_find(keys[k].column, report) ? keys[k].key
-										       : 0;
-	}
-	return found;
+	for (size_t i = 0; i < columns->count; i++)
+		keys |= columns->at[i]->dimension;
+	return keys;
 }
 
 /* A key may split the rows of --by, but not give names to rows that have none. */
@@ -33,10 +24,10 @@ void options_add_column_keys(struct options *options)
 	struct query *query = &options->query;
 	struct view *view = &options->view;
 	bool all = view->fields.count == columns_all(view->report).count;
-	unsigned int keys = keys_of(&view->fields, view->report) & ~(all ? BY(CPU) : 0);
+	unsigned int keys = keys_of(&view->fields) & ~(all ? BY(CPU) : 0);
 
 	if (!view->format->per_cpu)
-		keys |= keys_of(&view->sort, view->report);
+		keys |= keys_of(&view->sort);
 	view->column_keys = keys & keys_that_fit(view->by ?: BY(NAME));
 	query->optional_keys = all && !(query->keys & BY(CGROUP)) && !(query->keys & BY(QUEUER));
 	query->keys |= view->column_keys & (BY(CGROUP) | BY_QUEUE_KEYS);

@@ -5,7 +5,7 @@
 #include "file/recorder.h"
 #include "live/settings.h"
 #include "model/file_source.h"
-#include "serve/server.h"
+#include "serve/metrics.h"
 #include "util/outfile.h"
 #include "view/view.h"
 

@@ -1,6 +1,6 @@
 #include "cmd/options/perf_events.h"
 
-#include "cmd/options/options.h"
+#include "cmd/options/parser.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/text.h"

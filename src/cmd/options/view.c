@@ -1,9 +1,7 @@
 /* The options that shape the result and say where it goes. */
 #include "cmd/options/extensions.h"
 #include "cmd/options/options.h"
-#include "model/group.h"
 #include "util/log.h"
-#include "util/mem.h"
 #include "util/text.h"
 
 #include <string.h>

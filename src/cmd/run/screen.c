@@ -1,9 +1,6 @@
 #include "cmd/run/screen.h"
 
 #include "cmd/run/run.h"
-#include "file/replay.h"
-#include "live/live.h"
-#include "model/group.h"
 #include "tui/screen.h"
 #include "tui/terminal.h"
 #include "util/log.h"

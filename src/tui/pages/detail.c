@@ -1,5 +1,4 @@
 /* One level down from a task or a kind of work. */
-#include "model/group.h"
 #include "tui/state.h"
 #include "util/mem.h"
 #include "util/text.h"

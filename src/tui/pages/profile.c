@@ -1,7 +1,7 @@
 /* The Profile tab. */
 #include "tui/state.h"
+#include "util/mem.h"
 #include "util/text.h"
-#include "view/profile/hist_rows.h"
 
 #define SHARE_WIDTH 9
 #define KEY_WIDTH 17

@@ -1,5 +1,4 @@
 /* The tabs whose lines are rows: Tasks, Work, Latency and Blame. */
-#include "model/group.h"
 #include "tui/state.h"
 #include "util/mem.h"
 #include "util/text.h"

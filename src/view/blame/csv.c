@@ -3,8 +3,6 @@
 #include "util/mem.h"
 #include "view/text/notes.h"
 
-#include <inttypes.h>
-
 static void print_victim_cells(FILE *out, const struct snapshot *snapshot, const struct row *task)
 {
 	csv_print_window(out, snapshot);
@@ -36,7 +34,7 @@ static void print(const struct view *view, const struct page *page)
 		}
 		notes_print_cut(stderr, "Left out: ", &culprits);
 	}
-	notes_print_losses(stderr, "", snapshot);
+	notes_print_losses(stderr, snapshot);
 	notes_print_victims_cut(stderr, "Left out: ", snapshot->blame, shown);
 }
 

@@ -5,8 +5,6 @@
 #include "view/text/grid.h"
 #include "view/text/notes.h"
 
-#include <string.h>
-
 #define DEFAULT_VICTIMS 10
 #define DEFAULT_CULPRITS 10
 #define CULPRITS_OF_MANY 5

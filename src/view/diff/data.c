@@ -1,6 +1,5 @@
 /* A diff for programs, as CSV and as JSON. Both have every row. */
 #include "model/diff.h"
-#include "util/mem.h"
 #include "view/csv.h"
 #include "view/diff/notes.h"
 #include "view/view.h"

@@ -65,7 +65,7 @@ static void print(const struct view *view, const struct page *page)
 	if (lines->events.count > 1 && !view->pages)
 		log_note("Left out: every event but %s, since a folded line has one count.",
 			 lines->events.at->name);
-	notes_print_losses(stderr, "", page->snapshot);
+	notes_print_losses(stderr, page->snapshot);
 	profile_free(lines);
 }
 

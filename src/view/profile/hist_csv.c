@@ -69,7 +69,7 @@ static void print(const struct view *view, const struct page *page)
 		}
 		fputc('\n', view->out);
 	}
-	notes_print_losses(stderr, "", snapshot);
+	notes_print_losses(stderr, snapshot);
 	hist_table_print_cut(stderr, "Left out: ", &table);
 	hist_release(&table.hist);
 }

@@ -238,7 +238,7 @@ static void print(const struct view *view, const struct page *page)
 	obstack_init(&encoder.memory);
 	encode(&encoder, out, page->snapshot);
 	fclose(out);
-	notes_print_losses(stderr, "", page->snapshot);
+	notes_print_losses(stderr, page->snapshot);
 	for (size_t i = 0; i < encoder.message.n_string_table; i++)
 		free(encoder.message.string_table[i]);
 	free(encoder.message.string_table);

@@ -1,7 +1,6 @@
 #include "view/text/cpu_bars.h"
 
 #include "util/mem.h"
-#include "util/text.h"
 #include "util/units.h"
 #include "view/text/grid.h"
 #include "view/text/notes.h"

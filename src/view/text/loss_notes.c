@@ -138,7 +138,7 @@ void notes_print_major_losses(FILE *out, const char *margin, const struct snapsh
 	print_losses(out, margin, snapshot, false);
 }
 
-void notes_print_losses(FILE *out, const char *margin, const struct snapshot *snapshot)
+void notes_print_losses(FILE *out, const struct snapshot *snapshot)
 {
-	print_losses(out, margin, snapshot, true);
+	print_losses(out, "", snapshot, true);
 }

@@ -16,6 +16,6 @@ void notes_end_headline(FILE *out, const struct snapshot *snapshot);
 void notes_print_major_losses(FILE *out, const char *margin, const struct snapshot *snapshot);
 
 /* The same where there is no headline, and so for the minor causes too. */
-void notes_print_losses(FILE *out, const char *margin, const struct snapshot *snapshot);
+void notes_print_losses(FILE *out, const struct snapshot *snapshot);
 
 bool notes_any_loss(const struct snapshot *snapshot);

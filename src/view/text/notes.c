@@ -120,7 +120,7 @@ static uint64_t longest_ns(const struct snapshot *snapshot, enum report report)
 	return row ? report_stats(row, report)->max_ns : 0;
 }
 
-char *notes_why_no_blame(const struct snapshot *snapshot)
+static char *why_no_blame(const struct snapshot *snapshot)
 {
 	uint64_t longest = longest_ns(snapshot, REPORT_LATENCY);
 
@@ -131,7 +131,7 @@ char *notes_why_no_blame(const struct snapshot *snapshot)
 		time_text(snapshot->blame->min_ns).text, time_text(longest).text);
 }
 
-char *notes_why_no_events(const struct snapshot *snapshot)
+static char *why_no_events(const struct snapshot *snapshot)
 {
 	uint64_t longest =
 		MAX(longest_ns(snapshot, REPORT_RUNTIME), longest_ns(snapshot, REPORT_LATENCY));
@@ -141,6 +141,13 @@ char *notes_why_no_events(const struct snapshot *snapshot)
 	return mem_format(
 		"No event reached %s; the longest took %s. A lower --min keeps shorter ones.",
 		time_text(snapshot->measured.events_min_ns).text, time_text(longest).text);
+}
+
+char *notes_why_below_min(const struct view *view, const struct snapshot *snapshot)
+{
+	if (view->report == REPORT_TIMEHIST)
+		return view->events ? NULL : why_no_events(snapshot);
+	return snapshot->blame && !snapshot->blame->nr_victims ? why_no_blame(snapshot) : NULL;
 }
 
 void notes_print_filter(FILE *out, const char *prefix, const struct snapshot *snapshot)

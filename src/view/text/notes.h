@@ -28,11 +28,8 @@ void notes_print_cut(FILE *out, const char *prefix, const struct page *page);
 void notes_print_victims_cut(FILE *out, const char *prefix, const struct blame *blame,
 			     size_t shown);
 
-/* For a snapshot in which tasks waited and none is a victim. To be freed. */
-char *notes_why_no_blame(const struct snapshot *snapshot);
-
-/* For a snapshot in which things ran and none reached --min. To be freed. */
-char *notes_why_no_events(const struct snapshot *snapshot);
+/* Explains a blame or timehist report in which nothing reached --min; else NULL. To be freed. */
+char *notes_why_below_min(const struct view *view, const struct snapshot *snapshot);
 
 /* A line, if a filter has narrowed more than the classes. */
 void notes_print_filter(FILE *out, const char *prefix, const struct snapshot *snapshot);

@@ -1,6 +1,5 @@
 /* The tables of `perf kwork` in Linux 6.12, for scripts that were written to read those. */
 #include "util/mem.h"
-#include "util/text.h"
 #include "util/units.h"
 #include "view/text/notes.h"
 #include "view/totals/perf_names.h"
@@ -151,7 +150,7 @@ static void print(const struct view *view, const struct page *page)
 	else
 		print_work(view, page);
 	fputc('\n', view->out);
-	notes_print_losses(stderr, "", page->snapshot);
+	notes_print_losses(stderr, page->snapshot);
 	notes_print_cut(stderr, "Left out: ", page);
 }
 

@@ -1,6 +1,5 @@
 /* The format for people: a headline, the rows, and what else they need to know. */
 #include "util/mem.h"
-#include "util/text.h"
 #include "util/units.h"
 #include "view/text/cpu_bars.h"
 #include "view/text/grid.h"
