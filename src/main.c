@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define SHORTEST_PREFIX 3
+#define MIN_PREFIX 3
 
 static const struct command *const commands[] = {
 	&command_top,	&command_report, &command_latency, &command_timehist, &command_profile,
@@ -22,7 +22,7 @@ static const struct command *const commands[] = {
 
 const char *argp_program_version = "kwork " KWORK_VERSION " (" KWORK_REVISION ")";
 
-/* These may stand before the command, whose own parser then reads them. */
+/* These options may precede the command. They are only skipped here; the command parses them. */
 static const struct argp_option early_options[] = {
 	{ "kwork", 'k', "LIST", 0, "Classes: irq, softirq, workqueue, sched, all", 0 },
 	{ "verbose", 'v', NULL, 0, "Show libbpf's log", 0 },
@@ -74,7 +74,7 @@ static const struct command *command_named(const char *word)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		const char *name = commands[i]->name;
 
-		if (strlen(word) >= SHORTEST_PREFIX && strncmp(name, word, strlen(word)) == 0) {
+		if (strlen(word) >= MIN_PREFIX && strncmp(name, word, strlen(word)) == 0) {
 			if (found)
 				log_usage_error("'%s' could be %s or %s", word, found->name, name);
 			found = commands[i];
@@ -89,7 +89,10 @@ static const struct command *command_named(const char *word)
 	return found;
 }
 
-/* Otherwise a file of ours would take the number, and get our messages or reach the command. */
+/*
+ * Opens /dev/null on any of descriptors 0-2 that is closed. Otherwise one of kwork's files would
+ * get that number, and would receive its messages or leak to the workload.
+ */
 static void fill_standard_descriptors(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {

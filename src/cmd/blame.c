@@ -36,7 +36,7 @@ static void check(const struct options *options)
 			"classes");
 	if (view->by & ~(BY_TASK_KEYS | BY(NAME) | BY(HOST)))
 		log_usage_error("blame groups --by thread, process, comm, cgroup or host");
-	if (view->hist)
+	if (view->histograms)
 		log_usage_error(
 			"blame has no --hist; `kwork latency -k sched --hist` draws the waits");
 	options_check_fields(options);

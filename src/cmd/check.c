@@ -36,7 +36,7 @@ static void print_json(const struct finding *finding)
 	json_write_line(stdout, line);
 }
 
-/* `last` is the one before it in its section, or NULL. */
+/* `last` is the previous finding of the same group, or NULL. */
 static void print_text(const struct finding *finding, const struct finding *last)
 {
 	static const char *const headings[FINDING_GROUPS] = { "This machine", "\nCommands",

@@ -1,4 +1,4 @@
-/* kwork diff: what changed between two recordings, or two spans of one. */
+/* kwork diff: what changed between two recordings, or between two time ranges of one. */
 #include "model/diff.h"
 #include "cmd/command.h"
 #include "cmd/run/output.h"

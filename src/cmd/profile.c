@@ -75,7 +75,7 @@ static void check_view(const struct options *options)
 				view->format->name, view->format->extension);
 }
 
-/* Each key that is kept makes more distinct stacks, so only those that are shown are. */
+/* Each dimension multiplies the distinct stacks, so sample only those that the view shows. */
 static void make_query(struct options *options)
 {
 	struct sampling *sampling = &options->query.sampling;
@@ -93,8 +93,8 @@ static void make_query(struct options *options)
 		options->live.descendants = DESCENDANTS_ALONE;
 }
 
-/* Without a screen, --live is a report for each interval. */
-static void repeat_plainly(struct options *options)
+/* Without a terminal, --live prints a report for each interval. */
+static void use_interval_reports(struct options *options)
 {
 	options->query.interval_ns = options->query.interval_ns ?: DEFAULT_INTERVAL_NS;
 	options->view.repeats = true;
@@ -106,10 +106,10 @@ static int run_profile(struct options *options)
 	check_classes(options);
 	check_view(options);
 	make_query(options);
-	if (options->full_screen && screen_suits(options))
+	if (options->full_screen && screen_is_wanted(options))
 		return run_screen(options, true);
 	if (options->full_screen)
-		repeat_plainly(options);
+		use_interval_reports(options);
 	else if (options->zero)
 		log_usage_error("-z is for --live; with -I each report is of its own interval");
 	return run(options);

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define DEFAULT_PATH "out.kwork"
-#define DEFAULT_FREQUENCY 999 /* off the beat of timers that run at round rates */
+#define DEFAULT_FREQUENCY 999 /* avoids lockstep with timers that run at round rates */
 
 static const struct option_spec contents[] = {
 	{ "profile", 0, NULL, "Add sampled stacks, at 999 Hz unless -F says otherwise",

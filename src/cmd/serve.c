@@ -1,4 +1,4 @@
-/* kwork serve: the same numbers for Prometheus, and profiles for whoever pulls them. */
+/* kwork serve: exports metrics to Prometheus, and profiles to pprof clients. */
 #include "cmd/command.h"
 #include "cmd/run/run.h"
 
@@ -18,7 +18,7 @@
 #define MAX_MEMBERS 10000
 #define DEFAULT_FREQUENCY 99
 
-/* With no scrape, windows still end, so that none grows. */
+/* Windows also end without a scrape, so that memory stays bounded. */
 #define INTERVAL_NS (10 * NS_PER_S)
 
 static const struct option_spec metrics[] = {
@@ -76,7 +76,7 @@ static bool cgroup_exists(const char *path)
 	return cgroup_id(path);
 }
 
-/* The collector sets its priority. A profile loads programs, and reads other users' files. */
+/* The collector thread sets its priority. Profiling loads programs and reads other users' files. */
 static int give_up_rights(bool can_profile)
 {
 	uint64_t kept = PRIVILEGE(CAP_SYS_NICE);

@@ -1,4 +1,4 @@
-/* kwork timehist: a line for each slow event, as it happens. */
+/* kwork timehist: prints a trace event for each slow run or wait, as it happens. */
 #include "cmd/command.h"
 #include "cmd/run/run.h"
 #include "util/log.h"

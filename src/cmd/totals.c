@@ -47,7 +47,7 @@ static void check_view(const struct options *options)
 				      : NULL;
 
 	options_check_fields(options);
-	if (view->hist && !view->format->has_histograms)
+	if (view->histograms && !view->format->has_histograms)
 		log_usage_error("--format %s has no place for --hist; use table or json",
 				view->format->name);
 	if (refusal)
@@ -80,7 +80,7 @@ int totals_run(struct options *options)
 {
 	choose_classes(options);
 	check_view(options);
-	if (options->view.report == REPORT_TOP && screen_suits(options))
+	if (options->view.report == REPORT_TOP && screen_is_wanted(options))
 		return run_screen(options, false);
 	make_query(options);
 	options_add_column_keys(options);

@@ -3,7 +3,7 @@
 
 #include "cmd/command.h"
 
-/* The argument is one more group, or an empty one. */
+/* The argument is one more option group, or an empty entry. */
 #define TOTALS_GROUPS(...)                                                                         \
 	((const struct option_group[]){                                                            \
 		{ &window_options, WINDOW_HEADING },                                               \

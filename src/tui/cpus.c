@@ -5,8 +5,8 @@
 
 #include <string.h>
 
-#define WIDEST_CELL 62
-#define NARROWEST_CELL 19
+#define MAX_CELL_WIDTH 62
+#define MIN_CELL_WIDTH 19
 #define LABEL_WIDTH 4
 #define LEGEND_WIDTH 59
 
@@ -18,7 +18,7 @@ static uint64_t whole_of(const struct cpu_time *cpu)
 	       cpu->parts[PART_IDLE];
 }
 
-/* Of the parts that are known. */
+/* Task time counts as busy only if the source could tell it from idle time. */
 static double busy_percent(const struct measured *measured, const struct cpu_time *cpu)
 {
 	uint64_t unknown = measured_has_part(measured, PART_TASK) ? 0 : cpu->parts[PART_TASK];
@@ -56,7 +56,7 @@ static void draw_sum(const struct terminal *terminal, const struct snapshot *sna
 	for_each_cpu_time(cpu, snapshot)
 		all.steal_ns += cpu->steal_ns;
 	x = draw_bar(&snapshot->measured, &all, y, x,
-		     MIN(terminal->width - LEGEND_WIDTH, WIDEST_CELL) - x);
+		     MIN(terminal->width - LEGEND_WIDTH, MAX_CELL_WIDTH) - x);
 	for (enum cpu_part part = 0; part < PART_IDLE; part++) {
 		if (!measured_has_part(&snapshot->measured, part))
 			continue;
@@ -69,7 +69,7 @@ static void draw_sum(const struct terminal *terminal, const struct snapshot *sna
 			       percent_of(all.steal_ns, whole_of(&all)));
 }
 
-/* Of the busiest of several. */
+/* Draws one character for the busiest of `count` CPUs. */
 static void draw_mark(const struct measured *measured, const struct cpu_time *cpus, size_t count,
 		      int y, int x)
 {
@@ -89,37 +89,37 @@ static void draw_mark(const struct measured *measured, const struct cpu_time *cp
 						: (char[]){ ".123456789#"[MIN(tenths, 10)], '\0' });
 }
 
-/* In groups of eight, with the first CPU's number in front of each line. */
+/* Draws the marks in groups of eight. Each line starts with the number of its first CPU. */
 static int draw_grid(const struct terminal *terminal, const struct snapshot *snapshot, int y,
 		     size_t lines)
 {
 	const struct cpus *cpus = snapshot_cpus(snapshot);
-	size_t on_a_line = 8 * MAX((terminal->width - LABEL_WIDTH) / 9, 1);
-	size_t in_a_mark = howmany(cpus->count, on_a_line * lines), mark = 0;
+	size_t per_line = 8 * MAX((terminal->width - LABEL_WIDTH) / 9, 1);
+	size_t per_mark = howmany(cpus->count, per_line * lines), mark = 0;
 
-	for (size_t first = 0; first < cpus->count; first += in_a_mark, mark++) {
-		int column = (int)(mark % on_a_line), line = y + (int)(mark / on_a_line);
+	for (size_t first = 0; first < cpus->count; first += per_mark, mark++) {
+		int column = (int)(mark % per_line), line = y + (int)(mark / per_line);
 
 		if (!column)
 			terminal_print(line, 0, STYLE_PLAIN, "%*d", LABEL_WIDTH,
 				       cpus->at[first].cpu);
-		draw_mark(&snapshot->measured, cpus->at + first,
-			  MIN(in_a_mark, cpus->count - first), line,
-			  LABEL_WIDTH + 1 + column + column / 8);
+		draw_mark(&snapshot->measured, cpus->at + first, MIN(per_mark, cpus->count - first),
+			  line, LABEL_WIDTH + 1 + column + column / 8);
 	}
-	return y + (int)howmany(mark, on_a_line);
+	return y + (int)howmany(mark, per_line);
 }
 
 int cpus_draw(const struct terminal *terminal, const struct snapshot *snapshot, int y)
 {
 	size_t lines = MAX(terminal->height / 6, 1), count = snapshot_cpus(snapshot)->count;
-	size_t columns = MAX(howmany(count, lines), MAX((size_t)terminal->width / WIDEST_CELL, 2));
+	size_t columns =
+		MAX(howmany(count, lines), MAX((size_t)terminal->width / MAX_CELL_WIDTH, 2));
 	int width = terminal->width / (int)columns;
 
 	if (!snapshot->measured.runtime)
 		return y;
 	draw_sum(terminal, snapshot, y++);
-	if (width < NARROWEST_CELL)
+	if (width < MIN_CELL_WIDTH)
 		return draw_grid(terminal, snapshot, y, lines);
 	for (size_t i = 0; i < count; i++) {
 		const struct cpu_time *cpu = &snapshot->cpus->at[i];

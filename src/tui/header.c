@@ -85,14 +85,14 @@ static int draw_loss(const struct snapshot *snapshot, enum loss loss, int y, int
 					   : "");
 }
 
-/* Those that bear on the page. */
+/* Draws only the losses that affect the open page. */
 static int draw_losses(const struct screen *screen, const struct snapshot *snapshot, int y, int x)
 {
 	unsigned int shown =
 		intake_detail(screen) ? ALL_SECTIONS
 		: screen->tab == TAB_PROFILE
 			? SECTION(PROFILE)
-			: LEDGER_SECTIONS | (screen->tab == TAB_BLAME ? SECTION(BLAME) : 0);
+			: RUNTIME_SECTIONS | (screen->tab == TAB_BLAME ? SECTION(BLAME) : 0);
 	bool any = false, noted = (shown & SECTION(BLAME)) && snapshot->blame &&
 				  !snapshot->blame->throttling_measured;
 
@@ -177,7 +177,7 @@ static void draw_tabs(const struct screen *screen, int y)
 int header_draw(const struct screen *screen)
 {
 	const struct snapshot *snapshot =
-		intake_detail(screen) ? shown_ledger(screen) : shown_page(screen);
+		intake_detail(screen) ? shown_runtimes(screen) : shown_page(screen);
 	int y = 1, x;
 
 	draw_title(screen, snapshot);

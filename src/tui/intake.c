@@ -1,11 +1,11 @@
-/* Takes in each window: into the totals and the history and, if it is fresh, onto the screen. */
+/* Adds each window to the totals and the history, and shows it if it is recent enough. */
 #include "model/project.h"
 #include "tui/state.h"
 #include "util/mem.h"
 
 #include <stdio.h>
 
-#define HURRIED_NS (250 * NS_PER_MS)
+#define FIRST_WINDOW_NS (250 * NS_PER_MS)
 #define MAX_TOTAL_ROWS 16384
 
 bool tab_is_in(enum tab tab, const struct snapshot *window)
@@ -19,10 +19,10 @@ bool tab_is_in(enum tab tab, const struct snapshot *window)
 
 static enum need_kind need_of_tab(const struct screen *screen)
 {
-	static const enum need_kind needs[TABS] = { NEED_LEDGER, NEED_LEDGER, NEED_LATENCY,
+	static const enum need_kind needs[TABS] = { NEED_RUNTIMES, NEED_RUNTIMES, NEED_LATENCY,
 						    NEED_BLAME, NEED_PROFILE };
 
-	return screen->options->of_files ? NEED_LEDGER : needs[screen->tab];
+	return screen->options->of_files ? NEED_RUNTIMES : needs[screen->tab];
 }
 
 const struct level *intake_detail(const struct screen *screen)
@@ -42,10 +42,10 @@ struct feed_tag intake_need(const struct screen *screen)
 		      : (struct feed_tag){ need_of_tab(screen), 0 };
 }
 
-const struct snapshot *shown_ledger(const struct screen *screen)
+const struct snapshot *shown_runtimes(const struct screen *screen)
 {
 	if (screen->shows_totals)
-		return screen->totals[NEED_LEDGER].snapshot;
+		return screen->totals[NEED_RUNTIMES].snapshot;
 	return screen->shown ? screen->shown->window : NULL;
 }
 
@@ -53,20 +53,20 @@ const struct snapshot *shown_tab(const struct screen *screen)
 {
 	const struct snapshot *snapshot = screen->shows_totals
 						  ? screen->totals[need_of_tab(screen)].snapshot
-						  : shown_ledger(screen);
+						  : shown_runtimes(screen);
 
 	return snapshot && tab_is_in(screen->tab, snapshot) ? snapshot : NULL;
 }
 
 const struct snapshot *shown_detail(const struct screen *screen)
 {
-	return screen->options->of_files ? shown_ledger(screen)
+	return screen->options->of_files ? shown_runtimes(screen)
 					 : screen->totals[NEED_DETAIL].snapshot;
 }
 
 const struct snapshot *shown_page(const struct screen *screen)
 {
-	return (intake_detail(screen) ? shown_detail : shown_tab)(screen) ?: shown_ledger(screen);
+	return (intake_detail(screen) ? shown_detail : shown_tab)(screen) ?: shown_runtimes(screen);
 }
 
 void intake_open_detail(struct screen *screen, const struct level *level)
@@ -81,22 +81,23 @@ void intake_open_detail(struct screen *screen, const struct level *level)
 		sum_add_copy(sum, tab, ALL_SECTIONS);
 }
 
-void intake_show(struct screen *screen, struct history_entry *past)
+void intake_show(struct screen *screen, struct history_entry *entry)
 {
-	history_entry_get(past);
+	history_entry_get(entry);
 	history_entry_put(screen->shown);
-	screen->shown = past;
-	screen->list_is_old = true;
+	screen->shown = entry;
+	screen->needs_rebuild = true;
 }
 
-void intake_hurry(struct screen *screen, bool cut_now)
+void intake_shorten_window(struct screen *screen, bool end_now)
 {
-	if (cut_now)
+	if (end_now)
 		feeds_end_window(&screen->feeds);
-	screen->cut_at_ns = clock_ns(CLOCK_MONOTONIC) + MIN(screen->interval_ns, HURRIED_NS);
+	screen->window_end_ns =
+		clock_ns(CLOCK_MONOTONIC) + MIN(screen->interval_ns, FIRST_WINDOW_NS);
 }
 
-/* As in perf top: what comes more than a refresh too late is not shown as if it were now. */
+/* As in perf top, a window that arrives more than one refresh late is not shown as current. */
 static bool is_stale(const struct screen *screen, const struct snapshot *window)
 {
 	uint64_t interval = MAX(screen->longest_interval_ns, screen->interval_ns);
@@ -107,51 +108,51 @@ static bool is_stale(const struct screen *screen, const struct snapshot *window)
 
 static void add_to_totals(struct screen *screen, struct snapshot *window, struct feed_tag need)
 {
-	struct query ledger = { .runtime = CLASSES_ALL,
-				.keys = BY(CGROUP),
-				.filter = &(struct filter){ 0 } };
+	struct query runtimes = { .runtime = CLASSES_ALL,
+				  .keys = BY(CGROUP),
+				  .filter = &(struct filter){ 0 } };
 
-	if (need.kind != NEED_LEDGER &&
+	if (need.kind != NEED_RUNTIMES &&
 	    (need.kind != NEED_DETAIL || need.subject == screen->detail_subject))
 		sum_add_copy(&screen->totals[need.kind], window, ALL_SECTIONS);
-	/* Its waits and samples are of one task alone, and would pass for those of all. */
+	/* A detail's waits and samples cover one subject only, so keep them out of the history. */
 	if (need.kind == NEED_DETAIL)
-		snapshot_project(window, &ledger);
-	sum_add_copy(&screen->totals[NEED_LEDGER], window, LEDGER_SECTIONS);
+		snapshot_project(window, &runtimes);
+	sum_add_copy(&screen->totals[NEED_RUNTIMES], window, RUNTIME_SECTIONS);
 }
 
 static void take_live(struct screen *screen, struct snapshot *window, struct feed_tag need)
 {
 	bool stale = is_stale(screen, window);
-	bool is_scrap = 2 * snapshot_length(window) < MIN(screen->interval_ns, HURRIED_NS);
-	struct history_entry *past;
+	bool too_short = 2 * snapshot_length(window) < MIN(screen->interval_ns, FIRST_WINDOW_NS);
+	struct history_entry *entry;
 
 	screen->dropped_ns += stale ? snapshot_length(window) : 0;
 	for (size_t i = 0; stale && window->profile && i < window->profile->events.count; i++)
 		screen->dropped_samples += profile_total(window->profile, i).samples;
 	add_to_totals(screen, window, need);
-	past = history_add(&screen->history, window, stale);
+	entry = history_add(&screen->history, window, stale);
 	screen->longest_interval_ns = 0;
 	if (screen->paused)
 		return;
-	screen->list_is_old = true;
-	if (!stale && !is_scrap)
-		intake_show(screen, past);
+	screen->needs_rebuild = true;
+	if (!stale && !too_short)
+		intake_show(screen, entry);
 	else if (stale && screen->shown && screen->shown->window->end_ns <= window->start_ns)
 		intake_show(screen, NULL);
 }
 
-/* A file opens on the first tab that it has, if it lacks the usual one. */
-static void take_stored(struct screen *screen, struct snapshot *window)
+/* A file opens on the first tab for which it has data, if it has none for the default tab. */
+static void take_from_file(struct screen *screen, struct snapshot *window)
 {
-	struct history_entry *past;
+	struct history_entry *entry;
 
-	sum_add(&screen->totals[NEED_LEDGER], snapshot_copy(window, ALL_SECTIONS));
-	past = history_add(&screen->history, window, false);
-	screen->list_is_old |= screen->shows_totals;
+	sum_add(&screen->totals[NEED_RUNTIMES], snapshot_copy(window, ALL_SECTIONS));
+	entry = history_add(&screen->history, window, false);
+	screen->needs_rebuild |= screen->shows_totals;
 	if (screen->shown)
 		return;
-	intake_show(screen, past);
+	intake_show(screen, entry);
 	for (enum tab tab = 0; tab < TABS && !tab_is_in(screen->tab, window); tab++)
 		screen->tab = tab_is_in(tab, window) ? tab : screen->tab;
 }
@@ -174,15 +175,15 @@ bool intake_run(struct screen *screen)
 	for (enum need_kind kind = 0; kind < NEED_KINDS; kind++)
 		screen->totals[kind].row_limit = screen->options->row_limit ?: MAX_TOTAL_ROWS;
 	if (screen->feed_state.started)
-		intake_hurry(screen, false);
+		intake_shorten_window(screen, false);
 	for (size_t i = 0; i < count; i++) {
 		if (all[i].message)
 			take_message(screen, all[i].message);
 		else if (screen->options->of_files)
-			take_stored(screen, all[i].window);
+			take_from_file(screen, all[i].window);
 		else
 			take_live(screen, all[i].window, all[i].tag);
 	}
-	screen->list_is_old |= before.busy && !screen->feed_state.busy;
+	screen->needs_rebuild |= before.busy && !screen->feed_state.busy;
 	return count || before.busy != screen->feed_state.busy;
 }

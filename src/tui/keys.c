@@ -1,4 +1,4 @@
-/* What each key does, and the last line, which says so. */
+/* What each key does, and the line of key hints at the bottom. */
 #include "tui/state.h"
 #include "util/mem.h"
 #include "util/text.h"
@@ -83,7 +83,7 @@ static void regroup(struct screen *screen)
 	screen->by = screen->by == BY(CGROUP) ? BY(THREAD) : screen->by << 1;
 }
 
-static void pause_or_go_on(struct screen *screen)
+static void toggle_pause(struct screen *screen)
 {
 	const struct history *history = &screen->history;
 	struct history_entry *newest = history->count ? history->at[history->count - 1] : NULL;
@@ -95,28 +95,32 @@ static void pause_or_go_on(struct screen *screen)
 		intake_show(screen, newest && !newest->dropped ? newest : NULL);
 }
 
-/* Live, it pauses, and a step past the newest goes on. From the totals, it stays in its place. */
+/*
+ * Moves through the history. A live screen pauses, and resumes on a step beyond the newest window.
+ * From the totals, the first step only returns to the window that was shown.
+ */
 static void step(struct screen *screen, long windows)
 {
 	const struct history *history = &screen->history;
-	long place = (long)(screen->shown ? history_place(history, screen->shown) : history->count);
+	long index = (long)(screen->shown ? history_place(history, screen->shown) : history->count);
 	bool is_live = !screen->options->of_files;
 
-	place += screen->shows_totals ? 0 : windows;
+	index += screen->shows_totals ? 0 : windows;
 	screen->shows_totals = false;
 	screen->paused = is_live;
-	if (is_live && place >= (long)history->count)
-		pause_or_go_on(screen);
+	if (is_live && index >= (long)history->count)
+		toggle_pause(screen);
 	else if (history->count)
-		intake_show(screen, history->at[MIN(MAX(place, 0), (long)history->count - 1)]);
+		intake_show(screen, history->at[MIN(MAX(index, 0), (long)history->count - 1)]);
 }
 
 static void set_interval(struct screen *screen, uint64_t ns)
 {
 	screen->longest_interval_ns = MAX(screen->longest_interval_ns, screen->interval_ns);
-	screen->cut_at_ns -= screen->interval_ns;
+	screen->window_end_ns -= screen->interval_ns;
 	screen->interval_ns = MIN(MAX(ns, MIN_INTERVAL_NS), MAX_INTERVAL_NS);
-	screen->cut_at_ns = MAX(screen->cut_at_ns + screen->interval_ns, clock_ns(CLOCK_MONOTONIC));
+	screen->window_end_ns =
+		MAX(screen->window_end_ns + screen->interval_ns, clock_ns(CLOCK_MONOTONIC));
 }
 
 static void begin_prompt(struct screen *screen, enum prompt prompt)
@@ -215,7 +219,7 @@ static void change_view(struct screen *screen, int key)
 		*(key == 'c' ? &screen->profile_spec.children : &screen->zero) ^= true;
 		screen->ranking.through = NULL;
 	} else if (key == 'e') {
-		level->unfolded ^= true;
+		level->expanded ^= true;
 		level->nr_toggled = 0;
 	}
 }
@@ -229,7 +233,7 @@ static void change_time(struct screen *screen, int key)
 	else if (key == '[' || key == ']')
 		step(screen, key == '[' ? -10 : 10);
 	else if (key == 'p')
-		pause_or_go_on(screen);
+		toggle_pause(screen);
 	else if (is_live && key == 'd')
 		begin_prompt(screen, PROMPT_INTERVAL);
 	else if (is_live && (key == '+' || key == '-'))
@@ -271,7 +275,7 @@ void keys_handle(struct screen *screen, int key)
 		change_view(screen, main_key(key));
 		change_time(screen, main_key(key));
 	}
-	screen->list_is_old = true;
+	screen->needs_rebuild = true;
 }
 
 static const char *hints_for(const struct screen *screen)

@@ -52,7 +52,7 @@ struct subject subject_copy(const struct subject *subject, struct names *names)
 	return copy;
 }
 
-/* A line with a kind but no item stands for the subject that the cursor has already. */
+/* A placeholder line has no item, and leaves the cursor's subject unchanged. */
 static void select_line(const struct list *list, struct cursor *cursor, size_t index)
 {
 	const struct line *line = &list->lines[index];
@@ -74,7 +74,7 @@ static void select_line(const struct list *list, struct cursor *cursor, size_t i
 	cursor->names = names;
 }
 
-static void keep_place(struct list *list, const struct cursor *cursor, size_t index)
+static void add_placeholder(struct list *list, const struct cursor *cursor, size_t index)
 {
 	autofree char *name = grid_label(&cursor->subject.row, "");
 	struct line line;
@@ -99,7 +99,7 @@ void list_find_cursor(struct list *list, struct cursor *cursor, size_t height)
 	} else if (index == list->count) {
 		index = MIN(cursor->index, list->count);
 		if (subject->kind == SUBJECT_ROW || subject->kind == SUBJECT_SYMBOL)
-			keep_place(list, cursor, index);
+			add_placeholder(list, cursor, index);
 	}
 	if (list->count)
 		select_line(list, cursor, MIN(index, list->count - 1));

@@ -1,21 +1,21 @@
-/* The lines of a page, and a selection that stays on its line when they change. */
+/* The lines of a page, and a cursor that follows its line when the page is rebuilt. */
 #pragma once
 
 #include "model/row.h"
 #include "tui/terminal.h"
 
-/* What Enter leads to. */
+/* What a line stands for, which decides what Enter does on it. */
 enum subject_kind {
 	SUBJECT_NONE,
 	SUBJECT_ROW,
 	SUBJECT_SYMBOL,
-	SUBJECT_BRANCH, /* of a tree, which folds */
+	SUBJECT_BRANCH, /* of a call tree; it collapses and expands */
 };
 
 struct subject {
 	enum subject_kind kind;
 	uint64_t id;
-	struct row row;	    /* only its keys. A symbol has just a name. */
+	struct row row;	    /* only the keys are valid; for a symbol, only the name */
 	const char *object; /* of a symbol */
 };
 
@@ -23,7 +23,7 @@ struct line {
 	uint64_t id;
 	enum subject_kind kind;
 	const void *item; /* a struct row, or a struct frame */
-	char *text;	  /* escaped. NULL until it is first drawn, where the list can format it. */
+	char *text;	  /* escaped; NULL until the list's format() has made it */
 	enum style style;
 };
 
@@ -36,12 +36,12 @@ struct list {
 	void *context;
 };
 
-/* It outlasts the lines. */
+/* The selection. It outlives the lines, so it owns its subject's strings. */
 struct cursor {
 	size_t top;
 	size_t index;
-	bool moved; /* by the user; until then the page stays at its top */
-	bool early; /* placed while a file was being read, when another row may have led */
+	bool moved; /* by the user; until then, the list is not scrolled */
+	bool early; /* set while a file is being read, when the top row may still change */
 	struct subject subject;
 	struct names names;
 };
@@ -49,19 +49,19 @@ struct cursor {
 /* Takes over `text`. If that is NULL, the list formats the line when it is first drawn. */
 void list_add(struct list *list, enum subject_kind kind, uint64_t id, const void *item, char *text);
 
-/* A line that leads nowhere. Its text must be escaped. */
+/* Adds a line with no subject. The text must already be escaped. */
 printf_like(3) void list_print(struct list *list, enum style style, const char *format, ...);
 
-/* The same for each line of a text. */
+/* Adds such a line for each line of `text`. */
 void list_add_text(struct list *list, const char *text);
 void list_clear(struct list *list);
 
-/* For new lines. A chosen one that has gone keeps its place, as a name alone. */
+/* Call it after a rebuild. If the selected line has gone, a placeholder takes its place. */
 void list_find_cursor(struct list *list, struct cursor *cursor, size_t height);
 void list_move_cursor(const struct list *list, struct cursor *cursor, long lines);
 
-/* From line `y` of the screen, under the titles. */
+/* Draws the lines, but not the titles, from line `y` of the terminal. */
 void list_draw(struct list *list, struct cursor *cursor, int y, size_t height);
 
-/* With strings in `names`. */
+/* The copy's strings belong to `names`. */
 struct subject subject_copy(const struct subject *subject, struct names *names);

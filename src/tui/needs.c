@@ -12,8 +12,8 @@ static void ask_for_files(struct query *query)
 	query->each_window = !query->interval_ns;
 }
 
-/* Only its waits are split, and only its stacks are read. */
-static void aim_at_task(struct feed_query *needs, const struct row *task, unsigned int by)
+/* Restricts blame and sampling to the task, process or cgroup of this row. */
+static void target_task(struct feed_query *needs, const struct row *task, unsigned int by)
 {
 	int id = by == BY(THREAD) ? task->task.id.tid : task->task.id.pid;
 	struct filter *filter = &needs->filter;
@@ -44,7 +44,7 @@ static void ask_for_detail(struct feed_query *needs, const struct screen_options
 		return;
 	query->sections |= SECTION(BLAME);
 	query->sampling.keys |= BY(THREAD) | BY(CGROUP);
-	aim_at_task(needs, subject, by);
+	target_task(needs, subject, by);
 }
 
 struct feed_query *needs_query(const struct screen_options *options, struct feed_tag tag,

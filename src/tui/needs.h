@@ -1,12 +1,12 @@
-/* What to ask of a source for each thing that the screen shows. */
+/* The query behind each page of the screen. */
 #pragma once
 
 #include "driver/feeds.h"
 #include "tui/screen.h"
 
-/* The kind in a feed's tag. Each also has what the first has: the runtimes of every class. */
+/* The `kind` of a feed's tag. Every query also includes the runtimes. */
 enum need_kind {
-	NEED_LEDGER,
+	NEED_RUNTIMES,
 	NEED_LATENCY,
 	NEED_BLAME,
 	NEED_PROFILE,
@@ -14,6 +14,6 @@ enum need_kind {
 	NEED_KINDS,
 };
 
-/* A detail is of `subject`, which is grouped by `by`. A file is asked for everything. */
+/* For a detail, `subject` is its row, grouped by `by`. A file is always asked for everything. */
 struct feed_query *needs_query(const struct screen_options *options, struct feed_tag tag,
 			       const struct row *subject, unsigned int by);

@@ -1,4 +1,4 @@
-/* Writes the history as a recording, on a thread, since a disk may be slow. */
+/* Saves the history as a recording, on a separate thread because the disk may be slow. */
 #include "tui/state.h"
 #include "util/mem.h"
 

@@ -1,4 +1,4 @@
-/* The loop of the screen: signals, keys, windows and frames. It waits for nothing but its poll. */
+/* The screen's event loop: signals, keys, windows and frames. It blocks only in ppoll(). */
 #include "tui/state.h"
 #include "util/log.h"
 #include "util/watchdog.h"
@@ -10,13 +10,13 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* While a file is being read, and to keep up the age of data that is overdue. */
+/* The redraw delay while a file is being read, and the slack before a window is overdue. */
 #define REDRAW_NS (250 * NS_PER_MS)
 
-/* For a thread that is held up by a symbol file. */
+/* How long the exit waits for a thread that is blocked on a symbol file. */
 #define EXIT_TIMEOUT_NS NS_PER_S
 
-/* A signal may come to any thread. */
+/* Any thread may get a signal, so the handler forwards it to the loop through this pipe. */
 static int signal_pipe[2];
 
 static void note_signal(int number)
@@ -34,22 +34,22 @@ static void note_stop(void *unused)
 
 static void take_signals(void (*handler)(int))
 {
-	static const int taken[] = { SIGWINCH, SIGTSTP, SIGCONT };
+	static const int signals[] = { SIGWINCH, SIGTSTP, SIGCONT };
 
-	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
-		sigaction(taken[i],
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		sigaction(signals[i],
 			  &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_RESTART },
 			  NULL);
 }
 
-/* The kernel counted on while we were stopped, and all that is old now. */
+/* The hooks kept counting while kwork was stopped, so the current window is stale. */
 static void resume(struct screen *screen)
 {
 	terminal_retake();
 	if (screen->options->of_files)
 		return;
 	screen->resumed_ns = clock_ns(CLOCK_MONOTONIC);
-	intake_hurry(screen, true);
+	intake_shorten_window(screen, true);
 	if (!screen->paused)
 		intake_show(screen, NULL);
 }
@@ -66,7 +66,7 @@ static bool handle_signals(struct screen *screen)
 		else if (number != SIGWINCH)
 			screen->quits = true;
 		terminal_reset(&screen->terminal);
-		screen->list_is_old = true;
+		screen->needs_rebuild = true;
 	}
 	return any;
 }
@@ -74,19 +74,19 @@ static bool handle_signals(struct screen *screen)
 static void clear_list(struct screen *screen)
 {
 	list_clear(&screen->list);
-	snapshot_free(screen->work);
-	free(screen->work_rows);
-	screen->work = NULL;
-	screen->work_rows = NULL;
+	snapshot_free(screen->grouped);
+	free(screen->grouped_rows);
+	screen->grouped = NULL;
+	screen->grouped_rows = NULL;
 }
 
 static void build_list(struct screen *screen)
 {
 	struct level *level = screen_level(screen);
 
-	if (!screen->list_is_old)
+	if (!screen->needs_rebuild)
 		return;
-	screen->list_is_old = false;
+	screen->needs_rebuild = false;
 	clear_list(screen);
 	if (level->kind == LEVEL_DETAIL)
 		detail_page(screen, &level->subject);
@@ -148,7 +148,7 @@ static void draw(struct screen *screen)
 	terminal_end_frame();
 }
 
-/* A key acts on the lines that the last one left. */
+/* Rebuilds the list between keys, because each key acts on the result of the one before. */
 static bool handle_keys(struct screen *screen)
 {
 	bool any = false;
@@ -161,7 +161,7 @@ static bool handle_keys(struct screen *screen)
 	return any;
 }
 
-static void keep_time(struct screen *screen, uint64_t now)
+static void drive_feeds(struct screen *screen, uint64_t now)
 {
 	const struct level *detail = intake_detail(screen);
 	struct feed_tag need = intake_need(screen);
@@ -173,12 +173,12 @@ static void keep_time(struct screen *screen, uint64_t now)
 			     needs_query(screen->options, need,
 					 detail ? &detail->subject.row : NULL, screen->by));
 	}
-	if (now < screen->cut_at_ns)
+	if (now < screen->window_end_ns)
 		return;
 	feeds_end_window(&screen->feeds);
-	screen->cut_at_ns += screen->interval_ns;
-	if (screen->cut_at_ns < now + screen->interval_ns / 2)
-		screen->cut_at_ns = now + screen->interval_ns;
+	screen->window_end_ns += screen->interval_ns;
+	if (screen->window_end_ns < now + screen->interval_ns / 2)
+		screen->window_end_ns = now + screen->interval_ns;
 }
 
 static void await(struct screen *screen, uint64_t until_ns, bool is_stalled)
@@ -196,7 +196,7 @@ static void await(struct screen *screen, uint64_t until_ns, bool is_stalled)
 	screen->quits |= (watched[0].revents | watched[1].revents) & (POLLHUP | POLLERR | POLLNVAL);
 }
 
-/* A frame is made only when the terminal has taken the last, so that none waits and grows old. */
+/* A frame is drawn only after the terminal has read the previous one, so none goes stale. */
 static void loop(struct screen *screen)
 {
 	bool is_live = !screen->options->of_files;
@@ -213,7 +213,7 @@ static void loop(struct screen *screen)
 			draw_at = MIN(draw_at,
 				      !is_live && screen->feed_state.busy ? now + REDRAW_NS : now);
 		if (is_live)
-			keep_time(screen, now);
+			drive_feeds(screen, now);
 		draw_at = urgent ? now : draw_at;
 		if (draw_at <= now && terminal_flush()) {
 			draw(screen);
@@ -223,12 +223,12 @@ static void loop(struct screen *screen)
 		if (!screen->quits)
 			await(screen,
 			      MIN(flushed ? draw_at : UINT64_MAX,
-				  is_live ? screen->cut_at_ns : now + 3600 * NS_PER_S),
+				  is_live ? screen->window_end_ns : now + 3600 * NS_PER_S),
 			      !flushed);
 	}
 }
 
-static void choose_start(struct screen *screen, const struct screen_options *options)
+static void screen_init(struct screen *screen, const struct screen_options *options)
 {
 	const struct view *view = options->view;
 
@@ -240,7 +240,7 @@ static void choose_start(struct screen *screen, const struct screen_options *opt
 	screen->profile_spec = view->profile.spec;
 	screen->interval_ns = MAX(options->query->interval_ns ?: NS_PER_S, MIN_INTERVAL_NS);
 	screen->sort_columns[TAB_TASKS] = screen->sort_columns[TAB_WORK] = view->sort.at[0];
-	screen->list_is_old = true;
+	screen->needs_rebuild = true;
 }
 
 static void release(struct screen *screen)
@@ -270,7 +270,7 @@ static int finish(struct screen *screen, int status)
 	return status;
 }
 
-/* Until now a signal has ended the program at once, since there was no terminal to give back. */
+/* Before this point a signal simply ends the program, as there is no terminal to restore. */
 static int show(struct screen *screen)
 {
 	log_require(!pipe2(signal_pipe, O_CLOEXEC | O_NONBLOCK), "make a pipe for signals");
@@ -283,7 +283,7 @@ static int show(struct screen *screen)
 	terminal_open(&screen->terminal);
 	watchdog_set_client(&(struct watchdog_client){ .stop = note_stop });
 	loop(screen);
-	/* Nothing stays attached while a stalled terminal holds up the rest. */
+	/* Detach first, because a stalled terminal can block terminal_close(). */
 	feeds_stop(&screen->feeds);
 	terminal_close();
 	take_signals(SIG_DFL);
@@ -299,7 +299,7 @@ int screen_run(const struct screen_options *options)
 				       options->of_files };
 	int status = EXIT_FAILURE;
 
-	choose_start(screen, options);
+	screen_init(screen, options);
 	terminal_choose_locale(&screen->terminal);
 	screen->asked = intake_need(screen);
 	if (feeds_begin(&screen->feeds, feeds, needs_query(options, screen->asked, NULL, 0)))

@@ -17,11 +17,11 @@ enum tab {
 struct screen_options {
 	enum tab tab;
 	bool of_files;
-	bool zero; /* the profile forgets at each refresh */
+	bool zero; /* -z: the profile resets at each refresh */
 	bool samples_miss_irqs;
 	unsigned int row_limit;	   /* of the totals; 0 for the default */
-	const struct query *query; /* its filter, interval and sampling */
-	const struct view *view;   /* its grouping, sort, entries and profile */
+	const struct query *query; /* only its filter, interval and sampling are used */
+	const struct view *view;   /* only its grouping, sort, entries and profile are used */
 
 	/* Each may be called on any thread, and logs the cause if it fails. */
 	struct source *(*open)(const struct query *query, void *context);

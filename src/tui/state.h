@@ -8,7 +8,7 @@
 #include "tui/needs.h"
 #include "tui/pages/ranking.h"
 
-#define LEDGER_SECTIONS (SECTION(CPUS) | SECTION(WORK) | SECTION(TASKS))
+#define RUNTIME_SECTIONS (SECTION(CPUS) | SECTION(WORK) | SECTION(TASKS))
 #define INPUT_SIZE 128
 #define MAX_LEVELS 16
 #define MAX_MESSAGES 20
@@ -24,13 +24,13 @@ enum level_kind {
 	LEVEL_LOSSES,
 };
 
-/* Enter adds one, and Escape goes back to the one before. */
+/* An open page. Enter pushes a level, and Escape pops it. */
 struct level {
 	enum level_kind kind;
 	struct subject subject;
 	struct names names;
 	struct cursor cursor;
-	bool unfolded; /* the branches of a tree, but for these: */
+	bool expanded; /* whether a call tree's branches are expanded, except for these: */
 	uint64_t *toggled;
 	size_t nr_toggled;
 	size_t toggled_capacity;
@@ -47,48 +47,48 @@ struct screen {
 	struct terminal terminal;
 	struct feeds feeds;
 	struct feed_state feed_state;
-	struct feed_tag asked; /* the last that was asked of the feeds, even if it failed */
+	struct feed_tag asked; /* the latest query, even if its source failed */
 	bool quits;
 
 	/* What has been measured. */
 	struct history history;
 	struct sum totals[NEED_KINDS];
 	uint64_t detail_subject;     /* of totals[NEED_DETAIL] */
-	struct history_entry *shown; /* held; NULL until there is a fresh one */
+	struct history_entry *shown; /* holds a reference; NULL until a recent window arrives */
 	uint64_t dropped_ns;
 	uint64_t dropped_samples;
 	char *messages[MAX_MESSAGES];
 	size_t nr_messages;
 
-	/* When. */
+	/* Timing. */
 	uint64_t interval_ns;
-	uint64_t longest_interval_ns; /* since the last cut */
-	uint64_t cut_at_ns;
-	uint64_t resumed_ns; /* after a stop */
+	uint64_t longest_interval_ns; /* since the last window ended */
+	uint64_t window_end_ns;
+	uint64_t resumed_ns; /* when SIGCONT last came */
 
 	/* What the user has chosen. */
 	enum tab tab;
-	unsigned int by; /* one enum group_key */
+	unsigned int by; /* the BY() bit of one task dimension */
 	bool shows_totals;
 	bool paused;
 	bool zero;
 	struct hist_spec profile_spec;
-	const struct column *sort_columns[TABS]; /* NULL for the usual order */
+	const struct column *sort_columns[TABS]; /* NULL for the default order */
 	size_t profile_sort;
 	bool reversed[TABS];
 	char filter[INPUT_SIZE];
 	struct level levels[MAX_LEVELS];
-	size_t depth; /* index of the one that is shown */
+	size_t depth; /* the index of the level that is shown */
 	enum prompt prompt;
 	char input[INPUT_SIZE];
-	char notice[4 * INPUT_SIZE]; /* escaped; in the last line, until the next key */
+	char notice[4 * INPUT_SIZE]; /* escaped; replaces the hints until the next key */
 
 	/* What is drawn. */
 	struct list list;
-	struct snapshot *work; /* what the lines point into; or NULL */
-	struct row *work_rows; /* the rows of that, sorted; or NULL */
+	struct snapshot *grouped; /* the grouped copy that the lines point into, or NULL */
+	struct row *grouped_rows; /* its rows in one sorted array, or NULL */
 	struct ranking ranking;
-	bool list_is_old;
+	bool needs_rebuild;
 	size_t list_height;
 };
 
@@ -105,26 +105,26 @@ static inline const char *screen_sort_mark(const struct screen *screen, bool is_
 
 /* intake.c */
 
-/* Takes in what the feeds have brought. Returns whether there was any. */
+/* Takes the feeds' windows and messages. Returns whether anything changed. */
 bool intake_run(struct screen *screen);
-void intake_show(struct screen *screen, struct history_entry *past);
+void intake_show(struct screen *screen, struct history_entry *entry);
 
-/* Ends the present window, and begins one that is short, so that the screen soon has something. */
-void intake_hurry(struct screen *screen, bool cut_now);
+/* Makes the next window short, so that data appears soon. `end_now` ends the current one. */
+void intake_shorten_window(struct screen *screen, bool end_now);
 
-/* Begins the totals of a detail, with the waits that the tab has shown. */
+/* Resets the totals of a detail page, starting from the waits that the tab has shown. */
 void intake_open_detail(struct screen *screen, const struct level *level);
 struct feed_tag intake_need(const struct screen *screen);
 
-/* The innermost that is open; or NULL. */
+/* The innermost detail page that is open, or NULL. */
 const struct level *intake_detail(const struct screen *screen);
 bool tab_is_in(enum tab tab, const struct snapshot *window);
 
-/* The last interval or the totals, as the user has chosen, of the ledger or the tab. Or NULL. */
-const struct snapshot *shown_ledger(const struct screen *screen);
+/* The shown window or the totals, for the runtimes or for the tab. NULL if there are none. */
+const struct snapshot *shown_runtimes(const struct screen *screen);
 const struct snapshot *shown_tab(const struct screen *screen);
 
-/* What a detail has of waits and samples. Or NULL. */
+/* The waits and samples of a detail page, or NULL. */
 const struct snapshot *shown_detail(const struct screen *screen);
 
 /* Whichever of those the open page uses, or else the runtimes. */
@@ -134,7 +134,7 @@ const struct snapshot *shown_page(const struct screen *screen);
 int header_draw(const struct screen *screen);
 int cpus_draw(const struct terminal *terminal, const struct snapshot *snapshot, int y);
 
-/* "the last 1.00 s", or which other time a snapshot covers. To be freed. */
+/* The period that a snapshot covers, like "the last 1.00 s". The caller frees it. */
 char *header_window_text(const struct screen *screen, const struct snapshot *snapshot);
 
 /* keys.c */
@@ -147,16 +147,15 @@ void save_begin(struct screen *screen);
 
 /* trend.c */
 
-/* The same for all the rows that a grouping makes one. Never 0. */
+/* A hash that is equal for all the rows that `by` groups together. Never 0. */
 uint64_t row_identity(const struct row *row, unsigned int by);
 uint64_t identity_add(uint64_t id, const char *text);
 
-/* Oldest first. A value below zero is of a time that is not known. To be freed. */
+/* Draws values that are oldest first, and negative where unknown. The caller frees the text. */
 char *trend_text(const struct screen *screen, const float values[TREND_LENGTH]);
 int trend_length(const struct screen *screen);
 
-/* Fills the last `length` values. On a file's totals they cover all of it, and else one interval
- * each. */
+/* Fills a value for each recent interval. For a file's totals, the values span the whole file. */
 void trend_of_row(const struct screen *screen, uint64_t id, float values[TREND_LENGTH]);
 
 /* The pages. Each fills the list. */
@@ -170,7 +169,7 @@ void symbol_page_toggle(struct level *level, uint64_t id);
 void help_page(struct screen *screen);
 void losses_page(struct screen *screen);
 
-/* Groups screen->work as the user has chosen, and sorts the culprits in it. */
+/* Groups screen->grouped as the user has chosen, and sorts the culprits in it. */
 void rows_page_group(struct screen *screen);
 
 /* Whether a sample fell in the task or the work of a detail. */

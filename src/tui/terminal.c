@@ -17,20 +17,20 @@
 #include <termios.h>
 #include <unistd.h>
 
-/* A lone escape is told from the start of an arrow key by this much silence. */
+/* An Escape that nothing follows for this long is the key, not the start of a sequence. */
 #define ESCAPE_MS 25
 
 /* A process has one terminal, and a signal handler must find it. */
 static struct {
 	SCREEN *screen;
 	FILE *out;
-	WINDOW *keys; /* reading from the screen's own window would draw it */
-	int frames;   /* a file that has what is yet to be written */
+	WINDOW *keys; /* wgetch() on stdscr would also refresh it */
+	int frames;   /* a memfd with the output that is still to be written */
 	off_t written;
 	bool colour;
 	struct termios modes;
-	char farewell[256];
-	volatile sig_atomic_t taken;
+	char reset_codes[256];
+	volatile sig_atomic_t in_use;
 } state;
 
 bool terminal_is_capable(void)
@@ -46,17 +46,17 @@ bool terminal_is_capable(void)
 	return capable;
 }
 
-/* For a crash, or an exit from the depths, where ncurses may be half way through something. */
+/* Async-signal-safe. For a crash or an exit(), when ncurses may be in any state. */
 static void restore(void)
 {
 	int flags = fcntl(STDOUT_FILENO, F_GETFL);
 
-	if (!state.taken)
+	if (!state.in_use)
 		return;
-	state.taken = false;
+	state.in_use = false;
 	/* A terminal that has stalled must not hold up the exit. */
 	fcntl(STDOUT_FILENO, F_SETFL, flags | O_NONBLOCK);
-	(void)!write(STDOUT_FILENO, state.farewell, strlen(state.farewell));
+	(void)!write(STDOUT_FILENO, state.reset_codes, strlen(state.reset_codes));
 	fcntl(STDOUT_FILENO, F_SETFL, flags);
 	tcsetattr(STDOUT_FILENO, TCSANOW, &state.modes);
 }
@@ -73,8 +73,9 @@ static void guard_exits(void)
 				     SIGALRM, SIGUSR2, SIGXCPU, SIGSYS };
 	const struct sigaction action = { .sa_handler = restore_and_die, .sa_flags = SA_RESETHAND };
 
-	snprintf(state.farewell, sizeof(state.farewell), "%s%s%s%s", exit_attribute_mode ?: "",
-		 keypad_local ?: "", cursor_normal ?: "", exit_ca_mode ?: "");
+	snprintf(state.reset_codes, sizeof(state.reset_codes), "%s%s%s%s",
+		 exit_attribute_mode ?: "", keypad_local ?: "", cursor_normal ?: "",
+		 exit_ca_mode ?: "");
 	for (size_t i = 0; i < ARRAY_SIZE(fatal); i++)
 		sigaction(fatal[i], &action, NULL);
 	atexit(restore);
@@ -109,7 +110,7 @@ void terminal_open(struct terminal *terminal)
 	log_require(state.frames >= 0 && state.out, "open descriptors for the screen");
 	state.screen = newterm(NULL, state.out, stdin);
 	log_require(state.screen, "set up the terminal");
-	state.taken = true;
+	state.in_use = true;
 	guard_exits();
 	choose_colours();
 	cbreak();
@@ -139,17 +140,17 @@ bool terminal_flush(void)
 	return got <= 0;
 }
 
-static void give_back(void)
+static void leave_curses(void)
 {
 	while (!terminal_flush())
 		poll(&(struct pollfd){ .fd = STDOUT_FILENO, .events = POLLOUT }, 1, -1);
 	endwin();
-	state.taken = false;
+	state.in_use = false;
 }
 
 void terminal_close(void)
 {
-	give_back();
+	leave_curses();
 	delscreen(state.screen);
 	fclose(state.out);
 	close(state.frames);
@@ -159,13 +160,13 @@ void terminal_suspend(void)
 {
 	struct sigaction ours;
 
-	give_back();
+	leave_curses();
 	sigaction(SIGTSTP, &(struct sigaction){ .sa_handler = SIG_DFL }, &ours);
 	raise(SIGTSTP);
 	sigaction(SIGTSTP, &ours, NULL);
 	erase();
 	refresh();
-	state.taken = true;
+	state.in_use = true;
 }
 
 void terminal_retake(void)
@@ -199,7 +200,7 @@ void terminal_begin_frame(void)
 	erase();
 }
 
-/* ncurses would wait for a terminal that has stalled, so for this moment it writes to a file. */
+/* ncurses would block on a stalled terminal, so refresh() is redirected into the memfd. */
 void terminal_end_frame(void)
 {
 	state.written = lseek(state.frames, 0, SEEK_SET);

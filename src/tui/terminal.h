@@ -1,4 +1,4 @@
-/* The terminal: its modes, its keys, and drawing that never waits for it. */
+/* The terminal: its modes, its keys, and drawing that never blocks. */
 #pragma once
 
 #include "util/log.h"
@@ -23,33 +23,33 @@ struct terminal {
 /* Whether standard input and output are a terminal that can show the screen. */
 bool terminal_is_capable(void);
 
-/* Where the terminal may not know UTF-8, only ASCII counts as printable. Before any thread. */
+/* Call it before any thread starts. Outside a UTF-8 locale, only ASCII is printable. */
 void terminal_choose_locale(struct terminal *terminal);
 
-/* From here on, any end of the program gives the terminal back as it was. */
+/* After this, every kind of exit restores the terminal. */
 void terminal_open(struct terminal *terminal);
 void terminal_close(void);
 
-/* Gives it back, and stops the program until it is continued. */
+/* Restores the terminal, and stops the program until SIGCONT. */
 void terminal_suspend(void);
 
-/* After any stop, in which a shell may have had it. */
+/* Sets the terminal's modes again after a stop, during which a shell may have changed them. */
 void terminal_retake(void);
 
-/* After that, or a change of size. The next frame is drawn whole. */
+/* Reads the terminal's size again, and makes the next frame a full redraw. */
 void terminal_reset(struct terminal *terminal);
 
 /* Returns a byte or an ncurses KEY_ code, or a negative number if no key is waiting. */
 int terminal_key(void);
 
-/* Writes what the terminal will take now. Returns whether it has had all of the last frame. */
+/* Writes as much as possible without blocking. Returns whether the whole frame is written. */
 bool terminal_flush(void);
 void terminal_begin_frame(void);
 void terminal_end_frame(void);
 
-/* Of escaped text, as much as fits on the line. Returns the column after it. */
+/* Each draws as much escaped text as fits on the line, and returns the column after it. */
 int terminal_put(int y, int x, enum style style, const char *text);
 printf_like(4) int terminal_print(int y, int x, enum style style, const char *format, ...);
 
-/* Spaces, to the end of the line. */
+/* Fills the rest of the line with spaces. */
 void terminal_fill(int y, int x, enum style style);

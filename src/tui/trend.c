@@ -1,4 +1,4 @@
-/* Who a row is from one window to the next, and its recent past in a few characters. */
+/* Identifies a row from one window to the next, and draws its HISTORY column. */
 #include "tui/state.h"
 
 #include <string.h>
@@ -45,9 +45,9 @@ static int by_id(const void *left, const void *right)
 		       ((const struct trend_point *)right)->id);
 }
 
-static void find_points(const struct screen *screen, struct history_entry *past)
+static void find_points(const struct screen *screen, struct history_entry *entry)
 {
-	const struct snapshot *window = past->window;
+	const struct snapshot *window = entry->window;
 	bool of_victims = screen->tab == TAB_BLAME;
 	size_t count = of_victims ? window->blame->nr_victims : snapshot_nr_rows(window), kept = 0;
 	struct trend_point *points = mem_alloc(count, sizeof(*points));
@@ -68,28 +68,28 @@ static void find_points(const struct screen *screen, struct history_entry *past)
 		else
 			points[kept++] = points[i];
 	}
-	free(past->points);
-	past->points = points;
-	past->nr_points = kept;
+	free(entry->points);
+	entry->points = points;
+	entry->nr_points = kept;
 }
 
-/* Tasks and Work have the same points. */
-static float rate_in(const struct screen *screen, struct history_entry *past, uint64_t id)
+/* Returns -1 if unknown. The points are cached in the entry; Tasks and Work share them. */
+static float rate_in(const struct screen *screen, struct history_entry *entry, uint64_t id)
 {
 	unsigned int kind = screen->by * TABS + MAX(screen->tab, TAB_WORK);
 	const struct trend_point *point;
 
-	if (past->dropped || !tab_is_in(screen->tab, past->window))
+	if (entry->dropped || !tab_is_in(screen->tab, entry->window))
 		return -1;
-	if (past->points_kind != kind)
-		find_points(screen, past);
-	past->points_kind = kind;
-	point = bsearch(&(struct trend_point){ .id = id }, past->points, past->nr_points,
+	if (entry->points_kind != kind)
+		find_points(screen, entry);
+	entry->points_kind = kind;
+	point = bsearch(&(struct trend_point){ .id = id }, entry->points, entry->nr_points,
 			sizeof(*point), by_id);
-	return point ? (float)point->ns / (float)MAX(snapshot_length(past->window), 1) : 0;
+	return point ? (float)point->ns / (float)MAX(snapshot_length(entry->window), 1) : 0;
 }
 
-/* Each mark has the windows whose middles fall in its part of the time. */
+/* Each mark averages the windows whose midpoints fall in its share of the file. */
 static void trend_of_file(const struct screen *screen, uint64_t id, float *values, int length)
 {
 	const struct history *history = &screen->history;

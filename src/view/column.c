@@ -45,7 +45,7 @@ const struct row *report_longest_row(const struct snapshot *snapshot, enum repor
 	return longest;
 }
 
-/* An item that has not finished has no runtime yet, and would otherwise be out of sight. */
+/* A work item that is still running has no runtime yet, so use its CPU time instead. */
 static struct cell get_self(const struct row *row, enum report report)
 {
 	if (!row_has_self(row))
@@ -66,7 +66,7 @@ static bool is_task_runtime(const struct row *row, enum report report)
 	return row->class == CLASS_TASK && !report_is_of_waits(report);
 }
 
-/* Nothing tells how many of the tasks that a row sums had their parts in the same wait. */
+/* A sum of culprits has no count of waits, because several may have shared one wait. */
 static struct cell get_count(const struct row *row, enum report report)
 {
 	const struct stats *stats = report_stats(row, report);
@@ -185,7 +185,7 @@ static const struct column table[] = {
 	{ "p99", NULL, "P99", "p99_ns", UNIT_TIME, get_p99, TOTALS, 0 },
 	{ "p999", "p99.9", "P999", "p999_ns", UNIT_TIME, get_p999, TOTALS, 0 },
 	{ "max", NULL, "MAX", "max_ns", UNIT_TIME, get_max, TOTALS, 0 },
-	{ "max_at", "max_start", "MAX_AT", "max_start_ns", UNIT_MOMENT, get_max_at, TOTALS, 0 },
+	{ "max_at", "max_start", "MAX_AT", "max_start_ns", UNIT_TIMESTAMP, get_max_at, TOTALS, 0 },
 	{ "stolen", NULL, "STOLEN", "stolen_ns", UNIT_TIME, get_stolen, IN(TOP), 0 },
 	{ "delay", "total", "DELAY", "delay_ns", UNIT_TIME, get_total, IN(BLAME), 0 },
 	{ "share", "rate", "SHARE", "share_percent", UNIT_SHARE, get_share, IN(BLAME), 0 },
@@ -252,14 +252,14 @@ struct sort_context {
 	enum report report;
 };
 
-/* Ids ascend, but for `id` itself, as in perf. What is absent comes last. */
+/* Ids ascend, except in the `id` column, as in perf. Absent values come last. */
 static int compare_cells(const struct column *column, struct cell a, struct cell b)
 {
 	if (a.present != b.present)
 		return COMPARE(b.present, a.present);
 	if (column->unit == UNIT_TEXT)
 		return text_compare(a.text, b.text);
-	if (column->unit == UNIT_MOMENT || (column->unit == UNIT_ID && column->get != get_id))
+	if (column->unit == UNIT_TIMESTAMP || (column->unit == UNIT_ID && column->get != get_id))
 		return COMPARE(a.number, b.number);
 	return COMPARE(b.number, a.number);
 }

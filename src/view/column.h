@@ -9,16 +9,16 @@ enum report {
 	REPORT_RUNTIME,
 	REPORT_LATENCY,
 	REPORT_BLAME,	/* its rows are one victim's culprits */
-	REPORT_PROFILE, /* this and the next two have rows and columns of their own */
+	REPORT_PROFILE, /* this and the next two do not use the table of columns */
 	REPORT_TIMEHIST,
 	REPORT_DIFF,
 	REPORTS,
 };
 
 enum unit {
-	UNIT_TIME,   /* nanoseconds */
-	UNIT_SHARE,  /* nanoseconds, shown as a percentage of the page's whole */
-	UNIT_MOMENT, /* on the monotonic clock */
+	UNIT_TIME,	/* nanoseconds */
+	UNIT_SHARE,	/* nanoseconds, shown as a percentage of page_whole() */
+	UNIT_TIMESTAMP, /* a monotonic timestamp */
 	UNIT_COUNT,
 	UNIT_ID,
 	UNIT_TEXT,
@@ -32,7 +32,7 @@ struct cell {
 
 struct column {
 	const char *key;   /* for --sort and --fields */
-	const char *alias; /* perf's word, or another that people try */
+	const char *alias; /* perf's name for it, or another likely one */
 	const char *title;
 	const char *csv;
 	enum unit unit;
@@ -54,28 +54,27 @@ struct columns columns_all(enum report report);
 /* By key, alias, title or CSV name, in any letter case. NULL if the report has no such column. */
 const struct column *column_find(const char *word, enum report report);
 
-/* Unless it is there already. */
+/* Does nothing if the list has the column already. */
 void columns_add(struct columns *columns, const struct column *column);
 
-/* From keys parted by spaces, all of which the report must have. */
+/* `keys` is separated by spaces. The report must have every one. */
 struct columns columns_named(const char *keys, enum report report);
 
 bool report_is_of_waits(enum report report);
 
-/* The durations that a report is about. NULL if the row has none. */
+/* The row's latencies or runtimes, whichever the report shows. NULL if it has none. */
 const struct stats *report_stats(const struct row *row, enum report report);
 
 /* The row with the longest single duration of that kind, or NULL. */
 const struct row *report_longest_row(const struct snapshot *snapshot, enum report report);
 
-/* The time by which a report ranks its rows, and which it adds up. */
+/* The time that the report adds up: the row's waits, or its self time. */
 uint64_t report_time(const struct row *row, enum report report);
 
-/* That, or its total runtime if it has no self time. */
+/* The default sort key: report_time(), or the total runtime of a row with no self time. */
 uint64_t row_weight(const struct row *row, enum report report);
 
-/* Amounts go from high to low, and ids and text from low to high. Each element starts with a row.
- */
+/* Amounts descend; ids and text ascend. Each element must start with a struct row. */
 void rows_sort(void *rows, size_t count, size_t size, const struct columns *keys,
 	       enum report report);
 

@@ -5,7 +5,7 @@
 
 struct columns csv_columns(const struct view *view);
 
-/* These two end their line. */
+/* Each of these two prints a newline at the end. */
 void csv_print_header(FILE *out, const char *start, const struct columns *columns);
 void csv_print_row(const struct view *view, const struct page *page, const struct row *row,
 		   const struct columns *columns);

@@ -1,4 +1,4 @@
-/* JSON Lines, with a record of what was cut. */
+/* A report as JSON Lines, with the sum of any rows that -E left out. */
 #include "view/view.h"
 #include "json/put.h"
 #include "json/window.h"

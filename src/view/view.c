@@ -53,7 +53,7 @@ static uint64_t work_time(const struct snapshot *snapshot)
 	return sum;
 }
 
-/* Before rows are grouped, each has at most one. */
+/* Must run before grouping, while each row has at most one open wait. */
 static size_t count_open_waits(const struct view *view, const struct snapshot *snapshot)
 {
 	size_t count = 0;
@@ -75,7 +75,7 @@ static void group_rows(const struct view *view, struct snapshot *snapshot)
 {
 	unsigned int more = view->column_keys & measured_keys(snapshot);
 
-	/* Tasks that gave up their ids, and no more, lost nothing that these rows would show. */
+	/* Dropped task ids are no loss to a report that neither shows nor filters by id. */
 	if (!snapshot->lost[LOSS_FOLDED_ROWS] && view->by &&
 	    !(view->by & (BY(THREAD) | BY(PROCESS))) && (view->by & (BY(NAME) | BY_TASK_KEYS)) &&
 	    !view->filter->pids.count && !view->filter->tids.count)
@@ -163,7 +163,7 @@ static int print_page(struct view *view, struct snapshot *snapshot)
 	return err;
 }
 
-/* It works on a copy. A profile can be large, so the copy borrows one that it will not change. */
+/* Prints from a copy. A profile can be large, so the copy borrows it unless it must change. */
 int view_print(struct view *view, const struct snapshot *snapshot)
 {
 	bool by_host = hist_has_key(&view->profile.spec, DIM_HOST);

@@ -21,32 +21,31 @@ struct row_sum {
 /* Rows of a snapshot that are ready to print. */
 struct page {
 	const struct snapshot *snapshot;
-	const struct diff *diff; /* instead of all the rest */
+	const struct diff *diff; /* in a diff, the only member that is set */
 	const struct row *rows;	 /* in order */
 	size_t shown;		 /* how many of them to print */
-	uint64_t whole_ns;	 /* what a share is of */
+	uint64_t whole_ns;	 /* the denominator of a share */
 	struct row_sum all;
-	struct row_sum cut; /* the rest */
-	size_t open_waits;  /* in a report of waits: those that had not ended */
-	uint64_t work_ns;   /* CPU time of all work, before any filter but that of CPUs */
+	struct row_sum cut; /* the rows that are not shown */
+	size_t open_waits;  /* waits that had not ended with the window */
+	uint64_t work_ns;   /* CPU time of all work on the chosen CPUs, even if filtered out */
 };
 
 /* A format says here what it can do. No code compares against a particular one. */
 struct format {
 	const char *name;
-	const char *extension; /* of a file name that selects it */
-	bool for_people; /* if not, nothing else may go to its stream, and no row is cut by default
-			  */
-	bool one_document;   /* a second page cannot follow the first */
-	bool is_binary;	     /* so it is refused on a terminal */
-	bool fixed_fields;   /* so --fields does not apply */
-	bool has_histograms; /* it can show --hist */
-	bool every_key;	     /* rows keep all their keys, unless --by groups them */
-	bool every_stack;    /* it holds a profile's stacks, not the rows of a report */
-	bool per_cpu;	     /* work has a row for each CPU, unless --by says otherwise */
-	bool sums_culprits;  /* of one name, unless --by has thread */
-	size_t task_rows;    /* the default number of rows if there are tasks; 0 for all */
-	const char *default_sort[REPORTS]; /* keys with spaces between them; NULL for by weight */
+	const char *extension; /* the file extension that selects it, or NULL */
+	bool for_people;       /* if not, notes go to stderr, and all rows are shown */
+	bool one_document;     /* a second page cannot follow the first */
+	bool is_binary;	       /* so it is refused on a terminal */
+	bool fixed_fields;     /* so --fields does not apply */
+	bool has_histograms;   /* it can show --hist */
+	bool every_key;	       /* rows keep all their keys, unless --by groups them */
+	bool every_stack;      /* it holds a profile's stacks, not the rows of a report */
+	bool per_cpu;	       /* work has a row for each CPU, unless --by says otherwise */
+	bool sums_culprits;    /* it merges culprits of one name, unless --by has thread */
+	size_t task_rows;      /* the default number of rows if there are tasks; 0 for all */
+	const char *default_sort[REPORTS]; /* separated by spaces; NULL sorts by row_weight() */
 
 	/* Returns why it cannot show these classes, or NULL if it can. May be NULL. */
 	const char *(*refuses)(enum report report, unsigned int classes);
@@ -56,7 +55,7 @@ struct format {
 
 	void (*print)(const struct view *view, const struct page *page);
 
-	/* For trace events, where print() only sums up. A format has one of the last two. */
+	/* For trace events, print() gives the summary. A format has one of the last two. */
 	void (*print_titles)(const struct view *view);
 	void (*print_event)(const struct view *view, const struct trace_event *event);
 	void (*print_batch)(FILE *out, const struct snapshot *batch);
@@ -66,21 +65,21 @@ extern const struct format format_json, format_pprof;
 
 #define MAX_FORMATS 8 /* of one report */
 
-/* Ends in NULL. The first is the usual one. */
+/* Ends in NULL. The first format is the default. */
 const struct format *const *formats_for(enum report report);
 
 struct view {
 	enum report report;
 	const struct format *format;
 	const struct filter *filter;
-	unsigned int by;	  /* enum group_key bits; 0 for the format's usual rows */
-	unsigned int column_keys; /* more of them, for columns; each if it was measured */
-	struct columns sort;	  /* empty for the usual order */
-	struct columns fields;	  /* empty for the usual columns */
-	bool fields_are_extra;	  /* they come in addition to the usual ones */
-	size_t entries;		  /* 0 for the format's usual number */
+	unsigned int by;	  /* a mask of dimensions; 0 for the format's default */
+	unsigned int column_keys; /* more dimensions, which columns need; kept if measured */
+	struct columns sort;	  /* empty for the default order */
+	struct columns fields;	  /* empty for the default columns */
+	bool fields_are_extra;	  /* --fields +LIST: they add to the default columns */
+	size_t entries;		  /* 0 for the format's default */
 	struct hist_style profile;
-	bool hist;
+	bool histograms; /* --hist */
 	bool summary;
 	bool repeats; /* there is a page for each interval */
 	bool colour;
@@ -93,11 +92,11 @@ struct view {
 	bool has_titles;
 };
 
-/* The culprits of one victim, of which at most `most` are shown. */
+/* The culprits of one victim, of which at most `max` are shown. */
 struct page view_page_of_victim(const struct snapshot *snapshot, const struct victim *victim,
 				size_t max);
 
-/* What a row's share is of. */
+/* The denominator of a row's share. With several hosts, it is the time measured on its host. */
 uint64_t page_whole(const struct page *page, const struct row *row);
 
 /* These return 0, or the negative errno of a failed write. */

@@ -1,4 +1,4 @@
-/* Hist reports and call graphs, on a profile with fixed numbers and on generated ones. */
+/* Profile reports and call graphs, on a profile with fixed numbers and on generated ones. */
 #include "cmd/options/perf_events.h"
 #include "sample_profile.h"
 #include "unit.h"
@@ -128,8 +128,7 @@ static struct snapshot *random_profile(void)
 	return snapshot;
 }
 
-/* Reads the text as a person would: the percentages in one column, under one parent, are a level.
- */
+/* Checks that each level adds up to 100%. A level is the branches of one parent. */
 static size_t check_levels(char *text)
 {
 	double sums[200] = { 0 };

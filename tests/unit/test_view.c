@@ -109,7 +109,7 @@ static void fields_sort_and_grouping_shape_the_table(void **state)
 
 static void hist_draws_each_power_of_two(void **state)
 {
-	expect((struct view){ REPORT_RUNTIME, &format_table, .hist = true },
+	expect((struct view){ REPORT_RUNTIME, &format_table, .histograms = true },
 	       "   512 ns .. 1.02 us            1 |########################################|\n"
 	       "  1.02 us .. 2.05 us            0 |                                        |\n"
 	       "  2.05 us .. 4.10 us            1 |########################################|\n");

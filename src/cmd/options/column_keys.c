@@ -10,15 +10,18 @@ static unsigned int keys_of(const struct columns *columns)
 	return keys;
 }
 
-/* A key may split the rows of --by, but not give names to rows that have none. */
-static unsigned int keys_that_fit(unsigned int by)
+/* The dimensions that only split the rows of --by. Any other would change what names a row. */
+static unsigned int keys_that_split(unsigned int by)
 {
 	return BY(HOST) | (by & (BY(NAME) | BY_TASK_KEYS) ? BY(CGROUP) : 0) |
 	       (by & (BY(NAME) | BY_QUEUE_KEYS) ? BY_QUEUE_KEYS : 0) |
 	       (by & (BY(NAME) | BY_QUEUE_KEYS | BY_TASK_KEYS) ? BY(CPU) : 0);
 }
 
-/* `all` leaves out the CPU, which would multiply the rows, and a file need not have the rest. */
+/*
+ * `--fields all` omits the CPU, which would multiply the rows, and accepts a file that lacks the
+ * other dimensions.
+ */
 void options_add_column_keys(struct options *options)
 {
 	struct query *query = &options->query;
@@ -28,7 +31,7 @@ void options_add_column_keys(struct options *options)
 
 	if (!view->format->per_cpu)
 		keys |= keys_of(&view->sort);
-	view->column_keys = keys & keys_that_fit(view->by ?: BY(NAME));
+	view->column_keys = keys & keys_that_split(view->by ?: BY(NAME));
 	query->optional_keys = all && !(query->keys & BY(CGROUP)) && !(query->keys & BY(QUEUER));
 	query->keys |= view->column_keys & (BY(CGROUP) | BY_QUEUE_KEYS);
 	if (!all && view->column_keys)

@@ -1,12 +1,10 @@
-/* What the ending of an output's name promises, so that no file is of another format than it says.
- */
+/* Picks a format by file extension, and refuses to write a file whose name would mislead. */
 #pragma once
 
 #include "view/view.h"
 
-/* The report's usual format for a name that promises nothing. Exits if the promise cannot be kept.
- */
+/* An unknown extension gets the default format. Exits if the report cannot write a known one. */
 const struct format *extension_format(const char *path, enum report report);
 
-/* Exits if the name promises something else than a recording. */
+/* Exits if the extension belongs to a format other than a recording. */
 void extension_check_recording(const char *path);

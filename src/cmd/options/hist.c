@@ -6,7 +6,7 @@
 #include <ctype.h>
 #include <string.h>
 
-/* The words of --by in the other commands work too. Every report is sorted by overhead. */
+/* Also accepts the other commands' --by words. "overhead" is skipped, since it always sorts. */
 static void add_sort_key(const char *word, struct options *options)
 {
 	struct hist_spec *spec = &options->view.profile.spec;
@@ -25,7 +25,7 @@ static void add_sort_key(const char *word, struct options *options)
 		spec->keys[spec->nr_keys++] = key;
 }
 
-/* Each list is in the order of its enum, and the lists in the order in which perf tries them. */
+/* Each list is in the order of its enum. The lists are tried in the same order as in perf. */
 static void take_chain_word(const char *word, struct options *options)
 {
 	static const char *const layouts[] = { "none", "graph", "flat", "fractal", "folded", NULL };

@@ -73,8 +73,7 @@ void options_add_input(const char *path, struct options *options);
 void options_set_min(const char *text, struct options *options);
 void options_set_entries(const char *text, struct options *options);
 
-/* The value of --min. Without that option, a live run uses `default_ns` and a file is read whole.
- */
+/* The value of --min. Without that option it is `default_ns` in a live run, and 0 for files. */
 uint64_t options_min_ns(const struct options *options, uint64_t default_ns);
 
 /* "table, csv (.csv), ...". The caller frees it. */

@@ -146,8 +146,7 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	return ARGP_ERR_UNKNOWN;
 }
 
-/* The input is the array of bindings. The first is this parser's own, and the rest its children's.
- */
+/* The input is the array of bindings: this parser's own, and then its children's. */
 static error_t parse_root(int key, char *arg, struct argp_state *state)
 {
 	struct binding *bindings = state->input;

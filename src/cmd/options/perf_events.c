@@ -8,7 +8,7 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
-/* Like L1-dcache-load-misses. The words are in the order of the kernel's numbers. */
+/* A name like L1-dcache-load-misses. The lists are in the order of the kernel's enums. */
 static bool find_cache_event(struct perf_event *event, const char *name)
 {
 	static const char *const caches[] = { "L1-dcache", "L1-icache", "LLC", "dTLB",
@@ -50,7 +50,7 @@ static void find_event(struct perf_event *event, const char *name)
 			name, nearest);
 }
 
-/* Returns a copy, to be freed, of the text up to one of `stops`, and moves past it. */
+/* Consumes the text up to any character in `stops`. Returns a copy, which the caller frees. */
 static char *take_until(const char **text, const char *stops)
 {
 	size_t length = strcspn(*text, stops);
@@ -112,7 +112,7 @@ static void parse_event(struct perf_events *events, const char **text, size_t le
 	parse_modifiers(event, 1, text);
 }
 
-/* Moves past blanks, and past `mark` if that is next. */
+/* Skips spaces. Consumes `mark` and returns true if it comes next. */
 static bool take(const char **text, char mark)
 {
 	bool found;

@@ -1,4 +1,4 @@
-/* Reads events as perf writes them: cycles, page-faults:u, {cpu-clock,faults/period=10/}. */
+/* Parses perf's event syntax: cycles, page-faults:u, {cpu-clock,faults/period=10/}. */
 #pragma once
 
 #include "model/perf_event.h"

@@ -19,7 +19,7 @@ static uint64_t max_frequency(void)
 	return machine_setting("perf_event_max_sample_rate", DEFAULT_FREQUENCY);
 }
 
-/* A clock's frequency is a fixed period, as the kernel would make it. */
+/* For a clock event, converts a frequency into a fixed period, as the kernel would. */
 static void choose_rate(struct perf_event *event, const struct options *options)
 {
 	uint64_t default_hz = MIN(options->default_frequency ?: DEFAULT_FREQUENCY, max_frequency());

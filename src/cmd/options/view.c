@@ -24,7 +24,7 @@ static void add_group_key(const char *word, struct options *options)
 	options->view.by |= DIMENSION_BIT(keys.at[option_choice("--by key", word, keys.words)]);
 }
 
-/* perf takes `rate` everywhere. A wait has no share of a CPU, but its total sorts alike. */
+/* perf accepts `rate` in every report. Waits have no share of a CPU, so sort by their total. */
 static void add_sort_key(const char *word, struct options *options)
 {
 	struct view *view = &options->view;
@@ -64,7 +64,7 @@ static const struct option_spec table[] = {
 	{ "fields", 0, "LIST", "The columns; +LIST adds to the usual ones, and `all' is all",
 	  OPT_CALL(add_fields) },
 	{ "entries", 'E', "N", "The number of rows; 0 is all", OPT_CALL(options_set_entries) },
-	{ "hist", 0, NULL, "Draw each row's distribution", OPT_TRUE(view.hist) },
+	{ "hist", 0, NULL, "Draw each row's distribution", OPT_TRUE(view.histograms) },
 	{ "with-summary", 'S', NULL, "Add the totals", OPT_TRUE(view.summary) },
 	{ 0 },
 };
@@ -107,7 +107,7 @@ char *options_list_formats(enum report report)
 	return text_end(&list);
 }
 
-/* With a recording, a format that is named too goes to standard output. */
+/* With -o FILE.kwork, a report is printed only if a format is named, and goes to stdout. */
 static void finish_output(struct options *options)
 {
 	struct view *view = &options->view;

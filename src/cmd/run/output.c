@@ -52,7 +52,7 @@ bool output_is_safe(const struct options *options)
 	return false;
 }
 
-/* Reading a long input may have taken minutes since output_is_safe(). */
+/* Checks the file again, because reading the input may have taken minutes. */
 static FILE *open_file(struct options *options, bool with_stacks)
 {
 	if (!report_may_replace(options) ||
@@ -72,7 +72,7 @@ int output_open(struct options *options, bool with_stacks)
 		return -EIO;
 	view->colour = isatty(fileno(view->out)) && !(no_colour && *no_colour) &&
 		       strcmp(getenv("TERM") ?: "dumb", "dumb") != 0;
-	/* Views flush when they have printed, and a write for each line would slow a terminal. */
+	/* Views flush after each batch. Line buffering would cost a write for each trace event. */
 	if (view->report == REPORT_TIMEHIST)
 		setvbuf(view->out, NULL, _IOFBF, 0);
 	return 0;

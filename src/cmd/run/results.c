@@ -10,7 +10,7 @@
 #include <string.h>
 #include <unistd.h>
 
-/* Keys that cost nothing for each event are kept, and nothing is grouped in the kernel. */
+/* A recording keeps every dimension that has no per-event cost, and is not grouped. */
 void results_init(struct results *results, struct options *options)
 {
 	struct query *query = &options->query;
@@ -35,7 +35,7 @@ void results_init(struct results *results, struct options *options)
 	query->keys |= options->cgroup ? BY(CGROUP) : 0;
 }
 
-/* `-- sleep 5` is only a timer. */
+/* Whether the recording covers a workload from start to exit. `-- sleep 5` is only a timer. */
 static bool is_whole_run(const struct options *options)
 {
 	return options->workload && strcmp(basename(options->workload[0]), "sleep") != 0 &&
@@ -65,8 +65,11 @@ int results_open(struct results *results, const struct origin *origin)
 	return err;
 }
 
-/* A document cannot follow another. It replaces the last in a file, and elsewhere it must wait. */
-static bool make_room(const struct options *options, bool last)
+/*
+ * Returns whether to print now. A one-document format cannot append: it overwrites a regular file,
+ * and on any other stream it waits for the last window.
+ */
+static bool prepare_document(const struct options *options, bool last)
 {
 	FILE *out = options->view.out;
 
@@ -77,8 +80,8 @@ static bool make_room(const struct options *options, bool last)
 	       last;
 }
 
-/* Returns what to print now, if anything. */
-static struct snapshot *add_up(struct results *results, struct snapshot *window, bool last)
+/* Takes over the window. Returns the snapshot to print now, or NULL. */
+static struct snapshot *accumulate(struct results *results, struct snapshot *window, bool last)
 {
 	if (results->options->view.repeats)
 		return window;
@@ -104,8 +107,8 @@ static void put_window(struct results *results, struct snapshot *window, bool la
 	if (results->recorder && options->prints)
 		snapshot_project(window, &results->shown);
 	if (options->prints)
-		window = add_up(results, window, last);
-	if (options->prints && window && make_room(options, last))
+		window = accumulate(results, window, last);
+	if (options->prints && window && prepare_document(options, last))
 		results->view_err =
 			view_print(&options->view, window) ?: output_commit(options, last);
 	if (window)
@@ -136,7 +139,7 @@ bool results_put(struct results *results, struct snapshot *snapshot, enum source
 	else
 		put_window(results, snapshot, status == SOURCE_LAST);
 	results->is_writing = false;
-	results->has_all = status == SOURCE_LAST;
+	results->is_complete = status == SOURCE_LAST;
 	return !results->view_err && !results->recorder_err;
 }
 
@@ -162,7 +165,7 @@ char *results_describe_loss(const struct results *results)
 {
 	if (!results->written_wall_ns)
 		return mem_strdup("measuring had not begun, so nothing was written");
-	if (results->has_all)
+	if (results->is_complete)
 		return mem_strdup("all that was measured is written");
 	return mem_format("%s, so the result from %s on is lost and was left unwritten%s",
 			  results->is_writing ? "the output is too slow or nothing reads it"

@@ -21,7 +21,7 @@
 #include <sys/signalfd.h>
 #include <unistd.h>
 
-/* For the programs, their links and the maps. */
+/* For the BPF programs, their links and the maps. */
 #define MIN_OPEN_FILES 192
 
 #define DEFAULT_MEMORY_MIB 256
@@ -39,19 +39,19 @@ struct run {
 	struct workload workload;
 	struct results results;
 	int signals;
-	bool is_open; /* the results are */
+	bool is_open; /* results_open() has succeeded */
 };
 
-/* Before any thread starts, so that all of them inherit the mask. */
-static int take_signals(struct run *run)
+/* Must run before any thread starts, so that all threads inherit the signal mask. */
+static int block_signals(struct run *run)
 {
-	static const int taken[] = { SIGUSR1, SIGCHLD, SIGPIPE, SIGXFSZ };
+	static const int blocked[] = { SIGUSR1, SIGCHLD, SIGPIPE, SIGXFSZ };
 	sigset_t mask;
 
 	sigemptyset(&mask);
-	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
-		sigaddset(&mask, taken[i]);
-	/* If a parent left it ignored, the command's status would be thrown away. */
+	for (size_t i = 0; i < ARRAY_SIZE(blocked); i++)
+		sigaddset(&mask, blocked[i]);
+	/* If the parent left SIGCHLD ignored, the kernel would discard the workload's status. */
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &mask, &run->workload.mask);
 	run->signals = signalfd(-1, &mask, SFD_CLOEXEC | SFD_NONBLOCK);
@@ -60,8 +60,8 @@ static int take_signals(struct run *run)
 	return run->signals < 0 ? -1 : watchdog_start();
 }
 
-/* A profile holds a descriptor for each event on each CPU, and for each file that it samples. */
-static bool allow_many_files(void)
+/* A profile holds a descriptor for each perf event on each CPU, and for each sampled binary. */
+static bool raise_open_file_limit(void)
 {
 	struct rlimit limit;
 
@@ -84,7 +84,7 @@ static void handle_signals(struct run *run)
 	}
 }
 
-/* Returns false if the pipe that we print to has lost its reader. */
+/* Returns false if the output is a pipe whose reader has gone. */
 static bool wake(struct sink *sink)
 {
 	struct pollfd *output = &sink->watched[WATCHED_OUTPUT];
@@ -95,7 +95,7 @@ static bool wake(struct sink *sink)
 	return !(output->revents & POLLERR);
 }
 
-/* The outputs of a run on files are opened only now, so that bad input replaces no file. */
+/* A run on files opens its outputs at the first snapshot, so that bad input replaces no file. */
 static bool put(struct sink *sink, struct snapshot *snapshot, enum source_status status)
 {
 	struct run *run = (struct run *)sink;
@@ -120,7 +120,7 @@ static void announce(const struct options *options)
 			 options->prints && !options->query.events ? " and prints the result" : "");
 }
 
-/* A command that is stopped only because the time is up has not failed. */
+/* Returns the exit status. A workload that was killed only because -T expired has not failed. */
 static int finish_workload(struct run *run)
 {
 	bool outlived = run->workload.pid && !workload_reap(&run->workload);
@@ -169,7 +169,7 @@ static char *give_up(void *context)
 	return results_describe_loss(&run->results);
 }
 
-static int play_live(struct run *run)
+static int run_live(struct run *run)
 {
 	enum source_status last = SOURCE_WAIT;
 	int status = EXIT_FAILURE;
@@ -184,7 +184,7 @@ static int play_live(struct run *run)
 	return status;
 }
 
-static int play_files(struct run *run)
+static int run_files(struct run *run)
 {
 	enum source_status status = driver_run(run->source, &run->sink);
 
@@ -205,7 +205,7 @@ static int check_targets(struct options *options)
 									  : EXIT_SUCCESS;
 }
 
-/* A file is read whole where there is room for that. */
+/* The default memory limit applies only to live runs. Files may use whatever is available. */
 static void set_budget(const struct options *options)
 {
 	size_t mib = MAX(DEFAULT_MEMORY_MIB, MEMORY_MIB_PER_CPU * sysconf(_SC_NPROCESSORS_ONLN));
@@ -220,7 +220,7 @@ int run_prepare(struct options *options)
 	if (!output_is_safe(options))
 		return EXIT_FAILURE;
 	set_budget(options);
-	if (!allow_many_files() && !options->files.paths) {
+	if (!raise_open_file_limit() && !options->files.paths) {
 		log_error(
 			"too many open files would be needed; raise the limit with `ulimit -n %d`",
 			MIN_OPEN_FILES);
@@ -239,32 +239,32 @@ struct source *run_open_source(const struct query *query, void *context)
 
 static int open_live(struct run *run)
 {
-	if (take_signals(run))
+	if (block_signals(run))
 		return EXIT_FAILURE;
 	watchdog_set_client(&(struct watchdog_client){ NULL, give_up, run });
 	run->source = live_open(&run->options->query, &run->options->live);
 	return run->source ? EXIT_SUCCESS : EXIT_FAILURE;
 }
 
-/* A file that has none of a command's usual classes shows those that it has. */
-static void fit_classes(struct options *options, const struct measured *held)
+/* If a file has none of the command's default classes, show the classes that it does have. */
+static void fit_classes(struct options *options, const struct measured *in_file)
 {
 	struct query *query = &options->query;
 	unsigned int *wanted = query->events	? &query->events
 			       : query->runtime ? &query->runtime
 						: &query->latency;
-	unsigned int there = query->events    ? held->events
-			     : query->runtime ? held->runtime
-					      : held->latency;
+	unsigned int available = query->events	  ? in_file->events
+				 : query->runtime ? in_file->runtime
+						  : in_file->latency;
 
 	if (options->classes_are_chosen || options_pick_tasks(options) || options->view.by ||
 	    (query->sections & SECTION(BLAME)))
 		return;
-	/* Saved events have no header, and are those that someone chose. */
-	if (query->events && !there)
+	/* Saved --json trace events have no header, and were already filtered when saved. */
+	if (query->events && !available)
 		*wanted = options->filter.classes = CLASSES_ALL;
-	else if (*wanted && there && !(*wanted & there))
-		*wanted = options->filter.classes = there;
+	else if (*wanted && available && !(*wanted & available))
+		*wanted = options->filter.classes = available;
 }
 
 static int open_files(struct run *run)
@@ -296,7 +296,7 @@ int run(struct options *options)
 		if (run.source->start(run.source))
 			status = EXIT_FAILURE;
 		else
-			status = options->files.paths ? play_files(&run) : play_live(&run);
+			status = options->files.paths ? run_files(&run) : run_live(&run);
 		run.source->close(run.source);
 	}
 	watchdog_finish(status);

@@ -1,12 +1,12 @@
-/* The one loop: drives a source into a view, and minds signals and the command meanwhile. */
+/* Runs a command's source into its results, and handles signals and the workload meanwhile. */
 #pragma once
 
 #include "cmd/options/options.h"
 
-/* Returns the exit status, and releases the options. */
+/* Returns the exit status. */
 int run(struct options *options);
 
-/* The first step of that, for one who drives a source itself. Returns an exit status. */
+/* The checks and limits with which run() begins, for other drivers. Returns an exit status. */
 int run_prepare(struct options *options);
 
 /* Opens the files or the live source that the struct options in `context` asks for. */

@@ -8,7 +8,7 @@
 
 #include <string.h>
 
-bool screen_suits(const struct options *options)
+bool screen_is_wanted(const struct options *options)
 {
 	const struct view *view = &options->view;
 	bool one_task_key = !(view->by & ~BY_TASK_KEYS) && !(view->by & (view->by - 1));
@@ -18,11 +18,11 @@ bool screen_suits(const struct options *options)
 			return false;
 	}
 	return !options->plain && !options->query.duration_ns && !options->workload &&
-	       one_task_key && !view->fields.count && !view->hist && !view->summary &&
+	       one_task_key && !view->fields.count && !view->histograms && !view->summary &&
 	       terminal_is_capable();
 }
 
-/* To be freed. */
+/* A file name from the current time, which the caller frees. */
 static char *unused_path(void)
 {
 	time_t now = time(NULL);

@@ -3,8 +3,8 @@
 
 #include "cmd/options/options.h"
 
-/* Whether the options leave the output open, and it is a terminal. */
-bool screen_suits(const struct options *options);
+/* Whether the output is a terminal, and no option asks for a plain report. */
+bool screen_is_wanted(const struct options *options);
 
 /* Returns the exit status. */
 int run_screen(struct options *options, bool on_profile);

@@ -13,20 +13,20 @@
 #include <unistd.h>
 
 #define GRACE_NS (3 * NS_PER_S)
-#define GRACE_PAUSES 30
+#define GRACE_POLLS 30
 #define STATUS_NOT_RUNNABLE 126
 #define STATUS_NOT_FOUND 127
 #define STATUS_SIGNALLED 128
 
-/* posix_spawn() cannot ask for this. The parent may have been killed already. */
-static void end_with(pid_t parent)
+/* posix_spawn() cannot set a parent-death signal. The parent may also have died already. */
+static void die_with_parent(pid_t parent)
 {
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
 	if (getppid() != parent)
 		_exit(STATUS_SIGNALLED + SIGTERM);
 }
 
-static _Noreturn void become(const struct workload *workload, char **argv, int report)
+static _Noreturn void exec_workload(const struct workload *workload, char **argv, int report)
 {
 	if (workload->output_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
@@ -50,8 +50,8 @@ static int spawn(struct workload *workload, char **argv)
 	if (pid < 0)
 		err = errno;
 	if (!pid) {
-		end_with(parent);
-		become(workload, argv, report[1]);
+		die_with_parent(parent);
+		exec_workload(workload, argv, report[1]);
 	}
 	close(report[1]);
 	if (read(report[0], &err, sizeof(err)) > 0)
@@ -99,14 +99,14 @@ void workload_signal(struct workload *workload, int signal)
 
 void workload_end(struct workload *workload, int signal)
 {
-	struct timespec pause = timespec_from_ns(GRACE_NS / GRACE_PAUSES);
+	struct timespec pause = timespec_from_ns(GRACE_NS / GRACE_POLLS);
 	sigset_t child;
 
 	sigemptyset(&child);
 	sigaddset(&child, SIGCHLD);
 	workload_signal(workload, signal);
 	for (int pauses = 0; workload->pid && !workload_reap(workload); pauses++) {
-		if (pauses == GRACE_PAUSES || (pauses && watchdog_is_impatient())) {
+		if (pauses == GRACE_POLLS || (pauses && watchdog_is_impatient())) {
 			workload_signal(workload, SIGKILL);
 			reap(workload, 0);
 		} else {

@@ -7,7 +7,7 @@
 #include <sys/types.h>
 
 struct workload {
-	sigset_t mask; /* it gets the signal mask and the limit that we began with */
+	sigset_t mask; /* these two are kwork's own at start, and the workload inherits them */
 	struct rlimit open_files;
 	bool output_to_stderr;
 	_Atomic pid_t pid; /* 0 unless it is running */
@@ -15,14 +15,14 @@ struct workload {
 	int status; /* as a shell would give it */
 };
 
-/* If it cannot be run, logs the cause, sets the status and returns a negative errno. */
+/* If the exec fails, logs the cause, sets `status` and returns a negative errno. */
 int workload_start(struct workload *workload, char **argv);
 
-/* Returns true if it has just been found to have ended. */
+/* Never waits. Returns true if this call reaped the workload. */
 bool workload_reap(struct workload *workload);
 
-/* For any thread. Many programs take a second signal badly, so only SIGKILL follows another. */
+/* Thread-safe. Sends at most one signal before SIGKILL: many programs mishandle a second. */
 void workload_signal(struct workload *workload, int signal);
 
-/* Ends it with a signal, and with SIGKILL if that is not enough. SIGCHLD must be blocked. */
+/* Signals the workload, and kills it after a grace period. SIGCHLD must be blocked. */
 void workload_end(struct workload *workload, int signal);

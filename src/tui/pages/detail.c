@@ -1,4 +1,4 @@
-/* One level down from a task or a kind of work. */
+/* The page of one task or one kind of work. */
 #include "tui/state.h"
 #include "util/mem.h"
 #include "util/text.h"
@@ -25,7 +25,7 @@ static bool is_subject(const struct row *row, const void *context)
 	return row_identity(row, page->screen->by) == page->subject->id;
 }
 
-/* All its rows as one. Release it. */
+/* The sum of the subject's rows. The caller must release it. */
 static struct row sum_in(const struct detail_page *page, const struct snapshot *snapshot)
 {
 	struct row sum = row_blank(page->subject->row.class);
@@ -51,7 +51,7 @@ static void add_heading(const struct detail_page *page, const char *title,
 	list_print(page->list, STYLE_STRONG, "%s%s%s", title, of ? ", in " : "", window ?: "");
 }
 
-static void add_absence(const struct detail_page *page, const char *file_lacks)
+static void add_no_data(const struct detail_page *page, const char *file_lacks)
 {
 	list_print(page->list, STYLE_PLAIN, "  %s",
 		   page->screen->options->of_files ? file_lacks : "Measuring...");
@@ -81,9 +81,9 @@ static void add_durations(struct list *list, const struct stats *stats, const ch
 	list_add_text(list, text);
 }
 
-static void add_cpus(const struct detail_page *page, const struct snapshot *ledger)
+static void add_cpus(const struct detail_page *page, const struct snapshot *runtimes)
 {
-	struct snapshot *own = snapshot_copy(ledger, SECTION(WORK));
+	struct snapshot *own = snapshot_copy(runtimes, SECTION(WORK));
 	struct rows *rows = work_rows(own);
 
 	rows_keep(rows, is_subject, page);
@@ -92,11 +92,12 @@ static void add_cpus(const struct detail_page *page, const struct snapshot *ledg
 	add_heading(page, "CPUs", NULL);
 	for (const struct row *row = rows->at; row < rows->at + MIN(rows->count, MAX_CPUS); row++) {
 		if (row->runtime && row->cpu != NO_ID)
-			list_print(page->list, STYLE_PLAIN,
-				   "  CPU %-4d %5.1f%% of its time %13s runs, max %s", row->cpu,
-				   percent_of(row_weight(row, REPORT_TOP), snapshot_length(ledger)),
-				   count_text(row->runtime->count).text,
-				   time_text(row->runtime->max_ns).text);
+			list_print(
+				page->list, STYLE_PLAIN,
+				"  CPU %-4d %5.1f%% of its time %13s runs, max %s", row->cpu,
+				percent_of(row_weight(row, REPORT_TOP), snapshot_length(runtimes)),
+				count_text(row->runtime->count).text,
+				time_text(row->runtime->max_ns).text);
 	}
 	if (rows->count > MAX_CPUS)
 		list_print(page->list, STYLE_PLAIN, "  and %zu more", rows->count - MAX_CPUS);
@@ -142,20 +143,20 @@ static void add_worst(const struct detail_page *page)
 			   fine_time_of_day_text(worst->wall_ns).text);
 }
 
-static void add_runs(const struct detail_page *page, const struct snapshot *ledger)
+static void add_runs(const struct detail_page *page, const struct snapshot *runtimes)
 {
-	struct row sum = sum_in(page, ledger);
+	struct row sum = sum_in(page, runtimes);
 	autofree char *cgroup = text_escape(sum.task.cgroup.path ?: "");
 
-	add_heading(page, sum.class == CLASS_TASK ? "CPU time" : "Runs", ledger);
+	add_heading(page, sum.class == CLASS_TASK ? "CPU time" : "Runs", runtimes);
 	if (sum.class == CLASS_TASK) {
 		list_print(page->list, STYLE_PLAIN, "  %s, %.1f%% of a CPU, in %s slices%s%s",
 			   time_text(sum.runtime_ns).text,
-			   percent_of(sum.runtime_ns, snapshot_length(ledger)),
+			   percent_of(sum.runtime_ns, snapshot_length(runtimes)),
 			   count_text(sum.slices).text, *cgroup ? "; cgroup " : "", cgroup);
 	} else {
 		add_durations(page->list, sum.runtime, "run");
-		add_cpus(page, ledger);
+		add_cpus(page, runtimes);
 		add_worst(page);
 	}
 	row_release(&sum);
@@ -173,20 +174,20 @@ static void add_waits(const struct detail_page *page, const struct snapshot *det
 	if (measured)
 		add_durations(page->list, sum.latency, "wait");
 	else
-		add_absence(page, "The file has none here.");
+		add_no_data(page, "The file has none here.");
 	row_release(&sum);
 }
 
 static void add_culprit(const struct detail_page *page, const struct row *culprit,
 			const struct row *victim)
 {
-	bool leads_on = (CLASS_BIT(culprit->class) & CLASSES_ALL) && !culprit->members &&
+	bool has_page = (CLASS_BIT(culprit->class) & CLASSES_ALL) && !culprit->members &&
 			filter_allows_keys(page->screen->options->query->filter, culprit);
 	autofree char *name = grid_label_with_id(culprit, ROW_UNKNOWN);
 	uint64_t ns = row_wait_ns(culprit);
 	struct short_text worst = time_text(MAX(culprit->latency->max_ns, culprit->waiting_ns));
 
-	list_add(page->list, leads_on ? SUBJECT_ROW : SUBJECT_NONE,
+	list_add(page->list, has_page ? SUBJECT_ROW : SUBJECT_NONE,
 		 row_identity(culprit, page->screen->by), culprit,
 		 mem_format("  %5.1f%% %8s, at worst %7s  %-9s  %s",
 			    percent_of(ns, row_wait_ns(victim)), time_text(ns).text,
@@ -195,22 +196,22 @@ static void add_culprit(const struct detail_page *page, const struct row *culpri
 
 static void add_culprits(const struct detail_page *page, const struct snapshot *detail)
 {
-	struct snapshot *work = page->screen->work;
+	struct snapshot *grouped = page->screen->grouped;
 	struct victim *victim;
 
 	add_heading(page, "Who held the CPU while it waited", NULL);
 	if (!detail || !detail->blame) {
-		add_absence(page, "The file has no blame here; `kwork record --blame' keeps it.");
+		add_no_data(page, "The file has no blame here; `kwork record --blame' keeps it.");
 		return;
 	}
-	work->blame = blame_like(detail->blame);
-	blame_append(work->blame, detail->blame);
-	blame_keep(work->blame, is_subject, page);
+	grouped->blame = blame_like(detail->blame);
+	blame_append(grouped->blame, detail->blame);
+	blame_keep(grouped->blame, is_subject, page);
 	rows_page_group(page->screen);
-	victim = work->blame->victims;
-	if (!work->blame->nr_victims) {
+	victim = grouped->blame->victims;
+	if (!grouped->blame->nr_victims) {
 		list_print(page->list, STYLE_PLAIN, "  No wait reached %s.",
-			   time_text(work->blame->min_ns).text);
+			   time_text(grouped->blame->min_ns).text);
 		return;
 	}
 	for (size_t i = 0; i < MIN(victim->nr_culprits, MAX_CULPRITS); i++)
@@ -276,23 +277,23 @@ static void add_profile(const struct detail_page *page, const struct snapshot *d
 		list_print(page->list, STYLE_PLAIN,
 			   "  The sampled event fires in a hard IRQ too, so it cannot sample one.");
 	} else if (!detail || !detail->profile || !(detail->profile->keys & key)) {
-		add_absence(
+		add_no_data(
 			page,
 			"The file has no samples of it here; `kwork record --profile' keeps them.");
 	} else {
-		page->screen->work->profile = profile_select(detail->profile, keep_leaf, page);
-		add_symbols(page, page->screen->work->profile);
+		page->screen->grouped->profile = profile_select(detail->profile, keep_leaf, page);
+		add_symbols(page, page->screen->grouped->profile);
 	}
 }
 
 void detail_page(struct screen *screen, const struct subject *subject)
 {
-	const struct snapshot *ledger = shown_ledger(screen), *detail = shown_detail(screen);
+	const struct snapshot *runtimes = shown_runtimes(screen), *detail = shown_detail(screen);
 	struct detail_page page = { screen, &screen->list, subject };
 
-	screen->work = snapshot_new();
-	if (ledger)
-		add_runs(&page, ledger);
+	screen->grouped = snapshot_new();
+	if (runtimes)
+		add_runs(&page, runtimes);
 	if (subject->row.class == CLASS_TASK)
 		add_culprits(&page, detail);
 	if (subject->row.class != CLASS_IRQ)

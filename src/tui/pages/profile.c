@@ -6,10 +6,13 @@
 #define SHARE_WIDTH 9
 #define KEY_WIDTH 17
 
-/* After so many refreshes, less than a twentieth is left of a count. */
+/* After this many refreshes, a count has decayed to under 5%. */
 #define WINDOWS_TO_REPLAY TREND_LENGTH
 
-/* From where it was last time, or else from some windows back. Nothing fades across a drop. */
+/*
+ * Brings the ranking up to the shown window: from its last window if that is recent, and otherwise
+ * from scratch. The replay never reaches back across a dropped window.
+ */
 static void catch_up(struct screen *screen)
 {
 	const struct history *history = &screen->history;
@@ -18,23 +21,24 @@ static void catch_up(struct screen *screen)
 	bool continues = false;
 
 	for (; first && end - first < WINDOWS_TO_REPLAY; first--) {
-		const struct history_entry *past = history->at[first - 1];
+		const struct history_entry *entry = history->at[first - 1];
 
-		continues = past == ranking->through && past->window->end_ns == ranking->through_ns;
-		if (continues || !past->window->profile || (past->dropped && first != end))
+		continues =
+			entry == ranking->through && entry->window->end_ns == ranking->through_ns;
+		if (continues || !entry->window->profile || (entry->dropped && first != end))
 			break;
 	}
 	if (!continues)
 		ranking_clear(ranking);
 	for (size_t i = first; i < end; i++) {
-		ranking_age(ranking, screen->zero);
+		ranking_decay(ranking, screen->zero);
 		ranking_add(ranking, history->at[i]->window->profile, screen->profile_spec);
 	}
 	ranking->through = history->at[end - 1];
 	ranking->through_ns = ranking->through->window->end_ns;
 }
 
-/* With children, those of each event come first, and then the self shares. */
+/* With children, each event's children column comes first, and then each event's self column. */
 static size_t nr_shares(const struct screen *screen)
 {
 	return screen->ranking.events.count * (screen->profile_spec.children ? 2 : 1);
@@ -84,7 +88,7 @@ static int share_width(const struct screen *screen, size_t column)
 		       : MAX((int)strlen(events->at[column % events->count].name) + 1, SHARE_WIDTH);
 }
 
-/* The last is whole. */
+/* The last key is never truncated. */
 static void print_key(const struct screen *screen, FILE *out, size_t index, const char *mark,
 		      const char *text)
 {

@@ -13,8 +13,8 @@ static void ranked_free(struct ranked *row)
 	free(row);
 }
 
-/* Returns whether any is left. */
-static bool fade(struct count *counts, size_t nr_events, bool zero)
+/* Returns whether any count is still above zero. */
+static bool decay(struct count *counts, size_t nr_events, bool zero)
 {
 	bool any = false;
 
@@ -27,16 +27,16 @@ static bool fade(struct count *counts, size_t nr_events, bool zero)
 	return any;
 }
 
-void ranking_age(struct ranking *ranking, bool zero)
+void ranking_decay(struct ranking *ranking, bool zero)
 {
 	size_t nr_events = ranking->events.count;
 	struct ranked *row, *next;
 
 	memset(ranking->totals, 0, sizeof(ranking->totals));
 	HASH_ITER(hh, ranking->rows, row, next) {
-		bool any = fade(row->children, nr_events, zero);
+		bool any = decay(row->children, nr_events, zero);
 
-		fade(row->self, nr_events, zero);
+		decay(row->self, nr_events, zero);
 		counts_add(ranking->totals, row->self, nr_events);
 		for (size_t i = 1; i < TREND_LENGTH; i++)
 			any |= (row->trend[i - 1] = row->trend[i]) > 0;

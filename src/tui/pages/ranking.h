@@ -25,7 +25,7 @@ struct ranking {
 	uint64_t through_ns;		     /* the end of its window */
 };
 
-/* Before each refresh, counts fall to 7/8, or with `zero` to nothing. */
-void ranking_age(struct ranking *ranking, bool zero);
+/* Call it before each refresh. Counts decay to 7/8, or with `zero` to 0. */
+void ranking_decay(struct ranking *ranking, bool zero);
 void ranking_add(struct ranking *ranking, const struct profile *profile, struct hist_spec spec);
 void ranking_clear(struct ranking *ranking);

@@ -15,7 +15,7 @@ enum when {
 	IF_WIDE,
 };
 
-/* The key is a column's. With a `rate_title`, an interval shows the amount for each second. */
+/* A column of a tab. With a `rate_title`, an interval shows its value per second. */
 struct field {
 	const char *key;
 	int width;
@@ -64,10 +64,10 @@ struct table {
 	const struct screen *screen;
 	enum report report;
 	const struct field *fields[ARRAY_SIZE(layouts->fields) + 1];
-	struct columns columns; /* of those, and last the name */
+	struct columns columns; /* one for each field, and then the name */
 };
 
-/* A process has its pid in the place of a thread's id, and other groups have no id. */
+/* Grouped by process, the pid replaces the tid. Other groupings have no id. */
 static const char *key_for(const struct screen *screen, const struct field *field)
 {
 	bool is_tid = strcmp(field->key, "tid") == 0, is_pid = strcmp(field->key, "pid") == 0;
@@ -125,7 +125,7 @@ static char *titles_of(const struct table *table)
 
 static char *cell_of(const struct table *table, size_t index, const struct row *row)
 {
-	const struct snapshot *snapshot = table->screen->work;
+	const struct snapshot *snapshot = table->screen->grouped;
 	struct page page = { .snapshot = snapshot, .whole_ns = snapshot_length(snapshot) };
 	const struct column *column = table->columns.at[index];
 	struct cell cell = column->get(row, table->report);
@@ -191,7 +191,7 @@ static bool belongs(const struct row *row, const void *context)
 	return screen->tab == TAB_WORK && row->class != CLASS_TASK && (row->runtime || row->cpu_ns);
 }
 
-/* By any part of its name or its class, or by its whole id. */
+/* Matches any part of the name, the whole class, or a whole id. */
 static bool passes_filter(const struct screen *screen, const struct row *row)
 {
 	char *end;
@@ -224,9 +224,9 @@ static void add_lines(struct screen *screen, const struct table *table, void *ro
 
 void rows_page_group(struct screen *screen)
 {
-	struct blame *blame = screen->work->blame;
+	struct blame *blame = screen->grouped->blame;
 
-	snapshot_group(screen->work, screen->by);
+	snapshot_group(screen->grouped, screen->by);
 	if (blame && !(screen->options->view->by & BY(THREAD)))
 		blame_sum_culprits(blame);
 	if (blame)
@@ -237,9 +237,9 @@ void rows_page(struct screen *screen, const struct snapshot *snapshot)
 {
 	struct table table = table_of(screen);
 	struct snapshot *copy = snapshot_copy(
-		snapshot, LEDGER_SECTIONS | (screen->tab == TAB_BLAME ? SECTION(BLAME) : 0));
+		snapshot, RUNTIME_SECTIONS | (screen->tab == TAB_BLAME ? SECTION(BLAME) : 0));
 
-	screen->work = copy;
+	screen->grouped = copy;
 	screen->list = (struct list){ titles_of(&table), .format = format_line, .context = screen };
 	snapshot_keep_rows(copy, belongs, screen);
 	rows_page_group(screen);
@@ -247,8 +247,8 @@ void rows_page(struct screen *screen, const struct snapshot *snapshot)
 		add_lines(screen, &table, copy->blame->victims, copy->blame->nr_victims,
 			  sizeof(struct victim));
 	} else {
-		screen->work_rows = snapshot_list_rows(copy);
-		add_lines(screen, &table, screen->work_rows, snapshot_nr_rows(copy),
+		screen->grouped_rows = snapshot_list_rows(copy);
+		add_lines(screen, &table, screen->grouped_rows, snapshot_nr_rows(copy),
 			  sizeof(struct row));
 	}
 }

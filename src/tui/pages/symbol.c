@@ -1,9 +1,9 @@
-/* One level down from a symbol: its callers and its callees, as trees that fold. */
+/* The page of one symbol: its callers and its callees, as collapsible trees. */
 #include "tui/state.h"
 #include "util/mem.h"
 #include "util/text.h"
 
-/* In place of the decay, which leaves about half a count after five refreshes. */
+/* Approximates the Profile tab's decay, which halves a count in about five refreshes. */
 #define RECENT_WINDOWS 8
 
 struct trees {
@@ -26,7 +26,7 @@ static bool is_symbol(const struct subject *symbol, const struct frame *frame)
 	       (!symbol->object || text_compare(frame->object, symbol->object) == 0);
 }
 
-/* Equal names are one pointer, also across profiles. */
+/* Interns the frames' names, so that equal names are one pointer even across profiles. */
 static const char **labels_of(struct trees *trees, const struct profile *profile)
 {
 	const char **labels = mem_alloc(profile->nr_frames, sizeof(*labels));
@@ -46,7 +46,7 @@ static struct call_path path_of(const char *const *labels, const struct stack *s
 				   stack->counts, length, step };
 }
 
-/* Where it recurs, both trees begin at its outermost frame. */
+/* If the symbol is recursive, both trees begin at its outermost frame. */
 static void add_stack(struct trees *trees, const struct profile *profile, const char *const *labels,
 		      const struct stack *stack)
 {
@@ -83,18 +83,18 @@ static void add_window(struct trees *trees, const struct snapshot *window)
 static void gather(struct trees *trees)
 {
 	const struct screen *screen = trees->screen;
-	size_t place = history_place(&screen->history, screen->shown);
+	size_t index = history_place(&screen->history, screen->shown);
 	bool of_detail = intake_detail(screen);
 
 	add_window(trees, of_detail ? shown_detail(screen) : shown_tab(screen));
 	if (of_detail || screen->shows_totals || screen->zero || !screen->shown)
 		return;
-	for (size_t back = 1; back <= MIN(place, RECENT_WINDOWS - 1); back++) {
-		const struct history_entry *past = screen->history.at[place - back];
+	for (size_t back = 1; back <= MIN(index, RECENT_WINDOWS - 1); back++) {
+		const struct history_entry *entry = screen->history.at[index - back];
 
-		if (past->dropped || !past->window->profile)
+		if (entry->dropped || !entry->window->profile)
 			break;
-		add_window(trees, past->window);
+		add_window(trees, entry->window);
 	}
 }
 
@@ -120,17 +120,17 @@ void symbol_page_toggle(struct level *level, uint64_t id)
 static void add_branch(struct trees *trees, const struct call_node *node, uint64_t id, int indent)
 {
 	const struct level *level = trees->level;
-	bool folds = node->run.length > 1 || node->nr_children;
+	bool has_more = node->run.length > 1 || node->nr_children;
 	autofree char *name = text_escape(call_path_name(&node->run, 0));
 	bool open;
 
 	id = identity_add(id, call_path_name(&node->run, 0));
-	open = level->unfolded != (toggled_at(level, id) < level->nr_toggled);
-	list_add(trees->list, folds ? SUBJECT_BRANCH : SUBJECT_NONE, id, NULL,
+	open = level->expanded != (toggled_at(level, id) < level->nr_toggled);
+	list_add(trees->list, has_more ? SUBJECT_BRANCH : SUBJECT_NONE, id, NULL,
 		 mem_format("%*s%c %6.2f%% %s", indent, "",
-			    !folds ? ' '
-			    : open ? '-'
-				   : '+',
+			    !has_more ? ' '
+			    : open    ? '-'
+				      : '+',
 			    percent_of(node->weight.period, trees->whole), name));
 	for (size_t i = 1; open && i < node->run.length; i++) {
 		autofree char *next = text_escape(call_path_name(&node->run, i));

@@ -1,4 +1,4 @@
-/* The help, and the losses in full. */
+/* The help page, and the page that explains the losses. */
 #include "util/text.h"
 #include "tui/state.h"
 #include "util/mem.h"

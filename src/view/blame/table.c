@@ -7,11 +7,11 @@
 
 #define DEFAULT_VICTIMS 10
 #define DEFAULT_CULPRITS 10
-#define CULPRITS_OF_MANY 5
+#define DEFAULT_CULPRITS_OF_MANY 5
 #define WORST_PARTS 4
 #define ALL_TASKS "all tasks"
 
-/* The rows of the snapshot have every wait, the short ones too. */
+/* The task's own row counts all its waits, including those below --min. */
 static const struct stats *all_waits_of(const struct snapshot *snapshot, const struct row *task)
 {
 	snapshot_for_each_row(row, snapshot) {
@@ -74,7 +74,7 @@ static void print_worst(FILE *out, const struct snapshot *snapshot, const struct
 	}
 	qsort(parts, victim->nr_culprits, sizeof(*parts), largest_in_worst_first);
 	fprintf(out, "Worst: %s on CPU %d, from %s\n  ", time_text(rest).text, victim->worst_cpu,
-		notes_moment_text(snapshot, waits->max_start_ns).text);
+		notes_timestamp_text(snapshot, waits->max_start_ns).text);
 	for (size_t i = 0; rest && i < MIN(victim->nr_culprits, WORST_PARTS); i++) {
 		autofree char *name = grid_label(&parts[i], ALL_TASKS);
 
@@ -91,7 +91,8 @@ static void print_worst(FILE *out, const struct snapshot *snapshot, const struct
 static void print_victim(const struct view *view, const struct snapshot *snapshot,
 			 const struct victim *victim)
 {
-	size_t default_rows = snapshot->blame->nr_victims > 1 ? CULPRITS_OF_MANY : DEFAULT_CULPRITS;
+	size_t default_rows =
+		snapshot->blame->nr_victims > 1 ? DEFAULT_CULPRITS_OF_MANY : DEFAULT_CULPRITS;
 	struct page page = view_page_of_victim(snapshot, victim, view->entries ?: default_rows);
 	struct columns columns = grid_columns(view, &page);
 
@@ -112,7 +113,7 @@ static bool is_split(const struct blame *blame, const struct row *task)
 	return false;
 }
 
-/* An older recording splits a wait only when it has ended, and so does a high --min. */
+/* Names the longest open wait that has no culprits: one below --min, or in an old recording. */
 static void print_still_waiting(FILE *out, const struct snapshot *snapshot)
 {
 	const struct row *longest = NULL;

@@ -1,4 +1,4 @@
-/* The lines that stand above a diff in every format for people. */
+/* The text that introduces a diff. */
 #pragma once
 
 #include "model/diff.h"

@@ -1,4 +1,4 @@
-/* Trace events for people. Lines go out as they come, so the widths are fixed. */
+/* Trace events for people. Each is printed on arrival, so the column widths are fixed. */
 #include "util/mem.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -10,8 +10,8 @@
 #define LAYOUT "%-*s  %-*s  %3s  %7s  %7s  %-9s  "
 #define HOST_WIDTH 12
 
-/* It depends on the zone. */
-static int moment_width(void)
+/* The width of a timestamp, which depends on the time zone. */
+static int timestamp_width(void)
 {
 	return (int)strlen(fine_time_of_day_text(clock_ns(CLOCK_REALTIME)).text);
 }
@@ -21,8 +21,8 @@ static void print_titles(const struct view *view)
 	fputs(grid_style(view, STYLE_BOLD), view->out);
 	if (view->several_hosts)
 		fprintf(view->out, "%-*s  ", HOST_WIDTH, "HOST");
-	fprintf(view->out, LAYOUT "NAME%s\n", moment_width(), "START", moment_width(), "END", "CPU",
-		"RUNTIME", "DELAY", "CLASS", grid_style(view, STYLE_RESET));
+	fprintf(view->out, LAYOUT "NAME%s\n", timestamp_width(), "START", timestamp_width(), "END",
+		"CPU", "RUNTIME", "DELAY", "CLASS", grid_style(view, STYLE_RESET));
 }
 
 static void print_host(FILE *out, const char *host)
@@ -38,8 +38,8 @@ static void print_fields(FILE *out, const struct trace_event *event)
 	autofree char *name = text_escape(row_label(row) ?: ROW_UNKNOWN);
 	autofree char *cpu = mem_format("%d", row->cpu);
 
-	fprintf(out, LAYOUT "%s", moment_width(), fine_time_of_day_text(event->wall_ns).text,
-		moment_width(), fine_time_of_day_text(event_end_wall_ns(event)).text,
+	fprintf(out, LAYOUT "%s", timestamp_width(), fine_time_of_day_text(event->wall_ns).text,
+		timestamp_width(), fine_time_of_day_text(event_end_wall_ns(event)).text,
 		row->cpu == NO_ID ? "-" : cpu,
 		event_is_run(event) ? time_text(event->end_ns - event->start_ns).text : "-",
 		event->has_latency ? time_text(event->latency_ns).text : "-",

@@ -3,17 +3,20 @@
 
 #include "view/view.h"
 
-/* "a <- b <- c", leaf first. Not escaped, and to be freed; empty if there is no chain. */
+/* "a <- b <- c", leaf first. Not escaped; the caller frees it. */
 char *event_chain_text(const struct trace_event *event);
 
-/* "hog:12 3.90 ms + NET_RX 1.40 ms", with all but the `most` largest as "others". The same. */
+/*
+ * "hog:12 3.90 ms + NET_RX 1.40 ms". Culprits after the first `max` are summed as "others". Not
+ * escaped; the caller frees it.
+ */
 char *event_blame_text(const struct trace_event *event, size_t max);
 
-/* Ends a line with those two. */
+/* Ends an event's line with its blame and its call chain. */
 void event_print_causes(FILE *out, const struct trace_event *event);
 
-/* A line that says how many were lost at this place. */
+/* Prints the line for a gap, where trace events were lost. */
 void event_print_gap(FILE *out, const char *prefix, const struct trace_event *event);
 
-/* The window, how many events were printed, and the losses. */
+/* Prints the window, the number of events and the losses; on stderr, unless it is for people. */
 void events_print_summary(const struct view *view, const struct page *page);

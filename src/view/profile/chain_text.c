@@ -19,7 +19,7 @@ struct printer {
 	const char *separator; /* of folded frames */
 };
 
-/* A node, and the way down to it. */
+/* A node, and its path from the root. */
 struct trail {
 	const struct call_node *node;
 	const struct trail *up;
@@ -38,7 +38,7 @@ static struct short_text value_text(const struct printer *printer, struct count 
 	return out;
 }
 
-/* Returns whether it printed anything. In fractal mode the level adds up to `base`. */
+/* Returns whether it printed anything. In the fractal layout, `base` is 100%. */
 static bool print_level(const struct printer *printer, const struct call_node *node,
 			struct count base, const char *margin)
 {
@@ -69,7 +69,7 @@ static bool print_level(const struct printer *printer, const struct call_node *n
 	return level.shown;
 }
 
-/* The frames that every sample of the row has need no percentage. */
+/* Prints the frames that all of the row's samples share, without a percentage, and the rest. */
 static bool print_stem(const struct printer *printer, const struct call_node *stem,
 		       const char *implied)
 {
@@ -116,7 +116,7 @@ static void print_trail(const struct printer *printer, const struct trail *trail
 }
 
 struct trails {
-	struct trail **all; /* to be freed, each of them too */
+	struct trail **all; /* owns the array and each trail */
 	size_t count;
 	size_t capacity;
 };
@@ -138,8 +138,8 @@ static int largest_self_first(const void *left, const void *right)
 }
 
 /*
- * Each path at which samples end, by those samples: a frame to a line, or all on one. As in perf, a
- * flat path's value takes in the longer paths that begin with it.
+ * Prints each path at which samples end, the heaviest first: one frame on a line if flat, or one
+ * path on a line if folded. As in perf, a flat path's value includes the longer paths below it.
  */
 static void print_paths(const struct printer *printer, const struct call_node *root)
 {
@@ -166,7 +166,7 @@ static void print_paths(const struct printer *printer, const struct call_node *r
 	free(trails.all);
 }
 
-/* A fractal's threshold is of each node's own parent. One less makes up for rounding. */
+/* A fractal threshold is relative to the parent, so it prunes nothing. The -1 covers rounding. */
 uint64_t chain_min_period(const struct chain_style *style, uint64_t total)
 {
 	uint64_t period = (uint64_t)((double)total * style->threshold / 100);

@@ -5,9 +5,9 @@
 
 #include <stdio.h>
 
-/* `total` is the event's period. A tree that starts with the name `implied` leaves that out. */
+/* `total` is the event's total period. If the first frame is `implied`, it is not printed. */
 void chain_print(FILE *out, const struct hist_style *style, const struct call_node *root,
 		 uint64_t total, const char *implied);
 
-/* Nothing below a node with a smaller period is printed. */
+/* The period below which a node's subtree is never printed, and so need not be built. */
 uint64_t chain_min_period(const struct chain_style *style, uint64_t total);

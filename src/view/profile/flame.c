@@ -16,8 +16,7 @@
 EMBED(flame_page, "src/view/profile/flame/page.html");
 EMBED(flame_script, "src/view/profile/flame/draw.js");
 
-/* The losses and the filter as sentences, which the caller frees. The JSON only has their numbers.
- */
+/* The losses and the filter as sentences, since the JSON has only numbers. To be freed. */
 static char *notes_of(const struct page *page)
 {
 	struct text_builder builder;
@@ -32,7 +31,7 @@ static char *notes_of(const struct page *page)
 	return text_end(&builder);
 }
 
-/* With no `<` left in it, no name can end the element that holds it. */
+/* Escapes every `<`, so that no name in the JSON can close the script element. */
 static ssize_t write_escaped(void *page, const char *bytes, size_t size)
 {
 	for (const char *at = bytes, *end = bytes + size; at < end;) {

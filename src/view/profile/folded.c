@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-/* Stacks that differ only in addresses or in other keys make one line. To be freed. */
+/* Merges the stacks that have the same comm and function names. The caller frees the result. */
 static struct profile *merge_by_names(const struct profile *profile)
 {
 	autofree uint32_t *indexes = mem_alloc(profile->nr_frames, sizeof(*indexes));
@@ -33,8 +33,8 @@ static struct profile *merge_by_names(const struct profile *profile)
 }
 
 /*
- * Samples of an event at a frequency stand for widely different counts, so a line weighs the sum of
- * its periods. Where the event has a fixed period, that is the unit, which gives the samples.
+ * A line's weight is the sum of its periods, because sampling by frequency makes them vary widely.
+ * For an event with a fixed period, dividing by that period gives the number of samples.
  */
 static uint64_t weight_of(const struct perf_event *event, struct count count)
 {

@@ -1,4 +1,4 @@
-/* A hist report as CSV. With several events, each has its own columns, named after it. */
+/* A profile's report as CSV. With several events, each has columns that are named after it. */
 #include "util/mem.h"
 #include "util/units.h"
 #include "view/csv.h"

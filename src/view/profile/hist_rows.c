@@ -6,7 +6,7 @@
 
 #include <string.h>
 
-/* Rows are in the order of the first event. One that has this share of another is worth showing. */
+/* Rows are sorted by the first event. A row with this share of any other is always shown. */
 #define NOTABLE_PERCENT 1
 
 static bool reaches(const struct hist_table *table, const struct hist_entry *entry,

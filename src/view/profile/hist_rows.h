@@ -1,4 +1,4 @@
-/* What the text and the CSV of a hist report share: which rows it shows, and their keys as text. */
+/* The rows of a profile's report, and their keys as text, for both the table and the CSV. */
 #pragma once
 
 #include "view/view.h"
@@ -10,11 +10,11 @@ struct hist_table {
 	size_t shown;
 };
 
-/* `default_rows` applies unless the view asks for a number. Release the hist. */
+/* `default_rows` applies without -E. The caller must release the result's `hist`. */
 struct hist_table hist_table_build(const struct view *view, const struct profile *profile,
 				   size_t first_event, size_t nr_events, size_t default_rows);
 
-/* A line, if rows were left out. */
+/* Prints a line if any rows were left out. */
 void hist_table_print_cut(FILE *out, const char *prefix, const struct hist_table *table);
 
 /* Not escaped, and to be freed. */

@@ -1,4 +1,4 @@
-/* How a profile's hist report should look. */
+/* The layout of a profile's report. As in perf, a "hist" is its table of rows. */
 #pragma once
 
 #include "data/profile/hist.h"
@@ -25,11 +25,11 @@ struct chain_style {
 };
 
 struct hist_style {
-	struct hist_spec spec; /* but for its events */
+	struct hist_spec spec; /* each table sets its own events */
 	struct chain_style chains;
 	double percent_limit;
 	const char *separator; /* or NULL for aligned columns */
 	bool samples;
 	bool periods;
-	bool one_group; /* events share a table also if they were not sampled as a group */
+	bool one_group; /* --group: one table for all events, even ungrouped ones */
 };

@@ -1,4 +1,4 @@
-/* A hist report in the text layout of `perf report --stdio`. */
+/* A profile's report in the text layout of `perf report --stdio`. */
 #include "util/mem.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -26,7 +26,7 @@ struct layout {
 	FILE *out;
 	const struct hist_style *style;
 	const struct hist_table *table;
-	int widths[AMOUNTS]; /* of one event's part of the column, or 0 if it is not shown */
+	int widths[AMOUNTS]; /* of each event's cell; 0 if the amount is not shown */
 	int key_widths[DIMENSIONS];
 	bool line_begun;
 };
@@ -108,7 +108,7 @@ static void begin_line(struct layout *layout, const char *start)
 	layout->line_begun = false;
 }
 
-/* Aligned, a title spans the members of a group. With a separator, each field has its own. */
+/* In aligned columns, one title spans a group's events. With a separator, each has its own. */
 static void print_titles(struct layout *layout)
 {
 	int members = (int)layout->table->hist.spec.nr_events;

@@ -13,8 +13,8 @@
 
 #define MAX_LABELS 7
 
-/* Numbers the texts, mappings and functions, each by a pair of the profile's own pointers. */
-struct numbered {
+/* The id of a string, a mapping or a function. The key is pointers to the profile's strings. */
+struct id_entry {
 	UT_hash_handle hh;
 	const void *key[2];
 	uint64_t number;
@@ -22,9 +22,9 @@ struct numbered {
 
 struct encoder {
 	Pprof__Profile message;
-	struct obstack memory; /* of the message's parts, but for its strings */
+	struct obstack memory; /* holds the message's parts, except its strings */
 	size_t strings_capacity;
-	struct numbered *strings, *mappings, *functions;
+	struct id_entry *strings, *mappings, *functions;
 };
 
 #define parts_new(encoder, type, count)                                                            \
@@ -34,11 +34,11 @@ struct encoder {
 #define list_add(encoder, list, count, part)                                                       \
 	((list)[(count)++] = obstack_copy(&(encoder)->memory, &(part), sizeof(part)))
 
-/* Returns where the pair's number is, which is 0 for a new one. */
-static uint64_t *number_of(struct numbered **table, const void *first, const void *second)
+/* Finds or adds the key, and returns a pointer to its id, which is 0 for a new key. */
+static uint64_t *id_of(struct id_entry **table, const void *first, const void *second)
 {
 	const void *key[2] = { first, second };
-	struct numbered *entry;
+	struct id_entry *entry;
 
 	HASH_FIND(hh, *table, key, sizeof(key), entry);
 	if (!entry) {
@@ -58,10 +58,10 @@ static int64_t add_string(struct encoder *encoder, const char *text)
 	return (int64_t)message->n_string_table - 1;
 }
 
-/* For a text that stays where it is. */
+/* Deduplicates by address, so `text` must outlive the encoder. */
 static int64_t string_of(struct encoder *encoder, const char *text)
 {
-	uint64_t *number = number_of(&encoder->strings, text, NULL);
+	uint64_t *number = id_of(&encoder->strings, text, NULL);
 
 	if (text && !*number)
 		*number = add_string(encoder, text);
@@ -70,7 +70,7 @@ static int64_t string_of(struct encoder *encoder, const char *text)
 
 static uint64_t mapping_of(struct encoder *encoder, const struct frame *frame)
 {
-	uint64_t *id = number_of(&encoder->mappings, frame->object, frame->build_id);
+	uint64_t *id = id_of(&encoder->mappings, frame->object, frame->build_id);
 	Pprof__Mapping mapping = PPROF__MAPPING__INIT;
 
 	if (frame->object && !*id) {
@@ -86,7 +86,7 @@ static uint64_t mapping_of(struct encoder *encoder, const struct frame *frame)
 
 static uint64_t function_of(struct encoder *encoder, const struct frame *frame)
 {
-	uint64_t *id = number_of(&encoder->functions, frame->name, frame->srcline);
+	uint64_t *id = id_of(&encoder->functions, frame->name, frame->srcline);
 	const char *colon = frame->srcline ? strrchr(frame->srcline, ':') : NULL;
 	autofree char *file =
 		colon ? mem_format("%.*s", (int)(colon - frame->srcline), frame->srcline) : NULL;
@@ -138,7 +138,7 @@ static void write_message(FILE *out, const Pprof__Profile *message)
 	fwrite(packed, 1, pprof__profile__pack(message, packed), out);
 }
 
-/* Protocol buffers that follow one another read as one, so no sample needs to be kept. */
+/* Concatenated protocol buffers parse as one message, so each sample is written at once. */
 static void write_sample(struct encoder *encoder, FILE *out, const struct stack *stack,
 			 size_t nr_events)
 {
@@ -176,11 +176,11 @@ static void add_value_type(struct encoder *encoder, const char *name, const char
 	list_add(encoder, encoder->message.sample_type, encoder->message.n_sample_type, type);
 }
 
-/* A lone clock has the names of Go's CPU profiles, which continuous profilers look for. */
+/* A single clock event gets the names of Go's CPU profiles, which continuous profilers expect. */
 static void add_events(struct encoder *encoder, const struct perf_events *events)
 {
 	Pprof__Profile *message = &encoder->message;
-	bool lone = events->count == 1;
+	bool single = events->count == 1;
 
 	message->sample_type = parts_new(encoder, Pprof__ValueType *, 2 * events->count);
 	for (const struct perf_event *event = events->at; event < events->at + events->count;
@@ -188,8 +188,8 @@ static void add_events(struct encoder *encoder, const struct perf_events *events
 		autofree char *samples = mem_format("%s_samples", event->name);
 		bool clock = perf_event_is_clock(event);
 
-		add_value_type(encoder, lone ? "samples" : samples, "count");
-		add_value_type(encoder, lone && clock ? "cpu" : event->name,
+		add_value_type(encoder, single ? "samples" : samples, "count");
+		add_value_type(encoder, single && clock ? "cpu" : event->name,
 			       clock ? "nanoseconds" : "count");
 	}
 	message->period_type = message->sample_type[1];

@@ -28,7 +28,7 @@ static bool any_row_has(const struct view *view, const struct page *page, const 
 	return false;
 }
 
-/* A row with no name has its queuer, queue or cgroup in the name's place. */
+/* Whether the column adds anything. A nameless row is labelled by its queuer, queue or cgroup. */
 static bool says_more_than_name(const struct view *view, const struct page *page, const char *key)
 {
 	const struct column *column = column_find(key, view->report);
@@ -64,14 +64,14 @@ static void add_if(struct columns *columns, const struct view *view, const char 
 
 static void add_names(struct columns *columns, const struct view *view, const struct page *page)
 {
-	static const char *const stand_ins[] = { "cgroup", "queue", "queuer" };
+	static const char *const other_names[] = { "cgroup", "queue", "queuer" };
 	bool named = false;
 
 	for (size_t i = 0; i < page->shown; i++)
 		named |= page->rows[i].name != NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(stand_ins); i++)
-		add_if(columns, view, stand_ins[i],
-		       (named ? says_more_than_name : any_row_has)(view, page, stand_ins[i]));
+	for (size_t i = 0; i < ARRAY_SIZE(other_names); i++)
+		add_if(columns, view, other_names[i],
+		       (named ? says_more_than_name : any_row_has)(view, page, other_names[i]));
 	add_if(columns, view, "name", named);
 }
 
@@ -180,8 +180,8 @@ char *grid_cell_text(const struct column *column, const struct row *row, enum re
 	case UNIT_SHARE:
 		return mem_format("%.1f%s", percent_of(cell.number, page_whole(page, row)),
 				  report == REPORT_BLAME ? "%" : "");
-	case UNIT_MOMENT:
-		return mem_strdup(notes_moment_text(page->snapshot, cell.number).text);
+	case UNIT_TIMESTAMP:
+		return mem_strdup(notes_timestamp_text(page->snapshot, cell.number).text);
 	case UNIT_COUNT:
 		return mem_strdup(count_text(cell.number).text);
 	case UNIT_ID:
@@ -231,7 +231,7 @@ void grid_print(const struct view *view, const struct page *page, const struct c
 			print_cell(view->out, columns, i, widths[i], text);
 		}
 		fputc('\n', view->out);
-		if (view->hist)
+		if (view->histograms)
 			histogram_print(view->out, report_stats(&rows[row], view->report));
 	}
 }

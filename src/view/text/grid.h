@@ -6,20 +6,20 @@
 #define STYLE_BOLD "\033[1m"
 #define STYLE_RESET "\033[0m"
 
-/* The columns that the options and the rows call for. */
+/* Chooses the columns, from the options and from what the rows hold. */
 struct columns grid_columns(const struct view *view, const struct page *page);
 
-/* A line of titles, and the rows that are shown, each with its histogram if that is wanted. */
+/* Prints the titles and the rows, each with its histogram if --hist was given. */
 void grid_print(const struct view *view, const struct page *page, const struct columns *columns);
 
 /* Escaped, and to be freed. */
 char *grid_cell_text(const struct column *column, const struct row *row, enum report report,
 		     const struct page *page);
 
-/* The code if the view has colour, or else "". */
+/* Returns the ANSI code if the view has colour, and otherwise "". */
 const char *grid_style(const struct view *view, const char *code);
 
-/* What people call a row: escaped, with a cgroup in short, and to be freed. */
+/* A row's name, with any cgroup path shortened. Escaped, and to be freed. */
 char *grid_label(const struct row *row, const char *otherwise);
 
 /* The same, followed by ":TID" or ":PID" if the row has one. */

@@ -5,5 +5,5 @@
 
 #include <stdio.h>
 
-/* Draws nothing for NULL, or for a histogram that is not whole. */
+/* Draws nothing for NULL, or if the histogram lacks some of the durations. */
 void histogram_print(FILE *out, const struct stats *stats);

@@ -6,7 +6,7 @@
 #include "view/text/loss_size.h"
 #include "view/text/notes.h"
 
-/* A smaller one changes no time that someone would look up in a log. */
+/* A smaller clock step does not matter to someone who looks up a time in a log. */
 #define NOTABLE_STEP_NS ((int64_t)NS_PER_S)
 
 static bool throttling_is_unknown(const struct snapshot *snapshot)
@@ -70,7 +70,7 @@ char *notes_loss_text(const struct snapshot *snapshot, enum loss loss)
 	return text_end(&builder);
 }
 
-/* Only switch events get their count here: "1 wait" would read as if all of it were lost. */
+/* Only switch events are counted here. "Lost 1 wait" would suggest that all of a wait was lost. */
 void notes_end_headline(FILE *out, const struct snapshot *snapshot)
 {
 	unsigned int minor = 0;

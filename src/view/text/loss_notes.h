@@ -6,16 +6,16 @@
 
 #include <stdio.h>
 
-/* A sentence or two, to be freed; NULL if nothing was lost that way. */
+/* Describes one loss, or returns NULL if it did not occur. The caller frees the text. */
 char *notes_loss_text(const struct snapshot *snapshot, enum loss loss);
 
-/* Ends a headline, with a few words if nothing was lost and for the losses that are minor. */
+/* Ends a headline with "Nothing lost.", or with a few words on any minor losses. */
 void notes_end_headline(FILE *out, const struct snapshot *snapshot);
 
-/* To follow that: a line for each other cause, and for each thing that the source lacks. */
+/* Follows the headline with a line for each other loss, and for each missing input. */
 void notes_print_major_losses(FILE *out, const char *margin, const struct snapshot *snapshot);
 
-/* The same where there is no headline, and so for the minor causes too. */
+/* For formats with no headline: the same lines, and one for each minor loss too. */
 void notes_print_losses(FILE *out, const struct snapshot *snapshot);
 
 bool notes_any_loss(const struct snapshot *snapshot);

@@ -68,7 +68,7 @@ static struct loss_size of_culprits(const struct blame *blame, enum row_class cl
 	return time_share(ns, whole_ns, "the delay");
 }
 
-/* `absent` of them are not in the profile. */
+/* If `absent`, the lost samples are not in the profile, and so are added to its total. */
 static struct loss_size of_samples(const struct profile *profile, uint64_t count, bool absent)
 {
 	uint64_t whole = 0;
@@ -131,7 +131,7 @@ static struct loss_size measure(const struct snapshot *snapshot, enum loss loss,
 	}
 }
 
-/* A count is of all rows, so it may exceed those that a filter has left. */
+/* A loss is counted before filtering, so its share can exceed 100%. It is then unknown. */
 struct loss_size loss_size_of(const struct snapshot *snapshot, enum loss loss)
 {
 	struct loss_size size = snapshot->lost[loss] ? measure(snapshot, loss, snapshot->lost[loss])
@@ -141,7 +141,7 @@ struct loss_size loss_size_of(const struct snapshot *snapshot, enum loss loss)
 	return size;
 }
 
-/* A full table of tasks also costs waits and work items, which no row shows. */
+/* A full task table is never minor: it also loses waits and work items, which no row shows. */
 bool loss_is_minor(const struct snapshot *snapshot, enum loss loss)
 {
 	struct loss_size size = loss_size_of(snapshot, loss);

@@ -55,8 +55,8 @@ void notes_print_length(FILE *out, const struct snapshot *snapshot)
 		fprintf(out, " of %zu hosts", hosts);
 }
 
-/* --time takes a time of day for the first such in a file. */
-struct short_text notes_moment_text(const struct snapshot *snapshot, uint64_t monotonic_ns)
+/* Adds the date after half a day, because --time takes a bare time as its first match. */
+struct short_text notes_timestamp_text(const struct snapshot *snapshot, uint64_t monotonic_ns)
 {
 	uint64_t wall_ns = snapshot_wall_ns(snapshot, monotonic_ns);
 
@@ -71,7 +71,7 @@ void notes_print_header(FILE *out, const char *margin, const struct snapshot *sn
 	notes_end_headline(out, snapshot);
 	if (!measured_is_missing(&snapshot->measured, MISSING_TIMES))
 		fprintf(out, "%sFrom %s to %s.\n", margin, local_date_text(snapshot->wall_ns).text,
-			notes_moment_text(snapshot, snapshot->end_ns).text);
+			notes_timestamp_text(snapshot, snapshot->end_ns).text);
 	notes_print_major_losses(out, margin, snapshot);
 	notes_print_filter(out, only, snapshot);
 }
@@ -173,7 +173,7 @@ struct nearest {
 	size_t distances[NEAREST_NAMES];
 };
 
-/* A name that holds what was typed is nearer than any that does not. */
+/* Inserts `name` in order of distance. A name that contains `wanted` has distance 0. */
 static void consider(struct nearest *nearest, const char *wanted, const char *name)
 {
 	size_t distance = strcasestr(name, wanted) ? 0 : text_distance(wanted, name);

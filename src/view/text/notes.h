@@ -1,4 +1,4 @@
-/* The sentences that go with a report: its window, what was cut, and why nothing is there. */
+/* The sentences around a report: its window, the rows left out, and why it is empty. */
 #pragma once
 
 #include "util/log.h"
@@ -17,13 +17,13 @@ void notes_print_waits(FILE *out, const struct page *page);
 /* Ends the headline, and adds lines for the window's times, its losses and its filter. */
 void notes_print_header(FILE *out, const char *margin, const struct snapshot *snapshot);
 
-/* A line, if a wait had not ended when the window did. */
+/* Prints a line if any wait was still open when the window ended. */
 void notes_print_open_waits(FILE *out, const struct page *page);
 
-/* The time of day at a moment of the window, with its date where it needs one. */
-struct short_text notes_moment_text(const struct snapshot *snapshot, uint64_t monotonic_ns);
+/* A monotonic timestamp as a time of day, with the date if that is needed. */
+struct short_text notes_timestamp_text(const struct snapshot *snapshot, uint64_t monotonic_ns);
 
-/* A line, if rows were left out. */
+/* Each prints a line if any rows were left out. */
 void notes_print_cut(FILE *out, const char *prefix, const struct page *page);
 void notes_print_victims_cut(FILE *out, const char *prefix, const struct blame *blame,
 			     size_t shown);
@@ -31,11 +31,11 @@ void notes_print_victims_cut(FILE *out, const char *prefix, const struct blame *
 /* Explains a blame or timehist report in which nothing reached --min; else NULL. To be freed. */
 char *notes_why_below_min(const struct view *view, const struct snapshot *snapshot);
 
-/* A line, if a filter has narrowed more than the classes. */
+/* Prints a line that describes the filter, unless it only selects classes. */
 void notes_print_filter(FILE *out, const char *prefix, const struct snapshot *snapshot);
 
-/* For a snapshot that is not filtered yet. Escaped, and to be freed; NULL if a row will pass. */
+/* Call it before filtering. Returns NULL if any row will pass; else escaped text, to be freed. */
 char *notes_why_empty(const struct view *view, const struct snapshot *snapshot);
 
-/* Lines after the first are indented as far as the prefix goes, and stay comments if it is one. */
+/* Wraps at 80 columns, and indents to the prefix. A '#' that starts the prefix is repeated. */
 void notes_print_wrapped(FILE *out, const char *prefix, const char *text);

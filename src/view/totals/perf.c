@@ -118,7 +118,7 @@ static void print_loads(FILE *out, const struct snapshot *snapshot)
 	}
 }
 
-/* perf knows a thread's process, and which threads are the kernel's, only with -b. */
+/* perf shows the process and marks kernel threads only with -b, so not for a perf.data. */
 static void print_task_row(const struct view *view, const struct row *row, uint64_t length)
 {
 	bool bracketed = row->task.kernel_thread && !view->of_perf_data;

@@ -1,4 +1,4 @@
-/* The format for people: a headline, the rows, and what else they need to know. */
+/* The default format of top, report and latency: a headline, the rows and their notes. */
 #include "util/mem.h"
 #include "util/units.h"
 #include "view/text/cpu_bars.h"
@@ -45,7 +45,7 @@ static void print_longest(const struct view *view, const struct snapshot *snapsh
 
 	if (row)
 		fprintf(view->out, "Longest: %s, from %s%s%s\n", time_text(longest->max_ns).text,
-			notes_moment_text(snapshot, longest->max_start_ns).text,
+			notes_timestamp_text(snapshot, longest->max_start_ns).text,
 			*name ? ", of " : "", name);
 }
 

@@ -1,9 +1,9 @@
-// Draws the window that the page holds as a flame graph, or its change from one before. Names only
-// ever become text nodes.
+// Draws the profile in the page as a flame graph, or its difference from an earlier one. Names are
+// untrusted, so they only ever become text nodes.
 "use strict";
 
 const ROW_PIXELS = 18;
-const LEAST_PIXELS = 0.5;
+const MIN_PIXELS = 0.5;
 const LEGENDS = {
   mode: ["user", "kernel"],
   context: ["task", "softirq", "irq", "workqueue", "idle"],
@@ -44,7 +44,7 @@ function pathOf(stack, frames) {
   return path;
 }
 
-// Returns the leaves. Only the side that is chosen gives widths.
+// Returns the leaves. Only the selected side adds to the widths.
 function addSide(side, source, scale) {
   const event = source.events.indexOf(element("event").value);
   const shown = element("side").value === side;
@@ -67,7 +67,7 @@ function build() {
   root = childOf({ children: new Map() }, "all", "other", "other");
   root.parent = null;
   largestChange = addSide("after", profile, 1).concat(before ? addSide("before", before, data.scale) : [])
-    .reduce((most, leaf) => Math.max(most, Math.abs(leaf.ownChange)), 0);
+    .reduce((max, leaf) => Math.max(max, Math.abs(leaf.ownChange)), 0);
   zoomed = root;
 }
 
@@ -83,7 +83,7 @@ function describeChange(sides) {
   return `${change < 0 ? "-" : "+"}${amount(Math.abs(change))} (${amount(sides.before)} to ${amount(sides.after)})`;
 }
 
-// By the change in a frame's own time, so that the colour points at the function that changed.
+// Colours by the change in self time, so that the colour points at the function that changed.
 function paintChange(box, node) {
   const strength = largestChange ? Math.sqrt(Math.abs(node.ownChange) / largestChange) : 0;
 
@@ -98,7 +98,7 @@ function describe(node) {
   return `${percent(node.period)}, ${node.samples.toLocaleString("en")} samples: ${node.name}${where}`;
 }
 
-// Names are full of brackets and dots, so only what stands between slashes is a pattern.
+// Names are full of brackets and dots, so only a /text/ between slashes is a regular expression.
 function matcher() {
   const text = element("search").value;
   const pattern = /^\/(.+)\/$/.exec(text);
@@ -138,10 +138,10 @@ function addBox(boxes, node, left, width, depth) {
   boxes.push({ box, node, depth });
 }
 
-function addBranch(boxes, node, left, depth, leastShare) {
+function addBranch(boxes, node, left, depth, minShare) {
   addBox(boxes, node, left, node.period / zoomed.period, depth);
   for (const child of [...node.children.values()].sort((a, b) => (a.name < b.name ? -1 : 1))) {
-    if (child.period / zoomed.period >= leastShare) addBranch(boxes, child, left, depth + 1, leastShare);
+    if (child.period / zoomed.period >= minShare) addBranch(boxes, child, left, depth + 1, minShare);
     left += child.period / zoomed.period;
   }
 }
@@ -159,14 +159,14 @@ function draw() {
 
   for (let node = zoomed.parent; node; node = node.parent) above.unshift(node);
   above.forEach((node, depth) => addBox(boxes, node, 0, 1, depth));
-  if (root.period) addBranch(boxes, zoomed, 0, above.length, LEAST_PIXELS / graph.clientWidth);
+  if (root.period) addBranch(boxes, zoomed, 0, above.length, MIN_PIXELS / graph.clientWidth);
   graph.textContent = root.period ? "" : "No samples.";
   for (const { box, node, depth } of boxes) {
     box.classList.toggle("above", depth < above.length);
     box.classList.toggle("match", node !== root && matches(node));
     graph.append(box);
   }
-  graph.style.height = `${ROW_PIXELS * boxes.reduce((most, { depth }) => Math.max(most, depth + 1), 1)}px`;
+  graph.style.height = `${ROW_PIXELS * boxes.reduce((max, { depth }) => Math.max(max, depth + 1), 1)}px`;
   element("matched").textContent =
     element("search").value && `Matched ${percent(matchedPeriod(root, matches))}`;
   element("reset").disabled = zoomed === root;
