@@ -26,7 +26,7 @@ const char *argp_program_version = "kwork " KWORK_VERSION " (" KWORK_REVISION ")
 static const struct argp_option early_options[] = {
 	{ "kwork", 'k', "LIST", 0, "Classes: irq, softirq, workqueue, sched, all", 0 },
 	{ "verbose", 'v', NULL, 0, "Show libbpf's log", 0 },
-	{ "force", 'f', NULL, 0, "Replace a recording or a perf.data that exists", 0 },
+	{ "force", 'f', NULL, 0, "Overwrite an existing recording or perf.data", 0 },
 	{ 0 },
 };
 

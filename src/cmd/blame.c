@@ -6,9 +6,9 @@
 #define MAX_PAIRS (1UL << 22)
 
 static const struct option_spec specs[] = {
-	{ "min", 0, "TIME", "Split the waits of at least TIME; 100us by default",
+	{ "min", 0, "TIME", "Blame only waits of at least TIME; 100us by default",
 	  OPT_CALL(options_set_min) },
-	{ "max-pairs", 0, "N", "Pairs of victim and culprit in 100 ms",
+	{ "max-pairs", 0, "N", "Distinct pairs of victim and culprit per 100 ms",
 	  OPT_U32(live.limits.pairs, 1, MAX_PAIRS) },
 	{ 0 },
 };

@@ -90,9 +90,9 @@ static int run_check(struct options *options)
 
 const struct command command_check = {
 	.name = "check",
-	.summary = "What works here, and are the numbers right?",
-	.doc = "Say what this machine allows, which commands work and the fix for each that does not, and "
-	       "hold a few results against the kernel's own counters. The status is 1 if anything fails.\v"
+	.summary = "What works on this machine, and are the numbers right here?",
+	.doc = "Report what this machine allows, which commands work and how to fix the others, and "
+	       "compare a few results with the kernel's own counters. The exit status is 1 if anything fails.\v"
 	       "Examples:\n"
 	       "  kwork check\n"
 	       "  kwork check --json | jq 'select(.verdict != \"ok\")'",

@@ -11,12 +11,12 @@
 #include <string.h>
 
 static const struct option_spec specs[] = {
-	{ "entries", 'E', "N", "The number of rows in each table; 0 is all",
+	{ "entries", 'E', "N", "Show at most N rows in each table; 0 shows all",
 	  OPT_CALL(options_set_entries) },
 	{ "scale", 0, NULL,
-	  "Scale BEFORE to the length of AFTER; the default, unless each is the whole run of a command",
+	  "Scale BEFORE to the length of AFTER; the default, unless each recorded a command from start to exit",
 	  OPT_INT(scale, 1) },
-	{ "no-scale", 0, NULL, "Compare the totals as they are", OPT_INT(scale, -1) },
+	{ "no-scale", 0, NULL, "Compare the totals without scaling", OPT_INT(scale, -1) },
 	{ 0 },
 };
 
@@ -35,7 +35,7 @@ static void check(const struct options *options)
 		log_usage_error("diff needs two recordings, or one with --time twice");
 	if (options->nr_inputs == 1 && strcmp(options->files.paths[0], "-") == 0)
 		log_usage_error(
-			"two spans take two readings, so save standard input to a file first");
+			"two time ranges need two passes, so save standard input to a file first");
 	if (options->records)
 		log_usage_error("a diff is not a recording; use -o with .html, .json or .csv");
 	if (options->view.entries && !options->view.format->for_people)

@@ -10,17 +10,18 @@
 
 /* --name has no letter here, because -n is perf report's --show-nr-samples. */
 static const struct option_spec target[] = {
-	{ "name", 0, "NAME", "Samples in the work or task of this name or glob",
+	{ "name", 0, "NAME", "Only samples in a task or work whose name matches; a glob is allowed",
 	  OPT_TEXT(filter.name) },
-	{ "all-cpus", 'a', NULL, "The whole system, also while a command runs",
-	  OPT_TRUE(all_cpus) },
+	{ "all-cpus", 'a', NULL, "The whole system, even with a command", OPT_TRUE(all_cpus) },
 	{ 0 },
 };
 
 static const struct option_spec live[] = {
 	{ "live", 0, NULL, "A full screen, as in perf top; -d sets its interval",
 	  OPT_TRUE(full_screen) },
-	{ "zero", 'z', NULL, "There, forget at each refresh instead of decaying", OPT_TRUE(zero) },
+	{ "zero", 'z', NULL,
+	  "With --live, reset the counts at each refresh instead of decaying them",
+	  OPT_TRUE(zero) },
 	{ 0 },
 };
 
@@ -34,7 +35,7 @@ static const struct option_group groups[] = {
 	{ &hist_options, "Rows and columns:" },
 	{ &output_options, "Output:" },
 	{ OWN_OPTIONS(live), NULL },
-	{ &limit_options, "Room in the kernel's other tables, for contexts:" },
+	{ &limit_options, "Sizes of the other tables, which track contexts:" },
 	{ 0 },
 };
 
@@ -111,7 +112,8 @@ static int run_profile(struct options *options)
 	if (options->full_screen)
 		use_interval_reports(options);
 	else if (options->zero)
-		log_usage_error("-z is for --live; with -I each report is of its own interval");
+		log_usage_error(
+			"-z is for --live; with -I each report already covers only its own interval");
 	return run(options);
 }
 

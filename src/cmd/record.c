@@ -22,7 +22,7 @@ static const struct option_spec contents[] = {
 static const struct option_spec destination[] = {
 	{ "output", 'o', "FILE", DEFAULT_PATH " by default; - is standard output",
 	  OPT_TEXT(recorder.path) },
-	{ "keep", 0, "TIME", "Hold only about the last TIME on disk",
+	{ "keep", 0, "TIME", "Keep only about the last TIME on disk",
 	  OPT_TIME(recorder.keep_ns, NS_PER_MS) },
 	{ "previous", 0, "NAME",
 	  "If the file exists and holds data, first rename it to NAME in its directory",
@@ -97,7 +97,7 @@ static int run_record(struct options *options)
 
 const struct command command_record = {
 	.name = "record",
-	.summary = "Keep all this in one small file.",
+	.summary = "Save all this in one small file.",
 	.doc = "Write each interval's totals and the slowest trace events to a file, which every command "
 	       "reads with -i, on any machine.\v"
 	       "Examples:\n"

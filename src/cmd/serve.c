@@ -33,7 +33,7 @@ static const struct option_spec metrics[] = {
 	{ "max-names", 0, "N",
 	  "Handlers and work functions with series of their own; 200 by default",
 	  OPT_U64(metrics.max_names, 0, MAX_MEMBERS) },
-	{ "max-cgroups", 0, "N", "The same for cgroups; 200 by default",
+	{ "max-cgroups", 0, "N", "Cgroups with series of their own; 200 by default",
 	  OPT_U64(metrics.max_cgroups, 0, MAX_MEMBERS) },
 	{ 0 },
 };
@@ -53,7 +53,7 @@ static const struct option_group groups[] = {
 	{ OWN_OPTIONS(profiles), "Profiles:" },
 	{ &sample_options, "Sampling, with --profile:" },
 	{ &unwind_options, NULL },
-	{ &limit_options, "Room in the kernel's tables (kwork_lost_total says when it ran out):" },
+	{ &limit_options, "Table sizes (kwork_lost_total shows if one was too small):" },
 	{ 0 },
 };
 
@@ -129,7 +129,7 @@ static int run_serve(struct options *options)
 
 const struct command command_serve = {
 	.name = "serve",
-	.summary = "Give these numbers to Prometheus.",
+	.summary = "Export these numbers to Prometheus.",
 	.doc = "Answer /metrics with CPU time, runtimes, latencies and blame, for Prometheus. There is no "
 	       "authentication, so only this machine can connect unless --listen says otherwise.\v"
 	       "Examples:\n"

@@ -7,9 +7,10 @@
 #define MAX_DEPTH 127
 
 static const struct option_spec specs[] = {
-	{ "call-graph", 'g', NULL, "Add what each event interrupted, or where the task waited",
+	{ "call-graph", 'g', NULL,
+	  "Add a call chain: what the work interrupted, or where the task waited",
 	  OPT_TRUE(chains) },
-	{ "max-stack", 0, "N", "At most so many frames of that; 5 by default",
+	{ "max-stack", 0, "N", "The maximum depth of a call chain; 5 by default",
 	  OPT_U32(query.chain_depth, 1, MAX_DEPTH) },
 	{ 0 },
 };
@@ -36,7 +37,8 @@ static int run_timehist(struct options *options)
 			options_pick_tasks(options) ? CLASS_BIT(CLASS_TASK) : CLASSES_WORK;
 	options_check_tasks(options);
 	if (options->view.repeats && !options->records)
-		log_usage_error("timehist prints each event as it comes; -I is for its recordings");
+		log_usage_error(
+			"timehist prints each trace event as it arrives; -I is only for its recordings");
 	options->view.repeats = false;
 	query->events = options->filter.classes;
 	query->runtime = options->files.paths ? CLASSES_ALL : query->events & CLASSES_WORK;
@@ -55,9 +57,9 @@ static int run_timehist(struct options *options)
 
 const struct command command_timehist = {
 	.name = "timehist",
-	.summary = "Which trace events were slow, and when?",
-	.doc = "Print a line for each interrupt, softirq and work item that ran or waited long and, with -k "
-	       "sched, for each long wait of a task and who caused it.\v"
+	.summary = "Which individual runs and waits were slow, and when?",
+	.doc = "Print a trace event for each slow run or wait of an interrupt, softirq or work item and, "
+	       "with -k sched, for each long wait of a task, with its culprits.\v"
 	       "Examples:\n"
 	       "  kwork timehist                         all work that runs or waits for 1 ms\n"
 	       "  kwork timehist -p 1234 --min 5ms       one process's long waits, with blame\n"

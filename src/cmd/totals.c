@@ -27,8 +27,9 @@ static void choose_classes(struct options *options)
 	if (options->view.report == REPORT_LATENCY)
 		classes &= ~CLASS_BIT(CLASS_IRQ);
 	if (!classes)
-		log_usage_error("a hard IRQ has no latency, since no event marks its raising; use "
-				"`kwork report -k irq` for its runtime");
+		log_usage_error(
+			"a hard IRQ has no latency, since no tracepoint fires when it is raised; use "
+			"`kwork report -k irq` for its runtime");
 	options->filter.classes = classes;
 	options_check_tasks(options);
 	if ((options->view.by & BY_TASK_KEYS) && !tasks)
@@ -55,7 +56,7 @@ static void check_view(const struct options *options)
 	if (tasks && group_sums_tasks_by_cpu(view->by) &&
 	    (options_pick_tasks(options) || options->filter.name))
 		log_usage_error(
-			"chosen tasks are not counted for each CPU; use -C for one CPU at a "
+			"the time of chosen tasks is not counted for each CPU; use -C for one CPU at a "
 			"time");
 }
 

@@ -283,7 +283,7 @@ static const char *hints_for(const struct screen *screen)
 	enum level_kind kind = screen->levels[screen->depth].kind;
 
 	if (kind == LEVEL_SYMBOL)
-		return "q quit|? help|Esc back|Enter fold|e all|t totals|Left/Right time";
+		return "q quit|? help|Esc back|Enter expand|e all|t totals|Left/Right time";
 	if (kind != LEVEL_TAB)
 		return "q quit|? help|Esc back|Enter open|t totals|Left/Right time";
 	if (screen->options->of_files)

@@ -123,8 +123,9 @@ static const char *why_empty(const struct screen *screen)
 		return remedies[screen->tab] ?: "The file has none of this here.";
 	if (screen->feed_state.failed)
 		return "This cannot be measured; l says why.";
-	return screen->paused && !screen->shows_totals ? "This was not measured then; p goes on."
-						       : "Measuring...";
+	return screen->paused && !screen->shows_totals
+		       ? "This was not measured at that time; p resumes."
+		       : "Measuring...";
 }
 
 static void draw(struct screen *screen)

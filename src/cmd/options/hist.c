@@ -82,7 +82,7 @@ static void finish(struct options *options)
 	const char *separator = options->view.profile.separator;
 
 	if (separator && (!*separator || strchr(separator, '.')))
-		log_usage_error("--field-separator: a point stands in for it inside values, so "
+		log_usage_error("--field-separator: '.' replaces the separator inside values, so "
 				"it must be some other text");
 	if (!spec->nr_keys) {
 		if (!options->full_screen)
@@ -96,24 +96,24 @@ static void finish(struct options *options)
 
 static const struct option_spec specs[] = {
 	{ "sort", 's', "KEYS",
-	  "What makes a row: comm, pid, tid, dso, symbol, srcline, cpu, cgroup, context, host",
+	  "Group rows by: comm, pid, tid, dso, symbol, srcline, cpu, cgroup, context, host",
 	  OPT_WORDS(add_sort_key) },
 	{ "by", OPT_ALIAS },
 	{ "call-graph", 'g', "TOKENS",
 	  "Call graphs: graph, flat, fractal or folded; a threshold in percent, and a limit; caller "
 	  "or callee; function, address or srcline; percent, period or count",
 	  .argument_is_optional = true, OPT_CALL(parse_chains) },
-	{ "children", 0, NULL, "Count samples for their callers too, as -g does",
+	{ "children", 0, NULL, "Also count each sample for its callers; the default with -g",
 	  OPT_INT(children, 1) },
-	{ "no-children", 0, NULL, "Do not", OPT_INT(children, -1) },
+	{ "no-children", 0, NULL, "Count only self time", OPT_INT(children, -1) },
 	{ "show-nr-samples", 'n', NULL, "Add the number of samples",
 	  OPT_TRUE(view.profile.samples) },
-	{ "show-total-period", 0, NULL, "Add the sum of their periods",
+	{ "show-total-period", 0, NULL, "Add the sum of the samples' periods",
 	  OPT_TRUE(view.profile.periods) },
-	{ "entries", 'E', "N", "The number of rows; 0 is all", OPT_CALL(options_set_entries) },
-	{ "percent-limit", 0, "PERCENT", "Hide rows and branches below it",
+	{ "entries", 'E', "N", "Show at most N rows; 0 shows all", OPT_CALL(options_set_entries) },
+	{ "percent-limit", 0, "PERCENT", "Hide rows and branches below PERCENT",
 	  OPT_CALL(set_percent_limit) },
-	{ "field-separator", 0, "TEXT", "Part the columns with it, unpadded",
+	{ "field-separator", 0, "TEXT", "Separate the columns with TEXT, without padding",
 	  OPT_TEXT(view.profile.separator) },
 	{ "group", 0, NULL, "Show all events in one table", OPT_TRUE(view.profile.one_group) },
 	{ 0 },

@@ -24,7 +24,7 @@ static void add_span(const char *text, struct options *options)
 	int err;
 
 	if (options->nr_spans == max)
-		log_usage_error("--time is given too often; it takes START,STOP");
+		log_usage_error("--time is given too many times; it takes START,STOP");
 	err = span_parse(&options->spans[options->nr_spans++], text);
 	if (err == -ERANGE)
 		log_usage_error("--time: '%s' stops before it starts", text);
@@ -82,18 +82,19 @@ static void finish(struct options *options)
 
 static const struct option_spec specs[] = {
 	{ "input", 'i', "FILE",
-	  "A recording, a perf.data or saved --json output; - is standard input. Several merge",
+	  "A recording, a perf.data or saved --json output; - is standard input. Repeat it to merge files",
 	  OPT_CALL(options_add_input) },
 	{ "time", 0, "START,STOP",
-	  "A part of it, in perf's seconds, as offsets (+1m,+2m) or by the clock (12:00,12:05 or 11:00Z,11:05Z); either may be empty",
+	  "Read only this time range: in perf's seconds, as offsets (+1m,+2m) or by the clock (12:00,12:05 or 11:00Z,11:05Z); either end may be empty",
 	  OPT_CALL(add_span) },
-	{ "jobs", 'j', "N", "Threads for samples and symbols; one for each CPU by default",
+	{ "jobs", 'j', "N", "Threads that process samples and symbols; one for each CPU by default",
 	  OPT_CALL(set_jobs) },
-	{ "symfs", 0, "DIR", "The root under which a perf.data's binaries are",
+	{ "symfs", 0, "DIR", "Look for a perf.data's binaries under DIR",
 	  OPT_TEXT(files.symbols.symfs) },
-	{ "kallsyms", 0, "FILE", "Its kernel's symbols, as in /proc/kallsyms",
+	{ "kallsyms", 0, "FILE", "A copy of /proc/kallsyms from the recorded kernel",
 	  OPT_TEXT(files.symbols.kallsyms) },
-	{ "vmlinux", 0, "FILE", "Or its kernel", OPT_TEXT(files.symbols.vmlinux) },
+	{ "vmlinux", 0, "FILE", "Or the recorded kernel's vmlinux",
+	  OPT_TEXT(files.symbols.vmlinux) },
 	{ "buildid-dir", 0, "DIR", "perf's build-id cache; ~/.debug by default",
 	  OPT_TEXT(files.symbols.cache) },
 	{ 0 },

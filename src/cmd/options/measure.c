@@ -44,7 +44,7 @@ static const struct option_spec filter[] = {
 	{ "pid", 'p', "LIST", "The tasks of these processes", OPT_IDS(filter.pids) },
 	{ "tid", 't', "LIST", "These threads", OPT_IDS(filter.tids) },
 	{ "cgroup", 0, "PATH",
-	  "The tasks in this cgroup and below it; a unit or a container's id means every match",
+	  "The tasks in this cgroup and below it; a unit name or a container id selects every cgroup that matches",
 	  OPT_TEXT(cgroup) },
 	{ 0 },
 };
@@ -71,9 +71,9 @@ uint64_t options_min_ns(const struct options *options, uint64_t default_ns)
 
 static const struct option_spec event[] = {
 	{ "min", 0, "TIME",
-	  "Trace events that run or wait at least so long; 1ms by default, or all of a file",
+	  "The minimum runtime or wait of a trace event; 1ms by default, or 0 with -i",
 	  OPT_CALL(options_set_min) },
-	{ "max-events", 0, "N", "Trace events that may wait to be written",
+	{ "max-events", 0, "N", "Trace events that can be queued for output",
 	  OPT_U32(live.limits.events, 1, MAX_EVENTS) },
 	{ 0 },
 };
@@ -93,7 +93,7 @@ static const struct option_spec limit[] = {
 	{ "max-queued", 0, "N", "Work items that are pending at once",
 	  OPT_U32(live.limits.queued, 1, MAX_QUEUED) },
 	{ "max-memory", 0, "MIB",
-	  "The memory of the process itself, beyond which the smallest stacks and rows are folded",
+	  "kwork's own memory; beyond this limit, the smallest stacks and rows are merged",
 	  OPT_U64(memory_mib, MIN_MEMORY_MIB, MAX_MEMORY_MIB) },
 	{ 0 },
 };

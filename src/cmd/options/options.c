@@ -11,10 +11,11 @@ static void be_verbose(const char *unused, struct options *options)
 
 static const struct option_spec common[] = {
 	{ "verbose", 'v', NULL, "Show libbpf's log", OPT_CALL(be_verbose) },
-	{ "force", 'f', NULL, "Replace a recording or a perf.data that exists",
+	{ "force", 'f', NULL, "Overwrite an existing recording or perf.data",
 	  OPT_TRUE(recorder.force) },
-	{ "use-bpf", 'b', NULL, "Accepted, as in perf; BPF is always used", OPT_IGNORE },
-	{ "stdio", 0, NULL, "Plain text, also on a terminal", OPT_TRUE(plain) },
+	{ "use-bpf", 'b', NULL, "Ignored, for compatibility with perf; BPF is always used",
+	  OPT_IGNORE },
+	{ "stdio", 0, NULL, "Print plain text, even on a terminal", OPT_TRUE(plain) },
 	{ 0 },
 };
 

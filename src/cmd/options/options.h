@@ -63,7 +63,7 @@ extern const struct option_set unwind_options; /* how to unwind user stacks */
 
 #define WINDOW_HEADING "When to measure (by default, until a signal):"
 #define INPUT_HEADING "Or read files:"
-#define LIMIT_HEADING "Room in the kernel's tables (a report says when it ran out):"
+#define LIMIT_HEADING "Table sizes (a report says if one was too small):"
 
 /* In an option's help, it stands for the result of options_list_formats(). */
 #define FORMAT_LIST_HELP "<formats>"

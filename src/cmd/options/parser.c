@@ -29,12 +29,12 @@ uint64_t option_time(const char *option, const char *text, uint64_t min_ns)
 	int err = time_parse(text, &ns);
 
 	if (err == -ERANGE)
-		log_usage_error("%s: '%s' is too long; the most is 100 years", option, text);
+		log_usage_error("%s: '%s' is too long; the maximum is 100 years", option, text);
 	if (err)
 		log_usage_error("%s: '%s' is not a time; write it like 5, 1.5s, 200ms or 2m",
 				option, text);
 	if (ns < min_ns)
-		log_usage_error("%s: '%s' is too short; the least is %s", option, text,
+		log_usage_error("%s: '%s' is too short; the minimum is %s", option, text,
 				time_text(min_ns).text);
 	return ns;
 }

@@ -145,5 +145,5 @@ void perf_events_parse(struct perf_events *events, const char *text)
 			parse_event(events, &text, events->count);
 	} while (take(&text, ','));
 	if (*text)
-		log_usage_error("-e: unexpected '%s'; commas part the events", text);
+		log_usage_error("-e: unexpected '%s'; separate the events with commas", text);
 }

@@ -93,10 +93,10 @@ static const struct option_spec sample[] = {
 	{ "event", 'e', "EVENTS",
 	  "perf's generic names, in lists and {groups}; by default cycles, or cpu-clock in serve and without counters",
 	  OPT_CALL(add_events) },
-	{ "freq", 'F', "HZ", "Samples a second on each CPU; 4000 by default in profile",
+	{ "freq", 'F', "HZ", "Samples per second on each CPU; 4000 by default in profile",
 	  OPT_CALL(set_frequency) },
 	{ "count", 'c', "N", "Sample every Nth event instead", OPT_U64(period, 1, MAX_PERIOD) },
-	{ "max-stacks", 0, "N", "Distinct stacks that the kernel's table holds",
+	{ "max-stacks", 0, "N", "The size of the kernel table of distinct stacks",
 	  OPT_U32(live.limits.stacks, 1, MAX_STACKS) },
 	{ "inline", 0, NULL, "With debug info, show inlined functions as frames",
 	  OPT_TRUE(query.sampling.inlines) },
@@ -111,14 +111,14 @@ static void set_unwinder(const char *text, struct options *options)
 {
 	static const char *const methods[] = { "tables", "dwarf", "fp", NULL };
 
-	options->live.by_frame_pointer = option_choice("way to unwind", text, methods) == 2;
+	options->live.by_frame_pointer = option_choice("unwind method", text, methods) == 2;
 }
 
 static const struct option_spec unwind[] = {
 	{ "unwind", 0, "HOW",
-	  "Walk user stacks by each file's `tables', the default, or only by frame pointer: `fp'",
+	  "How to unwind user stacks: `tables' (the default) uses each binary's unwind tables, and `fp' only frame pointers",
 	  OPT_CALL(set_unwinder) },
-	{ "max-unwind", 0, "MIB", "Kernel memory for those tables; 128 by default",
+	{ "max-unwind", 0, "MIB", "Kernel memory for unwind tables; 128 by default",
 	  OPT_U32(live.limits.unwind_mib, 1, MAX_UNWIND_MIB) },
 	{ 0 },
 };

@@ -58,13 +58,15 @@ void options_set_entries(const char *text, struct options *options)
 
 static const struct option_spec table[] = {
 	{ "by", 0, "KEYS",
-	  "What makes a row: name, cpu, class, queue, queuer, thread, process, comm, cgroup, host",
+	  "Group rows by: name, cpu, class, queue, queuer, thread, process, comm, cgroup, host",
 	  OPT_WORDS(add_group_key) },
-	{ "sort", 's', "KEYS", "Any columns, or perf's keys", OPT_WORDS(add_sort_key) },
-	{ "fields", 0, "LIST", "The columns; +LIST adds to the usual ones, and `all' is all",
+	{ "sort", 's', "KEYS", "Sort by any columns, or by perf's sort keys",
+	  OPT_WORDS(add_sort_key) },
+	{ "fields", 0, "LIST",
+	  "The columns to show; +LIST adds to the default ones, and `all' shows every column",
 	  OPT_CALL(add_fields) },
-	{ "entries", 'E', "N", "The number of rows; 0 is all", OPT_CALL(options_set_entries) },
-	{ "hist", 0, NULL, "Draw each row's distribution", OPT_TRUE(view.histograms) },
+	{ "entries", 'E', "N", "Show at most N rows; 0 shows all", OPT_CALL(options_set_entries) },
+	{ "hist", 0, NULL, "Draw a histogram for each row", OPT_TRUE(view.histograms) },
 	{ "with-summary", 'S', NULL, "Add the totals", OPT_TRUE(view.summary) },
 	{ 0 },
 };
@@ -128,7 +130,7 @@ static const struct option_spec output[] = {
 	{ "format", 0, "NAME", FORMAT_LIST_HELP, OPT_CALL(set_format) },
 	{ "json", 0, NULL, "Short for --format json", OPT_CALL(set_json) },
 	{ "output", 'o', "FILE",
-	  "Write there, in the format that its ending stands for; .kwork makes a recording",
+	  "Write to FILE, in the format of its file extension; .kwork makes a recording",
 	  OPT_TEXT(output) },
 	{ 0 },
 };

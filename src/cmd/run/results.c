@@ -171,5 +171,6 @@ char *results_describe_loss(const struct results *results)
 			  results->is_writing ? "the output is too slow or nothing reads it"
 					      : "a sampled file or the kernel did not answer",
 			  time_of_day_text(results->written_wall_ns).text,
-			  results->is_writing ? "; a recording (-o FILE.kwork) is waited for" : "");
+			  results->is_writing ? "; kwork does wait for a recording (-o FILE.kwork)"
+					      : "");
 }

@@ -56,7 +56,7 @@ static int block_signals(struct run *run)
 	sigprocmask(SIG_BLOCK, &mask, &run->workload.mask);
 	run->signals = signalfd(-1, &mask, SFD_CLOEXEC | SFD_NONBLOCK);
 	if (run->signals < 0)
-		log_error("cannot make a signal descriptor: %s", strerror(errno));
+		log_error("cannot create a signalfd: %s", strerror(errno));
 	return run->signals < 0 ? -1 : watchdog_start();
 }
 

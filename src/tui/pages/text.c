@@ -10,24 +10,24 @@ void help_page(struct screen *screen)
 	list_add_text(
 		&screen->list,
 		"1-5, Tab          Tasks, Work, Latency, Blame, Profile\n"
-		"Up, Down, j, k    Choose a row; also PgUp, PgDn, Home and End\n"
-		"Enter; Esc        One level down, or fold a branch; back\n"
+		"Up, Down, j, k    Select a row; also PgUp, PgDn, Home and End\n"
+		"Enter; Esc        Open the row, or expand or collapse a branch; go back\n"
 		"t                 The last interval, or the totals\n"
-		"Left, Right       One interval back or on; [ and ] go ten\n"
-		"p, Space          Pause, or go on. Measuring never pauses\n"
+		"Left, Right       One interval back or forward; [ and ] move by ten\n"
+		"p, Space          Pause or resume the display. Measuring never pauses\n"
 		"s, <, >, F6; r    Sort by another column; reverse\n"
 		"/, F3, F4         Filter by a name, an id or a class\n"
 		"g                 Group tasks by thread, process, name or cgroup\n"
 		"d; +, -           Set the interval; double it, halve it\n"
 		"w                 Save the history as a recording\n"
 		"l                 What was lost, and why\n"
-		"c; z              Profile: children or not; decay or not\n"
-		"e                 Unfold all branches, or fold them\n"
+		"c; z              Profile: toggle children; toggle decay\n"
+		"e                 Expand or collapse all branches\n"
 		"?, h, F1; q, F10  This help; quit\n"
 		"\n"
 		"In a CPU's bar, # is tasks, = softirqs and ! hard IRQs. With many CPUs each\n"
 		"is one mark: its busy tenths, or = or ! where those take most of that time.\n"
-		"HISTORY has recent intervals, or all of a file's, to each row's own scale.\n"
+		"HISTORY shows recent intervals, or the whole file, scaled to each row's peak.\n"
 		"Only what the open tab needs is measured, so each tab has its own totals.\n");
 }
 

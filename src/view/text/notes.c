@@ -137,7 +137,7 @@ static char *why_no_events(const struct snapshot *snapshot)
 		MAX(longest_ns(snapshot, REPORT_RUNTIME), longest_ns(snapshot, REPORT_LATENCY));
 
 	if (!longest || longest >= snapshot->measured.events_min_ns)
-		return mem_strdup("No event of those that were chosen ended in this time.");
+		return mem_strdup("None of the chosen runs or waits ended in this window.");
 	return mem_format(
 		"No event reached %s; the longest took %s. A lower --min keeps shorter ones.",
 		time_text(snapshot->measured.events_min_ns).text, time_text(longest).text);
@@ -234,7 +234,7 @@ char *notes_why_empty(const struct view *view, const struct snapshot *snapshot)
 	if (filter->name)
 		why = why_no_name(filter, snapshot);
 	if (!why && snapshot->profile)
-		why = mem_format("No sample fell on what was chosen in this window.%s",
+		why = mem_format("No sample matched the filters in this window.%s",
 				 view->of_files ? ""
 						: " Try a longer run, a higher -F or a lower -c.");
 	if (!why)
