@@ -167,7 +167,8 @@ static void edit(struct screen *screen, int key)
 		screen->prompt = PROMPT_NONE;
 }
 
-static bool moves(struct screen *screen, int key)
+/* Returns false if the key does not move the cursor. */
+static bool move_cursor(struct screen *screen, int key)
 {
 	long page = (long)screen->list_height, all = (long)screen->list.count;
 	const struct {
@@ -187,6 +188,7 @@ static bool moves(struct screen *screen, int key)
 	return false;
 }
 
+/* Several keys do the same. Returns the one by which the handlers know the action. */
 static int main_key(int key)
 {
 	static const int others[][2] = {
@@ -266,7 +268,7 @@ static void navigate(struct screen *screen, int key)
 void keys_handle(struct screen *screen, int key)
 {
 	*screen->notice = '\0';
-	if ((!screen->prompt || key >= KEY_MIN) && moves(screen, key))
+	if ((!screen->prompt || key >= KEY_MIN) && move_cursor(screen, key))
 		return;
 	if (screen->prompt) {
 		edit(screen, key);

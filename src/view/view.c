@@ -149,7 +149,8 @@ static int print_page(struct view *view, struct snapshot *snapshot)
 	page.work_ns = work_time(snapshot);
 	page.open_waits = count_open_waits(view, snapshot);
 	group_rows(view, snapshot);
-	page.rows = rows = sort_rows(view, snapshot);
+	rows = sort_rows(view, snapshot);
+	page.rows = rows;
 	page.shown = rows_to_show(view, snapshot);
 	sum_rows(&page, snapshot_nr_rows(snapshot), view->report);
 	why_empty = why_empty ?: notes_why_below_min(view, snapshot);

@@ -68,7 +68,7 @@ static void expect(struct view view, const char *wanted)
 	snapshot_free(snapshot);
 }
 
-static void top_splits_the_cpus_and_says_what_it_cut(void **state)
+static void top_splits_the_cpus_and_counts_the_rows_left_out(void **state)
 {
 	expect((struct view){ REPORT_TOP, &format_table, .entries = 2 },
 	       "2.00 s on 2 CPUs, 34.4% busy. Nothing lost.\n"
@@ -137,15 +137,15 @@ static void perf_has_a_row_for_each_cpu(void **state)
 	       "       42       42   49.90        998.000 ms  yes\n");
 }
 
-static void json_says_how_it_was_narrowed(void **state)
+static void json_reports_its_filter_and_the_rows_left_out(void **state)
 {
 	struct filter filter = { .name = "net*" };
+	struct view view = { REPORT_RUNTIME, &format_json, &filter, .entries = 1 };
 
-	expect((struct view){ REPORT_RUNTIME, &format_json, &filter, .entries = 1 },
-	       "\"filter\":{\"name\":\"net*\"},");
-	expect((struct view){ REPORT_RUNTIME, &format_json, &filter, .entries = 1 },
+	expect(view, "\"filter\":{\"name\":\"net*\"},");
+	expect(view,
 	       "\"cut\":{\"rows\":1,\"count\":2,\"total_ns\":40000000,\"self_ns\":20000000},");
-	expect((struct view){ REPORT_RUNTIME, &format_json, &filter, .entries = 1 },
+	expect(view,
 	       "\"work\":[{\"class\":\"softirq\",\"name\":\"NET_RX\",\"id\":3,\"cpu_ns\":200000000,"
 	       "\"runtime\":{\"count\":2,\"total_ns\":400000000,\"self_ns\":200000000,"
 	       "\"max_ns\":300000000,\"max_start_ns\":5500000000,\"p50_ns\":96468992,"
@@ -156,13 +156,13 @@ static void json_says_how_it_was_narrowed(void **state)
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(top_splits_the_cpus_and_says_what_it_cut),
+		cmocka_unit_test(top_splits_the_cpus_and_counts_the_rows_left_out),
 		cmocka_unit_test(report_sums_the_cpus_and_keeps_names_whole),
 		cmocka_unit_test(fields_sort_and_grouping_shape_the_table),
 		cmocka_unit_test(hist_draws_each_power_of_two),
 		cmocka_unit_test(csv_quotes_names_and_disarms_formulas),
 		cmocka_unit_test(perf_has_a_row_for_each_cpu),
-		cmocka_unit_test(json_says_how_it_was_narrowed),
+		cmocka_unit_test(json_reports_its_filter_and_the_rows_left_out),
 	};
 
 	setenv("TZ", "UTC", 1);

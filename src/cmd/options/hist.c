@@ -53,7 +53,7 @@ static void take_chain_word(const char *word, struct options *options)
 static void parse_chains(const char *tokens, struct options *options)
 {
 	struct chain_style *chains = &options->view.profile.chains;
-	autofree char *copy = mem_strdup(tokens ?: "caller");
+	autofree char *copy = mem_strdup(tokens);
 	int numbers = 0;
 	char *rest;
 
@@ -102,7 +102,7 @@ static const struct option_spec specs[] = {
 	{ "call-graph", 'g', "TOKENS",
 	  "Call graphs: graph, flat, fractal or folded; a threshold in percent, and a limit; caller "
 	  "or callee; function, address or srcline; percent, period or count",
-	  .argument_is_optional = true, OPT_CALL(parse_chains) },
+	  .default_argument = "caller", OPT_CALL(parse_chains) },
 	{ "children", 0, NULL, "Also count each sample for its callers; the default with -g",
 	  OPT_INT(children, 1) },
 	{ "no-children", 0, NULL, "Count only self time", OPT_INT(children, -1) },

@@ -135,12 +135,17 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 	if (key == ARGP_KEY_END && binding->set->finish)
 		binding->set->finish(binding->options);
 	for (size_t i = 0; binding->table[i].name; i++) {
+		const struct option_spec *spec = &binding->set->specs[i];
+
 		if (binding->table[i].key != key)
 			continue;
 		/* argp itself takes an optional argument only if it is attached to the option. */
-		if (binding->set->specs[i].argument_is_optional && !arg && *next != '-')
-			arg = state->argv[state->next++];
-		apply(&binding->set->specs[i], arg, binding->options);
+		if (spec->default_argument && !arg)
+			apply(spec,
+			      *next == '-' ? spec->default_argument : state->argv[state->next++],
+			      binding->options);
+		else
+			apply(spec, arg, binding->options);
 		return 0;
 	}
 	return ARGP_ERR_UNKNOWN;
@@ -190,7 +195,7 @@ static void bind_set(struct binding *binding, const struct option_set *set, stru
 	for (int i = 0; set->specs[i].name; i++) {
 		const struct option_spec *spec = &set->specs[i];
 		int flags = (spec->action == ACTION_ALIAS ? OPTION_ALIAS : 0) |
-			    (spec->argument_is_optional ? OPTION_ARG_OPTIONAL : 0);
+			    (spec->default_argument ? OPTION_ARG_OPTIONAL : 0);
 
 		assert(i < MAX_SPECS);
 		binding->table[i] =

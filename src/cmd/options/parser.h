@@ -30,7 +30,7 @@ struct option_spec {
 	int letter;	      /* or 0 */
 	const char *argument; /* its name in the help; NULL if the option takes none */
 	const char *help;
-	bool argument_is_optional;
+	const char *default_argument; /* if not NULL, the argument is optional */
 
 	/* An OPT_ macro sets the rest. */
 	enum option_action action;
@@ -42,7 +42,7 @@ struct option_spec {
 
 /* A member of the wrong type does not compile. */
 #define OPT_STORE(how, type, member)                                                               \
-	.action = (how), .offset = _Generic(((struct options *)NULL)->member, type                 \
+	.action = (how), .offset = _Generic(((struct options *)NULL)->member, __typeof__(type)     \
 					    : offsetof(struct options, member))
 
 #define OPT_IGNORE .action = ACTION_IGNORE

@@ -18,16 +18,13 @@
 #define STATUS_NOT_FOUND 127
 #define STATUS_SIGNALLED 128
 
-/* posix_spawn() cannot set a parent-death signal. The parent may also have died already. */
-static void die_with_parent(pid_t parent)
+/* Runs in the child. posix_spawn() would not do, because it cannot set a parent-death signal. */
+static _Noreturn void exec_workload(const struct workload *workload, char **argv, pid_t parent,
+				    int report)
 {
 	prctl(PR_SET_PDEATHSIG, SIGTERM);
-	if (getppid() != parent)
+	if (getppid() != parent) /* it died before the prctl() */
 		_exit(STATUS_SIGNALLED + SIGTERM);
-}
-
-static _Noreturn void exec_workload(const struct workload *workload, char **argv, int report)
-{
 	if (workload->output_to_stderr)
 		dup2(STDERR_FILENO, STDOUT_FILENO);
 	setrlimit(RLIMIT_NOFILE, &workload->open_files);
@@ -49,10 +46,8 @@ static int spawn(struct workload *workload, char **argv)
 	pid = fork();
 	if (pid < 0)
 		err = errno;
-	if (!pid) {
-		die_with_parent(parent);
-		exec_workload(workload, argv, report[1]);
-	}
+	if (!pid)
+		exec_workload(workload, argv, parent, report[1]);
 	close(report[1]);
 	if (read(report[0], &err, sizeof(err)) > 0)
 		waitpid(pid, NULL, 0);

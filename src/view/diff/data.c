@@ -33,10 +33,9 @@ static void print_csv(const struct view *view, const struct page *page)
 	const struct diff *diff = page->diff;
 
 	fputs("kind,class,name,of,unit,status,before,after,delta\n", view->out);
-	for (const struct changes *table = diff->tables; table < diff->tables + diff->nr_tables;
-	     table++) {
-		for (size_t i = 0; i < table->count; i++)
-			print_line(view->out, table, &table->at[i]);
+	for (size_t t = 0; t < diff->nr_tables; t++) {
+		for (size_t i = 0; i < diff->tables[t].count; i++)
+			print_line(view->out, &diff->tables[t], &diff->tables[t].at[i]);
 	}
 	diff_notes_print(stderr, diff);
 }

@@ -12,20 +12,17 @@ static void print_header(FILE *out, const struct hist_spec *spec, const struct p
 	static const char *const amounts[] = { "percent",	   "samples",
 					       "period",	   "children_percent",
 					       "children_samples", "children_period" };
-	size_t nr_amounts = ARRAY_SIZE(amounts) / (spec->children ? 1 : 2);
+	size_t per_event = ARRAY_SIZE(amounts) / (spec->children ? 1 : 2);
+	size_t count = events->count * per_event;
 
 	fputs("start_ns,end_ns,", out);
 	for (size_t i = 0; i < spec->nr_keys; i++)
 		fprintf(out, "%s,", dimensions[spec->keys[i]].uses[USE_SORT].word);
-	for (size_t event = 0; event < events->count; event++) {
-		for (size_t i = 0; i < nr_amounts; i++) {
-			autofree char *title =
-				mem_format("%s_%s", events->at[event].name, amounts[i]);
+	for (size_t i = 0; i < count; i++) {
+		const char *amount = amounts[i % per_event];
+		autofree char *title = mem_format("%s_%s", events->at[i / per_event].name, amount);
 
-			csv_print_text(out, events->count > 1 ? title : amounts[i],
-				       event + 1 == events->count && i + 1 == nr_amounts ? '\n'
-											 : ',');
-		}
+		csv_print_text(out, events->count > 1 ? title : amount, i + 1 < count ? ',' : '\n');
 	}
 }
 

@@ -168,27 +168,23 @@ void notes_print_filter(FILE *out, const char *prefix, const struct snapshot *sn
 		fputs(".\n", out);
 }
 
-struct nearest {
-	const char *names[NEAREST_NAMES];
-	size_t distances[NEAREST_NAMES];
+struct candidate {
+	const char *name;
+	size_t distance;
 };
 
 /* Inserts `name` in order of distance. A name that contains `wanted` has distance 0. */
-static void consider(struct nearest *nearest, const char *wanted, const char *name)
+static void consider(struct candidate nearest[NEAREST_NAMES], const char *wanted, const char *name)
 {
-	size_t distance = strcasestr(name, wanted) ? 0 : text_distance(wanted, name);
+	struct candidate next = { name,
+				  strcasestr(name, wanted) ? 0 : text_distance(wanted, name) };
 
-	for (int i = 0; i < NEAREST_NAMES && name; i++) {
-		if (nearest->names[i] && strcmp(nearest->names[i], name) == 0)
-			return;
-		if (!nearest->names[i] || distance < nearest->distances[i]) {
-			const char *pushed = nearest->names[i];
-			size_t pushed_distance = nearest->distances[i];
+	for (int i = 0; i < NEAREST_NAMES && text_compare(nearest[i].name, next.name); i++) {
+		struct candidate displaced = nearest[i];
 
-			nearest->names[i] = name;
-			nearest->distances[i] = distance;
-			name = pushed;
-			distance = pushed_distance;
+		if (!displaced.name || next.distance < displaced.distance) {
+			nearest[i] = next;
+			next = displaced;
 		}
 	}
 }
@@ -196,26 +192,26 @@ static void consider(struct nearest *nearest, const char *wanted, const char *na
 static char *why_no_name(const struct filter *filter, const struct snapshot *snapshot)
 {
 	unsigned int classes = filter->classes ?: CLASSES_ALL;
-	struct nearest nearest = { 0 };
+	struct candidate nearest[NEAREST_NAMES] = { 0 };
 
 	for (unsigned int vec = 0; classes & CLASS_BIT(CLASS_SOFTIRQ) && softirq_name(vec); vec++) {
 		if (filter_allows_name(filter, softirq_name(vec)))
 			return mem_format("No softirq that matches '%s' %s in this window.",
 					  filter->name, snapshot->profile ? "was sampled" : "ran");
-		consider(&nearest, filter->name, softirq_name(vec));
+		consider(nearest, filter->name, softirq_name(vec));
 	}
 	snapshot_for_each_row(row, snapshot) {
 		if (row->name && filter_allows_keys(filter, row))
-			consider(&nearest, filter->name, row->name);
+			consider(nearest, filter->name, row->name);
 	}
 	for (size_t i = 0; snapshot->profile && i < snapshot->profile->nr_stacks; i++)
-		consider(&nearest, filter->name, stack_owner(snapshot->profile->stacks[i]));
-	if (!nearest.names[0])
+		consider(nearest, filter->name, stack_owner(snapshot->profile->stacks[i]));
+	if (!nearest[0].name)
 		return NULL;
 	return mem_format("No name matches '%s' in this window. The nearest: %s%s%s%s%s.",
-			  filter->name, nearest.names[0], nearest.names[1] ? ", " : "",
-			  nearest.names[1] ?: "", nearest.names[2] ? ", " : "",
-			  nearest.names[2] ?: "");
+			  filter->name, nearest[0].name, nearest[1].name ? ", " : "",
+			  nearest[1].name ?: "", nearest[2].name ? ", " : "",
+			  nearest[2].name ?: "");
 }
 
 char *notes_why_empty(const struct view *view, const struct snapshot *snapshot)
