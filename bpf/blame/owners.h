@@ -1,4 +1,4 @@
-/* Names the holder of a CPU, and notes in its timeline each time that the holder changes. */
+/* Identifies the owner of a CPU, and records each change of owner in the CPU's timeline. */
 #pragma once
 
 #include "shared/pairs.h"
@@ -38,7 +38,7 @@ static __always_inline void victim_open(__u32 index, const struct kw_task *slot,
 	victim->thread = task_owner(slot, 0);
 }
 
-/* The command's slot opens half way through its exec, and it can wait before that ends. */
+/* The command's slot opens half way through its exec, and it can wait before on_exec() runs. */
 static __always_inline void victim_exec(__u32 index, const struct task_struct *task)
 {
 	struct kw_victim *victim = config.blame.pairs ? victims_at(index) : NULL;
@@ -67,7 +67,7 @@ static __always_inline __u64 owner_now(const struct kw_cpu *cpu, __u32 cpu_id)
 		return owner_of(KW_OWNER_ROW, cpu->ledger.irq_frames[depth].row);
 	if (cpu->ledger.softirq < 0)
 		return owner_of(KW_OWNER_ROW, softirq_level_row(cpu, cpu_id));
-	if (index < 2 * config.cpus)
+	if (index < config.fixed_slots)
 		return index < config.cpus ? KW_OWNER_IDLE : KW_OWNER_NO_SLOT;
 	slot = tasks_at(index);
 	victim = victims_at(index);
@@ -76,10 +76,9 @@ static __always_inline __u64 owner_now(const struct kw_cpu *cpu, __u32 cpu_id)
 	return slot->in_work ? owner_of(KW_OWNER_ROW, slot->work.row) : victim->owner;
 }
 
-static __always_inline void timeline_note_owner(const struct kw_cpu *cpu, __u64 now,
+static __always_inline void timeline_note_owner(const struct kw_cpu *cpu, __u32 cpu_id, __u64 now,
 						bool interruptible)
 {
-	__u32 cpu_id = bpf_get_smp_processor_id();
 	struct kw_blamer *blamer = blamers_at(cpu_id);
 
 	if (blamer)
@@ -90,16 +89,16 @@ static __always_inline void timeline_note_owner(const struct kw_cpu *cpu, __u64 
 static __noinline __attribute__((unused)) void timeline_note_owner_in_irq(const struct kw_cpu *cpu,
 									  __u64 now)
 {
-	timeline_note_owner(cpu, now, false);
+	timeline_note_owner(cpu, bpf_get_smp_processor_id(), now, false);
 }
 
 static __noinline __attribute__((unused)) void
 timeline_note_owner_interruptible(const struct kw_cpu *cpu, __u64 now)
 {
-	timeline_note_owner(cpu, now, true);
+	timeline_note_owner(cpu, bpf_get_smp_processor_id(), now, true);
 }
 
-/* Call it just before the ledger names another holder. */
+/* Call this just before the ledger changes the CPU's owner. */
 static __always_inline void owner_changes(const struct kw_cpu *cpu, __u64 now, bool interruptible)
 {
 	if (config.blame.pairs)

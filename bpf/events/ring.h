@@ -1,11 +1,11 @@
 /*
- * Sends the events that reach --min through the ring. Nothing wakes the reader: that would raise
- * an interrupt, which is another event.
+ * Sends the trace events that reach --min through the ring. Nothing wakes the reader, since a
+ * wakeup would raise an interrupt, which is another event.
  */
 #pragma once
 
 #include "events/self_induced.h"
-#include "stacks/unwind.h"
+#include "stacks/capture.h"
 #include "tasks/targets.h"
 
 struct {
@@ -45,7 +45,7 @@ static __always_inline void wait_event_fill(struct kw_event *event, const struct
 	who_from_slot(&event->who, slot);
 }
 
-/* For a wait that is not blamed. */
+/* Sends a wait without culprits, when blame is off. */
 static __noinline __attribute__((unused)) void wait_send(__u32 index, __u64 start, __u64 end)
 {
 	const struct kw_task *slot = tasks_at(index);
@@ -60,102 +60,56 @@ static __noinline __attribute__((unused)) void wait_send(__u32 index, __u64 star
 	bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
 }
 
-static __always_inline __u8 chain_take(void *context, __u64 *words, __u32 depth, __u64 flags)
-{
-	long bytes = bpf_get_stack(context, words, depth * sizeof(*words), flags);
-
-	return bytes > 0 ? bytes / sizeof(*words) : 0;
-}
-
-struct kw_chain_walk {
-	struct kw_unwinder *unwinder;
-	__u64 *words;
-	__u64 count;
-};
-
-/* Only an end that is early takes a word. */
-static long __attribute__((unused)) chain_step(__u32 step, struct kw_chain_walk *walk)
-{
-	__u64 word = walk->unwinder->end ? 0 : unwind_step(walk->unwinder), index = step;
-
-	kw_opaque(index);
-	if (!word && walk->unwinder->end > KW_END_WHOLE)
-		word = walk->unwinder->end;
-	if (!word || index >= config.events.user_depth)
-		return true;
-	walk->words[index] = word;
-	walk->count = index + 1;
-	return word < KW_ENDS;
-}
-
-/*
- * Hooks nest and the stack is small, so its state is at the end of the record. Returns -1 if the
- * kernel must walk it.
- */
-static __always_inline long chain_unwind(__u64 *words, __u32 pid)
-{
-	struct kw_chain_walk walk = { .unwinder = (void *)(words + config.events.user_depth),
-				      .words = words };
-
-	if (!unwind_begin(walk.unwinder, pid))
-		return -1;
-	bpf_loop(config.events.user_depth, chain_step, &walk, 0);
-	return (long)walk.count;
-}
-
-static __always_inline void chain_fill(void *context, struct kw_event *event)
+static __always_inline void stack_fill(void *ctx, struct kw_event *event)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
-	__u32 depth = config.events.kernel_depth;
-	long unwound;
+	__u32 kernel_depth = config.events.kernel_depth, depth = config.events.user_depth;
+	__u64 *user = event->words + kernel_depth;
+	struct kw_capture capture = { (void *)(user + depth), user, .limit = depth };
 
-	event->kernel_frames = chain_take(context, event->words, depth, 0);
-	if (!task_is_target(task) || !user_stack_is_open(task))
+	event->kernel_frames = frames_in(capture_kernel(ctx, event->words, kernel_depth));
+	if (!task_is_target(task) || !user_stack_is_readable(task))
 		return;
-	event->who.id.pid = visible_pid(task);
+	event->who.id.pid = (__s32)visible_pid(task);
 	event->who.id.process_start_ns = task->group_leader->start_time;
-	unwound = config.unwind ? chain_unwind(event->words + depth, event->who.id.pid) : -1;
-	event->user_frames = unwound >= 0 ? unwound
-					  : chain_take(context, event->words + depth,
-						       config.events.user_depth, BPF_F_USER_STACK);
+	/* The ring's memory holds old records, which must not pass for a cached mapping. */
+	capture.unwinder->space = 0;
+	event->user_frames = capture_user(ctx, capture, depth, event->who.id.pid, false);
 }
 
-/* `place` has a prelude's index, and above it the row. */
-static __always_inline void run_event_fill(struct kw_event *event, enum row_class class,
-					   __u64 place)
+/* `ids` packs two arguments. Bits 0-31: the index of the pending event. Bits 32-63: the row. */
+static __always_inline void run_event_fill(struct kw_event *event, enum row_class class, __u64 ids)
 {
 	const struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
-	const struct kw_pending_event *pending_event = pending_events_at(place);
+	const struct kw_pending_event *pending = pending_events_at(ids);
 
-	event->row = place >> 32;
+	event->row = ids >> 32;
 	event->class = class;
 	if (cpu && class == CLASS_SOFTIRQ)
 		event->waited = cpu->ledger.softirq_frame.waited;
-	else if (pending_event && class == CLASS_WORKQUEUE)
-		event->waited = pending_event->work_waited;
+	else if (pending && class == CLASS_WORKQUEUE)
+		event->waited = pending->work_waited;
 }
 
-static __always_inline bool run_is_self_induced(enum row_class class, __u64 place,
+static __always_inline bool run_is_self_induced(enum row_class class, __u64 ids,
 						struct kw_span span)
 {
-	const struct kw_pending_event *pending_event =
-		class == CLASS_WORKQUEUE ? pending_events_at(place) : NULL;
+	const struct kw_pending_event *pending =
+		class == CLASS_WORKQUEUE ? pending_events_at(ids) : NULL;
 
-	return class == CLASS_IRQ
-		       ? irq_is_self_induced(place >> 32, span.start)
-		       : pending_event &&
-				 is_self_induced(pending_event->work_self_induced, span.total);
+	return class == CLASS_IRQ ? irq_is_self_induced(ids >> 32, span.start)
+				  : pending && is_self_induced(pending->work_level, span.total);
 }
 
-static __always_inline void run_send_as(enum row_class class, void *context, __u64 place,
+static __always_inline void run_send_as(enum row_class class, void *ctx, __u64 ids,
 					struct kw_span span)
 {
-	__u64 words =
-		config.events.kernel_depth + config.events.user_depth + config.events.walk_words;
+	__u64 words = config.events.kernel_depth + config.events.user_depth +
+		      config.events.unwinder_words;
 	struct kw_event *event;
 
-	if (config.events.self_induced && run_is_self_induced(class, place, span)) {
-		self_induced_count();
+	if (config.events.self_induced && run_is_self_induced(class, ids, span)) {
+		loss_count(KW_LOSS_SELF_INDUCED);
 		return;
 	}
 	event = bpf_ringbuf_reserve(&event_ring, sizeof(*event) + words * sizeof(__u64), 0);
@@ -166,27 +120,27 @@ static __always_inline void run_send_as(enum row_class class, void *context, __u
 	*event = (struct kw_event){ .start = span.start,
 				    .end = span.start + span.total,
 				    .self = span.self };
-	run_event_fill(event, class, place);
+	run_event_fill(event, class, ids);
 	if (config.events.kernel_depth)
-		chain_fill(context, event);
+		stack_fill(ctx, event);
 	bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
 }
 
 /*
- * Defines NAME_send() for a class. The span goes in registers, since a hook that gave away its
- * address would have to store it for every event.
+ * Defines NAME_send() for a class. The span is passed in registers: passing its address would make
+ * the hook store it to the stack for every event, sent or not.
  */
 #define KW_RUN_SENDER(name, class)                                                                 \
-	static __noinline void name##_send_parts(void *context, __u64 place, __u64 start,          \
-						 __u64 total, __u64 self)                          \
+	static __noinline void name##_send_parts(void *ctx, __u64 ids, __u64 start, __u64 total,   \
+						 __u64 self)                                       \
 	{                                                                                          \
-		run_send_as(class, context, place,                                                 \
+		run_send_as(class, ctx, ids,                                                       \
 			    (struct kw_span){ .start = start, .total = total, .self = self });     \
 	}                                                                                          \
                                                                                                    \
-	static __always_inline void name##_send(void *context, const struct kw_span *span,         \
-						__u32 pending_event)                               \
+	static __always_inline void name##_send(void *ctx, const struct kw_span *span,             \
+						__u32 pending)                                     \
 	{                                                                                          \
-		name##_send_parts(context, (__u64)span->row << 32 | pending_event, span->start,    \
-				  span->total, span->self);                                        \
+		name##_send_parts(ctx, (__u64)span->row << 32 | pending, span->start, span->total, \
+				  span->self);                                                     \
 	}

@@ -1,24 +1,22 @@
-/* Whether a task is one of those that were asked for. */
+/* Tests whether a task is a target: one that -p, -t, --cgroup or a command selects. */
 #pragma once
 
 #include "tasks/identity.h"
 
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(bool));
-} target_ids SEC(".maps") __weak;
+/* Declares a set, which the loader sizes. Samples only look keys up, which takes no lock. */
+#define KW_SET(name, key_type)                                                                     \
+	struct {                                                                                   \
+		__uint(type, BPF_MAP_TYPE_HASH);                                                   \
+		__uint(max_entries, 1);                                                            \
+		__uint(key_size, sizeof(key_type));                                                \
+		__uint(value_size, sizeof(bool));                                                  \
+	} name SEC(".maps") __weak;
 
-/* By id. Only the making and removing of a cgroup change it, so a sample takes no lock. */
-struct {
-	__uint(type, BPF_MAP_TYPE_HASH);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(__u64));
-	__uint(value_size, sizeof(bool));
-} target_cgroups SEC(".maps") __weak;
+KW_SET(target_ids, __u32)
+KW_SET(target_cgroups, __u64) /* cgroup ids */
+KW_SET(target_paths, __u64)   /* hashes of the target paths, whether or not those cgroups exist */
 
-/* A bit for each process id. Every fork sets or clears its child's, so none is ever stale. */
+/* A bit for each pid. Every fork sets or clears the child's bit, so none is ever stale. */
 KW_ARRAY(descendants, __u64, 0)
 
 static __always_inline bool is_descendant(const struct task_struct *task)
@@ -61,8 +59,8 @@ static __always_inline bool task_is_target(const struct task_struct *task)
 	return !config.targets.cgroup || is_in_target_cgroup(task);
 }
 
-/* Half way through an exec, the user registers are of a program that is no longer mapped. */
-static __always_inline bool user_stack_is_open(const struct task_struct *task)
+/* Half way through an exec, the user registers belong to a program that is no longer mapped. */
+static __always_inline bool user_stack_is_readable(const struct task_struct *task)
 {
 	const struct mm_struct *mm = task->mm;
 
