@@ -2,7 +2,7 @@
 #include "cmd/command.h"
 #include "symbols/shrink.h"
 #include "system/machine.h"
-#include "tui/screen.h"
+#include "tui/terminal.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/text.h"
@@ -13,7 +13,7 @@
 #include <string.h>
 #include <unistd.h>
 
-#define SHORTEST_PREFIX 3
+#define MIN_PREFIX 3
 
 static const struct command *const commands[] = {
 	&command_top,	&command_report, &command_latency, &command_timehist, &command_profile,
@@ -22,11 +22,11 @@ static const struct command *const commands[] = {
 
 const char *argp_program_version = "kwork " KWORK_VERSION " (" KWORK_REVISION ")";
 
-/* These may stand before the command, whose own parser then reads them. */
+/* These options may precede the command. They are only skipped here; the command parses them. */
 static const struct argp_option early_options[] = {
 	{ "kwork", 'k', "LIST", 0, "Classes: irq, softirq, workqueue, sched, all", 0 },
 	{ "verbose", 'v', NULL, 0, "Show libbpf's log", 0 },
-	{ "force", 'f', NULL, 0, "Replace a recording or a perf.data that exists", 0 },
+	{ "force", 'f', NULL, 0, "Overwrite an existing recording or perf.data", 0 },
 	{ 0 },
 };
 
@@ -35,7 +35,7 @@ static error_t find_command_word(int key, char *arg, struct argp_state *state)
 	if (key == ARGP_KEY_ARG) {
 		*(int *)state->input = state->next - 1;
 		state->next = state->argc;
-	} else if (key == ARGP_KEY_NO_ARGS && screen_is_possible()) {
+	} else if (key == ARGP_KEY_NO_ARGS && terminal_is_capable()) {
 		*(int *)state->input = state->argc;
 	} else if (key == ARGP_KEY_NO_ARGS) {
 		argp_state_help(state, stderr, ARGP_HELP_STD_HELP ^ ARGP_HELP_EXIT_OK);
@@ -53,7 +53,7 @@ static char *describe(void)
 
 	fputs("Where did the CPU go, and who made me wait?\n\nCommands:\n", out);
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->question);
+		fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
 	fputs("\nOptions:\vExamples:\n"
 	      "  kwork                on a terminal, the full screen of `kwork top'\n"
 	      "  kwork top -T 3\n"
@@ -74,7 +74,7 @@ static const struct command *command_named(const char *word)
 	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
 		const char *name = commands[i]->name;
 
-		if (strlen(word) >= SHORTEST_PREFIX && strncmp(name, word, strlen(word)) == 0) {
+		if (strlen(word) >= MIN_PREFIX && strncmp(name, word, strlen(word)) == 0) {
 			if (found)
 				log_usage_error("'%s' could be %s or %s", word, found->name, name);
 			found = commands[i];
@@ -89,7 +89,10 @@ static const struct command *command_named(const char *word)
 	return found;
 }
 
-/* Otherwise a file of ours would take the number, and get our messages or reach the command. */
+/*
+ * Opens /dev/null on any of descriptors 0-2 that is closed. Otherwise one of kwork's files would
+ * get that number, and would receive its messages or leak to the workload.
+ */
 static void fill_standard_descriptors(void)
 {
 	for (int fd = STDIN_FILENO; fd <= STDERR_FILENO; fd++) {
@@ -98,10 +101,22 @@ static void fill_standard_descriptors(void)
 	}
 }
 
+static int run_command(const struct command *command, int argc, char **argv)
+{
+	autofree char *name = mem_format("kwork %s", command->name);
+	struct options options = command->defaults;
+	int status;
+
+	argv[0] = name; /* for argp's messages */
+	options_parse(&options, command->groups, command->doc, argc, argv);
+	status = command->run(&options);
+	options_release(&options);
+	return status;
+}
+
 int main(int argc, char **argv)
 {
 	autofree char *doc = describe();
-	autofree char *name = NULL;
 	const struct argp argp = { .options = early_options,
 				   .parser = find_command_word,
 				   .args_doc = "[COMMAND] [OPTION...] [-- CMD [ARG...]]",
@@ -116,9 +131,7 @@ int main(int argc, char **argv)
 	argp_err_exit_status = EXIT_USAGE;
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &at);
 	command = at < argc ? command_named(argv[at]) : &command_top;
-	name = mem_format("kwork %s", command->name);
 	if (at < argc)
 		memmove(&argv[at], &argv[at + 1], (argc-- - at) * sizeof(*argv));
-	argv[0] = name;
-	return command->run(argc, argv);
+	return run_command(command, argc, argv);
 }

@@ -1,13 +1,20 @@
-/* What top, report and latency share: from their options to a request, and on to the result. */
+/* What top, report and latency share: their options, and the query that these make. */
 #pragma once
 
-#include "view/column.h"
+#include "cmd/command.h"
 
-struct totals_command {
-	enum report report;
-	unsigned int default_classes;
-	const char *doc; /* see options_parse() */
-};
+/* The argument is one more option group, or an empty entry. */
+#define TOTALS_GROUPS(...)                                                                         \
+	((const struct option_group[]){                                                            \
+		{ &window_options, WINDOW_HEADING },                                               \
+		{ &input_options, INPUT_HEADING },                                                 \
+		{ &filter_options, "What to measure:" },                                           \
+		{ &name_options, NULL },                                                           \
+		{ &table_options, "Rows and columns:" },                                           \
+		{ &output_options, "Output:" },                                                    \
+		{ &limit_options, LIMIT_HEADING },                                                 \
+		__VA_ARGS__,                                                                       \
+		{ 0 },                                                                             \
+	})
 
-/* Returns the exit status. */
-int totals_run(const struct totals_command *command, int argc, char **argv);
+int totals_run(struct options *options);

@@ -1,13 +1,14 @@
-/* What each key does, and the last line, which says so. */
-#include "model/group.h"
+/* What each key does, and the line of key hints at the bottom. */
 #include "tui/state.h"
 #include "util/mem.h"
 #include "util/text.h"
 
+#include <curses.h>
 #include <string.h>
 
 #define MAX_INTERVAL_NS (3600 * NS_PER_S)
 #define CONTROL(letter) ((letter)&0x1f)
+#define ESCAPE CONTROL('[')
 
 void keys_leave_levels(struct screen *screen, size_t depth)
 {
@@ -82,7 +83,7 @@ static void regroup(struct screen *screen)
 	screen->by = screen->by == BY(CGROUP) ? BY(THREAD) : screen->by << 1;
 }
 
-static void pause_or_go_on(struct screen *screen)
+static void toggle_pause(struct screen *screen)
 {
 	const struct history *history = &screen->history;
 	struct history_entry *newest = history->count ? history->at[history->count - 1] : NULL;
@@ -94,28 +95,32 @@ static void pause_or_go_on(struct screen *screen)
 		intake_show(screen, newest && !newest->dropped ? newest : NULL);
 }
 
-/* Live, it pauses, and a step past the newest goes on. From the totals, it stays in its place. */
+/*
+ * Moves through the history. A live screen pauses, and resumes on a step beyond the newest window.
+ * From the totals, the first step only returns to the window that was shown.
+ */
 static void step(struct screen *screen, long windows)
 {
 	const struct history *history = &screen->history;
-	long place = (long)(screen->shown ? history_place(history, screen->shown) : history->count);
+	long index = (long)(screen->shown ? history_place(history, screen->shown) : history->count);
 	bool is_live = !screen->options->of_files;
 
-	place += screen->shows_totals ? 0 : windows;
+	index += screen->shows_totals ? 0 : windows;
 	screen->shows_totals = false;
 	screen->paused = is_live;
-	if (is_live && place >= (long)history->count)
-		pause_or_go_on(screen);
+	if (is_live && index >= (long)history->count)
+		toggle_pause(screen);
 	else if (history->count)
-		intake_show(screen, history->at[MIN(MAX(place, 0), (long)history->count - 1)]);
+		intake_show(screen, history->at[MIN(MAX(index, 0), (long)history->count - 1)]);
 }
 
 static void set_interval(struct screen *screen, uint64_t ns)
 {
 	screen->longest_interval_ns = MAX(screen->longest_interval_ns, screen->interval_ns);
-	screen->cut_at_ns -= screen->interval_ns;
+	screen->window_end_ns -= screen->interval_ns;
 	screen->interval_ns = MIN(MAX(ns, MIN_INTERVAL_NS), MAX_INTERVAL_NS);
-	screen->cut_at_ns = MAX(screen->cut_at_ns + screen->interval_ns, clock_ns(CLOCK_MONOTONIC));
+	screen->window_end_ns =
+		MAX(screen->window_end_ns + screen->interval_ns, clock_ns(CLOCK_MONOTONIC));
 }
 
 static void begin_prompt(struct screen *screen, enum prompt prompt)
@@ -144,35 +149,34 @@ static void edit(struct screen *screen, int key)
 {
 	size_t length = strlen(screen->input);
 
-	if (key == PRESS_ESCAPE || key == CONTROL('u')) {
+	if (key == ESCAPE || key == CONTROL('u')) {
 		*screen->input = '\0';
-	} else if (key == PRESS_BACKSPACE && length) {
+	} else if (key == KEY_BACKSPACE && length) {
 		screen->input[text_prefix(screen->input, length - 1)] = '\0';
-	} else if (key >= ' ' && key < PRESS_UP && key != PRESS_BACKSPACE &&
-		   length + 1 < INPUT_SIZE) {
+	} else if (key >= ' ' && key < KEY_MIN && length + 1 < INPUT_SIZE) {
 		screen->input[length] = (char)key;
 		screen->input[length + 1] = '\0';
 	}
 	if (screen->prompt == PROMPT_FILTER) {
 		memcpy(screen->filter, screen->input, sizeof(screen->filter));
 		keys_leave_levels(screen, 0);
-	} else if (key == PRESS_ENTER) {
+	} else if (key == KEY_ENTER) {
 		answer_interval(screen);
 	}
-	if (key == PRESS_ENTER || key == PRESS_ESCAPE)
+	if (key == KEY_ENTER || key == ESCAPE)
 		screen->prompt = PROMPT_NONE;
 }
 
-static bool moves(struct screen *screen, int key)
+/* Returns false if the key does not move the cursor. */
+static bool move_cursor(struct screen *screen, int key)
 {
 	long page = (long)screen->list_height, all = (long)screen->list.count;
 	const struct {
 		int key;
 		long lines;
-	} moves[] = { { PRESS_UP, -1 },		{ 'k', -1 },
-		      { PRESS_DOWN, 1 },	{ 'j', 1 },
-		      { PRESS_PAGE_UP, -page }, { PRESS_PAGE_DOWN, page },
-		      { PRESS_HOME, -all },	{ PRESS_END, all } };
+	} moves[] = { { KEY_UP, -1 },	  { 'k', -1 },		{ KEY_DOWN, 1 },
+		      { 'j', 1 },	  { KEY_PPAGE, -page }, { KEY_NPAGE, page },
+		      { KEY_HOME, -all }, { KEY_END, all } };
 
 	for (size_t i = 0; i < ARRAY_SIZE(moves); i++) {
 		if (moves[i].key == key) {
@@ -184,13 +188,13 @@ static bool moves(struct screen *screen, int key)
 	return false;
 }
 
-static int default_key(int key)
+/* Several keys do the same. Returns the one by which the handlers know the action. */
+static int main_key(int key)
 {
 	static const int others[][2] = {
-		{ PRESS_F0 + 1, '?' },	{ 'h', '?' },	       { PRESS_F0 + 3, '/' },
-		{ PRESS_F0 + 4, '/' },	{ PRESS_F0 + 6, '>' }, { 's', '>' },
-		{ 'I', 'r' },		{ ' ', 'p' },	       { 'Z', 'p' },
-		{ PRESS_F0 + 10, 'q' }, { 'Q', 'q' },	       { PRESS_BACKSPACE, PRESS_ESCAPE },
+		{ KEY_F(1), '?' }, { 'h', '?' },       { KEY_F(3), '/' }, { KEY_F(4), '/' },
+		{ KEY_F(6), '>' }, { 's', '>' },       { 'I', 'r' },	  { ' ', 'p' },
+		{ 'Z', 'p' },	   { KEY_F(10), 'q' }, { 'Q', 'q' },	  { KEY_BACKSPACE, ESCAPE },
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(others); i++) {
@@ -200,7 +204,7 @@ static int default_key(int key)
 	return key;
 }
 
-static bool changes_view(struct screen *screen, int key)
+static void change_view(struct screen *screen, int key)
 {
 	struct level *level = screen_level(screen);
 
@@ -214,46 +218,40 @@ static bool changes_view(struct screen *screen, int key)
 	} else if (key == 'g') {
 		regroup(screen);
 	} else if (key == 'c' || (key == 'z' && !screen->options->of_files)) {
-		*(key == 'c' ? &screen->children : &screen->zero) ^= true;
+		*(key == 'c' ? &screen->profile_spec.children : &screen->zero) ^= true;
 		screen->ranking.through = NULL;
 	} else if (key == 'e') {
-		level->unfolded ^= true;
+		level->expanded ^= true;
 		level->nr_toggled = 0;
-	} else {
-		return false;
 	}
-	return true;
 }
 
-static bool changes_time(struct screen *screen, int key)
+static void change_time(struct screen *screen, int key)
 {
 	bool is_live = !screen->options->of_files;
 
-	if (key == PRESS_LEFT || key == PRESS_RIGHT)
-		step(screen, key == PRESS_LEFT ? -1 : 1);
+	if (key == KEY_LEFT || key == KEY_RIGHT)
+		step(screen, key == KEY_LEFT ? -1 : 1);
 	else if (key == '[' || key == ']')
 		step(screen, key == '[' ? -10 : 10);
 	else if (key == 'p')
-		pause_or_go_on(screen);
+		toggle_pause(screen);
 	else if (is_live && key == 'd')
 		begin_prompt(screen, PROMPT_INTERVAL);
 	else if (is_live && (key == '+' || key == '-'))
 		set_interval(screen,
 			     key == '+' ? 2 * screen->interval_ns : screen->interval_ns / 2);
-	else
-		return false;
-	return true;
 }
 
-static void act(struct screen *screen, int key)
+static void navigate(struct screen *screen, int key)
 {
 	if (key >= '1' && key < '1' + TABS)
 		choose_tab(screen, key - '1');
-	else if (key == '\t' || key == PRESS_BACK_TAB)
+	else if (key == '\t' || key == KEY_BTAB)
 		choose_tab(screen, (int)screen->tab + (key == '\t' ? 1 : -1));
-	else if (key == PRESS_ENTER)
+	else if (key == KEY_ENTER)
 		enter(screen);
-	else if (key == PRESS_ESCAPE)
+	else if (key == ESCAPE)
 		go_back(screen);
 	else if (key == '/')
 		begin_prompt(screen, PROMPT_FILTER);
@@ -265,20 +263,21 @@ static void act(struct screen *screen, int key)
 		terminal_reset(&screen->terminal);
 	else if (key == 'q')
 		screen->quits = true;
-	else if (!changes_view(screen, key))
-		changes_time(screen, key);
 }
 
 void keys_handle(struct screen *screen, int key)
 {
 	*screen->notice = '\0';
-	if ((!screen->prompt || key >= PRESS_UP) && moves(screen, key))
+	if ((!screen->prompt || key >= KEY_MIN) && move_cursor(screen, key))
 		return;
-	if (screen->prompt)
+	if (screen->prompt) {
 		edit(screen, key);
-	else
-		act(screen, default_key(key));
-	screen->list_is_old = true;
+	} else {
+		navigate(screen, main_key(key));
+		change_view(screen, main_key(key));
+		change_time(screen, main_key(key));
+	}
+	screen->needs_rebuild = true;
 }
 
 static const char *hints_for(const struct screen *screen)
@@ -286,7 +285,7 @@ static const char *hints_for(const struct screen *screen)
 	enum level_kind kind = screen->levels[screen->depth].kind;
 
 	if (kind == LEVEL_SYMBOL)
-		return "q quit|? help|Esc back|Enter fold|e all|t totals|Left/Right time";
+		return "q quit|? help|Esc back|Enter expand|e all|t totals|Left/Right time";
 	if (kind != LEVEL_TAB)
 		return "q quit|? help|Esc back|Enter open|t totals|Left/Right time";
 	if (screen->options->of_files)

@@ -1,6 +1,5 @@
-/* The loop of the screen: signals, keys, windows and frames. It waits for nothing but its poll. */
-#include "model/group.h"
-#include "tui/ranking.h"
+/* The screen's event loop: signals, keys, windows and frames. It blocks only in ppoll(). */
+#include "tui/state.h"
 #include "util/log.h"
 #include "util/watchdog.h"
 
@@ -11,19 +10,14 @@
 #include <stdio.h>
 #include <unistd.h>
 
-/* While a file is being read, and to keep up the age of data that is overdue. */
+/* The redraw delay while a file is being read, and the slack before a window is overdue. */
 #define REDRAW_NS (250 * NS_PER_MS)
 
-/* For a thread that is held up by a symbol file. */
+/* How long the exit waits for a thread that is blocked on a symbol file. */
 #define EXIT_TIMEOUT_NS NS_PER_S
 
-/* A signal may come to any thread. */
+/* Any thread may get a signal, so the handler forwards it to the loop through this pipe. */
 static int signal_pipe[2];
-
-bool screen_is_possible(void)
-{
-	return terminal_is_capable();
-}
 
 static void note_signal(int number)
 {
@@ -40,22 +34,22 @@ static void note_stop(void *unused)
 
 static void take_signals(void (*handler)(int))
 {
-	static const int taken[] = { SIGWINCH, SIGTSTP, SIGCONT };
+	static const int signals[] = { SIGWINCH, SIGTSTP, SIGCONT };
 
-	for (size_t i = 0; i < ARRAY_SIZE(taken); i++)
-		sigaction(taken[i],
+	for (size_t i = 0; i < ARRAY_SIZE(signals); i++)
+		sigaction(signals[i],
 			  &(struct sigaction){ .sa_handler = handler, .sa_flags = SA_RESTART },
 			  NULL);
 }
 
-/* The kernel counted on while we were stopped, and all that is old now. */
+/* The hooks kept counting while kwork was stopped, so the current window is stale. */
 static void resume(struct screen *screen)
 {
 	terminal_retake();
 	if (screen->options->of_files)
 		return;
 	screen->resumed_ns = clock_ns(CLOCK_MONOTONIC);
-	intake_hurry(screen, true);
+	intake_shorten_window(screen, true);
 	if (!screen->paused)
 		intake_show(screen, NULL);
 }
@@ -72,39 +66,36 @@ static bool handle_signals(struct screen *screen)
 		else if (number != SIGWINCH)
 			screen->quits = true;
 		terminal_reset(&screen->terminal);
-		screen->list_is_old = true;
+		screen->needs_rebuild = true;
 	}
 	return any;
 }
 
-static void build_tab(struct screen *screen)
+static void clear_list(struct screen *screen)
 {
-	const struct snapshot *snapshot = shown_tab(screen);
-
-	if (snapshot)
-		(screen->tab == TAB_PROFILE ? profile_page : rows_page)(screen, snapshot);
+	list_clear(&screen->list);
+	snapshot_free(screen->grouped);
+	free(screen->grouped_rows);
+	screen->grouped = NULL;
+	screen->grouped_rows = NULL;
 }
 
 static void build_list(struct screen *screen)
 {
 	struct level *level = screen_level(screen);
 
-	if (!screen->list_is_old)
+	if (!screen->needs_rebuild)
 		return;
-	screen->list_is_old = false;
-	list_clear(&screen->list);
-	snapshot_free(screen->work);
-	free(screen->work_rows);
-	screen->work = NULL;
-	screen->work_rows = NULL;
-	if (level->kind == LEVEL_TAB)
-		build_tab(screen);
-	else if (level->kind == LEVEL_DETAIL)
+	screen->needs_rebuild = false;
+	clear_list(screen);
+	if (level->kind == LEVEL_DETAIL)
 		detail_page(screen, &level->subject);
 	else if (level->kind == LEVEL_SYMBOL)
 		symbol_page(screen, level);
-	else
+	else if (level->kind != LEVEL_TAB)
 		(level->kind == LEVEL_HELP ? help_page : losses_page)(screen);
+	else if (shown_tab(screen))
+		(screen->tab == TAB_PROFILE ? profile_page : rows_page)(screen, shown_tab(screen));
 	if (level->kind != LEVEL_TAB || screen->list.titles)
 		list_find_cursor(&screen->list, &level->cursor, screen->list_height);
 	level->cursor.early = screen->options->of_files && screen->feed_state.busy;
@@ -132,8 +123,9 @@ static const char *why_empty(const struct screen *screen)
 		return remedies[screen->tab] ?: "The file has none of this here.";
 	if (screen->feed_state.failed)
 		return "This cannot be measured; l says why.";
-	return screen->paused && !screen->shows_totals ? "This was not measured then; p goes on."
-						       : "Measuring...";
+	return screen->paused && !screen->shows_totals
+		       ? "This was not measured at that time; p resumes."
+		       : "Measuring...";
 }
 
 static void draw(struct screen *screen)
@@ -157,12 +149,12 @@ static void draw(struct screen *screen)
 	terminal_end_frame();
 }
 
-/* A key acts on the lines that the last one left. */
+/* Rebuilds the list between keys, because each key acts on the result of the one before. */
 static bool handle_keys(struct screen *screen)
 {
 	bool any = false;
 
-	for (int key; !screen->quits && (key = terminal_key()) != PRESS_NONE; any = true) {
+	for (int key; !screen->quits && (key = terminal_key()) >= 0; any = true) {
 		if (any)
 			build_list(screen);
 		keys_handle(screen, key);
@@ -170,7 +162,7 @@ static bool handle_keys(struct screen *screen)
 	return any;
 }
 
-static void keep_time(struct screen *screen, uint64_t now)
+static void drive_feeds(struct screen *screen, uint64_t now)
 {
 	const struct level *detail = intake_detail(screen);
 	struct feed_tag need = intake_need(screen);
@@ -182,12 +174,12 @@ static void keep_time(struct screen *screen, uint64_t now)
 			     needs_query(screen->options, need,
 					 detail ? &detail->subject.row : NULL, screen->by));
 	}
-	if (now < screen->cut_at_ns)
+	if (now < screen->window_end_ns)
 		return;
 	feeds_end_window(&screen->feeds);
-	screen->cut_at_ns += screen->interval_ns;
-	if (screen->cut_at_ns < now + screen->interval_ns / 2)
-		screen->cut_at_ns = now + screen->interval_ns;
+	screen->window_end_ns += screen->interval_ns;
+	if (screen->window_end_ns < now + screen->interval_ns / 2)
+		screen->window_end_ns = now + screen->interval_ns;
 }
 
 static void await(struct screen *screen, uint64_t until_ns, bool is_stalled)
@@ -205,7 +197,7 @@ static void await(struct screen *screen, uint64_t until_ns, bool is_stalled)
 	screen->quits |= (watched[0].revents | watched[1].revents) & (POLLHUP | POLLERR | POLLNVAL);
 }
 
-/* A frame is made only when the terminal has taken the last, so that none waits and grows old. */
+/* A frame is drawn only after the terminal has read the previous one, so none goes stale. */
 static void loop(struct screen *screen)
 {
 	bool is_live = !screen->options->of_files;
@@ -222,7 +214,7 @@ static void loop(struct screen *screen)
 			draw_at = MIN(draw_at,
 				      !is_live && screen->feed_state.busy ? now + REDRAW_NS : now);
 		if (is_live)
-			keep_time(screen, now);
+			drive_feeds(screen, now);
 		draw_at = urgent ? now : draw_at;
 		if (draw_at <= now && terminal_flush()) {
 			draw(screen);
@@ -232,12 +224,12 @@ static void loop(struct screen *screen)
 		if (!screen->quits)
 			await(screen,
 			      MIN(flushed ? draw_at : UINT64_MAX,
-				  is_live ? screen->cut_at_ns : now + 3600 * NS_PER_S),
+				  is_live ? screen->window_end_ns : now + 3600 * NS_PER_S),
 			      !flushed);
 	}
 }
 
-static void choose_start(struct screen *screen, const struct screen_options *options)
+static void screen_init(struct screen *screen, const struct screen_options *options)
 {
 	const struct view *view = options->view;
 
@@ -246,18 +238,16 @@ static void choose_start(struct screen *screen, const struct screen_options *opt
 	screen->by = view->by ?: BY(THREAD);
 	screen->shows_totals = screen->history.keeps_all = options->of_files;
 	screen->zero = options->zero || options->of_files;
-	screen->children = view->profile.spec.children;
+	screen->profile_spec = view->profile.spec;
 	screen->interval_ns = MAX(options->query->interval_ns ?: NS_PER_S, MIN_INTERVAL_NS);
 	screen->sort_columns[TAB_TASKS] = screen->sort_columns[TAB_WORK] = view->sort.at[0];
-	screen->list_is_old = true;
+	screen->needs_rebuild = true;
 }
 
 static void release(struct screen *screen)
 {
 	keys_leave_levels(screen, 0);
-	list_clear(&screen->list);
-	snapshot_free(screen->work);
-	free(screen->work_rows);
+	clear_list(screen);
 	ranking_clear(&screen->ranking);
 	history_entry_put(screen->shown);
 	history_release(&screen->history);
@@ -265,7 +255,7 @@ static void release(struct screen *screen)
 		snapshot_free(screen->totals[kind].snapshot);
 	for (size_t i = 0; i < screen->nr_messages; i++)
 		free(screen->messages[i]);
-	free(screen->messages);
+
 	feeds_release(&screen->feeds);
 }
 
@@ -281,7 +271,7 @@ static int finish(struct screen *screen, int status)
 	return status;
 }
 
-/* Until now a signal has ended the program at once, since there was no terminal to give back. */
+/* Before this point a signal simply ends the program, as there is no terminal to restore. */
 static int show(struct screen *screen)
 {
 	log_require(!pipe2(signal_pipe, O_CLOEXEC | O_NONBLOCK), "make a pipe for signals");
@@ -294,7 +284,7 @@ static int show(struct screen *screen)
 	terminal_open(&screen->terminal);
 	watchdog_set_client(&(struct watchdog_client){ .stop = note_stop });
 	loop(screen);
-	/* Nothing stays attached while a stalled terminal holds up the rest. */
+	/* Detach first, because a stalled terminal can block terminal_close(). */
 	feeds_stop(&screen->feeds);
 	terminal_close();
 	take_signals(SIG_DFL);
@@ -310,7 +300,7 @@ int screen_run(const struct screen_options *options)
 				       options->of_files };
 	int status = EXIT_FAILURE;
 
-	choose_start(screen, options);
+	screen_init(screen, options);
 	terminal_choose_locale(&screen->terminal);
 	screen->asked = intake_need(screen);
 	if (feeds_begin(&screen->feeds, feeds, needs_query(options, screen->asked, NULL, 0)))

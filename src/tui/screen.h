@@ -1,6 +1,7 @@
 /* The full screen: tabs over a live source, or over a file. */
 #pragma once
 
+#include "driver/history.h"
 #include "model/source.h"
 #include "view/view.h"
 
@@ -16,21 +17,18 @@ enum tab {
 struct screen_options {
 	enum tab tab;
 	bool of_files;
-	bool zero; /* the profile forgets at each refresh */
+	bool zero; /* -z: the profile resets at each refresh */
 	bool samples_miss_irqs;
 	unsigned int row_limit;	   /* of the totals; 0 for the default */
-	const struct query *query; /* its filter, interval and sampling */
-	const struct view *view;   /* its grouping, sort, entries and profile */
+	const struct query *query; /* only its filter, interval and sampling are used */
+	const struct view *view;   /* only its grouping, sort, entries and profile are used */
 
 	/* Each may be called on any thread, and logs the cause if it fails. */
 	struct source *(*open)(const struct query *query, void *context);
-	void (*save)(const struct snapshot *const *windows, size_t count,
-		     const struct origin *origin, void *context);
+	void (*save)(struct history_entry *const *entries, size_t count, struct origin origin,
+		     void *context);
 	void *context;
 };
-
-/* Whether standard input and output are a terminal that can show it. */
-bool screen_is_possible(void);
 
 /* Returns the exit status. */
 int screen_run(const struct screen_options *options);

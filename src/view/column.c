@@ -32,7 +32,20 @@ const struct stats *report_stats(const struct row *row, enum report report)
 	return report_is_of_waits(report) ? row->latency : row->runtime;
 }
 
-/* An item that has not finished has no runtime yet, and would otherwise be out of sight. */
+const struct row *report_longest_row(const struct snapshot *snapshot, enum report report)
+{
+	const struct row *longest = NULL;
+
+	snapshot_for_each_row(row, snapshot) {
+		const struct stats *stats = report_stats(row, report);
+
+		if (stats && (!longest || stats->max_ns > report_stats(longest, report)->max_ns))
+			longest = row;
+	}
+	return longest;
+}
+
+/* A work item that is still running has no runtime yet, so use its CPU time instead. */
 static struct cell get_self(const struct row *row, enum report report)
 {
 	if (!row_has_self(row))
@@ -53,7 +66,7 @@ static bool is_task_runtime(const struct row *row, enum report report)
 	return row->class == CLASS_TASK && !report_is_of_waits(report);
 }
 
-/* Nothing tells how many of the tasks that a row sums had their parts in the same wait. */
+/* A sum of culprits has no count of waits, because several may have shared one wait. */
 static struct cell get_count(const struct row *row, enum report report)
 {
 	const struct stats *stats = report_stats(row, report);
@@ -148,38 +161,39 @@ GETTER(name, text(row_label(row)))
 #define TOTALS (RUNS | IN(LATENCY))
 
 static const struct column table[] = {
-	{ "host", NULL, "HOST", "host", UNIT_TEXT, get_host, TOTALS },
-	{ "class", NULL, "CLASS", "class", UNIT_TEXT, get_class, TOTALS | IN(BLAME) },
-	{ "name", "comm", "NAME", "name", UNIT_TEXT, get_name, TOTALS | IN(BLAME) },
-	{ "id", "irq", "ID", "id", UNIT_ID, get_id, TOTALS | IN(BLAME) },
-	{ "cpu", NULL, "CPU", "cpu", UNIT_ID, get_cpu, TOTALS },
-	{ "pid", NULL, "PID", "pid", UNIT_ID, get_pid, TOTALS | IN(BLAME) },
-	{ "tid", NULL, "TID", "tid", UNIT_ID, get_tid, TOTALS | IN(BLAME) },
-	{ "cgroup", NULL, "CGROUP", "cgroup", UNIT_TEXT, get_cgroup, TOTALS | IN(BLAME) },
-	{ "queue", NULL, "QUEUE", "queue", UNIT_TEXT, get_queue, TOTALS },
-	{ "from", NULL, "FROM", "queuer_class", UNIT_TEXT, get_from, TOTALS },
-	{ "queuer", NULL, "QUEUER", "queuer", UNIT_TEXT, get_queuer, TOTALS },
-	{ "count", NULL, "COUNT", "count", UNIT_COUNT, get_count, TOTALS },
-	{ "handled", NULL, "HANDLED", "handled", UNIT_COUNT, get_handled, RUNS },
-	{ "self", NULL, "SELF", "self_ns", UNIT_TIME, get_self, RUNS },
-	{ "rate", NULL, "%CPU", "cpu_percent", UNIT_SHARE, get_self, RUNS },
-	{ "total", "runtime", "TOTAL", "total_ns", UNIT_TIME, get_total, TOTALS },
-	{ "asleep", NULL, "ASLEEP", "asleep_ns", UNIT_TIME, get_asleep, RUNS },
-	{ "avg", "mean", "AVG", "avg_ns", UNIT_TIME, get_avg, TOTALS },
-	{ "p50", "median", "P50", "p50_ns", UNIT_TIME, get_p50, TOTALS },
-	{ "p90", NULL, "P90", "p90_ns", UNIT_TIME, get_p90, TOTALS },
-	{ "p99", NULL, "P99", "p99_ns", UNIT_TIME, get_p99, TOTALS },
-	{ "p999", "p99.9", "P999", "p999_ns", UNIT_TIME, get_p999, TOTALS },
-	{ "max", NULL, "MAX", "max_ns", UNIT_TIME, get_max, TOTALS },
-	{ "max_at", "max_start", "MAX_AT", "max_start_ns", UNIT_MOMENT, get_max_at, TOTALS },
-	{ "stolen", NULL, "STOLEN", "stolen_ns", UNIT_TIME, get_stolen, IN(TOP) },
-	{ "delay", "total", "DELAY", "delay_ns", UNIT_TIME, get_total, IN(BLAME) },
-	{ "share", "rate", "SHARE", "share_percent", UNIT_SHARE, get_share, IN(BLAME) },
-	{ "waits", "count", "WAITS", "waits", UNIT_COUNT, get_count, IN(BLAME) },
-	{ "worst", "max", "WORST", "max_ns", UNIT_TIME, get_max, IN(BLAME) },
-	{ "in_worst", NULL, "IN_WORST", "in_worst_ns", UNIT_TIME, get_in_worst, IN(BLAME) },
-	{ "waiting", NULL, "WAITING", "waiting_ns", UNIT_TIME, get_waiting,
-	  IN(LATENCY) | IN(BLAME) },
+	{ "host", NULL, "HOST", "host", UNIT_TEXT, get_host, TOTALS, BY(HOST) },
+	{ "class", NULL, "CLASS", "class", UNIT_TEXT, get_class, TOTALS | IN(BLAME), 0 },
+	{ "name", "comm", "NAME", "name", UNIT_TEXT, get_name, TOTALS | IN(BLAME), 0 },
+	{ "id", "irq", "ID", "id", UNIT_ID, get_id, TOTALS | IN(BLAME), 0 },
+	{ "cpu", NULL, "CPU", "cpu", UNIT_ID, get_cpu, TOTALS, BY(CPU) },
+	{ "pid", NULL, "PID", "pid", UNIT_ID, get_pid, TOTALS | IN(BLAME), 0 },
+	{ "tid", NULL, "TID", "tid", UNIT_ID, get_tid, TOTALS | IN(BLAME), 0 },
+	{ "cgroup", NULL, "CGROUP", "cgroup", UNIT_TEXT, get_cgroup, TOTALS | IN(BLAME),
+	  BY(CGROUP) },
+	{ "queue", NULL, "QUEUE", "queue", UNIT_TEXT, get_queue, TOTALS, BY(QUEUE) },
+	{ "from", NULL, "FROM", "queuer_class", UNIT_TEXT, get_from, TOTALS, BY(QUEUER) },
+	{ "queuer", NULL, "QUEUER", "queuer", UNIT_TEXT, get_queuer, TOTALS, BY(QUEUER) },
+	{ "count", NULL, "COUNT", "count", UNIT_COUNT, get_count, TOTALS, 0 },
+	{ "handled", NULL, "HANDLED", "handled", UNIT_COUNT, get_handled, RUNS, 0 },
+	{ "self", NULL, "SELF", "self_ns", UNIT_TIME, get_self, RUNS, 0 },
+	{ "rate", NULL, "%CPU", "cpu_percent", UNIT_SHARE, get_self, RUNS, 0 },
+	{ "total", "runtime", "TOTAL", "total_ns", UNIT_TIME, get_total, TOTALS, 0 },
+	{ "asleep", NULL, "ASLEEP", "asleep_ns", UNIT_TIME, get_asleep, RUNS, 0 },
+	{ "avg", "mean", "AVG", "avg_ns", UNIT_TIME, get_avg, TOTALS, 0 },
+	{ "p50", "median", "P50", "p50_ns", UNIT_TIME, get_p50, TOTALS, 0 },
+	{ "p90", NULL, "P90", "p90_ns", UNIT_TIME, get_p90, TOTALS, 0 },
+	{ "p99", NULL, "P99", "p99_ns", UNIT_TIME, get_p99, TOTALS, 0 },
+	{ "p999", "p99.9", "P999", "p999_ns", UNIT_TIME, get_p999, TOTALS, 0 },
+	{ "max", NULL, "MAX", "max_ns", UNIT_TIME, get_max, TOTALS, 0 },
+	{ "max_at", "max_start", "MAX_AT", "max_start_ns", UNIT_TIMESTAMP, get_max_at, TOTALS, 0 },
+	{ "stolen", NULL, "STOLEN", "stolen_ns", UNIT_TIME, get_stolen, IN(TOP), 0 },
+	{ "delay", "total", "DELAY", "delay_ns", UNIT_TIME, get_total, IN(BLAME), 0 },
+	{ "share", "rate", "SHARE", "share_percent", UNIT_SHARE, get_share, IN(BLAME), 0 },
+	{ "waits", "count", "WAITS", "waits", UNIT_COUNT, get_count, IN(BLAME), 0 },
+	{ "worst", "max", "WORST", "max_ns", UNIT_TIME, get_max, IN(BLAME), 0 },
+	{ "in_worst", NULL, "IN_WORST", "in_worst_ns", UNIT_TIME, get_in_worst, IN(BLAME), 0 },
+	{ "waiting", NULL, "WAITING", "waiting_ns", UNIT_TIME, get_waiting, IN(LATENCY) | IN(BLAME),
+	  0 },
 };
 
 static bool report_has(enum report report, const struct column *column)
@@ -238,14 +252,14 @@ struct sort_context {
 	enum report report;
 };
 
-/* Ids ascend, but for `id` itself, as in perf. What is absent comes last. */
+/* Ids ascend, except in the `id` column, as in perf. Absent values come last. */
 static int compare_cells(const struct column *column, struct cell a, struct cell b)
 {
 	if (a.present != b.present)
 		return COMPARE(b.present, a.present);
 	if (column->unit == UNIT_TEXT)
 		return text_compare(a.text, b.text);
-	if (column->unit == UNIT_MOMENT || (column->unit == UNIT_ID && column->get != get_id))
+	if (column->unit == UNIT_TIMESTAMP || (column->unit == UNIT_ID && column->get != get_id))
 		return COMPARE(a.number, b.number);
 	return COMPARE(b.number, a.number);
 }
@@ -277,4 +291,12 @@ void rows_sort(void *rows, size_t count, size_t size, const struct columns *keys
 
 	if (count)
 		qsort_r(rows, count, size, compare_rows, &context);
+}
+
+void blame_sort(struct blame *blame, const struct columns *keys, enum report report)
+{
+	rows_sort(blame->victims, blame->nr_victims, sizeof(struct victim), keys, report);
+	for (size_t i = 0; i < blame->nr_victims; i++)
+		rows_sort(blame->victims[i].culprits, blame->victims[i].nr_culprits,
+			  sizeof(struct row), keys, report);
 }

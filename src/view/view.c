@@ -1,6 +1,5 @@
 #include "view/view.h"
 
-#include "model/group.h"
 #include "util/mem.h"
 #include "view/text/notes.h"
 
@@ -17,7 +16,7 @@ static void add_to_sum(struct row_sum *sum, const struct row *row, enum report r
 	sum->total_ns += task_runtime ? row->runtime_ns : stats ? stats->total_ns : 0;
 }
 
-static void fill_page(struct page *page, size_t count, enum report report)
+static void sum_rows(struct page *page, size_t count, enum report report)
 {
 	for (size_t i = 0; i < count; i++) {
 		add_to_sum(&page->all, &page->rows[i], report);
@@ -34,7 +33,7 @@ struct page view_page_of_victim(const struct snapshot *snapshot, const struct vi
 			     .shown = MIN(victim->nr_culprits, max),
 			     .whole_ns = row_wait_ns(&victim->row) };
 
-	fill_page(&page, victim->nr_culprits, REPORT_BLAME);
+	sum_rows(&page, victim->nr_culprits, REPORT_BLAME);
 	return page;
 }
 
@@ -54,13 +53,13 @@ static uint64_t work_time(const struct snapshot *snapshot)
 	return sum;
 }
 
-/* Before rows are grouped, each has at most one. */
+/* Must run before grouping, while each row has at most one open wait. */
 static size_t count_open_waits(const struct view *view, const struct snapshot *snapshot)
 {
 	size_t count = 0;
 
-	for (size_t i = 0; report_is_of_waits(view->report) && i < snapshot_nr_rows(snapshot); i++)
-		count += snapshot_row(snapshot, i)->waiting_ns != 0;
+	snapshot_for_each_row(row, snapshot)
+		count += report_is_of_waits(view->report) && row->waiting_ns;
 	return count;
 }
 
@@ -76,7 +75,7 @@ static void group_rows(const struct view *view, struct snapshot *snapshot)
 {
 	unsigned int more = view->column_keys & measured_keys(snapshot);
 
-	/* Tasks that gave up their ids, and no more, lost nothing that these rows would show. */
+	/* Dropped task ids are no loss to a report that neither shows nor filters by id. */
 	if (!snapshot->lost[LOSS_FOLDED_ROWS] && view->by &&
 	    !(view->by & (BY(THREAD) | BY(PROCESS))) && (view->by & (BY(NAME) | BY_TASK_KEYS)) &&
 	    !view->filter->pids.count && !view->filter->tids.count)
@@ -95,7 +94,6 @@ static struct row *sort_rows(const struct view *view, struct snapshot *snapshot)
 {
 	const char *default_keys = view->format->default_sort[view->report];
 	struct columns keys = view->sort;
-	struct blame *blame = snapshot->blame;
 	struct row *list = snapshot_list_rows(snapshot);
 	size_t count = snapshot_nr_rows(snapshot);
 
@@ -108,12 +106,8 @@ static struct row *sort_rows(const struct view *view, struct snapshot *snapshot)
 		else
 			work_rows(snapshot)->at[i - tasks] = list[i];
 	}
-	if (blame)
-		rows_sort(blame->victims, blame->nr_victims, sizeof(struct victim), &keys,
-			  view->report);
-	for (size_t i = 0; blame && i < blame->nr_victims; i++)
-		rows_sort(blame->victims[i].culprits, blame->victims[i].nr_culprits,
-			  sizeof(struct row), &keys, view->report);
+	if (snapshot->blame)
+		blame_sort(snapshot->blame, &keys, view->report);
 	return list;
 }
 
@@ -130,15 +124,6 @@ static int flush(const struct view *view)
 	if (fflush(view->out) || ferror(view->out))
 		return errno ? -errno : -EIO;
 	return 0;
-}
-
-/* For a snapshot with rows, of which none shows. To be freed. */
-static char *why_nothing_shows(const struct view *view, const struct snapshot *snapshot)
-{
-	if (view->report == REPORT_TIMEHIST)
-		return view->events ? NULL : notes_why_no_events(snapshot);
-	return snapshot->blame && !snapshot->blame->nr_victims ? notes_why_no_blame(snapshot)
-							       : NULL;
 }
 
 static void print_titles_once(struct view *view)
@@ -164,10 +149,11 @@ static int print_page(struct view *view, struct snapshot *snapshot)
 	page.work_ns = work_time(snapshot);
 	page.open_waits = count_open_waits(view, snapshot);
 	group_rows(view, snapshot);
-	page.rows = rows = sort_rows(view, snapshot);
+	rows = sort_rows(view, snapshot);
+	page.rows = rows;
 	page.shown = rows_to_show(view, snapshot);
-	fill_page(&page, snapshot_nr_rows(snapshot), view->report);
-	why_empty = why_empty ?: why_nothing_shows(view, snapshot);
+	sum_rows(&page, snapshot_nr_rows(snapshot), view->report);
+	why_empty = why_empty ?: notes_why_below_min(view, snapshot);
 	if (!view->format->for_people)
 		print_titles_once(view);
 	view->format->print(view, &page);
@@ -178,7 +164,7 @@ static int print_page(struct view *view, struct snapshot *snapshot)
 	return err;
 }
 
-/* It works on a copy. A profile can be large, so the copy borrows one that it will not change. */
+/* Prints from a copy. A profile can be large, so the copy borrows it unless it must change. */
 int view_print(struct view *view, const struct snapshot *snapshot)
 {
 	bool by_host = hist_has_key(&view->profile.spec, DIM_HOST);

@@ -1,6 +1,5 @@
 /* A diff for programs, as CSV and as JSON. Both have every row. */
 #include "model/diff.h"
-#include "util/mem.h"
 #include "view/csv.h"
 #include "view/diff/notes.h"
 #include "view/view.h"
@@ -16,22 +15,14 @@ static bool has_delta(const struct changes *changes, const struct change *change
 
 static void print_line(FILE *out, const struct changes *changes, const struct change *change)
 {
-	const char *const texts[] = { changes->kind->key,
-				      change->class,
-				      change->name,
-				      change->of,
-				      changes->is_time ? "ns" : changes->event,
-				      change_status(change) };
-
-	for (size_t i = 0; i < ARRAY_SIZE(texts); i++) {
-		csv_print_text(out, texts[i] ?: "");
-		fputc(',', out);
-	}
-	for (enum side side = 0; side < SIDES; side++) {
-		if (change->present[side])
-			fprintf(out, "%" PRIu64, change->values[side]);
-		fputc(',', out);
-	}
+	csv_print_text(out, changes->kind->key, ',');
+	csv_print_text(out, change->class, ',');
+	csv_print_text(out, change->name, ',');
+	csv_print_text(out, change->of, ',');
+	csv_print_text(out, changes->is_time ? "ns" : changes->event, ',');
+	csv_print_text(out, change_status(change), ',');
+	for (enum side side = 0; side < SIDES; side++)
+		csv_print_number(out, change->present[side], change->values[side], ',');
 	if (has_delta(changes, change))
 		fprintf(out, "%" PRId64, change_delta(change));
 	fputc('\n', out);
@@ -42,10 +33,9 @@ static void print_csv(const struct view *view, const struct page *page)
 	const struct diff *diff = page->diff;
 
 	fputs("kind,class,name,of,unit,status,before,after,delta\n", view->out);
-	for (const struct changes *table = diff->tables; table < diff->tables + diff->nr_tables;
-	     table++) {
-		for (size_t i = 0; i < table->count; i++)
-			print_line(view->out, table, &table->at[i]);
+	for (size_t t = 0; t < diff->nr_tables; t++) {
+		for (size_t i = 0; i < diff->tables[t].count; i++)
+			print_line(view->out, &diff->tables[t], &diff->tables[t].at[i]);
 	}
 	diff_notes_print(stderr, diff);
 }

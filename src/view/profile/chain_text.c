@@ -3,6 +3,7 @@
 #include "util/mem.h"
 #include "util/text.h"
 #include "util/units.h"
+#include "view/text/notes.h"
 
 #include <inttypes.h>
 
@@ -18,7 +19,7 @@ struct printer {
 	const char *separator; /* of folded frames */
 };
 
-/* A node, and the way down to it. */
+/* A node, and its path from the root. */
 struct trail {
 	const struct call_node *node;
 	const struct trail *up;
@@ -37,23 +38,7 @@ static struct short_text value_text(const struct printer *printer, struct count 
 	return out;
 }
 
-static void print_name(FILE *out, const char *before, const char *name)
-{
-	autofree char *escaped = text_escape(name);
-
-	fprintf(out, "%s%s\n", before, escaped);
-}
-
-/* A branch's first line. The last of its siblings has no bar that goes on down. */
-static void print_fork(const struct printer *printer, const char *margin, bool last,
-		       struct short_text value, const char *name)
-{
-	autofree char *before = mem_format("%s%c--%s--", margin, last ? ' ' : '|', value.text);
-
-	print_name(printer->out, before, name);
-}
-
-/* Returns whether it printed anything. In fractal mode the level adds up to `base`. */
+/* Returns whether it printed anything. In the fractal layout, `base` is 100%. */
 static bool print_level(const struct printer *printer, const struct call_node *node,
 			struct count base, const char *margin)
 {
@@ -70,18 +55,21 @@ static bool print_level(const struct printer *printer, const struct call_node *n
 		autofree char *deeper = mem_format("%s%c" INDENT, margin, last ? ' ' : '|');
 
 		fprintf(printer->out, "%s|" INDENT "\n", margin);
-		print_fork(printer, margin, last, value_text(printer, child->weight, of),
-			   call_path_name(&child->run, 0));
+		print_escaped(printer->out, "%s%c--%s--%s\n", margin, last ? ' ' : '|',
+			      value_text(printer, child->weight, of).text,
+			      call_path_name(&child->run, 0));
 		for (size_t name = 1; name < child->run.length; name++)
-			print_name(printer->out, deeper, call_path_name(&child->run, name));
+			print_escaped(printer->out, "%s%s\n", deeper,
+				      call_path_name(&child->run, name));
 		print_level(printer, child, call_node_below(child), deeper);
 	}
 	if (has_rest)
-		print_fork(printer, margin, true, value_text(printer, level.rest, of), "[...]");
+		fprintf(printer->out, "%s --%s--[...]\n", margin,
+			value_text(printer, level.rest, of).text);
 	return level.shown;
 }
 
-/* The frames that every sample of the row has need no percentage. */
+/* Prints the frames that all of the row's samples share, without a percentage, and the rest. */
 static bool print_stem(const struct printer *printer, const struct call_node *stem,
 		       const char *implied)
 {
@@ -90,9 +78,10 @@ static bool print_stem(const struct printer *printer, const struct call_node *st
 					   : stem->run.length;
 	bool branches;
 
+	fputs(first < end ? MARGIN "|\n" : "", printer->out);
 	for (size_t i = first; i < end; i++)
-		print_name(printer->out, i == first ? MARGIN "|\n" MARGIN "---" : STEM_MARGIN,
-			   call_path_name(&stem->run, i));
+		print_escaped(printer->out, "%s%s\n", i == first ? MARGIN "---" : STEM_MARGIN,
+			      call_path_name(&stem->run, i));
 	branches = print_level(printer, stem, stem->weight, first < end ? STEM_MARGIN : MARGIN);
 	return branches || first < end;
 }
@@ -127,7 +116,7 @@ static void print_trail(const struct printer *printer, const struct trail *trail
 }
 
 struct trails {
-	struct trail **all; /* to be freed, each of them too */
+	struct trail **all; /* owns the array and each trail */
 	size_t count;
 	size_t capacity;
 };
@@ -149,8 +138,8 @@ static int largest_self_first(const void *left, const void *right)
 }
 
 /*
- * Each path at which samples end, by those samples: a frame to a line, or all on one. As in perf, a
- * flat path's value takes in the longer paths that begin with it.
+ * Prints each path at which samples end, the heaviest first: one frame on a line if flat, or one
+ * path on a line if folded. As in perf, a flat path's value includes the longer paths below it.
  */
 static void print_paths(const struct printer *printer, const struct call_node *root)
 {
@@ -177,7 +166,7 @@ static void print_paths(const struct printer *printer, const struct call_node *r
 	free(trails.all);
 }
 
-/* A fractal's threshold is of each node's own parent. One less makes up for rounding. */
+/* A fractal threshold is relative to the parent, so it prunes nothing. The -1 covers rounding. */
 uint64_t chain_min_period(const struct chain_style *style, uint64_t total)
 {
 	uint64_t period = (uint64_t)((double)total * style->threshold / 100);

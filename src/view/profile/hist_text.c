@@ -1,4 +1,4 @@
-/* A hist report in the text layout of `perf report --stdio`. */
+/* A profile's report in the text layout of `perf report --stdio`. */
 #include "util/mem.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -26,7 +26,7 @@ struct layout {
 	FILE *out;
 	const struct hist_style *style;
 	const struct hist_table *table;
-	int widths[AMOUNTS]; /* of one event's part of the column, or 0 if it is not shown */
+	int widths[AMOUNTS]; /* of each event's cell; 0 if the amount is not shown */
 	int key_widths[DIMENSIONS];
 	bool line_begun;
 };
@@ -108,7 +108,7 @@ static void begin_line(struct layout *layout, const char *start)
 	layout->line_begun = false;
 }
 
-/* Aligned, a title spans the members of a group. With a separator, each field has its own. */
+/* In aligned columns, one title spans a group's events. With a separator, each has its own. */
 static void print_titles(struct layout *layout)
 {
 	int members = (int)layout->table->hist.spec.nr_events;
@@ -210,11 +210,8 @@ static void print_totals(FILE *out, const struct hist_table *table)
 		all.samples /= 1000;
 	fprintf(out, "#\n# Samples: %" PRIu64 "%c of event%s", all.samples, *unit,
 		spec->nr_events > 1 ? "s 'anon group { " : " '");
-	for (size_t i = 0; i < spec->nr_events; i++) {
-		autofree char *name = text_escape(events[i].name);
-
-		fprintf(out, "%s%s", i ? ", " : "", name);
-	}
+	for (size_t i = 0; i < spec->nr_events; i++)
+		print_escaped(out, "%s%s", i ? ", " : "", events[i].name);
 	fprintf(out, "%s'\n# Event count (approx.): %" PRIu64 "\n#\n",
 		spec->nr_events > 1 ? " }" : "", all.period);
 }
@@ -244,11 +241,10 @@ static void print_headline(const struct view *view, const struct snapshot *snaps
 
 	fputs(view->pages ? "\n# " : "# ", view->out);
 	notes_print_length(view->out, snapshot);
-	for (const struct perf_event *event = events->at; event < events->at + events->count;
-	     event++) {
-		autofree char *name = text_escape(event->name);
+	for (size_t i = 0; i < events->count; i++) {
+		const struct perf_event *event = &events->at[i];
 
-		fprintf(view->out, ", %s ", name);
+		print_escaped(view->out, ", %s ", event->name);
 		if (!event->period || perf_event_is_clock(event))
 			fprintf(view->out, "at %.6g Hz",
 				event->period ? (double)NS_PER_S / (double)event->period

@@ -28,25 +28,7 @@ static bool any_row_has(const struct view *view, const struct page *page, const 
 	return false;
 }
 
-static bool any_row_lacks_self(const struct page *page)
-{
-	for (size_t i = 0; i < page->shown; i++) {
-		if (!row_has_self(&page->rows[i]))
-			return true;
-	}
-	return false;
-}
-
-static bool much_was_stolen(const struct view *view, const struct page *page)
-{
-	for (size_t i = 0; view->report == REPORT_TOP && i < page->shown; i++) {
-		if (percent_of(page->rows[i].stolen_ns, page->whole_ns) >= NOTABLE_STEAL_PERCENT)
-			return true;
-	}
-	return false;
-}
-
-/* A row with no name has its queuer, queue or cgroup in the name's place. */
+/* Whether the column adds anything. A nameless row is labelled by its queuer, queue or cgroup. */
 static bool says_more_than_name(const struct view *view, const struct page *page, const char *key)
 {
 	const struct column *column = column_find(key, view->report);
@@ -74,17 +56,6 @@ static bool irq_names_repeat(const struct page *page)
 	return false;
 }
 
-/* The number links a handler to its thread, whose name may be cut short. */
-static bool any_irq_has_thread(const struct page *page)
-{
-	for (const struct row *row = page->rows; row < page->rows + page->shown; row++) {
-		if (row_irq_of_thread(row->name,
-				      row->task.kernel_thread || row->class == CLASS_IRQ) != NO_ID)
-			return true;
-	}
-	return false;
-}
-
 static void add_if(struct columns *columns, const struct view *view, const char *key, bool wanted)
 {
 	if (wanted)
@@ -93,14 +64,14 @@ static void add_if(struct columns *columns, const struct view *view, const char 
 
 static void add_names(struct columns *columns, const struct view *view, const struct page *page)
 {
-	static const char *const stand_ins[] = { "cgroup", "queue", "queuer" };
+	static const char *const other_names[] = { "cgroup", "queue", "queuer" };
 	bool named = false;
 
 	for (size_t i = 0; i < page->shown; i++)
 		named |= page->rows[i].name != NULL;
-	for (size_t i = 0; i < ARRAY_SIZE(stand_ins); i++)
-		add_if(columns, view, stand_ins[i],
-		       (named ? says_more_than_name : any_row_has)(view, page, stand_ins[i]));
+	for (size_t i = 0; i < ARRAY_SIZE(other_names); i++)
+		add_if(columns, view, other_names[i],
+		       (named ? says_more_than_name : any_row_has)(view, page, other_names[i]));
 	add_if(columns, view, "name", named);
 }
 
@@ -111,6 +82,28 @@ static void add_amounts(struct columns *columns, const struct view *view,
 		if (from->at[i]->unit != UNIT_TEXT)
 			columns_add(columns, from->at[i]);
 	}
+}
+
+/* The columns that are worth showing only because of what some row holds. */
+struct extras {
+	bool total;  /* a row has no self time */
+	bool stolen; /* a task lost a notable share to the hypervisor */
+	bool id; /* an IRQ has a thread, whose name may be truncated, or two IRQs share a name */
+};
+
+static struct extras extras_of(const struct view *view, const struct page *page)
+{
+	struct extras extras = { .id = irq_names_repeat(page) };
+
+	for (const struct row *row = page->rows; row < page->rows + page->shown; row++) {
+		extras.total |= !row_has_self(row);
+		extras.stolen |=
+			view->report == REPORT_TOP &&
+			percent_of(row->stolen_ns, page->whole_ns) >= NOTABLE_STEAL_PERCENT;
+		extras.id |= row_irq_of_thread(row->name, row->task.kernel_thread ||
+								  row->class == CLASS_IRQ) != NO_ID;
+	}
+	return extras;
 }
 
 struct columns grid_columns(const struct view *view, const struct page *page)
@@ -124,17 +117,18 @@ struct columns grid_columns(const struct view *view, const struct page *page)
 	bool none_ended = view->report == REPORT_BLAME && !page->all.count && page->all.time_ns;
 	struct columns columns =
 		columns_named(none_ended ? "share" : defaults[view->report], view->report);
+	struct extras extras = extras_of(view, page);
 	bool threads = any_row_has(view, page, "tid");
 
 	if (view->fields.count && !view->fields_are_extra)
 		return view->fields;
-	add_if(&columns, view, "total", any_row_lacks_self(page));
+	add_if(&columns, view, "total", extras.total);
 	add_if(&columns, view, "waiting", any_row_has(view, page, "waiting"));
-	add_if(&columns, view, "stolen", much_was_stolen(view, page));
+	add_if(&columns, view, "stolen", extras.stolen);
 	add_amounts(&columns, view, &view->sort);
 	add_amounts(&columns, view, &view->fields);
 	add_if(&columns, view, "cpu", any_row_has(view, page, "cpu"));
-	add_if(&columns, view, "id", irq_names_repeat(page) || any_irq_has_thread(page));
+	add_if(&columns, view, "id", extras.id);
 	add_if(&columns, view, "pid", !threads && any_row_has(view, page, "pid"));
 	add_if(&columns, view, "tid", threads);
 	add_if(&columns, view, "host", any_row_has(view, page, "host"));
@@ -165,6 +159,14 @@ char *grid_label(const struct row *row, const char *otherwise)
 	return mem_format("%s%s", escaped, row_members_text(row).text);
 }
 
+char *grid_label_with_id(const struct row *row, const char *otherwise)
+{
+	autofree char *name = grid_label(row, otherwise);
+	int id = row->task.id.tid == NO_ID ? row->task.id.pid : row->task.id.tid;
+
+	return mem_format(id == NO_ID ? "%s" : "%s:%d", name, id);
+}
+
 char *grid_cell_text(const struct column *column, const struct row *row, enum report report,
 		     const struct page *page)
 {
@@ -178,8 +180,8 @@ char *grid_cell_text(const struct column *column, const struct row *row, enum re
 	case UNIT_SHARE:
 		return mem_format("%.1f%s", percent_of(cell.number, page_whole(page, row)),
 				  report == REPORT_BLAME ? "%" : "");
-	case UNIT_MOMENT:
-		return mem_strdup(notes_moment_text(page->snapshot, cell.number).text);
+	case UNIT_TIMESTAMP:
+		return mem_strdup(notes_timestamp_text(page->snapshot, cell.number).text);
 	case UNIT_COUNT:
 		return mem_strdup(count_text(cell.number).text);
 	case UNIT_ID:
@@ -229,7 +231,7 @@ void grid_print(const struct view *view, const struct page *page, const struct c
 			print_cell(view->out, columns, i, widths[i], text);
 		}
 		fputc('\n', view->out);
-		if (view->hist)
+		if (view->histograms)
 			histogram_print(view->out, report_stats(&rows[row], view->report));
 	}
 }

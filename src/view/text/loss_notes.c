@@ -6,7 +6,7 @@
 #include "view/text/loss_size.h"
 #include "view/text/notes.h"
 
-/* A smaller one changes no time that someone would look up in a log. */
+/* A smaller clock step does not matter to someone who looks up a time in a log. */
 #define NOTABLE_STEP_NS ((int64_t)NS_PER_S)
 
 static bool throttling_is_unknown(const struct snapshot *snapshot)
@@ -44,11 +44,8 @@ static void print_files(FILE *out, const struct snapshot *snapshot)
 {
 	size_t count = 0;
 
-	for (; count < MAX_LOST_FILES && snapshot->lost_files[count]; count++) {
-		autofree char *path = text_escape(snapshot->lost_files[count]);
-
-		fprintf(out, "%s%s", count ? ", " : " (", path);
-	}
+	for (; count < MAX_LOST_FILES && snapshot->lost_files[count]; count++)
+		print_escaped(out, "%s%s", count ? ", " : " (", snapshot->lost_files[count]);
 	if (count)
 		fputs(count == MAX_LOST_FILES && snapshot->lost[LOSS_FILES] > count ? ", ...)"
 										    : ")",
@@ -73,7 +70,7 @@ char *notes_loss_text(const struct snapshot *snapshot, enum loss loss)
 	return text_end(&builder);
 }
 
-/* Only switch events get their count here: "1 wait" would read as if all of it were lost. */
+/* Only switch events are counted here. "Lost 1 wait" would suggest that all of a wait was lost. */
 void notes_end_headline(FILE *out, const struct snapshot *snapshot)
 {
 	unsigned int minor = 0;
@@ -97,12 +94,11 @@ static void print_steps(FILE *out, const char *prefix, const struct snapshot *sn
 	autofree char *text = NULL;
 	size_t count = 0;
 
-	for (const struct instant *step = snapshot->steps;
-	     step < snapshot->steps + snapshot->nr_steps; step++) {
-		int64_t ns = snapshot_step_ns(snapshot, step);
+	for (size_t i = 0; i < snapshot->nr_steps; i++) {
+		int64_t ns = snapshot_step_ns(snapshot, &snapshot->steps[i]);
 
 		if ((ns <= -NOTABLE_STEP_NS || ns >= NOTABLE_STEP_NS) && !count++)
-			first = step;
+			first = &snapshot->steps[i];
 	}
 	if (!first)
 		return;
@@ -142,7 +138,7 @@ void notes_print_major_losses(FILE *out, const char *margin, const struct snapsh
 	print_losses(out, margin, snapshot, false);
 }
 
-void notes_print_losses(FILE *out, const char *margin, const struct snapshot *snapshot)
+void notes_print_losses(FILE *out, const struct snapshot *snapshot)
 {
-	print_losses(out, margin, snapshot, true);
+	print_losses(out, "", snapshot, true);
 }

@@ -29,8 +29,8 @@ static struct loss_size of_cpu_time(const struct snapshot *snapshot, uint64_t ns
 {
 	uint64_t whole_ns = 0;
 
-	for (size_t i = 0; i < snapshot_cpus(snapshot)->count; i++)
-		whole_ns += snapshot_cpu_length(snapshot, &snapshot->cpus->at[i]);
+	for_each_cpu_time(cpu, snapshot)
+		whole_ns += snapshot_cpu_length(snapshot, cpu);
 	return time_share(ns, whole_ns, "CPU time");
 }
 
@@ -59,16 +59,16 @@ static struct loss_size of_culprits(const struct blame *blame, enum row_class cl
 		const struct victim *victim = &blame->victims[i];
 
 		whole_ns += row_wait_ns(&victim->row);
-		for (const struct row *row = victim->culprits;
-		     row < victim->culprits + victim->nr_culprits; row++)
-			ns += row->class == class && text_compare(row->name, name) == 0
-				      ? row_wait_ns(row)
-				      : 0;
+		for (size_t j = 0; j < victim->nr_culprits; j++) {
+			if (victim->culprits[j].class == class &&
+			    !text_compare(victim->culprits[j].name, name))
+				ns += row_wait_ns(&victim->culprits[j]);
+		}
 	}
 	return time_share(ns, whole_ns, "the delay");
 }
 
-/* `absent` of them are not in the profile. */
+/* If `absent`, the lost samples are not in the profile, and so are added to its total. */
 static struct loss_size of_samples(const struct profile *profile, uint64_t count, bool absent)
 {
 	uint64_t whole = 0;
@@ -131,7 +131,7 @@ static struct loss_size measure(const struct snapshot *snapshot, enum loss loss,
 	}
 }
 
-/* A count is of all rows, so it may exceed those that a filter has left. */
+/* A loss is counted before filtering, so its share can exceed 100%. It is then unknown. */
 struct loss_size loss_size_of(const struct snapshot *snapshot, enum loss loss)
 {
 	struct loss_size size = snapshot->lost[loss] ? measure(snapshot, loss, snapshot->lost[loss])
@@ -141,7 +141,7 @@ struct loss_size loss_size_of(const struct snapshot *snapshot, enum loss loss)
 	return size;
 }
 
-/* A full table of tasks also costs waits and work items, which no row shows. */
+/* A full task table is never minor: it also loses waits and work items, which no row shows. */
 bool loss_is_minor(const struct snapshot *snapshot, enum loss loss)
 {
 	struct loss_size size = loss_size_of(snapshot, loss);

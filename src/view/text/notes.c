@@ -1,6 +1,5 @@
 #include "view/text/notes.h"
 
-#include "model/diff.h"
 #include "util/mem.h"
 #include "util/text.h"
 #include "util/units.h"
@@ -10,6 +9,20 @@
 #define NEAREST_NAMES 3
 #define LINE_WIDTH 80
 #define HALF_DAY_NS (12 * 3600 * NS_PER_S)
+
+void print_escaped(FILE *out, const char *format, ...)
+{
+	bool ends_line = text_ends_with(format, "\n");
+	autofree char *text = NULL, *escaped = NULL;
+	va_list args;
+
+	va_start(args, format);
+	text = mem_vformat(format, args);
+	va_end(args);
+	text[strlen(text) - ends_line] = '\0';
+	escaped = text_escape(text);
+	fprintf(out, "%s%s", escaped, ends_line ? "\n" : "");
+}
 
 void notes_print_wrapped(FILE *out, const char *prefix, const char *text)
 {
@@ -42,8 +55,8 @@ void notes_print_length(FILE *out, const struct snapshot *snapshot)
 		fprintf(out, " of %zu hosts", hosts);
 }
 
-/* --time takes a time of day for the first such in a file. */
-struct short_text notes_moment_text(const struct snapshot *snapshot, uint64_t monotonic_ns)
+/* Adds the date after half a day, because --time takes a bare time as its first match. */
+struct short_text notes_timestamp_text(const struct snapshot *snapshot, uint64_t monotonic_ns)
 {
 	uint64_t wall_ns = snapshot_wall_ns(snapshot, monotonic_ns);
 
@@ -58,7 +71,7 @@ void notes_print_header(FILE *out, const char *margin, const struct snapshot *sn
 	notes_end_headline(out, snapshot);
 	if (!measured_is_missing(&snapshot->measured, MISSING_TIMES))
 		fprintf(out, "%sFrom %s to %s.\n", margin, local_date_text(snapshot->wall_ns).text,
-			notes_moment_text(snapshot, snapshot->end_ns).text);
+			notes_timestamp_text(snapshot, snapshot->end_ns).text);
 	notes_print_major_losses(out, margin, snapshot);
 	notes_print_filter(out, only, snapshot);
 }
@@ -79,34 +92,38 @@ void notes_print_open_waits(FILE *out, const struct page *page)
 			time_text(page->all.time_ns - page->all.total_ns).text);
 }
 
+static void print_cut(FILE *out, const char *prefix, size_t count, const char *noun, uint64_t ns)
+{
+	if (count)
+		fprintf(out, "%s%s more %s%s, with %s in all (-E 0 shows every row)\n", prefix,
+			count_text(count).text, noun, plural(count), time_text(ns).text);
+}
+
 void notes_print_cut(FILE *out, const char *prefix, const struct page *page)
 {
-	if (page->cut.rows)
-		fprintf(out, "%s%s more row%s, with %s in all (-E 0 shows every row)\n", prefix,
-			count_text(page->cut.rows).text, plural(page->cut.rows),
-			time_text(page->cut.time_ns).text);
+	print_cut(out, prefix, page->cut.rows, "row", page->cut.time_ns);
 }
 
 void notes_print_victims_cut(FILE *out, const char *prefix, const struct blame *blame, size_t shown)
 {
-	size_t count = blame->nr_victims - shown;
 	uint64_t delay = 0;
 
 	for (size_t i = shown; i < blame->nr_victims; i++)
 		delay += row_wait_ns(&blame->victims[i].row);
-	if (count)
-		fprintf(out, "%s%s more victim%s, with %s in all (-E 0 shows every row)\n", prefix,
-			count_text(count).text, plural(count), time_text(delay).text);
+	print_cut(out, prefix, blame->nr_victims - shown, "victim", delay);
 }
 
-char *notes_why_no_blame(const struct snapshot *snapshot)
+static uint64_t longest_ns(const struct snapshot *snapshot, enum report report)
 {
-	uint64_t longest = 0;
+	const struct row *row = report_longest_row(snapshot, report);
 
-	for (size_t i = 0; i < snapshot_nr_rows(snapshot); i++) {
-		if (snapshot_row(snapshot, i)->latency)
-			longest = MAX(longest, snapshot_row(snapshot, i)->latency->max_ns);
-	}
+	return row ? report_stats(row, report)->max_ns : 0;
+}
+
+static char *why_no_blame(const struct snapshot *snapshot)
+{
+	uint64_t longest = longest_ns(snapshot, REPORT_LATENCY);
+
 	if (!longest)
 		return mem_strdup("No wait ended in this window, and no open one could be split.");
 	return mem_format(
@@ -114,19 +131,23 @@ char *notes_why_no_blame(const struct snapshot *snapshot)
 		time_text(snapshot->blame->min_ns).text, time_text(longest).text);
 }
 
-char *notes_why_no_events(const struct snapshot *snapshot)
+static char *why_no_events(const struct snapshot *snapshot)
 {
-	uint64_t longest = 0;
+	uint64_t longest =
+		MAX(longest_ns(snapshot, REPORT_RUNTIME), longest_ns(snapshot, REPORT_LATENCY));
 
-	snapshot_for_each_row(row, snapshot) {
-		longest = MAX(longest, row->runtime ? row->runtime->max_ns : 0);
-		longest = MAX(longest, row->latency ? row->latency->max_ns : 0);
-	}
 	if (!longest || longest >= snapshot->measured.events_min_ns)
-		return mem_strdup("No event of those that were chosen ended in this time.");
+		return mem_strdup("None of the chosen runs or waits ended in this window.");
 	return mem_format(
 		"No event reached %s; the longest took %s. A lower --min keeps shorter ones.",
 		time_text(snapshot->measured.events_min_ns).text, time_text(longest).text);
+}
+
+char *notes_why_below_min(const struct view *view, const struct snapshot *snapshot)
+{
+	if (view->report == REPORT_TIMEHIST)
+		return view->events ? NULL : why_no_events(snapshot);
+	return snapshot->blame && !snapshot->blame->nr_victims ? why_no_blame(snapshot) : NULL;
 }
 
 void notes_print_filter(FILE *out, const char *prefix, const struct snapshot *snapshot)
@@ -136,11 +157,10 @@ void notes_print_filter(FILE *out, const char *prefix, const struct snapshot *sn
 
 	for (size_t i = 0; i < keys.count; i++) {
 		const char *text = snapshot->filtered[keys.at[i]];
-		autofree char *escaped = text ? text_escape(text) : NULL;
 
-		if (escaped) {
-			fprintf(out, "%s%s %s", separator, dimensions[keys.at[i]].filter_label,
-				escaped);
+		if (text) {
+			print_escaped(out, "%s%s %s", separator,
+				      dimensions[keys.at[i]].filter_label, text);
 			separator = "; ";
 		}
 	}
@@ -148,57 +168,23 @@ void notes_print_filter(FILE *out, const char *prefix, const struct snapshot *sn
 		fputs(".\n", out);
 }
 
-void notes_print_sides(FILE *out, const struct diff *diff)
-{
-	const struct snapshot *before = diff->sides[SIDE_BEFORE], *after = diff->sides[SIDE_AFTER];
-
-	for (enum side side = 0; side < SIDES; side++) {
-		const struct snapshot *snapshot = diff->sides[side];
-		autofree char *name = text_escape(diff->names[side]);
-
-		fprintf(out, "%s %s, ", side == SIDE_BEFORE ? "Before:" : "After: ", name);
-		notes_print_length(out, snapshot);
-		fprintf(out, " from %s.", local_date_text(snapshot->wall_ns).text);
-		notes_end_headline(out, snapshot);
-		notes_print_major_losses(out, "  ", snapshot);
-		notes_print_filter(out, "  Only: ", snapshot);
-	}
-	if (diff->scaled)
-		fprintf(out, "Times before are scaled by %.4g, to the length of after.\n",
-			diff->scale);
-	else
-		fputs("Totals are compared as they are; --scale compares rates.\n", out);
-	if (diff_lacks_self(diff) &&
-	    (before->measured.runtime & after->measured.runtime & CLASS_BIT(CLASS_WORKQUEUE)))
-		fputs("Work items are compared by their total runtimes, which include sleep.\n",
-		      out);
-	if (before->blame && after->blame && before->blame->min_ns != after->blame->min_ns)
-		fprintf(out, "Blame is of waits from %s before, but from %s after.\n",
-			time_text(before->blame->min_ns).text,
-			time_text(after->blame->min_ns).text);
-}
-
-struct nearest {
-	const char *names[NEAREST_NAMES];
-	size_t distances[NEAREST_NAMES];
+struct candidate {
+	const char *name;
+	size_t distance;
 };
 
-/* A name that holds what was typed is nearer than any that does not. */
-static void consider(struct nearest *nearest, const char *wanted, const char *name)
+/* Inserts `name` in order of distance. A name that contains `wanted` has distance 0. */
+static void consider(struct candidate nearest[NEAREST_NAMES], const char *wanted, const char *name)
 {
-	size_t distance = strcasestr(name, wanted) ? 0 : text_distance(wanted, name);
+	struct candidate next = { name,
+				  strcasestr(name, wanted) ? 0 : text_distance(wanted, name) };
 
-	for (int i = 0; i < NEAREST_NAMES && name; i++) {
-		if (nearest->names[i] && strcmp(nearest->names[i], name) == 0)
-			return;
-		if (!nearest->names[i] || distance < nearest->distances[i]) {
-			const char *pushed = nearest->names[i];
-			size_t pushed_distance = nearest->distances[i];
+	for (int i = 0; i < NEAREST_NAMES && text_compare(nearest[i].name, next.name); i++) {
+		struct candidate displaced = nearest[i];
 
-			nearest->names[i] = name;
-			nearest->distances[i] = distance;
-			name = pushed;
-			distance = pushed_distance;
+		if (!displaced.name || next.distance < displaced.distance) {
+			nearest[i] = next;
+			next = displaced;
 		}
 	}
 }
@@ -206,27 +192,26 @@ static void consider(struct nearest *nearest, const char *wanted, const char *na
 static char *why_no_name(const struct filter *filter, const struct snapshot *snapshot)
 {
 	unsigned int classes = filter->classes ?: CLASSES_ALL;
-	struct nearest nearest = { 0 };
+	struct candidate nearest[NEAREST_NAMES] = { 0 };
 
 	for (unsigned int vec = 0; classes & CLASS_BIT(CLASS_SOFTIRQ) && softirq_name(vec); vec++) {
 		if (filter_allows_name(filter, softirq_name(vec)))
 			return mem_format("No softirq that matches '%s' %s in this window.",
 					  filter->name, snapshot->profile ? "was sampled" : "ran");
-		consider(&nearest, filter->name, softirq_name(vec));
+		consider(nearest, filter->name, softirq_name(vec));
 	}
-	for (size_t i = 0; i < snapshot_nr_rows(snapshot); i++) {
-		if (snapshot_row(snapshot, i)->name &&
-		    filter_allows_keys(filter, snapshot_row(snapshot, i)))
-			consider(&nearest, filter->name, snapshot_row(snapshot, i)->name);
+	snapshot_for_each_row(row, snapshot) {
+		if (row->name && filter_allows_keys(filter, row))
+			consider(nearest, filter->name, row->name);
 	}
 	for (size_t i = 0; snapshot->profile && i < snapshot->profile->nr_stacks; i++)
-		consider(&nearest, filter->name, stack_owner(snapshot->profile->stacks[i]));
-	if (!nearest.names[0])
+		consider(nearest, filter->name, stack_owner(snapshot->profile->stacks[i]));
+	if (!nearest[0].name)
 		return NULL;
 	return mem_format("No name matches '%s' in this window. The nearest: %s%s%s%s%s.",
-			  filter->name, nearest.names[0], nearest.names[1] ? ", " : "",
-			  nearest.names[1] ?: "", nearest.names[2] ? ", " : "",
-			  nearest.names[2] ?: "");
+			  filter->name, nearest[0].name, nearest[1].name ? ", " : "",
+			  nearest[1].name ?: "", nearest[2].name ? ", " : "",
+			  nearest[2].name ?: "");
 }
 
 char *notes_why_empty(const struct view *view, const struct snapshot *snapshot)
@@ -234,9 +219,8 @@ char *notes_why_empty(const struct view *view, const struct snapshot *snapshot)
 	const struct filter *filter = view->filter;
 	autofree char *why = NULL;
 
-	for (size_t i = 0; i < snapshot_nr_rows(snapshot); i++) {
-		if (filter_allows_keys(filter, snapshot_row(snapshot, i)) &&
-		    filter_allows_name(filter, snapshot_row(snapshot, i)->name))
+	snapshot_for_each_row(row, snapshot) {
+		if (filter_allows_keys(filter, row) && filter_allows_name(filter, row->name))
 			return NULL;
 	}
 	for (size_t i = 0; snapshot->profile && i < snapshot->profile->nr_stacks; i++) {
@@ -246,7 +230,7 @@ char *notes_why_empty(const struct view *view, const struct snapshot *snapshot)
 	if (filter->name)
 		why = why_no_name(filter, snapshot);
 	if (!why && snapshot->profile)
-		why = mem_format("No sample fell on what was chosen in this window.%s",
+		why = mem_format("No sample matched the filters in this window.%s",
 				 view->of_files ? ""
 						: " Try a longer run, a higher -F or a lower -c.");
 	if (!why)

@@ -1,8 +1,11 @@
 /* The rows of a profile over several windows, with perf top's decay. */
 #pragma once
 
-#include "tui/state.h"
+#include "data/profile/hist.h"
+#include "driver/history.h"
 #include "util/hash.h"
+
+#define TREND_LENGTH 24
 
 struct ranked {
 	UT_hash_handle hh;
@@ -14,7 +17,15 @@ struct ranked {
 	float trend[TREND_LENGTH];
 };
 
-/* Before each refresh, counts fall to 7/8, or with `zero` to nothing. */
-void ranking_age(struct ranking *ranking, bool zero);
+struct ranking {
+	struct ranked *rows;
+	struct perf_events events;
+	struct count totals[MAX_PERF_EVENTS];
+	const struct history_entry *through; /* the last that was added; never dereferenced later */
+	uint64_t through_ns;		     /* the end of its window */
+};
+
+/* Call it before each refresh. Counts decay to 7/8, or with `zero` to 0. */
+void ranking_decay(struct ranking *ranking, bool zero);
 void ranking_add(struct ranking *ranking, const struct profile *profile, struct hist_spec spec);
 void ranking_clear(struct ranking *ranking);

@@ -1,5 +1,4 @@
 /* The tabs whose lines are rows: Tasks, Work, Latency and Blame. */
-#include "model/group.h"
 #include "tui/state.h"
 #include "util/mem.h"
 #include "util/text.h"
@@ -7,7 +6,6 @@
 
 #include <string.h>
 
-#define WIDE 110
 #define NAME_WIDTH 16
 #define CULPRITS_ON_A_LINE 6
 
@@ -17,7 +15,7 @@ enum when {
 	IF_WIDE,
 };
 
-/* The key is a column's. With a `rate_title`, an interval shows the amount for each second. */
+/* A column of a tab. With a `rate_title`, an interval shows its value per second. */
 struct field {
 	const char *key;
 	int width;
@@ -66,10 +64,10 @@ struct table {
 	const struct screen *screen;
 	enum report report;
 	const struct field *fields[ARRAY_SIZE(layouts->fields) + 1];
-	struct columns columns; /* of those, and last the name */
+	struct columns columns; /* one for each field, and then the name */
 };
 
-/* A process has its pid in the place of a thread's id, and other groups have no id. */
+/* Grouped by process, the pid replaces the tid. Other groupings have no id. */
 static const char *key_for(const struct screen *screen, const struct field *field)
 {
 	bool is_tid = strcmp(field->key, "tid") == 0, is_pid = strcmp(field->key, "pid") == 0;
@@ -88,18 +86,13 @@ static struct table table_of(const struct screen *screen)
 		const char *key = key_for(screen, field);
 
 		if (!key || (field->when == IN_TOTALS && !screen->shows_totals) ||
-		    (field->when == IF_WIDE && screen->terminal.width < WIDE))
+		    (field->when == IF_WIDE && screen->terminal.width < WIDE_COLUMNS))
 			continue;
 		table.fields[table.columns.count] = field;
 		columns_add(&table.columns, column_find(key, table.report));
 	}
 	columns_add(&table.columns, column_find("name", table.report));
 	return table;
-}
-
-static int trend_length(const struct screen *screen)
-{
-	return screen->terminal.width < WIDE ? TREND_LENGTH / 3 : TREND_LENGTH;
 }
 
 static bool shows_rate(const struct table *table, size_t index)
@@ -117,11 +110,8 @@ static char *titles_of(const struct table *table)
 
 	for (size_t i = 0; i < table->columns.count; i++) {
 		const struct column *column = table->columns.at[i];
-		const char *mark = column != sorted		   ? ""
-				   : screen->reversed[screen->tab] ? "^"
-								   : "*";
 		autofree char *title = mem_format(
-			"%s%s", mark,
+			"%s%s", screen_sort_mark(screen, column == sorted),
 			shows_rate(table, i) ? table->fields[i]->rate_title : column->title);
 
 		if (table->fields[i])
@@ -135,7 +125,7 @@ static char *titles_of(const struct table *table)
 
 static char *cell_of(const struct table *table, size_t index, const struct row *row)
 {
-	const struct snapshot *snapshot = table->screen->work;
+	const struct snapshot *snapshot = table->screen->grouped;
 	struct page page = { .snapshot = snapshot, .whole_ns = snapshot_length(snapshot) };
 	const struct column *column = table->columns.at[index];
 	struct cell cell = column->get(row, table->report);
@@ -180,8 +170,8 @@ static char *format_line(const struct line *line, void *context)
 
 		fprintf(out, "%*s ", table.fields[i]->width, cell);
 	}
-	trend_of_row(screen, line->id, values, trend_length(screen));
-	trend = trend_text(screen, values, trend_length(screen));
+	trend_of_row(screen, line->id, values);
+	trend = trend_text(screen, values);
 	fprintf(out, "%s %s%s%s", trend, row->host ?: "", row->host ? ":" : "", name);
 	if (screen->tab == TAB_BLAME) {
 		fprintf(out, "%*s", MAX(NAME_WIDTH - text_width(name), 0), "");
@@ -201,7 +191,7 @@ static bool belongs(const struct row *row, const void *context)
 	return screen->tab == TAB_WORK && row->class != CLASS_TASK && (row->runtime || row->cpu_ns);
 }
 
-/* By any part of its name or its class, or by its whole id. */
+/* Matches any part of the name, the whole class, or a whole id. */
 static bool passes_filter(const struct screen *screen, const struct row *row)
 {
 	char *end;
@@ -227,37 +217,40 @@ static void add_lines(struct screen *screen, const struct table *table, void *ro
 				 (screen->reversed[screen->tab] ? count - 1 - i : i) * size);
 
 		if (passes_filter(screen, row))
-			list_add(&screen->list, (struct line){ .id = row_identity(row, screen->by),
-							       .kind = SUBJECT_ROW,
-							       .item = row });
+			list_add(&screen->list, SUBJECT_ROW, row_identity(row, screen->by), row,
+				 NULL);
 	}
+}
+
+void rows_page_group(struct screen *screen)
+{
+	struct blame *blame = screen->grouped->blame;
+
+	snapshot_group(screen->grouped, screen->by);
+	if (blame && !(screen->options->view->by & BY(THREAD)))
+		blame_sum_culprits(blame);
+	if (blame)
+		blame_sort(blame, &(struct columns){ 0 }, REPORT_BLAME);
 }
 
 void rows_page(struct screen *screen, const struct snapshot *snapshot)
 {
 	struct table table = table_of(screen);
-	struct blame *blame;
+	struct snapshot *copy = snapshot_copy(
+		snapshot, RUNTIME_SECTIONS | (screen->tab == TAB_BLAME ? SECTION(BLAME) : 0));
 
-	screen->work = snapshot_copy(
-		snapshot, LEDGER_SECTIONS | (screen->tab == TAB_BLAME ? SECTION(BLAME) : 0));
-	snapshot_keep_rows(screen->work, belongs, screen);
-	snapshot_group(screen->work, screen->by);
-	screen->list = (struct list){ .titles = titles_of(&table),
-				      .format = format_line,
-				      .context = screen };
-	blame = screen->work->blame;
-	if (!blame) {
-		screen->work_rows = snapshot_list_rows(screen->work);
-		add_lines(screen, &table, screen->work_rows, snapshot_nr_rows(screen->work),
+	screen->grouped = copy;
+	screen->list = (struct list){ titles_of(&table), .format = format_line, .context = screen };
+	snapshot_keep_rows(copy, belongs, screen);
+	rows_page_group(screen);
+	if (copy->blame) {
+		add_lines(screen, &table, copy->blame->victims, copy->blame->nr_victims,
+			  sizeof(struct victim));
+	} else {
+		screen->grouped_rows = snapshot_list_rows(copy);
+		add_lines(screen, &table, screen->grouped_rows, snapshot_nr_rows(copy),
 			  sizeof(struct row));
-		return;
 	}
-	if (!(screen->options->view->by & BY(THREAD)))
-		blame_sum_culprits(blame);
-	for (size_t i = 0; i < blame->nr_victims; i++)
-		rows_sort(blame->victims[i].culprits, blame->victims[i].nr_culprits,
-			  sizeof(struct row), &(struct columns){ 0 }, REPORT_BLAME);
-	add_lines(screen, &table, blame->victims, blame->nr_victims, sizeof(struct victim));
 }
 
 void rows_page_step_sort(struct screen *screen, int step)
