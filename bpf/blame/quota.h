@@ -74,20 +74,27 @@ static __always_inline void quota_segment_move(struct kw_victim *victim,
 	victim->throttled = throttled_watch(BPF_CORE_READ, queue, victim->began_throttled);
 }
 
-/* Throttling timestamps a cfs_rq and all below it, so the latest and highest one is the cause. */
+/*
+ * Throttling gives a cfs_rq and all below it one timestamp, so the latest and highest one is the
+ * cause. That one may have no quota any more, if removing the quota is what ended the wait.
+ */
 static __always_inline __u64 quota_owner(const struct task_struct *task)
 {
 	const struct sched_entity *entity = task->se.parent;
 	const struct cfs_rq *found = task->se.cfs_rq;
+	bool may_be_cause = found->runtime_enabled;
 	const struct cgroup *cgroup;
 
 	for (int depth = 0; entity && depth < KW_CGROUP_DEPTH; depth++) {
 		const struct cfs_rq *queue = entity->cfs_rq;
 
-		if (queue->runtime_enabled &&
-		    (!found->runtime_enabled ||
-		     queue->throttled_clock_pelt >= found->throttled_clock_pelt))
+		if (queue->throttled_clock_pelt == found->throttled_clock_pelt ||
+		    (queue->runtime_enabled &&
+		     (!may_be_cause ||
+		      queue->throttled_clock_pelt > found->throttled_clock_pelt))) {
 			found = queue;
+			may_be_cause = true;
+		}
 		entity = entity->parent;
 	}
 	cgroup = found->tg->css.cgroup;

@@ -42,7 +42,7 @@ static __always_inline void wait_event_fill(struct kw_event *event, const struct
 	event->waited = 1 + end - start;
 	event->row = bpf_get_smp_processor_id();
 	event->class = CLASS_TASK;
-	who_from_slot(&event->who, slot);
+	identity_from_slot(&event->who, slot);
 }
 
 /* Sends a wait without culprits, when blame is off. */

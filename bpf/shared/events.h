@@ -20,7 +20,7 @@ struct kw_event {
 	__u8 kernel_frames;
 	__u8 user_frames;
 	__u32 class;
-	struct kw_who who; /* the task that waited, or the owner of the user stack */
+	struct kw_identity who; /* the task that waited, or the owner of the user stack */
 	__u64 words[];
 };
 

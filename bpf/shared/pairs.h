@@ -6,7 +6,7 @@
 
 /* An owner is whatever held a CPU, or another cause of delay: one word, with the kind on top. */
 #define KW_OWNER_KIND_SHIFT 62
-#define KW_OWNER_REST ((1ULL << KW_OWNER_KIND_SHIFT) - 1)
+#define KW_OWNER_ID_MASK ((1ULL << KW_OWNER_KIND_SHIFT) - 1)
 
 enum kw_owner_kind {
 	KW_OWNER_SPECIAL,
@@ -24,7 +24,7 @@ enum kw_special_owner {
 
 static __always_inline __u64 owner_of(enum kw_owner_kind kind, __u64 rest)
 {
-	return (__u64)kind << KW_OWNER_KIND_SHIFT | (rest & KW_OWNER_REST);
+	return (__u64)kind << KW_OWNER_KIND_SHIFT | (rest & KW_OWNER_ID_MASK);
 }
 
 static __always_inline __u64 task_owner(const struct kw_task *slot, __u32 by)

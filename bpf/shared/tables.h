@@ -202,7 +202,7 @@ struct kw_task {
 } kw_line_aligned;
 
 /* A copy of a slot's identity, which stays valid after the slot is freed. */
-struct kw_who {
+struct kw_identity {
 	char comm[KW_COMM_LEN];
 	char process[KW_COMM_LEN];
 	__u64 cgroup;
@@ -210,7 +210,7 @@ struct kw_who {
 	bool kernel_thread;
 };
 
-static __always_inline void who_from_slot(struct kw_who *who, const struct kw_task *slot)
+static __always_inline void identity_from_slot(struct kw_identity *who, const struct kw_task *slot)
 {
 	__builtin_memcpy(who->comm, __builtin_assume_aligned(slot->comm, 8), KW_COMM_LEN);
 	__builtin_memcpy(who->process, __builtin_assume_aligned(slot->process, 8), KW_COMM_LEN);
@@ -240,7 +240,7 @@ struct kw_enqueue_set {
 	__u64 work[KW_ENQUEUE_WAYS];
 	__u64 time[KW_ENQUEUE_WAYS]; /* 0 once the item has started */
 	struct {
-		struct kw_enqueue stamp;
+		struct kw_enqueue record;
 		__u64 earlier; /* time of the same item's record that this one replaced */
 	} ways[KW_ENQUEUE_WAYS];
 } kw_line_aligned;

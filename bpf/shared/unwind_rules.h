@@ -67,7 +67,7 @@ static inline __u64 kw_file_hash(const struct kw_file *file)
 }
 
 /* When a file's table was last requested. */
-struct kw_asked {
+struct kw_last_request {
 	__u64 hash;
 	__u64 when;
 };

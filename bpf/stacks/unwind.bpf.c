@@ -27,7 +27,7 @@ struct {
 } unwind_tables SEC(".maps");
 
 /* Limits requests, by a hash of the file. A hash map's update would take a lock, in an NMI. */
-KW_ARRAY(unwind_asked, struct kw_asked, 0)
+KW_ARRAY(last_requests, struct kw_last_request, 0)
 
 /*
  * A cache of rules, by a hash of the address and its address space. All CPUs and all nested
@@ -73,12 +73,12 @@ static __always_inline void table_request(const struct kw_unwinder *unwinder)
 {
 	const struct kw_mapping *mapping = &unwinder->mapping;
 	__u64 hash = kw_file_hash(&mapping->file), now = bpf_ktime_get_ns();
-	struct kw_asked *asked = unwind_asked_at(hash % KW_UNWIND_FILES);
+	struct kw_last_request *asked = last_requests_at(hash % KW_UNWIND_FILES);
 	struct kw_table_request request = { mapping->file, mapping->start, unwinder->pid };
 
 	if (asked && (asked->hash != hash || now - asked->when >= KW_REQUEST_INTERVAL_NS) &&
 	    !bpf_ringbuf_output(&unwind_requests, &request, sizeof(request), 0))
-		*asked = (struct kw_asked){ hash, now };
+		*asked = (struct kw_last_request){ hash, now };
 }
 
 static __always_inline union kw_unwind_word *word_at(void *table, __u32 index)

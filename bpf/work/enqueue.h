@@ -77,7 +77,7 @@ static __always_inline bool enqueue_put(__u64 work, const struct kw_enqueue *rec
 		if (__sync_val_compare_and_swap(&set->time[way], time, KW_ENQUEUE_BUSY) != time)
 			continue;
 		set->work[way] = work;
-		set->ways[way].stamp = *record;
+		set->ways[way].record = *record;
 		__sync_lock_test_and_set(&set->time[way], now);
 		return same || !time;
 	}
@@ -98,10 +98,10 @@ static __always_inline __u64 enqueue_take(const struct work_struct *item, __u64 
 	if (!set || way >= KW_ENQUEUE_WAYS)
 		return 0;
 	time = kw_once(set->time[way]);
-	if (!time || set->ways[way].stamp.func != func)
+	if (!time || set->ways[way].record.func != func)
 		return 0;
 	kw_barrier();
-	*record = set->ways[way].stamp;
+	*record = set->ways[way].record;
 	replaced = time == KW_ENQUEUE_BUSY || (kw_once(set->ways[way].earlier) &&
 					       kw_once(item->data.counter) & WORK_STRUCT_PENDING);
 	if (!replaced && __sync_val_compare_and_swap(&set->time[way], time, 0) == time)

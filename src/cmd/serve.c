@@ -77,7 +77,7 @@ static bool cgroup_exists(const char *path)
 }
 
 /* The collector thread sets its priority. Profiling loads programs and reads other users' files. */
-static int give_up_rights(bool can_profile)
+static int drop_capabilities(bool can_profile)
 {
 	uint64_t kept = PRIVILEGE(CAP_SYS_NICE);
 
@@ -114,7 +114,7 @@ static int run_serve(struct options *options)
 					 .metrics = options->metrics,
 					 .open = run_open_source,
 					 .context = options,
-					 .give_up_rights = give_up_rights };
+					 .drop_capabilities = drop_capabilities };
 	autofree char *host = parse_address(options->listen, &server.port);
 
 	server.host = *host ? host : "0.0.0.0";

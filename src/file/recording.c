@@ -30,6 +30,7 @@ static const struct {
 	{ "2ELIFREP",
 	  "is a perf.data of the other byte order, which kwork does not decode; open it on a machine of that order" },
 	{ "PERFFILE", "is a perf.data from before Linux 3.4, which kwork does not decode" },
+	{ "\x1f\x8b", "is gzip inside gzip; unpack it once with gunzip" },
 	{ "\xff\xfe", "is UTF-16 text; convert it with `iconv -f utf-16 -t utf-8'" },
 	{ "\xfe\xff", "is UTF-16 text; convert it with `iconv -f utf-16 -t utf-8'" },
 };

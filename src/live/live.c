@@ -131,10 +131,7 @@ struct source *live_open(const struct query *query, const struct live_settings *
 	int end_window_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	struct live *live;
 
-	if (end_window_fd < 0) {
-		log_error("cannot make an event descriptor: %s", strerror(errno));
-		return NULL;
-	}
+	log_require(end_window_fd >= 0, "create an eventfd");
 	live = mem_alloc(1, sizeof(*live));
 	live->end_window_fd = end_window_fd;
 	if (collect_open(&live->context, query, settings)) {

@@ -38,7 +38,7 @@ static bool is_within_named(const char *path, const char *name)
 	autofree char *part = mem_strdup(path);
 
 	for (char *slash; (slash = strrchr(part, '/')); *slash = '\0') {
-		if (cgroup_answers_to(part, name))
+		if (cgroup_matches_name(part, name))
 			return true;
 	}
 	return false;

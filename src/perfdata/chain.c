@@ -5,12 +5,12 @@
 /* From Linux 6.19: the user part comes in a later record. */
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
-struct chain chain_of(struct sideband *sideband, const struct thread *thread,
+struct chain chain_of(struct perf_sideband *sideband, const struct thread *thread,
 		      const struct sample *sample, bool with_callers)
 {
 	const struct perf_event_attr *attr = &sample->attr->perf;
-	struct chain chain = { .kernel = sideband_layout(sideband, &sideband->kernel_space),
-			       .user = sideband_layout(sideband, thread->process),
+	struct chain chain = { .kernel = perf_sideband_layout(sideband, &sideband->kernel_space),
+			       .user = perf_sideband_layout(sideband, thread->process),
 			       .ip = sample->ip,
 			       .mode = sample->mode };
 
@@ -82,7 +82,7 @@ size_t chain_places(const struct chain *chain, struct place places[CHAIN_MAX_PLA
 	return resolver.depth;
 }
 
-struct frame frame_prepare(struct sideband *sideband, const struct frame *frame,
+struct frame frame_prepare(struct perf_sideband *sideband, const struct frame *frame,
 			   uint64_t lost[LOSSES])
 {
 	struct frame prepared = *frame;
@@ -92,7 +92,7 @@ struct frame frame_prepare(struct sideband *sideband, const struct frame *frame,
 		prepared = kernel_frame(&sideband->kernel, frame->unsymbolized, frame->offset);
 		lost[LOSS_KERNEL_SYMBOLS] += strcmp(prepared.name, ROW_UNKNOWN) == 0;
 	} else if (!prepared.name) {
-		recorded_hold(&sideband->files, frame->unsymbolized);
+		recorded_open_object(&sideband->files, frame->unsymbolized);
 	}
 	return prepared;
 }

@@ -21,12 +21,12 @@ struct chain {
 };
 
 /* The result points into the sample and the sideband. */
-struct chain chain_of(struct sideband *sideband, const struct thread *thread,
+struct chain chain_of(struct perf_sideband *sideband, const struct thread *thread,
 		      const struct sample *sample, bool with_callers);
 
 /* Returns the number of places, which is at least 1. */
 size_t chain_places(const struct chain *chain, struct place places[CHAIN_MAX_PLACES]);
 
 /* Symbolizes a kernel frame from place_frame(). For a user frame, it only opens the file. */
-struct frame frame_prepare(struct sideband *sideband, const struct frame *frame,
+struct frame frame_prepare(struct perf_sideband *sideband, const struct frame *frame,
 			   uint64_t lost[LOSSES]);

@@ -19,7 +19,7 @@ struct perfdata {
 	const struct file_settings *settings;
 	struct header header;
 	struct order order;
-	struct sideband sideband;
+	struct perf_sideband sideband;
 	struct measured available;
 	struct trace *trace;	   /* or NULL */
 	struct profiler *profiler; /* or NULL */
@@ -99,8 +99,8 @@ static void take_sample(struct perfdata *perfdata)
 static void take_sideband(struct perfdata *perfdata)
 {
 	const struct thread *thread;
-	enum thread_change change =
-		sideband_apply(&perfdata->sideband, &perfdata->record, perfdata->time, &thread);
+	enum thread_change change = perf_sideband_apply(&perfdata->sideband, &perfdata->record,
+							perfdata->time, &thread);
 
 	if (change && perfdata->trace)
 		trace_thread_changed(perfdata->trace, thread, change, perfdata->time);
@@ -274,7 +274,7 @@ static void end_window(struct perfdata *perfdata, uint64_t end_ns)
 	else
 		add_cpus(perfdata, window);
 	if (perfdata->profiler)
-		profiler_cut(perfdata->profiler, window);
+		profiler_end_window(perfdata->profiler, window);
 	window->measured.missing |= perfdata->available.missing & MISSING_BIT(MISSING_TIMES);
 	window->measured.missing |= perfdata->sideband.files.unchecked << MISSING_BUILD_IDS;
 	window->lost[LOSS_HARDWARE_TRACE] = perfdata->header.hardware_trace_bytes;
@@ -344,7 +344,7 @@ static void perfdata_close(struct source *source)
 	snapshot_free(perfdata->window);
 	order_release(&perfdata->order);
 	attrs_release(&perfdata->header.attrs);
-	sideband_release(&perfdata->sideband);
+	perf_sideband_release(&perfdata->sideband);
 	free(perfdata);
 }
 
@@ -375,7 +375,7 @@ struct file_source *perfdata_open(const char *path, int fd, struct bytes taken,
 	perfdata->window = snapshot_new();
 	perfdata->header.files = &perfdata->sideband.files;
 	perfdata->order = (struct order){ .header = &perfdata->header, .progress = progress };
-	sideband_init(&perfdata->sideband, &settings->symbols);
+	perf_sideband_init(&perfdata->sideband, &settings->symbols);
 	perfdata->file.problem = files_open(&perfdata->order, path, fd, taken);
 	if (!perfdata->file.problem) {
 		order_begin(&perfdata->order);

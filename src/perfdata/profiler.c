@@ -43,7 +43,7 @@ struct shard {
 };
 
 struct profiler {
-	struct sideband *sideband;
+	struct perf_sideband *sideband;
 	const struct sampling *sampling;
 	struct profile model;
 	bool lacks_chains;
@@ -154,7 +154,7 @@ static void add_event(struct profiler *profiler, const struct attrs *attrs, cons
 	profiler->lacks_chains &= !(perf->sample_type & PERF_SAMPLE_CALLCHAIN);
 }
 
-struct profiler *profiler_new(const struct attrs *attrs, struct sideband *sideband,
+struct profiler *profiler_new(const struct attrs *attrs, struct perf_sideband *sideband,
 			      const struct query *query)
 {
 	unsigned int wanted =
@@ -221,14 +221,15 @@ static struct stack keys_of(const struct profiler *profiler, const struct sample
 	if (keys & BY(CPU))
 		stack.cpu = MAX(sample->cpu, NO_ID);
 	if (keys & BY(CGROUP))
-		stack.task.cgroup.path = sideband_cgroup(profiler->sideband, sample->cgroup);
+		stack.task.cgroup.path = perf_sideband_cgroup(profiler->sideband, sample->cgroup);
 	return stack;
 }
 
 void profiler_add(struct profiler *profiler, const struct sample *sample, const struct attr *attr,
 		  uint64_t lost[LOSSES])
 {
-	const struct thread *thread = sideband_thread(profiler->sideband, sample->pid, sample->tid);
+	const struct thread *thread =
+		perf_sideband_thread(profiler->sideband, sample->pid, sample->tid);
 	struct chain chain = chain_of(profiler->sideband, thread, sample, profiler->model.chains);
 	uint64_t fields = sample->attr->perf.sample_type;
 	size_t address_bytes = chain.count * sizeof(uint64_t);
@@ -280,7 +281,7 @@ static struct frame prepare(const struct frame *frame, void *context)
 	return frame_prepare(profiler->sideband, frame, profiler->window->lost);
 }
 
-void profiler_cut(struct profiler *profiler, struct snapshot *window)
+void profiler_end_window(struct profiler *profiler, struct snapshot *window)
 {
 	profiler->window = window;
 	window->profile = merge_shards(profiler, &window->lost[LOSS_FOLDED_SAMPLES]);

@@ -13,7 +13,7 @@ struct profiler;
 unsigned int profiler_keys(const struct attrs *attrs);
 
 /* Counts only the events that have a column. */
-struct profiler *profiler_new(const struct attrs *attrs, struct sideband *sideband,
+struct profiler *profiler_new(const struct attrs *attrs, struct perf_sideband *sideband,
 			      const struct query *query);
 
 /* Counts the sample for `attr`, which may be another event of the sample's group. */
@@ -21,5 +21,5 @@ void profiler_add(struct profiler *profiler, const struct sample *sample, const 
 		  uint64_t lost[LOSSES]);
 
 /* Moves the samples so far to the window. The result is the same for any number of threads. */
-void profiler_cut(struct profiler *profiler, struct snapshot *window);
+void profiler_end_window(struct profiler *profiler, struct snapshot *window);
 void profiler_free(struct profiler *profiler);

@@ -15,10 +15,10 @@ struct cgroup_name {
 	const char *path;
 };
 
-void sideband_init(struct sideband *sideband, const struct symbol_paths *paths)
+void perf_sideband_init(struct perf_sideband *sideband, const struct symbol_paths *paths)
 {
 	sideband->kernel_space.pid = KERNEL_PID;
-	sideband->files.places = paths;
+	sideband->files.paths = paths;
 	sideband->kernel.recorded = &sideband->files;
 }
 
@@ -36,7 +36,7 @@ static void invalidate_layout(struct process *process)
 	process->layout = NULL;
 }
 
-struct layout *sideband_layout(struct sideband *sideband, struct process *process)
+struct layout *perf_sideband_layout(struct perf_sideband *sideband, struct process *process)
 {
 	struct space *space;
 	struct layout *layout;
@@ -62,7 +62,7 @@ static void process_free(struct process *process)
 	free(process);
 }
 
-static struct process *find_process(struct sideband *sideband, int pid)
+static struct process *find_process(struct perf_sideband *sideband, int pid)
 {
 	struct process *process;
 
@@ -70,7 +70,7 @@ static struct process *find_process(struct sideband *sideband, int pid)
 	return pid == KERNEL_PID ? &sideband->kernel_space : process;
 }
 
-static void leave_process(struct sideband *sideband, struct process *process)
+static void leave_process(struct perf_sideband *sideband, struct process *process)
 {
 	if (--process->nr_threads)
 		return;
@@ -80,7 +80,7 @@ static void leave_process(struct sideband *sideband, struct process *process)
 	process_free(process);
 }
 
-struct thread *sideband_find(const struct sideband *sideband, int tid)
+struct thread *perf_sideband_find(const struct perf_sideband *sideband, int tid)
 {
 	struct thread *thread;
 
@@ -88,7 +88,7 @@ struct thread *sideband_find(const struct sideband *sideband, int tid)
 	return thread;
 }
 
-static void join_process(struct sideband *sideband, struct thread *thread, int pid)
+static void join_process(struct perf_sideband *sideband, struct thread *thread, int pid)
 {
 	struct process *process = find_process(sideband, pid);
 
@@ -104,9 +104,9 @@ static void join_process(struct sideband *sideband, struct thread *thread, int p
 }
 
 /* A reaped task has the ids -1. It shares the idle task's process, which has no mappings. */
-struct thread *sideband_thread(struct sideband *sideband, int pid, int tid)
+struct thread *perf_sideband_thread(struct perf_sideband *sideband, int pid, int tid)
 {
-	struct thread *thread = sideband_find(sideband, tid);
+	struct thread *thread = perf_sideband_find(sideband, tid);
 
 	if (!thread) {
 		autofree char *comm = tid ? mem_format(":%d", tid) : mem_strdup("swapper");
@@ -122,7 +122,7 @@ struct thread *sideband_thread(struct sideband *sideband, int pid, int tid)
 }
 
 /* A thread's samples continue after its exit record, so it is freed only at the second sweep. */
-static void sweep(struct sideband *sideband)
+static void sweep(struct perf_sideband *sideband)
 {
 	struct thread *thread, *next;
 
@@ -139,10 +139,10 @@ static void sweep(struct sideband *sideband)
 	sideband->exits = 0;
 }
 
-static void apply_exit(struct sideband *sideband, struct bytes body)
+static void apply_exit(struct perf_sideband *sideband, struct bytes body)
 {
 	struct thread *thread = bytes_take(&body, 2 * sizeof(pid_t))
-					? sideband_find(sideband, (int)bytes_u32(&body))
+					? perf_sideband_find(sideband, (int)bytes_u32(&body))
 					: NULL;
 
 	if (thread)
@@ -152,13 +152,13 @@ static void apply_exit(struct sideband *sideband, struct bytes body)
 }
 
 /* For each task that predates the recording, perf synthesizes a fork that has no time. */
-static struct thread *apply_fork(struct sideband *sideband, const struct record *record,
+static struct thread *apply_fork(struct perf_sideband *sideband, const struct record *record,
 				 uint64_t time)
 {
 	struct bytes body = record_body(record);
 	int pid = (int)bytes_u32(&body), parent_pid = (int)bytes_u32(&body);
-	struct thread *thread = sideband_thread(sideband, pid, (int)bytes_u32(&body));
-	const struct thread *parent = sideband_find(sideband, (int)bytes_u32(&body));
+	struct thread *thread = perf_sideband_thread(sideband, pid, (int)bytes_u32(&body));
+	const struct thread *parent = perf_sideband_find(sideband, (int)bytes_u32(&body));
 	struct process *process = thread->process;
 
 	thread->comm = parent ? parent->comm : thread->comm;
@@ -177,10 +177,10 @@ static struct thread *apply_fork(struct sideband *sideband, const struct record 
 }
 
 /* As in perf, mappings outlast an exec, since samples inside execve() return into them. */
-static struct thread *apply_comm(struct sideband *sideband, struct bytes body, bool is_exec)
+static struct thread *apply_comm(struct perf_sideband *sideband, struct bytes body, bool is_exec)
 {
 	int pid = (int)bytes_u32(&body);
-	struct thread *thread = sideband_thread(sideband, pid, (int)bytes_u32(&body));
+	struct thread *thread = perf_sideband_thread(sideband, pid, (int)bytes_u32(&body));
 
 	thread->comm = names_add(&sideband->names, bytes_text(&body));
 	if (thread->id.tid == pid)
@@ -205,7 +205,7 @@ static char *module_name(const char *path)
 }
 
 /* The kernel's own record is named after a symbol, and has that symbol's address as its offset. */
-static void map_kernel(struct sideband *sideband, const struct mapping_record *record)
+static void map_kernel(struct perf_sideband *sideband, const struct mapping_record *record)
 {
 	struct mapping mapping = record->mapping;
 	autofree char *name = module_name(record->name);
@@ -226,7 +226,7 @@ static void map_kernel(struct sideband *sideband, const struct mapping_record *r
 	}
 }
 
-static void apply_mapping(struct sideband *sideband, const struct perf_event_header *header)
+static void apply_mapping(struct perf_sideband *sideband, const struct perf_event_header *header)
 {
 	unsigned int mode = header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct mapping_record record = record_mapping(header, 0);
@@ -249,7 +249,7 @@ static void apply_mapping(struct sideband *sideband, const struct perf_event_hea
 	}
 }
 
-static void apply_code(struct sideband *sideband, const struct record *record)
+static void apply_code(struct perf_sideband *sideband, const struct record *record)
 {
 	autofree struct perf_event_header *copy =
 		mem_alloc(record->header.size + RECORD_PADDING, 1);
@@ -263,12 +263,12 @@ static void apply_code(struct sideband *sideband, const struct record *record)
 	}
 }
 
-static void apply_cgroup(struct sideband *sideband, struct bytes body)
+static void apply_cgroup(struct perf_sideband *sideband, struct bytes body)
 {
 	uint64_t id = bytes_u64(&body);
 	struct cgroup_name *cgroup;
 
-	if (sideband_cgroup(sideband, id))
+	if (perf_sideband_cgroup(sideband, id))
 		return;
 	cgroup = mem_alloc(1, sizeof(*cgroup));
 	*cgroup = (struct cgroup_name){ .id = id,
@@ -276,7 +276,7 @@ static void apply_cgroup(struct sideband *sideband, struct bytes body)
 	HASH_ADD(hh, sideband->cgroups, id, sizeof(id), cgroup);
 }
 
-const char *sideband_cgroup(const struct sideband *sideband, uint64_t id)
+const char *perf_sideband_cgroup(const struct perf_sideband *sideband, uint64_t id)
 {
 	struct cgroup_name *cgroup;
 
@@ -284,8 +284,8 @@ const char *sideband_cgroup(const struct sideband *sideband, uint64_t id)
 	return cgroup ? cgroup->path : NULL;
 }
 
-enum thread_change sideband_apply(struct sideband *sideband, const struct record *record,
-				  uint64_t time, const struct thread **thread)
+enum thread_change perf_sideband_apply(struct perf_sideband *sideband, const struct record *record,
+				       uint64_t time, const struct thread **thread)
 {
 	bool is_exec = record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
 
@@ -313,7 +313,7 @@ enum thread_change sideband_apply(struct sideband *sideband, const struct record
 	return THREAD_UNCHANGED;
 }
 
-void sideband_release(struct sideband *sideband)
+void perf_sideband_release(struct perf_sideband *sideband)
 {
 	hash_free(sideband->threads, free);
 	hash_free(sideband->processes, process_free);

@@ -51,7 +51,7 @@ enum thread_change {
 
 struct cgroup_name;
 
-struct sideband {
+struct perf_sideband {
 	struct thread *threads;
 	struct process *processes;
 	struct process kernel_space;
@@ -64,22 +64,22 @@ struct sideband {
 	struct kernel kernel;
 };
 
-void sideband_init(struct sideband *sideband, const struct symbol_paths *paths);
+void perf_sideband_init(struct perf_sideband *sideband, const struct symbol_paths *paths);
 
 /* Ignores other types of record. Sets `*thread` if it returns a change. */
-enum thread_change sideband_apply(struct sideband *sideband, const struct record *record,
-				  uint64_t time, const struct thread **thread);
+enum thread_change perf_sideband_apply(struct perf_sideband *sideband, const struct record *record,
+				       uint64_t time, const struct thread **thread);
 
 /* Returns NULL for an unknown thread. The result is valid until the next record is applied. */
-struct thread *sideband_find(const struct sideband *sideband, int tid);
+struct thread *perf_sideband_find(const struct perf_sideband *sideband, int tid);
 
-/* Like sideband_find(), but adds an unknown thread. */
-struct thread *sideband_thread(struct sideband *sideband, int pid, int tid);
+/* Like perf_sideband_find(), but adds an unknown thread. */
+struct thread *perf_sideband_thread(struct perf_sideband *sideband, int pid, int tid);
 
 /* For a process or `kernel_space`. Take a reference to use the layout after the next record. */
-struct layout *sideband_layout(struct sideband *sideband, struct process *process);
+struct layout *perf_sideband_layout(struct perf_sideband *sideband, struct process *process);
 void layout_put(struct layout *layout);
 
 /* Returns the cgroup's path, or NULL. */
-const char *sideband_cgroup(const struct sideband *sideband, uint64_t id);
-void sideband_release(struct sideband *sideband);
+const char *perf_sideband_cgroup(const struct perf_sideband *sideband, uint64_t id);
+void perf_sideband_release(struct perf_sideband *sideband);

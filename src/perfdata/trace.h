@@ -128,7 +128,7 @@ struct enqueue {
 struct trace {
 	const struct query *query;
 	size_t row_limit;
-	struct sideband *sideband;
+	struct perf_sideband *sideband;
 	struct measured available; /* what the file's tracepoints measure */
 	struct measured wanted;	   /* the part of that which the query needs */
 	bool splits_waits;	   /* for blame or for trace events */
@@ -226,7 +226,7 @@ void trace_migrate(struct trace *trace, const struct trace_record *event);
 /* Fills in the wait's culprits, and adds it to the window's blame if it is long enough. */
 void trace_wait_ends(struct trace *trace, struct trace_task *task, struct trace_event *wait);
 
-/* trace_singles.c */
+/* trace_events.c */
 bool trace_wants_event(const struct trace *trace, const struct trace_event *event);
 
 /* Returns the current sample's call chain, which the caller frees; NULL if it is not wanted. */

@@ -24,8 +24,8 @@ struct trace_cpu *trace_cpu(struct trace *trace, uint64_t id)
 /* A function with no symbol is named by its offset, so that such functions keep separate rows. */
 static void name_function(struct trace *trace, struct trace_work *work)
 {
-	struct sideband *sideband = trace->sideband;
-	struct chain chain = { .kernel = sideband_layout(sideband, &sideband->kernel_space),
+	struct perf_sideband *sideband = trace->sideband;
+	struct chain chain = { .kernel = perf_sideband_layout(sideband, &sideband->kernel_space),
 			       .ip = work->key.subject,
 			       .mode = PERF_RECORD_MISC_KERNEL };
 	autofree struct place *places = mem_alloc(CHAIN_MAX_PLACES, sizeof(*places));
@@ -115,7 +115,8 @@ struct trace_task *trace_task(struct trace *trace, int tid)
 	task->tid = task->row.task.id.tid = tid;
 	task->row.name = ROW_UNKNOWN;
 	trace_task_identify(trace, task,
-			    trace->foreign_ids ? NULL : sideband_find(trace->sideband, tid), NULL);
+			    trace->foreign_ids ? NULL : perf_sideband_find(trace->sideband, tid),
+			    NULL);
 	HASH_ADD_INT(trace->tasks, tid, task);
 	return task;
 }

@@ -133,7 +133,7 @@ static void add_owner(struct trace *trace, enum row_class class, const char *nam
 }
 
 struct trace *trace_new(const struct header *header, const struct measured *available,
-			struct sideband *sideband, const struct query *query, size_t row_limit,
+			struct perf_sideband *sideband, const struct query *query, size_t row_limit,
 			struct snapshot *window)
 {
 	struct trace *trace = mem_alloc(1, sizeof(*trace));

@@ -11,7 +11,7 @@ struct measured trace_pick_events(struct header *header);
 
 /* `window` is the first window, with its start set. The caller owns the windows. */
 struct trace *trace_new(const struct header *header, const struct measured *available,
-			struct sideband *sideband, const struct query *query, size_t row_limit,
+			struct perf_sideband *sideband, const struct query *query, size_t row_limit,
 			struct snapshot *window);
 void trace_add_sample(struct trace *trace, const struct sample *sample);
 void trace_thread_changed(struct trace *trace, const struct thread *thread,

@@ -61,7 +61,7 @@ static int measure(struct server *server)
 	if (!source)
 		return EXIT_FAILURE;
 	/* Capabilities are per thread, so drop them before any other thread starts. */
-	err = options->give_up_rights(options->profile) ?: watchdog_start() ?: source->start(source);
+	err = options->drop_capabilities(options->profile) ?: watchdog_start() ?: source->start(source);
 	if (!err) {
 		scrapes_begin(&server->scrapes, server->base, source, &options->metrics);
 		evhttp_set_cb(server->listener.http, "/metrics", scrapes_handle, &server->scrapes);

@@ -16,7 +16,7 @@ struct server_options {
 	/*
 	 * Drops capabilities, once the programs are attached. Logs a failure, and returns -errno.
 	 */
-	int (*give_up_rights)(bool profiles);
+	int (*drop_capabilities)(bool profiles);
 };
 
 /* Returns the exit status. */

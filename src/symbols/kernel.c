@@ -129,7 +129,7 @@ static void read_running(struct kernel *kernel, struct kallsyms *table, const ch
 
 static void read_source(struct kernel *kernel, enum kernel_source source)
 {
-	const struct symbol_paths *paths = kernel->recorded->places;
+	const struct symbol_paths *paths = kernel->recorded->paths;
 	const char *build_id = build_id_of(kernel);
 	struct kallsyms *table = &kernel->tables[source];
 	autofree char *debug_file = mem_format("%s/usr/lib/debug/boot/vmlinux-%s",

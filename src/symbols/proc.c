@@ -279,8 +279,8 @@ static void open_jit_map(struct object *object, int pid, uint64_t start_ns)
 		object->fd = fd;
 }
 
-struct object *proc_hold(struct spaces *spaces, struct space *space, struct mapping *mapping,
-			 uint64_t start_ns)
+struct object *proc_open_object(struct spaces *spaces, struct space *space, struct mapping *mapping,
+				uint64_t start_ns)
 {
 	struct object *object = mapping->object ?: spaces_jit(spaces, space, start_ns);
 

@@ -12,8 +12,8 @@ void proc_read_all_maps(struct spaces *spaces);
  * sample: a file that is deleted, or in a container, is reachable only while its process lives.
  * `start_ns` is the process's start time.
  */
-struct object *proc_hold(struct spaces *spaces, struct space *space, struct mapping *mapping,
-			 uint64_t start_ns);
+struct object *proc_open_object(struct spaces *spaces, struct space *space, struct mapping *mapping,
+				uint64_t start_ns);
 
 /* Copies our vDSO, which all 64-bit processes share, to a memfd. Returns -1 on failure. */
 int proc_open_vdso(void);

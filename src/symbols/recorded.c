@@ -56,7 +56,7 @@ char *recorded_cache_path(const struct recorded *recorded, const char *build_id,
 {
 	autofree char *default_path = mem_format("%s/.debug", getenv("HOME") ?: "");
 
-	return mem_format("%s/.build-id/%.2s/%s/%s", recorded->places->cache ?: default_path,
+	return mem_format("%s/.build-id/%.2s/%s/%s", recorded->paths->cache ?: default_path,
 			  build_id, build_id + 2, leaf);
 }
 
@@ -78,7 +78,7 @@ static bool is_the_file(const struct recorded *recorded, const struct object *ob
 {
 	if (*object->id.build_id)
 		return strcmp(object->id.build_id, object->build_id) == 0;
-	return recorded->places->symfs || object->kind == OBJECT_JIT ||
+	return recorded->paths->symfs || object->kind == OBJECT_JIT ||
 	       has_recorded_inode(recorded, object, fd);
 }
 
@@ -117,9 +117,9 @@ static int open_jit_map(const char *symfs, struct object *object)
 	return root_fd < 0 ? -1 : foreign_open_as(&ours, object->path, &object->opened);
 }
 
-void recorded_hold(struct recorded *recorded, struct object *object)
+void recorded_open_object(struct recorded *recorded, struct object *object)
 {
-	const char *symfs = recorded->places->symfs;
+	const char *symfs = recorded->paths->symfs;
 	autofree char *path = NULL;
 	bool was_rejected = false;
 

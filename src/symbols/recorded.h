@@ -5,7 +5,7 @@
 #include "symbols/object.h"
 
 struct recorded {
-	const struct symbol_paths *places;
+	const struct symbol_paths *paths;
 	struct listed_file *files;
 	uint64_t written_ns; /* wall clock; a file modified after this is rejected */
 	bool unchecked;	     /* some file was accepted without a build id to compare */
@@ -26,5 +26,5 @@ const char *recorded_build_id(const struct recorded *recorded, const char *path)
 char *recorded_cache_path(const struct recorded *recorded, const char *build_id, const char *leaf);
 
 /* Opens the object's file, if a matching one exists. Only the first call searches. */
-void recorded_hold(struct recorded *recorded, struct object *object);
+void recorded_open_object(struct recorded *recorded, struct object *object);
 void recorded_release(struct recorded *recorded);

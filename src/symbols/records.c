@@ -119,7 +119,7 @@ void record_apply(struct spaces *spaces, const struct perf_event_header *record,
 		map_program(spaces, body);
 }
 
-void record_foresee(struct spaces *spaces, const struct perf_event_header *record)
+void record_look_ahead(struct spaces *spaces, const struct perf_event_header *record)
 {
 	const struct ksymbol_record *program = (const void *)record;
 

@@ -25,4 +25,4 @@ void record_apply(struct spaces *spaces, const struct perf_event_header *record,
  * Looks ahead at a record that is not yet applied. If it unloads a BPF program that was loaded
  * before the records began, maps that program now, so that its earlier samples can be symbolized.
  */
-void record_foresee(struct spaces *spaces, const struct perf_event_header *record);
+void record_look_ahead(struct spaces *spaces, const struct perf_event_header *record);

@@ -87,7 +87,7 @@ size_t cgroups_find(const struct filter *filter, cgroup_visitor *visit, void *co
 	for (const FTSENT *entry; (entry = fts_read(tree));) {
 		const char *path = entry->fts_path + strlen(root);
 
-		if (entry->fts_info == FTS_D && cgroup_answers_to(path, filter->cgroup)) {
+		if (entry->fts_info == FTS_D && cgroup_matches_name(path, filter->cgroup)) {
 			if (visit)
 				visit(path, cgroup_id(path), context);
 			count++;

@@ -37,7 +37,7 @@ char *cgroup_short_name(const char *path)
 }
 
 /* Podman and CRI-O put a container's id on the cgroup of its monitor too. */
-bool cgroup_answers_to(const char *path, const char *name)
+bool cgroup_matches_name(const char *path, const char *name)
 {
 	autofree char *short_name = cgroup_short_name(path);
 

@@ -10,7 +10,7 @@ const char *cgroup_skip_slices(const char *path);
 char *cgroup_short_name(const char *path);
 
 /* Whether `name` is the cgroup's own short name, or a prefix of its container's id. */
-bool cgroup_answers_to(const char *path, const char *name);
+bool cgroup_matches_name(const char *path, const char *name);
 
 /* Normalizes a path that a user typed, and strips the standard mount points. To be freed. */
 char *cgroup_from_root(const char *path);

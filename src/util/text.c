@@ -121,7 +121,7 @@ char *text_end(struct text_builder *builder)
 	return mem_check(builder->text);
 }
 
-void text_blot(char *text, const char *separator)
+void text_mask_separator(char *text, const char *separator)
 {
 	while (separator && (text = strstr(text, separator)))
 		memset(text, '.', strlen(separator));

@@ -40,7 +40,7 @@ FILE *text_begin(struct text_builder *builder);
 char *text_end(struct text_builder *builder);
 
 /* Overwrites each separator, which may be NULL, with dots, so that the text stays one field. */
-void text_blot(char *text, const char *separator);
+void text_mask_separator(char *text, const char *separator);
 
 /* The edit distance, ignoring letter case. */
 size_t text_distance(const char *a, const char *b);

@@ -11,9 +11,10 @@ window() {
 		def stats($ns): { count: 1, total_ns: $ns, self_ns: $ns, max_ns: $ns, hist: [[$ns, $ns + 1, 1]] };
 		def stack($frame; $ms): { tid: 7, comm: "app", frames: [$frame, 0], samples: [$ms], periods: [$ms * 1e6] };
 		{ schema: 1, type: "window", host: "db1", time: ($at | todate), start_ns: ($at * 1e9), end_ns: (($at + $s) * 1e9),
+			measured: { runtime: ["softirq", "sched"], latency: ["softirq"] },
 			cpus: [{ cpu: 0, task_ns: ($hot * 1e6), idle_ns: ($s * 1e9 - $hot * 1e6) }],
-			work: [{ class: "softirq", name: $work, runtime: stats(1e6), latency: stats($us * 1e3) }],
-			tasks: [{ tid: (7 + $at), pid: (7 + $at), comm: "app", runtime_ns: ($hot * 1e6) }],
+			work: [{ class: "softirq", name: $work, cpu_ns: 1e6, runtime: stats(1e6), latency: stats($us * 1e3) }],
+			tasks: [{ tid: (7 + $at), pid: (7 + $at), comm: "app", runtime_ns: ($hot * 1e6), cpu_ns: ($hot * 1e6) }],
 			victims: [{ comm: "db", delay_ns: ($hot * 1e5), waits: 1 }],
 			blame: [{ victim: { comm: "db" }, class: "task", name: "app", delay_ns: ($hot * 1e5), waits: 1 }],
 			profile: { events: ["cpu-clock"], sampling: [{ period: 1e6, clock: true }],

@@ -166,7 +166,7 @@ everything() {
 	refused 1 'work.kwork has no blame.*--blame' kwork blame -i work.kwork
 	refused 1 'has no profile.*--profile' kwork profile -i work.kwork
 	refused 1 'has no latencies' kwork latency -i work.kwork
-	refused 1 'has no single events' kwork timehist -i work.kwork
+	refused 1 'has no trace events' kwork timehist -i work.kwork
 	refused 1 'has no queuers' kwork report -i work.kwork --by queuer
 	refused 1 'has no CPU for each task' kwork latency -i "$GUEST" -k sched -C 0
 	refused 1 'has no source lines' kwork profile -i "$GUEST" -s srcline

@@ -9,12 +9,12 @@ RECORDING=$ROOT/tests/recordings/1.kwork
 make_file() {
 	jq -nc --argjson cpus "$1" 'range(3) as $s | { schema: 1, type: "window", host: "db1",
 		time: "2026-01-31T12:00:0\($s)Z", start_ns: (($s + 1) * 1e9), end_ns: (($s + 2) * 1e9),
-		lost: { unpaired: $s },
+		measured: { runtime: ["sched"] }, lost: { unpaired: $s },
 		cpus: [range($cpus) | (if . == 1 then [1e8, 7e8] else [(. + 5) % 10 * 1e8, 0] end) as [$task, $soft]
 			| { cpu: ., task_ns: $task, softirq_ns: $soft, irq_ns: 0, idle_ns: (1e9 - $task - $soft) }],
 		tasks: [{ tid: 11, pid: 10, comm: "日本語", process: "riser", cgroup: "/a", runtime_ns: 2e8, slices: 40 },
 			{ tid: 10, pid: 10, comm: "riser", process: "riser", cgroup: "/a", runtime_ns: (1e8 + 1.5e8 * $s), slices: 5 },
-			(select($s != 1) | { tid: 20, pid: 20, comm: "a\u001b[31m", cgroup: "/b", runtime_ns: 5e7, slices: 2000 })],
+			(select($s != 1) | { tid: 20, pid: 20, comm: "a\u001b[31m", cgroup: "/b", runtime_ns: 5e7, slices: 2000 }) | .cpu_ns = .runtime_ns],
 		victims: [{ tid: 11, pid: 10, comm: "日本語", delay_ns: 4e6, waits: 2, max_ns: 3e6 },
 			{ tid: 10, pid: 10, comm: "riser", delay_ns: 1e6, waits: 1, max_ns: 1e6 }],
 		blame: [{ victim: { tid: 11, pid: 10, comm: "日本語" }, class: "softirq", name: "NET_RX", delay_ns: 4e6, waits: 2 },
@@ -193,14 +193,15 @@ make_file() {
 	jq -nc 'range(240) as $s | { schema: 1, type: "window", host: "db1", time: (1769860800 + $s | todate),
 		start_ns: (($s + 1) * 1e9), end_ns: (($s + 2) * 1e9), cpus: [{ cpu: 0, task_ns: 1e9 }],
 		tasks: [{ tid: 1, pid: 1, comm: (if $s < 30 then "early" elif $s < 210 then "middle" else "late" end), exec_id: (($s + 150) / 180 | floor),
-			runtime_ns: 1e9, slices: 1 }] }' >file
+			runtime_ns: 1e9, cpu_ns: 1e9, slices: 1 }], measured: { runtime: ["sched"] } }' >file
 	open_screen top -i file
 	shows ' 1 █        early$' ' 1  ██████  middle$' ' 1        █ late$'
 }
 
 @test "culprits of one name are summed on the Blame tab and on the victim's page" {
 	jq -nc '{ schema: 1, type: "window", host: "db1", time: "2026-01-31T12:00:00Z", start_ns: 1e9, end_ns: 2e9, cpus: [{ cpu: 0, task_ns: 1e9 }],
-		tasks: [{ tid: 1, pid: 1, comm: "victim", runtime_ns: 1 }], victims: [{ tid: 1, pid: 1, comm: "victim", waiting_ns: 5e7 }],
+		measured: { runtime: ["sched"] }, tasks: [{ tid: 1, pid: 1, comm: "victim", runtime_ns: 1, cpu_ns: 1 }],
+		victims: [{ tid: 1, pid: 1, comm: "victim", waiting_ns: 5e7 }],
 		blame: [{ tid: 2, pid: 2, name: "steady", waiting_ns: 2e7 }, (range(3) | { tid: (. + 10), pid: (. + 10), name: "cc", waiting_ns: 1e7 })
 			| . + { class: "task", victim: { tid: 1, pid: 1, comm: "victim" } }] }' >file
 	WIDTH=100 open_screen top -i file

@@ -9,7 +9,7 @@ GUEST=$ROOT/tests/recordings/1.kwork
 # Usage: window JQ-OBJECT. One second of one CPU, with those keys.
 window() {
 	jq -nc '{ schema: 1, type: "window", host: "db1", time: "2026-01-31T12:00:00Z", start_ns: 1e9, end_ns: 2e9,
-		cpus: [{ cpu: 0, task_ns: 1e9 }] } + '"$1"
+		measured: { runtime: ["sched"], latency: ["sched"] }, cpus: [{ cpu: 0, task_ns: 1e9 }] } + '"$1"' | .tasks[]? |= (.cpu_ns = .runtime_ns)'
 }
 
 @test "culprits of one name share a row that gives their count, except with --by thread, JSON or CSV" {
@@ -49,10 +49,10 @@ window() {
 		(.[1] | .lost.files = 4 | .lost_files = ["/a", "/c", "/d", "/e"])' >two
 	head -1 two >one
 	run -0 kwork profile -i one
-	has_line '^# Lost: 2 files \(/b\\x1b, /e\) had gone'
+	has_line '^# Lost: 2 files \(/b\\x1b, /e\) had been deleted'
 	kwork profile -i two -o saved.json
 	run -0 kwork profile -i saved.json
-	has_line '^# Lost: 6 files \(/a, /b\\x1b, /c, /d, \.\.\.\) had gone'
+	has_line '^# Lost: 6 files \(/a, /b\\x1b, /c, /d, \.\.\.\) had been deleted'
 }
 
 @test "an [overflow] row counts as a loss even if the file records none" {

@@ -16,7 +16,7 @@ stepped() {
 		| { schema: 1, type: "event", class: "softirq", name: "NET_RX", id: 3, cpu: 0, host: "db1", time: $time, start_ns: $start, end_ns: ($start + $ns) },
 		{ schema: 1, type: "window", host: "db1", time: $time, start_ns: $start, end_ns: ($start + 1e9),
 			measured: { runtime: ["softirq"], events: ["softirq"] }, cpus: [{ cpu: 0, idle_ns: 1e9 }],
-			work: [{ class: "softirq", name: "NET_RX", cpu: 0, runtime: { count: 1, total_ns: $ns, self_ns: $ns, max_ns: $ns, max_start_ns: $start } }] }' >lines
+			work: [{ class: "softirq", name: "NET_RX", cpu: 0, cpu_ns: $ns, runtime: { count: 1, total_ns: $ns, self_ns: $ns, max_ns: $ns, max_start_ns: $start } }] }' >lines
 	kwork record -i lines -f -o stepped.kwork
 }
 

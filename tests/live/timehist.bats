@@ -100,7 +100,7 @@ count_on_terminal() {
 @test "printing to a terminal causes no feedback loop of events, directly or through a pipe" {
 	local events="$KWORK timehist -k all --min 0 -T 1"
 	[ "$(count_on_terminal "$events")" -le 20 ]
-	grep -q 'came of printing these lines' terminal
+	grep -q 'resulted from printing these lines' terminal
 	[ "$(count_on_terminal "$events | cat | grep --line-buffered .")" -le 20 ]
 	grep -q local_timer terminal
 }

@@ -28,7 +28,7 @@ hottest() {
 	[ "$(hottest --buildid-dir moved)" = hot_loop ]
 	[[ $(hottest) == program+0x* ]]
 	grep "$PWD/program is not the file that was recorded" err
-	tr -s ' \n' ' ' <err | grep -F "Lost: 1 file ($PWD/program) had gone, changed"
+	tr -s ' \n' ' ' <err | grep -F "Lost: 1 file ($PWD/program) had been deleted or changed"
 	install -D "$FIXTURES/spinner" "root/$PWD/program"
 	[ "$(hottest --symfs root)" = hot_loop ]
 	cp "$FIXTURES/other" "root/$PWD/program"

@@ -128,11 +128,11 @@ static void a_cgroup_is_short_for_people(void **state)
 		autofree char *name = cgroup_short_name(names[i][0]);
 
 		assert_string_equal(name, names[i][1]);
-		assert_true(cgroup_answers_to(names[i][0], name));
+		assert_true(cgroup_matches_name(names[i][0], name));
 	}
-	assert_true(cgroup_answers_to("/a.slice/crio-" ID ".scope", ID));
-	assert_false(cgroup_answers_to("/a.slice/crio-conmon-" ID ".scope", ID));
-	assert_false(cgroup_answers_to("/docker/" ID, "0123"));
+	assert_true(cgroup_matches_name("/a.slice/crio-" ID ".scope", ID));
+	assert_false(cgroup_matches_name("/a.slice/crio-conmon-" ID ".scope", ID));
+	assert_false(cgroup_matches_name("/docker/" ID, "0123"));
 }
 
 /* Reading a clock twice could turn a passed deadline into a pause of centuries. */

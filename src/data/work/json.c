@@ -38,8 +38,7 @@ void work_read_json(struct json_reader *reader, const struct word *key)
 	scan_elements(reader->scan) {
 		struct row row = row_blank(CLASS_NONE);
 
-		if (!(json_get_fields(reader->scan, &row, fields) & HAS_CPU_NS) && row.runtime)
-			row.cpu_ns = row.runtime->self_ns;
+		json_get_fields(reader->scan, &row, fields);
 		if (row.class >= CLASS_TASK)
 			scan_fail(reader->scan, "a row of work has another class");
 		rows_add(work_rows(reader->snapshot), &row);

@@ -189,7 +189,7 @@ static void add_named_row(struct tasks_state *tasks, unsigned int index, struct 
 {
 	struct task_label label = { .cgroup_path = tasks->seen[index].cgroup };
 
-	who_from_slot(&label.who, &tasks->probes->tasks[index]);
+	identity_from_slot(&label.who, &tasks->probes->tasks[index]);
 	task_label_name(&label, tasks->probes, &row);
 	tasks->seen[index].cgroup = label.cgroup_path;
 	snapshot_add_row(tasks->context->window, &row);
@@ -198,9 +198,9 @@ static void add_named_row(struct tasks_state *tasks, unsigned int index, struct 
 static void emit_if_irq_thread(struct tasks_state *tasks, const struct scanned_slot *scanned)
 {
 	struct row row = row_blank(CLASS_TASK);
-	struct kw_who who = { 0 };
+	struct kw_identity who = { 0 };
 
-	who_from_slot(&who, &tasks->probes->tasks[scanned->index]);
+	identity_from_slot(&who, &tasks->probes->tasks[scanned->index]);
 	who.comm[KW_COMM_LEN - 1] = '\0';
 	if (!measured_shows_irq_threads(&tasks->context->measured) ||
 	    row_irq_of_thread(who.comm, who.kernel_thread) == NO_ID) {
@@ -232,7 +232,7 @@ static void emit_task(struct tasks_state *tasks, const struct scanned_slot *scan
 	if (window->measured.stolen)
 		subtract_stolen(tasks, scanned->index, &row);
 	if ((window->measured.latency & CLASS_BIT(CLASS_TASK)) &&
-	    probes_watch_waits_of(probes, scanned->index)) {
+	    probes_tracks_waits(probes, scanned->index)) {
 		row.latency = waits_read(slot, &seen->waits, probes->hists, tasks->seen_hists);
 		row.waiting_ns = scanned->waiting_ns;
 	}

@@ -63,7 +63,7 @@ void maps_size(struct kwork *skel, const struct kw_config *config, const struct 
 	size_if(skel->maps.target_paths, config->targets.cgroup, MAX_TARGET_CGROUPS);
 	size_if(skel->maps.unwind_tables, config->unwind, KW_UNWIND_FILES);
 	size_if(skel->maps.rule_cache, config->unwind, config->rule_cache_mask + 1);
-	size_if(skel->maps.unwind_asked, config->unwind, KW_UNWIND_FILES);
+	size_if(skel->maps.last_requests, config->unwind, KW_UNWIND_FILES);
 	size_if(skel->maps.descendants, config->targets.loader, KW_PID_LIMIT / 64);
 }
 

@@ -144,7 +144,7 @@ void probes_sync_cpu(const struct probes *probes, unsigned int cpu)
 	bpf_prog_test_run_opts(bpf_program__fd(probes->skel->progs.sync_cpu), &options);
 }
 
-bool probes_watch_waits_of(const struct probes *probes, unsigned int slot)
+bool probes_tracks_waits(const struct probes *probes, unsigned int slot)
 {
 	return !probes->config.blame.pairs || probes->victims[slot].wanted;
 }

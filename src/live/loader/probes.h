@@ -41,7 +41,7 @@ int probes_open(struct probes *probes, const struct query *query);
 void probes_sync_cpu(const struct probes *probes, unsigned int cpu);
 
 /* Whether the slot's waits are tracked. Blame tracks only those of its victims. */
-bool probes_watch_waits_of(const struct probes *probes, unsigned int slot);
+bool probes_tracks_waits(const struct probes *probes, unsigned int slot);
 
 /* How many times a CPU has gone offline or come online. */
 uint64_t probes_cpu_changes(const struct probes *probes);

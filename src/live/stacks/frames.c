@@ -97,7 +97,7 @@ static void add_user_part(struct stack_reader *reader, const struct raw_stack *s
 			break;
 		}
 		/* The file must be opened while its process lives. */
-		resolver->places[resolver->depth - 1].object = proc_hold(
+		resolver->places[resolver->depth - 1].object = proc_open_object(
 			&reader->spaces, space, resolver->mapping, stack->task.process_start_ns);
 	}
 	if (marker)

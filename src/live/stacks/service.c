@@ -159,7 +159,7 @@ void stack_reader_begin(struct stack_reader *reader)
 	perf_rings_read(&reader->service->rings);
 	reorder_sort(&reader->records);
 	for (size_t i = 0; i < reader->records.count; i++)
-		record_foresee(&reader->spaces, reader->records.at[i].record);
+		record_look_ahead(&reader->spaces, reader->records.at[i].record);
 }
 
 void stack_reader_advance(struct stack_reader *reader, uint64_t to_ns)

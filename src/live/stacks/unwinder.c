@@ -122,7 +122,7 @@ static void add_process(struct unwinder *unwinder, int id)
 	for (struct mapping *mapping = space->mappings; mapping < space->mappings + space->count;
 	     mapping++) {
 		if (mapping->object && mapping->object->kind == OBJECT_FILE)
-			add_descriptor(unwinder, proc_hold(&spaces, space, mapping, 0)->fd);
+			add_descriptor(unwinder, proc_open_object(&spaces, space, mapping, 0)->fd);
 	}
 	spaces_release(&spaces);
 }
@@ -157,7 +157,7 @@ static bool open_requested(struct unwinder *unwinder, const struct kw_table_requ
 	if (found && !request->file.inode) {
 		*fd = proc_open_vdso();
 	} else if (found && mapping->object) {
-		*fd = fcntl(proc_hold(&spaces, space, mapping, 0)->fd, F_DUPFD_CLOEXEC, 0);
+		*fd = fcntl(proc_open_object(&spaces, space, mapping, 0)->fd, F_DUPFD_CLOEXEC, 0);
 		found = table_store_identify(&unwinder->store, *fd, &file) &&
 			memcmp(&file, &request->file, sizeof(file)) == 0;
 	}
@@ -191,9 +191,9 @@ static int take_request(void *context, void *data, size_t size)
 	}
 	close(fd);
 	if (request->pid && is_outdated(request))
-		bpf_map_update_elem(bpf_map__fd(unwinder->store.probes->skel->maps.unwind_asked),
+		bpf_map_update_elem(bpf_map__fd(unwinder->store.probes->skel->maps.last_requests),
 				    &(uint32_t){ kw_file_hash(&request->file) % KW_UNWIND_FILES },
-				    &(struct kw_asked){ 0 }, BPF_ANY);
+				    &(struct kw_last_request){ 0 }, BPF_ANY);
 	return 0;
 }
 

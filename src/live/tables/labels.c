@@ -102,7 +102,7 @@ void task_label_find_cgroup(struct task_label *label, const struct probes *probe
 
 void task_label_name(struct task_label *label, const struct probes *probes, struct row *row)
 {
-	struct kw_who *who = &label->who;
+	struct kw_identity *who = &label->who;
 
 	task_label_find_cgroup(label, probes);
 	/* A task may have been renamed in the middle of the copy. */

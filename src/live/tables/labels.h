@@ -18,7 +18,7 @@ struct row label_special_row(enum row_class class, const char *name);
 
 /* A task's identity, in a form that outlasts its slot. */
 struct task_label {
-	struct kw_who who;
+	struct kw_identity who;
 	char *cgroup_path; /* NULL until first needed; the label's user frees it */
 };
 

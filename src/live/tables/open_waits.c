@@ -52,7 +52,7 @@ static bool is_running(const struct probes *probes, unsigned int slot)
 static bool is_long(const struct probes *probes, const struct kw_open_wait *wait, uint64_t end_ns)
 {
 	return wait->since && wait->since + LONG_WAIT_NS < end_ns &&
-	       probes_watch_waits_of(probes, wait->slot);
+	       probes_tracks_waits(probes, wait->slot);
 }
 
 /*

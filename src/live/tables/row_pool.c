@@ -113,8 +113,8 @@ static void mark_queuers(struct row_pool *pool)
 
 		for (unsigned int way = 0; way < KW_ENQUEUE_WAYS; way++) {
 			if (kw_once(set->time[way]) &&
-			    kw_once(set->ways[way].stamp.kind) == KW_KIND_WORK_FROM_ROW)
-				mark_referenced(pool, kw_once(set->ways[way].stamp.queuer[0]));
+			    kw_once(set->ways[way].record.kind) == KW_KIND_WORK_FROM_ROW)
+				mark_referenced(pool, kw_once(set->ways[way].record.queuer[0]));
 		}
 	}
 	for (unsigned int row = first_row(probes); row < probes_rows_in_use(probes); row++) {
@@ -125,7 +125,7 @@ static void mark_queuers(struct row_pool *pool)
 
 static void mark_culprit(struct row_pool *pool, uint64_t owner, uint64_t waiting_since)
 {
-	uint64_t row = owner & KW_OWNER_REST;
+	uint64_t row = owner & KW_OWNER_ID_MASK;
 
 	if (owner >> KW_OWNER_KIND_SHIFT == KW_OWNER_ROW && row < pool->probes->config.rows &&
 	    pool->uses[row].active_ns >= waiting_since)

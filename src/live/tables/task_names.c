@@ -34,7 +34,7 @@ static struct task_names_entry *cache_owner(struct task_names *task_names, uint6
 	entry->dead = slot->tag == KW_TAG_DEAD && (!seen_in_scan || entry->dead);
 	entry->scan = task_names->scans;
 	if (!seen_in_scan || task_compare_as_namer(&slot->id, &entry->label.who.id) >= 0)
-		who_from_slot(&entry->label.who, slot);
+		identity_from_slot(&entry->label.who, slot);
 	task_label_find_cgroup(&entry->label, task_names->probes);
 	return entry;
 }
@@ -118,7 +118,7 @@ struct row task_names_row(struct task_names *task_names, uint64_t owner)
 struct row task_names_culprit(struct task_names *task_names, uint64_t owner, struct names *pool)
 {
 	enum kw_owner_kind kind = owner >> KW_OWNER_KIND_SHIFT;
-	uint64_t rest = owner & KW_OWNER_REST;
+	uint64_t rest = owner & KW_OWNER_ID_MASK;
 	autofree char *cgroup =
 		kind == KW_OWNER_QUOTA ? cgroup_reader_path(task_names->probes, rest) : NULL;
 	struct row row = label_special_row(CLASS_UNKNOWN, ROW_UNKNOWN);

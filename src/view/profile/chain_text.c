@@ -110,7 +110,7 @@ static void print_trail(const struct printer *printer, const struct trail *trail
 			fprintf(printer->out, FLAT_MARGIN "%s\n", name);
 			continue;
 		}
-		text_blot(name, printer->separator);
+		text_mask_separator(name, printer->separator);
 		fprintf(printer->out, "%s%s", i || trail->up->up ? printer->separator : "", name);
 	}
 }

@@ -16,7 +16,7 @@ static struct profile *merge_by_names(const struct profile *profile)
 	for (size_t i = 0; i < profile->nr_frames; i++) {
 		autofree char *name = text_escape(profile->frames[i]->name);
 
-		text_blot(name, ";");
+		text_mask_separator(name, ";");
 		indexes[i] = profile_add_marker(lines, name);
 	}
 	for (size_t i = 0; i < profile->nr_stacks; i++) {
@@ -47,7 +47,7 @@ static void print_line(FILE *out, const struct profile *lines, const struct stac
 {
 	autofree char *comm = text_escape(line->comm);
 
-	text_blot(comm, ";");
+	text_mask_separator(comm, ";");
 	fputs(comm, out);
 	for (size_t i = line->depth; i--;)
 		fprintf(out, ";%s", stack_frame(lines, line, i)->name);

@@ -49,7 +49,7 @@ static char *key_text(const struct layout *layout, const struct hist_entry *entr
 	int indent = aligns_id ? MAX(ID_WIDTH - (int)strcspn(escaped, ":"), 0) : 0;
 	char *text = mem_format("%*s%s%s", indent, "", key == DIM_SYMBOL ? mark : "", escaped);
 
-	text_blot(text, layout->style->separator);
+	text_mask_separator(text, layout->style->separator);
 	return text;
 }
 

@@ -20,7 +20,8 @@ struct frame *trace_chain(struct trace *trace, size_t *depth)
 	if (!trace->query->chain_depth || !sample->chain.left)
 		return NULL;
 	chain = chain_of(trace->sideband,
-			 sideband_thread(trace->sideband, sample->pid, sample->tid), sample, true);
+			 perf_sideband_thread(trace->sideband, sample->pid, sample->tid), sample,
+			 true);
 	*depth = chain_places(&chain, places);
 	frames = mem_alloc(*depth, sizeof(*frames));
 	for (size_t i = 0; i < *depth; i++)
