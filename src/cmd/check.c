@@ -8,7 +8,6 @@
 #include "util/mem.h"
 #include "view/text/notes.h"
 #include "json/put.h"
-#include "json/window.h"
 
 #include <errno.h>
 #include <string.h>

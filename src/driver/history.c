@@ -1,6 +1,5 @@
 #include "driver/history.h"
 
-#include "model/snapshot.h"
 #include "model/sum.h"
 #include "util/budget.h"
 #include "util/mem.h"

@@ -8,9 +8,7 @@
 #include "model/sum.h"
 #include "util/log.h"
 #include "util/mem.h"
-#include "util/units.h"
 
-#include <errno.h>
 #include <string.h>
 
 struct replay {

@@ -3,7 +3,6 @@
 #include "util/log.h"
 #include "util/mem.h"
 
-#include <errno.h>
 #include <string.h>
 #include <sys/statvfs.h>
 #include <unistd.h>

@@ -4,7 +4,6 @@
 #include "util/mem.h"
 #include "util/text.h"
 #include "json/put.h"
-#include "json/window.h"
 
 #include <errno.h>
 #include <unistd.h>

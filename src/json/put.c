@@ -1,6 +1,5 @@
 #include "json/put.h"
 
-#include "util/mem.h"
 #include "util/text.h"
 #include "util/units.h"
 

@@ -5,10 +5,8 @@
 #include "util/log.h"
 #include "util/thread.h"
 
-#include <errno.h>
 #include <poll.h>
 #include <stdio.h>
-#include <string.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
 

@@ -2,7 +2,6 @@
 #include "model/filter.h"
 #include "model/section.h"
 #include "util/budget.h"
-#include "util/mem.h"
 
 /* The max-min fair share: what a small section does not need goes to the larger ones. */
 static size_t fair_share(const struct snapshot *snapshot, size_t bytes)

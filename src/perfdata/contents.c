@@ -1,6 +1,5 @@
 #include "perfdata/contents.h"
 
-#include "model/project.h"
 #include "perfdata/profiler.h"
 
 bool contents_lack_formats(const struct header *header)

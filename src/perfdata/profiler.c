@@ -1,13 +1,10 @@
 #include "perfdata/profiler.h"
 
-#include "model/project.h"
 #include "model/snapshot.h"
 #include "perfdata/chain.h"
 #include "symbols/symbolize.h"
 #include "util/budget.h"
 #include "util/pool.h"
-
-#include <stdio.h>
 
 #define BATCH_SAMPLES 256
 #define BATCH_ADDRESS_BYTES (64 << 10) /* no record is longer */

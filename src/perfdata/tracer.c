@@ -1,4 +1,3 @@
-#include "model/project.h"
 #include "model/snapshot.h"
 #include "perfdata/trace.h"
 #include "symbols/symbolize.h"

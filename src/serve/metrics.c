@@ -2,7 +2,6 @@
 
 #include "data/blame/blame.h"
 #include "data/totals.h"
-#include "model/group.h"
 #include "serve/family.h"
 #include "util/hash.h"
 

@@ -176,8 +176,8 @@ setup_file() {
 }
 
 @test "lost samples are counted once" {
-	# The kernel reports the loss with the next sample that fits, so perf must empty the ring and sleep first.
-	record -e page-faults:u -c 1 -m 1 -o lossy -- sh -c "kill -STOP \$PPID; $FIXTURES/tree; kill -CONT \$PPID
+	# The kernel reports a loss with the next sample that fits the same CPU's ring, so perf must empty it first.
+	record -e page-faults:u -c 1 -m 1 -o lossy -- taskset -c 0 sh -c "kill -STOP \$PPID; $FIXTURES/tree; kill -CONT \$PPID
 		while read -r _ _ state _ </proc/\$PPID/stat && [ \$state != S ]; do :; done; $FIXTURES/tree"
 	lost=$(perf script -i lossy --show-lost-events 2>/dev/null | awk '/PERF_RECORD_LOST lost/ { sum += $NF } END { print sum }')
 	kwork profile -i lossy --json >out

@@ -4,7 +4,6 @@
 #include "live/loader/kernel_types.h"
 #include "live/loader/self_induced.h"
 #include "live/stacks/unwinder.h"
-#include "model/group.h"
 #include "shared/events.h"
 #include "shared/stacks.h"
 #include "shared/unwind_rules.h"
@@ -13,7 +12,6 @@
 #include "util/mem.h"
 #include "util/units.h"
 
-#include <string.h>
 #include <unistd.h>
 
 /* An exited task keeps its slot until the collector frees it, and more CPUs fork faster. */
