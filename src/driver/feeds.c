@@ -1,6 +1,7 @@
 #include "driver/feeds.h"
 
 #include "driver/driver.h"
+#include "util/cleanup.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/thread.h"
@@ -44,17 +45,14 @@ static bool wake(struct sink *sink)
 {
 	struct feed *feed = (struct feed *)sink;
 	struct feeds *feeds = feed->feeds;
-	bool wanted;
 
-	pthread_mutex_lock(&feeds->lock);
+	guard(&feeds->lock);
 	if (feed->replaced) {
 		feed->replaced = false;
 		feeds->handed_over = true;
 		pthread_cond_broadcast(&feeds->changed);
 	}
-	wanted = feed->source->fd >= 0 || !feeds->ending;
-	pthread_mutex_unlock(&feeds->lock);
-	return wanted;
+	return feed->source->fd >= 0 || !feeds->ending;
 }
 
 static bool put(struct sink *sink, struct snapshot *snapshot, enum source_status status)
@@ -85,11 +83,10 @@ static void feed_free(struct feed *feed)
 
 void feeds_job_done(struct feeds *feeds, bool vital)
 {
-	pthread_mutex_lock(&feeds->lock);
+	guard(&feeds->lock);
 	feeds->threads--;
 	feeds->vital_threads -= vital;
 	pthread_cond_broadcast(&feeds->changed);
-	pthread_mutex_unlock(&feeds->lock);
 }
 
 static void *pump(void *argument)
@@ -221,11 +218,10 @@ bool feeds_reserve(struct feeds *feeds)
 {
 	bool may_open;
 
-	pthread_mutex_lock(&feeds->lock);
+	guard(&feeds->lock);
 	may_open = !feeds->state.busy;
 	feeds->state.busy = true;
 	feeds->state.failed &= !may_open;
-	pthread_mutex_unlock(&feeds->lock);
 	return may_open;
 }
 
@@ -241,10 +237,9 @@ void feeds_switch(struct feeds *feeds, struct feed_query *query)
 
 void feeds_end_window(struct feeds *feeds)
 {
-	pthread_mutex_lock(&feeds->lock);
+	guard(&feeds->lock);
 	if (feeds->current)
 		feeds->current->source->end_window(feeds->current->source, false);
-	pthread_mutex_unlock(&feeds->lock);
 }
 
 /* The state changes only under the lock, so no item is left behind and no wakeup is lost. */
@@ -254,12 +249,11 @@ struct feed_item *feeds_take(struct feeds *feeds, size_t *count, struct feed_sta
 	size_t capacity = 0;
 
 	*count = 0;
-	pthread_mutex_lock(&feeds->lock);
+	guard(&feeds->lock);
 	for (struct feed_item *item; (item = queue_pop(&feeds->items)); free(item))
 		*array_push(all, *count, capacity) = *item;
 	*state = feeds->state;
 	feeds->state.started = false;
-	pthread_mutex_unlock(&feeds->lock);
 	return all;
 }
 
@@ -276,16 +270,13 @@ void feeds_stop(struct feeds *feeds)
 bool feeds_end(struct feeds *feeds, uint64_t timeout_ns)
 {
 	struct timespec deadline = after(timeout_ns);
-	bool ended;
 
-	pthread_mutex_lock(&feeds->lock);
+	guard(&feeds->lock);
 	while (feeds->vital_threads)
 		pthread_cond_wait(&feeds->changed, &feeds->lock);
 	while (feeds->threads && !pthread_cond_timedwait(&feeds->changed, &feeds->lock, &deadline))
 		continue;
-	ended = !feeds->threads;
-	pthread_mutex_unlock(&feeds->lock);
-	return ended;
+	return !feeds->threads;
 }
 
 static void item_free(void *item)

@@ -227,17 +227,10 @@ struct input *merge_reader_next(struct merge_reader *reader)
 bool merge_reader_overlaps(struct merge_reader *reader, const struct snapshot *window)
 {
 	autofree char *boot = mem_format("%s %s", window->host, window->boot ?: "");
-	struct host_end *known_end;
-	bool overlaps;
+	struct host_end *known = hash_get_str(reader->host_ends, boot, boot);
+	bool overlaps = window->start_ns < known->end_ns;
 
-	HASH_FIND_STR(reader->host_ends, boot, known_end);
-	if (!known_end) {
-		known_end = mem_alloc(1, sizeof(*known_end) + strlen(boot) + 1);
-		memcpy(known_end->boot, boot, strlen(boot));
-		HASH_ADD_STR(reader->host_ends, boot, known_end);
-	}
-	overlaps = window->start_ns < known_end->end_ns;
-	known_end->end_ns = MAX(known_end->end_ns, window->end_ns);
+	known->end_ns = MAX(known->end_ns, window->end_ns);
 	return overlaps;
 }
 

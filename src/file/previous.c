@@ -2,6 +2,7 @@
 
 #include "file/recording.h"
 #include "file/segments.h"
+#include "util/cleanup.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/outfile.h"
@@ -74,15 +75,14 @@ static char *backup_path(const char *previous, unsigned long number)
 
 static void remove_recording(const char *path)
 {
-	int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
-	struct segments segments = { 0 };
+	autoclose int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	struct segments segments;
 
 	if (fd < 0)
 		return;
 	if (segments_find(&segments, fd, path))
 		segments_remove(&segments);
 	segments_release(&segments);
-	close(fd);
 	unlink(path);
 }
 
@@ -130,20 +130,20 @@ static void join(int fd, const char *path)
 static int rotate_locked(int fd, const char *path, const char *name, uint64_t keep_ns)
 {
 	autofree char *own_name = NULL;
-	int directory_fd = path_open_directory(path, fd, &own_name), err = 0;
+	autoclose int directory_fd = path_open_directory(path, fd, &own_name);
 	autofree char *directory = mem_format("/proc/self/fd/%d/", directory_fd);
 	autofree char *real = mem_format("%s%s", directory, own_name ?: "");
 	uint64_t length_ns;
+	int err;
 
 	if (directory_fd < 0)
 		return -ESTALE;
-	if (!measure_length(real, 1, &length_ns) || length_ns) {
-		join(fd, real);
-		err = set_aside(real, directory, name);
-		if (!err && keep_ns)
-			remove_expired(directory, name, keep_ns);
-	}
-	close(directory_fd);
+	if (measure_length(real, 1, &length_ns) && !length_ns)
+		return 0;
+	join(fd, real);
+	err = set_aside(real, directory, name);
+	if (!err && keep_ns)
+		remove_expired(directory, name, keep_ns);
 	return err;
 }
 

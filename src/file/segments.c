@@ -1,5 +1,6 @@
 #include "file/segments.h"
 
+#include "util/cleanup.h"
 #include "util/gzip.h"
 #include "util/mem.h"
 #include "util/text.h"
@@ -315,12 +316,10 @@ int segments_join(struct segments *segments)
 	if (!*segments->id)
 		return 0;
 	while (!err && segments->count > 1) {
-		int fd = segments_open(segments, 1);
+		autoclose int fd = segments_open(segments, 1);
 
 		err = fd >= 0 ? append_first(segments, fd) : fd == -ENOENT ? 0 : fd;
 		err = err ?: remove_first(segments);
-		if (fd >= 0)
-			close(fd);
 	}
 	if (err)
 		return err;
@@ -349,11 +348,9 @@ int segments_commit_over(struct outfile *file)
 void segments_copy_rights(const struct segments *segments)
 {
 	for (size_t i = 1; i < segments->count; i++) {
-		int fd = segments_open(segments, i);
+		autoclose int fd = segments_open(segments, i);
 
-		if (fd >= 0) {
+		if (fd >= 0)
 			file_copy_rights(segments->fd, fd);
-			close(fd);
-		}
 	}
 }

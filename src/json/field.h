@@ -30,31 +30,23 @@ struct json_field {
 	const struct json_field *included; /* another table, for reading only */
 };
 
-#define JSON_KEY(text)                                                                             \
-	{                                                                                          \
-		text, sizeof(text) - 1                                                             \
-	}
+/* clang-format off */
+#define JSON_KEY(text) { text, sizeof(text) - 1 }
 #define JSON_TYPE_OF(member)                                                                       \
-	_Generic(member, uint64_t: JSON_U64, unsigned long long: JSON_U64, uint32_t: JSON_U32, uint8_t: JSON_U8, int: JSON_ID, const char *: JSON_TEXT, bool: JSON_FLAG)
+	_Generic(member, uint64_t: JSON_U64, unsigned long long: JSON_U64, uint32_t: JSON_U32,     \
+		 uint8_t: JSON_U8, int: JSON_ID, const char *: JSON_TEXT, bool: JSON_FLAG)
 
 /* The entries of a table. It ends in {}, or in an included table. */
 #define FIELD(key, owner, member, conditions)                                                      \
-	{                                                                                          \
-		JSON_KEY(key), JSON_TYPE_OF(((struct owner *)0)->member),                          \
-			offsetof(struct owner, member), .when = (conditions)                       \
-	}
+	{ JSON_KEY(key), JSON_TYPE_OF(((struct owner *)0)->member),                                \
+	  offsetof(struct owner, member), .when = (conditions) }
 #define CLASS_FIELD(key, owner, member, conditions)                                                \
-	{                                                                                          \
-		JSON_KEY(key), JSON_CLASS, offsetof(struct owner, member), .when = (conditions)    \
-	}
+	{ JSON_KEY(key), JSON_CLASS, offsetof(struct owner, member), .when = (conditions) }
 #define CUSTOM_FIELD(key, owner, member, function)                                                 \
-	{                                                                                          \
-		JSON_KEY(key), JSON_CUSTOM, offsetof(struct owner, member), .get = (function)      \
-	}
+	{ JSON_KEY(key), JSON_CUSTOM, offsetof(struct owner, member), .get = (function) }
 #define INCLUDED_FIELDS(owner, member, table)                                                      \
-	{                                                                                          \
-		.offset = offsetof(struct owner, member), .included = (table)                      \
-	}
+	{ .offset = offsetof(struct owner, member), .included = (table) }
+/* clang-format on */
 
 void json_put_fields(struct json_object *object, const void *from, const struct json_field *table,
 		     unsigned int conditions);

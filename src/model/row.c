@@ -8,12 +8,7 @@
 
 struct row row_blank(enum row_class class)
 {
-	return (struct row){
-		.class = class,
-		.cpu = NO_ID,
-		.id = NO_ID,
-		.task.id = NO_TASK_ID,
-	};
+	return (struct row){ .class = class, .cpu = NO_ID, .id = NO_ID, .task.id = NO_TASK_ID };
 }
 
 const char *class_name(enum row_class class)
