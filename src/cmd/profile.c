@@ -1,7 +1,6 @@
 /* kwork profile: which code is running, from stacks that are counted in the kernel. */
 #include "cmd/command.h"
 #include "cmd/run/run.h"
-#include "cmd/run/screen.h"
 #include "util/log.h"
 
 #include <unistd.h>

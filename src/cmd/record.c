@@ -1,6 +1,5 @@
 /* kwork record: everything that the other commands show, in one small file. */
 #include "cmd/command.h"
-#include "cmd/options/extensions.h"
 #include "cmd/run/run.h"
 #include "util/log.h"
 #include "util/mem.h"

@@ -1,7 +1,6 @@
 #include "cmd/totals.h"
 
 #include "cmd/run/run.h"
-#include "cmd/run/screen.h"
 #include "model/group.h"
 #include "util/log.h"
 

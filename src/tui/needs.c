@@ -1,4 +1,5 @@
-#include "tui/needs.h"
+/* The query behind each page of the screen. */
+#include "tui/state.h"
 
 #include "util/mem.h"
 

@@ -5,8 +5,8 @@
 #include "driver/history.h"
 #include "model/sum.h"
 #include "tui/list.h"
-#include "tui/needs.h"
 #include "tui/pages/ranking.h"
+#include "tui/screen.h"
 
 #define RUNTIME_SECTIONS (SECTION(CPUS) | SECTION(WORK) | SECTION(TASKS))
 #define INPUT_SIZE 128
@@ -15,6 +15,16 @@
 #define WIDE_COLUMNS 110 /* a terminal of this width shows more */
 
 #define MIN_INTERVAL_NS (100 * NS_PER_MS)
+
+/* The `kind` of a feed's tag. Every query also includes the runtimes. */
+enum need_kind {
+	NEED_RUNTIMES,
+	NEED_LATENCY,
+	NEED_BLAME,
+	NEED_PROFILE,
+	NEED_DETAIL, /* of one task or one kind of work, which the tag's subject identifies */
+	NEED_KINDS,
+};
 
 enum level_kind {
 	LEVEL_TAB,
@@ -141,6 +151,12 @@ char *header_window_text(const struct screen *screen, const struct snapshot *sna
 void keys_handle(struct screen *screen, int key);
 void keys_draw_hints(const struct screen *screen);
 void keys_leave_levels(struct screen *screen, size_t depth);
+
+/* needs.c */
+
+/* For a detail, `subject` is its row, grouped by `by`. A file is always asked for everything. */
+struct feed_query *needs_query(const struct screen_options *options, struct feed_tag tag,
+			       const struct row *subject, unsigned int by);
 
 /* save.c */
 void save_begin(struct screen *screen);

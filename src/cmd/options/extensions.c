@@ -1,4 +1,5 @@
-#include "cmd/options/extensions.h"
+/* Picks a format by file extension, and refuses to write a file whose name would mislead. */
+#include "cmd/options/options.h"
 
 #include "util/log.h"
 #include "util/mem.h"

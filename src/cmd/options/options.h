@@ -79,6 +79,12 @@ uint64_t options_min_ns(const struct options *options, uint64_t default_ns);
 /* "table, csv (.csv), ...". The caller frees it. */
 char *options_list_formats(enum report report);
 
+/* An unknown extension gets the default format. Exits if the report cannot write a known one. */
+const struct format *extension_format(const char *path, enum report report);
+
+/* Exits if the extension belongs to a format other than a recording. */
+void extension_check_recording(const char *path);
+
 /* For a live profile: picks the default perf event if -e gave none, and sets each event's rate. */
 void options_choose_events(struct options *options);
 

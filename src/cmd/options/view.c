@@ -1,5 +1,4 @@
 /* The options that shape the result and say where it goes. */
-#include "cmd/options/extensions.h"
 #include "cmd/options/options.h"
 #include "util/log.h"
 #include "util/text.h"

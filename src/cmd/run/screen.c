@@ -1,7 +1,7 @@
-#include "cmd/run/screen.h"
+/* Opens the full screen in place of a report. */
 
-#include "cmd/run/run.h"
 #include "tui/screen.h"
+#include "cmd/run/run.h"
 #include "tui/terminal.h"
 #include "util/log.h"
 #include "util/mem.h"
