@@ -24,10 +24,8 @@ static const char *const verdicts[] = { "ok", "limited", "failed" };
 static void print_json(const struct finding *finding)
 {
 	static const char *const keys[FINDING_GROUPS] = { "machine", "commands", "answers" };
-	struct json_object *line = json_new_object();
+	struct json_object *line = json_new_line("finding");
 
-	json_put_number(line, "schema", JSON_SCHEMA);
-	json_put_text(line, "type", "finding");
 	json_put_text(line, "section", keys[finding->group]);
 	json_put_text(line, "topic", finding->topic);
 	json_put_text(line, "verdict", verdicts[finding->verdict]);

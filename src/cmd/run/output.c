@@ -64,13 +64,12 @@ static FILE *open_file(struct options *options, bool with_stacks)
 
 int output_open(struct options *options, bool with_stacks)
 {
-	const char *no_colour = getenv("NO_COLOR");
 	struct view *view = &options->view;
 
 	view->out = options->output ? open_file(options, with_stacks) : stdout;
 	if (!view->out)
 		return -EIO;
-	view->colour = isatty(fileno(view->out)) && !(no_colour && *no_colour) &&
+	view->colour = isatty(fileno(view->out)) && !*(getenv("NO_COLOR") ?: "") &&
 		       strcmp(getenv("TERM") ?: "dumb", "dumb") != 0;
 	/* Views flush after each batch. Line buffering would cost a write for each trace event. */
 	if (view->report == REPORT_TIMEHIST)

@@ -41,11 +41,8 @@ void ranking_decay(struct ranking *ranking, bool zero)
 		for (size_t i = 1; i < TREND_LENGTH; i++)
 			any |= (row->trend[i - 1] = row->trend[i]) > 0;
 		row->trend[TREND_LENGTH - 1] = 0;
-		if (!any) {
-			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
-			HASH_DEL(ranking->rows, row);
-			ranked_free(row);
-		}
+		if (!any)
+			hash_delete(ranking->rows, row, ranked_free);
 	}
 }
 
@@ -58,17 +55,14 @@ static struct ranked *row_for(struct ranking *ranking, const struct hist_entry *
 
 	for (size_t i = 0; i < spec->nr_keys; i++)
 		id = identity_add(id, texts[i] = hist_key_text(entry, spec->keys[i]));
-	HASH_FIND(hh, ranking->rows, &id, sizeof(id), row);
-	if (!row) {
-		row = mem_alloc(1, sizeof(*row));
-		row->id = id;
+	row = hash_get(ranking->rows, id, &id, sizeof(id));
+	if (!row->symbol.name) {
 		row->symbol = (struct frame){ .name = mem_strdup(entry->frame->name),
 					      .kind = entry->frame->kind };
 		if (entry->frame->object && hist_has_key(spec, DIM_DSO))
 			row->symbol.object = mem_strdup(entry->frame->object);
 		for (size_t i = 0; i < spec->nr_keys; i++)
 			row->texts[i] = text_escape(texts[i]);
-		HASH_ADD(hh, ranking->rows, id, sizeof(id), row);
 	}
 	for (size_t i = 0; i < spec->nr_keys; i++)
 		free(texts[i]);

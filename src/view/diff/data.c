@@ -86,8 +86,8 @@ static void print_json(const struct view *view, const struct page *page)
 		json_put(line, side == SIDE_BEFORE ? "before" : "after", encode_side(diff, side));
 	json_put(line, "scale", json_object_new_double(diff->scale));
 	json_put_text(line, "event", diff->event);
-	for (const struct changes *table = diff->tables; table < diff->tables + diff->nr_tables;
-	     table++) {
+	for (size_t t = 0; t < diff->nr_tables; t++) {
+		const struct changes *table = &diff->tables[t];
 		struct json_object *rows = json_new_array();
 
 		for (size_t i = 0; i < table->count; i++)

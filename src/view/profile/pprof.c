@@ -38,15 +38,8 @@ struct encoder {
 static uint64_t *id_of(struct id_entry **table, const void *first, const void *second)
 {
 	const void *key[2] = { first, second };
-	struct id_entry *entry;
 
-	HASH_FIND(hh, *table, key, sizeof(key), entry);
-	if (!entry) {
-		entry = mem_alloc(1, sizeof(*entry));
-		memcpy(entry->key, key, sizeof(key));
-		HASH_ADD(hh, *table, key, sizeof(key), entry);
-	}
-	return &entry->number;
+	return &hash_get(*table, key, key, sizeof(key))->number;
 }
 
 static int64_t add_string(struct encoder *encoder, const char *text)
