@@ -116,7 +116,7 @@ static void draw_filter(const struct snapshot *snapshot, int y, int x)
 	struct text_builder builder;
 	autofree char *text = NULL;
 
-	notes_print_filter(text_begin(&builder), "Only: ", snapshot);
+	notes_print_filter(text_begin(&builder), "", snapshot);
 	text = text_end(&builder);
 	terminal_print(y, x, STYLE_PLAIN, "%.*s", (int)strcspn(text, "\n"), text);
 }

@@ -42,7 +42,7 @@ void losses_page(struct screen *screen)
 	if (snapshot) {
 		fputs(notes_any_loss(snapshot) ? "" : "Nothing lost.\n", out);
 		notes_print_losses(out, snapshot);
-		notes_print_filter(out, "Only: ", snapshot);
+		notes_print_filter(out, "", snapshot);
 	}
 	if (screen->dropped_ns)
 		fprintf(out,

@@ -10,7 +10,7 @@ static void print_side(FILE *out, const char *label, const char *name,
 	fprintf(out, " from %s.", local_date_text(snapshot->wall_ns).text);
 	notes_end_headline(out, snapshot);
 	notes_print_major_losses(out, "  ", snapshot);
-	notes_print_filter(out, "  Only: ", snapshot);
+	notes_print_filter(out, "  ", snapshot);
 }
 
 static void print_left_out(FILE *out, const char *side, const struct left_out *events)

@@ -25,9 +25,8 @@ struct trail {
 	const struct trail *up;
 };
 
-static struct short_text value_text(const struct printer *printer, struct count count, uint64_t of)
+struct short_text value_text(enum chain_value value, struct count count, uint64_t of)
 {
-	enum chain_value value = printer->style->value;
 	struct short_text out;
 
 	if (value == VALUE_PERCENT)
@@ -56,7 +55,7 @@ static bool print_level(const struct printer *printer, const struct call_node *n
 
 		fprintf(printer->out, "%s|" INDENT "\n", margin);
 		print_escaped(printer->out, "%s%c--%s--%s\n", margin, last ? ' ' : '|',
-			      value_text(printer, child->weight, of).text,
+			      value_text(printer->style->value, child->weight, of).text,
 			      call_path_name(&child->run, 0));
 		for (size_t name = 1; name < child->run.length; name++)
 			print_escaped(printer->out, "%s%s\n", deeper,
@@ -65,7 +64,7 @@ static bool print_level(const struct printer *printer, const struct call_node *n
 	}
 	if (has_rest)
 		fprintf(printer->out, "%s --%s--[...]\n", margin,
-			value_text(printer, level.rest, of).text);
+			value_text(printer->style->value, level.rest, of).text);
 	return level.shown;
 }
 
@@ -149,15 +148,14 @@ static void print_paths(const struct printer *printer, const struct call_node *r
 	gather(&trails, root, NULL);
 	mem_sort(trails.all, trails.count, sizeof(struct trail *), largest_self_first);
 	for (size_t i = 0; i < MIN(trails.count, printer->style->limit ?: SIZE_MAX); i++) {
-		struct count own = trails.all[i]->node->own;
+		const struct call_node *node = trails.all[i]->node;
+		struct count count = flat ? node->weight : node->own;
 
-		if (!own.samples ||
-		    percent_of(own.period, printer->total) < printer->style->threshold)
+		if (!node->own.samples ||
+		    percent_of(node->own.period, printer->total) < printer->style->threshold)
 			break;
 		fprintf(printer->out, flat ? "           %s\n" : "%s ",
-			value_text(printer, flat ? trails.all[i]->node->weight : own,
-				   printer->total)
-				.text);
+			value_text(printer->style->value, count, printer->total).text);
 		print_trail(printer, trails.all[i]);
 		fputc('\n', printer->out);
 	}

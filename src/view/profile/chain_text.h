@@ -1,6 +1,7 @@
 /* Prints the call tree under a row of a hist report, in perf's four layouts. */
 #pragma once
 
+#include "util/units.h"
 #include "view/profile/hist_style.h"
 
 #include <stdio.h>
@@ -11,3 +12,6 @@ void chain_print(FILE *out, const struct hist_style *style, const struct call_no
 
 /* The period below which a node's subtree is never printed, and so need not be built. */
 uint64_t chain_min_period(const struct chain_style *style, uint64_t total);
+
+/* The count's samples, its period, or its period as a percentage of `of`. */
+struct short_text value_text(enum chain_value value, struct count count, uint64_t of);

@@ -26,7 +26,7 @@ static char *notes_of(const struct page *page)
 		diff_notes_print(out, page->diff);
 	} else {
 		notes_print_losses(out, page->snapshot);
-		notes_print_filter(out, "Only: ", page->snapshot);
+		notes_print_filter(out, "", page->snapshot);
 	}
 	return text_end(&builder);
 }

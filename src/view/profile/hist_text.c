@@ -144,30 +144,22 @@ static void print_rule(struct layout *layout)
 	fputs("\n#\n", layout->out);
 }
 
-static struct short_text amount_text(const struct hist_entry *entry, enum amount amount,
-				     size_t member, struct count total)
-{
-	struct count count = (amount == AMOUNT_CHILDREN ? entry->children : entry->self)[member];
-	struct short_text out;
-
-	if (amount == AMOUNT_SAMPLES || amount == AMOUNT_PERIOD)
-		snprintf(out.text, sizeof(out.text), "%" PRIu64,
-			 amount == AMOUNT_SAMPLES ? count.samples : count.period);
-	else
-		snprintf(out.text, sizeof(out.text), "%.2f%%",
-			 percent_of(count.period, total.period));
-	return out;
-}
-
 static void print_entry(struct layout *layout, const struct hist_entry *entry)
 {
+	static const enum chain_value values[AMOUNTS] = { VALUE_PERCENT, VALUE_PERCENT, VALUE_COUNT,
+							  VALUE_PERIOD };
 	const struct hist_table *table = layout->table;
 
 	begin_line(layout, layout->style->separator ? "" : "  ");
 	for (enum amount amount = 0; amount < AMOUNTS; amount++) {
+		const struct count *counts =
+			amount == AMOUNT_CHILDREN ? entry->children : entry->self;
+
 		for (size_t i = 0; layout->widths[amount] && i < table->hist.spec.nr_events; i++)
-			print_cell(layout, amount_text(entry, amount, i, table->totals[i]).text,
-				   layout->widths[amount], i > 0);
+			print_cell(
+				layout,
+				value_text(values[amount], counts[i], table->totals[i].period).text,
+				layout->widths[amount], i > 0);
 	}
 	for (size_t i = 0; i < layout->style->spec.nr_keys; i++) {
 		autofree char *text = key_text(layout, entry, layout->style->spec.keys[i]);

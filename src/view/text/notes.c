@@ -66,14 +66,12 @@ struct short_text notes_timestamp_text(const struct snapshot *snapshot, uint64_t
 
 void notes_print_header(FILE *out, const char *margin, const struct snapshot *snapshot)
 {
-	autofree char *only = mem_format("%sOnly: ", margin);
-
 	notes_end_headline(out, snapshot);
 	if (!measured_is_missing(&snapshot->measured, MISSING_TIMES))
 		fprintf(out, "%sFrom %s to %s.\n", margin, local_date_text(snapshot->wall_ns).text,
 			notes_timestamp_text(snapshot, snapshot->end_ns).text);
 	notes_print_major_losses(out, margin, snapshot);
-	notes_print_filter(out, only, snapshot);
+	notes_print_filter(out, margin, snapshot);
 }
 
 void notes_print_waits(FILE *out, const struct page *page)
@@ -150,9 +148,10 @@ char *notes_why_below_min(const struct view *view, const struct snapshot *snapsh
 	return snapshot->blame && !snapshot->blame->nr_victims ? why_no_blame(snapshot) : NULL;
 }
 
-void notes_print_filter(FILE *out, const char *prefix, const struct snapshot *snapshot)
+void notes_print_filter(FILE *out, const char *margin, const struct snapshot *snapshot)
 {
 	struct dimension_list keys = dimension_list(USE_FILTER);
+	autofree char *prefix = mem_format("%sOnly: ", margin);
 	const char *separator = prefix;
 
 	for (size_t i = 0; i < keys.count; i++) {

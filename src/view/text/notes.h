@@ -32,7 +32,7 @@ void notes_print_victims_cut(FILE *out, const char *prefix, const struct blame *
 char *notes_why_below_min(const struct view *view, const struct snapshot *snapshot);
 
 /* Prints a line that describes the filter, unless it only selects classes. */
-void notes_print_filter(FILE *out, const char *prefix, const struct snapshot *snapshot);
+void notes_print_filter(FILE *out, const char *margin, const struct snapshot *snapshot);
 
 /* Call it before filtering. Returns NULL if any row will pass; else escaped text, to be freed. */
 char *notes_why_empty(const struct view *view, const struct snapshot *snapshot);

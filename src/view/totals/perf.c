@@ -10,22 +10,18 @@
 #define WORK_RULE 128
 #define TOP_RULE 52
 #define LOAD_WIDTH 30
+#define LOAD_BAR "||||||||||||||||||||||||||||||"
 
 static double ms(uint64_t ns)
 {
 	return (double)ns / NS_PER_MS;
 }
 
-static void print_repeated(FILE *out, char c, int count)
-{
-	while (count-- > 0)
-		fputc(c, out);
-}
-
 static void print_rule(FILE *out, int width)
 {
 	fputc(' ', out);
-	print_repeated(out, '-', width);
+	while (width--)
+		fputc('-', out);
 	fputc('\n', out);
 }
 
@@ -111,9 +107,7 @@ static void print_loads(FILE *out, const struct snapshot *snapshot)
 				   ? (int)(load * LOAD_WIDTH / 100)
 				   : 0;
 
-		fprintf(out, "%%Cpu%-4d[", cpu->cpu);
-		print_repeated(out, '|', bars);
-		fprintf(out, "%*s %s]\n", LOAD_WIDTH - bars, "",
+		fprintf(out, "%%Cpu%-4d[%-*.*s %s]\n", cpu->cpu, LOAD_WIDTH, bars, LOAD_BAR,
 			part_text(snapshot, PART_IDLE, load).text);
 	}
 }
