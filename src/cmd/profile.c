@@ -93,14 +93,6 @@ static void make_query(struct options *options)
 		options->live.descendants = DESCENDANTS_ALONE;
 }
 
-/* Without a terminal, --live prints a report for each interval. */
-static void use_interval_reports(struct options *options)
-{
-	options->query.interval_ns = options->query.interval_ns ?: DEFAULT_INTERVAL_NS;
-	options->view.repeats = true;
-	check_view(options);
-}
-
 static int run_profile(struct options *options)
 {
 	check_classes(options);
@@ -108,11 +100,15 @@ static int run_profile(struct options *options)
 	make_query(options);
 	if (options->full_screen && screen_is_wanted(options))
 		return run_screen(options, true);
-	if (options->full_screen)
-		use_interval_reports(options);
-	else if (options->zero)
+	if (options->full_screen) {
+		/* Without a terminal, --live prints a report for each interval. */
+		options->query.interval_ns = options->query.interval_ns ?: DEFAULT_INTERVAL_NS;
+		options->view.repeats = true;
+		check_view(options);
+	} else if (options->zero) {
 		log_usage_error(
 			"-z is for --live; with -I each report already covers only its own interval");
+	}
 	return run(options);
 }
 

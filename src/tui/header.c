@@ -8,22 +8,18 @@
 
 #include <string.h>
 
-static struct short_text clock_text(const struct snapshot *snapshot, uint64_t at_ns)
-{
-	return coarse_time_of_day_text(snapshot_wall_ns(snapshot, at_ns));
-}
-
 char *header_window_text(const struct screen *screen, const struct snapshot *snapshot)
 {
 	struct short_text length = time_text(snapshot_length(snapshot));
+	struct short_text start =
+		coarse_time_of_day_text(snapshot_wall_ns(snapshot, snapshot->start_ns));
+	struct short_text end =
+		coarse_time_of_day_text(snapshot_wall_ns(snapshot, snapshot->end_ns));
 
 	if (screen->shown && snapshot == screen->shown->window && !screen->paused &&
 	    !screen->options->of_files)
-		return mem_format("the last %s, from %s", length.text,
-				  clock_text(snapshot, snapshot->start_ns).text);
-	return mem_format("%s from %s to %s", length.text,
-			  clock_text(snapshot, snapshot->start_ns).text,
-			  clock_text(snapshot, snapshot->end_ns).text);
+		return mem_format("the last %s, from %s", length.text, start.text);
+	return mem_format("%s from %s to %s", length.text, start.text, end.text);
 }
 
 static void draw_state(const struct screen *screen, int x)

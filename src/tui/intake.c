@@ -89,10 +89,8 @@ void intake_show(struct screen *screen, struct history_entry *entry)
 	screen->needs_rebuild = true;
 }
 
-void intake_shorten_window(struct screen *screen, bool end_now)
+void intake_shorten_window(struct screen *screen)
 {
-	if (end_now)
-		feeds_end_window(&screen->feeds);
 	screen->window_end_ns =
 		clock_ns(CLOCK_MONOTONIC) + MIN(screen->interval_ns, FIRST_WINDOW_NS);
 }
@@ -175,7 +173,7 @@ bool intake_run(struct screen *screen)
 	for (enum need_kind kind = 0; kind < NEED_KINDS; kind++)
 		screen->totals[kind].row_limit = screen->options->row_limit ?: MAX_TOTAL_ROWS;
 	if (screen->feed_state.started)
-		intake_shorten_window(screen, false);
+		intake_shorten_window(screen);
 	for (size_t i = 0; i < count; i++) {
 		if (all[i].message)
 			take_message(screen, all[i].message);

@@ -49,7 +49,8 @@ static void resume(struct screen *screen)
 	if (screen->options->of_files)
 		return;
 	screen->resumed_ns = clock_ns(CLOCK_MONOTONIC);
-	intake_shorten_window(screen, true);
+	feeds_end_window(&screen->feeds);
+	intake_shorten_window(screen);
 	if (!screen->paused)
 		intake_show(screen, NULL);
 }

@@ -119,8 +119,8 @@ static inline const char *screen_sort_mark(const struct screen *screen, bool is_
 bool intake_run(struct screen *screen);
 void intake_show(struct screen *screen, struct history_entry *entry);
 
-/* Makes the next window short, so that data appears soon. `end_now` ends the current one. */
-void intake_shorten_window(struct screen *screen, bool end_now);
+/* Makes the next window short, so that data appears soon. */
+void intake_shorten_window(struct screen *screen);
 
 /* Resets the totals of a detail page, starting from the waits that the tab has shown. */
 void intake_open_detail(struct screen *screen, const struct level *level);
