@@ -25,7 +25,7 @@ struct trail {
 	const struct trail *up;
 };
 
-struct short_text value_text(enum chain_value value, struct count count, uint64_t of)
+struct short_text chain_value_text(enum chain_value value, struct count count, uint64_t of)
 {
 	struct short_text out;
 
@@ -55,7 +55,7 @@ static bool print_level(const struct printer *printer, const struct call_node *n
 
 		fprintf(printer->out, "%s|" INDENT "\n", margin);
 		print_escaped(printer->out, "%s%c--%s--%s\n", margin, last ? ' ' : '|',
-			      value_text(printer->style->value, child->weight, of).text,
+			      chain_value_text(printer->style->value, child->weight, of).text,
 			      call_path_name(&child->run, 0));
 		for (size_t name = 1; name < child->run.length; name++)
 			print_escaped(printer->out, "%s%s\n", deeper,
@@ -64,7 +64,7 @@ static bool print_level(const struct printer *printer, const struct call_node *n
 	}
 	if (has_rest)
 		fprintf(printer->out, "%s --%s--[...]\n", margin,
-			value_text(printer->style->value, level.rest, of).text);
+			chain_value_text(printer->style->value, level.rest, of).text);
 	return level.shown;
 }
 
@@ -155,7 +155,7 @@ static void print_paths(const struct printer *printer, const struct call_node *r
 		    percent_of(node->own.period, printer->total) < printer->style->threshold)
 			break;
 		fprintf(printer->out, flat ? "           %s\n" : "%s ",
-			value_text(printer->style->value, count, printer->total).text);
+			chain_value_text(printer->style->value, count, printer->total).text);
 		print_trail(printer, trails.all[i]);
 		fputc('\n', printer->out);
 	}

@@ -14,4 +14,4 @@ void chain_print(FILE *out, const struct hist_style *style, const struct call_no
 uint64_t chain_min_period(const struct chain_style *style, uint64_t total);
 
 /* The count's samples, its period, or its period as a percentage of `of`. */
-struct short_text value_text(enum chain_value value, struct count count, uint64_t of);
+struct short_text chain_value_text(enum chain_value value, struct count count, uint64_t of);

@@ -158,7 +158,8 @@ static void print_entry(struct layout *layout, const struct hist_entry *entry)
 		for (size_t i = 0; layout->widths[amount] && i < table->hist.spec.nr_events; i++)
 			print_cell(
 				layout,
-				value_text(values[amount], counts[i], table->totals[i].period).text,
+				chain_value_text(values[amount], counts[i], table->totals[i].period)
+					.text,
 				layout->widths[amount], i > 0);
 	}
 	for (size_t i = 0; i < layout->style->spec.nr_keys; i++) {
