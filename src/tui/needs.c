@@ -3,8 +3,6 @@
 
 #include "util/mem.h"
 
-#define TASKS CLASS_BIT(CLASS_TASK)
-
 static void ask_for_files(struct query *query)
 {
 	query->latency = query->runtime;
@@ -71,7 +69,7 @@ struct feed_query *needs_query(const struct screen_options *options, struct feed
 	if (tag.kind == NEED_LATENCY) {
 		query->latency = query->runtime & ~CLASS_BIT(CLASS_IRQ);
 	} else if (tag.kind == NEED_BLAME) {
-		query->latency = TASKS;
+		query->latency = CLASS_BIT(CLASS_TASK);
 		query->sections = SECTION(BLAME);
 	} else if (tag.kind == NEED_PROFILE) {
 		query->sections = SECTION(PROFILE);

@@ -108,25 +108,11 @@ static struct cell get_max(const struct row *row, enum report report)
 									     : ABSENT;
 }
 
-static struct cell get_max_at(const struct row *row, enum report report)
-{
-	const struct stats *stats = report_stats(row, report);
-
-	return get_max(row, report).present ? number(stats->max_start_ns) : ABSENT;
-}
-
 static struct cell get_asleep(const struct row *row, enum report report)
 {
 	bool can_sleep = row->runtime && (row->class == CLASS_WORKQUEUE || row->runtime->asleep_ns);
 
 	return can_sleep && row_has_self(row) ? number(row->runtime->asleep_ns) : ABSENT;
-}
-
-static struct cell get_handled(const struct row *row, enum report report)
-{
-	if (row->class != CLASS_IRQ || !row->runtime)
-		return ABSENT;
-	return number(row->runtime->count - row->runtime->unhandled);
 }
 
 #define GETTER(name, value)                                                                        \
@@ -139,6 +125,11 @@ GETTER(p50, percentile(row, report, 500))
 GETTER(p90, percentile(row, report, 900))
 GETTER(p99, percentile(row, report, 990))
 GETTER(p999, percentile(row, report, 999))
+GETTER(max_at,
+       get_max(row, report).present ? number(report_stats(row, report)->max_start_ns) : ABSENT)
+GETTER(handled, row->class == CLASS_IRQ && row->runtime
+			? number(row->runtime->count - row->runtime->unhandled)
+			: ABSENT)
 GETTER(waiting, row->waiting_ns ? number(row->waiting_ns) : ABSENT)
 GETTER(stolen, row->stolen_ns ? number(row->stolen_ns) : ABSENT)
 GETTER(share, number(row_wait_ns(row)))
