@@ -155,12 +155,12 @@ static void print_entry(struct layout *layout, const struct hist_entry *entry)
 		const struct count *counts =
 			amount == AMOUNT_CHILDREN ? entry->children : entry->self;
 
-		for (size_t i = 0; layout->widths[amount] && i < table->hist.spec.nr_events; i++)
-			print_cell(
-				layout,
-				chain_value_text(values[amount], counts[i], table->totals[i].period)
-					.text,
-				layout->widths[amount], i > 0);
+		for (size_t i = 0; layout->widths[amount] && i < table->hist.spec.nr_events; i++) {
+			struct short_text cell = chain_value_text(values[amount], counts[i],
+								  table->totals[i].period);
+
+			print_cell(layout, cell.text, layout->widths[amount], i > 0);
+		}
 	}
 	for (size_t i = 0; i < layout->style->spec.nr_keys; i++) {
 		autofree char *text = key_text(layout, entry, layout->style->spec.keys[i]);
