@@ -84,13 +84,9 @@ void attrs_add(struct attrs *attrs, struct bytes attr, struct bytes ids)
 	*array_push(attrs->at, attrs->count, attrs->capacity) = added;
 	while (ids.left >= WORD) {
 		uint64_t id = bytes_u64(&ids);
-		struct attr_id *entry;
+		struct attr_id *entry = hash_get(attrs->ids, id, &id, sizeof(id));
 
-		if (find_id(attrs, id))
-			continue;
-		entry = mem_alloc(1, sizeof(*entry));
-		*entry = (struct attr_id){ .id = id, .attr = added };
-		HASH_ADD(hh, attrs->ids, id, sizeof(id), entry);
+		entry->attr = entry->attr ?: added;
 		attrs->by_low_bits[id % ARRAY_SIZE(attrs->by_low_bits)] = entry;
 	}
 }
@@ -243,15 +239,8 @@ static inline struct bytes take_counts(struct bytes *body, uint64_t format)
 static struct reading *last_reading(struct attrs *attrs, const struct attr_id *id, int tid)
 {
 	struct reading_key key = { id->id, id->attr->perf.inherit && !id->is_cpu_wide ? tid : -1 };
-	struct reading *reading;
 
-	HASH_FIND(hh, attrs->readings, &key, sizeof(key), reading);
-	if (!reading) {
-		reading = mem_alloc(1, sizeof(*reading));
-		reading->key = key;
-		HASH_ADD(hh, attrs->readings, key, sizeof(key), reading);
-	}
-	return reading;
+	return hash_get(attrs->readings, key, &key, sizeof(key));
 }
 
 const struct attr *sample_next_count(struct attrs *attrs, struct sample *sample)

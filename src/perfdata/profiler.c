@@ -54,7 +54,7 @@ struct profiler {
 
 static uint32_t frame_at(struct shard *shard, struct place place)
 {
-	uint64_t hash = ((uintptr_t)place.object ^ place.offset) * 0x9e3779b97f4a7c15ULL;
+	uint64_t hash = ((uintptr_t)place.object ^ place.offset) * GOLDEN_RATIO_64;
 	struct memo *memo = &shard->memos[hash >> (64 - MEMO_BITS)];
 
 	if (!memo->frame || memo->place.object != place.object ||

@@ -62,22 +62,12 @@ static void process_free(struct process *process)
 	free(process);
 }
 
-static struct process *find_process(struct perf_sideband *sideband, int pid)
-{
-	struct process *process;
-
-	HASH_FIND_INT(sideband->processes, &pid, process);
-	return pid == KERNEL_PID ? &sideband->kernel_space : process;
-}
-
 static void leave_process(struct perf_sideband *sideband, struct process *process)
 {
 	if (--process->nr_threads)
 		return;
 	spaces_drop(&sideband->spaces, process->pid);
-	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
-	HASH_DEL(sideband->processes, process);
-	process_free(process);
+	hash_delete(sideband->processes, process, process_free);
 }
 
 struct thread *perf_sideband_find(const struct perf_sideband *sideband, int tid)
@@ -90,13 +80,8 @@ struct thread *perf_sideband_find(const struct perf_sideband *sideband, int tid)
 
 static void join_process(struct perf_sideband *sideband, struct thread *thread, int pid)
 {
-	struct process *process = find_process(sideband, pid);
+	struct process *process = hash_get(sideband->processes, pid, &pid, sizeof(pid));
 
-	if (!process) {
-		process = mem_alloc(1, sizeof(*process));
-		process->pid = pid;
-		HASH_ADD_INT(sideband->processes, pid, process);
-	}
 	process->nr_threads++;
 	if (thread->process)
 		leave_process(sideband, thread->process);
@@ -129,9 +114,7 @@ static void sweep(struct perf_sideband *sideband)
 	HASH_ITER(hh, sideband->threads, thread, next) {
 		if (thread->gone) {
 			leave_process(sideband, thread->process);
-			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
-			HASH_DEL(sideband->threads, thread);
-			free(thread);
+			hash_delete(sideband->threads, thread, free);
 		} else {
 			thread->gone = thread->exited;
 		}
@@ -224,29 +207,34 @@ static void map_kernel(struct perf_sideband *sideband, const struct mapping_reco
 					     &(struct file_id){ 0 });
 		space_map(spaces_get(&sideband->spaces, KERNEL_PID), mapping);
 	}
+	invalidate_layout(&sideband->kernel_space);
+}
+
+static void map_user(struct perf_sideband *sideband, const struct mapping_record *record)
+{
+	const struct object *object = spaces_map(&sideband->spaces, record->pid, record->mapping,
+						 record->name, &record->id);
+	struct process *process;
+
+	if (object)
+		recorded_note_mapping(&sideband->files, object);
+	HASH_FIND_INT(sideband->processes, &record->pid, process);
+	if (process)
+		invalidate_layout(process);
 }
 
 static void apply_mapping(struct perf_sideband *sideband, const struct perf_event_header *header)
 {
 	unsigned int mode = header->misc & PERF_RECORD_MISC_CPUMODE_MASK;
 	struct mapping_record record = record_mapping(header, 0);
-	const struct mapping *mapped;
 
 	if (record.mapping.end <= record.mapping.start ||
 	    (header->misc & PERF_RECORD_MISC_MMAP_DATA))
 		return;
-	if (mode == PERF_RECORD_MISC_KERNEL) {
+	if (mode == PERF_RECORD_MISC_KERNEL)
 		map_kernel(sideband, &record);
-		invalidate_layout(&sideband->kernel_space);
-	} else if (mode == PERF_RECORD_MISC_USER && record.pid > 0) {
-		spaces_map(&sideband->spaces, record.pid, record.mapping, record.name, &record.id);
-		mapped =
-			space_find(spaces_get(&sideband->spaces, record.pid), record.mapping.start);
-		if (mapped && mapped->object)
-			recorded_note_mapping(&sideband->files, mapped->object);
-		if (find_process(sideband, record.pid))
-			invalidate_layout(find_process(sideband, record.pid));
-	}
+	else if (mode == PERF_RECORD_MISC_USER && record.pid > 0)
+		map_user(sideband, &record);
 }
 
 static void apply_code(struct perf_sideband *sideband, const struct record *record)
@@ -266,14 +254,9 @@ static void apply_code(struct perf_sideband *sideband, const struct record *reco
 static void apply_cgroup(struct perf_sideband *sideband, struct bytes body)
 {
 	uint64_t id = bytes_u64(&body);
-	struct cgroup_name *cgroup;
+	struct cgroup_name *cgroup = hash_get(sideband->cgroups, id, &id, sizeof(id));
 
-	if (perf_sideband_cgroup(sideband, id))
-		return;
-	cgroup = mem_alloc(1, sizeof(*cgroup));
-	*cgroup = (struct cgroup_name){ .id = id,
-					.path = names_add(&sideband->names, bytes_text(&body)) };
-	HASH_ADD(hh, sideband->cgroups, id, sizeof(id), cgroup);
+	cgroup->path = cgroup->path ?: names_add(&sideband->names, bytes_text(&body));
 }
 
 const char *perf_sideband_cgroup(const struct perf_sideband *sideband, uint64_t id)

@@ -172,8 +172,7 @@ void trace_task_exit(struct trace *trace, struct trace_task *task)
 {
 	if (task->owner)
 		trace->owners[task->owner].exited = true;
-	HASH_DEL(trace->tasks, task);
-	task_free(task);
+	hash_delete(trace->tasks, task, task_free);
 }
 
 static void emit_work(struct trace *trace, struct trace_work *work)

@@ -99,14 +99,6 @@ void trace_softirq(struct trace *trace, const struct trace_record *event)
 	}
 }
 
-static struct enqueue *find_enqueue(const struct trace *trace, uint64_t item)
-{
-	struct enqueue *enqueue;
-
-	HASH_FIND(hh, trace->enqueues, &item, sizeof(item), enqueue);
-	return enqueue;
-}
-
 /* If some CPUs were not traced, a start with no enqueue proves nothing. */
 static bool start_may_be_due(const struct trace *trace, const struct enqueue *enqueue, uint64_t now)
 {
@@ -116,13 +108,9 @@ static bool start_may_be_due(const struct trace *trace, const struct enqueue *en
 
 static void queue_item(struct trace *trace, const struct trace_record *event)
 {
-	struct enqueue *enqueue = find_enqueue(trace, event->subject);
+	struct enqueue *enqueue =
+		hash_get(trace->enqueues, item, &event->subject, sizeof(event->subject));
 
-	if (!enqueue) {
-		enqueue = mem_alloc(1, sizeof(*enqueue));
-		enqueue->item = event->subject;
-		HASH_ADD(hh, trace->enqueues, item, sizeof(enqueue->item), enqueue);
-	}
 	enqueue->function = event->value;
 	enqueue->queue = *event->name ? names_add(&trace->sideband->names, event->name) : NULL;
 	enqueue->earlier_ns =
@@ -153,9 +141,10 @@ static void correct_wait(struct trace *trace, const struct enqueue *enqueue)
 static struct trace_work *dequeue_item(struct trace *trace, const struct trace_record *event,
 				       uint64_t *queued_ns)
 {
-	struct enqueue *enqueue = find_enqueue(trace, event->subject);
 	struct work_key key = { event->value, NULL, event->cpu->id, CLASS_WORKQUEUE };
+	struct enqueue *enqueue;
 
+	HASH_FIND(hh, trace->enqueues, &event->subject, sizeof(event->subject), enqueue);
 	/* Another function means that a cancelled item's address was reused. */
 	if (!enqueue || (enqueue->function && enqueue->function != event->value) ||
 	    !trace_is_complete_since(trace, enqueue->queued_ns))
@@ -169,8 +158,7 @@ static struct trace_work *dequeue_item(struct trace *trace, const struct trace_r
 	}
 	if (enqueue->started)
 		correct_wait(trace, enqueue);
-	HASH_DEL(trace->enqueues, enqueue);
-	free(enqueue);
+	hash_delete(trace->enqueues, enqueue, free);
 	return trace_work(trace, key);
 }
 

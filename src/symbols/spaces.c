@@ -87,12 +87,13 @@ static bool replaces_code(const struct space *space, const struct mapping *added
 	return false;
 }
 
-void spaces_map(struct spaces *spaces, int pid, struct mapping mapping, const char *name,
-		const struct file_id *id)
+struct object *spaces_map(struct spaces *spaces, int pid, struct mapping mapping, const char *name,
+			  const struct file_id *id)
 {
 	mapping.object = object_for(spaces, &mapping, name, id);
 	spaces->replaced += replaces_code(spaces_get(spaces, pid), &mapping);
 	space_map(spaces_get(spaces, pid), mapping);
+	return mapping.object;
 }
 
 struct object *spaces_jit(struct spaces *spaces, struct space *space, uint64_t start_ns)

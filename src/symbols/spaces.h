@@ -36,9 +36,12 @@ struct spaces {
 /* Finds the process's space, or adds an empty one. */
 struct space *spaces_get(struct spaces *spaces, int pid);
 
-/* `name` is the kernel's: a path, "[vdso]", "//anon". The mapping replaces what it overlaps. */
-void spaces_map(struct spaces *spaces, int pid, struct mapping mapping, const char *name,
-		const struct file_id *id);
+/*
+ * `name` is the kernel's: a path, "[vdso]", "//anon". The mapping replaces what it overlaps.
+ * Returns its object, or NULL for anonymous memory.
+ */
+struct object *spaces_map(struct spaces *spaces, int pid, struct mapping mapping, const char *name,
+			  const struct file_id *id);
 void spaces_fork(struct spaces *spaces, int parent, int child);
 
 /* The object for a process's anonymous code. `start_ns` tells apart processes that share a pid. */
