@@ -273,8 +273,10 @@ static void take_id_index(struct header *header, struct bytes body)
 		if (tid == -1)
 			attrs_mark_cpu_wide(&header->attrs, id);
 		header->per_task |= tid != -1;
-		if (cpu < MAX_CPUS)
+		if (cpu < MAX_CPUS && !header->cpus[cpu]) {
 			header->cpus[cpu] = true;
+			header->nr_cpus++;
+		}
 	}
 }
 
@@ -317,13 +319,4 @@ void header_take_record(struct header *header, const struct record *record, stru
 		header->hardware_trace_bytes += first;
 		stream_take_payload(stream, first, NULL);
 	}
-}
-
-size_t header_cpus(const struct header *header)
-{
-	size_t count = 0;
-
-	for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
-		count += header->cpus[cpu];
-	return count;
 }

@@ -24,6 +24,7 @@ struct header {
 	char arch[ORIGIN_TEXT_SIZE];
 	uint32_t online_cpus;
 	bool cpus[MAX_CPUS]; /* those on which events were opened */
+	size_t nr_cpus;	     /* how many those are */
 	bool per_task;
 	uint64_t wall_offset_ns; /* from perf's clock to the wall clock; or 0 */
 	uint64_t hardware_trace_bytes;
@@ -34,4 +35,3 @@ const char *header_read(struct header *header, int fd, uint64_t file_size);
 
 /* For the records that perf itself writes. Consumes any payload from the stream. */
 void header_take_record(struct header *header, const struct record *record, struct stream *stream);
-size_t header_cpus(const struct header *header);

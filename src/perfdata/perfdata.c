@@ -163,7 +163,7 @@ static void read_to_first_sample(struct perfdata *perfdata)
 					!read_sample(perfdata, &(struct sample){ 0 })))
 		take_record(perfdata);
 	header->ends_early |= header->is_directory && header->file_for_each_cpu &&
-			      perfdata->order.nr_files <= header_cpus(header);
+			      perfdata->order.nr_files <= header->nr_cpus;
 	if (!perfdata->has_record) {
 		update_status(perfdata);
 		perfdata->file.problem =
@@ -231,10 +231,9 @@ static int perfdata_start(struct source *source)
 static void add_cpus(const struct perfdata *perfdata, struct snapshot *window)
 {
 	const struct header *header = &perfdata->header;
-	bool any = memchr(header->cpus, true, MAX_CPUS);
 
 	for (int cpu = 0; cpu < MAX_CPUS; cpu++) {
-		if (any ? header->cpus[cpu] : (unsigned int)cpu < header->online_cpus)
+		if (header->nr_cpus ? header->cpus[cpu] : (unsigned int)cpu < header->online_cpus)
 			snapshot_cpu(window, NULL, cpu);
 	}
 }
@@ -242,14 +241,13 @@ static void add_cpus(const struct perfdata *perfdata, struct snapshot *window)
 /* With -C, perf 6.12 also has sideband records from the CPUs that it did not trace. */
 static void update_cpu_ends(struct perfdata *perfdata)
 {
-	bool listed;
+	const struct header *header = &perfdata->header;
 
 	if (!perfdata->trace || perfdata->files_ended == perfdata->order.files_ended)
 		return;
 	perfdata->files_ended = perfdata->order.files_ended;
-	listed = header_cpus(&perfdata->header);
 	for (size_t cpu = 0; cpu < MAX_CPUS; cpu++) {
-		if (listed ? perfdata->header.cpus[cpu] : perfdata->order.cpus[cpu].file != NULL)
+		if (header->nr_cpus ? header->cpus[cpu] : perfdata->order.cpus[cpu].file != NULL)
 			trace_set_cpu_end(perfdata->trace, cpu,
 					  order_cpu_end(&perfdata->order, cpu));
 	}

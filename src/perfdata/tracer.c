@@ -78,7 +78,6 @@ static unsigned int missing_inputs_of(const struct header *header, unsigned int 
 				      unsigned int timed)
 {
 	bool has_vectors = strstr(header->arch, "86") && (timed & CLASS_BIT(CLASS_IRQ));
-	size_t cpus = header_cpus(header);
 
 	return !(timed & TASKS) << MISSING_SWITCHES | !(roles & WAKEUPS) << MISSING_WAKEUPS |
 	       !(timed & CLASS_BIT(CLASS_IRQ)) << MISSING_IRQS |
@@ -86,7 +85,7 @@ static unsigned int missing_inputs_of(const struct header *header, unsigned int 
 	       (has_vectors && !(roles & ROLE_BIT(ROLE_VECTOR_EXIT))) << MISSING_VECTORS |
 	       !(roles & ROLE_BIT(ROLE_WORK_QUEUE)) << MISSING_QUEUEING |
 	       header->per_task << MISSING_OTHER_TASKS |
-	       (cpus && cpus < header->online_cpus) << MISSING_OTHER_CPUS;
+	       (header->nr_cpus && header->nr_cpus < header->online_cpus) << MISSING_OTHER_CPUS;
 }
 
 struct measured trace_pick_events(struct header *header)
