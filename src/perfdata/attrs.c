@@ -19,6 +19,7 @@
 /* PERF_SAMPLE_BRANCH_COUNTERS, from Linux 6.8. */
 #define BRANCH_COUNTERS (1U << 19)
 
+/* The id of one of an event's file descriptors. */
 struct attr_id {
 	UT_hash_handle hh;
 	uint64_t id;
@@ -267,22 +268,18 @@ const struct attr *sample_next_count(struct attrs *attrs, struct sample *sample)
 	return NULL;
 }
 
-static void skip_branches(struct bytes *body, uint64_t kinds)
-{
-	uint64_t count = bytes_u64(body);
-
-	skip_words(body, kinds & PERF_SAMPLE_BRANCH_HW_INDEX);
-	take_words(body, count, 3 + words_of(kinds & BRANCH_COUNTERS));
-}
-
 /* Skips the fields between the raw data and the cgroup. Registers and stacks may be empty. */
 static uint64_t read_cgroup(struct bytes rest, const struct perf_event_attr *attr)
 {
 	uint64_t fields = attr->sample_type, stack_bytes;
 	struct bytes *body = &rest;
 
-	if (fields & PERF_SAMPLE_BRANCH_STACK)
-		skip_branches(body, attr->branch_sample_type);
+	if (fields & PERF_SAMPLE_BRANCH_STACK) {
+		uint64_t count = bytes_u64(body);
+
+		skip_words(body, attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
+		take_words(body, count, 3 + words_of(attr->branch_sample_type & BRANCH_COUNTERS));
+	}
 	if (word_if(body, fields & PERF_SAMPLE_REGS_USER, 0))
 		skip_words(body, attr->sample_regs_user);
 	stack_bytes = word_if(body, fields & PERF_SAMPLE_STACK_USER, 0);

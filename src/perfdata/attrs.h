@@ -4,8 +4,6 @@
 #include "model/perf_event.h"
 #include "perfdata/stream.h"
 
-struct tracepoint;
-
 /* Offsets of a sample's fixed-size fields from the start of the record; 0 if a field is absent. */
 struct offsets {
 	uint16_t id;
@@ -26,10 +24,6 @@ struct attr {
 	const struct tracepoint *tracepoint; /* NULL unless its samples are paired */
 	size_t column; /* 1 + its column in a profile, which it may share; or 0 */
 };
-
-/* The id of one of an event's file descriptors. */
-struct attr_id;
-struct reading;
 
 struct attrs {
 	struct attr **at;

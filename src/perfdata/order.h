@@ -7,9 +7,6 @@
 #include "perfdata/header.h"
 #include "util/progress.h"
 
-struct order_file;
-struct run;
-
 struct order {
 	struct header *header; /* receives perf's own records as they are read */
 	struct progress *progress;

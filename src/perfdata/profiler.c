@@ -107,19 +107,12 @@ static void count_batch(void *job, size_t worker, void *context)
 	free(batch);
 }
 
-static uint64_t common_fields(const struct attrs *attrs)
+unsigned int profiler_keys(const struct attrs *attrs)
 {
-	uint64_t fields = UINT64_MAX;
+	uint64_t fields = UINT64_MAX; /* those that every counted event has */
 
 	for (size_t i = 0; i < attrs->count; i++)
 		fields &= attrs->at[i]->column ? attrs->at[i]->perf.sample_type : UINT64_MAX;
-	return fields;
-}
-
-unsigned int profiler_keys(const struct attrs *attrs)
-{
-	uint64_t fields = common_fields(attrs);
-
 	return BY(SRCLINE) | BY(THREAD) | (fields & PERF_SAMPLE_CPU ? BY(CPU) : 0) |
 	       (fields & PERF_SAMPLE_CGROUP ? BY(CGROUP) : 0);
 }

@@ -49,8 +49,6 @@ enum thread_change {
 	THREAD_RENAMED,
 };
 
-struct cgroup_name;
-
 struct perf_sideband {
 	struct thread *threads;
 	struct process *processes;

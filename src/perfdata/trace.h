@@ -220,7 +220,7 @@ void trace_wakeup(struct trace *trace, const struct trace_record *event);
 /* Call it just before the CPU's owner changes. */
 void trace_owner_changes(struct trace *trace, struct trace_cpu *cpu);
 void trace_wait_begins(struct trace *trace, struct trace_task *task, struct trace_cpu *cpu,
-		       uint64_t now);
+		       uint64_t now, enum wait_cause cause);
 void trace_migrate(struct trace *trace, const struct trace_record *event);
 
 /* Fills in the wait's culprits, and adds it to the window's blame if it is long enough. */

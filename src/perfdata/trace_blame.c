@@ -60,8 +60,10 @@ static void begin_segment(struct trace_task *task, struct trace_cpu *cpu, uint64
 }
 
 void trace_wait_begins(struct trace *trace, struct trace_task *task, struct trace_cpu *cpu,
-		       uint64_t now)
+		       uint64_t now, enum wait_cause cause)
 {
+	task->wait_start = now;
+	task->wait_cause = cause;
 	task->nr_shares = 0;
 	if (trace->splits_waits)
 		begin_segment(task, cpu, now);

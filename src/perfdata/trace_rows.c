@@ -25,20 +25,19 @@ struct trace_cpu *trace_cpu(struct trace *trace, uint64_t id)
 static void name_function(struct trace *trace, struct trace_work *work)
 {
 	struct perf_sideband *sideband = trace->sideband;
-	struct chain chain = { .kernel = perf_sideband_layout(sideband, &sideband->kernel_space),
-			       .ip = work->key.subject,
-			       .mode = PERF_RECORD_MISC_KERNEL };
-	autofree struct place *places = mem_alloc(CHAIN_MAX_PLACES, sizeof(*places));
+	struct place place;
+	struct frame_resolver resolver = { .places = &place };
 	autofree char *offset = NULL;
 	uint64_t lost[LOSSES] = { 0 };
 	struct frame frame;
 
-	chain_places(&chain, places);
-	frame = place_frame(*places);
+	frame_resolver_enter(&resolver, FRAME_KERNEL, spaces_get(&sideband->spaces, KERNEL_PID));
+	frame_resolver_add(&resolver, work->key.subject, false);
+	frame = place_frame(place);
 	frame = frame_prepare(sideband, &frame, lost);
 	work->unnamed = lost[LOSS_KERNEL_SYMBOLS];
-	offset = mem_format("%s+0x%" PRIx64, places->object ? places->object->path : "kernel",
-			    places->offset - (places->object ? 0 : sideband->kernel.anchor_at));
+	offset = mem_format("%s+0x%" PRIx64, place.object ? place.object->path : "kernel",
+			    place.offset - (place.object ? 0 : sideband->kernel.anchor_at));
 	work->row.name = names_add(&sideband->names, work->unnamed ? offset : frame.name);
 }
 
@@ -170,6 +169,8 @@ static void task_free(struct trace_task *task)
 
 void trace_task_exit(struct trace *trace, struct trace_task *task)
 {
+	task->row.exited = true;
+	trace_task_emit(trace, task);
 	if (task->owner)
 		trace->owners[task->owner].exited = true;
 	hash_delete(trace->tasks, task, task_free);

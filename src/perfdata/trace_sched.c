@@ -100,14 +100,6 @@ void trace_sync_current(struct trace *trace, struct trace_cpu *cpu, int tid)
 	task_arrives(trace, cpu, task);
 }
 
-static void begin_wait(struct trace *trace, struct trace_task *task, struct trace_cpu *cpu,
-		       uint64_t now, enum wait_cause cause)
-{
-	task->wait_start = now;
-	task->wait_cause = cause;
-	trace_wait_begins(trace, task, cpu, now);
-}
-
 static void end_wait(struct trace *trace, struct trace_task *task, struct trace_cpu *cpu)
 {
 	struct trace_event wait = { .start_ns = task->wait_start, .has_latency = true };
@@ -157,14 +149,12 @@ static void switch_out(struct trace *trace, const struct trace_record *event,
 
 	trace_task_identify(trace, task, NULL, event->name);
 	if (event->value & STATE_DEAD) {
-		task->row.exited = true;
-		trace_task_emit(trace, task);
 		trace_task_exit(trace, task);
 		return;
 	}
 	if (runnable || task->woken_while_running)
-		begin_wait(trace, task, event->cpu, event->now.wall,
-			   runnable ? WAIT_PREEMPTED : WAIT_WOKEN_ON_CPU);
+		trace_wait_begins(trace, task, event->cpu, event->now.wall,
+				  runnable ? WAIT_PREEMPTED : WAIT_WOKEN_ON_CPU);
 	task->woken_while_running = false;
 	if (trace->wanted.events & TASKS) {
 		free(task->frames);
@@ -218,6 +208,7 @@ void trace_wakeup(struct trace *trace, const struct trace_record *event)
 		task->woken_while_running = event->point->role == ROLE_WAKING;
 	else if (!task->wait_start || task->wait_cause != WAIT_PREEMPTED ||
 		 task->wait_start < trace->gap_ns)
-		begin_wait(trace, task, event->value < MAX_CPUS ? trace->cpus[event->value] : NULL,
-			   event->now.wall, WAIT_WOKEN);
+		trace_wait_begins(trace, task,
+				  event->value < MAX_CPUS ? trace->cpus[event->value] : NULL,
+				  event->now.wall, WAIT_WOKEN);
 }

@@ -1,6 +1,7 @@
 #include "perfdata/tracepoints.h"
 
 #include "shared/tables.h"
+#include "util/cleanup.h"
 #include "util/mem.h"
 #include "util/text.h"
 
@@ -9,7 +10,6 @@
 #include <stdio.h>
 #include <sys/mount.h>
 #include <traceevent/event-parse.h>
-#include <unistd.h>
 
 #define TRACING_MAGIC "\x17\x08\x44tracing"
 #define MAX_FORMAT_BYTES 16384
@@ -144,22 +144,19 @@ void tracepoints_read(struct tracepoints *tracepoints, struct bytes data)
 /* Uses a detached tracefs mount, which goes away with its descriptor. */
 void tracepoints_read_running(struct tracepoints *tracepoints)
 {
-	int setup = fsopen("tracefs", FSOPEN_CLOEXEC);
-	int root = fsconfig(setup, FSCONFIG_CMD_CREATE, NULL, NULL, 0)
-			   ? -1
-			   : fsmount(setup, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+	autoclose int setup = fsopen("tracefs", FSOPEN_CLOEXEC);
+	autoclose int root = fsconfig(setup, FSCONFIG_CMD_CREATE, NULL, NULL, 0)
+				     ? -1
+				     : fsmount(setup, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
 
 	for (const struct known *kind = known; kind < known + ARRAY_SIZE(known); kind++) {
 		autofree char *path = mem_format("events/%s/%s/format", kind->system, kind->name);
-		int fd = openat(root, path, O_RDONLY | O_CLOEXEC);
+		autoclose int fd = openat(root, path, O_RDONLY | O_CLOEXEC);
 		char text[MAX_FORMAT_BYTES];
 		ssize_t size = read(fd, text, sizeof(text));
 
 		add_format(tracepoints, kind->system, bytes_of(text, MAX(size, 0)));
-		close(fd);
 	}
-	close(root);
-	close(setup);
 }
 
 struct tracepoint *tracepoints_find(struct tracepoints *tracepoints, uint64_t id)
