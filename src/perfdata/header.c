@@ -60,7 +60,7 @@ static void read_build_id(struct header *header, uint16_t misc, struct bytes bod
 	const uint8_t *id =
 		bytes_take(&body, sizeof(pid_t)) ? bytes_take(&body, BUILD_ID_FIELD_BYTES) : NULL;
 	const char *path = bytes_text(&body);
-	char text[2 * BUILD_ID_BYTES + 1];
+	char text[BUILD_ID_SIZE];
 
 	if (body.overrun || !id ||
 	    (mode != PERF_RECORD_MISC_KERNEL && mode != PERF_RECORD_MISC_USER))

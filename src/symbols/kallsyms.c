@@ -81,9 +81,11 @@ static void add_line(struct kallsyms *kallsyms, char *line, const char *anchor)
 
 void kallsyms_read_text(struct kallsyms *kallsyms, int fd, const char *anchor)
 {
-	FILE *file = mem_check(fdopen(fd, "r"));
+	FILE *file = fd < 0 ? NULL : mem_check(fdopen(fd, "r"));
 	char line[1024];
 
+	if (!file)
+		return;
 	while (fgets(line, sizeof(line), file))
 		add_line(kallsyms, line, anchor);
 	fclose(file);

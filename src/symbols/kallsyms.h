@@ -12,7 +12,7 @@ struct kallsyms {
 };
 
 /* `anchor` names the symbol that gives the KASLR offset, such as _text. Both close `fd`. */
-void kallsyms_read_text(struct kallsyms *kallsyms, int fd, const char *anchor);
+void kallsyms_read_text(struct kallsyms *kallsyms, int fd, const char *anchor); /* -1 is empty */
 void kallsyms_read_elf(struct kallsyms *kallsyms, int fd, const char *anchor);
 
 /* `module` is in brackets. Sets `*base` to its load address in this table. NULL if not found. */

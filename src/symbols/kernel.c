@@ -2,6 +2,8 @@
 
 #include "symbols/elf_file.h"
 #include "symbols/foreign.h"
+#include "util/bytes.h"
+#include "util/cleanup.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/text.h"
@@ -10,7 +12,6 @@
 #include <fcntl.h>
 #include <string.h>
 #include <sys/utsname.h>
-#include <unistd.h>
 
 #define NOTE_ALIGNMENT 4
 
@@ -26,20 +27,19 @@ static const char *build_id_of(const struct kernel *kernel)
 
 static bool running_has_build_id(const char *build_id)
 {
-	int fd = open("/sys/kernel/notes", O_RDONLY | O_CLOEXEC);
-	char notes[4096], text[2 * BUILD_ID_BYTES + 1] = "";
-	ssize_t size = read(fd, notes, sizeof(notes));
-	Elf64_Nhdr note;
+	autoclose int fd = open("/sys/kernel/notes", O_RDONLY | O_CLOEXEC);
+	char buffer[4096], text[BUILD_ID_SIZE] = "";
+	struct bytes notes = bytes_of(buffer, MAX(read(fd, buffer, sizeof(buffer)), 0));
 
-	close(fd);
-	for (ssize_t at = 0, data; at + (ssize_t)sizeof(note) < size;
-	     at = data + roundup((ssize_t)note.n_descsz, NOTE_ALIGNMENT)) {
-		memcpy(&note, notes + at, sizeof(note));
-		data = at + (ssize_t)sizeof(note) + roundup((ssize_t)note.n_namesz, NOTE_ALIGNMENT);
-		if (data + note.n_descsz <= size && note.n_type == NT_GNU_BUILD_ID &&
-		    note.n_namesz == sizeof(ELF_NOTE_GNU) &&
-		    memcmp(notes + at + sizeof(note), ELF_NOTE_GNU, note.n_namesz) == 0)
-			build_id_format(text, notes + data, note.n_descsz);
+	while (notes.left) {
+		size_t name_size = bytes_u32(&notes), size = bytes_u32(&notes),
+		       type = bytes_u32(&notes);
+		const uint8_t *name = bytes_take(&notes, roundup(name_size, NOTE_ALIGNMENT));
+		const uint8_t *id = bytes_take(&notes, roundup(size, NOTE_ALIGNMENT));
+
+		if (name && id && type == NT_GNU_BUILD_ID && name_size == sizeof(ELF_NOTE_GNU) &&
+		    memcmp(name, ELF_NOTE_GNU, name_size) == 0)
+			build_id_format(text, id, size);
 	}
 	return strcmp(text, build_id) == 0;
 }
@@ -65,10 +65,7 @@ static bool has_recorded_size(const struct kernel *kernel, const struct kallsyms
 
 static void read_given_kallsyms(struct kernel *kernel, struct kallsyms *table, const char *path)
 {
-	int fd = open(path, O_RDONLY | O_CLOEXEC);
-
-	if (fd >= 0)
-		kallsyms_read_text(table, fd, anchor_of(kernel));
+	kallsyms_read_text(table, open(path, O_RDONLY | O_CLOEXEC), anchor_of(kernel));
 	if (!table->core.count)
 		log_note("%s has no kernel addresses, so it is not used.", path);
 	else if (!kernel->anchor || !table->anchor || !table->text_end)
@@ -84,7 +81,7 @@ static void read_given_kallsyms(struct kernel *kernel, struct kallsyms *table, c
 /* Returns false if the file exists, but belongs to another kernel. */
 static bool read_vmlinux(struct kernel *kernel, struct kallsyms *table, const char *path)
 {
-	char build_id[2 * BUILD_ID_BYTES + 1];
+	char build_id[BUILD_ID_SIZE];
 	struct stat info;
 	int fd = foreign_open(path, &info);
 
@@ -105,22 +102,17 @@ static void read_cached(struct kernel *kernel, struct kallsyms *table, const cha
 {
 	autofree char *path = recorded_cache_path(kernel->recorded, build_id, "kallsyms");
 	struct stat info;
-	int fd = foreign_open(path, &info);
 
-	if (fd >= 0)
-		kallsyms_read_text(table, fd, anchor_of(kernel));
+	kallsyms_read_text(table, foreign_open(path, &info), anchor_of(kernel));
 }
 
 static void read_running(struct kernel *kernel, struct kallsyms *table, const char *build_id)
 {
 	bool moved;
-	int fd;
 
 	if ((build_id || kernel->release) && !kernel_build_is_running(kernel))
 		return;
-	fd = open("/proc/kallsyms", O_RDONLY | O_CLOEXEC);
-	if (fd >= 0)
-		kallsyms_read_text(table, fd, anchor_of(kernel));
+	kallsyms_read_text(table, open("/proc/kallsyms", O_RDONLY | O_CLOEXEC), anchor_of(kernel));
 	moved = table->anchor != kernel->anchor_at;
 	if (!build_id && (!has_recorded_size(kernel, table) || (moved && !kernel->release)))
 		kallsyms_release(table);

@@ -138,8 +138,7 @@ void recorded_open_object(struct recorded *recorded, struct object *object)
 	else if (*object->id.build_id)
 		offer(recorded, object, proc_open_vdso());
 	else if (recorded->has_our_vdso && strcmp(object->path, VDSO_OBJECT) == 0)
-		proc_attach_vdso(
-			object); /* it has no build id, but is part of the kernel's build */
+		proc_attach_vdso(object); /* no build id, but part of the kernel's build */
 	if (*object->id.build_id)
 		open_from_cache(recorded, object);
 	if (symfs && object->fd >= 0)

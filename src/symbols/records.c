@@ -57,11 +57,6 @@ struct mapping_record record_mapping(const struct perf_event_header *header, uin
 	return result;
 }
 
-static void apply_mmap(struct spaces *spaces, struct mapping_record record)
-{
-	spaces_map(spaces, record.pid, record.mapping, record.name, &record.id);
-}
-
 static void apply_task(struct spaces *spaces, const struct task_record *record)
 {
 	if (record->pid != record->tid || record->pid <= 0)
@@ -107,16 +102,19 @@ void record_apply(struct spaces *spaces, const struct perf_event_header *record,
 {
 	const void *body = record;
 
-	if (record->type == PERF_RECORD_MMAP2)
-		apply_mmap(spaces, record_mapping(record, time_ns));
-	else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC)
+	if (record->type == PERF_RECORD_MMAP2) {
+		struct mapping_record mapped = record_mapping(record, time_ns);
+
+		spaces_map(spaces, mapped.pid, mapped.mapping, mapped.name, &mapped.id);
+	} else if (record->type == PERF_RECORD_COMM && record->misc & PERF_RECORD_MISC_COMM_EXEC) {
 		space_clear(spaces_get(spaces, ((const struct task_record *)body)->pid));
-	else if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT)
+	} else if (record->type == PERF_RECORD_FORK || record->type == PERF_RECORD_EXIT) {
 		apply_task(spaces, body);
-	else if (record_is_unloading(record))
+	} else if (record_is_unloading(record)) {
 		unmap_program(spaces, body);
-	else if (record->type == PERF_RECORD_KSYMBOL)
+	} else if (record->type == PERF_RECORD_KSYMBOL) {
 		map_program(spaces, body);
+	}
 }
 
 void record_look_ahead(struct spaces *spaces, const struct perf_event_header *record)

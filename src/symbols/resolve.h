@@ -19,9 +19,7 @@ struct symbol_query {
 	struct inlined *inlines; /* the innermost first; all to be freed */
 	size_t nr_inlines;
 
-	/*
-	 * Set in one query of each file that is gone, has changed, or was abandoned after a signal.
-	 */
+	/* Set in one query of each file that is gone, changed, or was abandoned after a signal. */
 	bool unreadable;
 };
 
