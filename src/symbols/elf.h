@@ -1,4 +1,4 @@
-/* Reads the symbols and source lines of an ELF file, or of its separate debug file. */
+/* Reads the symbols, source lines and inlined calls of an ELF file, or of its debug file. */
 #pragma once
 
 #include "symbols/resolve.h"
