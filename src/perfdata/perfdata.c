@@ -98,12 +98,12 @@ static void take_sample(struct perfdata *perfdata)
 
 static void take_sideband(struct perfdata *perfdata)
 {
-	const struct thread *thread;
-	enum thread_change change = perf_sideband_apply(&perfdata->sideband, &perfdata->record,
-							perfdata->time, &thread);
+	bool is_new;
+	const struct thread *thread = perf_sideband_apply(&perfdata->sideband, &perfdata->record,
+							  perfdata->time, &is_new);
 
-	if (change && perfdata->trace)
-		trace_thread_changed(perfdata->trace, thread, change, perfdata->time);
+	if (thread && perfdata->trace)
+		trace_thread_changed(perfdata->trace, thread, is_new, perfdata->time);
 }
 
 static void take_record(struct perfdata *perfdata)

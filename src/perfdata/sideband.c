@@ -267,33 +267,25 @@ const char *perf_sideband_cgroup(const struct perf_sideband *sideband, uint64_t 
 	return cgroup ? cgroup->path : NULL;
 }
 
-enum thread_change perf_sideband_apply(struct perf_sideband *sideband, const struct record *record,
-				       uint64_t time, const struct thread **thread)
+const struct thread *perf_sideband_apply(struct perf_sideband *sideband,
+					 const struct record *record, uint64_t time, bool *is_new)
 {
+	uint32_t type = record->header.type;
 	bool is_exec = record->header.misc & PERF_RECORD_MISC_COMM_EXEC;
 
-	switch (record->header.type) {
-	case PERF_RECORD_FORK:
-		*thread = apply_fork(sideband, record, time);
-		return THREAD_BEGUN;
-	case PERF_RECORD_COMM:
-		*thread = apply_comm(sideband, record_body(record), is_exec);
-		return is_exec ? THREAD_EXECED : THREAD_RENAMED;
-	case PERF_RECORD_EXIT:
+	*is_new = type == PERF_RECORD_FORK || is_exec;
+	if (type == PERF_RECORD_FORK)
+		return apply_fork(sideband, record, time);
+	if (type == PERF_RECORD_COMM)
+		return apply_comm(sideband, record_body(record), is_exec);
+	if (type == PERF_RECORD_EXIT)
 		apply_exit(sideband, record_body(record));
-		break;
-	case PERF_RECORD_MMAP:
-	case PERF_RECORD_MMAP2:
-	case PERF_RECORD_KSYMBOL:
+	else if (type == PERF_RECORD_MMAP || type == PERF_RECORD_MMAP2 ||
+		 type == PERF_RECORD_KSYMBOL)
 		apply_code(sideband, record);
-		break;
-	case PERF_RECORD_CGROUP:
+	else if (type == PERF_RECORD_CGROUP)
 		apply_cgroup(sideband, record_body(record));
-		break;
-	default:
-		break;
-	}
-	return THREAD_UNCHANGED;
+	return NULL;
 }
 
 void perf_sideband_release(struct perf_sideband *sideband)

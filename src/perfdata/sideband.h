@@ -42,13 +42,6 @@ static inline struct task_id thread_task_id(const struct thread *thread)
 	return id;
 }
 
-enum thread_change {
-	THREAD_UNCHANGED,
-	THREAD_BEGUN,
-	THREAD_EXECED,
-	THREAD_RENAMED,
-};
-
 struct perf_sideband {
 	struct thread *threads;
 	struct process *processes;
@@ -64,10 +57,12 @@ struct perf_sideband {
 
 void perf_sideband_init(struct perf_sideband *sideband, const struct symbol_paths *paths);
 
-/* Ignores other types of record. Sets `*thread` if it returns a change. */
-enum thread_change perf_sideband_apply(struct perf_sideband *sideband, const struct record *record,
-				       uint64_t time, const struct thread **thread);
-
+/*
+ * Ignores other types of record. Returns the thread that the record renames, or NULL. `*is_new`
+ * says whether that was by a fork or an exec.
+ */
+const struct thread *perf_sideband_apply(struct perf_sideband *sideband,
+					 const struct record *record, uint64_t time, bool *is_new);
 /* Returns NULL for an unknown thread. The result is valid until the next record is applied. */
 struct thread *perf_sideband_find(const struct perf_sideband *sideband, int tid);
 

@@ -270,14 +270,14 @@ void trace_add_sample(struct trace *trace, const struct sample *sample)
 	dispatch(trace, &event);
 }
 
-void trace_thread_changed(struct trace *trace, const struct thread *thread,
-			  enum thread_change change, uint64_t time)
+void trace_thread_changed(struct trace *trace, const struct thread *thread, bool is_new,
+			  uint64_t time)
 {
 	struct trace_task *task = trace_find_task(trace, thread->id.tid);
 
 	if (!task || trace->foreign_ids)
 		return;
-	if (change != THREAD_RENAMED) {
+	if (is_new) {
 		if (task->cpu) {
 			trace_charge(trace, task->cpu, time);
 			trace_owner_changes(trace, task->cpu);

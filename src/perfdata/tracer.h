@@ -14,8 +14,8 @@ struct trace *trace_new(const struct header *header, const struct measured *avai
 			struct perf_sideband *sideband, const struct query *query, size_t row_limit,
 			struct snapshot *window);
 void trace_add_sample(struct trace *trace, const struct sample *sample);
-void trace_thread_changed(struct trace *trace, const struct thread *thread,
-			  enum thread_change change, uint64_t time);
+void trace_thread_changed(struct trace *trace, const struct thread *thread, bool is_new,
+			  uint64_t time);
 
 /* Records were lost on `cpu` before `time`. */
 void trace_records_lost(struct trace *trace, int cpu, uint64_t time);
