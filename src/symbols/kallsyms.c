@@ -94,15 +94,19 @@ void kallsyms_read_text(struct kallsyms *kallsyms, int fd, const char *anchor)
 		set_sizes(&module->table);
 }
 
-static void add_elf_symbols(struct kallsyms *kallsyms, Elf *elf, const char *anchor)
+void kallsyms_read_elf(struct kallsyms *kallsyms, int fd, const char *anchor)
 {
 	struct elf_section table;
+	Elf_Data *symbols;
 	GElf_Shdr section;
 	GElf_Sym entry;
+	Elf *elf;
 
-	if (!elf_find_section(elf, ".symtab", &table))
-		return;
-	for (int i = 1; gelf_getsym(elf_getdata(table.scn, NULL), i, &entry); i++) {
+	/* A vmlinux with relocations can exceed the limits of elf_file_begin(). */
+	elf_version(EV_CURRENT);
+	elf = elf_begin(fd, ELF_C_READ, NULL);
+	symbols = elf_find_section(elf, ".symtab", &table) ? elf_getdata(table.scn, NULL) : NULL;
+	for (int i = 1; symbols && gelf_getsym(symbols, i, &entry); i++) {
 		const char *name = elf_strptr(elf, table.header.sh_link, entry.st_name) ?: "";
 
 		note_boundary(kallsyms, name, entry.st_value, anchor);
@@ -110,16 +114,6 @@ static void add_elf_symbols(struct kallsyms *kallsyms, Elf *elf, const char *anc
 		    (section.sh_flags & SHF_EXECINSTR))
 			add_function(&kallsyms->core, name, entry.st_value);
 	}
-}
-
-void kallsyms_read_elf(struct kallsyms *kallsyms, int fd, const char *anchor)
-{
-	Elf *elf;
-
-	/* A vmlinux with relocations can exceed the limits of elf_file_begin(). */
-	elf_version(EV_CURRENT);
-	elf = elf_begin(fd, ELF_C_READ, NULL);
-	add_elf_symbols(kallsyms, elf, anchor);
 	elf_end(elf);
 	close(fd);
 	set_sizes(&kallsyms->core);

@@ -82,8 +82,7 @@ static void read_given_kallsyms(struct kernel *kernel, struct kallsyms *table, c
 static bool read_vmlinux(struct kernel *kernel, struct kallsyms *table, const char *path)
 {
 	char build_id[BUILD_ID_SIZE];
-	struct stat info;
-	int fd = foreign_open(path, &info);
+	int fd = foreign_open(path, &(struct stat){ 0 });
 
 	if (fd < 0)
 		return true;
@@ -101,9 +100,8 @@ static bool read_vmlinux(struct kernel *kernel, struct kallsyms *table, const ch
 static void read_cached(struct kernel *kernel, struct kallsyms *table, const char *build_id)
 {
 	autofree char *path = recorded_cache_path(kernel->recorded, build_id, "kallsyms");
-	struct stat info;
 
-	kallsyms_read_text(table, foreign_open(path, &info), anchor_of(kernel));
+	kallsyms_read_text(table, foreign_open(path, &(struct stat){ 0 }), anchor_of(kernel));
 }
 
 static void read_running(struct kernel *kernel, struct kallsyms *table, const char *build_id)

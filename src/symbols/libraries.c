@@ -33,8 +33,7 @@ static char *find_on_path(const char *command)
 /* Reads the file's interpreter: the program after "#!", or else the dynamic loader. */
 static bool read_interpreter(const char *path, char interpreter[PATH_MAX], bool *is_script)
 {
-	struct stat info;
-	autoclose int fd = foreign_open(path, &info);
+	autoclose int fd = foreign_open(path, &(struct stat){ 0 });
 	char start[256] = "";
 	GElf_Phdr segment;
 	Elf *elf;

@@ -92,18 +92,6 @@ static void guess_section(struct builder *builder, const struct elf_section *sec
 		guess_leaves(builder, section->scn, start);
 }
 
-static void read_sections(struct builder *builder)
-{
-	struct elf_section section;
-
-	if (elf_find_section(builder->elf, ".eh_frame", &section) &&
-	    section.header.sh_size <= MAX_SECTION_BYTES)
-		cfi_read(&builder->ranges, elf_rawdata(section.scn, NULL), section.header.sh_addr,
-			 builder->arm64);
-	for (section.scn = NULL; elf_next_section(builder->elf, &section);)
-		guess_section(builder, &section);
-}
-
 /* Adjacent ranges. Most ranges follow on from the one before, so sorting chunks is much faster. */
 struct chunk {
 	uint64_t start;
@@ -209,11 +197,17 @@ static void add_segment(struct builder *builder, const GElf_Phdr *segment, size_
 static void add_elf(struct builder *builder, const GElf_Ehdr *header)
 {
 	uint64_t entry = header->e_entry;
+	struct elf_section section;
 	GElf_Phdr segment;
 	size_t next = 0;
 
 	builder->arm64 = header->e_machine == EM_AARCH64;
-	read_sections(builder);
+	if (elf_find_section(builder->elf, ".eh_frame", &section) &&
+	    section.header.sh_size <= MAX_SECTION_BYTES)
+		cfi_read(&builder->ranges, elf_rawdata(section.scn, NULL), section.header.sh_addr,
+			 builder->arm64);
+	for (section.scn = NULL; elf_next_section(builder->elf, &section);)
+		guess_section(builder, &section);
 	if (entry)
 		cfi_add(&builder->guesses, entry, entry + ENTRY_CODE_BYTES,
 			cfi_rule(KW_RULE_ENTRY, 0));
