@@ -79,7 +79,6 @@ static char *open_seekable(struct order *order, const char *directory, int fd)
 	struct header *header = order->header;
 	const char *problem = header_read(header, fd, size_of(fd));
 
-	lseek(fd, (off_t)header->data_offset, SEEK_SET);
 	add_file(order, fd, header->data_size, bytes_of(NULL, 0), 1);
 	if (problem || !header->is_directory)
 		return problem ? mem_strdup(problem) : NULL;

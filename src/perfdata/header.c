@@ -230,7 +230,7 @@ const char *header_read(struct header *header, int fd, uint64_t file_size)
 	if (!head || head->size < sizeof(*head) || head->data.offset > file_size ||
 	    !read_attrs(header, &file, head))
 		return "is a perf.data that is cut off or damaged before its first record";
-	header->data_offset = head->data.offset;
+	lseek(fd, (off_t)head->data.offset, SEEK_SET);
 	header->data_size = head->data.size ?: STREAM_TO_END;
 	header->is_directory = has_feature(head, FEATURE_DIR_FORMAT);
 	/* perf writes the data's size and the features when it exits. */

@@ -9,7 +9,6 @@
 #define MAX_CPUS 8192
 
 struct header {
-	uint64_t data_offset;
 	uint64_t data_size; /* or STREAM_TO_END */
 	bool ends_early;    /* the features are missing or truncated */
 	bool unfinished;    /* perf never wrote the data's size */
@@ -30,7 +29,7 @@ struct header {
 	uint64_t hardware_trace_bytes;
 };
 
-/* For a file that is not in pipe format. Returns an error message, or NULL. */
+/* For a file not in pipe format. Seeks to its first record. Returns an error message, or NULL. */
 const char *header_read(struct header *header, int fd, uint64_t file_size);
 
 /* For the records that perf itself writes. Consumes any payload from the stream. */
