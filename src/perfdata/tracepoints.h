@@ -1,4 +1,4 @@
-/* The tracepoints that kwork pairs, and the offsets of their fields, from their format files. */
+/* The tracepoints that kwork pairs, and how to read their fields, from their format files. */
 #pragma once
 
 #include "util/bytes.h"

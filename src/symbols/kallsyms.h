@@ -11,8 +11,8 @@ struct kallsyms {
 	uint64_t data_end;
 };
 
-/* `anchor` names the symbol that gives the KASLR offset, such as _text. Both close `fd`. */
-void kallsyms_read_text(struct kallsyms *kallsyms, int fd, const char *anchor); /* -1 is empty */
+/* `anchor` is the symbol that gives the KASLR offset, like _text. Both close `fd`; -1 is valid. */
+void kallsyms_read_text(struct kallsyms *kallsyms, int fd, const char *anchor);
 void kallsyms_read_elf(struct kallsyms *kallsyms, int fd, const char *anchor);
 
 /* `module` is in brackets. Sets `*base` to its load address in this table. NULL if not found. */
