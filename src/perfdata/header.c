@@ -60,7 +60,7 @@ static void read_build_id(struct header *header, uint16_t misc, struct bytes bod
 	const uint8_t *id =
 		bytes_take(&body, sizeof(pid_t)) ? bytes_take(&body, BUILD_ID_FIELD_BYTES) : NULL;
 	const char *path = bytes_text(&body);
-	char text[2 * BUILD_ID_BYTES + 1];
+	char text[BUILD_ID_SIZE];
 
 	if (body.overrun || !id ||
 	    (mode != PERF_RECORD_MISC_KERNEL && mode != PERF_RECORD_MISC_USER))
@@ -230,7 +230,7 @@ const char *header_read(struct header *header, int fd, uint64_t file_size)
 	if (!head || head->size < sizeof(*head) || head->data.offset > file_size ||
 	    !read_attrs(header, &file, head))
 		return "is a perf.data that is cut off or damaged before its first record";
-	header->data_offset = head->data.offset;
+	lseek(fd, (off_t)head->data.offset, SEEK_SET);
 	header->data_size = head->data.size ?: STREAM_TO_END;
 	header->is_directory = has_feature(head, FEATURE_DIR_FORMAT);
 	/* perf writes the data's size and the features when it exits. */
@@ -273,8 +273,10 @@ static void take_id_index(struct header *header, struct bytes body)
 		if (tid == -1)
 			attrs_mark_cpu_wide(&header->attrs, id);
 		header->per_task |= tid != -1;
-		if (cpu < MAX_CPUS)
+		if (cpu < MAX_CPUS && !header->cpus[cpu]) {
 			header->cpus[cpu] = true;
+			header->nr_cpus++;
+		}
 	}
 }
 
@@ -317,13 +319,4 @@ void header_take_record(struct header *header, const struct record *record, stru
 		header->hardware_trace_bytes += first;
 		stream_take_payload(stream, first, NULL);
 	}
-}
-
-size_t header_cpus(const struct header *header)
-{
-	size_t count = 0;
-
-	for (size_t cpu = 0; cpu < MAX_CPUS; cpu++)
-		count += header->cpus[cpu];
-	return count;
 }

@@ -9,7 +9,6 @@
 #define MAX_CPUS 8192
 
 struct header {
-	uint64_t data_offset;
 	uint64_t data_size; /* or STREAM_TO_END */
 	bool ends_early;    /* the features are missing or truncated */
 	bool unfinished;    /* perf never wrote the data's size */
@@ -24,14 +23,14 @@ struct header {
 	char arch[ORIGIN_TEXT_SIZE];
 	uint32_t online_cpus;
 	bool cpus[MAX_CPUS]; /* those on which events were opened */
+	size_t nr_cpus;	     /* how many those are */
 	bool per_task;
 	uint64_t wall_offset_ns; /* from perf's clock to the wall clock; or 0 */
 	uint64_t hardware_trace_bytes;
 };
 
-/* For a file that is not in pipe format. Returns an error message, or NULL. */
+/* For a file not in pipe format. Seeks to its first record. Returns an error message, or NULL. */
 const char *header_read(struct header *header, int fd, uint64_t file_size);
 
 /* For the records that perf itself writes. Consumes any payload from the stream. */
 void header_take_record(struct header *header, const struct record *record, struct stream *stream);
-size_t header_cpus(const struct header *header);

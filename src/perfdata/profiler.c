@@ -54,7 +54,7 @@ struct profiler {
 
 static uint32_t frame_at(struct shard *shard, struct place place)
 {
-	uint64_t hash = ((uintptr_t)place.object ^ place.offset) * 0x9e3779b97f4a7c15ULL;
+	uint64_t hash = ((uintptr_t)place.object ^ place.offset) * GOLDEN_RATIO_64;
 	struct memo *memo = &shard->memos[hash >> (64 - MEMO_BITS)];
 
 	if (!memo->frame || memo->place.object != place.object ||
@@ -107,19 +107,12 @@ static void count_batch(void *job, size_t worker, void *context)
 	free(batch);
 }
 
-static uint64_t common_fields(const struct attrs *attrs)
+unsigned int profiler_keys(const struct attrs *attrs)
 {
-	uint64_t fields = UINT64_MAX;
+	uint64_t fields = UINT64_MAX; /* those that every counted event has */
 
 	for (size_t i = 0; i < attrs->count; i++)
 		fields &= attrs->at[i]->column ? attrs->at[i]->perf.sample_type : UINT64_MAX;
-	return fields;
-}
-
-unsigned int profiler_keys(const struct attrs *attrs)
-{
-	uint64_t fields = common_fields(attrs);
-
 	return BY(SRCLINE) | BY(THREAD) | (fields & PERF_SAMPLE_CPU ? BY(CPU) : 0) |
 	       (fields & PERF_SAMPLE_CGROUP ? BY(CGROUP) : 0);
 }

@@ -11,7 +11,7 @@ struct kallsyms {
 	uint64_t data_end;
 };
 
-/* `anchor` names the symbol that gives the KASLR offset, such as _text. Both close `fd`. */
+/* `anchor` is the symbol that gives the KASLR offset, like _text. Both close `fd`; -1 is valid. */
 void kallsyms_read_text(struct kallsyms *kallsyms, int fd, const char *anchor);
 void kallsyms_read_elf(struct kallsyms *kallsyms, int fd, const char *anchor);
 
