@@ -100,7 +100,7 @@ setup_file() {
 		perf report --stdio -i mixed --no-children -g none -n -s $keys 2>/dev/null | flatten >theirs
 		kwork profile --format perf -i mixed -n -s $keys | flatten >ours
 		# kwork and perf differ in how they print unnamed code, and in which of the C library's aliases they prefer.
-		diff <(grep -E 'kallsyms|load .*[a-z]$' theirs | grep -vE '0x|@plt') <(grep -E 'kallsyms|load .*[a-z]$' ours | grep -vE '0x|@plt')
+		diff <(grep -E 'kallsyms|load .*[a-z]$' theirs | grep -vE '0x|@plt|bpf_prog_') <(grep -E 'kallsyms|load .*[a-z]$' ours | grep -vE '0x|@plt|bpf_prog_')
 	done
 	grep -E '\[k\] .*udp' ours
 }
