@@ -3,10 +3,10 @@
 #include "kwork.skel.h"
 #include "util/log.h"
 #include "util/mem.h"
+#include "util/procfile.h"
 
 #include <fnmatch.h>
 #include <linux/perf_event.h>
-#include <stdio.h>
 #include <string.h>
 #include <sys/ioctl.h>
 #include <sys/syscall.h>
@@ -56,14 +56,9 @@ static bool counters_raise_nmi(void)
 #ifdef __x86_64__
 	return true;
 #else
-	FILE *file = fopen("/proc/cmdline", "re");
-	autofree char *line = NULL;
-	bool found = file && getline(&line, &(size_t){ 0 }, file) > 0 &&
-		     !fnmatch("*irqchip.gicv3_pseudo_nmi=@([1yY]|on)*", line, FNM_EXTMATCH);
+	autofree char *line = procfile_find("/proc/cmdline", "");
 
-	if (file)
-		fclose(file);
-	return found;
+	return line && !fnmatch("*irqchip.gicv3_pseudo_nmi=@([1yY]|on)*", line, FNM_EXTMATCH);
 #endif
 }
 

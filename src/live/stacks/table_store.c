@@ -83,13 +83,10 @@ static void evict(struct table_store *store, struct stored_table *table)
 		if (file->table != table)
 			continue;
 		bpf_map_delete_elem(file->tables_fd, &file->file);
-		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
-		HASH_DEL(store->files, file);
-		free(file);
+		hash_delete(store->files, file, free);
 	}
 	store->bytes -= table->bytes;
-	HASH_DEL(store->tables, table);
-	table_free(table);
+	hash_delete(store->tables, table, table_free);
 }
 
 static struct stored_table *longest_unused(struct table_store *store, uint64_t idle_ns)
@@ -154,12 +151,9 @@ static bool load(struct stored_table *table, struct unwind_table built)
 
 static void remember_refusal(struct table_store *store, const struct kw_file *file, size_t bytes)
 {
-	struct refused_file *refused = mem_alloc(1, sizeof(*refused));
-
 	if (HASH_COUNT(store->refused) == KW_UNWIND_FILES)
 		hash_free(store->refused, free);
-	*refused = (struct refused_file){ .file = *file, .bytes = bytes };
-	HASH_ADD(hh, store->refused, file, sizeof(*file), refused);
+	hash_get(store->refused, file, file, sizeof(*file))->bytes = bytes;
 }
 
 static bool build(struct table_store *store, struct stored_table *table, int fd,
@@ -222,12 +216,9 @@ void table_store_add(struct table_store *store, int fd, const struct kw_file *fi
 		store->refusals++;
 		return;
 	}
-	stored = mem_alloc(1, sizeof(*stored));
-	*stored = (struct stored_file){ .file = *file,
-					.table = table,
-					.tables_fd = bpf_map__fd(
-						store->probes->skel->maps.unwind_tables) };
-	HASH_ADD(hh, store->files, file, sizeof(*file), stored);
+	stored = hash_get(store->files, file, file, sizeof(*file));
+	stored->table = table;
+	stored->tables_fd = bpf_map__fd(store->probes->skel->maps.unwind_tables);
 	stored->is_publishing = !pthread_create(&stored->publisher, NULL, publish, stored);
 	if (!stored->is_publishing)
 		publish(stored);

@@ -6,6 +6,7 @@
 #include "symbols/foreign.h"
 #include "symbols/libraries.h"
 #include "symbols/proc.h"
+#include "util/cleanup.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/thread.h"
@@ -32,6 +33,8 @@
 #define JOIN_AFTER_MS 500
 
 #define VERSION(major, minor, patch) ((major)*1000000L + (minor)*1000 + (patch))
+
+#define scoped_spaces __attribute__((cleanup(spaces_release))) struct spaces
 
 struct requested_file {
 	struct kw_file file;
@@ -108,15 +111,14 @@ static void add_descriptor(struct unwinder *unwinder, int fd)
 
 static void add_path(const char *path, void *unwinder)
 {
-	int fd = foreign_open(path, &(struct stat){ 0 });
+	autoclose int fd = foreign_open(path, &(struct stat){ 0 });
 
 	add_descriptor(unwinder, fd);
-	close(fd);
 }
 
 static void add_process(struct unwinder *unwinder, int id)
 {
-	struct spaces spaces = { 0 };
+	scoped_spaces spaces = { 0 };
 	struct space *space = proc_read_maps(&spaces, id);
 
 	for (struct mapping *mapping = space->mappings; mapping < space->mappings + space->count;
@@ -124,7 +126,6 @@ static void add_process(struct unwinder *unwinder, int id)
 		if (mapping->object && mapping->object->kind == OBJECT_FILE)
 			add_descriptor(unwinder, proc_open_object(&spaces, space, mapping, 0)->fd);
 	}
-	spaces_release(&spaces);
 }
 
 static void build_first_tables(struct unwinder *unwinder, const struct query *query,
@@ -147,7 +148,7 @@ static void build_first_tables(struct unwinder *unwinder, const struct query *qu
 static bool open_requested(struct unwinder *unwinder, const struct kw_table_request *request,
 			   int *fd)
 {
-	struct spaces spaces = { 0 };
+	scoped_spaces spaces = { 0 };
 	struct space *space = proc_read_maps(&spaces, (int)request->pid);
 	struct mapping *mapping = space_find(space, request->address);
 	struct kw_file file = { 0 };
@@ -161,20 +162,17 @@ static bool open_requested(struct unwinder *unwinder, const struct kw_table_requ
 		found = table_store_identify(&unwinder->store, *fd, &file) &&
 			memcmp(&file, &request->file, sizeof(file)) == 0;
 	}
-	spaces_release(&spaces);
 	return found;
 }
 
 /* Whether the process has since exited, execed or closed the file. */
 static bool is_outdated(const struct kw_table_request *request)
 {
-	struct spaces spaces = { 0 };
+	scoped_spaces spaces = { 0 };
 	struct space *space = proc_read_maps(&spaces, (int)request->pid);
-	bool outdated = space->pid ? !space->denied && !space_find(space, request->address)
-				   : kill((pid_t)request->pid, 0) && errno == ESRCH;
 
-	spaces_release(&spaces);
-	return outdated;
+	return space->pid ? !space->denied && !space_find(space, request->address)
+			  : kill((pid_t)request->pid, 0) && errno == ESRCH;
 }
 
 /* Only opens the file, since building is slow. An outdated request may be repeated at once. */

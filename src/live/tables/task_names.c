@@ -21,16 +21,10 @@ struct task_names_entry {
 static struct task_names_entry *cache_owner(struct task_names *task_names, uint64_t owner,
 					    const struct kw_task *slot)
 {
-	struct task_names_entry *entry;
-	bool seen_in_scan;
+	struct task_names_entry *entry =
+		hash_get(task_names->entries, owner, &owner, sizeof(owner));
+	bool seen_in_scan = entry->scan == task_names->scans;
 
-	HASH_FIND(hh, task_names->entries, &owner, sizeof(owner), entry);
-	if (!entry) {
-		entry = mem_alloc(1, sizeof(*entry));
-		entry->owner = owner;
-		HASH_ADD(hh, task_names->entries, owner, sizeof(owner), entry);
-	}
-	seen_in_scan = entry->scan == task_names->scans;
 	entry->dead = slot->tag == KW_TAG_DEAD && (!seen_in_scan || entry->dead);
 	entry->scan = task_names->scans;
 	if (!seen_in_scan || task_compare_as_namer(&slot->id, &entry->label.who.id) >= 0)
@@ -77,11 +71,8 @@ static void evict_oldest(struct task_names *task_names, size_t keep)
 		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
 		if (HASH_COUNT(task_names->entries) <= keep)
 			break;
-		if (entry->scan != task_names->scans) {
-			/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
-			HASH_DEL(task_names->entries, entry);
-			entry_free(entry);
-		}
+		if (entry->scan != task_names->scans)
+			hash_delete(task_names->entries, entry, entry_free);
 	}
 }
 
