@@ -13,15 +13,15 @@ struct seen_cpu {
 
 struct cpus_state {
 	struct collect_context *context;
-	struct seen_cpu *seen; /* by CPU */
+	struct seen_cpu seen[]; /* by CPU */
 };
 
 static int collector_open(struct collect_context *context, void **state)
 {
-	struct cpus_state *cpus = *state = mem_alloc(1, sizeof(*cpus));
+	size_t seen_bytes = context->probes.config.cpus * sizeof(struct seen_cpu);
+	struct cpus_state *cpus = *state = mem_alloc(1, sizeof(*cpus) + seen_bytes);
 
 	cpus->context = context;
-	cpus->seen = mem_alloc(context->probes.config.cpus, sizeof(*cpus->seen));
 	return 0;
 }
 
@@ -65,13 +65,7 @@ static void collector_end_window(void *state)
 	ids_free(&online);
 }
 
-static void collector_close(void *state)
-{
-	free(((struct cpus_state *)state)->seen);
-}
-
 const struct collector_ops cpus_collector = {
 	.open = collector_open,
 	.end_window = collector_end_window,
-	.close = collector_close,
 };

@@ -3,8 +3,6 @@
 
 #include "live/stacks/perf_rings.h"
 
-struct counter;
-
 struct counters {
 	struct counter *all;
 	size_t count;

@@ -6,10 +6,6 @@
 
 #define DEFAULT_UNWIND_MIB 128
 
-struct stored_table;
-struct stored_file;
-struct refused_file;
-
 struct table_store {
 	const struct probes *probes;
 	size_t max_bytes;

@@ -11,8 +11,6 @@
 
 #include "live/loader/probes.h"
 
-struct row_use;
-
 struct row_pool {
 	const struct probes *probes;
 	struct row_use *uses; /* by row */

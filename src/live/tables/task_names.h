@@ -3,8 +3,6 @@
 
 #include "live/loader/probes.h"
 
-struct task_names_entry;
-
 struct task_names {
 	const struct probes *probes;
 	struct task_names_entry *entries;
