@@ -54,11 +54,11 @@ lint: check-scripts check-format check-includes check-tidy
 format:
 	clang-format -i $(C_FILES)
 
-check-format:
+check-format: $(AFTER_DEPS)
 	clang-format --dry-run --Werror $(C_FILES)
 
 # A Node that is not Debian's build does not look among Debian's modules.
-check-scripts:
+check-scripts: $(AFTER_DEPS)
 	shellcheck -x $(SCRIPTS)
 	NODE_PATH=/usr/share/nodejs eslint --format unix src/view/profile/flame
 

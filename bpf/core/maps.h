@@ -12,15 +12,19 @@
 extern const volatile struct kw_config config;
 extern __u32 generations_in_use[KW_FLIPPED_TABLES];
 
-/* Declares an array, which the loader sizes, and its lookup function NAME_at(). */
-#define KW_ARRAY(name, value_type, flags)                                                          \
+/* The type of a map, which the loader sizes. */
+#define KW_MAP(map_type, flags, key_type, value_type)                                              \
 	struct {                                                                                   \
-		__uint(type, BPF_MAP_TYPE_ARRAY);                                                  \
+		__uint(type, map_type);                                                            \
 		__uint(map_flags, flags);                                                          \
 		__uint(max_entries, 1);                                                            \
-		__uint(key_size, sizeof(__u32));                                                   \
+		__uint(key_size, sizeof(key_type));                                                \
 		__uint(value_size, sizeof(value_type));                                            \
-	} name SEC(".maps") __weak;                                                                \
+	}
+
+/* Declares an array, and its lookup function NAME_at(). */
+#define KW_ARRAY(name, value_type, flags)                                                          \
+	KW_MAP(BPF_MAP_TYPE_ARRAY, flags, __u32, value_type) name SEC(".maps") __weak;             \
                                                                                                    \
 	static __always_inline __typeof__(value_type) *name##_at(__u32 index)                      \
 	{                                                                                          \

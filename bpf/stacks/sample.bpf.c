@@ -10,12 +10,7 @@
 KW_ARRAY(samplers, struct kw_sampler, BPF_F_MMAPABLE)
 
 /* The loader opens a perf ring for each CPU through this map, for mmap and fork records. */
-struct {
-	__uint(type, BPF_MAP_TYPE_PERF_EVENT_ARRAY);
-	__uint(max_entries, 1);
-	__uint(key_size, sizeof(__u32));
-	__uint(value_size, sizeof(__u32));
-} sideband SEC(".maps");
+KW_MAP(BPF_MAP_TYPE_PERF_EVENT_ARRAY, 0, __u32, __u32) sideband SEC(".maps");
 
 char symbol_text[KW_SYMBOL_LEN];
 

@@ -3,14 +3,9 @@
 
 #include "tasks/identity.h"
 
-/* Declares a set, which the loader sizes. Samples only look keys up, which takes no lock. */
+/* Declares a set. Samples only look keys up, which takes no lock. */
 #define KW_SET(name, key_type)                                                                     \
-	struct {                                                                                   \
-		__uint(type, BPF_MAP_TYPE_HASH);                                                   \
-		__uint(max_entries, 1);                                                            \
-		__uint(key_size, sizeof(key_type));                                                \
-		__uint(value_size, sizeof(bool));                                                  \
-	} name SEC(".maps") __weak;
+	KW_MAP(BPF_MAP_TYPE_HASH, 0, key_type, bool) name SEC(".maps") __weak;
 
 KW_SET(target_ids, __u32)
 KW_SET(target_cgroups, __u64) /* cgroup ids */

@@ -8,7 +8,7 @@ void findings_add(struct findings *findings, enum finding_group group, const cha
 	va_list args;
 
 	va_start(args, format);
-	*array_push(findings->at, findings->count, findings->capacity) =
+	*array_push(findings->at, findings->count) =
 		(struct finding){ group, verdict, topic, mem_vformat(format, args) };
 	va_end(args);
 }

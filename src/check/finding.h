@@ -28,7 +28,6 @@ struct finding {
 struct findings {
 	struct finding *at;
 	size_t count;
-	size_t capacity;
 };
 
 printf_like(5) void findings_add(struct findings *findings, enum finding_group group,

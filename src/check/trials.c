@@ -39,9 +39,7 @@ static const struct trial trials[] = {
 	  NULL },
 };
 
-/*
- * The kernel's count just inside the window, and just outside it. The right answer is in between.
- */
+/* The kernel's count just inside the window, and just outside it. The answer is in between. */
 struct bracket {
 	uint64_t min;
 	uint64_t max;
@@ -131,7 +129,7 @@ void trials_run(struct findings *findings, const struct perf_events *faults)
 	struct filter nothing = { 0 }, this_thread = { 0 };
 
 	ids_parse(&this_thread.tids, tid);
-	for (const struct trial *trial = trials; trial < trials + ARRAY_SIZE(trials); trial++) {
+	array_for_each(trial, trials, ARRAY_SIZE(trials)) {
 		struct query query = trial->query;
 
 		query.filter = (query.sections & SECTION(PROFILE)) ? &this_thread : &nothing;

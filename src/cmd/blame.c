@@ -14,14 +14,14 @@ static const struct option_spec specs[] = {
 };
 
 static const struct option_group groups[] = {
-	{ &window_options, WINDOW_HEADING },
-	{ &input_options, INPUT_HEADING },
-	{ &filter_options, "The victims (by default all, or CMD and its descendants):" },
-	{ &name_options, NULL },
-	{ OWN_OPTIONS(specs), NULL },
-	{ &table_options, "Rows and columns (--by groups both sides):" },
-	{ &output_options, "Output:" },
-	{ &limit_options, LIMIT_HEADING },
+	{ window_options, WINDOW_HEADING },
+	{ input_options, INPUT_HEADING },
+	{ filter_options, "The victims (by default all, or CMD and its descendants):" },
+	{ name_options, NULL },
+	{ specs, NULL },
+	{ table_options, "Rows and columns (--by groups both sides):" },
+	{ output_options, "Output:" },
+	{ limit_options, LIMIT_HEADING },
 	{ 0 },
 };
 

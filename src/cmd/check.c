@@ -17,7 +17,7 @@ static const struct option_spec specs[] = {
 	{ 0 },
 };
 
-static const struct option_group groups[] = { { OWN_OPTIONS(specs), NULL }, { 0 } };
+static const struct option_group groups[] = { { specs, NULL }, { 0 } };
 
 static const char *const verdicts[] = { "ok", "limited", "failed" };
 
@@ -52,8 +52,7 @@ static void print(const struct findings *findings, bool json)
 	for (enum finding_group group = 0; group < FINDING_GROUPS; group++) {
 		const struct finding *last = NULL;
 
-		for (const struct finding *at = findings->at; at < findings->at + findings->count;
-		     at++) {
+		array_for_each(at, findings->at, findings->count) {
 			if (at->group != group)
 				continue;
 			if (json)

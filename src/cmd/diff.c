@@ -21,11 +21,11 @@ static const struct option_spec specs[] = {
 };
 
 static const struct option_group groups[] = {
-	{ &input_options, "What to compare (two files, or one with --time twice):" },
-	{ &filter_options, "On both sides, only:" },
-	{ &name_options, NULL },
-	{ &output_options, "Output:" },
-	{ OWN_OPTIONS(specs), NULL },
+	{ input_options, "What to compare (two files, or one with --time twice):" },
+	{ filter_options, "On both sides, only:" },
+	{ name_options, NULL },
+	{ output_options, "Output:" },
+	{ specs, NULL },
 	{ 0 },
 };
 

@@ -25,16 +25,16 @@ static const struct option_spec live[] = {
 };
 
 static const struct option_group groups[] = {
-	{ &window_options, WINDOW_HEADING },
-	{ &input_options, INPUT_HEADING },
-	{ &filter_options, "What to measure (by default the system, or CMD and its descendants):" },
-	{ OWN_OPTIONS(target), NULL },
-	{ &sample_options, "Sampling:" },
-	{ &unwind_options, NULL },
-	{ &hist_options, "Rows and columns:" },
-	{ &output_options, "Output:" },
-	{ OWN_OPTIONS(live), NULL },
-	{ &limit_options, "Sizes of the other tables, which track contexts:" },
+	{ window_options, WINDOW_HEADING },
+	{ input_options, INPUT_HEADING },
+	{ filter_options, "What to measure (by default the system, or CMD and its descendants):" },
+	{ target, NULL },
+	{ sample_options, "Sampling:" },
+	{ unwind_options, NULL },
+	{ hist_options, "Rows and columns:" },
+	{ output_options, "Output:" },
+	{ live, NULL },
+	{ limit_options, "Sizes of the other tables, which track contexts:" },
 	{ 0 },
 };
 
@@ -45,13 +45,12 @@ static void check_classes(const struct options *options)
 
 	if (classes == CLASSES_ALL || !(classes & CLASS_BIT(CLASS_IRQ)))
 		return;
-	for (size_t i = 0; i < events->count; i++) {
-		if (events->at[i].misses_irqs)
+	array_for_each(event, events->at, events->count) {
+		if (event->misses_irqs)
 			log_usage_error(
-				"%s cannot sample a hard IRQ: it fires in an interrupt too, which "
-				"waits for the handler to end. %s, or use `kwork report -k irq`",
-				events->at[i].name,
-				perf_event_is_clock(&events->at[i])
+				"%s cannot sample a hard IRQ: it fires in an interrupt too, which waits for the handler to end. %s, or use `kwork report -k irq`",
+				event->name,
+				perf_event_is_clock(event)
 					? "Try -e cycles where the CPU has counters"
 					: "Boot with irqchip.gicv3_pseudo_nmi=1");
 	}

@@ -30,15 +30,15 @@ static const struct option_spec destination[] = {
 };
 
 static const struct option_group groups[] = {
-	{ &window_options, "When to measure (by default until a signal, in intervals of 1 s):" },
-	{ &input_options, INPUT_HEADING },
-	{ &filter_options, "What to keep (by default, every class):" },
-	{ &event_options, NULL },
-	{ OWN_OPTIONS(contents), NULL },
-	{ OWN_OPTIONS(destination), "The file:" },
-	{ &sample_options, "Sampling, with --profile:" },
-	{ &unwind_options, NULL },
-	{ &limit_options, LIMIT_HEADING },
+	{ window_options, "When to measure (by default until a signal, in intervals of 1 s):" },
+	{ input_options, INPUT_HEADING },
+	{ filter_options, "What to keep (by default, every class):" },
+	{ event_options, NULL },
+	{ contents, NULL },
+	{ destination, "The file:" },
+	{ sample_options, "Sampling, with --profile:" },
+	{ unwind_options, NULL },
+	{ limit_options, LIMIT_HEADING },
 	{ 0 },
 };
 

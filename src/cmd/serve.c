@@ -49,11 +49,11 @@ static const struct option_spec profiles[] = {
 };
 
 static const struct option_group groups[] = {
-	{ OWN_OPTIONS(metrics), "Metrics:" },
-	{ OWN_OPTIONS(profiles), "Profiles:" },
-	{ &sample_options, "Sampling, with --profile:" },
-	{ &unwind_options, NULL },
-	{ &limit_options, "Table sizes (kwork_lost_total shows if one was too small):" },
+	{ metrics, "Metrics:" },
+	{ profiles, "Profiles:" },
+	{ sample_options, "Sampling, with --profile:" },
+	{ unwind_options, NULL },
+	{ limit_options, "Table sizes (kwork_lost_total shows if one was too small):" },
 	{ 0 },
 };
 

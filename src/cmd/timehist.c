@@ -16,15 +16,15 @@ static const struct option_spec specs[] = {
 };
 
 static const struct option_group groups[] = {
-	{ &window_options, WINDOW_HEADING },
-	{ &input_options, INPUT_HEADING },
-	{ &filter_options, "Which events:" },
-	{ &name_options, NULL },
-	{ &event_options, NULL },
-	{ &output_options, "Output:" },
-	{ OWN_OPTIONS(specs), NULL },
-	{ &unwind_options, NULL },
-	{ &limit_options, LIMIT_HEADING },
+	{ window_options, WINDOW_HEADING },
+	{ input_options, INPUT_HEADING },
+	{ filter_options, "Which events:" },
+	{ name_options, NULL },
+	{ event_options, NULL },
+	{ output_options, "Output:" },
+	{ specs, NULL },
+	{ unwind_options, NULL },
+	{ limit_options, LIMIT_HEADING },
 	{ 0 },
 };
 

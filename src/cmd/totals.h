@@ -6,13 +6,13 @@
 /* The argument is one more option group, or an empty entry. */
 #define TOTALS_GROUPS(...)                                                                         \
 	((const struct option_group[]){                                                            \
-		{ &window_options, WINDOW_HEADING },                                               \
-		{ &input_options, INPUT_HEADING },                                                 \
-		{ &filter_options, "What to measure:" },                                           \
-		{ &name_options, NULL },                                                           \
-		{ &table_options, "Rows and columns:" },                                           \
-		{ &output_options, "Output:" },                                                    \
-		{ &limit_options, LIMIT_HEADING },                                                 \
+		{ window_options, WINDOW_HEADING },                                                \
+		{ input_options, INPUT_HEADING },                                                  \
+		{ filter_options, "What to measure:" },                                            \
+		{ name_options, NULL },                                                            \
+		{ table_options, "Rows and columns:" },                                            \
+		{ output_options, "Output:" },                                                     \
+		{ limit_options, LIMIT_HEADING },                                                  \
 		__VA_ARGS__,                                                                       \
 		{ 0 },                                                                             \
 	})

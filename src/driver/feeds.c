@@ -22,17 +22,10 @@ struct feed {
 	bool replaced;
 };
 
-static void push(struct feeds *feeds, struct feed_item item)
-{
-	struct feed_item *copy = mem_alloc(1, sizeof(*copy));
-
-	*copy = item;
-	queue_push(&feeds->items, copy);
-}
-
 static void push_message(const char *text, void *feeds)
 {
-	push(feeds, (struct feed_item){ .message = mem_strdup(text) });
+	queue_push(&((struct feeds *)feeds)->items,
+		   mem_new(struct feed_item, .message = mem_strdup(text)));
 }
 
 static struct timespec after(uint64_t ns)
@@ -66,7 +59,7 @@ static bool put(struct sink *sink, struct snapshot *snapshot, enum source_status
 	}
 	snapshot_coalesce(snapshot);
 	snapshot_filter(snapshot, feeds->options.filter);
-	push(feeds, (struct feed_item){ .window = snapshot, .tag = feed->query->tag });
+	queue_push(&feeds->items, mem_new(struct feed_item, snapshot, .tag = feed->query->tag));
 	if (feeds->options.of_files)
 		queue_wait_for_room(&feeds->items, MAX_AHEAD);
 	return true;
@@ -178,10 +171,7 @@ bool feeds_spawn(struct feeds *feeds, void *(*job)(void *), void *argument, bool
 
 static struct feed *feed_new(struct feeds *feeds, struct feed_query *query)
 {
-	struct feed *feed = mem_alloc(1, sizeof(*feed));
-
-	*feed = (struct feed){ { .put = put, .wake = wake }, feeds, .query = query };
-	return feed;
+	return mem_new(struct feed, { .put = put, .wake = wake }, feeds, .query = query);
 }
 
 bool feeds_begin(struct feeds *feeds, struct feeds_options options, struct feed_query *query)
@@ -246,12 +236,11 @@ void feeds_end_window(struct feeds *feeds)
 struct feed_item *feeds_take(struct feeds *feeds, size_t *count, struct feed_state *state)
 {
 	struct feed_item *all = NULL;
-	size_t capacity = 0;
 
 	*count = 0;
 	guard(&feeds->lock);
 	for (struct feed_item *item; (item = queue_pop(&feeds->items)); free(item))
-		*array_push(all, *count, capacity) = *item;
+		*array_push(all, *count) = *item;
 	*state = feeds->state;
 	feeds->state.started = false;
 	return all;

@@ -45,8 +45,6 @@ struct feeds_options {
 	bool of_files;
 };
 
-struct feed;
-
 struct feeds {
 	struct feeds_options options;
 	struct origin origin;

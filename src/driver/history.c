@@ -12,9 +12,7 @@
 #define MAX_LIVE_BYTES ((size_t)48 << 20)
 #define MAX_FILE_BYTES ((size_t)128 << 20)
 
-/*
- * Merging saves nothing when tasks come and go, so a window over this part of the limit is shrunk.
- */
+/* Merging saves nothing when tasks come and go, so a window over this share is also shrunk. */
 #define MERGED_PART 128
 
 struct history_entry *history_entry_get(struct history_entry *entry)
@@ -41,11 +39,8 @@ static size_t max_bytes(const struct history *history)
 static struct history_entry *entry_new(struct history *history, struct snapshot *window,
 				       size_t parts)
 {
-	struct history_entry *entry = mem_alloc(1, sizeof(*entry));
-
-	*entry = (struct history_entry){ .refcount = 1, .window = window, .parts = parts };
 	history->bytes += snapshot_size(window).bytes;
-	return entry;
+	return mem_new(struct history_entry, .refcount = 1, .window = window, .parts = parts);
 }
 
 static void forget(struct history *history, struct history_entry *entry)
@@ -110,11 +105,9 @@ struct history_entry *history_add(struct history *history, struct snapshot *wind
 	entry = entry_new(history, window, 1);
 	entry->dropped = dropped;
 	entry->order = history->keeps_all ? history->added++ : window->start_ns;
-	at = history->count;
-	(void)array_push(history->at, history->count, history->capacity);
-	for (; at && history->at[at - 1]->order > entry->order; at--)
-		history->at[at] = history->at[at - 1];
-	return history->at[at] = entry;
+	for (at = history->count; at && history->at[at - 1]->order > entry->order;)
+		at--;
+	return *array_insert(history->at, history->count, at) = entry;
 }
 
 size_t history_place(const struct history *history, const struct history_entry *entry)

@@ -5,8 +5,6 @@
 
 #include <stdatomic.h>
 
-struct trend_point;
-
 /* The window never changes, so any thread that holds a reference may read it. */
 struct history_entry {
 	atomic_size_t refcount;
@@ -25,7 +23,6 @@ struct history {
 	bool keeps_all;
 	struct history_entry **at; /* in order */
 	size_t count;
-	size_t capacity;
 	size_t bytes;
 	uint64_t added;
 };

@@ -3,23 +3,25 @@
 #include "model/missing.h"
 
 static const char *const texts[MISSING_DATA_KINDS] = {
-	[NO_TOTALS] = "totals, only trace events; `kwork timehist' shows those",
-	[NO_BLAME] = "blame; make some with `kwork record --blame'",
+	[NO_TOTALS] = "no totals, only trace events; `kwork timehist' shows those",
+	[NO_BLAME] = "no blame; make some with `kwork record --blame'",
 	[NO_BLAME_AT_MIN] =
-		"blame for that --min alone; omit --min, or use `kwork timehist -k sched'",
-	[NO_PROFILE] = "profile; make one with `kwork record --profile'",
-	[NO_SOURCE_LINES] = "source lines; give `-s srcline' to the `kwork profile' that makes it",
+		"no blame for that --min alone; omit --min, or use `kwork timehist -k sched'",
+	[NO_PROFILE] = "no profile; make one with `kwork record --profile'",
+	[NO_SOURCE_LINES] =
+		"no source lines; give `-s srcline' to the `kwork profile' that makes it",
 	[NO_SAMPLE_KEY] =
-		"such key for its samples; `kwork record --profile' keeps thread, cpu, cgroup and context",
-	[NO_EVENTS] = "trace events of the chosen classes; `kwork record' keeps them",
-	[NO_RUNTIMES] = "runtimes of the chosen classes; `kwork record' keeps them",
-	[NO_LATENCIES] = "latencies of the chosen classes; `kwork record' keeps them",
-	[NO_CGROUPS] = "cgroups; `kwork record' keeps them",
-	[NO_SUCH_GROUPING] = "rows by that key, since it was saved with another --by",
-	[NO_SUCH_CPU] = "such CPU; `kwork top -i' lists those that it has",
-	[NO_QUEUERS] = "queuers; `kwork record' keeps them",
+		"no such key for its samples; `kwork record --profile' keeps thread, cpu, cgroup and context",
+	[NO_EVENTS] = "no trace events of the chosen classes; `kwork record' keeps them",
+	[NO_RUNTIMES] = "no runtimes of the chosen classes; `kwork record' keeps them",
+	[NO_LATENCIES] = "no latencies of the chosen classes; `kwork record' keeps them",
+	[NO_CGROUPS] = "no cgroups; `kwork record' keeps them",
+	[NO_SUCH_GROUPING] = "no rows by that key, since it was saved with another --by",
+	[NO_SUCH_CPU] = "no such CPU; `kwork top -i' lists those that it has",
+	[NO_QUEUERS] = "no queuers; `kwork record' keeps them",
 	[NO_CPU_FOR_TASKS] =
-		"CPU for each task's time; give -C or --by cpu to the command that makes it",
+		"no CPU for each task's time; give -C or --by cpu to the command that makes it",
+	[NO_TASKS_BY_CPU] = "each task's time on all CPUs together, so with -C tasks are one row",
 };
 
 const char *advice_for_missing(unsigned int missing)

@@ -48,7 +48,8 @@ void input_start(struct input *input, const struct query *query, const struct sp
 {
 	input->file->query = query;
 	input->file->span = *anchored;
-	input->failed = input->file->source.start(&input->file->source);
+	input->failed =
+		input->file->source.start && input->file->source.start(&input->file->source);
 	if (!input->failed)
 		input_advance(input);
 }

@@ -34,8 +34,7 @@ static const char *clock_problem(const struct origin *origin, const struct span 
 {
 	if (!origin->wall_ns || wall_is_known(origin->wall_ns) || !span_needs_wall_clock(span))
 		return NULL;
-	return "has no wall clock, which `perf record -k mono' keeps; give --time in perf's seconds, "
-	       "or as offsets like +1,+3";
+	return "has no wall clock, which `perf record -k mono' keeps; give --time in perf's seconds, or as offsets like +1,+3";
 }
 
 static bool open_input(struct merge_reader *reader, const char *path, const struct query *query)
@@ -86,8 +85,8 @@ struct merge_reader *merge_reader_open(const struct file_settings *settings,
 
 void merge_reader_start(struct merge_reader *reader, const struct query *query)
 {
-	for (size_t i = 0; i < reader->count; i++)
-		input_start(&reader->inputs[i], query, &reader->anchored);
+	array_for_each(input, reader->inputs, reader->count)
+		input_start(input, query, &reader->anchored);
 }
 
 static struct instant window_at(const struct snapshot *window, uint64_t monotonic_ns)
@@ -199,9 +198,7 @@ static struct input *earliest(const struct merge_reader *reader)
 {
 	struct input *best = NULL;
 
-	for (size_t i = 0; i < reader->count; i++) {
-		struct input *input = &reader->inputs[i];
-
+	array_for_each(input, reader->inputs, reader->count) {
 		if (input->failed && !reader->span_is_over)
 			return NULL;
 		if ((input->window || input->event) &&
@@ -241,7 +238,8 @@ static void log_problem(const struct merge_reader *reader, const struct input *i
 			 input->file->problem);
 	else if (reader->last.wall_ns)
 		log_error("%s %s; `--time ,%s' reads what comes before", input->name,
-			  input->file->problem, date_text(reader->last.wall_ns).text);
+			  input->file->problem,
+			  wall_text(reader->last.wall_ns, WALL_DATE | WALL_UTC).text);
 	else
 		log_error("%s %s", input->name, input->file->problem);
 }
@@ -249,9 +247,7 @@ static void log_problem(const struct merge_reader *reader, const struct input *i
 int merge_reader_finish(struct merge_reader *reader, uint64_t *cut_files, bool has_result)
 {
 	progress_end(&reader->progress);
-	for (size_t i = 0; i < reader->count; i++) {
-		const struct input *input = &reader->inputs[i];
-
+	array_for_each(input, reader->inputs, reader->count) {
 		if (input->file->problem)
 			log_problem(reader, input);
 		if (input->file->problem && !reader->span_is_over)
@@ -277,9 +273,9 @@ void merge_reader_log_why_empty(const struct merge_reader *reader)
 
 	if (reader->last.wall_ns)
 		log_error(
-			"nothing lies within --time. The data is from %s to %s, or in perf's seconds "
-			"from %.3f to %.3f; offsets are written like +1,+3",
-			date_text(reader->first.wall_ns).text, date_text(reader->last.wall_ns).text,
+			"nothing lies within --time. The data is from %s to %s, or in perf's seconds from %.3f to %.3f; offsets are written like +1,+3",
+			wall_text(reader->first.wall_ns, WALL_DATE | WALL_UTC).text,
+			wall_text(reader->last.wall_ns, WALL_DATE | WALL_UTC).text,
 			(double)reader->first.monotonic_ns / NS_PER_S,
 			(double)reader->last.monotonic_ns / NS_PER_S);
 	else if (first->file->missing_segments)
@@ -287,8 +283,7 @@ void merge_reader_log_why_empty(const struct merge_reader *reader)
 			  first->file->missing_segments);
 	else if (first->file->ends_early)
 		log_error(
-			"%s ends early, before its first interval is complete: it was cut off, or is "
-			"still being written",
+			"%s ends early, before its first interval is complete: it was cut off, or is still being written",
 			first->name);
 	else
 		log_error("%s has no complete window", first->name);
@@ -297,8 +292,8 @@ void merge_reader_log_why_empty(const struct merge_reader *reader)
 void merge_reader_close(struct merge_reader *reader)
 {
 	progress_end(&reader->progress);
-	for (size_t i = 0; i < reader->count; i++)
-		input_close(&reader->inputs[i]);
+	array_for_each(input, reader->inputs, reader->count)
+		input_close(input);
 	free(reader->inputs);
 	hash_free(reader->host_ends, free);
 	free(reader);

@@ -3,8 +3,6 @@
 
 #include "file/input.h"
 
-struct host_end;
-
 struct merge_reader {
 	struct input *inputs;
 	size_t count;

@@ -17,7 +17,6 @@
 struct backups {
 	unsigned long *numbers; /* the latest first */
 	size_t count;
-	size_t capacity;
 };
 
 /* Stops after `enough_ns`. Returns false if the file is damaged or is not a recording. */
@@ -60,7 +59,7 @@ static struct backups list_backups(const char *directory, const char *name)
 			continue;
 		number = strtoul(entry->d_name + strlen(start), &end, 10);
 		if (strcmp(end, "~") == 0)
-			*array_push(backups.numbers, backups.count, backups.capacity) = number;
+			*array_push(backups.numbers, backups.count) = number;
 	}
 	if (listing)
 		closedir(listing);

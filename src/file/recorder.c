@@ -41,7 +41,6 @@ struct recorder {
 
 	struct member *backlog; /* waiting for room on the disk */
 	size_t nr_waiting;
-	size_t backlog_capacity;
 	size_t backlog_bytes;
 	int full_err; /* why the backlog waits; or 0 */
 
@@ -211,7 +210,7 @@ static bool submit(struct recorder *recorder, struct member member, bool sync)
 {
 	bool is_kept;
 
-	*array_push(recorder->backlog, recorder->nr_waiting, recorder->backlog_capacity) = member;
+	*array_push(recorder->backlog, recorder->nr_waiting) = member;
 	recorder->backlog_bytes += member.size;
 	write_backlog(recorder, sync);
 	if (recorder->nr_waiting)
@@ -219,11 +218,10 @@ static bool submit(struct recorder *recorder, struct member member, bool sync)
 	is_kept = !recorder->nr_waiting ||
 		  recorder->backlog_bytes <= MIN(MAX_BACKLOG_BYTES, budget_share() / 4);
 	if (!is_kept) {
-		recorder->nr_waiting--;
+		free(recorder->backlog[--recorder->nr_waiting].bytes);
 		recorder->backlog_bytes -= member.size;
 		recorder->unwritten_ns += member.length_ns;
 		recorder->unwritten_events += recorder->nr_events;
-		free(member.bytes);
 	}
 	recorder->nr_events = 0;
 	rewind(recorder->events.file);
@@ -370,8 +368,8 @@ static void log_failure(const struct recorder *recorder, const char *name, int e
 {
 	uint64_t lost_ns = recorder->unwritten_ns;
 
-	for (size_t i = 0; i < recorder->nr_waiting; i++)
-		lost_ns += recorder->backlog[i].length_ns;
+	array_for_each(member, recorder->backlog, recorder->nr_waiting)
+		lost_ns += member->length_ns;
 	if (!recorder->written_ns || recorder->store.file.old_fd >= 0)
 		log_error("cannot write %s: %s", name, strerror(-err));
 	else
@@ -395,8 +393,8 @@ int recorder_close(struct recorder *recorder, bool finished)
 	end_writing(recorder);
 	if (!err && closed)
 		log_error("cannot write %s: %s", name, strerror(-closed));
-	for (size_t i = 0; i < recorder->nr_waiting; i++)
-		free(recorder->backlog[i].bytes);
+	array_for_each(member, recorder->backlog, recorder->nr_waiting)
+		free(member->bytes);
 	free(recorder->backlog);
 	free(text_end(&recorder->events));
 	rollup_release(&recorder->rollup);

@@ -101,8 +101,8 @@ static void note_bad_line(struct recording *recording, enum lines_status status,
 			mem_format(NOT_OURS " (%s)", line->problem ?: "it has no schema");
 	else if (line->schema > JSON_SCHEMA)
 		recording->file.problem =
-			mem_format("has format version %" PRIu64 ", and this kwork reads "
-				   "up to %d; open it with a newer kwork",
+			mem_format("has format version %" PRIu64
+				   ", and this kwork reads up to %d; open it with a newer kwork",
 				   line->schema, JSON_SCHEMA);
 	else
 		recording->file.problem =
@@ -318,11 +318,6 @@ static uint64_t open_segments(struct recording *recording, int fd, const char *p
 	return limit;
 }
 
-static int recording_start(struct source *source)
-{
-	return 0;
-}
-
 static void recording_close(struct source *source)
 {
 	struct recording *recording = (struct recording *)source;
@@ -346,9 +341,8 @@ struct recording *recording_open(const char *path, struct progress *progress)
 	struct recording *recording = mem_alloc(1, sizeof(*recording));
 	struct stat info = { 0 };
 
-	recording->file.source = (struct source){
-		.fd = -1, .start = recording_start, .next = recording_next, .close = recording_close
-	};
+	recording->file.source =
+		(struct source){ .fd = -1, .next = recording_next, .close = recording_close };
 	recording->file.problem = problem;
 	recording->progress = progress;
 	fstat(fd, &info);

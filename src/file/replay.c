@@ -1,10 +1,10 @@
 #include "file/replay.h"
 
-#include "data/profile/profile.h"
-#include "data/tasks/tasks.h"
+#include "data/cpus/cpus.h"
 #include "file/advice.h"
 #include "file/merge_reader.h"
 #include "model/project.h"
+#include "model/section.h"
 #include "model/sum.h"
 #include "util/log.h"
 #include "util/mem.h"
@@ -16,16 +16,17 @@ struct replay {
 	const struct query *query;
 	struct merge_reader *files;
 	struct sum sum;
-	uint64_t first_start_ns;   /* of the first window that was taken; see start_of() */
-	uint64_t interval;	   /* index of the interval that is being summed */
-	uint64_t lost[LOSSES];	   /* added to the last window */
-	struct perf_events events; /* of the first profile */
-	char *coverage;		   /* of the first window that was taken */
-	struct snapshot *extent;   /* the trace events' time range, if there is no window */
+	uint64_t first_start_ns;     /* of the first window that was taken; see start_of() */
+	uint64_t interval;	     /* index of the interval that is being summed */
+	uint64_t lost[LOSSES];	     /* added to the last window */
+	const char *units[SECTIONS]; /* of the first window that had the section */
+	const char *coverage;	     /* of the first window that was taken */
+	struct names names;
+	struct snapshot *extent; /* the trace events' time range, if there is no window */
 	bool any_chain;
 	unsigned int missing; /* from the last window that could not answer the query */
 	const char *missing_in;
-	bool summed_tasks;
+	unsigned int noted; /* the missing data that the user has been told of */
 	bool failed;
 };
 
@@ -82,19 +83,23 @@ static uint64_t interval_of(const struct replay *replay, const struct input *fro
 	return length ? (middle - replay->first_start_ns) / length : 0;
 }
 
-static bool has_other_events(struct replay *replay, const struct snapshot *window, const char *name)
+static bool has_other_units(struct replay *replay, const struct snapshot *window, const char *name)
 {
-	const struct perf_events *events = window->profile ? &window->profile->events : NULL;
+	for_each_section(section) {
+		const struct section_ops *ops = section_ops[section];
+		autofree char *units =
+			window->sections[section] && ops->units ? ops->units(window) : NULL;
+		const char **first = &replay->units[section];
 
-	if (events && !replay->events.count)
-		replay->events = *events;
-	if (!events || perf_events_match(events, &replay->events))
-		return false;
-	log_error(
-		"%s has samples of other events than came before (%s, not %s); open the files one "
-		"at a time",
-		name, events->at->name, replay->events.at->name);
-	return true;
+		*first = *first ?: names_add(&replay->names, units);
+		if (units && strcmp(units, *first) != 0) {
+			log_error(
+				"%s has samples of other events than came before (%s, not %s); open the files one at a time",
+				name, units, *first);
+			return true;
+		}
+	}
+	return false;
 }
 
 /* Describes what a window measured and how it was filtered, for comparison. The caller frees it. */
@@ -133,7 +138,7 @@ static struct snapshot *add_window(struct replay *replay, const struct input *fr
 
 	if (!replay->sum.snapshot) {
 		replay->first_start_ns = start_of(from, window);
-		replay->coverage = mem_strdup(coverage);
+		replay->coverage = names_add(&replay->names, coverage);
 		note_absent_classes(replay->query, &window->measured);
 	}
 	interval = interval_of(replay, from, window);
@@ -148,33 +153,22 @@ static struct snapshot *add_window(struct replay *replay, const struct input *fr
 	return finished;
 }
 
-static void note_summed_tasks(struct replay *replay, const struct input *from)
-{
-	const struct query *query = replay->query;
-
-	if (replay->summed_tasks || query->tasks_by_cpu ||
-	    !tasks_need_cpu_sums(from->window, query) ||
-	    !(query->runtime & from->window->measured.runtime & CLASS_BIT(CLASS_TASK)))
-		return;
-	log_note("%s has each task's time on all CPUs together, so with -C tasks are one row.",
-		 from->name);
-	replay->summed_tasks = true;
-}
-
 static struct snapshot *take_window(struct replay *replay, struct input *from)
 {
 	struct snapshot *window = from->window;
 	unsigned int missing = snapshot_missing(window, replay->query);
 
-	if (missing) {
+	if (missing & ~MISSING_BUT_ANSWERED) {
 		replay->missing = missing;
 		replay->missing_in = from->name;
 		replay->lost[LOSS_UNEVEN]++;
 		return NULL;
 	}
-	note_summed_tasks(replay, from);
+	if (missing & ~replay->noted)
+		log_note("%s has %s.", from->name, advice_for_missing(missing & ~replay->noted));
+	replay->noted |= missing;
 	snapshot_project(window, replay->query);
-	replay->failed = has_other_events(replay, window, from->name);
+	replay->failed = has_other_units(replay, window, from->name);
 	if (replay->failed)
 		return NULL;
 	merge_reader_trim(replay->files, from);
@@ -198,7 +192,7 @@ static enum source_status finish(struct replay *replay, struct snapshot **window
 	*window = sum_take(&replay->sum);
 	if (!*window) {
 		if (replay->missing)
-			log_error("%s has no %s", replay->missing_in,
+			log_error("%s has %s", replay->missing_in,
 				  advice_for_missing(replay->missing));
 		else
 			merge_reader_log_why_empty(replay->files);
@@ -251,21 +245,19 @@ static void replay_close(struct source *source)
 	merge_reader_close(replay->files);
 	snapshot_free(replay->sum.snapshot);
 	snapshot_free(replay->extent);
-	free(replay->coverage);
+	names_free(&replay->names);
 	free(replay);
 }
 
 struct source *replay_new(struct merge_reader *files, const struct query *query)
 {
-	struct replay *replay = mem_alloc(1, sizeof(*replay));
+	struct replay *replay = mem_new(struct replay, .query = query, .files = files);
 
 	replay->source = (struct source){ .fd = -1,
 					  .origin = files->origin,
 					  .start = replay_start,
 					  .next = replay_next,
 					  .close = replay_close };
-	replay->files = files;
-	replay->query = query;
 	replay->sum.filter = query->filter;
 	replay->sum.row_limit = files->settings->row_limit;
 	return &replay->source;

@@ -41,9 +41,9 @@ static struct file_segment sum_of_segments(const struct store *store)
 {
 	struct file_segment sum = { 0 };
 
-	for (size_t i = 0; i < store->segments.count; i++) {
-		sum.size += store->segments.at[i].size;
-		sum.length_ns += store->segments.at[i].length_ns;
+	array_for_each(segment, store->segments.at, store->segments.count) {
+		sum.size += segment->size;
+		sum.length_ns += segment->length_ns;
 	}
 	return sum;
 }

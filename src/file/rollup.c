@@ -3,6 +3,7 @@
 #include "file/lines.h"
 #include "model/snapshot.h"
 #include "util/budget.h"
+#include "util/mem.h"
 #include "util/text.h"
 
 #define MAX_WINDOWS 60
@@ -21,8 +22,7 @@ static void cover(struct seek_index *seek_index, struct instant instant)
 
 void rollup_add_events(struct rollup *rollup, const struct events *events)
 {
-	for (const struct trace_event *event = events->at; event < events->at + events->count;
-	     event++)
+	array_for_each(event, events->at, events->count)
 		cover(&rollup->seek_index,
 		      (struct instant){ event->end_ns, event_end_wall_ns(event) });
 }

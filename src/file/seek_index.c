@@ -1,5 +1,6 @@
 #include "file/seek_index.h"
 
+#include "util/gzip.h"
 #include "util/mem.h"
 
 #include <endian.h>
@@ -39,23 +40,10 @@ static uint64_t own_crc(const struct member *member)
 	return htole64(crc32(0, member->head, offsetof(struct member, fields[FIELD_OWN_CRC])));
 }
 
-static uint32_t crc_between(int fd, off_t at, off_t to)
-{
-	unsigned char bytes[1 << 16];
-	uint32_t crc = 0;
-	ssize_t got;
-
-	for (at += sizeof(blank);
-	     at < to && (got = pread(fd, bytes, MIN((off_t)sizeof(bytes), to - at), at)) > 0;
-	     at += got)
-		crc = crc32(crc, bytes, got);
-	return crc;
-}
-
 char *seek_index_blank(size_t *size)
 {
 	*size = sizeof(blank);
-	return memcpy(mem_alloc(1, *size), &blank, *size);
+	return mem_dup(&blank, *size);
 }
 
 void seek_index_fill(int fd, off_t at, struct seek_index seek_index)
@@ -66,7 +54,7 @@ void seek_index_fill(int fd, off_t at, struct seek_index seek_index)
 					  seek_index.first.wall_ns,
 					  seek_index.last.monotonic_ns,
 					  seek_index.last.wall_ns,
-					  crc_between(fd, at, seek_index.end) };
+					  gzip_crc(fd, at + (off_t)sizeof(blank), seek_index.end) };
 	struct member member = blank;
 
 	for (enum field field = 0; field < FIELDS; field++)
@@ -96,5 +84,5 @@ bool seek_index_read(int fd, off_t at, off_t size, struct seek_index *seek_index
 
 bool seek_index_verify(int fd, off_t at, const struct seek_index *seek_index)
 {
-	return crc_between(fd, at, seek_index->end) == seek_index->crc;
+	return gzip_crc(fd, at + (off_t)sizeof(blank), seek_index->end) == seek_index->crc;
 }

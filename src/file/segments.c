@@ -33,7 +33,7 @@ static void set_file(struct segments *segments, int fd, const char *path, int na
 {
 	segments->fd = fd;
 	segments->directory = path_open_directory(path, named_fd, &segments->name);
-	*array_push(segments->at, segments->count, segments->capacity) = (struct file_segment){ 0 };
+	*array_push(segments->at, segments->count) = (struct file_segment){ 0 };
 }
 
 void segments_init(struct segments *segments, const struct outfile *file,
@@ -108,17 +108,13 @@ static void add_if_trusted(struct segments *segments, const char *name, uid_t ow
 
 	if (!fstatat(segments->directory, name, &info, AT_SYMLINK_NOFOLLOW) &&
 	    S_ISREG(info.st_mode) && (info.st_uid == owner || !info.st_uid))
-		*array_push(segments->at, segments->count, segments->capacity) =
+		*array_push(segments->at, segments->count) =
 			(struct file_segment){ .name = mem_strdup(name),
 					       .offset = strtoull(strrchr(name, '.') + 1, NULL, 10),
 					       .size = info.st_size };
 }
 
-static int by_offset(const void *left, const void *right)
-{
-	return COMPARE(((const struct file_segment *)left)->offset,
-		       ((const struct file_segment *)right)->offset);
-}
+DEFINE_ORDER(by_offset, struct file_segment, offset)
 
 static void list(struct segments *segments, uid_t owner)
 {
@@ -242,7 +238,7 @@ int segments_add(struct segments *segments, uint64_t wall_ns)
 	if (fd < 0)
 		free(next.name);
 	else
-		*array_push(segments->at, segments->count, segments->capacity) = next;
+		*array_push(segments->at, segments->count) = next;
 	return fd;
 }
 

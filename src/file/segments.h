@@ -21,8 +21,6 @@
 
 #define SEGMENTS_ID_DIGITS 8
 
-struct json_object;
-
 struct file_segment {
 	char *name; /* NULL for FILE */
 	uint64_t offset;
@@ -44,7 +42,6 @@ struct segments {
 
 	struct file_segment *at; /* in order, with FILE first */
 	size_t count;
-	size_t capacity;
 };
 
 /* For a new, empty file. Takes ownership of the header; see segments_write_header(). */

@@ -3,8 +3,6 @@
 
 #include "model/source.h"
 
-struct json_object;
-
 enum line_type {
 	LINE_OTHER, /* of a type that is not known, or not wanted */
 	LINE_HEADER,

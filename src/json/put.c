@@ -41,7 +41,10 @@ void json_put_text(struct json_object *object, const char *key, const char *text
 void json_put_time(struct json_object *object, uint64_t wall_ns, bool fine)
 {
 	if (wall_is_known(wall_ns))
-		json_put_text(object, "time", (fine ? fine_date_text : date_text)(wall_ns).text);
+		json_put_text(
+			object, "time",
+			wall_text(wall_ns, WALL_DATE | WALL_UTC | (fine ? WALL_MICROSECONDS : 0))
+				.text);
 }
 
 void json_put_flag(struct json_object *object, const char *key, bool flag)

@@ -78,8 +78,7 @@ static struct json_object *encode_steps(const struct snapshot *snapshot)
 {
 	struct json_object *steps = json_new_array();
 
-	for (const struct instant *step = snapshot->steps;
-	     step < snapshot->steps + snapshot->nr_steps; step++) {
+	array_for_each(step, snapshot->steps, snapshot->nr_steps) {
 		struct json_object *object = json_add_object(steps);
 
 		json_put_number(object, "start_ns", step->monotonic_ns);

@@ -55,7 +55,7 @@ static int print_hist(struct json_object *hist, struct printbuf *text, int level
 {
 	const struct stats *stats = json_object_get_userdata(hist);
 
-	for (const struct bin *bin = stats->bins; bin < stats->bins + stats->nr_bins; bin++)
+	array_for_each(bin, stats->bins, stats->nr_bins)
 		sprintbuf(text, "%c[%llu,%" PRIu64 ",%" PRIu64 "]", bin == stats->bins ? '[' : ',',
 			  bucket_low(bin->bucket), stats_bin_high(stats, bin),
 			  (uint64_t)bin->count);

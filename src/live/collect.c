@@ -212,7 +212,7 @@ void collect_end_window(struct collect_context *context, bool last)
 	window_queue_put(&context->queue, pass_edge(context), last);
 	if (last) {
 		CALL_EACH(context, stop);
-		probes_detach(&context->probes);
+		hooks_detach(&context->probes.hooks);
 	}
 }
 

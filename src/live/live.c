@@ -126,12 +126,10 @@ static void live_close(struct source *source)
 
 struct source *live_open(const struct query *query, const struct live_settings *settings)
 {
-	int end_window_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
-	struct live *live;
+	struct live *live = mem_alloc(1, sizeof(*live));
 
-	log_require(end_window_fd >= 0, "create an eventfd");
-	live = mem_alloc(1, sizeof(*live));
-	live->end_window_fd = end_window_fd;
+	live->end_window_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
+	log_require(live->end_window_fd >= 0, "create an eventfd");
 	if (collect_open(&live->context, query, settings)) {
 		live_close(&live->source);
 		return NULL;

@@ -45,7 +45,7 @@ void diff_add(struct changes *table, enum side side, struct change keys, uint64_
 	keys.name = keys.name ?: ROW_UNKNOWN;
 	keys.values[side] = value;
 	keys.present[side] = true;
-	*array_push(table->at, table->count, table->capacity) = keys;
+	*array_push(table->at, table->count) = keys;
 }
 
 void diff_add_latencies(struct diff *diff, enum side side, const struct rows *rows)
@@ -133,11 +133,7 @@ static void scale_and_sort(struct changes *table, double scale)
 		qsort_r(table->at, table->count, sizeof(*table->at), largest_first, table);
 }
 
-static int by_rank(const void *left, const void *right)
-{
-	return COMPARE(((const struct changes *)left)->kind->rank,
-		       ((const struct changes *)right)->kind->rank);
-}
+DEFINE_ORDER(by_rank, struct changes, kind->rank)
 
 void diff_build(struct diff *diff)
 {
@@ -152,16 +148,16 @@ void diff_build(struct diff *diff)
 	for_each_section(section)
 		section_ops[section]->diff(diff);
 	qsort(diff->tables, diff->nr_tables, sizeof(*diff->tables), by_rank);
-	for (size_t i = 0; i < diff->nr_tables; i++) {
-		coalesce(&diff->tables[i]);
-		scale_and_sort(&diff->tables[i], diff->scale);
+	array_for_each(table, diff->tables, diff->nr_tables) {
+		coalesce(table);
+		scale_and_sort(table, diff->scale);
 	}
 }
 
 void diff_release(struct diff *diff)
 {
-	for (size_t i = 0; i < diff->nr_tables; i++)
-		free(diff->tables[i].at);
+	array_for_each(table, diff->tables, diff->nr_tables)
+		free(table->at);
 	for (enum side side = 0; side < SIDES; side++)
 		snapshot_free(diff->sides[side]);
 }

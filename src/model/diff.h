@@ -38,7 +38,6 @@ struct changes {
 	bool is_time;	   /* if not, the values count `event` */
 	struct change *at; /* the largest change first */
 	size_t count;
-	size_t capacity;
 	struct change total;
 };
 

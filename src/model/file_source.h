@@ -30,9 +30,9 @@ struct file_settings {
 struct file_source {
 	struct source source;
 
-	/* The owner sets these before start(). The source may skip what is outside the span. */
+	/* The owner sets these before start(), which may be NULL. */
 	const struct query *query;
-	struct span span; /* anchored */
+	struct span span; /* anchored; the source may skip what is outside it */
 
 	char *problem;		/* why it cannot be read on, to follow the file's name; or NULL */
 	bool ends_early;	/* it was cut off, or is still being written */

@@ -28,8 +28,6 @@ enum frame_kind {
 	FRAME_KERNEL, /* at an offset in a kernel function */
 };
 
-struct object;
-
 /* The strings belong to the profile or batch that has the frame. Only the name is never NULL. */
 struct frame {
 	const char *name; /* the function, or FILE+0xOFFSET */

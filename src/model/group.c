@@ -85,12 +85,11 @@ size_t rows_sum_by_name(struct row *rows, size_t count)
 	size_t kept = 0;
 
 	mem_sort(rows, count, sizeof(*rows), compare_names);
-	for (size_t i = 0; i < count; i++) {
-		if (kept && rows[i].class == CLASS_TASK &&
-		    !compare_names(&rows[kept - 1], &rows[i]))
-			add_member(&rows[kept - 1], &rows[i]);
+	array_for_each(row, rows, count) {
+		if (kept && row->class == CLASS_TASK && !compare_names(&rows[kept - 1], row))
+			add_member(&rows[kept - 1], row);
 		else
-			rows[kept++] = rows[i];
+			rows[kept++] = *row;
 	}
 	return kept;
 }

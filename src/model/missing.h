@@ -39,7 +39,11 @@ enum missing_data {
 	NO_SUCH_CPU,
 	NO_QUEUERS,
 	NO_CPU_FOR_TASKS,
+	NO_TASKS_BY_CPU,
 	MISSING_DATA_KINDS,
 };
+
+/* Without these, a window still gives an answer, with less detail. */
+#define MISSING_BUT_ANSWERED MISSING_BIT(NO_TASKS_BY_CPU)
 
 #define MISSING_IF(condition, what) ((condition) ? MISSING_BIT(what) : 0)

@@ -90,14 +90,16 @@ static char *normalize(const char *whole)
 	bool modified = colon && !colon[1 + strspn(colon + 1, "ukhpPHG")];
 	size_t length = modified ? (size_t)(colon - name) : strlen(name);
 	const char *canonical = canonical_name(name, length);
+	bool by_core = text_starts_with(parts.pmu, "cpu_");
 	char modes[EVENT_NAME_SIZE] = "";
 
 	for (const char *letter = name + length; *letter; letter++) {
 		if (!strchr(":pPHG", *letter))
 			modes[strlen(modes)] = *letter;
 	}
-	return mem_format("%s/%.*s/%s", text_starts_with(parts.pmu, "cpu_") ? parts.pmu : "",
-			  (int)(canonical ? strlen(canonical) : length), canonical ?: name, modes);
+	return mem_format("%s%s%.*s%s%s", by_core ? parts.pmu : "", by_core ? "/" : "",
+			  (int)(canonical ? strlen(canonical) : length), canonical ?: name,
+			  *modes ? ":" : "", modes);
 }
 
 bool perf_event_names_match(const char *a, const char *b)
@@ -108,13 +110,17 @@ bool perf_event_names_match(const char *a, const char *b)
 	return strcmp(first, second) == 0;
 }
 
-bool perf_events_match(const struct perf_events *a, const struct perf_events *b)
+char *perf_events_text(const struct perf_events *events)
 {
-	for (size_t i = 0; i < a->count && i < b->count; i++) {
-		if (!perf_event_names_match(a->at[i].name, b->at[i].name))
-			return false;
+	struct text_builder builder;
+	FILE *out = text_begin(&builder);
+
+	array_for_each(event, events->at, events->count) {
+		autofree char *name = normalize(event->name);
+
+		fprintf(out, "%s%s", event > events->at ? "," : "", name);
 	}
-	return a->count == b->count;
+	return text_end(&builder);
 }
 
 size_t perf_events_group_size(const struct perf_events *events, size_t first)

@@ -51,8 +51,8 @@ struct perf_event_name perf_event_name_split(const char *name);
 /* Whether two event names count the same thing. */
 bool perf_event_names_match(const char *a, const char *b);
 
-/* Whether both lists have the same events. Their rates may differ. */
-bool perf_events_match(const struct perf_events *a, const struct perf_events *b);
+/* Their names, in a form that is equal for events that count the same. To be freed. */
+char *perf_events_text(const struct perf_events *events);
 
 /* The size of the group that the event at `first` leads. */
 size_t perf_events_group_size(const struct perf_events *events, size_t first);

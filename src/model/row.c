@@ -136,12 +136,12 @@ size_t rows_coalesce(struct row *rows, size_t count)
 	size_t kept = 0;
 
 	mem_sort(rows, count, sizeof(*rows), row_compare_keys_then_order);
-	for (size_t i = 0; i < count; i++) {
-		if (!kept || row_compare_keys(&rows[kept - 1], &rows[i])) {
-			rows[kept++] = rows[i];
+	array_for_each(row, rows, count) {
+		if (!kept || row_compare_keys(&rows[kept - 1], row)) {
+			rows[kept++] = *row;
 		} else {
-			row_add(&rows[kept - 1], &rows[i]);
-			row_release(&rows[i]);
+			row_add(&rows[kept - 1], row);
+			row_release(row);
 		}
 	}
 	return kept;
@@ -188,8 +188,9 @@ void row_keep_keys(struct row *row, unsigned int keys)
 	}
 }
 
-void row_shift_clock(struct row *row, uint64_t shift_ns)
+void row_rebase(struct row *row, const char *host, uint64_t shift_ns)
 {
+	row->host = row->host ?: host;
 	if (row->runtime)
 		row->runtime->max_start_ns += shift_ns;
 	if (row->latency)

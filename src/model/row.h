@@ -111,7 +111,7 @@ void row_make_overflow(struct row *row);
 /* Clears whichever of queue, queuer and cgroup is not in `keys`. A queuer keeps its queue. */
 void row_keep_keys(struct row *row, unsigned int keys);
 
-void row_shift_clock(struct row *row, uint64_t shift_ns);
+void row_rebase(struct row *row, const char *host, uint64_t shift_ns);
 
 /* Points the row at copies of its strings. */
 void row_pool_strings(struct row *row, struct names *names);

@@ -6,7 +6,7 @@
 static void push(struct rows *rows, struct row row)
 {
 	row_pool_strings(&row, &rows->names);
-	*array_push(rows->at, rows->count, rows->capacity) = row;
+	*array_push(rows->at, rows->count) = row;
 }
 
 void rows_add(struct rows *rows, const struct row *row)
@@ -58,17 +58,11 @@ struct snapshot_size rows_size(const struct rows *rows)
 	return (struct snapshot_size){ rows->count, rows->count * ROW_BYTES };
 }
 
-void rows_set_host(struct rows *rows, const char *host)
+void rows_rebase(struct rows *rows, const char *host, uint64_t shift_ns)
 {
 	host = names_add(&rows->names, host);
 	for_each_row(row, rows)
-		row->host = row->host ?: host;
-}
-
-void rows_shift_clock(struct rows *rows, uint64_t shift_ns)
-{
-	for_each_row(row, rows)
-		row_shift_clock(row, shift_ns);
+		row_rebase(row, host, shift_ns);
 }
 
 static void drop_unmeasured(struct row *row, const struct measured *measured)
@@ -153,8 +147,7 @@ void rows_evict(struct rows *rows, size_t max_bytes, uint64_t lost[LOSSES])
 		rows_coalesce_table(rows);
 		rows_prune_names(rows);
 	}
-	rows->capacity = MAX(rows->count, 1);
-	rows->at = mem_check(reallocarray(rows->at, rows->capacity, sizeof(*rows->at)));
+	rows->at = mem_shrink(rows->at, rows->count, sizeof(*rows->at));
 }
 
 void rows_release(struct rows *rows)

@@ -3,6 +3,7 @@
 
 #include "model/row.h"
 #include "model/snapshot.h"
+#include "util/mem.h"
 
 /* A row with its stats and names, and the slack of the array that it is in. */
 #define ROW_BYTES 768
@@ -21,14 +22,12 @@ struct query;
 struct rows {
 	struct row *at;
 	size_t count;
-	size_t capacity;
 	size_t coalesce_at;
 	uint64_t next_order;
 	struct names names;
 };
 
-#define for_each_row(each, table)                                                                  \
-	for (struct row * (each) = (table)->at; (each) < (table)->at + (table)->count; (each)++)
+#define for_each_row(each, table) array_for_each(each, (table)->at, (table)->count)
 
 /* Copies the row's strings, and takes over its stats. */
 void rows_add(struct rows *rows, const struct row *row);
@@ -45,8 +44,7 @@ void rows_keep(struct rows *rows, row_predicate keep, const void *context);
 void rows_prune_names(struct rows *rows);
 
 struct snapshot_size rows_size(const struct rows *rows);
-void rows_set_host(struct rows *rows, const char *host);
-void rows_shift_clock(struct rows *rows, uint64_t shift_ns);
+void rows_rebase(struct rows *rows, const char *host, uint64_t shift_ns);
 
 /* Drops the amounts that the snapshot no longer measures, unwanted keys, and rows left empty. */
 void rows_project(struct rows *rows, const struct snapshot *snapshot, const struct query *query);

@@ -37,6 +37,8 @@ struct section_ops {
 
 	void (*release)(struct snapshot *snapshot);
 	struct snapshot_size (*size)(const struct snapshot *snapshot);
+	/* What its amounts count, as text to free. Windows that differ in this cannot be summed. */
+	char *(*units)(const struct snapshot *snapshot);
 	/* Sums the entries that have equal keys, and sorts them by key. */
 	void (*coalesce)(struct snapshot *snapshot);
 	/* See snapshot_compact(). It must be cheap while there are fewer than `max_rows`. */
@@ -49,10 +51,8 @@ struct section_ops {
 	void (*group)(struct snapshot *snapshot, unsigned int by);
 	/* Drops what the query did not ask for. `measured` has been reduced to that already. */
 	void (*project)(struct snapshot *snapshot, const struct query *query);
-	/* Gives the snapshot's host to each entry that has none, before hosts are merged. */
-	void (*set_host)(struct snapshot *snapshot);
-	/* Adds to each monotonic timestamp, to move it to the clock of another boot. */
-	void (*shift_clock)(struct snapshot *snapshot, uint64_t shift_ns);
+	/* Gives `host`, unless NULL, to each entry that has none, and moves each timestamp. */
+	void (*rebase)(struct snapshot *snapshot, const char *host, uint64_t shift_ns);
 
 	uint64_t losses; /* a mask of the losses that affect it, besides COMMON_LOSSES */
 
@@ -79,14 +79,14 @@ struct section_ops {
 		.merge = section_merge,                                                            \
 		.release = section_release,                                                        \
 		.size = section_size,                                                              \
+		.units = section_units,                                                            \
 		.coalesce = section_coalesce,                                                      \
 		.compact = section_compact,                                                        \
 		.evict = section_evict,                                                            \
 		.filter = section_filter,                                                          \
 		.group = section_group,                                                            \
 		.project = section_project,                                                        \
-		.set_host = section_set_host,                                                      \
-		.shift_clock = section_shift_clock,                                                \
+		.rebase = section_rebase,                                                          \
 		.losses = SECTION_LOSSES,                                                          \
 		.json_keys = name##_json_keys,                                                     \
 		.streamed = (is_streamed),                                                         \

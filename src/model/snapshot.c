@@ -107,7 +107,7 @@ void snapshot_set_host(struct snapshot *snapshot)
 {
 	snapshot->several_hosts = true;
 	for_each_section(section)
-		SECTION_CALL(section, set_host, snapshot);
+		SECTION_CALL(section, rebase, snapshot, snapshot->host, 0);
 }
 
 void snapshot_shift_clock(struct snapshot *snapshot, uint64_t shift_ns)
@@ -117,5 +117,5 @@ void snapshot_shift_clock(struct snapshot *snapshot, uint64_t shift_ns)
 	/* One clock cannot have the steps of two hosts. */
 	snapshot->nr_steps = 0;
 	for_each_section(section)
-		SECTION_CALL(section, shift_clock, snapshot, shift_ns);
+		SECTION_CALL(section, rebase, snapshot, NULL, shift_ns);
 }

@@ -22,7 +22,6 @@ struct snapshot {
 	uint64_t wall_ns;      /* the wall clock at start_ns */
 	struct instant *steps; /* each later time that the wall clock was set, in order */
 	size_t nr_steps;
-	size_t steps_capacity;
 
 	struct measured measured;
 	uint64_t lost[LOSSES];

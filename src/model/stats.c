@@ -38,7 +38,7 @@ static void merge_bins(struct stats *sum, const struct stats *from)
 	struct bin merged[KW_BUCKETS];
 	uint32_t count = 0, ours = 0;
 
-	for (const struct bin *bin = from->bins; bin < from->bins + from->nr_bins; bin++) {
+	array_for_each(bin, from->bins, from->nr_bins) {
 		while (ours < sum->nr_bins && sum->bins[ours].bucket < bin->bucket)
 			merged[count++] = sum->bins[ours++];
 		merged[count++] = *bin;
@@ -56,9 +56,7 @@ void stats_merge(struct stats **into, const struct stats *from)
 
 	if (!from)
 		return;
-	if (!*into)
-		*into = mem_alloc(1, sizeof(**into));
-	sum = *into;
+	sum = *into = *into ?: mem_alloc(1, sizeof(*sum));
 	if (stats_max_is_greater(from, sum)) {
 		sum->max_ns = from->max_ns;
 		sum->max_start_ns = from->max_start_ns;
@@ -77,8 +75,8 @@ bool stats_hist_is_whole(const struct stats *stats)
 {
 	uint64_t binned = 0;
 
-	for (uint32_t i = 0; i < stats->nr_bins; i++)
-		binned += stats->bins[i].count;
+	array_for_each(bin, stats->bins, stats->nr_bins)
+		binned += bin->count;
 	return binned && binned == stats->count;
 }
 

@@ -45,10 +45,7 @@ void snapshot_set_clock(struct snapshot *snapshot, struct instant reading)
 	    !is_clock_step((int64_t)(reading.wall_ns -
 				     wall_after_steps(snapshot, at, reading.monotonic_ns))))
 		return;
-	(void)array_push(snapshot->steps, snapshot->nr_steps, snapshot->steps_capacity);
-	memmove(snapshot->steps + at + 1, snapshot->steps + at,
-		(snapshot->nr_steps - 1 - at) * sizeof(reading));
-	snapshot->steps[at] = reading;
+	*array_insert(snapshot->steps, snapshot->nr_steps, at) = reading;
 }
 
 int64_t snapshot_step_ns(const struct snapshot *snapshot, const struct instant *step)
@@ -91,8 +88,8 @@ static void append_clock(struct snapshot *into, const struct snapshot *from)
 		into->start_ns = from->start_ns;
 	}
 	snapshot_set_clock(into, later);
-	for (size_t i = 0; i < from->nr_steps; i++)
-		snapshot_set_clock(into, from->steps[i]);
+	array_for_each(step, from->steps, from->nr_steps)
+		snapshot_set_clock(into, *step);
 }
 
 void snapshot_append_window(struct snapshot *into, const struct snapshot *from)

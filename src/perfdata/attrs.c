@@ -39,10 +39,7 @@ struct reading {
 
 static struct attr_id *search_id(const struct attrs *attrs, uint64_t id)
 {
-	struct attr_id *entry;
-
-	HASH_FIND(hh, attrs->ids, &id, sizeof(id), entry);
-	return entry;
+	return hash_find(attrs->ids, &id, sizeof(id));
 }
 
 static inline struct attr_id *find_id(const struct attrs *attrs, uint64_t id)
@@ -82,7 +79,7 @@ void attrs_add(struct attrs *attrs, struct bytes attr, struct bytes ids)
 	bytes_copy(&attr, &added->perf, MIN(attr.left, sizeof(added->perf)));
 	added->offsets = offsets_of(added->perf.sample_type);
 	added->leader = attrs->count;
-	*array_push(attrs->at, attrs->count, attrs->capacity) = added;
+	*array_push(attrs->at, attrs->count) = added;
 	while (ids.left >= WORD) {
 		uint64_t id = bytes_u64(&ids);
 		struct attr_id *entry = hash_get(attrs->ids, id, &id, sizeof(id));

@@ -28,7 +28,6 @@ struct attr {
 struct attrs {
 	struct attr **at;
 	size_t count;
-	size_t capacity;
 	uint64_t first_time; /* HEADER_SAMPLE_TIME; or both 0 */
 	uint64_t last_time;
 	struct attr_id *ids;

@@ -92,7 +92,7 @@ bool columns_pick(struct header *header, const struct measured *available,
 		add_to_column(columns, attr);
 	}
 	/* A column has the name of its first event. */
-	for (struct column *column = columns; column < columns + MAX_PERF_EVENTS; column++) {
+	array_for_each(column, columns, MAX_PERF_EVENTS) {
 		if (column->count > 1) {
 			struct perf_event_name name = perf_event_name_split(column->attrs[0]->name);
 

@@ -35,16 +35,14 @@ const char *contents_problem(const struct header *header, const struct measured 
 	if ((query->sections & SECTION(PROFILE)) && !query->optional)
 		return profile_problem(header, query);
 	if (contents_lack_formats(header))
-		return "ends before the formats of its tracepoints, which perf writes last. Open it as "
-		       "root on the machine that recorded it, before the next reboot";
+		return "ends before the formats of its tracepoints, which perf writes last. Open it as root on the machine that recorded it, before the next reboot";
 	if (query->optional ||
 	    (classes & (query->events || query->runtime ? available->runtime : available->latency)))
 		return NULL;
 	if (header->per_task && header->tracepoints.usable)
 		return "has the events of some tasks only, and this command needs all tasks; record with -a";
 	if (!(available->runtime | available->latency))
-		return "has no whole trace of irq, softirq, workqueue or sched events; `kwork profile' shows its "
-		       "samples, and `perf kwork record' and `perf sched record' keep those";
+		return "has no whole trace of irq, softirq, workqueue or sched events; `kwork profile' shows its samples, and `perf kwork record' and `perf sched record' keep those";
 	if (available->runtime == CLASS_BIT(CLASS_TASK))
 		return "has only sched events; add -k sched";
 	return classes == CLASS_BIT(CLASS_TASK)

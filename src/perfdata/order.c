@@ -40,7 +40,7 @@ struct run {
 
 void order_add_file(struct order *order, int fd, uint64_t size, struct bytes taken)
 {
-	struct order_file *file = array_push(order->files, order->nr_files, order->files_capacity);
+	struct order_file *file = array_push(order->files, order->nr_files);
 
 	*file = (struct order_file){ 0 };
 	stream_open(&file->stream, fd, size, taken);
@@ -65,14 +65,13 @@ static void prescan(struct order *order, struct order_file *file)
 	off_t start = lseek(file->stream.fd, 0, SEEK_CUR);
 	struct stream stream = file->stream;
 	struct header scratch = { .files = order->header->files };
-	size_t capacity = 0;
 	struct record record;
 
 	for (uint64_t records = 0; stream_next(&stream, &record); records++) {
 		uint64_t time = 0;
 
 		if (records % CHUNK_RECORDS == 0) {
-			*array_push(file->flush_times, file->nr_chunks, capacity) = UINT64_MAX;
+			*array_push(file->flush_times, file->nr_chunks) = UINT64_MAX;
 			count_progress(order, &stream);
 		}
 		if (record.header.type < RECORD_ATTR)
@@ -111,7 +110,7 @@ static void heap_add(struct order *order, struct run run)
 		return;
 	run.number = order->runs_made++;
 	order->bytes_queued += run.end - run.at + sizeof(run);
-	(void)array_push(order->heap, order->nr_runs, order->heap_capacity);
+	(void)array_push(order->heap, order->nr_runs);
 	for (; at && is_before(&run, &order->heap[(at - 1) / 2]); at = (at - 1) / 2)
 		order->heap[at] = order->heap[(at - 1) / 2];
 	order->heap[at] = run;
@@ -190,8 +189,7 @@ static void read_slowest(struct order *order)
 	order->ends_early |= order->slowest->stream.ends_early;
 	order->error = order->error ?: order->slowest->stream.error;
 	order->slowest = NULL;
-	for (struct order_file *file = order->files; file < order->files + order->nr_files;
-	     file++) {
+	array_for_each(file, order->files, order->nr_files) {
 		if (!file->ended && (!order->slowest || file->flush_ns < order->slowest->flush_ns))
 			order->slowest = file;
 	}
@@ -257,10 +255,10 @@ void order_release(struct order *order)
 	block_put(order->returned_block);
 	for (size_t i = 0; i < order->nr_runs; i++)
 		block_put(order->heap[i].block);
-	for (size_t i = 0; i < order->nr_files; i++) {
-		stream_close(&order->files[i].stream);
-		close(order->files[i].stream.fd);
-		free(order->files[i].flush_times);
+	array_for_each(file, order->files, order->nr_files) {
+		stream_close(&file->stream);
+		close(file->stream.fd);
+		free(file->flush_times);
 	}
 	free(order->heap);
 	free(order->files);

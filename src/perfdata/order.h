@@ -14,7 +14,6 @@ struct order {
 
 	struct order_file *files;
 	size_t nr_files;
-	size_t files_capacity;
 	struct order_file *slowest; /* has the lowest flush_ns; NULL once all have ended */
 
 	struct order_cpu {
@@ -27,7 +26,6 @@ struct order {
 
 	struct run *heap;
 	size_t nr_runs;
-	size_t heap_capacity;
 	uint64_t runs_made;
 	uint64_t bytes_queued;
 	uint64_t max_bytes_queued;

@@ -134,11 +134,9 @@ static void update_status(struct perfdata *perfdata)
 static const char *why_no_samples(const struct perfdata *perfdata)
 {
 	if (perfdata->header.hardware_trace_bytes)
-		return "has only a hardware trace, which kwork does not decode; `perf inject --itrace' "
-		       "makes samples of it";
+		return "has only a hardware trace, which kwork does not decode; `perf inject --itrace' makes samples of it";
 	if (perfdata->window->lost[LOSS_OFF_CPU])
-		return "has only samples of offcpu-time, which kwork does not decode; `perf report' "
-		       "shows them";
+		return "has only samples of offcpu-time, which kwork does not decode; `perf report' shows them";
 	return perfdata->file.ends_early
 		       ? "ends early, before its first sample: it was cut off, or is still being written"
 		       : "is a perf.data with no samples";

@@ -149,14 +149,12 @@ struct profiler *profiler_new(const struct attrs *attrs, struct perf_sideband *s
 {
 	unsigned int wanted =
 		query->optional ? ~(unsigned int)BY(SRCLINE) : query_sample_keys(query);
-	struct profiler *profiler = mem_alloc(1, sizeof(*profiler));
+	struct profiler *profiler =
+		mem_new(struct profiler, .sideband = sideband, .sampling = &query->sampling,
+			.model.keys = wanted & profiler_keys(attrs), .lacks_chains = true,
+			.shards = mem_alloc(pool_threads(), sizeof(struct shard *)),
+			.nr_shards = pool_threads());
 
-	*profiler = (struct profiler){ .sideband = sideband,
-				       .sampling = &query->sampling,
-				       .model.keys = wanted & profiler_keys(attrs),
-				       .lacks_chains = true,
-				       .shards = mem_alloc(pool_threads(), sizeof(struct shard *)),
-				       .nr_shards = pool_threads() };
 	for (size_t i = 0; i < attrs->count; i++) {
 		size_t column = attrs->at[i]->column;
 

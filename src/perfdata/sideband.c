@@ -72,10 +72,7 @@ static void leave_process(struct perf_sideband *sideband, struct process *proces
 
 struct thread *perf_sideband_find(const struct perf_sideband *sideband, int tid)
 {
-	struct thread *thread;
-
-	HASH_FIND_INT(sideband->threads, &tid, thread);
-	return thread;
+	return hash_find(sideband->threads, &tid, sizeof(tid));
 }
 
 static void join_process(struct perf_sideband *sideband, struct thread *thread, int pid)
@@ -96,10 +93,8 @@ struct thread *perf_sideband_thread(struct perf_sideband *sideband, int pid, int
 	if (!thread) {
 		autofree char *comm = tid ? mem_format(":%d", tid) : mem_strdup("swapper");
 
-		thread = mem_alloc(1, sizeof(*thread));
-		thread->id.tid = tid;
+		thread = hash_get(sideband->threads, id.tid, &tid, sizeof(tid));
 		thread->comm = names_add(&sideband->names, comm);
-		HASH_ADD_INT(sideband->threads, id.tid, thread);
 	}
 	if (!thread->process || (pid > 0 && thread->process->pid != pid))
 		join_process(sideband, thread, MAX(pid, 0));
@@ -109,9 +104,7 @@ struct thread *perf_sideband_thread(struct perf_sideband *sideband, int pid, int
 /* A thread's samples continue after its exit record, so it is freed only at the second sweep. */
 static void sweep(struct perf_sideband *sideband)
 {
-	struct thread *thread, *next;
-
-	HASH_ITER(hh, sideband->threads, thread, next) {
+	hash_for_each(thread, sideband->threads) {
 		if (thread->gone) {
 			leave_process(sideband, thread->process);
 			hash_delete(sideband->threads, thread, free);
@@ -218,7 +211,7 @@ static void map_user(struct perf_sideband *sideband, const struct mapping_record
 
 	if (object)
 		recorded_note_mapping(&sideband->files, object);
-	HASH_FIND_INT(sideband->processes, &record->pid, process);
+	process = hash_find(sideband->processes, &record->pid, sizeof(record->pid));
 	if (process)
 		invalidate_layout(process);
 }
@@ -261,9 +254,8 @@ static void apply_cgroup(struct perf_sideband *sideband, struct bytes body)
 
 const char *perf_sideband_cgroup(const struct perf_sideband *sideband, uint64_t id)
 {
-	struct cgroup_name *cgroup;
+	struct cgroup_name *cgroup = hash_find(sideband->cgroups, &id, sizeof(id));
 
-	HASH_FIND(hh, sideband->cgroups, &id, sizeof(id), cgroup);
 	return cgroup ? cgroup->path : NULL;
 }
 

@@ -75,7 +75,6 @@ struct trace_task {
 	uint32_t segment_mark;
 	struct share *shares; /* of the wait's earlier segments */
 	size_t nr_shares;
-	size_t shares_capacity;
 };
 
 struct trace_cpu {
@@ -146,11 +145,9 @@ struct trace {
 	struct trace_work *work_index;
 	struct trace_work **works;
 	size_t nr_works;
-	size_t works_capacity;
 	struct enqueue *enqueues;
 	struct row *owners;
 	size_t nr_owners;
-	size_t owners_capacity;
 	size_t blame_compact_at;
 };
 

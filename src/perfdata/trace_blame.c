@@ -15,7 +15,7 @@ static uint32_t owner_of_row(struct trace *trace, const struct row *from, uint32
 	row.cpu = NO_ID;
 	row.queue = NULL;
 	row.runtime_ns = row.cpu_ns = row.slices = 0;
-	*array_push(trace->owners, trace->nr_owners, trace->owners_capacity) = row;
+	*array_push(trace->owners, trace->nr_owners) = row;
 	return *owner = trace->nr_owners - 1;
 }
 
@@ -69,10 +69,7 @@ void trace_wait_begins(struct trace *trace, struct trace_task *task, struct trac
 		begin_segment(task, cpu, now);
 }
 
-static int by_owner(const void *left, const void *right)
-{
-	return COMPARE(((const struct share *)left)->owner, ((const struct share *)right)->owner);
-}
+DEFINE_ORDER(by_owner, struct share, owner)
 
 static void coalesce_shares(struct trace_task *task)
 {
@@ -99,7 +96,7 @@ static void end_segment(struct trace *trace, struct trace_task *task, uint64_t n
 	walk_begin(&walk, cpu->timeline, owner_now(trace, cpu));
 	do {
 		if (walk.ns && walk.owner != OWNER_UNKNOWN)
-			*array_push(task->shares, task->nr_shares, task->shares_capacity) =
+			*array_push(task->shares, task->nr_shares) =
 				(struct share){ walk.owner, walk.ns };
 	} while (walk_step(&walk, cpu->timeline));
 	coalesce_shares(task);
@@ -146,10 +143,8 @@ static uint64_t list_culprits(const struct trace *trace, const struct trace_task
 static struct row with_delay(struct row row, const struct trace_event *wait, uint64_t ns)
 {
 	row.cpu = NO_ID;
-	row.latency = mem_alloc(1, sizeof(*row.latency));
-	*row.latency = (struct stats){
-		.count = 1, .total_ns = ns, .max_ns = ns, .max_start_ns = wait->start_ns
-	};
+	row.latency = mem_new(struct stats, .count = 1, .total_ns = ns, .max_ns = ns,
+			      .max_start_ns = wait->start_ns);
 	return row;
 }
 
@@ -159,8 +154,8 @@ static void add_to_blame(struct trace *trace, const struct trace_event *wait)
 	struct row row = with_delay(wait->row, wait, wait->latency_ns);
 
 	blame_add_victim(blame, &row, wait->row.cpu);
-	for (size_t i = 0; i < wait->nr_culprits; i++) {
-		row = with_delay(wait->culprits[i], wait, wait->culprits[i].in_worst_ns);
+	array_for_each(culprit, wait->culprits, wait->nr_culprits) {
+		row = with_delay(*culprit, wait, culprit->in_worst_ns);
 		blame_add_culprit(blame, &row);
 	}
 	if (blame->nr_rows < trace->blame_compact_at)

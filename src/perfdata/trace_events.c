@@ -38,8 +38,8 @@ void trace_add_event(struct trace *trace, struct trace_event *event)
 	event->wall_ns = snapshot_wall_ns(window, event->start_ns);
 	if (wall_is_known(event->wall_ns))
 		event->wall_ns -= event->wall_ns % NS_PER_US;
-	for (size_t i = 0; i < event->depth; i++)
-		event->frames[i] = frame_prepare(trace->sideband, &event->frames[i], window->lost);
+	array_for_each(frame, event->frames, event->depth)
+		*frame = frame_prepare(trace->sideband, frame, window->lost);
 	if (event->depth)
 		event_trim_chain(event, trace->query->chain_depth);
 	events_add(&trace->events, event);

@@ -15,7 +15,7 @@ struct trace_cpu *trace_cpu(struct trace *trace, uint64_t id)
 	cpu->id = (int)id;
 	cpu->traced_until = UINT64_MAX;
 	cpu->watched = ids_allow(&trace->query->filter->cpus, cpu->id);
-	cpu->now = cpu->ledger.slice_start = trace->window->start_ns;
+	cpu->now = cpu->ledger.slice_start = cpu->reported[PART_TASK] = trace->window->start_ns;
 	cpu->timeline = trace->splits_waits ? mem_alloc(1, sizeof(*cpu->timeline)) : NULL;
 	trace->cpus_end = MAX(trace->cpus_end, id + 1);
 	return cpu;
@@ -50,15 +50,13 @@ static bool is_wanted(const struct trace *trace, enum row_class class)
 
 struct trace_work *trace_work(struct trace *trace, struct work_key key)
 {
-	struct trace_work *work;
+	struct trace_work *work = hash_find(trace->work_index, &key, sizeof(key));
 
-	HASH_FIND(hh, trace->work_index, &key, sizeof(key), work);
 	if (work)
 		return work;
-	work = mem_alloc(1, sizeof(*work));
-	*work = (struct trace_work){ .key = key,
-				     .row = row_blank(key.class),
-				     .index = trace->nr_works };
+	work = hash_get(trace->work_index, key, &key, sizeof(key));
+	work->row = row_blank(key.class);
+	work->index = trace->nr_works;
 	work->row.cpu = key.cpu;
 	if (key.class != CLASS_WORKQUEUE) {
 		work->row.name = key.text;
@@ -67,8 +65,7 @@ struct trace_work *trace_work(struct trace *trace, struct work_key key)
 		work->row.queue = key.text;
 		name_function(trace, work);
 	}
-	HASH_ADD(hh, trace->work_index, key, sizeof(key), work);
-	*array_push(trace->works, trace->nr_works, trace->works_capacity) = work;
+	*array_push(trace->works, trace->nr_works) = work;
 	return work;
 }
 
@@ -97,10 +94,7 @@ void trace_task_identify(struct trace *trace, struct trace_task *task, const str
 
 struct trace_task *trace_find_task(const struct trace *trace, int tid)
 {
-	struct trace_task *task;
-
-	HASH_FIND_INT(trace->tasks, &tid, task);
-	return task;
+	return hash_find(trace->tasks, &tid, sizeof(tid));
 }
 
 struct trace_task *trace_task(struct trace *trace, int tid)
@@ -109,14 +103,13 @@ struct trace_task *trace_task(struct trace *trace, int tid)
 
 	if (task || tid <= 0)
 		return task;
-	task = mem_alloc(1, sizeof(*task));
+	task = hash_get(trace->tasks, tid, &tid, sizeof(tid));
 	task->row = row_blank(CLASS_TASK);
-	task->tid = task->row.task.id.tid = tid;
+	task->row.task.id.tid = tid;
 	task->row.name = ROW_UNKNOWN;
 	trace_task_identify(trace, task,
 			    trace->foreign_ids ? NULL : perf_sideband_find(trace->sideband, tid),
 			    NULL);
-	HASH_ADD_INT(trace->tasks, tid, task);
 	return task;
 }
 
@@ -128,14 +121,10 @@ static struct stats *take_stats(struct kw_series *series)
 
 	if (!series->tally.count)
 		return NULL;
-	stats = mem_alloc(1, sizeof(*stats));
-	*stats = (struct stats){ .count = series->tally.count,
-				 .total_ns = series->tally.total,
-				 .self_ns = series->self,
-				 .asleep_ns = series->asleep,
-				 .unhandled = series->unhandled,
-				 .max_ns = series->tally.max,
-				 .max_start_ns = series->tally.max_start };
+	stats = mem_new(struct stats, .count = series->tally.count, .total_ns = series->tally.total,
+			.self_ns = series->self, .asleep_ns = series->asleep,
+			.unhandled = series->unhandled, .max_ns = series->tally.max,
+			.max_start_ns = series->tally.max_start);
 	for (size_t i = 0; i < KW_BUCKETS; i++)
 		buckets[i] = series->buckets[i];
 	stats_set_buckets(stats, buckets);
@@ -207,16 +196,6 @@ static void emit_waiting(struct trace *trace, struct trace_task *task)
 	trace_task_emit(trace, task);
 }
 
-/* A total can shrink: a run whose exit was lost is undone, perhaps after a window counted it. */
-static uint64_t take_part(struct trace_cpu *cpu, enum cpu_part part, uint64_t total, uint64_t *left)
-{
-	uint64_t ns = MIN(total - MIN(total, cpu->reported[part]), *left);
-
-	cpu->reported[part] = total;
-	*left -= ns;
-	return ns;
-}
-
 static void emit_cpu(struct trace *trace, struct trace_cpu *cpu)
 {
 	static const enum loss losses[] = { [KW_LOSS_SWITCH] = LOSS_SWITCH,
@@ -226,14 +205,14 @@ static void emit_cpu(struct trace *trace, struct trace_cpu *cpu)
 	struct snapshot *window = trace->window;
 	struct cpu_time *time = snapshot_cpu(window, NULL, cpu->id);
 	struct kw_instant now = trace_instant(cpu);
-	uint64_t left = snapshot_length(window);
+	uint64_t totals[CPU_PARTS] = { [PART_IRQ] = now.wall - now.irq_free,
+				       [PART_SOFTIRQ] =
+					       stopwatch_read(cpu->ledger.softirq, now.irq_free),
+				       [PART_IDLE] = cpu->idle_ns };
 	struct row waits = row_blank(CLASS_TASK);
 
-	time->parts[PART_IRQ] = take_part(cpu, PART_IRQ, now.wall - now.irq_free, &left);
-	time->parts[PART_SOFTIRQ] = take_part(
-		cpu, PART_SOFTIRQ, stopwatch_read(cpu->ledger.softirq, now.irq_free), &left);
-	time->parts[PART_IDLE] = take_part(cpu, PART_IDLE, cpu->idle_ns, &left);
-	time->parts[PART_TASK] = left;
+	totals[PART_TASK] = window->end_ns - totals[PART_IRQ] - totals[PART_SOFTIRQ] - cpu->idle_ns;
+	cpu_time_split(totals, cpu->reported, time->parts);
 	for (size_t i = 0; i < ARRAY_SIZE(losses); i++) {
 		window->lost[losses[i]] += cpu->ledger.lost[i];
 		cpu->ledger.lost[i] = 0;
@@ -254,7 +233,7 @@ void trace_emit(struct trace *trace)
 		if (trace->cpus[i])
 			trace_charge(trace, trace->cpus[i], trace->window->end_ns);
 	}
-	for (struct trace_task *task = trace->tasks; task; task = task->hh.next)
+	hash_for_each(task, trace->tasks)
 		emit_waiting(trace, task);
 	for (size_t i = 0; i < trace->nr_works; i++)
 		emit_work(trace, trace->works[i]);

@@ -142,9 +142,9 @@ static struct trace_work *dequeue_item(struct trace *trace, const struct trace_r
 				       uint64_t *queued_ns)
 {
 	struct work_key key = { event->value, NULL, event->cpu->id, CLASS_WORKQUEUE };
-	struct enqueue *enqueue;
+	struct enqueue *enqueue =
+		hash_find(trace->enqueues, &event->subject, sizeof(event->subject));
 
-	HASH_FIND(hh, trace->enqueues, &event->subject, sizeof(event->subject), enqueue);
 	/* Another function means that a cancelled item's address was reused. */
 	if (!enqueue || (enqueue->function && enqueue->function != event->value) ||
 	    !trace_is_complete_since(trace, enqueue->queued_ns))

@@ -110,7 +110,7 @@ static void parse_format(struct tracepoints *tracepoints, const struct known *ki
 
 static void add_format(struct tracepoints *tracepoints, const char *system, struct bytes format)
 {
-	for (const struct known *kind = known; kind < known + ARRAY_SIZE(known); kind++) {
+	array_for_each(kind, known, ARRAY_SIZE(known)) {
 		char first_line[64];
 		size_t length = snprintf(first_line, sizeof(first_line), "name: %s\n", kind->name);
 
@@ -149,7 +149,7 @@ void tracepoints_read_running(struct tracepoints *tracepoints)
 				     ? -1
 				     : fsmount(setup, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
 
-	for (const struct known *kind = known; kind < known + ARRAY_SIZE(known); kind++) {
+	array_for_each(kind, known, ARRAY_SIZE(known)) {
 		autofree char *path = mem_format("events/%s/%s/format", kind->system, kind->name);
 		autoclose int fd = openat(root, path, O_RDONLY | O_CLOEXEC);
 		char text[MAX_FORMAT_BYTES];

@@ -93,9 +93,7 @@ struct measured trace_pick_events(struct header *header)
 	unsigned int roles = usable_roles(claim_tracepoints(header), header->per_task);
 	struct measured available = { 0 };
 
-	for (size_t i = 0; i < header->attrs.count; i++) {
-		struct attr *attr = header->attrs.at[i];
-
+	pointers_for_each(attr, header->attrs.at, header->attrs.count) {
 		if (attr->tracepoint && !(roles & ROLE_BIT(attr->tracepoint->role)))
 			attr->tracepoint = NULL;
 		if (attr->tracepoint) {
@@ -127,7 +125,7 @@ static void add_owner(struct trace *trace, enum row_class class, const char *nam
 	struct row row = row_blank(class);
 
 	row.name = name;
-	*array_push(trace->owners, trace->nr_owners, trace->owners_capacity) = row;
+	*array_push(trace->owners, trace->nr_owners) = row;
 }
 
 struct trace *trace_new(const struct header *header, const struct measured *available,
@@ -174,9 +172,7 @@ static void forget_open_runs(struct trace *trace, struct trace_cpu *cpu)
 static void stop_ended_cpus(struct trace *trace, uint64_t time)
 {
 	trace->traced_until = UINT64_MAX;
-	for (size_t i = 0; i < trace->cpus_end; i++) {
-		struct trace_cpu *cpu = trace->cpus[i];
-
+	pointers_for_each(cpu, trace->cpus, trace->cpus_end) {
 		if (!cpu || cpu->untraced)
 			continue;
 		if (cpu->traced_until >= time) {

@@ -59,10 +59,7 @@ static struct series *find_or_add(struct family *family, struct label_values val
 bool family_has(const struct family *family, struct label_values values)
 {
 	autofree char *labels = labels_text(family, values);
-	struct series *series;
-
-	HASH_FIND_STR(family->all, labels, series);
-	return series;
+	return hash_find_str(family->all, labels);
 }
 
 size_t family_size(const struct family *family)
@@ -94,8 +91,7 @@ void family_observe(struct family *family, struct label_values values,
 	if (!series)
 		return;
 	series->sum += (double)durations->total_ns / NS_PER_S;
-	for (const struct bin *bin = durations->bins; bin < durations->bins + durations->nr_bins;
-	     bin++) {
+	array_for_each(bin, durations->bins, durations->nr_bins) {
 		series->counts[edge_above(bucket_low(bin->bucket))] += bin->count;
 		binned += bin->count;
 	}
@@ -105,13 +101,12 @@ void family_observe(struct family *family, struct label_values values,
 
 void family_drop(struct family *family, const char *value)
 {
-	struct series *series, *next;
 	struct text_builder builder;
 	autofree char *text = NULL;
 
 	print_value(text_begin(&builder), value);
 	text = text_end(&builder);
-	HASH_ITER(hh, family->all, series, next) {
+	hash_for_each(series, family->all) {
 		if (strstr(series->labels, text))
 			hash_delete(family->all, series, free);
 	}
@@ -135,7 +130,7 @@ void family_print(const struct family *family, FILE *out)
 	if (family->all)
 		fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", family->name, family->help,
 			family->name, family->is_histogram ? "histogram" : "counter");
-	for (const struct series *series = family->all; series; series = series->hh.next) {
+	hash_for_each(series, family->all) {
 		if (family->is_histogram)
 			print_histogram(family->name, series, out);
 		else

@@ -72,18 +72,16 @@ struct metrics {
 
 struct metrics *metrics_new(const struct metrics_options *options)
 {
-	struct metrics *metrics = mem_alloc(1, sizeof(*metrics));
+	struct metrics *metrics = mem_new(struct metrics, .options = *options);
 
-	metrics->options = *options;
 	memcpy(metrics->families, definitions, sizeof(definitions));
 	return metrics;
 }
 
 static bool admit(struct label **labels, size_t max, const char *name, uint64_t now_ns)
 {
-	struct label *label;
+	struct label *label = hash_find_str(*labels, name);
 
-	HASH_FIND_STR(*labels, name, label);
 	if (!label && HASH_COUNT(*labels) >= max)
 		return false;
 	(label ?: hash_get_str(*labels, name, name))->seen_ns = now_ns;
@@ -112,9 +110,7 @@ static const char *name_label(struct metrics *metrics, const struct row *row)
 /* An evicted cgroup's sums are not added to `other', whose rate would jump. */
 static void evict_removed_cgroups(struct metrics *metrics)
 {
-	struct label *label, *next;
-
-	HASH_ITER(hh, metrics->cgroups, label, next) {
+	hash_for_each(label, metrics->cgroups) {
 		if (metrics->now_ns - label->seen_ns < METRICS_KEEP_NS)
 			continue;
 		label->seen_ns = metrics->now_ns;
@@ -180,8 +176,7 @@ static void add_victim(struct metrics *metrics, const struct victim *victim)
 	const char *cgroup = cgroup_label(metrics, victim->row.task.cgroup.path);
 	const struct family *pairs = &metrics->families[METRIC_BLAME];
 
-	for (const struct row *culprit = victim->culprits;
-	     culprit < victim->culprits + victim->nr_culprits; culprit++) {
+	array_for_each(culprit, victim->culprits, victim->nr_culprits) {
 		struct label_values pair =
 			LABELS(cgroup, class_name(culprit->class), culprit_label(metrics, culprit));
 		uint64_t ns = culprit->latency->total_ns;

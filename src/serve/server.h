@@ -13,9 +13,7 @@ struct server_options {
 	struct source *(*open)(const struct query *query, void *context);
 	void *context;
 
-	/*
-	 * Drops capabilities, once the programs are attached. Logs a failure, and returns -errno.
-	 */
+	/* Called once the programs are attached. Logs a failure, and returns -errno. */
 	int (*drop_capabilities)(bool profiles);
 };
 

@@ -96,8 +96,7 @@ static uint64_t read_encoded(struct bytes *bytes, uint8_t encoding)
 void cfi_add(struct cfi_ranges *ranges, uint64_t start, uint64_t end, struct kw_rule rule)
 {
 	if (start < end && ranges->count < KW_UNWIND_MAX_ROWS)
-		*array_push(ranges->at, ranges->count, ranges->capacity) =
-			(struct cfi_range){ start, end, rule };
+		*array_push(ranges->at, ranges->count) = (struct cfi_range){ start, end, rule };
 }
 
 static uint16_t saved_slot(int32_t saved)

@@ -20,7 +20,6 @@ struct cfi_range {
 struct cfi_ranges {
 	struct cfi_range *at; /* in no order */
 	size_t count;
-	size_t capacity;
 };
 
 /* `address` is that of the section, which may be NULL. Damaged entries are skipped. */

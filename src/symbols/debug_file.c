@@ -3,25 +3,13 @@
 #include "symbols/elf_file.h"
 #include "symbols/foreign.h"
 #include "util/cleanup.h"
+#include "util/gzip.h"
 #include "util/mem.h"
 
 #include <libgen.h>
 #include <string.h>
-#include <zlib.h>
 
 #define MAX_CRC_BYTES (1 << 30)
-
-static uint32_t crc_of(int fd)
-{
-	unsigned char bytes[1 << 16];
-	uint32_t crc = 0;
-	ssize_t got;
-
-	for (off_t at = 0; at < MAX_CRC_BYTES && (got = pread(fd, bytes, sizeof(bytes), at)) > 0;
-	     at += got)
-		crc = crc32(crc, bytes, got);
-	return crc;
-}
 
 /* Returns a descriptor and moves `candidate` to `*path` if the file matches. Frees it if not. */
 static int try_path(const struct debug_link *link, const struct fs_view *view, char *candidate,
@@ -34,7 +22,8 @@ static int try_path(const struct debug_link *link, const struct fs_view *view, c
 
 	if (fd < 0 || (info.st_ino == own->st_ino && info.st_dev == own->st_dev) ||
 	    !elf_build_id(fd, build_id) ||
-	    (*link->build_id ? strcmp(build_id, link->build_id) != 0 : crc_of(fd) != link->crc)) {
+	    (*link->build_id ? strcmp(build_id, link->build_id) != 0
+			     : gzip_crc(fd, 0, MAX_CRC_BYTES) != link->crc)) {
 		free(candidate);
 		return -1;
 	}

@@ -123,12 +123,11 @@ static bool has_all_dwarf(const struct session *session)
 
 static void load_segments(struct object *object, Elf *elf)
 {
-	size_t capacity = 0;
 	GElf_Phdr header;
 
 	for (int i = 0; gelf_getphdr(elf, i, &header); i++) {
 		if (header.p_type == PT_LOAD)
-			*array_push(object->segments, object->nr_segments, capacity) =
+			*array_push(object->segments, object->nr_segments) =
 				(struct segment){ header.p_offset, header.p_filesz,
 						  header.p_vaddr };
 	}
@@ -230,9 +229,7 @@ static bool load(struct object *object, Dwfl_Module *module)
 
 static uint64_t address_of(const struct symbol_query *query)
 {
-	for (size_t i = 0; i < query->object->nr_segments; i++) {
-		const struct segment *segment = &query->object->segments[i];
-
+	array_for_each(segment, query->object->segments, query->object->nr_segments) {
 		if (query->offset - segment->offset < segment->size)
 			return query->offset - segment->offset + segment->address;
 	}
@@ -375,10 +372,10 @@ bool elf_resolve(const struct query_batch *batch)
 
 	if ((needs_dwarf || !object->loaded) && is_unchanged(object))
 		read_file(batch, needs_dwarf);
-	for (size_t i = 0; i < batch->count; i++) {
-		const char *name = symtab_find(&object->symbols, address_of(&batch->queries[i]));
+	array_for_each(query, batch->queries, batch->count) {
+		const char *name = symtab_find(&object->symbols, address_of(query));
 
-		batch->queries[i].name = name ? demangle(name) : NULL;
+		query->name = name ? demangle(name) : NULL;
 	}
 	return object->loaded;
 }

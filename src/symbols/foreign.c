@@ -40,8 +40,8 @@ static int open_within(const struct fs_view *view, const char *path, struct stat
 	static atomic_flag warned = ATOMIC_FLAG_INIT;
 
 	if (fd < 0 && errno == ENOSYS && !atomic_flag_test_and_set(&warned))
-		log_note("openat2 is blocked, so JIT maps, debug files and the files of processes "
-			 "that have exited give no names. Under systemd, set DynamicUser=no.");
+		log_note(
+			"openat2 is blocked, so JIT maps, debug files and the files of processes that have exited give no names. Under systemd, set DynamicUser=no.");
 	return reopen_if_regular(fd, info);
 }
 

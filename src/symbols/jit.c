@@ -56,10 +56,10 @@ bool jit_resolve(const struct query_batch *batch)
 	    (size_t)now.st_size > MIN(MAX_MAP_BYTES, budget_available() / 2))
 		return false;
 	read_new_lines(object);
-	for (size_t i = 0; i < batch->count; i++) {
-		const char *name = symtab_find(&object->symbols, batch->queries[i].offset);
+	array_for_each(query, batch->queries, batch->count) {
+		const char *name = symtab_find(&object->symbols, query->offset);
 
-		batch->queries[i].name = name ? mem_strdup(name) : NULL;
+		query->name = name ? mem_strdup(name) : NULL;
 	}
 	return true;
 }

@@ -90,7 +90,7 @@ void kallsyms_read_text(struct kallsyms *kallsyms, int fd, const char *anchor)
 		add_line(kallsyms, line, anchor);
 	fclose(file);
 	set_sizes(&kallsyms->core);
-	for (struct module_symbols *module = kallsyms->modules; module; module = module->hh.next)
+	hash_for_each(module, kallsyms->modules)
 		set_sizes(&module->table);
 }
 
@@ -122,9 +122,8 @@ void kallsyms_read_elf(struct kallsyms *kallsyms, int fd, const char *anchor)
 const struct symtab *kallsyms_module(const struct kallsyms *kallsyms, const char *module,
 				     uint64_t *base)
 {
-	struct module_symbols *found;
+	struct module_symbols *found = hash_find_str(kallsyms->modules, module);
 
-	HASH_FIND_STR(kallsyms->modules, module, found);
 	if (!found || !found->table.count)
 		return NULL;
 	*base = found->table.symbols->start / PAGE_BYTES * PAGE_BYTES;

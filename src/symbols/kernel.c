@@ -73,8 +73,7 @@ static void read_given_kallsyms(struct kernel *kernel, struct kallsyms *table, c
 			 path);
 	else if (!has_recorded_size(kernel, table))
 		log_note(
-			"%s is not of the recorded kernel, whose size differs. Kernel names may be "
-			"wrong.",
+			"%s is not of the recorded kernel, whose size differs. Kernel names may be wrong.",
 			path);
 }
 

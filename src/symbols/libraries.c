@@ -56,9 +56,7 @@ static bool read_interpreter(const char *path, char interpreter[PATH_MAX], bool 
 	return *interpreter;
 }
 
-/*
- * Runs `LOADER --list`, as only the loader knows its search rules. The program itself is not run.
- */
+/* Runs `LOADER --list`, as only the loader knows its search rules. The program is not run. */
 static FILE *spawn_loader(char *loader, char *program, pid_t *child)
 {
 	posix_spawn_file_actions_t actions;

@@ -29,7 +29,7 @@ struct object *objects_get(struct objects *objects, enum object_kind kind, const
 	struct object_entry *entry = mem_alloc(1, sizeof(*entry) + size), *known;
 
 	memcpy(mempcpy(entry->key, id, sizeof(*id)), path, size - sizeof(*id));
-	HASH_FIND(hh, objects->entries, entry->key, size, known);
+	known = hash_find(objects->entries, entry->key, size);
 	if (known) {
 		free(entry);
 		return &known->object;
@@ -104,9 +104,7 @@ static void entry_free(struct object_entry *entry)
 
 void objects_evict(struct objects *objects, uint64_t used_before_ns)
 {
-	struct object_entry *entry, *next;
-
-	HASH_ITER(hh, objects->entries, entry, next) {
+	hash_for_each(entry, objects->entries) {
 		if (entry->object.is_mapped || entry->object.used_ns >= used_before_ns)
 			entry->object.is_mapped = false;
 		else

@@ -46,9 +46,8 @@ void recorded_note_mapping(struct recorded *recorded, const struct object *objec
 
 const char *recorded_build_id(const struct recorded *recorded, const char *path)
 {
-	struct listed_file *file;
+	struct listed_file *file = hash_find_str(recorded->files, path);
 
-	HASH_FIND_STR(recorded->files, path, file);
 	return file && !file->ambiguous && *file->id.build_id ? file->id.build_id : NULL;
 }
 

@@ -1,5 +1,7 @@
 #include "symbols/records.h"
 
+#include "util/mem.h"
+
 #include <stddef.h>
 #include <string.h>
 
@@ -82,9 +84,7 @@ static void unmap_program(struct spaces *spaces, const struct ksymbol_record *re
 {
 	const struct space *space = spaces_get(spaces, KERNEL_PID);
 
-	for (size_t i = 0; i < space->count; i++) {
-		struct mapping *mapping = &space->mappings[i];
-
+	array_for_each(mapping, space->mappings, space->count) {
 		if (mapping->start - record->start < record->length && mapping->object &&
 		    strcmp(mapping->object->path, record->name) == 0)
 			mapping->object = NULL;

@@ -57,21 +57,21 @@ static void copy_results(const struct job *job, struct symbol_query *const *orig
 void symbols_resolve(struct symbol_query *queries, size_t count, struct resolve_options options)
 {
 	autofree struct symbol_query **sorted = mem_alloc(count, sizeof(struct symbol_query *));
-	size_t wanted = 0, nr_jobs = 0, capacity = 0;
+	size_t wanted = 0, nr_jobs = 0;
 	struct symbol_query *copies;
 	struct job *jobs = NULL;
 	bool all_ended;
 
-	for (size_t i = 0; i < count; i++) {
-		if (queries[i].object)
-			sorted[wanted++] = &queries[i];
+	array_for_each(query, queries, count) {
+		if (query->object)
+			sorted[wanted++] = query;
 	}
 	qsort(sorted, wanted, sizeof(struct symbol_query *), compare_queries);
 	copies = mem_alloc(wanted, sizeof(*copies));
 	for (size_t i = 0; i < wanted; i++) {
 		copies[i] = *sorted[i];
 		if (!i || copies[i].object != copies[i - 1].object)
-			*array_push(jobs, nr_jobs, capacity) =
+			*array_push(jobs, nr_jobs) =
 				(struct job){ .batch = { copies[i].object, &copies[i], 0,
 							 options } };
 		jobs[nr_jobs - 1].batch.count++;

@@ -10,8 +10,6 @@
 /* Call once. Any other SIGBUS aborts. */
 void shrink_guard_init(void);
 
-/*
- * Between these, a read past a file's end on this thread gives zeros. The second says if one did.
- */
+/* Between these, this thread reads zeros past a file's end. The second says if it did. */
 void shrink_guard_begin(void);
 bool shrink_guard_end(void);

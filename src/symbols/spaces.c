@@ -40,22 +40,11 @@ void space_map(struct space *space, struct mapping mapping)
 }
 
 /* Any other name is a file's, even a relative one, which some recorders write. */
-static bool is_anonymous(const char *name)
-{
-	static const char *const prefixes[] = { "[",
-						"//anon",
-						"anon_inode:",
-						"/dev/zero",
-						"/anon_hugepage",
-						"/SYSV",
-						"/memfd:doublemapper" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(prefixes); i++) {
-		if (text_starts_with(name, prefixes[i]))
-			return true;
-	}
-	return !*name;
-}
+static const char *const anonymous[] = { "",	       "\\[*",
+					 "//anon*",    "anon_inode:*",
+					 "/dev/zero*", "/anon_hugepage*",
+					 "/SYSV*",     "/memfd:doublemapper*",
+					 NULL };
 
 static struct object *object_for(struct spaces *spaces, const struct mapping *mapping,
 				 const char *name, const struct file_id *id)
@@ -68,7 +57,7 @@ static struct object *object_for(struct spaces *spaces, const struct mapping *ma
 		return objects_get(&spaces->objects, OBJECT_VDSO,
 				   mapping->start > UINT32_MAX ? name : "[vdso32]",
 				   &(struct file_id){ 0 });
-	if (is_anonymous(name))
+	if (text_matches_any(name, anonymous))
 		return NULL;
 	if (last_word && strcmp(last_word, DELETED) == 0)
 		*last_word = '\0';
@@ -77,8 +66,7 @@ static struct object *object_for(struct spaces *spaces, const struct mapping *ma
 
 static bool replaces_code(const struct space *space, const struct mapping *added)
 {
-	for (const struct mapping *old = space->mappings; old < space->mappings + space->count;
-	     old++) {
+	array_for_each(old, space->mappings, space->count) {
 		if (old->start < added->end && added->start < old->end &&
 		    (old->object != added->object ||
 		     (added->object && old->start - old->offset != added->start - added->offset)))
@@ -123,9 +111,7 @@ void spaces_fork(struct spaces *spaces, int parent, int child)
 	to->parent = parent;
 	to->denied = from->denied;
 	to->count = from->count;
-	to->mappings = mem_alloc(from->count, sizeof(*to->mappings));
-	for (size_t i = 0; i < from->count; i++)
-		to->mappings[i] = from->mappings[i];
+	to->mappings = mem_dup(from->mappings, from->count * sizeof(*to->mappings));
 }
 
 static int compare_address(const void *address, const void *element)
@@ -152,9 +138,7 @@ static void entry_free(struct space_entry *entry)
 
 void spaces_sweep(struct spaces *spaces, bool (*is_gone)(int pid), bool check_all)
 {
-	struct space_entry *entry, *next;
-
-	HASH_ITER(hh, spaces->entries, entry, next) {
+	hash_for_each(entry, spaces->entries) {
 		if (entry->space.gone)
 			hash_delete(spaces->entries, entry, entry_free);
 		else if (entry->space.leader_exited || (check_all && entry->space.pid > 0))
@@ -164,10 +148,10 @@ void spaces_sweep(struct spaces *spaces, bool (*is_gone)(int pid), bool check_al
 
 void spaces_evict_objects(struct spaces *spaces, uint64_t used_before_ns)
 {
-	for (const struct space_entry *entry = spaces->entries; entry; entry = entry->hh.next) {
-		for (size_t i = 0; i < entry->space.count; i++) {
-			if (entry->space.mappings[i].object)
-				entry->space.mappings[i].object->is_mapped = true;
+	hash_for_each(entry, spaces->entries) {
+		array_for_each(mapping, entry->space.mappings, entry->space.count) {
+			if (mapping->object)
+				mapping->object->is_mapped = true;
 		}
 		if (entry->space.jit)
 			entry->space.jit->is_mapped = true;
@@ -177,9 +161,8 @@ void spaces_evict_objects(struct spaces *spaces, uint64_t used_before_ns)
 
 void spaces_drop(struct spaces *spaces, int pid)
 {
-	struct space_entry *entry;
+	struct space_entry *entry = hash_find(spaces->entries, &pid, sizeof(pid));
 
-	HASH_FIND_INT(spaces->entries, &pid, entry);
 	if (entry)
 		hash_delete(spaces->entries, entry, entry_free);
 }

@@ -18,24 +18,22 @@ struct symbolized_frame {
 };
 
 /* Where programs and threads begin, in glibc, musl and Go. */
-static bool is_entry_point(const char *name)
-{
-	static const char *const whole[] = { "main", "_start", "start", "start_thread",
-					     "thread_start" };
-	static const char *const starts[] = { "__libc_start_",	"libc_start_",	 "_dl_start",
-					      "clone",		"__clone",	 "runtime.goexit",
-					      "runtime.mstart", "runtime.rt0_go" };
-
-	for (size_t i = 0; i < ARRAY_SIZE(whole); i++) {
-		if (strcmp(name, whole[i]) == 0)
-			return true;
-	}
-	for (size_t i = 0; i < ARRAY_SIZE(starts); i++) {
-		if (text_starts_with(name, starts[i]))
-			return true;
-	}
-	return false;
-}
+static const char *const entry_points[] = {
+	"main",
+	"_start",
+	"start",
+	"start_thread",
+	"thread_start",
+	"__libc_start_*",
+	"libc_start_*",
+	"_dl_start*",
+	"clone*",
+	"__clone*",
+	"runtime.goexit*",
+	"runtime.mstart*",
+	"runtime.rt0_go*",
+	NULL,
+};
 
 /* An inlined function gets the object and offset of the frame that contains it. */
 static uint32_t *add_inlines(struct profile *into, const struct symbol_query *query,
@@ -74,7 +72,7 @@ static struct symbolized_frame add_user_frame(struct profile *into, struct symbo
 	const char *file = basename(query->object->path);
 	struct symbolized_frame result = {
 		.nr_inlines = query->nr_inlines,
-		.may_be_root = query->name && is_entry_point(query->name),
+		.may_be_root = query->name && text_matches_any(query->name, entry_points),
 		.may_call_root = !query->name && (text_starts_with(file, "libc.so") ||
 						  text_starts_with(file, "ld-musl")),
 	};
@@ -110,7 +108,6 @@ struct stack_rewrite {
 	const struct profile *raw;
 	const struct symbolized_frame *symbolized;
 	uint32_t *frames;
-	size_t capacity;
 };
 
 static bool rewrite_stack(struct stack *stack, void *context)
@@ -123,8 +120,7 @@ static bool rewrite_stack(struct stack *stack, void *context)
 
 	for (size_t i = 0; i < stack->depth; i++)
 		depth += 1 + symbolized[stack->frames[i]].nr_inlines;
-	frames = rewrite->frames =
-		mem_grow(rewrite->frames, depth + 1, &rewrite->capacity, sizeof(*frames));
+	frames = rewrite->frames = mem_grow(rewrite->frames, depth + 1, sizeof(*frames));
 	depth = 0;
 	for (size_t i = 0; i < stack->depth; i++) {
 		const struct symbolized_frame *frame = &symbolized[stack->frames[i]];
@@ -159,10 +155,10 @@ static void resolve(struct symbol_query *queries, size_t count, struct resolve_o
 		    struct snapshot *losses)
 {
 	symbols_resolve(queries, count, options);
-	for (size_t i = 0; i < count; i++) {
-		if (queries[i].unreadable) {
+	array_for_each(query, queries, count) {
+		if (query->unreadable) {
 			losses->lost[LOSS_FILES]++;
-			snapshot_name_lost_file(losses, queries[i].object->path);
+			snapshot_name_lost_file(losses, query->object->path);
 		}
 	}
 }
@@ -202,12 +198,12 @@ void symbolize_events(struct events *events, struct snapshot *losses)
 {
 	autofree struct symbol_query *queries = NULL;
 	autofree struct frame **frames = NULL;
-	size_t count = 0, capacity = 0;
+	size_t count = 0;
 
-	for (struct trace_event *event = events->at; event < events->at + events->count; event++) {
+	array_for_each(event, events->at, events->count) {
 		for (size_t i = 0; i < event->depth; i++) {
 			if (event->frames[i].unsymbolized)
-				*array_push(frames, count, capacity) = &event->frames[i];
+				*array_push(frames, count) = &event->frames[i];
 		}
 	}
 	if (!count)

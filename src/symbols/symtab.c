@@ -11,9 +11,9 @@ void symtab_add(struct symtab *table, struct symbol symbol, const char *name, si
 {
 	symbol.name_at = table->text_size;
 	table->text_size += length + 1;
-	table->text = mem_grow(table->text, table->text_size, &table->text_capacity, 1);
+	table->text = mem_grow(table->text, table->text_size, 1);
 	*(char *)mempcpy(table->text + symbol.name_at, name, length) = '\0';
-	*array_push(table->symbols, table->count, table->capacity) = symbol;
+	*array_push(table->symbols, table->count) = symbol;
 }
 
 static int compare_starts(const void *left, const void *right)

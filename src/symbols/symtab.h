@@ -14,10 +14,8 @@ struct symbol {
 struct symtab {
 	struct symbol *symbols;
 	size_t count;
-	size_t capacity;
 	char *text;
 	size_t text_size;
-	size_t text_capacity;
 };
 
 /* Copies `length` bytes of the name. */

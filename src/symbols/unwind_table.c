@@ -34,7 +34,6 @@ struct builder {
 	struct cfi_ranges guesses; /* for code that .eh_frame does not cover */
 	union kw_unwind_word *words;
 	size_t count;
-	size_t capacity;
 	struct known_rule *rules;
 };
 
@@ -99,25 +98,20 @@ struct chunk {
 	size_t count;
 };
 
-static int earliest_first(const void *left, const void *right)
-{
-	return COMPARE(((const struct chunk *)left)->start, ((const struct chunk *)right)->start);
-}
+DEFINE_ORDER(earliest_first, struct chunk, start)
 
 static void sort_ranges(struct cfi_ranges *ranges)
 {
 	autofree struct cfi_range *unsorted = ranges->at;
 	autofree struct chunk *chunks = NULL;
-	size_t count = 0, capacity = 0, done = 0;
+	size_t count = 0, done = 0;
 
 	for (size_t i = 0; i < ranges->count; i++) {
 		if (!count || unsorted[i].start != unsorted[i - 1].end)
-			*array_push(chunks, count, capacity) =
-				(struct chunk){ unsorted[i].start, i, 0 };
+			*array_push(chunks, count) = (struct chunk){ unsorted[i].start, i, 0 };
 		chunks[count - 1].count++;
 	}
 	mem_sort(chunks, count, sizeof(*chunks), earliest_first);
-	ranges->capacity = ranges->count;
 	ranges->at = mem_alloc(ranges->count, sizeof(*ranges->at));
 	for (size_t i = 0; i < count; done += chunks[i++].count)
 		memcpy(ranges->at + done, unsorted + chunks[i].first,
@@ -132,9 +126,7 @@ static void add_guesses(struct builder *builder)
 
 	sort_ranges(ranges);
 	sort_ranges(&builder->guesses);
-	for (size_t i = 0; i < builder->guesses.count; i++) {
-		const struct cfi_range *guess = &builder->guesses.at[i];
-
+	array_for_each(guess, builder->guesses.at, builder->guesses.count) {
 		while (next < count && ranges->at[next].end <= guess->start)
 			next++;
 		cfi_add(ranges, guess->start,
@@ -165,7 +157,7 @@ static void add_row(struct builder *builder, uint64_t offset, struct kw_rule rul
 	else if (builder->count == 1 ||
 		 (offset > last->row.offset && number != last->row.rule && offset <= UINT32_MAX &&
 		  builder->count < KW_UNWIND_MAX_ROWS))
-		array_push(builder->words, builder->count, builder->capacity)->row =
+		array_push(builder->words, builder->count)->row =
 			(typeof(last->row)){ offset, number };
 }
 
@@ -227,8 +219,8 @@ static void append_rules(struct builder *builder)
 	builder->words->head.rows = first - 1;
 	for (size_t i = 1; i < first; i++)
 		builder->words[i].row.rule += first;
-	for (const struct known_rule *known = builder->rules; known; known = known->hh.next)
-		array_push(builder->words, builder->count, builder->capacity)->rule = known->rule;
+	hash_for_each(known, builder->rules)
+		array_push(builder->words, builder->count)->rule = known->rule;
 }
 
 struct unwind_table unwind_table_build(int fd, bool is_vdso)
@@ -236,7 +228,7 @@ struct unwind_table unwind_table_build(int fd, bool is_vdso)
 	struct builder builder = { .elf = elf_file_begin(fd), .is_vdso = is_vdso };
 	GElf_Ehdr header;
 
-	*array_push(builder.words, builder.count, builder.capacity) = (union kw_unwind_word){ 0 };
+	*array_push(builder.words, builder.count) = (union kw_unwind_word){ 0 };
 	add_row(&builder, 0, cfi_rule(KW_RULE_FRAME_POINTER, 0));
 	if (gelf_getehdr(builder.elf, &header) && gelf_getclass(builder.elf) == ELFCLASS64)
 		add_elf(&builder, &header);

@@ -120,7 +120,7 @@ int64_t machine_clock_offset(void)
 
 int machine_check_cpus(const struct ids *cpus)
 {
-	__attribute__((cleanup(ids_free))) struct ids online = { 0 };
+	scoped_ids online = { 0 };
 
 	machine_online_cpus(&online);
 	ids_for_each(cpu, cpus) {

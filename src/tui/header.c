@@ -12,9 +12,9 @@ char *header_window_text(const struct screen *screen, const struct snapshot *sna
 {
 	struct short_text length = time_text(snapshot_length(snapshot));
 	struct short_text start =
-		coarse_time_of_day_text(snapshot_wall_ns(snapshot, snapshot->start_ns));
+		wall_text(snapshot_wall_ns(snapshot, snapshot->start_ns), WALL_SECONDS);
 	struct short_text end =
-		coarse_time_of_day_text(snapshot_wall_ns(snapshot, snapshot->end_ns));
+		wall_text(snapshot_wall_ns(snapshot, snapshot->end_ns), WALL_SECONDS);
 
 	if (screen->shown && snapshot == screen->shown->window && !screen->paused &&
 	    !screen->options->of_files)

@@ -174,13 +174,13 @@ bool intake_run(struct screen *screen)
 		screen->totals[kind].row_limit = screen->options->row_limit ?: MAX_TOTAL_ROWS;
 	if (screen->feed_state.started)
 		intake_shorten_window(screen);
-	for (size_t i = 0; i < count; i++) {
-		if (all[i].message)
-			take_message(screen, all[i].message);
+	array_for_each(item, all, count) {
+		if (item->message)
+			take_message(screen, item->message);
 		else if (screen->options->of_files)
-			take_from_file(screen, all[i].window);
+			take_from_file(screen, item->window);
 		else
-			take_live(screen, all[i].window, all[i].tag);
+			take_live(screen, item->window, item->tag);
 	}
 	screen->needs_rebuild |= before.busy && !screen->feed_state.busy;
 	return count || before.busy != screen->feed_state.busy;

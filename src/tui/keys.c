@@ -178,10 +178,9 @@ static bool move_cursor(struct screen *screen, int key)
 		      { 'j', 1 },	  { KEY_PPAGE, -page }, { KEY_NPAGE, page },
 		      { KEY_HOME, -all }, { KEY_END, all } };
 
-	for (size_t i = 0; i < ARRAY_SIZE(moves); i++) {
-		if (moves[i].key == key) {
-			list_move_cursor(&screen->list, &screen_level(screen)->cursor,
-					 moves[i].lines);
+	array_for_each(move, moves, ARRAY_SIZE(moves)) {
+		if (move->key == key) {
+			list_move_cursor(&screen->list, &screen_level(screen)->cursor, move->lines);
 			return true;
 		}
 	}

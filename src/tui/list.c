@@ -9,8 +9,7 @@
 
 void list_add(struct list *list, enum subject_kind kind, uint64_t id, const void *item, char *text)
 {
-	*array_push(list->lines, list->count, list->capacity) =
-		(struct line){ id, kind, item, text, STYLE_PLAIN };
+	*array_push(list->lines, list->count) = (struct line){ id, kind, item, text, STYLE_PLAIN };
 }
 
 void list_print(struct list *list, enum style style, const char *format, ...)
@@ -77,14 +76,10 @@ static void select_line(const struct list *list, struct cursor *cursor, size_t i
 static void add_placeholder(struct list *list, const struct cursor *cursor, size_t index)
 {
 	autofree char *name = grid_label(&cursor->subject.row, "");
-	struct line line;
 
-	list_add(list, cursor->subject.kind, cursor->subject.id, NULL,
-		 mem_format("(nothing in this time)  %s", name));
-	line = list->lines[list->count - 1];
-	memmove(list->lines + index + 1, list->lines + index,
-		(list->count - 1 - index) * sizeof(line));
-	list->lines[index] = line;
+	*array_insert(list->lines, list->count, index) =
+		(struct line){ cursor->subject.id, cursor->subject.kind,
+			       .text = mem_format("(nothing in this time)  %s", name) };
 }
 
 void list_find_cursor(struct list *list, struct cursor *cursor, size_t height)

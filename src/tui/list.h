@@ -31,7 +31,6 @@ struct list {
 	char *titles; /* or NULL */
 	struct line *lines;
 	size_t count;
-	size_t capacity;
 	char *(*format)(const struct line *line, void *context);
 	void *context;
 };

@@ -21,7 +21,7 @@ static void target_task(struct feed_query *needs, const struct row *task, unsign
 		needs->target = (struct id_range){ id, id };
 		filter->pids = filter->tids = (struct ids){ 0 };
 		*(by == BY(THREAD) ? &filter->tids : &filter->pids) =
-			(struct ids){ &needs->target, 1, 1 };
+			(struct ids){ &needs->target, 1 };
 	} else if (by == BY(CGROUP) && task->task.cgroup.path && *task->task.cgroup.path == '/') {
 		filter->cgroup = needs->cgroup = mem_strdup(task->task.cgroup.path);
 		filter->cgroup_may_be_short = false;

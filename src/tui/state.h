@@ -43,7 +43,6 @@ struct level {
 	bool expanded; /* whether a call tree's branches are expanded, except for these: */
 	uint64_t *toggled;
 	size_t nr_toggled;
-	size_t toggled_capacity;
 };
 
 enum prompt {

@@ -1,5 +1,6 @@
 /* Identifies a row from one window to the next, and draws its HISTORY column. */
 #include "tui/state.h"
+#include "util/hash.h"
 
 #include <string.h>
 
@@ -12,14 +13,13 @@ struct trend_point {
 
 static uint64_t mix(uint64_t id, uint64_t word)
 {
-	id = (id ^ word) * 0x9e3779b97f4a7c15ULL;
-	return (id ^ id >> 29) | 1;
+	return hash_mix(hash_mix(id) ^ word) | 1;
 }
 
 uint64_t identity_add(uint64_t id, const char *text)
 {
 	for (; text && *text; text++)
-		id = mix(id << 1, (unsigned char)*text) ^ id >> 7;
+		id = hash_mix(id ^ (unsigned char)*text);
 	return mix(id, 0x100);
 }
 
@@ -39,11 +39,7 @@ uint64_t row_identity(const struct row *row, unsigned int by)
 	return identity_add(mix(id, value.start_ns), value.text ?: ROW_UNKNOWN);
 }
 
-static int by_id(const void *left, const void *right)
-{
-	return COMPARE(((const struct trend_point *)left)->id,
-		       ((const struct trend_point *)right)->id);
-}
+DEFINE_ORDER(by_id, struct trend_point, id)
 
 static void find_points(const struct screen *screen, struct history_entry *entry)
 {

@@ -51,13 +51,23 @@ static int gzip_close(void *cookie)
 
 FILE *gzip_begin(FILE *out, int level, size_t *text_bytes)
 {
-	struct gzip *gzip = mem_alloc(1, sizeof(*gzip));
+	struct gzip *gzip = mem_new(struct gzip, .out = out, .text_bytes = text_bytes);
 
-	gzip->out = out;
-	gzip->text_bytes = text_bytes;
 	deflateInit2(&gzip->stream, level, Z_DEFLATED, GZIP_WINDOW_BITS, DEFAULT_MEM_LEVEL,
 		     Z_DEFAULT_STRATEGY);
 	mem_check(gzip->stream.state);
 	return mem_check(fopencookie(
 		gzip, "w", (cookie_io_functions_t){ .write = gzip_write, .close = gzip_close }));
+}
+
+uint32_t gzip_crc(int fd, off_t at, off_t end)
+{
+	unsigned char bytes[1 << 16];
+	uint32_t crc = 0;
+
+	for (ssize_t got;
+	     at < end && (got = pread(fd, bytes, MIN((off_t)sizeof(bytes), end - at), at)) > 0;
+	     at += got)
+		crc = crc32(crc, bytes, got);
+	return crc;
 }

@@ -38,13 +38,27 @@ static inline unsigned int hash_bytes(const void *key, size_t size)
 
 #include <uthash.h>
 
+/* Returns the entry with a key, or NULL. */
+#define hash_find(table, key, size)                                                                \
+	({                                                                                         \
+		__typeof__(*(table)) *found_;                                                      \
+                                                                                                   \
+		HASH_FIND(hh, table, key, size, found_);                                           \
+		found_;                                                                            \
+	})
+#define hash_find_str(table, text) hash_find(table, text, strlen(text))
+
+/* Goes in order of insertion. The body may delete the entry. */
+#define hash_for_each(each, table)                                                                 \
+	for (__typeof__(*(table)) *(each) = (table), *each##_next;                                 \
+	     (each) && (each##_next = (each)->hh.next, true); (each) = each##_next)
+
 /* Finds the entry with a key, or adds a zeroed one. `member` may be a flexible array. */
 #define hash_get(table, member, key, size)                                                         \
 	({                                                                                         \
 		size_t length_ = (size);                                                           \
-		__typeof__(table) entry_;                                                          \
+		__typeof__(table) entry_ = hash_find(table, key, length_);                         \
                                                                                                    \
-		HASH_FIND(hh, table, key, length_, entry_);                                        \
 		if (!entry_) {                                                                     \
 			entry_ = mem_alloc(1, sizeof(*entry_) + length_ + 1);                      \
 			memcpy(&entry_->member, key, length_);                                     \

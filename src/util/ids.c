@@ -38,7 +38,7 @@ int ids_parse(struct ids *ids, const char *text)
 			if (parse_id(&text, &range.last) || range.last < range.first)
 				return -EINVAL;
 		}
-		*array_push(ids->ranges, ids->count, ids->capacity) = range;
+		*array_push(ids->ranges, ids->count) = range;
 		text += strspn(text, "," BLANKS);
 	} while (*text);
 	return 0;
@@ -46,8 +46,8 @@ int ids_parse(struct ids *ids, const char *text)
 
 bool ids_have(const struct ids *ids, int id)
 {
-	for (size_t i = 0; i < ids->count; i++) {
-		if (id >= ids->ranges[i].first && id <= ids->ranges[i].last)
+	array_for_each(range, ids->ranges, ids->count) {
+		if (id >= range->first && id <= range->last)
 			return true;
 	}
 	return false;
@@ -57,8 +57,8 @@ size_t ids_size(const struct ids *ids)
 {
 	size_t size = 0;
 
-	for (size_t i = 0; i < ids->count; i++)
-		size += ids->ranges[i].last - ids->ranges[i].first + 1;
+	array_for_each(range, ids->ranges, ids->count)
+		size += range->last - range->first + 1;
 	return size;
 }
 

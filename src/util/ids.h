@@ -12,13 +12,14 @@ struct id_range {
 struct ids {
 	struct id_range *ranges;
 	size_t count;
-	size_t capacity;
 };
 
 #define ids_for_each(id, ids)                                                                      \
 	for (const struct id_range *range_ = (ids)->ranges;                                        \
 	     (ids)->count && range_ < (ids)->ranges + (ids)->count; range_++)                      \
 		for (int(id) = range_->first; (id) <= range_->last; (id)++)
+
+#define scoped_ids __attribute__((cleanup(ids_free))) struct ids
 
 /* Adds a list, separated by commas or spaces, to the set. Returns 0 or -EINVAL. */
 int ids_parse(struct ids *ids, const char *text);

@@ -1,7 +1,7 @@
 #include "util/mem.h"
 
+#include <malloc.h>
 #include <stdio.h>
-#include <string.h>
 
 void *mem_check(void *pointer)
 {
@@ -40,12 +40,22 @@ char *mem_format(const char *format, ...)
 	return text;
 }
 
-void *mem_grow(void *array, size_t count, size_t *capacity, size_t size)
+void *mem_dup(const void *bytes, size_t size)
 {
-	if (count < *capacity)
+	return size ? memcpy(mem_check(malloc(size)), bytes, size) : mem_alloc(1, 1);
+}
+
+/* If it were inlined, _FORTIFY_SOURCE=3 would hold callers to the size that was asked for. */
+__attribute__((noinline)) void *mem_grow(void *array, size_t count, size_t size)
+{
+	if ((count + 1) * size <= malloc_usable_size(array))
 		return array;
-	*capacity = MAX(2 * count, 4);
-	return mem_check(reallocarray(array, *capacity, size));
+	return mem_check(reallocarray(array, MAX(2 * count, 4), size));
+}
+
+void *mem_shrink(void *array, size_t count, size_t size)
+{
+	return mem_check(reallocarray(array, MAX(count, 1), size));
 }
 
 void mem_sort(void *array, size_t count, size_t size, int (*compare)(const void *, const void *))

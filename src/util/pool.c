@@ -21,7 +21,6 @@ struct pool {
 	pthread_cond_t is_idle;
 	void **jobs; /* a stack */
 	size_t nr_jobs;
-	size_t capacity;
 	size_t running;
 	size_t nr_workers; /* threads that have taken a worker number */
 	bool closing;
@@ -69,11 +68,10 @@ static void *work(void *argument)
 struct pool *pool_new(size_t threads, void (*run)(void *job, size_t worker, void *context),
 		      void *context)
 {
-	struct pool *pool = mem_alloc(1, sizeof(*pool));
+	struct pool *pool =
+		mem_new(struct pool, run, context, .lock = PTHREAD_MUTEX_INITIALIZER,
+			.has_job = PTHREAD_COND_INITIALIZER, .is_idle = PTHREAD_COND_INITIALIZER);
 
-	*pool = (struct pool){ run, context, .lock = PTHREAD_MUTEX_INITIALIZER,
-			       .has_job = PTHREAD_COND_INITIALIZER,
-			       .is_idle = PTHREAD_COND_INITIALIZER };
 	while (pool->nr_threads < threads &&
 	       !pthread_create(&pool->threads[pool->nr_threads], NULL, work, pool))
 		pool->nr_threads++;
@@ -83,7 +81,7 @@ struct pool *pool_new(size_t threads, void (*run)(void *job, size_t worker, void
 void pool_submit(struct pool *pool, void *job)
 {
 	guard(&pool->lock);
-	*array_push(pool->jobs, pool->nr_jobs, pool->capacity) = job;
+	*array_push(pool->jobs, pool->nr_jobs) = job;
 	if (pool->nr_jobs > pool->nr_threads * BACKLOG_PER_THREAD)
 		run_one(pool, 0);
 	else
@@ -149,10 +147,9 @@ bool pool_run(const char *label, size_t count, void (*job)(size_t number, void *
 	      void *context)
 {
 	struct pool *pool = pool_new(MIN(count, pool_threads()), run_range, NULL);
-	struct range *range = mem_alloc(1, sizeof(*range));
+	struct range *range = mem_new(struct range, job, context, .count = count);
 	bool ended;
 
-	*range = (struct range){ job, context, .count = count };
 	progress_begin(&range->progress, label, count);
 	for (size_t i = 0; i < MAX(pool->nr_threads, 1); i++)
 		pool_submit(pool, range);

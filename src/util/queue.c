@@ -23,7 +23,7 @@ void queue_wake(struct queue *queue)
 void queue_push(struct queue *queue, void *item)
 {
 	guard(&queue->lock);
-	*array_push(queue->items, queue->count, queue->capacity) = item;
+	*array_push(queue->items, queue->count) = item;
 	queue_wake(queue);
 }
 

@@ -11,7 +11,6 @@ struct queue {
 	pthread_cond_t shrunk;
 	void **items;
 	size_t count;
-	size_t capacity;
 	bool is_closed;
 };
 

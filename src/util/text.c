@@ -3,6 +3,7 @@
 #include "util/mem.h"
 
 #include <ctype.h>
+#include <fnmatch.h>
 #include <locale.h>
 #include <string.h>
 #include <wchar.h>
@@ -157,6 +158,13 @@ bool text_is(const char *word, const char *bytes, size_t length)
 bool text_starts_with(const char *text, const char *start)
 {
 	return strncmp(text, start, strlen(start)) == 0;
+}
+
+bool text_matches_any(const char *text, const char *const *globs)
+{
+	while (*globs && fnmatch(*globs, text, 0))
+		globs++;
+	return *globs;
 }
 
 bool text_ends_with(const char *text, const char *end)

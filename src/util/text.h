@@ -49,6 +49,9 @@ size_t text_distance(const char *a, const char *b);
 bool text_is(const char *word, const char *bytes, size_t length);
 bool text_starts_with(const char *text, const char *start);
 
+/* Whether the text matches one of these globs, which end in NULL. */
+bool text_matches_any(const char *text, const char *const *globs);
+
 /* Ignores letter case, as suits a file name's extension. */
 bool text_ends_with(const char *text, const char *end);
 

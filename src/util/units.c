@@ -48,10 +48,10 @@ struct timespec timespec_from_ns(uint64_t ns)
 
 static uint64_t unit_ns(const char *name)
 {
-	for (size_t i = 0; i < ARRAY_SIZE(time_units); i++) {
-		for (size_t j = 0; j < ARRAY_SIZE(time_units[i].names); j++) {
-			if (time_units[i].names[j] && !strcasecmp(name, time_units[i].names[j]))
-				return time_units[i].ns;
+	array_for_each(unit, time_units, ARRAY_SIZE(time_units)) {
+		for (size_t j = 0; j < ARRAY_SIZE(unit->names); j++) {
+			if (unit->names[j] && !strcasecmp(name, unit->names[j]))
+				return unit->ns;
 		}
 	}
 	return 0;
@@ -125,15 +125,16 @@ static void append_zone(char *text, long east_seconds)
 		stpcpy(strchr(text, '\0'), "Z");
 }
 
-/* `digits` is the number of decimals. A monotonic time prints as seconds, with at least three. */
-static struct short_text wall_text(uint64_t wall_ns, const char *format, bool utc, int digits)
+/* A monotonic time prints as seconds, with at least three decimals. */
+struct short_text wall_text(uint64_t wall_ns, unsigned int style)
 {
+	int digits = style & WALL_MICROSECONDS ? 6 : style & WALL_SECONDS ? 0 : 3;
 	bool known = wall_is_known(wall_ns);
 	time_t seconds = (time_t)(wall_ns / NS_PER_S);
 	struct short_text out;
 	struct tm tm;
-	size_t at = strftime(out.text, sizeof(out.text), format,
-			     (utc ? gmtime_r : localtime_r)(&seconds, &tm));
+	size_t at = strftime(out.text, sizeof(out.text), style & WALL_DATE ? "%FT%T" : "%T",
+			     (style & WALL_UTC ? gmtime_r : localtime_r)(&seconds, &tm));
 
 	if (!known)
 		at = sprintf(out.text, "%u", (unsigned int)seconds);
@@ -144,36 +145,6 @@ static struct short_text wall_text(uint64_t wall_ns, const char *format, bool ut
 	if (known)
 		append_zone(out.text, tm.tm_gmtoff);
 	return out;
-}
-
-struct short_text date_text(uint64_t wall_ns)
-{
-	return wall_text(wall_ns, "%FT%T", true, 3);
-}
-
-struct short_text time_of_day_text(uint64_t wall_ns)
-{
-	return wall_text(wall_ns, "%T", false, 3);
-}
-
-struct short_text local_date_text(uint64_t wall_ns)
-{
-	return wall_text(wall_ns, "%FT%T", false, 3);
-}
-
-struct short_text coarse_time_of_day_text(uint64_t wall_ns)
-{
-	return wall_text(wall_ns, "%T", false, 0);
-}
-
-struct short_text fine_date_text(uint64_t wall_ns)
-{
-	return wall_text(wall_ns, "%FT%T", true, 6);
-}
-
-struct short_text fine_time_of_day_text(uint64_t wall_ns)
-{
-	return wall_text(wall_ns, "%T", false, 6);
 }
 
 double percent_of(uint64_t part, uint64_t whole)

@@ -35,19 +35,16 @@ bool wall_is_known(uint64_t wall_ns);
 /* Whether a change in the offset between the two clocks is too large to be reading jitter. */
 bool is_clock_step(int64_t ns);
 
-/* The wall clock in UTC, as "2026-01-31T12:00:00.000Z". */
-struct short_text date_text(uint64_t wall_ns);
+enum wall_style {
+	WALL_TIME = 0,	    /* in the local zone, as "13:00:00.000+01:00" */
+	WALL_DATE = 1 << 0, /* with the date in front */
+	WALL_UTC = 1 << 1,
+	WALL_SECONDS = 1 << 2, /* these two replace the milliseconds */
+	WALL_MICROSECONDS = 1 << 3,
+};
 
-/* The wall clock in the local zone, as "13:00:00.000+01:00", which --time accepts. */
-struct short_text time_of_day_text(uint64_t wall_ns);
-
-/* Like time_of_day_text(), with the date in front or in whole seconds. */
-struct short_text local_date_text(uint64_t wall_ns);
-struct short_text coarse_time_of_day_text(uint64_t wall_ns);
-
-/* These two have microseconds. */
-struct short_text fine_date_text(uint64_t wall_ns);
-struct short_text fine_time_of_day_text(uint64_t wall_ns);
+/* `style` is a mask of those. --time accepts every form. */
+struct short_text wall_text(uint64_t wall_ns, unsigned int style);
 
 /* 0 if the whole is 0. */
 double percent_of(uint64_t part, uint64_t whole);

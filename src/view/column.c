@@ -205,7 +205,7 @@ struct columns columns_all(enum report report)
 
 const struct column *column_find(const char *word, enum report report)
 {
-	for (const struct column *column = table; column < table + ARRAY_SIZE(table); column++) {
+	array_for_each(column, table, ARRAY_SIZE(table)) {
 		const char *names[] = { column->key, column->alias, column->title, column->csv };
 
 		for (size_t i = 0; i < ARRAY_SIZE(names); i++) {
@@ -265,8 +265,7 @@ static int compare_rows(const void *a, const void *b, void *argument)
 	const struct sort_context *context = argument;
 	enum report report = context->report;
 
-	for (size_t i = 0; i < context->keys->count; i++) {
-		const struct column *column = context->keys->at[i];
+	pointers_for_each(column, context->keys->at, context->keys->count) {
 		int order = compare_cells(column, column->get(a, report), column->get(b, report));
 
 		if (order)
@@ -287,7 +286,6 @@ void rows_sort(void *rows, size_t count, size_t size, const struct columns *keys
 void blame_sort(struct blame *blame, const struct columns *keys, enum report report)
 {
 	rows_sort(blame->victims, blame->nr_victims, sizeof(struct victim), keys, report);
-	for (size_t i = 0; i < blame->nr_victims; i++)
-		rows_sort(blame->victims[i].culprits, blame->victims[i].nr_culprits,
-			  sizeof(struct row), keys, report);
+	array_for_each(victim, blame->victims, blame->nr_victims)
+		rows_sort(victim->culprits, victim->nr_culprits, sizeof(struct row), keys, report);
 }

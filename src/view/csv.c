@@ -83,10 +83,10 @@ static void print(const struct view *view, const struct page *page)
 
 	if (!view->pages)
 		csv_print_header(view->out, window ? "start_ns,end_ns," : "", &columns);
-	for (size_t row = 0; row < page->shown; row++) {
+	array_for_each(row, page->rows, page->shown) {
 		if (window)
 			csv_print_window(view->out, snapshot);
-		csv_print_row(view, page, &page->rows[row], &columns);
+		csv_print_row(view, page, row, &columns);
 	}
 	notes_print_losses(stderr, snapshot);
 	notes_print_cut(stderr, "Left out: ", page);

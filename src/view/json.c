@@ -23,8 +23,8 @@ static void write_shown(const struct view *view, const struct page *page, struct
 	struct tasks tasks = { .rows.at = snapshot_tasks(page->snapshot)->at };
 	struct snapshot shown = *page->snapshot;
 
-	for (size_t i = 0; i < page->shown; i++)
-		(page->rows[i].class == CLASS_TASK ? &tasks.rows : &work.rows)->count++;
+	array_for_each(row, page->rows, page->shown)
+		(row->class == CLASS_TASK ? &tasks.rows : &work.rows)->count++;
 	shown.work = &work;
 	shown.tasks = &tasks;
 	json_write_window(view->out, &shown, view->entries ?: SIZE_MAX, extra);

@@ -194,11 +194,11 @@ int view_print_events(struct view *view, const struct snapshot *batch)
 
 	if (view->format->print_batch)
 		view->format->print_batch(view->out, batch);
-	for (size_t i = 0; i < events->count; i++) {
+	array_for_each(event, events->at, events->count) {
 		print_titles_once(view);
 		if (view->format->print_event)
-			view->format->print_event(view, &events->at[i]);
-		view->events += !events->at[i].lost;
+			view->format->print_event(view, event);
+		view->events += !event->lost;
 	}
 	return flush(view);
 }

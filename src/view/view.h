@@ -8,7 +8,6 @@
 
 #include <stdio.h>
 
-struct diff;
 struct view;
 
 struct row_sum {

@@ -23,6 +23,12 @@ window() {
 		| { schema: 1, type: "header", host, time } + $head, ., { schema: 1, type: "end" }'
 }
 
+# Usage: with_events FIRST-EVENT SECOND-EVENT
+with_events() {
+	window 100 1 200 NET_RX 64 | jq -c --args 'select(.profile).profile |= (.events = $ARGS.positional
+		| .sampling = [.events[] | { period: 1 }] | .stacks[] |= (.samples += .samples | .periods += [7]))' "$@"
+}
+
 @test "each kind of data is compared, scaled to the windows' lengths, largest change first" {
 	window 100 2 400 NET_RX 64 >before
 	window 200 1 500 NET_RX 256 >after
@@ -67,10 +73,6 @@ window() {
 }
 
 @test "events that count the same thing are compared under either name, and the others are named" {
-	with_events() {
-		window 100 1 200 NET_RX 64 | jq -c --args 'select(.profile).profile |= (.events = $ARGS.positional
-			| .sampling = [.events[] | { period: 1 }] | .stacks[] |= (.samples += .samples | .periods += [7]))' "$@"
-	}
 	with_events cpu/cycles/P faults >before
 	with_events cpu-cycles branches >after
 	kwork diff before after --json >out
@@ -81,4 +83,10 @@ window() {
 	with_events cpu_atom/cycles/P cycles:u >after
 	run -0 kwork diff before after --format csv
 	has_line '^Left out of after: the samples of cpu_atom/cycles/P, cycles:u.$'
+}
+
+@test "files are not merged unless all of their sampled events are the same" {
+	with_events cycles faults >first
+	with_events cycles branches | jq -c 'if .host then .host = "db2" else . end' >second
+	refused 1 'second has samples of other events.*\(.*branch.*, not .*faults\)' kwork profile -i first -i second
 }

@@ -140,6 +140,15 @@ make_file() {
 	shows '^ 1 Tasks \[2 Work\]'
 }
 
+@test "the worst runs are the five longest in the file, in order" {
+	HEIGHT=70 open_screen top -i "$RECORDING"
+	press 2 / l o c a l Enter Enter
+	shows '^Worst runs' '^Profile$'
+	zcat "$RECORDING" | jq -s '[.[].work[]? | select(.name == "local_timer" and .runtime)] | sort_by(-.runtime.max_ns)[:5][].cpu' >truth
+	[ "$(wc -l <truth)" = 5 ]
+	capture | grep -oP ' on CPU \K[01](?=, from)' | diff truth -
+}
+
 # bats test_tags=threaded
 @test "Enter on a task gives its waits, its culprits and its profile, and on a symbol its callers" {
 	HEIGHT=70 open_screen top -i "$RECORDING"

@@ -158,8 +158,7 @@ status_of() {
 	runs='kwork_work_runtime_seconds_count{name="NET_RX"}'
 	eventually comes_true "$runs"
 	kwork latency -k softirq --by name --json -- "$LOAD" udp 100000 >waits
-	eventually comes_true "$runs > 100000"
-	query "$runs - min_over_time(${runs}[5m])"
+	eventually comes_true "$runs - min_over_time(${runs}[5m]) >= 100000"
 	check 'each(within(100000; 103000))'
 	query 'histogram_quantile(0.5, sum by (instance, le) (increase(kwork_work_latency_seconds_bucket{name="NET_RX"}[5m])))'
 	check --slurpfile latency waits '($latency[0] | work("NET_RX").latency.p50_ns) as $ours | (length | is(2)),

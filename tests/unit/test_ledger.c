@@ -166,11 +166,12 @@ static void switch_task(struct cpu *cpu)
 /* Whatever was lost, the parts add up to the window, and none is negative. */
 static void read_ledger(struct cpu *cpu)
 {
-	uint64_t parts[CPU_PARTS], sum = 0;
+	uint64_t totals[CPU_PARTS], parts[CPU_PARTS], sum = 0;
 	struct ledger_copy copy;
 
 	ledger_copy(&cpu->ledger, &cpu->tasks[0].slot, &copy);
-	ledger_split(&copy, 0, cpu->now, cpu->reported, parts);
+	ledger_totals(&copy, 0, cpu->now, totals);
+	cpu_time_split(totals, cpu->reported, parts);
 	for (int part = 0; part < CPU_PARTS; part++) {
 		assert_in_range(parts[part], 0, cpu->now - cpu->read_at);
 		sum += parts[part];

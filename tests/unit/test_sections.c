@@ -45,7 +45,7 @@ static struct snapshot *merge_in_any_split(struct snapshot *const *windows, size
 
 static void check_merge(enum section section)
 {
-	struct snapshot *windows[MAX_WINDOWS], *in_order = snapshot_new();
+	struct snapshot *windows[MAX_WINDOWS] = { 0 }, *in_order = snapshot_new();
 	size_t count = 2 + random_below(MAX_WINDOWS - 1);
 	uint64_t total = 0;
 

@@ -136,7 +136,7 @@ static void a_series_does_not_wrap_in_a_year(void **state)
 static void the_ledger_does_not_wrap_in_ten_years(void **state)
 {
 	const uint64_t year = 366 * 86400 * NS_PER_S, start = 9 * year;
-	uint64_t reported[CPU_PARTS] = { 0 }, parts[CPU_PARTS];
+	uint64_t parts[CPU_PARTS];
 	struct kw_ledger ledger = { 0 };
 	struct ledger_copy copy;
 	struct kw_span span = { 0 };
@@ -144,7 +144,7 @@ static void the_ledger_does_not_wrap_in_ten_years(void **state)
 	ledger_softirq_enter(&ledger, (struct kw_instant){ start, start }, 0);
 	ledger_irq_enter(&ledger, start + year / 2, 1, 1);
 	ledger_copy(&ledger, &(struct kw_task){ 0 }, &copy);
-	ledger_split(&copy, 0, start + year, reported, parts);
+	ledger_totals(&copy, 0, start + year, parts);
 	assert_int_equal(parts[PART_SOFTIRQ], year / 2);
 	assert_int_equal(parts[PART_IRQ], year / 2);
 	assert_int_equal(parts[PART_IDLE], start);

@@ -38,7 +38,8 @@ static void times_and_counts_are_written_short(void **state)
 	assert_string_equal(time_text(7200 * NS_PER_S).text, "7200 s");
 	assert_string_equal(count_text(999).text, "999");
 	assert_string_equal(count_text(UINT64_MAX).text, "18,446,744,073,709,551,615");
-	assert_string_equal(date_text(1769860800123456789).text, "2026-01-31T12:00:00.123Z");
+	assert_string_equal(wall_text(1769860800123456789, WALL_DATE | WALL_UTC).text,
+			    "2026-01-31T12:00:00.123Z");
 }
 
 static void lists_take_ranges_and_spaces(void **state)

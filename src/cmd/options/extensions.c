@@ -75,7 +75,6 @@ void extension_check_recording(const char *path)
 
 	if (extension && strcmp(extension, GZIP_EXTENSION) != 0)
 		log_usage_error(
-			"a recording is not a %s file; end its name in .kwork. The other "
-			"commands make .csv, .json, .folded, .pb.gz and .html of it, with -i",
+			"a recording is not a %s file; end its name in .kwork. The other commands make .csv, .json, .folded, .pb.gz and .html of it, with -i",
 			extension);
 }

@@ -45,9 +45,9 @@ static void take_chain_word(const char *word, struct options *options)
 	else if (strcasecmp(word, "dwarf") == 0 || strcasecmp(word, "fp") == 0)
 		options->live.by_frame_pointer = strcasecmp(word, "fp") == 0;
 	else
-		log_usage_error("-g: unknown token '%s'; write it like fractal,5,callee, and a "
-				"command after --",
-				word);
+		log_usage_error(
+			"-g: unknown token '%s'; write it like fractal,5,callee, and a command after --",
+			word);
 }
 
 static void parse_chains(const char *tokens, struct options *options)
@@ -82,8 +82,8 @@ static void finish(struct options *options)
 	const char *separator = options->view.profile.separator;
 
 	if (separator && (!*separator || strchr(separator, '.')))
-		log_usage_error("--field-separator: '.' replaces the separator inside values, so "
-				"it must be some other text");
+		log_usage_error(
+			"--field-separator: '.' replaces the separator inside values, so it must be some other text");
 	if (!spec->nr_keys) {
 		if (!options->full_screen)
 			spec->keys[spec->nr_keys++] = DIM_COMM;
@@ -94,14 +94,13 @@ static void finish(struct options *options)
 	spec->callers_first = options->callers_first ? options->callers_first > 0 : spec->children;
 }
 
-static const struct option_spec specs[] = {
+const struct option_spec hist_options[] = {
 	{ "sort", 's', "KEYS",
 	  "Group rows by: comm, pid, tid, dso, symbol, srcline, cpu, cgroup, context, host",
 	  OPT_WORDS(add_sort_key) },
 	{ "by", OPT_ALIAS },
 	{ "call-graph", 'g', "TOKENS",
-	  "Call graphs: graph, flat, fractal or folded; a threshold in percent, and a limit; caller "
-	  "or callee; function, address or srcline; percent, period or count",
+	  "Call graphs: graph, flat, fractal or folded; a threshold in percent, and a limit; caller or callee; function, address or srcline; percent, period or count",
 	  .default_argument = "caller", OPT_CALL(parse_chains) },
 	{ "children", 0, NULL, "Also count each sample for its callers; the default with -g",
 	  OPT_INT(children, 1) },
@@ -116,7 +115,5 @@ static const struct option_spec specs[] = {
 	{ "field-separator", 0, "TEXT", "Separate the columns with TEXT, without padding",
 	  OPT_TEXT(view.profile.separator) },
 	{ "group", 0, NULL, "Show all events in one table", OPT_TRUE(view.profile.one_group) },
-	{ 0 },
+	{ .finish = finish },
 };
-
-const struct option_set hist_options = { specs, finish };

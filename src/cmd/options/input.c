@@ -30,8 +30,7 @@ static void add_span(const char *text, struct options *options)
 		log_usage_error("--time: '%s' stops before it starts", text);
 	if (err)
 		log_usage_error(
-			"--time: '%s' is not START,STOP; write it like 8123.5,8125 or +1m,+90s or "
-			"12:00,12:05:30 or 2026-01-31T12:00Z,",
+			"--time: '%s' is not START,STOP; write it like 8123.5,8125 or +1m,+90s or 12:00,12:05:30 or 2026-01-31T12:00Z,",
 			text);
 }
 
@@ -80,7 +79,7 @@ static void finish(struct options *options)
 	options->filter.cgroup_may_be_short = options->cgroup && *options->cgroup != '/';
 }
 
-static const struct option_spec specs[] = {
+const struct option_spec input_options[] = {
 	{ "input", 'i', "FILE",
 	  "A recording, a perf.data or saved --json output; - is standard input. Repeat it to merge files",
 	  OPT_CALL(options_add_input) },
@@ -97,7 +96,5 @@ static const struct option_spec specs[] = {
 	  OPT_TEXT(files.symbols.vmlinux) },
 	{ "buildid-dir", 0, "DIR", "perf's build-id cache; ~/.debug by default",
 	  OPT_TEXT(files.symbols.cache) },
-	{ 0 },
+	{ .finish = finish },
 };
-
-const struct option_set input_options = { specs, finish };

@@ -9,21 +9,19 @@
 #define MIN_MEMORY_MIB 16
 #define MAX_MEMORY_MIB (1 << 24)
 
-static const struct option_spec window[] = {
-	{ "duration", 'T', "TIME", "Stop after TIME: 5, 1.5s, 200ms, 2m",
-	  OPT_TIME(query.duration_ns, NS_PER_MS) },
-	{ "interval", 'I', "TIME", "Print one report for each interval",
-	  OPT_TIME(query.interval_ns, NS_PER_MS) },
-	{ "delay", 'd', OPT_ALIAS },
-	{ 0 },
-};
-
 static void finish_window(struct options *options)
 {
 	options->view.repeats = options->query.interval_ns;
 }
 
-const struct option_set window_options = { window, finish_window };
+const struct option_spec window_options[] = {
+	{ "duration", 'T', "TIME", "Stop after TIME: 5, 1.5s, 200ms, 2m",
+	  OPT_TIME(query.duration_ns, NS_PER_MS) },
+	{ "interval", 'I', "TIME", "Print one report for each interval",
+	  OPT_TIME(query.interval_ns, NS_PER_MS) },
+	{ "delay", 'd', OPT_ALIAS },
+	{ .finish = finish_window },
+};
 
 #define IN_HELP(class, name) name ", "
 #define IN_LIST(class, name) name,
@@ -37,7 +35,7 @@ static void add_class(const char *word, struct options *options)
 	options->filter.classes |= class == CLASS_NONE ? CLASSES_ALL : CLASS_BIT(class);
 }
 
-static const struct option_spec filter[] = {
+const struct option_spec filter_options[] = {
 	{ "kwork", 'k', "LIST", "Classes: " WORK_CLASSES(IN_HELP) "sched, all",
 	  OPT_WORDS(add_class) },
 	{ "cpu", 'C', "LIST", "CPUs, like 0,2-5", OPT_IDS(filter.cpus) },
@@ -49,14 +47,10 @@ static const struct option_spec filter[] = {
 	{ 0 },
 };
 
-const struct option_set filter_options = { filter, NULL };
-
-static const struct option_spec name[] = {
+const struct option_spec name_options[] = {
 	{ "name", 'n', "NAME", "A name or a glob, in any letter case", OPT_TEXT(filter.name) },
 	{ 0 },
 };
-
-const struct option_set name_options = { name, NULL };
 
 void options_set_min(const char *text, struct options *options)
 {
@@ -69,23 +63,26 @@ uint64_t options_min_ns(const struct options *options, uint64_t default_ns)
 	return options->min_is_chosen || options->files.paths ? options->min_ns : default_ns;
 }
 
-static const struct option_spec event[] = {
-	{ "min", 0, "TIME",
-	  "The minimum runtime or wait of a trace event; 1ms by default, or 0 with -i",
-	  OPT_CALL(options_set_min) },
-	{ "max-events", 0, "N", "Trace events that can be queued for output",
-	  OPT_U32(live.limits.events, 1, MAX_EVENTS) },
-	{ 0 },
-};
-
 static void finish_event(struct options *options)
 {
 	options->query.events_min_ns = options_min_ns(options, DEFAULT_EVENTS_MIN_NS);
 }
 
-const struct option_set event_options = { event, finish_event };
+const struct option_spec event_options[] = {
+	{ "min", 0, "TIME",
+	  "The minimum runtime or wait of a trace event; 1ms by default, or 0 with -i",
+	  OPT_CALL(options_set_min) },
+	{ "max-events", 0, "N", "Trace events that can be queued for output",
+	  OPT_U32(live.limits.events, 1, MAX_EVENTS) },
+	{ .finish = finish_event },
+};
 
-static const struct option_spec limit[] = {
+static void finish_limit(struct options *options)
+{
+	options->files.row_limit = options->live.limits.tasks;
+}
+
+const struct option_spec limit_options[] = {
 	{ "max-tasks", 0, "N", "Tasks that are alive or have just exited",
 	  OPT_U32(live.limits.tasks, 1, MAX_TASKS) },
 	{ "max-work", 0, "N", "IRQ handlers and work functions, times CPUs",
@@ -95,12 +92,5 @@ static const struct option_spec limit[] = {
 	{ "max-memory", 0, "MIB",
 	  "kwork's own memory; beyond this limit, the smallest stacks and rows are merged",
 	  OPT_U64(memory_mib, MIN_MEMORY_MIB, MAX_MEMORY_MIB) },
-	{ 0 },
+	{ .finish = finish_limit },
 };
-
-static void finish_limit(struct options *options)
-{
-	options->files.row_limit = options->live.limits.tasks;
-}
-
-const struct option_set limit_options = { limit, finish_limit };

@@ -9,7 +9,7 @@ static void be_verbose(const char *unused, struct options *options)
 	log_set_verbose(true);
 }
 
-static const struct option_spec common[] = {
+const struct option_spec common_options[] = {
 	{ "verbose", 'v', NULL, "Show libbpf's log", OPT_CALL(be_verbose) },
 	{ "force", 'f', NULL, "Overwrite an existing recording or perf.data",
 	  OPT_TRUE(recorder.force) },
@@ -18,8 +18,6 @@ static const struct option_spec common[] = {
 	{ "stdio", 0, NULL, "Print plain text, even on a terminal", OPT_TRUE(plain) },
 	{ 0 },
 };
-
-const struct option_set common_options = { common, NULL };
 
 bool options_pick_tasks(const struct options *options)
 {

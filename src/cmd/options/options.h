@@ -48,18 +48,18 @@ struct options {
 	bool takes_no_command;
 };
 
-extern const struct option_set common_options; /* every command has these */
-extern const struct option_set window_options; /* when to measure */
-extern const struct option_set input_options;  /* or which files to read */
-extern const struct option_set event_options;  /* which trace events */
-extern const struct option_set filter_options; /* which classes, CPUs and tasks */
-extern const struct option_set name_options;   /* which names */
-extern const struct option_set output_options; /* where the result goes, and in which format */
-extern const struct option_set table_options;  /* rows and columns */
-extern const struct option_set hist_options;   /* the rows, columns and call graphs of a profile */
-extern const struct option_set limit_options;  /* the sizes of the kernel tables */
-extern const struct option_set sample_options; /* which perf events to sample, and how often */
-extern const struct option_set unwind_options; /* how to unwind user stacks */
+extern const struct option_spec common_options[]; /* every command has these */
+extern const struct option_spec window_options[]; /* when to measure */
+extern const struct option_spec input_options[];  /* or which files to read */
+extern const struct option_spec event_options[];  /* which trace events */
+extern const struct option_spec filter_options[]; /* which classes, CPUs and tasks */
+extern const struct option_spec name_options[];	  /* which names */
+extern const struct option_spec output_options[]; /* where the result goes, and in which format */
+extern const struct option_spec table_options[];  /* rows and columns */
+extern const struct option_spec hist_options[]; /* the rows, columns and call graphs of a profile */
+extern const struct option_spec limit_options[];  /* the sizes of the kernel tables */
+extern const struct option_spec sample_options[]; /* which perf events to sample, and how often */
+extern const struct option_spec unwind_options[]; /* how to unwind user stacks */
 
 #define WINDOW_HEADING "When to measure (by default, until a signal):"
 #define INPUT_HEADING "Or read files:"

@@ -18,7 +18,7 @@
 /* An option set in argp's form. It is the input of that parser. */
 struct binding {
 	struct options *options;
-	const struct option_set *set;
+	const struct option_spec *set;
 	struct argp_option table[MAX_SPECS + 1];
 	struct argp argp;
 };
@@ -131,24 +131,21 @@ static error_t parse_option(int key, char *arg, struct argp_state *state)
 {
 	const struct binding *binding = state->input;
 	const char *next = state->next < state->argc ? state->argv[state->next] : "-";
+	const struct option_spec *spec = binding->set;
 
-	if (key == ARGP_KEY_END && binding->set->finish)
-		binding->set->finish(binding->options);
-	for (size_t i = 0; binding->table[i].name; i++) {
-		const struct option_spec *spec = &binding->set->specs[i];
-
-		if (binding->table[i].key != key)
-			continue;
-		/* argp itself takes an optional argument only if it is attached to the option. */
-		if (spec->default_argument && !arg)
-			apply(spec,
-			      *next == '-' ? spec->default_argument : state->argv[state->next++],
-			      binding->options);
-		else
-			apply(spec, arg, binding->options);
-		return 0;
-	}
-	return ARGP_ERR_UNKNOWN;
+	while (spec->name && binding->table[spec - binding->set].key != key)
+		spec++;
+	if (key == ARGP_KEY_END && spec->finish)
+		spec->finish(binding->options);
+	if (!spec->name)
+		return ARGP_ERR_UNKNOWN;
+	/* argp itself takes an optional argument only if it is attached to the option. */
+	if (spec->default_argument && !arg)
+		apply(spec, *next == '-' ? spec->default_argument : state->argv[state->next++],
+		      binding->options);
+	else
+		apply(spec, arg, binding->options);
+	return 0;
 }
 
 /* The input is the array of bindings: this parser's own, and then its children's. */
@@ -188,12 +185,13 @@ static char *expand_help(int key, const char *text, void *input)
 	return options_list_formats(binding->options->view.report);
 }
 
-static void bind_set(struct binding *binding, const struct option_set *set, struct options *options)
+static void bind_set(struct binding *binding, const struct option_spec *set,
+		     struct options *options)
 {
 	*binding = (struct binding){ .options = options, .set = set };
 	binding->argp = (struct argp){ binding->table, parse_option, .help_filter = expand_help };
-	for (int i = 0; set->specs[i].name; i++) {
-		const struct option_spec *spec = &set->specs[i];
+	for (int i = 0; set[i].name; i++) {
+		const struct option_spec *spec = &set[i];
 		int flags = (spec->action == ACTION_ALIAS ? OPTION_ALIAS : 0) |
 			    (spec->default_argument ? OPTION_ARG_OPTIONAL : 0);
 
@@ -201,7 +199,7 @@ static void bind_set(struct binding *binding, const struct option_set *set, stru
 		binding->table[i] =
 			(struct argp_option){ spec->name,     spec->letter ?: FIRST_LONG_KEY + i,
 					      spec->argument, flags,
-					      spec->help,     set == &common_options ? -1 : 0 };
+					      spec->help,     set == common_options ? -1 : 0 };
 	}
 }
 
@@ -212,7 +210,7 @@ void options_parse(struct options *options, const struct option_group *groups, c
 	struct argp_child children[MAX_GROUPS + 1] = { 0 };
 	struct argp *root = &bindings->argp;
 
-	bind_set(bindings, &common_options, options);
+	bind_set(bindings, common_options, options);
 	for (int i = 0; groups[i].set; i++) {
 		assert(i < MAX_GROUPS);
 		bind_set(&bindings[i + 1], groups[i].set, options);

@@ -25,6 +25,7 @@ enum option_action {
 
 typedef void (*option_handler)(const char *text, struct options *options);
 
+/* A set of options is an array that ends in an entry with no name. */
 struct option_spec {
 	const char *name;
 	int letter;	      /* or 0 */
@@ -38,6 +39,7 @@ struct option_spec {
 	int value;
 	uint64_t min, max;
 	option_handler handler;
+	void (*finish)(struct options *options); /* of the last entry: runs after all arguments */
 };
 
 /* A member of the wrong type does not compile. */
@@ -58,17 +60,9 @@ struct option_spec {
 #define OPT_CALL(function) .action = ACTION_CALL, .handler = (function)
 #define OPT_WORDS(function) .action = ACTION_WORDS, .handler = (function) /* for each in a list */
 
-struct option_set {
-	const struct option_spec *specs;	 /* ends in an entry with no name */
-	void (*finish)(struct options *options); /* runs after the last argument; may be NULL */
-};
-
-/* A set that only one command has. */
-#define OWN_OPTIONS(specs) (&(const struct option_set){ specs, NULL })
-
 /* A part of a command's help. */
 struct option_group {
-	const struct option_set *set;
+	const struct option_spec *set;
 	const char *heading; /* NULL to continue the group above */
 };
 

@@ -45,8 +45,7 @@ static void find_event(struct perf_event *event, const char *name)
 	}
 	if (!find_cache_event(event, name))
 		log_usage_error(
-			"unknown event '%s'; the nearest is %s. The events are perf's generic "
-			"hardware, cache and software ones",
+			"unknown event '%s'; the nearest is %s. The events are perf's generic hardware, cache and software ones",
 			name, nearest);
 }
 
@@ -79,8 +78,7 @@ static void parse_modifiers(struct perf_event *first, size_t count, const char *
 
 	if (modes[strspn(modes, "uk")])
 		log_usage_error(
-			"-e: cannot use '%s'; the modifiers are :u for user mode and :k for "
-			"the kernel",
+			"-e: cannot use '%s'; the modifiers are :u for user mode and :k for the kernel",
 			letters);
 	for (struct perf_event *event = first; *modes && event < first + count; event++) {
 		size_t length = strlen(event->name);

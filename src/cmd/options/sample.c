@@ -29,9 +29,9 @@ static void choose_rate(struct perf_event *event, const struct options *options)
 		event->frequency = options->period ? 0 : options->frequency ?: default_hz;
 	}
 	if (event->frequency > max_frequency())
-		log_usage_error("the kernel allows at most %s samples a second; lower -F, or raise "
-				"kernel.perf_event_max_sample_rate",
-				count_text(max_frequency()).text);
+		log_usage_error(
+			"the kernel allows at most %s samples a second; lower -F, or raise kernel.perf_event_max_sample_rate",
+			count_text(max_frequency()).text);
 	if (!perf_event_is_clock(event))
 		return;
 	event->period = event->period ?: NS_PER_S / event->frequency;
@@ -55,9 +55,9 @@ void options_choose_events(struct options *options)
 	}
 	if (!events->count)
 		perf_events_parse(events, "cpu-clock");
-	for (size_t i = 0; i < events->count; i++) {
-		choose_rate(&events->at[i], options);
-		events->at[i].misses_irqs = counter_misses_irqs(&events->at[i]);
+	array_for_each(event, events->at, events->count) {
+		choose_rate(event, options);
+		event->misses_irqs = counter_misses_irqs(event);
 	}
 }
 
@@ -89,7 +89,7 @@ static void set_frequency(const char *text, struct options *options)
 				     : option_number("--freq", text, 1, MAX_FREQUENCY);
 }
 
-static const struct option_spec sample[] = {
+const struct option_spec sample_options[] = {
 	{ "event", 'e', "EVENTS",
 	  "perf's generic names, in lists and {groups}; by default cycles, or cpu-clock in serve and without counters",
 	  OPT_CALL(add_events) },
@@ -102,10 +102,8 @@ static const struct option_spec sample[] = {
 	  OPT_TRUE(query.sampling.inlines) },
 	{ "debuginfod", 0, NULL, "Fetch missing debug files from the servers in $DEBUGINFOD_URLS",
 	  OPT_TRUE(query.sampling.debuginfod) },
-	{ 0 },
+	{ .finish = finish },
 };
-
-const struct option_set sample_options = { sample, finish };
 
 static void set_unwinder(const char *text, struct options *options)
 {
@@ -114,7 +112,7 @@ static void set_unwinder(const char *text, struct options *options)
 	options->live.by_frame_pointer = option_choice("unwind method", text, methods) == 2;
 }
 
-static const struct option_spec unwind[] = {
+const struct option_spec unwind_options[] = {
 	{ "unwind", 0, "HOW",
 	  "How to unwind user stacks: `tables' (the default) uses each binary's unwind tables, and `fp' only frame pointers",
 	  OPT_CALL(set_unwinder) },
@@ -122,5 +120,3 @@ static const struct option_spec unwind[] = {
 	  OPT_U32(live.limits.unwind_mib, 1, MAX_UNWIND_MIB) },
 	{ 0 },
 };
-
-const struct option_set unwind_options = { unwind, NULL };

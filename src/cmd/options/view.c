@@ -55,7 +55,7 @@ void options_set_entries(const char *text, struct options *options)
 	options->view.entries = option_number("--entries", text, 0, INT_MAX) ?: SIZE_MAX;
 }
 
-static const struct option_spec table[] = {
+const struct option_spec table_options[] = {
 	{ "by", 0, "KEYS",
 	  "Group rows by: name, cpu, class, queue, queuer, thread, process, comm, cgroup, host",
 	  OPT_WORDS(add_group_key) },
@@ -69,8 +69,6 @@ static const struct option_spec table[] = {
 	{ "with-summary", 'S', NULL, "Add the totals", OPT_TRUE(view.summary) },
 	{ 0 },
 };
-
-const struct option_set table_options = { table, NULL };
 
 void options_check_fields(const struct options *options)
 {
@@ -125,13 +123,11 @@ static void finish_output(struct options *options)
 	view->format = view->format ?: extension_format(options->output ?: "", view->report);
 }
 
-static const struct option_spec output[] = {
+const struct option_spec output_options[] = {
 	{ "format", 0, "NAME", FORMAT_LIST_HELP, OPT_CALL(set_format) },
 	{ "json", 0, NULL, "Short for --format json", OPT_CALL(set_json) },
 	{ "output", 'o', "FILE",
 	  "Write to FILE, in the format of its file extension; .kwork makes a recording",
 	  OPT_TEXT(output) },
-	{ 0 },
+	{ .finish = finish_output },
 };
-
-const struct option_set output_options = { output, finish_output };

@@ -17,9 +17,7 @@ static bool is_an_input(const struct options *options, const char *path)
 
 	if (!path || stat(path, &output) || !S_ISREG(output.st_mode))
 		return false;
-	for (size_t i = 0; i < options->nr_inputs; i++) {
-		const char *name = options->files.paths[i];
-
+	pointers_for_each(name, options->files.paths, options->nr_inputs) {
 		if (!(strcmp(name, "-") == 0 ? fstat(STDIN_FILENO, &input) : stat(name, &input)) &&
 		    input.st_dev == output.st_dev && input.st_ino == output.st_ino)
 			return true;

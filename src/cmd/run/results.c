@@ -170,7 +170,7 @@ char *results_describe_loss(const struct results *results)
 	return mem_format("%s, so the result from %s on is lost and was left unwritten%s",
 			  results->is_writing ? "the output is too slow or nothing reads it"
 					      : "a sampled file or the kernel did not answer",
-			  time_of_day_text(results->written_wall_ns).text,
+			  wall_text(results->written_wall_ns, WALL_TIME).text,
 			  results->is_writing ? "; kwork does wait for a recording (-o FILE.kwork)"
 					      : "");
 }

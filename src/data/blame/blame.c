@@ -5,18 +5,15 @@
 
 struct blame *blame_like(const struct blame *model)
 {
-	struct blame *blame = mem_alloc(1, sizeof(*blame));
-
-	blame->min_ns = model->min_ns;
-	blame->throttling_measured = model->throttling_measured;
-	return blame;
+	return mem_new(struct blame, .min_ns = model->min_ns,
+		       .throttling_measured = model->throttling_measured);
 }
 
 static void victim_release(struct victim *victim)
 {
 	row_release(&victim->row);
-	for (size_t i = 0; i < victim->nr_culprits; i++)
-		row_release(&victim->culprits[i]);
+	array_for_each(culprit, victim->culprits, victim->nr_culprits)
+		row_release(culprit);
 	free(victim->culprits);
 }
 
@@ -24,8 +21,8 @@ void blame_free(struct blame *blame)
 {
 	if (!blame)
 		return;
-	for (size_t i = 0; i < blame->nr_victims; i++)
-		victim_release(&blame->victims[i]);
+	array_for_each(victim, blame->victims, blame->nr_victims)
+		victim_release(victim);
 	free(blame->victims);
 	names_free(&blame->names);
 	free(blame);
@@ -41,7 +38,7 @@ static struct row adopt(struct blame *blame, struct row row)
 
 struct victim *blame_add_victim(struct blame *blame, const struct row *task, int worst_cpu)
 {
-	struct victim *victim = array_push(blame->victims, blame->nr_victims, blame->capacity);
+	struct victim *victim = array_push(blame->victims, blame->nr_victims);
 
 	*victim = (struct victim){ .row = adopt(blame, *task),
 				   .worst_cpu = worst_cpu,
@@ -56,8 +53,7 @@ void blame_add_culprit(struct blame *blame, const struct row *culprit)
 
 void blame_add_culprit_of(struct blame *blame, struct victim *victim, const struct row *culprit)
 {
-	*array_push(victim->culprits, victim->nr_culprits, victim->capacity) =
-		adopt(blame, *culprit);
+	*array_push(victim->culprits, victim->nr_culprits) = adopt(blame, *culprit);
 }
 
 static int compare_with_victim(const void *task, const void *victim)
@@ -74,8 +70,8 @@ struct victim *blame_find_victim(const struct blame *blame, const struct row *ta
 
 static void forget_worst(struct victim *victim)
 {
-	for (size_t i = 0; i < victim->nr_culprits; i++)
-		victim->culprits[i].in_worst_ns = 0;
+	array_for_each(culprit, victim->culprits, victim->nr_culprits)
+		culprit->in_worst_ns = 0;
 }
 
 /* Frees `from`. Only the longer of the two worst waits keeps its breakdown by culprit. */
@@ -91,8 +87,8 @@ static void victim_add(struct victim *into, struct victim *from)
 	    (!into->row.waiting_ns || into->waiting_cpu != from->waiting_cpu))
 		into->waiting_cpu = into->row.waiting_ns ? NO_ID : from->waiting_cpu;
 	row_add(&into->row, &from->row);
-	for (size_t i = 0; i < from->nr_culprits; i++)
-		*array_push(into->culprits, into->nr_culprits, into->capacity) = from->culprits[i];
+	array_for_each(culprit, from->culprits, from->nr_culprits)
+		*array_push(into->culprits, into->nr_culprits) = *culprit;
 	from->nr_culprits = 0;
 	victim_release(from);
 }
@@ -101,11 +97,11 @@ static void victim_add(struct victim *into, struct victim *from)
 static void victim_coalesce(struct victim *victim)
 {
 	victim->nr_culprits = rows_coalesce(victim->culprits, victim->nr_culprits);
-	for (size_t i = 0; i < victim->nr_culprits; i++) {
-		struct stats *stats = victim->culprits[i].latency;
+	array_for_each(culprit, victim->culprits, victim->nr_culprits) {
+		struct stats *stats = culprit->latency;
 
 		stats->count = MIN(stats->count, victim->row.latency->count);
-		stats->max_ns = MAX(stats->max_ns, victim->culprits[i].in_worst_ns);
+		stats->max_ns = MAX(stats->max_ns, culprit->in_worst_ns);
 	}
 }
 
@@ -116,11 +112,11 @@ void blame_coalesce(struct blame *blame)
 
 	_Static_assert(offsetof(struct victim, row) == 0, "victims are sorted as their rows");
 	mem_sort(victims, blame->nr_victims, sizeof(*victims), row_compare_keys_then_order);
-	for (size_t i = 0; i < blame->nr_victims; i++) {
-		if (count && !row_compare_keys(&victims[count - 1].row, &victims[i].row))
-			victim_add(&victims[count - 1], &victims[i]);
+	array_for_each(victim, victims, blame->nr_victims) {
+		if (count && !row_compare_keys(&victims[count - 1].row, &victim->row))
+			victim_add(&victims[count - 1], victim);
 		else
-			victims[count++] = victims[i];
+			victims[count++] = *victim;
 	}
 	blame->nr_victims = count;
 	blame->nr_rows = count;
@@ -153,9 +149,9 @@ static void forget_open_waits(struct blame *blame)
 		size_t culprits = victim.nr_culprits;
 
 		victim.nr_culprits = 0;
-		for (size_t c = 0; c < culprits; c++) {
-			if (forget_open_wait(&victim.culprits[c]))
-				victim.culprits[victim.nr_culprits++] = victim.culprits[c];
+		array_for_each(culprit, victim.culprits, culprits) {
+			if (forget_open_wait(culprit))
+				victim.culprits[victim.nr_culprits++] = *culprit;
 		}
 		blame->nr_rows -= culprits - victim.nr_culprits;
 		if (forget_open_wait(&victim.row)) {
@@ -179,13 +175,12 @@ void blame_append(struct blame *into, const struct blame *from)
 	}
 	into->min_ns = MAX(into->min_ns, from->min_ns);
 	into->throttling_measured &= from->throttling_measured;
-	for (size_t i = 0; i < from->nr_victims; i++) {
-		const struct victim *victim = &from->victims[i];
+	array_for_each(victim, from->victims, from->nr_victims) {
 		struct row copy = row_copy(&victim->row);
 
 		blame_add_victim(into, &copy, victim->worst_cpu)->waiting_cpu = victim->waiting_cpu;
-		for (size_t c = 0; c < victim->nr_culprits; c++) {
-			copy = row_copy(&victim->culprits[c]);
+		array_for_each(culprit, victim->culprits, victim->nr_culprits) {
+			copy = row_copy(culprit);
 			blame_add_culprit(into, &copy);
 		}
 	}
@@ -195,12 +190,12 @@ void blame_keep(struct blame *blame, row_predicate keep, const void *context)
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < blame->nr_victims; i++) {
-		if (keep(&blame->victims[i].row, context)) {
-			blame->victims[kept++] = blame->victims[i];
+	array_for_each(victim, blame->victims, blame->nr_victims) {
+		if (keep(&victim->row, context)) {
+			blame->victims[kept++] = *victim;
 		} else {
-			blame->nr_rows -= 1 + blame->victims[i].nr_culprits;
-			victim_release(&blame->victims[i]);
+			blame->nr_rows -= 1 + victim->nr_culprits;
+			victim_release(victim);
 		}
 	}
 	blame->nr_victims = kept;
@@ -211,18 +206,17 @@ struct row **blame_list_rows(const struct blame *blame)
 {
 	struct row **list = mem_alloc(blame->nr_rows, sizeof(struct row *)), **end = list;
 
-	for (size_t i = 0; i < blame->nr_victims; i++) {
-		*end++ = &blame->victims[i].row;
-		for (size_t c = 0; c < blame->victims[i].nr_culprits; c++)
-			*end++ = &blame->victims[i].culprits[c];
+	array_for_each(victim, blame->victims, blame->nr_victims) {
+		*end++ = &victim->row;
+		array_for_each(culprit, victim->culprits, victim->nr_culprits)
+			*end++ = culprit;
 	}
 	return list;
 }
 
 void blame_sum_culprits(struct blame *blame)
 {
-	for (struct victim *victim = blame->victims; victim < blame->victims + blame->nr_victims;
-	     victim++)
+	array_for_each(victim, blame->victims, blame->nr_victims)
 		victim->nr_culprits = rows_sum_by_name(victim->culprits, victim->nr_culprits);
 	blame_coalesce(blame);
 }

@@ -15,7 +15,6 @@ struct victim {
 	int waiting_cpu; /* where it is still waiting */
 	struct row *culprits;
 	size_t nr_culprits;
-	size_t capacity;
 };
 
 struct blame {
@@ -24,7 +23,6 @@ struct blame {
 
 	struct victim *victims; /* a key may have several until blame_coalesce() */
 	size_t nr_victims;
-	size_t capacity;
 	size_t nr_rows; /* victims and culprits */
 	size_t coalesce_at;
 	size_t compact_at;

@@ -21,8 +21,8 @@ static void coalesce_and_prune_names(struct blame *blame)
 void blame_filter_early(struct blame *blame, row_predicate allows, const struct filter *filter)
 {
 	blame_keep(blame, allows, filter);
-	for (size_t i = 0; i < blame->nr_victims; i++)
-		blame->victims[i].row.had_chosen_id |= filter->pids.count || filter->tids.count;
+	array_for_each(victim, blame->victims, blame->nr_victims)
+		victim->row.had_chosen_id |= filter->pids.count || filter->tids.count;
 }
 
 static void evict_task(struct row *row, uint64_t threshold_ns, enum eviction eviction,
@@ -57,8 +57,7 @@ static void evict_small_tasks(struct blame *blame, size_t max_rows, enum evictio
 		if (victim->row.exited)
 			evict_task(&victim->row, threshold_ns, eviction, lost);
 		/* N live tasks can make N^2 pairs, so a small culprit need not have exited. */
-		for (struct row *row = victim->culprits;
-		     row < victim->culprits + victim->nr_culprits; row++) {
+		array_for_each(row, victim->culprits, victim->nr_culprits) {
 			if (row->exited || row_wait_ns(row) < small_ns)
 				evict_task(row, threshold_ns, eviction, lost);
 		}

@@ -9,14 +9,12 @@ static const struct change_kind kind = { "blame",	 70,
 
 static void add_pairs(struct changes *changes, enum side side, const struct blame *blame)
 {
-	for (size_t i = 0; i < blame->nr_victims; i++) {
-		const struct victim *victim = &blame->victims[i];
-
-		for (size_t c = 0; c < victim->nr_culprits; c++) {
-			struct change keys = change_of_row(&victim->culprits[c]);
+	array_for_each(victim, blame->victims, blame->nr_victims) {
+		array_for_each(culprit, victim->culprits, victim->nr_culprits) {
+			struct change keys = change_of_row(culprit);
 
 			keys.of = row_label(&victim->row);
-			diff_add(changes, side, keys, row_wait_ns(&victim->culprits[c]));
+			diff_add(changes, side, keys, row_wait_ns(culprit));
 		}
 	}
 }

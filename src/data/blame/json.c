@@ -95,12 +95,9 @@ void blame_write_json(FILE *out, const struct snapshot *snapshot, size_t max_row
 	for (size_t i = 0; i < victims; i++)
 		json_write_element(out, i, encode_victim(&blame->victims[i], max_rows));
 	fputs("],\"blame\":[", out);
-	for (size_t i = 0; i < victims; i++) {
-		const struct victim *victim = &blame->victims[i];
-
-		for (size_t c = 0; c < MIN(victim->nr_culprits, max_rows); c++)
-			json_write_element(out, written++,
-					   encode_culprit(&victim->row, &victim->culprits[c]));
+	array_for_each(victim, blame->victims, victims) {
+		array_for_each(culprit, victim->culprits, MIN(victim->nr_culprits, max_rows))
+			json_write_element(out, written++, encode_culprit(&victim->row, culprit));
 	}
 	fputc(']', out);
 }
@@ -132,8 +129,7 @@ static struct entry get_entry(struct json_reader *reader, enum row_class class)
 	json_get_fields(reader->scan, &entry, fields);
 	json_finish_row(&entry.row, reader->snapshot->by);
 	json_finish_row(&entry.victim, reader->snapshot->by);
-	entry.row.latency = mem_alloc(1, sizeof(entry.waits));
-	*entry.row.latency = entry.waits;
+	entry.row.latency = mem_dup(&entry.waits, sizeof(entry.waits));
 	return entry;
 }
 

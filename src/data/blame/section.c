@@ -7,6 +7,7 @@
 #define SECTION_LOSSES                                                                             \
 	(LOSS(FOLDED_ROWS) | LOSS(PAIR_TABLE) | LOSS(UNSPLIT) | LOSS(CROWDED) | LOSS(COSTLY) |     \
 	 LOSS(UNSEEN))
+#define section_units NULL /* always nanoseconds */
 #define section_compact blame_compact
 #define section_evict blame_evict
 
@@ -64,8 +65,8 @@ static void section_group(struct snapshot *snapshot, unsigned int by)
 		if (rows[i]->class == CLASS_TASK)
 			group_task(rows[i], by);
 	}
-	for (size_t i = 0; i < snapshot->blame->nr_victims; i++)
-		group_host(&snapshot->blame->victims[i].row, by, snapshot->host);
+	array_for_each(victim, snapshot->blame->victims, snapshot->blame->nr_victims)
+		group_host(&victim->row, by, snapshot->host);
 }
 
 /* Victims do not say on which CPUs they waited, so blame cannot be restricted to some. */
@@ -85,19 +86,12 @@ static void section_project(struct snapshot *snapshot, const struct query *query
 }
 
 /* A culprit is on the host of its victim, and has no timestamp. */
-static void section_set_host(struct snapshot *snapshot)
+static void section_rebase(struct snapshot *snapshot, const char *host, uint64_t shift_ns)
 {
 	struct blame *blame = snapshot->blame;
-	const char *host = names_add(&blame->names, snapshot->host);
 
-	for (size_t i = 0; i < blame->nr_victims; i++)
-		blame->victims[i].row.host = blame->victims[i].row.host ?: host;
-}
-
-static void section_shift_clock(struct snapshot *snapshot, uint64_t shift_ns)
-{
-	for (size_t i = 0; i < snapshot->blame->nr_victims; i++)
-		row_shift_clock(&snapshot->blame->victims[i].row, shift_ns);
+	array_for_each(victim, blame->victims, blame->nr_victims)
+		row_rebase(&victim->row, names_add(&blame->names, host), shift_ns);
 }
 
 DEFINE_SECTION(blame, false);

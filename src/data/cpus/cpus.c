@@ -24,10 +24,38 @@ struct cpu_time *snapshot_cpu(struct snapshot *snapshot, const char *host, int c
 		else
 			at = middle + 1;
 	}
-	(void)array_push(cpus->at, cpus->count, cpus->capacity);
-	memmove(&cpus->at[at + 1], &cpus->at[at], (cpus->count - 1 - at) * sizeof(*cpus->at));
-	cpus->at[at] = (struct cpu_time){ .cpu = cpu, .host = names_add(&snapshot->names, host) };
+	*array_insert(cpus->at, cpus->count, at) =
+		(struct cpu_time){ .cpu = cpu, .host = names_add(&snapshot->names, host) };
 	return &cpus->at[at];
+}
+
+/*
+ * A total can shrink: the last reading counted a running stopwatch up to the edge though it had
+ * just stopped, or a run whose exit was lost is undone. Such a part gets 0, and the largest part
+ * gives up the difference. No error builds up, because each reading starts from the totals.
+ */
+void cpu_time_split(const uint64_t totals[CPU_PARTS], uint64_t reported[CPU_PARTS],
+		    uint64_t parts[CPU_PARTS])
+{
+	int64_t growth[CPU_PARTS], owed = 0;
+
+	for (enum cpu_part part = 0; part < CPU_PARTS; part++) {
+		growth[part] = (int64_t)(totals[part] - reported[part]);
+		owed -= MIN(growth[part], 0);
+		growth[part] = MAX(growth[part], 0);
+	}
+	for (int round = 0; owed && round < CPU_PARTS; round++) {
+		int64_t *largest = growth;
+		int64_t paid;
+
+		for (enum cpu_part part = 0; part < CPU_PARTS; part++)
+			largest = growth[part] > *largest ? &growth[part] : largest;
+		paid = MIN(owed, *largest);
+		*largest -= paid;
+		owed -= paid;
+	}
+	for (enum cpu_part part = 0; part < CPU_PARTS; part++)
+		reported[part] += parts[part] = growth[part];
 }
 
 uint64_t snapshot_cpu_length(const struct snapshot *snapshot, const struct cpu_time *cpu)

@@ -3,8 +3,7 @@
 
 #include "model/filter.h"
 #include "model/snapshot.h"
-
-struct json_object;
+#include "util/mem.h"
 
 enum cpu_part {
 	PART_TASK,
@@ -31,7 +30,6 @@ struct cpu_time {
 struct cpus {
 	struct cpu_time *at; /* in order of host and CPU */
 	size_t count;
-	size_t capacity;
 };
 
 /* Never NULL. */
@@ -43,11 +41,17 @@ static inline const struct cpus *snapshot_cpus(const struct snapshot *snapshot)
 }
 
 #define for_each_cpu_time(cpu, snapshot)                                                           \
-	for (struct cpu_time * (cpu) = snapshot_cpus(snapshot)->at;                                \
-	     (cpu) < snapshot_cpus(snapshot)->at + snapshot_cpus(snapshot)->count; (cpu)++)
+	array_for_each(cpu, snapshot_cpus(snapshot)->at, snapshot_cpus(snapshot)->count)
 
 /* Adds the CPU if it is not there. `host` is NULL unless there are several. */
 struct cpu_time *snapshot_cpu(struct snapshot *snapshot, const char *host, int cpu);
+
+/*
+ * Splits the growth of a CPU's totals into parts that add up to it exactly. `reported` has the sum
+ * of each part over all earlier calls.
+ */
+void cpu_time_split(const uint64_t totals[CPU_PARTS], uint64_t reported[CPU_PARTS],
+		    uint64_t parts[CPU_PARTS]);
 
 /* The time that was measured on one CPU, and on one host, which may be NULL. */
 uint64_t snapshot_cpu_length(const struct snapshot *snapshot, const struct cpu_time *cpu);

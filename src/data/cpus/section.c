@@ -6,13 +6,13 @@
 #include "util/mem.h"
 
 #define SECTION_LOSSES ROW_LOSSES
+#define section_units NULL /* always nanoseconds */
 
-/* There is always one entry for each CPU, and it has no other key and no timestamp. */
+/* There is always one entry for each CPU, and it has no other key. */
 #define section_coalesce NULL
 #define section_compact NULL
 #define section_evict NULL
 #define section_group NULL
-#define section_shift_clock NULL
 
 /* Every report says how many CPUs it covers. `measured` says which of the parts to show. */
 #define section_project NULL
@@ -61,8 +61,7 @@ static void section_release(struct snapshot *snapshot)
 
 static struct snapshot_size section_size(const struct snapshot *snapshot)
 {
-	return (struct snapshot_size){ .bytes =
-					       snapshot->cpus->capacity * sizeof(struct cpu_time) };
+	return (struct snapshot_size){ .bytes = snapshot->cpus->count * sizeof(struct cpu_time) };
 }
 
 static void section_filter(struct snapshot *snapshot, const struct filter *filter, bool early)
@@ -76,11 +75,12 @@ static void section_filter(struct snapshot *snapshot, const struct filter *filte
 	snapshot->cpus->count = kept;
 }
 
-static void section_set_host(struct snapshot *snapshot)
+static void section_rebase(struct snapshot *snapshot, const char *host, uint64_t shift_ns)
 {
 	for_each_cpu_time(cpu, snapshot) {
-		cpu->host = cpu->host ?: snapshot->host;
-		cpu->length_ns = snapshot_cpu_length(snapshot, cpu);
+		cpu->host = cpu->host ?: host;
+		if (snapshot->several_hosts)
+			cpu->length_ns = snapshot_cpu_length(snapshot, cpu);
 	}
 }
 

@@ -1,8 +1,8 @@
 #include "data/events/events.h"
 
 #include "util/mem.h"
+#include "util/text.h"
 
-#include <fnmatch.h>
 #include <string.h>
 
 bool event_is_run(const struct trace_event *event)
@@ -29,25 +29,32 @@ uint64_t event_end_wall_ns(const struct trace_event *event)
 static bool is_entry_code(const struct frame *frame)
 {
 	static const char *const patterns[] = {
-		"bpf_prog_*",		"bpf_trace_run*",    "__bpf_trace_*",
-		"__traceiter_*",	"trace_*",	     "bpf_get_*stack*",
-		"*do_softirq*",		"handle_softirqs*",  "*irq_exit",
-		"*irq_exit_rcu",	"invoke_softirq*",   "__softirqentry_text_start",
-		"call_on_irq_stack",	"__switch_to*",	     "perf_trace_*",
-		"*handle_*irq*",	"el[01]*_interrupt", "*el[01]*_irq*",
+		"bpf_prog_*",
+		"bpf_trace_run*",
+		"__bpf_trace_*",
+		"__traceiter_*",
+		"trace_*",
+		"bpf_get_*stack*",
+		"*do_softirq*",
+		"handle_softirqs*",
+		"*irq_exit",
+		"*irq_exit_rcu",
+		"invoke_softirq*",
+		"__softirqentry_text_start",
+		"call_on_irq_stack",
+		"__switch_to*",
+		"perf_trace_*",
+		"*handle_*irq*",
+		"el[01]*_interrupt",
+		"*el[01]*_irq*",
 		"do_interrupt_handler",
+		NULL,
 	};
 
-	for (size_t i = 0; frame->kind == FRAME_KERNEL && i < ARRAY_SIZE(patterns); i++) {
-		if (fnmatch(patterns[i], frame->name, 0) == 0)
-			return true;
-	}
-	return false;
+	return frame->kind == FRAME_KERNEL && text_matches_any(frame->name, patterns);
 }
 
-/*
- * An [unknown] kernel frame may be a BPF program that is hidden from kallsyms, so the scan goes on.
- */
+/* An [unknown] kernel frame may be a BPF program that kallsyms hides, so the scan goes on. */
 void event_trim_chain(struct trace_event *event, size_t depth)
 {
 	size_t skipped = 0;
@@ -62,8 +69,7 @@ void event_trim_chain(struct trace_event *event, size_t depth)
 	}
 	event->depth = MIN(event->depth - skipped, depth);
 	memmove(event->frames, event->frames + skipped, event->depth * sizeof(*event->frames));
-	event->frames = mem_check(
-		reallocarray(event->frames, MAX(event->depth, 1), sizeof(*event->frames)));
+	event->frames = mem_shrink(event->frames, event->depth, sizeof(*event->frames));
 }
 
 static int largest_first(const void *left, const void *right)
@@ -93,14 +99,14 @@ struct events *events_new(void)
 void events_add(struct events **events, const struct trace_event *event)
 {
 	struct events *all = *events = *events ?: events_new();
-	struct trace_event *added = array_push(all->at, all->count, all->capacity);
+	struct trace_event *added = array_push(all->at, all->count);
 
 	*added = *event;
 	row_pool_strings(&added->row, &all->names);
-	for (size_t i = 0; i < added->nr_culprits; i++)
-		row_pool_strings(&added->culprits[i], &all->names);
-	for (size_t i = 0; i < added->depth; i++)
-		frame_pool_strings(&added->frames[i], &all->names);
+	array_for_each(culprit, added->culprits, added->nr_culprits)
+		row_pool_strings(culprit, &all->names);
+	array_for_each(frame, added->frames, added->depth)
+		frame_pool_strings(frame, &all->names);
 }
 
 void events_keep(struct events *events, bool (*keep)(const struct trace_event *, const void *),
@@ -108,11 +114,11 @@ void events_keep(struct events *events, bool (*keep)(const struct trace_event *,
 {
 	size_t kept = 0;
 
-	for (size_t i = 0; i < events->count; i++) {
-		if (events->at[i].lost || keep(&events->at[i], context))
-			events->at[kept++] = events->at[i];
+	array_for_each(event, events->at, events->count) {
+		if (event->lost || keep(event, context))
+			events->at[kept++] = *event;
 		else
-			event_release(&events->at[i]);
+			event_release(event);
 	}
 	events->count = kept;
 }
@@ -121,8 +127,8 @@ void events_free(struct events *events)
 {
 	if (!events)
 		return;
-	for (size_t i = 0; i < events->count; i++)
-		event_release(&events->at[i]);
+	array_for_each(event, events->at, events->count)
+		event_release(event);
 	free(events->at);
 	names_free(&events->names);
 	free(events);
@@ -130,8 +136,5 @@ void events_free(struct events *events)
 
 struct snapshot *events_batch(struct events *events)
 {
-	struct snapshot *batch = snapshot_new();
-
-	batch->events = events;
-	return batch;
+	return mem_new(struct snapshot, .events = events);
 }

@@ -27,7 +27,6 @@ struct trace_event {
 struct events {
 	struct trace_event *at; /* in order of their ends */
 	size_t count;
-	size_t capacity;
 	struct names names;
 };
 

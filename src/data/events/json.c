@@ -20,7 +20,6 @@ static const struct json_field culprit_fields[] = {
 static void get_culprits(struct scan *scan, void *into)
 {
 	struct trace_event *event = into;
-	size_t capacity = event->nr_culprits;
 
 	scan_elements(scan) {
 		struct row culprit = row_blank(CLASS_UNKNOWN);
@@ -28,21 +27,20 @@ static void get_culprits(struct scan *scan, void *into)
 		json_get_fields(scan, &culprit, culprit_fields);
 		if (event->nr_culprits == MAX_FRAMES)
 			scan_fail(scan, "an event has too many culprits");
-		*array_push(event->culprits, event->nr_culprits, capacity) = culprit;
+		*array_push(event->culprits, event->nr_culprits) = culprit;
 	}
 }
 
 static void get_chain(struct scan *scan, void *into)
 {
 	struct trace_event *event = into;
-	size_t capacity = event->depth;
 
 	scan_elements(scan) {
 		struct frame frame = json_get_frame(scan);
 
 		if (event->depth == MAX_FRAMES)
 			scan_fail(scan, "an event has too many frames");
-		*array_push(event->frames, event->depth, capacity) = frame;
+		*array_push(event->frames, event->depth) = frame;
 	}
 }
 
@@ -69,8 +67,8 @@ static void put_causes(struct json_object *line, const struct trace_event *event
 		json_put_culprit_keys(culprit, &event->culprits[i]);
 		json_put_fields(culprit, &event->culprits[i], culprit_fields, 0);
 	}
-	for (size_t i = 0; i < event->depth; i++)
-		json_object_array_add(frames, json_encode_frame(&event->frames[i]));
+	array_for_each(frame, event->frames, event->depth)
+		json_object_array_add(frames, json_encode_frame(frame));
 	if (culprits)
 		json_put(line, "blame", culprits);
 	if (frames)

@@ -10,6 +10,7 @@
 	(LOSS(MAPPINGS) | LOSS(DENIED) | LOSS(FILES) | LOSS(UNWIND_ROOM) | LOSS(UNSPLIT) |         \
 	 LOSS(CROWDED) | LOSS(COSTLY) | LOSS(EVENTS) | LOSS(LATE) | LOSS(SELF_INDUCED) |           \
 	 LOSS(UNSEEN) | LOSS(UNWRITTEN_EVENTS))
+#define section_units NULL /* always nanoseconds */
 
 /* Events are never summed. Their source limits a batch's size, and counts those that it drops. */
 #define section_coalesce NULL
@@ -18,8 +19,7 @@
 #define section_group NULL
 
 /* Each event has its own host and wall clock time. */
-#define section_set_host NULL
-#define section_shift_clock NULL
+#define section_rebase NULL
 
 static bool section_is_measured(const struct snapshot *snapshot)
 {
@@ -34,18 +34,13 @@ static unsigned int section_missing(const struct snapshot *snapshot, const struc
 	       MISSING_IF(needs_events && !(query->events & snapshot->measured.events), NO_EVENTS);
 }
 
-static void *copy_array(const void *array, size_t count, size_t size)
-{
-	return count ? memcpy(mem_alloc(count, size), array, count * size) : NULL;
-}
-
 static void section_merge(struct snapshot *into, const struct snapshot *from)
 {
 	for (size_t i = 0; from->events && i < from->events->count; i++) {
 		struct trace_event copy = from->events->at[i];
 
-		copy.culprits = copy_array(copy.culprits, copy.nr_culprits, sizeof(*copy.culprits));
-		copy.frames = copy_array(copy.frames, copy.depth, sizeof(*copy.frames));
+		copy.culprits = mem_dup(copy.culprits, copy.nr_culprits * sizeof(*copy.culprits));
+		copy.frames = mem_dup(copy.frames, copy.depth * sizeof(*copy.frames));
 		events_add(&into->events, &copy);
 	}
 }
@@ -58,7 +53,7 @@ static void section_release(struct snapshot *snapshot)
 static struct snapshot_size section_size(const struct snapshot *snapshot)
 {
 	return (struct snapshot_size){ snapshot->events->count,
-				       snapshot->events->capacity * sizeof(struct trace_event) };
+				       snapshot->events->count * sizeof(struct trace_event) };
 }
 
 static bool is_allowed(const struct trace_event *event, const void *filter)
@@ -84,10 +79,10 @@ static void section_project(struct snapshot *snapshot, const struct query *query
 	struct events *events = snapshot->events;
 
 	events_keep(events, is_wanted, query);
-	for (struct trace_event *event = events->at; event < events->at + events->count; event++) {
+	array_for_each(event, events->at, events->count) {
 		row_keep_keys(&event->row, query->keys);
-		for (size_t i = 0; i < event->nr_culprits; i++)
-			row_keep_keys(&event->culprits[i], query->keys);
+		array_for_each(culprit, event->culprits, event->nr_culprits)
+			row_keep_keys(culprit, query->keys);
 		event->depth = MIN(event->depth, query->chain_depth);
 	}
 }

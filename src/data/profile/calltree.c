@@ -60,7 +60,6 @@ static void partition(struct call_path *paths, size_t count, size_t depth, size_
 
 struct growth {
 	struct call_node *node;
-	size_t capacity;
 	size_t depth; /* the length of the paths' common prefix */
 	uint64_t min_period;
 };
@@ -84,8 +83,8 @@ static void add_child(struct growth *parent, struct call_path *paths, size_t cou
 	child.run.first += (ptrdiff_t)parent->depth * child.run.step;
 	child.run.length = shared - parent->depth;
 	if (child.weight.period >= parent->min_period)
-		grow((struct growth){ &child, 0, shared, parent->min_period }, paths, count);
-	*array_push(parent->node->children, parent->node->nr_children, parent->capacity) = child;
+		grow((struct growth){ &child, shared, parent->min_period }, paths, count);
+	*array_push(parent->node->children, parent->node->nr_children) = child;
 }
 
 /* A three-way radix quicksort. Sorting whole paths would compare their prefixes again and again. */
@@ -108,7 +107,7 @@ static void grow(struct growth growth, struct call_path *paths, size_t count)
 	branch(&growth, paths, count);
 	if (!node->nr_children)
 		return;
-	node->children = mem_check(reallocarray(node->children, node->nr_children, sizeof(*node)));
+	node->children = mem_shrink(node->children, node->nr_children, sizeof(*node));
 	qsort(node->children, node->nr_children, sizeof(*node), heaviest_first);
 }
 
@@ -116,14 +115,14 @@ struct call_node calltree_build(struct call_path *paths, size_t count, uint64_t 
 {
 	struct call_node root = { .weight = weight_of(paths, count) };
 
-	grow((struct growth){ &root, 0, 0, min_period }, paths, count);
+	grow((struct growth){ &root, 0, min_period }, paths, count);
 	return root;
 }
 
 void calltree_release(struct call_node *root)
 {
-	for (size_t i = 0; i < root->nr_children; i++)
-		calltree_release(&root->children[i]);
+	array_for_each(child, root->children, root->nr_children)
+		calltree_release(child);
 	free(root->children);
 }
 

@@ -46,21 +46,18 @@ static void list_left_out(struct left_out *left_out, const struct profile *profi
 	}
 }
 
-/* The profile must have an event of that name. */
-static size_t event_index(const struct profile *profile, const char *name)
+/* The profile must have the event that is compared. */
+static void add_functions(struct diff *diff, enum side side, const char *event_name)
 {
-	size_t index = 0;
+	const struct profile *profile = diff->sides[side]->profile;
+	struct changes *changes = diff_table(diff, &kind);
+	size_t event = 0;
 
-	while (strcmp(profile->events.at[index].name, name) != 0)
-		index++;
-	return index;
-}
-
-static void add_functions(struct changes *changes, enum side side, const struct profile *profile,
-			  size_t event)
-{
-	for (size_t i = 0; i < profile->nr_stacks; i++) {
-		const struct stack *stack = profile->stacks[i];
+	while (strcmp(profile->events.at[event].name, event_name) != 0)
+		event++;
+	changes->event = event_name;
+	changes->is_time = perf_event_is_clock(&profile->events.at[event]);
+	pointers_for_each(stack, profile->stacks, profile->nr_stacks) {
 		const struct frame *leaf = stack_frame(profile, stack, 0);
 
 		if (stack->counts[event].samples)
@@ -81,16 +78,9 @@ void profile_diff(struct diff *diff)
 		for (enum side side = 0; side < SIDES; side++)
 			profile_adapt(&diff->sides[side]->profile, is_busy, NULL);
 		pair_events(diff, paired);
+		for (enum side side = 0; diff->event && side < SIDES; side++)
+			add_functions(diff, side, diff->event);
 	}
 	for (enum side side = 0; side < SIDES; side++)
 		list_left_out(&diff->left_out[side], diff->sides[side]->profile, paired[side]);
-	for (enum side side = 0; diff->event && side < SIDES; side++) {
-		const struct profile *profile = diff->sides[side]->profile;
-		struct changes *table = diff_table(diff, &kind);
-		size_t event = event_index(profile, diff->event);
-
-		table->event = diff->event;
-		table->is_time = perf_event_is_clock(&profile->events.at[event]);
-		add_functions(table, side, profile, event);
-	}
 }

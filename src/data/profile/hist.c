@@ -68,9 +68,8 @@ static struct hist_slot *find_slot(struct hist *hist, const struct stack *stack,
 	const struct frame *frame = stack_frame(hist->profile, stack, from_leaf);
 	struct hist_id id = id_of(&hist->spec, stack, frame);
 	size_t size = hist->spec.nr_keys * sizeof(id.words[0]);
-	struct hist_slot *slot;
+	struct hist_slot *slot = hash_find(hist->index, &id, size);
 
-	HASH_FIND(hh, hist->index, &id, size, slot);
 	if (!slot) {
 		size_t events = hist->spec.nr_events;
 
@@ -81,7 +80,7 @@ static struct hist_slot *find_slot(struct hist *hist, const struct stack *stack,
 		slot->entry.frame = frame;
 		memcpy(slot->entry.children + events, &id, size);
 		HASH_ADD_KEYPTR(hh, hist->index, slot->entry.children + events, size, slot);
-		*array_push(hist->entries, hist->count, hist->capacity) = &slot->entry;
+		*array_push(hist->entries, hist->count) = &slot->entry;
 	}
 	return slot;
 }

@@ -34,15 +34,11 @@ static inline struct dimension_value hist_value(const struct hist_entry *entry, 
 	return dimensions[key].value(&keys);
 }
 
-struct hist_memo;
-struct hist_slot;
-
 struct hist {
 	const struct profile *profile;
 	struct hist_spec spec;
 	struct hist_entry **entries; /* heaviest first */
 	size_t count;
-	size_t capacity;
 	struct hist_slot *index;
 	struct hist_memo *memos;
 	const char **chain_labels; /* by frame */

@@ -13,8 +13,7 @@ static struct json_object *encode_events(const struct perf_events *events)
 	struct json_object *names = json_new_array();
 	struct json_object *sampling = json_new_array();
 
-	for (const struct perf_event *event = events->at; event < events->at + events->count;
-	     event++) {
+	array_for_each(event, events->at, events->count) {
 		struct json_object *how = json_add_object(sampling);
 
 		json_put_number(how, event->period ? "period" : "frequency",
@@ -75,7 +74,6 @@ void profile_write_json(FILE *out, const struct snapshot *snapshot, size_t max_r
 struct numbering {
 	uint32_t *frames;
 	size_t count;
-	size_t capacity;
 };
 
 static void get_names(struct scan *scan, struct perf_events *events)
@@ -178,7 +176,7 @@ static void get_frames(struct scan *scan, struct profile *profile, struct number
 	scan_elements(scan) {
 		struct frame frame = json_get_frame(scan);
 
-		*array_push(numbering->frames, numbering->count, numbering->capacity) =
+		*array_push(numbering->frames, numbering->count) =
 			profile_add_frame(profile, &frame);
 	}
 }

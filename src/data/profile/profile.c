@@ -8,9 +8,7 @@
 #define NOT_MAPPED UINT32_MAX
 #define MIN_INDEX_SIZE 64
 
-/*
- * Estimates: a frame with its strings and its report row; a stack's share of list, index and heap.
- */
+/* Estimates: a frame with its strings and report row; a stack's list, index and heap entries. */
 #define FRAME_BYTES 512
 #define STACK_OVERHEAD_BYTES 48
 
@@ -22,12 +20,7 @@ struct frame_entry {
 
 struct profile *profile_like(const struct profile *model)
 {
-	struct profile *profile = mem_alloc(1, sizeof(*profile));
-
-	profile->events = model->events;
-	profile->keys = model->keys;
-	profile->chains = model->chains;
-	return profile;
+	return mem_new(struct profile, model->events, model->keys, .chains = model->chains);
 }
 
 void profile_free(struct profile *profile)
@@ -62,14 +55,14 @@ uint32_t profile_add_frame(struct profile *profile, const struct frame *frame)
 	struct frame_entry *entry;
 
 	frame_pool_strings(&key, &profile->names);
-	HASH_FIND(hh, profile->frame_index, &key, FRAME_KEY_BYTES, entry);
+	entry = hash_find(profile->frame_index, &key, FRAME_KEY_BYTES);
 	if (entry)
 		return entry->index;
 	entry = mem_alloc(1, sizeof(*entry));
 	entry->frame = key;
 	entry->index = profile->nr_frames;
 	HASH_ADD(hh, profile->frame_index, frame, FRAME_KEY_BYTES, entry);
-	*array_push(profile->frames, profile->nr_frames, profile->frames_capacity) = &entry->frame;
+	*array_push(profile->frames, profile->nr_frames) = &entry->frame;
 	return entry->index;
 }
 
@@ -146,7 +139,7 @@ static struct count *add_stack(struct profile *profile, struct stack key, void *
 	stack->counts = memset(stack + 1, 0, count_bytes);
 	stack->frames = memcpy((char *)stack->counts + count_bytes, key.frames,
 			       key.depth * sizeof(*key.frames));
-	*array_push(profile->stacks, profile->nr_stacks, profile->stacks_capacity) = stack;
+	*array_push(profile->stacks, profile->nr_stacks) = stack;
 	*entry = (uint64_t)hash << 32 | profile->nr_stacks;
 	profile->stack_bytes += stack_size(profile, stack) + STACK_OVERHEAD_BYTES;
 	return stack->counts;
@@ -173,7 +166,6 @@ struct mapper {
 	const void *context;
 	uint32_t *indexes; /* for each frame of `from`, its index in `into` or NOT_MAPPED */
 	uint32_t *frames;
-	size_t capacity;
 };
 
 static struct mapper mapper_new(struct profile *into, const struct profile *from,
@@ -197,8 +189,7 @@ static bool map_stack(struct stack *stack, void *context)
 
 	if (mapper->adapt && !mapper->adapt(stack, mapper->context))
 		return false;
-	mapper->frames =
-		mem_grow(mapper->frames, stack->depth, &mapper->capacity, sizeof(uint32_t));
+	mapper->frames = mem_grow(mapper->frames, stack->depth, sizeof(uint32_t));
 	for (size_t i = 0; i < stack->depth; i++) {
 		uint32_t *index = &mapper->indexes[stack->frames[i]];
 
@@ -353,9 +344,7 @@ double profile_whole_percent(const struct profile *profile)
 {
 	uint64_t whole = 0;
 
-	for (size_t i = 0; i < profile->nr_stacks; i++) {
-		const struct stack *stack = profile->stacks[i];
-
+	pointers_for_each(stack, profile->stacks, profile->nr_stacks) {
 		whole += stack_frame(profile, stack, stack->depth - 1)->object
 				 ? stack->counts->samples
 				 : 0;

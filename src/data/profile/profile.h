@@ -23,8 +23,6 @@ struct stack {
 	struct count *counts;	/* for each event */
 };
 
-struct frame_entry;
-
 struct profile {
 	struct perf_events events;
 	unsigned int keys; /* the dimensions that keep stacks apart, besides comm and frames */
@@ -32,12 +30,10 @@ struct profile {
 
 	const struct frame **frames;
 	size_t nr_frames;
-	size_t frames_capacity;
 	struct frame_entry *frame_index;
 
 	const struct stack **stacks;
 	size_t nr_stacks;
-	size_t stacks_capacity;
 	size_t stack_bytes;
 	uint64_t *stack_index; /* open addressing; bits 32-63: hash, bits 0-31: 1 + position */
 	size_t index_size;
@@ -70,9 +66,7 @@ void counts_add(struct count *into, const struct count *from, size_t nr_events);
 /* Both must have the same events. */
 void profile_merge(struct profile *into, const struct profile *from);
 
-/*
- * Returns a changed copy. `adapt` may change a stack's keys or depth, or return false to drop it.
- */
+/* Returns a copy. `adapt` may change a stack's keys or depth, or return false to drop it. */
 struct profile *profile_select(const struct profile *profile,
 			       bool (*adapt)(struct stack *, const void *), const void *context);
 

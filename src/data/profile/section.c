@@ -18,9 +18,6 @@
 /* A report groups stacks when it builds its rows; see hist.h. */
 #define section_group NULL
 
-/* A stack has no timestamp. */
-#define section_shift_clock NULL
-
 static bool section_is_measured(const struct snapshot *snapshot)
 {
 	return snapshot->profile;
@@ -56,6 +53,11 @@ static struct snapshot_size section_size(const struct snapshot *snapshot)
 {
 	return (struct snapshot_size){ snapshot->profile->nr_stacks,
 				       profile_bytes(snapshot->profile) };
+}
+
+static char *section_units(const struct snapshot *snapshot)
+{
+	return perf_events_text(&snapshot->profile->events);
 }
 
 static void section_evict(struct snapshot *snapshot, size_t max_bytes)
@@ -139,9 +141,10 @@ static void section_project(struct snapshot *snapshot, const struct query *query
 	snapshot->profile->chains &= query->sampling.chains;
 }
 
-static void section_set_host(struct snapshot *snapshot)
+static void section_rebase(struct snapshot *snapshot, const char *host, uint64_t shift_ns)
 {
-	profile_mark_with_host(&snapshot->profile, snapshot->host);
+	if (host)
+		profile_mark_with_host(&snapshot->profile, host);
 }
 
 DEFINE_SECTION(profile, false);

@@ -45,14 +45,15 @@ unsigned int tasks_missing(const struct snapshot *snapshot, const struct query *
 		(query->keys & BY(CGROUP)) && !query->optional && !query->optional_keys;
 	bool needs_each_task =
 		!query->optional && (query->latency || filter_picks_tasks(query->filter));
+	bool has_runtimes = query->runtime & measured->runtime & TASKS;
+	bool has_sums = tasks_need_cpu_sums(snapshot, query);
 
-	if (!(((query->runtime & measured->runtime) | (query->latency & measured->latency)) &
-	      TASKS))
+	if (!has_runtimes && !(query->latency & measured->latency & TASKS))
 		return 0;
 	return MISSING_IF((query->filter->cgroup || shows_cgroups) && !measured->cgroups,
 			  NO_CGROUPS) |
-	       MISSING_IF(needs_each_task && tasks_need_cpu_sums(snapshot, query),
-			  NO_CPU_FOR_TASKS);
+	       MISSING_IF(has_sums && needs_each_task, NO_CPU_FOR_TASKS) |
+	       MISSING_IF(has_sums && has_runtimes && !query->tasks_by_cpu, NO_TASKS_BY_CPU);
 }
 
 static void replace_with_cpu_sums(struct snapshot *snapshot, const struct query *query)

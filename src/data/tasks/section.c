@@ -4,6 +4,7 @@
 #include "model/group.h"
 
 #define SECTION_LOSSES ROW_LOSSES
+#define section_units NULL /* always nanoseconds */
 #define section_missing tasks_missing
 #define section_compact tasks_compact
 #define section_project tasks_project
@@ -85,14 +86,9 @@ static void section_group(struct snapshot *snapshot, unsigned int by)
 	}
 }
 
-static void section_set_host(struct snapshot *snapshot)
+static void section_rebase(struct snapshot *snapshot, const char *host, uint64_t shift_ns)
 {
-	rows_set_host(&snapshot->tasks->rows, snapshot->host);
-}
-
-static void section_shift_clock(struct snapshot *snapshot, uint64_t shift_ns)
-{
-	rows_shift_clock(&snapshot->tasks->rows, shift_ns);
+	rows_rebase(&snapshot->tasks->rows, host, shift_ns);
 }
 
 DEFINE_SECTION(tasks, false);

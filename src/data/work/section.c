@@ -7,6 +7,7 @@
 #include "util/text.h"
 
 #define SECTION_LOSSES (ROW_LOSSES | LOSS(QUEUERS))
+#define section_units NULL /* always nanoseconds */
 
 static bool section_is_measured(const struct snapshot *snapshot)
 {
@@ -113,14 +114,9 @@ static void section_project(struct snapshot *snapshot, const struct query *query
 		snapshot->lost[LOSS_QUEUERS] = 0;
 }
 
-static void section_set_host(struct snapshot *snapshot)
+static void section_rebase(struct snapshot *snapshot, const char *host, uint64_t shift_ns)
 {
-	rows_set_host(&snapshot->work->rows, snapshot->host);
-}
-
-static void section_shift_clock(struct snapshot *snapshot, uint64_t shift_ns)
-{
-	rows_shift_clock(&snapshot->work->rows, shift_ns);
+	rows_rebase(&snapshot->work->rows, host, shift_ns);
 }
 
 DEFINE_SECTION(work, false);

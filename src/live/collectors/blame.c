@@ -13,12 +13,8 @@ struct blame_state {
 
 static int collector_open(struct collect_context *context, void **state)
 {
-	struct blame_state *blame;
-
-	if (!(context->query->sections & SECTION(BLAME)))
-		return 0;
-	*state = blame = mem_alloc(1, sizeof(*blame));
-	blame->context = context;
+	if (context->query->sections & SECTION(BLAME))
+		*state = mem_new(struct blame_state, .context = context);
 	return 0;
 }
 
@@ -33,13 +29,13 @@ static int by_victim_total_first(const void *left, const void *right)
 /* Empties the generation that was in use. The caller frees the pairs, sorted by victim. */
 static struct kw_pair *take_pairs(const struct probes *probes, size_t *count)
 {
-	size_t size = probes->config.blame.pairs, capacity = 0;
+	size_t size = probes->config.blame.pairs;
 	struct kw_pair *table = probes->pairs + size * probes_flip(probes, KW_TABLE_PAIRS);
 	struct kw_pair *taken = NULL;
 
 	for (size_t i = 0; i < size; i++) {
 		if (table[i].key) {
-			*array_push(taken, *count, capacity) = table[i];
+			*array_push(taken, *count) = table[i];
 			memset(&table[i], 0, sizeof(*table));
 		}
 	}
@@ -49,13 +45,8 @@ static struct kw_pair *take_pairs(const struct probes *probes, size_t *count)
 
 static struct stats *stats_of(const struct kw_pair *pair)
 {
-	struct stats *stats = mem_alloc(1, sizeof(*stats));
-
-	*stats = (struct stats){ .count = pair->waits,
-				 .total_ns = pair->delay,
-				 .max_ns = pair->max,
-				 .max_start_ns = pair->worst_start };
-	return stats;
+	return mem_new(struct stats, .count = pair->waits, .total_ns = pair->delay,
+		       .max_ns = pair->max, .max_start_ns = pair->worst_start);
 }
 
 static void add_culprit(struct collect_context *context, const struct kw_pair *pair,
@@ -163,7 +154,7 @@ static void add_open_wait(struct collect_context *context, const struct kw_open_
 			    length);
 	blame_add_victim(blame, &row, NO_ID)->waiting_cpu = (int)wait->cpu;
 	shares = open_wait_split(&context->probes, wait, length, &count);
-	for (const struct kw_share *share = shares; share < shares + count; share++) {
+	array_for_each(share, shares, count) {
 		row = still_waiting(task_names_culprit(names, share->owner, &blame->names),
 				    share->ns);
 		blame_add_culprit(blame, &row);

@@ -33,9 +33,11 @@ static void add_cpu(struct cpus_state *cpus, unsigned int cpu, bool online,
 	struct snapshot *window = context->window;
 	struct seen_cpu *seen = &cpus->seen[cpu];
 	struct cpu_time time = { .cpu = (int)cpu };
+	uint64_t totals[CPU_PARTS];
 
+	ledger_totals(&context->ledgers[cpu], cpu, window->end_ns, totals);
 	if (window->measured.runtime)
-		ledger_split(&context->ledgers[cpu], cpu, window->end_ns, seen->parts, time.parts);
+		cpu_time_split(totals, seen->parts, time.parts);
 	time.stolen_ns = MIN(kw_once(live->stolen) - seen->stolen_ns, time.parts[PART_TASK]);
 	seen->stolen_ns += time.stolen_ns;
 	if (stat->online && seen->stat.online)
@@ -55,14 +57,13 @@ static void collector_end_window(void *state)
 	struct cpus_state *cpus = state;
 	unsigned int count = cpus->context->probes.config.cpus;
 	autofree struct cpu_stat *stats = mem_alloc(count, sizeof(*stats));
-	struct ids online = { 0 };
+	scoped_ids online = { 0 };
 
 	machine_online_cpus(&online);
 	if (cpus->context->measured.steal)
 		machine_cpu_stats(stats, count);
 	for (unsigned int cpu = 0; cpu < count; cpu++)
 		add_cpu(cpus, cpu, ids_allow(&online, (int)cpu), &stats[cpu]);
-	ids_free(&online);
 }
 
 const struct collector_ops cpus_collector = {

@@ -45,9 +45,7 @@ static int collector_open(struct collect_context *context, void **state)
 
 	if (!context->query->events)
 		return 0;
-	*state = events = mem_alloc(1, sizeof(*events));
-	events->context = context;
-	events->symbol_losses = snapshot_new();
+	*state = events = mem_new(struct events_state, context, .symbol_losses = snapshot_new());
 	events->ring = ring_buffer__new(bpf_map__fd(context->probes.skel->maps.event_ring),
 					take_record, events, NULL);
 	if (!events->ring) {

@@ -55,8 +55,7 @@ static int collector_open(struct collect_context *context, void **state)
 
 	if (!(context->query->sections & SECTION(PROFILE)))
 		return 0;
-	*state = sampler = mem_alloc(1, sizeof(*sampler));
-	sampler->context = context;
+	*state = sampler = mem_new(struct profile_state, .context = context);
 	sampler->profile =
 		profile_like(&(struct profile){ .events = context->probes.settings->perf_events,
 						.keys = sampling->keys,

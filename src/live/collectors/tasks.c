@@ -39,11 +39,10 @@ struct tasks_state {
 
 static int collector_open(struct collect_context *context, void **state)
 {
-	struct tasks_state *tasks = *state = mem_alloc(1, sizeof(*tasks));
+	struct tasks_state *tasks = *state = mem_new(struct tasks_state, .context = context);
 	const struct kw_config *config = &context->probes.config;
 	const struct query *query = context->query;
 
-	tasks->context = context;
 	tasks->probes = &context->probes;
 	tasks->has_rows =
 		((query->runtime | query->latency) & CLASS_BIT(CLASS_TASK)) && !query->tasks_by_cpu;
@@ -120,7 +119,7 @@ static void add_open_waits(struct tasks_state *tasks)
 	const struct open_waits *waits =
 		open_waits_at(&context->waits, tasks->probes, context->window);
 
-	for (const struct kw_open_wait *wait = waits->at; wait < waits->at + waits->count; wait++) {
+	array_for_each(wait, waits->at, waits->count) {
 		struct scanned_slot *scanned = find_scanned(tasks, wait->slot);
 		struct row row = row_blank(CLASS_TASK);
 
@@ -280,13 +279,13 @@ static void collector_collect(void *state)
 		add_open_slices(tasks);
 		add_open_waits(tasks);
 	}
-	for (unsigned int i = 0; i < tasks->nr_scanned; i++) {
+	array_for_each(scanned, tasks->scanned, tasks->nr_scanned) {
 		if (tasks->has_rows)
-			emit_task(tasks, &tasks->scanned[i]);
+			emit_task(tasks, scanned);
 		else
-			emit_if_irq_thread(tasks, &tasks->scanned[i]);
-		if (tasks->scanned[i].dead)
-			free_slot(tasks, tasks->scanned[i].index);
+			emit_if_irq_thread(tasks, scanned);
+		if (scanned->dead)
+			free_slot(tasks, scanned->index);
 	}
 	tasks->nr_scanned = 0;
 }

@@ -27,9 +27,8 @@ struct work_state {
 
 static int collector_open(struct collect_context *context, void **state)
 {
-	struct work_state *work = *state = mem_alloc(1, sizeof(*work));
+	struct work_state *work = *state = mem_new(struct work_state, .context = context);
 
-	work->context = context;
 	work->seen = mem_alloc(context->probes.config.rows, sizeof(*work->seen));
 	row_pool_init(&work->pool, &context->probes);
 	return 0;
@@ -118,8 +117,7 @@ static void emit_row(struct work_state *work, unsigned int index, struct snapsho
 	}
 	if (!row.runtime && !row.latency && !row.cpu_ns)
 		return;
-	/* The kernel counts this loss when an item starts, which may have been in an earlier
-	 * window. */
+	/* The kernel counts this loss when an item starts, which may be in an earlier window. */
 	window->lost[LOSS_WORK_TABLE] = MAX(window->lost[LOSS_WORK_TABLE], row.overflow);
 	snapshot_add_row(window, &row);
 }

@@ -44,26 +44,24 @@ void bpf_log_load_error(int err)
 	autofree char *program = realpath("/proc/self/exe", NULL);
 
 	if (err == -EPERM && geteuid())
-		log_error("no privilege to load BPF programs; run as root, or: "
-			  "setcap cap_bpf,cap_perfmon+ep %s",
-			  program ?: "kwork");
+		log_error(
+			"no privilege to load BPF programs; run as root, or: setcap cap_bpf,cap_perfmon+ep %s",
+			program ?: "kwork");
 	else if (err == -EPERM)
 		log_error(
-			"root here has no privilege to load BPF programs; run on the host, or give "
-			"the container CAP_BPF and CAP_PERFMON");
+			"root here has no privilege to load BPF programs; run on the host, or give the container CAP_BPF and CAP_PERFMON");
 	else if (err == -ENOMEM || err == -E2BIG)
 		log_error(
 			"no memory for the kernel's tables; lower their sizes (see --help), or raise the memory limit");
 	else if (err == -EMFILE)
 		log_error("too many open files; raise the limit with `ulimit -n 1024`");
 	else if (machine_pid_ns() && bpf_is_locked_down())
-		log_error("this kernel's lockdown hides the ids of a PID namespace; run in the "
-			  "machine's own, as with `docker run --pid host'");
+		log_error(
+			"this kernel's lockdown hides the ids of a PID namespace; run in the machine's own, as with `docker run --pid host'");
 	else if (err == -ENOSYS)
 		log_error("this kernel has no BPF; boot one with CONFIG_BPF_SYSCALL");
 	else
 		log_error(
-			"the kernel refused the BPF programs (%s); kwork needs Linux 6.1 or later, "
-			"and -v shows the reason",
+			"the kernel refused the BPF programs (%s); kwork needs Linux 6.1 or later, and -v shows the reason",
 			strerror(-err));
 }

@@ -14,9 +14,9 @@ static void warn_of_missing_vector(const char *tracepoint)
 {
 #ifdef __x86_64__
 	if (strcmp(tracepoint, "local_timer_entry") == 0)
-		log_error("this kernel has no %s tracepoint, so timer interrupts count as the time "
-			  "of what they interrupt",
-			  tracepoint);
+		log_error(
+			"this kernel has no %s tracepoint, so timer interrupts count as the time of what they interrupt",
+			tracepoint);
 #endif
 }
 
@@ -30,9 +30,9 @@ static int choose(struct hooks *hooks, const struct hook *hook, const struct btf
 	} else if (hook->optional) {
 		warn_of_missing_vector(hook->tracepoint);
 	} else {
-		log_error("this kernel has no %s tracepoint; choose other classes with -k, or "
-			  "boot a kernel with CONFIG_EVENT_TRACING",
-			  hook->tracepoint);
+		log_error(
+			"this kernel has no %s tracepoint; choose other classes with -k, or boot a kernel with CONFIG_EVENT_TRACING",
+			hook->tracepoint);
 		return -ENOTSUP;
 	}
 	return 0;
@@ -106,7 +106,7 @@ static struct bpf_link *attach(const struct bpf_program *program, const char *tr
 
 int hooks_attach(struct hooks *hooks)
 {
-	for (struct hook *hook = hooks->chosen; hook < hooks->chosen + hooks->count; hook++) {
+	array_for_each(hook, hooks->chosen, hooks->count) {
 		hook->link = attach(hook->program, hook->tracepoint);
 		if (!hook->link) {
 			int err = -errno;

@@ -85,7 +85,7 @@ static void pick_named(struct picker *picker, struct wanted *names)
 		const struct wanted *wanted = NULL;
 
 		if (*name)
-			HASH_FIND_STR(names, name, wanted);
+			wanted = hash_find_str(names, name);
 		if (wanted || text_starts_with(name, TRACEPOINT_PREFIX))
 			pick(picker, id);
 	}

@@ -25,8 +25,8 @@ static int configure(struct probes *probes, const struct query *query, int types
 	int err;
 
 	if (!kernel || cpus <= 0) {
-		log_error("cannot read the kernel's BTF from " KERNEL_BTF "; mount /sys, or boot a "
-			  "kernel with CONFIG_DEBUG_INFO_BTF=y");
+		log_error("cannot read the kernel's BTF from " KERNEL_BTF
+			  "; mount /sys, or boot a kernel with CONFIG_DEBUG_INFO_BTF=y");
 		btf__free(kernel);
 		return -ENOENT;
 	}
@@ -206,16 +206,11 @@ const char *probes_name_address(const struct probes *probes, uint64_t address)
 	return probes->skel->bss->symbol_text;
 }
 
-void probes_detach(struct probes *probes)
-{
-	hooks_detach(&probes->hooks);
-}
-
 void probes_close(struct probes *probes)
 {
 	if (!probes->skel)
 		return;
-	probes_detach(probes);
+	hooks_detach(&probes->hooks);
 	MAPPED_TABLES(MAP_CLOSE)
 	kwork__destroy(probes->skel);
 }

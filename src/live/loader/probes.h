@@ -59,6 +59,4 @@ unsigned int probes_flip(const struct probes *probes, enum kw_flipped_table tabl
 /* Returns "NAME+0xOFFSET/0xSIZE [MODULE]", or the bare address. Valid until the next call. */
 const char *probes_name_address(const struct probes *probes, uint64_t address);
 
-/* The tables stay readable until probes_close(). */
-void probes_detach(struct probes *probes);
 void probes_close(struct probes *probes);

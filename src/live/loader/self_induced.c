@@ -36,8 +36,7 @@ static void add_with_readers(__u32 pids[KW_OUTPUT_PIDS], long pid, const glob_t 
 	if (!add_pid(pids, pid) || readlink(output, pipe, sizeof(pipe) - 1) < 0 ||
 	    !text_starts_with(pipe, "pipe:"))
 		return;
-	for (size_t i = 0; i < inputs->gl_pathc; i++) {
-		const char *input = inputs->gl_pathv[i];
+	pointers_for_each(input, inputs->gl_pathv, inputs->gl_pathc) {
 		char link[sizeof(pipe)] = "";
 
 		if (readlink(input, link, sizeof(link) - 1) > 0 && strcmp(link, pipe) == 0)

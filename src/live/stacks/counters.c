@@ -72,8 +72,7 @@ void counter_log_error(const struct perf_event *event, int err)
 {
 	if (err == -EACCES || err == -EPERM)
 		log_error(
-			"no privilege to open perf events; run as root. CAP_PERFMON is enough only "
-			"where kernel.perf_event_paranoid is at most 2");
+			"no privilege to open perf events; run as root. CAP_PERFMON is enough only where kernel.perf_event_paranoid is at most 2");
 	else if (err == -EMFILE)
 		log_error("too many open files; raise the limit with `ulimit -Hn`, or narrow -C");
 	else if (!event)
@@ -118,7 +117,7 @@ static int open_on_cpu(struct counters *counters, const struct perf_events *even
 		int fd = event_open(event, -1, cpu, leader, no_idle);
 
 		if (fd >= 0)
-			*array_push(counters->all, counters->count, counters->capacity) =
+			*array_push(counters->all, counters->count) =
 				(struct counter){ fd, NULL, perf_event_is_hardware(event) };
 		counters->last_tried = event;
 		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring))
@@ -170,13 +169,13 @@ uint64_t counters_multiplexed_ns(struct counters *counters)
 {
 	uint64_t before = counters->multiplexed_ns, total = 0;
 
-	for (size_t i = 0; i < counters->count; i++) {
+	array_for_each(counter, counters->all, counters->count) {
 		struct {
 			uint64_t value, enabled, running;
 		} reading;
 
-		if (counters->all[i].hardware &&
-		    read(counters->all[i].fd, &reading, sizeof(reading)) == sizeof(reading))
+		if (counter->hardware &&
+		    read(counter->fd, &reading, sizeof(reading)) == sizeof(reading))
 			total += reading.enabled - reading.running;
 	}
 	counters->multiplexed_ns = MAX(total, before);
@@ -185,11 +184,11 @@ uint64_t counters_multiplexed_ns(struct counters *counters)
 
 void counters_close(struct counters *counters)
 {
-	for (size_t i = 0; i < counters->count; i++) {
-		if (counters->all[i].link)
-			bpf_link__destroy(counters->all[i].link);
+	array_for_each(counter, counters->all, counters->count) {
+		if (counter->link)
+			bpf_link__destroy(counter->link);
 		else
-			close(counters->all[i].fd);
+			close(counter->fd);
 	}
 	free(counters->all);
 	*counters = (struct counters){ 0 };

@@ -6,7 +6,6 @@
 struct counters {
 	struct counter *all;
 	size_t count;
-	size_t capacity;
 	uint64_t multiplexed_ns;	     /* as last read */
 	const struct perf_event *last_tried; /* the cause of a failure */
 };

@@ -31,13 +31,11 @@ static struct frame parse_kernel_symbol(char *text)
 
 static struct cached_frame *frame_at(struct stack_reader *reader, struct place place)
 {
-	struct cached_frame *cached;
+	struct cached_frame *cached = hash_find(reader->cache, &place, sizeof(place));
 
-	HASH_FIND(hh, reader->cache, &place, sizeof(place), cached);
 	if (cached)
 		return cached;
-	cached = mem_alloc(1, sizeof(*cached));
-	cached->place = place;
+	cached = hash_get(reader->cache, place, &place, sizeof(place));
 	cached->frame = place_frame(place);
 	if (!place.object) {
 		cached->text =
@@ -47,7 +45,6 @@ static struct cached_frame *frame_at(struct stack_reader *reader, struct place p
 		place.object->used_ns = clock_ns(CLOCK_MONOTONIC);
 		frame_name_program(&cached->frame);
 	}
-	HASH_ADD(hh, reader->cache, place, sizeof(place), cached);
 	return cached;
 }
 

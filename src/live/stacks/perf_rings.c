@@ -20,7 +20,7 @@
 
 static void list_online_cpus(struct perf_rings *rings, const struct probes *probes)
 {
-	struct ids online = { 0 };
+	scoped_ids online = { 0 };
 
 	rings->cpu_changes = probes_cpu_changes(probes);
 	rings->cpus = mem_alloc(probes->config.cpus, sizeof(*rings->cpus));
@@ -29,7 +29,6 @@ static void list_online_cpus(struct perf_rings *rings, const struct probes *prob
 		if (ids_allow(&online, cpu))
 			rings->cpus[rings->nr_cpus++] = cpu;
 	}
-	ids_free(&online);
 }
 
 /* These are separate from the rings' own events, so that KSYMBOL records carry no time. */

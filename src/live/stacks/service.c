@@ -77,8 +77,8 @@ static int open_sideband(struct stack_service *service)
 	int err;
 
 	if (!machine_proc_is_ours()) {
-		log_error("/proc is of another PID namespace, so frames would get other programs' "
-			  "names; mount this one's, as `unshare --mount-proc' does");
+		log_error(
+			"/proc is of another PID namespace, so frames would get other programs' names; mount this one's, as `unshare --mount-proc' does");
 		return -EXDEV;
 	}
 	err = perf_rings_open(&service->rings, service->probes, take_record, service);

@@ -60,7 +60,7 @@ bool table_store_identify(const struct table_store *store, int fd, struct kw_fil
 
 void table_store_join(struct table_store *store)
 {
-	for (struct stored_file *file = store->files; file; file = file->hh.next) {
+	hash_for_each(file, store->files) {
 		if (file->is_publishing)
 			pthread_join(file->publisher, NULL);
 		file->is_publishing = false;
@@ -76,10 +76,8 @@ static void table_free(struct stored_table *table)
 
 static void evict(struct table_store *store, struct stored_table *table)
 {
-	struct stored_file *file, *next;
-
 	table_store_join(store);
-	HASH_ITER(hh, store->files, file, next) {
+	hash_for_each(file, store->files) {
 		if (file->table != table)
 			continue;
 		bpf_map_delete_elem(file->tables_fd, &file->file);
@@ -94,7 +92,7 @@ static struct stored_table *longest_unused(struct table_store *store, uint64_t i
 	uint64_t now = clock_ns(CLOCK_MONOTONIC);
 	struct stored_table *oldest = NULL;
 
-	for (struct stored_table *table = store->tables; table; table = table->hh.next) {
+	hash_for_each(table, store->tables) {
 		table->used_ns = table->head->head.used ? now : table->used_ns;
 		table->head->head.used = false;
 		if (now - table->used_ns >= idle_ns &&
@@ -163,7 +161,7 @@ static bool build(struct table_store *store, struct stored_table *table, int fd,
 	struct unwind_table built;
 	bool loaded;
 
-	HASH_FIND(hh, store->refused, file, sizeof(*file), refused);
+	refused = hash_find(store->refused, file, sizeof(*file));
 	if (refused && !make_room(store, refused->bytes))
 		return false;
 	built = unwind_table_build(fd, !file->inode);
@@ -182,7 +180,7 @@ static struct stored_table *table_for(struct table_store *store, int fd, const s
 
 	elf_build_id(fd, table->build_id);
 	if (*table->build_id)
-		HASH_FIND_STR(store->tables, table->build_id, shared);
+		shared = hash_find_str(store->tables, table->build_id);
 	if (shared || !build(store, table, fd, file)) {
 		free(table);
 		return shared;
@@ -205,9 +203,8 @@ static void *publish(void *argument)
 void table_store_add(struct table_store *store, int fd, const struct kw_file *file)
 {
 	struct stored_table *table;
-	struct stored_file *stored;
+	struct stored_file *stored = hash_find(store->files, file, sizeof(*file));
 
-	HASH_FIND(hh, store->files, file, sizeof(*file), stored);
 	if (stored)
 		return;
 	expire(store);

@@ -46,7 +46,6 @@ struct unwinder {
 	struct ring_buffer *requests;
 	struct requested_file *files;
 	size_t nr_files;
-	size_t capacity;
 	int stop; /* an event descriptor */
 	pthread_t thread;
 	bool started;
@@ -91,8 +90,7 @@ bool unwinder_is_wanted(const struct query *query, const struct live_settings *s
 	uname(&kernel);
 	if (!unwinder_suits_kernel(kernel.release, kernel.version))
 		log_note(
-			"Reading a user stack can freeze this kernel, so stacks are walked as with --unwind fp. "
-			"Linux 6.1.36 and 6.4 mend that.");
+			"Reading a user stack can freeze this kernel, so stacks are walked as with --unwind fp. Linux 6.1.36 and 6.4 mend that.");
 	else if (bpf_is_locked_down())
 		log_note(
 			"This kernel's lockdown hides its mappings, so stacks are walked as with --unwind fp.");
@@ -121,8 +119,7 @@ static void add_process(struct unwinder *unwinder, int id)
 	scoped_spaces spaces = { 0 };
 	struct space *space = proc_read_maps(&spaces, id);
 
-	for (struct mapping *mapping = space->mappings; mapping < space->mappings + space->count;
-	     mapping++) {
+	array_for_each(mapping, space->mappings, space->count) {
 		if (mapping->object && mapping->object->kind == OBJECT_FILE)
 			add_descriptor(unwinder, proc_open_object(&spaces, space, mapping, 0)->fd);
 	}
@@ -183,7 +180,7 @@ static int take_request(void *context, void *data, size_t size)
 	int fd;
 
 	if (open_requested(unwinder, request, &fd)) {
-		*array_push(unwinder->files, unwinder->nr_files, unwinder->capacity) =
+		*array_push(unwinder->files, unwinder->nr_files) =
 			(struct requested_file){ request->file, fd };
 		return 0;
 	}

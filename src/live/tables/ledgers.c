@@ -50,47 +50,12 @@ uint64_t ledger_open_slice(const struct ledger_copy *copy, uint64_t now)
 	return MAX((int64_t)(task_clock(copy, now) - copy->slice_start), 0);
 }
 
-/*
- * The last read counted a running stopwatch up to the edge, though it may have stopped just before.
- * Such a part now has negative growth. It gets 0, and the largest part gives up the difference. No
- * error builds up, because each read starts from the kernel's totals.
- */
-static void repay_overshoot(int64_t growth[CPU_PARTS])
+void ledger_totals(const struct ledger_copy *copy, unsigned int cpu, uint64_t now,
+		   uint64_t totals[CPU_PARTS])
 {
-	int64_t owed = 0;
-
-	for (enum cpu_part part = 0; part < CPU_PARTS; part++) {
-		owed -= MIN(growth[part], 0);
-		growth[part] = MAX(growth[part], 0);
-	}
-	for (int round = 0; owed && round < CPU_PARTS; round++) {
-		int64_t *largest = growth;
-		int64_t paid;
-
-		for (enum cpu_part part = 0; part < CPU_PARTS; part++)
-			largest = growth[part] > *largest ? &growth[part] : largest;
-		paid = MIN(owed, *largest);
-		*largest -= paid;
-		owed -= paid;
-	}
-}
-
-void ledger_split(const struct ledger_copy *copy, unsigned int cpu, uint64_t now,
-		  uint64_t reported[CPU_PARTS], uint64_t parts[CPU_PARTS])
-{
-	uint64_t totals[CPU_PARTS];
-	int64_t growth[CPU_PARTS];
-
 	totals[PART_IRQ] = stopwatch_read(copy->irq, now);
 	totals[PART_SOFTIRQ] = stopwatch_read(copy->softirq, now - totals[PART_IRQ]);
 	totals[PART_IDLE] =
 		MAX(copy->idle, copy->slot == cpu ? ledger_running_total(copy, now) : 0);
 	totals[PART_TASK] = task_clock(copy, now) - totals[PART_IDLE];
-	for (enum cpu_part part = 0; part < CPU_PARTS; part++)
-		growth[part] = (int64_t)(totals[part] - reported[part]);
-	repay_overshoot(growth);
-	for (enum cpu_part part = 0; part < CPU_PARTS; part++) {
-		parts[part] = growth[part];
-		reported[part] += parts[part];
-	}
 }

@@ -1,4 +1,4 @@
-/* Reads a CPU's ledger while the kernel updates it, and splits that CPU's time into parts. */
+/* Reads a CPU's ledger while the kernel updates it. */
 #pragma once
 
 #include "data/cpus/cpus.h"
@@ -24,9 +24,6 @@ uint64_t ledger_running_total(const struct ledger_copy *copy, uint64_t now);
 /* The length of the open slice. */
 uint64_t ledger_open_slice(const struct ledger_copy *copy, uint64_t now);
 
-/*
- * Splits the time since the last call into parts that add up to it exactly. `reported` has the sum
- * of each part over all earlier calls, and starts at zero.
- */
-void ledger_split(const struct ledger_copy *copy, unsigned int cpu, uint64_t now,
-		  uint64_t reported[CPU_PARTS], uint64_t parts[CPU_PARTS]);
+/* The time in each part so far. The four add up to `now`. */
+void ledger_totals(const struct ledger_copy *copy, unsigned int cpu, uint64_t now,
+		   uint64_t totals[CPU_PARTS]);

@@ -1,5 +1,7 @@
 #include "live/tables/loss_reader.h"
 
+#include "util/mem.h"
+
 static const enum loss losses[KW_LOSSES] = {
 	[KW_LOSS_SWITCH] = LOSS_SWITCH,
 	[KW_LOSS_UNPAIRED] = LOSS_UNPAIRED,
@@ -23,8 +25,7 @@ void loss_reader_emit(struct loss_reader *reader, const struct probes *probes,
 	struct loss_reader now = { .counts = { [LOSS_RECURSION] = hooks_misses(probes->skel),
 					       [LOSS_HOTPLUG] = probes_cpu_changes(probes) } };
 
-	for (const struct kw_cpu *cpu = probes->cpus; cpu < probes->cpus + probes->config.cpus;
-	     cpu++) {
+	array_for_each(cpu, probes->cpus, probes->config.cpus) {
 		for (enum kw_loss loss = 0; loss < KW_LOSSES; loss++) {
 			now.counts[losses[loss]] += kw_once(cpu->ledger.lost[loss]);
 			now.ns[losses[loss]] += kw_once(cpu->lost_ns[loss]);

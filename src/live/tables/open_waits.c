@@ -24,7 +24,7 @@ static bool iterate(const struct probes *probes, const struct bpf_program *progr
 		return false;
 	probes->skel->bss->window_edge = edge_ns;
 	while (fread(&wait, sizeof(wait), 1, records))
-		*array_push(list->at, list->count, list->capacity) = wait;
+		*array_push(list->at, list->count) = wait;
 	fclose(records);
 	return true;
 }
@@ -70,10 +70,10 @@ void open_waits_list(struct open_waits *waits, const struct probes *probes, uint
 
 		if (is_long(probes, &wait, end_ns) && kw_once(slot->tag) != KW_TAG_DEAD &&
 		    !is_running(probes, i))
-			*array_push(waits->at, waits->count, waits->capacity) = wait;
+			*array_push(waits->at, waits->count) = wait;
 	}
 	asked = waits->count && iterate(probes, probes->skel->progs.list_open_waits, end_ns, waits);
-	for (const struct kw_open_wait *wait = waits->at; wait < waits->at + waits->count; wait++) {
+	array_for_each(wait, waits->at, waits->count) {
 		if (wait->cpu == UNKNOWN_CPU
 			    ? !asked || !probes->tasks[wait->slot].id.tid
 			    : is_long(probes, wait, end_ns) && !probes->cpus[wait->cpu].unwatched)
@@ -100,7 +100,6 @@ void open_waits_release(struct open_waits *waits)
 struct wait_split {
 	struct kw_share *shares;
 	size_t count;
-	size_t capacity;
 	uint64_t left_ns;
 };
 
@@ -114,8 +113,7 @@ static void add_share(struct wait_split *split, uint64_t owner, uint64_t ns)
 	while (at < split->count && split->shares[at].owner != owner)
 		at++;
 	if (at == split->count)
-		*array_push(split->shares, split->count, split->capacity) =
-			(struct kw_share){ .owner = owner };
+		*array_push(split->shares, split->count) = (struct kw_share){ .owner = owner };
 	split->shares[at].ns += ns;
 	split->left_ns -= ns;
 }

@@ -8,7 +8,6 @@
 struct open_waits {
 	struct kw_open_wait *at;
 	size_t count;
-	size_t capacity;
 	bool is_listed;
 };
 

@@ -6,18 +6,13 @@
 
 void *reorder_push(struct reorder *reorder, uint64_t time_ns, const void *record, size_t size)
 {
-	void *copy = memcpy(mem_alloc(1, size), record, size);
+	void *copy = mem_dup(record, size);
 
-	*array_push(reorder->at, reorder->count, reorder->capacity) =
-		(struct timed_record){ time_ns, copy };
+	*array_push(reorder->at, reorder->count) = (struct timed_record){ time_ns, copy };
 	return copy;
 }
 
-static int earliest_first(const void *left, const void *right)
-{
-	return COMPARE(((const struct timed_record *)left)->time_ns,
-		       ((const struct timed_record *)right)->time_ns);
-}
+DEFINE_ORDER(earliest_first, struct timed_record, time_ns)
 
 void reorder_sort(struct reorder *reorder)
 {

@@ -13,7 +13,6 @@ struct reorder {
 	struct timed_record *at;
 	size_t popped; /* entries at the start of `at` that are gone */
 	size_t count;
-	size_t capacity;
 };
 
 static inline size_t reorder_pending(const struct reorder *reorder)

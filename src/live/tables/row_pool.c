@@ -94,8 +94,7 @@ static void mark_running(struct row_pool *pool)
 		if (kw_once(probes->tasks[i].work.start))
 			mark_referenced(pool, kw_once(probes->tasks[i].work.row));
 	}
-	for (const struct kw_cpu *cpu = probes->cpus; cpu < probes->cpus + probes->config.cpus;
-	     cpu++) {
+	array_for_each(cpu, probes->cpus, probes->config.cpus) {
 		if (kw_once(cpu->bh_work.start))
 			mark_referenced(pool, kw_once(cpu->bh_work.row));
 		for (uint64_t i = 0; i < MIN(kw_once(cpu->ledger.irq_depth), KW_IRQ_DEPTH); i++)

@@ -75,9 +75,8 @@ static void hold_back_uncounted(uint64_t *buckets, __u32 *seen, const struct sta
 /* After a torn read the maximum may be another window's, so it is clamped to the top bucket. */
 static struct stats *stats_from_draft(const struct stats *draft, const uint64_t *buckets)
 {
-	struct stats *stats = mem_alloc(1, sizeof(*stats));
+	struct stats *stats = mem_dup(draft, sizeof(*draft));
 
-	*stats = *draft;
 	stats_set_buckets(stats, buckets);
 	if (stats_hist_is_whole(stats)) {
 		const struct bin *top = &stats->bins[stats->nr_bins - 1];

@@ -65,9 +65,7 @@ static void entry_free(struct task_names_entry *entry)
 /* uthash iterates in order of insertion. */
 static void evict_oldest(struct task_names *task_names, size_t keep)
 {
-	struct task_names_entry *entry, *next;
-
-	HASH_ITER(hh, task_names->entries, entry, next) {
+	hash_for_each(entry, task_names->entries) {
 		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
 		if (HASH_COUNT(task_names->entries) <= keep)
 			break;
@@ -92,9 +90,8 @@ void task_names_scan(struct task_names *task_names)
 struct row task_names_row(struct task_names *task_names, uint64_t owner)
 {
 	struct row row = row_blank(CLASS_TASK);
-	struct task_names_entry *entry;
+	struct task_names_entry *entry = hash_find(task_names->entries, &owner, sizeof(owner));
 
-	HASH_FIND(hh, task_names->entries, &owner, sizeof(owner), entry);
 	if (!entry) {
 		row.name = row.task.process = ROW_UNKNOWN;
 		return row;

@@ -90,7 +90,7 @@ static void add_cpus(const struct detail_page *page, const struct snapshot *runt
 	snapshot_group(own, BY(NAME) | BY(CPU));
 	rows_sort(rows->at, rows->count, sizeof(struct row), &(struct columns){ 0 }, REPORT_TOP);
 	add_heading(page, "CPUs", NULL);
-	for (const struct row *row = rows->at; row < rows->at + MIN(rows->count, MAX_CPUS); row++) {
+	array_for_each(row, rows->at, MIN(rows->count, MAX_CPUS)) {
 		if (row->runtime && row->cpu != NO_ID)
 			list_print(
 				page->list, STYLE_PLAIN,
@@ -140,7 +140,7 @@ static void add_worst(const struct detail_page *page)
 	for (const struct worst *worst = all; worst < all + MAX_WORST && worst->ns; worst++)
 		list_print(page->list, STYLE_PLAIN, "  %7s on CPU %d, from %s",
 			   time_text(worst->ns).text, worst->cpu,
-			   fine_time_of_day_text(worst->wall_ns).text);
+			   wall_text(worst->wall_ns, WALL_MICROSECONDS).text);
 }
 
 static void add_runs(const struct detail_page *page, const struct snapshot *runtimes)
@@ -214,8 +214,8 @@ static void add_culprits(const struct detail_page *page, const struct snapshot *
 			   time_text(grouped->blame->min_ns).text);
 		return;
 	}
-	for (size_t i = 0; i < MIN(victim->nr_culprits, MAX_CULPRITS); i++)
-		add_culprit(page, &victim->culprits[i], &victim->row);
+	array_for_each(culprit, victim->culprits, MIN(victim->nr_culprits, MAX_CULPRITS))
+		add_culprit(page, culprit, &victim->row);
 	if (victim->nr_culprits > MAX_CULPRITS)
 		list_print(page->list, STYLE_PLAIN, "  and %zu more",
 			   victim->nr_culprits - MAX_CULPRITS);

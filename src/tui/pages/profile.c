@@ -181,7 +181,7 @@ void profile_page(struct screen *screen, const struct snapshot *snapshot)
 	*list = (struct list){ .titles = titles_of(screen),
 			       .format = format_line,
 			       .context = screen };
-	for (const struct ranked *row = screen->ranking.rows; row; row = row->hh.next) {
+	hash_for_each(row, screen->ranking.rows) {
 		if (is_shown(screen, row))
 			list_add(list, has_symbols ? SUBJECT_SYMBOL : SUBJECT_NONE, row->id,
 				 &row->symbol, NULL);

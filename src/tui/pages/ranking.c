@@ -18,7 +18,7 @@ static bool decay(struct count *counts, size_t nr_events, bool zero)
 {
 	bool any = false;
 
-	for (struct count *count = counts; count < counts + nr_events; count++) {
+	array_for_each(count, counts, nr_events) {
 		*count = zero ? (struct count){ 0 }
 			      : (struct count){ count->samples * 7 / 8,
 						count->period / 8 * 7 + count->period % 8 * 7 / 8 };
@@ -30,10 +30,9 @@ static bool decay(struct count *counts, size_t nr_events, bool zero)
 void ranking_decay(struct ranking *ranking, bool zero)
 {
 	size_t nr_events = ranking->events.count;
-	struct ranked *row, *next;
 
 	memset(ranking->totals, 0, sizeof(ranking->totals));
-	HASH_ITER(hh, ranking->rows, row, next) {
+	hash_for_each(row, ranking->rows) {
 		bool any = decay(row->children, nr_events, zero);
 
 		decay(row->self, nr_events, zero);
@@ -78,8 +77,7 @@ void ranking_add(struct ranking *ranking, const struct profile *profile, struct 
 	spec.first_event = 0;
 	spec.nr_events = profile->events.count;
 	hist = hist_build(profile, &spec);
-	for (size_t i = 0; i < hist.count; i++) {
-		const struct hist_entry *entry = hist.entries[i];
+	pointers_for_each(entry, hist.entries, hist.count) {
 		struct ranked *row = row_for(ranking, entry, &spec);
 
 		counts_add(row->self, entry->self, spec.nr_events);

@@ -15,7 +15,6 @@ struct trees {
 	size_t nr_profiles;
 	struct call_path *paths[2]; /* callers, then callees */
 	size_t count;
-	size_t capacities[2];
 	uint64_t whole; /* the period of all samples */
 	uint64_t length_ns;
 };
@@ -60,8 +59,7 @@ static void add_stack(struct trees *trees, const struct profile *profile, const 
 	for (size_t side = 0; side < 2; side++) {
 		size_t count = trees->count;
 
-		*array_push(trees->paths[side], count, trees->capacities[side]) =
-			path_of(labels, stack, at - 1, side == 0);
+		*array_push(trees->paths[side], count) = path_of(labels, stack, at - 1, side == 0);
 	}
 	trees->count++;
 }
@@ -114,7 +112,7 @@ void symbol_page_toggle(struct level *level, uint64_t id)
 	if (at < level->nr_toggled)
 		level->toggled[at] = level->toggled[--level->nr_toggled];
 	else
-		*array_push(level->toggled, level->nr_toggled, level->toggled_capacity) = id;
+		*array_push(level->toggled, level->nr_toggled) = id;
 }
 
 static void add_branch(struct trees *trees, const struct call_node *node, uint64_t id, int indent)

@@ -24,8 +24,7 @@ static void print(const struct view *view, const struct page *page)
 			view->out,
 			"start_ns,end_ns,victim,victim_pid,victim_tid,victim_cgroup,victim_host,",
 			&columns);
-	for (size_t i = 0; i < shown; i++) {
-		const struct victim *victim = &snapshot->blame->victims[i];
+	array_for_each(victim, snapshot->blame->victims, shown) {
 		struct page culprits = view_page_of_victim(snapshot, victim, max);
 
 		for (size_t row = 0; row < culprits.shown; row++) {

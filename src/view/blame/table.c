@@ -105,9 +105,8 @@ static void print_victim(const struct view *view, const struct snapshot *snapsho
 
 static bool is_split(const struct blame *blame, const struct row *task)
 {
-	for (size_t i = 0; i < blame->nr_victims; i++) {
-		if (blame->victims[i].row.waiting_ns &&
-		    !row_compare_keys(&blame->victims[i].row, task))
+	array_for_each(victim, blame->victims, blame->nr_victims) {
+		if (victim->row.waiting_ns && !row_compare_keys(&victim->row, task))
 			return true;
 	}
 	return false;
@@ -150,8 +149,8 @@ static void print(const struct view *view, const struct page *page)
 	notes_print_header(view->out, "", snapshot);
 	notes_print_open_waits(view->out, page);
 	print_still_waiting(view->out, snapshot);
-	for (size_t i = 0; i < shown; i++)
-		print_victim(view, snapshot, &blame->victims[i]);
+	array_for_each(victim, blame->victims, shown)
+		print_victim(view, snapshot, victim);
 	notes_print_victims_cut(view->out, "\n... ", blame, shown);
 }
 

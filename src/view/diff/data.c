@@ -33,9 +33,9 @@ static void print_csv(const struct view *view, const struct page *page)
 	const struct diff *diff = page->diff;
 
 	fputs("kind,class,name,of,unit,status,before,after,delta\n", view->out);
-	for (size_t t = 0; t < diff->nr_tables; t++) {
-		for (size_t i = 0; i < diff->tables[t].count; i++)
-			print_line(view->out, &diff->tables[t], &diff->tables[t].at[i]);
+	array_for_each(table, diff->tables, diff->nr_tables) {
+		array_for_each(change, table->at, table->count)
+			print_line(view->out, table, change);
 	}
 	diff_notes_print(stderr, diff);
 }
@@ -86,12 +86,11 @@ static void print_json(const struct view *view, const struct page *page)
 		json_put(line, side == SIDE_BEFORE ? "before" : "after", encode_side(diff, side));
 	json_put(line, "scale", json_object_new_double(diff->scale));
 	json_put_text(line, "event", diff->event);
-	for (size_t t = 0; t < diff->nr_tables; t++) {
-		const struct changes *table = &diff->tables[t];
+	array_for_each(table, diff->tables, diff->nr_tables) {
 		struct json_object *rows = json_new_array();
 
-		for (size_t i = 0; i < table->count; i++)
-			json_object_array_add(rows, encode_change(table, &table->at[i]));
+		array_for_each(change, table->at, table->count)
+			json_object_array_add(rows, encode_change(table, change));
 		json_put(line, table->kind->key, rows);
 	}
 	json_write_line(view->out, line);

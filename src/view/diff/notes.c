@@ -7,7 +7,7 @@ static void print_side(FILE *out, const char *label, const char *name,
 {
 	print_escaped(out, "%s %s, ", label, name);
 	notes_print_length(out, snapshot);
-	fprintf(out, " from %s.", local_date_text(snapshot->wall_ns).text);
+	fprintf(out, " from %s.", wall_text(snapshot->wall_ns, WALL_DATE).text);
 	notes_end_headline(out, snapshot);
 	notes_print_major_losses(out, "  ", snapshot);
 	notes_print_filter(out, "  ", snapshot);

@@ -98,8 +98,8 @@ static void print_table(const struct view *view, const struct changes *changes)
 static void print(const struct view *view, const struct page *page)
 {
 	diff_notes_print(view->out, page->diff);
-	for (size_t i = 0; i < page->diff->nr_tables; i++)
-		print_table(view, &page->diff->tables[i]);
+	array_for_each(table, page->diff->tables, page->diff->nr_tables)
+		print_table(view, table);
 }
 
 const struct format format_diff = { .name = "table", .for_people = true, .print = print };

@@ -24,7 +24,9 @@ static void print_csv_event(const struct view *view, const struct trace_event *e
 	FILE *out = view->out;
 
 	fprintf(out, "%" PRIu64 ",%" PRIu64 ",%s,", event->start_ns, event->end_ns,
-		wall_is_known(event->wall_ns) ? fine_date_text(event->wall_ns).text : "");
+		wall_is_known(event->wall_ns)
+			? wall_text(event->wall_ns, WALL_DATE | WALL_UTC | WALL_MICROSECONDS).text
+			: "");
 	csv_print_number(out, row->cpu != NO_ID, row->cpu, ',');
 	csv_print_number(out, event_is_run(event), event->end_ns - event->start_ns, ',');
 	csv_print_number(out, event_has_self(event), event->self_ns, ',');

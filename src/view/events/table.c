@@ -13,7 +13,7 @@
 /* The width of a timestamp, which depends on the time zone. */
 static int timestamp_width(void)
 {
-	return (int)strlen(fine_time_of_day_text(clock_ns(CLOCK_REALTIME)).text);
+	return (int)strlen(wall_text(clock_ns(CLOCK_REALTIME), WALL_MICROSECONDS).text);
 }
 
 static void print_titles(const struct view *view)
@@ -38,8 +38,9 @@ static void print_fields(FILE *out, const struct trace_event *event)
 	autofree char *name = text_escape(row_label(row) ?: ROW_UNKNOWN);
 	autofree char *cpu = mem_format("%d", row->cpu);
 
-	fprintf(out, LAYOUT "%s", timestamp_width(), fine_time_of_day_text(event->wall_ns).text,
-		timestamp_width(), fine_time_of_day_text(event_end_wall_ns(event)).text,
+	fprintf(out, LAYOUT "%s", timestamp_width(),
+		wall_text(event->wall_ns, WALL_MICROSECONDS).text, timestamp_width(),
+		wall_text(event_end_wall_ns(event), WALL_MICROSECONDS).text,
 		row->cpu == NO_ID ? "-" : cpu,
 		event_is_run(event) ? time_text(event->end_ns - event->start_ns).text : "-",
 		event->has_latency ? time_text(event->latency_ns).text : "-",

@@ -47,10 +47,9 @@ char *event_blame_text(const struct trace_event *event, size_t max)
 /* A line has room for a few culprits only, so those of one name are summed first. */
 static char *short_blame_text(const struct trace_event *event)
 {
-	autofree struct row *rows = mem_alloc(event->nr_culprits, sizeof(*rows));
+	autofree struct row *rows = mem_dup(event->culprits, event->nr_culprits * sizeof(*rows));
 	struct trace_event summed = { .culprits = rows };
 
-	memcpy(rows, event->culprits, event->nr_culprits * sizeof(*rows));
 	summed.nr_culprits = rows_sum_by_name(rows, event->nr_culprits);
 	event_sort_culprits(&summed);
 	return event_blame_text(&summed, CULPRITS_ON_A_LINE);
@@ -68,7 +67,7 @@ void event_print_causes(FILE *out, const struct trace_event *event)
 void event_print_gap(FILE *out, const char *prefix, const struct trace_event *event)
 {
 	fprintf(out, "%s%s event%s lost here, up to %s\n", prefix, count_text(event->lost).text,
-		plural(event->lost), fine_time_of_day_text(event->wall_ns).text);
+		plural(event->lost), wall_text(event->wall_ns, WALL_MICROSECONDS).text);
 }
 
 void events_print_summary(const struct view *view, const struct page *page)

@@ -117,17 +117,15 @@ static void print_trail(const struct printer *printer, const struct trail *trail
 struct trails {
 	struct trail **all; /* owns the array and each trail */
 	size_t count;
-	size_t capacity;
 };
 
 static void gather(struct trails *trails, const struct call_node *node, const struct trail *up)
 {
-	struct trail *trail = mem_alloc(1, sizeof(*trail));
+	struct trail *trail = mem_new(struct trail, node, up);
 
-	*trail = (struct trail){ node, up };
-	*array_push(trails->all, trails->count, trails->capacity) = trail;
-	for (size_t i = 0; i < node->nr_children; i++)
-		gather(trails, &node->children[i], trail);
+	*array_push(trails->all, trails->count) = trail;
+	array_for_each(child, node->children, node->nr_children)
+		gather(trails, child, trail);
 }
 
 static int largest_self_first(const void *left, const void *right)

@@ -19,8 +19,7 @@ static struct profile *merge_by_names(const struct profile *profile)
 		text_mask_separator(name, ";");
 		indexes[i] = profile_add_marker(lines, name);
 	}
-	for (size_t i = 0; i < profile->nr_stacks; i++) {
-		const struct stack *stack = profile->stacks[i];
+	pointers_for_each(stack, profile->stacks, profile->nr_stacks) {
 		struct stack line = stack_blank();
 
 		for (line.depth = 0; line.depth < stack->depth; line.depth++)

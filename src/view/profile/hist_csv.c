@@ -53,9 +53,7 @@ static void print(const struct view *view, const struct page *page)
 
 	if (!view->pages)
 		print_header(view->out, spec, events);
-	for (size_t row = 0; row < table.shown; row++) {
-		const struct hist_entry *entry = table.hist.entries[row];
-
+	pointers_for_each(entry, table.hist.entries, table.shown) {
 		csv_print_window(view->out, snapshot);
 		for (size_t i = 0; i < spec->nr_keys; i++)
 			print_key(view->out, entry, spec->keys[i]);

@@ -234,9 +234,7 @@ static void print_headline(const struct view *view, const struct snapshot *snaps
 
 	fputs(view->pages ? "\n# " : "# ", view->out);
 	notes_print_length(view->out, snapshot);
-	for (size_t i = 0; i < events->count; i++) {
-		const struct perf_event *event = &events->at[i];
-
+	array_for_each(event, events->at, events->count) {
 		print_escaped(view->out, ", %s ", event->name);
 		if (!event->period || perf_event_is_clock(event))
 			fprintf(view->out, "at %.6g Hz",

@@ -23,7 +23,6 @@ struct id_entry {
 struct encoder {
 	Pprof__Profile message;
 	struct obstack memory; /* holds the message's parts, except its strings */
-	size_t strings_capacity;
 	struct id_entry *strings, *mappings, *functions;
 };
 
@@ -46,8 +45,7 @@ static int64_t add_string(struct encoder *encoder, const char *text)
 {
 	Pprof__Profile *message = &encoder->message;
 
-	*array_push(message->string_table, message->n_string_table, encoder->strings_capacity) =
-		text_escape(text);
+	*array_push(message->string_table, message->n_string_table) = text_escape(text);
 	return (int64_t)message->n_string_table - 1;
 }
 
@@ -176,8 +174,7 @@ static void add_events(struct encoder *encoder, const struct perf_events *events
 	bool single = events->count == 1;
 
 	message->sample_type = parts_new(encoder, Pprof__ValueType *, 2 * events->count);
-	for (const struct perf_event *event = events->at; event < events->at + events->count;
-	     event++) {
+	array_for_each(event, events->at, events->count) {
 		autofree char *samples = mem_format("%s_samples", event->name);
 		bool clock = perf_event_is_clock(event);
 

@@ -67,8 +67,8 @@ static void add_names(struct columns *columns, const struct view *view, const st
 	static const char *const other_names[] = { "cgroup", "queue", "queuer" };
 	bool named = false;
 
-	for (size_t i = 0; i < page->shown; i++)
-		named |= page->rows[i].name != NULL;
+	array_for_each(row, page->rows, page->shown)
+		named |= row->name != NULL;
 	for (size_t i = 0; i < ARRAY_SIZE(other_names); i++)
 		add_if(columns, view, other_names[i],
 		       (named ? says_more_than_name : any_row_has)(view, page, other_names[i]));
@@ -95,7 +95,7 @@ static struct extras extras_of(const struct view *view, const struct page *page)
 {
 	struct extras extras = { .id = irq_names_repeat(page) };
 
-	for (const struct row *row = page->rows; row < page->rows + page->shown; row++) {
+	array_for_each(row, page->rows, page->shown) {
 		extras.total |= !row_has_self(row);
 		extras.stolen |=
 			view->report == REPORT_TOP &&
@@ -214,9 +214,9 @@ void grid_print(const struct view *view, const struct page *page, const struct c
 	fputs(grid_style(view, STYLE_BOLD), view->out);
 	for (size_t i = 0; i < columns->count; i++) {
 		widths[i] = text_width(columns->at[i]->title);
-		for (size_t row = 0; row < page->shown; row++) {
+		array_for_each(row, rows, page->shown) {
 			autofree char *text =
-				grid_cell_text(columns->at[i], &rows[row], view->report, page);
+				grid_cell_text(columns->at[i], row, view->report, page);
 
 			widths[i] = MAX(widths[i], text_width(text));
 		}

@@ -94,18 +94,18 @@ static void print_steps(FILE *out, const char *prefix, const struct snapshot *sn
 	autofree char *text = NULL;
 	size_t count = 0;
 
-	for (size_t i = 0; i < snapshot->nr_steps; i++) {
-		int64_t ns = snapshot_step_ns(snapshot, &snapshot->steps[i]);
+	array_for_each(step, snapshot->steps, snapshot->nr_steps) {
+		int64_t ns = snapshot_step_ns(snapshot, step);
 
 		if ((ns <= -NOTABLE_STEP_NS || ns >= NOTABLE_STEP_NS) && !count++)
-			first = &snapshot->steps[i];
+			first = step;
 	}
 	if (!first)
 		return;
 	text = mem_format(
 		"The wall clock was set from %s to %s%s. Each time is as the clock then read.",
-		local_date_text(first->wall_ns - snapshot_step_ns(snapshot, first)).text,
-		local_date_text(first->wall_ns).text, count > 1 ? ", and again later" : "");
+		wall_text(first->wall_ns - snapshot_step_ns(snapshot, first), WALL_DATE).text,
+		wall_text(first->wall_ns, WALL_DATE).text, count > 1 ? ", and again later" : "");
 	notes_print_wrapped(out, prefix, text);
 }
 
@@ -124,8 +124,7 @@ static void print_losses(FILE *out, const char *margin, const struct snapshot *s
 	if (throttling_is_unknown(snapshot))
 		notes_print_wrapped(
 			out, prefix,
-			"Throttling by CPU quotas was not measured, since this kernel or file does not "
-			"show it. Any such time is charged to whoever had the CPU.");
+			"Throttling by CPU quotas was not measured, since this kernel or file does not show it. Any such time is charged to whoever had the CPU.");
 	for (enum missing_input input = 0; input < MISSING_INPUTS; input++) {
 		if (missing_input_text(snapshot, input))
 			notes_print_wrapped(out, note, missing_input_text(snapshot, input));

@@ -59,10 +59,9 @@ static struct loss_size of_culprits(const struct blame *blame, enum row_class cl
 		const struct victim *victim = &blame->victims[i];
 
 		whole_ns += row_wait_ns(&victim->row);
-		for (size_t j = 0; j < victim->nr_culprits; j++) {
-			if (victim->culprits[j].class == class &&
-			    !text_compare(victim->culprits[j].name, name))
-				ns += row_wait_ns(&victim->culprits[j]);
+		array_for_each(culprit, victim->culprits, victim->nr_culprits) {
+			if (culprit->class == class && !text_compare(culprit->name, name))
+				ns += row_wait_ns(culprit);
 		}
 	}
 	return time_share(ns, whole_ns, "the delay");

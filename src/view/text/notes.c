@@ -60,15 +60,16 @@ struct short_text notes_timestamp_text(const struct snapshot *snapshot, uint64_t
 {
 	uint64_t wall_ns = snapshot_wall_ns(snapshot, monotonic_ns);
 
-	return (wall_ns > snapshot->wall_ns + HALF_DAY_NS ? local_date_text
-							  : time_of_day_text)(wall_ns);
+	return wall_text(wall_ns,
+			 wall_ns > snapshot->wall_ns + HALF_DAY_NS ? WALL_DATE : WALL_TIME);
 }
 
 void notes_print_header(FILE *out, const char *margin, const struct snapshot *snapshot)
 {
 	notes_end_headline(out, snapshot);
 	if (!measured_is_missing(&snapshot->measured, MISSING_TIMES))
-		fprintf(out, "%sFrom %s to %s.\n", margin, local_date_text(snapshot->wall_ns).text,
+		fprintf(out, "%sFrom %s to %s.\n", margin,
+			wall_text(snapshot->wall_ns, WALL_DATE).text,
 			notes_timestamp_text(snapshot, snapshot->end_ns).text);
 	notes_print_major_losses(out, margin, snapshot);
 	notes_print_filter(out, margin, snapshot);

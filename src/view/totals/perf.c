@@ -65,9 +65,7 @@ static void print_work(const struct view *view, const struct page *page)
 	fprintf(view->out, "\n  %-30s | Cpu  | %-13s | Count     | %-13s | %-19s | %-19s |\n",
 		"Kwork Name", title[0], title[1], title[2], title[3]);
 	print_rule(view->out, WORK_RULE);
-	for (size_t i = 0; i < page->shown; i++) {
-		const struct row *row = &page->rows[i];
-
+	array_for_each(row, page->rows, page->shown) {
 		/* perf has no rows for the threads of interrupts. */
 		if (report_stats(row, view->report) &&
 		    row_irq_of_thread(row->name, row->class == CLASS_IRQ) == NO_ID)
@@ -133,8 +131,8 @@ static void print_top(const struct view *view, const struct page *page)
 	fprintf(view->out, "\n  %7s%s  %6s  %16s  %-16s\n ", "PID", process, "%CPU", "RUNTIME",
 		"COMMAND");
 	print_rule(view->out, TOP_RULE + (int)strlen(process));
-	for (size_t i = 0; i < page->shown; i++)
-		print_task_row(view, &page->rows[i], page_whole(page, &page->rows[i]));
+	array_for_each(row, page->rows, page->shown)
+		print_task_row(view, row, page_whole(page, row));
 }
 
 static void print(const struct view *view, const struct page *page)
