@@ -37,7 +37,7 @@ static int escaped_byte(const char *text)
 {
 	int byte;
 
-	if (!text_starts_with(text, "\\x") || strspn(text + 2, "0123456789abcdef") < 2)
+	if (text[0] != '\\' || text[1] != 'x' || strspn(text + 2, "0123456789abcdef") < 2)
 		return -1;
 	byte = (int)strtol((char[]){ text[2], text[3], '\0' }, NULL, 16);
 	return byte < ' ' || byte > '~' || byte == '\\' ? byte : -1;
@@ -50,8 +50,13 @@ char *text_escape(const char *text)
 
 	while (*text) {
 		wchar_t c;
-		size_t length = escaped_byte(text) >= 0 ? 0 : printable_length(text, &c);
+		size_t length;
 
+		if (*text >= ' ' && *text <= '~' && *text != '\\') {
+			*end++ = *text++;
+			continue;
+		}
+		length = escaped_byte(text) >= 0 ? 0 : printable_length(text, &c);
 		if (length)
 			end = mempcpy(end, text, length);
 		else
