@@ -37,7 +37,7 @@ start_recording() {
 	start_kwork record --blame --profile -F 499 -o run.kwork "$@"
 }
 
-# bats test_tags=guest,sanitized
+# bats test_tags=full,sanitized
 @test "--cgroup follows a path that is removed and re-created along with its parent" {
 	make_cgroups
 	start_recording --cgroup "$cgroup/inner"

@@ -81,7 +81,7 @@ same_as_live() {
 # Each name queues one item and so takes one of 768 rows. Round a makes rows scarce, which starts the
 # sweeps. Round b's rows must be freed too, although freeing a's has ended the shortage by then.
 # The sleeps follow kwork's timers: it sweeps every 0.5 s, and frees a row after 1 s and three sweeps.
-# bats test_tags=guest,sanitized
+# bats test_tags=full,sanitized
 @test "the rows of exited queuers are reused for new ones, with the right names" {
 	start_kwork record --blame --max-work 1024 -I 1h -o run.kwork
 	sleep 0.5
