@@ -1,13 +1,16 @@
 #include "system/cgroups.h"
 
 #include "util/cgroup_name.h"
+#include "util/cleanup.h"
 #include "util/log.h"
 #include "util/mem.h"
+#include "util/outfile.h"
 #include "util/procfile.h"
 #include "util/text.h"
 #include "util/units.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <fts.h>
 #include <linux/magic.h>
 #include <mntent.h>
@@ -61,12 +64,14 @@ static bool is_directory_on(const char *path, long magic)
 	       S_ISDIR(info.st_mode);
 }
 
+/* For a path through /proc/PID/root, realpath() may lead to another cgroup. */
 static char *from_root(const char *path)
 {
+	autoclose int fd = open(path, O_PATH | O_CLOEXEC);
 	autofree char *real = realpath(path, NULL);
 	autofree char *root = real ? mount_point(NULL, real) : NULL;
 
-	if (!root || !is_directory_on(real, CGROUP2_SUPER_MAGIC))
+	if (!root || !path_names_file(real, fd) || !is_directory_on(real, CGROUP2_SUPER_MAGIC))
 		return NULL;
 	return mem_strdup(real[strlen(root)] ? real + strlen(root) : "/");
 }

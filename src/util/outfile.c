@@ -14,6 +14,7 @@
 #include <sys/stat.h>
 
 #define PRIVATE_MODE (S_IRUSR | S_IWUSR)
+#define MAX_SYMLINKS 40 /* as in the kernel */
 
 static bool is_same_file(const struct stat *info, int fd)
 {
@@ -41,20 +42,25 @@ char *path_unused(const char *path)
 	return unused;
 }
 
-int path_open_directory(const char *path, int fd, char **name)
+/* realpath() would turn /proc/PID/root/DIR into our own DIR, so the kernel resolves directories. */
+static int open_directory_at(int base, const char *path, int fd, char **name, int links_left)
 {
-	autofree char *real = realpath(path, NULL);
-	autoclose int directory = -1;
+	autofree char *parent = mem_format("%.*s.", (int)(basename(path) - path), path);
+	autoclose int directory = openat(base, parent, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	char target[PATH_MAX] = "";
 	struct stat info;
 
-	if (!real)
-		return -1;
-	*name = mem_strdup(basename(real));
-	strrchr(real, '/')[1] = '\0';
-	directory = open(real, O_PATH | O_DIRECTORY | O_CLOEXEC);
+	if (links_left && readlinkat(directory, basename(path), target, sizeof(target) - 1) > 0)
+		return open_directory_at(directory, target, fd, name, links_left - 1);
+	*name = mem_strdup(basename(path));
 	if (fstatat(directory, *name, &info, AT_SYMLINK_NOFOLLOW) || !is_same_file(&info, fd))
 		return -1;
 	return fd_take(&directory);
+}
+
+int path_open_directory(const char *path, int fd, char **name)
+{
+	return open_directory_at(AT_FDCWD, path, fd, name, MAX_SYMLINKS);
 }
 
 void file_copy_rights(int from, int to)

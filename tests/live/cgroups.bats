@@ -81,6 +81,16 @@ start_recording() {
 	holds_only in-again
 }
 
+@test "a container's root cgroup, given through /proc/PID/root, is not taken for the machine's" {
+	make_cgroups
+	root=${cgroup%/*}
+	# shellcheck disable=SC2016
+	background sh -c 'echo 0 >"$0/cgroup.procs" && exec unshare --mount --cgroup sh -c "umount $1 && mount -t cgroup2 own $1 && exec sleep 600"' \
+		"$cgroup" "$root"
+	eventually grep -qx sleep "/proc/$!/comm"
+	refused 1 "no such cgroup.*under $root" kwork top -T 10ms --cgroup "/proc/$!/root$root"
+}
+
 # bats test_tags=guest
 @test "a task that joins a cgroup, renames itself and exits at once has its row there" {
 	make_cgroups

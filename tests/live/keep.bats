@@ -84,6 +84,21 @@ is_seamless() {
 	check 'window | at_least(4e8)'
 }
 
+# bats test_tags=sanitized
+@test "segments are written and read through /proc/PID/root of another mount namespace" {
+	mkdir log
+	background unshare --mount sh -c 'mount -t tmpfs -o size=16m small log && ln -s live.kwork log/link.kwork && exec sleep 600'
+	inside=/proc/$!/root$PWD/log
+	eventually test -L "$inside/link.kwork"
+	start_kwork record -I 10ms --keep 400ms --previous previous.kwork -o "$inside/live.kwork"
+	eventually has_expired "$inside/live.kwork"
+	stop_kwork KILL || true
+	kwork top -i "$inside/link.kwork" --json >out
+	check 'window | at_least(4e8)'
+	kwork record -T 10ms --previous previous.kwork -o "$inside/live.kwork"
+	[ "$(cd "$inside" && echo *)" = 'link.kwork live.kwork previous.kwork' ]
+}
+
 @test "after SIGKILL at any step of a rotation or the final merge, the recording opens and the next run cleans up" {
 	mkdir log
 	for step in fsync:1 fchmod:2 pwrite64:2 pwrite64:5 ftruncate:1 unlinkat:1 unlinkat:4 sendfile:1 sendfile:2 sendfile:6; do

@@ -118,6 +118,8 @@ start_jit() {
 	eventually holds_incident flight.kwork
 	[ "$(service show -P NRestarts kwork-record)" = 0 ]
 
+	# On a full disk, a recorder that runs would drop its oldest intervals.
+	service kill -s STOP kwork-record
 	fill_disk "$log"
 	for starts in 1 2 3; do
 		before=$(grep -c '^Measuring' /run/log)
