@@ -34,15 +34,28 @@ without_names() {
 	LC_ALL=C grep -aoE '\| [0-9]{4} \|.*' | awk -F '|' '{ print $2, $4, $5 }'
 }
 
+# perf kwork names a work item after the first function that it saw at that address, and the kernel
+# reuses addresses. So each run gets the name from its own start event, as `perf script` prints it.
+perf_timehist() {
+	perf script -i "$HOME/work" -F trace:cpu,time,event,trace | grep workqueue_execute_start >starts
+	perf kwork timehist -i "$HOME/work" | awk '
+		function key(cpu, time) { return substr(cpu, 2) + 0 " " time }
+		NR == FNR { at = key($1, $2); name[at, starts[at]++] = "(w)" $8; next }
+		match($0, /\(w\)[^ ]* +/) {
+			at = key($3, $1 ":")
+			$0 = sprintf("%s%-" RLENGTH ".29s%s", substr($0, 1, RSTART - 1), name[at, runs[at]++], substr($0, RSTART + RLENGTH))
+		}
+		{ print }' starts -
+}
+
 @test "report has perf's rows for interrupts and softirqs, and their sums for each work function" {
 	same_rows '^  [^(].*:[0-9]+ +\||\(s\)' report
 	same_rows '\(s\)' report -C 0 -n NET_RX
 	perf kwork report -i "$HOME/work" | without_names >theirs
 	kwork report -i "$HOME/work" --format perf >ours
 	# perf 6.1 has freed the functions' names when it prints a report, and some come out damaged.
-	# Its timehist has them whole.
 	diff <(sum_runs <theirs) <(without_names <ours | sum_runs)
-	diff <(perf kwork timehist -i "$HOME/work" | tr -d '[]' | awk '/\(w\)/ { print $4 "@" $3, 1, $5 }' | sum_runs) \
+	diff <(perf_timehist | tr -d '[]' | awk '/\(w\)/ { print $4 "@" $3, 1, $5 }' | sum_runs) \
 		<(awk -F ' *[|] *' '/\(w\)/ { print $1 "@" $2, $4, $5 }' ours | sum_runs)
 	# perf has a row for each of the ptys.
 	[ "$(wc -l <theirs)" -ge "$(($(grep -v flush_to_ldisc ours | without_names | wc -l) + 20))" ]
@@ -52,7 +65,7 @@ without_names() {
 @test "latency and timehist have perf's rows" {
 	same_rows NET_RX latency
 	same_rows NET_RX timehist
-	diff <(perf kwork timehist -i "$HOME/work" | grep -E '^ +[0-9]' | cut -c -90 | sort) \
+	diff <(perf_timehist | grep -E '^ +[0-9]' | cut -c -90 | sort) \
 		<(kwork timehist -i "$HOME/work" --format perf | cut -c -90 | grep -E '^ +[0-9]' | sort)
 }
 
