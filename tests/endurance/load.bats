@@ -21,8 +21,9 @@ net_rx() {
 	awk '$1 == "NET_RX:" { for (i = 2; i <= NF; i++) sum += $i; printf "%.0f\n", sum }' /proc/softirqs
 }
 
+# Each thread wakes at least three times, since some kernels lose a few scheduler events a second.
 @test "20,000 threads that exist at the start each have a row" {
-	background "$LOAD" dozers 20000 1000
+	background "$LOAD" dozers 20000 700
 	eventually grep -qs '^Threads:.20001' "/proc/$!/status"
 	kwork top -p $! -T 2.5 --json >out
 	check '(.tasks | length | is(20000)), (.lost.task_table | is(0))'
