@@ -116,14 +116,14 @@ mostly_in() {
 	cp "$FIXTURES/spinner" program
 	profile -I 50ms -- sh -c "./program 400; cat $FIXTURES/other >program; ./program 400; true"
 	check -s '[.[] | stacks | select(.comm == "program")] | group_by(.pid) | sort_by(.[0].start_ns)
-		| map([.[].leaf.name | select(endswith("_loop"))] | unique) | (.[0] - ["hot_loop"] | is([])), (.[1] | is(["new_loop"]))'
+		| map([.[].leaf.name | select(IN("hot_loop", "new_loop"))] | unique) | (.[0] - ["hot_loop"] | is([])), (.[1] | is(["new_loop"]))'
 }
 
 @test "a program that is overwritten before its samples are read does not get the new file's symbols" {
 	cp "$FIXTURES/spinner" program
 	profile -- sh -c "kill -STOP \$PPID; ./program 100; cat $FIXTURES/other >program; ./program 100; kill -CONT \$PPID"
 	check '[stacks | select(.comm == "program")] | group_by(.pid) | sort_by(.[0].start_ns)
-		| map([.[].leaf.name | select(endswith("_loop"))] | unique) | is([[], ["new_loop"]])'
+		| map([.[].leaf.name | select(IN("hot_loop", "new_loop"))] | unique) | is([[], ["new_loop"]])'
 }
 
 @test "a program in another mount namespace gets its own symbols, not those of the host's file at that path" {
