@@ -23,7 +23,7 @@ SOURCES := $(sort $(shell find src -name '*.c'))
 PROTO_OBJECTS := $(BUILD)/proto/pprof.pb-c.o
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PROTO_OBJECTS)
 BPF_SOURCES := $(sort $(wildcard bpf/*/*.bpf.c))
-GENERATED := $(BUILD)/bpf/kwork.skel.h $(BUILD)/proto/pprof.pb-c.h
+GENERATED := $(BUILD)/bpf/system_calls.h $(BUILD)/bpf/kwork.skel.h $(BUILD)/proto/pprof.pb-c.h
 
 # `make deps run` must finish its first goal before it looks at the second.
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
@@ -70,6 +70,12 @@ $(BUILD)/src/main.o $(BUILD)/sanitized/src/main.o: $(BUILD)/revision
 
 # The assembler reads these, which the compiler's list of dependencies does not know.
 $(BUILD)/src/view/profile/flame.o $(BUILD)/sanitized/src/view/profile/flame.o: $(wildcard src/view/profile/flame/*)
+
+# X(NAME) for each system call of the target architecture.
+$(BUILD)/bpf/system_calls.h: | $(AFTER_DEPS)
+	@mkdir -p $(@D)
+	$(CC) $(CPPFLAGS) -dM -E -include asm/unistd.h - </dev/null | \
+		sed -n '/__NR_syscalls/d; s/^.define __NR_\([a-z0-9_]*\) .*/X(\1)/p' | sort >$@
 
 $(BUILD)/proto/%.pb-c.c $(BUILD)/proto/%.pb-c.h: src/view/profile/%.proto | $(AFTER_DEPS)
 	@mkdir -p $(@D)

@@ -16,8 +16,9 @@
 #define MIN_PREFIX 3
 
 static const struct command *const commands[] = {
-	&command_top,	&command_report, &command_latency, &command_timehist, &command_profile,
-	&command_blame, &command_record, &command_diff,	   &command_serve,    &command_check
+	&command_top,	  &command_report, &command_latency, &command_timehist,
+	&command_profile, &command_blame,  &command_offcpu,  &command_record,
+	&command_diff,	  &command_serve,  &command_check
 };
 
 const char *argp_program_version = "kwork " KWORK_VERSION " (" KWORK_REVISION ")";
@@ -59,6 +60,7 @@ static char *describe(void)
 	      "  kwork top -T 3\n"
 	      "  kwork latency -k sched -T 5\n"
 	      "  kwork blame -T 5\n"
+	      "  kwork offcpu -T 5 -p 1234\n"
 	      "  kwork profile -g -- make\n"
 	      "  kwork record --blame --keep 1h\n"
 	      "  kwork report --help",

@@ -55,7 +55,7 @@ format:
 	clang-format -i $(C_FILES)
 
 check-format: $(AFTER_DEPS)
-	clang-format --dry-run --Werror $(C_FILES)
+	@clang-format --dry-run --Werror $(C_FILES)
 
 # A Node that is not Debian's build does not look among Debian's modules.
 check-scripts: $(AFTER_DEPS)

@@ -9,9 +9,31 @@
 #include <stdbool.h>
 
 #define TASK_RUNNING 0
+#define TASK_UNINTERRUPTIBLE 0x2
+#define __TASK_STOPPED 0x4
+#define __TASK_TRACED 0x8
 #define TASK_DEAD 0x80
 #define TASK_WAKING 0x200
+#define TASK_NOLOAD 0x400
+#define TASK_RTLOCK_WAIT 0x1000
+#define TASK_FROZEN 0x8000
+#define PF_EXITING 0x4
+#define PF_IO_WORKER 0x10
+#define PF_MEMALLOC 0x800
 #define PF_KTHREAD 0x00200000
+#define LCB_F_SPIN 1
+#define NET_RX_SOFTIRQ 3
+#define S_IFMT 0170000
+#define S_IFSOCK 0140000
+#define S_IFREG 0100000
+#define S_IFBLK 0060000
+#define S_IFIFO 0010000
+#define AF_UNIX 1
+#define AF_NETLINK 16
+#define FUTEX_LOCK_PI 6
+#define FUTEX_LOCK_PI2 13
+#define FUTEX_PRIVATE_FLAG 128
+#define FUTEX_CLOCK_REALTIME 256
 #define IRQ_NONE 0
 #define VM_EXEC 4
 #define WORK_STRUCT_PENDING 1
@@ -139,12 +161,13 @@ struct thread_info {
 };
 
 struct pt_regs___x86 {
-	unsigned long bp, bx, di, ip, sp, cs;
+	unsigned long bp, bx, dx, si, di, orig_ax, ip, sp, cs;
 };
 
 struct pt_regs___arm64 {
 	__u64 regs[31];
-	__u64 sp, pc, pstate;
+	__u64 sp, pc, pstate, orig_x0;
+	__s32 syscallno;
 };
 
 struct maple_range_64 {
@@ -183,6 +206,7 @@ struct super_block {
 
 struct inode {
 	struct super_block *i_sb;
+	unsigned short i_mode;
 	unsigned long i_ino;
 	__s64 i_size;
 	struct timespec64 i_mtime;
@@ -200,6 +224,24 @@ struct inode___6_11 {
 
 struct file {
 	struct inode *f_inode;
+	void *private_data;
+};
+
+struct fdtable {
+	unsigned int max_fds;
+	struct file **fd;
+};
+
+struct files_struct {
+	struct fdtable *fdt;
+};
+
+struct proto_ops {
+	int family;
+};
+
+struct socket {
+	const struct proto_ops *ops;
 };
 
 struct vm_area_struct {
@@ -223,7 +265,12 @@ struct task_struct {
 	__u64 self_exec_id;
 	unsigned long nvcsw;
 	unsigned long nivcsw;
+	int exit_state;
 	unsigned int in_execve : 1;
+	unsigned int in_iowait : 1;
+	unsigned int in_memstall : 1;
+	unsigned int frozen : 1;
+	struct files_struct *files;
 	struct task_struct *group_leader;
 	struct task_struct *real_parent;
 	struct mm_struct *mm;

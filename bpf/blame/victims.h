@@ -59,16 +59,16 @@ static __noinline void switch_with_blame(const struct switch_event *event, __u64
 	victim_arrives(event->next, ledger_slot(&cpu->ledger), now);
 }
 
-static __always_inline void victim_woken(const struct task_struct *task, bool is_new)
+/* `now` is 0 if the clock has not been read yet. */
+static __always_inline void victim_woken(const struct task_struct *task, struct kw_task *slot,
+					 __u32 index, __u64 now, bool is_new)
 {
-	__u32 index;
-	struct kw_task *slot = slot_to_wake(task, &index);
-	struct kw_victim *victim = slot ? victims_at(index) : NULL;
+	struct kw_victim *victim = victims_at(index);
 	struct kw_pending_event *pending;
 
 	if (!victim || !victim->wanted)
 		return;
-	slot->wait_start = bpf_ktime_get_ns();
+	slot->wait_start = now ?: bpf_ktime_get_ns();
 	wait_begin(victim, slot, task, task->thread_info.cpu, slot->wait_start);
 	pending = is_new && config.events.self_induced ? pending_events_at(index) : NULL;
 	if (pending)

@@ -21,6 +21,7 @@ static __always_inline bool events_wanted(enum row_class class)
 static __always_inline bool event_reaches_min(enum row_class class, __u64 ns, __u64 waited)
 {
 	return events_wanted(class) &&
+	       (class != CLASS_TASK || config.events.states & STATE(WAITING)) &&
 	       (ns >= config.events.min_ns || waited > config.events.min_ns);
 }
 
@@ -42,6 +43,7 @@ static __always_inline void wait_event_fill(struct kw_event *event, const struct
 	event->waited = 1 + end - start;
 	event->row = bpf_get_smp_processor_id();
 	event->class = CLASS_TASK;
+	event->state = STATE_WAITING;
 	identity_from_slot(&event->who, slot);
 }
 
@@ -60,14 +62,19 @@ static __noinline __attribute__((unused)) void wait_send(__u32 index, __u64 star
 	bpf_ringbuf_submit(event, BPF_RB_NO_WAKEUP);
 }
 
-static __always_inline void stack_fill(void *ctx, struct kw_event *event)
+/* The words after a record's head that its stacks take. */
+static __always_inline __u64 event_stack_words(void)
+{
+	return config.events.kernel_depth + config.events.user_depth + config.events.unwinder_words;
+}
+
+static __always_inline void user_stack_fill(void *ctx, struct kw_event *event)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
-	__u32 kernel_depth = config.events.kernel_depth, depth = config.events.user_depth;
-	__u64 *user = event->words + kernel_depth;
+	__u32 depth = config.events.user_depth;
+	__u64 *user = event->words + config.events.kernel_depth;
 	struct kw_capture capture = { (void *)(user + depth), user, .limit = depth };
 
-	event->kernel_frames = frames_in(capture_kernel(ctx, event->words, kernel_depth));
 	if (!task_is_target(task) || !user_stack_is_readable(task))
 		return;
 	event->who.id.pid = (__s32)visible_pid(task);
@@ -75,6 +82,13 @@ static __always_inline void stack_fill(void *ctx, struct kw_event *event)
 	/* The ring's memory holds old records, which must not pass for a cached mapping. */
 	capture.unwinder->space = 0;
 	event->user_frames = capture_user(ctx, capture, depth, event->who.id.pid, false);
+}
+
+static __always_inline void stack_fill(void *ctx, struct kw_event *event)
+{
+	event->kernel_frames =
+		frames_in(capture_kernel(ctx, event->words, config.events.kernel_depth));
+	user_stack_fill(ctx, event);
 }
 
 /* `ids` packs two arguments. Bits 0-31: the index of the pending event. Bits 32-63: the row. */
@@ -104,8 +118,7 @@ static __always_inline bool run_is_self_induced(enum row_class class, __u64 ids,
 static __always_inline void run_send_as(enum row_class class, void *ctx, __u64 ids,
 					struct kw_span span)
 {
-	__u64 words = config.events.kernel_depth + config.events.user_depth +
-		      config.events.unwinder_words;
+	__u64 words = event_stack_words();
 	struct kw_event *event;
 
 	if (config.events.self_induced && run_is_self_induced(class, ids, span)) {

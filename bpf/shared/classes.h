@@ -23,3 +23,17 @@ enum row_class {
 #define CLASS_BIT(class) (1U << (class))
 #define CLASSES_WORK (CLASS_BIT(CLASS_TASK) - CLASS_BIT(CLASS_NONE + 1))
 #define CLASSES_ALL (CLASSES_WORK | CLASS_BIT(CLASS_TASK))
+
+/* What a task is doing. */
+enum task_state {
+	STATE_RUNNING,
+	STATE_WAITING, /* for a CPU */
+	STATE_ASLEEP,
+	STATES,
+};
+
+/* A set of states is a bit mask, like STATE(WAITING) | STATE(ASLEEP). */
+#define STATE_BIT(state) (1U << (state))
+#define STATE(name) STATE_BIT(STATE_##name)
+#define STATES_OFF_CPU (STATE(WAITING) | STATE(ASLEEP))
+#define STATES_ALL (STATE_BIT(STATES) - 1)

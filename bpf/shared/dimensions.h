@@ -16,6 +16,7 @@ enum dimension {
 	DIM_DSO,
 	DIM_SYMBOL,
 	DIM_SRCLINE,
+	DIM_STATE,
 	DIMENSIONS,
 };
 

@@ -9,18 +9,20 @@
 /*
  * `words` starts with config.events.kernel_depth kernel frames. For a run, user_depth user frames
  * and unwinder_words of scratch space follow. For a wait, an owner and a time for each share.
+ * A sleep is like a run, with a struct kw_sleep_detail at the end.
  */
 struct kw_event {
 	__u64 start;
 	__u64 end;
 	__u64 self;   /* self time; for a gap, the number of events lost */
 	__u64 waited; /* 1 + the latency, or 0 */
-	__u32 row;    /* the work row; for a wait, the CPU */
+	__u32 row;    /* the work row; for a task, the CPU */
 	__u16 shares;
 	__u8 kernel_frames;
 	__u8 user_frames;
-	__u32 class;
-	struct kw_identity who; /* the task that waited, or the owner of the user stack */
+	__u16 class;
+	__u16 state;		/* of a task */
+	struct kw_identity who; /* the task, or for work the owner of the user stack */
 	__u64 words[];
 };
 

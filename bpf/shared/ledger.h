@@ -37,6 +37,8 @@ enum kw_loss {
 	KW_LOSS_QUEUER,	      /* a work item's queuer was dropped, to save rows */
 	KW_LOSS_SELF_INDUCED, /* a trace event was caused by our own printing */
 	KW_LOSS_CGROUP_TABLE, /* a cgroup's name, or a new target, found no room */
+	KW_LOSS_WAKEUP,	      /* a task that was asleep came back with no wakeup */
+	KW_LOSS_RETURN,	      /* the hook that walks the stack of a returning task did not run */
 	KW_LOSSES,
 };
 

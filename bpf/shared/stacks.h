@@ -44,6 +44,11 @@ struct kw_stack {
 #define KW_STACK_HEAD_WORDS (sizeof(struct kw_stack) / sizeof(__u64))
 #define KW_STACK_MAX_WORDS (KW_STACK_HEAD_WORDS + 2 * KW_STACK_DEPTH)
 
+static __always_inline __u64 stack_record_bytes(const struct kw_stack_key *key)
+{
+	return sizeof(struct kw_stack) + (key->kernel_frames + key->user_frames) * sizeof(__u64);
+}
+
 /* `taken` holds two counts in one word, so that the records that fit are always the first ones. */
 #define KW_TAKEN_STACK (1ULL << 40)
 

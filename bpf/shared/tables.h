@@ -38,10 +38,23 @@ struct kw_blame {
 	bool finds_queues; /* so can another CPU's cfs_rq, which lockdown prevents */
 };
 
+struct kw_sleeps {
+	__u32 sums; /* capacity of a generation, a power of two; 0 if sleeps are not summed */
+	__u32 stack_states; /* a mask of the states off the CPU whose stacks are counted */
+	__u32 stack_event;  /* the index of that event in the profile */
+	__u32 walk_price;   /* a nanosecond of walking uses up the budget of this many */
+	bool timed;	    /* tasks have a struct kw_sleeper */
+	bool has_causes;    /* for the sums, for trace events or for the stacks of wakers */
+	bool wakers;
+	bool reads_descriptors; /* lockdown prevents that */
+};
+
 struct kw_event_config {
 	__u64 min_ns;
-	__u32 classes; /* a bit for each class to trace */
-	__u32 max;     /* capacity of the ring, and of each buffer after it */
+	__u64 sleeps_min_ns; /* for the sleeps and the runs of tasks */
+	__u32 classes;	     /* a bit for each class to trace */
+	__u32 states;	     /* a bit for each state of tasks to trace */
+	__u32 max;	     /* capacity of the ring, and of each buffer after it */
 	__u32 kernel_depth;
 	__u32 user_depth;
 	__u32 unwinder_words;
@@ -53,6 +66,7 @@ struct kw_config {
 	struct kw_targets targets;
 	struct kw_sampling sampling;
 	struct kw_blame blame;
+	struct kw_sleeps sleeps;
 	struct kw_event_config events;
 	__u64 cgroup_root; /* id of the cgroup at which our paths start, or 0 */
 	__u32 cpus;	   /* possible CPUs */
@@ -84,6 +98,7 @@ struct kw_config {
 enum kw_flipped_table {
 	KW_TABLE_STACKS,
 	KW_TABLE_PAIRS,
+	KW_TABLE_SLEEPS,
 	KW_FLIPPED_TABLES,
 };
 
@@ -94,7 +109,18 @@ enum kw_flipped_table {
 enum kw_writer {
 	KW_WRITER_SAMPLE, /* any perf_event program, even in an NMI: the kernel never nests them */
 	KW_WRITER_SWITCH, /* sched_switch, which runs with interrupts off */
+	KW_WRITER_WAKING, /* sched_waking of a task that is asleep, which runs with interrupts off
+			   */
+	KW_WRITER_RETURN, /* the end of a switch, in the new task, which runs with preemption off */
 	KW_WRITERS,
+};
+
+/* What a switch leaves for the hook that runs next, in the task that has arrived. */
+struct kw_return {
+	__u32 slot;	     /* 0 if there is nothing to do */
+	__u32 kernel_frames; /* in the scratch space of KW_WRITER_RETURN */
+	__u64 began;
+	__u64 weights[STATES];
 };
 
 struct kw_cpu {
@@ -109,6 +135,13 @@ struct kw_cpu {
 	__u64 guards[KW_WRITERS];     /* see generation.h */
 	__u64 dropped;		      /* trace events that found the ring full */
 	__u64 dropped_at;
+
+	/* For sleeps. */
+	__u64 interrupted; /* IRQ and softirq time, as last charged to a task */
+	__u32 net_raiser;  /* these two are explained in sleeps/senders.h */
+	__u32 net_sender;
+	struct kw_return returning;
+	__u64 walks_paid_until; /* see sleeps/weights.h */
 } kw_line_aligned;
 
 /*

@@ -7,8 +7,6 @@
 #define KW_ARM64_PSTATE_WORD 33
 #define KW_ARM64_MODE_MASK 0xf
 
-KW_ARRAY(samplers, struct kw_sampler, BPF_F_MMAPABLE)
-
 /* The loader opens a perf ring for each CPU through this map, for mmap and fork records. */
 KW_MAP(BPF_MAP_TYPE_PERF_EVENT_ARRAY, 0, __u32, __u32) sideband SEC(".maps");
 
@@ -36,14 +34,6 @@ static __always_inline __u8 context_find(struct kw_stack_key *key, const struct 
 		return CLASS_WORKQUEUE;
 	}
 	return task->pid ? CLASS_TASK : CLASS_NONE;
-}
-
-static __always_inline void key_fill(struct kw_stack_key *key, const struct task_struct *task)
-{
-	comm_copy(key->comm, task);
-	TASK_ID_FILL(key->id, task);
-	if (config.cgroups)
-		key->cgroup = cgroup_id_of(task);
 }
 
 /*
@@ -142,7 +132,7 @@ int on_sample(void *ctx)
 		period = counted;
 	else if (counted >= 2 * period)
 		sums->missed += counted / period - 1;
-	key_fill(&scratch->key, task);
+	stack_key_fill(&scratch->key, task);
 	frames_fill(ctx, scratch, task);
 	result = stack_table_add(cpu, KW_WRITER_SAMPLE, scratch, period);
 	if (result != KW_STACK_NO_ROOM)

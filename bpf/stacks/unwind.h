@@ -57,28 +57,27 @@ static __always_inline bool is_arm64(void)
 #define KW_X86_USER_CS 0x33
 #define KW_ARM64_32_BIT 0x10
 
-/*
- * Starts from the user registers that were saved at the last kernel entry. Returns false if the
- * caller must use frame pointers instead: tables are off, or the task is 32-bit.
+/* Starts from the user registers that were saved at the last kernel entry. Fails for a 32-bit task.
  */
-static __always_inline bool unwind_begin(struct kw_unwinder *unwinder, __u32 pid)
+static __always_inline bool unwind_begin_in(struct kw_unwinder *unwinder,
+					    const struct task_struct *task, __u32 pid)
 {
-	struct task_struct *task = bpf_get_current_task_btf();
+	const struct mm_struct *mm = task->mm;
 	const struct pt_regs___arm64 *arm;
 	const struct pt_regs___x86 *x86;
 	__u64 space;
 
-	if (!config.unwind)
+	if (!mm)
 		return false;
-	arm = (void *)bpf_task_pt_regs(task);
+	arm = (void *)bpf_task_pt_regs((void *)task);
 	x86 = (const void *)arm;
-	space = hash_step(hash_step(address_of(task->mm), task->group_leader->start_time),
-			  task->self_exec_id << 48 ^ task->mm->exec_vm << 24 ^ mappings_replaced);
+	space = hash_step(hash_step(address_of(mm), task->group_leader->start_time),
+			  task->self_exec_id << 48 ^ mm->exec_vm << 24 ^ mappings_replaced);
 	/* Keep the last unwind's mapping if it is still valid: it is likely to be needed again. */
 	if (unwinder->space != space)
 		unwinder->mapping = (struct kw_mapping){ 0 };
 	unwinder->space = space;
-	unwinder->mm = address_of(task->mm);
+	unwinder->mm = address_of(mm);
 	unwinder->pid = pid;
 	unwinder->end = unwinder->begun = unwinder->by_pointer = false;
 	unwinder->fp.is_address = unwinder->bx.is_address = false;
@@ -96,4 +95,11 @@ static __always_inline bool unwind_begin(struct kw_unwinder *unwinder, __u32 pid
 	unwinder->bx.value = x86->bx;
 	unwinder->link = x86->di;
 	return (__u16)x86->cs == KW_X86_USER_CS;
+}
+
+/* The same for the current task. If it returns false, the caller must use frame pointers instead.
+ */
+static __always_inline bool unwind_begin(struct kw_unwinder *unwinder, __u32 pid)
+{
+	return config.unwind && unwind_begin_in(unwinder, bpf_get_current_task_btf(), pid);
 }

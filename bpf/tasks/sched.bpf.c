@@ -2,7 +2,7 @@
  * One program for each scheduler tracepoint. Optional parts are behind tests of `config`, which the
  * verifier resolves and removes. kw_unlikely() there spares the basic path a jump.
  */
-#include "blame/victims.h"
+#include "sleeps/phases.h"
 
 #define KW_HIST_PROBES 16
 
@@ -28,6 +28,10 @@ int on_switch(const struct switch_event *event)
 	struct kw_cpu *cpu;
 	__u32 cpu_id;
 
+	if (kw_unlikely(config.sleeps.timed)) {
+		switch_with_sleeps(event, now);
+		return 0;
+	}
 	if (kw_unlikely(config.blame.pairs)) {
 		switch_with_blame(event, now);
 		return 0;
@@ -41,20 +45,52 @@ int on_switch(const struct switch_event *event)
 
 static __always_inline void task_woken(const struct task_struct *task, bool is_new)
 {
-	struct kw_task *slot;
+	__u32 index;
+	struct kw_task *slot = slot_of_woken(task, &index);
 
-	if (config.blame.pairs) {
-		victim_woken(task, is_new);
+	if (!slot || !wakeup_begins_wait(slot, task))
 		return;
-	}
-	slot = slot_to_wake(task, &(__u32){ 0 });
-	if (slot)
+	if (config.blame.pairs)
+		victim_woken(task, slot, index, 0, is_new);
+	else
 		slot->wait_start = bpf_ktime_get_ns();
+}
+
+/* Returns the task's slot, or 0 if it has none of its own. The sleep and the wait share `now`. */
+static __always_inline __u32 wait_begins_after_sleep(const struct task_struct *task, __u64 *now,
+						     bool is_new)
+{
+	__u32 index;
+	struct kw_task *slot = slot_of_woken(task, &index);
+
+	*now = bpf_ktime_get_ns();
+	if (slot && config.task_latency && wakeup_begins_wait(slot, task)) {
+		if (config.blame.pairs)
+			victim_woken(task, slot, index, *now, is_new);
+		else
+			slot->wait_start = *now;
+	}
+	return slot_is_per_task(index) ? index : 0;
+}
+
+static __noinline void waking_with_sleeps(void *ctx, const struct task_struct *task)
+{
+	__u64 now;
+	__u32 index = wait_begins_after_sleep(task, &now, false);
+
+	if (index)
+		sleeper_woken(ctx, task, index, now);
+	if (config.events.self_induced)
+		self_induced_note_wakeup(index);
 }
 
 SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, const struct task_struct *task)
 {
+	if (kw_unlikely(config.sleeps.timed)) {
+		waking_with_sleeps(ctx, task);
+		return 0;
+	}
 	if (!kw_unlikely(config.events.self_induced)) {
 		task_woken(task, false);
 		return 0;
@@ -68,7 +104,16 @@ int BPF_PROG(on_waking, const struct task_struct *task)
 SEC("tp_btf/sched_wakeup_new")
 int BPF_PROG(on_wakeup_new, const struct task_struct *task)
 {
-	task_woken(task, true);
+	__u32 index;
+	__u64 now;
+
+	if (!config.sleeps.timed) {
+		task_woken(task, true);
+		return 0;
+	}
+	index = wait_begins_after_sleep(task, &now, true);
+	if (index)
+		sleeper_created(index, now);
 	return 0;
 }
 

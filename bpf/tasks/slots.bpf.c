@@ -80,6 +80,8 @@ static __always_inline void slot_exec(struct kw_cpu *cpu, const struct task_stru
 		steal_charge(cpu, old_index, task, clock - start);
 	}
 	ledger_slice_begin(ledger, tag_of(task), index, slot->runtime);
+	if (config.sleeps.timed)
+		sleeper_hand_over(cpu, old_index, index);
 	if (slot_is_per_task(old_index))
 		slot_retire(cpu, old);
 }
@@ -97,6 +99,7 @@ int BPF_PROG(on_rename, const struct task_struct *task, const char *comm)
 		slot_sync_current(cpu);
 		slot_exec(cpu, task, comm);
 		victim_exec(ledger_slot(&cpu->ledger), task);
+		sleeper_exec(ledger_slot(&cpu->ledger), task);
 		return 0;
 	}
 	index = slot_find(task);

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "blame/owners.h"
+#include "sleeps/sleeper.h"
 #include "tasks/steal.h"
 
 #define KW_SLOT_PROBES 16
@@ -66,6 +67,7 @@ static __noinline __u32 slot_open(struct kw_cpu *cpu, const struct task_struct *
 	}
 	identity_fill(slot, task);
 	victim_open(index, slot, task);
+	sleeper_open(index, slot, task);
 	return index;
 }
 
@@ -129,6 +131,7 @@ static __noinline __u32 slot_follow_move(struct kw_cpu *cpu, __u32 index,
 					 const struct task_struct *task)
 {
 	struct kw_task *old = tasks_at(index);
+	__u32 old_index = index;
 	struct kw_task *slot;
 
 	if (!old)
@@ -143,6 +146,8 @@ static __noinline __u32 slot_follow_move(struct kw_cpu *cpu, __u32 index,
 		slot->wait_start = old->wait_start;
 		slot_publish(slot, tag_of(task));
 	}
+	if (config.sleeps.timed)
+		sleeper_hand_over(cpu, old_index, index);
 	slot_retire(cpu, old);
 	return index;
 }

@@ -54,11 +54,8 @@ static __always_inline void wait_start_on_leaving(struct kw_task *slot,
 		wait_fix_early_wakeup(slot, task, now);
 }
 
-/*
- * Returns the task's slot if a wait begins, or NULL. A task that was preempted on its way to sleep
- * is already waiting. Any other nonzero wait_start is left over from a lost event.
- */
-static __always_inline struct kw_task *slot_to_wake(const struct task_struct *task, __u32 *index)
+/* The slot of a task that is being woken, which may be its first event. */
+static __always_inline struct kw_task *slot_of_woken(const struct task_struct *task, __u32 *index)
 {
 	struct kw_task *slot;
 
@@ -72,7 +69,15 @@ static __always_inline struct kw_task *slot_to_wake(const struct task_struct *ta
 		*index = slot_find_or_open(cpu, task);
 		slot = tasks_at(*index);
 	}
-	if (!slot || (kw_unlikely(slot->wait_start) && task_is_queued(task)))
-		return NULL;
 	return slot;
+}
+
+/*
+ * Whether a wakeup begins a wait. A task that was preempted on its way to sleep is already waiting.
+ * Any other nonzero wait_start is left over from a lost event.
+ */
+static __always_inline bool wakeup_begins_wait(const struct kw_task *slot,
+					       const struct task_struct *task)
+{
+	return !kw_unlikely(slot->wait_start) || !task_is_queued(task);
 }

@@ -1,5 +1,6 @@
 /* Hooks for hard interrupts: device handlers, and x86's system vectors. */
 #include "events/ring.h"
+#include "sleeps/senders.h"
 #include "tasks/slots.h"
 #include "work/rows.h"
 
@@ -66,8 +67,10 @@ int BPF_PROG(on_irq_entry, int irq, const struct irqaction *action)
 	};
 	struct kw_cpu *cpu = cpus_at(key.cpu);
 
-	if (cpu)
-		irq_enter(cpu, irq & ~KW_VECTOR_ID, row_find(cpu, &key, KW_ROW_IRQ_OVERFLOW), true);
+	if (!cpu)
+		return 0;
+	irq_enter(cpu, irq & ~KW_VECTOR_ID, row_find(cpu, &key, KW_ROW_IRQ_OVERFLOW), true);
+	sender_note_device_irq(cpu);
 	return 0;
 }
 

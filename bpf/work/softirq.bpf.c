@@ -1,6 +1,7 @@
 /* Hooks for softirqs: how long they run, and how long they wait from their first raise. */
 #include "blame/owners.h"
 #include "events/ring.h"
+#include "sleeps/senders.h"
 
 KW_RUN_SENDER(softirq, CLASS_SOFTIRQ)
 
@@ -11,7 +12,10 @@ int BPF_PROG(on_softirq_raise, unsigned int vector)
 	__u64 vec = vector;
 
 	kw_opaque(vec);
-	if (cpu && vec < KW_SOFTIRQS && !cpu->raised[vec])
+	if (!cpu)
+		return 0;
+	sender_note_raise(cpu, vec);
+	if (config.softirq_latency && vec < KW_SOFTIRQS && !cpu->raised[vec])
 		cpu->raised[vec] = bpf_ktime_get_ns();
 	return 0;
 }
@@ -81,6 +85,7 @@ int BPF_PROG(on_softirq_entry, unsigned int vector)
 	kw_opaque(vec);
 	if (!cpu || vec >= KW_SOFTIRQS)
 		return 0;
+	sender_note_softirq(cpu, vec);
 	/* Read before the clock, since an interrupt may raise the vector again at any point. */
 	if (config.softirq_latency)
 		raised = kw_once(cpu->raised[vec]);

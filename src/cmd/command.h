@@ -13,4 +13,5 @@ struct command {
 };
 
 extern const struct command command_top, command_report, command_latency, command_timehist,
-	command_profile, command_blame, command_record, command_diff, command_serve, command_check;
+	command_profile, command_blame, command_offcpu, command_record, command_diff, command_serve,
+	command_check;

@@ -53,8 +53,9 @@ static struct snapshot *read_side(const struct options *options, const char *pat
 		.latency = classes,
 		.keys = options->cgroup ? BY(CGROUP) : 0,
 		.sections =
-			SECTION(PROFILE) | (classes & CLASS_BIT(CLASS_TASK) ? SECTION(BLAME) : 0),
-		.sampling.chains = options->view.format->every_stack,
+			SECTION(PROFILE) |
+			(classes & CLASS_BIT(CLASS_TASK) ? SECTION(BLAME) | SECTION(SLEEPS) : 0),
+		.sampling = { .chains = options->view.format->every_stack, .keeps_events = true },
 		.filter = &options->filter,
 		.optional = true,
 	};
@@ -139,7 +140,7 @@ static int run_diff(struct options *options)
 const struct command command_diff = {
 	.name = "diff",
 	.summary = "What changed between two recordings?",
-	.doc = "Compare the profile, CPU time, work, tasks, waits and blame of two recordings, with the "
+	.doc = "Compare the profile, CPU time, work, tasks, waits, blame and sleeps of two recordings, with the "
 	       "largest change first.\v"
 	       "Examples:\n"
 	       "  kwork diff good.kwork bad.kwork\n"

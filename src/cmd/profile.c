@@ -15,6 +15,13 @@ static const struct option_spec target[] = {
 	{ 0 },
 };
 
+static const struct option_spec states[] = {
+	{ "off-cpu", 0, NULL, "Weigh stacks by the time asleep", OPT_TRUE(off_cpu) },
+	{ "wall", 0, NULL, "Weigh stacks by wall time: running, waiting for a CPU and asleep",
+	  OPT_TRUE(wall) },
+	{ 0 },
+};
+
 static const struct option_spec live[] = {
 	{ "live", 0, NULL, "A full screen, as in perf top; -d sets its interval",
 	  OPT_TRUE(full_screen) },
@@ -31,6 +38,8 @@ static const struct option_group groups[] = {
 	{ target, NULL },
 	{ sample_options, "Sampling:" },
 	{ unwind_options, NULL },
+	{ states, "Time off the CPU:" },
+	{ off_cpu_options, NULL },
 	{ hist_options, "Rows and columns:" },
 	{ output_options, "Output:" },
 	{ live, NULL },
@@ -54,6 +63,28 @@ static void check_classes(const struct options *options)
 					? "Try -e cycles where the CPU has counters"
 					: "Boot with irqchip.gicv3_pseudo_nmi=1");
 	}
+}
+
+static void choose_states(struct options *options)
+{
+	struct sampling *sampling = &options->query.sampling;
+	struct perf_events *events = &options->live.perf_events;
+	unsigned int classes = options->filter.classes;
+
+	options->off_cpu |= sampling->wakers && !options->wall;
+	if (!options->off_cpu && !options->wall)
+		return;
+	if (classes && !(classes & CLASS_BIT(CLASS_TASK)))
+		log_usage_error("only tasks are ever off the CPU; add -k sched");
+	if (options->wall && !options->files.paths &&
+	    (events->count > 1 || !perf_event_is_clock(events->at)))
+		log_usage_error(
+			"--wall adds up times, so its one event is cpu-clock; leave out -e");
+	if (!options->wall && options->rate_is_chosen)
+		log_usage_error(
+			"--off-cpu samples no event, so -e, -F and -c do not apply; --wall has CPU time too");
+	sampling->states = options->wall ? STATES_ALL : STATE(ASLEEP);
+	events->count = options->wall ? events->count : 0;
 }
 
 static void check_view(const struct options *options)
@@ -86,7 +117,7 @@ static void make_query(struct options *options)
 	if (options->filter.classes || options->filter.name)
 		sampling->keys |= BY(CONTEXT);
 	sampling->chains = view->format->every_stack || view->profile.spec.children ||
-			   view->profile.chains.layout != CHAIN_NONE;
+			   sampling->wakers || view->profile.chains.layout != CHAIN_NONE;
 	options->query.keys |= sampling->keys & BY(CGROUP);
 	if (options->workload && !options->all_cpus && !options_pick_tasks(options))
 		options->live.descendants = DESCENDANTS_ALONE;
@@ -94,6 +125,7 @@ static void make_query(struct options *options)
 
 static int run_profile(struct options *options)
 {
+	choose_states(options);
 	check_classes(options);
 	check_view(options);
 	make_query(options);
@@ -120,6 +152,8 @@ const struct command command_profile = {
 	       "  kwork profile --live                         the same on a full screen\n"
 	       "  kwork profile -g -- make                     a command, with call graphs\n"
 	       "  kwork profile -p 1234 -T 10 -o flame.html    a flame graph of one process\n"
+	       "  kwork profile -p 1234 -T 10 --off-cpu -g     where it sleeps\n"
+	       "  kwork profile --wall -o wall.html -- make    running, waiting and asleep\n"
 	       "  kwork profile -T 5 -s context,symbol         what each sample interrupted\n"
 	       "  kwork profile -T 5 -k softirq --name NET_RX  inside one softirq\n"
 	       "  kwork profile -e '{cpu-clock,page-faults}' -n -- ./program",

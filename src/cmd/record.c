@@ -8,6 +8,17 @@
 
 #define DEFAULT_PATH "out.kwork"
 #define DEFAULT_FREQUENCY 999 /* avoids lockstep with timers that run at round rates */
+#define FULL_FREQUENCY 49
+
+/* Sleeps and runs of a millisecond are too common to keep one by one. */
+#define DEFAULT_SLEEPS_MIN_NS (10 * NS_PER_MS)
+
+static void set_full(const char *unused, struct options *options)
+{
+	options->query.sections |= SECTION(BLAME) | SECTION(PROFILE);
+	options->off_cpu = options->prefers_clock = true;
+	options->default_frequency = FULL_FREQUENCY;
+}
 
 static const struct option_spec contents[] = {
 	{ "profile", 0, NULL, "Add sampled stacks, at 999 Hz unless -F says otherwise",
@@ -15,6 +26,10 @@ static const struct option_spec contents[] = {
 	{ "call-graph", 'g', OPT_ALIAS },
 	{ "blame", 0, NULL, "Add who made each task wait",
 	  OPT_BITS(query.sections, SECTION(BLAME)) },
+	{ "off-cpu", 0, NULL, "Add each task's sleeps, their wakers and their stacks",
+	  OPT_TRUE(off_cpu) },
+	{ "full", 0, NULL, "Short for --blame --off-cpu --profile, with cpu-clock at 49 Hz",
+	  OPT_CALL(set_full) },
 	{ 0 },
 };
 
@@ -38,9 +53,23 @@ static const struct option_group groups[] = {
 	{ destination, "The file:" },
 	{ sample_options, "Sampling, with --profile:" },
 	{ unwind_options, NULL },
+	{ off_cpu_options, "Stacks, with --off-cpu:" },
 	{ limit_options, LIMIT_HEADING },
+	{ sleep_limit_options, NULL },
 	{ 0 },
 };
+
+/* With samples of the CPU, the stacks of waits complete a profile of wall time. */
+static void query_sleeps(struct options *options)
+{
+	struct query *query = &options->query;
+
+	query->sampling.states = query->sections & SECTION(PROFILE) ? STATES_ALL : STATE(ASLEEP);
+	query->sections |= SECTION(SLEEPS) | SECTION(PROFILE);
+	query->states = STATES_ALL;
+	query->sleeps_min_ns = options_min_ns(options, DEFAULT_SLEEPS_MIN_NS);
+	query->skips_idle_sleeps = true;
+}
 
 static void query_all(struct options *options, unsigned int classes)
 {
@@ -50,6 +79,7 @@ static void query_all(struct options *options, unsigned int classes)
 	query->latency = classes & ~CLASS_BIT(CLASS_IRQ);
 	query->keys |= BY(QUEUER) | BY(CGROUP);
 	query->blame_min_ns = MIN(query->events_min_ns, DEFAULT_BLAME_MIN_NS);
+	query->sampling.keeps_events = true;
 	if (options->files.paths) {
 		query->optional = true;
 		query->sections = ALL_SECTIONS;
@@ -57,6 +87,8 @@ static void query_all(struct options *options, unsigned int classes)
 		query->blame_min_is_chosen = options->min_is_chosen;
 		return;
 	}
+	if (options->off_cpu)
+		query_sleeps(options);
 	query->sampling.keys = BY(CGROUP) | BY(CONTEXT);
 	if (options->workload && (query->sections & SECTION(PROFILE)) &&
 	    !options_pick_tasks(options))
@@ -88,6 +120,13 @@ static int run_record(struct options *options)
 	if ((options->query.sections & SECTION(BLAME)) &&
 	    !(options->filter.classes & CLASS_BIT(CLASS_TASK)))
 		log_usage_error("--blame is for the waits of tasks; add -k sched");
+	if (options->off_cpu && !(options->filter.classes & CLASS_BIT(CLASS_TASK)))
+		log_usage_error("--off-cpu is for the sleeps of tasks; add -k sched");
+	if (options->query.sampling.wakers && !options->off_cpu && !options->files.paths)
+		log_usage_error("--wakers adds to the stacks of sleeps; add --off-cpu");
+	if (options->off_cpu && options->live.perf_events.count == MAX_PERF_EVENTS)
+		log_usage_error("--off-cpu counts as one of the %d events; leave out another",
+				MAX_PERF_EVENTS);
 	check_file(options);
 	query_all(options, options->filter.classes);
 	options->filter.classes = 0;
@@ -102,6 +141,7 @@ const struct command command_record = {
 	       "Examples:\n"
 	       "  kwork record -T 1m                       then: kwork top -i out.kwork\n"
 	       "  kwork record --blame --keep 6h -o /var/log/flight.kwork\n"
+	       "  kwork record --full -p 1234 -T 1m\n"
 	       "  kwork record --profile -o build.kwork -- make\n"
 	       "  kwork record -i flight.kwork --time 12:00,12:05 -o ticket.kwork",
 	.groups = groups,

@@ -1,10 +1,21 @@
-/* kwork timehist: prints a trace event for each slow run or wait, as it happens. */
+/* kwork timehist: prints a trace event for each slow run, wait or sleep, as it happens. */
 #include "cmd/command.h"
 #include "cmd/run/run.h"
 #include "util/log.h"
 
 #define DEFAULT_DEPTH 5
 #define MAX_DEPTH 127
+
+static void add_state(const char *word, struct options *options)
+{
+	options->query.states |= STATE_BIT(option_choice("state", word, state_names));
+}
+
+static const struct option_spec states[] = {
+	{ "state", 0, "LIST", "The events of tasks: waiting (the default), asleep, running",
+	  OPT_WORDS(add_state) },
+	{ 0 },
+};
 
 static const struct option_spec specs[] = {
 	{ "call-graph", 'g', NULL,
@@ -20,6 +31,7 @@ static const struct option_group groups[] = {
 	{ input_options, INPUT_HEADING },
 	{ filter_options, "Which events:" },
 	{ name_options, NULL },
+	{ states, NULL },
 	{ event_options, NULL },
 	{ output_options, "Output:" },
 	{ specs, NULL },
@@ -33,9 +45,12 @@ static int run_timehist(struct options *options)
 	struct query *query = &options->query;
 
 	if (!options->filter.classes)
-		options->filter.classes =
-			options_pick_tasks(options) ? CLASS_BIT(CLASS_TASK) : CLASSES_WORK;
+		options->filter.classes = options_pick_tasks(options) || query->states
+						  ? CLASS_BIT(CLASS_TASK)
+						  : CLASSES_WORK;
 	options_check_tasks(options);
+	if (query->states && !(options->filter.classes & CLASS_BIT(CLASS_TASK)))
+		log_usage_error("--state is for the events of tasks; add -k sched");
 	if (options->view.repeats && !options->records)
 		log_usage_error(
 			"timehist prints each trace event as it arrives; -I is only for its recordings");
@@ -43,9 +58,10 @@ static int run_timehist(struct options *options)
 	query->events = options->filter.classes;
 	query->runtime = options->files.paths ? CLASSES_ALL : query->events & CLASSES_WORK;
 	query->latency = options->files.paths ? CLASSES_ALL : query->events & ~CLASS_BIT(CLASS_IRQ);
-	if (!options->files.paths && (query->events & CLASS_BIT(CLASS_TASK)))
+	if (!options->files.paths && (query->events & CLASS_BIT(CLASS_TASK)) &&
+	    (event_states(query->states) & STATE(WAITING)))
 		query->sections = SECTION(BLAME);
-	query->blame_min_ns = query->events_min_ns;
+	query->blame_min_ns = query->sleeps_min_ns = query->events_min_ns;
 	query->keys |= BY(QUEUE) | (options->cgroup ? BY(CGROUP) : 0);
 	if (options->chains && !query->chain_depth)
 		query->chain_depth = DEFAULT_DEPTH;
@@ -59,10 +75,11 @@ const struct command command_timehist = {
 	.name = "timehist",
 	.summary = "Which individual runs and waits were slow, and when?",
 	.doc = "Print a trace event for each slow run or wait of an interrupt, softirq or work item and, "
-	       "with -k sched, for each long wait of a task, with its culprits.\v"
+	       "with -k sched, for each long wait of a task, with its culprits. --state adds long sleeps, with their wakers, and long runs without a sleep.\v"
 	       "Examples:\n"
 	       "  kwork timehist                         all work that runs or waits for 1 ms\n"
 	       "  kwork timehist -p 1234 --min 5ms       one process's long waits, with blame\n"
+	       "  kwork timehist -p 1234 --state asleep -g --min 50ms\n"
 	       "  kwork timehist -n NET_RX --min 200us -g\n"
 	       "  kwork timehist -i out.kwork --time 12:00,12:05 -k all",
 	.groups = groups,

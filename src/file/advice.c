@@ -8,6 +8,12 @@ static const char *const texts[MISSING_DATA_KINDS] = {
 	[NO_BLAME_AT_MIN] =
 		"no blame for that --min alone; omit --min, or use `kwork timehist -k sched'",
 	[NO_PROFILE] = "no profile; make one with `kwork record --profile'",
+	[NO_SLEEPS] = "no sleeps; `kwork record --off-cpu' and `perf sched record' keep them",
+	[NO_OFF_CPU_STACKS] = "no off-CPU stacks; make some with `kwork record --off-cpu'",
+	[NO_WALL_STACKS] =
+		"no profile of wall time, which needs off-CPU stacks and samples of cpu-clock; make one with `kwork record --full'",
+	[NO_EVENTS_IN_STATE] =
+		"no trace events in the chosen states; `kwork record --off-cpu' keeps them",
 	[NO_SOURCE_LINES] =
 		"no source lines; give `-s srcline' to the `kwork profile' that makes it",
 	[NO_SAMPLE_KEY] =

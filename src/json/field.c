@@ -118,3 +118,13 @@ unsigned int json_get_dimensions(struct scan *scan, enum dimension_use use)
 		set |= (positions >> i & 1) << list.at[i];
 	return set;
 }
+
+void json_get_state(struct scan *scan, void *state)
+{
+	struct word name = scan_word(scan);
+
+	if (state_named(name.text, name.length) == STATES)
+		scan_fail(scan, "a state is not running, waiting or asleep");
+	else
+		*(uint8_t *)state = state_named(name.text, name.length);
+}

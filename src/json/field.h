@@ -61,6 +61,9 @@ unsigned int json_get_fields(struct scan *scan, void *into, const struct json_fi
 /* For CUSTOM_FIELD(). It adds the wall clock time of a date to a uint64_t. */
 void json_get_date(struct scan *scan, void *wall_ns);
 
+/* The same for the name of a state, in a uint8_t. */
+void json_get_state(struct scan *scan, void *state);
+
 /* A list of names, as a mask. `names` ends in NULL, and other names are ignored. */
 unsigned int json_get_bits(struct scan *scan, const char *const *names);
 unsigned int json_get_dimensions(struct scan *scan, enum dimension_use use);

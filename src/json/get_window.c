@@ -18,6 +18,11 @@ static void get_missing(struct scan *scan, void *missing)
 	*(unsigned int *)missing = json_get_bits(scan, missing_input_keys);
 }
 
+static void get_states(struct scan *scan, void *states)
+{
+	*(unsigned int *)states |= json_get_bits(scan, state_names);
+}
+
 void json_get_measured(struct scan *scan, void *measured)
 {
 	static const struct json_field fields[] = {
@@ -25,6 +30,9 @@ void json_get_measured(struct scan *scan, void *measured)
 		CUSTOM_FIELD("latency", measured, latency, get_classes),
 		CUSTOM_FIELD("events", measured, events, get_classes),
 		FIELD("events_min_ns", measured, events_min_ns, 0),
+		CUSTOM_FIELD("states", measured, states, get_states),
+		FIELD("sleeps_min_ns", measured, sleeps_min_ns, 0),
+		FIELD("sleeps", measured, sleeps, 0),
 		FIELD("cgroups", measured, cgroups, 0),
 		FIELD("queuers", measured, queuers, 0),
 		CUSTOM_FIELD("lacks", measured, missing, get_missing),

@@ -27,6 +27,11 @@ struct json_object *json_encode_measured(const struct measured *measured)
 	put_classes(object, "events", measured->events);
 	if (measured->events)
 		json_put_number(object, "events_min_ns", measured->events_min_ns);
+	if (measured->states)
+		json_put(object, "states", json_encode_bits(measured->states, state_names));
+	if (measured->states & ~STATE(WAITING))
+		json_put_number(object, "sleeps_min_ns", measured->sleeps_min_ns);
+	json_put_flag(object, "sleeps", measured->sleeps);
 	json_put_flag(object, "cgroups", measured->cgroups);
 	json_put_flag(object, "queuers", measured->queuers);
 	if (measured->missing)

@@ -4,6 +4,13 @@
 
 #include <inttypes.h>
 
+static void get_sleep_kind(struct scan *scan, void *kind)
+{
+	struct word name = scan_word(scan);
+
+	*(uint8_t *)kind = sleep_kind_named(name.text, name.length);
+}
+
 const struct json_field json_row_keys[] = {
 	CLASS_FIELD("class", row, class, ROW_WORK),
 	FIELD("name", row, name, ROW_WORK),
@@ -25,6 +32,16 @@ const struct json_field json_row_keys[] = {
 	FIELD("exited", row, exited, ROW_EXITED),
 	FIELD("cpu", row, cpu, ROW_PLACE),
 	FIELD("host", row, host, ROW_PLACE),
+	CUSTOM_FIELD("kind", row, sleep.kind, get_sleep_kind),
+	FIELD("call", row, sleep.call, ROW_SLEEP),
+	FIELD("idle", row, sleep.idle, ROW_SLEEP),
+	CLASS_FIELD("waker_class", row, sleep.waker_class, ROW_SLEEP),
+	FIELD("waker", row, sleep.waker, ROW_SLEEP),
+	FIELD("waker_tid", row, sleep.waker_tid, ROW_SLEEP),
+	FIELD("waker_pid", row, sleep.waker_pid, ROW_SLEEP),
+	FIELD("waker_process", row, sleep.waker_process, ROW_SLEEP),
+	FIELD("open", row, sleep.open, ROW_SLEEP),
+	FIELD("continued", row, sleep.continued, ROW_SLEEP),
 	{},
 };
 
@@ -47,6 +64,14 @@ void json_put_culprit_keys(struct json_object *object, const struct row *culprit
 		json_put_row_keys(object, culprit, ROW_TASK);
 	else
 		json_put_text(object, "cgroup", culprit->task.cgroup.path);
+}
+
+void json_put_sleep_keys(struct json_object *object, const struct row *row)
+{
+	json_put_text(object, "kind", sleep_kind_name(row->sleep.kind));
+	json_put_fields(object, row, json_row_keys, ROW_SLEEP);
+	if (!row->sleep.idle)
+		json_put(object, "idle", json_object_new_boolean(false));
 }
 
 void json_write_rows(FILE *out, const char *key, const struct rows *rows, size_t max_rows,

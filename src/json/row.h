@@ -15,7 +15,8 @@ enum {
 	ROW_HAS_START = 1 << 5,
 	ROW_HAS_PROCESS = 1 << 6,
 	ROW_ALONE = 1 << 7,
-	ROW_OWN = 1 << 8,
+	ROW_SLEEP = 1 << 8,
+	ROW_OWN = 1 << 9,
 };
 
 extern const struct json_field json_row_keys[];
@@ -25,6 +26,13 @@ void json_put_row_keys(struct json_object *object, const struct row *row, unsign
 
 /* For a row of any class that stands for whoever had a CPU. */
 void json_put_culprit_keys(struct json_object *object, const struct row *culprit);
+
+void json_put_sleep_keys(struct json_object *object, const struct row *row);
+
+/* For stats that stand among a row's keys. */
+extern const struct json_field json_stats_fields[];
+void json_put_stats(struct json_object *object, const struct stats *stats,
+		    const struct row *run_of);
 
 /* `run_of` is the row if these are runtimes, and NULL if they are latencies. */
 struct json_object *json_encode_stats(const struct stats *stats, const struct row *run_of);

@@ -39,7 +39,7 @@ static void get_hist(struct scan *scan, void *stats)
 }
 
 /* JSON has the number of IRQs that were handled, and the model the number that were not. */
-static const struct json_field fields[] = {
+const struct json_field json_stats_fields[] = {
 	FIELD("count", stats, count, 0),
 	FIELD("total_ns", stats, total_ns, 0),
 	FIELD("self_ns", stats, self_ns, HAS_SELF),
@@ -71,16 +71,15 @@ static struct json_object *encode_hist(const struct stats *stats)
 	return hist;
 }
 
-struct json_object *json_encode_stats(const struct stats *stats, const struct row *run_of)
+void json_put_stats(struct json_object *object, const struct stats *stats, const struct row *run_of)
 {
-	struct json_object *object = json_new_object();
 	bool has_self = run_of && !stats->self_absent;
 	bool can_sleep = has_self && (run_of->class == CLASS_WORKQUEUE || stats->asleep_ns);
 	struct stats written = *stats;
 
 	written.unhandled = stats->count - stats->unhandled;
 	json_put_fields(
-		object, &written, fields,
+		object, &written, json_stats_fields,
 		(has_self ? HAS_SELF : 0) | (can_sleep ? CAN_SLEEP : 0) |
 			(run_of && run_of->class == CLASS_IRQ ? HAS_HANDLED : 0) |
 			(stats->count && (stats->max_ns || !stats->total_ns) ? HAS_MAX : 0));
@@ -91,13 +90,20 @@ struct json_object *json_encode_stats(const struct stats *stats, const struct ro
 		json_put_number(object, "p999_ns", stats_percentile(stats, 999));
 		json_put(object, "hist", encode_hist(stats));
 	}
+}
+
+struct json_object *json_encode_stats(const struct stats *stats, const struct row *run_of)
+{
+	struct json_object *object = json_new_object();
+
+	json_put_stats(object, stats, run_of);
 	return object;
 }
 
 static void get_stats(struct scan *scan, struct stats **result, bool of_runs)
 {
 	struct stats *stats = mem_alloc(1, sizeof(*stats));
-	unsigned int had = json_get_fields(scan, stats, fields);
+	unsigned int had = json_get_fields(scan, stats, json_stats_fields);
 
 	stats->self_absent = of_runs && !(had & HAS_SELF);
 	if (had & HAS_HANDLED)

@@ -58,6 +58,9 @@ static struct measured what_is_measured(const struct query *query, const struct 
 		.latency = query->latency,
 		.events = query->events,
 		.events_min_ns = query->events_min_ns,
+		.states = query->states,
+		.sleeps_min_ns = query->states & ~STATE(WAITING) ? query->sleeps_min_ns : 0,
+		.sleeps = config->sleeps.sums,
 		.steal = query->runtime && machine_is_virtual(config->cpus),
 		.stolen = config->steal,
 		.cgroups = config->cgroups,
@@ -127,22 +130,21 @@ static void sync_stale_cpus(struct collect_context *context)
 }
 
 /* Copies the ledgers and runs the scans at nearly one instant, which is the window's edge. */
-static uint64_t scan_edge(struct collect_context *context)
+static void scan_edge(struct collect_context *context)
 {
 	const struct kw_config *config = &context->probes.config;
 	uint64_t allowed = SCAN_BASE_NS + (uint64_t)SCAN_SLOT_NS * config->slot_mask +
 			   (uint64_t)SCAN_CPU_NS * config->cpus;
-	uint64_t began, edge;
+	uint64_t began;
 	int tries = 0;
 
 	do {
 		began = clock_ns(CLOCK_MONOTONIC);
 		for (unsigned int cpu = 0; cpu < config->cpus; cpu++)
 			copy_ledger(context, cpu);
-		edge = clock_ns(CLOCK_MONOTONIC);
+		context->now_ns = clock_ns(CLOCK_MONOTONIC);
 		CALL_EACH(context, scan);
 	} while (clock_ns(CLOCK_MONOTONIC) - began > allowed && ++tries < SCAN_TRIES);
-	return edge;
 }
 
 static void finish_pass(struct collect_context *context)
@@ -152,6 +154,8 @@ static void finish_pass(struct collect_context *context)
 		if (context->pass == PASS_EDGE)
 			CALL(context, i, end_window);
 	}
+	if (context->pass == PASS_EDGE)
+		CALL_EACH(context, complete_window);
 	snapshot_compact(context->window, context->queue.max_rows, context->queue.filter);
 	if (context->pass >= PASS_FULL)
 		context->full_pass_ns = context->now_ns;
@@ -167,7 +171,8 @@ static struct snapshot *pass_edge(struct collect_context *context)
 	if (plan_has_tasks(&context->probes.config))
 		sync_stale_cpus(context);
 	CALL_EACH(context, read);
-	window->end_ns = context->now_ns = scan_edge(context);
+	scan_edge(context);
+	window->end_ns = context->now_ns;
 	loss_reader_emit(&context->losses, &context->probes, window);
 	finish_pass(context);
 	stack_service_take_losses(&context->stacks, window);

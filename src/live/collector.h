@@ -9,6 +9,7 @@
 #include "live/tables/ledgers.h"
 #include "live/tables/loss_reader.h"
 #include "live/tables/open_waits.h"
+#include "live/tables/sleep_accounts.h"
 #include "live/tables/task_names.h"
 #include "live/window_queue.h"
 #include "system/wall_clock.h"
@@ -43,7 +44,11 @@ struct collect_context {
 	struct task_names task_names;
 	struct ledger_copy *ledgers; /* by CPU, as of the edge */
 	struct open_waits waits;     /* as of the edge; see open_waits_at() */
-	uint64_t *running_work_ns;   /* by work row: the self time of unfinished items */
+	struct sleep_accounts sleep_accounts;
+	struct kw_open_sleep
+		*open_sleeps; /* as of the edge, if sleeps are summed or it is the last */
+	size_t nr_open_sleeps;
+	uint64_t *running_work_ns; /* by work row: the self time of unfinished items */
 
 	/* Private to collect.c. */
 	void *states[SECTIONS];
@@ -70,6 +75,8 @@ struct collector_ops {
 	void (*collect)(void *state);
 	/* In PASS_EDGE, right after the same collector's `collect`. */
 	void (*end_window)(void *state);
+	/* In PASS_EDGE, after all of those, so that it may take a while. */
+	void (*complete_window)(void *state);
 	/* After the last window has been queued. */
 	void (*stop)(void *state);
 

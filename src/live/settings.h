@@ -10,6 +10,7 @@ struct limits {
 	unsigned int queued;
 	unsigned int stacks;
 	unsigned int pairs;
+	unsigned int sleeps;
 	unsigned int events;
 	unsigned int unwind_mib;
 };
@@ -25,7 +26,9 @@ struct live_settings {
 	struct limits limits;
 	struct perf_events perf_events; /* the events to sample */
 	bool by_frame_pointer;		/* walk user stacks without unwind tables */
-	const char *command;		/* the program after `--'; or NULL */
+	double walk_percent; /* of each CPU, for the stacks of tasks that were off it; 0 for the
+				default */
+	const char *command; /* the program after `--'; or NULL */
 	enum descendants descendants;
 	bool events_are_printed; /* to standard output, which may cause more events */
 };

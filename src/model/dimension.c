@@ -1,5 +1,7 @@
 #include "model/dimension.h"
 
+#include "model/sleep.h"
+
 #include <strings.h>
 
 #define VALUE(name, ...)                                                                           \
@@ -18,6 +20,7 @@ VALUE(host, .text = keys->host)
 VALUE(context, .text = keys->context)
 VALUE(dso, .text = keys->frame->object)
 VALUE(symbol, .text = keys->frame->name, .id = keys->frame->kind)
+VALUE(state, .text = state_names[keys->state])
 VALUE(srcline, .text = frame_line(keys->frame))
 
 /* clang-format off */
@@ -48,6 +51,8 @@ const struct dimension_info dimensions[DIMENSIONS] = {
 			  "Symbol", .value = symbol },
 	[DIM_SRCLINE] = { { { 0 },             { 6, "srcline" }, { 0 },            { 5, "srcline" } },
 			  "Source:Line", NULL, BY(SRCLINE), srcline },
+	[DIM_STATE]   = { { { 0 },             { 11, "state" } },
+			  "State", .value = state },
 };
 /* clang-format on */
 

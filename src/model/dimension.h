@@ -27,6 +27,7 @@ struct keys {
 	int cpu;
 	const struct task *task;
 	const struct frame *frame;
+	unsigned int state;
 };
 
 /* Two entries belong to one group if all three members are equal. */

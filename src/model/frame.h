@@ -3,6 +3,7 @@
 
 #include "util/names.h"
 
+#include <stdbool.h>
 #include <stdint.h>
 
 /* The deepest stack. It bounds the recursion in call trees. */
@@ -15,6 +16,12 @@
 #define FRAME_NO_RULE "[no-unwind-rule]"
 #define FRAME_NO_STACK "[no-user-stack]"
 #define FRAME_BAD_STACK "[bad-stack]"
+
+/* The only frame of time off the CPU whose stack could not be read. */
+#define FRAME_UNREAD "[unread]"
+
+/* Starts the name of the frame that stands between a sleeper's stack and that of its waker. */
+#define FRAME_WOKEN_BY "[woken by "
 
 /* The name and the object of the only frame of a sample that fell in a virtual machine. */
 #define FRAME_GUEST "[guest]"
@@ -38,6 +45,9 @@ struct frame {
 	struct object *unsymbolized; /* the object to look `offset` up in; NULL afterwards */
 	enum frame_kind kind;
 };
+
+/* Whether a frame is tracing or interrupt entry code, which every event of a class shares. */
+bool frame_is_entry_code(const struct frame *frame);
 
 /* The source line, or the name where the line is not known. */
 static inline const char *frame_line(const struct frame *frame)

@@ -31,6 +31,9 @@
 	X(UNSPLIT, "unsplit_waits")                                                                \
 	X(CROWDED, "crowded_waits")                                                                \
 	X(COSTLY, "costly_waits")                                                                  \
+	X(SLEEP_TABLE, "sleep_table")                                                              \
+	X(WAKEUPS, "wakeups")                                                                      \
+	X(UNREAD_STACKS, "unread_stacks")                                                          \
 	X(QUEUERS, "queuers")                                                                      \
 	X(EVENTS, "events")                                                                        \
 	X(LATE, "late_events")                                                                     \

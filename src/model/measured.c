@@ -9,6 +9,9 @@ void measured_add(struct measured *into, const struct measured *from)
 	into->latency |= from->latency;
 	into->events |= from->events;
 	into->events_min_ns = MAX(into->events_min_ns, from->events_min_ns);
+	into->states |= from->states;
+	into->sleeps_min_ns = MAX(into->sleeps_min_ns, from->sleeps_min_ns);
+	into->sleeps |= from->sleeps;
 	into->steal |= from->steal;
 	into->stolen |= from->stolen;
 	into->cgroups |= from->cgroups;
@@ -23,6 +26,12 @@ void measured_project(struct measured *measured, const struct query *query)
 	measured->events &= query->events;
 	measured->events_min_ns =
 		measured->events ? MAX(measured->events_min_ns, query->events_min_ns) : 0;
+	if (!query->optional)
+		measured->states &= measured->events ? query->states : 0;
+	measured->sleeps_min_ns = measured->states & ~STATE(WAITING)
+					  ? MAX(measured->sleeps_min_ns, query->events_min_ns)
+					  : 0;
+	measured->sleeps &= (query->sections & SECTION(SLEEPS)) != 0;
 	measured->steal &= measured->runtime != 0;
 	measured->stolen &= (measured->runtime & CLASS_BIT(CLASS_TASK)) != 0;
 	measured->cgroups &= (query->keys & BY(CGROUP)) != 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/missing.h"
+#include "shared/classes.h"
 
 #include <stdbool.h>
 #include <stdint.h>
@@ -14,8 +15,11 @@ struct measured {
 	unsigned int latency; /* a mask of classes */
 	unsigned int events;  /* a mask of classes */
 	uint64_t events_min_ns;
-	bool steal;  /* of each CPU */
-	bool stolen; /* from each task */
+	unsigned int states;	/* a mask: which events tasks have; 0 for only their waits */
+	uint64_t sleeps_min_ns; /* for the events of tasks that are asleep or running */
+	bool sleeps;		/* and the split of each task's wall time */
+	bool steal;		/* of each CPU */
+	bool stolen;		/* from each task */
 	bool cgroups;
 	bool queuers;
 	unsigned int missing; /* a mask of enum missing_input */
@@ -26,6 +30,12 @@ void measured_add(struct measured *into, const struct measured *from);
 
 /* Drops what the query did not ask for. */
 void measured_project(struct measured *measured, const struct query *query);
+
+/* Resolves the 0 in a mask of the states that have trace events. */
+static inline unsigned int event_states(unsigned int states)
+{
+	return states ?: STATE(WAITING);
+}
 
 bool measured_is_missing(const struct measured *measured, enum missing_input input);
 

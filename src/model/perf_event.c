@@ -39,6 +39,16 @@ bool perf_event_is_clock(const struct perf_event *event)
 						     event->config == PERF_COUNT_SW_TASK_CLOCK);
 }
 
+struct perf_event perf_event_off_cpu(void)
+{
+	return (struct perf_event){ .name = EVENT_OFF_CPU, SOFTWARE(CPU_CLOCK) };
+}
+
+bool perf_event_has_sleeps(const struct perf_event *event)
+{
+	return strcmp(event->name, EVENT_OFF_CPU) == 0 || strcmp(event->name, EVENT_WALL) == 0;
+}
+
 bool perf_event_is_hardware(const struct perf_event *event)
 {
 	return event->type != PERF_TYPE_SOFTWARE;

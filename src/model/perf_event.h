@@ -8,6 +8,10 @@
 #define MAX_PERF_EVENTS 16
 #define EVENT_NAME_SIZE 64
 
+/* Clocks that no counter drives. The first has perf's name. */
+#define EVENT_OFF_CPU "offcpu-time"
+#define EVENT_WALL "wall-time"
+
 struct perf_event {
 	char name[EVENT_NAME_SIZE]; /* as it was typed */
 	uint32_t type;		    /* as in perf_event_attr */
@@ -36,6 +40,12 @@ struct generic_event {
 extern const struct generic_event generic_events[];
 
 bool perf_event_is_clock(const struct perf_event *event);
+
+/* Returns an EVENT_OFF_CPU. */
+struct perf_event perf_event_off_cpu(void);
+
+/* Whether it is one of those two, whose samples each have a weight of their own. */
+bool perf_event_has_sleeps(const struct perf_event *event);
 
 /* Whether it needs one of the CPU's counters. */
 bool perf_event_is_hardware(const struct perf_event *event);

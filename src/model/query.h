@@ -10,8 +10,11 @@
 
 /* How much detail sampled stacks need. */
 struct sampling {
-	unsigned int keys; /* the dimensions that keep stacks apart, besides comm and frames */
-	bool chains;	   /* if not, only the leaf frame */
+	unsigned int keys;   /* the dimensions that keep stacks apart, besides comm and frames */
+	bool chains;	     /* if not, only the leaf frame */
+	unsigned int states; /* a mask: in which states tasks are sampled; 0 for only running */
+	bool wakers;	     /* a sleep's stack goes on into the stack of its waker */
+	bool keeps_events;   /* time off the CPU stays an event of its own; see profile/states.h */
 	bool inlines;
 	bool debuginfod;
 };
@@ -26,6 +29,9 @@ struct query {
 	uint64_t blame_min_ns;
 	bool blame_min_is_chosen; /* if not, a file uses its own or the default */
 	uint64_t events_min_ns;
+	unsigned int states;	  /* a mask: which events tasks have; 0 for only their waits */
+	uint64_t sleeps_min_ns;	  /* for the events of tasks that are asleep or running */
+	bool skips_idle_sleeps;	  /* among the trace events */
 	unsigned int chain_depth; /* of a trace event; 0 for no call chain */
 	struct sampling sampling;
 
@@ -45,6 +51,12 @@ struct query {
 	bool optional_keys; /* cgroups and queuers */
 	bool optional;	    /* anything */
 };
+
+/* Resolves the 0 in `states`. */
+static inline unsigned int sampled_states(const struct sampling *sampling)
+{
+	return sampling->states ?: STATE(RUNNING);
+}
 
 /* The dimensions that stacks must keep, to be shown and to be filtered. */
 unsigned int query_sample_keys(const struct query *query);

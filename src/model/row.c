@@ -8,7 +8,9 @@
 
 struct row row_blank(enum row_class class)
 {
-	return (struct row){ .class = class, .cpu = NO_ID, .id = NO_ID, .task.id = NO_TASK_ID };
+	return (struct row){
+		.class = class, .cpu = NO_ID, .id = NO_ID, .task.id = NO_TASK_ID, .sleep = NO_SLEEP
+	};
 }
 
 const char *class_name(enum row_class class)
@@ -111,7 +113,7 @@ static int compare_work_keys(const struct row *a, const struct row *b)
 	return order ?: text_compare(a->queuer, b->queuer);
 }
 
-int row_compare_keys(const struct row *a, const struct row *b)
+int row_compare_owners(const struct row *a, const struct row *b)
 {
 	int order = COMPARE(a->class, b->class);
 
@@ -122,6 +124,22 @@ int row_compare_keys(const struct row *a, const struct row *b)
 	if (!order && (a->task.id.pid == NO_ID || a->name_is_key))
 		order = text_compare(a->name, b->name);
 	return order ?: COMPARE(a->cpu, b->cpu);
+}
+
+bool row_is_cut_sleep(const struct row *row)
+{
+	return (row->sleep.open || row->sleep.continued) &&
+	       (row->task.id.tid != NO_ID || row->task.id.start_ns);
+}
+
+/* Parts of different sleeps stay apart, so that each can be joined to its other part. */
+int row_compare_keys(const struct row *a, const struct row *b)
+{
+	int order = row_compare_owners(a, b) ?: sleep_compare(&a->sleep, &b->sleep);
+
+	return order || !row_is_cut_sleep(a) || !a->latency || !b->latency
+		       ? order
+		       : COMPARE(a->latency->max_start_ns, b->latency->max_start_ns);
 }
 
 int row_compare_keys_then_order(const void *left, const void *right)
@@ -162,6 +180,7 @@ void row_forget_ids(struct row *row)
 {
 	row->task.id = NO_TASK_ID;
 	row->whole_life = false;
+	sleep_forget_ids(&row->sleep);
 }
 
 void row_make_overflow(struct row *row)
@@ -170,7 +189,8 @@ void row_make_overflow(struct row *row)
 	row->name = ROW_OVERFLOW;
 	task_keep_keys(&row->task, 0);
 	row->task.process = row->queue = row->queuer = NULL;
-	row->queuer_class = CLASS_NONE;
+	row->sleep.call = row->sleep.waker = NULL;
+	row->queuer_class = row->sleep.waker_class = CLASS_NONE;
 	row->id = NO_ID;
 	row->twin = 0;
 	row->overflow = true;
@@ -204,12 +224,22 @@ void row_pool_strings(struct row *row, struct names *names)
 	row->queue = names_add(names, row->queue);
 	row->queuer = names_add(names, row->queuer);
 	task_pool_strings(&row->task, names);
+	sleep_pool_strings(&row->sleep, names);
+}
+
+static void wall_split_add(struct wall_split *into, const struct wall_split *from)
+{
+	into->lifetime_ns += from->lifetime_ns;
+	into->interrupted_ns += from->interrupted_ns;
+	into->wait_ns += from->wait_ns;
+	into->asleep_ns += from->asleep_ns;
 }
 
 void row_add(struct row *into, const struct row *from)
 {
 	into->name = from->name;
 	into->task.process = from->task.process;
+	into->sleep.waker_process = from->sleep.waker_process;
 	into->order = from->order;
 	into->exited = from->exited;
 	into->whole_life = false;
@@ -221,6 +251,7 @@ void row_add(struct row *into, const struct row *from)
 	into->slices += from->slices;
 	into->in_worst_ns += from->in_worst_ns;
 	into->waiting_ns += from->waiting_ns;
+	wall_split_add(&into->wall, &from->wall);
 	stats_merge(&into->runtime, from->runtime);
 	stats_merge(&into->latency, from->latency);
 }

@@ -2,6 +2,7 @@
 #pragma once
 
 #include "model/dimension.h"
+#include "model/sleep.h"
 #include "model/stats.h"
 #include "shared/classes.h"
 #include "util/names.h"
@@ -16,6 +17,14 @@
 /* Some task is always waiting on a busy machine, so a shorter open wait is not reported. */
 #define LONG_WAIT_NS (10 * NS_PER_MS)
 
+/* With a task's runtime and stolen time, the last three add up to the first. */
+struct wall_split {
+	uint64_t lifetime_ns;	 /* the part of the window in which the task existed */
+	uint64_t interrupted_ns; /* by IRQs and softirqs, while it was on a CPU */
+	uint64_t wait_ns;	 /* for a CPU; a wait that spans an edge is cut there */
+	uint64_t asleep_ns;
+};
+
 /* A key that does not apply, or that grouping removed, is NULL, NO_ID or, for times, 0. */
 struct row {
 	/* Keys. The table that has the row owns the strings. */
@@ -24,6 +33,7 @@ struct row {
 	const char *queue;
 	const char *queuer;
 	struct task task; /* for a quota, only its cgroup */
+	struct sleep sleep;
 	int cpu;
 	int id; /* IRQ, vector or softirq number */
 	uint8_t class;
@@ -41,13 +51,14 @@ struct row {
 
 	/* CPU time that no other row has. For a kworker, it excludes the work items. */
 	uint64_t cpu_ns;
-	uint64_t runtime_ns;  /* tasks: on a CPU, less interrupts and stolen time */
-	uint64_t stolen_ns;   /* tasks: on a CPU that the hypervisor had taken away */
-	uint64_t slices;      /* tasks: the number of switches to it */
-	uint64_t waiting_ns;  /* tasks: length of a long wait that outlasts the window */
-	uint64_t in_worst_ns; /* culprits: their part of the victim's longest wait */
+	uint64_t runtime_ns;	/* tasks: on a CPU, less interrupts and stolen time */
+	uint64_t stolen_ns;	/* tasks: on a CPU that the hypervisor had taken away */
+	uint64_t slices;	/* tasks: the number of switches to it */
+	uint64_t waiting_ns;	/* tasks: length of a long wait that outlasts the window */
+	uint64_t in_worst_ns;	/* culprits: their part of the victim's longest wait */
+	struct wall_split wall; /* tasks, if sleeps were measured */
 	struct stats *runtime;
-	struct stats *latency;
+	struct stats *latency; /* in a row of sleeps, their lengths */
 };
 
 typedef bool (*row_predicate)(const struct row *row, const void *context);
@@ -93,6 +104,12 @@ uint64_t row_wait_ns(const struct row *row);
 /* Orders rows by their keys. Rows that compare equal are parts of one row. */
 int row_compare_keys(const struct row *a, const struct row *b);
 
+/* The same without the keys of a sleep, which come last. A sleep then equals its task's row. */
+int row_compare_owners(const struct row *a, const struct row *b);
+
+/* Whether the row is the part of one thread's sleep that touches an edge of the window. */
+bool row_is_cut_sleep(const struct row *row);
+
 /* For qsort(). */
 int row_compare_keys_then_order(const void *left, const void *right);
 
@@ -105,7 +122,7 @@ struct row row_copy(const struct row *row);
 /* Clears a task's ids, so that it is summed with the other tasks of its name. */
 void row_forget_ids(struct row *row);
 
-/* Clears every key but the class, the host and the CPU. */
+/* Clears every key but the class, the host, the CPU and the kind of a sleep. */
 void row_make_overflow(struct row *row);
 
 /* Clears whichever of queue, queuer and cgroup is not in `keys`. A queuer keeps its queue. */

@@ -79,12 +79,15 @@ static void drop_unmeasured(struct row *row, const struct measured *measured)
 		row->latency = NULL;
 		row->waiting_ns = 0;
 	}
+	if (!measured->sleeps)
+		row->wall = (struct wall_split){ 0 };
 }
 
 static bool has_amounts(const struct row *row, const void *unused)
 {
 	return row->runtime || row->latency || row->cpu_ns || row->runtime_ns || row->stolen_ns ||
-	       row->slices || row->waiting_ns || (row->cpu != NO_ID && row->class == CLASS_TASK);
+	       row->slices || row->waiting_ns || row->wall.lifetime_ns ||
+	       (row->cpu != NO_ID && row->class == CLASS_TASK);
 }
 
 void rows_project(struct rows *rows, const struct snapshot *snapshot, const struct query *query)

@@ -9,6 +9,7 @@
 	X(CPUS, cpus)                                                                              \
 	X(WORK, work)                                                                              \
 	X(TASKS, tasks)                                                                            \
+	X(SLEEPS, sleeps)                                                                          \
 	X(BLAME, blame)                                                                            \
 	X(PROFILE, profile)                                                                        \
 	X(EVENTS, events)

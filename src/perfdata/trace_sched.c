@@ -102,7 +102,9 @@ void trace_sync_current(struct trace *trace, struct trace_cpu *cpu, int tid)
 
 static void end_wait(struct trace *trace, struct trace_task *task, struct trace_cpu *cpu)
 {
-	struct trace_event wait = { .start_ns = task->wait_start, .has_latency = true };
+	struct trace_event wait = { .start_ns = task->wait_start,
+				    .state = STATE_WAITING,
+				    .has_latency = true };
 
 	task->wait_start = 0;
 	if (!wait.start_ns || !trace_is_complete_since(trace, wait.start_ns) || !cpu->watched ||

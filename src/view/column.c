@@ -24,7 +24,7 @@ static struct cell text(const char *value)
 
 bool report_is_of_waits(enum report report)
 {
-	return report == REPORT_LATENCY || report == REPORT_BLAME;
+	return report == REPORT_LATENCY || report == REPORT_BLAME || report == REPORT_OFFCPU;
 }
 
 const struct stats *report_stats(const struct row *row, enum report report)
@@ -146,10 +146,19 @@ GETTER(queue, text(row->queue))
 GETTER(from, text(class_name(row->queuer_class)))
 GETTER(queuer, text(row->queuer))
 GETTER(name, text(row_label(row)))
+GETTER(kind, text(sleep_kind_name(row->sleep.kind) ?: class_name(CLASS_IDLE)))
+GETTER(call, text(row->sleep.call))
+GETTER(idle, text(row->sleep.idle ? "yes" : "no"))
+GETTER(open, text(row->sleep.open ? "yes" : "no"))
+GETTER(waker_class, text(class_name(row->sleep.waker_class)))
+GETTER(waker, text(row->sleep.waker))
+GETTER(waker_pid, id(row->sleep.waker_pid))
+GETTER(waker_tid, id(row->sleep.waker_tid))
 
 #define IN(report) (1U << REPORT_##report)
 #define RUNS (IN(TOP) | IN(RUNTIME))
 #define TOTALS (RUNS | IN(LATENCY))
+#define SLEEPS IN(OFFCPU)
 
 static const struct column table[] = {
 	{ "host", NULL, "HOST", "host", UNIT_TEXT, get_host, TOTALS, BY(HOST) },
@@ -164,28 +173,44 @@ static const struct column table[] = {
 	{ "queue", NULL, "QUEUE", "queue", UNIT_TEXT, get_queue, TOTALS, BY(QUEUE) },
 	{ "from", NULL, "FROM", "queuer_class", UNIT_TEXT, get_from, TOTALS, BY(QUEUER) },
 	{ "queuer", NULL, "QUEUER", "queuer", UNIT_TEXT, get_queuer, TOTALS, BY(QUEUER) },
-	{ "count", NULL, "COUNT", "count", UNIT_COUNT, get_count, TOTALS, 0 },
+	{ "count", NULL, "COUNT", "count", UNIT_COUNT, get_count, TOTALS | SLEEPS, 0 },
 	{ "handled", NULL, "HANDLED", "handled", UNIT_COUNT, get_handled, RUNS, 0 },
 	{ "self", NULL, "SELF", "self_ns", UNIT_TIME, get_self, RUNS, 0 },
 	{ "rate", NULL, "%CPU", "cpu_percent", UNIT_SHARE, get_self, RUNS, 0 },
 	{ "total", "runtime", "TOTAL", "total_ns", UNIT_TIME, get_total, TOTALS, 0 },
 	{ "asleep", NULL, "ASLEEP", "asleep_ns", UNIT_TIME, get_asleep, RUNS, 0 },
-	{ "avg", "mean", "AVG", "avg_ns", UNIT_TIME, get_avg, TOTALS, 0 },
-	{ "p50", "median", "P50", "p50_ns", UNIT_TIME, get_p50, TOTALS, 0 },
-	{ "p90", NULL, "P90", "p90_ns", UNIT_TIME, get_p90, TOTALS, 0 },
-	{ "p99", NULL, "P99", "p99_ns", UNIT_TIME, get_p99, TOTALS, 0 },
-	{ "p999", "p99.9", "P999", "p999_ns", UNIT_TIME, get_p999, TOTALS, 0 },
+	{ "avg", "mean", "AVG", "avg_ns", UNIT_TIME, get_avg, TOTALS | SLEEPS, 0 },
+	{ "p50", "median", "P50", "p50_ns", UNIT_TIME, get_p50, TOTALS | SLEEPS, 0 },
+	{ "p90", NULL, "P90", "p90_ns", UNIT_TIME, get_p90, TOTALS | SLEEPS, 0 },
+	{ "p99", NULL, "P99", "p99_ns", UNIT_TIME, get_p99, TOTALS | SLEEPS, 0 },
+	{ "p999", "p99.9", "P999", "p999_ns", UNIT_TIME, get_p999, TOTALS | SLEEPS, 0 },
 	{ "max", NULL, "MAX", "max_ns", UNIT_TIME, get_max, TOTALS, 0 },
-	{ "max_at", "max_start", "MAX_AT", "max_start_ns", UNIT_TIMESTAMP, get_max_at, TOTALS, 0 },
+	{ "max_at", "max_start", "MAX_AT", "max_start_ns", UNIT_TIMESTAMP, get_max_at,
+	  TOTALS | SLEEPS, 0 },
 	{ "stolen", NULL, "STOLEN", "stolen_ns", UNIT_TIME, get_stolen, IN(TOP), 0 },
 	{ "delay", "total", "DELAY", "delay_ns", UNIT_TIME, get_total, IN(BLAME), 0 },
-	{ "share", "rate", "SHARE", "share_percent", UNIT_SHARE, get_share, IN(BLAME), 0 },
+	{ "time", "total", "TIME", "total_ns", UNIT_TIME, get_total, SLEEPS, 0 },
+	{ "share", "rate", "SHARE", "share_percent", UNIT_SHARE, get_share, IN(BLAME) | SLEEPS, 0 },
 	{ "waits", "count", "WAITS", "waits", UNIT_COUNT, get_count, IN(BLAME), 0 },
-	{ "worst", "max", "WORST", "max_ns", UNIT_TIME, get_max, IN(BLAME), 0 },
+	{ "worst", "max", "WORST", "max_ns", UNIT_TIME, get_max, IN(BLAME) | SLEEPS, 0 },
 	{ "in_worst", NULL, "IN_WORST", "in_worst_ns", UNIT_TIME, get_in_worst, IN(BLAME), 0 },
 	{ "waiting", NULL, "WAITING", "waiting_ns", UNIT_TIME, get_waiting, IN(LATENCY) | IN(BLAME),
 	  0 },
+	{ "kind", NULL, "KIND", "kind", UNIT_TEXT, get_kind, SLEEPS, 0 },
+	{ "call", "syscall", "CALL", "call", UNIT_TEXT, get_call, SLEEPS, 0 },
+	{ "idle", NULL, "IDLE", "idle", UNIT_TEXT, get_idle, SLEEPS, 0 },
+	{ "open", NULL, "OPEN", "open", UNIT_TEXT, get_open, SLEEPS, 0 },
+	{ "waker_class", NULL, "WAKER_CLASS", "waker_class", UNIT_TEXT, get_waker_class, SLEEPS,
+	  0 },
+	{ "waker", "woken_by", "WOKEN BY", "waker", UNIT_TEXT, get_waker, SLEEPS, 0 },
+	{ "waker_pid", NULL, "WAKER_PID", "waker_pid", UNIT_ID, get_waker_pid, SLEEPS, 0 },
+	{ "waker_tid", NULL, "WAKER_TID", "waker_tid", UNIT_ID, get_waker_tid, SLEEPS, 0 },
 };
+
+bool column_is_waker(const struct column *column)
+{
+	return column->get == get_waker;
+}
 
 static bool report_has(enum report report, const struct column *column)
 {
@@ -260,18 +285,23 @@ uint64_t row_weight(const struct row *row, enum report report)
 	return row_has_self(row) ? report_time(row, report) : get_total(row, report).number;
 }
 
-static int compare_rows(const void *a, const void *b, void *argument)
+int rows_compare(const struct row *a, const struct row *b, const struct columns *keys,
+		 enum report report)
 {
-	const struct sort_context *context = argument;
-	enum report report = context->report;
-
-	pointers_for_each(column, context->keys->at, context->keys->count) {
+	pointers_for_each(column, keys->at, keys->count) {
 		int order = compare_cells(column, column->get(a, report), column->get(b, report));
 
 		if (order)
 			return order;
 	}
 	return COMPARE(row_weight(b, report), row_weight(a, report)) ?: row_compare_keys(a, b);
+}
+
+static int compare_rows(const void *a, const void *b, void *argument)
+{
+	const struct sort_context *context = argument;
+
+	return rows_compare(a, b, context->keys, context->report);
 }
 
 void rows_sort(void *rows, size_t count, size_t size, const struct columns *keys,

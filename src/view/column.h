@@ -9,6 +9,7 @@ enum report {
 	REPORT_RUNTIME,
 	REPORT_LATENCY,
 	REPORT_BLAME,	/* its rows are one victim's culprits */
+	REPORT_OFFCPU,	/* its rows are one task's sleeps */
 	REPORT_PROFILE, /* this and the next two do not use the table of columns */
 	REPORT_TIMEHIST,
 	REPORT_DIFF,
@@ -41,7 +42,7 @@ struct column {
 	unsigned int dimension; /* the BY() bit that rows must keep for it to have a value; or 0 */
 };
 
-#define MAX_COLUMNS 40
+#define MAX_COLUMNS 48
 
 struct columns {
 	const struct column *at[MAX_COLUMNS];
@@ -54,12 +55,16 @@ struct columns columns_all(enum report report);
 /* By key, alias, title or CSV name, in any letter case. NULL if the report has no such column. */
 const struct column *column_find(const char *word, enum report report);
 
+/* A table for people gives the waker its id or its class, in the same cell. */
+bool column_is_waker(const struct column *column);
+
 /* Does nothing if the list has the column already. */
 void columns_add(struct columns *columns, const struct column *column);
 
 /* `keys` is separated by spaces. The report must have every one. */
 struct columns columns_named(const char *keys, enum report report);
 
+/* Whether a row's `latency` has what the report adds up. That goes for sleeps too. */
 bool report_is_of_waits(enum report report);
 
 /* The row's latencies or runtimes, whichever the report shows. NULL if it has none. */
@@ -77,6 +82,9 @@ uint64_t row_weight(const struct row *row, enum report report);
 /* Amounts descend; ids and text ascend. Each element must start with a struct row. */
 void rows_sort(void *rows, size_t count, size_t size, const struct columns *keys,
 	       enum report report);
+
+int rows_compare(const struct row *a, const struct row *b, const struct columns *keys,
+		 enum report report);
 
 /* Sorts the victims, and the culprits of each. */
 void blame_sort(struct blame *blame, const struct columns *keys, enum report report);

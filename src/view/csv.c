@@ -41,6 +41,16 @@ void csv_print_window(FILE *out, const struct snapshot *snapshot)
 	fprintf(out, "%" PRIu64 ",%" PRIu64 ",", snapshot->start_ns, snapshot->end_ns);
 }
 
+void csv_print_task(FILE *out, const struct snapshot *snapshot, const struct row *task)
+{
+	csv_print_window(out, snapshot);
+	csv_print_text(out, row_label(task), ',');
+	csv_print_number(out, task->task.id.pid != NO_ID, task->task.id.pid, ',');
+	csv_print_number(out, task->task.id.tid != NO_ID, task->task.id.tid, ',');
+	csv_print_text(out, task->task.cgroup.path, ',');
+	csv_print_text(out, task->host, ',');
+}
+
 static bool fields_are_chosen(const struct view *view)
 {
 	return view->fields.count && !view->fields_are_extra;

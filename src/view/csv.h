@@ -16,3 +16,6 @@ void csv_print_number(FILE *out, bool present, uint64_t number, char end);
 
 /* The cells start_ns and end_ns, each with its comma. */
 void csv_print_window(FILE *out, const struct snapshot *snapshot);
+
+/* The same, followed by a task's name, pid, tid, cgroup and host. */
+void csv_print_task(FILE *out, const struct snapshot *snapshot, const struct row *task);

@@ -1,6 +1,7 @@
 #include "view/view.h"
 
 #include "util/mem.h"
+#include "view/sleeps/sleepers.h"
 #include "view/text/notes.h"
 
 #include <errno.h>
@@ -11,6 +12,10 @@ static void add_to_sum(struct row_sum *sum, const struct row *row, enum report r
 	bool task_runtime = row->class == CLASS_TASK && !report_is_of_waits(report);
 
 	sum->rows++;
+	if (report == REPORT_OFFCPU) {
+		sum->total_ns = sum->time_ns += row->wall.asleep_ns;
+		return;
+	}
 	sum->time_ns += report_time(row, report);
 	sum->count += task_runtime ? row->slices : stats ? stats->count : 0;
 	sum->total_ns += task_runtime ? row->runtime_ns : stats ? stats->total_ns : 0;
@@ -149,7 +154,10 @@ static int print_page(struct view *view, struct snapshot *snapshot)
 	page.work_ns = work_time(snapshot);
 	page.open_waits = count_open_waits(view, snapshot);
 	group_rows(view, snapshot);
-	rows = sort_rows(view, snapshot);
+	if (view->report == REPORT_OFFCPU)
+		sleepers_sort(snapshot, &view->sort);
+	rows = view->report == REPORT_OFFCPU ? snapshot_list_rows(snapshot)
+					     : sort_rows(view, snapshot);
 	page.rows = rows;
 	page.shown = rows_to_show(view, snapshot);
 	sum_rows(&page, snapshot_nr_rows(snapshot), view->report);

@@ -1,5 +1,6 @@
 #include "any_window.h"
 
+#include "data/sleeps/sleeps.h"
 #include "model/section.h"
 #include "json/window.h"
 
@@ -80,6 +81,55 @@ static void add_tasks_entry(struct snapshot *window)
 	snapshot_add_row(window, &task);
 }
 
+/* Some sleeps touch an edge of the window, and can be joined with one in the window beside it. */
+static struct stats *any_sleeps(const struct snapshot *window, struct sleep *sleep)
+{
+	uint64_t length_ns = 1 + random_duration(0, 29), edges = random_below(8);
+
+	sleep->open = edges == 1 || edges == 3;
+	sleep->continued = edges == 2 || edges == 3;
+	if (edges == 3)
+		return sleep_stats(window->start_ns, window->end_ns - window->start_ns);
+	if (edges == 1 || edges == 2)
+		return sleep_stats(sleep->open ? window->end_ns - length_ns : window->start_ns,
+				   length_ns);
+	return any_waits(window->start_ns);
+}
+
+/* A thread has at most one sleep at each edge. */
+static bool edge_is_taken(const struct snapshot *window, const struct row *row)
+{
+	for_each_row(other, snapshot_sleeps(window)) {
+		if (!row_compare_owners(other, row) &&
+		    ((other->sleep.open && row->sleep.open) ||
+		     (other->sleep.continued && row->sleep.continued)))
+			return true;
+	}
+	return false;
+}
+
+static void add_sleeps_entry(struct snapshot *window)
+{
+	struct row task = any_task(), row = task;
+
+	row.sleep.kind = SLEEP_LOCK + random_below(2);
+	row.sleep.idle = random_below(2);
+	row.sleep.call = "flock";
+	row.latency = any_sleeps(window, &row.sleep);
+	if (!row.sleep.open) {
+		row.sleep.waker_class = CLASS_TASK;
+		row.sleep.waker_tid = row.sleep.waker_pid = (int)random_below(2);
+		row.sleep.waker = row.sleep.waker_process = names[row.sleep.waker_tid];
+	}
+	if (edge_is_taken(window, &row)) {
+		row_release(&row);
+		return;
+	}
+	task.wall = (struct wall_split){ row_wait_ns(&row) + 3, 1, 2, row_wait_ns(&row) };
+	snapshot_add_row(window, &task);
+	rows_add(sleep_rows(window), &row);
+}
+
 static void add_blame_entry(struct snapshot *window)
 {
 	struct row victim = any_task(), culprit = any_task();
@@ -111,6 +161,7 @@ static void add_events_entry(struct snapshot *window)
 {
 	struct trace_event event = { .row = any_task(),
 				     .self_absent = true,
+				     .state = STATE_WAITING,
 				     .has_latency = true,
 				     .nr_culprits = 1,
 				     .depth = 1 };
@@ -150,6 +201,11 @@ static uint64_t total_of_work(const struct snapshot *snapshot)
 static uint64_t total_of_tasks(const struct snapshot *snapshot)
 {
 	return rows_total(snapshot_tasks(snapshot));
+}
+
+static uint64_t total_of_sleeps(const struct snapshot *snapshot)
+{
+	return rows_total(snapshot_sleeps(snapshot));
 }
 
 static uint64_t total_of_blame(const struct snapshot *snapshot)
@@ -192,8 +248,8 @@ struct snapshot *empty_window(uint64_t second)
 	window->start_ns = (second + 1) * NS_PER_S;
 	window->end_ns = window->start_ns + NS_PER_S;
 	window->wall_ns = 1800000000123456789 + window->start_ns;
-	window->measured = (struct measured){ CLASSES_ALL, CLASSES_ALL, .stolen = true,
-					      .cgroups = true, .queuers = true };
+	window->measured = (struct measured){ CLASSES_ALL,     CLASSES_ALL,	.stolen = true,
+					      .cgroups = true, .queuers = true, .sleeps = true };
 	window->lost[LOSS_SWITCH] = random_below(3);
 	window->blame = blame_like(&(struct blame){ .min_ns = 5 });
 	window->profile = profile_like(&(struct profile){ .events = clock, .chains = true });

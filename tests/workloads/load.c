@@ -31,6 +31,8 @@ static const struct {
 	{ "lives", 1, "MS: spin, rename, spin, exec; prints the CPU clocks", load_lives },
 	{ "thread-exec", 1, "N: a second thread execs, N times over", load_thread_exec },
 	{ "sleepers", 2, "N TIMES: N threads each sleep TIMES times", load_sleepers },
+	{ "sleeps", 3, "WAY N MS: a thread sleeps N times in that way; prints its own times",
+	  load_sleeps },
 	{ "dozers", 2, "N MS: N threads wake that often, for ever", load_dozers },
 	{ "wakeups", 1, "N: wake a task on an idle CPU; prints the times", load_wakeups },
 	{ "early-wakeups", 1, "N: wake a task just as it goes to sleep", load_early_wakeups },

@@ -43,6 +43,7 @@ void load_paced_forks(char **arguments);
 void load_lives(char **arguments);
 void load_thread_exec(char **arguments);
 void load_sleepers(char **arguments);
+void load_sleeps(char **arguments);
 void load_dozers(char **arguments);
 void load_wakeups(char **arguments);
 void load_early_wakeups(char **arguments);

@@ -85,6 +85,8 @@ static void finish(struct options *options)
 		log_usage_error(
 			"--field-separator: '.' replaces the separator inside values, so it must be some other text");
 	if (!spec->nr_keys) {
+		if (options->wall)
+			spec->keys[spec->nr_keys++] = DIM_STATE;
 		if (!options->full_screen)
 			spec->keys[spec->nr_keys++] = DIM_COMM;
 		spec->keys[spec->nr_keys++] = DIM_DSO;
@@ -96,7 +98,7 @@ static void finish(struct options *options)
 
 const struct option_spec hist_options[] = {
 	{ "sort", 's', "KEYS",
-	  "Group rows by: comm, pid, tid, dso, symbol, srcline, cpu, cgroup, context, host",
+	  "Group rows by: comm, pid, tid, dso, symbol, srcline, cpu, cgroup, context, host, state",
 	  OPT_WORDS(add_sort_key) },
 	{ "by", OPT_ALIAS },
 	{ "call-graph", 'g', "TOKENS",

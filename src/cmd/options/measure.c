@@ -4,6 +4,7 @@
 #define MAX_TASKS (1UL << 22) /* the kernel's own limit on pids */
 #define MAX_WORK (1UL << 20)
 #define MAX_QUEUED (1UL << 24)
+#define MAX_SLEEPS (1UL << 22)
 #define MAX_EVENTS (1UL << 22)
 #define DEFAULT_EVENTS_MIN_NS NS_PER_MS
 #define MIN_MEMORY_MIB 16
@@ -93,4 +94,10 @@ const struct option_spec limit_options[] = {
 	  "kwork's own memory; beyond this limit, the smallest stacks and rows are merged",
 	  OPT_U64(memory_mib, MIN_MEMORY_MIB, MAX_MEMORY_MIB) },
 	{ .finish = finish_limit },
+};
+
+const struct option_spec sleep_limit_options[] = {
+	{ "max-sleeps", 0, "N", "Distinct sleeps per 100 ms, by task, call, waker and length",
+	  OPT_U32(live.limits.sleeps, 1, MAX_SLEEPS) },
+	{ 0 },
 };

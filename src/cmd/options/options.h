@@ -23,13 +23,16 @@ struct options {
 	uint64_t frequency;
 	uint64_t default_frequency; /* 0 for perf's default */
 	uint64_t min_ns;
-	size_t memory_mib;  /* 0 for the default */
-	bool prefers_clock; /* sample cpu-clock by default, even if there are hardware counters */
+	size_t memory_mib;   /* 0 for the default */
+	bool prefers_clock;  /* sample cpu-clock by default, even if there are hardware counters */
+	bool rate_is_chosen; /* -e, -F or -c was given */
 	bool classes_are_chosen;
 	bool min_is_chosen;
 	bool all_cpus;
 	bool chains;
 	bool no_blame;
+	bool off_cpu;
+	bool wall;
 	bool json_findings;
 	int children; /* these three are 1 for yes, -1 for no, and 0 for the default */
 	int callers_first;
@@ -57,9 +60,11 @@ extern const struct option_spec name_options[];	  /* which names */
 extern const struct option_spec output_options[]; /* where the result goes, and in which format */
 extern const struct option_spec table_options[];  /* rows and columns */
 extern const struct option_spec hist_options[]; /* the rows, columns and call graphs of a profile */
-extern const struct option_spec limit_options[];  /* the sizes of the kernel tables */
-extern const struct option_spec sample_options[]; /* which perf events to sample, and how often */
-extern const struct option_spec unwind_options[]; /* how to unwind user stacks */
+extern const struct option_spec limit_options[];       /* the sizes of the kernel tables */
+extern const struct option_spec sleep_limit_options[]; /* one more, for sleeps */
+extern const struct option_spec off_cpu_options[]; /* the stacks of tasks that were off the CPU */
+extern const struct option_spec sample_options[];  /* which perf events to sample, and how often */
+extern const struct option_spec unwind_options[];  /* how to unwind user stacks */
 
 #define WINDOW_HEADING "When to measure (by default, until a signal):"
 #define INPUT_HEADING "Or read files:"

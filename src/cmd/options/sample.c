@@ -12,6 +12,7 @@
 #define DEFAULT_FREQUENCY 4000
 #define MIN_CLOCK_PERIOD_NS (10 * NS_PER_US) /* the kernel's timer goes no faster */
 #define MAX_STACKS (1UL << 19)		     /* the verifier allows a table of 512 MiB */
+#define MIN_WALK_PERCENT 0.01
 #define MAX_UNWIND_MIB 16384
 
 static uint64_t max_frequency(void)
@@ -73,6 +74,8 @@ static void finish(struct options *options)
 		log_usage_error(
 			"-e, -F and -c are for sampling; a file has the events that it was made with");
 	options->query.sections |= chosen ? SECTION(PROFILE) : 0;
+	options->rate_is_chosen = chosen;
+	options->prefers_clock |= options->wall;
 	if ((options->query.sections & SECTION(PROFILE)) && !options->files.paths)
 		options_choose_events(options);
 }
@@ -118,5 +121,23 @@ const struct option_spec unwind_options[] = {
 	  OPT_CALL(set_unwinder) },
 	{ "max-unwind", 0, "MIB", "Kernel memory for unwind tables; 128 by default",
 	  OPT_U32(live.limits.unwind_mib, 1, MAX_UNWIND_MIB) },
+	{ 0 },
+};
+
+static void set_walk_budget(const char *text, struct options *options)
+{
+	options->live.walk_percent = option_percent("--walk-budget", text);
+	if (options->live.walk_percent < MIN_WALK_PERCENT)
+		log_usage_error(
+			"--walk-budget: '%s' leaves no time to walk a stack; give at least %g",
+			text, MIN_WALK_PERCENT);
+}
+
+const struct option_spec off_cpu_options[] = {
+	{ "wakers", 0, NULL, "Add the stack of whatever ended each sleep",
+	  OPT_TRUE(query.sampling.wakers) },
+	{ "walk-budget", 0, "PERCENT",
+	  "The share of each CPU for walking off-CPU stacks; beyond it, fewer are walked and each weighs more; 1 by default",
+	  OPT_CALL(set_walk_budget) },
 	{ 0 },
 };

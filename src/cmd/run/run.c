@@ -258,7 +258,7 @@ static void fit_classes(struct options *options, const struct measured *in_file)
 						  : in_file->latency;
 
 	if (options->classes_are_chosen || options_pick_tasks(options) || options->view.by ||
-	    (query->sections & SECTION(BLAME)))
+	    (query->sections & (SECTION(BLAME) | SECTION(SLEEPS))) || query->states)
 		return;
 	/* Saved --json trace events have no header, and were already filtered when saved. */
 	if (query->events && !available)

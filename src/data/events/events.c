@@ -1,13 +1,12 @@
 #include "data/events/events.h"
 
 #include "util/mem.h"
-#include "util/text.h"
 
 #include <string.h>
 
 bool event_is_run(const struct trace_event *event)
 {
-	return !event->lost && event->row.class != CLASS_TASK;
+	return !event->lost && event->state == STATE_RUNNING;
 }
 
 bool event_has_self(const struct trace_event *event)
@@ -17,41 +16,14 @@ bool event_has_self(const struct trace_event *event)
 
 bool event_reaches(const struct trace_event *event, uint64_t min_ns)
 {
+	if (event->row.class == CLASS_TASK && event_has_self(event))
+		return event->self_ns >= min_ns;
 	return event->end_ns - event->start_ns >= min_ns || event->latency_ns >= min_ns;
 }
 
 uint64_t event_end_wall_ns(const struct trace_event *event)
 {
 	return event->wall_ns + event->end_ns - event->start_ns;
-}
-
-/* Whether a frame is tracing or interrupt entry code, which every event of a class shares. */
-static bool is_entry_code(const struct frame *frame)
-{
-	static const char *const patterns[] = {
-		"bpf_prog_*",
-		"bpf_trace_run*",
-		"__bpf_trace_*",
-		"__traceiter_*",
-		"trace_*",
-		"bpf_get_*stack*",
-		"*do_softirq*",
-		"handle_softirqs*",
-		"*irq_exit",
-		"*irq_exit_rcu",
-		"invoke_softirq*",
-		"__softirqentry_text_start",
-		"call_on_irq_stack",
-		"__switch_to*",
-		"perf_trace_*",
-		"*handle_*irq*",
-		"el[01]*_interrupt",
-		"*el[01]*_irq*",
-		"do_interrupt_handler",
-		NULL,
-	};
-
-	return frame->kind == FRAME_KERNEL && text_matches_any(frame->name, patterns);
 }
 
 /* An [unknown] kernel frame may be a BPF program that kallsyms hides, so the scan goes on. */
@@ -62,7 +34,7 @@ void event_trim_chain(struct trace_event *event, size_t depth)
 	for (size_t i = 0; i < event->depth; i++) {
 		const struct frame *frame = &event->frames[i];
 
-		if (is_entry_code(frame))
+		if (frame_is_entry_code(frame))
 			skipped = i + 1;
 		else if (frame->kind != FRAME_KERNEL || strcmp(frame->name, ROW_UNKNOWN) != 0)
 			break;

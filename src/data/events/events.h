@@ -1,4 +1,5 @@
-/* Trace events: one run of some work, or one wait of a task. They travel in batches. */
+/* Trace events: one run of some work, or one run, wait or sleep of a task. They travel in batches.
+ */
 #pragma once
 
 #include "model/frame.h"
@@ -9,11 +10,12 @@
 
 struct trace_event {
 	struct row row;	   /* only its keys, with the host */
-	uint64_t start_ns; /* of the run; for a task, of the wait */
+	uint64_t start_ns; /* of the run, the wait or the sleep */
 	uint64_t end_ns;
 	uint64_t wall_ns; /* the wall clock at start_ns, in whole microseconds */
 	uint64_t self_ns;
 	uint64_t latency_ns;
+	uint8_t state; /* STATE_RUNNING for all work; a sleep has its keys in the row */
 	bool has_latency;
 	bool self_absent;
 	uint64_t lost; /* if not 0, this is only a marker for so many lost events */
@@ -35,7 +37,7 @@ bool event_is_run(const struct trace_event *event);
 
 bool event_has_self(const struct trace_event *event);
 
-/* Whether the event's runtime or its latency is at least `min_ns`. */
+/* Whether its length or its latency is at least `min_ns`. A task's run counts its self time. */
 bool event_reaches(const struct trace_event *event, uint64_t min_ns);
 uint64_t event_end_wall_ns(const struct trace_event *event);
 

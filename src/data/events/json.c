@@ -51,6 +51,7 @@ static const struct json_field fields[] = {
 	FIELD("self_ns", trace_event, self_ns, HAS_SELF),
 	FIELD("latency_ns", trace_event, latency_ns, HAS_LATENCY),
 	CUSTOM_FIELD("time", trace_event, wall_ns, json_get_date),
+	CUSTOM_FIELD("state", trace_event, state, json_get_state),
 	{ JSON_KEY("blame"), JSON_CUSTOM, .get = get_culprits },
 	{ JSON_KEY("frames"), JSON_CUSTOM, .get = get_chain },
 	INCLUDED_FIELDS(trace_event, row, json_row_keys),
@@ -87,6 +88,9 @@ void event_write_json(FILE *out, const struct trace_event *event)
 				  ROW_WORK | ROW_IN_EVENT |
 					  (event->row.class == CLASS_TASK ? ROW_TASK : 0));
 		json_put_id(line, "cpu", event->row.cpu);
+		json_put_text(line, "state", state_names[event->state]);
+		if (event->state == STATE_ASLEEP)
+			json_put_sleep_keys(line, &event->row);
 		json_put_fields(line, event, fields,
 				(event_has_self(event) ? HAS_SELF : 0) |
 					(event->has_latency ? HAS_LATENCY : 0));
@@ -103,9 +107,13 @@ void events_write_json(FILE *out, const struct snapshot *snapshot, size_t max_ro
 
 void events_read_json(struct json_reader *reader, const struct word *key)
 {
-	struct trace_event event = { .row = row_blank(CLASS_NONE) };
+	struct trace_event event = { .row = row_blank(CLASS_NONE), .state = STATES };
 	unsigned int had = json_get_fields(reader->scan, &event, fields);
 
+	if (event.state == STATES)
+		event.state = event.row.class == CLASS_TASK ? STATE_WAITING : STATE_RUNNING;
+	if (event.state == STATE_ASLEEP)
+		event.row.sleep.kind = event.row.sleep.kind ?: SLEEP_OTHER;
 	event.has_latency = had & HAS_LATENCY;
 	event.self_absent = !(had & HAS_SELF);
 	event.wall_ns = event.wall_ns ?: event.start_ns;

@@ -9,7 +9,7 @@
 #define SECTION_LOSSES                                                                             \
 	(LOSS(MAPPINGS) | LOSS(DENIED) | LOSS(FILES) | LOSS(UNWIND_ROOM) | LOSS(UNSPLIT) |         \
 	 LOSS(CROWDED) | LOSS(COSTLY) | LOSS(EVENTS) | LOSS(LATE) | LOSS(SELF_INDUCED) |           \
-	 LOSS(UNSEEN) | LOSS(UNWRITTEN_EVENTS))
+	 LOSS(UNSEEN) | LOSS(WAKEUPS) | LOSS(UNWRITTEN_EVENTS))
 #define section_units NULL /* always nanoseconds */
 
 /* Events are never summed. Their source limits a batch's size, and counts those that it drops. */
@@ -31,7 +31,11 @@ static unsigned int section_missing(const struct snapshot *snapshot, const struc
 	bool needs_events = query->events && !query->optional;
 
 	return MISSING_IF(snapshot->is_summary && !needs_events, NO_TOTALS) |
-	       MISSING_IF(needs_events && !(query->events & snapshot->measured.events), NO_EVENTS);
+	       MISSING_IF(needs_events && !(query->events & snapshot->measured.events), NO_EVENTS) |
+	       MISSING_IF(needs_events && query->events == CLASS_BIT(CLASS_TASK) &&
+				  !(event_states(query->states) &
+				    event_states(snapshot->measured.states)),
+			  NO_EVENTS_IN_STATE);
 }
 
 static void section_merge(struct snapshot *into, const struct snapshot *from)
@@ -70,6 +74,9 @@ static bool is_wanted(const struct trace_event *event, const void *context)
 {
 	const struct query *query = context;
 
+	if (event->row.class == CLASS_TASK && !query->optional &&
+	    !(event_states(query->states) & STATE_BIT(event->state)))
+		return false;
 	return (query->events & CLASS_BIT(event->row.class)) &&
 	       event_reaches(event, query->events_min_ns);
 }

@@ -30,7 +30,6 @@ static int most_samples_first(const void *left, const void *right, void *nr_even
 static bool evict_stack(struct stack *stack, const void *context)
 {
 	struct stack_eviction *eviction = (struct stack_eviction *)context;
-	struct count *counts = stack->counts;
 
 	if (eviction->to_keep || (eviction->level == EVICT_DETAILS && stack->depth <= 2)) {
 		eviction->to_keep -= eviction->to_keep > 0;
@@ -41,9 +40,12 @@ static bool evict_stack(struct stack *stack, const void *context)
 	eviction->frames[0] = stack->frames[0];
 	eviction->frames[1] = eviction->marker;
 	if (eviction->level == EVICT_ALL) {
-		*stack = stack_blank();
-		stack->comm = ROW_OVERFLOW;
-		stack->counts = counts;
+		struct stack blank = stack_blank();
+
+		blank.comm = ROW_OVERFLOW;
+		blank.state = stack->state;
+		blank.counts = stack->counts;
+		*stack = blank;
 	}
 	stack->frames = eviction->frames + (eviction->level == EVICT_ALL);
 	stack->depth = eviction->level == EVICT_ALL ? 1 : 2;

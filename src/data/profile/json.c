@@ -1,4 +1,4 @@
-#include "data/profile/profile.h"
+#include "data/profile/states.h"
 #include "model/section.h"
 #include "json/row.h"
 #include "json/window.h"
@@ -27,8 +27,9 @@ static struct json_object *encode_events(const struct perf_events *events)
 	return head;
 }
 
-static struct json_object *encode_stack(const struct stack *stack, size_t nr_events)
+static struct json_object *encode_stack(const struct stack *stack, const struct profile *profile)
 {
+	size_t nr_events = profile->events.count;
 	struct json_object *object = json_new_object();
 	struct json_object *frames = mem_check(json_object_new_array_ext((int)stack->depth));
 	struct json_object *samples = mem_check(json_object_new_array_ext((int)nr_events));
@@ -37,6 +38,8 @@ static struct json_object *encode_stack(const struct stack *stack, size_t nr_eve
 
 	json_put_row_keys(object, &keys, ROW_TASK | ROW_PLACE);
 	json_put_text(object, "context", stack->context);
+	if (profile_states(profile) & STATES_OFF_CPU)
+		json_put_text(object, "state", state_names[stack->state]);
 	for (size_t i = 0; i < stack->depth; i++)
 		json_object_array_add(frames, json_object_new_uint64(stack->frames[i]));
 	for (size_t i = 0; i < nr_events; i++) {
@@ -66,7 +69,7 @@ void profile_write_json(FILE *out, const struct snapshot *snapshot, size_t max_r
 		json_write_element(out, i, json_encode_frame(profile->frames[i]));
 	fputs("],\"stacks\":[", out);
 	for (size_t i = 0; i < profile->nr_stacks; i++)
-		json_write_element(out, i, encode_stack(profile->stacks[i], profile->events.count));
+		json_write_element(out, i, encode_stack(profile->stacks[i], profile));
 	fputs("]}", out);
 }
 
@@ -160,6 +163,8 @@ static void get_stack(struct scan *scan, struct profile *profile, const struct n
 			get_counts(scan, counts, word_is(key, "periods"));
 		else if (word_is(key, "context"))
 			stack.context = scan_text(scan);
+		else if (word_is(key, "state"))
+			json_get_state(scan, &stack.state);
 		else if (!json_get_field(scan, key, &task, json_row_keys))
 			scan_skip(scan);
 	}

@@ -241,25 +241,34 @@ void profile_convert(struct profile *into, struct profile *from,
 		struct stack stack = *from->stacks[i];
 		struct count counts[MAX_PERF_EVENTS];
 
-		memcpy(counts, stack.counts, into->events.count * sizeof(*counts));
-		if (convert(&stack, context))
-			counts_add(add_stack(into, stack, (void *)from->stacks[i]), counts,
-				   into->events.count);
-		else
+		if (!convert(&stack, context)) {
 			free((void *)from->stacks[i]);
+			continue;
+		}
+		memcpy(counts, stack.counts, into->events.count * sizeof(*counts));
+		counts_add(add_stack(into, stack, (void *)from->stacks[i]), counts,
+			   into->events.count);
 	}
 	from->nr_stacks = 0;
 	profile_free(from);
 }
 
+void profile_adapt_into(struct profile *into, struct profile *from,
+			bool (*adapt)(struct stack *, const void *), const void *context)
+{
+	struct mapper mapper = mapper_new(into, from, adapt, context);
+
+	profile_convert(into, from, map_stack, &mapper);
+	mapper_release(&mapper);
+}
+
 void profile_adapt(struct profile **profile, bool (*adapt)(struct stack *, const void *),
 		   const void *context)
 {
-	struct mapper mapper = mapper_new(profile_like(*profile), *profile, adapt, context);
+	struct profile *into = profile_like(*profile);
 
-	profile_convert(mapper.into, *profile, map_stack, &mapper);
-	*profile = mapper.into;
-	mapper_release(&mapper);
+	profile_adapt_into(into, *profile, adapt, context);
+	*profile = into;
 }
 
 void profile_order_stacks(struct profile *profile,
@@ -313,7 +322,8 @@ static int compare_stacks(const void *left, const void *right, void *profile)
 	order = order ?: COMPARE(a->task.id.pid, b->task.id.pid) ?: COMPARE(a->task.id.exec_id, b->task.id.exec_id);
 	order = order ?: text_compare(a->comm, b->comm) ?: text_compare(a->host, b->host);
 	order = order ?: text_compare(a->task.cgroup.path, b->task.cgroup.path) ?: text_compare(a->context, b->context);
-	order = order ?: COMPARE(a->cpu, b->cpu) ?: COMPARE(a->depth, b->depth);
+	order = order ?: COMPARE(a->cpu, b->cpu) ?: COMPARE(a->state, b->state);
+	order = order ?: COMPARE(a->depth, b->depth);
 	for (size_t i = 0; !order && i < a->depth; i++) {
 		if (a->frames[i] != b->frames[i])
 			order = compare_frames(stack_frame(profile, a, i),
@@ -342,14 +352,14 @@ void profile_mark_with_host(struct profile **profile, const char *host)
 
 double profile_whole_percent(const struct profile *profile)
 {
-	uint64_t whole = 0;
+	struct count whole = { 0 }, all = profile_total(profile, 0);
 
 	pointers_for_each(stack, profile->stacks, profile->nr_stacks) {
-		whole += stack_frame(profile, stack, stack->depth - 1)->object
-				 ? stack->counts->samples
-				 : 0;
+		if (stack_frame(profile, stack, stack->depth - 1)->object)
+			counts_add(&whole, stack->counts, 1);
 	}
-	return percent_of(whole, profile_total(profile, 0).samples);
+	return perf_event_has_sleeps(profile->events.at) ? percent_of(whole.period, all.period)
+							 : percent_of(whole.samples, all.samples);
 }
 
 struct count profile_total(const struct profile *profile, size_t event)

@@ -16,7 +16,9 @@ struct stack {
 	const char *context; /* "task", "idle", or CLASS:NAME */
 	struct task task;
 	int cpu;
-	uint32_t class; /* of the context; CLASS_NONE for idle */
+	uint8_t class; /* of the context; CLASS_NONE for idle */
+	uint8_t state;
+	uint16_t unused;
 	uint32_t depth; /* at least 1 */
 
 	const uint32_t *frames; /* leaf first */
@@ -74,6 +76,10 @@ struct profile *profile_select(const struct profile *profile,
 void profile_adapt(struct profile **profile, bool (*adapt)(struct stack *, const void *),
 		   const void *context);
 
+/* The same into a profile with no more events, for which `adapt` sets the counts. Frees `from`. */
+void profile_adapt_into(struct profile *into, struct profile *from,
+			bool (*adapt)(struct stack *, const void *), const void *context);
+
 /*
  * Moves the stacks to another profile, and frees `from`. `convert` points each stack at frame
  * indexes of `into`, which must stay valid until its next call, or returns false to drop the stack.
@@ -112,8 +118,8 @@ struct count profile_total(const struct profile *profile, size_t event);
 
 static inline struct keys stack_keys(const struct stack *stack, const struct frame *frame)
 {
-	return (struct keys){ stack->comm, stack->host,	 stack->context,
-			      stack->cpu,  &stack->task, frame };
+	return (struct keys){ stack->comm,  stack->host, stack->context, stack->cpu,
+			      &stack->task, frame,	 stack->state };
 }
 
 static inline const struct frame *stack_frame(const struct profile *profile,

@@ -1,6 +1,6 @@
 #include "model/section.h"
 
-#include "data/profile/profile.h"
+#include "data/profile/states.h"
 #include "model/query.h"
 
 #include <string.h>
@@ -9,7 +9,7 @@
 	(LOSS(FOLDED_SAMPLES) | LOSS(STACK_TABLE) | LOSS(MISSED_SAMPLES) | LOSS(THROTTLED) |       \
 	 LOSS(MULTIPLEXED) | LOSS(MAPPINGS) | LOSS(DENIED) | LOSS(FILES) | LOSS(UNWIND_ROOM) |     \
 	 LOSS(STACK_DUMPS) | LOSS(BRANCHES) | LOSS(HARDWARE_TRACE) | LOSS(MORE_EVENTS) |           \
-	 LOSS(OFF_CPU))
+	 LOSS(OFF_CPU) | LOSS(UNREAD_STACKS))
 
 /* Equal stacks are summed as they are added, and only eviction drops detail. */
 #define section_coalesce NULL
@@ -25,12 +25,15 @@ static bool section_is_measured(const struct snapshot *snapshot)
 
 static unsigned int section_missing(const struct snapshot *snapshot, const struct query *query)
 {
-	unsigned int keys;
+	unsigned int keys, missing;
 
 	if (!(query->sections & SECTION(PROFILE)))
 		return 0;
-	if (!snapshot->profile)
-		return MISSING_IF(!query->optional, NO_PROFILE);
+	missing = query->optional ? 0
+				  : profile_missing_states(snapshot->profile,
+							   sampled_states(&query->sampling));
+	if (missing || !snapshot->profile)
+		return missing;
 	keys = query_sample_keys(query) & ~snapshot->profile->keys;
 	return MISSING_IF(keys & BY(SRCLINE), NO_SOURCE_LINES) | MISSING_IF(keys, NO_SAMPLE_KEY);
 }
@@ -132,10 +135,15 @@ static bool project_stack(struct stack *stack, const void *context)
 
 static void section_project(struct snapshot *snapshot, const struct query *query)
 {
-	if (!(query->sections & SECTION(PROFILE))) {
+	const struct sampling *sampling = &query->sampling;
+
+	if (!(query->sections & SECTION(PROFILE)) ||
+	    (!sampling->keeps_events &&
+	     profile_missing_states(snapshot->profile, sampled_states(sampling)))) {
 		section_release(snapshot);
 		return;
 	}
+	profile_choose_states(&snapshot->profile, sampling);
 	profile_adapt(&snapshot->profile, project_stack, query);
 	snapshot->profile->keys &= query->optional ? ~0U : query->sampling.keys;
 	snapshot->profile->chains &= query->sampling.chains;

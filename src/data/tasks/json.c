@@ -9,6 +9,7 @@ enum {
 	HAS_RUNTIME = ROW_OWN,
 	HAS_STOLEN = ROW_OWN << 1,
 	HAS_SLICES = ROW_OWN << 2,
+	HAS_WALL = ROW_OWN << 3,
 };
 
 static const struct json_field fields[] = {
@@ -17,6 +18,10 @@ static const struct json_field fields[] = {
 	FIELD("stolen_ns", row, stolen_ns, HAS_STOLEN),
 	FIELD("slices", row, slices, HAS_RUNTIME | HAS_SLICES),
 	FIELD("waiting_ns", row, waiting_ns, IF_SET),
+	FIELD("lifetime_ns", row, wall.lifetime_ns, HAS_WALL),
+	FIELD("interrupted_ns", row, wall.interrupted_ns, HAS_WALL),
+	FIELD("wait_ns", row, wall.wait_ns, HAS_WALL),
+	FIELD("asleep_ns", row, wall.asleep_ns, HAS_WALL),
 	CUSTOM_FIELD("latency", row, latency, json_get_latency),
 	{ .included = json_row_keys },
 };
@@ -28,6 +33,7 @@ static void put_task(struct json_object *object, const struct row *row,
 	json_put_fields(object, row, fields,
 			(measured->runtime & CLASS_BIT(CLASS_TASK) ? HAS_RUNTIME : 0) |
 				(measured->stolen ? HAS_STOLEN : 0) |
+				(measured->sleeps ? HAS_WALL : 0) |
 				(row_has_slices(row) ? HAS_SLICES : 0));
 }
 

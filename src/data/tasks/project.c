@@ -61,6 +61,7 @@ static void replace_with_cpu_sums(struct snapshot *snapshot, const struct query 
 	rows_release(&snapshot->tasks->rows);
 	*snapshot->tasks = (struct tasks){ 0 };
 	snapshot->measured.latency &= ~TASKS;
+	snapshot->measured.sleeps = false;
 	if (!(snapshot->measured.runtime & TASKS))
 		return;
 	for_each_cpu_time(cpu, snapshot)

@@ -4,9 +4,12 @@
 #include "live/collector.h"
 #include "live/loader/plan.h"
 #include "live/tables/labels.h"
+#include "live/tables/sleep_causes.h"
 #include "symbols/symbolize.h"
 #include "util/budget.h"
 #include "util/log.h"
+
+#include <unistd.h>
 
 /* An event is held back this long, in case one that ended before it is still on its way. */
 #define REORDER_NS (100 * NS_PER_MS)
@@ -126,6 +129,57 @@ static void add_culprits(struct events_state *events, const struct kw_event *rec
 	event_sort_culprits(event);
 }
 
+static size_t detail_offset(const struct collect_context *context)
+{
+	const struct kw_event_config *config = &context->probes.config.events;
+
+	return sizeof(struct kw_event) +
+	       (config->kernel_depth + config->user_depth + config->unwinder_words) * sizeof(__u64);
+}
+
+static struct sleep sleep_of(const struct collect_context *context, const struct kw_event *record,
+			     struct names *pool)
+{
+	const struct kw_sleep_detail *detail =
+		(const void *)((const char *)record + detail_offset(context));
+
+	return sleep_from_cause(&context->probes, detail->cause, record->who.comm, &detail->waker,
+				pool);
+}
+
+static bool is_skipped(const struct collect_context *context, const struct kw_event *record)
+{
+	struct names pool = { 0 };
+	bool skipped = record->end < context->start_ns ||
+		       (context->query->skips_idle_sleeps && record->state == STATE_ASLEEP &&
+			sleep_of(context, record, &pool).idle);
+
+	names_free(&pool);
+	return skipped;
+}
+
+/* A sleep that outlasts the measurement is listed as far as it has gone. */
+static void push_open_sleeps(struct events_state *events)
+{
+	const struct collect_context *context = events->context;
+	size_t size = detail_offset(context) + sizeof(struct kw_sleep_detail);
+	autofree struct kw_event *record = mem_alloc(1, size);
+	struct kw_sleep_detail *detail = (void *)((char *)record + detail_offset(context));
+
+	array_for_each(open, context->open_sleeps, context->nr_open_sleeps) {
+		*record = (struct kw_event){ .start = MAX(open->since, context->start_ns),
+					     .end = context->now_ns,
+					     .row = NO_ID,
+					     .class = CLASS_TASK,
+					     .state = STATE_ASLEEP };
+		identity_from_slot(&record->who, &context->probes.tasks[open->slot]);
+		detail->cause = open->cause;
+		if (record->who.id.start_ns && record->who.id.pid != getpid() &&
+		    record->end - record->start >= context->query->sleeps_min_ns)
+			reorder_push(&events->records, record->end, record, size);
+	}
+}
+
 static void add_event(struct events_state *events, const struct kw_event *record)
 {
 	const struct collect_context *context = events->context;
@@ -144,6 +198,8 @@ static void add_event(struct events_state *events, const struct kw_event *record
 		event.lost = record->self;
 	} else if (record->class == CLASS_TASK) {
 		event.row = row_blank(CLASS_TASK);
+		event.state = record->state;
+		event.self_ns = record->self;
 		event.row.cpu = (int)record->row;
 		task_label_name(&label, &context->probes, &event.row);
 	} else {
@@ -151,7 +207,9 @@ static void add_event(struct events_state *events, const struct kw_event *record
 		event.self_ns = record->self;
 	}
 	event.row.host = context->window->host;
-	if (record->class == CLASS_TASK && (context->query->sections & SECTION(BLAME)))
+	if (event.state == STATE_ASLEEP)
+		event.row.sleep = sleep_of(context, record, &events->batch->names);
+	if (event.state == STATE_WAITING && (context->query->sections & SECTION(BLAME)))
 		add_culprits(events, record, &event);
 	if (record->kernel_frames)
 		add_chain(events, record, &event);
@@ -216,7 +274,7 @@ static void fill_batch(struct events_state *events, uint64_t until_ns, size_t ro
 
 		if (!record)
 			break;
-		if (record->end >= context->start_ns)
+		if (!is_skipped(context, record))
 			add_or_lose(events, record, room);
 	}
 	if (context->is_last || !batch_is_full(events, room))
@@ -231,6 +289,8 @@ static void collector_collect(void *state)
 
 	if (!context->start_ns)
 		return;
+	if (context->is_last && (context->query->states & STATE(ASLEEP)))
+		push_open_sleeps(events);
 	read_ring(events);
 	if (context->query->chain_depth) {
 		stack_service_follow_cpus(&context->stacks, false);

@@ -1,7 +1,9 @@
 /* Runs the sampling events, and drains the kernel's stack table into a profile for each window. */
+#include "data/profile/states.h"
 #include "live/collector.h"
 #include "live/stacks/counters.h"
-#include "live/tables/labels.h"
+#include "live/stacks/parked.h"
+#include "live/stacks/profile_builder.h"
 #include "live/tables/stack_table.h"
 #include "live/tables/tallies.h"
 #include "symbols/symbolize.h"
@@ -12,12 +14,18 @@
 /* Every clock misses a few ticks. Less than one in this many is within the sampling error. */
 #define MISSED_TICKS_DIVISOR 50
 
+/* How long a window waits for the stacks of tasks that are off the CPU. Later ones count in the
+ * next. */
+#define PARKED_WAIT_NS (100 * NS_PER_MS)
+#define LAST_PARKED_WAIT_NS (3 * NS_PER_S)
+
 struct profile_state {
 	struct collect_context *context;
-	struct stack_reader stacks; /* a cached frame's index is 1 + its index in `profile` */
-	struct profile *profile;    /* being filled */
+	struct profile_builder builder;
+	struct parked parked;
 	struct counters counters;
 	uint64_t rings_generation; /* of the rings to which the counters write */
+	bool samples;		   /* some perf event is sampled */
 	bool paused;		   /* the counters could not be opened */
 	struct kw_sample_sums reported[MAX_PERF_EVENTS];
 };
@@ -25,7 +33,8 @@ struct profile_state {
 static int open_counters(struct profile_state *sampler)
 {
 	const struct perf_rings *rings = &sampler->context->stacks.rings;
-	int err = rings->buffer
+	int err = !sampler->samples ? 0
+		  : rings->buffer
 			  ? counters_open(&sampler->counters, &sampler->context->probes, rings)
 			  : -ENODEV;
 
@@ -51,85 +60,22 @@ static int begin_sampling(struct profile_state *sampler)
 static int collector_open(struct collect_context *context, void **state)
 {
 	const struct sampling *sampling = &context->query->sampling;
+	struct perf_events events = context->probes.settings->perf_events;
 	struct profile_state *sampler;
 
 	if (!(context->query->sections & SECTION(PROFILE)))
 		return 0;
 	*state = sampler = mem_new(struct profile_state, .context = context);
-	sampler->profile =
-		profile_like(&(struct profile){ .events = context->probes.settings->perf_events,
-						.keys = sampling->keys,
-						.chains = sampling->chains });
-	return stack_reader_open(&sampler->stacks, &context->stacks) ?: begin_sampling(sampler);
-}
-
-/* The caller frees the result. */
-static char *context_name(const struct probes *probes, const struct kw_stack_key *key)
-{
-	struct label_text text;
-
-	if (key->context == CLASS_NONE || key->context == CLASS_TASK)
-		return mem_strdup(class_name(key->context) ?: "idle");
-	return mem_format("%s:%s", class_name(key->context),
-			  label_row(probes, key->context_row, &text).name);
-}
-
-static uint32_t add_frames(struct profile_state *sampler, const struct kw_stack *counted,
-			   uint32_t indexes[MAX_STACK_FRAMES])
-{
-	uint32_t max_depth = sampler->context->probes.config.sampling.depth;
-	struct raw_stack stack = { .kernel = counted->frames,
-				   .user = counted->frames + counted->key.kernel_frames,
-				   .nr_kernel = counted->key.kernel_frames,
-				   .nr_user = counted->key.user_frames,
-				   .max_depth = sampler->profile->chains ? max_depth : 0,
-				   .task = counted->key.id,
-				   .time_ns = counted->first_ns,
-				   .samples = MAX(counted->samples, 1) };
-	struct cached_frame *frames[MAX_STACK_FRAMES];
-	size_t depth = stack_reader_frames(&sampler->stacks, &stack, frames);
-
-	for (size_t i = 0; i < depth; i++) {
-		if (!frames[i]->index)
-			frames[i]->index =
-				1 + profile_add_frame(sampler->profile, &frames[i]->frame);
-		indexes[i] = frames[i]->index - 1;
+	sampler->samples = sampled_states(sampling) & STATE(RUNNING);
+	events.count = sampler->samples ? events.count : 0;
+	if (context->probes.config.sleeps.stack_states) {
+		events.at[events.count] = perf_event_off_cpu();
+		events.at[events.count].leader = events.count;
+		events.count++;
 	}
-	return depth;
-}
-
-static void set_thread(struct stack *stack, const struct kw_stack_key *key)
-{
-	stack->task.id = key->id;
-	/* A task outside our PID namespace has no ids. The idle task is 0 in every namespace. */
-	if (!key->id.tid && key->id.start_ns)
-		stack->task.id.tid = stack->task.id.pid = NO_ID;
-}
-
-static void add_stack(struct profile_state *sampler, const struct kw_stack *counted)
-{
-	const struct probes *probes = &sampler->context->probes;
-	const struct kw_stack_key *key = &counted->key;
-	struct profile *profile = sampler->profile;
-	autofree char *context = profile->keys & BY(CONTEXT) ? context_name(probes, key) : NULL;
-	autofree char *cgroup =
-		profile->keys & BY(CGROUP) ? cgroup_reader_path(probes, key->cgroup) : NULL;
-	struct stack stack = stack_blank();
-	uint32_t frames[MAX_STACK_FRAMES];
-	char comm[KW_COMM_LEN + 1] = { 0 };
-
-	stack.comm = memcpy(comm, key->comm, KW_COMM_LEN);
-	stack.task.cgroup.path = cgroup;
-	stack.context = context;
-	stack.class = key->context;
-	if (profile->keys & BY(THREAD))
-		set_thread(&stack, key);
-	if (profile->keys & BY(CPU))
-		stack.cpu = key->cpu;
-	stack.depth = add_frames(sampler, counted, frames);
-	stack.frames = frames;
-	counts_add(&profile_add_stack(profile, &stack)[key->event],
-		   &(struct count){ counted->samples, counted->period }, 1);
+	sampler->builder.profile = profile_like(&(struct profile){
+		.events = events, .keys = sampling->keys, .chains = sampling->chains });
+	return stack_reader_open(&sampler->builder.reader, &context->stacks) ?: begin_sampling(sampler) ?: parked_open(&sampler->parked, &context->probes);
 }
 
 /* A mapping's record is in its ring before any of its code runs, so the rings are read second. */
@@ -144,11 +90,13 @@ static void drain(struct profile_state *sampler)
 		open_counters(sampler);
 	}
 	batch = stack_table_take(&context->probes);
-	stack_reader_begin(&sampler->stacks);
+	stack_reader_begin(&sampler->builder.reader);
 	for (size_t i = 0; i < batch.count; i++)
-		add_stack(sampler, batch.stacks[i]);
-	stack_reader_end(&sampler->stacks, batch.until_ns);
+		profile_builder_add(&sampler->builder, batch.stacks[i]);
+	stack_reader_end(&sampler->builder.reader, batch.until_ns);
 	stack_table_return(&context->probes, &batch);
+	wakers_expire(&sampler->builder.wakers, batch.until_ns);
+	parked_poll(&sampler->parked);
 }
 
 /* The profile shares its memory with the rest of the window, but gets at least half. */
@@ -159,11 +107,11 @@ static void collector_poll(void *state)
 	size_t max_bytes = budget_share() - MIN(snapshot_size(window).bytes, budget_share() / 2);
 
 	drain(sampler);
-	if (profile_bytes(sampler->profile) <= max_bytes)
+	if (profile_bytes(sampler->builder.profile) <= max_bytes)
 		return;
-	stack_reader_clear_cache(&sampler->stacks);
-	profile_filter(&sampler->profile, sampler->context->query->filter);
-	window->lost[LOSS_FOLDED_SAMPLES] += profile_evict(&sampler->profile, max_bytes);
+	stack_reader_clear_cache(&sampler->builder.reader);
+	profile_filter(&sampler->builder.profile, sampler->context->query->filter);
+	window->lost[LOSS_FOLDED_SAMPLES] += profile_evict(&sampler->builder.profile, max_bytes);
 }
 
 /* Returns the growth since the last call. */
@@ -192,6 +140,8 @@ static void add_losses_of_event(struct profile_state *sampler, struct snapshot *
 		struct stack stack = stack_blank();
 
 		stack.comm = ROW_OVERFLOW;
+		stack.state = perf_event_has_sleeps(&profile->events.at[event]) ? STATE_ASLEEP
+										: STATE_RUNNING;
 		stack.frames = &(uint32_t){ profile_add_marker(profile, ROW_OVERFLOW) };
 		stack.depth = 1;
 		counts_add(&profile_add_stack(profile, &stack)[event],
@@ -206,16 +156,59 @@ static void add_losses_of_event(struct profile_state *sampler, struct snapshot *
 static void collector_end_window(void *state)
 {
 	struct profile_state *sampler = state;
+	struct collect_context *context = sampler->context;
+
+	if (sampler->parked.walker && context->start_ns)
+		parked_walker_ask(sampler->parked.walker, context->now_ns);
+	drain(sampler);
+	context->window->lost[LOSS_MULTIPLEXED] =
+		counters_multiplexed_ns(&sampler->counters) / NS_PER_MS;
+	context->window->lost[LOSS_HOTPLUG] += sampler->paused;
+}
+
+static void add_parked(void *state, const struct kw_stack *stack)
+{
+	struct profile_state *sampler = state;
+
+	sampler->context->window->lost[LOSS_UNREAD_STACKS] +=
+		!stack->key.kernel_frames && !stack->key.user_frames;
+	profile_builder_add_parked(&sampler->builder, stack);
+}
+
+/* Sleeps that span the edge and end meanwhile go to the next window, or to a second drain. */
+static void charge_parked(struct profile_state *sampler)
+{
+	struct collect_context *context = sampler->context;
+
+	if (!context->start_ns) {
+		parked_charge(&sampler->parked, context->now_ns, true, NULL, NULL);
+		return;
+	}
+	if (context->is_last) {
+		counters_close(&sampler->counters);
+		sampler->samples = false;
+	}
+	parked_walker_wait(sampler->parked.walker,
+			   context->is_last ? LAST_PARKED_WAIT_NS : PARKED_WAIT_NS,
+			   context->is_last);
+	stack_reader_begin(&sampler->builder.reader);
+	parked_charge(&sampler->parked, context->now_ns, context->is_last, add_parked, sampler);
+	if (context->is_last)
+		drain(sampler);
+}
+
+static void collector_complete_window(void *state)
+{
+	struct profile_state *sampler = state;
 	struct snapshot *window = sampler->context->window;
 
-	drain(sampler);
-	stack_reader_clear_cache(&sampler->stacks);
-	window->profile = sampler->profile;
-	sampler->profile = profile_like(window->profile);
+	if (sampler->parked.walker)
+		charge_parked(sampler);
+	stack_reader_clear_cache(&sampler->builder.reader);
+	window->profile = sampler->builder.profile;
+	sampler->builder.profile = profile_like(window->profile);
 	for (size_t event = 0; event < window->profile->events.count; event++)
 		add_losses_of_event(sampler, window, event);
-	window->lost[LOSS_MULTIPLEXED] = counters_multiplexed_ns(&sampler->counters) / NS_PER_MS;
-	window->lost[LOSS_HOTPLUG] += sampler->paused;
 }
 
 static void collector_stop(void *state)
@@ -230,7 +223,8 @@ static void collector_symbolize(void *state, struct snapshot *snapshot)
 	if (!snapshot->profile)
 		return;
 	symbolize_profile(snapshot, &sampler->context->query->sampling, NULL, NULL);
-	sampler->stacks.symbolized_ns = snapshot->end_ns;
+	profile_choose_states(&snapshot->profile, &sampler->context->query->sampling);
+	sampler->builder.reader.symbolized_ns = snapshot->end_ns;
 }
 
 static void collector_close(void *state)
@@ -238,14 +232,17 @@ static void collector_close(void *state)
 	struct profile_state *sampler = state;
 
 	counters_close(&sampler->counters);
-	stack_reader_close(&sampler->stacks);
-	profile_free(sampler->profile);
+	parked_close(&sampler->parked);
+	wakers_expire(&sampler->builder.wakers, UINT64_MAX);
+	stack_reader_close(&sampler->builder.reader);
+	profile_free(sampler->builder.profile);
 }
 
 const struct collector_ops profile_collector = {
 	.open = collector_open,
 	.poll = collector_poll,
 	.end_window = collector_end_window,
+	.complete_window = collector_complete_window,
 	.stop = collector_stop,
 	.symbolize = collector_symbolize,
 	.close = collector_close,

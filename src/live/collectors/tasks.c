@@ -17,6 +17,7 @@ struct seen_task {
 	char *cgroup;
 	uint32_t slices;
 	bool reported;
+	bool awaits_lifetime; /* it has a row in this window, from before the edge */
 };
 
 struct scanned_slot {
@@ -192,6 +193,9 @@ static void add_named_row(struct tasks_state *tasks, unsigned int index, struct 
 	task_label_name(&label, tasks->probes, &row);
 	tasks->seen[index].cgroup = label.cgroup_path;
 	snapshot_add_row(tasks->context->window, &row);
+	if (tasks->context->measured.sleeps)
+		sleep_accounts_move_rows(&tasks->context->sleep_accounts, index, &row,
+					 tasks->context->window);
 }
 
 static void emit_if_irq_thread(struct tasks_state *tasks, const struct scanned_slot *scanned)
@@ -215,6 +219,29 @@ static void emit_if_irq_thread(struct tasks_state *tasks, const struct scanned_s
 	snapshot_add_row(tasks->context->window, &row);
 }
 
+/* Returns false for a task whose sleeps are not measured, unless its other amounts are wanted. */
+static bool read_split(struct tasks_state *tasks, const struct scanned_slot *scanned,
+		       struct row *row)
+{
+	struct collect_context *context = tasks->context;
+
+	if (is_overflow(tasks, scanned->index))
+		return true;
+	if (!tasks->probes->sleepers[scanned->index].wanted)
+		return context->query->keeps_all_tasks;
+	row->wall = sleep_accounts_take_split(&context->sleep_accounts, scanned->index,
+					      scanned->dead, context->window,
+					      context->pass == PASS_EDGE ? context->now_ns : 0);
+	return true;
+}
+
+static bool has_amounts(const struct row *row, const struct seen_task *seen)
+{
+	return row->runtime_ns || row->stolen_ns || row->slices || row->latency ||
+	       row->waiting_ns || row->wall.wait_ns || row->wall.asleep_ns ||
+	       (row->wall.lifetime_ns && seen->awaits_lifetime);
+}
+
 static void emit_task(struct tasks_state *tasks, const struct scanned_slot *scanned)
 {
 	const struct probes *probes = tasks->probes;
@@ -235,8 +262,10 @@ static void emit_task(struct tasks_state *tasks, const struct scanned_slot *scan
 		row.latency = waits_read(slot, &seen->waits, probes->hists, tasks->seen_hists);
 		row.waiting_ns = scanned->waiting_ns;
 	}
-	if (!row.runtime_ns && !row.stolen_ns && !row.slices && !row.latency && !row.waiting_ns)
+	if ((window->measured.sleeps && !read_split(tasks, scanned, &row)) ||
+	    !has_amounts(&row, seen))
 		return;
+	seen->awaits_lifetime = !row.wall.lifetime_ns;
 	row.exited = scanned->dead;
 	row.whole_life = scanned->dead && !seen->reported;
 	seen->reported = true;
@@ -265,6 +294,10 @@ static void free_slot(struct tasks_state *tasks, unsigned int index)
 	}
 	if (tasks->probes->config.steal)
 		tasks->probes->stolen_times[index] = 0;
+	if (tasks->context->measured.sleeps)
+		sleep_accounts_forget(&tasks->context->sleep_accounts, index);
+	if (tasks->probes->config.sleeps.timed)
+		tasks->probes->sleepers[index] = (struct kw_sleeper){ 0 };
 	free(tasks->seen[index].cgroup);
 	tasks->seen[index] = (struct seen_task){ 0 };
 	memset((char *)slot + sizeof(slot->tag), 0, sizeof(*slot) - sizeof(slot->tag));

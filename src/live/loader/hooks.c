@@ -45,9 +45,25 @@ static void choose_unattached(struct kwork *skel, const struct kw_config *config
 	bpf_program__set_autoload(skel->progs.begin_open_waits, config->task_latency);
 	bpf_program__set_autoload(skel->progs.list_open_waits, config->task_latency);
 	bpf_program__set_autoload(skel->progs.identify_file, config->unwind);
-	bpf_program__set_autoload(skel->progs.on_sample, config->sampling.stacks);
+	bpf_program__set_autoload(skel->progs.on_sample,
+				  config->sampling.stacks && (config->sleeps.stack_event ||
+							      !config->sleeps.stack_states));
+	bpf_program__set_autoload(skel->progs.begin_phases, config->sleeps.timed);
+	bpf_program__set_autoload(skel->progs.list_open_sleeps, config->sleeps.has_causes);
+	bpf_program__set_autoload(skel->progs.walk_parked_stacks, config->sleeps.stack_states);
 	bpf_program__set_autoload(skel->progs.name_address,
 				  config->sampling.stacks || config->events.kernel_depth);
+}
+
+/* The tracepoint is cheaper, and needs no kprobes, which some kernels refuse. */
+static void choose_return_hook(struct hooks *hooks, struct kwork *skel, const struct btf *kernel)
+{
+	struct hook hook = { "sched_exit_tp", .program = skel->progs.on_sched_exit };
+
+	if (!kernel_has_tracepoint(kernel, hook.tracepoint))
+		hook = (struct hook){ .program = skel->progs.on_finish_switch };
+	bpf_program__set_autoload(hook.program, true);
+	hooks->chosen[hooks->count++] = hook;
 }
 
 #define HOOK(name, function, ...)                                                                  \
@@ -69,15 +85,19 @@ int hooks_choose(struct hooks *hooks, struct kwork *skel, const struct kw_config
 		KW_VECTORS(VECTOR_HOOKS) /* x86 only */
 		HOOK("softirq_exit", on_softirq_exit, config->runtime),
 		HOOK("softirq_entry", on_softirq_entry, config->runtime || config->softirq_latency),
-		HOOK("softirq_raise", on_softirq_raise, config->softirq_latency),
+		HOOK("softirq_raise", on_softirq_raise,
+		     config->softirq_latency || config->sleeps.has_causes),
+		HOOK("contention_end", on_contention_end, config->sleeps.has_causes),
+		HOOK("contention_begin", on_contention_begin, config->sleeps.has_causes),
 		HOOK("task_rename", on_rename, plan_has_tasks(config)),
 		HOOK("cgroup_attach_task", on_cgroup_joined,
 		     plan_has_tasks(config) && config->cgroups),
 		HOOK("sched_switch", on_switch, plan_has_tasks(config)),
 		HOOK("sched_migrate_task", on_migrate, config->blame.pairs),
 		HOOK("sched_waking", on_waking,
-		     config->task_latency || config->events.self_induced),
-		HOOK("sched_wakeup_new", on_wakeup_new, config->task_latency),
+		     config->task_latency || config->events.self_induced || config->sleeps.timed),
+		HOOK("sched_wakeup_new", on_wakeup_new,
+		     config->task_latency || config->sleeps.timed),
 		HOOK("workqueue_execute_end", on_work_end, config->work_runtime),
 		HOOK("workqueue_execute_start", on_work_start,
 		     config->work_runtime || config->work_latency),
@@ -88,17 +108,33 @@ int hooks_choose(struct hooks *hooks, struct kwork *skel, const struct kw_config
 	struct bpf_program *program;
 	int err = 0;
 
-	_Static_assert(ARRAY_SIZE(table) <= MAX_HOOKS, "MAX_HOOKS is too small");
+	_Static_assert(ARRAY_SIZE(table) < MAX_HOOKS, "MAX_HOOKS is too small");
 	bpf_object__for_each_program(program, skel->obj)
 		bpf_program__set_autoload(program, false);
 	choose_unattached(skel, config);
+	if (plan_hooks_returns(config))
+		choose_return_hook(hooks, skel, kernel);
 	for (size_t i = 0; !err && i < ARRAY_SIZE(table); i++)
 		err = choose(hooks, &table[i], kernel);
 	return err;
 }
 
+/* The function is static, so the compiler may have made a clone of it under another name. */
+static struct bpf_link *attach_to_end_of_switch(const struct bpf_program *program)
+{
+	static const char *const names[] = { "finish_task_switch.isra.0", "finish_task_switch",
+					     "finish_task_switch.constprop.0" };
+	struct bpf_link *link = NULL;
+
+	for (size_t i = 0; !link && i < ARRAY_SIZE(names); i++)
+		link = bpf_program__attach_kprobe(program, false, names[i]);
+	return link;
+}
+
 static struct bpf_link *attach(const struct bpf_program *program, const char *tracepoint)
 {
+	if (!tracepoint)
+		return attach_to_end_of_switch(program);
 	return bpf_program__type(program) == BPF_PROG_TYPE_RAW_TRACEPOINT
 		       ? bpf_program__attach_raw_tracepoint(program, tracepoint)
 		       : bpf_program__attach(program);
@@ -111,8 +147,12 @@ int hooks_attach(struct hooks *hooks)
 		if (!hook->link) {
 			int err = -errno;
 
-			log_error("cannot attach to the %s tracepoint: %s; -v shows more",
-				  hook->tracepoint, strerror(-err));
+			if (!hook->tracepoint)
+				log_error(
+					"the stacks of sleeps need the sched_exit_tp tracepoint or a kprobe on finish_task_switch, and this kernel allows neither; `kwork offcpu' needs no stacks");
+			else
+				log_error("cannot attach to the %s tracepoint: %s; -v shows more",
+					  hook->tracepoint, strerror(-err));
 			return err;
 		}
 	}

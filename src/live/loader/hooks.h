@@ -11,7 +11,7 @@ struct btf;
 struct kwork;
 
 struct hook {
-	const char *tracepoint;
+	const char *tracepoint; /* NULL for the one kprobe */
 	struct bpf_program *program;
 	struct bpf_link *link;
 	bool wanted;

@@ -3,7 +3,7 @@
 #include "kwork.skel.h"
 #include "live/loader/plan.h"
 #include "shared/pairs.h"
-#include "shared/stacks.h"
+#include "shared/sleeps.h"
 #include "shared/unwind_rules.h"
 #include "system/cgroups.h"
 #include "util/mem.h"
@@ -35,7 +35,6 @@ static void size_ledger(struct kwork *skel, const struct kw_config *config)
 static void size_sampling(struct kwork *skel, const struct kw_config *config)
 {
 	bpf_map__set_max_entries(skel->maps.samplers, config->cpus);
-	bpf_map__set_max_entries(skel->maps.stack_scratch, config->cpus * KW_WRITERS);
 	bpf_map__set_max_entries(skel->maps.generations, 2);
 	bpf_map__set_value_size(skel->maps.generations, generation_bytes(&config->sampling));
 	bpf_map__set_max_entries(skel->maps.stack_index, 2 * (config->sampling.index_mask + 1));
@@ -57,6 +56,12 @@ void maps_size(struct kwork *skel, const struct kw_config *config, const struct 
 	size_if(skel->maps.aliases, config->blame.pairs,
 		(config->slot_mask + 1) * KW_ALIASES_PER_SLOT);
 	size_if(skel->maps.pairs, config->blame.pairs, 2 * config->blame.pairs);
+	size_if(skel->maps.stack_scratch, config->sampling.stacks || plan_hooks_returns(config),
+		config->cpus * KW_WRITERS);
+	size_if(skel->maps.sleepers, config->sleeps.timed, plan_slots(config));
+	size_if(skel->maps.sleep_sums, config->sleeps.sums, 2 * config->sleeps.sums);
+	size_if(skel->maps.pending_sleeps, config->events.states & STATE(ASLEEP),
+		plan_slots(config));
 	size_if(skel->maps.target_ids, config->targets.by_id,
 		ids_size(&filter->pids) + ids_size(&filter->tids));
 	size_if(skel->maps.target_cgroups, config->targets.cgroup, MAX_TARGET_CGROUPS);

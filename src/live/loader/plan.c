@@ -5,7 +5,7 @@
 #include "live/loader/self_induced.h"
 #include "live/stacks/unwinder.h"
 #include "shared/events.h"
-#include "shared/stacks.h"
+#include "shared/sleeps.h"
 #include "shared/unwind_rules.h"
 #include "system/cgroups.h"
 #include "system/machine.h"
@@ -35,6 +35,10 @@
 #define MIN_PAIRS 32768
 #define PAIRS_PER_CPU 1024
 
+#define MIN_SLEEP_SUMS 32768
+#define SLEEP_SUMS_PER_CPU 4096
+#define DEFAULT_WALK_PERCENT 1
+
 #define MIN_STACKS 16384
 #define STACKS_PER_CPU 512
 #define WORDS_PER_STACK 48
@@ -61,7 +65,13 @@ static unsigned int round_up_pow2(unsigned int min)
 
 bool plan_has_tasks(const struct kw_config *config)
 {
-	return config->runtime || config->task_latency;
+	return config->runtime || config->task_latency || config->sleeps.timed;
+}
+
+bool plan_hooks_returns(const struct kw_config *config)
+{
+	return config->sleeps.stack_states ||
+	       ((config->events.states & STATE(ASLEEP)) && config->events.kernel_depth);
 }
 
 bool plan_has_latencies(const struct kw_config *config)
@@ -77,6 +87,7 @@ unsigned int plan_slots(const struct kw_config *config)
 size_t plan_ring_bytes(const struct kw_event_config *events)
 {
 	size_t record = RING_RECORD_HEAD + sizeof(struct kw_event) +
+			(events->states & STATE(ASLEEP) ? sizeof(struct kw_sleep_detail) : 0) +
 			(events->kernel_depth + events->user_depth + events->unwinder_words) *
 				sizeof(__u64);
 
@@ -180,6 +191,29 @@ static struct kw_blame plan_blame(const struct query *query, const struct live_s
 	};
 }
 
+static struct kw_sleeps plan_sleeps(const struct query *query, const struct live_settings *settings)
+{
+	unsigned int online = sysconf(_SC_NPROCESSORS_ONLN);
+	struct kw_sleeps sleeps = {
+		.stack_states = query->sections & SECTION(PROFILE)
+					? query->sampling.states & STATES_OFF_CPU
+					: 0,
+		.stack_event =
+			query->sampling.states & STATE(RUNNING) ? settings->perf_events.count : 0,
+		.walk_price = (__u32)(100 / (settings->walk_percent ?: DEFAULT_WALK_PERCENT)),
+	};
+
+	if (query->sections & SECTION(SLEEPS))
+		sleeps.sums =
+			round_up_pow2(settings->limits.sleeps
+					      ?: MAX(MIN_SLEEP_SUMS, SLEEP_SUMS_PER_CPU * online));
+	sleeps.wakers = sleeps.stack_states && query->sampling.wakers;
+	sleeps.has_causes = sleeps.sums || sleeps.wakers || (query->states & STATE(ASLEEP));
+	sleeps.timed = sleeps.has_causes || sleeps.stack_states || (query->states & STATE(RUNNING));
+	sleeps.reads_descriptors = sleeps.has_causes && !bpf_is_locked_down();
+	return sleeps;
+}
+
 static struct kw_event_config plan_events(const struct query *query,
 					  const struct live_settings *settings)
 {
@@ -190,7 +224,9 @@ static struct kw_event_config plan_events(const struct query *query,
 
 	return (struct kw_event_config){
 		.min_ns = query->events_min_ns,
+		.sleeps_min_ns = query->sleeps_min_ns,
 		.classes = query->events,
+		.states = query->events & CLASS_BIT(CLASS_TASK) ? event_states(query->states) : 0,
 		.max = settings->limits.events
 			       ?: query->events_min_ns < RARE_EVENTS_MIN_NS ? MANY_EVENTS
 									    : rare,
@@ -234,6 +270,7 @@ struct kw_config plan_config(const struct query *query, const struct live_settin
 		.cpu_filter = query->filter->cpus.count,
 		.steal = (query->runtime & CLASS_BIT(CLASS_TASK)) && steal_is_readable(kernel) &&
 			 machine_is_virtual(cpus),
+		.sleeps = plan_sleeps(query, settings),
 		.unwind = unwinder_is_wanted(query, settings),
 		.page_shift = __builtin_ctz(getpagesize()),
 	};
@@ -244,11 +281,12 @@ struct kw_config plan_config(const struct query *query, const struct live_settin
 		config.sampling = plan_sampling(query, settings);
 	if (query->sections & SECTION(BLAME))
 		config.blame = plan_blame(query, settings, kernel);
-	if ((query->sections & (SECTION(PROFILE) | SECTION(BLAME))) || query->chain_depth)
+	if ((query->sections & (SECTION(PROFILE) | SECTION(BLAME))) || query->chain_depth ||
+	    config.sleeps.timed)
 		config.targets = plan_targets(query, settings);
-	/* Queuers, sample contexts and blame all ask the ledger what is running. */
+	/* Queuers, sample contexts, wakers and blame all ask the ledger what is running. */
 	config.work_runtime |= config.sampling.contexts || (query->sections & SECTION(BLAME)) ||
-			       config.events.self_induced;
+			       config.events.self_induced || config.sleeps.has_causes;
 	config.runtime = query->runtime || config.queuers || config.work_runtime;
 	config.queues = config.work_latency || config.queuers || config.events.self_induced ||
 			(work && (query->keys & BY(QUEUE)));

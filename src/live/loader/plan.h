@@ -17,6 +17,9 @@ struct kw_config plan_config(const struct query *query, const struct live_settin
 /* Whether the switch hook runs, and tasks have slots. */
 bool plan_has_tasks(const struct kw_config *config);
 
+/* Whether a hook runs in each task that has just returned to a CPU, to walk its stack. */
+bool plan_hooks_returns(const struct kw_config *config);
+
 /* Whether work rows have a table of latencies. */
 bool plan_has_latencies(const struct kw_config *config);
 

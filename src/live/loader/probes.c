@@ -1,5 +1,6 @@
 #include "live/loader/probes.h"
 
+#include "data/sleeps/kind.h"
 #include "kwork.skel.h"
 #include "live/loader/bpf_log.h"
 #include "live/loader/cgroup_targets.h"
@@ -7,6 +8,7 @@
 #include "live/loader/maps.h"
 #include "live/loader/plan.h"
 #include "live/loader/self_induced.h"
+#include "system/calls.h"
 #include "system/machine.h"
 #include "system/memory.h"
 #include "util/log.h"
@@ -32,6 +34,8 @@ static int configure(struct probes *probes, const struct query *query, int types
 	}
 	probes->config = plan_config(query, probes->settings, cpus, kernel);
 	probes->skel->rodata->config = probes->config;
+	for (unsigned int call = 0; probes->config.sleeps.has_causes && call < KW_CALLS; call++)
+		probes->skel->rodata->call_traits[call] = call_traits(system_call_name(call));
 	maps_size(probes->skel, &probes->config, query->filter);
 	err = hooks_choose(&probes->hooks, probes->skel, &probes->config, kernel);
 	btf__free(kernel);
@@ -63,7 +67,7 @@ static int load(struct probes *probes, const struct query *query)
 #define MAPPED_TABLES(X) \
 	X(cpus) X(labels) X(row_index) X(free_rows) X(enqueue_sets) X(runtimes) X(latencies) \
 	X(tasks) X(hists) X(stolen_times) X(cgroups) X(samplers) X(generations) X(stack_index) \
-	X(blamers) X(victims) X(pairs)
+	X(blamers) X(victims) X(pairs) X(sleepers) X(sleep_sums)
 /* clang-format on */
 #define MAP_OPEN(name) probes->name = map_open(probes->skel->maps.name);
 #define MAP_CLOSE(name) map_close(probes->skel->maps.name, probes->name);
@@ -134,6 +138,15 @@ int probes_open(struct probes *probes, const struct query *query)
 	err = hooks_attach(&probes->hooks);
 	cgroup_targets_list(probes, query->filter);
 	return err;
+}
+
+FILE *probes_iterate(const struct bpf_program *program)
+{
+	struct bpf_link *link = bpf_program__attach_iter(program, NULL);
+	FILE *records = link ? fdopen(bpf_iter_create(bpf_link__fd(link)), "r") : NULL;
+
+	bpf_link__destroy(link);
+	return records;
 }
 
 /* This fails only for an offline CPU, which needs no sync. */

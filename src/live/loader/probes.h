@@ -6,7 +6,9 @@
 #include "model/source.h"
 #include "shared/cgroup_table.h"
 #include "shared/pairs.h"
-#include "shared/stacks.h"
+#include "shared/sleeps.h"
+
+#include <stdio.h>
 
 /* The kernel writes the tables at any time. */
 struct probes {
@@ -30,12 +32,17 @@ struct probes {
 	struct kw_blamer *blamers;
 	struct kw_victim *victims;
 	struct kw_pair *pairs;
+	struct kw_sleeper *sleepers;
+	struct kw_sleep_sum *sleep_sums;
 	struct kw_cgroup *cgroups;
 	uint64_t spare_bytes; /* memory that is left once everything is loaded */
 };
 
 /* On failure, logs the cause and returns a negative errno. Call probes_close() either way. */
 int probes_open(struct probes *probes, const struct query *query);
+
+/* Starts a pass of an iterator over the tasks of our PID namespace. Returns NULL on failure. */
+FILE *probes_iterate(const struct bpf_program *program);
 
 /* Interrupts a CPU, to make its ledger point to the task that is running there. */
 void probes_sync_cpu(const struct probes *probes, unsigned int cpu);

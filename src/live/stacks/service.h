@@ -51,6 +51,18 @@ struct raw_stack {
 	uint64_t samples;
 };
 
+/* Borrows the record's frames. */
+static inline struct raw_stack raw_stack_of(const struct kw_stack *counted)
+{
+	return (struct raw_stack){ .kernel = counted->frames,
+				   .user = counted->frames + counted->key.kernel_frames,
+				   .nr_kernel = counted->key.kernel_frames,
+				   .nr_user = counted->key.user_frames,
+				   .task = counted->key.id,
+				   .time_ns = counted->first_ns,
+				   .samples = MAX(counted->samples, 1) };
+}
+
 /* A kernel frame has its name. A user frame is left for symbols/symbolize.h. */
 struct cached_frame {
 	UT_hash_handle hh;

@@ -42,6 +42,17 @@ struct refused_file {
 	size_t bytes;
 };
 
+/* It is the process's, since a thread that holds it may outlive every store. */
+static pthread_rwlock_t pin_lock = PTHREAD_RWLOCK_INITIALIZER;
+
+void table_store_pin(bool pinned)
+{
+	if (pinned)
+		pthread_rwlock_rdlock(&pin_lock);
+	else
+		pthread_rwlock_unlock(&pin_lock);
+}
+
 bool table_store_identify(const struct table_store *store, int fd, struct kw_file *file)
 {
 	void *page = mmap(NULL, 1, PROT_READ, MAP_PRIVATE, fd, 0);
@@ -74,9 +85,12 @@ static void table_free(struct stored_table *table)
 	free(table);
 }
 
-static void evict(struct table_store *store, struct stored_table *table)
+/* Fails if the tables are pinned. */
+static bool evict(struct table_store *store, struct stored_table *table)
 {
 	table_store_join(store);
+	if (pthread_rwlock_trywrlock(&pin_lock))
+		return false;
 	hash_for_each(file, store->files) {
 		if (file->table != table)
 			continue;
@@ -85,6 +99,8 @@ static void evict(struct table_store *store, struct stored_table *table)
 	}
 	store->bytes -= table->bytes;
 	hash_delete(store->tables, table, table_free);
+	pthread_rwlock_unlock(&pin_lock);
+	return true;
 }
 
 static struct stored_table *longest_unused(struct table_store *store, uint64_t idle_ns)
@@ -110,9 +126,8 @@ static bool make_room(struct table_store *store, size_t bytes)
 		struct stored_table *oldest =
 			bytes <= store->max_bytes ? longest_unused(store, IDLE_NS) : NULL;
 
-		if (!oldest)
+		if (!oldest || !evict(store, oldest))
 			return false;
-		evict(store, oldest);
 	}
 	return true;
 }
@@ -123,8 +138,8 @@ static void expire(struct table_store *store)
 
 	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
 	while (HASH_COUNT(store->tables) > TABLES_WITHOUT_EXPIRY &&
-	       (oldest = longest_unused(store, EXPIRE_NS)))
-		evict(store, oldest);
+	       (oldest = longest_unused(store, EXPIRE_NS)) && evict(store, oldest))
+		continue;
 }
 
 /* Copies the table into a new map, of which only the first page stays mapped. */

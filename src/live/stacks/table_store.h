@@ -25,3 +25,9 @@ void table_store_add(struct table_store *store, int fd, const struct kw_file *fi
 /* Waits for the threads that publish the tables. */
 void table_store_join(struct table_store *store);
 void table_store_release(struct table_store *store);
+
+/*
+ * Keeps all tables from being evicted while a sleepable program runs. Older kernels free a table
+ * without waiting for such programs.
+ */
+void table_store_pin(bool pinned);

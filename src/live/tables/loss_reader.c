@@ -17,6 +17,8 @@ static const enum loss losses[KW_LOSSES] = {
 	[KW_LOSS_QUEUER] = LOSS_QUEUERS,
 	[KW_LOSS_SELF_INDUCED] = LOSS_SELF_INDUCED,
 	[KW_LOSS_CGROUP_TABLE] = LOSS_CGROUP_TABLE,
+	[KW_LOSS_WAKEUP] = LOSS_WAKEUPS,
+	[KW_LOSS_RETURN] = LOSS_UNREAD_STACKS,
 };
 
 void loss_reader_emit(struct loss_reader *reader, const struct probes *probes,
@@ -34,6 +36,8 @@ void loss_reader_emit(struct loss_reader *reader, const struct probes *probes,
 	/* If the ledger only gives samples their context, a lost switch misplaces no time. */
 	if (!window->measured.runtime && !window->measured.latency)
 		now.counts[LOSS_SWITCH] = now.ns[LOSS_SWITCH] = 0;
+	if (!probes->config.sleeps.has_causes)
+		now.counts[LOSS_WAKEUPS] = 0;
 	for (enum loss loss = 0; loss < LOSSES; loss++) {
 		window->lost[loss] += now.counts[loss] - reader->counts[loss];
 		window->lost_ns[loss] += now.ns[loss] - reader->ns[loss];

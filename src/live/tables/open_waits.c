@@ -5,9 +5,6 @@
 #include "util/log.h"
 #include "util/mem.h"
 
-#include <bpf/bpf.h>
-#include <stdio.h>
-
 /*
  * Runs an iterator over the tasks of our PID namespace, and adds the records that it writes.
  * Returns false if the iterator could not be opened, as when descriptors have run out.
@@ -15,11 +12,9 @@
 static bool iterate(const struct probes *probes, const struct bpf_program *program,
 		    uint64_t edge_ns, struct open_waits *list)
 {
-	struct bpf_link *link = bpf_program__attach_iter(program, NULL);
-	FILE *records = link ? fdopen(bpf_iter_create(bpf_link__fd(link)), "r") : NULL;
+	FILE *records = probes_iterate(program);
 	struct kw_open_wait wait;
 
-	bpf_link__destroy(link);
 	if (!records)
 		return false;
 	probes->skel->bss->window_edge = edge_ns;

@@ -3,16 +3,6 @@
 #include "util/mem.h"
 #include "view/text/notes.h"
 
-static void print_victim_cells(FILE *out, const struct snapshot *snapshot, const struct row *task)
-{
-	csv_print_window(out, snapshot);
-	csv_print_text(out, row_label(task), ',');
-	csv_print_number(out, task->task.id.pid != NO_ID, task->task.id.pid, ',');
-	csv_print_number(out, task->task.id.tid != NO_ID, task->task.id.tid, ',');
-	csv_print_text(out, task->task.cgroup.path, ',');
-	csv_print_text(out, task->host, ',');
-}
-
 static void print(const struct view *view, const struct page *page)
 {
 	const struct snapshot *snapshot = page->snapshot;
@@ -28,7 +18,7 @@ static void print(const struct view *view, const struct page *page)
 		struct page culprits = view_page_of_victim(snapshot, victim, max);
 
 		for (size_t row = 0; row < culprits.shown; row++) {
-			print_victim_cells(view->out, snapshot, &victim->row);
+			csv_print_task(view->out, snapshot, &victim->row);
 			csv_print_row(view, &culprits, &culprits.rows[row], &columns);
 		}
 		notes_print_cut(stderr, "Left out: ", &culprits);

@@ -11,8 +11,21 @@
 static void print_csv_titles(const struct view *view)
 {
 	fputs("start_ns,end_ns,time,cpu,runtime_ns,self_ns,latency_ns,id,pid,tid,lost,host,class,name,"
-	      "queue,blame,chain\n",
+	      "queue,blame,chain,state,kind,call,idle,waker_class,waker,waker_tid\n",
 	      view->out);
+}
+
+static void print_csv_state(FILE *out, const struct trace_event *event)
+{
+	const struct sleep *sleep = event->state == STATE_ASLEEP ? &event->row.sleep : &NO_SLEEP;
+
+	csv_print_text(out, event->lost ? NULL : state_names[event->state], ',');
+	csv_print_text(out, sleep_kind_name(sleep->kind), ',');
+	csv_print_text(out, sleep->call, ',');
+	csv_print_text(out, !sleep->kind ? NULL : sleep->idle ? "yes" : "no", ',');
+	csv_print_text(out, class_name(sleep->waker_class), ',');
+	csv_print_text(out, sleep->waker, ',');
+	csv_print_number(out, sleep->waker_tid != NO_ID, sleep->waker_tid, '\n');
 }
 
 static void print_csv_event(const struct view *view, const struct trace_event *event)
@@ -40,7 +53,8 @@ static void print_csv_event(const struct view *view, const struct trace_event *e
 	csv_print_text(out, row->name, ',');
 	csv_print_text(out, row->queue, ',');
 	csv_print_text(out, blame, ',');
-	csv_print_text(out, chain, '\n');
+	csv_print_text(out, chain, ',');
+	print_csv_state(out, event);
 }
 
 const struct format format_events_csv = {

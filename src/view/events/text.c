@@ -55,11 +55,29 @@ static char *short_blame_text(const struct trace_event *event)
 	return event_blame_text(&summed, CULPRITS_ON_A_LINE);
 }
 
+/* "  asleep 205 ms: lock in flock, woken by worker:4712". Not escaped; the caller frees it. */
+static char *sleep_text(const struct trace_event *event)
+{
+	const struct sleep *sleep = &event->row.sleep;
+	autofree char *waker = sleep_waker_text(sleep);
+
+	return mem_format("  asleep %s: %s%s%s%s%s%s",
+			  time_text(event->end_ns - event->start_ns).text,
+			  sleep->idle ? "idle, " : "", sleep_kind_name(sleep->kind),
+			  sleep->call ? " in " : "", sleep->call ?: "",
+			  sleep->open ? " " : ", woken by ", waker);
+}
+
 void event_print_causes(FILE *out, const struct trace_event *event)
 {
 	autofree char *blame = event->nr_culprits ? short_blame_text(event) : NULL;
 	autofree char *chain = event->depth ? event_chain_text(event) : NULL;
+	autofree char *sleep = event->state == STATE_ASLEEP ? sleep_text(event) : NULL;
 
+	if (sleep)
+		print_escaped(out, "%s", sleep);
+	else if (event->row.class == CLASS_TASK && event_has_self(event))
+		fprintf(out, "  running, %s of it on a CPU", time_text(event->self_ns).text);
 	print_escaped(out, "%s%s%s%s\n", blame ? " = " : "", blame ?: "", chain ? "  " : "",
 		      chain ?: "");
 }
@@ -74,7 +92,9 @@ void events_print_summary(const struct view *view, const struct page *page)
 {
 	const struct snapshot *snapshot = page->snapshot;
 	FILE *out = view->format->for_people ? view->out : stderr;
-	uint64_t min_ns = snapshot->measured.events_min_ns;
+	uint64_t min_ns = event_states(snapshot->measured.states) & STATE(WAITING)
+				  ? snapshot->measured.events_min_ns
+				  : snapshot->measured.sleeps_min_ns;
 
 	notes_print_length(out, snapshot);
 	fprintf(out, ". %s event%s", count_text(view->events).text, plural(view->events));

@@ -12,7 +12,7 @@ char *event_chain_text(const struct trace_event *event);
  */
 char *event_blame_text(const struct trace_event *event, size_t max);
 
-/* Ends an event's line with its blame and its call chain. */
+/* Ends an event's line with its blame or its waker, and its call chain. */
 void event_print_causes(FILE *out, const struct trace_event *event);
 
 /* Prints the line for a gap, where trace events were lost. */

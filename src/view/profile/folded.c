@@ -11,7 +11,8 @@ static struct profile *merge_by_names(const struct profile *profile)
 {
 	autofree uint32_t *indexes = mem_alloc(profile->nr_frames, sizeof(*indexes));
 	struct profile *lines = profile_like(profile);
-	uint32_t frames[MAX_FRAMES];
+	bool marks_states = strcmp(profile->events.at->name, EVENT_WALL) == 0;
+	uint32_t frames[MAX_FRAMES + 1];
 
 	for (size_t i = 0; i < profile->nr_frames; i++) {
 		autofree char *name = text_escape(profile->frames[i]->name);
@@ -22,8 +23,11 @@ static struct profile *merge_by_names(const struct profile *profile)
 	pointers_for_each(stack, profile->stacks, profile->nr_stacks) {
 		struct stack line = stack_blank();
 
-		for (line.depth = 0; line.depth < stack->depth; line.depth++)
-			frames[line.depth] = indexes[stack->frames[line.depth]];
+		if (marks_states && stack->state != STATE_RUNNING)
+			frames[line.depth++] = profile_add_marker(
+				lines, stack->state == STATE_ASLEEP ? "[asleep]" : "[waiting]");
+		for (size_t i = 0; i < stack->depth; i++)
+			frames[line.depth++] = indexes[stack->frames[i]];
 		line.comm = stack->comm;
 		line.frames = frames;
 		counts_add(profile_add_stack(lines, &line), stack->counts, lines->events.count);
@@ -34,10 +38,11 @@ static struct profile *merge_by_names(const struct profile *profile)
 /*
  * A line's weight is the sum of its periods, because sampling by frequency makes them vary widely.
  * For an event with a fixed period, dividing by that period gives the number of samples.
+ * Time off the CPU is in microseconds.
  */
 static uint64_t weight_of(const struct perf_event *event, struct count count)
 {
-	uint64_t unit = event->period ?: 1;
+	uint64_t unit = perf_event_has_sleeps(event) ? NS_PER_US : event->period ?: 1;
 
 	return MAX(count.period / unit + (count.period % unit > (unit - 1) / 2), 1);
 }

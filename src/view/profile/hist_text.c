@@ -236,7 +236,9 @@ static void print_headline(const struct view *view, const struct snapshot *snaps
 	notes_print_length(view->out, snapshot);
 	array_for_each(event, events->at, events->count) {
 		print_escaped(view->out, ", %s ", event->name);
-		if (!event->period || perf_event_is_clock(event))
+		if (perf_event_has_sleeps(event))
+			fputs("in nanoseconds", view->out);
+		else if (!event->period || perf_event_is_clock(event))
 			fprintf(view->out, "at %.6g Hz",
 				event->period ? (double)NS_PER_S / (double)event->period
 					      : (double)event->frequency);

@@ -1,4 +1,5 @@
 /* A profile in pprof's format: a protocol buffer, in gzip. */
+#include "data/profile/states.h"
 #include "pprof.pb-c.h"
 #include "util/gzip.h"
 #include "util/hash.h"
@@ -11,7 +12,7 @@
 #define obstack_chunk_alloc malloc
 #define obstack_chunk_free free
 
-#define MAX_LABELS 7
+#define MAX_LABELS 8
 
 /* The id of a string, a mapping or a function. The key is pointers to the profile's strings. */
 struct id_entry {
@@ -131,8 +132,9 @@ static void write_message(FILE *out, const Pprof__Profile *message)
 
 /* Concatenated protocol buffers parse as one message, so each sample is written at once. */
 static void write_sample(struct encoder *encoder, FILE *out, const struct stack *stack,
-			 size_t nr_events)
+			 const struct profile *profile)
 {
+	size_t nr_events = profile->events.count;
 	Pprof__Profile message = PPROF__PROFILE__INIT;
 	Pprof__Sample sample = PPROF__SAMPLE__INIT;
 
@@ -149,6 +151,8 @@ static void write_sample(struct encoder *encoder, FILE *out, const struct stack 
 	add_label(encoder, &sample, "host", stack->host, NO_ID);
 	add_label(encoder, &sample, "context", stack->context, NO_ID);
 	add_label(encoder, &sample, "cgroup", stack->task.cgroup.path, NO_ID);
+	if (profile_states(profile) & STATES_OFF_CPU)
+		add_label(encoder, &sample, "state", state_names[stack->state], NO_ID);
 	add_label(encoder, &sample, "pid", NULL, stack->task.id.pid);
 	add_label(encoder, &sample, "tid", NULL, stack->task.id.tid);
 	add_label(encoder, &sample, "cpu", NULL, stack->cpu);
@@ -179,7 +183,9 @@ static void add_events(struct encoder *encoder, const struct perf_events *events
 		bool clock = perf_event_is_clock(event);
 
 		add_value_type(encoder, single ? "samples" : samples, "count");
-		add_value_type(encoder, single && clock ? "cpu" : event->name,
+		add_value_type(encoder,
+			       single && clock && !perf_event_has_sleeps(event) ? "cpu"
+										: event->name,
 			       clock ? "nanoseconds" : "count");
 	}
 	message->period_type = message->sample_type[1];
@@ -216,7 +222,7 @@ static void encode(struct encoder *encoder, FILE *out, const struct snapshot *sn
 	for (size_t i = 0; i < profile->nr_frames; i++)
 		add_location(encoder, profile->frames[i]);
 	for (size_t i = 0; i < profile->nr_stacks; i++)
-		write_sample(encoder, out, profile->stacks[i], profile->events.count);
+		write_sample(encoder, out, profile->stacks[i], profile);
 	write_message(out, message);
 }
 

@@ -171,7 +171,10 @@ char *grid_cell_text(const struct column *column, const struct row *row, enum re
 		     const struct page *page)
 {
 	struct cell cell = column->get(row, report);
+	autofree char *waker = column_is_waker(column) ? sleep_waker_text(&row->sleep) : NULL;
 
+	if (waker)
+		return text_escape(waker);
 	if (!cell.present)
 		return mem_strdup("-");
 	switch (column->unit) {
@@ -179,7 +182,7 @@ char *grid_cell_text(const struct column *column, const struct row *row, enum re
 		return mem_strdup(time_text(cell.number).text);
 	case UNIT_SHARE:
 		return mem_format("%.1f%s", percent_of(cell.number, page_whole(page, row)),
-				  report == REPORT_BLAME ? "%" : "");
+				  report_is_of_waits(report) ? "%" : "");
 	case UNIT_TIMESTAMP:
 		return mem_strdup(notes_timestamp_text(page->snapshot, cell.number).text);
 	case UNIT_COUNT:
@@ -189,6 +192,8 @@ char *grid_cell_text(const struct column *column, const struct row *row, enum re
 	case UNIT_TEXT:
 		break;
 	}
+	if (report == REPORT_OFFCPU)
+		return text_escape(cell.text);
 	return cell.text == row_label(row)	    ? grid_label(row, "")
 	       : cell.text == row->task.cgroup.path ? escape_cgroup(cell.text)
 						    : text_escape(cell.text);

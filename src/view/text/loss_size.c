@@ -2,6 +2,7 @@
 
 #include "data/blame/blame.h"
 #include "data/profile/profile.h"
+#include "data/sleeps/sleeps.h"
 #include "data/totals.h"
 #include "util/text.h"
 
@@ -67,6 +68,19 @@ static struct loss_size of_culprits(const struct blame *blame, enum row_class cl
 	return time_share(ns, whole_ns, "the delay");
 }
 
+static struct loss_size of_wakers(const struct snapshot *snapshot, const char *name)
+{
+	uint64_t ns = 0, whole_ns = 0;
+
+	for_each_row(row, snapshot_sleeps(snapshot)) {
+		whole_ns += row_wait_ns(row);
+		if (row->sleep.waker_class == CLASS_UNKNOWN &&
+		    !text_compare(row->sleep.waker, name))
+			ns += row_wait_ns(row);
+	}
+	return time_share(ns, whole_ns, "the time asleep");
+}
+
 /* If `absent`, the lost samples are not in the profile, and so are added to its total. */
 static struct loss_size of_samples(const struct profile *profile, uint64_t count, bool absent)
 {
@@ -105,6 +119,10 @@ static struct loss_size measure(const struct snapshot *snapshot, enum loss loss,
 	case LOSS_UNSPLIT:
 	case LOSS_COSTLY:
 		return of_culprits(snapshot->blame, CLASS_UNKNOWN, ROW_UNKNOWN);
+	case LOSS_SLEEP_TABLE:
+		return of_wakers(snapshot, ROW_OVERFLOW);
+	case LOSS_WAKEUPS:
+		return of_wakers(snapshot, ROW_UNKNOWN);
 	case LOSS_TASK_HIST:
 		return of_events(snapshot, CLASS_TASK, count, "the waits");
 	case LOSS_QUEUE_TABLE:

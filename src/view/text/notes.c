@@ -135,6 +135,10 @@ static char *why_no_events(const struct snapshot *snapshot)
 	uint64_t longest =
 		MAX(longest_ns(snapshot, REPORT_RUNTIME), longest_ns(snapshot, REPORT_LATENCY));
 
+	if (snapshot->measured.states & ~STATE(WAITING))
+		return mem_format(
+			"No event in the chosen states reached %s. A lower --min keeps shorter ones.",
+			time_text(snapshot->measured.sleeps_min_ns).text);
 	if (!longest || longest >= snapshot->measured.events_min_ns)
 		return mem_strdup("None of the chosen runs or waits ended in this window.");
 	return mem_format(
@@ -231,13 +235,17 @@ char *notes_why_empty(const struct view *view, const struct snapshot *snapshot)
 		why = why_no_name(filter, snapshot);
 	if (!why && snapshot->profile)
 		why = mem_format("No sample matched the filters in this window.%s",
-				 view->of_files ? ""
-						: " Try a longer run, a higher -F or a lower -c.");
+				 view->of_files ||
+						 perf_event_has_sleeps(snapshot->profile->events.at)
+					 ? ""
+					 : " Try a longer run, a higher -F or a lower -c.");
 	if (!why)
 		why = mem_format("%s %s in this window%s.%s",
 				 filter_picks_tasks(filter) ? "None of the chosen tasks"
 							    : "Nothing of the chosen classes",
-				 report_is_of_waits(view->report) ? "waited to run" : "ran",
+				 view->report == REPORT_OFFCPU	    ? "was seen"
+				 : report_is_of_waits(view->report) ? "waited to run"
+								    : "ran",
 				 filter->cpus.count ? " on the chosen CPUs" : "",
 				 view->of_files ? "" : " Try a longer -T.");
 	return text_escape(why);

@@ -1,0 +1,59 @@
+/* The causes of a sleep that its registers do not show: what a descriptor is, and kernel locks. */
+#include "sleeps/causes.h"
+
+const volatile __u8 call_traits[KW_CALLS] = {};
+
+/* The verifier allows no direct read through a table of descriptors, hence the helper calls. */
+__noinline __u32 descriptor_facts(__u64 entry)
+{
+	struct socket *socket;
+	struct file *file;
+	int family;
+
+	if (!config.sleeps.reads_descriptors)
+		return 0;
+	bpf_probe_read_kernel(&file, sizeof(__u64), (const void *)entry);
+	switch (BPF_CORE_READ(file, f_inode, i_mode) & S_IFMT) {
+	case S_IFIFO:
+		return FACT_ON_PIPE;
+	case S_IFSOCK:
+		socket = BPF_CORE_READ(file, private_data);
+		family = BPF_CORE_READ(socket, ops, family);
+		return family == AF_UNIX      ? FACT_ON_PIPE
+		       : family == AF_NETLINK ? FACT_ON_EVENTS
+					      : FACT_ON_NETWORK;
+	case S_IFREG:
+	case S_IFBLK:
+		return FACT_ON_FILE;
+	default:
+		return FACT_ON_EVENTS;
+	}
+}
+
+static __always_inline struct kw_sleeper *current_sleeper(void)
+{
+	const struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+
+	return cpu ? sleepers_at(ledger_slot(&cpu->ledger)) : NULL;
+}
+
+/* A mutex fires this again, without the flag, once it stops spinning. */
+SEC("tp_btf/contention_begin")
+int BPF_PROG(on_contention_begin, void *lock, unsigned int flags)
+{
+	struct kw_sleeper *sleeper = flags & LCB_F_SPIN ? NULL : current_sleeper();
+
+	if (sleeper)
+		sleeper->lock = address_of(lock);
+	return 0;
+}
+
+SEC("tp_btf/contention_end")
+int BPF_PROG(on_contention_end, void *lock)
+{
+	struct kw_sleeper *sleeper = current_sleeper();
+
+	if (sleeper && sleeper->lock == address_of(lock))
+		sleeper->lock = 0;
+	return 0;
+}

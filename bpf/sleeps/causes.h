@@ -1,0 +1,170 @@
+/*
+ * Finds why a task is asleep, and who is waking it. A sleeper's saved registers still hold its
+ * system call and the arguments, so no hook on system calls is needed.
+ */
+#pragma once
+
+#include "sleeps/senders.h"
+#include "stacks/unwind.h"
+#include "tasks/slots.h"
+
+/* The value of a contended mutex in glibc and in Rust. */
+#define KW_MUTEX_CONTENDED 2
+
+/* In causes.bpf.c. For each system call, a mask of enum call_trait. */
+extern const volatile __u8 call_traits[KW_CALLS];
+
+/* A global function. `entry` is the address of a pointer to a struct file. */
+__u32 descriptor_facts(__u64 entry);
+
+struct kw_call {
+	__u64 number; /* negative outside a system call */
+	__u32 arguments[3];
+};
+
+/* A 32-bit program has other numbers, so its call counts as unknown. */
+static __always_inline struct kw_call call_of(const struct task_struct *task)
+{
+	const struct pt_regs___arm64 *arm = (void *)bpf_task_pt_regs((void *)task);
+	const struct pt_regs___x86 *x86 = (const void *)arm;
+	struct kw_call call;
+	bool is_32_bit;
+
+	if (is_arm64()) {
+		call = (struct kw_call){ (__s64)arm->syscallno,
+					 { arm->orig_x0, arm->regs[1], arm->regs[2] } };
+		is_32_bit = arm->pstate & KW_ARM64_32_BIT;
+	} else {
+		call = (struct kw_call){ x86->orig_ax, { x86->di, x86->si, x86->dx } };
+		is_32_bit = (__u16)x86->cs != KW_X86_USER_CS;
+	}
+	if (kw_unlikely(is_32_bit || call.number >= KW_CALLS) && (__s64)call.number >= 0)
+		call.number = KW_CALL_NONE;
+	return call;
+}
+
+static __always_inline __u32 traits_of(__u64 number)
+{
+	kw_opaque(number);
+	return number < KW_CALLS ? call_traits[number] : 0;
+}
+
+static __always_inline __u32 state_facts(const struct task_struct *task,
+					 const struct kw_sleeper *sleeper)
+{
+	__u32 state = task->__state, facts = 0;
+
+	if (kw_unlikely(state & (TASK_UNINTERRUPTIBLE | TASK_RTLOCK_WAIT)) &&
+	    !(state & TASK_NOLOAD))
+		facts |= FACT_UNINTERRUPTIBLE;
+	/* A parent in vfork() counts as frozen too, but is uninterruptible. */
+	if (kw_unlikely(state & (__TASK_STOPPED | __TASK_TRACED | TASK_FROZEN)) ||
+	    kw_unlikely(bpf_core_field_exists(task->frozen) && kw_bitfield(task, frozen) && !facts))
+		facts |= FACT_STOPPED;
+	if (kw_unlikely(sleeper->lock || state & TASK_RTLOCK_WAIT))
+		facts |= FACT_KERNEL_LOCK;
+	if (kw_unlikely(kw_bitfield(task, in_iowait)))
+		facts |= FACT_IOWAIT;
+	/* Pressure stall accounting may be off. Some kernel threads have PF_MEMALLOC for life. */
+	if (kw_unlikely(bpf_core_field_exists(task->in_memstall) &&
+			kw_bitfield(task, in_memstall)) ||
+	    kw_unlikely((task->flags & (PF_MEMALLOC | PF_KTHREAD)) == PF_MEMALLOC))
+		facts |= FACT_MEMSTALL;
+	return facts;
+}
+
+static __always_inline __u32 facts_of_descriptor(const struct task_struct *task, __u32 fd)
+{
+	const struct files_struct *files = config.sleeps.reads_descriptors ? task->files : NULL;
+	const struct fdtable *table = files ? files->fdt : NULL;
+
+	if (!table || fd >= table->max_fds)
+		return 0;
+	return descriptor_facts(address_of(table->fd) + (__u64)fd * sizeof(void *));
+}
+
+/* glibc's conditions use CLOCK_REALTIME, which tells one from a mutex that has the same value. */
+static __always_inline bool futex_is_mutex(__u32 operation, __u32 value)
+{
+	__u32 command = operation & ~(FUTEX_PRIVATE_FLAG | FUTEX_CLOCK_REALTIME);
+
+	return command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2 ||
+	       (value == KW_MUTEX_CONTENDED && !(operation & FUTEX_CLOCK_REALTIME));
+}
+
+static __always_inline struct kw_sleep_cause cause_of(const struct task_struct *task,
+						      const struct kw_sleeper *sleeper)
+{
+	__u32 facts = state_facts(task, sleeper), traits;
+	struct kw_call call;
+
+	if (task->flags & (PF_KTHREAD | PF_IO_WORKER))
+		return (struct kw_sleep_cause){ KW_WAKER_NONE, KW_CALL_NONE,
+						facts | FACT_KERNEL_THREAD };
+	call = call_of(task);
+	if (call.number >= KW_CALLS)
+		return (struct kw_sleep_cause){ KW_WAKER_NONE, KW_CALL_NONE, facts | FACT_NO_CALL };
+	traits = traits_of(call.number);
+	if (traits & CALL_ON_DESCRIPTOR)
+		facts |= facts_of_descriptor(task, call.arguments[0]);
+	else if (traits & CALL_FUTEX)
+		facts |= futex_is_mutex(call.arguments[1], call.arguments[2]) ? FACT_MUTEX : 0;
+	else if (traits & CALL_COUNT_FIRST ? !call.arguments[0]
+					   : traits & CALL_COUNT_SECOND && !call.arguments[1])
+		facts |= FACT_NO_DESCRIPTORS;
+	return (struct kw_sleep_cause){ KW_WAKER_NONE, call.number, facts };
+}
+
+/* A thread wakes whoever joins it before it has an exit state. A pipe closes before that, too. */
+static __always_inline __u32 waker_facts(const struct task_struct *waker, __u32 call)
+{
+	__u32 traits = traits_of(call);
+
+	if (kw_unlikely(waker->flags & (PF_EXITING | PF_KTHREAD)))
+		return waker->exit_state || (traits & CALL_FUTEX && waker->flags & PF_EXITING)
+			       ? FACT_BY_EXIT
+			       : 0;
+	return traits & CALL_POLLS && traits_of(call_of(waker).number) & CALL_SIGNALS
+		       ? FACT_BY_SIGNAL
+		       : 0;
+}
+
+static __always_inline __u32 relayed_sender(__u32 index)
+{
+	const struct kw_sleeper *relay = config.softirqs_sleep ? sleepers_at(index) : NULL;
+
+	return relay ? relay->sender : 0;
+}
+
+/* Sets the waker to whatever is running on this CPU, at the highest level of the ledger. */
+static __always_inline void cause_add_waker(struct kw_sleep_cause *cause, const struct kw_cpu *cpu)
+{
+	const struct task_struct *current = bpf_get_current_task_btf();
+	const struct kw_ledger *ledger = &cpu->ledger;
+	__u64 depth = ledger->irq_depth - 1;
+	__u32 index = ledger_slot(ledger), sender;
+	const struct kw_task *slot;
+
+	kw_opaque(depth);
+	if (depth < KW_IRQ_DEPTH) {
+		cause->waker = KW_WAKER_ROW | ledger->irq_frames[depth].row;
+		return;
+	}
+	if (ledger->softirq < 0) {
+		bool sent = ledger->softirq_frame.vec == NET_RX_SOFTIRQ &&
+			    cpu->net_sender == index && ledger->task == tag_of(current) &&
+			    !(current->flags & PF_KTHREAD);
+
+		cause->waker =
+			sent ? index
+			     : KW_WAKER_ROW | softirq_level_row(cpu, bpf_get_smp_processor_id());
+		cause->facts |= sent ? FACT_BY_PACKET : 0;
+		return;
+	}
+	if (kw_unlikely(ledger->task != tag_of(current)))
+		index = slot_find(current) ?: KW_WAKER_LOST;
+	sender = relayed_sender(index);
+	slot = tasks_at(index);
+	cause->waker = slot && slot->in_work ? KW_WAKER_ROW | slot->work.row : sender ?: index;
+	cause->facts |= sender ? FACT_BY_PACKET : waker_facts(current, cause->call);
+}

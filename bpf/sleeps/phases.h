@@ -1,0 +1,241 @@
+/*
+ * The sleeps' part of the scheduler's hooks, which moves each task from phase to phase:
+ *
+ *	running --(switch)--> asleep --(sched_waking)--> waiting --(switch)--> running
+ *	running --(switch, still runnable)-------------> waiting
+ *
+ * A wakeup can come before the task has left its CPU; tasks/waits.h draws that race. The waker then
+ * only sets `woken_early`, and the task goes from running to waiting.
+ *
+ * If the kernel drops an event, the next one finds the task in the wrong phase, and repairs that.
+ */
+#pragma once
+
+#include "blame/victims.h"
+#include "sleeps/causes.h"
+#include "sleeps/events.h"
+#include "sleeps/sums.h"
+#include "sleeps/waker_stack.h"
+
+/* `ctx` is NULL if the wakeup was lost. */
+static __always_inline void sleep_ends(void *ctx, struct kw_cpu *cpu, struct kw_sleeper *sleeper,
+				       __u32 index, const struct task_struct *task, __u64 since,
+				       __u64 now)
+{
+	struct kw_sleep_cause cause = { 0 };
+
+	if (kw_unlikely(now < since) || (config.cpu_filter && sleeper->unwatched))
+		return;
+	if (config.sleeps.has_causes)
+		cause = cause_of(task, sleeper);
+	cause.waker = KW_WAKER_LOST;
+	if (config.sleeps.has_causes && ctx)
+		cause_add_waker(&cause, cpu);
+	if (config.sleeps.sums)
+		sleep_sum_add(cpu, ctx ? KW_WRITER_WAKING : KW_WRITER_SWITCH, sleeper, index, cause,
+			      since, now - since);
+	if (state_is_traced(STATE_ASLEEP) && now - since >= config.events.sleeps_min_ns)
+		sleeper->has_event =
+			sleep_event_begin(index, cause, since, now, task->thread_info.cpu);
+	if (!stacks_wanted(STATE_ASLEEP))
+		return;
+	sleeper->weight = span_weigh(sleeper, STATE_ASLEEP, since, now, task);
+	if (config.sleeps.wakers && sleeper->weight)
+		sleeper->waker_stack = ctx ? waker_stack_add(ctx, cpu, cause.waker, now) : 0;
+}
+
+static __always_inline void sleeper_woken(void *ctx, const struct task_struct *task, __u32 index,
+					  __u64 now)
+{
+	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	struct kw_sleeper *sleeper = sleepers_at(index);
+	__u64 phase;
+
+	if (!cpu || !sleeper)
+		return;
+	phase = kw_once(sleeper->phase);
+	if (kw_unlikely(phase_state(phase) != STATE_ASLEEP) &&
+	    (kw_bitfield(task, on_cpu) || task_is_queued(task))) {
+		sleeper->woken_early = true;
+		return;
+	}
+	if (config.softirqs_sleep && sleeper->relays)
+		sleeper->sender = cpu->ledger.irq_depth || cpu->ledger.softirq < 0
+					  ? 0
+					  : ledger_slot(&cpu->ledger);
+	if (phase && sleeper->wanted)
+		sleep_ends(ctx, cpu, sleeper, index, task, phase_start(phase), now);
+	kw_barrier();
+	sleeper->phase = phase_of(STATE_WAITING, now);
+}
+
+static __always_inline void sleeper_created(__u32 index, __u64 now)
+{
+	struct kw_sleeper *sleeper = sleepers_at(index);
+
+	if (sleeper)
+		sleeper->phase = phase_of(STATE_WAITING, now);
+}
+
+/* For a task that arrives on a CPU and was not waiting. Returns when its wait began. */
+static __noinline __u64 arrival_repair(struct kw_cpu *cpu, __u32 index,
+				       const struct task_struct *task, __u64 now)
+{
+	struct kw_sleeper *sleeper = sleepers_at(index);
+
+	if (!sleeper || !sleeper->phase)
+		return now;
+	if (phase_state(sleeper->phase) == STATE_RUNNING || sleeper->woken_early)
+		return phase_start(sleeper->phase);
+	if (sleeper->wanted) {
+		ledger_lose(&cpu->ledger, KW_LOSS_WAKEUP);
+		sleep_ends(NULL, cpu, sleeper, index, task, phase_start(sleeper->phase), now);
+	}
+	return now;
+}
+
+/* A task's kernel stack has no frames of tracing in it for as long as it is off the CPU. */
+static __noinline __attribute__((unused)) void
+return_prepare(struct kw_cpu *cpu, __u32 index, const struct task_struct *task, __u64 now)
+{
+	struct kw_scratch *scratch = scratch_of(KW_WRITER_RETURN, bpf_get_smp_processor_id());
+	__u32 depth = config.sampling.depth > config.events.kernel_depth
+			      ? config.sampling.depth
+			      : config.events.kernel_depth;
+
+	if (!scratch)
+		return;
+	cpu->returning.kernel_frames = frames_in(capture_kernel_of(task, scratch->frames, depth));
+	cpu->returning.began = now;
+	cpu->returning.slot = index;
+}
+
+static __always_inline bool returns_are_hooked(void)
+{
+	return config.sleeps.stack_states ||
+	       (state_is_traced(STATE_ASLEEP) && config.events.kernel_depth);
+}
+
+static __always_inline void sleeper_arrives(struct kw_cpu *cpu, struct kw_sleeper *sleeper,
+					    const struct task_struct *task, __u64 now)
+{
+	__u64 since = phase_start(sleeper->phase), wait_weight = 0;
+	__u32 index = ledger_slot(&cpu->ledger);
+	bool watched = !config.cpu_filter || !cpu->unwatched;
+
+	if (kw_unlikely(phase_state(sleeper->phase) != STATE_WAITING))
+		since = arrival_repair(cpu, index, task, now);
+	since = kw_min(since, now);
+	sleeper->phase = phase_of(STATE_RUNNING, now);
+	kw_barrier();
+	if (watched)
+		sleeper->waited += now - since;
+	if (state_is_traced(STATE_RUNNING) && !sleeper->run_start) {
+		sleeper->run_start = now;
+		sleeper->run_base = cpu->ledger.run + cpu->ledger.slice_start;
+	}
+	if (stacks_wanted(STATE_WAITING) && sleeper->wanted && watched)
+		wait_weight = span_weigh(sleeper, STATE_WAITING, since, now, task);
+	if (returns_are_hooked() &&
+	    kw_unlikely(wait_weight | sleeper->weight | sleeper->has_event)) {
+		cpu->returning.weights[STATE_WAITING] = wait_weight;
+		cpu->returning.weights[STATE_ASLEEP] =
+			__sync_lock_test_and_set(&sleeper->weight, 0);
+		return_prepare(cpu, index, task, now);
+	}
+}
+
+static __always_inline void run_ends(const struct switch_event *event, const struct kw_cpu *cpu,
+				     struct kw_sleeper *sleeper, __u64 clock, __u64 now)
+{
+	__u64 self = cpu->ledger.run + clock - sleeper->run_base;
+
+	if (sleeper->run_start && sleeper->wanted && !cpu->unwatched &&
+	    (__s64)self >= (__s64)config.events.sleeps_min_ns)
+		task_run_send((void *)event, ledger_slot(&cpu->ledger), sleeper->run_start, now,
+			      self);
+	sleeper->run_start = 0;
+}
+
+/* Runs before the ledger ends the slice, since the slot of a dead task may be freed right after. */
+static __always_inline void sleeper_leaves(const struct switch_event *event, struct kw_cpu *cpu,
+					   struct kw_sleeper *sleeper, __u64 now)
+{
+	__u64 clock = ledger_task_clock(&cpu->ledger, now - cpu->ledger.irq);
+	enum task_state state = STATE_ASLEEP;
+
+	sleeper_charge_interrupts(sleeper, cpu, now - clock);
+	if (stays_runnable(event) ||
+	    (kw_unlikely(sleeper->woken_early) && task_is_being_woken(event->prev)))
+		state = STATE_WAITING;
+	else if (state_is_traced(STATE_RUNNING))
+		run_ends(event, cpu, sleeper, clock, now);
+	sleeper->woken_early = false;
+	if (config.cpu_filter)
+		sleeper->unwatched = cpu->unwatched;
+	if (config.sleeps.stack_states) {
+		sleeper->left = now;
+		sleeper->walks = 0;
+	}
+	kw_barrier();
+	sleeper->phase = phase_of(state, now);
+	if (kw_unlikely(event->prev->__state == TASK_DEAD)) {
+		sleeper->died = now;
+		sleeper->phase = 0;
+	}
+}
+
+/* The switch to `task` was lost. The scheduler knows how long it has run since. */
+static __noinline void switch_repair(struct kw_cpu *cpu, const struct task_struct *task, __u64 now)
+{
+	struct kw_sleeper *sleeper;
+	__u64 arrived;
+
+	slot_sync(cpu, task, ledger_task_clock(&cpu->ledger, now - cpu->ledger.irq));
+	sleeper = sleepers_at(ledger_slot(&cpu->ledger));
+	if (!sleeper || !task->pid || phase_state(sleeper->phase) != STATE_ASLEEP)
+		return;
+	arrived = now - (task->se.sum_exec_runtime - task->se.prev_sum_exec_runtime);
+	arrival_repair(cpu, ledger_slot(&cpu->ledger), task,
+		       kw_max(arrived, phase_start(sleeper->phase)));
+	sleeper->weight = sleeper->has_event = 0;
+}
+
+static __always_inline void return_check(struct kw_cpu *cpu)
+{
+	if (returns_are_hooked() && kw_unlikely(cpu->returning.slot)) {
+		cpu->returning.slot = 0;
+		ledger_lose(&cpu->ledger, KW_LOSS_RETURN);
+	}
+}
+
+static __noinline void switch_with_sleeps(const struct switch_event *event, __u64 now)
+{
+	__u32 cpu_id = bpf_get_smp_processor_id();
+	struct kw_cpu *cpu = cpus_at(cpu_id);
+	struct kw_sleeper *sleeper;
+	__u64 arrived;
+	__u32 from;
+
+	if (!cpu)
+		return;
+	ledger_drop_stale_irq(&cpu->ledger);
+	if (kw_unlikely(cpu->ledger.task != tag_of(event->prev)))
+		switch_repair(cpu, event->prev, now);
+	return_check(cpu);
+	from = ledger_slot(&cpu->ledger);
+	sleeper = sleepers_at(from);
+	if (!sleeper)
+		return;
+	arrived = config.softirqs_sleep ? phase_start(sleeper->phase) : 0;
+	sleeper_leaves(event, cpu, sleeper, now);
+	if (config.blame.pairs)
+		switch_with_blame(event, now);
+	else
+		switch_account(event, cpu, cpu_id, now);
+	sleeper = sleepers_at(ledger_slot(&cpu->ledger));
+	if (!sleeper || !slot_is_per_task(ledger_slot(&cpu->ledger)))
+		return;
+	sender_note_arrival(sleeper, from, arrived);
+	sleeper_arrives(cpu, sleeper, event->next, now);
+}

@@ -1,0 +1,37 @@
+/* What the stacks of tasks that return and of tasks that stay off the CPU have in common. */
+#pragma once
+
+#include "stacks/table.h"
+#include "tasks/slots.h"
+
+/* Returns false if the task's context was not asked for. */
+static __always_inline bool off_cpu_key_fill(struct kw_stack_key *key,
+					     const struct task_struct *task, __u32 index,
+					     __u32 cpu_id)
+{
+	const struct kw_task *slot = tasks_at(index);
+
+	*key = (struct kw_stack_key){ .cpu = cpu_id };
+	stack_key_fill(key, task);
+	if (!config.sampling.contexts || !slot)
+		return true;
+	key->context = slot->in_work ? CLASS_WORKQUEUE : CLASS_TASK;
+	key->context_row = slot->in_work ? slot->work.row : 0;
+	return config.sampling.contexts >> key->context & 1;
+}
+
+/* If the user stack is wanted but may not be read, stores a terminator that says so. */
+static __always_inline bool off_cpu_user_stack_is_wanted(struct kw_scratch *scratch,
+							 const struct task_struct *task,
+							 __u64 kernel_frames)
+{
+	kw_opaque(kernel_frames);
+	if (kernel_frames > KW_STACK_DEPTH || (config.sampling.depth == 1 && kernel_frames) ||
+	    task->flags & PF_KTHREAD)
+		return false;
+	if (user_stack_is_readable(task))
+		return true;
+	scratch->frames[kernel_frames] = KW_END_NO_STACK;
+	scratch->key.user_frames = 1;
+	return false;
+}

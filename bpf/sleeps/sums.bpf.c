@@ -1,0 +1,19 @@
+/* The slow path to an entry in the table of sleeps. */
+#include "sleeps/sums.h"
+
+#define KW_SLEEP_PROBES 12
+
+__noinline __u32 sleep_sum_claim(__u32 generation, __u64 key)
+{
+	for (__u32 probe = 0; config.sleeps.sums && probe < KW_SLEEP_PROBES; probe++) {
+		__u32 index = sleep_sum_probe(generation, key, probe);
+		struct kw_sleep_sum *sum = sleep_sums_at(index);
+
+		if (!sum)
+			break;
+		if (sum->key == key ||
+		    (!sum->key && !__sync_val_compare_and_swap(&sum->key, 0, key)))
+			return index + 1;
+	}
+	return 0;
+}

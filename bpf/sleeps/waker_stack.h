@@ -1,0 +1,39 @@
+/* Captures the stack of whatever ends a sleep, while that is still running. */
+#pragma once
+
+#include "sleeps/weights.h"
+#include "stacks/table.h"
+
+/* With a command, only the user stacks of its descendants are read. */
+static __always_inline bool waker_has_user_stack(const struct kw_cpu *cpu, __u32 waker,
+						 const struct task_struct *current)
+{
+	return waker == ledger_slot(&cpu->ledger) && user_stack_is_readable(current) &&
+	       (!config.targets.loader || is_descendant(current));
+}
+
+/* Stores the stack with no weight, and returns its hash, by which the sleeper's stack names it. */
+static __noinline __attribute__((unused)) __u64 waker_stack_add(void *ctx, struct kw_cpu *cpu,
+								__u32 waker, __u64 now)
+{
+	struct kw_scratch *scratch = scratch_of(KW_WRITER_WAKING, bpf_get_smp_processor_id());
+	const struct kw_task *slot = tasks_at(waker);
+	__u64 count;
+
+	if (!scratch)
+		return 0;
+	scratch->key = (struct kw_stack_key){ .context_row = waker,
+					      .cpu = bpf_get_smp_processor_id(),
+					      .event = KW_EVENT_BY_STATE + STATE_RUNNING };
+	if (slot) {
+		__builtin_memcpy(scratch->key.comm, slot->comm, KW_COMM_LEN);
+		scratch->key.id = slot->id;
+	}
+	count = frames_in(capture_kernel(ctx, scratch->frames, config.sampling.depth));
+	scratch->key.kernel_frames = count;
+	if (waker_has_user_stack(cpu, waker, bpf_get_current_task_btf()))
+		scratch_add_user_frames(ctx, scratch, count);
+	stack_table_add(cpu, KW_WRITER_WAKING, scratch, 0);
+	walk_pay(cpu, now);
+	return stack_hash(scratch, KW_WRITER_WAKING);
+}

@@ -1,0 +1,23 @@
+/*
+ * Profiles with time off the CPU.
+ *
+ * A source and a recording keep that time as an EVENT_OFF_CPU after the sampled events, in stacks
+ * whose state is waiting or asleep. A report has one of three forms: the sampled events alone, the
+ * sleeps alone, or an EVENT_WALL in which CPU time and time off the CPU are added up.
+ */
+#pragma once
+
+#include "data/profile/profile.h"
+#include "model/query.h"
+
+/* A mask of the states that its events can count. */
+unsigned int profile_states(const struct profile *profile);
+
+/* What the profile lacks for a report of these states, as a mask of enum missing_data. */
+unsigned int profile_missing_states(const struct profile *profile, unsigned int states);
+
+/* Gives the profile the form that `sampling` asks for. It must lack nothing for that. */
+void profile_choose_states(struct profile **profile, const struct sampling *sampling);
+
+/* Whether the frame stands between a sleeper's frames, towards the root, and its waker's. */
+bool frame_is_woken_by(const struct frame *frame);

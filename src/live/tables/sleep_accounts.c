@@ -1,0 +1,172 @@
+#include "live/tables/sleep_accounts.h"
+
+#include "data/sleeps/sleeps.h"
+#include "live/loader/plan.h"
+
+#define load_acquire(x) __atomic_load_n(&(x), __ATOMIC_ACQUIRE)
+
+struct totals {
+	uint64_t waited_ns;
+	uint64_t interrupted_ns;
+};
+
+struct sleep_account {
+	struct row *rows; /* with only the keys of sleeps */
+	uint32_t count;
+	uint32_t coalesce_at;
+	uint64_t asleep_ns; /* of those rows */
+	struct totals at_edge;
+	struct totals taken;
+	uint64_t unlisted; /* as last read */
+	uint64_t unlisted_ns;
+};
+
+void sleep_accounts_init(struct sleep_accounts *accounts, const struct probes *probes)
+{
+	accounts->probes = probes;
+	accounts->by_slot = mem_alloc(plan_slots(&probes->config), sizeof(*accounts->by_slot));
+}
+
+void sleep_accounts_add(struct sleep_accounts *accounts, unsigned int slot, struct sleep sleep,
+			struct stats *stats)
+{
+	struct sleep_account *account = &accounts->by_slot[slot];
+	struct row row = row_blank(CLASS_TASK);
+
+	row.sleep = sleep;
+	row.latency = stats;
+	*array_push(account->rows, account->count) = row;
+	account->asleep_ns += stats->total_ns;
+	accounts->nr_rows++;
+	if (account->count < account->coalesce_at)
+		return;
+	accounts->nr_rows -= account->count;
+	account->count = rows_coalesce(account->rows, account->count);
+	account->coalesce_at = 2 * account->count + 1;
+	accounts->nr_rows += account->count;
+}
+
+/* The kernel changes the phase before it adds to `waited`, so this order counts no wait twice. */
+static struct totals totals_at(const struct kw_sleeper *sleeper, uint64_t now,
+			       bool counts_open_wait)
+{
+	struct totals totals = { load_acquire(sleeper->waited),
+				 load_acquire(sleeper->interrupted) };
+	__u64 phase = load_acquire(sleeper->phase);
+
+	if (counts_open_wait && phase_state(phase) == STATE_WAITING)
+		totals.waited_ns += now - MIN(phase_start(phase), now);
+	return totals;
+}
+
+void sleep_accounts_scan(struct sleep_accounts *accounts, const struct ledger_copy *ledgers,
+			 uint64_t edge_ns)
+{
+	const struct probes *probes = accounts->probes;
+	unsigned int slots = plan_slots(&probes->config);
+
+	for (unsigned int i = probes->config.fixed_slots; i < slots; i++) {
+		if (kw_once(probes->tasks[i].tag) != KW_TAG_FREE)
+			accounts->by_slot[i].at_edge = totals_at(&probes->sleepers[i], edge_ns,
+								 !probes->config.cpu_filter);
+	}
+	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
+		uint64_t charged = load_acquire(probes->cpus[cpu].interrupted), parts[CPU_PARTS];
+
+		ledger_totals(&ledgers[cpu], cpu, edge_ns, parts);
+		if (!probes->cpus[cpu].unwatched && ledgers[cpu].slot >= probes->config.fixed_slots)
+			accounts->by_slot[ledgers[cpu].slot].at_edge.interrupted_ns +=
+				MAX(parts[PART_IRQ] + parts[PART_SOFTIRQ], charged) - charged;
+	}
+}
+
+static uint64_t take_growth(uint64_t *taken, uint64_t total)
+{
+	uint64_t growth = MAX(total, *taken) - *taken;
+
+	*taken += growth;
+	return growth;
+}
+
+static void add_unlisted(struct sleep_accounts *accounts, unsigned int slot,
+			 struct snapshot *window)
+{
+	const struct kw_sleeper *sleeper = &accounts->probes->sleepers[slot];
+	struct sleep_account *account = &accounts->by_slot[slot];
+	uint64_t count = take_growth(&account->unlisted, load_acquire(sleeper->unlisted));
+	struct sleep sleep = NO_SLEEP;
+
+	if (!count)
+		return;
+	sleep.kind = SLEEP_OTHER;
+	sleep.waker_class = CLASS_UNKNOWN;
+	sleep.waker = ROW_OVERFLOW;
+	sleep_accounts_add(accounts, slot, sleep,
+			   mem_new(struct stats, .count = count,
+				   .total_ns = take_growth(&account->unlisted_ns,
+							   kw_once(sleeper->unlisted_ns))));
+	window->lost[LOSS_SLEEP_TABLE] += count;
+}
+
+struct wall_split sleep_accounts_take_split(struct sleep_accounts *accounts, unsigned int slot,
+					    bool dead, struct snapshot *window, uint64_t until_ns)
+{
+	const struct kw_sleeper *sleeper = &accounts->probes->sleepers[slot];
+	struct sleep_account *account = &accounts->by_slot[slot];
+	struct totals totals = dead ? totals_at(sleeper, 0, false) : account->at_edge;
+	uint64_t from_ns = MAX(sleeper->born, window->start_ns);
+	struct wall_split split = { 0 };
+
+	add_unlisted(accounts, slot, window);
+	split.asleep_ns = account->asleep_ns;
+	account->asleep_ns = 0;
+	if (!dead && !until_ns)
+		return split;
+	if (dead)
+		until_ns = sleeper->died ?: clock_ns(CLOCK_MONOTONIC);
+	split.lifetime_ns = MAX(until_ns, from_ns) - from_ns;
+	split.wait_ns = take_growth(&account->taken.waited_ns, totals.waited_ns);
+	split.interrupted_ns = take_growth(&account->taken.interrupted_ns, totals.interrupted_ns);
+	return split;
+}
+
+static void drop_rows(struct sleep_accounts *accounts, struct sleep_account *account)
+{
+	array_for_each(row, account->rows, account->count)
+		row_release(row);
+	free(account->rows);
+	accounts->nr_rows -= account->count;
+	account->rows = NULL;
+	account->count = account->coalesce_at = 0;
+	if (!accounts->nr_rows)
+		names_free(&accounts->names);
+}
+
+void sleep_accounts_move_rows(struct sleep_accounts *accounts, unsigned int slot,
+			      const struct row *task, struct snapshot *window)
+{
+	struct sleep_account *account = &accounts->by_slot[slot];
+
+	array_for_each(row, account->rows, account->count) {
+		row->name = task->name;
+		row->task = task->task;
+		row->exited = task->exited;
+		rows_add(sleep_rows(window), row);
+		row->latency = NULL;
+	}
+	drop_rows(accounts, account);
+}
+
+void sleep_accounts_forget(struct sleep_accounts *accounts, unsigned int slot)
+{
+	drop_rows(accounts, &accounts->by_slot[slot]);
+	accounts->by_slot[slot] = (struct sleep_account){ 0 };
+}
+
+void sleep_accounts_release(struct sleep_accounts *accounts)
+{
+	for (unsigned int i = 0; accounts->by_slot && i < plan_slots(&accounts->probes->config);
+	     i++)
+		drop_rows(accounts, &accounts->by_slot[i]);
+	free(accounts->by_slot);
+}
