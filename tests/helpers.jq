@@ -31,12 +31,17 @@ def any_tasks($comm): .tasks[] | select(.comm == $comm);
 def work($name): [any_work($name)] | not_empty("work \($name)")[];
 def tasks($comm): [any_tasks($comm)] | not_empty("task \($comm)")[];
 def runs($name): total(any_work($name).runtime.count);
+def sleeps($comm): [.sleeps[] | select(.comm == $comm)] | not_empty("sleeps of \($comm)")[];
+
+# The sum of the five parts of a task's wall time.
+def parts: .runtime_ns + .interrupted_ns + (.stolen_ns // 0) + .wait_ns + .asleep_ns;
 
 # The stacks of a profile, each with the `names` of its frames and its `leaf`.
 def stacks: .profile | .frames as $frames | .stacks[]
   | .names = [$frames[.frames[]].name] | .leaf = $frames[.frames[0]];
 def through($name): any(.names[]; . == $name);
 def samples(wanted): total(stacks | select(wanted).samples[0]);
+def weight(wanted): total(stacks | select(wanted).periods[0]);
 def share(wanted): 100 * samples(wanted) / samples(true);
 
 def delay(wanted): total(.blame[] | select(wanted).delay_ns);

@@ -15,58 +15,61 @@
 #include "sleeps/causes.h"
 #include "sleeps/events.h"
 #include "sleeps/sums.h"
-#include "sleeps/waker_stack.h"
+#include "sleeps/weights.h"
+#include "stacks/table.h"
 
-/* `ctx` is NULL if the wakeup was lost. */
-static __always_inline void sleep_ends(void *ctx, struct kw_cpu *cpu, struct kw_sleeper *sleeper,
-				       __u32 index, const struct task_struct *task, __u64 since,
-				       __u64 now)
+/* The wakeup was lost if `writer` is KW_WRITER_SWITCH. Returns the waker. */
+static __always_inline __u32 sleep_ends(enum kw_writer writer, struct kw_cpu *cpu,
+					struct kw_sleeper *sleeper, __u32 index,
+					const struct task_struct *task, __u64 since, __u64 now)
 {
 	struct kw_sleep_cause cause = { 0 };
 
 	if (kw_unlikely(now < since) || (config.cpu_filter && sleeper->unwatched))
-		return;
+		return KW_WAKER_NONE;
 	if (config.sleeps.has_causes)
 		cause = cause_of(task, sleeper);
 	cause.waker = KW_WAKER_LOST;
-	if (config.sleeps.has_causes && ctx)
+	if (config.sleeps.has_causes && writer == KW_WRITER_WAKING)
 		cause_add_waker(&cause, cpu);
 	if (config.sleeps.sums)
-		sleep_sum_add(cpu, ctx ? KW_WRITER_WAKING : KW_WRITER_SWITCH, sleeper, index, cause,
-			      since, now - since);
+		sleep_sum_add(cpu, writer, sleeper, index, cause, since, now - since);
 	if (state_is_traced(STATE_ASLEEP) && now - since >= config.events.sleeps_min_ns)
 		sleeper->has_event =
 			sleep_event_begin(index, cause, since, now, task->thread_info.cpu);
-	if (!stacks_wanted(STATE_ASLEEP))
-		return;
-	sleeper->weight = span_weigh(sleeper, STATE_ASLEEP, since, now, task);
-	if (config.sleeps.wakers && sleeper->weight)
-		sleeper->waker_stack = ctx ? waker_stack_add(ctx, cpu, cause.waker, now) : 0;
+	if (stacks_wanted(STATE_ASLEEP))
+		sleeper->weight = span_weigh(sleeper, STATE_ASLEEP, since, now, task);
+	if (config.sleeps.wakers)
+		sleeper->waker_stack = 0;
+	return cause.waker;
 }
 
-static __always_inline void sleeper_woken(void *ctx, const struct task_struct *task, __u32 index,
-					  __u64 now)
+/* Returns the waker if its stack is wanted, or else KW_WAKER_NONE. */
+static __always_inline __u32 sleeper_woken(const struct task_struct *task, __u32 index, __u64 now)
 {
 	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
 	struct kw_sleeper *sleeper = sleepers_at(index);
+	__u32 waker = KW_WAKER_NONE;
 	__u64 phase;
 
 	if (!cpu || !sleeper)
-		return;
+		return waker;
 	phase = kw_once(sleeper->phase);
 	if (kw_unlikely(phase_state(phase) != STATE_ASLEEP) &&
 	    (kw_bitfield(task, on_cpu) || task_is_queued(task))) {
 		sleeper->woken_early = true;
-		return;
+		return waker;
 	}
 	if (config.softirqs_sleep && sleeper->relays)
 		sleeper->sender = cpu->ledger.irq_depth || cpu->ledger.softirq < 0
 					  ? 0
 					  : ledger_slot(&cpu->ledger);
 	if (phase && sleeper->wanted)
-		sleep_ends(ctx, cpu, sleeper, index, task, phase_start(phase), now);
+		waker = sleep_ends(KW_WRITER_WAKING, cpu, sleeper, index, task, phase_start(phase),
+				   now);
 	kw_barrier();
 	sleeper->phase = phase_of(STATE_WAITING, now);
+	return config.sleeps.wakers && sleeper->weight ? waker : KW_WAKER_NONE;
 }
 
 static __always_inline void sleeper_created(__u32 index, __u64 now)
@@ -89,7 +92,8 @@ static __noinline __u64 arrival_repair(struct kw_cpu *cpu, __u32 index,
 		return phase_start(sleeper->phase);
 	if (sleeper->wanted) {
 		ledger_lose(&cpu->ledger, KW_LOSS_WAKEUP);
-		sleep_ends(NULL, cpu, sleeper, index, task, phase_start(sleeper->phase), now);
+		sleep_ends(KW_WRITER_SWITCH, cpu, sleeper, index, task, phase_start(sleeper->phase),
+			   now);
 	}
 	return now;
 }

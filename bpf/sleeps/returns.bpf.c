@@ -23,7 +23,7 @@ __noinline __u64 stratum_advance(struct kw_stratum *stratum, __u64 ns, __u32 cpu
 			  << kw_min(debt >> KW_DEBT_STEP_SHIFT, KW_MAX_DOUBLINGS);
 	__u64 weight = 0;
 
-	if (!stratum || ns >= threshold)
+	if (!config.sleeps.stack_states || !stratum || ns >= threshold)
 		return ns;
 	stratum->until -= (__s64)ns;
 	/* A span that is shorter than a new stratum covers at most two points, after the first one.

@@ -12,16 +12,17 @@ static __always_inline bool waker_has_user_stack(const struct kw_cpu *cpu, __u32
 	       (!config.targets.loader || is_descendant(current));
 }
 
-/* Stores the stack with no weight, and returns its hash, by which the sleeper's stack names it. */
-static __noinline __attribute__((unused)) __u64 waker_stack_add(void *ctx, struct kw_cpu *cpu,
-								__u32 waker, __u64 now)
+/* Stores the stack with no weight, and gives the sleeper its hash, by which to name it. */
+static __noinline __attribute__((unused)) void waker_stack_add(void *ctx, __u32 index, __u32 waker)
 {
+	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	struct kw_sleeper *sleeper = sleepers_at(index);
 	struct kw_scratch *scratch = scratch_of(KW_WRITER_WAKING, bpf_get_smp_processor_id());
 	const struct kw_task *slot = tasks_at(waker);
 	__u64 count;
 
-	if (!scratch)
-		return 0;
+	if (!cpu || !sleeper || !scratch)
+		return;
 	scratch->key = (struct kw_stack_key){ .context_row = waker,
 					      .cpu = bpf_get_smp_processor_id(),
 					      .event = KW_EVENT_BY_STATE + STATE_RUNNING };
@@ -34,6 +35,6 @@ static __noinline __attribute__((unused)) __u64 waker_stack_add(void *ctx, struc
 	if (waker_has_user_stack(cpu, waker, bpf_get_current_task_btf()))
 		scratch_add_user_frames(ctx, scratch, count);
 	stack_table_add(cpu, KW_WRITER_WAKING, scratch, 0);
-	walk_pay(cpu, now);
-	return stack_hash(scratch, KW_WRITER_WAKING);
+	sleeper->waker_stack = stack_hash(scratch, KW_WRITER_WAKING);
+	walk_pay(cpu, phase_start(sleeper->phase));
 }

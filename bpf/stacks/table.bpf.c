@@ -1,6 +1,7 @@
 /*
  * The stack table's lookups and inserts. They take no lock, so a sample can interrupt them. Each
  * loop is in a global function, so that the verifier walks the code after the loop only once.
+ * Each tests config.sampling.stacks, since Linux 6.1 verifies it even if its calls are dead.
  */
 #include "stacks/table.h"
 #include "tasks/identity.h"
@@ -24,7 +25,7 @@ __noinline __u64 stack_hash(const struct kw_scratch *scratch, __u64 hash)
 	const __u64 *words = (const __u64 *)scratch;
 	__u64 count;
 
-	if (!scratch)
+	if (!config.sampling.stacks || !scratch)
 		return 0;
 	count = sizeof(scratch->key) / sizeof(*words) + frames_of(&scratch->key);
 	for (__u64 i = 0; i < offsetof(struct kw_scratch, unwinder) / sizeof(*words); i++) {
@@ -43,7 +44,8 @@ static __always_inline struct kw_stack *stack_at(__u32 generation_id, __u64 word
 	struct kw_generation *generation = generations_at(generation_id);
 
 	kw_opaque(word);
-	if (!generation || word > config.sampling.words - KW_STACK_MAX_WORDS)
+	if (!config.sampling.stacks || !generation ||
+	    word > config.sampling.words - KW_STACK_MAX_WORDS)
 		return NULL;
 	return (struct kw_stack *)&generation->words[word];
 }
@@ -97,7 +99,7 @@ __noinline __u32 stack_index_add(__u32 generation_id, __u64 hash, __u32 word)
 {
 	__u32 index = 0;
 
-	for (__u32 probe = 0; probe < KW_STACK_PROBES; probe++) {
+	for (__u32 probe = 0; config.sampling.stacks && probe < KW_STACK_PROBES; probe++) {
 		__u64 *entry;
 
 		index = index_probe(generation_id, hash, probe);
@@ -124,7 +126,7 @@ __noinline int stack_insert(const struct kw_scratch *scratch, __u64 writer, __u3
 	if (stack_count(generation_id, hash, period))
 		return KW_STACK_COUNTED;
 	generation = generations_at(generation_id);
-	if (!scratch || !generation)
+	if (!config.sampling.stacks || !scratch || !generation)
 		return KW_STACK_NO_ROOM;
 	length = KW_STACK_HEAD_WORDS + frames_of(&scratch->key);
 	taken = __sync_fetch_and_add(&generation->taken, KW_TAKEN_STACK + length);

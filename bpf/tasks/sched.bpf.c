@@ -3,6 +3,7 @@
  * verifier resolves and removes. kw_unlikely() there spares the basic path a jump.
  */
 #include "sleeps/phases.h"
+#include "sleeps/waker_stack.h"
 
 #define KW_HIST_PROBES 16
 
@@ -73,22 +74,26 @@ static __always_inline __u32 wait_begins_after_sleep(const struct task_struct *t
 	return slot_is_per_task(index) ? index : 0;
 }
 
-static __noinline void waking_with_sleeps(void *ctx, const struct task_struct *task)
+/* Returns what sleeper_woken() does. A walk from in here would exceed the size of the BPF stack. */
+static __noinline __u32 waking_with_sleeps(const struct task_struct *task)
 {
 	__u64 now;
 	__u32 index = wait_begins_after_sleep(task, &now, false);
+	__u32 waker = index ? sleeper_woken(task, index, now) : KW_WAKER_NONE;
 
-	if (index)
-		sleeper_woken(ctx, task, index, now);
 	if (config.events.self_induced)
 		self_induced_note_wakeup(index);
+	return waker;
 }
 
 SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, const struct task_struct *task)
 {
 	if (kw_unlikely(config.sleeps.timed)) {
-		waking_with_sleeps(ctx, task);
+		__u32 waker = waking_with_sleeps(task);
+
+		if (config.sleeps.wakers && waker != KW_WAKER_NONE)
+			waker_stack_add(ctx, slot_find(task), waker);
 		return 0;
 	}
 	if (!kw_unlikely(config.events.self_induced)) {

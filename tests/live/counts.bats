@@ -126,6 +126,9 @@ kernel_counts() {
 	kwork timehist -k all -C 1 --min 100us -g --json -- taskset -c 1 "$LOAD" spinners 2 100 | cat >out
 	check -s '[events | select(.blame and .frames)] | length | at_least(1)'
 	kwork record -C 1 -T 0.1
+	kwork record --full --wakers -C 0 -f -- "${sleeper[@]}"
+	kwork timehist -k all --state asleep,running,waiting -C 0 -g --min 1ms --json -- "${sleeper[@]}" | cat >out
+	check -s '[events | select(.state == "asleep" and .frames)] | length | at_least(1)'
 }
 
 # bats test_tags=guest

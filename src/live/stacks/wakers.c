@@ -46,7 +46,8 @@ static size_t trim(struct cached_frame **frames, size_t depth, bool is_interrupt
 				 (frames[first]->frame.kind == FRAME_KERNEL &&
 				  !strcmp(frames[first]->frame.name, ROW_UNKNOWN))))
 		first++;
-	for (end = first; end < depth && strcmp(frames[end]->frame.name, FRAME_WHOLE) != 0; end++) {
+	for (end = first; end < depth && text_compare(frames[end]->frame.name, FRAME_WHOLE);
+	     end++) {
 		if (is_interrupt && starts_interrupt(&frames[end]->frame))
 			break;
 	}

@@ -3,7 +3,7 @@
 #include "util/text.h"
 
 /* A sleep that a task chose counts for this much less than one that was imposed on it. */
-#define CHOSEN_SLEEP_DIVISOR 10
+#define CHOSEN_SLEEP_DIVISOR 100
 
 #define NOTABLE_PERCENT 0.5
 

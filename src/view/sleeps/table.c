@@ -113,7 +113,7 @@ static void print_headline(FILE *out, const struct snapshot *snapshot)
 	for_each_row(row, snapshot_sleeps(snapshot))
 		ns[row->sleep.idle] += row_wait_ns(row);
 	notes_print_length(out, snapshot);
-	fprintf(out, ". %s blocked and %s idle, in all.", time_text(ns[false]).text,
+	fprintf(out, ". Asleep for %s in all, %s of it idle.", time_text(ns[false] + ns[true]).text,
 		time_text(ns[true]).text);
 	notes_print_header(out, "", snapshot);
 }
