@@ -28,6 +28,8 @@ static const struct option_spec metrics[] = {
 	  OPT_TRUE(metrics.per_cpu) },
 	{ "no-blame", 0, NULL, "Leave out who made each cgroup wait, which costs the most",
 	  OPT_TRUE(no_blame) },
+	{ "off-cpu", 0, NULL, "Add each cgroup's time asleep, by kind",
+	  OPT_BITS(query.sections, SECTION(SLEEPS)) },
 	{ "min", 0, "TIME", "Blame the waits of at least TIME; 100us by default",
 	  OPT_CALL(options_set_min) },
 	{ "max-names", 0, "N",
@@ -54,6 +56,7 @@ static const struct option_group groups[] = {
 	{ sample_options, "Sampling, with --profile:" },
 	{ unwind_options, NULL },
 	{ limit_options, "Table sizes (kwork_lost_total shows if one was too small):" },
+	{ sleep_limit_options, NULL },
 	{ 0 },
 };
 
@@ -96,7 +99,8 @@ static struct query totals_query(const struct options *options)
 
 	return (struct query){ .runtime = CLASSES_ALL,
 			       .latency = CLASSES_ALL & ~CLASS_BIT(CLASS_IRQ),
-			       .sections = options->no_blame ? 0 : SECTION(BLAME),
+			       .sections = (options->no_blame ? 0 : SECTION(BLAME)) |
+					   (options->query.sections & SECTION(SLEEPS)),
 			       .blame_min_ns = options_min_ns(options, DEFAULT_BLAME_MIN_NS),
 			       .filter = &nothing,
 			       .keys = BY(CGROUP),
@@ -109,14 +113,14 @@ static int run_serve(struct options *options)
 {
 	struct query totals = totals_query(options);
 	struct server_options server = { .totals = &totals,
-					 .profile =
-						 options->query.sections ? &options->query : NULL,
 					 .metrics = options->metrics,
 					 .open = run_open_source,
 					 .context = options,
 					 .drop_capabilities = drop_capabilities };
 	autofree char *host = parse_address(options->listen, &server.port);
 
+	options->query.sections &= SECTION(PROFILE);
+	server.profile = options->query.sections ? &options->query : NULL;
 	server.host = *host ? host : "0.0.0.0";
 	server.metrics.max_pairs = PAIRS_PER_CGROUP * server.metrics.max_cgroups;
 	if (options_pick_tasks(options) && !server.profile)
@@ -135,6 +139,7 @@ const struct command command_serve = {
 	       "Examples:\n"
 	       "  kwork serve                    then: curl localhost:9477/metrics\n"
 	       "  kwork serve --per-cpu --no-blame\n"
+	       "  kwork serve --off-cpu          time asleep too\n"
 	       "  kwork serve --profile          profiles too, for pprof",
 	.groups = groups,
 	.defaults = { .takes_no_command = true,

@@ -35,6 +35,7 @@ void measured_project(struct measured *measured, const struct query *query)
 	measured->steal &= measured->runtime != 0;
 	measured->stolen &= (measured->runtime & CLASS_BIT(CLASS_TASK)) != 0;
 	measured->cgroups &= (query->keys & BY(CGROUP)) != 0;
+	measured->missing &= measured->sleeps ? ~0U : ~MISSING_BIT(MISSING_CALLS);
 	measured->missing &= query->sampling.chains ? ~0U : ~MISSING_BIT(MISSING_CHAINS);
 	measured->missing &= (query->keys & BY(CGROUP)) ? ~0U : ~MISSING_BIT(MISSING_CGROUP_V2);
 	measured->queuers &= (query->keys & BY(QUEUER)) &&

@@ -179,6 +179,11 @@ static inline bool is_plausible(const struct attrs *attrs, uint64_t time, bool o
 	       time + TIME_SLACK_NS >= attrs->first_time;
 }
 
+static bool is_off_cpu_sum(const struct attr *attr, uint64_t time)
+{
+	return time >= MAX_TIME && attr_is_off_cpu(attr);
+}
+
 uint64_t attrs_time(const struct attrs *attrs, const struct record *record)
 {
 	bool is_sample = record->header.type == PERF_RECORD_SAMPLE;
@@ -186,7 +191,9 @@ uint64_t attrs_time(const struct attrs *attrs, const struct record *record)
 	uint64_t time = is_sample ? word_of_sample(record, attr ? attr->offsets.time : 0, 0)
 				  : word_at_end(attrs, record, PERF_SAMPLE_TIME, AFTER_TIME, 0);
 
-	return is_plausible(attrs, time, is_sample) ? time : 0;
+	if (is_plausible(attrs, time, is_sample))
+		return time;
+	return attr && is_off_cpu_sum(attr, time) ? TIME_AT_END : 0;
 }
 
 int attrs_cpu(const struct attrs *attrs, const struct record *record)
@@ -305,6 +312,25 @@ static inline bool read_varying_fields(struct bytes body, struct sample *sample)
 	return !body.overrun;
 }
 
+/* From perf 6.16, the real fields are in the raw data. Neither layout says where the task slept. */
+static bool read_off_cpu_fields(struct sample *sample)
+{
+	struct bytes raw = sample->raw, leaf;
+
+	sample->cpu = -1;
+	if (!(sample->attr->perf.sample_type & PERF_SAMPLE_RAW))
+		return true;
+	sample->pid = (int)bytes_u32(&raw);
+	sample->tid = (int)bytes_u32(&raw);
+	sample->period = bytes_u64(&raw);
+	leaf = sample->chain = take_words(&raw, bytes_u64(&raw), 1);
+	sample->cgroup = bytes_u64(&raw);
+	bytes_take(&leaf, WORD); /* PERF_CONTEXT_USER */
+	sample->ip = bytes_u64(&leaf);
+	sample->mode = PERF_RECORD_MISC_USER;
+	return !raw.overrun;
+}
+
 bool attrs_read_sample(const struct attrs *attrs, const struct record *record,
 		       struct sample *sample)
 {
@@ -320,7 +346,9 @@ bool attrs_read_sample(const struct attrs *attrs, const struct record *record,
 	sample->cpu = id_of_sample(record, attr->offsets.cpu, 0);
 	sample->period = word_of_sample(record, attr->offsets.period, attr->perf.sample_period);
 	return read_varying_fields(field_of_sample(record, attr->offsets.end), sample) &&
-	       (!attr->offsets.time || is_plausible(attrs, sample->time, true));
+	       (!attr_is_off_cpu(attr) || read_off_cpu_fields(sample)) &&
+	       (!attr->offsets.time || is_plausible(attrs, sample->time, true) ||
+		is_off_cpu_sum(attr, sample->time));
 }
 
 void attrs_release(struct attrs *attrs)
@@ -343,4 +371,9 @@ bool attr_is_off_cpu(const struct attr *attr)
 	return attr->perf.config == PERF_COUNT_SW_BPF_OUTPUT &&
 	       attr->perf.type == PERF_TYPE_SOFTWARE &&
 	       (!*attr->name || text_starts_with(attr->name, "offcpu-time"));
+}
+
+bool attr_has_chains(const struct attr *attr)
+{
+	return (attr->perf.sample_type & PERF_SAMPLE_CALLCHAIN) || attr_is_off_cpu(attr);
 }

@@ -60,6 +60,9 @@ struct attr *attrs_find(const struct attrs *attrs, uint64_t id);
 /* Notes that the descriptor was opened on a CPU, and not on a task. */
 void attrs_mark_cpu_wide(struct attrs *attrs, uint64_t id);
 
+/* The time of the sums that `perf record --off-cpu` appends to its file. */
+#define TIME_AT_END (UINT64_MAX - 1)
+
 /* The time of a kernel record; 0 if it has none, like those that perf synthesizes at its start. */
 uint64_t attrs_time(const struct attrs *attrs, const struct record *record);
 
@@ -83,3 +86,6 @@ bool attr_is_dummy(const struct attr *attr);
 
 /* The event of `perf record --off-cpu`, whose samples use their fields differently. */
 bool attr_is_off_cpu(const struct attr *attr);
+
+/* Whether its samples have call chains. */
+bool attr_has_chains(const struct attr *attr);

@@ -1,25 +1,33 @@
 #include "perfdata/chain.h"
 
 #define DEFAULT_MAX_STACK 127
+#define OFF_CPU_MAX_STACK 32
 
 /* From Linux 6.19: the user part comes in a later record. */
 #define CONTEXT_USER_DEFERRED ((uint64_t)-640)
 
+static uint16_t max_stack(const struct attr *attr)
+{
+	if (attr_is_off_cpu(attr))
+		return OFF_CPU_MAX_STACK;
+	return MIN(attr->perf.sample_max_stack ?: DEFAULT_MAX_STACK, CHAIN_MAX_PLACES / 2 - 2);
+}
+
 struct chain chain_of(struct perf_sideband *sideband, const struct thread *thread,
 		      const struct sample *sample, bool with_callers)
 {
-	const struct perf_event_attr *attr = &sample->attr->perf;
+	const struct attr *attr = sample->attr;
 	struct chain chain = { .kernel = perf_sideband_layout(sideband, &sideband->kernel_space),
 			       .user = perf_sideband_layout(sideband, thread->process),
 			       .ip = sample->ip,
 			       .mode = sample->mode };
 
-	if (with_callers && (attr->sample_type & PERF_SAMPLE_CALLCHAIN)) {
+	if (with_callers && attr_has_chains(attr)) {
 		chain.addresses = sample->chain.at;
 		chain.count = sample->chain.left / sizeof(uint64_t);
-		chain.limit =
-			MIN(attr->sample_max_stack ?: DEFAULT_MAX_STACK, CHAIN_MAX_PLACES / 2 - 2);
-		chain.lacks_user = attr->exclude_callchain_user && chain.user->space.count;
+		chain.limit = max_stack(attr);
+		chain.lacks_user = attr->perf.exclude_callchain_user && chain.user->space.count &&
+				   !attr_is_off_cpu(attr);
 	}
 	return chain;
 }

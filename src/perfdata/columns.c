@@ -79,15 +79,17 @@ bool columns_pick(struct header *header, const struct measured *available,
 		  const struct query *query)
 {
 	bool is_trace = query->optional && (available->runtime | available->latency);
+	bool wants_sleeps =
+		query->sampling.keeps_events || (query->sampling.states & STATE(ASLEEP));
 	struct column columns[MAX_PERF_EVENTS] = { 0 };
 
 	for (size_t i = 0; (query->sections & SECTION(PROFILE)) && i < header->attrs.count; i++) {
 		struct attr *attr = header->attrs.at[i];
 
-		if (attr_is_dummy(attr) || attr_is_off_cpu(attr) ||
+		if (attr_is_dummy(attr) || (attr_is_off_cpu(attr) && !wants_sleeps) ||
 		    (is_trace && attr->perf.type == PERF_TYPE_TRACEPOINT))
 			continue;
-		if (!*attr->name)
+		if (!*attr->name && !attr_is_off_cpu(attr))
 			name_event(header, attr);
 		add_to_column(columns, attr);
 	}

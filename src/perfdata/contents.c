@@ -12,6 +12,30 @@ bool contents_lack_formats(const struct header *header)
 	return false;
 }
 
+static const char *off_cpu_problem(const struct header *header, const struct query *query,
+				   const struct span *span)
+{
+	bool has_sleeps = false;
+
+	pointers_for_each(attr, header->attrs.at, header->attrs.count)
+		has_sleeps |= attr_is_off_cpu(attr);
+	if (!has_sleeps)
+		return "has no stacks of time asleep; `perf record --off-cpu' keeps them";
+	if (!span_is_open(span) || query->interval_ns)
+		return "has its time asleep summed over the whole file, so --time and -I cannot be used";
+	return query_sample_keys(query) & BY(CPU) ? "does not say on which CPU each sleep began"
+						  : NULL;
+}
+
+static const char *sleeps_problem(const struct measured *available)
+{
+	if (measured_is_missing(available, MISSING_OTHER_CPUS))
+		return "has some CPUs only, and a task may be woken on any; record with -a";
+	return available->sleeps
+		       ? NULL
+		       : "has no wakeups, so its sleeps have no ends; `perf sched record' keeps them";
+}
+
 static const char *profile_problem(const struct header *header, const struct query *query)
 {
 	unsigned int missing = query_sample_keys(query) & ~profiler_keys(&header->attrs);
@@ -33,9 +57,15 @@ const char *contents_problem(const struct header *header, const struct measured 
 	    (!span_is_open(span) || query->interval_ns))
 		return "has no times for its samples, so --time and -I cannot be used; `perf record -T' keeps them";
 	if ((query->sections & SECTION(PROFILE)) && !query->optional)
-		return profile_problem(header, query);
+		return (query->sampling.states & STATE(ASLEEP)
+				? off_cpu_problem(header, query, span)
+				: NULL)
+			       ?: profile_problem(header, query);
 	if (contents_lack_formats(header))
 		return "ends before the formats of its tracepoints, which perf writes last. Open it as root on the machine that recorded it, before the next reboot";
+	if (!query->optional && (available->runtime & CLASS_BIT(CLASS_TASK)) &&
+	    ((query->sections & SECTION(SLEEPS)) || (query->states & ~STATE(WAITING))))
+		return sleeps_problem(available);
 	if (query->optional ||
 	    (classes & (query->events || query->runtime ? available->runtime : available->latency)))
 		return NULL;

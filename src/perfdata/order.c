@@ -165,7 +165,7 @@ static void read_chunk(struct order *order, struct order_file *file)
 			record.block->refcount++;
 		}
 		last_time = time;
-		if (time)
+		if (time && time != TIME_AT_END)
 			note_time(order, file, &record, time);
 		if (++file->records % CHUNK_RECORDS == 0 ||
 		    record.header.type == RECORD_FINISHED_ROUND)

@@ -62,13 +62,6 @@ static void take_loss(struct perfdata *perfdata)
 	}
 }
 
-/* Returns whether the next record, which is a sample, can be used. */
-static bool read_sample(const struct perfdata *perfdata, struct sample *sample)
-{
-	return attrs_read_sample(&perfdata->header.attrs, &perfdata->record, sample) &&
-	       !attr_is_off_cpu(sample->attr);
-}
-
 static void take_sample(struct perfdata *perfdata)
 {
 	struct snapshot *window = perfdata->window;
@@ -78,12 +71,11 @@ static void take_sample(struct perfdata *perfdata)
 	const struct attr *attr;
 	struct sample sample;
 
-	if (!read_sample(perfdata, &sample)) {
-		bool is_off_cpu = sample.attr && attr_is_off_cpu(sample.attr);
-
-		window->lost[is_off_cpu ? LOSS_OFF_CPU : LOSS_BAD_RECORDS]++;
+	if (!attrs_read_sample(attrs, &perfdata->record, &sample)) {
+		window->lost[LOSS_BAD_RECORDS]++;
 		return;
 	}
+	window->lost[LOSS_OFF_CPU] += !sample.attr->column && attr_is_off_cpu(sample.attr);
 	if (perfdata->trace && sample.attr->tracepoint)
 		trace_add_sample(perfdata->trace, &sample);
 	if (!perfdata->profiler || !sample.attr->column)
@@ -106,6 +98,13 @@ static void take_sideband(struct perfdata *perfdata)
 		trace_thread_changed(perfdata->trace, thread, is_new, perfdata->time);
 }
 
+static void next_record(struct perfdata *perfdata)
+{
+	perfdata->has_record = order_next(&perfdata->order, &perfdata->record, &perfdata->time);
+	if (perfdata->time == TIME_AT_END)
+		perfdata->time = perfdata->newest;
+}
+
 static void take_record(struct perfdata *perfdata)
 {
 	uint32_t type = perfdata->record.header.type;
@@ -119,7 +118,7 @@ static void take_record(struct perfdata *perfdata)
 	else
 		take_sideband(perfdata);
 	perfdata->newest = MAX(perfdata->newest, perfdata->time);
-	perfdata->has_record = order_next(&perfdata->order, &perfdata->record, &perfdata->time);
+	next_record(perfdata);
 }
 
 static void update_status(struct perfdata *perfdata)
@@ -135,8 +134,6 @@ static const char *why_no_samples(const struct perfdata *perfdata)
 {
 	if (perfdata->header.hardware_trace_bytes)
 		return "has only a hardware trace, which kwork does not decode; `perf inject --itrace' makes samples of it";
-	if (perfdata->window->lost[LOSS_OFF_CPU])
-		return "has only samples of offcpu-time, which kwork does not decode; `perf report' shows them";
 	return perfdata->file.ends_early
 		       ? "ends early, before its first sample: it was cut off, or is still being written"
 		       : "is a perf.data with no samples";
@@ -156,9 +153,10 @@ static void read_to_first_sample(struct perfdata *perfdata)
 {
 	struct header *header = &perfdata->header;
 
-	perfdata->has_record = order_next(&perfdata->order, &perfdata->record, &perfdata->time);
-	while (perfdata->has_record && (perfdata->record.header.type != PERF_RECORD_SAMPLE ||
-					!read_sample(perfdata, &(struct sample){ 0 })))
+	next_record(perfdata);
+	while (perfdata->has_record &&
+	       (perfdata->record.header.type != PERF_RECORD_SAMPLE ||
+		!attrs_read_sample(&header->attrs, &perfdata->record, &(struct sample){ 0 })))
 		take_record(perfdata);
 	header->ends_early |= header->is_directory && header->file_for_each_cpu &&
 			      perfdata->order.nr_files <= header->nr_cpus;
@@ -298,6 +296,8 @@ static void read_records(struct perfdata *perfdata)
 	} else {
 		window->lost[LOSS_RECORDS] += perfdata->lost_in_all -
 					      MIN(perfdata->lost_in_all, perfdata->lost_in_buffers);
+		if (perfdata->trace)
+			trace_list_open_sleeps(perfdata->trace, perfdata->newest);
 		end_window(perfdata, MAX(perfdata->newest, window->start_ns) + 1);
 	}
 	if (perfdata->has_record && window->end_ns != perfdata->span_stop)

@@ -141,7 +141,12 @@ static void add_event(struct profiler *profiler, const struct attrs *attrs, cons
 	memcpy(event->name, attr->name, sizeof(event->name));
 	if (perf_event_is_clock(event) && event->frequency)
 		event->period = NS_PER_S / event->frequency;
-	profiler->lacks_chains &= !(perf->sample_type & PERF_SAMPLE_CALLCHAIN);
+	if (attr_is_off_cpu(attr)) {
+		*event = perf_event_off_cpu();
+		event->leader = events->count - 1;
+		profiler->sideband->keeps_exited = true;
+	}
+	profiler->lacks_chains &= !attr_has_chains(attr);
 }
 
 struct profiler *profiler_new(const struct attrs *attrs, struct perf_sideband *sideband,
@@ -204,6 +209,7 @@ static struct stack keys_of(const struct profiler *profiler, const struct sample
 	struct stack stack = stack_blank();
 
 	stack.comm = thread->comm;
+	stack.state = attr_is_off_cpu(sample->attr) ? STATE_ASLEEP : STATE_RUNNING;
 	if ((keys & BY(THREAD)) && thread->id.tid >= 0)
 		stack.task.id = thread_task_id(thread);
 	if (keys & BY(CPU))
@@ -213,11 +219,21 @@ static struct stack keys_of(const struct profiler *profiler, const struct sample
 	return stack;
 }
 
+/* The off-CPU samples that perf's BPF program writes may have the pid and the tid swapped. */
+static const struct thread *thread_of(struct perf_sideband *sideband, const struct sample *sample)
+{
+	const struct thread *swapped =
+		attr_is_off_cpu(sample->attr) ? perf_sideband_find(sideband, sample->pid) : NULL;
+
+	if (swapped && swapped->process->pid == sample->tid)
+		return swapped;
+	return perf_sideband_thread(sideband, sample->pid, sample->tid);
+}
+
 void profiler_add(struct profiler *profiler, const struct sample *sample, const struct attr *attr,
 		  uint64_t lost[LOSSES])
 {
-	const struct thread *thread =
-		perf_sideband_thread(profiler->sideband, sample->pid, sample->tid);
+	const struct thread *thread = thread_of(profiler->sideband, sample);
 	struct chain chain = chain_of(profiler->sideband, thread, sample, profiler->model.chains);
 	uint64_t fields = sample->attr->perf.sample_type;
 	size_t address_bytes = chain.count * sizeof(uint64_t);

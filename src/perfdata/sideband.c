@@ -123,7 +123,8 @@ static void apply_exit(struct perf_sideband *sideband, struct bytes body)
 
 	if (thread)
 		thread->exited = true;
-	if (++sideband->exits >= MAX(EXITS_TO_SWEEP, HASH_COUNT(sideband->threads) / 4))
+	if (!sideband->keeps_exited &&
+	    ++sideband->exits >= MAX(EXITS_TO_SWEEP, HASH_COUNT(sideband->threads) / 4))
 		sweep(sideband);
 }
 

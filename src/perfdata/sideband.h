@@ -49,7 +49,8 @@ struct perf_sideband {
 	struct cgroup_name *cgroups;
 	struct spaces spaces;
 	struct names names;
-	size_t exits; /* since the last sweep */
+	size_t exits;	   /* since the last sweep */
+	bool keeps_exited; /* samples at the end of the file may be of any thread */
 
 	struct recorded files;
 	struct kernel kernel;

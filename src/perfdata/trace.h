@@ -52,6 +52,25 @@ enum wait_cause {
 	WAIT_WOKEN_ON_CPU, /* perhaps no wait at all; see switch_out() */
 };
 
+/* After a gap in a task's events, only the next one shows whether it slept or waited. */
+#define STATE_UNSEEN STATES
+
+/* A task's wall time, for sleeps. */
+struct trace_phase {
+	uint8_t state;
+	uint64_t start_ns;
+	uint64_t clock;	     /* the task's, when its running time was last counted */
+	uint64_t counted_ns; /* the task's row has its time up to here */
+	int cpu;	     /* that it last left; or NO_ID */
+
+	const char *call; /* of the sleep */
+	unsigned int facts;
+	struct rows sleeps; /* with only the keys of sleeps */
+
+	uint64_t run_start_ns; /* when it first ran after its last sleep; or 0 */
+	uint64_t run_clock;
+};
+
 struct trace_task {
 	UT_hash_handle hh;
 	int tid;
@@ -75,6 +94,8 @@ struct trace_task {
 	uint32_t segment_mark;
 	struct share *shares; /* of the wait's earlier segments */
 	size_t nr_shares;
+
+	struct trace_phase phase;
 };
 
 struct trace_cpu {
@@ -131,6 +152,9 @@ struct trace {
 	struct measured available; /* what the file's tracepoints measure */
 	struct measured wanted;	   /* the part of that which the query needs */
 	bool splits_waits;	   /* for blame or for trace events */
+	bool times_sleeps;
+	bool has_all_threads; /* those that have no events are among the tasks too */
+	uint64_t start_ns;
 	bool foreign_ids; /* perf ran in a PID namespace, whose ids tracepoints do not use */
 	uint64_t gap_ns;  /* when records were last lost */
 	size_t untraced_cpus;
@@ -149,6 +173,7 @@ struct trace {
 	struct row *owners;
 	size_t nr_owners;
 	size_t blame_compact_at;
+	struct clue *clues;
 };
 
 /* A tracepoint's fields; see enum field_use. */
@@ -180,6 +205,9 @@ static inline bool trace_is_complete_since(const struct trace *trace, uint64_t n
 /* Adds the CPU if it is new. Returns NULL for an invalid id. */
 struct trace_cpu *trace_cpu(struct trace *trace, uint64_t id);
 struct trace_work *trace_work(struct trace *trace, struct work_key key);
+
+/* Returns ROW_UNKNOWN if the address has no symbol. */
+const char *trace_kernel_function(struct trace *trace, uint64_t address);
 struct trace_task *trace_find_task(const struct trace *trace, int tid);
 
 /* Adds the task if it is new. Returns NULL for the idle task. */
@@ -198,6 +226,9 @@ void trace_emit(struct trace *trace);
 void trace_irq(struct trace *trace, const struct trace_record *event);
 void trace_softirq(struct trace *trace, const struct trace_record *event);
 void trace_work_item(struct trace *trace, const struct trace_record *event);
+
+/* The innermost work that runs on the CPU; or NULL. */
+struct trace_work *trace_work_now(const struct trace *trace, const struct trace_cpu *cpu);
 
 /* trace_sched.c */
 
@@ -222,6 +253,36 @@ void trace_migrate(struct trace *trace, const struct trace_record *event);
 
 /* Fills in the wait's culprits, and adds it to the window's blame if it is long enough. */
 void trace_wait_ends(struct trace *trace, struct trace_task *task, struct trace_event *wait);
+
+/* trace_sleeps.c. These do nothing unless the query needs sleeps. */
+
+/* Starts the wall time of a new task. */
+void trace_phase_begin(struct trace *trace, struct trace_task *task);
+void trace_phase_arrives(struct trace *trace, struct trace_task *task, const struct trace_cpu *cpu);
+
+/* Leaves the task in STATE_UNSEEN, until trace_phase_switched_out() says more. */
+void trace_phase_leaves(struct trace *trace, struct trace_task *task, const struct trace_cpu *cpu);
+void trace_phase_switched_out(struct trace *trace, struct trace_task *task,
+			      const struct trace_record *event, uint8_t state);
+void trace_phase_woken(struct trace *trace, struct trace_task *task,
+		       const struct trace_record *event);
+
+/* Counts every task's phase up to the end of the window. */
+void trace_cut_phases(struct trace *trace);
+
+/* Moves the task's sleeps to the window. */
+void trace_emit_sleeps(struct trace *trace, struct trace_task *task);
+
+/* trace_causes.c */
+
+/* Sets the call and the facts of a task that goes to sleep. */
+void trace_read_sleeper(struct trace *trace, const struct trace_record *event,
+			struct trace_phase *phase);
+
+/* Sets the waker's keys, and returns the facts about it. */
+unsigned int trace_read_waker(struct trace *trace, const struct trace_record *event,
+			      struct sleep *sleep);
+void trace_free_clues(struct trace *trace);
 
 /* trace_events.c */
 bool trace_wants_event(const struct trace *trace, const struct trace_event *event);

@@ -15,26 +15,14 @@ static uint32_t owner_of_row(struct trace *trace, const struct row *from, uint32
 	row.cpu = NO_ID;
 	row.queue = NULL;
 	row.runtime_ns = row.cpu_ns = row.slices = 0;
+	row.wall = (struct wall_split){ 0 };
 	*array_push(trace->owners, trace->nr_owners) = row;
 	return *owner = trace->nr_owners - 1;
 }
 
-static struct trace_work *work_now(const struct trace *trace, const struct trace_cpu *cpu)
-{
-	const struct kw_ledger *ledger = &cpu->ledger;
-	const struct running_item *item = cpu->current ? &cpu->current->item : NULL;
-
-	if (ledger->irq_depth)
-		return trace->works[ledger->irq_frames[ledger->irq_depth - 1].row];
-	if (ledger->softirq < 0 && !cpu->bh_item.frame.start)
-		return cpu->softirqs[ledger->softirq_frame.vec];
-	item = ledger->softirq < 0 ? &cpu->bh_item : item;
-	return item && item->frame.start ? trace->works[item->frame.row - 1] : NULL;
-}
-
 static uint32_t owner_now(struct trace *trace, const struct trace_cpu *cpu)
 {
-	struct trace_work *work = work_now(trace, cpu);
+	struct trace_work *work = trace_work_now(trace, cpu);
 
 	if (work)
 		return owner_of_row(trace, &work->row, &work->owner);

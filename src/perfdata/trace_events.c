@@ -5,6 +5,8 @@
 bool trace_wants_event(const struct trace *trace, const struct trace_event *event)
 {
 	return (trace->wanted.events & CLASS_BIT(event->row.class)) &&
+	       (event->row.class != CLASS_TASK ||
+		(event_states(trace->wanted.states) & STATE_BIT(event->state))) &&
 	       event_reaches(event, trace->query->events_min_ns) &&
 	       filter_allows_keys(trace->query->filter, &event->row);
 }

@@ -21,24 +21,36 @@ struct trace_cpu *trace_cpu(struct trace *trace, uint64_t id)
 	return cpu;
 }
 
+static struct place kernel_place(struct trace *trace, uint64_t address)
+{
+	struct place place;
+	struct frame_resolver resolver = { .places = &place };
+
+	frame_resolver_enter(&resolver, FRAME_KERNEL,
+			     spaces_get(&trace->sideband->spaces, KERNEL_PID));
+	frame_resolver_add(&resolver, address, false);
+	return place;
+}
+
+const char *trace_kernel_function(struct trace *trace, uint64_t address)
+{
+	struct frame frame = place_frame(kernel_place(trace, address));
+
+	return frame_prepare(trace->sideband, &frame, (uint64_t[LOSSES]){ 0 }).name;
+}
+
 /* A function with no symbol is named by its offset, so that such functions keep separate rows. */
 static void name_function(struct trace *trace, struct trace_work *work)
 {
 	struct perf_sideband *sideband = trace->sideband;
-	struct place place;
-	struct frame_resolver resolver = { .places = &place };
-	autofree char *offset = NULL;
-	uint64_t lost[LOSSES] = { 0 };
-	struct frame frame;
+	struct place place = kernel_place(trace, work->key.subject);
+	const char *name = trace_kernel_function(trace, work->key.subject);
+	autofree char *offset =
+		mem_format("%s+0x%" PRIx64, place.object ? place.object->path : "kernel",
+			   place.offset - (place.object ? 0 : sideband->kernel.anchor_at));
 
-	frame_resolver_enter(&resolver, FRAME_KERNEL, spaces_get(&sideband->spaces, KERNEL_PID));
-	frame_resolver_add(&resolver, work->key.subject, false);
-	frame = place_frame(place);
-	frame = frame_prepare(sideband, &frame, lost);
-	work->unnamed = lost[LOSS_KERNEL_SYMBOLS];
-	offset = mem_format("%s+0x%" PRIx64, place.object ? place.object->path : "kernel",
-			    place.offset - (place.object ? 0 : sideband->kernel.anchor_at));
-	work->row.name = names_add(&sideband->names, work->unnamed ? offset : frame.name);
+	work->unnamed = strcmp(name, ROW_UNKNOWN) == 0;
+	work->row.name = names_add(&sideband->names, work->unnamed ? offset : name);
 }
 
 static bool is_wanted(const struct trace *trace, enum row_class class)
@@ -61,7 +73,8 @@ struct trace_work *trace_work(struct trace *trace, struct work_key key)
 	if (key.class != CLASS_WORKQUEUE) {
 		work->row.name = key.text;
 		work->row.id = (int)(key.subject & INT32_MAX);
-	} else if (is_wanted(trace, CLASS_WORKQUEUE) || trace->splits_waits) {
+	} else if (is_wanted(trace, CLASS_WORKQUEUE) || trace->splits_waits ||
+		   trace->times_sleeps) {
 		work->row.queue = key.text;
 		name_function(trace, work);
 	}
@@ -110,6 +123,7 @@ struct trace_task *trace_task(struct trace *trace, int tid)
 	trace_task_identify(trace, task,
 			    trace->foreign_ids ? NULL : perf_sideband_find(trace->sideband, tid),
 			    NULL);
+	trace_phase_begin(trace, task);
 	return task;
 }
 
@@ -139,20 +153,24 @@ void trace_task_emit(struct trace *trace, struct trace_task *task)
 	row.latency = take_stats(&task->waits);
 	row.whole_life = row.exited && row.task.id.start_ns >= trace->window->start_ns;
 	if (is_wanted(trace, CLASS_TASK) && !trace->query->tasks_by_cpu &&
-	    (row.runtime_ns || row.slices || row.latency || row.waiting_ns)) {
+	    (row.runtime_ns || row.slices || row.latency || row.waiting_ns ||
+	     row.wall.lifetime_ns)) {
 		snapshot_add_row(trace->window, &row);
+		trace_emit_sleeps(trace, task);
 		snapshot_compact(trace->window, trace->row_limit, trace->query->filter);
 	} else {
 		row_release(&row);
 	}
 	task->row.runtime_ns = task->row.cpu_ns = task->row.slices = 0;
 	task->row.waiting_ns = 0;
+	task->row.wall = (struct wall_split){ 0 };
 }
 
 static void task_free(struct trace_task *task)
 {
 	free(task->frames);
 	free(task->shares);
+	rows_release(&task->phase.sleeps);
 	free(task);
 }
 
@@ -233,6 +251,7 @@ void trace_emit(struct trace *trace)
 		if (trace->cpus[i])
 			trace_charge(trace, trace->cpus[i], trace->window->end_ns);
 	}
+	trace_cut_phases(trace);
 	hash_for_each(task, trace->tasks)
 		emit_waiting(trace, task);
 	for (size_t i = 0; i < trace->nr_works; i++)
@@ -255,6 +274,7 @@ void trace_free(struct trace *trace)
 	hash_free(trace->tasks, task_free);
 	hash_free(trace->work_index, free);
 	hash_free(trace->enqueues, free);
+	trace_free_clues(trace);
 	free(trace->works);
 	free(trace->owners);
 	events_free(trace->events);

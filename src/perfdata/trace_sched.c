@@ -32,7 +32,7 @@ void trace_charge(struct trace *trace, struct trace_cpu *cpu, uint64_t now)
 		task->row.cpu_ns += ns;
 }
 
-static void task_leaves(struct trace_cpu *cpu)
+static void task_leaves(struct trace *trace, struct trace_cpu *cpu)
 {
 	struct trace_task *task = cpu->current;
 
@@ -42,6 +42,7 @@ static void task_leaves(struct trace_cpu *cpu)
 	task->cpu = NULL;
 	task->left_ns = cpu->now;
 	task->wait_start = 0;
+	trace_phase_leaves(trace, task, cpu);
 	if (task->item.frame.start)
 		work_frame_sleep(&task->item.frame, cpu->now);
 }
@@ -49,7 +50,7 @@ static void task_leaves(struct trace_cpu *cpu)
 void trace_forget_current(struct trace *trace, struct trace_cpu *cpu)
 {
 	trace_owner_changes(trace, cpu);
-	task_leaves(cpu);
+	task_leaves(trace, cpu);
 	cpu->current_known = false;
 }
 
@@ -70,6 +71,7 @@ static void task_arrives(struct trace *trace, struct trace_cpu *cpu, struct trac
 	if (!task)
 		return;
 	task->cpu = cpu;
+	trace_phase_arrives(trace, task, cpu);
 	if (task->item.frame.start)
 		work_frame_wake(&task->item.frame, cpu->now);
 }
@@ -116,6 +118,7 @@ static void end_wait(struct trace *trace, struct trace_task *task, struct trace_
 			wait.latency_ns, false);
 	wait.row = task->row;
 	wait.row.runtime_ns = wait.row.cpu_ns = wait.row.slices = 0;
+	wait.row.wall = (struct wall_split){ 0 };
 	wait.row.cpu = cpu->id;
 	trace_wait_ends(trace, task, &wait);
 	if (trace_wants_event(trace, &wait)) {
@@ -148,8 +151,10 @@ static void switch_out(struct trace *trace, const struct trace_record *event,
 		       struct trace_task *task)
 {
 	bool runnable = !(event->value & STATE_NOT_RUNNABLE);
+	uint8_t asleep = task->woken_while_running ? STATE_UNSEEN : STATE_ASLEEP;
 
 	trace_task_identify(trace, task, NULL, event->name);
+	trace_phase_switched_out(trace, task, event, runnable ? STATE_WAITING : asleep);
 	if (event->value & STATE_DEAD) {
 		trace_task_exit(trace, task);
 		return;
@@ -186,7 +191,7 @@ void trace_switch(struct trace *trace, const struct trace_record *event)
 	trace_owner_changes(trace, cpu);
 	park_softirq(event, task);
 	trace_charge(trace, cpu, cpu->now);
-	task_leaves(cpu);
+	task_leaves(trace, cpu);
 	if (task)
 		switch_out(trace, event, task);
 	task = trace_task(trace, event->next);
@@ -206,6 +211,7 @@ void trace_wakeup(struct trace *trace, const struct trace_record *event)
 	if (!task)
 		return;
 	trace_task_identify(trace, task, NULL, event->name);
+	trace_phase_woken(trace, task, event);
 	if (task->cpu)
 		task->woken_while_running = event->point->role == ROLE_WAKING;
 	else if (!task->wait_start || task->wait_cause != WAIT_PREEMPTED ||

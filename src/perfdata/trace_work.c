@@ -219,3 +219,16 @@ void trace_work_item(struct trace *trace, const struct trace_record *event)
 	trace_owner_changes(trace, event->cpu);
 	(role == ROLE_WORK_START ? start_item : end_item)(trace, event);
 }
+
+struct trace_work *trace_work_now(const struct trace *trace, const struct trace_cpu *cpu)
+{
+	const struct kw_ledger *ledger = &cpu->ledger;
+	const struct running_item *item = cpu->current ? &cpu->current->item : NULL;
+
+	if (ledger->irq_depth)
+		return trace->works[ledger->irq_frames[ledger->irq_depth - 1].row];
+	if (ledger->softirq < 0 && !cpu->bh_item.frame.start)
+		return cpu->softirqs[ledger->softirq_frame.vec];
+	item = ledger->softirq < 0 ? &cpu->bh_item : item;
+	return item && item->frame.start ? trace->works[item->frame.row - 1] : NULL;
+}

@@ -56,6 +56,10 @@ _Static_assert(ARRAY_SIZE(known) <= MAX_TRACEPOINTS, "each has an entry in struc
 
 static bool find_fields(struct tracepoint *point, const struct known *kind, struct tep_event *event)
 {
+	const struct tep_format_field *flags = tep_find_any_field(event, "common_flags");
+
+	if (flags)
+		point->flags = (struct field){ .offset = flags->offset, .size = 1 };
 	for (enum field_use use = 0; use < FIELD_USES; use++) {
 		const char *name = use ? kind->fields[use - 1] : "common_pid";
 		const struct tep_format_field *field =

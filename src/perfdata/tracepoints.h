@@ -54,6 +54,7 @@ struct tracepoint {
 	bool parsed; /* its format has been seen, even if that was unusable */
 	bool taken;  /* by an event of the file */
 	struct field fields[FIELD_USES];
+	struct field flags; /* common_flags, a byte that says whether it fired in an interrupt */
 };
 
 /* One entry for each tracepoint that kwork knows. Those that the file lacks have no name. */

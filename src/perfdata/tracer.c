@@ -88,6 +88,21 @@ static unsigned int missing_inputs_of(const struct header *header, unsigned int 
 	       (header->nr_cpus && header->nr_cpus < header->online_cpus) << MISSING_OTHER_CPUS;
 }
 
+/* A sleep ends with a wakeup, on any CPU. Only the call chain of its switch says what it is for. */
+static void offer_sleeps(const struct header *header, struct measured *available)
+{
+	if (!(available->runtime & TASKS) || measured_is_missing(available, MISSING_WAKEUPS) ||
+	    measured_is_missing(available, MISSING_OTHER_CPUS))
+		return;
+	available->sleeps = true;
+	available->states = STATES_ALL;
+	pointers_for_each(attr, header->attrs.at, header->attrs.count) {
+		if (attr->tracepoint && attr->tracepoint->role == ROLE_SWITCH &&
+		    !attr_has_chains(attr))
+			available->missing |= MISSING_BIT(MISSING_CALLS);
+	}
+}
+
 struct measured trace_pick_events(struct header *header)
 {
 	unsigned int roles = usable_roles(claim_tracepoints(header), header->per_task);
@@ -105,6 +120,7 @@ struct measured trace_pick_events(struct header *header)
 	available.missing = available.runtime | available.latency
 				    ? missing_inputs_of(header, roles, available.runtime)
 				    : 0;
+	offer_sleeps(header, &available);
 	return available;
 }
 
@@ -139,8 +155,13 @@ struct trace *trace_new(const struct header *header, const struct measured *avai
 	trace->query = query;
 	trace->row_limit = row_limit ?: DEFAULT_ROW_LIMIT;
 	trace->sideband = sideband;
-	trace->available = trace->wanted = *available;
+	trace->available = *available;
+	/* Every sleep and every run would double the size of a converted file. */
+	trace->available.states = query->optional ? 0 : available->states;
+	trace->wanted = trace->available;
 	measured_project(&trace->wanted, query);
+	trace->times_sleeps = trace->wanted.sleeps || (trace->wanted.states & ~STATE(WAITING));
+	trace->start_ns = window->start_ns;
 	open_window(trace, window);
 	trace->splits_waits = window->blame || (trace->wanted.events & TASKS);
 	add_owner(trace, CLASS_UNKNOWN, ROW_UNKNOWN);
@@ -277,6 +298,7 @@ void trace_thread_changed(struct trace *trace, const struct thread *thread, bool
 		if (task->cpu) {
 			trace_charge(trace, task->cpu, time);
 			trace_owner_changes(trace, task->cpu);
+			trace_phase_arrives(trace, task, task->cpu);
 		}
 		task->row.exited = true;
 		trace_task_emit(trace, task);

@@ -23,6 +23,9 @@ void trace_records_lost(struct trace *trace, int cpu, uint64_t time);
 /* The file has no records of `cpu` after `time`. */
 void trace_set_cpu_end(struct trace *trace, size_t cpu, uint64_t time);
 
+/* Adds a trace event for each sleep that outlasts the file, which ends at `time`. */
+void trace_list_open_sleeps(struct trace *trace, uint64_t time);
+
 /* Returns the pending trace events if there are at least `min`, and otherwise NULL. */
 struct events *trace_take_events(struct trace *trace, size_t min);
 

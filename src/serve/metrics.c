@@ -1,6 +1,7 @@
 #include "serve/metrics.h"
 
 #include "data/blame/blame.h"
+#include "data/sleeps/sleeps.h"
 #include "data/totals.h"
 #include "serve/family.h"
 #include "util/hash.h"
@@ -20,6 +21,7 @@ enum metric {
 	METRIC_WORK_LATENCY,
 	METRIC_CGROUP_CPU,
 	METRIC_RUNQUEUE,
+	METRIC_ASLEEP,
 	METRIC_BLAME,
 	METRIC_LOST,
 	METRICS,
@@ -47,6 +49,9 @@ static const struct family definitions[METRICS] = {
 	[METRIC_RUNQUEUE] = { "kwork_runqueue_latency_seconds",
 			      "Waits of a cgroup's own tasks, from woken or preempted to running.",
 			      .labels = { "cgroup" }, .is_histogram = true },
+	[METRIC_ASLEEP] = { "kwork_asleep_seconds_total",
+			    "Time that a cgroup's own tasks were asleep. An idle sleep is a wait for work.",
+			    .labels = { "cgroup", "kind", "idle" } },
 	[METRIC_BLAME] = { "kwork_blame_seconds_total",
 			   "The part of a cgroup's long waits in which a culprit held the CPU.",
 			   .labels = { "cgroup", "class", "culprit" } },
@@ -163,6 +168,14 @@ static void add_tasks(struct metrics *metrics, const struct row *row)
 	family_observe(&metrics->families[METRIC_RUNQUEUE], LABELS(cgroup), row->latency);
 }
 
+static void add_sleeps(struct metrics *metrics, const struct row *row)
+{
+	add_time(metrics, METRIC_ASLEEP,
+		 LABELS(cgroup_label(metrics, row->task.cgroup.path),
+			sleep_kind_name(row->sleep.kind), row->sleep.idle ? "true" : "false"),
+		 row_wait_ns(row));
+}
+
 static const char *culprit_label(struct metrics *metrics, const struct row *culprit)
 {
 	if (culprit->class == CLASS_TASK || culprit->class == CLASS_THROTTLED)
@@ -197,7 +210,8 @@ static void add_losses(struct metrics *metrics, const struct snapshot *window)
 		LOSS_TASK_TABLE, LOSS_TASK_HIST,   LOSS_WORK_TABLE,   LOSS_QUEUE_TABLE,
 		LOSS_EARLY_WORK, LOSS_SWITCH,	   LOSS_UNPAIRED,     LOSS_RECURSION,
 		LOSS_NEGATIVE,	 LOSS_HOTPLUG,	   LOSS_PAIR_TABLE,   LOSS_UNSPLIT,
-		LOSS_COSTLY,	 LOSS_FOLDED_ROWS, LOSS_CGROUP_TABLE,
+		LOSS_COSTLY,	 LOSS_FOLDED_ROWS, LOSS_CGROUP_TABLE, LOSS_SLEEP_TABLE,
+		LOSS_WAKEUPS,
 	};
 
 	for (size_t i = 0; i < ARRAY_SIZE(causes); i++)
@@ -217,6 +231,8 @@ void metrics_add(struct metrics *metrics, struct snapshot *window)
 		add_work(metrics, row);
 	for_each_row(row, snapshot_tasks(window))
 		add_tasks(metrics, row);
+	for_each_row(row, snapshot_sleeps(window))
+		add_sleeps(metrics, row);
 	for (size_t i = 0; window->blame && i < window->blame->nr_victims; i++)
 		add_victim(metrics, &window->blame->victims[i]);
 	add_losses(metrics, window);

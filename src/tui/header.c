@@ -84,11 +84,11 @@ static int draw_loss(const struct snapshot *snapshot, enum loss loss, int y, int
 /* Draws only the losses that affect the open page. */
 static int draw_losses(const struct screen *screen, const struct snapshot *snapshot, int y, int x)
 {
-	unsigned int shown =
-		intake_detail(screen) ? ALL_SECTIONS
-		: screen->tab == TAB_PROFILE
-			? SECTION(PROFILE)
-			: RUNTIME_SECTIONS | (screen->tab == TAB_BLAME ? SECTION(BLAME) : 0);
+	static const unsigned int sections[TABS] = { [TAB_BLAME] =
+							     RUNTIME_SECTIONS | SECTION(BLAME),
+						     [TAB_PROFILE] = SECTION(PROFILE),
+						     [TAB_OFF_CPU] = SLEEP_SECTIONS };
+	unsigned int shown = intake_detail(screen) ? ALL_SECTIONS : sections[screen->tab] ?: RUNTIME_SECTIONS;
 	bool any = false, noted = (shown & SECTION(BLAME)) && snapshot->blame &&
 				  !snapshot->blame->throttling_measured;
 
@@ -146,7 +146,8 @@ static void draw_breadcrumbs(const struct screen *screen, int y, int x)
 
 static void draw_tabs(const struct screen *screen, int y)
 {
-	static const char *const names[TABS] = { "Tasks", "Work", "Latency", "Blame", "Profile" };
+	static const char *const names[TABS] = { "Tasks", "Work",    "Latency",
+						 "Blame", "Profile", "Off-CPU" };
 	autofree char *filter = text_escape(screen->filter);
 	const struct snapshot *shown = shown_tab(screen);
 	bool is_deep = screen->depth && screen->levels[1].subject.kind;

@@ -11,8 +11,11 @@
 bool tab_is_in(enum tab tab, const struct snapshot *window)
 {
 	const bool has[TABS] = { window->measured.runtime & CLASS_BIT(CLASS_TASK),
-				 window->measured.runtime & CLASSES_WORK, window->measured.latency,
-				 window->blame, window->profile };
+				 window->measured.runtime & CLASSES_WORK,
+				 window->measured.latency,
+				 window->blame,
+				 window->profile,
+				 window->measured.sleeps };
 
 	return has[tab];
 }
@@ -20,9 +23,11 @@ bool tab_is_in(enum tab tab, const struct snapshot *window)
 static enum need_kind need_of_tab(const struct screen *screen)
 {
 	static const enum need_kind needs[TABS] = { NEED_RUNTIMES, NEED_RUNTIMES, NEED_LATENCY,
-						    NEED_BLAME, NEED_PROFILE };
+						    NEED_BLAME,	   NEED_PROFILE,  NEED_SLEEPS };
+	enum need_kind need = needs[screen->tab];
 
-	return screen->options->of_files ? NEED_RUNTIMES : needs[screen->tab];
+	/* Shares of a lifetime would be wrong in a sum that has windows without sleeps. */
+	return screen->options->of_files && need != NEED_SLEEPS ? NEED_RUNTIMES : need;
 }
 
 const struct level *intake_detail(const struct screen *screen)
@@ -64,21 +69,38 @@ const struct snapshot *shown_detail(const struct screen *screen)
 					 : screen->totals[NEED_DETAIL].snapshot;
 }
 
+const struct snapshot *shown_detail_sleeps(const struct screen *screen)
+{
+	const struct snapshot *snapshot =
+		!screen->options->of_files ? screen->detail_sleeps.snapshot
+		: screen->shows_totals	   ? screen->totals[NEED_SLEEPS].snapshot
+					   : shown_runtimes(screen);
+
+	return snapshot && snapshot->measured.sleeps ? snapshot : NULL;
+}
+
 const struct snapshot *shown_page(const struct screen *screen)
 {
 	return (intake_detail(screen) ? shown_detail : shown_tab)(screen) ?: shown_runtimes(screen);
 }
 
+static void add_to_detail(struct screen *screen, const struct snapshot *window)
+{
+	sum_add_copy(&screen->totals[NEED_DETAIL], window, ALL_SECTIONS & ~SECTION(SLEEPS));
+	if (window->measured.sleeps)
+		sum_add_copy(&screen->detail_sleeps, window, SLEEP_SECTIONS);
+}
+
 void intake_open_detail(struct screen *screen, const struct level *level)
 {
 	const struct snapshot *tab = shown_tab(screen);
-	struct sum *sum = &screen->totals[NEED_DETAIL];
 
-	snapshot_free(sum_take(sum));
+	snapshot_free(sum_take(&screen->totals[NEED_DETAIL]));
+	snapshot_free(sum_take(&screen->detail_sleeps));
 	screen->detail_subject = level->subject.id;
 	if (!screen->options->of_files && tab &&
 	    (tab->measured.latency & CLASS_BIT(level->subject.row.class)))
-		sum_add_copy(sum, tab, ALL_SECTIONS);
+		add_to_detail(screen, tab);
 }
 
 void intake_show(struct screen *screen, struct history_entry *entry)
@@ -110,8 +132,9 @@ static void add_to_totals(struct screen *screen, struct snapshot *window, struct
 				  .keys = BY(CGROUP),
 				  .filter = &(struct filter){ 0 } };
 
-	if (need.kind != NEED_RUNTIMES &&
-	    (need.kind != NEED_DETAIL || need.subject == screen->detail_subject))
+	if (need.kind == NEED_DETAIL && need.subject == screen->detail_subject)
+		add_to_detail(screen, window);
+	else if (need.kind != NEED_DETAIL && need.kind != NEED_RUNTIMES)
 		sum_add_copy(&screen->totals[need.kind], window, ALL_SECTIONS);
 	/* A detail's waits and samples cover one subject only, so keep them out of the history. */
 	if (need.kind == NEED_DETAIL)
@@ -145,7 +168,10 @@ static void take_from_file(struct screen *screen, struct snapshot *window)
 {
 	struct history_entry *entry;
 
-	sum_add(&screen->totals[NEED_RUNTIMES], snapshot_copy(window, ALL_SECTIONS));
+	sum_add(&screen->totals[NEED_RUNTIMES],
+		snapshot_copy(window, ALL_SECTIONS & ~SECTION(SLEEPS)));
+	if (window->measured.sleeps)
+		sum_add(&screen->totals[NEED_SLEEPS], snapshot_copy(window, SLEEP_SECTIONS));
 	entry = history_add(&screen->history, window, false);
 	screen->needs_rebuild |= screen->shows_totals;
 	if (screen->shown)
@@ -172,6 +198,7 @@ bool intake_run(struct screen *screen)
 
 	for (enum need_kind kind = 0; kind < NEED_KINDS; kind++)
 		screen->totals[kind].row_limit = screen->options->row_limit ?: MAX_TOTAL_ROWS;
+	screen->detail_sleeps.row_limit = screen->totals->row_limit;
 	if (screen->feed_state.started)
 		intake_shorten_window(screen);
 	array_for_each(item, all, count) {

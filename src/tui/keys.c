@@ -207,7 +207,9 @@ static void change_view(struct screen *screen, int key)
 {
 	struct level *level = screen_level(screen);
 
-	if (key == '<' || key == '>') {
+	if ((key == '<' || key == '>') && screen->tab == TAB_OFF_CPU) {
+		sleeps_page_step_sort(screen, key == '<' ? -1 : 1);
+	} else if (key == '<' || key == '>') {
 		(screen->tab == TAB_PROFILE ? profile_page_step_sort
 					    : rows_page_step_sort)(screen, key == '<' ? -1 : 1);
 	} else if (key == 'r') {

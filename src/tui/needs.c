@@ -41,7 +41,7 @@ static void ask_for_detail(struct feed_query *needs, const struct screen_options
 	needs->filter.classes = CLASS_BIT(subject->class);
 	if (subject->class != CLASS_TASK)
 		return;
-	query->sections |= SECTION(BLAME);
+	query->sections |= SECTION(BLAME) | SECTION(SLEEPS);
 	query->sampling.keys |= BY(THREAD) | BY(CGROUP);
 	target_task(needs, subject, by);
 }
@@ -68,9 +68,9 @@ struct feed_query *needs_query(const struct screen_options *options, struct feed
 	query->blame_min_ns = DEFAULT_BLAME_MIN_NS;
 	if (tag.kind == NEED_LATENCY) {
 		query->latency = query->runtime & ~CLASS_BIT(CLASS_IRQ);
-	} else if (tag.kind == NEED_BLAME) {
+	} else if (tag.kind == NEED_BLAME || tag.kind == NEED_SLEEPS) {
 		query->latency = CLASS_BIT(CLASS_TASK);
-		query->sections = SECTION(BLAME);
+		query->sections = tag.kind == NEED_BLAME ? SECTION(BLAME) : SECTION(SLEEPS);
 	} else if (tag.kind == NEED_PROFILE) {
 		query->sections = SECTION(PROFILE);
 	} else if (tag.kind == NEED_DETAIL) {

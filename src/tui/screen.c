@@ -77,7 +77,9 @@ static void clear_list(struct screen *screen)
 	list_clear(&screen->list);
 	snapshot_free(screen->grouped);
 	free(screen->grouped_rows);
+	free(screen->sleepers);
 	screen->grouped = NULL;
+	screen->sleepers = NULL;
 	screen->grouped_rows = NULL;
 }
 
@@ -95,6 +97,8 @@ static void build_list(struct screen *screen)
 		symbol_page(screen, level);
 	else if (level->kind != LEVEL_TAB)
 		(level->kind == LEVEL_HELP ? help_page : losses_page)(screen);
+	else if (shown_tab(screen) && screen->tab == TAB_OFF_CPU)
+		sleeps_page(screen, shown_tab(screen));
 	else if (shown_tab(screen))
 		(screen->tab == TAB_PROFILE ? profile_page : rows_page)(screen, shown_tab(screen));
 	if (level->kind != LEVEL_TAB || screen->list.titles)
@@ -107,6 +111,7 @@ static const char *why_empty(const struct screen *screen)
 	static const char *const remedies[TABS] = {
 		[TAB_BLAME] = "The file has no blame here; `kwork record --blame' keeps it.",
 		[TAB_PROFILE] = "The file has no profile here; `kwork record --profile' keeps one.",
+		[TAB_OFF_CPU] = "The file has no sleeps here; `kwork record --off-cpu' keeps them.",
 	};
 	unsigned int classes = screen->options->query->filter->classes ?: CLASSES_ALL;
 	unsigned int needed = screen->tab == TAB_WORK	   ? CLASSES_WORK
@@ -254,6 +259,7 @@ static void release(struct screen *screen)
 	history_release(&screen->history);
 	for (enum need_kind kind = 0; kind < NEED_KINDS; kind++)
 		snapshot_free(screen->totals[kind].snapshot);
+	snapshot_free(screen->detail_sleeps.snapshot);
 	for (size_t i = 0; i < screen->nr_messages; i++)
 		free(screen->messages[i]);
 

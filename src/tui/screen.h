@@ -11,6 +11,7 @@ enum tab {
 	TAB_LATENCY,
 	TAB_BLAME,
 	TAB_PROFILE,
+	TAB_OFF_CPU,
 	TABS,
 };
 

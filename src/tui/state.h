@@ -9,6 +9,7 @@
 #include "tui/screen.h"
 
 #define RUNTIME_SECTIONS (SECTION(CPUS) | SECTION(WORK) | SECTION(TASKS))
+#define SLEEP_SECTIONS (SECTION(CPUS) | SECTION(TASKS) | SECTION(SLEEPS))
 #define INPUT_SIZE 128
 #define MAX_LEVELS 16
 #define MAX_MESSAGES 20
@@ -22,6 +23,7 @@ enum need_kind {
 	NEED_LATENCY,
 	NEED_BLAME,
 	NEED_PROFILE,
+	NEED_SLEEPS,
 	NEED_DETAIL, /* of one task or one kind of work, which the tag's subject identifies */
 	NEED_KINDS,
 };
@@ -63,6 +65,7 @@ struct screen {
 	struct history history;
 	struct sum totals[NEED_KINDS];
 	uint64_t detail_subject;     /* of totals[NEED_DETAIL] */
+	struct sum detail_sleeps;    /* like that, but only of the windows that have sleeps */
 	struct history_entry *shown; /* holds a reference; NULL until a recent window arrives */
 	uint64_t dropped_ns;
 	uint64_t dropped_samples;
@@ -84,6 +87,7 @@ struct screen {
 	struct hist_spec profile_spec;
 	const struct column *sort_columns[TABS]; /* NULL for the default order */
 	size_t profile_sort;
+	size_t sleeps_sort;
 	bool reversed[TABS];
 	char filter[INPUT_SIZE];
 	struct level levels[MAX_LEVELS];
@@ -96,6 +100,7 @@ struct screen {
 	struct list list;
 	struct snapshot *grouped; /* the grouped copy that the lines point into, or NULL */
 	struct row *grouped_rows; /* its rows in one sorted array, or NULL */
+	struct sleeper *sleepers; /* the tasks of the Off-CPU tab, or NULL */
 	struct ranking ranking;
 	bool needs_rebuild;
 	size_t list_height;
@@ -135,6 +140,9 @@ const struct snapshot *shown_tab(const struct screen *screen);
 
 /* The waits and samples of a detail page, or NULL. */
 const struct snapshot *shown_detail(const struct screen *screen);
+
+/* The sleeps of a detail page, or NULL. */
+const struct snapshot *shown_detail_sleeps(const struct screen *screen);
 
 /* Whichever of those the open page uses, or else the runtimes. */
 const struct snapshot *shown_page(const struct screen *screen);
@@ -178,6 +186,8 @@ void rows_page(struct screen *screen, const struct snapshot *snapshot);
 void rows_page_step_sort(struct screen *screen, int step);
 void profile_page(struct screen *screen, const struct snapshot *snapshot);
 void profile_page_step_sort(struct screen *screen, int step);
+void sleeps_page(struct screen *screen, const struct snapshot *snapshot);
+void sleeps_page_step_sort(struct screen *screen, int step);
 void detail_page(struct screen *screen, const struct subject *subject);
 void symbol_page(struct screen *screen, const struct level *level);
 void symbol_page_toggle(struct level *level, uint64_t id);
@@ -186,6 +196,12 @@ void losses_page(struct screen *screen);
 
 /* Groups screen->grouped as the user has chosen, and sorts the culprits in it. */
 void rows_page_group(struct screen *screen);
+
+/* Whether the text typed after / matches the row. */
+bool rows_page_passes_filter(const struct screen *screen, const struct row *row);
+
+/* Adds the lines of a task's wall time, and of its sleeps. */
+void sleeps_page_add_task(struct screen *screen, const struct snapshot *snapshot, uint64_t id);
 
 /* Whether a sample fell in the task or the work of a detail. */
 bool detail_has_stack(const struct screen *screen, const struct subject *subject,

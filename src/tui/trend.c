@@ -1,4 +1,5 @@
 /* Identifies a row from one window to the next, and draws its HISTORY column. */
+#include "data/sleeps/sleeps.h"
 #include "tui/state.h"
 #include "util/hash.h"
 
@@ -41,22 +42,32 @@ uint64_t row_identity(const struct row *row, unsigned int by)
 
 DEFINE_ORDER(by_id, struct trend_point, id)
 
+static size_t count_rows(enum tab tab, const struct snapshot *window)
+{
+	if (tab == TAB_OFF_CPU)
+		return snapshot_sleeps(window)->count;
+	return tab == TAB_BLAME ? window->blame->nr_victims : snapshot_nr_rows(window);
+}
+
+static struct trend_point point_at(const struct screen *screen, const struct snapshot *window,
+				   size_t index)
+{
+	const struct row *row = screen->tab == TAB_OFF_CPU ? &snapshot_sleeps(window)->at[index]
+				: screen->tab == TAB_BLAME ? &window->blame->victims[index].row
+							   : snapshot_row(window, index);
+	enum report report = screen->tab >= TAB_LATENCY ? REPORT_LATENCY : REPORT_TOP;
+
+	return (struct trend_point){ row_identity(row, screen->by),
+				     row->sleep.idle ? 0 : row_weight(row, report) };
+}
+
 static void find_points(const struct screen *screen, struct history_entry *entry)
 {
-	const struct snapshot *window = entry->window;
-	bool of_victims = screen->tab == TAB_BLAME;
-	size_t count = of_victims ? window->blame->nr_victims : snapshot_nr_rows(window), kept = 0;
+	size_t count = count_rows(screen->tab, entry->window), kept = 0;
 	struct trend_point *points = mem_alloc(count, sizeof(*points));
 
-	for (size_t i = 0; i < count; i++) {
-		const struct row *row =
-			of_victims ? &window->blame->victims[i].row : snapshot_row(window, i);
-
-		points[i] = (struct trend_point){
-			row_identity(row, screen->by),
-			row_weight(row, screen->tab >= TAB_LATENCY ? REPORT_LATENCY : REPORT_TOP)
-		};
-	}
+	for (size_t i = 0; i < count; i++)
+		points[i] = point_at(screen, entry->window, i);
 	mem_sort(points, count, sizeof(*points), by_id);
 	for (size_t i = 0; i < count; i++) {
 		if (kept && points[kept - 1].id == points[i].id)

@@ -29,7 +29,7 @@ make_file() {
 		 all[###====    65%] # task 30.0%  = softirq 35.0%  ! irq 0.0%
 		   0[###############               50%]    1[###====================       80%]
 		Lost: 3 entry or exit events (l says why).
-		[1 Tasks] 2 Work  3 Latency  4 Blame  5 Profile   by thread
+		[1 Tasks] 2 Work  3 Latency  4 Blame  5 Profile  6 Off-CPU   by thread
 		 *%CPU     SELF       COUNT      AVG     PID     TID HISTORY  NAME
 		  25.0   750 ms          15  50.0 ms      10      10      ▃▆█ riser
 		  20.0   600 ms         120  5.00 ms      10      11      ███ 日本語

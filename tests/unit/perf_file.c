@@ -13,6 +13,7 @@ struct raw {
 	int32_t next;
 	char next_name[16];
 	char text[16];
+	uint32_t flags;
 } __attribute__((packed));
 
 static const struct {
@@ -76,7 +77,8 @@ static void put_format(FILE *out, enum point point)
 {
 	autofree char *text =
 		mem_format("name: %s\nID: %d\nformat:\n"
-			   "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n\n"
+			   "\tfield:int common_pid;\toffset:4;\tsize:4;\tsigned:1;\n"
+			   "\tfield:unsigned char common_flags;\toffset:60;\tsize:1;\tsigned:0;\n\n"
 			   "\tfield:__data_loc char[] %s;\toffset:0;\tsize:4;\tsigned:0;\n"
 			   "\tfield:long %s;\toffset:8;\tsize:8;\tsigned:1;\n"
 			   "\tfield:void * %s;\toffset:16;\tsize:8;\tsigned:0;\n"
@@ -150,10 +152,12 @@ void perf_file_begin(struct perf_file *file)
 
 void perf_file_trace(struct perf_file *file, struct traced event)
 {
-	struct raw raw = { sizeof(raw.text) << 16 | offsetof(struct raw, text), event.current,
+	struct raw raw = { sizeof(raw.text) << 16 | offsetof(struct raw, text),
+			   event.current,
 			   event.value,
 			   event.point == SWITCH ? (uint64_t)event.current : event.subject,
-			   .next = event.next };
+			   .next = event.next,
+			   .flags = event.flags };
 
 	snprintf(raw.next_name, sizeof(raw.next_name), "task%d", event.next);
 	if (event.name)

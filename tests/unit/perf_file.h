@@ -43,6 +43,7 @@ struct traced {
 	uint64_t value;
 	int next;
 	const char *name;
+	uint8_t flags;
 };
 
 /* Declares every tracepoint, with field offsets that no real kernel has. */

@@ -19,7 +19,7 @@ struct query query_for_everything(void)
 			       .sections = ALL_SECTIONS,
 			       .blame_min_is_chosen = true,
 			       .chain_depth = 100,
-			       .sampling.chains = true,
+			       .sampling = { .chains = true, .keeps_events = true },
 			       .filter = &no_filter,
 			       .each_window = true,
 			       .optional = true };

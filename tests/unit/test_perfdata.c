@@ -334,26 +334,6 @@ static void add_sample(uint64_t id, uint64_t time)
 	perf_file_record(&file, PERF_RECORD_SAMPLE, (uint64_t[]){ id, time }, 16);
 }
 
-/* perf writes totals at a made-up time. From 6.16 it also writes long sleeps as they end. */
-static void off_cpu_samples_are_counted_and_left_out(void **state)
-{
-	const uint64_t made_up = UINT64_MAX << 32;
-
-	perf_file_begin(&file);
-	add_event(50, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_CPU_CLOCK);
-	add_event(51, PERF_TYPE_SOFTWARE, PERF_COUNT_SW_BPF_OUTPUT);
-	/* HEADER_SAMPLE_TIME: the times of the first and the last sample. */
-	perf_file_record(&file, RECORD_FEATURE, (uint64_t[]){ 21, 1000, made_up }, 24);
-	add_sample(50, 20 * NS_PER_S);
-	add_sample(51, 21 * NS_PER_S);
-	add_sample(51, made_up);
-	play(NULL);
-	assert_int_equal(played.sum->profile->events.count, 1);
-	assert_int_equal(profile_total(played.sum->profile, 0).samples, 1);
-	assert_int_equal(played.sum->lost[LOSS_OFF_CPU], 2);
-	assert_int_equal(played.sum->lost[LOSS_BAD_RECORDS], 0);
-}
-
 /* An event that is given twice, as in `-e cycles,cycles', keeps two columns. */
 static void generic_events_of_two_pmus_are_one(void **state)
 {
@@ -614,7 +594,6 @@ int main(void)
 		cmocka_unit_test(a_task_is_never_on_two_cpus_at_once),
 		cmocka_unit_test(what_is_not_decoded_is_counted),
 		cmocka_unit_test(the_files_of_other_recorders_are_read_to_their_end),
-		cmocka_unit_test(off_cpu_samples_are_counted_and_left_out),
 		cmocka_unit_test(generic_events_of_two_pmus_are_one),
 		cmocka_unit_test(a_name_is_split_from_its_pmu_unless_it_is_a_raw_code),
 		cmocka_unit_test(the_kernel_and_each_module_move_between_boots),

@@ -162,6 +162,18 @@ static void add_runs(const struct detail_page *page, const struct snapshot *runt
 	row_release(&sum);
 }
 
+static void add_split(const struct detail_page *page)
+{
+	const struct snapshot *sleeps = shown_detail_sleeps(page->screen);
+
+	add_heading(page, "Wall time", sleeps);
+	if (sleeps)
+		sleeps_page_add_task(page->screen, sleeps, page->subject->id);
+	else
+		add_no_data(page,
+			    "The file has no sleeps here; `kwork record --off-cpu' keeps them.");
+}
+
 static void add_waits(const struct detail_page *page, const struct snapshot *detail)
 {
 	bool measured = detail && (detail->measured.latency & CLASS_BIT(page->subject->row.class));
@@ -292,6 +304,8 @@ void detail_page(struct screen *screen, const struct subject *subject)
 	struct detail_page page = { screen, &screen->list, subject };
 
 	screen->grouped = snapshot_new();
+	if (subject->row.class == CLASS_TASK)
+		add_split(&page);
 	if (runtimes)
 		add_runs(&page, runtimes);
 	if (subject->row.class == CLASS_TASK)

@@ -192,7 +192,7 @@ static bool belongs(const struct row *row, const void *context)
 }
 
 /* Matches any part of the name, the whole class, or a whole id. */
-static bool passes_filter(const struct screen *screen, const struct row *row)
+bool rows_page_passes_filter(const struct screen *screen, const struct row *row)
 {
 	char *end;
 	long id = strtol(screen->filter, &end, 10);
@@ -216,7 +216,7 @@ static void add_lines(struct screen *screen, const struct table *table, void *ro
 			(void *)((char *)rows +
 				 (screen->reversed[screen->tab] ? count - 1 - i : i) * size);
 
-		if (passes_filter(screen, row))
+		if (rows_page_passes_filter(screen, row))
 			list_add(&screen->list, SUBJECT_ROW, row_identity(row, screen->by), row,
 				 NULL);
 	}

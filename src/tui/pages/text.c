@@ -9,7 +9,7 @@ void help_page(struct screen *screen)
 	screen->list.titles = mem_strdup("Keys");
 	list_add_text(
 		&screen->list,
-		"1-5, Tab          Tasks, Work, Latency, Blame, Profile\n"
+		"1-6, Tab          Tasks, Work, Latency, Blame, Profile, Off-CPU\n"
 		"Up, Down, j, k    Select a row; also PgUp, PgDn, Home and End\n"
 		"Enter; Esc        Open the row, or expand or collapse a branch; go back\n"
 		"t                 The last interval, or the totals\n"

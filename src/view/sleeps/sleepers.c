@@ -51,11 +51,17 @@ static void add_missing_tasks(struct snapshot *snapshot)
 	rows_coalesce_table(tasks);
 }
 
-/* Shells, supervisors and the readers of logs spend their lives in such sleeps. */
+/*
+ * Shells, supervisors and the readers of logs spend their lives in such sleeps. Of a thread that
+ * has no event in a perf.data, not even the call is known.
+ */
 static bool is_chosen(const struct row *row, const struct row *task)
 {
+	bool is_unknown =
+		row->sleep.kind == SLEEP_OTHER && !row->sleep.call && !task->task.kernel_thread;
+
 	return row->sleep.kind == SLEEP_TIMER || row->sleep.kind == SLEEP_CHILD ||
-	       (row->sleep.kind == SLEEP_PIPE && !task->slices);
+	       ((row->sleep.kind == SLEEP_PIPE || is_unknown) && !task->slices);
 }
 
 static uint64_t held_up_ns(const struct sleeper *sleeper)

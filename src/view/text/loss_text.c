@@ -89,7 +89,7 @@ const struct loss_text
 		[LOSS_MORE_EVENTS] = { "sample",
 				       "belonged to events after the 16th, which are left out." },
 		[LOSS_OFF_CPU] = { "sample",
-				   "belonged to offcpu-time, which is left out. `perf report' shows that event." },
+				   "belonged to offcpu-time, which is left out. `kwork profile --off-cpu' shows that event." },
 		[LOSS_UNWRITTEN] = { "millisecond",
 				     "of the recording could not be written, since the disk was full. That time is not part of the window." },
 		[LOSS_UNWRITTEN_EVENTS] = { "event",
@@ -136,6 +136,8 @@ static const struct {
 				.sections = SECTION(PROFILE) },
 	[MISSING_CGROUP_V2] = { "The machine has only cgroup v1, which kwork does not read, so every task is in /. Boot it with systemd.unified_cgroup_hierarchy=1.",
 				.runtime = TASKS, .latency = TASKS, .sections = SECTION(PROFILE) },
+	[MISSING_CALLS] = { "The file has no call chains, so most sleeps have no known kind or call. `perf sched record -g' has them.",
+			    .sections = SECTION(SLEEPS) },
 };
 
 const char *missing_input_text(const struct snapshot *snapshot, enum missing_input input)

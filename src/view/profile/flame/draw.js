@@ -7,6 +7,7 @@ const MIN_PIXELS = 0.5;
 const LEGENDS = {
   mode: ["user", "kernel"],
   context: ["task", "softirq", "irq", "workqueue", "idle"],
+  state: ["running", "waiting", "asleep"],
   change: ["less", "same", "more"],
 };
 
@@ -16,6 +17,7 @@ const profile = data.profile;
 const before = element("before") && JSON.parse(element("before").textContent).profile;
 const events = profile.events.filter((name) => !before || before.events.includes(name));
 const hasContexts = [profile, before || profile].every((side) => side.stacks.some((stack) => stack.context));
+const hasSleeps = profile.stacks.some((stack) => stack.state && stack.state !== "running");
 let root;
 let zoomed;
 let largestChange;
@@ -24,7 +26,8 @@ function childOf(parent, name, mode, context, object) {
   const key = `${mode} ${name}`;
   if (!parent.children.has(key)) {
     parent.children.set(key, { name, mode, context, object, parent, period: 0, samples: 0,
-      sides: { before: 0, after: 0 }, ownChange: 0, children: new Map() });
+      sides: { before: 0, after: 0 }, states: { running: 0, waiting: 0, asleep: 0 }, ownChange: 0,
+      children: new Map() });
   }
   return parent.children.get(key);
 }
@@ -56,6 +59,7 @@ function addSide(side, source, scale) {
     for (const node of path) {
       node.sides[side] += period;
       node.period += shown ? period : 0;
+      node.states[stack.state || "running"] += shown ? period : 0;
       node.samples += shown ? stack.samples[event] : 0;
     }
     path[path.length - 1].ownChange += side === "after" ? period : -period;
@@ -91,11 +95,33 @@ function paintChange(box, node) {
   box.style.setProperty("--light", `${94 - 30 * strength}%`);
 }
 
+const statesOf = (node) => LEGENDS.state.filter((state) => node.states[state]);
+
+// A function that was in several states has a band for each, as wide as its time in that state.
+function paintStates(box, node) {
+  let edge = 0;
+  const bands = statesOf(node).map((state) => {
+    const start = edge;
+
+    edge += 100 * node.states[state] / node.period;
+    return `var(--${state}) ${start}% ${edge}%`;
+  });
+
+  box.className = `box ${bands.length === 1 ? statesOf(node)[0] : "mixed"}`;
+  box.style.setProperty("--bands", `linear-gradient(to right, ${bands.join(", ")})`);
+}
+
+// The samples of sleeps have unequal weights, so their number would say little.
+function describeSize(node) {
+  if (!hasSleeps) return `${node.samples.toLocaleString("en")} samples`;
+  return statesOf(node).map((state) => `${amount(node.states[state])} ${state}`).join(", ");
+}
+
 function describe(node) {
   const where = node.object ? ` in ${node.object}` : "";
 
   if (before) return `${describeChange(node.sides)}: ${node.name}${where}`;
-  return `${percent(node.period)}, ${node.samples.toLocaleString("en")} samples: ${node.name}${where}`;
+  return `${percent(node.period)}, ${describeSize(node)}: ${node.name}${where}`;
 }
 
 // Names are full of brackets and dots, so only a /text/ between slashes is a regular expression.
@@ -128,6 +154,7 @@ function addBox(boxes, node, left, width, depth) {
 
   box.className = `box ${node[element("colour").value]}`;
   if (element("colour").value === "change") paintChange(box, node);
+  if (element("colour").value === "state") paintStates(box, node);
   box.textContent = node.name;
   box.title = describe(node);
   box.style.left = `${100 * left}%`;
@@ -191,6 +218,8 @@ function start() {
   events.forEach((name) => element("event").add(new Option(name)));
   byContext.disabled = !hasContexts;
   byContext.text += hasContexts ? "" : " (sample with -s context)";
+  element("colour").options[2].disabled = !hasSleeps;
+  if (!before && events.includes("wall-time")) element("colour").value = "state";
   element("event").onchange = () => { build(); draw(); };
   element("colour").onchange = draw;
   element("search").oninput = draw;
