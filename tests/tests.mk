@@ -42,7 +42,7 @@ fuzz: $(AFTER_DEPS)
 	$(SUDO) tests/fuzz/run $(FUZZ_SECONDS)
 
 bench: $(AFTER_DEPS)
-	+@$(SUBMAKE) -s $(GUEST_PROGRAMS) $(GUESTS) $(BUILD)/floor $(BUILD)/bracket $(BUILD)/keys $(BUILD)/peers/perf \
+	+@$(SUBMAKE) -s $(GUEST_PROGRAMS) $(GUESTS) $(BUILD)/added $(BUILD)/floor $(BUILD)/bracket $(BUILD)/keys $(BUILD)/peers/perf \
 		$(BUILD)/peers/redis-server $(BUILD)/libraries
 	$(SUDO) tests/bench/run
 
@@ -126,7 +126,7 @@ $(BUILD)/peers/prometheus:
 	install $@.d/usr/bin/* $(@D)
 	rm -r $@.d
 
-$(BUILD)/floor $(BUILD)/bracket: $(BUILD)/%: tests/bench/%.c $(TEST_SKELETONS)
+$(BUILD)/added $(BUILD)/floor $(BUILD)/bracket: $(BUILD)/%: tests/bench/%.c $(TEST_SKELETONS)
 	$(CC) $(TEST_FLAGS) $(CFLAGS) -o $@ $< -lbpf
 
 $(BUILD)/libraries: $(BUILD)/tests/bench/libraries.o $(filter-out %/main.o,$(OBJECTS))

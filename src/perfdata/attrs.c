@@ -318,6 +318,7 @@ static bool read_off_cpu_fields(struct sample *sample)
 	struct bytes raw = sample->raw, leaf;
 
 	sample->cpu = -1;
+	sample->mode = PERF_RECORD_MISC_USER;
 	if (!(sample->attr->perf.sample_type & PERF_SAMPLE_RAW))
 		return true;
 	sample->pid = (int)bytes_u32(&raw);
@@ -327,7 +328,6 @@ static bool read_off_cpu_fields(struct sample *sample)
 	sample->cgroup = bytes_u64(&raw);
 	bytes_take(&leaf, WORD); /* PERF_CONTEXT_USER */
 	sample->ip = bytes_u64(&leaf);
-	sample->mode = PERF_RECORD_MISC_USER;
 	return !raw.overrun;
 }
 

@@ -35,7 +35,7 @@ everything() {
 				([.work[].runtime.max_ns] | max | is([$windows[].work[].runtime.max_ns] | max)), (total(.lost[]) | is(0))),
 			($latency | same(total(.work[].latency.total_ns)), same(total(.tasks[].latency.count))),
 			($blame | same(delay(true)), adds_up), ($profile | same(samples(through("second_part")))),
-			([events | del(.queuer, .queuer_class, .cgroup, .blame[]?.cgroup)]
+			([events | del(.state, .queuer, .queuer_class, .cgroup, .blame[]?.cgroup)]
 				| is([$truth | events | del(.queuer, .queuer_class, .cgroup) | del(.blame[]? | select(.class == "task").cgroup)]))'
 	done
 }

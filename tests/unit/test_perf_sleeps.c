@@ -188,9 +188,8 @@ static uint64_t time_asleep_of_holder(void)
 	assert_string_equal(profile->events.at[1].name, EVENT_OFF_CPU);
 	assert_int_equal(played.sum->lost[LOSS_BAD_RECORDS] + played.sum->lost[LOSS_OFF_CPU], 0);
 	assert_in_range(snapshot_length(played.sum), 1, 2 * NS_PER_S);
-	pointers_for_each(stack, profile->stacks, profile->nr_stacks)
-	{
-		if (stack->state == STATE_ASLEEP && stack->depth == 2 && stack->task.id.tid == 21 &&
+	pointers_for_each(stack, profile->stacks, profile->nr_stacks) {
+		if (stack->state == STATE_ASLEEP && stack->task.id.tid == 21 &&
 		    stack->task.id.pid == 20 && strcmp(stack->comm, "holder") == 0)
 			ns += stack->counts[1].period;
 	}

@@ -6,9 +6,6 @@
 #include <time.h>
 #include <unistd.h>
 
-#define BLOCKS 25
-#define EVENTS_PER_BLOCK 100
-
 static const struct {
 	const char *name;
 	int nr_arguments;
@@ -17,7 +14,6 @@ static const struct {
 } commands[] = {
 	{ "udp", 1, "N: send and receive N loopback packets", load_udp },
 	{ "udp-filtered", 2, "N US: the same, through a filter that spins", load_udp_filtered },
-	{ "udp-timed", 0, ": time one such packet", load_udp_timed },
 	{ "ptys", 2, "PTYS N: pass N bytes through each pty, one at a time", load_ptys },
 	{ "queuers", 3, "NAME N US: pass one byte under each of N names, US apart", load_queuers },
 	{ "pty-flood", 2, "N BYTES: write to a pty N times, without waiting", load_pty_flood },
@@ -38,7 +34,6 @@ static const struct {
 	{ "early-wakeups", 1, "N: wake a task just as it goes to sleep", load_early_wakeups },
 	{ "joiners", 2, "PREFIX N: N children each join a new cgroup, and exit", load_joiners },
 	{ "named", 2, "NAME MS: spin under that name", load_named },
-	{ "pipe-timed", 0, ": time one switch of a pipe ping-pong", load_pipe_timed },
 	{ "ping-pong", 0, ": two processes switch as fast as they can, for ever", load_ping_pong },
 	{ "yielders", 2, "N MS: N threads yield in turn; prints the ns of a switch",
 	  load_yielders },
@@ -95,50 +90,6 @@ void burn(long ms)
 		for (volatile int i = 0; i < 10000; i++)
 			continue;
 	}
-}
-
-static int ascending(const void *left, const void *right)
-{
-	double a = *(const double *)left, b = *(const double *)right;
-
-	return (a > b) - (a < b);
-}
-
-static double median(double values[BLOCKS])
-{
-	qsort(values, BLOCKS, sizeof(*values), ascending);
-	return values[BLOCKS / 2];
-}
-
-/* Kernel work of the same kind as the loads', with no switch and no softirq. */
-static double time_yardstick(const int ends[2])
-{
-	uint64_t start = now_ns();
-	char byte = 0;
-
-	for (int i = 0; i < EVENTS_PER_BLOCK; i++) {
-		must(write(ends[1], &byte, 1));
-		must(read(ends[0], &byte, 1));
-	}
-	return (double)(now_ns() - start);
-}
-
-void time_steps(void (*step)(void *), void *context, int events_per_step)
-{
-	double ratios[BLOCKS], yardsticks[BLOCKS];
-	int ends[2];
-
-	must(pipe(ends));
-	for (int block = 0; block < BLOCKS; block++) {
-		uint64_t start = now_ns();
-
-		for (int event = 0; event < EVENTS_PER_BLOCK; event += events_per_step)
-			step(context);
-		ratios[block] = (double)(now_ns() - start);
-		yardsticks[block] = time_yardstick(ends);
-		ratios[block] /= yardsticks[block];
-	}
-	printf("%.4f %.1f\n", median(ratios), median(yardsticks) / EVENTS_PER_BLOCK);
 }
 
 int main(int argc, char **argv)

@@ -21,15 +21,8 @@ void alarm_after(long ms);
 /* Runs until this thread has used `ms` more of CPU time. */
 void burn(long ms);
 
-/*
- * Prints the cost of one event as a multiple of a pipe write and read, and then the nanoseconds of
- * that write and read. The ratio cancels changes in the machine's speed.
- */
-void time_steps(void (*step)(void *), void *context, int events_per_step);
-
 void load_udp(char **arguments);
 void load_udp_filtered(char **arguments);
-void load_udp_timed(char **arguments);
 void load_ptys(char **arguments);
 void load_queuers(char **arguments);
 void load_pty_flood(char **arguments);
@@ -49,7 +42,6 @@ void load_wakeups(char **arguments);
 void load_early_wakeups(char **arguments);
 void load_joiners(char **arguments);
 void load_named(char **arguments);
-void load_pipe_timed(char **arguments);
 void load_ping_pong(char **arguments);
 void load_yielders(char **arguments);
 void load_shares(char **arguments);

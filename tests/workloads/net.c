@@ -18,12 +18,12 @@ static int socket_to_self(void)
 	return fd;
 }
 
-static void round_trip(void *fd)
+static void round_trip(int fd)
 {
 	char byte = 0;
 
-	must(send(*(int *)fd, &byte, 1, 0));
-	must(recv(*(int *)fd, &byte, 1, 0));
+	must(send(fd, &byte, 1, 0));
+	must(recv(fd, &byte, 1, 0));
 }
 
 void load_udp(char **arguments)
@@ -31,7 +31,7 @@ void load_udp(char **arguments)
 	int fd = socket_to_self();
 
 	for (long left = argument(arguments, 0); left > 0; left--)
-		round_trip(&fd);
+		round_trip(fd);
 }
 
 /* Prints how long the filter spun, by its own clock. */
@@ -48,14 +48,7 @@ void load_udp_filtered(char **arguments)
 	program = bpf_program__fd(filter->progs.spin);
 	must(setsockopt(fd, SOL_SOCKET, SO_ATTACH_BPF, &program, sizeof(program)));
 	for (long left = argument(arguments, 0); left > 0; left--)
-		round_trip(&fd);
+		round_trip(fd);
 	printf("%llu\n", filter->bss->spun_ns);
 	spin_filter__destroy(filter);
-}
-
-void load_udp_timed(char **arguments)
-{
-	int fd = socket_to_self();
-
-	time_steps(round_trip, &fd, 1);
 }

@@ -257,12 +257,12 @@ void load_yielders(char **arguments)
 	printf("%lu\n", (now_ns() - start) / yields);
 }
 
-static void ping(void *pipes)
+static void ping(const int pipes[4])
 {
 	char byte = 0;
 
-	must(write(((int *)pipes)[1], &byte, 1));
-	must(read(((int *)pipes)[2], &byte, 1));
+	must(write(pipes[1], &byte, 1));
+	must(read(pipes[2], &byte, 1));
 }
 
 /* The partner ends when we do. */
@@ -278,14 +278,6 @@ static void start_partner(int pipes[4])
 			must(write(pipes[3], &byte, 1));
 		_exit(0);
 	}
-}
-
-void load_pipe_timed(char **arguments)
-{
-	int pipes[4];
-
-	start_partner(pipes);
-	time_steps(ping, pipes, 2);
 }
 
 void load_ping_pong(char **arguments)
