@@ -47,6 +47,13 @@ struct kw_sleeper {
 	bool has_event;	  /* its kw_pending_sleep is filled */
 	__u8 walks;	  /* by the iterator since it left a CPU; KW_MAX_WALKS once one succeeded */
 
+	/* The last that it slept on. See cause_add_descriptor(). */
+	struct {
+		__u64 key; /* the waker and the descriptor's number */
+		__u16 other_facts;
+		__u16 facts;
+	} descriptor;
+
 	struct kw_stratum strata[2]; /* for waits and for sleeps */
 	__u64 waker_stack;	     /* hash of the stack that ended the last sleep, or 0 */
 	__u64 charged_until;	     /* see sleeps/weights.h */

@@ -11,6 +11,8 @@
 /* The value of a contended mutex in glibc and in Rust. */
 #define KW_MUTEX_CONTENDED 2
 
+#define KW_NO_FD (~0U)
+
 /* In causes.bpf.c. For each system call, a mask of enum call_trait. */
 extern const volatile __u8 call_traits[KW_CALLS];
 
@@ -75,7 +77,8 @@ static __always_inline __u32 state_facts(const struct task_struct *task,
 
 static __always_inline __u32 facts_of_descriptor(const struct task_struct *task, __u32 fd)
 {
-	const struct files_struct *files = config.sleeps.reads_descriptors ? task->files : NULL;
+	const struct files_struct *files =
+		config.sleeps.reads_descriptors && fd != KW_NO_FD ? task->files : NULL;
 	const struct fdtable *table = files ? files->fdt : NULL;
 
 	if (!table || fd >= table->max_fds)
@@ -92,8 +95,9 @@ static __always_inline bool futex_is_mutex(__u32 operation, __u32 value)
 	       (value == KW_MUTEX_CONTENDED && !(operation & FUTEX_CLOCK_REALTIME));
 }
 
+/* Leaves out the facts of the descriptor. Sets `*fd` only if the call has one. */
 static __always_inline struct kw_sleep_cause cause_of(const struct task_struct *task,
-						      const struct kw_sleeper *sleeper)
+						      const struct kw_sleeper *sleeper, __u32 *fd)
 {
 	__u32 facts = state_facts(task, sleeper), traits;
 	struct kw_call call;
@@ -106,7 +110,7 @@ static __always_inline struct kw_sleep_cause cause_of(const struct task_struct *
 		return (struct kw_sleep_cause){ KW_WAKER_NONE, KW_CALL_NONE, facts | FACT_NO_CALL };
 	traits = traits_of(call.number);
 	if (traits & CALL_ON_DESCRIPTOR)
-		facts |= facts_of_descriptor(task, call.arguments[0]);
+		*fd = call.arguments[0];
 	else if (traits & CALL_FUTEX)
 		facts |= futex_is_mutex(call.arguments[1], call.arguments[2]) ? FACT_MUTEX : 0;
 	else if (traits & CALL_COUNT_FIRST ? !call.arguments[0]
@@ -167,4 +171,32 @@ static __always_inline void cause_add_waker(struct kw_sleep_cause *cause, const 
 	slot = tasks_at(index);
 	cause->waker = slot && slot->in_work ? KW_WAKER_ROW | slot->work.row : sender ?: index;
 	cause->facts |= sender ? FACT_BY_PACKET : waker_facts(current, cause->call);
+}
+
+/*
+ * Reading a descriptor takes up to six helper calls. It is skipped when the peer that ended the
+ * thread's last sleep on that descriptor ends this one in the same way. Even if the descriptor has
+ * been replaced, such a sleep is of the same kind: a task wakes the reader of a pipe directly, and
+ * that of a network socket by a packet.
+ */
+static __always_inline void cause_add_descriptor(struct kw_sleep_cause *cause,
+						 struct kw_sleeper *sleeper,
+						 const struct task_struct *task, __u32 fd,
+						 const struct kw_cpu *cpu)
+{
+	const struct kw_ledger *ledger = &cpu->ledger;
+	bool by_peer = cause->waker < KW_WAKER_ROW || (!ledger->irq_depth && ledger->softirq < 0 &&
+						       ledger->softirq_frame.vec == NET_RX_SOFTIRQ);
+	__u64 key = (__u64)cause->waker << 32 | fd;
+
+	if (fd == KW_NO_FD)
+		return;
+	if (kw_unlikely(!by_peer || sleeper->descriptor.key != key ||
+			sleeper->descriptor.other_facts != cause->facts ||
+			cause->facts & FACT_UNINTERRUPTIBLE)) {
+		sleeper->descriptor.key = key;
+		sleeper->descriptor.other_facts = cause->facts;
+		sleeper->descriptor.facts = facts_of_descriptor(task, fd);
+	}
+	cause->facts |= sleeper->descriptor.facts;
 }

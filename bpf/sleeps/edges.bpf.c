@@ -74,11 +74,13 @@ int list_open_sleeps(const struct bpf_iter__task *ctx)
 	struct kw_open_sleep open = { .slot = task ? slot_find(task) : 0 };
 	const struct kw_sleeper *sleeper = wanted_sleeper(open.slot);
 	__u64 phase = sleeper ? kw_once(sleeper->phase) : 0;
+	__u32 fd = KW_NO_FD;
 
 	if (!task || !sleeper || !phase || phase_start(phase) >= sleeps_edge)
 		return 0;
 	open.since = phase_start(phase);
-	open.cause = cause_of(task, sleeper);
+	open.cause = cause_of(task, sleeper, &fd);
+	open.cause.facts |= facts_of_descriptor(task, fd);
 	/* After a lost switch, a task can be asleep in the phase of running. */
 	if ((phase_state(phase) == STATE_ASLEEP ||
 	     (phase_state(phase) == STATE_RUNNING && state_of(task) == STATE_ASLEEP)) &&

@@ -24,14 +24,17 @@ static __always_inline __u32 sleep_ends(enum kw_writer writer, struct kw_cpu *cp
 					const struct task_struct *task, __u64 since, __u64 now)
 {
 	struct kw_sleep_cause cause = { 0 };
+	__u32 fd = KW_NO_FD;
 
 	if (kw_unlikely(now < since) || (config.cpu_filter && sleeper->unwatched))
 		return KW_WAKER_NONE;
 	if (config.sleeps.has_causes)
-		cause = cause_of(task, sleeper);
+		cause = cause_of(task, sleeper, &fd);
 	cause.waker = KW_WAKER_LOST;
 	if (config.sleeps.has_causes && writer == KW_WRITER_WAKING)
 		cause_add_waker(&cause, cpu);
+	if (config.sleeps.has_causes)
+		cause_add_descriptor(&cause, sleeper, task, fd, cpu);
 	if (config.sleeps.sums)
 		sleep_sum_add(cpu, writer, sleeper, index, cause, since, now - since);
 	if (state_is_traced(STATE_ASLEEP) && now - since >= config.events.sleeps_min_ns)

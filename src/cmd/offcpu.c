@@ -36,7 +36,7 @@ static int run_offcpu(struct options *options)
 	struct query *query = &options->query;
 
 	check(options);
-	query->runtime = query->latency = options->filter.classes = CLASS_BIT(CLASS_TASK);
+	query->runtime = options->filter.classes = CLASS_BIT(CLASS_TASK);
 	query->sections |= SECTION(SLEEPS);
 	query->by = options->view.by;
 	query->keys = options->cgroup ? BY(CGROUP) : options->view.by & BY(CGROUP);

@@ -3,8 +3,8 @@
  *answers each command with one line. docs/performance.md has the method.
  *
  *	borrow NAME PID		keeps the tracepoint programs of a tool, which may then be killed
- *	trial NAME		attaches them for one spell; prints three spells, the middle one with
- *them spell			prints one spell
+ *	trial NAME		attaches them for one spell; prints three spells, the middle one
+ *with them spell			prints one spell
  *
  * A spell is the cost of an event in yardsticks, and then a yardstick's nanoseconds.
  */
