@@ -12,6 +12,8 @@
 #define KW_MUTEX_CONTENDED 2
 
 #define KW_NO_FD (~0U)
+#define KW_RARE_STATES                                                                             \
+	(TASK_UNINTERRUPTIBLE | TASK_RTLOCK_WAIT | __TASK_STOPPED | __TASK_TRACED | TASK_FROZEN)
 
 /* In causes.bpf.c. For each system call, a mask of enum call_trait. */
 extern const volatile __u8 call_traits[KW_CALLS];
@@ -51,28 +53,47 @@ static __always_inline __u32 traits_of(__u64 number)
 	return number < KW_CALLS ? call_traits[number] : 0;
 }
 
-static __always_inline __u32 state_facts(const struct task_struct *task,
-					 const struct kw_sleeper *sleeper)
+/* Reads a one-bit member of type `unsigned`, without the jumps that kw_bitfield() has for its size.
+ */
+#define task_flag(task, member)                                                                    \
+	(bpf_core_field_exists((task)->member)                                                     \
+		 ? (__u64) * (const __u32 *)((const void *)(task) +                                \
+					     __CORE_RELO(task, member, BYTE_OFFSET))               \
+				   << __CORE_RELO(task, member, LSHIFT_U64) >>                     \
+			   63                                                                      \
+		 : 0)
+
+static __noinline __attribute__((unused)) __u32 rare_state_facts(const struct task_struct *task,
+								 __u64 lock)
 {
 	__u32 state = task->__state, facts = 0;
 
-	if (kw_unlikely(state & (TASK_UNINTERRUPTIBLE | TASK_RTLOCK_WAIT)) &&
-	    !(state & TASK_NOLOAD))
+	if (state & (TASK_UNINTERRUPTIBLE | TASK_RTLOCK_WAIT) && !(state & TASK_NOLOAD))
 		facts |= FACT_UNINTERRUPTIBLE;
 	/* A parent in vfork() counts as frozen too, but is uninterruptible. */
-	if (kw_unlikely(state & (__TASK_STOPPED | __TASK_TRACED | TASK_FROZEN)) ||
-	    kw_unlikely(bpf_core_field_exists(task->frozen) && kw_bitfield(task, frozen) && !facts))
+	if (state & (__TASK_STOPPED | __TASK_TRACED | TASK_FROZEN) ||
+	    (task_flag(task, frozen) && !facts))
 		facts |= FACT_STOPPED;
-	if (kw_unlikely(sleeper->lock || state & TASK_RTLOCK_WAIT))
+	if (lock || state & TASK_RTLOCK_WAIT)
 		facts |= FACT_KERNEL_LOCK;
-	if (kw_unlikely(kw_bitfield(task, in_iowait)))
+	if (task_flag(task, in_iowait))
 		facts |= FACT_IOWAIT;
 	/* Pressure stall accounting may be off. Some kernel threads have PF_MEMALLOC for life. */
-	if (kw_unlikely(bpf_core_field_exists(task->in_memstall) &&
-			kw_bitfield(task, in_memstall)) ||
-	    kw_unlikely((task->flags & (PF_MEMALLOC | PF_KTHREAD)) == PF_MEMALLOC))
+	if (task_flag(task, in_memstall) ||
+	    (task->flags & (PF_MEMALLOC | PF_KTHREAD)) == PF_MEMALLOC)
 		facts |= FACT_MEMSTALL;
 	return facts;
+}
+
+static __always_inline __u32 state_facts(const struct task_struct *task,
+					 const struct kw_sleeper *sleeper)
+{
+	__u64 rare = (task->__state & KW_RARE_STATES) | (task->flags & PF_MEMALLOC) |
+		     sleeper->lock | task_flag(task, frozen) | task_flag(task, in_iowait) |
+		     task_flag(task, in_memstall);
+
+	kw_opaque(rare);
+	return kw_unlikely(rare) ? rare_state_facts(task, sleeper->lock) : 0;
 }
 
 static __always_inline __u32 facts_of_descriptor(const struct task_struct *task, __u32 fd)
