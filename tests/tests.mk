@@ -47,7 +47,7 @@ bench: $(AFTER_DEPS)
 	$(SUDO) tests/bench/run
 
 test-programs: $(GUEST_PROGRAMS) $(BUILD)/floor $(BUILD)/sanitized/kwork $(UNIT_TESTS) $(GUESTS) \
-	$(BUILD)/known-profile $(BUILD)/peers/pprof $(BUILD)/peers/prometheus $(BUILD)/static/kwork pages $(BUILD)/threaded/kwork $(FIXTURES)
+	$(BUILD)/known-profile $(BUILD)/peers/pprof $(BUILD)/peers/prometheus $(BUILD)/peers/postgresql $(BUILD)/static/kwork pages $(BUILD)/threaded/kwork $(FIXTURES)
 
 lint: check-scripts check-format check-includes check-tidy
 
@@ -125,6 +125,12 @@ $(BUILD)/peers/prometheus:
 	scripts/unpack-package prometheus $@.d ./usr/bin/prometheus ./usr/bin/promtool
 	install $@.d/usr/bin/* $(@D)
 	rm -r $@.d
+
+# So would this one.
+$(BUILD)/peers/postgresql:
+	scripts/unpack-package postgresql-15 $@.d './usr/lib/postgresql/*' './usr/share/postgresql/*'
+	scripts/unpack-package postgresql-client-15 $@.d './usr/lib/postgresql/*'
+	mv $@.d $@
 
 $(BUILD)/added $(BUILD)/floor $(BUILD)/bracket: $(BUILD)/%: tests/bench/%.c $(TEST_SKELETONS)
 	$(CC) $(TEST_FLAGS) $(CFLAGS) -o $@ $< -lbpf

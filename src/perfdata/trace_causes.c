@@ -60,7 +60,7 @@ struct clue {
 /* The entry of a system call may have no frame, when it only jumps to a helper. */
 static struct evidence evidence_of(struct trace *trace, const char *function)
 {
-	const char *const entries[] = { "__x64_sys_*", "__arm64_sys_*", "__do_sys_*",
+	const char *const entries[] = { "__x64_sys_*", "__arm64_sys_*", "__se_sys_*", "__do_sys_*",
 					"__sys_*",     "ksys_*",	NULL };
 
 	if (text_matches_any(function, entries)) {

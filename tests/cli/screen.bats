@@ -2,6 +2,7 @@
 # The full screen on files, whose numbers are fixed.
 
 source "$BATS_TEST_DIRNAME/../screen.bash"
+source "$BATS_TEST_DIRNAME/../sleeps.bash"
 
 RECORDING=$ROOT/tests/recordings/1.kwork
 
@@ -218,4 +219,19 @@ make_file() {
 	shows 'victim +\(waiting 50.0 ms\) 60% cc x3, 40% steady$'
 	press Enter
 	shows '60.0% +30.0 ms, at worst +- +task +cc x3$'
+}
+
+@test "the Off-CPU tab ranks tasks by what held them up, and a task's page opens with its split" {
+	make_sleeps_file >file
+	WIDTH=120 open_screen top -i file
+	press 6
+	shows '^ ASLEEP +WAIT +RUN +IDLE +TID HISTORY +NAME +\*HELD UP BY$' \
+		'^    60% +10% +30% +0% +11 .* worker +40% lock worker:12, 20% network a,\\x1b:20$' '^     0% .* 100% +20 '
+	selects worker
+	press Enter
+	shows '^Wall time, in 2.00 s' '^  2.00 s: running 30%, waiting for a CPU 10%, asleep 60%$' \
+		'^   40.0% +800 ms, at worst +800 ms  lock +futex +worker:12$'
+	press Escape '<' Home
+	shows '\*IDLE'
+	selects '100% +20'
 }

@@ -123,3 +123,16 @@ colour() {
 	shows '[8]' "$(widths ten)"
 	[ "$(drive GET "/element/$(box thirty)/attribute/title")" = '"+240.0 ms (240.0 ms to 480.0 ms): thirty in /bin/app"' ]
 }
+
+@test "a profile of wall time is coloured by state, with a band for each state of a function" {
+	cd "$BATS_TEST_TMPDIR"
+	"$ROOT/build/known-profile" json | jq -c '.profile |= (.events = ["cpu-clock", "offcpu-time"] | .sampling[1] = .sampling[0]
+		| .stacks |= (.[:3] | map(.samples[1] = 0 | .periods[1] = 0)
+			| .[1:] |= map(.samples |= reverse | .periods |= reverse) | .[1].state = "asleep" | .[2].state = "waiting"))' >file
+	kwork profile --wall -i file -o wall.html
+	drive POST /url "{\"url\": \"file://$PWD/wall.html\"}"
+	shows '"runningwaitingasleep"' legend.textContent
+	[ "$(printf '%s\n' "$(colour sixty)" "$(colour thirty)" "$(colour ten)" | sort -u | wc -l)" = 3 ]
+	[[ $(drive GET "/element/$(box main)/css/background-image") =~ linear-gradient.*\ 60%.*\ 70% ]]
+	[[ $(drive GET "/element/$(box thirty)/attribute/title") == *'240.0 ms asleep: thirty'* ]]
+}

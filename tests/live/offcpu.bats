@@ -75,6 +75,23 @@ TIMER='^(irq:(local|arch)_timer|softirq:(HR)?TIMER)$'
 	sleeps_as fifo other '^openat$' false '^task:waker$'
 }
 
+# A guest has no disk but a loop device, and /tmp may be in memory on the host too.
+# bats test_tags=full
+@test "a sync sleeps for the disk" {
+	if [ -z "${KWORK_GUEST:-}" ]; then
+		ln -s "$(mktemp -p /var/tmp)" sleeps.disk
+	else
+		head -c 2000000 /dev/zero >image
+		insmod "$ROOT/build/guests/loop-$(uname -r).ko"
+		losetup /dev/loop0 image
+		ln -s /dev/loop0 sleeps.disk
+	fi
+	measure_sleeps disk 10 1 taskset -c 0
+	if [ -z "${KWORK_GUEST:-}" ]; then rm "$(readlink sleeps.disk)"; else losetup -d /dev/loop0 && eventually rmmod loop; fi
+	check '[sleeps("sleeper") | select(.call == "fsync")] | (total(.[] | select(.kind == "disk").count) | at_least(5)),
+		each((.idle | is(false)), (.kind | test("disk|lock") | is(true))), none(.[] | select(.waker == "waker"))'
+}
+
 # bats test_tags=full
 @test "a timer's waker is the interrupt, not the task that it interrupted" {
 	spinner bystander 0
@@ -138,6 +155,13 @@ all_asleep() {
 	kwork offcpu --max-sleeps 1 --json -o out -- "$LOAD" sleepers 20 20
 	check '(.lost.sleep_table | at_least(100)), (total(.sleeps[] | select(.waker == "[overflow]").count) as $count | .lost.sleep_table | is($count)),
 		(total(.tasks[].lifetime_ns) as $lifetime | total(.tasks[] | parts) | near($lifetime; 1))'
+}
+
+# bats test_tags=full
+@test "in a PID namespace, sleepers and wakers have its ids" {
+	unshare --pid --fork --mount-proc "$KWORK" offcpu --json -o out -- "$LOAD" sleeps flock 3 40 >truth
+	check --slurpfile truth truth '[sleeps("sleeper") | select(.call == "flock" and .waker_class == "task") | [.tid, .waker_tid]]
+		| unique | is([$truth[0] | [.tid, .waker_tid]])'
 }
 
 @test "-C keeps the sleeps that began on those CPUs" {

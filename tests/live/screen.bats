@@ -173,3 +173,16 @@ stale_load_is_dropped() {
 	press q
 	has_ended 0
 }
+
+# bats test_tags=sanitized
+@test "the Off-CPU tab and a task's page measure its sleeps" {
+	background "$LOAD" sleeps flock 100000 20
+	open_screen top -d 0.3 -p $!
+	press 6
+	shows ' sleeper +[0-9]+% lock waker:'
+	has_attached contention_begin 1
+	press / sleeper Enter Home Enter
+	shows '^Wall time, in' 'asleep (9[0-9]|100)%$' 'lock +flock +waker:[0-9]+$'
+	press Escape 1
+	eventually has_attached contention_begin 0
+}

@@ -170,3 +170,14 @@ status_of() {
 		check 'length | at_least(1)'
 	done
 }
+
+@test "with --off-cpu, a cgroup's time asleep is exported by kind" {
+	make_cgroups
+	start_server --off-cpu
+	sh -c "echo 0 >$cgroup/inner/cgroup.procs; exec $LOAD sleeps flock 5 40" >truth
+	scrape
+	"$PEERS/promtool" check metrics <./metrics
+	locks='^kwork_asleep_seconds_total.cgroup="[^"]*/inner",kind="lock",idle="false"'
+	holds "(s = $(sum_of "$locks") * 1e9 / $(jq .blocked_ns truth)) > 0.8 && s < 1.1"
+	holds "$(sum_of '^kwork_asleep_seconds_total.*/inner",kind="timer"') > 0.15"
+}

@@ -101,3 +101,15 @@ needs_pc() {
 	}
 	eventually is_waiting
 }
+
+@test "the delay that a cgroup's memory.high imposes is a sleep for memory" {
+	local limited=/sys/fs/cgroup/limited
+	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
+	mkdir $limited
+	echo 8M >$limited/memory.high
+	kwork offcpu --json -o out -- sh -c "echo 0 >$limited/cgroup.procs; exec timeout 4 $LOAD sleeps memory 10 1" || true
+	eventually rmdir $limited
+	check '(tasks("sleeper") | .lifetime_ns as $lifetime | parts | near($lifetime; 1)),
+		(total(sleeps("sleeper") | select(.kind == "memory").total_ns) | at_least(1e9)),
+		(total(sleeps("sleeper") | select(.kind == "fault").total_ns) | within(0; 1e8))'
+}

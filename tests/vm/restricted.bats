@@ -93,5 +93,7 @@ lock_down() {
 	check 'runs("refresh_vm_stats") | is(20)'
 	kwork profile -F 200 --json -- "$LOAD" udp 40000 >out
 	check 'samples(through("net_rx_action") and through("load_udp")) | at_least(1)'
+	kwork offcpu --json -o out -- "$LOAD" sleeps flock 3 40 >truth
+	check --slurpfile truth truth 'total(sleeps("sleeper") | select(.kind == "lock" and .waker_tid == $truth[0].waker_tid).count) | is(3)'
 	refused 1 'lockdown.*PID namespace' unshare --pid --fork --mount-proc "$KWORK" top -T 1
 }

@@ -16,7 +16,7 @@ enum part {
 	WALL_PARTS,
 };
 
-static const char *const titles[WALL_PARTS] = { "ASLEEP", "WAITING", "RUNNING", "IDLE" };
+static const char *const titles[WALL_PARTS] = { "ASLEEP", "WAIT", "RUN", "IDLE" };
 
 static double share_of(const struct sleeper *sleeper, enum part part)
 {
@@ -26,6 +26,18 @@ static double share_of(const struct sleeper *sleeper, enum part part)
 					  sleeper->idle_ns };
 
 	return percent_of(ns[part], wall->lifetime_ns);
+}
+
+/* Without the sort mark of the title, or the percent sign of a value. */
+static int width_of(enum part part)
+{
+	return (int)MAX(strlen(titles[part]), strlen("100%"));
+}
+
+/* A narrow terminal needs the room for the wakers. */
+static bool shows_history(const struct screen *screen)
+{
+	return screen->terminal.width >= WIDE_COLUMNS;
 }
 
 static bool shows_id(const struct screen *screen)
@@ -44,11 +56,13 @@ static char *titles_of(const struct screen *screen)
 			"%s%s", screen_sort_mark(screen, screen->sleeps_sort == 1 + part),
 			titles[part]);
 
-		fprintf(out, "%*s ", (int)MAX(strlen(titles[part]), 5) + 1, title);
+		fprintf(out, "%*s ", width_of(part) + 1, title);
 	}
 	if (shows_id(screen))
 		fprintf(out, "%7s ", screen->by == BY(THREAD) ? "TID" : "PID");
-	fprintf(out, "%-*s %-*s %sHELD UP BY", trend_length(screen), "HISTORY", NAME_WIDTH, "NAME",
+	if (shows_history(screen))
+		fprintf(out, "%-*s ", trend_length(screen), "HISTORY");
+	fprintf(out, "%-*s %sHELD UP BY", NAME_WIDTH, "NAME",
 		screen_sort_mark(screen, !screen->sleeps_sort));
 	return text_end(&builder);
 }
@@ -88,15 +102,16 @@ static char *format_line(const struct line *line, void *context)
 	float values[TREND_LENGTH];
 
 	for (enum part part = 0; part < WALL_PARTS; part++)
-		fprintf(out, "%*.1f%% ", (int)MAX(strlen(titles[part]), 5),
-			share_of(sleeper, part));
+		fprintf(out, "%*.0f%% ", width_of(part), share_of(sleeper, part));
 	if (shows_id(screen) && id == NO_ID)
 		fprintf(out, "%7s ", "-");
 	else if (shows_id(screen))
 		fprintf(out, "%7d ", id);
 	trend_of_row(screen, line->id, values);
 	trend = trend_text(screen, values);
-	fprintf(out, "%s %s%*s", trend, name, MAX(NAME_WIDTH - text_width(name), 0), "");
+	if (shows_history(screen))
+		fprintf(out, "%s ", trend);
+	fprintf(out, "%s%*s", name, MAX(NAME_WIDTH - text_width(name), 0), "");
 	print_sleeps(out, sleeper);
 	return text_end(&builder);
 }
