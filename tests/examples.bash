@@ -33,7 +33,10 @@ all_examples() {
 place_of() {
 	if [[ $1 =~ ^(make\ |bats\ |tests/) ]]; then
 		echo checkout
-	elif [[ $1 =~ profile|\ -g && ! $1 =~ \ -i\ |\ -p\ |\ --\ |\ diff\  ]]; then
+	elif [[ $1 =~ --wakers && ! $1 =~ \ -i\ |\ --\  ]]; then
+		# Any task may be a waker.
+		echo guest
+	elif [[ $1 =~ profile|\ -g|record.*--(full|off-cpu) && ! $1 =~ \ -i\ |\ -p\ |\ --\ |\ diff\  ]]; then
 		# The example reads the stacks of tasks that it did not start.
 		echo guest
 	else

@@ -24,6 +24,7 @@ setup() {
 		 SHARE    TIME  COUNT   WORST  KIND  CALL    WOKEN BY
 		100.0%  2.00 s      1  2.00 s  idle  accept  (still asleep)
 	EOF
+	kwork offcpu -i file -S | grep -x 'all tasks  4.00 s: running 15%, waiting for a CPU 5%, asleep 80%'
 }
 
 @test "a sleep that is open at the end of the chosen time has no waker" {
@@ -45,8 +46,8 @@ setup() {
 @test "CSV has a line for each row of sleeps, with names as text" {
 	kwork offcpu -i file --format csv >out
 	python3 -c 'import csv, json; print(json.dumps(list(csv.DictReader(open("out")))))' >rows && mv rows out
-	check 'map([.kind, .call, .total_ns, .idle]) | is([["lock", "futex", "800000000", "false"], ["network", "recvfrom", "400000000", "false"],
-		["network", "accept", "2000000000", "true"]])'
+	check 'map([.kind, .call, .total_ns, .idle]) | is([["lock", "futex", "800000000", "no"], ["network", "recvfrom", "400000000", "no"],
+		["network", "accept", "2000000000", "yes"]])'
 }
 
 @test "diff finds the sleep that grew" {

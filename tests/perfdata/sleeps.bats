@@ -11,7 +11,7 @@ record_sleeps() {
 
 @test "perf sched record gives sleeps and their wakers, and says that it lacks their kinds" {
 	record_sleeps flock
-	check --slurpfile truth truth '$truth[0] as $truth | (.missing | index("calls") | at_least(0)),
+	check --slurpfile truth truth '$truth[0] as $truth | (.measured.lacks | index("calls") | at_least(0)),
 		(.tasks[] | select(.tid == $truth.tid) | .lifetime_ns as $lifetime | (parts | near($lifetime; 1)),
 			(.asleep_ns + .wait_ns | near($truth.blocked_ns; 10))),
 		(total(.lost.wakeups, .lost.switch_events) as $lost

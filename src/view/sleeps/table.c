@@ -118,6 +118,18 @@ static void print_headline(FILE *out, const struct snapshot *snapshot)
 	notes_print_header(out, "", snapshot);
 }
 
+static void print_summary(const struct view *view, const struct snapshot *snapshot)
+{
+	struct row sum = row_blank(CLASS_TASK);
+	autofree char *split = NULL;
+
+	for_each_row(task, snapshot_tasks(snapshot))
+		row_add(&sum, task);
+	split = sleeper_split_text(&sum);
+	fprintf(view->out, "\n" ALL_TASKS "  %s\n", split);
+	row_release(&sum);
+}
+
 static void print(const struct view *view, const struct page *page)
 {
 	autofree struct sleeper *sleepers = sleepers_list(page->snapshot);
@@ -133,6 +145,8 @@ static void print(const struct view *view, const struct page *page)
 			print_sleeps(view, page->snapshot, sleeper, max_rows);
 	}
 	print_others(view->out, sleepers + page->shown, count - page->shown);
+	if (view->summary)
+		print_summary(view, page->snapshot);
 }
 
 const struct format format_sleeps = { .name = "table",
