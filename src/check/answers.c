@@ -1,6 +1,7 @@
 #include "check/answers.h"
 
 #include "data/profile/profile.h"
+#include "data/sleeps/sleeps.h"
 #include "data/totals.h"
 #include "util/procfile.h"
 
@@ -129,6 +130,28 @@ static struct measurement measure_waits(const struct snapshot *window)
 
 const struct answer answer_waits = { "waits of this thread", "getrusage", false,
 				     count_switches,	     sleep_often, measure_waits };
+
+static uint64_t count_sleeps(void)
+{
+	struct rusage usage;
+
+	getrusage(RUSAGE_THREAD, &usage);
+	return usage.ru_nvcsw;
+}
+
+/* A thread that is woken before it has left its CPU has not slept, but getrusage counts it. */
+static struct measurement measure_sleeps(const struct snapshot *window)
+{
+	struct measurement sleeps = { .below = window->lost[LOSS_SWITCH] + SLEEPS / 50 };
+
+	for_each_row(row, snapshot_sleeps(window))
+		sleeps.value += is_ours(row) ? row->latency->count : 0;
+	return sleeps;
+}
+
+const struct answer answer_sleeps = {
+	"sleeps of this thread", "getrusage", false, count_sleeps, sleep_often, measure_sleeps
+};
 
 static uint64_t count_faults(void)
 {

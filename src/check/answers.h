@@ -18,4 +18,5 @@ struct answer {
 	struct measurement (*measure)(const struct snapshot *window);
 };
 
-extern const struct answer answer_runtime, answer_softirqs, answer_waits, answer_faults;
+extern const struct answer answer_runtime, answer_softirqs, answer_waits, answer_sleeps,
+	answer_faults;

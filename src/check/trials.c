@@ -23,6 +23,7 @@ static const struct trial trials[] = {
 	{ "blame",
 	  { .latency = TASKS, .sections = SECTION(BLAME), .blame_min_ns = DEFAULT_BLAME_MIN_NS },
 	  NULL },
+	{ "offcpu", { .runtime = TASKS, .sections = SECTION(SLEEPS) }, &answer_sleeps },
 	{ "timehist",
 	  { .runtime = CLASSES_WORK,
 	    .latency = WAITING_WORK,
@@ -30,6 +31,9 @@ static const struct trial trials[] = {
 	    .events_min_ns = NS_PER_MS },
 	  NULL },
 	{ "profile", { .sections = SECTION(PROFILE), .sampling.chains = true }, &answer_faults },
+	{ "--off-cpu",
+	  { .sections = SECTION(PROFILE), .sampling = { .chains = true, .states = STATE(ASLEEP) } },
+	  NULL },
 	{ "record",
 	  { .runtime = CLASSES_ALL,
 	    .latency = WAITING_WORK | TASKS,
@@ -105,12 +109,14 @@ static void run_trial(struct findings *findings, const struct trial *trial,
 		      const struct query *query, const struct live_settings *settings)
 {
 	autofree char *message = NULL;
+	/* Off-CPU stacks are only an option of their commands. */
+	enum verdict if_refused = query->sampling.states ? VERDICT_LIMITED : VERDICT_FAILED;
 	struct source *source;
 
 	log_divert(keep_message, &message);
 	source = live_open(query, settings);
 	findings_add(findings, FINDING_COMMANDS, trial->command,
-		     !source   ? VERDICT_FAILED
+		     !source   ? if_refused
 		     : message ? VERDICT_LIMITED
 			       : VERDICT_FINE,
 		     "%s", message ?: "attaches");
@@ -125,7 +131,7 @@ static void run_trial(struct findings *findings, const struct trial *trial,
 void trials_run(struct findings *findings, const struct perf_events *faults)
 {
 	autofree char *tid = mem_format("%d", gettid());
-	const struct live_settings settings = { .perf_events = *faults };
+	const struct live_settings sampled = { .perf_events = *faults }, unsampled = { 0 };
 	struct filter nothing = { 0 }, this_thread = { 0 };
 
 	ids_parse(&this_thread.tids, tid);
@@ -133,7 +139,7 @@ void trials_run(struct findings *findings, const struct perf_events *faults)
 		struct query query = trial->query;
 
 		query.filter = (query.sections & SECTION(PROFILE)) ? &this_thread : &nothing;
-		run_trial(findings, trial, &query, &settings);
+		run_trial(findings, trial, &query, query.sampling.states ? &unsampled : &sampled);
 	}
 	filter_release(&this_thread);
 }

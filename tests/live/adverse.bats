@@ -10,10 +10,10 @@ with_two_capabilities() {
 }
 
 # bats test_tags=sanitized
-@test "kwork check finds that every command attaches, and passes its four self-tests" {
+@test "kwork check finds that every command attaches, and passes its five self-tests" {
 	kwork check --json >out
-	check -s '(map(select(.section == "commands" and .verdict == "ok").topic) | length | at_least(8)),
-		(map(select(.section == "answers") | [.topic, .verdict]) | is([["top", "ok"], ["report", "ok"], ["latency", "ok"], ["profile", "ok"]]))'
+	check -s '(map(select(.section == "commands" and .verdict == "ok").topic) | length | is(10)),
+		(map(select(.section == "answers") | [.topic, .verdict]) | is([["top", "ok"], ["report", "ok"], ["latency", "ok"], ["offcpu", "ok"], ["profile", "ok"]]))'
 }
 
 @test "kwork check fails if the kernel's counter disagrees, and names the fix for what cannot attach" {

@@ -147,7 +147,7 @@ status_of() {
 		query "$1" && [ "$(jq length out)" = 2 ]
 	}
 	for _ in 1 2; do
-		start_server
+		start_server --off-cpu
 		targets+=${targets:+,}\"$address\"
 	done
 	echo "scrape_configs: [{job_name: kwork, scrape_interval: 250ms, static_configs: [{targets: [$targets]}]}]" >config

@@ -88,7 +88,7 @@ lock_down() {
 @test "under lockdown's confidentiality mode counts and names still work, and kwork check names what does not" {
 	lock_down confidentiality
 	kwork check --json >out
-	check -s 'map(select(.section != "machine" and .verdict != "ok") | [.topic, (.text | test("lockdown"))]) | is([["profile", true]])'
+	check -s 'map(select(.section != "machine" and .verdict != "ok") | [.topic, (.text | test("lockdown"))]) | is([["profile", true], ["--off-cpu", true]])'
 	kwork top --by cgroup,queuer,name --json -- bash -c 'refresh_stats 10' >out
 	check 'runs("refresh_vm_stats") | is(20)'
 	kwork profile -F 200 --json -- "$LOAD" udp 40000 >out

@@ -149,7 +149,7 @@ int hooks_attach(struct hooks *hooks)
 
 			if (!hook->tracepoint)
 				log_error(
-					"the stacks of sleeps need the sched_exit_tp tracepoint or a kprobe on finish_task_switch, and this kernel allows neither; `kwork offcpu' needs no stacks");
+					"the stacks of sleeps need the sched_exit_tp tracepoint or a kprobe on finish_task_switch, and this kernel or its lockdown allows neither; `kwork offcpu' needs no stacks");
 			else
 				log_error("cannot attach to the %s tracepoint: %s; -v shows more",
 					  hook->tracepoint, strerror(-err));
