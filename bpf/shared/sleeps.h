@@ -4,8 +4,7 @@
 #include "shared/sleep_facts.h"
 #include "shared/stacks.h"
 
-/* A phase is a task's state and the time at which it began, in one word. 0 means neither is known.
- */
+/* A phase is a task's state and the time at which it began, in one word; or 0 if unknown. */
 #define KW_PHASE_STATE_MASK 3ULL
 
 static __always_inline __u64 phase_of(enum task_state state, __u64 since)

@@ -53,8 +53,7 @@ static __always_inline __u32 traits_of(__u64 number)
 	return number < KW_CALLS ? call_traits[number] : 0;
 }
 
-/* Reads a one-bit member of type `unsigned`, without the jumps that kw_bitfield() has for its size.
- */
+/* Reads a one-bit member of type `unsigned`, without the jumps of kw_bitfield(). */
 #define task_flag(task, member)                                                                    \
 	(bpf_core_field_exists((task)->member)                                                     \
 		 ? (__u64) * (const __u32 *)((const void *)(task) +                                \

@@ -6,8 +6,7 @@
 
 KW_ARRAY(sleep_sums, struct kw_sleep_sum, BPF_F_MMAPABLE)
 
-/* A global function, in sums.bpf.c. Returns 1 + the entry's index, or 0 if the table is too full.
- */
+/* A global function, in sums.bpf.c. Returns 1 + the entry's index, or 0 if there is no room. */
 __u32 sleep_sum_claim(__u32 generation, __u64 key);
 
 static __always_inline __u32 sleep_sum_probe(__u32 generation, __u64 key, __u32 probe)

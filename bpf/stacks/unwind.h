@@ -57,8 +57,7 @@ static __always_inline bool is_arm64(void)
 #define KW_X86_USER_CS 0x33
 #define KW_ARM64_32_BIT 0x10
 
-/* Starts from the user registers that were saved at the last kernel entry. Fails for a 32-bit task.
- */
+/* Starts from the user registers saved at the last kernel entry. Fails for a 32-bit task. */
 static __always_inline bool unwind_begin_in(struct kw_unwinder *unwinder,
 					    const struct task_struct *task, __u32 pid)
 {
@@ -97,8 +96,7 @@ static __always_inline bool unwind_begin_in(struct kw_unwinder *unwinder,
 	return (__u16)x86->cs == KW_X86_USER_CS;
 }
 
-/* The same for the current task. If it returns false, the caller must use frame pointers instead.
- */
+/* The same for the current task. If it fails, the caller must use frame pointers instead. */
 static __always_inline bool unwind_begin(struct kw_unwinder *unwinder, __u32 pid)
 {
 	return config.unwind && unwind_begin_in(unwinder, bpf_get_current_task_btf(), pid);

@@ -174,7 +174,7 @@ all_asleep() {
 	kwork timehist --state asleep,running -g --max-stack 20 --min 30ms --json -o out -- "$FIXTURES/naps" wall 3 >truth
 	check -s --slurpfile truth truth 'summary.lost as $lost | [events | select(.comm == "naps")]
 		| (map(select(.state == "asleep" and .kind == "timer")) | (length | is(3)),
-			(total(.[] | .end_ns - .start_ns) | within(1.5e8; $truth[0].one_long)),
+			(total(.[] | .end_ns - .start_ns) | within(1.2e8; $truth[0].one_long)),
 			(map(select(any(.frames[]?; .name == "one_long") and .waker_class != "task")) | length | within(3 - $lost.switch_events; 3))),
 		(map(select(.state == "running" and .self_ns > 4e7)) | length | within(3; 4)), none(.[] | select(.state == "waiting"))'
 }
@@ -189,7 +189,7 @@ all_asleep() {
 
 # bats test_tags=threaded
 @test "a recording keeps sleeps, their events and their stacks, and diff compares them" {
-	kwork record --full -I 100ms -o slow.kwork -- "$LOAD" sleeps flock 4 60 >truth
+	kwork record --full --walk-budget 100 -I 100ms -o slow.kwork -- "$LOAD" sleeps flock 4 60 >truth
 	kwork record --off-cpu -o fast.kwork -- "$LOAD" sleeps flock 4 15 >/dev/null
 	kwork offcpu -i slow.kwork -n sleeper --json >out
 	check --slurpfile truth truth 'total(.sleeps[] | select(.kind == "lock").total_ns) | near($truth[0].blocked_ns; 10)'

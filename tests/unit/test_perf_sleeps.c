@@ -139,8 +139,7 @@ static void sleeps_and_runs_are_events_on_request(void **state)
 	assert_int_equal(ns[STATE_WAITING], 0);
 }
 
-/* Thread 21 of process 20 is named "holder". HEADER_SAMPLE_TIME has the made-up time as its last.
- */
+/* Thread 21 of process 20 is named "holder". HEADER_SAMPLE_TIME ends at the made-up time. */
 static void begin_off_cpu_file(uint64_t fields)
 {
 	const struct {

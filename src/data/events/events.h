@@ -1,5 +1,4 @@
-/* Trace events: one run of some work, or one run, wait or sleep of a task. They travel in batches.
- */
+/* Trace events: a run of some work, or a run, wait or sleep of a task. They travel in batches. */
 #pragma once
 
 #include "model/frame.h"

@@ -59,16 +59,16 @@ size_t wakers_frames(struct wakers *wakers, struct stack_reader *reader, uint64_
 		     struct cached_frame *frames[MAX_STACK_FRAMES], char **marker)
 {
 	const struct waker_entry *entry = hash_find(wakers->entries, &hash, sizeof(hash));
-	const struct kw_stack_key *key = entry ? &entry->stack->key : NULL;
-	struct sleep waker =
-		sleep_name_waker(reader->service->probes, key ? key->context_row : KW_WAKER_LOST,
-				 key ? key->comm : NULL, &wakers->names);
+	const struct kw_stack *found = entry ? entry->stack : NULL;
+	struct sleep waker = sleep_name_waker(reader->service->probes,
+					      found ? found->key.context_row : KW_WAKER_LOST,
+					      found ? found->key.comm : NULL, &wakers->names);
 	struct raw_stack stack;
 
 	*marker = mem_format(FRAME_WOKEN_BY "%s]", waker.waker);
-	if (!entry)
+	if (!found)
 		return 0;
-	stack = raw_stack_of(entry->stack);
+	stack = raw_stack_of(found);
 	read_mappings(reader, &stack);
 	return trim(frames, stack_reader_frames(reader, &stack, frames),
 		    waker.waker_class == CLASS_IRQ || waker.waker_class == CLASS_SOFTIRQ);
