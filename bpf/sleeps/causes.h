@@ -115,6 +115,12 @@ static __always_inline bool futex_is_mutex(__u32 operation, __u32 value)
 	       (value == KW_MUTEX_CONTENDED && !(operation & FUTEX_CLOCK_REALTIME));
 }
 
+/* With no timeout either, it is a pause(), for which arm64 has no system call. */
+static __always_inline bool poll_is_timer(struct kw_call call)
+{
+	return !call.arguments[1] && call.arguments[2] && call.arguments[2] != (__u32)-1;
+}
+
 /* Leaves out the facts of the descriptor. Sets `*fd` only if the call has one. */
 static __always_inline struct kw_sleep_cause cause_of(const struct task_struct *task,
 						      const struct kw_sleeper *sleeper, __u32 *fd)
@@ -134,7 +140,7 @@ static __always_inline struct kw_sleep_cause cause_of(const struct task_struct *
 	else if (traits & CALL_FUTEX)
 		facts |= futex_is_mutex(call.arguments[1], call.arguments[2]) ? FACT_MUTEX : 0;
 	else if (traits & CALL_COUNT_FIRST ? !call.arguments[0]
-					   : traits & CALL_COUNT_SECOND && !call.arguments[1])
+					   : traits & CALL_COUNT_SECOND && poll_is_timer(call))
 		facts |= FACT_NO_DESCRIPTORS;
 	return (struct kw_sleep_cause){ KW_WAKER_NONE, call.number, facts };
 }

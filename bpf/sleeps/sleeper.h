@@ -44,22 +44,20 @@ static __always_inline void sleeper_charge_interrupts(struct kw_sleeper *sleeper
 }
 
 /* For a task that is on its CPU, or arriving there, and gets a new slot. */
-static __noinline __attribute__((unused)) void sleeper_hand_over(struct kw_cpu *cpu,
-								 __u32 old_index, __u32 index)
+static __noinline __attribute__((unused)) void
+sleeper_hand_over(struct kw_cpu *cpu, __u32 old_index, __u32 index, const struct kw_instant *now)
 {
 	struct kw_sleeper *old = sleeper_of(old_index), *sleeper = sleeper_of(index);
-	struct kw_instant now;
 
 	if (!old || !sleeper)
 		return;
-	now = instant_take(&cpu->ledger);
 	sleeper_charge_interrupts(old, cpu,
-				  now.wall - ledger_task_clock(&cpu->ledger, now.irq_free));
+				  now->wall - ledger_task_clock(&cpu->ledger, now->irq_free));
 	sleeper->phase = old->phase;
 	sleeper->weight = old->weight;
 	sleeper->waker_stack = old->waker_stack;
 	sleeper->charged_until = old->charged_until;
-	sleeper->run_start = phase_state(old->phase) == STATE_RUNNING ? now.wall : 0;
+	sleeper->run_start = phase_state(old->phase) == STATE_RUNNING ? now->wall : 0;
 	old->died = sleeper->born = sleeper->run_start ?: phase_start(old->phase);
 	old->phase = 0;
 }

@@ -81,7 +81,7 @@ static __always_inline void slot_exec(struct kw_cpu *cpu, const struct task_stru
 	}
 	ledger_slice_begin(ledger, tag_of(task), index, slot->runtime);
 	if (config.sleeps.timed)
-		sleeper_hand_over(cpu, old_index, index);
+		sleeper_hand_over(cpu, old_index, index, &now);
 	if (slot_is_per_task(old_index))
 		slot_retire(cpu, old);
 }

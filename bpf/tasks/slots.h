@@ -146,8 +146,11 @@ static __noinline __u32 slot_follow_move(struct kw_cpu *cpu, __u32 index,
 		slot->wait_start = old->wait_start;
 		slot_publish(slot, tag_of(task));
 	}
-	if (config.sleeps.timed)
-		sleeper_hand_over(cpu, old_index, index);
+	if (config.sleeps.timed) {
+		struct kw_instant now = instant_take(&cpu->ledger);
+
+		sleeper_hand_over(cpu, old_index, index, &now);
+	}
 	slot_retire(cpu, old);
 	return index;
 }

@@ -147,7 +147,7 @@ all_asleep() {
 	has_line '^100.0% .* lock +futex +\(still asleep\)$'
 	has_line '^\.\.\. 21 more tasks: 2[0-9]{2} ms idle, and [0-9.]+ s in other sleeps'
 	run -0 --separate-stderr kwork offcpu -p $! -T 0.2 --by process --hist
-	[[ $output =~ lock.*idle\ +pause ]]
+	[[ $output =~ lock.*idle\ +(pause|ppoll) ]]
 }
 
 # bats test_tags=sanitized

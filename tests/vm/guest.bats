@@ -106,9 +106,9 @@ needs_pc() {
 	local limited=/sys/fs/cgroup/limited
 	echo +memory >/sys/fs/cgroup/cgroup.subtree_control
 	mkdir $limited
-	echo 8M >$limited/memory.high
-	kwork offcpu --json -o out -- sh -c "echo 0 >$limited/cgroup.procs; exec timeout 4 $LOAD sleeps memory 10 1" || true
-	eventually rmdir $limited
+	echo 1M >$limited/memory.high
+	kwork offcpu --json -o out -- sh -c "echo 0 >$limited/cgroup.procs; exec timeout 4 $LOAD sleeps memory 100 1" || true
+	eventually rmdir $limited 2>/dev/null
 	check '(tasks("sleeper") | .lifetime_ns as $lifetime | parts | near($lifetime; 1)),
 		(total(sleeps("sleeper") | select(.kind == "memory").total_ns) | at_least(1e9)),
 		(total(sleeps("sleeper") | select(.kind == "fault").total_ns) | within(0; 1e8))'

@@ -76,7 +76,7 @@ static void list_open_sleep(struct sleeps_state *sleeps, struct kw_open_sleep op
 	sleeps->listed_at[open.slot] = context->now_ns;
 }
 
-/* The iterator sees no task outside our PID namespace. Of such a task, only the phase is known. */
+/* Of a task that the iterator misses, as one outside our PID namespace, only the phase is known. */
 static void list_open_sleeps(struct sleeps_state *sleeps)
 {
 	struct collect_context *context = sleeps->context;
@@ -88,10 +88,10 @@ static void list_open_sleeps(struct sleeps_state *sleeps)
 	context->nr_open_sleeps = 0;
 	while (records && fread(&open, sizeof(open), 1, records))
 		list_open_sleep(sleeps, open);
-	for (unsigned int i = probes->config.fixed_slots;
-	     (probes->config.pid_ns || !records) && i < slots; i++) {
+	for (unsigned int i = probes->config.fixed_slots; i < slots; i++) {
 		const struct kw_sleeper *sleeper = &probes->sleepers[i];
-		__u64 phase = kw_once(sleeper->phase);
+		__u64 phase =
+			kw_once(probes->tasks[i].tag) == KW_TAG_FREE ? 0 : kw_once(sleeper->phase);
 
 		if (phase_state(phase) == STATE_ASLEEP && phase_start(phase) < context->now_ns &&
 		    sleeper->wanted && !sleeper->unwatched &&
