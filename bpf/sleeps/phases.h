@@ -192,19 +192,24 @@ static __always_inline void sleeper_leaves(const struct switch_event *event, str
 	}
 }
 
-/* The switch to `task` was lost. The scheduler knows how long it has run since. */
 static __noinline void switch_repair(struct kw_cpu *cpu, const struct task_struct *task, __u64 now)
 {
-	struct kw_sleeper *sleeper;
-	__u64 arrived;
-
 	slot_sync(cpu, task, ledger_task_clock(&cpu->ledger, now - cpu->ledger.irq));
-	sleeper = sleepers_at(ledger_slot(&cpu->ledger));
-	if (!sleeper || !task->pid || phase_state(sleeper->phase) != STATE_ASLEEP)
-		return;
-	arrived = now - (task->se.sum_exec_runtime - task->se.prev_sum_exec_runtime);
-	arrival_repair(cpu, ledger_slot(&cpu->ledger), task,
-		       kw_max(arrived, phase_start(sleeper->phase)));
+}
+
+/* The switch to `task`, which now leaves, was lost. The scheduler knows how long it has run since.
+ */
+static __noinline void departure_repair(struct kw_cpu *cpu, struct kw_sleeper *sleeper,
+					const struct task_struct *task, __u64 now)
+{
+	__u64 since = phase_start(sleeper->phase);
+	__u64 arrived =
+		kw_max(now - (task->se.sum_exec_runtime - task->se.prev_sum_exec_runtime), since);
+
+	if (phase_state(sleeper->phase) == STATE_ASLEEP)
+		since = arrival_repair(cpu, ledger_slot(&cpu->ledger), task, arrived);
+	if (!config.cpu_filter || !cpu->unwatched)
+		sleeper->waited += arrived - kw_min(since, arrived);
 	sleeper->weight = sleeper->has_event = 0;
 }
 
@@ -234,6 +239,8 @@ static __noinline void switch_with_sleeps(const struct switch_event *event, __u6
 	sleeper = sleepers_at(from);
 	if (!sleeper)
 		return;
+	if (kw_unlikely(phase_state(sleeper->phase) != STATE_RUNNING) && slot_is_per_task(from))
+		departure_repair(cpu, sleeper, event->prev, now);
 	arrived = config.softirqs_sleep ? phase_start(sleeper->phase) : 0;
 	sleeper_leaves(event, cpu, sleeper, now);
 	if (config.blame.pairs)

@@ -25,8 +25,8 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		on_work_end 435
 		switch_with_blame 853
 		timeline_note_owner_in_irq 360
-		switch_with_sleeps 701
-		waking_with_sleeps 1484
+		switch_with_sleeps 714
+		waking_with_sleeps 1488
 		on_contention_begin 25
 		on_contention_end 25
 		on_sched_exit 75

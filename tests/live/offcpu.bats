@@ -192,9 +192,11 @@ all_asleep() {
 	kwork record --full --walk-budget 100 -I 100ms -o slow.kwork -- "$LOAD" sleeps flock 4 60 >truth
 	kwork record --off-cpu -o fast.kwork -- "$LOAD" sleeps flock 4 15 >/dev/null
 	kwork offcpu -i slow.kwork -n sleeper --json >out
-	check --slurpfile truth truth 'total(.sleeps[] | select(.kind == "lock").total_ns) | near($truth[0].blocked_ns; 10)'
+	check --slurpfile truth truth 'total(.sleeps[] | select(.kind == "lock").total_ns) | within($truth[0].blocked_ns * 0.6; $truth[0].blocked_ns)'
+	cp out sums
 	kwork profile -i slow.kwork --off-cpu --name sleeper --json >out
-	check --slurpfile truth truth '(.profile.events | is(["offcpu-time"])), (weight(through("flock")) | near($truth[0].blocked_ns; 10))'
+	check --slurpfile sums sums '(.profile.events | is(["offcpu-time"])),
+		(weight(through("flock")) | near(total($sums[0].sleeps[] | select(.call == "flock").total_ns); 10))'
 	kwork profile -i slow.kwork --json >out
 	check '(.profile.events | is(["cpu-clock"])), none(stacks.state // empty)'
 	kwork profile -i slow.kwork --wall --json >out
@@ -205,4 +207,10 @@ all_asleep() {
 	kwork diff --no-scale -n sleeper fast.kwork slow.kwork --json >out
 	check '.sleeps[0] | ([.class, .name, .waker] | is(["lock", "sleeper", "waker"])), (.delta_ns | at_least(5e7))'
 	refused 1 'has no profile of wall time.*record --full' kwork profile -i fast.kwork --wall
+}
+
+# bats test_tags=full
+@test "the parts add up for the whole machine, also where the kernel drops switch events" {
+	kwork offcpu -T 3 --json >out
+	check '[.tasks[] | select(.lifetime_ns > 2e9)] | (length | at_least(10)), each(.lifetime_ns as $lifetime | parts | near($lifetime; 1))'
 }

@@ -16,6 +16,9 @@
 
 #define BUSY_DIVISOR 8
 
+/* A task that arrived on a CPU this close to an edge may be missing from the copy of its ledger. */
+#define LEDGER_LAG_NS (10 * NS_PER_MS)
+
 /* With so many rows in the accounts, they are moved to the window, which can be compacted. */
 #define MAX_HELD_ROWS 16384
 
@@ -76,6 +79,21 @@ static void list_open_sleep(struct sleeps_state *sleeps, struct kw_open_sleep op
 	sleeps->listed_at[open.slot] = context->now_ns;
 }
 
+/* If the switch away from a task was lost, it is in the phase of running, but on no CPU. */
+static bool was_asleep_at_edge(const struct collect_context *context, unsigned int slot,
+			       __u64 phase)
+{
+	if (phase_state(phase) != STATE_RUNNING)
+		return phase_state(phase) == STATE_ASLEEP && phase_start(phase) < context->now_ns;
+	if (!phase || phase_start(phase) + LEDGER_LAG_NS > context->now_ns)
+		return false;
+	array_for_each(ledger, context->ledgers, context->probes.config.cpus) {
+		if (ledger->slot == slot)
+			return false;
+	}
+	return true;
+}
+
 /* Of a task that the iterator misses, as one outside our PID namespace, only the phase is known. */
 static void list_open_sleeps(struct sleeps_state *sleeps)
 {
@@ -93,9 +111,8 @@ static void list_open_sleeps(struct sleeps_state *sleeps)
 		__u64 phase =
 			kw_once(probes->tasks[i].tag) == KW_TAG_FREE ? 0 : kw_once(sleeper->phase);
 
-		if (phase_state(phase) == STATE_ASLEEP && phase_start(phase) < context->now_ns &&
-		    sleeper->wanted && !sleeper->unwatched &&
-		    sleeps->listed_at[i] != context->now_ns)
+		if (was_asleep_at_edge(context, i, phase) && sleeper->wanted &&
+		    !sleeper->unwatched && sleeps->listed_at[i] != context->now_ns)
 			list_open_sleep(sleeps,
 					(struct kw_open_sleep){ phase_start(phase),
 								{ KW_WAKER_NONE, KW_CALL_NONE, 0 },
