@@ -35,6 +35,9 @@ void sleep_accounts_add(struct sleep_accounts *accounts, unsigned int slot, stru
 
 	row.sleep = sleep;
 	row.latency = stats;
+	/* Most threads have one open sleep and no other, and array_push() begins with room for
+	 * more. */
+	account->rows = account->rows ?: mem_alloc(1, sizeof(row));
 	*array_push(account->rows, account->count) = row;
 	account->asleep_ns += stats->total_ns;
 	accounts->nr_rows++;

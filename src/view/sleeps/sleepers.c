@@ -48,7 +48,8 @@ static void add_missing_tasks(struct snapshot *snapshot)
 		task.wall.lifetime_ns = task.wall.asleep_ns = row_wait_ns(row);
 		rows_add(tasks, &task);
 	}
-	rows_coalesce_table(tasks);
+	if (tasks->count > known)
+		rows_coalesce_table(tasks);
 }
 
 /*
