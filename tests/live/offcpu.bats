@@ -31,7 +31,7 @@ TIMER='^(irq:(local|arch)_timer|softirq:(HR)?TIMER)$'
 	check --argjson percent "$(host_or_guest 10 50)" 'total(sleeps("sleeper") | select(.kind == "lock").total_ns) | near(2e8; $percent)'
 }
 
-# bats test_tags=exact
+# bats test_tags=full
 @test "over loopback the waker is the task that sent the packet" {
 	measure_sleeps tcp 20 10
 	check --slurpfile truth truth '[sleeps("sleeper") | select(.kind == "network")]
@@ -118,7 +118,7 @@ all_asleep() {
 	! grep -L 'S (sleeping)' "/proc/$1"/task/*/status | grep -q .
 }
 
-# bats test_tags=guest
+# bats test_tags=full
 @test "a thread that sleeps through the whole window is there, in every interval" {
 	parked 2
 	kwork offcpu -p $! -T 0.6 -I 0.2 --json >out
@@ -169,7 +169,7 @@ all_asleep() {
 	check --slurpfile one one '[sleeps("sleeper") | select(.kind == "timer").tid] | unique | is([$one[0].tid])'
 }
 
-# bats test_tags=guest
+# bats test_tags=full
 @test "timehist lists long sleeps with their wakers and stacks, and long runs" {
 	kwork timehist --state asleep,running -g --max-stack 20 --min 30ms --json -o out -- "$FIXTURES/naps" wall 3 >truth
 	check -s --slurpfile truth truth 'summary.lost as $lost | [events | select(.comm == "naps")]

@@ -77,6 +77,15 @@ stale_load_is_dropped() {
 	has_ended 0
 }
 
+# Usage: move_to PATTERN. On a task's page, the lines above that one come and go with its sleeps.
+move_to() {
+	local downs
+	is_selected "$1" && return
+	read -ra downs < <(capture | awk -v pattern="$1" '$0 ~ pattern { exit } /^Wall time/ { on = 1 } on { printf "Down " } END { print "" }')
+	press Home "${downs[@]}"
+	false
+}
+
 # bats test_tags=sanitized
 @test "Enter leads from a victim to its culprit and that task's profile, and w saves a recording" {
 	spinner victim 1 nice -n 5
@@ -87,7 +96,8 @@ stale_load_is_dropped() {
 	shows ' victim +[0-9]+% hog'
 	press / v i c Enter Enter
 	shows "> victim:$victim\$" '% .* task +hog:' ' waits, ' '% +burn +load$'
-	press Down Down Down Down
+	shows '^Wall time, in'
+	eventually move_to 'task +hog:'
 	selects 'task +hog:'
 	press Enter
 	shows "> victim:$victim > hog:" '% .* task +victim:' '% +burn +load$'
