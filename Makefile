@@ -14,7 +14,7 @@ HOST_FLAGS := -std=gnu11 -D_GNU_SOURCE -DKWORK_VERSION='"$(VERSION)"' -pthread $
 BPF_INCLUDE ?= /usr/include/$(shell uname -m)-linux-gnu
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -Ibpf -Ivmlinux \
 	-idirafter $(BPF_INCLUDE)
-LIBS := -lbpf -ldw -lelf -levent_extra -levent_core -ljson-c -lncursesw -ltinfo -lprotobuf-c -ltraceevent -lz -lzstd
+LIBS := -lbpf -ldw -lelf -levent_extra -levent_core -ljson-c -llzma -lncursesw -ltinfo -lprotobuf-c -ltraceevent -lz -lzstd
 
 # libiberty has functions of its own under the C library's names, and with other arguments.
 LIBS += -lc -liberty

@@ -45,7 +45,7 @@ static: $(AFTER_DEPS)
 # and --debuginfod come to that.
 $(BUILD)/static/kwork: $(OBJECTS)
 	@mkdir -p $(@D)
-	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -pthread -o $@ $^ $(LIBS) -llzma -lbz2 2>$@.log || { cat $@.log; false; }
+	$(CC) $(CFLAGS) $(LDFLAGS) -static -s -pthread -o $@ $^ $(LIBS) -lbz2 2>$@.log || { cat $@.log; false; }
 
 dist: $(BUILD)/revision
 	tar -c --sort=name --owner=0 --group=0 --transform 's,^$(BUILD)/,,;s,^,$(ARCHIVE)/,' \

@@ -36,6 +36,7 @@
 #define FUTEX_CLOCK_REALTIME 256
 #define IRQ_NONE 0
 #define VM_EXEC 4
+#define VM_HUGETLB 0x400000
 #define WORK_STRUCT_PENDING 1
 
 enum maple_type {
@@ -170,6 +171,20 @@ struct pt_regs___arm64 {
 	__s32 syscallno;
 };
 
+struct task_struct___x86 {
+	struct thread_struct___x86 {
+		unsigned long fsbase;
+	} thread;
+};
+
+struct task_struct___arm64 {
+	struct thread_struct___arm64 {
+		struct {
+			unsigned long tp_value;
+		} uw;
+	} thread;
+};
+
 struct maple_range_64 {
 	unsigned long pivot[15];
 	void *slot[16];
@@ -192,6 +207,7 @@ struct mm_struct {
 	struct maple_tree mm_mt;
 	unsigned long exec_vm;
 	unsigned long start_code;
+	unsigned long start_stack;
 	mm_context_t context;
 };
 

@@ -4,9 +4,9 @@
 #include <linux/types.h>
 #include <stdbool.h>
 
-#ifndef __always_inline
+/* The kernel's headers define it as a mere `inline'. */
+#undef __always_inline
 #define __always_inline inline __attribute__((always_inline))
-#endif
 
 #define kw_line_aligned __attribute__((aligned(64)))
 #define kw_barrier() __asm__ volatile("" ::: "memory")

@@ -9,31 +9,88 @@
 #include "shared/base.h"
 
 #define KW_UNWIND_FILES 4096
-#define KW_UNWINDER_WORDS 18 /* size of struct kw_unwinder */
+#define KW_UNWINDER_WORDS 28 /* size of struct kw_unwinder */
 #define KW_UNWIND_SEARCH_STEPS 24
 #define KW_UNWIND_MAX_ROWS (1U << KW_UNWIND_SEARCH_STEPS)
 
 /* How to find the caller's stack pointer, which DWARF calls the CFA. */
 enum kw_rule_kind {
-	KW_RULE_FRAME_POINTER, /* no CFI: follow the frame pointer */
-	KW_RULE_NONE,	       /* no CFI, and no usable frame pointer */
+	KW_RULE_FRAME_POINTER, /* nothing is known of the code: follow the frame pointer */
+	KW_RULE_NONE,	       /* the frame's size is not known */
 	KW_RULE_ENTRY,	       /* the frame has no caller */
 	KW_RULE_SIGNAL,
+	KW_RULE_UNCALLED, /* in no table: stands for a return address that follows no call */
 	KW_RULE_SP,
 	KW_RULE_FP,
-	KW_RULE_BX,    /* x86's lazy binding */
 	KW_RULE_AT_FP, /* stored at fp + offset, by a function that aligns its stack */
 	KW_RULE_AT_SP, /* stored at sp + offset, less a word, by assembly code */
-	KW_RULE_PLT,   /* the offset is where in a PLT entry a word has been pushed */
+	KW_RULE_PLT,   /* the offset is the byte of a PLT entry at which a word has been pushed */
+
+	/* These have an operand. */
+	KW_RULE_REGISTER,      /* the operand is the DWARF number of the base register */
+	KW_RULE_AT_SP_INDEXED, /* like KW_RULE_AT_SP, plus as many words as that register says */
+	KW_RULE_GO_CGO,	       /* the operand is the word above sp that holds the goroutine */
+
+	KW_RULE_GO_SYSTEM_STACK, /* like KW_RULE_SP, on the stack of the thread's goroutine */
+	KW_RULE_GO_MORESTACK,	 /* the caller is where the thread's goroutine will resume */
+	KW_RULE_GO_INJECTED,	 /* like KW_RULE_SP, but a signal handler made the call */
 };
+
+/* DWARF register numbers. */
+enum {
+	KW_X86_BX = 3,
+	KW_X86_DI = 5,
+	KW_X86_FP = 6,
+	KW_X86_SP = 7,
+	KW_X86_R12 = 12,
+	KW_X86_R14 = 14,
+	KW_X86_PC = 16,
+	KW_ARM64_X19 = 19,
+	KW_ARM64_X28 = 28,
+	KW_ARM64_FP = 29,
+	KW_ARM64_LR = 30,
+	KW_ARM64_SP = 31,
+};
+
+#define KW_WORD 8
 
 /* A register's location is a number of words below the CFA, or one of these: */
 #define KW_SAVED_NOWHERE 0 /* the register is unchanged */
 #define KW_SAVED_UNKNOWN 0xffff
 
-#define KW_RULE_KIND_MASK 0xf
-#define KW_RULE_IN_LINK 0x10 /* the return address is in lr, or on x86 in rdi */
-#define KW_RULE_OFFSET_SHIFT 5
+#define KW_RULE_OFFSET_BITS 23
+#define KW_RULE_OPERAND_BITS 5
+
+/*
+ * `others` tells of the remaining registers that a function must preserve.
+ *
+ *	x86-64	five locations of 4 bits, for rbx and r12 to r15; 0xf is unknown
+ *	arm64	the location of the return address in 16 bits, then a bit for each three registers
+ *		from x19, which is set if the function has saved one of them
+ */
+#define KW_RULE_OTHERS_BITS 20
+#define KW_X86_OTHER_UNKNOWN 0xf
+#define KW_ARM64_RETURN_BITS 16
+
+struct kw_rule {
+	__u64 kind : 4;
+	__u64 in_link : 1; /* the return address is in lr, or on x86 in rdi */
+	__u64 fp_at : 16;
+	__u64 others : KW_RULE_OTHERS_BITS;
+	__s64 offset : KW_RULE_OFFSET_BITS; /* in words; an operand takes the lowest bits */
+};
+
+/* The first bit of a register in `others`, or -1 if a function need not preserve it. */
+static __always_inline int kw_others_shift(bool arm64, __u32 number)
+{
+	if (arm64)
+		return number - KW_ARM64_X19 <= KW_ARM64_X28 - KW_ARM64_X19
+			       ? KW_ARM64_RETURN_BITS + (int)((number - KW_ARM64_X19) / 3)
+			       : -1;
+	if (number - KW_X86_R12 < 4)
+		return 4 * (int)(number - KW_X86_R12 + 1);
+	return number == KW_X86_BX ? 0 : -1;
+}
 
 union kw_unwind_word {
 	__u64 bits;
@@ -45,11 +102,7 @@ union kw_unwind_word {
 		__u32 offset;
 		__u32 rule; /* index of a word */
 	} row;
-	struct kw_rule {
-		__s32 cfa; /* the kind, the flag and the offset */
-		__u16 fp_at;
-		__u16 other_at; /* rbx on x86, and the return address on arm64 */
-	} rule;
+	struct kw_rule rule;
 };
 
 /* The kernel's identity of a file. All zeros for the vDSO. */

@@ -98,14 +98,15 @@ struct parked_walk {
 static long parked_frame(__u32 step, struct parked_walk *walk)
 {
 	struct kw_scratch *scratch = walk->scratch;
-	__u64 address = unwind_step_in(&scratch->unwinder, walk->task), index = walk->first + step;
+	__u64 address = unwind_step_in(&scratch->unwinder, (const void *)walk->task);
+	__u64 index = walk->first + step;
 
 	kw_opaque(index);
 	if (!address || index >= 2 * KW_STACK_DEPTH)
 		return true;
 	scratch->frames[index] = address;
 	scratch->key.user_frames = step + 1;
-	return scratch->unwinder.end != 0;
+	return scratch->unwinder.frame.end != 0;
 }
 
 /* Ends the stack as capture_user() does. Returns false if an unwind table was missing. */
@@ -119,7 +120,7 @@ static __always_inline bool parked_add_user_frames(struct kw_scratch *scratch,
 		return true;
 	bpf_loop(config.unwind ? 2 * KW_STACK_DEPTH - 2 - first : config.sampling.depth,
 		 parked_frame, &walk, 0);
-	end = scratch->unwinder.end ?: KW_END_DEPTH;
+	end = scratch->unwinder.frame.end ?: KW_END_DEPTH;
 	index = first + scratch->key.user_frames;
 	kw_opaque(index);
 	if (config.unwind && index < 2 * KW_STACK_DEPTH && end > KW_END_UNSURE) {

@@ -46,7 +46,7 @@ static long __attribute__((unused)) capture_frame(__u32 step, struct kw_capture 
 		return true;
 	capture->frames[index] = address;
 	capture->count = step + 1;
-	return capture->unwinder->end != 0;
+	return capture->unwinder->frame.end != 0;
 }
 
 /*
@@ -65,7 +65,7 @@ static __always_inline __u64 capture_user(void *ctx, struct kw_capture capture, 
 		return frames_in(bpf_get_stack(ctx, capture.frames + capture.first,
 					       depth * sizeof(__u64), BPF_F_USER_STACK));
 	bpf_loop(capture.limit - capture.first - always_terminate, capture_frame, &capture, 0);
-	end = capture.unwinder->end ?: KW_END_DEPTH;
+	end = capture.unwinder->frame.end ?: KW_END_DEPTH;
 	index = capture.first + capture.count;
 	kw_opaque(index);
 	if (index >= capture.limit || end <= (always_terminate ? KW_END_UNSURE : KW_END_WHOLE))

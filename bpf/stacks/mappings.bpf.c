@@ -14,14 +14,6 @@
 
 __u64 identified_file[sizeof(struct kw_file) / sizeof(__u64)];
 
-static __always_inline __u64 kernel_word(__u64 address)
-{
-	__u64 word;
-
-	bpf_probe_read_kernel(&word, sizeof(word), (const void *)address);
-	return word;
-}
-
 /* A pivot is the last address of its slot. Unused pivots are zero. */
 __noinline __u64 node_child(__u64 pointer, __u64 address)
 {
@@ -75,6 +67,30 @@ static __always_inline __u64 mtime_of(void *inode)
 	return BPF_CORE_READ(old, i_mtime.tv_sec) << 32 | BPF_CORE_READ(old, i_mtime.tv_nsec);
 }
 
+static __always_inline struct inode *inode_of(struct vm_area_struct *vma)
+{
+	return BPF_CORE_READ(vma, vm_flags) & VM_HUGETLB ? NULL
+							 : BPF_CORE_READ(vma, vm_file, f_inode);
+}
+
+/* What to add to an address of a file's mapping to get its offset in the file. */
+static __always_inline __u64 bias_of(struct vm_area_struct *vma)
+{
+	return (BPF_CORE_READ(vma, vm_pgoff) << config.page_shift) - BPF_CORE_READ(vma, vm_start);
+}
+
+static __always_inline void mapping_set_file(struct kw_mapping *mapping, struct vm_area_struct *vma,
+					     struct inode *inode)
+{
+	mapping->anonymous = false;
+	mapping->offset = mapping->start + bias_of(vma);
+	mapping->file.inode = BPF_CORE_READ(inode, i_ino);
+	mapping->file.size = BPF_CORE_READ(inode, i_size);
+	mapping->file.changed = mtime_of(inode);
+	mapping->file.device = BPF_CORE_READ(inode, i_sb, s_dev);
+	mapping->file.generation = BPF_CORE_READ(inode, i_generation);
+}
+
 __noinline int mapping_find(struct kw_mapping *mapping, __u64 mm, __u64 address)
 {
 	struct vm_area_struct *vma;
@@ -89,18 +105,41 @@ __noinline int mapping_find(struct kw_mapping *mapping, __u64 mm, __u64 address)
 	    (__u64)BPF_CORE_READ(vma, vm_mm) != mm)
 		return false;
 	mapping->executable = BPF_CORE_READ(vma, vm_flags) & VM_EXEC;
-	inode = BPF_CORE_READ(vma, vm_file, f_inode);
-	if (!inode) {
+	inode = inode_of(vma);
+	if (inode)
+		mapping_set_file(mapping, vma, inode);
+	else
 		mapping->anonymous = mapping->start !=
 				     (__u64)BPF_CORE_READ((struct mm_struct *)mm, context.vdso);
-		return true;
+	return true;
+}
+
+/*
+ * A program that wants its code on huge pages copies it to anonymous memory at the same address.
+ * The copy then lies right before the rest of that code, or between two mappings of its file.
+ * src/symbols/spaces.c has the same rule.
+ */
+__noinline int mapping_find_moved(struct kw_mapping *mapping, __u64 mm)
+{
+	struct vm_area_struct *vma, *before;
+	struct inode *inode;
+
+	if (!config.unwind || !mapping)
+		return false;
+	vma = vma_at((void *)mm, mapping->end);
+	inode = inode_of(vma);
+	if (!inode || BPF_CORE_READ(vma, vm_start) != mapping->end)
+		return false;
+	if (!(BPF_CORE_READ(vma, vm_flags) & VM_EXEC)) {
+		before = vma_at((void *)mm, mapping->start - 1);
+		if (inode_of(before) != inode || (!(BPF_CORE_READ(before, vm_flags) & VM_EXEC) &&
+						  bias_of(before) != bias_of(vma)))
+			return false;
+		vma = before;
 	}
-	mapping->offset = BPF_CORE_READ(vma, vm_pgoff) << config.page_shift;
-	mapping->file = (struct kw_file){ .inode = BPF_CORE_READ(inode, i_ino),
-					  .size = BPF_CORE_READ(inode, i_size),
-					  .changed = mtime_of(inode),
-					  .device = BPF_CORE_READ(inode, i_sb, s_dev),
-					  .generation = BPF_CORE_READ(inode, i_generation) };
+	if ((__s64)(mapping->start + bias_of(vma)) < 0)
+		return false;
+	mapping_set_file(mapping, vma, inode);
 	return true;
 }
 

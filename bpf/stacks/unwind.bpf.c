@@ -46,7 +46,8 @@ static __always_inline union kw_unwind_word *word_at(void *table, __u32 index)
 }
 
 /* A binary search; the first row is at offset 0. Returns whether the file has a table. */
-__noinline int rule_find(const struct kw_mapping *mapping, __u64 address, struct kw_rule *rule)
+__noinline int rule_find(const struct kw_mapping *mapping, __u64 address,
+			 union kw_unwind_word *rule)
 {
 	__u64 first = 1, count, offset;
 	union kw_unwind_word *word;
@@ -75,28 +76,67 @@ __noinline int rule_find(const struct kw_mapping *mapping, __u64 address, struct
 	word = word_at(table, first);
 	word = word ? word_at(table, word->row.rule) : NULL;
 	if (word)
-		*rule = word->rule;
+		rule->bits = word->bits;
 	return word != NULL;
 }
 
-__noinline int rule_search(struct kw_unwinder *unwinder, __u64 address, struct kw_rule *rule)
+static __always_inline bool mapping_has(const struct kw_mapping *mapping, __u64 address)
 {
-	if (!config.unwind || !unwinder || !rule)
+	return address - mapping->start < mapping->end - mapping->start;
+}
+
+__noinline int is_on_fiber(struct kw_unwinder *unwinder)
+{
+	struct kw_mapping *mapping;
+
+	if (!config.unwind || !unwinder)
+		return false;
+	mapping = &unwinder->mapping;
+	return mapping_find(mapping, unwinder->mm, unwinder->frame.sp - 1) &&
+	       !mapping_has(mapping, unwinder->own_stack);
+}
+
+__noinline int rule_search(struct kw_unwinder *unwinder)
+{
+	struct kw_mapping *mapping;
+	__u64 address;
+
+	if (!config.unwind || !unwinder)
 		return KW_END_UNSURE;
-	if (address - unwinder->mapping.start >= unwinder->mapping.end - unwinder->mapping.start)
-		mapping_find(&unwinder->mapping, unwinder->mm, address);
-	/* If the leaf address is not code, the task is in an exec or is an io_uring worker. */
-	if (!unwinder->mapping.executable)
-		return !unwinder->begun || unwinder->by_pointer ? KW_END_UNSURE : KW_END_BAD_STACK;
-	if (unwinder->mapping.anonymous || rule_find(&unwinder->mapping, address, rule))
+	/* Some libraries begin a fiber with no return address. */
+	if (!unwinder->frame.pc && !unwinder->frame.by_pointer && is_on_fiber(unwinder))
+		return KW_END_WHOLE;
+	mapping = &unwinder->mapping;
+	address = frame_rule_address(&unwinder->frame);
+	if (!mapping_has(mapping, address) && mapping_find(mapping, unwinder->mm, address) &&
+	    mapping->executable && mapping->anonymous)
+		mapping_find_moved(mapping, unwinder->mm);
+	if (!mapping->executable)
+		return frame_dead_end(&unwinder->frame);
+	unwinder->found.rule = (struct kw_rule){ .kind = KW_RULE_FRAME_POINTER };
+	if (mapping->anonymous || rule_find(mapping, address, &unwinder->found))
 		return 0;
 	table_request(unwinder);
 	return KW_END_NO_TABLE;
 }
 
-__noinline int frame_leave(struct kw_unwinder *unwinder, const struct kw_rule *rule)
+__noinline int rule_check(struct kw_unwinder *unwinder)
 {
-	return config.unwind && unwinder && rule && frame_leave_in(unwinder, NULL, rule);
+	if (config.unwind && unwinder)
+		rule_check_in(unwinder, NULL);
+	return 0;
+}
+
+__noinline __u64 register_find(const struct kw_unwinder *unwinder)
+{
+	return config.unwind && unwinder ? register_find_in(unwinder, NULL) : 0;
+}
+
+__noinline int frame_leave(struct kw_unwinder *unwinder, __u64 base)
+{
+	if (config.unwind && unwinder)
+		frame_leave_in(unwinder, NULL, base);
+	return 0;
 }
 
 __noinline __u64 unwind_step(struct kw_unwinder *unwinder)

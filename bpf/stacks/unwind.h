@@ -2,7 +2,7 @@
 #pragma once
 
 #include "core/maps.h"
-#include "shared/unwind_rules.h"
+#include "shared/unwind_frame.h"
 
 struct kw_mapping {
 	__u64 start;
@@ -13,26 +13,14 @@ struct kw_mapping {
 	bool anonymous;
 };
 
-/* A saved register. The value is read from the stack only if a rule needs it. */
-struct kw_register {
-	__u64 value;
-	bool is_address;
-};
-
 struct kw_unwinder {
+	struct kw_frame frame;
+	union kw_unwind_word found; /* the frame's rule */
 	__u64 mm;
-	__u64 space; /* hash of the address space; changes when code may have been replaced */
-	__u64 pc;
-	__u64 sp;
-	__u64 link; /* valid only in an interrupted frame */
-	struct kw_register fp;
-	struct kw_register bx;
+	__u64 space;	 /* hash of the address space; changes when code may have been replaced */
+	__u64 own_stack; /* an address in the mapping of the stack that the thread began on */
 	struct kw_mapping mapping;
 	__u32 pid;
-	__u8 end; /* enum kw_unwind_end, or 0 while unwinding */
-	bool begun;
-	bool interrupted; /* pc is not a return address */
-	bool by_pointer;  /* pc came from a frame pointer, and on arm64 sp is only a bound */
 };
 
 _Static_assert(sizeof(struct kw_unwinder) == KW_UNWINDER_WORDS * sizeof(__u64),
@@ -49,6 +37,9 @@ __u64 unwind_step(struct kw_unwinder *unwinder);
 /* Returns whether `mm` has a mapping at the address. */
 int mapping_find(struct kw_mapping *mapping, __u64 mm, __u64 address);
 
+/* If the anonymous mapping took the place of a file's code, makes it a mapping of that file. */
+int mapping_find_moved(struct kw_mapping *mapping, __u64 mm);
+
 static __always_inline bool is_arm64(void)
 {
 	return bpf_core_field_exists(((struct pt_regs___arm64 *)0)->pstate);
@@ -57,19 +48,52 @@ static __always_inline bool is_arm64(void)
 #define KW_X86_USER_CS 0x33
 #define KW_ARM64_32_BIT 0x10
 
+static __always_inline __u64 kernel_word(__u64 address)
+{
+	__u64 word;
+
+	bpf_probe_read_kernel(&word, sizeof(word), (const void *)address);
+	return word;
+}
+
+/* The C libraries put a thread's own data at the top of its stack's mapping. */
+static __always_inline __u64 thread_pointer(const struct task_struct *task)
+{
+	return is_arm64() ? ((const struct task_struct___arm64 *)task)->thread.uw.tp_value
+			  : ((const struct task_struct___x86 *)task)->thread.fsbase;
+}
+
+static __always_inline bool frame_begin(struct kw_frame *frame, const struct task_struct *task)
+{
+	const struct pt_regs___arm64 *arm = (void *)bpf_task_pt_regs((void *)task);
+	const struct pt_regs___x86 *x86 = (const void *)arm;
+
+	frame->signal_frame = frame->nr_saves = 0;
+	frame->end = frame->begun = frame->by_pointer = frame->fp.is_address = false;
+	frame->interrupted = true;
+	if (is_arm64()) {
+		frame->pc = arm->pc;
+		frame->sp = arm->sp;
+		frame->fp.value = arm->regs[KW_ARM64_FP];
+		frame->link = arm->regs[KW_ARM64_LR];
+		return !(arm->pstate & KW_ARM64_32_BIT);
+	}
+	frame->pc = x86->ip;
+	frame->sp = x86->sp;
+	frame->fp.value = x86->bp;
+	frame->link = x86->di;
+	return (__u16)x86->cs == KW_X86_USER_CS;
+}
+
 /* Starts from the user registers saved at the last kernel entry. Fails for a 32-bit task. */
 static __always_inline bool unwind_begin_in(struct kw_unwinder *unwinder,
 					    const struct task_struct *task, __u32 pid)
 {
 	const struct mm_struct *mm = task->mm;
-	const struct pt_regs___arm64 *arm;
-	const struct pt_regs___x86 *x86;
 	__u64 space;
 
 	if (!mm)
 		return false;
-	arm = (void *)bpf_task_pt_regs((void *)task);
-	x86 = (const void *)arm;
 	space = hash_step(hash_step(address_of(mm), task->group_leader->start_time),
 			  task->self_exec_id << 48 ^ mm->exec_vm << 24 ^ mappings_replaced);
 	/* Keep the last unwind's mapping if it is still valid: it is likely to be needed again. */
@@ -78,22 +102,8 @@ static __always_inline bool unwind_begin_in(struct kw_unwinder *unwinder,
 	unwinder->space = space;
 	unwinder->mm = address_of(mm);
 	unwinder->pid = pid;
-	unwinder->end = unwinder->begun = unwinder->by_pointer = false;
-	unwinder->fp.is_address = unwinder->bx.is_address = false;
-	unwinder->interrupted = true;
-	if (is_arm64()) {
-		unwinder->pc = arm->pc;
-		unwinder->sp = arm->sp;
-		unwinder->fp.value = arm->regs[29];
-		unwinder->link = arm->regs[30];
-		return !(arm->pstate & KW_ARM64_32_BIT);
-	}
-	unwinder->pc = x86->ip;
-	unwinder->sp = x86->sp;
-	unwinder->fp.value = x86->bp;
-	unwinder->bx.value = x86->bx;
-	unwinder->link = x86->di;
-	return (__u16)x86->cs == KW_X86_USER_CS;
+	unwinder->own_stack = task->pid == task->tgid ? mm->start_stack : thread_pointer(task);
+	return frame_begin(&unwinder->frame, task);
 }
 
 /* The same for the current task. If it fails, the caller must use frame pointers instead. */

@@ -26,6 +26,10 @@
 /* The name and the object of the only frame of a sample that fell in a virtual machine. */
 #define FRAME_GUEST "[guest]"
 
+/* The name of JIT code that has none. Its object starts like this, then has the runtime and pid. */
+#define FRAME_JIT "[unnamed-jit-code]"
+#define FRAME_JIT_OBJECT "[JIT] "
+
 /* A root frame that marks a stack as complete. Symbolizing removes it. */
 #define FRAME_WHOLE "[whole]"
 

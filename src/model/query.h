@@ -60,3 +60,9 @@ static inline unsigned int sampled_states(const struct sampling *sampling)
 
 /* The dimensions that stacks must keep, to be shown and to be filtered. */
 unsigned int query_sample_keys(const struct query *query);
+
+/* Whether any stacks are wanted, and so the files of their code. */
+static inline bool query_has_stacks(const struct query *query)
+{
+	return (query->sections & SECTION(PROFILE)) || query->chain_depth;
+}

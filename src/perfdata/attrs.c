@@ -196,6 +196,13 @@ uint64_t attrs_time(const struct attrs *attrs, const struct record *record)
 	return attr && is_off_cpu_sum(attr, time) ? TIME_AT_END : 0;
 }
 
+bool attrs_are_monotonic(const struct attrs *attrs)
+{
+	const struct perf_event_attr *first = attrs->count ? &attrs->at[0]->perf : NULL;
+
+	return first && first->use_clockid && first->clockid == CLOCK_MONOTONIC;
+}
+
 int attrs_cpu(const struct attrs *attrs, const struct record *record)
 {
 	const struct attr *attr;
@@ -272,11 +279,12 @@ const struct attr *sample_next_count(struct attrs *attrs, struct sample *sample)
 	return NULL;
 }
 
-/* Skips the fields between the raw data and the cgroup. Registers and stacks may be empty. */
-static uint64_t read_cgroup(struct bytes rest, const struct perf_event_attr *attr)
+/* Reads the fields from the raw data to the user stack. Registers and stacks may be empty. */
+static void read_dump(struct bytes *body, struct sample *sample)
 {
-	uint64_t fields = attr->sample_type, stack_bytes;
-	struct bytes *body = &rest;
+	const struct perf_event_attr *attr = &sample->attr->perf;
+	uint64_t fields = attr->sample_type, abi, used;
+	struct bytes registers, stack;
 
 	if (fields & PERF_SAMPLE_BRANCH_STACK) {
 		uint64_t count = bytes_u64(body);
@@ -284,11 +292,21 @@ static uint64_t read_cgroup(struct bytes rest, const struct perf_event_attr *att
 		skip_words(body, attr->branch_sample_type & PERF_SAMPLE_BRANCH_HW_INDEX);
 		take_words(body, count, 3 + words_of(attr->branch_sample_type & BRANCH_COUNTERS));
 	}
-	if (word_if(body, fields & PERF_SAMPLE_REGS_USER, 0))
-		skip_words(body, attr->sample_regs_user);
-	stack_bytes = word_if(body, fields & PERF_SAMPLE_STACK_USER, 0);
-	if (stack_bytes && bytes_take(body, stack_bytes))
-		bytes_u64(body);
+	abi = word_if(body, fields & PERF_SAMPLE_REGS_USER, 0);
+	registers = take_words(body, abi ? words_of(attr->sample_regs_user) : 0, 1);
+	stack = bytes_part(body, word_if(body, fields & PERF_SAMPLE_STACK_USER, 0));
+	used = word_if(body, stack.left, 0);
+	sample->has_user_mode = abi;
+	if (abi == PERF_SAMPLE_REGS_ABI_64 && fields & PERF_SAMPLE_STACK_USER) {
+		sample->user_registers = registers;
+		sample->user_stack = bytes_part(&stack, MIN(used, stack.left));
+	}
+}
+
+static uint64_t read_cgroup(struct bytes *body, const struct perf_event_attr *attr)
+{
+	uint64_t fields = attr->sample_type;
+
 	skip_words(body, fields & (PERF_SAMPLE_WEIGHT_TYPE | PERF_SAMPLE_DATA_SRC |
 				   PERF_SAMPLE_TRANSACTION));
 	if (word_if(body, fields & PERF_SAMPLE_REGS_INTR, 0))
@@ -308,8 +326,16 @@ static inline bool read_varying_fields(struct bytes body, struct sample *sample)
 	sample->chain =
 		fields & PERF_SAMPLE_CALLCHAIN ? take_words(&body, bytes_u64(&body), 1) : none;
 	sample->raw = fields & PERF_SAMPLE_RAW ? bytes_part(&body, bytes_u32(&body)) : none;
-	sample->cgroup = fields & PERF_SAMPLE_CGROUP ? read_cgroup(body, attr) : 0;
-	return !body.overrun;
+	sample->user_registers = sample->user_stack = none;
+	sample->has_user_mode = false;
+	sample->cgroup = 0;
+	if (body.overrun)
+		return false;
+	if (fields & (PERF_SAMPLE_STACK_USER | PERF_SAMPLE_CGROUP))
+		read_dump(&body, sample);
+	if (fields & PERF_SAMPLE_CGROUP)
+		sample->cgroup = read_cgroup(&body, attr);
+	return true;
 }
 
 /* From perf 6.16, the real fields are in the raw data. Neither layout says where the task slept. */

@@ -49,6 +49,9 @@ struct sample {
 	struct bytes counts; /* see sample_next_count() */
 	struct bytes chain;  /* addresses, leaf first */
 	struct bytes raw;
+	struct bytes user_registers; /* of a 64-bit task only */
+	struct bytes user_stack;
+	bool has_user_mode; /* it has user registers of any kind */
 };
 
 /* `attr` is a struct perf_event_attr of any version, and `ids` its array of ids. */
@@ -65,6 +68,9 @@ void attrs_mark_cpu_wide(struct attrs *attrs, uint64_t id);
 
 /* The time of a kernel record; 0 if it has none, like those that perf synthesizes at its start. */
 uint64_t attrs_time(const struct attrs *attrs, const struct record *record);
+
+/* Whether the times are on the monotonic clock, and not on perf's own. */
+bool attrs_are_monotonic(const struct attrs *attrs);
 
 /* Returns -1 if the record has no CPU. */
 int attrs_cpu(const struct attrs *attrs, const struct record *record);

@@ -169,6 +169,7 @@ static void read_to_first_sample(struct perfdata *perfdata)
 	perfdata->sideband.kernel.release = *header->release ? header->release : NULL;
 	perfdata->sideband.kernel.arch = header->arch;
 	perfdata->sideband.files.has_our_vdso = kernel_build_is_running(&perfdata->sideband.kernel);
+	perfdata->sideband.files.is_monotonic = attrs_are_monotonic(&header->attrs);
 	if (contents_lack_formats(header) && kernel_is_running(&perfdata->sideband.kernel))
 		tracepoints_read_running(&header->tracepoints);
 	perfdata->available = trace_pick_events(header);

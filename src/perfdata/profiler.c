@@ -7,7 +7,7 @@
 #include "util/pool.h"
 
 #define BATCH_SAMPLES 256
-#define BATCH_ADDRESS_BYTES (64 << 10) /* no record is longer */
+#define BATCH_BYTES (128 << 10) /* more than any record */
 #define MEMO_BITS 12
 
 /* Shares of the memory budget for all shards together. Nothing else is large while they fill. */
@@ -22,17 +22,18 @@ struct tagged_sample {
 
 struct sample_batch {
 	size_t count;
-	size_t address_bytes;
+	size_t nr_bytes;
 	size_t nr_layouts;
 	struct tagged_sample samples[BATCH_SAMPLES];
 	struct layout *layouts[2 * BATCH_SAMPLES];
-	uint8_t addresses[BATCH_ADDRESS_BYTES];
+	uint8_t bytes[BATCH_BYTES]; /* of the chains and dumps */
 };
 
 /* The samples that one thread has counted, and its direct-mapped cache of frames. */
 struct shard {
 	struct profile *profile;
 	uint64_t folded_samples;
+	struct dump_cache rules;
 	struct memo {
 		struct place place;
 		uint32_t frame; /* 1 + the index in the profile */
@@ -66,13 +67,14 @@ static uint32_t frame_at(struct shard *shard, struct place place)
 	return memo->frame - 1;
 }
 
-static void count_sample(struct shard *shard, const struct tagged_sample *sample)
+static void count_sample(struct shard *shard, struct dump_tables *tables,
+			 const struct tagged_sample *sample)
 {
 	struct place places[CHAIN_MAX_PLACES];
 	uint32_t frames[CHAIN_MAX_PLACES];
 	struct stack stack = sample->keys;
 
-	stack.depth = chain_places(&sample->chain, places);
+	stack.depth = chain_places(&sample->chain, tables, &shard->rules, places);
 	stack.frames = frames;
 	for (size_t i = 0; i < stack.depth; i++)
 		frames[i] = frame_at(shard, places[i]);
@@ -100,7 +102,7 @@ static void count_batch(void *job, size_t worker, void *context)
 		(*shard)->profile = profile_like(&profiler->model);
 	}
 	for (size_t i = 0; i < batch->count; i++)
-		count_sample(*shard, &batch->samples[i]);
+		count_sample(*shard, &profiler->sideband->dump_tables, &batch->samples[i]);
 	limit_shard(*shard, SHARD_BUDGET_SHARES * budget_share() / profiler->nr_shards);
 	for (size_t i = 0; i < batch->nr_layouts; i++)
 		layout_put(batch->layouts[i]);
@@ -178,18 +180,25 @@ static void send_batch(struct profiler *profiler)
 	profiler->batch = NULL;
 }
 
-static struct sample_batch *batch_with_room(struct profiler *profiler, size_t address_bytes)
+static struct sample_batch *batch_with_room(struct profiler *profiler, size_t bytes)
 {
 	struct sample_batch *batch = profiler->batch;
 
-	if (batch && batch->count < BATCH_SAMPLES &&
-	    batch->address_bytes + address_bytes <= BATCH_ADDRESS_BYTES)
+	if (batch && batch->count < BATCH_SAMPLES && batch->nr_bytes + bytes <= BATCH_BYTES)
 		return batch;
 	send_batch(profiler);
 	batch = profiler->batch = mem_check(malloc(sizeof(*batch)));
-	batch->count = batch->address_bytes = batch->nr_layouts = 0;
+	batch->count = batch->nr_bytes = batch->nr_layouts = 0;
 	profiler->batches++;
 	return batch;
+}
+
+static const uint8_t *batch_copy(struct sample_batch *batch, const uint8_t *bytes, size_t size)
+{
+	uint8_t *copy = batch->bytes + batch->nr_bytes;
+
+	batch->nr_bytes += size;
+	return size ? memcpy(copy, bytes, size) : copy;
 }
 
 /* A batch takes one reference to each layout that its samples use. */
@@ -237,20 +246,20 @@ void profiler_add(struct profiler *profiler, const struct sample *sample, const 
 	struct chain chain = chain_of(profiler->sideband, thread, sample, profiler->model.chains);
 	uint64_t fields = sample->attr->perf.sample_type;
 	size_t address_bytes = chain.count * sizeof(uint64_t);
+	struct stack_dump *dump = &chain.dump;
 	struct sample_batch *batch;
 
 	lost[LOSS_MORE_EVENTS] += attr->column > MAX_PERF_EVENTS;
 	if (!attr->column || attr->column > MAX_PERF_EVENTS)
 		return;
-	lost[LOSS_STACK_DUMPS] += chain.lacks_user && (fields & PERF_SAMPLE_STACK_USER);
+	lost[LOSS_STACK_DUMPS] += chain.end == KW_END_DEPTH && (fields & PERF_SAMPLE_STACK_USER);
 	lost[LOSS_BRANCHES] += (fields & PERF_SAMPLE_BRANCH_STACK) != 0;
-	batch = batch_with_room(profiler, address_bytes);
+	batch = batch_with_room(profiler, address_bytes + dump->registers.left + dump->stack.left);
 	get_layout(profiler, profiler->sideband->kernel_space.layout);
 	get_layout(profiler, thread->process->layout);
-	if (address_bytes)
-		chain.addresses = memcpy(batch->addresses + batch->address_bytes, chain.addresses,
-					 address_bytes);
-	batch->address_bytes += address_bytes;
+	chain.addresses = batch_copy(batch, chain.addresses, address_bytes);
+	dump->registers.at = batch_copy(batch, dump->registers.at, dump->registers.left);
+	dump->stack.at = batch_copy(batch, dump->stack.at, dump->stack.left);
 	batch->samples[batch->count++] =
 		(struct tagged_sample){ keys_of(profiler, sample, thread), chain, sample->period,
 					attr->column - 1 };

@@ -1,5 +1,6 @@
 #include "perfdata/sideband.h"
 
+#include "symbols/jit/jit.h"
 #include "symbols/records.h"
 #include "util/text.h"
 
@@ -15,10 +16,17 @@ struct cgroup_name {
 	const char *path;
 };
 
+static void open_object(struct object *object, void *files)
+{
+	recorded_open_object(files, object);
+}
+
 void perf_sideband_init(struct perf_sideband *sideband, const struct symbol_paths *paths)
 {
 	sideband->kernel_space.pid = KERNEL_PID;
 	sideband->files.paths = paths;
+	sideband->dump_tables = (struct dump_tables){ open_object, &sideband->files,
+						      PTHREAD_MUTEX_INITIALIZER, NULL };
 	sideband->kernel.recorded = &sideband->files;
 }
 
@@ -34,6 +42,19 @@ static void invalidate_layout(struct process *process)
 {
 	layout_put(process->layout);
 	process->layout = NULL;
+}
+
+/* A perf map has no times, so it is read only when the frames are symbolized. */
+static bool read_jitdump(struct perf_sideband *sideband, const struct space *space)
+{
+	const char *path = space_jitdump(space);
+
+	if (!path)
+		return false;
+	recorded_open_object(&sideband->files, space->jit);
+	if (jit_set_dump(space->jit->jit, path) && !job_is_busy(&space->jit->job))
+		jit_refresh(space->jit->jit);
+	return true;
 }
 
 struct layout *perf_sideband_layout(struct perf_sideband *sideband, struct process *process)
@@ -53,6 +74,7 @@ struct layout *perf_sideband_layout(struct perf_sideband *sideband, struct proce
 		if (!space->mappings[i].object)
 			layout->jit = spaces_jit(&sideband->spaces, space, process->start_ns);
 	}
+	layout->has_jitdump = layout->jit && read_jitdump(sideband, space);
 	return layout;
 }
 
@@ -210,7 +232,9 @@ static void map_user(struct perf_sideband *sideband, const struct mapping_record
 						 record->name, &record->id);
 	struct process *process;
 
-	if (object)
+	if (object && recorded_is_jit_memory(&sideband->files, object))
+		space_map(spaces_get(&sideband->spaces, record->pid), record->mapping);
+	else if (object)
 		recorded_note_mapping(&sideband->files, object);
 	process = hash_find(sideband->processes, &record->pid, sizeof(record->pid));
 	if (process)
@@ -287,6 +311,7 @@ void perf_sideband_release(struct perf_sideband *sideband)
 	hash_free(sideband->processes, process_free);
 	hash_free(sideband->cgroups, free);
 	invalidate_layout(&sideband->kernel_space);
+	dump_tables_release(&sideband->dump_tables);
 	spaces_release(&sideband->spaces);
 	names_free(&sideband->names);
 	recorded_release(&sideband->files);

@@ -4,6 +4,7 @@
 #include "perfdata/stream.h"
 #include "symbols/kernel.h"
 #include "symbols/spaces.h"
+#include "symbols/unwind/dump.h"
 #include "util/hash.h"
 
 /* An immutable copy of an address space's mappings, which other threads may read. */
@@ -11,6 +12,7 @@ struct layout {
 	atomic_size_t refcount;
 	uint64_t batch; /* the last profiler batch that took a reference */
 	struct object *jit;
+	bool has_jitdump; /* which has been read */
 	struct space space;
 };
 
@@ -53,6 +55,7 @@ struct perf_sideband {
 	bool keeps_exited; /* samples at the end of the file may be of any thread */
 
 	struct recorded files;
+	struct dump_tables dump_tables;
 	struct kernel kernel;
 };
 

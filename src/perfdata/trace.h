@@ -158,7 +158,8 @@ struct trace {
 	bool foreign_ids; /* perf ran in a PID namespace, whose ids tracepoints do not use */
 	uint64_t gap_ns;  /* when records were last lost */
 	size_t untraced_cpus;
-	uint64_t traced_until; /* the minimum over the traced CPUs */
+	uint64_t traced_until;	 /* the minimum over the traced CPUs */
+	struct dump_cache rules; /* for the stack dumps of trace events */
 	const struct sample *sample;
 	struct snapshot *window;
 	struct events *events;

@@ -19,12 +19,15 @@ struct frame *trace_chain(struct trace *trace, size_t *depth)
 	struct chain chain;
 
 	*depth = 0;
-	if (!trace->query->chain_depth || !sample->chain.left)
+	if (!trace->query->chain_depth || (!sample->chain.left && !sample->user_registers.left))
 		return NULL;
 	chain = chain_of(trace->sideband,
 			 perf_sideband_thread(trace->sideband, sample->pid, sample->tid), sample,
 			 true);
-	*depth = chain_places(&chain, places);
+	*depth = chain_places(&chain, &trace->sideband->dump_tables, &trace->rules, places);
+	/* Only a profile says which stacks are whole. */
+	*depth -= places[*depth - 1].object == &marker_object &&
+		  strcmp(places[*depth - 1].marker, FRAME_WHOLE) == 0;
 	frames = mem_alloc(*depth, sizeof(*frames));
 	for (size_t i = 0; i < *depth; i++)
 		frames[i] = place_frame(places[i]);

@@ -4,6 +4,7 @@
 #include "serve/scrapes.h"
 #include "util/cleanup.h"
 #include "util/log.h"
+#include "util/opener.h"
 #include "util/watchdog.h"
 
 #include <signal.h>
@@ -61,7 +62,10 @@ static int measure(struct server *server)
 	if (!source)
 		return EXIT_FAILURE;
 	/* Capabilities are per thread, so drop them before any other thread starts. */
-	err = options->drop_capabilities(options->profile) ?: watchdog_start() ?: source->start(source);
+	err = options->drop_capabilities(options->profile);
+	if (!err && options->profile)
+		opener_start(false);
+	err = err ?: watchdog_start() ?: source->start(source);
 	if (!err) {
 		scrapes_begin(&server->scrapes, server->base, source, &options->metrics);
 		evhttp_set_cb(server->listener.http, "/metrics", scrapes_handle, &server->scrapes);

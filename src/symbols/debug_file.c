@@ -1,10 +1,10 @@
 #include "symbols/debug_file.h"
 
 #include "symbols/elf_file.h"
-#include "symbols/foreign.h"
 #include "util/cleanup.h"
 #include "util/gzip.h"
 #include "util/mem.h"
+#include "util/opener.h"
 
 #include <libgen.h>
 #include <string.h>
@@ -18,7 +18,7 @@ static int try_path(const struct debug_link *link, const struct fs_view *view, c
 	const struct stat *own = &link->object->opened;
 	char build_id[BUILD_ID_SIZE];
 	struct stat info;
-	autoclose int fd = foreign_open_as(view, candidate, &info);
+	autoclose int fd = opener_open(view, candidate, &info);
 
 	if (fd < 0 || (info.st_ino == own->st_ino && info.st_dev == own->st_dev) ||
 	    !elf_build_id(fd, build_id) ||

@@ -1,7 +1,7 @@
-/* Reads the symbols, source lines and inlined calls of an ELF file, or of its debug file. */
+/* Symbolizes offsets in an ELF file, by the best source that the file has for each. */
 #pragma once
 
-#include "symbols/resolve.h"
+#include "symbols/query.h"
 
-/* Loads the object's symbols if need be. Returns false if its file changed after it was opened. */
+/* Returns false if the file changed after it was opened, or its symbols could not be read. */
 bool elf_resolve(const struct query_batch *batch);

@@ -1,5 +1,6 @@
 #include "symbols/elf_file.h"
 
+#include "symbols/unpack.h"
 #include "util/mem.h"
 
 #include <elfutils/libdwelf.h>
@@ -54,7 +55,7 @@ Elf *elf_file_begin(int fd)
 
 	elf_version(EV_CURRENT);
 	elf = counts_are_plausible(fd) ? elf_begin(fd, ELF_C_READ, NULL) : NULL;
-	if (elf_kind(elf) == ELF_K_ELF && sizes_are_plausible(elf))
+	if (elf_kind(elf) == ELF_K_ELF && sizes_are_plausible(elf) && unpack_allows_tables(elf))
 		return elf;
 	elf_end(elf);
 	return NULL;

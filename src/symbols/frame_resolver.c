@@ -4,6 +4,17 @@
 
 struct object marker_object;
 
+const char *frame_end_marker(enum kw_unwind_end end)
+{
+	static const char *const markers[KW_ENDS] = {
+		[KW_END_WHOLE] = FRAME_WHOLE,	    [KW_END_NO_TABLE] = FRAME_NO_TABLE,
+		[KW_END_NO_RULE] = FRAME_NO_RULE,   [KW_END_BAD_STACK] = FRAME_BAD_STACK,
+		[KW_END_NO_STACK] = FRAME_NO_STACK, [KW_END_DEPTH] = FRAME_TRUNCATED
+	};
+
+	return markers[end];
+}
+
 struct frame place_frame(struct place place)
 {
 	struct object *object = place.object;

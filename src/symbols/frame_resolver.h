@@ -7,6 +7,7 @@
 
 #include "model/frame.h"
 #include "model/row.h"
+#include "shared/unwind_rules.h"
 #include "symbols/spaces.h"
 
 /* An offset in an object. Equal places give equal frames, so a place serves as a cache key. */
@@ -85,6 +86,9 @@ static inline void frame_resolver_add(struct frame_resolver *resolver, uint64_t 
 	}
 	resolver->depth = ++resolver->count;
 }
+
+/* The marker that says why an unwind stopped, or NULL. */
+const char *frame_end_marker(enum kw_unwind_end end);
 
 /* Returns a marker, or a frame that is not symbolized yet. Any thread may call it. */
 struct frame place_frame(struct place place);

@@ -1,9 +1,9 @@
 #include "symbols/kernel.h"
 
 #include "symbols/elf_file.h"
-#include "symbols/foreign.h"
 #include "util/bytes.h"
 #include "util/cleanup.h"
+#include "util/foreign.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/text.h"
@@ -81,7 +81,7 @@ static void read_given_kallsyms(struct kernel *kernel, struct kallsyms *table, c
 static bool read_vmlinux(struct kernel *kernel, struct kallsyms *table, const char *path)
 {
 	char build_id[BUILD_ID_SIZE];
-	int fd = foreign_open(path, &(struct stat){ 0 });
+	int fd = foreign_open(NULL, path, &(struct stat){ 0 });
 
 	if (fd < 0)
 		return true;
@@ -100,7 +100,7 @@ static void read_cached(struct kernel *kernel, struct kallsyms *table, const cha
 {
 	autofree char *path = recorded_cache_path(kernel->recorded, build_id, "kallsyms");
 
-	kallsyms_read_text(table, foreign_open(path, &(struct stat){ 0 }), anchor_of(kernel));
+	kallsyms_read_text(table, foreign_open(NULL, path, &(struct stat){ 0 }), anchor_of(kernel));
 }
 
 static void read_running(struct kernel *kernel, struct kallsyms *table, const char *build_id)

@@ -1,9 +1,9 @@
 #include "symbols/libraries.h"
 
 #include "symbols/elf_file.h"
-#include "symbols/foreign.h"
 #include "util/cleanup.h"
 #include "util/mem.h"
+#include "util/opener.h"
 
 #include <fcntl.h>
 #include <limits.h>
@@ -33,7 +33,7 @@ static char *find_on_path(const char *command)
 /* Reads the file's interpreter: the program after "#!", or else the dynamic loader. */
 static bool read_interpreter(const char *path, char interpreter[PATH_MAX], bool *is_script)
 {
-	autoclose int fd = foreign_open(path, &(struct stat){ 0 });
+	autoclose int fd = opener_open(NULL, path, &(struct stat){ 0 });
 	char start[256] = "";
 	GElf_Phdr segment;
 	Elf *elf;

@@ -1,8 +1,11 @@
 #include "symbols/object.h"
 
+#include "symbols/jit/jit.h"
+#include "symbols/query.h"
 #include "util/budget.h"
 #include "util/cleanup.h"
 #include "util/hash.h"
+#include "util/units.h"
 
 #include <stdio.h>
 #include <utlist.h>
@@ -14,6 +17,7 @@ struct object_entry {
 };
 
 #define CACHE_SHARES 2
+#define LAST_WAIT_NS (10 * NS_PER_MS)
 
 /* The symbol cache, shared by all sets of objects. */
 static struct {
@@ -41,6 +45,40 @@ struct object *objects_get(struct objects *objects, enum object_kind kind, const
 	return &entry->object;
 }
 
+static struct object_entry *entry_of(const struct object *object)
+{
+	return (void *)((char *)object - offsetof(struct object_entry, object));
+}
+
+void objects_retire(struct objects *objects, struct object *object)
+{
+	struct object_entry *entry = entry_of(object);
+	struct file_id id = object->id;
+	size_t size = entry->hh.keylen;
+
+	object->use.is_retired = true;
+	id.retirement = ++objects->retirements;
+	HASH_DEL(objects->entries, entry);
+	memcpy(entry->key, &id, sizeof(id));
+	HASH_ADD_KEYPTR(hh, objects->entries, entry->key, size, entry);
+}
+
+struct object *objects_next(const struct objects *objects, const struct object *object)
+{
+	struct object_entry *entry = object ? entry_of(object)->hh.next : objects->entries;
+
+	return entry ? &entry->object : NULL;
+}
+
+uint64_t object_address(const struct object *object, uint64_t offset)
+{
+	array_for_each(segment, object->segments, object->nr_segments) {
+		if (offset - segment->offset < segment->size)
+			return offset - segment->offset + segment->address;
+	}
+	return UINT64_MAX;
+}
+
 void object_unload(struct object *object)
 {
 	symtab_release(&object->symbols);
@@ -48,7 +86,6 @@ void object_unload(struct object *object)
 	object->segments = NULL;
 	object->nr_segments = 0;
 	object->loaded = false;
-	object->loaded_bytes = 0;
 }
 
 /* With the lock held. */
@@ -60,20 +97,15 @@ static void leave_cache(struct object *object)
 	object->cached_bytes = 0;
 }
 
-bool object_begin_reading(struct object *object)
+void object_begin_reading(struct object *object)
 {
 	guard(&cache.lock);
-	if (object->is_being_read)
-		return false;
-	object->is_being_read = true;
 	leave_cache(object);
-	return true;
 }
 
 void object_end_reading(struct object *object)
 {
 	guard(&cache.lock);
-	object->is_being_read = false;
 	object->cached_bytes =
 		object->symbols.count * sizeof(struct symbol) + object->symbols.text_size;
 	cache.bytes += object->cached_bytes;
@@ -87,17 +119,28 @@ void object_end_reading(struct object *object)
 	}
 }
 
+void object_close(struct object *object)
+{
+	autoclose int fd = atomic_exchange(&object->fd, -1), root_fd = fd_take(&object->root_fd);
+
+	object_begin_reading(object);
+	object_unload(object);
+	jit_free(object->jit);
+	object->jit = NULL;
+}
+
 static void entry_free(struct object_entry *entry)
 {
 	struct object *object = &entry->object;
 
-	/* An abandoned thread is still using the object, so leak it. */
-	if (!object_begin_reading(object))
+	/* A job may never end, so its object is leaked. */
+	if (!job_wait(&object->job, LAST_WAIT_NS))
 		return;
-	if (object->fd >= 0)
-		close(object->fd);
-	fd_close_at(&object->root_fd);
-	object_unload(object);
+	object_close(object);
+	array_for_each(answer, object->answers, object->nr_answers)
+		query_release(answer);
+	free(object->answers);
+	free(object->use.offsets);
 	free(object->debug_file);
 	free(entry);
 }
@@ -105,8 +148,11 @@ static void entry_free(struct object_entry *entry)
 void objects_evict(struct objects *objects, uint64_t used_before_ns)
 {
 	hash_for_each(entry, objects->entries) {
-		if (entry->object.is_mapped || entry->object.used_ns >= used_before_ns)
-			entry->object.is_mapped = false;
+		struct object_use *use = &entry->object.use;
+
+		if (use->is_mapped || use->used_ns >= used_before_ns ||
+		    (use->opened_ns && !use->is_released) || job_is_busy(&entry->object.job))
+			use->is_mapped = false;
 		else
 			hash_delete(objects->entries, entry, entry_free);
 	}

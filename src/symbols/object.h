@@ -2,6 +2,7 @@
 #pragma once
 
 #include "symbols/symtab.h"
+#include "util/jobs.h"
 
 #include <stdatomic.h>
 #include <stdbool.h>
@@ -27,7 +28,7 @@ struct file_id {
 	uint64_t device;
 	uint64_t inode;
 	uint64_t generation;
-	uint64_t version; /* the mtime of a file that was overwritten in place; or 0 */
+	uint64_t retirement; /* 0, but in the key of a retired object */
 };
 
 /* A PT_LOAD segment, which maps file offsets to the addresses that symbols use. */
@@ -37,53 +38,91 @@ struct segment {
 	uint64_t address;
 };
 
+/* How the live source has used an object. Only its collector thread looks at this. */
+struct object_use {
+	uint64_t used_ns;   /* when a frame last pointed to it */
+	uint64_t opened_ns; /* when the last search for its file began; or 0 */
+	int opened_by;	    /* the process through which that search went */
+	bool is_mapped;	    /* a mark for objects_evict(), which clears it */
+	bool is_retired;    /* its path and id now lead to another object */
+	bool is_released;   /* the job that closes its files has been started */
+	uint64_t *offsets;  /* of its frames */
+	size_t nr_offsets;
+	size_t nr_sorted;
+};
+
 /*
- * One thread opens the file and another reads it. The opener sets `fd` once, after the other fields
- * of its group, and the reader looks at those fields only after it has seen `fd`.
+ * All that may block on the object's file runs as its job, so as one thing at a time. The opener
+ * sets `fd` after the other fields of its group, and others look at those only after `fd`.
  */
 struct object {
 	enum object_kind kind;
 	const char *path; /* as its process sees it */
 	struct file_id id;
+	struct job job;
+	struct object_use use;
 
 	atomic_int fd; /* or -1 */
 	int root_fd;   /* of the process, if that is not our root; or -1 */
 	struct stat opened;
 	char build_id[BUILD_ID_SIZE];
+	bool is_elf;
 	char *debug_file; /* to try before the standard paths; or NULL */
 	bool looked_up;	  /* perf.data only: the search for the file has been made */
 
-	uint64_t used_ns; /* when a frame last pointed to it */
-	bool is_mapped;	  /* a mark for objects_evict(), which clears it */
+	_Atomic uint64_t overwritten_ns; /* when the file became another; or 0 */
+
+	/* Only of OBJECT_JIT. */
+	struct jit *jit;
+	const char *_Atomic runtime; /* such as "node"; or NULL */
 
 	/* Protected by the symbol cache's lock. */
-	bool is_being_read;
 	size_t cached_bytes;
 	struct object *prev, *next; /* the LRU list of objects with symbols */
 
 	bool loaded;
-	off_t loaded_bytes; /* how much of a JIT map has been read */
+	bool is_go;
 	struct symtab symbols;
 	struct segment *segments;
 	size_t nr_segments;
+
+	/* The results for `use.offsets`, which stand in for the files once those are closed. */
+	struct symbol_query *answers;
+	size_t nr_answers;
+	bool was_read;
 };
 
 struct objects {
 	struct object_entry *entries;
+	uint64_t retirements;
 };
 
 /* Finds or adds the object with that path and id. It lasts until it is evicted. */
 struct object *objects_get(struct objects *objects, enum object_kind kind, const char *path,
 			   const struct file_id *id);
+
+/* Makes the object's path and id lead to a new object. This one lasts until it is evicted. */
+void objects_retire(struct objects *objects, struct object *object);
+
+/* Steps to the next object, or from NULL to the first. */
+struct object *objects_next(const struct objects *objects, const struct object *object);
+
+/* Keeps an object whose files are still to be released. */
 void objects_evict(struct objects *objects, uint64_t used_before_ns);
 void objects_release(struct objects *objects);
 
 /*
- * These bracket the use of an object's symbols. The first fails while an abandoned thread is still
- * reading them. The second evicts the least recently used symbols if the cache is over its budget.
+ * These bracket the use of an object's symbols, within its job. The second evicts the least
+ * recently used symbols if the cache is over its budget.
  */
-bool object_begin_reading(struct object *object);
+void object_begin_reading(struct object *object);
 void object_end_reading(struct object *object);
+
+/* Closes the files, and frees what was read from them. */
+void object_close(struct object *object);
+
+/* The address that symbols use for an offset in the file, by the loaded segments; or UINT64_MAX. */
+uint64_t object_address(const struct object *object, uint64_t offset);
 
 /* Frees the symbols and segments. The file stays open. */
 void object_unload(struct object *object);

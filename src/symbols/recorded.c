@@ -1,11 +1,12 @@
 #include "symbols/recorded.h"
 
 #include "symbols/elf_file.h"
-#include "symbols/foreign.h"
-#include "symbols/proc.h"
+#include "symbols/jit/jit.h"
+#include "symbols/proc_files.h"
 #include "util/cleanup.h"
 #include "util/hash.h"
 #include "util/log.h"
+#include "util/opener.h"
 
 #include <fcntl.h>
 #include <linux/fs.h>
@@ -21,10 +22,16 @@ struct listed_file {
 	char path[];
 };
 
+/* Threads that unwind stack dumps open files while the thread that reads records adds to the list.
+ */
+static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
+
 void recorded_list(struct recorded *recorded, const char *path, const char *build_id)
 {
-	struct listed_file *file = hash_get_str(recorded->files, path, path);
+	struct listed_file *file;
 
+	guard(&lock);
+	file = hash_get_str(recorded->files, path, path);
 	file->ambiguous |= *file->id.build_id && strcmp(file->id.build_id, build_id) != 0;
 	snprintf(file->id.build_id, sizeof(file->id.build_id), "%s", build_id);
 }
@@ -38,8 +45,10 @@ static bool differs(uint64_t *known, uint64_t seen)
 
 void recorded_note_mapping(struct recorded *recorded, const struct object *object)
 {
-	struct listed_file *file = hash_get_str(recorded->files, path, object->path);
+	struct listed_file *file;
 
+	guard(&lock);
+	file = hash_get_str(recorded->files, path, object->path);
 	file->ambiguous |= differs(&file->id.inode, object->id.inode);
 	file->ambiguous |= differs(&file->id.generation, object->id.generation);
 }
@@ -77,8 +86,7 @@ static bool is_the_file(const struct recorded *recorded, const struct object *ob
 {
 	if (*object->id.build_id)
 		return strcmp(object->id.build_id, object->build_id) == 0;
-	return recorded->paths->symfs || object->kind == OBJECT_JIT ||
-	       has_recorded_inode(recorded, object, fd);
+	return recorded->paths->symfs || has_recorded_inode(recorded, object, fd);
 }
 
 /* Makes `fd` the object's file, or closes it. Returns true if a file was found and rejected. */
@@ -103,37 +111,45 @@ static void open_from_cache(struct recorded *recorded, struct object *object)
 		recorded_cache_path(recorded, id, object->kind == OBJECT_VDSO ? "vdso" : "elf");
 
 	if (object->fd < 0)
-		offer(recorded, object, foreign_open(path, &object->opened));
+		offer(recorded, object, opener_open(NULL, path, &object->opened));
 	object->debug_file = recorded_cache_path(recorded, id, "debug");
 }
 
-/* Anyone can put a symlink in /tmp. */
-static int open_jit_map(const char *symfs, struct object *object)
-{
-	autoclose int root_fd = open(symfs ?: "/", O_PATH | O_CLOEXEC);
-	struct fs_view ours = { .root_fd = root_fd, .uid = geteuid(), .no_symlinks = true };
-
-	return root_fd < 0 ? -1 : foreign_open_as(&ours, object->path, &object->opened);
-}
-
-void recorded_open_object(struct recorded *recorded, struct object *object)
+/* The caller frees it. */
+static char *path_under_symfs(const struct recorded *recorded, const struct object *object)
 {
 	const char *symfs = recorded->paths->symfs;
+
+	return mem_format("%s%s%s", symfs ?: "", symfs && *object->path != '/' ? "/" : "",
+			  object->path);
+}
+
+bool recorded_is_jit_memory(const struct recorded *recorded, const struct object *object)
+{
 	autofree char *path = NULL;
+	autoclose int fd = -1;
+
+	if (!object_may_be_jit_memory(object))
+		return false;
+	guard(&lock);
+	if (*object->id.build_id || recorded_build_id(recorded, object->path))
+		return false;
+	path = path_under_symfs(recorded, object);
+	fd = opener_open(NULL, path, &(struct stat){ 0 });
+	return !elf_build_id(fd, (char[BUILD_ID_SIZE]){ 0 });
+}
+
+static void open_file(struct recorded *recorded, struct object *object)
+{
+	const char *symfs = recorded->paths->symfs;
+	autofree char *path = path_under_symfs(recorded, object);
 	bool was_rejected = false;
 
-	if (object->looked_up)
-		return;
-	object->looked_up = true;
-	path = mem_format("%s%s%s", symfs ?: "", symfs && *object->path != '/' ? "/" : "",
-			  object->path);
 	if (!*object->id.build_id)
 		snprintf(object->id.build_id, sizeof(object->id.build_id), "%s",
 			 recorded_build_id(recorded, object->path) ?: "");
-	if (object->kind == OBJECT_JIT)
-		offer(recorded, object, open_jit_map(symfs, object));
-	else if (object->kind != OBJECT_VDSO)
-		was_rejected = offer(recorded, object, foreign_open(path, &object->opened));
+	if (object->kind != OBJECT_VDSO)
+		was_rejected = offer(recorded, object, opener_open(NULL, path, &object->opened));
 	else if (*object->id.build_id)
 		offer(recorded, object, proc_open_vdso());
 	else if (recorded->has_our_vdso && strcmp(object->path, VDSO_OBJECT) == 0)
@@ -145,6 +161,19 @@ void recorded_open_object(struct recorded *recorded, struct object *object)
 	if (was_rejected && object->fd < 0 && recorded->warnings++ < MAX_WARNINGS)
 		log_note("%s is not the file that was recorded, so its symbols are not used.",
 			 path);
+}
+
+void recorded_open_object(struct recorded *recorded, struct object *object)
+{
+	guard(&lock);
+	if (object->looked_up)
+		return;
+	object->looked_up = true;
+	if (object->kind == OBJECT_JIT)
+		object->jit = jit_new_recorded(recorded->paths->symfs, object->path,
+					       recorded->is_monotonic);
+	else
+		open_file(recorded, object);
 }
 
 void recorded_release(struct recorded *recorded)

@@ -10,6 +10,7 @@ struct recorded {
 	uint64_t written_ns; /* wall clock; a file modified after this is rejected */
 	bool unchecked;	     /* some file was accepted without a build id to compare */
 	bool has_our_vdso;   /* recorded on the kernel build that is running now */
+	bool is_monotonic;   /* its times are on that clock, as with `perf record -k mono' */
 	unsigned int warnings;
 };
 
@@ -25,6 +26,10 @@ const char *recorded_build_id(const struct recorded *recorded, const char *path)
 /* The path of an entry in perf's build-id cache. `leaf` is its kind, like "elf". To be freed. */
 char *recorded_cache_path(const struct recorded *recorded, const char *build_id, const char *leaf);
 
-/* Opens the object's file, if a matching one exists. Only the first call searches. */
+/* Whether the object is shared memory, and was not a program or a library. */
+bool recorded_is_jit_memory(const struct recorded *recorded, const struct object *object);
+
+/* Opens the object's file, if a matching one exists. Only the first call, on any thread, searches.
+ */
 void recorded_open_object(struct recorded *recorded, struct object *object);
 void recorded_release(struct recorded *recorded);

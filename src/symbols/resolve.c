@@ -1,13 +1,15 @@
 #include "symbols/resolve.h"
 
 #include "symbols/elf.h"
-#include "symbols/jit.h"
+#include "symbols/jit/jit.h"
 #include "util/mem.h"
-#include "util/pool.h"
+#include "util/progress.h"
+#include "util/watchdog.h"
 
-/* A job works on copies of the queries, because an abandoned thread may still write results. */
-struct job {
+/* A job works on copies of the queries, because an abandoned one may still write results. */
+struct reading {
 	struct query_batch batch;
+	bool is_started;
 	bool was_read;
 	atomic_bool is_done;
 };
@@ -20,47 +22,93 @@ static int compare_queries(const void *left, const void *right)
 	return COMPARE((uintptr_t)a->object, (uintptr_t)b->object) ?: COMPARE(a->offset, b->offset);
 }
 
-/* Most processes with anonymous code write no JIT map, so a missing one is no loss. */
-static bool read_object(const struct query_batch *batch)
+static bool read_files(const struct query_batch *batch)
 {
-	const struct object *object = batch->object;
-	bool is_open = object->fd >= 0;
+	struct object *object = batch->object;
+	bool is_open = object->fd >= 0, was_read;
 	const char *build_id = is_open ? object->build_id : object->id.build_id;
 
+	if (object->kind == OBJECT_JIT)
+		return jit_resolve(object->jit, batch);
 	for (size_t i = 0; *build_id && i < batch->count; i++)
 		batch->queries[i].build_id = build_id;
-	if (object->kind == OBJECT_JIT)
-		return !is_open || jit_resolve(batch);
-	return is_open && elf_resolve(batch);
+	object_begin_reading(object);
+	was_read = is_open && elf_resolve(batch);
+	object_end_reading(object);
+	return was_read;
 }
 
-static void run_job(size_t number, void *jobs)
+static bool read_answers(const struct query_batch *batch)
 {
-	struct job *job = (struct job *)jobs + number;
+	const struct object *object = batch->object;
 
-	if (!object_begin_reading(job->batch.object))
-		return;
-	job->was_read = read_object(&job->batch);
-	object_end_reading(job->batch.object);
-	job->is_done = true;
+	array_for_each(query, batch->queries, batch->count) {
+		size_t at = queries_lower_bound(object->answers, object->nr_answers, query->offset);
+
+		if (at < object->nr_answers && object->answers[at].offset == query->offset)
+			query_copy(query, &object->answers[at]);
+	}
+	return object->was_read;
 }
 
-static void copy_results(const struct job *job, struct symbol_query *const *originals)
+static void run_reading(void *argument)
 {
-	bool is_done = job->is_done;
+	struct reading *reading = argument;
 
-	for (size_t i = 0; is_done && i < job->batch.count; i++)
-		*originals[i] = job->batch.queries[i];
-	originals[0]->unreadable = !is_done || !job->was_read;
+	reading->was_read =
+		(reading->batch.object->answers ? read_answers : read_files)(&reading->batch);
+	reading->is_done = true;
+}
+
+static void start(struct reading *reading)
+{
+	reading->is_started = reading->is_started || job_start(&reading->batch.object->job,
+							       run_reading, reading, JOB_NORMAL);
+}
+
+/* The object may be busy with another job first. */
+static void finish(struct reading *reading, struct progress *progress)
+{
+	const struct job *job = &reading->batch.object->job;
+
+	for (bool is_late = false; !reading->is_done && !is_late && !job_is_stalled(job);) {
+		start(reading);
+		is_late = !job_wait(job, PROGRESS_REDRAW_NS) && watchdog_is_impatient();
+		progress_show(progress);
+	}
+	progress->done++;
+}
+
+/* Returns whether no job still uses the readings. */
+static bool run_all(struct reading *readings, size_t count, struct symbol_query **originals)
+{
+	struct progress progress;
+	bool all_ended = true;
+
+	progress_begin(&progress, "Reading symbols", count);
+	array_for_each(reading, readings, count)
+		start(reading);
+	array_for_each(reading, readings, count) {
+		bool is_done;
+
+		finish(reading, &progress);
+		is_done = reading->is_done;
+		for (size_t i = 0; is_done && i < reading->batch.count; i++)
+			*originals[i] = reading->batch.queries[i];
+		originals[0]->unreadable = !is_done || !reading->was_read;
+		originals += reading->batch.count;
+		all_ended &= is_done || !reading->is_started;
+	}
+	progress_end(&progress);
+	return all_ended;
 }
 
 void symbols_resolve(struct symbol_query *queries, size_t count, struct resolve_options options)
 {
 	autofree struct symbol_query **sorted = mem_alloc(count, sizeof(struct symbol_query *));
-	size_t wanted = 0, nr_jobs = 0;
+	size_t wanted = 0, nr_readings = 0;
+	struct reading *readings = NULL;
 	struct symbol_query *copies;
-	struct job *jobs = NULL;
-	bool all_ended;
 
 	array_for_each(query, queries, count) {
 		if (query->object)
@@ -71,16 +119,39 @@ void symbols_resolve(struct symbol_query *queries, size_t count, struct resolve_
 	for (size_t i = 0; i < wanted; i++) {
 		copies[i] = *sorted[i];
 		if (!i || copies[i].object != copies[i - 1].object)
-			*array_push(jobs, nr_jobs) =
-				(struct job){ .batch = { copies[i].object, &copies[i], 0,
-							 options } };
-		jobs[nr_jobs - 1].batch.count++;
+			*array_push(readings, nr_readings) =
+				(struct reading){ .batch = { copies[i].object, &copies[i], 0,
+							     options } };
+		readings[nr_readings - 1].batch.count++;
 	}
-	all_ended = pool_run("Reading symbols", nr_jobs, run_job, jobs);
-	for (size_t i = 0; i < nr_jobs; i++)
-		copy_results(&jobs[i], sorted + (jobs[i].batch.queries - copies));
-	if (all_ended) {
+	if (run_all(readings, nr_readings, sorted)) {
 		free(copies);
-		free(jobs);
+		free(readings);
 	}
+}
+
+static void run_release(void *argument)
+{
+	autofree struct query_batch *batch = argument;
+	struct object *object = batch->object;
+
+	batch->count = object->use.nr_offsets;
+	batch->queries = mem_alloc(batch->count + 1, sizeof(*batch->queries));
+	for (size_t i = 0; i < batch->count; i++)
+		batch->queries[i] =
+			(struct symbol_query){ .object = object, .offset = object->use.offsets[i] };
+	object->was_read = batch->count && read_files(batch);
+	object->answers = batch->queries;
+	object->nr_answers = batch->count;
+	object_close(object);
+}
+
+bool symbols_release(struct object *object, struct resolve_options options)
+{
+	struct query_batch *batch = mem_new(struct query_batch, object, .options = options);
+
+	if (job_start(&object->job, run_release, batch, JOB_NORMAL))
+		return true;
+	free(batch);
+	return false;
 }

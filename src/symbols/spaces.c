@@ -3,7 +3,10 @@
 #include "util/hash.h"
 #include "util/text.h"
 
+#include <fnmatch.h>
+
 #define DELETED " (deleted)"
+#define HUGE_PAGE_BYTES (2 << 20)
 
 struct space_entry {
 	UT_hash_handle hh;
@@ -43,7 +46,7 @@ void space_map(struct space *space, struct mapping mapping)
 static const char *const anonymous[] = { "",	       "\\[*",
 					 "//anon*",    "anon_inode:*",
 					 "/dev/zero*", "/anon_hugepage*",
-					 "/SYSV*",     "/memfd:doublemapper*",
+					 "/SYSV*",     "*/libhugetlbfs.tmp*",
 					 NULL };
 
 static struct object *object_for(struct spaces *spaces, const struct mapping *mapping,
@@ -75,24 +78,106 @@ static bool replaces_code(const struct space *space, const struct mapping *added
 	return false;
 }
 
+/*
+ * A program that wants its code on huge pages copies it to anonymous memory at the same address.
+ * No record tells of an munmap(), so in a library's place it may also be a JIT's new memory.
+ */
+static bool is_copy_of_code(const struct space *space, const struct mapping *added)
+{
+	const struct mapping *old = added->object ? NULL : space_find(space, added->start);
+
+	return old && old->object && old->object->kind == OBJECT_FILE && added->end <= old->end &&
+	       (!strstr(basename(old->object->path), ".so") ||
+		(added->start | added->end) % HUGE_PAGE_BYTES == 0);
+}
+
+/* If the copy was made before the records began, it lies right before the rest of the code. */
+static void adopt_earlier_copy(const struct space *space, const struct mapping *added)
+{
+	struct mapping *copy = added->object ? space_find(space, added->start - 1) : NULL;
+
+	if (copy && !copy->object && copy->end == added->start &&
+	    added->offset >= copy->end - copy->start) {
+		copy->object = added->object;
+		copy->offset = added->offset - (copy->end - copy->start);
+		copy->seen_ns = added->seen_ns;
+		copy->looked_up = false;
+	}
+}
+
 struct object *spaces_map(struct spaces *spaces, int pid, struct mapping mapping, const char *name,
 			  const struct file_id *id)
 {
+	struct space *space = spaces_get(spaces, pid);
+
 	mapping.object = object_for(spaces, &mapping, name, id);
-	spaces->replaced += replaces_code(spaces_get(spaces, pid), &mapping);
-	space_map(spaces_get(spaces, pid), mapping);
+	if (is_copy_of_code(space, &mapping))
+		return NULL;
+	spaces->replaced += replaces_code(space, &mapping);
+	adopt_earlier_copy(space, &mapping);
+	space_map(space, mapping);
 	return mapping.object;
+}
+
+bool object_may_be_jit_memory(const struct object *object)
+{
+	static const char *const shared_memory[] = { "/memfd:*", "/dev/shm/*", "/run/shm/*",
+						     "*/#[0-9]*", NULL };
+
+	return object->kind == OBJECT_FILE && text_matches_any(object->path, shared_memory);
+}
+
+/* The newest mapping of a file whose name, without its directory, matches; or NULL. */
+static const struct mapping *mapping_named(const struct space *space, const char *pattern)
+{
+	const struct mapping *found = NULL;
+
+	array_for_each(mapping, space->mappings, space->count) {
+		if (mapping->object &&
+		    !fnmatch(pattern, basename(mapping->object->path), FNM_EXTMATCH) &&
+		    (!found || mapping->seen_ns > found->seen_ns))
+			found = mapping;
+	}
+	return found;
+}
+
+const char *space_jitdump(const struct space *space)
+{
+	const struct mapping *mapping = mapping_named(space, "jit-[0-9]*.dump");
+
+	return mapping ? mapping->object->path : NULL;
+}
+
+static const char *runtime_of(const struct space *space)
+{
+	static const char *const files[][2] = {
+		{ "java", "libjvm.so" },
+		{ "dotnet", "libcoreclr.so" },
+		{ "node", "@(node|nodejs|libnode.so*)" },
+		{ "erlang", "beam.smp" },
+		{ "wasmtime", "?(lib)wasmtime*" },
+		{ "ruby", "?(lib)ruby*" },
+		{ "php", "?(lib)php*" },
+		{ "postgres", "postgres" },
+	};
+
+	for (size_t i = 0; i < ARRAY_SIZE(files); i++) {
+		if (mapping_named(space, files[i][1]))
+			return files[i][0];
+	}
+	return NULL;
 }
 
 struct object *spaces_jit(struct spaces *spaces, struct space *space, uint64_t start_ns)
 {
-	if (!space->jit) {
-		autofree char *path = mem_format("/tmp/perf-%d.map", space->pid);
+	autofree char *path = NULL;
 
-		space->jit = objects_get(
-			&spaces->objects, OBJECT_JIT, path,
-			&(struct file_id){ .inode = space->pid, .generation = start_ns });
-	}
+	if (space->jit && !space->jit->use.is_retired)
+		return space->jit;
+	path = mem_format("/tmp/perf-%d.map", space->pid);
+	space->jit = objects_get(&spaces->objects, OBJECT_JIT, path,
+				 &(struct file_id){ .inode = space->pid, .generation = start_ns });
+	space->jit->runtime = runtime_of(space);
 	return space->jit;
 }
 
@@ -151,10 +236,10 @@ void spaces_evict_objects(struct spaces *spaces, uint64_t used_before_ns)
 	hash_for_each(entry, spaces->entries) {
 		array_for_each(mapping, entry->space.mappings, entry->space.count) {
 			if (mapping->object)
-				mapping->object->is_mapped = true;
+				mapping->object->use.is_mapped = true;
 		}
 		if (entry->space.jit)
-			entry->space.jit->is_mapped = true;
+			entry->space.jit->use.is_mapped = true;
 	}
 	objects_evict(&spaces->objects, used_before_ns);
 }

@@ -59,6 +59,12 @@ void spaces_evict_objects(struct spaces *spaces, uint64_t used_before_ns);
 void spaces_drop(struct spaces *spaces, int pid);
 void spaces_release(struct spaces *spaces);
 
+/* Whether it is shared memory. Unless it holds an ELF file, a JIT has put code there. */
+bool object_may_be_jit_memory(const struct object *object);
+
+/* The path of the jitdump that a runtime has mapped for profilers to see; or NULL. */
+const char *space_jitdump(const struct space *space);
+
 void space_map(struct space *space, struct mapping mapping);
 void space_clear(struct space *space);
 

@@ -30,7 +30,12 @@ static const char *const entry_points[] = {
 	"clone*",
 	"__clone*",
 	"runtime.goexit*",
+	"runtime.mcall",
+	"runtime.morestack",
 	"runtime.mstart*",
+	"__start_context",
+	"__startcontext",
+	"make_fcontext",
 	"runtime.rt0_go*",
 	NULL,
 };
@@ -47,24 +52,35 @@ static uint32_t *add_inlines(struct profile *into, const struct symbol_query *qu
 		frame.name = name;
 		frame.srcline = query->inlines[i].line;
 		indexes[i] = profile_add_frame(into, &frame);
-		free(query->inlines[i].name);
-		free(query->inlines[i].line);
 	}
-	free(query->inlines);
 	return indexes;
+}
+
+/* All of a process's unnamed JIT code is one frame. The query's name becomes that of its object. */
+static struct frame unnamed_jit_frame(struct symbol_query *query)
+{
+	const char *runtime = query->object->runtime;
+
+	query->name = mem_format(FRAME_JIT_OBJECT "%s%s%" PRIu64, runtime ?: "", runtime ? " " : "",
+				 query->object->id.inode);
+	return (struct frame){ .name = FRAME_JIT, .object = query->name };
 }
 
 /* The frame borrows the query's strings. */
 static struct frame answered_frame(struct symbol_query *query)
 {
+	bool is_jit = query->object->kind == OBJECT_JIT;
+
+	if (!query->name && is_jit)
+		return unnamed_jit_frame(query);
 	if (!query->name)
-		query->name =
-			mem_format("%s+0x%" PRIx64, basename(query->object->path), query->offset);
+		query->name = mem_format("%s+0x%" PRIx64, basename(query->object->path),
+					 query->found_at ?: query->offset);
 	return (struct frame){ .name = query->name,
 			       .object = query->object->path,
 			       .build_id = query->build_id,
 			       .srcline = query->line,
-			       .offset = query->offset };
+			       .offset = is_jit ? query->found_at : query->offset };
 }
 
 static struct symbolized_frame add_user_frame(struct profile *into, struct symbol_query *query)
@@ -80,8 +96,7 @@ static struct symbolized_frame add_user_frame(struct profile *into, struct symbo
 
 	result.index = profile_add_frame(into, &frame);
 	result.inlines = add_inlines(into, query, frame);
-	free(query->name);
-	free(query->line);
+	query_release(query);
 	return result;
 }
 
@@ -163,11 +178,15 @@ static void resolve(struct symbol_query *queries, size_t count, struct resolve_o
 	}
 }
 
+struct resolve_options symbolize_options(const struct sampling *sampling)
+{
+	return (struct resolve_options){ sampling->keys & BY(SRCLINE), sampling->inlines,
+					 sampling->debuginfod };
+}
+
 void symbolize_profile(struct snapshot *snapshot, const struct sampling *sampling,
 		       frame_preparer prepare, void *context)
 {
-	struct resolve_options options = { sampling->keys & BY(SRCLINE), sampling->inlines,
-					   sampling->debuginfod };
 	struct profile *raw = snapshot->profile, *profile = profile_like(raw);
 	autofree struct symbol_query *queries = mem_alloc(raw->nr_frames, sizeof(*queries));
 	autofree struct symbolized_frame *symbolized =
@@ -182,7 +201,7 @@ void symbolize_profile(struct snapshot *snapshot, const struct sampling *samplin
 		if (!frame.unsymbolized)
 			symbolized[i] = add_symbolized_frame(profile, &frame);
 	}
-	resolve(queries, raw->nr_frames, options, snapshot);
+	resolve(queries, raw->nr_frames, symbolize_options(sampling), snapshot);
 	for (size_t i = 0; i < raw->nr_frames; i++) {
 		if (queries[i].object)
 			symbolized[i] = add_user_frame(profile, &queries[i]);
@@ -215,6 +234,6 @@ void symbolize_events(struct events *events, struct snapshot *losses)
 	for (size_t i = 0; i < count; i++) {
 		*frames[i] = answered_frame(&queries[i]);
 		frame_pool_strings(frames[i], &events->names);
-		free(queries[i].name);
+		query_release(&queries[i]);
 	}
 }

@@ -4,9 +4,13 @@
 #include "data/events/events.h"
 #include "data/profile/profile.h"
 #include "model/source.h"
+#include "symbols/query.h"
 
 /* Runs first on each frame, so that a source can symbolize it or open its file. */
 typedef struct frame (*frame_preparer)(const struct frame *frame, void *context);
+
+/* What symbolize_profile() asks of the files. */
+struct resolve_options symbolize_options(const struct sampling *sampling);
 
 /* `prepare` may be NULL. */
 void symbolize_profile(struct snapshot *snapshot, const struct sampling *sampling,

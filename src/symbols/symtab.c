@@ -4,7 +4,7 @@
 
 #include <string.h>
 
-/* How many symbols below an address to check, since aliases, labels and stale JIT code overlap. */
+/* How many symbols below an address to check, since aliases and labels overlap. */
 #define LOOK_BACK 64
 
 void symtab_add(struct symtab *table, struct symbol symbol, const char *name, size_t length)

@@ -43,6 +43,13 @@ static inline struct bytes bytes_part(struct bytes *bytes, uint64_t size)
 	return (struct bytes){ start, start ? size : 0, !start };
 }
 
+/* What is left after skipping some bytes. */
+static inline struct bytes bytes_after(struct bytes bytes, uint64_t skipped)
+{
+	bytes_take(&bytes, skipped);
+	return bytes;
+}
+
 static inline void bytes_copy(struct bytes *bytes, void *to, size_t size)
 {
 	const uint8_t *from = bytes_take(bytes, size);
@@ -68,6 +75,20 @@ static inline uint64_t bytes_u64(struct bytes *bytes)
 static inline uint32_t bytes_u32(struct bytes *bytes)
 {
 	return bytes_uint(bytes, sizeof(uint32_t));
+}
+
+/* Reads a LEB128 number. */
+static inline uint64_t bytes_leb(struct bytes *bytes, bool is_signed)
+{
+	uint64_t value = 0, byte;
+	unsigned int shift = 0;
+
+	do {
+		byte = bytes_uint(bytes, 1);
+		value |= shift < 64 ? (byte & 0x7f) << shift : 0;
+		shift += shift < 64 ? 7 : 0;
+	} while (byte & 0x80);
+	return is_signed && shift < 64 && (byte & 0x40) ? value | UINT64_MAX << shift : value;
 }
 
 /* Reads a NUL-terminated string. Returns "" if the NUL is missing. */

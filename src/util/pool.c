@@ -2,9 +2,6 @@
 
 #include "util/cleanup.h"
 #include "util/mem.h"
-#include "util/progress.h"
-#include "util/units.h"
-#include "util/watchdog.h"
 
 /* Leaves the rest of a large machine to its workload. */
 #define MAX_DEFAULT_THREADS 16
@@ -108,57 +105,4 @@ void pool_free(struct pool *pool)
 		pthread_join(pool->threads[i], NULL);
 	free(pool->jobs);
 	free(pool);
-}
-
-/* The state of pool_run(). Each thread gets one job, which claims numbers until none is left. */
-struct range {
-	void (*job)(size_t number, void *context);
-	void *context;
-	size_t count;
-	atomic_size_t next;
-	struct progress progress;
-};
-
-static void run_range(void *job, size_t worker, void *context)
-{
-	struct range *range = job;
-
-	for (size_t number; (number = range->next++) < range->count; range->progress.done++)
-		range->job(number, range->context);
-}
-
-/* The caller runs no job, since one may hang. Returns false if the watchdog cut the wait short. */
-static bool watch(struct pool *pool, struct progress *progress)
-{
-	guard(&pool->lock);
-	while (pool->nr_jobs || pool->running) {
-		struct timespec redraw =
-			timespec_from_ns(clock_ns(CLOCK_REALTIME) + PROGRESS_REDRAW_NS);
-
-		if (pthread_cond_timedwait(&pool->is_idle, &pool->lock, &redraw) &&
-		    watchdog_is_impatient())
-			break;
-		progress_show(progress);
-	}
-	return !pool->nr_jobs && !pool->running;
-}
-
-bool pool_run(const char *label, size_t count, void (*job)(size_t number, void *context),
-	      void *context)
-{
-	struct pool *pool = pool_new(MIN(count, pool_threads()), run_range, NULL);
-	struct range *range = mem_new(struct range, job, context, .count = count);
-	bool ended;
-
-	progress_begin(&range->progress, label, count);
-	for (size_t i = 0; i < MAX(pool->nr_threads, 1); i++)
-		pool_submit(pool, range);
-	ended = watch(pool, &range->progress);
-	progress_end(&range->progress);
-	range->next = count;
-	if (ended) {
-		pool_free(pool);
-		free(range);
-	}
-	return ended;
 }

@@ -25,11 +25,3 @@ void pool_submit(struct pool *pool, void *job);
 /* Helps with the jobs, and returns when all have ended. */
 void pool_wait(struct pool *pool);
 void pool_free(struct pool *pool);
-
-/*
- * Calls `job` once with each number below `count`, under a progress bar, and returns true when all
- * have ended. A few seconds after a signal it gives up and returns false. Some jobs are then still
- * running, so `context` must never be freed.
- */
-bool pool_run(const char *label, size_t count, void (*job)(size_t number, void *context),
-	      void *context);

@@ -32,6 +32,11 @@ void clock_set_offset(int64_t ns)
 	monotonic_offset_ns = ns;
 }
 
+int64_t clock_offset(void)
+{
+	return monotonic_offset_ns;
+}
+
 uint64_t clock_ns(clockid_t clock)
 {
 	struct timespec now;

@@ -17,6 +17,7 @@ struct short_text {
 /* CLOCK_MONOTONIC matches BPF's clock once clock_set_offset() has our time namespace's offset. */
 uint64_t clock_ns(clockid_t clock);
 void clock_set_offset(int64_t ns);
+int64_t clock_offset(void);
 
 struct timespec timespec_from_ns(uint64_t ns);
 

@@ -1,6 +1,7 @@
 #include "view/view.h"
 
 #include "util/mem.h"
+#include "view/profile/jit_note.h"
 #include "view/sleeps/sleepers.h"
 #include "view/text/notes.h"
 
@@ -169,6 +170,8 @@ static int print_page(struct view *view, struct snapshot *snapshot)
 	err = flush(view);
 	if (!err && why_empty)
 		fprintf(stderr, "%s\n", why_empty);
+	if (!err && snapshot->profile && !view->has_jit_note)
+		view->has_jit_note = jit_note_log(snapshot->profile);
 	return err;
 }
 

@@ -88,6 +88,7 @@ struct view {
 	FILE *out;
 	unsigned int pages; /* printed so far */
 	uint64_t events;
+	bool has_jit_note;
 	bool has_titles;
 };
 

@@ -13,6 +13,7 @@
 #include "util/budget.h"
 #include "util/log.h"
 #include "util/mem.h"
+#include "util/opener.h"
 #include "util/units.h"
 #include "util/watchdog.h"
 
@@ -291,7 +292,10 @@ int run(struct options *options)
 
 	results_init(&run.results, options);
 	getrlimit(RLIMIT_NOFILE, &run.workload.open_files);
-	status = run_prepare(options) ?: (options->files.paths ? open_files : open_live)(&run);
+	status = run_prepare(options);
+	if (!status && query_has_stacks(&options->query))
+		opener_start(options->files.paths);
+	status = status ?: (options->files.paths ? open_files : open_live)(&run);
 	if (run.source) {
 		if (run.source->start(run.source))
 			status = EXIT_FAILURE;

@@ -5,6 +5,7 @@
 #include "tui/terminal.h"
 #include "util/log.h"
 #include "util/mem.h"
+#include "util/opener.h"
 
 #include <string.h>
 
@@ -82,5 +83,8 @@ int run_screen(struct options *options, bool on_profile)
 		screen.tab = TAB_WORK;
 
 	screen.samples_miss_irqs = options->live.perf_events.at->misses_irqs;
-	return status ?: screen_run(&screen);
+	if (status)
+		return status;
+	opener_start(options->files.paths);
+	return screen_run(&screen);
 }

@@ -55,7 +55,8 @@ static int collector_open(struct collect_context *context, void **state)
 		log_error("cannot map the ring of events: %s; lower --max-events", strerror(errno));
 		return -ENOMEM;
 	}
-	return context->query->chain_depth ? stack_reader_open(&events->stacks, &context->stacks)
+	return context->query->chain_depth ? stack_reader_open(&events->stacks, &context->stacks,
+							       (struct resolve_options){ 0 })
 					   : 0;
 }
 

@@ -62,6 +62,7 @@ static int collector_open(struct collect_context *context, void **state)
 	const struct sampling *sampling = &context->query->sampling;
 	struct perf_events events = context->probes.settings->perf_events;
 	struct profile_state *sampler;
+	int err;
 
 	if (!(context->query->sections & SECTION(PROFILE)))
 		return 0;
@@ -75,7 +76,9 @@ static int collector_open(struct collect_context *context, void **state)
 	}
 	sampler->builder.profile = profile_like(&(struct profile){
 		.events = events, .keys = sampling->keys, .chains = sampling->chains });
-	return stack_reader_open(&sampler->builder.reader, &context->stacks) ?: begin_sampling(sampler) ?: parked_open(&sampler->parked, &context->probes);
+	err = stack_reader_open(&sampler->builder.reader, &context->stacks,
+				symbolize_options(sampling));
+	return err ?: begin_sampling(sampler) ?: parked_open(&sampler->parked, &context->probes);
 }
 
 /* A mapping's record is in its ring before any of its code runs, so the rings are read second. */

@@ -1,7 +1,6 @@
 /* Decodes a captured stack for the frame resolver, and caches the frame of each place. */
 #include "live/stacks/service.h"
 #include "shared/unwind_rules.h"
-#include "symbols/proc.h"
 #include "util/text.h"
 
 /* Symbols of the padding before a kernel function, where the function's address less 1 falls. */
@@ -42,8 +41,10 @@ static struct cached_frame *frame_at(struct stack_reader *reader, struct place p
 			mem_strdup(probes_name_address(reader->service->probes, place.offset));
 		cached->frame = parse_kernel_symbol(cached->text);
 	} else if (cached->frame.unsymbolized) {
-		place.object->used_ns = clock_ns(CLOCK_MONOTONIC);
 		frame_name_program(&cached->frame);
+		if (place.object->kind == OBJECT_FILE || place.object->kind == OBJECT_JIT)
+			open_files_note_frame(place);
+		place.object->use.used_ns = reader->files.now_ns;
 	}
 	return cached;
 }
@@ -61,15 +62,9 @@ static void add_kernel_part(struct stack_reader *reader, const struct raw_stack 
 /* Returns the marker that ends the user part, or NULL. A terminator is taken off `*count`. */
 static const char *end_marker(const struct raw_stack *stack, bool by_tables, size_t *count)
 {
-	static const char *const markers[KW_ENDS] = {
-		[KW_END_WHOLE] = FRAME_WHOLE,	    [KW_END_NO_TABLE] = FRAME_NO_TABLE,
-		[KW_END_NO_RULE] = FRAME_NO_RULE,   [KW_END_BAD_STACK] = FRAME_BAD_STACK,
-		[KW_END_NO_STACK] = FRAME_NO_STACK, [KW_END_DEPTH] = FRAME_TRUNCATED
-	};
-
 	if (*count && stack->user[*count - 1] < KW_ENDS &&
 	    (*count > 1 ? by_tables : *stack->user == KW_END_NO_STACK))
-		return markers[stack->user[--*count]];
+		return frame_end_marker(stack->user[--*count]);
 	return !by_tables && *count && *count == stack->max_depth ? FRAME_TRUNCATED : NULL;
 }
 
@@ -84,6 +79,8 @@ static void add_user_part(struct stack_reader *reader, const struct raw_stack *s
 	bool by_tables = reader->service->probes->config.unwind;
 	size_t count = stack->nr_user;
 	const char *marker = end_marker(stack, by_tables, &count);
+	/* Only the first sample has a time, and the others must not get a dead function's name. */
+	uint64_t time_ns = stack->samples > 1 ? reader->files.now_ns : stack->time_ns;
 
 	frame_resolver_enter(resolver, FRAME_NATIVE, stack->task.pid ? space : NULL);
 	for (size_t i = 0; i < count; i++) {
@@ -93,9 +90,9 @@ static void add_user_part(struct stack_reader *reader, const struct raw_stack *s
 			marker = i > 0 && by_tables ? ROW_UNKNOWN : NULL;
 			break;
 		}
-		/* The file must be opened while its process lives. */
-		resolver->places[resolver->depth - 1].object = proc_open_object(
-			&reader->spaces, space, resolver->mapping, stack->task.process_start_ns);
+		resolver->places[resolver->depth - 1] =
+			open_files_place(&reader->files, space, resolver->mapping,
+					 stack->user[i] - (i > 0), &stack->task, time_ns);
 	}
 	if (marker)
 		frame_resolver_mark(resolver, marker);

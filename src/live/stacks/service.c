@@ -8,8 +8,6 @@
 #include "system/machine.h"
 #include "util/log.h"
 
-#include <signal.h>
-
 #define FULL_SWEEP_EVERY_NS (10 * NS_PER_S)
 #define EVICT_EVERY_NS (500 * NS_PER_MS)
 
@@ -142,11 +140,13 @@ static void read_present_mappings(struct stack_reader *reader)
 		proc_read_all_maps(&reader->spaces);
 }
 
-int stack_reader_open(struct stack_reader *reader, struct stack_service *service)
+int stack_reader_open(struct stack_reader *reader, struct stack_service *service,
+		      struct resolve_options options)
 {
 	int err = service->readers ? 0 : open_sideband(service);
 
 	reader->service = service;
+	reader->files = (struct open_files){ .spaces = &reader->spaces, .options = options };
 	reader->next = service->readers;
 	service->readers = reader;
 	if (!err && !service->probes->settings->descendants)
@@ -156,6 +156,7 @@ int stack_reader_open(struct stack_reader *reader, struct stack_service *service
 
 void stack_reader_begin(struct stack_reader *reader)
 {
+	open_files_begin(&reader->files);
 	perf_rings_read(&reader->service->rings);
 	reorder_sort(&reader->records);
 	for (size_t i = 0; i < reader->records.count; i++)
@@ -172,18 +173,14 @@ void stack_reader_advance(struct stack_reader *reader, uint64_t to_ns)
 	}
 }
 
-static bool is_gone(int pid)
-{
-	return kill(pid, 0) && errno == ESRCH;
-}
-
 /* A full sweep checks every process: an exit record may be lost, or a late stack may follow it. */
 static void sweep(struct stack_reader *reader, uint64_t now)
 {
 	bool full = reader->needs_rescan || now > reader->full_sweep_ns + FULL_SWEEP_EVERY_NS;
 	uint64_t symbolized_ns = reader->symbolized_ns;
 
-	spaces_sweep(&reader->spaces, is_gone, full);
+	spaces_sweep(&reader->spaces, process_is_gone, full);
+	open_files_sweep(&reader->files, symbolized_ns);
 	if (full)
 		reader->full_sweep_ns = now;
 	if (reader->needs_rescan)
@@ -211,5 +208,6 @@ void stack_reader_close(struct stack_reader *reader)
 {
 	stack_reader_clear_cache(reader);
 	reorder_release(&reader->records);
+	open_files_release(&reader->files);
 	spaces_release(&reader->spaces);
 }

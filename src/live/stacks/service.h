@@ -7,6 +7,7 @@
  */
 #pragma once
 
+#include "live/stacks/open_files.h"
 #include "live/stacks/perf_rings.h"
 #include "live/tables/reorder.h"
 #include "symbols/frame_resolver.h"
@@ -30,6 +31,7 @@ struct stack_reader {
 	struct stack_reader *next;
 	struct reorder records; /* not yet applied to `spaces` */
 	struct spaces spaces;
+	struct open_files files;
 	struct cached_frame *cache;
 	bool needs_rescan; /* records were lost, so /proc must be read again */
 	uint64_t full_sweep_ns;
@@ -72,10 +74,14 @@ struct cached_frame {
 	uint32_t index; /* for the reader's collector to use; 0 at first */
 };
 
-/* On failure, each open logs the cause and returns a negative errno; close even so. */
+/*
+ * On failure, each open logs the cause and returns a negative errno; close even so. `options` are
+ * those with which the reader's frames will be symbolized.
+ */
 int stack_service_open(struct stack_service *service, const struct probes *probes,
 		       const struct query *query);
-int stack_reader_open(struct stack_reader *reader, struct stack_service *service);
+int stack_reader_open(struct stack_reader *reader, struct stack_service *service,
+		      struct resolve_options options);
 void stack_reader_close(struct stack_reader *reader);
 void stack_service_close(struct stack_service *service);
 

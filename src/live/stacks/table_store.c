@@ -1,12 +1,12 @@
 #include "live/stacks/table_store.h"
 
 #include "kwork.skel.h"
-#include "symbols/elf_file.h"
-#include "symbols/unwind_table.h"
+#include "symbols/object.h"
 #include "util/hash.h"
 
 #include <bpf/bpf.h>
 #include <pthread.h>
+#include <stdio.h>
 #include <sys/mman.h>
 #include <unistd.h>
 
@@ -169,43 +169,6 @@ static void remember_refusal(struct table_store *store, const struct kw_file *fi
 	hash_get(store->refused, file, file, sizeof(*file))->bytes = bytes;
 }
 
-static bool build(struct table_store *store, struct stored_table *table, int fd,
-		  const struct kw_file *file)
-{
-	struct refused_file *refused;
-	struct unwind_table built;
-	bool loaded;
-
-	refused = hash_find(store->refused, file, sizeof(*file));
-	if (refused && !make_room(store, refused->bytes))
-		return false;
-	built = unwind_table_build(fd, !file->inode);
-	table->bytes = roundup(built.count * sizeof(*built.words), (size_t)getpagesize());
-	loaded = make_room(store, table->bytes) && load(table, built);
-	free(built.words);
-	if (!loaded && !refused)
-		remember_refusal(store, file, table->bytes);
-	return loaded;
-}
-
-/* NULL if there is no room. */
-static struct stored_table *table_for(struct table_store *store, int fd, const struct kw_file *file)
-{
-	struct stored_table *table = mem_alloc(1, sizeof(*table)), *shared = NULL;
-
-	elf_build_id(fd, table->build_id);
-	if (*table->build_id)
-		shared = hash_find_str(store->tables, table->build_id);
-	if (shared || !build(store, table, fd, file)) {
-		free(table);
-		return shared;
-	}
-	table->used_ns = clock_ns(CLOCK_MONOTONIC);
-	store->bytes += table->bytes;
-	HASH_ADD_STR(store->tables, build_id, table);
-	return table;
-}
-
 static void *publish(void *argument)
 {
 	const struct stored_file *file = argument;
@@ -215,25 +178,56 @@ static void *publish(void *argument)
 }
 
 /* The map update takes effect at once, but then waits for an RCU grace period: hence a thread. */
-void table_store_add(struct table_store *store, int fd, const struct kw_file *file)
+static void add_file(struct table_store *store, const struct kw_file *file,
+		     struct stored_table *table)
 {
-	struct stored_table *table;
-	struct stored_file *stored = hash_find(store->files, file, sizeof(*file));
+	struct stored_file *stored = hash_get(store->files, file, file, sizeof(*file));
 
-	if (stored)
-		return;
-	expire(store);
-	table = make_room(store, 0) ? table_for(store, fd, file) : NULL;
-	if (!table) {
-		store->refusals++;
-		return;
-	}
-	stored = hash_get(store->files, file, file, sizeof(*file));
 	stored->table = table;
 	stored->tables_fd = bpf_map__fd(store->probes->skel->maps.unwind_tables);
 	stored->is_publishing = !pthread_create(&stored->publisher, NULL, publish, stored);
 	if (!stored->is_publishing)
 		publish(stored);
+}
+
+bool table_store_lacks(struct table_store *store, const struct kw_file *file, const char *build_id)
+{
+	const struct refused_file *refused = hash_find(store->refused, file, sizeof(*file));
+	struct stored_table *shared;
+
+	if (hash_find(store->files, file, sizeof(*file)))
+		return false;
+	expire(store);
+	if (!make_room(store, refused ? refused->bytes : 0)) {
+		store->refusals++;
+		return false;
+	}
+	shared = *build_id ? hash_find_str(store->tables, build_id) : NULL;
+	if (shared)
+		add_file(store, file, shared);
+	return !shared;
+}
+
+void table_store_add(struct table_store *store, const struct kw_file *file, const char *build_id,
+		     struct unwind_table built)
+{
+	struct stored_table *table;
+
+	if (!table_store_lacks(store, file, build_id))
+		return;
+	table = mem_new(struct stored_table, .used_ns = clock_ns(CLOCK_MONOTONIC),
+			.bytes =
+				roundup(built.count * sizeof(*built.words), (size_t)getpagesize()));
+	if (!make_room(store, table->bytes) || !load(table, built)) {
+		remember_refusal(store, file, table->bytes);
+		store->refusals++;
+		free(table);
+		return;
+	}
+	snprintf(table->build_id, sizeof(table->build_id), "%s", build_id);
+	store->bytes += table->bytes;
+	HASH_ADD_STR(store->tables, build_id, table);
+	add_file(store, file, table);
 }
 
 void table_store_release(struct table_store *store)

@@ -2,7 +2,7 @@
 #pragma once
 
 #include "live/loader/probes.h"
-#include "shared/unwind_rules.h"
+#include "symbols/unwind/table.h"
 
 #define DEFAULT_UNWIND_MIB 128
 
@@ -19,8 +19,15 @@ struct table_store {
 /* Gets the key under which a walk looks the file up. Returns false if mmap() fails. */
 bool table_store_identify(const struct table_store *store, int fd, struct kw_file *file);
 
-/* Builds the file's table, or shares one with the same build id, or counts a refusal. */
-void table_store_add(struct table_store *store, int fd, const struct kw_file *file);
+/*
+ * Whether the file's table must be built. If not, the file has one, or now shares one with the same
+ * build id, or a refusal has been counted.
+ */
+bool table_store_lacks(struct table_store *store, const struct kw_file *file, const char *build_id);
+
+/* Copies the table into the kernel, or counts a refusal. */
+void table_store_add(struct table_store *store, const struct kw_file *file, const char *build_id,
+		     struct unwind_table built);
 
 /* Waits for the threads that publish the tables. */
 void table_store_join(struct table_store *store);

@@ -2,18 +2,15 @@
 
 #include "kwork.skel.h"
 #include "live/loader/bpf_log.h"
-#include "live/stacks/table_store.h"
-#include "symbols/foreign.h"
+#include "live/stacks/table_loader.h"
 #include "symbols/libraries.h"
 #include "symbols/proc.h"
-#include "util/cleanup.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/thread.h"
 
 #include <bpf/bpf.h>
 #include <errno.h>
-#include <fcntl.h>
 #include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
@@ -32,20 +29,16 @@
 /* By then the threads that publish tables have ended. */
 #define JOIN_AFTER_MS 500
 
+/* How long other files wait for one that is slow to open. */
+#define PATIENCE_MS 50
+
 #define VERSION(major, minor, patch) ((major)*1000000L + (minor)*1000 + (patch))
 
 #define scoped_spaces __attribute__((cleanup(spaces_release))) struct spaces
 
-struct requested_file {
-	struct kw_file file;
-	int fd;
-};
-
 struct unwinder {
-	struct table_store store;
+	struct table_loader loader;
 	struct ring_buffer *requests;
-	struct requested_file *files;
-	size_t nr_files;
 	int stop; /* an event descriptor */
 	pthread_t thread;
 	bool started;
@@ -99,67 +92,9 @@ bool unwinder_is_wanted(const struct query *query, const struct live_settings *s
 	return false;
 }
 
-static void add_descriptor(struct unwinder *unwinder, int fd)
+static bool maps_file(const struct mapping *mapping)
 {
-	struct kw_file file;
-
-	if (fd >= 0 && table_store_identify(&unwinder->store, fd, &file))
-		table_store_add(&unwinder->store, fd, &file);
-}
-
-static void add_path(const char *path, void *unwinder)
-{
-	autoclose int fd = foreign_open(path, &(struct stat){ 0 });
-
-	add_descriptor(unwinder, fd);
-}
-
-static void add_process(struct unwinder *unwinder, int id)
-{
-	scoped_spaces spaces = { 0 };
-	struct space *space = proc_read_maps(&spaces, id);
-
-	array_for_each(mapping, space->mappings, space->count) {
-		if (mapping->object && mapping->object->kind == OBJECT_FILE)
-			add_descriptor(unwinder, proc_open_object(&spaces, space, mapping, 0)->fd);
-	}
-}
-
-static void build_first_tables(struct unwinder *unwinder, const struct query *query,
-			       const char *command)
-{
-	int vdso = proc_open_vdso();
-
-	table_store_add(&unwinder->store, vdso, &(struct kw_file){ 0 });
-	close(vdso);
-	if (command)
-		libraries_of(command, add_path, unwinder);
-	ids_for_each(pid, &query->filter->pids)
-		add_process(unwinder, pid);
-	ids_for_each(tid, &query->filter->tids)
-		add_process(unwinder, tid);
-	table_store_join(&unwinder->store);
-}
-
-/* For a mapping with no file to read, such as shared memory, succeeds with `*fd` at -1. */
-static bool open_requested(struct unwinder *unwinder, const struct kw_table_request *request,
-			   int *fd)
-{
-	scoped_spaces spaces = { 0 };
-	struct space *space = proc_read_maps(&spaces, (int)request->pid);
-	struct mapping *mapping = space_find(space, request->address);
-	struct kw_file file = { 0 };
-	bool found = mapping && mapping->start == request->address;
-
-	*fd = -1;
-	if (found && !request->file.inode) {
-		*fd = proc_open_vdso();
-	} else if (found && mapping->object) {
-		*fd = fcntl(proc_open_object(&spaces, space, mapping, 0)->fd, F_DUPFD_CLOEXEC, 0);
-		found = table_store_identify(&unwinder->store, *fd, &file) &&
-			memcmp(&file, &request->file, sizeof(file)) == 0;
-	}
-	return found;
+	return mapping && mapping->object && mapping->object->kind == OBJECT_FILE;
 }
 
 /* Whether the process has since exited, execed or closed the file. */
@@ -172,23 +107,71 @@ static bool is_outdated(const struct kw_table_request *request)
 			  : kill((pid_t)request->pid, 0) && errno == ESRCH;
 }
 
-/* Only opens the file, since building is slow. An outdated request may be repeated at once. */
+/* An outdated request may be repeated at once. */
+static void request_failed(const struct kw_table_request *request, void *context)
+{
+	const struct unwinder *unwinder = context;
+	const struct bpf_map *requested = unwinder->loader.store.probes->skel->maps.last_requests;
+
+	if (request->pid && is_outdated(request))
+		bpf_map_update_elem(bpf_map__fd(requested),
+				    &(uint32_t){ kw_file_hash(&request->file) % KW_UNWIND_FILES },
+				    &(struct kw_last_request){ 0 }, BPF_ANY);
+}
+
+static void add_path(const char *path, void *loader)
+{
+	table_loader_add_path(loader, path);
+}
+
+static void add_process(struct unwinder *unwinder, int id)
+{
+	scoped_spaces spaces = { 0 };
+	struct space *space = proc_read_maps(&spaces, id);
+
+	array_for_each(mapping, space->mappings, space->count) {
+		if (!maps_file(mapping))
+			continue;
+		table_loader_add_mapped(&unwinder->loader, space, mapping, NULL);
+		table_loader_run(&unwinder->loader, UINT64_MAX, request_failed, unwinder);
+	}
+}
+
+static void build_first_tables(struct unwinder *unwinder, const struct query *query,
+			       const char *command)
+{
+	table_loader_add_vdso(&unwinder->loader);
+	if (command)
+		libraries_of(command, add_path, &unwinder->loader);
+	table_loader_run(&unwinder->loader, UINT64_MAX, request_failed, unwinder);
+	ids_for_each(pid, &query->filter->pids)
+		add_process(unwinder, pid);
+	ids_for_each(tid, &query->filter->tids)
+		add_process(unwinder, tid);
+	table_store_join(&unwinder->loader.store);
+}
+
+/* Memory with no file to read, such as System V shared memory, gets an empty table. */
 static int take_request(void *context, void *data, size_t size)
 {
 	const struct kw_table_request *request = data;
 	struct unwinder *unwinder = context;
-	int fd;
+	scoped_spaces spaces = { 0 };
+	struct space *space = proc_read_maps(&spaces, (int)request->pid);
+	const struct mapping *mapping = space_find(space, request->address);
 
-	if (open_requested(unwinder, request, &fd)) {
-		*array_push(unwinder->files, unwinder->nr_files) =
-			(struct requested_file){ request->file, fd };
-		return 0;
+	if (mapping && !request->file.inode) {
+		table_loader_add_vdso(&unwinder->loader);
+	} else if (maps_file(mapping)) {
+		table_loader_add_mapped(&unwinder->loader, space, mapping, request);
+	} else if (mapping && mapping->start == request->address) {
+		struct unwind_table empty = unwind_table_build(-1);
+
+		table_store_add(&unwinder->loader.store, &request->file, "", empty);
+		free(empty.words);
+	} else {
+		request_failed(request, unwinder);
 	}
-	close(fd);
-	if (request->pid && is_outdated(request))
-		bpf_map_update_elem(bpf_map__fd(unwinder->store.probes->skel->maps.last_requests),
-				    &(uint32_t){ kw_file_hash(&request->file) % KW_UNWIND_FILES },
-				    &(struct kw_last_request){ 0 }, BPF_ANY);
 	return 0;
 }
 
@@ -203,14 +186,11 @@ static void *unwinder_thread(void *argument)
 	setpriority(PRIO_PROCESS, gettid(), BUILDER_NICE);
 	while (!watched->revents) {
 		ring_buffer__consume(unwinder->requests);
-		for (size_t i = 0; i < unwinder->nr_files; i++) {
-			table_store_add(&unwinder->store, unwinder->files[i].fd,
-					&unwinder->files[i].file);
-			close(unwinder->files[i].fd);
-		}
-		unwinder->nr_files = 0;
-		if (!poll(watched, ARRAY_SIZE(watched), JOIN_AFTER_MS)) {
-			table_store_join(&unwinder->store);
+		if (table_loader_run(&unwinder->loader, PATIENCE_MS * NS_PER_MS, request_failed,
+				     unwinder)) {
+			poll(watched, ARRAY_SIZE(watched), PATIENCE_MS);
+		} else if (!poll(watched, ARRAY_SIZE(watched), JOIN_AFTER_MS)) {
+			table_store_join(&unwinder->loader.store);
 			poll(watched, ARRAY_SIZE(watched), -1);
 		}
 	}
@@ -221,11 +201,12 @@ struct unwinder *unwinder_open(const struct probes *probes, const struct query *
 {
 	struct unwinder *unwinder = mem_alloc(1, sizeof(*unwinder));
 
-	unwinder->store.probes = probes;
-	unwinder->store.max_bytes = probes->settings->limits.unwind_mib
-					    ? (size_t)probes->settings->limits.unwind_mib << 20
-					    : MIN((size_t)DEFAULT_UNWIND_MIB << 20,
-						  probes->spare_bytes / SPARE_MEMORY_DIVISOR);
+	unwinder->loader.store.probes = probes;
+	unwinder->loader.store.max_bytes =
+		probes->settings->limits.unwind_mib
+			? (size_t)probes->settings->limits.unwind_mib << 20
+			: MIN((size_t)DEFAULT_UNWIND_MIB << 20,
+			      probes->spare_bytes / SPARE_MEMORY_DIVISOR);
 	unwinder->stop = eventfd(0, EFD_CLOEXEC);
 	unwinder->requests = ring_buffer__new(bpf_map__fd(probes->skel->maps.unwind_requests),
 					      take_request, unwinder, NULL);
@@ -245,7 +226,7 @@ struct unwinder *unwinder_open(const struct probes *probes, const struct query *
 
 void unwinder_take_losses(struct unwinder *unwinder, struct snapshot *window)
 {
-	window->lost[LOSS_UNWIND_ROOM] += atomic_exchange(&unwinder->store.refusals, 0);
+	window->lost[LOSS_UNWIND_ROOM] += atomic_exchange(&unwinder->loader.store.refusals, 0);
 }
 
 void unwinder_close(struct unwinder *unwinder)
@@ -254,9 +235,8 @@ void unwinder_close(struct unwinder *unwinder)
 		return;
 	if (unwinder->started && !eventfd_write(unwinder->stop, 1))
 		pthread_join(unwinder->thread, NULL);
-	table_store_release(&unwinder->store);
+	table_loader_release(&unwinder->loader);
 	ring_buffer__free(unwinder->requests);
 	close(unwinder->stop);
-	free(unwinder->files);
 	free(unwinder);
 }

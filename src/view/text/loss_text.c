@@ -81,7 +81,7 @@ const struct loss_text
 		[LOSS_KERNEL_SYMBOLS] = { "kernel location",
 					  "had no name in the symbols of the recorded kernel, or those symbols were not found. Give them with --kallsyms or --vmlinux." },
 		[LOSS_STACK_DUMPS] = { "sample",
-				       "came with a DWARF stack dump, which is not unwound. User callers are left out; `perf record -g' has them." },
+				       "came with a stack dump of a 32-bit program, or without its registers. User callers are left out; `perf record -g' has them." },
 		[LOSS_BRANCHES] = { "sample",
 				    "came with a branch stack, which is left out. The rest of each counts." },
 		[LOSS_HARDWARE_TRACE] = { "byte",

@@ -1,13 +1,11 @@
-#include "symbols/foreign.h"
+#include "util/foreign.h"
 
 #include "util/cleanup.h"
-#include "util/log.h"
 #include "util/mem.h"
 
 #include <errno.h>
 #include <fcntl.h>
 #include <linux/openat2.h>
-#include <stdatomic.h>
 #include <sys/fsuid.h>
 #include <sys/syscall.h>
 
@@ -22,11 +20,6 @@ static int reopen_if_regular(int path_fd, struct stat *info)
 	return open(link, O_RDONLY | O_CLOEXEC | O_NONBLOCK);
 }
 
-int foreign_open(const char *path, struct stat *info)
-{
-	return reopen_if_regular(open(path, O_PATH | O_CLOEXEC), info);
-}
-
 static int open_within(const struct fs_view *view, const char *path, struct stat *info)
 {
 	bool confined = view->root_fd >= 0;
@@ -37,11 +30,7 @@ static int open_within(const struct fs_view *view, const char *path, struct stat
 	};
 	int fd = (int)syscall(SYS_openat2, confined ? view->root_fd : AT_FDCWD, path, &how,
 			      sizeof(how));
-	static atomic_flag warned = ATOMIC_FLAG_INIT;
 
-	if (fd < 0 && errno == ENOSYS && !atomic_flag_test_and_set(&warned))
-		log_note(
-			"openat2 is blocked, so JIT maps, debug files and the files of processes that have exited give no names. Under systemd, set DynamicUser=no.");
 	return reopen_if_regular(fd, info);
 }
 
@@ -51,7 +40,7 @@ static int open_within(const struct fs_view *view, const char *path, struct stat
  */
 static int open_as_user(const struct fs_view *view, const char *path, struct stat *info)
 {
-	int count = getgroups(0, NULL), fd;
+	int count = getgroups(0, NULL), fd, err;
 	autofree gid_t *groups = mem_alloc(count, sizeof(*groups));
 	gid_t gid = setfsgid(view->gid);
 	uid_t uid = setfsuid(view->uid);
@@ -59,13 +48,17 @@ static int open_as_user(const struct fs_view *view, const char *path, struct sta
 	count = getgroups(count, groups);
 	syscall(SYS_setgroups, 0, NULL);
 	fd = open_within(view, path, info);
+	err = errno;
 	syscall(SYS_setgroups, count, groups);
 	setfsuid(uid);
 	setfsgid(gid);
+	errno = err;
 	return fd;
 }
 
-int foreign_open_as(const struct fs_view *view, const char *path, struct stat *info)
+int foreign_open(const struct fs_view *view, const char *path, struct stat *info)
 {
+	if (!view)
+		return reopen_if_regular(open(path, O_PATH | O_CLOEXEC), info);
 	return (view->uid == geteuid() ? open_within : open_as_user)(view, path, info);
 }

@@ -12,8 +12,8 @@ struct fs_view {
 	bool no_symlinks; /* a symlink in the path can only have been planted */
 };
 
-/* Returns a descriptor of a regular file, or -1. Opening a device or a FIFO can act or block. */
-int foreign_open(const char *path, struct stat *info);
-
-/* Like foreign_open(), with the view's credentials, and confined to its root. */
-int foreign_open_as(const struct fs_view *view, const char *path, struct stat *info);
+/*
+ * Returns a descriptor of a regular file, or -1: opening a device or a FIFO can act or block. With
+ * a view, it uses the view's credentials, and stays inside its root. See also opener.h.
+ */
+int foreign_open(const struct fs_view *view, const char *path, struct stat *info);

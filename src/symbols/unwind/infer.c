@@ -1,0 +1,202 @@
+#include "symbols/unwind/infer.h"
+
+#include "symbols/unwind/decode.h"
+#include "symbols/unwind/stack_effects.h"
+#include "util/mem.h"
+
+/* With less code than this to decode, reading the symbol tables would cost more than it helps. */
+#define MIN_BYTES_FOR_SYMBOLS 4096
+#define MAX_PATHS 65536
+
+enum mark {
+	MARK_START = 1, /* a function starts at this byte */
+	MARK_SEEN = 2,	/* the byte is part of an instruction that has its rule */
+};
+
+/* A place that the code reaches with a known stack. */
+struct path {
+	uint64_t at;
+	struct stack_state state;
+};
+
+struct paths {
+	struct path *at;
+	size_t count;
+};
+
+struct inference {
+	struct rules *rules;
+	const struct image *image;
+	struct gap gap;
+	uint8_t *marks; /* for each byte of the gap */
+
+	struct paths branches;
+	struct paths returns; /* from calls; followed last, since a call may never return */
+
+	/* The stack at the function's last jump through a register, as for a switch statement. */
+	struct stack_state at_switch;
+	bool has_switch;
+};
+
+static struct instruction decode_at(const struct inference *inference, uint64_t at)
+{
+	return decode(image_part(inference->image, at, inference->gap.end - at),
+		      inference->image->arm64);
+}
+
+static bool is_inside(const struct inference *inference, uint64_t at)
+{
+	return at >= inference->gap.start && at < inference->gap.end;
+}
+
+static uint8_t *mark_at(const struct inference *inference, uint64_t at)
+{
+	return &inference->marks[at - inference->gap.start];
+}
+
+static void mark_start(struct inference *inference, uint64_t at)
+{
+	if (is_inside(inference, at))
+		*mark_at(inference, at) |= MARK_START;
+}
+
+/* A function starts where code is called, or where its address is taken. */
+static void mark_targets(struct inference *inference)
+{
+	for (uint64_t at = inference->gap.start; at < inference->gap.end;) {
+		struct instruction instruction = decode_at(inference, at);
+
+		if (instruction.has_target && instruction.flow <= FLOW_CALL)
+			mark_start(inference, at + instruction.target);
+		at += instruction.length;
+	}
+}
+
+static bool is_unmarked(const struct inference *inference, uint64_t at)
+{
+	return is_inside(inference, at) && !*mark_at(inference, at);
+}
+
+static void add_path(struct inference *inference, struct paths *paths, uint64_t at,
+		     const struct stack_state *state)
+{
+	if (is_unmarked(inference, at) && paths->count < MAX_PATHS)
+		*array_push(paths->at, paths->count) = (struct path){ at, *state };
+}
+
+/* Gives the instruction its rule, and moves the path on. Returns false where the path ends. */
+static bool step(struct inference *inference, struct path *path)
+{
+	struct instruction instruction = decode_at(inference, path->at);
+	uint64_t at = path->at, end = MIN(at + instruction.length, inference->gap.end);
+
+	for (uint64_t byte = at; byte < end; byte++)
+		*mark_at(inference, byte) |= MARK_SEEN;
+	rules_add(inference->rules, at, end, stack_state_rule(&path->state, &instruction));
+	stack_state_apply(&path->state, &instruction);
+	path->at = end;
+	if (instruction.flow == FLOW_CALL) {
+		add_path(inference, &inference->returns, end, &path->state);
+	} else if (instruction.has_target && instruction.flow != FLOW_NEXT) {
+		add_path(inference, &inference->branches, at + instruction.target, &path->state);
+	} else if (instruction.flow == FLOW_JUMP && stack_state_has_frame(&path->state)) {
+		inference->at_switch = path->state;
+		inference->has_switch = true;
+	}
+	return (instruction.flow == FLOW_NEXT || instruction.flow == FLOW_BRANCH) &&
+	       is_unmarked(inference, end);
+}
+
+/* Follows all the paths from one, up to the starts of other functions. */
+static void follow(struct inference *inference, struct path path)
+{
+	while (step(inference, &path))
+		continue;
+	while (inference->branches.count || inference->returns.count) {
+		struct paths *paths =
+			inference->branches.count ? &inference->branches : &inference->returns;
+
+		path = paths->at[--paths->count];
+		for (bool goes_on = is_unmarked(inference, path.at); goes_on;)
+			goes_on = step(inference, &path);
+	}
+}
+
+/* Code that nothing leads to is a case of the function's switch statement, or else a function. */
+static void follow_all(struct inference *inference)
+{
+	const struct image *image = inference->image;
+	uint64_t entry = image->entry ? image_offset(image, image->entry) : UINT64_MAX;
+
+	mark_start(inference, entry);
+	inference->has_switch = false;
+	for (uint64_t at = inference->gap.start; at < inference->gap.end; at++) {
+		uint8_t mark = *mark_at(inference, at);
+		struct instruction instruction;
+
+		if (mark & MARK_SEEN)
+			continue;
+		instruction = decode_at(inference, at);
+		inference->has_switch &= !mark;
+		if (!mark && instruction.is_padding)
+			at += instruction.length - 1;
+		else if (inference->has_switch)
+			follow(inference, (struct path){ at, inference->at_switch });
+		else
+			follow(inference, (struct path){ at, stack_state_at_entry(image->arm64,
+										  at == entry) });
+	}
+}
+
+static int compare_offsets(const void *left, const void *right)
+{
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/* The offsets of the functions in the symbol tables, sorted. The caller frees them. */
+static uint64_t *function_starts(const struct image *image, size_t *count)
+{
+	struct elf_section section = { 0 };
+	uint64_t *starts = NULL;
+	size_t tables = 0;
+
+	while (tables < 2 && elf_next_section(image->elf, &section)) {
+		struct bytes symbols =
+			image_part(image, section.header.sh_offset, section.header.sh_size);
+		Elf64_Sym symbol = { 0 };
+
+		if (section.header.sh_type != SHT_SYMTAB && section.header.sh_type != SHT_DYNSYM)
+			continue;
+		for (tables++; symbols.left >= sizeof(symbol);) {
+			bytes_copy(&symbols, &symbol, sizeof(symbol));
+			if (ELF64_ST_TYPE(symbol.st_info) == STT_FUNC &&
+			    symbol.st_shndx != SHN_UNDEF)
+				*array_push(starts, *count) = image_offset(image, symbol.st_value);
+		}
+	}
+	mem_sort(starts, *count, sizeof(*starts), compare_offsets);
+	return starts;
+}
+
+void infer_rules(struct rules *rules, const struct image *image, const struct gap *gaps,
+		 size_t count)
+{
+	struct inference inference = { .rules = rules, .image = image };
+	autofree uint64_t *starts = NULL;
+	size_t nr_starts = 0, next = 0;
+
+	array_for_each(gap, gaps, count) {
+		if (!starts && gap->end - gap->start >= MIN_BYTES_FOR_SYMBOLS)
+			starts =
+				function_starts(image, &nr_starts) ?: mem_alloc(1, sizeof(*starts));
+		inference.gap = *gap;
+		inference.marks = mem_alloc(gap->end - gap->start, 1);
+		for (; next < nr_starts && starts[next] < gap->end; next++)
+			mark_start(&inference, starts[next]);
+		mark_targets(&inference);
+		follow_all(&inference);
+		free(inference.marks);
+	}
+	free(inference.branches.at);
+	free(inference.returns.at);
+}
