@@ -7,6 +7,7 @@
 
 #define KW_TREE_LEVELS 8
 #define KW_MAX_PIVOTS 15
+#define KW_PIVOTS_AT_ONCE 8 /* the BPF stack has no room for all */
 
 /* A pointer to a node of a maple tree has the node's type in its low byte. */
 #define KW_NODE_MASK 0xffULL
@@ -17,8 +18,8 @@ __u64 identified_file[sizeof(struct kw_file) / sizeof(__u64)];
 /* A pivot is the last address of its slot. Unused pivots are zero. */
 __noinline __u64 node_child(__u64 pointer, __u64 address)
 {
-	__u64 node = pointer & ~KW_NODE_MASK, pivots[KW_MAX_PIVOTS] = {};
-	__u64 count, slots, index = 0;
+	__u64 node = pointer & ~KW_NODE_MASK, pivots[KW_PIVOTS_AT_ONCE] = {};
+	__u64 first, count, slots, index = 0;
 
 	if (!config.unwind)
 		return 0;
@@ -29,11 +30,15 @@ __noinline __u64 node_child(__u64 pointer, __u64 address)
 		count = bpf_core_field_size(struct maple_range_64, pivot) / sizeof(*pivots);
 		slots = bpf_core_field_offset(struct maple_range_64, slot);
 	}
-	bpf_probe_read_kernel(
-		pivots, sizeof(pivots),
-		(const void *)(node + bpf_core_field_offset(struct maple_range_64, pivot)));
-	while (index < KW_MAX_PIVOTS && index < count && pivots[index] && pivots[index] < address)
-		index++;
+	first = node + bpf_core_field_offset(struct maple_range_64, pivot);
+	for (; index < KW_MAX_PIVOTS && index < count; index++) {
+		if (index % KW_PIVOTS_AT_ONCE == 0)
+			bpf_probe_read_kernel(pivots, sizeof(pivots),
+					      (const void *)(first + index * sizeof(*pivots)));
+		if (!pivots[index % KW_PIVOTS_AT_ONCE] ||
+		    pivots[index % KW_PIVOTS_AT_ONCE] >= address)
+			break;
+	}
 	return kernel_word(node + slots + index * sizeof(__u64));
 }
 

@@ -128,8 +128,12 @@ static __always_inline __u64 unwind_step_in(struct kw_unwinder *unwinder,
 		follow_pointer(frame, target);
 		return address;
 	}
-	if (!rule_get(unwinder, target))
+	if (!rule_get(unwinder, target)) {
+		/* Some libraries begin a fiber with no return address. */
+		if (!frame->pc && !frame->by_pointer && is_on_fiber(unwinder))
+			frame->end = KW_END_WHOLE;
 		return frame->end == KW_END_NO_TABLE ? frame_rule_address(frame) + frame->begun : 0;
+	}
 	address = frame_address(frame, unwinder->found.rule);
 	frame->begun = true;
 	if (unwinder->found.rule.kind == KW_RULE_UNCALLED) {

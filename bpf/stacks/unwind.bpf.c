@@ -103,9 +103,6 @@ __noinline int rule_search(struct kw_unwinder *unwinder)
 
 	if (!config.unwind || !unwinder)
 		return KW_END_UNSURE;
-	/* Some libraries begin a fiber with no return address. */
-	if (!unwinder->frame.pc && !unwinder->frame.by_pointer && is_on_fiber(unwinder))
-		return KW_END_WHOLE;
 	mapping = &unwinder->mapping;
 	address = frame_rule_address(&unwinder->frame);
 	if (!mapping_has(mapping, address) && mapping_find(mapping, unwinder->mm, address) &&

@@ -60,17 +60,18 @@ static void find_unnamed_functions(const struct query_batch *batch)
 static bool read_file(const struct query_batch *batch)
 {
 	const struct object *object = batch->object;
+	bool is_complete = true;
 
 	if ((object->is_go || !object->loaded) && !name_go_code(batch))
 		return false;
 	if (!has_unnamed(batch))
 		return true;
 	if (!object->loaded || options_need_dwarf(batch->options))
-		elf_symbols_read(batch);
+		is_complete = elf_symbols_read(batch);
 	elf_symbols_name(batch);
 	if (has_unnamed(batch))
 		find_unnamed_functions(batch);
-	return object->loaded;
+	return object->loaded && is_complete;
 }
 
 bool elf_resolve(const struct query_batch *batch)

@@ -33,6 +33,7 @@ struct session {
 	Dwfl *dwfl;
 	Dwfl_Module *module;
 	bool has_alt_file;
+	bool refused_debug_file;
 };
 
 /* Gets the build id of the alternate debug file that dwz made. Returns false if there is none. */
@@ -65,8 +66,10 @@ static int find_debug_file(Dwfl_Module *module, void **user, const char *name, D
 	fd = debug_file_open(&link, found);
 	if (fd < 0 && session->debuginfod)
 		fd = dwfl_standard_find_debuginfo(module, user, name, base, NULL, NULL, 0, found);
-	if (fd >= 0 && !unpack_allows_debug_file(fd))
+	if (fd >= 0 && !unpack_allows_debug_file(fd)) {
 		close(fd_take(&fd));
+		session->refused_debug_file = true;
+	}
 	session->has_alt_file = is_alt_file && fd >= 0;
 	return fd;
 }
@@ -107,8 +110,7 @@ static bool has_all_dwarf(const struct session *session)
 {
 	char build_id[BUILD_ID_SIZE];
 
-	return unpack_allows_dwarf(dwfl_module_getelf(session->module, &(GElf_Addr){ 0 })) &&
-	       (!alt_file_id(session->module, build_id) || session->has_alt_file);
+	return !alt_file_id(session->module, build_id) || session->has_alt_file;
 }
 
 static void load_segments(struct object *object, Elf *elf)
@@ -219,20 +221,30 @@ static bool load(struct object *object, Dwfl_Module *module)
 	return true;
 }
 
-void elf_symbols_read(const struct query_batch *batch)
+static bool read_dwarf(const struct query_batch *batch, const struct session *session)
+{
+	if (!unpack_allows_dwarf(dwfl_module_getelf(session->module, &(GElf_Addr){ 0 })))
+		return false;
+	if (has_all_dwarf(session))
+		dwarf_lines_find(batch, session->module);
+	return true;
+}
+
+bool elf_symbols_read(const struct query_batch *batch)
 {
 	struct object *object = batch->object;
-	bool was_loaded = object->loaded, fits = true;
+	bool was_loaded = object->loaded, fits = true, is_complete = true;
 	struct session session;
 
 	session_begin(&session, object, batch->options.debuginfod);
 	if (session.module && !was_loaded)
 		fits = load(object, session.module);
-	if (session.module && fits && options_need_dwarf(batch->options) && has_all_dwarf(&session))
-		dwarf_lines_find(batch, session.module);
+	if (session.module && fits && options_need_dwarf(batch->options))
+		is_complete = read_dwarf(batch, &session);
 	object->loaded = (session_end(&session) && fits) || was_loaded;
 	if (!object->loaded)
 		object_unload(object);
+	return is_complete && !session.refused_debug_file;
 }
 
 void elf_symbols_name(const struct query_batch *batch)

@@ -3,8 +3,11 @@
 
 #include "symbols/query.h"
 
-/* Loads the object's symbols if need be, and finds the lines and inlined calls that are wanted. */
-void elf_symbols_read(const struct query_batch *batch);
+/*
+ * Loads the object's symbols if need be, and finds the lines and inlined calls that are wanted.
+ * Returns false if it left out debug information that would unpack to too much.
+ */
+bool elf_symbols_read(const struct query_batch *batch);
 
 /* Names the queries that have no name yet, from the loaded symbols. */
 void elf_symbols_name(const struct query_batch *batch);

@@ -4,8 +4,8 @@
  * milliseconds that the job took, and the peak resident megabytes.
  */
 #include "live/live.h"
-#include "symbols/cfi.h"
 #include "symbols/elf_file.h"
+#include "symbols/unwind/cfi.h"
 #include "util/mem.h"
 #include "util/units.h"
 #include "json/scan.h"
@@ -61,25 +61,21 @@ static bool parse_json(int fd)
 /* libdw gets the start of each range for free, and is asked only for the CFA. */
 static bool read_cfi(int fd)
 {
-	Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
-	struct elf_section section = { 0 };
-	struct cfi_ranges ranges = { 0 };
-	GElf_Ehdr header;
+	struct rules ranges = { 0 };
+	struct image image;
 	Dwarf_CFI *cfi;
 
-	if (!gelf_getehdr(elf, &header) || !elf_find_section(elf, ".eh_frame", &section))
+	if (!image_open(&image, fd))
 		return false;
-	cfi_read(&ranges, elf_rawdata(section.scn, NULL), section.header.sh_addr,
-		 header.e_machine == EM_AARCH64);
+	cfi_add_rules(&ranges, &image);
 	if (ours)
 		return ranges.count;
-	elf_end(elf);
 	start_ns = clock_ns(CLOCK_MONOTONIC);
 	cfi = dwarf_getcfi_elf(elf_begin(fd, ELF_C_READ, NULL));
 	for (size_t i = 0; cfi && i < ranges.count; i++) {
 		autofree Dwarf_Frame *frame = NULL;
 
-		if (!dwarf_cfi_addrframe(cfi, ranges.at[i].start, &frame))
+		if (!dwarf_cfi_addrframe(cfi, image_address(&image, ranges.at[i].start), &frame))
 			dwarf_frame_cfa(frame, &(Dwarf_Op *){ NULL }, &(size_t){ 0 });
 	}
 	return cfi;
