@@ -1,7 +1,9 @@
-/* The libFuzzer target for what is read from other users' programs and JIT maps. */
+/* The libFuzzer target for what is read from other users' programs, JIT maps and jitdumps. */
 #include "symbols/elf_file.h"
+#include "symbols/jit/formats.h"
 #include "symbols/resolve.h"
-#include "symbols/unwind_table.h"
+#include "symbols/unwind/table.h"
+#include "util/budget.h"
 #include "util/pool.h"
 
 #include <stdlib.h>
@@ -9,6 +11,7 @@
 #include <unistd.h>
 
 #define QUERIES 64
+#define MEMORY_BYTES (64 << 20)
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size);
 
@@ -28,16 +31,30 @@ static void symbolize(int fd, enum object_kind kind, size_t size)
 			(struct symbol_query){ .object = object, .offset = size * i / QUERIES };
 	symbols_resolve(queries, QUERIES,
 			(struct resolve_options){ .lines = true, .inlines = true });
-	for (struct symbol_query *query = queries; query < queries + QUERIES; query++) {
-		for (size_t i = 0; i < query->nr_inlines; i++) {
-			free(query->inlines[i].name);
-			free(query->inlines[i].line);
-		}
-		free(query->inlines);
-		free(query->name);
-		free(query->line);
-	}
+	for (size_t i = 0; i < QUERIES; i++)
+		query_release(&queries[i]);
 	objects_release(&objects);
+}
+
+/* The second reading takes the file for a new one. */
+static void read_jit(int fd, bool (*read_format)(const struct jit_reading *))
+{
+	struct jit_reading reading = { .index = jit_index_new(),
+				       .cursor = &(struct jit_cursor){ 0 },
+				       .file = fdopen(dup(fd), "r"),
+				       .uses_times = true,
+				       .takes_partial_line = true };
+
+	fstat(fd, &reading.info);
+	for (; reading.since_ns < 2 && read_format(&reading); reading.since_ns++) {
+		jit_index_publish(reading.index);
+		reading.info.st_ino++;
+	}
+	for (uint64_t address = 0; address < QUERIES; address++)
+		free(jit_index_name(reading.index, jit_index_site(reading.index, address, address),
+				    &(uint64_t){ 0 }));
+	fclose(reading.file);
+	jit_index_free(reading.index);
 }
 
 int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
@@ -47,9 +64,11 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	if (write(fd, bytes, size) != (ssize_t)size)
 		abort();
 	pool_set_threads(1);
-	free(unwind_table_build(fd, size % 2).words);
+	budget_set_cap(MEMORY_BYTES);
+	free(unwind_table_build(fd).words);
 	symbolize(fd, size % 2 ? OBJECT_VDSO : OBJECT_FILE, size);
-	symbolize(fd, OBJECT_JIT, size);
+	read_jit(fd, perf_map_read);
+	read_jit(fd, jitdump_read);
 	close(fd);
 	return 0;
 }

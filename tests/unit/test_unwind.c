@@ -1,6 +1,8 @@
 /* Unwind tables against libdw's own reading of the same file, and against damage. */
 #include "live/stacks/unwinder.h"
-#include "symbols/unwind_table.h"
+#include "symbols/unwind/decode.h"
+#include "symbols/unwind/infer.h"
+#include "symbols/unwind/table.h"
 #include "unit.h"
 #include "util/mem.h"
 
@@ -33,15 +35,6 @@ static int open_library_of(void *function)
 	return open(library.dli_fname, O_RDONLY);
 }
 
-static struct kw_rule rule_at(struct unwind_table table, uint64_t offset)
-{
-	size_t row = 1;
-
-	while (row < table.words->head.rows && table.words[row + 1].row.offset <= offset)
-		row++;
-	return table.words[table.words[row].row.rule].rule;
-}
-
 /* In words below the CFA; 0 if it is not on the stack. */
 static int64_t saved_at(Dwarf_Frame *frame, int number)
 {
@@ -55,7 +48,7 @@ static int64_t saved_at(Dwarf_Frame *frame, int number)
 /* Returns whether the CFA is a plain register plus offset, so that the two could be compared. */
 static bool assert_agrees(struct kw_rule rule, Dwarf_Frame *frame)
 {
-	int kind = rule.cfa & KW_RULE_KIND_MASK;
+	int kind = rule.kind;
 	Dwarf_Op *cfa;
 	size_t count;
 
@@ -63,7 +56,7 @@ static bool assert_agrees(struct kw_rule rule, Dwarf_Frame *frame)
 	    (cfa->number != SP && cfa->number != FP) || kind <= KW_RULE_SIGNAL)
 		return false;
 	assert_int_equal(kind, cfa->number == SP ? KW_RULE_SP : KW_RULE_FP);
-	assert_int_equal(rule.cfa >> KW_RULE_OFFSET_SHIFT, cfa->number2);
+	assert_int_equal((int64_t)rule.offset * KW_WORD, cfa->number2);
 	assert_int_equal(rule.fp_at == KW_SAVED_UNKNOWN ? 0 : rule.fp_at, saved_at(frame, FP));
 	return true;
 }
@@ -77,7 +70,7 @@ static void the_rules_of_real_libraries_are_those_that_libdw_finds(void **state)
 	elf_version(EV_CURRENT);
 	for (size_t i = 0; i < ARRAY_SIZE(functions); i++) {
 		int fd = open_library_of(functions[i]), found = 0, agreed = 0;
-		struct unwind_table table = unwind_table_build(fd, false);
+		struct unwind_table table = unwind_table_build(fd);
 		Elf *elf = elf_begin(fd, ELF_C_READ, NULL);
 		Dwarf_CFI *cfi = dwarf_getcfi_elf(elf);
 
@@ -88,7 +81,7 @@ static void the_rules_of_real_libraries_are_those_that_libdw_finds(void **state)
 			if (dwarf_cfi_addrframe(cfi, address, &frame))
 				continue;
 			found++;
-			agreed += assert_agrees(rule_at(table, address), frame);
+			agreed += assert_agrees(unwind_table_find(&table, address), frame);
 			free(frame);
 		}
 		assert_in_range(agreed, found * 97 / 100, found);
@@ -97,6 +90,100 @@ static void the_rules_of_real_libraries_are_those_that_libdw_finds(void **state)
 		free(table.words);
 		close(fd);
 	}
+}
+
+struct comparison {
+	struct unwind_table table; /* from the compiler's rules */
+	uint64_t compared;	   /* bytes */
+	uint64_t agreed;
+};
+
+/*
+ * A compiler may go on naming the slot of a register that it has restored. It may also use sp as
+ * the base although the frame pointer points at its own slot.
+ */
+static bool is_equivalent(struct kw_rule ours, struct kw_rule theirs)
+{
+	if (ours.kind == KW_RULE_FRAME_POINTER)
+		return theirs.fp_at;
+	if (ours.kind == KW_RULE_FP && theirs.kind == KW_RULE_SP)
+		return ours.offset == theirs.fp_at;
+	return ours.kind == theirs.kind && ours.offset == theirs.offset &&
+	       (!ours.fp_at || !theirs.fp_at || ours.fp_at == theirs.fp_at);
+}
+
+static void compare_range(const struct rule_range *range, void *context)
+{
+	struct comparison *comparison = context;
+	struct kw_rule theirs = unwind_table_find(&comparison->table, range->start);
+
+	if (theirs.kind != KW_RULE_SP && theirs.kind != KW_RULE_FP)
+		return;
+	comparison->compared += range->end - range->start;
+	comparison->agreed += is_equivalent(range->rule, theirs) ? range->end - range->start : 0;
+}
+
+static struct elf_section text_of(struct image *image, int fd)
+{
+	struct elf_section text;
+
+	assert_true(image_open(image, fd));
+	assert_true(elf_find_section(image->elf, ".text", &text));
+	return text;
+}
+
+static void rules_inferred_from_real_code_are_those_that_its_compiler_wrote(void **state)
+{
+	const char *functions[] = { "getpwnam_r", "dwarf_begin", "ZSTD_compress" };
+
+	for (size_t i = 0; i < ARRAY_SIZE(functions); i++) {
+		int fd = open_library_of(dlsym(RTLD_NEXT, functions[i]));
+		struct comparison comparison = { .table = unwind_table_build(fd) };
+		struct rules rules = { 0 };
+		struct image image;
+		GElf_Shdr text = text_of(&image, fd).header;
+
+		infer_rules(&rules, &image,
+			    &(struct gap){ text.sh_offset, text.sh_offset + text.sh_size }, 1);
+		rules_visit(&rules, compare_range, &comparison);
+		assert_in_range(comparison.compared, text.sh_size * 85 / 100, text.sh_size);
+		assert_in_range(comparison.agreed, comparison.compared * 95 / 100,
+				comparison.compared);
+		image_close(&image);
+		free(rules.at);
+		free(comparison.table.words);
+		close(fd);
+	}
+}
+
+/* The C library has code for every vector extension. */
+static void instructions_have_the_lengths_that_objdump_finds(void **state)
+{
+	int fd = open_library_of(dlsym(RTLD_NEXT, "getpwnam_r"));
+	autofree char *command = mem_format(
+		"objdump -d -z -j .text --no-show-raw-insn /proc/%d/fd/%d", getpid(), fd);
+	FILE *listing = popen(command, "r"); /* NOLINT(cert-env33-c) */
+	uint64_t expected = 0, count = 0;
+	struct image image;
+	char line[4096], *end;
+
+	text_of(&image, fd);
+	while (fgets(line, sizeof(line), listing)) {
+		uint64_t address = strtoull(line, &end, 16);
+
+		if (*line != ' ' || *end != ':')
+			continue;
+		/* objdump joins fwait, which is one byte, to the instruction after it. */
+		if (count++)
+			assert_int_equal(address, expected);
+		address += !image.arm64 && *image_at(&image, address).at == 0x9b &&
+			   !strstr(line, "wait");
+		expected = address + decode(image_at(&image, address), image.arm64).length;
+	}
+	assert_int_equal(pclose(listing), 0);
+	assert_in_range(count, 100000, UINT64_MAX);
+	image_close(&image);
+	close(fd);
 }
 
 /* The invariants that keep the BPF binary search finite and within the table. */
@@ -132,7 +219,7 @@ static void a_damaged_or_cut_file_still_has_a_valid_table(void **state)
 			assert_int_equal(pwrite(copy, &(uint8_t){ random_below(256) }, 1, at), 1);
 		}
 		assert_int_equal(ftruncate(copy, round % 10 ? size : (off_t)random_below(size)), 0);
-		table = unwind_table_build(copy, false);
+		table = unwind_table_build(copy);
 		assert_valid(table);
 		free(table.words);
 		close(copy);
@@ -160,6 +247,8 @@ int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(the_rules_of_real_libraries_are_those_that_libdw_finds),
+		cmocka_unit_test(rules_inferred_from_real_code_are_those_that_its_compiler_wrote),
+		cmocka_unit_test(instructions_have_the_lengths_that_objdump_finds),
 		cmocka_unit_test(a_damaged_or_cut_file_still_has_a_valid_table),
 		cmocka_unit_test(kernels_that_a_read_can_freeze_are_told_by_their_versions),
 	};

@@ -11,7 +11,8 @@ enum flow {
 	FLOW_CALL,
 	FLOW_BRANCH, /* conditional */
 	FLOW_JUMP,
-	FLOW_STOP, /* a return, a trap, or no valid instruction */
+	FLOW_RETURN,
+	FLOW_TRAP, /* or no valid instruction */
 };
 
 enum sp_change {
@@ -31,10 +32,8 @@ struct instruction {
 	uint8_t length; /* at least 1 */
 	bool is_padding;
 	enum flow flow;
-
-	/* From the instruction's start. With FLOW_NEXT, it is an address that is only computed. */
 	bool has_target;
-	int64_t target;
+	int64_t target; /* from the instruction's start */
 
 	enum sp_change sp;
 	int64_t sp_bytes;

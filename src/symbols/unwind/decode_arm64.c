@@ -25,9 +25,10 @@ static void find_flow(struct instruction *instruction, uint32_t code)
 		instruction_leads(instruction, FLOW_BRANCH, 4 * signed_field(code, 5, 14));
 	else if ((code & 0xfedff000) == 0xd61f0000) /* br, blr */
 		instruction->flow = field(code, 21, 1) ? FLOW_CALL : FLOW_JUMP;
-	else if ((code & 0xfffff000) == 0xd65f0000 || (code & 0xffe0001f) == 0xd4200000 ||
-		 code >> 16 == 0) /* ret, brk, udf */
-		instruction->flow = FLOW_STOP;
+	else if ((code & 0xfffff000) == 0xd65f0000)
+		instruction->flow = FLOW_RETURN;
+	else if ((code & 0xffe0001f) == 0xd4200000 || code >> 16 == 0) /* brk, udf */
+		instruction->flow = FLOW_TRAP;
 	instruction->is_padding = code == NOP || code == 0;
 }
 

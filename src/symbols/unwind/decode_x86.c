@@ -12,7 +12,6 @@
 #define SP 4
 #define FP 5
 #define NO_BASE 16
-#define IP_BASE 17
 
 /*
  * What follows each opcode, 16 opcodes to a string.
@@ -93,10 +92,8 @@ static void read_modrm(struct bytes *code, struct fields *fields)
 	fields->reg = (modrm >> 3 & 7) + (fields->rex & REX_R ? 8 : 0);
 	fields->base = base + (fields->rex & REX_B ? 8 : 0);
 	fields->is_memory = mod != 3;
-	if (has_sib && (sib >> 3 & 7) != SP)
+	if ((has_sib && (sib >> 3 & 7) != SP) || (!mod && base == FP))
 		fields->base = NO_BASE;
-	if (!mod && base == FP)
-		fields->base = has_sib ? NO_BASE : IP_BASE;
 	if (mod == 1 || mod == 2 || (!mod && base == FP))
 		fields->displacement = read_signed(code, mod == 1 ? 1 : 4);
 }
@@ -143,13 +140,12 @@ static void find_flow(struct instruction *instruction, const struct fields *fiel
 	else if (opcode == 0xe8 || opcode == 0xe9 || opcode == 0xeb)
 		instruction_leads(instruction, opcode == 0xe8 ? FLOW_CALL : FLOW_JUMP,
 				  end + fields->immediate);
-	else if (opcode == 0x8d && fields->base == IP_BASE) /* lea */
-		instruction_leads(instruction, FLOW_NEXT, end + fields->displacement);
 	else if (opcode == 0xff && (fields->reg % 8 == 2 || fields->reg % 8 == 4))
 		instruction->flow = fields->reg % 8 == 2 ? FLOW_CALL : FLOW_JUMP;
-	else if (opcode == 0xc2 || opcode == 0xc3 || opcode == 0xcc || opcode == 0xf4 ||
-		 opcode == ESCAPED + 0x0b) /* ret, int3, hlt, ud2 */
-		instruction->flow = FLOW_STOP;
+	else if (opcode == 0xc2 || opcode == 0xc3)
+		instruction->flow = FLOW_RETURN;
+	else if (opcode == 0xcc || opcode == 0xf4 || opcode == ESCAPED + 0x0b) /* int3, hlt, ud2 */
+		instruction->flow = FLOW_TRAP;
 	instruction->is_padding = opcode == 0x90 || opcode == 0xcc || opcode == ESCAPED + 0x1f ||
 				  (!opcode && !fields->reg && !fields->base);
 }
@@ -218,7 +214,7 @@ struct instruction decode_x86(struct bytes code)
 	size_t available = code.left = code.left < MAX_LENGTH ? code.left : MAX_LENGTH;
 
 	if (!read_fields(&code, &fields))
-		return (struct instruction){ .length = 1, .flow = FLOW_STOP, .is_padding = true };
+		return (struct instruction){ .length = 1, .flow = FLOW_TRAP, .is_padding = true };
 	instruction.length = available - code.left;
 	if (fields.is_vector)
 		return instruction;

@@ -127,7 +127,7 @@ static void lead_back(const struct converter *converter, struct frame_layout *la
 static void advance(struct progress *progress, const struct instruction *instruction, bool is_last)
 {
 	progress->has_fp |= instruction->sets_fp;
-	if (instruction->flow == FLOW_STOP && progress->is_away) {
+	if (instruction->flow >= FLOW_RETURN && progress->is_away) {
 		*progress = (struct progress){ .has_fp = progress->has_fp, .had_switched = true };
 	} else if (instruction->sp != SP_ADDS || (instruction->sp_bytes < 0 && !is_last)) {
 		progress->is_away = true;
@@ -140,7 +140,7 @@ static bool is_epilogue(const struct converter *converter, const struct instruct
 			bool is_last)
 {
 	return converter->role != ROLE_LEAVES && is_last &&
-	       (instruction->sp_bytes > 0 || instruction->flow == FLOW_STOP);
+	       (instruction->sp_bytes > 0 || instruction->flow >= FLOW_RETURN);
 }
 
 static void add_switching(struct converter *converter, const struct go_values *depth)

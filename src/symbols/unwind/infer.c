@@ -7,10 +7,13 @@
 /* With less code than this to decode, reading the symbol tables would cost more than it helps. */
 #define MIN_BYTES_FOR_SYMBOLS 4096
 #define MAX_PATHS 65536
+#define MAX_SWITCHES 4096
+#define LOOK_AHEAD 32 /* instructions */
 
 enum mark {
-	MARK_START = 1, /* a function starts at this byte */
-	MARK_SEEN = 2,	/* the byte is part of an instruction that has its rule */
+	MARK_START = 1,	 /* a function starts at this byte */
+	MARK_SEEN = 2,	 /* the byte is part of an instruction that has its rule */
+	MARK_SWITCH = 4, /* a function that has a frame jumps through a register here */
 };
 
 /* A place that the code reaches with a known stack. */
@@ -32,10 +35,7 @@ struct inference {
 
 	struct paths branches;
 	struct paths returns; /* from calls; followed last, since a call may never return */
-
-	/* The stack at the function's last jump through a register, as for a switch statement. */
-	struct stack_state at_switch;
-	bool has_switch;
+	struct paths switches;
 };
 
 static struct instruction decode_at(const struct inference *inference, uint64_t at)
@@ -60,13 +60,12 @@ static void mark_start(struct inference *inference, uint64_t at)
 		*mark_at(inference, at) |= MARK_START;
 }
 
-/* A function starts where code is called, or where its address is taken. */
 static void mark_targets(struct inference *inference)
 {
 	for (uint64_t at = inference->gap.start; at < inference->gap.end;) {
 		struct instruction instruction = decode_at(inference, at);
 
-		if (instruction.has_target && instruction.flow <= FLOW_CALL)
+		if (instruction.has_target && instruction.flow == FLOW_CALL)
 			mark_start(inference, at + instruction.target);
 		at += instruction.length;
 	}
@@ -84,6 +83,40 @@ static void add_path(struct inference *inference, struct paths *paths, uint64_t 
 		*array_push(paths->at, paths->count) = (struct path){ at, *state };
 }
 
+static bool jumps_into_function(const struct inference *inference, uint64_t at,
+				const struct instruction *instruction)
+{
+	uint64_t target = at + instruction->target;
+
+	return instruction->has_target && instruction->flow != FLOW_CALL &&
+	       is_inside(inference, target) &&
+	       (*mark_at(inference, target) & (MARK_SEEN | MARK_START)) == MARK_SEEN;
+}
+
+/*
+ * Whether code that a function with a frame might run on into is another function. It is if it
+ * returns without freeing a frame, or if it makes one after padding, unless it jumps back.
+ */
+static bool looks_like_function(const struct inference *inference, uint64_t at, bool after_padding)
+{
+	int64_t first_change = 0;
+
+	/* Only x86 code pushes arguments, which looks like making a frame. */
+	after_padding |= inference->image->arm64 || decode_at(inference, at).is_padding;
+	for (int i = 0; i < LOOK_AHEAD && is_inside(inference, at); i++) {
+		struct instruction instruction = decode_at(inference, at);
+
+		first_change = first_change ?: instruction.sp == SP_ADDS ? instruction.sp_bytes : 1;
+		if (first_change > 0 || jumps_into_function(inference, at, &instruction) ||
+		    (!after_padding && (first_change || instruction.flow == FLOW_CALL)))
+			return false;
+		if (instruction.flow >= FLOW_JUMP)
+			return first_change || instruction.flow == FLOW_RETURN;
+		at += instruction.length;
+	}
+	return first_change;
+}
+
 /* Gives the instruction its rule, and moves the path on. Returns false where the path ends. */
 static bool step(struct inference *inference, struct path *path)
 {
@@ -96,12 +129,16 @@ static bool step(struct inference *inference, struct path *path)
 	stack_state_apply(&path->state, &instruction);
 	path->at = end;
 	if (instruction.flow == FLOW_CALL) {
-		add_path(inference, &inference->returns, end, &path->state);
-	} else if (instruction.has_target && instruction.flow != FLOW_NEXT) {
+		if (is_inside(inference, end) && !(stack_state_has_frame(&path->state) &&
+						   looks_like_function(inference, end, false)))
+			add_path(inference, &inference->returns, end, &path->state);
+	} else if (instruction.has_target) {
 		add_path(inference, &inference->branches, at + instruction.target, &path->state);
-	} else if (instruction.flow == FLOW_JUMP && stack_state_has_frame(&path->state)) {
-		inference->at_switch = path->state;
-		inference->has_switch = true;
+	} else if (instruction.flow == FLOW_JUMP && stack_state_has_frame(&path->state) &&
+		   inference->switches.count < MAX_SWITCHES) {
+		*array_push(inference->switches.at, inference->switches.count) =
+			(struct path){ at, path->state };
+		*mark_at(inference, at) |= MARK_SWITCH;
 	}
 	return (instruction.flow == FLOW_NEXT || instruction.flow == FLOW_BRANCH) &&
 	       is_unmarked(inference, end);
@@ -122,30 +159,57 @@ static void follow(struct inference *inference, struct path path)
 	}
 }
 
-/* Code that nothing leads to is a case of the function's switch statement, or else a function. */
-static void follow_all(struct inference *inference)
+static void follow_function(struct inference *inference, uint64_t at)
 {
 	const struct image *image = inference->image;
-	uint64_t entry = image->entry ? image_offset(image, image->entry) : UINT64_MAX;
+	bool is_first = image->entry && image_offset(image, image->entry) == at;
 
-	mark_start(inference, entry);
-	inference->has_switch = false;
+	follow(inference, (struct path){ at, stack_state_at_entry(image->arm64, is_first) });
+}
+
+static const struct stack_state *state_at_switch(const struct inference *inference, uint64_t at)
+{
+	array_for_each(jump, inference->switches.at, inference->switches.count) {
+		if (jump->at == at)
+			return &jump->state;
+	}
+	return NULL;
+}
+
+/* Code that nothing leads to is a case of the last switch statement, or else a function. */
+static void follow_the_rest(struct inference *inference)
+{
+	uint64_t last_switch = 0;
+
 	for (uint64_t at = inference->gap.start; at < inference->gap.end; at++) {
 		uint8_t mark = *mark_at(inference, at);
 		struct instruction instruction;
 
-		if (mark & MARK_SEEN)
+		if (mark) {
+			last_switch = mark & MARK_SWITCH ? at : mark & MARK_START ? 0 : last_switch;
 			continue;
+		}
 		instruction = decode_at(inference, at);
-		inference->has_switch &= !mark;
-		if (!mark && instruction.is_padding)
+		if (instruction.is_padding)
 			at += instruction.length - 1;
-		else if (inference->has_switch)
-			follow(inference, (struct path){ at, inference->at_switch });
+		else if (last_switch && !looks_like_function(inference, at, true))
+			follow(inference,
+			       (struct path){ at, *state_at_switch(inference, last_switch) });
 		else
-			follow(inference, (struct path){ at, stack_state_at_entry(image->arm64,
-										  at == entry) });
+			follow_function(inference, at);
 	}
+}
+
+/* The known functions come first, since their rarely run parts may lie anywhere. */
+static void follow_all(struct inference *inference)
+{
+	inference->switches.count = 0;
+	mark_start(inference, image_offset(inference->image, inference->image->entry));
+	for (uint64_t at = inference->gap.start; at < inference->gap.end; at++) {
+		if (*mark_at(inference, at) == MARK_START)
+			follow_function(inference, at);
+	}
+	follow_the_rest(inference);
 }
 
 static int compare_offsets(const void *left, const void *right)
@@ -199,4 +263,5 @@ void infer_rules(struct rules *rules, const struct image *image, const struct ga
 	}
 	free(inference.branches.at);
 	free(inference.returns.at);
+	free(inference.switches.at);
 }

@@ -23,6 +23,8 @@ static void apply_transfer(struct stack_state *state, const struct transfer *tra
 	uint16_t at = layout->kind == KW_RULE_SP ? layout_location(transfer->at - layout->offset)
 						 : KW_SAVED_UNKNOWN;
 
+	if (transfer->is_load && column == fp_column(state))
+		state->has_frame_record = false;
 	if (!transfer->is_load && layout->saved[column] == KW_SAVED_NOWHERE) {
 		layout->saved[column] = at;
 	} else if (transfer->is_load && layout->saved[column] == at && at != KW_SAVED_UNKNOWN) {
@@ -43,6 +45,8 @@ void stack_state_apply(struct stack_state *state, const struct instruction *inst
 		apply_transfer(state, &instruction->transfers[i]);
 	if (instruction->sets_fp && layout->kind == KW_RULE_SP && layout->saved[fp_column(state)])
 		state->fp_offset = layout->offset - instruction->fp_bytes;
+	if (instruction->sets_fp && state->arm64 && layout->saved[LAYOUT_RETURN])
+		state->has_frame_record = true;
 	if (instruction->sp == SP_LOST)
 		layout->kind = KW_RULE_NONE;
 	layout->offset -= instruction->sp_bytes;
@@ -64,6 +68,8 @@ struct kw_rule stack_state_rule(const struct stack_state *state, const struct in
 	if (state->fp_offset && (layout.kind == KW_RULE_NONE || has_frame_pointer(state))) {
 		layout.kind = KW_RULE_FP;
 		layout.offset = state->fp_offset;
+	} else if (layout.kind == KW_RULE_NONE && state->has_frame_record) {
+		return (struct kw_rule){ .kind = KW_RULE_FRAME_POINTER };
 	} else if (layout.kind == KW_RULE_SP && layout.offset < (state->arm64 ? 0 : KW_WORD)) {
 		/* It has popped more than it pushed. A new thread does so, and then makes a call.
 		 */

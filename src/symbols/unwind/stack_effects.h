@@ -8,6 +8,7 @@ struct stack_state {
 	bool arm64;
 	struct frame_layout layout; /* relative to sp; of KW_RULE_NONE once sp is lost */
 	int64_t fp_offset;	    /* from fp to the CFA; 0 unless the function has set fp */
+	bool has_frame_record;	    /* arm64: fp points at the saved fp and lr, wherever that is */
 };
 
 /* `is_first` says that the function is the entry point of its program. */
