@@ -190,3 +190,10 @@ refresh_stats() {
 	done
 }
 export -f refresh_stats
+
+# Usage: without_sections PROGRAM COPY. Zeroes e_shoff, e_shnum and e_shstrndx.
+without_sections() {
+	cp "$1" "$2"
+	dd if=/dev/zero of="$2" bs=1 seek=40 count=8 conv=notrunc 2>/dev/null
+	dd if=/dev/zero of="$2" bs=1 seek=60 count=4 conv=notrunc 2>/dev/null
+}

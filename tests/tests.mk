@@ -16,11 +16,15 @@ FUZZED := $(filter-out $(NOT_FUZZED),$(SOURCES)) tests/unit/play.c
 FUZZERS := $(BUILD)/fuzzed/files $(BUILD)/fuzzed/symbols
 LOAD_SOURCES := $(filter-out %.bpf.c,$(wildcard tests/workloads/*.c))
 GUEST_PROGRAMS := $(BUILD)/kwork $(BUILD)/load
-FIXTURES := $(BUILD)/fixtures/spinner
+FIXTURES := $(BUILD)/fixtures/spinner $(BUILD)/fixtures/go/pie
+GO := /usr/lib/go-1.19/bin/go
+
+# Each has another layout of its tables, or another way of switching stacks.
+OTHER_GO := $(foreach version,1.18 1.20 1.22 1.26,$(BUILD)/go/$(version)/pie)
 KERNELS := $(addprefix $(BUILD)/guests/vmlinuz-,6.1 6.12 6.12-rt)
 GUESTS := $(BUILD)/guests/initramfs
 
-C_FILES := $(sort $(shell find bpf src -name '*.[ch]')) $(wildcard vmlinux/*.h tests/*/*.[ch] tests/*/*.cc)
+C_FILES := $(sort $(shell find bpf src -name '*.[ch]')) $(wildcard vmlinux/*.h tests/*/*.[ch] tests/*/*.cc tests/fixtures/go/*.c)
 SCRIPTS = $(shell grep -rlE '^.!/(usr/)?bin/(env )?(bash|bats)' .ci packaging scripts tests) \
 	$(wildcard packaging/*.bash tests/*.bash tests/*/*.bash)
 TIDY := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
@@ -29,7 +33,7 @@ TIDY := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 	check-scripts check-includes
 
 test test-full: $(AFTER_DEPS)
-	+@$(SUBMAKE) -s test-programs $(if $(filter test-full,$@),$(BUILD)/peers/perf $(FUZZERS) \
+	+@$(SUBMAKE) -s test-programs $(if $(filter test-full,$@),$(BUILD)/peers/perf $(FUZZERS) $(OTHER_GO) \
 		$(BUILD)/guests/vmlinuz-6.1-oldest)
 	+@MAKE="$(SUBMAKE)" SUDO="$(SUDO)" tests/run $(if $(filter test-full,$@),--full)
 
@@ -60,6 +64,8 @@ check-format: $(AFTER_DEPS)
 # A Node that is not Debian's build does not look among Debian's modules.
 check-scripts: $(AFTER_DEPS)
 	shellcheck -x $(SCRIPTS)
+	! $(GO)fmt -d tests/fixtures/go | grep .
+	cd tests/fixtures/go && GOCACHE=$(abspath $(BUILD))/go-cache $(GO) vet
 	NODE_PATH=/usr/share/nodejs eslint --format unix src/view/profile/flame
 
 check-includes:
@@ -108,7 +114,16 @@ $(BUILD)/tests/%.skel.h: $(BUILD)/tests/%.bpf.o
 $(BUILD)/load: $(LOAD_SOURCES) tests/workloads/load.h $(TEST_SKELETONS)
 	$(CC) $(TEST_FLAGS) $(CFLAGS) $(WHOLE_STACKS) $(LDFLAGS) -o $@ $(LOAD_SOURCES) -lbpf
 
-$(FIXTURES): $(wildcard tests/fixtures/*)
+$(BUILD)/fixtures/go/pie: tests/fixtures/make-go $(wildcard tests/fixtures/go/*)
+	CC="$(CC)" $< $(GO) $(@D)
+
+$(BUILD)/peers/go-%/bin/go:
+	micromamba create -q -y -p $(abspath $(@D)/..) -c conda-forge 'go-nocgo=$*'
+
+$(BUILD)/go/%/pie: tests/fixtures/make-go $(BUILD)/peers/go-%/bin/go $(wildcard tests/fixtures/go/*)
+	CC="$(CC)" $< $(abspath $(word 2,$^)) $(@D)
+
+$(BUILD)/fixtures/spinner: $(wildcard tests/fixtures/*)
 	CC="$(CC)" CROSS="$(CROSS)" FLAGS="-O2 -g $(WHOLE_STACKS) $(WARNINGS)" tests/fixtures/make $(@D)
 
 $(BUILD)/known-profile: $(BUILD)/sanitized/tests/formats/known_profile.o \
@@ -116,9 +131,7 @@ $(BUILD)/known-profile: $(BUILD)/sanitized/tests/formats/known_profile.o \
 	$(CC) $(SANITIZE) -pthread -o $@ $^ $(LIBS)
 
 $(BUILD)/peers/pprof:
-	scripts/unpack-package golang-1.19-go $@.d './usr/lib/go-1.19/pkg/tool/*/pprof'
-	install $@.d/usr/lib/go-1.19/pkg/tool/*/pprof $@
-	rm -r $@.d
+	install -D "$$($(GO) env GOTOOLDIR)/pprof" $@
 
 # Installing the package would start a server.
 $(BUILD)/peers/prometheus:

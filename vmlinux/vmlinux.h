@@ -36,6 +36,7 @@
 #define FUTEX_CLOCK_REALTIME 256
 #define IRQ_NONE 0
 #define VM_EXEC 4
+#define VM_MAYSHARE 0x80
 #define VM_HUGETLB 0x400000
 #define WORK_STRUCT_PENDING 1
 

@@ -65,8 +65,10 @@ rule_checked(const struct kw_frame *frame, const struct kw_target *target, struc
 	if (frame->interrupted || rule.kind == KW_RULE_FRAME_POINTER ||
 	    rule.kind == KW_RULE_ENTRY || rule.kind == KW_RULE_SIGNAL)
 		return rule;
+	/* Code that has never run may not be in memory. Then only padding is known to be no call.
+	 */
 	before = target_code(target, frame->pc - KW_WORD);
-	if (before && call_in(target, before, frame->pc) == KW_NO_CALL)
+	if (before ? call_in(target, before, frame->pc) == KW_NO_CALL : rule.kind == KW_RULE_NONE)
 		return (struct kw_rule){ .kind = KW_RULE_UNCALLED };
 	return rule;
 }

@@ -72,10 +72,12 @@ static __always_inline __u64 mtime_of(void *inode)
 	return BPF_CORE_READ(old, i_mtime.tv_sec) << 32 | BPF_CORE_READ(old, i_mtime.tv_nsec);
 }
 
+/* Shared memory and huge pages have inodes too, but loaders map programs privately. */
 static __always_inline struct inode *inode_of(struct vm_area_struct *vma)
 {
-	return BPF_CORE_READ(vma, vm_flags) & VM_HUGETLB ? NULL
-							 : BPF_CORE_READ(vma, vm_file, f_inode);
+	return BPF_CORE_READ(vma, vm_flags) & (VM_MAYSHARE | VM_HUGETLB)
+		       ? NULL
+		       : BPF_CORE_READ(vma, vm_file, f_inode);
 }
 
 /* What to add to an address of a file's mapping to get its offset in the file. */

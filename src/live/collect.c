@@ -65,8 +65,8 @@ static struct measured what_is_measured(const struct query *query, const struct 
 		.stolen = config->steal,
 		.cgroups = config->cgroups,
 		.queuers = config->queuers,
-		.missing =
-			config->cgroups && !cgroups_have_v2() ? MISSING_BIT(MISSING_CGROUP_V2) : 0,
+		.missing = MISSING_IF(config->cgroups && !cgroups_have_v2(), MISSING_CGROUP_V2) |
+			   MISSING_IF(query_has_chains(query) && !config->unwind, MISSING_CALLERS),
 	};
 }
 

@@ -36,6 +36,7 @@ void measured_project(struct measured *measured, const struct query *query)
 	measured->stolen &= (measured->runtime & CLASS_BIT(CLASS_TASK)) != 0;
 	measured->cgroups &= (query->keys & BY(CGROUP)) != 0;
 	measured->missing &= measured->sleeps ? ~0U : ~MISSING_BIT(MISSING_CALLS);
+	measured->missing &= query_has_chains(query) ? ~0U : ~MISSING_BIT(MISSING_CALLERS);
 	measured->missing &= query->sampling.chains ? ~0U : ~MISSING_BIT(MISSING_CHAINS);
 	measured->missing &= (query->keys & BY(CGROUP)) ? ~0U : ~MISSING_BIT(MISSING_CGROUP_V2);
 	measured->queuers &= (query->keys & BY(QUEUER)) &&

@@ -5,4 +5,4 @@
 const char *const missing_input_keys[] = { "switches", "wakeups",  "irqs",	  "softirqs",
 					   "vectors",  "queueing", "other_tasks", "other_cpus",
 					   "chains",   "times",	   "build_ids",	  "cgroup_v2",
-					   "calls",    NULL };
+					   "calls",    "callers",  NULL };

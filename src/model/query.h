@@ -66,3 +66,9 @@ static inline bool query_has_stacks(const struct query *query)
 {
 	return (query->sections & SECTION(PROFILE)) || query->chain_depth;
 }
+
+static inline bool query_has_chains(const struct query *query)
+{
+	return ((query->sections & SECTION(PROFILE)) && query->sampling.chains) ||
+	       query->chain_depth;
+}

@@ -203,6 +203,16 @@ bool attrs_are_monotonic(const struct attrs *attrs)
 	return first && first->use_clockid && first->clockid == CLOCK_MONOTONIC;
 }
 
+bool attrs_have_user_chains(const struct attrs *attrs)
+{
+	pointers_for_each(attr, attrs->at, attrs->count) {
+		if (attr_has_chains(attr) && !attr->perf.exclude_callchain_user &&
+		    !attr_is_dummy(attr))
+			return true;
+	}
+	return false;
+}
+
 int attrs_cpu(const struct attrs *attrs, const struct record *record)
 {
 	const struct attr *attr;

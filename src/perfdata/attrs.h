@@ -72,6 +72,9 @@ uint64_t attrs_time(const struct attrs *attrs, const struct record *record);
 /* Whether the times are on the monotonic clock, and not on perf's own. */
 bool attrs_are_monotonic(const struct attrs *attrs);
 
+/* Whether the kernel walked any user stacks, which it does by frame pointer. */
+bool attrs_have_user_chains(const struct attrs *attrs);
+
 /* Returns -1 if the record has no CPU. */
 int attrs_cpu(const struct attrs *attrs, const struct record *record);
 

@@ -170,6 +170,7 @@ static void read_to_first_sample(struct perfdata *perfdata)
 	perfdata->sideband.kernel.arch = header->arch;
 	perfdata->sideband.files.has_our_vdso = kernel_build_is_running(&perfdata->sideband.kernel);
 	perfdata->sideband.files.is_monotonic = attrs_are_monotonic(&header->attrs);
+	perfdata->sideband.by_frame_pointer = attrs_have_user_chains(&header->attrs);
 	if (contents_lack_formats(header) && kernel_is_running(&perfdata->sideband.kernel))
 		tracepoints_read_running(&header->tracepoints);
 	perfdata->available = trace_pick_events(header);
@@ -271,6 +272,8 @@ static void end_window(struct perfdata *perfdata, uint64_t end_ns)
 	if (perfdata->profiler)
 		profiler_end_window(perfdata->profiler, window);
 	window->measured.missing |= perfdata->available.missing & MISSING_BIT(MISSING_TIMES);
+	window->measured.missing |=
+		MISSING_IF(perfdata->sideband.by_frame_pointer, MISSING_CALLERS);
 	window->measured.missing |= perfdata->sideband.files.unchecked << MISSING_BUILD_IDS;
 	window->lost[LOSS_HARDWARE_TRACE] = perfdata->header.hardware_trace_bytes;
 	perfdata->header.hardware_trace_bytes = 0;

@@ -299,7 +299,9 @@ void profiler_end_window(struct profiler *profiler, struct snapshot *window)
 	profiler->window = window;
 	window->profile = merge_shards(profiler, &window->lost[LOSS_FOLDED_SAMPLES]);
 	window->measured.missing |= profiler->lacks_chains ? MISSING_BIT(MISSING_CHAINS) : 0;
-	symbolize_profile(window, profiler->sampling, prepare, profiler);
+	symbolize_profile(
+		window, symbolize_options(profiler->sampling, profiler->sideband->by_frame_pointer),
+		prepare, profiler);
 	profile_sort(&window->profile);
 }
 

@@ -51,8 +51,9 @@ struct perf_sideband {
 	struct cgroup_name *cgroups;
 	struct spaces spaces;
 	struct names names;
-	size_t exits;	   /* since the last sweep */
-	bool keeps_exited; /* samples at the end of the file may be of any thread */
+	size_t exits;	       /* since the last sweep */
+	bool by_frame_pointer; /* user stacks were walked so */
+	bool keeps_exited;     /* samples at the end of the file may be of any thread */
 
 	struct recorded files;
 	struct dump_tables dump_tables;

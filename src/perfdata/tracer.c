@@ -324,7 +324,10 @@ struct events *trace_take_events(struct trace *trace, size_t min)
 	if (!events || events->count < min)
 		return NULL;
 	trace->events = NULL;
-	symbolize_events(events, trace->window);
+	symbolize_events(
+		events,
+		(struct resolve_options){ .by_frame_pointer = trace->sideband->by_frame_pointer },
+		trace->window);
 	/* Every batch counts the same missing files again. */
 	*lost = MAX(before, *lost - before);
 	return events;

@@ -1,6 +1,7 @@
 #include "symbols/go_names.h"
 
 #include "symbols/go_table.h"
+#include "symbols/unwind/decode.h"
 #include "util/mem.h"
 
 /* The indexes of the inlining tree in a function's data, and of its table among the values. */
@@ -8,6 +9,8 @@
 #define VALUES_INLINE_INDEX 2
 
 #define MAX_PATH_BYTES 4096
+#define X86_CALL_BYTES 5
+#define ARM64_CALL_BYTES 4
 
 /* A node of a function's inlining tree. */
 struct inlined_call {
@@ -59,6 +62,21 @@ static bool find_call(const struct go_table *table, const struct go_function *fu
 	       !*go_name(table, call->name - 1);
 }
 
+/* A caller's offset is that of the last byte of its call. */
+static void find_callee(struct symbol_query *query, const struct go_table *table, uint64_t address)
+{
+	uint64_t length = table->image->arm64 ? ARM64_CALL_BYTES : X86_CALL_BYTES;
+	uint64_t start = address + 1 - length;
+	struct instruction call = decode(image_at(table->image, start), table->image->arm64);
+	struct go_function callee;
+
+	if (call.flow != FLOW_CALL || !call.has_target || call.length != length ||
+	    !go_function_find(table, start + call.target, &callee))
+		return;
+	query->callee = mem_strdup(go_name(table, callee.name));
+	query->callee_offset = image_offset(table->image, callee.entry);
+}
+
 static void answer(struct symbol_query *query, const struct go_table *table,
 		   const struct go_function *function, struct resolve_options options)
 {
@@ -66,6 +84,11 @@ static void answer(struct symbol_query *query, const struct go_table *table,
 	struct inlined_call call;
 
 	query->name = mem_strdup(go_name(table, function->name));
+	if (options.by_frame_pointer) {
+		query->lacks_frame = !go_value_at(table, function, function->depths, address) &&
+				     !(function->flags & (GO_TOP_FRAME | GO_WRITES_SP));
+		find_callee(query, table, address);
+	}
 	query->line = options.lines ? line_at(table, function, address) : NULL;
 	while (options.inlines && query->nr_inlines < MAX_INLINES &&
 	       find_call(table, function, address, &call)) {

@@ -26,6 +26,9 @@ void query_copy(struct symbol_query *query, const struct symbol_query *answer)
 {
 	query->name = copy_of(answer->name);
 	query->line = copy_of(answer->line);
+	query->lacks_frame = answer->lacks_frame;
+	query->callee = copy_of(answer->callee);
+	query->callee_offset = answer->callee_offset;
 	query->build_id = answer->build_id;
 	query->found_at = answer->found_at;
 	array_for_each(call, answer->inlines, answer->nr_inlines)
@@ -42,4 +45,5 @@ void query_release(struct symbol_query *query)
 	free(query->inlines);
 	free(query->name);
 	free(query->line);
+	free(query->callee);
 }

@@ -21,6 +21,11 @@ struct symbol_query {
 	size_t nr_inlines;
 	const char *build_id; /* the object's */
 
+	/* For Go code, with `by_frame_pointer`. */
+	bool lacks_frame;
+	char *callee; /* of the direct call that ends at this offset */
+	uint64_t callee_offset;
+
 	/*
 	 * Where the code is, or 0. In a file, it is the start of a function that has no name. For a
 	 * JIT, whose offsets say more than that, it is the address.
@@ -34,7 +39,8 @@ struct symbol_query {
 struct resolve_options {
 	bool lines;
 	bool inlines;
-	bool debuginfod; /* debug files may come from the servers in $DEBUGINFOD_URLS */
+	bool debuginfod;       /* debug files may come from the servers in $DEBUGINFOD_URLS */
+	bool by_frame_pointer; /* the stacks were walked so */
 };
 
 static inline bool options_need_dwarf(struct resolve_options options)

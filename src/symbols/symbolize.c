@@ -12,6 +12,7 @@ struct symbolized_frame {
 	uint32_t index;	   /* in the new profile */
 	uint32_t *inlines; /* the innermost first; to be freed */
 	size_t nr_inlines;
+	const struct symbol_query *query; /* of a user frame */
 	bool only_marks_whole;
 	bool may_be_root;
 	bool may_call_root; /* in the C library with no symbol, as the caller of main() is */
@@ -83,11 +84,31 @@ static struct frame answered_frame(struct symbol_query *query)
 			       .offset = is_jit ? query->found_at : query->offset };
 }
 
+/*
+ * From a function with no frame, the frame pointer leads past its caller to the next frame. That
+ * one's call says which function was left out, unless it is a call through a pointer.
+ */
+static struct frame skipped_frame(const struct symbol_query *next)
+{
+	if (!next->callee)
+		return (struct frame){ .name = ROW_UNKNOWN };
+	return (struct frame){ .name = next->callee,
+			       .object = next->object->path,
+			       .build_id = next->build_id,
+			       .offset = next->callee_offset };
+}
+
+static bool skips_caller(const struct symbol_query *query, const struct symbol_query *next)
+{
+	return query && query->lacks_frame && next && next->object == query->object;
+}
+
 static struct symbolized_frame add_user_frame(struct profile *into, struct symbol_query *query)
 {
 	const char *file = basename(query->object->path);
 	struct symbolized_frame result = {
 		.nr_inlines = query->nr_inlines,
+		.query = query,
 		.may_be_root = query->name && text_matches_any(query->name, entry_points),
 		.may_call_root = !query->name && (text_starts_with(file, "libc.so") ||
 						  text_starts_with(file, "ld-musl")),
@@ -96,7 +117,6 @@ static struct symbolized_frame add_user_frame(struct profile *into, struct symbo
 
 	result.index = profile_add_frame(into, &frame);
 	result.inlines = add_inlines(into, query, frame);
-	query_release(query);
 	return result;
 }
 
@@ -134,16 +154,23 @@ static bool rewrite_stack(struct stack *stack, void *context)
 	size_t depth = 0;
 
 	for (size_t i = 0; i < stack->depth; i++)
-		depth += 1 + symbolized[stack->frames[i]].nr_inlines;
+		depth += 2 + symbolized[stack->frames[i]].nr_inlines;
 	frames = rewrite->frames = mem_grow(rewrite->frames, depth + 1, sizeof(*frames));
 	depth = 0;
 	for (size_t i = 0; i < stack->depth; i++) {
 		const struct symbolized_frame *frame = &symbolized[stack->frames[i]];
+		const struct symbol_query *next =
+			i + 1 < stack->depth ? symbolized[stack->frames[i + 1]].query : NULL;
 
 		for (size_t inner = 0; inner < frame->nr_inlines; inner++)
 			frames[depth++] = frame->inlines[inner];
 		if (!frame->only_marks_whole)
 			frames[depth++] = frame->index;
+		if (skips_caller(frame->query, next)) {
+			struct frame skipped = skipped_frame(next);
+
+			frames[depth++] = profile_add_frame(rewrite->into, &skipped);
+		}
 	}
 	if (!whole)
 		frames[depth++] = profile_add_marker(rewrite->into, FRAME_NO_POINTER);
@@ -178,13 +205,13 @@ static void resolve(struct symbol_query *queries, size_t count, struct resolve_o
 	}
 }
 
-struct resolve_options symbolize_options(const struct sampling *sampling)
+struct resolve_options symbolize_options(const struct sampling *sampling, bool by_frame_pointer)
 {
 	return (struct resolve_options){ sampling->keys & BY(SRCLINE), sampling->inlines,
-					 sampling->debuginfod };
+					 sampling->debuginfod, by_frame_pointer };
 }
 
-void symbolize_profile(struct snapshot *snapshot, const struct sampling *sampling,
+void symbolize_profile(struct snapshot *snapshot, struct resolve_options options,
 		       frame_preparer prepare, void *context)
 {
 	struct profile *raw = snapshot->profile, *profile = profile_like(raw);
@@ -201,39 +228,57 @@ void symbolize_profile(struct snapshot *snapshot, const struct sampling *samplin
 		if (!frame.unsymbolized)
 			symbolized[i] = add_symbolized_frame(profile, &frame);
 	}
-	resolve(queries, raw->nr_frames, symbolize_options(sampling), snapshot);
+	resolve(queries, raw->nr_frames, options, snapshot);
 	for (size_t i = 0; i < raw->nr_frames; i++) {
 		if (queries[i].object)
 			symbolized[i] = add_user_frame(profile, &queries[i]);
 	}
 	profile_convert(profile, raw, rewrite_stack, &rewrite);
-	for (size_t i = 0; i < nr_frames; i++)
+	for (size_t i = 0; i < nr_frames; i++) {
 		free(symbolized[i].inlines);
+		query_release(&queries[i]);
+	}
 	free(rewrite.frames);
 	snapshot->profile = profile;
 }
 
-void symbolize_events(struct events *events, struct snapshot *losses)
+/* `queries` has one for each of the event's frames. */
+static void answer_event(struct trace_event *event, struct symbol_query *queries,
+			 struct names *names)
+{
+	for (size_t i = 0, at = 0; at < event->depth; i++, at++) {
+		if (!queries[i].object)
+			continue;
+		event->frames[at] = answered_frame(&queries[i]);
+		frame_pool_strings(&event->frames[at], names);
+		if (at + 1 < event->depth && skips_caller(&queries[i], &queries[i + 1])) {
+			at++;
+			*array_insert(event->frames, event->depth, at) =
+				skipped_frame(&queries[i + 1]);
+			frame_pool_strings(&event->frames[at], names);
+		}
+	}
+}
+
+void symbolize_events(struct events *events, struct resolve_options options,
+		      struct snapshot *losses)
 {
 	autofree struct symbol_query *queries = NULL;
-	autofree struct frame **frames = NULL;
-	size_t count = 0;
+	size_t count = 0, done = 0;
 
 	array_for_each(event, events->at, events->count) {
-		for (size_t i = 0; i < event->depth; i++) {
-			if (event->frames[i].unsymbolized)
-				*array_push(frames, count) = &event->frames[i];
-		}
+		array_for_each(frame, event->frames, event->depth)
+			*array_push(queries, count) = query_for(frame);
 	}
 	if (!count)
 		return;
-	queries = mem_alloc(count, sizeof(*queries));
-	for (size_t i = 0; i < count; i++)
-		queries[i] = query_for(frames[i]);
-	resolve(queries, count, (struct resolve_options){ 0 }, losses);
-	for (size_t i = 0; i < count; i++) {
-		*frames[i] = answered_frame(&queries[i]);
-		frame_pool_strings(frames[i], &events->names);
-		query_release(&queries[i]);
+	resolve(queries, count, options, losses);
+	array_for_each(event, events->at, events->count) {
+		size_t depth = event->depth;
+
+		answer_event(event, queries + done, &events->names);
+		done += depth;
 	}
+	array_for_each(query, queries, count)
+		query_release(query);
 }

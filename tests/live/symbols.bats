@@ -24,9 +24,11 @@ mostly_in() {
 	mostly_in hot_loop
 }
 
-@test "a frame with no symbol shows its file and offset" {
+@test "a function with no symbol is one row, named by its file and its offset there" {
+	start=$(nm "$FIXTURES/spinner" | awk '$3 == "hot_loop" { sub(/^0*/, ""); print $1 }')
 	profile -- "$FIXTURES/stripped" 300
-	check 'share(.leaf | .name == "stripped+\(.offset)") | at_least(40)'
+	mostly_in "stripped+0x$start"
+	check --arg name "stripped+0x$start" '[.profile.frames[] | select(.name == $name).offset] | length | at_least(2)'
 }
 
 @test "symbols come from a debug link and from MiniDebugInfo" {

@@ -41,6 +41,60 @@ at_fault() {
 	done
 }
 
+# bats test_tags=guest
+@test "assembly code is unwound with its frame address in any register, and with no rules at all" {
+	for case in scratch:in_scratch_register framed:framed frameless:frameless; do
+		[ "$(at_fault -- "$FIXTURES/unusual" "${case%:*}")" = "1 touch 1 ${case#*:} 1 main 1 libc 1 _start" ]
+	done
+	# The rules for arm64 do not say where such a register is saved.
+	[ "$(uname -m)" = x86_64 ] && rest='1 main 1 libc 1 _start' || rest='1 [no-unwind-rule]'
+	[ "$(at_fault -- "$FIXTURES/unusual" saved)" = "1 touch 1 clobber 1 in_saved_register $rest" ]
+}
+
+# bats test_tags=sanitized,full
+@test "rules come from .debug_frame, from a file with no section headers, or from the code itself" {
+	[ "$(at_fault -- "$FIXTURES/unusual-debug-frame" scratch)" = "1 touch 1 in_scratch_register 1 main 1 libc 1 _start" ]
+	[ "$(at_fault -- "$FIXTURES/frames-no-rules" chain 20)" = "$(at_fault -- "$FIXTURES/frames" chain 20)" ]
+	offsets() {
+		kwork profile -e page-faults -c 1 --json -o out -- "$1" scratch
+		jq -r --arg leaf "$2" '.profile | .frames as $all | .stacks[] | [$all[.frames[]].offset] | select(.[0] == $leaf)[]' out
+	}
+	at_fault -- "$FIXTURES/unusual" scratch
+	leaf=$(jq -r '.profile.frames[] | select(.name == "touch").offset' out)
+	without_sections "$FIXTURES/unusual" program
+	offsets "$FIXTURES/unusual" "$leaf" >wanted
+	has_lines 5 wanted
+	offsets ./program "$leaf" | diff wanted -
+}
+
+# bats test_tags=full
+@test "a fiber's stack is whole" {
+	[ "$(at_fault -- "$FIXTURES/unusual" context)" = "1 touch 1 fiber 1 libc" ]
+	[ "$(at_fault -- "$FIXTURES/unusual" zero)" = "1 touch 1 fiber" ]
+}
+
+# bats test_tags=full
+@test "code that was moved to anonymous memory keeps its names and rules, before or during the profile" {
+	[ "$(at_fault -- "$FIXTURES/unusual" moved)" = "1 touch 1 frameless 1 main 1 libc 1 _start" ]
+	mkfifo go
+	background "$FIXTURES/unusual" moved go
+	pid=$!
+	eventually is_blocked $pid
+	[ "$(at_fault -p $pid -- sh -c 'echo >go; sleep 0.3')" = "1 touch 1 frameless 1 main 1 libc 1 _start" ]
+}
+
+@test "musl's code is unwound, through system calls, signals and threads" {
+	[[ $(at_fault -- "$FIXTURES/frames-musl" chain 20) == "1 touch 20 recurse 1 on_signal 1 __restore_rt "*"1 raise 1 compare "*" 1 sort_pair 1 main "*" 1 _start" ]]
+	whole_in 99 -- "$FIXTURES/frames-musl" churn 500
+	check '[stacks | select(.leaf.kernel and through("clock"))] | each(through("churn") | is(true))'
+}
+
+@test "99% of the stacks of OpenSSL's AES-GCM and ChaCha20 are whole" {
+	for cipher in aes-256-gcm chacha20-poly1305; do
+		whole_in 99 -- /usr/bin/openssl speed -seconds 1 -bytes 16384 -evp $cipher
+	done
+}
+
 @test "99% of the stacks of Debian's xz, python3 and sqlite3 are whole" {
 	for program in xz python3 sqlite3; do
 		mapfile -t command < <("$ROOT/tests/fixtures/distribution" $program 6)
@@ -137,17 +191,11 @@ at_fault() {
 }
 
 # bats test_tags=sanitized
-@test "a damaged or truncated .eh_frame gives a short stack that ends in the reason" {
+@test "in place of a damaged .eh_frame, the code gives the rules" {
 	read -r offset size < <(readelf -SW "$FIXTURES/frames" | sed -n 's/.*] .eh_frame  *[A-Z_0-9]* *[0-9a-f]* //p' | cut -d' ' -f1,2)
 	cp "$FIXTURES/frames" damaged
 	yes | dd of=damaged bs=1 seek=$((0x$offset + 20)) count=$((0x$size - 20)) conv=notrunc status=none
-	head -c -1000 "$FIXTURES/frames" >short
-	chmod +x short
-	for program in damaged short; do
-		kwork profile -e page-faults -c 1 --json -o out -- ./$program chain 20
-		check --arg path "$PWD/$program" '[stacks | select(.leaf.object == $path)]
-			| each((.names | length | within(1; 8))), (map(.names[-1] | select(startswith("[no-"))) | length | at_least(1))'
-	done
+	[ "$(at_fault -- ./damaged chain 20)" = "$(at_fault -- "$FIXTURES/frames" chain 20)" ]
 }
 
 # bats test_tags=sanitized

@@ -162,11 +162,10 @@ setup_file() {
 	refused 1 'nothing lies within --time' kwork profile -i "$HOME/tree" --time +1h,
 }
 
-@test "records that kwork cannot decode are counted, and the rest is used" {
+@test "fields after a stack dump are read, and so is a file with no times, but not one of the other byte order" {
 	record_tree dumps --call-graph dwarf,256 --all-cgroups
 	kwork profile -i dumps --json -s cgroup >out
-	check --arg cgroup "$(sed -n 's/^0:://p' /proc/self/cgroup)" '.lost.stack_dumps as $dumps
-		| (samples(true) | is($dumps)), (samples(.names == ["leaf", "[truncated]"]) | is(1499)),
+	check --arg cgroup "$(sed -n 's/^0:://p' /proc/self/cgroup)" '(samples(.names[0] == "leaf") | is(1499)),
 		([stacks.cgroup] | unique | is([$cgroup]))'
 	{ printf 2ELIFREP && tail -c +9 dumps; } >swapped
 	refused 1 'other byte order' kwork profile -i swapped

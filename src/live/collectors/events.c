@@ -55,9 +55,12 @@ static int collector_open(struct collect_context *context, void **state)
 		log_error("cannot map the ring of events: %s; lower --max-events", strerror(errno));
 		return -ENOMEM;
 	}
-	return context->query->chain_depth ? stack_reader_open(&events->stacks, &context->stacks,
-							       (struct resolve_options){ 0 })
-					   : 0;
+	return context->query->chain_depth
+		       ? stack_reader_open(
+				 &events->stacks, &context->stacks,
+				 (struct resolve_options){ .by_frame_pointer =
+								   !context->probes.config.unwind })
+		       : 0;
 }
 
 /*
@@ -315,7 +318,8 @@ static void collector_symbolize(void *state, struct snapshot *snapshot)
 	struct events_state *events = state;
 
 	if (snapshot->events) {
-		symbolize_events(snapshot->events, events->symbol_losses);
+		symbolize_events(snapshot->events, events->stacks.files.options,
+				 events->symbol_losses);
 		events->stacks.symbolized_ns = snapshot->events->at->end_ns;
 	} else {
 		snapshot_add_losses(snapshot, events->symbol_losses);

@@ -77,7 +77,7 @@ static int collector_open(struct collect_context *context, void **state)
 	sampler->builder.profile = profile_like(&(struct profile){
 		.events = events, .keys = sampling->keys, .chains = sampling->chains });
 	err = stack_reader_open(&sampler->builder.reader, &context->stacks,
-				symbolize_options(sampling));
+				symbolize_options(sampling, !context->probes.config.unwind));
 	return err ?: begin_sampling(sampler) ?: parked_open(&sampler->parked, &context->probes);
 }
 
@@ -225,7 +225,7 @@ static void collector_symbolize(void *state, struct snapshot *snapshot)
 
 	if (!snapshot->profile)
 		return;
-	symbolize_profile(snapshot, &sampler->context->query->sampling, NULL, NULL);
+	symbolize_profile(snapshot, sampler->builder.reader.files.options, NULL, NULL);
 	profile_choose_states(&snapshot->profile, &sampler->context->query->sampling);
 	sampler->builder.reader.symbolized_ns = snapshot->end_ns;
 }

@@ -32,6 +32,9 @@
 /* How long other files wait for one that is slow to open. */
 #define PATIENCE_MS 50
 
+/* Each holds a descriptor until its table is built. */
+#define MAX_REQUESTS_AT_ONCE 32
+
 #define VERSION(major, minor, patch) ((major)*1000000L + (minor)*1000 + (patch))
 
 #define scoped_spaces __attribute__((cleanup(spaces_release))) struct spaces
@@ -39,6 +42,8 @@
 struct unwinder {
 	struct table_loader loader;
 	struct ring_buffer *requests;
+	struct spaces spaces; /* of the requests that are being taken */
+	size_t nr_taken;
 	int stop; /* an event descriptor */
 	pthread_t thread;
 	bool started;
@@ -74,11 +79,9 @@ bool unwinder_suits_kernel(const char *release, const char *version)
 
 bool unwinder_is_wanted(const struct query *query, const struct live_settings *settings)
 {
-	bool has_chains = ((query->sections & SECTION(PROFILE)) && query->sampling.chains) ||
-			  query->chain_depth;
 	struct utsname kernel;
 
-	if (!has_chains || settings->by_frame_pointer)
+	if (!query_has_chains(query) || settings->by_frame_pointer)
 		return false;
 	uname(&kernel);
 	if (!unwinder_suits_kernel(kernel.release, kernel.version))
@@ -151,15 +154,17 @@ static void build_first_tables(struct unwinder *unwinder, const struct query *qu
 	table_store_join(&unwinder->loader.store);
 }
 
-/* Memory with no file to read, such as System V shared memory, gets an empty table. */
+/* Memory with no file to read, such as a mapping of /dev/zero, gets an empty table. */
 static int take_request(void *context, void *data, size_t size)
 {
 	const struct kw_table_request *request = data;
 	struct unwinder *unwinder = context;
-	scoped_spaces spaces = { 0 };
-	struct space *space = proc_read_maps(&spaces, (int)request->pid);
-	const struct mapping *mapping = space_find(space, request->address);
+	struct space *space = spaces_get(&unwinder->spaces, (int)request->pid);
+	const struct mapping *mapping;
 
+	if (!space_find(space, request->address))
+		space = proc_read_maps(&unwinder->spaces, (int)request->pid);
+	mapping = space_find(space, request->address);
 	if (mapping && !request->file.inode) {
 		table_loader_add_vdso(&unwinder->loader);
 	} else if (maps_file(mapping)) {
@@ -172,7 +177,7 @@ static int take_request(void *context, void *data, size_t size)
 	} else {
 		request_failed(request, unwinder);
 	}
-	return 0;
+	return ++unwinder->nr_taken < MAX_REQUESTS_AT_ONCE ? 0 : -EAGAIN;
 }
 
 static void *unwinder_thread(void *argument)
@@ -185,7 +190,9 @@ static void *unwinder_thread(void *argument)
 
 	setpriority(PRIO_PROCESS, gettid(), BUILDER_NICE);
 	while (!watched->revents) {
+		unwinder->nr_taken = 0;
 		ring_buffer__consume(unwinder->requests);
+		spaces_release(&unwinder->spaces);
 		if (table_loader_run(&unwinder->loader, PATIENCE_MS * NS_PER_MS, request_failed,
 				     unwinder)) {
 			poll(watched, ARRAY_SIZE(watched), PATIENCE_MS);

@@ -136,6 +136,8 @@ static const struct {
 				.sections = SECTION(PROFILE) },
 	[MISSING_CGROUP_V2] = { "The machine has only cgroup v1, which kwork does not read, so every task is in /. Boot it with systemd.unified_cgroup_hierarchy=1.",
 				.runtime = TASKS, .latency = TASKS, .sections = SECTION(PROFILE) },
+	[MISSING_CALLERS] = { "User stacks were walked by frame pointer, which leaves out the caller of a function that has no frame.",
+			      .sections = SECTION(PROFILE) | SECTION(EVENTS) },
 	[MISSING_CALLS] = { "The file has no call chains, so most sleeps have no known kind or call. `perf sched record -g' has them.",
 			    .sections = SECTION(SLEEPS) },
 };
