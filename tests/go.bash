@@ -2,6 +2,7 @@
 # What the tests of Go programs share.
 
 # Each directory has the programs that tests/fixtures/make-go built with one version of Go.
+# shellcheck disable=SC2034
 mapfile -t go_builds < <(compgen -G "${GO_PROGRAMS:-$FIXTURES/go*}")
 
 # Usage: commonest_chain LEAF. Prints the callers of that function in `out`, in the form of the

@@ -47,7 +47,7 @@ fuzz: $(AFTER_DEPS)
 
 bench: $(AFTER_DEPS)
 	+@$(SUBMAKE) -s $(GUEST_PROGRAMS) $(GUESTS) $(BUILD)/added $(BUILD)/floor $(BUILD)/bracket $(BUILD)/keys $(BUILD)/peers/perf \
-		$(BUILD)/peers/redis-server $(BUILD)/libraries
+		$(BUILD)/peers/redis-server $(BUILD)/peers/prometheus $(BUILD)/libraries
 	$(SUDO) tests/bench/run
 
 test-programs: $(GUEST_PROGRAMS) $(BUILD)/floor $(BUILD)/sanitized/kwork $(UNIT_TESTS) $(GUESTS) \

@@ -27,7 +27,8 @@ static __always_inline void follow_pointer(struct kw_frame *frame, const struct 
 	__u64 fp = value_of(target, &frame->fp);
 
 	/* Go on arm64 saves the frame pointer a word below the stack pointer. */
-	if (fp + (target_is_arm64(target) ? 3 * KW_WORD : 0) < frame->sp || fp % KW_WORD)
+	if (fp + (target_is_arm64(target) && !frame->by_pointer ? KW_WORD : 0) < frame->sp ||
+	    fp % KW_WORD)
 		frame->end = KW_END_UNSURE;
 	frame->pc = target_word(target, fp + KW_WORD) & KW_ADDRESS_MASK;
 	frame->sp = fp + 2 * KW_WORD;

@@ -53,6 +53,32 @@ static void serve_until_signal(struct server *server)
 	watchdog_finish(EXIT_SUCCESS);
 }
 
+static int serve(struct server *server, struct source *source)
+{
+	int err = source->start(source);
+
+	if (err)
+		return err;
+	scrapes_begin(&server->scrapes, server->base, source, &server->options->metrics);
+	evhttp_set_cb(server->listener.http, "/metrics", scrapes_handle, &server->scrapes);
+	evhttp_set_gencb(server->listener.http, list_routes, server);
+	serve_until_signal(server);
+	scrapes_end(&server->scrapes);
+	return 0;
+}
+
+static int serve_with_profiles(struct server *server, struct source *source)
+{
+	int err;
+
+	evhttp_set_cb(server->listener.http, PROFILE_ROUTE, pprof_handler_handle,
+		      &server->pprof_handler);
+	err = pprof_handler_begin(&server->pprof_handler, server->base, server->options);
+	err = err ?: serve(server, source);
+	pprof_handler_end(&server->pprof_handler);
+	return err;
+}
+
 static int measure(struct server *server)
 {
 	const struct server_options *options = server->options;
@@ -61,33 +87,14 @@ static int measure(struct server *server)
 
 	if (!source)
 		return EXIT_FAILURE;
-	/* Capabilities are per thread, so drop them before any other thread starts. */
+	/* Capabilities are per thread, so drop them before any other thread or process starts. */
 	err = options->drop_capabilities(options->profile);
 	if (!err && options->profile)
 		opener_start(false);
-	err = err ?: watchdog_start() ?: source->start(source);
-	if (!err) {
-		scrapes_begin(&server->scrapes, server->base, source, &options->metrics);
-		evhttp_set_cb(server->listener.http, "/metrics", scrapes_handle, &server->scrapes);
-		evhttp_set_gencb(server->listener.http, list_routes, server);
-		serve_until_signal(server);
-		scrapes_end(&server->scrapes);
-	}
+	err = err ?: watchdog_start();
+	err = err ?: (options->profile ? serve_with_profiles : serve)(server, source);
 	source->close(source);
 	return err ? EXIT_FAILURE : EXIT_SUCCESS;
-}
-
-static int measure_and_profile(struct server *server)
-{
-	const struct server_options *options = server->options;
-	int status = EXIT_FAILURE;
-
-	evhttp_set_cb(server->listener.http, PROFILE_ROUTE, pprof_handler_handle,
-		      &server->pprof_handler);
-	if (!pprof_handler_begin(&server->pprof_handler, server->base, options))
-		status = measure(server);
-	pprof_handler_end(&server->pprof_handler);
-	return status;
 }
 
 int server_run(const struct server_options *options)
@@ -99,7 +106,7 @@ int server_run(const struct server_options *options)
 	signal(SIGPIPE, SIG_IGN);
 	signal(SIGUSR1, SIG_IGN);
 	if (!listener_open(&server.listener, server.base, options->host, options->port))
-		status = options->profile ? measure_and_profile(&server) : measure(&server);
+		status = measure(&server);
 	listener_close(&server.listener);
 	event_base_free(server.base);
 	return status;

@@ -33,27 +33,56 @@ static bool name_go_code(const struct query_batch *batch)
 {
 	struct image image;
 
-	batch->object->is_go = image_open(&image, batch->object->fd) && go_resolve(batch, &image);
+	if (image_open(&image, batch->object->fd))
+		go_resolve(batch, &image);
 	return image_close(&image);
 }
 
-static void note_function(const struct fde *fde, void *context)
+static void add_function(const struct fde *fde, void *context)
 {
-	const struct query_batch *batch = context;
+	struct object *object = context;
 
-	for (size_t i = queries_lower_bound(batch->queries, batch->count, fde->start);
-	     i < batch->count && batch->queries[i].offset < fde->end; i++)
-		batch->queries[i].found_at = fde->start;
+	if (fde->end <= UINT32_MAX)
+		*array_push(object->functions, object->nr_functions) =
+			(struct function_bounds){ fde->start, fde->end };
 }
 
+DEFINE_ORDER(earliest_first, struct function_bounds, start)
+
 /* Stripping keeps the unwind entries, and so the bounds of the functions. */
-static void find_unnamed_functions(const struct query_batch *batch)
+static void load_functions(struct object *object)
 {
 	struct image image;
 
-	if (image_open(&image, batch->object->fd))
-		fde_visit(&image, note_function, (void *)batch);
+	object->functions = mem_alloc(1, sizeof(*object->functions));
+	if (image_open(&image, object->fd))
+		fde_visit(&image, add_function, object);
 	image_close(&image);
+	mem_sort(object->functions, object->nr_functions, sizeof(*object->functions),
+		 earliest_first);
+}
+
+static int compare_offset(const void *offset, const void *element)
+{
+	const struct function_bounds *function = element;
+	uint64_t at = *(const uint64_t *)offset;
+
+	return (at >= function->end) - (at < function->start);
+}
+
+static void find_functions(const struct query_batch *batch)
+{
+	struct object *object = batch->object;
+
+	if (!object->functions)
+		load_functions(object);
+	array_for_each(query, batch->queries, batch->count) {
+		const struct function_bounds *function =
+			bsearch(&query->offset, object->functions, object->nr_functions,
+				sizeof(*function), compare_offset);
+
+		query->found_at = function ? function->start : 0;
+	}
 }
 
 /* Go's table comes first: it is there in every build, and takes no memory to search. */
@@ -62,7 +91,7 @@ static bool read_file(const struct query_batch *batch)
 	const struct object *object = batch->object;
 	bool is_complete = true;
 
-	if ((object->is_go || !object->loaded) && !name_go_code(batch))
+	if ((object->go.header || !object->loaded) && !name_go_code(batch))
 		return false;
 	if (!has_unnamed(batch))
 		return true;
@@ -70,7 +99,7 @@ static bool read_file(const struct query_batch *batch)
 		is_complete = elf_symbols_read(batch);
 	elf_symbols_name(batch);
 	if (has_unnamed(batch))
-		find_unnamed_functions(batch);
+		find_functions(batch);
 	return object->loaded && is_complete;
 }
 
@@ -79,5 +108,5 @@ bool elf_resolve(const struct query_batch *batch)
 	if (is_unchanged(batch->object))
 		return read_file(batch);
 	elf_symbols_name(batch);
-	return batch->object->loaded && !batch->object->is_go;
+	return batch->object->loaded && !batch->object->go.header;
 }

@@ -49,7 +49,7 @@ static bool find_call(const struct go_table *table, const struct go_function *fu
 	uint32_t tree = u32_or(function->data, DATA_INLINE_TREE, UINT32_MAX);
 	int32_t index = go_value_at(table, function,
 				    u32_or(function->more_values, VALUES_INLINE_INDEX, 0), address);
-	struct bytes nodes = image_at(table->image, table->funcdata + tree);
+	struct bytes nodes = image_at(table->image, table->at.funcdata + tree);
 	uint64_t name_word = table->is_go_1_18 ? 5ULL * index + 3 : 4ULL * index + 1;
 
 	if (tree == UINT32_MAX || index < 0)
@@ -99,17 +99,17 @@ static void answer(struct symbol_query *query, const struct go_table *table,
 	}
 }
 
-bool go_resolve(const struct query_batch *batch, const struct image *image)
+void go_resolve(const struct query_batch *batch, const struct image *image)
 {
 	struct go_function function;
 	struct go_table table;
 
-	if (!go_table_open(&table, image))
-		return false;
+	if (!go_table_open(&table, image, batch->object->go))
+		return;
+	batch->object->go = table.at;
 	array_for_each(query, batch->queries, batch->count) {
 		if (go_function_find(&table, image_address(image, query->offset), &function) &&
 		    *go_name(&table, function.name))
 			answer(query, &table, &function, batch->options);
 	}
-	return true;
 }

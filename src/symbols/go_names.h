@@ -4,5 +4,5 @@
 #include "symbols/image.h"
 #include "symbols/query.h"
 
-/* Leaves the queries that are not in Go code as they are. Returns false if it is no Go program. */
-bool go_resolve(const struct query_batch *batch, const struct image *image);
+/* Leaves the queries that are not in Go code as they are. Sets the object's `go`. */
+void go_resolve(const struct query_batch *batch, const struct image *image);

@@ -111,8 +111,9 @@ static bool read_module(struct go_table *table, uint64_t header)
 			words[(relocation.r_offset - address) / sizeof(*words)] =
 				relocation.r_addend;
 	}
-	table->text = words[MODULE_TEXT];
-	table->funcdata = words[table->is_go_1_18 ? MODULE_FUNCDATA_1_18 : MODULE_FUNCDATA];
+	table->at.header = header;
+	table->at.text = words[MODULE_TEXT];
+	table->at.funcdata = words[table->is_go_1_18 ? MODULE_FUNCDATA_1_18 : MODULE_FUNCDATA];
 	return words[MODULE_NAMES] == pointers[MODULE_NAMES];
 }
 
@@ -133,12 +134,14 @@ static bool search_segment(struct go_table *table, const GElf_Phdr *segment)
 	return false;
 }
 
-bool go_table_open(struct go_table *table, const struct image *image)
+bool go_table_open(struct go_table *table, const struct image *image, struct go_location known)
 {
 	struct elf_section section = { 0 };
 	bool has_sections = elf_next_section(image->elf, &section);
 
-	*table = (struct go_table){ .image = image };
+	*table = (struct go_table){ .image = image, .at = known };
+	if (known.header)
+		return read_header(table, image_at(image, known.header));
 	if (elf_find_section(image->elf, ".gopclntab", &section) ||
 	    elf_find_section(image->elf, ".data.rel.ro.gopclntab", &section))
 		return read_header(table, image_at(image, section.header.sh_addr)) &&
@@ -156,7 +159,7 @@ bool go_table_open(struct go_table *table, const struct image *image)
 /* The list of functions is pairs of an entry and the offset of a record. One more entry ends it. */
 static uint64_t entry_of(const struct go_table *table, uint64_t index)
 {
-	return table->text + u32_at(table->functions, 2 * index);
+	return table->at.text + u32_at(table->functions, 2 * index);
 }
 
 bool go_function_read(const struct go_table *table, uint64_t index, struct go_function *function)

@@ -10,11 +10,10 @@
 /* All of it points into the image. */
 struct go_table {
 	const struct image *image;
-	uint64_t count;	   /* of functions */
-	uint64_t text;	   /* the address from which their entries count */
-	uint64_t funcdata; /* the address from which their data counts */
-	uint8_t quantum;   /* the unit of addresses in the tables of values */
-	bool is_go_1_18;   /* or 1.19, whose records differ from later ones */
+	uint64_t count; /* of functions */
+	struct go_location at;
+	uint8_t quantum; /* the unit of addresses in the tables of values */
+	bool is_go_1_18; /* or 1.19, whose records differ from later ones */
 	struct bytes names, units, files, values, functions;
 };
 
@@ -44,8 +43,8 @@ struct go_values {
 	uint8_t quantum;
 };
 
-/* Returns false if the image is not of a Go program. */
-bool go_table_open(struct go_table *table, const struct image *image);
+/* Returns false if the image is not of a Go program. `known` is from an earlier call, or zeroed. */
+bool go_table_open(struct go_table *table, const struct image *image, struct go_location known);
 
 /* Functions are in order of address. Both return false for a damaged record. */
 bool go_function_read(const struct go_table *table, uint64_t index, struct go_function *function);

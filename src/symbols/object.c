@@ -82,6 +82,9 @@ uint64_t object_address(const struct object *object, uint64_t offset)
 void object_unload(struct object *object)
 {
 	symtab_release(&object->symbols);
+	free(object->functions);
+	object->functions = NULL;
+	object->nr_functions = 0;
 	free(object->segments);
 	object->segments = NULL;
 	object->nr_segments = 0;
@@ -106,8 +109,9 @@ void object_begin_reading(struct object *object)
 void object_end_reading(struct object *object)
 {
 	guard(&cache.lock);
-	object->cached_bytes =
-		object->symbols.count * sizeof(struct symbol) + object->symbols.text_size;
+	object->cached_bytes = object->symbols.count * sizeof(struct symbol) +
+			       object->symbols.text_size +
+			       object->nr_functions * sizeof(*object->functions);
 	cache.bytes += object->cached_bytes;
 	if (object->cached_bytes)
 		DL_APPEND(cache.objects, object);
@@ -121,8 +125,8 @@ void object_end_reading(struct object *object)
 
 void object_close(struct object *object)
 {
-	autoclose int fd = atomic_exchange(&object->fd, -1), root_fd = fd_take(&object->root_fd);
-
+	fd_close_at(&(int){ atomic_exchange(&object->fd, -1) });
+	fd_close_at(&(int){ fd_take(&object->root_fd) });
 	object_begin_reading(object);
 	object_unload(object);
 	jit_free(object->jit);
@@ -145,15 +149,21 @@ static void entry_free(struct object_entry *entry)
 	free(entry);
 }
 
+static bool is_needed(const struct object *object, uint64_t used_before_ns)
+{
+	const struct object_use *use = &object->use;
+
+	return use->is_mapped || use->used_ns >= used_before_ns ||
+	       (use->opened_ns && !use->is_released) || job_is_busy(&object->job);
+}
+
 void objects_evict(struct objects *objects, uint64_t used_before_ns)
 {
 	hash_for_each(entry, objects->entries) {
-		struct object_use *use = &entry->object.use;
-
-		if (use->is_mapped || use->used_ns >= used_before_ns ||
-		    (use->opened_ns && !use->is_released) || job_is_busy(&entry->object.job))
-			use->is_mapped = false;
-		else
+		if (is_needed(&entry->object, used_before_ns))
+			entry->object.use.is_mapped = false;
+		else /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot follow uthash
+		      */
 			hash_delete(objects->entries, entry, entry_free);
 	}
 }

@@ -38,6 +38,19 @@ struct segment {
 	uint64_t address;
 };
 
+/* As offsets in the file. */
+struct function_bounds {
+	uint32_t start;
+	uint32_t end;
+};
+
+/* The addresses that lead to a Go program's tables; all 0 for another program. */
+struct go_location {
+	uint64_t header;
+	uint64_t text;	   /* from which the functions' entries count */
+	uint64_t funcdata; /* from which their data counts */
+};
+
 /* How the live source has used an object. Only its collector thread looks at this. */
 struct object_use {
 	uint64_t used_ns;   /* when a frame last pointed to it */
@@ -81,8 +94,10 @@ struct object {
 	struct object *prev, *next; /* the LRU list of objects with symbols */
 
 	bool loaded;
-	bool is_go;
+	struct go_location go;
 	struct symtab symbols;
+	struct function_bounds *functions; /* by the unwind entries, sorted; or NULL until needed */
+	size_t nr_functions;
 	struct segment *segments;
 	size_t nr_segments;
 

@@ -3,6 +3,9 @@
 
 #include "symbols/spaces.h"
 
+/* A file that hangs holds a thread. Beyond this many, no more are tried on that device. */
+#define MAX_STALLED_FILES 16
+
 /* What is needed to find a mapping's file, so that any thread can. */
 struct file_search {
 	int pid;

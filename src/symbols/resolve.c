@@ -82,7 +82,7 @@ static void finish(struct reading *reading, struct progress *progress)
 /* Returns whether no job still uses the readings. */
 static bool run_all(struct reading *readings, size_t count, struct symbol_query **originals)
 {
-	struct progress progress;
+	struct progress progress = { 0 };
 	bool all_ended = true;
 
 	progress_begin(&progress, "Reading symbols", count);

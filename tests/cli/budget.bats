@@ -30,10 +30,10 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		on_contention_begin 25
 		on_contention_end 25
 		on_sched_exit 75
-		on_sample 617
+		on_sample 652
 		stack_insert 146
 		capture_frame 24
-		unwind_step 116
-		frame_leave 285
+		unwind_step 309
+		frame_leave 776
 	EOF
 }

@@ -32,6 +32,7 @@ ping_pong() {
 	check '(delay(true) - total(.tasks[].latency.total_ns) | is(0)), (.lost.unsplit_waits | is(0))'
 }
 
+# bats test_tags=slow
 @test "a wait during the command's exec is blamed too" {
 	for _ in {1..20}; do
 		taskset -c 1 "$KWORK" blame --min 0 --json -o out -- true
@@ -62,7 +63,7 @@ ping_pong() {
 }
 
 # Not tagged timing: an emulator switches so slowly that the share of [unknown] can pass 1%.
-# bats test_tags=sanitized
+# bats test_tags=sanitized,slow
 @test "beside a pipe ping-pong no delay is [unknown], even for a victim at nice 19" {
 	ping_pong
 	for nice in 0 19; do
@@ -100,7 +101,7 @@ ping_pong() {
 	check '[.blame[] | select(.victim.comm == "sleeper" and .class == "idle").waits] | add | at_least(100)'
 }
 
-# bats test_tags=timing,sanitized
+# bats test_tags=timing,sanitized,slow
 @test "with --by comm, thousands of short-lived culprits are blamed for all their run time" {
 	spinner victim 1 nice -n 19
 	victim=$!

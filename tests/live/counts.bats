@@ -77,7 +77,7 @@ kernel_counts() {
 		| total(work("flush_to_ldisc").latency.count) | within($runs - 2; $runs)'
 }
 
-# bats test_tags=guest
+# bats test_tags=full
 @test "a delayed work item is queued by the timer softirq, not by the task it interrupts" {
 	kwork report --by name,queuer --json -T 2.5 -- "$LOAD" spinners 2 9000 >out
 	check '[work("vmstat_shepherd")] | each([.queuer, .queuer_class] | is(["TIMER", "softirq"]))'
@@ -131,7 +131,7 @@ kernel_counts() {
 	check -s '[events | select(.state == "asleep" and .frames)] | length | at_least(1)'
 }
 
-# bats test_tags=guest
+# bats test_tags=full
 @test "inside a PID namespace, -p takes and prints that namespace's ids" {
 	unshare --pid --fork --mount-proc sh -c \
 		"$LOAD named inside 60000 & echo \$! >pid; exec $KWORK top -p \$! -T 0.5 --json" >out

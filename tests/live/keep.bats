@@ -47,6 +47,7 @@ is_seamless() {
 	kwork top -i out.kwork --json | cmp - <(zcat out.kwork | kwork top -i - --json)
 }
 
+# bats test_tags=slow
 @test "--keep writes each interval once" {
 	background "$KWORK" record -I 20ms -o all.kwork 2>/dev/null
 	eventually has_windows 1 all.kwork
@@ -58,7 +59,7 @@ is_seamless() {
 	((written < plain * 3 / 2))
 }
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,slow
 @test "a recording with segments opens at any moment, and a copy without them says that they are missing" {
 	start_kwork record -I 10ms --keep 400ms -o live.kwork
 	eventually has_expired live.kwork
@@ -99,6 +100,7 @@ is_seamless() {
 	[ "$(cd "$inside" && echo *)" = 'link.kwork live.kwork previous.kwork' ]
 }
 
+# bats test_tags=slow
 @test "after SIGKILL at any step of a rotation or the final merge, the recording opens and the next run cleans up" {
 	mkdir log
 	for step in fsync:1 fchmod:2 pwrite64:2 pwrite64:5 ftruncate:1 unlinkat:1 unlinkat:4 sendfile:1 sendfile:2 sendfile:6; do
@@ -125,7 +127,7 @@ is_seamless() {
 	done
 }
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,slow
 @test "a recording that is moved or linked keeps its data, and a new file under its old name is left alone" {
 	for how in mv ln; do
 		start_kwork record -I 20ms --keep 1s -o $how.kwork
@@ -145,7 +147,7 @@ is_seamless() {
 	[ "$(echo ./*.kwork*)" = './ln-saved.kwork ./ln.kwork ./mv-2.kwork ./mv-saved.kwork ./mv.kwork' ]
 }
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,slow
 @test "a recording is restored if its file or segments are removed while it is written" {
 	for removal in 'rm out.kwork' 'rm out.kwork*' 'mv out.kwork gone; sleep 0.1; rm gone' 'ln out.kwork gone; sleep 0.1; rm gone'; do
 		start_kwork record -f -I 20ms --keep 8s
@@ -211,7 +213,7 @@ is_seamless() {
 	done
 }
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,slow
 @test "time that fits neither on a full disk nor in memory is counted as lost, to the millisecond" {
 	make_small_disk 4m
 	start_kwork record -I 2ms --max-memory 16 --min 0 -o disk/r.kwork
@@ -265,6 +267,7 @@ is_seamless() {
 	check '(window | at_least(2e7)), (.lost.cut_files | is(1))'
 }
 
+# bats test_tags=slow
 @test "a slow disk at shutdown loses no interval, and kwork says that it is still writing" {
 	background strace -o /dev/null -e trace=fdatasync -e inject=fdatasync:delay_enter=9s:when=3 \
 		sh -c "echo \$\$ >pid; exec $KWORK record -I 20ms" 2>err
@@ -278,6 +281,7 @@ is_seamless() {
 	check -s '(.[-1].type | is("end")), (map(select(.type == "window")) | (length | at_least(90)), (map(runs("NET_RX")) | add | at_least(1000)))'
 }
 
+# bats test_tags=slow
 @test "--previous removes an old recording only when newer ones cover --keep" {
 	start() {
 		start_kwork record --previous previous.kwork --keep 3s -o log/flight.kwork "$@"

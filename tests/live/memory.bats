@@ -3,7 +3,7 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,slow
 @test "stacks beyond --max-memory keep their leaf frames and are counted, live and in a file" {
 	faults=(-e page-faults -c 1 --max-stacks 40000 --json)
 	kwork profile "${faults[@]}" --max-memory 16 -o live.json -- "$LOAD" fault-paths 15 20 >truth

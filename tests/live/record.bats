@@ -3,7 +3,7 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# bats test_tags=exact,sanitized,threaded
+# bats test_tags=guest,sanitized,threaded
 @test "record stores every kind of data, with exact counts, in a file of mode 600" {
 	umask 000
 	kwork record --blame --profile -I 200ms -- \
@@ -81,7 +81,7 @@ same_as_live() {
 # Each name queues one item and so takes one of 768 rows. Round a makes rows scarce, which starts the
 # sweeps. Round b's rows must be freed too, although freeing a's has ended the shortage by then.
 # The sleeps follow kwork's timers: it sweeps every 0.5 s, and frees a row after 1 s and three sweeps.
-# bats test_tags=full,sanitized
+# bats test_tags=full,sanitized,slow
 @test "the rows of exited queuers are reused for new ones, with the right names" {
 	start_kwork record --blame --max-work 1024 -I 1h -o run.kwork
 	sleep 0.5
@@ -96,6 +96,7 @@ same_as_live() {
 		([work("flush_to_ldisc") | select(.queuer // "" | test("^[abc][0-9]+$"))] | (length | is(1300)), each(.runtime.count | is(1)))'
 }
 
+# bats test_tags=slow
 @test "work that ran during a long wait keeps its name while other rows are reclaimed" {
 	spinner victim 1 chrt --idle 0
 	victim=$!

@@ -72,6 +72,7 @@ status_of() {
 	stop_kwork
 }
 
+# bats test_tags=slow
 @test "while a thousand cgroups come and go, the series keep to their cap and no time is lost" {
 	make_cgroups
 	start_server --max-cgroups 20
@@ -107,6 +108,8 @@ status_of() {
 @test "pprof pulls a profile, one at a time and no longer than the cap" {
 	background "$FIXTURES/frames" churn 60000
 	start_server --profile -p $!
+	# Each thread, and the process that opens files, has dropped the same capabilities.
+	[ "$(sed -n 's/^CapEff:.//p' /proc/"$measuring"/task/*/status "/proc/$(xargs <"/proc/$measuring/task/$measuring/children")/status" | sort -u | wc -l)" = 1 ]
 	route=$address/debug/pprof/profile
 	for seconds in 301 0 -1 1x 99999999999999999999999; do
 		[ "$(status_of "$route?seconds=$seconds")" = 400 ]
@@ -121,6 +124,7 @@ status_of() {
 	stop_kwork
 }
 
+# bats test_tags=slow
 @test "slow, numerous and oversized requests use bounded resources, and collection continues" {
 	start_server
 	scrape before
@@ -139,6 +143,7 @@ status_of() {
 	stop_kwork
 }
 
+# bats test_tags=slow
 @test "Prometheus scrapes two servers: it counts the softirqs, and its quantile is that of kwork latency" {
 	query() {
 		get --fail "127.0.0.1:$port/api/v1/query" --data-urlencode "query=$1" | jq -c '[.data.result[].value[1] | tonumber]' >out

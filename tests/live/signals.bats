@@ -56,6 +56,7 @@ has_no_pending_signal() {
 	eventually sh -c "! grep -qs '^State:.[RS]' /proc/$(cat pid)/status"
 }
 
+# bats test_tags=slow
 @test "a slow unload of the BPF programs does not turn a complete result into a failure" {
 	for command in 'report --json' 'serve --listen 127.0.0.1:0'; do
 		# shellcheck disable=SC2086

@@ -28,7 +28,7 @@ mostly_in() {
 	start=$(nm "$FIXTURES/spinner" | awk '$3 == "hot_loop" { sub(/^0*/, ""); print $1 }')
 	profile -- "$FIXTURES/stripped" 300
 	mostly_in "stripped+0x$start"
-	check --arg name "stripped+0x$start" '[.profile.frames[] | select(.name == $name).offset] | length | at_least(2)'
+	check --arg start "0x$start" '[stacks.leaf | select(.name == "stripped+\($start)" and .offset != $start)] | length | at_least(1)'
 }
 
 @test "symbols come from a debug link and from MiniDebugInfo" {

@@ -3,6 +3,7 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
+# bats test_tags=slow
 @test "30,000 short processes lose no row and no time" {
 	count=$(host_or_guest 30000 3000)
 	kwork top --json -o out -- taskset -c 1 "$LOAD" forks "$count" >used
@@ -34,7 +35,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 }
 
 # Here and below, the sleeps set the rate of exits that kwork must keep up with.
-# bats test_tags=sanitized
+# bats test_tags=sanitized,slow
 @test "past the limit on rows, exited tasks are summed by name and lose no time" {
 	kwork top --max-tasks 1024 --json -o out -- bash -c \
 		"for i in {1..30}; do $LOAD forks 200; sleep 0.1; done" >/dev/null
@@ -56,6 +57,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	check '[tasks("true")] | (length | at_least(500)), (length - (map(.tid) | unique | length) | is(0))'
 }
 
+# bats test_tags=slow
 @test "execs from a thread that is not the leader leak no slot" {
 	kwork top --max-tasks 512 --json -- bash -c \
 		"for i in {1..30}; do $LOAD thread-exec 20; sleep 0.11; done" >out

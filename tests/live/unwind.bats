@@ -41,7 +41,7 @@ at_fault() {
 	done
 }
 
-# bats test_tags=guest
+# bats test_tags=full
 @test "assembly code is unwound with its frame address in any register, and with no rules at all" {
 	for case in scratch:in_scratch_register framed:framed frameless:frameless; do
 		[ "$(at_fault -- "$FIXTURES/unusual" "${case%:*}")" = "1 touch 1 ${case#*:} 1 main 1 libc 1 _start" ]
@@ -147,6 +147,7 @@ at_fault() {
 	check 'samples(.names[-1] == "[no-user-stack]" and through("do_exit")) | at_least(1)'
 }
 
+# bats test_tags=slow
 @test "a program that exits before its files can be opened gets its tables in a later run" {
 	kwork profile -e page-faults -c 1 --json -o out -- bash -c 'for _ in {1..400}; do sqlite3 -version; done' >/dev/null
 	check '100 * samples(.comm == "sqlite3" and .names[-1] == "[no-unwind-table]") / samples(.comm == "sqlite3") | within(0; 15)'
@@ -198,7 +199,7 @@ at_fault() {
 	[ "$(at_fault -- ./damaged chain 20)" = "$(at_fault -- "$FIXTURES/frames" chain 20)" ]
 }
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,slow
 @test "unwind tables stay within --max-unwind, and those of unmapped files are evicted" {
 	table_bytes() {
 		awk '/^max_entries/ { words = $2 } /^map_flags:.0x1400$/ { sum += 8 * words } END { print sum }' \

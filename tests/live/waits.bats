@@ -42,7 +42,7 @@ while_starved() {
 	[ "$before" = "$(cat "/proc/$victim/schedstat")" ]
 }
 
-# bats test_tags=sanitized,guest
+# bats test_tags=sanitized,full
 @test "a task that is starved for the whole window waits for all of it, and blame names the hog" {
 	starve
 	eventually while_starved kwork latency -p "$victim" -T 0.3 --json

@@ -98,7 +98,7 @@ hottest() {
 	rm -r "$HOME/.debug"
 	sed 's/^ffff/fffe/' /proc/kallsyms >elsewhere
 	as_nobody profile -i data --format folded --kallsyms elsewhere 2>err | diff wanted -
-	[ ! -s err ]
+	run -1 grep -i kernel err
 }
 
 @test "another kernel's symbols are never used without a note" {

@@ -3,7 +3,7 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# bats test_tags=guest
+# bats test_tags=full
 @test "events before and after a step of the wall clock, in one window, each get the right time of day" {
 	export TZ=UTC
 	now=$(date +%s)

@@ -73,11 +73,11 @@ static void run_opening(void *argument)
 
 static bool is_on_hung_device(const struct open_files *files, const struct object *object)
 {
-	array_for_each(device, files->hung_devices, files->nr_hung) {
-		if (*device == object->id.device)
-			return true;
-	}
-	return false;
+	size_t stalled = 0;
+
+	array_for_each(device, files->hung_devices, files->nr_hung)
+		stalled += *device == object->id.device;
+	return stalled >= MAX_STALLED_FILES;
 }
 
 /* Returns false if it is to be tried again at the next sample. */
@@ -172,7 +172,8 @@ static struct object *look_up_jit(struct open_files *files, struct space *space,
 	dump = space_jitdump(space);
 	if (dump)
 		jit_set_dump(object->jit, dump);
-	if (job_start(&object->job, run_refresh, object->jit, JOB_URGENT))
+	if (jit_is_due(object->jit, files->now_ns) &&
+	    job_start(&object->job, run_refresh, object->jit, JOB_URGENT))
 		wait_for(files, object);
 	return object;
 }

@@ -17,7 +17,7 @@ struct open_files {
 	uint64_t now_ns;       /* when the batch of stacks began */
 	unsigned int timeouts; /* in this batch */
 	uint64_t swept_ns;
-	uint64_t *hung_devices; /* with a stalled job, as of the last sweep */
+	uint64_t *hung_devices; /* of each file whose job is stalled, as of the last sweep */
 	size_t nr_hung;
 	size_t count; /* of open files at the last sweep, and of those opened since */
 };

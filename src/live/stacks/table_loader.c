@@ -77,12 +77,16 @@ static void add(struct table_loader *loader, struct table_load *load)
 /* The kernel repeats its request every second. */
 static bool is_pointless(const struct table_loader *loader, uint64_t device, uint64_t inode)
 {
+	size_t stalled = 0;
+
 	for (const struct table_load *load = loader->loads; load; load = load->next) {
-		if (load->search.pid && load->device == device &&
-		    ((load->was_late && load->search.inode == inode) || job_is_stalled(&load->job)))
+		if (!load->was_late || load->device != device)
+			continue;
+		if (load->search.inode == inode)
 			return true;
+		stalled += job_is_stalled(&load->job);
 	}
-	return false;
+	return stalled >= MAX_STALLED_FILES;
 }
 
 void table_loader_add_mapped(struct table_loader *loader, const struct space *space,

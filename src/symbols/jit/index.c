@@ -66,12 +66,21 @@ static void page_free(struct page *page)
 	free(page);
 }
 
-void jit_index_free(struct jit_index *index)
+void jit_index_clear(struct jit_index *index)
 {
+	guard(&index->lock);
 	all_bytes -= index->bytes;
 	hash_free(index->pages, page_free);
 	free(index->functions);
 	free(index->text);
+	index->functions = NULL;
+	index->text = NULL;
+	index->count = index->published = index->text_size = index->bytes = 0;
+}
+
+void jit_index_free(struct jit_index *index)
+{
+	jit_index_clear(index);
 	free(index);
 }
 

@@ -22,6 +22,7 @@ struct jit_function {
 };
 
 struct jit_index *jit_index_new(void);
+void jit_index_clear(struct jit_index *index);
 void jit_index_free(struct jit_index *index);
 
 /* Returns false if the indexes of all processes have used up their memory. */

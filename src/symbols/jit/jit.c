@@ -12,12 +12,15 @@
 /* File times come from a coarse clock. */
 #define FILE_TIME_SLACK_NS (20 * NS_PER_MS)
 
+#define MISSING_RETRY_NS NS_PER_S
+
 /* The files are opened by their paths each time, since they may appear late, or be replaced. */
 struct jit {
 	struct jit_index *index;
 	int pid; /* 0 for a perf.data */
 	uint64_t start_ns;
 	bool uses_times;
+	_Atomic uint64_t due_ns;
 	char *_Atomic dump_path; /* set once; or NULL */
 
 	/* For the thread that refreshes. */
@@ -61,6 +64,7 @@ bool jit_set_dump(struct jit *jit, const char *path)
 	if (jit->dump_path)
 		return false;
 	jit->dump_path = mem_strdup(path);
+	jit->due_ns = 0;
 	return true;
 }
 
@@ -114,11 +118,17 @@ static void read_new(struct jit *jit, bool takes_partial_line)
 		reading.cursor = &jit->map;
 		reading.file = open_file(jit, jit->map_path, &reading.info);
 	}
+	jit->due_ns = reading.file ? 0 : jit->refreshed_ns + MISSING_RETRY_NS;
 	if (!reading.file)
 		return;
 	jit->is_full = !(reading.cursor == &jit->map ? perf_map_read : jitdump_read)(&reading);
-	jit_index_publish(jit->index);
+	(jit->is_full ? jit_index_clear : jit_index_publish)(jit->index);
 	fclose(reading.file);
+}
+
+bool jit_is_due(const struct jit *jit, uint64_t now_ns)
+{
+	return now_ns >= jit->due_ns;
 }
 
 void jit_refresh(struct jit *jit)

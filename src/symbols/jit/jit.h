@@ -18,6 +18,10 @@ void jit_free(struct jit *jit);
 /* Makes it read this jitdump in place of the perf map. Returns false if it has one already. */
 bool jit_set_dump(struct jit *jit, const char *path);
 
+/* Whether a refresh is worth its cost. Most runtimes write no file, so that is seldom looked for.
+ */
+bool jit_is_due(const struct jit *jit, uint64_t now_ns);
+
 /* Reads what is new in the files. It may block, and only one thread at a time may call it. */
 void jit_refresh(struct jit *jit);
 

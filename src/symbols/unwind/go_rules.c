@@ -191,7 +191,7 @@ void go_add_rules(struct rules *rules, const struct image *image)
 	struct converter converter = { .rules = rules, .arm64 = image->arm64 };
 	uint64_t reached = 0;
 
-	if (!go_table_open(&converter.table, image))
+	if (!go_table_open(&converter.table, image, (struct go_location){ 0 }))
 		return;
 	for (uint64_t i = 0; i < converter.table.count; i++) {
 		if (!go_function_read(&converter.table, i, &converter.function) ||
