@@ -22,13 +22,14 @@ enum kw_rule_kind {
 	KW_RULE_UNCALLED, /* in no table: stands for a return address that follows no call */
 	KW_RULE_SP,
 	KW_RULE_FP,
-	KW_RULE_AT_FP, /* stored at fp + offset, by a function that aligns its stack */
-	KW_RULE_AT_SP, /* stored at sp + offset, less a word, by assembly code */
-	KW_RULE_PLT,   /* the offset is the byte of a PLT entry at which a word has been pushed */
+	KW_RULE_PLT, /* the offset is the byte of a PLT entry at which a word has been pushed */
 
 	/* These have an operand. */
 	KW_RULE_REGISTER,      /* the operand is the DWARF number of the base register */
-	KW_RULE_AT_SP_INDEXED, /* like KW_RULE_AT_SP, plus as many words as that register says */
+	KW_RULE_AT_FP,	       /* the CFA is stored at fp + offset, less `operand` words */
+	KW_RULE_AT_SP,	       /* the same at sp + offset */
+	KW_RULE_AT_SP_INDEXED, /* the same, less one word; that register counts more words of offset
+				*/
 	KW_RULE_GO_CGO,	       /* the operand is the word above sp that holds the goroutine */
 
 	KW_RULE_GO_SYSTEM_STACK, /* like KW_RULE_SP, on the stack of the thread's goroutine */
@@ -57,6 +58,9 @@ enum {
 /* A register's location is a number of words below the CFA, or one of these: */
 #define KW_SAVED_NOWHERE 0 /* the register is unchanged */
 #define KW_SAVED_UNKNOWN 0xffff
+#define KW_SAVED_ABOVE_SP                                                                          \
+	0x8000 /* plus the words; on x86, for fp in a rule that has an operand                     \
+		*/
 
 #define KW_RULE_OFFSET_BITS 23
 #define KW_RULE_OPERAND_BITS 5

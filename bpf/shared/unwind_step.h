@@ -97,13 +97,15 @@ static __always_inline __u64 unusual_cfa(struct kw_frame *frame, const struct kw
 {
 	__s64 bytes = (__s64)rule.offset * KW_WORD;
 	__s64 bytes_with_operand = (__s64)(rule.offset >> KW_RULE_OPERAND_BITS) * KW_WORD;
+	__u64 operand = rule.offset & KW_RULE_OPERAND_MASK;
 
 	switch (rule.kind) {
 	case KW_RULE_AT_FP:
 		frame->fp = (struct kw_register){ value_of(target, &frame->fp), true };
-		return target_word(target, frame->fp.value + bytes);
+		return target_word(target, frame->fp.value + bytes_with_operand) +
+		       operand * KW_WORD;
 	case KW_RULE_AT_SP:
-		return target_word(target, frame->sp + bytes) + KW_WORD;
+		return target_word(target, frame->sp + bytes_with_operand) + operand * KW_WORD;
 	case KW_RULE_AT_SP_INDEXED:
 		return target_word(target, frame->sp + bytes_with_operand + base * KW_WORD) +
 		       KW_WORD;
@@ -113,7 +115,7 @@ static __always_inline __u64 unusual_cfa(struct kw_frame *frame, const struct kw
 		frame->end = base ? 0 : KW_END_NO_RULE;
 		return base + bytes_with_operand;
 	case KW_RULE_GO_CGO:
-		go_leave_cgo(frame, target, rule.offset & KW_RULE_OPERAND_MASK);
+		go_leave_cgo(frame, target, operand);
 		return frame->sp + bytes_with_operand;
 	case KW_RULE_GO_SYSTEM_STACK:
 	case KW_RULE_GO_MORESTACK:
@@ -144,6 +146,13 @@ static __always_inline void leave_unusual(struct kw_frame *frame, const struct k
 	cfa = unusual_cfa(frame, target, rule, base);
 	if (frame->end || rule.kind == KW_RULE_GO_MORESTACK)
 		return;
+	if (!target_is_arm64(target) && rule.fp_at >= KW_SAVED_ABOVE_SP &&
+	    rule.fp_at != KW_SAVED_UNKNOWN) {
+		frame->fp = (struct kw_register){
+			frame->sp + (__u64)(rule.fp_at - KW_SAVED_ABOVE_SP) * KW_WORD, true
+		};
+		rule.fp_at = KW_SAVED_NOWHERE;
+	}
 	return_to(frame, target, rule, cfa);
 	if (rule.kind == KW_RULE_GO_INJECTED)
 		go_leave_injected(frame, target);

@@ -46,6 +46,7 @@ at_fault() {
 	for case in scratch:in_scratch_register framed:framed frameless:frameless; do
 		[ "$(at_fault -- "$FIXTURES/unusual" "${case%:*}")" = "1 touch 1 ${case#*:} 1 main 1 libc 1 _start" ]
 	done
+	[[ $(at_fault -- "$FIXTURES/unusual" memory) == "1 touch 1 in_"*" 1 through_memory 1 framed 1 main 1 libc 1 _start" ]]
 	# The rules for arm64 do not say where such a register is saved.
 	[ "$(uname -m)" = x86_64 ] && rest='1 main 1 libc 1 _start' || rest='1 [no-unwind-rule]'
 	[ "$(at_fault -- "$FIXTURES/unusual" saved)" = "1 touch 1 clobber 1 in_saved_register $rest" ]
@@ -87,6 +88,11 @@ at_fault() {
 	[[ $(at_fault -- "$FIXTURES/frames-musl" chain 20) == "1 touch 20 recurse 1 on_signal 1 __restore_rt "*"1 raise 1 compare "*" 1 sort_pair 1 main "*" 1 _start" ]]
 	whole_in 99 -- "$FIXTURES/frames-musl" churn 500
 	check '[stacks | select(.leaf.kernel and through("clock"))] | each(through("churn") | is(true))'
+}
+
+@test "95% of the stacks of Debian's static busybox, which has no rules, padding or symbols, are whole" {
+	whole='.names[-1] == "_start"'
+	whole_in 95 -- /bin/busybox awk 'BEGIN { for (i = 0; i < 400000; i++) sum[i % 1000] += i }'
 }
 
 @test "99% of the stacks of OpenSSL's AES-GCM and ChaCha20 are whole" {

@@ -61,47 +61,77 @@ static void set_base(struct cfi_vm *vm, uint64_t number)
 		vm->layout.kind = KW_RULE_NONE;
 }
 
-/* Compares an expression with a pattern, whose byte at `wild` matches any. Returns that, or -1. */
-static int match(struct bytes code, const uint8_t *pattern, size_t size, size_t wild)
+/* Takes these bytes from the start of an expression, if they are there. */
+static bool take_ops(struct bytes *code, const uint8_t *ops, size_t size)
 {
-	if (!code.at || code.left != size)
-		return -1;
-	for (size_t i = 0; i < size; i++) {
-		if (i != wild && code.at[i] != pattern[i])
-			return -1;
-	}
-	return wild < size ? code.at[wild] : 0;
+	return code->at && code->left >= size && memcmp(code->at, ops, size) == 0 &&
+	       bytes_take(code, size);
 }
 
-#define MATCH(code, wild, ...)                                                                     \
-	match(code, (const uint8_t[]){ __VA_ARGS__ }, sizeof((const uint8_t[]){ __VA_ARGS__ }),    \
-	      wild)
+#define TAKE(code, ...)                                                                            \
+	take_ops(code, (const uint8_t[]){ __VA_ARGS__ }, sizeof((const uint8_t[]){ __VA_ARGS__ }))
 
-/* Recognizes the CFA expressions that x86 linkers, GCC and OpenSSL use. */
+/* The rest of the expression that linkers write for the PLT. */
+static void set_plt(struct frame_layout *layout, struct bytes code)
+{
+	int64_t pushed = (int64_t)bytes_uint(&code, 1) - DW_OP_lit0;
+
+	if (layout->offset == KW_WORD && TAKE(&code, DW_OP_ge, DW_OP_lit3, DW_OP_shl, DW_OP_plus) &&
+	    !code.left) {
+		layout->kind = KW_RULE_PLT;
+		layout->offset = pushed;
+	}
+}
+
+/* The rest of an expression that loads the CFA from the stack, and may add to it. */
+static void set_stored(struct frame_layout *layout, enum kw_rule_kind kind, struct bytes code)
+{
+	uint64_t added = TAKE(&code, DW_OP_plus_uconst) ? bytes_leb(&code, false) : 0;
+
+	if (!code.left && added % KW_WORD == 0 && added / KW_WORD < 1 << KW_RULE_OPERAND_BITS) {
+		layout->kind = kind;
+		layout->operand = added / KW_WORD;
+	}
+}
+
+static void set_indexed(struct frame_layout *layout, struct bytes code)
+{
+	uint64_t index = bytes_uint(&code, 1) - DW_OP_breg0;
+
+	if (index < KW_X86_PC &&
+	    TAKE(&code, 0, DW_OP_lit8, DW_OP_mul, DW_OP_plus, DW_OP_deref, DW_OP_plus_uconst,
+		 KW_WORD) &&
+	    !code.left) {
+		layout->kind = KW_RULE_AT_SP_INDEXED;
+		layout->operand = index;
+	}
+}
+
+/* Recognizes the CFA expressions of x86 linkers, GCC, and the assembly code of crypto libraries. */
 static void set_cfa_expression(struct frame_layout *layout, struct bytes code)
 {
 	uint64_t base = bytes_uint(&code, 1) - DW_OP_breg0;
-	int64_t offset = (int64_t)bytes_leb(&code, true);
-	int pushed = MATCH(code, 4, DW_OP_breg16, 0, DW_OP_lit15, DW_OP_and, 0, DW_OP_ge,
-			   DW_OP_lit3, DW_OP_shl, DW_OP_plus);
-	int index = MATCH(code, 0, 0, 0, DW_OP_lit8, DW_OP_mul, DW_OP_plus, DW_OP_deref,
-			  DW_OP_plus_uconst, KW_WORD);
 
 	layout->kind = KW_RULE_NONE;
-	layout->offset = offset;
-	if (base == KW_X86_FP && !MATCH(code, SIZE_MAX, DW_OP_deref)) {
-		layout->kind = KW_RULE_AT_FP;
-	} else if (base != KW_X86_SP) {
-		return;
-	} else if (!MATCH(code, SIZE_MAX, DW_OP_deref, DW_OP_plus_uconst, KW_WORD)) {
-		layout->kind = KW_RULE_AT_SP;
-	} else if (index >= DW_OP_breg0 && index < DW_OP_breg0 + KW_X86_PC) {
-		layout->kind = KW_RULE_AT_SP_INDEXED;
-		layout->operand = index - DW_OP_breg0;
-	} else if (offset == KW_WORD && pushed >= 0) {
-		layout->kind = KW_RULE_PLT;
-		layout->offset = pushed - DW_OP_lit0;
-	}
+	layout->offset = (int64_t)bytes_leb(&code, true);
+	if ((base == KW_X86_SP || base == KW_X86_FP) && TAKE(&code, DW_OP_deref))
+		set_stored(layout, base == KW_X86_SP ? KW_RULE_AT_SP : KW_RULE_AT_FP, code);
+	else if (base == KW_X86_SP && TAKE(&code, DW_OP_breg16, 0, DW_OP_lit15, DW_OP_and))
+		set_plt(layout, code);
+	else if (base == KW_X86_SP)
+		set_indexed(layout, code);
+}
+
+/* Recognizes an address above x86's stack pointer. */
+static uint16_t location_of_expression(const struct cfi_vm *vm, struct bytes code)
+{
+	uint64_t offset =
+		TAKE(&code, DW_OP_breg0 + KW_X86_SP) ? bytes_leb(&code, true) : UINT64_MAX;
+
+	return !vm->arm64 && !code.left && offset % KW_WORD == 0 &&
+			       offset / KW_WORD < SAVED_IN_DI - KW_SAVED_ABOVE_SP
+		       ? KW_SAVED_ABOVE_SP + offset / KW_WORD
+		       : KW_SAVED_UNKNOWN;
 }
 
 static bool defines_cfa(struct cfi_vm *vm, uint8_t op, struct bytes *code)
@@ -145,7 +175,9 @@ static bool defines_register(struct cfi_vm *vm, uint8_t op, struct bytes *code)
 		*saved = layout_location(factored(vm, code, op == DW_CFA_offset_extended_sf));
 	else if (op == DW_CFA_undefined || op == DW_CFA_same_value)
 		*saved = op == DW_CFA_undefined ? SAVED_UNDEFINED : KW_SAVED_NOWHERE;
-	else if (op == DW_CFA_expression || op == DW_CFA_val_expression)
+	else if (op == DW_CFA_expression)
+		*saved = location_of_expression(vm, bytes_part(code, bytes_leb(code, false)));
+	else if (op == DW_CFA_val_expression)
 		bytes_take(code, bytes_leb(code, false));
 	else if (bytes_leb(code, false) == KW_X86_DI && op == DW_CFA_register)
 		*saved = SAVED_IN_DI;

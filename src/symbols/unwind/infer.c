@@ -27,11 +27,20 @@ struct paths {
 	size_t count;
 };
 
+/* A direct call. */
+struct call {
+	uint64_t target;
+	uint64_t next; /* the instruction after it, and after any padding */
+};
+
 struct inference {
 	struct rules *rules;
 	const struct image *image;
 	struct gap gap;
 	uint8_t *marks; /* for each byte of the gap */
+
+	uint64_t *noreturn; /* functions, sorted */
+	size_t nr_noreturn;
 
 	struct paths branches;
 	struct paths returns; /* from calls; followed last, since a call may never return */
@@ -60,15 +69,44 @@ static void mark_start(struct inference *inference, uint64_t at)
 		*mark_at(inference, at) |= MARK_START;
 }
 
-static void mark_targets(struct inference *inference)
+static int compare_offsets(const void *left, const void *right)
 {
-	for (uint64_t at = inference->gap.start; at < inference->gap.end;) {
+	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
+}
+
+/*
+ * A function never returns if a call of it is the last instruction before another function. A trap
+ * after a call says that of only this call.
+ */
+static void find_noreturn(struct inference *inference, const struct call *calls, size_t count)
+{
+	inference->nr_noreturn = 0;
+	array_for_each(call, calls, count) {
+		if (is_inside(inference, call->next) &&
+		    *mark_at(inference, call->next) & MARK_START)
+			*array_push(inference->noreturn, inference->nr_noreturn) = call->target;
+	}
+	mem_sort(inference->noreturn, inference->nr_noreturn, sizeof(uint64_t), compare_offsets);
+}
+
+static void read_calls(struct inference *inference)
+{
+	autofree struct call *calls = NULL;
+	size_t count = 0;
+
+	for (uint64_t at = inference->gap.start, end; at < inference->gap.end; at = end) {
 		struct instruction instruction = decode_at(inference, at);
 
-		if (instruction.has_target && instruction.flow == FLOW_CALL)
+		end = at + instruction.length;
+		if (instruction.has_target && instruction.flow == FLOW_CALL) {
 			mark_start(inference, at + instruction.target);
-		at += instruction.length;
+			*array_push(calls, count) = (struct call){ at + instruction.target, end };
+		} else if (instruction.is_padding && instruction.flow == FLOW_NEXT && count &&
+			   calls[count - 1].next == at) {
+			calls[count - 1].next = end;
+		}
 	}
+	find_noreturn(inference, calls, count);
 }
 
 static bool is_unmarked(const struct inference *inference, uint64_t at)
@@ -117,6 +155,19 @@ static bool looks_like_function(const struct inference *inference, uint64_t at, 
 	return first_change;
 }
 
+static bool may_return(const struct inference *inference, uint64_t at,
+		       const struct instruction *call, const struct stack_state *state)
+{
+	uint64_t target = at + call->target, end = at + call->length;
+
+	if (call->has_target && inference->nr_noreturn &&
+	    bsearch(&target, inference->noreturn, inference->nr_noreturn, sizeof(target),
+		    compare_offsets))
+		return false;
+	return is_inside(inference, end) &&
+	       !(stack_state_has_frame(state) && looks_like_function(inference, end, false));
+}
+
 /* Gives the instruction its rule, and moves the path on. Returns false where the path ends. */
 static bool step(struct inference *inference, struct path *path)
 {
@@ -129,8 +180,7 @@ static bool step(struct inference *inference, struct path *path)
 	stack_state_apply(&path->state, &instruction);
 	path->at = end;
 	if (instruction.flow == FLOW_CALL) {
-		if (is_inside(inference, end) && !(stack_state_has_frame(&path->state) &&
-						   looks_like_function(inference, end, false)))
+		if (may_return(inference, at, &instruction, &path->state))
 			add_path(inference, &inference->returns, end, &path->state);
 	} else if (instruction.has_target) {
 		add_path(inference, &inference->branches, at + instruction.target, &path->state);
@@ -212,11 +262,6 @@ static void follow_all(struct inference *inference)
 	follow_the_rest(inference);
 }
 
-static int compare_offsets(const void *left, const void *right)
-{
-	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
-}
-
 /* The offsets of the functions in the symbol tables, sorted. The caller frees them. */
 static uint64_t *function_starts(const struct image *image, size_t *count)
 {
@@ -257,11 +302,12 @@ void infer_rules(struct rules *rules, const struct image *image, const struct ga
 		inference.marks = mem_alloc(gap->end - gap->start, 1);
 		for (; next < nr_starts && starts[next] < gap->end; next++)
 			mark_start(&inference, starts[next]);
-		mark_targets(&inference);
+		read_calls(&inference);
 		follow_all(&inference);
 		free(inference.marks);
 	}
 	free(inference.branches.at);
 	free(inference.returns.at);
 	free(inference.switches.at);
+	free(inference.noreturn);
 }

@@ -31,24 +31,38 @@ static uint32_t pack_others(const struct frame_layout *layout, bool arm64)
 	return others;
 }
 
+static bool has_operand(const struct frame_layout *layout)
+{
+	return layout->kind >= KW_RULE_REGISTER && layout->kind <= KW_RULE_GO_CGO;
+}
+
+/* A function that aligns its stack saves fp where fp points, and the step of its rule knows that.
+ */
+static uint16_t pack_fp(const struct frame_layout *layout, bool arm64)
+{
+	uint16_t at = layout->saved[arm64 ? KW_ARM64_FP : KW_X86_FP];
+
+	if (at < (arm64 || has_operand(layout) ? SAVED_IN_DI : KW_SAVED_ABOVE_SP))
+		return at;
+	return layout->kind == KW_RULE_AT_FP ? KW_SAVED_NOWHERE : KW_SAVED_UNKNOWN;
+}
+
 /* Returns false if the offset does not fit. */
 static bool pack_offset(const struct frame_layout *layout, int64_t *packed)
 {
-	bool has_operand = layout->kind >= KW_RULE_REGISTER && layout->kind <= KW_RULE_GO_CGO;
-	int operand_bits = has_operand ? KW_RULE_OPERAND_BITS : 0;
+	int operand_bits = has_operand(layout) ? KW_RULE_OPERAND_BITS : 0;
 	int64_t unit = layout->kind == KW_RULE_PLT ? 1 : KW_WORD, count = layout->offset / unit;
 	int64_t limit = 1 << (KW_RULE_OFFSET_BITS - 1 - operand_bits);
 
 	if (layout->offset % unit || count >= limit || count < -limit)
 		return false;
-	*packed = count * (1 << operand_bits) + (has_operand ? layout->operand : 0);
+	*packed = count * (1 << operand_bits) + (operand_bits ? layout->operand : 0);
 	return true;
 }
 
 struct kw_rule layout_rule(const struct frame_layout *layout, bool arm64)
 {
 	uint16_t returns = layout->saved[LAYOUT_RETURN];
-	uint16_t fp_at = layout->saved[arm64 ? KW_ARM64_FP : KW_X86_FP];
 	bool in_link = returns == (arm64 ? KW_SAVED_NOWHERE : SAVED_IN_DI);
 	bool on_stack = arm64 ? returns && returns < SAVED_IN_DI : returns == 1;
 	int64_t offset;
@@ -58,12 +72,9 @@ struct kw_rule layout_rule(const struct frame_layout *layout, bool arm64)
 	if (layout->kind == KW_RULE_NONE || (!in_link && !on_stack) ||
 	    !pack_offset(layout, &offset))
 		return (struct kw_rule){ .kind = KW_RULE_NONE };
-	/* The step of KW_RULE_AT_FP knows where the frame pointer is. */
-	if (fp_at >= SAVED_IN_DI)
-		fp_at = layout->kind == KW_RULE_AT_FP ? KW_SAVED_NOWHERE : KW_SAVED_UNKNOWN;
 	return (struct kw_rule){ .kind = layout->kind,
 				 .in_link = in_link,
-				 .fp_at = fp_at,
+				 .fp_at = pack_fp(layout, arm64),
 				 .others = pack_others(layout, arm64),
 				 .offset = offset };
 }
