@@ -90,7 +90,7 @@ static int measure(struct server *server)
 	/* Capabilities are per thread, so drop them before any other thread or process starts. */
 	err = options->drop_capabilities(options->profile);
 	if (!err && options->profile)
-		opener_start(false);
+		opener_start();
 	err = err ?: watchdog_start();
 	err = err ?: (options->profile ? serve_with_profiles : serve)(server, source);
 	source->close(source);

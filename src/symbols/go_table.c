@@ -5,13 +5,12 @@
 #define MAGIC_1_18 0xfffffff0
 #define MAGIC_1_20 0xfffffff1
 #define HEADER_ALIGNMENT 8
-#define MAX_FALSE_HEADERS 8
+#define MAX_TRIES 8 /* of places that only look right */
 #define MAX_NAME_BYTES 65536
 
 /* Words of the runtime's moduledata. Go 1.20 added two before the last of these. */
 enum {
 	MODULE_HEADER = 0,
-	MODULE_NAMES = 1,
 	MODULE_TEXT = 22,
 	MODULE_FUNCDATA_1_18 = 38,
 	MODULE_FUNCDATA = 40,
@@ -45,7 +44,7 @@ static bool read_header(struct go_table *table, struct bytes start)
 	       table->count < table->functions.left / sizeof(uint64_t);
 }
 
-/* Some linkers leave a pointer 0 in the file, and put its value only in the relocation. */
+/* Where a pointer has a relocation, some linkers leave 0 or a wrong value in the file. */
 static struct bytes relocations_of(const struct image *image)
 {
 	const GElf_Phdr *segment = image_segment(image, PT_DYNAMIC);
@@ -71,27 +70,26 @@ static bool next_relocation(struct bytes *relocations, Elf64_Rela *relocation)
 	return !relocations->overrun;
 }
 
-/* Returns the address of the two pointers with which moduledata starts, or 0. */
-static uint64_t find_module(const struct image *image, const uint64_t pointers[2])
+/* `pointers` are the two with which moduledata starts. */
+static bool read_module_at(struct go_table *table, uint64_t address, const uint64_t pointers[2])
 {
-	struct bytes relocations = relocations_of(image);
+	struct bytes module = image_at(table->image, address),
+		     relocations = relocations_of(table->image);
+	uint64_t words[MODULE_WORDS] = { 0 };
 	Elf64_Rela relocation = { 0 };
 
-	array_for_each(segment, image->segments, image->nr_segments) {
-		struct bytes data = image_part(image, segment->p_offset, segment->p_filesz);
-		const uint8_t *found =
-			segment->p_type == PT_LOAD && segment->p_flags & PF_W && data.at
-				? memmem(data.at, data.left, pointers, 2 * sizeof(*pointers))
-				: NULL;
-
-		if (found && (found - image->file.at) % sizeof(*pointers) == 0)
-			return segment->p_vaddr + (found - data.at);
-	}
+	bytes_copy(&module, words, sizeof(words));
 	while (next_relocation(&relocations, &relocation)) {
-		if ((uint64_t)relocation.r_addend == pointers[MODULE_HEADER])
-			return relocation.r_offset;
+		if (relocation.r_offset - address < sizeof(words))
+			words[(relocation.r_offset - address) / sizeof(*words)] =
+				relocation.r_addend;
 	}
-	return 0;
+	table->at = (struct go_location){
+		.header = words[MODULE_HEADER],
+		.text = words[MODULE_TEXT],
+		.funcdata = words[table->is_go_1_18 ? MODULE_FUNCDATA_1_18 : MODULE_FUNCDATA],
+	};
+	return memcmp(words, pointers, 2 * sizeof(*pointers)) == 0;
 }
 
 /* Only the program's own table has a module, and not that of a program that it embeds. */
@@ -100,21 +98,28 @@ static bool read_module(struct go_table *table, uint64_t header)
 	const struct image *image = table->image;
 	const uint64_t pointers[] = { header,
 				      header + (table->names.at - image_at(image, header).at) };
-	uint64_t address = find_module(image, pointers), words[MODULE_WORDS] = { 0 };
-	struct bytes module = image_at(image, address);
+	struct bytes relocations = relocations_of(image);
 	Elf64_Rela relocation = { 0 };
 
-	bytes_copy(&module, words, sizeof(words));
-	for (struct bytes rest = words[MODULE_HEADER] ? bytes_of(NULL, 0) : relocations_of(image);
-	     next_relocation(&rest, &relocation);) {
-		if (relocation.r_offset - address < sizeof(words))
-			words[(relocation.r_offset - address) / sizeof(*words)] =
-				relocation.r_addend;
+	array_for_each(segment, image->segments, image->nr_segments) {
+		struct bytes data = image_part(image, segment->p_offset, segment->p_filesz);
+		const uint8_t *found =
+			segment->p_type == PT_LOAD && segment->p_flags & PF_W && data.at
+				? memmem(data.at, data.left, pointers, sizeof(pointers))
+				: NULL;
+
+		if (found)
+			return read_module_at(table, segment->p_vaddr + (found - data.at),
+					      pointers);
 	}
-	table->at.header = header;
-	table->at.text = words[MODULE_TEXT];
-	table->at.funcdata = words[table->is_go_1_18 ? MODULE_FUNCDATA_1_18 : MODULE_FUNCDATA];
-	return words[MODULE_NAMES] == pointers[MODULE_NAMES];
+	for (int tries = 0; tries < MAX_TRIES && next_relocation(&relocations, &relocation);) {
+		if ((uint64_t)relocation.r_addend != header)
+			continue;
+		if (read_module_at(table, relocation.r_offset, pointers))
+			return true;
+		tries++;
+	}
+	return false;
 }
 
 /* A C linker merges the table into another section, and a file may have no sections at all. */
@@ -123,7 +128,7 @@ static bool search_segment(struct go_table *table, const GElf_Phdr *segment)
 	uint64_t address = roundup(segment->p_vaddr, HEADER_ALIGNMENT);
 	struct bytes rest = image_at(table->image, address);
 
-	for (int tries = 0; rest.left && tries < MAX_FALSE_HEADERS; address += HEADER_ALIGNMENT) {
+	for (int tries = 0; rest.left && tries < MAX_TRIES; address += HEADER_ALIGNMENT) {
 		if (rest.at[0] >= (uint8_t)MAGIC_1_18 && read_header(table, rest)) {
 			if (read_module(table, address))
 				return true;

@@ -26,6 +26,13 @@ struct listed_file {
  */
 static pthread_mutex_t lock = PTHREAD_MUTEX_INITIALIZER;
 
+/* A job may outlive the reader, so it has its own copy of the settings. */
+struct search {
+	struct recorded recorded;
+	struct object *object;
+	bool was_rejected; /* a file was found, but is another version */
+};
+
 void recorded_list(struct recorded *recorded, const char *path, const char *build_id)
 {
 	struct listed_file *file;
@@ -90,7 +97,7 @@ static bool is_the_file(const struct recorded *recorded, const struct object *ob
 }
 
 /* Makes `fd` the object's file, or closes it. Returns true if a file was found and rejected. */
-static bool offer(struct recorded *recorded, struct object *object, int fd)
+static bool offer(const struct recorded *recorded, struct object *object, int fd)
 {
 	if (fd < 0)
 		return false;
@@ -99,12 +106,11 @@ static bool offer(struct recorded *recorded, struct object *object, int fd)
 		close(fd);
 		return true;
 	}
-	recorded->unchecked |= !*object->id.build_id;
 	object->fd = fd;
 	return false;
 }
 
-static void open_from_cache(struct recorded *recorded, struct object *object)
+static void open_from_cache(const struct recorded *recorded, struct object *object)
 {
 	const char *id = object->id.build_id;
 	autofree char *path =
@@ -139,41 +145,68 @@ bool recorded_is_jit_memory(const struct recorded *recorded, const struct object
 	return !elf_build_id(fd, (char[BUILD_ID_SIZE]){ 0 });
 }
 
-static void open_file(struct recorded *recorded, struct object *object)
+static void run_search(void *argument)
 {
-	const char *symfs = recorded->paths->symfs;
+	struct search *search = argument;
+	const struct recorded *recorded = &search->recorded;
+	struct object *object = search->object;
 	autofree char *path = path_under_symfs(recorded, object);
-	bool was_rejected = false;
 
-	if (!*object->id.build_id)
-		snprintf(object->id.build_id, sizeof(object->id.build_id), "%s",
-			 recorded_build_id(recorded, object->path) ?: "");
 	if (object->kind != OBJECT_VDSO)
-		was_rejected = offer(recorded, object, opener_open(NULL, path, &object->opened));
+		search->was_rejected =
+			offer(recorded, object, opener_open(NULL, path, &object->opened));
 	else if (*object->id.build_id)
 		offer(recorded, object, proc_open_vdso());
 	else if (recorded->has_our_vdso && strcmp(object->path, VDSO_OBJECT) == 0)
 		proc_attach_vdso(object); /* no build id, but part of the kernel's build */
 	if (*object->id.build_id)
 		open_from_cache(recorded, object);
-	if (symfs && object->fd >= 0)
-		object->root_fd = open(symfs, O_PATH | O_CLOEXEC);
-	if (was_rejected && object->fd < 0 && recorded->warnings++ < MAX_WARNINGS)
+	if (recorded->paths->symfs && object->fd >= 0)
+		object->root_fd = open(recorded->paths->symfs, O_PATH | O_CLOEXEC);
+}
+
+/* Returns the search, if this is the first call for the object and it is of a file. */
+static struct search *start_search(struct recorded *recorded, struct object *object)
+{
+	struct search *search;
+
+	guard(&lock);
+	if (object->looked_up)
+		return NULL;
+	object->looked_up = true;
+	if (object->kind == OBJECT_JIT) {
+		object->jit = jit_new_recorded(recorded->paths->symfs, object->path,
+					       recorded->is_monotonic);
+		return NULL;
+	}
+	if (!*object->id.build_id)
+		snprintf(object->id.build_id, sizeof(object->id.build_id), "%s",
+			 recorded_build_id(recorded, object->path) ?: "");
+	search = mem_new(struct search, *recorded, .object = object);
+	job_start(&object->job, run_search, search, JOB_URGENT);
+	return search;
+}
+
+static void end_search(struct recorded *recorded, struct search *search)
+{
+	const struct object *object = search->object;
+	autofree char *path = path_under_symfs(recorded, object);
+
+	guard(&lock);
+	recorded->unchecked |=
+		object->kind == OBJECT_FILE && object->fd >= 0 && !*object->id.build_id;
+	if (search->was_rejected && object->fd < 0 && recorded->warnings++ < MAX_WARNINGS)
 		log_note("%s is not the file that was recorded, so its symbols are not used.",
 			 path);
+	free(search);
 }
 
 void recorded_open_object(struct recorded *recorded, struct object *object)
 {
-	guard(&lock);
-	if (object->looked_up)
-		return;
-	object->looked_up = true;
-	if (object->kind == OBJECT_JIT)
-		object->jit = jit_new_recorded(recorded->paths->symfs, object->path,
-					       recorded->is_monotonic);
-	else
-		open_file(recorded, object);
+	struct search *search = start_search(recorded, object);
+
+	if (job_wait(&object->job, UINT64_MAX) && search)
+		end_search(recorded, search);
 }
 
 void recorded_release(struct recorded *recorded)

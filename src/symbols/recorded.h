@@ -30,6 +30,7 @@ char *recorded_cache_path(const struct recorded *recorded, const char *build_id,
 bool recorded_is_jit_memory(const struct recorded *recorded, const struct object *object);
 
 /* Opens the object's file, if a matching one exists. Only the first call, on any thread, searches.
+ * It gives up on a file that hangs.
  */
 void recorded_open_object(struct recorded *recorded, struct object *object);
 void recorded_release(struct recorded *recorded);

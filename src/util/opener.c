@@ -7,7 +7,6 @@
 
 #include <errno.h>
 #include <limits.h>
-#include <poll.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <stddef.h>
@@ -15,7 +14,6 @@
 #include <sys/socket.h>
 #include <sys/wait.h>
 
-#define GIVE_UP_MS 3000
 #define EXIT_POLLS 100
 #define EXIT_POLL_US 200
 #define MAX_IDLE_THREADS 2
@@ -41,7 +39,6 @@ union descriptors {
 static struct {
 	int socket; /* either end, in its process; or -1 */
 	pid_t pid;
-	int timeout_ms;
 	atomic_int idle_threads;
 } helper = { .socket = -1 };
 
@@ -132,7 +129,7 @@ static void stop_helper(void)
 		usleep(EXIT_POLL_US);
 }
 
-void opener_start(bool gives_up)
+void opener_start(void)
 {
 	int ends[2];
 
@@ -147,13 +144,12 @@ void opener_start(bool gives_up)
 		return;
 	}
 	helper.socket = ends[0];
-	helper.timeout_ms = gives_up ? GIVE_UP_MS : -1;
 	atexit(stop_helper);
 }
 
 static int ask_helper(const struct request *request, struct stat *info)
 {
-	struct reply reply = { .err = ETIMEDOUT };
+	struct reply reply = { .err = EPIPE };
 	int ends[2], fds[2] = { -1, -1 };
 	bool was_sent;
 
@@ -163,8 +159,7 @@ static int ask_helper(const struct request *request, struct stat *info)
 			     offsetof(struct request, path) + strlen(request->path) + 1,
 			     (int[]){ ends[1], request->view.root_fd });
 	close(ends[1]);
-	if (was_sent && TEMP_FAILURE_RETRY(poll(&(struct pollfd){ ends[0], POLLIN, 0 }, 1,
-						helper.timeout_ms)) > 0)
+	if (was_sent)
 		receive_with(ends[0], &reply, sizeof(reply), fds);
 	close(ends[0]);
 	*info = reply.info;

@@ -7,11 +7,8 @@
 
 #include "util/foreign.h"
 
-/*
- * Forks the helper, so call it before any thread starts. If `gives_up`, an open fails after a few
- * seconds; else its callers must be jobs that can stall.
- */
-void opener_start(bool gives_up);
+/* Forks the helper, so call it before any thread starts. */
+void opener_start(void);
 
 /* foreign_open(), in the helper if there is one. */
 int opener_open(const struct fs_view *view, const char *path, struct stat *info);

@@ -85,6 +85,14 @@ teardown() {
 		(samples(.names[0] == "hot_loop" and .names[-1] == "_start") | at_least(20))'
 }
 
+@test "a file that hangs in open costs only its own names in a perf.data too" {
+	mount_hangfs "$FIXTURES/other"
+	HOME=$PWD perf record -q -N --no-bpf-event -e cpu-clock -F 500 --call-graph dwarf -o data -- sh -c "mount/hung 100; $FIXTURES/spinner 100"
+	touch hang-open
+	timeout -s KILL 30 "$KWORK" profile -i data --json -o out
+	check '(.lost_files | map(split("/")[-1]) | is(["hung"])), (samples(.names[0] == "hot_loop" and .names[-1] == "_start") | at_least(10))'
+}
+
 @test "a file that hangs in read costs only its own names" {
 	mount_hangfs "$FIXTURES/frames-static"
 	background mount/hung churn 60000

@@ -294,7 +294,7 @@ int run(struct options *options)
 	getrlimit(RLIMIT_NOFILE, &run.workload.open_files);
 	status = run_prepare(options);
 	if (!status && query_has_stacks(&options->query))
-		opener_start(options->files.paths);
+		opener_start();
 	status = status ?: (options->files.paths ? open_files : open_live)(&run);
 	if (run.source) {
 		if (run.source->start(run.source))

@@ -85,6 +85,6 @@ int run_screen(struct options *options, bool on_profile)
 	screen.samples_miss_irqs = options->live.perf_events.at->misses_irqs;
 	if (status)
 		return status;
-	opener_start(options->files.paths);
+	opener_start();
 	return screen_run(&screen);
 }

@@ -46,6 +46,34 @@ static uint64_t perf_register(const struct stack_dump *dump, unsigned int number
 	return has_register(dump, number) ? bytes_u64(&value) : 0;
 }
 
+/* If the file hangs, this is left to the job. */
+struct build {
+	struct job job;
+	int fd;
+	struct unwind_table table;
+};
+
+static void run_build(void *argument)
+{
+	struct build *build = argument;
+
+	build->table = unwind_table_build(build->fd);
+}
+
+static void build_table(struct dump_table *entry, const struct object *object)
+{
+	struct build *build;
+
+	if (object->fd < 0)
+		return;
+	build = mem_new(struct build, .fd = object->fd);
+	job_start(&build->job, run_build, build, JOB_NORMAL);
+	if (!job_wait(&build->job, UINT64_MAX))
+		return;
+	entry->table = build->table;
+	free(build);
+}
+
 static const struct unwind_table *table_of(struct dump_tables *tables, struct object *object)
 {
 	struct dump_table *entry;
@@ -56,8 +84,7 @@ static const struct unwind_table *table_of(struct dump_tables *tables, struct ob
 	guard(&entry->lock);
 	if (!entry->is_built) {
 		tables->open(object, tables->context);
-		if (object->fd >= 0)
-			entry->table = unwind_table_build(object->fd);
+		build_table(entry, object);
 		entry->is_built = true;
 	}
 	return entry->table.words ? &entry->table : NULL;
