@@ -20,6 +20,7 @@ struct go_table {
 enum go_flag {
 	GO_TOP_FRAME = 1,
 	GO_WRITES_SP = 2, /* in a way that its table of depths does not show */
+	GO_ASSEMBLY = 4,
 };
 
 struct go_function {

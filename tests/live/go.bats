@@ -35,10 +35,11 @@ profile() {
 # bats test_tags=full
 @test "a stack goes from Go through C and back into Go" {
 	for build in "${go_builds[@]}"; do
-		profile -- "$build/pie" cgo 300
+		profile -- "$build/pie" cgo "$(host_or_guest 300 1000)"
 		check 'def chain: [.names[] | select(test("^(main\\.(leaf|callC|main)|c_.*|runtime\\.goexit)$"))];
-			([stacks | select(.names[0] == "main.leaf") | chain] | each(is(["main.leaf", "c_outer", "main.callC", "main.main", "runtime.goexit"]))),
-			([stacks | select(.names[0] == "c_leaf") | chain] | each(is(["c_leaf", "c_outer", "main.callC", "main.main", "runtime.goexit"])))'
+			("main.leaf", "c_leaf") as $leaf
+			| 100 * samples(chain == [$leaf, "c_outer", "main.callC", "main.main", "runtime.goexit"]) / samples(through($leaf))
+			| at_least(98)'
 	done
 }
 

@@ -34,6 +34,12 @@ struct progress {
 	int64_t reserved;  /* bytes of the other stack */
 };
 
+/* Where an assembly function on arm64 has saved two registers so far, as locations of a layout. */
+struct frame_record {
+	uint16_t link, fp;
+	bool is_large; /* the assembler has saved both through another register */
+};
+
 struct converter {
 	struct rules *rules;
 	struct go_table table;
@@ -42,6 +48,7 @@ struct converter {
 	enum role role;
 	uint64_t bias; /* from the function's addresses to offsets in the file */
 	struct progress progress;
+	struct frame_record record;
 };
 
 static enum role role_of(const struct converter *converter)
@@ -161,6 +168,41 @@ static void add_switching(struct converter *converter, const struct go_values *d
 	}
 }
 
+static void note_stores(struct frame_record *record, const struct instruction *instruction,
+			int32_t depth)
+{
+	array_for_each(transfer, instruction->transfers, instruction->nr_transfers) {
+		uint16_t *saved = transfer->number == KW_ARM64_LR   ? &record->link
+				  : transfer->number == KW_ARM64_FP ? &record->fp
+								    : NULL;
+
+		if (saved && !*saved && !transfer->is_load)
+			*saved = layout_location((int64_t)transfer->at - depth);
+	}
+	record->is_large = instruction->sp == SP_LOST && !record->link;
+}
+
+/* Such code may move sp by hand, as crosscall2 does, so the return address need not be at sp. */
+static void add_arm64_assembly(struct converter *converter, const struct go_values *depth)
+{
+	struct frame_record *record = &converter->record;
+	struct frame_layout layout = layout_for(converter, depth->value);
+
+	if (record->is_large)
+		*record = (struct frame_record){ .link = layout.saved[LAYOUT_RETURN],
+						 .fp = layout.saved[KW_ARM64_FP] };
+	for (uint64_t at = depth->start; at < depth->end; at += sizeof(uint32_t)) {
+		struct instruction instruction = decode_arm64(image_at(converter->table.image, at));
+
+		if (depth->value) {
+			layout.saved[LAYOUT_RETURN] = record->link;
+			layout.saved[KW_ARM64_FP] = record->fp;
+		}
+		add(converter, at, MIN(at + sizeof(uint32_t), depth->end), &layout);
+		note_stores(record, &instruction, depth->value);
+	}
+}
+
 static void add_function(struct converter *converter)
 {
 	const struct go_function *function = &converter->function;
@@ -171,6 +213,7 @@ static void add_function(struct converter *converter)
 	converter->role = role_of(converter);
 	converter->bias = image_offset(converter->table.image, function->entry) - function->entry;
 	converter->progress = (struct progress){ 0 };
+	converter->record = (struct frame_record){ 0 };
 	for (; go_values_next(&depth); reached = depth.end) {
 		layout = layout_for(converter, depth.value);
 		if (converter->role == ROLE_ROOT)
@@ -179,6 +222,9 @@ static void add_function(struct converter *converter)
 			layout.kind = KW_RULE_GO_INJECTED;
 		if (converter->role >= ROLE_LEAVES)
 			add_switching(converter, &depth);
+		else if (converter->role == ROLE_PLAIN && converter->arm64 &&
+			 function->flags & GO_ASSEMBLY)
+			add_arm64_assembly(converter, &depth);
 		else
 			add(converter, depth.start, depth.end, &layout);
 	}
