@@ -116,6 +116,12 @@ at_fault() {
 	whole_in 99 -- "$FIXTURES/frames-rust"
 }
 
+# bats test_tags=full
+@test "a PLT that has no rules, as lld and all linkers for arm64 make it, keeps its callers" {
+	kwork profile -e cpu-clock --json -o out -- "$FIXTURES/plt-no-rules" 1000
+	check '[stacks | select(.names[0] == "pthread_getconcurrency@plt").names] | each([.[1], .[-1]] | is(["hot_loop", "_start"]))'
+}
+
 @test "the header gives the share of whole stacks, and --unwind fp gets next to none" {
 	run -0 kwork profile -g -- "$FIXTURES/frames" churn 500
 	has_line '^# (99|100)\.[0-9]% of the stacks are whole\.$'

@@ -32,6 +32,7 @@ struct instruction {
 	uint8_t length; /* at least 1 */
 	bool is_padding;
 	enum flow flow;
+	bool is_tail_call; /* a jump through the GOT, so not that of a switch statement */
 	bool has_target;
 	int64_t target; /* from the instruction's start */
 

@@ -3,6 +3,7 @@
 #include "symbols/unwind/decode.h"
 
 #define NOP 0xd503201f
+#define BR_X17 0xd61f0220
 
 static unsigned int field(uint32_t code, unsigned int first, unsigned int bits)
 {
@@ -29,6 +30,7 @@ static void find_flow(struct instruction *instruction, uint32_t code)
 		instruction->flow = FLOW_RETURN;
 	else if ((code & 0xffe0001f) == 0xd4200000 || code >> 16 == 0) /* brk, udf */
 		instruction->flow = FLOW_TRAP;
+	instruction->is_tail_call = code == BR_X17;
 	instruction->is_padding = code == NOP || code == 0;
 }
 

@@ -41,6 +41,7 @@ struct fields {
 	unsigned int reg;  /* of ModRM: a register, or part of the opcode */
 	unsigned int base; /* the other register, or the base of an address that has no index */
 	bool is_memory;
+	bool is_relative; /* to the instruction pointer */
 	int64_t displacement;
 	int64_t immediate;
 };
@@ -92,6 +93,7 @@ static void read_modrm(struct bytes *code, struct fields *fields)
 	fields->reg = (modrm >> 3 & 7) + (fields->rex & REX_R ? 8 : 0);
 	fields->base = base + (fields->rex & REX_B ? 8 : 0);
 	fields->is_memory = mod != 3;
+	fields->is_relative = !mod && !has_sib && base == FP;
 	if ((has_sib && (sib >> 3 & 7) != SP) || (!mod && base == FP))
 		fields->base = NO_BASE;
 	if (mod == 1 || mod == 2 || (!mod && base == FP))
@@ -146,6 +148,7 @@ static void find_flow(struct instruction *instruction, const struct fields *fiel
 		instruction->flow = FLOW_RETURN;
 	else if (opcode == 0xcc || opcode == 0xf4 || opcode == ESCAPED + 0x0b) /* int3, hlt, ud2 */
 		instruction->flow = FLOW_TRAP;
+	instruction->is_tail_call = instruction->flow == FLOW_JUMP && fields->is_relative;
 	instruction->is_padding = opcode == 0x90 || opcode == 0xcc || opcode == ESCAPED + 0x1f ||
 				  (!opcode && !fields->reg && !fields->base);
 }

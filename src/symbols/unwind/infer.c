@@ -184,7 +184,8 @@ static bool step(struct inference *inference, struct path *path)
 			add_path(inference, &inference->returns, end, &path->state);
 	} else if (instruction.has_target) {
 		add_path(inference, &inference->branches, at + instruction.target, &path->state);
-	} else if (instruction.flow == FLOW_JUMP && stack_state_has_frame(&path->state) &&
+	} else if (instruction.flow == FLOW_JUMP && !instruction.is_tail_call &&
+		   stack_state_has_frame(&path->state) &&
 		   inference->switches.count < MAX_SWITCHES) {
 		*array_push(inference->switches.at, inference->switches.count) =
 			(struct path){ at, path->state };
