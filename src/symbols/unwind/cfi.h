@@ -1,7 +1,7 @@
 /*
  * Interprets DWARF's call frame instructions, as far as unwinding needs them. libdw's
  * dwarf_cfi_addrframe() reruns a function's instructions for each address, whereas this makes one
- * pass, and is 4 to 5 times as fast (tests/bench/libraries).
+ * pass, and is 3 to 5 times as fast (tests/bench/libraries).
  */
 #pragma once
 
