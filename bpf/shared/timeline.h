@@ -114,7 +114,7 @@ static __always_inline void aggregate_add(struct kw_timeline *line, __u64 owner,
 	line->sums_made++;
 }
 
-static __always_inline void timeline_fold(struct kw_timeline *line)
+static __attribute__((noinline, unused)) void timeline_fold(struct kw_timeline *line)
 {
 	__u64 index = ring_index(line->slices_folded, KW_SLICES);
 	__u64 end = kw_max(line->slices[index].end, line->folded_until);

@@ -160,11 +160,12 @@ static bool is_needed(const struct object *object, uint64_t used_before_ns)
 void objects_evict(struct objects *objects, uint64_t used_before_ns)
 {
 	hash_for_each(entry, objects->entries) {
-		if (is_needed(&entry->object, used_before_ns))
+		if (is_needed(&entry->object, used_before_ns)) {
 			entry->object.use.is_mapped = false;
-		else /* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot follow uthash
-		      */
-			hash_delete(objects->entries, entry, entry_free);
+			continue;
+		}
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot follow uthash */
+		hash_delete(objects->entries, entry, entry_free);
 	}
 }
 

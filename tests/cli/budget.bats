@@ -34,6 +34,6 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		stack_insert 146
 		capture_frame 24
 		unwind_step 309
-		frame_leave 776
+		frame_leave 794
 	EOF
 }
