@@ -3,6 +3,7 @@
 
 source "$BATS_TEST_DIRNAME/../examples.bash"
 
+# bats test_tags=slow
 @test "every example that reads only its own processes' stacks runs" {
 	# A guest has no perf, and runs the others.
 	[ -z "${KWORK_GUEST:-}" ] || skip "the examples need perf"

@@ -84,7 +84,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	check --argjson least "$(host_or_guest 99 90)" 'share(.context == "task") | at_least($least)'
 }
 
-# bats test_tags=timing
+# bats test_tags=timing,slow
 @test "a UDP sender's NET_RX share agrees with kwork top" {
 	start_kwork top --json
 	# At 4,000 Hz, the samples can fall into step with so short a loop.

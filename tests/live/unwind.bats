@@ -154,6 +154,7 @@ at_fault() {
 	agrees /usr/bin/python3 -I -c 'import os; open("go").read(); sorted([1], key=lambda _: os.kill(os.getpid(), 19))'
 }
 
+# bats test_tags=slow
 @test "90% of the stacks of many short compiler runs are whole" {
 	whole_in 90 -F 999 -- sh -c "for i in \$(seq 40); do cc -O2 -c $ROOT/tests/fixtures/frames.c; done"
 	check 'samples(.names[-1] == "[no-user-stack]" and through("do_exit")) | at_least(1)'
