@@ -5,14 +5,15 @@ source "$BATS_TEST_DIRNAME/perf.bash"
 source "$BATS_TEST_DIRNAME/../jit.bash"
 
 # Usage: same_frames LEAST COMMAND... Each user stack that perf unwinds to its root must be ours too,
-# address for address and as often. At least LEAST samples must have one.
+# address for address and as often. At least LEAST samples must have one. Some versions of perf print
+# an address and others its offset in the file, so only their last three digits are compared.
 same_frames() {
 	record -e cpu-clock:u -F 2000 -m 16M --call-graph dwarf,16384 -o data -- "${@:2}" >/dev/null
 	perf script -i data --no-inline -F ip,sym,dso | awk '
-		NF { stack = stack " 0x" $1; root = callee; callee = $2 }
+		NF { stack = stack " " substr($1, length($1) - 2); root = callee; callee = $2 }
 		!NF && stack { if (root ~ /^(__libc_start_main|start_thread)/) count[stack]++; stack = "" }
 		END { for (stack in count) print count[stack] stack }' | sort >theirs
-	kwork profile -i data --json | jq -r '.profile | .frames as $all | [.stacks[] | { samples, at: [$all[.frames[]].offset] }]
+	kwork profile -i data --json | jq -r '.profile | .frames as $all | [.stacks[] | { samples, at: [$all[.frames[]].offset[-3:]] }]
 		| group_by(.at)[] | "\([.[].samples[0]] | add) \(.[0].at | join(" "))"' | sort >ours
 	(($(awk '{ sum += $1 } END { print sum }' theirs) >= $1))
 	comm -23 theirs ours | diff /dev/null -
@@ -44,10 +45,10 @@ same_frames() {
 }
 
 @test "a jitdump gives the names of each sample's time, and a map its last ones, in any kind of memory" {
-	record -e cpu-clock -k mono -g -o data -- "$FIXTURES/jit" memfd load:first:0:32 run:a:0 load:second:0:32 run:b:0 >pid
+	record -e cpu-clock -k mono -m 16M --call-graph dwarf,1024 -o data -- "$FIXTURES/jit" memfd load:first:0:32 run:a:0 load:second:0:32 run:b:0 >pid
 	kwork profile -i data --json >out
 	ran_as a=first b=second
-	record -e cpu-clock -g -o data -- "$FIXTURES/jit" shared map:dead:0:32 map:first:0:32 run:a:0 run:b:64 >pid
+	record -e cpu-clock -m 16M --call-graph dwarf,1024 -o data -- "$FIXTURES/jit" shared map:dead:0:32 map:first:0:32 run:a:0 run:b:64 >pid
 	kwork profile -i data --json >out
 	remove_map
 	ran_as a=first 'b=[unnamed-jit-code]'
