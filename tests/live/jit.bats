@@ -11,6 +11,7 @@ profile() {
 	remove_map
 }
 
+# bats test_tags=full
 @test "a map that is written only at exit gives names, in any kind of memory" {
 	for memory in anonymous memfd shared; do
 		profile $memory run:a:0 leaf:b:64 map:first:0:32 map:second:64:32
@@ -25,6 +26,7 @@ profile() {
 	ran_as a=wide b=narrow 'c=[unnamed-jit-code]' d=anew 'e=[unnamed-jit-code]'
 }
 
+# bats test_tags=full
 @test "a jitdump gives names, also to code that is replaced or moved" {
 	profile memfd load:first:0:32 run:a:0 pause load:second:0:32 run:b:0 pause move:-:512:0 run:c:512 run:d:0
 	ran_as a=first b=second c=second 'd=[unnamed-jit-code]'
