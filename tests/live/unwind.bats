@@ -91,7 +91,6 @@ at_fault() {
 }
 
 @test "95% of the stacks of Debian's static busybox, which has no rules, padding or symbols, are whole" {
-	whole='.names[-1] == "_start"'
 	whole_in 95 -- /bin/busybox awk 'BEGIN { for (i = 0; i < 400000; i++) sum[i % 1000] += i }'
 }
 
