@@ -38,8 +38,9 @@ profile() {
 		profile -- "$build/pie" cgo "$(host_or_guest 300 1000)"
 		check 'def chain: [.names[] | select(test("^(main\\.(leaf|callC|main)|c_.*|runtime\\.goexit)$"))];
 			("main.leaf", "c_leaf") as $leaf
-			| 100 * samples(chain == [$leaf, "c_outer", "main.callC", "main.main", "runtime.goexit"]) / samples(through($leaf))
-			| at_least(98)'
+			| [$leaf, "c_outer", "main.callC", "main.main", "runtime.goexit"] as $wanted
+			| ([stacks | select(.names[0] == $leaf) | chain] | each(is($wanted))),
+			(100 * samples(chain == $wanted) / samples(through($leaf)) | at_least(98))'
 	done
 }
 

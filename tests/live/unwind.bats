@@ -92,6 +92,7 @@ at_fault() {
 
 @test "95% of the stacks of Debian's static busybox, which has no rules, padding or symbols, are whole" {
 	whole_in 95 -- /bin/busybox awk 'BEGIN { for (i = 0; i < 400000; i++) sum[i % 1000] += i }'
+	check 'share(.names[-1] == "_start") | at_least(95)'
 }
 
 @test "99% of the stacks of OpenSSL's AES-GCM and ChaCha20 are whole" {

@@ -5,15 +5,18 @@ source "$BATS_TEST_DIRNAME/perf.bash"
 source "$BATS_TEST_DIRNAME/../jit.bash"
 
 # Usage: same_frames LEAST COMMAND... Each user stack that perf unwinds to its root must be ours too,
-# address for address and as often. At least LEAST samples must have one. Some versions of perf print
-# an address and others its offset in the file, so only their last three digits are compared.
+# address for address and as often. At least LEAST samples must have one.
 same_frames() {
+	local fields=ip,sym,dso
 	record -e cpu-clock:u -F 2000 -m 16M --call-graph dwarf,16384 -o data -- "${@:2}" >/dev/null
-	perf script -i data --no-inline -F ip,sym,dso | awk '
-		NF { stack = stack " " substr($1, length($1) - 2); root = callee; callee = $2 }
+	# An older perf prints the offset in the file as `ip`, and has no `dsoff`.
+	! perf script -i data -F ip,dsoff &>/dev/null || fields+=,dsoff
+	perf script -i data --no-inline -F $fields | awk '
+		match($0, /\+0x[0-9a-f]+\)$/) { $1 = substr($0, RSTART + 3, RLENGTH - 4) }
+		NF { stack = stack " 0x" $1; root = callee; callee = $2 }
 		!NF && stack { if (root ~ /^(__libc_start_main|start_thread)/) count[stack]++; stack = "" }
 		END { for (stack in count) print count[stack] stack }' | sort >theirs
-	kwork profile -i data --json | jq -r '.profile | .frames as $all | [.stacks[] | { samples, at: [$all[.frames[]].offset[-3:]] }]
+	kwork profile -i data --json | jq -r '.profile | .frames as $all | [.stacks[] | { samples, at: [$all[.frames[]].offset] }]
 		| group_by(.at)[] | "\([.[].samples[0]] | add) \(.[0].at | join(" "))"' | sort >ours
 	(($(awk '{ sum += $1 } END { print sum }' theirs) >= $1))
 	comm -23 theirs ours | diff /dev/null -
@@ -52,4 +55,13 @@ same_frames() {
 	kwork profile -i data --json >out
 	remove_map
 	ran_as a=first 'b=[unnamed-jit-code]'
+}
+
+# The kernel's walk leaves out the caller of a sample at the function's first or last instruction.
+@test "JIT code has its names in a chain of frame pointers too" {
+	record -e cpu-clock -k mono -g -o data -- "$FIXTURES/jit" memfd load:first:0:32 run:a:0 load:second:0:32 run:b:0 >pid
+	kwork profile -i data --json >out
+	check '([stacks | select(.leaf.object // "" | test("^(/tmp/perf-|\\[JIT)")) | [.comm, .names[0]]]
+		| unique | is([["a", "first"], ["b", "second"]])),
+		(100 * samples(.names[:2] | IN(["first", "run"], ["second", "run"])) / samples(.names[0] | IN("first", "second")) | at_least(98))'
 }
