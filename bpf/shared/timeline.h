@@ -114,6 +114,7 @@ static __always_inline void aggregate_add(struct kw_timeline *line, __u64 owner,
 	line->sums_made++;
 }
 
+/* Inlined, it would be in each hook twice. */
 static __attribute__((noinline, unused)) void timeline_fold(struct kw_timeline *line)
 {
 	__u64 index = ring_index(line->slices_folded, KW_SLICES);
