@@ -13,7 +13,7 @@ HOST_FLAGS := -std=gnu11 -D_GNU_SOURCE -DKWORK_VERSION='"$(VERSION)"' -pthread $
 	-Isrc -Ibpf -isystem $(BUILD)/bpf -isystem $(BUILD)/proto
 BPF_INCLUDE ?= /usr/include/$(shell uname -m)-linux-gnu
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -Ibpf -Ivmlinux \
-	-idirafter $(BPF_INCLUDE)
+	-Isrc -I$(BUILD)/bpf -idirafter $(BPF_INCLUDE)
 LIBS := -lbpf -ldw -lelf -levent_extra -levent_core -ljson-c -llzma -lncursesw -ltinfo -lprotobuf-c -ltraceevent -lz -lzstd
 
 # libiberty has functions of its own under the C library's names, and with other arguments.
@@ -23,7 +23,9 @@ SOURCES := $(sort $(shell find src -name '*.c'))
 PROTO_OBJECTS := $(BUILD)/proto/pprof.pb-c.o
 OBJECTS := $(SOURCES:%.c=$(BUILD)/%.o) $(PROTO_OBJECTS)
 BPF_SOURCES := $(sort $(wildcard bpf/*/*.bpf.c))
-GENERATED := $(BUILD)/bpf/system_calls.h $(BUILD)/bpf/kwork.skel.h $(BUILD)/proto/pprof.pb-c.h
+RUNTIMES := $(sort $(patsubst src/runtimes/%/walk.h,%,$(wildcard src/runtimes/*/walk.h)))
+RUNTIME_HEADERS := $(BUILD)/bpf/runtime_list.h $(BUILD)/bpf/runtime_walks.h
+GENERATED := $(RUNTIME_HEADERS) $(BUILD)/bpf/system_calls.h $(BUILD)/bpf/kwork.skel.h $(BUILD)/proto/pprof.pb-c.h
 
 # `make deps run` must finish its first goal before it looks at the second.
 ifneq ($(filter deps,$(MAKECMDGOALS)),)
@@ -77,6 +79,15 @@ $(BUILD)/bpf/system_calls.h: | $(AFTER_DEPS)
 	$(CC) $(CPPFLAGS) -dM -E -include asm/unistd.h - </dev/null | \
 		sed -n '/__NR_syscalls/d; s/^.define __NR_\([a-z0-9_]*\) .*/X(\1)/p' | sort >$@
 
+# Each folder of src/runtimes/ is a runtime, and no other file lists them.
+$(BUILD)/bpf/runtime_list.h: $(RUNTIMES:%=src/runtimes/%/walk.h)
+	@mkdir -p $(@D)
+	echo '#define RUNTIME_LIST(X) $(foreach name,$(RUNTIMES),X($(name)))' >$@
+
+$(BUILD)/bpf/runtime_walks.h: $(RUNTIMES:%=src/runtimes/%/walk.h)
+	@mkdir -p $(@D)
+	printf '#include "%s"\n' $(^:src/%=%) >$@
+
 $(BUILD)/proto/%.pb-c.c $(BUILD)/proto/%.pb-c.h: src/view/profile/%.proto | $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	protoc-c -Isrc/view/profile --c_out=$(@D) $<
@@ -84,7 +95,7 @@ $(BUILD)/proto/%.pb-c.c $(BUILD)/proto/%.pb-c.h: src/view/profile/%.proto | $(AF
 $(BUILD)/proto/%.o: $(BUILD)/proto/%.c
 	$(CC) $(CPPFLAGS) $(CFLAGS) -c -o $@ $<
 
-$(BUILD)/%.bpf.o: %.bpf.c | $(AFTER_DEPS)
+$(BUILD)/%.bpf.o: %.bpf.c | $(RUNTIME_HEADERS) $(AFTER_DEPS)
 	@mkdir -p $(@D)
 	$(CLANG) $(BPF_FLAGS) -MMD -MP -c -o $@ $<
 

@@ -91,6 +91,8 @@ struct kw_config {
 	bool cpu_filter;
 	bool steal;  /* stolen time is charged to tasks */
 	bool unwind; /* user stacks are unwound by tables */
+	bool runtimes; /* user stacks have the frames of Python and the like */
+	bool finds_runtimes; /* for those frames, or for their locks */
 	__u8 page_shift;
 	bool softirqs_sleep; /* PREEMPT_RT */
 };

@@ -33,6 +33,15 @@ static __always_inline void note_saves(struct kw_frame *frame, __u64 cfa, __u64 
 	frame->saves[frame->nr_saves++ % KW_SAVES] = cfa / KW_WORD << KW_RULE_OTHERS_BITS | others;
 }
 
+/* The value that a register had at the last interruption that the walk has passed. */
+static __always_inline __u64 interrupted_register(const struct kw_frame *frame,
+						  const struct kw_target *target, __u32 number)
+{
+	if (frame->signal_frame)
+		return target_word(target, signal_slot(target, frame->signal_frame, number));
+	return target_register(target, number);
+}
+
 /* Returns 0 if it is not known. A register that no function need preserve counts as unchanged. */
 static __always_inline __u64 register_of(const struct kw_frame *frame,
 					 const struct kw_target *target, __u32 number)
@@ -48,7 +57,5 @@ static __always_inline __u64 register_of(const struct kw_frame *frame,
 		if (at)
 			return target_word(target, ((saves >> KW_RULE_OTHERS_BITS) - at) * KW_WORD);
 	}
-	if (frame->signal_frame)
-		return target_word(target, signal_slot(target, frame->signal_frame, number));
-	return target_register(target, number);
+	return interrupted_register(frame, target, number);
 }

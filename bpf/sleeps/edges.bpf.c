@@ -3,9 +3,9 @@
  * hold no scheduler lock, so any task may start to run at any moment.
  */
 #include "sleeps/causes.h"
+#include "sleeps/parked_runtimes.h"
 #include "sleeps/stack_keys.h"
 #include "sleeps/weights.h"
-#include "stacks/step.h"
 #include "tasks/waits.h"
 
 __u64 sleeps_edge;
@@ -90,44 +90,36 @@ int list_open_sleeps(const struct bpf_iter__task *ctx)
 }
 
 struct parked_walk {
-	const struct task_struct *task;
-	struct kw_scratch *scratch;
-	__u64 first;
+	const struct kw_target *target;
+	struct kw_capture capture;
 };
 
-static long parked_frame(__u32 step, struct parked_walk *walk)
+static long parked_frame(__u32 step, const struct parked_walk *walk)
 {
-	struct kw_scratch *scratch = walk->scratch;
-	__u64 address = unwind_step_in(&scratch->unwinder, (const void *)walk->task);
-	__u64 index = walk->first + step;
+	struct kw_unwinder *unwinder = walk->capture.unwinder;
+	__u64 word = runtime_has_turn(unwinder) ? runtime_step_parked(unwinder, walk->target)
+						: KW_STEP_NATIVE;
 
-	kw_opaque(index);
-	if (!address || index >= 2 * KW_STACK_DEPTH)
-		return true;
-	scratch->frames[index] = address;
-	scratch->key.user_frames = step + 1;
-	return scratch->unwinder.frame.end != 0;
+	return capture_word(&walk->capture,
+			    word == KW_STEP_NATIVE ? unwind_step_in(unwinder, walk->target) : word);
 }
 
-/* Ends the stack as capture_user() does. Returns false if an unwind table was missing. */
+/* Ends the stack as capture_user() does. Returns false if a later walk would get more. */
 static __always_inline bool parked_add_user_frames(struct kw_scratch *scratch,
 						   const struct task_struct *task, __u64 first)
 {
-	struct parked_walk walk = { task, scratch, first };
-	__u64 index, end;
+	struct kw_unwinder *unwinder = &scratch->unwinder;
+	struct parked_walk walk = { (const void *)task,
+				    { unwinder, scratch->frames, first, 2 * KW_STACK_DEPTH,
+				      config.unwind ? 2 * KW_STACK_DEPTH - 2 - first
+						    : config.sampling.depth } };
 
-	if (!unwind_begin_in(&scratch->unwinder, task, scratch->key.id.pid))
+	if (!unwind_begin_in(unwinder, task, scratch->key.id.pid))
 		return true;
-	bpf_loop(config.unwind ? 2 * KW_STACK_DEPTH - 2 - first : config.sampling.depth,
-		 parked_frame, &walk, 0);
-	end = scratch->unwinder.frame.end ?: KW_END_DEPTH;
-	index = first + scratch->key.user_frames;
-	kw_opaque(index);
-	if (config.unwind && index < 2 * KW_STACK_DEPTH && end > KW_END_UNSURE) {
-		scratch->frames[index] = end;
-		scratch->key.user_frames++;
-	}
-	return end != KW_END_NO_TABLE;
+	bpf_loop(KW_MAX_STEPS, parked_frame, &walk, 0);
+	scratch->key.user_frames =
+		config.unwind ? capture_end(&walk.capture, true) : unwinder->count;
+	return unwinder->frame.end != KW_END_NO_TABLE && !unwinder->is_incomplete;
 }
 
 static __always_inline bool is_to_be_walked(const struct kw_sleeper *sleeper)

@@ -34,19 +34,77 @@ struct kw_capture {
 	__u64 *frames;
 	__u64 first; /* index of the first user frame */
 	__u64 limit; /* size of `frames` */
-	__u64 count; /* user frames so far */
+	__u64 room;  /* for user frames */
 };
 
-static long __attribute__((unused)) capture_frame(__u32 step, struct kw_capture *capture)
+/* Takes the result of a step. Returns whether the walk is over. */
+static __always_inline bool capture_word(const struct kw_capture *capture, __u64 word)
 {
-	__u64 address = unwind_step(capture->unwinder), index = capture->first + step;
+	struct kw_unwinder *unwinder = capture->unwinder;
+	__u64 index = capture->first + unwinder->count;
 
 	kw_opaque(index);
-	if (!address || index >= capture->limit)
-		return true;
-	capture->frames[index] = address;
-	capture->count = step + 1;
-	return capture->unwinder->frame.end != 0;
+	if (word > KW_STEP_SITE) {
+		if (unwinder->count >= capture->room || index >= capture->limit) {
+			unwinder->frame.end = KW_END_DEPTH;
+			return true;
+		}
+		capture->frames[index] = word;
+		unwinder->count++;
+	}
+	return unwind_is_over(unwinder);
+}
+
+static long __attribute__((unused)) capture_frame(__u32 step, const struct kw_capture *capture)
+{
+	struct kw_unwinder *unwinder = capture->unwinder;
+	__u64 word = runtime_has_turn(unwinder) ? runtime_step(unwinder) : KW_STEP_NATIVE;
+
+	return capture_word(capture, word == KW_STEP_NATIVE ? unwind_step(unwinder) : word);
+}
+
+/* Stops at the runtime's first frame. A native frame ends the walk, since it has no table. */
+static long __attribute__((unused)) capture_leaf(__u32 step, const struct kw_capture *capture)
+{
+	struct kw_unwinder *unwinder = capture->unwinder;
+	__u64 word = runtime_has_turn(unwinder) ? runtime_step(unwinder) : KW_STEP_NATIVE;
+
+	if (word == KW_STEP_NATIVE) {
+		word = address_tagged(unwinder, unwinder->frame.pc);
+		unwinder->frame.end = KW_END_WHOLE;
+	}
+	return capture_word(capture, word) || word >> KW_TAG_SHIFT == KW_TAG_SITE;
+}
+
+/*
+ * For a profile without call chains. If the leaf is in a runtime, stores the runtime's innermost
+ * frame, after the native leaf if there is one. Returns the number of words, or else 0.
+ */
+static __always_inline __u64 capture_runtime_leaf(struct kw_capture capture, __u32 pid)
+{
+	struct kw_unwinder *unwinder = capture.unwinder;
+
+	if (!config.runtimes || !unwind_begin_in(unwinder, bpf_get_current_task_btf(), pid) ||
+	    leaf_code(unwinder) == KW_CODE_PLAIN)
+		return 0;
+	capture.room = 2;
+	unwinder->stage = KW_STAGE_ATTACHING;
+	bpf_loop(KW_MAX_STEPS, capture_leaf, &capture, 0);
+	return unwinder->count;
+}
+
+/* Returns the number of words, with the terminator. */
+static __always_inline __u64 capture_end(const struct kw_capture *capture, bool always_terminate)
+{
+	const struct kw_unwinder *unwinder = capture->unwinder;
+	__u64 end = runtime_has_turn(unwinder) ? KW_END_DEPTH : unwinder->frame.end ?: KW_END_DEPTH;
+	__u64 index = capture->first + unwinder->count;
+
+	kw_opaque(index);
+	if (index >= capture->limit || end <= (always_terminate ? KW_END_UNSURE : KW_END_WHOLE))
+		return unwinder->count;
+	capture->frames[index] = end;
+	return unwinder->count + 1;
 }
 
 /*
@@ -59,17 +117,10 @@ static long __attribute__((unused)) capture_frame(__u32 step, struct kw_capture 
 static __always_inline __u64 capture_user(void *ctx, struct kw_capture capture, __u32 depth,
 					  __u32 pid, bool always_terminate)
 {
-	__u64 index, end;
-
 	if (depth <= 1 || !unwind_begin(capture.unwinder, pid))
 		return frames_in(bpf_get_stack(ctx, capture.frames + capture.first,
 					       depth * sizeof(__u64), BPF_F_USER_STACK));
-	bpf_loop(capture.limit - capture.first - always_terminate, capture_frame, &capture, 0);
-	end = capture.unwinder->frame.end ?: KW_END_DEPTH;
-	index = capture.first + capture.count;
-	kw_opaque(index);
-	if (index >= capture.limit || end <= (always_terminate ? KW_END_UNSURE : KW_END_WHOLE))
-		return capture.count;
-	capture.frames[index] = end;
-	return capture.count + 1;
+	capture.room = capture.limit - capture.first - always_terminate;
+	bpf_loop(KW_MAX_STEPS, capture_frame, &capture, 0);
+	return capture_end(&capture, always_terminate);
 }

@@ -21,7 +21,7 @@ __noinline __u64 node_child(__u64 pointer, __u64 address)
 	__u64 node = pointer & ~KW_NODE_MASK, pivots[KW_PIVOTS_AT_ONCE] = {};
 	__u64 first, count, slots, index = 0;
 
-	if (!config.unwind)
+	if (!finds_mappings())
 		return 0;
 	if (KW_NODE_TYPE(pointer) == bpf_core_enum_value(enum maple_type, maple_arange_64)) {
 		count = bpf_core_field_size(struct maple_arange_64, pivot) / sizeof(*pivots);
@@ -103,7 +103,7 @@ __noinline int mapping_find(struct kw_mapping *mapping, __u64 mm, __u64 address)
 	struct vm_area_struct *vma;
 	struct inode *inode;
 
-	if (!config.unwind || !mapping)
+	if (!finds_mappings() || !mapping)
 		return false;
 	vma = vma_at((void *)mm, address);
 	*mapping = (struct kw_mapping){ .start = BPF_CORE_READ(vma, vm_start),
@@ -131,7 +131,7 @@ __noinline int mapping_find_moved(struct kw_mapping *mapping, __u64 mm)
 	struct vm_area_struct *vma, *before;
 	struct inode *inode;
 
-	if (!config.unwind || !mapping)
+	if (!finds_mappings() || !mapping)
 		return false;
 	vma = vma_at((void *)mm, mapping->end);
 	inode = inode_of(vma);

@@ -4,22 +4,23 @@
  */
 #pragma once
 
-#include "shared/unwind_step.h"
+#include "shared/runtime_walk.h"
 #include "stacks/unwind.h"
 
 /* The word of each x86 register in struct pt_regs, in 4 bits for each DWARF number but rsp's. */
 #define KW_X86_PT_REGS_ORDER 0x0123678904ed5bcaULL
 
 /*
- * A cache of rules, by a hash of the address and its address space. All CPUs and all nested
- * captures share it without a lock: `check` is that hash XOR the rule, so a torn entry is a miss.
+ * All CPUs and all nested captures share a cache without a lock: `check` is the hash of the key XOR
+ * the value, so a torn entry is a miss.
  */
-struct kw_cached_rule {
+struct kw_cache_entry {
 	__u64 check;
-	__u64 rule;
+	__u64 value;
 };
 
-KW_ARRAY(rule_cache, struct kw_cached_rule, 0)
+/* Rules, by the address and its address space. The enum kw_code is XORed into `check` too. */
+KW_ARRAY(rule_cache, struct kw_cache_entry, 0)
 
 /*
  * Global functions, in unwind.bpf.c. These three are the functions of the same names with `_in`,
@@ -42,15 +43,19 @@ static __always_inline bool target_is_arm64(const struct kw_target *target)
 	return is_arm64();
 }
 
+static __always_inline bool target_read(const struct kw_target *target, void *to, __u64 size,
+					__u64 address)
+{
+	if (is_current(target))
+		return !bpf_probe_read_user(to, size, (const void *)address);
+	return !bpf_copy_from_user_task(to, size, (const void *)address, (void *)target, 0);
+}
+
 static __always_inline __u64 target_word(const struct kw_target *target, __u64 address)
 {
 	__u64 word;
 
-	if (is_current(target))
-		bpf_probe_read_user(&word, sizeof(word), (const void *)address);
-	else
-		bpf_copy_from_user_task(&word, sizeof(word), (const void *)address, (void *)target,
-					0);
+	target_read(target, &word, sizeof(word), address);
 	return word;
 }
 
@@ -98,13 +103,14 @@ static __always_inline bool rule_get(struct kw_unwinder *unwinder, const struct 
 {
 	struct kw_frame *frame = &unwinder->frame;
 	__u64 hash = hash_step(unwinder->space, 2 * frame->pc + frame->interrupted);
-	struct kw_cached_rule *cached = rule_cache_at(hash & config.rule_cache_mask);
-	__u64 bits;
+	struct kw_cache_entry *cached = rule_cache_at(hash & config.rule_cache_mask);
+	__u64 bits, code;
 
 	if (!cached)
 		return false;
-	unwinder->found.bits = bits = kw_once(cached->rule);
-	if ((kw_once(cached->check) ^ bits) == hash)
+	unwinder->found.bits = bits = kw_once(cached->value);
+	unwinder->code = code = kw_once(cached->check) ^ bits ^ hash;
+	if (code < KW_CODES)
 		return true;
 	frame->end = rule_search(unwinder);
 	if (frame->end)
@@ -113,7 +119,20 @@ static __always_inline bool rule_get(struct kw_unwinder *unwinder, const struct 
 		rule_check(unwinder);
 	else
 		rule_check_in(unwinder, target);
-	*cached = (struct kw_cached_rule){ hash ^ unwinder->found.bits, unwinder->found.bits };
+	*cached = (struct kw_cache_entry){ hash ^ unwinder->found.bits ^ unwinder->code,
+					   unwinder->found.bits };
+	return true;
+}
+
+/* Whether to look for a runtime first. The step is then taken again. */
+static __always_inline bool runtime_is_due(struct kw_unwinder *unwinder)
+{
+	__u32 bit = 1 << unwinder->code % KW_CODES;
+
+	if (!config.runtimes || !kw_unlikely(unwinder->code) || unwinder->tried & bit)
+		return false;
+	unwinder->tried |= bit;
+	unwinder->stage = KW_STAGE_ATTACHING;
 	return true;
 }
 
@@ -126,6 +145,7 @@ static __always_inline __u64 unwind_step_in(struct kw_unwinder *unwinder,
 
 	if (!config.unwind) {
 		follow_pointer(frame, target);
+		frame->end = address ? frame->end : KW_END_UNSURE;
 		return address;
 	}
 	if (!rule_get(unwinder, target)) {
@@ -134,7 +154,9 @@ static __always_inline __u64 unwind_step_in(struct kw_unwinder *unwinder,
 			frame->end = KW_END_WHOLE;
 		return frame->end == KW_END_NO_TABLE ? frame_rule_address(frame) + frame->begun : 0;
 	}
-	address = frame_address(frame, unwinder->found.rule);
+	if (runtime_is_due(unwinder))
+		return 0;
+	address = address_tagged(unwinder, frame_address(frame, unwinder->found.rule));
 	frame->begun = true;
 	if (unwinder->found.rule.kind == KW_RULE_UNCALLED) {
 		frame->end = is_on_fiber(unwinder) ? KW_END_WHOLE : frame_dead_end(frame);

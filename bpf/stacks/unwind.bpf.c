@@ -18,6 +18,9 @@ struct {
 	__array(values, struct kw_table);
 } unwind_tables SEC(".maps");
 
+/* Each file that the loader has looked at. The value is the index of a build, or KW_NO_RUNTIME. */
+KW_MAP(BPF_MAP_TYPE_HASH, BPF_F_NO_PREALLOC, struct kw_file, __u32) runtime_files SEC(".maps");
+
 /* Limits requests, by a hash of the file. A hash map's update would take a lock, in an NMI. */
 KW_ARRAY(last_requests, struct kw_last_request, 0)
 
@@ -28,12 +31,11 @@ struct {
 	__uint(max_entries, 65536);
 } unwind_requests SEC(".maps");
 
-static __always_inline void table_request(const struct kw_unwinder *unwinder)
+static __always_inline void table_request(const struct kw_mapping *mapping, __u32 pid)
 {
-	const struct kw_mapping *mapping = &unwinder->mapping;
 	__u64 hash = kw_file_hash(&mapping->file), now = bpf_ktime_get_ns();
 	struct kw_last_request *asked = last_requests_at(hash % KW_UNWIND_FILES);
-	struct kw_table_request request = { mapping->file, mapping->start, unwinder->pid };
+	struct kw_table_request request = { mapping->file, mapping->start, pid };
 
 	if (asked && (asked->hash != hash || now - asked->when >= KW_REQUEST_INTERVAL_NS) &&
 	    !bpf_ringbuf_output(&unwind_requests, &request, sizeof(request), 0))
@@ -96,24 +98,62 @@ __noinline int is_on_fiber(struct kw_unwinder *unwinder)
 	       !mapping_has(mapping, unwinder->own_stack);
 }
 
-__noinline int rule_search(struct kw_unwinder *unwinder)
+__noinline __u32 file_runtime(const struct kw_mapping *mapping, __u32 pid)
 {
-	struct kw_mapping *mapping;
-	__u64 address;
+	struct kw_file file;
+	const __u32 *index;
 
-	if (!config.unwind || !unwinder)
-		return KW_END_UNSURE;
-	mapping = &unwinder->mapping;
-	address = frame_rule_address(&unwinder->frame);
+	if (!config.finds_runtimes || !mapping)
+		return KW_NO_RUNTIME;
+	file = mapping->file;
+	index = bpf_map_lookup_elem(&runtime_files, &file);
+	if (index)
+		return *index;
+	table_request(mapping, pid);
+	return KW_UNKNOWN_FILE;
+}
+
+static __always_inline int code_find_in(struct kw_unwinder *unwinder)
+{
+	struct kw_mapping *mapping = &unwinder->mapping;
+	__u64 address = frame_rule_address(&unwinder->frame);
+	const struct kw_runtime_build *build;
+	__u32 index;
+
 	if (!mapping_has(mapping, address) && mapping_find(mapping, unwinder->mm, address) &&
 	    mapping->executable && mapping->anonymous)
 		mapping_find_moved(mapping, unwinder->mm);
 	if (!mapping->executable)
 		return frame_dead_end(&unwinder->frame);
-	unwinder->found.rule = (struct kw_rule){ .kind = KW_RULE_FRAME_POINTER };
-	if (mapping->anonymous || rule_find(mapping, address, &unwinder->found))
+	unwinder->code = mapping->anonymous ? KW_CODE_ANONYMOUS : KW_CODE_PLAIN;
+	if (!config.runtimes || mapping->anonymous)
 		return 0;
-	table_request(unwinder);
+	index = file_runtime(mapping, unwinder->pid);
+	build = runtime_builds_at(index);
+	if (build)
+		unwinder->code = KW_CODE_RUNTIME + build->kind;
+	return index == KW_UNKNOWN_FILE ? KW_END_NO_TABLE : 0;
+}
+
+__noinline int code_find(struct kw_unwinder *unwinder)
+{
+	return config.runtimes && unwinder ? code_find_in(unwinder) : KW_END_UNSURE;
+}
+
+__noinline int rule_search(struct kw_unwinder *unwinder)
+{
+	const struct kw_mapping *mapping;
+	int end;
+
+	if (!config.unwind || !unwinder)
+		return KW_END_UNSURE;
+	mapping = &unwinder->mapping;
+	end = code_find_in(unwinder);
+	unwinder->found.rule = (struct kw_rule){ .kind = KW_RULE_FRAME_POINTER };
+	if (end || mapping->anonymous ||
+	    rule_find(mapping, frame_rule_address(&unwinder->frame), &unwinder->found))
+		return end;
+	table_request(mapping, unwinder->pid);
 	return KW_END_NO_TABLE;
 }
 

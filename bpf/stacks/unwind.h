@@ -2,6 +2,7 @@
 #pragma once
 
 #include "core/maps.h"
+#include "shared/runtimes.h"
 #include "shared/unwind_frame.h"
 
 struct kw_mapping {
@@ -13,6 +14,16 @@ struct kw_mapping {
 	bool anonymous;
 };
 
+/* A runtime takes several steps for each frame, and one for each thread that it searches. */
+#define KW_MAX_STEPS 6144
+
+/* Whether a runtime takes part in the walk. See runtime_step.h. */
+enum kw_stage {
+	KW_STAGE_NATIVE,
+	KW_STAGE_ATTACHING,
+	KW_STAGE_ATTACHED,
+};
+
 struct kw_unwinder {
 	struct kw_frame frame;
 	union kw_unwind_word found; /* the frame's rule */
@@ -21,21 +32,46 @@ struct kw_unwinder {
 	__u64 own_stack; /* an address in the mapping of the stack that the thread began on */
 	struct kw_mapping mapping;
 	__u32 pid;
+	__u8 code;  /* the frame's enum kw_code */
+	__u8 stage;
+	__u16 tried; /* a bit for each enum kw_code for which no runtime need be looked for */
+	__u32 count; /* frames so far */
+	bool is_incomplete; /* a later walk would get more */
+	struct kw_runtime_walk runtime;
 };
 
 _Static_assert(sizeof(struct kw_unwinder) == KW_UNWINDER_WORDS * sizeof(__u64),
 	       "KW_UNWINDER_WORDS is stale");
 
+KW_ARRAY(runtime_builds, struct kw_runtime_build, BPF_F_MMAPABLE)
+
 /* How many times the loader has seen code mapped over other code. */
 extern __u64 mappings_replaced;
 
-/* Global functions, in unwind.bpf.c and mappings.bpf.c. */
+/* Global functions, in unwind.bpf.c, runtimes.bpf.c and mappings.bpf.c. */
 
 /* Returns the next frame's address, or 0. All but the leaf are return addresses, or 1 + the pc. */
 __u64 unwind_step(struct kw_unwinder *unwinder);
 
+/* Returns the id of a site, or else KW_STEP_NATIVE or KW_STEP_AGAIN. */
+__u64 runtime_step(struct kw_unwinder *unwinder);
+
+/* Returns the enum kw_code of the leaf. It needs no unwind table. */
+int leaf_code(struct kw_unwinder *unwinder);
+
 /* Returns whether `mm` has a mapping at the address. */
 int mapping_find(struct kw_mapping *mapping, __u64 mm, __u64 address);
+
+/* Sets `mapping` and `code` for the frame. Returns 0, or an enum kw_unwind_end. */
+int code_find(struct kw_unwinder *unwinder);
+
+/* The index of the file's build, or KW_NO_RUNTIME. An unknown file is requested from the loader. */
+__u32 file_runtime(const struct kw_mapping *mapping, __u32 pid);
+#define KW_UNKNOWN_FILE (~1U)
+
+/* Where the build is loaded, from an address in one of its mappings. */
+__u64 runtime_bias(const struct kw_mapping *mapping, __u32 index, __u64 address);
+#define KW_NO_BIAS (~0ULL)
 
 /* If the anonymous mapping took the place of a file's code, makes it a mapping of that file. */
 int mapping_find_moved(struct kw_mapping *mapping, __u64 mm);
@@ -85,17 +121,23 @@ static __always_inline bool frame_begin(struct kw_frame *frame, const struct tas
 	return (__u16)x86->cs == KW_X86_USER_CS;
 }
 
+static __always_inline __u64 process_hash(const struct task_struct *task,
+					  const struct mm_struct *mm)
+{
+	return hash_step(address_of(mm) ^ task->self_exec_id << 48, task->group_leader->start_time);
+}
+
 /* Starts from the user registers saved at the last kernel entry. Fails for a 32-bit task. */
 static __always_inline bool unwind_begin_in(struct kw_unwinder *unwinder,
 					    const struct task_struct *task, __u32 pid)
 {
 	const struct mm_struct *mm = task->mm;
-	__u64 space;
+	__u64 process, space;
 
 	if (!mm)
 		return false;
-	space = hash_step(hash_step(address_of(mm), task->group_leader->start_time),
-			  task->self_exec_id << 48 ^ mm->exec_vm << 24 ^ mappings_replaced);
+	process = process_hash(task, mm);
+	space = hash_step(process, mm->exec_vm << 24 ^ mappings_replaced);
 	/* Keep the last unwind's mapping if it is still valid: it is likely to be needed again. */
 	if (unwinder->space != space)
 		unwinder->mapping = (struct kw_mapping){ 0 };
@@ -103,7 +145,48 @@ static __always_inline bool unwind_begin_in(struct kw_unwinder *unwinder,
 	unwinder->mm = address_of(mm);
 	unwinder->pid = pid;
 	unwinder->own_stack = task->pid == task->tgid ? mm->start_stack : thread_pointer(task);
+	unwinder->runtime.process = process;
+	unwinder->runtime.thread_pointer = thread_pointer(task);
+	unwinder->stage = KW_STAGE_NATIVE;
+	unwinder->tried = unwinder->count = 0;
+	unwinder->is_incomplete = false;
 	return frame_begin(&unwinder->frame, task);
+}
+
+static __always_inline bool finds_mappings(void)
+{
+	return config.unwind || config.finds_runtimes;
+}
+
+/* The word to store for a native frame. */
+static __always_inline __u64 address_tagged(const struct kw_unwinder *unwinder, __u64 address)
+{
+	__u64 code = unwinder->code;
+
+	return config.runtimes && code >= KW_CODE_RUNTIME
+		       ? address | KW_TAG_RUNTIME_FILE << KW_TAG_SHIFT | code << KW_CODE_SHIFT
+		       : address;
+}
+
+static __always_inline bool runtime_has_turn(const struct kw_unwinder *unwinder)
+{
+	return config.runtimes && kw_unlikely(unwinder->stage != KW_STAGE_NATIVE);
+}
+
+/*
+ * Call it after each step. When the native walk fails, the frames of a runtime that it never
+ * reached may still be there.
+ */
+static __always_inline bool unwind_is_over(struct kw_unwinder *unwinder)
+{
+	if (!unwinder->frame.end || runtime_has_turn(unwinder))
+		return false;
+	if (!config.runtimes || unwinder->frame.end == KW_END_WHOLE ||
+	    unwinder->tried & 1 << KW_CODE_PLAIN)
+		return true;
+	unwinder->tried = ~0;
+	unwinder->stage = KW_STAGE_ATTACHING;
+	return false;
 }
 
 /* The same for the current task. If it fails, the caller must use frame pointers instead. */

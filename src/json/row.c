@@ -130,6 +130,7 @@ static const struct json_field frame_fields[] = {
 	FIELD("build_id", frame, build_id, BEFORE_OFFSET),
 	CUSTOM_FIELD("offset", frame, offset, get_offset),
 	FIELD("srcline", frame, srcline, AFTER_OFFSET),
+	FIELD("runtime", frame, runtime, AFTER_OFFSET),
 	CUSTOM_FIELD("kernel", frame, kind, get_kind),
 	{},
 };

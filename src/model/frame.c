@@ -1,6 +1,16 @@
 #include "model/frame.h"
 
+#include "util/mem.h"
 #include "util/text.h"
+
+char *frame_label(const struct frame *frame, bool with_line)
+{
+	const char *place = with_line && frame->runtime ? frame->srcline : NULL;
+
+	if (!place && frame_is_in_script(frame))
+		place = basename(frame->object);
+	return place ? mem_format("%s (%s)", frame->name, place) : mem_strdup(frame->name);
+}
 
 bool frame_is_entry_code(const struct frame *frame)
 {

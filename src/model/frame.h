@@ -17,7 +17,7 @@
 #define FRAME_NO_STACK "[no-user-stack]"
 #define FRAME_BAD_STACK "[bad-stack]"
 
-/* The only frame of time off the CPU whose stack could not be read. */
+/* The only frame of time off the CPU whose stack could not be read, or a frame whose name could not. */
 #define FRAME_UNREAD "[unread]"
 
 /* Starts the name of the frame that stands between a sleeper's stack and that of its waker. */
@@ -45,6 +45,7 @@ struct frame {
 	const char *object;
 	const char *build_id;
 	const char *srcline;
+	const char *runtime; /* the language, such as "python"; NULL for native code */
 	uint64_t offset;
 	struct object *unsymbolized; /* the object to look `offset` up in; NULL afterwards */
 	enum frame_kind kind;
@@ -52,6 +53,18 @@ struct frame {
 
 /* Whether a frame is tracing or interrupt entry code, which every event of a class shares. */
 bool frame_is_entry_code(const struct frame *frame);
+
+/* Whether the object is the source file, without which a name such as <module> says little. */
+static inline bool frame_is_in_script(const struct frame *frame)
+{
+	return frame->runtime && frame->object && *frame->object != '[';
+}
+
+/*
+ * The frame as one text, to be freed: its name, and for a script its file. With `with_line`, a
+ * frame of a runtime has its line instead.
+ */
+char *frame_label(const struct frame *frame, bool with_line);
 
 /* The source line, or the name where the line is not known. */
 static inline const char *frame_line(const struct frame *frame)
@@ -66,4 +79,5 @@ static inline void frame_pool_strings(struct frame *frame, struct names *names)
 	frame->object = names_add(names, frame->object);
 	frame->build_id = names_add(names, frame->build_id);
 	frame->srcline = names_add(names, frame->srcline);
+	frame->runtime = names_add(names, frame->runtime);
 }

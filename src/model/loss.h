@@ -27,6 +27,7 @@
 	X(DENIED, "denied_mappings")                                                               \
 	X(FILES, "files")                                                                          \
 	X(UNWIND_ROOM, "unwind_tables")                                                            \
+	X(RUNTIME_NAMES, "runtime_names")                                                          \
 	X(PAIR_TABLE, "pair_table")                                                                \
 	X(UNSPLIT, "unsplit_waits")                                                                \
 	X(CROWDED, "crowded_waits")                                                                \

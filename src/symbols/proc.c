@@ -7,6 +7,7 @@
 
 #include <dirent.h>
 #include <errno.h>
+#include <signal.h>
 
 /* A line of /proc/PID/maps. */
 struct vma {
@@ -122,4 +123,9 @@ void proc_read_all_maps(struct spaces *spaces)
 	for (int pid; (pid = next_id(all));)
 		read_process(spaces, pid);
 	closedir(all);
+}
+
+bool process_is_gone(int pid)
+{
+	return kill(pid, 0) && errno == ESRCH;
 }

@@ -14,6 +14,8 @@ struct symbolized_frame {
 	size_t nr_inlines;
 	const struct symbol_query *query; /* of a user frame */
 	bool only_marks_whole;
+	bool is_interpreter;
+	bool is_of_runtime;
 	bool may_be_root;
 	bool may_call_root; /* in the C library with no symbol, as the caller of main() is */
 };
@@ -103,12 +105,21 @@ static bool skips_caller(const struct symbol_query *query, const struct symbol_q
 	return query && query->lacks_frame && next && next->object == query->object;
 }
 
+/* Such a frame is left out of a stack that has the language's own. With no name, it tells nothing. */
+static bool is_interpreter(const struct symbol_query *query)
+{
+	const char *const *globs = query->object ? query->object->interpreter : NULL;
+
+	return globs && (!query->name || text_matches_any(query->name, globs));
+}
+
 static struct symbolized_frame add_user_frame(struct profile *into, struct symbol_query *query)
 {
 	const char *file = basename(query->object->path);
 	struct symbolized_frame result = {
 		.nr_inlines = query->nr_inlines,
 		.query = query,
+		.is_interpreter = is_interpreter(query),
 		.may_be_root = query->name && text_matches_any(query->name, entry_points),
 		.may_call_root = !query->name && (text_starts_with(file, "libc.so") ||
 						  text_starts_with(file, "ld-musl")),
@@ -150,11 +161,14 @@ static bool rewrite_stack(struct stack *stack, void *context)
 	struct stack_rewrite *rewrite = context;
 	const struct symbolized_frame *symbolized = rewrite->symbolized;
 	bool whole = is_whole(rewrite->raw, stack, symbolized);
+	bool has_runtime = false;
 	uint32_t *frames;
 	size_t depth = 0;
 
-	for (size_t i = 0; i < stack->depth; i++)
+	for (size_t i = 0; i < stack->depth; i++) {
 		depth += 2 + symbolized[stack->frames[i]].nr_inlines;
+		has_runtime |= symbolized[stack->frames[i]].is_of_runtime;
+	}
 	frames = rewrite->frames = mem_grow(rewrite->frames, depth + 1, sizeof(*frames));
 	depth = 0;
 	for (size_t i = 0; i < stack->depth; i++) {
@@ -162,6 +176,8 @@ static bool rewrite_stack(struct stack *stack, void *context)
 		const struct symbol_query *next =
 			i + 1 < stack->depth ? symbolized[stack->frames[i + 1]].query : NULL;
 
+		if (has_runtime && frame->is_interpreter)
+			continue;
 		for (size_t inner = 0; inner < frame->nr_inlines; inner++)
 			frames[depth++] = frame->inlines[inner];
 		if (!frame->only_marks_whole)
@@ -185,7 +201,8 @@ static struct symbolized_frame add_symbolized_frame(struct profile *into, const 
 
 	return (struct symbolized_frame){ .index = marks_whole ? 0 : profile_add_frame(into, frame),
 					  .only_marks_whole = marks_whole,
-					  .may_be_root = true };
+					  .is_of_runtime = frame->runtime,
+.may_be_root = !frame->runtime };
 }
 
 static struct symbol_query query_for(const struct frame *frame)
@@ -246,9 +263,19 @@ void symbolize_profile(struct snapshot *snapshot, struct resolve_options options
 static void answer_event(struct trace_event *event, struct symbol_query *queries,
 			 struct names *names)
 {
+	bool has_runtime = false;
+
+	array_for_each(frame, event->frames, event->depth)
+		has_runtime |= frame->runtime != NULL;
 	for (size_t i = 0, at = 0; at < event->depth; i++, at++) {
 		if (!queries[i].object)
 			continue;
+		if (has_runtime && is_interpreter(&queries[i])) {
+			memmove(&event->frames[at], &event->frames[at + 1],
+				(--event->depth - at) * sizeof(*event->frames));
+			at--;
+			continue;
+		}
 		event->frames[at] = answered_frame(&queries[i]);
 		frame_pool_strings(&event->frames[at], names);
 		if (at + 1 < event->depth && skips_caller(&queries[i], &queries[i + 1])) {

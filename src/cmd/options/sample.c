@@ -122,6 +122,11 @@ const struct option_spec unwind_options[] = {
 	  OPT_CALL(set_unwinder) },
 	{ "max-unwind", 0, "MIB", "Kernel memory for unwind tables; 128 by default",
 	  OPT_U32(live.limits.unwind_mib, 1, MAX_UNWIND_MIB) },
+	{ "no-runtimes", 0, NULL, "Show only native frames for Python and Java",
+	  OPT_TRUE(live.no_runtimes) },
+	{ "show-interpreter", 0, NULL,
+	  "Keep the native frames of Python's own loop and calls among the Python frames",
+	  OPT_TRUE(live.shows_interpreter) },
 	{ 0 },
 };
 

@@ -1,5 +1,6 @@
 #include "data/profile/hist.h"
 
+#include "data/profile/states.h"
 #include "util/hash.h"
 #include "util/text.h"
 
@@ -182,11 +183,15 @@ static void add_paths(struct hist *hist, const struct stack *stack)
 		add_path(slot_for(hist, stack, path.first - stack->frames), stack, path);
 }
 
-static const char *label_of(struct hist *hist, const struct frame *frame)
+/* What a task waits for is a matter of the line, so a runtime's frames then have theirs. */
+const char *hist_label(struct hist *hist, const struct frame *frame)
 {
 	autofree char *label = NULL;
 
-	if (hist->spec.chain_key == CHAIN_ADDRESS && frame->object)
+	if (frame->runtime)
+		label = frame_label(frame, hist->spec.chain_key != CHAIN_FUNCTION ||
+						   !(profile_states(hist->profile) & STATE(RUNNING)));
+	else if (hist->spec.chain_key == CHAIN_ADDRESS && frame->object)
 		label = mem_format("%s 0x%" PRIx64, frame->name, frame->offset);
 	else if (hist->spec.chain_key == CHAIN_SRCLINE && frame->srcline)
 		label = mem_format("%s %s", frame->name, frame->srcline);
@@ -224,7 +229,7 @@ struct call_node hist_tree(struct hist *hist, size_t entry, size_t count, uint64
 	if (!hist->chain_labels) {
 		hist->chain_labels = mem_alloc(profile->nr_frames, sizeof(*hist->chain_labels));
 		for (size_t i = 0; i < profile->nr_frames; i++)
-			hist->chain_labels[i] = label_of(hist, profile->frames[i]);
+			hist->chain_labels[i] = hist_label(hist, profile->frames[i]);
 	}
 	if (entry == hist->end_with_paths)
 		gather_paths(hist, entry, count);

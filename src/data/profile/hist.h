@@ -59,6 +59,9 @@ const struct count *hist_weight(const struct hist *hist, const struct hist_entry
  */
 struct call_node hist_tree(struct hist *hist, size_t entry, size_t count, uint64_t min_period);
 
+/* What stands for a frame in call trees. Equal labels are one pointer. */
+const char *hist_label(struct hist *hist, const struct frame *frame);
+
 bool hist_has_key(const struct hist_spec *spec, enum dimension key);
 
 /* The dimensions that a source must keep for these rows. */

@@ -100,6 +100,8 @@ static void drain(struct profile_state *sampler)
 	stack_table_return(&context->probes, &batch);
 	wakers_expire(&sampler->builder.wakers, batch.until_ns);
 	parked_poll(&sampler->parked);
+	if (context->stacks.namer)
+		parked_renew(&sampler->parked, namer_generation(context->stacks.namer));
 }
 
 /* The profile shares its memory with the rest of the window, but gets at least half. */

@@ -3,10 +3,14 @@
 #include "kwork.skel.h"
 #include "live/loader/plan.h"
 #include "shared/pairs.h"
+#include "shared/runtimes.h"
 #include "shared/sleeps.h"
 #include "shared/unwind_rules.h"
 #include "system/cgroups.h"
 #include "util/mem.h"
+
+/* About a thousand requests that carry blocks. */
+#define NAME_RING_BYTES (2 << 20)
 
 static void size_if(struct bpf_map *map, bool used, size_t entries)
 {
@@ -40,6 +44,19 @@ static void size_sampling(struct kwork *skel, const struct kw_config *config)
 	bpf_map__set_max_entries(skel->maps.stack_index, 2 * (config->sampling.index_mask + 1));
 }
 
+static void size_unwinding(struct kwork *skel, const struct kw_config *config)
+{
+	size_if(skel->maps.unwind_tables, config->unwind, KW_UNWIND_FILES);
+	size_if(skel->maps.rule_cache, config->unwind || config->runtimes,
+		config->rule_cache_mask + 1);
+	size_if(skel->maps.last_requests, config->unwind || config->finds_runtimes, KW_UNWIND_FILES);
+	size_if(skel->maps.runtime_files, config->finds_runtimes, KW_RUNTIME_FILES);
+	size_if(skel->maps.runtime_builds, config->finds_runtimes, KW_RUNTIME_BUILDS);
+	size_if(skel->maps.runtime_cache, config->finds_runtimes, KW_RUNTIME_CACHE);
+	size_if(skel->maps.sent_sites, config->runtimes, KW_SENT_SETS);
+	size_if(skel->maps.name_requests, config->runtimes, NAME_RING_BYTES);
+}
+
 void maps_size(struct kwork *skel, const struct kw_config *config, const struct filter *filter)
 {
 	size_ledger(skel, config);
@@ -66,9 +83,7 @@ void maps_size(struct kwork *skel, const struct kw_config *config, const struct 
 		ids_size(&filter->pids) + ids_size(&filter->tids));
 	size_if(skel->maps.target_cgroups, config->targets.cgroup, MAX_TARGET_CGROUPS);
 	size_if(skel->maps.target_paths, config->targets.cgroup, MAX_TARGET_CGROUPS);
-	size_if(skel->maps.unwind_tables, config->unwind, KW_UNWIND_FILES);
-	size_if(skel->maps.rule_cache, config->unwind, config->rule_cache_mask + 1);
-	size_if(skel->maps.last_requests, config->unwind, KW_UNWIND_FILES);
+	size_unwinding(skel, config);
 	size_if(skel->maps.descendants, config->targets.loader, KW_PID_LIMIT / 64);
 }
 

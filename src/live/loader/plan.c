@@ -42,6 +42,7 @@
 #define MIN_STACKS 16384
 #define STACKS_PER_CPU 512
 #define WORDS_PER_STACK 48
+#define WORDS_PER_LEAF 2 /* a native frame, and that of a runtime */
 #define INDEX_ENTRIES_PER_STACK 4
 #define CACHED_RULES_PER_CPU 4096
 #define DEFAULT_MAX_STACK 127
@@ -133,7 +134,7 @@ static struct kw_sampling plan_sampling(const struct query *query,
 		.depth = chains ? MIN(MAX(max_depth, 1), KW_STACK_DEPTH) : 1,
 	};
 
-	sampling.words = sampling.stacks * (KW_STACK_HEAD_WORDS + (chains ? WORDS_PER_STACK : 1)) +
+	sampling.words = sampling.stacks * (KW_STACK_HEAD_WORDS + (chains ? WORDS_PER_STACK : WORDS_PER_LEAF)) +
 			 KW_STACK_MAX_WORDS;
 	sampling.index_mask = round_up_pow2(sampling.stacks * INDEX_ENTRIES_PER_STACK) - 1;
 	if (query->sampling.keys & BY(CONTEXT))
@@ -284,6 +285,10 @@ struct kw_config plan_config(const struct query *query, const struct live_settin
 	if ((query->sections & (SECTION(PROFILE) | SECTION(BLAME))) || query->chain_depth ||
 	    config.sleeps.timed)
 		config.targets = plan_targets(query, settings);
+	config.runtimes = !settings->no_runtimes &&
+			  (query_has_chains(query) ? config.unwind
+						   : config.sampling.stacks && unwinder_is_possible());
+	config.finds_runtimes = config.runtimes;
 	/* Queuers, sample contexts, wakers and blame all ask the ledger what is running. */
 	config.work_runtime |= config.sampling.contexts || (query->sections & SECTION(BLAME)) ||
 			       config.events.self_induced || config.sleeps.has_causes;

@@ -6,6 +6,7 @@
 #include "model/source.h"
 #include "shared/cgroup_table.h"
 #include "shared/pairs.h"
+#include "shared/runtimes.h"
 #include "shared/sleeps.h"
 
 #include <stdio.h>
@@ -35,6 +36,8 @@ struct probes {
 	struct kw_sleeper *sleepers;
 	struct kw_sleep_sum *sleep_sums;
 	struct kw_cgroup *cgroups;
+	struct kw_runtime_build *runtime_builds;
+	struct kw_sent_sites *sent_sites;
 	uint64_t spare_bytes; /* memory that is left once everything is loaded */
 };
 

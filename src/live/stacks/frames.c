@@ -2,10 +2,25 @@
 #include "live/stacks/service.h"
 #include "shared/unwind_rules.h"
 #include "util/text.h"
+#include "util/units.h"
 
 /* Symbols of the padding before a kernel function, where the function's address less 1 falls. */
 #define PADDING_PREFIX "__pfx_"
 #define CFI_PADDING_PREFIX "__cfi_"
+
+/* How long a batch of stacks waits for names. */
+#define NAMES_WAIT_NS (250 * NS_PER_MS)
+
+struct cached_site {
+	UT_hash_handle hh;
+	uint64_t id;
+	bool is_named;
+	struct cached_frame *frames;
+	size_t count;
+};
+
+/* Stands in a place for a site, whose id is the offset. */
+static struct object site_object;
 
 /* Splits "NAME+0xOFFSET/0xSIZE [MODULE]" in place. */
 static struct frame parse_kernel_symbol(char *text)
@@ -49,6 +64,26 @@ static struct cached_frame *frame_at(struct stack_reader *reader, struct place p
 	return cached;
 }
 
+static const struct cached_site *site_at(struct stack_reader *reader, uint64_t id)
+{
+	struct cached_site *cached = hash_get(reader->sites, id, &id, sizeof(id));
+	const struct site *site;
+
+	if (cached->frames)
+		return cached;
+	site = namer_find(reader->service->namer, id, reader->files.now_ns + NAMES_WAIT_NS);
+	cached->is_named = site;
+	cached->count = site ? site->count : 1;
+	cached->frames = mem_alloc(cached->count + 1, sizeof(*cached->frames));
+	cached->frames->frame.name = FRAME_UNREAD;
+	for (size_t i = 0; site && i < site->count; i++)
+		cached->frames[i].frame = (struct frame){ .name = site->frames[i].name,
+							  .object = site->frames[i].object,
+							  .srcline = site->frames[i].line,
+							  .runtime = site->language };
+	return cached;
+}
+
 static void add_kernel_part(struct stack_reader *reader, const struct raw_stack *stack,
 			    struct frame_resolver *resolver)
 {
@@ -68,6 +103,25 @@ static const char *end_marker(const struct raw_stack *stack, bool by_tables, siz
 	return !by_tables && *count && *count == stack->max_depth ? FRAME_TRUNCATED : NULL;
 }
 
+static unsigned int tag_of(const struct stack_reader *reader, uint64_t word)
+{
+	return reader->service->probes->config.runtimes ? word >> KW_TAG_SHIFT : 0;
+}
+
+uint64_t stack_reader_address(const struct stack_reader *reader, uint64_t word)
+{
+	return tag_of(reader, word) == KW_TAG_RUNTIME_FILE ? word % (1ULL << KW_CODE_SHIFT) : word;
+}
+
+static void mark_interpreter(const struct stack_reader *reader, uint64_t word, struct object *object)
+{
+	unsigned int kind = (word >> KW_CODE_SHIFT) % KW_CODES - KW_CODE_RUNTIME;
+
+	if (tag_of(reader, word) == KW_TAG_RUNTIME_FILE && kind < KW_RUNTIME_KINDS &&
+	    !reader->service->probes->settings->shows_interpreter)
+		object->interpreter = runtimes[kind]->interpreter;
+}
+
 /*
  * The stack ends at the first address that is not code. A frame-pointer walk has strayed into data
  * there, but an unwind table leads only to real frames, so then the stack ends in [unknown].
@@ -84,25 +138,59 @@ static void add_user_part(struct stack_reader *reader, const struct raw_stack *s
 
 	frame_resolver_enter(resolver, FRAME_NATIVE, stack->task.pid ? space : NULL);
 	for (size_t i = 0; i < count; i++) {
-		frame_resolver_add(resolver, stack->user[i], i > 0);
+		uint64_t word = stack->user[i], address = stack_reader_address(reader, word);
+		struct place *place = &resolver->places[resolver->depth];
+
+		if (tag_of(reader, word) == KW_TAG_SITE) {
+			*place = (struct place){ &site_object, .offset = word };
+			resolver->count = ++resolver->depth;
+			continue;
+		}
+		frame_resolver_add(resolver, address, i > 0);
 		if (!resolver->mapping) {
 			reader->spaces.denied += space->denied ? stack->samples : 0;
 			marker = i > 0 && by_tables ? ROW_UNKNOWN : NULL;
 			break;
 		}
-		resolver->places[resolver->depth - 1] =
-			open_files_place(&reader->files, space, resolver->mapping,
-					 stack->user[i] - (i > 0), &stack->task, time_ns);
+		*place = open_files_place(&reader->files, space, resolver->mapping,
+					 address - (i > 0), &stack->task, time_ns);
+		mark_interpreter(reader, word, place->object);
 	}
 	if (marker)
 		frame_resolver_mark(resolver, marker);
 }
 
+/* A site has a frame for each inlined method, so a stack can grow beyond its room. */
+static size_t add_frames(struct stack_reader *reader, const struct frame_resolver *resolver,
+			 struct cached_frame *frames[MAX_STACK_FRAMES], bool *is_named)
+{
+	struct place truncated = { &marker_object, .marker = FRAME_TRUNCATED };
+	size_t depth = 0;
+
+	array_for_each(place, resolver->places, resolver->depth) {
+		const struct cached_site *site =
+			place->object == &site_object ? site_at(reader, place->offset) : NULL;
+
+		if (depth + (site ? site->count : 1) >= MAX_STACK_FRAMES) {
+			frames[depth++] = frame_at(reader, truncated);
+			break;
+		}
+		if (!site)
+			frames[depth++] = frame_at(reader, *place);
+		for (size_t i = 0; site && i < site->count; i++)
+			frames[depth++] = &site->frames[i];
+		*is_named &= !site || site->is_named;
+	}
+	return depth;
+}
+
 size_t stack_reader_frames(struct stack_reader *reader, const struct raw_stack *stack,
 			   struct cached_frame *frames[MAX_STACK_FRAMES])
 {
-	struct place places[MAX_STACK_FRAMES];
+	struct place places[MAX_STACK_WORDS];
 	struct frame_resolver resolver = { .adjusts_kernel_callers = true, .places = places };
+	bool is_named = true;
+	size_t depth;
 
 	stack_reader_advance(reader, stack->time_ns);
 	if (!stack->nr_kernel && stack->nr_user && *stack->user == KW_END_GUEST) {
@@ -111,11 +199,11 @@ size_t stack_reader_frames(struct stack_reader *reader, const struct raw_stack *
 		add_kernel_part(reader, stack, &resolver);
 		add_user_part(reader, stack, &resolver);
 	}
-	if (!resolver.depth)
-		frame_resolver_mark(&resolver, ROW_UNKNOWN);
-	for (size_t i = 0; i < resolver.depth; i++)
-		frames[i] = frame_at(reader, places[i]);
-	return resolver.depth;
+	depth = add_frames(reader, &resolver, frames, &is_named);
+	reader->service->unnamed += is_named ? 0 : stack->samples;
+	if (!depth)
+		frames[depth++] = frame_at(reader, (struct place){ &marker_object, .marker = ROW_UNKNOWN });
+	return depth;
 }
 
 static void cached_frame_free(struct cached_frame *cached)
@@ -124,7 +212,19 @@ static void cached_frame_free(struct cached_frame *cached)
 	free(cached);
 }
 
+static void cached_site_free(struct cached_site *cached)
+{
+	free(cached->frames);
+	free(cached);
+}
+
+void stack_reader_clear_sites(struct stack_reader *reader)
+{
+	hash_free(reader->sites, cached_site_free);
+}
+
 void stack_reader_clear_cache(struct stack_reader *reader)
 {
+	stack_reader_clear_sites(reader);
 	hash_free(reader->cache, cached_frame_free);
 }

@@ -2,14 +2,13 @@
 
 #include "symbols/elf_file.h"
 #include "symbols/jit/jit.h"
+#include "symbols/proc.h"
 #include "symbols/proc_files.h"
 #include "symbols/resolve.h"
 #include "util/mem.h"
 #include "util/units.h"
 
-#include <errno.h>
 #include <fcntl.h>
-#include <signal.h>
 
 /* The collector waits for a job, since the result says which object later frames belong to. */
 #define WAIT_NS (50 * NS_PER_MS)
@@ -32,11 +31,6 @@ struct opening {
 	struct object *object;
 	struct file_search search;
 };
-
-bool process_is_gone(int pid)
-{
-	return kill(pid, 0) && errno == ESRCH;
-}
 
 void open_files_begin(struct open_files *files)
 {

@@ -36,5 +36,3 @@ void open_files_note_frame(struct place place);
 /* Call it after a batch. No frame from before `symbolized_ns` is still to be symbolized. */
 void open_files_sweep(struct open_files *files, uint64_t symbolized_ns);
 void open_files_release(struct open_files *files);
-
-bool process_is_gone(int pid);

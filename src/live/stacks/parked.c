@@ -33,6 +33,17 @@ void parked_poll(struct parked *parked)
 	}
 }
 
+void parked_renew(struct parked *parked, uint64_t names_generation)
+{
+	if (!parked->walker || names_generation == parked->names_generation)
+		return;
+	parked->names_generation = names_generation;
+	for (unsigned int i = 0; i < plan_slots(&parked->probes->config); i++) {
+		if (parked->by_slot[i])
+			kw_once(parked->probes->sleepers[i].walks) = 0;
+	}
+}
+
 /* The other side of this is span_weigh(). */
 static uint64_t claim_time(struct kw_sleeper *sleeper, __u64 phase, uint64_t edge_ns)
 {

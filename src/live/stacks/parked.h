@@ -7,6 +7,7 @@ struct parked {
 	const struct probes *probes;
 	struct parked_walker *walker;  /* NULL unless off-CPU stacks are counted */
 	struct parked_stack **by_slot; /* the latest of each task; or NULL */
+	uint64_t names_generation;
 };
 
 /* Logs the cause and returns a negative errno on failure; close it even so. */
@@ -14,6 +15,9 @@ int parked_open(struct parked *parked, const struct probes *probes);
 
 /* Takes the stacks that the walker has read. */
 void parked_poll(struct parked *parked);
+
+/* Has every stack walked again if the generation is new, so that its sites keep their names. */
+void parked_renew(struct parked *parked, uint64_t names_generation);
 
 /*
  * Calls `add` with a record like those of the stack table, for each task's uncharged time before

@@ -64,7 +64,12 @@ int stack_service_open(struct stack_service *service, const struct probes *probe
 {
 	service->probes = probes;
 	service->query = query;
-	if (!probes->config.unwind)
+	if (probes->config.runtimes) {
+		service->namer = namer_open(probes);
+		if (!service->namer)
+			return -ENODEV;
+	}
+	if (!probes->config.unwind && !probes->config.finds_runtimes)
 		return 0;
 	service->unwinder = unwinder_open(probes, query);
 	return service->unwinder ? 0 : -ENODEV;
@@ -111,7 +116,8 @@ void stack_service_take_losses(struct stack_service *service, struct snapshot *w
 {
 	window->lost[LOSS_MAPPINGS] += service->lost_records;
 	window->lost[LOSS_THROTTLED] += service->throttles;
-	service->lost_records = service->throttles = 0;
+	window->lost[LOSS_RUNTIME_NAMES] += service->unnamed;
+	service->lost_records = service->throttles = service->unnamed = 0;
 	for (struct stack_reader *reader = service->readers; reader; reader = reader->next) {
 		window->lost[LOSS_DENIED] += reader->spaces.denied;
 		reader->spaces.denied = 0;
@@ -125,6 +131,7 @@ void stack_service_close(struct stack_service *service)
 {
 	perf_rings_close(&service->rings);
 	unwinder_close(service->unwinder);
+	namer_close(service->namer);
 }
 
 /* The records tell only of changes, so the mappings that exist already come from /proc. */
@@ -198,6 +205,9 @@ void stack_reader_end(struct stack_reader *reader, uint64_t until_ns)
 
 	stack_reader_advance(reader, until_ns);
 	sweep(reader, until_ns);
+	stack_reader_clear_sites(reader);
+	if (reader->service->namer)
+		namer_trim(reader->service->namer);
 	/* Any change in this sum invalidates the kernel's cache of unwind rules. */
 	for (struct stack_reader *each = reader->service->readers; each; each = each->next)
 		replaced += each->spaces.replaced;

@@ -7,23 +7,27 @@
  */
 #pragma once
 
+#include "live/stacks/namer.h"
 #include "live/stacks/open_files.h"
 #include "live/stacks/perf_rings.h"
 #include "live/tables/reorder.h"
 #include "symbols/frame_resolver.h"
 #include "util/hash.h"
 
-/* Both parts of a stack, and a marker after each. */
-#define MAX_STACK_FRAMES (2 * KW_STACK_DEPTH + 2)
+/* Both parts of a stack, a marker after each, and room for inlined methods. */
+#define MAX_STACK_WORDS (2 * KW_STACK_DEPTH + 2)
+#define MAX_STACK_FRAMES (3 * MAX_STACK_WORDS)
 
 struct stack_service {
 	const struct probes *probes;
 	const struct query *query;
 	struct unwinder *unwinder; /* or NULL */
+	struct namer *namer; /* or NULL */
 	struct perf_rings rings;   /* opened with the first reader */
 	struct stack_reader *readers;
 	uint64_t lost_records;
 	uint64_t throttles;
+	uint64_t unnamed; /* samples with a site that could not be named */
 };
 
 struct stack_reader {
@@ -33,6 +37,7 @@ struct stack_reader {
 	struct spaces spaces;
 	struct open_files files;
 	struct cached_frame *cache;
+	struct cached_site *sites; /* of this batch */
 	bool needs_rescan; /* records were lost, so /proc must be read again */
 	uint64_t full_sweep_ns;
 	uint64_t evicted_ns;
@@ -100,9 +105,15 @@ void stack_reader_end(struct stack_reader *reader, uint64_t until_ns);
 /* Applies the records up to a time. */
 void stack_reader_advance(struct stack_reader *reader, uint64_t to_ns);
 
-/* In frames.c. Returns the depth, which is at least 1. Frames last until the cache is cleared. */
+/* In frames.c. Returns the depth, which is at least 1. Frames last until the batch ends. */
 size_t stack_reader_frames(struct stack_reader *reader, const struct raw_stack *stack,
 			   struct cached_frame *frames[MAX_STACK_FRAMES]);
 
+/* A word of a user stack, without the tag of a runtime's file. */
+uint64_t stack_reader_address(const struct stack_reader *reader, uint64_t word);
+
 /* Call it before the frames so far are handed over to be symbolized. */
 void stack_reader_clear_cache(struct stack_reader *reader);
+
+/* Clears only the frames of sites, whose strings are the namer's. */
+void stack_reader_clear_sites(struct stack_reader *reader);

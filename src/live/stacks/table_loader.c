@@ -13,6 +13,7 @@
 
 enum step {
 	STEP_OPEN,
+	STEP_DETECT,
 	STEP_BUILD,
 	STEP_CLOSE,
 };
@@ -28,10 +29,12 @@ struct table_load {
 	char *path;		   /* NULL for the vDSO */
 	struct file_search search; /* with no pid, for a path of our own */
 	uint64_t device;
+	uint64_t offset; /* of the mapping */
 
 	int fd;
 	char build_id[BUILD_ID_SIZE];
 	struct kw_file file;
+	struct detection detection;
 	struct unwind_table table;
 };
 
@@ -45,6 +48,14 @@ static void run_open(void *argument)
 		load->fd = load->path ? opener_open(NULL, load->path, &(struct stat){ 0 })
 				      : proc_open_vdso();
 	elf_build_id(load->fd, load->build_id);
+}
+
+static void run_detect(void *argument)
+{
+	struct table_load *load = argument;
+
+	load->detection = runtime_detect(
+		load->fd, (struct loaded_code){ load->search.pid, load->search.start, load->offset });
 }
 
 static void run_build(void *argument)
@@ -61,7 +72,7 @@ static void run_close(void *argument)
 
 static void start_step(struct table_load *load, enum step step)
 {
-	static void (*const runs[])(void *) = { run_open, run_build, run_close };
+	static void (*const runs[])(void *) = { run_open, run_detect, run_build, run_close };
 
 	load->step = step;
 	load->was_late = false;
@@ -98,7 +109,7 @@ void table_loader_add_mapped(struct table_loader *loader, const struct space *sp
 	if (is_pointless(loader, object->id.device, object->id.inode))
 		return;
 	load = mem_new(struct table_load, .is_requested = request, .path = mem_strdup(object->path),
-		       .search = proc_search_for(space, mapping), .device = object->id.device);
+		       .search = proc_search_for(space, mapping), .device = object->id.device, .offset = mapping->offset);
 	load->search.path = load->path;
 	if (request)
 		load->request = *request;
@@ -113,6 +124,16 @@ void table_loader_add_path(struct table_loader *loader, const char *path)
 void table_loader_add_vdso(struct table_loader *loader)
 {
 	add(loader, mem_new(struct table_load, .path = NULL));
+}
+
+void table_loader_add_empty(struct table_loader *loader, const struct kw_file *file)
+{
+	struct unwind_table empty = unwind_table_build(-1);
+
+	runtime_store_add(&loader->runtimes, file, &(struct detection){ VERDICT_ABSENT });
+	if (loader->store.probes->config.unwind)
+		table_store_add(&loader->store, file, "", empty);
+	free(empty.words);
 }
 
 /* Whether the file is open, and is the one that was asked for. The vDSO's key is all zeros. */
@@ -144,6 +165,28 @@ static void remove_load(struct table_loader *loader, struct table_load *load)
 	free(load);
 }
 
+/* What to do with the right file, once it is open. */
+static enum step next_step(struct table_loader *loader, const struct table_load *load)
+{
+	if (load->step == STEP_OPEN && runtime_store_lacks(&loader->runtimes, &load->file))
+		return STEP_DETECT;
+	return loader->store.probes->config.unwind &&
+			       table_store_lacks(&loader->store, &load->file, load->build_id)
+		       ? STEP_BUILD
+		       : STEP_CLOSE;
+}
+
+/* Takes the result of opening or detecting. Returns false if the file is of no use yet. */
+static bool take_result(struct table_loader *loader, struct table_load *load)
+{
+	if (load->step == STEP_OPEN)
+		return identify(loader, load);
+	if (load->detection.verdict == VERDICT_LATER)
+		return false;
+	runtime_store_add(&loader->runtimes, &load->file, &load->detection);
+	return true;
+}
+
 bool table_loader_run(struct table_loader *loader, uint64_t patience_ns,
 		      void (*failed)(const struct kw_table_request *, void *), void *context)
 {
@@ -151,15 +194,12 @@ bool table_loader_run(struct table_loader *loader, uint64_t patience_ns,
 
 	for (struct table_load *load = loader->loads, *next; load; load = next) {
 		next = load->next;
-		if (load->step == STEP_OPEN && has_ended(load, patience_ns)) {
-			bool is_right = identify(loader, load);
+		while (load->step < STEP_BUILD && has_ended(load, patience_ns)) {
+			bool is_right = take_result(loader, load);
 
 			if (!is_right && load->is_requested)
 				failed(&load->request, context);
-			start_step(load,
-				   is_right && table_store_lacks(store, &load->file, load->build_id)
-					   ? STEP_BUILD
-					   : STEP_CLOSE);
+			start_step(load, is_right ? next_step(loader, load) : STEP_CLOSE);
 		}
 		/* Building takes several times a table's size, so one file is built at a time. */
 		if (load->step == STEP_BUILD && has_ended(load, UINT64_MAX)) {
@@ -184,4 +224,5 @@ void table_loader_release(struct table_loader *loader)
 		remove_load(loader, load);
 	}
 	table_store_release(&loader->store);
+	runtime_store_release(&loader->runtimes);
 }

@@ -12,7 +12,6 @@
 #include <bpf/bpf.h>
 #include <errno.h>
 #include <poll.h>
-#include <signal.h>
 #include <stdatomic.h>
 #include <string.h>
 #include <sys/eventfd.h>
@@ -77,14 +76,24 @@ bool unwinder_suits_kernel(const char *release, const char *version)
 	       (number >= VERSION(6, 1, 36) && number < VERSION(6, 2, 0));
 }
 
-bool unwinder_is_wanted(const struct query *query, const struct live_settings *settings)
+static bool suits_this_kernel(void)
 {
 	struct utsname kernel;
 
+	uname(&kernel);
+	return unwinder_suits_kernel(kernel.release, kernel.version);
+}
+
+bool unwinder_is_possible(void)
+{
+	return suits_this_kernel() && !bpf_is_locked_down();
+}
+
+bool unwinder_is_wanted(const struct query *query, const struct live_settings *settings)
+{
 	if (!query_has_chains(query) || settings->by_frame_pointer)
 		return false;
-	uname(&kernel);
-	if (!unwinder_suits_kernel(kernel.release, kernel.version))
+	if (!suits_this_kernel())
 		log_note(
 			"Reading a user stack can freeze this kernel, so stacks are walked as with --unwind fp. Linux 6.1.36 and 6.4 mend that.");
 	else if (bpf_is_locked_down())
@@ -107,7 +116,7 @@ static bool is_outdated(const struct kw_table_request *request)
 	struct space *space = proc_read_maps(&spaces, (int)request->pid);
 
 	return space->pid ? !space->denied && !space_find(space, request->address)
-			  : kill((pid_t)request->pid, 0) && errno == ESRCH;
+			  : process_is_gone((int)request->pid);
 }
 
 /* An outdated request may be repeated at once. */
@@ -170,10 +179,7 @@ static int take_request(void *context, void *data, size_t size)
 	} else if (maps_file(mapping)) {
 		table_loader_add_mapped(&unwinder->loader, space, mapping, request);
 	} else if (mapping && mapping->start == request->address) {
-		struct unwind_table empty = unwind_table_build(-1);
-
-		table_store_add(&unwinder->loader.store, &request->file, "", empty);
-		free(empty.words);
+		table_loader_add_empty(&unwinder->loader, &request->file);
 	} else {
 		request_failed(request, unwinder);
 	}
@@ -208,7 +214,7 @@ struct unwinder *unwinder_open(const struct probes *probes, const struct query *
 {
 	struct unwinder *unwinder = mem_alloc(1, sizeof(*unwinder));
 
-	unwinder->loader.store.probes = probes;
+	unwinder->loader.store.probes = unwinder->loader.runtimes.probes = probes;
 	unwinder->loader.store.max_bytes =
 		probes->settings->limits.unwind_mib
 			? (size_t)probes->settings->limits.unwind_mib << 20

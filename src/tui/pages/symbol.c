@@ -30,8 +30,11 @@ static const char **labels_of(struct trees *trees, const struct profile *profile
 {
 	const char **labels = mem_alloc(profile->nr_frames, sizeof(*labels));
 
-	for (size_t i = 0; i < profile->nr_frames; i++)
-		labels[i] = names_add(&trees->names, profile->frames[i]->name);
+	for (size_t i = 0; i < profile->nr_frames; i++) {
+		autofree char *label = frame_label(profile->frames[i], false);
+
+		labels[i] = names_add(&trees->names, label);
+	}
 	return trees->labels[trees->nr_profiles++] = labels;
 }
 

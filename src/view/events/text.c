@@ -15,8 +15,11 @@ char *event_chain_text(const struct trace_event *event)
 	struct text_builder builder;
 	FILE *out = text_begin(&builder);
 
-	for (size_t i = 0; i < event->depth; i++)
-		fprintf(out, "%s%s", i ? " <- " : "", event->frames[i].name);
+	for (size_t i = 0; i < event->depth; i++) {
+		autofree char *label = frame_label(&event->frames[i], true);
+
+		fprintf(out, "%s%s", i ? " <- " : "", label);
+	}
 	return text_end(&builder);
 }
 

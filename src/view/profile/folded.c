@@ -15,7 +15,8 @@ static struct profile *merge_by_names(const struct profile *profile)
 	uint32_t frames[MAX_FRAMES + 1];
 
 	for (size_t i = 0; i < profile->nr_frames; i++) {
-		autofree char *name = text_escape(profile->frames[i]->name);
+		autofree char *label = frame_label(profile->frames[i], false);
+		autofree char *name = text_escape(label);
 
 		text_mask_separator(name, ";");
 		indexes[i] = profile_add_marker(lines, name);

@@ -178,14 +178,16 @@ static void print_entries(struct layout *layout, struct hist_table *table)
 	for (size_t row = 0; row < table->shown; row++) {
 		const struct hist_entry *entry = table->hist.entries[row];
 		struct call_node tree;
+		const char *own;
 
 		print_entry(layout, entry);
 		if (style->chains.layout == CHAIN_NONE)
 			continue;
 		tree = hist_tree(&table->hist, row, table->shown,
 				 chain_min_period(&style->chains, total));
+		own = entry->frame->runtime ? hist_label(&table->hist, entry->frame) : entry->frame->name;
 		chain_print(layout->out, style, &tree, total,
-			    style->spec.keys[0] == DIM_SYMBOL ? entry->frame->name : NULL);
+			    style->spec.keys[0] == DIM_SYMBOL ? own : NULL);
 		calltree_release(&tree);
 	}
 }

@@ -78,8 +78,9 @@ static uint64_t mapping_of(struct encoder *encoder, const struct frame *frame)
 
 static uint64_t function_of(struct encoder *encoder, const struct frame *frame)
 {
-	uint64_t *id = id_of(&encoder->functions, frame->name, frame->srcline);
-	const char *colon = frame->srcline ? strrchr(frame->srcline, ':') : NULL;
+	const char *script = frame_is_in_script(frame) ? frame->object : NULL;
+	uint64_t *id = id_of(&encoder->functions, frame->name, script ?: frame->srcline);
+	const char *colon = frame->srcline && !script ? strrchr(frame->srcline, ':') : NULL;
 	autofree char *file =
 		colon ? mem_format("%.*s", (int)(colon - frame->srcline), frame->srcline) : NULL;
 	Pprof__Function function = PPROF__FUNCTION__INIT;
@@ -87,7 +88,7 @@ static uint64_t function_of(struct encoder *encoder, const struct frame *frame)
 	if (!*id) {
 		*id = function.id = encoder->message.n_function + 1;
 		function.name = string_of(encoder, frame->name);
-		function.filename = file ? add_string(encoder, file) : 0;
+		function.filename = file ? add_string(encoder, file) : string_of(encoder, script);
 		list_add(encoder, encoder->message.function, encoder->message.n_function, function);
 	}
 	return *id;

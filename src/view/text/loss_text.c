@@ -51,6 +51,8 @@ const struct loss_text
 				 "had been deleted or changed, could not be read, or took too long to read after a signal. Frames there show offsets, not names." },
 		[LOSS_UNWIND_ROOM] = { "request",
 				       "for an unwind table found no room, so stacks end in [no-unwind-table]. Raise --max-unwind." },
+		[LOSS_RUNTIME_NAMES] = { "stack",
+					 "had a Python or Java function that was gone, or could not be read, before it was named. That frame is [unread]." },
 		[LOSS_PAIR_TABLE] = { "wait",
 				      "may have found the table of victims and culprits full. That time is under [overflow]. Raise --max-pairs." },
 		[LOSS_UNSPLIT] = { "wait",

@@ -18,6 +18,7 @@ const before = element("before") && JSON.parse(element("before").textContent).pr
 const events = profile.events.filter((name) => !before || before.events.includes(name));
 const hasContexts = [profile, before || profile].every((side) => side.stacks.some((stack) => stack.context));
 const hasSleeps = profile.stacks.some((stack) => stack.state && stack.state !== "running");
+if (profile.frames.some((frame) => frame.runtime)) LEGENDS.mode.unshift("runtime");
 let root;
 let zoomed;
 let largestChange;
@@ -32,6 +33,17 @@ function childOf(parent, name, mode, context, object) {
   return parent.children.get(key);
 }
 
+function modeOf(frame) {
+  if (frame.runtime) return "runtime";
+  return frame.kernel ? "kernel" : frame.object ? "user" : "other";
+}
+
+// A frame of a script has its file as its object.
+function labelOf(frame) {
+  const inScript = frame.runtime && frame.object && !frame.object.startsWith("[");
+  return inScript ? `${frame.name} (${frame.object.split("/").pop()})` : frame.name;
+}
+
 // From the root: the context if it was measured, the command, and then the frames.
 function pathOf(stack, frames) {
   const context = (stack.context || "other").split(":")[0];
@@ -42,7 +54,7 @@ function pathOf(stack, frames) {
   if (hasContexts && stack.context) step(stack.context, "other");
   step(stack.comm, "other");
   for (const frame of stack.frames.map((index) => frames[index]).reverse()) {
-    step(frame.name, frame.kernel ? "kernel" : frame.object ? "user" : "other", frame.object);
+    step(labelOf(frame), modeOf(frame), frame.object);
   }
   return path;
 }

@@ -1,0 +1,50 @@
+/*
+ * The kernel half of the interface of a runtime; src/runtimes/runtime.h has the other half. The
+ * file src/runtimes/NAME/walk.h defines two functions, which compile for BPF and for the host:
+ *
+ * NAME_step(walk, frame, target, layout)
+ *	runs before each native step, from the first frame in the runtime's file or in anonymous
+ *	memory, and again after the last. It may move `frame` on by itself. It has no loop over the
+ *	target's structures, so the walk's one limit on steps bounds its time.
+ *
+ * NAME_home(frame, target)
+ *	returns an address in the runtime's file if `frame` may be code that it compiled, or else 0.
+ */
+#pragma once
+
+#include "shared/runtimes.h"
+#include "shared/unwind_step.h"
+
+/* The environment defines these, like those of unwind_target.h. A read that fails gives zeros. */
+static __always_inline bool target_read(const struct kw_target *target, void *to, __u64 size,
+					__u64 address);
+
+/* A cache that may forget. It gives 0 for a key that it does not have. */
+static __always_inline __u64 cache_get(__u64 key);
+static __always_inline void cache_put(__u64 key, __u64 value);
+
+static __always_inline bool buffer_fill(struct kw_runtime_walk *walk,
+					const struct kw_target *target, __u64 address, __u64 size)
+{
+	kw_opaque(size);
+	return size <= KW_BUFFER_BYTES && target_read(target, walk->buffer, size, address);
+}
+
+/* No offset of one byte leads out of the struct, so the verifier needs no test of it. */
+static __always_inline __u64 buffer_word(const struct kw_runtime_walk *walk, __u8 offset)
+{
+	typedef __u64 __attribute__((may_alias, aligned(4))) word;
+
+	_Static_assert(sizeof(*walk) >= 0x100 + KW_WORD, "the struct is too small");
+	return *(const word *)((const char *)walk + (offset & ~3));
+}
+
+static __always_inline __u64 buffer_u16(const struct kw_runtime_walk *walk, __u8 offset)
+{
+	return (__u16)(buffer_word(walk, offset) >> 8 * (offset % 4));
+}
+
+static __always_inline __u64 site_id(__u64 hash)
+{
+	return hash >> 2 | KW_TAG_SITE << KW_TAG_SHIFT;
+}

@@ -1,0 +1,137 @@
+/*
+ * Lets a language runtime take part in the walk of a user stack. The native walk stops at the first
+ * frame in a runtime's file or in anonymous memory, and this finds the runtime of the process. From
+ * then on the runtime is asked before each native step. `target` is as in step.h.
+ *
+ * The loader knows only files, never processes. So a new process needs nothing from it.
+ */
+#pragma once
+
+#include "stacks/step.h"
+
+#include "runtime_walks.h"
+
+KW_ARRAY(sent_sites, struct kw_sent_sites, BPF_F_MMAPABLE)
+KW_ARRAY(runtime_cache, struct kw_cache_entry, 0)
+
+struct {
+	__uint(type, BPF_MAP_TYPE_RINGBUF);
+	__uint(max_entries, 4096);
+} name_requests SEC(".maps") __weak;
+
+/* Global functions, in runtimes.bpf.c. */
+
+/* Sets the stage to KW_STAGE_ATTACHED if the process is known to have a runtime for this code. */
+int runtime_recall(struct kw_unwinder *unwinder);
+
+/* The same, if the address is in the file of a runtime. */
+int runtime_find(struct kw_unwinder *unwinder, __u64 address);
+
+static __always_inline __u64 cache_get(__u64 key)
+{
+	const struct kw_cache_entry *entry = runtime_cache_at(key % KW_RUNTIME_CACHE);
+	__u64 value = entry ? kw_once(entry->value) : 0;
+
+	return entry && (kw_once(entry->check) ^ value) == key ? value : 0;
+}
+
+static __always_inline void cache_put(__u64 key, __u64 value)
+{
+	struct kw_cache_entry *entry = runtime_cache_at(key % KW_RUNTIME_CACHE);
+
+	if (entry)
+		*entry = (struct kw_cache_entry){ key ^ value, value };
+}
+
+static __always_inline void runtime_attach(struct kw_unwinder *unwinder,
+					   const struct kw_target *target)
+{
+	__u64 home = 0;
+
+	unwinder->stage = KW_STAGE_NATIVE;
+	if (runtime_recall(unwinder) || unwinder->frame.end)
+		return;
+	if (unwinder->code != KW_CODE_ANONYMOUS)
+		home = frame_rule_address(&unwinder->frame);
+#define X(name) home = home ?: name##_home(&unwinder->frame, target);
+	RUNTIME_LIST(X)
+#undef X
+	if (home)
+		runtime_find(unwinder, home);
+}
+
+static __always_inline void request_fill(struct kw_name_request *request,
+					 const struct kw_unwinder *unwinder,
+					 const struct kw_target *target, bool has_blocks)
+{
+	const struct kw_site *site = &unwinder->runtime.site;
+
+	request->site = *site;
+	request->pid = unwinder->pid;
+	for (int i = 0; i < KW_GUARDS; i++)
+		target_read(target, &request->values[i], KW_WORD, site->guards[i]);
+#pragma unroll
+	for (int i = 0; has_blocks && i < KW_BLOCKS; i++) {
+		__u64 size = site->sizes[i];
+
+		kw_opaque(size);
+		if (size > KW_BLOCK_BYTES(i) ||
+		    !target_read(target, request->bytes + KW_BLOCK_AT(i), size, site->blocks[i]))
+			request->site.sizes[i] = 0;
+	}
+}
+
+static __always_inline struct kw_sent_sites *sent_sites_of(__u64 id)
+{
+	return sent_sites_at(id % KW_SENT_SETS);
+}
+
+static __always_inline bool site_was_sent(__u64 id)
+{
+	const struct kw_sent_sites *sent = sent_sites_of(id);
+
+	for (int way = 0; sent && way < KW_SENT_WAYS; way++) {
+		if (sent->ids[way] == id)
+			return true;
+	}
+	return false;
+}
+
+/* The oldest id drops out. A race can lose an id too, which is then only sent again. */
+static __always_inline void site_mark_sent(__u64 id)
+{
+	struct kw_sent_sites *sent = sent_sites_of(id);
+
+	if (!sent)
+		return;
+	for (int way = KW_SENT_WAYS - 1; way; way--)
+		kw_once(sent->ids[way]) = sent->ids[way - 1];
+	sent->ids[0] = id;
+}
+
+/* Each includer defines these two, so that the verifier goes through the large parts only once. */
+static __always_inline enum kw_step runtime_dispatch(struct kw_unwinder *unwinder,
+						     const struct kw_target *target);
+static __always_inline void site_send(struct kw_unwinder *unwinder, const struct kw_target *target);
+
+/* See runtime_step(). */
+static __always_inline __u64 runtime_step_in(struct kw_unwinder *unwinder,
+					     const struct kw_target *target)
+{
+	enum kw_step step;
+
+	if (unwinder->stage == KW_STAGE_ATTACHING) {
+		runtime_attach(unwinder, target);
+		return KW_STEP_AGAIN;
+	}
+	step = runtime_dispatch(unwinder, target);
+	if (step == KW_STEP_NATIVE && unwinder->frame.end) {
+		unwinder->stage = KW_STAGE_NATIVE;
+		return KW_STEP_AGAIN;
+	}
+	if (step != KW_STEP_SITE)
+		return step;
+	if (!site_was_sent(unwinder->runtime.site.id))
+		site_send(unwinder, target);
+	return unwinder->runtime.site.id;
+}

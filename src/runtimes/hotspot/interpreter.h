@@ -1,0 +1,125 @@
+/* Leaves a frame of HotSpot's interpreter, which keeps a frame pointer. */
+#pragma once
+
+#include "runtimes/hotspot/code_cache.h"
+
+/* Words below the frame pointer. The bytecode pointer is a word further down on arm64. */
+#define HOTSPOT_SENDER_SP_SLOT 1
+#define HOTSPOT_METHOD_SLOT 3
+#define HOTSPOT_BYTECODE_SLOT 8
+#define HOTSPOT_SLOTS 9
+
+/* The interpreter's registers, by DWARF number. x86 has the sender's sp where the bytecode pointer
+ * is later. */
+#define HOTSPOT_X86_RETURN 0
+#define HOTSPOT_X86_METHOD 3
+#define HOTSPOT_X86_BYTECODE 13
+#define HOTSPOT_ARM64_METHOD 12
+#define HOTSPOT_ARM64_BYTECODE 22
+#define HOTSPOT_ARM64_SENDER_SP(layout) ((layout)->major < 21 ? 13 : 19)
+
+/* A method has at most 65,535 locals. */
+#define HOTSPOT_MAX_LOCALS_BYTES (1 << 19)
+
+static __always_inline void hotspot_return_to(struct kw_frame *frame, __u64 pc, __u64 sp)
+{
+	frame->pc = pc & KW_ADDRESS_MASK;
+	frame->sp = sp;
+	frame->interrupted = frame->by_pointer = false;
+	note_saves(frame, 0, KW_ALL_OTHERS);
+}
+
+/*
+ * A class that replaces an unloaded one may get all its addresses, so the id has the identities of
+ * two symbols. `in_register` is the more recent bytecode pointer, if it is one.
+ */
+static __always_inline bool hotspot_method_site(struct kw_runtime_walk *walk,
+						const struct kw_target *target,
+						const struct hotspot_layout *layout, __u64 saved,
+						__u64 in_register)
+{
+	struct kw_site *site = &walk->site;
+	__u64 constant = target_word(target, site->subject + layout->method_const);
+	__u64 code = constant + layout->const_bytes, pool, code_bytes, name, holder;
+
+	if (!buffer_fill(walk, target, constant, layout->const_bytes))
+		return false;
+	pool = buffer_word(walk, layout->const_pool);
+	code_bytes = buffer_u16(walk, layout->const_code_bytes);
+	name = target_word(target, pool + layout->pool_bytes +
+					   buffer_u16(walk, layout->const_name) * KW_WORD);
+	holder = target_word(target,
+			     target_word(target, pool + layout->pool_holder) + layout->class_name);
+	site->position = in_register - code < code_bytes ? in_register - code
+			 : saved - code < code_bytes	 ? saved - code
+							 : 0;
+	site->guards[0] = site->subject + layout->method_const;
+	site->guards[1] = name + HOTSPOT_SYMBOL_IDENTITY;
+	site->guards[2] = holder + HOTSPOT_SYMBOL_IDENTITY;
+	site->id = site_id(hash_step(
+		hash_step(hash_step(walk->process, site->subject << 16 | site->position),
+			  name ^ target_word(target, site->guards[1])),
+		holder ^ target_word(target, site->guards[2])));
+	return name && holder;
+}
+
+/*
+ * While a method's entry makes room for the locals, the frame pointer is still the caller's, and
+ * the rest is in registers. Returns false if the interrupted code is no entry.
+ */
+static __always_inline bool hotspot_leave_entry(struct kw_runtime_walk *walk,
+						struct kw_frame *frame,
+						const struct kw_target *target,
+						const struct hotspot_layout *layout)
+{
+	const struct hotspot_state *state = (const void *)walk->state;
+	bool arm64 = target_is_arm64(target);
+	__u64 sender_sp = interrupted_register(
+		frame, target, arm64 ? HOTSPOT_ARM64_SENDER_SP(layout) : HOTSPOT_X86_BYTECODE);
+	__u64 fp = value_of(target, &frame->fp);
+	__u64 pc = arm64 ? frame->link & KW_ADDRESS_MASK : target_word(target, frame->sp);
+	bool is_linked;
+
+	if (sender_sp - frame->sp >= HOTSPOT_MAX_LOCALS_BYTES)
+		return false;
+	if (!arm64 && !hotspot_heap_of(state, pc))
+		pc = interrupted_register(frame, target, HOTSPOT_X86_RETURN);
+	is_linked = fp < sender_sp;
+	/* On arm64 those registers keep their values, so only a compiled caller shows an entry. */
+	if (!hotspot_heap_of(state, pc) ||
+	    (arm64 && (pc - state->interpreter < state->interpreter_bytes ||
+		       (target_word(target, fp + KW_WORD) & KW_ADDRESS_MASK) == pc)))
+		return false;
+	if (!arm64 && is_linked && fp >= frame->sp)
+		frame->fp = (struct kw_register){ fp, true };
+	hotspot_return_to(frame, pc, sender_sp);
+	return true;
+}
+
+static __always_inline bool hotspot_leave_interpreter(struct kw_runtime_walk *walk,
+						      struct kw_frame *frame,
+						      const struct kw_target *target,
+						      const struct hotspot_layout *layout)
+{
+	bool arm64 = target_is_arm64(target), interrupted = frame->interrupted;
+	__u64 fp = value_of(target, &frame->fp), sp = frame->sp, bytecode = 0, saved = 0;
+	const __u64 *slots = walk->buffer + HOTSPOT_SLOTS;
+
+	if (interrupted) {
+		walk->site.subject = interrupted_register(
+			frame, target, arm64 ? HOTSPOT_ARM64_METHOD : HOTSPOT_X86_METHOD);
+		bytecode = interrupted_register(
+			frame, target, arm64 ? HOTSPOT_ARM64_BYTECODE : HOTSPOT_X86_BYTECODE);
+	}
+	if (!interrupted || !hotspot_leave_entry(walk, frame, target, layout)) {
+		if (fp < sp || !buffer_fill(walk, target, fp - HOTSPOT_SLOTS * KW_WORD,
+					    (HOTSPOT_SLOTS + 2) * KW_WORD))
+			return false;
+		if (!interrupted || fp - sp >= HOTSPOT_METHOD_SLOT * KW_WORD)
+			walk->site.subject = slots[-HOTSPOT_METHOD_SLOT];
+		saved = arm64 ? slots[-HOTSPOT_BYTECODE_SLOT - 1] : slots[-HOTSPOT_BYTECODE_SLOT];
+		frame->fp = (struct kw_register){ slots[0], false };
+		hotspot_return_to(frame, slots[1], slots[-HOTSPOT_SENDER_SP_SLOT]);
+	}
+	return hotspot_method_site(walk, target, layout, saved, bytecode);
+}

@@ -1,0 +1,124 @@
+#include "runtimes/hotspot/method.h"
+
+#include "util/mem.h"
+
+#include <inttypes.h>
+
+#define JAVA_OBJECT "[java]"
+#define HAS_LINES 1 /* among a ConstMethod's flags */
+#define MAX_CONST_BYTES 256
+#define MAX_METHOD_BYTES (1 << 20)
+
+/* In a line table, this byte comes before a step that does not fit in one. */
+#define LONG_STEP 0xff
+
+/* A byte from this up has more after it. A number has at most five, each worth 64 of the last. */
+#define FIRST_HIGH_BYTE 192
+#define MAX_NUMBER_BYTES 5
+
+/* From JDK 21 no byte is 0, so each counts 1 less. */
+uint32_t hotspot_number(const struct hotspot_layout *layout, struct bytes *stream)
+{
+	uint32_t number = 0, byte = FIRST_HIGH_BYTE;
+
+	for (int i = 0; i < MAX_NUMBER_BYTES && byte >= FIRST_HIGH_BYTE; i++) {
+		byte = bytes_uint(stream, 1);
+		number += (byte - (layout->major >= 21)) << 6 * i;
+	}
+	return number;
+}
+
+static int64_t signed_number(const struct hotspot_layout *layout, struct bytes *stream)
+{
+	uint32_t number = hotspot_number(layout, stream);
+
+	return (int32_t)(number >> 1 ^ -(number & 1));
+}
+
+/* The entries may be in any order. The last that starts at or before the position applies. */
+static int64_t line_at(const struct hotspot_layout *layout, struct bytes table, int64_t position)
+{
+	int64_t start = 0, line = 0, best_start = 0, best = 0;
+
+	for (unsigned int step; (step = bytes_uint(&table, 1));) {
+		start += step == LONG_STEP ? signed_number(layout, &table) : step >> 3;
+		line += step == LONG_STEP ? signed_number(layout, &table) : step & 7;
+		if (start == position)
+			return line;
+		if (start < position && start >= best_start) {
+			best_start = start;
+			best = line;
+		}
+	}
+	return best;
+}
+
+static char *symbol_text(const struct hotspot_layout *layout, struct memory *memory,
+			 uint64_t symbol)
+{
+	return memory_copy(memory, symbol + layout->symbol_text,
+			   memory_u16(memory, symbol + layout->symbol_length), UINT16_MAX);
+}
+
+static char *pool_text(const struct hotspot_layout *layout, struct memory *memory, uint64_t pool,
+		       uint64_t index)
+{
+	return symbol_text(layout, memory,
+			   memory_word(memory, pool + layout->pool_bytes + index * sizeof(uint64_t)));
+}
+
+/* As Class.getName() gives it: with dots, and a slash before the address of a hidden class. */
+static char *class_name(const struct hotspot_layout *layout, struct memory *memory, uint64_t pool)
+{
+	uint64_t holder = memory_word(memory, pool + layout->pool_holder);
+	char *name = symbol_text(layout, memory, memory_word(memory, holder + layout->class_name));
+	char *plus = strrchr(name, '+');
+
+	for (char *slash = name; (slash = strchr(slash, '/'));)
+		*slash = '.';
+	if (plus && strncmp(plus, "+0x", strlen("+0x")) == 0)
+		*plus = '/';
+	return name;
+}
+
+static uint64_t field_of(struct bytes header, size_t offset, size_t size)
+{
+	header = bytes_after(header, offset);
+	return bytes_uint(&header, size);
+}
+
+/* The table follows the bytecode. Returns "FILE:LINE", to be freed; or NULL. */
+static char *source_line(const struct hotspot_layout *layout, struct memory *memory,
+			 uint64_t constant, struct bytes header, int64_t position)
+{
+	uint64_t pool = field_of(header, layout->const_pool, sizeof(uint64_t));
+	uint64_t source = memory_u16(memory, pool + layout->pool_source);
+	uint64_t start =
+		layout->const_bytes + field_of(header, layout->const_code_bytes, sizeof(uint16_t));
+	uint64_t size = field_of(header, layout->const_words, sizeof(uint32_t)) * sizeof(uint64_t) -
+			start;
+	autofree char *table = NULL, *file = NULL;
+	int64_t line;
+
+	if (!source || position < 0 || !(field_of(header, layout->const_flags, 1) & HAS_LINES))
+		return NULL;
+	table = memory_copy(memory, constant + start, size, MAX_METHOD_BYTES);
+	file = pool_text(layout, memory, pool, source);
+	line = line_at(layout, bytes_of(table, memory->failed ? 0 : size), position);
+	return line > 0 ? mem_format("%s:%" PRId64, file, line) : NULL;
+}
+
+struct source_frame hotspot_method_frame(const struct hotspot_layout *layout, struct memory *memory,
+					 uint64_t method, int64_t position)
+{
+	uint64_t constant = memory_word(memory, method + layout->method_const);
+	autofree char *copy = memory_copy(memory, constant, layout->const_bytes, MAX_CONST_BYTES);
+	struct bytes header = bytes_of(copy, memory->failed ? 0 : layout->const_bytes);
+	uint64_t pool = field_of(header, layout->const_pool, sizeof(uint64_t));
+	autofree char *holder = class_name(layout, memory, pool);
+	autofree char *name = pool_text(layout, memory, pool,
+					field_of(header, layout->const_name, sizeof(uint16_t)));
+
+	return (struct source_frame){ mem_format("%s.%s", holder, name), mem_strdup(JAVA_OBJECT),
+				      source_line(layout, memory, constant, header, position) };
+}

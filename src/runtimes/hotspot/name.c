@@ -1,0 +1,130 @@
+#include "runtimes/hotspot/name.h"
+
+#include "runtimes/hotspot/method.h"
+#include "util/mem.h"
+
+#define STUB_OBJECT "[java-stubs]"
+#define MAX_PCS_BYTES (4 << 20)
+#define MAX_SCOPES 128
+
+/* A scope starts with three numbers: its caller's scope, its method, and 1 + its position. */
+#define SCOPE_BYTES 15
+
+/* The addresses of an nmethod's code and tables. */
+struct nmethod {
+	uint64_t method;
+	uint64_t code;
+	uint64_t metadata;
+	uint64_t pcs;
+	uint64_t pcs_end;
+	uint64_t scopes;
+};
+
+static struct nmethod read_nmethod(const struct hotspot_layout *layout, struct memory *memory,
+				   uint64_t blob)
+{
+	struct nmethod nmethod = { .method = memory_word(memory, blob + layout->nmethod_method) };
+	uint64_t tables = blob;
+
+	if (hotspot_has_offsets(layout)) {
+		tables = memory_word(memory, blob + layout->nmethod_immutable);
+		nmethod.code = blob + memory_u32(memory, blob + layout->blob_code);
+		nmethod.metadata = memory_word(memory, blob + layout->nmethod_metadata) +
+				   memory_u32(memory, blob + layout->nmethod_relocation_bytes);
+		nmethod.scopes = tables + memory_u32(memory, blob + layout->nmethod_scopes);
+	} else {
+		nmethod.code = memory_word(memory, blob + layout->blob_code);
+		nmethod.metadata = blob + memory_u32(memory, blob + layout->nmethod_metadata);
+		nmethod.scopes = memory_word(memory, blob + layout->nmethod_scopes);
+	}
+	nmethod.pcs = tables + memory_u32(memory, blob + layout->nmethod_pcs);
+	nmethod.pcs_end = tables + memory_u32(memory, blob + layout->nmethod_pcs_end);
+	return nmethod;
+}
+
+static int32_t int_at(struct bytes entry, size_t offset)
+{
+	entry = bytes_after(entry, offset);
+	return (int32_t)bytes_u32(&entry);
+}
+
+/*
+ * Returns the offset of the first scope that is recorded at or after `offset`, or 0. By default
+ * the compilers record one only at each call and safepoint.
+ */
+static uint32_t scope_from(const struct hotspot_layout *layout, struct memory *memory,
+			   const struct nmethod *nmethod, int64_t offset)
+{
+	uint64_t size = nmethod->pcs_end - nmethod->pcs;
+	autofree char *copy = memory_copy(memory, nmethod->pcs, size, MAX_PCS_BYTES);
+	struct bytes pcs = bytes_of(copy, memory->failed ? 0 : size);
+
+	while (pcs.left && layout->pc_bytes) {
+		struct bytes entry = bytes_part(&pcs, layout->pc_bytes);
+
+		if (int_at(entry, layout->pc_offset) >= offset && int_at(entry, layout->pc_scope))
+			return int_at(entry, layout->pc_scope);
+	}
+	return 0;
+}
+
+/* The outermost scope must be that of the nmethod's own method. */
+static bool name_compiled(const struct hotspot_layout *layout, struct memory *memory,
+			  const struct kw_site *site, struct source_frames *frames)
+{
+	struct nmethod nmethod = read_nmethod(layout, memory, site->subject);
+	bool is_interrupted = site->position >> HOTSPOT_TYPE_SHIFT == HOTSPOT_INTERRUPTED;
+	uint64_t pc = site->subject + (uint32_t)site->position, method = nmethod.method;
+	uint32_t scope =
+		scope_from(layout, memory, &nmethod, (int64_t)(pc + is_interrupted - nmethod.code));
+
+	if (!scope)
+		source_frames_add(frames,
+				  hotspot_method_frame(layout, memory, method, HOTSPOT_NO_POSITION));
+	while (scope && !memory->failed && frames->count < MAX_SCOPES) {
+		char start[SCOPE_BYTES];
+		struct bytes stream = bytes_of(
+			start, memory->read(memory, start, sizeof(start), nmethod.scopes + scope));
+		uint64_t index;
+
+		scope = hotspot_number(layout, &stream);
+		index = hotspot_number(layout, &stream);
+		method = memory_word(memory, nmethod.metadata + (index - 1) * sizeof(uint64_t));
+		source_frames_add(frames, hotspot_method_frame(
+						  layout, memory, method,
+						  MAX(hotspot_number(layout, &stream), 1) - 1));
+		memory->failed |= stream.overrun;
+	}
+	return !scope && method == nmethod.method;
+}
+
+static void add_stub(struct source_frames *frames, char *name)
+{
+	source_frames_add(frames,
+			  (struct source_frame){ .name = name, .object = mem_strdup(STUB_OBJECT) });
+}
+
+bool hotspot_name(const void *untyped, const struct kw_name_request *request, struct memory *memory,
+		  struct source_frames *frames)
+{
+	const struct hotspot_layout *layout = untyped;
+	const struct kw_site *site = &request->site;
+
+	switch (site->position >> HOTSPOT_TYPE_SHIFT) {
+	case HOTSPOT_CALL_STUB:
+		add_stub(frames, mem_strdup("call_stub"));
+		return true;
+	case HOTSPOT_STUB:
+		add_stub(frames,
+			 memory_text(memory, memory_word(memory, site->subject + layout->blob_name)));
+		break;
+	case HOTSPOT_INTERPRETED:
+		source_frames_add(frames, hotspot_method_frame(layout, memory, site->subject,
+							       (uint16_t)site->position));
+		break;
+	default:
+		if (!name_compiled(layout, memory, site, frames))
+			return false;
+	}
+	return memory_confirms(memory, request);
+}
