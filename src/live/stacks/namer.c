@@ -12,8 +12,8 @@
 #include <sys/eventfd.h>
 #include <utlist.h>
 
-/* The ring wakes a reader only when it was empty, so this pause bounds the rate of wakeups. */
-#define PAUSE_MS 4
+/* A job may end just as its process gets another request. */
+#define RECHECK_MS 4
 
 #define MAX_PENDING_BYTES (16 << 20)
 #define MAX_GENERATION_BYTES (32 << 20)
@@ -151,12 +151,8 @@ static void *namer_thread(void *argument)
 	};
 
 	thread_raise_priority(0);
-	while (!watched->revents) {
-		if (!take_requests(namer))
-			poll(watched, ARRAY_SIZE(watched), -1);
-		else
-			poll(watched, 1, PAUSE_MS);
-	}
+	while (!watched->revents)
+		poll(watched, ARRAY_SIZE(watched), take_requests(namer) ? RECHECK_MS : -1);
 	return NULL;
 }
 

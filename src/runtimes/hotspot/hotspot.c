@@ -48,6 +48,7 @@ static const struct field {
 	FIELD(pc_bytes, .name = "PcDesc"),
 	FIELD(pc_offset, .name = "PcDesc::_pc_offset"),
 	FIELD(pc_scope, .name = "PcDesc::_scope_decode_offset"),
+	FIELD(pc_flags, .name = "PcDesc::_flags"),
 	FIELD(method_const, .name = "Method::_constMethod"),
 	FIELD(const_bytes, .name = "ConstMethod"),
 	FIELD(const_words, .name = "ConstMethod::_constMethod_size"),
@@ -91,6 +92,7 @@ static void describe(struct candidate *candidate, struct detection *detection)
 
 	/* JDK 8 calls its JVM 25.N-bN. */
 	layout->major = strstr(version, "-b") && !strchr(version, '+') ? 8 : strtoul(version, NULL, 10);
+	layout->arm64 = candidate->image->arm64;
 	is_known = layout->major == 17 || layout->major == 21 || layout->major == 25;
 	if (is_known)
 		read_layout(layout, &tables, candidate->bias);

@@ -14,8 +14,7 @@
 
 enum hotspot_site {
 	HOTSPOT_INTERPRETED, /* the subject is a Method, and the position a bytecode index */
-	HOTSPOT_CALL,	     /* an nmethod, and the offset from it of a return address */
-	HOTSPOT_INTERRUPTED, /* the same, of any instruction */
+	HOTSPOT_COMPILED,    /* an nmethod, and the offset from it of the pc */
 	HOTSPOT_STUB,	     /* another CodeBlob */
 	HOTSPOT_CALL_STUB,   /* through which native code calls Java */
 };
@@ -26,6 +25,7 @@ struct hotspot_layout {
 	__u64 interpreter;
 	__u64 call_stub_return;
 
+	bool arm64;
 	__u16 major;
 	__u16 array_length;
 	__u16 array_data;
@@ -60,6 +60,7 @@ struct hotspot_layout {
 	__u16 pc_bytes;
 	__u16 pc_offset;
 	__u16 pc_scope;
+	__u16 pc_flags;
 
 	__u16 method_const;
 	__u16 const_bytes;

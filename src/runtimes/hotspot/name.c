@@ -1,6 +1,7 @@
 #include "runtimes/hotspot/name.h"
 
 #include "runtimes/hotspot/method.h"
+#include "runtimes/hotspot/scopes.h"
 #include "util/mem.h"
 
 #define STUB_OBJECT "[java-stubs]"
@@ -42,30 +43,16 @@ static struct nmethod read_nmethod(const struct hotspot_layout *layout, struct m
 	return nmethod;
 }
 
-static int32_t int_at(struct bytes entry, size_t offset)
+/* Returns the offset of the site's innermost scope, or 0. */
+static uint32_t find_scope(const struct hotspot_layout *layout, struct memory *memory,
+			   const struct nmethod *nmethod, const struct kw_site *site)
 {
-	entry = bytes_after(entry, offset);
-	return (int32_t)bytes_u32(&entry);
-}
-
-/*
- * Returns the offset of the first scope that is recorded at or after `offset`, or 0. By default
- * the compilers record one only at each call and safepoint.
- */
-static uint32_t scope_from(const struct hotspot_layout *layout, struct memory *memory,
-			   const struct nmethod *nmethod, int64_t offset)
-{
-	uint64_t size = nmethod->pcs_end - nmethod->pcs;
+	uint64_t size = nmethod->pcs_end - nmethod->pcs, pc = site->subject + (uint32_t)site->position;
 	autofree char *copy = memory_copy(memory, nmethod->pcs, size, MAX_PCS_BYTES);
-	struct bytes pcs = bytes_of(copy, memory->failed ? 0 : size);
+	struct scope_search search = { layout, memory, bytes_of(copy, memory->failed ? 0 : size),
+				       nmethod->code };
 
-	while (pcs.left && layout->pc_bytes) {
-		struct bytes entry = bytes_part(&pcs, layout->pc_bytes);
-
-		if (int_at(entry, layout->pc_offset) >= offset && int_at(entry, layout->pc_scope))
-			return int_at(entry, layout->pc_scope);
-	}
-	return 0;
+	return scope_find(&search, pc);
 }
 
 /* The outermost scope must be that of the nmethod's own method. */
@@ -73,10 +60,8 @@ static bool name_compiled(const struct hotspot_layout *layout, struct memory *me
 			  const struct kw_site *site, struct source_frames *frames)
 {
 	struct nmethod nmethod = read_nmethod(layout, memory, site->subject);
-	bool is_interrupted = site->position >> HOTSPOT_TYPE_SHIFT == HOTSPOT_INTERRUPTED;
-	uint64_t pc = site->subject + (uint32_t)site->position, method = nmethod.method;
-	uint32_t scope =
-		scope_from(layout, memory, &nmethod, (int64_t)(pc + is_interrupted - nmethod.code));
+	uint32_t scope = find_scope(layout, memory, &nmethod, site);
+	uint64_t method = nmethod.method;
 
 	if (!scope)
 		source_frames_add(frames,

@@ -10,10 +10,13 @@
 
 #define HOTSPOT_X86_THREAD 15
 
+/* On x86 the stub of the entry barrier pushes this before it makes its frame. */
+#define HOTSPOT_COOKIE (~0ULL)
+
 /* A frame pointer that is further away is an outer frame's. */
 #define HOTSPOT_MAX_STUB_FRAME_BYTES 4096
 
-/* Returns false, and changes nothing, unless that shape leads to code of the JVM. */
+/* Returns false, and changes nothing, unless that shape leads to code in the cache. Native code calls some stubs too. */
 static __always_inline bool hotspot_try_shape(struct kw_runtime_walk *walk, struct kw_frame *frame,
 					      const struct kw_target *target,
 					      enum hotspot_shape shape)
@@ -21,7 +24,7 @@ static __always_inline bool hotspot_try_shape(struct kw_runtime_walk *walk, stru
 	const struct hotspot_state *state = (const void *)walk->state;
 	bool arm64 = target_is_arm64(target);
 	bool is_saved = shape != HOTSPOT_NO_FRAME && shape != HOTSPOT_UNSAVED;
-	__u64 cfa = frame->sp + state->frame_bytes, pc;
+	__u64 cfa = frame->sp + state->frame_bytes, saved_fp, pc;
 
 	if (shape == HOTSPOT_NO_FRAME)
 		cfa = frame->sp + (arm64 ? 0 : KW_WORD);
@@ -32,17 +35,21 @@ static __always_inline bool hotspot_try_shape(struct kw_runtime_walk *walk, stru
 	if ((is_saved && cfa <= frame->sp) ||
 	    (shape == HOTSPOT_BY_POINTER && cfa - frame->sp > HOTSPOT_MAX_STUB_FRAME_BYTES))
 		return false;
+	saved_fp = cfa - 2 * KW_WORD;
+	if (shape == HOTSPOT_BY_POINTER && target_word(target, cfa - KW_WORD) == HOTSPOT_COOKIE)
+		cfa += KW_WORD;
 	pc = (arm64 && !is_saved ? frame->link : target_word(target, cfa - KW_WORD)) &
 	     KW_ADDRESS_MASK;
-	if (!hotspot_heap_of(state, pc))
+	if (!hotspot_heap_of(state, pc) && (is_saved || !state->is_stub ||
+	    call_in(target, target_code(target, pc - KW_WORD), pc) == KW_NO_CALL))
 		return false;
 	if (is_saved)
-		frame->fp = (struct kw_register){ cfa - 2 * KW_WORD, true };
+		frame->fp = (struct kw_register){ saved_fp, true };
 	hotspot_return_to(frame, pc, cfa);
 	return true;
 }
 
-/* Native code calls some stubs, and those keep a frame pointer. */
+/* A stub that native code has called, and that has a frame, keeps a frame pointer. */
 static __always_inline void hotspot_retry(struct kw_runtime_walk *walk, struct kw_frame *frame,
 					  const struct kw_target *target)
 {
@@ -133,8 +140,7 @@ static __always_inline enum hotspot_shape hotspot_blob_site(struct kw_runtime_wa
 		site->guards[2] = blob + layout->nmethod_method;
 		identity = target_word(target, site->guards[1]);
 		site->position = (__u32)(hotspot_original_pc(frame, target, layout, blob) - blob) |
-				 (__u64)(frame->interrupted ? HOTSPOT_INTERRUPTED : HOTSPOT_CALL)
-					 << HOTSPOT_TYPE_SHIFT;
+				 (__u64)HOTSPOT_COMPILED << HOTSPOT_TYPE_SHIFT;
 		if (frame->interrupted)
 			shape = hotspot_method_shape(walk, frame->pc, target, layout);
 	}
