@@ -13,6 +13,28 @@ struct {
 	__uint(max_entries, 4096);
 } event_ring SEC(".maps") __weak;
 
+/* A hook may be interrupted or preempted in a walk, so each CPU has several. */
+struct kw_event_unwinder {
+	__u64 is_taken;
+	struct kw_unwinder unwinder;
+};
+
+KW_ARRAY(event_unwinders, struct kw_event_unwinder, 0)
+
+/* Returns an index, which is out of range if all are taken. */
+static __noinline __attribute__((unused)) __u32 event_unwinder_claim(void)
+{
+	__u32 index = bpf_get_smp_processor_id() * KW_EVENT_UNWINDERS;
+
+	for (int i = 0; i < KW_EVENT_UNWINDERS; i++, index++) {
+		struct kw_event_unwinder *each = event_unwinders_at(index);
+
+		if (each && !__sync_lock_test_and_set(&each->is_taken, true))
+			return index;
+	}
+	return ~0U;
+}
+
 static __always_inline bool events_wanted(enum row_class class)
 {
 	return config.events.classes & 1 << class;
@@ -65,7 +87,7 @@ static __noinline __attribute__((unused)) void wait_send(__u32 index, __u64 star
 /* The words after a record's head that its stacks take. */
 static __always_inline __u64 event_stack_words(void)
 {
-	return config.events.kernel_depth + config.events.user_depth + config.events.unwinder_words;
+	return config.events.kernel_depth + config.events.user_depth;
 }
 
 static __always_inline void user_stack_fill(void *ctx, struct kw_event *event)
@@ -73,15 +95,20 @@ static __always_inline void user_stack_fill(void *ctx, struct kw_event *event)
 	const struct task_struct *task = bpf_get_current_task_btf();
 	__u32 depth = config.events.user_depth;
 	__u64 *user = event->words + config.events.kernel_depth;
-	struct kw_capture capture = { (void *)(user + depth), user, .limit = depth };
+	struct kw_event_unwinder *claimed;
 
 	if (!task_is_target(task) || !user_stack_is_readable(task))
 		return;
+	claimed = event_unwinders_at(event_unwinder_claim());
+	if (!claimed)
+		return;
 	event->who.id.pid = (__s32)visible_pid(task);
 	event->who.id.process_start_ns = task->group_leader->start_time;
-	/* The ring's memory holds old records, which must not pass for a cached mapping. */
-	capture.unwinder->space = 0;
-	event->user_frames = capture_user(ctx, capture, depth, event->who.id.pid, false);
+	event->user_frames =
+		capture_user(ctx, (struct kw_capture){ &claimed->unwinder, user, .limit = depth },
+			     depth, event->who.id.pid, false);
+	kw_barrier();
+	claimed->is_taken = false;
 }
 
 static __always_inline void stack_fill(void *ctx, struct kw_event *event)

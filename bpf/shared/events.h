@@ -4,11 +4,12 @@
 #include "shared/pairs.h"
 
 #define KW_EVENT_STACK_DEPTH 128
+#define KW_EVENT_UNWINDERS 6 /* for each CPU: more than the hooks that walk stacks */
 #define KW_OUTPUT_PIDS 8
 
 /*
  * `words` starts with config.events.kernel_depth kernel frames. For a run, user_depth user frames
- * and unwinder_words of scratch space follow. For a wait, an owner and a time for each share.
+ * follow. For a wait, an owner and a time for each share.
  * A sleep is like a run, with a struct kw_sleep_detail at the end.
  */
 struct kw_event {

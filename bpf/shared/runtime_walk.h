@@ -15,9 +15,19 @@
 #include "shared/runtimes.h"
 #include "shared/unwind_step.h"
 
+#define KW_BUFFER_MASK 0x1fc
+#define KW_MAX_HASHED_WORDS 20
+#define KW_MIN_PAGE 4096
+
 /* The environment defines these, like those of unwind_target.h. A read that fails gives zeros. */
 static __always_inline bool target_read(const struct kw_target *target, void *to, __u64 size,
 					__u64 address);
+
+/* Whether frames are to have lines. If not, a site need only tell its function. */
+static __always_inline bool lines_are_wanted(void);
+
+/* Whether the loader has had a request for the site's id. If so, the rest need not be set. */
+static __always_inline bool site_was_sent(struct kw_runtime_walk *walk);
 
 /* A cache that may forget. It gives 0 for a key that it does not have. */
 static __always_inline __u64 cache_get(__u64 key);
@@ -30,18 +40,31 @@ static __always_inline bool buffer_fill(struct kw_runtime_walk *walk,
 	return size <= KW_BUFFER_BYTES && target_read(target, walk->buffer, size, address);
 }
 
-/* No offset of one byte leads out of the struct, so the verifier needs no test of it. */
-static __always_inline __u64 buffer_word(const struct kw_runtime_walk *walk, __u8 offset)
+/* The offset is a multiple of 4. Masking keeps it in the struct, with no branch for the verifier. */
+static __always_inline __u64 buffer_word(const struct kw_runtime_walk *walk, __u16 offset)
 {
 	typedef __u64 __attribute__((may_alias, aligned(4))) word;
 
-	_Static_assert(sizeof(*walk) >= 0x100 + KW_WORD, "the struct is too small");
-	return *(const word *)((const char *)walk + (offset & ~3));
+	_Static_assert(sizeof(*walk) >= KW_BUFFER_MASK + KW_WORD, "the struct is too small");
+	return *(const word *)((const char *)walk + (offset & KW_BUFFER_MASK));
 }
 
-static __always_inline __u64 buffer_u16(const struct kw_runtime_walk *walk, __u8 offset)
+static __always_inline __u64 buffer_u16(const struct kw_runtime_walk *walk, __u16 offset)
 {
 	return (__u16)(buffer_word(walk, offset) >> 8 * (offset % 4));
+}
+
+/* Hashes the bytes from `start`, which is at a word, up to `end`. */
+static __always_inline __u64 buffer_hash(const struct kw_runtime_walk *walk, __u64 hash,
+					 __u64 start, __u64 end)
+{
+	for (int i = 0; i < KW_MAX_HASHED_WORDS && start < end; i++, start += KW_WORD) {
+		__u64 beyond = kw_max(start + KW_WORD, end) - end;
+
+		hash = hash_step(hash, buffer_word(walk, start) << (8 * beyond & 63));
+		kw_opaque(start);
+	}
+	return hash;
 }
 
 static __always_inline __u64 site_id(__u64 hash)

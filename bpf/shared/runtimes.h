@@ -65,6 +65,9 @@ struct kw_runtime_build {
 #define KW_GUARDS 3
 #define KW_BLOCKS 3
 
+/* Stands for the position of a site that needs none, because lines are not wanted. */
+#define KW_NO_POSITION 0x80000000U
+
 /* Room for each block. A longer one is cut. */
 #define KW_BLOCK_BYTES(index) ((index) == 0 ? 256 : (index) == 1 ? 512 : 1152)
 #define KW_BLOCK_AT(index) ((index) == 0 ? 0 : (index) == 1 ? 256 : 768)
@@ -100,8 +103,8 @@ struct kw_sent_sites {
 	__u64 ids[KW_SENT_WAYS];
 };
 
-#define KW_BUFFER_BYTES 144
-#define KW_STATE_WORDS 14
+#define KW_BUFFER_BYTES 320
+#define KW_STATE_WORDS 16
 
 enum kw_step {
 	KW_STEP_NATIVE, /* the runtime has nothing before the next native frame */
@@ -114,7 +117,9 @@ struct kw_runtime_walk {
 	__u64 buffer[KW_BUFFER_BYTES / sizeof(__u64)];
 	__u64 state[KW_STATE_WORDS]; /* the runtime's own struct, whose first word starts as 0 */
 	struct kw_site site;
+	__u64 sent_id; /* the last that this walk found to have been sent */
 	__u64 process; /* a hash, which changes at an exec */
 	__u64 thread_pointer;
+	__u64 idle_until; /* the runtime need not be asked while the native sp is at most this */
 	__u64 bias; /* what to add to the addresses of the runtime's symbols */
 };

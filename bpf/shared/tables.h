@@ -57,7 +57,6 @@ struct kw_event_config {
 	__u32 max;	     /* capacity of the ring, and of each buffer after it */
 	__u32 kernel_depth;
 	__u32 user_depth;
-	__u32 unwinder_words;
 	bool self_induced; /* drop the events that our own printing causes */
 };
 
@@ -92,6 +91,7 @@ struct kw_config {
 	bool steal;  /* stolen time is charged to tasks */
 	bool unwind; /* user stacks are unwound by tables */
 	bool runtimes; /* user stacks have the frames of Python and the like */
+	bool runtime_lines; /* those frames have lines */
 	bool finds_runtimes; /* for those frames, or for their locks */
 	__u8 page_shift;
 	bool softirqs_sleep; /* PREEMPT_RT */

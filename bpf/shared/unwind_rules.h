@@ -9,7 +9,6 @@
 #include "shared/base.h"
 
 #define KW_UNWIND_FILES 4096
-#define KW_UNWINDER_WORDS 74 /* size of struct kw_unwinder */
 #define KW_UNWIND_SEARCH_STEPS 24
 #define KW_UNWIND_MAX_ROWS (1U << KW_UNWIND_SEARCH_STEPS)
 

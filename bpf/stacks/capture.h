@@ -3,7 +3,7 @@
  * keeps all its state in memory that the caller owns:
  *
  *	a sample, or sched_switch	the per-CPU scratch space of its enum kw_writer
- *	any other hook			its reserved record in the ring, since it may be preempted
+ *	any other hook			an unwinder that it has claimed, and its reserved record in the ring
  */
 #pragma once
 
@@ -58,7 +58,7 @@ static __always_inline bool capture_word(const struct kw_capture *capture, __u64
 static long __attribute__((unused)) capture_frame(__u32 step, const struct kw_capture *capture)
 {
 	struct kw_unwinder *unwinder = capture->unwinder;
-	__u64 word = runtime_has_turn(unwinder) ? runtime_step(unwinder) : KW_STEP_NATIVE;
+	__u64 word = runtime_is_next(unwinder) ? runtime_step(unwinder) : KW_STEP_NATIVE;
 
 	return capture_word(capture, word == KW_STEP_NATIVE ? unwind_step(unwinder) : word);
 }
@@ -67,7 +67,7 @@ static long __attribute__((unused)) capture_frame(__u32 step, const struct kw_ca
 static long __attribute__((unused)) capture_leaf(__u32 step, const struct kw_capture *capture)
 {
 	struct kw_unwinder *unwinder = capture->unwinder;
-	__u64 word = runtime_has_turn(unwinder) ? runtime_step(unwinder) : KW_STEP_NATIVE;
+	__u64 word = runtime_is_next(unwinder) ? runtime_step(unwinder) : KW_STEP_NATIVE;
 
 	if (word == KW_STEP_NATIVE) {
 		word = address_tagged(unwinder, unwinder->frame.pc);

@@ -27,6 +27,11 @@ int runtime_recall(struct kw_unwinder *unwinder);
 /* The same, if the address is in the file of a runtime. */
 int runtime_find(struct kw_unwinder *unwinder, __u64 address);
 
+static __always_inline bool lines_are_wanted(void)
+{
+	return config.runtime_lines;
+}
+
 static __always_inline __u64 cache_get(__u64 key)
 {
 	const struct kw_cache_entry *entry = runtime_cache_at(key % KW_RUNTIME_CACHE);
@@ -86,15 +91,18 @@ static __always_inline struct kw_sent_sites *sent_sites_of(__u64 id)
 	return sent_sites_at(id % KW_SENT_SETS);
 }
 
-static __always_inline bool site_was_sent(__u64 id)
+/* A yes must still hold when it is asked again, even if the id has just dropped out. */
+static __always_inline bool site_was_sent(struct kw_runtime_walk *walk)
 {
-	const struct kw_sent_sites *sent = sent_sites_of(id);
+	const struct kw_sent_sites *sent = sent_sites_of(walk->site.id);
 
-	for (int way = 0; sent && way < KW_SENT_WAYS; way++) {
-		if (sent->ids[way] == id)
-			return true;
+	for (int way = 0; walk->sent_id != walk->site.id; way++) {
+		if (!sent || way == KW_SENT_WAYS)
+			return false;
+		if (sent->ids[way] == walk->site.id)
+			walk->sent_id = walk->site.id;
 	}
-	return false;
+	return true;
 }
 
 /* The oldest id drops out. A race can lose an id too, which is then only sent again. */
@@ -131,7 +139,7 @@ static __always_inline __u64 runtime_step_in(struct kw_unwinder *unwinder,
 	}
 	if (step != KW_STEP_SITE)
 		return step;
-	if (!site_was_sent(unwinder->runtime.site.id))
+	if (!site_was_sent(&unwinder->runtime))
 		site_send(unwinder, target);
 	return unwinder->runtime.site.id;
 }

@@ -40,9 +40,6 @@ struct kw_unwinder {
 	struct kw_runtime_walk runtime;
 };
 
-_Static_assert(sizeof(struct kw_unwinder) == KW_UNWINDER_WORDS * sizeof(__u64),
-	       "KW_UNWINDER_WORDS is stale");
-
 KW_ARRAY(runtime_builds, struct kw_runtime_build, BPF_F_MMAPABLE)
 
 /* How many times the loader has seen code mapped over other code. */
@@ -147,6 +144,7 @@ static __always_inline bool unwind_begin_in(struct kw_unwinder *unwinder,
 	unwinder->own_stack = task->pid == task->tgid ? mm->start_stack : thread_pointer(task);
 	unwinder->runtime.process = process;
 	unwinder->runtime.thread_pointer = thread_pointer(task);
+	unwinder->runtime.idle_until = unwinder->runtime.sent_id = 0;
 	unwinder->stage = KW_STAGE_NATIVE;
 	unwinder->tried = unwinder->count = 0;
 	unwinder->is_incomplete = false;
@@ -171,6 +169,12 @@ static __always_inline __u64 address_tagged(const struct kw_unwinder *unwinder, 
 static __always_inline bool runtime_has_turn(const struct kw_unwinder *unwinder)
 {
 	return config.runtimes && kw_unlikely(unwinder->stage != KW_STAGE_NATIVE);
+}
+
+static __always_inline bool runtime_is_next(const struct kw_unwinder *unwinder)
+{
+	return runtime_has_turn(unwinder) &&
+	       (unwinder->frame.sp > unwinder->runtime.idle_until || unwinder->frame.end);
 }
 
 /*

@@ -138,7 +138,7 @@ static size_t detail_offset(const struct collect_context *context)
 	const struct kw_event_config *config = &context->probes.config.events;
 
 	return sizeof(struct kw_event) +
-	       (config->kernel_depth + config->user_depth + config->unwinder_words) * sizeof(__u64);
+	       (config->kernel_depth + config->user_depth) * sizeof(__u64);
 }
 
 static struct sleep sleep_of(const struct collect_context *context, const struct kw_event *record,

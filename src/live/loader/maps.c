@@ -2,6 +2,7 @@
 
 #include "kwork.skel.h"
 #include "live/loader/plan.h"
+#include "shared/events.h"
 #include "shared/pairs.h"
 #include "shared/runtimes.h"
 #include "shared/sleeps.h"
@@ -50,6 +51,7 @@ static void size_unwinding(struct kwork *skel, const struct kw_config *config)
 	size_if(skel->maps.rule_cache, config->unwind || config->runtimes,
 		config->rule_cache_mask + 1);
 	size_if(skel->maps.last_requests, config->unwind || config->finds_runtimes, KW_UNWIND_FILES);
+	size_if(skel->maps.event_unwinders, config->events.user_depth, (size_t)config->cpus * KW_EVENT_UNWINDERS);
 	size_if(skel->maps.runtime_files, config->finds_runtimes, KW_RUNTIME_FILES);
 	size_if(skel->maps.runtime_builds, config->finds_runtimes, KW_RUNTIME_BUILDS);
 	size_if(skel->maps.runtime_cache, config->finds_runtimes, KW_RUNTIME_CACHE);

@@ -89,7 +89,7 @@ size_t plan_ring_bytes(const struct kw_event_config *events)
 {
 	size_t record = RING_RECORD_HEAD + sizeof(struct kw_event) +
 			(events->states & STATE(ASLEEP) ? sizeof(struct kw_sleep_detail) : 0) +
-			(events->kernel_depth + events->user_depth + events->unwinder_words) *
+			(events->kernel_depth + events->user_depth) *
 				sizeof(__u64);
 
 	return MAX(round_up_pow2(MIN(record * events->max, INT_MAX / 2)), (size_t)getpagesize());
@@ -233,7 +233,6 @@ static struct kw_event_config plan_events(const struct query *query,
 									    : rare,
 		.kernel_depth = depth ? MIN(depth + TRACING_FRAMES, max_depth) : 0,
 		.user_depth = depth,
-		.unwinder_words = depth ? KW_UNWINDER_WORDS : 0,
 		.self_induced = settings->events_are_printed && self_induced_is_possible(),
 	};
 }
@@ -289,6 +288,8 @@ struct kw_config plan_config(const struct query *query, const struct live_settin
 			  (query_has_chains(query) ? config.unwind
 						   : config.sampling.stacks && unwinder_is_possible());
 	config.finds_runtimes = config.runtimes;
+	config.runtime_lines = (query->sampling.keys & BY(SRCLINE)) || config.sleeps.stack_states ||
+			       query->chain_depth;
 	/* Queuers, sample contexts, wakers and blame all ask the ledger what is running. */
 	config.work_runtime |= config.sampling.contexts || (query->sections & SECTION(BLAME)) ||
 			       config.events.self_induced || config.sleeps.has_causes;

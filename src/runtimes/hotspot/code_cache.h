@@ -5,7 +5,8 @@
 #include "shared/runtime_walk.h"
 
 /* Each hop goes back at most 254 segments, of 64 or 128 bytes. */
-#define HOTSPOT_MAX_HOPS 24
+#define HOTSPOT_MAX_HOPS 16
+#define HOTSPOT_MAP_BYTES 64 /* that are read at once */
 #define HOTSPOT_FREE_SEGMENT 0xff
 
 enum hotspot_phase {
@@ -26,6 +27,7 @@ struct hotspot_state {
 	__u64 interpreter;
 	__u64 call_stub_return;
 	__u32 interpreter_bytes;
+	__u32 collections;
 	__u32 segment_shift;
 	__u32 frame_bytes; /* of the frame that is being left */
 	bool is_stub;
@@ -38,6 +40,7 @@ static __always_inline void hotspot_begin(struct kw_runtime_walk *walk,
 	struct hotspot_state *state = (void *)walk->state;
 	__u64 array = target_word(target, walk->bias + layout->heaps);
 	__u64 queue = target_word(target, walk->bias + layout->interpreter);
+	__u64 collected = target_word(target, walk->bias + layout->collected_heap);
 	__u64 heaps = target_word(target, array + layout->array_data);
 	__u32 count = target_word(target, array + layout->array_length);
 
@@ -46,19 +49,19 @@ static __always_inline void hotspot_begin(struct kw_runtime_walk *walk,
 		.interpreter = target_word(target, queue + layout->queue_buffer),
 		.call_stub_return = target_word(target, walk->bias + layout->call_stub_return),
 		.interpreter_bytes = target_word(target, queue + layout->queue_limit),
+		.collections = target_word(target, collected + layout->collections),
 	};
 	for (__u32 i = 0; i < HOTSPOT_MAX_HEAPS && i < count; i++) {
 		__u64 heap = target_word(target, heaps + (__u64)i * KW_WORD);
-		__u64 memory = heap + layout->heap_memory;
+		__u64 low;
 
-		state->heaps[i].low = target_word(target, memory + layout->space_low);
-		state->heaps[i].size =
-			target_word(target, memory + layout->space_high) - state->heaps[i].low;
-		state->heaps[i].segment_map =
-			target_word(target, heap + layout->heap_segment_map + layout->space_low);
-		if (!i)
-			state->segment_shift =
-				target_word(target, heap + layout->heap_segment_shift);
+		buffer_fill(walk, target, heap, layout->heap_segment_shift + sizeof(__u32));
+		low = buffer_word(walk, layout->heap_memory + layout->space_low);
+		state->heaps[i] = (struct hotspot_heap){
+			low, buffer_word(walk, layout->heap_memory + layout->space_high) - low,
+			buffer_word(walk, layout->heap_segment_map + layout->space_low)
+		};
+		state->segment_shift = buffer_word(walk, layout->heap_segment_shift);
 	}
 }
 
@@ -74,21 +77,27 @@ static __always_inline const struct hotspot_heap *hotspot_heap_of(const struct h
 }
 
 /* The map has a byte for each segment: 0 at the start of a block, or else how far to go back. */
-static __always_inline __u64 hotspot_blob_at(const struct hotspot_state *state,
+static __always_inline __u64 hotspot_blob_at(struct kw_runtime_walk *walk,
 					     const struct kw_target *target,
 					     const struct hotspot_layout *layout,
 					     struct hotspot_heap heap, __u64 pc)
 {
-	__u64 shift = state->segment_shift % 64, segment = (pc - heap.low) >> shift;
+	const struct hotspot_state *state = (const void *)walk->state;
+	__u64 shift = state->segment_shift % 64, segment = (pc - heap.low) >> shift, first = ~0ULL;
 
 	for (int hop = 0; hop < HOTSPOT_MAX_HOPS; hop++) {
 		__u8 back;
 
-		if (!target_read(target, &back, sizeof(back), heap.segment_map + segment) ||
-		    back == HOTSPOT_FREE_SEGMENT)
-			break;
+		if (segment < first) {
+			first = segment - kw_min(segment, HOTSPOT_MAP_BYTES - 1);
+			if (!buffer_fill(walk, target, heap.segment_map + first, segment - first + 1))
+				break;
+		}
+		back = buffer_u16(walk, segment - first);
 		if (!back)
 			return heap.low + (segment << shift) + layout->block_bytes;
+		if (back == HOTSPOT_FREE_SEGMENT)
+			break;
 		segment -= back;
 	}
 	return 0;

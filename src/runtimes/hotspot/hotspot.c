@@ -27,7 +27,7 @@ static const struct field {
 	FIELD(queue_buffer, .name = "StubQueue::_stub_buffer"),
 	FIELD(queue_limit, .name = "StubQueue::_buffer_limit"),
 	FIELD(block_bytes, .name = "HeapBlock"),
-	FIELD(blob_bytes, .name = "CodeBlob"),
+	FIELD(collections, .name = "CollectedHeap::_total_collections"),
 	FIELD(blob_name, .name = "CodeBlob::_name"),
 	FIELD(blob_header_bytes, .name = "CodeBlob::_header_size"),
 	FIELD(blob_frame_words, .name = "CodeBlob::_frame_size"),
@@ -68,6 +68,7 @@ static void read_layout(struct hotspot_layout *layout, struct hotspot_tables *ta
 	layout->heaps = hotspot_tables_get(tables, "CodeCache::_heaps") - bias;
 	layout->interpreter = hotspot_tables_get(tables, "AbstractInterpreter::_code") - bias;
 	layout->call_stub_return = hotspot_tables_get(tables, CALL_STUB_RETURN) - bias;
+	layout->collected_heap = hotspot_tables_get(tables, "Universe::_collectedHeap") - bias;
 	layout->const_flags = hotspot_tables_get(
 		tables, layout->major < 21 ? "ConstMethod::_flags" : "ConstMethod::_flags._flags");
 	array_for_each(field, fields, ARRAY_SIZE(fields)) {
@@ -77,6 +78,7 @@ static void read_layout(struct hotspot_layout *layout, struct hotspot_tables *ta
 
 		memcpy((char *)layout + field->member, &value, sizeof(value));
 	}
+	layout->blob_bytes = layout->nmethod_id + sizeof(uint32_t);
 }
 
 /* The tables give offsets, but not encodings or the shapes of frames. So the version must be known.

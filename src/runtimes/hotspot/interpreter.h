@@ -53,14 +53,39 @@ static __always_inline bool hotspot_method_site(struct kw_runtime_walk *walk,
 	site->position = in_register - code < code_bytes ? in_register - code
 			 : saved - code < code_bytes	 ? saved - code
 							 : 0;
+	if (!lines_are_wanted())
+		site->position = KW_NO_POSITION;
 	site->guards[0] = site->subject + layout->method_const;
 	site->guards[1] = name + HOTSPOT_SYMBOL_IDENTITY;
 	site->guards[2] = holder + HOTSPOT_SYMBOL_IDENTITY;
 	site->id = site_id(hash_step(
-		hash_step(hash_step(walk->process, site->subject << 16 | site->position),
+		hash_step(hash_step(walk->process, site->subject ^ site->position << 32),
 			  name ^ target_word(target, site->guards[1])),
 		holder ^ target_word(target, site->guards[2])));
 	return name && holder;
+}
+
+/*
+ * Only a garbage collection that starts after a method last ran can unload it. So until the next
+ * one, a method that is on a stack keeps its id.
+ */
+static __always_inline bool hotspot_interpreted_site(struct kw_runtime_walk *walk,
+						     const struct kw_target *target,
+						     const struct hotspot_layout *layout,
+						     __u64 saved, __u64 in_register)
+{
+	const struct hotspot_state *state = (const void *)walk->state;
+	__u64 key = hash_step(hash_step(walk->process, walk->site.subject), state->collections);
+
+	if (lines_are_wanted())
+		key = hash_step(hash_step(key, saved), in_register);
+	walk->site.id = cache_get(key);
+	if (walk->site.id && site_was_sent(walk))
+		return true;
+	if (!hotspot_method_site(walk, target, layout, saved, in_register))
+		return false;
+	cache_put(key, walk->site.id);
+	return true;
 }
 
 /*
@@ -121,5 +146,5 @@ static __always_inline bool hotspot_leave_interpreter(struct kw_runtime_walk *wa
 		frame->fp = (struct kw_register){ slots[0], false };
 		hotspot_return_to(frame, slots[1], slots[-HOTSPOT_SENDER_SP_SLOT]);
 	}
-	return hotspot_method_site(walk, target, layout, saved, bytecode);
+	return hotspot_interpreted_site(walk, target, layout, saved, bytecode);
 }

@@ -9,7 +9,7 @@
 /* A symbol's random hash, its length and its first characters. Its refcount is before those. */
 #define HOTSPOT_SYMBOL_IDENTITY 2
 
-/* A site's position has its type in the upper half. */
+/* A site's position has its type in the upper half. KW_NO_POSITION is a flag in the lower. */
 #define HOTSPOT_TYPE_SHIFT 32
 
 enum hotspot_site {
@@ -24,6 +24,7 @@ struct hotspot_layout {
 	__u64 heaps;
 	__u64 interpreter;
 	__u64 call_stub_return;
+	__u64 collected_heap;
 
 	bool arm64;
 	__u16 major;
@@ -37,8 +38,9 @@ struct hotspot_layout {
 	__u16 queue_buffer;
 	__u16 queue_limit;
 	__u16 block_bytes;
+	__u16 collections;
 
-	__u16 blob_bytes;
+	__u16 blob_bytes; /* as far as any blob is read */
 	__u16 blob_name;
 	__u16 blob_header_bytes;
 	__u16 blob_frame_words;
@@ -84,7 +86,7 @@ static __always_inline bool hotspot_has_offsets(const struct hotspot_layout *lay
 }
 
 /* The compile id is unique. The word that ends in it has nothing else that changes. */
-static __always_inline __u64 hotspot_id_address(const struct hotspot_layout *layout, __u64 nmethod)
+static __always_inline __u16 hotspot_id_offset(const struct hotspot_layout *layout)
 {
-	return nmethod + layout->nmethod_id - sizeof(__u32);
+	return layout->nmethod_id - sizeof(__u32);
 }

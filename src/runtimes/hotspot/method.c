@@ -89,10 +89,11 @@ static uint64_t field_of(struct bytes header, size_t offset, size_t size)
 
 /* The table follows the bytecode. Returns "FILE:LINE", to be freed; or NULL. */
 static char *source_line(const struct hotspot_layout *layout, struct memory *memory,
-			 uint64_t constant, struct bytes header, int64_t position)
+			 uint64_t constant, struct bytes header, uint32_t position)
 {
 	uint64_t pool = field_of(header, layout->const_pool, sizeof(uint64_t));
-	uint64_t source = memory_u16(memory, pool + layout->pool_source);
+	bool is_wanted = !(position & KW_NO_POSITION);
+	uint64_t source = is_wanted ? memory_u16(memory, pool + layout->pool_source) : 0;
 	uint64_t start =
 		layout->const_bytes + field_of(header, layout->const_code_bytes, sizeof(uint16_t));
 	uint64_t size = field_of(header, layout->const_words, sizeof(uint32_t)) * sizeof(uint64_t) -
@@ -100,7 +101,7 @@ static char *source_line(const struct hotspot_layout *layout, struct memory *mem
 	autofree char *table = NULL, *file = NULL;
 	int64_t line;
 
-	if (!source || position < 0 || !(field_of(header, layout->const_flags, 1) & HAS_LINES))
+	if (!source || !(field_of(header, layout->const_flags, 1) & HAS_LINES))
 		return NULL;
 	table = memory_copy(memory, constant + start, size, MAX_METHOD_BYTES);
 	file = pool_text(layout, memory, pool, source);
@@ -109,7 +110,7 @@ static char *source_line(const struct hotspot_layout *layout, struct memory *mem
 }
 
 struct source_frame hotspot_method_frame(const struct hotspot_layout *layout, struct memory *memory,
-					 uint64_t method, int64_t position)
+					 uint64_t method, uint32_t position)
 {
 	uint64_t constant = memory_word(memory, method + layout->method_const);
 	autofree char *copy = memory_copy(memory, constant, layout->const_bytes, MAX_CONST_BYTES);

@@ -47,7 +47,7 @@ static struct nmethod read_nmethod(const struct hotspot_layout *layout, struct m
 static uint32_t find_scope(const struct hotspot_layout *layout, struct memory *memory,
 			   const struct nmethod *nmethod, const struct kw_site *site)
 {
-	uint64_t size = nmethod->pcs_end - nmethod->pcs, pc = site->subject + (uint32_t)site->position;
+	uint64_t size = nmethod->pcs_end - nmethod->pcs, pc = site->subject + site->position % KW_NO_POSITION;
 	autofree char *copy = memory_copy(memory, nmethod->pcs, size, MAX_PCS_BYTES);
 	struct scope_search search = { layout, memory, bytes_of(copy, memory->failed ? 0 : size),
 				       nmethod->code };
@@ -65,19 +65,18 @@ static bool name_compiled(const struct hotspot_layout *layout, struct memory *me
 
 	if (!scope)
 		source_frames_add(frames,
-				  hotspot_method_frame(layout, memory, method, HOTSPOT_NO_POSITION));
+				  hotspot_method_frame(layout, memory, method, KW_NO_POSITION));
 	while (scope && !memory->failed && frames->count < MAX_SCOPES) {
 		char start[SCOPE_BYTES];
 		struct bytes stream = bytes_of(
 			start, memory->read(memory, start, sizeof(start), nmethod.scopes + scope));
-		uint64_t index;
+		uint64_t index, position;
 
 		scope = hotspot_number(layout, &stream);
 		index = hotspot_number(layout, &stream);
 		method = memory_word(memory, nmethod.metadata + (index - 1) * sizeof(uint64_t));
-		source_frames_add(frames, hotspot_method_frame(
-						  layout, memory, method,
-						  MAX(hotspot_number(layout, &stream), 1) - 1));
+		position = MAX(hotspot_number(layout, &stream), 1) - 1;
+		source_frames_add(frames, hotspot_method_frame(layout, memory, method, position | (site->position & KW_NO_POSITION)));
 		memory->failed |= stream.overrun;
 	}
 	return !scope && method == nmethod.method;
@@ -105,7 +104,7 @@ bool hotspot_name(const void *untyped, const struct kw_name_request *request, st
 		break;
 	case HOTSPOT_INTERPRETED:
 		source_frames_add(frames, hotspot_method_frame(layout, memory, site->subject,
-							       (uint16_t)site->position));
+							       site->position));
 		break;
 	default:
 		if (!name_compiled(layout, memory, site, frames))

@@ -89,7 +89,7 @@ static __always_inline enum hotspot_shape hotspot_method_shape(const struct kw_r
 							       const struct hotspot_layout *layout)
 {
 	const struct hotspot_state *state = (const void *)walk->state;
-	__u64 entry = target_word(target, walk->site.subject + layout->nmethod_entry);
+	__u64 entry = buffer_word(walk, layout->nmethod_entry);
 	bool in_prologue;
 
 	if (hotspot_has_offsets(layout))
@@ -104,17 +104,17 @@ static __always_inline enum hotspot_shape hotspot_method_shape(const struct kw_r
 }
 
 /* A frame that is to be deoptimized returns to a handler, and keeps its real pc in a slot. */
-static __always_inline __u64 hotspot_original_pc(const struct kw_frame *frame,
+static __always_inline __u64 hotspot_original_pc(const struct kw_runtime_walk *walk, const struct kw_frame *frame,
 						 const struct kw_target *target,
-						 const struct hotspot_layout *layout, __u64 nmethod)
+						 const struct hotspot_layout *layout)
 {
-	__u64 handler = target_word(target, nmethod + layout->nmethod_deopt);
+	__u64 nmethod = walk->site.subject, handler = buffer_word(walk, layout->nmethod_deopt);
 
 	if (frame->pc != (hotspot_has_offsets(layout) ? nmethod + (__u32)handler : handler))
 		return frame->pc;
 	return target_word(target,
 			   frame->sp +
-				   (__u32)target_word(target, nmethod + layout->nmethod_original_pc));
+				   (__u32)buffer_word(walk, layout->nmethod_original_pc));
 }
 
 /* The guards are whether the block is in use, the compile id or name, and the method. */
@@ -136,11 +136,11 @@ static __always_inline enum hotspot_shape hotspot_blob_site(struct kw_runtime_wa
 				 << HOTSPOT_TYPE_SHIFT;
 		shape = hotspot_stub_shape(frame, target);
 	} else {
-		site->guards[1] = hotspot_id_address(layout, blob);
+		site->guards[1] = blob + hotspot_id_offset(layout);
 		site->guards[2] = blob + layout->nmethod_method;
-		identity = target_word(target, site->guards[1]);
-		site->position = (__u32)(hotspot_original_pc(frame, target, layout, blob) - blob) |
-				 (__u64)HOTSPOT_COMPILED << HOTSPOT_TYPE_SHIFT;
+		identity = buffer_word(walk, hotspot_id_offset(layout));
+		site->position = (__u32)(hotspot_original_pc(walk, frame, target, layout) - blob) |
+				 (__u64)HOTSPOT_COMPILED << HOTSPOT_TYPE_SHIFT | (lines_are_wanted() ? 0 : KW_NO_POSITION);
 		if (frame->interrupted)
 			shape = hotspot_method_shape(walk, frame->pc, target, layout);
 	}
@@ -187,7 +187,7 @@ static __always_inline enum kw_step hotspot_leave(struct kw_runtime_walk *walk,
 	if (frame->pc - state->interpreter < state->interpreter_bytes) {
 		is_valid = hotspot_leave_interpreter(walk, frame, target, layout);
 	} else {
-		walk->site.subject = hotspot_blob_at(state, target, layout, *heap, frame->pc);
+		walk->site.subject = hotspot_blob_at(walk, target, layout, *heap, frame->pc);
 		is_valid = hotspot_leave_blob(walk, frame, target, layout);
 	}
 	frame->begun = true;

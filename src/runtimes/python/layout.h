@@ -10,6 +10,9 @@
 #define PYTHON_BYTES_DATA 32
 #define PYTHON_THREAD_NEXT 8
 
+/* A block starts with the length, the hash, and for a string the state. */
+#define PYTHON_HEAD_BYTES 24
+
 /* The bits of a string's state. A compact one has its text right after its header. */
 #define PYTHON_CHARACTER_BYTES(state) ((state) >> 2 & 7)
 #define PYTHON_COMPACT (1 << 5)
@@ -54,6 +57,7 @@ struct python_layout {
 	__u8 frame_owner; /* or 0 */
 	__u8 code_size;	  /* as in its type */
 	__u8 code_first_line;
+	__u8 code_version; /* or 0 */
 	__u8 code_parts[KW_BLOCKS];
 	__u8 ascii_text;
 	__u8 compact_text;

@@ -9,9 +9,6 @@
 #define MAX_TEXT_BYTES 16384
 #define MAX_TABLE_BYTES (4 << 20)
 
-/* A block starts with the object's length, its hash, and for a string its state. */
-#define HEAD_BYTES 24
-
 /* A string or a bytes object, as far as a block has it. */
 struct part {
 	struct bytes data;
@@ -56,7 +53,7 @@ static struct part copied_part(const struct reader *reader, enum python_part whi
 static struct part live_part(const struct reader *reader, enum python_part which, char **copy)
 {
 	uint64_t address = reader->request->site.blocks[which], size;
-	char head[HEAD_BYTES];
+	char head[PYTHON_HEAD_BYTES] = { 0 };
 
 	memory_read(reader->memory, head, which == PYTHON_LINES ? sizeof(uint64_t) : sizeof(head),
 		    address);
@@ -131,6 +128,6 @@ bool python_name(const void *layout, const struct kw_name_request *request, stru
 	if (strcmp(name, "__init__") == 0 && strcmp(path, name) == 0)
 		return true;
 	source_frames_add(frames, (struct source_frame){ mem_strdup(name), mem_strdup(path),
-							 read_line(&reader, path) });
+							 request->site.position == KW_NO_POSITION ? NULL : read_line(&reader, path) });
 	return true;
 }

@@ -37,7 +37,7 @@ struct debug_places {
 	.compact_text = 72
 
 #define FROM_3_12                                                                                  \
-	.frame_previous = 8, .frame_position = 56, .code_first_line = 68,                          \
+	.frame_previous = 8, .frame_position = 56, .code_first_line = 68, .code_version = 92,                          \
 	.code_parts = { 128, 112, 136 }, .ascii_text = 40, .compact_text = 56
 
 /* `interpreters` is an offset in _PyRuntime here. */

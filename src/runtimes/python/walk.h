@@ -21,7 +21,8 @@
 /* A frame with this owner or a higher one has no code. */
 #define PYTHON_OWNED_BY_LOOP 3
 #define PYTHON_TAG_BITS 7ULL
-#define PYTHON_HASHED_BYTES 128
+#define PYTHON_CODE_BYTES 144
+#define PYTHON_HASHED_BYTES (KW_MAX_HASHED_WORDS * KW_WORD)
 #define PYTHON_NO_ANCHOR (~0ULL)
 
 enum python_phase {
@@ -43,6 +44,8 @@ struct python_state {
 	__u64 stop;  /* the first frame of the next anchor */
 	__u64 anchor;
 	__u64 code_type; /* once it has been checked */
+	__u64 file; /* the block of the last that was hashed */
+	__u64 file_hash;
 	__u64 broken;
 };
 
@@ -129,6 +132,16 @@ static __always_inline void python_measure(struct kw_runtime_walk *walk,
 		state->phase = PYTHON_WAIT;
 }
 
+/* Reads as much of a short object as its page has, since the next page may not be there. */
+static __always_inline __u64 python_read_start(struct kw_runtime_walk *walk,
+					       const struct kw_target *target, __u64 address)
+{
+	__u64 size = kw_max(kw_min(PYTHON_HASHED_BYTES, KW_MIN_PAGE - address % KW_MIN_PAGE),
+			    PYTHON_HEAD_BYTES);
+
+	return buffer_fill(walk, target, address, size) ? size : 0;
+}
+
 /*
  * Sets the block of a string or a bytes object, and returns a hash of its content. An allocator
  * that reuses the address of a code object also reuses those of its names, so addresses tell little.
@@ -138,30 +151,28 @@ static __always_inline __u64 python_hash_part(struct kw_runtime_walk *walk,
 					      const struct python_layout *layout,
 					      enum python_part part)
 {
-	__u64 object = walk->site.blocks[part], length, hash, start = PYTHON_BYTES_DATA, size;
-	__u32 state;
+	__u64 block = walk->site.blocks[part], got = python_read_start(walk, target, block);
+	__u64 length = walk->buffer[0], hash = walk->buffer[1], start = PYTHON_BYTES_DATA, end;
+	__u32 state = walk->buffer[2];
 
-	walk->site.blocks[part] = object + PYTHON_LENGTH;
-	walk->site.sizes[part] = KW_WORD;
-	if (!target_read(target, walk->buffer, 3 * KW_WORD, object + PYTHON_LENGTH))
-		return walk->process;
-	length = walk->buffer[0];
-	hash = walk->buffer[1];
-	state = walk->buffer[2];
 	if (part != PYTHON_LINES) {
 		start = python_text_offset(layout, state);
 		length *= PYTHON_CHARACTER_BYTES(state);
 	}
-	walk->site.sizes[part] = kw_min(start - PYTHON_LENGTH + length, KW_BLOCK_BYTES(part));
+	start -= PYTHON_LENGTH;
+	end = start + length;
+	walk->site.sizes[part] = kw_min(end, KW_BLOCK_BYTES(part));
+	if (!got)
+		return walk->process;
 	if (hash != ~0ULL) /* Python has computed it */
 		return hash;
-	size = kw_min(length, PYTHON_HASHED_BYTES);
-	__builtin_memset(walk->buffer, 0, PYTHON_HASHED_BYTES);
-	hash = buffer_fill(walk, target, object + start + length - size, size) ? length
-									       : walk->process;
-	for (int i = 0; i < PYTHON_HASHED_BYTES / KW_WORD; i += 2)
-		hash = hash_step(hash, walk->buffer[i] * KW_GOLDEN + walk->buffer[i + 1]);
-	return hash;
+	if (end > got) {
+		got = kw_min(length, PYTHON_HASHED_BYTES);
+		hash = buffer_fill(walk, target, block + end - got, got) ? hash : walk->process;
+		start = 0;
+		end = got;
+	}
+	return buffer_hash(walk, hash ^ length, start, end);
 }
 
 /* The buffer holds a code object, if its type says that its objects have the size of one. */
@@ -179,28 +190,54 @@ static __always_inline bool python_holds_code(struct kw_runtime_walk *walk,
 	return type != 0;
 }
 
-/* The id leaves out the process, so that forked workers share their sites. */
+/* It leaves out the process, so that forked workers share their sites. */
+static __always_inline __u64 python_hash_parts(struct kw_runtime_walk *walk,
+					       const struct kw_target *target,
+					       const struct python_layout *layout, __u64 code)
+{
+	struct python_state *state = (void *)walk->state;
+	struct kw_site *site = &walk->site;
+	__u64 hash;
+
+	site->subject = (__u32)buffer_word(walk, layout->code_first_line);
+	for (enum python_part part = 0; part < KW_BLOCKS; part++) {
+		site->guards[part] = code + layout->code_parts[part];
+		site->blocks[part] = buffer_word(walk, layout->code_parts[part]) + PYTHON_LENGTH;
+	}
+	if (site->blocks[PYTHON_FILE] != state->file) {
+		state->file = site->blocks[PYTHON_FILE];
+		state->file_hash = python_hash_part(walk, target, layout, PYTHON_FILE);
+	}
+	hash = hash_step(hash_step(code ^ site->subject << 48, state->file_hash),
+			 python_hash_part(walk, target, layout, PYTHON_NAME));
+	site->sizes[PYTHON_LINES] = 0;
+	if (!lines_are_wanted())
+		return hash;
+	return hash_step(hash, python_hash_part(walk, target, layout, PYTHON_LINES));
+}
+
+/* From 3.12 each code object of a process has a version of its own, until the numbers run out. */
 static __always_inline bool python_site_fill(struct kw_runtime_walk *walk,
 					     const struct kw_target *target,
 					     const struct python_layout *layout)
 {
 	struct kw_site *site = &walk->site;
-	__u64 code = buffer_word(walk, layout->frame_code) & ~PYTHON_TAG_BITS, hash;
+	__u64 code = buffer_word(walk, layout->frame_code) & ~PYTHON_TAG_BITS, version, hash;
 
 	site->position = (__u32)(buffer_word(walk, layout->frame_position) -
 				 (python_has_inline_code(layout) ? code + layout->code_size : 0));
-	if (!buffer_fill(walk, target, code, KW_BUFFER_BYTES) ||
+	if (!lines_are_wanted())
+		site->position = KW_NO_POSITION;
+	if (!buffer_fill(walk, target, code, PYTHON_CODE_BYTES) ||
 	    !python_holds_code(walk, target, layout))
 		return false;
-	site->subject = (__u32)buffer_word(walk, layout->code_first_line);
-	hash = hash_step(code, site->subject << 32 | site->position);
-	for (enum python_part part = 0; part < KW_BLOCKS; part++) {
-		site->guards[part] = code + layout->code_parts[part];
-		site->blocks[part] = buffer_word(walk, layout->code_parts[part]);
-	}
-	hash = hash_step(hash, python_hash_part(walk, target, layout, PYTHON_NAME));
-	hash = hash_step(hash, python_hash_part(walk, target, layout, PYTHON_FILE));
-	site->id = site_id(hash_step(hash, python_hash_part(walk, target, layout, PYTHON_LINES)));
+	version = layout->code_version ? (__u32)buffer_word(walk, layout->code_version) : 0;
+	site->id = site_id(hash_step(hash_step(walk->process, code), version << 32 ^ site->position));
+	if (version && site_was_sent(walk))
+		return true;
+	hash = python_hash_parts(walk, target, layout, code);
+	if (!version)
+		site->id = site_id(hash_step(hash, site->position));
 	return true;
 }
 
@@ -243,12 +280,14 @@ static __always_inline enum kw_step python_step(struct kw_runtime_walk *walk,
 {
 	struct python_state *state = (void *)walk->state;
 
+	walk->idle_until = 0;
 	if (state->phase == PYTHON_WAIT && (state->anchor < frame->sp || frame->end))
 		state->phase = PYTHON_EMIT;
 	switch (state->phase) {
 	case PYTHON_WAIT:
 		if (python_is_in_loop(layout, frame_rule_address(frame) - walk->bias))
 			state->anchor = 0;
+		walk->idle_until = layout->anchor == PYTHON_BY_ADDRESS ? 0 : state->anchor;
 		return KW_STEP_NATIVE;
 	case PYTHON_EMIT:
 		return python_emit(walk, target, layout);
@@ -258,6 +297,7 @@ static __always_inline enum kw_step python_step(struct kw_runtime_walk *walk,
 	case PYTHON_DONE:
 		if (state->broken && frame->end == KW_END_WHOLE)
 			frame->end = KW_END_BAD_STACK;
+		walk->idle_until = PYTHON_NO_ANCHOR;
 		return KW_STEP_NATIVE;
 	default:
 		python_find_thread(walk, target, layout);
