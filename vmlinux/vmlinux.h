@@ -208,6 +208,8 @@ struct mm_struct {
 	struct maple_tree mm_mt;
 	unsigned long exec_vm;
 	unsigned long start_code;
+	unsigned long start_data;
+	unsigned long start_brk;
 	unsigned long start_stack;
 	mm_context_t context;
 };
@@ -267,8 +269,13 @@ struct vm_area_struct {
 	struct file *vm_file;
 };
 
+struct list_head {
+	struct list_head *next;
+};
+
 struct task_struct {
 	struct thread_info thread_info;
+	struct list_head thread_node;
 	struct sched_entity se;
 	struct raw_spinlock pi_lock;
 	int on_cpu;

@@ -1,6 +1,6 @@
 /*
  * The kernel half of the interface of a runtime; src/runtimes/runtime.h has the other half. The
- * file src/runtimes/NAME/walk.h defines two functions, which compile for BPF and for the host:
+ * file src/runtimes/NAME/walk.h defines three functions, which compile for BPF and for the host:
  *
  * NAME_step(walk, frame, target, layout)
  *	runs before each native step, from the first frame in the runtime's file or in anonymous
@@ -9,6 +9,9 @@
  *
  * NAME_home(frame, target)
  *	returns an address in the runtime's file if `frame` may be code that it compiled, or else 0.
+ *
+ * NAME_lock_holder(target, layout, futex)
+ *	returns the pthread_t of the thread that holds the runtime's global lock, or 0.
  */
 #pragma once
 
@@ -32,6 +35,12 @@ static __always_inline bool site_was_sent(struct kw_runtime_walk *walk);
 /* A cache that may forget. It gives 0 for a key that it does not have. */
 static __always_inline __u64 cache_get(__u64 key);
 static __always_inline void cache_put(__u64 key, __u64 value);
+
+/* A pthread_t is the address of a struct, which on arm64 ends at the thread pointer. */
+static __always_inline bool thread_has_id(__u64 thread_pointer, __u64 id)
+{
+	return thread_pointer - id < KW_MIN_PAGE;
+}
 
 static __always_inline bool buffer_fill(struct kw_runtime_walk *walk,
 					const struct kw_target *target, __u64 address, __u64 size)

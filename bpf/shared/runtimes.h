@@ -39,18 +39,17 @@ _Static_assert(KW_CODE_RUNTIME + KW_RUNTIME_KINDS <= KW_CODES, "too many runtime
 #define KW_RUNTIME_BUILDS 512
 #define KW_RUNTIME_FILES 16384
 #define KW_RUNTIME_CACHE 8192
-#define KW_RUNTIME_SEGMENTS 8
+#define KW_RUNTIME_SEGMENTS 4
 #define KW_LAYOUT_WORDS 24
 
 /* In the map from files to builds. Any other value is an index. */
 #define KW_NO_RUNTIME (~0U)
 
-/* A PT_LOAD segment. `size` includes the part that is not in the file. */
+/* An executable PT_LOAD segment. */
 struct kw_load_segment {
 	__u64 offset;
 	__u64 size;
 	__u64 address;
-	__u64 executable;
 };
 
 /* One file that holds a runtime. Addresses are those of its symbols, before it is loaded. */
@@ -58,6 +57,8 @@ struct kw_runtime_build {
 	__u32 kind;
 	bool compiles; /* it runs the language as machine code in anonymous memory */
 	__u64 end; /* of the last segment */
+	__u64 lock_start; /* a timed wait on a futex in here is for the runtime's global lock */
+	__u64 lock_bytes;
 	struct kw_load_segment segments[KW_RUNTIME_SEGMENTS];
 	__u64 layout[KW_LAYOUT_WORDS]; /* the runtime's own struct */
 };

@@ -44,6 +44,7 @@ struct kw_sleeper {
 	bool unwatched;	  /* it left a CPU that was not asked for */
 	bool relays;	  /* it is a thread that delivers loopback packets */
 	bool has_event;	  /* its kw_pending_sleep is filled */
+	bool has_runtime_lock;
 	__u8 walks;	  /* by the iterator since it left a CPU; KW_MAX_WALKS once one succeeded */
 
 	/* The last that it slept on. See cause_add_descriptor(). */
@@ -56,6 +57,12 @@ struct kw_sleeper {
 	struct kw_stratum strata[2]; /* for waits and for sleeps */
 	__u64 waker_stack;	     /* hash of the stack that ended the last sleep, or 0 */
 	__u64 charged_until;	     /* see sleeps/weights.h */
+
+	/* See sleeps/runtime_locks.h. */
+	__u64 runtime_lock; /* the futex */
+	__u64 plain_futex; /* the last that was found to be in no such lock */
+	__u32 lock_build;
+	__u32 holder; /* when the sleep began; 0 if it is not for that lock */
 
 	__u64 born; /* when the slot was opened */
 	__u64 died;

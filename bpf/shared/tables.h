@@ -46,6 +46,7 @@ struct kw_sleeps {
 	bool timed;	    /* tasks have a struct kw_sleeper */
 	bool has_causes;    /* for the sums, for trace events or for the stacks of wakers */
 	bool wakers;
+	bool runtime_locks; /* a wait for one has the holder as its waker */
 	bool reads_descriptors; /* lockdown prevents that */
 };
 

@@ -30,13 +30,6 @@ __noinline __u32 descriptor_facts(__u64 entry)
 	}
 }
 
-static __always_inline struct kw_sleeper *current_sleeper(void)
-{
-	const struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
-
-	return cpu ? sleepers_at(ledger_slot(&cpu->ledger)) : NULL;
-}
-
 /* A mutex fires this again, without the flag, once it stops spinning. */
 SEC("tp_btf/contention_begin")
 int BPF_PROG(on_contention_begin, void *lock, unsigned int flags)

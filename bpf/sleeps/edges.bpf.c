@@ -80,7 +80,7 @@ int list_open_sleeps(const struct bpf_iter__task *ctx)
 		return 0;
 	open.since = phase_start(phase);
 	open.cause = cause_of(task, sleeper, &fd);
-	open.cause.facts |= facts_of_descriptor(task, fd);
+	open.cause.facts |= facts_of_descriptor(task, fd) | (sleeper->holder ? FACT_MUTEX : 0);
 	/* After a lost switch, a task can be asleep in the phase of running. */
 	if ((phase_state(phase) == STATE_ASLEEP ||
 	     (phase_state(phase) == STATE_RUNNING && state_of(task) == STATE_ASLEEP)) &&

@@ -14,6 +14,7 @@
 #include "blame/victims.h"
 #include "sleeps/causes.h"
 #include "sleeps/events.h"
+#include "sleeps/runtime_locks.h"
 #include "sleeps/sums.h"
 #include "sleeps/weights.h"
 #include "stacks/table.h"
@@ -35,6 +36,8 @@ static __always_inline __u32 sleep_ends(enum kw_writer writer, struct kw_cpu *cp
 		cause_add_waker(&cause, cpu);
 	if (config.sleeps.has_causes)
 		cause_add_descriptor(&cause, sleeper, task, fd, cpu);
+	if (writer == KW_WRITER_WAKING)
+		cause_add_holder(&cause, index, task);
 	if (config.sleeps.sums)
 		sleep_sum_add(cpu, writer, sleeper, index, cause, since, now - since);
 	if (state_is_traced(STATE_ASLEEP) && now - since >= config.events.sleeps_min_ns)
@@ -79,8 +82,10 @@ static __always_inline void sleeper_created(__u32 index, __u64 now)
 {
 	struct kw_sleeper *sleeper = sleepers_at(index);
 
-	if (sleeper)
-		sleeper->phase = phase_of(STATE_WAITING, now);
+	if (!sleeper)
+		return;
+	sleeper->phase = phase_of(STATE_WAITING, now);
+	runtime_lock_inherit(sleeper);
 }
 
 /* For a task that arrives on a CPU and was not waiting. Returns when its wait began. */
@@ -177,6 +182,7 @@ static __always_inline void sleeper_leaves(const struct switch_event *event, str
 		state = STATE_WAITING;
 	else if (state_is_traced(STATE_RUNNING))
 		run_ends(event, cpu, sleeper, clock, now);
+	runtime_lock_note_sleep(sleeper, event->prev);
 	sleeper->woken_early = false;
 	if (config.cpu_filter)
 		sleeper->unwatched = cpu->unwatched;

@@ -30,7 +30,11 @@ static __noinline __attribute__((unused)) void waker_stack_add(void *ctx, __u32 
 		__builtin_memcpy(scratch->key.comm, slot->comm, KW_COMM_LEN);
 		scratch->key.id = slot->id;
 	}
-	count = frames_in(capture_kernel(ctx, scratch->frames, config.sampling.depth));
+	/* The timer that ends a wait for a runtime's lock says nothing of the lock's holder. */
+	if (waker == sleeper->holder && (cpu->ledger.irq_depth || cpu->ledger.softirq < 0))
+		count = 0;
+	else
+		count = frames_in(capture_kernel(ctx, scratch->frames, config.sampling.depth));
 	scratch->key.kernel_frames = count;
 	if (waker_has_user_stack(cpu, waker, bpf_get_current_task_btf()))
 		scratch_add_user_frames(ctx, scratch, count);

@@ -51,8 +51,7 @@ __noinline __u64 runtime_bias(const struct kw_mapping *mapping, __u32 index, __u
 	for (int i = 0; i < KW_RUNTIME_SEGMENTS; i++) {
 		const struct kw_load_segment *segment = &build->segments[i];
 
-		if (offset - segment->offset < segment->size &&
-		    segment->executable == mapping->executable)
+		if (offset - segment->offset < segment->size)
 			return address - (offset - segment->offset + segment->address);
 	}
 	return KW_NO_BIAS;

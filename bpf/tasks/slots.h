@@ -16,9 +16,14 @@
 __u32 slot_search(__u32 home, __u64 start, __u64 tag);
 __u32 slot_claim(__u32 home, __u64 start, __u64 tag);
 
+static __always_inline __u64 tag_for(__u64 task, __u32 pid)
+{
+	return task ^ (__u64)pid << KW_TAG_PID_SHIFT;
+}
+
 static __always_inline __u64 tag_of(const struct task_struct *task)
 {
-	return address_of(task) ^ (__u64)(__u32)task->pid << KW_TAG_PID_SHIFT;
+	return tag_for(address_of(task), task->pid);
 }
 
 /* A thread that execs swaps pids with its leader, so one task can have two tags. */
@@ -31,9 +36,14 @@ static __always_inline bool tags_share_task(__u64 a, __u64 b)
  * The first slot to probe. Neighbouring pids get neighbouring slots. An exec changes the home,
  * since the old program keeps its slot until the reader frees it.
  */
+static __always_inline __u32 home_for(__u32 pid, __u32 execs)
+{
+	return pid + execs * KW_EXEC_STRIDE;
+}
+
 static __always_inline __u32 home_of(const struct task_struct *task, __u32 execs_to_come)
 {
-	return task->pid + ((__u32)task->self_exec_id + execs_to_come) * KW_EXEC_STRIDE;
+	return home_for(task->pid, (__u32)task->self_exec_id + execs_to_come);
 }
 
 /* The start time keeps successive users of one pid from colliding at every probe. */

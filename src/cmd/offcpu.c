@@ -8,6 +8,7 @@ static const struct option_group groups[] = {
 	{ input_options, INPUT_HEADING },
 	{ filter_options, "The tasks (by default all, or CMD and its descendants):" },
 	{ name_options, NULL },
+	{ runtime_options, NULL },
 	{ table_options, "Rows and columns (--by groups sleepers and wakers):" },
 	{ output_options, "Output:" },
 	{ limit_options, LIMIT_HEADING },

@@ -38,6 +38,7 @@ static const struct option_group groups[] = {
 	{ target, NULL },
 	{ sample_options, "Sampling:" },
 	{ unwind_options, NULL },
+	{ runtime_options, NULL },
 	{ states, "Time off the CPU:" },
 	{ off_cpu_options, NULL },
 	{ hist_options, "Rows and columns:" },

@@ -53,6 +53,7 @@ static const struct option_group groups[] = {
 	{ destination, "The file:" },
 	{ sample_options, "Sampling, with --profile:" },
 	{ unwind_options, NULL },
+	{ runtime_options, NULL },
 	{ off_cpu_options, "Stacks, with --off-cpu:" },
 	{ limit_options, LIMIT_HEADING },
 	{ sleep_limit_options, NULL },

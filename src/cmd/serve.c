@@ -55,6 +55,7 @@ static const struct option_group groups[] = {
 	{ profiles, "Profiles:" },
 	{ sample_options, "Sampling, with --profile:" },
 	{ unwind_options, NULL },
+	{ runtime_options, NULL },
 	{ limit_options, "Table sizes (kwork_lost_total shows if one was too small):" },
 	{ sleep_limit_options, NULL },
 	{ 0 },

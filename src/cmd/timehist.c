@@ -36,6 +36,7 @@ static const struct option_group groups[] = {
 	{ output_options, "Output:" },
 	{ specs, NULL },
 	{ unwind_options, NULL },
+	{ runtime_options, NULL },
 	{ limit_options, LIMIT_HEADING },
 	{ 0 },
 };

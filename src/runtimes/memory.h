@@ -33,11 +33,6 @@ static inline uint64_t memory_word(struct memory *memory, uint64_t address)
 	return memory_uint(memory, address, sizeof(uint64_t));
 }
 
-static inline uint32_t memory_u32(struct memory *memory, uint64_t address)
-{
-	return memory_uint(memory, address, sizeof(uint32_t));
-}
-
 static inline uint16_t memory_u16(struct memory *memory, uint64_t address)
 {
 	return memory_uint(memory, address, sizeof(uint16_t));

@@ -21,23 +21,23 @@ static void add_segments(struct kw_runtime_build *build, const struct image *ima
 	size_t count = 0;
 
 	array_for_each(segment, image->segments, image->nr_segments) {
-		if (segment->p_type != PT_LOAD || !(segment->p_flags & (PF_X | PF_W)) ||
+		/* A mapping starts at a page, which may be before the start of its segment. */
+		uint64_t before = segment->p_offset % getpagesize();
+
+		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X) ||
 		    count == KW_RUNTIME_SEGMENTS)
 			continue;
 		build->segments[count++] =
-			(struct kw_load_segment){ segment->p_offset, segment->p_memsz,
-						  segment->p_vaddr, segment->p_flags & PF_X };
+			(struct kw_load_segment){ segment->p_offset - before, segment->p_memsz + before, segment->p_vaddr - before };
 		build->end = MAX(build->end, segment->p_vaddr + segment->p_memsz);
 	}
 }
 
-/* A mapping starts at a page, which may be before the start of its segment. */
-static uint64_t bias_of(const struct image *image, struct loaded_code loaded)
+static uint64_t bias_of(const struct kw_runtime_build *build, struct loaded_code loaded)
 {
-	array_for_each(segment, image->segments, image->nr_segments) {
-		if (segment->p_type == PT_LOAD && segment->p_flags & PF_X &&
-		    loaded.offset < segment->p_offset + segment->p_filesz)
-			return loaded.start - loaded.offset + segment->p_offset - segment->p_vaddr;
+	array_for_each(segment, build->segments, KW_RUNTIME_SEGMENTS) {
+		if (loaded.offset - segment->offset < segment->size)
+			return loaded.start - loaded.offset + segment->offset - segment->address;
 	}
 	return 0;
 }
@@ -45,14 +45,14 @@ static uint64_t bias_of(const struct image *image, struct loaded_code loaded)
 static struct detection detect_once(const struct image *image, struct loaded_code loaded)
 {
 	for (unsigned int kind = 0; kind < KW_RUNTIME_KINDS; kind++) {
-		struct candidate candidate = { image, memory_of(loaded.pid), bias_of(image, loaded) };
+		struct candidate candidate = { .image = image, .memory = memory_of(loaded.pid) };
 		struct detection detection = { .build.kind = kind };
 
-		runtimes[kind]->detect(&candidate, &detection);
-		if (detection.verdict == VERDICT_ABSENT)
-			continue;
 		add_segments(&detection.build, image);
-		return detection;
+		candidate.bias = bias_of(&detection.build, loaded);
+		runtimes[kind]->detect(&candidate, &detection);
+		if (detection.verdict != VERDICT_ABSENT)
+			return detection;
 	}
 	return (struct detection){ VERDICT_ABSENT };
 }

@@ -67,6 +67,13 @@ static inline uint64_t bytes_uint(struct bytes *bytes, size_t size)
 	return value;
 }
 
+/* The same at an offset, as in a struct. */
+static inline uint64_t bytes_field(struct bytes bytes, uint64_t offset, size_t size)
+{
+	bytes_take(&bytes, offset);
+	return bytes_uint(&bytes, size);
+}
+
 static inline uint64_t bytes_u64(struct bytes *bytes)
 {
 	return bytes_uint(bytes, sizeof(uint64_t));

@@ -11,7 +11,7 @@
 #include <ctype.h>
 #include <string.h>
 
-#define MAX_GROUPS 12
+#define MAX_GROUPS 24
 #define MAX_SPECS 12 /* in a set */
 #define FIRST_LONG_KEY 0x100
 

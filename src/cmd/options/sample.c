@@ -122,11 +122,15 @@ const struct option_spec unwind_options[] = {
 	  OPT_CALL(set_unwinder) },
 	{ "max-unwind", 0, "MIB", "Kernel memory for unwind tables; 128 by default",
 	  OPT_U32(live.limits.unwind_mib, 1, MAX_UNWIND_MIB) },
-	{ "no-runtimes", 0, NULL, "Show only native frames for Python and Java",
-	  OPT_TRUE(live.no_runtimes) },
 	{ "show-interpreter", 0, NULL,
 	  "Keep the native frames of Python's own loop and calls among the Python frames",
 	  OPT_TRUE(live.shows_interpreter) },
+	{ 0 },
+};
+
+const struct option_spec runtime_options[] = {
+	{ "no-runtimes", 0, NULL, "Treat Python and Java as native code, with no frames of their own and no GIL",
+	  OPT_TRUE(live.no_runtimes) },
 	{ 0 },
 };
 

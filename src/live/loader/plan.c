@@ -212,6 +212,7 @@ static struct kw_sleeps plan_sleeps(const struct query *query, const struct live
 	sleeps.has_causes = sleeps.sums || sleeps.wakers || (query->states & STATE(ASLEEP));
 	sleeps.timed = sleeps.has_causes || sleeps.stack_states || (query->states & STATE(RUNNING));
 	sleeps.reads_descriptors = sleeps.has_causes && !bpf_is_locked_down();
+	sleeps.runtime_locks = sleeps.has_causes && !settings->no_runtimes && unwinder_is_possible();
 	return sleeps;
 }
 
@@ -287,7 +288,7 @@ struct kw_config plan_config(const struct query *query, const struct live_settin
 	config.runtimes = !settings->no_runtimes &&
 			  (query_has_chains(query) ? config.unwind
 						   : config.sampling.stacks && unwinder_is_possible());
-	config.finds_runtimes = config.runtimes;
+	config.finds_runtimes = config.runtimes || config.sleeps.runtime_locks;
 	config.runtime_lines = (query->sampling.keys & BY(SRCLINE)) || config.sleeps.stack_states ||
 			       query->chain_depth;
 	/* Queuers, sample contexts, wakers and blame all ask the ledger what is running. */

@@ -66,7 +66,7 @@ size_t wakers_frames(struct wakers *wakers, struct stack_reader *reader, uint64_
 	struct raw_stack stack;
 
 	*marker = mem_format(FRAME_WOKEN_BY "%s]", waker.waker);
-	if (!found)
+	if (!found || !(found->key.kernel_frames + found->key.user_frames))
 		return 0;
 	stack = raw_stack_of(found);
 	read_mappings(reader, &stack);

@@ -6,6 +6,7 @@
 
 #define JAVA_OBJECT "[java]"
 #define HAS_LINES 1 /* among a ConstMethod's flags */
+#define USUAL_SYMBOL_BYTES 128
 #define MAX_CONST_BYTES 256
 #define MAX_METHOD_BYTES (1 << 20)
 
@@ -56,8 +57,15 @@ static int64_t line_at(const struct hotspot_layout *layout, struct bytes table, 
 static char *symbol_text(const struct hotspot_layout *layout, struct memory *memory,
 			 uint64_t symbol)
 {
-	return memory_copy(memory, symbol + layout->symbol_text,
-			   memory_u16(memory, symbol + layout->symbol_length), UINT16_MAX);
+	char start[USUAL_SYMBOL_BYTES];
+	struct bytes bytes = bytes_of(start, memory->read(memory, start, sizeof(start), symbol));
+	uint64_t length = bytes_field(bytes, layout->symbol_length, sizeof(uint16_t));
+
+	bytes = bytes_after(bytes, layout->symbol_text);
+	if (!bytes.overrun && length <= bytes.left)
+		return mem_format("%.*s", (int)length, bytes.at);
+	memory->failed |= bytes.overrun;
+	return memory_copy(memory, symbol + layout->symbol_text, length, UINT16_MAX);
 }
 
 static char *pool_text(const struct hotspot_layout *layout, struct memory *memory, uint64_t pool,
@@ -81,27 +89,21 @@ static char *class_name(const struct hotspot_layout *layout, struct memory *memo
 	return name;
 }
 
-static uint64_t field_of(struct bytes header, size_t offset, size_t size)
-{
-	header = bytes_after(header, offset);
-	return bytes_uint(&header, size);
-}
-
 /* The table follows the bytecode. Returns "FILE:LINE", to be freed; or NULL. */
 static char *source_line(const struct hotspot_layout *layout, struct memory *memory,
 			 uint64_t constant, struct bytes header, uint32_t position)
 {
-	uint64_t pool = field_of(header, layout->const_pool, sizeof(uint64_t));
+	uint64_t pool = bytes_field(header, layout->const_pool, sizeof(uint64_t));
 	bool is_wanted = !(position & KW_NO_POSITION);
 	uint64_t source = is_wanted ? memory_u16(memory, pool + layout->pool_source) : 0;
 	uint64_t start =
-		layout->const_bytes + field_of(header, layout->const_code_bytes, sizeof(uint16_t));
-	uint64_t size = field_of(header, layout->const_words, sizeof(uint32_t)) * sizeof(uint64_t) -
+		layout->const_bytes + bytes_field(header, layout->const_code_bytes, sizeof(uint16_t));
+	uint64_t size = bytes_field(header, layout->const_words, sizeof(uint32_t)) * sizeof(uint64_t) -
 			start;
 	autofree char *table = NULL, *file = NULL;
 	int64_t line;
 
-	if (!source || !(field_of(header, layout->const_flags, 1) & HAS_LINES))
+	if (!source || !(bytes_field(header, layout->const_flags, 1) & HAS_LINES))
 		return NULL;
 	table = memory_copy(memory, constant + start, size, MAX_METHOD_BYTES);
 	file = pool_text(layout, memory, pool, source);
@@ -115,10 +117,10 @@ struct source_frame hotspot_method_frame(const struct hotspot_layout *layout, st
 	uint64_t constant = memory_word(memory, method + layout->method_const);
 	autofree char *copy = memory_copy(memory, constant, layout->const_bytes, MAX_CONST_BYTES);
 	struct bytes header = bytes_of(copy, memory->failed ? 0 : layout->const_bytes);
-	uint64_t pool = field_of(header, layout->const_pool, sizeof(uint64_t));
+	uint64_t pool = bytes_field(header, layout->const_pool, sizeof(uint64_t));
 	autofree char *holder = class_name(layout, memory, pool);
 	autofree char *name = pool_text(layout, memory, pool,
-					field_of(header, layout->const_name, sizeof(uint16_t)));
+					bytes_field(header, layout->const_name, sizeof(uint16_t)));
 
 	return (struct source_frame){ mem_format("%s.%s", holder, name), mem_strdup(JAVA_OBJECT),
 				      source_line(layout, memory, constant, header, position) };

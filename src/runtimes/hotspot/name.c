@@ -5,6 +5,7 @@
 #include "util/mem.h"
 
 #define STUB_OBJECT "[java-stubs]"
+#define MAX_HEADER_BYTES 1024
 #define MAX_PCS_BYTES (4 << 20)
 #define MAX_SCOPES 128
 
@@ -24,22 +25,24 @@ struct nmethod {
 static struct nmethod read_nmethod(const struct hotspot_layout *layout, struct memory *memory,
 				   uint64_t blob)
 {
-	struct nmethod nmethod = { .method = memory_word(memory, blob + layout->nmethod_method) };
+	autofree char *copy = memory_copy(memory, blob, layout->nmethod_bytes, MAX_HEADER_BYTES);
+	struct bytes header = bytes_of(copy, memory->failed ? 0 : layout->nmethod_bytes);
+	struct nmethod nmethod = { .method = bytes_field(header, layout->nmethod_method, sizeof(uint64_t)) };
 	uint64_t tables = blob;
 
 	if (hotspot_has_offsets(layout)) {
-		tables = memory_word(memory, blob + layout->nmethod_immutable);
-		nmethod.code = blob + memory_u32(memory, blob + layout->blob_code);
-		nmethod.metadata = memory_word(memory, blob + layout->nmethod_metadata) +
-				   memory_u32(memory, blob + layout->nmethod_relocation_bytes);
-		nmethod.scopes = tables + memory_u32(memory, blob + layout->nmethod_scopes);
+		tables = bytes_field(header, layout->nmethod_immutable, sizeof(uint64_t));
+		nmethod.code = blob + bytes_field(header, layout->blob_code, sizeof(uint32_t));
+		nmethod.metadata = bytes_field(header, layout->nmethod_metadata, sizeof(uint64_t)) +
+				   bytes_field(header, layout->nmethod_relocation_bytes, sizeof(uint32_t));
+		nmethod.scopes = tables + bytes_field(header, layout->nmethod_scopes, sizeof(uint32_t));
 	} else {
-		nmethod.code = memory_word(memory, blob + layout->blob_code);
-		nmethod.metadata = blob + memory_u32(memory, blob + layout->nmethod_metadata);
-		nmethod.scopes = memory_word(memory, blob + layout->nmethod_scopes);
+		nmethod.code = bytes_field(header, layout->blob_code, sizeof(uint64_t));
+		nmethod.metadata = blob + bytes_field(header, layout->nmethod_metadata, sizeof(uint32_t));
+		nmethod.scopes = bytes_field(header, layout->nmethod_scopes, sizeof(uint64_t));
 	}
-	nmethod.pcs = tables + memory_u32(memory, blob + layout->nmethod_pcs);
-	nmethod.pcs_end = tables + memory_u32(memory, blob + layout->nmethod_pcs_end);
+	nmethod.pcs = tables + bytes_field(header, layout->nmethod_pcs, sizeof(uint32_t));
+	nmethod.pcs_end = tables + bytes_field(header, layout->nmethod_pcs_end, sizeof(uint32_t));
 	return nmethod;
 }
 

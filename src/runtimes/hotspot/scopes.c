@@ -19,9 +19,7 @@ struct record {
 
 static int32_t member_of(const struct scope_search *search, size_t index, size_t offset)
 {
-	struct bytes entry = bytes_after(search->records, index * search->layout->pc_bytes + offset);
-
-	return (int32_t)bytes_u32(&entry);
+	return (int32_t)bytes_field(search->records, index * search->layout->pc_bytes + offset, sizeof(int32_t));
 }
 
 static struct record record_at(const struct scope_search *search, uint64_t address)

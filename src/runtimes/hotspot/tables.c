@@ -20,8 +20,7 @@ static uint64_t variable(struct candidate *candidate, const char *name)
 
 static uint64_t word_at(struct bytes entry, uint64_t offset)
 {
-	entry = bytes_after(entry, offset);
-	return bytes_u64(&entry);
+	return bytes_field(entry, offset, sizeof(uint64_t));
 }
 
 /* The names are constants, so they are in the file. */

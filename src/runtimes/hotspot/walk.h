@@ -224,3 +224,9 @@ static __always_inline __u64 hotspot_home(const struct kw_frame *frame,
 
 	return functions ? target_word(target, functions) : 0;
 }
+
+static __always_inline __u64 hotspot_lock_holder(const struct kw_target *target,
+						 const struct hotspot_layout *layout, __u64 futex)
+{
+	return 0;
+}

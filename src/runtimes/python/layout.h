@@ -10,6 +10,11 @@
 #define PYTHON_BYTES_DATA 32
 #define PYTHON_THREAD_NEXT 8
 
+/* In the state of the GIL. */
+#define PYTHON_GIL_HOLDER 8
+#define PYTHON_GIL_LOCKED 16
+#define PYTHON_GIL_FUTEX 72
+
 /* A block starts with the length, the hash, and for a string the state. */
 #define PYTHON_HEAD_BYTES 24
 

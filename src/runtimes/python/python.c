@@ -94,8 +94,7 @@ static uint32_t version_of(const struct image *image)
 
 static uint64_t word_at(struct bytes table, size_t place)
 {
-	table = bytes_after(table, place);
-	return bytes_u64(&table);
+	return bytes_field(table, place, sizeof(uint64_t));
 }
 
 /* Returns what is unusual about the build, or NULL. */
@@ -159,6 +158,9 @@ static const char *describe(const struct image *image, const struct version *ver
 	if (version->debug.thread_id)
 		oddity = read_debug_offsets(layout, image_at(image, state.address), version->debug);
 	layout->interpreters += state.address;
+	/* The GIL is the only condition in there. */
+	build->lock_start = state.address;
+	build->lock_bytes = state.size;
 	if (layout->anchor == PYTHON_BY_ADDRESS) {
 		layout->loop[0] = (struct python_range){ loop.address, loop.size };
 		fde_visit(image, find_cold_part, &(struct cold_search){ image, layout->loop, false });

@@ -13,9 +13,6 @@
 #include "runtimes/python/layout.h"
 #include "shared/runtime_walk.h"
 
-/* A thread's id is the address of its struct pthread, which on arm64 is below the thread pointer.
- */
-#define PYTHON_MAX_PTHREAD_BYTES 4096
 #define PYTHON_MAX_THREADS 2048
 
 /* A frame with this owner or a higher one has no code. */
@@ -57,8 +54,7 @@ static __always_inline bool python_enter_thread(struct kw_runtime_walk *walk,
 	struct python_state *state = (void *)walk->state;
 	__u64 thread = state->thread;
 
-	if (!thread || walk->thread_pointer - target_word(target, thread + layout->thread_id) >=
-			       PYTHON_MAX_PTHREAD_BYTES)
+	if (!thread || !thread_has_id(walk->thread_pointer, target_word(target, thread + layout->thread_id)))
 		return false;
 	state->cframe = layout->thread_cframe ? target_word(target, thread + layout->thread_cframe)
 					      : 0;
@@ -308,5 +304,16 @@ static __always_inline enum kw_step python_step(struct kw_runtime_walk *walk,
 static __always_inline __u64 python_home(const struct kw_frame *frame,
 					 const struct kw_target *target)
 {
+	return 0;
+}
+
+static __always_inline __u64 python_lock_holder(const struct kw_target *target,
+						const struct python_layout *layout, __u64 futex)
+{
+	/* Since glibc 2.41 a condition's futexes are a word nearer its start. */
+	for (__u64 offset = PYTHON_GIL_FUTEX; offset >= PYTHON_GIL_FUTEX - KW_WORD; offset -= KW_WORD) {
+		if ((__u32)target_word(target, futex - offset + PYTHON_GIL_LOCKED) == 1)
+			return target_word(target, target_word(target, futex - offset + PYTHON_GIL_HOLDER) + layout->thread_id);
+	}
 	return 0;
 }
