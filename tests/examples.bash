@@ -36,8 +36,8 @@ place_of() {
 	elif [[ $1 =~ --wakers && ! $1 =~ \ -i\ |\ --\  ]]; then
 		# Any task may be a waker.
 		echo guest
-	elif [[ $1 =~ profile|\ -g|record.*--(full|off-cpu) && ! $1 =~ \ -i\ |\ -p\ |\ --\ |\ diff\  ]]; then
-		# The example reads the stacks of tasks that it did not start.
+	elif [[ $1 =~ profile|\ -g|offcpu|asleep|record.*--(full|off-cpu) && ! $1 =~ \ -i\ |\ -p\ |\ --\ |\ diff\  ]]; then
+		# The example reads the stacks or the memory of tasks that it did not start.
 		echo guest
 	else
 		echo host

@@ -12,15 +12,18 @@ UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 SANITIZED := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter-out src/main.c,$(SOURCES))) \
 	$(PROTO_OBJECTS)
 NOT_FUZZED := src/main.c $(foreach folder,live tui serve check cmd view,src/$(folder)/%) src/driver/feeds.c
-FUZZED := $(filter-out $(NOT_FUZZED),$(SOURCES)) tests/unit/play.c
-FUZZERS := $(BUILD)/fuzzed/files $(BUILD)/fuzzed/symbols
+FUZZED := $(filter-out $(NOT_FUZZED),$(SOURCES)) tests/unit/play.c tests/unit/fake_process.c
+FUZZERS := $(addprefix $(BUILD)/fuzzed/,files symbols runtimes)
 LOAD_SOURCES := $(filter-out %.bpf.c,$(wildcard tests/workloads/*.c))
 GUEST_PROGRAMS := $(BUILD)/kwork $(BUILD)/load
-FIXTURES := $(BUILD)/fixtures/spinner $(BUILD)/fixtures/go/pie
+FIXTURES := $(BUILD)/fixtures/spinner $(BUILD)/fixtures/go/pie $(BUILD)/fixtures/java/Cases.class
+JDK := $(firstword $(wildcard /usr/lib/jvm/java-17-openjdk-*))
 GO := /usr/lib/go-1.19/bin/go
 
 # Each has another layout of its tables, or another way of switching stacks.
 OTHER_GO := $(foreach version,1.18 1.20 1.22 1.26,$(BUILD)/go/$(version)/pie)
+OTHER_RUNTIMES := $(addprefix $(BUILD)/peers/conda/,$(addprefix python@3.,8 9 10 12 13 14 15) python-freethreading@3.14 \
+	$(addprefix openjdk@,11 21 25) py-spy)
 KERNELS := $(addprefix $(BUILD)/guests/vmlinuz-,6.1 6.12 6.12-rt)
 GUESTS := $(BUILD)/guests/initramfs
 
@@ -33,7 +36,7 @@ TIDY := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 	check-scripts check-includes
 
 test test-full: $(AFTER_DEPS)
-	+@$(SUBMAKE) -s test-programs $(if $(filter test-full,$@),$(BUILD)/peers/perf $(FUZZERS) $(OTHER_GO) \
+	+@$(SUBMAKE) -s test-programs $(if $(filter test-full,$@),$(BUILD)/peers/perf $(FUZZERS) $(OTHER_GO) $(OTHER_RUNTIMES) \
 		$(BUILD)/guests/vmlinuz-6.1-oldest)
 	+@MAKE="$(SUBMAKE)" SUDO="$(SUDO)" tests/run $(if $(filter test-full,$@),--full)
 
@@ -42,16 +45,16 @@ test-quick: $(AFTER_DEPS)
 	@tests/run --quick
 
 fuzz: $(AFTER_DEPS)
-	+@$(SUBMAKE) -s $(FUZZERS) $(BUILD)/load $(FIXTURES)
+	+@$(SUBMAKE) -s $(FUZZERS) $(BUILD)/unit/test_runtimes $(BUILD)/load $(FIXTURES)
 	$(SUDO) tests/fuzz/run $(FUZZ_SECONDS)
 
 bench: $(AFTER_DEPS)
 	+@$(SUBMAKE) -s $(GUEST_PROGRAMS) $(GUESTS) $(BUILD)/added $(BUILD)/floor $(BUILD)/bracket $(BUILD)/keys $(BUILD)/peers/perf \
-		$(BUILD)/peers/redis-server $(BUILD)/peers/prometheus $(BUILD)/libraries
+		$(BUILD)/peers/redis-server $(BUILD)/peers/prometheus $(BUILD)/libraries $(BUILD)/peers/conda/py-spy $(BUILD)/peers/java-sources
 	$(SUDO) tests/bench/run
 
 test-programs: $(GUEST_PROGRAMS) $(BUILD)/floor $(BUILD)/sanitized/kwork $(UNIT_TESTS) $(GUESTS) \
-	$(BUILD)/known-profile $(BUILD)/peers/pprof $(BUILD)/peers/prometheus $(BUILD)/peers/postgresql $(BUILD)/static/kwork pages $(BUILD)/threaded/kwork $(FIXTURES)
+	$(BUILD)/known-profile $(BUILD)/peers/pprof $(BUILD)/peers/prometheus $(BUILD)/peers/postgresql $(BUILD)/peers/java-sources $(BUILD)/static/kwork pages $(BUILD)/threaded/kwork $(FIXTURES)
 
 lint: check-scripts check-format check-includes check-tidy
 
@@ -66,6 +69,7 @@ check-scripts: $(AFTER_DEPS)
 	shellcheck -x $(SCRIPTS)
 	! $(GO)fmt -d tests/fixtures/go | grep .
 	cd tests/fixtures/go && GOCACHE=$(abspath $(BUILD))/go-cache $(GO) vet
+	/usr/bin/python3 -m flake8 --max-line-length 110 tests/fixtures/python
 	NODE_PATH=/usr/share/nodejs eslint --format unix src/view/profile/flame
 
 check-includes:
@@ -119,6 +123,18 @@ $(BUILD)/fixtures/go/pie: tests/fixtures/make-go $(wildcard tests/fixtures/go/*)
 
 $(BUILD)/peers/go-%/bin/go:
 	micromamba create -q -y -p $(abspath $(@D)/..) -c conda-forge 'go-nocgo=$*'
+
+$(BUILD)/peers/conda/%:
+	micromamba create -q -y -p $(abspath $@) -c conda-forge '$(subst @,=,$*)'
+
+$(BUILD)/fixtures/java/Cases.class: tests/fixtures/java/Cases.java | $(BUILD)/fixtures/spinner
+	$(JDK)/bin/javac -Xlint:all -Werror -d $(@D) $<
+
+# A large input for javac: the JDK's own module for XML.
+$(BUILD)/peers/java-sources:
+	scripts/unpack-package openjdk-17-source $@.d './usr/lib/jvm/*'
+	cd $@.d && $(JDK)/bin/jar xf usr/lib/jvm/*/lib/src.zip java.xml && rm -r usr java.xml/module-info.java
+	mv $@.d $@
 
 $(BUILD)/go/%/pie: tests/fixtures/make-go $(BUILD)/peers/go-%/bin/go $(wildcard tests/fixtures/go/*)
 	CC="$(CC)" $< $(abspath $(word 2,$^)) $(@D)

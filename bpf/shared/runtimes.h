@@ -55,8 +55,8 @@ struct kw_load_segment {
 /* One file that holds a runtime. Addresses are those of its symbols, before it is loaded. */
 struct kw_runtime_build {
 	__u32 kind;
-	bool compiles; /* it runs the language as machine code in anonymous memory */
-	__u64 end; /* of the last segment */
+	bool compiles;	  /* it runs the language as machine code in anonymous memory */
+	__u64 end;	  /* of the last segment */
 	__u64 lock_start; /* a timed wait on a futex in here is for the runtime's global lock */
 	__u64 lock_bytes;
 	struct kw_load_segment segments[KW_RUNTIME_SEGMENTS];
@@ -122,5 +122,5 @@ struct kw_runtime_walk {
 	__u64 process; /* a hash, which changes at an exec */
 	__u64 thread_pointer;
 	__u64 idle_until; /* the runtime need not be asked while the native sp is at most this */
-	__u64 bias; /* what to add to the addresses of the runtime's symbols */
+	__u64 bias;	  /* what to add to the addresses of the runtime's symbols */
 };

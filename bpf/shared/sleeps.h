@@ -45,7 +45,7 @@ struct kw_sleeper {
 	bool relays;	  /* it is a thread that delivers loopback packets */
 	bool has_event;	  /* its kw_pending_sleep is filled */
 	bool has_runtime_lock;
-	__u8 walks;	  /* by the iterator since it left a CPU; KW_MAX_WALKS once one succeeded */
+	__u8 walks; /* by the iterator since it left a CPU; KW_MAX_WALKS once one succeeded */
 
 	/* The last that it slept on. See cause_add_descriptor(). */
 	struct {
@@ -60,7 +60,7 @@ struct kw_sleeper {
 
 	/* See sleeps/runtime_locks.h. */
 	__u64 runtime_lock; /* the futex */
-	__u64 plain_futex; /* the last that was found to be in no such lock */
+	__u64 plain_futex;  /* the last that was found to be in no such lock */
 	__u32 lock_build;
 	__u32 holder; /* when the sleep began; 0 if it is not for that lock */
 

@@ -46,7 +46,7 @@ struct kw_sleeps {
 	bool timed;	    /* tasks have a struct kw_sleeper */
 	bool has_causes;    /* for the sums, for trace events or for the stacks of wakers */
 	bool wakers;
-	bool runtime_locks; /* a wait for one has the holder as its waker */
+	bool runtime_locks;	/* a wait for one has the holder as its waker */
 	bool reads_descriptors; /* lockdown prevents that */
 };
 
@@ -89,10 +89,10 @@ struct kw_config {
 	bool queuers;
 	bool cgroups;
 	bool cpu_filter;
-	bool steal;  /* stolen time is charged to tasks */
-	bool unwind; /* user stacks are unwound by tables */
-	bool runtimes; /* user stacks have the frames of Python and the like */
-	bool runtime_lines; /* those frames have lines */
+	bool steal;	     /* stolen time is charged to tasks */
+	bool unwind;	     /* user stacks are unwound by tables */
+	bool runtimes;	     /* user stacks have the frames of Python and the like */
+	bool runtime_lines;  /* those frames have lines */
 	bool finds_runtimes; /* for those frames, or for their locks */
 	__u8 page_shift;
 	bool softirqs_sleep; /* PREEMPT_RT */

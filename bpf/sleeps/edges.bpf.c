@@ -98,7 +98,7 @@ static long parked_frame(__u32 step, const struct parked_walk *walk)
 {
 	struct kw_unwinder *unwinder = walk->capture.unwinder;
 	__u64 word = runtime_is_next(unwinder) ? runtime_step_parked(unwinder, walk->target)
-						: KW_STEP_NATIVE;
+					       : KW_STEP_NATIVE;
 
 	return capture_word(&walk->capture,
 			    word == KW_STEP_NATIVE ? unwind_step_in(unwinder, walk->target) : word);

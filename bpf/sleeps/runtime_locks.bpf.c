@@ -39,8 +39,8 @@ __noinline int runtime_lock_find(__u32 index, __u64 mm, __u64 futex, __u32 pid)
 	if (found == KW_UNKNOWN_FILE)
 		return false;
 	build = runtime_builds_at(found);
-	if (!build || futex - runtime_bias(&mapping, found, mapping.start) -
-			      build->lock_start >= build->lock_bytes) {
+	if (!build || futex - runtime_bias(&mapping, found, mapping.start) - build->lock_start >=
+			      build->lock_bytes) {
 		sleeper->plain_futex = futex;
 		return false;
 	}
@@ -60,9 +60,8 @@ static __always_inline bool is_wanted_thread(const struct sibling_search *search
 {
 	void *task = (void *)search->task;
 	__u64 pointer =
-		is_arm64()
-			? BPF_CORE_READ((struct task_struct___arm64 *)task, thread.uw.tp_value)
-			: BPF_CORE_READ((struct task_struct___x86 *)task, thread.fsbase);
+		is_arm64() ? BPF_CORE_READ((struct task_struct___arm64 *)task, thread.uw.tp_value)
+			   : BPF_CORE_READ((struct task_struct___x86 *)task, thread.fsbase);
 
 	return thread_has_id(pointer, search->id) &&
 	       (__u64)BPF_CORE_READ((struct task_struct *)task, mm) == search->mm;

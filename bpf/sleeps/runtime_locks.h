@@ -42,9 +42,10 @@ static __always_inline __u64 condition_of(const struct task_struct *task)
 static __noinline __attribute__((unused)) void holder_note(struct kw_sleeper *sleeper,
 							   const struct task_struct *task)
 {
-	sleeper->holder = condition_of(task) == sleeper->runtime_lock && user_stack_is_readable(task)
-				  ? runtime_lock_holder(sleeper->lock_build, sleeper->runtime_lock)
-				  : 0;
+	sleeper->holder =
+		condition_of(task) == sleeper->runtime_lock && user_stack_is_readable(task)
+			? runtime_lock_holder(sleeper->lock_build, sleeper->runtime_lock)
+			: 0;
 }
 
 /* Returns the holder, or 0 if the sleep was for no such lock. */

@@ -3,7 +3,8 @@
  * keeps all its state in memory that the caller owns:
  *
  *	a sample, or sched_switch	the per-CPU scratch space of its enum kw_writer
- *	any other hook			an unwinder that it has claimed, and its reserved record in the ring
+ *	any other hook			an unwinder that it has claimed, and its reserved record in
+ *the ring
  */
 #pragma once
 

@@ -31,10 +31,11 @@ __noinline int runtime_recall(struct kw_unwinder *unwinder)
 
 		if (!build)
 			continue;
-		if (unwinder->frame.end			  ? !build->compiles
-		    : unwinder->code == KW_CODE_ANONYMOUS ? build->compiles
-							  : unwinder->code == KW_CODE_RUNTIME + kind &&
-			      unwinder->frame.pc - (loaded & ~KW_BUILD_MASK) < build->end)
+		if (unwinder->frame.end ? !build->compiles
+		    : unwinder->code == KW_CODE_ANONYMOUS
+			    ? build->compiles
+			    : unwinder->code == KW_CODE_RUNTIME + kind &&
+				      unwinder->frame.pc - (loaded & ~KW_BUILD_MASK) < build->end)
 			return attach(unwinder, loaded);
 	}
 	return false;

@@ -79,8 +79,9 @@ static __always_inline void frames_fill(void *ctx, struct kw_scratch *scratch,
 	}
 	capture.first = count;
 	count = config.sampling.depth == 1 ? capture_runtime_leaf(capture, scratch->key.id.pid) : 0;
-	scratch->key.user_frames =
-		count ?: capture_user(ctx, capture, config.sampling.depth, scratch->key.id.pid, true);
+	scratch->key.user_frames = count
+					   ?: capture_user(ctx, capture, config.sampling.depth,
+							   scratch->key.id.pid, true);
 }
 
 /*

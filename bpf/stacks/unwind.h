@@ -32,7 +32,7 @@ struct kw_unwinder {
 	__u64 own_stack; /* an address in the mapping of the stack that the thread began on */
 	struct kw_mapping mapping;
 	__u32 pid;
-	__u8 code;  /* the frame's enum kw_code */
+	__u8 code; /* the frame's enum kw_code */
 	__u8 stage;
 	__u16 tried; /* a bit for each enum kw_code for which no runtime need be looked for */
 	__u32 count; /* frames so far */

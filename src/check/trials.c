@@ -139,6 +139,7 @@ void trials_run(struct findings *findings, const struct perf_events *faults)
 		struct query query = trial->query;
 
 		query.filter = (query.sections & SECTION(PROFILE)) ? &this_thread : &nothing;
+		query.opens_no_files = query.filter == &nothing;
 		run_trial(findings, trial, &query, query.sampling.states ? &unsampled : &sampled);
 	}
 	filter_release(&this_thread);

@@ -119,6 +119,10 @@ static void make_query(struct options *options)
 		sampling->keys |= BY(CONTEXT);
 	sampling->chains = view->format->every_stack || view->profile.spec.children ||
 			   sampling->wakers || view->profile.chains.layout != CHAIN_NONE;
+	sampling->one_frame = !sampling->chains && sampling->states == STATE(ASLEEP) &&
+			      !options->files.paths && !options->live.no_runtimes &&
+			      !options->live.by_frame_pointer;
+	sampling->chains |= sampling->one_frame;
 	options->query.keys |= sampling->keys & BY(CGROUP);
 	if (options->workload && !options->all_cpus && !options_pick_tasks(options))
 		options->live.descendants = DESCENDANTS_ALONE;

@@ -103,6 +103,7 @@ static struct query totals_query(const struct options *options)
 			       .sections = (options->no_blame ? 0 : SECTION(BLAME)) |
 					   (options->query.sections & SECTION(SLEEPS)),
 			       .blame_min_ns = options_min_ns(options, DEFAULT_BLAME_MIN_NS),
+			       .opens_no_files = true,
 			       .filter = &nothing,
 			       .keys = BY(CGROUP),
 			       .by = BY(CGROUP),

@@ -12,7 +12,8 @@ const struct command command_top = {
 	       "  kwork top -I 1 -E 10 --stdio    the top ten, every second\n"
 	       "  kwork top -C 0-1 --by cgroup    which containers use two CPUs\n"
 	       "  kwork top --by comm -- make     a build, program by program",
-	.groups = TOTALS_GROUPS({ unwind_options, "The profiles of the full screen:" }, { runtime_options, NULL }),
+	.groups = TOTALS_GROUPS({ unwind_options, "The profiles of the full screen:" },
+				{ runtime_options, NULL }),
 	.defaults.view.report = REPORT_TOP,
 	.run = totals_run,
 };

@@ -26,8 +26,8 @@ struct live_settings {
 	struct limits limits;
 	struct perf_events perf_events; /* the events to sample */
 	bool by_frame_pointer;		/* walk user stacks without unwind tables */
-	bool no_runtimes; /* Python and Java are walked as native code */
-	bool shows_interpreter; /* its own frames stay among those of the language */
+	bool no_runtimes;		/* Python and Java are walked as native code */
+	bool shows_interpreter;		/* its own frames stay among those of the language */
 	double walk_percent; /* of each CPU, for the stacks of tasks that were off it; 0 for the
 				default */
 	const char *command; /* the program after `--'; or NULL */

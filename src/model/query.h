@@ -12,6 +12,8 @@
 struct sampling {
 	unsigned int keys;   /* the dimensions that keep stacks apart, besides comm and frames */
 	bool chains;	     /* if not, only the leaf frame */
+	bool one_frame;	     /* chains are walked only to find the one frame to keep; see
+				profile/states.h */
 	unsigned int states; /* a mask: in which states tasks are sampled; 0 for only running */
 	bool wakers;	     /* a sleep's stack goes on into the stack of its waker */
 	bool keeps_events;   /* time off the CPU stays an event of its own; see profile/states.h */
@@ -32,6 +34,7 @@ struct query {
 	unsigned int states;	  /* a mask: which events tasks have; 0 for only their waits */
 	uint64_t sleeps_min_ns;	  /* for the events of tasks that are asleep or running */
 	bool skips_idle_sleeps;	  /* among the trace events */
+	bool opens_no_files;	  /* of other processes, and so finds no GIL */
 	unsigned int chain_depth; /* of a trace event; 0 for no call chain */
 	struct sampling sampling;
 

@@ -61,7 +61,8 @@ bool memory_confirms(struct memory *memory, const struct kw_name_request *reques
 	const struct kw_site *site = &request->site;
 
 	for (size_t i = 0; i < KW_GUARDS; i++) {
-		if (request->values[i] && memory_word(memory, site->guards[i]) != request->values[i])
+		if (request->values[i] &&
+		    memory_word(memory, site->guards[i]) != request->values[i])
 			return false;
 	}
 	for (size_t i = 0; i < KW_BLOCKS; i++) {

@@ -4,8 +4,6 @@
 #include "util/mem.h"
 #include "util/units.h"
 
-
-
 /* A JVM takes some milliseconds from being loaded to having its first code. */
 #define START_STEP_NS (2 * NS_PER_MS)
 #define START_STEPS 500
@@ -27,8 +25,9 @@ static void add_segments(struct kw_runtime_build *build, const struct image *ima
 		if (segment->p_type != PT_LOAD || !(segment->p_flags & PF_X) ||
 		    count == KW_RUNTIME_SEGMENTS)
 			continue;
-		build->segments[count++] =
-			(struct kw_load_segment){ segment->p_offset - before, segment->p_memsz + before, segment->p_vaddr - before };
+		build->segments[count++] = (struct kw_load_segment){ segment->p_offset - before,
+								     segment->p_memsz + before,
+								     segment->p_vaddr - before };
 		build->end = MAX(build->end, segment->p_vaddr + segment->p_memsz);
 	}
 }
@@ -66,7 +65,8 @@ struct detection runtime_detect(int fd, struct loaded_code loaded)
 
 	for (int i = 0; is_open && i < START_STEPS; i++) {
 		detection = detect_once(&image, loaded);
-		if (detection.verdict != VERDICT_LATER || !loaded.pid || process_is_gone(loaded.pid))
+		if (detection.verdict != VERDICT_LATER || !loaded.pid ||
+		    process_is_gone(loaded.pid))
 			break;
 		nanosleep(&step, NULL);
 	}

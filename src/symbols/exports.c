@@ -20,7 +20,8 @@ static struct bytes dynamic_table(const struct image *image, int64_t tag)
 
 static struct export export_at(const struct image *image, uint32_t index, const char *name)
 {
-	struct bytes entry = bytes_after(dynamic_table(image, DT_SYMTAB), index * sizeof(Elf64_Sym));
+	struct bytes entry =
+		bytes_after(dynamic_table(image, DT_SYMTAB), index * sizeof(Elf64_Sym));
 	Elf64_Sym symbol = { 0 };
 	struct bytes text;
 

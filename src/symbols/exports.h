@@ -4,7 +4,8 @@
 #include "symbols/image.h"
 
 /* Both members are 0 if the file does not define the symbol. */
-struct export {
+struct export
+{
 	uint64_t address;
 	uint64_t size;
 };

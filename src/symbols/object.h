@@ -85,7 +85,8 @@ struct object {
 
 	_Atomic uint64_t overwritten_ns; /* when the file became another; or 0 */
 
-	/* If the file is an interpreter: globs for the functions that its language's frames replace. */
+	/* If the file is an interpreter: globs for the functions that its language's frames
+	 * replace. */
 	const char *const *_Atomic interpreter;
 
 	/* Only of OBJECT_JIT. */

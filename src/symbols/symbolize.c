@@ -105,7 +105,8 @@ static bool skips_caller(const struct symbol_query *query, const struct symbol_q
 	return query && query->lacks_frame && next && next->object == query->object;
 }
 
-/* Such a frame is left out of a stack that has the language's own. With no name, it tells nothing. */
+/* Such a frame is left out of a stack that has the language's own. With no name, it tells nothing.
+ */
 static bool is_interpreter(const struct symbol_query *query)
 {
 	const char *const *globs = query->object ? query->object->interpreter : NULL;
@@ -202,7 +203,7 @@ static struct symbolized_frame add_symbolized_frame(struct profile *into, const 
 	return (struct symbolized_frame){ .index = marks_whole ? 0 : profile_add_frame(into, frame),
 					  .only_marks_whole = marks_whole,
 					  .is_of_runtime = frame->runtime,
-.may_be_root = !frame->runtime };
+					  .may_be_root = !frame->runtime };
 }
 
 static struct symbol_query query_for(const struct frame *frame)

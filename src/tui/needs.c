@@ -61,6 +61,7 @@ struct feed_query *needs_query(const struct screen_options *options, struct feed
 				 .sampling = chosen->sampling,
 				 .filter = &needs->filter };
 	query->sampling.chains = true;
+	query->sampling.one_frame = false;
 	if (options->of_files) {
 		ask_for_files(query);
 		return needs;

@@ -136,3 +136,13 @@ colour() {
 	[[ $(drive GET "/element/$(box main)/css/background-image") =~ linear-gradient.*\ 60%.*\ 70% ]]
 	[[ $(drive GET "/element/$(box thirty)/attribute/title") == *'240.0 ms asleep: thirty'* ]]
 }
+
+@test "a frame of Python has its file, and a colour of its own" {
+	cd "$BATS_TEST_TMPDIR"
+	"$ROOT/build/known-profile" json |
+		jq -c '(.profile.frames[] | select(.name == "sixty")) += { runtime: "python", object: "/srv/shop.py" }' >file
+	kwork profile -i file -o python.html
+	drive POST /url "{\"url\": \"file://$PWD/python.html\"}"
+	shows '"runtimeuserkernel"' legend.textContent
+	[ "$(printf '%s\n' "$(colour 'sixty (shop.py)')" "$(colour thirty)" "$(colour RECEIVE)" | sort -u | wc -l)" = 3 ]
+}

@@ -1,4 +1,5 @@
 /* The libFuzzer target for what is read from other users' programs, JIT maps and jitdumps. */
+#include "runtimes/runtime.h"
 #include "symbols/elf_file.h"
 #include "symbols/jit/formats.h"
 #include "symbols/resolve.h"
@@ -66,6 +67,7 @@ int LLVMFuzzerTestOneInput(const uint8_t *bytes, size_t size)
 	pool_set_threads(1);
 	budget_set_cap(MEMORY_BYTES);
 	free(unwind_table_build(fd).words);
+	runtime_detect(fd, (struct loaded_code){ 0 });
 	symbolize(fd, size % 2 ? OBJECT_VDSO : OBJECT_FILE, size);
 	read_jit(fd, perf_map_read);
 	read_jit(fd, jitdump_read);

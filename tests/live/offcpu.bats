@@ -211,6 +211,6 @@ all_asleep() {
 
 # bats test_tags=full
 @test "the parts add up for the whole machine, also where the kernel drops switch events" {
-	kwork offcpu -T 3 --json >out
+	kwork offcpu --no-runtimes -T 3 --json >out
 	check '[.tasks[] | select(.lifetime_ns > 2e9)] | (length | at_least(10)), each(.lifetime_ns as $lifetime | parts | near($lifetime; 1))'
 }

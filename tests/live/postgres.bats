@@ -37,7 +37,7 @@ backend_of() {
 }
 
 @test "a row lock names the backend that holds it" {
-	start_kwork offcpu --json -n postgres
+	start_kwork offcpu --no-runtimes --json -n postgres
 	mkfifo commands
 	psql -q <commands 3>&- &
 	exec 7>commands
@@ -59,7 +59,7 @@ backend_of() {
 @test "commits beside a neighbour that syncs sleep for the disk" {
 	echo 'update account set balance = balance + 1' >commit.sql
 	background sh -c "while :; do dd if=/dev/zero of=$PGHOST/neighbour bs=1M count=8 conv=fsync 2>/dev/null; done"
-	kwork offcpu --json -o out -n postgres -- pgbench -n -t 200 -f commit.sql >/dev/null
+	kwork offcpu --no-runtimes --json -o out -n postgres -- pgbench -n -t 200 -f commit.sql >/dev/null
 	check '(.tasks | max_by(.slices).tid) as $backend | [.sleeps[] | select(.tid == $backend and .call == "fdatasync")]
 		| (total(.[] | select(.kind == "disk").count) | at_least(190)),
 		(total(.[] | select(.kind == "disk").total_ns) / total(.[].total_ns) | at_least(0.8)), each(.idle | is(false))'

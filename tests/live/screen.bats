@@ -196,3 +196,9 @@ move_to() {
 	press Escape 1
 	eventually has_attached contention_begin 0
 }
+
+@test "the screen shows Python functions" {
+	background /usr/bin/python3 "$ROOT/tests/fixtures/python/cases.py" shares 60
+	WIDTH=120 open_screen profile --live -d 0.3 -p $!
+	shows 'cases\.py.*\[\.\] spin'
+}

@@ -175,7 +175,9 @@ static void add_events_entry(struct snapshot *window)
 	*event.culprits = any_task();
 	event.culprits->in_worst_ns = event.latency_ns;
 	event.frames = mem_alloc(1, sizeof(*event.frames));
-	*event.frames = (struct frame){ any_name(), "libc.so.6", .offset = random_below(99) };
+	*event.frames = (struct frame){ any_name(), "libc.so.6",
+					.runtime = random_below(2) ? "python" : NULL,
+					.offset = random_below(99) };
 	events_add(&window->events, &event);
 }
 

@@ -129,7 +129,8 @@ const struct option_spec unwind_options[] = {
 };
 
 const struct option_spec runtime_options[] = {
-	{ "no-runtimes", 0, NULL, "Treat Python and Java as native code, with no frames of their own and no GIL",
+	{ "no-runtimes", 0, NULL,
+	  "Treat Python and Java as native code, with no frames of their own and no GIL",
 	  OPT_TRUE(live.no_runtimes) },
 	{ 0 },
 };

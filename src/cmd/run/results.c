@@ -21,6 +21,7 @@ void results_init(struct results *results, struct options *options)
 	if (!options->records)
 		return;
 	query->sampling.chains = true;
+	query->sampling.one_frame = false;
 	query->keys |= BY(QUEUE);
 	if (options->files.paths) {
 		query->each_window = !query->interval_ns;

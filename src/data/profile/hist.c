@@ -189,8 +189,9 @@ const char *hist_label(struct hist *hist, const struct frame *frame)
 	autofree char *label = NULL;
 
 	if (frame->runtime)
-		label = frame_label(frame, hist->spec.chain_key != CHAIN_FUNCTION ||
-						   !(profile_states(hist->profile) & STATE(RUNNING)));
+		label = frame_label(frame,
+				    hist->spec.chain_key != CHAIN_FUNCTION ||
+					    !(profile_states(hist->profile) & STATE(RUNNING)));
 	else if (hist->spec.chain_key == CHAIN_ADDRESS && frame->object)
 		label = mem_format("%s 0x%" PRIx64, frame->name, frame->offset);
 	else if (hist->spec.chain_key == CHAIN_SRCLINE && frame->srcline)

@@ -7,9 +7,9 @@
 
 #define SECTION_LOSSES                                                                             \
 	(LOSS(FOLDED_SAMPLES) | LOSS(STACK_TABLE) | LOSS(MISSED_SAMPLES) | LOSS(THROTTLED) |       \
-	 LOSS(MULTIPLEXED) | LOSS(MAPPINGS) | LOSS(DENIED) | LOSS(FILES) | LOSS(UNWIND_ROOM) | LOSS(RUNTIME_NAMES) |     \
-	 LOSS(STACK_DUMPS) | LOSS(BRANCHES) | LOSS(HARDWARE_TRACE) | LOSS(MORE_EVENTS) |           \
-	 LOSS(OFF_CPU) | LOSS(UNREAD_STACKS))
+	 LOSS(MULTIPLEXED) | LOSS(MAPPINGS) | LOSS(DENIED) | LOSS(FILES) | LOSS(UNWIND_ROOM) |     \
+	 LOSS(RUNTIME_NAMES) | LOSS(STACK_DUMPS) | LOSS(BRANCHES) | LOSS(HARDWARE_TRACE) |         \
+	 LOSS(MORE_EVENTS) | LOSS(OFF_CPU) | LOSS(UNREAD_STACKS))
 
 /* Equal stacks are summed as they are added, and only eviction drops detail. */
 #define section_coalesce NULL

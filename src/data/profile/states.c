@@ -117,6 +117,39 @@ static void choose_time(struct choice *choice)
 	snprintf(event->name, sizeof(event->name), EVENT_WALL);
 }
 
+struct cut {
+	const struct profile *from;
+	struct profile *into;
+	uint32_t index;
+};
+
+static bool cut_to_one_frame(struct stack *stack, void *context)
+{
+	struct cut *cut = context;
+	struct frame frame = *stack_frame(cut->from, stack, 0);
+	autofree char *label = NULL;
+
+	for (uint32_t i = 0; i < stack->depth && !label; i++) {
+		if (!stack_frame(cut->from, stack, i)->runtime)
+			continue;
+		frame = *stack_frame(cut->from, stack, i);
+		frame.name = label = frame_label(&frame, true);
+	}
+	cut->index = profile_add_frame(cut->into, &frame);
+	stack->frames = &cut->index;
+	stack->depth = 1;
+	return true;
+}
+
+static void keep_one_frame(struct profile **profile)
+{
+	struct cut cut = { .from = *profile, .into = profile_like(*profile) };
+
+	cut.into->chains = false;
+	profile_convert(cut.into, *profile, cut_to_one_frame, &cut);
+	*profile = cut.into;
+}
+
 void profile_choose_states(struct profile **profile, const struct sampling *sampling)
 {
 	struct choice choice = { *profile, .sampling = sampling };
@@ -131,4 +164,7 @@ void profile_choose_states(struct profile **profile, const struct sampling *samp
 		choose_sampled_events(&choice);
 	profile_adapt_into(choice.into, *profile, choose_stack, &choice);
 	*profile = choice.into;
+	if (sampling->states == STATE(ASLEEP) && (*profile)->chains &&
+	    (!sampling->chains || sampling->one_frame))
+		keep_one_frame(profile);
 }

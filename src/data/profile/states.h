@@ -4,6 +4,9 @@
  * A source and a recording keep that time as an EVENT_OFF_CPU after the sampled events, in stacks
  * whose state is waiting or asleep. A report has one of three forms: the sampled events alone, the
  * sleeps alone, or an EVENT_WALL in which CPU time and time off the CPU are added up.
+ *
+ * Without call chains, a sleep in Python or Java is under the line of that language where it began.
+ * The kernel's function would be the same for every lock in the program.
  */
 #pragma once
 

@@ -44,7 +44,8 @@ static void choose_unattached(struct kwork *skel, const struct kw_config *config
 	bpf_program__set_autoload(skel->progs.sync_cpu, plan_has_tasks(config));
 	bpf_program__set_autoload(skel->progs.begin_open_waits, config->task_latency);
 	bpf_program__set_autoload(skel->progs.list_open_waits, config->task_latency);
-	bpf_program__set_autoload(skel->progs.identify_file, config->unwind || config->finds_runtimes);
+	bpf_program__set_autoload(skel->progs.identify_file,
+				  config->unwind || config->finds_runtimes);
 	bpf_program__set_autoload(skel->progs.on_sample,
 				  config->sampling.stacks && (config->sleeps.stack_event ||
 							      !config->sleeps.stack_states));

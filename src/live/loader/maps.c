@@ -50,8 +50,10 @@ static void size_unwinding(struct kwork *skel, const struct kw_config *config)
 	size_if(skel->maps.unwind_tables, config->unwind, KW_UNWIND_FILES);
 	size_if(skel->maps.rule_cache, config->unwind || config->runtimes,
 		config->rule_cache_mask + 1);
-	size_if(skel->maps.last_requests, config->unwind || config->finds_runtimes, KW_UNWIND_FILES);
-	size_if(skel->maps.event_unwinders, config->events.user_depth, (size_t)config->cpus * KW_EVENT_UNWINDERS);
+	size_if(skel->maps.last_requests, config->unwind || config->finds_runtimes,
+		KW_UNWIND_FILES);
+	size_if(skel->maps.event_unwinders, config->events.user_depth,
+		(size_t)config->cpus * KW_EVENT_UNWINDERS);
 	size_if(skel->maps.runtime_files, config->finds_runtimes, KW_RUNTIME_FILES);
 	size_if(skel->maps.runtime_builds, config->finds_runtimes, KW_RUNTIME_BUILDS);
 	size_if(skel->maps.runtime_cache, config->finds_runtimes, KW_RUNTIME_CACHE);

@@ -89,8 +89,7 @@ size_t plan_ring_bytes(const struct kw_event_config *events)
 {
 	size_t record = RING_RECORD_HEAD + sizeof(struct kw_event) +
 			(events->states & STATE(ASLEEP) ? sizeof(struct kw_sleep_detail) : 0) +
-			(events->kernel_depth + events->user_depth) *
-				sizeof(__u64);
+			(events->kernel_depth + events->user_depth) * sizeof(__u64);
 
 	return MAX(round_up_pow2(MIN(record * events->max, INT_MAX / 2)), (size_t)getpagesize());
 }
@@ -134,7 +133,8 @@ static struct kw_sampling plan_sampling(const struct query *query,
 		.depth = chains ? MIN(MAX(max_depth, 1), KW_STACK_DEPTH) : 1,
 	};
 
-	sampling.words = sampling.stacks * (KW_STACK_HEAD_WORDS + (chains ? WORDS_PER_STACK : WORDS_PER_LEAF)) +
+	sampling.words = sampling.stacks * (KW_STACK_HEAD_WORDS +
+					    (chains ? WORDS_PER_STACK : WORDS_PER_LEAF)) +
 			 KW_STACK_MAX_WORDS;
 	sampling.index_mask = round_up_pow2(sampling.stacks * INDEX_ENTRIES_PER_STACK) - 1;
 	if (query->sampling.keys & BY(CONTEXT))
@@ -212,7 +212,8 @@ static struct kw_sleeps plan_sleeps(const struct query *query, const struct live
 	sleeps.has_causes = sleeps.sums || sleeps.wakers || (query->states & STATE(ASLEEP));
 	sleeps.timed = sleeps.has_causes || sleeps.stack_states || (query->states & STATE(RUNNING));
 	sleeps.reads_descriptors = sleeps.has_causes && !bpf_is_locked_down();
-	sleeps.runtime_locks = sleeps.has_causes && !settings->no_runtimes && unwinder_is_possible();
+	sleeps.runtime_locks = sleeps.has_causes && !settings->no_runtimes &&
+			       !query->opens_no_files && unwinder_is_possible();
 	return sleeps;
 }
 
@@ -285,9 +286,10 @@ struct kw_config plan_config(const struct query *query, const struct live_settin
 	if ((query->sections & (SECTION(PROFILE) | SECTION(BLAME))) || query->chain_depth ||
 	    config.sleeps.timed)
 		config.targets = plan_targets(query, settings);
-	config.runtimes = !settings->no_runtimes &&
-			  (query_has_chains(query) ? config.unwind
-						   : config.sampling.stacks && unwinder_is_possible());
+	config.runtimes =
+		!settings->no_runtimes &&
+		(query_has_chains(query) ? config.unwind
+					 : config.sampling.stacks && unwinder_is_possible());
 	config.finds_runtimes = config.runtimes || config.sleeps.runtime_locks;
 	config.runtime_lines = (query->sampling.keys & BY(SRCLINE)) || config.sleeps.stack_states ||
 			       query->chain_depth;

@@ -113,7 +113,8 @@ uint64_t stack_reader_address(const struct stack_reader *reader, uint64_t word)
 	return tag_of(reader, word) == KW_TAG_RUNTIME_FILE ? word % (1ULL << KW_CODE_SHIFT) : word;
 }
 
-static void mark_interpreter(const struct stack_reader *reader, uint64_t word, struct object *object)
+static void mark_interpreter(const struct stack_reader *reader, uint64_t word,
+			     struct object *object)
 {
 	unsigned int kind = (word >> KW_CODE_SHIFT) % KW_CODES - KW_CODE_RUNTIME;
 
@@ -153,7 +154,7 @@ static void add_user_part(struct stack_reader *reader, const struct raw_stack *s
 			break;
 		}
 		*place = open_files_place(&reader->files, space, resolver->mapping,
-					 address - (i > 0), &stack->task, time_ns);
+					  address - (i > 0), &stack->task, time_ns);
 		mark_interpreter(reader, word, place->object);
 	}
 	if (marker)
@@ -202,7 +203,8 @@ size_t stack_reader_frames(struct stack_reader *reader, const struct raw_stack *
 	depth = add_frames(reader, &resolver, frames, &is_named);
 	reader->service->unnamed += is_named ? 0 : stack->samples;
 	if (!depth)
-		frames[depth++] = frame_at(reader, (struct place){ &marker_object, .marker = ROW_UNKNOWN });
+		frames[depth++] =
+			frame_at(reader, (struct place){ &marker_object, .marker = ROW_UNKNOWN });
 	return depth;
 }
 

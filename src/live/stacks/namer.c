@@ -76,7 +76,8 @@ static void run_requests(void *argument)
 		const struct runtime *runtime = runtimes[request->build.kind];
 		struct memory memory = memory_of((int)process->pid);
 		struct source_frames frames = { 0 };
-		bool is_sure = runtime->name(request->build.layout, &request->sent, &memory, &frames);
+		bool is_sure =
+			runtime->name(request->build.layout, &request->sent, &memory, &frames);
 
 		pthread_mutex_lock(&process->namer->lock);
 		sites_name(&process->namer->sites, request->sent.site.id, runtime->language,
@@ -158,9 +159,9 @@ static void *namer_thread(void *argument)
 
 struct namer *namer_open(const struct probes *probes)
 {
-	struct namer *namer = mem_new(struct namer, probes, .stop = eventfd(0, EFD_CLOEXEC),
-				      .ring_lock = PTHREAD_MUTEX_INITIALIZER,
-				      .lock = PTHREAD_MUTEX_INITIALIZER);
+	struct namer *namer =
+		mem_new(struct namer, probes, .stop = eventfd(0, EFD_CLOEXEC),
+			.ring_lock = PTHREAD_MUTEX_INITIALIZER, .lock = PTHREAD_MUTEX_INITIALIZER);
 
 	namer->ring = ring_buffer__new(bpf_map__fd(probes->skel->maps.name_requests), take_request,
 				       namer, NULL);

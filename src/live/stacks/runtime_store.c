@@ -13,7 +13,8 @@ struct examined_file {
 
 bool runtime_store_lacks(const struct runtime_store *store, const struct kw_file *file)
 {
-	return store->probes->config.finds_runtimes && !hash_find(store->files, file, sizeof(*file));
+	return store->probes->config.finds_runtimes &&
+	       !hash_find(store->files, file, sizeof(*file));
 }
 
 /* Copies of one file, as in each container of an image, share a build. */
@@ -36,8 +37,9 @@ static void note_once(struct runtime_store *store, const struct detection *detec
 	const struct runtime *runtime = runtimes[detection->build.kind];
 	autofree char *note =
 		detection->verdict == VERDICT_DENIED
-			? mem_format("Naming %s frames needs CAP_SYS_PTRACE, so only native frames are shown.",
-				     runtime->language)
+			? mem_format(
+				  "Naming %s frames needs CAP_SYS_PTRACE, so only native frames are shown.",
+				  runtime->language)
 			: mem_format("%s shows only native frames. kwork knows the layouts of %s.",
 				     detection->version, runtime->versions);
 

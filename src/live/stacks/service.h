@@ -22,7 +22,7 @@ struct stack_service {
 	const struct probes *probes;
 	const struct query *query;
 	struct unwinder *unwinder; /* or NULL */
-	struct namer *namer; /* or NULL */
+	struct namer *namer;	   /* or NULL */
 	struct perf_rings rings;   /* opened with the first reader */
 	struct stack_reader *readers;
 	uint64_t lost_records;
@@ -38,7 +38,7 @@ struct stack_reader {
 	struct open_files files;
 	struct cached_frame *cache;
 	struct cached_site *sites; /* of this batch */
-	bool needs_rescan; /* records were lost, so /proc must be read again */
+	bool needs_rescan;	   /* records were lost, so /proc must be read again */
 	uint64_t full_sweep_ns;
 	uint64_t evicted_ns;
 

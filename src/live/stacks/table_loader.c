@@ -54,8 +54,9 @@ static void run_detect(void *argument)
 {
 	struct table_load *load = argument;
 
-	load->detection = runtime_detect(
-		load->fd, (struct loaded_code){ load->search.pid, load->search.start, load->offset });
+	load->detection =
+		runtime_detect(load->fd, (struct loaded_code){ load->search.pid, load->search.start,
+							       load->offset });
 }
 
 static void run_build(void *argument)
@@ -109,7 +110,8 @@ void table_loader_add_mapped(struct table_loader *loader, const struct space *sp
 	if (is_pointless(loader, object->id.device, object->id.inode))
 		return;
 	load = mem_new(struct table_load, .is_requested = request, .path = mem_strdup(object->path),
-		       .search = proc_search_for(space, mapping), .device = object->id.device, .offset = mapping->offset);
+		       .search = proc_search_for(space, mapping), .device = object->id.device,
+		       .offset = mapping->offset);
 	load->search.path = load->path;
 	if (request)
 		load->request = *request;

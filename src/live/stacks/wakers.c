@@ -28,7 +28,8 @@ void wakers_add(struct wakers *wakers, const struct kw_stack *stack, uint64_t no
 static void read_mappings(struct stack_reader *reader, const struct raw_stack *stack)
 {
 	if (stack->nr_user && stack->task.pid && *stack->user >= KW_ENDS &&
-	    !space_find(spaces_get(&reader->spaces, stack->task.pid), stack_reader_address(reader, *stack->user)))
+	    !space_find(spaces_get(&reader->spaces, stack->task.pid),
+			stack_reader_address(reader, *stack->user)))
 		proc_read_maps(&reader->spaces, stack->task.pid);
 }
 

@@ -90,7 +90,8 @@ static __always_inline __u64 hotspot_blob_at(struct kw_runtime_walk *walk,
 
 		if (segment < first) {
 			first = segment - kw_min(segment, HOTSPOT_MAP_BYTES - 1);
-			if (!buffer_fill(walk, target, heap.segment_map + first, segment - first + 1))
+			if (!buffer_fill(walk, target, heap.segment_map + first,
+					 segment - first + 1))
 				break;
 		}
 		back = buffer_u16(walk, segment - first);

@@ -21,9 +21,8 @@ enum hotspot_shape {
  *	sub rsp, N		mov [rsp + N - 8], rbp			that of a small leaf
  *	add rsp, N		pop rbp		cmp rsp, [r15 + N]	ja	ret
  */
-static __always_inline enum hotspot_shape hotspot_x86_shape(const struct kw_target *target,
-							    __u64 pc, bool in_prologue,
-							    __u64 frame_bytes)
+static __always_inline enum hotspot_shape
+hotspot_x86_shape(const struct kw_target *target, __u64 pc, bool in_prologue, __u64 frame_bytes)
 {
 	__u64 bytes = target_code(target, pc - 1), code = bytes >> 8;
 	__u32 start = code & 0xffffff;

@@ -10,7 +10,10 @@
 #define CALL_STUB_RETURN "StubRoutines::_call_stub_return_address"
 
 /* `later` is the name from JDK 25, if that differs. An empty name means that there is none. */
-#define FIELD(member, ...) { offsetof(struct hotspot_layout, member), __VA_ARGS__ }
+#define FIELD(member, ...)                                                                         \
+	{                                                                                          \
+		offsetof(struct hotspot_layout, member), __VA_ARGS__                               \
+	}
 
 static const struct field {
 	size_t member;
@@ -72,8 +75,8 @@ static void read_layout(struct hotspot_layout *layout, struct hotspot_tables *ta
 	layout->const_flags = hotspot_tables_get(
 		tables, layout->major < 21 ? "ConstMethod::_flags" : "ConstMethod::_flags._flags");
 	array_for_each(field, fields, ARRAY_SIZE(fields)) {
-		const char *name = hotspot_has_offsets(layout) && field->later ? field->later
-									       : field->name;
+		const char *name =
+			hotspot_has_offsets(layout) && field->later ? field->later : field->name;
 		uint16_t value = *name ? hotspot_tables_get(tables, name) : 0;
 
 		memcpy((char *)layout + field->member, &value, sizeof(value));
@@ -93,7 +96,8 @@ static void describe(struct candidate *candidate, struct detection *detection)
 	bool is_known;
 
 	/* JDK 8 calls its JVM 25.N-bN. */
-	layout->major = strstr(version, "-b") && !strchr(version, '+') ? 8 : strtoul(version, NULL, 10);
+	layout->major =
+		strstr(version, "-b") && !strchr(version, '+') ? 8 : strtoul(version, NULL, 10);
 	layout->arm64 = candidate->image->arm64;
 	is_known = layout->major == 17 || layout->major == 21 || layout->major == 25;
 	if (is_known)

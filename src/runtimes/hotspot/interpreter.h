@@ -58,10 +58,10 @@ static __always_inline bool hotspot_method_site(struct kw_runtime_walk *walk,
 	site->guards[0] = site->subject + layout->method_const;
 	site->guards[1] = name + HOTSPOT_SYMBOL_IDENTITY;
 	site->guards[2] = holder + HOTSPOT_SYMBOL_IDENTITY;
-	site->id = site_id(hash_step(
-		hash_step(hash_step(walk->process, site->subject ^ site->position << 32),
-			  name ^ target_word(target, site->guards[1])),
-		holder ^ target_word(target, site->guards[2])));
+	site->id = site_id(
+		hash_step(hash_step(hash_step(walk->process, site->subject ^ site->position << 32),
+				    name ^ target_word(target, site->guards[1])),
+			  holder ^ target_word(target, site->guards[2])));
 	return name && holder;
 }
 

@@ -71,8 +71,9 @@ static char *symbol_text(const struct hotspot_layout *layout, struct memory *mem
 static char *pool_text(const struct hotspot_layout *layout, struct memory *memory, uint64_t pool,
 		       uint64_t index)
 {
-	return symbol_text(layout, memory,
-			   memory_word(memory, pool + layout->pool_bytes + index * sizeof(uint64_t)));
+	return symbol_text(
+		layout, memory,
+		memory_word(memory, pool + layout->pool_bytes + index * sizeof(uint64_t)));
 }
 
 /* As Class.getName() gives it: with dots, and a slash before the address of a hidden class. */
@@ -96,10 +97,11 @@ static char *source_line(const struct hotspot_layout *layout, struct memory *mem
 	uint64_t pool = bytes_field(header, layout->const_pool, sizeof(uint64_t));
 	bool is_wanted = !(position & KW_NO_POSITION);
 	uint64_t source = is_wanted ? memory_u16(memory, pool + layout->pool_source) : 0;
-	uint64_t start =
-		layout->const_bytes + bytes_field(header, layout->const_code_bytes, sizeof(uint16_t));
-	uint64_t size = bytes_field(header, layout->const_words, sizeof(uint32_t)) * sizeof(uint64_t) -
-			start;
+	uint64_t start = layout->const_bytes +
+			 bytes_field(header, layout->const_code_bytes, sizeof(uint16_t));
+	uint64_t size =
+		bytes_field(header, layout->const_words, sizeof(uint32_t)) * sizeof(uint64_t) -
+		start;
 	autofree char *table = NULL, *file = NULL;
 	int64_t line;
 

@@ -27,18 +27,22 @@ static struct nmethod read_nmethod(const struct hotspot_layout *layout, struct m
 {
 	autofree char *copy = memory_copy(memory, blob, layout->nmethod_bytes, MAX_HEADER_BYTES);
 	struct bytes header = bytes_of(copy, memory->failed ? 0 : layout->nmethod_bytes);
-	struct nmethod nmethod = { .method = bytes_field(header, layout->nmethod_method, sizeof(uint64_t)) };
+	struct nmethod nmethod = { .method = bytes_field(header, layout->nmethod_method,
+							 sizeof(uint64_t)) };
 	uint64_t tables = blob;
 
 	if (hotspot_has_offsets(layout)) {
 		tables = bytes_field(header, layout->nmethod_immutable, sizeof(uint64_t));
 		nmethod.code = blob + bytes_field(header, layout->blob_code, sizeof(uint32_t));
-		nmethod.metadata = bytes_field(header, layout->nmethod_metadata, sizeof(uint64_t)) +
-				   bytes_field(header, layout->nmethod_relocation_bytes, sizeof(uint32_t));
-		nmethod.scopes = tables + bytes_field(header, layout->nmethod_scopes, sizeof(uint32_t));
+		nmethod.metadata =
+			bytes_field(header, layout->nmethod_metadata, sizeof(uint64_t)) +
+			bytes_field(header, layout->nmethod_relocation_bytes, sizeof(uint32_t));
+		nmethod.scopes =
+			tables + bytes_field(header, layout->nmethod_scopes, sizeof(uint32_t));
 	} else {
 		nmethod.code = bytes_field(header, layout->blob_code, sizeof(uint64_t));
-		nmethod.metadata = blob + bytes_field(header, layout->nmethod_metadata, sizeof(uint32_t));
+		nmethod.metadata =
+			blob + bytes_field(header, layout->nmethod_metadata, sizeof(uint32_t));
 		nmethod.scopes = bytes_field(header, layout->nmethod_scopes, sizeof(uint64_t));
 	}
 	nmethod.pcs = tables + bytes_field(header, layout->nmethod_pcs, sizeof(uint32_t));
@@ -50,7 +54,8 @@ static struct nmethod read_nmethod(const struct hotspot_layout *layout, struct m
 static uint32_t find_scope(const struct hotspot_layout *layout, struct memory *memory,
 			   const struct nmethod *nmethod, const struct kw_site *site)
 {
-	uint64_t size = nmethod->pcs_end - nmethod->pcs, pc = site->subject + site->position % KW_NO_POSITION;
+	uint64_t size = nmethod->pcs_end - nmethod->pcs,
+		 pc = site->subject + site->position % KW_NO_POSITION;
 	autofree char *copy = memory_copy(memory, nmethod->pcs, size, MAX_PCS_BYTES);
 	struct scope_search search = { layout, memory, bytes_of(copy, memory->failed ? 0 : size),
 				       nmethod->code };
@@ -79,7 +84,9 @@ static bool name_compiled(const struct hotspot_layout *layout, struct memory *me
 		index = hotspot_number(layout, &stream);
 		method = memory_word(memory, nmethod.metadata + (index - 1) * sizeof(uint64_t));
 		position = MAX(hotspot_number(layout, &stream), 1) - 1;
-		source_frames_add(frames, hotspot_method_frame(layout, memory, method, position | (site->position & KW_NO_POSITION)));
+		source_frames_add(
+			frames, hotspot_method_frame(layout, memory, method,
+						     position | (site->position & KW_NO_POSITION)));
 		memory->failed |= stream.overrun;
 	}
 	return !scope && method == nmethod.method;
@@ -103,7 +110,8 @@ bool hotspot_name(const void *untyped, const struct kw_name_request *request, st
 		return true;
 	case HOTSPOT_STUB:
 		add_stub(frames,
-			 memory_text(memory, memory_word(memory, site->subject + layout->blob_name)));
+			 memory_text(memory,
+				     memory_word(memory, site->subject + layout->blob_name)));
 		break;
 	case HOTSPOT_INTERPRETED:
 		source_frames_add(frames, hotspot_method_frame(layout, memory, site->subject,

@@ -19,7 +19,8 @@ struct record {
 
 static int32_t member_of(const struct scope_search *search, size_t index, size_t offset)
 {
-	return (int32_t)bytes_field(search->records, index * search->layout->pc_bytes + offset, sizeof(int32_t));
+	return (int32_t)bytes_field(search->records, index * search->layout->pc_bytes + offset,
+				    sizeof(int32_t));
 }
 
 static struct record record_at(const struct scope_search *search, uint64_t address)
@@ -27,7 +28,8 @@ static struct record record_at(const struct scope_search *search, uint64_t addre
 	const struct hotspot_layout *layout = search->layout;
 	int64_t offset = (int64_t)(address - search->code);
 
-	for (size_t first = 0, end = search->records.left / MAX(layout->pc_bytes, 1); first < end;) {
+	for (size_t first = 0, end = search->records.left / MAX(layout->pc_bytes, 1);
+	     first < end;) {
 		size_t middle = (first + end) / 2;
 		int32_t found = member_of(search, middle, layout->pc_offset);
 
@@ -62,9 +64,9 @@ static struct instruction advance(const struct scope_search *search, struct curs
 		cursor->size = search->memory->read(search->memory, cursor->window, WINDOW_BYTES,
 						    cursor->pc);
 	}
-	instruction = decode(bytes_after(bytes_of(cursor->window, cursor->size),
-					 cursor->pc - cursor->start),
-			     search->layout->arm64);
+	instruction = decode(
+		bytes_after(bytes_of(cursor->window, cursor->size), cursor->pc - cursor->start),
+		search->layout->arm64);
 	instruction.target = (int64_t)(cursor->pc + instruction.target);
 	if (!cursor->size || (instruction.flow == FLOW_JUMP && !instruction.has_target))
 		instruction.flow = FLOW_TRAP;

@@ -27,8 +27,8 @@ static uint64_t word_at(struct bytes entry, uint64_t offset)
 static const char *text_at(const struct candidate *candidate, struct bytes entry, uint64_t offset)
 {
 	uint64_t address = word_at(entry, offset);
-	struct bytes text = address ? image_at(candidate->image, address - candidate->bias)
-				    : bytes_of(NULL, 0);
+	struct bytes text =
+		address ? image_at(candidate->image, address - candidate->bias) : bytes_of(NULL, 0);
 
 	text.left = MIN(text.left, MAX_ENTRY_BYTES);
 	return bytes_text(&text);
@@ -44,8 +44,9 @@ static void read_table(struct hotspot_tables *tables, struct candidate *candidat
 		       struct table table)
 {
 	for (size_t i = 0; i < MAX_ENTRIES; i++) {
-		autofree char *copy = memory_copy(&candidate->memory, table.start + i * table.stride,
-						  table.stride, MAX_ENTRY_BYTES);
+		autofree char *copy =
+			memory_copy(&candidate->memory, table.start + i * table.stride,
+				    table.stride, MAX_ENTRY_BYTES);
 		struct bytes entry = bytes_of(copy, candidate->memory.failed ? 0 : table.stride);
 		const char *type = text_at(candidate, entry, table.type);
 		const char *field = text_at(candidate, entry, table.field);

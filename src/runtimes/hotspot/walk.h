@@ -16,7 +16,8 @@
 /* A frame pointer that is further away is an outer frame's. */
 #define HOTSPOT_MAX_STUB_FRAME_BYTES 4096
 
-/* Returns false, and changes nothing, unless that shape leads to code in the cache. Native code calls some stubs too. */
+/* Returns false, and changes nothing, unless that shape leads to code in the cache. Native code
+ * calls some stubs too. */
 static __always_inline bool hotspot_try_shape(struct kw_runtime_walk *walk, struct kw_frame *frame,
 					      const struct kw_target *target,
 					      enum hotspot_shape shape)
@@ -40,8 +41,9 @@ static __always_inline bool hotspot_try_shape(struct kw_runtime_walk *walk, stru
 		cfa += KW_WORD;
 	pc = (arm64 && !is_saved ? frame->link : target_word(target, cfa - KW_WORD)) &
 	     KW_ADDRESS_MASK;
-	if (!hotspot_heap_of(state, pc) && (is_saved || !state->is_stub ||
-	    call_in(target, target_code(target, pc - KW_WORD), pc) == KW_NO_CALL))
+	if (!hotspot_heap_of(state, pc) &&
+	    (is_saved || !state->is_stub ||
+	     call_in(target, target_code(target, pc - KW_WORD), pc) == KW_NO_CALL))
 		return false;
 	if (is_saved)
 		frame->fp = (struct kw_register){ saved_fp, true };
@@ -75,9 +77,8 @@ static __always_inline enum hotspot_shape hotspot_stub_shape(const struct kw_fra
 {
 	if (!frame->interrupted)
 		return HOTSPOT_FULL_FRAME;
-	return target_is_arm64(target) &&
-			       target_word(target, value_of(target, &frame->fp) + KW_WORD) ==
-				       frame->link
+	return target_is_arm64(target) && target_word(target, value_of(target, &frame->fp) +
+								      KW_WORD) == frame->link
 		       ? HOTSPOT_BY_POINTER
 		       : HOTSPOT_NO_FRAME;
 }
@@ -104,7 +105,8 @@ static __always_inline enum hotspot_shape hotspot_method_shape(const struct kw_r
 }
 
 /* A frame that is to be deoptimized returns to a handler, and keeps its real pc in a slot. */
-static __always_inline __u64 hotspot_original_pc(const struct kw_runtime_walk *walk, const struct kw_frame *frame,
+static __always_inline __u64 hotspot_original_pc(const struct kw_runtime_walk *walk,
+						 const struct kw_frame *frame,
 						 const struct kw_target *target,
 						 const struct hotspot_layout *layout)
 {
@@ -113,8 +115,7 @@ static __always_inline __u64 hotspot_original_pc(const struct kw_runtime_walk *w
 	if (frame->pc != (hotspot_has_offsets(layout) ? nmethod + (__u32)handler : handler))
 		return frame->pc;
 	return target_word(target,
-			   frame->sp +
-				   (__u32)buffer_word(walk, layout->nmethod_original_pc));
+			   frame->sp + (__u32)buffer_word(walk, layout->nmethod_original_pc));
 }
 
 /* The guards are whether the block is in use, the compile id or name, and the method. */
@@ -140,7 +141,8 @@ static __always_inline enum hotspot_shape hotspot_blob_site(struct kw_runtime_wa
 		site->guards[2] = blob + layout->nmethod_method;
 		identity = buffer_word(walk, hotspot_id_offset(layout));
 		site->position = (__u32)(hotspot_original_pc(walk, frame, target, layout) - blob) |
-				 (__u64)HOTSPOT_COMPILED << HOTSPOT_TYPE_SHIFT | (lines_are_wanted() ? 0 : KW_NO_POSITION);
+				 (__u64)HOTSPOT_COMPILED << HOTSPOT_TYPE_SHIFT |
+				 (lines_are_wanted() ? 0 : KW_NO_POSITION);
 		if (frame->interrupted)
 			shape = hotspot_method_shape(walk, frame->pc, target, layout);
 	}
@@ -173,9 +175,9 @@ static __always_inline bool hotspot_leave_blob(struct kw_runtime_walk *walk, str
 }
 
 static __always_inline enum kw_step hotspot_leave(struct kw_runtime_walk *walk,
-						 struct kw_frame *frame,
-						 const struct kw_target *target,
-						 const struct hotspot_layout *layout)
+						  struct kw_frame *frame,
+						  const struct kw_target *target,
+						  const struct hotspot_layout *layout)
 {
 	const struct hotspot_state *state = (const void *)walk->state;
 	const struct hotspot_heap *heap = hotspot_heap_of(state, frame->pc);

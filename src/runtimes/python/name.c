@@ -30,7 +30,8 @@ static struct part part_of(const struct python_layout *layout, enum python_part 
 		start = python_text_offset(layout, state);
 		part.character_bytes = state & PYTHON_COMPACT ? PYTHON_CHARACTER_BYTES(state) : 0;
 	}
-	part.size = start - PYTHON_LENGTH + (uint32_t)MIN(length, UINT32_MAX) * 1ULL * part.character_bytes;
+	part.size = start - PYTHON_LENGTH +
+		    (uint32_t)MIN(length, UINT32_MAX) * 1ULL * part.character_bytes;
 	part.data = bytes_after(block, start - PYTHON_LENGTH);
 	part.is_whole = block.left == part.size;
 	return part;
@@ -128,6 +129,8 @@ bool python_name(const void *layout, const struct kw_name_request *request, stru
 	if (strcmp(name, "__init__") == 0 && strcmp(path, name) == 0)
 		return true;
 	source_frames_add(frames, (struct source_frame){ mem_strdup(name), mem_strdup(path),
-							 request->site.position == KW_NO_POSITION ? NULL : read_line(&reader, path) });
+							 request->site.position == KW_NO_POSITION
+								 ? NULL
+								 : read_line(&reader, path) });
 	return true;
 }

@@ -37,7 +37,7 @@ struct debug_places {
 	.compact_text = 72
 
 #define FROM_3_12                                                                                  \
-	.frame_previous = 8, .frame_position = 56, .code_first_line = 68, .code_version = 92,                          \
+	.frame_previous = 8, .frame_position = 56, .code_first_line = 68, .code_version = 92,      \
 	.code_parts = { 128, 112, 136 }, .ascii_text = 40, .compact_text = 56
 
 /* `interpreters` is an offset in _PyRuntime here. */
@@ -45,18 +45,44 @@ static const struct version {
 	struct python_layout layout;
 	struct debug_places debug;
 } versions[] = {
-	{ .layout = { .minor = 9, .anchor = PYTHON_BY_ADDRESS, BEFORE_3_11, .frame_position = 104 } },
-	{ .layout = { .minor = 10, .anchor = PYTHON_BY_CFRAME, BEFORE_3_11, .frame_position = 96,
-		      .thread_cframe = 48, .cframe_previous = 8 } },
-	{ .layout = { .minor = 11, .anchor = PYTHON_BY_CFRAMES, .interpreters = 40,
-		      .interpreter_threads = 16, .thread_id = 152, .thread_cframe = 56,
-		      .cframe_previous = 16, .cframe_frame = 8, .frame_size = 64,
-		      .frame_previous = 48, .frame_code = 32, .frame_position = 56, .code_size = 184,
-		      .code_first_line = 72, .code_parts = { 128, 112, 136 }, .ascii_text = 48,
+	{ .layout = { .minor = 9,
+		      .anchor = PYTHON_BY_ADDRESS,
+		      BEFORE_3_11,
+		      .frame_position = 104 } },
+	{ .layout = { .minor = 10,
+		      .anchor = PYTHON_BY_CFRAME,
+		      BEFORE_3_11,
+		      .frame_position = 96,
+		      .thread_cframe = 48,
+		      .cframe_previous = 8 } },
+	{ .layout = { .minor = 11,
+		      .anchor = PYTHON_BY_CFRAMES,
+		      .interpreters = 40,
+		      .interpreter_threads = 16,
+		      .thread_id = 152,
+		      .thread_cframe = 56,
+		      .cframe_previous = 16,
+		      .cframe_frame = 8,
+		      .frame_size = 64,
+		      .frame_previous = 48,
+		      .frame_code = 32,
+		      .frame_position = 56,
+		      .code_size = 184,
+		      .code_first_line = 72,
+		      .code_parts = { 128, 112, 136 },
+		      .ascii_text = 48,
 		      .compact_text = 72 } },
-	{ .layout = { .minor = 12, .anchor = PYTHON_BY_CFRAMES, FROM_3_12, .interpreters = 40,
-		      .interpreter_threads = 72, .thread_id = 136, .thread_cframe = 56,
-		      .cframe_previous = 8, .frame_size = 72, .frame_owner = 70, .code_size = 192 } },
+	{ .layout = { .minor = 12,
+		      .anchor = PYTHON_BY_CFRAMES,
+		      FROM_3_12,
+		      .interpreters = 40,
+		      .interpreter_threads = 72,
+		      .thread_id = 136,
+		      .thread_cframe = 56,
+		      .cframe_previous = 8,
+		      .frame_size = 72,
+		      .frame_owner = 70,
+		      .code_size = 192 } },
 	{ { .minor = 13, .anchor = PYTHON_BY_ENTRY, FROM_3_12, .frame_size = 72 },
 	  { 192, 184, 264, 344 } },
 	{ { .minor = 14, .anchor = PYTHON_BY_ENTRY, FROM_3_12, .frame_size = 80 },
@@ -121,8 +147,9 @@ static const char *check_code_type(const struct image *image, const struct pytho
 {
 	struct bytes type = image_at(image, export_find(image, "PyCode_Type").address);
 
-	return word_at(type, PYTHON_TYPE_SIZE) == layout->code_size ? NULL
-								    : " with objects of another layout";
+	return word_at(type, PYTHON_TYPE_SIZE) == layout->code_size
+		       ? NULL
+		       : " with objects of another layout";
 }
 
 struct cold_search {
@@ -163,7 +190,8 @@ static const char *describe(const struct image *image, const struct version *ver
 	build->lock_bytes = state.size;
 	if (layout->anchor == PYTHON_BY_ADDRESS) {
 		layout->loop[0] = (struct python_range){ loop.address, loop.size };
-		fde_visit(image, find_cold_part, &(struct cold_search){ image, layout->loop, false });
+		fde_visit(image, find_cold_part,
+			  &(struct cold_search){ image, layout->loop, false });
 	}
 	return oddity ?: check_code_type(image, layout);
 }

@@ -41,7 +41,7 @@ struct python_state {
 	__u64 stop;  /* the first frame of the next anchor */
 	__u64 anchor;
 	__u64 code_type; /* once it has been checked */
-	__u64 file; /* the block of the last that was hashed */
+	__u64 file;	 /* the block of the last that was hashed */
 	__u64 file_hash;
 	__u64 broken;
 };
@@ -54,10 +54,11 @@ static __always_inline bool python_enter_thread(struct kw_runtime_walk *walk,
 	struct python_state *state = (void *)walk->state;
 	__u64 thread = state->thread;
 
-	if (!thread || !thread_has_id(walk->thread_pointer, target_word(target, thread + layout->thread_id)))
+	if (!thread ||
+	    !thread_has_id(walk->thread_pointer, target_word(target, thread + layout->thread_id)))
 		return false;
-	state->cframe = layout->thread_cframe ? target_word(target, thread + layout->thread_cframe)
-					      : 0;
+	state->cframe =
+		layout->thread_cframe ? target_word(target, thread + layout->thread_cframe) : 0;
 	state->frame = state->stop =
 		target_word(target, layout->thread_frame ? thread + layout->thread_frame
 							 : state->cframe + layout->cframe_frame);
@@ -86,10 +87,10 @@ static __always_inline void python_find_thread(struct kw_runtime_walk *walk,
 		state->interpreter = target_word(
 			target, is_cached ? walk->bias + layout->interpreters
 					  : state->interpreter + layout->interpreter_next);
-		state->thread = state->interpreter ? target_word(target,
-								 state->interpreter +
-									 layout->interpreter_threads)
-						   : 0;
+		state->thread = state->interpreter
+					? target_word(target, state->interpreter +
+								      layout->interpreter_threads)
+					: 0;
 	}
 	if (state->phase == PYTHON_SEARCH &&
 	    (!state->interpreter || ++state->searched > PYTHON_MAX_THREADS))
@@ -100,8 +101,7 @@ static __always_inline bool python_frame_has_code(const struct kw_runtime_walk *
 						  const struct python_layout *layout)
 {
 	return !layout->frame_owner ||
-	       (__u8)buffer_u16(walk, layout->frame_owner) <
-		       PYTHON_OWNED_BY_LOOP;
+	       (__u8)buffer_u16(walk, layout->frame_owner) < PYTHON_OWNED_BY_LOOP;
 }
 
 /* Starts with `stop` equal to `frame`. Only the search for an entry frame takes several steps. */
@@ -116,8 +116,8 @@ static __always_inline void python_measure(struct kw_runtime_walk *walk,
 	if (state->cframe)
 		state->cframe = target_word(target, state->cframe + layout->cframe_previous);
 	if (layout->anchor == PYTHON_BY_CFRAMES) {
-		state->stop =
-			state->cframe ? target_word(target, state->cframe + layout->cframe_frame)
+		state->stop = state->cframe
+				      ? target_word(target, state->cframe + layout->cframe_frame)
 				      : 0;
 	} else {
 		buffer_fill(walk, target, state->stop, layout->frame_size);
@@ -140,7 +140,8 @@ static __always_inline __u64 python_read_start(struct kw_runtime_walk *walk,
 
 /*
  * Sets the block of a string or a bytes object, and returns a hash of its content. An allocator
- * that reuses the address of a code object also reuses those of its names, so addresses tell little.
+ * that reuses the address of a code object also reuses those of its names, so addresses tell
+ * little.
  */
 static __always_inline __u64 python_hash_part(struct kw_runtime_walk *walk,
 					      const struct kw_target *target,
@@ -228,7 +229,8 @@ static __always_inline bool python_site_fill(struct kw_runtime_walk *walk,
 	    !python_holds_code(walk, target, layout))
 		return false;
 	version = layout->code_version ? (__u32)buffer_word(walk, layout->code_version) : 0;
-	site->id = site_id(hash_step(hash_step(walk->process, code), version << 32 ^ site->position));
+	site->id =
+		site_id(hash_step(hash_step(walk->process, code), version << 32 ^ site->position));
 	if (version && site_was_sent(walk))
 		return true;
 	hash = python_hash_parts(walk, target, layout, code);
@@ -311,9 +313,12 @@ static __always_inline __u64 python_lock_holder(const struct kw_target *target,
 						const struct python_layout *layout, __u64 futex)
 {
 	/* Since glibc 2.41 a condition's futexes are a word nearer its start. */
-	for (__u64 offset = PYTHON_GIL_FUTEX; offset >= PYTHON_GIL_FUTEX - KW_WORD; offset -= KW_WORD) {
+	for (__u64 offset = PYTHON_GIL_FUTEX; offset >= PYTHON_GIL_FUTEX - KW_WORD;
+	     offset -= KW_WORD) {
 		if ((__u32)target_word(target, futex - offset + PYTHON_GIL_LOCKED) == 1)
-			return target_word(target, target_word(target, futex - offset + PYTHON_GIL_HOLDER) + layout->thread_id);
+			return target_word(target,
+					   target_word(target, futex - offset + PYTHON_GIL_HOLDER) +
+						   layout->thread_id);
 	}
 	return 0;
 }

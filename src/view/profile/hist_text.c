@@ -185,7 +185,8 @@ static void print_entries(struct layout *layout, struct hist_table *table)
 			continue;
 		tree = hist_tree(&table->hist, row, table->shown,
 				 chain_min_period(&style->chains, total));
-		own = entry->frame->runtime ? hist_label(&table->hist, entry->frame) : entry->frame->name;
+		own = entry->frame->runtime ? hist_label(&table->hist, entry->frame)
+					    : entry->frame->name;
 		chain_print(layout->out, style, &tree, total,
 			    style->spec.keys[0] == DIM_SYMBOL ? own : NULL);
 		calltree_release(&tree);
