@@ -57,7 +57,7 @@ static __noinline __attribute__((unused)) __u32 holder_at_timeout(__u32 index,
 
 	if (!sleeper || !futex || futex == sleeper->plain_futex || !user_stack_is_readable(task))
 		return 0;
-	if (sleeper->holder)
+	if (sleeper->holder && futex == sleeper->runtime_lock)
 		return sleeper->holder;
 	return runtime_lock_find(index, address_of(task->mm), futex, visible_pid(task))
 		       ? KW_WAKER_LOST

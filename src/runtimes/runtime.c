@@ -6,7 +6,7 @@
 
 /* A JVM takes some milliseconds from being loaded to having its first code. */
 #define START_STEP_NS (2 * NS_PER_MS)
-#define START_STEPS 500
+#define START_WAIT_NS NS_PER_S
 
 const struct runtime *const runtimes[KW_RUNTIME_KINDS] = {
 #define X(name) &name##_runtime,
@@ -62,11 +62,12 @@ struct detection runtime_detect(int fd, struct loaded_code loaded)
 	struct detection detection = { VERDICT_ABSENT };
 	struct image image;
 	bool is_open = image_open(&image, fd);
+	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + START_WAIT_NS;
 
-	for (int i = 0; is_open && i < START_STEPS; i++) {
+	while (is_open) {
 		detection = detect_once(&image, loaded);
 		if (detection.verdict != VERDICT_LATER || !loaded.pid ||
-		    process_is_gone(loaded.pid))
+		    process_is_gone(loaded.pid) || clock_ns(CLOCK_MONOTONIC) > deadline_ns)
 			break;
 		nanosleep(&step, NULL);
 	}

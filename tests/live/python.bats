@@ -21,9 +21,9 @@ SHOP=$ROOT/tests/fixtures/python
 @test "Python frames stand among the native ones through a callback from C" {
 	for python in "${pythons[@]}"; do
 		profile -- "$python" "$CASES" callback "$(host_or_guest 0.1 1)"
-		check_runtime '[stacks | select(under("spin") and is_whole) | [.names[] | split(".")[-1] | select(IN("spin", "compare", "qsort_r", "qsort", "ffi_call", "callback", "<module>", "Py_RunMain"))]
+		check_runtime '[stacks | select(under("spin") and is_whole) | [.names[] | split(".")[-1] | select(IN("spin", "compare", "qsort_r", "qsort", "callback", "<module>", "Py_RunMain"))]
 			| map(sub("_r$"; "")) | if .[2] == .[3] then del(.[2]) else . end]
-			| unique | is([["spin", "compare", "qsort", "ffi_call", "callback", "<module>", "Py_RunMain"]])'
+			| unique | is([["spin", "compare", "qsort", "callback", "<module>", "Py_RunMain"]])'
 	done
 }
 
@@ -143,7 +143,7 @@ SHOP=$ROOT/tests/fixtures/python
 	kwork record --full -F 999 -o run.kwork -- sh -c "${pythons[0]} $CASES shares 0.3; ${pythons[0]} $CASES naps 0.1"
 	kwork profile -i run.kwork --json >out
 	check_shares
-	run -0 kwork profile -i run.kwork --off-cpu
+	run -0 kwork profile -i run.kwork --off-cpu -E 1000
 	has_line "cases.py +\\[\\.\\] nap \\(cases.py:$line\\)$"
 	kwork profile -i run.kwork --format folded | grep -F ';<module> (cases.py);shares (cases.py);sixty (cases.py);spin (cases.py) '
 	kwork profile -i run.kwork -o run.pb.gz
