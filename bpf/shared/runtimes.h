@@ -55,7 +55,7 @@ struct kw_load_segment {
 /* One file that holds a runtime. Addresses are those of its symbols, before it is loaded. */
 struct kw_runtime_build {
 	__u32 kind;
-	bool compiles;	  /* it runs the language as machine code in anonymous memory */
+	__u32 compiles;	  /* it runs the language as machine code in anonymous memory */
 	__u64 end;	  /* of the last segment */
 	__u64 lock_start; /* a timed wait on a futex in here is for the runtime's global lock */
 	__u64 lock_bytes;

@@ -138,7 +138,8 @@ static const struct json_field frame_fields[] = {
 struct json_object *json_encode_frame(const struct frame *frame)
 {
 	struct json_object *object = json_new_object();
-	autofree char *offset = frame->object && !frame->runtime ? mem_format("0x%" PRIx64, frame->offset) : NULL;
+	autofree char *offset =
+		frame->object && !frame->runtime ? mem_format("0x%" PRIx64, frame->offset) : NULL;
 
 	json_put_fields(object, frame, frame_fields, BEFORE_OFFSET);
 	json_put_text(object, "offset", offset);

@@ -53,13 +53,13 @@ static struct detection detect_once(const struct image *image, struct loaded_cod
 		if (detection.verdict != VERDICT_ABSENT)
 			return detection;
 	}
-	return (struct detection){ VERDICT_ABSENT };
+	return (struct detection){ .verdict = VERDICT_ABSENT };
 }
 
 struct detection runtime_detect(int fd, struct loaded_code loaded)
 {
 	struct timespec step = timespec_from_ns(START_STEP_NS);
-	struct detection detection = { VERDICT_ABSENT };
+	struct detection detection = { .verdict = VERDICT_ABSENT };
 	struct image image;
 	bool is_open = image_open(&image, fd);
 	uint64_t deadline_ns = clock_ns(CLOCK_MONOTONIC) + START_WAIT_NS;
@@ -71,7 +71,7 @@ struct detection runtime_detect(int fd, struct loaded_code loaded)
 			break;
 		nanosleep(&step, NULL);
 	}
-	return image_close(&image) ? detection : (struct detection){ VERDICT_ABSENT };
+	return image_close(&image) ? detection : (struct detection){ .verdict = VERDICT_ABSENT };
 }
 
 void source_frames_add(struct source_frames *frames, struct source_frame frame)

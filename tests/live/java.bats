@@ -55,7 +55,8 @@ jstack_frames() {
 		rm -f log
 		background sh -c 'exec "$@" <>input >log' - "$jdk/${JAVA[0]}" -Xbatch "${JAVA[@]:1}" parked 600
 		eventually grep -qs ready log || eventually grep -qs ready log
-		"$jdk/bin/jstack" $! | jstack_frames >truth
+		# jstack garbles the one name that has a character beyond 16 bits.
+		"$jdk/bin/jstack" $! | LC_ALL=C sed 's/Cases\.handle[^(]*/Cases.handle𝒳/' | jstack_frames >truth
 		kill -STOP $!
 		kwork profile --off-cpu -T 0.1 --json -o out -p $!
 		check_runtime --slurpfile truth truth '[full_stacks | [.own[] | [.name, .srcline]] | select(length > 0)] | unique

@@ -59,9 +59,24 @@ SHOP=$ROOT/tests/fixtures/python
 		profile -s srcline -- "$python" "$CASES" reuse 0.4 >truth
 		jq -e '.addresses < .functions / 10' truth
 		check_runtime '(.lost.runtime_names | is(0)),
-			([full_stacks | select(under("spin")).own[1:3]] | (map(.[1].name) | unique | length | at_least(300)),
-				each((.[1].name[1:] | tonumber % 7) as $number | (.[0].name | is("marker\($number)")),
-					(.[1] | .srcline as $line | "file\(.name[1:]).py:\(2 + $number)" | is($line))))'
+			([full_stacks | select(under("spin")).own[1:3]] | (map(.[1].object) | unique | length | at_least(300)),
+				each((.[1].object[1:6] | tonumber) as $number | (.[0].name | is("marker\($number % 7)")),
+					(.[1].name[1:] | tonumber | is($number / 2 | floor)), (.[1].srcline | is("file.py:\(2 + $number % 7)"))))'
+		profile -- "$python" "$CASES" tenants 0.02
+		check_runtime '[full_stacks | select(under("spin")).own[1].object[:3]] | unique | is([range(6) | "/\(.)/"])'
+	done
+}
+
+@test "a cancelled task, a subinterpreter and a file name of another type have their frames" {
+	for python in "${pythons[@]}"; do
+		profile -- "$python" "$CASES" cancel 0.1
+		check_runtime '[full_stacks | select(under("spin") and .names[-1] != "[no-unwind-table]") | [.own[:3][].name, .names[-1]]] | unique
+			| is([["spin", "wait", "delegate", "_start"]])'
+		profile -- "$python" "$CASES" subinterpreters 0.05
+		check_runtime '[full_stacks | [.own[].name] | select(.[0] // "" | startswith("job"))] | unique
+			| is([range(4) | ["job\(.)", "<module>", "subinterpreters", "<module>"]])'
+		profile -- "$python" "$CASES" odd_file 0.05
+		check_runtime '[full_stacks | select(under("spin")).own[1].name] | unique | is(["work"])'
 	done
 }
 
@@ -133,7 +148,7 @@ SHOP=$ROOT/tests/fixtures/python
 			(total(.[] | select(.kind == "lock" and .waker == "holder" and .waker_tid == .pid).total_ns) / $all | at_least(0.85))'
 	done
 	kwork offcpu --no-runtimes --json -o out -- "${pythons[0]}" "$CASES" gil "$(host_or_guest 0.1 1)" >truth
-	check '[sleeps("wanter")] | total(.[] | select(.kind == "timer").total_ns) / total(.[].total_ns) | at_least(0.5)'
+	check '[sleeps("wanter")] | total(.[] | select(.waker_class | IN("irq", "softirq")).total_ns) / total(.[].total_ns) | at_least(0.5)'
 }
 
 @test "trace events, recordings, folded stacks and pprof files have Python frames" {

@@ -134,6 +134,8 @@ static bool take_requests(struct namer *namer)
 		if (has_requests(process) && busy < MAX_PROCESSES)
 			job_start(&process->job, run_requests, process, JOB_URGENT);
 		if (!job_is_busy(&process->job) && !has_requests(process)) {
+			/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot follow
+			 * uthash */
 			hash_delete(namer->processes, process, free);
 			continue;
 		}
@@ -231,6 +233,8 @@ void namer_close(struct namer *namer)
 		for (struct request *request; (request = next_request(process));)
 			free(request);
 		if (job_wait(&process->job, LAST_WAIT_NS))
+			/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot follow
+			 * uthash */
 			hash_delete(namer->processes, process, free);
 	}
 	if (namer->processes)

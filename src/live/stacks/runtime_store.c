@@ -67,6 +67,7 @@ void runtime_store_add(struct runtime_store *store, const struct kw_file *file,
 	else if (detection->verdict != VERDICT_ABSENT)
 		note_once(store, detection);
 	if (!bpf_map_update_elem(fd, file, &index, BPF_ANY))
+		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
 		hash_get(store->files, file, file, sizeof(*file));
 }
 

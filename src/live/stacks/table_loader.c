@@ -132,7 +132,8 @@ void table_loader_add_empty(struct table_loader *loader, const struct kw_file *f
 {
 	struct unwind_table empty = unwind_table_build(-1);
 
-	runtime_store_add(&loader->runtimes, file, &(struct detection){ VERDICT_ABSENT });
+	runtime_store_add(&loader->runtimes, file,
+			  &(struct detection){ .verdict = VERDICT_ABSENT });
 	if (loader->store.probes->config.unwind)
 		table_store_add(&loader->store, file, "", empty);
 	free(empty.words);

@@ -41,6 +41,8 @@ static const struct field {
 	FIELD(nmethod_entry, "nmethod::_verified_entry_point", "nmethod::_verified_entry_offset"),
 	FIELD(nmethod_deopt, "CompiledMethod::_deopt_handler_begin",
 	      "nmethod::_deopt_handler_offset"),
+	FIELD(nmethod_handle_deopt, "CompiledMethod::_deopt_mh_handler_begin",
+	      "nmethod::_deopt_mh_handler_offset"),
 	FIELD(nmethod_original_pc, .name = "nmethod::_orig_pc_offset"),
 	FIELD(nmethod_metadata, "nmethod::_metadata_offset", "CodeBlob::_mutable_data"),
 	FIELD(nmethod_pcs, .name = "nmethod::_scopes_pcs_offset"),

@@ -51,6 +51,7 @@ struct hotspot_layout {
 	__u16 nmethod_id;
 	__u16 nmethod_entry;
 	__u16 nmethod_deopt;
+	__u16 nmethod_handle_deopt; /* for calls of method handles */
 	__u16 nmethod_original_pc;
 	__u16 nmethod_metadata;
 	__u16 nmethod_pcs;

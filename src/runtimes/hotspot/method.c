@@ -54,8 +54,8 @@ static int64_t line_at(const struct hotspot_layout *layout, struct bytes table, 
 	return best;
 }
 
-static char *symbol_text(const struct hotspot_layout *layout, struct memory *memory,
-			 uint64_t symbol)
+static char *symbol_bytes(const struct hotspot_layout *layout, struct memory *memory,
+			  uint64_t symbol)
 {
 	char start[USUAL_SYMBOL_BYTES];
 	struct bytes bytes = bytes_of(start, memory->read(memory, start, sizeof(start), symbol));
@@ -66,6 +66,27 @@ static char *symbol_text(const struct hotspot_layout *layout, struct memory *mem
 		return mem_format("%.*s", (int)length, bytes.at);
 	memory->failed |= bytes.overrun;
 	return memory_copy(memory, symbol + layout->symbol_text, length, UINT16_MAX);
+}
+
+/* Java has a character beyond 16 bits as two surrogates of three bytes each. UTF-8 takes four. */
+static char *symbol_text(const struct hotspot_layout *layout, struct memory *memory,
+			 uint64_t symbol)
+{
+	char *text = symbol_bytes(layout, memory, symbol);
+
+	for (uint8_t *at = (uint8_t *)text; (at = (uint8_t *)strchr((char *)at, '\xed')); at++) {
+		unsigned int plane;
+
+		if (strnlen((char *)at, 6) < 6 || at[1] >> 4 != 0xa || at[3] != 0xed ||
+		    at[4] >> 4 != 0xb)
+			continue;
+		plane = (at[1] & 0xf) + 1;
+		at[0] = 0xf0 | plane >> 2;
+		at[1] = 0x80 | (plane & 3) << 4 | (at[2] >> 2 & 0xf);
+		at[2] = 0x80 | (at[2] & 3) << 4 | (at[4] & 0xf);
+		memmove(at + 3, at + 5, strlen((char *)at + 5) + 1);
+	}
+	return text;
 }
 
 static char *pool_text(const struct hotspot_layout *layout, struct memory *memory, uint64_t pool,

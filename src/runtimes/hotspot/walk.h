@@ -110,9 +110,10 @@ static __always_inline __u64 hotspot_original_pc(const struct kw_runtime_walk *w
 						 const struct kw_target *target,
 						 const struct hotspot_layout *layout)
 {
-	__u64 nmethod = walk->site.subject, handler = buffer_word(walk, layout->nmethod_deopt);
+	__u32 pc = frame->pc - (hotspot_has_offsets(layout) ? walk->site.subject : 0);
 
-	if (frame->pc != (hotspot_has_offsets(layout) ? nmethod + (__u32)handler : handler))
+	if (pc != (__u32)buffer_word(walk, layout->nmethod_deopt) &&
+	    pc != (__u32)buffer_word(walk, layout->nmethod_handle_deopt))
 		return frame->pc;
 	return target_word(target,
 			   frame->sp + (__u32)buffer_word(walk, layout->nmethod_original_pc));

@@ -15,6 +15,8 @@
 #define PYTHON_GIL_LOCKED 16
 #define PYTHON_GIL_FUTEX 72
 
+#define PYTHON_MAX_TEXT_BYTES 16384
+
 /* A block starts with the length, the hash, and for a string the state. */
 #define PYTHON_HEAD_BYTES 24
 
@@ -59,10 +61,10 @@ struct python_layout {
 	__u8 frame_previous;
 	__u8 frame_code;
 	__u8 frame_position;
-	__u8 frame_owner; /* or 0 */
-	__u8 code_size;	  /* as in its type */
+	__u8 frame_owner;     /* or 0 */
+	__u8 frame_stack_top; /* or 0 */
+	__u8 code_size;	      /* as in its type */
 	__u8 code_first_line;
-	__u8 code_version; /* or 0 */
 	__u8 code_parts[KW_BLOCKS];
 	__u8 ascii_text;
 	__u8 compact_text;

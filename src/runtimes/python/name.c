@@ -6,7 +6,7 @@
 
 #include <inttypes.h>
 
-#define MAX_TEXT_BYTES 16384
+#define UNKNOWN_FILE "[unknown]"
 #define MAX_TABLE_BYTES (4 << 20)
 
 /* A string or a bytes object, as far as a block has it. */
@@ -60,7 +60,7 @@ static struct part live_part(const struct reader *reader, enum python_part which
 		    address);
 	size = part_of(reader->layout, which, bytes_of(head, sizeof(head))).size;
 	*copy = memory_copy(reader->memory, address, size,
-			    which == PYTHON_LINES ? MAX_TABLE_BYTES : MAX_TEXT_BYTES);
+			    which == PYTHON_LINES ? MAX_TABLE_BYTES : PYTHON_MAX_TEXT_BYTES);
 	if (!memory_confirms(reader->memory, reader->request))
 		return (struct part){ 0 };
 	return part_of(reader->layout, which, bytes_of(*copy, size));
@@ -121,9 +121,9 @@ bool python_name(const void *layout, const struct kw_name_request *request, stru
 {
 	const struct reader reader = { layout, request, memory };
 	autofree char *name = read_text(&reader, PYTHON_NAME);
-	autofree char *path = read_text(&reader, PYTHON_FILE);
+	autofree char *path = read_text(&reader, PYTHON_FILE) ?: mem_strdup(UNKNOWN_FILE);
 
-	if (!name || !path)
+	if (!name)
 		return false;
 	/* From 3.13 such a frame checks what a constructor returns. Tracebacks leave it out. */
 	if (strcmp(name, "__init__") == 0 && strcmp(path, name) == 0)

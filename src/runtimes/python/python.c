@@ -37,7 +37,7 @@ struct debug_places {
 	.compact_text = 72
 
 #define FROM_3_12                                                                                  \
-	.frame_previous = 8, .frame_position = 56, .code_first_line = 68, .code_version = 92,      \
+	.frame_previous = 8, .frame_position = 56, .code_first_line = 68,                          \
 	.code_parts = { 128, 112, 136 }, .ascii_text = 40, .compact_text = 56
 
 /* `interpreters` is an offset in _PyRuntime here. */
@@ -48,11 +48,13 @@ static const struct version {
 	{ .layout = { .minor = 9,
 		      .anchor = PYTHON_BY_ADDRESS,
 		      BEFORE_3_11,
-		      .frame_position = 104 } },
+		      .frame_position = 104,
+		      .frame_stack_top = 72 } },
 	{ .layout = { .minor = 10,
 		      .anchor = PYTHON_BY_CFRAME,
 		      BEFORE_3_11,
 		      .frame_position = 96,
+		      .frame_stack_top = 80,
 		      .thread_cframe = 48,
 		      .cframe_previous = 8 } },
 	{ .layout = { .minor = 11,
