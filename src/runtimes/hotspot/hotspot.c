@@ -100,7 +100,7 @@ static void describe(struct candidate *candidate, struct detection *detection)
 	/* JDK 8 calls its JVM 25.N-bN. */
 	layout->major =
 		strstr(version, "-b") && !strchr(version, '+') ? 8 : strtoul(version, NULL, 10);
-	layout->arm64 = candidate->image->arm64;
+	layout->is_arm64 = candidate->image->arm64;
 	is_known = layout->major == 17 || layout->major == 21 || layout->major == 25;
 	if (is_known)
 		read_layout(layout, &tables, candidate->bias);

@@ -26,7 +26,7 @@ struct hotspot_layout {
 	__u64 call_stub_return;
 	__u64 collected_heap;
 
-	bool arm64;
+	__u16 is_arm64;
 	__u16 major;
 	__u16 array_length;
 	__u16 array_data;

@@ -66,7 +66,7 @@ static struct instruction advance(const struct scope_search *search, struct curs
 	}
 	instruction = decode(
 		bytes_after(bytes_of(cursor->window, cursor->size), cursor->pc - cursor->start),
-		search->layout->arm64);
+		search->layout->is_arm64);
 	instruction.target = (int64_t)(cursor->pc + instruction.target);
 	if (!cursor->size || (instruction.flow == FLOW_JUMP && !instruction.has_target))
 		instruction.flow = FLOW_TRAP;
