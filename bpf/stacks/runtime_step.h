@@ -24,21 +24,39 @@ int runtime_recall(struct kw_unwinder *unwinder);
 /* The same, if the address is in the file of a runtime. */
 int runtime_find(struct kw_unwinder *unwinder, __u64 address);
 
+/*
+ * In another JIT's code each guess is a page fault. So a process that has had many wrong guesses
+ * gets few more. A guess that led to an unknown file may have been right.
+ */
+#define KW_FREE_GUESSES 16
+#define KW_GUESS_EVERY 64
+
+static __always_inline void runtime_guess(struct kw_unwinder *unwinder,
+					  const struct kw_target *target)
+{
+	__u64 key = hash_step(unwinder->runtime.process, KW_RUNTIME_KINDS);
+	__u64 misses = cache_get(key), home = 0;
+
+	if (misses < KW_FREE_GUESSES || misses % KW_GUESS_EVERY == 0) {
+#define X(name) home = home ?: name##_home(&unwinder->frame, target);
+		RUNTIME_LIST(X)
+#undef X
+	}
+	cache_put(key, (home && runtime_find(unwinder, home)) || unwinder->is_incomplete
+			       ? 0
+			       : misses + 1);
+}
+
 static __always_inline void runtime_attach(struct kw_unwinder *unwinder,
 					   const struct kw_target *target)
 {
-	__u64 home = 0;
-
 	unwinder->stage = KW_STAGE_NATIVE;
 	if (runtime_recall(unwinder) || unwinder->frame.end)
 		return;
-	if (unwinder->code != KW_CODE_ANONYMOUS)
-		home = frame_rule_address(&unwinder->frame);
-#define X(name) home = home ?: name##_home(&unwinder->frame, target);
-	RUNTIME_LIST(X)
-#undef X
-	if (home)
-		runtime_find(unwinder, home);
+	if (unwinder->code == KW_CODE_ANONYMOUS)
+		runtime_guess(unwinder, target);
+	else
+		runtime_find(unwinder, frame_rule_address(&unwinder->frame));
 }
 
 static __always_inline void request_fill(struct kw_name_request *request,
