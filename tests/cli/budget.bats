@@ -25,15 +25,17 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		on_work_end 435
 		switch_with_blame 853
 		timeline_note_owner_in_irq 360
-		switch_with_sleeps 714
-		waking_with_sleeps 1488
+		switch_with_sleeps 720
+		waking_with_sleeps 1506
 		on_contention_begin 25
 		on_contention_end 25
 		on_sched_exit 75
-		on_sample 652
+		on_sample 845
 		stack_insert 146
-		capture_frame 24
-		unwind_step 309
+		capture_frame 61
+		unwind_step 344
 		frame_leave 794
+		python_step_current 850
+		hotspot_step_current 1820
 	EOF
 }

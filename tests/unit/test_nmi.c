@@ -18,7 +18,7 @@ static const int lockless_helpers[] = {
 	BPF_FUNC_get_stack,	    BPF_FUNC_ktime_get_ns,	   BPF_FUNC_loop,
 	BPF_FUNC_map_lookup_elem,   BPF_FUNC_perf_prog_read_value, BPF_FUNC_probe_read_kernel,
 	BPF_FUNC_probe_read_user,   BPF_FUNC_ringbuf_output,	   BPF_FUNC_snprintf,
-	BPF_FUNC_task_pt_regs,
+	BPF_FUNC_ringbuf_reserve,   BPF_FUNC_ringbuf_submit,	   BPF_FUNC_task_pt_regs,
 };
 
 /* A lookup in these takes no lock. */
