@@ -49,8 +49,7 @@ static __always_inline bool buffer_fill(struct kw_runtime_walk *walk,
 	return size <= KW_BUFFER_BYTES && target_read(target, walk->buffer, size, address);
 }
 
-/* The offset is a multiple of 4. Masking keeps it in the struct, with no branch for the verifier.
- */
+/* The offset is a multiple of 4. The mask bounds it for the verifier, with no branch. */
 static __always_inline __u64 buffer_word(const struct kw_runtime_walk *walk, __u16 offset)
 {
 	typedef __u64 __attribute__((may_alias, aligned(4))) word;

@@ -18,8 +18,18 @@ static __always_inline int attach(struct kw_unwinder *unwinder, __u64 loaded)
 	return true;
 }
 
-/* Anonymous code is tried with the runtimes that compile, and a walk that has ended with the rest.
- */
+/* A runtime that compiles has anonymous code. An interpreter has frames after a failed walk. */
+static __always_inline bool suits_frame(const struct kw_unwinder *unwinder,
+					const struct kw_runtime_build *build, __u64 bias)
+{
+	if (unwinder->frame.end)
+		return !build->compiles;
+	if (unwinder->code == KW_CODE_ANONYMOUS)
+		return build->compiles;
+	return unwinder->code == KW_CODE_RUNTIME + build->kind &&
+	       unwinder->frame.pc - bias < build->end;
+}
+
 __noinline int runtime_recall(struct kw_unwinder *unwinder)
 {
 	if (!config.runtimes || !unwinder)
@@ -29,13 +39,7 @@ __noinline int runtime_recall(struct kw_unwinder *unwinder)
 		const struct kw_runtime_build *build =
 			runtime_builds_at((loaded & KW_BUILD_MASK) - 1);
 
-		if (!build)
-			continue;
-		if (unwinder->frame.end ? !build->compiles
-		    : unwinder->code == KW_CODE_ANONYMOUS
-			    ? build->compiles
-			    : unwinder->code == KW_CODE_RUNTIME + kind &&
-				      unwinder->frame.pc - (loaded & ~KW_BUILD_MASK) < build->end)
+		if (build && suits_frame(unwinder, build, loaded & ~KW_BUILD_MASK))
 			return attach(unwinder, loaded);
 	}
 	return false;

@@ -17,8 +17,7 @@
 #define FRAME_NO_STACK "[no-user-stack]"
 #define FRAME_BAD_STACK "[bad-stack]"
 
-/* The only frame of time off the CPU whose stack could not be read, or a frame whose name could
- * not. */
+/* Stands for the stack of a task off the CPU, or a frame of a runtime, that could not be read. */
 #define FRAME_UNREAD "[unread]"
 
 /* Starts the name of the frame that stands between a sleeper's stack and that of its waker. */

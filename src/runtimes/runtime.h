@@ -44,15 +44,13 @@ struct runtime {
 	const char *language; /* frames have this as their `runtime` */
 	const char *versions; /* those that are known, for the note on others */
 
-	/* Globs for the native functions that only run the language's calls, up to a NULL; or NULL.
-	 */
+	/* Globs for the native functions that only run calls, which end in NULL; or NULL. */
 	const char *const *interpreter;
 
 	/* Sets the verdict. Of a known build it fills all but the kind and the segments. */
 	void (*detect)(struct candidate *candidate, struct detection *detection);
 
-	/* Adds the site's frames, of which there may be none. Returns false if they are not sure.
-	 */
+	/* Adds the site's frames, if it has any. Returns false if they may be wrong. */
 	bool (*name)(const void *layout, const struct kw_name_request *request,
 		     struct memory *memory, struct source_frames *frames);
 };

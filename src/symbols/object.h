@@ -85,8 +85,7 @@ struct object {
 
 	_Atomic uint64_t overwritten_ns; /* when the file became another; or 0 */
 
-	/* If the file is an interpreter: globs for the functions that its language's frames
-	 * replace. */
+	/* In an interpreter, globs for the functions that the language's frames replace. */
 	const char *const *_Atomic interpreter;
 
 	/* Only of OBJECT_JIT. */

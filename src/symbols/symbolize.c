@@ -105,8 +105,7 @@ static bool skips_caller(const struct symbol_query *query, const struct symbol_q
 	return query && query->lacks_frame && next && next->object == query->object;
 }
 
-/* Such a frame is left out of a stack that has the language's own. With no name, it tells nothing.
- */
+/* Such a frame is left out of a stack that has frames of the language. */
 static bool is_interpreter(const struct symbol_query *query)
 {
 	const char *const *globs = query->object ? query->object->interpreter : NULL;

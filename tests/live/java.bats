@@ -13,7 +13,9 @@ JAVA=(bin/java -XX:+PerfDisableSharedMem Cases)
 	for jdk in "${jdks[@]}"; do
 		profile -- "$jdk/${JAVA[0]}" "${JAVA[@]:1}" shares "$(host_or_guest 1.5 20)"
 		check_shares
-		check_runtime '(100 * samples(under("spin") and is_whole) / samples(under("spin")) | at_least(95)),
+		# The JVM loads libjvm itself, so its first samples come before that table.
+		check_runtime '(100 * samples(under("spin") and is_whole) / samples(under("spin") and .names[-1] != "[no-unwind-table]") | at_least(99)),
+			(100 * samples(under("spin") and is_whole) / samples(under("spin")) | at_least(50)),
 			([full_stacks | select(under("sixty") and under("spin") and is_whole)
 				| [.own[] | select(.runtime == "java").name | select(test("Lambda|mix") | not)]] | unique
 				| is([["Cases.spin", "Cases.sixty", "Cases.round", "Cases.repeat", "Cases.main"]]))'
@@ -30,7 +32,7 @@ JAVA=(bin/java -XX:+PerfDisableSharedMem Cases)
 				| is([["deflateBytesBytes", "deflate", "deflate"] | map("java.util.zip.Deflater." + .) + ["Cases.lambda$kinds$0"]])),
 			(samples((.names[0] | startswith("StubRoutines")) and under("lambda$kinds$1") and is_whole) | at_least(20)),
 			(samples((.comm | test("Compiler")) and is_whole) | at_least(5)),
-			(100 * samples(under("repeat") and is_whole) / samples(under("repeat")) | at_least(95))'
+			(100 * samples(under("repeat") and is_whole) / samples(under("repeat") and .names[-1] != "[no-unwind-table]") | at_least(95))'
 	done
 }
 

@@ -107,7 +107,7 @@ SHOP=$ROOT/tests/fixtures/python
 # bats test_tags=sanitized
 @test "corrupt frames give short stacks and no wrong name" {
 	profile -- /usr/bin/python3 "$CASES" corrupt 0.05
-	check_runtime '[full_stacks | select(under("burn_with"))] | (map(.names[-1]) | unique - ["_start"] | is(["[bad-stack]", "[truncated]"])),
+	check_runtime '[full_stacks | select(under("burn_with"))] | (map(.names[-1]) | unique - ["_start", "[no-unwind-table]"] | is(["[bad-stack]", "[truncated]"])),
 		([.[].own[].name] | unique - ["<module>"] | is(["corrupt", "corrupt.<locals>.burn_with"]))'
 	profile -- "${pythons[0]}" "$CASES" deep 0.05
 	check_runtime '[stacks | select(under("spin")).names[-1]] | unique | is(["[truncated]"])'

@@ -139,7 +139,7 @@ at_fault() {
 		background "$@"
 		local pid=$!
 		eventually is_blocked $pid
-		start_kwork profile -e context-switches -c 1 --json -p $pid
+		start_kwork profile --no-runtimes -e context-switches -c 1 --json -p $pid
 		echo >go
 		eventually grep -qs '^State:.T' /proc/$pid/status
 		DEBUGINFOD_URLS='' eu-stack -1 -n 0 -q -b -p $pid >theirs

@@ -1,5 +1,4 @@
-/* Runs a runtime's walk and naming on bytes that stand for a process, as the kernel and kwork
- * would. */
+/* Runs a runtime's walk and its naming on bytes that stand for a process. */
 #pragma once
 
 #include "runtimes/runtime.h"

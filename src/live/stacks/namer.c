@@ -101,7 +101,8 @@ static int take_request(void *context, void *data, size_t size)
 	if (known && known->state != SITE_FAILED)
 		return 0;
 	process = hash_get(namer->processes, pid, &pid, sizeof(pid));
-	process->namer = namer;
+	if (!process->namer) /* a job may be reading it */
+		process->namer = namer;
 	if (namer->pending_bytes > MAX_PENDING_BYTES && process->requests)
 		return 0;
 	sites_get(&namer->sites, sent->site.id)->state = SITE_PENDING;
@@ -114,6 +115,12 @@ static int take_request(void *context, void *data, size_t size)
 	DL_APPEND(process->requests, request);
 	namer->pending_bytes += request->size;
 	return 0;
+}
+
+static void process_free(struct process *process)
+{
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot follow uthash */
+	hash_delete(process->namer->processes, process, free);
 }
 
 static bool has_requests(struct process *process)
@@ -134,9 +141,7 @@ static bool take_requests(struct namer *namer)
 		if (has_requests(process) && busy < MAX_PROCESSES)
 			job_start(&process->job, run_requests, process, JOB_URGENT);
 		if (!job_is_busy(&process->job) && !has_requests(process)) {
-			/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot follow
-			 * uthash */
-			hash_delete(namer->processes, process, free);
+			process_free(process);
 			continue;
 		}
 		busy++;
@@ -233,9 +238,7 @@ void namer_close(struct namer *namer)
 		for (struct request *request; (request = next_request(process));)
 			free(request);
 		if (job_wait(&process->job, LAST_WAIT_NS))
-			/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot follow
-			 * uthash */
-			hash_delete(namer->processes, process, free);
+			process_free(process);
 	}
 	if (namer->processes)
 		return;

@@ -1,5 +1,7 @@
-/* A thread that gives the kernel an unwind table for each file that a stack walk reaches, and tells
- * it which files hold a runtime. */
+/*
+ * A thread that gives the kernel an unwind table for each file that a stack walk reaches, and tells
+ * it which files hold a runtime.
+ */
 #pragma once
 
 #include "live/loader/probes.h"

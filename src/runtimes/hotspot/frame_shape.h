@@ -1,5 +1,4 @@
-/* Tells from the instructions at a pc how much of its frame a compiled method has at that moment.
- */
+/* Tells from the instructions at a pc how much of its frame a compiled method has made. */
 #pragma once
 
 #include "shared/unwind_target.h"

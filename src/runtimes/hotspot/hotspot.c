@@ -86,8 +86,7 @@ static void read_layout(struct hotspot_layout *layout, struct hotspot_tables *ta
 	layout->blob_bytes = layout->nmethod_id + sizeof(uint32_t);
 }
 
-/* The tables give offsets, but not encodings or the shapes of frames. So the version must be known.
- */
+/* The tables give no encodings and no shapes of frames, so the version must be a known one. */
 static void describe(struct candidate *candidate, struct detection *detection)
 {
 	struct hotspot_layout *layout = (void *)detection->build.layout;

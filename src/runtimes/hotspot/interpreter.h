@@ -9,8 +9,7 @@
 #define HOTSPOT_BYTECODE_SLOT 8
 #define HOTSPOT_SLOTS 9
 
-/* The interpreter's registers, by DWARF number. x86 has the sender's sp where the bytecode pointer
- * is later. */
+/* The interpreter's registers. In an entry on x86, that for bytecode has the sender's sp. */
 #define HOTSPOT_X86_RETURN 0
 #define HOTSPOT_X86_METHOD 3
 #define HOTSPOT_X86_BYTECODE 13
@@ -103,19 +102,18 @@ static __always_inline bool hotspot_leave_entry(struct kw_runtime_walk *walk,
 		frame, target, arm64 ? HOTSPOT_ARM64_SENDER_SP(layout) : HOTSPOT_X86_BYTECODE);
 	__u64 fp = value_of(target, &frame->fp);
 	__u64 pc = arm64 ? frame->link & KW_ADDRESS_MASK : target_word(target, frame->sp);
-	bool is_linked;
 
 	if (sender_sp - frame->sp >= HOTSPOT_MAX_LOCALS_BYTES)
 		return false;
 	if (!arm64 && !hotspot_heap_of(state, pc))
 		pc = interrupted_register(frame, target, HOTSPOT_X86_RETURN);
-	is_linked = fp < sender_sp;
 	/* On arm64 those registers keep their values, so only a compiled caller shows an entry. */
 	if (!hotspot_heap_of(state, pc) ||
 	    (arm64 && (pc - state->interpreter < state->interpreter_bytes ||
 		       (target_word(target, fp + KW_WORD) & KW_ADDRESS_MASK) == pc)))
 		return false;
-	if (!arm64 && is_linked && fp >= frame->sp)
+	/* The entry's last steps have saved the frame pointer already. */
+	if (!arm64 && fp >= frame->sp && fp < sender_sp)
 		frame->fp = (struct kw_register){ fp, true };
 	hotspot_return_to(frame, pc, sender_sp);
 	return true;

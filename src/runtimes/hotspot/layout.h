@@ -1,5 +1,4 @@
-/* Where one build of HotSpot keeps what a walk needs, as its own tables say. Offsets are in bytes.
- */
+/* Where one build of HotSpot keeps what a walk needs. Offsets are in bytes. */
 #pragma once
 
 #include "shared/runtimes.h"

@@ -16,8 +16,10 @@
 /* A frame pointer that is further away is an outer frame's. */
 #define HOTSPOT_MAX_STUB_FRAME_BYTES 4096
 
-/* Returns false, and changes nothing, unless that shape leads to code in the cache. Native code
- * calls some stubs too. */
+/*
+ * Returns false, and changes nothing, unless that shape leads to code in the cache, or from a stub
+ * with no frame to a call in native code.
+ */
 static __always_inline bool hotspot_try_shape(struct kw_runtime_walk *walk, struct kw_frame *frame,
 					      const struct kw_target *target,
 					      enum hotspot_shape shape)
