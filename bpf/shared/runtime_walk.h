@@ -32,6 +32,9 @@ static __always_inline bool lines_are_wanted(void);
 /* Whether the loader has had a request for the site's id. If so, the rest need not be set. */
 static __always_inline bool site_was_sent(struct kw_runtime_walk *walk);
 
+/* buffer_hash_in(), as a function that the verifier goes through only once. */
+__u64 buffer_hash(const struct kw_runtime_walk *walk, __u64 hash, __u64 start, __u64 end);
+
 /* A cache that may forget. It gives 0 for a key that it does not have. */
 static __always_inline __u64 cache_get(__u64 key);
 static __always_inline void cache_put(__u64 key, __u64 value);
@@ -64,8 +67,8 @@ static __always_inline __u64 buffer_u16(const struct kw_runtime_walk *walk, __u1
 }
 
 /* Hashes the bytes from `start`, which is at a word, up to `end`. */
-static __always_inline __u64 buffer_hash(const struct kw_runtime_walk *walk, __u64 hash,
-					 __u64 start, __u64 end)
+static __always_inline __u64 buffer_hash_in(const struct kw_runtime_walk *walk, __u64 hash,
+					    __u64 start, __u64 end)
 {
 	for (int i = 0; i < KW_MAX_HASHED_WORDS && start < end; i++, start += KW_WORD) {
 		__u64 beyond = kw_max(start + KW_WORD, end) - end;

@@ -45,6 +45,11 @@ __noinline int runtime_recall(struct kw_unwinder *unwinder)
 	return false;
 }
 
+__noinline __u64 buffer_hash(const struct kw_runtime_walk *walk, __u64 hash, __u64 start, __u64 end)
+{
+	return config.runtimes && walk ? buffer_hash_in(walk, hash, start, end) : 0;
+}
+
 __noinline __u64 runtime_bias(const struct kw_mapping *mapping, __u32 index, __u64 address)
 {
 	const struct kw_runtime_build *build = runtime_builds_at(index);

@@ -35,7 +35,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		capture_frame 61
 		unwind_step 344
 		frame_leave 794
-		python_step_current 850
-		hotspot_step_current 1820
+		python_step_current 788
+		hotspot_step_current 1854
 	EOF
 }

@@ -53,6 +53,11 @@ static __always_inline __u64 target_register(const struct kw_target *target, __u
 	return target->head.registers[number];
 }
 
+__u64 buffer_hash(const struct kw_runtime_walk *walk, __u64 hash, __u64 start, __u64 end)
+{
+	return buffer_hash_in(walk, hash, start, end);
+}
+
 static __always_inline bool lines_are_wanted(void)
 {
 	return wants_lines;

@@ -4,9 +4,8 @@
 #include "runtimes/hotspot/layout.h"
 #include "shared/runtime_walk.h"
 
-/* Each hop goes back at most 254 segments, of 64 or 128 bytes. */
-#define HOTSPOT_MAX_HOPS 16
-#define HOTSPOT_MAP_BYTES 64 /* that are read at once */
+#define HOTSPOT_FURTHER 1
+#define HOTSPOT_MAP_BYTES 128 /* that are read at once */
 #define HOTSPOT_FREE_SEGMENT 0xff
 
 enum hotspot_phase {
@@ -29,7 +28,8 @@ struct hotspot_state {
 	__u32 interpreter_bytes;
 	__u32 collections;
 	__u32 segment_shift;
-	__u32 frame_bytes; /* of the frame that is being left */
+	__u32 segments_back; /* how far the search for a blob has gone */
+	__u32 frame_bytes;   /* of the frame that is being left */
 	bool is_stub;
 };
 
@@ -76,30 +76,30 @@ static __always_inline const struct hotspot_heap *hotspot_heap_of(const struct h
 	return NULL;
 }
 
-/* The map has a byte for each segment: 0 at the start of a block, or else how far to go back. */
+/*
+ * The map has a byte for each segment: 0 at the start of a block, or else how far to go back.
+ * Returns the blob, or 0, or HOTSPOT_FURTHER if it takes another step.
+ */
 static __always_inline __u64 hotspot_blob_at(struct kw_runtime_walk *walk,
 					     const struct kw_target *target,
 					     const struct hotspot_layout *layout,
 					     struct hotspot_heap heap, __u64 pc)
 {
-	const struct hotspot_state *state = (const void *)walk->state;
-	__u64 shift = state->segment_shift % 64, segment = (pc - heap.low) >> shift, first = ~0ULL;
+	struct hotspot_state *state = (void *)walk->state;
+	__u64 shift = state->segment_shift % 64;
+	__u64 segment = ((pc - heap.low) >> shift) - state->segments_back;
+	__u64 before = kw_min(segment, HOTSPOT_MAP_BYTES - 1), back;
 
-	for (int hop = 0; hop < HOTSPOT_MAX_HOPS; hop++) {
-		__u8 back;
-
-		if (segment < first) {
-			first = segment - kw_min(segment, HOTSPOT_MAP_BYTES - 1);
-			if (!buffer_fill(walk, target, heap.segment_map + first,
-					 segment - first + 1))
-				break;
-		}
-		back = buffer_u16(walk, segment - first);
-		if (!back)
-			return heap.low + (segment << shift) + layout->block_bytes;
-		if (back == HOTSPOT_FREE_SEGMENT)
-			break;
-		segment -= back;
+	back = buffer_fill(walk, target, heap.segment_map + segment - before, before + 1)
+		       ? (__u8)buffer_u16(walk, before)
+		       : HOTSPOT_FREE_SEGMENT;
+	if (back != HOTSPOT_FREE_SEGMENT &&
+	    (back > before || (__u8)buffer_u16(walk, before - back))) {
+		state->segments_back += back;
+		return HOTSPOT_FURTHER;
 	}
-	return 0;
+	state->segments_back = 0;
+	return back == HOTSPOT_FREE_SEGMENT
+		       ? 0
+		       : heap.low + ((segment - back) << shift) + layout->block_bytes;
 }

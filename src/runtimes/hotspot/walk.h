@@ -193,6 +193,8 @@ static __always_inline enum kw_step hotspot_leave(struct kw_runtime_walk *walk,
 		is_valid = hotspot_leave_interpreter(walk, frame, target, layout);
 	} else {
 		walk->site.subject = hotspot_blob_at(walk, target, layout, *heap, frame->pc);
+		if (walk->site.subject == HOTSPOT_FURTHER)
+			return KW_STEP_AGAIN;
 		is_valid = hotspot_leave_blob(walk, frame, target, layout);
 	}
 	frame->begun = true;
