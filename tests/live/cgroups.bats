@@ -127,6 +127,7 @@ start_recording() {
 	check '(.lost.cgroup_table | at_least(1200 - 1024)), (.tasks[] | select(.cgroup == "[unknown]").slices | at_least(1))'
 }
 
+# bats test_tags=slow
 @test "a short name that matches too many cgroups is refused at the start, and is a loss if that happens later" {
 	make_cgroups
 	unit=kwork-many-$$.service

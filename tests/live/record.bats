@@ -3,7 +3,7 @@
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
-# bats test_tags=guest,sanitized,threaded
+# bats test_tags=full,sanitized,threaded
 @test "record stores every kind of data, with exact counts, in a file of mode 600" {
 	umask 000
 	kwork record --blame --profile -I 200ms -- \

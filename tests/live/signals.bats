@@ -89,7 +89,7 @@ has_no_pending_signal() {
 	done
 }
 
-# bats test_tags=threaded
+# bats test_tags=threaded,slow
 @test "after a signal, a stalled debuginfod server costs the symbol names but not the profile" {
 	[ -z "${KWORK_GUEST:-}" ] || skip "a guest has no client for debuginfod"
 	background python3 -c 'import socket, time

@@ -48,7 +48,7 @@ under_quota() {
 		([.blame[] | select(.class == "throttled").name] | unique | is([$path]))'
 }
 
-# bats test_tags=guest
+# bats test_tags=full
 @test "with a 20% quota and an unrelated hog, the throttled row agrees with cpu.stat, and the hog has the rest" {
 	spinner hog 1
 	under_quota "$cgroup/inner"
