@@ -191,7 +191,7 @@ ping_pong() {
 }
 
 # Not tagged timing: an emulator forks too slowly to get 60 culprits into one wait.
-# bats test_tags=sanitized
+# bats test_tags=sanitized,slow
 @test "in a wait with too many culprits, the small ones are summed by name and a large one keeps its id" {
 	spinner hog 1 nice -n -15
 	hog=$!

@@ -43,7 +43,7 @@ teardown() {
 		([.profile.frames[] | select(.name == "churn").srcline | test("^frames.c:")] | each(is(true)))'
 }
 
-# bats test_tags=threaded
+# bats test_tags=threaded,slow
 @test "at most 512 files are open, and one that was closed keeps its names" {
 	for copy in {1..600}; do
 		cp "$FIXTURES/libfirst.so" "$copy.so"

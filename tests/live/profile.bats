@@ -152,7 +152,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	check '([stacks.pid] | unique | (length | is(1)), (.[0] | within(2; 99))), (share(through("sixty")) | at_least(30))'
 }
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,slow
 @test "a profile's intervals add up, and SIGUSR1 rewrites the HTML file" {
 	kwork profile -e page-faults -c 1 -I 100ms --json -o out -- "$LOAD" fault-paths 12 100 >/dev/null
 	check -s '(length | at_least(3)), (map(samples(.names[0] == "touch")) | add | is(4096))'

@@ -38,7 +38,7 @@ same_as_live() {
 	done
 }
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,slow
 @test "a report from a recording equals the live report of the same run, in every format" {
 	same_as_live "table perf csv json" top
 	same_as_live "table json" top -C 1 --by cgroup

@@ -33,7 +33,7 @@ has_no_pending_signal() {
 	check 'window | at_least(1)'
 }
 
-# bats test_tags=threaded
+# bats test_tags=threaded,slow
 @test "with a slow, stalled or absent reader, a signal still ends kwork, which says what was not written" {
 	mkfifo slow unopened
 	make_full_pipe unread
