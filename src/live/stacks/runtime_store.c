@@ -17,6 +17,12 @@ bool runtime_store_lacks(const struct runtime_store *store, const struct kw_file
 	       !hash_find(store->files, file, sizeof(*file));
 }
 
+static void note_once(struct runtime_store *store, const char *note)
+{
+	if (store->probes->config.runtimes && !names_has(&store->notes, note))
+		log_note("%s", names_add(&store->notes, note));
+}
+
 /* Copies of one file, as in each container of an image, share a build. */
 static __u32 add_build(struct runtime_store *store, const struct kw_runtime_build *build)
 {
@@ -26,13 +32,17 @@ static __u32 add_build(struct runtime_store *store, const struct kw_runtime_buil
 		if (memcmp(&builds[index], build, sizeof(*build)) == 0)
 			return index;
 	}
-	if (store->nr_builds == KW_RUNTIME_BUILDS)
+	if (store->nr_builds == KW_RUNTIME_BUILDS) {
+		note_once(
+			store,
+			"Too many different builds of Python and Java have run, so any further one shows only native frames.");
 		return KW_NO_RUNTIME;
+	}
 	memcpy(&builds[store->nr_builds], build, sizeof(*build));
 	return store->nr_builds++;
 }
 
-static void note_once(struct runtime_store *store, const struct detection *detection)
+static void note_unknown(struct runtime_store *store, const struct detection *detection)
 {
 	const struct runtime *runtime = runtimes[detection->build.kind];
 	autofree char *note =
@@ -43,8 +53,7 @@ static void note_once(struct runtime_store *store, const struct detection *detec
 			: mem_format("%s shows only native frames. kwork knows the layouts of %s.",
 				     detection->version, runtime->versions);
 
-	if (store->probes->config.runtimes && !names_has(&store->notes, note))
-		log_note("%s", names_add(&store->notes, note));
+	note_once(store, note);
 }
 
 /* The kernel asks again for a file that was evicted and is still in use. */
@@ -65,7 +74,7 @@ void runtime_store_add(struct runtime_store *store, const struct kw_file *file,
 	if (detection->verdict == VERDICT_KNOWN)
 		index = add_build(store, &detection->build);
 	else if (detection->verdict != VERDICT_ABSENT)
-		note_once(store, detection);
+		note_unknown(store, detection);
 	if (!bpf_map_update_elem(fd, file, &index, BPF_ANY))
 		/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
 		hash_get(store->files, file, file, sizeof(*file));

@@ -5,8 +5,8 @@
 #include <inttypes.h>
 
 #define JAVA_OBJECT "[java]"
-#define HAS_LINES 1 /* among a ConstMethod's flags */
-#define USUAL_SYMBOL_BYTES 128
+#define HAS_LINES 1	      /* among a ConstMethod's flags */
+#define SYMBOL_READ_BYTES 128 /* one read of this size gets most symbols whole */
 #define MAX_CONST_BYTES 256
 #define MAX_METHOD_BYTES (1 << 20)
 
@@ -57,7 +57,7 @@ static int64_t line_at(const struct hotspot_layout *layout, struct bytes table, 
 static char *symbol_bytes(const struct hotspot_layout *layout, struct memory *memory,
 			  uint64_t symbol)
 {
-	char start[USUAL_SYMBOL_BYTES];
+	char start[SYMBOL_READ_BYTES];
 	struct bytes bytes = bytes_of(start, memory->read(memory, start, sizeof(start), symbol));
 	uint64_t length = bytes_field(bytes, layout->symbol_length, sizeof(uint16_t));
 
