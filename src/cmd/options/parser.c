@@ -12,7 +12,7 @@
 #include <string.h>
 
 #define MAX_GROUPS 24
-#define MAX_SPECS 12 /* in a set */
+#define MAX_SPECS 32 /* in a set */
 #define FIRST_LONG_KEY 0x100
 
 /* An option set in argp's form. It is the input of that parser. */
