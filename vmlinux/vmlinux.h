@@ -211,6 +211,8 @@ struct mm_struct {
 	unsigned long start_data;
 	unsigned long start_brk;
 	unsigned long start_stack;
+	unsigned long arg_start;
+	unsigned long arg_end;
 	mm_context_t context;
 };
 
@@ -273,6 +275,19 @@ struct list_head {
 	struct list_head *next;
 };
 
+typedef struct {
+	__u32 val;
+} kuid_t;
+
+struct cred {
+	kuid_t euid;
+};
+
+struct signal_struct {
+	atomic_t live;
+	__u64 sum_sched_runtime;
+};
+
 struct task_struct {
 	struct thread_info thread_info;
 	struct list_head thread_node;
@@ -300,6 +315,8 @@ struct task_struct {
 	struct mm_struct *mm;
 	struct pid *thread_pid;
 	struct css_set *cgroups;
+	const struct cred *real_cred;
+	struct signal_struct *signal;
 };
 
 struct bpf_iter_meta {

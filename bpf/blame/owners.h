@@ -47,12 +47,16 @@ static __always_inline void victim_exec(__u32 index, const struct task_struct *t
 		victim->wanted = true;
 }
 
-static __always_inline void victim_rename(__u32 index, const struct kw_task *slot)
+static __always_inline void victim_rename(__u32 index, const struct kw_task *slot,
+					  const struct task_struct *task)
 {
 	struct kw_victim *victim = config.blame.pairs ? victims_at(index) : NULL;
 
-	if (victim)
-		victim_name(victim, slot);
+	if (!victim)
+		return;
+	victim_name(victim, slot);
+	if (is_named(task))
+		victim->wanted = task_is_target(task);
 }
 
 static __always_inline __u64 owner_now(const struct kw_cpu *cpu, __u32 cpu_id)

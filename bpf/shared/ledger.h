@@ -39,6 +39,7 @@ enum kw_loss {
 	KW_LOSS_CGROUP_TABLE, /* a cgroup's name, or a new target, found no room */
 	KW_LOSS_WAKEUP,	      /* a task that was asleep came back with no wakeup */
 	KW_LOSS_RETURN,	      /* the hook that walks the stack of a returning task did not run */
+	KW_LOSS_PROCESSES,    /* a fork, an exec or an exit found the ring full */
 	KW_LOSSES,
 };
 

@@ -29,7 +29,7 @@ static __always_inline __u64 owner_of(enum kw_owner_kind kind, __u64 rest)
 
 static __always_inline __u64 task_owner(const struct kw_task *slot, __u32 by)
 {
-	__u64 hash = hash_step(by, slot->cgroup), comm[2];
+	__u64 hash = hash_step((__u64)slot->uid << 32 | by, slot->cgroup), comm[2];
 
 	__builtin_memcpy(comm, __builtin_assume_aligned(slot->comm, 8), sizeof(comm));
 	if (!by)
@@ -56,8 +56,9 @@ static __always_inline __u64 name_owner(const struct kw_task *slot, __u32 by)
 		name,
 		__builtin_assume_aligned(by && !(by & BY(COMM)) ? slot->process : slot->comm, 8),
 		sizeof(name));
-	return owner_of(KW_OWNER_TASK,
-			hash_step(hash_step(hash_step(~0ULL, slot->cgroup), name[0]), name[1]));
+	return owner_of(
+		KW_OWNER_TASK,
+		hash_step(hash_step(hash_step(~(__u64)slot->uid, slot->cgroup), name[0]), name[1]));
 }
 
 /* Maps an owner to its name_owner(), by the owner's low bits. An evicted owner is not merged. */

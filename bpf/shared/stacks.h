@@ -29,6 +29,7 @@ struct kw_stack_key {
 	__u16 cpu;
 	__u8 event;
 	__u8 context;
+	__u64 uid;
 };
 
 struct kw_stack {

@@ -10,13 +10,33 @@
 #define KW_NAME_LEN 104
 #define KW_QUEUE_LEN 32
 
+#define KW_TARGET_NAMES 16
+
+/* A comm matches if it equals the text in the bits of the mask. */
+struct kw_name_pattern {
+	__u64 text[2];
+	__u64 mask[2];
+};
+
 /* Selects the target tasks. A task must pass every test that is set. */
 struct kw_targets {
 	__u32 loader;		   /* the task descends from a command that this pid ran */
 	bool loader_limits_stacks; /* `loader` only limits whose user stacks are read */
-	bool by_id;		   /* the task's pid or tid is in target_ids */
-	bool cgroup;		   /* the task's cgroup or an ancestor is in target_cgroups */
-	bool cgroup_is_short;	   /* a path also matches below systemd slices */
+	bool by_id; /* the task's pid or tid is in target_ids, or its process has one of `names` */
+	bool inherit;	      /* or its process was forked by such a process */
+	bool tree;	      /* even before the hooks were attached */
+	bool by_user;	      /* the task's effective user is `uid` */
+	bool cgroup;	      /* the task's cgroup or an ancestor is in target_cgroups */
+	bool cgroup_is_short; /* a path also matches below systemd slices */
+	bool new_containers;  /* a new cgroup that may be a container starts out as a target */
+	__u32 uid;
+	__u32 nr_names;
+	struct kw_name_pattern names[KW_TARGET_NAMES];
+};
+
+struct kw_processes {
+	bool followed; /* forks, execs, renames and exits are reported */
+	bool cmdlines; /* with the command lines of the targets */
 };
 
 #define KW_TARGET_TID (1U << 31) /* marks a key of target_ids as a tid */
@@ -64,6 +84,7 @@ struct kw_event_config {
 /* Fixed before loading, so that the verifier removes what is switched off. */
 struct kw_config {
 	struct kw_targets targets;
+	struct kw_processes processes;
 	struct kw_sampling sampling;
 	struct kw_blame blame;
 	struct kw_sleeps sleeps;
@@ -88,6 +109,7 @@ struct kw_config {
 	bool queues;	   /* queued work items get enqueue records */
 	bool queuers;
 	bool cgroups;
+	bool users;
 	bool cpu_filter;
 	bool steal;	     /* stolen time is charged to tasks */
 	bool unwind;	     /* user stacks are unwound by tables */
@@ -202,7 +224,7 @@ struct kw_label {
 
 /*
  * Task slots. Slot N is the idle task of CPU N, the next `cpus` slots take each CPU's overflow, and
- * the rest are found by pid. A slot lasts until its task exits, execs or changes cgroup.
+ * the rest are found by pid. A slot lasts until its task exits, execs, or changes cgroup or user.
  */
 enum kw_tag {
 	KW_TAG_FREE,
@@ -221,20 +243,28 @@ struct kw_task {
 	struct kw_tally waits;
 	__u32 slices;
 	__u16 hist; /* 1 + the histogram's index in the pool, or 0 */
-	bool in_work;
-	bool kernel_thread;
+	union {
+		struct {
+			bool in_work;
+			__u8 title_reads; /* see tasks/cmdlines.h */
+		};
+		__u16 leaves_slowly; /* either of those takes a switch off its fast path */
+	};
 
 	char comm[KW_COMM_LEN];
 	char process[KW_COMM_LEN];
 	__u64 cgroup;
 	struct task_id id; /* tid and pid are in the loader's PID namespace, and 0 outside it */
-	__u32 css_set;	   /* low bits of task->cgroups, to notice a move */
+	__u32 membership;  /* membership_of() the task, to notice a move */
 
 	__u64 elsewhere; /* runtime on CPUs that are not watched */
 	__u64 work_self; /* the part of runtime spent in finished work items */
 	struct kw_work_frame work;
 	__u32 unbinned; /* waits that found no histogram */
 	__u8 first_waits[KW_FIRST_WAITS];
+
+	__u32 uid;
+	bool kernel_thread;
 } kw_line_aligned;
 
 /* A copy of a slot's identity, which stays valid after the slot is freed. */
@@ -243,6 +273,7 @@ struct kw_identity {
 	char process[KW_COMM_LEN];
 	__u64 cgroup;
 	struct task_id id;
+	__u32 uid;
 	bool kernel_thread;
 };
 
@@ -252,6 +283,7 @@ static __always_inline void identity_from_slot(struct kw_identity *who, const st
 	__builtin_memcpy(who->process, __builtin_assume_aligned(slot->process, 8), KW_COMM_LEN);
 	who->cgroup = slot->cgroup;
 	who->id = slot->id;
+	who->uid = slot->uid;
 	who->kernel_thread = slot->kernel_thread;
 }
 

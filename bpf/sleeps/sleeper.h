@@ -77,3 +77,11 @@ static __always_inline void sleeper_exec(__u32 index, const struct task_struct *
 	if (sleeper && sleeper->born && is_command(task))
 		sleeper->wanted = true;
 }
+
+static __always_inline void sleeper_rename(__u32 index, const struct task_struct *task)
+{
+	struct kw_sleeper *sleeper = sleeper_of(index);
+
+	if (sleeper && is_named(task))
+		sleeper->wanted = task_is_target(task);
+}

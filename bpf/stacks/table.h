@@ -53,6 +53,8 @@ static __always_inline void stack_key_fill(struct kw_stack_key *key, const struc
 	TASK_ID_FILL(key->id, task);
 	if (config.cgroups)
 		key->cgroup = cgroup_id_of(task);
+	if (config.users)
+		key->uid = uid_of(task);
 }
 
 static __always_inline enum kw_stack_result stack_table_add(struct kw_cpu *cpu,

@@ -2,10 +2,13 @@
 #include "tasks/slots.h"
 
 #define SLICE_SUFFIX ".slice"
+#define CONTAINER_ID_DIGITS 64
 
 /* Scratch space for on_cgroup_made(), which cgroup_mutex serializes. */
 static union kw_cgroup_name name;
 static __u64 path_hash;
+static bool has_long_name; /* which may hold a container's id */
+static bool starts_with_slice;
 
 /* Whether `name`, which has `length` bytes, is that of a systemd slice. */
 static __always_inline bool name_is_slice(__u64 length)
@@ -28,12 +31,17 @@ __noinline int path_prepend(__u64 address, int was_target)
 	name = (union kw_cgroup_name){};
 	size = bpf_snprintf(name.text, sizeof(name), "%pks", &address, sizeof(address));
 	path_hash = cgroup_path_hash(path_hash, &name);
+	has_long_name |= size > CONTAINER_ID_DIGITS;
+	starts_with_slice = name_is_slice(size - 1);
 	if (bpf_map_lookup_elem(&target_paths, &(__u64){ path_hash }))
 		return true;
-	return was_target && config.targets.cgroup_is_short && name_is_slice(size - 1);
+	return was_target && config.targets.cgroup_is_short && starts_with_slice;
 }
 
-/* Runs before any task can join the cgroup. */
+/*
+ * Runs before any task can join the cgroup. Only the loader can tell a container's name, too late
+ * for its first tasks. So whatever may be a container is a target until the loader says otherwise.
+ */
 SEC("tp_btf/cgroup_mkdir")
 int BPF_PROG(on_cgroup_made, const struct cgroup *cgroup)
 {
@@ -41,7 +49,10 @@ int BPF_PROG(on_cgroup_made, const struct cgroup *cgroup)
 	int is_target = false;
 
 	path_hash = 0;
-	/* Linux 6.1 rejects this loop as clang rotates it. */
+	has_long_name = false;
+	if (config.targets.new_containers)
+		cgroup_remember_path(cgroup);
+		/* Linux 6.1 rejects this loop as clang rotates it. */
 #pragma unroll
 	for (int depth = 0; depth < KW_CGROUP_DEPTH && cgroup_key(cgroup) != config.cgroup_root;
 	     depth++) {
@@ -50,6 +61,8 @@ int BPF_PROG(on_cgroup_made, const struct cgroup *cgroup)
 		if (!cgroup)
 			return 0;
 	}
+	if (config.targets.new_containers && id >> KW_HIERARCHY_SHIFT == 0)
+		is_target = has_long_name || !starts_with_slice;
 	if (is_target && bpf_map_update_elem(&target_cgroups, &id, &(bool){ true }, BPF_ANY))
 		loss_count(KW_LOSS_CGROUP_TABLE);
 	return 0;

@@ -1,4 +1,4 @@
-/* A task's identity: its names, its ids in the loader's PID namespace, and its cgroup. */
+/* A task's identity: its names, its ids in the loader's PID namespace, its user and its cgroup. */
 #pragma once
 
 #include "core/maps.h"
@@ -29,9 +29,21 @@ static __always_inline __u32 visible_pid(const struct task_struct *task)
 	return config.pid_ns ? visible_tid(task->group_leader) : (__u32)task->tgid;
 }
 
-static __always_inline __u32 css_set_of(const struct task_struct *task)
+/* The effective uid, which ps and top show, in the initial user namespace. */
+static __always_inline __u32 uid_of(const struct task_struct *task)
 {
-	return address_of(task->cgroups);
+	return task->real_cred->euid.val;
+}
+
+static __always_inline bool moves_are_followed(void)
+{
+	return config.cgroups || config.users;
+}
+
+/* Changes when the task moves to another cgroup, or becomes another user. */
+static __always_inline __u32 membership_of(const struct task_struct *task)
+{
+	return (config.cgroups ? address_of(task->cgroups) : 0) ^ (config.users ? uid_of(task) : 0);
 }
 
 static __always_inline __u64 cgroup_id_of(const struct task_struct *task)
@@ -82,8 +94,10 @@ static __always_inline void identity_fill(struct kw_task *slot, const struct tas
 	comm_copy(slot->process, leader);
 	TASK_ID_FILL(slot->id, task);
 	slot->kernel_thread = task->flags & PF_KTHREAD;
+	slot->membership = membership_of(task);
+	if (config.users)
+		slot->uid = uid_of(task);
 	if (config.cgroups) {
-		slot->css_set = css_set_of(task);
 		slot->cgroup = cgroup_id_of(task);
 		cgroup_remember_path(task->cgroups->dfl_cgrp);
 	}

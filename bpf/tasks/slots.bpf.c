@@ -106,7 +106,8 @@ int BPF_PROG(on_rename, const struct task_struct *task, const char *comm)
 	slot = tasks_at(index);
 	if (index && slot) {
 		slot_rename(slot, task, comm);
-		victim_rename(index, slot);
+		victim_rename(index, slot, task);
+		sleeper_rename(index, task);
 	}
 	return 0;
 }

@@ -3,6 +3,7 @@
 
 #include "blame/owners.h"
 #include "sleeps/sleeper.h"
+#include "tasks/cmdlines.h"
 #include "tasks/steal.h"
 
 #define KW_SLOT_PROBES 16
@@ -76,6 +77,7 @@ static __noinline __u32 slot_open(struct kw_cpu *cpu, const struct task_struct *
 		return config.cpus + bpf_get_smp_processor_id();
 	}
 	identity_fill(slot, task);
+	title_open(slot, task);
 	victim_open(index, slot, task);
 	sleeper_open(index, slot, task);
 	return index;
@@ -122,8 +124,8 @@ static __always_inline void slot_charge(const struct kw_cpu *cpu, struct kw_task
 static __always_inline bool slot_has_moved(const struct kw_task *slot, __u32 index,
 					   const struct task_struct *task)
 {
-	return config.cgroups && slot->css_set != css_set_of(task) && slot_is_per_task(index) &&
-	       !slot->in_work;
+	return moves_are_followed() && slot->membership != membership_of(task) &&
+	       slot_is_per_task(index) && !slot->in_work;
 }
 
 static __always_inline bool running_task_has_moved(const struct kw_cpu *cpu,
@@ -136,7 +138,7 @@ static __always_inline bool running_task_has_moved(const struct kw_cpu *cpu,
 	       slot_has_moved(slot, ledger_slot(ledger), task);
 }
 
-/* For a task whose css_set has changed. Returns the slot to use from now on. */
+/* For a task whose membership has changed. Returns the slot to use from now on. */
 static __noinline __u32 slot_follow_move(struct kw_cpu *cpu, __u32 index,
 					 const struct task_struct *task)
 {
@@ -146,8 +148,9 @@ static __noinline __u32 slot_follow_move(struct kw_cpu *cpu, __u32 index,
 
 	if (!old)
 		return index;
-	if (old->cgroup == cgroup_id_of(task)) {
-		old->css_set = css_set_of(task);
+	if ((!config.cgroups || old->cgroup == cgroup_id_of(task)) &&
+	    (!config.users || old->uid == uid_of(task))) {
+		old->membership = membership_of(task);
 		return index;
 	}
 	index = slot_open(cpu, task, home_of(task, 0), KW_TAG_BUSY);
@@ -182,7 +185,7 @@ static __always_inline __u64 misplaced_ns(const struct task_struct *task,
 
 /*
  * Makes the ledger point to the task that is really running. This is needed before a CPU's first
- * switch, after a lost switch event, and when the running task gets a new pid or cgroup.
+ * switch, after a lost switch event, and when the running task gets a new pid, cgroup or user.
  */
 static __noinline void slot_sync(struct kw_cpu *cpu, const struct task_struct *task, __u64 clock)
 {

@@ -130,6 +130,7 @@ static __always_inline void task_leave(const struct switch_event *event, struct 
 		  now.wall);
 	if (slot->in_work)
 		work_frame_sleep(&slot->work, now.wall);
+	title_follow(slot);
 	if (task->__state == TASK_DEAD && slot_is_per_task(index))
 		slot_retire(cpu, slot);
 }
@@ -149,7 +150,7 @@ static __always_inline void task_arrive(struct kw_cpu *cpu, const struct task_st
 	/* So that the next switch to the idle task takes the fast path. */
 	if (!task->pid) {
 		slot->tag = tag_of(task);
-		slot->css_set = css_set_of(task);
+		slot->membership = membership_of(task);
 	}
 	slice_begin(cpu, slot, index, tag_of(task), now.wall);
 	if (slot->in_work)
@@ -175,15 +176,15 @@ static __always_inline bool switch_is_fast(const struct switch_event *event,
 {
 	__u64 slow = now - ledger->irq - ledger->softirq - ledger->slice_start;
 
-	slow = (slow | ledger->irq | ledger->softirq) >> 63 | from->in_work | to->in_work;
+	slow = (slow | ledger->irq | ledger->softirq) >> 63 | from->leaves_slowly | to->in_work;
 	kw_opaque(slow);
 	slow |= (ledger->task ^ tag_of(event->prev)) | (event->prev->__state & TASK_DEAD);
 	kw_opaque(slow);
 	slow |= to->tag ^ tag_of(event->next);
 	kw_opaque(slow);
 	slow |= config.softirqs_sleep;
-	if (config.cgroups)
-		slow |= to->css_set ^ css_set_of(event->next);
+	if (moves_are_followed())
+		slow |= to->membership ^ membership_of(event->next);
 	kw_opaque(slow);
 	return !slow;
 }

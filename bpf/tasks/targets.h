@@ -1,4 +1,4 @@
-/* Tests whether a task is a target: one that -p, -t, --cgroup or a command selects. */
+/* Tests whether a task is a target: one that a filter or a command selects. */
 #pragma once
 
 #include "tasks/identity.h"
@@ -11,15 +11,27 @@ KW_SET(target_ids, __u32)
 KW_SET(target_cgroups, __u64) /* cgroup ids */
 KW_SET(target_paths, __u64)   /* hashes of the target paths, whether or not those cgroups exist */
 
-/* A bit for each pid. Every fork sets or clears the child's bit, so none is ever stale. */
+/* Each has a bit for each pid. Every fork sets or clears the child's, so none is ever stale. */
 KW_ARRAY(descendants, __u64, 0)
+KW_ARRAY(named, __u64, 0) /* the process has, or since its last exec had, a target name */
+
+static __always_inline bool pid_bit_test(const __u64 *bits, __u32 pid)
+{
+	return bits && *bits >> pid % 64 & 1;
+}
 
 static __always_inline bool is_descendant(const struct task_struct *task)
 {
 	__u32 pid = task->tgid;
-	const __u64 *bits = descendants_at(pid / 64);
 
-	return bits && *bits >> pid % 64 & 1;
+	return pid_bit_test(descendants_at(pid / 64), pid);
+}
+
+static __always_inline bool is_named(const struct task_struct *task)
+{
+	__u32 pid = task->tgid;
+
+	return config.targets.nr_names && pid_bit_test(named_at(pid / 64), pid);
 }
 
 static __always_inline bool is_command(const struct task_struct *task)
@@ -44,12 +56,21 @@ static __always_inline bool is_listed(__u32 key)
 	return bpf_map_lookup_elem(&target_ids, &key);
 }
 
+/* Whether -p selects the task's process. */
+static __always_inline bool is_in_target_process(const struct task_struct *task)
+{
+	return is_listed(visible_pid(task)) || is_named(task) ||
+	       (config.targets.inherit && is_descendant(task));
+}
+
 static __always_inline bool task_is_target(const struct task_struct *task)
 {
 	if (config.targets.loader && !config.targets.loader_limits_stacks && !is_descendant(task))
 		return false;
-	if (config.targets.by_id && !is_listed(visible_pid(task)) &&
+	if (config.targets.by_id && !is_in_target_process(task) &&
 	    !is_listed(visible_tid(task) | KW_TARGET_TID))
+		return false;
+	if (config.targets.by_user && uid_of(task) != config.targets.uid)
 		return false;
 	return !config.targets.cgroup || is_in_target_cgroup(task);
 }

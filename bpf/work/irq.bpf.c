@@ -27,7 +27,7 @@ static __always_inline void irq_enter(struct kw_cpu *cpu, __u32 id, __u32 row, b
 
 	owner_changes(cpu, now, false);
 	ledger_irq_enter(&cpu->ledger, now, id, row);
-	if (may_be_tick && config.cgroups)
+	if (may_be_tick && moves_are_followed())
 		follow_move(cpu, now);
 }
 

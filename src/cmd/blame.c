@@ -17,10 +17,12 @@ static const struct option_group groups[] = {
 	{ window_options, WINDOW_HEADING },
 	{ input_options, INPUT_HEADING },
 	{ filter_options, "The victims (by default all, or CMD and its descendants):" },
+	{ target_options, NULL },
 	{ name_options, NULL },
 	{ specs, NULL },
 	{ table_options, "Rows and columns (--by groups both sides):" },
 	{ output_options, "Output:" },
+	{ cmdline_options, NULL },
 	{ limit_options, LIMIT_HEADING },
 	{ 0 },
 };
@@ -35,7 +37,8 @@ static void check(const struct options *options)
 			"blame is for the waits of tasks; `kwork latency` has those of other "
 			"classes");
 	if (view->by & ~(BY_TASK_KEYS | BY(NAME) | BY(HOST)))
-		log_usage_error("blame groups --by thread, process, comm, cgroup or host");
+		log_usage_error(
+			"blame groups --by thread, process, comm, user, cgroup, container, pod, unit or host");
 	if (view->histograms)
 		log_usage_error(
 			"blame has no --hist; `kwork latency -k sched --hist` draws the waits");
@@ -53,10 +56,9 @@ static int run_blame(struct options *options)
 	query->blame_min_ns = options_min_ns(options, DEFAULT_BLAME_MIN_NS);
 	query->blame_min_is_chosen = options->min_is_chosen;
 	query->by = options->view.by;
-	query->keys = options->cgroup ? BY(CGROUP) : options->view.by & BY(CGROUP);
 	options_add_column_keys(options);
-	if (options->workload && !options_pick_tasks(options) && !options->filter.name)
-		options->live.descendants = DESCENDANTS_ALONE;
+	if (!options->filter.name)
+		options_limit_to_command(options, DESCENDANTS_ALONE);
 	return run(options);
 }
 

@@ -23,6 +23,7 @@ static const struct option_spec specs[] = {
 static const struct option_group groups[] = {
 	{ input_options, "What to compare (two files, or one with --time twice):" },
 	{ filter_options, "On both sides, only:" },
+	{ target_options, NULL },
 	{ name_options, NULL },
 	{ output_options, "Output:" },
 	{ specs, NULL },
@@ -51,11 +52,13 @@ static struct snapshot *read_side(const struct options *options, const char *pat
 	const struct query query = {
 		.runtime = classes,
 		.latency = classes,
-		.keys = options->cgroup ? BY(CGROUP) : 0,
+		.keys = options->query.keys,
 		.sections =
 			SECTION(PROFILE) |
 			(classes & CLASS_BIT(CLASS_TASK) ? SECTION(BLAME) | SECTION(SLEEPS) : 0),
-		.sampling = { .chains = options->view.format->every_stack, .keeps_events = true },
+		.sampling = { .keys = options->query.sampling.keys,
+			      .chains = options->view.format->every_stack,
+			      .keeps_events = true },
 		.filter = &options->filter,
 		.optional = true,
 	};
@@ -132,6 +135,7 @@ static int run_diff(struct options *options)
 	int status;
 
 	check(options);
+	options_add_task_keys(options);
 	status = run_prepare(options) ?: compare(options, &diff);
 	diff_release(&diff);
 	return status;

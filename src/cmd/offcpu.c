@@ -7,10 +7,12 @@ static const struct option_group groups[] = {
 	{ window_options, WINDOW_HEADING },
 	{ input_options, INPUT_HEADING },
 	{ filter_options, "The tasks (by default all, or CMD and its descendants):" },
+	{ target_options, NULL },
 	{ name_options, NULL },
 	{ runtime_options, NULL },
 	{ table_options, "Rows and columns (--by groups sleepers and wakers):" },
 	{ output_options, "Output:" },
+	{ cmdline_options, NULL },
 	{ limit_options, LIMIT_HEADING },
 	{ sleep_limit_options, NULL },
 	{ 0 },
@@ -25,7 +27,8 @@ static void check(const struct options *options)
 		log_usage_error(
 			"offcpu is for the sleeps of tasks; `kwork report' has the time that work items are asleep");
 	if (view->by & ~(BY_TASK_KEYS | BY(NAME) | BY(HOST)))
-		log_usage_error("offcpu groups --by thread, process, comm, cgroup or host");
+		log_usage_error(
+			"offcpu groups --by thread, process, comm, user, cgroup, container, pod, unit or host");
 	if (view->histograms && !view->format->has_histograms)
 		log_usage_error("--format %s has no place for --hist; use table or json",
 				view->format->name);
@@ -40,9 +43,8 @@ static int run_offcpu(struct options *options)
 	query->runtime = options->filter.classes = CLASS_BIT(CLASS_TASK);
 	query->sections |= SECTION(SLEEPS);
 	query->by = options->view.by;
-	query->keys = options->cgroup ? BY(CGROUP) : options->view.by & BY(CGROUP);
-	if (options->workload && !options_pick_tasks(options) && !options->filter.name)
-		options->live.descendants = DESCENDANTS_ALONE;
+	if (!options->filter.name)
+		options_limit_to_command(options, DESCENDANTS_ALONE);
 	return run(options);
 }
 

@@ -11,7 +11,6 @@
 static const struct option_spec target[] = {
 	{ "name", 0, "NAME", "Only samples in a task or work whose name matches; a glob is allowed",
 	  OPT_TEXT(filter.name) },
-	{ "all-cpus", 'a', NULL, "The whole system, even with a command", OPT_TRUE(all_cpus) },
 	{ 0 },
 };
 
@@ -35,6 +34,8 @@ static const struct option_group groups[] = {
 	{ window_options, WINDOW_HEADING },
 	{ input_options, INPUT_HEADING },
 	{ filter_options, "What to measure (by default the system, or CMD and its descendants):" },
+	{ target_options, NULL },
+	{ inherit_options, NULL },
 	{ target, NULL },
 	{ sample_options, "Sampling:" },
 	{ unwind_options, NULL },
@@ -43,6 +44,7 @@ static const struct option_group groups[] = {
 	{ off_cpu_options, NULL },
 	{ hist_options, "Rows and columns:" },
 	{ output_options, "Output:" },
+	{ cmdline_options, NULL },
 	{ live, NULL },
 	{ limit_options, "Sizes of the other tables, which track contexts:" },
 	{ 0 },
@@ -123,9 +125,8 @@ static void make_query(struct options *options)
 			      !options->files.paths && !options->live.no_runtimes &&
 			      !options->live.by_frame_pointer;
 	sampling->chains |= sampling->one_frame;
-	options->query.keys |= sampling->keys & BY(CGROUP);
-	if (options->workload && !options->all_cpus && !options_pick_tasks(options))
-		options->live.descendants = DESCENDANTS_ALONE;
+	options_follow_children(options);
+	options_limit_to_command(options, DESCENDANTS_ALONE);
 }
 
 static int run_profile(struct options *options)

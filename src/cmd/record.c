@@ -20,10 +20,26 @@ static void set_full(const char *unused, struct options *options)
 	options->default_frequency = FULL_FREQUENCY;
 }
 
+/* perf's size of a stack dump, as in dwarf,8192, does not apply. */
+static void set_call_graph(const char *text, struct options *options)
+{
+	static const char *const modes[] = { "dwarf", "fp", NULL };
+	autofree char *mode = mem_format("%.*s", (int)strcspn(text, ","), text);
+
+	options->live.by_frame_pointer = option_choice("--call-graph mode", mode, modes);
+	options->query.sections |= SECTION(PROFILE);
+}
+
+static const struct option_spec cgroup_letter[] = {
+	{ "in-cgroup", 'G', "PATH", "Short for --cgroup", OPT_TEXT(cgroup) },
+	{ 0 },
+};
+
 static const struct option_spec contents[] = {
-	{ "profile", 0, NULL, "Add sampled stacks, at 999 Hz unless -F says otherwise",
+	{ "profile", 'g', NULL, "Add sampled stacks, at 999 Hz unless -F says otherwise",
 	  OPT_BITS(query.sections, SECTION(PROFILE)) },
-	{ "call-graph", 'g', OPT_ALIAS },
+	{ "call-graph", 0, "MODE", "The same, and unwind user stacks by `fp' or by `dwarf' tables",
+	  .default_argument = "dwarf", OPT_CALL(set_call_graph) },
 	{ "blame", 0, NULL, "Add who made each task wait",
 	  OPT_BITS(query.sections, SECTION(BLAME)) },
 	{ "off-cpu", 0, NULL, "Add each task's sleeps, their wakers and their stacks",
@@ -48,8 +64,12 @@ static const struct option_group groups[] = {
 	{ window_options, "When to measure (by default until a signal, in intervals of 1 s):" },
 	{ input_options, INPUT_HEADING },
 	{ filter_options, "What to keep (by default, every class):" },
+	{ target_options, NULL },
+	{ cgroup_letter, NULL },
+	{ inherit_options, NULL },
 	{ event_options, NULL },
 	{ contents, NULL },
+	{ cmdline_options, NULL },
 	{ destination, "The file:" },
 	{ sample_options, "Sampling, with --profile:" },
 	{ unwind_options, NULL },
@@ -78,7 +98,7 @@ static void query_all(struct options *options, unsigned int classes)
 
 	query->runtime = query->events = classes;
 	query->latency = classes & ~CLASS_BIT(CLASS_IRQ);
-	query->keys |= BY(QUEUER) | BY(CGROUP);
+	query->keys |= BY(QUEUER) | BY(CGROUP) | BY(USER);
 	query->blame_min_ns = MIN(query->events_min_ns, DEFAULT_BLAME_MIN_NS);
 	query->sampling.keeps_events = true;
 	if (options->files.paths) {
@@ -90,10 +110,9 @@ static void query_all(struct options *options, unsigned int classes)
 	}
 	if (options->off_cpu)
 		query_sleeps(options);
-	query->sampling.keys = BY(CGROUP) | BY(CONTEXT);
-	if (options->workload && (query->sections & SECTION(PROFILE)) &&
-	    !options_pick_tasks(options))
-		options->live.descendants = DESCENDANTS_STACKS;
+	query->sampling.keys = BY(CGROUP) | BY(USER) | BY(CONTEXT);
+	if (query->sections & SECTION(PROFILE))
+		options_limit_to_command(options, DESCENDANTS_STACKS);
 }
 
 static void check_file(const struct options *options)
@@ -129,6 +148,7 @@ static int run_record(struct options *options)
 		log_usage_error("--off-cpu counts as one of the %d events; leave out another",
 				MAX_PERF_EVENTS);
 	check_file(options);
+	options_follow_children(options);
 	query_all(options, options->filter.classes);
 	options->filter.classes = 0;
 	return run(options);

@@ -10,6 +10,7 @@
 #include "util/mem.h"
 
 #include <string.h>
+#include <unistd.h>
 
 #define DEFAULT_ADDRESS "127.0.0.1:9477"
 #define DEFAULT_NAMES 200
@@ -44,15 +45,14 @@ static const struct option_spec profiles[] = {
 	{ "profile", 0, NULL,
 	  "Answer /debug/pprof/profile?seconds=N, with cpu-clock at 99 Hz by default",
 	  OPT_BITS(query.sections, SECTION(PROFILE)) },
-	{ "pid", 'p', "LIST", "Profile only these processes", OPT_IDS(filter.pids) },
-	{ "cgroup", 0, "PATH", "Profile only the tasks in this cgroup and below it",
-	  OPT_TEXT(cgroup) },
+	{ "all-cpus", 'a', NULL, "The whole system, as by default", OPT_IGNORE },
 	{ 0 },
 };
 
 static const struct option_group groups[] = {
 	{ metrics, "Metrics:" },
 	{ profiles, "Profiles:" },
+	{ target_options, "Profile only:" },
 	{ sample_options, "Sampling, with --profile:" },
 	{ unwind_options, NULL },
 	{ runtime_options, NULL },
@@ -80,11 +80,16 @@ static bool cgroup_exists(const char *path)
 	return cgroup_id(path);
 }
 
-/* The collector thread sets its priority. Profiling loads programs and reads other users' files. */
+/*
+ * The collector thread sets its priority. Root owns the files that name containers. Profiling loads
+ * programs and reads other users' files.
+ */
 static int drop_capabilities(bool can_profile)
 {
 	uint64_t kept = PRIVILEGE(CAP_SYS_NICE);
 
+	if (geteuid())
+		kept |= PRIVILEGE(CAP_DAC_READ_SEARCH);
 	if (can_profile)
 		kept |= PRIVILEGE(CAP_BPF) | PRIVILEGE(CAP_PERFMON) | PRIVILEGE(CAP_SYS_PTRACE) |
 			PRIVILEGE(CAP_DAC_READ_SEARCH) | PRIVILEGE(CAP_CHECKPOINT_RESTORE) |
@@ -126,10 +131,12 @@ static int run_serve(struct options *options)
 	server.host = *host ? host : "0.0.0.0";
 	server.metrics.max_pairs = PAIRS_PER_CGROUP * server.metrics.max_cgroups;
 	if (options_pick_tasks(options) && !server.profile)
-		log_usage_error("-p and --cgroup narrow profiles, not metrics; add --profile");
+		log_usage_error(
+			"-p, --cgroup and the like narrow profiles, not metrics; add --profile");
 	if (!cgroups_have_v2())
 		log_note(
 			"This machine has only cgroup v1, which kwork does not read, so every task is in /.");
+	options_add_task_keys(options);
 	return run_prepare(options) ?: server_run(&server);
 }
 

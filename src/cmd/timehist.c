@@ -30,10 +30,12 @@ static const struct option_group groups[] = {
 	{ window_options, WINDOW_HEADING },
 	{ input_options, INPUT_HEADING },
 	{ filter_options, "Which events:" },
+	{ target_options, NULL },
 	{ name_options, NULL },
 	{ states, NULL },
 	{ event_options, NULL },
 	{ output_options, "Output:" },
+	{ cmdline_options, NULL },
 	{ specs, NULL },
 	{ unwind_options, NULL },
 	{ runtime_options, NULL },
@@ -63,12 +65,12 @@ static int run_timehist(struct options *options)
 	    (event_states(query->states) & STATE(WAITING)))
 		query->sections = SECTION(BLAME);
 	query->blame_min_ns = query->sleeps_min_ns = query->events_min_ns;
-	query->keys |= BY(QUEUE) | (options->cgroup ? BY(CGROUP) : 0);
+	query->keys |= BY(QUEUE);
 	if (options->chains && !query->chain_depth)
 		query->chain_depth = DEFAULT_DEPTH;
 	options->live.events_are_printed = options->prints && !options->output;
-	if (options->workload && query->chain_depth && !options_pick_tasks(options))
-		options->live.descendants = DESCENDANTS_STACKS;
+	if (query->chain_depth)
+		options_limit_to_command(options, DESCENDANTS_STACKS);
 	return run(options);
 }
 

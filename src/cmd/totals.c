@@ -62,17 +62,18 @@ static void check_view(const struct options *options)
 static void make_query(struct options *options)
 {
 	struct query *query = &options->query;
-	const struct view *view = &options->view;
+	struct view *view = &options->view;
 
 	if (view->report == REPORT_LATENCY)
 		query->latency = options->filter.classes;
 	else
 		query->runtime = options->filter.classes;
 	query->by = view->by;
-	query->keys =
-		(view->by & (BY_QUEUE_KEYS | BY(CGROUP))) | (options->cgroup ? BY(CGROUP) : 0);
+	query->keys = view->by & BY_QUEUE_KEYS;
 	if (!view->by && view->format->every_key)
 		query->keys |= BY(QUEUE);
+	view->sums_work = view->report == REPORT_TOP && options_pick_tasks(options) &&
+			  !options->classes_are_chosen;
 	query->tasks_by_cpu = group_sums_tasks_by_cpu(view->by);
 }
 

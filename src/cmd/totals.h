@@ -9,9 +9,11 @@
 		{ window_options, WINDOW_HEADING },                                                \
 		{ input_options, INPUT_HEADING },                                                  \
 		{ filter_options, "What to measure:" },                                            \
+		{ target_options, NULL },                                                          \
 		{ name_options, NULL },                                                            \
 		{ table_options, "Rows and columns:" },                                            \
 		{ output_options, "Output:" },                                                     \
+		{ cmdline_options, NULL },                                                         \
 		{ limit_options, LIMIT_HEADING },                                                  \
 		__VA_ARGS__,                                                                       \
 		{ 0 },                                                                             \

@@ -17,11 +17,13 @@ static const char *const texts[MISSING_DATA_KINDS] = {
 	[NO_SOURCE_LINES] =
 		"no source lines; give `-s srcline' to the `kwork profile' that makes it",
 	[NO_SAMPLE_KEY] =
-		"no such key for its samples; `kwork record --profile' keeps thread, cpu, cgroup and context",
+		"no such key for its samples; `kwork record --profile' keeps thread, cpu, user, cgroup and context",
 	[NO_EVENTS] = "no trace events of the chosen classes; `kwork record' keeps them",
 	[NO_RUNTIMES] = "no runtimes of the chosen classes; `kwork record' keeps them",
 	[NO_LATENCIES] = "no latencies of the chosen classes; `kwork record' keeps them",
 	[NO_CGROUPS] = "no cgroups; `kwork record' keeps them",
+	[NO_USERS] = "no users; `kwork record' keeps them",
+	[NO_ANCESTORS] = "no ancestors of its tasks, which --tree needs; `kwork record' keeps them",
 	[NO_SUCH_GROUPING] = "no rows by that key, since it was saved with another --by",
 	[NO_SUCH_CPU] = "no such CPU; `kwork top -i' lists those that it has",
 	[NO_QUEUERS] = "no queuers; `kwork record' keeps them",

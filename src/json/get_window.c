@@ -34,6 +34,8 @@ void json_get_measured(struct scan *scan, void *measured)
 		FIELD("sleeps_min_ns", measured, sleeps_min_ns, 0),
 		FIELD("sleeps", measured, sleeps, 0),
 		FIELD("cgroups", measured, cgroups, 0),
+		FIELD("users", measured, users, 0),
+		FIELD("ancestors", measured, ancestors, 0),
 		FIELD("queuers", measured, queuers, 0),
 		CUSTOM_FIELD("lacks", measured, missing, get_missing),
 		{},

@@ -33,6 +33,8 @@ struct json_object *json_encode_measured(const struct measured *measured)
 		json_put_number(object, "sleeps_min_ns", measured->sleeps_min_ns);
 	json_put_flag(object, "sleeps", measured->sleeps);
 	json_put_flag(object, "cgroups", measured->cgroups);
+	json_put_flag(object, "users", measured->users);
+	json_put_flag(object, "ancestors", measured->ancestors);
 	json_put_flag(object, "queuers", measured->queuers);
 	if (measured->missing)
 		json_put(object, "lacks", json_encode_bits(measured->missing, missing_input_keys));

@@ -23,7 +23,16 @@ const struct json_field json_row_keys[] = {
 	FIELD("pid", row, task.id.pid, ROW_TASK),
 	FIELD("comm", row, name, ROW_TASK),
 	FIELD("process", row, task.process, ROW_TASK),
-	FIELD("cgroup", row, task.cgroup.path, ROW_TASK),
+	FIELD("ppid", row, task.ppid, ROW_TASK | IF_SET),
+	FIELD("cmdline", row, task.cmdline, ROW_TASK),
+	FIELD("ancestors", row, task.ancestors, ROW_TASK),
+	FIELD("user", row, task.user, ROW_TASK),
+	FIELD("uid", row, task.uid, ROW_TASK | ROW_HAS_UID),
+	FIELD("cgroup", row, task.cgroup.path, ROW_CGROUP),
+	FIELD("container", row, task.cgroup.container, ROW_CGROUP),
+	FIELD("pod", row, task.cgroup.pod, ROW_CGROUP),
+	FIELD("namespace", row, task.cgroup.namespace, ROW_CGROUP),
+	FIELD("unit", row, task.cgroup.unit, ROW_CGROUP),
 	FIELD("start_ns", row, task.id.start_ns, ROW_TASK | ROW_HAS_START | ROW_ALONE),
 	FIELD("task_start_ns", row, task.id.start_ns, ROW_TASK | ROW_HAS_START | ROW_IN_EVENT),
 	FIELD("exec_id", row, task.id.exec_id, ROW_TASK | ROW_HAS_START),
@@ -50,6 +59,8 @@ void json_put_row_keys(struct json_object *object, const struct row *row, unsign
 	const struct task_id *id = &row->task.id;
 
 	groups |= groups & ROW_IN_EVENT ? 0 : ROW_ALONE;
+	groups |= groups & ROW_TASK ? ROW_CGROUP : 0;
+	groups |= row->task.user && strcmp(row->task.user, ROW_UNKNOWN) != 0 ? ROW_HAS_UID : 0;
 	groups |= id->start_ns || id->tid != NO_ID ? ROW_HAS_START : 0;
 	groups |= id->process_start_ns || id->pid != NO_ID ? ROW_HAS_PROCESS : 0;
 	json_put_fields(object, row, json_row_keys, groups);
@@ -60,10 +71,7 @@ void json_put_culprit_keys(struct json_object *object, const struct row *culprit
 	json_put_text(object, "class", class_name(culprit->class));
 	json_put_text(object, "name", row_label(culprit));
 	json_put_id(object, "id", culprit->id);
-	if (culprit->class == CLASS_TASK)
-		json_put_row_keys(object, culprit, ROW_TASK);
-	else
-		json_put_text(object, "cgroup", culprit->task.cgroup.path);
+	json_put_row_keys(object, culprit, culprit->class == CLASS_TASK ? ROW_TASK : ROW_CGROUP);
 }
 
 void json_put_sleep_keys(struct json_object *object, const struct row *row)

@@ -16,7 +16,9 @@ enum {
 	ROW_HAS_PROCESS = 1 << 6,
 	ROW_ALONE = 1 << 7,
 	ROW_SLEEP = 1 << 8,
-	ROW_OWN = 1 << 9,
+	ROW_CGROUP = 1 << 9,
+	ROW_HAS_UID = 1 << 10,
+	ROW_OWN = 1 << 11,
 };
 
 extern const struct json_field json_row_keys[];

@@ -64,6 +64,8 @@ static struct measured what_is_measured(const struct query *query, const struct 
 		.steal = query->runtime && machine_is_virtual(config->cpus),
 		.stolen = config->steal,
 		.cgroups = config->cgroups,
+		.users = config->users,
+		.ancestors = (query->keys & BY(ANCESTORS)) != 0,
 		.queuers = config->queuers,
 		.missing = MISSING_IF(config->cgroups && !cgroups_have_v2(), MISSING_CGROUP_V2) |
 			   MISSING_IF(query_has_chains(query) && !config->unwind, MISSING_CALLERS),
@@ -88,11 +90,14 @@ int collect_open(struct collect_context *context, const struct query *query,
 	queue_init(&context->queue.queue);
 	wall_clock_open(&context->clock);
 	probes->settings = settings;
-	err = probes_open(probes, query) ?: stack_service_open(&context->stacks, probes, query);
+	err = probes_open(probes, query) ?: identities_open(&context->identities, probes, query);
+	err = err ?: probes_attach(probes) ?: stack_service_open(&context->stacks, probes, query);
 	if (err)
 		return err;
 	context->queue.keeps_each = query->each_window;
-	context->queue.filter = query->keeps_all_tasks ? NULL : query->filter;
+	context->early_filter = *query->filter;
+	context->early_filter.container = context->early_filter.pod = NULL;
+	context->queue.filter = query->keeps_all_tasks ? NULL : &context->early_filter;
 	context->queue.max_rows = max_rows(&probes->config);
 	context->measured = what_is_measured(query, &probes->config);
 	context->task_names.probes = probes;
@@ -157,6 +162,8 @@ static void finish_pass(struct collect_context *context)
 	if (context->pass == PASS_EDGE)
 		CALL_EACH(context, complete_window);
 	snapshot_compact(context->window, context->queue.max_rows, context->queue.filter);
+	if (context->pass >= PASS_REAP || !plan_has_tasks(&context->probes.config))
+		processes_forget(context->identities.processes, context->now_ns);
 	if (context->pass >= PASS_FULL)
 		context->full_pass_ns = context->now_ns;
 }
@@ -168,6 +175,7 @@ static struct snapshot *pass_edge(struct collect_context *context)
 
 	context->pass = PASS_EDGE;
 	follow_clock(context);
+	identities_poll(&context->identities);
 	if (plan_has_tasks(&context->probes.config))
 		sync_stale_cpus(context);
 	CALL_EACH(context, read);
@@ -175,6 +183,7 @@ static struct snapshot *pass_edge(struct collect_context *context)
 	window->end_ns = context->now_ns;
 	loss_reader_emit(&context->losses, &context->probes, window);
 	finish_pass(context);
+	window->left_out_ns = processes_take_left_out(context->identities.processes);
 	stack_service_take_losses(&context->stacks, window);
 	open_waits_release(&context->waits);
 	open_window(context, window->end_ns);
@@ -200,6 +209,7 @@ uint64_t collect_poll(struct collect_context *context)
 		context->budget_update_ns = now;
 		memory_update_budget();
 	}
+	identities_poll(&context->identities);
 	CALL_EACH(context, poll);
 	cgroup_reader_sweep(&context->cgroups, &context->probes, now);
 	if (context->pass >= PASS_FULL)
@@ -224,6 +234,7 @@ void collect_end_window(struct collect_context *context, bool last)
 void collect_symbolize(struct collect_context *context, struct snapshot *snapshot)
 {
 	CALL_EACH(context, symbolize, snapshot);
+	container_names_apply(context->identities.containers, snapshot);
 }
 
 void collect_close(struct collect_context *context)
@@ -238,6 +249,7 @@ void collect_close(struct collect_context *context)
 	free(context->running_work_ns);
 	task_names_release(&context->task_names);
 	stack_service_close(&context->stacks);
+	identities_close(&context->identities);
 	probes_close(&context->probes);
 	wall_clock_close(&context->clock);
 }

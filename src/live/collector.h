@@ -4,6 +4,7 @@
  */
 #pragma once
 
+#include "live/identity/identities.h"
 #include "live/stacks/service.h"
 #include "live/tables/cgroup_reader.h"
 #include "live/tables/ledgers.h"
@@ -41,6 +42,7 @@ struct collect_context {
 
 	/* What several collectors use. */
 	struct stack_service stacks;
+	struct identities identities;
 	struct task_names task_names;
 	struct ledger_copy *ledgers; /* by CPU, as of the edge */
 	struct open_waits waits;     /* as of the edge; see open_waits_at() */
@@ -54,6 +56,7 @@ struct collect_context {
 	void *states[SECTIONS];
 	struct loss_reader losses;
 	struct cgroup_sweeper cgroups;
+	struct filter early_filter; /* the part of the filter that needs no container's name */
 	uint64_t full_pass_ns;
 	uint64_t budget_update_ns;
 };

@@ -1,6 +1,7 @@
 #include "model/dimension.h"
 
 #include "model/sleep.h"
+#include "util/hash.h"
 
 #include <strings.h>
 
@@ -9,6 +10,18 @@
 	{                                                                                          \
 		return (struct dimension_value){ __VA_ARGS__ };                                    \
 	}
+
+static uint64_t hash_text(const char *text)
+{
+	return text ? hash_bytes(text, strlen(text)) : 0;
+}
+
+/* Names are unique only within a pod, or a namespace. */
+VALUE(container, keys->task->cgroup.container,
+      .start_ns = hash_text(keys->task->cgroup.namespace) << 32 | hash_text(keys->task->cgroup.pod))
+VALUE(pod, keys->task->cgroup.pod, .start_ns = hash_text(keys->task->cgroup.namespace))
+VALUE(unit, .text = keys->task->cgroup.unit)
+VALUE(user, .text = keys->task->user)
 
 /* An id means nothing without its host. */
 VALUE(thread, keys->host, keys->task->id.tid, keys->task->id.start_ns)
@@ -41,6 +54,14 @@ const struct dimension_info dimensions[DIMENSIONS] = {
 			  "Command", .value = name },
 	[DIM_CGROUP]  = { { { 9, "cgroup" },   { 8, "cgroup" },  { 5, "cgroup" },  { 3, "cgroup" } },
 			  "Cgroup", "tasks in cgroup", BY(CGROUP), cgroup },
+	[DIM_CONTAINER] = { { { 11, "container" }, { 12, "container" }, { 7, "container" } },
+			  "Container", "tasks in container", BY(CGROUP), container },
+	[DIM_POD]     = { { { 12, "pod" },     { 13, "pod" },    { 8, "pod" } },
+			  "Pod", "tasks in pod", BY(CGROUP), pod },
+	[DIM_UNIT]    = { { { 13, "unit" },    { 14, "unit" } },
+			  "Unit", NULL, BY(CGROUP), unit },
+	[DIM_USER]    = { { { 14, "user" },    { 15, "user" },   { 9, "user" },    { 6, "user" } },
+			  "User", "tasks of user", BY(USER), user },
 	[DIM_HOST]    = { { { 10, "host" },    { 10, "host" } },
 			  "Host", .value = host },
 	[DIM_CONTEXT] = { { { 0 },             { 9, "context" }, { 6, "context" }, { 4, "context" } },

@@ -8,7 +8,11 @@
 #include <stddef.h>
 
 #define BY_QUEUE_KEYS (BY(QUEUE) | BY(QUEUER))
-#define BY_TASK_KEYS (BY(THREAD) | BY(PROCESS) | BY(COMM) | BY(CGROUP))
+#define BY_CGROUP_KEYS (BY(CGROUP) | BY(CONTAINER) | BY(POD) | BY(UNIT))
+#define BY_TASK_KEYS (BY(THREAD) | BY(PROCESS) | BY(COMM) | BY_CGROUP_KEYS | BY(USER))
+
+/* These only describe a process. Nothing is grouped by them, and they are kept on request. */
+#define BY_PROCESS_DETAILS (BY(CMDLINE) | BY(ANCESTORS))
 
 /* The places where users meet dimensions. Each offers some of them, in an order of its own. */
 enum dimension_use {

@@ -1,5 +1,6 @@
 #include "model/filter.h"
 
+#include "model/ancestors.h"
 #include "model/snapshot.h"
 #include "util/cgroup_name.h"
 #include "util/mem.h"
@@ -8,10 +9,18 @@
 #include <fnmatch.h>
 #include <string.h>
 
+bool filter_picks_processes(const struct filter *filter)
+{
+	return filter_task_dimensions(filter) & (BY(THREAD) | BY(PROCESS));
+}
+
 unsigned int filter_task_dimensions(const struct filter *filter)
 {
-	return (filter->tids.count ? BY(THREAD) : 0) | (filter->pids.count ? BY(PROCESS) : 0) |
-	       (filter->cgroup ? BY(CGROUP) : 0);
+	bool processes = filter->pids.count || *filter->processes || filter->command;
+
+	return (filter->tids.count ? BY(THREAD) : 0) | (processes ? BY(PROCESS) : 0) |
+	       (filter->cgroup ? BY(CGROUP) : 0) | (filter->container ? BY(CONTAINER) : 0) |
+	       (filter->pod ? BY(POD) : 0) | (filter->user ? BY(USER) : 0);
 }
 
 bool filter_narrows_tasks(const struct filter *filter)
@@ -44,7 +53,7 @@ static bool is_within_named(const char *path, const char *name)
 	return false;
 }
 
-static bool allows_cgroup(const struct filter *filter, const char *path)
+static bool allows_path(const struct filter *filter, const char *path)
 {
 	if (!filter->cgroup)
 		return true;
@@ -52,15 +61,78 @@ static bool allows_cgroup(const struct filter *filter, const char *path)
 			(filter->cgroup_may_be_short && is_within_named(path, filter->cgroup)));
 }
 
-static bool allows_ids(const struct filter *filter, const struct task *task)
+static bool is_container(const char *wanted, const struct cgroup *cgroup)
 {
-	return (!filter->pids.count && !filter->tids.count) ||
-	       ids_have(&filter->pids, task->id.pid) || ids_have(&filter->tids, task->id.tid);
+	autofree char *id = cgroup->path ? cgroup_container_id(cgroup->path) : NULL;
+
+	return (cgroup->container && fnmatch(wanted, cgroup->container, 0) == 0) ||
+	       (id && strlen(wanted) >= SHORT_ID_DIGITS && text_starts_with(id, wanted));
+}
+
+static bool is_pod(const char *wanted, const struct cgroup *cgroup)
+{
+	autofree char *whole = cgroup->pod && strchr(wanted, '/')
+				       ? mem_format("%s/%s", cgroup->namespace ?: "", cgroup->pod)
+				       : NULL;
+
+	return cgroup->pod && fnmatch(wanted, whole ?: cgroup->pod, 0) == 0;
+}
+
+bool filter_allows_container(const struct filter *filter, const struct cgroup *cgroup)
+{
+	return (!filter->container || is_container(filter->container, cgroup)) &&
+	       (!filter->pod || is_pod(filter->pod, cgroup));
+}
+
+bool filter_allows_cgroup(const struct filter *filter, const struct cgroup *cgroup)
+{
+	return allows_path(filter, cgroup->path) && filter_allows_container(filter, cgroup);
+}
+
+static bool allows_user(const struct filter *filter, const struct task *task)
+{
+	if (!filter->user || !task->user)
+		return !filter->user;
+	return filter->uid < 0 ? strcmp(filter->user, task->user) == 0 : filter->uid == task->uid;
+}
+
+bool process_name_matches(const char *pattern, const char *name)
+{
+	size_t whole = strcspn(pattern, "*"), length = MIN(whole, (size_t)MAX_COMM_LENGTH);
+
+	return strncmp(pattern, name, length) == 0 &&
+	       (pattern[whole] || !name[length] || name[length] == ':');
+}
+
+static bool is_listed_process(int pid, const char *name, const void *context)
+{
+	const struct filter *filter = context;
+
+	for (char *const *pattern = filter->processes; name && *pattern; pattern++) {
+		if (process_name_matches(*pattern, name))
+			return true;
+	}
+	return ids_have(&filter->pids, pid);
+}
+
+static bool allows_process(const struct filter *filter, const struct task *task)
+{
+	return task->chosen || !filter_picks_processes(filter) ||
+	       ids_have(&filter->tids, task->id.tid) ||
+	       is_listed_process(task->id.pid, task->process, filter) ||
+	       (filter->tree && ancestors_any(task->ancestors, is_listed_process, filter));
+}
+
+bool filter_leaves_out_descendant(const struct filter *filter, const struct task *task)
+{
+	return !allows_process(filter, task) &&
+	       ancestors_any(task->ancestors, is_listed_process, filter);
 }
 
 bool filter_allows_task(const struct filter *filter, const struct task *task)
 {
-	return allows_cgroup(filter, task->cgroup.path) && allows_ids(filter, task);
+	return allows_process(filter, task) && allows_user(filter, task) &&
+	       filter_allows_cgroup(filter, &task->cgroup);
 }
 
 bool filter_allows_keys(const struct filter *filter, const struct row *row)
@@ -69,10 +141,7 @@ bool filter_allows_keys(const struct filter *filter, const struct row *row)
 		return false;
 	if (row->cpu != NO_ID && !ids_allow(&filter->cpus, row->cpu))
 		return false;
-	if (row->class != CLASS_TASK || row->overflow)
-		return true;
-	return allows_cgroup(filter, row->task.cgroup.path) &&
-	       (row->had_chosen_id || allows_ids(filter, &row->task));
+	return row->class != CLASS_TASK || row->overflow || filter_allows_task(filter, &row->task);
 }
 
 /* An overflow row may hold any task, with any name. */
@@ -109,13 +178,30 @@ static void describe_ids(struct snapshot *snapshot, enum dimension key, const st
 	filter_describe_key(snapshot, key, text);
 }
 
+static void describe_processes(struct snapshot *snapshot, const struct filter *filter)
+{
+	autofree char *pids = ids_text(&filter->pids), *text = NULL;
+	struct text_builder builder;
+	FILE *out = text_begin(&builder);
+
+	fputs(filter->command ?: pids, out);
+	for (char *const *name = filter->processes; *name; name++)
+		fprintf(out, "%s%s", *pids || name > filter->processes ? "," : "", *name);
+	fputs(filter->tree ? " and its descendants" : "", out);
+	text = text_end(&builder);
+	filter_describe_key(snapshot, DIM_PROCESS, text);
+}
+
 void filter_describe(const struct filter *filter, struct snapshot *snapshot)
 {
 	describe_ids(snapshot, DIM_CPU, &filter->cpus);
 	filter_describe_key(snapshot, DIM_NAME, filter->name);
-	describe_ids(snapshot, DIM_PROCESS, &filter->pids);
+	describe_processes(snapshot, filter);
 	describe_ids(snapshot, DIM_THREAD, &filter->tids);
 	filter_describe_key(snapshot, DIM_CGROUP, filter->cgroup);
+	filter_describe_key(snapshot, DIM_CONTAINER, filter->container);
+	filter_describe_key(snapshot, DIM_POD, filter->pod);
+	filter_describe_key(snapshot, DIM_USER, filter->user);
 }
 
 void filter_release(struct filter *filter)
@@ -123,5 +209,7 @@ void filter_release(struct filter *filter)
 	ids_free(&filter->cpus);
 	ids_free(&filter->pids);
 	ids_free(&filter->tids);
+	for (char **name = filter->processes; *name; name++)
+		free(*name);
 	free(filter->cgroup);
 }

@@ -6,18 +6,37 @@
 
 struct snapshot;
 
-/* An empty member restricts nothing. The ids and the cgroup apply to tasks only. */
+#define MAX_PROCESS_NAMES 8
+#define MAX_COMM_LENGTH 15
+
+/* An empty member restricts nothing. Those after `name` apply to tasks only. */
 struct filter {
 	unsigned int classes;
 	struct ids cpus;
 	const char *name; /* or a glob; letter case is ignored */
 	struct ids pids;
-	struct ids tids; /* with pids, a task may be in either */
-	char *cgroup;	 /* a path from the root, like "/system.slice"; includes descendants */
+	struct ids tids; /* a task may be in any of pids, tids and processes */
+	char *processes[MAX_PROCESS_NAMES + 1]; /* see process_name_matches(); ends in NULL */
+	const char *command;   /* in place of those three: the command that is being run */
+	bool inherit;	       /* the processes that they fork from now on count too */
+	bool tree;	       /* and so do the descendants that they had before */
+	const char *user;      /* a name, or a number */
+	int64_t uid;	       /* with `user`; negative to compare the name */
+	const char *container; /* a name, a glob, or the start of an id */
+	const char *pod;       /* the same without ids, after an optional namespace and a slash */
+	char *cgroup; /* a path from the root, like "/system.slice"; includes descendants */
 	bool cgroup_may_be_short; /* or it is a slash and a short name; see cgroup_name.h */
 };
 
-/* Which of thread, process and cgroup it tests. */
+/* Whether it picks tasks by their ids, their process's name or their descent. */
+bool filter_picks_processes(const struct filter *filter);
+
+static inline bool filter_picks_containers(const struct filter *filter)
+{
+	return filter->container || filter->pod;
+}
+
+/* Which of the keys of tasks it tests. */
 unsigned int filter_task_dimensions(const struct filter *filter);
 
 static inline bool filter_picks_tasks(const struct filter *filter)
@@ -29,7 +48,18 @@ static inline bool filter_picks_tasks(const struct filter *filter)
 bool filter_narrows_tasks(const struct filter *filter);
 
 bool filter_allows_name(const struct filter *filter, const char *name);
+bool filter_allows_container(const struct filter *filter, const struct cgroup *cgroup);
+bool filter_allows_cgroup(const struct filter *filter, const struct cgroup *cgroup);
 bool filter_allows_task(const struct filter *filter, const struct task *task);
+
+/* Whether the task is left out only for want of --tree. */
+bool filter_leaves_out_descendant(const struct filter *filter, const struct task *task);
+
+/*
+ * A pattern that ends in * is a prefix. Any other is a whole name, or the part of a title before
+ * its colon. Only as much of it counts as the kernel keeps of a name.
+ */
+bool process_name_matches(const char *pattern, const char *name);
 
 /* Whether a row passes every test but that of the name. */
 bool filter_allows_keys(const struct filter *filter, const struct row *row);

@@ -23,12 +23,28 @@ unsigned int group_keys_for(enum row_class class, unsigned int by)
 	return class == CLASS_TASK ? BY(THREAD) : BY(NAME);
 }
 
+/* Every group needs a label. */
+static void name_absent_keys(struct task *task, unsigned int keys)
+{
+	struct cgroup *cgroup = &task->cgroup;
+	const char *absent = cgroup->path || cgroup->container ? NO_NAME : ROW_UNKNOWN;
+
+	cgroup->path = cgroup->path ?: ROW_UNKNOWN;
+	task->user = task->user ?: ROW_UNKNOWN;
+	if (keys & BY(CONTAINER))
+		cgroup->container = cgroup->container ?: absent;
+	if (keys & BY(POD))
+		cgroup->pod = cgroup->pod ?: absent;
+	if (keys & BY(UNIT))
+		cgroup->unit = cgroup->unit ?: absent;
+}
+
 void group_task(struct row *row, unsigned int by)
 {
 	unsigned int keys = group_keys_for(CLASS_TASK, by);
 
-	row->task.cgroup.path = row->task.cgroup.path ?: ROW_UNKNOWN;
-	task_keep_keys(&row->task, keys);
+	name_absent_keys(&row->task, keys);
+	task_keep_keys(&row->task, keys | BY_PROCESS_DETAILS);
 	if (keys & BY(THREAD))
 		return;
 	if (!(keys & (BY(NAME) | BY(COMM))) && !(keys && row->overflow))
@@ -64,8 +80,7 @@ static int compare_names(const void *left, const void *right)
 
 	if (order || a->class != CLASS_TASK)
 		return order ?: row_compare_keys(a, b);
-	return text_compare(a->name, b->name)
-		       ?: text_compare(a->task.cgroup.path, b->task.cgroup.path);
+	return text_compare(a->name, b->name) ?: task_compare_memberships(&a->task, &b->task);
 }
 
 /* A row with no id stands for at least one task. */

@@ -12,6 +12,7 @@
 	X(FOLDED_SAMPLES, "folded_samples")                                                        \
 	X(WORK_TABLE, "work_table")                                                                \
 	X(QUEUE_TABLE, "queue_table")                                                              \
+	X(PROCESSES, "processes")                                                                  \
 	X(CGROUP_TABLE, "cgroup_table")                                                            \
 	X(EARLY_WORK, "early_work")                                                                \
 	X(SWITCH, "switch_events")                                                                 \
@@ -73,6 +74,6 @@ _Static_assert(LOSSES <= 64, "a set of losses is a 64-bit mask");
 	(LOSS(TASK_TABLE) | LOSS(WORK_TABLE) | LOSS(CGROUP_TABLE) | LOSS(EARLY_WORK) |             \
 	 LOSS(UNPAIRED) | LOSS(RECURSION) | LOSS(NEGATIVE) | LOSS(HOTPLUG) | LOSS(RECORDS) |       \
 	 LOSS(BAD_RECORDS) | LOSS(KERNEL_SYMBOLS) | LOSS(UNWRITTEN) | LOSS(CUT_ROWS) |             \
-	 LOSS(CUT_FILES) | LOSS(UNEVEN) | LOSS(OVERLAP) | LOSS(OTHER))
+	 LOSS(PROCESSES) | LOSS(CUT_FILES) | LOSS(UNEVEN) | LOSS(OVERLAP) | LOSS(OTHER))
 
 const char *loss_key(enum loss loss);

@@ -15,6 +15,8 @@ void measured_add(struct measured *into, const struct measured *from)
 	into->steal |= from->steal;
 	into->stolen |= from->stolen;
 	into->cgroups |= from->cgroups;
+	into->users |= from->users;
+	into->ancestors |= from->ancestors;
 	into->queuers |= from->queuers;
 	into->missing |= from->missing;
 }
@@ -35,6 +37,8 @@ void measured_project(struct measured *measured, const struct query *query)
 	measured->steal &= measured->runtime != 0;
 	measured->stolen &= (measured->runtime & CLASS_BIT(CLASS_TASK)) != 0;
 	measured->cgroups &= (query->keys & BY(CGROUP)) != 0;
+	measured->users &= (query->keys & BY(USER)) != 0;
+	measured->ancestors &= (query->keys & BY(ANCESTORS)) != 0;
 	measured->missing &= measured->sleeps ? ~0U : ~MISSING_BIT(MISSING_CALLS);
 	measured->missing &= query_has_chains(query) ? ~0U : ~MISSING_BIT(MISSING_CALLERS);
 	measured->missing &= query->sampling.chains ? ~0U : ~MISSING_BIT(MISSING_CHAINS);

@@ -21,6 +21,8 @@ struct measured {
 	bool steal;		/* of each CPU */
 	bool stolen;		/* from each task */
 	bool cgroups;
+	bool users;
+	bool ancestors;
 	bool queuers;
 	unsigned int missing; /* a mask of enum missing_input */
 };

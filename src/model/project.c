@@ -6,6 +6,7 @@
 static unsigned int keys_within(unsigned int by)
 {
 	by |= by & BY(THREAD) ? BY(PROCESS) | BY(COMM) : 0;
+	by |= by & BY(CGROUP) ? BY_CGROUP_KEYS : by & BY(CONTAINER) ? BY(POD) : 0;
 	by |= by & (BY(NAME) | BY(COMM)) ? BY(NAME) | BY(COMM) : 0;
 	return by | BY(HOST) | (by & ~(BY(CPU) | BY(HOST)) ? BY(CLASS) : 0);
 }
@@ -27,9 +28,23 @@ static unsigned int missing_classes(const struct measured *measured, const struc
 	       MISSING_IF(query->latency && !(query->latency & measured->latency), NO_LATENCIES);
 }
 
+static unsigned int missing_task_keys(const struct measured *measured, const struct query *query)
+{
+	bool shows_users = (query->keys & BY(USER)) && !query->optional && !query->optional_keys;
+
+	return MISSING_IF((query->filter->user || shows_users) && !measured->users, NO_USERS) |
+	       MISSING_IF(query->filter->tree && !measured->ancestors, NO_ANCESTORS);
+}
+
+static void derive_names(struct task *task, struct names *names, void *query)
+{
+	cgroup_derive_names(&task->cgroup, ((const struct query *)query)->keys & BY(UNIT), names);
+}
+
 unsigned int snapshot_missing(const struct snapshot *snapshot, const struct query *query)
 {
 	unsigned int missing = missing_classes(&snapshot->measured, query) |
+			       missing_task_keys(&snapshot->measured, query) |
 			       MISSING_IF(lacks_grouping(snapshot, query), NO_SUCH_GROUPING);
 
 	for_each_section(section)
@@ -42,6 +57,8 @@ void snapshot_project(struct snapshot *snapshot, const struct query *query)
 {
 	uint64_t relevant;
 
+	if (query->keys & BY_CGROUP_KEYS & ~BY(CGROUP))
+		snapshot_update_tasks(snapshot, derive_names, (void *)query);
 	measured_project(&snapshot->measured, query);
 	for (enum section section = SECTIONS; section--;)
 		SECTION_CALL(section, project, snapshot, query);

@@ -41,7 +41,7 @@ struct query {
 	/* Of whom, and how finely. */
 	const struct filter *filter; /* a source may apply any part of it early */
 	bool keeps_all_tasks;	     /* the filter picks victims and samples, but not task rows */
-	unsigned int keys;	     /* which of queue, queuer and cgroup the rows must keep */
+	unsigned int keys;	     /* the dimensions that rows must keep, besides names and ids */
 	unsigned int by;	     /* the dimensions by which rows will be grouped */
 	bool tasks_by_cpu;	     /* one row for all tasks of a CPU, not one for each task */
 
@@ -51,7 +51,7 @@ struct query {
 	bool each_window;     /* windows are not merged, for as long as memory allows */
 
 	/* What a file may lack without an error. */
-	bool optional_keys; /* cgroups and queuers */
+	bool optional_keys; /* cgroups, users and queuers */
 	bool optional;	    /* anything */
 };
 

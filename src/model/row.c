@@ -52,7 +52,10 @@ const char *softirq_name(unsigned int vec)
 
 const char *row_label(const struct row *row)
 {
-	return row->name ?: row->queuer ?: row->queue ?: row->task.cgroup.path;
+	const struct cgroup *cgroup = &row->task.cgroup;
+	const char *place = cgroup->path ?: cgroup->container ?: cgroup->pod ?: cgroup->unit;
+
+	return row->name ?: row->queuer ?: row->queue ?: place ?: row->task.user;
 }
 
 struct short_text row_members_text(const struct row *row)
@@ -178,7 +181,8 @@ struct row row_copy(const struct row *row)
 
 void row_forget_ids(struct row *row)
 {
-	row->task.id = NO_TASK_ID;
+	task_forget_ids(&row->task);
+	row->title = NULL;
 	row->whole_life = false;
 	sleep_forget_ids(&row->sleep);
 }
@@ -220,6 +224,7 @@ void row_rebase(struct row *row, const char *host, uint64_t shift_ns)
 void row_pool_strings(struct row *row, struct names *names)
 {
 	row->name = names_add(names, row->name);
+	row->title = names_add(names, row->title);
 	row->host = names_add(names, row->host);
 	row->queue = names_add(names, row->queue);
 	row->queuer = names_add(names, row->queuer);
@@ -238,12 +243,12 @@ static void wall_split_add(struct wall_split *into, const struct wall_split *fro
 void row_add(struct row *into, const struct row *from)
 {
 	into->name = from->name;
-	into->task.process = from->task.process;
+	into->title = from->title;
+	task_update(&into->task, &from->task);
 	into->sleep.waker_process = from->sleep.waker_process;
 	into->order = from->order;
 	into->exited = from->exited;
 	into->whole_life = false;
-	into->task.kernel_thread &= from->task.kernel_thread;
 	into->overflow &= from->overflow;
 	into->cpu_ns += from->cpu_ns;
 	into->runtime_ns += from->runtime_ns;

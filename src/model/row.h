@@ -43,9 +43,9 @@ struct row {
 	bool exited;
 	bool whole_life : 1; /* the task began and exited within this row */
 	bool overflow : 1;
-	bool had_chosen_id : 1;	   /* it matched -p or -t, and may have lost its ids since */
 	bool name_is_key : 1;	   /* the name is a key although there is a pid */
 	bool has_more_members : 1; /* `members` is a lower bound */
+	const char *title;	   /* `name`, and more to tell it from its namesakes; or NULL */
 	uint32_t members;	   /* the number of tasks that rows_sum_by_name() summed; or 0 */
 	uint64_t order;		   /* greater for rows that were added later */
 
@@ -125,7 +125,7 @@ void row_forget_ids(struct row *row);
 /* Clears every key but the class, the host, the CPU and the kind of a sleep. */
 void row_make_overflow(struct row *row);
 
-/* Clears whichever of queue, queuer and cgroup is not in `keys`. A queuer keeps its queue. */
+/* Clears what is not in `keys`, but for names and ids. A queuer keeps its queue. */
 void row_keep_keys(struct row *row, unsigned int keys);
 
 void row_rebase(struct row *row, const char *host, uint64_t shift_ns);

@@ -55,7 +55,8 @@ void rows_prune_names(struct rows *rows)
 
 struct snapshot_size rows_size(const struct rows *rows)
 {
-	return (struct snapshot_size){ rows->count, rows->count * ROW_BYTES };
+	return (struct snapshot_size){ rows->count,
+				       rows->count * ROW_BYTES + rows->names.long_bytes };
 }
 
 void rows_rebase(struct rows *rows, const char *host, uint64_t shift_ns)
@@ -90,12 +91,16 @@ static bool has_amounts(const struct row *row, const void *unused)
 	       (row->cpu != NO_ID && row->class == CLASS_TASK);
 }
 
+unsigned int rows_kept_keys(const struct snapshot *snapshot, const struct query *query)
+{
+	return query->keys | (snapshot->by ? ~BY_PROCESS_DETAILS : 0);
+}
+
 void rows_project(struct rows *rows, const struct snapshot *snapshot, const struct query *query)
 {
 	for_each_row(row, rows) {
 		drop_unmeasured(row, &snapshot->measured);
-		if (!snapshot->by)
-			row_keep_keys(row, query->keys);
+		row_keep_keys(row, rows_kept_keys(snapshot, query));
 	}
 	rows_keep(rows, has_amounts, NULL);
 }
@@ -116,7 +121,7 @@ static void evict_row(struct row *row, enum eviction eviction, uint64_t lost[LOS
 		lost[LOSS_TASK_IDS] += task_has_id(&row->task);
 		lost[LOSS_FOLDED_ROWS] += row->queuer != NULL;
 		row_forget_ids(row);
-		row_keep_keys(row, BY(QUEUE) | BY(CGROUP));
+		row_keep_keys(row, BY(QUEUE) | BY(CGROUP) | BY(USER));
 	} else if (row->name && row->class <= CLASS_THROTTLED) {
 		lost[LOSS_FOLDED_ROWS]++;
 		row_make_overflow(row);
@@ -140,17 +145,24 @@ void rows_evict_smallest(struct row **rows, size_t count, size_t max_bytes, enum
 
 void rows_evict(struct rows *rows, size_t max_bytes, uint64_t lost[LOSSES])
 {
-	for (enum eviction eviction = 0; eviction < EVICTIONS && rows_size(rows).bytes > max_bytes;
-	     eviction++) {
+	for (enum eviction eviction = 0;
+	     eviction < EVICTIONS && rows->count && rows_size(rows).bytes > max_bytes; eviction++) {
 		autofree struct row **all = mem_alloc(rows->count, sizeof(struct row *));
+		size_t fitting = max_bytes / (rows_size(rows).bytes / rows->count + 1);
 
 		for (size_t i = 0; i < rows->count; i++)
 			all[i] = &rows->at[i];
-		rows_evict_smallest(all, rows->count, max_bytes, eviction, lost);
+		rows_evict_smallest(all, rows->count, fitting * ROW_BYTES, eviction, lost);
 		rows_coalesce_table(rows);
 		rows_prune_names(rows);
 	}
 	rows->at = mem_shrink(rows->at, rows->count, sizeof(*rows->at));
+}
+
+void rows_update_tasks(struct rows *rows, task_updater *update, void *context)
+{
+	for_each_row(row, rows)
+		update(&row->task, &rows->names, context);
 }
 
 void rows_release(struct rows *rows)

@@ -46,6 +46,9 @@ void rows_prune_names(struct rows *rows);
 struct snapshot_size rows_size(const struct rows *rows);
 void rows_rebase(struct rows *rows, const char *host, uint64_t shift_ns);
 
+/* The keys that stored rows keep for a query. Rows that were saved in groups keep those. */
+unsigned int rows_kept_keys(const struct snapshot *snapshot, const struct query *query);
+
 /* Drops the amounts that the snapshot no longer measures, unwanted keys, and rows left empty. */
 void rows_project(struct rows *rows, const struct snapshot *snapshot, const struct query *query);
 
@@ -62,4 +65,5 @@ enum eviction {
 void rows_evict_smallest(struct row **rows, size_t count, size_t max_bytes, enum eviction eviction,
 			 uint64_t lost[LOSSES]);
 
+void rows_update_tasks(struct rows *rows, task_updater *update, void *context);
 void rows_release(struct rows *rows);

@@ -51,6 +51,8 @@ struct section_ops {
 	void (*group)(struct snapshot *snapshot, unsigned int by);
 	/* Drops what the query did not ask for. `measured` has been reduced to that already. */
 	void (*project)(struct snapshot *snapshot, const struct query *query);
+	/* Calls `update` for the task of each entry. */
+	void (*update_tasks)(struct snapshot *snapshot, task_updater *update, void *context);
 	/* Gives `host`, unless NULL, to each entry that has none, and moves each timestamp. */
 	void (*rebase)(struct snapshot *snapshot, const char *host, uint64_t shift_ns);
 
@@ -86,6 +88,7 @@ struct section_ops {
 		.filter = section_filter,                                                          \
 		.group = section_group,                                                            \
 		.project = section_project,                                                        \
+		.update_tasks = section_update_tasks,                                              \
 		.rebase = section_rebase,                                                          \
 		.losses = SECTION_LOSSES,                                                          \
 		.json_keys = name##_json_keys,                                                     \

@@ -103,6 +103,12 @@ void snapshot_group(struct snapshot *snapshot, unsigned int by)
 	snapshot_coalesce(snapshot);
 }
 
+void snapshot_update_tasks(struct snapshot *snapshot, task_updater *update, void *context)
+{
+	for_each_section(section)
+		SECTION_CALL(section, update_tasks, snapshot, update, context);
+}
+
 void snapshot_set_host(struct snapshot *snapshot)
 {
 	snapshot->several_hosts = true;

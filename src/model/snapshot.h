@@ -29,9 +29,10 @@ struct snapshot {
 	const char *lost_files[MAX_LOST_FILES]; /* the first paths in sort order; then NULL */
 	const char *filtered[DIMENSIONS]; /* the filters that were applied, as text; or NULL */
 	unsigned int by;		  /* the dimensions by which it is grouped; or 0 */
-	bool several_hosts;		  /* so each entry names its own host */
-	bool is_summary;		  /* it only closes a list of trace events */
-	struct names names;		  /* owns the strings above */
+	uint64_t left_out_ns; /* CPU time of the descendants of -p that the filter leaves out */
+	bool several_hosts;   /* so each entry names its own host */
+	bool is_summary;      /* it only closes a list of trace events */
+	struct names names;   /* owns the strings above */
 
 	/* Each is NULL until it has data. Generic code uses the array. */
 	union {
@@ -106,6 +107,9 @@ void snapshot_filter(struct snapshot *snapshot, const struct filter *filter);
  * dimensions applies keeps its name: with BY(PROCESS) alone, softirqs stay apart.
  */
 void snapshot_group(struct snapshot *snapshot, unsigned int by);
+
+/* Names the cgroups of tasks, say. That must not make two keys equal. */
+void snapshot_update_tasks(struct snapshot *snapshot, task_updater *update, void *context);
 
 /* The two steps before a window is merged with one of another host, or of another boot. */
 void snapshot_set_host(struct snapshot *snapshot);

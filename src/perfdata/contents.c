@@ -44,6 +44,8 @@ static const char *profile_problem(const struct header *header, const struct que
 		return "has no CPU for its samples; `perf record --sample-cpu' keeps that";
 	if (missing & BY(CGROUP))
 		return "has no cgroup for its samples; `perf record --all-cgroups' keeps that";
+	if (missing & BY(USER))
+		return "has no users; `kwork record --profile' keeps them";
 	return missing ? "does not say what its samples interrupted; `kwork record --profile' keeps that"
 		       : NULL;
 }

@@ -216,6 +216,8 @@ static int perfdata_start(struct source *source)
 	span_on_clock(span, (struct instant){ window->start_ns, window->wall_ns },
 		      &perfdata->span_start, &perfdata->span_stop);
 	plan_window_end(perfdata);
+	if (!(query->keys & BY(ANCESTORS)))
+		perf_sideband_drop_ancestors(&perfdata->sideband);
 	if (sampled)
 		perfdata->profiler = profiler_new(&header->attrs, &perfdata->sideband, query);
 	if ((query->runtime | query->latency) &&
@@ -275,6 +277,7 @@ static void end_window(struct perfdata *perfdata, uint64_t end_ns)
 	window->measured.missing |=
 		MISSING_IF(perfdata->sideband.by_frame_pointer, MISSING_CALLERS);
 	window->measured.missing |= perfdata->sideband.files.unchecked << MISSING_BUILD_IDS;
+	window->measured.ancestors = perfdata->sideband.keeps_ancestors;
 	window->lost[LOSS_HARDWARE_TRACE] = perfdata->header.hardware_trace_bytes;
 	perfdata->header.hardware_trace_bytes = 0;
 	perfdata->finished = window;

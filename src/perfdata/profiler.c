@@ -220,7 +220,7 @@ static struct stack keys_of(const struct profiler *profiler, const struct sample
 	stack.comm = thread->comm;
 	stack.state = attr_is_off_cpu(sample->attr) ? STATE_ASLEEP : STATE_RUNNING;
 	if ((keys & BY(THREAD)) && thread->id.tid >= 0)
-		stack.task.id = thread_task_id(thread);
+		thread_describe(thread, &stack.task);
 	if (keys & BY(CPU))
 		stack.cpu = MAX(sample->cpu, NO_ID);
 	if (keys & BY(CGROUP))

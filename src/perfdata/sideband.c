@@ -1,5 +1,6 @@
 #include "perfdata/sideband.h"
 
+#include "model/ancestors.h"
 #include "symbols/jit/jit.h"
 #include "symbols/records.h"
 #include "util/text.h"
@@ -25,6 +26,7 @@ void perf_sideband_init(struct perf_sideband *sideband, const struct symbol_path
 {
 	sideband->kernel_space.pid = KERNEL_PID;
 	sideband->files.paths = paths;
+	sideband->keeps_ancestors = true;
 	sideband->dump_tables = (struct dump_tables){ open_object, &sideband->files,
 						      PTHREAD_MUTEX_INITIALIZER, NULL };
 	sideband->kernel.recorded = &sideband->files;
@@ -36,6 +38,13 @@ void layout_put(struct layout *layout)
 		free(layout->space.mappings);
 		free(layout);
 	}
+}
+
+void perf_sideband_drop_ancestors(struct perf_sideband *sideband)
+{
+	sideband->keeps_ancestors = false;
+	hash_for_each(process, sideband->processes)
+		process->ancestors = NULL;
 }
 
 static void invalidate_layout(struct process *process)
@@ -150,6 +159,18 @@ static void apply_exit(struct perf_sideband *sideband, struct bytes body)
 		sweep(sideband);
 }
 
+static void set_parent(struct perf_sideband *sideband, struct process *process, int pid)
+{
+	const struct process *parent = hash_find(sideband->processes, &pid, sizeof(pid));
+	autofree char *ancestors = NULL;
+
+	if (sideband->keeps_ancestors && pid > 0)
+		ancestors = ancestors_extend(parent ? parent->ancestors : NULL, pid,
+					     parent && parent->name ? parent->name : "");
+	process->ancestors = names_add(&sideband->names, ancestors);
+	process->ppid = MAX(pid, 0);
+}
+
 /* For each task that predates the recording, perf synthesizes a fork that has no time. */
 static struct thread *apply_fork(struct perf_sideband *sideband, const struct record *record,
 				 uint64_t time)
@@ -168,6 +189,7 @@ static struct thread *apply_fork(struct perf_sideband *sideband, const struct re
 		return thread;
 	process->name = thread->comm;
 	process->start_ns = time;
+	set_parent(sideband, process, parent_pid);
 	process->in_kernel = pid == KERNEL_THREADS_PARENT || parent_pid == KERNEL_THREADS_PARENT;
 	invalidate_layout(process);
 	if (!(record->header.misc & PERF_RECORD_MISC_FORK_EXEC))

@@ -1,6 +1,7 @@
 /* The recorded machine's threads, mappings and cgroups, as of the last record applied. */
 #pragma once
 
+#include "model/task.h"
 #include "perfdata/stream.h"
 #include "symbols/kernel.h"
 #include "symbols/spaces.h"
@@ -20,6 +21,8 @@ struct process {
 	UT_hash_handle hh;
 	int pid;
 	const char *name;
+	const char *ancestors; /* if they are kept */
+	int ppid;
 	uint64_t start_ns; /* 0 if it started before the recording */
 	size_t nr_threads;
 	bool in_kernel;
@@ -44,6 +47,15 @@ static inline struct task_id thread_task_id(const struct thread *thread)
 	return id;
 }
 
+/* Sets the ids of a thread, and what is known of its process. */
+static inline void thread_describe(const struct thread *thread, struct task *task)
+{
+	task->id = thread_task_id(thread);
+	task->process = thread->process->name;
+	task->ppid = thread->process->ppid;
+	task->ancestors = thread->process->ancestors;
+}
+
 struct perf_sideband {
 	struct thread *threads;
 	struct process *processes;
@@ -53,7 +65,8 @@ struct perf_sideband {
 	struct names names;
 	size_t exits;	       /* since the last sweep */
 	bool by_frame_pointer; /* user stacks were walked so */
-	bool keeps_exited;     /* samples at the end of the file may be of any thread */
+	bool keeps_ancestors;
+	bool keeps_exited; /* samples at the end of the file may be of any thread */
 
 	struct recorded files;
 	struct dump_tables dump_tables;
@@ -61,6 +74,9 @@ struct perf_sideband {
 };
 
 void perf_sideband_init(struct perf_sideband *sideband, const struct symbol_paths *paths);
+
+/* The first records are applied before the query is known, so ancestors are kept until this. */
+void perf_sideband_drop_ancestors(struct perf_sideband *sideband);
 
 /*
  * Ignores other types of record. Returns the thread that the record renames, or NULL. `*is_new`

@@ -91,8 +91,7 @@ void trace_task_identify(struct trace *trace, struct trace_task *task, const str
 		return;
 	if (thread) {
 		row->name = thread->comm;
-		row->task.id = thread_task_id(thread);
-		row->task.process = thread->process->name;
+		thread_describe(thread, &row->task);
 		row->task.kernel_thread = thread->process->in_kernel;
 	}
 	if (comm)

@@ -129,7 +129,10 @@ void family_print(const struct family *family, FILE *out)
 {
 	if (family->all)
 		fprintf(out, "# HELP %s %s\n# TYPE %s %s\n", family->name, family->help,
-			family->name, family->is_histogram ? "histogram" : "counter");
+			family->name,
+			family->is_histogram ? "histogram"
+			: family->is_info    ? "gauge"
+					     : "counter");
 	hash_for_each(series, family->all) {
 		if (family->is_histogram)
 			print_histogram(family->name, series, out);

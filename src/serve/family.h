@@ -5,13 +5,14 @@
 
 #include <stdio.h>
 
-#define MAX_LABELS 3
+#define MAX_LABELS 4
 
 struct family {
 	const char *name;
 	const char *help;
 	const char *labels[MAX_LABELS];
 	bool is_histogram;
+	bool is_info; /* a gauge that is always 1 */
 	struct series *all;
 };
 

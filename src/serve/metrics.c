@@ -20,6 +20,7 @@ enum metric {
 	METRIC_WORK_RUNTIME,
 	METRIC_WORK_LATENCY,
 	METRIC_CGROUP_CPU,
+	METRIC_CGROUP_INFO,
 	METRIC_RUNQUEUE,
 	METRIC_ASLEEP,
 	METRIC_BLAME,
@@ -46,6 +47,9 @@ static const struct family definitions[METRICS] = {
 	[METRIC_CGROUP_CPU] = { "kwork_cgroup_cpu_seconds_total",
 				"CPU time of a cgroup's own tasks, without interrupts and work functions.",
 				.labels = { "cgroup" } },
+	[METRIC_CGROUP_INFO] = { "kwork_cgroup_info", "The container that a cgroup belongs to.",
+				 .labels = { "cgroup", "container", "pod", "namespace" },
+				 .is_info = true },
 	[METRIC_RUNQUEUE] = { "kwork_runqueue_latency_seconds",
 			      "Waits of a cgroup's own tasks, from woken or preempted to running.",
 			      .labels = { "cgroup" }, .is_histogram = true },
@@ -160,10 +164,25 @@ static void add_work(struct metrics *metrics, const struct row *row)
 	family_observe(&metrics->families[METRIC_WORK_LATENCY], LABELS(class, name), row->latency);
 }
 
+/* A name may be learnt late. Its series then replaces the one that had only the id. */
+static void add_names(struct metrics *metrics, const struct cgroup *cgroup)
+{
+	struct family *info = &metrics->families[METRIC_CGROUP_INFO];
+	struct label_values names =
+		LABELS(cgroup->path, cgroup->container ?: "", cgroup->pod, cgroup->namespace);
+
+	if ((!cgroup->container && !cgroup->pod) || family_has(info, names))
+		return;
+	family_drop(info, cgroup->path);
+	family_add(info, names, 1);
+}
+
 static void add_tasks(struct metrics *metrics, const struct row *row)
 {
 	const char *cgroup = cgroup_label(metrics, row->task.cgroup.path);
 
+	if (cgroup == row->task.cgroup.path)
+		add_names(metrics, &row->task.cgroup);
 	add_time(metrics, METRIC_CGROUP_CPU, LABELS(cgroup), row->cpu_ns);
 	family_observe(&metrics->families[METRIC_RUNQUEUE], LABELS(cgroup), row->latency);
 }

@@ -76,30 +76,55 @@ static char *from_root(const char *path)
 	return mem_strdup(real[strlen(root)] ? real + strlen(root) : "/");
 }
 
-size_t cgroups_find(const struct filter *filter, cgroup_visitor *visit, void *context)
+void cgroups_walk(cgroup_visitor *visit, void *context)
 {
 	autofree char *root = mount_point(NULL, NULL);
-	uint64_t id = cgroup_id(filter->cgroup);
-	size_t count = id != 0;
+	struct stat info;
 	FTS *tree;
 
-	if (id && visit)
-		visit(filter->cgroup, id, context);
-	if (!root || !filter->cgroup_may_be_short)
-		return count;
+	if (!root)
+		return;
 	tree = mem_check(
 		fts_open((char *[]){ root, NULL }, FTS_PHYSICAL | FTS_NOCHDIR | FTS_NOSTAT, NULL));
 	for (const FTSENT *entry; (entry = fts_read(tree));) {
-		const char *path = entry->fts_path + strlen(root);
-
-		if (entry->fts_info == FTS_D && cgroup_matches_name(path, filter->cgroup)) {
-			if (visit)
-				visit(path, cgroup_id(path), context);
-			count++;
-		}
+		if (entry->fts_info == FTS_D && entry->fts_level && !stat(entry->fts_path, &info))
+			visit(entry->fts_path + strlen(root), info.st_ino, context);
 	}
 	fts_close(tree);
-	return count;
+}
+
+struct matches {
+	const char *name;
+	cgroup_visitor *visit;
+	void *context;
+	size_t count;
+};
+
+static void add_match(struct matches *matches, const char *path, uint64_t id)
+{
+	if (matches->visit)
+		matches->visit(path, id, matches->context);
+	matches->count++;
+}
+
+static void match_name(const char *path, uint64_t id, void *context)
+{
+	struct matches *matches = context;
+
+	if (cgroup_matches_name(path, matches->name))
+		add_match(matches, path, id);
+}
+
+size_t cgroups_find(const struct filter *filter, cgroup_visitor *visit, void *context)
+{
+	struct matches matches = { filter->cgroup, visit, context, 0 };
+	uint64_t id = cgroup_id(filter->cgroup);
+
+	if (id)
+		add_match(&matches, filter->cgroup, id);
+	if (filter->cgroup_may_be_short)
+		cgroups_walk(match_name, &matches);
+	return matches.count;
 }
 
 int cgroup_resolve(const char *text, struct filter *filter)

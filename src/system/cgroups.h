@@ -20,6 +20,9 @@ uint64_t cgroup_id(const char *path);
  */
 int cgroup_resolve(const char *text, struct filter *filter);
 
+/* Visits every cgroup below the root. */
+void cgroups_walk(cgroup_visitor *visit, void *context);
+
 /* Visits each cgroup that matches now, some twice, and counts the visits. `visit` may be NULL. */
 size_t cgroups_find(const struct filter *filter, cgroup_visitor *visit, void *context);
 

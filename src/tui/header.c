@@ -119,16 +119,20 @@ static void draw_filter(const struct snapshot *snapshot, int y, int x)
 
 static const char *grouping_of(const struct screen *screen)
 {
+	static const char *const groupings[] = {
+		[DIM_THREAD] = "by thread",	  [DIM_PROCESS] = "by process",
+		[DIM_COMM] = "by name",		  [DIM_CGROUP] = "by cgroup",
+		[DIM_CONTAINER] = "by container", [DIM_POD] = "by pod",
+		[DIM_UNIT] = "by unit",		  [DIM_USER] = "by user",
+	};
+
 	if (screen->tab == TAB_PROFILE)
 		return screen->shows_totals || screen->options->of_files ? ""
 		       : screen->zero					 ? "no decay"
 									 : "with decay";
 	if (screen->tab == TAB_WORK)
 		return "";
-	return screen->by == BY(THREAD)	   ? "by thread"
-	       : screen->by == BY(PROCESS) ? "by process"
-	       : screen->by == BY(COMM)	   ? "by name"
-					   : "by cgroup";
+	return groupings[__builtin_ctz(screen->by)];
 }
 
 static void draw_breadcrumbs(const struct screen *screen, int y, int x)

@@ -2,6 +2,7 @@
 #include "model/project.h"
 #include "tui/state.h"
 #include "util/mem.h"
+#include "view/text/notes.h"
 
 #include <stdio.h>
 
@@ -129,7 +130,7 @@ static bool is_stale(const struct screen *screen, const struct snapshot *window)
 static void add_to_totals(struct screen *screen, struct snapshot *window, struct feed_tag need)
 {
 	struct query runtimes = { .runtime = CLASSES_ALL,
-				  .keys = BY(CGROUP),
+				  .keys = screen->options->query->keys | BY(CGROUP) | BY(ANCESTORS),
 				  .filter = &(struct filter){ 0 } };
 
 	if (need.kind == NEED_DETAIL && need.subject == screen->detail_subject)
@@ -190,6 +191,15 @@ static void take_message(struct screen *screen, char *message)
 		free(message);
 }
 
+static void note_left_out(struct screen *screen, const struct snapshot *window)
+{
+	char *note = screen->noted_left_out ? NULL : notes_left_out(window);
+
+	screen->noted_left_out |= note != NULL;
+	if (note)
+		take_message(screen, note);
+}
+
 bool intake_run(struct screen *screen)
 {
 	struct feed_state before = screen->feed_state;
@@ -202,6 +212,8 @@ bool intake_run(struct screen *screen)
 	if (screen->feed_state.started)
 		intake_shorten_window(screen);
 	array_for_each(item, all, count) {
+		if (item->window)
+			note_left_out(screen, item->window);
 		if (item->message)
 			take_message(screen, item->message);
 		else if (screen->options->of_files)

@@ -77,10 +77,31 @@ static void choose_tab(struct screen *screen, int tab)
 	screen->tab = (tab + TABS) % TABS;
 }
 
+/* Containers, pods and the like take their turn only if some task is in one. */
+static bool can_group_by(const struct screen *screen, enum dimension key)
+{
+	const struct snapshot *snapshot = shown_runtimes(screen);
+
+	if (key <= DIM_CGROUP || !snapshot)
+		return key <= DIM_CGROUP;
+	for_each_row(row, snapshot_tasks(snapshot)) {
+		struct keys keys = row_keys(row);
+
+		if (dimensions[key].value(&keys).text)
+			return true;
+	}
+	return false;
+}
+
 static void regroup(struct screen *screen)
 {
+	enum dimension key = __builtin_ctz(screen->by);
+
 	keys_leave_levels(screen, 0);
-	screen->by = screen->by == BY(CGROUP) ? BY(THREAD) : screen->by << 1;
+	do {
+		key = key == DIM_USER ? DIM_THREAD : key + 1;
+	} while (!can_group_by(screen, key));
+	screen->by = DIMENSION_BIT(key);
 }
 
 static void toggle_pause(struct screen *screen)

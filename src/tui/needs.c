@@ -20,11 +20,16 @@ static void target_task(struct feed_query *needs, const struct row *task, unsign
 	if (id != NO_ID) {
 		needs->target = (struct id_range){ id, id };
 		filter->pids = filter->tids = (struct ids){ 0 };
+		*filter->processes = NULL;
+		filter->inherit = filter->tree = false;
 		*(by == BY(THREAD) ? &filter->tids : &filter->pids) =
 			(struct ids){ &needs->target, 1 };
 	} else if (by == BY(CGROUP) && task->task.cgroup.path && *task->task.cgroup.path == '/') {
 		filter->cgroup = needs->cgroup = mem_strdup(task->task.cgroup.path);
 		filter->cgroup_may_be_short = false;
+	} else if (by == BY(USER) && task->task.user) {
+		filter->user = "";
+		filter->uid = task->task.uid;
 	}
 }
 
@@ -42,7 +47,7 @@ static void ask_for_detail(struct feed_query *needs, const struct screen_options
 	if (subject->class != CLASS_TASK)
 		return;
 	query->sections |= SECTION(BLAME) | SECTION(SLEEPS);
-	query->sampling.keys |= BY(THREAD) | BY(CGROUP);
+	query->sampling.keys |= BY(THREAD) | BY(CGROUP) | (query->keys & BY(USER));
 	target_task(needs, subject, by);
 }
 
@@ -56,7 +61,7 @@ struct feed_query *needs_query(const struct screen_options *options, struct feed
 	needs->tag = tag;
 	needs->filter = *chosen->filter;
 	*query = (struct query){ .runtime = needs->filter.classes ?: CLASSES_ALL,
-				 .keys = BY(CGROUP),
+				 .keys = chosen->keys | BY(CGROUP) | BY(ANCESTORS),
 				 .interval_ns = options->of_files ? chosen->interval_ns : 0,
 				 .sampling = chosen->sampling,
 				 .filter = &needs->filter };

@@ -71,6 +71,7 @@ struct screen {
 	uint64_t dropped_samples;
 	char *messages[MAX_MESSAGES];
 	size_t nr_messages;
+	bool noted_left_out;
 
 	/* Timing. */
 	uint64_t interval_ns;

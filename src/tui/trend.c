@@ -36,6 +36,8 @@ uint64_t row_identity(const struct row *row, unsigned int by)
 	/* A task that has lost its ids is known by its name. */
 	if ((by & (BY(THREAD) | BY(PROCESS))) && row->task.id.pid == NO_ID)
 		value.text = by == BY(PROCESS) ? row->task.process ?: row->name : row->name;
+	if (!value.text && (by & BY_CGROUP_KEYS) && row->task.cgroup.path)
+		value.text = NO_NAME;
 	id = mix(id, (uint64_t)value.id << 32 | (by == BY(THREAD) ? row->task.id.exec_id << 1 : 0));
 	return identity_add(mix(id, value.start_ns), value.text ?: ROW_UNKNOWN);
 }

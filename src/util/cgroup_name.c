@@ -6,8 +6,6 @@
 #include <string.h>
 
 #define HEX "0123456789abcdef"
-#define ID_DIGITS 64
-#define SHORT_ID_DIGITS 12
 
 const char *cgroup_skip_slices(const char *path)
 {
@@ -37,13 +35,50 @@ char *cgroup_short_name(const char *path)
 }
 
 /* Podman and CRI-O put a container's id on the cgroup of its monitor too. */
+static bool has_container_id(const char *name)
+{
+	return *find_id(name) && !strstr(name, "-conmon-");
+}
+
+static bool is_unit(const char *name)
+{
+	return text_matches_any(name, (const char *[]){ "*.service", "*.scope", "*.socket",
+							"*.mount", "*.swap", NULL });
+}
+
+/* Returns the last name in the path that passes the test, to be freed; or NULL. */
+static char *find_innermost(const char *path, bool (*test)(const char *name))
+{
+	autofree char *rest = mem_strdup(path);
+
+	for (char *slash; (slash = strrchr(rest, '/')); *slash = '\0') {
+		if (test(slash + 1))
+			return mem_strdup(slash + 1);
+	}
+	return NULL;
+}
+
+char *cgroup_container_id(const char *path)
+{
+	autofree char *name = *find_id(path) ? find_innermost(path, has_container_id) : NULL;
+
+	return name ? mem_format("%.*s", ID_DIGITS, find_id(name)) : NULL;
+}
+
+char *cgroup_unit(const char *path)
+{
+	autofree char *name = find_innermost(path, is_unit);
+
+	return name ? cgroup_short_name(name) : NULL;
+}
+
 bool cgroup_matches_name(const char *path, const char *name)
 {
 	autofree char *short_name = cgroup_short_name(path);
 
 	name += *name == '/';
 	return strcmp(short_name + (*short_name == '/'), name) == 0 ||
-	       (strlen(name) >= SHORT_ID_DIGITS && !strstr(basename(path), "-conmon-") &&
+	       (strlen(name) >= SHORT_ID_DIGITS && has_container_id(basename(path)) &&
 		strncmp(find_id(basename(path)), name, strlen(name)) == 0);
 }
 

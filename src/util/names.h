@@ -2,9 +2,12 @@
 #pragma once
 
 #include <stdbool.h>
+#include <stddef.h>
 
 struct names {
 	struct name_entry *entries;
+	size_t long_bytes; /* in strings such as command lines, which no estimate for a row covers
+			    */
 };
 
 /* Returns the pool's copy, which lasts as long as the pool. NULL gives NULL. */

@@ -142,6 +142,13 @@ GETTER(pid, id(row->task.id.pid))
 GETTER(host, text(row->host))
 GETTER(class, text(class_name(row->class)))
 GETTER(cgroup, text(row->task.cgroup.path))
+GETTER(container, text(row->task.cgroup.container))
+GETTER(pod, text(row->task.cgroup.pod))
+GETTER(namespace, text(row->task.cgroup.namespace))
+GETTER(unit, text(row->task.cgroup.unit))
+GETTER(user, text(row->task.user))
+GETTER(ppid, row->task.ppid ? number(row->task.ppid) : ABSENT)
+GETTER(cmdline, text(row->task.cmdline))
 GETTER(queue, text(row->queue))
 GETTER(from, text(class_name(row->queuer_class)))
 GETTER(queuer, text(row->queuer))
@@ -159,6 +166,7 @@ GETTER(waker_tid, id(row->sleep.waker_tid))
 #define RUNS (IN(TOP) | IN(RUNTIME))
 #define TOTALS (RUNS | IN(LATENCY))
 #define SLEEPS IN(OFFCPU)
+#define TASKS (TOTALS | IN(BLAME) | SLEEPS)
 
 static const struct column table[] = {
 	{ "host", NULL, "HOST", "host", UNIT_TEXT, get_host, TOTALS, BY(HOST) },
@@ -205,6 +213,14 @@ static const struct column table[] = {
 	{ "waker", "woken_by", "WOKEN BY", "waker", UNIT_TEXT, get_waker, SLEEPS, 0 },
 	{ "waker_pid", NULL, "WAKER_PID", "waker_pid", UNIT_ID, get_waker_pid, SLEEPS, 0 },
 	{ "waker_tid", NULL, "WAKER_TID", "waker_tid", UNIT_ID, get_waker_tid, SLEEPS, 0 },
+	{ "ppid", NULL, "PPID", "ppid", UNIT_ID, get_ppid, TASKS, 0 },
+	{ "user", NULL, "USER", "user", UNIT_TEXT, get_user, TASKS, BY(USER) },
+	{ "container", NULL, "CONTAINER", "container", UNIT_TEXT, get_container, TASKS,
+	  BY(CONTAINER) },
+	{ "pod", NULL, "POD", "pod", UNIT_TEXT, get_pod, TASKS, BY(POD) },
+	{ "namespace", NULL, "NAMESPACE", "namespace", UNIT_TEXT, get_namespace, TASKS, BY(POD) },
+	{ "unit", NULL, "UNIT", "unit", UNIT_TEXT, get_unit, TASKS, BY(UNIT) },
+	{ "cmdline", "args", "CMDLINE", "cmdline", UNIT_TEXT, get_cmdline, TASKS, BY(CMDLINE) },
 };
 
 bool column_is_waker(const struct column *column)

@@ -4,6 +4,7 @@
 #include "view/profile/jit_note.h"
 #include "view/sleeps/sleepers.h"
 #include "view/text/notes.h"
+#include "view/text/titles.h"
 
 #include <errno.h>
 
@@ -73,8 +74,9 @@ static unsigned int measured_keys(const struct snapshot *snapshot)
 {
 	const struct measured *measured = &snapshot->measured;
 
-	return (measured->cgroups ? BY(CGROUP) : 0) | (measured->queuers ? BY(QUEUER) : 0) |
-	       BY(HOST) | ((BY(CPU) | BY(QUEUE)) & (snapshot->by ?: ~0U));
+	return (measured->cgroups ? BY_CGROUP_KEYS : 0) | (measured->users ? BY(USER) : 0) |
+	       (measured->queuers ? BY(QUEUER) : 0) | BY(HOST) |
+	       ((BY(CPU) | BY(QUEUE)) & (snapshot->by ?: ~0U));
 }
 
 static void group_rows(const struct view *view, struct snapshot *snapshot)
@@ -84,7 +86,7 @@ static void group_rows(const struct view *view, struct snapshot *snapshot)
 	/* Dropped task ids are no loss to a report that neither shows nor filters by id. */
 	if (!snapshot->lost[LOSS_FOLDED_ROWS] && view->by &&
 	    !(view->by & (BY(THREAD) | BY(PROCESS))) && (view->by & (BY(NAME) | BY_TASK_KEYS)) &&
-	    !view->filter->pids.count && !view->filter->tids.count)
+	    !filter_picks_processes(view->filter))
 		snapshot->lost[LOSS_TASK_IDS] = 0;
 	snapshot->by = (view->by ?: snapshot->by ?: more ? BY(NAME) | BY(THREAD) : 0) | more;
 	if (snapshot->by)
@@ -93,6 +95,28 @@ static void group_rows(const struct view *view, struct snapshot *snapshot)
 		snapshot_group(snapshot, BY(THREAD) | (view->format->per_cpu ? BY(CPU) : 0));
 	if (snapshot->blame && view->format->sums_culprits && !(view->by & BY(THREAD)))
 		blame_sum_culprits(snapshot->blame);
+	if (view->format->for_people)
+		titles_set(snapshot);
+}
+
+static bool is_task(const struct row *row, const void *unused)
+{
+	return row->class == CLASS_TASK;
+}
+
+static void sum_work(struct page *page, struct snapshot *snapshot)
+{
+	for_each_row(row, snapshot_work(snapshot))
+		add_to_sum(&page->summed_work, row, REPORT_TOP);
+	snapshot_keep_rows(snapshot, is_task, NULL);
+}
+
+static void put_tasks_first(struct row *list, const struct snapshot *snapshot)
+{
+	for_each_row(row, snapshot_tasks(snapshot))
+		*list++ = *row;
+	for_each_row(row, snapshot_work(snapshot))
+		*list++ = *row;
 }
 
 /* Sorts each section, and returns all rows in one sorted list, to be freed. */
@@ -112,6 +136,9 @@ static struct row *sort_rows(const struct view *view, struct snapshot *snapshot)
 		else
 			work_rows(snapshot)->at[i - tasks] = list[i];
 	}
+	if (view->report == REPORT_TOP && filter_picks_tasks(view->filter) &&
+	    view->format->sums_work)
+		put_tasks_first(list, snapshot);
 	if (snapshot->blame)
 		blame_sort(snapshot->blame, &keys, view->report);
 	return list;
@@ -155,6 +182,8 @@ static int print_page(struct view *view, struct snapshot *snapshot)
 	page.work_ns = work_time(snapshot);
 	page.open_waits = count_open_waits(view, snapshot);
 	group_rows(view, snapshot);
+	if (view->sums_work && view->format->sums_work)
+		sum_work(&page, snapshot);
 	if (view->report == REPORT_OFFCPU)
 		sleepers_sort(snapshot, &view->sort);
 	rows = view->report == REPORT_OFFCPU ? snapshot_list_rows(snapshot)
@@ -179,7 +208,7 @@ static int print_page(struct view *view, struct snapshot *snapshot)
 int view_print(struct view *view, const struct snapshot *snapshot)
 {
 	bool by_host = hist_has_key(&view->profile.spec, DIM_HOST);
-	bool borrows = !view->filter->name && !by_host;
+	bool borrows = !profile_needs_filter(view->filter) && !by_host;
 	struct snapshot *copy =
 		snapshot_copy(snapshot, ALL_SECTIONS & ~(borrows ? SECTION(PROFILE) : 0));
 	int err;

@@ -25,9 +25,10 @@ struct page {
 	size_t shown;		 /* how many of them to print */
 	uint64_t whole_ns;	 /* the denominator of a share */
 	struct row_sum all;
-	struct row_sum cut; /* the rows that are not shown */
-	size_t open_waits;  /* waits that had not ended with the window */
-	uint64_t work_ns;   /* CPU time of all work on the chosen CPUs, even if filtered out */
+	struct row_sum summed_work; /* the rows that `sums_work` took out */
+	struct row_sum cut;	    /* the rows that are not shown */
+	size_t open_waits;	    /* waits that had not ended with the window */
+	uint64_t work_ns; /* CPU time of all work on the chosen CPUs, even if filtered out */
 };
 
 /* A format says here what it can do. No code compares against a particular one. */
@@ -42,6 +43,7 @@ struct format {
 	bool every_key;	       /* rows keep all their keys, unless --by groups them */
 	bool every_stack;      /* it holds a profile's stacks, not the rows of a report */
 	bool per_cpu;	       /* work has a row for each CPU, unless --by says otherwise */
+	bool sums_work;	       /* it heeds the view's `sums_work` */
 	bool sums_culprits;    /* it merges culprits of one name, unless --by has thread */
 	size_t task_rows;      /* the default number of rows if there are tasks; 0 for all */
 	const char *default_sort[REPORTS]; /* separated by spaces; NULL sorts by row_weight() */
@@ -80,7 +82,8 @@ struct view {
 	struct hist_style profile;
 	bool histograms; /* --hist */
 	bool summary;
-	bool repeats; /* there is a page for each interval */
+	bool sums_work; /* a table of chosen tasks has one line for all kernel work */
+	bool repeats;	/* there is a page for each interval */
 	bool colour;
 	bool of_files;
 	bool of_perf_data;

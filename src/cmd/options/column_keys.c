@@ -13,7 +13,7 @@ static unsigned int keys_of(const struct columns *columns)
 /* The dimensions that only split the rows of --by. Any other would change what names a row. */
 static unsigned int keys_that_split(unsigned int by)
 {
-	return BY(HOST) | (by & (BY(NAME) | BY_TASK_KEYS) ? BY(CGROUP) : 0) |
+	return BY(HOST) | (by & (BY(NAME) | BY_TASK_KEYS) ? BY_CGROUP_KEYS | BY(USER) : 0) |
 	       (by & (BY(NAME) | BY_QUEUE_KEYS) ? BY_QUEUE_KEYS : 0) |
 	       (by & (BY(NAME) | BY_QUEUE_KEYS | BY_TASK_KEYS) ? BY(CPU) : 0);
 }
@@ -32,8 +32,9 @@ void options_add_column_keys(struct options *options)
 	if (!view->format->per_cpu)
 		keys |= keys_of(&view->sort);
 	view->column_keys = keys & keys_that_split(view->by ?: BY(NAME));
-	query->optional_keys = all && !(query->keys & BY(CGROUP)) && !(query->keys & BY(QUEUER));
-	query->keys |= view->column_keys & (BY(CGROUP) | BY_QUEUE_KEYS);
+	query->optional_keys =
+		all && !options->cgroup && !(view->by & (BY_CGROUP_KEYS | BY(USER) | BY(QUEUER)));
+	query->keys |= view->column_keys & (BY_CGROUP_KEYS | BY(USER) | BY_QUEUE_KEYS);
 	if (!all && view->column_keys)
 		query->by = (view->by ?: BY(NAME) | BY(THREAD)) | view->column_keys;
 }

@@ -40,11 +40,8 @@ const struct option_spec filter_options[] = {
 	{ "kwork", 'k', "LIST", "Classes: " WORK_CLASSES(IN_HELP) "sched, all",
 	  OPT_WORDS(add_class) },
 	{ "cpu", 'C', "LIST", "CPUs, like 0,2-5", OPT_IDS(filter.cpus) },
-	{ "pid", 'p', "LIST", "The tasks of these processes", OPT_IDS(filter.pids) },
+	{ "all-cpus", 'a', NULL, "The whole system, even with a command", OPT_TRUE(all_cpus) },
 	{ "tid", 't', "LIST", "These threads", OPT_IDS(filter.tids) },
-	{ "cgroup", 0, "PATH",
-	  "The tasks in this cgroup and below it; a unit name or a container id selects every cgroup that matches",
-	  OPT_TEXT(cgroup) },
 	{ 0 },
 };
 

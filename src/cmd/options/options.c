@@ -28,7 +28,7 @@ void options_check_tasks(const struct options *options)
 {
 	if (options_pick_tasks(options) && !(options->filter.classes & CLASS_BIT(CLASS_TASK)))
 		log_usage_error(
-			"-p, -t and --cgroup pick tasks, but none are measured; add -k sched");
+			"-p, -t, -u, --cgroup and the like pick tasks, but none are measured; add -k sched");
 }
 
 void options_release(struct options *options)

@@ -29,6 +29,8 @@ struct options {
 	bool classes_are_chosen;
 	bool min_is_chosen;
 	bool all_cpus;
+	bool no_inherit;
+	bool cmdlines;
 	bool chains;
 	bool no_blame;
 	bool off_cpu;
@@ -51,11 +53,14 @@ struct options {
 	bool takes_no_command;
 };
 
-extern const struct option_spec common_options[]; /* every command has these */
-extern const struct option_spec window_options[]; /* when to measure */
-extern const struct option_spec input_options[];  /* or which files to read */
-extern const struct option_spec event_options[];  /* which trace events */
-extern const struct option_spec filter_options[]; /* which classes, CPUs and tasks */
+extern const struct option_spec common_options[];  /* every command has these */
+extern const struct option_spec window_options[];  /* when to measure */
+extern const struct option_spec input_options[];   /* or which files to read */
+extern const struct option_spec event_options[];   /* which trace events */
+extern const struct option_spec filter_options[];  /* which classes, CPUs and threads */
+extern const struct option_spec target_options[];  /* which processes, users and containers */
+extern const struct option_spec inherit_options[]; /* whether -p follows forks */
+extern const struct option_spec cmdline_options[];
 extern const struct option_spec name_options[];	  /* which names */
 extern const struct option_spec output_options[]; /* where the result goes, and in which format */
 extern const struct option_spec table_options[];  /* rows and columns */
@@ -94,7 +99,17 @@ void extension_check_recording(const char *path);
 /* For a live profile: picks the default perf event if -e gave none, and sets each event's rate. */
 void options_choose_events(struct options *options);
 
-/* Whether -p, -t or --cgroup was given. */
+/* As in perf record, -p then includes the children that are forked meanwhile. */
+void options_follow_children(struct options *options);
+
+/* With a command, restricts the measurement like that, unless -a or a filter says otherwise. */
+void options_limit_to_command(struct options *options, enum descendants how);
+
+/* Asks for what the filter and the view need to know of tasks. Call it after filling in the query.
+ */
+void options_add_task_keys(struct options *options);
+
+/* Whether any option that picks tasks was given. */
 bool options_pick_tasks(const struct options *options);
 
 /* Exits if one of those options was given, but tasks are not measured. */

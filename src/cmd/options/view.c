@@ -16,11 +16,15 @@ static const struct column *choose_column(const char *what, const char *word, en
 	return column ?: all.at[option_choice(what, word, keys)];
 }
 
+/* Also accepts perf's pid and tid. */
 static void add_group_key(const char *word, struct options *options)
 {
 	struct dimension_list keys = dimension_list(USE_BY);
+	enum dimension key = dimension_named(USE_SORT, word);
 
-	options->view.by |= DIMENSION_BIT(keys.at[option_choice("--by key", word, keys.words)]);
+	if (key != DIM_PROCESS && key != DIM_THREAD)
+		key = keys.at[option_choice("--by key", word, keys.words)];
+	options->view.by |= DIMENSION_BIT(key);
 }
 
 /* perf accepts `rate` in every report. Waits have no share of a CPU, so sort by their total. */
@@ -57,7 +61,7 @@ void options_set_entries(const char *text, struct options *options)
 
 const struct option_spec table_options[] = {
 	{ "by", 0, "KEYS",
-	  "Group rows by: name, cpu, class, queue, queuer, thread, process, comm, cgroup, host",
+	  "Group rows by: name, cpu, class, queue, queuer, thread (tid), process (pid), comm, user, cgroup, container, pod, unit, host",
 	  OPT_WORDS(add_group_key) },
 	{ "sort", 's', "KEYS", "Sort by any columns, or by perf's sort keys",
 	  OPT_WORDS(add_sort_key) },

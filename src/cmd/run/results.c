@@ -5,6 +5,7 @@
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/units.h"
+#include "view/text/notes.h"
 
 #include <errno.h>
 #include <string.h>
@@ -22,7 +23,7 @@ void results_init(struct results *results, struct options *options)
 		return;
 	query->sampling.chains = true;
 	query->sampling.one_frame = false;
-	query->keys |= BY(QUEUE);
+	query->keys |= BY(QUEUE) | BY(ANCESTORS);
 	if (options->files.paths) {
 		query->each_window = !query->interval_ns;
 		query->sampling.keys |= BY(THREAD);
@@ -32,8 +33,7 @@ void results_init(struct results *results, struct options *options)
 	query->interval_ns = query->interval_ns ?: DEFAULT_INTERVAL_NS;
 	query->by = 0;
 	query->tasks_by_cpu &= query->latency != 0;
-	query->sampling.keys |= BY(THREAD) | BY(CPU) | (options->cgroup ? BY(CGROUP) : 0);
-	query->keys |= options->cgroup ? BY(CGROUP) : 0;
+	query->sampling.keys |= BY(THREAD) | BY(CPU) | (query->keys & (BY(CGROUP) | BY(USER)));
 }
 
 /* Whether the recording covers a workload from start to exit. `-- sleep 5` is only a timer. */
@@ -61,7 +61,7 @@ int results_open(struct results *results, const struct origin *origin)
 			return -EIO;
 	}
 	err = output_open(options, (results->shown.sections & SECTION(PROFILE)) ||
-					   results->shown.chain_depth);
+					   results->shown.chain_depth || options->cmdlines);
 	results->is_writing = false;
 	return err;
 }
@@ -99,6 +99,7 @@ static void put_window(struct results *results, struct snapshot *window, bool la
 {
 	uint64_t end_wall_ns = snapshot_wall_ns(window, window->end_ns);
 	struct options *options = results->options;
+	autofree char *left_out = results->noted_left_out ? NULL : notes_left_out(window);
 
 	if (results->recorder) {
 		snapshot_coalesce(window);
@@ -112,6 +113,9 @@ static void put_window(struct results *results, struct snapshot *window, bool la
 	if (options->prints && window && prepare_document(options, last))
 		results->view_err =
 			view_print(&options->view, window) ?: output_commit(options, last);
+	if (left_out)
+		log_note("%s", left_out);
+	results->noted_left_out |= left_out != NULL;
 	if (window)
 		results->written_wall_ns = end_wall_ns;
 	snapshot_free(window);

@@ -10,6 +10,7 @@ struct results {
 	struct recorder *recorder; /* or NULL */
 	struct sum so_far;	   /* without -I, the sum of the windows so far */
 	bool peek;		   /* SIGUSR1 came: print that sum after the next window */
+	bool noted_left_out;
 	int view_err;
 	int recorder_err;
 

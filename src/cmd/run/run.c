@@ -2,13 +2,12 @@
 
 #include "cmd/run/output.h"
 #include "cmd/run/results.h"
+#include "cmd/run/targets.h"
 #include "cmd/run/workload.h"
 #include "driver/driver.h"
 #include "file/merge_reader.h"
 #include "file/replay.h"
 #include "live/live.h"
-#include "system/cgroups.h"
-#include "system/machine.h"
 #include "system/memory.h"
 #include "util/budget.h"
 #include "util/log.h"
@@ -194,18 +193,6 @@ static int run_files(struct run *run)
 	return status == SOURCE_FAILED ? EXIT_FAILURE : EXIT_SUCCESS;
 }
 
-static int check_targets(struct options *options)
-{
-	struct filter *filter = &options->filter;
-
-	if (machine_check_cpus(&filter->cpus))
-		return EXIT_USAGE;
-	if (machine_check_tasks(&filter->pids, true) || machine_check_tasks(&filter->tids, false))
-		return EXIT_FAILURE;
-	return options->cgroup && cgroup_resolve(options->cgroup, filter) ? EXIT_FAILURE
-									  : EXIT_SUCCESS;
-}
-
 /* The default memory limit applies only to live runs. Files may use whatever is available. */
 static void set_budget(const struct options *options)
 {
@@ -227,7 +214,7 @@ int run_prepare(struct options *options)
 			MIN_OPEN_FILES);
 		return EXIT_FAILURE;
 	}
-	return options->files.paths ? EXIT_SUCCESS : check_targets(options);
+	return options->files.paths ? EXIT_SUCCESS : targets_resolve(options);
 }
 
 struct source *run_open_source(const struct query *query, void *context)
@@ -290,6 +277,7 @@ int run(struct options *options)
 	struct run run = { .sink.put = put, .options = options };
 	int status;
 
+	options_add_task_keys(options);
 	results_init(&run.results, options);
 	getrlimit(RLIMIT_NOFILE, &run.workload.open_files);
 	status = run_prepare(options);

@@ -34,6 +34,23 @@ static char *unused_path(void)
 	return path_unused(name);
 }
 
+static void drop_cmdline(struct task *task, struct names *names, void *unused)
+{
+	task->cmdline = NULL;
+}
+
+static int save_window(struct recorder *recorder, const struct snapshot *window, bool with_cmdlines)
+{
+	struct snapshot *copy = snapshot_copy(window, ALL_SECTIONS);
+	int err;
+
+	if (!with_cmdlines)
+		snapshot_update_tasks(copy, drop_cmdline, NULL);
+	err = recorder_add_window(recorder, copy);
+	snapshot_free(copy);
+	return err;
+}
+
 static void save(struct history_entry *const *entries, size_t count, struct origin origin,
 		 void *context)
 {
@@ -53,7 +70,7 @@ static void save(struct history_entry *const *entries, size_t count, struct orig
 	if (!recorder)
 		return;
 	for (size_t i = 0; !err && i < count; i++) {
-		err = recorder_add_window(recorder, entries[i]->window);
+		err = save_window(recorder, entries[i]->window, options->cmdlines);
 		length_ns += snapshot_length(entries[i]->window);
 	}
 	if (!recorder_close(recorder, true))
@@ -72,8 +89,10 @@ int run_screen(struct options *options, bool on_profile)
 					 .save = save,
 					 .context = options };
 	struct hist_spec *spec = &options->view.profile.spec;
-	int status = run_prepare(options);
+	int status;
 
+	options_add_task_keys(options);
+	status = run_prepare(options);
 	if (!spec->nr_keys)
 		*spec = (struct hist_spec){ .keys = { DIM_DSO, DIM_SYMBOL }, .nr_keys = 2 };
 	if (!options->files.paths && !on_profile)

@@ -22,7 +22,7 @@ void blame_filter_early(struct blame *blame, row_predicate allows, const struct 
 {
 	blame_keep(blame, allows, filter);
 	array_for_each(victim, blame->victims, blame->nr_victims)
-		victim->row.had_chosen_id |= filter->pids.count || filter->tids.count;
+		victim->row.task.chosen |= filter_picks_processes(filter);
 }
 
 static void evict_task(struct row *row, uint64_t threshold_ns, enum eviction eviction,

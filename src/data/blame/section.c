@@ -80,9 +80,17 @@ static void section_project(struct snapshot *snapshot, const struct query *query
 	}
 	rows = blame_list_rows(snapshot->blame);
 	for (size_t i = 0; i < snapshot->blame->nr_rows; i++)
-		row_keep_keys(rows[i], query->keys);
+		row_keep_keys(rows[i], rows_kept_keys(snapshot, query));
 	if (filter_picks_tasks(query->filter))
 		blame_keep(snapshot->blame, filter_allows_task_keys, query->filter);
+}
+
+static void section_update_tasks(struct snapshot *snapshot, task_updater *update, void *context)
+{
+	autofree struct row **rows = blame_list_rows(snapshot->blame);
+
+	for (size_t i = 0; i < snapshot->blame->nr_rows; i++)
+		update(&rows[i]->task, &snapshot->blame->names, context);
 }
 
 /* A culprit is on the host of its victim, and has no timestamp. */

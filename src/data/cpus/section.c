@@ -6,7 +6,8 @@
 #include "util/mem.h"
 
 #define SECTION_LOSSES ROW_LOSSES
-#define section_units NULL /* always nanoseconds */
+#define section_update_tasks NULL /* it has none */
+#define section_units NULL	  /* always nanoseconds */
 
 /* There is always one entry for each CPU, and it has no other key. */
 #define section_coalesce NULL

@@ -94,6 +94,17 @@ static void section_project(struct snapshot *snapshot, const struct query *query
 	}
 }
 
+static void section_update_tasks(struct snapshot *snapshot, task_updater *update, void *context)
+{
+	struct events *events = snapshot->events;
+
+	array_for_each(event, events->at, events->count) {
+		update(&event->row.task, &events->names, context);
+		array_for_each(culprit, event->culprits, event->nr_culprits)
+			update(&culprit->task, &events->names, context);
+	}
+}
+
 /* The events of two runs have nothing to be paired by. */
 void events_diff(struct diff *diff)
 {

@@ -144,7 +144,7 @@ static void take_keys(struct stack *stack, const struct row *row)
 	stack->comm = row->name ?: ROW_UNKNOWN;
 	stack->host = row->host;
 	stack->cpu = row->cpu;
-	stack->task = (struct task){ .id = row->task.id, .cgroup = row->task.cgroup };
+	stack->task = row->task;
 	if (stack->context && strcmp(stack->context, class_name(CLASS_IDLE)) != 0)
 		stack->class = class_named(stack->context, strcspn(stack->context, ":"));
 }

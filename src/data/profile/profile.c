@@ -321,9 +321,9 @@ static int compare_stacks(const void *left, const void *right, void *profile)
 	order = order ?: COMPARE(a->task.id.process_start_ns, b->task.id.process_start_ns);
 	order = order ?: COMPARE(a->task.id.pid, b->task.id.pid) ?: COMPARE(a->task.id.exec_id, b->task.id.exec_id);
 	order = order ?: text_compare(a->comm, b->comm) ?: text_compare(a->host, b->host);
-	order = order ?: text_compare(a->task.cgroup.path, b->task.cgroup.path) ?: text_compare(a->context, b->context);
+	order = order ?: task_compare_memberships(&a->task, &b->task) ?: text_compare(a->context, b->context);
 	order = order ?: COMPARE(a->cpu, b->cpu) ?: COMPARE(a->state, b->state);
-	order = order ?: COMPARE(a->depth, b->depth);
+	order = order ?: text_compare(a->task.process, b->task.process) ?: COMPARE(a->depth, b->depth);
 	for (size_t i = 0; !order && i < a->depth; i++) {
 		if (a->frames[i] != b->frames[i])
 			order = compare_frames(stack_frame(profile, a, i),

@@ -104,7 +104,13 @@ void profile_mark_with_host(struct profile **profile, const char *host);
 /* The share of the first event's samples whose stacks do not end in a marker like [truncated]. */
 double profile_whole_percent(const struct profile *profile);
 
-/* Drops the stacks that the filter's name does not match. A source tests the other keys itself. */
+/* Whether the filter has a name or a container. A source tests the other keys itself. */
+static inline bool profile_needs_filter(const struct filter *filter)
+{
+	return filter->name || filter_picks_containers(filter);
+}
+
+/* Drops the stacks that those do not match. */
 void profile_filter(struct profile **profile, const struct filter *filter);
 bool stack_has_name(const struct stack *stack, const struct filter *filter);
 

@@ -80,15 +80,17 @@ bool stack_has_name(const struct stack *stack, const struct filter *filter)
 	       filter_allows_name(filter, stack->context);
 }
 
-static bool allows_name(struct stack *stack, const void *filter)
+static bool allows_names(struct stack *stack, const void *filter)
 {
-	return stack_has_name(stack, filter) || is_overflow(stack);
+	return is_overflow(stack) || (stack_has_name(stack, filter) &&
+				      (!filter_picks_containers(filter) ||
+				       filter_allows_cgroup(filter, &stack->task.cgroup)));
 }
 
 void profile_filter(struct profile **profile, const struct filter *filter)
 {
-	if (filter->name)
-		profile_adapt(profile, allows_name, filter);
+	if (profile_needs_filter(filter))
+		profile_adapt(profile, allows_names, filter);
 }
 
 static void describe_contexts(struct snapshot *snapshot, const struct filter *filter)
@@ -113,9 +115,11 @@ static void section_filter(struct snapshot *snapshot, const struct filter *filte
 static bool allows_keys(const struct filter *filter, const struct stack *stack)
 {
 	bool any_class = !filter->classes || filter->classes == CLASSES_ALL;
+	struct task task = stack->task;
 
+	task.process = task.process ?: stack->comm;
 	return (any_class || (filter->classes & CLASS_BIT(stack->class))) &&
-	       ids_allow(&filter->cpus, stack->cpu) && filter_allows_task(filter, &stack->task);
+	       ids_allow(&filter->cpus, stack->cpu) && filter_allows_task(filter, &task);
 }
 
 static bool project_stack(struct stack *stack, const void *context)
@@ -125,7 +129,10 @@ static bool project_stack(struct stack *stack, const void *context)
 
 	if (!is_overflow(stack) && !allows_keys(query->filter, stack))
 		return false;
-	task_keep_keys(&stack->task, keys);
+	task_keep_keys(&stack->task,
+		       (keys & ~BY_PROCESS_DETAILS) | (query->keys & BY_PROCESS_DETAILS));
+	stack->task.process = keys & BY(THREAD) ? stack->task.process : NULL;
+	stack->task.chosen = false;
 	stack->cpu = keys & BY(CPU) ? stack->cpu : NO_ID;
 	stack->context = keys & BY(CONTEXT) ? stack->context : NULL;
 	stack->class = keys & BY(CONTEXT) ? stack->class : CLASS_NONE;
@@ -147,6 +154,28 @@ static void section_project(struct snapshot *snapshot, const struct query *query
 	profile_adapt(&snapshot->profile, project_stack, query);
 	snapshot->profile->keys &= query->optional ? ~0U : query->sampling.keys;
 	snapshot->profile->chains &= query->sampling.chains;
+}
+
+struct stack_update {
+	task_updater *update;
+	struct names *names;
+	void *context;
+};
+
+static bool update_stack(struct stack *stack, const void *context)
+{
+	const struct stack_update *how = context;
+
+	how->update(&stack->task, how->names, how->context);
+	return true;
+}
+
+/* A task is part of its stack's key, so the stacks are indexed again. */
+static void section_update_tasks(struct snapshot *snapshot, task_updater *update, void *context)
+{
+	if (snapshot->profile->keys & (BY(THREAD) | BY(CGROUP)))
+		profile_adapt(&snapshot->profile, update_stack,
+			      &(struct stack_update){ update, &snapshot->profile->names, context });
 }
 
 static void section_rebase(struct snapshot *snapshot, const char *host, uint64_t shift_ns)

@@ -78,12 +78,15 @@ static void section_project(struct snapshot *snapshot, const struct query *query
 		section_release(snapshot);
 		return;
 	}
-	for_each_row(row, &snapshot->sleeps->rows) {
-		if (!snapshot->by)
-			row_keep_keys(row, query->keys);
-	}
+	for_each_row(row, &snapshot->sleeps->rows)
+		row_keep_keys(row, rows_kept_keys(snapshot, query));
 	if (filter_picks_tasks(query->filter))
 		rows_keep(&snapshot->sleeps->rows, filter_allows_task_keys, query->filter);
+}
+
+static void section_update_tasks(struct snapshot *snapshot, task_updater *update, void *context)
+{
+	rows_update_tasks(&snapshot->sleeps->rows, update, context);
 }
 
 static void section_rebase(struct snapshot *snapshot, const char *host, uint64_t shift_ns)

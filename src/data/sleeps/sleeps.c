@@ -142,7 +142,7 @@ void sleeps_coalesce(struct snapshot *snapshot)
 		row->name = names_add(&rows->names, task->name);
 		row->task.process = names_add(&rows->names, task->task.process);
 		row->exited = task->exited;
-		row->had_chosen_id = task->had_chosen_id;
+		row->task.chosen = task->task.chosen;
 	}
 	rows_coalesce_table(rows);
 	snapshot->sleeps->nr_closed = 0;

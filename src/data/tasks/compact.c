@@ -24,7 +24,7 @@ void tasks_filter_early(struct tasks *tasks, row_predicate allows, const struct 
 {
 	rows_keep(&tasks->rows, allows, filter);
 	for_each_row(row, &tasks->rows)
-		row->had_chosen_id |= filter->pids.count || filter->tids.count;
+		row->task.chosen |= filter_picks_processes(filter);
 }
 
 /* Of the exited tasks, the largest half of the limit keep their ids, and a quarter their names. */

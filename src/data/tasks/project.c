@@ -50,7 +50,9 @@ unsigned int tasks_missing(const struct snapshot *snapshot, const struct query *
 
 	if (!has_runtimes && !(query->latency & measured->latency & TASKS))
 		return 0;
-	return MISSING_IF((query->filter->cgroup || shows_cgroups) && !measured->cgroups,
+	return MISSING_IF(((filter_task_dimensions(query->filter) & BY_CGROUP_KEYS) ||
+			   shows_cgroups) &&
+				  !measured->cgroups,
 			  NO_CGROUPS) |
 	       MISSING_IF(has_sums && needs_each_task, NO_CPU_FOR_TASKS) |
 	       MISSING_IF(has_sums && has_runtimes && !query->tasks_by_cpu, NO_TASKS_BY_CPU);
@@ -81,8 +83,18 @@ static void add_irq_threads_to_work(struct snapshot *snapshot)
 	}
 }
 
+static void sum_left_out(struct snapshot *snapshot, const struct filter *filter)
+{
+	for_each_row(row, &snapshot->tasks->rows) {
+		if (filter_leaves_out_descendant(filter, &row->task))
+			snapshot->left_out_ns += row->runtime_ns;
+	}
+}
+
 void tasks_project(struct snapshot *snapshot, const struct query *query)
 {
+	if (filter_picks_processes(query->filter))
+		sum_left_out(snapshot, query->filter);
 	if (tasks_need_cpu_sums(snapshot, query))
 		replace_with_cpu_sums(snapshot, query);
 	if (measured_shows_irq_threads(&snapshot->measured))

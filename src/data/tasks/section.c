@@ -86,6 +86,11 @@ static void section_group(struct snapshot *snapshot, unsigned int by)
 	}
 }
 
+static void section_update_tasks(struct snapshot *snapshot, task_updater *update, void *context)
+{
+	rows_update_tasks(&snapshot->tasks->rows, update, context);
+}
+
 static void section_rebase(struct snapshot *snapshot, const char *host, uint64_t shift_ns)
 {
 	rows_rebase(&snapshot->tasks->rows, host, shift_ns);

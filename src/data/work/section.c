@@ -7,7 +7,8 @@
 #include "util/text.h"
 
 #define SECTION_LOSSES (ROW_LOSSES | LOSS(QUEUERS))
-#define section_units NULL /* always nanoseconds */
+#define section_update_tasks NULL /* it has none */
+#define section_units NULL	  /* always nanoseconds */
 
 static bool section_is_measured(const struct snapshot *snapshot)
 {

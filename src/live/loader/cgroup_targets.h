@@ -8,3 +8,8 @@
 
 /* Call this before attaching the hooks, and again after, for a cgroup created in between. */
 void cgroup_targets_list(const struct probes *probes, const struct filter *filter);
+
+void cgroup_targets_add(const struct probes *probes, uint64_t id);
+
+/* Returns whether it was a target. */
+bool cgroup_targets_remove(const struct probes *probes, uint64_t id);

@@ -42,6 +42,7 @@ static int choose(struct hooks *hooks, const struct hook *hook, const struct btf
 static void choose_unattached(struct kwork *skel, const struct kw_config *config)
 {
 	bpf_program__set_autoload(skel->progs.sync_cpu, plan_has_tasks(config));
+	bpf_program__set_autoload(skel->progs.list_processes, config->processes.followed);
 	bpf_program__set_autoload(skel->progs.begin_open_waits, config->task_latency);
 	bpf_program__set_autoload(skel->progs.list_open_waits, config->task_latency);
 	bpf_program__set_autoload(skel->progs.identify_file,
@@ -79,8 +80,16 @@ int hooks_choose(struct hooks *hooks, struct kwork *skel, const struct kw_config
 	/* In order of attaching: each exit before its entry, so that no entry is left open. */
 	const struct hook table[] = {
 		HOOK("cpuhp_exit", on_hotplug, true, .optional = true),
-		HOOK("cgroup_rmdir", on_cgroup_removed, config->targets.cgroup),
-		HOOK("cgroup_mkdir", on_cgroup_made, config->targets.cgroup),
+		HOOK("cgroup_rmdir", on_cgroup_removed, config->targets.cgroup, .is_early = true),
+		HOOK("cgroup_mkdir", on_cgroup_made, config->targets.cgroup, .is_early = true),
+		HOOK("sched_process_exit", on_process_exit, config->processes.followed,
+		     .is_early = true),
+		HOOK("sched_process_exec", on_exec,
+		     config->processes.cmdlines || config->targets.loader, .is_early = true),
+		HOOK("task_rename", on_process_renamed, config->processes.followed,
+		     .is_early = true),
+		HOOK("sched_process_fork", on_fork,
+		     config->processes.followed || config->targets.loader, .is_early = true),
 		HOOK("irq_handler_exit", on_irq_exit, config->runtime),
 		HOOK("irq_handler_entry", on_irq_entry, config->runtime),
 		KW_VECTORS(VECTOR_HOOKS) /* x86 only */
@@ -103,8 +112,6 @@ int hooks_choose(struct hooks *hooks, struct kwork *skel, const struct kw_config
 		HOOK("workqueue_execute_start", on_work_start,
 		     config->work_runtime || config->work_latency),
 		HOOK("workqueue_queue_work", on_work_queued, config->queues),
-		HOOK("sched_process_fork", on_fork, config->targets.loader),
-		HOOK("sched_process_exec", on_exec, config->targets.loader),
 	};
 	struct bpf_program *program;
 	int err = 0;
@@ -141,9 +148,11 @@ static struct bpf_link *attach(const struct bpf_program *program, const char *tr
 		       : bpf_program__attach(program);
 }
 
-int hooks_attach(struct hooks *hooks)
+int hooks_attach(struct hooks *hooks, bool early)
 {
 	array_for_each(hook, hooks->chosen, hooks->count) {
+		if (hook->is_early != early)
+			continue;
 		hook->link = attach(hook->program, hook->tracepoint);
 		if (!hook->link) {
 			int err = -errno;

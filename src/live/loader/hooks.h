@@ -15,6 +15,7 @@ struct hook {
 	struct bpf_program *program;
 	struct bpf_link *link;
 	bool wanted;
+	bool is_early; /* it tracks the targets, which the others ask about */
 	bool optional; /* depends on the architecture and the kernel's configuration */
 };
 
@@ -23,10 +24,13 @@ struct hooks {
 	size_t count;
 };
 
-/* Call the first before loading. On failure, both log the cause and return a negative errno. */
+/*
+ * Call the first before loading, and the second for the early hooks and then for the rest. On
+ * failure, both log the cause and return a negative errno.
+ */
 int hooks_choose(struct hooks *hooks, struct kwork *skel, const struct kw_config *config,
 		 const struct btf *kernel);
-int hooks_attach(struct hooks *hooks);
+int hooks_attach(struct hooks *hooks, bool early);
 
 void hooks_detach(struct hooks *hooks);
 

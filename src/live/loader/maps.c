@@ -84,11 +84,15 @@ void maps_size(struct kwork *skel, const struct kw_config *config, const struct 
 	size_if(skel->maps.pending_sleeps, config->events.states & STATE(ASLEEP),
 		plan_slots(config));
 	size_if(skel->maps.target_ids, config->targets.by_id,
-		ids_size(&filter->pids) + ids_size(&filter->tids));
+		ids_size(&filter->pids) + ids_size(&filter->tids) + 1);
 	size_if(skel->maps.target_cgroups, config->targets.cgroup, MAX_TARGET_CGROUPS);
 	size_if(skel->maps.target_paths, config->targets.cgroup, MAX_TARGET_CGROUPS);
 	size_unwinding(skel, config);
-	size_if(skel->maps.descendants, config->targets.loader, KW_PID_LIMIT / 64);
+	size_if(skel->maps.descendants, config->targets.loader || config->targets.inherit,
+		KW_PID_LIMIT / 64);
+	size_if(skel->maps.named, config->targets.nr_names, KW_PID_LIMIT / 64);
+	size_if(skel->maps.process_ring, config->processes.followed,
+		plan_process_ring_bytes(config));
 }
 
 uint64_t maps_bytes(const struct kwork *skel)

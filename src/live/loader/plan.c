@@ -3,6 +3,7 @@
 #include "live/loader/bpf_log.h"
 #include "live/loader/kernel_types.h"
 #include "live/loader/self_induced.h"
+#include "live/loader/targets.h"
 #include "live/stacks/unwinder.h"
 #include "shared/events.h"
 #include "shared/sleeps.h"
@@ -20,6 +21,11 @@
 #define SLOTS_PER_CPU 256
 #define SLOTS_PER_HIST 4
 #define MAX_HISTS 32768 /* a slot has 16 bits for its histogram's index */
+
+/* A process takes about 250 bytes, and the ring is read every 100 ms. */
+#define MIN_PROCESS_RING_BYTES (1L << 20)
+#define PROCESS_RING_BYTES_PER_CPU (64L << 10)
+#define CMDLINE_RING_FACTOR 8
 
 #define SLOTS_PER_CGROUP 4
 #define MIN_CGROUP_NAMES 1024
@@ -186,7 +192,7 @@ static struct kw_blame plan_blame(const struct query *query, const struct live_s
 					       ?: MAX(MIN_PAIRS, PAIRS_PER_CPU * online)),
 		.by = (by & BY(PROCESS) ? BY(PROCESS) : 0) |
 		      (by & (BY(COMM) | BY(NAME)) ? BY(COMM) : 0) |
-		      (by & BY(CGROUP) ? BY(CGROUP) : 0),
+		      (by & BY_CGROUP_KEYS ? BY(CGROUP) : 0) | (by & BY(USER)),
 		.quotas = quotas,
 		.finds_queues = quotas && !bpf_is_locked_down(),
 	};
@@ -239,18 +245,24 @@ static struct kw_event_config plan_events(const struct query *query,
 	};
 }
 
-static struct kw_targets plan_targets(const struct query *query,
-				      const struct live_settings *settings)
+/* Rows that are grouped by something else say nothing of any one process. */
+static struct kw_processes plan_processes(const struct query *query)
 {
-	const struct filter *filter = query->filter;
+	bool has_ids =
+		((query->runtime | query->latency | query->events) & CLASS_BIT(CLASS_TASK)) &&
+		(!query->by || (query->by & (BY(THREAD) | BY(PROCESS))));
 
-	return (struct kw_targets){
-		.cgroup = filter->cgroup,
-		.cgroup_is_short = filter->cgroup_may_be_short,
-		.loader = settings->descendants ? getpid() : 0,
-		.loader_limits_stacks = settings->descendants == DESCENDANTS_STACKS,
-		.by_id = filter->pids.count || filter->tids.count,
-	};
+	return (struct kw_processes){ .followed = has_ids || (query->sampling.keys & BY(THREAD)) ||
+						  filter_picks_processes(query->filter) ||
+						  (query->keys & BY(CMDLINE)),
+				      .cmdlines = query->keys & BY(CMDLINE) };
+}
+
+size_t plan_process_ring_bytes(const struct kw_config *config)
+{
+	return round_up_pow2(MAX(MIN_PROCESS_RING_BYTES,
+				 PROCESS_RING_BYTES_PER_CPU * sysconf(_SC_NPROCESSORS_ONLN)) *
+			     (config->processes.cmdlines ? CMDLINE_RING_FACTOR : 1));
 }
 
 struct kw_config plan_config(const struct query *query, const struct live_settings *settings,
@@ -269,6 +281,8 @@ struct kw_config plan_config(const struct query *query, const struct live_settin
 		.waits_by_cpu = query->tasks_by_cpu,
 		.queuers = work && (query->keys & BY(QUEUER)),
 		.cgroups = (query->keys & BY(CGROUP)),
+		.users = (query->keys & BY(USER)),
+		.processes = plan_processes(query),
 		.cpu_filter = query->filter->cpus.count,
 		.steal = (query->runtime & CLASS_BIT(CLASS_TASK)) && steal_is_readable(kernel) &&
 			 machine_is_virtual(cpus),
@@ -284,8 +298,9 @@ struct kw_config plan_config(const struct query *query, const struct live_settin
 	if (query->sections & SECTION(BLAME))
 		config.blame = plan_blame(query, settings, kernel);
 	if ((query->sections & (SECTION(PROFILE) | SECTION(BLAME))) || query->chain_depth ||
-	    config.sleeps.timed)
-		config.targets = plan_targets(query, settings);
+	    config.sleeps.timed || config.processes.cmdlines ||
+	    filter_picks_processes(query->filter))
+		config.targets = targets_plan(query->filter, settings);
 	config.runtimes =
 		!settings->no_runtimes &&
 		(query_has_chains(query) ? config.unwind

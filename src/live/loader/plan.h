@@ -27,3 +27,4 @@ size_t plan_ring_bytes(const struct kw_event_config *events);
 
 /* Entries in the table of tasks, with the idle and overflow slots. */
 unsigned int plan_slots(const struct kw_config *config);
+size_t plan_process_ring_bytes(const struct kw_config *config);

@@ -135,9 +135,14 @@ int probes_open(struct probes *probes, const struct query *query)
 	if (probes->config.events.self_induced)
 		self_induced_find_pids(probes->skel->bss->output_pids);
 	cgroup_targets_list(probes, query->filter);
-	err = hooks_attach(&probes->hooks);
+	err = hooks_attach(&probes->hooks, true);
 	cgroup_targets_list(probes, query->filter);
 	return err;
+}
+
+int probes_attach(struct probes *probes)
+{
+	return hooks_attach(&probes->hooks, false);
 }
 
 FILE *probes_iterate(const struct bpf_program *program)

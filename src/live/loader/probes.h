@@ -38,11 +38,18 @@ struct probes {
 	struct kw_cgroup *cgroups;
 	struct kw_runtime_build *runtime_builds;
 	struct kw_sent_sites *sent_sites;
+	struct identities
+		*identities;  /* what the tables' ids stand for; see identity/identities.h */
 	uint64_t spare_bytes; /* memory that is left once everything is loaded */
 };
 
-/* On failure, logs the cause and returns a negative errno. Call probes_close() either way. */
+/*
+ * The first loads the programs and attaches those that track the targets, and the second attaches
+ * the rest. On failure, each logs the cause and returns a negative errno. Call probes_close()
+ * anyway.
+ */
 int probes_open(struct probes *probes, const struct query *query);
+int probes_attach(struct probes *probes);
 
 /* Starts a pass of an iterator over the tasks of our PID namespace. Returns NULL on failure. */
 FILE *probes_iterate(const struct bpf_program *program);

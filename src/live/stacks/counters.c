@@ -133,7 +133,7 @@ int counters_open(struct counters *counters, const struct probes *probes,
 	/* An idle CPU has no tick, and the kernel throttles a clock that samples without one. */
 	const struct kw_targets *targets = &probes->config.targets;
 	bool no_idle = (targets->loader && !targets->loader_limits_stacks) || targets->by_id ||
-		       targets->cgroup;
+		       targets->cgroup || targets->by_user;
 
 	/* New events count from zero. */
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {

@@ -1,5 +1,6 @@
 #include "live/stacks/profile_builder.h"
 
+#include "live/identity/identities.h"
 #include "live/tables/cgroup_reader.h"
 #include "live/tables/labels.h"
 
@@ -92,6 +93,7 @@ static void add_stack(struct profile_builder *builder, const struct kw_stack *co
 		stack.cpu = key->cpu;
 	stack.depth = add_frames(builder, counted, has_waker, frames);
 	stack.frames = frames;
+	identities_describe(probes, &stack.task, key->uid);
 	counts_add(&profile_add_stack(
 			   profile,
 			   &stack)[is_sampled ? key->event : probes->config.sleeps.stack_event],

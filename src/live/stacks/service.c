@@ -1,6 +1,7 @@
 #include "live/stacks/service.h"
 
 #include "kwork.skel.h"
+#include "live/identity/identities.h"
 #include "live/stacks/counters.h"
 #include "live/stacks/unwinder.h"
 #include "symbols/proc.h"
@@ -138,12 +139,13 @@ void stack_service_close(struct stack_service *service)
 static void read_present_mappings(struct stack_reader *reader)
 {
 	const struct filter *filter = reader->service->query->filter;
+	scoped_ids pids = processes_chosen(reader->service->probes->identities->processes);
 
-	ids_for_each(pid, &filter->pids)
+	ids_for_each(pid, &pids)
 		proc_read_maps(&reader->spaces, pid);
 	ids_for_each(tid, &filter->tids)
 		proc_read_maps(&reader->spaces, tid);
-	if (!filter->pids.count && !filter->tids.count)
+	if (!filter_picks_processes(filter))
 		proc_read_all_maps(&reader->spaces);
 }
 

@@ -1,6 +1,7 @@
 #include "live/stacks/unwinder.h"
 
 #include "kwork.skel.h"
+#include "live/identity/identities.h"
 #include "live/loader/bpf_log.h"
 #include "live/stacks/table_loader.h"
 #include "symbols/libraries.h"
@@ -150,13 +151,16 @@ static void add_process(struct unwinder *unwinder, int id)
 }
 
 static void build_first_tables(struct unwinder *unwinder, const struct query *query,
-			       const char *command)
+			       const struct probes *probes)
 {
+	scoped_ids pids = processes_chosen(probes->identities->processes);
+	const char *command = probes->settings->command;
+
 	table_loader_add_vdso(&unwinder->loader);
 	if (command)
 		libraries_of(command, add_path, &unwinder->loader);
 	table_loader_run(&unwinder->loader, UINT64_MAX, request_failed, unwinder);
-	ids_for_each(pid, &query->filter->pids)
+	ids_for_each(pid, &pids)
 		add_process(unwinder, pid);
 	ids_for_each(tid, &query->filter->tids)
 		add_process(unwinder, tid);
@@ -224,7 +228,7 @@ struct unwinder *unwinder_open(const struct probes *probes, const struct query *
 	unwinder->requests = ring_buffer__new(bpf_map__fd(probes->skel->maps.unwind_requests),
 					      take_request, unwinder, NULL);
 	if (unwinder->stop >= 0 && unwinder->requests) {
-		build_first_tables(unwinder, query, probes->settings->command);
+		build_first_tables(unwinder, query, probes);
 		unwinder->started = !thread_start(&unwinder->thread, unwinder_thread, unwinder,
 						  "building unwind tables");
 	} else {

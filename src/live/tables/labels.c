@@ -1,5 +1,6 @@
 #include "live/tables/labels.h"
 
+#include "live/identity/identities.h"
 #include "live/tables/cgroup_reader.h"
 
 #include <string.h>
@@ -114,4 +115,5 @@ void task_label_name(struct task_label *label, const struct probes *probes, stru
 				   .process = who->process };
 	row->task.id.tid = who->id.tid ?: NO_ID;
 	row->task.id.pid = who->id.pid ?: NO_ID;
+	identities_describe(probes, &row->task, who->uid);
 }

@@ -36,6 +36,7 @@ static struct row sum_in(const struct detail_page *page, const struct snapshot *
 		if (is_subject(row, page)) {
 			row_add(&sum, row);
 			sum.task.cgroup.path = row->task.cgroup.path;
+			sum.task.cmdline = row->task.cmdline;
 		}
 	}
 	return sum;
@@ -146,7 +147,9 @@ static void add_worst(const struct detail_page *page)
 static void add_runs(const struct detail_page *page, const struct snapshot *runtimes)
 {
 	struct row sum = sum_in(page, runtimes);
+	bool is_one_process = page->screen->by & (BY(THREAD) | BY(PROCESS));
 	autofree char *cgroup = text_escape(sum.task.cgroup.path ?: "");
+	autofree char *cmdline = text_escape(sum.task.cmdline ?: "");
 
 	add_heading(page, sum.class == CLASS_TASK ? "CPU time" : "Runs", runtimes);
 	if (sum.class == CLASS_TASK) {
@@ -154,6 +157,8 @@ static void add_runs(const struct detail_page *page, const struct snapshot *runt
 			   time_text(sum.runtime_ns).text,
 			   percent_of(sum.runtime_ns, snapshot_length(runtimes)),
 			   count_text(sum.slices).text, *cgroup ? "; cgroup " : "", cgroup);
+		if (*cmdline && is_one_process)
+			list_print(page->list, STYLE_PLAIN, "  %s", cmdline);
 	} else {
 		add_durations(page->list, sum.runtime, "run");
 		add_cpus(page, runtimes);
@@ -281,8 +286,7 @@ static void add_profile(const struct detail_page *page, const struct snapshot *d
 	const struct screen_options *options = page->screen->options;
 	enum row_class class = page->subject->row.class;
 	unsigned int key = class != CLASS_TASK		    ? BY(CONTEXT)
-			   : page->screen->by == BY(CGROUP) ? BY(CGROUP)
-							    : BY(THREAD);
+			   : dimension_sample_keys(page->screen->by) ?: BY(THREAD);
 
 	add_heading(page, "Profile", NULL);
 	if (class == CLASS_IRQ && !options->of_files && options->samples_miss_irqs) {

@@ -3,6 +3,7 @@
 #include "util/mem.h"
 #include "util/text.h"
 #include "view/text/grid.h"
+#include "view/text/titles.h"
 
 #include <string.h>
 
@@ -159,7 +160,8 @@ static char *format_line(const struct line *line, void *context)
 	const struct screen *screen = context;
 	struct table table = table_of(screen);
 	const struct row *row = line->item;
-	autofree char *name = grid_label(row, ROW_UNKNOWN);
+	autofree char *label = grid_label(row, ROW_UNKNOWN), *place = grid_place(row);
+	autofree char *name = mem_format("%s%s", label, place);
 	struct text_builder builder;
 	FILE *out = text_begin(&builder);
 	autofree char *trend = NULL;
@@ -191,13 +193,15 @@ static bool belongs(const struct row *row, const void *context)
 	return screen->tab == TAB_WORK && row->class != CLASS_TASK && (row->runtime || row->cpu_ns);
 }
 
-/* Matches any part of the name, the whole class, or a whole id. */
+/* Matches any part of the name or the container, the whole class, or a whole id. */
 bool rows_page_passes_filter(const struct screen *screen, const struct row *row)
 {
+	autofree char *container = cgroup_container_text(&row->task.cgroup);
 	char *end;
 	long id = strtol(screen->filter, &end, 10);
 
-	return !*screen->filter || strcasestr(row_label(row) ?: "", screen->filter) ||
+	return !*screen->filter || strcasestr(row->title ?: row_label(row) ?: "", screen->filter) ||
+	       strcasestr(container ?: "", screen->filter) ||
 	       strcasecmp(class_name(row->class) ?: "", screen->filter) == 0 ||
 	       (!*end && id >= 0 && (id == row->task.id.tid || id == row->task.id.pid));
 }
@@ -231,6 +235,7 @@ void rows_page_group(struct screen *screen)
 		blame_sum_culprits(blame);
 	if (blame)
 		blame_sort(blame, &(struct columns){ 0 }, REPORT_BLAME);
+	titles_set(screen->grouped);
 }
 
 void rows_page(struct screen *screen, const struct snapshot *snapshot)

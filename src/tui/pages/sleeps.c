@@ -3,6 +3,7 @@
 #include "util/text.h"
 #include "view/sleeps/sleepers.h"
 #include "view/text/grid.h"
+#include "view/text/titles.h"
 
 #define NAME_WIDTH 16
 #define SLEEPS_ON_A_LINE 4
@@ -95,7 +96,8 @@ static char *format_line(const struct line *line, void *context)
 	const struct sleeper *sleeper =
 		&screen->sleepers[task - snapshot_tasks(screen->grouped)->at];
 	int id = screen->by == BY(THREAD) ? task->task.id.tid : task->task.id.pid;
-	autofree char *name = grid_label(task, ROW_UNKNOWN);
+	autofree char *label = grid_label(task, ROW_UNKNOWN), *place = grid_place(task);
+	autofree char *name = mem_format("%s%s", label, place);
 	struct text_builder builder;
 	FILE *out = text_begin(&builder);
 	autofree char *trend = NULL;
@@ -135,6 +137,7 @@ void sleeps_page(struct screen *screen, const struct snapshot *snapshot)
 	screen->grouped = snapshot_copy(snapshot, SLEEP_SECTIONS);
 	screen->list = (struct list){ titles_of(screen), .format = format_line, .context = screen };
 	snapshot_group(screen->grouped, screen->by);
+	titles_set(screen->grouped);
 	sleepers_sort(screen->grouped, &(struct columns){ 0 });
 	count = snapshot_tasks(screen->grouped)->count;
 	screen->sleepers = sleepers_list(screen->grouped);

@@ -64,7 +64,8 @@ static void add_if(struct columns *columns, const struct view *view, const char 
 
 static void add_names(struct columns *columns, const struct view *view, const struct page *page)
 {
-	static const char *const other_names[] = { "cgroup", "queue", "queuer" };
+	static const char *const other_names[] = { "user", "cgroup",	"unit",	 "namespace",
+						   "pod",  "container", "queue", "queuer" };
 	bool named = false;
 
 	array_for_each(row, page->rows, page->shown)
@@ -136,8 +137,11 @@ struct columns grid_columns(const struct view *view, const struct page *page)
 	add_if(&columns, view, "from", any_row_has(view, page, "from"));
 	for (size_t i = 0; i < view->fields.count; i++)
 		add_if(&columns, view, view->fields.at[i]->key,
-		       strcmp(view->fields.at[i]->key, "name") != 0);
+		       strcmp(view->fields.at[i]->key, "name") != 0 &&
+			       view->fields.at[i]->dimension != BY(CMDLINE));
 	add_names(&columns, view, page);
+	for (size_t i = 0; i < view->fields.count; i++)
+		columns_add(&columns, view->fields.at[i]);
 	return columns;
 }
 
@@ -151,20 +155,48 @@ static char *escape_cgroup(const char *path)
 char *grid_label(const struct row *row, const char *otherwise)
 {
 	const char *label = row_label(row);
-	autofree char *escaped = NULL;
+	const struct cgroup *cgroup = &row->task.cgroup;
+	autofree char *container = cgroup_container_text(cgroup), *escaped = NULL;
+	bool is_place = !row->name || row->class == CLASS_THROTTLED;
 
-	if (label && (label == row->task.cgroup.path || row->class == CLASS_THROTTLED))
+	if (container && is_place)
+		return text_escape(container);
+	if (label && (label == cgroup->path || row->class == CLASS_THROTTLED))
 		return escape_cgroup(label);
-	escaped = text_escape(label ?: otherwise);
+	escaped = text_escape(row->title ?: label ?: otherwise);
 	return mem_format("%s%s", escaped, row_members_text(row).text);
+}
+
+char *grid_place(const struct row *row)
+{
+	autofree char *container = cgroup_container_text(&row->task.cgroup);
+	bool is_label = !row->name || row->class != CLASS_TASK;
+	autofree char *text = container && !is_label ? mem_format(" in %s", container) : NULL;
+
+	return text_escape(text ?: "");
+}
+
+/* The kernel may have cut a name short in the middle of the title's word. */
+static const char *title_after_name(const struct row *row)
+{
+	const char *rest = row->title ? row->title + strlen(row->name) : "";
+
+	return *rest && !strchr(": ", *rest) ? row->title : rest + strspn(rest, ": ");
 }
 
 char *grid_label_with_id(const struct row *row, const char *otherwise)
 {
-	autofree char *name = grid_label(row, otherwise);
+	struct row plain = *row;
+	autofree char *name = NULL, *title = text_escape(title_after_name(row)),
+		      *place = grid_place(row);
 	int id = row->task.id.tid == NO_ID ? row->task.id.pid : row->task.id.tid;
 
-	return mem_format(id == NO_ID ? "%s" : "%s:%d", name, id);
+	plain.title = NULL;
+	name = grid_label(&plain, otherwise);
+	if (id == NO_ID)
+		return mem_format("%s%s", name, place);
+	return mem_format("%s:%d%s%s%s%s", name, id, *title ? " (" : "", title, *title ? ")" : "",
+			  place);
 }
 
 char *grid_cell_text(const struct column *column, const struct row *row, enum report report,
@@ -194,9 +226,9 @@ char *grid_cell_text(const struct column *column, const struct row *row, enum re
 	}
 	if (report == REPORT_OFFCPU)
 		return text_escape(cell.text);
-	return cell.text == row_label(row)	    ? grid_label(row, "")
-	       : cell.text == row->task.cgroup.path ? escape_cgroup(cell.text)
-						    : text_escape(cell.text);
+	if (column->dimension == BY(CGROUP))
+		return escape_cgroup(cell.text);
+	return strcmp(column->key, "name") == 0 ? grid_label(row, "") : text_escape(cell.text);
 }
 
 static void print_cell(FILE *out, const struct columns *columns, size_t i, int width,

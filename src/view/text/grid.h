@@ -22,5 +22,8 @@ const char *grid_style(const struct view *view, const char *code);
 /* A row's name, with any cgroup path shortened. Escaped, and to be freed. */
 char *grid_label(const struct row *row, const char *otherwise);
 
-/* The same, followed by ":TID" or ":PID" if the row has one. */
+/* " in CONTAINER" for a task with a name of its own, or else empty. Escaped, and to be freed. */
+char *grid_place(const struct row *row);
+
+/* A task's name with its ":TID" or ":PID", its title and its container, as far as it has them. */
 char *grid_label_with_id(const struct row *row, const char *otherwise);

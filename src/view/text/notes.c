@@ -7,6 +7,8 @@
 #include <string.h>
 
 #define NEAREST_NAMES 3
+#define BUSY_CHILDREN_NS (10 * NS_PER_MS)
+#define BUSY_CHILDREN_PERCENT 1
 #define LINE_WIDTH 80
 #define HALF_DAY_NS (12 * 3600 * NS_PER_S)
 
@@ -172,6 +174,17 @@ void notes_print_filter(FILE *out, const char *margin, const struct snapshot *sn
 		fputs(".\n", out);
 }
 
+char *notes_left_out(const struct snapshot *snapshot)
+{
+	uint64_t ns = snapshot->left_out_ns, length = snapshot_length(snapshot);
+
+	if (ns < BUSY_CHILDREN_NS || percent_of(ns, length) < BUSY_CHILDREN_PERCENT)
+		return NULL;
+	return mem_format(
+		"Children of the chosen processes are left out, and used %s of CPU in %s; --tree adds them.",
+		time_text(ns).text, time_text(length).text);
+}
+
 struct candidate {
 	const char *name;
 	size_t distance;
@@ -224,11 +237,15 @@ char *notes_why_empty(const struct view *view, const struct snapshot *snapshot)
 	autofree char *why = NULL;
 
 	snapshot_for_each_row(row, snapshot) {
-		if (filter_allows_keys(filter, row) && filter_allows_name(filter, row->name))
+		if (filter_allows_keys(filter, row) && filter_allows_name(filter, row->name) &&
+		    (row->class == CLASS_TASK || !view->sums_work))
 			return NULL;
 	}
 	for (size_t i = 0; snapshot->profile && i < snapshot->profile->nr_stacks; i++) {
-		if (stack_has_name(snapshot->profile->stacks[i], filter))
+		const struct stack *stack = snapshot->profile->stacks[i];
+
+		if (stack_has_name(stack, filter) &&
+		    filter_allows_container(filter, &stack->task.cgroup))
 			return NULL;
 	}
 	if (filter->name)

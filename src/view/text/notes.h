@@ -39,3 +39,6 @@ char *notes_why_empty(const struct view *view, const struct snapshot *snapshot);
 
 /* Wraps at 80 columns, and indents to the prefix. A '#' that starts the prefix is repeated. */
 void notes_print_wrapped(FILE *out, const char *prefix, const char *text);
+
+/* Says that the filter left out busy children, or returns NULL. To be freed. */
+char *notes_left_out(const struct snapshot *snapshot);

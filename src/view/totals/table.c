@@ -115,6 +115,15 @@ static void print_summary(const struct view *view, const struct page *page)
 	fprintf(view->out, " in %s\n", time_text(length).text);
 }
 
+static void print_summed_work(FILE *out, const struct page *page)
+{
+	const struct row_sum *work = &page->summed_work;
+
+	if (work->rows)
+		fprintf(out, "Kernel work, for any task: %s, %.1f%% of a CPU (-k all lists it)\n",
+			time_text(work->time_ns).text, percent_of(work->time_ns, page->whole_ns));
+}
+
 static void print(const struct view *view, const struct page *page)
 {
 	struct columns columns = grid_columns(view, page);
@@ -126,12 +135,14 @@ static void print(const struct view *view, const struct page *page)
 	notes_print_open_waits(view->out, page);
 	if (view->report == REPORT_TOP)
 		print_cpus(view, page->snapshot);
+	if (view->report == REPORT_TOP && (page->shown || page->summed_work.rows))
+		fputc('\n', view->out);
+	if (page->shown)
+		grid_print(view, page, &columns);
+	notes_print_cut(view->out, "... ", page);
+	print_summed_work(view->out, page);
 	if (!page->shown)
 		return;
-	if (view->report == REPORT_TOP)
-		fputc('\n', view->out);
-	grid_print(view, page, &columns);
-	notes_print_cut(view->out, "... ", page);
 	if (view->report != REPORT_TOP)
 		print_longest(view, page->snapshot);
 	if (view->summary)
@@ -142,6 +153,7 @@ const struct format format_table = {
 	.name = "table",
 	.for_people = true,
 	.has_histograms = true,
+	.sums_work = true,
 	.task_rows = DEFAULT_TASK_ROWS,
 	.print = print,
 };

@@ -1,0 +1,73 @@
+/* Keeps the bits that say which processes have a target name, and which descend from a target. */
+#pragma once
+
+#include "tasks/targets.h"
+
+static __always_inline void pid_bit_set(__u64 *bits, __u32 pid, bool value)
+{
+	if (bits && pid_bit_test(bits, pid) != value)
+		__sync_fetch_and_xor(bits, 1ULL << pid % 64);
+}
+
+static __always_inline void mark_descendant(const struct task_struct *task, bool value)
+{
+	__u32 pid = task->tgid;
+
+	pid_bit_set(descendants_at(pid / 64), pid, value);
+}
+
+static __always_inline void mark_named(const struct task_struct *task, bool value)
+{
+	__u32 pid = task->tgid;
+
+	pid_bit_set(named_at(pid / 64), pid, value);
+}
+
+static __always_inline bool name_is_target(const __u64 name[2])
+{
+	bool found = false;
+
+#pragma unroll
+	for (__u32 i = 0; i < KW_TARGET_NAMES; i++) {
+		const volatile struct kw_name_pattern *pattern = &config.targets.names[i];
+
+		if (i >= config.targets.nr_names || found)
+			break;
+		found = !(((name[0] ^ pattern->text[0]) & pattern->mask[0]) |
+			  ((name[1] ^ pattern->text[1]) & pattern->mask[1]));
+	}
+	return found;
+}
+
+/* A child runs its parent's program, whatever the thread that forked it was called. */
+static __always_inline void marks_inherit(const struct task_struct *parent,
+					  const struct task_struct *child)
+{
+	if (config.targets.loader)
+		mark_descendant(child, is_descendant(parent));
+	else if (config.targets.inherit)
+		mark_descendant(child, is_in_target_process(parent));
+	if (config.targets.nr_names)
+		mark_named(child, is_named(parent));
+}
+
+/* A process that gives itself a title stays a target. One that runs another program does not. */
+static __always_inline void marks_rename(const struct task_struct *task, const __u64 name[2],
+					 bool by_exec)
+{
+	bool is_target = name_is_target(name);
+
+	if (config.targets.nr_names && (is_target || by_exec))
+		mark_named(task, is_target);
+}
+
+/* For a process that may be older than the hooks. Returns whether it has become a target. */
+static __always_inline bool marks_catch_up(const struct task_struct *task, const __u64 name[2])
+{
+	if (!config.targets.by_id || is_in_target_process(task))
+		return false;
+	marks_rename(task, name, false);
+	if (config.targets.tree && is_in_target_process(task->real_parent))
+		mark_descendant(task, true);
+	return is_in_target_process(task);
+}

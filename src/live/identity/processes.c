@@ -1,0 +1,392 @@
+#include "live/identity/processes.h"
+
+#include "kwork.skel.h"
+#include "live/identity/cmdline.h"
+#include "live/identity/titles.h"
+#include "model/ancestors.h"
+#include "system/machine.h"
+#include "util/hash.h"
+#include "util/log.h"
+
+#include <utlist.h>
+
+/* Stacks and trace events are named within this time of their task's exit. */
+#define KEPT_AFTER_EXIT_NS NS_PER_S
+
+#define TITLE_EVERY_NS NS_PER_S
+#define TITLES_PER_POLL 64
+#define MAX_LISTINGS 64
+
+/* One program of a process. An exec ends it, and starts another. */
+struct process {
+	UT_hash_handle hh;
+	struct kw_process_id id;
+	char name[KW_COMM_LEN];
+	char *ancestors;
+	char *cmdline;
+	uint32_t ppid;
+	bool is_chosen;
+	bool has_chosen_ancestor;
+	bool cmdline_is_wanted;
+	bool is_listed;	     /* by the listing in progress */
+	uint64_t counted_ns; /* of its CPU time, if it is left out */
+	uint64_t title_due_ns;
+	uint64_t ended_ns;	     /* 0 while it runs */
+	struct process *prev, *next; /* in `running` or in `ended` */
+};
+
+struct processes {
+	const struct probes *probes;
+	const struct query *query;
+	struct ring_buffer *ring;
+	struct process *by_id;
+	struct process *running; /* in the order in which their titles are read */
+	struct process *ended;	 /* the earliest first */
+	struct title_batch *titles;
+	bool reads_titles;
+	uint64_t lost; /* records, as last read */
+	uint64_t left_out_ns;
+	uint64_t now_ns;
+};
+
+static struct process *find(const struct processes *processes, struct kw_process_id id)
+{
+	return hash_find(processes->by_id, &id, sizeof(id));
+}
+
+static void end(struct processes *processes, struct process *process)
+{
+	if (process->ended_ns)
+		return;
+	process->ended_ns = processes->now_ns;
+	DL_DELETE(processes->running, process);
+	DL_APPEND(processes->ended, process);
+}
+
+static bool is_left_out(const struct process *process)
+{
+	return process->has_chosen_ancestor && !process->is_chosen;
+}
+
+static void count_cpu_time(struct processes *processes, struct process *process, uint64_t cpu_ns)
+{
+	if (is_left_out(process) && cpu_ns > process->counted_ns) {
+		processes->left_out_ns += cpu_ns - process->counted_ns;
+		process->counted_ns = cpu_ns;
+	}
+}
+
+static void continue_program(struct processes *processes, struct process *process,
+			     struct process *before)
+{
+	process->ancestors = before->ancestors ? mem_strdup(before->ancestors) : NULL;
+	process->ppid = before->ppid;
+	process->has_chosen_ancestor = before->has_chosen_ancestor;
+	process->counted_ns = before->counted_ns;
+	end(processes, before);
+}
+
+/* kwork is no busy child of the shell that it was started from. */
+static void descend(const struct processes *processes, struct process *process,
+		    const struct process *parent)
+{
+	if (processes->query->keys & BY(ANCESTORS))
+		process->ancestors =
+			ancestors_extend(parent->ancestors, parent->id.pid, parent->name);
+	process->has_chosen_ancestor =
+		(parent->is_chosen || parent->has_chosen_ancestor) && process->id.pid != getpid();
+}
+
+static struct process *add(struct processes *processes, const struct kw_process *record)
+{
+	struct kw_process_id id = record->id;
+	struct process *process = mem_new(struct process, .id = id, .ppid = record->ppid);
+	struct process *before =
+		find(processes, (struct kw_process_id){ id.start_ns, id.pid, id.exec_id - 1 });
+	const struct process *parent = find(processes, record->forked_by);
+
+	if (before)
+		continue_program(processes, process, before);
+	else if (parent)
+		descend(processes, process, parent);
+	HASH_ADD(hh, processes->by_id, id, sizeof(id), process);
+	DL_APPEND(processes->running, process);
+	return process;
+}
+
+static void set_cmdline(struct process *process, char *cmdline)
+{
+	if (!cmdline)
+		return;
+	free(process->cmdline);
+	process->cmdline = cmdline;
+}
+
+static struct process *apply(struct processes *processes, const struct kw_process *record)
+{
+	struct process *process = find(processes, record->id) ?: add(processes, record);
+
+	memcpy(process->name, record->name, KW_COMM_LEN - 1);
+	process->is_chosen |= record->is_chosen;
+	process->cmdline_is_wanted |= record->cmdline_is_wanted;
+	if (record->cmdline_bytes)
+		set_cmdline(process, cmdline_text(record->cmdline, record->cmdline_bytes));
+	if (record->exited) {
+		count_cpu_time(processes, process, record->cpu_ns);
+		end(processes, process);
+	}
+	return process;
+}
+
+/* A process outside our PID namespace has no pid. */
+static int take_record(void *context, void *data, size_t size)
+{
+	const struct kw_process *record = data;
+
+	if (record->id.pid)
+		apply(context, record);
+	return 0;
+}
+
+static void drain(struct processes *processes)
+{
+	processes->now_ns = clock_ns(CLOCK_MONOTONIC);
+	ring_buffer__consume(processes->ring);
+}
+
+static struct kw_process *list_once(const struct probes *probes, size_t *count)
+{
+	FILE *stream = probes_iterate(probes->skel->progs.list_processes);
+	struct kw_process *records = NULL, record;
+
+	*count = 0;
+	while (stream && fread(&record, sizeof(record), 1, stream))
+		*array_push(records, *count) = record;
+	if (stream)
+		fclose(stream);
+	return records;
+}
+
+DEFINE_ORDER(oldest_first, struct kw_process, id.start_ns)
+
+/* Parents come before their children. To be freed. */
+static struct kw_process *list_all(const struct probes *probes, size_t *count)
+{
+	bool *targets_grew = &probes->skel->bss->targets_grew;
+	struct kw_process *records = NULL;
+	int listings = 0;
+
+	do {
+		free(records);
+		*targets_grew = false;
+		records = list_once(probes, count);
+	} while (*targets_grew && probes->config.targets.tree && ++listings < MAX_LISTINGS);
+	mem_sort(records, *count, sizeof(*records), oldest_first);
+	return records;
+}
+
+void processes_list(struct processes *processes)
+{
+	autofree struct kw_process *records = NULL;
+	struct process *process, *next;
+	size_t count;
+
+	if (!processes)
+		return;
+	drain(processes);
+	DL_FOREACH(processes->running, process)
+	process->is_listed = process->cmdline_is_wanted = false;
+	records = list_all(processes->probes, &count);
+	array_for_each(record, records, count)
+		apply(processes, record)->is_listed = true;
+	DL_FOREACH_SAFE(processes->running, process, next)
+	{
+		if (!process->is_listed)
+			end(processes, process);
+	}
+}
+
+static void start_titles(struct processes *processes, size_t max)
+{
+	struct title_batch batch = { 0 };
+	struct process *process, *next;
+
+	DL_FOREACH_SAFE(processes->running, process, next)
+	{
+		if (batch.count == max)
+			break;
+		if (!process->cmdline_is_wanted || process->title_due_ns > processes->now_ns)
+			continue;
+		*array_push(batch.at, batch.count) = (struct title){ .id = process->id };
+		process->title_due_ns = processes->now_ns + TITLE_EVERY_NS;
+		DL_DELETE(processes->running, process);
+		DL_APPEND(processes->running, process);
+	}
+	processes->titles = batch.count ? mem_dup(&batch, sizeof(batch)) : NULL;
+	if (processes->titles)
+		title_batch_start(processes->titles);
+}
+
+/*
+ * A title counts only if its program was still running after the read, so the ring is drained
+ * first. The process at which a batch hangs is never read again.
+ */
+static void finish_titles(struct processes *processes)
+{
+	struct title_batch *batch = processes->titles;
+	size_t done = batch->done;
+
+	drain(processes);
+	for (size_t i = 0; i < batch->count; i++) {
+		struct process *process = find(processes, batch->at[i].id);
+
+		if (!process || process->ended_ns)
+			continue;
+		if (i < done && batch->at[i].text)
+			set_cmdline(process, mem_strdup(batch->at[i].text));
+		else if (i >= done)
+			process->title_due_ns = i == done ? UINT64_MAX : 0;
+	}
+	title_batch_free(batch);
+	processes->titles = NULL;
+}
+
+static void follow_titles(struct processes *processes)
+{
+	if (processes->titles) {
+		jobs_check();
+		if (job_is_busy(&processes->titles->job) &&
+		    !job_is_stalled(&processes->titles->job))
+			return;
+		finish_titles(processes);
+	}
+	start_titles(processes, TITLES_PER_POLL);
+}
+
+static void read_first_titles(struct processes *processes)
+{
+	start_titles(processes, SIZE_MAX);
+	if (!processes->titles)
+		return;
+	job_wait(&processes->titles->job, UINT64_MAX);
+	finish_titles(processes);
+}
+
+struct processes *processes_open(const struct probes *probes, const struct query *query)
+{
+	struct processes *processes = mem_new(struct processes, .probes = probes, .query = query);
+
+	processes->ring = ring_buffer__new(bpf_map__fd(probes->skel->maps.process_ring),
+					   take_record, processes, NULL);
+	if (!processes->ring) {
+		log_error("cannot map the ring of processes: %s", strerror(errno));
+		free(processes);
+		return NULL;
+	}
+	processes->reads_titles = probes->config.processes.cmdlines && machine_proc_is_ours();
+	processes_list(processes);
+	if (processes->reads_titles)
+		read_first_titles(processes);
+	return processes;
+}
+
+/* A lost exit would leave its process in the table for good. */
+void processes_poll(struct processes *processes)
+{
+	uint64_t lost = 0;
+
+	if (!processes)
+		return;
+	array_for_each(cpu, processes->probes->cpus, processes->probes->config.cpus)
+		lost += kw_once(cpu->ledger.lost[KW_LOSS_PROCESSES]);
+	if (lost != processes->lost)
+		processes_list(processes);
+	processes->lost = lost;
+	drain(processes);
+	if (processes->reads_titles)
+		follow_titles(processes);
+}
+
+void processes_describe(struct processes *processes, struct task *task)
+{
+	struct kw_process_id id = { task->id.process_start_ns, task->id.pid, task->id.exec_id };
+	const struct process *process = processes && id.pid > 0 ? find(processes, id) : NULL;
+
+	if (processes && id.pid > 0 && !process) {
+		drain(processes);
+		process = find(processes, id);
+	}
+	if (!process)
+		return;
+	task->process = task->process ?: process->name;
+	task->ppid = process->ppid;
+	task->ancestors = process->ancestors;
+	task->cmdline = process->cmdline;
+	/* Such a source has a narrower filter than the one that its rows will meet. */
+	task->chosen = process->is_chosen && !processes->query->keeps_all_tasks;
+}
+
+struct ids processes_chosen(struct processes *processes)
+{
+	struct ids pids = { 0 };
+	struct process *process;
+
+	if (!processes)
+		return pids;
+	drain(processes);
+	DL_FOREACH(processes->running, process)
+	{
+		if (process->is_chosen)
+			*array_push(pids.ranges, pids.count) =
+				(struct id_range){ process->id.pid, process->id.pid };
+	}
+	return pids;
+}
+
+static void process_free(struct process *process)
+{
+	free(process->ancestors);
+	free(process->cmdline);
+	free(process);
+}
+
+void processes_forget(struct processes *processes, uint64_t ns)
+{
+	while (processes && processes->ended &&
+	       processes->ended->ended_ns + KEPT_AFTER_EXIT_NS < ns) {
+		struct process *process = processes->ended;
+
+		DL_DELETE(processes->ended, process);
+		hash_delete(processes->by_id, process, process_free);
+	}
+}
+
+uint64_t processes_take_left_out(struct processes *processes)
+{
+	struct process *process;
+	struct timespec used;
+	clockid_t clock;
+	uint64_t ns;
+
+	if (!processes || processes->query->keeps_all_tasks)
+		return 0;
+	DL_FOREACH(processes->running, process)
+	{
+		if (is_left_out(process) && !clock_getcpuclockid(process->id.pid, &clock) &&
+		    !clock_gettime(clock, &used))
+			count_cpu_time(processes, process, used.tv_sec * NS_PER_S + used.tv_nsec);
+	}
+	ns = processes->left_out_ns;
+	processes->left_out_ns = 0;
+	return ns;
+}
+
+void processes_close(struct processes *processes)
+{
+	if (!processes)
+		return;
+	title_batch_free(processes->titles);
+	ring_buffer__free(processes->ring);
+	hash_free(processes->by_id, process_free);
+	free(processes);
+}
