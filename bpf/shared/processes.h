@@ -6,6 +6,9 @@
 #define KW_SHORT_CMDLINE 256
 #define KW_LONG_CMDLINE 4096
 
+/* A longer one keeps this much of its start, and its end, where a compiler's input is. */
+#define KW_CMDLINE_HEAD 1024
+
 /* One program of one process: an exec starts another. */
 struct kw_process_id {
 	__u64 start_ns;
@@ -22,6 +25,7 @@ struct kw_process {
 	__u16 cmdline_bytes;
 	bool is_chosen; /* by -p or --tree, or as the command */
 	bool cmdline_is_wanted;
+	bool cmdline_is_cut;
 	bool exited;
 	char cmdline[]; /* each argument ends in a zero */
 };

@@ -38,7 +38,6 @@ static __always_inline void process_fill(struct kw_process *record, const struct
 	((__u64 *)record->name)[0] = change->name[0];
 	((__u64 *)record->name)[1] = change->name[1];
 	record->ppid = visible_pid(task->real_parent);
-	record->cmdline_bytes = 0;
 	record->is_chosen =
 		config.targets.loader
 			? is_descendant(task) || (change->execs_to_come && is_command(task))
@@ -47,32 +46,50 @@ static __always_inline void process_fill(struct kw_process *record, const struct
 	record->exited = change->exited;
 }
 
+static __always_inline void cmdline_read_ends(struct kw_process *record, const struct mm_struct *mm)
+{
+	const __u64 tail = KW_LONG_CMDLINE - KW_CMDLINE_HEAD;
+
+	if (bpf_probe_read_user(record->cmdline, KW_CMDLINE_HEAD, (void *)mm->arg_start) ||
+	    bpf_probe_read_user(record->cmdline + KW_CMDLINE_HEAD, tail,
+				(void *)(mm->arg_end - tail)))
+		return;
+	record->cmdline_bytes = KW_LONG_CMDLINE;
+	record->cmdline_is_cut = true;
+}
+
 /* A title that is longer than the arguments were runs on into the environment, up to a zero. */
-static __always_inline __u16 cmdline_read(char *to, __u64 room, const struct mm_struct *mm)
+static __always_inline void cmdline_read(struct kw_process *record, __u64 room,
+					 const struct mm_struct *mm)
 {
 	__u64 size = mm->arg_end - mm->arg_start;
 	char last = 0;
 	long bytes;
 
 	bpf_probe_read_user(&last, 1, (void *)(mm->arg_end - 1));
-	if (last) {
-		bytes = bpf_probe_read_user_str(to, room, (void *)mm->arg_start);
-		return bytes > 0 ? bytes : 0;
-	}
 	kw_opaque(size);
-	if (size > room)
-		size = room;
-	return bpf_probe_read_user(to, size, (void *)mm->arg_start) ? 0 : size;
+	if (last) {
+		bytes = bpf_probe_read_user_str(record->cmdline, room, (void *)mm->arg_start);
+		record->cmdline_bytes = bytes > 0 ? bytes : 0;
+	} else if (size <= room) {
+		if (!bpf_probe_read_user(record->cmdline, size, (void *)mm->arg_start))
+			record->cmdline_bytes = size;
+	} else if (room == KW_LONG_CMDLINE) {
+		cmdline_read_ends(record, mm);
+	}
 }
 
 /* The verifier needs a constant size for each call, so this is inlined once for each `room`. */
-static __always_inline struct kw_process *process_reserve(__u64 room, const struct mm_struct *mm,
-							  __u16 *bytes)
+static __always_inline struct kw_process *process_reserve(__u64 room, const struct mm_struct *mm)
 {
 	struct kw_process *record = bpf_ringbuf_reserve(&process_ring, sizeof(*record) + room, 0);
 
-	if (record && room)
-		*bytes = cmdline_read(record->cmdline, room, mm);
+	if (!record)
+		return NULL;
+	record->cmdline_bytes = 0;
+	record->cmdline_is_cut = false;
+	if (room)
+		cmdline_read(record, room, mm);
 	return record;
 }
 
@@ -82,22 +99,20 @@ static __always_inline void process_report(const struct task_struct *task,
 {
 	const struct mm_struct *mm = bpf_get_current_task_btf()->mm;
 	struct kw_process *record;
-	__u16 bytes = 0;
 
 	if (!config.processes.followed)
 		return;
 	if (!change->has_cmdline || !mm || !mm->arg_end)
-		record = process_reserve(0, mm, &bytes);
+		record = process_reserve(0, mm);
 	else if (mm->arg_end - mm->arg_start <= KW_SHORT_CMDLINE)
-		record = process_reserve(KW_SHORT_CMDLINE, mm, &bytes);
+		record = process_reserve(KW_SHORT_CMDLINE, mm);
 	else
-		record = process_reserve(KW_LONG_CMDLINE, mm, &bytes);
+		record = process_reserve(KW_LONG_CMDLINE, mm);
 	if (!record) {
 		loss_count(KW_LOSS_PROCESSES);
 		return;
 	}
 	process_fill(record, task, change);
-	record->cmdline_bytes = bytes;
 	bpf_ringbuf_submit(record, BPF_RB_NO_WAKEUP);
 }
 

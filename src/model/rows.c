@@ -128,6 +128,11 @@ static void evict_row(struct row *row, enum eviction eviction, uint64_t lost[LOS
 	}
 }
 
+size_t rows_room(size_t max_bytes, size_t count, const struct names *names)
+{
+	return max_bytes / (ROW_BYTES + howmany(names->long_bytes, count ?: 1)) * ROW_BYTES;
+}
+
 void rows_evict_smallest(struct row **rows, size_t count, size_t max_bytes, enum eviction eviction,
 			 uint64_t lost[LOSSES])
 {
@@ -148,11 +153,12 @@ void rows_evict(struct rows *rows, size_t max_bytes, uint64_t lost[LOSSES])
 	for (enum eviction eviction = 0;
 	     eviction < EVICTIONS && rows->count && rows_size(rows).bytes > max_bytes; eviction++) {
 		autofree struct row **all = mem_alloc(rows->count, sizeof(struct row *));
-		size_t fitting = max_bytes / (rows_size(rows).bytes / rows->count + 1);
 
 		for (size_t i = 0; i < rows->count; i++)
 			all[i] = &rows->at[i];
-		rows_evict_smallest(all, rows->count, fitting * ROW_BYTES, eviction, lost);
+		rows_evict_smallest(all, rows->count,
+				    rows_room(max_bytes, rows->count, &rows->names), eviction,
+				    lost);
 		rows_coalesce_table(rows);
 		rows_prune_names(rows);
 	}

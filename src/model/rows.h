@@ -61,6 +61,9 @@ enum eviction {
 	EVICTIONS,
 };
 
+/* The part of `max_bytes` that is for the rows, if their long strings shrink in proportion. */
+size_t rows_room(size_t max_bytes, size_t count, const struct names *names);
+
 /* One round of eviction. Keeps the largest rows that fit in `max_bytes`, with room to spare. */
 void rows_evict_smallest(struct row **rows, size_t count, size_t max_bytes, enum eviction eviction,
 			 uint64_t lost[LOSSES]);

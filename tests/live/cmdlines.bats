@@ -33,7 +33,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 @test "a build's table shows which file each compiler had, however many options precede it" {
 	touch first.cc second.cc
-	run -0 --separate-stderr kwork top --tree -- g++ -c -MD -DA_LONG_MACRO_{1..100} first.cc second.cc
+	run -0 --separate-stderr kwork top --tree -- g++ -c -MD -DA_LONG_MACRO_{1..300} first.cc second.cc
 	has_line 'task +cc1plus first.cc$'
 	has_line 'task +cc1plus second.cc$'
 	run -0 --separate-stderr kwork offcpu -- "$LOAD" titles 2 1

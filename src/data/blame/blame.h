@@ -31,6 +31,11 @@ struct blame {
 	struct names names;
 };
 
+static inline size_t blame_bytes(const struct blame *blame)
+{
+	return blame->nr_rows * ROW_BYTES + blame->names.long_bytes;
+}
+
 /* Returns an empty blame with the settings of `model`. */
 struct blame *blame_like(const struct blame *model);
 void blame_free(struct blame *blame);

@@ -85,10 +85,12 @@ void blame_evict(struct snapshot *snapshot, size_t max_bytes)
 	struct blame *blame = snapshot->blame;
 
 	for (enum eviction eviction = 0;
-	     eviction < EVICTIONS && blame->nr_rows * ROW_BYTES > max_bytes; eviction++) {
+	     eviction < EVICTIONS && blame->nr_rows && blame_bytes(blame) > max_bytes; eviction++) {
 		autofree struct row **rows = blame_list_rows(blame);
 
-		rows_evict_smallest(rows, blame->nr_rows, max_bytes, eviction, snapshot->lost);
+		rows_evict_smallest(rows, blame->nr_rows,
+				    rows_room(max_bytes, blame->nr_rows, &blame->names), eviction,
+				    snapshot->lost);
 		coalesce_and_prune_names(blame);
 	}
 }

@@ -39,8 +39,7 @@ static void section_release(struct snapshot *snapshot)
 
 static struct snapshot_size section_size(const struct snapshot *snapshot)
 {
-	return (struct snapshot_size){ snapshot->blame->nr_rows,
-				       snapshot->blame->nr_rows * ROW_BYTES };
+	return (struct snapshot_size){ snapshot->blame->nr_rows, blame_bytes(snapshot->blame) };
 }
 
 static void section_coalesce(struct snapshot *snapshot)

@@ -1,45 +1,40 @@
 #include "live/identity/cmdline.h"
 
+#include "shared/processes.h"
+#include "util/cleanup.h"
 #include "util/mem.h"
-#include "util/text.h"
 
-#define GAP " ..."
+#include <fcntl.h>
 
-/* A title is padded to the length of the arguments that it replaced, with zeros or spaces. */
-static size_t size_without_padding(const char *arguments, size_t size)
+#define MAX_ARGUMENT_BYTES (2 << 20)
+
+char *cmdline_text(const char *arguments, size_t size, bool is_cut)
 {
-	while (size && (!arguments[size - 1] || arguments[size - 1] == ' '))
+	autofree char *text = mem_dup(arguments, size);
+	int head = is_cut ? KW_CMDLINE_HEAD : 0;
+
+	for (char *end = text; (end = memchr(end, '\0', text + size - end));)
+		*end = ' ';
+	/* A title is padded to the length of the arguments that it replaced. */
+	while (size > (size_t)head && text[size - 1] == ' ')
 		size--;
-	return size;
+	return size ? mem_format("%.*s%s%.*s", head, text, is_cut ? "..." : "", (int)size - head,
+				 text + head)
+		    : NULL;
 }
 
-static char *join(const char *arguments, size_t size)
+char *cmdline_read(int pid)
 {
-	size_t length = size, last_gap = 0;
-	struct text_builder builder;
-	FILE *out = text_begin(&builder);
+	const size_t tail = KW_LONG_CMDLINE - KW_CMDLINE_HEAD;
+	autofree char *path = mem_format("/proc/%d/cmdline", pid);
+	autofree char *arguments = mem_check(malloc(MAX_ARGUMENT_BYTES));
+	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
+	ssize_t size = fd < 0 ? 0 : read(fd, arguments, MAX_ARGUMENT_BYTES);
 
-	for (size_t at = 0, word; at < size; at += word + 1) {
-		word = strnlen(arguments + at, size - at);
-		if (!at || length <= MAX_CMDLINE_BYTES || arguments[at] != '-') {
-			fprintf(out, "%s%.*s", at ? " " : "", (int)word, arguments + at);
-			continue;
-		}
-		if (at != last_gap) {
-			fputs(GAP, out);
-			length += strlen(GAP);
-		}
-		length -= word + 1;
-		last_gap = at + word + 1;
-	}
-	return text_end(&builder);
-}
-
-char *cmdline_text(const char *arguments, size_t size)
-{
-	autofree char *text = join(arguments, size_without_padding(arguments, size));
-
-	if (strlen(text) <= MAX_CMDLINE_BYTES)
-		return *text ? mem_strdup(text) : NULL;
-	return mem_format("%.*s" GAP, text_prefix(text, MAX_CMDLINE_BYTES - strlen(GAP)), text);
+	while (size > 0 && !arguments[size - 1])
+		size--;
+	if (size <= KW_LONG_CMDLINE)
+		return size > 0 ? cmdline_text(arguments, size, false) : NULL;
+	memmove(arguments + KW_CMDLINE_HEAD, arguments + size - tail, tail);
+	return cmdline_text(arguments, KW_LONG_CMDLINE, true);
 }

@@ -130,7 +130,8 @@ static struct process *apply(struct processes *processes, const struct kw_proces
 	process->is_chosen |= record->is_chosen;
 	process->cmdline_is_wanted |= record->cmdline_is_wanted;
 	if (record->cmdline_bytes)
-		set_cmdline(process, cmdline_text(record->cmdline, record->cmdline_bytes));
+		set_cmdline(process, cmdline_text(record->cmdline, record->cmdline_bytes,
+						  record->cmdline_is_cut));
 	if (record->exited) {
 		count_cpu_time(processes, process, record->cpu_ns);
 		end(processes, process);

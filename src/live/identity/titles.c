@@ -1,30 +1,17 @@
 #include "live/identity/titles.h"
 
 #include "live/identity/cmdline.h"
-#include "util/cleanup.h"
 #include "util/mem.h"
 #include "util/units.h"
 
-#include <fcntl.h>
-
 #define CLOSING_WAIT_NS (100 * NS_PER_MS)
-
-static char *read_title(int pid)
-{
-	autofree char *path = mem_format("/proc/%d/cmdline", pid);
-	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
-	char arguments[KW_LONG_CMDLINE];
-	ssize_t size = fd < 0 ? 0 : read(fd, arguments, sizeof(arguments));
-
-	return size > 0 ? cmdline_text(arguments, size) : NULL;
-}
 
 static void read_titles(void *argument)
 {
 	struct title_batch *batch = argument;
 
 	for (; batch->done < batch->count && !batch->is_abandoned; batch->done++)
-		batch->at[batch->done].text = read_title(batch->at[batch->done].id.pid);
+		batch->at[batch->done].text = cmdline_read(batch->at[batch->done].id.pid);
 }
 
 void title_batch_start(struct title_batch *batch)

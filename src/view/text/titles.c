@@ -85,8 +85,7 @@ static char *own_words(const struct namesakes *namesakes, const char *cmdline, b
 	for_each_word(word, copy, rest)
 	{
 		const struct word_count *count = hash_find_str(namesakes->words, word);
-		bool is_operand =
-			*word != '-' && !takes_dull_value(before) && strcmp(word, "...") != 0;
+		bool is_operand = *word != '-' && !takes_dull_value(before) && !strstr(word, "...");
 		const char *file = *word != '-' && *basename(word) ? basename(word) : word;
 
 		before = word;
