@@ -37,7 +37,7 @@ TIDY := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 test test-full: $(AFTER_DEPS)
 	+@$(SUBMAKE) -s test-programs $(if $(filter test-full,$@),$(BUILD)/peers/perf $(FUZZERS) $(OTHER_GO) $(OTHER_RUNTIMES) \
-		$(BUILD)/guests/vmlinuz-6.1-oldest)
+		$(BUILD)/guests/vmlinuz-6.1-oldest $(BUILD)/guests/initramfs-containers)
 	+@MAKE="$(SUBMAKE)" SUDO="$(SUDO)" tests/run $(if $(filter test-full,$@),--full)
 
 test-quick: $(AFTER_DEPS)
@@ -161,6 +161,10 @@ $(BUILD)/peers/postgresql:
 	scripts/unpack-package postgresql-client-15 $@.d './usr/lib/postgresql/*'
 	mv $@.d $@
 
+# Only a guest runs these.
+$(BUILD)/peers/containers:
+	scripts/unpack-system $@ $$(dpkg --print-architecture) docker.io podman containerd
+
 $(BUILD)/added $(BUILD)/floor $(BUILD)/bracket: $(BUILD)/%: tests/bench/%.c $(TEST_SKELETONS)
 	$(CC) $(TEST_FLAGS) $(CFLAGS) -o $@ $< -lbpf
 
@@ -177,6 +181,9 @@ $(BUILD)/guests/vmlinuz-%:
 $(BUILD)/guests/initramfs: $(KERNELS) $(GUEST_PROGRAMS) $(FIXTURES) $(wildcard tests/*.bash tests/*.jq tests/live/* tests/vm/*)
 	@mkdir -p $(@D)
 	tests/vm/make-initramfs $@ $(GUEST_PROGRAMS)
+
+$(BUILD)/guests/initramfs-containers: $(GUESTS) $(BUILD)/static/kwork $(BUILD)/peers/containers docs/machines.md
+	GUEST_CONTAINERS=yes tests/vm/make-initramfs $@ $(GUEST_PROGRAMS)
 
 # Debian's server is this program under another name. Installing that package would start it.
 $(BUILD)/peers/redis-server:
