@@ -78,7 +78,8 @@ static void take_labels(struct search *search, struct json_object *labels)
 		set_name(search, &cgroup->namespace, text_of(member(labels, keys[i][2])));
 	}
 	set_name(search, &cgroup->container, text_of(member(labels, "nerdctl/name")));
-	set_name(search, &cgroup->container, cgroup->pod ? SANDBOX : NULL);
+	if (member(labels, "io.kubernetes.cri.sandbox-name"))
+		set_name(search, &cgroup->container, SANDBOX);
 }
 
 static void read_docker_settings(struct search *search, const char *path)

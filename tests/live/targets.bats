@@ -52,7 +52,7 @@ let_family_work() {
 	stop_kwork
 }
 
-# bats test_tags=sanitized,guest
+# bats test_tags=sanitized,full
 @test "-p takes a name, and includes the processes of that name that start later" {
 	spinner "$server: old" 0
 	start_recording -p "$server" --no-inherit
@@ -127,13 +127,16 @@ let_family_work() {
 	has_line '[0-9-] +(softirq|irq)  '
 }
 
-# bats test_tags=sanitized,guest
-@test "-u and --by user follow a process that becomes another user" {
+# bats test_tags=sanitized,full
+@test "-u finds a process that becomes that user" {
 	start_recording -u "$OTHER_UID"
 	./new-child become "$OTHER_UID" 100
 	./stranger spin 30
 	stop_kwork
 	picked new-child
+}
+
+@test "--by user splits the time of a process at its change of user" {
 	kwork top --by user --json -o out --tree -- ./new-child become "$OTHER_UID" 100
 	check --argjson uid "$OTHER_UID" '.tasks | (map([.uid, .user]) | sort | is([[0, "root"], [$uid, "\($uid)"]])),
 		(.[] | select(.uid == $uid) | .runtime_ns + .stolen_ns | within(70e6; 150e6))'

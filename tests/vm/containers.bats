@@ -60,3 +60,50 @@ host_process() {
 		remove_container $runtime web
 	done
 }
+
+SERVER=(sh -c 'echo -n server >/proc/self/comm; while sleep 0.2; do :; done')
+
+# Usage: server_works RUNTIME NAME. Prints the pid of the container's first process, once that has run.
+server_works() {
+	local pid
+	pid=$(container_pid "$@")
+	eventually grep -qx server "/proc/$pid/comm"
+	gets_cpu "$pid"
+	echo "$pid"
+}
+
+@test "--container follows a container of each runtime through a restart and a replacement" {
+	for runtime in docker podman ctr; do
+		run_container $runtime other "${SERVER[@]}"
+		run_container $runtime shop "${SERVER[@]}"
+		start_kwork offcpu --container shop --json
+		server_works $runtime shop >pids
+		restart_container $runtime shop
+		server_works $runtime shop >>pids
+		remove_container $runtime shop
+		run_container $runtime shop "${SERVER[@]}"
+		server_works $runtime shop >>pids
+		server_works $runtime other
+		remove_container $runtime shop
+		remove_container $runtime other
+		stop_kwork
+		check --slurpfile pids pids '([.tasks[].container] | unique | is(["shop"])),
+			([tasks("server").pid] | ($pids - . | is([]))), ([sleeps("server").pid] | ($pids - . | is([])))'
+	done
+}
+
+@test "containers that are removed before the report have their names, also for a kwork in a container" {
+	start_kwork top --by container
+	docker run --rm --network none --name brief-docker busybox sleep 0.5 3>&-
+	podman run --rm --network none --name brief-podman busybox sleep 0.5 3>&-
+	stop_kwork
+	grep -E 'task +brief-docker$' out
+	grep -E 'task +brief-podman$' out
+	OPTIONS='--annotation io.kubernetes.cri.container-name=app --annotation io.kubernetes.cri.sandbox-name=web-1 --annotation io.kubernetes.cri.sandbox-namespace=shop' \
+		run_container ctr of-pod "${SERVER[@]}"
+	run_container docker beside "${SERVER[@]}"
+	contained_kwork top -T 3 -n server --by container --json >out
+	check '[.tasks[] | [.namespace, .pod, .container]] | sort | is([[null, null, "beside"], ["shop", "web-1", "app"]])'
+	remove_container ctr of-pod
+	remove_container docker beside
+}

@@ -194,6 +194,8 @@ static void copy_names(struct container_names *containers, struct cgroup *cgroup
 	pthread_mutex_lock(&containers->lock);
 	entry = get_entry(containers, cgroup->path, 0);
 	entry->users++;
+	if (!entry->is_settled && !job_is_busy(&entry->job) && !entry->is_complete)
+		job_start(&entry->job, look_up, entry, JOB_NORMAL);
 	while (has_ended && job_is_busy(&entry->job)) {
 		pthread_mutex_unlock(&containers->lock);
 		has_ended = job_wait(&entry->job, UINT64_MAX);

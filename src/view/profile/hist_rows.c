@@ -75,6 +75,7 @@ void hist_table_print_cut(FILE *out, const char *prefix, const struct hist_table
 char *hist_key_text(const struct hist_entry *entry, enum dimension key)
 {
 	struct dimension_value value = hist_value(entry, key);
+	struct cgroup cgroup = entry->stack->task.cgroup;
 	const char *comm = entry->stack->comm;
 
 	if (key == DIM_PROCESS || key == DIM_THREAD)
@@ -82,8 +83,13 @@ char *hist_key_text(const struct hist_entry *entry, enum dimension key)
 					 : mem_format("%d:%s", value.id, comm);
 	if (key == DIM_CPU && value.id != NO_ID)
 		return mem_format("%03d", value.id);
+	if (!value.text && (DIMENSION_BIT(key) & BY_CGROUP_KEYS) && cgroup.path)
+		return mem_strdup(NO_NAME);
 	if (!value.text)
 		return mem_strdup(strcmp(comm, ROW_OVERFLOW) == 0 ? ROW_OVERFLOW : ROW_UNKNOWN);
+	cgroup.container = key == DIM_CONTAINER ? cgroup.container : NULL;
+	if (key == DIM_CONTAINER || key == DIM_POD)
+		return cgroup_container_text(&cgroup);
 	if (key == DIM_CGROUP)
 		return cgroup_short_name(value.text);
 	return mem_strdup(key == DIM_DSO ? basename(value.text) : value.text);
