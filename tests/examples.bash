@@ -36,6 +36,9 @@ place_of() {
 	elif [[ $1 =~ --wakers && ! $1 =~ \ -i\ |\ --\  ]]; then
 		# Any task may be a waker.
 		echo guest
+	elif [[ $1 =~ (kwork.*\ -(a|u)\ |cmdline) && ! $1 =~ \ -i\ |\ -p\  ]]; then
+		# The example reaches beyond its own command.
+		echo guest
 	elif [[ $1 =~ profile|\ -g|offcpu|asleep|record.*--(full|off-cpu) && ! $1 =~ \ -i\ |\ -p\ |\ --\ |\ diff\  ]]; then
 		# The example reads the stacks or the memory of tasks that it did not start.
 		echo guest

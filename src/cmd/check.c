@@ -14,6 +14,7 @@
 
 static const struct option_spec specs[] = {
 	{ "json", 0, NULL, "A line of JSON for each finding", OPT_TRUE(json_findings) },
+	{ "all-cpus", 'a', NULL, "The whole system, as always", OPT_IGNORE },
 	{ 0 },
 };
 

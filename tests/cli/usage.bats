@@ -40,7 +40,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 @test "an unknown command or value gets the list of valid ones" {
 	refused 2 "unknown sort key 'speed'; choose from .*count.*max" kwork report -s max,speed
 	refused 2 "unknown class 'disk'; choose from .*softirq" kwork report -k disk
-	refused 2 "unknown --by key 'user'; choose from .*queuer" kwork report --by user
+	refused 2 "unknown --by key 'owner'; choose from .*queuer" kwork report --by owner
 	refused 2 "unknown field 'self'" kwork latency --fields self
 	refused 2 "unknown format 'xml'; choose from table, perf, csv, json" kwork top --format xml
 	refused 2 'unrecognized option' kwork top --no-such-option
@@ -96,7 +96,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 @test "blame refuses what does not apply to it" {
 	refused 2 'for the waits of tasks' kwork blame -k irq
-	refused 2 'groups --by thread, process, comm, cgroup or host' kwork blame --by queue
+	refused 2 'groups --by thread, process, comm, user, cgroup, container, pod, unit or host' kwork blame --by queue
 	refused 2 'choose from table, csv, json' kwork blame --format perf
 	refused 2 "unknown sort key 'p99'; choose from .*delay" kwork blame -s p99
 	refused 2 'is not a time' kwork blame --min soon

@@ -44,7 +44,11 @@ struct row any_task(void)
 	row.task.id.tid = row.task.id.pid = 1 + (int)random_below(4);
 	row.task.id.start_ns = row.task.id.process_start_ns = 1 + random_below(2);
 	row.name = row.task.process = names[row.task.id.tid];
-	row.task.cgroup.path = any_name();
+	row.task.cgroup.path = row.task.cgroup.container = any_name();
+	row.task.cmdline = names[row.task.id.start_ns];
+	row.task.ppid = row.task.id.pid - 1;
+	row.task.uid = row.task.id.pid % 2;
+	row.task.user = names[row.task.uid];
 	return row;
 }
 

@@ -6,7 +6,7 @@
 
 #include <fcntl.h>
 
-#define MAX_ARGUMENT_BYTES (2 << 20)
+#define MAX_ARGUMENT_BYTES (64 << 10)
 
 char *cmdline_text(const char *arguments, size_t size, bool is_cut)
 {

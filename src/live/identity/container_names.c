@@ -24,6 +24,7 @@ struct entry {
 	uint64_t due_ns;
 	unsigned int lookups;
 	unsigned int users;
+	bool predates_hooks; /* so it did not start out as a target */
 	bool is_settled; /* no more lookups follow, and the kernel side knows if it is a target */
 
 	/* The job owns these while it is busy. */
@@ -87,7 +88,7 @@ static struct entry *get_entry(struct container_names *containers, const char *p
 	if (!entry->cgroup.path || (entry->is_settled && id && id != entry->id)) {
 		containers->nr_unsettled++;
 		entry->cgroup.path = entry->path;
-		entry->is_settled = false;
+		entry->is_settled = entry->predates_hooks = false;
 		entry->lookups = 0;
 		start_lookup(entry);
 	}
@@ -137,9 +138,9 @@ static void follow_lookup(struct container_names *containers, struct entry *entr
 
 	entry->is_settled = entry->is_complete || entry->lookups == MAX_LOOKUPS;
 	containers->nr_unsettled -= entry->is_settled;
-	if (is_target && containers->probes->config.targets.new_containers)
+	if (is_target && entry->predates_hooks)
 		cgroup_targets_add(containers->probes, entry->id);
-	else if (entry->is_settled)
+	if (!is_target && entry->is_settled)
 		stop_targeting(containers, entry->id);
 	if (!entry->is_settled && clock_ns(CLOCK_MONOTONIC) >= entry->due_ns)
 		start_lookup(entry);
@@ -167,8 +168,10 @@ struct container_names *container_names_open(const struct probes *probes, const 
 	if (!probes->config.targets.new_containers)
 		return containers;
 	cgroups_walk(see_cgroup, containers);
-	hash_for_each(entry, containers->entries)
+	hash_for_each(entry, containers->entries) {
+		entry->predates_hooks = true;
 		job_wait(&entry->job, UINT64_MAX);
+	}
 	follow_lookups(containers);
 	return containers;
 }

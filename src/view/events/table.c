@@ -36,6 +36,7 @@ static void print_fields(FILE *out, const struct trace_event *event)
 {
 	const struct row *row = &event->row;
 	autofree char *name = text_escape(row_label(row) ?: ROW_UNKNOWN);
+	autofree char *place = grid_place(row);
 	autofree char *cpu = mem_format("%d", row->cpu);
 
 	fprintf(out, LAYOUT "%s", timestamp_width(),
@@ -47,6 +48,7 @@ static void print_fields(FILE *out, const struct trace_event *event)
 		class_name(row->class), name);
 	if (row->task.id.tid != NO_ID)
 		fprintf(out, ":%d", row->task.id.tid);
+	fputs(place, out);
 	event_print_causes(out, event);
 }
 
