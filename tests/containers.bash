@@ -58,7 +58,7 @@ start_podman() {
 # Returns once the command has started. OPTIONS go to the runtime's `run`.
 run_container() {
 	local path options
-	read -ra options <<<"${OPTIONS:-}"
+	read -ra options <<<"--env PATH=/bin ${OPTIONS:-}"
 	for path in "${LOAD_MOUNTS[@]}"; do
 		[ ! -e "$path" ] || options+=(--mount "type=bind,src=$path,dst=$path$([ "$1" != ctr ] || echo ,options=rbind)")
 	done

@@ -40,10 +40,11 @@ host_process() {
 }
 
 @test "in a Docker container, kwork says which of the docs' options is missing" {
-	host_process
+	make_cgroups
 	WITHOUT='--cap-add SYS_ADMIN' refused 1 'give the container' contained_kwork top -T 1
 	WITHOUT='--cgroupns host' refused 1 'cgroup' contained_kwork top -T 1 --cgroup "/kwork-test-$$"
-	WITHOUT='--pid host' refused 1 'PID namespace' contained_kwork top -T 1 -p $!
+	WITHOUT='--pid host' refused 1 'PID namespace' contained_kwork top -T 1 -p $$
+	host_process
 	WITHOUT='--cap-add SYS_PTRACE' run -0 contained_kwork profile -T 1 -F 99
 	has_line CAP_SYS_PTRACE
 }
