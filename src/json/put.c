@@ -5,7 +5,7 @@
 
 void json_put(struct json_object *object, const char *key, struct json_object *value)
 {
-	json_object_object_add_ex(object, key, mem_check(value), JSON_C_OBJECT_ADD_CONSTANT_KEY);
+	json_object_object_add_ex(object, key, mem_check(value), JSON_C_OBJECT_KEY_IS_CONSTANT);
 }
 
 void json_put_number(struct json_object *object, const char *key, uint64_t number)

@@ -65,7 +65,7 @@ static int print_hist(struct json_object *hist, struct printbuf *text, int level
 /* Histograms are most of a window, and as a json-c tree would take four objects a bucket. */
 static struct json_object *encode_hist(const struct stats *stats)
 {
-	struct json_object *hist = mem_check(json_object_new_array_ext(1));
+	struct json_object *hist = json_new_array();
 
 	json_object_set_serializer(hist, print_hist, (void *)stats, NULL);
 	return hist;

@@ -6,9 +6,10 @@
 #include "util/text.h"
 
 #include <fcntl.h>
+#include <linux/mount.h>
 #include <regex.h>
 #include <stdio.h>
-#include <sys/mount.h>
+#include <sys/syscall.h>
 #include <traceevent/event-parse.h>
 
 #define TRACING_MAGIC "\x17\x08\x44tracing"
@@ -148,10 +149,11 @@ void tracepoints_read(struct tracepoints *tracepoints, struct bytes data)
 /* Uses a detached tracefs mount, which goes away with its descriptor. */
 void tracepoints_read_running(struct tracepoints *tracepoints)
 {
-	autoclose int setup = fsopen("tracefs", FSOPEN_CLOEXEC);
-	autoclose int root = fsconfig(setup, FSCONFIG_CMD_CREATE, NULL, NULL, 0)
-				     ? -1
-				     : fsmount(setup, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
+	autoclose int setup = (int)syscall(SYS_fsopen, "tracefs", FSOPEN_CLOEXEC);
+	autoclose int root =
+		syscall(SYS_fsconfig, setup, FSCONFIG_CMD_CREATE, NULL, NULL, 0)
+			? -1
+			: (int)syscall(SYS_fsmount, setup, FSMOUNT_CLOEXEC, MOUNT_ATTR_RDONLY);
 
 	array_for_each(kind, known, ARRAY_SIZE(known)) {
 		autofree char *path = mem_format("events/%s/%s/format", kind->system, kind->name);

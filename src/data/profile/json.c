@@ -31,9 +31,9 @@ static struct json_object *encode_stack(const struct stack *stack, const struct 
 {
 	size_t nr_events = profile->events.count;
 	struct json_object *object = json_new_object();
-	struct json_object *frames = mem_check(json_object_new_array_ext((int)stack->depth));
-	struct json_object *samples = mem_check(json_object_new_array_ext((int)nr_events));
-	struct json_object *periods = mem_check(json_object_new_array_ext((int)nr_events));
+	struct json_object *frames = json_new_array();
+	struct json_object *samples = json_new_array();
+	struct json_object *periods = json_new_array();
 	struct row keys = { stack->comm, stack->host, .task = stack->task, .cpu = stack->cpu };
 
 	json_put_row_keys(object, &keys, ROW_TASK | ROW_PLACE);
