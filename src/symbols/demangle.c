@@ -2,9 +2,15 @@
 
 #include "util/mem.h"
 
-#include <libiberty/demangle.h>
 #include <setjmp.h>
 #include <string.h>
+
+/* Red Hat installs libiberty's headers in no directory of their own. */
+#if __has_include(<libiberty/demangle.h>)
+#include <libiberty/demangle.h>
+#else
+#include <demangle.h>
+#endif
 
 /* A mangled name of a few hundred bytes can expand to terabytes through back references. */
 #define MAX_NAME_BYTES (64 << 10)
