@@ -262,7 +262,7 @@ struct proto_ops {
 };
 
 struct socket {
-	const struct proto_ops *ops;
+	struct proto_ops *ops; /* not const, or BPF_CORE_READ would write to a const variable */
 };
 
 struct vm_area_struct {
