@@ -62,6 +62,6 @@ void bpf_log_load_error(int err)
 		log_error("this kernel has no BPF; boot one with CONFIG_BPF_SYSCALL");
 	else
 		log_error(
-			"the kernel refused the BPF programs (%s); kwork needs Linux 6.1 or later, and -v shows the reason",
+			"the kernel refused the BPF programs (%s); kwork needs the BPF features of Linux 6.1 or later, and -v shows the reason",
 			strerror(-err));
 }

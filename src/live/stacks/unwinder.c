@@ -3,14 +3,17 @@
 #include "kwork.skel.h"
 #include "live/identity/identities.h"
 #include "live/loader/bpf_log.h"
+#include "live/loader/kernel_types.h"
 #include "live/stacks/table_loader.h"
 #include "symbols/libraries.h"
 #include "symbols/proc.h"
+#include "system/machine.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/thread.h"
 
 #include <bpf/bpf.h>
+#include <bpf/btf.h>
 #include <errno.h>
 #include <poll.h>
 #include <stdatomic.h>
@@ -64,7 +67,7 @@ static const char *upstream_version(const char *release, const char *version)
 
 /*
  * From 5.19 until commit d319f344561d, reading user memory can take a lock that the interrupted
- * code holds. No feature test can detect that.
+ * code holds. The fix itself leaves no trace in BTF.
  */
 bool unwinder_suits_kernel(const char *release, const char *version)
 {
@@ -77,12 +80,25 @@ bool unwinder_suits_kernel(const char *release, const char *version)
 	       (number >= VERSION(6, 1, 36) && number < VERSION(6, 2, 0));
 }
 
+/*
+ * RHEL 9 says 5.14, but takes over upstream's BPF changes release by release. Commit d54730b50bae
+ * followed the fix in the BPF tree, so a kernel that has its field is taken to have the fix.
+ */
+static bool has_backported_fix(void)
+{
+	struct btf *types = btf__parse_raw(KERNEL_BTF);
+	bool found = types && kernel_has_field(types, "btf_record", "refcount_off");
+
+	btf__free(types);
+	return found;
+}
+
 static bool suits_this_kernel(void)
 {
 	struct utsname kernel;
 
 	uname(&kernel);
-	return unwinder_suits_kernel(kernel.release, kernel.version);
+	return unwinder_suits_kernel(kernel.release, kernel.version) || has_backported_fix();
 }
 
 bool unwinder_is_possible(void)
