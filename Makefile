@@ -41,7 +41,7 @@ SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 all: $(BUILD)/kwork
 
 deps:
-	$(SUDO) scripts/install-packages build \
+	@SUDO="$(SUDO)" scripts/install-packages build \
 		$(if $(filter-out deps run all install static dist deb,$(MAKECMDGOALS)),test) \
 		$(if $(filter deb test-full,$(MAKECMDGOALS)),deb) \
 		$(if $(filter bench test-full,$(MAKECMDGOALS)),peers) \
