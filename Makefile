@@ -8,11 +8,12 @@ BPFTOOL ?= $(shell PATH="$$PATH:/usr/sbin" command -v bpftool || echo /usr/sbin/
 SUDO = $(if $(filter 0,$(shell id -u)),,sudo)
 
 CFLAGS ?= -O2 -g
-WARNINGS := -Wall -Wextra -Werror -Wshadow -Wmissing-prototypes -Wno-unused-parameter
+WERROR :=
+WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-unused-parameter
 HOST_FLAGS := -std=gnu11 -D_GNU_SOURCE -DKWORK_VERSION='"$(VERSION)"' -pthread $(WARNINGS) \
 	-Isrc -Ibpf -isystem $(BUILD)/bpf -isystem $(BUILD)/proto
 BPF_INCLUDE ?= /usr/include/$(shell uname -m)-linux-gnu
-BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Werror -Wno-unused-parameter -Ibpf -Ivmlinux \
+BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Wno-unused-parameter -Ibpf -Ivmlinux \
 	-Isrc -I$(BUILD)/bpf -idirafter $(BPF_INCLUDE)
 LIBS := -lbpf -ldw -lelf -levent_extra -levent_core -ljson-c -llzma -lncursesw -ltinfo -lprotobuf-c -ltraceevent -lz -lzstd
 
@@ -54,12 +55,19 @@ run: $(AFTER_DEPS)
 clean:
 	rm -rf $(BUILD)
 
+# Only the tests set WERROR=-Werror. They compile again each object that was compiled without it.
+MARK_UNCHECKED = $(if $(WERROR),rm -f,touch) $@.unchecked
+ifneq ($(WERROR),)
+$(basename $(shell find $(addprefix $(BUILD)/,bpf src tests) -name '*.unchecked' 2>/dev/null)): FORCE
+endif
+
 $(BUILD)/kwork: $(OBJECTS)
 	$(CC) $(CFLAGS) $(LDFLAGS) -pthread -o $@ $^ $(LIBS)
 
 $(BUILD)/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
-	$(CC) $(HOST_FLAGS) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+	$(CC) $(HOST_FLAGS) $(WERROR) $(CPPFLAGS) $(CFLAGS) -MD -MP -c -o $@ $<
+	@$(MARK_UNCHECKED)
 
 # The commit, which a source archive carries in a file. It is written only when it changes.
 $(BUILD)/revision: FORCE
@@ -97,7 +105,8 @@ $(BUILD)/proto/%.o: $(BUILD)/proto/%.c
 
 $(BUILD)/%.bpf.o: %.bpf.c | $(RUNTIME_HEADERS) $(AFTER_DEPS)
 	@mkdir -p $(@D)
-	$(CLANG) $(BPF_FLAGS) -MMD -MP -c -o $@ $<
+	$(CLANG) $(BPF_FLAGS) $(WERROR) -MMD -MP -c -o $@ $<
+	@$(MARK_UNCHECKED)
 
 $(BUILD)/bpf/kwork.linked.o: $(BPF_SOURCES:%.c=$(BUILD)/%.o)
 	$(BPFTOOL) gen object $@ $^

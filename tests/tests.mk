@@ -2,7 +2,7 @@
 
 FUZZ_SECONDS ?= 300
 SANITIZE := -fsanitize=address,undefined -fno-sanitize-recover=all -fno-omit-frame-pointer
-TEST_FLAGS := $(HOST_FLAGS) -DKWORK_REVISION='""' -isystem $(BUILD)/tests/workloads -isystem $(BUILD)/tests/bench
+TEST_FLAGS := $(HOST_FLAGS) -Werror -DKWORK_REVISION='""' -isystem $(BUILD)/tests/workloads -isystem $(BUILD)/tests/bench
 WHOLE_STACKS := -fno-omit-frame-pointer -mno-omit-leaf-frame-pointer -fno-optimize-sibling-calls
 TEST_SKELETONS := $(BUILD)/tests/workloads/spin_filter.skel.h $(BUILD)/tests/bench/floor.skel.h \
 	$(BUILD)/tests/bench/bracket.skel.h
@@ -36,12 +36,12 @@ TIDY := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 	check-scripts check-includes
 
 test test-full: $(AFTER_DEPS)
-	+@$(SUBMAKE) -s test-programs $(if $(filter test-full,$@),$(BUILD)/peers/perf $(FUZZERS) $(OTHER_GO) $(OTHER_RUNTIMES) \
-		$(BUILD)/guests/vmlinuz-6.1-oldest $(BUILD)/guests/initramfs-containers)
+	+@$(SUBMAKE) -s WERROR=-Werror test-programs $(if $(filter test-full,$@),$(BUILD)/peers/perf $(FUZZERS) $(OTHER_GO) $(OTHER_RUNTIMES) \
+		$(BUILD)/guests/vmlinuz-6.1-oldest $(BUILD)/guests/initramfs-containers $(BUILD)/peers/compilers)
 	+@MAKE="$(SUBMAKE)" SUDO="$(SUDO)" tests/run $(if $(filter test-full,$@),--full)
 
 test-quick: $(AFTER_DEPS)
-	+@$(SUBMAKE) -s $(BUILD)/kwork $(BUILD)/sanitized/kwork $(UNIT_TESTS)
+	+@$(SUBMAKE) -s WERROR=-Werror $(BUILD)/kwork $(BUILD)/sanitized/kwork $(UNIT_TESTS)
 	@tests/run --quick
 
 fuzz: $(AFTER_DEPS)
@@ -79,13 +79,13 @@ check-tidy: $(TIDY)
 
 $(BUILD)/tidy/%.ok: % .clang-tidy src/.clang-tidy $(filter %.h,$(C_FILES)) | $(GENERATED) $(TEST_SKELETONS)
 	@mkdir -p $(@D)
-	clang-tidy --quiet $< -- $(if $(filter %.bpf.c,$<),$(BPF_FLAGS),$(TEST_FLAGS)) >$@.log 2>&1 || \
+	clang-tidy --quiet $< -- $(if $(filter %.bpf.c,$<),$(BPF_FLAGS) -Werror,$(TEST_FLAGS)) >$@.log 2>&1 || \
 		{ cat $@.log; false; }
 	@touch $@
 
 $(BUILD)/sanitized/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
-	$(CC) $(HOST_FLAGS) -O1 -g1 $(SANITIZE) -MD -MP -c -o $@ $<
+	$(CC) $(HOST_FLAGS) -Werror -O1 -g1 $(SANITIZE) -MD -MP -c -o $@ $<
 
 $(BUILD)/sanitized/kwork: $(BUILD)/sanitized/src/main.o $(SANITIZED)
 	$(CC) $(SANITIZE) -pthread -o $@ $^ $(LIBS)
@@ -94,7 +94,7 @@ $(BUILD)/sanitized/kwork: $(BUILD)/sanitized/src/main.o $(SANITIZED)
 # gcc warns that ThreadSanitizer ignores fences. Ours order reads of memory that only BPF writes.
 $(BUILD)/threaded/%.o: %.c $(BUILD)/%.o
 	@mkdir -p $(@D)
-	$(CC) $(HOST_FLAGS) -O1 -g1 -fsanitize=thread -Wno-unknown-warning-option -Wno-tsan \
+	$(CC) $(HOST_FLAGS) -Werror -O1 -g1 -fsanitize=thread -Wno-unknown-warning-option -Wno-tsan \
 		-MD -MP -c -o $@ $<
 
 $(BUILD)/threaded/kwork: $(SOURCES:%.c=$(BUILD)/threaded/%.o) $(PROTO_OBJECTS)
@@ -103,7 +103,7 @@ $(BUILD)/threaded/kwork: $(SOURCES:%.c=$(BUILD)/threaded/%.o) $(PROTO_OBJECTS)
 # Under pointer-overflow, clang takes the end of an empty array, NULL + 0, for a fault.
 $(BUILD)/fuzzed/%.o: %.c | $(GENERATED)
 	@mkdir -p $(@D)
-	$(CLANG) $(HOST_FLAGS) -O1 -g $(SANITIZE) -fno-sanitize=pointer-overflow -fsanitize=fuzzer-no-link -MD -MP -c -o $@ $<
+	$(CLANG) $(HOST_FLAGS) -Werror -O1 -g $(SANITIZE) -fno-sanitize=pointer-overflow -fsanitize=fuzzer-no-link -MD -MP -c -o $@ $<
 
 $(FUZZERS): $(BUILD)/fuzzed/%: $(BUILD)/fuzzed/tests/fuzz/%.o $(FUZZED:%.c=$(BUILD)/fuzzed/%.o)
 	$(CLANG) $(SANITIZE) -fsanitize=fuzzer -pthread -o $@ $^ $(LIBS)
@@ -140,7 +140,7 @@ $(BUILD)/go/%/pie: tests/fixtures/make-go $(BUILD)/peers/go-%/bin/go $(wildcard 
 	CC="$(CC)" $< $(abspath $(word 2,$^)) $(@D)
 
 $(BUILD)/fixtures/spinner: $(wildcard tests/fixtures/*)
-	CC="$(CC)" CROSS="$(CROSS)" FLAGS="-O2 -g $(WHOLE_STACKS) $(WARNINGS)" tests/fixtures/make $(@D)
+	CC="$(CC)" CROSS="$(CROSS)" FLAGS="-O2 -g $(WHOLE_STACKS) $(WARNINGS) -Werror" tests/fixtures/make $(@D)
 
 $(BUILD)/known-profile: $(BUILD)/sanitized/tests/formats/known_profile.o \
 		$(BUILD)/sanitized/tests/unit/sample_profile.o $(SANITIZED)
