@@ -127,6 +127,11 @@ $(BUILD)/peers/go-%/bin/go:
 $(BUILD)/peers/conda/%:
 	micromamba create -q -y -p $(abspath $@) -c conda-forge '$(subst @,=,$*)'
 
+# The newest compilers, with the C library and the kernel headers of RHEL 9, and a json-c nearly as old.
+$(BUILD)/peers/compilers:
+	micromamba create -q -y -p $(abspath $@) -c conda-forge gcc clang json-c=0.15 \
+		sysroot_linux-$(subst x86_64,64,$(shell uname -m))=2.34
+
 $(BUILD)/fixtures/java/Cases.class: tests/fixtures/java/Cases.java | $(BUILD)/fixtures/spinner
 	$(JDK)/bin/javac -Xlint:all -Werror -d $(@D) $<
 
