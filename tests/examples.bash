@@ -29,10 +29,12 @@ all_examples() {
 	} | sed -E 's/^ *(\$ )?(sudo )?(build\/)?//; s/ +(& +)?#.*//' | sort -u
 }
 
-# Prints which test runs an example: that of the checkout, of a guest or of the host.
+# Prints which test runs an example: that of the checkout, of containers, of a guest or of the host.
 place_of() {
 	if [[ $1 =~ ^(make\ |bats\ |tests/) ]]; then
 		echo checkout
+	elif [[ $1 == docker\ * ]]; then
+		echo containers
 	elif [[ $1 =~ --wakers && ! $1 =~ \ -i\ |\ --\  ]]; then
 		# Any task may be a waker.
 		echo guest
