@@ -11,7 +11,8 @@ INCLUDE=$BATS_FILE_TMPDIR/include
 setup_file() {
 	cp -rs /usr/include "$INCLUDE"
 	dpkg -L libc6-dev linux-libc-dev libjson-c-dev | sed -n "s|^/usr/include/\\(.*\\.h\\)\$|$INCLUDE/\\1|p" | xargs rm -f
-	mv "$INCLUDE"/libiberty/* "$INCLUDE"
+	rm -r "$INCLUDE/libiberty"
+	cp /usr/include/libiberty/* "$INCLUDE"
 }
 
 # Usage: builds_with gcc|clang MAKE-ARGUMENT... Debian's libraries themselves need a newer glibc.
