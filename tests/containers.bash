@@ -2,7 +2,7 @@
 # Runs containers under Docker, podman and containerd, in the guest that has them. Each has a busybox
 # root and no network, and can run $LOAD.
 
-# shellcheck source=helpers.bash
+# shellcheck source=tests/helpers.bash
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 IMAGE_ROOT=/var/lib/busybox
