@@ -35,6 +35,7 @@ struct file_source {
 	struct span span; /* anchored; the source may skip what is outside it */
 
 	char *problem;		/* why it cannot be read on, to follow the file's name; or NULL */
+	bool has_stacks;	/* set only by a perf.data; a recording's windows show it */
 	bool ends_early;	/* it was cut off, or is still being written */
 	char *missing_segments; /* a glob for the segments that its header names, if none is here */
 };

@@ -364,6 +364,10 @@ static void describe_origin(struct perfdata *perfdata)
 						header->attrs.at[0]->perf.enable_on_exec };
 	snprintf(origin->host, sizeof(origin->host), "%s", perfdata->window->host);
 	snprintf(origin->kernel, sizeof(origin->kernel), "%s", header->release);
+	pointers_for_each(attr, header->attrs.at, header->attrs.count)
+		perfdata->file.has_stacks |=
+			!attr_is_dummy(attr) && (attr->perf.type != PERF_TYPE_TRACEPOINT ||
+						 (attr->perf.sample_type & PERF_SAMPLE_CALLCHAIN));
 }
 
 struct file_source *perfdata_open(const char *path, int fd, struct bytes taken,
