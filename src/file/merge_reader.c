@@ -1,5 +1,6 @@
 #include "file/merge_reader.h"
 
+#include "file/probe.h"
 #include "util/hash.h"
 #include "util/log.h"
 #include "util/units.h"
@@ -43,9 +44,9 @@ static bool open_input(struct merge_reader *reader, const char *path, const stru
 	const struct origin *origin;
 	const char *problem;
 
-	input_open(input, path, reader->settings, query, &reader->progress);
+	input_open(input, path, &reader->settings, query, &reader->progress);
 	origin = &input->file->source.origin;
-	problem = input->file->problem ?: clock_problem(origin, &reader->settings->span);
+	problem = input->file->problem ?: clock_problem(origin, &reader->settings.span);
 	if (problem) {
 		progress_end(&reader->progress);
 		log_error("%s %s", input->name, problem);
@@ -65,10 +66,12 @@ struct merge_reader *merge_reader_open(const struct file_settings *settings,
 		!query->each_window && !query->optional && (query->events || query->interval_ns);
 	size_t count = 0;
 
+	reader->settings = *settings;
+	if (span_needs_length(&settings->span))
+		span_set_length(&reader->settings.span, probe_length(settings, query->events));
 	progress_begin(&reader->progress, "Reading", 0);
 	reader->progress.hidden |= prints_as_it_reads;
 	reader->for_events = prints_as_it_reads && query->events;
-	reader->settings = settings;
 	while (settings->paths[count])
 		count++;
 	reader->inputs = mem_alloc(count, sizeof(*reader->inputs));
@@ -78,7 +81,7 @@ struct merge_reader *merge_reader_open(const struct file_settings *settings,
 			return NULL;
 		}
 	}
-	reader->anchored = settings->span;
+	reader->anchored = reader->settings.span;
 	span_anchor(&reader->anchored, reader->origin.wall_ns, 0);
 	return reader;
 }
@@ -107,7 +110,7 @@ static struct span span_at(const struct merge_reader *reader, const struct input
 {
 	int64_t step_ns = clock_steps_at(
 		&from->steps, from->window ? from->window->host : from->event->row.host, instant);
-	struct span span = reader->settings->span;
+	struct span span = reader->settings.span;
 
 	if (!step_ns)
 		return reader->anchored;

@@ -6,7 +6,7 @@
 struct merge_reader {
 	struct input *inputs;
 	size_t count;
-	const struct file_settings *settings;
+	struct file_settings settings; /* with no offset from the end left in the span */
 	struct origin origin;
 	struct span anchored; /* --time on the wall clock; valid until that clock is set */
 	struct instant first; /* the range of all windows read, in the span or not */

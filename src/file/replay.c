@@ -228,7 +228,7 @@ static int replay_start(struct source *source)
 
 	merge_reader_start(replay->files, replay->query);
 	first = merge_reader_next(replay->files);
-	if (first && !span_is_open(&replay->files->settings->span)) {
+	if (first && !span_is_open(&replay->files->settings.span)) {
 		source->origin.wall_ns =
 			first->window ? first->window->wall_ns : first->event->wall_ns;
 		source->origin.whole_run = false;
@@ -259,7 +259,7 @@ struct source *replay_new(struct merge_reader *files, const struct query *query)
 					  .next = replay_next,
 					  .close = replay_close };
 	replay->sum.filter = query->filter;
-	replay->sum.row_limit = files->settings->row_limit;
+	replay->sum.row_limit = files->settings.row_limit;
 	return &replay->source;
 }
 

@@ -54,7 +54,7 @@ int date_parse(const char *text, uint64_t *wall_ns)
 	return seconds < 0 ? -EINVAL : 0;
 }
 
-/* A bare number is monotonic seconds, as in perf. A plus sign or a unit makes it an offset. */
+/* A bare number is monotonic seconds, as in perf. A sign or a unit makes it an offset. */
 static int moment_parse(struct moment *moment, char *text)
 {
 	struct tm tm = { 0 };
@@ -67,6 +67,10 @@ static int moment_parse(struct moment *moment, char *text)
 	*moment = (struct moment){ MOMENT_OPEN, 0 };
 	if (!*text)
 		return 0;
+	if (*text == '-') {
+		moment->kind = MOMENT_FROM_END;
+		return time_parse(text + 1, &moment->ns);
+	}
 	if (!time_parse(text + (*text == '+'), &moment->ns)) {
 		moment->kind = text[strspn(text, "0123456789.")] ? MOMENT_OFFSET : MOMENT_MONOTONIC;
 		return 0;
@@ -94,7 +98,26 @@ int span_parse(struct span *span, const char *text)
 	if (span->start.kind != span->stop.kind || span->start.kind == MOMENT_OPEN ||
 	    span->start.kind >= MOMENT_TIME_OF_DAY)
 		return 0;
+	if (span->start.kind == MOMENT_FROM_END)
+		return span->stop.ns < span->start.ns ? 0 : -ERANGE;
 	return span->stop.ns > span->start.ns ? 0 : -ERANGE;
+}
+
+bool span_needs_length(const struct span *span)
+{
+	return span->start.kind == MOMENT_FROM_END || span->stop.kind == MOMENT_FROM_END;
+}
+
+static void moment_set_length(struct moment *moment, uint64_t length_ns)
+{
+	if (moment->kind == MOMENT_FROM_END)
+		*moment = (struct moment){ MOMENT_OFFSET, length_ns - MIN(moment->ns, length_ns) };
+}
+
+void span_set_length(struct span *span, uint64_t length_ns)
+{
+	moment_set_length(&span->start, length_ns);
+	moment_set_length(&span->stop, length_ns);
 }
 
 /* Returns the first wall time at or after `from_ns` that has this local time of day. */

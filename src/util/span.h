@@ -9,6 +9,7 @@ enum moment_kind {
 	MOMENT_MONOTONIC,
 	MOMENT_WALL,
 	MOMENT_OFFSET,		/* from the file's start */
+	MOMENT_FROM_END,	/* back from the file's end */
 	MOMENT_TIME_OF_DAY,	/* in the local zone */
 	MOMENT_UTC_TIME_OF_DAY, /* given with a zone, and converted to UTC */
 };
@@ -31,6 +32,11 @@ struct instant {
 
 /* "START,STOP". Returns 0, -EINVAL, or -ERANGE if it stops before it starts. */
 int span_parse(struct span *span, const char *text);
+
+bool span_needs_length(const struct span *span);
+
+/* Converts offsets from the end to offsets from the start. Call this before span_anchor(). */
+void span_set_length(struct span *span, uint64_t length_ns);
 
 /*
  * Converts offsets and times of day to wall times. `wall_ns` is the file's start, and `step_ns` is

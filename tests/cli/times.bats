@@ -34,6 +34,7 @@ picks() {
 	stepped -7200
 	picks +125,+135 125 134
 	picks +80,+100 80 99
+	picks -120s,-1m 80 139
 	picks 10:02:05,10:02:15 125 134
 	picks 2026-01-31T10:02:05Z,2026-01-31T10:02:15Z 125 134
 	picks 12:00:10,12:00:20 10 19
@@ -44,8 +45,34 @@ picks() {
 @test "after the clock is set forward, a span may cross the step" {
 	stepped 10800
 	picks +125,+135 125 134
+	picks -120s,-1m 80 139
 	picks 15:02:05,15:02:15 125 134
 	picks 12:01:20,15:01:40 80 99
+}
+
+@test "a negative offset counts from the end of the file" {
+	stepped 0
+	picks -10s, 190 199
+	picks ,-190 0 9
+	picks +180,-10s 180 189
+	picks -1h, 0 199
+	refused 2 'stops before it starts' kwork report -i lines --time -5s,-10s
+	refused 2 'is not START,STOP' kwork report -i lines --time -soon,
+	refused 1 'nothing lies within' kwork report -i lines --time ,-1h
+	refused 2 'save standard input to a file' kwork report -i - --time -10s, <lines
+	refused 2 'save /dev/fd/[0-9]+ to a file' kwork report -i <(cat lines) --time -10s,
+}
+
+@test "merged files end where the last does, and each side of a diff has its own end" {
+	stepped 0
+	kwork record -i lines --time ,+100 -o early.kwork
+	kwork record -i lines --time +100, -o late.kwork
+	kwork report late.kwork early.kwork --time -110s,-90s --json >out
+	check '[.start_ns / 1e9 - 10, .end_ns / 1e9 - 11] | is([90, 109])'
+	kwork diff early.kwork late.kwork --time +90, --json >truth
+	kwork diff early.kwork late.kwork --time -10s, --json | diff truth -
+	kwork diff lines --time +180,+190 --time +190, --json >truth
+	kwork diff lines --time -20s,-10s --time -10s, --json | diff truth -
 }
 
 @test "a maximum has the time of day that the clock then showed, also in saved output, with a note on the step" {

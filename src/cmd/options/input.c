@@ -1,5 +1,6 @@
 /* The options that choose files to read instead of the running system. */
 #include "cmd/options/options.h"
+#include "file/probe.h"
 #include "util/cgroup_name.h"
 #include "util/log.h"
 #include "util/mem.h"
@@ -30,7 +31,7 @@ static void add_span(const char *text, struct options *options)
 		log_usage_error("--time: '%s' stops before it starts", text);
 	if (err)
 		log_usage_error(
-			"--time: '%s' is not START,STOP; write it like 8123.5,8125 or +1m,+90s or 12:00,12:05:30 or 2026-01-31T12:00Z,",
+			"--time: '%s' is not START,STOP; write it like 8123.5,8125 or +1m,+90s or -10s, or 12:00,12:05:30 or 2026-01-31T12:00Z,",
 			text);
 }
 
@@ -50,6 +51,27 @@ static void check_readable(const char *option, const char *path, bool is_directo
 	if (S_ISDIR(info.st_mode) != is_directory)
 		log_usage_error("%s: %s is %s directory", option, path,
 				is_directory ? "not a" : "a");
+}
+
+static void check_seekable(const struct options *options)
+{
+	if (!span_needs_length(&options->spans[0]) && !span_needs_length(&options->spans[1]))
+		return;
+	pointers_for_each(path, options->files.paths, options->nr_inputs) {
+		if (probe_is_stream(path))
+			log_usage_error(
+				"--time from the end needs two passes, so save %s to a file first",
+				strcmp(path, "-") == 0 ? "standard input" : path);
+	}
+}
+
+static void mention_stacks(const struct options *options)
+{
+	pointers_for_each(path, options->files.paths, options->nr_inputs) {
+		struct contents contents = probe_contents(path);
+
+		probe_mention_stacks(path, &contents);
+	}
 }
 
 static void finish(struct options *options)
@@ -74,6 +96,9 @@ static void finish(struct options *options)
 			"-i reads a file, so there is no command to run; leave out one of them");
 	if (options->query.duration_ns)
 		log_usage_error("-T is for measuring; `--time ,+TIME' reads the start of a file");
+	check_seekable(options);
+	if (options->view.report == REPORT_RUNTIME)
+		mention_stacks(options);
 	options->files.span = options->spans[0];
 	options->filter.cgroup = options->cgroup ? cgroup_from_root(options->cgroup) : NULL;
 	options->filter.cgroup_may_be_short = options->cgroup && *options->cgroup != '/';
@@ -84,7 +109,7 @@ const struct option_spec input_options[] = {
 	  "A recording, a perf.data or saved --json output; - is standard input. Repeat it to merge files",
 	  OPT_CALL(options_add_input) },
 	{ "time", 0, "START,STOP",
-	  "Read only this time range: in perf's seconds, as offsets (+1m,+2m) or by the clock (12:00,12:05 or 11:00Z,11:05Z); either end may be empty",
+	  "Read only this time range: in perf's seconds, as offsets from the start (+1m,+2m) or the end (-10s,), or by the clock (12:00,12:05 or 11:00Z,11:05Z); either end may be empty",
 	  OPT_CALL(add_span) },
 	{ "jobs", 'j', "N", "Threads that process samples and symbols; one for each CPU by default",
 	  OPT_CALL(set_jobs) },
