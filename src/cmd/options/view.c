@@ -88,8 +88,11 @@ static void set_format(const char *name, struct options *options)
 	const struct format *const *formats = formats_for(options->view.report);
 	const char *names[MAX_FORMATS + 1] = { 0 };
 
-	for (size_t i = 0; formats[i]; i++)
+	for (size_t i = 0; formats[i]; i++) {
 		names[i] = formats[i]->name;
+		if (strcmp(names[i], "folded") == 0 && strcasecmp(name, "collapsed") == 0)
+			name = names[i];
+	}
 	options->view.format = formats[option_choice("format", name, names)];
 }
 
