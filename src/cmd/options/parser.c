@@ -158,10 +158,10 @@ static error_t parse_root(int key, char *arg, struct argp_state *state)
 		state->child_inputs[i] = &bindings[i + 1];
 	if (key != ARGP_KEY_ARG)
 		return parse_option(key, arg, state);
+	if (options->takes_no_command)
+		log_usage_error("unexpected '%s'; this command takes only options", arg);
 	if (options->view.report == REPORT_DIFF) {
 		options_add_input(arg, options);
-	} else if (options->takes_no_command) {
-		log_usage_error("unexpected '%s'; this command takes only options", arg);
 	} else if (state->quoted) {
 		options->workload = &state->argv[state->next - 1];
 		options->live.command = *options->workload;
@@ -175,6 +175,19 @@ static error_t parse_root(int key, char *arg, struct argp_state *state)
 	}
 	return 0;
 }
+
+static error_t parse_short_help(int key, char *arg, struct argp_state *state)
+{
+	if (key == 'h')
+		argp_state_help(state, stdout, ARGP_HELP_STD_HELP);
+	return ARGP_ERR_UNKNOWN;
+}
+
+const struct argp short_help_argp = {
+	.options = (const struct argp_option[]){ { NULL, 'h', NULL, 0, "Short for --help", -1 },
+						 { 0 } },
+	.parser = parse_short_help,
+};
 
 static char *expand_help(int key, const char *text, void *input)
 {
@@ -207,22 +220,27 @@ void options_parse(struct options *options, const struct option_group *groups, c
 		   int argc, char **argv)
 {
 	struct binding bindings[1 + MAX_GROUPS + 1] = { 0 };
-	struct argp_child children[MAX_GROUPS + 1] = { 0 };
+	struct argp_child children[MAX_GROUPS + 2] = { 0 };
+	int count = 0;
 	struct argp *root = &bindings->argp;
 
 	bind_set(bindings, common_options, options);
-	for (int i = 0; groups[i].set; i++) {
-		assert(i < MAX_GROUPS);
-		bind_set(&bindings[i + 1], groups[i].set, options);
-		children[i] =
-			(struct argp_child){ &bindings[i + 1].argp, 0, groups[i].heading, i + 1 };
+	for (; groups[count].set; count++) {
+		struct binding *binding = &bindings[count + 1];
+
+		assert(count < MAX_GROUPS);
+		bind_set(binding, groups[count].set, options);
+		children[count] =
+			(struct argp_child){ &binding->argp, 0, groups[count].heading, count + 1 };
 	}
+	children[count].argp = &short_help_argp;
 	root->parser = parse_root;
 	root->children = children;
 	root->doc = doc;
 	if (!options->takes_no_command)
-		root->args_doc = options->view.report == REPORT_DIFF ? "BEFORE [AFTER]"
-								     : "[-- CMD [ARG...]]";
+		root->args_doc = options->view.report == REPORT_DIFF
+					 ? "BEFORE [AFTER]"
+					 : "[FILE... | [--] CMD [ARG...]]";
 	options->recorder.arguments = argv;
 	options->recorder.nr_arguments = argc;
 	options->query.filter = options->view.filter = &options->filter;

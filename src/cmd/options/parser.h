@@ -3,6 +3,7 @@
 
 #include "util/ids.h"
 
+#include <stdbool.h>
 #include <stddef.h>
 #include <stdint.h>
 
@@ -31,7 +32,8 @@ struct option_spec {
 	int letter;	      /* or 0 */
 	const char *argument; /* its name in the help; NULL if the option takes none */
 	const char *help;
-	const char *default_argument; /* if not NULL, the argument is optional */
+	const char *default_argument;	      /* if not NULL, the argument is optional */
+	bool (*is_keyword)(const char *word); /* such an argument, even if a program has its name */
 
 	/* An OPT_ macro sets the rest. */
 	enum option_action action;
@@ -72,6 +74,16 @@ struct option_group {
  */
 void options_parse(struct options *options, const struct option_group *groups, const char *doc,
 		   int argc, char **argv);
+
+/*
+ * The option that is called "-T" or "--duration", or the only one that "--dur" abbreviates; or
+ * NULL. An alias gives its original.
+ */
+const struct option_spec *option_find(const struct option_group *groups, const char *name,
+				      bool by_prefix);
+
+/* -h, which argp lacks. */
+extern const struct argp short_help_argp;
 
 /* For handlers. On invalid text, each exits with a message that names the option. */
 uint64_t option_time(const char *option, const char *text, uint64_t min_ns);
