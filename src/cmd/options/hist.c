@@ -25,21 +25,30 @@ static void add_sort_key(const char *word, struct options *options)
 		spec->keys[spec->nr_keys++] = key;
 }
 
-/* Each list is in the order of its enum. The lists are tried in the same order as in perf. */
+/* Each list is in the order of its enum. */
+static const char *const layouts[] = { "none", "graph", "flat", "fractal", "folded", NULL };
+static const char *const orders[] = { "caller", "callee", NULL };
+static const char *const chain_keys[] = { "function", "address", "srcline", NULL };
+static const char *const values[] = { "percent", "period", "count", NULL };
+
+static bool is_chain_word(const char *word)
+{
+	return option_prefix(word, layouts) >= 0 || option_prefix(word, orders) >= 0 ||
+	       option_prefix(word, chain_keys) >= 0 || option_prefix(word, values) >= 0 ||
+	       strcasecmp(word, "dwarf") == 0 || strcasecmp(word, "fp") == 0;
+}
+
+/* The lists are tried in the same order as in perf. */
 static void take_chain_word(const char *word, struct options *options)
 {
-	static const char *const layouts[] = { "none", "graph", "flat", "fractal", "folded", NULL };
-	static const char *const orders[] = { "caller", "callee", NULL };
-	static const char *const keys[] = { "function", "address", "srcline", NULL };
-	static const char *const values[] = { "percent", "period", "count", NULL };
 	struct hist_style *style = &options->view.profile;
 
 	if (option_prefix(word, layouts) >= 0)
 		style->chains.layout = option_prefix(word, layouts);
 	else if (option_prefix(word, orders) >= 0)
 		options->callers_first = option_prefix(word, orders) ? -1 : 1;
-	else if (option_prefix(word, keys) >= 0)
-		style->spec.chain_key = option_prefix(word, keys);
+	else if (option_prefix(word, chain_keys) >= 0)
+		style->spec.chain_key = option_prefix(word, chain_keys);
 	else if (option_prefix(word, values) >= 0)
 		style->chains.value = option_prefix(word, values);
 	else if (strcasecmp(word, "dwarf") == 0 || strcasecmp(word, "fp") == 0)
@@ -103,7 +112,7 @@ const struct option_spec hist_options[] = {
 	{ "by", OPT_ALIAS },
 	{ "call-graph", 'g', "TOKENS",
 	  "Call graphs: graph, flat, fractal or folded; a threshold in percent, and a limit; caller or callee; function, address or srcline; percent, period or count",
-	  .default_argument = "caller", OPT_CALL(parse_chains) },
+	  .default_argument = "caller", .is_keyword = is_chain_word, OPT_CALL(parse_chains) },
 	{ "children", 0, NULL, "Also count each sample for its callers; the default with -g",
 	  OPT_INT(children, 1) },
 	{ "no-children", 0, NULL, "Count only self time", OPT_INT(children, -1) },
