@@ -1,5 +1,7 @@
 /* Finds the command on the command line, and runs it. */
-#include "cmd/command.h"
+#include "cmd/compat/compat.h"
+#include "cmd/compat/operand.h"
+#include "cmd/list.h"
 #include "symbols/shrink.h"
 #include "system/machine.h"
 #include "tui/terminal.h"
@@ -13,15 +15,9 @@
 #include <string.h>
 #include <unistd.h>
 
-#define MIN_PREFIX 3
-
-static const struct command *const commands[] = {
-	&command_top,	  &command_report, &command_latency, &command_timehist,
-	&command_profile, &command_blame,  &command_offcpu,  &command_record,
-	&command_diff,	  &command_serve,  &command_check
-};
-
 const char *argp_program_version = "kwork " KWORK_VERSION " (" KWORK_REVISION ")";
+
+#define EARLY_LETTERS "kvf"
 
 /* These options may precede the command. They are only skipped here; the command parses them. */
 static const struct argp_option early_options[] = {
@@ -53,8 +49,8 @@ static char *describe(void)
 	FILE *out = text_begin(&builder);
 
 	fputs("Where did the CPU go, and who made me wait?\n\nCommands:\n", out);
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++)
-		fprintf(out, "  %-9s %s\n", commands[i]->name, commands[i]->summary);
+	for (const struct command *const *at = commands; *at; at++)
+		fprintf(out, "  %-9s %s\n", (*at)->name, (*at)->summary);
 	fputs("\nOptions:\vExamples:\n"
 	      "  kwork                on a terminal, the full screen of `kwork top'\n"
 	      "  kwork top -T 3\n"
@@ -63,32 +59,18 @@ static char *describe(void)
 	      "  kwork offcpu -T 5 -p 1234\n"
 	      "  kwork profile -g -- make\n"
 	      "  kwork record --blame --keep 1h\n"
-	      "  kwork report --help",
+	      "  kwork out.kwork      the report that suits a recording or a perf.data\n"
+	      "  kwork help moving    what to type for the commands of perf and BCC\n"
+	      "  kwork help report",
 	      out);
 	return text_end(&builder);
 }
 
-static const struct command *command_named(const char *word)
+static _Noreturn void refuse_command(char *const *words)
 {
-	const struct command *found = NULL;
-	const struct command *nearest = commands[0];
-
-	for (size_t i = 0; i < ARRAY_SIZE(commands); i++) {
-		const char *name = commands[i]->name;
-
-		if (strlen(word) >= MIN_PREFIX && strncmp(name, word, strlen(word)) == 0) {
-			if (found)
-				log_usage_error("'%s' could be %s or %s", word, found->name, name);
-			found = commands[i];
-		}
-		if (text_distance(word, name) < text_distance(word, nearest->name))
-			nearest = commands[i];
-	}
-	if (!found)
-		log_usage_error(
-			"unknown command '%s'; the nearest is %s, and `kwork --help` lists all",
-			word, nearest->name);
-	return found;
+	compat_check_tool(words);
+	log_usage_error("unknown command '%s'; the nearest is %s, and `kwork --help` lists all",
+			*words, command_nearest(*words)->name);
 }
 
 /*
@@ -103,26 +85,68 @@ static void fill_standard_descriptors(void)
 	}
 }
 
-static int run_command(const struct command *command, int argc, char **argv)
+static int run_command(const struct command *command, char *const *arguments)
 {
-	autofree char *name = mem_format("kwork %s", command->name);
+	struct words argv = compat_arguments(command, arguments);
 	struct options options = command->defaults;
 	int status;
 
-	argv[0] = name; /* for argp's messages */
-	options_parse(&options, command->groups, command->doc, argc, argv);
+	options_parse(&options, command->groups, command->doc, (int)argv.count, argv.at);
 	status = command->run(&options);
 	options_release(&options);
+	words_release(&argv);
 	return status;
+}
+
+static int run_help(const struct argp *argp, char *const *topic)
+{
+	if (!*topic) {
+		argp_help(argp, stdout, ARGP_HELP_STD_HELP, "kwork");
+	} else if (strcmp(*topic, "moving") == 0) {
+		compat_print_tables(stdout);
+	} else if (command_find(*topic)) {
+		return run_command(command_find(*topic), (char *[]){ "--help", NULL });
+	} else {
+		refuse_command(topic);
+	}
+	return EXIT_SUCCESS;
+}
+
+/* The command's word is argv[at]. A file in its place stays among the arguments. */
+static int run_word(char **argv, int at)
+{
+	const struct command *command = command_find(argv[at]);
+
+	if (command) {
+		memmove(&argv[2], &argv[1], (at - 1) * sizeof(*argv));
+		return run_command(command, &argv[2]);
+	}
+	if (operand_classify(argv[at]) != OPERAND_FILE)
+		refuse_command(&argv[at]);
+	return run_command(command_for_file(argv[at]), &argv[1]);
+}
+
+/* With options but no command, a file chooses the command, and otherwise it is top. */
+static const struct command *command_implied(char *const *words)
+{
+	const struct option_spec *first = option_find(command_top.groups, *words ?: "", false);
+
+	if (!first || (first->letter && strchr(EARLY_LETTERS, first->letter)))
+		return NULL;
+	return first->letter == 'i' && words[1] ? command_for_file(words[1]) : &command_top;
 }
 
 int main(int argc, char **argv)
 {
 	autofree char *doc = describe();
-	const struct argp argp = { .options = early_options,
-				   .parser = find_command_word,
-				   .args_doc = "[COMMAND] [OPTION...] [-- CMD [ARG...]]",
-				   .doc = doc };
+	const struct argp argp = {
+		.options = early_options,
+		.parser = find_command_word,
+		.args_doc =
+			"[COMMAND] [OPTION...] [-- CMD [ARG...]]\nFILE [OPTION...]\nhelp [COMMAND]",
+		.doc = doc,
+		.children = (const struct argp_child[]){ { .argp = &short_help_argp }, { 0 } },
+	};
 	const struct command *command;
 	int at = 0;
 
@@ -131,9 +155,19 @@ int main(int argc, char **argv)
 	shrink_guard_init();
 	clock_set_offset(machine_clock_offset());
 	argp_err_exit_status = EXIT_USAGE;
+	/* A script may have put kwork in place of perf in `perf kwork`. */
+	if (text_compare(argv[1], "kwork") == 0) {
+		argv[1] = argv[0];
+		argv++;
+		argc--;
+	}
+	command = command_implied(&argv[1]);
+	if (command)
+		return run_command(command, &argv[1]);
 	argp_parse(&argp, argc, argv, ARGP_IN_ORDER, NULL, &at);
-	command = at < argc ? command_named(argv[at]) : &command_top;
-	if (at < argc)
-		memmove(&argv[at], &argv[at + 1], (argc-- - at) * sizeof(*argv));
-	return run_command(command, argc, argv);
+	if (at == argc)
+		return run_command(&command_top, &argv[1]);
+	if (strcmp(argv[at], "help") == 0)
+		return run_help(&argp, &argv[at + 1]);
+	return run_word(argv, at);
 }

@@ -15,6 +15,19 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	done
 }
 
+@test "-h and help print what --help does" {
+	kwork --help >whole
+	kwork -h | diff whole -
+	kwork help | diff whole -
+	for command in top profile check; do
+		kwork "$command" --help >whole
+		kwork "$command" -h | diff whole -
+		kwork help "$command" | diff whole -
+	done
+	refused 2 'the nearest is report' kwork help reprot
+	refused 2 'kwork latency -k sched' kwork help runqlat
+}
+
 @test "--version prints the version" {
 	run -0 kwork --version
 	has_line '^kwork [0-9]+\.[0-9]+'
@@ -63,7 +76,6 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	refused 2 'groups tasks.*add -k sched' kwork report --by comm
 	refused 2 'fixed fields' kwork report --json --fields name
 	refused 2 'cannot write a .html file' kwork report -o out.html
-	refused 2 "unexpected '5'" kwork top 5
 	refused 2 'not a whole number' kwork top -E -3
 }
 
@@ -81,7 +93,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	refused 2 'at most 16 events' kwork profile -e "$(printf 'cs,%.0s' {1..16})cs"
 	refused 2 'give one of them' kwork profile -F 99 -c 5
 	refused 2 'allows at most' kwork profile -F 1000000
-	refused 2 "unknown token 'make'.*after --" kwork profile -g make
+	refused 2 "unknown token 'fractl'" kwork profile -g fractl
 	refused 2 'not a percentage' kwork profile -g fractal,101
 	refused 2 "unknown sort key 'speed'; choose from comm" kwork profile -s sym,speed
 	refused 2 'must be some other text' kwork profile --field-separator .

@@ -1,0 +1,33 @@
+#!/usr/bin/env bats
+# A program without --, and --time from the end of a file that has segments.
+
+source "$BATS_TEST_DIRNAME/../helpers.bash"
+
+# bats test_tags=sanitized
+@test "a program runs without --, gets every later word, and leaves them out of the recording" {
+	mkdir bin
+	printf '#!/bin/sh\nprintf "%%s|" "$@" >words\n' >bin/program
+	chmod +x bin/program
+	kwork record -g bin/program --token secret -T 5 2>err
+	[ "$(<words)" = '--token|secret|-T|5|' ]
+	zcat out.kwork | head -1 >out
+	check '.options | is(["kwork record", "-g", "--", "bin/program"])'
+	PATH=$PWD/bin:$PATH kwork profile -g program -j4 -- 'a b' >printed
+	[ "$(<words)" = '-j4|--|a b|' ]
+	grep '^# Children' printed
+}
+
+# bats test_tags=sanitized
+@test "a negative offset counts from the end of the last segment" {
+	start_kwork record -k softirq -I 20ms --keep 400ms -o kept.kwork
+	eventually has_two_segments
+	stop_kwork
+	kwork report -i kept.kwork -I 1ms --json >all
+	kwork report -i kept.kwork --time -1ms, --json >out
+	check --slurpfile all all '[.start_ns, .end_ns] | is($all | last | [.start_ns, .end_ns])'
+}
+
+has_two_segments() {
+	local files=(kept.kwork.*)
+	((${#files[@]} >= 2))
+}
