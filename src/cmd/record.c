@@ -20,6 +20,11 @@ static void set_full(const char *unused, struct options *options)
 	options->default_frequency = FULL_FREQUENCY;
 }
 
+static bool is_call_graph_mode(const char *word)
+{
+	return strcmp(word, "dwarf") == 0 || strcmp(word, "fp") == 0;
+}
+
 /* perf's size of a stack dump, as in dwarf,8192, does not apply. */
 static void set_call_graph(const char *text, struct options *options)
 {
@@ -39,7 +44,7 @@ static const struct option_spec contents[] = {
 	{ "profile", 'g', NULL, "Add sampled stacks, at 999 Hz unless -F says otherwise",
 	  OPT_BITS(query.sections, SECTION(PROFILE)) },
 	{ "call-graph", 0, "MODE", "The same, and unwind user stacks by `fp' or by `dwarf' tables",
-	  .default_argument = "dwarf", OPT_CALL(set_call_graph) },
+	  .default_argument = "dwarf", .is_keyword = is_call_graph_mode, OPT_CALL(set_call_graph) },
 	{ "blame", 0, NULL, "Add who made each task wait",
 	  OPT_BITS(query.sections, SECTION(BLAME)) },
 	{ "off-cpu", 0, NULL, "Add each task's sleeps, their wakers and their stacks",
