@@ -101,7 +101,7 @@ static int run_command(const struct command *command, char *const *arguments)
 static int run_help(const struct argp *argp, char *const *topic)
 {
 	if (!*topic) {
-		argp_help(argp, stdout, ARGP_HELP_STD_HELP, "kwork");
+		argp_parse(argp, 2, (char *[]){ "kwork", "--help", NULL }, 0, NULL, NULL);
 	} else if (strcmp(*topic, "moving") == 0) {
 		compat_print_tables(stdout);
 	} else if (command_find(*topic)) {

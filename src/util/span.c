@@ -116,6 +116,9 @@ static void moment_set_length(struct moment *moment, uint64_t length_ns)
 
 void span_set_length(struct span *span, uint64_t length_ns)
 {
+	/* Only a span with a stop has a midpoint, which can select a window longer than itself. */
+	if (span->start.kind == MOMENT_FROM_END && span->stop.kind == MOMENT_OPEN)
+		span->stop = (struct moment){ MOMENT_OFFSET, length_ns + 1 };
 	moment_set_length(&span->start, length_ns);
 	moment_set_length(&span->stop, length_ns);
 }

@@ -16,11 +16,13 @@ make_program() {
 	kwork "$GUEST" -E 3 2>err | diff <(kwork top -i "$GUEST" -E 3) -
 	grep 'has stacks' err
 	kwork -i "$GUEST" | diff <(kwork top -i "$GUEST") -
-	for command in top report latency timehist profile blame; do
+	for command in top report latency profile blame; do
 		kwork "$command" -i "$GUEST" -o "$command.kwork"
 		kwork "$command" -i "$command.kwork" >truth
 		kwork "$command.kwork" | diff truth -
 	done
+	kwork timehist -i "$GUEST" -o events.json
+	kwork events.json | diff <(kwork timehist -i events.json) -
 	refused 1 'absent.kwork cannot be opened' kwork absent.kwork
 	echo text >notes
 	refused 1 'notes is not a kwork recording' kwork notes

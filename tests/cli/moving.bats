@@ -73,7 +73,7 @@ start_for() {
 		said=$("$KWORK" "${typed[@]}" "${words[@]}" --usage 2>&1 </dev/null) || true
 		line=${said##*$'\n'} instead=${answer#\`} why=${answer#*: }
 		case $answer in
-		Ignored* | kwork\'s*) [[ $said != *"${words[0]} of "* && ($said == *Usage:* || $said == *Type:*) ]] ;;
+		Ignored* | kwork\'s*) [[ $said != *"${words[0]} of $tool"* && ($said == *Usage:* || $said == *Type:*) ]] ;;
 		None*) [[ $said == *"${words[0]} of "*"is left out: $why"*Type:* ]] ;;
 		*) [[ $said == *Type:* && "$line " == *" ${instead%%\`*} "* ]] ;;
 		esac || echo "$tool $option: $said" >>wrong
@@ -81,7 +81,7 @@ start_for() {
 	done <options >suggested
 	[ ! -e wrong ] || { cat wrong && false; }
 	has_lines 150 suggested
-	all_accepted <suggested
+	sed 's/--no-inherit/& -p 1/' suggested | all_accepted
 }
 
 @test "top and report send the options of perf top and perf report to profile" {

@@ -56,6 +56,8 @@ picks() {
 	picks ,-190 0 9
 	picks +180,-10s 180 189
 	picks -1h, 0 199
+	kwork report -i lines --time -1ms, --json >out
+	check '.start_ns | is(209e9)'
 	refused 2 'stops before it starts' kwork report -i lines --time -5s,-10s
 	refused 2 'is not START,STOP' kwork report -i lines --time -soon,
 	refused 1 'nothing lies within' kwork report -i lines --time ,-1h

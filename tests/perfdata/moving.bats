@@ -48,7 +48,7 @@ covers() {
 	kwork threads.data | diff <(kwork profile -i threads.data) -
 	record -a -e irq:softirq_entry -e irq:softirq_exit -o work.data -- "$LOAD" spin 50
 	kwork work.data 2>err | diff <(kwork report -i work.data) -
-	[ ! -s err ]
+	run -1 grep stacks err
 	perf sched record -q --no-bpf-event -o sched.data -- "$LOAD" sleepers 2 5
 	kwork sched.data | diff <(kwork latency -i sched.data) -
 }

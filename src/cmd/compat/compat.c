@@ -43,6 +43,14 @@ static bool has_option_of(const struct tool *tool, struct dialect dialect, char 
 	return found;
 }
 
+static bool starts_with_option(const struct dialect *dialect, char *const *words)
+{
+	struct arguments arguments = arguments_scan(dialect, words);
+
+	arguments_release(&arguments);
+	return arguments.rest > words;
+}
+
 /* `kwork top` is not `perf top`: exits if the words are for such a tool. */
 static void check_twin(const struct tool *tool, const struct dialect *own,
 		       const struct arguments *as_own, char *const *words)
@@ -52,11 +60,11 @@ static void check_twin(const struct tool *tool, const struct dialect *own,
 
 	if (dialect.command == own->command)
 		return;
-	arguments = arguments_scan(&dialect, words);
-	if ((as_own->stop == STOP_UNKNOWN_OPTION && arguments.rest > as_own->rest) ||
-	    has_option_of(tool, *own, words))
+	if ((as_own->stop == STOP_UNKNOWN_OPTION && starts_with_option(&dialect, as_own->rest)) ||
+	    has_option_of(tool, *own, words)) {
+		arguments = arguments_scan(&dialect, words);
 		refusal_redirect(tool, &dialect, &arguments);
-	arguments_release(&arguments);
+	}
 }
 
 /* perf report reads a file by default, whereas kwork report measures. */
