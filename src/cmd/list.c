@@ -46,13 +46,15 @@ static const struct command *command_for_trace(const struct measured *measured)
 	return measured->runtime | measured->latency ? &command_latency : &command_profile;
 }
 
-/* A file of `kwork record` has runtimes and latencies. Another gets the command that saved it. */
+/* A file of `kwork record` has more than any one report needs. Another gets its own command. */
 static const struct command *command_for_recording(const struct contents *contents)
 {
 	const struct measured *measured = &contents->measured;
 	bool has_tasks = measured->runtime & CLASS_BIT(CLASS_TASK);
 
-	if (has_tasks && measured->latency)
+	if (contents->only_events)
+		return &command_timehist;
+	if ((has_tasks && measured->latency) || (measured->events && measured->queuers))
 		return &command_top;
 	if (contents->sections & SECTION(PROFILE))
 		return &command_profile;

@@ -31,6 +31,7 @@ struct contents probe_contents(const char *path)
 		if (!contents.from_perf)
 			input_start(&input, &query, &settings.span);
 		contents.sections = input.window ? snapshot_sections(input.window) : 0;
+		contents.only_events = input.window && input.window->is_summary;
 		contents.sections |= input.file->has_stacks ? SECTION(PROFILE) : 0;
 	}
 	input_close(&input);

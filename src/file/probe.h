@@ -8,6 +8,7 @@ struct contents {
 	struct measured measured;
 	unsigned int sections; /* a mask */
 	bool from_perf;
+	bool only_events; /* it is the saved output of timehist */
 };
 
 /* Whether the path is standard input, a pipe or a device, which can be read only once. */

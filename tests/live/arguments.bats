@@ -1,5 +1,5 @@
 #!/usr/bin/env bats
-# A program without --, and --time from the end of a file that has segments.
+# A program without --, a file without a command, and --time from the end of a file that has segments.
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
@@ -15,6 +15,15 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	PATH=$PWD/bin:$PATH kwork profile -g program -j4 -- 'a b' >printed
 	[ "$(<words)" = '-j4|--|a b|' ]
 	grep '^# Children' printed
+}
+
+@test "a file alone is opened by the command that measured it, or by top after record" {
+	for command in timehist offcpu 'record -k softirq'; do
+		# shellcheck disable=SC2086
+		kwork $command -f -o saved.kwork -- "$LOAD" sleepers 1 5
+		kwork "${command/record*/top}" -i saved.kwork >truth
+		kwork saved.kwork | diff truth -
+	done
 }
 
 # bats test_tags=sanitized
