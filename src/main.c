@@ -17,8 +17,6 @@
 
 const char *argp_program_version = "kwork " KWORK_VERSION " (" KWORK_REVISION ")";
 
-#define EARLY_LETTERS "kvf"
-
 /* These options may precede the command. They are only skipped here; the command parses them. */
 static const struct argp_option early_options[] = {
 	{ "kwork", 'k', "LIST", 0, "Classes: irq, softirq, workqueue, sched, all", 0 },
@@ -26,6 +24,11 @@ static const struct argp_option early_options[] = {
 	{ "force", 'f', NULL, 0, "Overwrite an existing recording or perf.data", 0 },
 	{ 0 },
 };
+
+static bool is_early(int key)
+{
+	return key == 'k' || key == 'v' || key == 'f';
+}
 
 static error_t find_command_word(int key, char *arg, struct argp_state *state)
 {
@@ -37,7 +40,7 @@ static error_t find_command_word(int key, char *arg, struct argp_state *state)
 	} else if (key == ARGP_KEY_NO_ARGS) {
 		argp_state_help(state, stderr, ARGP_HELP_STD_HELP ^ ARGP_HELP_EXIT_OK);
 		exit(EXIT_USAGE);
-	} else if (key != 'k' && key != 'v' && key != 'f') {
+	} else if (!is_early(key)) {
 		return ARGP_ERR_UNKNOWN;
 	}
 	return 0;
@@ -112,7 +115,7 @@ static int run_help(const struct argp *argp, char *const *topic)
 	return EXIT_SUCCESS;
 }
 
-/* The command's word is argv[at]. A file in its place stays among the arguments. */
+/* The command's word is argv[at]. A file or a CMD in its place stays among the arguments. */
 static int run_word(char **argv, int at)
 {
 	const struct command *command = command_find(argv[at]);
@@ -121,6 +124,8 @@ static int run_word(char **argv, int at)
 		memmove(&argv[2], &argv[1], (at - 1) * sizeof(*argv));
 		return run_command(command, &argv[2]);
 	}
+	if (strcmp(argv[at - 1], "--") == 0)
+		return run_command(&command_top, &argv[1]);
 	if (operand_classify(argv[at]) != OPERAND_FILE)
 		refuse_command(&argv[at]);
 	return run_command(command_for_file(argv[at]), &argv[1]);
@@ -131,7 +136,7 @@ static const struct command *command_implied(char *const *words)
 {
 	const struct option_spec *first = option_find(command_top.groups, *words ?: "", false);
 
-	if (!first || (first->letter && strchr(EARLY_LETTERS, first->letter)))
+	if (!first || is_early(first->letter))
 		return NULL;
 	return first->letter == 'i' && words[1] ? command_for_file(words[1]) : &command_top;
 }

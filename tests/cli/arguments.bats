@@ -79,5 +79,6 @@ make_program() {
 	refused 2 "'absent' is neither a file to read nor a program in PATH" kwork profile absent
 	refused 2 "'./bin' is neither" kwork profile ./bin
 	refused 2 "unknown command 'daemon'" kwork daemon
+	refused 1 'privilege' unprivileged -- daemon
 	[ ! -e ran ]
 }

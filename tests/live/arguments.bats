@@ -17,8 +17,9 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	grep '^# Children' printed
 }
 
+# bats test_tags=slow
 @test "a file alone is opened by the command that measured it, or by top after record" {
-	for command in timehist offcpu 'record -k softirq'; do
+	for command in timehist offcpu 'record -k workqueue'; do
 		# shellcheck disable=SC2086
 		kwork $command -f -o saved.kwork -- "$LOAD" sleepers 1 5
 		kwork "${command/record*/top}" -i saved.kwork >truth

@@ -185,9 +185,10 @@ void refusal_redirect(const struct tool *tool, const struct dialect *dialect,
 	const char *defaults = tool->line;
 	struct reasons reasons = { 0 };
 
-	array_for_each(option, known.at, known.count)
-		defaults =
-			option->foreign && option->foreign->line ? option->foreign->line : defaults;
+	array_for_each(option, known.at, known.count) {
+		if (option->foreign && option->foreign->line)
+			defaults = option->foreign->line;
+	}
 	add_reason(&reasons, "`kwork %s' does the work of %s", translate_command(defaults)->name,
 		   tool->name);
 	if (known.stop == STOP_UNKNOWN_OPTION ||

@@ -113,7 +113,7 @@ const struct tool_option tool_options[] = {
 	{ SLEEPS, "-m= --min-block-time= -M= --max-block-time= --state=",
 	  .why = "every sleep counts; `timehist --state asleep -g --min TIME` lists long ones",
 	  .needs_name = true },
-	{ OF(PROFILE), "-a -U -K", .why = "they mean what they do in perf top",
+	{ OF(PROFILE), "-a -U -K", .why = "they mean what they do in perf",
 	  .verdict = OPTION_OURS },
 
 	{ VIEWERS, "-n", "-n", .why = "in `profile`, it adds the number of samples" },
@@ -210,7 +210,7 @@ const struct tool_option tool_options[] = {
 	  .verdict = OPTION_NOTED, .needs_name = true },
 	{ OF(RECORD), "-G=/", .why = "it is --cgroup, for all events", .verdict = OPTION_OURS },
 	{ OF(REPORT), "-T", .why = "it is --duration", .verdict = OPTION_OURS },
-	{ VIEWERS, "-U", .why = "it is perf report's with a file, and otherwise perf top's",
+	{ VIEWERS, "-U", .why = "it is perf report's, and with --live perf top's",
 	  .verdict = OPTION_OURS },
 	{ VIEWERS, "-b", .why = "it is --use-bpf, as in perf kwork", .verdict = OPTION_OURS },
 	{ 0 },
