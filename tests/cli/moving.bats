@@ -57,8 +57,8 @@ start_for() {
 	sed -nE '/^## BCC/,/^## Commands/s/^\| `(.*)` \| `kwork (.*)` \|$/\1|\2/p' "$ROOT/docs/moving.md" >rows
 	has_lines 5 rows
 	while IFS='|' read -r theirs ours; do
-		read -ra typed <<<"$theirs"
-		gets "$ours" "${typed[@]}"
+		read -ra words <<<"$theirs"
+		gets "$ours" "${words[@]}"
 	done <rows
 }
 

@@ -49,7 +49,7 @@ const struct tool tools[] = {
 	[TOOL_RUNQSLOWER] = { "runqslower", "timehist -k sched --min 10ms", .commands = "timehist",
 			      .number = "--min $us" },
 	[TOOL_WQLAT] = { "wqlat", "latency -k workqueue --by class --hist", .commands = "latency" },
-	[TOOL_CPUDIST] = { "cpudist", "timehist --state running --min 0" },
+	[TOOL_CPUDIST] = { "cpudist", .line = "timehist --state running --min 0" },
 	[TOOL_PROFILE] = { "BCC profile", "profile -g", .twin = "profile", .commands = "profile",
 			   .number = "-T $" },
 	[TOOL_OFFCPUTIME] = { "offcputime", "profile --off-cpu -g", .twin = "offcpu",
