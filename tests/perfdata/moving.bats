@@ -23,6 +23,7 @@ covers() {
 	table_options | awk -F '[|]' -v tools="^($1)$" '$3 ~ tools { sub(/ .*/, "", $4); print $4 }' >listed
 	options_of_perf "${@:3}" >theirs
 	has_lines 8 theirs
+	has_lines 1 listed
 	grep -vxFf ours theirs | awk -v command="${*:3}" 'NR == FNR { listed[$1]; next }
 		!($1 in listed) { print "perf " command ": " $0 " is neither an option nor in the table" }' listed - >>wrong
 }
