@@ -35,6 +35,24 @@ start_for() {
 	esac
 }
 
+# Reads TOOL|OPTION|ANSWER. Prints each line that kwork suggests, and notes other answers in `wrong`.
+walk_options() {
+	# bats' trap would take longer than kwork.
+	trap - DEBUG
+	while IFS='|' read -r tool option answer; do
+		start_for "$tool"
+		read -ra words <<<"$option"
+		said=$("$KWORK" "${typed[@]}" "${words[@]}" --usage 2>&1 </dev/null) || true
+		line=${said##*$'\n'} instead=${answer#\`} why=${answer#*: }
+		case $answer in
+		Ignored* | kwork\'s*) [[ $said != *"${words[0]} of $tool"* && ($said == *Usage:* || $said == *Type:*) ]] ;;
+		None*) [[ $said == *"${words[0]} of "*"is left out: $why"*Type:* ]] ;;
+		*) [[ $said == *Type:* && "$line " == *" ${instead%%\`*} "* ]] ;;
+		esac || echo "$tool $option: $said" >>wrong
+		[[ $said != *Type:* ]] || echo "${line% --usage}"
+	done
+}
+
 @test "docs/moving.md ends in the tables that the messages come from" {
 	diff <(sed -n '/^## Commands$/,$p' "$ROOT/docs/moving.md") <(kwork help moving)
 }
@@ -67,18 +85,7 @@ start_for() {
 	# Each name with the first of its tools, and each tool with the first of its names.
 	table_options | sed -nE 's/^(1\|[0-9]+|[0-9]+\|1)\|//p' >options
 	has_lines 200 options
-	while IFS='|' read -r tool option answer; do
-		start_for "$tool"
-		read -ra words <<<"$option"
-		said=$("$KWORK" "${typed[@]}" "${words[@]}" --usage 2>&1 </dev/null) || true
-		line=${said##*$'\n'} instead=${answer#\`} why=${answer#*: }
-		case $answer in
-		Ignored* | kwork\'s*) [[ $said != *"${words[0]} of $tool"* && ($said == *Usage:* || $said == *Type:*) ]] ;;
-		None*) [[ $said == *"${words[0]} of "*"is left out: $why"*Type:* ]] ;;
-		*) [[ $said == *Type:* && "$line " == *" ${instead%%\`*} "* ]] ;;
-		esac || echo "$tool $option: $said" >>wrong
-		[[ $said != *Type:* ]] || echo "${line% --usage}"
-	done <options >suggested
+	(walk_options) <options >suggested
 	[ ! -e wrong ] || { cat wrong && false; }
 	has_lines 150 suggested
 	sed 's/--no-inherit/& -p 1/' suggested | all_accepted
@@ -135,6 +142,16 @@ start_for() {
 	kwork profile -i "$GUEST" --format folded >truth
 	kwork profile -i "$GUEST" --format collapsed | diff truth -
 	refused 2 "unknown format 'collapsed'" kwork top --format collapsed
+}
+
+@test "on a terminal, report says that it does not read the file that perf report would" {
+	export KWORK
+	export -f unprivileged
+	touch perf.data
+	SHELL=$BASH script -qc 'unprivileged report' /dev/null | grep "running system; .kwork perf.data' reads"
+	SHELL=$BASH script -qc 'unprivileged report -T 1' /dev/null >said
+	grep privilege said
+	run -1 grep perf.data said
 }
 
 @test "report mentions the stacks of a file that has some" {

@@ -159,7 +159,7 @@ const struct tool_option tool_options[] = {
 	{ VIEWERS | OF(OFFCPUTIME),
 	  "--max-stack= --perf-max-stack-depth=", .why = "a profile has whole stacks" },
 	{ VIEWERS,
-	  "-w= --column-widths= --percentage= --group-sort-idx= --stdio-color= --pretty= --ns "
+	  "-w= --column-widths= --group-sort-idx= --stdio-color= --pretty= --ns "
 	  "--full-source-path --no-demangle --show-ref-call-graph --gtk",
 	  .why = "the table's layout is fixed; `--format csv` has the plain values" },
 	{ VIEWERS, "--tui", .instead = "--live" },
