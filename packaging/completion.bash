@@ -25,6 +25,7 @@ _kwork() {
 			return
 			;;
 		-k | --kwork) ((++at)) ;;
+		help) ;;
 		[a-z]*) command=${command:-${COMP_WORDS[at]}} ;;
 		esac
 	done
