@@ -46,12 +46,12 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	kwork top -- "${command[@]}" | grep 'load spin 007'
 	kwork top -o table.txt -- "${command[@]}"
 	kwork top --json -- "${command[@]}" >out
-	kwork top --format csv --fields all -- "${command[@]}" >csv
+	kwork top --format csv --fields all -- "${command[@]}" >table.csv
 	kwork record --full -o plain.kwork -- "${command[@]}"
 	kwork record --full --cmdlines -o with.kwork -- "${command[@]}"
 	kwork record -i with.kwork -o copy.kwork
 	kwork top -i with.kwork --json >again
-	run -1 zgrep -l 'spin 007' table.txt out csv plain.kwork copy.kwork again
+	run -1 zgrep -l 'spin 007' table.txt out table.csv plain.kwork copy.kwork again
 	kwork top -i with.kwork | grep 'load spin 007'
 	kwork top -i with.kwork --cmdlines --json >out
 	check '(tasks("stranger-secret").cmdline | is(null)), (tasks("one-secret").cmdline | endswith("named one-secret 5") | is(true))'

@@ -3,6 +3,7 @@
 # own /run and /var/log.
 # bats file_tags=sanitized
 
+source "$BATS_TEST_DIRNAME/../helpers.bash"
 source "$BATS_TEST_DIRNAME/../screen.bash"
 
 POD_UID=0c1d2e3f-4a5b-4c6d-8e7f-a0b1c2d3e4f5
@@ -127,7 +128,7 @@ work_in() {
 	shows 'by container' '[0-9] .* shop/web-7d9f/app$'
 	start_kwork serve --listen 127.0.0.1:0
 	gets_cpu "${started[0]}"
-	curl -s --noproxy '*' "$(grep -oE '127.0.0.1:[0-9]+' err)/metrics" >metrics
-	grep -E '^kwork_cgroup_info\{cgroup="/kwork-test-.*scope",container="app",pod="web-7d9f",namespace="shop"\} 1$' metrics
-	"$ROOT/build/peers/promtool" check metrics <metrics
+	curl -s --noproxy '*' "$(grep -oE '127.0.0.1:[0-9]+' err)/metrics" >scraped
+	grep -E '^kwork_cgroup_info\{cgroup="/kwork-test-.*scope",container="app",pod="web-7d9f",namespace="shop"\} 1$' scraped
+	"$ROOT/build/peers/promtool" check metrics <scraped
 }
