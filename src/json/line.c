@@ -52,7 +52,15 @@ static void get_origin_text(struct scan *scan, void *text)
 	snprintf(text, ORIGIN_TEXT_SIZE, "%s", scan_text(scan));
 }
 
+static void get_arguments(struct scan *scan, void *details)
+{
+	scan_elements(scan)
+		origin_add_argument(details, scan_text(scan));
+}
+
 static const struct json_field header_fields[] = {
+	CUSTOM_FIELD("kwork", origin, details.kwork_version, get_origin_text),
+	CUSTOM_FIELD("options", origin, details, get_arguments),
 	CUSTOM_FIELD("host", origin, host, get_origin_text),
 	CUSTOM_FIELD("kernel", origin, kernel, get_origin_text),
 	FIELD("cpus", origin, cpus, 0),

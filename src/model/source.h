@@ -6,7 +6,30 @@
 #include "util/span.h"
 #include "util/units.h"
 
+#include <stdio.h>
+#include <string.h>
+
 #define ORIGIN_TEXT_SIZE 256
+#define ORIGIN_COMMAND_SIZE 1024
+
+/* What only some files say about themselves, for --header. */
+struct origin_details {
+	char perf_version[ORIGIN_TEXT_SIZE];
+	char kwork_version[ORIGIN_TEXT_SIZE];
+	char arch[ORIGIN_TEXT_SIZE];
+	char cpu_model[ORIGIN_TEXT_SIZE];
+	char command[ORIGIN_COMMAND_SIZE]; /* that made the file; cut if it is longer */
+	uint64_t memory_kib;
+};
+
+/* Adds a word to the command. */
+static inline void origin_add_argument(struct origin_details *details, const char *word)
+{
+	size_t length = strlen(details->command);
+
+	snprintf(details->command + length, sizeof(details->command) - length, "%s%s",
+		 length ? " " : "", word);
+}
 
 /* Where a source's data is from. Of several files, it describes the earliest. */
 struct origin {
@@ -15,6 +38,7 @@ struct origin {
 	unsigned int cpus;
 	uint64_t wall_ns; /* when the data begins */
 	struct measured measured;
+	struct origin_details details;
 	bool several_hosts;
 	bool from_perf;
 	bool whole_run; /* the data covers one whole run of a command */

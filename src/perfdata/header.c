@@ -15,8 +15,11 @@ enum feature {
 	FEATURE_BUILD_ID = 2,
 	FEATURE_HOSTNAME = 3,
 	FEATURE_OSRELEASE = 4,
+	FEATURE_VERSION = 5,
 	FEATURE_ARCH = 6,
 	FEATURE_NRCPUS = 7,
+	FEATURE_CPUDESC = 8,
+	FEATURE_TOTAL_MEM = 10,
 	FEATURE_CMDLINE = 11,
 	FEATURE_EVENT_DESC = 12,
 	FEATURE_GROUP_DESC = 17,
@@ -121,12 +124,15 @@ static void read_clock(struct header *header, struct bytes data)
 /* Only perf's command line tells how many files a directory should have. */
 static void read_command(struct header *header, struct bytes list)
 {
-	char word[32] = "";
+	char word[ORIGIN_COMMAND_SIZE];
+	bool is_option = true;
 
-	for (bytes_u32(&list); list.left && strcmp(word, "--") != 0;) {
+	for (bytes_u32(&list); list.left;) {
 		take_string(&list, word, sizeof(word));
-		header->file_for_each_cpu |=
-			strcmp(word, "--threads") == 0 || strcmp(word, "--threads=cpu") == 0;
+		origin_add_argument(&header->details, word);
+		is_option &= strcmp(word, "--") != 0;
+		header->file_for_each_cpu |= is_option && (strcmp(word, "--threads") == 0 ||
+							   strcmp(word, "--threads=cpu") == 0);
 	}
 }
 
@@ -148,6 +154,12 @@ static void read_feature(struct header *header, uint64_t feature, struct bytes d
 		take_string(&data, header->release, sizeof(header->release));
 	else if (feature == FEATURE_ARCH)
 		take_string(&data, header->arch, sizeof(header->arch));
+	else if (feature == FEATURE_VERSION)
+		take_string(&data, header->details.perf_version, ORIGIN_TEXT_SIZE);
+	else if (feature == FEATURE_CPUDESC)
+		take_string(&data, header->details.cpu_model, ORIGIN_TEXT_SIZE);
+	else if (feature == FEATURE_TOTAL_MEM)
+		header->details.memory_kib = bytes_u64(&data);
 	else if (feature == FEATURE_NRCPUS && bytes_take(&data, sizeof(uint32_t)))
 		header->online_cpus = bytes_u32(&data);
 	else if (feature == FEATURE_EVENT_DESC)

@@ -21,6 +21,7 @@ struct header {
 	char host[ORIGIN_TEXT_SIZE]; /* each may be empty */
 	char release[ORIGIN_TEXT_SIZE];
 	char arch[ORIGIN_TEXT_SIZE];
+	struct origin_details details;
 	uint32_t online_cpus;
 	bool cpus[MAX_CPUS]; /* those on which events were opened */
 	size_t nr_cpus;	     /* how many those are */

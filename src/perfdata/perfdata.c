@@ -359,6 +359,7 @@ static void describe_origin(struct perfdata *perfdata)
 	*origin = (struct origin){ .cpus = MIN(header->online_cpus, MAX_CPUS),
 				   .wall_ns = perfdata->window->wall_ns,
 				   .measured = perfdata->available,
+				   .details = header->details,
 				   .from_perf = true,
 				   .whole_run = header->per_task && header->attrs.count &&
 						header->attrs.at[0]->perf.enable_on_exec };
@@ -368,6 +369,7 @@ static void describe_origin(struct perfdata *perfdata)
 		perfdata->file.has_stacks |=
 			!attr_is_dummy(attr) && (attr->perf.type != PERF_TYPE_TRACEPOINT ||
 						 (attr->perf.sample_type & PERF_SAMPLE_CALLCHAIN));
+	snprintf(origin->details.arch, sizeof(origin->details.arch), "%s", header->arch);
 }
 
 struct file_source *perfdata_open(const char *path, int fd, struct bytes taken,
