@@ -7,7 +7,7 @@ _kwork_commands() {
 
 _kwork_options() {
 	ARGP_HELP_FMT=rmargin=10000,opt-doc-col=60 "$1" ${2:+"$2"} --help 2>/dev/null | grep -E '^ {2,6}-' | sed -E 's/^ +//; s/  .*//' |
-		grep -oE -- '(^|, )--?[[:alnum:]][-a-z]*' | sed 's/^, //'
+		grep -oE -- '(^|, )--?[[:alnum:]][-_a-z]*' | sed 's/^, //'
 }
 
 # An option that is given an unknown word names those that it knows.

@@ -209,10 +209,12 @@ static void bind_set(struct binding *binding, const struct option_spec *set,
 			    (spec->default_argument ? OPTION_ARG_OPTIONAL : 0);
 
 		assert(i < MAX_SPECS);
-		binding->table[i] =
-			(struct argp_option){ spec->name,     spec->letter ?: FIRST_LONG_KEY + i,
-					      spec->argument, flags,
-					      spec->help,     set == common_options ? -1 : 0 };
+		binding->table[i] = (struct argp_option){ *spec->name ? spec->name : NULL,
+							  spec->letter ?: FIRST_LONG_KEY + i,
+							  spec->argument,
+							  flags,
+							  spec->help,
+							  set == common_options ? -1 : 0 };
 	}
 }
 

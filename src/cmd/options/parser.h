@@ -28,7 +28,7 @@ typedef void (*option_handler)(const char *text, struct options *options);
 
 /* A set of options is an array that ends in an entry with no name. */
 struct option_spec {
-	const char *name;
+	const char *name;     /* empty if it has only a letter */
 	int letter;	      /* or 0 */
 	const char *argument; /* its name in the help; NULL if the option takes none */
 	const char *help;
