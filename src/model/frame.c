@@ -1,5 +1,6 @@
 #include "model/frame.h"
 
+#include "model/row.h"
 #include "util/mem.h"
 #include "util/text.h"
 
@@ -10,6 +11,15 @@ char *frame_label(const struct frame *frame, bool with_line)
 	if (!place && frame_is_in_script(frame))
 		place = basename(frame->object);
 	return place ? mem_format("%s (%s)", frame->name, place) : mem_strdup(frame->name);
+}
+
+bool frame_is_unresolved(const struct frame *frame)
+{
+	const char *file = basename(frame->object ?: "");
+
+	return strcmp(frame->name, ROW_UNKNOWN) == 0 || strcmp(frame->name, FRAME_JIT) == 0 ||
+	       (*file && text_starts_with(frame->name, file) &&
+		text_starts_with(frame->name + strlen(file), "+0x"));
 }
 
 bool frame_is_entry_code(const struct frame *frame)

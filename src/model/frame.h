@@ -54,6 +54,9 @@ struct frame {
 /* Whether a frame is tracing or interrupt entry code, which every event of a class shares. */
 bool frame_is_entry_code(const struct frame *frame);
 
+/* Whether it is code with no symbol: [unknown], FILE+0xOFFSET or unnamed JIT code. */
+bool frame_is_unresolved(const struct frame *frame);
+
 /* Whether the object is the source file, without which a name such as <module> says little. */
 static inline bool frame_is_in_script(const struct frame *frame)
 {

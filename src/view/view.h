@@ -8,6 +8,7 @@
 
 #include <stdio.h>
 
+struct origin;
 struct view;
 
 struct row_sum {
@@ -42,6 +43,7 @@ struct format {
 	bool has_histograms;   /* it can show --hist */
 	bool every_key;	       /* rows keep all their keys, unless --by groups them */
 	bool every_stack;      /* it holds a profile's stacks, not the rows of a report */
+	bool is_hist_text;     /* it can show --hierarchy and --header */
 	bool per_cpu;	       /* work has a row for each CPU, unless --by says otherwise */
 	bool sums_work;	       /* it heeds the view's `sums_work` */
 	bool sums_culprits;    /* it merges culprits of one name, unless --by has thread */
@@ -85,6 +87,7 @@ struct view {
 	bool sums_work; /* a table of chosen tasks has one line for all kernel work */
 	bool repeats;	/* there is a page for each interval */
 	bool colour;
+	const struct origin *origin;
 	bool of_files;
 	bool of_perf_data;
 	bool several_hosts;

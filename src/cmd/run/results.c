@@ -50,6 +50,7 @@ int results_open(struct results *results, const struct origin *origin)
 	int err;
 
 	recorded.whole_run |= is_whole_run(options);
+	options->view.origin = origin;
 	options->view.several_hosts = origin->several_hosts;
 	options->view.of_files = options->files.paths;
 	options->view.of_perf_data = origin->from_perf;

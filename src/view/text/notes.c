@@ -28,10 +28,15 @@ void print_escaped(FILE *out, const char *format, ...)
 
 void notes_print_wrapped(FILE *out, const char *prefix, const char *text)
 {
+	notes_print_wrapped_at(out, prefix, text, LINE_WIDTH);
+}
+
+void notes_print_wrapped_at(FILE *out, const char *prefix, const char *text, int width)
+{
 	int indent = (int)strlen(prefix);
 
 	while (*text) {
-		int length = (int)strnlen(text, LINE_WIDTH - indent);
+		int length = (int)strnlen(text, width - indent);
 
 		while (length && text[length] && text[length] != ' ')
 			length--;

@@ -39,6 +39,7 @@ char *notes_why_empty(const struct view *view, const struct snapshot *snapshot);
 
 /* Wraps at 80 columns, and indents to the prefix. A '#' that starts the prefix is repeated. */
 void notes_print_wrapped(FILE *out, const char *prefix, const char *text);
+void notes_print_wrapped_at(FILE *out, const char *prefix, const char *text, int width);
 
 /* Says that the filter left out busy children, or returns NULL. To be freed. */
 char *notes_left_out(const struct snapshot *snapshot);
