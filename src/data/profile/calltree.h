@@ -12,9 +12,14 @@ struct call_path {
 	int32_t step; /* 1 or -1 */
 };
 
+static inline uint32_t call_path_frame(const struct call_path *path, size_t at)
+{
+	return path->first[(ptrdiff_t)at * path->step];
+}
+
 static inline const char *call_path_name(const struct call_path *path, size_t at)
 {
-	return path->labels[path->first[(ptrdiff_t)at * path->step]];
+	return path->labels[call_path_frame(path, at)];
 }
 
 /* A node of a radix tree: frames with no branch and no end of a path before the last of them. */

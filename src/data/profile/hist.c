@@ -64,6 +64,16 @@ static struct hist_id id_of(const struct hist_spec *spec, const struct stack *st
 	return id;
 }
 
+static struct hist_slot *slot_new(const struct hist_spec *spec, size_t id_size)
+{
+	struct hist_slot *slot =
+		mem_alloc(1, sizeof(*slot) + 2 * spec->nr_events * sizeof(struct count) + id_size);
+
+	slot->entry.self = (struct count *)(slot + 1);
+	slot->entry.children = slot->entry.self + spec->nr_events;
+	return slot;
+}
+
 static struct hist_slot *find_slot(struct hist *hist, const struct stack *stack, size_t from_leaf)
 {
 	const struct frame *frame = stack_frame(hist->profile, stack, from_leaf);
@@ -74,9 +84,7 @@ static struct hist_slot *find_slot(struct hist *hist, const struct stack *stack,
 	if (!slot) {
 		size_t events = hist->spec.nr_events;
 
-		slot = mem_alloc(1, sizeof(*slot) + 2 * events * sizeof(struct count) + size);
-		slot->entry.self = (struct count *)(slot + 1);
-		slot->entry.children = slot->entry.self + events;
+		slot = slot_new(&hist->spec, size);
 		slot->entry.stack = stack;
 		slot->entry.frame = frame;
 		memcpy(slot->entry.children + events, &id, size);
@@ -91,8 +99,12 @@ static struct hist_slot *slot_for(struct hist *hist, const struct stack *stack, 
 {
 	struct hist_memo *memo = &hist->memos[stack->frames[from_leaf]];
 
-	if (!memo->stack || memcmp(memo->stack, stack, offsetof(struct stack, depth)) != 0)
-		*memo = (struct hist_memo){ stack, find_slot(hist, stack, from_leaf) };
+	if (memo->stack && memcmp(memo->stack, stack, offsetof(struct stack, depth)) == 0)
+		return memo->slot;
+	memo->stack = stack;
+	memo->slot = hist_filter_allows(&hist->spec.filter, hist->allowed, stack, from_leaf)
+			     ? find_slot(hist, stack, from_leaf)
+			     : hist->sink;
 	return memo->slot;
 }
 
@@ -116,6 +128,8 @@ static void add_stack(struct hist *hist, const struct stack *stack)
 
 		if (!i)
 			counts_add(slot->entry.self, counts, hist->spec.nr_events);
+		if (slot == hist->sink)
+			continue;
 		if (slot->last != stack) {
 			counts_add(slot->entry.children, counts, hist->spec.nr_events);
 			slot->nr_stacks++;
@@ -151,6 +165,9 @@ struct hist hist_build(const struct profile *profile, const struct hist_spec *sp
 	struct hist hist = { .profile = profile, .spec = *spec };
 
 	hist.memos = mem_alloc(profile->nr_frames, sizeof(*hist.memos));
+	hist.allowed = hist_filter_frames(&spec->filter, profile);
+	hist.sink = slot_new(spec, 0);
+	hist.hidden = hist.sink->entry.self;
 	for (size_t i = 0; i < profile->nr_stacks; i++)
 		add_stack(&hist, profile->stacks[i]);
 	if (hist.count)
@@ -245,6 +262,8 @@ void hist_release(struct hist *hist)
 	hash_free(hist->index, free);
 	free(hist->entries);
 	free(hist->memos);
+	free(hist->allowed);
+	free(hist->sink);
 	free(hist->chain_labels);
 	names_free(&hist->labels);
 }

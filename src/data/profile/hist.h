@@ -2,6 +2,7 @@
 #pragma once
 
 #include "data/profile/calltree.h"
+#include "data/profile/hist_filter.h"
 
 /* What keeps the frames of a call tree apart. */
 enum chain_key {
@@ -16,6 +17,7 @@ struct hist_spec {
 	bool children; /* a sample also counts for each row that is among its callers */
 	bool callers_first;
 	enum chain_key chain_key;
+	struct hist_filter filter; /* a hist applies its lists; see also hist_filter_select() */
 	size_t first_event; /* the report has `nr_events` from here, and sorts by each in turn */
 	size_t nr_events;
 };
@@ -39,6 +41,10 @@ struct hist {
 	struct hist_spec spec;
 	struct hist_entry **entries; /* heaviest first */
 	size_t count;
+	const struct count
+		*hidden;	/* for each event, the self time that the filter left no row for */
+	bool *allowed;		/* by frame; see hist_filter_frames() */
+	struct hist_slot *sink; /* stands for every row that the filter does not allow */
 	struct hist_slot *index;
 	struct hist_memo *memos;
 	const char **chain_labels; /* by frame */

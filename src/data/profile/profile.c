@@ -370,3 +370,12 @@ struct count profile_total(const struct profile *profile, size_t event)
 		counts_add(&total, &profile->stacks[i]->counts[event], 1);
 	return total;
 }
+
+uint32_t profile_max_depth(const struct profile *profile)
+{
+	uint32_t depth = 0;
+
+	pointers_for_each(stack, profile->stacks, profile->nr_stacks)
+		depth = MAX(depth, stack->depth);
+	return depth;
+}

@@ -53,6 +53,9 @@ struct stack stack_blank(void);
 /* The name of the task or the work that a stack ran as, without its class. */
 const char *stack_owner(const struct stack *stack);
 
+/* An overflow stack may hold any task and any code, so it passes every filter. */
+bool stack_is_overflow(const struct stack *stack);
+
 /* Copies the strings. Returns the frame's index. */
 uint32_t profile_add_frame(struct profile *profile, const struct frame *frame);
 
@@ -121,6 +124,7 @@ uint64_t profile_evict(struct profile **profile, size_t max_bytes);
 uint64_t profile_evict_to(struct profile **profile, size_t target_bytes);
 
 struct count profile_total(const struct profile *profile, size_t event);
+uint32_t profile_max_depth(const struct profile *profile);
 
 static inline struct keys stack_keys(const struct stack *stack, const struct frame *frame)
 {

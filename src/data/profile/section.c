@@ -68,8 +68,7 @@ static void section_evict(struct snapshot *snapshot, size_t max_bytes)
 	snapshot->lost[LOSS_FOLDED_SAMPLES] += profile_evict_to(&snapshot->profile, max_bytes);
 }
 
-/* An overflow stack may hold any task, so it passes every filter. */
-static bool is_overflow(const struct stack *stack)
+bool stack_is_overflow(const struct stack *stack)
 {
 	return strcmp(stack->comm, ROW_OVERFLOW) == 0;
 }
@@ -82,7 +81,7 @@ bool stack_has_name(const struct stack *stack, const struct filter *filter)
 
 static bool allows_names(struct stack *stack, const void *filter)
 {
-	return is_overflow(stack) || (stack_has_name(stack, filter) &&
+	return stack_is_overflow(stack) || (stack_has_name(stack, filter) &&
 				      (!filter_picks_containers(filter) ||
 				       filter_allows_cgroup(filter, &stack->task.cgroup)));
 }
@@ -127,7 +126,7 @@ static bool project_stack(struct stack *stack, const void *context)
 	const struct query *query = context;
 	unsigned int keys = query->optional ? ~0U : query->sampling.keys;
 
-	if (!is_overflow(stack) && !allows_keys(query->filter, stack))
+	if (!stack_is_overflow(stack) && !allows_keys(query->filter, stack))
 		return false;
 	task_keep_keys(&stack->task,
 		       (keys & ~BY_PROCESS_DETAILS) | (query->keys & BY_PROCESS_DETAILS));

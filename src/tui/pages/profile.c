@@ -1,7 +1,9 @@
 /* The Profile tab. */
+#include "data/profile/short_name.h"
 #include "tui/state.h"
 #include "util/mem.h"
 #include "util/text.h"
+#include "view/text/notes.h"
 
 #define SHARE_WIDTH 9
 #define KEY_WIDTH 17
@@ -88,17 +90,37 @@ static int share_width(const struct screen *screen, size_t column)
 		       : MAX((int)strlen(events->at[column % events->count].name) + 1, SHARE_WIDTH);
 }
 
-/* The last key is never truncated. */
-static void print_key(const struct screen *screen, FILE *out, size_t index, const char *mark,
-		      const char *text)
+/* The last key has the rest of the line. */
+static void print_key(const struct screen *screen, struct text_builder *line, size_t index,
+		      const char *mark, const char *text)
 {
+	bool is_last = index + 1 == screen->profile_spec.nr_keys;
 	int width = (screen->terminal.width < WIDE_COLUMNS ? 1 : 2) * KEY_WIDTH - text_width(mark);
-	autofree char *cut = mem_format("%.*s", text_fit(text, width), text);
+	autofree char *cut = NULL;
 
-	if (index + 1 == screen->profile_spec.nr_keys)
-		fprintf(out, "%s%s", mark, text);
-	else
-		fprintf(out, "%s%s%*s ", mark, cut, width - text_width(cut), "");
+	fputs(mark, line->file);
+	fflush(line->file);
+	if (is_last)
+		width = MAX(screen->terminal.width - text_width(line->text), KEY_WIDTH);
+	cut = screen->profile_spec.keys[index] == DIM_SYMBOL
+		      ? short_name_fit(text, width)
+		      : mem_format("%.*s", text_fit(text, width), text);
+	fprintf(line->file, "%s%*s", cut, is_last ? 0 : width + 1 - text_width(cut), "");
+}
+
+/* A line that says how the rows are narrowed, if they are. */
+static void add_filter_line(struct screen *screen)
+{
+	struct snapshot *described = snapshot_new();
+	struct text_builder builder;
+	autofree char *text = NULL;
+
+	hist_filter_describe(&screen->profile_spec.filter, described);
+	notes_print_filter(text_begin(&builder), "", described);
+	text = text_end(&builder);
+	if (*text)
+		list_print(&screen->list, STYLE_PLAIN, "%.*s", (int)strcspn(text, "\n"), text);
+	snapshot_free(described);
 }
 
 static char *titles_of(const struct screen *screen)
@@ -122,7 +144,7 @@ static char *titles_of(const struct screen *screen)
 	fprintf(out, "%s%-*s ", style->samples ? "    SAMPLES " : "", trend_length(screen),
 		trend_length(screen) ? "HISTORY" : "");
 	for (size_t i = 0; i < style->spec.nr_keys; i++)
-		print_key(screen, out, i,
+		print_key(screen, &builder, i,
 			  screen_sort_mark(screen, nr_shares(screen) + i == screen->profile_sort),
 			  dimensions[style->spec.keys[i]].title);
 	return text_end(&builder);
@@ -143,7 +165,7 @@ static char *format_line(const struct line *line, void *context)
 		fprintf(out, "%11s ", count_text(row->self->samples).text);
 	fprintf(out, "%s ", trend);
 	for (size_t i = 0; i < style->spec.nr_keys; i++)
-		print_key(screen, out, i,
+		print_key(screen, &builder, i,
 			  style->spec.keys[i] != DIM_SYMBOL  ? ""
 			  : row->symbol.kind == FRAME_KERNEL ? "[k] "
 							     : "[.] ",
@@ -189,6 +211,7 @@ void profile_page(struct screen *screen, const struct snapshot *snapshot)
 	if (list->count)
 		qsort_r(list->lines, list->count, sizeof(*list->lines), compare_lines, screen);
 	list->count = MIN(list->count, view->entries ?: SIZE_MAX);
+	add_filter_line(screen);
 }
 
 void profile_page_step_sort(struct screen *screen, int step)

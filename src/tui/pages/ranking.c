@@ -31,7 +31,8 @@ void ranking_decay(struct ranking *ranking, bool zero)
 {
 	size_t nr_events = ranking->events.count;
 
-	memset(ranking->totals, 0, sizeof(ranking->totals));
+	decay(ranking->hidden, nr_events, zero);
+	memcpy(ranking->totals, ranking->hidden, sizeof(ranking->totals));
 	hash_for_each(row, ranking->rows) {
 		bool any = decay(row->children, nr_events, zero);
 
@@ -70,13 +71,16 @@ static struct ranked *row_for(struct ranking *ranking, const struct hist_entry *
 
 void ranking_add(struct ranking *ranking, const struct profile *profile, struct hist_spec spec)
 {
-	uint64_t whole = profile_total(profile, 0).period;
+	struct profile *narrowed = hist_filter_select(&spec.filter, profile, spec.children);
+	uint64_t whole = profile_total(narrowed ?: profile, 0).period;
 	struct hist hist;
 
 	ranking->events = profile->events;
 	spec.first_event = 0;
 	spec.nr_events = profile->events.count;
-	hist = hist_build(profile, &spec);
+	hist = hist_build(narrowed ?: profile, &spec);
+	counts_add(ranking->hidden, hist.hidden, spec.nr_events);
+	counts_add(ranking->totals, hist.hidden, spec.nr_events);
 	pointers_for_each(entry, hist.entries, hist.count) {
 		struct ranked *row = row_for(ranking, entry, &spec);
 
@@ -86,6 +90,7 @@ void ranking_add(struct ranking *ranking, const struct profile *profile, struct 
 		row->trend[TREND_LENGTH - 1] += (float)percent_of(entry->children->period, whole);
 	}
 	hist_release(&hist);
+	profile_free(narrowed);
 }
 
 void ranking_clear(struct ranking *ranking)

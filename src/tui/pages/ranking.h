@@ -21,6 +21,7 @@ struct ranking {
 	struct ranked *rows;
 	struct perf_events events;
 	struct count totals[MAX_PERF_EVENTS];
+	struct count hidden[MAX_PERF_EVENTS]; /* the part of the totals that is in no row */
 	const struct history_entry *through; /* the last that was added; never dereferenced later */
 	uint64_t through_ns;		     /* the end of its window */
 };

@@ -1,4 +1,5 @@
 /* The page of one symbol: its callers and its callees, as collapsible trees. */
+#include "data/profile/short_name.h"
 #include "tui/state.h"
 #include "util/mem.h"
 #include "util/text.h"
@@ -6,12 +7,16 @@
 /* Approximates the Profile tab's decay, which halves a count in about five refreshes. */
 #define RECENT_WINDOWS 8
 
+#define SHARE_WIDTH 10 /* with the mark before it */
+#define MIN_NAME_WIDTH 24
+
 struct trees {
 	const struct screen *screen;
 	const struct level *level;
 	struct list *list;
 	struct names names;
-	const char **labels[RECENT_WINDOWS]; /* of each profile's frames */
+	const char **labels[RECENT_WINDOWS];	  /* of each profile's frames */
+	struct profile *narrowed[RECENT_WINDOWS]; /* see hist_filter_select() */
 	size_t nr_profiles;
 	struct call_path *paths[2]; /* callers, then callees */
 	size_t count;
@@ -70,14 +75,24 @@ static void add_stack(struct trees *trees, const struct profile *profile, const 
 static void add_window(struct trees *trees, const struct snapshot *window)
 {
 	const struct level *detail = intake_detail(trees->screen);
+	const struct hist_spec *spec = &trees->screen->profile_spec;
 	const struct profile *profile = window ? window->profile : NULL;
-	const char **labels = profile ? labels_of(trees, profile) : NULL;
+	const char **labels;
 
-	trees->length_ns += profile ? snapshot_length(window) : 0;
-	for (size_t i = 0; profile && i < profile->nr_stacks; i++) {
-		if (!detail ||
-		    detail_has_stack(trees->screen, &detail->subject, profile->stacks[i]))
-			add_stack(trees, profile, labels, profile->stacks[i]);
+	if (!profile)
+		return;
+	if (!detail)
+		trees->narrowed[trees->nr_profiles] =
+			hist_filter_select(&spec->filter, profile, spec->children);
+	profile = trees->narrowed[trees->nr_profiles] ?: profile;
+	labels = labels_of(trees, profile);
+	trees->length_ns += snapshot_length(window);
+	pointers_for_each(stack, profile->stacks, profile->nr_stacks) {
+		if (detail ? detail_has_stack(trees->screen, &detail->subject, stack)
+			   : !hist_filter_hides_comm(&spec->filter, stack))
+			add_stack(trees, profile, labels, stack);
+		else if (!detail)
+			trees->whole += stack->counts->period;
 	}
 }
 
@@ -118,11 +133,20 @@ void symbol_page_toggle(struct level *level, uint64_t id)
 		*array_push(level->toggled, level->nr_toggled) = id;
 }
 
+/* Escaped, and to be freed. */
+static char *name_text(const struct trees *trees, const char *label, int indent)
+{
+	autofree char *escaped = text_escape(label);
+
+	return short_name_fit(
+		escaped, MAX(trees->screen->terminal.width - indent - SHARE_WIDTH, MIN_NAME_WIDTH));
+}
+
 static void add_branch(struct trees *trees, const struct call_node *node, uint64_t id, int indent)
 {
 	const struct level *level = trees->level;
 	bool has_more = node->run.length > 1 || node->nr_children;
-	autofree char *name = text_escape(call_path_name(&node->run, 0));
+	autofree char *name = name_text(trees, call_path_name(&node->run, 0), indent);
 	bool open;
 
 	id = identity_add(id, call_path_name(&node->run, 0));
@@ -134,11 +158,11 @@ static void add_branch(struct trees *trees, const struct call_node *node, uint64
 				      : '+',
 			    percent_of(node->weight.period, trees->whole), name));
 	for (size_t i = 1; open && i < node->run.length; i++) {
-		autofree char *next = text_escape(call_path_name(&node->run, i));
+		autofree char *next = name_text(trees, call_path_name(&node->run, i), indent);
 
 		id = identity_add(id, call_path_name(&node->run, i));
 		list_add(trees->list, SUBJECT_NONE, id, NULL,
-			 mem_format("%*s%s", indent + 10, "", next));
+			 mem_format("%*s%s", indent + SHARE_WIDTH, "", next));
 	}
 	for (size_t i = 0; open && i < node->nr_children; i++)
 		add_branch(trees, &node->children[i], id, indent + 2);
@@ -164,7 +188,9 @@ void symbol_page(struct screen *screen, const struct level *level)
 		calltree_release(&roots[side]);
 		free(trees.paths[side]);
 	}
-	for (size_t i = 0; i < trees.nr_profiles; i++)
+	for (size_t i = 0; i < trees.nr_profiles; i++) {
 		free(trees.labels[i]);
+		profile_free(trees.narrowed[i]);
+	}
 	names_free(&trees.names);
 }

@@ -38,12 +38,19 @@ static size_t pick_rows(struct hist_table *table, double percent, size_t default
 	return kept;
 }
 
+bool hist_shows_hot_paths(const struct view *view)
+{
+	return view->format->for_people && view->profile.hot_paths &&
+	       view->profile.chains.layout != CHAIN_NONE;
+}
+
 struct hist_table hist_table_build(const struct view *view, const struct profile *profile,
 				   size_t first_event, size_t nr_events, size_t default_rows)
 {
 	struct hist_spec spec = view->profile.spec;
 	struct hist_table table;
 
+	spec.children &= !hist_shows_hot_paths(view);
 	spec.first_event = first_event;
 	spec.nr_events = nr_events;
 	table = (struct hist_table){ .hist = hist_build(profile, &spec) };
@@ -54,21 +61,28 @@ struct hist_table hist_table_build(const struct view *view, const struct profile
 	return table;
 }
 
+double hist_table_cut_percent(const struct hist_table *table, size_t event)
+{
+	uint64_t period = 0;
+
+	for (size_t i = table->shown; i < table->hist.count; i++)
+		period += table->hist.entries[i]->self[event].period;
+	return percent_of(period, table->totals[event].period);
+}
+
 void hist_table_print_cut(FILE *out, const char *prefix, const struct hist_table *table)
 {
 	size_t rows = table->hist.count - table->shown;
 
+	if (!table->hist.count && table->hist.hidden->samples)
+		fprintf(out, "%sall rows, since none matches --comms, --dsos or --symbols\n",
+			prefix);
 	if (!rows)
 		return;
 	fprintf(out, "%s%s more row%s, with", prefix, count_text(rows).text, plural(rows));
-	for (size_t event = 0; event < table->hist.spec.nr_events; event++) {
-		uint64_t period = 0;
-
-		for (size_t i = table->shown; i < table->hist.count; i++)
-			period += table->hist.entries[i]->self[event].period;
+	for (size_t event = 0; event < table->hist.spec.nr_events; event++)
 		fprintf(out, "%s %.2f%%", event ? " and" : "",
-			percent_of(period, table->totals[event].period));
-	}
+			hist_table_cut_percent(table, event));
 	fputs(" of their own (see -E and --percent-limit)\n", out);
 }
 

@@ -10,9 +10,15 @@ struct hist_table {
 	size_t shown;
 };
 
+/* If so, the table is flat: it has no children and no call graphs. */
+bool hist_shows_hot_paths(const struct view *view);
+
 /* `default_rows` applies without -E. The caller must release the result's `hist`. */
 struct hist_table hist_table_build(const struct view *view, const struct profile *profile,
 				   size_t first_event, size_t nr_events, size_t default_rows);
+
+/* The self time of the rows that are not shown. */
+double hist_table_cut_percent(const struct hist_table *table, size_t event);
 
 /* Prints a line if any rows were left out. */
 void hist_table_print_cut(FILE *out, const char *prefix, const struct hist_table *table);

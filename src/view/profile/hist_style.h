@@ -32,4 +32,13 @@ struct hist_style {
 	bool samples;
 	bool periods;
 	bool one_group; /* --group: one table for all events, even ungrouped ones */
+	bool hierarchy; /* one level of rows for each key */
+	bool hot_paths; /* for people, one tree replaces the call graphs of the rows */
+	bool header;
+	bool header_only;
+
+	/* Only while the options are parsed. */
+	bool layout_is_chosen; /* an option asked for perf's call graphs */
+	bool inverted;
+	bool has_short_u;
 };

@@ -9,12 +9,24 @@
 
 #include <inttypes.h>
 #include <string.h>
+#include <sys/ioctl.h>
 
 #define NOTABLE_STEAL_PERCENT 1
+#define DEFAULT_WIDTH 120
+#define MIN_WIDTH 60
 
 const char *grid_style(const struct view *view, const char *code)
 {
 	return view->colour ? code : "";
+}
+
+int grid_width(const struct view *view)
+{
+	struct winsize size;
+
+	if (ioctl(fileno(view->out), TIOCGWINSZ, &size) || !size.ws_col)
+		return DEFAULT_WIDTH;
+	return MAX(size.ws_col, MIN_WIDTH);
 }
 
 static bool any_row_has(const struct view *view, const struct page *page, const char *key)

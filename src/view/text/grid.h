@@ -4,6 +4,7 @@
 #include "view/view.h"
 
 #define STYLE_BOLD "\033[1m"
+#define STYLE_DIM "\033[2m"
 #define STYLE_RESET "\033[0m"
 
 /* Chooses the columns, from the options and from what the rows hold. */
@@ -18,6 +19,9 @@ char *grid_cell_text(const struct column *column, const struct row *row, enum re
 
 /* Returns the ANSI code if the view has colour, and otherwise "". */
 const char *grid_style(const struct view *view, const char *code);
+
+/* The width to fit: the terminal's, or one that suits a file or a pager. */
+int grid_width(const struct view *view);
 
 /* A row's name, with any cgroup path shortened. Escaped, and to be freed. */
 char *grid_label(const struct row *row, const char *otherwise);
