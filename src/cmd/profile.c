@@ -1,5 +1,6 @@
 /* kwork profile: which code is running, from stacks that are counted in the kernel. */
 #include "cmd/command.h"
+#include "cmd/options/hist.h"
 #include "cmd/run/run.h"
 #include "util/log.h"
 
@@ -43,6 +44,7 @@ static const struct option_group groups[] = {
 	{ states, "Time off the CPU:" },
 	{ off_cpu_options, NULL },
 	{ hist_options, "Rows and columns:" },
+	{ hist_filter_options, "Which samples to show:" },
 	{ output_options, "Output:" },
 	{ cmdline_options, NULL },
 	{ live, NULL },
@@ -134,7 +136,11 @@ static int run_profile(struct options *options)
 	choose_states(options);
 	check_classes(options);
 	check_view(options);
+	hist_options_check(options);
+	hist_filter_options_check(options);
 	make_query(options);
+	if (options->view.profile.header_only)
+		return run_header(options);
 	if (options->full_screen && screen_is_wanted(options))
 		return run_screen(options, true);
 	if (options->full_screen) {
@@ -156,7 +162,8 @@ const struct command command_profile = {
 	       "Examples:\n"
 	       "  kwork profile -T 5                           the system's hottest functions\n"
 	       "  kwork profile --live                         the same on a full screen\n"
-	       "  kwork profile -g -- make                     a command, with call graphs\n"
+	       "  kwork profile -g -- make                     a command, with its hot paths\n"
+	       "  kwork profile -g -S malloc,free -- make      the paths through two functions\n"
 	       "  kwork profile -p 1234 -T 10 -o flame.html    a flame graph of one process\n"
 	       "  kwork profile -p 1234 -T 10 --off-cpu -g     where it sleeps\n"
 	       "  kwork profile --wall -o wall.html -- make    running, waiting and asleep\n"

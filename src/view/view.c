@@ -204,22 +204,34 @@ static int print_page(struct view *view, struct snapshot *snapshot)
 	return err;
 }
 
+/* Returns the profile without the samples that the view drops, or NULL if it drops none. */
+static struct profile *narrowed_profile(const struct view *view, const struct snapshot *snapshot)
+{
+	const struct hist_spec *spec = &view->profile.spec;
+
+	return snapshot->profile
+		       ? hist_filter_select(&spec->filter, snapshot->profile, spec->children)
+		       : NULL;
+}
+
 /* Prints from a copy. A profile can be large, so the copy borrows it unless it must change. */
 int view_print(struct view *view, const struct snapshot *snapshot)
 {
 	bool by_host = hist_has_key(&view->profile.spec, DIM_HOST);
-	bool borrows = !profile_needs_filter(view->filter) && !by_host;
-	struct snapshot *copy =
-		snapshot_copy(snapshot, ALL_SECTIONS & ~(borrows ? SECTION(PROFILE) : 0));
+	struct profile *narrowed = narrowed_profile(view, snapshot);
+	bool borrows = !profile_needs_filter(view->filter) && !by_host && !narrowed;
+	struct snapshot *copy = snapshot_copy(
+		snapshot, ALL_SECTIONS & ~(borrows || narrowed ? SECTION(PROFILE) : 0));
 	int err;
 
 	if (measured_is_missing(&snapshot->measured, MISSING_CHAINS)) {
 		view->profile.spec.children = false;
 		view->profile.chains.layout = CHAIN_NONE;
 	}
-	if (borrows)
-		copy->profile = snapshot->profile;
-	else if (copy->profile && by_host)
+	hist_filter_describe(&view->profile.spec.filter, copy);
+	if (borrows || narrowed)
+		copy->profile = narrowed ?: snapshot->profile;
+	if (copy->profile && by_host)
 		profile_mark_with_host(&copy->profile, copy->host);
 	err = print_page(view, copy);
 	if (borrows)

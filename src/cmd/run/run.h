@@ -12,6 +12,9 @@ int run_prepare(struct options *options);
 /* Opens the files or the live source that the struct options in `context` asks for. */
 struct source *run_open_source(const struct query *query, void *context);
 
+/* In place of run(), for --header-only. */
+int run_header(struct options *options);
+
 /* Whether the output is a terminal, and no option asks for a plain report. */
 bool screen_is_wanted(const struct options *options);
 
