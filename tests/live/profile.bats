@@ -21,6 +21,14 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	[[ $output != *--ten* ]]
 }
 
+# bats test_tags=sanitized
+@test "a plain -g has the three callers in order, and --comms leaves out another command" {
+	run -0 kwork profile -g --header --comms load -K -- sh -c "$LOAD named other 50; $LOAD shares 300"
+	has_line "^# os release : $(uname -r)$"
+	[ "$(grep -oE -- '- (sixty|thirty|ten)$' <<<"$output" | xargs)" = '- sixty - thirty - ten' ]
+	[[ $output != *other* && $output != *'[k]'* ]]
+}
+
 @test "the header names the default event" {
 	run -0 kwork profile -- "$LOAD" spin 100
 	if kwork profile -e cycles -- true; then event=cycles; else event=cpu-clock; fi
