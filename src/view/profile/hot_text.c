@@ -20,8 +20,8 @@ struct printer {
 	const struct view *view;
 	const struct hot_paths *hot;
 	uint64_t total;
-	int width;   /* for the tree */
-	char *stems; /* for each level, the columns that the lines below a branch have */
+	int width;     /* for the tree */
+	bool *goes_on; /* for each level, whether another branch follows the present one */
 };
 
 /* Escaped, and to be freed. */
@@ -58,16 +58,19 @@ static char *via_text(const struct printer *printer, const struct hot_line *line
 /* Returns the columns used. */
 static int print_indent(struct printer *printer, const struct hot_line *line)
 {
-	int width = (int)line->level * INDENT;
-	char *end = printer->stems + width;
 	bool begins = line->kind == HOT_BRANCH || line->kind == HOT_LAST_BRANCH;
 
 	if (begins)
-		memcpy(end - INDENT, line->kind == HOT_BRANCH ? "|- " : "`- ", INDENT);
-	fprintf(printer->view->out, "%.*s", width, printer->stems);
-	if (begins)
-		memcpy(end - INDENT, line->kind == HOT_BRANCH ? "|  " : "   ", INDENT);
-	return width;
+		printer->goes_on[line->level] = line->kind == HOT_BRANCH;
+	for (size_t level = 1; level <= line->level; level++) {
+		bool goes_on = printer->goes_on[level];
+
+		if (begins && level == line->level)
+			fputs(goes_on ? "|- " : "`- ", printer->view->out);
+		else
+			fputs(goes_on ? "|  " : "   ", printer->view->out);
+	}
+	return (int)line->level * INDENT;
 }
 
 static void print_function(struct printer *printer, const struct hot_line *line)
@@ -104,8 +107,8 @@ size_t hot_text_max_level(const struct view *view)
 
 void hot_text_print(const struct view *view, const struct hot_paths *hot, uint64_t total)
 {
-	autofree char *stems = mem_alloc(hot->count + 1, INDENT);
-	struct printer printer = { view, hot, total, grid_width(view) - AMOUNTS_WIDTH, stems };
+	autofree bool *goes_on = mem_alloc(hot->count + 1, sizeof(*goes_on));
+	struct printer printer = { view, hot, total, grid_width(view) - AMOUNTS_WIDTH, goes_on };
 
 	if (hot->count)
 		fputs("# Children      Self  Hot paths, callers first\n"
