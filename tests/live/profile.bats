@@ -23,10 +23,10 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 # bats test_tags=sanitized
 @test "a plain -g has the three callers in order, and --comms leaves out another command" {
-	run -0 kwork profile -g --header --comms load -K -- sh -c "$LOAD named other 50; $LOAD shares 300"
+	run -0 kwork profile -g --header --comms load -K -- sh -c "$LOAD named bystander 50; $LOAD shares 300"
 	has_line "^# os release : $(uname -r)$"
 	[ "$(grep -oE -- '- (sixty|thirty|ten)$' <<<"$output" | xargs)" = '- sixty - thirty - ten' ]
-	[[ $output != *other* && $output != *'[k]'* ]]
+	[[ $output != *bystander* && $output != *'[k]'* ]]
 }
 
 @test "the header names the default event" {

@@ -54,7 +54,7 @@ static void a_name_gives_up_only_what_it_must(void **state)
 		{ nested, 5, "in..." },
 		{ "JS:*parse /srv/node_modules/a/b.js:1:2", 20, "JS:*parse b.js:1:2" },
 		{ "Encoder.encode (encoder.py)", 20, "Encoder.encode" },
-		{ "github.com/a/b/store.(*DB).Get", 20, "...store.(*DB).Get" },
+		{ "github.com/a/b/store.(*DB).Get", 20, "...b/store.(*DB).Get" },
 		{ "grow_the_table.constprop.0", 20, "grow_the_table" },
 		{ "模块::函数名", 9, "...函数名" },
 	};
