@@ -144,10 +144,10 @@ let_family_work() {
 
 @test "a user's name picks tasks, live and in a recording, and one that is unknown is refused" {
 	kwork record -o run.kwork -- ./new-child become "$(id -u nobody)" 30
-	kwork top -i run.kwork -u nobody -n new-child --fields user,name --format csv >csv
-	[ "$(<csv)" = $'user,name\nnobody,new-child' ]
+	kwork top -i run.kwork -u nobody -n new-child --fields user,name --format csv -o table
+	[ "$(<table)" = $'user,name\nnobody,new-child' ]
 	kwork top -u nobody -n new-child --fields user,name --format csv -o live -- ./new-child become "$(id -u nobody)" 30
-	cmp live csv
+	cmp live table
 	refused 1 'no user nobdy is in /etc/passwd' kwork top -u nobdy -T 0.1
 	refused 1 'has no users' kwork top -u nobody -i "$ROOT/tests/recordings/1.kwork"
 	refused 1 'has no ancestors' kwork top -p 1 --tree -i "$ROOT/tests/recordings/1.kwork"
