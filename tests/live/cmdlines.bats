@@ -38,6 +38,8 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	has_line 'task +cc1plus second.cc$'
 	run -0 --separate-stderr kwork offcpu -- "$LOAD" titles 2 1
 	has_line '^load:[0-9]+ \(worker 1\) '
+	run -0 --separate-stderr kwork profile -s pid -- sh -c "$LOAD spin 30; $LOAD spin 31"
+	has_line '[0-9]:load spin 31 *$'
 }
 
 @test "only the targets' command lines are read, and only a table shows them unasked" {

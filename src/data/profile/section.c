@@ -82,8 +82,8 @@ bool stack_has_name(const struct stack *stack, const struct filter *filter)
 static bool allows_names(struct stack *stack, const void *filter)
 {
 	return stack_is_overflow(stack) || (stack_has_name(stack, filter) &&
-				      (!filter_picks_containers(filter) ||
-				       filter_allows_cgroup(filter, &stack->task.cgroup)));
+					    (!filter_picks_containers(filter) ||
+					     filter_allows_cgroup(filter, &stack->task.cgroup)));
 }
 
 void profile_filter(struct profile **profile, const struct filter *filter)

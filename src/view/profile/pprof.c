@@ -12,7 +12,7 @@
 #define obstack_chunk_alloc malloc
 #define obstack_chunk_free free
 
-#define MAX_LABELS 8
+#define MAX_LABELS 12
 
 /* The id of a string, a mapping or a function. The key is pointers to the profile's strings. */
 struct id_entry {
@@ -152,6 +152,10 @@ static void write_sample(struct encoder *encoder, FILE *out, const struct stack 
 	add_label(encoder, &sample, "host", stack->host, NO_ID);
 	add_label(encoder, &sample, "context", stack->context, NO_ID);
 	add_label(encoder, &sample, "cgroup", stack->task.cgroup.path, NO_ID);
+	add_label(encoder, &sample, "container", stack->task.cgroup.container, NO_ID);
+	add_label(encoder, &sample, "pod", stack->task.cgroup.pod, NO_ID);
+	add_label(encoder, &sample, "namespace", stack->task.cgroup.namespace, NO_ID);
+	add_label(encoder, &sample, "user", stack->task.user, NO_ID);
 	if (profile_states(profile) & STATES_OFF_CPU)
 		add_label(encoder, &sample, "state", state_names[stack->state], NO_ID);
 	add_label(encoder, &sample, "pid", NULL, stack->task.id.pid);

@@ -156,15 +156,20 @@ static struct row **list_rows(struct snapshot *snapshot, size_t *count)
 	return rows;
 }
 
+void titles_set_rows(struct row **rows, size_t count, struct names *names)
+{
+	mem_sort(rows, count, sizeof(struct row *), by_name_then_cmdline);
+	for (size_t first = 0, end = 0; first < count; first = end) {
+		while (end < count && strcmp(rows[end]->name, rows[first]->name) == 0)
+			end++;
+		set_titles(rows + first, end - first, names);
+	}
+}
+
 void titles_set(struct snapshot *snapshot)
 {
 	size_t count = 0;
 	autofree struct row **rows = list_rows(snapshot, &count);
 
-	mem_sort(rows, count, sizeof(struct row *), by_name_then_cmdline);
-	for (size_t first = 0, end = 0; first < count; first = end) {
-		while (end < count && strcmp(rows[end]->name, rows[first]->name) == 0)
-			end++;
-		set_titles(rows + first, end - first, &snapshot->names);
-	}
+	titles_set_rows(rows, count, &snapshot->names);
 }

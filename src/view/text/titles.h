@@ -1,7 +1,10 @@
 /* Tells tasks of one name apart, by the words of their command lines in which they differ. */
 #pragma once
 
-#include "model/snapshot.h"
+#include "model/rows.h"
 
-/* Sets the `title` of such rows among the tasks, the victims and the culprits. */
+/* Sets the `title` of such rows, which must have a name and a command line. Sorts the list. */
+void titles_set_rows(struct row **rows, size_t count, struct names *names);
+
+/* The same among the tasks, the victims and the culprits. */
 void titles_set(struct snapshot *snapshot);
