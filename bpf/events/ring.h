@@ -106,7 +106,7 @@ static __always_inline void user_stack_fill(void *ctx, struct kw_event *event)
 	event->who.id.process_start_ns = task->group_leader->start_time;
 	event->user_frames =
 		capture_user(ctx, (struct kw_capture){ &claimed->unwinder, user, .limit = depth },
-			     depth, event->who.id.pid, false);
+			     depth, event->who.id.pid, false, 0);
 	kw_barrier();
 	claimed->is_taken = false;
 }

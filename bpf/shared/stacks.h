@@ -16,6 +16,7 @@
 #define KW_COOKIE_CLOCK (1 << 4)   /* fires in the timer interrupt, never inside another */
 #define KW_COOKIE_OWN_IRQ (1 << 5) /* fires in an IRQ handler of its own */
 #define KW_COOKIE_COUNTED (1 << 6) /* a sample's weight is the counter's delta */
+#define KW_COOKIE_PRECISE (1 << 7) /* has precise_ip, and so a call chain of perf's making */
 #define KW_COOKIE_PERIOD_SHIFT 8
 
 /* Hashed as whole words, so it must have no padding. */

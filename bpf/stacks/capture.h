@@ -113,14 +113,15 @@ static __always_inline __u64 capture_end(const struct kw_capture *capture, bool 
  * pointers, up to `depth`. Returns the number of words stored.
  *
  * An unwind that fails appends its enum kw_unwind_end as a terminator, if there is room. With
- * `always_terminate`, room is kept for the terminator, and a whole stack gets one too.
+ * `always_terminate`, room is kept for the terminator, and a whole stack gets one too. `skip` is
+ * the number of words that the kernel's own walk puts before the leaf.
  */
 static __always_inline __u64 capture_user(void *ctx, struct kw_capture capture, __u32 depth,
-					  __u32 pid, bool always_terminate)
+					  __u32 pid, bool always_terminate, __u8 skip)
 {
 	if (depth <= 1 || !unwind_begin(capture.unwinder, pid))
 		return frames_in(bpf_get_stack(ctx, capture.frames + capture.first,
-					       depth * sizeof(__u64), BPF_F_USER_STACK));
+					       depth * sizeof(__u64), BPF_F_USER_STACK | skip));
 	capture.room = capture.limit - capture.first - always_terminate;
 	bpf_loop(KW_MAX_STEPS, capture_frame, &capture, 0);
 	return capture_end(&capture, always_terminate);

@@ -1,9 +1,10 @@
 /* Counts the stacks that perf events sample. */
-#include "stacks/table.h"
-#include "tasks/slots.h"
+#include "stacks/sample.h"
 
+#define KW_X86_IP_WORD 16
 #define KW_X86_CS_WORD 17
 #define KW_X86_RING_MASK 3
+#define KW_ARM64_PC_WORD 32
 #define KW_ARM64_PSTATE_WORD 33
 #define KW_ARM64_MODE_MASK 0xf
 
@@ -11,30 +12,6 @@
 KW_MAP(BPF_MAP_TYPE_PERF_EVENT_ARRAY, 0, __u32, __u32) sideband SEC(".maps");
 
 char symbol_text[KW_SYMBOL_LEN];
-
-static __always_inline __u8 context_find(struct kw_stack_key *key, const struct kw_cpu *cpu,
-					 __u64 cookie, const struct task_struct *task)
-{
-	const struct kw_task *slot;
-	__u64 depth;
-
-	depth = cpu->ledger.irq_depth - (cookie & KW_COOKIE_OWN_IRQ ? 2 : 1);
-	kw_opaque(depth);
-	if (depth < KW_IRQ_DEPTH && !(cookie & KW_COOKIE_CLOCK)) {
-		key->context_row = cpu->ledger.irq_frames[depth].row;
-		return CLASS_IRQ;
-	}
-	if (cpu->ledger.softirq < 0) {
-		key->context_row = softirq_level_row(cpu, key->cpu);
-		return cpu->bh_work.start ? CLASS_WORKQUEUE : CLASS_SOFTIRQ;
-	}
-	slot = tasks_at(ledger_slot(&cpu->ledger));
-	if (slot && slot->in_work && slot->tag == tag_of(task)) {
-		key->context_row = slot->work.row;
-		return CLASS_WORKQUEUE;
-	}
-	return task->pid ? CLASS_TASK : CLASS_NONE;
-}
 
 /*
  * The program's context begins with the interrupted registers, laid out as for ptrace. The verifier
@@ -52,36 +29,44 @@ static __always_inline bool interrupted_kernel(const volatile __u64 *registers)
 	return !(registers[KW_X86_CS_WORD] & KW_X86_RING_MASK);
 }
 
-static __always_inline void frames_fill(void *ctx, struct kw_scratch *scratch,
-					const struct task_struct *task)
+static __always_inline __u64 sampled_address(const volatile __u64 *registers)
 {
-	struct kw_capture capture = { &scratch->unwinder, scratch->frames,
-				      .limit = 2 * KW_STACK_DEPTH };
-	long bytes = capture_kernel(ctx, scratch->frames, config.sampling.depth);
-	__u64 count = frames_in(bytes);
+	__u64 address;
 
+	if (is_arm64()) {
+		address = registers[KW_ARM64_PC_WORD];
+		kw_opaque(address);
+		return address;
+	}
+	return registers[KW_X86_IP_WORD];
+}
+
+/*
+ * For a precise event, bpf_get_stack() copies from perf's call chain, each part of which begins
+ * with a word that names its mode. That chain is of the interrupt, which came a little after the
+ * event. Only the registers have the event's own address, so it replaces the leaf.
+ */
+static __always_inline void frames_fill(void *ctx, struct kw_scratch *scratch,
+					const struct task_struct *task, bool precise)
+{
+	bool in_kernel = interrupted_kernel(ctx);
+	__u64 count = 0;
+	long bytes = 0;
+
+	if (in_kernel) {
+		bytes = bpf_get_stack(ctx, scratch->frames, config.sampling.depth * sizeof(__u64),
+				      precise);
+		count = frames_in(bytes) ?: precise;
+	}
 	/* An interrupt that causes a VM exit arrives in kernel mode, but yields no stack. */
-	if (!bytes && interrupted_kernel(ctx)) {
+	if (in_kernel && !bytes && !precise) {
 		scratch->frames[0] = KW_END_GUEST;
 		scratch->key.user_frames = 1;
 		return;
 	}
-	kw_opaque(count);
-	if (count > KW_STACK_DEPTH)
-		return;
-	scratch->key.kernel_frames = count;
-	if ((config.sampling.depth == 1 && count) || task->flags & PF_KTHREAD)
-		return;
-	if (!user_stack_is_readable(task)) {
-		scratch->frames[count] = KW_END_NO_STACK;
-		scratch->key.user_frames = count != 0;
-		return;
-	}
-	capture.first = count;
-	count = config.sampling.depth == 1 ? capture_runtime_leaf(capture, scratch->key.id.pid) : 0;
-	scratch->key.user_frames = count
-					   ?: capture_user(ctx, capture, config.sampling.depth,
-							   scratch->key.id.pid, true);
+	sample_frames_end(ctx, scratch, count, task, precise);
+	if (precise && (in_kernel || scratch->frames[0] >> KW_TAG_SHIFT != KW_TAG_SITE))
+		scratch->frames[0] = sampled_address(ctx);
 }
 
 /*
@@ -122,20 +107,14 @@ int on_sample(void *ctx)
 		return 0;
 	sums = &sampler->events[cookie % KW_PERF_EVENTS];
 	counted = counter_advance(ctx, cookie, sums, task);
-	if (!task_is_target(task))
+	if (!task_is_target(task) || !sample_key_begin(&scratch->key, cpu, cookie, task))
 		return 0;
-	scratch->key = (struct kw_stack_key){ .cpu = cpu_id, .event = cookie % KW_PERF_EVENTS };
-	if (config.sampling.contexts) {
-		scratch->key.context = context_find(&scratch->key, cpu, cookie, task);
-		if (!(config.sampling.contexts >> scratch->key.context & 1))
-			return 0;
-	}
 	if (cookie & KW_COOKIE_COUNTED)
 		period = counted;
 	else if (counted >= 2 * period)
 		sums->missed += counted / period - 1;
 	stack_key_fill(&scratch->key, task);
-	frames_fill(ctx, scratch, task);
+	frames_fill(ctx, scratch, task, cookie & KW_COOKIE_PRECISE);
 	result = stack_table_add(cpu, KW_WRITER_SAMPLE, scratch, period);
 	if (result != KW_STACK_NO_ROOM)
 		return result == KW_STACK_WAKE_READER;

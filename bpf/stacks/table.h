@@ -44,7 +44,7 @@ static __always_inline void scratch_add_user_frames(void *ctx, struct kw_scratch
 	kw_opaque(first); /* or clang may use a copy that it spilled before the test */
 	capture.first = first;
 	scratch->key.user_frames =
-		capture_user(ctx, capture, config.sampling.depth, scratch->key.id.pid, true);
+		capture_user(ctx, capture, config.sampling.depth, scratch->key.id.pid, true, 0);
 }
 
 static __always_inline void stack_key_fill(struct kw_stack_key *key, const struct task_struct *task)

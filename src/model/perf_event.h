@@ -7,6 +7,7 @@
 
 #define MAX_PERF_EVENTS 16
 #define EVENT_NAME_SIZE 64
+#define MAX_PRECISE 3
 
 /* Clocks that no counter drives. The first has perf's name. */
 #define EVENT_OFF_CPU "offcpu-time"
@@ -19,6 +20,8 @@ struct perf_event {
 	uint64_t period;    /* events between samples; nanoseconds for a clock */
 	uint64_t frequency; /* samples a second, if the period is 0 */
 	uint8_t leader;	    /* index of its group's leader; its own if it is in no group */
+	uint8_t precise;    /* as precise_ip */
+	bool most_precise;  /* `precise` is to be as high as the machine allows */
 	bool no_user;
 	bool no_kernel;
 	bool misses_irqs; /* its interrupt is no NMI, so it cannot sample a hard IRQ */

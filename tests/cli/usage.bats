@@ -88,7 +88,8 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	refused 2 'lacks its }' kwork profile -e '{cycles,faults'
 	refused 2 'an event is missing' kwork profile -e cycles,
 	refused 2 "unexpected '}'" kwork profile -e 'cycles}'
-	refused 2 "cannot use ':pp'" kwork profile -e cycles:pp
+	refused 2 "cannot use ':pq'" kwork profile -e cycles:pq
+	refused 2 'the highest precision is :ppp' kwork profile -e '{cycles:pp,faults}:pp'
 	refused 2 'as /period=N/' kwork profile -e faults/period=3
 	refused 2 'at most 16 events' kwork profile -e "$(printf 'cs,%.0s' {1..16})cs"
 	refused 2 'give one of them' kwork profile -F 99 -c 5

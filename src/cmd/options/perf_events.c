@@ -8,6 +8,8 @@
 #include <linux/perf_event.h>
 #include <string.h>
 
+#define MODIFIERS "ukpP"
+
 /* A name like L1-dcache-load-misses. The lists are in the order of the kernel's enums. */
 static bool find_cache_event(struct perf_event *event, const char *name)
 {
@@ -71,22 +73,33 @@ static void parse_rate(struct perf_event *event, const char **text)
 	++*text;
 }
 
+static void apply_modifiers(struct perf_event *event, const char *letters)
+{
+	size_t length = strlen(event->name), room = sizeof(event->name) - length;
+
+	if (strpbrk(letters, "uk")) {
+		event->no_user = !strchr(letters, 'u');
+		event->no_kernel = !strchr(letters, 'k');
+	}
+	event->most_precise |= strchr(letters, 'P') != NULL;
+	for (const char *letter = letters; *letter; letter++) {
+		if (*letter == 'p' && ++event->precise > MAX_PRECISE)
+			log_usage_error("-e: the highest precision is :ppp");
+	}
+	snprintf(event->name + length, room, ":%s", letters);
+}
+
 static void parse_modifiers(struct perf_event *first, size_t count, const char **text)
 {
-	autofree char *letters = take_until(text, ",{} ");
-	const char *modes = letters + (*letters == ':');
+	autofree char *whole = take_until(text, ",{} ");
+	const char *letters = whole + (*whole == ':');
 
-	if (modes[strspn(modes, "uk")])
+	if (letters[strspn(letters, MODIFIERS)])
 		log_usage_error(
-			"-e: cannot use '%s'; the modifiers are :u for user mode and :k for the kernel",
-			letters);
-	for (struct perf_event *event = first; *modes && event < first + count; event++) {
-		size_t length = strlen(event->name);
-
-		event->no_user = !strchr(modes, 'u');
-		event->no_kernel = !strchr(modes, 'k');
-		snprintf(event->name + length, sizeof(event->name) - length, ":%s", modes);
-	}
+			"-e: cannot use '%s'; the modifiers are :u for user mode, :k for the kernel, and :p, :pp, :ppp or :P for precision",
+			whole);
+	for (size_t i = 0; *letters && i < count; i++)
+		apply_modifiers(&first[i], letters);
 }
 
 static void parse_event(struct perf_events *events, const char **text, size_t leader)

@@ -58,6 +58,8 @@ void options_choose_events(struct options *options)
 		perf_events_parse(events, "cpu-clock");
 	array_for_each(event, events->at, events->count) {
 		choose_rate(event, options);
+		if (event->most_precise)
+			event->precise = counter_max_precision(event);
 		event->misses_irqs = counter_misses_irqs(event);
 	}
 }

@@ -19,7 +19,10 @@ struct counter {
 	bool hardware;
 };
 
-/* PERF_SAMPLE_PERIOD is left out, since it makes a software event sample at every occurrence. */
+/*
+ * PERF_SAMPLE_PERIOD is left out, since it makes a software event sample at every occurrence. A
+ * precise event must ask for call chains, or the kernel refuses a program that reads stacks.
+ */
 static int event_open(const struct perf_event *event, int pid, int cpu, int leader_fd, bool no_idle)
 {
 	struct perf_event_attr attr = {
@@ -28,7 +31,8 @@ static int event_open(const struct perf_event *event, int pid, int cpu, int lead
 		.config = event->config,
 		.sample_period = event->period ?: event->frequency,
 		.freq = !event->period,
-		.sample_type = PERF_SAMPLE_TIME,
+		.sample_type = PERF_SAMPLE_TIME | (event->precise ? PERF_SAMPLE_CALLCHAIN : 0),
+		.precise_ip = event->precise,
 		.sample_id_all = true,
 		.read_format = PERF_FORMAT_TOTAL_TIME_ENABLED | PERF_FORMAT_TOTAL_TIME_RUNNING,
 		.disabled = true,
@@ -48,6 +52,25 @@ bool counter_exists(const struct perf_event *event)
 	int fd = event_open(event, 0, -1, -1, false);
 
 	return fd >= 0 && !close(fd);
+}
+
+uint8_t counter_max_precision(const struct perf_event *event)
+{
+	struct perf_event trial = *event;
+
+	trial.precise = MAX_PRECISE;
+	while (trial.precise && !counter_exists(&trial))
+		trial.precise--;
+	return trial.precise;
+}
+
+/* Whether the event could be sampled, were it less precise. */
+static bool is_too_precise(const struct perf_event *event)
+{
+	struct perf_event plain = *event;
+
+	plain.precise = 0;
+	return counter_max_precision(event) < event->precise && counter_exists(&plain);
 }
 
 /* x86's counters raise an NMI. arm64's do so only if the kernel was booted with pseudo-NMIs. */
@@ -77,6 +100,10 @@ void counter_log_error(const struct perf_event *event, int err)
 		log_error("too many open files; raise the limit with `ulimit -Hn`, or narrow -C");
 	else if (!event)
 		log_error("cannot open the kernel's records of mappings: %s", strerror(-err));
+	else if (is_too_precise(event))
+		log_error(
+			"this machine cannot sample %s that precisely; :P asks for the highest precision that it has",
+			event->name);
 	else if (perf_event_is_hardware(event) &&
 		 (err == -ENOENT || err == -EOPNOTSUPP || err == -ENODEV))
 		log_error("this machine has no counter that can sample %s; use -e cpu-clock",
@@ -96,7 +123,8 @@ static __u64 cookie_of(const struct perf_events *events, size_t index)
 	const struct perf_event *event = &events->at[index];
 	bool clock = perf_event_is_clock(event);
 	bool counted = !event->period || (clock && events->count > 1);
-	__u64 flags = (clock ? KW_COOKIE_CLOCK : 0) | (counted ? KW_COOKIE_COUNTED : 0);
+	__u64 flags = (clock ? KW_COOKIE_CLOCK : 0) | (counted ? KW_COOKIE_COUNTED : 0) |
+		      (event->precise ? KW_COOKIE_PRECISE : 0);
 
 	_Static_assert(MAX_PERF_EVENTS <= KW_PERF_EVENTS,
 		       "a cookie must have room for every index");

@@ -13,6 +13,9 @@ struct counters {
 /* Whether this machine can sample an event. */
 bool counter_exists(const struct perf_event *event);
 
+/* The highest precise_ip with which this machine can sample an event. */
+uint8_t counter_max_precision(const struct perf_event *event);
+
 /* Whether the event's samples cannot interrupt a hard IRQ handler on this machine. */
 bool counter_misses_irqs(const struct perf_event *event);
 
