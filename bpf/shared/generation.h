@@ -20,14 +20,24 @@
 #include "shared/tables.h"
 
 /* Returns the generation to write to. */
+static __always_inline __u32 guard_enter(__u64 *guard, const __u32 *in_use)
+{
+	__sync_lock_test_and_set(guard, *guard + 1);
+	return kw_once(*in_use) % 2;
+}
+
+static __always_inline void guard_leave(__u64 *guard)
+{
+	__sync_lock_test_and_set(guard, *guard + 1);
+}
+
 static __always_inline __u32 generation_enter(struct kw_cpu *cpu, enum kw_writer writer,
 					      const __u32 *in_use)
 {
-	__sync_lock_test_and_set(&cpu->guards[writer], cpu->guards[writer] + 1);
-	return kw_once(*in_use) % 2;
+	return guard_enter(&cpu->guards[writer], in_use);
 }
 
 static __always_inline void generation_leave(struct kw_cpu *cpu, enum kw_writer writer)
 {
-	__sync_lock_test_and_set(&cpu->guards[writer], cpu->guards[writer] + 1);
+	guard_leave(&cpu->guards[writer]);
 }

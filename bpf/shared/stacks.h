@@ -9,6 +9,8 @@
 #include "shared/tables.h"
 
 #define KW_PERF_EVENTS 16
+#define KW_EACH_PERF_EVENT(X)                                                                      \
+	X(0) X(1) X(2) X(3) X(4) X(5) X(6) X(7) X(8) X(9) X(10) X(11) X(12) X(13) X(14) X(15)
 #define KW_STACK_DEPTH 256
 #define KW_SYMBOL_LEN 600 /* the kernel's longest name, with an offset, a size and a module */
 
@@ -73,8 +75,28 @@ struct kw_sample_sums {
 	__u64 overflow_period;
 };
 
+/* A tracepoint's hits on one CPU. */
+struct kw_hits {
+	__u64 count;	    /* with a period, all of them; otherwise those of the interval */
+	__u64 count_before; /* of the interval before */
+	__u64 interval;	    /* the time, counted in intervals */
+};
+
+/*
+ * Hits nest, and newer kernels preempt them, so no enum kw_writer suits them. Each claims one of
+ * its CPU's writers, which has a guard and a scratch space.
+ */
+#define KW_HIT_WRITERS 16
+
+struct kw_hit_writer {
+	__u64 is_taken;
+	__u64 guard; /* see generation.h */
+};
+
 struct kw_sampler {
 	struct kw_sample_sums events[KW_PERF_EVENTS];
+	struct kw_hits hits[KW_PERF_EVENTS];
+	struct kw_hit_writer writers[KW_HIT_WRITERS];
 } kw_line_aligned;
 
 /* Whether the generation's record number `stack` may start at `word`. */

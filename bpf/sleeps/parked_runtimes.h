@@ -1,6 +1,7 @@
 /* The runtimes' steps for a task that is off the CPU. Only the loader's one thread takes them. */
 #pragma once
 
+#include "stacks/request_rings.h"
 #include "stacks/runtime_step.h"
 
 /* Reading the task may sleep, and a reserved record would hold up the ring meanwhile. */
@@ -40,6 +41,10 @@ static __always_inline void site_send(struct kw_unwinder *unwinder, const struct
 	if (!request)
 		return;
 	request_fill((void *)request, unwinder, target, true);
+	if (!request_begin()) {
+		unwinder->is_incomplete = true;
+		return;
+	}
 	if (bpf_ringbuf_output(&name_requests, request,
 			       unwinder->runtime.site.sizes[0] ? sizeof(*request)
 							       : sizeof(struct kw_name_request),
@@ -47,6 +52,7 @@ static __always_inline void site_send(struct kw_unwinder *unwinder, const struct
 		unwinder->is_incomplete = true;
 	else
 		site_mark_sent(unwinder->runtime.site.id);
+	request_end();
 }
 
 static __noinline __u64 runtime_step_parked(struct kw_unwinder *unwinder,

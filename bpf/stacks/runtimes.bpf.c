@@ -1,4 +1,5 @@
 /* Finds the runtime of a process, and runs the runtimes' steps for the current task. */
+#include "stacks/request_rings.h"
 #include "stacks/runtime_step.h"
 
 /* A load bias is a multiple of the page size, which leaves room for 1 + the index of a build. */
@@ -132,12 +133,13 @@ static __always_inline void request_send(const struct kw_unwinder *unwinder, boo
 
 __noinline int site_send_current(const struct kw_unwinder *unwinder)
 {
-	if (!config.runtimes || !unwinder)
+	if (!config.runtimes || !unwinder || !request_begin())
 		return 0;
 	if (unwinder->runtime.site.sizes[0])
 		request_send(unwinder, true);
 	else
 		request_send(unwinder, false);
+	request_end();
 	return 0;
 }
 

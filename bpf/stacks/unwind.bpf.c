@@ -1,4 +1,5 @@
 /* Finds the unwind rule for an address, and steps through the current task's user stack. */
+#include "stacks/request_rings.h"
 #include "stacks/step.h"
 
 #define KW_REQUEST_INTERVAL_NS 1000000000ULL
@@ -25,6 +26,7 @@ KW_MAP(BPF_MAP_TYPE_HASH, BPF_F_NO_PREALLOC, struct kw_file, __u32) runtime_file
 KW_ARRAY(last_requests, struct kw_last_request, 0)
 
 __u64 mappings_replaced;
+__u64 requests_under_way[KW_REQUEST_FLAGS];
 
 struct {
 	__uint(type, BPF_MAP_TYPE_RINGBUF);
@@ -37,9 +39,12 @@ static __always_inline void table_request(const struct kw_mapping *mapping, __u3
 	struct kw_last_request *asked = last_requests_at(hash % KW_UNWIND_FILES);
 	struct kw_table_request request = { mapping->file, mapping->start, pid };
 
-	if (asked && (asked->hash != hash || now - asked->when >= KW_REQUEST_INTERVAL_NS) &&
-	    !bpf_ringbuf_output(&unwind_requests, &request, sizeof(request), 0))
+	if (!asked || (asked->hash == hash && now - asked->when < KW_REQUEST_INTERVAL_NS) ||
+	    !request_begin())
+		return;
+	if (!bpf_ringbuf_output(&unwind_requests, &request, sizeof(request), 0))
 		*asked = (struct kw_last_request){ hash, now };
+	request_end();
 }
 
 static __always_inline union kw_unwind_word *word_at(void *table, __u32 index)

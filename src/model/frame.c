@@ -22,15 +22,20 @@ bool frame_is_unresolved(const struct frame *frame)
 		text_starts_with(frame->name + strlen(file), "+0x"));
 }
 
+bool frame_is_bpf_dispatch(const struct frame *frame)
+{
+	static const char *const patterns[] = {
+		"bpf_prog_*",	 "bpf_trace_run*",  "__bpf_trace_*",
+		"__traceiter_*", "bpf_get_*stack*", NULL,
+	};
+
+	return frame->kind == FRAME_KERNEL && text_matches_any(frame->name, patterns);
+}
+
 bool frame_is_entry_code(const struct frame *frame)
 {
 	static const char *const patterns[] = {
-		"bpf_prog_*",
-		"bpf_trace_run*",
-		"__bpf_trace_*",
-		"__traceiter_*",
 		"trace_*",
-		"bpf_get_*stack*",
 		"*do_softirq*",
 		"handle_softirqs*",
 		"*irq_exit",
@@ -47,5 +52,6 @@ bool frame_is_entry_code(const struct frame *frame)
 		NULL,
 	};
 
-	return frame->kind == FRAME_KERNEL && text_matches_any(frame->name, patterns);
+	return frame_is_bpf_dispatch(frame) ||
+	       (frame->kind == FRAME_KERNEL && text_matches_any(frame->name, patterns));
 }

@@ -51,6 +51,9 @@ struct frame {
 	enum frame_kind kind;
 };
 
+/* Whether a frame lies between a tracepoint and the helper that read its stack. */
+bool frame_is_bpf_dispatch(const struct frame *frame);
+
 /* Whether a frame is tracing or interrupt entry code, which every event of a class shares. */
 bool frame_is_entry_code(const struct frame *frame);
 

@@ -51,7 +51,17 @@ bool perf_event_has_sleeps(const struct perf_event *event)
 
 bool perf_event_is_hardware(const struct perf_event *event)
 {
-	return event->type != PERF_TYPE_SOFTWARE;
+	return event->type != PERF_TYPE_SOFTWARE && !perf_event_is_tracepoint(event);
+}
+
+bool perf_event_is_tracepoint(const struct perf_event *event)
+{
+	return event->type == PERF_TYPE_TRACEPOINT;
+}
+
+bool perf_event_is_system_call(const struct perf_event *event)
+{
+	return perf_event_is_tracepoint(event) && text_starts_with(event->name, "syscalls:");
 }
 
 /*

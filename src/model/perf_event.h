@@ -53,6 +53,12 @@ bool perf_event_has_sleeps(const struct perf_event *event);
 /* Whether it needs one of the CPU's counters. */
 bool perf_event_is_hardware(const struct perf_event *event);
 
+/* A tracepoint's name is SYSTEM:NAME, and then any modifiers. */
+bool perf_event_is_tracepoint(const struct perf_event *event);
+
+/* Whether it is the tracepoint at the entry or the exit of one system call. */
+bool perf_event_is_system_call(const struct perf_event *event);
+
 /* "cpu_core/cycles/P" is the PMU "cpu_core" and "cycles:P". */
 struct perf_event_name {
 	char pmu[EVENT_NAME_SIZE]; /* empty if the name has none */

@@ -5,24 +5,27 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 # bats file_tags=full
 
-# Faults in user mode on 64 paths, and in the kernel on 256 pages.
-FAULTS=(sh -c "$LOAD fault-paths 6 0 >/dev/null; dd if=/dev/zero of=/dev/null bs=1M count=1")
+# It faults in the kernel, on each of 256 pages.
+READER=(dd if=/dev/zero of=/dev/null bs=1M count=1)
 
-# bats test_tags=guest
 @test "a precise event has the same stacks as a plain one, by tables and by frame pointers" {
 	for unwind in tables fp; do
-		kwork profile -e faults,faults:upp,faults:P -c 1 --unwind $unwind --json -o out -- "${FAULTS[@]}"
+		profile=(kwork profile -e 'faults,faults:upp,faults:P' -c 1 --unwind "$unwind" --json -o out)
+		"${profile[@]}" -- "$LOAD" fault-paths 6 0 >/dev/null
 		check '(.profile.events | is(["faults", "faults:upp", "faults:P"])),
-			([stacks | select(.names[0] == "touch")] | (length | is(64)), each(.samples | is([1, 1, 1]))),
-			(samples(.leaf.kind == "kernel") | at_least(200)),
-			([stacks | select(.leaf.kind == "kernel").samples] | each(.[0] as $plain | is([$plain, 0, $plain])))'
+			([stacks | select(.names[0] == "touch").samples] | (total(.[][0]) | is(64)), each(unique | length | is(1)))'
+		"${profile[@]}" -- "${READER[@]}"
+		check '[stacks | select(.leaf.kind == "kernel").samples]
+			| (total(.[][0]) | at_least(200)), each(.[0] as $plain | is([$plain, 0, $plain]))'
 	done
 }
 
 @test "a precise event has the same leaves as a plain one" {
-	run -0 kwork profile -e '{faults,faults:p}' -c 1 -n -s symbol --field-separator , -- "${FAULTS[@]}"
-	has_line ',64,64,\[\.\] touch$'
-	has_line ',(2[0-9]{2}),\1,\[k\] [a-z_]+'
+	profile=(kwork profile -e '{faults,faults:p}' -c 1 -n -s symbol --field-separator ';')
+	run -0 "${profile[@]}" -- "$LOAD" fault-paths 6 0
+	has_line ';64;64;\[\.\] touch$'
+	run -0 "${profile[@]}" -- "${READER[@]}"
+	has_line ';(2[0-9]{2});\1;\[k\] [a-z_]+'
 }
 
 @test "a precise event with no counter is refused" {

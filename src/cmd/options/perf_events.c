@@ -1,6 +1,7 @@
 #include "cmd/options/perf_events.h"
 
 #include "cmd/options/parser.h"
+#include "cmd/options/tracepoints.h"
 #include "util/log.h"
 #include "util/mem.h"
 #include "util/text.h"
@@ -31,24 +32,32 @@ static bool find_cache_event(struct perf_event *event, const char *name)
 	return false;
 }
 
-static void find_event(struct perf_event *event, const char *name)
+static bool find_event(struct perf_event *event, const char *name)
 {
-	const char *nearest = generic_events->name;
-
+	snprintf(event->name, sizeof(event->name), "%s", name);
 	for (const struct generic_event *known = generic_events; known->name; known++) {
 		if (strcasecmp(name, known->name) == 0 ||
 		    (known->alias && strcasecmp(name, known->alias) == 0)) {
 			event->type = known->type;
 			event->config = known->config;
-			return;
+			return true;
 		}
+	}
+	return find_cache_event(event, name);
+}
+
+static void refuse_event(const char *name)
+{
+	autofree char *tracepoint = tracepoints_qualify(name);
+	const char *nearest = generic_events->name;
+
+	for (const struct generic_event *known = generic_events; known->name; known++) {
 		if (text_distance(name, known->name) < text_distance(name, nearest))
 			nearest = known->name;
 	}
-	if (!find_cache_event(event, name))
-		log_usage_error(
-			"unknown event '%s'; the nearest is %s. The events are perf's generic hardware, cache and software ones",
-			name, nearest);
+	log_usage_error(
+		"unknown event '%s'; the nearest is %s. The events are perf's generic hardware, cache and software ones, and tracepoints as SYSTEM:NAME",
+		name, tracepoint ?: nearest);
 }
 
 /* Consumes the text up to any character in `stops`. Returns a copy, which the caller frees. */
@@ -86,6 +95,10 @@ static void apply_modifiers(struct perf_event *event, const char *letters)
 		if (*letter == 'p' && ++event->precise > MAX_PRECISE)
 			log_usage_error("-e: the highest precision is :ppp");
 	}
+	if (event->no_kernel && perf_event_is_tracepoint(event) &&
+	    !perf_event_is_system_call(event))
+		log_usage_error("%s fires only in the kernel, so with :u it would count nothing",
+				event->name);
 	snprintf(event->name + length, room, ":%s", letters);
 }
 
@@ -102,25 +115,56 @@ static void parse_modifiers(struct perf_event *first, size_t count, const char *
 		apply_modifiers(&first[i], letters);
 }
 
-static void parse_event(struct perf_events *events, const char **text, size_t leader)
+/* Consumes a generic event's name, or SYSTEM:NAME, which can match several tracepoints. */
+static void parse_name(struct perf_events *found, const char **text)
 {
 	autofree char *name = take_until(text, ",{}:/ ");
-	struct perf_event *event;
+	size_t length = **text == ':' ? strcspn(*text + 1, ",{}:/ ") : 0;
+	autofree char *pattern = mem_format("%s%.*s", name, (int)length + 1, *text);
 
-	if (events->count == MAX_PERF_EVENTS)
-		log_usage_error("-e: at most %d events can be sampled at once", MAX_PERF_EVENTS);
 	if (!*name)
 		log_usage_error(
 			"-e: an event is missing; write them like cycles,{cpu-clock,faults}");
-	event = &events->at[events->count++];
-	*event = (struct perf_event){ .leader = leader };
-	find_event(event, name);
-	snprintf(event->name, sizeof(event->name), "%s", name);
+	*found = (struct perf_events){ .count = 1 };
+	if (find_event(found->at, name))
+		return;
+	if (!length || strspn(*text + 1, MODIFIERS) == length)
+		refuse_event(name);
+	*text += 1 + length;
+	tracepoints_match(found, pattern);
+}
+
+static void add_event(struct perf_events *events, const struct perf_event *event)
+{
+	if (events->count == MAX_PERF_EVENTS)
+		log_usage_error("-e: at most %d events can be sampled at once", MAX_PERF_EVENTS);
+	/* The kernel attaches a program to such a tracepoint only once. */
+	array_for_each(other, events->at, events->count) {
+		if (perf_event_is_system_call(event) && perf_event_is_system_call(other) &&
+		    other->config == event->config)
+			log_usage_error("-e: %s is listed twice", event->name);
+	}
+	events->at[events->count] = *event;
+	events->at[events->count].leader = events->count;
+	events->count++;
+}
+
+static void parse_event(struct perf_events *events, const char **text)
+{
+	struct perf_event rate = { 0 };
+	struct perf_events found;
+
+	parse_name(&found, text);
 	if (**text == '/') {
 		++*text;
-		parse_rate(event, text);
+		parse_rate(&rate, text);
 	}
-	parse_modifiers(event, 1, text);
+	parse_modifiers(found.at, found.count, text);
+	array_for_each(event, found.at, found.count) {
+		event->period = rate.period;
+		event->frequency = rate.frequency;
+		add_event(events, event);
+	}
 }
 
 /* Skips spaces. Consumes `mark` and returns true if it comes next. */
@@ -140,10 +184,12 @@ static void parse_group(struct perf_events *events, const char **text)
 	size_t leader = events->count;
 
 	do {
-		parse_event(events, text, leader);
+		parse_event(events, text);
 	} while (take(text, ','));
 	if (!take(text, '}'))
 		log_usage_error("-e: a group lacks its }; write it like '{cycles,cache-misses}'");
+	for (size_t i = leader; i < events->count; i++)
+		events->at[i].leader = leader;
 	parse_modifiers(&events->at[leader], events->count - leader, text);
 }
 
@@ -153,7 +199,7 @@ void perf_events_parse(struct perf_events *events, const char *text)
 		if (take(&text, '{'))
 			parse_group(events, &text);
 		else
-			parse_event(events, &text, events->count);
+			parse_event(events, &text);
 	} while (take(&text, ','));
 	if (*text)
 		log_usage_error("-e: unexpected '%s'; separate the events with commas", text);

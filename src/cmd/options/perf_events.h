@@ -1,4 +1,5 @@
-/* Parses perf's event syntax: cycles, page-faults:u, {cpu-clock,faults/period=10/}. */
+/* Parses perf's event syntax: cycles, page-faults:u, sched:*_exec, {cpu-clock,faults/period=10/}.
+ */
 #pragma once
 
 #include "model/perf_event.h"

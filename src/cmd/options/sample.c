@@ -26,8 +26,10 @@ static void choose_rate(struct perf_event *event, const struct options *options)
 	uint64_t default_hz = MIN(options->default_frequency ?: DEFAULT_FREQUENCY, max_frequency());
 
 	if (!event->period && !event->frequency) {
-		event->period = options->period;
-		event->frequency = options->period ? 0 : options->frequency ?: default_hz;
+		bool every_hit = perf_event_is_tracepoint(event) && !options->frequency;
+
+		event->period = options->period ?: every_hit;
+		event->frequency = event->period ? 0 : options->frequency ?: default_hz;
 	}
 	if (event->frequency > max_frequency())
 		log_usage_error(
@@ -58,7 +60,7 @@ void options_choose_events(struct options *options)
 		perf_events_parse(events, "cpu-clock");
 	array_for_each(event, events->at, events->count) {
 		choose_rate(event, options);
-		if (event->most_precise)
+		if (event->most_precise && !perf_event_is_tracepoint(event))
 			event->precise = counter_max_precision(event);
 		event->misses_irqs = counter_misses_irqs(event);
 	}
@@ -75,6 +77,9 @@ static void finish(struct options *options)
 	if (chosen && options->files.paths)
 		log_usage_error(
 			"-e, -F and -c are for sampling; a file has the events that it was made with");
+	if (options->off_cpu && options->live.perf_events.count == MAX_PERF_EVENTS)
+		log_usage_error("-e: at most %d events can be sampled beside --off-cpu",
+				MAX_PERF_EVENTS - 1);
 	options->query.sections |= chosen ? SECTION(PROFILE) : 0;
 	options->rate_is_chosen = chosen;
 	options->prefers_clock |= options->wall;
@@ -96,9 +101,10 @@ static void set_frequency(const char *text, struct options *options)
 
 const struct option_spec sample_options[] = {
 	{ "event", 'e', "EVENTS",
-	  "perf's generic names, in lists and {groups}; by default cycles, or cpu-clock in serve and without counters",
+	  "perf's generic names and tracepoints (SYSTEM:NAME), in lists and {groups}; by default cycles, or cpu-clock in serve and without counters",
 	  OPT_CALL(add_events) },
-	{ "freq", 'F', "HZ", "Samples per second on each CPU; 4000 by default in profile",
+	{ "freq", 'F', "HZ",
+	  "Samples per second on each CPU; 4000 by default in profile, but every hit of a tracepoint",
 	  OPT_CALL(set_frequency) },
 	{ "count", 'c', "N", "Sample every Nth event instead", OPT_U64(period, 1, MAX_PERIOD) },
 	{ "max-stacks", 0, "N", "The size of the kernel table of distinct stacks",

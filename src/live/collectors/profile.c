@@ -2,6 +2,7 @@
 #include "data/profile/states.h"
 #include "live/collector.h"
 #include "live/stacks/counters.h"
+#include "live/stacks/hits.h"
 #include "live/stacks/parked.h"
 #include "live/stacks/profile_builder.h"
 #include "live/tables/stack_table.h"
@@ -24,6 +25,7 @@ struct profile_state {
 	struct profile_builder builder;
 	struct parked parked;
 	struct counters counters;
+	struct hits hits;
 	uint64_t rings_generation; /* of the rings to which the counters write */
 	bool samples;		   /* some perf event is sampled */
 	bool paused;		   /* the counters could not be opened */
@@ -46,8 +48,11 @@ static int open_counters(struct profile_state *sampler)
 static int begin_sampling(struct profile_state *sampler)
 {
 	const struct collect_context *context = sampler->context;
-	int err = open_counters(sampler);
+	int err = sampler->samples ? hits_attach(&sampler->hits, &context->probes) : 0;
 
+	if (err)
+		return err;
+	err = open_counters(sampler);
 	if (!err || perf_rings_cpus_changed(&context->stacks.rings, &context->probes))
 		return 0;
 	/* A software event gets ENODEV only from a CPU that is going offline. */
@@ -55,6 +60,13 @@ static int begin_sampling(struct profile_state *sampler)
 		return 0;
 	counter_log_error(sampler->counters.last_tried, err);
 	return err;
+}
+
+static void end_sampling(struct profile_state *sampler)
+{
+	counters_close(&sampler->counters);
+	hits_detach(&sampler->hits);
+	sampler->samples = false;
 }
 
 static int collector_open(struct collect_context *context, void **state)
@@ -189,10 +201,8 @@ static void charge_parked(struct profile_state *sampler)
 		parked_charge(&sampler->parked, context->now_ns, true, NULL, NULL);
 		return;
 	}
-	if (context->is_last) {
-		counters_close(&sampler->counters);
-		sampler->samples = false;
-	}
+	if (context->is_last)
+		end_sampling(sampler);
 	parked_walker_wait(sampler->parked.walker,
 			   context->is_last ? LAST_PARKED_WAIT_NS : PARKED_WAIT_NS,
 			   context->is_last);
@@ -218,7 +228,7 @@ static void collector_complete_window(void *state)
 
 static void collector_stop(void *state)
 {
-	counters_close(&((struct profile_state *)state)->counters);
+	end_sampling(state);
 }
 
 static void collector_symbolize(void *state, struct snapshot *snapshot)
@@ -236,7 +246,7 @@ static void collector_close(void *state)
 {
 	struct profile_state *sampler = state;
 
-	counters_close(&sampler->counters);
+	end_sampling(sampler);
 	parked_close(&sampler->parked);
 	wakers_expire(&sampler->builder.wakers, UINT64_MAX);
 	stack_reader_close(&sampler->builder.reader);

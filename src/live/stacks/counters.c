@@ -16,7 +16,7 @@
 struct counter {
 	int fd; /* the link owns it, once there is one */
 	struct bpf_link *link;
-	bool hardware;
+	const struct perf_event *event;
 };
 
 /*
@@ -137,16 +137,21 @@ static __u64 cookie_of(const struct perf_events *events, size_t index)
 static int open_on_cpu(struct counters *counters, const struct perf_events *events, int cpu,
 		       int ring, bool no_idle)
 {
-	size_t first = counters->count;
+	int leader_fd = -1;
 
 	for (size_t i = 0; i < events->count; i++) {
 		const struct perf_event *event = &events->at[i];
-		int leader = event->leader == i ? -1 : counters->all[first + event->leader].fd;
-		int fd = event_open(event, -1, cpu, leader, no_idle);
+		int fd;
 
+		/* A tracepoint is no counter, so the first of its group's other events leads. */
+		leader_fd = event->leader == i ? -1 : leader_fd;
+		if (perf_event_is_tracepoint(event))
+			continue;
+		fd = event_open(event, -1, cpu, leader_fd, no_idle);
+		leader_fd = leader_fd < 0 ? fd : leader_fd;
 		if (fd >= 0)
 			*array_push(counters->all, counters->count) =
-				(struct counter){ fd, NULL, perf_event_is_hardware(event) };
+				(struct counter){ fd, NULL, event };
 		counters->last_tried = event;
 		if (fd < 0 || ioctl(fd, PERF_EVENT_IOC_SET_OUTPUT, ring))
 			return -errno;
@@ -180,13 +185,13 @@ int counters_open(struct counters *counters, const struct probes *probes,
 	}
 	/* Attaching enables an event. Backwards, so that a group starts as one, with its leader. */
 	for (size_t i = counters->count; i--;) {
-		LIBBPF_OPTS(bpf_perf_event_opts, options,
-			    .bpf_cookie = cookie_of(events, i % events->count));
 		struct counter *counter = &counters->all[i];
+		LIBBPF_OPTS(bpf_perf_event_opts, options,
+			    .bpf_cookie = cookie_of(events, counter->event - events->at));
 
 		counter->link = bpf_program__attach_perf_event_opts(probes->skel->progs.on_sample,
 								    counter->fd, &options);
-		counters->last_tried = &events->at[i % events->count];
+		counters->last_tried = counter->event;
 		if (!counter->link)
 			return -errno;
 	}
@@ -202,7 +207,7 @@ uint64_t counters_multiplexed_ns(struct counters *counters)
 			uint64_t value, enabled, running;
 		} reading;
 
-		if (counter->hardware &&
+		if (perf_event_is_hardware(counter->event) &&
 		    read(counter->fd, &reading, sizeof(reading)) == sizeof(reading))
 			total += reading.enabled - reading.running;
 	}

@@ -1,4 +1,4 @@
-/* The perf events that drive the sampling program: each event, on each CPU. */
+/* The perf events that drive the sampling program: each event but tracepoints, on each CPU. */
 #pragma once
 
 #include "live/stacks/perf_rings.h"

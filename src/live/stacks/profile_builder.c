@@ -40,6 +40,23 @@ static size_t add_waker_frames(struct profile_builder *builder, uint64_t hash, u
 	return depth + 1;
 }
 
+/* A hit's leaf is the function that holds the tracepoint. */
+static size_t index_hit_frames(struct profile *profile, struct cached_frame *const *frames,
+			       size_t depth, uint32_t *indexes)
+{
+	size_t leaf = 0;
+
+	while (leaf + 1 < depth && frame_is_bpf_dispatch(&frames[leaf]->frame))
+		leaf++;
+	return index_frames(profile, frames + leaf, profile->chains ? depth - leaf : 1, indexes);
+}
+
+static bool is_hit(const struct profile *profile, const struct kw_stack_key *key)
+{
+	return key->event < profile->events.count &&
+	       perf_event_is_tracepoint(&profile->events.at[key->event]);
+}
+
 static size_t add_frames(struct profile_builder *builder, const struct kw_stack *counted,
 			 bool has_waker, uint32_t indexes[MAX_JOINED_FRAMES])
 {
@@ -55,6 +72,10 @@ static size_t add_frames(struct profile_builder *builder, const struct kw_stack 
 		indexes[depth] = profile_add_marker(builder->profile, FRAME_UNREAD);
 		return depth + 1;
 	}
+	if (stack.nr_kernel && is_hit(builder->profile, &counted->key))
+		return index_hit_frames(builder->profile, frames,
+					stack_reader_frames(&builder->reader, &stack, frames),
+					indexes);
 	return depth + index_frames(builder->profile, frames,
 				    stack_reader_frames(&builder->reader, &stack, frames),
 				    indexes + depth);
