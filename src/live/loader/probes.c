@@ -8,6 +8,7 @@
 #include "live/loader/maps.h"
 #include "live/loader/plan.h"
 #include "live/loader/self_induced.h"
+#include "live/stacks/hits.h"
 #include "system/calls.h"
 #include "system/machine.h"
 #include "system/memory.h"
@@ -38,6 +39,7 @@ static int configure(struct probes *probes, const struct query *query, int types
 		probes->skel->rodata->call_traits[call] = call_traits(system_call_name(call));
 	maps_size(probes->skel, &probes->config, query->filter);
 	err = hooks_choose(&probes->hooks, probes->skel, &probes->config, kernel);
+	hits_choose(probes);
 	btf__free(kernel);
 	return err;
 }
@@ -211,6 +213,8 @@ unsigned int probes_flip(const struct probes *probes, enum kw_flipped_table tabl
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
 		for (enum kw_writer writer = 0; writer < KW_WRITERS; writer++)
 			wait_for_writer(&probes->cpus[cpu].guards[writer]);
+		for (size_t i = 0; table == KW_TABLE_STACKS && i < KW_HIT_WRITERS; i++)
+			wait_for_writer(&probes->samplers[cpu].writers[i].guard);
 	}
 	return old % 2;
 }
