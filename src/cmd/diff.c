@@ -11,7 +11,8 @@
 #include <string.h>
 
 static const struct option_spec specs[] = {
-	{ "entries", 'E', "N", "Show at most N rows in each table; 0 shows all",
+	{ "entries", 'E', "N",
+	  "Show N rows of each table, and not only the largest changes; 0 shows all",
 	  OPT_CALL(options_set_entries) },
 	{ "scale", 0, NULL,
 	  "Scale BEFORE to the length of AFTER; the default, unless each recorded a command from start to exit",
@@ -144,8 +145,8 @@ static int run_diff(struct options *options)
 const struct command command_diff = {
 	.name = "diff",
 	.summary = "What changed between two recordings?",
-	.doc = "Compare the profile, CPU time, work, tasks, waits, blame and sleeps of two recordings, with the "
-	       "largest change first.\v"
+	.doc = "Compare the profile, CPU time, work, tasks, waits, blame and sleeps of two recordings, and lead "
+	       "with the changes that are largest in time.\v"
 	       "Examples:\n"
 	       "  kwork diff good.kwork bad.kwork\n"
 	       "  kwork diff out.kwork --time 11:50,11:55 --time 12:00,12:05\n"

@@ -16,18 +16,23 @@ struct change_kind {
 	const char *key; /* in JSON and CSV */
 	int rank;	 /* tables with a lower rank come first */
 	const char *heading;
-	const char *title;    /* of the column of names */
-	const char *of_key;   /* in JSON, for a change's `of` */
-	const char *of_joint; /* in a table, between a change's name and its `of` */
-	bool is_percentile;   /* so it is neither scaled nor added up */
+	const char *title;     /* of the column of names */
+	const char *of_key;    /* in JSON, for a change's `of` */
+	const char *of_joint;  /* in a table, between a change's name and its `of` */
+	const char *label;     /* of its rows among those of other tables; NULL to keep them out */
+	unsigned int permille; /* set for a percentile, which is neither scaled nor added up */
 };
 
 /* The strings belong to the snapshots, and all but the name may be NULL. */
 struct change {
 	const char *class;
 	const char *name;
-	const char *of; /* a function's file, or a culprit's victim */
-	bool is_idle;	/* so it is not part of the total */
+	const char *of;		/* a function's file, or a culprit's victim */
+	bool is_idle;		/* so it is not part of the total */
+	bool is_indirect;	/* a wait for a timer or for another task, so seldom a cause */
+	bool grows_with_window; /* a longer window has more of it, whatever the job did */
+	uint64_t waits;		/* behind a percentile, on both sides together */
+	uint64_t weight;	/* how much it matters, in the table's unit; see weight_of() */
 	uint64_t values[SIDES];
 	bool present[SIDES];
 };
@@ -71,7 +76,8 @@ struct changes *diff_table(struct diff *diff, const struct change_kind *kind);
 /* Adds a value to the change that has the class, name and `of` of `keys`. */
 void diff_add(struct changes *table, enum side side, struct change keys, uint64_t value);
 
-/* Adds the latency percentiles of these rows, for the classes that both sides measured. */
+/* Adds the total waits and their percentiles of these rows, for the classes that both sides
+ * measured. */
 void diff_add_latencies(struct diff *diff, enum side side, const struct rows *rows);
 
 /* The classes whose runtimes both sides measured. */
@@ -85,7 +91,13 @@ static inline struct change change_of_row(const struct row *row)
 	return (struct change){ .class = class_name(row->class), .name = row_label(row) };
 }
 
+/* The length of the second side, divided by that of the first. */
+double diff_length_ratio(const struct diff *diff);
+
 int64_t change_delta(const struct change *change);
+
+/* The delta without its sign. */
+uint64_t change_size(const struct change *change);
 
 /* "appeared", "vanished" or NULL. */
 const char *change_status(const struct change *change);

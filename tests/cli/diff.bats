@@ -45,6 +45,65 @@ with_events() {
 	has_line '^profile,,hot,,ns,,200000000,500000000,300000000$'
 }
 
+@test "the text leads with the largest changes in time, across the tables" {
+	window 100 1 200 NET_RX 64 >before
+	window 200 1 500 NET_RX 400000 | jq -c 'select(.work).work[0].cpu_ns = 2e6' >after
+	diff <(kwork diff before after | awk -v RS= 'NR == 2' | sed 's/^ *//') - <<-'EOF'
+		Largest changes
+		DELTA    BEFORE     AFTER    CHANGE  TIME     OF
+		+400 ms   64.0 us    400 ms    >1000x  waiting  softirq NET_RX
+		+300 ms    200 ms    500 ms     +150%  sampled  hot
+		+300 ms    200 ms    500 ms     +150%  running  task app
+		+30.0 ms   20.0 ms   50.0 ms     +150%  blame    task app  delayed db
+	EOF
+	kwork diff before after --json >out
+	check '.latency | map([.name, .before_ns, .after_ns]) | is([["NET_RX", 64e3, 4e8]])'
+}
+
+@test "the text has a scale only if the lengths differ, and a factor for a large growth" {
+	window 100 1 20 NET_RX 64 >before
+	window 200 1 500 NET_RX 64 | jq -c 'select(.end_ns).end_ns += 1e5' >after
+	run -0 kwork diff before after
+	[[ $output != *scale* && ! $output =~ [0-9]{4}% ]]
+	has_line '^ \+480 ms   20.0 ms    500 ms       25x  hot$'
+	window 200 2 500 NET_RX 64 >after
+	run -0 kwork diff before after
+	has_line '^Times before are scaled to the length of after \(2x\)\.$'
+}
+
+@test "by default the tables share two screens, and -E gives each its rows" {
+	many() {
+		window 100 1 200 NET_RX 64 | jq -c --argjson by "$1" '
+			def rows(edit): [range(1; 40) as $n | .[0] | .name = "row\($n)" | .comm = .name | [., $n * $by] | edit];
+			select(.work) |= (.work |= rows(.[0] + { cpu_ns: (.[1] * 1e3) })
+				| .tasks |= rows(.[0] + { tid: .[1], pid: .[1], cpu_ns: (.[1] * 1e6), runtime_ns: (.[1] * 1e6) })
+				| .blame |= rows(.[0] + { delay_ns: (.[1] * 1e6) }))'
+	}
+	many 1 >before
+	many 2 >after
+	run -0 kwork diff before after
+	((${#lines[@]} <= 48))
+	has_line '^\+39.0 ms .* task +row39$'
+	has_line '^\+39.0 us .* softirq +row39$'
+	has_line '% +37 other rows$'
+	run -0 kwork diff before after -E 0
+	has_line '^\+1.00 us .* softirq +row1$'
+}
+
+@test "sleep that only grew with the run, or that waits for another task, does not lead" {
+	# Usage: run_of SECONDS LOCK-MS DISK-MS
+	run_of() {
+		window 100 "$1" 200 NET_RX 64 '{"whole_run": true}' | jq -c --argjson s "$1" --argjson lock "$2" --argjson disk "$3" '
+			def sleep($comm; $kind; $ms): { tid: 9, pid: 9, comm: $comm, kind: $kind, count: 1, total_ns: ($ms * 1e6), max_ns: ($ms * 1e6) };
+			select(.work) |= (.measured.sleeps = true | .sleeps = [sleep("bystander"; "lock"; 1000 * $s) + { tid: 10, pid: 10 },
+				sleep("parent"; "child"; 400 * $s * $s) + { tid: 11, pid: 11 }, sleep("job"; "lock"; $lock), sleep("job"; "disk"; $disk)])'
+	}
+	run_of 1 10 400 >before
+	run_of 2 310 800 >after
+	kwork diff before after | sed -n '/^Largest/,/^$/p' >lead
+	[ "$(awk '/asleep/ { printf "%s %s, ", $(NF - 1), $NF }' lead)" = 'disk job, lock job, ' ]
+}
+
 @test "whole runs of a command are compared as they are, unless --scale is given" {
 	window 100 2 400 NET_RX 64 '{"whole_run": true}' >before
 	window 200 1 500 NET_RX 64 '{"whole_run": true}' >after

@@ -3,9 +3,10 @@
 #include "data/blame/blame.h"
 #include "model/section.h"
 
-static const struct change_kind kind = { "blame",	 70,
-					 "Blamed delay", "CLASS      CULPRIT",
-					 "victim",	 .of_joint = "  delayed " };
+static const struct change_kind kind = { "blame",	  70,
+					 "Blamed delay",  "CLASS      CULPRIT",
+					 "victim",	  .of_joint = "  delayed ",
+					 .label = "blame" };
 
 static void add_pairs(struct changes *changes, enum side side, const struct blame *blame)
 {

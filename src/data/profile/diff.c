@@ -5,8 +5,9 @@
 
 #include <string.h>
 
-static const struct change_kind kind = { "profile",  10,       "Sampled",
-					 "FUNCTION", "object", .of_joint = "  in " };
+static const struct change_kind kind = { "profile",	    10,	      "Sampled",
+					 "FUNCTION",	    "object", .of_joint = "  in ",
+					 .label = "sampled" };
 
 /* Idle time falls by as much as busy time rises, so a total that included it would not change. */
 static bool is_busy(struct stack *stack, const void *unused)

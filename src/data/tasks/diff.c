@@ -3,7 +3,8 @@
 #include "data/tasks/tasks.h"
 #include "model/section.h"
 
-static const struct change_kind kind = { "tasks", 40, "Tasks", .title = "CLASS      NAME" };
+static const struct change_kind kind = { "tasks", 40, "Tasks", .title = "CLASS      NAME",
+					 .label = "running" };
 
 void tasks_diff(struct diff *diff)
 {

@@ -3,7 +3,8 @@
 #include "data/work/work.h"
 #include "model/section.h"
 
-static const struct change_kind kind = { "work", 30, "Kernel work", .title = "CLASS      NAME" };
+static const struct change_kind kind = { "work", 30, "Kernel work", .title = "CLASS      NAME",
+					 .label = "running" };
 
 static uint64_t time_of(const struct diff *diff, const struct row *row)
 {

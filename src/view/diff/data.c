@@ -10,7 +10,7 @@
 
 static bool has_delta(const struct changes *changes, const struct change *change)
 {
-	return !changes->kind->is_percentile || !change_status(change);
+	return !changes->kind->permille || !change_status(change);
 }
 
 static void print_line(FILE *out, const struct changes *changes, const struct change *change)

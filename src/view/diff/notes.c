@@ -2,6 +2,12 @@
 
 #include "view/text/notes.h"
 
+#include <math.h>
+#include <string.h>
+
+/* Windows whose lengths differ by less than this part count as equally long. */
+#define SAME_LENGTH 0.01
+
 static void print_side(FILE *out, const char *label, const char *name,
 		       const struct snapshot *snapshot)
 {
@@ -23,17 +29,33 @@ static void print_left_out(FILE *out, const char *side, const struct left_out *e
 	fputs(".\n", out);
 }
 
+static void print_scale(FILE *out, const struct diff *diff)
+{
+	if (fabs(diff_length_ratio(diff) - 1) < SAME_LENGTH)
+		return;
+	if (diff->scaled)
+		fprintf(out, "Times before are scaled to the length of after (%.4gx).\n",
+			diff->scale);
+	else
+		fputs("Totals are compared as they are; --scale compares rates.\n", out);
+}
+
+static bool are_the_same(const struct left_out *a, const struct left_out *b)
+{
+	size_t same = 0;
+
+	while (same < a->count && same < b->count && strcmp(a->names[same], b->names[same]) == 0)
+		same++;
+	return same == a->count && same == b->count;
+}
+
 void diff_notes_print(FILE *out, const struct diff *diff)
 {
 	const struct snapshot *before = diff->sides[SIDE_BEFORE], *after = diff->sides[SIDE_AFTER];
 
 	print_side(out, "Before:", diff->names[SIDE_BEFORE], before);
 	print_side(out, "After: ", diff->names[SIDE_AFTER], after);
-	if (diff->scaled)
-		fprintf(out, "Times before are scaled by %.4g, to the length of after.\n",
-			diff->scale);
-	else
-		fputs("Totals are compared as they are; --scale compares rates.\n", out);
+	print_scale(out, diff);
 	if (diff_lacks_self(diff) &&
 	    (before->measured.runtime & after->measured.runtime & CLASS_BIT(CLASS_WORKQUEUE)))
 		fputs("Work items are compared by their total runtimes, which include sleep.\n",
@@ -42,6 +64,10 @@ void diff_notes_print(FILE *out, const struct diff *diff)
 		fprintf(out, "Blame is of waits from %s before, but from %s after.\n",
 			time_text(before->blame->min_ns).text,
 			time_text(after->blame->min_ns).text);
+	if (are_the_same(&diff->left_out[SIDE_BEFORE], &diff->left_out[SIDE_AFTER])) {
+		print_left_out(out, "both", &diff->left_out[SIDE_BEFORE]);
+		return;
+	}
 	print_left_out(out, "before", &diff->left_out[SIDE_BEFORE]);
 	print_left_out(out, "after", &diff->left_out[SIDE_AFTER]);
 }
