@@ -19,6 +19,7 @@ static const int lockless_helpers[] = {
 	BPF_FUNC_map_lookup_elem,   BPF_FUNC_perf_prog_read_value, BPF_FUNC_probe_read_kernel,
 	BPF_FUNC_probe_read_user,   BPF_FUNC_ringbuf_output,	   BPF_FUNC_snprintf,
 	BPF_FUNC_ringbuf_reserve,   BPF_FUNC_ringbuf_submit,	   BPF_FUNC_task_pt_regs,
+	BPF_FUNC_get_prandom_u32,
 };
 
 /* A lookup in these takes no lock. */
@@ -133,7 +134,8 @@ static void no_sampling_program_reaches_a_lock(void **state)
 		const struct bpf_program *program = bpf_object__find_program_by_name(
 			object.skel->obj, name_of(&object, &symbol));
 
-		if (program && bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT)
+		if (program && (bpf_program__type(program) == BPF_PROG_TYPE_PERF_EVENT ||
+				program == object.skel->progs.on_hit_0))
 			follow(&object, symbol.st_shndx, symbol.st_value);
 	}
 	assert_true(object.functions > 10);
@@ -157,14 +159,18 @@ static void the_flip_waits_for_a_hook_and_the_sample_inside_it(void **state)
 {
 	static struct kwork__bss bss;
 	static struct kw_cpu cpus[2];
+	static struct kw_sampler samplers[ARRAY_SIZE(cpus)];
+	__u64 *hit_guard = &samplers[1].writers[KW_HIT_WRITERS - 1].guard;
 	struct probes probes = { .skel = &(struct kwork){ .bss = &bss },
 				 .config.cpus = ARRAY_SIZE(cpus),
-				 .cpus = cpus };
+				 .cpus = cpus,
+				 .samplers = samplers };
 	__u32 *in_use = &bss.generations_in_use[KW_TABLE_STACKS];
 	pthread_t reader;
 
 	assert_int_equal(generation_enter(&cpus[1], KW_WRITER_SWITCH, in_use), 0);
 	assert_int_equal(generation_enter(&cpus[1], KW_WRITER_SAMPLE, in_use), 0);
+	assert_int_equal(guard_enter(hit_guard, in_use), 0);
 	assert_int_equal(pthread_create(&reader, NULL, flip_stacks, &probes), 0);
 	while (!kw_once(*in_use))
 		sched_yield();
@@ -172,6 +178,8 @@ static void the_flip_waits_for_a_hook_and_the_sample_inside_it(void **state)
 	generation_leave(&cpus[1], KW_WRITER_SAMPLE);
 	assert_still_waits(reader);
 	generation_leave(&cpus[1], KW_WRITER_SWITCH);
+	assert_still_waits(reader);
+	guard_leave(hit_guard);
 	pthread_join(reader, NULL);
 	assert_int_equal(generation_enter(&cpus[1], KW_WRITER_SAMPLE, in_use), 1);
 }

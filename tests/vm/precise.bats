@@ -15,7 +15,7 @@ READER=(dd if=/dev/zero of=/dev/null bs=1M count=1)
 		check '(.profile.events | is(["faults", "faults:upp", "faults:P"])),
 			([stacks | select(.names[0] == "touch").samples] | (total(.[][0]) | is(64)), each(unique | length | is(1)))'
 		"${profile[@]}" -- "${READER[@]}"
-		check '[stacks | select(.leaf.kind == "kernel").samples]
+		check '[stacks | select(.leaf.kernel).samples]
 			| (total(.[][0]) | at_least(200)), each(.[0] as $plain | is([$plain, 0, $plain]))'
 	done
 }
