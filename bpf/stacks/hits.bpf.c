@@ -27,6 +27,7 @@ KW_ARRAY(hit_scratch, struct kw_scratch, 0)
  */
 static __always_inline __u64 weight_by_frequency(struct kw_hits *hits, __u64 interval_ns)
 {
+	/* NOLINTNEXTLINE(clang-analyzer-core.DivideZero): the loader sets the interval */
 	__u64 interval = bpf_ktime_get_ns() / interval_ns, period;
 
 	if (interval != hits->interval) {

@@ -84,6 +84,7 @@ static struct entry *get_entry(struct container_names *containers, const char *p
 	struct entry *entry;
 
 	evict_oldest(containers);
+	/* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): it cannot follow uthash */
 	entry = hash_get_str(containers->entries, path, path);
 	if (!entry->cgroup.path || (entry->is_settled && id && id != entry->id)) {
 		containers->nr_unsettled++;

@@ -358,6 +358,7 @@ void processes_forget(struct processes *processes, uint64_t ns)
 		struct process *process = processes->ended;
 
 		DL_DELETE(processes->ended, process);
+		/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is in the table too */
 		hash_delete(processes->by_id, process, process_free);
 	}
 }
