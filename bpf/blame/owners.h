@@ -55,7 +55,7 @@ static __always_inline void victim_rename(__u32 index, const struct kw_task *slo
 	if (!victim)
 		return;
 	victim_name(victim, slot);
-	if (is_named(task))
+	if (config.targets.nr_names)
 		victim->wanted = task_is_target(task);
 }
 

@@ -82,6 +82,6 @@ static __always_inline void sleeper_rename(__u32 index, const struct task_struct
 {
 	struct kw_sleeper *sleeper = sleeper_of(index);
 
-	if (sleeper && is_named(task))
+	if (sleeper && config.targets.nr_names)
 		sleeper->wanted = task_is_target(task);
 }

@@ -63,7 +63,8 @@ int BPF_PROG(on_cgroup_made, const struct cgroup *cgroup)
 	}
 	if (config.targets.new_containers && id >> KW_HIERARCHY_SHIFT == 0)
 		is_target = has_long_name || !starts_with_slice;
-	if (is_target && bpf_map_update_elem(&target_cgroups, &id, &(bool){ true }, BPF_ANY))
+	if (is_target && bpf_map_update_elem(&target_cgroups, &id,
+					     &(bool){ !config.targets.new_containers }, BPF_ANY))
 		loss_count(KW_LOSS_CGROUP_TABLE);
 	return 0;
 }

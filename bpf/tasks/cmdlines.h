@@ -17,7 +17,7 @@ static __always_inline bool cmdline_is_wanted(const struct task_struct *task)
 {
 	return config.processes.cmdlines && !(task->flags & PF_KTHREAD) &&
 	       (!config.targets.loader_limits_stacks || is_descendant(task)) &&
-	       task_is_target(task);
+	       task_passes_filter(task, true);
 }
 
 /* For a slot that has just been filled. */

@@ -39,7 +39,6 @@ static __always_inline bool name_is_target(const __u64 name[2])
 	return found;
 }
 
-/* A child runs its parent's program, whatever the thread that forked it was called. */
 static __always_inline void marks_inherit(const struct task_struct *parent,
 					  const struct task_struct *child)
 {
@@ -48,17 +47,16 @@ static __always_inline void marks_inherit(const struct task_struct *parent,
 	else if (config.targets.inherit)
 		mark_descendant(child, is_in_target_process(parent));
 	if (config.targets.nr_names)
-		mark_named(child, is_named(parent));
+		mark_named(child, name_is_target((const __u64 *)child->comm));
 }
 
-/* A process that gives itself a title stays a target. One that runs another program does not. */
-static __always_inline void marks_rename(const struct task_struct *task, const __u64 name[2],
-					 bool by_exec)
+/* What a process becomes, as when a start script execs its server, descends from what it was. */
+static __always_inline void marks_rename(const struct task_struct *task, const __u64 name[2])
 {
-	bool is_target = name_is_target(name);
-
-	if (config.targets.nr_names && (is_target || by_exec))
-		mark_named(task, is_target);
+	if (config.targets.inherit && is_named(task))
+		mark_descendant(task, true);
+	if (config.targets.nr_names)
+		mark_named(task, name_is_target(name));
 }
 
 /* For a process that may be older than the hooks. Returns whether it has become a target. */
@@ -66,7 +64,8 @@ static __always_inline bool marks_catch_up(const struct task_struct *task, const
 {
 	if (!config.targets.by_id || is_in_target_process(task))
 		return false;
-	marks_rename(task, name, false);
+	if (name_is_target(name))
+		mark_named(task, true);
 	if (config.targets.tree && is_in_target_process(task->real_parent))
 		mark_descendant(task, true);
 	return is_in_target_process(task);

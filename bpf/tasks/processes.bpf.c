@@ -165,7 +165,7 @@ int BPF_PROG(on_process_renamed, const struct task_struct *task, const char *com
 	if (task->pid != task->tgid)
 		return 0;
 	string_copy((char *)name, sizeof(name), address_of(comm));
-	marks_rename(task, name, by_exec);
+	marks_rename(task, name);
 	process_report(task, &change);
 	return 0;
 }

@@ -8,12 +8,12 @@
 	KW_MAP(BPF_MAP_TYPE_HASH, 0, key_type, bool) name SEC(".maps") __weak;
 
 KW_SET(target_ids, __u32)
-KW_SET(target_cgroups, __u64) /* cgroup ids */
+KW_SET(target_cgroups, __u64) /* cgroup ids; the value is false until a container has its name */
 KW_SET(target_paths, __u64)   /* hashes of the target paths, whether or not those cgroups exist */
 
 /* Each has a bit for each pid. Every fork sets or clears the child's, so none is ever stale. */
 KW_ARRAY(descendants, __u64, 0)
-KW_ARRAY(named, __u64, 0) /* the process has, or since its last exec had, a target name */
+KW_ARRAY(named, __u64, 0) /* the process has a target name, or is just taking one */
 
 static __always_inline bool pid_bit_test(const __u64 *bits, __u32 pid)
 {
@@ -39,12 +39,15 @@ static __always_inline bool is_command(const struct task_struct *task)
 	return config.targets.loader && visible_pid(task->real_parent) == config.targets.loader;
 }
 
-static __always_inline bool is_in_target_cgroup(const struct task_struct *task)
+static __always_inline bool is_in_target_cgroup(const struct task_struct *task, bool for_sure)
 {
 	const struct cgroup *cgroup = task->cgroups->dfl_cgrp;
 
 	for (int depth = 0; cgroup && depth < KW_CGROUP_DEPTH; depth++) {
-		if (bpf_map_lookup_elem(&target_cgroups, &(__u64){ cgroup->kn->id }))
+		const bool *is_sure =
+			bpf_map_lookup_elem(&target_cgroups, &(__u64){ cgroup->kn->id });
+
+		if (is_sure && (!for_sure || *is_sure))
 			return true;
 		cgroup = cgroup_parent(cgroup);
 	}
@@ -63,7 +66,7 @@ static __always_inline bool is_in_target_process(const struct task_struct *task)
 	       (config.targets.inherit && is_descendant(task));
 }
 
-static __always_inline bool task_is_target(const struct task_struct *task)
+static __always_inline bool task_passes_filter(const struct task_struct *task, bool for_sure)
 {
 	if (config.targets.loader && !config.targets.loader_limits_stacks && !is_descendant(task))
 		return false;
@@ -72,7 +75,13 @@ static __always_inline bool task_is_target(const struct task_struct *task)
 		return false;
 	if (config.targets.by_user && uid_of(task) != config.targets.uid)
 		return false;
-	return !config.targets.cgroup || is_in_target_cgroup(task);
+	return !config.targets.cgroup || is_in_target_cgroup(task, for_sure);
+}
+
+/* This includes a new container, which the loader may yet find to be another one. */
+static __always_inline bool task_is_target(const struct task_struct *task)
+{
+	return task_passes_filter(task, false);
 }
 
 /* Half way through an exec, the user registers belong to a program that is no longer mapped. */

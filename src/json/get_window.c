@@ -102,6 +102,7 @@ static const struct json_field window_fields[] = {
 	FIELD("end_ns", snapshot, end_ns, 0),
 	CUSTOM_FIELD("measured", snapshot, measured, json_get_measured),
 	CUSTOM_FIELD("filter", snapshot, filtered, get_filter),
+	FIELD("left_out_ns", snapshot, unrecorded_ns, 0),
 	CUSTOM_FIELD("by", snapshot, by, get_by),
 	CUSTOM_FIELD("lost", snapshot, lost, get_losses),
 	CUSTOM_FIELD("lost_ns", snapshot, lost_ns, get_losses),

@@ -49,6 +49,9 @@ static void put_filter_and_grouping(struct json_object *object, const struct sna
 	for (size_t i = 0; i < keys.count; i++)
 		json_put_text(filter, keys.words[i], snapshot->filtered[keys.at[i]]);
 	json_put_unless_empty(object, "filter", filter);
+	if (snapshot->left_out_ns + snapshot->unrecorded_ns)
+		json_put_number(object, "left_out_ns",
+				snapshot->left_out_ns + snapshot->unrecorded_ns);
 	if (snapshot->by)
 		json_put(object, "by", json_encode_dimensions(snapshot->by, USE_BY));
 }

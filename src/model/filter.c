@@ -63,10 +63,12 @@ static bool allows_path(const struct filter *filter, const char *path)
 
 static bool is_container(const char *wanted, const struct cgroup *cgroup)
 {
-	autofree char *id = cgroup->path ? cgroup_container_id(cgroup->path) : NULL;
+	autofree char *whole = strchr(wanted, '/') ? cgroup_container_text(cgroup) : NULL;
+	bool is_id =
+		strlen(wanted) >= SHORT_ID_DIGITS && !wanted[strspn(wanted, "0123456789abcdef")];
 
-	return (cgroup->container && fnmatch(wanted, cgroup->container, 0) == 0) ||
-	       (id && strlen(wanted) >= SHORT_ID_DIGITS && text_starts_with(id, wanted));
+	return (cgroup->container && fnmatch(wanted, whole ?: cgroup->container, 0) == 0) ||
+	       (is_id && cgroup->path && is_within_named(cgroup->path, wanted));
 }
 
 static bool is_pod(const char *wanted, const struct cgroup *cgroup)

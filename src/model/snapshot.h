@@ -29,10 +29,11 @@ struct snapshot {
 	const char *lost_files[MAX_LOST_FILES]; /* the first paths in sort order; then NULL */
 	const char *filtered[DIMENSIONS]; /* the filters that were applied, as text; or NULL */
 	unsigned int by;		  /* the dimensions by which it is grouped; or 0 */
-	uint64_t left_out_ns; /* CPU time of the descendants of -p that the filter leaves out */
-	bool several_hosts;   /* so each entry names its own host */
-	bool is_summary;      /* it only closes a list of trace events */
-	struct names names;   /* owns the strings above */
+	uint64_t left_out_ns;	/* CPU time of the descendants of -p that the filter leaves out */
+	uint64_t unrecorded_ns; /* the same, for the filter that a file was made with */
+	bool several_hosts;	/* so each entry names its own host */
+	bool is_summary;	/* it only closes a list of trace events */
+	struct names names;	/* owns the strings above */
 
 	/* Each is NULL until it has data. Generic code uses the array. */
 	union {

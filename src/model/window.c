@@ -104,6 +104,7 @@ void snapshot_append_window(struct snapshot *into, const struct snapshot *from)
 	}
 	measured_add(&into->measured, &from->measured);
 	into->by |= from->by;
+	into->unrecorded_ns += from->unrecorded_ns;
 	into->left_out_ns += from->left_out_ns;
 	into->several_hosts |= from->several_hosts;
 	for (enum dimension key = 0; key < DIMENSIONS; key++)

@@ -188,6 +188,7 @@ static struct thread *apply_fork(struct perf_sideband *sideband, const struct re
 	if (thread->id.tid != pid || pid == parent_pid || pid <= 0)
 		return thread;
 	process->name = thread->comm;
+	process->has_own_name = false;
 	process->start_ns = time;
 	set_parent(sideband, process, parent_pid);
 	process->in_kernel = pid == KERNEL_THREADS_PARENT || parent_pid == KERNEL_THREADS_PARENT;
@@ -195,6 +196,19 @@ static struct thread *apply_fork(struct perf_sideband *sideband, const struct re
 	if (!(record->header.misc & PERF_RECORD_MISC_FORK_EXEC))
 		spaces_fork(&sideband->spaces, MAX(parent_pid, 0), pid);
 	return thread;
+}
+
+/* A process descends from what it was called before, unless that was only its parent's name. */
+static void rename_process(struct perf_sideband *sideband, struct process *process,
+			   const char *name)
+{
+	autofree char *ancestors = NULL;
+
+	if (sideband->keeps_ancestors && process->has_own_name && process->name != name)
+		ancestors = ancestors_extend(process->ancestors, process->pid, process->name);
+	process->ancestors = names_add(&sideband->names, ancestors) ?: process->ancestors;
+	process->name = name;
+	process->has_own_name = true;
 }
 
 /* As in perf, mappings outlast an exec, since samples inside execve() return into them. */
@@ -205,7 +219,7 @@ static struct thread *apply_comm(struct perf_sideband *sideband, struct bytes bo
 
 	thread->comm = names_add(&sideband->names, bytes_text(&body));
 	if (thread->id.tid == pid)
-		thread->process->name = thread->comm;
+		rename_process(sideband, thread->process, thread->comm);
 	if (is_exec) {
 		thread->id.exec_id++;
 		thread->exited = thread->gone = false;

@@ -26,6 +26,7 @@ struct process {
 	uint64_t start_ns; /* 0 if it started before the recording */
 	size_t nr_threads;
 	bool in_kernel;
+	bool has_own_name;
 	struct layout *layout; /* a cache; NULL after the mappings change */
 };
 

@@ -187,6 +187,7 @@ static void find_by_id(struct search *search)
 	read_files(search, read_docker, "%s/containers/%s/config.v2.json",
 		   search->docker_data ?: DOCKER_DATA, id);
 	free(search->docker_data);
+	search->docker_data = NULL;
 	if (!cgroup->container)
 		read_files(search, read_oci,
 			   "{" CONTAINERD_TASKS
@@ -233,13 +234,25 @@ bool cgroup_may_be_container(const char *path)
 	return id || uid || may_be_of_ctr(path);
 }
 
+/* A container inside another, as in kind, has its files in there. It gets the outer one's name. */
+static void find_innermost(struct search search)
+{
+	autofree char *path = mem_strdup(search.cgroup->path);
+
+	for (char *id; !search.cgroup->container && (id = cgroup_container_id(path)); free(id)) {
+		search.id = id;
+		find_by_id(&search);
+		*strstr(path, id) = '\0';
+	}
+}
+
 bool container_find_names(struct cgroup *cgroup, struct names *names)
 {
 	autofree char *id = cgroup_container_id(cgroup->path), *uid = pod_uid(cgroup->path);
-	struct search search = { cgroup, names, .id = id };
+	struct search search = { .cgroup = cgroup, .names = names };
 
 	if (id)
-		find_by_id(&search);
+		find_innermost(search);
 	else if (may_be_of_ctr(cgroup->path))
 		read_files(&search, read_ctr, CONTAINERD_TASKS "%s/config.json", cgroup->path);
 	if (uid && !cgroup->pod)

@@ -17,6 +17,7 @@ RECORDING=$ROOT/tests/recordings/1.kwork
 	refused 2 "'ngi\?x' is not a list of numbers or a name" kwork top -p 'ngi?x'
 	refused 2 'at most 8 names' kwork top -p a,b,c,d,e,f,g,h,i
 	refused 2 'give -p, or a command' kwork top --tree
+	refused 2 'takes one name' kwork top --container a --container b
 	refused 2 'takes one user' kwork top -u a,b
 	refused 2 'is for -p without --tree' kwork profile --no-inherit -p 1 --tree
 	refused 2 'pick tasks, but none are measured' kwork report --container web

@@ -31,11 +31,26 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	eventually has_both_titles
 }
 
+@test "a very long command line keeps its start and its end, from the kernel side and from /proc" {
+	mapfile -t words < <(seq -f word%06g 12000)
+	mkfifo never
+	background sh -c 'read -r _ <never' "${words[@]}" last
+	eventually is_blocked $!
+	kwork offcpu -p $! -T 0.05 --cmdlines --json >out
+	kwork top --tree --cmdlines --json -- sh -c 'read -r _ </dev/null; :' "${words[@]}" last >>out
+	check -s 'map(.tasks[-1].cmdline | test("^sh -c read .* word000001 .*[.]{3}.* word012000 last$")) | is([true, true])'
+}
+
 @test "a build's table shows which file each compiler had, however many options precede it" {
 	touch first.cc second.cc
 	run -0 --separate-stderr kwork top --tree -- g++ -c -MD -DA_LONG_MACRO_{1..300} first.cc second.cc
 	has_line 'task +cc1plus first.cc$'
 	has_line 'task +cc1plus second.cc$'
+	mkdir -p {front,back}/a-directory/with/a/long/name
+	touch {front,back}/a-directory/with/a/long/name/main.cc
+	run -0 --separate-stderr kwork top --tree -- g++ -c {front,back}/a-directory/with/a/long/name/main.cc
+	has_line 'task +cc1plus front/main.cc$'
+	kwork top --tree -- g++ -c first.cc | grep 'task  *cc1plus first.cc$'
 	run -0 --separate-stderr kwork offcpu -- "$LOAD" titles 2 1
 	has_line '^load:[0-9]+ \(worker 1\) '
 	run -0 --separate-stderr kwork profile -s pid -- sh -c "$LOAD spin 30; $LOAD spin 31"
@@ -47,7 +62,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	command=(sh -c "$LOAD named one-secret 5 & $LOAD named two-secret 5; $LOAD spin 007; $LOAD spin 008")
 	kwork top -- "${command[@]}" | grep 'load spin 007'
 	kwork top -o table.txt -- "${command[@]}"
-	kwork top --json -- "${command[@]}" >out
+	kwork top --json -s cmdline -- "${command[@]}" >out
 	kwork top --format csv --fields all -- "${command[@]}" >table.csv
 	kwork record --full -o plain.kwork -- "${command[@]}"
 	kwork record --full --cmdlines -o with.kwork -- "${command[@]}"

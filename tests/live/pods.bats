@@ -100,6 +100,22 @@ work_in() {
 	[ "$(grep -c 'is called' err)" = 0 ]
 }
 
+@test "a new neighbour's command line is not read, and a container within another has the outer name" {
+	annotate outer node web-7d9f shop
+	annotate other other web-7d9f blog
+	mkdir "$(scope_of outer)"
+	spinner victim 0
+	echo $! >"$(scope_of outer)/cgroup.procs"
+	start_kwork blame --container shop/web-7d9f/node --cmdlines --json
+	taskset -pc 0 $BASHPID
+	work_in other neighbour
+	POD=$(scope_of outer) work_in inner nested
+	stop_kwork
+	check '([.blame[] | select(.comm == "neighbour").cmdline] | unique | is([null])),
+		([.victims[] | select(.comm == "nested").container] | is(["node"])),
+		(.victims[] | select(.comm == "victim").cmdline | endswith("named victim 600000") | is(true))'
+}
+
 @test "a name that the kubelet gives late still covers the container's first moments" {
 	start_kwork top --by container --cgroup "$cgroup" --json
 	work_in late in-late

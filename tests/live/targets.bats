@@ -73,6 +73,15 @@ let_family_work() {
 	check --arg name "$server" '[.victims[].comm] | unique | is([$name + "-2", $name + "-3"])'
 }
 
+@test "--tree keeps a script that execs its server, live and in a recording" {
+	printf '#!/bin/sh\nexec ./new-child spinners 2 30\n' >"$server"
+	kwork record -o run.kwork -- sh -c "./$server; :"
+	kwork top -i run.kwork -p "$server" --tree --json >out
+	kwork top -p "$server" --tree --json -- sh -c "./$server >/dev/null; :" >>out
+	check -s 'map([tasks("new-child").pid] | unique | length) | is([3, 3])'
+	kwork top -p "$server" -- sh -c "./$server; :" 2>&1 | grep 'left out, and used'
+}
+
 # bats test_tags=threaded,full
 @test "--tree adds the descendants that are there and those that come" {
 	start_family
@@ -88,6 +97,7 @@ let_family_work() {
 	let_family_work
 	picked new-child grandchild
 	grep 'Children of the chosen processes are left out, and used .* --tree adds them' err
+	kwork profile -i run.kwork 2>&1 | grep 'left out, and used .* to a new recording'
 }
 
 @test "a recording of the whole machine answers --tree, and notes the children that -p leaves out" {

@@ -52,6 +52,24 @@ static void set_user(const char *text, struct options *options)
 		is_number ? (int64_t)option_number("--user", text, 0, UINT32_MAX - 1) : -1;
 }
 
+static void set_once(const char **name, const char *option, const char *text)
+{
+	if (*name || !*text || strchr(text, ','))
+		log_usage_error("%s takes one name; a glob such as 'web-*' selects several",
+				option);
+	*name = text;
+}
+
+static void set_container(const char *text, struct options *options)
+{
+	set_once(&options->filter.container, "--container", text);
+}
+
+static void set_pod(const char *text, struct options *options)
+{
+	set_once(&options->filter.pod, "--pod", text);
+}
+
 static void finish(struct options *options)
 {
 	struct filter *filter = &options->filter;
@@ -77,9 +95,9 @@ const struct option_spec target_options[] = {
 	  "The tasks in this cgroup and below it; a unit name or a container id selects every cgroup that matches",
 	  OPT_TEXT(cgroup) },
 	{ "container", 0, "NAME", "The tasks in containers of this name, glob or id",
-	  OPT_TEXT(filter.container) },
+	  OPT_CALL(set_container) },
 	{ "pod", 0, "NAMESPACE/NAME", "The tasks in Kubernetes pods of this name or glob",
-	  OPT_TEXT(filter.pod) },
+	  OPT_CALL(set_pod) },
 	{ .finish = finish },
 };
 
@@ -129,7 +147,7 @@ static unsigned int named_keys(const struct options *options)
 	const struct view *view = &options->view;
 	unsigned int keys = view->by | filter_task_dimensions(&options->filter) |
 			    keys_of_columns(view, &view->fields) |
-			    keys_of_columns(view, &view->sort);
+			    (keys_of_columns(view, &view->sort) & ~BY(CMDLINE));
 
 	for (size_t i = 0; i < view->profile.spec.nr_keys; i++)
 		keys |= DIMENSION_BIT(view->profile.spec.keys[i]);

@@ -6,8 +6,6 @@
 
 #include <fcntl.h>
 
-#define MAX_ARGUMENT_BYTES (64 << 10)
-
 char *cmdline_text(const char *arguments, size_t size, bool is_cut)
 {
 	autofree char *text = mem_dup(arguments, size);
@@ -18,23 +16,29 @@ char *cmdline_text(const char *arguments, size_t size, bool is_cut)
 	/* A title is padded to the length of the arguments that it replaced. */
 	while (size > (size_t)head && text[size - 1] == ' ')
 		size--;
-	return size ? mem_format("%.*s%s%.*s", head, text, is_cut ? "..." : "", (int)size - head,
-				 text + head)
-		    : NULL;
+	return mem_format("%.*s%s%.*s", head, text, is_cut ? "..." : "", (int)size - head,
+			  text + head);
 }
 
 char *cmdline_read(int pid)
 {
 	const size_t tail = KW_LONG_CMDLINE - KW_CMDLINE_HEAD;
-	autofree char *path = mem_format("/proc/%d/cmdline", pid);
-	autofree char *arguments = mem_check(malloc(MAX_ARGUMENT_BYTES));
+	autofree char *path = mem_format("/proc/%d/cmdline", pid), *arguments = NULL;
 	autoclose int fd = open(path, O_RDONLY | O_CLOEXEC);
-	ssize_t size = fd < 0 ? 0 : read(fd, arguments, MAX_ARGUMENT_BYTES);
+	size_t size = 0;
+	ssize_t got;
 
-	while (size > 0 && !arguments[size - 1])
+	do {
+		arguments = mem_grow(arguments, size + KW_LONG_CMDLINE, 1);
+		got = read(fd, arguments + size, KW_LONG_CMDLINE);
+		size += MAX(got, 0);
+	} while (got > 0);
+	if (!size)
+		return NULL;
+	while (size > 1 && !arguments[size - 1])
 		size--;
 	if (size <= KW_LONG_CMDLINE)
-		return size > 0 ? cmdline_text(arguments, size, false) : NULL;
+		return cmdline_text(arguments, size, false);
 	memmove(arguments + KW_CMDLINE_HEAD, arguments + size - tail, tail);
 	return cmdline_text(arguments, KW_LONG_CMDLINE, true);
 }

@@ -4,11 +4,8 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-/*
- * Joins the arguments with spaces. If `is_cut`, some are missing after KW_CMDLINE_HEAD bytes.
- * Returns NULL if there are none, and otherwise text to free.
- */
+/* Joins them with spaces, into text to free. If `is_cut`, some are missing after its head. */
 char *cmdline_text(const char *arguments, size_t size, bool is_cut);
 
-/* The same from /proc, cut as the kernel side cuts it. It waits for the process's mmap lock. */
+/* The same from /proc, cut in the same way; or NULL. It waits for the process's mmap lock. */
 char *cmdline_read(int pid);

@@ -45,7 +45,7 @@ struct container_names {
 	/* For the collector thread. */
 	uint64_t *seen_ids; /* parallel to the kernel's table of cgroups */
 	uint64_t seen_in_use;
-	bool targets_shrank;
+	bool targets_grew;
 };
 
 static void look_up(void *argument)
@@ -100,7 +100,7 @@ static struct entry *get_entry(struct container_names *containers, const char *p
 static void stop_targeting(struct container_names *containers, uint64_t id)
 {
 	if (containers->probes->config.targets.new_containers)
-		containers->targets_shrank |= cgroup_targets_remove(containers->probes, id);
+		cgroup_targets_remove(containers->probes, id);
 }
 
 static void see_cgroup(const char *path, uint64_t id, void *context)
@@ -141,6 +141,8 @@ static void follow_lookup(struct container_names *containers, struct entry *entr
 	containers->nr_unsettled -= entry->is_settled;
 	if (is_target && entry->predates_hooks)
 		cgroup_targets_add(containers->probes, entry->id);
+	if (is_target && containers->probes->config.targets.new_containers)
+		containers->targets_grew |= cgroup_targets_confirm(containers->probes, entry->id);
 	if (!is_target && entry->is_settled)
 		stop_targeting(containers, entry->id);
 	if (!entry->is_settled && clock_ns(CLOCK_MONOTONIC) >= entry->due_ns)
@@ -182,11 +184,11 @@ bool container_names_poll(struct container_names *containers)
 	if (!containers)
 		return false;
 	pthread_mutex_lock(&containers->lock);
-	containers->targets_shrank = false;
+	containers->targets_grew = false;
 	see_new_cgroups(containers);
 	follow_lookups(containers);
 	pthread_mutex_unlock(&containers->lock);
-	return containers->targets_shrank;
+	return containers->targets_grew;
 }
 
 static void copy_names(struct container_names *containers, struct cgroup *cgroup,

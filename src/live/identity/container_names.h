@@ -13,7 +13,8 @@ struct container_names *container_names_open(const struct probes *probes,
 
 /* The functions below do nothing for NULL. */
 
-/* For the collector thread; it never waits. Returns whether some cgroup has ceased to be a target.
+/* For the collector thread; it never waits. Returns whether a container has turned out to be a
+ * target.
  */
 bool container_names_poll(struct container_names *containers);
 

@@ -26,6 +26,7 @@ struct process {
 	char *cmdline;
 	uint32_t ppid;
 	bool is_chosen;
+	bool has_parents_name; /* so that name is among its ancestors already */
 	bool has_chosen_ancestor;
 	bool cmdline_is_wanted;
 	bool is_listed;	     /* by the listing in progress */
@@ -83,16 +84,23 @@ static void continue_program(struct processes *processes, struct process *proces
 	process->ppid = before->ppid;
 	process->has_chosen_ancestor = before->has_chosen_ancestor;
 	process->counted_ns = before->counted_ns;
+	process->is_chosen = before->is_chosen;
+	process->has_parents_name = before->has_parents_name;
+	memcpy(process->name, before->name, KW_COMM_LEN);
 	end(processes, before);
 }
 
-/* kwork is no busy child of the shell that it was started from. */
+/* `parent` may be the process itself. kwork is no busy child of the shell that started it. */
 static void descend(const struct processes *processes, struct process *process,
 		    const struct process *parent)
 {
-	if (processes->query->keys & BY(ANCESTORS))
-		process->ancestors =
-			ancestors_extend(parent->ancestors, parent->id.pid, parent->name);
+	char *ancestors =
+		processes->query->keys & BY(ANCESTORS)
+			? ancestors_extend(parent->ancestors, parent->id.pid, parent->name)
+			: NULL;
+
+	free(process->ancestors);
+	process->ancestors = ancestors;
 	process->has_chosen_ancestor =
 		(parent->is_chosen || parent->has_chosen_ancestor) && process->id.pid != getpid();
 }
@@ -105,10 +113,13 @@ static struct process *add(struct processes *processes, const struct kw_process 
 		find(processes, (struct kw_process_id){ id.start_ns, id.pid, id.exec_id - 1 });
 	const struct process *parent = find(processes, record->forked_by);
 
-	if (before)
+	memcpy(process->name, record->name, KW_COMM_LEN - 1);
+	if (before) {
 		continue_program(processes, process, before);
-	else if (parent)
+	} else if (parent) {
 		descend(processes, process, parent);
+		process->has_parents_name = strcmp(process->name, parent->name) == 0;
+	}
 	HASH_ADD(hh, processes->by_id, id, sizeof(id), process);
 	DL_APPEND(processes->running, process);
 	return process;
@@ -116,18 +127,27 @@ static struct process *add(struct processes *processes, const struct kw_process 
 
 static void set_cmdline(struct process *process, char *cmdline)
 {
-	if (!cmdline)
-		return;
 	free(process->cmdline);
 	process->cmdline = cmdline;
+}
+
+/* A process descends from what it was called before, as it does in the kernel side's marks. */
+static void rename_process(const struct processes *processes, struct process *process,
+			   const char *name)
+{
+	if (!process->has_parents_name)
+		descend(processes, process, process);
+	process->has_parents_name = false;
+	memcpy(process->name, name, KW_COMM_LEN - 1);
 }
 
 static struct process *apply(struct processes *processes, const struct kw_process *record)
 {
 	struct process *process = find(processes, record->id) ?: add(processes, record);
 
-	memcpy(process->name, record->name, KW_COMM_LEN - 1);
-	process->is_chosen |= record->is_chosen;
+	if (strncmp(process->name, record->name, KW_COMM_LEN - 1) != 0)
+		rename_process(processes, process, record->name);
+	process->is_chosen = record->is_chosen;
 	process->cmdline_is_wanted |= record->cmdline_is_wanted;
 	if (record->cmdline_bytes)
 		set_cmdline(process, cmdline_text(record->cmdline, record->cmdline_bytes,
@@ -196,12 +216,11 @@ void processes_list(struct processes *processes)
 		return;
 	drain(processes);
 	DL_FOREACH(processes->running, process)
-	process->is_listed = process->cmdline_is_wanted = false;
+		process->is_listed = false;
 	records = list_all(processes->probes, &count);
 	array_for_each(record, records, count)
 		apply(processes, record)->is_listed = true;
-	DL_FOREACH_SAFE(processes->running, process, next)
-	{
+	DL_FOREACH_SAFE(processes->running, process, next) {
 		if (!process->is_listed)
 			end(processes, process);
 	}
@@ -212,8 +231,7 @@ static void start_titles(struct processes *processes, size_t max)
 	struct title_batch batch = { 0 };
 	struct process *process, *next;
 
-	DL_FOREACH_SAFE(processes->running, process, next)
-	{
+	DL_FOREACH_SAFE(processes->running, process, next) {
 		if (batch.count == max)
 			break;
 		if (!process->cmdline_is_wanted || process->title_due_ns > processes->now_ns)
@@ -312,6 +330,7 @@ void processes_describe(struct processes *processes, struct task *task)
 {
 	struct kw_process_id id = { task->id.process_start_ns, task->id.pid, task->id.exec_id };
 	const struct process *process = processes && id.pid > 0 ? find(processes, id) : NULL;
+	const struct query *query;
 
 	if (processes && id.pid > 0 && !process) {
 		drain(processes);
@@ -319,12 +338,15 @@ void processes_describe(struct processes *processes, struct task *task)
 	}
 	if (!process)
 		return;
+	query = processes->query;
 	task->process = task->process ?: process->name;
 	task->ppid = process->ppid;
 	task->ancestors = process->ancestors;
 	task->cmdline = process->cmdline;
-	/* Such a source has a narrower filter than the one that its rows will meet. */
-	task->chosen = process->is_chosen && !processes->query->keeps_all_tasks;
+	/* Only descent is not in the row. With keeps_all_tasks, the row will meet another filter.
+	 */
+	task->chosen = process->is_chosen && !query->keeps_all_tasks &&
+		       (query->filter->inherit || query->filter->tree);
 }
 
 struct ids processes_chosen(struct processes *processes)
@@ -335,8 +357,7 @@ struct ids processes_chosen(struct processes *processes)
 	if (!processes)
 		return pids;
 	drain(processes);
-	DL_FOREACH(processes->running, process)
-	{
+	DL_FOREACH(processes->running, process) {
 		if (process->is_chosen)
 			*array_push(pids.ranges, pids.count) =
 				(struct id_range){ process->id.pid, process->id.pid };
@@ -372,8 +393,7 @@ uint64_t processes_take_left_out(struct processes *processes)
 
 	if (!processes || processes->query->keeps_all_tasks)
 		return 0;
-	DL_FOREACH(processes->running, process)
-	{
+	DL_FOREACH(processes->running, process) {
 		if (is_left_out(process) && !clock_getcpuclockid(process->id.pid, &clock) &&
 		    !clock_gettime(clock, &used))
 			count_cpu_time(processes, process, used.tv_sec * NS_PER_S + used.tv_nsec);

@@ -19,9 +19,15 @@ void cgroup_targets_add(const struct probes *probes, uint64_t id)
 	set_add(probes->skel->maps.target_cgroups, id);
 }
 
-bool cgroup_targets_remove(const struct probes *probes, uint64_t id)
+bool cgroup_targets_confirm(const struct probes *probes, uint64_t id)
 {
-	return !bpf_map_delete_elem(bpf_map__fd(probes->skel->maps.target_cgroups), &id);
+	return !bpf_map_update_elem(bpf_map__fd(probes->skel->maps.target_cgroups), &id,
+				    &(bool){ true }, BPF_EXIST);
+}
+
+void cgroup_targets_remove(const struct probes *probes, uint64_t id)
+{
+	bpf_map_delete_elem(bpf_map__fd(probes->skel->maps.target_cgroups), &id);
 }
 
 static void list_path(const struct probes *probes, const char *path)

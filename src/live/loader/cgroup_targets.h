@@ -11,5 +11,6 @@ void cgroup_targets_list(const struct probes *probes, const struct filter *filte
 
 void cgroup_targets_add(const struct probes *probes, uint64_t id);
 
-/* Returns whether it was a target. */
-bool cgroup_targets_remove(const struct probes *probes, uint64_t id);
+/* For a new cgroup that started out as a target. The first returns whether it still exists. */
+bool cgroup_targets_confirm(const struct probes *probes, uint64_t id);
+void cgroup_targets_remove(const struct probes *probes, uint64_t id);

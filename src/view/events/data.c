@@ -11,7 +11,7 @@
 static void print_csv_titles(const struct view *view)
 {
 	fputs("start_ns,end_ns,time,cpu,runtime_ns,self_ns,latency_ns,id,pid,tid,lost,host,class,name,"
-	      "queue,blame,chain,state,kind,call,idle,waker_class,waker,waker_tid\n",
+	      "queue,blame,chain,state,kind,call,idle,waker_class,waker,waker_tid,container,pod,namespace\n",
 	      view->out);
 }
 
@@ -25,7 +25,7 @@ static void print_csv_state(FILE *out, const struct trace_event *event)
 	csv_print_text(out, !sleep->kind ? NULL : sleep->idle ? "yes" : "no", ',');
 	csv_print_text(out, class_name(sleep->waker_class), ',');
 	csv_print_text(out, sleep->waker, ',');
-	csv_print_number(out, sleep->waker_tid != NO_ID, sleep->waker_tid, '\n');
+	csv_print_number(out, sleep->waker_tid != NO_ID, sleep->waker_tid, ',');
 }
 
 static void print_csv_event(const struct view *view, const struct trace_event *event)
@@ -55,6 +55,9 @@ static void print_csv_event(const struct view *view, const struct trace_event *e
 	csv_print_text(out, blame, ',');
 	csv_print_text(out, chain, ',');
 	print_csv_state(out, event);
+	csv_print_text(out, row->task.cgroup.container, ',');
+	csv_print_text(out, row->task.cgroup.pod, ',');
+	csv_print_text(out, row->task.cgroup.namespace, '\n');
 }
 
 const struct format format_events_csv = {

@@ -181,13 +181,15 @@ void notes_print_filter(FILE *out, const char *margin, const struct snapshot *sn
 
 char *notes_left_out(const struct snapshot *snapshot)
 {
-	uint64_t ns = snapshot->left_out_ns, length = snapshot_length(snapshot);
+	uint64_t ns = snapshot->left_out_ns + snapshot->unrecorded_ns;
+	uint64_t length = snapshot_length(snapshot);
 
 	if (ns < BUSY_CHILDREN_NS || percent_of(ns, length) < BUSY_CHILDREN_PERCENT)
 		return NULL;
 	return mem_format(
-		"Children of the chosen processes are left out, and used %s of CPU in %s; --tree adds them.",
-		time_text(ns).text, time_text(length).text);
+		"Children of the chosen processes are left out, and used %s of CPU in %s; --tree adds them%s.",
+		time_text(ns).text, time_text(length).text,
+		snapshot->unrecorded_ns ? " to a new recording" : "");
 }
 
 struct candidate {

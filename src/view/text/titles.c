@@ -22,23 +22,36 @@ struct namesakes {
 	size_t lines;
 };
 
-#define for_each_word(word, copy, rest)                                                            \
-	for (const char *(word) = strtok_r(copy, " ", &(rest)); (word);                            \
-	     (word) = strtok_r(NULL, " ", &(rest)))
+#define for_each_piece(piece, copy, separators, rest)                                              \
+	for (const char *(piece) = strtok_r(copy, separators, &(rest)); (piece);                   \
+	     (piece) = strtok_r(NULL, separators, &(rest)))
 
-static void count_words(struct namesakes *namesakes, const char *cmdline)
+static void count_pieces(struct namesakes *namesakes, const char *cmdline, const char *separators)
 {
 	autofree char *copy = mem_strdup(cmdline);
 	char *rest;
 
-	namesakes->lines++;
-	for_each_word(word, copy, rest)
-	{
-		struct word_count *count = hash_get_str(namesakes->words, text, word);
+	for_each_piece(piece, copy, separators, rest) {
+		struct word_count *count = hash_get_str(namesakes->words, text, piece);
 
 		count->lines += count->last_line != cmdline;
 		count->last_line = cmdline;
 	}
+}
+
+/* The names within a path count as words too. */
+static void count_words(struct namesakes *namesakes, const char *cmdline)
+{
+	namesakes->lines++;
+	count_pieces(namesakes, cmdline, " ");
+	count_pieces(namesakes, cmdline, " /");
+}
+
+static size_t lines_with(const struct namesakes *namesakes, const char *word)
+{
+	const struct word_count *count = hash_find_str(namesakes->words, word);
+
+	return count ? count->lines : 0;
 }
 
 /* Returns where the command line goes on after the task's name, or NULL if it lacks the name. */
@@ -72,7 +85,43 @@ static bool takes_dull_value(const char *option)
 	return text_matches_any(option, options);
 }
 
-/* The words that some namesake lacks. `only_operands` leaves out options. To be freed. */
+/* A long path is its file's name, after the directories that it takes to tell that apart. */
+static void print_word(FILE *out, const struct namesakes *namesakes, const char *word)
+{
+	const char *file = basename(word);
+	autofree char *directories = mem_check(strndup(word, file - word));
+	char *rest;
+
+	fputc(' ', out);
+	if (strlen(word) <= MAX_PATH_BYTES || *word == '-' || !*file) {
+		fputs(word, out);
+		return;
+	}
+	for_each_piece(directory, directories, "/", rest) {
+		if (lines_with(namesakes, directory) < namesakes->lines &&
+		    lines_with(namesakes, file) > lines_with(namesakes, word))
+			fprintf(out, "%s/", directory);
+	}
+	fputs(file, out);
+}
+
+static bool is_source_file(const char *word)
+{
+	static const char *const files[] = { "*.[cCsS]", "*.cc",  "*.cpp",  "*.cxx", "*.rs",
+					     "*.go",	 "*.f90", "*.java", "*.jar", "*.py",
+					     "*.rb",	 "*.js",  "*.php",  NULL };
+
+	return text_matches_any(word, files);
+}
+
+/* With no namesake, only a source file or a script is worth the room. */
+static bool is_telling(const struct namesakes *namesakes, const char *word)
+{
+	return namesakes->lines > 1 ? lines_with(namesakes, word) < namesakes->lines
+				    : *word != '-' && is_source_file(word);
+}
+
+/* The words that tell the line apart. `only_operands` leaves out options. To be freed. */
 static char *own_words(const struct namesakes *namesakes, const char *cmdline, bool only_operands)
 {
 	autofree char *copy = mem_strdup(cmdline);
@@ -82,18 +131,15 @@ static char *own_words(const struct namesakes *namesakes, const char *cmdline, b
 	const char *before = "";
 	char *rest;
 
-	for_each_word(word, copy, rest)
-	{
-		const struct word_count *count = hash_find_str(namesakes->words, word);
+	for_each_piece(word, copy, " ", rest) {
 		bool is_operand = *word != '-' && !takes_dull_value(before) && !strstr(word, "...");
-		const char *file = *word != '-' && *basename(word) ? basename(word) : word;
 
 		before = word;
-		if ((count && count->lines == namesakes->lines) || (only_operands && !is_operand) ||
-		    names_has(&shown, file))
+		if (!is_telling(namesakes, word) || (only_operands && !is_operand) ||
+		    names_has(&shown, word))
 			continue;
-		fprintf(out, " %s", strlen(word) > MAX_PATH_BYTES ? file : word);
-		names_add(&shown, file);
+		print_word(out, namesakes, word);
+		names_add(&shown, word);
 	}
 	names_free(&shown);
 	return text_end(&builder);
@@ -106,7 +152,7 @@ static char *title_of(const struct namesakes *namesakes, const struct row *row)
 	const char *arguments = strchrnul(rest ?: cmdline, ' ');
 	autofree char *operands = NULL, *words = NULL, *title = NULL;
 
-	if (rest && strlen(row->name) + strlen(rest) <= MAX_TITLE_BYTES)
+	if (rest && namesakes->lines > 1 && strlen(row->name) + strlen(rest) <= MAX_TITLE_BYTES)
 		return mem_format("%s%s", row->name, rest);
 	operands = own_words(namesakes, rest ? arguments : cmdline, true);
 	words = own_words(namesakes, rest ? arguments : cmdline, false);
@@ -124,8 +170,11 @@ static void set_titles(struct row **rows, size_t count, struct names *names)
 		if (!i || strcmp(rows[i]->task.cmdline, rows[i - 1]->task.cmdline) != 0)
 			count_words(&namesakes, rows[i]->task.cmdline);
 	}
-	for (size_t i = 0; namesakes.lines > 1 && i < count; i++) {
-		autofree char *title = title_of(&namesakes, rows[i]);
+	for (size_t i = 0; i < count; i++) {
+		const struct task_id *id = &rows[i]->task.id;
+		bool is_process = id->tid == id->pid || id->tid == NO_ID;
+		autofree char *title =
+			namesakes.lines > 1 || is_process ? title_of(&namesakes, rows[i]) : NULL;
 
 		rows[i]->title = names_add(names, title);
 	}
