@@ -38,7 +38,7 @@ static unsigned int missing_task_keys(const struct measured *measured, const str
 
 static void derive_names(struct task *task, struct names *names, void *query)
 {
-	cgroup_derive_names(&task->cgroup, ((const struct query *)query)->keys & BY(UNIT), names);
+	cgroup_derive_names(&task->cgroup, ((const struct query *)query)->keys, names);
 }
 
 unsigned int snapshot_missing(const struct snapshot *snapshot, const struct query *query)
@@ -57,7 +57,7 @@ void snapshot_project(struct snapshot *snapshot, const struct query *query)
 {
 	uint64_t relevant;
 
-	if (query->keys & BY_CGROUP_KEYS & ~BY(CGROUP))
+	if (query->keys & (BY(CONTAINER) | BY(UNIT)))
 		snapshot_update_tasks(snapshot, derive_names, (void *)query);
 	measured_project(&snapshot->measured, query);
 	for (enum section section = SECTIONS; section--;)

@@ -88,10 +88,11 @@ void task_update(struct task *into, const struct task *from)
 	into->ppid = from->ppid ?: into->ppid;
 }
 
-void cgroup_derive_names(struct cgroup *cgroup, bool with_unit, struct names *names)
+void cgroup_derive_names(struct cgroup *cgroup, unsigned int keys, struct names *names)
 {
-	autofree char *id = cgroup->path ? cgroup_container_id(cgroup->path) : NULL;
-	autofree char *unit = cgroup->path && with_unit ? cgroup_unit(cgroup->path) : NULL;
+	autofree char *id =
+		cgroup->path && (keys & BY(CONTAINER)) ? cgroup_container_id(cgroup->path) : NULL;
+	autofree char *unit = cgroup->path && (keys & BY(UNIT)) ? cgroup_unit(cgroup->path) : NULL;
 
 	if (id)
 		id[SHORT_ID_DIGITS] = '\0';

@@ -71,9 +71,9 @@ void task_forget_ids(struct task *task);
 /* Takes what is not a key from a later part of the same task or group, if that part knows it. */
 void task_update(struct task *into, const struct task *from);
 
-/* Sets the names that the path alone gives: the short id of a container and, on request, the unit.
+/* Sets what the path alone gives of these keys: the unit, and the short id of a nameless container.
  */
-void cgroup_derive_names(struct cgroup *cgroup, bool with_unit, struct names *names);
+void cgroup_derive_names(struct cgroup *cgroup, unsigned int keys, struct names *names);
 
 /* "NAMESPACE/POD/CONTAINER", or as much of that as it has. NULL if it has none. To be freed. */
 char *cgroup_container_text(const struct cgroup *cgroup);

@@ -164,7 +164,7 @@ static void add_work(struct metrics *metrics, const struct row *row)
 	family_observe(&metrics->families[METRIC_WORK_LATENCY], LABELS(class, name), row->latency);
 }
 
-/* A name may be learnt late. Its series then replaces the one that had only the id. */
+/* A name may be learnt late. Its series then replaces the one that lacked it. */
 static void add_names(struct metrics *metrics, const struct cgroup *cgroup)
 {
 	struct family *info = &metrics->families[METRIC_CGROUP_INFO];

@@ -68,8 +68,10 @@ work_in() {
 	run -1 zgrep hunter2 run.kwork
 	rm -r run/* log/*
 	kwork top -i run.kwork --json >out
-	check --arg id "$(id_of c)" '[.tasks[] | select(.comm | startswith("in-")) | [.comm, .namespace, .pod, .container]] | sort
-		| is([["in-a", "shop", "web-7d9f", "app"], ["in-b", "shop", "web-7d9f", "side-car"], ["in-c", "shop", "web-7d9f", $id[:12]]])'
+	check '[.tasks[] | select(.comm | startswith("in-")) | [.comm, .namespace, .pod, .container]] | sort
+		| is([["in-a", "shop", "web-7d9f", "app"], ["in-b", "shop", "web-7d9f", "side-car"], ["in-c", "shop", "web-7d9f", null]])'
+	kwork top -i run.kwork --by container -n in-c --json >out
+	check --arg id "$(id_of c)" '[.tasks[].container] | is([$id[:12]])'
 	run -0 kwork top -i run.kwork
 	has_line 'shop +web-7d9f +side-car +in-b$'
 	kwork top -i run.kwork --by pod -k sched --fields namespace,pod --format csv | diff - <(printf 'namespace,pod\nshop,web-7d9f\n')

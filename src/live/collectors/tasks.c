@@ -263,8 +263,10 @@ static void emit_task(struct tasks_state *tasks, const struct scanned_slot *scan
 		row.waiting_ns = scanned->waiting_ns;
 	}
 	if ((window->measured.sleeps && !read_split(tasks, scanned, &row)) ||
-	    !has_amounts(&row, seen))
+	    !has_amounts(&row, seen)) {
+		row_release(&row);
 		return;
+	}
 	seen->awaits_lifetime = !row.wall.lifetime_ns;
 	row.exited = scanned->dead;
 	row.whole_life = scanned->dead && !seen->reported;

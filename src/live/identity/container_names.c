@@ -239,7 +239,7 @@ static void name_task(struct task *task, struct names *names, void *context)
 		named->cgroup.path = named->path;
 		if (cgroup_may_be_container(named->path))
 			copy_names(naming->containers, &named->cgroup, &naming->names);
-		cgroup_derive_names(&named->cgroup, naming->containers->query->keys & BY(UNIT),
+		cgroup_derive_names(&named->cgroup, naming->containers->query->keys,
 				    &naming->names);
 	}
 	task->cgroup = named->cgroup;
