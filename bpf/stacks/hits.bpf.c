@@ -44,11 +44,11 @@ static __always_inline __u64 weight_by_frequency(struct kw_hits *hits, __u64 int
 static __always_inline __u64 hit_weight(struct kw_sampler *sampler, __u64 event)
 {
 	struct kw_hits *hits = &sampler->hits[event];
-	__u64 period = hit_periods[event];
+	__u64 period = hit_periods[event], interval_ns = hit_intervals_ns[event];
 
-	if (!period)
-		return weight_by_frequency(hits, hit_intervals_ns[event]);
-	return period == 1 || !((__sync_fetch_and_add(&hits->count, 1) + 1) % period) ? period : 0;
+	if (interval_ns)
+		return weight_by_frequency(hits, interval_ns);
+	return period <= 1 || !((__sync_fetch_and_add(&hits->count, 1) + 1) % period) ? period : 0;
 }
 
 /* Returns the index of a writer that is now the caller's, or KW_HIT_WRITERS. */
@@ -118,7 +118,7 @@ static __noinline void hit_count(void *ctx, __u64 event, bool is_system_call)
 		__sync_fetch_and_add(&sampler->events[event].missed, 1);
 		return;
 	}
-	if (sample_key_begin(&scratch->key, cpu, event, task)) {
+	if (sample_key_begin(&scratch->key, cpu, cpu_id, event, task)) {
 		stack_key_fill(&scratch->key, task);
 		frames_fill(ctx, scratch, task, is_system_call);
 	} else {

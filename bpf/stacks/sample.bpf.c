@@ -41,32 +41,44 @@ static __always_inline __u64 sampled_address(const volatile __u64 *registers)
 	return registers[KW_X86_IP_WORD];
 }
 
+/* Returns the size of the kernel's frames, with room for the leaf if that is in the kernel. */
+static __noinline long precise_capture_kernel(void *ctx, struct kw_scratch *scratch)
+{
+	long bytes;
+
+	if (!interrupted_kernel(ctx))
+		return 0;
+	bytes = bpf_get_stack(ctx, scratch->frames, config.sampling.depth * sizeof(__u64), 1);
+	return bytes > 0 ? bytes : (long)sizeof(__u64);
+}
+
+/* The stack is that of the interrupt, a little later. Only the registers have the event's address.
+ */
+static __noinline void precise_set_leaf(void *ctx, struct kw_scratch *scratch)
+{
+	if (scratch->key.kernel_frames || scratch->frames[0] >> KW_TAG_SHIFT != KW_TAG_SITE)
+		scratch->frames[0] = sampled_address(ctx);
+}
+
 /*
  * For a precise event, bpf_get_stack() copies from perf's call chain, each part of which begins
- * with a word that names its mode. That chain is of the interrupt, which came a little after the
- * event. Only the registers have the event's own address, so it replaces the leaf.
+ * with a word that names its mode.
  */
 static __always_inline void frames_fill(void *ctx, struct kw_scratch *scratch,
 					const struct task_struct *task, bool precise)
 {
-	bool in_kernel = interrupted_kernel(ctx);
-	__u64 count = 0;
-	long bytes = 0;
+	long bytes = precise ? precise_capture_kernel(ctx, scratch)
+			     : capture_kernel(ctx, scratch->frames, config.sampling.depth);
 
-	if (in_kernel) {
-		bytes = bpf_get_stack(ctx, scratch->frames, config.sampling.depth * sizeof(__u64),
-				      precise);
-		count = frames_in(bytes) ?: precise;
-	}
 	/* An interrupt that causes a VM exit arrives in kernel mode, but yields no stack. */
-	if (in_kernel && !bytes && !precise) {
+	if (!bytes && interrupted_kernel(ctx)) {
 		scratch->frames[0] = KW_END_GUEST;
 		scratch->key.user_frames = 1;
 		return;
 	}
-	sample_frames_end(ctx, scratch, count, task, precise);
-	if (precise && (in_kernel || scratch->frames[0] >> KW_TAG_SHIFT != KW_TAG_SITE))
-		scratch->frames[0] = sampled_address(ctx);
+	sample_frames_end(ctx, scratch, frames_in(bytes), task, precise);
+	if (precise)
+		precise_set_leaf(ctx, scratch);
 }
 
 /*
@@ -107,7 +119,7 @@ int on_sample(void *ctx)
 		return 0;
 	sums = &sampler->events[cookie % KW_PERF_EVENTS];
 	counted = counter_advance(ctx, cookie, sums, task);
-	if (!task_is_target(task) || !sample_key_begin(&scratch->key, cpu, cookie, task))
+	if (!task_is_target(task) || !sample_key_begin(&scratch->key, cpu, cpu_id, cookie, task))
 		return 0;
 	if (cookie & KW_COOKIE_COUNTED)
 		period = counted;

@@ -30,10 +30,10 @@ static __always_inline __u8 context_find(struct kw_stack_key *key, const struct 
 
 /* Begins the key. Returns false if the sample's context is not wanted. */
 static __always_inline bool sample_key_begin(struct kw_stack_key *key, const struct kw_cpu *cpu,
-					     __u64 cookie, const struct task_struct *task)
+					     __u32 cpu_id, __u64 cookie,
+					     const struct task_struct *task)
 {
-	*key = (struct kw_stack_key){ .cpu = bpf_get_smp_processor_id(),
-				      .event = cookie % KW_PERF_EVENTS };
+	*key = (struct kw_stack_key){ .cpu = cpu_id, .event = cookie % KW_PERF_EVENTS };
 	if (!config.sampling.contexts)
 		return true;
 	key->context = context_find(key, cpu, cookie, task);
