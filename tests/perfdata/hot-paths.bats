@@ -1,8 +1,8 @@
 #!/usr/bin/env bats
 # The default layout of `profile -g`, and names that are shortened to fit.
 
-source "$BATS_TEST_DIRNAME/../screen.bash"
 source "$BATS_TEST_DIRNAME/perf.bash"
+source "$BATS_TEST_DIRNAME/../screen.bash"
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return

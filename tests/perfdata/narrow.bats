@@ -1,8 +1,8 @@
 #!/usr/bin/env bats
 # The options that narrow and nest a profile's report, beside `perf report` on the same file.
 
-source "$BATS_TEST_DIRNAME/../screen.bash"
 source "$BATS_TEST_DIRNAME/perf.bash"
+source "$BATS_TEST_DIRNAME/../screen.bash"
 
 # `both` has two programs with the same functions. In `partly`, twig has no symbol.
 setup_file() {
