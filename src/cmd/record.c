@@ -36,14 +36,14 @@ static void set_call_graph(const char *text, struct options *options)
 }
 
 static const struct option_spec cgroup_letter[] = {
-	{ "in-cgroup", 'G', "PATH", "Short for --cgroup", OPT_TEXT(cgroup) },
+	{ "", 'G', "PATH", "Short for --cgroup", OPT_TEXT(cgroup) },
 	{ 0 },
 };
 
 static const struct option_spec contents[] = {
 	{ "profile", 'g', NULL, "Add sampled stacks, at 999 Hz unless -F says otherwise",
 	  OPT_BITS(query.sections, SECTION(PROFILE)) },
-	{ "call-graph", 0, "MODE", "The same, and unwind user stacks by `fp' or by `dwarf' tables",
+	{ "call-graph", 0, "MODE", "Like -g, and unwind user stacks by `fp' or by `dwarf' tables",
 	  .default_argument = "dwarf", .is_keyword = is_call_graph_mode, OPT_CALL(set_call_graph) },
 	{ "blame", 0, NULL, "Add who made each task wait",
 	  OPT_BITS(query.sections, SECTION(BLAME)) },

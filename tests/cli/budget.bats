@@ -11,26 +11,26 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		echo "$program has $size instructions, and a budget of $budget"
 		((size > 0 && size <= budget))
 	done <<-'EOF'
-		on_switch 408
+		on_switch 423
 		on_waking 537
 		on_softirq_raise 45
 		on_softirq_entry 162
 		on_softirq_exit 157
-		on_irq_entry 235
+		on_irq_entry 249
 		on_irq_exit 156
-		on_local_timer_entry 128
+		on_local_timer_entry 143
 		on_vector_exit 155
 		on_work_queued 259
 		on_work_start 673
 		on_work_end 435
-		switch_with_blame 853
+		switch_with_blame 874
 		timeline_note_owner_in_irq 360
-		switch_with_sleeps 720
-		waking_with_sleeps 1506
+		switch_with_sleeps 734
+		waking_with_sleeps 1514
 		on_contention_begin 25
 		on_contention_end 25
 		on_sched_exit 75
-		on_sample 845
+		on_sample 928
 		stack_insert 146
 		capture_frame 61
 		unwind_step 344

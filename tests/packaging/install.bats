@@ -17,7 +17,7 @@ commands() {
 
 # Reads --usage, which is independent of the manual pages and the completions.
 options_of() {
-	kwork "$1" --usage | grep -oE -- '\[--?[[:alnum:]?][-[:alpha:]?]*' | tr -d '[' |
+	kwork "$1" --usage | grep -oE -- '\[--?[[:alnum:]?][-_[:alpha:]?]*' | tr -d '[' |
 		sed -E '/^--/!{s/^-//; s/\?//; s/./-&\n/g}' | grep .
 }
 
@@ -76,7 +76,7 @@ zsh_offers() {
 		mount -t sysfs sysfs /sys
 		echo
 		kwork top -T 0.2 | grep -q ' task  *kwork$' && echo ok top
-		kwork profile -F 200 -g -- dd if=/proc/kallsyms of=/copy | grep -q '\[k\] vfs_read' && echo ok profile
+		kwork profile -F 200 -g caller -- dd if=/proc/kallsyms of=/copy | grep -q '\[k\] vfs_read' && echo ok profile
 		echo '# guest finished'
 		poweroff -f
 	EOF

@@ -169,11 +169,11 @@ int hooks_attach(struct hooks *hooks, bool early)
 	return 0;
 }
 
+/* In reverse: to remove the first of a tracepoint's two programs, the kernel waits for RCU. */
 void hooks_detach(struct hooks *hooks)
 {
-	for (size_t i = 0; i < hooks->count; i++)
-		bpf_link__destroy(hooks->chosen[i].link);
-	hooks->count = 0;
+	while (hooks->count)
+		bpf_link__destroy(hooks->chosen[--hooks->count].link);
 }
 
 __u64 hooks_misses(const struct kwork *skel)
