@@ -182,7 +182,7 @@ struct row row_copy(const struct row *row)
 void row_forget_ids(struct row *row)
 {
 	task_forget_ids(&row->task);
-	row->title = NULL;
+	row->long_name = NULL;
 	row->whole_life = false;
 	sleep_forget_ids(&row->sleep);
 }
@@ -224,7 +224,7 @@ void row_rebase(struct row *row, const char *host, uint64_t shift_ns)
 void row_pool_strings(struct row *row, struct names *names)
 {
 	row->name = names_add(names, row->name);
-	row->title = names_add(names, row->title);
+	row->long_name = names_add(names, row->long_name);
 	row->host = names_add(names, row->host);
 	row->queue = names_add(names, row->queue);
 	row->queuer = names_add(names, row->queuer);
@@ -243,7 +243,7 @@ static void wall_split_add(struct wall_split *into, const struct wall_split *fro
 void row_add(struct row *into, const struct row *from)
 {
 	into->name = from->name;
-	into->title = from->title;
+	into->long_name = from->long_name;
 	task_update(&into->task, &from->task);
 	into->sleep.waker_process = from->sleep.waker_process;
 	into->order = from->order;

@@ -3,8 +3,8 @@
 #include "util/mem.h"
 #include "view/profile/jit_note.h"
 #include "view/sleeps/sleepers.h"
+#include "view/text/long_names.h"
 #include "view/text/notes.h"
-#include "view/text/titles.h"
 
 #include <errno.h>
 
@@ -96,7 +96,7 @@ static void group_rows(const struct view *view, struct snapshot *snapshot)
 	if (snapshot->blame && view->format->sums_culprits && !(view->by & BY(THREAD)))
 		blame_sum_culprits(snapshot->blame);
 	if (view->format->for_people)
-		titles_set(snapshot);
+		long_names_set(snapshot);
 }
 
 static bool is_task(const struct row *row, const void *unused)

@@ -25,8 +25,8 @@ struct hist_spec {
 struct hist_entry {
 	const struct stack *stack; /* any stack that has the entry's keys */
 	const struct frame *frame;
-	const char *title;  /* as in a row; a view may set it */
-	struct count *self; /* for each event of the report */
+	const char *long_name; /* as in a row; a view may set it */
+	struct count *self;    /* for each event of the report */
 	struct count *children;
 };
 

@@ -2,55 +2,18 @@
 
 #include "kwork.skel.h"
 #include "live/identity/cmdline.h"
+#include "live/identity/process_table.h"
 #include "live/identity/titles.h"
 #include "model/ancestors.h"
 #include "system/machine.h"
-#include "util/hash.h"
 #include "util/log.h"
-
-#include <utlist.h>
 
 /* Stacks and trace events are named within this time of their task's exit. */
 #define KEPT_AFTER_EXIT_NS NS_PER_S
 
-#define TITLE_EVERY_NS NS_PER_S
-#define TITLES_PER_POLL 64
 #define MAX_LISTINGS 64
 
-/* One program of a process. An exec ends it, and starts another. */
-struct process {
-	UT_hash_handle hh;
-	struct kw_process_id id;
-	char name[KW_COMM_LEN];
-	char *ancestors;
-	char *cmdline;
-	uint32_t ppid;
-	bool is_chosen;
-	bool has_parents_name; /* so that name is among its ancestors already */
-	bool has_chosen_ancestor;
-	bool cmdline_is_wanted;
-	bool is_listed;	     /* by the listing in progress */
-	uint64_t counted_ns; /* of its CPU time, if it is left out */
-	uint64_t title_due_ns;
-	uint64_t ended_ns;	     /* 0 while it runs */
-	struct process *prev, *next; /* in `running` or in `ended` */
-};
-
-struct processes {
-	const struct probes *probes;
-	const struct query *query;
-	struct ring_buffer *ring;
-	struct process *by_id;
-	struct process *running; /* in the order in which their titles are read */
-	struct process *ended;	 /* the earliest first */
-	struct title_batch *titles;
-	bool reads_titles;
-	uint64_t lost; /* records, as last read */
-	uint64_t left_out_ns;
-	uint64_t now_ns;
-};
-
-static struct process *find(const struct processes *processes, struct kw_process_id id)
+struct process *processes_find(const struct processes *processes, struct kw_process_id id)
 {
 	return hash_find(processes->by_id, &id, sizeof(id));
 }
@@ -109,9 +72,9 @@ static struct process *add(struct processes *processes, const struct kw_process 
 {
 	struct kw_process_id id = record->id;
 	struct process *process = mem_new(struct process, .id = id, .ppid = record->ppid);
-	struct process *before =
-		find(processes, (struct kw_process_id){ id.start_ns, id.pid, id.exec_id - 1 });
-	const struct process *parent = find(processes, record->forked_by);
+	struct process *before = processes_find(
+		processes, (struct kw_process_id){ id.start_ns, id.pid, id.exec_id - 1 });
+	const struct process *parent = processes_find(processes, record->forked_by);
 
 	memcpy(process->name, record->name, KW_COMM_LEN - 1);
 	if (before) {
@@ -123,12 +86,6 @@ static struct process *add(struct processes *processes, const struct kw_process 
 	HASH_ADD(hh, processes->by_id, id, sizeof(id), process);
 	DL_APPEND(processes->running, process);
 	return process;
-}
-
-static void set_cmdline(struct process *process, char *cmdline)
-{
-	free(process->cmdline);
-	process->cmdline = cmdline;
 }
 
 /* A process descends from what it was called before, as it does in the kernel side's marks. */
@@ -143,15 +100,15 @@ static void rename_process(const struct processes *processes, struct process *pr
 
 static struct process *apply(struct processes *processes, const struct kw_process *record)
 {
-	struct process *process = find(processes, record->id) ?: add(processes, record);
+	struct process *process = processes_find(processes, record->id) ?: add(processes, record);
 
 	if (strncmp(process->name, record->name, KW_COMM_LEN - 1) != 0)
 		rename_process(processes, process, record->name);
 	process->is_chosen = record->is_chosen;
 	process->cmdline_is_wanted |= record->cmdline_is_wanted;
 	if (record->cmdline_bytes)
-		set_cmdline(process, cmdline_text(record->cmdline, record->cmdline_bytes,
-						  record->cmdline_is_cut));
+		process_set_cmdline(process, cmdline_text(record->cmdline, record->cmdline_bytes,
+							  record->cmdline_is_cut));
 	if (record->exited) {
 		count_cpu_time(processes, process, record->cpu_ns);
 		end(processes, process);
@@ -159,19 +116,25 @@ static struct process *apply(struct processes *processes, const struct kw_proces
 	return process;
 }
 
-/* A process outside our PID namespace has no pid. */
+/*
+ * A process outside our PID namespace has no pid. An error stops libbpf, which would otherwise go
+ * on for as long as the kernel writes.
+ */
 static int take_record(void *context, void *data, size_t size)
 {
 	const struct kw_process *record = data;
+	struct processes *processes = context;
 
 	if (record->id.pid)
-		apply(context, record);
-	return 0;
+		apply(processes, record);
+	return --processes->records_left ? 0 : -EAGAIN;
 }
 
-static void drain(struct processes *processes)
+void processes_drain(struct processes *processes)
 {
 	processes->now_ns = clock_ns(CLOCK_MONOTONIC);
+	processes->records_left = bpf_map__max_entries(processes->probes->skel->maps.process_ring) /
+				  sizeof(struct kw_process);
 	ring_buffer__consume(processes->ring);
 }
 
@@ -214,7 +177,7 @@ void processes_list(struct processes *processes)
 
 	if (!processes)
 		return;
-	drain(processes);
+	processes_drain(processes);
 	DL_FOREACH(processes->running, process)
 		process->is_listed = false;
 	records = list_all(processes->probes, &count);
@@ -224,71 +187,6 @@ void processes_list(struct processes *processes)
 		if (!process->is_listed)
 			end(processes, process);
 	}
-}
-
-static void start_titles(struct processes *processes, size_t max)
-{
-	struct title_batch batch = { 0 };
-	struct process *process, *next;
-
-	DL_FOREACH_SAFE(processes->running, process, next) {
-		if (batch.count == max)
-			break;
-		if (!process->cmdline_is_wanted || process->title_due_ns > processes->now_ns)
-			continue;
-		*array_push(batch.at, batch.count) = (struct title){ .id = process->id };
-		process->title_due_ns = processes->now_ns + TITLE_EVERY_NS;
-		DL_DELETE(processes->running, process);
-		DL_APPEND(processes->running, process);
-	}
-	processes->titles = batch.count ? mem_dup(&batch, sizeof(batch)) : NULL;
-	if (processes->titles)
-		title_batch_start(processes->titles);
-}
-
-/*
- * A title counts only if its program was still running after the read, so the ring is drained
- * first. The process at which a batch hangs is never read again.
- */
-static void finish_titles(struct processes *processes)
-{
-	struct title_batch *batch = processes->titles;
-	size_t done = batch->done;
-
-	drain(processes);
-	for (size_t i = 0; i < batch->count; i++) {
-		struct process *process = find(processes, batch->at[i].id);
-
-		if (!process || process->ended_ns)
-			continue;
-		if (i < done && batch->at[i].text)
-			set_cmdline(process, mem_strdup(batch->at[i].text));
-		else if (i >= done)
-			process->title_due_ns = i == done ? UINT64_MAX : 0;
-	}
-	title_batch_free(batch);
-	processes->titles = NULL;
-}
-
-static void follow_titles(struct processes *processes)
-{
-	if (processes->titles) {
-		jobs_check();
-		if (job_is_busy(&processes->titles->job) &&
-		    !job_is_stalled(&processes->titles->job))
-			return;
-		finish_titles(processes);
-	}
-	start_titles(processes, TITLES_PER_POLL);
-}
-
-static void read_first_titles(struct processes *processes)
-{
-	start_titles(processes, SIZE_MAX);
-	if (!processes->titles)
-		return;
-	job_wait(&processes->titles->job, UINT64_MAX);
-	finish_titles(processes);
 }
 
 struct processes *processes_open(const struct probes *probes, const struct query *query)
@@ -305,7 +203,7 @@ struct processes *processes_open(const struct probes *probes, const struct query
 	processes->reads_titles = probes->config.processes.cmdlines && machine_proc_is_ours();
 	processes_list(processes);
 	if (processes->reads_titles)
-		read_first_titles(processes);
+		titles_read_first(processes);
 	return processes;
 }
 
@@ -321,20 +219,21 @@ void processes_poll(struct processes *processes)
 	if (lost != processes->lost)
 		processes_list(processes);
 	processes->lost = lost;
-	drain(processes);
+	processes_drain(processes);
 	if (processes->reads_titles)
-		follow_titles(processes);
+		titles_follow(processes);
 }
 
 void processes_describe(struct processes *processes, struct task *task)
 {
 	struct kw_process_id id = { task->id.process_start_ns, task->id.pid, task->id.exec_id };
-	const struct process *process = processes && id.pid > 0 ? find(processes, id) : NULL;
+	const struct process *process =
+		processes && id.pid > 0 ? processes_find(processes, id) : NULL;
 	const struct query *query;
 
 	if (processes && id.pid > 0 && !process) {
-		drain(processes);
-		process = find(processes, id);
+		processes_drain(processes);
+		process = processes_find(processes, id);
 	}
 	if (!process)
 		return;
@@ -356,7 +255,7 @@ struct ids processes_chosen(struct processes *processes)
 
 	if (!processes)
 		return pids;
-	drain(processes);
+	processes_drain(processes);
 	DL_FOREACH(processes->running, process) {
 		if (process->is_chosen)
 			*array_push(pids.ranges, pids.count) =
@@ -407,7 +306,7 @@ void processes_close(struct processes *processes)
 {
 	if (!processes)
 		return;
-	title_batch_free(processes->titles);
+	titles_close(processes);
 	ring_buffer__free(processes->ring);
 	hash_free(processes->by_id, process_free);
 	free(processes);

@@ -4,23 +4,12 @@
  */
 #pragma once
 
-#include "shared/processes.h"
-#include "util/jobs.h"
+struct processes;
 
-struct title {
-	struct kw_process_id id;
-	char *text; /* NULL if it could not be read */
-};
+/* Reads every line that is wanted, and waits for that. */
+void titles_read_first(struct processes *processes);
 
-struct title_batch {
-	struct job job;
-	struct title *at;
-	size_t count;
-	_Atomic size_t done;
-	_Atomic bool is_abandoned;
-};
+/* Takes the lines that have been read, and starts on those that are due. It never waits. */
+void titles_follow(struct processes *processes);
 
-void title_batch_start(struct title_batch *batch);
-
-/* A batch whose job hangs cannot be freed, and is left behind. */
-void title_batch_free(struct title_batch *batch);
+void titles_close(struct processes *processes);

@@ -3,7 +3,7 @@
 #include "util/mem.h"
 #include "util/text.h"
 #include "view/text/grid.h"
-#include "view/text/titles.h"
+#include "view/text/long_names.h"
 
 #include <string.h>
 
@@ -200,7 +200,7 @@ bool rows_page_passes_filter(const struct screen *screen, const struct row *row)
 	char *end;
 	long id = strtol(screen->filter, &end, 10);
 
-	return !*screen->filter || strcasestr(row->title ?: row_label(row) ?: "", screen->filter) ||
+	return !*screen->filter || strcasestr(row->long_name ?: row_label(row) ?: "", screen->filter) ||
 	       strcasestr(container ?: "", screen->filter) ||
 	       strcasecmp(class_name(row->class) ?: "", screen->filter) == 0 ||
 	       (!*end && id >= 0 && (id == row->task.id.tid || id == row->task.id.pid));
@@ -235,7 +235,7 @@ void rows_page_group(struct screen *screen)
 		blame_sum_culprits(blame);
 	if (blame)
 		blame_sort(blame, &(struct columns){ 0 }, REPORT_BLAME);
-	titles_set(screen->grouped);
+	long_names_set(screen->grouped);
 }
 
 void rows_page(struct screen *screen, const struct snapshot *snapshot)

@@ -3,7 +3,7 @@
 #include "util/text.h"
 #include "view/sleeps/sleepers.h"
 #include "view/text/grid.h"
-#include "view/text/titles.h"
+#include "view/text/long_names.h"
 
 #define NAME_WIDTH 16
 #define SLEEPS_ON_A_LINE 4
@@ -137,7 +137,7 @@ void sleeps_page(struct screen *screen, const struct snapshot *snapshot)
 	screen->grouped = snapshot_copy(snapshot, SLEEP_SECTIONS);
 	screen->list = (struct list){ titles_of(screen), .format = format_line, .context = screen };
 	snapshot_group(screen->grouped, screen->by);
-	titles_set(screen->grouped);
+	long_names_set(screen->grouped);
 	sleepers_sort(screen->grouped, &(struct columns){ 0 });
 	count = snapshot_tasks(screen->grouped)->count;
 	screen->sleepers = sleepers_list(screen->grouped);

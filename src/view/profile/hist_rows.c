@@ -3,7 +3,7 @@
 #include "util/cgroup_name.h"
 #include "util/mem.h"
 #include "util/units.h"
-#include "view/text/titles.h"
+#include "view/text/long_names.h"
 
 #include <string.h>
 
@@ -39,7 +39,7 @@ static size_t pick_rows(struct hist_table *table, double percent, size_t default
 	return kept;
 }
 
-static void set_titles(struct hist *hist, size_t shown)
+static void set_long_names(struct hist *hist, size_t shown)
 {
 	autofree struct row *rows = mem_alloc(shown, sizeof(*rows));
 	autofree struct row **list = mem_alloc(shown, sizeof(struct row *));
@@ -52,9 +52,9 @@ static void set_titles(struct hist *hist, size_t shown)
 		if (stack->task.cmdline)
 			list[count++] = &rows[i];
 	}
-	titles_set_rows(list, count, &hist->labels);
+	long_names_set_rows(list, count, &hist->labels);
 	for (size_t i = 0; i < shown; i++)
-		hist->entries[i]->title = rows[i].title;
+		hist->entries[i]->long_name = rows[i].long_name;
 }
 
 bool hist_shows_hot_paths(const struct view *view)
@@ -79,7 +79,7 @@ struct hist_table hist_table_build(const struct view *view, const struct profile
 	table.shown = MIN(table.shown, view->entries ?: SIZE_MAX);
 	if (view->format->for_people &&
 	    (hist_has_key(&spec, DIM_PROCESS) || hist_has_key(&spec, DIM_THREAD)))
-		set_titles(&table.hist, table.shown);
+		set_long_names(&table.hist, table.shown);
 	return table;
 }
 
@@ -116,7 +116,7 @@ char *hist_key_text(const struct hist_entry *entry, enum dimension key)
 
 	if (key == DIM_PROCESS || key == DIM_THREAD)
 		return value.id == NO_ID ? mem_format("-:%s", comm)
-					 : mem_format("%d:%s", value.id, entry->title ?: comm);
+					 : mem_format("%d:%s", value.id, entry->long_name ?: comm);
 	if (key == DIM_CPU && value.id != NO_ID)
 		return mem_format("%03d", value.id);
 	if (!value.text && (DIMENSION_BIT(key) & BY_CGROUP_KEYS) && cgroup.path)

@@ -175,7 +175,7 @@ char *grid_label(const struct row *row, const char *otherwise)
 		return text_escape(container);
 	if (label && (label == cgroup->path || row->class == CLASS_THROTTLED))
 		return escape_cgroup(label);
-	escaped = text_escape(row->title ?: label ?: otherwise);
+	escaped = text_escape(row->long_name ?: label ?: otherwise);
 	return mem_format("%s%s", escaped, row_members_text(row).text);
 }
 
@@ -188,26 +188,26 @@ char *grid_place(const struct row *row)
 	return text_escape(text ?: "");
 }
 
-/* The kernel may have cut a name short in the middle of the title's word. */
-static const char *title_after_name(const struct row *row)
+/* The kernel may have cut a name short in the middle of a word. */
+static const char *words_after_name(const struct row *row)
 {
-	const char *rest = row->title ? row->title + strlen(row->name) : "";
+	const char *rest = row->long_name ? row->long_name + strlen(row->name) : "";
 
-	return *rest && !strchr(": ", *rest) ? row->title : rest + strspn(rest, ": ");
+	return *rest && !strchr(": ", *rest) ? row->long_name : rest + strspn(rest, ": ");
 }
 
 char *grid_label_with_id(const struct row *row, const char *otherwise)
 {
 	struct row plain = *row;
-	autofree char *name = NULL, *title = text_escape(title_after_name(row)),
+	autofree char *name = NULL, *words = text_escape(words_after_name(row)),
 		      *place = grid_place(row);
 	int id = row->task.id.tid == NO_ID ? row->task.id.pid : row->task.id.tid;
 
-	plain.title = NULL;
+	plain.long_name = NULL;
 	name = grid_label(&plain, otherwise);
 	if (id == NO_ID)
 		return mem_format("%s%s", name, place);
-	return mem_format("%s:%d%s%s%s%s", name, id, *title ? " (" : "", title, *title ? ")" : "",
+	return mem_format("%s:%d%s%s%s%s", name, id, *words ? " (" : "", words, *words ? ")" : "",
 			  place);
 }
 

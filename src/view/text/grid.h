@@ -29,5 +29,6 @@ char *grid_label(const struct row *row, const char *otherwise);
 /* " in CONTAINER" for a task with a name of its own, or else empty. Escaped, and to be freed. */
 char *grid_place(const struct row *row);
 
-/* A task's name with its ":TID" or ":PID", its title and its container, as far as it has them. */
+/* A task's name with its ":TID" or ":PID", the rest of its long name and its container, as far as
+ * it has them. */
 char *grid_label_with_id(const struct row *row, const char *otherwise);

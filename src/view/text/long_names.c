@@ -1,11 +1,11 @@
-#include "view/text/titles.h"
+#include "view/text/long_names.h"
 
 #include "data/blame/blame.h"
 #include "data/tasks/tasks.h"
 #include "util/hash.h"
 #include "util/text.h"
 
-#define MAX_TITLE_BYTES 64
+#define MAX_NAME_BYTES 64
 #define MAX_PATH_BYTES 32
 #define PROGRAM_WORDS 3 /* a script follows its interpreter, and perhaps an option */
 
@@ -146,23 +146,23 @@ static char *own_words(const struct namesakes *namesakes, const char *cmdline, b
 }
 
 /* A short command line is shown whole. To be freed. */
-static char *title_of(const struct namesakes *namesakes, const struct row *row)
+static char *long_name_of(const struct namesakes *namesakes, const struct row *row)
 {
 	const char *cmdline = row->task.cmdline, *rest = after_name(cmdline, row->name);
 	const char *arguments = strchrnul(rest ?: cmdline, ' ');
-	autofree char *operands = NULL, *words = NULL, *title = NULL;
+	autofree char *operands = NULL, *words = NULL, *long_name = NULL;
 
-	if (rest && namesakes->lines > 1 && strlen(row->name) + strlen(rest) <= MAX_TITLE_BYTES)
+	if (rest && namesakes->lines > 1 && strlen(row->name) + strlen(rest) <= MAX_NAME_BYTES)
 		return mem_format("%s%s", row->name, rest);
 	operands = own_words(namesakes, rest ? arguments : cmdline, true);
 	words = own_words(namesakes, rest ? arguments : cmdline, false);
-	title = mem_format("%s%s", row->name, *operands ? operands : words);
-	return mem_format("%.*s%s", text_prefix(title, MAX_TITLE_BYTES), title,
-			  strlen(title) > MAX_TITLE_BYTES ? "..." : "");
+	long_name = mem_format("%s%s", row->name, *operands ? operands : words);
+	return mem_format("%.*s%s", text_prefix(long_name, MAX_NAME_BYTES), long_name,
+			  strlen(long_name) > MAX_NAME_BYTES ? "..." : "");
 }
 
 /* The rows have one name, and are sorted by command line. */
-static void set_titles(struct row **rows, size_t count, struct names *names)
+static void name_namesakes(struct row **rows, size_t count, struct names *names)
 {
 	struct namesakes namesakes = { 0 };
 
@@ -173,10 +173,11 @@ static void set_titles(struct row **rows, size_t count, struct names *names)
 	for (size_t i = 0; i < count; i++) {
 		const struct task_id *id = &rows[i]->task.id;
 		bool is_process = id->tid == id->pid || id->tid == NO_ID;
-		autofree char *title =
-			namesakes.lines > 1 || is_process ? title_of(&namesakes, rows[i]) : NULL;
+		autofree char *long_name = namesakes.lines > 1 || is_process
+						   ? long_name_of(&namesakes, rows[i])
+						   : NULL;
 
-		rows[i]->title = names_add(names, title);
+		rows[i]->long_name = names_add(names, long_name);
 	}
 	hash_free(namesakes.words, free);
 }
@@ -205,20 +206,20 @@ static struct row **list_rows(struct snapshot *snapshot, size_t *count)
 	return rows;
 }
 
-void titles_set_rows(struct row **rows, size_t count, struct names *names)
+void long_names_set_rows(struct row **rows, size_t count, struct names *names)
 {
 	mem_sort(rows, count, sizeof(struct row *), by_name_then_cmdline);
 	for (size_t first = 0, end = 0; first < count; first = end) {
 		while (end < count && strcmp(rows[end]->name, rows[first]->name) == 0)
 			end++;
-		set_titles(rows + first, end - first, names);
+		name_namesakes(rows + first, end - first, names);
 	}
 }
 
-void titles_set(struct snapshot *snapshot)
+void long_names_set(struct snapshot *snapshot)
 {
 	size_t count = 0;
 	autofree struct row **rows = list_rows(snapshot, &count);
 
-	titles_set_rows(rows, count, &snapshot->names);
+	long_names_set_rows(rows, count, &snapshot->names);
 }
