@@ -109,7 +109,7 @@ kernel_counts() {
 		((.[0].cpus | length) as $cpus | map(runs("refresh_vm_stats")) | add | is(500 * $cpus))'
 }
 
-# bats test_tags=guest
+# bats test_tags=guest,slow
 @test "every program loads with every option on" {
 	local sleeper=(taskset -c 0 "$LOAD" bursts 5 2000 100)
 	kwork top -C 0 --by cgroup,queuer --json -- "${sleeper[@]}" >out
