@@ -70,7 +70,7 @@ const struct command command_blame = {
 	       "Examples:\n"
 	       "  kwork blame -T 5                     the tasks that waited most, and why\n"
 	       "  kwork blame -T 5 -p 1234 --min 1ms   one process's waits of 1 ms or more\n"
-	       "  kwork blame -T 5 --by cgroup         which container hurts which\n"
+	       "  kwork blame -T 5 --by container      which container hurts which\n"
 	       "  kwork blame --by comm -- make -j     a build, program by program",
 	.groups = groups,
 	.defaults.view.report = REPORT_BLAME,

@@ -10,7 +10,7 @@ const struct command command_latency = {
 	       "  kwork latency -T 5                        softirqs and work items\n"
 	       "  kwork latency -T 5 -k sched -s max        the tasks with the worst waits\n"
 	       "  kwork latency -T 5 -p 1 --hist            the threads of one process\n"
-	       "  kwork latency -I 1 --by cgroup --json     each container, every second",
+	       "  kwork latency -I 1 --by container --json  each container, every second",
 	.groups = TOTALS_GROUPS({ 0 }),
 	.defaults.view.report = REPORT_LATENCY,
 	.run = totals_run,

@@ -10,7 +10,7 @@ const struct command command_top = {
 	       "  kwork top                       the full screen; ? shows its keys\n"
 	       "  kwork top -T 3                  the next three seconds\n"
 	       "  kwork top -I 1 -E 10 --stdio    the top ten, every second\n"
-	       "  kwork top -C 0-1 --by cgroup    which containers use two CPUs\n"
+	       "  kwork top -C 1 --by container   which containers use that CPU\n"
 	       "  kwork top --by comm -- make     a build, program by program",
 	.groups = TOTALS_GROUPS({ unwind_options, "The profiles of the full screen:" },
 				{ runtime_options, NULL }),
