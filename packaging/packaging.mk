@@ -6,7 +6,7 @@ DATADIR ?= $(PREFIX)/share
 UNITDIR ?= $(PREFIX)/lib/systemd/system
 ZSHDIR ?= $(DATADIR)/zsh/site-functions
 
-COMMANDS := top report latency timehist profile blame offcpu record diff serve check
+COMMANDS := why top report latency timehist profile blame offcpu record diff serve check
 PAGES := kwork.1 $(COMMANDS:%=kwork-%.1)
 UNITS := kwork-serve.service kwork-record.service
 DOCS := README.md CHANGELOG.md $(wildcard docs/*.md) packaging/alerts.yml

@@ -56,6 +56,7 @@ static char *describe(void)
 		fprintf(out, "  %-9s %s\n", (*at)->name, (*at)->summary);
 	fputs("\nOptions:\vExamples:\n"
 	      "  kwork                on a terminal, the full screen of `kwork top'\n"
+	      "  kwork why -p 1234    why that process is slow\n"
 	      "  kwork top -T 3\n"
 	      "  kwork latency -k sched -T 5\n"
 	      "  kwork blame -T 5\n"

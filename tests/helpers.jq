@@ -50,7 +50,7 @@ def blamed(wanted): 100 * delay(wanted) / delay(true);
 # Each victim's culprits add up to its delay, and to its worst wait.
 def keyed: to_entries | sort_by(.key) | tojson;
 def adds_up: ([.blame[] | .key = (.victim | keyed)] | group_by(.key) | INDEX(.[0].key)) as $culprits | .victims
-  | each(. as $victim | $culprits[del(.exited, .delay_ns, .waits, .max_ns, .max_start_ns, .max_cpu, .waiting_ns, .waiting_cpu) | keyed] // []
+  | each(. as $victim | $culprits[del(.exited, .delay_ns, .waits, .max_ns, .max_start_ns, .max_cpu, .waiting_ns, .waiting_cpu, .affinity) | keyed] // []
     | (total(.[].delay_ns) | is($victim.delay_ns)), (total(.[].waiting_ns // 0) | is($victim.waiting_ns // 0)),
       (total(.[].in_worst_ns) | is($victim.max_ns // 0)));
 

@@ -11,7 +11,7 @@ UNIT_TESTS := $(patsubst tests/unit/%.c,$(BUILD)/unit/%,$(wildcard tests/unit/te
 UNIT_SUPPORT := $(filter-out tests/unit/test_%,$(wildcard tests/unit/*.c))
 SANITIZED := $(patsubst %.c,$(BUILD)/sanitized/%.o,$(filter-out src/main.c,$(SOURCES))) \
 	$(PROTO_OBJECTS)
-NOT_FUZZED := src/main.c $(foreach folder,live tui serve check cmd view,src/$(folder)/%) src/driver/feeds.c
+NOT_FUZZED := src/main.c $(foreach folder,live tui serve check cmd view why,src/$(folder)/%) src/driver/feeds.c
 FUZZED := $(filter-out $(NOT_FUZZED),$(SOURCES)) tests/unit/play.c tests/unit/fake_process.c
 FUZZERS := $(addprefix $(BUILD)/fuzzed/,files symbols runtimes)
 LOAD_SOURCES := $(filter-out %.bpf.c,$(wildcard tests/workloads/*.c))
@@ -37,7 +37,8 @@ TIDY := $(patsubst %,$(BUILD)/tidy/%.ok,$(filter %.c,$(C_FILES)))
 
 test test-full: $(AFTER_DEPS)
 	+@$(SUBMAKE) -s WERROR=-Werror test-programs $(if $(filter test-full,$@),$(BUILD)/peers/perf $(FUZZERS) $(OTHER_GO) $(OTHER_RUNTIMES) \
-		$(BUILD)/guests/vmlinuz-6.1-oldest $(BUILD)/guests/initramfs-containers $(BUILD)/peers/compilers)
+		$(BUILD)/guests/vmlinuz-6.1-oldest $(BUILD)/guests/initramfs-containers $(BUILD)/peers/compilers \
+		$(BUILD)/peers/redis-server $(BUILD)/services/Service.class $(BUILD)/services/go)
 	+@MAKE="$(SUBMAKE)" SUDO="$(SUDO)" tests/run $(if $(filter test-full,$@),--full)
 
 test-quick: $(AFTER_DEPS)
@@ -118,7 +119,7 @@ $(BUILD)/tests/%.skel.h: $(BUILD)/tests/%.bpf.o
 $(BUILD)/load: $(LOAD_SOURCES) tests/workloads/load.h $(TEST_SKELETONS)
 	$(CC) $(TEST_FLAGS) $(CFLAGS) $(WHOLE_STACKS) $(LDFLAGS) -o $@ $(LOAD_SOURCES) -lbpf
 
-$(BUILD)/fixtures/go/pie: tests/fixtures/make-go $(wildcard tests/fixtures/go/*)
+$(BUILD)/fixtures/go/pie: tests/fixtures/make-go $(wildcard tests/fixtures/go/*.*)
 	CC="$(CC)" $< $(GO) $(@D)
 
 $(BUILD)/peers/go-%/bin/go:
@@ -134,6 +135,12 @@ $(BUILD)/peers/compilers:
 
 $(BUILD)/fixtures/java/Cases.class: tests/fixtures/java/Cases.java | $(BUILD)/fixtures/spinner
 	$(JDK)/bin/javac -Xlint:all -Werror -d $(@D) $<
+
+$(BUILD)/services/Service.class: tests/fixtures/java/Service.java
+	$(JDK)/bin/javac -Xlint:all -Werror -d $(@D) $<
+
+$(BUILD)/services/go: tests/fixtures/go/service/main.go
+	cd $(<D) && CGO_ENABLED=0 GOCACHE=$(abspath $(BUILD))/go-cache $(GO) build -buildvcs=false -ldflags='-s -w' -o $(abspath $@)
 
 # A large input for javac: the JDK's own module for XML.
 $(BUILD)/peers/java-sources:

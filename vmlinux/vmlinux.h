@@ -30,6 +30,8 @@
 #define S_IFIFO 0010000
 #define AF_UNIX 1
 #define AF_NETLINK 16
+#define SOCK_DGRAM 2
+#define TCP_ESTABLISHED 1
 #define FUTEX_LOCK_PI 6
 #define FUTEX_LOCK_PI2 13
 #define FUTEX_PRIVATE_FLAG 128
@@ -261,7 +263,18 @@ struct proto_ops {
 	int family;
 };
 
+struct sock_common {
+	unsigned char skc_state;
+};
+
+struct sock {
+	struct sock_common __sk_common;
+	unsigned int sk_max_ack_backlog;
+};
+
 struct socket {
+	short type;
+	struct sock *sk;
 	struct proto_ops *ops; /* not const, or BPF_CORE_READ would write to a const variable */
 };
 

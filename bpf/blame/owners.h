@@ -32,7 +32,7 @@ static __always_inline void victim_open(__u32 index, const struct kw_task *slot,
 	if (!victim)
 		return;
 	victim->since = 0;
-	victim->wanted = task_is_target(task);
+	victim->wanted = task_is_measured(task);
 	victim_name(victim, slot);
 	__builtin_memcpy(victim->first_comm, slot->comm, KW_COMM_LEN);
 	victim->thread = task_owner(slot, 0);
@@ -56,7 +56,7 @@ static __always_inline void victim_rename(__u32 index, const struct kw_task *slo
 		return;
 	victim_name(victim, slot);
 	if (config.targets.nr_names)
-		victim->wanted = task_is_target(task);
+		victim->wanted = task_is_measured(task);
 }
 
 static __always_inline __u64 owner_now(const struct kw_cpu *cpu, __u32 cpu_id)

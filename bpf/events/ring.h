@@ -97,7 +97,7 @@ static __always_inline void user_stack_fill(void *ctx, struct kw_event *event)
 	__u64 *user = event->words + config.events.kernel_depth;
 	struct kw_event_unwinder *claimed;
 
-	if (!task_is_target(task) || !user_stack_is_readable(task))
+	if (!task_is_measured(task) || !user_stack_is_readable(task))
 		return;
 	claimed = event_unwinders_at(event_unwinder_claim());
 	if (!claimed)

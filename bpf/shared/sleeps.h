@@ -29,6 +29,12 @@ struct kw_stratum {
 	__u64 size;
 };
 
+struct kw_sleep_cause {
+	__u32 waker;
+	__u16 call;
+	__u16 facts; /* a mask of enum sleep_fact */
+};
+
 /* A task's state on and off the CPU. Indexed like the task slots. */
 struct kw_sleeper {
 	/* What a switch and a wakeup touch is in the first cache line. */
@@ -45,7 +51,8 @@ struct kw_sleeper {
 	bool relays;	  /* it is a thread that delivers loopback packets */
 	bool has_event;	  /* its kw_pending_sleep is filled */
 	bool has_runtime_lock;
-	__u8 walks; /* by the iterator since it left a CPU; KW_MAX_WALKS once one succeeded */
+	__u8 walks;	 /* by the iterator since it left a CPU; KW_MAX_WALKS once one succeeded */
+	bool unfollowed; /* see tasks/followed.h; the iterator keeps this up to date */
 
 	/* The last that it slept on. See cause_add_descriptor(). */
 	struct {
@@ -56,6 +63,7 @@ struct kw_sleeper {
 
 	struct kw_stratum strata[2]; /* for waits and for sleeps */
 	__u64 waker_stack;	     /* hash of the stack that ended the last sleep, or 0 */
+	struct kw_sleep_cause cause; /* of the last sleep that got a weight */
 	__u64 charged_until;	     /* see sleeps/weights.h */
 
 	/* See sleeps/runtime_locks.h. */
@@ -82,12 +90,6 @@ struct kw_sleeper {
 #define KW_WAKER_ROW (1U << 31)
 #define KW_WAKER_LOST (~0U)
 #define KW_WAKER_NONE (~1U) /* the sleep is open */
-
-struct kw_sleep_cause {
-	__u32 waker;
-	__u16 call;
-	__u16 facts; /* a mask of enum sleep_fact */
-};
 
 /*
  * One task's sleeps that have one cause, and lie in one bucket and in one window. A sleep that

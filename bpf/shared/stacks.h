@@ -26,13 +26,20 @@ struct kw_stack_key {
 	char comm[KW_COMM_LEN];
 	__u64 cgroup;
 	struct task_id id;
-	__u32 context_row;
+	union {
+		__u32 context_row; /* if the context is work */
+		struct {
+			__u16 call;
+			__u16 facts;
+		} sleep; /* if sleeps are summed; see struct kw_sleep_cause */
+	};
 	__u16 kernel_frames;
 	__u16 user_frames;
 	__u16 cpu;
 	__u8 event;
 	__u8 context;
-	__u64 uid;
+	__u32 uid;
+	__u32 waker; /* of that sleep, or the one whose stack this is */
 };
 
 struct kw_stack {

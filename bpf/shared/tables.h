@@ -29,6 +29,8 @@ struct kw_targets {
 	bool cgroup;	      /* the task's cgroup or an ancestor is in target_cgroups */
 	bool cgroup_is_short; /* a path also matches below systemd slices */
 	bool new_containers;  /* a new cgroup that may be a container starts out as a target */
+	bool none;	      /* no task is a target */
+	bool follows_wakers;  /* all tasks are measured; see tasks/followed.h */
 	__u32 uid;
 	__u32 nr_names;
 	struct kw_name_pattern names[KW_TARGET_NAMES];
@@ -41,6 +43,11 @@ struct kw_processes {
 
 #define KW_TARGET_TID (1U << 31) /* marks a key of target_ids as a tid */
 #define KW_PID_LIMIT (1U << 22)
+
+/* See tasks/followed.h. */
+#define KW_WAKER_STEPS 3
+#define KW_STEP_BITS 2
+#define KW_STEPS_PER_WORD (64 / KW_STEP_BITS)
 
 struct kw_sampling {
 	__u32 stacks; /* capacity of a generation; 0 if nothing is sampled */

@@ -3,6 +3,17 @@
 
 const volatile __u8 call_traits[KW_CALLS] = {};
 
+/* An accepted socket inherits its listener's backlog, and a client's socket has none. */
+static __always_inline __u32 network_facts(struct socket *socket)
+{
+	struct sock *sock = BPF_CORE_READ(socket, sk);
+	bool serves = BPF_CORE_READ(socket, type) == SOCK_DGRAM
+			      ? BPF_CORE_READ(sock, __sk_common.skc_state) != TCP_ESTABLISHED
+			      : BPF_CORE_READ(sock, sk_max_ack_backlog) != 0;
+
+	return FACT_ON_NETWORK | (serves ? FACT_ON_SERVER : 0);
+}
+
 /* The verifier allows no direct read through a table of descriptors, hence the helper calls. */
 __noinline __u32 descriptor_facts(__u64 entry)
 {
@@ -21,7 +32,7 @@ __noinline __u32 descriptor_facts(__u64 entry)
 		family = BPF_CORE_READ(socket, ops, family);
 		return family == AF_UNIX      ? FACT_ON_PIPE
 		       : family == AF_NETLINK ? FACT_ON_EVENTS
-					      : FACT_ON_NETWORK;
+					      : network_facts(socket);
 	case S_IFREG:
 	case S_IFBLK:
 		return FACT_ON_FILE;

@@ -143,10 +143,15 @@ int walk_parked_stacks(const struct bpf_iter__task *ctx)
 	struct kw_sleeper *sleeper = wanted_sleeper(index);
 	__u64 count;
 
-	if (!task || !parked || !sleeper || !is_to_be_walked(sleeper) ||
-	    kw_bitfield(task, on_cpu) ||
+	if (!task || !parked || !sleeper)
+		return 0;
+	/* A task becomes a waker, or its container gets a name, with no event of its own. */
+	if (config.targets.follows_wakers && sleeper->unfollowed)
+		sleeper_follow(sleeper, task, task_passes_filter(task, true));
+	if (sleeper->unfollowed || !is_to_be_walked(sleeper) || kw_bitfield(task, on_cpu) ||
 	    !off_cpu_key_fill(&parked->stack.key, task, index, task->thread_info.cpu))
 		return 0;
+	off_cpu_key_add_cause(&parked->stack.key, cause_of(task, sleeper, &(__u32){ 0 }));
 	parked->left = sleeper->left;
 	parked->slot = index;
 	count = frames_in(capture_kernel_of(task, parked->stack.frames, config.sampling.depth));

@@ -19,6 +19,17 @@
 #include "sleeps/weights.h"
 #include "stacks/table.h"
 
+static __noinline __attribute__((unused)) void sleep_keep_for_stack(struct kw_sleeper *sleeper,
+								    const struct task_struct *task,
+								    __u32 waker, __u16 call,
+								    __u16 facts)
+{
+	sleeper->cause = (struct kw_sleep_cause){ waker, call, facts };
+	sleeper->waker_stack = 0;
+	if (!task_is_followed(task))
+		sleeper->weight = 0;
+}
+
 /* The wakeup was lost if `writer` is KW_WRITER_SWITCH. Returns the waker. */
 static __always_inline __u32 sleep_ends(enum kw_writer writer, struct kw_cpu *cpu,
 					struct kw_sleeper *sleeper, __u32 index,
@@ -45,8 +56,8 @@ static __always_inline __u32 sleep_ends(enum kw_writer writer, struct kw_cpu *cp
 			sleep_event_begin(index, cause, since, now, task->thread_info.cpu);
 	if (stacks_wanted(STATE_ASLEEP))
 		sleeper->weight = span_weigh(sleeper, STATE_ASLEEP, since, now, task);
-	if (config.sleeps.wakers)
-		sleeper->waker_stack = 0;
+	if (stacks_wanted(STATE_ASLEEP) && config.sleeps.has_causes && kw_unlikely(sleeper->weight))
+		sleep_keep_for_stack(sleeper, task, cause.waker, cause.call, cause.facts);
 	return cause.waker;
 }
 
@@ -115,7 +126,7 @@ return_prepare(struct kw_cpu *cpu, __u32 index, const struct task_struct *task, 
 			      ? config.sampling.depth
 			      : config.events.kernel_depth;
 
-	if (!scratch)
+	if (!scratch || !task_is_followed(task))
 		return;
 	cpu->returning.kernel_frames = frames_in(capture_kernel_of(task, scratch->frames, depth));
 	cpu->returning.began = now;

@@ -66,7 +66,7 @@ static __always_inline void waker_link(struct kw_scratch *scratch, __u64 waker_s
 }
 
 static __noinline void stack_walk(void *ctx, struct kw_cpu *cpu, struct kw_scratch *scratch,
-				  __u64 waker_stack)
+				  const struct kw_sleeper *sleeper)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
 	__u64 count = kw_min(cpu->returning.kernel_frames, config.sampling.depth);
@@ -79,7 +79,8 @@ static __noinline void stack_walk(void *ctx, struct kw_cpu *cpu, struct kw_scrat
 		scratch_add_user_frames(ctx, scratch, count);
 	stack_charge(cpu, scratch, STATE_WAITING, cpu->returning.weights[STATE_WAITING]);
 	if (config.sleeps.wakers)
-		waker_link(scratch, waker_stack);
+		waker_link(scratch, sleeper->waker_stack);
+	off_cpu_key_add_cause(&scratch->key, sleeper->cause);
 	stack_charge(cpu, scratch, STATE_ASLEEP, cpu->returning.weights[STATE_ASLEEP]);
 	walk_pay(cpu, cpu->returning.began);
 }
@@ -118,7 +119,7 @@ static __always_inline int task_returns(void *ctx)
 	sleeper->has_event = false;
 	if (config.sleeps.stack_states &&
 	    (cpu->returning.weights[STATE_WAITING] | cpu->returning.weights[STATE_ASLEEP]))
-		stack_walk(ctx, cpu, scratch, sleeper->waker_stack);
+		stack_walk(ctx, cpu, scratch, sleeper);
 	return 0;
 }
 

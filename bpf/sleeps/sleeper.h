@@ -24,6 +24,21 @@ static __always_inline struct kw_sleeper *current_sleeper(void)
 	return cpu ? sleepers_at(ledger_slot(&cpu->ledger)) : NULL;
 }
 
+static __always_inline void sleeper_follow(struct kw_sleeper *sleeper,
+					   const struct task_struct *task, bool is_target)
+{
+	thread_mark_target(task, is_target);
+	sleeper->unfollowed = !task_is_followed(task);
+}
+
+static __always_inline void sleeper_choose(struct kw_sleeper *sleeper,
+					   const struct task_struct *task)
+{
+	sleeper->wanted = task_is_measured(task);
+	if (config.targets.follows_wakers)
+		sleeper_follow(sleeper, task, task_passes_filter(task, true));
+}
+
 /* For a slot that has just been filled. */
 static __always_inline void sleeper_open(__u32 index, const struct kw_task *slot,
 					 const struct task_struct *task)
@@ -33,7 +48,7 @@ static __always_inline void sleeper_open(__u32 index, const struct kw_task *slot
 	if (!sleeper)
 		return;
 	sleeper->born = bpf_ktime_get_ns();
-	sleeper->wanted = task_is_target(task);
+	sleeper_choose(sleeper, task);
 	sleeper->relays = config.softirqs_sleep && slot->kernel_thread &&
 			  !bpf_strncmp(slot->comm, sizeof(KW_RELAY_COMM) - 1, KW_RELAY_COMM);
 }
@@ -63,6 +78,7 @@ sleeper_hand_over(struct kw_cpu *cpu, __u32 old_index, __u32 index, const struct
 	sleeper->phase = old->phase;
 	sleeper->weight = old->weight;
 	sleeper->waker_stack = old->waker_stack;
+	sleeper->cause = old->cause;
 	sleeper->charged_until = old->charged_until;
 	sleeper->run_start = phase_state(old->phase) == STATE_RUNNING ? now->wall : 0;
 	old->died = sleeper->born = sleeper->run_start ?: phase_start(old->phase);
@@ -74,8 +90,11 @@ static __always_inline void sleeper_exec(__u32 index, const struct task_struct *
 {
 	struct kw_sleeper *sleeper = sleeper_of(index);
 
-	if (sleeper && sleeper->born && is_command(task))
-		sleeper->wanted = true;
+	if (!sleeper || !sleeper->born || !is_command(task))
+		return;
+	sleeper->wanted = true;
+	if (config.targets.follows_wakers)
+		sleeper_follow(sleeper, task, true);
 }
 
 static __always_inline void sleeper_rename(__u32 index, const struct task_struct *task)
@@ -83,5 +102,5 @@ static __always_inline void sleeper_rename(__u32 index, const struct task_struct
 	struct kw_sleeper *sleeper = sleeper_of(index);
 
 	if (sleeper && config.targets.nr_names)
-		sleeper->wanted = task_is_target(task);
+		sleeper_choose(sleeper, task);
 }

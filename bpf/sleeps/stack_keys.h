@@ -1,6 +1,7 @@
 /* What the stacks of tasks that return and of tasks that stay off the CPU have in common. */
 #pragma once
 
+#include "shared/sleeps.h"
 #include "stacks/table.h"
 #include "tasks/slots.h"
 
@@ -18,6 +19,18 @@ static __always_inline bool off_cpu_key_fill(struct kw_stack_key *key,
 	key->context = slot->in_work ? CLASS_WORKQUEUE : CLASS_TASK;
 	key->context_row = slot->in_work ? slot->work.row : 0;
 	return config.sampling.contexts >> key->context & 1;
+}
+
+/* Lets the loader tell which of a task's sleeps a stack belongs to. All tasks are one waker here.
+ */
+static __always_inline void off_cpu_key_add_cause(struct kw_stack_key *key,
+						  struct kw_sleep_cause cause)
+{
+	if (!config.sleeps.sums || key->context == CLASS_WORKQUEUE)
+		return;
+	key->sleep.call = cause.call;
+	key->sleep.facts = cause.facts;
+	key->waker = cause.waker < KW_WAKER_ROW ? config.cpus : cause.waker;
 }
 
 /* If the user stack is wanted but may not be read, stores a terminator that says so. */

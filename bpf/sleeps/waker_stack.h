@@ -4,12 +4,22 @@
 #include "sleeps/weights.h"
 #include "stacks/table.h"
 
-/* With a command, only the user stacks of its descendants are read. */
+/* With a command, only the user stacks of its descendants are read, unless wakers are followed. */
 static __always_inline bool waker_has_user_stack(const struct kw_cpu *cpu, __u32 waker,
 						 const struct task_struct *current)
 {
 	return waker == ledger_slot(&cpu->ledger) && user_stack_is_readable(current) &&
-	       (!config.targets.loader || is_descendant(current));
+	       (!config.targets.loader || config.targets.follows_wakers || is_descendant(current));
+}
+
+/* Any process may end an uninterruptible sleep, as by freeing memory, and so is not followed. */
+static __noinline __attribute__((unused)) void waker_note(const struct task_struct *task,
+							  __u32 waker)
+{
+	const struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+
+	if (cpu && waker == ledger_slot(&cpu->ledger) && !(task->__state & TASK_UNINTERRUPTIBLE))
+		waker_follow(task);
 }
 
 /* Stores the stack with no weight, and gives the sleeper its hash, by which to name it. */
@@ -23,7 +33,7 @@ static __noinline __attribute__((unused)) void waker_stack_add(void *ctx, __u32 
 
 	if (!cpu || !sleeper || !scratch)
 		return;
-	scratch->key = (struct kw_stack_key){ .context_row = waker,
+	scratch->key = (struct kw_stack_key){ .waker = waker,
 					      .cpu = bpf_get_smp_processor_id(),
 					      .event = KW_EVENT_BY_STATE + STATE_RUNNING };
 	if (slot) {

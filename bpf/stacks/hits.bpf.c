@@ -107,7 +107,7 @@ static __noinline void hit_count(void *ctx, __u64 event, bool is_system_call)
 	struct kw_scratch *scratch;
 	__u64 weight, writer;
 
-	if (!sampler || !cpu || cpu->unwatched || !task_is_target(task))
+	if (!sampler || !cpu || cpu->unwatched || !task_is_measured(task))
 		return;
 	weight = hit_weight(sampler, event);
 	if (!weight)

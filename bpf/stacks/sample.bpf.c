@@ -119,7 +119,7 @@ int on_sample(void *ctx)
 		return 0;
 	sums = &sampler->events[cookie % KW_PERF_EVENTS];
 	counted = counter_advance(ctx, cookie, sums, task);
-	if (!task_is_target(task) || !sample_key_begin(&scratch->key, cpu, cpu_id, cookie, task))
+	if (!task_is_measured(task) || !sample_key_begin(&scratch->key, cpu, cpu_id, cookie, task))
 		return 0;
 	if (cookie & KW_COOKIE_COUNTED)
 		period = counted;

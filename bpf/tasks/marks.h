@@ -3,12 +3,6 @@
 
 #include "tasks/targets.h"
 
-static __always_inline void pid_bit_set(__u64 *bits, __u32 pid, bool value)
-{
-	if (bits && pid_bit_test(bits, pid) != value)
-		__sync_fetch_and_xor(bits, 1ULL << pid % 64);
-}
-
 static __always_inline void mark_descendant(const struct task_struct *task, bool value)
 {
 	__u32 pid = task->tgid;
@@ -48,6 +42,8 @@ static __always_inline void marks_inherit(const struct task_struct *parent,
 		mark_descendant(child, is_in_target_process(parent));
 	if (config.targets.nr_names)
 		mark_named(child, name_is_target((const __u64 *)child->comm));
+	if (config.targets.follows_wakers)
+		waker_set_step(child, 0);
 }
 
 /* What a process becomes, as when a start script execs its server, descends from what it was. */

@@ -1,7 +1,7 @@
 /* Tests whether a task is a target: one that a filter or a command selects. */
 #pragma once
 
-#include "tasks/identity.h"
+#include "tasks/followed.h"
 
 /* Declares a set. Samples only look keys up, which takes no lock. */
 #define KW_SET(name, key_type)                                                                     \
@@ -14,11 +14,6 @@ KW_SET(target_paths, __u64)   /* hashes of the target paths, whether or not thos
 /* Each has a bit for each pid. Every fork sets or clears the child's, so none is ever stale. */
 KW_ARRAY(descendants, __u64, 0)
 KW_ARRAY(named, __u64, 0) /* the process has a target name, or is just taking one */
-
-static __always_inline bool pid_bit_test(const __u64 *bits, __u32 pid)
-{
-	return bits && *bits >> pid % 64 & 1;
-}
 
 static __always_inline bool is_descendant(const struct task_struct *task)
 {
@@ -68,6 +63,8 @@ static __always_inline bool is_in_target_process(const struct task_struct *task)
 
 static __always_inline bool task_passes_filter(const struct task_struct *task, bool for_sure)
 {
+	if (config.targets.none)
+		return false;
 	if (config.targets.loader && !config.targets.loader_limits_stacks && !is_descendant(task))
 		return false;
 	if (config.targets.by_id && !is_in_target_process(task) &&
@@ -79,9 +76,9 @@ static __always_inline bool task_passes_filter(const struct task_struct *task, b
 }
 
 /* This includes a new container, which the loader may yet find to be another one. */
-static __always_inline bool task_is_target(const struct task_struct *task)
+static __always_inline bool task_is_measured(const struct task_struct *task)
 {
-	return task_passes_filter(task, false);
+	return config.targets.follows_wakers || task_passes_filter(task, false);
 }
 
 /* Half way through an exec, the user registers belong to a program that is no longer mapped. */
@@ -90,5 +87,6 @@ static __always_inline bool user_stack_is_readable(const struct task_struct *tas
 	const struct mm_struct *mm = task->mm;
 
 	return !(task->flags & PF_KTHREAD) && mm && mm->start_code &&
-	       (!config.targets.loader_limits_stacks || is_descendant(task));
+	       (!config.targets.loader_limits_stacks || is_descendant(task)) &&
+	       task_is_followed(task);
 }

@@ -12,6 +12,6 @@ struct command {
 	int (*run)(struct options *options); /* returns the exit status */
 };
 
-extern const struct command command_top, command_report, command_latency, command_timehist,
-	command_profile, command_blame, command_offcpu, command_record, command_diff, command_serve,
-	command_check;
+extern const struct command command_why, command_top, command_report, command_latency,
+	command_timehist, command_profile, command_blame, command_offcpu, command_record,
+	command_diff, command_serve, command_check;

@@ -9,9 +9,19 @@
 #define MIN_PREFIX 3
 
 const struct command *const commands[] = {
-	&command_top,	  &command_report, &command_latency, &command_timehist,
-	&command_profile, &command_blame,  &command_offcpu,  &command_record,
-	&command_diff,	  &command_serve,  &command_check,   NULL,
+	&command_why,
+	&command_top,
+	&command_report,
+	&command_latency,
+	&command_timehist,
+	&command_profile,
+	&command_blame,
+	&command_offcpu,
+	&command_record,
+	&command_diff,
+	&command_serve,
+	&command_check,
+	NULL,
 };
 
 const struct command *command_find(const char *word)

@@ -11,6 +11,13 @@ static void get_sleep_kind(struct scan *scan, void *kind)
 	*(uint8_t *)kind = sleep_kind_named(name.text, name.length);
 }
 
+static void get_sleep_resource(struct scan *scan, void *resource)
+{
+	struct word name = scan_word(scan);
+
+	*(uint8_t *)resource = sleep_resource_named(name.text, name.length);
+}
+
 const struct json_field json_row_keys[] = {
 	CLASS_FIELD("class", row, class, ROW_WORK),
 	FIELD("name", row, name, ROW_WORK),
@@ -42,6 +49,7 @@ const struct json_field json_row_keys[] = {
 	FIELD("cpu", row, cpu, ROW_PLACE),
 	FIELD("host", row, host, ROW_PLACE),
 	CUSTOM_FIELD("kind", row, sleep.kind, get_sleep_kind),
+	CUSTOM_FIELD("resource", row, sleep.resource, get_sleep_resource),
 	FIELD("call", row, sleep.call, ROW_SLEEP),
 	FIELD("idle", row, sleep.idle, ROW_SLEEP),
 	CLASS_FIELD("waker_class", row, sleep.waker_class, ROW_SLEEP),
@@ -77,6 +85,7 @@ void json_put_culprit_keys(struct json_object *object, const struct row *culprit
 void json_put_sleep_keys(struct json_object *object, const struct row *row)
 {
 	json_put_text(object, "kind", sleep_kind_name(row->sleep.kind));
+	json_put_text(object, "resource", sleep_resource_name(row->sleep.resource));
 	json_put_fields(object, row, json_row_keys, ROW_SLEEP);
 	if (!row->sleep.idle)
 		json_put(object, "idle", json_object_new_boolean(false));

@@ -68,7 +68,9 @@ static struct measured what_is_measured(const struct query *query, const struct 
 		.ancestors = (query->keys & BY(ANCESTORS)) != 0,
 		.queuers = config->queuers,
 		.missing = MISSING_IF(config->cgroups && !cgroups_have_v2(), MISSING_CGROUP_V2) |
-			   MISSING_IF(query_has_chains(query) && !config->unwind, MISSING_CALLERS),
+			   MISSING_IF(query_has_chains(query) && !config->unwind &&
+					      !query_is_kernel_only(query),
+				      MISSING_CALLERS),
 	};
 }
 
@@ -97,7 +99,8 @@ int collect_open(struct collect_context *context, const struct query *query,
 	context->queue.keeps_each = query->each_window;
 	context->early_filter = *query->filter;
 	context->early_filter.container = context->early_filter.pod = NULL;
-	context->queue.filter = query->keeps_all_tasks ? NULL : &context->early_filter;
+	context->queue.filter =
+		query->keeps_all_tasks || query->follows_wakers ? NULL : &context->early_filter;
 	context->queue.max_rows = max_rows(&probes->config);
 	context->measured = what_is_measured(query, &probes->config);
 	context->task_names.probes = probes;

@@ -41,9 +41,10 @@ struct query {
 	/* Of whom, and how finely. */
 	const struct filter *filter; /* a source may apply any part of it early */
 	bool keeps_all_tasks;	     /* the filter picks victims and samples, but not task rows */
-	unsigned int keys;	     /* the dimensions that rows must keep, besides names and ids */
-	unsigned int by;	     /* the dimensions by which rows will be grouped */
-	bool tasks_by_cpu;	     /* one row for all tasks of a CPU, not one for each task */
+	bool follows_wakers; /* it picks only whose stacks are read, with those of their wakers */
+	unsigned int keys;   /* the dimensions that rows must keep, besides names and ids */
+	unsigned int by;     /* the dimensions by which rows will be grouped */
+	bool tasks_by_cpu;   /* one row for all tasks of a CPU, not one for each task */
 
 	/* In which windows. */
 	uint64_t duration_ns; /* 0: until stopped, or until the files end */
@@ -63,6 +64,12 @@ static inline unsigned int sampled_states(const struct sampling *sampling)
 
 /* The dimensions that stacks must keep, to be shown and to be filtered. */
 unsigned int query_sample_keys(const struct query *query);
+
+/* Wakers are followed from a target, so without one no user stack may be read. */
+static inline bool query_is_kernel_only(const struct query *query)
+{
+	return query->follows_wakers && !filter_picks_tasks(query->filter);
+}
 
 /* Whether any stacks are wanted, and so the files of their code. */
 static inline bool query_has_stacks(const struct query *query)

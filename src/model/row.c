@@ -194,6 +194,7 @@ void row_make_overflow(struct row *row)
 	task_keep_keys(&row->task, 0);
 	row->task.process = row->queue = row->queuer = NULL;
 	row->sleep.call = row->sleep.waker = NULL;
+	row->sleep.resource = RESOURCE_NONE;
 	row->queuer_class = row->sleep.waker_class = CLASS_NONE;
 	row->id = NO_ID;
 	row->twin = 0;
@@ -225,6 +226,7 @@ void row_pool_strings(struct row *row, struct names *names)
 {
 	row->name = names_add(names, row->name);
 	row->long_name = names_add(names, row->long_name);
+	row->affinity = names_add(names, row->affinity);
 	row->host = names_add(names, row->host);
 	row->queue = names_add(names, row->queue);
 	row->queuer = names_add(names, row->queuer);
@@ -244,6 +246,7 @@ void row_add(struct row *into, const struct row *from)
 {
 	into->name = from->name;
 	into->long_name = from->long_name;
+	into->affinity = from->affinity ?: into->affinity;
 	task_update(&into->task, &from->task);
 	into->sleep.waker_process = from->sleep.waker_process;
 	into->order = from->order;

@@ -46,6 +46,7 @@ struct row {
 	bool name_is_key : 1;	   /* the name is a key although there is a pid */
 	bool has_more_members : 1; /* `members` is a lower bound */
 	const char *long_name;	   /* `name`, and more to tell it from its namesakes; or NULL */
+	const char *affinity;	   /* victims: the CPUs that it may use, as a list; or NULL */
 	uint32_t members;	   /* the number of tasks that rows_sum_by_name() summed; or 0 */
 	uint64_t order;		   /* greater for rows that were added later */
 

@@ -33,6 +33,23 @@ enum sleep_kind sleep_kind_named(const char *name, size_t length)
 	return kind;
 }
 
+const char *sleep_resource_name(enum sleep_resource resource)
+{
+	static const char *const names[RESOURCES] = { NULL, "mutex", "kernel_lock",
+						      "server_socket" };
+
+	return names[resource];
+}
+
+enum sleep_resource sleep_resource_named(const char *name, size_t length)
+{
+	enum sleep_resource resource = RESOURCES - 1;
+
+	while (resource && !text_is(sleep_resource_name(resource), name, length))
+		resource--;
+	return resource;
+}
+
 int sleep_compare(const struct sleep *a, const struct sleep *b)
 {
 	int order = COMPARE(a->kind, b->kind);
@@ -42,6 +59,7 @@ int sleep_compare(const struct sleep *a, const struct sleep *b)
 	order = COMPARE(a->idle, b->idle) ?: COMPARE(a->waker_class, b->waker_class);
 	order = order ?: COMPARE(a->waker_tid, b->waker_tid) ?: COMPARE(a->waker_pid, b->waker_pid);
 	order = order ?: COMPARE(a->open, b->open) ?: COMPARE(a->continued, b->continued);
+	order = order ?: COMPARE(a->resource, b->resource);
 	return order ?: text_compare(a->call, b->call) ?: text_compare(a->waker, b->waker);
 }
 

@@ -26,6 +26,15 @@ enum sleep_kind {
 #undef X
 };
 
+/* What the kernel's state says a sleep was on, beyond its kind and its call. */
+enum sleep_resource {
+	RESOURCE_NONE,
+	RESOURCE_MUTEX, /* a futex that is known to be one, or a runtime's lock */
+	RESOURCE_KERNEL_LOCK,
+	RESOURCE_SERVER_SOCKET, /* an accepted connection, or a datagram socket with no peer */
+	RESOURCES,
+};
+
 /* The table that has the row owns the strings. Each may be NULL. */
 struct sleep {
 	const char *call;
@@ -34,6 +43,7 @@ struct sleep {
 	int waker_tid;
 	int waker_pid;
 	uint8_t kind;
+	uint8_t resource;
 	uint8_t waker_class; /* CLASS_NONE while the sleep is open */
 	bool idle;	     /* the task was waiting for work */
 
@@ -55,6 +65,10 @@ const char *sleep_kind_name(enum sleep_kind kind);
 
 /* A kind that a later version added reads as SLEEP_OTHER. */
 enum sleep_kind sleep_kind_named(const char *name, size_t length);
+
+/* NULL for RESOURCE_NONE, which is also what an unknown name gives. */
+const char *sleep_resource_name(enum sleep_resource resource);
+enum sleep_resource sleep_resource_named(const char *name, size_t length);
 
 int sleep_compare(const struct sleep *a, const struct sleep *b);
 void sleep_pool_strings(struct sleep *sleep, struct names *names);

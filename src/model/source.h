@@ -44,6 +44,14 @@ struct origin {
 	bool whole_run; /* the data covers one whole run of a command */
 };
 
+/* The name of the command of a whole run, with which a recording's own command ends; or NULL. */
+static inline const char *origin_recorded_command(const struct origin *origin)
+{
+	const char *space = strrchr(origin->details.command, ' ');
+
+	return origin->whole_run && !origin->from_perf && space ? basename(space + 1) : NULL;
+}
+
 enum source_status {
 	SOURCE_WAIT,   /* nothing yet: poll the descriptor */
 	SOURCE_BATCH,  /* of a streamed section */

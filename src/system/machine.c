@@ -8,6 +8,7 @@
 
 #include <ctype.h>
 #include <errno.h>
+#include <sched.h>
 #include <signal.h>
 #include <string.h>
 #include <sys/stat.h>
@@ -20,6 +21,7 @@
 
 #define INITIAL_PID_NS_INODE 0xeffffffcU
 #define BOOT_ID_DIGITS 8
+#define MAX_KERNEL_CPUS 8192
 #define STEAL_FIELD 8
 #define HYPERVISOR_BIT (1U << 31)
 
@@ -51,6 +53,25 @@ int machine_online_cpus(struct ids *online)
 	autofree char *line = procfile_find("/sys/devices/system/cpu/online", "");
 
 	return line ? ids_parse(online, line) : -ENOENT;
+}
+
+char *machine_affinity(int tid)
+{
+	cpu_set_t set[MAX_KERNEL_CPUS / CPU_SETSIZE];
+	scoped_ids cpus = { 0 };
+
+	if (sched_getaffinity(tid, sizeof(set), set))
+		return NULL;
+	for (int cpu = 0, left = CPU_COUNT_S(sizeof(set), set); left; cpu++) {
+		if (!CPU_ISSET_S(cpu, sizeof(set), set))
+			continue;
+		if (cpus.count && cpus.ranges[cpus.count - 1].last == cpu - 1)
+			cpus.ranges[cpus.count - 1].last = cpu;
+		else
+			*array_push(cpus.ranges, cpus.count) = (struct id_range){ cpu, cpu };
+		left--;
+	}
+	return ids_text(&cpus);
 }
 
 bool machine_is_virtual(unsigned int cpus)

@@ -27,6 +27,9 @@ void machine_cpu_stats(struct cpu_stat *stats, unsigned int cpus);
 /* Returns 0 or a negative errno. */
 int machine_online_cpus(struct ids *online);
 
+/* The CPUs that a thread may use, as a list to be freed. NULL if there is no such thread. */
+char *machine_affinity(int tid);
+
 /* Whether a hypervisor may take time from the CPUs. */
 bool machine_is_virtual(unsigned int cpus);
 

@@ -10,9 +10,10 @@ enum report {
 	REPORT_LATENCY,
 	REPORT_BLAME,	/* its rows are one victim's culprits */
 	REPORT_OFFCPU,	/* its rows are one task's sleeps */
-	REPORT_PROFILE, /* this and the next two do not use the table of columns */
+	REPORT_PROFILE, /* this and those below do not use the table of columns */
 	REPORT_TIMEHIST,
 	REPORT_DIFF,
+	REPORT_WHY,
 	REPORTS,
 };
 

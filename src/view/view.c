@@ -5,6 +5,7 @@
 #include "view/sleeps/sleepers.h"
 #include "view/text/long_names.h"
 #include "view/text/notes.h"
+#include "view/why/report.h"
 
 #include <errno.h>
 
@@ -214,8 +215,25 @@ static struct profile *narrowed_profile(const struct view *view, const struct sn
 		       : NULL;
 }
 
+/* An explanation needs the rows of all tasks, so it gets the filter as its target. */
+static int print_why(struct view *view, const struct snapshot *snapshot)
+{
+	struct snapshot *copy = snapshot_copy(snapshot, ALL_SECTIONS);
+	struct why_report report;
+
+	snapshot_coalesce(copy);
+	report = why_report_make(copy, view->filter, &view->why);
+	view->format->print(view, &(struct page){ .why = &report });
+	view->pages++;
+	why_report_release(&report);
+	snapshot_free(copy);
+	if (view->repeats)
+		view_release(view);
+	return flush(view);
+}
+
 /* Prints from a copy. A profile can be large, so the copy borrows it unless it must change. */
-int view_print(struct view *view, const struct snapshot *snapshot)
+static int print_rows(struct view *view, const struct snapshot *snapshot)
 {
 	bool by_host = hist_has_key(&view->profile.spec, DIM_HOST);
 	struct profile *narrowed = narrowed_profile(view, snapshot);
@@ -240,10 +258,19 @@ int view_print(struct view *view, const struct snapshot *snapshot)
 	return err;
 }
 
+int view_print(struct view *view, const struct snapshot *snapshot)
+{
+	return (view->report == REPORT_WHY ? print_why : print_rows)(view, snapshot);
+}
+
 int view_print_events(struct view *view, const struct snapshot *batch)
 {
 	const struct events *events = batch->events;
 
+	if (view->report == REPORT_WHY) {
+		why_style_keep_runs(&view->why, events);
+		return 0;
+	}
 	if (view->format->print_batch)
 		view->format->print_batch(view->out, batch);
 	array_for_each(event, events->at, events->count) {
@@ -259,4 +286,10 @@ int view_print_diff(struct view *view, const struct diff *diff)
 {
 	view->format->print(view, &(struct page){ .diff = diff });
 	return flush(view);
+}
+
+void view_release(struct view *view)
+{
+	events_free(view->why.runs);
+	view->why.runs = NULL;
 }

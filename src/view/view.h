@@ -5,11 +5,13 @@
 #include "model/filter.h"
 #include "view/column.h"
 #include "view/profile/hist_style.h"
+#include "view/why/style.h"
 
 #include <stdio.h>
 
 struct origin;
 struct view;
+struct why_report;
 
 struct row_sum {
 	size_t rows;
@@ -21,10 +23,11 @@ struct row_sum {
 /* Rows of a snapshot that are ready to print. */
 struct page {
 	const struct snapshot *snapshot;
-	const struct diff *diff; /* in a diff, the only member that is set */
-	const struct row *rows;	 /* in order */
-	size_t shown;		 /* how many of them to print */
-	uint64_t whole_ns;	 /* the denominator of a share */
+	const struct diff *diff;      /* in a diff, the only member that is set */
+	const struct why_report *why; /* the same in an explanation */
+	const struct row *rows;	      /* in order */
+	size_t shown;		      /* how many of them to print */
+	uint64_t whole_ns;	      /* the denominator of a share */
 	struct row_sum all;
 	struct row_sum summed_work; /* the rows that `sums_work` took out */
 	struct row_sum cut;	    /* the rows that are not shown */
@@ -82,6 +85,7 @@ struct view {
 	bool fields_are_extra;	  /* --fields +LIST: they add to the default columns */
 	size_t entries;		  /* 0 for the format's default */
 	struct hist_style profile;
+	struct why_style why;
 	bool histograms; /* --hist */
 	bool summary;
 	bool sums_work; /* a table of chosen tasks has one line for all kernel work */
@@ -109,3 +113,5 @@ uint64_t page_whole(const struct page *page, const struct row *row);
 int view_print(struct view *view, const struct snapshot *snapshot);
 int view_print_events(struct view *view, const struct snapshot *batch);
 int view_print_diff(struct view *view, const struct diff *diff);
+
+void view_release(struct view *view);

@@ -27,6 +27,7 @@ static void add_span(const char *text, struct options *options)
 	if (options->nr_spans == max)
 		log_usage_error("--time is given too many times; it takes START,STOP");
 	err = span_parse(&options->spans[options->nr_spans++], text);
+	options->view.why.time = text;
 	if (err == -ERANGE)
 		log_usage_error("--time: '%s' stops before it starts", text);
 	if (err)

@@ -34,5 +34,6 @@ void options_check_tasks(const struct options *options)
 void options_release(struct options *options)
 {
 	filter_release(&options->filter);
+	view_release(&options->view);
 	free(options->files.paths);
 }

@@ -11,6 +11,14 @@
 #include <string.h>
 #include <unistd.h>
 
+/* Where wakers are followed, the filter only names the target, and all tasks are kept. */
+static const struct filter *filter_of_rows(const struct options *options)
+{
+	static const struct filter none;
+
+	return options->query.follows_wakers ? &none : &options->filter;
+}
+
 /* A recording keeps every dimension that has no per-event cost, and is not grouped. */
 void results_init(struct results *results, struct options *options)
 {
@@ -18,7 +26,7 @@ void results_init(struct results *results, struct options *options)
 
 	*results = (struct results){ .options = options,
 				     .shown = *query,
-				     .so_far.filter = &options->filter };
+				     .so_far.filter = filter_of_rows(options) };
 	if (!options->records)
 		return;
 	query->sampling.chains = true;
@@ -54,6 +62,9 @@ int results_open(struct results *results, const struct origin *origin)
 	options->view.several_hosts = origin->several_hosts;
 	options->view.of_files = options->files.paths;
 	options->view.of_perf_data = origin->from_perf;
+	options->view.why.from_perf = origin->from_perf;
+	if (!options_pick_tasks(options) && !options->all_cpus)
+		options->view.why.recorded = origin_recorded_command(origin);
 	results->written_wall_ns = origin->wall_ns;
 	results->is_writing = true;
 	if (options->records) {
@@ -104,10 +115,10 @@ static void put_window(struct results *results, struct snapshot *window, bool la
 
 	if (results->recorder) {
 		snapshot_coalesce(window);
-		snapshot_filter(window, &options->filter);
+		snapshot_filter(window, filter_of_rows(options));
 		results->recorder_err = recorder_add_window(results->recorder, window);
 	}
-	if (results->recorder && options->prints)
+	if (results->recorder && options->prints && !options->query.follows_wakers)
 		snapshot_project(window, &results->shown);
 	if (options->prints)
 		window = accumulate(results, window, last);
@@ -126,7 +137,7 @@ static void put_batch(struct results *results, struct snapshot *batch)
 {
 	const struct events *events = batch->events;
 
-	snapshot_filter(batch, &results->options->filter);
+	snapshot_filter(batch, filter_of_rows(results->options));
 	if (results->recorder)
 		results->recorder_err = recorder_add_events(results->recorder, events);
 	if (results->options->prints)

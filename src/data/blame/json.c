@@ -23,6 +23,7 @@ enum {
 	IS_WAITING = ROW_OWN,
 	HAS_WORST = ROW_OWN << 1,
 	IS_CULPRIT = ROW_OWN << 2,
+	IS_THREAD = ROW_OWN << 3,
 };
 
 static void get_victim_keys(struct scan *scan, void *row)
@@ -38,6 +39,7 @@ static const struct json_field fields[] = {
 	FIELD("waiting_cpu", entry, waiting_cpu, IS_WAITING),
 	FIELD("max_start_ns", entry, waits.max_start_ns, HAS_WORST),
 	FIELD("max_cpu", entry, worst_cpu, HAS_WORST),
+	FIELD("affinity", entry, row.affinity, IS_THREAD),
 	FIELD("cut_ns", entry, cut_ns, IF_SET),
 	FIELD("in_worst_ns", entry, row.in_worst_ns, IS_CULPRIT),
 	CUSTOM_FIELD("victim", entry, victim, get_victim_keys),
@@ -64,6 +66,7 @@ static struct json_object *encode_victim(const struct victim *victim, size_t max
 	json_put_row_keys(object, &victim->row, ROW_EXITED);
 	json_put_fields(object, &entry, fields,
 			(victim->row.waiting_ns ? IS_WAITING : 0) |
+				(victim->row.task.id.tid != NO_ID ? IS_THREAD : 0) |
 				(victim->worst_cpu != NO_ID ? HAS_WORST : 0));
 	return object;
 }

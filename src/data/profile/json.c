@@ -40,6 +40,9 @@ static struct json_object *encode_stack(const struct stack *stack, const struct 
 	json_put_text(object, "context", stack->context);
 	if (profile_states(profile) & STATES_OFF_CPU)
 		json_put_text(object, "state", state_names[stack->state]);
+	json_put_text(object, "kind", sleep_kind_name(stack->kind));
+	json_put_text(object, "resource", sleep_resource_name(stack->resource));
+	json_put_text(object, "call", stack->call);
 	for (size_t i = 0; i < stack->depth; i++)
 		json_object_array_add(frames, json_object_new_uint64(stack->frames[i]));
 	for (size_t i = 0; i < nr_events; i++) {
@@ -145,6 +148,9 @@ static void take_keys(struct stack *stack, const struct row *row)
 	stack->host = row->host;
 	stack->cpu = row->cpu;
 	stack->task = row->task;
+	stack->call = row->sleep.call;
+	stack->kind = row->sleep.kind;
+	stack->resource = row->sleep.resource;
 	if (stack->context && strcmp(stack->context, class_name(CLASS_IDLE)) != 0)
 		stack->class = class_named(stack->context, strcspn(stack->context, ":"));
 }

@@ -125,6 +125,7 @@ static struct count *add_stack(struct profile *profile, struct stack key, void *
 	key.host = names_add(&profile->names, key.host);
 	task_pool_strings(&key.task, &profile->names);
 	key.context = names_add(&profile->names, key.context);
+	key.call = names_add(&profile->names, key.call);
 	hash = hash_bytes(&key, STACK_KEY_BYTES) ^
 	       hash_bytes(key.frames, key.depth * sizeof(*key.frames));
 	if (4 * profile->nr_stacks >= 3 * profile->index_size)
@@ -323,6 +324,8 @@ static int compare_stacks(const void *left, const void *right, void *profile)
 	order = order ?: text_compare(a->comm, b->comm) ?: text_compare(a->host, b->host);
 	order = order ?: task_compare_memberships(&a->task, &b->task) ?: text_compare(a->context, b->context);
 	order = order ?: COMPARE(a->cpu, b->cpu) ?: COMPARE(a->state, b->state);
+	order = order ?: text_compare(a->call, b->call) ?: COMPARE(a->kind, b->kind);
+	order = order ?: COMPARE(a->resource, b->resource);
 	order = order ?: text_compare(a->task.process, b->task.process) ?: COMPARE(a->depth, b->depth);
 	for (size_t i = 0; !order && i < a->depth; i++) {
 		if (a->frames[i] != b->frames[i])

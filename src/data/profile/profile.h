@@ -14,11 +14,13 @@ struct stack {
 	const char *comm;
 	const char *host;    /* only where several are merged */
 	const char *context; /* "task", "idle", or CLASS:NAME */
+	const char *call;    /* this, `kind` and `resource` are a sleep's, if sleeps are summed */
 	struct task task;
 	int cpu;
 	uint8_t class; /* of the context; CLASS_NONE for idle */
 	uint8_t state;
-	uint16_t unused;
+	uint8_t kind; /* SLEEP_NONE if the sleep was still open */
+	uint8_t resource;
 	uint32_t depth; /* at least 1 */
 
 	const uint32_t *frames; /* leaf first */

@@ -135,6 +135,10 @@ static bool project_stack(struct stack *stack, const void *context)
 	stack->cpu = keys & BY(CPU) ? stack->cpu : NO_ID;
 	stack->context = keys & BY(CONTEXT) ? stack->context : NULL;
 	stack->class = keys & BY(CONTEXT) ? stack->class : CLASS_NONE;
+	if (!(query->sections & SECTION(SLEEPS))) {
+		stack->call = NULL;
+		stack->kind = stack->resource = 0;
+	}
 	stack->depth = query->sampling.chains ? stack->depth : 1;
 	return true;
 }

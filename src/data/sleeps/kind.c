@@ -190,6 +190,16 @@ static bool is_softirq_thread(const char *comm, unsigned int facts)
 	       text_matches_any(comm, (const char *[]){ "ksoftirqd/*", "ktimers/*", NULL });
 }
 
+static enum sleep_resource resource_of(unsigned int facts)
+{
+	if (facts & FACT_KERNEL_LOCK)
+		return RESOURCE_KERNEL_LOCK;
+	if (facts & FACT_MUTEX)
+		return RESOURCE_MUTEX;
+	return (facts & FACT_ON_NETWORK) && (facts & FACT_ON_SERVER) ? RESOURCE_SERVER_SOCKET
+								     : RESOURCE_NONE;
+}
+
 void sleep_classify(struct sleep *sleep, const char *comm, unsigned int facts)
 {
 	enum purpose purpose = call_named(sleep->call).purpose;
@@ -201,6 +211,7 @@ void sleep_classify(struct sleep *sleep, const char *comm, unsigned int facts)
 		sleep->waker_process = NULL;
 	}
 	sleep->idle = false;
+	sleep->resource = resource_of(facts);
 	sleep->kind = kind_of_state(sleep, purpose, facts);
 	if (sleep->kind)
 		return;

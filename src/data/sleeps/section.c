@@ -52,6 +52,7 @@ static void group_waker(struct sleep *sleep, unsigned int keys)
 	struct sleep whole = *sleep;
 
 	sleep->continued = false;
+	sleep->resource = RESOURCE_NONE;
 	if (keys & BY(THREAD))
 		return;
 	sleep_forget_ids(sleep);

@@ -3,8 +3,10 @@
 #include "live/collector.h"
 #include "live/tables/labels.h"
 #include "live/tables/tallies.h"
+#include "system/machine.h"
 
 #define BUSY_DIVISOR 8
+#define AFFINITY_MIN_NS NS_PER_MS
 
 struct blame_state {
 	struct collect_context *context;
@@ -72,6 +74,16 @@ static void add_overflow(struct snapshot *window, const struct kw_pair *rest)
 	window->lost[LOSS_PAIR_TABLE] += rest->waits;
 }
 
+/* For a victim of long waits. Returns NULL if the task has exited, or has no id here. */
+static const char *affinity_of(const struct row *task, uint64_t delay_ns, struct names *names)
+{
+	autofree char *list = delay_ns >= AFFINITY_MIN_NS && task->task.id.tid > 0
+				      ? machine_affinity(task->task.id.tid)
+				      : NULL;
+
+	return names_add(names, list);
+}
+
 /* The first pair is the victim's total. */
 static void add_victim(struct collect_context *context, const struct kw_pair *pairs, size_t count)
 {
@@ -79,6 +91,7 @@ static void add_victim(struct collect_context *context, const struct kw_pair *pa
 	struct kw_pair rest = *pairs;
 
 	task.latency = stats_of(pairs);
+	task.affinity = affinity_of(&task, pairs->delay, &context->window->blame->names);
 	blame_add_victim(context->window->blame, &task, (int)pairs->cpu);
 	for (const struct kw_pair *pair = pairs + 1; pair < pairs + count; pair++) {
 		uint64_t in_worst_ns =
@@ -152,6 +165,7 @@ static void add_open_wait(struct collect_context *context, const struct kw_open_
 		return;
 	row = still_waiting(task_names_row(names, context->probes.victims[wait->slot].thread),
 			    length);
+	row.affinity = affinity_of(&row, length, &blame->names);
 	blame_add_victim(blame, &row, NO_ID)->waiting_cpu = (int)wait->cpu;
 	shares = open_wait_split(&context->probes, wait, length, &count);
 	array_for_each(share, shares, count) {

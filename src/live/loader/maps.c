@@ -91,6 +91,9 @@ void maps_size(struct kwork *skel, const struct kw_config *config, const struct 
 	size_if(skel->maps.descendants, config->targets.loader || config->targets.inherit,
 		KW_PID_LIMIT / 64);
 	size_if(skel->maps.named, config->targets.nr_names, KW_PID_LIMIT / 64);
+	size_if(skel->maps.target_threads, config->targets.follows_wakers, KW_PID_LIMIT / 64);
+	size_if(skel->maps.waker_steps, config->targets.follows_wakers,
+		KW_PID_LIMIT / KW_STEPS_PER_WORD);
 	size_if(skel->maps.process_ring, config->processes.followed,
 		plan_process_ring_bytes(config));
 }

@@ -219,7 +219,8 @@ static struct kw_sleeps plan_sleeps(const struct query *query, const struct live
 	sleeps.timed = sleeps.has_causes || sleeps.stack_states || (query->states & STATE(RUNNING));
 	sleeps.reads_descriptors = sleeps.has_causes && !bpf_is_locked_down();
 	sleeps.runtime_locks = sleeps.has_causes && !settings->no_runtimes &&
-			       !query->opens_no_files && unwinder_is_possible();
+			       !query->opens_no_files && !query_is_kernel_only(query) &&
+			       unwinder_is_possible();
 	return sleeps;
 }
 
@@ -300,9 +301,9 @@ struct kw_config plan_config(const struct query *query, const struct live_settin
 	if ((query->sections & (SECTION(PROFILE) | SECTION(BLAME))) || query->chain_depth ||
 	    config.sleeps.timed || config.processes.cmdlines ||
 	    filter_picks_processes(query->filter))
-		config.targets = targets_plan(query->filter, settings);
+		config.targets = targets_plan(query, settings);
 	config.runtimes =
-		!settings->no_runtimes &&
+		!settings->no_runtimes && !query_is_kernel_only(query) &&
 		(query_has_chains(query) ? config.unwind
 					 : config.sampling.stacks && unwinder_is_possible());
 	config.finds_runtimes = config.runtimes || config.sleeps.runtime_locks;

@@ -27,8 +27,9 @@ static void add_name(struct kw_targets *targets, const char *name)
 		add_pattern(targets, text, length + 1);
 }
 
-struct kw_targets targets_plan(const struct filter *filter, const struct live_settings *settings)
+struct kw_targets targets_plan(const struct query *query, const struct live_settings *settings)
 {
+	const struct filter *filter = query->filter;
 	struct kw_targets targets = {
 		.cgroup = filter->cgroup || filter_picks_containers(filter),
 		.cgroup_is_short = filter->cgroup_may_be_short,
@@ -38,6 +39,8 @@ struct kw_targets targets_plan(const struct filter *filter, const struct live_se
 		.by_id = filter_picks_processes(filter) && !filter->command,
 		.inherit = !filter->command && (filter->inherit || filter->tree),
 		.tree = filter->tree,
+		.none = query_is_kernel_only(query),
+		.follows_wakers = query->follows_wakers,
 		.by_user = filter->user,
 		.uid = filter->uid,
 	};

@@ -5,4 +5,4 @@
 #include "model/query.h"
 #include "shared/tables.h"
 
-struct kw_targets targets_plan(const struct filter *filter, const struct live_settings *settings);
+struct kw_targets targets_plan(const struct query *query, const struct live_settings *settings);

@@ -109,7 +109,8 @@ void parked_charge(struct parked *parked, uint64_t edge_ns, bool all,
 			free(*known);
 			*known = NULL;
 		}
-		if (!sleeper->wanted || sleeper->unwatched || (!*known && !all))
+		if (!sleeper->wanted || sleeper->unwatched ||
+		    (!*known && (!all || (add && sleeper->unfollowed))))
 			continue;
 		unread = stack_without_frames(&probes->tasks[i]);
 		charge_task(&charge, probes, i, *known ? &(*known)->stack : &unread);

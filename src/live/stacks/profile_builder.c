@@ -3,6 +3,7 @@
 #include "live/identity/identities.h"
 #include "live/tables/cgroup_reader.h"
 #include "live/tables/labels.h"
+#include "live/tables/sleep_causes.h"
 
 /* A sleeper's stack, a marker, and its waker's stack. */
 #define MAX_JOINED_FRAMES (2 * MAX_STACK_FRAMES + 1)
@@ -89,6 +90,22 @@ static void set_thread(struct stack *stack, const struct kw_stack_key *key)
 		stack->task.id.tid = stack->task.id.pid = NO_ID;
 }
 
+/* A stack that could not be read has no cause, and neither has that of a work item. */
+static void set_sleep(struct profile_builder *builder, struct stack *stack,
+		      const struct kw_stack_key *key)
+{
+	struct kw_sleep_cause cause = { key->waker, key->sleep.call, key->sleep.facts };
+	struct sleep sleep;
+
+	if (!key->waker || stack->state != STATE_ASLEEP)
+		return;
+	sleep = sleep_from_cause(builder->reader.service->probes, cause, key->comm, NULL,
+				 &builder->wakers.names);
+	stack->call = sleep.call;
+	stack->kind = sleep.open ? SLEEP_NONE : sleep.kind;
+	stack->resource = sleep.open ? RESOURCE_NONE : sleep.resource;
+}
+
 static void add_stack(struct profile_builder *builder, const struct kw_stack *counted,
 		      bool has_waker)
 {
@@ -112,6 +129,7 @@ static void add_stack(struct profile_builder *builder, const struct kw_stack *co
 		set_thread(&stack, key);
 	if (profile->keys & BY(CPU))
 		stack.cpu = key->cpu;
+	set_sleep(builder, &stack, key);
 	stack.depth = add_frames(builder, counted, has_waker, frames);
 	stack.frames = frames;
 	identities_describe(probes, &stack.task, key->uid);

@@ -145,7 +145,7 @@ static void read_present_mappings(struct stack_reader *reader)
 		proc_read_maps(&reader->spaces, pid);
 	ids_for_each(tid, &filter->tids)
 		proc_read_maps(&reader->spaces, tid);
-	if (!filter_picks_processes(filter))
+	if (!filter_picks_processes(filter) && !query_is_kernel_only(reader->service->query))
 		proc_read_all_maps(&reader->spaces);
 }
 

@@ -108,7 +108,7 @@ bool unwinder_is_possible(void)
 
 bool unwinder_is_wanted(const struct query *query, const struct live_settings *settings)
 {
-	if (!query_has_chains(query) || settings->by_frame_pointer)
+	if (!query_has_chains(query) || query_is_kernel_only(query) || settings->by_frame_pointer)
 		return false;
 	if (!suits_this_kernel())
 		log_note(

@@ -61,9 +61,9 @@ size_t wakers_frames(struct wakers *wakers, struct stack_reader *reader, uint64_
 {
 	const struct waker_entry *entry = hash_find(wakers->entries, &hash, sizeof(hash));
 	const struct kw_stack *found = entry ? entry->stack : NULL;
-	struct sleep waker = sleep_name_waker(reader->service->probes,
-					      found ? found->key.context_row : KW_WAKER_LOST,
-					      found ? found->key.comm : NULL, &wakers->names);
+	struct sleep waker =
+		sleep_name_waker(reader->service->probes, found ? found->key.waker : KW_WAKER_LOST,
+				 found ? found->key.comm : NULL, &wakers->names);
 	struct raw_stack stack;
 
 	*marker = mem_format(FRAME_WOKEN_BY "%s]", waker.waker);

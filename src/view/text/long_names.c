@@ -114,6 +114,23 @@ static bool is_source_file(const char *word)
 	return text_matches_any(word, files);
 }
 
+char *long_names_source_files(const char *cmdline)
+{
+	autofree char *copy = mem_strdup(cmdline);
+	struct text_builder builder;
+	FILE *out = text_begin(&builder);
+	const char *separator = "";
+	char *rest;
+
+	for_each_piece(word, copy, " ", rest) {
+		if (*word != '-' && !strpbrk(word, "=:@") && is_source_file(word)) {
+			fprintf(out, "%s%s", separator, word);
+			separator = " ";
+		}
+	}
+	return text_end(&builder);
+}
+
 /* With no namesake, only a source file or a script is worth the room. */
 static bool is_telling(const struct namesakes *namesakes, const char *word)
 {

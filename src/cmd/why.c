@@ -1,0 +1,84 @@
+/* kwork why: from "it is slow" to the cause. */
+#include "cmd/command.h"
+#include "cmd/run/run.h"
+#include "util/log.h"
+#include "why/query.h"
+
+#define DEFAULT_DURATION_NS (5 * NS_PER_S)
+
+static const struct option_spec threads[] = {
+	{ "tid", 't', "LIST", "These threads", OPT_IDS(filter.tids) },
+	{ "all-cpus", 'a', NULL, "The whole machine, even with a command", OPT_TRUE(all_cpus) },
+	{ 0 },
+};
+
+static const struct option_group groups[] = {
+	{ window_options, "When to measure (by default for 5 s, or while CMD runs):" },
+	{ input_options, INPUT_HEADING },
+	{ target_options,
+	  "The target (by default CMD, or else the machine); a process brings its descendants:" },
+	{ threads, NULL },
+	{ runtime_options, NULL },
+	{ unwind_options, NULL },
+	{ output_options, "Output:" },
+	{ cmdline_options, NULL },
+	{ limit_options, LIMIT_HEADING },
+	{ sleep_limit_options, NULL },
+	{ 0 },
+};
+
+static void choose_target(struct options *options)
+{
+	struct filter *filter = &options->filter;
+
+	if (options->workload && !options->all_cpus && !options_pick_tasks(options))
+		filter->command = options->workload[0];
+	filter->tree = filter_task_dimensions(filter) & BY(PROCESS);
+	options_limit_to_command(options, DESCENDANTS_IGNORED);
+}
+
+static void choose_style(struct options *options)
+{
+	bool is_for_people =
+		options->view.format->for_people && !options->output && !options->records;
+
+	options->view.why.command = options->filter.command ? options->workload : NULL;
+	options->view.why.duration_ns = options->query.duration_ns;
+	options->view.why.paths = options->files.paths;
+	options->view.why.needs_sudo = getenv("SUDO_USER");
+	options->view.why.shows_cmdlines = options->cmdlines || is_for_people;
+}
+
+static int run_why(struct options *options)
+{
+	struct query *query = &options->query;
+
+	choose_target(options);
+	if (!options->files.paths && !options->workload && !query->interval_ns)
+		query->duration_ns = query->duration_ns ?: DEFAULT_DURATION_NS;
+	choose_style(options);
+	why_widen_query(query, options->files.paths, options_pick_tasks(options));
+	/* Even a report without command lines names the source file of a compiler. */
+	if (options_pick_tasks(options) && !options->records)
+		query->keys |= BY(CMDLINE);
+	if (!options->files.paths)
+		options_choose_events(options);
+	return run(options);
+}
+
+const struct command command_why = {
+	.name = "why",
+	.summary = "It is slow. Why?",
+	.doc = "Measure every part of a target's time, and name the causes that cost it most: the place in the code, the culprit and its wakers, and the command that shows more.\v"
+	       "Examples:\n"
+	       "  kwork why -p 1234               a process and its descendants, for 5 s\n"
+	       "  kwork why --container web -T 30\n"
+	       "  kwork why -- make -j            the elapsed time of a command\n"
+	       "  kwork why                       the machine: who loses most, and to what\n"
+	       "  kwork why -i flight.kwork --time 12:00,12:05",
+	.groups = groups,
+	.defaults = { .view.report = REPORT_WHY,
+		      .default_frequency = WHY_FREQUENCY,
+		      .prefers_clock = true },
+	.run = run_why,
+};

@@ -1,0 +1,7 @@
+/* The command that shows more of a finding. */
+#pragma once
+
+#include "view/why/report.h"
+
+/* A line for a POSIX shell, with only printable characters in it. To be freed. */
+char *next_command(const struct why_report *report, const struct finding *finding);

@@ -1,0 +1,30 @@
+/* An explanation, with what it takes to put it into words. Both formats and the screen use it. */
+#pragma once
+
+#include "view/why/style.h"
+#include "why/why.h"
+
+#include <stdio.h>
+
+struct why_report {
+	const struct snapshot *snapshot;
+	struct filter target; /* a shallow copy */
+	const struct why_style *style;
+	bool owns_pids;
+	struct why why;
+};
+
+/* The snapshot must be coalesced. Its tasks get their long names, and may lose their command lines.
+ */
+struct why_report why_report_make(struct snapshot *snapshot, const struct filter *target,
+				  const struct why_style *style);
+void why_report_release(struct why_report *report);
+
+/* The target as the user would name it. Not escaped, and to be freed. */
+char *why_report_title(const struct why_report *report);
+
+/* Fits `height` lines of `width` columns, by leaving out the details of the later findings. */
+void why_report_print(FILE *out, const struct why_report *report, int width, int height);
+
+/* Adds the long runs of a batch to those that the style has, of which it keeps the longest. */
+void why_style_keep_runs(struct why_style *style, const struct events *batch);

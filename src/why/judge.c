@@ -1,0 +1,257 @@
+#include "why/judge.h"
+
+#include "util/text.h"
+#include "why/thresholds.h"
+
+/* What the frames nearest to a sleep say. */
+struct evidence {
+	unsigned int hints;
+	unsigned int purpose; /* the first of HINT_ANSWER and HINT_WORK, from the leaf */
+	bool by_runtime; /* the user's own line of Python or Java sleeps, with no library call */
+	bool is_gil;
+};
+
+static bool call_is_among(const char *call, const char *const *globs)
+{
+	return call && text_matches_any(call, globs);
+}
+
+bool call_is_poll(const char *call)
+{
+	return call_is_among(call, (const char *[]){ "*poll*", "*select*", "io_uring_enter",
+						     "restart_syscall", NULL });
+}
+
+bool call_is_read(const char *call)
+{
+	return call_is_among(call, (const char *[]){ "read*", "recv*", NULL });
+}
+
+static bool has_runtime_frame(const struct frames *frames, struct path path)
+{
+	for (size_t i = 0; i < path.depth; i++) {
+		if (frames->profile->frames[path.at[i]]->runtime)
+			return true;
+	}
+	return false;
+}
+
+/* Python waits on a condition variable only for its GIL. */
+static bool waits_for_gil(const struct frames *frames, struct path path)
+{
+	for (size_t i = 0; i + 1 < path.depth; i++) {
+		if ((frames_traits(frames, path.at[i]).hints & HINT_TIMED_CONDITION) &&
+		    (frames_traits(frames, path.at[i + 1]).hints & HINT_PYTHON))
+			return true;
+	}
+	return false;
+}
+
+/* In a runtime only its library's frames count, since the native ones are alike for all waits. */
+static struct evidence evidence_of(const struct frames *frames, struct path path)
+{
+	struct evidence evidence = { .is_gil = waits_for_gil(frames, path) };
+	bool in_runtime = has_runtime_frame(frames, path);
+
+	for (size_t i = 0, seen = 0; i < path.depth && seen < NEAREST_FRAMES; i++) {
+		struct frame_traits traits = frames_traits(frames, path.at[i]);
+
+		if (!traits.owner ||
+		    (in_runtime && (traits.owner == OWNER_SYSTEM ||
+				    !frames->profile->frames[path.at[i]]->runtime)))
+			continue;
+		if (in_runtime && traits.owner == OWNER_USER) {
+			evidence.by_runtime = !seen;
+			break;
+		}
+		if (traits.owner == OWNER_SYSTEM)
+			traits.hints &= HINT_LOCK | HINT_JOIN | HINT_ANSWER;
+		evidence.hints |= traits.hints;
+		evidence.purpose = evidence.purpose ?: traits.hints & (HINT_ANSWER | HINT_WORK);
+		seen += traits.owner != OWNER_SYSTEM;
+	}
+	return evidence;
+}
+
+static void conclude(struct activity *sleep, enum cause_kind kind)
+{
+	sleep->inferred = sleep->kind != kind;
+	sleep->kind = kind;
+	sleep->part = BUDGET_BLOCKED;
+}
+
+static bool is_ended_by_unlock(const struct frames *frames, const struct stack *stack)
+{
+	return stack && stack->state == STATE_ASLEEP &&
+	       (path_hints(frames, path_of_waker(frames, stack)) & HINT_MUTEX_UNLOCK);
+}
+
+/* A goroutine waits for a mutex without its thread. What shows is the unlock that wakes one. */
+static bool waits_for_unlock(const struct frames *frames, const struct activity *sleep)
+{
+	uint64_t unlocks = 0;
+
+	if (!is_ended_by_unlock(frames, sleep->stack))
+		return false;
+	for (size_t i = 0; i < sleep->thread->nr_stacks && unlocks < MIN_UNLOCKS; i++) {
+		const struct stack *stack = sleep->thread->stacks[i];
+
+		for (size_t event = 0;
+		     event < frames->profile->events.count && is_ended_by_unlock(frames, stack);
+		     event++)
+			unlocks += stack->counts[event].samples;
+	}
+	return unlocks >= MIN_UNLOCKS;
+}
+
+static bool sleeps_at(const struct analysis *analysis, const struct thread *thread,
+		      const struct frame *place)
+{
+	const struct frames *frames = &analysis->frames;
+
+	for (size_t i = 0; i < thread->nr_stacks; i++) {
+		const struct stack *stack = thread->stacks[i];
+		struct path path = path_from_place(frames, path_of_task(frames, stack));
+
+		if (stack->state == STATE_ASLEEP && path.depth &&
+		    frames->profile->frames[*path.at] == place)
+			return true;
+	}
+	return false;
+}
+
+/* Threads that wait at one place, and wake each other, take turns at something such as a pool. */
+static bool takes_turns(const struct analysis *analysis, const struct activity *sleep)
+{
+	struct path nearest = { sleep->place.at, MIN(sleep->place.depth, 2) };
+	int64_t balance_ns = 0;
+
+	if (path_owner(&analysis->frames, nearest) != OWNER_USER ||
+	    (path_hints(&analysis->frames, nearest) & HINT_WORK))
+		return false;
+	for (size_t i = 0; i < sleep->nr_sleeps; i++) {
+		const struct thread *waker = thread_of_waker(analysis, sleep->sleeps[i]);
+		int64_t ns = (int64_t)row_wait_ns(sleep->sleeps[i]);
+
+		balance_ns += waker && sleeps_at(analysis, waker, activity_place(analysis, sleep))
+				      ? ns
+				      : -ns;
+	}
+	return balance_ns > 0;
+}
+
+static bool is_timed(const struct sleep *keys)
+{
+	return keys->kind == SLEEP_TIMER || keys->open;
+}
+
+static void judge_futex(const struct analysis *analysis, struct activity *sleep,
+			const struct sleep *keys, struct evidence evidence)
+{
+	bool is_lock = keys->resource == RESOURCE_MUTEX || evidence.is_gil || evidence.by_runtime ||
+		       (evidence.hints & (HINT_LOCK | HINT_JOIN)) == HINT_LOCK;
+
+	if (is_lock) {
+		conclude(sleep, CAUSE_LOCK);
+		sleep->lock = evidence.is_gil ? LOCK_GIL : LOCK_PLAIN;
+		sleep->inferred &= !evidence.is_gil;
+	} else if (is_timed(keys) && (evidence.hints & HINT_SLEEP)) {
+		conclude(sleep, CAUSE_TIMER);
+	} else if (keys->kind == SLEEP_LOCK && takes_turns(analysis, sleep)) {
+		conclude(sleep, CAUSE_LOCK);
+		sleep->inferred = true;
+	} else if (keys->kind != SLEEP_CHILD) {
+		sleep->part = BUDGET_IDLE;
+	}
+}
+
+/* Only poll() serves as a read with a timeout. The others are the calls of event loops. */
+static bool awaits_answer(const struct sleep *keys, struct evidence evidence)
+{
+	if (!call_is_among(keys->call, (const char *[]){ "poll", "ppoll", NULL }))
+		return false;
+	return evidence.purpose ? evidence.purpose == HINT_ANSWER
+				: evidence.by_runtime || (evidence.hints & HINT_TRANSFER);
+}
+
+static void judge_poll(struct activity *sleep, const struct sleep *keys, struct evidence evidence)
+{
+	if (keys->kind == SLEEP_TIMER && !keys->idle)
+		return;
+	if ((evidence.hints & HINT_LOCK) && keys->kind != SLEEP_NETWORK)
+		conclude(sleep, CAUSE_LOCK);
+	else if (awaits_answer(keys, evidence))
+		conclude(sleep, keys->kind == SLEEP_PIPE ? CAUSE_PIPE : CAUSE_NETWORK);
+	else if (is_timed(keys) && (evidence.hints & HINT_SLEEP))
+		conclude(sleep, CAUSE_TIMER);
+	else
+		sleep->part = BUDGET_IDLE;
+}
+
+static bool has_ended_before(const struct thread *thread, const struct sleep *open)
+{
+	for (size_t i = 0; i < thread->nr_sleeps; i++) {
+		const struct sleep *other = &thread->sleeps[i]->sleep;
+
+		if (!other->open && other->kind == open->kind &&
+		    !text_compare(other->call, open->call))
+			return true;
+	}
+	return false;
+}
+
+/* A child that is still running is measured itself, and a pipe that stays silent has no work. */
+static bool waits_for_work(const struct activity *sleep, const struct sleep *keys)
+{
+	if (keys->resource == RESOURCE_SERVER_SOCKET)
+		return call_is_read(keys->call);
+	if (!keys->open || has_ended_before(sleep->thread, keys))
+		return false;
+	return keys->kind == SLEEP_CHILD || (keys->kind == SLEEP_OTHER && !keys->call) ||
+	       (keys->kind == SLEEP_PIPE && call_is_read(keys->call));
+}
+
+/* A stack that ends early may have had the user's frames further out. */
+static bool is_runtimes_own(const struct frames *frames, const struct activity *sleep)
+{
+	enum ownership owner = path_owner(frames, sleep->place);
+
+	return (owner == OWNER_SYSTEM || owner == OWNER_LANGUAGE) &&
+	       frames_traits(frames, sleep->place.at[sleep->place.depth - 1]).owner != OWNER_NONE;
+}
+
+static enum lock_kind lock_of(const struct sleep *keys)
+{
+	if (keys->resource == RESOURCE_KERNEL_LOCK)
+		return LOCK_KERNEL;
+	return call_is_among(keys->call, (const char *[]){ "flock", "fcntl", NULL }) ? LOCK_FILE
+										     : LOCK_PLAIN;
+}
+
+void judge_sleep(const struct analysis *analysis, struct activity *sleep)
+{
+	const struct frames *frames = &analysis->frames;
+	const struct sleep *keys = &sleep->sleeps[0]->sleep;
+	bool is_futex = call_is_among(keys->call, (const char *[]){ "futex*", NULL });
+	struct evidence evidence = evidence_of(frames, path_of_task(frames, sleep->stack));
+
+	sleep->kind = CAUSE_LOCK + (keys->kind - SLEEP_LOCK);
+	sleep->part = keys->idle ? BUDGET_IDLE : BUDGET_BLOCKED;
+	sleep->lock = keys->kind == SLEEP_LOCK ? lock_of(keys) : LOCK_PLAIN;
+	if (sleep->lock || keys->kind == SLEEP_DISK || keys->kind == SLEEP_FAULT ||
+	    keys->kind == SLEEP_MEMORY || keys->kind == SLEEP_STOPPED)
+		return;
+	if (is_futex)
+		judge_futex(analysis, sleep, keys, evidence);
+	else if (call_is_poll(keys->call))
+		judge_poll(sleep, keys, evidence);
+	else if (waits_for_work(sleep, keys))
+		sleep->part = BUDGET_IDLE;
+	if (sleep->kind == CAUSE_TIMER && is_runtimes_own(frames, sleep))
+		sleep->part = BUDGET_IDLE;
+	if (sleep->part == BUDGET_IDLE && waits_for_unlock(frames, sleep)) {
+		conclude(sleep, CAUSE_LOCK);
+		sleep->inferred = true;
+		sleep->place = path_from_place(frames, path_of_waker(frames, sleep->stack));
+	}
+}
