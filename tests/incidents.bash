@@ -79,7 +79,7 @@ start_store() {
 
 # Usage: ask PATH CLIENTS PAUSE. Replaces the clients of `port`, and returns once all are at it.
 ask() {
-	[ -z "${clients:-}" ] || kill -KILL "$clients"
+	[ -z "${clients:-}" ] || stop "$clients"
 	rm -f answers
 	touch answers
 	background /usr/bin/python3 "$PROGRAMS/clients.py" "$port" "$@" >>answers 2>clients.log
@@ -90,5 +90,5 @@ ask() {
 # Usage: stop PID. For one of the processes that the test has started.
 stop() {
 	kill -KILL "$1"
-	wait "$1" || true
+	wait "$1" 2>/dev/null || true
 }

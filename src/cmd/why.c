@@ -44,8 +44,6 @@ static void choose_style(struct options *options)
 
 	options->view.why.command = options->filter.command ? options->workload : NULL;
 	options->view.why.duration_ns = options->query.duration_ns;
-	options->view.why.paths = options->files.paths;
-	options->view.why.needs_sudo = getenv("SUDO_USER");
 	options->view.why.shows_cmdlines = options->cmdlines || is_for_people;
 }
 

@@ -58,7 +58,8 @@ static bool put(struct sink *sink, struct snapshot *snapshot, enum source_status
 		return true;
 	}
 	snapshot_coalesce(snapshot);
-	snapshot_filter(snapshot, feeds->options.filter);
+	if (!feed->query->query.follows_wakers)
+		snapshot_filter(snapshot, feeds->options.filter);
 	queue_push(&feeds->items, mem_new(struct feed_item, snapshot, .tag = feed->query->tag));
 	if (feeds->options.of_files)
 		queue_wait_for_room(&feeds->items, MAX_AHEAD);
@@ -69,7 +70,7 @@ static void feed_free(struct feed *feed)
 {
 	if (feed->source)
 		feed->source->close(feed->source);
-	free(feed->query->cgroup);
+	names_free(&feed->query->names);
 	free(feed->query);
 	free(feed);
 }

@@ -21,7 +21,7 @@ struct feed_query {
 	struct query query;
 	struct filter filter;
 	struct id_range target;
-	char *cgroup; /* or NULL; freed with it */
+	struct names names; /* of the target */
 	struct feed_tag tag;
 };
 
@@ -41,7 +41,7 @@ struct feeds_options {
 	/* It may be called on any thread, and logs the cause if it fails. */
 	struct source *(*open)(const struct query *query, void *context);
 	void *context;
-	const struct filter *filter; /* applied to every window */
+	const struct filter *filter; /* applied to every window, unless its query follows wakers */
 	bool of_files;
 };
 

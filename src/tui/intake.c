@@ -1,4 +1,5 @@
 /* Adds each window to the totals and the history, and shows it if it is recent enough. */
+#include "data/profile/states.h"
 #include "model/project.h"
 #include "tui/state.h"
 #include "util/mem.h"
@@ -34,7 +35,8 @@ static enum need_kind need_of_tab(const struct screen *screen)
 const struct level *intake_detail(const struct screen *screen)
 {
 	for (size_t depth = screen->depth; depth; depth--) {
-		if (screen->levels[depth].kind == LEVEL_DETAIL)
+		if (screen->levels[depth].kind == LEVEL_DETAIL ||
+		    screen->levels[depth].kind == LEVEL_WHY)
 			return &screen->levels[depth];
 	}
 	return NULL;
@@ -44,7 +46,8 @@ struct feed_tag intake_need(const struct screen *screen)
 {
 	const struct level *detail = screen->options->of_files ? NULL : intake_detail(screen);
 
-	return detail ? (struct feed_tag){ NEED_DETAIL, detail->subject.id }
+	return detail ? (struct feed_tag){ detail->kind == LEVEL_WHY ? NEED_WHY : NEED_DETAIL,
+					   detail->subject.id }
 		      : (struct feed_tag){ need_of_tab(screen), 0 };
 }
 
@@ -80,8 +83,17 @@ const struct snapshot *shown_detail_sleeps(const struct screen *screen)
 	return snapshot && snapshot->measured.sleeps ? snapshot : NULL;
 }
 
+const struct snapshot *shown_why(const struct screen *screen)
+{
+	if (!screen->options->of_files)
+		return screen->totals[NEED_WHY].snapshot;
+	return shown_detail_sleeps(screen) ?: shown_runtimes(screen);
+}
+
 const struct snapshot *shown_page(const struct screen *screen)
 {
+	if (intake_detail(screen) && intake_detail(screen)->kind == LEVEL_WHY)
+		return shown_why(screen) ?: shown_runtimes(screen);
 	return (intake_detail(screen) ? shown_detail : shown_tab)(screen) ?: shown_runtimes(screen);
 }
 
@@ -97,6 +109,7 @@ void intake_open_detail(struct screen *screen, const struct level *level)
 	const struct snapshot *tab = shown_tab(screen);
 
 	snapshot_free(sum_take(&screen->totals[NEED_DETAIL]));
+	snapshot_free(sum_take(&screen->totals[NEED_WHY]));
 	snapshot_free(sum_take(&screen->detail_sleeps));
 	screen->detail_subject = level->subject.id;
 	if (!screen->options->of_files && tab &&
@@ -127,6 +140,12 @@ static bool is_stale(const struct screen *screen, const struct snapshot *window)
 	       clock_ns(CLOCK_MONOTONIC) - window->start_ns > 2 * interval;
 }
 
+/* The target of an explanation need not pass the screen's own filter. */
+static void forget_choice(struct task *task, struct names *names, void *unused)
+{
+	task->chosen = false;
+}
+
 static void add_to_totals(struct screen *screen, struct snapshot *window, struct feed_tag need)
 {
 	struct query runtimes = { .runtime = CLASSES_ALL,
@@ -135,11 +154,16 @@ static void add_to_totals(struct screen *screen, struct snapshot *window, struct
 
 	if (need.kind == NEED_DETAIL && need.subject == screen->detail_subject)
 		add_to_detail(screen, window);
-	else if (need.kind != NEED_DETAIL && need.kind != NEED_RUNTIMES)
+	else if (need.kind == NEED_WHY ? need.subject == screen->detail_subject
+				       : need.kind != NEED_DETAIL && need.kind != NEED_RUNTIMES)
 		sum_add_copy(&screen->totals[need.kind], window, ALL_SECTIONS);
 	/* A detail's waits and samples cover one subject only, so keep them out of the history. */
-	if (need.kind == NEED_DETAIL)
+	if (need.kind == NEED_DETAIL || need.kind == NEED_WHY)
 		snapshot_project(window, &runtimes);
+	if (need.kind == NEED_WHY) {
+		snapshot_update_tasks(window, forget_choice, NULL);
+		snapshot_filter(window, screen->options->query->filter);
+	}
 	sum_add_copy(&screen->totals[NEED_RUNTIMES], window, RUNTIME_SECTIONS);
 }
 
@@ -164,15 +188,31 @@ static void take_live(struct screen *screen, struct snapshot *window, struct fee
 		intake_show(screen, NULL);
 }
 
+/* Only an explanation needs all the states that a file has. */
+static void choose_stacks(struct snapshot *window, const struct sampling *chosen)
+{
+	struct sampling sampling = { .chains = true,
+				     .states = chosen->states,
+				     .wakers = chosen->wakers };
+
+	if (profile_missing_states(window->profile, sampled_states(&sampling))) {
+		profile_free(window->profile);
+		window->profile = NULL;
+	} else {
+		profile_choose_states(&window->profile, &sampling);
+	}
+}
+
 /* A file opens on the first tab for which it has data, if it has none for the default tab. */
 static void take_from_file(struct screen *screen, struct snapshot *window)
 {
 	struct history_entry *entry;
 
+	if (window->measured.sleeps)
+		sum_add(&screen->totals[NEED_SLEEPS], snapshot_copy(window, ALL_SECTIONS));
+	choose_stacks(window, &screen->options->query->sampling);
 	sum_add(&screen->totals[NEED_RUNTIMES],
 		snapshot_copy(window, ALL_SECTIONS & ~SECTION(SLEEPS)));
-	if (window->measured.sleeps)
-		sum_add(&screen->totals[NEED_SLEEPS], snapshot_copy(window, SLEEP_SECTIONS));
 	entry = history_add(&screen->history, window, false);
 	screen->needs_rebuild |= screen->shows_totals;
 	if (screen->shown)

@@ -37,7 +37,7 @@ static void descend(struct screen *screen, enum level_kind kind, const struct su
 	level = &screen->levels[++screen->depth];
 	level->kind = kind;
 	level->subject = subject_copy(subject, &level->names);
-	if (kind == LEVEL_DETAIL)
+	if (kind == LEVEL_DETAIL || kind == LEVEL_WHY)
 		intake_open_detail(screen, level);
 }
 
@@ -52,6 +52,20 @@ static void enter(struct screen *screen)
 	else if (subject->kind == SUBJECT_SYMBOL || (subject->kind && subject->row.class))
 		descend(screen, subject->kind == SUBJECT_ROW ? LEVEL_DETAIL : LEVEL_SYMBOL,
 			subject);
+}
+
+/* With no row of a task at hand, the machine is explained. */
+static void ask_why(struct screen *screen)
+{
+	const struct level *level = screen_level(screen), *detail = intake_detail(screen);
+	struct subject machine = { SUBJECT_ROW, .row = row_blank(CLASS_NONE) };
+
+	if (level->kind == LEVEL_WHY)
+		keys_leave_levels(screen, screen->depth);
+	else if (level->cursor.subject.kind == SUBJECT_ROW && (!detail || level->cursor.moved))
+		descend(screen, LEVEL_WHY, &level->cursor.subject);
+	else
+		descend(screen, LEVEL_WHY, detail ? &detail->subject : &machine);
 }
 
 static void toggle_page(struct screen *screen, enum level_kind kind)
@@ -279,6 +293,8 @@ static void navigate(struct screen *screen, int key)
 		begin_prompt(screen, PROMPT_FILTER);
 	else if (key == '?' || key == 'l')
 		toggle_page(screen, key == '?' ? LEVEL_HELP : LEVEL_LOSSES);
+	else if (key == 'y')
+		ask_why(screen);
 	else if (key == 'w')
 		save_begin(screen);
 	else if (key == CONTROL('l'))
@@ -308,14 +324,16 @@ static const char *hints_for(const struct screen *screen)
 
 	if (kind == LEVEL_SYMBOL)
 		return "q quit|? help|Esc back|Enter expand|e all|t totals|Left/Right time";
+	if (kind == LEVEL_WHY)
+		return "q quit|? help|Esc back|l losses";
 	if (kind != LEVEL_TAB)
-		return "q quit|? help|Esc back|Enter open|t totals|Left/Right time";
+		return "q quit|? help|Esc back|Enter open|y why|t totals|Left/Right time";
 	if (screen->options->of_files)
-		return "q quit|? help|Left/Right time|Enter open|t totals|s sort|/ filter|g group|l losses";
+		return "q quit|? help|Left/Right time|Enter open|y why|t totals|s sort|/ filter|g group|l losses";
 	if (screen->tab == TAB_PROFILE)
 		return "q quit|? help|Enter open|t totals|s sort|/ filter|z decay|p pause|d delay|w save|"
 		       "c children|l losses|Left/Right time|Tab next";
-	return "q quit|? help|Enter open|t totals|s sort|/ filter|g group|p pause|d delay|w save|"
+	return "q quit|? help|Enter open|y why|t totals|s sort|/ filter|g group|p pause|d delay|w save|"
 	       "l losses|Left/Right time|Tab next";
 }
 

@@ -2,6 +2,7 @@
 #include "tui/state.h"
 
 #include "util/mem.h"
+#include "why/query.h"
 
 static void ask_for_files(struct query *query)
 {
@@ -9,6 +10,7 @@ static void ask_for_files(struct query *query)
 	query->sections = ALL_SECTIONS;
 	query->optional = true;
 	query->each_window = !query->interval_ns;
+	query->sampling.keeps_events = true;
 }
 
 /* Restricts blame and sampling to the task, process or cgroup of this row. */
@@ -25,7 +27,7 @@ static void target_task(struct feed_query *needs, const struct row *task, unsign
 		*(by == BY(THREAD) ? &filter->tids : &filter->pids) =
 			(struct ids){ &needs->target, 1 };
 	} else if (by == BY(CGROUP) && task->task.cgroup.path && *task->task.cgroup.path == '/') {
-		filter->cgroup = needs->cgroup = mem_strdup(task->task.cgroup.path);
+		filter->cgroup = (char *)names_add(&needs->names, task->task.cgroup.path);
 		filter->cgroup_may_be_short = false;
 	} else if (by == BY(USER) && task->task.user) {
 		filter->user = "";
@@ -49,6 +51,45 @@ static void ask_for_detail(struct feed_query *needs, const struct screen_options
 	query->sections |= SECTION(BLAME) | SECTION(SLEEPS);
 	query->sampling.keys |= BY(THREAD) | BY(CGROUP) | (query->keys & BY(USER));
 	target_task(needs, subject, by);
+}
+
+static const char *name_unless_none(struct feed_query *needs, const char *name)
+{
+	return name && *name != '[' ? names_add(&needs->names, name) : NULL;
+}
+
+void needs_set_target(struct feed_query *needs, const struct row *row, unsigned int by)
+{
+	const struct cgroup *cgroup = &row->task.cgroup;
+	struct filter *filter = &needs->filter;
+	autofree char *unit =
+		cgroup->unit && *cgroup->unit != '[' ? mem_format("/%s", cgroup->unit) : NULL;
+	autofree char *container = cgroup_container_text(cgroup);
+
+	*filter = (struct filter){ 0 };
+	if (row->class != CLASS_TASK)
+		return;
+	target_task(needs, row, by);
+	if (by == BY(USER))
+		filter->user = name_unless_none(needs, row->task.user);
+	else if (by == BY(CONTAINER) || by == BY(POD))
+		*(by == BY(POD) ? &filter->pod : &filter->container) =
+			name_unless_none(needs, container);
+	else if (by == BY(UNIT))
+		filter->cgroup = (char *)names_add(&needs->names, unit);
+	else if (!filter_picks_tasks(filter))
+		*filter->processes = (char *)name_unless_none(needs, row->name);
+	filter->cgroup_may_be_short = by == BY(UNIT) && unit;
+	filter->tree = filter_task_dimensions(filter) & BY(PROCESS);
+}
+
+/* A feed passes on no trace events. */
+static void ask_why(struct feed_query *needs, const struct row *subject, unsigned int by)
+{
+	needs_set_target(needs, subject, by);
+	why_widen_query(&needs->query, false, filter_picks_tasks(&needs->filter));
+	needs->query.events = needs->query.states = 0;
+	needs->query.keys &= filter_picks_tasks(&needs->filter) ? ~0U : ~BY(CMDLINE);
 }
 
 struct feed_query *needs_query(const struct screen_options *options, struct feed_tag tag,
@@ -81,6 +122,8 @@ struct feed_query *needs_query(const struct screen_options *options, struct feed
 		query->sections = SECTION(PROFILE);
 	} else if (tag.kind == NEED_DETAIL) {
 		ask_for_detail(needs, options, subject, by);
+	} else if (tag.kind == NEED_WHY) {
+		ask_why(needs, subject, by);
 	}
 	return needs;
 }

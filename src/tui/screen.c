@@ -93,6 +93,8 @@ static void build_list(struct screen *screen)
 	clear_list(screen);
 	if (level->kind == LEVEL_DETAIL)
 		detail_page(screen, &level->subject);
+	else if (level->kind == LEVEL_WHY)
+		why_page(screen, &level->subject);
 	else if (level->kind == LEVEL_SYMBOL)
 		symbol_page(screen, level);
 	else if (level->kind != LEVEL_TAB)

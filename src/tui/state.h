@@ -25,12 +25,14 @@ enum need_kind {
 	NEED_PROFILE,
 	NEED_SLEEPS,
 	NEED_DETAIL, /* of one task or one kind of work, which the tag's subject identifies */
+	NEED_WHY,    /* the same; work stands for the machine */
 	NEED_KINDS,
 };
 
 enum level_kind {
 	LEVEL_TAB,
 	LEVEL_DETAIL,
+	LEVEL_WHY,
 	LEVEL_SYMBOL,
 	LEVEL_HELP,
 	LEVEL_LOSSES,
@@ -64,7 +66,7 @@ struct screen {
 	/* What has been measured. */
 	struct history history;
 	struct sum totals[NEED_KINDS];
-	uint64_t detail_subject;     /* of totals[NEED_DETAIL] */
+	uint64_t detail_subject;     /* of totals[NEED_DETAIL] and totals[NEED_WHY] */
 	struct sum detail_sleeps;    /* like that, but only of the windows that have sleeps */
 	struct history_entry *shown; /* holds a reference; NULL until a recent window arrives */
 	uint64_t dropped_ns;
@@ -131,7 +133,7 @@ void intake_shorten_window(struct screen *screen);
 void intake_open_detail(struct screen *screen, const struct level *level);
 struct feed_tag intake_need(const struct screen *screen);
 
-/* The innermost detail page that is open, or NULL. */
+/* The innermost page of a detail or of an explanation that is open, or NULL. */
 const struct level *intake_detail(const struct screen *screen);
 bool tab_is_in(enum tab tab, const struct snapshot *window);
 
@@ -144,6 +146,9 @@ const struct snapshot *shown_detail(const struct screen *screen);
 
 /* The sleeps of a detail page, or NULL. */
 const struct snapshot *shown_detail_sleeps(const struct screen *screen);
+
+/* What to explain, or NULL. */
+const struct snapshot *shown_why(const struct screen *screen);
 
 /* Whichever of those the open page uses, or else the runtimes. */
 const struct snapshot *shown_page(const struct screen *screen);
@@ -165,6 +170,9 @@ void keys_leave_levels(struct screen *screen, size_t depth);
 /* For a detail, `subject` is its row, grouped by `by`. A file is always asked for everything. */
 struct feed_query *needs_query(const struct screen_options *options, struct feed_tag tag,
 			       const struct row *subject, unsigned int by);
+
+/* Makes the filter pick the tasks of a row, and no others. For work, it picks none. */
+void needs_set_target(struct feed_query *needs, const struct row *row, unsigned int by);
 
 /* save.c */
 void save_begin(struct screen *screen);
@@ -192,6 +200,7 @@ void sleeps_page_step_sort(struct screen *screen, int step);
 void detail_page(struct screen *screen, const struct subject *subject);
 void symbol_page(struct screen *screen, const struct level *level);
 void symbol_page_toggle(struct level *level, uint64_t id);
+void why_page(struct screen *screen, const struct subject *subject);
 void help_page(struct screen *screen);
 void losses_page(struct screen *screen);
 

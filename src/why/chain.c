@@ -44,7 +44,8 @@ static bool is_idle(const struct activity *activity, const void *walk)
 
 static bool is_reciprocal(const struct activity *activity, const void *walk)
 {
-	return !is_same_wait(walk, activity) && waits_for_visited(walk, activity);
+	return !is_same_wait(walk, activity) && waits_for_visited(walk, activity) &&
+	       (activity->part != BUDGET_IDLE || walk->awaited->kind != CAUSE_LOCK);
 }
 
 /* Lists all that the main wakers did. Returns the share of their program. */
@@ -74,22 +75,24 @@ static struct share list_wakers(const struct analysis *analysis, const struct ac
 	return top;
 }
 
-/* Returns whether that is a wait for an earlier step. The last resort is whatever it was busy with.
+/* Returns whether the choice is a wait for an earlier step. It is empty if nothing is large enough.
  */
 static bool choose_activity(const struct walk *walk, const struct activities *all,
 			    uint64_t awaited_ns, struct activities *chosen)
 {
 	bool (*const tests[])(const struct activity *, const void *) = { is_busy, is_idle,
-									 is_reciprocal, is_busy };
+									 is_reciprocal };
 
 	for (size_t i = 0; i < ARRAY_SIZE(tests); i++) {
 		scoped_activities candidates = { 0 };
 
 		activities_select(&candidates, all, tests[i], walk);
+		if (!REACHES(activities_sum(&candidates), WAKER_ACTIVITY_MIN, awaited_ns))
+			continue;
 		cause_take_largest(walk->analysis, &candidates, chosen, false);
-		if (REACHES(activities_sum(chosen), WAKER_ACTIVITY_MIN, awaited_ns))
-			return tests[i] == is_reciprocal;
+		return tests[i] == is_reciprocal;
 	}
+	activities_release(chosen);
 	return false;
 }
 

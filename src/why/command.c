@@ -58,9 +58,9 @@ static void set_role(const struct analysis *analysis, const struct activities *p
 		finding->alone_ns = MAX(finding->alone_ns, activity->thread->alone_ns);
 		end_ns = MAX(end_ns, activity->thread->end_ns);
 	}
-	if (REACHES(next_stage.ns, STAGE_MIN, analysis->length_ns) && !finding->neighbour.ns) {
+	if (REACHES(next_stage.ns, STAGE_MIN, analysis->length_ns)) {
 		finding->role = ROLE_SLOW_STAGE;
-		finding->neighbour = next_stage;
+		finding->peer = next_stage;
 	} else if (REACHES(finding->alone_ns, STAGE_MIN, analysis->length_ns) &&
 		   finding->cause.kind == CAUSE_CPU &&
 		   snapshot_cpus(analysis->snapshot)->count > 1) {

@@ -14,12 +14,15 @@ static const struct {
 	enum hint hint;
 	const char *words;
 } vocabulary[] = {
-	{ HINT_LOCK, " lock mutex rwlock rdlock wrlock acquire " },
+	{ HINT_LOCK, " lock mutex rwlock rdlock wrlock " },
+	{ HINT_ACQUIRE, " acquire " },
+	{ HINT_SELECT, " select " },
 	{ HINT_JOIN, " join " },
 	{ HINT_SLEEP, " sleep " },
 	{ HINT_TRANSFER, " read readinto recv send sendall write " },
-	{ HINT_ANSWER, " response getresponse reply result connect getaddrinfo perform query " },
-	{ HINT_WORK, " accept select request serve loop worker idle park task job " },
+	{ HINT_ANSWER,
+	  " response getresponse reply result connect getaddrinfo perform query communicate " },
+	{ HINT_WORK, " accept request serve loop worker idle park task job " },
 };
 
 static const char *file_of(const struct frame *frame)
@@ -55,6 +58,10 @@ static enum ownership owner_in_runtime(const struct frame *frame)
 {
 	if (text_matches_any(frame->object, GLOBS("*/site-packages/*", "*/dist-packages/*")))
 		return OWNER_LIBRARY;
+	/* An installed program's script only calls into its package. */
+	if (strstr(frame->object, "/bin/") && !strcmp(frame->name, "<module>") &&
+	    !text_ends_with(frame->object, ".py"))
+		return OWNER_LANGUAGE;
 	if (frame_is_in_script(frame))
 		return text_matches_any(frame->object, GLOBS("*/lib*/python3*", "<frozen *"))
 			       ? OWNER_LANGUAGE

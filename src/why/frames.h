@@ -25,6 +25,8 @@ enum hint {
 	HINT_PYTHON = 1 << 8,
 	HINT_RECLAIM = 1 << 9,
 	HINT_OWN_SOFTIRQ = 1 << 10, /* the softirq runs because the task has just raised it */
+	HINT_ACQUIRE = 1 << 11,
+	HINT_SELECT = 1 << 12,
 };
 
 struct frame_traits {

@@ -6,7 +6,8 @@
 /* What the frames nearest to a sleep say. */
 struct evidence {
 	unsigned int hints;
-	unsigned int purpose; /* the first of HINT_ANSWER and HINT_WORK, from the leaf */
+	unsigned int own_hints; /* those in the user's native code */
+	unsigned int purpose;	/* the first of HINT_ANSWER and HINT_WORK, from the leaf */
 	bool by_runtime; /* the user's own line of Python or Java sleeps, with no library call */
 	bool is_gil;
 };
@@ -67,6 +68,7 @@ static struct evidence evidence_of(const struct frames *frames, struct path path
 		if (traits.owner == OWNER_SYSTEM)
 			traits.hints &= HINT_LOCK | HINT_JOIN | HINT_ANSWER;
 		evidence.hints |= traits.hints;
+		evidence.own_hints |= traits.owner == OWNER_USER ? traits.hints : 0;
 		evidence.purpose = evidence.purpose ?: traits.hints & (HINT_ANSWER | HINT_WORK);
 		seen += traits.owner != OWNER_SYSTEM;
 	}
@@ -78,30 +80,6 @@ static void conclude(struct activity *sleep, enum cause_kind kind)
 	sleep->inferred = sleep->kind != kind;
 	sleep->kind = kind;
 	sleep->part = BUDGET_BLOCKED;
-}
-
-static bool is_ended_by_unlock(const struct frames *frames, const struct stack *stack)
-{
-	return stack && stack->state == STATE_ASLEEP &&
-	       (path_hints(frames, path_of_waker(frames, stack)) & HINT_MUTEX_UNLOCK);
-}
-
-/* A goroutine waits for a mutex without its thread. What shows is the unlock that wakes one. */
-static bool waits_for_unlock(const struct frames *frames, const struct activity *sleep)
-{
-	uint64_t unlocks = 0;
-
-	if (!is_ended_by_unlock(frames, sleep->stack))
-		return false;
-	for (size_t i = 0; i < sleep->thread->nr_stacks && unlocks < MIN_UNLOCKS; i++) {
-		const struct stack *stack = sleep->thread->stacks[i];
-
-		for (size_t event = 0;
-		     event < frames->profile->events.count && is_ended_by_unlock(frames, stack);
-		     event++)
-			unlocks += stack->counts[event].samples;
-	}
-	return unlocks >= MIN_UNLOCKS;
 }
 
 static bool sleeps_at(const struct analysis *analysis, const struct thread *thread,
@@ -148,8 +126,9 @@ static bool is_timed(const struct sleep *keys)
 static void judge_futex(const struct analysis *analysis, struct activity *sleep,
 			const struct sleep *keys, struct evidence evidence)
 {
-	bool is_lock = keys->resource == RESOURCE_MUTEX || evidence.is_gil || evidence.by_runtime ||
-		       (evidence.hints & (HINT_LOCK | HINT_JOIN)) == HINT_LOCK;
+	bool is_lock =
+		keys->resource == RESOURCE_MUTEX || evidence.is_gil || evidence.by_runtime ||
+		((evidence.hints & (HINT_LOCK | HINT_ACQUIRE)) && !(evidence.hints & HINT_JOIN));
 
 	if (is_lock) {
 		conclude(sleep, CAUSE_LOCK);
@@ -174,15 +153,17 @@ static bool awaits_answer(const struct sleep *keys, struct evidence evidence)
 				: evidence.by_runtime || (evidence.hints & HINT_TRANSFER);
 }
 
+/* A lock that is built on a poll is handed over by a signal. */
 static void judge_poll(struct activity *sleep, const struct sleep *keys, struct evidence evidence)
 {
 	if (keys->kind == SLEEP_TIMER && !keys->idle)
 		return;
-	if ((evidence.hints & HINT_LOCK) && keys->kind != SLEEP_NETWORK)
+	if ((evidence.hints & (HINT_LOCK | HINT_WORK | HINT_SELECT)) == HINT_LOCK &&
+	    (keys->kind == SLEEP_OTHER || keys->kind == SLEEP_TIMER))
 		conclude(sleep, CAUSE_LOCK);
 	else if (awaits_answer(keys, evidence))
 		conclude(sleep, keys->kind == SLEEP_PIPE ? CAUSE_PIPE : CAUSE_NETWORK);
-	else if (is_timed(keys) && (evidence.hints & HINT_SLEEP))
+	else if (is_timed(keys) && (evidence.own_hints & HINT_SLEEP))
 		conclude(sleep, CAUSE_TIMER);
 	else
 		sleep->part = BUDGET_IDLE;
@@ -249,9 +230,4 @@ void judge_sleep(const struct analysis *analysis, struct activity *sleep)
 		sleep->part = BUDGET_IDLE;
 	if (sleep->kind == CAUSE_TIMER && is_runtimes_own(frames, sleep))
 		sleep->part = BUDGET_IDLE;
-	if (sleep->part == BUDGET_IDLE && waits_for_unlock(frames, sleep)) {
-		conclude(sleep, CAUSE_LOCK);
-		sleep->inferred = true;
-		sleep->place = path_from_place(frames, path_of_waker(frames, sleep->stack));
-	}
 }

@@ -107,7 +107,7 @@ static void rule_storm(const struct analysis *analysis, const struct cpu_time *c
 	sampled = sampled_on(analysis, cpu->cpu, BUDGET_INTERRUPTED);
 	memcpy(finding->cause.stacks, sampled.stacks, sizeof(sampled.stacks));
 	if (2 * sampled.victim.ns >= finding->cause.ns)
-		finding->neighbour = sampled.victim;
+		finding->peer = sampled.victim;
 }
 
 static void rule_steal(const struct analysis *analysis, const struct cpu_time *cpu, struct why *why)
@@ -145,7 +145,7 @@ static void rule_full_cpu(const struct analysis *analysis, const struct cpu_time
 		return;
 	if (REACHES(all_ns - snapshot_part(snapshot, PART_IDLE), FULL_CPU_MIN, all_ns)) {
 		finding = add_finding(why, CAUSE_CPU, snapshot_part(snapshot, PART_TASK), NO_ID);
-	} else if (idle.idle_ns) {
+	} else if (idle.idle_ns && cpu->parts[PART_TASK] > interrupts_of(cpu)) {
 		finding = add_finding(why, CAUSE_CPU, cpu->parts[PART_TASK], cpu->cpu);
 		finding->cause.victim = sampled_on(analysis, cpu->cpu, BUDGET_RUNNING).victim;
 		finding->idle_cpu = idle;

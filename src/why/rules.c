@@ -118,37 +118,43 @@ static bool rule_runqueue(struct candidate *candidate)
 	return is_large(candidate, behind_others_ns);
 }
 
-static bool rule_sleep(struct candidate *candidate)
-{
-	if (!rule_delay(candidate))
-		return false;
-	chain_follow(candidate->analysis, candidate->list, &candidate->finding);
-	return true;
-}
-
 /* No event says who keeps a disk busy, so the guess is whoever else waits for one most. */
-static bool rule_disk(struct candidate *candidate)
+static struct share find_disk_neighbour(const struct analysis *analysis, const struct row *victim)
 {
-	const struct analysis *analysis = candidate->analysis;
+	const struct thread *own =
+		thread_find(analysis, victim->host, victim->task.id.tid, victim->name);
+	bool is_target = own && own->is_target;
 	scoped_shares others = { 0 };
 	struct share top;
 
 	for_each_thread(thread, analysis)
 	{
 		if (thread->is_target || thread->row->task.kernel_thread ||
-		    (!analysis->has_target &&
-		     !row_compare_programs(thread->row, &candidate->finding.cause.victim.row)))
+		    (!is_target && !row_compare_programs(thread->row, victim)))
 			continue;
-		pointers_for_each(sleep, thread->sleeps, thread->nr_sleeps)
-			shares_add(&others, thread->row,
-				   sleep->sleep.kind == SLEEP_DISK && !sleep->sleep.idle
-					   ? row_wait_ns(sleep)
-					   : 0);
+		pointers_for_each(sleep, thread->sleeps, thread->nr_sleeps) {
+			if (sleep->sleep.kind == SLEEP_DISK && !sleep->sleep.idle)
+				shares_add(&others, thread->row, row_wait_ns(sleep));
+		}
 	}
 	top = shares_top_program(&others);
-	if (REACHES(top.ns, NEIGHBOUR_MIN, analysis->length_ns))
-		candidate->finding.neighbour = top;
-	return rule_sleep(candidate);
+	return REACHES(top.ns, NEIGHBOUR_MIN, analysis->length_ns) ? top : (struct share){ 0 };
+}
+
+static bool rule_sleep(struct candidate *candidate)
+{
+	struct finding *finding = &candidate->finding;
+	const struct cause *on_disk = finding->cause.kind == CAUSE_DISK ? &finding->cause : NULL;
+
+	if (!rule_delay(candidate))
+		return false;
+	chain_follow(candidate->analysis, candidate->list, finding);
+	array_for_each(step, finding->chain, finding->nr_steps)
+		on_disk = on_disk ?: step->activity.kind == CAUSE_DISK ? &step->activity : NULL;
+	if (on_disk)
+		finding->disk_neighbour =
+			find_disk_neighbour(candidate->analysis, &on_disk->victim.row);
+	return true;
 }
 
 /* A thread that listens throughout may only be a subscriber, which is no worse than a timer. */
@@ -171,6 +177,13 @@ static bool rule_pipe(struct candidate *candidate)
 		 finding->chain->activity.idle);
 }
 
+/* What a child in the target does is a finding of its own, and says more. */
+static bool rule_child(struct candidate *candidate)
+{
+	candidate->finding.ranks_low = candidate->list->at->is_internal;
+	return rule_sleep(candidate);
+}
+
 static bool rule_timer(struct candidate *candidate)
 {
 	candidate->finding.ranks_low = true;
@@ -181,9 +194,9 @@ static bool (*const rules[CAUSE_KINDS])(struct candidate *) = {
 	[CAUSE_CPU] = rule_cpu,		 [CAUSE_RUNQUEUE] = rule_runqueue,
 	[CAUSE_THROTTLED] = rule_delay,	 [CAUSE_STEAL] = rule_delay,
 	[CAUSE_INTERRUPTS] = rule_delay, [CAUSE_LOCK] = rule_sleep,
-	[CAUSE_DISK] = rule_disk,	 [CAUSE_NETWORK] = rule_network,
+	[CAUSE_DISK] = rule_sleep,	 [CAUSE_NETWORK] = rule_network,
 	[CAUSE_PIPE] = rule_pipe,	 [CAUSE_TIMER] = rule_timer,
-	[CAUSE_CHILD] = rule_sleep,	 [CAUSE_FAULT] = rule_sleep,
+	[CAUSE_CHILD] = rule_child,	 [CAUSE_FAULT] = rule_sleep,
 	[CAUSE_MEMORY] = rule_delay,	 [CAUSE_STOPPED] = rule_sleep,
 	[CAUSE_OTHER] = rule_sleep,
 };

@@ -244,6 +244,8 @@ static void add_sleeps(const struct analysis *analysis, struct thread *thread)
 const struct activities *thread_activities(const struct analysis *analysis, struct thread *thread)
 {
 	const struct row *row = thread->row;
+	bool is_timed = analysis->frames.profile &&
+			perf_event_is_clock(analysis->frames.profile->events.at);
 	struct activity stolen = { thread, row->stolen_ns, CAUSE_STEAL, .part = BUDGET_STOLEN };
 
 	if (thread->is_split)
@@ -252,11 +254,11 @@ const struct activities *thread_activities(const struct analysis *analysis, stru
 	divide(analysis,
 	       (struct activity){ thread, row->runtime_ns, CAUSE_CPU, .part = BUDGET_RUNNING },
 	       is_running, 0, judge_running);
-	/* No sample falls in a hard IRQ, so that time is what the samples leave. */
+	/* No clock's sample falls in a hard IRQ, so that time is what the samples leave. */
 	divide(analysis,
 	       (struct activity){ thread, row->wall.interrupted_ns, CAUSE_INTERRUPTS,
 				  .part = BUDGET_INTERRUPTED },
-	       is_interrupted, row->wall.interrupted_ns, judge_interrupted);
+	       is_interrupted, is_timed ? row->wall.interrupted_ns : 0, judge_interrupted);
 	set_stack(analysis, &stolen, heaviest_stack(analysis, thread, STATE_RUNNING));
 	add(stolen);
 	add_waits(analysis, thread);

@@ -3,6 +3,7 @@
 #include "util/text.h"
 #include "why/cause.h"
 #include "why/elapsed.h"
+#include "why/handoffs.h"
 #include "why/judge.h"
 #include "why/rules.h"
 #include "why/split.h"
@@ -44,7 +45,7 @@ static void count_targets(const struct analysis *analysis, const struct filter *
 		why->nr_processes += !i || ids[i].pid != ids[i - 1].pid;
 }
 
-static void add_up(const struct activities *list, struct why *why)
+static void add_up(const struct analysis *analysis, const struct activities *list, struct why *why)
 {
 	uint64_t unplaced_ns = 0;
 
@@ -56,7 +57,8 @@ static void add_up(const struct activities *list, struct why *why)
 		unplaced_ns += activity->nr_sleeps && !activity->place.depth ? activity->ns : 0;
 	}
 	why->lacks_stacks =
-		2 * unplaced_ns > why->budget[BUDGET_BLOCKED] + why->budget[BUDGET_IDLE];
+		2 * unplaced_ns > why->budget[BUDGET_BLOCKED] + why->budget[BUDGET_IDLE] &&
+		rules_is_notable(analysis, unplaced_ns);
 }
 
 /* Such a sleep would be no longer if the peer were answering, instead of asking. */
@@ -75,7 +77,8 @@ static void explain_target(const struct analysis *analysis, struct why *why)
 		if (thread->is_target)
 			activities_select(&all, thread_activities(analysis, thread), NULL, NULL);
 	}
-	add_up(&all, why);
+	handoffs_find(analysis, &all);
+	add_up(analysis, &all, why);
 	rules_apply(analysis, &all,
 		    activities_sum(&all) - why->budget[BUDGET_IDLE] - why->by_kind[CAUSE_TIMER],
 		    why);
@@ -90,7 +93,7 @@ static void explain_command(const struct analysis *analysis, struct why *why)
 	scoped_activities shares = { 0 };
 
 	elapsed_divide(analysis, &shares);
-	add_up(&shares, why);
+	add_up(analysis, &shares, why);
 	why->budget[BUDGET_IDLE] =
 		analysis->length_ns - MIN(activities_sum(&shares), analysis->length_ns);
 	why->has_several_programs = why->nr_processes > 1;

@@ -116,8 +116,10 @@ struct finding {
 	size_t nr_steps;
 	enum chain_end chain_end;
 	struct idle_cpu idle_cpu;
-	struct share neighbour; /* another user of the disks, the sender of a storm, or a stage */
-	struct share parent;	/* of a culprit that is many processes */
+	struct share disk_neighbour; /* another program that waited for a disk meanwhile */
+	struct share
+		peer; /* the task in which a storm ran, or the stage that waited for a slow one */
+	struct share parent; /* of a culprit that is many processes */
 	enum role role;
 	uint64_t alone_ns; /* for a serial part */
 	int cpu;	   /* for a finding about one CPU; or NO_ID */

@@ -66,7 +66,8 @@ while sys.stdout.buffer.write(sys.stdin.buffer.read(65536)): time.sleep(0.02)" |
 	background /usr/bin/python3 -c '
 import os, select
 def log(): os.write(1, b"x" * 4096)
-while not select.select([0], [], [], 0.01)[0]: log()' <>/dev/ptmx >&7
+requests, _ = os.pipe()
+while not select.select([requests], [], [], 0.01)[0]: log()' >&7
 	service=$!
 	eventually grep -qs '^wchar: ......' /proc/$service/io
 	is_healthy -p $service

@@ -23,7 +23,7 @@ bench() {
 @test "PostgreSQL: a row lock" {
 	sql 'insert into account select id, 0 from generate_series(10, 13) id'
 	bench 4 'begin;update account set balance = 1 where id = 10 + :client_id;\sleep 100 ms;commit'
-	lacks_cause '.kind == "lock"' -p "$postmaster"
+	lacks_cause 'any(.stacks[].frames[]; .name == "LockAcquireExtended")' -p "$postmaster"
 	bench 4 'begin;update account set balance = 1 where id = 1;\sleep 100 ms;commit'
 	names_cause '(.kind | is("lock")), (.culprit.process | is("postgres")), (any(.stacks[].frames[]; .name == "LockAcquireExtended") | is(true))' -p "$postmaster"
 }

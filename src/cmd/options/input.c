@@ -79,6 +79,8 @@ static void finish(struct options *options)
 {
 	const struct symbol_paths *paths = &options->files.symbols;
 
+	options->view.why.paths = options->files.paths;
+	options->view.why.needs_sudo = getenv("SUDO_USER");
 	check_readable("--symfs", paths->symfs, true);
 	check_readable("--kallsyms", paths->kallsyms, false);
 	check_readable("--vmlinux", paths->vmlinux, false);

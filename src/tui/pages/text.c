@@ -12,6 +12,7 @@ void help_page(struct screen *screen)
 		"1-6, Tab          Tasks, Work, Latency, Blame, Profile, Off-CPU\n"
 		"Up, Down, j, k    Select a row; also PgUp, PgDn, Home and End\n"
 		"Enter; Esc        Open the row, or expand or collapse a branch; go back\n"
+		"y                 Why is this row slow? As in `kwork why'\n"
 		"t                 The last interval, or the totals\n"
 		"Left, Right       One interval back or forward; [ and ] move by ten\n"
 		"p, Space          Pause or resume the display. Measuring never pauses\n"

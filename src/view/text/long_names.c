@@ -119,14 +119,16 @@ char *long_names_source_files(const char *cmdline)
 	autofree char *copy = mem_strdup(cmdline);
 	struct text_builder builder;
 	FILE *out = text_begin(&builder);
-	const char *separator = "";
+	const char *separator = "", *before = "";
 	char *rest;
 
 	for_each_piece(word, copy, " ", rest) {
-		if (*word != '-' && !strpbrk(word, "=:@") && is_source_file(word)) {
+		if (*word != '-' && !strpbrk(word, "=:@") && is_source_file(word) &&
+		    !takes_dull_value(before)) {
 			fprintf(out, "%s%s", separator, word);
 			separator = " ";
 		}
+		before = word;
 	}
 	return text_end(&builder);
 }

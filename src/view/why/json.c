@@ -137,8 +137,8 @@ static const struct share *culprit_of(const struct finding *finding)
 {
 	const struct cause *cause = &finding->cause;
 
-	if (cause->kind == CAUSE_DISK && finding->neighbour.ns && !finding->role)
-		return &finding->neighbour;
+	if (cause->kind == CAUSE_DISK && finding->disk_neighbour.ns)
+		return &finding->disk_neighbour;
 	if (cause->kind == CAUSE_CPU || cause->kind == CAUSE_TIMER || cause->kind == CAUSE_MEMORY)
 		return &cause->victim;
 	return cause->culprits;

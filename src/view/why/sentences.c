@@ -125,11 +125,11 @@ static void say_culprits(struct sentences *sentences, const struct finding *find
 		say(sentences, DETAIL_CHAIN, "The first of those are children of %s", parent);
 }
 
-static void say_neighbour(struct sentences *sentences, const struct why_report *report,
-			  const struct finding *finding)
+static void say_peer(struct sentences *sentences, const struct why_report *report,
+		     const struct finding *finding)
 {
-	autofree char *name = words_share(&finding->neighbour);
-	struct short_text time = time_text(finding->neighbour.ns);
+	autofree char *name = words_share(&finding->peer);
+	struct short_text time = time_text(finding->peer.ns);
 
 	if (finding->role == ROLE_SLOW_STAGE)
 		say(sentences, DETAIL_CULPRIT, "The slow stage of a pipeline: %s waited %s for it",
@@ -138,10 +138,7 @@ static void say_neighbour(struct sentences *sentences, const struct why_report *
 		say(sentences, DETAIL_CULPRIT, "%s: it ran alone for %s, on a machine of %zu CPUs",
 		    finding->role == ROLE_SERIAL_TAIL ? "The serial tail" : "A serial part",
 		    time_text(finding->alone_ns).text, snapshot_cpus(report->snapshot)->count);
-	else if (finding->neighbour.ns && finding->cause.kind == CAUSE_DISK)
-		say(sentences, DETAIL_CULPRIT,
-		    "Probably slowed by %s, blocked on a disk for %s meanwhile", name, time.text);
-	else if (finding->neighbour.ns)
+	else if (finding->peer.ns)
 		say(sentences, DETAIL_CULPRIT, "Mostly while %s was on that CPU", name);
 }
 
@@ -212,6 +209,16 @@ static void say_chain(struct sentences *sentences, const struct finding *finding
 		say(sentences, detail, "Still asleep at the end, so who it waits for is not known");
 }
 
+static void say_disk_neighbour(struct sentences *sentences, const struct share *neighbour)
+{
+	autofree char *name = words_share(neighbour);
+
+	if (neighbour->ns)
+		say(sentences, DETAIL_CULPRIT,
+		    "Probably slowed by %s, which waited %s for a disk meanwhile", name,
+		    time_text(neighbour->ns).text);
+}
+
 struct sentences sentences_of(const struct why_report *report, const struct finding *finding)
 {
 	const struct cause *cause = &finding->cause;
@@ -220,9 +227,10 @@ struct sentences sentences_of(const struct why_report *report, const struct find
 	say_headline(&sentences, report, finding);
 	say_callers(&sentences, cause);
 	say_culprits(&sentences, finding);
-	say_neighbour(&sentences, report, finding);
+	say_peer(&sentences, report, finding);
 	say_idle_cpu(&sentences, report, &finding->idle_cpu);
 	say_chain(&sentences, finding);
+	say_disk_neighbour(&sentences, &finding->disk_neighbour);
 	if (cause->worst_ns)
 		say(&sentences, DETAIL_WORST, "Worst: %s%s from %s",
 		    time_text(cause->worst_ns).text,
