@@ -12,14 +12,19 @@ static __always_inline bool waker_has_user_stack(const struct kw_cpu *cpu, __u32
 	       (!config.targets.loader || config.targets.follows_wakers || is_descendant(current));
 }
 
-/* Any process may end an uninterruptible sleep, as by freeing memory, and so is not followed. */
-static __noinline __attribute__((unused)) void waker_note(const struct task_struct *task,
-							  __u32 waker)
+/*
+ * Returns the sleeper's slot. Any process may end an uninterruptible sleep, as by freeing memory,
+ * and is not followed for that.
+ */
+static __noinline __attribute__((unused)) __u32 waker_note(const struct task_struct *task,
+							   __u32 waker)
 {
-	const struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	const struct kw_cpu *cpu =
+		config.targets.follows_wakers ? cpus_at(bpf_get_smp_processor_id()) : NULL;
 
 	if (cpu && waker == ledger_slot(&cpu->ledger) && !(task->__state & TASK_UNINTERRUPTIBLE))
 		waker_follow(task);
+	return slot_find(task);
 }
 
 /* Stores the stack with no weight, and gives the sleeper its hash, by which to name it. */

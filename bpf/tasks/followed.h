@@ -58,9 +58,14 @@ static __always_inline void waker_set_step(const struct task_struct *task, __u64
 	__sync_fetch_and_or(word, step << shift);
 }
 
+static __noinline __attribute__((unused)) bool task_is_in_chain(const struct task_struct *task)
+{
+	return thread_is_target(task) || waker_step(task);
+}
+
 static __always_inline bool task_is_followed(const struct task_struct *task)
 {
-	return !config.targets.follows_wakers || thread_is_target(task) || waker_step(task);
+	return !config.targets.follows_wakers || task_is_in_chain(task);
 }
 
 /* For the current task, which is waking a task that is followed. */

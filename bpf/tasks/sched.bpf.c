@@ -92,11 +92,8 @@ int BPF_PROG(on_waking, const struct task_struct *task)
 	if (kw_unlikely(config.sleeps.timed)) {
 		__u32 waker = waking_with_sleeps(task);
 
-		if (!config.sleeps.wakers || waker == KW_WAKER_NONE)
-			return 0;
-		if (config.targets.follows_wakers)
-			waker_note(task, waker);
-		waker_stack_add(ctx, slot_find(task), waker);
+		if (config.sleeps.wakers && waker != KW_WAKER_NONE)
+			waker_stack_add(ctx, waker_note(task, waker), waker);
 		return 0;
 	}
 	if (!kw_unlikely(config.events.self_induced)) {

@@ -6,6 +6,10 @@
 
 #define DEFAULT_DURATION_NS (5 * NS_PER_S)
 
+/* Stacks only divide exact times, so few are needed. The rate avoids lockstep with timers. */
+#define FREQUENCY 199
+#define WALK_PERCENT 0.25
+
 static const struct option_spec threads[] = {
 	{ "tid", 't', "LIST", "These threads", OPT_IDS(filter.tids) },
 	{ "all-cpus", 'a', NULL, "The whole machine, even with a command", OPT_TRUE(all_cpus) },
@@ -76,7 +80,8 @@ const struct command command_why = {
 	       "  kwork why -i flight.kwork --time 12:00,12:05",
 	.groups = groups,
 	.defaults = { .view.report = REPORT_WHY,
-		      .default_frequency = WHY_FREQUENCY,
+		      .default_frequency = FREQUENCY,
+		      .live.walk_percent = WALK_PERCENT,
 		      .prefers_clock = true },
 	.run = run_why,
 };

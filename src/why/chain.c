@@ -42,8 +42,11 @@ static bool is_idle(const struct activity *activity, const void *walk)
 	return activity->part == BUDGET_IDLE && !waits_for_visited(walk, activity);
 }
 
-static bool is_reciprocal(const struct activity *activity, const void *walk)
+/* The idle threads of one runtime wake each other, and that is no cycle of locks. */
+static bool is_reciprocal(const struct activity *activity, const void *context)
 {
+	const struct walk *walk = context;
+
 	return !is_same_wait(walk, activity) && waits_for_visited(walk, activity) &&
 	       (activity->part != BUDGET_IDLE || walk->awaited->kind != CAUSE_LOCK);
 }

@@ -36,7 +36,7 @@ make_file() {
 		  20.0   600 ms         120  5.00 ms      10      11      ███ 日本語
 		   3.3   100 ms       4,000  25.0 us      20      20      █ █ a\x1b[31m
 
-		q quit ? help Left/Right time Enter open t totals s sort / filter g group
+		q quit ? help Left/Right time Enter open y why t totals s sort / filter g group
 	EOF
 	press Right Right
 	shows '^db1  Rates in 1.00 s from 12:00:01Z to 12:00:02Z  2 of 3$' '^Lost: 1 entry' '^  25.0 +5.0  50.0 ms +10 +10 +▄█ riser$'
