@@ -35,7 +35,7 @@ place_of() {
 		echo checkout
 	elif [[ $1 == docker\ * ]]; then
 		echo containers
-	elif [[ $1 =~ --wakers && ! $1 =~ \ -i\ |\ --\  ]]; then
+	elif [[ $1 =~ (--wakers|why.*\ -(p|-container)\ ) && ! $1 =~ \ -i\ |\ --\  ]]; then
 		# Any task may be a waker.
 		echo guest
 	elif [[ $1 =~ (kwork.*\ -(a|u)\ |cmdline) && ! $1 =~ \ -i\ |\ -p\  ]]; then

@@ -12,7 +12,7 @@ RUNS=${RUNS:-1}
 why() {
 	local window=(-T "$(host_or_guest 2 4)")
 	[[ " $* " != *' -- '* && " $* " != *' -i '* ]] || window=()
-	kwork why --json -o out "${window[@]}" "$@" 2>err >/dev/null || cat err
+	kwork why --json -f -o out "${window[@]}" "$@" 2>err >/dev/null || cat err
 	jq -r '.findings[] | "\(.kind): \(.text)"' out
 }
 

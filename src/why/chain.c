@@ -103,7 +103,7 @@ static bool choose_activity(const struct walk *walk, const struct activities *al
 static bool has_waker(const struct cause *cause, struct finding *finding)
 {
 	if (!cause_kind_is_sleep(cause->kind) || cause->kind == CAUSE_TIMER ||
-	    cause->kind == CAUSE_MEMORY)
+	    cause->kind == CAUSE_MEMORY || (cause->idle && !cause->culprits->ns))
 		finding->chain_end = CHAIN_AT_CAUSE;
 	else if (!cause->culprits->ns)
 		finding->chain_end = cause->open_ns ? CHAIN_AT_OPEN_SLEEP : CHAIN_AT_UNKNOWN;

@@ -101,17 +101,19 @@ static void explain_command(const struct analysis *analysis, struct why *why)
 }
 
 /* Computing is not all lost time, and least so where it fills the CPUs. */
-static int precedence_of(const struct finding *finding)
+static bool precedes(const struct why *why, const struct finding *other, const struct finding *cpu)
 {
-	if (finding->cause.kind != CAUSE_CPU)
-		return 2;
-	return finding->role != ROLE_NONE;
+	if (other->cause.kind == CAUSE_CPU)
+		return other->role && !cpu->role;
+	return !other->ranks_low && other->cause.kind != CAUSE_TIMER &&
+	       (why->subject == WHY_OF_MACHINE ||
+		!row_compare_programs(&other->cause.victim.row, &cpu->cause.victim.row));
 }
 
 static bool gives_way(const struct why *why, const struct finding *finding)
 {
 	array_for_each(other, why->findings, why->nr_findings) {
-		if (!other->ranks_low && precedence_of(other) > precedence_of(finding) &&
+		if (finding->cause.kind == CAUSE_CPU && precedes(why, other, finding) &&
 		    other->cause.ns <= finding->cause.ns &&
 		    REACHES(other->cause.ns, CPU_YIELDS_TO, finding->cause.ns))
 			return true;

@@ -12,7 +12,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		((size > 0 && size <= budget))
 	done <<-'EOF'
 		on_switch 423
-		on_waking 537
+		on_waking 493
 		on_softirq_raise 45
 		on_softirq_entry 162
 		on_softirq_exit 157

@@ -127,7 +127,7 @@ kernel_counts() {
 	check -s '[events | select(.blame and .frames)] | length | at_least(1)'
 	kwork record -C 1 -T 0.1
 	kwork record --full --wakers -C 0 -f -- "${sleeper[@]}"
-	kwork blame -p "load,$$" --tree -u 0 --pod none --cmdlines -T 0.1
+	kwork why -p "load,$$" -u 0 --pod none -T 0.1
 	kwork timehist -k all --state asleep,running,waiting -C 0 -g --min 1ms --json -- "${sleeper[@]}" | cat >out
 	check -s '[events | select(.state == "asleep" and .frames)] | length | at_least(1)'
 }

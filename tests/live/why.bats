@@ -52,19 +52,20 @@ start_relays() {
 	done
 }
 
-# bats test_tags=guest
+# bats test_tags=full
 @test "why reads user stacks only of the target, and of its wakers up to three steps away" {
 	start_relays sink target first second third fourth
+	target=${started[0]}
 	background sh -c 'exec cat <>sink >/dev/null'
 	background bash -c 'mkfifo never; exec 5<>never 6<>fourth; while echo >&6; do read -ru 5 -t 0.05; done'
 	spinner bystander 1 nice
-	kwork why -p target -T "$(host_or_guest 1.5 5)" -o why.kwork --json >out
+	kwork why -p "$target" -T "$(host_or_guest 1.5 5)" -o why.kwork --json >out
 	check '.findings[0] | (.kind | is("pipe")), ([.chain[].name] | is(["first", "second", "third"])), (.chain_end | is("limit"))'
 	zcat why.kwork >out
 	check -s '[.[] | select(.type == "window") | .profile.frames as $frames | stacks
 		| select(any($frames[.frames[]]; .object and (.kernel | not))).comm] | unique | is(["first", "second", "target", "third"])'
 	check -s '[.[] | select(.type == "window") | stacks | select(.comm == "third" and .state == "asleep" and .kind).leaf.kernel] | each(is(true))'
-	why -i why.kwork -p target
+	why -i why.kwork -p "$target"
 	check '[.findings[0].chain[].name] | is(["first", "second", "third"])'
 }
 
@@ -106,7 +107,9 @@ while client.recv(1): open("asked", "w")'
 
 # bats test_tags=sanitized
 @test "a command's recording gives the same as measuring it, and no output but a table has its arguments" {
-	local command=(sh -c "$LOAD spin 300; sleep 0.15 # secret")
+	local command=(sh -c "./spin$$ spin 300; ./nap$$ 0.15 # secret")
+	ln -s "$LOAD" spin$$
+	ln -s "$(type -P sleep)" nap$$
 	why -- "${command[@]}"
 	run -1 grep secret out
 	follow_advice
@@ -115,8 +118,8 @@ while client.recv(1): open("asked", "w")'
 	why -i 'a b.kwork'
 	follow_advice
 	cat live >>out
-	check '(.subject | is("command")), (total(.budget[]) / window | is(1)),
-		([.findings[] | [.kind, .victim.name]] | map(select(.[0] != "runqueue")) | is([["cpu", "load"], ["timer", "sleep"]])),
+	check --arg id $$ '(.subject | is("command")), (total(.budget[]) / window | is(1)),
+		([.findings[] | [.kind, .victim.name]] | map(select(.[0] != "runqueue")) | is([["cpu", "spin" + $id], ["timer", "nap" + $id]])),
 		(.findings[] | select(.kind == "cpu").lost_ns | near(3e8; 15))'
 }
 

@@ -25,7 +25,9 @@ static void add_unmeasured(struct gaps *gaps, const struct why_report *report)
 	add_if(gaps, kinds & CAUSE_BIT(CAUSE_RUNQUEUE), "waits for a CPU");
 	add_if(gaps, !snapshot->blame, "who held the CPU");
 	add_if(gaps, kinds & CAUSE_BIT(CAUSE_LOCK), "sleeps");
-	add_if(gaps, has_target && !snapshot->profile, "stacks");
+	add_if(gaps, has_target && !snapshot->profile,
+	       snapshot->measured.sleeps ? "stacks, so some waits for locks count as idle"
+					 : "stacks");
 	add_if(gaps, has_target && snapshot->profile && report->why.lacks_stacks,
 	       "most stacks of sleeps");
 	gaps->can_be_recorded = report->style->paths && gaps->count;

@@ -6,8 +6,8 @@
 
 #define PLAIN_CHARACTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789_-+=.,:/@%"
 
-/* A longer command after -- would not leave the line in one piece. */
-#define MAX_COMMAND_COLUMNS 36
+/* A longer command after -- would crowd out the findings. */
+#define MAX_COMMAND_COLUMNS 110
 
 static bool is_printable(const char *word)
 {

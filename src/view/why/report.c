@@ -84,11 +84,12 @@ static const char *name_of_pid(const struct snapshot *snapshot, int pid)
 
 static void print_ids(FILE *out, const struct why_report *report, const struct ids *ids)
 {
-	ids_for_each(id, ids) {
-		const char *name = name_of_pid(report->snapshot, id);
+	const char *name = ids->count ? name_of_pid(report->snapshot, ids->ranges->first) : NULL;
 
-		fprintf(out, ", %s%s%d", name ?: "", name ? ":" : "", id);
-	}
+	if (ids->count)
+		fprintf(out, ", %s%s%d", name ?: "", name ? ":" : "", ids->ranges->first);
+	if (ids_size(ids) > 1)
+		fprintf(out, " and %s more", count_text(ids_size(ids) - 1).text);
 }
 
 char *why_report_title(const struct why_report *report)
