@@ -95,5 +95,7 @@ lock_down() {
 	check 'samples(through("net_rx_action") and through("load_udp")) | at_least(1)'
 	kwork offcpu --json -o out -- "$LOAD" sleeps flock 3 40 >truth
 	check --slurpfile truth truth 'total(sleeps("sleeper") | select(.kind == "lock" and .waker_tid == $truth[0].waker_tid).count) | is(3)'
+	kwork why --json -o out -- "$LOAD" sleeps flock 10 100 >truth
+	check '(.findings[0] | [.lock, .culprit.name, .chain[0].kind] | is(["file", "waker", "timer"])), (.not_seen | tostring | test("stacks") | is(true))'
 	refused 1 'lockdown.*PID namespace' unshare --pid --fork --mount-proc "$KWORK" top -T 1
 }

@@ -58,12 +58,14 @@ static void choose_unattached(struct kwork *skel, const struct kw_config *config
 }
 
 /* The tracepoint is cheaper, and needs no kprobes, which some kernels refuse. */
-static void choose_return_hook(struct hooks *hooks, struct kwork *skel, const struct btf *kernel)
+static void choose_return_hook(struct hooks *hooks, struct kwork *skel,
+			       const struct kw_config *config, const struct btf *kernel)
 {
 	struct hook hook = { "sched_exit_tp", .program = skel->progs.on_sched_exit };
 
 	if (!kernel_has_tracepoint(kernel, hook.tracepoint))
-		hook = (struct hook){ .program = skel->progs.on_finish_switch };
+		hook = (struct hook){ .program = skel->progs.on_finish_switch,
+				      .optional = config->targets.follows_wakers };
 	bpf_program__set_autoload(hook.program, true);
 	hooks->chosen[hooks->count++] = hook;
 }
@@ -121,7 +123,7 @@ int hooks_choose(struct hooks *hooks, struct kwork *skel, const struct kw_config
 		bpf_program__set_autoload(program, false);
 	choose_unattached(skel, config);
 	if (plan_hooks_returns(config))
-		choose_return_hook(hooks, skel, kernel);
+		choose_return_hook(hooks, skel, config, kernel);
 	for (size_t i = 0; !err && i < ARRAY_SIZE(table); i++)
 		err = choose(hooks, &table[i], kernel);
 	return err;
@@ -154,7 +156,9 @@ int hooks_attach(struct hooks *hooks, bool early)
 		if (hook->is_early != early)
 			continue;
 		hook->link = attach(hook->program, hook->tracepoint);
-		if (!hook->link) {
+		/* An explanation goes on without the kprobe, and counts the stacks that it lacks.
+		 */
+		if (!hook->link && (hook->tracepoint || !hook->optional)) {
 			int err = -errno;
 
 			if (!hook->tracepoint)

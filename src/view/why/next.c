@@ -144,7 +144,7 @@ static const char *command_for_target(const struct why_report *report, enum caus
 		return report->snapshot->blame ? "blame" : "latency -k sched";
 	if (!has_stacks(report, STATE(ASLEEP)))
 		return "offcpu";
-	return kind == CAUSE_TIMER ? "profile --off-cpu -g" : "profile --off-cpu --wakers";
+	return kind == CAUSE_TIMER ? "profile --off-cpu -g" : "profile --off-cpu --wakers -g";
 }
 
 static void print_for_handler(FILE *out, const struct why_report *report, const struct row *handler)
