@@ -278,6 +278,11 @@ struct socket {
 	struct proto_ops *ops; /* not const, or BPF_CORE_READ would write to a const variable */
 };
 
+struct unix_sock {
+	struct unix_address *addr;
+	struct sock *peer;
+};
+
 struct vm_area_struct {
 	unsigned long vm_start, vm_end, vm_flags, vm_pgoff;
 	struct mm_struct *vm_mm;

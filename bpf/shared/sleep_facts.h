@@ -19,7 +19,8 @@ enum sleep_fact {
 	FACT_ON_FILE = 1 << 11, /* or on a block device */
 	FACT_ON_EVENTS =
 		1 << 12, /* a character device, an eventfd, a netlink socket and the like */
-	FACT_ON_SERVER = FACT_NO_DESCRIPTORS, /* with FACT_ON_NETWORK: requests arrive there */
+	FACT_ON_SERVER = FACT_NO_DESCRIPTORS, /* with a socket: requests arrive there */
+	FACTS_OF_UNIX_CLIENT = FACT_ON_PIPE | FACT_ON_NETWORK,
 
 	/* The waker. */
 	FACT_BY_PACKET = 1 << 13,

@@ -14,6 +14,19 @@ static __always_inline __u32 network_facts(struct socket *socket)
 	return FACT_ON_NETWORK | (serves ? FACT_ON_SERVER : 0);
 }
 
+/* An accepted socket has its listener's address. Neither end of a socketpair() has one. */
+static __always_inline __u32 unix_facts(struct socket *socket)
+{
+	struct unix_sock *own = (void *)BPF_CORE_READ(socket, sk), *peer;
+
+	if (!bpf_core_type_exists(struct unix_sock))
+		return FACT_ON_PIPE;
+	if (BPF_CORE_READ(own, addr))
+		return FACT_ON_PIPE | FACT_ON_SERVER;
+	peer = (void *)BPF_CORE_READ(own, peer);
+	return BPF_CORE_READ(peer, addr) ? FACTS_OF_UNIX_CLIENT : FACT_ON_PIPE;
+}
+
 /* The verifier allows no direct read through a table of descriptors, hence the helper calls. */
 __noinline __u32 descriptor_facts(__u64 entry)
 {
@@ -30,7 +43,7 @@ __noinline __u32 descriptor_facts(__u64 entry)
 	case S_IFSOCK:
 		socket = BPF_CORE_READ(file, private_data);
 		family = BPF_CORE_READ(socket, ops, family);
-		return family == AF_UNIX      ? FACT_ON_PIPE
+		return family == AF_UNIX      ? unix_facts(socket)
 		       : family == AF_NETLINK ? FACT_ON_EVENTS
 					      : network_facts(socket);
 	case S_IFREG:

@@ -21,8 +21,7 @@ static __always_inline bool off_cpu_key_fill(struct kw_stack_key *key,
 	return config.sampling.contexts >> key->context & 1;
 }
 
-/* Lets the loader tell which of a task's sleeps a stack belongs to. All tasks are one waker here.
- */
+/* Tells the loader which of a task's sleeps a stack is of. All tasks are one waker here. */
 static __always_inline void off_cpu_key_add_cause(struct kw_stack_key *key,
 						  struct kw_sleep_cause cause)
 {

@@ -35,8 +35,8 @@ enum sleep_kind sleep_kind_named(const char *name, size_t length)
 
 const char *sleep_resource_name(enum sleep_resource resource)
 {
-	static const char *const names[RESOURCES] = { NULL, "mutex", "kernel_lock",
-						      "server_socket" };
+	static const char *const names[RESOURCES] = { NULL, "mutex", "kernel_lock", "server_socket",
+						      "unix_client" };
 
 	return names[resource];
 }

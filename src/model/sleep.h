@@ -32,6 +32,7 @@ enum sleep_resource {
 	RESOURCE_MUTEX, /* a futex that is known to be one, or a runtime's lock */
 	RESOURCE_KERNEL_LOCK,
 	RESOURCE_SERVER_SOCKET, /* an accepted connection, or a datagram socket with no peer */
+	RESOURCE_UNIX_CLIENT,
 	RESOURCES,
 };
 

@@ -3,6 +3,7 @@
 #include "data/profile/states.h"
 #include "util/text.h"
 #include "why/place.h"
+#include "why/thresholds.h"
 
 #define KINDS_WITH_CALL_SITES                                                                      \
 	(CAUSE_BIT(CAUSE_LOCK) | CAUSE_BIT(CAUSE_NETWORK) | CAUSE_BIT(CAUSE_PIPE) |                \
@@ -46,8 +47,8 @@ static bool has_waker_of_stack(const struct analysis *analysis, const struct act
 	return text_is(sleep->sleep.waker, name, strlen(name) - (*name != '\0'));
 }
 
-static void add_wakers(const struct analysis *analysis, const struct activity *activity,
-		       struct shares *wakers)
+static void divide_among_rows(const struct analysis *analysis, const struct activity *activity,
+			      double *ns_of_rows)
 {
 	uint64_t all_ns = 0, named_ns = 0;
 
@@ -59,10 +60,32 @@ static void add_wakers(const struct analysis *analysis, const struct activity *a
 	for (size_t i = 0; i < activity->nr_sleeps; i++) {
 		const struct row *sleep = activity->sleeps[i];
 		double share = (double)row_wait_ns(sleep) / (double)MAX(named_ns ?: all_ns, 1);
-		struct row waker = waker_row(analysis, sleep);
 
 		if (!named_ns || has_waker_of_stack(analysis, activity, sleep))
-			shares_add(wakers, &waker, (uint64_t)(share * (double)activity->ns));
+			ns_of_rows[i] += share * (double)activity->ns;
+	}
+}
+
+/* The activities from `first` on that are parts of the same rows. */
+static struct activities of_same_rows(const struct activities *list, size_t first)
+{
+	struct activities run = { &list->at[first], 1 };
+
+	while (first + run.count < list->count && run.at[run.count].sleeps == run.at->sleeps)
+		run.count++;
+	return run;
+}
+
+static void add_wakers(const struct analysis *analysis, const struct activities *run,
+		       struct shares *wakers)
+{
+	autofree double *ns_of_rows = mem_alloc(run->at->nr_sleeps + 1, sizeof(double));
+
+	for_each_activity(activity, run) divide_among_rows(analysis, activity, ns_of_rows);
+	for (size_t i = 0; i < run->at->nr_sleeps; i++) {
+		struct row waker = waker_row(analysis, run->at->sleeps[i]);
+
+		shares_add(wakers, &waker, (uint64_t)ns_of_rows[i]);
 	}
 }
 
@@ -73,12 +96,14 @@ uint64_t cause_list_wakers(const struct analysis *analysis, const struct activit
 	uint64_t open_ns = 0;
 	size_t kept = 0;
 
-	for_each_activity(activity, list)
-	{
-		if (activity->nr_sleeps && activity->sleeps[0]->sleep.open)
-			open_ns += activity->ns;
+	for (size_t first = 0; first < list->count;) {
+		struct activities run = of_same_rows(list, first);
+
+		if (run.at->nr_sleeps && run.at->sleeps[0]->sleep.open)
+			open_ns += activities_sum(&run);
 		else
-			add_wakers(analysis, activity, wakers);
+			add_wakers(analysis, &run, wakers);
+		first += run.count;
 	}
 	array_for_each(waker, wakers->at, wakers->count) {
 		if (list->at->kind != CAUSE_LOCK || list->at->lock == LOCK_KERNEL ||
@@ -116,15 +141,15 @@ static void keep_worst(struct cause *cause, uint64_t ns, uint64_t start_ns)
 /* Rows may also hold sleeps of another cause. Their longest counts if most of them are this one. */
 static void find_worst_sleep(const struct activities *list, struct cause *cause)
 {
-	for (size_t first = 0, end = 0; first < list->count; first = end) {
-		const struct activity *activity = &list->at[first];
+	for (size_t first = 0; first < list->count;) {
+		struct activities run = of_same_rows(list, first);
 		double share = 0;
 
-		for (; end < list->count && list->at[end].sleeps == activity->sleeps; end++)
-			share += list->at[end].share_of_sleeps;
-		for (size_t i = 0; 2 * share >= 1 && i < activity->nr_sleeps; i++)
-			keep_worst(cause, activity->sleeps[i]->latency->max_ns,
-				   activity->sleeps[i]->latency->max_start_ns);
+		for_each_activity(activity, &run) share += activity->share_of_sleeps;
+		for (size_t i = 0; 2 * share >= 1 && i < run.at->nr_sleeps; i++)
+			keep_worst(cause, run.at->sleeps[i]->latency->max_ns,
+				   run.at->sleeps[i]->latency->max_start_ns);
+		first += run.count;
 	}
 }
 
@@ -151,7 +176,8 @@ static void keep_worst_run(const struct snapshot *snapshot, const struct thread 
 
 	if (thread->longest_run)
 		keep_worst(cause, thread->longest_run->self_ns, thread->longest_run->start_ns);
-	else if (snapshot->measured.sleeps && !row->wall.asleep_ns)
+	else if (snapshot->measured.sleeps && !row->wall.asleep_ns &&
+		 REACHES(row->runtime_ns, LONG_RUN_MIN, snapshot_length(snapshot)))
 		keep_worst(cause, row->runtime_ns, MAX(row->task.id.start_ns, snapshot->start_ns));
 }
 
@@ -172,6 +198,19 @@ static void find_worst(const struct snapshot *snapshot, const struct activities 
 	}
 }
 
+static void add_computing(const struct frames *frames, const struct activity *activity,
+			  struct cause *cause)
+{
+	struct path path = path_of_task(frames, activity->stack);
+
+	if (activity->culprit)
+		cause->queued_ns += activity->ns;
+	if (path.depth && frames->profile->frames[*path.at]->kind == FRAME_KERNEL)
+		cause->kernel_ns += activity->ns;
+	if (path_hints(frames, path) & HINT_FAULT)
+		cause->fault_ns += activity->ns;
+}
+
 struct cause cause_sum(const struct analysis *analysis, const struct activities *list)
 {
 	const struct activity *largest = list->at;
@@ -183,8 +222,8 @@ struct cause cause_sum(const struct analysis *analysis, const struct activities 
 	{
 		largest = activity->ns > largest->ns ? activity : largest;
 		cause.ns += activity->ns;
-		cause.queued_ns +=
-			activity->kind == CAUSE_CPU && activity->culprit ? activity->ns : 0;
+		if (activity->kind == CAUSE_CPU)
+			add_computing(&analysis->frames, activity, &cause);
 		inferred_ns += activity->inferred ? activity->ns : 0;
 		shares_add(&victims, activity->thread->row, activity->ns);
 	}

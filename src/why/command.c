@@ -58,6 +58,7 @@ static void set_role(const struct analysis *analysis, const struct activities *p
 		finding->alone_ns = MAX(finding->alone_ns, activity->thread->alone_ns);
 		end_ns = MAX(end_ns, activity->thread->end_ns);
 	}
+	finding->alone_ns = MIN(finding->alone_ns, activities_sum(process));
 	if (REACHES(next_stage.ns, STAGE_MIN, analysis->length_ns)) {
 		finding->role = ROLE_SLOW_STAGE;
 		finding->peer = next_stage;
@@ -86,6 +87,26 @@ static void explain_process(const struct analysis *analysis, const struct activi
 	}
 }
 
+/* Which of many parallel sleepers gets a moment is arbitrary, so none of them is singled out. */
+static bool is_one_of_many_sleepers(const struct analysis *analysis,
+				    const struct activities *shares,
+				    const struct activities *process)
+{
+	const struct row *row = process->at->thread->row;
+	scoped_shares program = { 0 };
+	uint64_t timer_ns = 0;
+
+	for_each_activity(activity, process) timer_ns +=
+		activity->kind == CAUSE_TIMER ? activity->ns : 0;
+	for_each_activity(activity, shares)
+	{
+		if (!row_compare_programs(activity->thread->row, row))
+			shares_add(&program, activity->thread->row, activity->ns);
+	}
+	return 2 * timer_ns > activities_sum(process) && !find_next_stage(analysis, row).ns &&
+	       shares_top_program(&program).processes >= MANY_PROCESSES;
+}
+
 void command_explain(const struct analysis *analysis, struct activities *shares, struct why *why)
 {
 	scoped_activities rest = { 0 };
@@ -94,7 +115,8 @@ void command_explain(const struct analysis *analysis, struct activities *shares,
 	mem_sort(shares->at, shares->count, sizeof(*shares->at), by_process);
 	for (size_t first = 0; first < shares->count; first += process.count) {
 		process = group_at(shares, first, compare_processes);
-		if (REACHES(activities_sum(&process), STAGE_MIN, analysis->length_ns))
+		if (REACHES(activities_sum(&process), STAGE_MIN, analysis->length_ns) &&
+		    !is_one_of_many_sleepers(analysis, shares, &process))
 			explain_process(analysis, &process, why);
 		else
 			activities_select(&rest, &process, NULL, NULL);

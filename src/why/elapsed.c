@@ -18,6 +18,7 @@ struct claimant {
 	enum claim claim;
 	double start, end;
 	double amount;
+	bool comes_last;
 };
 
 struct timeline {
@@ -61,6 +62,12 @@ static uint64_t find_span(const struct analysis *analysis, struct thread *thread
 	return start_ns;
 }
 
+static bool outlives_window(const struct analysis *analysis, const struct thread *thread)
+{
+	return !thread->row->exited && (thread + 1 == analysis->threads + analysis->nr_threads ||
+					!is_same_task(thread->row, thread[1].row));
+}
+
 static double in_bins(const struct snapshot *snapshot, uint64_t ns)
 {
 	return (double)ns * BINS / (double)MAX(snapshot->end_ns - snapshot->start_ns, 1);
@@ -75,7 +82,7 @@ static int by_claim_then_density(const void *left, const void *right)
 {
 	const struct claimant *a = left, *b = right;
 
-	return COMPARE(a->claim, b->claim) ?: COMPARE(density_of(b), density_of(a)) ?: COMPARE(a->thread, b->thread);
+	return COMPARE(a->comes_last, b->comes_last) ?: COMPARE(a->claim, b->claim) ?: COMPARE(density_of(b), density_of(a)) ?: COMPARE(a->thread, b->thread);
 }
 
 /* To be freed. */
@@ -95,10 +102,12 @@ static struct claimant *list_claimants(const struct analysis *analysis, size_t *
 		for (enum claim claim = 0; claim < CLAIM_NONE; claim++) {
 			if (amounts[claim])
 				*array_push(all, *count) = (struct claimant){
-					thread, claim,
+					thread,
+					claim,
 					in_bins(snapshot, start_ns - snapshot->start_ns),
 					in_bins(snapshot, thread->end_ns - snapshot->start_ns),
-					in_bins(snapshot, amounts[claim])
+					in_bins(snapshot, amounts[claim]),
+					claim != CLAIM_WORK && outlives_window(analysis, thread)
 				};
 		}
 	}
@@ -158,14 +167,18 @@ static void add_scaled(const struct analysis *analysis, const struct claimant *c
 	}
 }
 
-void elapsed_divide(const struct analysis *analysis, struct activities *shares)
+uint64_t elapsed_divide(const struct analysis *analysis, struct activities *shares)
 {
 	autofree struct timeline *line = mem_alloc(1, sizeof(*line));
 	size_t count = 0;
 	autofree struct claimant *claimants = list_claimants(analysis, &count);
+	double start = BINS, end = 0;
 
-	array_for_each(claimant, claimants, count)
+	array_for_each(claimant, claimants, count) {
 		place_claim(line, claimant, &(double){ 0 });
+		start = MIN(start, claimant->start);
+		end = MAX(end, claimant->end);
+	}
 	memcpy(line->final_load, line->load, sizeof(line->load));
 	memset(line->load, 0, sizeof(line->load));
 	array_for_each(claimant, claimants, count) {
@@ -175,4 +188,5 @@ void elapsed_divide(const struct analysis *analysis, struct activities *shares)
 			(uint64_t)(alone / BINS * (double)analysis->length_ns);
 		add_scaled(analysis, claimant, share / claimant->amount, shares);
 	}
+	return (uint64_t)(MAX(end - start, 0.0) / BINS * (double)analysis->length_ns);
 }

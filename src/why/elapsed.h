@@ -9,6 +9,7 @@
  *
  * Each bin is then shared among the threads in it. A wait for another thread of the command gets no
  * share, since that thread does. A timer, and then an idle sleep, gets only the room that is left.
+ * The sleeps of a process that outlives the command come last, since nobody waited for it.
  */
 #pragma once
 
@@ -16,6 +17,7 @@
 
 /*
  * Adds the activities of the targets, each with its share of the elapsed time as its length. Sets
- * each target's `end_ns` and `alone_ns`.
+ * each target's `end_ns` and `alone_ns`. Returns the time from the first target's start to the last
+ * one's end.
  */
-void elapsed_divide(const struct analysis *analysis, struct activities *shares);
+uint64_t elapsed_divide(const struct analysis *analysis, struct activities *shares);

@@ -135,6 +135,8 @@ static unsigned int hints_of_kernel(const char *name)
 {
 	if (strstr(name, "local_bh_enable"))
 		return HINT_OWN_SOFTIRQ;
+	if (strstr(name, "_page_fault") || strstr(name, "handle_mm_fault"))
+		return HINT_FAULT;
 	return text_matches_any(name, GLOBS("*try_to_free_*pages*", "shrink_node*", "compact_zone*",
 					    "*mem_cgroup_handle_over_high*"))
 		       ? HINT_RECLAIM

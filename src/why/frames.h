@@ -27,6 +27,7 @@ enum hint {
 	HINT_OWN_SOFTIRQ = 1 << 10, /* the softirq runs because the task has just raised it */
 	HINT_ACQUIRE = 1 << 11,
 	HINT_SELECT = 1 << 12,
+	HINT_FAULT = 1 << 13,
 };
 
 struct frame_traits {

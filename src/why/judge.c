@@ -3,12 +3,16 @@
 #include "util/text.h"
 #include "why/thresholds.h"
 
+/* In a pool, each thread is woken by most of the others. */
+#define SAMPLED_WAKERS 32
+
 /* What the frames nearest to a sleep say. */
 struct evidence {
 	unsigned int hints;
 	unsigned int own_hints; /* those in the user's native code */
 	unsigned int purpose;	/* the first of HINT_ANSWER and HINT_WORK, from the leaf */
 	bool by_runtime; /* the user's own line of Python or Java sleeps, with no library call */
+	bool in_worker;	 /* that line is in a Python function that is named for taking work */
 	bool is_gil;
 };
 
@@ -63,6 +67,8 @@ static struct evidence evidence_of(const struct frames *frames, struct path path
 			continue;
 		if (in_runtime && traits.owner == OWNER_USER) {
 			evidence.by_runtime = !seen;
+			evidence.in_worker =
+				(traits.hints & HINT_PYTHON) && (traits.hints & HINT_WORK);
 			break;
 		}
 		if (traits.owner == OWNER_SYSTEM)
@@ -99,15 +105,17 @@ static bool sleeps_at(const struct analysis *analysis, const struct thread *thre
 }
 
 /* Threads that wait at one place, and wake each other, take turns at something such as a pool. */
-static bool takes_turns(const struct analysis *analysis, const struct activity *sleep)
+static bool takes_turns(const struct analysis *analysis, const struct activity *sleep,
+			struct evidence evidence)
 {
 	struct path nearest = { sleep->place.at, MIN(sleep->place.depth, 2) };
+	size_t step = sleep->nr_sleeps / SAMPLED_WAKERS + 1;
 	int64_t balance_ns = 0;
 
 	if (path_owner(&analysis->frames, nearest) != OWNER_USER ||
-	    (path_hints(&analysis->frames, nearest) & HINT_WORK))
+	    (!evidence.by_runtime && (path_hints(&analysis->frames, nearest) & HINT_WORK)))
 		return false;
-	for (size_t i = 0; i < sleep->nr_sleeps; i++) {
+	for (size_t i = 0; i < sleep->nr_sleeps; i += step) {
 		const struct thread *waker = thread_of_waker(analysis, sleep->sleeps[i]);
 		int64_t ns = (int64_t)row_wait_ns(sleep->sleeps[i]);
 
@@ -116,6 +124,15 @@ static bool takes_turns(const struct analysis *analysis, const struct activity *
 				      : -ns;
 	}
 	return balance_ns > 0;
+}
+
+/* A stack that ends early may have had the user's frames further out. */
+static bool is_runtimes_own(const struct frames *frames, const struct activity *sleep)
+{
+	enum ownership owner = path_owner(frames, sleep->place);
+
+	return (owner == OWNER_SYSTEM || owner == OWNER_LANGUAGE) &&
+	       frames_traits(frames, sleep->place.at[sleep->place.depth - 1]).owner != OWNER_NONE;
 }
 
 static bool is_timed(const struct sleep *keys)
@@ -127,7 +144,8 @@ static void judge_futex(const struct analysis *analysis, struct activity *sleep,
 			const struct sleep *keys, struct evidence evidence)
 {
 	bool is_lock =
-		keys->resource == RESOURCE_MUTEX || evidence.is_gil || evidence.by_runtime ||
+		keys->resource == RESOURCE_MUTEX || evidence.is_gil ||
+		(evidence.by_runtime && !evidence.in_worker) ||
 		((evidence.hints & (HINT_LOCK | HINT_ACQUIRE)) && !(evidence.hints & HINT_JOIN));
 
 	if (is_lock) {
@@ -136,9 +154,11 @@ static void judge_futex(const struct analysis *analysis, struct activity *sleep,
 		sleep->inferred &= !evidence.is_gil;
 	} else if (is_timed(keys) && (evidence.hints & HINT_SLEEP)) {
 		conclude(sleep, CAUSE_TIMER);
-	} else if (keys->kind == SLEEP_LOCK && takes_turns(analysis, sleep)) {
+	} else if (keys->kind == SLEEP_LOCK && takes_turns(analysis, sleep, evidence)) {
 		conclude(sleep, CAUSE_LOCK);
 		sleep->inferred = true;
+	} else if (evidence.purpose == HINT_ANSWER && !is_runtimes_own(&analysis->frames, sleep)) {
+		conclude(sleep, CAUSE_OTHER);
 	} else if (keys->kind != SLEEP_CHILD) {
 		sleep->part = BUDGET_IDLE;
 	}
@@ -154,14 +174,16 @@ static bool awaits_answer(const struct sleep *keys, struct evidence evidence)
 }
 
 /* A lock that is built on a poll is handed over by a signal. */
-static void judge_poll(struct activity *sleep, const struct sleep *keys, struct evidence evidence)
+static void judge_poll(const struct frames *frames, struct activity *sleep,
+		       const struct sleep *keys, struct evidence evidence)
 {
 	if (keys->kind == SLEEP_TIMER && !keys->idle)
 		return;
 	if ((evidence.hints & (HINT_LOCK | HINT_WORK | HINT_SELECT)) == HINT_LOCK &&
 	    (keys->kind == SLEEP_OTHER || keys->kind == SLEEP_TIMER))
 		conclude(sleep, CAUSE_LOCK);
-	else if (awaits_answer(keys, evidence))
+	else if (awaits_answer(keys, evidence) &&
+		 (keys->kind == SLEEP_NETWORK || !is_runtimes_own(frames, sleep)))
 		conclude(sleep, keys->kind == SLEEP_PIPE ? CAUSE_PIPE : CAUSE_NETWORK);
 	else if (is_timed(keys) && (evidence.own_hints & HINT_SLEEP))
 		conclude(sleep, CAUSE_TIMER);
@@ -186,19 +208,11 @@ static bool waits_for_work(const struct activity *sleep, const struct sleep *key
 {
 	if (keys->resource == RESOURCE_SERVER_SOCKET)
 		return call_is_read(keys->call);
-	if (!keys->open || has_ended_before(sleep->thread, keys))
+	if (!keys->open || keys->resource == RESOURCE_UNIX_CLIENT ||
+	    has_ended_before(sleep->thread, keys))
 		return false;
 	return keys->kind == SLEEP_CHILD || (keys->kind == SLEEP_OTHER && !keys->call) ||
 	       (keys->kind == SLEEP_PIPE && call_is_read(keys->call));
-}
-
-/* A stack that ends early may have had the user's frames further out. */
-static bool is_runtimes_own(const struct frames *frames, const struct activity *sleep)
-{
-	enum ownership owner = path_owner(frames, sleep->place);
-
-	return (owner == OWNER_SYSTEM || owner == OWNER_LANGUAGE) &&
-	       frames_traits(frames, sleep->place.at[sleep->place.depth - 1]).owner != OWNER_NONE;
 }
 
 static enum lock_kind lock_of(const struct sleep *keys)
@@ -225,9 +239,38 @@ void judge_sleep(const struct analysis *analysis, struct activity *sleep)
 	if (is_futex)
 		judge_futex(analysis, sleep, keys, evidence);
 	else if (call_is_poll(keys->call))
-		judge_poll(sleep, keys, evidence);
+		judge_poll(frames, sleep, keys, evidence);
 	else if (waits_for_work(sleep, keys))
 		sleep->part = BUDGET_IDLE;
 	if (sleep->kind == CAUSE_TIMER && is_runtimes_own(frames, sleep))
 		sleep->part = BUDGET_IDLE;
+}
+
+static bool is_inferred_lock(const struct activity *sleep, const void *unused)
+{
+	return sleep->kind == CAUSE_LOCK && sleep->inferred && sleep->place.depth;
+}
+
+static int by_call_site(const void *left, const void *right)
+{
+	const struct path *a = &((const struct activity *)left)->place;
+	const struct path *b = &((const struct activity *)right)->place;
+
+	return COMPARE(a->depth, b->depth) ?: memcmp(a->at, b->at, a->depth * sizeof(*a->at));
+}
+
+void judge_starved(struct activities *list)
+{
+	scoped_activities locks = { 0 };
+
+	activities_select(&locks, list, is_inferred_lock, NULL);
+	mem_sort(locks.at, locks.count, sizeof(*locks.at), by_call_site);
+	for_each_activity(sleep, list)
+	{
+		if (locks.count && sleep->part == BUDGET_IDLE && sleep->kind == CAUSE_LOCK &&
+		    bsearch(sleep, locks.at, locks.count, sizeof(*locks.at), by_call_site)) {
+			sleep->part = BUDGET_BLOCKED;
+			sleep->inferred = true;
+		}
+	}
 }

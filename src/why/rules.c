@@ -158,7 +158,7 @@ static bool rule_sleep(struct candidate *candidate)
 }
 
 /* A thread that listens throughout may only be a subscriber, which is no worse than a timer. */
-static bool rule_network(struct candidate *candidate)
+static bool rule_answer(struct candidate *candidate)
 {
 	bool has_run = false;
 
@@ -172,6 +172,8 @@ static bool rule_pipe(struct candidate *candidate)
 {
 	const struct finding *finding = &candidate->finding;
 
+	if (candidate->list->at->sleeps[0]->sleep.resource == RESOURCE_UNIX_CLIENT)
+		return rule_answer(candidate);
 	return rule_sleep(candidate) &&
 	       !(call_is_read(finding->cause.call) && candidate->list->at->is_internal &&
 		 finding->chain->activity.idle);
@@ -194,11 +196,11 @@ static bool (*const rules[CAUSE_KINDS])(struct candidate *) = {
 	[CAUSE_CPU] = rule_cpu,		 [CAUSE_RUNQUEUE] = rule_runqueue,
 	[CAUSE_THROTTLED] = rule_delay,	 [CAUSE_STEAL] = rule_delay,
 	[CAUSE_INTERRUPTS] = rule_delay, [CAUSE_LOCK] = rule_sleep,
-	[CAUSE_DISK] = rule_sleep,	 [CAUSE_NETWORK] = rule_network,
+	[CAUSE_DISK] = rule_sleep,	 [CAUSE_NETWORK] = rule_answer,
 	[CAUSE_PIPE] = rule_pipe,	 [CAUSE_TIMER] = rule_timer,
 	[CAUSE_CHILD] = rule_child,	 [CAUSE_FAULT] = rule_sleep,
 	[CAUSE_MEMORY] = rule_delay,	 [CAUSE_STOPPED] = rule_sleep,
-	[CAUSE_OTHER] = rule_sleep,
+	[CAUSE_OTHER] = rule_answer,
 };
 
 static bool is_of_kind(const struct activity *activity, const void *kind)

@@ -1,17 +1,8 @@
 #include "why/shares.h"
 
+#include "model/rows.h"
 #include "util/mem.h"
 #include "util/text.h"
-
-void shares_add(struct shares *shares, const struct row *who, uint64_t ns)
-{
-	struct share *last = shares->count ? &shares->at[shares->count - 1] : NULL;
-
-	if (last && !row_compare_keys(&last->row, who))
-		last->ns += ns;
-	else if (ns)
-		*array_push(shares->at, shares->count) = (struct share){ *who, ns, 1 };
-}
 
 int row_compare_programs(const struct row *a, const struct row *b)
 {
@@ -42,7 +33,19 @@ static void sum_threads(struct shares *shares)
 		else
 			shares->at[kept++] = *share;
 	}
-	shares->count = kept;
+	shares->count = shares->nr_summed = kept;
+}
+
+void shares_add(struct shares *shares, const struct row *who, uint64_t ns)
+{
+	struct share *last = shares->count ? &shares->at[shares->count - 1] : NULL;
+
+	if (last && !row_compare_keys(&last->row, who))
+		last->ns += ns;
+	else if (ns)
+		*array_push(shares->at, shares->count) = (struct share){ *who, ns, 1 };
+	if (shares->count >= NEXT_COALESCE(shares->nr_summed))
+		sum_threads(shares);
 }
 
 void shares_sum_threads(struct shares *shares)

@@ -6,6 +6,7 @@
 struct shares {
 	struct share *at;
 	size_t count;
+	size_t nr_summed; /* after the last sum, which bounds the memory */
 };
 
 #define scoped_shares __attribute__((cleanup(shares_release))) struct shares

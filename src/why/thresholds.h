@@ -22,7 +22,7 @@ enum {
 	MAIN_WAKERS_PERCENT = 80, /* of the wait, that the wakers of one step must have ended */
 	WAKER_ACTIVITY_MIN_PERCENT = 25, /* of that wait, for what they did to explain it */
 	NEIGHBOUR_MIN_PERCENT = 10,	 /* of the window, for another user of a disk to be named */
-	MANY_PROCESSES = 5,		 /* in a culprit, for their parent to be named */
+	MANY_PROCESSES = 5,		 /* for their parent to be named, or their sleeps pooled */
 
 	STAGE_MIN_PERCENT = 20,	 /* of the elapsed time, for a process to stand alone */
 	ALONE_PERCENT = 75,	 /* of a moment, for a thread to be alone in it */

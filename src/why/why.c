@@ -77,11 +77,14 @@ static void explain_target(const struct analysis *analysis, struct why *why)
 		if (thread->is_target)
 			activities_select(&all, thread_activities(analysis, thread), NULL, NULL);
 	}
+	judge_starved(&all);
 	handoffs_find(analysis, &all);
 	add_up(analysis, &all, why);
 	rules_apply(analysis, &all,
 		    activities_sum(&all) - why->budget[BUDGET_IDLE] - why->by_kind[CAUSE_TIMER],
 		    why);
+	why->never_ran = why->nr_threads && !why->budget[BUDGET_RUNNING] &&
+			 analysis->snapshot->measured.sleeps;
 	activities_select(&polls, &all, is_idle_until_woken, NULL);
 	cause_take_largest(analysis, &polls, &largest, false);
 	if (rules_is_notable(analysis, activities_sum(&largest)))
@@ -91,11 +94,10 @@ static void explain_target(const struct analysis *analysis, struct why *why)
 static void explain_command(const struct analysis *analysis, struct why *why)
 {
 	scoped_activities shares = { 0 };
+	uint64_t elapsed_ns = elapsed_divide(analysis, &shares);
 
-	elapsed_divide(analysis, &shares);
 	add_up(analysis, &shares, why);
-	why->budget[BUDGET_IDLE] =
-		analysis->length_ns - MIN(activities_sum(&shares), analysis->length_ns);
+	why->budget[BUDGET_IDLE] = elapsed_ns - MIN(activities_sum(&shares), elapsed_ns);
 	why->has_several_programs = why->nr_processes > 1;
 	command_explain(analysis, &shares, why);
 }
@@ -159,13 +161,26 @@ static unsigned int unmeasured_kinds(const struct snapshot *snapshot, enum why_s
 	return kinds;
 }
 
+/* A kind may be large without being a finding, as when it is many short waits. */
 static void rule_out(const struct analysis *analysis, struct why *why)
 {
+	uint64_t total_ns = 0;
+
+	array_for_each(ns, why->budget, BUDGET_PARTS)
+		total_ns += *ns;
 	why->unmeasured |= unmeasured_kinds(analysis->snapshot, why->subject);
 	why->ruled_out =
 		why->nr_threads || !analysis->has_target ? KINDS_TO_RULE_OUT & ~why->unmeasured : 0;
+	for (enum cause_kind kind = 0; kind < CAUSE_KINDS; kind++) {
+		if (why->subject != WHY_OF_MACHINE &&
+		    rules_is_notable(analysis, why->by_kind[kind]) &&
+		    REACHES(why->by_kind[kind], DELAY_MIN_OF_BUSY, total_ns))
+			why->ruled_out &= ~CAUSE_BIT(kind);
+	}
 	array_for_each(finding, why->findings, why->nr_findings) {
 		why->ruled_out &= ~CAUSE_BIT(finding->cause.kind);
+		if (REACHES(finding->cause.fault_ns, DELAY_MIN_OF_BUSY, finding->cause.ns))
+			why->ruled_out &= ~CAUSE_BIT(CAUSE_FAULT);
 		array_for_each(step, finding->chain, finding->nr_steps)
 			why->ruled_out &= ~CAUSE_BIT(step->activity.kind);
 	}

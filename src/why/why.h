@@ -64,6 +64,8 @@ struct cause {
 	bool inferred; /* the kind comes from the stacks, and not from the kernel's state */
 	uint64_t ns;
 	uint64_t queued_ns; /* of computing: the part spent behind its own threads */
+	uint64_t kernel_ns; /* of computing: the part in the kernel */
+	uint64_t fault_ns;  /* of that: the part in page faults that needed no sleep */
 	uint64_t open_ns;   /* of a sleep: the part that no waker has ended yet */
 	const char *call;
 	struct share victim;
@@ -157,6 +159,7 @@ struct why {
 	unsigned int ruled_out; /* masks of kinds */
 	unsigned int unmeasured;
 	bool lacks_stacks;
+	bool never_ran; /* so the target may be hung instead of idle */
 };
 
 /* The snapshot must be coalesced, and not grouped. */

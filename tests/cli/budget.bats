@@ -26,11 +26,11 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		switch_with_blame 874
 		timeline_note_owner_in_irq 360
 		switch_with_sleeps 734
-		waking_with_sleeps 1514
+		waking_with_sleeps 1518
 		on_contention_begin 25
 		on_contention_end 25
 		on_sched_exit 75
-		on_sample 928
+		on_sample 981
 		stack_insert 146
 		capture_frame 61
 		unwind_step 344

@@ -18,7 +18,7 @@ unset SUDO_USER
 		   Woken by a,\x1b:20, which was mostly idle (accept)
 		   Worst: 50.0 ms from 12:00:00.000Z.  More: kwork offcpu -p worker -i 'it'\''s'
 		2. 200 ms waiting for a CPU
-		   More: kwork latency -k sched -p worker -i 'it'\''s'
+		   More: kwork offcpu -p worker -i 'it'\''s'
 
 		Also: 600 ms computing.
 		Ruled out: steal, interrupts, disk, page faults, memory.

@@ -80,6 +80,7 @@ with_map() {
 		9<"$KWORK" 8<"$LOAD" >out
 }
 
+# bats test_tags=slow
 @test "a JIT's perf map is read only if it is a regular file owned by the process's user" {
 	# shellcheck disable=SC2016
 	{

@@ -77,6 +77,7 @@ jstack_frames() {
 	done
 }
 
+# bats test_tags=slow
 @test "95% of the stacks of a running javac are whole and named" {
 	find "$ROOT/build/peers/java-sources" -name '*.java' >sources
 	for jdk in "${jdks[@]}"; do

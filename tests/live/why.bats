@@ -69,7 +69,30 @@ start_relays() {
 	check '[.findings[0].chain[].name] | is(["first", "second", "third"])'
 }
 
-# bats test_tags=sanitized
+@test "a client that waits on a Unix socket is blocked, and a server that waits on one is idle" {
+	background /usr/bin/python3 -c 'import socket, threading
+listener, client = socket.socket(socket.AF_UNIX), socket.socket(socket.AF_UNIX)
+listener.bind("socket")
+listener.listen()
+client.connect("socket")
+def read(end): end.recv(1)
+pair = socket.socketpair()
+for end in listener.accept()[0], pair[0]: threading.Thread(target=read, args=(end,)).start()
+def ask(): print(flush=True); client.recv(1)
+ask()' >ready
+	eventually [ -s ready ]
+	why -p $! -T 0.5
+	check '[.findings[] | .kind, .place.name] | is(["pipe", "ask"])'
+}
+
+@test "the next command never loses its target, whatever the program's name" {
+	ln -s "$(type -P sleep)" "9$$"
+	why -- "./9$$" 0.2
+	check --arg name "9$$" '.findings[0].next | contains("-p \u0027\($name)*\u0027") | is(true)'
+	follow_advice
+}
+
+# bats test_tags=sanitized,slow
 @test "why takes a thread, a cgroup and a process's descendants, and reads no user stack without a target" {
 	make_cgroups
 	start_pair
@@ -118,7 +141,7 @@ while client.recv(1): open("asked", "w")'
 	why -i 'a b.kwork'
 	follow_advice
 	cat live >>out
-	check --arg id $$ '(.subject | is("command")), (total(.budget[]) / window | is(1)),
+	check --arg id $$ '(.subject | is("command")), (total(.budget[]) / window | near(1; 20)),
 		([.findings[] | [.kind, .victim.name]] | map(select(.[0] != "runqueue")) | is([["cpu", "spin" + $id], ["timer", "nap" + $id]])),
 		(.findings[] | select(.kind == "cpu").lost_ns | near(3e8; 15))'
 }

@@ -108,6 +108,13 @@ static void a_sleep_is_idle_or_a_finding_by_its_call_and_its_stack(void **state)
 		CASE(NULL, "wait4", SLEEP_CHILD, .stack = "wait@libc main"),
 		CASE("child run", "wait4", SLEEP_CHILD, 20, .stack = "wait@libc run main"),
 		CASE(NULL, "read", SLEEP_PIPE, .stack = "read@libc main"),
+		CASE("pipe ask", "read", SLEEP_PIPE, .stack = "read@libc ask main",
+		     .resource = RESOURCE_UNIX_CLIENT),
+		CASE("other f", "futex", SLEEP_LOCK, .idle = true,
+		     .stack = "wait" PYTHON "threading.py result" PYTHON "_base.py f@/srv/app.py"),
+		CASE(NULL, "poll", SLEEP_OTHER, .idle = true,
+		     .stack = "select" PYTHON "selectors.py wait_result" PYTHON "process.py"),
+		CASE(NULL, "futex", SLEEP_LOCK, 20, .stack = "sem_wait@libc worker@/srv/app.py"),
 		CASE("pipe log", "write", SLEEP_PIPE,
 		     .stack = "write@libc std::ostream::flush log"),
 		CASE("disk save", "fsync", SLEEP_DISK, .handler = "BLOCK",
@@ -200,6 +207,19 @@ static void a_chain_ends_at_a_cycle_or_after_three_steps(void **state)
 	assert_int_equal(explain("1")->nr_steps, 3);
 	assert_int_equal(why.findings->chain[2].waker.row.task.id.tid, 22);
 	assert_int_equal(why.findings->chain_end, CHAIN_AT_LIMIT);
+}
+
+static void threads_that_take_turns_are_blocked_and_so_is_one_that_never_gets_its_turn(void **state)
+{
+	reset();
+	for (int tid = 1; tid <= 3; tid++)
+		THREAD("app", tid, .running_ms = 10);
+	for (int tid = 1; tid <= 3; tid++) {
+		SLEEP(tid, 4990, "futex", SLEEP_LOCK, 3 - tid, .stack = "sem_wait@libc take main",
+		      .idle = tid == 3);
+	}
+	assert_first("1-3", CAUSE_LOCK, 3 * 4990);
+	assert_int_equal(why.findings->cause.open_ns, 4990 * MS);
 }
 
 static void a_timer_ranks_last_and_only_three_findings_are_shown(void **state)
@@ -356,6 +376,35 @@ static void a_command_s_elapsed_time_goes_to_the_processes_at_work(void **state)
 	assert_int_equal(why.findings->role, ROLE_SLOW_STAGE);
 }
 
+static void a_command_is_not_held_up_by_a_sleeper_that_outlives_it(void **state)
+{
+	reset();
+	THREAD("daemon", 1, .running_ms = 0);
+	THREAD("nap", 2, .start_ms = 10, .end_ms = 4990, .running_ms = 5);
+	SLEEP(1, 5000, "nanosleep", SLEEP_TIMER, .stack = "f");
+	SLEEP(2, 4975, "nanosleep", SLEEP_TIMER, .handler = "HRTIMER", .stack = "f");
+	why = scene_explain(scene, "1-2", true);
+	assert_int_equal(why.nr_findings, 1);
+	assert_string_equal(why.findings->cause.victim.row.name, "nap");
+}
+
+static void what_takes_much_time_is_not_ruled_out(void **state)
+{
+	add_waiter(1000, 0, CLASS_IDLE, "idle");
+	assert_first("1", CAUSE_CPU, 4000);
+	assert_int_equal(why.ruled_out & (CAUSE_BIT(CAUSE_RUNQUEUE) | CAUSE_BIT(CAUSE_FAULT)),
+			 CAUSE_BIT(CAUSE_FAULT));
+	reset();
+	THREAD("app", 1, .running_ms = 5000);
+	scene_stack(scene, (struct stack){ 0 }, 1, "fill", (struct count){ 1, 100 });
+	scene_stack(scene, (struct stack){ 0 }, 1, "munmap@kernel fill", (struct count){ 1, 100 });
+	scene_stack(scene, (struct stack){ 0 }, 1, "handle_mm_fault@kernel fill",
+		    (struct count){ 1, 200 });
+	assert_int_equal(explain("1")->cause.kernel_ns, 3750 * MS);
+	assert_int_equal(why.findings->cause.fault_ns, 2500 * MS);
+	assert_false(why.ruled_out & CAUSE_BIT(CAUSE_FAULT));
+}
+
 static void the_machine_has_its_losers_its_storms_and_its_full_cpus(void **state)
 {
 	begin();
@@ -479,6 +528,10 @@ int main(void)
 		cmocka_unit_test(a_holder_is_not_said_to_wait_for_its_own_lock),
 		cmocka_unit_test(a_chain_says_who_kept_a_waker_off_its_cpu),
 		cmocka_unit_test(a_chain_ends_at_a_cycle_or_after_three_steps),
+		cmocka_unit_test(
+			threads_that_take_turns_are_blocked_and_so_is_one_that_never_gets_its_turn),
+		cmocka_unit_test(a_command_is_not_held_up_by_a_sleeper_that_outlives_it),
+		cmocka_unit_test(what_takes_much_time_is_not_ruled_out),
 		cmocka_unit_test(a_timer_ranks_last_and_only_three_findings_are_shown),
 		cmocka_unit_test(a_wait_has_the_kind_of_its_culprit),
 		cmocka_unit_test(an_idle_cpu_is_named_with_whether_it_may_be_used),

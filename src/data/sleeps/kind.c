@@ -196,8 +196,11 @@ static enum sleep_resource resource_of(unsigned int facts)
 		return RESOURCE_KERNEL_LOCK;
 	if (facts & FACT_MUTEX)
 		return RESOURCE_MUTEX;
-	return (facts & FACT_ON_NETWORK) && (facts & FACT_ON_SERVER) ? RESOURCE_SERVER_SOCKET
-								     : RESOURCE_NONE;
+	if ((facts & FACTS_OF_UNIX_CLIENT) == FACTS_OF_UNIX_CLIENT)
+		return RESOURCE_UNIX_CLIENT;
+	return (facts & (FACT_ON_NETWORK | FACT_ON_PIPE)) && (facts & FACT_ON_SERVER)
+		       ? RESOURCE_SERVER_SOCKET
+		       : RESOURCE_NONE;
 }
 
 void sleep_classify(struct sleep *sleep, const char *comm, unsigned int facts)

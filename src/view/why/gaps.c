@@ -34,7 +34,11 @@ static void add_unmeasured(struct gaps *gaps, const struct why_report *report)
 	add_if(gaps, kinds & CAUSE_BIT(CAUSE_THROTTLED), "CPU quotas");
 	add_if(gaps, kinds & CAUSE_BIT(CAUSE_INTERRUPTS), "interrupts");
 	add_if(gaps, kinds & CAUSE_BIT(CAUSE_STEAL), "steal");
-	add_if(gaps, !has_target, "user code and waits for peers, which need a target");
+	add_if(gaps, !has_target,
+	       report->style->paths ? "waits for peers, which need a target"
+				    : "user code and waits for peers, which need a target");
+	add_if(gaps, report->why.never_ran && !report->why.nr_findings,
+	       "whether it is idle or hung, since it never ran");
 }
 
 static void add_missing_tasks(struct gaps *gaps, const struct why_report *report)
@@ -68,7 +72,7 @@ static void add_losses(struct gaps *gaps, const struct snapshot *snapshot)
 
 		if (lost && !loss_is_minor(snapshot, loss) && !(LOSS_BIT(loss) & HARMLESS_LOSSES))
 			*array_push(gaps->at, gaps->count) =
-				mem_format("%s lost %s%s (%s)", count_text(lost).text,
+				mem_format("%s lost %s%s (lost.%s)", count_text(lost).text,
 					   loss_texts[loss].noun, plural(lost), loss_key(loss));
 	}
 }

@@ -70,24 +70,28 @@ static void print_filter(FILE *out, const struct filter *target, bool with_tree)
 	print_option(out, "--pod", target->pod);
 }
 
-/* Some names would read as a list, a number or a pattern. */
-static bool is_name_for_filter(const char *name)
+/* Some names would read as a list or a number, so those are given as a prefix. To be freed. */
+static char *pattern_for(const char *name)
 {
-	return name && !strpbrk(name, ",*?[") && !strchr("-/ ", *name) &&
-	       name[strspn(name, "0123456789- ")];
+	int length = (int)strcspn(name, ",*?[");
+
+	if (!length || strchr("-/ ", *name))
+		return NULL;
+	return mem_format("%.*s%s", length, name,
+			  name[length] || !name[strspn(name, "0123456789- ")] ? "*" : "");
 }
 
 /* A name also selects the processes that start later, so it outlasts any pid. */
 static void print_victim(FILE *out, const struct share *victim, bool has_exited)
 {
 	const struct task *task = &victim->row.task;
-	const char *name = task->process ?: victim->row.name;
+	autofree char *pattern = pattern_for(task->process ?: victim->row.name ?: "");
 
 	if (task->cgroup.container && !task->cgroup.pod)
 		print_option(out, "--container", task->cgroup.container);
-	else if ((has_exited || victim->processes > 1) && is_name_for_filter(name))
-		print_option(out, "-p", name);
-	else if (!has_exited && task->id.pid != NO_ID)
+	else if (pattern && (has_exited || victim->processes > 1 || task->id.pid == NO_ID))
+		print_option(out, "-p", pattern);
+	else
 		fprintf(out, " -p %d", task->id.pid);
 }
 
@@ -114,10 +118,11 @@ static void print_target(FILE *out, const struct why_report *report, const struc
 	autofree char *command = style->command ? command_text(style) : NULL;
 
 	if (command) {
-		fprintf(out, "%s --%s", style->duration_ns ? " -T 5" : "", command);
+		fprintf(out, "%s --%s", report->why.subject == WHY_OF_COMMAND ? "" : " -T 5",
+			command);
 		return;
 	}
-	if (style->command || report->why.subject == WHY_OF_MACHINE)
+	if (style->command || (report->why.subject == WHY_OF_MACHINE && cause->victim.ns))
 		print_victim(out, &cause->victim,
 			     !style->paths && (style->command || cause->victim.row.exited));
 	else
@@ -140,8 +145,12 @@ static const char *command_for_target(const struct why_report *report, enum caus
 		return has_stacks(report, STATE(RUNNING)) ? "profile -g" : "top --stdio";
 	if (kind == CAUSE_STEAL)
 		return "offcpu";
+	if (!cause_kind_is_sleep(kind) && report->snapshot->blame)
+		return "blame";
 	if (!cause_kind_is_sleep(kind))
-		return report->snapshot->blame ? "blame" : "latency -k sched";
+		return report->snapshot->measured.latency & CLASS_BIT(CLASS_TASK)
+			       ? "latency -k sched"
+			       : "offcpu";
 	if (!has_stacks(report, STATE(ASLEEP)))
 		return "offcpu";
 	return kind == CAUSE_TIMER ? "profile --off-cpu -g" : "profile --off-cpu --wakers -g";

@@ -83,6 +83,18 @@ static void say_callers(struct sentences *sentences, const struct cause *cause)
 		say(sentences, DETAIL_CALLERS, "Called from %s", text);
 }
 
+static void say_kernel(struct sentences *sentences, const struct cause *cause)
+{
+	double kernel = percent_of(cause->kernel_ns, cause->ns);
+	double faults = percent_of(cause->fault_ns, cause->ns);
+
+	if (faults >= NOTABLE_PERCENT)
+		say(sentences, DETAIL_CHAIN,
+		    "%.0f%% of that was in the kernel, and %.0f%% in page faults", kernel, faults);
+	else if (2 * cause->kernel_ns > cause->ns)
+		say(sentences, DETAIL_CHAIN, "%.0f%% of that was in the kernel", kernel);
+}
+
 /* "hog:12 (80%), NET_RX (softirq) (15%)". The shares are of the time that has a culprit. */
 static char *culprits_text(const struct cause *cause, size_t max)
 {
@@ -226,6 +238,7 @@ struct sentences sentences_of(const struct why_report *report, const struct find
 
 	say_headline(&sentences, report, finding);
 	say_callers(&sentences, cause);
+	say_kernel(&sentences, cause);
 	say_culprits(&sentences, finding);
 	say_peer(&sentences, report, finding);
 	say_idle_cpu(&sentences, report, &finding->idle_cpu);

@@ -74,7 +74,10 @@ static void print_title(const struct layout *layout, const struct why_report *re
 			why->nr_processes == 1 ? "" : "es");
 	if (why->nr_threads > why->nr_processes)
 		fprintf(out, ", %s threads", count_text(why->nr_threads).text);
-	fprintf(out, ", %s%s from %s", time_text(snapshot_length(snapshot)).text,
+	fprintf(out, ", %s%s from %s",
+		time_text(why->subject == WHY_OF_COMMAND ? budget_of(report).total_ns
+							 : snapshot_length(snapshot))
+			.text,
 		why->subject == WHY_OF_COMMAND ? " elapsed" : "",
 		wall_text(snapshot->wall_ns, WALL_SECONDS | (report->style->paths ? WALL_DATE : 0))
 			.text);

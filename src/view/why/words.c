@@ -122,13 +122,16 @@ static const char *phrase_of(const struct cause *cause)
 		[CAUSE_OTHER] = "blocked",
 	};
 
+	if (cause->kind == CAUSE_OTHER && cause->inferred && !cause->idle)
+		return "waiting for a result";
 	return cause->idle ? "idle" : phrases[cause->kind] ?: locks[cause->lock];
 }
 
 char *words_cause(const struct cause *cause)
 {
 	bool names_call = cause->call && (cause->idle || cause->kind == CAUSE_DISK ||
-					  cause->kind == CAUSE_OTHER || cause->lock == LOCK_KERNEL);
+					  (cause->kind == CAUSE_OTHER && !cause->inferred) ||
+					  cause->lock == LOCK_KERNEL);
 
 	return mem_format("%s%s%s%s%s", phrase_of(cause),
 			  cause->inferred && !cause->idle ? " (inferred)" : "",
