@@ -96,7 +96,7 @@ ask()' >ready
 @test "why takes a thread, a cgroup and a process's descendants, and reads no user stack without a target" {
 	make_cgroups
 	start_pair
-	echo $service >"$cgroup/inner/cgroup.procs"
+	echo $service >"${cgroup:?}/inner/cgroup.procs"
 	for target in "-t $service" "--cgroup $cgroup"; do
 		# shellcheck disable=SC2086
 		why $target -T 0.5

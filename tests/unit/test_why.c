@@ -54,12 +54,10 @@ static void assert_first(const char *pids, enum cause_kind kind, int ms)
 	assert_in_range(why.findings->cause.ns, (ms - 1) * MS, (ms + 1) * MS);
 }
 
-static void a_sleep_is_idle_or_a_finding_by_its_call_and_its_stack(void **state)
-{
-	static const struct {
-		const char *expected; /* a kind and a place, or NULL if the sleep is idle */
-		struct scene_sleep sleep;
-	} cases[] = {
+static const struct {
+	const char *expected; /* a kind and a place, or NULL if the sleep is idle */
+	struct scene_sleep sleep;
+} cases[] = {
 #define CASE(expected, ...)                                                                        \
 	{                                                                                          \
 		expected,                                                                          \
@@ -67,63 +65,59 @@ static void a_sleep_is_idle_or_a_finding_by_its_call_and_its_stack(void **state)
 			1, 4990, __VA_ARGS__, .count = 0                                           \
 		}                                                                                  \
 	}
-		CASE(NULL, "epoll_wait", SLEEP_NETWORK, 20, .stack = "epoll_wait@libc loop main"),
-		CASE(NULL, "epoll_wait", SLEEP_PIPE, 20, .stack = "wait secure_read main"),
-		CASE("lock wait", "epoll_wait", SLEEP_OTHER, 20, .stack = "wait LockAcquire main"),
-		CASE("lock wait", "epoll_wait", SLEEP_OTHER, .stack = "wait LockAcquire",
-		     .idle = true),
-		CASE(NULL, "epoll_wait", SLEEP_OTHER, 20, .stack = "wait block_clock unlock main"),
-		CASE(NULL, "epoll_wait", SLEEP_OTHER, .idle = true,
-		     .stack = "sun.nio.Selector.lockAndDoSelect@java"),
-		CASE("network get", "poll", SLEEP_NETWORK, 20,
-		     .stack = "poll@libc get@/srv/app.py"),
-		CASE("network get", "poll", SLEEP_NETWORK, 20,
-		     .stack = "readinto" PYTHON "socket.py getresponse" PYTHON
-			      "client.py get@/srv/app.py"),
-		CASE(NULL, "poll", SLEEP_NETWORK, 20,
-		     .stack = "readinto" PYTHON "socket.py handle_one_request" PYTHON "server.py"),
-		CASE("network fetch", "recvfrom", SLEEP_NETWORK, 20,
-		     .stack = "recv@libc fetch main"),
-		CASE(NULL, "recvfrom", SLEEP_NETWORK, 20, .resource = RESOURCE_SERVER_SOCKET),
-		CASE("network ", "sendto", SLEEP_NETWORK, 20, .resource = RESOURCE_SERVER_SOCKET),
-		CASE(NULL, "futex", SLEEP_LOCK, 20, .stack = "pthread_cond_wait@libc next main"),
-		CASE("lock add", "futex", SLEEP_LOCK, 20, .stack = "pthread_mutex_lock@libc add"),
-		CASE("lock ", "futex", SLEEP_LOCK, 20, .resource = RESOURCE_MUTEX),
-		CASE("lock A.add", "futex", SLEEP_LOCK, 20,
-		     .stack = "pthread_cond_wait@libc A.add@java"),
-		CASE(NULL, "futex", SLEEP_LOCK, 20,
-		     .stack =
-			     "java.util.concurrent.locks.LockSupport.park@java java.util.Queue.take@java A.run@java"),
-		CASE("timer A.retry", "futex", SLEEP_TIMER, .handler = "HRTIMER", .idle = true,
-		     .stack = "java.lang.Thread.sleep@java A.retry@java"),
-		CASE(NULL, "futex", SLEEP_LOCK, 20,
-		     .stack = "_wait_for_tstate_lock" PYTHON "threading.py join" PYTHON
-			      "threading.py f@/srv/app.py"),
-		CASE("timer retry", "nanosleep", SLEEP_TIMER, .handler = "HRTIMER",
-		     .stack = "sleep@libc retry main"),
-		CASE(NULL, "nanosleep", SLEEP_TIMER, .handler = "HRTIMER",
-		     .stack = "runtime.usleep runtime.sysmon"),
-		CASE(NULL, "pselect6", SLEEP_TIMER, .handler = "HRTIMER", .idle = true,
-		     .stack = "sleep@/usr/lib/python3/dist-packages/a.py <module>@/srv/app.py"),
-		CASE(NULL, "wait4", SLEEP_CHILD, .stack = "wait@libc main"),
-		CASE("child run", "wait4", SLEEP_CHILD, 20, .stack = "wait@libc run main"),
-		CASE(NULL, "read", SLEEP_PIPE, .stack = "read@libc main"),
-		CASE("pipe ask", "read", SLEEP_PIPE, .stack = "read@libc ask main",
-		     .resource = RESOURCE_UNIX_CLIENT),
-		CASE("other f", "futex", SLEEP_LOCK, .idle = true,
-		     .stack = "wait" PYTHON "threading.py result" PYTHON "_base.py f@/srv/app.py"),
-		CASE(NULL, "poll", SLEEP_OTHER, .idle = true,
-		     .stack = "select" PYTHON "selectors.py wait_result" PYTHON "process.py"),
-		CASE(NULL, "futex", SLEEP_LOCK, 20, .stack = "sem_wait@libc worker@/srv/app.py"),
-		CASE("pipe log", "write", SLEEP_PIPE,
-		     .stack = "write@libc std::ostream::flush log"),
-		CASE("disk save", "fsync", SLEEP_DISK, .handler = "BLOCK",
-		     .stack = "io_schedule@kernel save"),
-		CASE("fault scan", NULL, SLEEP_FAULT, .handler = "BLOCK", .stack = "scan"),
-		CASE("memory grow", NULL, SLEEP_MEMORY, .handler = "TIMER", .stack = "grow"),
-		CASE("stopped ", NULL, SLEEP_STOPPED),
-	};
+	CASE(NULL, "epoll_wait", SLEEP_NETWORK, 20, .stack = "epoll_wait@libc loop main"),
+	CASE(NULL, "epoll_wait", SLEEP_PIPE, 20, .stack = "wait secure_read main"),
+	CASE("lock wait", "epoll_wait", SLEEP_OTHER, 20, .stack = "wait LockAcquire main"),
+	CASE("lock wait", "epoll_wait", SLEEP_OTHER, .stack = "wait LockAcquire", .idle = true),
+	CASE(NULL, "epoll_wait", SLEEP_OTHER, 20, .stack = "wait block_clock unlock main"),
+	CASE(NULL, "epoll_wait", SLEEP_OTHER, .idle = true,
+	     .stack = "sun.nio.Selector.lockAndDoSelect@java"),
+	CASE("network get", "poll", SLEEP_NETWORK, 20, .stack = "poll@libc get@/srv/app.py"),
+	CASE("network get", "poll", SLEEP_NETWORK, 20,
+	     .stack = "readinto" PYTHON "socket.py getresponse" PYTHON "client.py get@/srv/app.py"),
+	CASE(NULL, "poll", SLEEP_NETWORK, 20,
+	     .stack = "readinto" PYTHON "socket.py handle_one_request" PYTHON "server.py"),
+	CASE("network fetch", "recvfrom", SLEEP_NETWORK, 20, .stack = "recv@libc fetch main"),
+	CASE(NULL, "recvfrom", SLEEP_NETWORK, 20, .resource = RESOURCE_SERVER_SOCKET),
+	CASE("network ", "sendto", SLEEP_NETWORK, 20, .resource = RESOURCE_SERVER_SOCKET),
+	CASE(NULL, "futex", SLEEP_LOCK, 20, .stack = "pthread_cond_wait@libc next main"),
+	CASE("lock add", "futex", SLEEP_LOCK, 20, .stack = "pthread_mutex_lock@libc add"),
+	CASE("lock ", "futex", SLEEP_LOCK, 20, .resource = RESOURCE_MUTEX),
+	CASE("lock A.add", "futex", SLEEP_LOCK, 20, .stack = "pthread_cond_wait@libc A.add@java"),
+	CASE(NULL, "futex", SLEEP_LOCK, 20,
+	     .stack =
+		     "java.util.concurrent.locks.LockSupport.park@java java.util.Queue.take@java A.run@java"),
+	CASE("timer A.retry", "futex", SLEEP_TIMER, .handler = "HRTIMER", .idle = true,
+	     .stack = "java.lang.Thread.sleep@java A.retry@java"),
+	CASE(NULL, "futex", SLEEP_LOCK, 20,
+	     .stack = "_wait_for_tstate_lock" PYTHON "threading.py join" PYTHON
+		      "threading.py f@/srv/app.py"),
+	CASE("timer retry", "nanosleep", SLEEP_TIMER, .handler = "HRTIMER",
+	     .stack = "sleep@libc retry main"),
+	CASE(NULL, "nanosleep", SLEEP_TIMER, .handler = "HRTIMER",
+	     .stack = "runtime.usleep runtime.sysmon"),
+	CASE(NULL, "pselect6", SLEEP_TIMER, .handler = "HRTIMER", .idle = true,
+	     .stack = "sleep@/usr/lib/python3/dist-packages/a.py <module>@/srv/app.py"),
+	CASE(NULL, "wait4", SLEEP_CHILD, .stack = "wait@libc main"),
+	CASE("child run", "wait4", SLEEP_CHILD, 20, .stack = "wait@libc run main"),
+	CASE(NULL, "read", SLEEP_PIPE, .stack = "read@libc main"),
+	CASE("pipe ask", "read", SLEEP_PIPE, .stack = "read@libc ask main",
+	     .resource = RESOURCE_UNIX_CLIENT),
+	CASE("other f", "futex", SLEEP_LOCK, .idle = true,
+	     .stack = "wait" PYTHON "threading.py result" PYTHON "_base.py f@/srv/app.py"),
+	CASE(NULL, "poll", SLEEP_OTHER, .idle = true,
+	     .stack = "select" PYTHON "selectors.py wait_result" PYTHON "process.py"),
+	CASE(NULL, "futex", SLEEP_LOCK, 20, .stack = "sem_wait@libc worker@/srv/app.py"),
+	CASE("pipe log", "write", SLEEP_PIPE, .stack = "write@libc std::ostream::flush log"),
+	CASE("disk save", "fsync", SLEEP_DISK, .handler = "BLOCK",
+	     .stack = "io_schedule@kernel save"),
+	CASE("fault scan", NULL, SLEEP_FAULT, .handler = "BLOCK", .stack = "scan"),
+	CASE("memory grow", NULL, SLEEP_MEMORY, .handler = "TIMER", .stack = "grow"),
+	CASE("stopped ", NULL, SLEEP_STOPPED),
+};
 
+static void a_sleep_is_idle_or_a_finding_by_its_call_and_its_stack(void **state)
+{
 	array_for_each(each, cases, ARRAY_SIZE(cases)) {
 		autofree char *found = NULL;
 

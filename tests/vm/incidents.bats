@@ -11,7 +11,7 @@ setup() {
 
 @test "a CPU quota, for its victim and for the machine" {
 	spinner service 1
-	echo $! >"$cgroup/cgroup.procs"
+	echo $! >"${cgroup:?}/cgroup.procs"
 	lacks_cause '.kind == "throttled"' --cgroup "$cgroup"
 	echo '30000 100000' >"$cgroup/cpu.max"
 	names_cause '(.kind | is("throttled")), (.culprit.name | is("/kwork-test-'$$'"))' -p $!

@@ -244,17 +244,14 @@ static int height_of(const char *text, int width)
 static bool drop_detail(struct layout *layout)
 {
 	enum detail *first = layout->details, *second = first + 1, *third = first + 2;
+	enum detail *later = *third >= *second ? third : second;
+	enum detail *next =
+		*later > DETAIL_WORST || (*later && *first < DETAIL_CALLERS) ? later : first;
 
-	if (*third > DETAIL_WORST || *second > DETAIL_WORST)
-		(*(*third >= *second ? third : second))--;
-	else if (!layout->is_terse)
+	if (*later <= DETAIL_WORST && !layout->is_terse)
 		layout->is_terse = true;
-	else if (*first == DETAIL_CALLERS)
-		(*first)--;
-	else if (*second)
-		(*(*third >= *second ? third : second))--;
-	else if (*first)
-		(*first)--;
+	else if (*next)
+		(*next)--;
 	else
 		return false;
 	return true;
