@@ -8,7 +8,6 @@
 
 /* Stacks only divide exact times, so few are needed. The rate avoids lockstep with timers. */
 #define FREQUENCY 199
-#define WALK_PERCENT 0.25
 
 static const struct option_spec threads[] = {
 	{ "tid", 't', "LIST", "These threads", OPT_IDS(filter.tids) },
@@ -81,7 +80,6 @@ const struct command command_why = {
 	.groups = groups,
 	.defaults = { .view.report = REPORT_WHY,
 		      .default_frequency = FREQUENCY,
-		      .live.walk_percent = WALK_PERCENT,
 		      .prefers_clock = true },
 	.run = run_why,
 };

@@ -6,5 +6,8 @@
 
 #include "why/threads.h"
 
-/* Turns the idle time that many handoffs explain into time blocked on a lock, at the unlock. */
-void handoffs_find(const struct analysis *analysis, struct activities *list);
+/*
+ * Turns the idle time that many handoffs explain into time blocked on a lock, at the unlock.
+ * Returns a function that made one, however few there are; or NULL.
+ */
+const struct frame *handoffs_find(const struct analysis *analysis, struct activities *list);

@@ -17,7 +17,7 @@ enum {
 
 	PLACE_MIN_PERCENT = 33, /* of the stacks, for a function to be the place */
 	NEAREST_FRAMES = 8,	/* that say what a thread waits for */
-	MIN_HANDOFFS = 10, /* among the stacks, for a mutex of goroutines to count as contended */
+	MIN_HANDOFFS = 5, /* among the stacks, for a mutex of goroutines to count as contended */
 
 	MAIN_WAKERS_PERCENT = 80, /* of the wait, that the wakers of one step must have ended */
 	WAKER_ACTIVITY_MIN_PERCENT = 25, /* of that wait, for what they did to explain it */

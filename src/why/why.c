@@ -78,7 +78,7 @@ static void explain_target(const struct analysis *analysis, struct why *why)
 			activities_select(&all, thread_activities(analysis, thread), NULL, NULL);
 	}
 	judge_starved(&all);
-	handoffs_find(analysis, &all);
+	why->contended = handoffs_find(analysis, &all);
 	add_up(analysis, &all, why);
 	rules_apply(analysis, &all,
 		    activities_sum(&all) - why->budget[BUDGET_IDLE] - why->by_kind[CAUSE_TIMER],

@@ -154,7 +154,8 @@ struct why {
 	struct finding *findings; /* in order; those after the first `nr_shown` are minor */
 	size_t nr_findings;
 	size_t nr_shown;
-	struct cause event_loop; /* idle time that may be a wait for an answer; or 0 ns */
+	const struct frame *contended; /* where goroutines waited for a mutex; or NULL */
+	struct cause event_loop;       /* idle time that may be a wait for an answer; or 0 ns */
 
 	unsigned int ruled_out; /* masks of kinds */
 	unsigned int unmeasured;

@@ -46,8 +46,11 @@ start_java() {
 	names_cause '(.kind | is("lock")), (.place.name | is("main.updateLedger"))' -p "$server"
 }
 
-@test "Go: a mutex that is held over a sleep" {
+# Few of its unlocks wake a thread, so they give the place, and no size.
+@test "Go: a mutex that is held over a sleep is named as not seen" {
 	start_healthy "$ROOT/build/services/go"
+	check 'none(.not_seen[] | select(test("mutex")))'
 	ask /slow-lock 8 0
-	names_cause '(.kind | is("lock")), (.place.name | is("main.updateLedger"))' -p "$server"
+	why -p "$server" -T 20
+	check '[.not_seen[] | select(test("mutex in main.updateLedger"))] | length | is(1)'
 }

@@ -320,15 +320,16 @@ static void goroutines_wait_for_a_mutex_only_if_it_is_often_handed_over(void **s
 		"futex",
 		SLEEP_LOCK,
 		20,
-		.count = 9,
+		.count = 4,
 		.stack = "runtime.wakep sync.(*Mutex).unlockSlow main.add ^peer runtime.futexsleep"
 	};
 
 	begin();
 	scene_sleep(scene, parked);
 	assert_null(explain("1"));
+	assert_string_equal(why.contended->name, "main.add");
 	begin();
-	parked.count = 10;
+	parked.count = 5;
 	scene_sleep(scene, parked);
 	assert_first("1", CAUSE_LOCK, 4990);
 	assert_string_equal(place_of(&why.findings->cause), "main.add");

@@ -65,6 +65,14 @@ static void add_event_loop(struct gaps *gaps, const struct cause *loop)
 			   loop->call, waker);
 }
 
+static void add_goroutines(struct gaps *gaps, const struct frame *contended)
+{
+	autofree char *place = words_place(contended);
+
+	*array_push(gaps->at, gaps->count) =
+		mem_format("most waits of goroutines for the contended mutex in %s", place);
+}
+
 static void add_losses(struct gaps *gaps, const struct snapshot *snapshot)
 {
 	for (enum loss loss = 0; loss < LOSSES; loss++) {
@@ -85,6 +93,8 @@ struct gaps gaps_list(const struct why_report *report)
 	add_missing_tasks(&gaps, report);
 	if (report->why.event_loop.culprits->ns)
 		add_event_loop(&gaps, &report->why.event_loop);
+	if (report->why.contended)
+		add_goroutines(&gaps, report->why.contended);
 	add_losses(&gaps, report->snapshot);
 	return gaps;
 }
