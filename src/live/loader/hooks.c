@@ -156,8 +156,7 @@ int hooks_attach(struct hooks *hooks, bool early)
 		if (hook->is_early != early)
 			continue;
 		hook->link = attach(hook->program, hook->tracepoint);
-		/* An explanation goes on without the kprobe, and counts the stacks that it lacks.
-		 */
+		/* An explanation goes on without the kprobe. */
 		if (!hook->link && (hook->tracepoint || !hook->optional)) {
 			int err = -errno;
 

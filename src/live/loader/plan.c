@@ -214,6 +214,9 @@ static struct kw_sleeps plan_sleeps(const struct query *query, const struct live
 		sleeps.sums =
 			round_up_pow2(settings->limits.sleeps
 					      ?: MAX(MIN_SLEEP_SUMS, SLEEP_SUMS_PER_CPU * online));
+	/* An explanation goes on without the stacks that lockdown forbids, and says so. */
+	if (query->follows_wakers && bpf_is_locked_down())
+		sleeps.stack_states = 0;
 	sleeps.wakers = sleeps.stack_states && query->sampling.wakers;
 	sleeps.has_causes = sleeps.sums || sleeps.wakers || (query->states & STATE(ASLEEP));
 	sleeps.timed = sleeps.has_causes || sleeps.stack_states || (query->states & STATE(RUNNING));
@@ -256,7 +259,8 @@ static struct kw_processes plan_processes(const struct query *query)
 	return (struct kw_processes){ .followed = has_ids || (query->sampling.keys & BY(THREAD)) ||
 						  filter_picks_processes(query->filter) ||
 						  (query->keys & BY(CMDLINE)),
-				      .cmdlines = query->keys & BY(CMDLINE) };
+				      .cmdlines = (query->keys & BY(CMDLINE)) &&
+						  !bpf_is_locked_down() };
 }
 
 size_t plan_process_ring_bytes(const struct kw_config *config)
