@@ -200,7 +200,7 @@ static __always_inline void cause_add_waker(struct kw_sleep_cause *cause, const 
 }
 
 /*
- * Reading a descriptor takes up to nine helper calls. It is skipped when the peer that ended the
+ * Reading a descriptor takes up to ten helper calls. It is skipped when the peer that ended the
  * thread's last sleep on that descriptor ends this one in the same way. Even if the descriptor has
  * been replaced, such a sleep is of the same kind: a task wakes the reader of a pipe directly, and
  * that of a network socket by a packet.
