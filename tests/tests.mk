@@ -71,7 +71,7 @@ check-scripts: $(AFTER_DEPS)
 	! $(GO)fmt -d tests/fixtures/go | grep .
 	cd tests/fixtures/go && GOCACHE=$(abspath $(BUILD))/go-cache $(GO) vet
 	/usr/bin/python3 -m flake8 --max-line-length 110 tests/fixtures/python
-	NODE_PATH=/usr/share/nodejs eslint --format unix src/view/profile/flame
+	NODE_PATH=/usr/share/nodejs eslint --format unix src/view
 
 check-includes:
 	scripts/check-includes

@@ -76,6 +76,7 @@ static const struct option_group groups[] = {
 	{ contents, NULL },
 	{ cmdline_options, NULL },
 	{ destination, "The file:" },
+	{ trigger_options, "Triggers, which save an incident in a file of its own:" },
 	{ sample_options, "Sampling, with --profile:" },
 	{ unwind_options, NULL },
 	{ runtime_options, NULL },

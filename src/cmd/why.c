@@ -64,6 +64,10 @@ static int run_why(struct options *options)
 		query->keys |= BY(CMDLINE);
 	if (!options->files.paths)
 		options_choose_events(options);
+	if (!options->records && options->view.format->window_ns && !query->interval_ns) {
+		query->interval_ns = options->view.format->window_ns;
+		query->each_window = true;
+	}
 	return run(options);
 }
 

@@ -258,6 +258,12 @@ static int print_rows(struct view *view, const struct snapshot *snapshot)
 	return err;
 }
 
+void view_add_window(struct view *view, const struct snapshot *window)
+{
+	if (view->format->add_window)
+		view->format->add_window(view, window);
+}
+
 int view_print(struct view *view, const struct snapshot *snapshot)
 {
 	return (view->report == REPORT_WHY ? print_why : print_rows)(view, snapshot);
@@ -267,6 +273,8 @@ int view_print_events(struct view *view, const struct snapshot *batch)
 {
 	const struct events *events = batch->events;
 
+	if (view->format->add_batch)
+		view->format->add_batch(view, batch);
 	if (view->report == REPORT_WHY) {
 		why_style_keep_runs(&view->why, events);
 		return 0;
@@ -290,6 +298,9 @@ int view_print_diff(struct view *view, const struct diff *diff)
 
 void view_release(struct view *view)
 {
+	if (view->state)
+		view->format->release(view);
+	view->state = NULL;
 	events_free(view->why.runs);
 	view->why.runs = NULL;
 }

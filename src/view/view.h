@@ -53,6 +53,15 @@ struct format {
 	size_t task_rows;      /* the default number of rows if there are tasks; 0 for all */
 	const char *default_sort[REPORTS]; /* separated by spaces; NULL sorts by row_weight() */
 
+	/*
+	 * For a format with a time axis; each may be NULL. It sees every window and batch in order
+	 * of time, before they are summed, and keeps what it needs in the view's `state`.
+	 */
+	void (*add_window)(struct view *view, const struct snapshot *window);
+	void (*add_batch)(struct view *view, const struct snapshot *batch);
+	void (*release)(struct view *view);
+	uint64_t window_ns; /* how long it wants the windows of a source that can choose; or 0 */
+
 	/* Returns why it cannot show these classes, or NULL if it can. May be NULL. */
 	const char *(*refuses)(enum report report, unsigned int classes);
 
@@ -96,6 +105,7 @@ struct view {
 	bool of_perf_data;
 	bool several_hosts;
 	FILE *out;
+	void *state;	    /* the format's own */
 	unsigned int pages; /* printed so far */
 	uint64_t events;
 	bool has_jit_note;
@@ -108,6 +118,9 @@ struct page view_page_of_victim(const struct snapshot *snapshot, const struct vi
 
 /* The denominator of a row's share. With several hosts, it is the time measured on its host. */
 uint64_t page_whole(const struct page *page, const struct row *row);
+
+/* Call it for each window, before that is added to a sum. */
+void view_add_window(struct view *view, const struct snapshot *window);
 
 /* These return 0, or the negative errno of a failed write. */
 int view_print(struct view *view, const struct snapshot *snapshot);

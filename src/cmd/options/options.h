@@ -70,6 +70,7 @@ extern const struct option_spec sleep_limit_options[]; /* one more, for sleeps *
 extern const struct option_spec off_cpu_options[]; /* the stacks of tasks that were off the CPU */
 extern const struct option_spec sample_options[];  /* which perf events to sample, and how often */
 extern const struct option_spec runtime_options[]; /* whether to read language runtimes */
+extern const struct option_spec trigger_options[]; /* when to save an incident */
 extern const struct option_spec unwind_options[];  /* how to unwind user stacks */
 
 #define WINDOW_HEADING "When to measure (by default, until a signal):"

@@ -120,8 +120,10 @@ static void put_window(struct results *results, struct snapshot *window, bool la
 	}
 	if (results->recorder && options->prints && !options->query.follows_wakers)
 		snapshot_project(window, &results->shown);
-	if (options->prints)
+	if (options->prints) {
+		view_add_window(&options->view, window);
 		window = accumulate(results, window, last);
+	}
 	if (options->prints && window && prepare_document(options, last))
 		results->view_err =
 			view_print(&options->view, window) ?: output_commit(options, last);

@@ -1,4 +1,5 @@
-/* An explanation as one line of JSON. See docs/json.md. */
+#include "view/why/json.h"
+
 #include "util/text.h"
 #include "view/view.h"
 #include "view/why/budget.h"
@@ -202,10 +203,9 @@ static void put_limits(struct json_object *line, const struct why_report *report
 	gaps_release(&gaps);
 }
 
-static void print(const struct view *view, const struct page *page)
+struct json_object *why_report_encode(const struct why_report *report)
 {
 	static const char *const subjects[] = { "target", "command", "machine" };
-	const struct why_report *report = page->why;
 	const struct why *why = &report->why;
 	struct json_object *line = json_new_line("why");
 	autofree char *title = why_report_title(report);
@@ -221,7 +221,12 @@ static void print(const struct view *view, const struct page *page)
 	json_put(line, "findings", encode_findings(report, 0, why->nr_shown));
 	json_put(line, "also", encode_findings(report, why->nr_shown, why->nr_findings));
 	put_limits(line, report);
-	json_write_line(view->out, line);
+	return line;
+}
+
+static void print(const struct view *view, const struct page *page)
+{
+	json_write_line(view->out, why_report_encode(page->why));
 }
 
 const struct format format_why_json = { .name = "json", .extension = ".json", .print = print };

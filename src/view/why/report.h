@@ -2,6 +2,7 @@
 #pragma once
 
 #include "view/why/style.h"
+#include "why/episodes/episode.h"
 #include "why/why.h"
 
 #include <stdio.h>
@@ -12,6 +13,7 @@ struct why_report {
 	const struct why_style *style;
 	bool owns_pids;
 	struct why why;
+	struct episodes episodes;
 };
 
 /* The snapshot must be coalesced. Its tasks get their long names, and may lose their command lines.
