@@ -26,6 +26,10 @@ struct json_object *json_new_header(const struct origin *origin, char *const *ar
 	json_put(line, "measured", json_encode_measured(&origin->measured));
 	json_put_flag(line, "several_hosts", origin->several_hosts);
 	json_put_flag(line, "whole_run", origin->whole_run);
+	if (*origin->details.trigger) {
+		json_put_text(line, "trigger", origin->details.trigger);
+		json_put_text(line, "saved_as", origin->details.saved_as);
+	}
 	return line;
 }
 
@@ -69,6 +73,8 @@ static const struct json_field header_fields[] = {
 	CUSTOM_FIELD("measured", origin, measured, json_get_measured),
 	FIELD("several_hosts", origin, several_hosts, 0),
 	FIELD("whole_run", origin, whole_run, 0),
+	CUSTOM_FIELD("trigger", origin, details.trigger, get_origin_text),
+	CUSTOM_FIELD("saved_as", origin, details.saved_as, get_origin_text),
 	{},
 };
 

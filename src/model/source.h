@@ -20,6 +20,8 @@ struct origin_details {
 	char cpu_model[ORIGIN_TEXT_SIZE];
 	char command[ORIGIN_COMMAND_SIZE]; /* that made the file; cut if it is longer */
 	uint64_t memory_kib;
+	char trigger[ORIGIN_TEXT_SIZE];	 /* the condition or the signal for which it was saved */
+	char saved_as[ORIGIN_TEXT_SIZE]; /* the name that the file got then */
 };
 
 /* Adds a word to the command. */

@@ -30,6 +30,7 @@ void origin_print(FILE *out, const struct origin *origin)
 	if (details->memory_kib)
 		fprintf(out, "# total memory : %" PRIu64 " kB\n", details->memory_kib);
 	print_text(out, "cmdline", details->command);
+	print_text(out, "saved on", details->trigger);
 	if (origin->several_hosts)
 		fputs("# The data is from several hosts, and this is the earliest.\n", out);
 	fputs(RULE, out);
