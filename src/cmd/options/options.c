@@ -1,6 +1,7 @@
 #include "cmd/options/options.h"
 
 #include "util/log.h"
+#include "util/mem.h"
 
 #include <stdlib.h>
 
@@ -36,4 +37,7 @@ void options_release(struct options *options)
 	filter_release(&options->filter);
 	view_release(&options->view);
 	free(options->files.paths);
+	array_for_each(condition, options->triggers.conditions, options->triggers.nr_conditions)
+		free(condition->name);
+	free(options->triggers.conditions);
 }

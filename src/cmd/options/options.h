@@ -2,6 +2,7 @@
 #pragma once
 
 #include "cmd/options/parser.h"
+#include "cmd/triggers/settings.h"
 #include "file/recorder.h"
 #include "live/settings.h"
 #include "model/file_source.h"
@@ -16,6 +17,7 @@ struct options {
 	struct file_settings files; /* `paths` is NULL in a live run */
 	struct view view;
 	struct recorder_options recorder;
+	struct trigger_settings triggers;
 	struct metrics_options metrics;
 	const char *listen;
 	const char *cgroup; /* as typed */

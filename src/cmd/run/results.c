@@ -1,6 +1,7 @@
 #include "cmd/run/results.h"
 
 #include "cmd/run/output.h"
+#include "cmd/triggers/triggers.h"
 #include "model/project.h"
 #include "util/log.h"
 #include "util/mem.h"
@@ -42,6 +43,8 @@ void results_init(struct results *results, struct options *options)
 	query->by = 0;
 	query->tasks_by_cpu &= query->latency != 0;
 	query->sampling.keys |= BY(THREAD) | BY(CPU) | (query->keys & (BY(CGROUP) | BY(USER)));
+	array_for_each(condition, options->triggers.conditions, options->triggers.nr_conditions)
+		condition_widen_query(condition, query);
 }
 
 /* Whether the recording covers a workload from start to exit. `-- sleep 5` is only a timer. */
@@ -49,6 +52,21 @@ static bool is_whole_run(const struct options *options)
 {
 	return options->workload && strcmp(basename(options->workload[0]), "sleep") != 0 &&
 	       !options->query.duration_ns && !options->recorder.keep_ns;
+}
+
+static int open_recording(struct results *results, const struct origin *origin)
+{
+	const struct options *options = results->options;
+
+	if (options->triggers.is_enabled) {
+		results->triggers = triggers_start(options);
+		if (!results->triggers)
+			return -EIO;
+	}
+	results->recorder = recorder_open(&options->recorder, origin);
+	if (!results->recorder && results->triggers)
+		triggers_finish(results->triggers, NULL);
+	return results->recorder ? 0 : -EIO;
 }
 
 int results_open(struct results *results, const struct origin *origin)
@@ -67,11 +85,8 @@ int results_open(struct results *results, const struct origin *origin)
 		options->view.why.recorded = origin_recorded_command(origin);
 	results->written_wall_ns = origin->wall_ns;
 	results->is_writing = true;
-	if (options->records) {
-		results->recorder = recorder_open(&options->recorder, &recorded);
-		if (!results->recorder)
-			return -EIO;
-	}
+	if (options->records && open_recording(results, &recorded))
+		return -EIO;
 	err = output_open(options, (results->shown.sections & SECTION(PROFILE)) ||
 					   results->shown.chain_depth || options->cmdlines);
 	results->is_writing = false;
@@ -118,6 +133,8 @@ static void put_window(struct results *results, struct snapshot *window, bool la
 		snapshot_filter(window, filter_of_rows(options));
 		results->recorder_err = recorder_add_window(results->recorder, window);
 	}
+	if (results->triggers)
+		triggers_add_window(results->triggers, window, results->recorder);
 	if (results->recorder && options->prints && !options->query.follows_wakers)
 		snapshot_project(window, &results->shown);
 	if (options->prints) {
@@ -142,6 +159,8 @@ static void put_batch(struct results *results, struct snapshot *batch)
 	snapshot_filter(batch, filter_of_rows(results->options));
 	if (results->recorder)
 		results->recorder_err = recorder_add_events(results->recorder, events);
+	if (results->triggers)
+		triggers_add_events(results->triggers, events);
 	if (results->options->prints)
 		results->view_err = view_print_events(&results->options->view, batch)
 					    ?: output_commit(results->options, false);
@@ -169,6 +188,8 @@ static int close_recording(struct results *results, bool finished)
 
 	if (!err && finished && results->options->recorder.path)
 		log_note("Wrote %s.", name);
+	if (results->triggers && !triggers_finish(results->triggers, name))
+		return err ?: -EIO;
 	return err;
 }
 

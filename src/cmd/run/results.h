@@ -8,6 +8,7 @@ struct results {
 	struct options *options;
 	struct query shown;	   /* the view's query; a recording may need more */
 	struct recorder *recorder; /* or NULL */
+	struct triggers *triggers; /* or NULL */
 	struct sum so_far;	   /* without -I, the sum of the windows so far */
 	bool peek;		   /* SIGUSR1 came: print that sum after the next window */
 	bool noted_left_out;

@@ -4,6 +4,7 @@
 #include "cmd/run/results.h"
 #include "cmd/run/targets.h"
 #include "cmd/run/workload.h"
+#include "cmd/triggers/triggers.h"
 #include "driver/driver.h"
 #include "file/merge_reader.h"
 #include "file/replay.h"
@@ -51,6 +52,8 @@ static int block_signals(struct run *run)
 	sigemptyset(&mask);
 	for (size_t i = 0; i < ARRAY_SIZE(blocked); i++)
 		sigaddset(&mask, blocked[i]);
+	if (run->options->triggers.is_enabled)
+		sigaddset(&mask, SIGUSR2);
 	/* If the parent left SIGCHLD ignored, the kernel would discard the workload's status. */
 	signal(SIGCHLD, SIG_DFL);
 	sigprocmask(SIG_BLOCK, &mask, &run->workload.mask);
@@ -77,6 +80,8 @@ static void handle_signals(struct run *run)
 	while (read(run->signals, &info, sizeof(info)) > 0) {
 		if (info.ssi_signo == SIGUSR1) {
 			run->results.peek = true;
+			run->source->end_window(run->source, false);
+		} else if (info.ssi_signo == SIGUSR2 && triggers_save_now(run->results.triggers)) {
 			run->source->end_window(run->source, false);
 		} else if (info.ssi_signo == SIGCHLD && workload_reap(&run->workload)) {
 			run->source->end_window(run->source, true);
@@ -205,7 +210,7 @@ static void set_budget(const struct options *options)
 
 int run_prepare(struct options *options)
 {
-	if (!output_is_safe(options))
+	if (!triggers_may_save(options) || !output_is_safe(options))
 		return EXIT_FAILURE;
 	set_budget(options);
 	if (!raise_open_file_limit() && !options->files.paths) {

@@ -1,0 +1,33 @@
+/*
+ * Copies a save's part of the recording to a file of its own, one window at a time. So the time
+ * before an event takes no memory.
+ */
+#pragma once
+
+#include "cmd/triggers/save.h"
+#include "file/recorder.h"
+#include "model/sum.h"
+#include "view/why/style.h"
+
+enum excerpt_status {
+	EXCERPT_WRITTEN,
+	EXCERPT_NO_ROOM,   /* the file is removed again, as with the next two */
+	EXCERPT_TOO_EARLY, /* the recording does not reach the save's end yet */
+	EXCERPT_FAILED,	   /* see `problem` */
+};
+
+struct excerpt {
+	/* The caller sets these. */
+	const struct save *save;
+	struct recorder_options file;
+	bool may_end_early; /* no more will be added to the recording */
+
+	/* The results. */
+	uint64_t length_ns;
+	char *problem;		/* to follow "cannot save ...: " */
+	struct sum incident;	/* of the windows that the incident touches */
+	struct why_style style; /* with their long runs */
+};
+
+enum excerpt_status excerpt_write(struct excerpt *excerpt);
+void excerpt_release(struct excerpt *excerpt);

@@ -1,0 +1,117 @@
+#include "cmd/triggers/summary.h"
+
+#include "data/blame/blame.h"
+#include "util/text.h"
+#include "view/why/sentences.h"
+#include "view/why/words.h"
+
+static char *pressure_text(const struct incident *incident)
+{
+	const char *cgroup = incident->row.task.cgroup.path;
+
+	return mem_format("%s pressure%s%s was %.0f%%", incident->row.name, cgroup ? " in " : "",
+			  cgroup ?: "", incident->percent);
+}
+
+static char *duration_text(const struct incident *incident)
+{
+	static const char *const verbs[] = { [QUANTITY_WAIT] = "waited for a CPU for",
+					     [QUANTITY_SLEEP] = "slept for",
+					     [QUANTITY_RUN] = "ran without a sleep for",
+					     [QUANTITY_RUNTIME] = "ran for",
+					     [QUANTITY_LATENCY] = "was pending for" };
+	autofree char *who = words_waker(&(struct share){ .row = incident->row });
+
+	return mem_format("%s %s %s%s", who, verbs[incident->condition->quantity],
+			  incident->is_open ? "at least " : "",
+			  time_text(incident->length_ns).text);
+}
+
+char *summary_of_incident(const struct save *save)
+{
+	const struct condition *condition = save->incident.condition;
+	struct short_text time = wall_text(save->wall_ns, WALL_TIME);
+	autofree char *what = NULL;
+
+	if (!condition)
+		return mem_format("USR2 at %s", time.text);
+	what = condition->quantity == QUANTITY_PRESSURE ? pressure_text(&save->incident)
+							: duration_text(&save->incident);
+	return mem_format("%s: %s from %s", condition->text, what, time.text);
+}
+
+static bool blames(const struct finding *finding, const struct row *handler)
+{
+	array_for_each(culprit, finding->cause.culprits, MAX_CULPRITS) {
+		if (culprit->ns && culprit->row.class == handler->class &&
+		    !text_compare(culprit->row.name, handler->name))
+			return true;
+	}
+	return false;
+}
+
+/* A handler cannot be the target of `why`, so its findings are those in which it is a culprit. */
+static const struct finding *first_finding(const struct why *why, const struct row *row)
+{
+	array_for_each(finding, why->findings, why->nr_findings) {
+		if (!(CLASS_BIT(row->class) & CLASSES_WORK) || blames(finding, row))
+			return finding;
+	}
+	return NULL;
+}
+
+static char *finding_text(const struct why_report *report, const struct finding *finding)
+{
+	struct sentences sentences = sentences_of(report, finding);
+	struct text_builder builder;
+	FILE *out = text_begin(&builder);
+
+	fputs("Finding:", out);
+	array_for_each(sentence, sentences.at, sentences.count) {
+		if (sentence->detail <= DETAIL_CULPRIT)
+			fprintf(out, " %s.", sentence->text);
+	}
+	sentences_release(&sentences);
+	return text_end(&builder);
+}
+
+/* One wait may be too small a part of its interval for a finding, but its blame is still known. */
+static char *blame_text(const struct snapshot *windows, const struct incident *incident)
+{
+	bool is_wait = incident->condition && incident->condition->quantity == QUANTITY_WAIT;
+	const struct victim *victim = is_wait && windows->blame
+					      ? blame_find_victim(windows->blame, &incident->row)
+					      : NULL;
+	const struct row *largest = NULL;
+	autofree char *name = NULL;
+
+	for (size_t i = 0; victim && i < victim->nr_culprits; i++) {
+		if (victim->culprits[i].in_worst_ns > (largest ? largest->in_worst_ns : 0))
+			largest = &victim->culprits[i];
+	}
+	if (!largest)
+		return NULL;
+	name = words_waker(&(struct share){ .row = *largest });
+	return mem_format("Kept off the CPU by %s for %s.", name,
+			  time_text(largest->in_worst_ns).text);
+}
+
+char *summary_of_finding(const struct incident *incident, struct snapshot *windows,
+			 const struct filter *filter, const struct why_style *style)
+{
+	struct id_range tid = { incident->row.task.id.tid, incident->row.task.id.tid };
+	struct filter target = { .tids = { &tid, tid.first > 0 } };
+	const struct finding *finding;
+	struct why_report report;
+	char *text;
+
+	if (!windows)
+		return mem_strdup("The event itself had expired from the recording.");
+	if (incident->row.class == CLASS_NONE && filter_picks_tasks(filter))
+		target = *filter;
+	report = why_report_make(windows, &target, style);
+	finding = first_finding(&report.why, &incident->row);
+	text = finding ? finding_text(&report, finding) : blame_text(windows, incident);
+	why_report_release(&report);
+	return text ?: mem_strdup("Nothing is large enough for a finding.");
+}
