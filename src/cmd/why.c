@@ -1,5 +1,6 @@
 /* kwork why: from "it is slow" to the cause. */
 #include "cmd/command.h"
+#include "cmd/run/episodes.h"
 #include "cmd/run/run.h"
 #include "util/log.h"
 #include "why/query.h"
@@ -50,6 +51,19 @@ static void choose_style(struct options *options)
 	options->view.why.shows_cmdlines = options->cmdlines || is_for_people;
 }
 
+/* Episodes and a time axis need each window, and not only their sum. */
+static void ask_for_windows(struct options *options)
+{
+	uint64_t window_ns = options->view.format->window_ns;
+	struct query *query = &options->query;
+
+	if (!options->files.paths && !window_ns)
+		return;
+	query->each_window = true;
+	query->interval_ns = options->records ? 0 : window_ns;
+	options->view.why.search = episodes_begin_search(options, query);
+}
+
 static int run_why(struct options *options)
 {
 	struct query *query = &options->query;
@@ -64,10 +78,8 @@ static int run_why(struct options *options)
 		query->keys |= BY(CMDLINE);
 	if (!options->files.paths)
 		options_choose_events(options);
-	if (!options->records && options->view.format->window_ns && !query->interval_ns) {
-		query->interval_ns = options->view.format->window_ns;
-		query->each_window = true;
-	}
+	if (options->prints && !options->view.repeats)
+		ask_for_windows(options);
 	return run(options);
 }
 

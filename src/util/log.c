@@ -11,6 +11,7 @@
 
 static bool verbose;
 static __thread bool blocking = true;
+static __thread bool quiet;
 static void (*diverted)(const char *line, void *context);
 static void *diverted_context;
 
@@ -45,12 +46,22 @@ void log_set_blocking(bool on)
 	blocking = on;
 }
 
+bool log_set_quiet(bool on)
+{
+	bool before = quiet;
+
+	quiet = on;
+	return before;
+}
+
 void log_line(const char *prefix, const char *format, ...)
 {
 	autofree char *escaped = NULL;
 	char line[1024];
 	va_list args;
 
+	if (quiet)
+		return;
 	va_start(args, format);
 	vsnprintf(line, sizeof(line), format, args);
 	va_end(args);

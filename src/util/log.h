@@ -20,6 +20,9 @@ bool log_has_room(void);
 /* While false, this thread drops a message rather than block on standard error. */
 void log_set_blocking(bool on);
 
+/* While true, this thread drops every message. Returns the setting before. */
+bool log_set_quiet(bool on);
+
 printf_like(2) void log_line(const char *prefix, const char *format, ...);
 
 #define log_note(...) log_line("", __VA_ARGS__)

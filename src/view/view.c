@@ -6,6 +6,7 @@
 #include "view/text/long_names.h"
 #include "view/text/notes.h"
 #include "view/why/report.h"
+#include "view/why/search.h"
 
 #include <errno.h>
 
@@ -260,6 +261,7 @@ static int print_rows(struct view *view, const struct snapshot *snapshot)
 
 void view_add_window(struct view *view, const struct snapshot *window)
 {
+	search_add_window(&view->why, window, view->filter);
 	if (view->format->add_window)
 		view->format->add_window(view, window);
 }
@@ -276,7 +278,7 @@ int view_print_events(struct view *view, const struct snapshot *batch)
 	if (view->format->add_batch)
 		view->format->add_batch(view, batch);
 	if (view->report == REPORT_WHY) {
-		why_style_keep_runs(&view->why, events);
+		why_style_add_events(&view->why, events);
 		return 0;
 	}
 	if (view->format->print_batch)
@@ -301,6 +303,5 @@ void view_release(struct view *view)
 	if (view->state)
 		view->format->release(view);
 	view->state = NULL;
-	events_free(view->why.runs);
-	view->why.runs = NULL;
+	why_style_release(&view->why);
 }

@@ -32,6 +32,11 @@ bool call_is_read(const char *call)
 	return call_is_among(call, (const char *[]){ "read*", "recv*", NULL });
 }
 
+bool call_is_futex(const char *call)
+{
+	return call_is_among(call, (const char *[]){ "futex*", NULL });
+}
+
 static bool has_runtime_frame(const struct frames *frames, struct path path)
 {
 	for (size_t i = 0; i < path.depth; i++) {
@@ -227,16 +232,15 @@ void judge_sleep(const struct analysis *analysis, struct activity *sleep)
 {
 	const struct frames *frames = &analysis->frames;
 	const struct sleep *keys = &sleep->sleeps[0]->sleep;
-	bool is_futex = call_is_among(keys->call, (const char *[]){ "futex*", NULL });
 	struct evidence evidence = evidence_of(frames, path_of_task(frames, sleep->stack));
 
-	sleep->kind = CAUSE_LOCK + (keys->kind - SLEEP_LOCK);
+	sleep->kind = cause_of_sleep(keys->kind);
 	sleep->part = keys->idle ? BUDGET_IDLE : BUDGET_BLOCKED;
 	sleep->lock = keys->kind == SLEEP_LOCK ? lock_of(keys) : LOCK_PLAIN;
 	if (sleep->lock || keys->kind == SLEEP_DISK || keys->kind == SLEEP_FAULT ||
 	    keys->kind == SLEEP_MEMORY || keys->kind == SLEEP_STOPPED)
 		return;
-	if (is_futex)
+	if (call_is_futex(keys->call))
 		judge_futex(analysis, sleep, keys, evidence);
 	else if (call_is_poll(keys->call))
 		judge_poll(frames, sleep, keys, evidence);

@@ -16,3 +16,4 @@ void judge_starved(struct activities *list);
 /* Whether the call waits for any of several descriptors. The call may be NULL. */
 bool call_is_poll(const char *call);
 bool call_is_read(const char *call);
+bool call_is_futex(const char *call);

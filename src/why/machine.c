@@ -89,25 +89,31 @@ static uint64_t interrupts_of(const struct cpu_time *cpu)
 	return cpu->parts[PART_IRQ] + cpu->parts[PART_SOFTIRQ];
 }
 
+struct finding machine_describe_storm(const struct analysis *analysis, const struct row *handler,
+				      int cpu, uint64_t ns)
+{
+	struct finding finding = { { CAUSE_INTERRUPTS, .ns = ns }, .cpu = cpu };
+	struct cause sampled = sampled_on(analysis, cpu, BUDGET_INTERRUPTED);
+
+	*finding.cause.culprits = (struct share){ *handler, handler->cpu_ns, 1 };
+	if (handler->runtime) {
+		finding.cause.worst_ns = handler->runtime->max_ns;
+		finding.cause.worst_start_ns = handler->runtime->max_start_ns;
+	}
+	memcpy(finding.cause.stacks, sampled.stacks, sizeof(sampled.stacks));
+	if (2 * sampled.victim.ns >= ns)
+		finding.peer = sampled.victim;
+	return finding;
+}
+
 static void rule_storm(const struct analysis *analysis, const struct cpu_time *cpu, struct why *why)
 {
 	const struct row *handler = busiest_handler(analysis->snapshot, NULL, cpu->cpu);
-	struct finding *finding;
-	struct cause sampled;
 
 	why->by_kind[CAUSE_INTERRUPTS] = interrupts_of(cpu);
-	if (!handler || !REACHES(interrupts_of(cpu), STORM_MIN, analysis->length_ns))
-		return;
-	finding = add_finding(why, CAUSE_INTERRUPTS, interrupts_of(cpu), cpu->cpu);
-	*finding->cause.culprits = (struct share){ *handler, handler->cpu_ns, 1 };
-	if (handler->runtime) {
-		finding->cause.worst_ns = handler->runtime->max_ns;
-		finding->cause.worst_start_ns = handler->runtime->max_start_ns;
-	}
-	sampled = sampled_on(analysis, cpu->cpu, BUDGET_INTERRUPTED);
-	memcpy(finding->cause.stacks, sampled.stacks, sizeof(sampled.stacks));
-	if (2 * sampled.victim.ns >= finding->cause.ns)
-		finding->peer = sampled.victim;
+	if (handler && REACHES(interrupts_of(cpu), STORM_MIN, analysis->length_ns))
+		*array_push(why->findings, why->nr_findings) =
+			machine_describe_storm(analysis, handler, cpu->cpu, interrupts_of(cpu));
 }
 
 static void rule_steal(const struct analysis *analysis, const struct cpu_time *cpu, struct why *why)

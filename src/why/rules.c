@@ -12,6 +12,7 @@ struct candidate {
 	const struct activities *list;
 	uint64_t busy_ns;
 	struct finding finding;
+	bool is_chosen; /* so it is a finding at any size */
 };
 
 bool rules_is_notable(const struct analysis *analysis, uint64_t ns)
@@ -21,6 +22,8 @@ bool rules_is_notable(const struct analysis *analysis, uint64_t ns)
 
 static bool is_large(const struct candidate *candidate, uint64_t ns)
 {
+	if (candidate->is_chosen)
+		return true;
 	if (rules_is_notable(candidate->analysis, ns))
 		return REACHES(ns, DELAY_MIN_OF_BUSY, candidate->busy_ns);
 	return ns && REACHES(ns, LIGHT_DELAY_MIN, candidate->analysis->length_ns) &&
@@ -202,6 +205,16 @@ static bool (*const rules[CAUSE_KINDS])(struct candidate *) = {
 	[CAUSE_MEMORY] = rule_delay,	 [CAUSE_STOPPED] = rule_sleep,
 	[CAUSE_OTHER] = rule_answer,
 };
+
+struct finding rules_describe(const struct analysis *analysis, const struct activities *list)
+{
+	struct candidate candidate = { analysis, list,
+				       .finding = { cause_sum(analysis, list), .cpu = NO_ID },
+				       true };
+
+	rules[candidate.finding.cause.kind](&candidate);
+	return candidate.finding;
+}
 
 static bool is_of_kind(const struct activity *activity, const void *kind)
 {

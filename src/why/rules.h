@@ -10,6 +10,9 @@
 void rules_apply(const struct analysis *analysis, const struct activities *list, uint64_t busy_ns,
 		 struct why *why);
 
+/* The finding of these activities, whatever their size. The list must not be empty. */
+struct finding rules_describe(const struct analysis *analysis, const struct activities *list);
+
 /* Whether a time would be a finding, if nothing else in the tasks were much larger. */
 bool rules_is_notable(const struct analysis *analysis, uint64_t ns);
 

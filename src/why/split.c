@@ -61,11 +61,6 @@ static void divide(const struct analysis *analysis, struct activity whole, stack
 	}
 }
 
-static bool is_interrupt_class(enum row_class class)
-{
-	return class == CLASS_IRQ || class == CLASS_SOFTIRQ;
-}
-
 static bool is_running(const struct stack *stack, const struct activity *unused)
 {
 	return stack->state == STATE_RUNNING && !is_interrupt_class(stack->class);

@@ -8,3 +8,7 @@ void command_explain(const struct analysis *analysis, struct activities *shares,
 
 /* Also sets `by_kind`, to the largest time that any one program or CPU has of each kind. */
 void machine_explain(const struct analysis *analysis, struct why *why);
+
+/* The finding that interrupts took `ns` of a CPU, and this handler most of that. */
+struct finding machine_describe_storm(const struct analysis *analysis, const struct row *handler,
+				      int cpu, uint64_t ns);

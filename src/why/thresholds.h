@@ -31,6 +31,19 @@ enum {
 	IDLE_CPU_MIN_PERCENT = 50,
 	FULL_CPU_MIN_PERCENT = 90,
 	STORM_MIN_PERCENT = 20, /* of one CPU */
+
+	/* Episodes. */
+	EPISODE_MIN_MS = 50,
+	BURST_MIN_PERCENT = 10,		/* of a window, for the sum of many waits or sleeps */
+	MACHINE_BURST_MIN_PERCENT = 50, /* the same, for all tasks together */
+	UNUSUAL_FACTOR = 4,		/* sizes within this factor are similar */
+	USUAL_MIN_PERCENT = 25,		/* of the other windows, for a size to be usual */
+	MIN_USUAL_WINDOWS = 3,		/* that show what is usual */
+	MIN_PERIODS = 6,		/* for a size to be periodic */
+	PERIODIC_MIN_PERCENT = 50,	/* of a life, that those must cover */
+	EPISODE_GAP_MS = 900,		/* within one episode; less than the usual window */
+	STARTUP_MS = 1000,
+	EVENT_LOOP_MIN_PERCENT = 50, /* of a thread's windows, in which it wakes in a poll */
 };
 
 #define REACHES(part, NAME, whole) ((double)(part)*100 >= (double)(whole)*NAME##_PERCENT)

@@ -169,6 +169,16 @@ void why_release(struct why *why);
 
 const char *cause_kind_name(enum cause_kind kind);
 
+static inline enum cause_kind cause_of_sleep(enum sleep_kind kind)
+{
+	return CAUSE_LOCK + (kind - SLEEP_LOCK);
+}
+
+static inline bool is_interrupt_class(enum row_class class)
+{
+	return class == CLASS_IRQ || class == CLASS_SOFTIRQ;
+}
+
 static inline bool cause_kind_is_sleep(enum cause_kind kind)
 {
 	return kind >= CAUSE_LOCK;

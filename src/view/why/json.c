@@ -3,6 +3,7 @@
 #include "util/text.h"
 #include "view/view.h"
 #include "view/why/budget.h"
+#include "view/why/episodes.h"
 #include "view/why/gaps.h"
 #include "view/why/next.h"
 #include "view/why/sentences.h"
@@ -145,27 +146,60 @@ static const struct share *culprit_of(const struct finding *finding)
 	return cause->culprits;
 }
 
+static void put_finding(struct json_object *object, const struct why_report *report,
+			const struct finding *finding)
+{
+	static const char *const roles[] = { NULL, "slow_stage", "serial_part", "serial_tail" };
+
+	put_cause(object, report->snapshot, &finding->cause, "lost_ns");
+	put_text(object, report, finding);
+	put_share(object, "victim", &finding->cause.victim);
+	json_object_object_add(object, "culprit",
+			       culprit_of(finding)->ns ? encode_share(culprit_of(finding)) : NULL);
+	put_chain(object, report->snapshot, finding);
+	json_put_id(object, "cpu", finding->cpu);
+	put_idle_cpu(object, &finding->idle_cpu);
+	json_put_text(object, "role", roles[finding->role]);
+}
+
 static struct json_object *encode_findings(const struct why_report *report, size_t first,
 					   size_t end)
 {
-	static const char *const roles[] = { NULL, "slow_stage", "serial_part", "serial_tail" };
 	struct json_object *list = json_new_array();
 
-	for (size_t i = first; i < end; i++) {
-		const struct finding *finding = &report->why.findings[i];
-		struct json_object *object = json_add_object(list);
+	for (size_t i = first; i < end; i++)
+		put_finding(json_add_object(list), report, &report->why.findings[i]);
+	return list;
+}
 
-		put_cause(object, report->snapshot, &finding->cause, "lost_ns");
-		put_text(object, report, finding);
-		put_share(object, "victim", &finding->cause.victim);
-		json_object_object_add(object, "culprit",
-				       culprit_of(finding)->ns ? encode_share(culprit_of(finding))
-							       : NULL);
-		put_chain(object, report->snapshot, finding);
-		json_put_id(object, "cpu", finding->cpu);
-		put_idle_cpu(object, &finding->idle_cpu);
-		json_put_text(object, "role", roles[finding->role]);
-	}
+static void put_episode(struct json_object *object, const struct why_report *whole,
+			const struct episode *episode)
+{
+	autofree char *span = episode_span(whole, episode), *summary = episode_summary(episode);
+	struct why_style style = { .paths = whole->style->paths,
+				   span,
+				   .needs_sudo = whole->style->needs_sudo };
+	struct why_report report = episode_report(episode, &style);
+	struct json_object *held_up = json_new_array();
+
+	json_put_text(object, "episode", episode_kind_name(episode->kind));
+	json_put_number(object, "start_ns", episode->start_ns);
+	json_put_number(object, "end_ns", episode->end_ns);
+	json_put_time(object, snapshot_wall_ns(whole->snapshot, episode->start_ns), true);
+	json_put_text(object, "span", span);
+	json_put_text(object, "summary", summary);
+	put_finding(object, &report, &episode->finding);
+	for (size_t i = 0; i < MAX_HELD_UP && episode->held_up[i].ns; i++)
+		json_object_array_add(held_up, encode_share(&episode->held_up[i]));
+	json_put(object, "held_up", held_up);
+}
+
+static struct json_object *encode_episodes(const struct why_report *report)
+{
+	struct json_object *list = json_new_array();
+
+	array_for_each(episode, report->episodes.at, report->episodes.count)
+		put_episode(json_add_object(list), report, episode);
 	return list;
 }
 
@@ -217,6 +251,8 @@ struct json_object *why_report_encode(const struct why_report *report)
 		json_put_number(line, "processes", why->nr_processes);
 		json_put_number(line, "threads", why->nr_threads);
 	}
+	if (report->style->search)
+		json_put(line, "episodes", encode_episodes(report));
 	put_budget(line, report);
 	json_put(line, "findings", encode_findings(report, 0, why->nr_shown));
 	json_put(line, "also", encode_findings(report, why->nr_shown, why->nr_findings));

@@ -3,6 +3,7 @@
 #include "data/tasks/tasks.h"
 #include "util/text.h"
 #include "view/text/long_names.h"
+#include "view/why/search.h"
 
 #define KEPT_RUNS 1024
 
@@ -19,13 +20,14 @@ static void drop_cmdline(struct task *task, struct names *names, void *unused)
 }
 
 /* Other programs of the command's name may have run meanwhile, but it is the first to start. */
-static const struct row *find_recorded_command(const struct snapshot *snapshot, const char *command)
+const struct row *why_style_find_command(const struct why_style *style,
+					 const struct snapshot *snapshot)
 {
 	const struct row *first = NULL;
 
 	for_each_row(row, snapshot_tasks(snapshot)) {
 		if (row->task.id.process_start_ns >= snapshot->start_ns && row->name &&
-		    process_name_matches(command, row->name) &&
+		    style->recorded && process_name_matches(style->recorded, row->name) &&
 		    (!first || row->task.id.start_ns < first->task.id.start_ns))
 			first = row;
 	}
@@ -35,8 +37,7 @@ static const struct row *find_recorded_command(const struct snapshot *snapshot, 
 static struct why explain(const struct snapshot *snapshot, struct why_report *report)
 {
 	const struct why_style *style = report->style;
-	const struct row *command =
-		style->recorded ? find_recorded_command(snapshot, style->recorded) : NULL;
+	const struct row *command = why_style_find_command(style, snapshot);
 	struct why_request request = { &report->target, .runs = style->runs,
 				       .lacks_steal = style->from_perf };
 
@@ -52,16 +53,22 @@ static struct why explain(const struct snapshot *snapshot, struct why_report *re
 	return why_explain(snapshot, &request);
 }
 
-struct why_report why_report_make(struct snapshot *snapshot, const struct filter *target,
-				  const struct why_style *style)
+void why_style_name_tasks(const struct why_style *style, struct snapshot *snapshot)
 {
-	struct why_report report = { snapshot, *target, style, .owns_pids = false };
-
 	if (!style->shows_cmdlines)
 		snapshot_update_tasks(snapshot, keep_source_files, NULL);
 	long_names_set(snapshot);
 	if (!style->shows_cmdlines)
 		snapshot_update_tasks(snapshot, drop_cmdline, NULL);
+}
+
+struct why_report why_report_make(struct snapshot *snapshot, const struct filter *target,
+				  const struct why_style *style)
+{
+	struct why_report report = { snapshot, *target, style, .owns_pids = false };
+
+	why_style_name_tasks(style, snapshot);
+	report.episodes = search_finish(style, target);
 	report.why = explain(snapshot, &report);
 	return report;
 }
@@ -71,6 +78,7 @@ void why_report_release(struct why_report *report)
 	if (report->owns_pids)
 		ids_free(&report->target.pids);
 	why_release(&report->why);
+	episodes_release(&report->episodes);
 }
 
 static const char *name_of_pid(const struct snapshot *snapshot, int pid)
@@ -134,10 +142,11 @@ static void add_runs(struct events **runs, const struct trace_event *events, siz
 	}
 }
 
-void why_style_keep_runs(struct why_style *style, const struct events *batch)
+void why_style_add_events(struct why_style *style, const struct events *batch)
 {
 	struct events *all;
 
+	search_add_events(style, batch);
 	add_runs(&style->runs, batch->at, batch->count);
 	all = style->runs;
 	if (!all || all->count < 2 * (size_t)KEPT_RUNS)
@@ -146,4 +155,12 @@ void why_style_keep_runs(struct why_style *style, const struct events *batch)
 	style->runs = NULL;
 	add_runs(&style->runs, all->at, KEPT_RUNS);
 	events_free(all);
+}
+
+void why_style_release(struct why_style *style)
+{
+	events_free(style->runs);
+	search_free(style->search);
+	style->runs = NULL;
+	style->search = NULL;
 }

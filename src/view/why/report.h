@@ -28,5 +28,13 @@ char *why_report_title(const struct why_report *report);
 /* Fits `height` lines of `width` columns, by leaving out the details of the later findings. */
 void why_report_print(FILE *out, const struct why_report *report, int width, int height);
 
-/* Adds the long runs of a batch to those that the style has, of which it keeps the longest. */
-void why_style_keep_runs(struct why_style *style, const struct events *batch);
+/* Gives the tasks their long names, and drops the command lines that may not be shown. */
+void why_style_name_tasks(const struct why_style *style, struct snapshot *snapshot);
+
+/* The first process of the style's `recorded` command, or NULL. */
+const struct row *why_style_find_command(const struct why_style *style,
+					 const struct snapshot *snapshot);
+
+/* Passes a batch to the search for episodes, and keeps the longest runs. */
+void why_style_add_events(struct why_style *style, const struct events *batch);
+void why_style_release(struct why_style *style);

@@ -14,4 +14,5 @@ struct why_style {
 	bool needs_sudo;
 	bool shows_cmdlines; /* if not, only the source files that they name */
 	struct events *runs;
+	struct episode_search *search; /* or NULL */
 };

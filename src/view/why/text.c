@@ -4,6 +4,7 @@
 #include "data/profile/short_name.h"
 #include "view/text/notes.h"
 #include "view/why/budget.h"
+#include "view/why/episodes.h"
 #include "view/why/gaps.h"
 #include "view/why/next.h"
 #include "view/why/sentences.h"
@@ -274,6 +275,7 @@ static void print(const struct view *view, const struct page *page)
 {
 	if (view->pages)
 		fputc('\n', view->out);
+	episodes_print(view->out, page->why);
 	why_report_print(view->out, page->why, WIDTH, HEIGHT);
 }
 

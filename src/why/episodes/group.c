@@ -1,0 +1,199 @@
+#include "why/episodes/group.h"
+
+#include "util/text.h"
+#include "why/thresholds.h"
+
+/* Each is compared with those before it, and only the costliest can begin an episode. */
+#define MAX_OUTLIERS 2048
+
+struct group {
+	struct outliers members; /* the costliest first */
+};
+
+static const struct subject_series *subject_of(const struct outlier *outlier)
+{
+	return outlier->series->subject;
+}
+
+static enum episode_kind kind_of(const struct outlier *outlier)
+{
+	enum cause_kind cause = outlier->series->cause;
+
+	if (cause_kind_is_sleep(cause))
+		return EPISODE_STALL;
+	if (cause == CAUSE_CPU)
+		return EPISODE_LONG_RUN;
+	if (cause == CAUSE_INTERRUPTS)
+		return outlier->series->measure == MEASURE_RATE ? EPISODE_STORM : EPISODE_LONG_RUN;
+	return cause == CAUSE_THROTTLED ? EPISODE_THROTTLING : EPISODE_WAITING;
+}
+
+static bool is_of_all_tasks(const struct outlier *outlier)
+{
+	return !subject_of(outlier)->row.class;
+}
+
+/* Whether `a` may be a part or an effect of `b`. */
+static bool follows_from(const struct outlier *a, const struct outlier *b)
+{
+	if (a->sum.culprit == subject_of(b)->id)
+		return true;
+	if (kind_of(a) != kind_of(b))
+		return (kind_of(a) == EPISODE_WAITING || kind_of(a) == EPISODE_LONG_RUN) &&
+		       kind_of(b) != EPISODE_STALL &&
+		       (is_of_all_tasks(a) || subject_of(a) == subject_of(b) ||
+			kind_of(b) == EPISODE_STORM);
+	if (kind_of(a) == EPISODE_STORM || kind_of(a) == EPISODE_WAITING)
+		return true;
+	return (subject_of(a) == subject_of(b) && a->series->cause == b->series->cause) ||
+	       (a->sum.culprit && a->sum.culprit == b->sum.culprit);
+}
+
+/* A burst of an hour does not swallow each stall that falls in it. */
+static bool are_related(const struct outlier *a, const struct outlier *b)
+{
+	uint64_t a_ns = MAX(interval_length(a->sum.time), NS_PER_S);
+	uint64_t b_ns = MAX(interval_length(b->sum.time), NS_PER_S);
+	bool is_small_effect = kind_of(a_ns < b_ns ? a : b) == EPISODE_WAITING;
+
+	return interval_overlap(a->sum.time, b->sum.time) &&
+	       !text_compare(subject_of(a)->row.host, subject_of(b)->row.host) &&
+	       (kind_of(a) == kind_of(b) || is_small_effect ||
+		MIN(a_ns, b_ns) * UNUSUAL_FACTOR >= MAX(a_ns, b_ns)) &&
+	       (follows_from(a, b) || follows_from(b, a));
+}
+
+static bool belongs_to(const struct outlier *outlier, const struct group *group)
+{
+	array_for_each(member, group->members.at, group->members.count) {
+		if (are_related(outlier, member))
+			return true;
+	}
+	return false;
+}
+
+/* A sleeper that another member of the group woke was only waiting for that one. */
+static bool is_effect(const struct outlier *outlier, const struct group *group)
+{
+	array_for_each(member, group->members.at, group->members.count) {
+		if (kind_of(outlier) == EPISODE_STALL &&
+		    subject_of(member) != subject_of(outlier) &&
+		    outlier->sum.culprit == subject_of(member)->id &&
+		    REACHES(interval_overlap(outlier->sum.time, member->sum.time),
+			    WAKER_ACTIVITY_MIN, interval_length(outlier->sum.time)))
+			return true;
+	}
+	return false;
+}
+
+static int rank_of(const struct outlier *outlier, const struct group *group)
+{
+	if (is_of_all_tasks(outlier) && outlier->series->cause != CAUSE_STEAL)
+		return 1;
+	if (is_effect(outlier, group))
+		return 0;
+	return kind_of(outlier) == EPISODE_STORM	? 4
+	       : kind_of(outlier) == EPISODE_THROTTLING ? 3
+							: 2;
+}
+
+/* A single sleep or wait has exact times, which a rate lacks. Computing is not all lost time. */
+static uint64_t weight_of(const struct outlier *outlier)
+{
+	uint64_t weight = outlier->sum.ns / (outlier->series->measure == MEASURE_RATE ? 2 : 1);
+
+	return outlier->series->cause == CAUSE_CPU ? weight / 100 * CPU_YIELDS_TO_PERCENT : weight;
+}
+
+static const struct outlier *leader_of(const struct group *group)
+{
+	const struct outlier *leader = group->members.at;
+
+	array_for_each(member, group->members.at, group->members.count) {
+		if ((COMPARE(rank_of(member, group), rank_of(leader, group))
+			     ?: COMPARE(weight_of(member), weight_of(leader))) > 0)
+			leader = member;
+	}
+	return leader;
+}
+
+static struct row pooled(struct row row, struct names *names)
+{
+	row_pool_strings(&row, names);
+	return row;
+}
+
+static void list_held_up(struct episode *episode, const struct group *group,
+			 const struct outlier *leader, struct names *names)
+{
+	const struct subject_series *listed[MAX_HELD_UP + 1] = { subject_of(leader) };
+	size_t count = 0;
+
+	array_for_each(member, group->members.at, group->members.count) {
+		const struct subject_series *subject = subject_of(member);
+		bool is_new =
+			subject->row.class == CLASS_TASK && kind_of(member) != EPISODE_LONG_RUN;
+
+		for (size_t i = 0; i <= count; i++)
+			is_new &= listed[i] != subject;
+		if (!is_new || count == MAX_HELD_UP)
+			continue;
+		episode->held_up[count] =
+			(struct share){ pooled(subject->row, names), member->sum.ns, 1 };
+		episode->held_up[count].row.task.id = NO_TASK_ID;
+		listed[++count] = subject;
+	}
+}
+
+static struct episode episode_of(const struct group *group, struct names *names)
+{
+	const struct outlier *leader = leader_of(group);
+	const struct sample *sum = &leader->sum;
+	struct episode episode = { kind_of(leader),
+				   sum->time.start_ns,
+				   sum->time.end_ns,
+				   sum->ns,
+				   .cause = leader->series->cause,
+				   pooled(subject_of(leader)->row, names) };
+
+	if (leader->series->measure == MEASURE_LONGEST)
+		episode.worst =
+			(struct interval){ sum->peak_start_ns, sum->peak_start_ns + sum->peak };
+	list_held_up(&episode, group, leader, names);
+	return episode;
+}
+
+static int costliest_first(const void *left, const void *right)
+{
+	const struct outlier *a = left, *b = right;
+
+	return COMPARE(b->sum.ns, a->sum.ns) ?: COMPARE(a->sum.time.start_ns, b->sum.time.start_ns) ?: COMPARE(subject_of(a)->id, subject_of(b)->id);
+}
+
+DEFINE_ORDER(by_start, struct episode, start_ns)
+
+/* An episode costs as much as its costliest member, so the first groups are the ones to keep. */
+struct episodes group_outliers(struct outliers *outliers)
+{
+	struct group groups[MAX_EPISODES] = { 0 };
+	struct episodes episodes = { 0 };
+
+	mem_sort(outliers->at, outliers->count, sizeof(*outliers->at), costliest_first);
+	array_for_each(outlier, outliers->at, MIN(outliers->count, MAX_OUTLIERS)) {
+		struct group *group = groups;
+
+		while (group < groups + MAX_EPISODES && group->members.count &&
+		       !belongs_to(outlier, group))
+			group++;
+		if (group < groups + MAX_EPISODES)
+			*array_push(group->members.at, group->members.count) = *outlier;
+	}
+	array_for_each(group, groups, MAX_EPISODES) {
+		if (group->members.count)
+			*array_push(episodes.at, episodes.count) =
+				episode_of(group, &episodes.names);
+		free(group->members.at);
+	}
+	mem_sort(episodes.at, episodes.count, sizeof(*episodes.at), by_start);
+	return episodes;
+}

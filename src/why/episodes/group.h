@@ -1,0 +1,7 @@
+/* One event can be unusual for many tasks, and in several ways. This makes it one episode. */
+#pragma once
+
+#include "why/episodes/unusual.h"
+
+/* Returns the episodes that cost most, without their spans. Reorders the outliers. */
+struct episodes group_outliers(struct outliers *outliers);

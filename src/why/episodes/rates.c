@@ -1,0 +1,94 @@
+/* The time that a subject lost in a window, however short its sleeps and waits were. */
+#include "data/cpus/cpus.h"
+#include "data/work/work.h"
+#include "why/episodes/measure.h"
+#include "why/judge.h"
+
+static struct subject_series *all_tasks(struct measuring *measuring)
+{
+	struct row row = row_blank(CLASS_NONE);
+
+	return series_subject(&measuring->table, &row, true, false);
+}
+
+/* A wait is counted whole in the window in which it ends, and as far as it has come before that. */
+static uint64_t waited_within(const struct analysis *analysis, const struct row *row)
+{
+	const struct stats *waits = row->latency;
+	uint64_t start_ns = analysis->snapshot->start_ns, ended_ns = waits ? waits->total_ns : 0;
+
+	if (analysis->snapshot->measured.sleeps)
+		return row->wall.wait_ns;
+	if (waits && waits->max_start_ns < start_ns)
+		ended_ns -= MIN(start_ns - waits->max_start_ns, waits->max_ns);
+	return ended_ns + MIN(row->waiting_ns, analysis->length_ns);
+}
+
+static uint64_t throttled_time(const struct victim *victim)
+{
+	uint64_t ns = 0;
+
+	for (size_t i = 0; victim && i < victim->nr_culprits; i++)
+		ns += victim->culprits[i].class == CLASS_THROTTLED
+			      ? row_wait_ns(&victim->culprits[i])
+			      : 0;
+	return ns;
+}
+
+static void add_waits(struct measuring *measuring, struct subject_series *subject,
+		      const struct thread *thread)
+{
+	uint64_t ns = waited_within(&measuring->analysis, thread->row);
+	uint64_t throttled_ns = MIN(throttled_time(thread->victim), ns);
+	enum cause_kind cause;
+	uint64_t culprit = measure_wait_culprit(measuring, thread, false, &cause);
+
+	series_add_time(&measuring->table, subject, CAUSE_THROTTLED, throttled_ns, culprit);
+	series_add_time(&measuring->table, subject, CAUSE_RUNQUEUE, ns - throttled_ns, culprit);
+	if (ns)
+		series_add_time(&measuring->table, all_tasks(measuring), CAUSE_RUNQUEUE,
+				ns - throttled_ns, 0);
+}
+
+/* Whether the kernel's state alone shows that the sleep held work up. */
+static bool is_imposed(const struct sleep *sleep)
+{
+	if (sleep->kind == SLEEP_LOCK)
+		return sleep->resource || !call_is_futex(sleep->call);
+	if (sleep->kind == SLEEP_NETWORK)
+		return call_is_read(sleep->call) && sleep->resource != RESOURCE_SERVER_SOCKET;
+	return sleep->kind == SLEEP_DISK || sleep->kind == SLEEP_FAULT ||
+	       sleep->kind == SLEEP_MEMORY;
+}
+
+/* Without sleeps no run has a known end, and only the CPU time can show a long one. */
+void rates_add_thread(struct measuring *measuring, struct subject_series *subject,
+		      const struct thread *thread)
+{
+	if (!measuring->analysis.snapshot->measured.sleeps)
+		series_add_time(&measuring->table, subject, CAUSE_CPU, thread->row->runtime_ns, 0);
+	if (thread->row->task.kernel_thread)
+		return;
+	add_waits(measuring, subject, thread);
+	pointers_for_each(sleep, thread->sleeps, thread->nr_sleeps) {
+		if (!sleep->sleep.idle && is_imposed(&sleep->sleep) && !row_is_cut_sleep(sleep))
+			series_add_time(&measuring->table, subject,
+					cause_of_sleep(sleep->sleep.kind), row_wait_ns(sleep),
+					measure_waker(measuring, sleep));
+	}
+}
+
+void rates_add_machine(struct measuring *measuring)
+{
+	const struct snapshot *window = measuring->analysis.snapshot;
+	struct series_table *table = &measuring->table;
+	struct subject_series *all = all_tasks(measuring);
+
+	for_each_cpu_time(cpu, window)
+		series_add_time(table, all, CAUSE_STEAL, cpu->steal_ns, 0);
+	for_each_row(row, snapshot_work(window)) {
+		if (is_interrupt_class(row->class) && !row->overflow)
+			series_add_time(table, series_subject(table, row, true, false),
+					CAUSE_INTERRUPTS, row->cpu_ns, 0);
+	}
+}

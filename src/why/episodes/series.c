@@ -1,0 +1,196 @@
+#include "why/episodes/series.h"
+
+#include "why/thresholds.h"
+
+#include <ctype.h>
+
+static uint64_t hash_text(uint64_t hash, const char *text, bool with_digits)
+{
+	for (; text && *text; text++) {
+		if (with_digits || !isdigit((unsigned char)*text))
+			hash = hash_mix(hash ^ (unsigned char)*text);
+	}
+	return hash_mix(hash + 1);
+}
+
+/* A kworker's name ends in whichever workqueue it served last. */
+uint64_t subject_id(const struct row *row, const char *host)
+{
+	bool is_task = row->class == CLASS_TASK;
+	bool is_kworker =
+		row->task.kernel_thread && row->name && !strncmp(row->name, "kworker/", 8);
+	uint64_t id = hash_text(row->class, row->host ?: host, true);
+
+	id = hash_text(id, row->task.cgroup.path, true);
+	if (!row->task.kernel_thread)
+		id = hash_text(id, row->task.process, true);
+	return hash_text(id, is_kworker ? NULL : row->name, !is_task) ?: 1;
+}
+
+void series_begin_window(struct series_table *table, struct interval time, const char *host)
+{
+	table->window++;
+	table->time = time;
+	table->host = names_add(&table->names, host);
+}
+
+static void count_window(const struct series_table *table, uint64_t *windows, uint64_t *counted)
+{
+	*windows += *counted != table->window;
+	*counted = table->window;
+}
+
+static struct row keys_of(struct series_table *table, const struct row *row)
+{
+	struct row keys = row_blank(row->class);
+
+	keys.name = row->name;
+	keys.host = row->host ?: table->host;
+	keys.task = row->task;
+	keys.task.cmdline = keys.task.ancestors = NULL;
+	row_pool_strings(&keys, &table->names);
+	return keys;
+}
+
+struct subject_series *series_subject(struct series_table *table, const struct row *row,
+				      bool is_active, bool is_polling)
+{
+	uint64_t id = subject_id(row, table->host);
+	struct subject_series *subject = hash_get(table->subjects, id, &id, sizeof(id));
+
+	if (!subject->windows) {
+		subject->row = keys_of(table, row);
+		subject->life.start_ns = table->time.start_ns;
+	}
+	subject->life.end_ns = table->time.end_ns;
+	count_window(table, &subject->windows, &subject->counted[0]);
+	if (is_active)
+		count_window(table, &subject->active_windows, &subject->counted[1]);
+	if (is_polling)
+		count_window(table, &subject->polling_windows, &subject->counted[2]);
+	return subject;
+}
+
+/* Returns the sample of the present window. */
+static struct sample *change(struct series_table *table, struct subject_series *subject,
+			     enum cause_kind cause, enum measure measure)
+{
+	struct series *series = subject->series;
+
+	while (series && (series->cause != cause || series->measure != measure))
+		series = series->next;
+	if (!series)
+		series = subject->series =
+			mem_new(struct series, cause, measure, subject, .next = subject->series);
+	if (!series->current.ns)
+		*array_push(table->changed, table->nr_changed) = series;
+	return &series->current;
+}
+
+void sample_add(struct sample *into, const struct sample *from)
+{
+	struct sample sum = from->peak > into->peak ? *from : *into;
+
+	sum.time.start_ns = MIN(into->time.start_ns, from->time.start_ns);
+	sum.time.end_ns = MAX(into->time.end_ns, from->time.end_ns);
+	sum.ns = into->ns + from->ns;
+	sum.windows = into->windows + from->windows;
+	*into = sum;
+}
+
+/* Beside a long one, the short ones of the same window are the usual work. */
+void series_add_longest(struct series_table *table, struct subject_series *subject,
+			enum cause_kind cause, struct sample sample)
+{
+	struct sample *current;
+
+	if (sample.peak * UNUSUAL_FACTOR < EPISODE_MIN_MS * NS_PER_MS)
+		return;
+	current = change(table, subject, cause, MEASURE_LONGEST);
+	if (sample.peak > current->peak * UNUSUAL_FACTOR)
+		*current = sample;
+	else if (sample.peak * UNUSUAL_FACTOR >= current->peak)
+		sample_add(current, &sample);
+}
+
+void series_add_time(struct series_table *table, struct subject_series *subject,
+		     enum cause_kind cause, uint64_t ns, uint64_t culprit)
+{
+	if (ns) {
+		struct sample *current = change(table, subject, cause, MEASURE_RATE);
+
+		sample_add(current, &(struct sample){ .ns = ns, ns, .culprit = culprit });
+	}
+}
+
+uint64_t series_min_size(const struct series *series)
+{
+	if (series->measure == MEASURE_LONGEST)
+		return EPISODE_MIN_MS * NS_PER_MS;
+	return NS_PER_S / 100 *
+	       (series->subject->row.class ? BURST_MIN_PERCENT : MACHINE_BURST_MIN_PERCENT);
+}
+
+bool sample_is_continued(const struct sample *first, const struct sample *second)
+{
+	return second->time.start_ns <= first->time.end_ns + EPISODE_GAP_MS * NS_PER_MS;
+}
+
+/* A thread is active in each window of a run, but only in the last one of a sleep. */
+static struct sample take_current(const struct series_table *table, struct series *series)
+{
+	uint64_t window_ns = MAX(interval_length(table->time), 1);
+	struct sample sample = series->current;
+
+	series->current = (struct sample){ 0 };
+	sample.windows = 1;
+	if (series->measure == MEASURE_RATE) {
+		sample.time = table->time;
+		sample.peak = (uint64_t)((double)sample.ns * NS_PER_S / (double)window_ns);
+	} else if (series->cause == CAUSE_CPU) {
+		sample.windows += interval_length(sample.time) / MAX(window_ns, NS_PER_S);
+	}
+	return sample;
+}
+
+static void append(struct series *series, struct sample sample)
+{
+	struct sample *last = series->nr_samples ? &series->samples[series->nr_samples - 1] : NULL;
+
+	series->lowest = MIN(series->lowest, sample.peak);
+	if (last && sample_is_continued(last, &sample) &&
+	    MAX(last->peak, sample.peak) <= 2 * series->lowest) {
+		sample_add(last, &sample);
+	} else {
+		*array_push(series->samples, series->nr_samples) = sample;
+		series->lowest = sample.peak;
+	}
+}
+
+void series_end_window(struct series_table *table)
+{
+	pointers_for_each(series, table->changed, table->nr_changed) {
+		struct sample sample = take_current(table, series);
+
+		if (sample.peak * UNUSUAL_FACTOR >= series_min_size(series))
+			append(series, sample);
+	}
+	table->nr_changed = 0;
+}
+
+static void subject_free(struct subject_series *subject)
+{
+	for (struct series *series = subject->series, *next; series; series = next) {
+		next = series->next;
+		free(series->samples);
+		free(series);
+	}
+	free(subject);
+}
+
+void series_release(struct series_table *table)
+{
+	hash_free(table->subjects, subject_free);
+	names_free(&table->names);
+	free(table->changed);
+}
