@@ -27,7 +27,8 @@ void results_init(struct results *results, struct options *options)
 
 	*results = (struct results){ .options = options,
 				     .shown = *query,
-				     .so_far.filter = filter_of_rows(options) };
+				     .so_far = { options->files.row_limit,
+						 .filter = filter_of_rows(options) } };
 	if (!options->records)
 		return;
 	query->sampling.chains = true;
@@ -95,7 +96,8 @@ int results_open(struct results *results, const struct origin *origin)
 
 /*
  * Returns whether to print now. A one-document format cannot append: it overwrites a regular file,
- * and on any other stream it waits for the last window.
+ * and on any other stream it waits for the last window. So does a document of trace events, which
+ * is written as they arrive, and which printing only closes.
  */
 static bool prepare_document(const struct options *options, bool last)
 {
@@ -103,6 +105,8 @@ static bool prepare_document(const struct options *options, bool last)
 
 	if (!options->view.format->one_document)
 		return true;
+	if (options->view.report == REPORT_TIMEHIST)
+		return last;
 	return (options->output_file.regular && !fseek(out, 0, SEEK_SET) &&
 		!ftruncate(fileno(out), 0)) ||
 	       last;
@@ -128,8 +132,8 @@ static void put_window(struct results *results, struct snapshot *window, bool la
 	struct options *options = results->options;
 	autofree char *left_out = results->noted_left_out ? NULL : notes_left_out(window);
 
+	snapshot_coalesce(window);
 	if (results->recorder) {
-		snapshot_coalesce(window);
 		snapshot_filter(window, filter_of_rows(options));
 		results->recorder_err = recorder_add_window(results->recorder, window);
 	}

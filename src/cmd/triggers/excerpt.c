@@ -78,7 +78,7 @@ static void copy_events(struct copy *copy, struct events *events)
 						into_window_ns % save->interval_ns) ||
 		       recorder_add_events(copy->recorder, events);
 	events_keep(events, is_in_incident, save);
-	why_style_keep_runs(&copy->excerpt->style, events);
+	why_style_add_events(&copy->excerpt->style, events);
 }
 
 static void copy_window(struct copy *copy, struct snapshot *window)
@@ -194,5 +194,5 @@ void excerpt_release(struct excerpt *excerpt)
 {
 	free(excerpt->problem);
 	snapshot_free(excerpt->incident.snapshot);
-	events_free(excerpt->style.runs);
+	why_style_release(&excerpt->style);
 }
