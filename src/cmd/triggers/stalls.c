@@ -79,11 +79,10 @@ static bool waits_for_work(const struct sleep *sleep)
 		text_matches_any(sleep->call ?: "", (const char *[]){ "read*", "recv*", NULL }));
 }
 
-/* Shells and the stages of pipelines wait like this all the time. */
-static bool waits_for_program(const struct sleep *sleep)
+/* The stages of pipelines wait like this all the time. */
+static bool waits_on_pipe(const struct sleep *sleep)
 {
-	return sleep->kind == SLEEP_CHILD ||
-	       (sleep->kind == SLEEP_PIPE && sleep->resource != RESOURCE_UNIX_CLIENT);
+	return sleep->kind == SLEEP_PIPE && sleep->resource != RESOURCE_UNIX_CLIENT;
 }
 
 static bool is_blocked_by_stacks(struct search *search, const struct row *row)
@@ -157,8 +156,10 @@ static bool is_stall(struct search *search, const struct row *row, uint64_t star
 		return true;
 	if (row->task.kernel_thread || is_habit(search, row, start_ns))
 		return false;
-	if (!is_picked(search, row) &&
-	    (is_young(search, row, start_ns) || waits_for_program(sleep)))
+	/* The child is tested itself. */
+	if (sleep->kind == SLEEP_CHILD && !search->condition->name)
+		return false;
+	if (!is_picked(search, row) && (is_young(search, row, start_ns) || waits_on_pipe(sleep)))
 		return false;
 	return needs_stacks(sleep) ? is_blocked_by_stacks(search, row) : !waits_for_work(sleep);
 }

@@ -75,25 +75,36 @@ static char *finding_text(const struct why_report *report, const struct finding 
 	return text_end(&builder);
 }
 
-/* One wait may be too small a part of its interval for a finding, but its blame is still known. */
-static char *blame_text(const struct snapshot *windows, const struct incident *incident)
+static uint64_t part_in_wait(const struct row *culprit, const struct incident *wait)
 {
-	bool is_wait = incident->condition && incident->condition->quantity == QUANTITY_WAIT;
-	const struct victim *victim = is_wait && windows->blame
-					      ? blame_find_victim(windows->blame, &incident->row)
-					      : NULL;
+	return wait->is_open ? culprit->waiting_ns : culprit->in_worst_ns;
+}
+
+static char *blame_text(const struct snapshot *windows, const struct incident *wait)
+{
+	const struct victim *victim =
+		windows->blame ? blame_find_victim(windows->blame, &wait->row) : NULL;
 	const struct row *largest = NULL;
 	autofree char *name = NULL;
 
 	for (size_t i = 0; victim && i < victim->nr_culprits; i++) {
-		if (victim->culprits[i].in_worst_ns > (largest ? largest->in_worst_ns : 0))
+		if (part_in_wait(&victim->culprits[i], wait) >
+		    (largest ? part_in_wait(largest, wait) : 0))
 			largest = &victim->culprits[i];
 	}
 	if (!largest)
 		return NULL;
 	name = words_waker(&(struct share){ .row = *largest });
-	return mem_format("Kept off the CPU by %s for %s.", name,
-			  time_text(largest->in_worst_ns).text);
+	return mem_format("Kept off the CPU by %s for %s. ", name,
+			  time_text(part_in_wait(largest, wait)).text);
+}
+
+/* One wait may be too small a part of its interval to be the finding, but its culprit is known. */
+static bool leaves_out_wait(const struct finding *finding, const struct incident *incident)
+{
+	return incident->condition && incident->condition->quantity == QUANTITY_WAIT &&
+	       (!finding ||
+		(finding->cause.kind != CAUSE_RUNQUEUE && finding->cause.kind != CAUSE_THROTTLED));
 }
 
 char *summary_of_finding(const struct incident *incident, struct snapshot *windows,
@@ -103,7 +114,7 @@ char *summary_of_finding(const struct incident *incident, struct snapshot *windo
 	struct filter target = { .tids = { &tid, tid.first > 0 } };
 	const struct finding *finding;
 	struct why_report report;
-	char *text;
+	autofree char *blame = NULL, *text = NULL;
 
 	if (!windows)
 		return mem_strdup("The event itself had expired from the recording.");
@@ -111,7 +122,8 @@ char *summary_of_finding(const struct incident *incident, struct snapshot *windo
 		target = *filter;
 	report = why_report_make(windows, &target, style);
 	finding = first_finding(&report.why, &incident->row);
-	text = finding ? finding_text(&report, finding) : blame_text(windows, incident);
+	blame = leaves_out_wait(finding, incident) ? blame_text(windows, incident) : NULL;
+	text = finding ? finding_text(&report, finding) : NULL;
 	why_report_release(&report);
-	return text ?: mem_strdup("Nothing is large enough for a finding.");
+	return mem_format("%s%s", blame ?: "", text ?: "Nothing is large enough for a finding.");
 }
