@@ -6,6 +6,9 @@
 #define DEFAULT_DEPTH 5
 #define MAX_DEPTH 127
 
+/* The end of a live window interrupts CPUs and scans the tasks, so it must be rare. */
+#define LIVE_WINDOW_NS (100 * NS_PER_MS)
+
 static void add_state(const char *word, struct options *options)
 {
 	options->query.states |= STATE_BIT(option_choice("state", word, state_names));
@@ -43,22 +46,47 @@ static const struct option_group groups[] = {
 	{ 0 },
 };
 
-static int run_timehist(struct options *options)
+/* A format with a time axis has room for every class and state. */
+static void choose_events(struct options *options, bool has_axis)
+{
+	struct query *query = &options->query;
+	unsigned int *classes = &options->filter.classes;
+
+	if (!*classes && (options_pick_tasks(options) || query->states))
+		*classes = CLASS_BIT(CLASS_TASK);
+	if (!*classes)
+		*classes = has_axis ? CLASSES_ALL : CLASSES_WORK;
+	options_check_tasks(options);
+	if (query->states && !(*classes & CLASS_BIT(CLASS_TASK)))
+		log_usage_error("--state is for the events of tasks; add -k sched");
+	if (has_axis && !query->states && (*classes & CLASS_BIT(CLASS_TASK)))
+		query->states = STATES_ALL;
+	query->events = *classes;
+}
+
+/* The counters need short windows with the CPU split. A recording keeps its own intervals. */
+static void query_axis(struct options *options)
 {
 	struct query *query = &options->query;
 
-	if (!options->filter.classes)
-		options->filter.classes = options_pick_tasks(options) || query->states
-						  ? CLASS_BIT(CLASS_TASK)
-						  : CLASSES_WORK;
-	options_check_tasks(options);
-	if (query->states && !(options->filter.classes & CLASS_BIT(CLASS_TASK)))
-		log_usage_error("--state is for the events of tasks; add -k sched");
+	query->runtime |= query->events;
+	if (options->records)
+		return;
+	query->timeline = query->each_window = true;
+	query->interval_ns =
+		options->files.paths ? options->view.format->window_ns : LIVE_WINDOW_NS;
+}
+
+static int run_timehist(struct options *options)
+{
+	struct query *query = &options->query;
+	bool has_axis = options->view.format->window_ns;
+
+	choose_events(options, has_axis);
 	if (options->view.repeats && !options->records)
 		log_usage_error(
 			"timehist prints each trace event as it arrives; -I is only for its recordings");
 	options->view.repeats = false;
-	query->events = options->filter.classes;
 	query->runtime = options->files.paths ? CLASSES_ALL : query->events & CLASSES_WORK;
 	query->latency = options->files.paths ? CLASSES_ALL : query->events & ~CLASS_BIT(CLASS_IRQ);
 	if (!options->files.paths && (query->events & CLASS_BIT(CLASS_TASK)) &&
@@ -66,6 +94,8 @@ static int run_timehist(struct options *options)
 		query->sections = SECTION(BLAME);
 	query->blame_min_ns = query->sleeps_min_ns = query->events_min_ns;
 	query->keys |= BY(QUEUE);
+	if (has_axis)
+		query_axis(options);
 	if (options->chains && !query->chain_depth)
 		query->chain_depth = DEFAULT_DEPTH;
 	options->live.events_are_printed = options->prints && !options->output;
@@ -78,13 +108,15 @@ const struct command command_timehist = {
 	.name = "timehist",
 	.summary = "Which individual runs and waits were slow, and when?",
 	.doc = "Print a trace event for each slow run or wait of an interrupt, softirq or work item and, "
-	       "with -k sched, for each long wait of a task, with its culprits. --state adds long sleeps, with their wakers, and long runs without a sleep.\v"
+	       "with -k sched, for each long wait of a task, with its culprits. --state adds long sleeps, with their wakers, and long runs without a sleep. "
+	       "--format trace writes every class and state as a timeline, which Perfetto opens.\v"
 	       "Examples:\n"
 	       "  kwork timehist                         all work that runs or waits for 1 ms\n"
 	       "  kwork timehist -p 1234 --min 5ms       one process's long waits, with blame\n"
 	       "  kwork timehist -p 1234 --state asleep -g --min 50ms\n"
 	       "  kwork timehist -n NET_RX --min 200us -g\n"
-	       "  kwork timehist -i out.kwork --time 12:00,12:05 -k all",
+	       "  kwork timehist -i out.kwork --time 12:00,12:05 -k all\n"
+	       "  kwork timehist -i out.kwork -o out.trace",
 	.groups = groups,
 	.defaults.view.report = REPORT_TIMEHIST,
 	.run = run_timehist,

@@ -34,6 +34,7 @@ struct query {
 	unsigned int states;	  /* a mask: which events tasks have; 0 for only their waits */
 	uint64_t sleeps_min_ns;	  /* for the events of tasks that are asleep or running */
 	bool skips_idle_sleeps;	  /* among the trace events */
+	bool timeline;		  /* a perf.data lists each time slice in place of each run */
 	bool opens_no_files;	  /* of other processes, and so finds no GIL */
 	unsigned int chain_depth; /* of a trace event; 0 for no call chain */
 	struct sampling sampling;

@@ -50,6 +50,14 @@ static const char *profile_problem(const struct header *header, const struct que
 		       : NULL;
 }
 
+/* A timeline shows the states that the file has, and its time slices need no wakeups. */
+static bool needs_sleeps(const struct query *query)
+{
+	if (query->timeline)
+		return query->states == STATE(ASLEEP);
+	return (query->sections & SECTION(SLEEPS)) || (query->states & ~STATE(WAITING));
+}
+
 const char *contents_problem(const struct header *header, const struct measured *available,
 			     const struct query *query, const struct span *span)
 {
@@ -65,8 +73,7 @@ const char *contents_problem(const struct header *header, const struct measured 
 			       ?: profile_problem(header, query);
 	if (contents_lack_formats(header))
 		return "ends before the formats of its tracepoints, which perf writes last. Open it as root on the machine that recorded it, before the next reboot";
-	if (!query->optional && (available->runtime & CLASS_BIT(CLASS_TASK)) &&
-	    ((query->sections & SECTION(SLEEPS)) || (query->states & ~STATE(WAITING))))
+	if (!query->optional && (available->runtime & CLASS_BIT(CLASS_TASK)) && needs_sleeps(query))
 		return sleeps_problem(available);
 	if (query->optional ||
 	    (classes & (query->events || query->runtime ? available->runtime : available->latency)))

@@ -56,7 +56,7 @@ static void take_loss(struct perfdata *perfdata)
 		if (perfdata->trace)
 			trace_records_lost(perfdata->trace,
 					   attrs_cpu(&perfdata->header.attrs, record),
-					   perfdata->time);
+					   perfdata->time, count);
 	} else if (!(record->header.misc & MISC_LOST_SAMPLES_BPF)) {
 		*(perfdata->time ? lost : &perfdata->lost_in_all) += first;
 	}
@@ -224,6 +224,8 @@ static int perfdata_start(struct source *source)
 	    (perfdata->available.runtime | perfdata->available.latency))
 		perfdata->trace = trace_new(header, &perfdata->available, &perfdata->sideband,
 					    query, perfdata->settings->row_limit, window);
+	if (perfdata->trace)
+		trace_set_span_start(perfdata->trace, perfdata->span_start);
 	return 0;
 }
 
@@ -285,6 +287,15 @@ static void end_window(struct perfdata *perfdata, uint64_t end_ns)
 	plan_window_end(perfdata);
 }
 
+/* Lists what is still going on when the data ends. */
+static void list_open_events(struct perfdata *perfdata, uint64_t time)
+{
+	if (!perfdata->trace)
+		return;
+	trace_list_open_sleeps(perfdata->trace, time);
+	trace_list_open_slices(perfdata->trace, time);
+}
+
 /* Reads until a batch of trace events or a window is complete. */
 static void read_records(struct perfdata *perfdata)
 {
@@ -299,12 +310,14 @@ static void read_records(struct perfdata *perfdata)
 	if (perfdata->events)
 		return;
 	if (perfdata->has_record) {
+		if (perfdata->file.query->timeline &&
+		    perfdata->window_end_ns == perfdata->span_stop)
+			list_open_events(perfdata, perfdata->span_stop - 1);
 		end_window(perfdata, perfdata->window_end_ns);
 	} else {
 		window->lost[LOSS_RECORDS] += perfdata->lost_in_all -
 					      MIN(perfdata->lost_in_all, perfdata->lost_in_buffers);
-		if (perfdata->trace)
-			trace_list_open_sleeps(perfdata->trace, perfdata->newest);
+		list_open_events(perfdata, perfdata->newest);
 		end_window(perfdata, MAX(perfdata->newest, window->start_ns) + 1);
 	}
 	if (perfdata->has_record && window->end_ns != perfdata->span_stop)

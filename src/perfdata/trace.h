@@ -110,7 +110,10 @@ struct trace_cpu {
 	uint64_t now;
 	uint64_t traced_until; /* a truncated file has no later records */
 	uint64_t unseen_ns;
-	int just_woke; /* the tid, if the last event here was sched_waking; or 0 */
+	uint64_t seen_ns; /* of its latest record; `now` also advances at the end of a window */
+	uint64_t slice_start_ns;
+	uint64_t slice_interrupted_ns; /* the CPU's total when the slice began */
+	int just_woke;		       /* the tid, if the last event here was sched_waking; or 0 */
 
 	struct kw_ledger ledger;
 	struct running_item bh_item;
@@ -155,8 +158,9 @@ struct trace {
 	bool times_sleeps;
 	bool has_all_threads; /* those that have no events are among the tasks too */
 	uint64_t start_ns;
-	bool foreign_ids; /* perf ran in a PID namespace, whose ids tracepoints do not use */
-	uint64_t gap_ns;  /* when records were last lost */
+	uint64_t span_start_ns; /* of --time */
+	bool foreign_ids;	/* perf ran in a PID namespace, whose ids tracepoints do not use */
+	uint64_t gap_ns;	/* when records were last lost */
 	size_t untraced_cpus;
 	uint64_t traced_until;	 /* the minimum over the traced CPUs */
 	struct dump_cache rules; /* for the stack dumps of trace events */
@@ -218,6 +222,12 @@ struct trace_task *trace_task(struct trace *trace, int tid);
 void trace_task_identify(struct trace *trace, struct trace_task *task, const struct thread *thread,
 			 const char *comm);
 
+/* A row with the task's keys, for a trace event. */
+struct row trace_task_keys(const struct trace_task *task, int cpu);
+
+/* Whether the task is known to be waiting for a CPU. */
+bool trace_wait_is_open(const struct trace *trace, const struct trace_task *task);
+
 /* Adds the task's sums to the window, and resets them. */
 void trace_task_emit(struct trace *trace, struct trace_task *task);
 void trace_task_exit(struct trace *trace, struct trace_task *task);
@@ -273,6 +283,15 @@ void trace_cut_phases(struct trace *trace);
 
 /* Moves the task's sleeps to the window. */
 void trace_emit_sleeps(struct trace *trace, struct trace_task *task);
+
+/* trace_slices.c. These add events only to a timeline. */
+
+/* Call it before the task's phase changes. */
+void trace_slice_begins(struct trace *trace, struct trace_cpu *cpu, const struct trace_task *task);
+void trace_slice_ends(struct trace *trace, const struct trace_cpu *cpu);
+
+/* `count` records of the CPU are missing, between its latest one and `end_ns`. */
+void trace_mark_gap(struct trace *trace, struct trace_cpu *cpu, uint64_t end_ns, uint64_t count);
 
 /* trace_causes.c */
 

@@ -38,6 +38,8 @@ void trace_add_event(struct trace *trace, struct trace_event *event)
 {
 	struct snapshot *window = trace->window;
 
+	if (trace->query->timeline && (event->row.class == CLASS_TASK || event->lost))
+		event->start_ns = MIN(MAX(event->start_ns, trace->span_start_ns), event->end_ns);
 	event->row.cpu_ns = 0;
 	event->row.host = window->host;
 	event->wall_ns = snapshot_wall_ns(window, event->start_ns);

@@ -16,6 +16,7 @@ struct trace_cpu *trace_cpu(struct trace *trace, uint64_t id)
 	cpu->traced_until = UINT64_MAX;
 	cpu->watched = ids_allow(&trace->query->filter->cpus, cpu->id);
 	cpu->now = cpu->ledger.slice_start = cpu->reported[PART_TASK] = trace->window->start_ns;
+	cpu->seen_ns = trace->start_ns;
 	cpu->timeline = trace->splits_waits ? mem_alloc(1, sizeof(*cpu->timeline)) : NULL;
 	trace->cpus_end = MAX(trace->cpus_end, id + 1);
 	return cpu;
@@ -126,6 +127,16 @@ struct trace_task *trace_task(struct trace *trace, int tid)
 	return task;
 }
 
+struct row trace_task_keys(const struct trace_task *task, int cpu)
+{
+	struct row row = row_blank(CLASS_TASK);
+
+	row.name = task->row.name;
+	row.task = task->row.task;
+	row.cpu = cpu;
+	return row;
+}
+
 /* Resets the series. Returns NULL if it was empty. */
 static struct stats *take_stats(struct kw_series *series)
 {
@@ -202,15 +213,27 @@ static void emit_work(struct trace *trace, struct trace_work *work)
 	snapshot_add_row(trace->window, &row);
 }
 
+bool trace_wait_is_open(const struct trace *trace, const struct trace_task *task)
+{
+	return task->wait_start && trace_is_complete_since(trace, task->wait_start) &&
+	       task->wait_cause != WAIT_WOKEN_ON_CPU &&
+	       !measured_is_missing(&trace->available, MISSING_OTHER_CPUS);
+}
+
 static void emit_waiting(struct trace *trace, struct trace_task *task)
 {
 	uint64_t since = task->wait_start, end = trace->window->end_ns;
 
-	if ((trace->wanted.latency & TASKS) && since && trace_is_complete_since(trace, since) &&
-	    since + LONG_WAIT_NS < end && task->wait_cause != WAIT_WOKEN_ON_CPU &&
-	    !measured_is_missing(&trace->available, MISSING_OTHER_CPUS))
+	if ((trace->wanted.latency & TASKS) && trace_wait_is_open(trace, task) &&
+	    since + LONG_WAIT_NS < end)
 		task->row.waiting_ns = end - since;
 	trace_task_emit(trace, task);
+}
+
+/* Totals count such a CPU as idle, which would contradict a timeline's next slice. */
+static bool is_unseen(const struct trace *trace, const struct trace_cpu *cpu)
+{
+	return cpu->untraced || ((trace->available.runtime & TASKS) && !cpu->current_known);
 }
 
 static void emit_cpu(struct trace *trace, struct trace_cpu *cpu)
@@ -230,6 +253,8 @@ static void emit_cpu(struct trace *trace, struct trace_cpu *cpu)
 
 	totals[PART_TASK] = window->end_ns - totals[PART_IRQ] - totals[PART_SOFTIRQ] - cpu->idle_ns;
 	cpu_time_split(totals, cpu->reported, time->parts);
+	if (trace->query->timeline && is_unseen(trace, cpu))
+		memset(time->parts, 0, sizeof(time->parts));
 	for (size_t i = 0; i < ARRAY_SIZE(losses); i++) {
 		window->lost[losses[i]] += cpu->ledger.lost[i];
 		cpu->ledger.lost[i] = 0;

@@ -36,9 +36,10 @@ static void task_leaves(struct trace *trace, struct trace_cpu *cpu)
 {
 	struct trace_task *task = cpu->current;
 
-	cpu->current = NULL;
 	if (!task)
 		return;
+	trace_slice_ends(trace, cpu);
+	cpu->current = NULL;
 	task->cpu = NULL;
 	task->left_ns = cpu->now;
 	task->wait_start = 0;
@@ -71,6 +72,7 @@ static void task_arrives(struct trace *trace, struct trace_cpu *cpu, struct trac
 	if (!task)
 		return;
 	task->cpu = cpu;
+	trace_slice_begins(trace, cpu, task);
 	trace_phase_arrives(trace, task, cpu);
 	if (task->item.frame.start)
 		work_frame_wake(&task->item.frame, cpu->now);
@@ -88,8 +90,10 @@ void trace_sync_current(struct trace *trace, struct trace_cpu *cpu, int tid)
 		trace_forget_current(trace, cpu);
 	else if (cpu->current_known)
 		lose_switch(trace, cpu);
-	if (cpu->missed_switch)
+	if (cpu->missed_switch) {
 		ledger_lose(&cpu->ledger, KW_LOSS_SWITCH);
+		trace_mark_gap(trace, cpu, trace->sample->time, 1);
+	}
 	cpu->missed_switch = false;
 	cpu->has_events = true;
 	task = trace_task(trace, tid);
@@ -153,7 +157,6 @@ static void switch_out(struct trace *trace, const struct trace_record *event,
 	bool runnable = !(event->value & STATE_NOT_RUNNABLE);
 	uint8_t asleep = task->woken_while_running ? STATE_UNSEEN : STATE_ASLEEP;
 
-	trace_task_identify(trace, task, NULL, event->name);
 	trace_phase_switched_out(trace, task, event, runnable ? STATE_WAITING : asleep);
 	if (event->value & STATE_DEAD) {
 		trace_task_exit(trace, task);
@@ -175,7 +178,6 @@ static void switch_in(struct trace *trace, const struct trace_record *event,
 	struct trace_cpu *cpu = event->cpu;
 	struct kw_softirq_frame *parked = &task->parked;
 
-	trace_task_identify(trace, task, NULL, event->next_name);
 	task->row.slices += cpu->watched;
 	end_wait(trace, task, cpu);
 	if (parked->start >= MAX(trace->gap_ns, 1) && parked->start <= cpu->now)
@@ -191,10 +193,14 @@ void trace_switch(struct trace *trace, const struct trace_record *event)
 	trace_owner_changes(trace, cpu);
 	park_softirq(event, task);
 	trace_charge(trace, cpu, cpu->now);
+	if (task)
+		trace_task_identify(trace, task, NULL, event->name);
 	task_leaves(trace, cpu);
 	if (task)
 		switch_out(trace, event, task);
 	task = trace_task(trace, event->next);
+	if (task)
+		trace_task_identify(trace, task, NULL, event->next_name);
 	task_arrives(trace, cpu, task);
 	if (task)
 		switch_in(trace, event, task);

@@ -10,6 +10,8 @@ void trace_phase_begin(struct trace *trace, struct trace_task *task)
 	task->phase = (struct trace_phase){
 		.state = STATE_UNSEEN, .start_ns = start_ns, .counted_ns = start_ns, .cpu = NO_ID
 	};
+	if (trace->query->timeline)
+		task->phase.start_ns = MAX(trace->start_ns, task->row.task.id.start_ns);
 }
 
 static bool is_watched(const struct trace *trace, int cpu)
@@ -75,10 +77,7 @@ static void count_sleep(struct trace *trace, struct trace_task *task, struct sle
 static void add_event(struct trace *trace, const struct trace_task *task, struct trace_event event,
 		      struct sleep sleep)
 {
-	event.row = row_blank(CLASS_TASK);
-	event.row.name = task->row.name;
-	event.row.task = task->row.task;
-	event.row.cpu = task->phase.cpu;
+	event.row = trace_task_keys(task, task->phase.cpu);
 	event.row.sleep = sleep;
 	if (!is_watched(trace, event.row.cpu) || !trace_wants_event(trace, &event))
 		return;
@@ -98,6 +97,10 @@ static void add_sleep_event(struct trace *trace, const struct trace_task *task, 
 				     .end_ns = MAX(now, task->phase.start_ns),
 				     .state = STATE_ASLEEP };
 
+	if (trace->query->timeline && !sleep.open) {
+		event.has_waker_cpu = true;
+		event.waker_cpu = (int)trace->sample->cpu;
+	}
 	add_event(trace, task, event, sleep);
 }
 
@@ -165,7 +168,8 @@ void trace_phase_switched_out(struct trace *trace, struct trace_task *task,
 	phase->state = state;
 	if (state == STATE_WAITING)
 		return;
-	add_event(trace, task, run, NO_SLEEP);
+	if (!trace->query->timeline)
+		add_event(trace, task, run, NO_SLEEP);
 	phase->run_start_ns = 0;
 	trace_read_sleeper(trace, event, phase);
 }

@@ -158,9 +158,12 @@ struct trace *trace_new(const struct header *header, const struct measured *avai
 	trace->available = *available;
 	/* Every sleep and every run would double the size of a converted file. */
 	trace->available.states = query->optional ? 0 : available->states;
+	if (query->timeline && (available->runtime & TASKS))
+		trace->available.states |= STATE(RUNNING) | STATE(WAITING);
 	trace->wanted = trace->available;
 	measured_project(&trace->wanted, query);
-	trace->times_sleeps = trace->wanted.sleeps || (trace->wanted.states & ~STATE(WAITING));
+	trace->times_sleeps = trace->wanted.sleeps ||
+			      (trace->wanted.states & available->states & ~STATE(WAITING));
 	trace->start_ns = window->start_ns;
 	open_window(trace, window);
 	trace->splits_waits = window->blame || (trace->wanted.events & TASKS);
@@ -216,6 +219,7 @@ void trace_set_cpu_end(struct trace *trace, size_t cpu, uint64_t time)
 static void start_cpu(struct trace *trace, struct trace_cpu *cpu, uint64_t time)
 {
 	trace_charge(trace, cpu, time);
+	cpu->seen_ns = cpu->now;
 	cpu->untraced = false;
 	trace->untraced_cpus--;
 	trace->gap_ns = MAX(trace->gap_ns, time);
@@ -240,6 +244,7 @@ static void advance(struct trace *trace, struct trace_cpu *cpu, enum role role, 
 	if (ROLE_BIT(role) & NEVER_IN_IRQ)
 		ledger_drop_stale_irq(&cpu->ledger);
 	trace_charge(trace, cpu, sample->time);
+	cpu->seen_ns = cpu->now;
 }
 
 static void dispatch(struct trace *trace, const struct trace_record *event)
@@ -309,11 +314,18 @@ void trace_thread_changed(struct trace *trace, const struct thread *thread, bool
 	trace_task_identify(trace, task, thread, NULL);
 }
 
-void trace_records_lost(struct trace *trace, int cpu, uint64_t time)
+void trace_records_lost(struct trace *trace, int cpu, uint64_t time, uint64_t count)
 {
 	trace->gap_ns = MAX(trace->gap_ns, time);
-	if (cpu >= 0 && cpu < MAX_CPUS && trace->cpus[cpu])
-		forget_open_runs(trace, trace->cpus[cpu]);
+	if (cpu < 0 || cpu >= MAX_CPUS || !trace->cpus[cpu])
+		return;
+	forget_open_runs(trace, trace->cpus[cpu]);
+	trace_mark_gap(trace, trace->cpus[cpu], time, count);
+}
+
+void trace_set_span_start(struct trace *trace, uint64_t time)
+{
+	trace->span_start_ns = time;
 }
 
 struct events *trace_take_events(struct trace *trace, size_t min)

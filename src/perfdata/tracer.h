@@ -17,14 +17,20 @@ void trace_add_sample(struct trace *trace, const struct sample *sample);
 void trace_thread_changed(struct trace *trace, const struct thread *thread, bool is_new,
 			  uint64_t time);
 
-/* Records were lost on `cpu` before `time`. */
-void trace_records_lost(struct trace *trace, int cpu, uint64_t time);
+/* `count` records were lost on `cpu` before `time`. */
+void trace_records_lost(struct trace *trace, int cpu, uint64_t time, uint64_t count);
+
+/* A timeline's events are cut at `time`, where --time begins. */
+void trace_set_span_start(struct trace *trace, uint64_t time);
 
 /* The file has no records of `cpu` after `time`. */
 void trace_set_cpu_end(struct trace *trace, size_t cpu, uint64_t time);
 
 /* Adds a trace event for each sleep that outlasts the file, which ends at `time`. */
 void trace_list_open_sleeps(struct trace *trace, uint64_t time);
+
+/* The same for a timeline's time slices and waits. */
+void trace_list_open_slices(struct trace *trace, uint64_t time);
 
 /* Returns the pending trace events if there are at least `min`, and otherwise NULL. */
 struct events *trace_take_events(struct trace *trace, size_t min);

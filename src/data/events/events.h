@@ -19,6 +19,12 @@ struct trace_event {
 	bool self_absent;
 	uint64_t lost; /* if not 0, this is only a marker for so many lost events */
 
+	/* Only in a query's `timeline`, and never recorded. */
+	bool is_time_slice; /* a task's run ends at the next switch, not at its next sleep */
+	bool is_open;	    /* the time slice or the wait outlasts the data */
+	bool has_waker_cpu;
+	int waker_cpu;
+
 	struct row *culprits; /* the largest first, each with its part in in_worst_ns */
 	size_t nr_culprits;
 	struct frame *frames; /* leaf first */
