@@ -29,6 +29,30 @@ scrape() {
 	get --fail "$address/metrics" >"${1:-metrics}"
 }
 
+# Makes the cgroup $container. From now on kwork sees the test's own /var/log, where a kubelet names it.
+make_container() {
+	make_cgroups
+	container=$cgroup/inner/crio-$(printf %064d 1).scope
+	mkdir -p "$container" node/containers
+	touch "node/containers/web_shop_app-$(printf %064d 1).log"
+	printf '#!/bin/sh\nexec unshare --mount sh -c %s %s "$@"\n' "'mount --bind $PWD/node /var/log && exec \"\$0\" \"\$@\"'" "$KWORK" >on-node
+	chmod +x on-node
+	KWORK=$PWD/on-node
+}
+
+remove_cgroups() {
+	[ -z "${cgroup:-}" ] || eventually find "$cgroup" -depth -type d -delete
+}
+
+# Usage: start_prometheus TARGETS. Sets $port.
+start_prometheus() {
+	echo "scrape_configs: [{job_name: kwork, scrape_interval: 250ms, static_configs: [{targets: [$1]}]}]" >config
+	background "$PEERS/prometheus" --config.file config --web.listen-address 127.0.0.1:0 --storage.tsdb.path data \
+		--scrape.discovery-reload-interval 100ms 2>log
+	eventually grep -q 'Listening on' log
+	port=$(grep 'Listening on' log | grep -oE '[0-9]+$')
+}
+
 # Usage: sum_of PATTERN [FILE]
 sum_of() {
 	grep -E "$1" "${2:-metrics}" | awk '{ sum += $NF } END { printf "%.9g\n", sum }'
@@ -151,15 +175,13 @@ status_of() {
 	comes_true() {
 		query "$1" && [ "$(jq length out)" = 2 ]
 	}
+	make_container
 	for _ in 1 2; do
 		start_server --off-cpu
 		targets+=${targets:+,}\"$address\"
 	done
-	echo "scrape_configs: [{job_name: kwork, scrape_interval: 250ms, static_configs: [{targets: [$targets]}]}]" >config
-	background "$PEERS/prometheus" --config.file config --web.listen-address 127.0.0.1:0 --storage.tsdb.path data \
-		--scrape.discovery-reload-interval 100ms 2>log
-	eventually grep -q 'Listening on' log
-	port=$(grep 'Listening on' log | grep -oE '[0-9]+$')
+	start_prometheus "$targets"
+	sh -c "echo 0 >$container/cgroup.procs; exec $LOAD spin 10"
 	runs='kwork_work_runtime_seconds_count{name="NET_RX"}'
 	eventually comes_true "$runs"
 	kwork latency -k softirq --by name --json -- "$LOAD" udp 100000 >waits
@@ -174,6 +196,50 @@ status_of() {
 		query "$promql"
 		check 'length | at_least(1)'
 	done
+}
+
+# Usage: draw INSTANCE QUERY. Fills in the variables and asks for the last seconds, as Grafana does.
+draw() {
+	local query=${2//\$__rate_interval/1m}
+	query=${query//\$cgroup/.+}
+	get --fail-with-body "127.0.0.1:$port/api/v1/query_range" --data-urlencode "query=${query//\$instance/$1}" \
+		-d "start=$((EPOCHSECONDS - 5))&end=$((EPOCHSECONDS + 1))&step=1" >out || { cat out && false; }
+}
+
+has_series() {
+	draw .+ "$1" && [ "$(jq '.data.result | length' out)" != 0 ]
+}
+
+@test "each query of the Grafana dashboard gives numbers in Prometheus, for the chosen instance only" {
+	dashboard=$ROOT/packaging/dashboard.json
+	make_container
+	start_server --off-cpu
+	start_prometheus "\"$address\""
+	eventually has_series kwork_build_info
+	# A rate needs two scrapes of a series, with some load between them.
+	for _ in 1 2; do
+		taskset -c 1 sh -c "echo 0 >$container/cgroup.procs; $LOAD spinners 2 30; $LOAD sleeps flock 2 20; $LOAD udp 100" >/dev/null
+		eventually has_series 'rate(kwork_blame_seconds_total{cgroup=~".*/crio-0+1.scope"}[1m])'
+	done
+	mapfile -t targets < <(jq -c '.panels[].targets[]?' "$dashboard")
+	((${#targets[@]} > 10))
+	for target in "${targets[@]}"; do
+		echo "$target"
+		expr=$(jq -r .expr <<<"$target")
+		draw "$address" "$expr"
+		check --argjson target "$target" '.data.result | (map(.values[][1] | select(test("^[0-9]"))) | length | at_least(1)),
+			([$target.legendFormat | scan("{{([a-z]+)}}")[]] - [.[].metric | keys[]] | is([]))'
+		draw elsewhere "$expr"
+		check '.data.result | is([])'
+	done
+	mapfile -t variables < <(jq -r '.templating.list[].query | scan("label_values[(](.*), (.*)[)]") | "\(.[1]) \(.[0])"' "$dashboard")
+	((${#variables[@]} == 2))
+	for variable in "${variables[@]//\$instance/$address}"; do
+		get --fail -G "127.0.0.1:$port/api/v1/label/${variable%% *}/values" --data-urlencode "match[]=${variable#* }" >out
+		check '.data | length | at_least(1)'
+	done
+	# The query for steal time gives 0 without its metric, so it would hide a wrong name.
+	grep -oE 'kwork_[a-z_]+_total' "$dashboard" | sort -u | xargs -I{} grep -qF '`{}`' "$ROOT/docs/serve.md"
 }
 
 @test "with --off-cpu, a cgroup's time asleep is exported by kind" {

@@ -5,7 +5,7 @@
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 source "$BATS_TEST_DIRNAME/../trace.bash"
 
-# bats test_tags=guest
+# bats test_tags=full
 @test "a live trace has every class and state, and is whole after USR1 and Ctrl-C" {
 	start_kwork timehist -o live.trace
 	"$LOAD" sleeps flock 5 40 >truth

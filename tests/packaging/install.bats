@@ -66,6 +66,15 @@ zsh_offers() {
 	"$ROOT/build/peers/promtool" test rules "$ROOT/tests/packaging/alerts.yml"
 }
 
+@test "the dashboard is installed, and its panels have their own ids and places, and use its variables" {
+	cp "$SHARE/doc/kwork/packaging/dashboard.json" out
+	check '(.panels | (map(.id) | unique | length) as $ids | (length | is($ids)),
+			([.[].gridPos | [range(.x; .x + .w)] as $xs | [$xs, [range(.y; .y + .h)]] | combinations]
+				| (map(.[0]) | max | is(23)), (length as $cells | unique | length | is($cells))),
+			(map(select(.targets) | ., .targets[]) | each(.datasource.uid | is("${datasource}")))),
+		([.panels[].targets[]?.expr | scan("[$]([a-z_]+)")[]] - [.templating.list[].name] | unique | is(["__rate_interval"]))'
+}
+
 @test "the static program runs top and profile in a guest that has only busybox" {
 	mkdir -p root/{bin,proc,sys}
 	cp /bin/busybox "$ROOT/build/static/kwork" root/bin
