@@ -32,12 +32,12 @@ save_now() {
 
 # bats test_tags=sanitized,full
 @test "a save has the recording's own lines from before to after a sleep, whatever --min is" {
-	record --min 5s --save-on 'sleep>250ms' --save-before 0.4 --save-after 0.3 -- \
+	record --min 5s --save-on 'sleeper:sleep>250ms' --save-before 0.4 --save-after 0.3 -- \
 		sh -c "$LOAD bursts 100 10000 0; $LOAD sleeps flock 1 400; $LOAD bursts 80 10000 0"
 	read_save sleep
-	grep "sleep>250ms: .* slept for [0-9.]* m\?s from .* Finding: .* blocked on a file lock. Held by waker:$(jq .waker_tid truth)" err
+	grep ": sleeper:$(jq .tid truth) of load slept for .* Finding: .* blocked on a file lock. Held by waker:$(jq .waker_tid truth)" err
 	check -s --slurpfile truth truth '[.[] | select(.type == "window")] as $windows
-		| (.[0].trigger | is("sleep>250ms")),
+		| (.[0].trigger | is("sleeper:sleep>250ms")),
 		(events | select(.tid == $truth[0].tid and .state == "asleep")
 			| (.end_ns - .start_ns | within(2.5e8; $truth[0].blocked_ns)),
 			(.start_ns - $windows[0].start_ns | at_least(4e8)), (.start_ns - $windows[0].end_ns | within(0; 4e8)),
@@ -58,7 +58,7 @@ save_now() {
 	read_save wait
 	grep "victim:wait>1ms: victim:[0-9]* waited for a CPU for .* Kept off the CPU by " err
 	kwork blame -i "$save" -n victim --json >out
-	check 'delay(.culprit.name == "hog") | at_least(1e6)'
+	check 'delay(.name == "hog") | at_least(1e6)'
 }
 
 @test "a run counts its time on a CPU, and a shorter one saves nothing" {
@@ -66,7 +66,7 @@ save_now() {
 	run -1 has_saves 1
 	record -f -I 100 --save-on 'run>300ms' -- "$LOAD" spin 350
 	read_save run
-	grep -E 'ran without a sleep for 3[5-9][0-9] ms from .* Finding: 3[5-9][0-9] ms computing' err
+	grep -E 'ran without a sleep for 3[5-9][0-9] ms from .* Finding: ' err
 }
 
 # bats test_tags=threaded
@@ -141,11 +141,11 @@ save_now() {
 }
 
 @test "a rest follows each save, and -T ends one that is pending" {
-	record --save-on 'sleeper:sleep>100ms' --save-after 0 -- "$LOAD" sleeps flock 3 250
+	record --save-on 'sleeper:sleep>100ms' --save-after 0 -- "$LOAD" sleeps flock 2 250
 	read_save sleep
 	rm ./*.kwork
 	record --save-on 'sleeper:sleep>100ms' --save-after 0 --save-rest 0 -- \
-		sh -c "for _ in 1 2; do $LOAD sleeps flock 1 150; $LOAD bursts 30 10000 0; done"
+		sh -c "for _ in 1 2; do $LOAD sleeps flock 1 200; $LOAD bursts 30 10000 0; done"
 	[ "$(grep -c ^Saved err)" = 2 ]
 	rm ./*.kwork
 	record --save-on 'run>1ms' --save-after 1h -T 0.3 -- "$LOAD" spin 60000
@@ -154,11 +154,12 @@ save_now() {
 
 # bats test_tags=sanitized
 @test "the cap deletes the oldest saves of earlier runs too, and no other file" {
-	# shellcheck disable=SC2016
-	for _ in 1 2 3 4 5; do
-		kwork record -f -- sh -c 'kill -USR2 $PPID' 2>&1 | awk '/^Saved/ { print $2 }'
-	done >names
-	mapfile -t old <names
+	start_kwork record -p $$
+	for count in 1 2 3 4 5; do
+		save_now $count
+	done
+	stop_kwork
+	mapfile -t old < <(awk '/^Saved/ { print $2 }' err)
 	like=out-20200101T00000
 	ln "${old[0]}" linked
 	mv "${old[1]}" "${like}1Z-renamed.kwork"

@@ -1,7 +1,7 @@
 #include "cmd/triggers/excerpt.h"
 
 #include "cmd/triggers/save_files.h"
-#include "file/recording.h"
+#include "file/fast_forward.h"
 #include "util/cleanup.h"
 #include "util/outfile.h"
 #include "util/text.h"
@@ -14,12 +14,11 @@
 
 #define MAX_SUM_BYTES (4 << 20)
 
-struct copy {
-	struct excerpt *excerpt;
-	struct origin origin;
-	struct recorder *recorder; /* opened for the first data, whose time its header needs */
-	uint64_t reached_ns;	   /* the end of the latest window that was read */
-	bool failed;
+/* The whole windows that the recording has of the save's time. */
+struct extent {
+	struct origin origin; /* with the time of the first */
+	uint64_t start_ns;    /* 0 if there is none */
+	uint64_t end_ns;      /* of the last window that was read, even if it is before the save */
 };
 
 static bool has_room(const struct excerpt *excerpt)
@@ -27,21 +26,58 @@ static bool has_room(const struct excerpt *excerpt)
 	return save_files_room(excerpt->file.path) >= RESERVED_BYTES;
 }
 
-static bool open_file(struct copy *copy, uint64_t wall_ns)
+/* With -f, the file of an earlier boot stays until there is room for the first window. */
+static void extend(struct extent *extent, const struct save *save, const struct snapshot *window)
 {
-	const struct excerpt *excerpt = copy->excerpt;
-	const struct condition *condition = excerpt->save->incident.condition;
-	struct origin_details *details = &copy->origin.details;
+	if (text_compare(window->boot, save->boot))
+		return;
+	extent->end_ns = window->end_ns;
+	if (extent->start_ns || window->end_ns <= save->from_ns || window->start_ns >= save->to_ns)
+		return;
+	extent->start_ns = window->start_ns;
+	extent->origin.wall_ns = window->wall_ns;
+}
 
-	if (copy->recorder)
-		return true;
-	copy->origin.wall_ns = wall_ns;
-	copy->origin.whole_run = false;
+/*
+ * Trace events come before their window, so a first pass finds where the copy begins. What can be
+ * read of a damaged recording is saved all the same.
+ */
+static enum excerpt_status find_extent(struct excerpt *excerpt, struct extent *extent)
+{
+	const struct save *save = excerpt->save;
+	struct progress progress = { .hidden = true };
+	struct recording *recording =
+		fast_forward_open(save->recording, save->from_ns, 0, &progress);
+	struct file_source *file = &recording->file;
+	enum excerpt_status status = EXCERPT_WRITTEN;
+	struct snapshot *window;
+
+	*extent = (struct extent){ .origin = file->source.origin };
+	for (; !file->problem && extent->end_ns < save->to_ns &&
+	       fast_forward_next(recording, &window) == SOURCE_WINDOW;
+	     snapshot_free(window))
+		extend(extent, save, window);
+	if (!file->problem && extent->end_ns < save->to_ns && !excerpt->may_end_early) {
+		status = EXCERPT_TOO_EARLY;
+	} else if (!extent->start_ns) {
+		excerpt->problem = mem_format("%s %s", save->recording,
+					      file->problem ?: "does not have that time");
+		status = EXCERPT_FAILED;
+	}
+	file->source.close(&file->source);
+	return status;
+}
+
+static struct recorder *open_file(const struct excerpt *excerpt, struct origin origin)
+{
+	const struct condition *condition = excerpt->save->incident.condition;
+	struct origin_details *details = &origin.details;
+
+	origin.whole_run = false;
 	snprintf(details->trigger, sizeof(details->trigger), "%s",
 		 condition ? condition->text : "USR2");
 	snprintf(details->saved_as, sizeof(details->saved_as), "%s", basename(excerpt->file.path));
-	copy->recorder = recorder_open(&excerpt->file, &copy->origin);
-	return copy->recorder;
+	return recorder_open(&excerpt->file, &origin);
 }
 
 /* USR2 has no incident, so all of its save is explained. */
@@ -52,11 +88,9 @@ static bool touches_incident(const struct save *save, uint64_t start_ns, uint64_
 	return !incident->condition || (end_ns > incident->start_ns && start_ns < incident->end_ns);
 }
 
-static bool is_in_save(const struct trace_event *event, const void *context)
+static bool is_in_extent(const struct trace_event *event, const void *extent)
 {
-	const struct save *save = context;
-
-	return event->end_ns >= save->edge_ns && event->end_ns <= save->to_ns;
+	return event->end_ns >= ((const struct extent *)extent)->start_ns;
 }
 
 static bool is_in_incident(const struct trace_event *event, const void *save)
@@ -64,80 +98,59 @@ static bool is_in_incident(const struct trace_event *event, const void *save)
 	return touches_incident(save, event->start_ns, event->end_ns);
 }
 
-static void copy_events(struct copy *copy, struct events *events)
+static int copy_events(struct excerpt *excerpt, const struct extent *extent,
+		       struct recorder *recorder, struct events *events)
 {
-	const struct save *save = copy->excerpt->save;
-	uint64_t into_window_ns;
+	int err;
 
-	events_keep(events, is_in_save, save);
-	/* Marks of loss stay, even from before the save. */
-	if (!events->count || events->at[events->count - 1].end_ns < save->edge_ns)
-		return;
-	into_window_ns = events->at->end_ns - MIN(save->edge_ns, events->at->end_ns);
-	copy->failed = !open_file(copy, event_end_wall_ns(events->at) -
-						into_window_ns % save->interval_ns) ||
-		       recorder_add_events(copy->recorder, events);
-	events_keep(events, is_in_incident, save);
-	why_style_add_events(&copy->excerpt->style, events);
+	/* Marks of loss pass any filter. */
+	if (!is_in_extent(&events->at[events->count - 1], extent))
+		return 0;
+	events_keep(events, is_in_extent, extent);
+	err = recorder_add_events(recorder, events);
+	events_keep(events, is_in_incident, excerpt->save);
+	why_style_add_events(&excerpt->style, events);
+	return err;
 }
 
-static void copy_window(struct copy *copy, struct snapshot *window)
+static int copy_window(struct excerpt *excerpt, const struct extent *extent,
+		       struct recorder *recorder, struct snapshot *window)
 {
-	struct excerpt *excerpt = copy->excerpt;
-	const struct save *save = excerpt->save;
-
-	/* With -f, the file of an earlier boot stays until there is room for the first window. */
-	if (text_compare(window->boot, save->boot))
-		return;
-	copy->reached_ns = window->end_ns;
-	if (window->end_ns <= save->from_ns || window->start_ns >= save->to_ns)
-		return;
+	if (window->end_ns <= extent->start_ns)
+		return 0;
 	snapshot_coalesce(window);
-	copy->failed =
-		!open_file(copy, window->wall_ns) || recorder_add_window(copy->recorder, window);
 	excerpt->length_ns += snapshot_length(window);
-	if (!touches_incident(save, window->start_ns, window->end_ns))
-		return;
-	sum_add_copy(&excerpt->incident, window, ALL_SECTIONS);
-	if (snapshot_size(excerpt->incident.snapshot).bytes > MAX_SUM_BYTES)
-		snapshot_evict(excerpt->incident.snapshot, MAX_SUM_BYTES);
+	if (touches_incident(excerpt->save, window->start_ns, window->end_ns)) {
+		sum_add_copy(&excerpt->incident, window, ALL_SECTIONS);
+		if (snapshot_size(excerpt->incident.snapshot).bytes > MAX_SUM_BYTES)
+			snapshot_evict(excerpt->incident.snapshot, MAX_SUM_BYTES);
+	}
+	return recorder_add_window(recorder, window);
 }
 
-/* Returns false if the disk has filled up. */
-static bool copy_all(struct copy *copy, struct source *source)
+/* Returns false if the disk has filled up. The recorder keeps any error of its own. */
+static bool copy(struct excerpt *excerpt, const struct extent *extent, struct recorder *recorder)
 {
+	struct progress progress = { .hidden = true };
+	struct recording *recording = fast_forward_open(excerpt->save->recording, extent->start_ns,
+							ALL_SECTIONS, &progress);
+	bool is_done = recording->file.problem, fits = true;
 	struct snapshot *next;
 
-	while (!copy->failed && copy->reached_ns < copy->excerpt->save->to_ns) {
-		enum source_status status = source->next(source, &next);
+	while (!is_done && fits) {
+		enum source_status status = fast_forward_next(recording, &next);
 
 		if (status == SOURCE_BATCH)
-			copy_events(copy, next->events);
-		else if (status == SOURCE_WINDOW)
-			copy_window(copy, next);
+			is_done = copy_events(excerpt, extent, recorder, next->events);
 		else
-			break;
+			is_done = status != SOURCE_WINDOW ||
+				  copy_window(excerpt, extent, recorder, next) ||
+				  next->end_ns >= extent->end_ns;
 		snapshot_free(next);
-		if (copy->recorder && !has_room(copy->excerpt))
-			return false;
+		fits = has_room(excerpt);
 	}
-	return true;
-}
-
-/* What can be read of a damaged recording is saved all the same. */
-static enum excerpt_status judge(const struct copy *copy, const char *problem)
-{
-	struct excerpt *excerpt = copy->excerpt;
-	const struct save *save = excerpt->save;
-
-	if (!copy->failed && !problem && copy->reached_ns < save->to_ns && !excerpt->may_end_early)
-		return EXCERPT_TOO_EARLY;
-	if (copy->failed)
-		excerpt->problem = mem_format("%s cannot be written", excerpt->file.path);
-	else if (!excerpt->length_ns)
-		excerpt->problem =
-			mem_format("%s %s", save->recording, problem ?: "does not have that time");
-	return excerpt->problem ? EXCERPT_FAILED : EXCERPT_WRITTEN;
+	recording->file.source.close(&recording->file.source);
+	return fits;
 }
 
 /* Whoever may read the recording may read its saves. */
@@ -149,45 +162,28 @@ static void copy_rights(const char *recording, const char *path)
 	file_copy_rights(from, to);
 }
 
-static enum excerpt_status close_file(struct copy *copy, enum excerpt_status status)
-{
-	struct excerpt *excerpt = copy->excerpt;
-
-	if (recorder_close(copy->recorder, status == EXCERPT_WRITTEN) &&
-	    status == EXCERPT_WRITTEN) {
-		copy->failed = true;
-		status = judge(copy, NULL);
-	}
-	if (status == EXCERPT_WRITTEN)
-		copy_rights(excerpt->save->recording, excerpt->file.path);
-	else if (!copy->failed)
-		unlink(excerpt->file.path);
-	return status;
-}
-
 enum excerpt_status excerpt_write(struct excerpt *excerpt)
 {
-	const struct save *save = excerpt->save;
-	struct progress progress = { .hidden = true };
-	struct copy copy = { .excerpt = excerpt };
-	enum excerpt_status status;
-	struct recording *recording;
-	struct source *source;
+	struct extent extent;
+	enum excerpt_status status =
+		has_room(excerpt) ? find_extent(excerpt, &extent) : EXCERPT_NO_ROOM;
+	struct recorder *recorder;
+	bool fits;
 
-	if (!has_room(excerpt))
+	if (status != EXCERPT_WRITTEN)
+		return status;
+	recorder = open_file(excerpt, extent.origin);
+	fits = recorder && copy(excerpt, &extent, recorder);
+	if (!recorder || recorder_close(recorder, fits)) {
+		excerpt->problem = mem_format("%s cannot be written", excerpt->file.path);
+		return EXCERPT_FAILED;
+	}
+	if (!fits) {
+		unlink(excerpt->file.path);
 		return EXCERPT_NO_ROOM;
-	recording = recording_open(save->recording, &progress);
-	source = &recording->file.source;
-	recording->given_span.start = (struct moment){ MOMENT_MONOTONIC, save->edge_ns };
-	recording->may_seek = true;
-	if (!recording->file.problem)
-		recording_begin(recording, ALL_SECTIONS);
-	copy.origin = source->origin;
-	status = recording->file.problem || copy_all(&copy, source)
-			 ? judge(&copy, recording->file.problem)
-			 : EXCERPT_NO_ROOM;
-	source->close(source);
-	return copy.recorder ? close_file(&copy, status) : status;
+	}
+	copy_rights(excerpt->save->recording, excerpt->file.path);
+	return EXCERPT_WRITTEN;
 }
 
 void excerpt_release(struct excerpt *excerpt)

@@ -11,7 +11,7 @@
 
 enum excerpt_status {
 	EXCERPT_WRITTEN,
-	EXCERPT_NO_ROOM,   /* the file is removed again, as with the next two */
+	EXCERPT_NO_ROOM,   /* what was written is removed again */
 	EXCERPT_TOO_EARLY, /* the recording does not reach the save's end yet */
 	EXCERPT_FAILED,	   /* see `problem` */
 };

@@ -12,9 +12,7 @@ struct save {
 
 	const char *recording; /* its path when the save became due */
 	const char *boot;
-	uint64_t interval_ns;
 	uint64_t from_ns; /* monotonic; the first window is the one that has this time */
-	uint64_t edge_ns; /* where that window was to begin, which is just before it did */
 	uint64_t to_ns;	  /* the end of the last window */
 };
 

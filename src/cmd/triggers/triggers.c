@@ -17,8 +17,7 @@ struct triggers {
 	const struct options *options;
 	struct detector *detectors; /* one for each condition */
 	struct saver *saver;	    /* NULL if the recording is a stream */
-	uint64_t start_ns;	    /* of the first window */
-	uint64_t end_ns;	    /* of the latest */
+	uint64_t end_ns;	    /* of the latest window */
 
 	struct save *pending;	/* for a condition; or NULL */
 	struct save *requested; /* by USR2; or NULL */
@@ -151,11 +150,8 @@ static void submit(struct triggers *triggers, struct save **slot, const char *re
 
 	save->recording = names_add(&save->names, recording);
 	save->boot = machine_identity()->boot;
-	save->interval_ns = triggers->options->query.interval_ns;
 	save->to_ns = triggers->end_ns;
-	save->from_ns = incident->end_ns - MIN(back_ns, incident->end_ns);
-	save->from_ns = MIN(MAX(save->from_ns, triggers->start_ns), save->to_ns - 1);
-	save->edge_ns = save->from_ns - (save->from_ns - triggers->start_ns) % save->interval_ns;
+	save->from_ns = MIN(incident->end_ns - MIN(back_ns, incident->end_ns), save->to_ns - 1);
 	saver_add(triggers->saver, save);
 	*slot = NULL;
 }
@@ -171,7 +167,6 @@ void triggers_add_window(struct triggers *triggers, const struct snapshot *windo
 	autofree char *recording = NULL;
 	struct save *pending;
 
-	triggers->start_ns = triggers->start_ns ?: window->start_ns;
 	triggers->end_ns = window->end_ns;
 	array_for_each(detector, triggers->detectors, triggers->options->triggers.nr_conditions)
 		detector_add_window(detector, window);
