@@ -68,6 +68,9 @@ static int run_why(struct options *options)
 {
 	struct query *query = &options->query;
 
+	if (options->view.format->one_document && options->view.repeats)
+		log_usage_error("--format %s is one document, and has no place for -I",
+				options->view.format->name);
 	choose_target(options);
 	if (!options->files.paths && !options->workload && !query->interval_ns)
 		query->duration_ns = query->duration_ns ?: DEFAULT_DURATION_NS;
@@ -92,6 +95,7 @@ const struct command command_why = {
 	       "  kwork why --container web -T 30\n"
 	       "  kwork why -- make -j            the elapsed time of a command\n"
 	       "  kwork why                       the machine: who loses most, and to what\n"
+	       "  kwork why -o incident.html      one page, with a time axis and a flame graph\n"
 	       "  kwork why -i flight.kwork --time 12:00,12:05",
 	.groups = groups,
 	.defaults = { .view.report = REPORT_WHY,

@@ -184,6 +184,7 @@ int header_draw(const struct screen *screen)
 	draw_title(screen, snapshot);
 	if (snapshot)
 		y = cpus_draw(&screen->terminal, snapshot, y);
+	y = strip_draw(screen, y);
 	x = draw_dropped(screen, y);
 	snapshot = shown_page(screen);
 	if (snapshot)

@@ -87,6 +87,8 @@ const struct snapshot *shown_why(const struct screen *screen)
 {
 	if (!screen->options->of_files)
 		return screen->totals[NEED_WHY].snapshot;
+	if (strip_shown_episode(screen))
+		return strip_shown_episode(screen)->snapshot;
 	return shown_detail_sleeps(screen) ?: shown_runtimes(screen);
 }
 
@@ -188,9 +190,9 @@ static void take_live(struct screen *screen, struct snapshot *window, struct fee
 		intake_show(screen, NULL);
 }
 
-/* Only an explanation needs all the states that a file has. */
-static void choose_stacks(struct snapshot *window, const struct sampling *chosen)
+void intake_choose_stacks(const struct screen *screen, struct snapshot *window)
 {
+	const struct sampling *chosen = &screen->options->query->sampling;
 	struct sampling sampling = { .chains = true,
 				     .states = chosen->states,
 				     .wakers = chosen->wakers };
@@ -210,7 +212,7 @@ static void take_from_file(struct screen *screen, struct snapshot *window)
 
 	if (window->measured.sleeps)
 		sum_add(&screen->totals[NEED_SLEEPS], snapshot_copy(window, ALL_SECTIONS));
-	choose_stacks(window, &screen->options->query->sampling);
+	intake_choose_stacks(screen, window);
 	sum_add(&screen->totals[NEED_RUNTIMES],
 		snapshot_copy(window, ALL_SECTIONS & ~SECTION(SLEEPS)));
 	entry = history_add(&screen->history, window, false);
@@ -262,5 +264,5 @@ bool intake_run(struct screen *screen)
 			take_live(screen, item->window, item->tag);
 	}
 	screen->needs_rebuild |= before.busy && !screen->feed_state.busy;
-	return count || before.busy != screen->feed_state.busy;
+	return strip_take(screen) || count || before.busy != screen->feed_state.busy;
 }

@@ -270,6 +270,8 @@ static void change_time(struct screen *screen, int key)
 		step(screen, key == KEY_LEFT ? -1 : 1);
 	else if (key == '[' || key == ']')
 		step(screen, key == '[' ? -10 : 10);
+	else if (!is_live && (key == 'n' || key == 'N'))
+		strip_jump(screen, key == 'n');
 	else if (key == 'p')
 		toggle_pause(screen);
 	else if (is_live && key == 'd')
@@ -328,6 +330,8 @@ static const char *hints_for(const struct screen *screen)
 		return "q quit|? help|Esc back|l losses";
 	if (kind != LEVEL_TAB)
 		return "q quit|? help|Esc back|Enter open|y why|t totals|Left/Right time";
+	if (screen->strip.episodes && screen->strip.episodes->count)
+		return "q quit|? help|n episode|Left/Right time|Enter open|y why|t totals|s sort|/ filter|g group|l losses";
 	if (screen->options->of_files)
 		return "q quit|? help|Left/Right time|Enter open|y why|t totals|s sort|/ filter|g group|l losses";
 	if (screen->tab == TAB_PROFILE)

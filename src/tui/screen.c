@@ -259,6 +259,7 @@ static void release(struct screen *screen)
 	ranking_clear(&screen->ranking);
 	history_entry_put(screen->shown);
 	history_release(&screen->history);
+	strip_release(&screen->strip);
 	for (enum need_kind kind = 0; kind < NEED_KINDS; kind++)
 		snapshot_free(screen->totals[kind].snapshot);
 	snapshot_free(screen->detail_sleeps.snapshot);
@@ -291,8 +292,10 @@ static int show(struct screen *screen)
 	signal(SIGUSR1, SIG_IGN);
 	take_signals(note_signal);
 	terminal_open(&screen->terminal);
+	strip_begin(screen);
 	watchdog_set_client(&(struct watchdog_client){ .stop = note_stop });
 	loop(screen);
+	screen->strip.cancelled = true;
 	/* Detach first, because a stalled terminal can block terminal_close(). */
 	feeds_stop(&screen->feeds);
 	terminal_close();

@@ -4,6 +4,7 @@
 #include "driver/history.h"
 #include "model/source.h"
 #include "view/view.h"
+#include "view/why/report.h"
 
 enum tab {
 	TAB_TASKS,
@@ -28,6 +29,7 @@ struct screen_options {
 	struct source *(*open)(const struct query *query, void *context);
 	void (*save)(struct history_entry *const *entries, size_t count, struct origin origin,
 		     void *context);
+	struct episodes (*find_episodes)(void *context, const atomic_bool *cancelled);
 	void *context;
 };
 

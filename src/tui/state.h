@@ -55,6 +55,17 @@ enum prompt {
 	PROMPT_INTERVAL,
 };
 
+struct strip {
+	/* The searching thread writes `found`, and then `is_ready`. */
+	struct episodes found;
+	atomic_bool is_ready;
+	atomic_bool cancelled;
+
+	const struct episodes *episodes; /* NULL until they are ready */
+	const struct episode *chosen;	 /* by the last jump */
+	struct history_entry *entry;	 /* its windows; holds a reference */
+};
+
 struct screen {
 	const struct screen_options *options;
 	struct terminal terminal;
@@ -74,6 +85,7 @@ struct screen {
 	char *messages[MAX_MESSAGES];
 	size_t nr_messages;
 	bool noted_left_out;
+	struct strip strip;
 
 	/* Timing. */
 	uint64_t interval_ns;
@@ -126,6 +138,9 @@ static inline const char *screen_sort_mark(const struct screen *screen, bool is_
 bool intake_run(struct screen *screen);
 void intake_show(struct screen *screen, struct history_entry *entry);
 
+/* Keeps the stacks of the states that the Profile tab shows. Only an explanation needs them all. */
+void intake_choose_stacks(const struct screen *screen, struct snapshot *window);
+
 /* Makes the next window short, so that data appears soon. */
 void intake_shorten_window(struct screen *screen);
 
@@ -177,7 +192,20 @@ void needs_set_target(struct feed_query *needs, const struct row *row, unsigned 
 /* save.c */
 void save_begin(struct screen *screen);
 
+/* strip.c */
+void strip_begin(struct screen *screen);
+
+/* Returns whether the episodes have just been found. */
+bool strip_take(struct screen *screen);
+void strip_jump(struct screen *screen, bool is_next);
+const struct episode *strip_shown_episode(const struct screen *screen);
+int strip_draw(const struct screen *screen, int y);
+void strip_release(struct strip *strip);
+
 /* trend.c */
+
+/* One column of a bar chart, for a share from 0 to 1. */
+const char *trend_mark(const struct screen *screen, double share);
 
 /* A hash that is equal for all the rows that `by` groups together. Never 0. */
 uint64_t row_identity(const struct row *row, unsigned int by);

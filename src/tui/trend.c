@@ -142,23 +142,24 @@ void trend_of_row(const struct screen *screen, uint64_t id, float values[TREND_L
 }
 
 /* Each row is drawn to the scale of its own highest value. */
-char *trend_text(const struct screen *screen, const float values[TREND_LENGTH])
+const char *trend_mark(const struct screen *screen, double share)
 {
 	static const char *const blocks[LEVELS] = { "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█" };
 	static const char *const marks[LEVELS] = { "_", ".", ".", "-", "-", "=", "=", "#" };
-	char *text = mem_alloc(TREND_LENGTH + 1, strlen(*blocks)), *end = text;
+
+	return (screen->terminal.unicode ? blocks : marks)[MIN((int)(share * LEVELS), LEVELS - 1)];
+}
+
+char *trend_text(const struct screen *screen, const float values[TREND_LENGTH])
+{
+	char *text = mem_alloc(TREND_LENGTH + 1, strlen(trend_mark(screen, 0))), *end = text;
 	int length = trend_length(screen);
 	float max = 0;
 
 	values += TREND_LENGTH - length;
 	for (int i = 0; i < length; i++)
 		max = MAX(max, values[i]);
-	for (int i = 0; i < length; i++) {
-		int level = values[i] > 0 ? MIN((int)(values[i] / max * LEVELS), LEVELS - 1) : 0;
-
-		end = stpcpy(end, values[i] <= 0	     ? " "
-				  : screen->terminal.unicode ? blocks[level]
-							     : marks[level]);
-	}
+	for (int i = 0; i < length; i++)
+		end = stpcpy(end, values[i] > 0 ? trend_mark(screen, values[i] / max) : " ");
 	return text;
 }

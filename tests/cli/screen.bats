@@ -29,6 +29,7 @@ make_file() {
 		db1  Totals of 3.00 s from 12:00:00Z to 12:00:03Z
 		 all[###====    65%] # task 30.0%  = softirq 35.0%  ! irq 0.0%
 		   0[###############               50%]    1[###====================       80%]
+		Time [▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆▆]
 		Lost: 3 entry or exit events (l says why).
 		[1 Tasks] 2 Work  3 Latency  4 Blame  5 Profile  6 Off-CPU   by thread
 		 *%CPU     SELF       COUNT      AVG     PID     TID HISTORY  NAME

@@ -26,3 +26,18 @@ setup() {
 	names_cause '(.kind | is("memory")), (.text | test("kwork-test-") | is(true))' --cgroup "$cgroup"
 	echo 1 >"$cgroup/cgroup.kill"
 }
+
+@test "a quota that is set for a while is an episode of a recording" {
+	spinner service 1
+	echo $! >"$cgroup/cgroup.procs"
+	start_kwork record --blame -o incident.kwork
+	sleep 6
+	echo '30000 100000' >"$cgroup/cpu.max"
+	sleep 3
+	echo max >"$cgroup/cpu.max"
+	sleep 6
+	stop_kwork
+	why -i incident.kwork
+	check --argjson throttled "$(sed -n 's/^throttled_usec //p' "$cgroup/cpu.stat")e3" '.episodes | max_by(.lost_ns)
+		| (.episode | is("throttling")), (.victim.name | is("service")), (.lost_ns | near($throttled; 10))'
+}

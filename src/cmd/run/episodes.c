@@ -127,8 +127,14 @@ struct episodes episodes_of_files(const struct options *options, const atomic_bo
 	struct episodes episodes = { 0 };
 	struct source *source;
 
+	pointers_for_each(path, options->files.paths, options->nr_inputs) {
+		if (probe_is_stream(path))
+			return episodes;
+	}
 	log_set_quiet(true);
 	why_widen_query(&query, true, filter_picks_tasks(&options->filter));
+	query.keys |= options->query.keys;
+	query.latency = CLASSES_ALL;
 	search.style.search = episodes_begin_search(options, &query);
 	search.style.shows_cmdlines = true;
 	source = replay_open(&query, &options->files);

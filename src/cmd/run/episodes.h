@@ -9,5 +9,8 @@
 struct episode_search *episodes_begin_search(const struct options *options,
 					     const struct query *query);
 
-/* Reads the files for their episodes alone, and logs nothing. It stops early on `cancelled`. */
+/*
+ * Reads the files once more for the screen, and logs nothing. It stops early on `cancelled`, and
+ * leaves a pipe alone.
+ */
 struct episodes episodes_of_files(const struct options *options, const atomic_bool *cancelled);

@@ -1,6 +1,7 @@
 /* Opens the full screen in place of a report. */
 
 #include "tui/screen.h"
+#include "cmd/run/episodes.h"
 #include "cmd/run/run.h"
 #include "tui/terminal.h"
 #include "util/log.h"
@@ -77,6 +78,11 @@ static void save(struct history_entry *const *entries, size_t count, struct orig
 		log_note("Wrote %s, with %s.", path, time_text(length_ns).text);
 }
 
+static struct episodes find_episodes(void *options, const atomic_bool *cancelled)
+{
+	return episodes_of_files(options, cancelled);
+}
+
 int run_screen(struct options *options, bool on_profile)
 {
 	struct screen_options screen = { .tab = on_profile ? TAB_PROFILE : TAB_TASKS,
@@ -87,6 +93,7 @@ int run_screen(struct options *options, bool on_profile)
 					 .view = &options->view,
 					 .open = run_open_source,
 					 .save = save,
+					 .find_episodes = find_episodes,
 					 .context = options };
 	struct hist_spec *spec = &options->view.profile.spec;
 	int status;

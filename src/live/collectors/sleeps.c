@@ -236,8 +236,10 @@ static void collector_collect(void *state)
 	drain(sleeps);
 	context->is_busy |= sleeps->nr_sums > config->sums / BUSY_DIVISOR;
 	add_drained(sleeps);
-	array_for_each(open, context->open_sleeps, lists ? context->nr_open_sleeps : 0)
+	array_for_each(open, context->open_sleeps, lists ? context->nr_open_sleeps : 0) {
 		add_part(context, open->slot, open->cause, open->since, context->now_ns);
+		sleep_accounts_drop_open_wait(&context->sleep_accounts, open->slot);
+	}
 }
 
 static void collector_close(void *state)

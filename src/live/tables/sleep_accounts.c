@@ -7,6 +7,7 @@
 
 struct totals {
 	uint64_t waited_ns;
+	uint64_t open_wait_ns; /* a part of that */
 	uint64_t interrupted_ns;
 };
 
@@ -54,11 +55,12 @@ static struct totals totals_at(const struct kw_sleeper *sleeper, uint64_t now,
 			       bool counts_open_wait)
 {
 	struct totals totals = { load_acquire(sleeper->waited),
-				 load_acquire(sleeper->interrupted) };
+				 .interrupted_ns = load_acquire(sleeper->interrupted) };
 	__u64 phase = load_acquire(sleeper->phase);
 
 	if (counts_open_wait && phase_state(phase) == STATE_WAITING)
-		totals.waited_ns += now - MIN(phase_start(phase), now);
+		totals.open_wait_ns = now - MIN(phase_start(phase), now);
+	totals.waited_ns += totals.open_wait_ns;
 	return totals;
 }
 
@@ -81,6 +83,14 @@ void sleep_accounts_scan(struct sleep_accounts *accounts, const struct ledger_co
 			accounts->by_slot[ledgers[cpu].slot].at_edge.interrupted_ns +=
 				MAX(parts[PART_IRQ] + parts[PART_SOFTIRQ], charged) - charged;
 	}
+}
+
+void sleep_accounts_drop_open_wait(struct sleep_accounts *accounts, unsigned int slot)
+{
+	struct totals *totals = &accounts->by_slot[slot].at_edge;
+
+	totals->waited_ns -= totals->open_wait_ns;
+	totals->open_wait_ns = 0;
 }
 
 static uint64_t take_growth(uint64_t *taken, uint64_t total)

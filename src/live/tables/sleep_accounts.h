@@ -24,6 +24,9 @@ void sleep_accounts_add(struct sleep_accounts *accounts, unsigned int slot, stru
 void sleep_accounts_scan(struct sleep_accounts *accounts, const struct ledger_copy *ledgers,
 			 uint64_t edge_ns);
 
+/* For a task that was asleep at the edge. If its switches were lost, the scan saw an open wait. */
+void sleep_accounts_drop_open_wait(struct sleep_accounts *accounts, unsigned int slot);
+
 /*
  * Takes what is new of a task's split. `until_ns` is the window's edge, or 0 between edges; a live
  * task then gives only its time asleep.

@@ -8,7 +8,7 @@
 #include <string.h>
 
 #define MAX_WORST 5
-#define MAX_CULPRITS 10
+#define SHOWN_CULPRITS 10
 #define MAX_SYMBOLS 20
 #define MAX_CPUS 16
 
@@ -231,11 +231,11 @@ static void add_culprits(const struct detail_page *page, const struct snapshot *
 			   time_text(grouped->blame->min_ns).text);
 		return;
 	}
-	array_for_each(culprit, victim->culprits, MIN(victim->nr_culprits, MAX_CULPRITS))
+	array_for_each(culprit, victim->culprits, MIN(victim->nr_culprits, SHOWN_CULPRITS))
 		add_culprit(page, culprit, &victim->row);
-	if (victim->nr_culprits > MAX_CULPRITS)
+	if (victim->nr_culprits > SHOWN_CULPRITS)
 		list_print(page->list, STYLE_PLAIN, "  and %zu more",
-			   victim->nr_culprits - MAX_CULPRITS);
+			   victim->nr_culprits - SHOWN_CULPRITS);
 }
 
 bool detail_has_stack(const struct screen *screen, const struct subject *subject,

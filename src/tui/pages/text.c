@@ -15,6 +15,7 @@ void help_page(struct screen *screen)
 		"y                 Why is this row slow? As in `kwork why'\n"
 		"t                 The last interval, or the totals\n"
 		"Left, Right       One interval back or forward; [ and ] move by ten\n"
+		"n; N              In a file: the next episode; the previous one\n"
 		"p, Space          Pause or resume the display. Measuring never pauses\n"
 		"s, <, >, F6; r    Sort by another column; reverse\n"
 		"/, F3, F4         Filter by a name, an id or a class\n"

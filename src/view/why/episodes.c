@@ -27,8 +27,7 @@ static char *victim_text(const struct episode *episode)
 
 char *episode_title(const struct episode *episode)
 {
-	static const char *const kinds[] = { "Stall", "Long run", "Waiting", "Storm",
-					     "Throttling" };
+	static const char *const kinds[] = { "Stall", "Long run", "Waits", "Storm", "Throttling" };
 	autofree char *victim = victim_text(episode);
 	bool names_host = episode->snapshot->several_hosts;
 

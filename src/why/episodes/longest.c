@@ -43,7 +43,7 @@ static bool is_startup(const struct measuring *measuring, const struct thread *t
 	uint64_t born_ns = thread->row->task.id.process_start_ns;
 
 	return born_ns &&
-	       sample->time.start_ns < born_ns + measuring->shift_ns + STARTUP_MS * NS_PER_MS;
+	       sample->time.start_ns - measuring->shift_ns < born_ns + STARTUP_MS * NS_PER_MS;
 }
 
 static struct open_key key_of(const struct subject_series *subject, const struct thread *thread)
@@ -89,9 +89,11 @@ static bool has_row(const struct activity *activity, const struct row *sleep)
 	return false;
 }
 
-/* Nothing tells a read of a pipe that awaits an answer from one that awaits work. */
+/* Nothing tells whether a read of a pipe awaits an answer or work, nor a sleep of unknown cause. */
 static bool may_await_work(const struct activity *activity, const struct sleep *sleep)
 {
+	if (activity->kind == CAUSE_OTHER)
+		return !sleep->call;
 	return activity->kind == CAUSE_PIPE && call_is_read(sleep->call) &&
 	       sleep->resource != RESOURCE_UNIX_CLIENT;
 }
