@@ -92,8 +92,15 @@ make_incidents() {
 		for second in range(600): wait(26, second * 1000, random.randint(100, 390), 25); storm(second, random.randint(150, 500))
 		for start in range(30000, 600000, 60000): run(10, start, 300)
 		run(27, 300010, 800)
+		thread(28, "client", loop=False); thread(29, "loaded")
+		start = 2000
+		while start < 600000: length = random.randint(800, 950); run(28, start, 1); sleep(28, start + 1, length, "network", "read"); start += length + 1
+		for second in range(200, 550): wait(29, second * 1000, 200, 25)
 	EOF
 	has_episodes '[]'
+	make_file 20 brief <<<'storm(10, 150)'
+	kwork why -i brief --json >out
+	check '.episodes | is([])'
 	run -0 kwork why -i file
 	[ "${lines[0]}" = 'No episodes: nothing in this time was unusual for its task or handler.' ]
 }

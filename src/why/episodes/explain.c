@@ -83,7 +83,7 @@ static void explain_tasks(const struct analysis *analysis, struct episode *episo
 		return;
 	activities_scale(&list, episode->lost_ns);
 	episode->finding = rules_describe(analysis, &list);
-	if (is_drowned(episode, &list))
+	if (!episode->victim.class || is_drowned(episode, &list))
 		cause->place = *cause->callers = NULL;
 }
 

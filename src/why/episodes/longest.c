@@ -36,16 +36,6 @@ static struct sample sample_of(const struct measuring *measuring, uint64_t start
 	return (struct sample){ { start_ns, start_ns + ns }, ns, ns, .peak_start_ns = start_ns };
 }
 
-/* Starting up is unlike the rest of any program's life. */
-static bool is_startup(const struct measuring *measuring, const struct thread *thread,
-		       const struct sample *sample)
-{
-	uint64_t born_ns = thread->row->task.id.process_start_ns;
-
-	return born_ns &&
-	       sample->time.start_ns - measuring->shift_ns < born_ns + STARTUP_MS * NS_PER_MS;
-}
-
 static struct open_key key_of(const struct subject_series *subject, const struct thread *thread)
 {
 	return (struct open_key){ subject->id, thread->row->task.id.start_ns,
@@ -70,7 +60,8 @@ static void begin_open(struct measuring *measuring, struct subject_series *subje
 	open->subject = subject;
 	open->sample = sample;
 	open->verdict = verdict;
-	open->nr_verdicts = is_startup(measuring, thread, &sample) ? MAX_VERDICTS : 0;
+	open->nr_verdicts =
+		measure_is_startup(measuring, thread, sample.time.start_ns) ? MAX_VERDICTS : 0;
 	open->verdict.is_stall &= !open->nr_verdicts;
 }
 
@@ -154,7 +145,7 @@ static void add_ended_sleep(struct measuring *measuring, struct subject_series *
 	} else if (sleep->sleep.continued) {
 		return;
 	}
-	if (sample.ns < MIN_NS || is_startup(measuring, thread, &sample))
+	if (sample.ns < MIN_NS || measure_is_startup(measuring, thread, sample.time.start_ns))
 		return;
 	verdict = judge(measuring, thread, sleep);
 	verdict = !verdict.has_stack && earlier.has_stack && earlier.is_stall ? earlier : verdict;
@@ -234,7 +225,7 @@ void longest_add_run(struct measuring *measuring, struct subject_series *subject
 	if (open && open->verdict.cause == CAUSE_CPU && open->verdict.is_stall)
 		hash_delete(measuring->open, open, free);
 	sample.ns = sample.peak = run->self_ns;
-	if (!is_startup(measuring, thread, &sample))
+	if (!measure_is_startup(measuring, thread, sample.time.start_ns))
 		series_add_longest(&measuring->table, subject, CAUSE_CPU, sample);
 }
 

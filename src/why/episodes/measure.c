@@ -1,5 +1,7 @@
 #include "why/episodes/measure.h"
 
+#include "why/thresholds.h"
+
 uint64_t measure_wait_culprit(const struct measuring *measuring, const struct thread *thread,
 			      bool of_worst, enum cause_kind *cause)
 {
@@ -23,4 +25,11 @@ uint64_t measure_waker(const struct measuring *measuring, const struct row *slee
 	const struct thread *waker = thread_of_waker(&measuring->analysis, sleep);
 
 	return waker ? subject_id(waker->row, measuring->table.host) : 0;
+}
+
+bool measure_is_startup(const struct measuring *measuring, const struct thread *thread, uint64_t ns)
+{
+	uint64_t born_ns = thread->row->task.id.process_start_ns;
+
+	return born_ns && ns - measuring->shift_ns < born_ns + STARTUP_MS * NS_PER_MS;
 }

@@ -20,6 +20,10 @@ uint64_t measure_wait_culprit(const struct measuring *measuring, const struct th
 /* The id of the subject that ended a sleep; or 0. */
 uint64_t measure_waker(const struct measuring *measuring, const struct row *sleep);
 
+/* Starting up is unlike the rest of any program's life. The time is on the clock of the series. */
+bool measure_is_startup(const struct measuring *measuring, const struct thread *thread,
+			uint64_t ns);
+
 /* rates.c */
 void rates_add_thread(struct measuring *measuring, struct subject_series *subject,
 		      const struct thread *thread);

@@ -65,13 +65,15 @@ static bool is_imposed(const struct sleep *sleep)
 void rates_add_thread(struct measuring *measuring, struct subject_series *subject,
 		      const struct thread *thread)
 {
-	if (!measuring->analysis.snapshot->measured.sleeps)
+	bool is_startup = measure_is_startup(measuring, thread, measuring->table.time.start_ns);
+
+	if (!measuring->analysis.snapshot->measured.sleeps && !is_startup)
 		series_add_time(&measuring->table, subject, CAUSE_CPU, thread->row->runtime_ns, 0);
 	if (thread->row->task.kernel_thread)
 		return;
 	add_waits(measuring, subject, thread);
 	pointers_for_each(sleep, thread->sleeps, thread->nr_sleeps) {
-		if (!sleep->sleep.idle && is_imposed(&sleep->sleep) && !row_is_cut_sleep(sleep))
+		if (!sleep->sleep.idle && is_imposed(&sleep->sleep) && !is_startup)
 			series_add_time(&measuring->table, subject,
 					cause_of_sleep(sleep->sleep.kind), row_wait_ns(sleep),
 					measure_waker(measuring, sleep));

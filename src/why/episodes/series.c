@@ -34,12 +34,6 @@ void series_begin_window(struct series_table *table, struct interval time, const
 	table->host = names_add(&table->names, host);
 }
 
-static void count_window(const struct series_table *table, uint64_t *windows, uint64_t *counted)
-{
-	*windows += *counted != table->window;
-	*counted = table->window;
-}
-
 static struct row keys_of(struct series_table *table, const struct row *row)
 {
 	struct row keys = row_blank(row->class);
@@ -58,16 +52,19 @@ struct subject_series *series_subject(struct series_table *table, const struct r
 	uint64_t id = subject_id(row, table->host);
 	struct subject_series *subject = hash_get(table->subjects, id, &id, sizeof(id));
 
-	if (!subject->windows) {
+	if (!subject->life.end_ns) {
 		subject->row = keys_of(table, row);
 		subject->life.start_ns = table->time.start_ns;
 	}
 	subject->life.end_ns = table->time.end_ns;
-	count_window(table, &subject->windows, &subject->counted[0]);
-	if (is_active)
-		count_window(table, &subject->active_windows, &subject->counted[1]);
-	if (is_polling)
-		count_window(table, &subject->polling_windows, &subject->counted[2]);
+	if (is_active && subject->last_active != table->window) {
+		subject->active_windows++;
+		subject->last_active = table->window;
+	}
+	if (is_polling && subject->last_polling != table->window) {
+		subject->polling_ns += interval_length(table->time);
+		subject->last_polling = table->window;
+	}
 	return subject;
 }
 
@@ -146,6 +143,8 @@ static struct sample take_current(const struct series_table *table, struct serie
 	sample.windows = 1;
 	if (series->measure == MEASURE_RATE) {
 		sample.time = table->time;
+		sample.is_spread = series->cause == CAUSE_INTERRUPTS &&
+				   !REACHES(sample.peak, STORM_MIN, window_ns);
 		sample.peak = (uint64_t)((double)sample.ns * NS_PER_S / (double)window_ns);
 	} else if (series->cause == CAUSE_CPU) {
 		sample.windows += interval_length(sample.time) / MAX(window_ns, NS_PER_S);
@@ -158,7 +157,7 @@ static void append(struct series *series, struct sample sample)
 	struct sample *last = series->nr_samples ? &series->samples[series->nr_samples - 1] : NULL;
 
 	series->lowest = MIN(series->lowest, sample.peak);
-	if (last && sample_is_continued(last, &sample) &&
+	if (last && sample_is_continued(last, &sample) && last->is_spread == sample.is_spread &&
 	    MAX(last->peak, sample.peak) <= 2 * series->lowest) {
 		sample_add(last, &sample);
 	} else {

@@ -20,6 +20,7 @@ struct sample {
 	uint64_t peak_start_ns; /* for MEASURE_LONGEST */
 	uint64_t culprit;	/* the id of the subject that caused the peak; or 0 */
 	uint64_t windows;
+	bool is_spread; /* a handler's time, of which no CPU had enough for a storm */
 };
 
 struct series {
@@ -40,10 +41,10 @@ struct subject_series {
 	uint64_t id;
 	struct row row;
 	struct interval life;
-	uint64_t windows;	  /* in which it existed */
-	uint64_t active_windows;  /* in which it ran */
-	uint64_t polling_windows; /* in which it woke in an event loop */
-	uint64_t counted[3];	  /* the last window that each of those three includes */
+	uint64_t active_windows; /* in which it ran */
+	uint64_t polling_ns;	 /* the time of the windows in which it woke in an event loop */
+	uint64_t last_active;	 /* the last window that each of those includes */
+	uint64_t last_polling;
 	struct series *series;
 };
 

@@ -46,7 +46,7 @@ static struct samples list_stretches(struct series *series)
 
 	mem_sort(series->samples, series->nr_samples, sizeof(struct sample), by_start);
 	array_for_each(sample, series->samples, series->nr_samples) {
-		if (sample->peak < min_size)
+		if (sample->peak < min_size || sample->is_spread)
 			continue;
 		if (list.count && sample_is_continued(&list.at[list.count - 1], sample))
 			sample_add(&list.at[list.count - 1], sample);
@@ -56,7 +56,8 @@ static struct samples list_stretches(struct series *series)
 	return list;
 }
 
-/* Compares the stretch with the subject's other windows. */
+/* Compares the stretch with the subject's other windows. One that outnumbers them is steady load.
+ */
 static bool is_rare(const struct series *series, const struct sample *stretch)
 {
 	uint64_t active = series->subject->active_windows, similar = 0;
@@ -67,7 +68,8 @@ static bool is_rare(const struct series *series, const struct sample *stretch)
 		    !interval_overlap(sample->time, stretch->time))
 			similar += sample->windows;
 	}
-	return others >= MIN_USUAL_WINDOWS && !REACHES(similar, USUAL_MIN, others);
+	return others >= MAX(stretch->windows, MIN_USUAL_WINDOWS) &&
+	       !REACHES(similar, USUAL_MIN, others);
 }
 
 /* Whether stretches of about this size come at even distances, for most of the subject's life. */
@@ -103,7 +105,7 @@ static bool may_be_intended(const struct series *series)
 	const struct subject_series *subject = series->subject;
 
 	return (series->cause == CAUSE_TIMER || series->cause == CAUSE_CHILD) &&
-	       !REACHES(subject->polling_windows, EVENT_LOOP_MIN, subject->windows);
+	       !REACHES(subject->polling_ns, EVENT_LOOP_MIN, interval_length(subject->life));
 }
 
 void unusual_find(struct series *series, struct outliers *found)
