@@ -11,7 +11,7 @@ CFLAGS ?= -O2 -g
 WERROR :=
 WARNINGS := -Wall -Wextra -Wshadow -Wmissing-prototypes -Wno-unused-parameter
 HOST_FLAGS := -std=gnu11 -D_GNU_SOURCE -DKWORK_VERSION='"$(VERSION)"' -pthread $(WARNINGS) \
-	-Isrc -Ibpf -isystem $(BUILD)/bpf -isystem $(BUILD)/proto
+	-DKWORK_PAGES='"$(BUILD)/html"' -Isrc -Ibpf -isystem $(BUILD)/bpf -isystem $(BUILD)/proto
 BPF_INCLUDE ?= /usr/include/$(shell uname -m)-linux-gnu
 BPF_FLAGS = -target bpf -mcpu=v3 -O2 -g -Wall -Wextra -Wno-unused-parameter -Ibpf -Ivmlinux \
 	-Isrc -I$(BUILD)/bpf -idirafter $(BPF_INCLUDE)
@@ -79,7 +79,12 @@ $(BUILD)/revision: FORCE
 $(BUILD)/src/main.o $(BUILD)/sanitized/src/main.o: $(BUILD)/revision
 
 # The assembler reads these, which the compiler's list of dependencies does not know.
-$(BUILD)/src/view/profile/flame.o $(BUILD)/sanitized/src/view/profile/flame.o: $(wildcard src/view/profile/flame/*)
+$(BUILD)/src/view/profile/flame.o $(BUILD)/sanitized/src/view/profile/flame.o: $(BUILD)/html/profile.html
+$(BUILD)/src/view/page/page.o $(BUILD)/sanitized/src/view/page/page.o: $(BUILD)/html/why.html
+
+$(BUILD)/html/%.html: src/view/page/web/%.html scripts/bundle-page $(shell find src/view/page/web -type f)
+	@mkdir -p $(@D)
+	scripts/bundle-page $< >$@
 
 # X(NAME) for each system call of the target architecture.
 $(BUILD)/bpf/system_calls.h: | $(AFTER_DEPS)

@@ -2,12 +2,17 @@
 
 #include "util/text.h"
 
+static bool is_on_other_clock(const struct snapshot *sum, const struct snapshot *window)
+{
+	return text_compare(sum->host, window->host) || text_compare(sum->boot, window->boot);
+}
+
 /* Each boot has its own monotonic clock. Only the wall clock links them. */
-static uint64_t shift_to_clock_of(const struct snapshot *sum, const struct snapshot *window)
+uint64_t sum_clock_shift(const struct snapshot *sum, const struct snapshot *window)
 {
 	uint64_t offset = snapshot_wall_ns(sum, sum->end_ns) - sum->end_ns;
 
-	return window->wall_ns - offset - window->start_ns;
+	return is_on_other_clock(sum, window) ? window->wall_ns - offset - window->start_ns : 0;
 }
 
 void sum_add(struct sum *sum, struct snapshot *window)
@@ -15,8 +20,8 @@ void sum_add(struct sum *sum, struct snapshot *window)
 	struct snapshot *before = sum->snapshot;
 	bool other_host = before && text_compare(before->host, window->host) != 0;
 
-	if (other_host || (before && text_compare(before->boot, window->boot) != 0))
-		snapshot_shift_clock(window, shift_to_clock_of(before, window));
+	if (before && is_on_other_clock(before, window))
+		snapshot_shift_clock(window, sum_clock_shift(before, window));
 	sum->several_hosts |= other_host || window->several_hosts;
 	if (sum->several_hosts)
 		snapshot_set_host(window);

@@ -15,6 +15,9 @@ struct sum {
 /* Takes over the window. Windows must come in order of time, with the same sampled events. */
 void sum_add(struct sum *sum, struct snapshot *window);
 
+/* What sum_add() adds to the times of a window, to put them on the clock of the sum so far. */
+uint64_t sum_clock_shift(const struct snapshot *sum, const struct snapshot *window);
+
 /* Adds some sections of a window, which the caller keeps. All windows must be of one boot. */
 void sum_add_copy(struct sum *sum, const struct snapshot *window, unsigned int sections);
 

@@ -5,6 +5,12 @@
 
 #include <string.h>
 
+static bool set_class(struct stack *stack, const void *unused)
+{
+	stack->class = class_named(stack->context, strcspn(stack->context, ":"));
+	return true;
+}
+
 int main(int argc, char **argv)
 {
 	const struct format *const *format = formats_for(REPORT_PROFILE);
@@ -16,6 +22,7 @@ int main(int argc, char **argv)
 	while (argc > 1 && format[1] && strcmp((*format)->name, argv[1]) != 0)
 		format++;
 	view.format = *format;
+	profile_adapt(&snapshot->profile, set_class, NULL);
 	snapshot->lost[LOSS_STACK_TABLE] = 7;
 	err = view_print(&view, snapshot);
 	snapshot_free(snapshot);

@@ -24,6 +24,11 @@ static size_t find_event(const struct profile *profile, bool (*matches)(const st
 	return index;
 }
 
+size_t profile_time_event(const struct profile *profile, enum task_state state)
+{
+	return find_event(profile, state == STATE_RUNNING ? is_cpu_time : perf_event_has_sleeps);
+}
+
 unsigned int profile_states(const struct profile *profile)
 {
 	unsigned int states = 0;
@@ -58,7 +63,7 @@ struct choice {
 	struct count counts[MAX_PERF_EVENTS];
 };
 
-static void drop_waker(const struct profile *profile, struct stack *stack)
+void stack_drop_waker(const struct profile *profile, struct stack *stack)
 {
 	for (uint32_t i = 0; i + 1 < stack->depth; i++) {
 		if (frame_is_woken_by(stack_frame(profile, stack, i))) {
@@ -79,7 +84,7 @@ static bool choose_stack(struct stack *stack, const void *context)
 		choice->counts[i] = stack->counts[choice->sources[stack->state][i]];
 	stack->counts = choice->counts;
 	if (!choice->sampling->wakers)
-		drop_waker(choice->from, stack);
+		stack_drop_waker(choice->from, stack);
 	return true;
 }
 

@@ -16,6 +16,9 @@
 /* A mask of the states that its events can count. */
 unsigned int profile_states(const struct profile *profile);
 
+/* The index of the event that has the time in a state, or the number of events if none has. */
+size_t profile_time_event(const struct profile *profile, enum task_state state);
+
 /* What the profile lacks for a report of these states, as a mask of enum missing_data. */
 unsigned int profile_missing_states(const struct profile *profile, unsigned int states);
 
@@ -24,3 +27,6 @@ void profile_choose_states(struct profile **profile, const struct sampling *samp
 
 /* Whether the frame stands between a sleeper's frames, towards the root, and its waker's. */
 bool frame_is_woken_by(const struct frame *frame);
+
+/* Leaves only the sleeper's frames. */
+void stack_drop_waker(const struct profile *profile, struct stack *stack);

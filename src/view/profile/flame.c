@@ -1,22 +1,27 @@
-/* A flame graph as one HTML page: the JSON of one window or two, and the script in flame/. */
+/* A profile, or the two of a diff, as a flame graph in one HTML page. */
 #include "model/diff.h"
-#include "util/mem.h"
 #include "util/text.h"
 #include "view/diff/notes.h"
+#include "view/page/document.h"
+#include "view/page/stack_table.h"
 #include "view/text/notes.h"
 #include "json/put.h"
 #include "json/window.h"
 
-#include <string.h>
+#define MAX_STACK_BYTES 4700000
 
-#define EMBED(name, path)                                                                          \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"" path "\"\n.byte 0\n.popsection");    \
-	extern __attribute__((visibility("hidden"))) const char(name)[]
+EMBED_PAGE(flame_page, "profile.html");
 
-EMBED(flame_page, "src/view/profile/flame/page.html");
-EMBED(flame_script, "src/view/profile/flame/draw.js");
+/* A sample's subset is twice the index of its event, plus 1 for the first side of a diff. */
+struct flame {
+	struct json_object *head;
+	const struct perf_events *events;
+	bool has_contexts;
+	struct flame_samples samples;
+	struct flame_data data;
+};
 
-/* The losses and the filter as sentences, since the JSON has only numbers. To be freed. */
+/* The losses and the filter as sentences. To be freed. */
 static char *notes_of(const struct page *page)
 {
 	struct text_builder builder;
@@ -31,48 +36,111 @@ static char *notes_of(const struct page *page)
 	return text_end(&builder);
 }
 
-/* Escapes every `<`, so that no name in the JSON can close the script element. */
-static ssize_t write_escaped(void *page, const char *bytes, size_t size)
+static bool has_contexts(const struct profile *profile)
 {
-	for (const char *at = bytes, *end = bytes + size; at < end;) {
-		const char *stop = memchr(at, '<', end - at) ?: end;
-
-		fwrite(at, 1, stop - at, page);
-		if (stop < end)
-			fputs("\\u003c", page);
-		at = stop + (stop < end);
+	pointers_for_each(stack, profile->stacks, profile->nr_stacks) {
+		if (stack->context)
+			return true;
 	}
-	return (ssize_t)size;
+	return false;
 }
 
-static void print_data(FILE *page, const char *id, const struct snapshot *snapshot,
-		       struct json_object *extra)
+/* Returns the number of events if none matches. */
+static size_t find_event(const struct perf_events *events, const char *name)
 {
-	FILE *out = mem_check(
-		fopencookie(page, "w", (cookie_io_functions_t){ .write = write_escaped }));
+	size_t index = 0;
 
-	fprintf(page, "<script id=\"%s\" type=\"application/json\">", id);
-	json_write_window(out, snapshot, 0, extra);
-	fclose(out);
-	fputs("</script>\n", page);
+	while (index < events->count && strcmp(events->at[index].name, name) != 0)
+		index++;
+	return index;
+}
+
+static void add_profile(struct flame *flame, const struct profile *profile, bool is_before)
+{
+	struct stack_table *table = flame->data.table;
+	struct stack_adder adder = stack_adder_new(table, profile);
+
+	for (size_t event = 0; event < flame->events->count; event++) {
+		size_t own = is_before ? find_event(&profile->events, flame->events->at[event].name)
+				       : event;
+
+		pointers_for_each(stack, profile->stacks, profile->nr_stacks) {
+			uint32_t node = ROOT_NODE;
+
+			if (own == profile->events.count || !stack->counts[own].samples)
+				continue;
+			if (flame->has_contexts && stack->context)
+				node = stack_table_child(table, node,
+							 stack_table_label(table, stack->context));
+			flame_samples_add(
+				&flame->samples,
+				(struct flame_sample){ stack_adder_add(&adder, node, stack),
+						       stack->state, stack->class,
+						       2 * event + is_before, stack->counts[own] });
+		}
+	}
+	stack_adder_release(&adder);
+}
+
+/* A diff has only the events of both sides. */
+static struct json_object *encode_events(const struct perf_events *events,
+					 const struct profile *before)
+{
+	struct json_object *list = json_new_array();
+
+	for (size_t i = 0; i < events->count; i++) {
+		struct json_object *entry;
+
+		if (before &&
+		    find_event(&before->events, events->at[i].name) == before->events.count)
+			continue;
+		entry = json_add_object(list);
+		json_put_text(entry, "name", events->at[i].name);
+		json_put_number(entry, "subset", 2 * i);
+		json_put_flag(entry, "clock", perf_event_is_clock(&events->at[i]));
+	}
+	return list;
+}
+
+static void write_flame(FILE *out, const void *context)
+{
+	const struct flame *flame = context;
+
+	fputc('{', out);
+	json_write_members(out, flame->head);
+	fputs(",\"stacks\":", out);
+	flame_data_write(out, &flame->data);
+	fputc('}', out);
 }
 
 static void print(const struct view *view, const struct page *page)
 {
-	struct json_object *extra = json_new_object();
+	const struct snapshot *snapshot =
+		page->diff ? page->diff->sides[SIDE_AFTER] : page->snapshot;
+	const struct profile *before = page->diff ? page->diff->sides[SIDE_BEFORE]->profile : NULL;
+	struct stack_table table = { .merges_files = before };
+	struct flame flame = { json_new_object(), &snapshot->profile->events,
+			       .has_contexts = has_contexts(snapshot->profile) &&
+					       (!before || has_contexts(before)) };
+	struct flame_samples *list = &flame.samples;
 	autofree char *notes = notes_of(page);
 
-	json_put(extra, "notes", json_object_new_string(notes));
-	if (page->diff)
-		json_put(extra, "scale", json_object_new_double(page->diff->scale));
-	fputs(flame_page, view->out);
-	print_data(view->out, "data", page->diff ? page->diff->sides[SIDE_AFTER] : page->snapshot,
-		   extra);
-	if (page->diff)
-		print_data(view->out, "before", page->diff->sides[SIDE_BEFORE], NULL);
-	fprintf(view->out, "<script>\n%s</script>\n", flame_script);
+	flame.data = (struct flame_data){ &table, &list, 1 };
+	json_put_head(flame.head, snapshot);
+	json_put(flame.head, "notes", json_object_new_string(notes));
+	json_put(flame.head, "events", encode_events(flame.events, before));
+	json_put_flag(flame.head, "contexts", flame.has_contexts);
+	add_profile(&flame, snapshot->profile, false);
+	if (before) {
+		json_put(flame.head, "scale", json_object_new_double(page->diff->scale));
+		add_profile(&flame, before, true);
+	}
+	flame_data_fit(&flame.data, MAX_STACK_BYTES);
+	document_write(view->out, flame_page, write_flame, &flame);
 	fputs(notes, stderr);
-	json_object_put(extra);
+	json_object_put(flame.head);
+	free(flame.samples.at);
+	stack_table_release(&table);
 }
 
 const struct format format_html = {
