@@ -113,7 +113,7 @@ static void run_helper(int socket)
 
 	sigfillset(&all);
 	sigprocmask(SIG_BLOCK, &all, NULL);
-	prctl(PR_SET_NAME, "kwork-opener");
+	prctl(PR_SET_NAME, OPENER_NAME);
 	thread_raise_priority(0);
 	helper.socket = socket;
 	close_range(0, socket - 1, 0);

@@ -7,6 +7,8 @@
 
 #include "util/foreign.h"
 
+#define OPENER_NAME "kwork-opener"
+
 /* Forks the helper, so call it before any thread starts. */
 void opener_start(void);
 

@@ -18,6 +18,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	refused 2 "unknown resource 'disk'" kwork record --save-on 'disk:pressure>10%'
 	refused 2 'is not a percentage' kwork record --save-on 'pressure>10ms'
 	refused 2 'never over 100%' kwork record --save-on 'pressure>100%'
+	refused 2 'is not a size' kwork record --save-size 5parsecs
 	[ ! -e out.kwork ]
 }
 

@@ -172,7 +172,7 @@ save_now() {
 	touch -d 2020-01-01 "$like"[1236]* "${old[0]}"
 	touch -d 2021-01-01 "${old[@]:2:2}"
 	# shellcheck disable=SC2016
-	kwork record -f --save-size 1 -- sh -c 'kill -USR2 $PPID' 2>err
+	kwork record -f --save-size 1MB -- sh -c 'kill -USR2 $PPID' 2>err
 	grep 'Deleted 2 older saves' err
 	ls "${old[0]}" "${old[4]}" "$like"{1Z-renamed,2Z-copy,{3,4,5,6}Z-usr2}.kwork "$(awk '/^Saved/ { print $2 }' err)"
 	[ ! -e "${old[2]}" ]

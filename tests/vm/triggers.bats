@@ -6,7 +6,9 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 # bats test_tags=full
 @test "timers, shells and idle threads save nothing, and a file lock does" {
 	background "$LOAD" dozers 3 1500
-	background sh -c 'while :; do sleep 1.3; echo; done | cat' >/dev/null
+	mkfifo pipe
+	background sh -c 'while :; do sleep 1.3; echo; done >pipe'
+	background cat pipe >/dev/null
 	for way in poll-timeout poll-tcp accept; do
 		background "$LOAD" sleeps $way 1000 1400
 	done

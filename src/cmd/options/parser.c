@@ -14,6 +14,7 @@
 #define MAX_GROUPS 24
 #define MAX_SPECS 32 /* in a set */
 #define FIRST_LONG_KEY 0x100
+#define MAX_SIZE_BYTES 1e18
 
 /* An option set in argp's form. It is the input of that parser. */
 struct binding {
@@ -60,6 +61,36 @@ double option_percent(const char *option, const char *text)
 	    percent > 100)
 		log_usage_error("%s: '%s' is not a percentage from 0 to 100", option, text);
 	return percent;
+}
+
+/* A bare number is in MiB, like the other sizes, and a bare letter is binary, as in du. */
+static double bytes_per_unit(const char *unit)
+{
+	static const struct {
+		const char *name;
+		double bytes;
+	} units[] = { { "", 1 << 20 },	  { "kB", 1e3 },     { "MB", 1e6 },    { "GB", 1e9 },
+		      { "K", 1 << 10 },	  { "M", 1 << 20 },  { "G", 1 << 30 }, { "KiB", 1 << 10 },
+		      { "MiB", 1 << 20 }, { "GiB", 1 << 30 } };
+
+	for (size_t i = 0; i < ARRAY_SIZE(units); i++) {
+		if (strcasecmp(unit, units[i].name) == 0)
+			return units[i].bytes;
+	}
+	return 0;
+}
+
+uint64_t option_size(const char *option, const char *text, uint64_t min_bytes)
+{
+	char *unit;
+	double bytes = strtod(text, &unit);
+
+	bytes *= bytes_per_unit(unit);
+	if (!(bytes >= (double)min_bytes && bytes <= MAX_SIZE_BYTES))
+		log_usage_error(
+			"%s: '%s' is not a size of at least %gkB; write it like 512MB or 2GiB",
+			option, text, (double)min_bytes / 1e3);
+	return (uint64_t)bytes;
 }
 
 int option_prefix(const char *word, const char *const *choices)

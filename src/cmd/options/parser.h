@@ -89,6 +89,7 @@ extern const struct argp short_help_argp;
 uint64_t option_time(const char *option, const char *text, uint64_t min_ns);
 unsigned long option_number(const char *option, const char *text, unsigned long min,
 			    unsigned long max);
+uint64_t option_size(const char *option, const char *text, uint64_t min_bytes);
 double option_percent(const char *option, const char *text);
 
 /* Calls `each` for every word of a list that is separated by commas or spaces. */

@@ -6,8 +6,8 @@
 #define DEFAULT_BEFORE_NS (30 * NS_PER_S)
 #define DEFAULT_AFTER_NS (10 * NS_PER_S)
 #define DEFAULT_REST_NS (300 * NS_PER_S)
-#define DEFAULT_MAX_MIB 256
-#define MAX_MIB (1 << 24)
+#define DEFAULT_MAX_BYTES 256000000
+#define MIN_MAX_BYTES 1000
 
 /* With a short --keep, the default span after an event is at most this part of it. */
 #define AFTER_KEEP_DIVISOR 4
@@ -35,6 +35,11 @@ static void set_rest(const char *text, struct options *options)
 {
 	options->triggers.rest_ns = option_time("--save-rest", text, 0);
 	options->triggers.rest_is_chosen = true;
+}
+
+static void set_size(const char *text, struct options *options)
+{
+	options->triggers.max_bytes = option_size("--save-size", text, MIN_MAX_BYTES);
 }
 
 /* A save is copied from the recording, so both spans must fit in what --keep leaves of that. */
@@ -69,12 +74,12 @@ static void finish(struct options *options)
 	settings->is_enabled = !options->files.paths;
 	if (!settings->is_enabled &&
 	    (settings->nr_conditions || settings->before_is_chosen || settings->after_is_chosen ||
-	     settings->rest_is_chosen || settings->max_mib))
+	     settings->rest_is_chosen || settings->max_bytes))
 		log_usage_error(
 			"the --save options are for measuring; `kwork why -i FILE' finds the episodes of a file, and --time cuts one out");
 	choose_spans(settings, options->recorder.keep_ns ?: UINT64_MAX);
 	settings->rest_ns = settings->rest_is_chosen ? settings->rest_ns : DEFAULT_REST_NS;
-	settings->max_mib = settings->max_mib ?: DEFAULT_MAX_MIB;
+	settings->max_bytes = settings->max_bytes ?: DEFAULT_MAX_BYTES;
 	add_classes(options);
 }
 
@@ -88,7 +93,7 @@ const struct option_spec trigger_options[] = {
 	  OPT_CALL(set_after) },
 	{ "save-rest", 0, "TIME", "Ignore the conditions for TIME after a save; 5m by default",
 	  OPT_CALL(set_rest) },
-	{ "save-size", 0, "MIB", "Delete the oldest saves beyond this total; 256 by default",
-	  OPT_U64(triggers.max_mib, 1, MAX_MIB) },
+	{ "save-size", 0, "SIZE", "Delete the oldest saves beyond this total; 256MB by default",
+	  OPT_CALL(set_size) },
 	{ .finish = finish },
 };

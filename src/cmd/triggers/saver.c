@@ -37,7 +37,7 @@ static void conclude(const struct saver *saver, struct excerpt *excerpt, const c
 {
 	const struct options *options = saver->options;
 	unsigned int deleted = save_files_trim(options->recorder.path, excerpt->file.path,
-					       options->triggers.max_mib << 20);
+					       options->triggers.max_bytes);
 	struct snapshot *windows = sum_take(&excerpt->incident);
 	autofree char *finding = summary_of_finding(&excerpt->save->incident, windows,
 						    &options->filter, &excerpt->style);

@@ -10,7 +10,7 @@ struct trigger_settings {
 	uint64_t before_ns;
 	uint64_t after_ns;
 	uint64_t rest_ns;
-	uint64_t max_mib;
+	uint64_t max_bytes;
 	bool before_is_chosen;
 	bool after_is_chosen;
 	bool rest_is_chosen;

@@ -5,6 +5,8 @@
 #include "cmd/triggers/saver.h"
 #include "system/machine.h"
 #include "util/log.h"
+#include "util/opener.h"
+#include "util/text.h"
 
 #include <errno.h>
 #include <sys/stat.h>
@@ -55,6 +57,12 @@ static void set_incident(struct save *save, const struct incident *incident)
 	row_pool_strings(&save->incident.row, &save->names);
 }
 
+/* Writing one save must not start the next. */
+static bool is_recorder(const struct task *task)
+{
+	return task->id.pid == getpid() || !text_compare(task->process, OPENER_NAME);
+}
+
 /* Whether it is a later report of an incident that was open. */
 static bool continues(const struct incident *later, const struct incident *open)
 {
@@ -84,7 +92,7 @@ static void take_incident(const struct incident *incident, void *context)
 	const struct trigger_settings *settings = &triggers->options->triggers;
 	struct save *save = triggers->pending;
 
-	if (incident->row.task.id.pid == getpid() || incident->start_ns < triggers->saved_ns ||
+	if (is_recorder(&incident->row.task) || incident->start_ns < triggers->saved_ns ||
 	    (triggers->saved_ns && incident->end_ns < triggers->saved_ns + settings->rest_ns))
 		return;
 	if (!save || outranks(incident, save)) {
