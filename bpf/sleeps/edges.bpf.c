@@ -8,8 +8,6 @@
 #include "sleeps/weights.h"
 #include "tasks/waits.h"
 
-#define WAKEUP_LAG_NS 10000000ULL
-
 __u64 sleeps_edge;
 bool sleeps_edge_is_last;
 
@@ -68,14 +66,6 @@ static __always_inline struct kw_sleeper *wanted_sleeper(__u32 index)
 	return sleeper && sleeper->wanted && !sleeper->unwatched ? sleeper : NULL;
 }
 
-/* After lost switches, a task can be asleep in any phase. A wakeup takes a moment to queue it. */
-static __always_inline bool is_asleep_since(const struct task_struct *task, __u64 phase)
-{
-	if (phase_state(phase) == STATE_WAITING && phase_start(phase) + WAKEUP_LAG_NS > sleeps_edge)
-		return false;
-	return phase_state(phase) == STATE_ASLEEP || state_of(task) == STATE_ASLEEP;
-}
-
 /* Writes a record for each task that has been asleep since before the edge. */
 SEC("iter/task")
 int list_open_sleeps(const struct bpf_iter__task *ctx)
@@ -91,7 +81,10 @@ int list_open_sleeps(const struct bpf_iter__task *ctx)
 	open.since = phase_start(phase);
 	open.cause = cause_of(task, sleeper, &fd);
 	open.cause.facts |= facts_of_descriptor(task, fd) | (sleeper->holder ? FACT_MUTEX : 0);
-	if (is_asleep_since(task, phase) && kw_once(sleeper->phase) == phase)
+	/* After a lost switch, a task can be asleep in the phase of running. */
+	if ((phase_state(phase) == STATE_ASLEEP ||
+	     (phase_state(phase) == STATE_RUNNING && state_of(task) == STATE_ASLEEP)) &&
+	    kw_once(sleeper->phase) == phase)
 		bpf_seq_write(ctx->meta->seq, &open, sizeof(open));
 	return 0;
 }

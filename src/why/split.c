@@ -150,13 +150,26 @@ static enum cause_kind kind_of_wait(const struct analysis *analysis, const struc
 	return is_own(analysis, thread, culprit) ? CAUSE_CPU : CAUSE_RUNQUEUE;
 }
 
+/* Where switches were lost, the split of wall time may take a sleep for a wait, which has no
+ * latency. */
+uint64_t thread_wait_ns(const struct analysis *analysis, const struct thread *thread)
+{
+	const struct snapshot *snapshot = analysis->snapshot;
+	const struct row *row = thread->row;
+
+	if (!snapshot->measured.sleeps)
+		return row_wait_ns(row);
+	if (snapshot->lost[LOSS_SWITCH] && (snapshot->measured.latency & CLASS_BIT(CLASS_TASK)))
+		return MIN(row->wall.wait_ns, row_wait_ns(row) + LONG_WAIT_NS);
+	return row->wall.wait_ns;
+}
+
 /* Waits that were too short to split are left with no culprit. */
 static void add_waits(const struct analysis *analysis, struct thread *thread)
 {
 	const struct victim *victim = thread->victim;
 	struct activity wait = { thread, .part = BUDGET_WAITING };
-	uint64_t left = analysis->snapshot->measured.sleeps ? thread->row->wall.wait_ns
-							    : row_wait_ns(thread->row);
+	uint64_t left = thread_wait_ns(analysis, thread);
 
 	set_stack(analysis, &wait,
 		  heaviest_stack(analysis, thread, STATE_WAITING)

@@ -496,6 +496,15 @@ static void any_budget_adds_up_and_any_report_fits_the_screen(void **state)
 }
 
 /* Such windows have rows with no ids, stacks of no task, and sleeps of no row. */
+static void a_wait_that_has_no_latency_is_no_finding_where_switches_were_lost(void **state)
+{
+	begin();
+	THREAD("unseen", 2, .waiting_ms = 3000);
+	assert_first("2", CAUSE_RUNQUEUE, 3000);
+	scene->lost[LOSS_SWITCH] = 1;
+	assert_null(explain("2"));
+}
+
 static void any_window_can_be_explained(void **state)
 {
 	for (unsigned int seed = 1; seed <= 100; seed++) {
@@ -539,6 +548,7 @@ int main(void)
 		cmocka_unit_test(the_machine_has_its_losers_its_storms_and_its_full_cpus),
 		cmocka_unit_test(what_was_not_measured_is_not_ruled_out),
 		cmocka_unit_test(any_budget_adds_up_and_any_report_fits_the_screen),
+		cmocka_unit_test(a_wait_that_has_no_latency_is_no_finding_where_switches_were_lost),
 		cmocka_unit_test(any_window_can_be_explained),
 	};
 

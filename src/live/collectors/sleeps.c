@@ -238,7 +238,7 @@ static void collector_collect(void *state)
 	add_drained(sleeps);
 	array_for_each(open, context->open_sleeps, lists ? context->nr_open_sleeps : 0) {
 		add_part(context, open->slot, open->cause, open->since, context->now_ns);
-		sleep_accounts_drop_open_wait(&context->sleep_accounts, open->slot);
+		sleep_accounts_note_open(&context->sleep_accounts, open->slot, open->since);
 	}
 }
 

@@ -7,7 +7,6 @@
 
 struct totals {
 	uint64_t waited_ns;
-	uint64_t open_wait_ns; /* a part of that */
 	uint64_t interrupted_ns;
 };
 
@@ -18,6 +17,8 @@ struct sleep_account {
 	uint64_t asleep_ns; /* of those rows */
 	struct totals at_edge;
 	struct totals taken;
+	uint64_t open_since_ns; /* of a sleep whose first switch was lost */
+	uint64_t next_open_since_ns;
 	uint64_t unlisted; /* as last read */
 	uint64_t unlisted_ns;
 };
@@ -41,6 +42,7 @@ void sleep_accounts_add(struct sleep_accounts *accounts, unsigned int slot, stru
 	account->rows = account->rows ?: mem_alloc(1, sizeof(row));
 	*array_push(account->rows, account->count) = row;
 	account->asleep_ns += stats->total_ns;
+	account->open_since_ns = sleep.continued ? 0 : account->open_since_ns;
 	accounts->nr_rows++;
 	if (account->count < account->coalesce_at)
 		return;
@@ -50,17 +52,22 @@ void sleep_accounts_add(struct sleep_accounts *accounts, unsigned int slot, stru
 	accounts->nr_rows += account->count;
 }
 
+void sleep_accounts_note_open(struct sleep_accounts *accounts, unsigned int slot, uint64_t since_ns)
+{
+	if (kw_once(accounts->probes->sleepers[slot].phase) == phase_of(STATE_RUNNING, since_ns))
+		accounts->by_slot[slot].next_open_since_ns = since_ns;
+}
+
 /* The kernel changes the phase before it adds to `waited`, so this order counts no wait twice. */
 static struct totals totals_at(const struct kw_sleeper *sleeper, uint64_t now,
 			       bool counts_open_wait)
 {
 	struct totals totals = { load_acquire(sleeper->waited),
-				 .interrupted_ns = load_acquire(sleeper->interrupted) };
+				 load_acquire(sleeper->interrupted) };
 	__u64 phase = load_acquire(sleeper->phase);
 
 	if (counts_open_wait && phase_state(phase) == STATE_WAITING)
-		totals.open_wait_ns = now - MIN(phase_start(phase), now);
-	totals.waited_ns += totals.open_wait_ns;
+		totals.waited_ns += now - MIN(phase_start(phase), now);
 	return totals;
 }
 
@@ -83,14 +90,6 @@ void sleep_accounts_scan(struct sleep_accounts *accounts, const struct ledger_co
 			accounts->by_slot[ledgers[cpu].slot].at_edge.interrupted_ns +=
 				MAX(parts[PART_IRQ] + parts[PART_SOFTIRQ], charged) - charged;
 	}
-}
-
-void sleep_accounts_drop_open_wait(struct sleep_accounts *accounts, unsigned int slot)
-{
-	struct totals *totals = &accounts->by_slot[slot].at_edge;
-
-	totals->waited_ns -= totals->open_wait_ns;
-	totals->open_wait_ns = 0;
 }
 
 static uint64_t take_growth(uint64_t *taken, uint64_t total)
@@ -121,6 +120,30 @@ static void add_unlisted(struct sleep_accounts *accounts, unsigned int slot,
 	window->lost[LOSS_SLEEP_TABLE] += count;
 }
 
+/*
+ * If both the switch that began a sleep and its wakeup were lost, the kernel side takes all of it
+ * for a wait. Earlier windows already have its beginning. Returns what is left of the waits.
+ */
+static uint64_t close_lost_sleep(struct sleep_accounts *accounts, unsigned int slot,
+				 struct snapshot *window, uint64_t wait_ns)
+{
+	struct sleep_account *account = &accounts->by_slot[slot];
+	uint64_t since_ns = account->open_since_ns;
+	struct sleep sleep = NO_SLEEP;
+
+	account->open_since_ns = 0;
+	if (!since_ns || since_ns + wait_ns < window->start_ns)
+		return wait_ns;
+	sleep.kind = SLEEP_OTHER;
+	sleep.waker_class = CLASS_UNKNOWN;
+	sleep.waker = ROW_UNKNOWN;
+	sleep.continued = true;
+	sleep_accounts_add(accounts, slot, sleep,
+			   sleep_stats(window->start_ns, since_ns + wait_ns - window->start_ns));
+	window->lost[LOSS_WAKEUPS]++;
+	return 0;
+}
+
 struct wall_split sleep_accounts_take_split(struct sleep_accounts *accounts, unsigned int slot,
 					    bool dead, struct snapshot *window, uint64_t until_ns)
 {
@@ -131,6 +154,13 @@ struct wall_split sleep_accounts_take_split(struct sleep_accounts *accounts, uns
 	struct wall_split split = { 0 };
 
 	add_unlisted(accounts, slot, window);
+	if (dead || until_ns) {
+		split.wait_ns =
+			close_lost_sleep(accounts, slot, window,
+					 take_growth(&account->taken.waited_ns, totals.waited_ns));
+		account->open_since_ns = account->next_open_since_ns;
+		account->next_open_since_ns = 0;
+	}
 	split.asleep_ns = account->asleep_ns;
 	account->asleep_ns = 0;
 	if (!dead && !until_ns)
@@ -138,7 +168,6 @@ struct wall_split sleep_accounts_take_split(struct sleep_accounts *accounts, uns
 	if (dead)
 		until_ns = sleeper->died ?: clock_ns(CLOCK_MONOTONIC);
 	split.lifetime_ns = MAX(until_ns, from_ns) - from_ns;
-	split.wait_ns = take_growth(&account->taken.waited_ns, totals.waited_ns);
 	split.interrupted_ns = take_growth(&account->taken.interrupted_ns, totals.interrupted_ns);
 	return split;
 }

@@ -20,12 +20,13 @@ void sleep_accounts_init(struct sleep_accounts *accounts, const struct probes *p
 void sleep_accounts_add(struct sleep_accounts *accounts, unsigned int slot, struct sleep sleep,
 			struct stats *stats);
 
+/* For a task that has been asleep from `since_ns` to the present edge. */
+void sleep_accounts_note_open(struct sleep_accounts *accounts, unsigned int slot,
+			      uint64_t since_ns);
+
 /* Copies the waits and the interrupts of every task, as of a window's edge. */
 void sleep_accounts_scan(struct sleep_accounts *accounts, const struct ledger_copy *ledgers,
 			 uint64_t edge_ns);
-
-/* For a task that was asleep at the edge. If its switches were lost, the scan saw an open wait. */
-void sleep_accounts_drop_open_wait(struct sleep_accounts *accounts, unsigned int slot);
 
 /*
  * Takes what is new of a task's split. `until_ns` is the window's edge, or 0 between edges; a live

@@ -3,6 +3,7 @@
 #include "data/work/work.h"
 #include "why/episodes/measure.h"
 #include "why/judge.h"
+#include "why/split.h"
 
 static struct subject_series *all_tasks(struct measuring *measuring)
 {
@@ -12,13 +13,14 @@ static struct subject_series *all_tasks(struct measuring *measuring)
 }
 
 /* A wait is counted whole in the window in which it ends, and as far as it has come before that. */
-static uint64_t waited_within(const struct analysis *analysis, const struct row *row)
+static uint64_t waited_within(const struct analysis *analysis, const struct thread *thread)
 {
+	const struct row *row = thread->row;
 	const struct stats *waits = row->latency;
 	uint64_t start_ns = analysis->snapshot->start_ns, ended_ns = waits ? waits->total_ns : 0;
 
 	if (analysis->snapshot->measured.sleeps)
-		return row->wall.wait_ns;
+		return thread_wait_ns(analysis, thread);
 	if (waits && waits->max_start_ns < start_ns)
 		ended_ns -= MIN(start_ns - waits->max_start_ns, waits->max_ns);
 	return ended_ns + MIN(row->waiting_ns, analysis->length_ns);
@@ -38,7 +40,7 @@ static uint64_t throttled_time(const struct victim *victim)
 static void add_waits(struct measuring *measuring, struct subject_series *subject,
 		      const struct thread *thread)
 {
-	uint64_t ns = waited_within(&measuring->analysis, thread->row);
+	uint64_t ns = waited_within(&measuring->analysis, thread);
 	uint64_t throttled_ns = MIN(throttled_time(thread->victim), ns);
 	enum cause_kind cause;
 	uint64_t culprit = measure_wait_culprit(measuring, thread, false, &cause);
