@@ -145,7 +145,8 @@ static struct snapshot *add_window(struct replay *replay, const struct input *fr
 	if (interval != replay->interval)
 		finished = sum_take(&replay->sum);
 	replay->interval = interval;
-	if (!replay->query->each_window) {
+	/* An explanation takes each window for its episodes, and then sums them itself. */
+	if (!replay->query->each_window || replay->query->follows_wakers) {
 		window->lost[LOSS_UNEVEN] += strcmp(coverage, replay->coverage) != 0;
 		window->lost[LOSS_OVERLAP] += merge_reader_overlaps(replay->files, window);
 	}
