@@ -13,6 +13,9 @@
 /* Sleeps and runs of a millisecond are too common to keep one by one. */
 #define DEFAULT_SLEEPS_MIN_NS (10 * NS_PER_MS)
 
+/* Less would hold only a few intervals. */
+#define MIN_KEEP_BYTES 256000
+
 static void set_full(const char *unused, struct options *options)
 {
 	options->query.sections |= SECTION(BLAME) | SECTION(PROFILE);
@@ -33,6 +36,11 @@ static void set_call_graph(const char *text, struct options *options)
 
 	options->live.by_frame_pointer = option_choice("--call-graph mode", mode, modes);
 	options->query.sections |= SECTION(PROFILE);
+}
+
+static void set_keep_size(const char *text, struct options *options)
+{
+	options->recorder.keep_bytes = option_size("--keep-size", text, MIN_KEEP_BYTES);
 }
 
 static const struct option_spec cgroup_letter[] = {
@@ -59,6 +67,9 @@ static const struct option_spec destination[] = {
 	  OPT_TEXT(recorder.path) },
 	{ "keep", 0, "TIME", "Keep only about the last TIME on disk",
 	  OPT_TIME(recorder.keep_ns, NS_PER_MS) },
+	{ "keep-size", 0, "SIZE",
+	  "With --keep, take at most SIZE on disk, such as 512MB. To fit, drop short trace events, merge quiet intervals, and at last keep less time",
+	  OPT_CALL(set_keep_size) },
 	{ "previous", 0, "NAME",
 	  "If the file exists and holds data, first rename it to NAME in its directory",
 	  OPT_TEXT(recorder.previous) },
@@ -128,6 +139,8 @@ static void check_file(const struct options *options)
 	extension_check_recording(file->path ?: "");
 	if (options->files.paths && file->keep_ns)
 		log_usage_error("--keep is for measuring; --time picks a part of a file");
+	if (file->keep_bytes && !file->keep_ns)
+		log_usage_error("--keep-size caps what --keep holds; add a time, like --keep 6h");
 	if (options->files.paths && file->previous)
 		log_usage_error("--previous is for measuring; choose another name with -o");
 	if (file->previous && (!*file->previous || strchr(file->previous, '/') ||
@@ -167,7 +180,7 @@ const struct command command_record = {
 	       "reads with -i, on any machine.\v"
 	       "Examples:\n"
 	       "  kwork record -T 1m                       then: kwork top -i out.kwork\n"
-	       "  kwork record --blame --keep 6h -o /var/log/flight.kwork\n"
+	       "  kwork record --full --keep 6h --keep-size 512MB -o flight.kwork\n"
 	       "  kwork record --full -p 1234 -T 1m\n"
 	       "  kwork record --profile -o build.kwork -- make\n"
 	       "  kwork record -i flight.kwork --time 12:00,12:05 -o ticket.kwork",

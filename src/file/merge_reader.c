@@ -255,6 +255,10 @@ int merge_reader_finish(struct merge_reader *reader, uint64_t *cut_files, bool h
 			log_problem(reader, input);
 		if (input->file->problem && !reader->span_is_over)
 			return -EINVAL;
+		if (input->file->is_size_limited)
+			log_note(
+				"%s holds less time than --keep asked for, since it reached --keep-size.",
+				input->name);
 		/* A truncated perf.data can lack early records too, of some CPUs. */
 		if (!input->file->ends_early ||
 		    (reader->span_is_over && !input->file->source.origin.from_perf) || !has_result)

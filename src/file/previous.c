@@ -2,6 +2,7 @@
 
 #include "file/recording.h"
 #include "file/segments.h"
+#include "file/tail.h"
 #include "util/cleanup.h"
 #include "util/log.h"
 #include "util/mem.h"
@@ -13,6 +14,9 @@
 #include <fcntl.h>
 #include <string.h>
 #include <unistd.h>
+
+/* A file that is cut leaves this part of --keep-size free, so that not every start copies it. */
+#define SPARE_DIVISOR 16
 
 struct backups {
 	unsigned long *numbers; /* the latest first */
@@ -104,6 +108,55 @@ static void remove_expired(const char *directory, const char *name, uint64_t kee
 	free(backups.numbers);
 }
 
+static uint64_t size_of(const char *path)
+{
+	autoclose int fd = open(path, O_RDONLY | O_NOFOLLOW | O_CLOEXEC);
+	uint64_t bytes = MAX(lseek(fd, 0, SEEK_END), 0);
+	struct segments segments;
+
+	segments_find(&segments, fd, path);
+	for (size_t i = 1; i < segments.count; i++)
+		bytes += segments.at[i].size;
+	segments_release(&segments);
+	return bytes;
+}
+
+/* Takes the file's size from `room`. A file that is cut takes it all, since older data must go. */
+static void fit(const char *path, bool is_newest, uint64_t *room, uint64_t spare_bytes)
+{
+	uint64_t bytes = size_of(path), length_ns;
+	int err;
+
+	if (!measure_length(path, 1, &length_ns))
+		return;
+	if (bytes <= *room) {
+		*room -= bytes;
+		return;
+	}
+	err = tail_keep(path, *room - MIN(spare_bytes, *room / 2));
+	*room = 0;
+	if (err == -ENODATA && !is_newest)
+		remove_recording(path);
+	else if (err)
+		log_note("%s cannot be cut to fit --keep-size: %s.", basename(path),
+			 strerror(-err));
+}
+
+static void fit_all(const char *directory, const char *name, uint64_t keep_bytes)
+{
+	autofree char *previous = mem_format("%s%s", directory, name);
+	struct backups backups = list_backups(directory, name);
+	uint64_t room = keep_bytes;
+
+	fit(previous, true, &room, keep_bytes / SPARE_DIVISOR);
+	array_for_each(number, backups.numbers, backups.count) {
+		autofree char *path = backup_path(previous, *number);
+
+		fit(path, false, &room, keep_bytes / SPARE_DIVISOR);
+	}
+	free(backups.numbers);
+}
+
 static int set_aside(const char *path, const char *directory, const char *name)
 {
 	autofree char *previous = mem_format("%s%s", directory, name);
@@ -126,7 +179,8 @@ static void join(int fd, const char *path)
 	segments_release(&segments);
 }
 
-static int rotate_locked(int fd, const char *path, const char *name, uint64_t keep_ns)
+static int rotate_locked(int fd, const char *path, const char *name, uint64_t keep_ns,
+			 uint64_t keep_bytes)
 {
 	autofree char *own_name = NULL;
 	autoclose int directory_fd = path_open_directory(path, fd, &own_name);
@@ -143,10 +197,12 @@ static int rotate_locked(int fd, const char *path, const char *name, uint64_t ke
 	err = set_aside(real, directory, name);
 	if (!err && keep_ns)
 		remove_expired(directory, name, keep_ns);
+	if (!err && keep_bytes)
+		fit_all(directory, name, keep_bytes);
 	return err;
 }
 
-int previous_rotate(const char *path, const char *name, uint64_t keep_ns)
+int previous_rotate(const char *path, const char *name, uint64_t keep_ns, uint64_t keep_bytes)
 {
 	struct outfile file;
 	int err;
@@ -156,7 +212,7 @@ int previous_rotate(const char *path, const char *name, uint64_t keep_ns)
 	err = outfile_lock(&file, path);
 	if (err)
 		return err;
-	err = rotate_locked(file.fd, path, name, keep_ns);
+	err = rotate_locked(file.fd, path, name, keep_ns, keep_bytes);
 	if (err)
 		log_error("cannot rename %s to %s: %s", path, name, strerror(-err));
 	outfile_close(&file);

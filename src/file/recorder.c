@@ -4,6 +4,8 @@
 #include "file/previous.h"
 #include "file/retention.h"
 #include "file/rollup.h"
+#include "file/sleepers.h"
+#include "file/thinning.h"
 #include "model/snapshot.h"
 #include "util/budget.h"
 #include "util/gzip.h"
@@ -20,6 +22,7 @@
 
 /* Level 4 takes half the time of the default 6, for a fifth more bytes. */
 #define GZIP_LEVEL 4
+#define CAPPED_GZIP_LEVEL 6
 
 #define MAX_EVENTS_BYTES (1 << 20)
 #define MAX_BACKLOG_BYTES ((size_t)8 << 20)
@@ -32,7 +35,11 @@ struct recorder {
 	struct retention retention;
 	bool live;
 	int err; /* the error that ended the recording */
+	int gzip_level;
 	struct rollup rollup;
+	struct thinning thinning;
+	struct sleepers sleepers;
+	bool has_noted_merging;
 	uint64_t synced_ns;
 	uint64_t written_ns;
 
@@ -99,15 +106,25 @@ static int end_writing(const struct recorder *recorder)
 	return recorder->err;
 }
 
-/* A seek index is filled in later, which needs a regular file that we opened. */
+static int append(struct recorder *recorder, const struct member *member, bool sync)
+{
+	retention_reserve(&recorder->retention, member->size);
+	return store_append(&recorder->store, member, sync);
+}
+
+/*
+ * A seek index is filled in later, which needs a regular file that we opened. A reader may start
+ * at any index, so the window after it omits no sleepers.
+ */
 static void begin_rollup(struct recorder *recorder)
 {
 	struct store *store = &recorder->store;
 	struct member blank = { 0 };
 
 	rollup_release(&recorder->rollup);
+	sleepers_release(&recorder->sleepers);
 	blank.bytes = seek_index_blank(&blank.size);
-	if (store->file.regular && !recorder->nr_waiting && !store_append(store, &blank, false))
+	if (store->file.regular && !recorder->nr_waiting && !append(recorder, &blank, false))
 		recorder->rollup.at = lseek(store->fd, 0, SEEK_CUR) - (off_t)blank.size;
 	free(blank.bytes);
 }
@@ -123,16 +140,17 @@ static void end_rollup(struct recorder *recorder)
 	FILE *out;
 
 	if (rollup->at >= 0 && sum) {
-		out = gzip_begin(text_begin(&text), GZIP_LEVEL, &line_bytes);
+		out = gzip_begin(text_begin(&text), recorder->gzip_level, &line_bytes);
 		json_write_rollup(out, sum);
 		fclose(out);
 		text_end(&text);
 		rollup->seek_index.to = lseek(store->fd, 0, SEEK_CUR);
 		rollup->seek_index.end = rollup->seek_index.to + (off_t)text.size;
 		if (line_bytes < MAX_LINE_BYTES &&
-		    !store_append(store, &(struct member){ .bytes = text.text, .size = text.size },
-				  recorder->live))
+		    !append(recorder, &(struct member){ .bytes = text.text, .size = text.size },
+			    recorder->live))
 			seek_index_fill(store->fd, rollup->at, rollup->seek_index);
+		thinning_charge_rollup(&recorder->thinning, text.size);
 		free(text.text);
 	}
 	snapshot_free(sum);
@@ -166,7 +184,7 @@ static int append_and_commit(struct recorder *recorder, const struct member *mem
 	int err;
 
 	do
-		err = store_append(store, member, sync || (replaces && recorder->live));
+		err = append(recorder, member, sync || (replaces && recorder->live));
 	while (made_room(recorder, err));
 	if (err)
 		return err;
@@ -212,9 +230,13 @@ static bool submit(struct recorder *recorder, struct member member, bool sync)
 
 	*array_push(recorder->backlog, recorder->nr_waiting) = member;
 	recorder->backlog_bytes += member.size;
+	thinning_charge(&recorder->thinning, member.size);
 	write_backlog(recorder, sync);
-	if (recorder->nr_waiting)
+	/* A member that waits may be dropped, or end a segment, so no window may depend on it. */
+	if (recorder->nr_waiting) {
 		recorder->rollup.at = -1;
+		sleepers_release(&recorder->sleepers);
+	}
 	is_kept = !recorder->nr_waiting ||
 		  recorder->backlog_bytes <= MIN(MAX_BACKLOG_BYTES, budget_share() / 4);
 	if (!is_kept) {
@@ -233,7 +255,7 @@ static struct member encode(struct recorder *recorder, const struct snapshot *wi
 			    size_t *line_bytes)
 {
 	struct text_builder member;
-	FILE *out = gzip_begin(text_begin(&member), GZIP_LEVEL, line_bytes);
+	FILE *out = gzip_begin(text_begin(&member), recorder->gzip_level, line_bytes);
 
 	*line_bytes = 0;
 	fflush(recorder->events.file);
@@ -254,16 +276,21 @@ struct recorder *recorder_open(const struct recorder_options *options, const str
 	int err;
 
 	watchdog_pause();
-	err = options->previous
-		      ? previous_rotate(options->path, options->previous, options->keep_ns)
-		      : 0;
+	err = options->previous ? previous_rotate(options->path, options->previous,
+						  options->keep_ns, options->keep_bytes)
+				: 0;
 	watchdog_resume();
 	if (err || store_open(&recorder->store, options->path, replace, options->keep_ns,
 			      json_new_header(origin, options->arguments, options->nr_arguments))) {
 		free(recorder);
 		return NULL;
 	}
-	recorder->retention.store = &recorder->store;
+	recorder->retention =
+		(struct retention){ &recorder->store, .max_bytes = options->keep_bytes };
+	recorder->gzip_level = options->keep_bytes ? CAPPED_GZIP_LEVEL : GZIP_LEVEL;
+	if (options->keep_bytes)
+		thinning_init(&recorder->thinning, options->keep_ns,
+			      retention_bytes_per_keep(&recorder->retention));
 	recorder->live = options->live;
 	text_begin(&recorder->events);
 	begin_writing(recorder);
@@ -282,6 +309,8 @@ int recorder_add_events(struct recorder *recorder, const struct events *events)
 	begin_writing(recorder);
 	rollup_add_events(&recorder->rollup, events);
 	for (size_t i = 0; !recorder->err && i < events->count; i++) {
+		if (!thinning_keeps_event(&recorder->thinning, &events->at[i]))
+			continue;
 		event_write_json(recorder->events.file, &events->at[i]);
 		recorder->nr_events += !events->at[i].lost;
 		if (ftell(recorder->events.file) >= MAX_EVENTS_BYTES)
@@ -294,14 +323,18 @@ int recorder_add_events(struct recorder *recorder, const struct events *events)
 static struct snapshot *encode_to_fit(struct recorder *recorder, const struct snapshot *window,
 				      struct member *member, size_t *line_bytes)
 {
-	struct snapshot *folded = NULL;
+	struct snapshot *folded = NULL, *brief = NULL;
 
-	*member = encode(recorder, window, line_bytes);
+	if (recorder->retention.max_bytes)
+		brief = sleepers_omit(&recorder->sleepers, window);
+	*member = encode(recorder, brief ?: window, line_bytes);
+	snapshot_free(brief);
 	for (size_t max_bytes = snapshot_size(window).bytes;
 	     *line_bytes >= MAX_LINE_BYTES && max_bytes;) {
 		max_bytes /= *line_bytes / MAX_LINE_BYTES + 1;
 		folded = folded ?: snapshot_copy(window, ALL_SECTIONS);
 		snapshot_evict(folded, max_bytes);
+		sleepers_release(&recorder->sleepers);
 		free(member->bytes);
 		*member = encode(recorder, folded, line_bytes);
 	}
@@ -329,14 +362,12 @@ static bool write_window(struct recorder *recorder, struct snapshot window)
 	return rollup_is_due;
 }
 
-int recorder_add_window(struct recorder *recorder, const struct snapshot *window)
+static void write_and_rotate(struct recorder *recorder, const struct snapshot *window)
 {
-	bool rollup_is_due, rotation_is_due;
+	bool rollup_is_due = write_window(recorder, *window), rotation_is_due;
 
-	begin_writing(recorder);
-	rollup_is_due = write_window(recorder, *window);
 	if (recorder->err)
-		return end_writing(recorder);
+		return;
 	rotation_is_due = retention_expire(&recorder->retention);
 	if (rollup_is_due ||
 	    (rotation_is_due && recorder->rollup.windows >= MIN_WINDOWS_TO_ROLL_UP))
@@ -345,6 +376,48 @@ int recorder_add_window(struct recorder *recorder, const struct snapshot *window
 		retention_rotate(&recorder->retention);
 	if (rollup_is_due || rotation_is_due)
 		begin_rollup(recorder);
+}
+
+static void write_held(struct recorder *recorder)
+{
+	struct snapshot *held = thinning_take(&recorder->thinning);
+
+	if (held && !recorder->err)
+		write_and_rotate(recorder, held);
+	snapshot_free(held);
+}
+
+static void hold(struct recorder *recorder, const struct snapshot *window)
+{
+	if (!recorder->has_noted_merging)
+		log_note(
+			"To fit --keep in --keep-size, %s merges intervals in which nothing unusual happens.",
+			name_of(recorder));
+	recorder->has_noted_merging = true;
+	thinning_hold(&recorder->thinning, window);
+}
+
+int recorder_add_window(struct recorder *recorder, const struct snapshot *window)
+{
+	enum thinning_verdict verdict = thinning_judge(&recorder->thinning, window);
+	struct snapshot counted = *window;
+
+	counted.lost[LOSS_THINNED_EVENTS] += recorder->thinning.dropped_events;
+	recorder->thinning.dropped_events = 0;
+	begin_writing(recorder);
+	if (verdict != THINNING_ALONE)
+		hold(recorder, &counted);
+	if (verdict != THINNING_HOLD)
+		write_held(recorder);
+	if (verdict == THINNING_ALONE && !recorder->err)
+		write_and_rotate(recorder, &counted);
+	return end_writing(recorder);
+}
+
+int recorder_flush(struct recorder *recorder)
+{
+	begin_writing(recorder);
+	write_held(recorder);
 	return end_writing(recorder);
 }
 
@@ -384,6 +457,7 @@ int recorder_close(struct recorder *recorder, bool finished)
 	int err, closed;
 
 	begin_writing(recorder);
+	write_held(recorder);
 	err = recorder->err ?: finished ? finish(recorder) : 0;
 	err = err == -EPIPE ? 0 : err;
 	if (err)
@@ -398,6 +472,8 @@ int recorder_close(struct recorder *recorder, bool finished)
 	free(recorder->backlog);
 	free(text_end(&recorder->events));
 	rollup_release(&recorder->rollup);
+	thinning_release(&recorder->thinning);
+	sleepers_release(&recorder->sleepers);
 	free(recorder);
 	return err ?: closed;
 }

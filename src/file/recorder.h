@@ -15,6 +15,7 @@ struct recorder_options {
 	bool force;	      /* an existing file may be replaced */
 	bool live;	      /* the data cannot be read again, so wait if the disk is full */
 	uint64_t keep_ns;     /* 0 keeps everything */
+	uint64_t keep_bytes;  /* with `keep_ns`, the cap on disk; or 0 */
 	char *const *arguments;
 	size_t nr_arguments;
 };
@@ -31,9 +32,12 @@ struct recorder *recorder_open(const struct recorder_options *options, const str
 /* Returns the file's current path, which changes if the user moves it. The caller frees it. */
 char *recorder_path(const struct recorder *recorder);
 
-/* These two return 0 or a negative errno. */
+/* These three return 0 or a negative errno. */
 int recorder_add_events(struct recorder *recorder, const struct events *events);
 int recorder_add_window(struct recorder *recorder, const struct snapshot *window);
+
+/* With `keep_bytes`, windows may be held to be merged with later ones. This writes them now. */
+int recorder_flush(struct recorder *recorder);
 
 /*
  * Without `finished`, readers report that the recording ends early. Logs the cause and returns a

@@ -138,8 +138,10 @@ static void take_line(struct recording *recording)
 	} else if (line->type == LINE_END) {
 		recording->unfinished = false;
 	}
-	if (line->window)
-		clock_steps_enter(&recording->steps, line->window);
+	if (!line->window)
+		return;
+	sleepers_restore(&recording->sleepers, line->window);
+	clock_steps_enter(&recording->steps, line->window);
 }
 
 /* Skips to a rollup if its windows are all outside the span, or all inside and only summed. */
@@ -304,6 +306,8 @@ static uint64_t open_segments(struct recording *recording, int fd, const char *p
 		bool found = segments_find(&segments, fd, path);
 
 		err = found ? open_listed(recording, &segments) : 0;
+		recording->file.is_size_limited =
+			json_object_object_get(segments.header, HEADER_SIZE_LIMITED);
 		if (found && segments.count == 1)
 			recording->file.missing_segments = mem_format("*.%s.*", segments.id);
 		else if (found && !err)
@@ -327,6 +331,7 @@ static void recording_close(struct source *source)
 	lines_close(&recording->lines);
 	close_segments(recording);
 	clock_steps_release(&recording->steps);
+	sleepers_release(&recording->sleepers);
 	free(recording->file.missing_segments);
 	free(recording->file.problem);
 	free(recording);

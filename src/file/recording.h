@@ -3,6 +3,7 @@
 
 #include "file/clock_steps.h"
 #include "file/lines.h"
+#include "file/sleepers.h"
 #include "model/file_source.h"
 #include "util/progress.h"
 #include "json/line.h"
@@ -17,6 +18,7 @@ struct recording {
 	struct lines lines;
 	struct json_line line; /* owns the window and the batch until they are returned */
 	struct clock_steps steps;
+	struct sleepers sleepers;
 	struct progress *progress;
 	uint64_t size; /* of the file or segment that is being read; 0 if it is not known */
 	uint64_t bytes_counted;

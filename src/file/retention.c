@@ -14,6 +14,15 @@
 #define SEGMENTS_PER_DISK 32
 #define MIN_SEGMENT_BYTES (32 << 10)
 
+/* Of --keep-size, a join needs one segment's worth free, and one more is dropped at a time. */
+#define SEGMENTS_PER_SIZE 32
+
+/* Two more are left for the times in which the recorder is over its rate. */
+#define SPARE_SEGMENTS 4
+
+/* Each file ends in a block that is partly empty. */
+#define BLOCK_BYTES 4096
+
 /* Returns 0 or a negative errno. */
 typedef int (*rotation)(struct store *store);
 
@@ -62,13 +71,55 @@ bool retention_make_room(struct retention *retention)
 	if (!is_active(store) || is_being_saved(store) ||
 	    segments_oldest(segments) + 1 == segments->count ||
 	    held - segments->at[segments_oldest(segments)].size < min_bytes ||
-	    segments_drop_oldest(segments))
+	    segments_drop_oldest(segments, false))
 		return false;
 	if (!retention->min_bytes)
 		log_note("The disk is full, so %s gives up its oldest intervals before their time.",
 			 store->path);
 	retention->min_bytes = min_bytes;
 	return true;
+}
+
+uint64_t retention_bytes_per_keep(const struct retention *retention)
+{
+	return retention->max_bytes / SEGMENTS_PER_SIZE * (SEGMENTS_PER_SIZE - SPARE_SEGMENTS);
+}
+
+/* The most that the files take, during a join, if the last grows by so many bytes. */
+static uint64_t peak_bytes(const struct store *store, size_t more)
+{
+	const struct segments *segments = &store->segments;
+	uint64_t largest = 0;
+
+	for (size_t i = 1; i < segments->count; i++)
+		largest =
+			MAX(largest, segments->at[i].size + (i + 1 == segments->count ? more : 0));
+	return segments->body_at + sum_of_segments(store).size + more + largest +
+	       (segments->count + 1) * BLOCK_BYTES;
+}
+
+void retention_reserve(struct retention *retention, size_t bytes)
+{
+	struct store *store = retention->store;
+	struct segments *segments = &store->segments;
+	bool has_dropped = false;
+
+	while (retention->max_bytes && is_active(store) &&
+	       peak_bytes(store, bytes) > retention->max_bytes &&
+	       segments_oldest(segments) + 1 < segments->count && !is_being_saved(store)) {
+		uint64_t left_ns = sum_of_segments(store).length_ns -
+				   segments->at[segments_oldest(segments)].length_ns;
+
+		if (segments_drop_oldest(segments, left_ns < store->keep_ns))
+			break;
+		has_dropped = left_ns < store->keep_ns;
+	}
+	if (has_dropped && !retention->has_noted_size)
+		log_note(
+			"%s has reached --keep-size, so it holds the last %s and not the %s of --keep.",
+			store->path, time_text(sum_of_segments(store).length_ns).text,
+			time_text(store->keep_ns).text);
+	retention->has_noted_size |= has_dropped;
 }
 
 static void follow_rights(struct retention *retention)
@@ -91,16 +142,20 @@ static void drop_expired(struct retention *retention)
 	while (sum_of_segments(store).length_ns -
 			       segments->at[segments_oldest(segments)].length_ns >=
 		       store->keep_ns &&
-	       !segments_drop_oldest(segments))
+	       !segments_drop_oldest(segments, false)) {
 		retention->min_bytes = 0;
+		retention->has_noted_size = false;
+	}
 }
 
-static bool segment_is_full(const struct store *store)
+static bool segment_is_full(const struct retention *retention)
 {
+	const struct store *store = retention->store;
 	const struct file_segment *last = segments_last(&store->segments);
 	struct statvfs disk;
 
-	if (last->length_ns >= MAX(store->keep_ns / SEGMENTS_PER_KEEP, 1))
+	if (last->length_ns >= MAX(store->keep_ns / SEGMENTS_PER_KEEP, 1) ||
+	    (retention->max_bytes && last->size >= retention->max_bytes / SEGMENTS_PER_SIZE))
 		return true;
 	return last->size >= MIN_SEGMENT_BYTES && !fstatvfs(store->fd, &disk) && disk.f_blocks &&
 	       last->size * SEGMENTS_PER_DISK >=
@@ -207,18 +262,27 @@ static int add_segment(struct store *store)
 	return switch_to_segment(store, segments_add(&store->segments, store->end_wall_ns));
 }
 
-/* Returns NULL if none is due. */
-static rotation due_rotation(const struct store *store)
+static bool would_expire(const struct retention *retention)
 {
-	uint64_t max_ns = store->keep_ns + store->keep_ns / SEGMENTS_PER_KEEP;
+	const struct store *store = retention->store;
+	struct file_segment all = sum_of_segments(store);
+
+	return all.length_ns >= store->keep_ns + store->keep_ns / SEGMENTS_PER_KEEP ||
+	       (retention->max_bytes && all.size >= retention_bytes_per_keep(retention));
+}
+
+/* Returns NULL if none is due. */
+static rotation due_rotation(const struct retention *retention)
+{
+	const struct store *store = retention->store;
 
 	if (!links_of(store->file.fd) || !links_of(store->fd))
 		return restore_removed;
 	if (!is_being_saved(store))
-		return segment_is_full(store) ? add_segment : NULL;
+		return segment_is_full(retention) ? add_segment : NULL;
 	if (store->segments.count > 1)
 		return join;
-	return sum_of_segments(store).length_ns >= max_ns ? start_new_file : NULL;
+	return would_expire(retention) ? start_new_file : NULL;
 }
 
 bool retention_expire(struct retention *retention)
@@ -230,13 +294,13 @@ bool retention_expire(struct retention *retention)
 	follow_rights(retention);
 	if (!is_being_saved(store))
 		drop_expired(retention);
-	return clock_ns(CLOCK_MONOTONIC) >= retention->retry_ns && due_rotation(store);
+	return clock_ns(CLOCK_MONOTONIC) >= retention->retry_ns && due_rotation(retention);
 }
 
 void retention_rotate(struct retention *retention)
 {
 	struct store *store = retention->store;
-	rotation rotate = due_rotation(store);
+	rotation rotate = due_rotation(retention);
 
 	if (rotate && rotate(store))
 		retention->retry_ns =

@@ -82,6 +82,22 @@ bool seek_index_read(int fd, off_t at, off_t size, struct seek_index *seek_index
 	return at < seek_index->to && seek_index->to < seek_index->end && seek_index->end <= size;
 }
 
+off_t seek_index_find(int fd, off_t from, off_t size, struct seek_index *seek_index)
+{
+	char bytes[1 << 16];
+	ssize_t got;
+
+	while ((got = pread(fd, bytes, sizeof(bytes), from)) >= (ssize_t)sizeof(blank)) {
+		const char *head = memmem(bytes, got, blank.head, sizeof(blank.head));
+
+		from += head ? head - bytes : got - (ssize_t)sizeof(blank.head);
+		if (head && seek_index_read(fd, from, size, seek_index))
+			return from;
+		from++;
+	}
+	return -1;
+}
+
 bool seek_index_verify(int fd, off_t at, const struct seek_index *seek_index)
 {
 	return gzip_crc(fd, at + (off_t)sizeof(blank), seek_index->end) == seek_index->crc;

@@ -25,5 +25,8 @@ void seek_index_fill(int fd, off_t at, struct seek_index seek_index);
 /* Returns false unless a filled-in index is at `at`, and its rollup lies within the file. */
 bool seek_index_read(int fd, off_t at, off_t size, struct seek_index *seek_index);
 
+/* Searches from an offset for the next such index. Returns its offset, or -1. */
+off_t seek_index_find(int fd, off_t from, off_t size, struct seek_index *seek_index);
+
 /* Checks the skipped bytes and the rollup against the index's CRC. */
 bool seek_index_verify(int fd, off_t at, const struct seek_index *seek_index);

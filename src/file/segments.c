@@ -18,7 +18,7 @@
 #include <zlib.h>
 
 #define HEADER_KEY "segments"
-#define HEADER_SPARE_BYTES 80
+#define HEADER_SPARE_BYTES 96
 #define MAX_HEADER_BYTES (256 << 10)
 #define OFFSET_DIGITS 15
 #define GZIP_ONLY (MAX_WBITS + 16)
@@ -270,7 +270,7 @@ size_t segments_oldest(const struct segments *segments)
 }
 
 /* If the header cannot be rewritten, offsets in --time merely count from an earlier start. */
-int segments_drop_oldest(struct segments *segments)
+int segments_drop_oldest(struct segments *segments, bool is_size_limited)
 {
 	int err = segments_oldest(segments)		       ? remove_first(segments)
 		  : ftruncate(segments->fd, segments->body_at) ? -errno
@@ -280,6 +280,8 @@ int segments_drop_oldest(struct segments *segments)
 		return err;
 	*segments->at = (struct file_segment){ .offset = segments->at[1].offset };
 	json_put_time(segments->header, segments->at[1].wall_ns, true);
+	json_object_object_del(segments->header, HEADER_SIZE_LIMITED);
+	json_put_flag(segments->header, HEADER_SIZE_LIMITED, is_size_limited);
 	segments_write_header(segments);
 	return 0;
 }

@@ -21,6 +21,9 @@
 
 #define SEGMENTS_ID_DIGITS 8
 
+/* The header has this key if the data before its time was dropped for its size, not for its age. */
+#define HEADER_SIZE_LIMITED "size_limited"
+
 struct file_segment {
 	char *name; /* NULL for FILE */
 	uint64_t offset;
@@ -68,7 +71,7 @@ struct file_segment *segments_last(const struct segments *segments);
 size_t segments_oldest(const struct segments *segments);
 
 /* Drops the oldest data, which must not be in the last file. Returns 0 or a negative errno. */
-int segments_drop_oldest(struct segments *segments);
+int segments_drop_oldest(struct segments *segments, bool is_size_limited);
 
 /* Unlinks the segments, and keeps FILE. */
 void segments_remove(struct segments *segments);

@@ -128,6 +128,7 @@ void store_restart(struct store *store)
 {
 	store->header = json_object_get(store->segments.header);
 	json_put_time(store->header, store->end_wall_ns, true);
+	json_object_object_del(store->header, HEADER_SIZE_LIMITED);
 	segments_release(&store->segments);
 	segments_init(&store->segments, &store->file, json_object_get(store->header));
 	store_write_header(store);

@@ -100,6 +100,8 @@ static const struct json_field window_fields[] = {
 	CUSTOM_FIELD("time_rest_ns", snapshot, wall_ns, add_number),
 	FIELD("start_ns", snapshot, start_ns, 0),
 	FIELD("end_ns", snapshot, end_ns, 0),
+	FIELD("intervals", snapshot, intervals, 0),
+	FIELD("omitted_sleepers", snapshot, omitted_sleepers, 0),
 	CUSTOM_FIELD("measured", snapshot, measured, json_get_measured),
 	CUSTOM_FIELD("filter", snapshot, filtered, get_filter),
 	FIELD("left_out_ns", snapshot, unrecorded_ns, 0),

@@ -109,6 +109,10 @@ void json_put_head(struct json_object *object, const struct snapshot *snapshot)
 	json_put_number(object, "end_ns", snapshot->end_ns);
 	if (snapshot->gaps_ns)
 		json_put_number(object, "length_ns", snapshot_length(snapshot));
+	if (snapshot->intervals)
+		json_put_number(object, "intervals", snapshot->intervals);
+	if (snapshot->omitted_sleepers)
+		json_put_number(object, "omitted_sleepers", snapshot->omitted_sleepers);
 	if (snapshot->nr_steps)
 		json_put(object, "clock_steps", encode_steps(snapshot));
 	json_put(object, "measured", json_encode_measured(&snapshot->measured));

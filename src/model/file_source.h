@@ -37,5 +37,6 @@ struct file_source {
 	char *problem;		/* why it cannot be read on, to follow the file's name; or NULL */
 	bool has_stacks;	/* set only by a perf.data; a recording's windows show it */
 	bool ends_early;	/* it was cut off, or is still being written */
+	bool is_size_limited;	/* --keep-size dropped data that --keep would have kept */
 	char *missing_segments; /* a glob for the segments that its header names, if none is here */
 };

@@ -51,6 +51,7 @@
 	X(OFF_CPU, "off_cpu")                                                                      \
 	X(UNWRITTEN, "unwritten_ms")                                                               \
 	X(UNWRITTEN_EVENTS, "unwritten_events")                                                    \
+	X(THINNED_EVENTS, "thinned_events")                                                        \
 	X(CUT_ROWS, "cut_rows")                                                                    \
 	X(CUT_FILES, "cut_files")                                                                  \
 	X(UNEVEN, "uneven_windows")                                                                \

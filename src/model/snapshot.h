@@ -35,6 +35,10 @@ struct snapshot {
 	bool is_summary;	/* it only closes a list of trace events */
 	struct names names;	/* owns the strings above */
 
+	/* Set only on the way into and out of a recording with --keep-size; see file/sleepers.h. */
+	uint32_t intervals;
+	uint32_t omitted_sleepers;
+
 	/* Each is NULL until it has data. Generic code uses the array. */
 	union {
 		void *sections[SECTIONS];

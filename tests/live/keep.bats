@@ -308,3 +308,70 @@ is_seamless() {
 	done
 	[ "$(echo log/*)" = 'log/flight.kwork log/previous.kwork log/previous.kwork.~0~' ]
 }
+
+# Usage: bytes_of FILE... A segment may expire meanwhile.
+bytes_of() {
+	stat -c %s "$@" 2>/dev/null | awk '{ sum += $1 } END { print sum }'
+}
+
+# bats test_tags=sanitized
+@test "--keep-size merges quiet intervals and omits sleepers, and every total stays exact" {
+	start_kwork record --full -I 20ms --keep 1h --keep-size 20MB -- "$LOAD" dozers 20 600000
+	eventually grep -q 'merges intervals' err
+	"$LOAD" udp 3000
+	eventually sh -c 'zcat out.kwork | grep -q omitted_sleepers'
+	stop_kwork || true
+	zcat out.kwork >out
+	check -s 'map(select(.type == "window")) | (map(.intervals) | max | at_least(2)), (map(runs("NET_RX")) | add | within(3000; 3300))'
+	kwork offcpu -i out.kwork -n load --json >out
+	is_seamless
+	check '(.lost.uneven_windows | is(0)), (.end_ns as $stop | [.tasks[] | select(.tid != .pid and (.exited | not)) |
+		select($stop - .start_ns - .lifetime_ns | fabs < 5e7)] | length | is(20))'
+}
+
+# bats test_tags=sanitized,slow
+@test "--keep-size is never exceeded, even by the join, and a reader learns that it cut the time short" {
+	make_small_disk 512k
+	start_kwork record -I 2ms --keep 1h --keep-size 512K -o disk/r.kwork
+	mark first disk/r.kwork
+	eventually grep -q 'has reached --keep-size, so it holds the last' err
+	mark last disk/r.kwork
+	eventually eval '! holds first disk/r.kwork'
+	stop_kwork
+	run -1 grep -E 'full|No space|cannot' err
+	[ "$(ls disk)" = r.kwork ]
+	(($(bytes_of disk/r.kwork) > 300000))
+	kwork top -i disk/r.kwork --json >out 2>err
+	is_seamless
+	grep 'holds less time than --keep' err
+	zcat disk/r.kwork >out
+	check -s '.[0].size_limited | is(true)'
+}
+
+# bats test_tags=sanitized,slow
+@test "with --keep-size, the files of --previous are cut to their last data" {
+	for name in oldest older newest; do
+		start_kwork record -I 2ms --previous previous.kwork -o flight.kwork
+		eventually sh -c '[ "$(stat -c %s flight.kwork)" -gt 1500000 ]'
+		mark $name flight.kwork
+		stop_kwork
+	done
+	cap=$(($(bytes_of flight.kwork) + $(bytes_of previous.kwork) * 3 / 4))
+	chmod 640 previous.kwork
+	echo precious >'previous.kwork.~0~'
+	kwork record --previous previous.kwork --keep 1h --keep-size "$((cap / 1000))kB" -o flight.kwork -T 10ms
+	[ "$(echo previous*)" = 'previous.kwork previous.kwork.~0~ previous.kwork.~2~' ]
+	(($(bytes_of previous*) <= cap))
+	[ "$(stat -c %a 'previous.kwork.~2~')" = 640 ]
+	holds newest previous.kwork
+	holds older 'previous.kwork.~2~'
+	kwork top -i 'previous.kwork.~2~' --json >out
+	is_seamless
+	check '.lost.cut_files | is(0)'
+}
+
+@test "--keep-size needs --keep, and a size" {
+	refused 2 'add a time, like --keep 6h' kwork record --keep-size 1GB
+	refused 2 'keep-size' kwork record --keep 1h --keep-size 1kB
+	refused 2 'keep-size' kwork record --keep 1h --keep-size much
+}

@@ -9,7 +9,8 @@
 #define SECTION_LOSSES                                                                             \
 	(LOSS(MAPPINGS) | LOSS(DENIED) | LOSS(FILES) | LOSS(UNWIND_ROOM) | LOSS(RUNTIME_NAMES) |   \
 	 LOSS(UNSPLIT) | LOSS(CROWDED) | LOSS(COSTLY) | LOSS(EVENTS) | LOSS(LATE) |                \
-	 LOSS(SELF_INDUCED) | LOSS(UNSEEN) | LOSS(WAKEUPS) | LOSS(UNWRITTEN_EVENTS))
+	 LOSS(SELF_INDUCED) | LOSS(UNSEEN) | LOSS(WAKEUPS) | LOSS(UNWRITTEN_EVENTS) |              \
+	 LOSS(THINNED_EVENTS))
 #define section_units NULL /* always nanoseconds */
 
 /* Events are never summed. Their source limits a batch's size, and counts those that it drops. */

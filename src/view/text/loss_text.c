@@ -99,6 +99,8 @@ const struct loss_text
 					     "of the recording could not be written, since the disk was full. That time is not part of the window." },
 			[LOSS_UNWRITTEN_EVENTS] = { "event",
 						    "could not be written, since the disk was full." },
+			[LOSS_THINNED_EVENTS] = { "event",
+						  "did not fit in --keep-size. Each took under 20 ms, or was a usual sleep of its thread. Totals are exact." },
 			[LOSS_CUT_ROWS] = { "row",
 					    "did not go into the file, which was saved with -E." },
 			[LOSS_CUT_FILES] = { "file",

@@ -1,0 +1,119 @@
+#include "file/baseline.h"
+
+#include "data/sleeps/sleeps.h"
+#include "data/tasks/tasks.h"
+#include "data/work/work.h"
+#include "util/hash.h"
+
+/* Each interval moves an average by this part of the difference. */
+#define SMOOTHING 8
+#define USUAL_FACTOR 2
+
+/* Smaller times are not tracked, so most threads take no memory. */
+#define MIN_TRACKED_NS (2 * NS_PER_MS)
+
+enum measure {
+	MEASURE_CPU,
+	MEASURE_WAITING,
+	MEASURE_LONGEST_RUN,
+	MEASURE_LONGEST_WAIT,
+	MEASURE_LONGEST_SLEEP,
+};
+
+struct usual {
+	UT_hash_handle hh;
+	uint64_t key; /* a hash; two that collide only share an average */
+	uint64_t average_ns;
+	uint64_t peak_ns; /* in the current interval */
+};
+
+static uint64_t mix_text(uint64_t key, const char *text)
+{
+	return hash_mix(key ^ (text ? hash_bytes(text, strlen(text)) : 0));
+}
+
+/* A poll's kind is known only when it ends, so sleeps are told apart by their call. */
+static uint64_t key_of_name(const struct row *row, enum measure measure)
+{
+	uint64_t key = mix_text(mix_text(measure, row->name), row->sleep.call);
+
+	key = hash_mix(key ^ (row->sleep.resource << 1 | (row->sleep.kind == SLEEP_DISK)));
+	return row->class == CLASS_TASK ? key : hash_mix(key ^ (uint32_t)row->cpu);
+}
+
+static struct usual *add_peak(struct baseline *baseline, uint64_t key, uint64_t ns)
+{
+	struct usual *usual = hash_get(baseline->table, key, &key, sizeof(key));
+
+	usual->peak_ns = MAX(usual->peak_ns, ns);
+	return usual;
+}
+
+/* A new thread starts with the average of its name, or every short process would stand out. */
+static uint64_t add(struct baseline *baseline, const struct row *row, enum measure measure,
+		    uint64_t ns)
+{
+	struct usual *usual, *of_name;
+	uint64_t key;
+
+	if (ns < MIN_TRACKED_NS)
+		return 0;
+	key = key_of_name(row, measure);
+	usual = of_name = add_peak(baseline, key, ns);
+	if (row->class == CLASS_TASK) {
+		usual = add_peak(baseline, hash_mix(key ^ (uint32_t)row->task.id.tid), ns);
+		usual->average_ns = usual->average_ns ?: of_name->average_ns;
+	}
+	return row->sleep.idle ? 0 : ns - MIN(ns, USUAL_FACTOR * usual->average_ns);
+}
+
+/* A window has only its own part of a longer sleep, and the averages are of such parts. */
+uint64_t baseline_add_event(struct baseline *baseline, const struct trace_event *event)
+{
+	uint64_t ns = MIN(MAX(event->end_ns - event->start_ns, event->latency_ns),
+			  baseline->interval_ns ?: UINT64_MAX);
+
+	return add(baseline, &event->row,
+		   event->state == STATE_ASLEEP	   ? MEASURE_LONGEST_SLEEP
+		   : event->state == STATE_WAITING ? MEASURE_LONGEST_WAIT
+						   : MEASURE_LONGEST_RUN,
+		   ns);
+}
+
+static void end_interval(struct baseline *baseline, uint64_t length_ns)
+{
+	hash_for_each(usual, baseline->table) {
+		usual->average_ns =
+			baseline->interval_ns
+				? ((SMOOTHING - 1) * usual->average_ns + usual->peak_ns) / SMOOTHING
+				: usual->peak_ns;
+		usual->peak_ns = 0;
+		if (usual->average_ns < MIN_TRACKED_NS / SMOOTHING)
+			hash_delete(baseline->table, usual, free);
+	}
+	baseline->interval_ns = length_ns;
+}
+
+uint64_t baseline_add_window(struct baseline *baseline, const struct snapshot *window)
+{
+	uint64_t excess_ns = 0;
+
+	for_each_row(row, snapshot_work(window))
+		excess_ns = MAX(excess_ns, add(baseline, row, MEASURE_CPU, row->cpu_ns));
+	for_each_row(row, snapshot_tasks(window)) {
+		uint64_t waiting_ns = row_wait_ns(row) + row->stolen_ns;
+
+		excess_ns = MAX(excess_ns, add(baseline, row, MEASURE_CPU, row->runtime_ns));
+		excess_ns = MAX(excess_ns, add(baseline, row, MEASURE_WAITING, waiting_ns));
+	}
+	for_each_row(row, snapshot_sleeps(window))
+		excess_ns = MAX(excess_ns,
+				add(baseline, row, MEASURE_LONGEST_SLEEP, row->latency->max_ns));
+	end_interval(baseline, snapshot_length(window));
+	return excess_ns;
+}
+
+void baseline_release(struct baseline *baseline)
+{
+	hash_free(baseline->table, free);
+}
