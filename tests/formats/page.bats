@@ -92,9 +92,11 @@ LABELS='[...document.querySelectorAll(".lane .label > span")].map((label) => lab
 	shows "$(runs_for long.json 0 450 postgres)" "$(cell tasks postgres 1)"
 	shows true 'limits.innerText.includes("450 windows that were measured are summed into 225 steps of at most 2.00 s")'
 	click "//ol[@id='episodes']//button"
-	shows '["967 ms","960 ms",[16]]' "[$(cell tasks redis-server 1), $(cell sleeps gunicorn 4), $(widths keysCommand)]"
+	shows '["967 ms","960 ms",[24]]' "[$(cell tasks redis-server 1), $(cell sleeps gunicorn 4), $(widths keysCommand)]"
+	click "//input[@id='all-sleeps']"
+	shows '[16]' "$(widths keysCommand)"
 	click "//*[@id='episode']//button[@class='link']"
-	shows '["#episode=1&search=get",48]' '[location.hash, parseInt(matched.textContent.slice(8))]'
+	shows '["#episode=1&all-sleeps=1&search=get",48]' '[location.hash, parseInt(matched.textContent.slice(8))]'
 	evaluate 'scrollTo(0, 0)'
 	click "//*[@class='lane marks']//button[text()=3]"
 	shows '"Storm of NET_RX (softirq)"' 'episode.querySelector("h3").textContent'
@@ -148,6 +150,23 @@ LABELS='[...document.querySelectorAll(".lane .label > span")].map((label) => lab
 		.filter((cell) => cell.title.startsWith('</script><img src=x>')).map((cell) => cell.title.slice(-6))]"
 	point mouse "$(move_to '.cpu .plot' 0.5)"
 	shows '"Nothing was recorded for 12.0 h"' tooltip.textContent
+}
+
+@test "a recorded command has a bar for each process, from its start to its exit" {
+	jq -c 'del(.profile) | .start_ns as $now | (($now - 1000e9) / 1e9) as $second
+		| .tasks += [range(25) as $i | select($i == 0 or $i == $second) | { comm: "step\($i)", process: "step\($i)",
+			tid: (5000 + $i), pid: (5000 + $i), ancestors: (if $i > 0 then "5000:step0" else "1:init" end), exec_id: 1,
+			start_ns: (1000e9 + $i * 1e9), process_start_ns: (1000e9 + $i * 1e9), exited: ($i > 0 or $second == 29), slices: 1,
+			lifetime_ns: 1e9, cpu_ns: 5e8, runtime_ns: 5e8, interrupted_ns: 0, wait_ns: 2e8, asleep_ns: 3e8 }]' \
+		< <(head -n 30 shop.json) >windows.json
+	jq -c '{ schema, type: "header", host, time, measured, whole_run: true, options: ["kwork record", "--", "step0"] }' \
+		< <(head -n 1 shop.json) | cat - windows.json >make.json
+	kwork why -i make.json -o make.html
+	open_page make.html
+	click "//button[@id='all-bars']"
+	shows '[25,"step71.00 s",[[7,1,50],[7,1,20],[7,1,30]]]' '[document.querySelectorAll(".bar").length,
+		document.querySelectorAll(".bar")[7].textContent, [...document.querySelectorAll(".bar")[7].querySelectorAll("path")]
+			.map((path) => path.getBBox()).map(({ x, width, height }) => [x * 0.03, width * 0.03, height].map(Math.round))]'
 }
 
 @test "a file with only CPU times has a page that says what it lacks" {

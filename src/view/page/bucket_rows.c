@@ -135,6 +135,8 @@ static void add_work(const struct filling *filling)
 	for_each_row(row, snapshot_work(filling->window)) {
 		struct row_values values = values_of(row->runtime);
 
+		if (!row->runtime && !row->cpu_ns)
+			continue;
 		values.running_ns = row->cpu_ns;
 		add(filling, row,
 		    (struct row_name){ TABLE_WORK,

@@ -103,6 +103,17 @@ static struct json_object *encode_ruled_out(const struct why *why)
 	return list;
 }
 
+static struct json_object *encode_cpu_parts(const struct measured *measured)
+{
+	struct json_object *list = json_new_array();
+
+	for (enum cpu_part part = 0; part < CPU_PARTS; part++) {
+		if (measured_has_part(measured, part))
+			json_object_array_add(list, json_object_new_string(cpu_part_names[part]));
+	}
+	return list;
+}
+
 /* The page tells the time as the findings do, wherever it is opened. */
 static void put_zone(struct json_object *line, uint64_t wall_ns)
 {
@@ -149,6 +160,7 @@ struct json_object *page_head_encode(const struct why_report *report)
 	json_put_flag(line, "several_hosts", snapshot->several_hosts);
 	json_put(line, "budget", encode_budget(report));
 	json_put(line, "ruled_out", encode_ruled_out(&report->why));
+	json_put(line, "cpu_parts", encode_cpu_parts(&snapshot->measured));
 	put_zone(line, snapshot->wall_ns);
 	put_notes(line, snapshot);
 	if (snapshot->profile)

@@ -43,8 +43,10 @@ static struct row_key *key_get(struct row_table *table, const struct row_name *n
 
 static void key_put(struct row_table *table, struct row_key *key)
 {
-	if (!--key->refcount)
-		hash_delete(table->keys, key, free);
+	if (--key->refcount)
+		return;
+	/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it cannot follow uthash */
+	hash_delete(table->keys, key, free);
 }
 
 static int by_key(const void *left, const void *right)

@@ -159,6 +159,7 @@ static void sweep_symbols(struct stack_table *table)
 			table->symbols[kept++] = symbol;
 		} else {
 			table->name_bytes -= strlen(symbol->name) + 1;
+			/* NOLINTNEXTLINE(clang-analyzer-core.NullDereference): it is hashed */
 			hash_delete(table->by_key, symbol, symbol_free);
 		}
 	}

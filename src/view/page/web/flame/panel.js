@@ -63,8 +63,9 @@ class FlamePanel {
     this.detail = html("div", { id: "detail", "aria-live": "polite" });
     this.reversed.node.onchange = () => address.set({ zoom: "" });
     replace(container,
-      html("div", { class: "controls" }, options.controls, this.colour.node, this.reversed.node,
+      html("div", { class: "controls" }, this.colour.node, this.reversed.node,
         options.hasSleeps && html("span", { class: "states" }, this.states.map(({ node }) => node)),
+        options.controls,
         html("span", { class: "find" }, this.matched, searchBox(), this.reset)),
       this.legend, this.thinned, html("div", {}, this.graph.node, this.detail));
     this.build = whenChanged((...inputs) => this.buildTree(...inputs));

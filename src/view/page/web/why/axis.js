@@ -47,8 +47,8 @@ const gaps = buckets.slice(1).map((bucket, i) =>
 function tickText(ms, stepMs) {
   const text = clockText(ms, stepMs * 1e6);
 
-  if (stepMs >= 100 && stepMs < 1e3) return text.slice(0, -2);
-  return hasWallClock && stepMs >= 60e3 ? text.slice(0, 5) : text;
+  if (stepMs >= 100 && (stepMs < 1e3 || !hasWallClock)) return text.slice(0, -2);
+  return stepMs >= 60e3 ? text.slice(0, 5) : text;
 }
 
 // Round times of day, no closer than their labels allow. The first of a new day has the date.

@@ -23,7 +23,7 @@ function piecesOf(bar) {
   return buckets.flatMap((bucket, i) => {
     const [start, end] = [Math.max(bucket.start, bar.start), Math.min(bucket.end, bar.end)];
 
-    if (bucket.start > bar.end || bucket.end <= bar.start) return [];
+    if (bucket.start >= Math.max(bar.end, bar.start + 1) || bucket.end <= bar.start) return [];
     const cell = series[i].get(bar.key);
     const length = (cell ? end - start : bar.end - bar.start) || 1;
     const { running, waiting } = cell || (series[i].has("") ? bar : { running: 0, waiting: 0 });
@@ -39,7 +39,7 @@ function barLane(bar) {
   const pieces = piecesOf(bar);
   const layer = (state) => [state, pieces.map((piece) => (state === "asleep" ? 1 : piece[state]))];
 
-  return lane({ title: bar.name, detail: timeText(bar.end - bar.start), kind: "bar",
+  return lane({ title: bar.name, detail: `${hasSleeps ? "" : "≤ "}${timeText(bar.end - bar.start)}`, kind: "bar",
     plot: chart(stacked(pieces, ["running", "waiting", "asleep"].map(layer))),
     describe: () => [`${bar.name}, pid ${bar.pid}`, bar.cmdline,
       `In all: running ${timeText(bar.running)}, waiting for a CPU ${timeText(bar.waiting)}` +
@@ -64,7 +64,8 @@ function barLanes({ start, end }) {
 
   return bars.length ? [
     heading(counted(data.nr_bars, "process", "processes"), swatch("var(--running)", "running"),
-      swatch("var(--waiting)", "waiting for a CPU"), swatch("var(--asleep)", "asleep")),
+      swatch("var(--waiting)", "waiting for a CPU"),
+      swatch("var(--asleep)", hasSleeps ? "asleep" : "asleep, or exited")),
     ...bars.filter((bar) => showsAll || longest.has(bar)).map(barLane),
     bars.length > FIRST_BARS && moreButton(showsAll)] : [];
 }

@@ -23,7 +23,7 @@ const isoText = (ms) => new Date(Math.floor(ms)).toISOString().slice(0, -1);
 
 // As fine as suits things of that length.
 function clockText(ms, lengthNs) {
-  if (!hasWallClock) return (ms / 1e3).toFixed(lengthNs < 1e9 ? 3 : 0);
+  if (!hasWallClock) return (ms / 1e3).toFixed(3);
   return isoText(ms).slice(11, lengthNs < 1e9 ? 23 : 19);
 }
 

@@ -2,7 +2,7 @@
 import { address } from "../common/address.js";
 import { byId, html, replace } from "../common/dom.js";
 import { countText, largest, timeText } from "../common/format.js";
-import { hasSleeps, hasWaits } from "./data.js";
+import { hasRuntimes, hasSleeps, hasWaits } from "./data.js";
 import { detailOf, sumRows } from "./rows.js";
 import { whole } from "./selection.js";
 
@@ -20,7 +20,7 @@ function titleOfGroups() {
 const groupsTitle = titleOfGroups();
 const named = (name, detail) => [name, detail && html("small", {}, ` ${detail}`)];
 const ownName = (row) => named(row.fields[0], detailOf(row));
-const TASK_VALUES = [["running", "Running"], hasWaits && ["waiting", "Waiting"],
+const TASK_VALUES = [hasRuntimes && ["running", "Running"], hasWaits && ["waiting", "Waiting"],
   hasWaits && ["max", "Worst wait"], hasSleeps && ["asleep", "Asleep", "minor"]].filter(Boolean);
 
 // A value is [key, title, class]. The first one is the default order.
@@ -36,7 +36,7 @@ const TABLES = [
     names: [["Handler", (row) => named(row.fields[0], `${row.fields[1]} ${detailOf(row)}`)]],
     values: [["running", "Running"], ["count", "Runs"], ["max", "Longest"]] },
   { table: "cgroups", title: groupsTitle, isOfMachine: true, names: [["Name", ownName]], values: TASK_VALUES },
-].filter(({ table, title }) => title && sumRows(whole.buckets, table).size);
+].filter(({ table, title, values }) => title && values.length && sumRows(whole.buckets, table).size);
 
 function headOf({ table, names, values }, order) {
   const sort = (key) => address.set({ [`sort-${table}`]: key === values[0][0] ? "" : key });

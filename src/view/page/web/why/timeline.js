@@ -5,10 +5,11 @@ import { addTooltip } from "../common/tooltip.js";
 import { bucketAt, extent, gaps, ticks, xOf } from "./axis.js";
 import { barLanes } from "./bars.js";
 import { spanText } from "./clock.js";
+import { cpuLane } from "./cpu.js";
 import { buckets } from "./data.js";
 import { episodeLane } from "./episodes.js";
 import { heatLane } from "./heat.js";
-import { cpuLane, lane, rowLanes } from "./lanes.js";
+import { lane, rowLanes } from "./lanes.js";
 import { selectBuckets, selection, whole } from "./selection.js";
 import { groupsTitle } from "./tables.js";
 
