@@ -216,6 +216,8 @@ void trace_cut_phases(struct trace *trace)
 	if (!trace->times_sleeps)
 		return;
 	add_silent_threads(trace);
+	if (!trace->wanted.sleeps)
+		return;
 	hash_for_each(task, trace->tasks) {
 		if (is_asleep(task))
 			count_sleep(trace, task, classified(task, NO_SLEEP, 0), end_ns);

@@ -7,6 +7,9 @@
 /* Keeps memory flat while threads come and go. */
 #define MAX_THREADS 16384
 
+/* A wait in a thundering herd has thousands. */
+#define MAX_CULPRITS 10
+
 static struct json_object *place_slice(struct tracks *tracks, struct track *track,
 				       struct axis_range range, const char *category,
 				       const char *name)
@@ -26,7 +29,7 @@ static void write_slice(const struct tracks *tracks, struct json_object *slice,
 /* What the place and the name of a slice do not say, under the keys of --json. */
 static struct json_object *encode_args(const struct trace_event *event)
 {
-	autofree char *blame = event->nr_culprits ? event_blame_text(event, SIZE_MAX) : NULL;
+	autofree char *blame = event->nr_culprits ? event_blame_text(event, MAX_CULPRITS) : NULL;
 	autofree char *chain = event->depth ? event_chain_text(event) : NULL;
 	const struct row *row = &event->row;
 	struct json_object *args = json_new_object();
