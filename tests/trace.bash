@@ -18,10 +18,10 @@ read_trace() {
 		"$1" >out
 }
 
-# Usage: trace ARGUMENT... Writes the file `trace`, and reads it.
+# Usage: trace ARGUMENT... Makes `written.trace`, and reads it.
 trace() {
-	kwork timehist --format trace "$@" >trace
-	read_trace trace
+	kwork timehist -o written.trace "$@"
+	read_trace written.trace
 }
 
 # Usage: event START END JQ. Prints a line of `timehist --json`. JQ changes a wait of thread 7.

@@ -6,12 +6,12 @@ source "$BATS_TEST_DIRNAME/../trace.bash"
 
 SLICES='select s.ts, s.dur, s.name, s.category, t.tid from slice s join thread_track k on k.id = s.track_id join thread t using (utid)'
 
-# Usage: ask SQL... Prints the rows of each query on the file `trace`.
+# Usage: ask SQL... Prints the rows of each query on `written.trace`.
 ask() {
-	node "$ROOT/tests/peers/perfetto.js" "$ROOT"/build/peers/perfetto/v*/ trace "$@"
+	node "$ROOT/tests/peers/perfetto.js" "$ROOT"/build/peers/perfetto/v*/ written.trace "$@"
 }
 
-# Perfetto has no complaint about `trace`, and has each slice, arrow and counter of it exactly.
+# Perfetto has no complaint about that file, and has each slice, arrow and counter of it exactly.
 reads_all() {
 	ask "select name from stats where value > 0 and (severity != 'info' or name glob '*slice*' or name glob '*flow*' or name glob 'json*')" \
 		"$SLICES" 'select a.ts as start, b.ts as stop from flow join slice a on a.id = slice_out join slice b on b.id = slice_in' \
@@ -41,7 +41,8 @@ reads_all() {
 	trace -i perf.data
 	reads_all
 	lost=$(jq '.summary.lost | .switch_events + .records' out)
-	ask "select (run.ts + run.dur + $(jq .summary.origin_ns out)) / 1000 as stop_us, extract_arg(run.arg_set_id, 'args.cpu') as cpu,
+	origin_ns=$(jq .summary.origin_ns out)
+	ask "select (run.ts + run.dur + $origin_ns) / 1000 as stop_us, extract_arg(run.arg_set_id, 'args.cpu') as cpu,
 			run.dur / 1000 as run_us, wait.dur / 1000 as wait_us
 		from slice run left join slice wait on wait.category = 'waiting' and wait.track_id = run.track_id and wait.ts + wait.dur = run.ts
 		where run.category = 'running'" >out

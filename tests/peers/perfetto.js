@@ -1,7 +1,6 @@
 // Usage: node perfetto.js INTERFACE TRACE SQL...
 // Loads a trace into the trace processor of Perfetto's web interface, and prints the rows of each query
 // as one line of JSON. The messages are those of Perfetto's trace_processor.proto.
-/* eslint-env node, es2020 */
 'use strict';
 
 const fs = require('fs');
@@ -58,7 +57,7 @@ async function startWorker() {
 		open(method, name) { this.response = fs.readFileSync(`${directory}/${name}`); }
 		send() {}
 	}
-	Object.assign(globalThis, { self, XMLHttpRequest, importScripts() {} });
+	Object.assign(global, { self, XMLHttpRequest, importScripts() {} });
 	vm.runInThisContext(fs.readFileSync(`${directory}/engine_bundle.js`, 'utf8'));
 	self.onmessage({ data: port });
 	await new Promise(setImmediate);

@@ -44,9 +44,9 @@ has_perfs_slices() {
 @test "--time cuts the timeline at both edges" {
 	trace -i "$SCHED"
 	jq '.summary.origin_ns as $origin | [.slices[] | select(.cat == "waiting")] | max_by(.dur)
-		| { tid, span: [.start + .dur / 4, .stop - .dur / 4 | (. + $origin) / 1e3 | floor / 1e6] }' out >wait
-	trace -i "$SCHED" --time "$(jq -r '.span | map(tostring) | join(",")' wait)"
-	check --slurpfile wait wait '(.summary | [.start_ns - .origin_ns, .end_ns - .origin_ns - 1]) as [$start, $stop]
+		| { tid, span: [.start + .dur / 4, .stop - .dur / 4 | (. + $origin) / 1e3 | floor / 1e6] }' out >longest
+	trace -i "$SCHED" --time "$(jq -r '.span | map(tostring) | join(",")' longest)"
+	check --slurpfile wait longest '(.summary | [.start_ns - .origin_ns, .end_ns - .origin_ns - 1]) as [$start, $stop]
 		| .slices | each(.start, .stop | within($start; $stop + 1)),
 		(map(select(.tid == $wait[0].tid) | [.name, .start, .stop, .args.open]) | is([["waiting", $start, $stop, true]]))'
 }
