@@ -31,10 +31,10 @@ has_perfs_slices() {
 		([.arrows[] | select(.from.tid == $truth.waker_tid and .to.tid == $truth.tid and .to.name == "running")] | length | at_least(4))'
 }
 
-@test "the counters agree with the time slices, after the first record and away from gaps" {
+@test "the counters agree with the time slices, between the CPU's first and last records and away from gaps" {
 	trace -i "$SCHED"
 	check '[.slices[] | select(.track == "CPU 0")] as $slices | [.counters[] | select(.name == "CPU 0 %")] as $steps
-		| [.summary | range(.start_ns; .end_ns - 1e7; 1e7) - .origin_ns | . as $start
+		| [range(.summary | .start_ns - .origin_ns; $slices[-1].stop - 1e7; 1e7) as $start
 			| { share: ($steps | map(select(.start <= $start))[-1].args),
 			inside: [$slices[] | .ns = ([.stop, $start + 1e7] | min) - ([.start, $start] | max) | select(.ns > 0)] }]
 		| map(select(.share.task + .share.idle > 0))[1:] | map(select(all(.inside[]; .cat == "task")))
