@@ -126,6 +126,7 @@ static void a_periodic_timer_is_routine(void **state)
 {
 	expect("", "sleep>1s", { TIMER(-59990, 60000) }, { TIMER(20, 60000) },
 	       { TIMER(60030, 60000) }, { TIMER(125000, 60000) });
+	expect("", "sleep>1s", { TIMER(20, 60000) }, { TIMER(60030, 60000) });
 	expect("1100+400", "sleep>300ms", { TIMER(1100, 400) }, { TIMER(1510, 400) },
 	       { TIMER(9100, 400) });
 }

@@ -15,6 +15,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	start_kwork record --full --save-on 'sleep>1s' --save-after 0
 	background "$LOAD" dozers 2 1200
 	eventually has_windows 15 out.kwork
+	cat err
 	run -1 grep Saved err
 	"$LOAD" sleeps flock 1 2500 >truth
 	eventually grep -q ^Saved err

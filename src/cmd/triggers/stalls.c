@@ -14,7 +14,7 @@
 #define HABIT_FACTOR 100
 #define MAX_HABIT_NS (600 * NS_PER_S)
 
-/* A younger thread has no habits of its own yet. */
+/* A thread that has been watched for less time has shown no habits yet. */
 #define MIN_AGE_NS NS_PER_S
 
 /* Each takes an analysis of the window, and a whole pool of threads may fall idle at once. */
@@ -116,9 +116,9 @@ static bool is_picked(const struct search *search, const struct row *row)
 	return ancestors_any(row->task.ancestors, is_recorder, NULL);
 }
 
-static bool is_young(const struct search *search, const struct row *row, uint64_t at_ns)
+static bool is_soon_after(const struct search *search, uint64_t since_ns, uint64_t at_ns)
 {
-	return at_ns < row->task.id.start_ns + MAX(MIN_AGE_NS, search->condition->threshold_ns);
+	return at_ns < since_ns + MAX(MIN_AGE_NS, search->condition->threshold_ns);
 }
 
 static char *habit_key(const struct row *row, bool by_name)
@@ -132,7 +132,7 @@ static char *habit_key(const struct row *row, bool by_name)
 
 static bool is_habit(const struct search *search, const struct row *row, uint64_t start_ns)
 {
-	autofree char *key = habit_key(row, is_young(search, row, start_ns));
+	autofree char *key = habit_key(row, is_soon_after(search, row->task.id.start_ns, start_ns));
 	const struct habit *habit = hash_find_str(search->stalls->habits, key);
 
 	return habit && start_ns < habit->until_ns;
@@ -151,6 +151,7 @@ static void add_habit(const struct search *search, const struct row *row, uint64
 static bool is_stall(struct search *search, const struct row *row, uint64_t start_ns)
 {
 	const struct sleep *sleep = &row->sleep;
+	uint64_t seen_ns = MAX((uint64_t)row->task.id.start_ns, search->stalls->start_ns);
 
 	if (is_imposed(sleep))
 		return true;
@@ -159,7 +160,8 @@ static bool is_stall(struct search *search, const struct row *row, uint64_t star
 	/* The child is tested itself. */
 	if (sleep->kind == SLEEP_CHILD && !search->condition->name)
 		return false;
-	if (!is_picked(search, row) && (is_young(search, row, start_ns) || waits_on_pipe(sleep)))
+	if (!is_picked(search, row) &&
+	    (is_soon_after(search, seen_ns, start_ns) || waits_on_pipe(sleep)))
 		return false;
 	return needs_stacks(sleep) ? is_blocked_by_stacks(search, row) : !waits_for_work(sleep);
 }
@@ -236,6 +238,7 @@ void stalls_find(struct stalls *stalls, const struct condition *condition,
 			*array_push(rows, count) = row;
 	}
 	mem_sort(rows, count, sizeof(const struct row *), by_start);
+	stalls->start_ns = stalls->start_ns ?: window->start_ns;
 	stalls->open = NULL;
 	pointers_for_each(row, rows, count)
 		test_sleep(&search, row);

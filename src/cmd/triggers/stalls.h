@@ -9,6 +9,7 @@
 
 /* Starts zeroed. */
 struct stalls {
+	uint64_t start_ns;	 /* of the first window */
 	struct open_sleep *open; /* a hash table: the sleeps that outlasted the previous window */
 	struct habit *habits;	 /* a hash table: who has lately slept long, and in which call */
 };
