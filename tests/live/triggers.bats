@@ -133,6 +133,16 @@ save_now() {
 	[ "$(stat -c %a out-*.kwork | sort | xargs)" = '600 640' ]
 }
 
+# bats test_tags=slow
+@test "--keep-size merges no interval while a save is pending" {
+	start_kwork record -I 0.05 --keep 1h --keep-size 256kB --save-on 'incident:run>5ms' --save-after 1
+	eventually sh -c 'zcat out.kwork 2>/dev/null | grep -q \"intervals\":[2-9]'
+	"$LOAD" named incident 10
+	eventually has_saves 1
+	read_save run
+	check -s 'map(select(.type == "window").intervals // 1) | (max | at_least(2)), (.[-5:] | max | is(1))'
+}
+
 @test "USR2 does not end a recorder that writes to a pipe" {
 	# shellcheck disable=SC2016
 	kwork record -o - -- sh -c 'kill -USR2 $PPID' 2>err | zcat >out

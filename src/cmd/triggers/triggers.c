@@ -170,7 +170,7 @@ static bool is_due(const struct triggers *triggers, const struct save *save)
 }
 
 void triggers_add_window(struct triggers *triggers, const struct snapshot *window,
-			 const struct recorder *recorder)
+			 struct recorder *recorder)
 {
 	autofree char *recording = NULL;
 	struct save *pending;
@@ -179,10 +179,13 @@ void triggers_add_window(struct triggers *triggers, const struct snapshot *windo
 	array_for_each(detector, triggers->detectors, triggers->options->triggers.nr_conditions)
 		detector_add_window(detector, window);
 	pending = triggers->pending;
+	if (!pending && !triggers->requested)
+		return;
+	/* So --keep-size merges no interval after an incident. The recorder keeps any error. */
+	recorder_flush(recorder);
+	recording = recorder_path(recorder);
 	if (pending)
 		pending->wall_ns = snapshot_wall_ns(window, pending->incident.start_ns);
-	if (is_due(triggers, pending) || is_due(triggers, triggers->requested))
-		recording = recorder_path(recorder);
 	if (is_due(triggers, triggers->requested))
 		submit(triggers, &triggers->requested, recording);
 	if (is_due(triggers, pending)) {

@@ -17,7 +17,7 @@ struct triggers *triggers_start(const struct options *options);
 /* Call these with what the recorder has just been given. */
 void triggers_add_events(struct triggers *triggers, const struct events *events);
 void triggers_add_window(struct triggers *triggers, const struct snapshot *window,
-			 const struct recorder *recorder);
+			 struct recorder *recorder);
 
 /* For USR2. Returns whether a save now waits for the present window to end. */
 bool triggers_save_now(struct triggers *triggers);
