@@ -135,12 +135,15 @@ save_now() {
 
 # bats test_tags=slow
 @test "--keep-size merges no interval while a save is pending" {
-	start_kwork record -I 0.05 --keep 1h --keep-size 256kB --save-on 'incident:run>5ms' --save-after 1
-	eventually sh -c 'zcat out.kwork 2>/dev/null | grep -q \"intervals\":[2-9]'
+	start_kwork record -I 0.05 --keep 100h --keep-size 20MB --save-on 'incident:run>5ms' --save-after 1
+	eventually sh -c 'zcat out.kwork* 2>/dev/null | grep -q intervals.:[2-9]'
 	"$LOAD" named incident 10
 	eventually has_saves 1
+	stop_kwork
 	read_save run
-	check -s 'map(select(.type == "window").intervals // 1) | (max | at_least(2)), (.[-5:] | max | is(1))'
+	end_ns=$(jq -s 'map(select(.type == "window").end_ns) | max' out)
+	zcat out.kwork >out
+	check -s "map(select(.type == \"window\" and .end_ns <= $end_ns) | .intervals) | .[-5:] | is([1, 1, 1, 1, 1])"
 }
 
 @test "USR2 does not end a recorder that writes to a pipe" {

@@ -70,7 +70,8 @@ int detector_start(struct detector *detector)
 {
 	if (detector->condition->quantity != QUANTITY_PRESSURE)
 		return 0;
-	return pressures_start(&detector->pressures, detector->condition, detector->filter);
+	return pressures_start(&detector->pressures, detector->condition, detector->filter,
+			       &detector->sink);
 }
 
 void detector_add_events(struct detector *detector, const struct events *events)
@@ -107,7 +108,7 @@ void detector_add_window(struct detector *detector, const struct snapshot *windo
 			    &detector->sink);
 		break;
 	case QUANTITY_PRESSURE:
-		pressures_test(&detector->pressures, window, &detector->sink);
+		pressures_test(&detector->pressures, window);
 		break;
 	}
 }

@@ -73,22 +73,20 @@ static void find_gauges(struct pressures *pressures, const struct snapshot *wind
 	}
 }
 
-static void report(const struct pressures *pressures, const struct gauge *gauge, double percent,
-		   const struct incident_sink *sink)
+static void report(const struct pressures *pressures, const struct gauge *gauge, double percent)
 {
 	struct row row = row_blank(CLASS_NONE);
 
 	row.name = gauge->resource;
 	row.task.cgroup.path = gauge->cgroup;
-	incident_report(sink,
+	incident_report(pressures->sink,
 			(struct incident){ pressures->condition, row, gauge->high_since_ns,
 					   gauge->read_ns, gauge->read_ns - gauge->high_since_ns,
 					   percent, .is_open = true });
 }
 
 /* Returns false if the file is gone. A total that fell is that of a new cgroup at the same path. */
-static bool read_gauge(const struct pressures *pressures, struct gauge *gauge,
-		       const struct incident_sink *sink)
+static bool read_gauge(const struct pressures *pressures, struct gauge *gauge)
 {
 	uint64_t now = clock_ns(CLOCK_MONOTONIC), before_ns = gauge->read_ns, stalled_ns;
 	double percent = 0;
@@ -106,28 +104,27 @@ static bool read_gauge(const struct pressures *pressures, struct gauge *gauge,
 		return true;
 	}
 	gauge->high_since_ns = gauge->high_since_ns ?: before_ns;
-	report(pressures, gauge, percent, sink);
+	report(pressures, gauge, percent);
 	return true;
 }
 
-void pressures_test(struct pressures *pressures, const struct snapshot *window,
-		    const struct incident_sink *sink)
+void pressures_test(struct pressures *pressures, const struct snapshot *window)
 {
 	find_gauges(pressures, window);
 	hash_for_each(gauge, pressures->gauges) {
-		if (!read_gauge(pressures, gauge, sink))
+		if (!read_gauge(pressures, gauge))
 			hash_delete(pressures->gauges, gauge, gauge_free);
 	}
 }
 
-/* A first reading reports nothing, and so needs no sink. A container may start later. */
+/* A container may start later, so for that only the machine is checked. */
 int pressures_start(struct pressures *pressures, const struct condition *condition,
-		    const struct filter *filter)
+		    const struct filter *filter, const struct incident_sink *sink)
 {
 	autofree char *machine = pressure_path(NULL, *pressure_resources);
 
-	*pressures = (struct pressures){ .condition = condition, .filter = filter };
-	pressures_test(pressures, NULL, NULL);
+	*pressures = (struct pressures){ .condition = condition, .filter = filter, .sink = sink };
+	pressures_test(pressures, NULL);
 	if (filter_picks_containers(filter) ? pressure_read(machine, &(uint64_t){ 0 })
 					    : pressures->gauges != NULL)
 		return 0;
