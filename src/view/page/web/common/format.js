@@ -19,4 +19,4 @@ const percentText = (part, whole, digits = 0) => `${(whole ? 100 * part / whole 
 const sum = (list, valueOf) => list.reduce((total, each) => total + valueOf(each), 0);
 const largest = (list, valueOf) => list.reduce((max, each) => Math.max(max, valueOf(each)), 0);
 
-export { timeText, countText, counted, percentText, sum, largest };
+export { threeFigures, timeText, countText, counted, percentText, sum, largest };

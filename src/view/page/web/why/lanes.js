@@ -40,7 +40,7 @@ function rowLane(row, series) {
   const peak = running.reduce((max, load, i) => Math.max(max, load + waiting[i]), 0);
   const scale = Math.max(peak, MIN_SCALE);
 
-  return lane({ title: row.fields[0], detail: `peak ${percentText(peak, 1)}`, kind: "row",
+  return lane({ title: row.fields[0], detail: `peak ${percentText(peak, 1, peak < 0.1 ? 1 : 0)}`, kind: "row",
     plot: chart(stacked(buckets, [["running", running.map((load) => load / scale)],
       ["waiting", waiting.map((load) => load / scale)]])),
     describe: (i) => [`${row.fields[0]} ${detailOf(row)}`,

@@ -1,7 +1,7 @@
 // The tables of the selected time.
 import { address } from "../common/address.js";
 import { byId, html, replace } from "../common/dom.js";
-import { countText, largest, timeText } from "../common/format.js";
+import { countText, largest, threeFigures, timeText } from "../common/format.js";
 import { hasRuntimes, hasSleeps, hasWaits } from "./data.js";
 import { detailOf, sumRows } from "./rows.js";
 import { whole } from "./selection.js";
@@ -18,6 +18,7 @@ function titleOfGroups() {
 }
 
 const groupsTitle = titleOfGroups();
+const shortCount = (count) => (count < 1e6 ? countText(count) : `${threeFigures(count / 1e6)} M`);
 const named = (name, detail) => [name, detail && html("small", {}, ` ${detail}`)];
 const ownName = (row) => named(row.fields[0], detailOf(row));
 const TASK_VALUES = [hasRuntimes && ["running", "Running"], hasWaits && ["waiting", "Waiting"],
@@ -54,7 +55,7 @@ function rowOf({ names, values }, row, order, most) {
 
   return html("tr", {}, nameCells, values.map(([key, , kind = ""]) =>
     html("td", { class: `number ${kind}`, style: key === order && `--share: ${100 * row[key] / most}%` },
-      (key === "count" ? countText : timeText)(row[key]))));
+      (key === "count" ? shortCount : timeText)(row[key]))));
 }
 
 function tableOf(spec, span, ofTarget) {
