@@ -5,7 +5,10 @@
 #include "util/log.h"
 #include "why/query.h"
 
+#include <sys/sysinfo.h>
+
 #define DEFAULT_DURATION_NS (5 * NS_PER_S)
+#define WINDOW_NS_PER_THREAD (100 * NS_PER_US)
 
 /* Stacks only divide exact times, so few are needed. The rate avoids lockstep with timers. */
 #define FREQUENCY 199
@@ -51,16 +54,26 @@ static void choose_style(struct options *options)
 	options->view.why.shows_cmdlines = options->cmdlines || is_for_people;
 }
 
+/* Each live window lists every thread, so a machine with many gets longer ones. */
+static uint64_t window_length(const struct options *options)
+{
+	uint64_t window_ns = options->view.format->window_ns;
+	struct sysinfo machine;
+
+	if (options->files.paths || sysinfo(&machine))
+		return window_ns;
+	return MAX(window_ns, MIN(machine.procs * WINDOW_NS_PER_THREAD, DEFAULT_INTERVAL_NS));
+}
+
 /* Episodes and a time axis need each window, and not only their sum. */
 static void ask_for_windows(struct options *options)
 {
-	uint64_t window_ns = options->view.format->window_ns;
 	struct query *query = &options->query;
 
-	if (!options->files.paths && !window_ns)
+	if (!options->files.paths && !options->view.format->window_ns)
 		return;
 	query->each_window = true;
-	query->interval_ns = options->records ? 0 : window_ns;
+	query->interval_ns = options->records ? 0 : window_length(options);
 	options->view.why.search = episodes_begin_search(options, query);
 }
 

@@ -31,6 +31,7 @@ void series_begin_window(struct series_table *table, struct interval time, const
 {
 	table->window++;
 	table->time = time;
+	table->longest_ns = MAX(table->longest_ns, MAX(interval_length(time), 1));
 	table->host = names_add(&table->names, host);
 }
 
@@ -147,7 +148,7 @@ static struct sample take_current(const struct series_table *table, struct serie
 				   !REACHES(sample.peak, STORM_MIN, window_ns);
 		sample.peak = (uint64_t)((double)sample.ns * NS_PER_S / (double)window_ns);
 	} else if (series->cause == CAUSE_CPU) {
-		sample.windows += interval_length(sample.time) / MAX(window_ns, NS_PER_S);
+		sample.windows += interval_length(sample.time) / table->longest_ns;
 	}
 	return sample;
 }

@@ -53,6 +53,7 @@ struct series_table {
 	struct names names;
 	uint64_t window; /* the number of the one that is being added, from 1 */
 	struct interval time;
+	uint64_t longest_ns; /* of the windows so far, since the last one is cut short */
 	const char *host;
 	struct series **changed;
 	size_t nr_changed;
