@@ -12,7 +12,8 @@
 /* A save leaves this much free. On a full disk the recording would give up its oldest data. */
 #define RESERVED_BYTES (256 << 10)
 
-#define MAX_SUM_BYTES (4 << 20)
+/* By how much the sum of an incident's windows may outgrow the largest of them. */
+#define SUM_BYTES (2 << 20)
 
 /* The whole windows that the recording has of the save's time. */
 struct extent {
@@ -113,19 +114,34 @@ static int copy_events(struct excerpt *excerpt, const struct extent *extent,
 	return err;
 }
 
-static int copy_window(struct excerpt *excerpt, const struct extent *extent,
-		       struct recorder *recorder, struct snapshot *window)
+/* Takes over the window. */
+static void add_to_incident(struct excerpt *excerpt, struct snapshot *window)
 {
-	if (window->end_ns <= extent->start_ns)
-		return 0;
-	snapshot_coalesce(window);
-	excerpt->length_ns += snapshot_length(window);
-	if (touches_incident(excerpt->save, window->start_ns, window->end_ns)) {
-		sum_add_copy(&excerpt->incident, window, ALL_SECTIONS);
-		if (snapshot_size(excerpt->incident.snapshot).bytes > MAX_SUM_BYTES)
-			snapshot_evict(excerpt->incident.snapshot, MAX_SUM_BYTES);
+	excerpt->window_bytes = MAX(excerpt->window_bytes, snapshot_size(window).bytes);
+	sum_add(&excerpt->incident, window);
+	if (snapshot_size(excerpt->incident.snapshot).bytes > excerpt->window_bytes + SUM_BYTES)
+		snapshot_evict(excerpt->incident.snapshot, excerpt->window_bytes + SUM_BYTES);
+}
+
+/* Takes over the window or the batch. Returns whether more is to be copied. */
+static bool copy_next(struct excerpt *excerpt, const struct extent *extent,
+		      struct recorder *recorder, struct snapshot *next, bool is_batch)
+{
+	bool goes_on = true;
+
+	if (is_batch) {
+		goes_on = !copy_events(excerpt, extent, recorder, next->events);
+	} else if (next->end_ns > extent->start_ns) {
+		snapshot_coalesce(next);
+		excerpt->length_ns += snapshot_length(next);
+		goes_on = !recorder_add_window(recorder, next) && next->end_ns < extent->end_ns;
+		if (touches_incident(excerpt->save, next->start_ns, next->end_ns)) {
+			add_to_incident(excerpt, next);
+			return goes_on;
+		}
 	}
-	return recorder_add_window(recorder, window);
+	snapshot_free(next);
+	return goes_on;
 }
 
 /* Returns false if the disk has filled up. The recorder keeps any error of its own. */
@@ -140,13 +156,8 @@ static bool copy(struct excerpt *excerpt, const struct extent *extent, struct re
 	while (!is_done && fits) {
 		enum source_status status = fast_forward_next(recording, &next);
 
-		if (status == SOURCE_BATCH)
-			is_done = copy_events(excerpt, extent, recorder, next->events);
-		else
-			is_done = status != SOURCE_WINDOW ||
-				  copy_window(excerpt, extent, recorder, next) ||
-				  next->end_ns >= extent->end_ns;
-		snapshot_free(next);
+		is_done = !next ||
+			  !copy_next(excerpt, extent, recorder, next, status == SOURCE_BATCH);
 		fits = has_room(excerpt);
 	}
 	recording->file.source.close(&recording->file.source);

@@ -26,7 +26,8 @@ struct excerpt {
 	uint64_t length_ns;
 	char *problem;		/* to follow "cannot save ...: " */
 	struct sum incident;	/* of the windows that the incident touches */
-	struct why_style style; /* with their long runs */
+	size_t window_bytes;	/* of the largest of those */
+	struct why_style style; /* has their long runs */
 };
 
 enum excerpt_status excerpt_write(struct excerpt *excerpt);

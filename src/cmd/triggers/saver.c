@@ -109,6 +109,8 @@ static void *write_saves(void *argument)
 
 	while (!watched->revents) {
 		poll(watched, ARRAY_SIZE(watched), -1);
+		/* This thread cannot reuse what the others have freed, so that goes back first. */
+		malloc_trim(0);
 		for (struct save *save; (save = queue_pop(&saver->saves)); save_free(save))
 			write_save(saver, save);
 		malloc_trim(0);
