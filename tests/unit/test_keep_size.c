@@ -16,6 +16,7 @@
 #define REDIS 1
 #define EVENTS_PER_SECOND 20
 #define MAX_SECONDS 400
+#define AMPLE_BYTES 1000000000
 
 struct machine {
 	char path[32];
@@ -228,9 +229,10 @@ static void with_room_to_spare_only_sleepers_are_omitted_and_they_are_restored(v
 	uint64_t whole_bytes = record_calm_minutes(&machine, 0, false);
 
 	release(&machine);
-	assert_in_range(record_calm_minutes(&machine, 1e9, false), 1, whole_bytes * 17 / 20);
+	assert_in_range(record_calm_minutes(&machine, AMPLE_BYTES, false), 1,
+			whole_bytes * 17 / 20);
 	release(&machine);
-	record_calm_minutes(&machine, 1e9, true);
+	record_calm_minutes(&machine, AMPLE_BYTES, true);
 	contents = read_and_check(&machine);
 	assert_int_equal(contents.windows, machine.seconds);
 	assert_int_equal(contents.events, machine.events);
@@ -296,7 +298,7 @@ static void the_cap_holds_when_thinning_is_not_enough_and_the_file_says_so(void 
 static void a_tail_has_the_last_batches_that_fit(void **state)
 {
 	struct machine machine;
-	uint64_t bytes = record_calm_minutes(&machine, 1e9, true);
+	uint64_t bytes = record_calm_minutes(&machine, AMPLE_BYTES, true);
 
 	assert_int_equal(tail_keep(machine.path, bytes / 4), -ENODATA);
 	assert_int_equal(bytes_on_disk(&machine), bytes);

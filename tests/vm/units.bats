@@ -98,6 +98,73 @@ start_jit() {
 	run -1 service is-failed kwork-record
 }
 
+# Usage: start_redis COMMAND. As root in a mount namespace of its own, the command prepares /home/alice.
+start_redis() {
+	background nsenter -t "$(cat /run/manager)" -p -m /usr/bin/unshare --mount bash -c \
+		"mkdir -p /home/alice && $1 && cp /usr/bin/redis-server /home/alice && chown -R 1234 /home/alice && chmod -R go= /home/alice &&
+		exec /usr/bin/setpriv --reuid=1234 --regid=1234 --clear-groups --pdeathsig=KILL \
+			/home/alice/redis-server --bind 127.0.0.1 --save '' --enable-debug-command yes" >redis.log
+	eventually redis-cli ping
+	background redis-cli -r -1 -i 0.1 incr counter >/dev/null
+}
+
+# Usage: explains COMMAND EPISODE FUNCTION [KERNEL-FUNCTION]. Redis's slow log has the true time and length.
+explains() {
+	local ended us kernel=${4:+", (any(.stacks[].frames[]; .kernel and (.name | test(\"$4\"))) | is(true))"}
+	read -r ended us < <(redis-cli --json slowlog get 100 | jq -r --arg name "$1" 'first(.[] | select(.[3][0] == $name)) | "\(.[1]) \(.[2])"')
+	kwork why -i flight.kwork --json >out
+	check "[.episodes[] | select(.victim.process == \"redis-server\" and .episode == \"$2\")] | max_by(.lost_ns) |
+		(.end_ns - .start_ns | within($us * 900; $us * 1200)),
+		(.time[:19] + \"Z\" | fromdate | within($ended - 2; $ended)),
+		(any(.stacks[].frames[]; .name == \"$3\") | is(true)),
+		(any(.stacks[].frames[]; .name == \"aeMain\") | is(true))$kernel"
+}
+
+# Usage: explains_stalls COMMAND. See start_redis.
+explains_stalls() {
+	rm -f /etc/default/kwork /var/log/private/kwork/*
+	start_redis "$1"
+	service start kwork-record
+	eventually test -s /var/log/private/kwork/flight.kwork
+	# An episode needs usual seconds to stand out from. Polling the file would make episodes of its own.
+	sleep 30
+	redis-cli eval 'local function now() local t = redis.call("time") return t[1] * 1e6 + t[2] end
+		local stop = now() + 967000
+		while now() < stop do for i = 1, 1000 do end end' 0
+	sleep 3
+	redis-cli debug sleep 0.398
+	sleep 3
+	service stop kwork-record
+	run -1 service is-failed kwork-record
+	cp /var/log/private/kwork/flight.kwork .
+	kwork why -i flight.kwork
+	explains eval long_run evalGenericCommand
+	explains debug stall debugCommand nanosleep
+}
+
+@test "kwork-record explains a long run and a sleep of another user's Redis, in a private /home" {
+	explains_stalls true
+}
+
+@test "kwork-record explains them too if only Redis's mount namespace has its program" {
+	explains_stalls 'mount -t tmpfs container /home/alice'
+}
+
+@test "with the lines from the docs, kwork-record has only the capabilities for measuring" {
+	grep -o 'RECORD_OPTIONS=--[^`]*' "$ROOT/docs/install.md" >/etc/default/kwork
+	mkdir $UNITS/kwork-record.service.d
+	sed -n '/^\[Service]/,/^```/p' "$ROOT/docs/install.md" | grep -v '^`' >$UNITS/kwork-record.service.d/less.conf
+	service daemon-reload
+	rm /var/log/private/kwork/*
+	service start kwork-record
+	eventually records flight.kwork
+	# CAP_SYS_NICE, CAP_PERFMON and CAP_BPF are the bits 23, 38 and 39.
+	grep -E 'CapBnd:.0*c000800000$' "/proc/$(cat /run/manager)/root/proc/$(service show -P MainPID kwork-record)/status"
+	service stop kwork-record
+	rm -r $UNITS/kwork-record.service.d
+	service daemon-reload
+}
+
 @test "kwork-record survives a full disk, and a failed start loses no recording" {
 	log=/var/log/private/kwork
 	holds_incident() {
