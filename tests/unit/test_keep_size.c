@@ -248,7 +248,7 @@ static void a_calm_machine_is_thinned_to_the_rate_and_stalls_keep_their_seconds(
 	start(&machine, 3600, 3600 * bytes_per_second);
 	while (machine.seconds < 300) {
 		struct snapshot *window =
-			next_window(&machine, machine.seconds == 100 ? 967 * NS_PER_MS : 0, false);
+			next_window(&machine, machine.seconds == 102 ? 967 * NS_PER_MS : 0, false);
 
 		if (machine.seconds == 200) {
 			add_event(&machine, window, "nanosleep", 398 * NS_PER_MS);
@@ -262,7 +262,7 @@ static void a_calm_machine_is_thinned_to_the_rate_and_stalls_keep_their_seconds(
 	contents = read_and_check(&machine);
 	assert_in_range(machine.peak_bytes, 240 * bytes_per_second, 300 * bytes_per_second);
 	assert_in_range(contents.windows, 10, 100);
-	assert_int_equal(contents.lengths_ns[100], NS_PER_S);
+	assert_int_equal(contents.lengths_ns[102], NS_PER_S);
 	assert_int_equal(contents.lengths_ns[200], NS_PER_S);
 	assert_int_equal(contents.lengths_ns[250], NS_PER_S);
 	assert_int_equal(contents.long_events, 2);
