@@ -134,9 +134,10 @@ explains_stalls() {
 	sleep 3
 	redis-cli debug sleep 0.398
 	sleep 3
+	eventually sh -c 'zcat /var/log/private/kwork/flight.kwork* | grep -q debugCommand'
+	service kill -s STOP kwork-record
+	cp /var/log/private/kwork/flight.kwork* .
 	service stop kwork-record
-	run -1 service is-failed kwork-record
-	cp /var/log/private/kwork/flight.kwork .
 	kwork why -i flight.kwork
 	explains eval long_run evalGenericCommand
 	explains debug stall debugCommand nanosleep
