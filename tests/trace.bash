@@ -48,7 +48,7 @@ hard_events() {
 # Usage: perf_slices FILE. Prints the CPU, tid, start and end of each time slice whose two switches perf shows.
 perf_slices() {
 	perf script -i "$1" --ns --show-lost-events -F trace:cpu,time,event,trace | awk '
-		{ cpu = substr($1, 2) + 0; time = $2; gsub(/[.:]/, "", time); sub(/^0+/, "", time) }
+		match($0, /\[[0-9]+\]/) { cpu = substr($0, RSTART + 1) + 0; time = $2; gsub(/[.:]/, "", time); sub(/^0+/, "", time) }
 		/PERF_RECORD_LOST/ { tid[cpu] = 0 }
 		$3 == "sched:sched_switch:" {
 			if (tid[cpu] && index($0, " prev_pid=" tid[cpu] " "))
