@@ -96,6 +96,7 @@ save_now() {
 	grep 'flush_to_ldisc (workqueue) was pending for' err
 }
 
+# bats test_tags=slow
 @test "pressure is that of the cgroup, and the filter applies to waits" {
 	make_cgroups
 	mkdir "$cgroup/inner/calm"
