@@ -4,6 +4,7 @@
 #include "data/tasks/tasks.h"
 #include "data/work/work.h"
 #include "util/hash.h"
+#include "util/text.h"
 
 /* Each interval moves an average by this part of the difference. */
 #define SMOOTHING 8
@@ -11,6 +12,8 @@
 
 /* Smaller times are not tracked, so most threads take no memory. */
 #define MIN_TRACKED_NS (2 * NS_PER_MS)
+
+#define MIN_AGE_NS (10 * NS_PER_S)
 
 enum measure {
 	MEASURE_CPU,
@@ -49,26 +52,46 @@ static struct usual *add_peak(struct baseline *baseline, uint64_t key, uint64_t 
 	return usual;
 }
 
-/* A new thread starts with the average of its name, or every short process would stand out. */
-static uint64_t add(struct baseline *baseline, const struct row *row, enum measure measure,
-		    uint64_t ns)
+/* Shells and other parents wait for their children, and for their output, at any odd time. */
+static bool waits_for_work(const struct sleep *sleep)
+{
+	bool reads = sleep->call && (text_starts_with(sleep->call, "read") ||
+				     text_starts_with(sleep->call, "recv"));
+
+	return sleep->idle || sleep->kind == SLEEP_CHILD ||
+	       (sleep->kind == SLEEP_PIPE && reads && sleep->resource != RESOURCE_UNIX_CLIENT);
+}
+
+/* All that a young thread does is new. Of a long sleep, only the two ends are worth a window. */
+static bool can_mark_interval(const struct row *row, uint64_t now_ns)
+{
+	return !waits_for_work(&row->sleep) && !(row->sleep.open && row->sleep.continued) &&
+	       (row->class != CLASS_TASK || row->task.id.start_ns + MIN_AGE_NS <= now_ns);
+}
+
+/* A new thread starts with the average of its name, so that its sleeps can be usual. */
+static bool add(struct baseline *baseline, const struct row *row, enum measure measure, uint64_t ns,
+		uint64_t now_ns)
 {
 	struct usual *usual, *of_name;
-	uint64_t key;
+	uint64_t key, excess_ns;
 
 	if (ns < MIN_TRACKED_NS)
-		return 0;
+		return false;
 	key = key_of_name(row, measure);
 	usual = of_name = add_peak(baseline, key, ns);
 	if (row->class == CLASS_TASK) {
 		usual = add_peak(baseline, hash_mix(key ^ (uint32_t)row->task.id.tid), ns);
 		usual->average_ns = usual->average_ns ?: of_name->average_ns;
 	}
-	return row->sleep.idle ? 0 : ns - MIN(ns, USUAL_FACTOR * usual->average_ns);
+	excess_ns = ns - MIN(ns, USUAL_FACTOR * usual->average_ns);
+	if (excess_ns > baseline->excess_ns && can_mark_interval(row, now_ns))
+		baseline->excess_ns = excess_ns;
+	return excess_ns;
 }
 
 /* A window has only its own part of a longer sleep, and the averages are of such parts. */
-uint64_t baseline_add_event(struct baseline *baseline, const struct trace_event *event)
+bool baseline_add_event(struct baseline *baseline, const struct trace_event *event)
 {
 	uint64_t ns = MIN(MAX(event->end_ns - event->start_ns, event->latency_ns),
 			  baseline->interval_ns ?: UINT64_MAX);
@@ -77,7 +100,7 @@ uint64_t baseline_add_event(struct baseline *baseline, const struct trace_event 
 		   event->state == STATE_ASLEEP	   ? MEASURE_LONGEST_SLEEP
 		   : event->state == STATE_WAITING ? MEASURE_LONGEST_WAIT
 						   : MEASURE_LONGEST_RUN,
-		   ns);
+		   ns, event->end_ns);
 }
 
 static void end_interval(struct baseline *baseline, uint64_t length_ns)
@@ -92,23 +115,22 @@ static void end_interval(struct baseline *baseline, uint64_t length_ns)
 			hash_delete(baseline->table, usual, free);
 	}
 	baseline->interval_ns = length_ns;
+	baseline->excess_ns = 0;
 }
 
 uint64_t baseline_add_window(struct baseline *baseline, const struct snapshot *window)
 {
-	uint64_t excess_ns = 0;
+	uint64_t now_ns = window->end_ns, excess_ns;
 
 	for_each_row(row, snapshot_work(window))
-		excess_ns = MAX(excess_ns, add(baseline, row, MEASURE_CPU, row->cpu_ns));
+		add(baseline, row, MEASURE_CPU, row->cpu_ns, now_ns);
 	for_each_row(row, snapshot_tasks(window)) {
-		uint64_t waiting_ns = row_wait_ns(row) + row->stolen_ns;
-
-		excess_ns = MAX(excess_ns, add(baseline, row, MEASURE_CPU, row->runtime_ns));
-		excess_ns = MAX(excess_ns, add(baseline, row, MEASURE_WAITING, waiting_ns));
+		add(baseline, row, MEASURE_CPU, row->runtime_ns, now_ns);
+		add(baseline, row, MEASURE_WAITING, row_wait_ns(row) + row->stolen_ns, now_ns);
 	}
 	for_each_row(row, snapshot_sleeps(window))
-		excess_ns = MAX(excess_ns,
-				add(baseline, row, MEASURE_LONGEST_SLEEP, row->latency->max_ns));
+		add(baseline, row, MEASURE_LONGEST_SLEEP, row->latency->max_ns, now_ns);
+	excess_ns = baseline->excess_ns;
 	end_interval(baseline, snapshot_length(window));
 	return excess_ns;
 }

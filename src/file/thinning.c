@@ -62,14 +62,12 @@ static bool is_unusual(const struct thinning *thinning, uint64_t excess_ns)
 
 bool thinning_keeps_event(struct thinning *thinning, const struct trace_event *event)
 {
-	bool is_long = event_reaches(event, MIN_NOTABLE_NS), is_kept;
-	uint64_t excess_ns;
+	bool is_long = event_reaches(event, MIN_NOTABLE_NS), is_rare, is_kept;
 
 	if (!thinning->keep_ns || event->lost)
 		return true;
-	excess_ns = is_long ? baseline_add_event(&thinning->baseline, event) : 0;
-	thinning->excess_ns = MAX(thinning->excess_ns, excess_ns);
-	is_kept = pressure(thinning) < 1 || (event->state == STATE_ASLEEP ? excess_ns : is_long);
+	is_rare = is_long && baseline_add_event(&thinning->baseline, event);
+	is_kept = pressure(thinning) < 1 || (event->state == STATE_ASLEEP ? is_rare : is_long);
 	thinning->dropped_events += !is_kept;
 	return is_kept;
 }
@@ -90,8 +88,7 @@ enum thinning_verdict thinning_judge(struct thinning *thinning, const struct sna
 
 	if (!thinning->keep_ns)
 		return THINNING_ALONE;
-	excess_ns = MAX(thinning->excess_ns, baseline_add_window(&thinning->baseline, window));
-	thinning->excess_ns = 0;
+	excess_ns = baseline_add_window(&thinning->baseline, window);
 	thinning->rollup_bytes -= instalment;
 	add_debt(thinning, (double)instalment * thinning->ns_per_byte - (double)length_ns);
 	if (is_unusual(thinning, excess_ns))

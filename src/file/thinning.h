@@ -15,7 +15,6 @@ struct thinning {
 	int64_t debt_ns;       /* the time that the bytes so far should cover, less what they do */
 	uint64_t rollup_bytes; /* not yet added to the debt */
 	struct baseline baseline;
-	uint64_t excess_ns; /* the largest of the current interval's events */
 	uint64_t dropped_events;
 
 	struct sum held; /* the intervals that are merged and not yet written */
