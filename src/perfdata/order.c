@@ -164,7 +164,9 @@ static void read_chunk(struct order *order, struct order_file *file)
 					    record.start + record.header.size, record.block };
 			record.block->refcount++;
 		}
-		last_time = time;
+		/* A loss can be stamped after the record that follows it, and must still come
+		 * first. */
+		last_time = record.header.type == PERF_RECORD_LOST ? 0 : time;
 		if (time && time != TIME_AT_END)
 			note_time(order, file, &record, time);
 		if (++file->records % CHUNK_RECORDS == 0 ||

@@ -15,7 +15,7 @@ void trace_slice_begins(struct trace *trace, struct trace_cpu *cpu, const struct
 	bool is_known = task->left_ns || task->phase.state != STATE_UNSEEN;
 
 	cpu->slice_start_ns =
-		is_known ? trace->sample->time : MAX(cpu->seen_ns, task->row.task.id.start_ns);
+		MAX(cpu->seen_ns, is_known ? trace->sample->time : task->row.task.id.start_ns);
 	cpu->slice_interrupted_ns = interrupted_ns(cpu);
 }
 

@@ -244,7 +244,7 @@ static void advance(struct trace *trace, struct trace_cpu *cpu, enum role role, 
 	if (ROLE_BIT(role) & NEVER_IN_IRQ)
 		ledger_drop_stale_irq(&cpu->ledger);
 	trace_charge(trace, cpu, sample->time);
-	cpu->seen_ns = cpu->now;
+	cpu->seen_ns = MAX(cpu->seen_ns, cpu->now);
 }
 
 static void dispatch(struct trace *trace, const struct trace_record *event)

@@ -66,7 +66,7 @@ has_perfs_slices() {
 	# shellcheck disable=SC2016
 	perf sched record -q --no-bpf-event -m 1 -o lossy -- sh -c 'kill -STOP $PPID; "$0" sleepers 4 50; kill -CONT $PPID; "$0" sleepers 1 20' "$LOAD"
 	perf script -i lossy --show-lost-events -F trace:cpu,time,event |
-		awk '/PERF_RECORD_LOST lost/ && match($0, /\[[0-9]+\]/) { print "[\"CPU " substr($0, RSTART + 1) + 0 "\"," $NF "]" }' >theirs
+		awk '/ sched:/ { begun = 1 } begun && /PERF_RECORD_LOST lost/ && match($0, /\[[0-9]+\]/) { print "[\"CPU " substr($0, RSTART + 1) + 0 "\"," $NF "]" }' >theirs
 	trace -i lossy
 	check --slurpfile theirs theirs '($theirs | length | at_least(1)), ($theirs - [.slices[] | select(.cat == "gap") | [.track, .args.count]] | is([])),
 		(.summary.lost.records as $lost | total(.slices[] | select(.track == "Losses").args.records) | is($lost))'

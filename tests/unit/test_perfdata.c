@@ -242,7 +242,8 @@ static void nothing_is_paired_across_lost_records(void **state)
 	trace(1000, 0, 5, SWITCH, .value = PREEMPTED, .next = 6);
 	trace(1010, 0, 6, WORK_QUEUE, 0xa0, 0xf00);
 	trace(1020, 0, 6, SOFTIRQ_ENTRY, NET_RX);
-	perf_file_sideband(&file, PERF_RECORD_LOST, 0, (uint64_t[]){ IRQ_ENTRY, 77 }, 16, 9000);
+	/* The kernel stamps this record after the sample that follows it. */
+	perf_file_sideband(&file, PERF_RECORD_LOST, 0, (uint64_t[]){ IRQ_ENTRY, 77 }, 16, 9001);
 	trace(9000, 0, 6, SOFTIRQ_EXIT, NET_RX);
 	trace(9010, 0, 6, SWITCH, .value = ASLEEP, .next = 5);
 	trace(9020, 0, 5, WORK_START, 0xa0, 0xf00);
