@@ -128,6 +128,14 @@ make_incidents() {
 	[ "${lines[0]}" = 'The 10 episodes that cost most:' ]
 }
 
+@test "a window that sums many quiet intervals counts for all of them" {
+	make_file 120 seconds <<<'run(10, 30100, 300); run(10, 70100, 400); run(10, 110100, 500)'
+	for span in +0,+30 +30,+31 +31,+70 +70,+71 +71,+110 +110,+111; do
+		kwork record -i seconds --time $span -I 1m -o - | zcat | jq -c 'select(.type == "window" or .type == "event")'
+	done >file
+	has_episodes '[["long_run", "server", 30100, 300, 300], ["long_run", "server", 70100, 400, 400], ["long_run", "server", 110100, 500, 500]]'
+}
+
 @test "a lock's waiters are one episode, whose holder is shown at what it did just then" {
 	make_file 30 <<-'EOF'
 		for tid in range(20, 24): thread(tid, f"worker-{tid}"); threads[tid]["keys"] |= {"pid": 20, "process": "app"}

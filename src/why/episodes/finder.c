@@ -116,9 +116,7 @@ static struct subject_series *subject_of(struct measuring *measuring, const stru
 	if (row->overflow || (measuring->analysis.has_target && !thread->is_target) ||
 	    !text_compare(row->task.process ?: row->name, OWN_NAME))
 		return NULL;
-	return series_subject(&measuring->table, row,
-			      row->runtime_ns || row->latency || row->waiting_ns,
-			      is_polling(thread));
+	return series_subject(&measuring->table, row, is_polling(thread));
 }
 
 static void add_runs(struct episode_finder *finder, const struct snapshot *window)

@@ -235,7 +235,7 @@ void longest_add_handlers(struct measuring *measuring)
 
 	for_each_row(row, snapshot_work(measuring->analysis.snapshot)) {
 		if (is_interrupt_class(row->class) && !row->overflow && row->runtime)
-			series_add_longest(table, series_subject(table, row, true, false),
+			series_add_longest(table, series_subject(table, row, false),
 					   CAUSE_INTERRUPTS,
 					   sample_of(measuring, row->runtime->max_start_ns,
 						     row->runtime->max_ns));

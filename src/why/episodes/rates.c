@@ -9,7 +9,7 @@ static struct subject_series *all_tasks(struct measuring *measuring)
 {
 	struct row row = row_blank(CLASS_NONE);
 
-	return series_subject(&measuring->table, &row, true, false);
+	return series_subject(&measuring->table, &row, false);
 }
 
 /* A wait is counted whole in the window in which it ends, and as far as it has come before that. */
@@ -92,7 +92,7 @@ void rates_add_machine(struct measuring *measuring)
 		series_add_time(table, all, CAUSE_STEAL, cpu->steal_ns, 0);
 	for_each_row(row, snapshot_work(window)) {
 		if (is_interrupt_class(row->class) && !row->overflow)
-			series_add_time(table, series_subject(table, row, true, false),
-					CAUSE_INTERRUPTS, row->cpu_ns, 0);
+			series_add_time(table, series_subject(table, row, false), CAUSE_INTERRUPTS,
+					row->cpu_ns, 0);
 	}
 }

@@ -31,7 +31,7 @@ void series_begin_window(struct series_table *table, struct interval time, const
 {
 	table->window++;
 	table->time = time;
-	table->longest_ns = MAX(table->longest_ns, MAX(interval_length(time), 1));
+	table->unit_ns = MIN(MAX(table->unit_ns, MAX(interval_length(time), 1)), NS_PER_S);
 	table->host = names_add(&table->names, host);
 }
 
@@ -47,8 +47,27 @@ static struct row keys_of(struct series_table *table, const struct row *row)
 	return keys;
 }
 
+/* In a window that counts as several, a task was active in at most one for each time slice. */
+static void count_activity(const struct series_table *table, struct subject_series *subject,
+			   const struct row *row)
+{
+	uint64_t whole =
+		MAX((interval_length(table->time) + table->unit_ns / 2) / table->unit_ns, 1);
+	uint64_t count = whole;
+
+	if (row->class == CLASS_TASK)
+		count = MAX(row->slices + row->runtime_ns / table->unit_ns,
+			    (uint64_t)(row->runtime_ns || row->latency || row->waiting_ns));
+	if (subject->last_active != table->window)
+		subject->last_count = 0;
+	count = MIN(count, whole - subject->last_count);
+	subject->last_active = table->window;
+	subject->last_count += count;
+	subject->active_windows += count;
+}
+
 struct subject_series *series_subject(struct series_table *table, const struct row *row,
-				      bool is_active, bool is_polling)
+				      bool is_polling)
 {
 	uint64_t id = subject_id(row, table->host);
 	struct subject_series *subject = hash_get(table->subjects, id, &id, sizeof(id));
@@ -58,10 +77,7 @@ struct subject_series *series_subject(struct series_table *table, const struct r
 		subject->life.start_ns = table->time.start_ns;
 	}
 	subject->life.end_ns = table->time.end_ns;
-	if (is_active && subject->last_active != table->window) {
-		subject->active_windows++;
-		subject->last_active = table->window;
-	}
+	count_activity(table, subject, row);
 	if (is_polling && subject->last_polling != table->window) {
 		subject->polling_ns += interval_length(table->time);
 		subject->last_polling = table->window;
@@ -141,14 +157,15 @@ static struct sample take_current(const struct series_table *table, struct serie
 	struct sample sample = series->current;
 
 	series->current = (struct sample){ 0 };
-	sample.windows = 1;
+	sample.windows = MAX(series->subject->last_count, 1);
 	if (series->measure == MEASURE_RATE) {
 		sample.time = table->time;
 		sample.is_spread = series->cause == CAUSE_INTERRUPTS &&
 				   !REACHES(sample.peak, STORM_MIN, window_ns);
 		sample.peak = (uint64_t)((double)sample.ns * NS_PER_S / (double)window_ns);
 	} else if (series->cause == CAUSE_CPU) {
-		sample.windows += interval_length(sample.time) / table->longest_ns;
+		sample.windows =
+			MAX(sample.windows, interval_length(sample.time) / table->unit_ns + 1);
 	}
 	return sample;
 }

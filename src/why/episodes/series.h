@@ -45,6 +45,7 @@ struct subject_series {
 	uint64_t polling_ns;	 /* the time of the windows in which it woke in an event loop */
 	uint64_t last_active;	 /* the last window that each of those includes */
 	uint64_t last_polling;
+	uint64_t last_count; /* as how many active windows the last one counts */
 	struct series *series;
 };
 
@@ -53,7 +54,8 @@ struct series_table {
 	struct names names;
 	uint64_t window; /* the number of the one that is being added, from 1 */
 	struct interval time;
-	uint64_t longest_ns; /* of the windows so far, since the last one is cut short */
+	uint64_t
+		unit_ns; /* a longer window, as one that a recorder has merged, counts as several */
 	const char *host;
 	struct series **changed;
 	size_t nr_changed;
@@ -67,7 +69,7 @@ void series_end_window(struct series_table *table);
 
 /* Finds or adds the subject of a row, and counts the window for it. */
 struct subject_series *series_subject(struct series_table *table, const struct row *row,
-				      bool is_active, bool is_polling);
+				      bool is_polling);
 
 /* Adds a sleep, run or wait that has ended. `peak` is its length, and `windows` is not used. */
 void series_add_longest(struct series_table *table, struct subject_series *subject,
