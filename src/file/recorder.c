@@ -34,6 +34,7 @@ struct recorder {
 	struct store store;
 	struct retention retention;
 	bool live;
+	bool skips_rollups;
 	int err; /* the error that ended the recording */
 	int gzip_level;
 	struct rollup rollup;
@@ -123,6 +124,8 @@ static void begin_rollup(struct recorder *recorder)
 
 	rollup_release(&recorder->rollup);
 	sleepers_release(&recorder->sleepers);
+	if (recorder->skips_rollups)
+		return;
 	blank.bytes = seek_index_blank(&blank.size);
 	if (store->file.regular && !recorder->nr_waiting && !append(recorder, &blank, false))
 		recorder->rollup.at = lseek(store->fd, 0, SEEK_CUR) - (off_t)blank.size;
@@ -292,6 +295,7 @@ struct recorder *recorder_open(const struct recorder_options *options, const str
 		thinning_init(&recorder->thinning, options->keep_ns,
 			      retention_bytes_per_keep(&recorder->retention));
 	recorder->live = options->live;
+	recorder->skips_rollups = options->skips_rollups;
 	text_begin(&recorder->events);
 	begin_writing(recorder);
 	err = store_write_header(&recorder->store);

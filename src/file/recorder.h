@@ -14,6 +14,7 @@ struct recorder_options {
 	const char *previous; /* new name for an existing recording; or NULL */
 	bool force;	      /* an existing file may be replaced */
 	bool live;	      /* the data cannot be read again, so wait if the disk is full */
+	bool skips_rollups;   /* the file will be short, and their sum takes memory */
 	uint64_t keep_ns;     /* 0 keeps everything */
 	uint64_t keep_bytes;  /* with `keep_ns`, the cap on disk; or 0 */
 	char *const *arguments;
