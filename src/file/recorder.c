@@ -17,6 +17,7 @@
 #include "json/window.h"
 
 #include <errno.h>
+#include <malloc.h>
 #include <string.h>
 #include <unistd.h>
 
@@ -157,6 +158,8 @@ static void end_rollup(struct recorder *recorder)
 		free(text.text);
 	}
 	snapshot_free(sum);
+	/* The sum is most of a recorder's heap, and malloc would keep its largest size for good. */
+	malloc_trim(0);
 }
 
 static void note_room(struct recorder *recorder, int err)
