@@ -60,6 +60,7 @@ static enum excerpt_status attempt(struct saver *saver, const struct save *save,
 				    condition ? quantity_name(condition->quantity) : "usr2");
 	struct excerpt excerpt = { save,
 				   { .path = path,
+				     .skips_rollups = true,
 				     .arguments = recording->arguments,
 				     .nr_arguments = recording->nr_arguments },
 				   .may_end_early = await_finish(saver, 0) };
