@@ -11,14 +11,14 @@ read_page() {
 # bats test_tags=sanitized
 @test "a command's page has a bar for each process, is private, and has arguments only with --cmdlines" {
 	umask 022
-	script="sleep 0.3; $LOAD spin 200; : s3cret"
+	script="sleep 0.3; $LOAD clocked-spin 200 >clock; : s3cret"
 	kwork why -o page.html -- sh -c "$script"
 	[ "$(stat -c %a page.html)" = 600 ]
 	run -1 grep -c s3cret page.html
 	read_page
-	check '(.bars | map(.name) | is(["sh", "sleep", "load"])), (.buckets | length | at_least(2)),
+	check --argjson clock "$(tail -n 1 clock)" '(.bars | map(.name) | is(["sh", "sleep", "load"])), (.buckets | length | at_least(2)),
 		(.bars[1].asleep | at_least(295e6)), (.bars[2].start - .bars[1].end | at_least(-20e6)),
-		(.bars[2].running | near(200e6; 25)), (.stacks.names | index("burn") | at_least(0))'
+		(.bars[2].running | near($clock; 25)), (.stacks.names | index("main") | at_least(0))'
 	kwork why -o page.html --cmdlines -- sh -c 'true; : s3cret'
 	grep -q s3cret page.html
 }
@@ -26,12 +26,14 @@ read_page() {
 # bats test_tags=guest
 @test "the machine's page has steps that add up to its time, and USR1 rewrites it" {
 	spinner hog 1
-	start_kwork why -T 600 -o page.html
+	mkfifo end
+	start_kwork why -a -o page.html -- cat end
 	gets_cpu "${started[0]}"
 	kill -USR1 "$measuring"
 	eventually grep -qs '</script>$' page.html
 	sleep 0.3
-	stop_kwork
+	: >end
+	wait "$measuring"
 	[ "$(grep -c DOCTYPE page.html)" = 1 ]
 	read_page
 	check '(.subject | is("machine")), (.buckets | length | at_least(2)),
