@@ -137,6 +137,15 @@ static struct share busiest_program(const struct analysis *analysis)
 	return shares_top_program(&programs);
 }
 
+/* A recording that was made with a filter has the time of all CPUs, but the rows of few tasks. */
+static bool lacks_most_tasks(const struct analysis *analysis)
+{
+	uint64_t ns = 0;
+
+	for_each_thread(thread, analysis) ns += thread->row->runtime_ns + thread->row->stolen_ns;
+	return 2 * ns < snapshot_part(analysis->snapshot, PART_TASK);
+}
+
 /* If no CPU is idle, the finding is about all of them. */
 static void rule_full_cpu(const struct analysis *analysis, const struct cpu_time *cpu,
 			  struct why *why)
@@ -160,6 +169,10 @@ static void rule_full_cpu(const struct analysis *analysis, const struct cpu_time
 	}
 	if (!finding->cause.victim.ns)
 		finding->cause.victim = busiest_program(analysis);
+	if (lacks_most_tasks(analysis)) {
+		finding->cause.victim = (struct share){ 0 };
+		finding->ranks_low = true;
+	}
 }
 
 void machine_explain(const struct analysis *analysis, struct why *why)

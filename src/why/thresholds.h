@@ -43,6 +43,7 @@ enum {
 	PERIODIC_MIN_PERCENT = 50,	/* of a life, that those must cover */
 	EPISODE_GAP_MS = 900,		/* within one episode; less than the usual window */
 	STARTUP_MS = 1000,
+	CONTEXT_S = 120,	     /* that is read on each side of a shorter part of a file */
 	EVENT_LOOP_MIN_PERCENT = 50, /* of a thread's windows, in which it wakes in a poll */
 };
 

@@ -67,8 +67,26 @@ make_incidents() {
 	[ ! -s err ]
 	TZ=Asia/Kolkata kwork why -i copy.kwork --time +15,+25 --json >out
 	check '.episodes | map(.span) | is(["2026-01-31T17:30:20+05:30,17:30:21+05:30"])'
-	run -0 kwork why -i file --time +20,+21
-	run -1 grep -i episode <<<"$output"
+	kwork why -i file --time +20,+21 >out
+	diff - <(sed '/^$/q' out) <<-'EOF'
+		1 episode:
+		12:00:20.100Z  398 ms  Stall of server:10  --time 2026-01-31T12:00:20Z,12:00:21Z
+		    398 ms asleep on a timer, in debug (app)
+		    More: kwork why -p 10 -i file --time 2026-01-31T12:00:20Z,12:00:21Z
+
+	EOF
+	kwork record -i file --time +5,+25 -o part.kwork
+	kwork why -i file -i part.kwork --json | jq '[.episodes[] | [.start_ns, .end_ns, .lost_ns, .place.name]]' |
+		diff <(jq 'map([.start_ns, .end_ns, .lost_ns, .place.name])' wanted) -
+}
+
+@test "a run that is kept waiting is the episode, unless its thread was that busy anyway" {
+	make_file 20 <<-'EOF'
+		thread(20, "busy"); thread(30, "hog", loop=False)
+		for start in set(range(0, 20000, 10)) - set(range(15000, 16000, 10)): run(20, start, 5)
+		for tid, start in (10, 5000), (20, 15000): run(tid, start, 450); wait(tid, start + 400, 500, 30)
+	EOF
+	has_episodes '[["long_run", "server", 5000, 450, 450], ["waiting", "busy", 15400, 500, 500]]'
 }
 
 @test "a target has its own episodes, and learns from its waker what that did meanwhile" {

@@ -87,7 +87,7 @@ static void any_windows_have_ordered_episodes_even_if_they_cannot_be_read_again(
 	size_t found = 0;
 
 	for (unsigned int seed = 1; seed <= 30; seed++) {
-		struct store store = { { keep_window, sum_windows, free_store },
+		struct store store = { { keep_window, sum_windows, .free = free_store },
 				       .has_expired = seed % 5 == 0 };
 		struct why_style style = { .search = search_new(&store.base) };
 		struct filter target = { 0 };

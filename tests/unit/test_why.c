@@ -505,6 +505,15 @@ static void a_wait_that_has_no_latency_is_no_finding_where_switches_were_lost(vo
 	assert_null(explain("2"));
 }
 
+static void full_cpus_are_not_put_down_to_the_few_tasks_that_a_filter_left(void **state)
+{
+	begin();
+	scene_cpu(scene, 0, SCENE_MS, 0);
+	scene_cpu(scene, 1, SCENE_MS, 0);
+	assert_first(NULL, CAUSE_CPU, 2 * SCENE_MS);
+	assert_int_equal(why.findings->cause.victim.ns, 0);
+}
+
 static void any_window_can_be_explained(void **state)
 {
 	for (unsigned int seed = 1; seed <= 100; seed++) {
@@ -549,6 +558,7 @@ int main(void)
 		cmocka_unit_test(what_was_not_measured_is_not_ruled_out),
 		cmocka_unit_test(any_budget_adds_up_and_any_report_fits_the_screen),
 		cmocka_unit_test(a_wait_that_has_no_latency_is_no_finding_where_switches_were_lost),
+		cmocka_unit_test(full_cpus_are_not_put_down_to_the_few_tasks_that_a_filter_left),
 		cmocka_unit_test(any_window_can_be_explained),
 	};
 

@@ -46,25 +46,76 @@ static struct snapshot *sum_history(const struct history *history, const struct 
 	return sum_take(&sum);
 }
 
-/* The first pass has already said all that there is to say of the files. */
-static struct snapshot *sum_files(const struct store *store, const struct span *span)
+/* The first pass has already said all that there is to say of the files. Returns the last status.
+ */
+static enum source_status read_quietly(const struct query *query, struct file_settings files,
+				       const struct span *span, struct sink *sink)
 {
-	struct file_settings files = *store->files;
-	struct query query = *store->query;
-	struct snapshot *sum = NULL;
+	enum source_status status = SOURCE_FAILED;
 	bool was_quiet = log_set_quiet(true);
 	struct source *source;
 
 	files.span = *span;
-	query.each_window = false;
-	query.interval_ns = query.events = 0;
-	source = replay_open(&query, &files);
+	source = replay_open(query, &files);
 	if (source && !source->start(source))
-		sum = driver_collect(source, -1);
+		status = driver_run(source, sink);
 	if (source)
 		source->close(source);
 	log_set_quiet(was_quiet);
-	return sum;
+	return status;
+}
+
+struct sum_sink {
+	struct sink sink;
+	struct snapshot *sum;
+};
+
+static bool put_sum(struct sink *sink, struct snapshot *snapshot, enum source_status status)
+{
+	((struct sum_sink *)sink)->sum = snapshot;
+	return false;
+}
+
+static struct snapshot *sum_files(const struct store *store, const struct span *span)
+{
+	struct sum_sink result = { .sink.put = put_sum };
+	struct query query = *store->query;
+
+	query.each_window = false;
+	query.interval_ns = query.events = 0;
+	read_quietly(&query, *store->files, span, &result.sink);
+	return result.sum;
+}
+
+struct search_sink {
+	struct sink sink;
+	const struct why_style *style;
+	const struct filter *target;
+	struct why_style *keeps_runs; /* the same style, or NULL */
+	const atomic_bool *cancelled; /* or NULL */
+};
+
+static bool put_in_search(struct sink *sink, struct snapshot *snapshot, enum source_status status)
+{
+	struct search_sink *search = (struct search_sink *)sink;
+
+	if (status != SOURCE_BATCH)
+		search_add_window(search->style, snapshot, search->target);
+	else if (search->keeps_runs)
+		why_style_add_events(search->keeps_runs, snapshot->events);
+	else
+		search_add_events(search->style, snapshot->events);
+	snapshot_free(snapshot);
+	return !search->cancelled || !*search->cancelled;
+}
+
+static void replay_files(struct window_store *base, const struct span *span,
+			 const struct why_style *style, const struct filter *target)
+{
+	struct search_sink search = { { .put = put_in_search }, style, .target = target };
+	struct store *store = (struct store *)base;
+
+	read_quietly(store->query, *store->files, span, &search.sink);
 }
 
 static struct snapshot *sum_windows(struct window_store *base, const struct span *span)
@@ -92,56 +143,37 @@ static bool are_recordings(const struct options *options)
 struct episode_search *episodes_begin_search(const struct options *options,
 					     const struct query *query)
 {
-	struct store *store = mem_new(struct store, { keep_window, sum_windows, free_store },
-				      are_recordings(options) ? &options->files : NULL, query,
-				      .history.keeps_all = true);
+	struct store *store =
+		mem_new(struct store, { keep_window, sum_windows, .free = free_store },
+			.query = query, .history.keeps_all = true);
 
+	if (are_recordings(options)) {
+		store->files = &options->files;
+		store->base.replay = replay_files;
+	}
 	return search_new(&store->base);
-}
-
-struct search_sink {
-	struct sink sink;
-	struct why_style style;
-	const struct filter *target;
-	const atomic_bool *cancelled;
-};
-
-static bool put(struct sink *sink, struct snapshot *snapshot, enum source_status status)
-{
-	struct search_sink *search = (struct search_sink *)sink;
-
-	if (status == SOURCE_BATCH)
-		why_style_add_events(&search->style, snapshot->events);
-	else
-		search_add_window(&search->style, snapshot, search->target);
-	snapshot_free(snapshot);
-	return !*search->cancelled;
 }
 
 struct episodes episodes_of_files(const struct options *options, const atomic_bool *cancelled)
 {
+	struct why_style style = options->view.why;
 	struct search_sink search = {
-		{ .put = put }, options->view.why, &options->filter, cancelled
+		{ .put = put_in_search }, &style, &options->filter, &style, cancelled
 	};
 	struct query query = { .filter = &options->filter, .each_window = true };
 	struct episodes episodes = { 0 };
-	struct source *source;
 
 	pointers_for_each(path, options->files.paths, options->nr_inputs) {
 		if (probe_is_stream(path))
 			return episodes;
 	}
-	log_set_quiet(true);
 	why_widen_query(&query, true, filter_picks_tasks(&options->filter));
 	query.keys |= options->query.keys;
 	query.latency = CLASSES_ALL;
-	search.style.search = episodes_begin_search(options, &query);
-	search.style.shows_cmdlines = true;
-	source = replay_open(&query, &options->files);
-	if (source && !source->start(source) && driver_run(source, &search.sink) == SOURCE_LAST)
-		episodes = search_finish(&search.style, search.target);
-	if (source)
-		source->close(source);
-	why_style_release(&search.style);
+	style.search = episodes_begin_search(options, &query);
+	style.shows_cmdlines = true;
+	if (read_quietly(&query, options->files, &options->files.span, &search.sink) == SOURCE_LAST)
+		episodes = search_finish(&style, search.target);
+	why_style_release(&style);
 	return episodes;
 }

@@ -2,6 +2,7 @@
 
 #include "util/text.h"
 #include "view/text/notes.h"
+#include "view/why/next.h"
 #include "view/why/sentences.h"
 #include "view/why/words.h"
 
@@ -103,6 +104,17 @@ char *episode_span(const struct why_report *report, const struct episode *episod
 		moment_text(span->stop, span->stop.ns > span->start.ns + HALF_DAY_NS).text);
 }
 
+char *episode_next(const struct why_report *whole, const struct episode *episode)
+{
+	autofree char *span = episode_span(whole, episode);
+	struct why_style style = { .paths = whole->style->paths,
+				   span,
+				   .needs_sudo = whole->style->needs_sudo };
+	struct why_report report = episode_report(episode, &style);
+
+	return next_command(&report, &episode->finding);
+}
+
 static void print_episode(FILE *out, const struct why_report *report, const struct episode *episode)
 {
 	autofree char *title = episode_title(episode), *cause = episode_cause(episode);
@@ -113,6 +125,11 @@ static void print_episode(FILE *out, const struct why_report *report, const stru
 		notes_timestamp_text(report->snapshot, episode->start_ns).text,
 		time_text(episode->end_ns - episode->start_ns).text, escaped_title, span,
 		escaped_cause);
+	if (report->style->time && report->why.subject == WHY_OF_MACHINE) {
+		autofree char *next = episode_next(report, episode);
+
+		fprintf(out, INDENT "More: %s\n", next);
+	}
 }
 
 void episodes_print(FILE *out, const struct why_report *report)

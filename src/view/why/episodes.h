@@ -15,6 +15,9 @@ char *episode_summary(const struct episode *episode);
 /* The argument of --time that selects its windows. */
 char *episode_span(const struct why_report *report, const struct episode *episode);
 
+/* The command that shows more of it. */
+char *episode_next(const struct why_report *whole, const struct episode *episode);
+
 /* A report on the episode's windows alone, to word its finding with. It owns nothing. */
 struct why_report episode_report(const struct episode *episode, const struct why_style *style);
 

@@ -122,7 +122,7 @@ static void put_text(struct json_object *object, const struct why_report *report
 		     const struct finding *finding)
 {
 	struct sentences sentences = sentences_of(report, finding);
-	autofree char *next = next_command(report, finding), *text = NULL;
+	autofree char *text = NULL;
 	struct text_builder builder;
 	FILE *out = text_begin(&builder);
 
@@ -130,7 +130,6 @@ static void put_text(struct json_object *object, const struct why_report *report
 		fprintf(out, "%s%s.", i ? " " : "", sentences.at[i].text);
 	text = text_end(&builder);
 	json_put_text(object, "text", text);
-	json_put(object, "next", json_object_new_string(next));
 	sentences_release(&sentences);
 }
 
@@ -146,13 +145,16 @@ static const struct share *culprit_of(const struct finding *finding)
 	return cause->culprits;
 }
 
+/* Takes over `next`. */
 static void put_finding(struct json_object *object, const struct why_report *report,
-			const struct finding *finding)
+			const struct finding *finding, char *next)
 {
 	static const char *const roles[] = { NULL, "slow_stage", "serial_part", "serial_tail" };
 
 	put_cause(object, report->snapshot, &finding->cause, "lost_ns");
 	put_text(object, report, finding);
+	json_put(object, "next", json_object_new_string(next));
+	free(next);
 	put_share(object, "victim", &finding->cause.victim);
 	json_object_object_add(object, "culprit",
 			       culprit_of(finding)->ns ? encode_share(culprit_of(finding)) : NULL);
@@ -168,7 +170,8 @@ static struct json_object *encode_findings(const struct why_report *report, size
 	struct json_object *list = json_new_array();
 
 	for (size_t i = first; i < end; i++)
-		put_finding(json_add_object(list), report, &report->why.findings[i]);
+		put_finding(json_add_object(list), report, &report->why.findings[i],
+			    next_command(report, &report->why.findings[i]));
 	return list;
 }
 
@@ -176,10 +179,7 @@ static void put_episode(struct json_object *object, const struct why_report *who
 			const struct episode *episode)
 {
 	autofree char *span = episode_span(whole, episode), *summary = episode_summary(episode);
-	struct why_style style = { .paths = whole->style->paths,
-				   span,
-				   .needs_sudo = whole->style->needs_sudo };
-	struct why_report report = episode_report(episode, &style);
+	struct why_report report = episode_report(episode, whole->style);
 	struct json_object *held_up = json_new_array();
 
 	json_put_text(object, "episode", episode_kind_name(episode->kind));
@@ -188,7 +188,7 @@ static void put_episode(struct json_object *object, const struct why_report *who
 	json_put_time(object, snapshot_wall_ns(whole->snapshot, episode->start_ns), true);
 	json_put_text(object, "span", span);
 	json_put_text(object, "summary", summary);
-	put_finding(object, &report, &episode->finding);
+	put_finding(object, &report, &episode->finding, episode_next(whole, episode));
 	for (size_t i = 0; i < MAX_HELD_UP && episode->held_up[i].ns; i++)
 		json_object_array_add(held_up, encode_share(&episode->held_up[i]));
 	json_put(object, "held_up", held_up);

@@ -177,8 +177,9 @@ char *next_command(const struct why_report *report, const struct finding *findin
 	fputs(report->style->needs_sudo ? "sudo kwork " : "kwork ", out);
 	if (cause->kind == CAUSE_INTERRUPTS && cause->culprits->ns) {
 		print_for_handler(out, report, &cause->culprits->row);
-	} else if (cause->kind == CAUSE_STEAL &&
-		   (of_machine || !report->snapshot->measured.sleeps)) {
+	} else if ((of_machine && !cause->victim.ns) ||
+		   (cause->kind == CAUSE_STEAL &&
+		    (of_machine || !report->snapshot->measured.sleeps))) {
 		fputs("top --stdio", out);
 		print_source(out, report->style);
 	} else {

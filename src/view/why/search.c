@@ -75,8 +75,14 @@ static struct snapshot *sum_windows(struct episode_search *search, const struct 
 struct episodes search_finish(const struct why_style *style, const struct filter *target)
 {
 	struct episode_search *search = style->search;
-	struct episodes episodes = search ? finder_list(search->finder) : (struct episodes){ 0 };
+	struct episodes episodes;
+	struct span wider;
 
+	if (!search)
+		return (struct episodes){ 0 };
+	if (style->time && search->store->replay && finder_widen(search->finder, &wider))
+		search->store->replay(search->store, &wider, style, target);
+	episodes = finder_list(search->finder);
 	array_for_each(episode, episodes.at, episodes.count) {
 		struct snapshot *snapshot = sum_windows(search, episode);
 		struct filter filter = target_of(search, target);

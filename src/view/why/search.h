@@ -11,6 +11,11 @@ struct window_store {
 
 	/* Returns the coalesced sum of the windows in the span, or NULL. */
 	struct snapshot *(*sum)(struct window_store *store, const struct span *span);
+
+	/* Passes the span's windows and events to the search once more. NULL if it has no others.
+	 */
+	void (*replay)(struct window_store *store, const struct span *span,
+		       const struct why_style *style, const struct filter *target);
 	void (*free)(struct window_store *store);
 };
 

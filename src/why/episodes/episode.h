@@ -61,6 +61,12 @@ void finder_add_events(struct episode_finder *finder, const struct events *event
 void finder_add_window(struct episode_finder *finder, const struct snapshot *window,
 		       const struct filter *target);
 
+/*
+ * A short part of a file cannot show what is usual. For one, this forgets the windows, and returns
+ * true with a wider span, whose windows must then be added. Only that part's episodes are listed.
+ */
+bool finder_widen(struct episode_finder *finder, struct span *span);
+
 /* Returns those that cost most. A sleep or a run that is still open ends here. */
 struct episodes finder_list(struct episode_finder *finder);
 

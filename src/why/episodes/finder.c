@@ -22,21 +22,33 @@ struct episode_finder {
 	struct events *runs; /* whose window has not come yet */
 	struct window *windows;
 	size_t nr_windows;
-	const char *boot;	 /* of the first window */
+	struct interval chosen; /* which episodes must overlap */
+	struct names names;
+	const char *host; /* of the first window */
+	const char *boot;
 	uint64_t wall_offset_ns; /* of the latest window on that clock */
 	bool clock_was_set;
 };
 
 struct episode_finder *finder_new(void)
 {
-	return mem_alloc(1, sizeof(struct episode_finder));
+	return mem_new(struct episode_finder, .chosen = { 0, UINT64_MAX });
 }
 
-void finder_free(struct episode_finder *finder)
+static void forget_windows(struct episode_finder *finder)
 {
 	longest_finish(&finder->measuring);
 	series_release(&finder->measuring.table);
 	events_free(finder->runs);
+	finder->measuring = (struct measuring){ 0 };
+	finder->runs = NULL;
+	finder->nr_windows = 0;
+}
+
+void finder_free(struct episode_finder *finder)
+{
+	forget_windows(finder);
+	names_free(&finder->names);
 	free(finder->windows);
 	free(finder);
 }
@@ -47,18 +59,28 @@ static void keep_run(struct episode_finder *finder, const struct trace_event *ru
 							 run->wall_ns, .self_ns = run->self_ns });
 }
 
+/* Files that overlap have the same events, and those come one after the other. */
+static bool is_repeated(const struct events *runs, const struct trace_event *run)
+{
+	const struct trace_event *last = runs ? &runs->at[runs->count - 1] : NULL;
+
+	return last && last->start_ns == run->start_ns &&
+	       last->row.task.id.tid == run->row.task.id.tid;
+}
+
 void finder_add_events(struct episode_finder *finder, const struct events *events)
 {
 	array_for_each(event, events->at, events->count) {
-		if (event->row.class == CLASS_TASK && event->state == STATE_RUNNING && !event->lost)
+		if (event->row.class == CLASS_TASK && event->state == STATE_RUNNING &&
+		    !event->lost && !is_repeated(finder->runs, event))
 			keep_run(finder, event);
 	}
 }
 
 static bool is_on_first_clock(const struct episode_finder *finder, const struct snapshot *window)
 {
-	return !finder->nr_windows || (!text_compare(finder->windows->host, window->host) &&
-				       !text_compare(finder->boot, window->boot));
+	return !finder->host || (!text_compare(finder->host, window->host) &&
+				 !text_compare(finder->boot, window->boot));
 }
 
 /* Only the wall clock links the monotonic clocks of two boots. */
@@ -80,8 +102,10 @@ static void begin_window(struct episode_finder *finder, const struct snapshot *w
 	uint64_t shift_ns = finder->measuring.shift_ns = shift_of(finder, window);
 	uint64_t offset_ns = snapshot_wall_ns(window, window->end_ns) - window->end_ns;
 
-	if (!finder->nr_windows)
-		finder->boot = names_add(&table->names, window->boot);
+	if (!finder->host) {
+		finder->host = names_add(&finder->names, window->host);
+		finder->boot = names_add(&finder->names, window->boot);
+	}
 	if (is_on_first_clock(finder, window)) {
 		finder->clock_was_set |=
 			window->nr_steps ||
@@ -94,6 +118,19 @@ static void begin_window(struct episode_finder *finder, const struct snapshot *w
 		window->host);
 	*array_push(finder->windows, finder->nr_windows) =
 		(struct window){ table->time, { window->start_ns, window->wall_ns }, table->host };
+}
+
+/* As when a recording is read together with a save of it. */
+static bool was_seen(const struct episode_finder *finder, const struct snapshot *window)
+{
+	uint64_t middle_ns = window->start_ns + (window->end_ns - window->start_ns) / 2;
+
+	for (size_t i = finder->nr_windows; i--;) {
+		if (!text_compare(finder->windows[i].host, window->host))
+			return middle_ns + shift_of(finder, window) <
+			       finder->windows[i].time.end_ns;
+	}
+	return false;
 }
 
 static bool is_polling(const struct thread *thread)
@@ -148,6 +185,8 @@ void finder_add_window(struct episode_finder *finder, const struct snapshot *win
 {
 	struct measuring *measuring = &finder->measuring;
 
+	if (was_seen(finder, window))
+		return;
 	begin_window(finder, window);
 	analysis_init(&measuring->analysis, window, &(struct why_request){ .target = target });
 	add_runs(finder, window);
@@ -197,6 +236,24 @@ static void set_span(const struct episode_finder *finder, struct episode *episod
 	episode->span.stop = moment_of(finder, last, interval_length(last->time));
 }
 
+bool finder_widen(struct episode_finder *finder, struct span *span)
+{
+	const struct window *first = finder->windows, *last;
+	uint64_t context_ns = CONTEXT_S * NS_PER_S;
+
+	if (!finder->nr_windows)
+		return false;
+	last = &first[finder->nr_windows - 1];
+	if (last->time.end_ns >= first->time.start_ns + context_ns)
+		return false;
+	finder->chosen = (struct interval){ first->time.start_ns, last->time.end_ns };
+	span->start = moment_of(finder, first, 0);
+	span->start.ns -= MIN(context_ns, span->start.ns);
+	span->stop = moment_of(finder, last, interval_length(last->time) + context_ns);
+	forget_windows(finder);
+	return true;
+}
+
 struct episodes finder_list(struct episode_finder *finder)
 {
 	struct outliers outliers = { 0 };
@@ -205,7 +262,7 @@ struct episodes finder_list(struct episode_finder *finder)
 	longest_finish(&finder->measuring);
 	hash_for_each(subject, finder->measuring.table.subjects) {
 		for (struct series *series = subject->series; series; series = series->next)
-			unusual_find(series, &outliers);
+			unusual_find(series, finder->chosen, &outliers);
 	}
 	episodes = group_outliers(&outliers);
 	episodes.were_sought = finder->nr_windows > MIN_USUAL_WINDOWS;

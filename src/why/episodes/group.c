@@ -72,15 +72,21 @@ static bool belongs_to(const struct outlier *outlier, const struct group *group)
 	return false;
 }
 
-/* A sleeper that another member of the group woke was only waiting for that one. */
+/* A sleeper was only waiting for its waker, and a thread that runs for long also waits for a CPU.
+ */
+static bool is_effect_of(const struct outlier *outlier, const struct outlier *other)
+{
+	if (subject_of(other) == subject_of(outlier))
+		return outlier->is_own_demand && kind_of(other) == EPISODE_LONG_RUN;
+	return kind_of(outlier) == EPISODE_STALL && outlier->sum.culprit == subject_of(other)->id &&
+	       REACHES(interval_overlap(outlier->sum.time, other->sum.time), WAKER_ACTIVITY_MIN,
+		       interval_length(outlier->sum.time));
+}
+
 static bool is_effect(const struct outlier *outlier, const struct group *group)
 {
 	array_for_each(member, group->members.at, group->members.count) {
-		if (kind_of(outlier) == EPISODE_STALL &&
-		    subject_of(member) != subject_of(outlier) &&
-		    outlier->sum.culprit == subject_of(member)->id &&
-		    REACHES(interval_overlap(outlier->sum.time, member->sum.time),
-			    WAKER_ACTIVITY_MIN, interval_length(outlier->sum.time)))
+		if (is_effect_of(outlier, member))
 			return true;
 	}
 	return false;
@@ -170,6 +176,36 @@ static int costliest_first(const void *left, const void *right)
 	return COMPARE(b->sum.ns, a->sum.ns) ?: COMPARE(a->sum.time.start_ns, b->sum.time.start_ns) ?: COMPARE(subject_of(a)->id, subject_of(b)->id);
 }
 
+static bool is_demand(const struct outlier *outlier)
+{
+	return outlier->series->cause == CAUSE_CPU && outlier->series->measure == MEASURE_RATE &&
+	       subject_of(outlier)->has_runs;
+}
+
+/*
+ * A busy server that loses its CPU stops sleeping, which is a long run too. Only the rate of its
+ * CPU time tells whether the run caused the waits. The outliers of one subject must be adjacent.
+ */
+static void apply_demand(struct outliers *outliers)
+{
+	struct outlier *first = outliers->at, *end = first + outliers->count;
+	size_t kept = 0;
+
+	array_for_each(wait, outliers->at, outliers->count) {
+		first = subject_of(first) == subject_of(wait) ? first : wait;
+		for (struct outlier *other = first;
+		     other < end && subject_of(other) == subject_of(wait); other++)
+			wait->is_own_demand |= kind_of(wait) == EPISODE_WAITING &&
+					       is_demand(other) &&
+					       interval_overlap(wait->sum.time, other->sum.time);
+	}
+	array_for_each(outlier, outliers->at, outliers->count) {
+		if (!is_demand(outlier))
+			outliers->at[kept++] = *outlier;
+	}
+	outliers->count = kept;
+}
+
 DEFINE_ORDER(by_start, struct episode, start_ns)
 
 /* An episode costs as much as its costliest member, so the first groups are the ones to keep. */
@@ -178,6 +214,7 @@ struct episodes group_outliers(struct outliers *outliers)
 	struct group groups[MAX_EPISODES] = { 0 };
 	struct episodes episodes = { 0 };
 
+	apply_demand(outliers);
 	mem_sort(outliers->at, outliers->count, sizeof(*outliers->at), costliest_first);
 	array_for_each(outlier, outliers->at, MIN(outliers->count, MAX_OUTLIERS)) {
 		struct group *group = groups;

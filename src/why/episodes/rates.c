@@ -69,7 +69,8 @@ void rates_add_thread(struct measuring *measuring, struct subject_series *subjec
 {
 	bool is_startup = measure_is_startup(measuring, thread, measuring->table.time.start_ns);
 
-	if (!measuring->analysis.snapshot->measured.sleeps && !is_startup)
+	subject->has_runs |= measuring->analysis.snapshot->measured.sleeps;
+	if (!is_startup)
 		series_add_time(&measuring->table, subject, CAUSE_CPU, thread->row->runtime_ns, 0);
 	if (thread->row->task.kernel_thread)
 		return;

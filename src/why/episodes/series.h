@@ -41,6 +41,7 @@ struct subject_series {
 	uint64_t id;
 	struct row row;
 	struct interval life;
+	bool has_runs; /* its runs have trace events, so its CPU time is no episode by itself */
 	uint64_t active_windows; /* in which it ran */
 	uint64_t polling_ns;	 /* the time of the windows in which it woke in an event loop */
 	uint64_t last_active;	 /* the last window that each of those includes */

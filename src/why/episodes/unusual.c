@@ -108,18 +108,21 @@ static bool may_be_intended(const struct series *series)
 	       !REACHES(subject->polling_ns, EVENT_LOOP_MIN, interval_length(subject->life));
 }
 
-void unusual_find(struct series *series, struct outliers *found)
+void unusual_find(struct series *series, struct interval chosen, struct outliers *found)
 {
 	struct samples stretches = list_stretches(series);
 	autofree struct sample *by_time = stretches.at;
 	autofree struct sample *by_cost = mem_dup(by_time, stretches.count * sizeof(*by_time));
+	size_t tried = 0;
 
 	if (may_be_intended(series))
 		return;
 	mem_sort(by_cost, stretches.count, sizeof(*by_cost), costliest_first);
-	array_for_each(stretch, by_cost, MIN(stretches.count, MAX_TRIED)) {
-		if (stretch->ns >= EPISODE_MIN_MS * NS_PER_MS && is_rare(series, stretch) &&
+	array_for_each(stretch, by_cost, stretches.count) {
+		if (interval_overlap(stretch->time, chosen) && tried++ < MAX_TRIED &&
+		    stretch->ns >= EPISODE_MIN_MS * NS_PER_MS && is_rare(series, stretch) &&
 		    !is_periodic(series, &stretches, stretch))
-			*array_push(found->at, found->count) = (struct outlier){ series, *stretch };
+			*array_push(found->at, found->count) =
+				(struct outlier){ series, .sum = *stretch };
 	}
 }

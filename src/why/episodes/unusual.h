@@ -6,6 +6,7 @@
 struct outlier {
 	const struct series *series;
 	struct sample sum;
+	bool is_own_demand; /* a wait during an unusual rate of the same subject's CPU time */
 };
 
 struct outliers {
@@ -13,4 +14,5 @@ struct outliers {
 	size_t count;
 };
 
-void unusual_find(struct series *series, struct outliers *found);
+/* Adds those that overlap `chosen`. */
+void unusual_find(struct series *series, struct interval chosen, struct outliers *found);
