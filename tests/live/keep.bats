@@ -316,17 +316,23 @@ bytes_of() {
 
 # bats test_tags=sanitized
 @test "--keep-size merges quiet intervals and omits sleepers, and every total stays exact" {
-	start_kwork record --full -I 20ms --keep 1h --keep-size 20MB -- "$LOAD" dozers 20 600000
+	packets() {
+		awk '/NET_RX/ { for (cpu = 2; cpu <= NF; cpu++) sum += $cpu; printf "%.0f", sum }' /proc/softirqs
+	}
+	background "$LOAD" dozers 20 600000
+	eventually sh -c "[ \$(ls /proc/$!/task | wc -l) = 21 ]"
+	before=$(packets)
+	start_kwork record --full -I 100ms --keep 1h --keep-size 20MB -p $! -k all
 	eventually grep -q 'merges intervals' err
 	"$LOAD" udp 3000
 	eventually sh -c 'zcat out.kwork | grep -q omitted_sleepers'
-	stop_kwork || true
+	stop_kwork
 	zcat out.kwork >out
-	check -s 'map(select(.type == "window")) | (map(.intervals) | max | at_least(2)), (map(runs("NET_RX")) | add | within(3000; 3300))'
-	kwork offcpu -i out.kwork -n load --json >out
+	check -s 'map(select(.type == "window")) | (map(.intervals) | max | at_least(2)),
+		(map(runs("NET_RX")) | add | within(3000; '$(($(packets) - before))'))'
+	kwork offcpu -i out.kwork --json >out
 	is_seamless
-	check '(.lost.uneven_windows | is(0)), (.end_ns as $stop | [.tasks[] | select(.tid != .pid and (.exited | not)) |
-		select($stop - .start_ns - .lifetime_ns | fabs < 5e7)] | length | is(20))'
+	check '(.lost.uneven_windows | is(0)), (window as $ns | [.tasks[] | select(.lifetime_ns == $ns)] | length | is(21))'
 }
 
 # bats test_tags=sanitized,slow
