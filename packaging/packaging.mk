@@ -9,7 +9,7 @@ ZSHDIR ?= $(DATADIR)/zsh/site-functions
 COMMANDS := why top report latency timehist profile blame offcpu record diff serve check
 PAGES := kwork.1 $(COMMANDS:%=kwork-%.1)
 UNITS := kwork-serve.service kwork-record.service
-DOCS := README.md CHANGELOG.md $(wildcard docs/*.md) packaging/alerts.yml packaging/dashboard.json
+DOCS := README.md CHANGELOG.md $(wildcard docs/*.md docs/*.png) packaging/alerts.yml packaging/dashboard.json
 ARCHIVE := kwork-$(VERSION)
 SHIPPED := .ci .clang-format .clang-tidy .gitignore CHANGELOG.md LICENSE Makefile README.md bpf debian docs packaging \
 	scripts src tests vmlinux
