@@ -29,6 +29,14 @@ static inline unsigned int hash_bytes(const void *key, size_t size)
 	return hash_mix(hash) >> 32;
 }
 
+/* Adds a string, which may be NULL, to a hash of 64 bits. */
+static inline uint64_t hash_with_text(uint64_t hash, const char *text)
+{
+	for (; text && *text; text++)
+		hash = hash_mix(hash ^ (unsigned char)*text);
+	return hash_mix(hash + 1);
+}
+
 #define HASH_FUNCTION(key, size, hash) ((hash) = hash_bytes(key, size))
 #define uthash_malloc(size) mem_alloc(1, size)
 

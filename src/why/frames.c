@@ -2,7 +2,7 @@
 
 #include "data/profile/short_name.h"
 #include "data/profile/states.h"
-#include "util/mem.h"
+#include "util/hash.h"
 #include "util/text.h"
 
 #include <ctype.h>
@@ -160,13 +160,28 @@ static unsigned int hints_of(const struct frame *frame)
 	return hints;
 }
 
+static uint64_t hash_of(const struct frame *frame)
+{
+	uint64_t hash = hash_with_text(hash_with_text(frame->kind, frame->name), frame->object);
+
+	return hash_with_text(hash, frame->runtime);
+}
+
+static struct frame_traits traits_of(const struct frame *frame, struct traits_cache *cache)
+{
+	uint64_t hash = cache ? hash_of(frame) : 0;
+	struct cached_traits *entry = cache ? &cache->at[(hash >> 32) % ARRAY_SIZE(cache->at)]
+					    : &(struct cached_traits){ 0 };
+
+	if (!entry->traits.is_known || entry->hash != hash)
+		*entry = (struct cached_traits){ hash, { true, owner_of(frame), hints_of(frame) } };
+	return entry->traits;
+}
+
 struct frame_traits frames_traits(const struct frames *frames, uint32_t index)
 {
-	const struct frame *frame = frames->profile->frames[index];
-
 	if (!frames->traits[index].is_known)
-		frames->traits[index] =
-			(struct frame_traits){ true, owner_of(frame), hints_of(frame) };
+		frames->traits[index] = traits_of(frames->profile->frames[index], frames->cache);
 	return frames->traits[index];
 }
 

@@ -40,6 +40,15 @@ struct frame_traits {
 struct frames {
 	const struct profile *profile;
 	struct frame_traits *traits;
+	struct traits_cache *cache; /* or NULL */
+};
+
+/* Keeps traits from one profile to the next, by a hash of the frame. A zeroed one is empty. */
+struct traits_cache {
+	struct cached_traits {
+		uint64_t hash;
+		struct frame_traits traits;
+	} at[1 << 15];
 };
 
 /* Some consecutive frames of a stack, leaf first. */

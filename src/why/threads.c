@@ -48,8 +48,9 @@ static void add_stacks(struct analysis *analysis, const struct profile *profile)
 	size_t first = 0, count = profile->nr_stacks;
 	const struct stack **stacks = mem_alloc(count, sizeof(struct stack *));
 
-	analysis->frames = (struct frames){ profile, mem_alloc(profile->nr_frames,
-							       sizeof(struct frame_traits)) };
+	analysis->frames =
+		(struct frames){ profile, .traits = mem_alloc(profile->nr_frames,
+							      sizeof(struct frame_traits)) };
 	for (size_t i = 0; i < count; i++)
 		stacks[i] = profile->stacks[i];
 	mem_sort(stacks, count, sizeof(struct stack *), compare_stacks);

@@ -24,6 +24,7 @@ struct episode_finder {
 	size_t nr_windows;
 	struct interval chosen; /* which episodes must overlap */
 	struct names names;
+	struct traits_cache traits;
 	const char *host; /* of the first window */
 	const char *boot;
 	uint64_t wall_offset_ns; /* of the latest window on that clock */
@@ -32,7 +33,10 @@ struct episode_finder {
 
 struct episode_finder *finder_new(void)
 {
-	return mem_new(struct episode_finder, .chosen = { 0, UINT64_MAX });
+	struct episode_finder *finder = mem_alloc(1, sizeof(*finder));
+
+	finder->chosen.end_ns = UINT64_MAX;
+	return finder;
 }
 
 static void forget_windows(struct episode_finder *finder)
@@ -189,6 +193,7 @@ void finder_add_window(struct episode_finder *finder, const struct snapshot *win
 		return;
 	begin_window(finder, window);
 	analysis_init(&measuring->analysis, window, &(struct why_request){ .target = target });
+	measuring->analysis.frames.cache = &finder->traits;
 	add_runs(finder, window);
 	for_each_thread(thread, &measuring->analysis)
 	{

@@ -4,13 +4,11 @@
 
 #include <ctype.h>
 
-static uint64_t hash_text(uint64_t hash, const char *text, bool with_digits)
+static uint64_t hash_without_digits(uint64_t hash, const char *name)
 {
-	for (; text && *text; text++) {
-		if (with_digits || !isdigit((unsigned char)*text))
-			hash = hash_mix(hash ^ (unsigned char)*text);
-	}
-	return hash_mix(hash + 1);
+	for (; name && *name; name++)
+		hash = isdigit((unsigned char)*name) ? hash : hash_mix(hash ^ (unsigned char)*name);
+	return hash;
 }
 
 /* A kworker's name ends in whichever workqueue it served last. */
@@ -19,12 +17,13 @@ uint64_t subject_id(const struct row *row, const char *host)
 	bool is_task = row->class == CLASS_TASK;
 	bool is_kworker =
 		row->task.kernel_thread && row->name && !strncmp(row->name, "kworker/", 8);
-	uint64_t id = hash_text(row->class, row->host ?: host, true);
+	uint64_t id = hash_with_text(row->class, row->host ?: host);
 
-	id = hash_text(id, row->task.cgroup.path, true);
+	id = hash_with_text(id, row->task.cgroup.path);
 	if (!row->task.kernel_thread)
-		id = hash_text(id, row->task.process, true);
-	return hash_text(id, is_kworker ? NULL : row->name, !is_task) ?: 1;
+		id = hash_with_text(id, row->task.process);
+	return (is_task ? hash_without_digits : hash_with_text)(id, is_kworker ? NULL : row->name)
+		       ?: 1;
 }
 
 void series_begin_window(struct series_table *table, struct interval time, const char *host)
