@@ -80,6 +80,14 @@ static void add_runs(struct analysis *analysis, const struct events *runs)
 	}
 }
 
+static bool is_target(const struct why_request *request, const struct row *row)
+{
+	struct task task = row->task;
+
+	task.chosen &= !request->is_own_filter;
+	return !row->overflow && filter_allows_task(request->target, &task);
+}
+
 void analysis_init(struct analysis *analysis, const struct snapshot *snapshot,
 		   const struct why_request *request)
 {
@@ -88,8 +96,7 @@ void analysis_init(struct analysis *analysis, const struct snapshot *snapshot,
 	for_each_row(row, snapshot_tasks(snapshot)) {
 		*array_push(analysis->threads, analysis->nr_threads) = (struct thread){
 			row, snapshot->blame ? blame_find_victim(snapshot->blame, row) : NULL,
-			.is_target = analysis->has_target && !row->overflow &&
-				     filter_allows_task(request->target, &row->task)
+			.is_target = analysis->has_target && is_target(request, row)
 		};
 	}
 	add_sleeps(analysis);

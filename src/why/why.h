@@ -139,7 +139,8 @@ struct why_request {
 	const struct filter *target; /* for the machine, one that picks no tasks */
 	bool is_command;	     /* the target is a command, from its start to its exit */
 	bool lacks_steal;	     /* the source cannot tell whether any time was stolen */
-	const struct events *runs;   /* long runs without a sleep; or NULL */
+	bool is_own_filter; /* the source had another filter, so `chosen` does not make a target */
+	const struct events *runs; /* long runs without a sleep; or NULL */
 };
 
 struct why {

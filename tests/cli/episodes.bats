@@ -113,7 +113,7 @@ make_incidents() {
 		thread(28, "client", loop=False); thread(29, "loaded")
 		start = 2000
 		while start < 600000: length = random.randint(800, 950); run(28, start, 1); sleep(28, start + 1, length, "network", "read"); start += length + 1
-		for second in range(200, 550): wait(29, second * 1000, 200, 25)
+		for second in range(60, 550): wait(29, second * 1000, 200, 25)
 	EOF
 	has_episodes '[]'
 	make_file 20 brief <<<'storm(10, 150)'
@@ -152,6 +152,37 @@ make_incidents() {
 		kwork record -i seconds --time $span -I 1m -o - | zcat | jq -c 'select(.type == "window" or .type == "event")'
 	done >file
 	has_episodes '[["long_run", "server", 30100, 300, 300], ["long_run", "server", 70100, 400, 400], ["long_run", "server", 110100, 500, 500]]'
+}
+
+@test "an incident that lasts for minutes is an episode, however seldom its task runs otherwise" {
+	make_file 300 <<-'EOF'
+		thread(20, "job", loop=False)
+		for start in 10000, 50000, 90000, 290000: run(20, start, 5)
+		run(20, 100500, 160000)
+		for second in range(100, 260): storm(second, 900)
+	EOF
+	has_episodes '[["storm", "NET_RX", 100000, 160000, 144000], ["long_run", "job", 100500, 160000, 160000]]'
+}
+
+@test "a stall in a process's first second is whole if its program has run before, and otherwise none" {
+	make_file 30 <<-'EOF'
+		thread(20, "client"); thread(21, "client", born=10200); thread(30, "first", born=20100)
+		sleep(21, 10300, 5900, "lock", "flock", 10); sleep(30, 20200, 4000, "disk", "read")
+	EOF
+	has_episodes '[["stall", "client", 10300, 5900, 5900]]'
+}
+
+@test "a stopped process is named by its most active thread, and holds up its clients" {
+	make_file 30 <<-'EOF'
+		thread(20, "client"); thread(30, "shell", loop=False)
+		for tid, name in enumerate(["bio_a", "bio_b", "bio_c"], 11):
+		    thread(tid, name, loop=False); threads[tid]["keys"] |= {"pid": 10, "process": "server"}
+		    for start in 1000, 3000, 5000, 7000: run(tid, start, 1)
+		for tid in range(10, 14): sleep(tid, 10300, 1500 + tid, "stopped", "epoll_wait", 30)
+		sleep(20, 10310, 1490, "network", "read", 10)
+	EOF
+	has_episodes '[["stall", "server", 10300, 1510, 1510]]'
+	check '.episodes[0].held_up | map(.name) | is(["client"])'
 }
 
 @test "a lock's waiters are one episode, whose holder is shown at what it did just then" {

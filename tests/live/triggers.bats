@@ -85,6 +85,21 @@ save_now() {
 	grep '^sleep>200ms: hog:[0-9]* slept for at least .* stopped or frozen' saved
 }
 
+@test "an idle worker saves nothing, however much the rest of its process sleeps on timers" {
+	cat >pool.py <<-'EOF'
+		import queue, threading, time
+		jobs = queue.Queue()
+		threading.Thread(target=lambda: [jobs.get() for _ in range(1000)], daemon=True).start()
+		for turn in range(100):
+		    if not 50 <= turn < 90: jobs.put(turn)
+		    time.sleep(0.02)
+	EOF
+	kwork record --full --tree --save-on 'python*:sleep>500ms' -- /usr/bin/python3 pool.py 2>err
+	run -1 has_saves 1
+	kwork offcpu -i out.kwork --json >out
+	check '[sleeps("python3") | select(.call == "futex").max_ns] | max | at_least(5e8)'
+}
+
 @test "a handler's runtime and latency" {
 	kwork record --save-on 'net_rx:runtime>3ms' --save-on 'irq:runtime>10s' -- "$LOAD" udp-filtered 2 4000 2>err
 	read_save runtime

@@ -94,7 +94,7 @@ static bool is_blocked_by_stacks(struct search *search, const struct row *row)
 
 	if (!search->window->profile || search->stack_checks++ >= MAX_STACK_CHECKS)
 		return false;
-	why = why_explain(search->window, &(struct why_request){ .target = &target });
+	why = why_explain(search->window, &(struct why_request){ &target, .is_own_filter = true });
 	is_blocked = 2 * why.budget[BUDGET_BLOCKED] > row->latency->max_ns;
 	why_release(&why);
 	return is_blocked;

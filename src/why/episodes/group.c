@@ -1,6 +1,7 @@
 #include "why/episodes/group.h"
 
 #include "util/text.h"
+#include "why/shares.h"
 #include "why/thresholds.h"
 
 /* Each is compared with those before it, and only the costliest can begin an episode. */
@@ -33,6 +34,15 @@ static bool is_of_all_tasks(const struct outlier *outlier)
 	return !subject_of(outlier)->row.class;
 }
 
+/* A storm keeps tasks waiting, and ksoftirqd running. */
+static bool may_follow_storm(const struct outlier *outlier)
+{
+	const struct row *row = &subject_of(outlier)->row;
+
+	return kind_of(outlier) == EPISODE_WAITING || row->class != CLASS_TASK ||
+	       row->task.kernel_thread;
+}
+
 /* Whether `a` may be a part or an effect of `b`. */
 static bool follows_from(const struct outlier *a, const struct outlier *b)
 {
@@ -42,7 +52,7 @@ static bool follows_from(const struct outlier *a, const struct outlier *b)
 		return (kind_of(a) == EPISODE_WAITING || kind_of(a) == EPISODE_LONG_RUN) &&
 		       kind_of(b) != EPISODE_STALL &&
 		       (is_of_all_tasks(a) || subject_of(a) == subject_of(b) ||
-			kind_of(b) == EPISODE_STORM);
+			(kind_of(b) == EPISODE_STORM && may_follow_storm(a)));
 	if (kind_of(a) == EPISODE_STORM || kind_of(a) == EPISODE_WAITING)
 		return true;
 	return (subject_of(a) == subject_of(b) && a->series->cause == b->series->cause) ||
@@ -103,11 +113,16 @@ static int rank_of(const struct outlier *outlier, const struct group *group)
 							: 2;
 }
 
-/* A single sleep or wait has exact times, which a rate lacks. Computing is not all lost time. */
+/*
+ * A single sleep or wait has exact times, which a rate lacks. Computing is not all lost time. A
+ * stop hits all threads of a process alike, so the most active one stands for them.
+ */
 static uint64_t weight_of(const struct outlier *outlier)
 {
 	uint64_t weight = outlier->sum.ns / (outlier->series->measure == MEASURE_RATE ? 2 : 1);
 
+	if (outlier->series->cause == CAUSE_STOPPED)
+		return subject_of(outlier)->active_windows;
 	return outlier->series->cause == CAUSE_CPU ? weight / 100 * CPU_YIELDS_TO_PERCENT : weight;
 }
 
@@ -137,8 +152,10 @@ static void list_held_up(struct episode *episode, const struct group *group,
 
 	array_for_each(member, group->members.at, group->members.count) {
 		const struct subject_series *subject = subject_of(member);
-		bool is_new =
-			subject->row.class == CLASS_TASK && kind_of(member) != EPISODE_LONG_RUN;
+		bool is_new = subject->row.class == CLASS_TASK &&
+			      kind_of(member) != EPISODE_LONG_RUN &&
+			      (member->series->cause != CAUSE_STOPPED ||
+			       row_compare_programs(&subject->row, &subject_of(leader)->row));
 
 		for (size_t i = 0; i <= count; i++)
 			is_new &= listed[i] != subject;

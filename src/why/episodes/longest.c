@@ -51,6 +51,14 @@ static struct open_state *find_open(const struct measuring *measuring,
 	return hash_find(measuring->open, &key, sizeof(key));
 }
 
+uint64_t longest_open_since(const struct measuring *measuring, const struct subject_series *subject,
+			    const struct thread *thread)
+{
+	const struct open_state *open = find_open(measuring, subject, thread);
+
+	return open ? open->sample.time.start_ns : 0;
+}
+
 static void begin_open(struct measuring *measuring, struct subject_series *subject,
 		       const struct thread *thread, struct sample sample, struct verdict verdict)
 {
@@ -60,8 +68,9 @@ static void begin_open(struct measuring *measuring, struct subject_series *subje
 	open->subject = subject;
 	open->sample = sample;
 	open->verdict = verdict;
-	open->nr_verdicts =
-		measure_is_startup(measuring, thread, sample.time.start_ns) ? MAX_VERDICTS : 0;
+	open->nr_verdicts = measure_is_startup(measuring, subject, thread, sample.time.start_ns)
+				    ? MAX_VERDICTS
+				    : 0;
 	open->verdict.is_stall &= !open->nr_verdicts;
 }
 
@@ -145,7 +154,8 @@ static void add_ended_sleep(struct measuring *measuring, struct subject_series *
 	} else if (sleep->sleep.continued) {
 		return;
 	}
-	if (sample.ns < MIN_NS || measure_is_startup(measuring, thread, sample.time.start_ns))
+	if (sample.ns < MIN_NS ||
+	    measure_is_startup(measuring, subject, thread, sample.time.start_ns))
 		return;
 	verdict = judge(measuring, thread, sleep);
 	verdict = !verdict.has_stack && earlier.has_stack && earlier.is_stall ? earlier : verdict;
@@ -225,7 +235,7 @@ void longest_add_run(struct measuring *measuring, struct subject_series *subject
 	if (open && open->verdict.cause == CAUSE_CPU && open->verdict.is_stall)
 		hash_delete(measuring->open, open, free);
 	sample.ns = sample.peak = run->self_ns;
-	if (!measure_is_startup(measuring, thread, sample.time.start_ns))
+	if (!measure_is_startup(measuring, subject, thread, sample.time.start_ns))
 		series_add_longest(&measuring->table, subject, CAUSE_CPU, sample);
 }
 

@@ -27,9 +27,11 @@ uint64_t measure_waker(const struct measuring *measuring, const struct row *slee
 	return waker ? subject_id(waker->row, measuring->table.host) : 0;
 }
 
-bool measure_is_startup(const struct measuring *measuring, const struct thread *thread, uint64_t ns)
+bool measure_is_startup(const struct measuring *measuring, const struct subject_series *subject,
+			const struct thread *thread, uint64_t ns)
 {
 	uint64_t born_ns = thread->row->task.id.process_start_ns;
 
-	return born_ns && ns - measuring->shift_ns < born_ns + STARTUP_MS * NS_PER_MS;
+	return born_ns && ns - measuring->shift_ns < born_ns + STARTUP_MS * NS_PER_MS &&
+	       ns < subject->life.start_ns + measuring->table.unit_ns + STARTUP_MS * NS_PER_MS;
 }

@@ -20,9 +20,12 @@ uint64_t measure_wait_culprit(const struct measuring *measuring, const struct th
 /* The id of the subject that ended a sleep; or 0. */
 uint64_t measure_waker(const struct measuring *measuring, const struct row *sleep);
 
-/* Starting up is unlike the rest of any program's life. The time is on the clock of the series. */
-bool measure_is_startup(const struct measuring *measuring, const struct thread *thread,
-			uint64_t ns);
+/*
+ * Starting up is unlike the rest of a program's life, so only its earlier starts can show what is
+ * usual for that. The time is on the clock of the series.
+ */
+bool measure_is_startup(const struct measuring *measuring, const struct subject_series *subject,
+			const struct thread *thread, uint64_t ns);
 
 /* rates.c */
 void rates_add_thread(struct measuring *measuring, struct subject_series *subject,
@@ -34,6 +37,9 @@ void longest_add_thread(struct measuring *measuring, struct subject_series *subj
 			struct thread *thread);
 void longest_add_run(struct measuring *measuring, struct subject_series *subject,
 		     const struct thread *thread, const struct trace_event *run);
+/* When the thread's open sleep began; or 0 if that is not known. */
+uint64_t longest_open_since(const struct measuring *measuring, const struct subject_series *subject,
+			    const struct thread *thread);
 void longest_add_handlers(struct measuring *measuring);
 
 /* Adds the sleeps and runs that never ended, and forgets them. */

@@ -63,11 +63,20 @@ static bool is_imposed(const struct sleep *sleep)
 	       sleep->kind == SLEEP_MEMORY;
 }
 
+static bool began_at_startup(const struct measuring *measuring,
+			     const struct subject_series *subject, const struct thread *thread)
+{
+	uint64_t since_ns = longest_open_since(measuring, subject, thread);
+
+	return since_ns && measure_is_startup(measuring, subject, thread, since_ns);
+}
+
 /* Without sleeps no run has a known end, and only the CPU time can show a long one. */
 void rates_add_thread(struct measuring *measuring, struct subject_series *subject,
 		      const struct thread *thread)
 {
-	bool is_startup = measure_is_startup(measuring, thread, measuring->table.time.start_ns);
+	bool is_startup =
+		measure_is_startup(measuring, subject, thread, measuring->table.time.start_ns);
 
 	subject->has_runs |= measuring->analysis.snapshot->measured.sleeps;
 	if (!is_startup)
@@ -76,7 +85,9 @@ void rates_add_thread(struct measuring *measuring, struct subject_series *subjec
 		return;
 	add_waits(measuring, subject, thread);
 	pointers_for_each(sleep, thread->sleeps, thread->nr_sleeps) {
-		if (!sleep->sleep.idle && is_imposed(&sleep->sleep) && !is_startup)
+		if (!sleep->sleep.idle && is_imposed(&sleep->sleep) &&
+		    !(sleep->sleep.continued ? began_at_startup(measuring, subject, thread)
+					     : is_startup))
 			series_add_time(&measuring->table, subject,
 					cause_of_sleep(sleep->sleep.kind), row_wait_ns(sleep),
 					measure_waker(measuring, sleep));

@@ -24,16 +24,19 @@ static int compare_numbers(const void *left, const void *right)
 	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-/* The size that the subject reaches even in its calmest windows. */
+/* The size that the subject reaches even in its calmest windows. One long run does not set that. */
 static uint64_t calm_size(struct series *series)
 {
 	uint64_t active = series->subject->active_windows, windows = 0;
+	size_t count = series->nr_samples;
 
-	mem_sort(series->samples, series->nr_samples, sizeof(struct sample), by_peak);
-	for (size_t i = series->nr_samples; i--;) {
-		windows += series->samples[i].windows;
+	mem_sort(series->samples, count, sizeof(struct sample), by_peak);
+	if (count && series->measure == MEASURE_LONGEST)
+		active -= MIN(series->samples[--count].windows, active);
+	while (count--) {
+		windows += series->samples[count].windows;
 		if (!REACHES(active - MIN(windows, active), USUAL_MIN, active))
-			return series->samples[i].peak;
+			return series->samples[count].peak;
 	}
 	return 0;
 }
@@ -56,8 +59,7 @@ static struct samples list_stretches(struct series *series)
 	return list;
 }
 
-/* Compares the stretch with the subject's other windows. One that outnumbers them is steady load.
- */
+/* Compares the stretch with the subject's other windows. */
 static bool is_rare(const struct series *series, const struct sample *stretch)
 {
 	uint64_t active = series->subject->active_windows, similar = 0;
@@ -68,8 +70,16 @@ static bool is_rare(const struct series *series, const struct sample *stretch)
 		    !interval_overlap(sample->time, stretch->time))
 			similar += sample->windows;
 	}
-	return others >= MAX(stretch->windows, MIN_USUAL_WINDOWS) &&
-	       !REACHES(similar, USUAL_MIN, others);
+	return others >= MIN_USUAL_WINDOWS && !REACHES(similar, USUAL_MIN, others);
+}
+
+/* A sleep is a stall however long it lasts, but load that leaves little of a life is steady. */
+static bool is_steady(const struct series *series, const struct sample *stretch)
+{
+	uint64_t life_ns = interval_length(series->subject->life);
+
+	return (series->measure == MEASURE_RATE || !cause_kind_is_sleep(series->cause)) &&
+	       !REACHES(life_ns - MIN(interval_length(stretch->time), life_ns), USUAL_MIN, life_ns);
 }
 
 /* Whether stretches of about this size come at even distances, for most of the subject's life. */
@@ -121,7 +131,7 @@ void unusual_find(struct series *series, struct interval chosen, struct outliers
 	array_for_each(stretch, by_cost, stretches.count) {
 		if (interval_overlap(stretch->time, chosen) && tried++ < MAX_TRIED &&
 		    stretch->ns >= EPISODE_MIN_MS * NS_PER_MS && is_rare(series, stretch) &&
-		    !is_periodic(series, &stretches, stretch))
+		    !is_steady(series, stretch) && !is_periodic(series, &stretches, stretch))
 			*array_push(found->at, found->count) =
 				(struct outlier){ series, .sum = *stretch };
 	}
