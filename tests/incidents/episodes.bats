@@ -25,7 +25,7 @@ has_episode() {
 }
 
 @test "Redis under load: a slow command, a sleep, a hog and a storm are found at their times" {
-	background taskset -c 1 "$ROOT/build/peers/redis-server" --port 0 --unixsocket socket --save '' --enable-debug-command yes >log
+	background nice -n 15 taskset -c 1 "$ROOT/build/peers/redis-server" --port 0 --unixsocket socket --save '' --enable-debug-command yes >log
 	server=$!
 	eventually cli ping
 	cli debug populate 4000000
