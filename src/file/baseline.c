@@ -21,13 +21,15 @@ enum measure {
 	MEASURE_LONGEST_RUN,
 	MEASURE_LONGEST_WAIT,
 	MEASURE_LONGEST_SLEEP,
+	MEASURE_OPEN_SLEEP,
 };
 
 struct usual {
 	UT_hash_handle hh;
 	uint64_t key; /* a hash; two that collide only share an average */
 	uint64_t average_ns;
-	uint64_t peak_ns; /* in the current interval */
+	uint64_t peak_ns;	 /* in the current interval */
+	uint64_t open_excess_ns; /* the largest of a sleep that has not ended */
 };
 
 static uint64_t mix_text(uint64_t key, const char *text)
@@ -62,22 +64,22 @@ static bool waits_for_work(const struct sleep *sleep)
 	       (sleep->kind == SLEEP_PIPE && reads && sleep->resource != RESOURCE_UNIX_CLIENT);
 }
 
-/* All that a young thread does is new. Of a long sleep, only the two ends are worth a window. */
+/* All that a young thread does is new. */
 static bool can_mark_interval(const struct row *row, uint64_t now_ns)
 {
-	return !waits_for_work(&row->sleep) && !(row->sleep.open && row->sleep.continued) &&
+	return !waits_for_work(&row->sleep) &&
 	       (row->class != CLASS_TASK || row->task.id.start_ns + MIN_AGE_NS <= now_ns);
 }
 
 /* A new thread starts with the average of its name, so that its sleeps can be usual. */
-static bool add(struct baseline *baseline, const struct row *row, enum measure measure, uint64_t ns,
-		uint64_t now_ns)
+static uint64_t add(struct baseline *baseline, const struct row *row, enum measure measure,
+		    uint64_t ns, uint64_t now_ns)
 {
 	struct usual *usual, *of_name;
 	uint64_t key, excess_ns;
 
 	if (ns < MIN_TRACKED_NS)
-		return false;
+		return 0;
 	key = key_of_name(row, measure);
 	usual = of_name = add_peak(baseline, key, ns);
 	if (row->class == CLASS_TASK) {
@@ -118,6 +120,36 @@ static void end_interval(struct baseline *baseline, uint64_t length_ns)
 	baseline->excess_ns = 0;
 }
 
+/* The kind and the call of a sleep may change when it ends, so this key has only the thread. */
+static uint64_t key_of_open_sleep(const struct row *row)
+{
+	return hash_mix(hash_mix(MEASURE_OPEN_SLEEP) ^ (uint32_t)row->task.id.tid);
+}
+
+/* A long sleep becomes its own average, but its end is as unusual as its start was. */
+static void add_end_of_sleep(struct baseline *baseline, const struct row *row)
+{
+	uint64_t key = key_of_open_sleep(row);
+	struct usual *usual = hash_find(baseline->table, &key, sizeof(key));
+
+	if (!usual)
+		return;
+	baseline->excess_ns = MAX(baseline->excess_ns, usual->open_excess_ns);
+	usual->open_excess_ns = 0;
+}
+
+static void add_sleep(struct baseline *baseline, const struct row *row, uint64_t now_ns)
+{
+	uint64_t ns = row->latency->max_ns;
+	uint64_t excess_ns = add(baseline, row, MEASURE_LONGEST_SLEEP, ns, now_ns);
+	struct usual *usual;
+
+	if (!row->sleep.open || !can_mark_interval(row, now_ns))
+		return;
+	usual = add_peak(baseline, key_of_open_sleep(row), ns);
+	usual->open_excess_ns = MAX(usual->open_excess_ns, excess_ns);
+}
+
 uint64_t baseline_add_window(struct baseline *baseline, const struct snapshot *window)
 {
 	uint64_t now_ns = window->end_ns, excess_ns;
@@ -128,8 +160,12 @@ uint64_t baseline_add_window(struct baseline *baseline, const struct snapshot *w
 		add(baseline, row, MEASURE_CPU, row->runtime_ns, now_ns);
 		add(baseline, row, MEASURE_WAITING, row_wait_ns(row) + row->stolen_ns, now_ns);
 	}
+	for_each_row(row, snapshot_sleeps(window)) {
+		if (row->sleep.continued && !row->sleep.open)
+			add_end_of_sleep(baseline, row);
+	}
 	for_each_row(row, snapshot_sleeps(window))
-		add(baseline, row, MEASURE_LONGEST_SLEEP, row->latency->max_ns, now_ns);
+		add_sleep(baseline, row, now_ns);
 	excess_ns = baseline->excess_ns;
 	end_interval(baseline, snapshot_length(window));
 	return excess_ns;
