@@ -51,7 +51,7 @@ fuzz: $(AFTER_DEPS)
 
 bench: $(AFTER_DEPS)
 	+@$(SUBMAKE) -s $(GUEST_PROGRAMS) $(GUESTS) $(BUILD)/added $(BUILD)/floor $(BUILD)/bracket $(BUILD)/keys $(BUILD)/peers/perf \
-		$(BUILD)/peers/redis-server $(BUILD)/peers/prometheus $(BUILD)/libraries $(BUILD)/peers/conda/py-spy $(BUILD)/peers/java-sources
+		$(BUILD)/peers/redis-server $(BUILD)/peers/postgresql $(BUILD)/peers/prometheus $(BUILD)/libraries $(BUILD)/peers/conda/py-spy $(BUILD)/peers/java-sources
 	$(SUDO) tests/bench/run
 
 test-programs: $(GUEST_PROGRAMS) $(BUILD)/floor $(BUILD)/sanitized/kwork $(UNIT_TESTS) $(GUESTS) \

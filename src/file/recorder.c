@@ -421,6 +421,11 @@ int recorder_add_window(struct recorder *recorder, const struct snapshot *window
 	return end_writing(recorder);
 }
 
+bool recorder_holds_windows(const struct recorder *recorder)
+{
+	return recorder->thinning.nr_held;
+}
+
 int recorder_flush(struct recorder *recorder)
 {
 	begin_writing(recorder);

@@ -40,6 +40,8 @@ int recorder_add_window(struct recorder *recorder, const struct snapshot *window
 /* With `keep_bytes`, windows may be held to be merged with later ones. This writes them now. */
 int recorder_flush(struct recorder *recorder);
 
+bool recorder_holds_windows(const struct recorder *recorder);
+
 /*
  * Without `finished`, readers report that the recording ends early. Logs the cause and returns a
  * negative errno if any write failed, except with EPIPE.

@@ -166,6 +166,30 @@ explains_stalls() {
 	service daemon-reload
 }
 
+@test "kwork-record saves on USR2 and on its conditions, and what is pending when it stops" {
+	has_saved() {
+		grep -q "^Saved /var/log/kwork/flight-[0-9TZ]*-$1.kwork " /run/log
+	}
+	rm -f /etc/default/kwork /var/log/private/kwork/*
+	service start kwork-record
+	eventually has_windows 1 /var/log/private/kwork/flight.kwork
+	service kill -s USR2 kwork-record
+	eventually has_saved usr2
+	[ "$(service show -P NRestarts kwork-record)" = 0 ]
+	echo "RECORD_OPTIONS=--full --keep 6h --save-on 'sleeper:sleep>1s' --save-on 'memory:pressure>90%' --save-after 1h" >/etc/default/kwork
+	service restart kwork-record
+	eventually test -e /var/log/private/kwork/previous.kwork
+	eventually has_windows 1 /var/log/private/kwork/flight.kwork
+	nsenter -t "$(cat /run/manager)" -p -m "$LOAD" sleeps mutex 1 2000 >truth
+	service stop kwork-record
+	run -1 service is-failed kwork-record
+	has_saved sleep
+	grep "sleeper:$(jq .tid truth) .* Finding: .* blocked on a lock" /run/log
+	[ "$(stat -c %a /var/log/private/kwork/flight-*.kwork | xargs)" = '600 600' ]
+	kwork offcpu -i /var/log/private/kwork/flight-*-sleep.kwork -n sleeper --json >out
+	check '[sleeps("sleeper") | select(.kind == "lock").max_ns] | max | at_least(1e9)'
+}
+
 @test "kwork-record survives a full disk, and a failed start loses no recording" {
 	log=/var/log/private/kwork
 	holds_incident() {

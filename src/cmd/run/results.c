@@ -151,7 +151,7 @@ static void put_window(struct results *results, struct snapshot *window, bool la
 	if (left_out)
 		log_note("%s", left_out);
 	results->noted_left_out |= left_out != NULL;
-	if (window)
+	if (window && !(results->recorder && recorder_holds_windows(results->recorder)))
 		results->written_wall_ns = end_wall_ns;
 	snapshot_free(window);
 }

@@ -137,7 +137,10 @@ static void add_open_sleep(struct measuring *measuring, struct subject_series *s
 		open->verdict = judge(measuring, thread, sleep);
 }
 
-/* A sleep that began before the first window has no known length. */
+/*
+ * A sleep that began before the first window has no known length. One whose wakeup was lost may be
+ * several, unless it was seen open.
+ */
 static void add_ended_sleep(struct measuring *measuring, struct subject_series *subject,
 			    struct thread *thread, const struct row *sleep)
 {
@@ -151,7 +154,7 @@ static void add_ended_sleep(struct measuring *measuring, struct subject_series *
 		extend(&open->sample, sample);
 		sample = open->sample;
 		hash_delete(measuring->open, open, free);
-	} else if (sleep->sleep.continued) {
+	} else if (sleep->sleep.continued || sleep->sleep.waker_class == CLASS_UNKNOWN) {
 		return;
 	}
 	if (sample.ns < MIN_NS ||
