@@ -147,9 +147,12 @@ perf_timehist() {
 	kwork report -i "$HOME/work" -o work.kwork
 	diff <(kwork report -i "$HOME/work") <(kwork report -i work.kwork)
 	kwork record -i data -o data.kwork
+	# Only the recording has measured sleeps, and so only its notes can tell of a lost wakeup.
+	notes=/dev/stdout
+	[ "$(kwork offcpu -i data.kwork --json | jq .lost.wakeups)" = 0 ] || notes=/dev/null
 	for command in top report 'latency -k all' blame 'timehist -k all'; do
 		# shellcheck disable=SC2086
-		diff <(kwork $command -i data --format csv 2>&1) <(kwork $command -i data.kwork --format csv 2>&1)
+		diff <(kwork $command -i data --format csv 2>$notes) <(kwork $command -i data.kwork --format csv 2>$notes)
 	done
 	kwork diff data.kwork "$HOME/work" --no-scale --json >out
 	check '.work[] | select(.name == "NET_RX") | .after_ns > .before_ns | is(true)'
