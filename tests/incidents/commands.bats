@@ -25,6 +25,7 @@ import sys, time
 while sys.stdout.buffer.write(sys.stdin.buffer.read(65536)): time.sleep(0.02)" | md5sum'
 }
 
+# bats test_tags=slow
 @test "a parallel build's serial tail" {
 	local name
 	for name in a b c d e f g h; do write_source $name 50; done

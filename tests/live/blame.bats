@@ -115,6 +115,7 @@ ping_pong() {
 }
 
 # Each pause ends a wait. Without the pauses a wait would have too many culprits to keep their ids.
+# bats test_tags=slow
 @test "short-lived culprits keep their names and ids after their slots are reused" {
 	spinner victim 1 chrt --idle 0
 	blame -p $! --min 0 --max-tasks 2048 -- taskset -c 1 "$LOAD" paced-forks "$(host_or_guest 5000 500)" 200
@@ -139,6 +140,7 @@ ping_pong() {
 		(.blame | each(has("tid") | is(false)))'
 }
 
+# bats test_tags=slow
 @test "-t, -n or the command selects the victims, and without them the worst come first" {
 	spinner one 1
 	one=$!

@@ -98,7 +98,7 @@ start_recording() {
 	check '.lost.switch_events as $lost | [tasks("joined")] | length | within(50 - $lost; 50)'
 }
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,slow
 @test "cgroups keep their names while more of them come and go than the table holds" {
 	make_cgroups
 	background sleep 600

@@ -26,7 +26,7 @@ teardown() {
 	no_races
 }
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,slow
 @test "a dead container's file system can be unmounted during a profile, and its frames keep their names" {
 	make_cgroups
 	mkdir mount
@@ -67,6 +67,7 @@ teardown() {
 	check '([.profile.frames[].object // empty | select(test("/[0-9]+.so$"))] | unique | length | is(600)), (.lost.files // 0 | is(0))'
 }
 
+# bats test_tags=slow
 @test "a file that hangs in open costs only its own names, and kwork ends when told to" {
 	mount_hangfs "$FIXTURES/other"
 	make_cgroups
@@ -85,6 +86,7 @@ teardown() {
 		(samples(.names[0] == "hot_loop" and .names[-1] == "_start") | at_least(20))'
 }
 
+# bats test_tags=slow
 @test "a file that hangs in open costs only its own names in a perf.data too" {
 	mount_hangfs "$FIXTURES/other"
 	HOME=$PWD perf record -q -N --no-bpf-event -e cpu-clock -F 500 --call-graph dwarf -o data -- sh -c "mount/hung 100; $FIXTURES/spinner 100"

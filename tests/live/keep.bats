@@ -41,6 +41,7 @@ is_seamless() {
 	check '(window | within(4e8; 1e9)), (.lost.cut_files | is(0)), (runs("NET_RX") | within(0; 1000))'
 }
 
+# bats test_tags=slow
 @test "rollups stay right as --keep drops the intervals before them" {
 	kwork record -I 5ms --keep 1s -T 3 -- "$LOAD" udp 1000000000
 	zcat out.kwork | grep -q '"rollup"'

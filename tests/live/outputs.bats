@@ -5,7 +5,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 GUEST=$ROOT/tests/recordings/1.kwork
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,slow
 @test "a run that fails leaves an existing output as it was, and creates no new one" {
 	mkdir files
 	echo precious | tee files/old.{html,json,txt} >files/old.kwork

@@ -23,7 +23,7 @@ read_page() {
 	grep -q s3cret page.html
 }
 
-# bats test_tags=guest
+# bats test_tags=full
 @test "the machine's page has steps that add up to its time, and USR1 rewrites it" {
 	spinner hog 1
 	mkfifo end

@@ -11,7 +11,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		| (.[0] | within(57; 63)), (.[1] | within(27; 33)), (.[2] | within(7; 13)))'
 }
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,slow
 @test "with -g fractal,20 the third caller is [...] at 10%" {
 	for children in --children --no-children; do
 		run -0 kwork profile -g fractal,20 $children --percent-limit 20 -- "$LOAD" shares 1500
@@ -113,6 +113,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	[[ $stderr == *"No name matches 'NETRX'"*"nearest: NET_RX"* ]]
 }
 
+# bats test_tags=slow
 @test "the softirq hooks are attached only if contexts are asked for" {
 	count_links() { grep -l '^tp_name:.*softirq_entry' /proc/"$measuring"/fdinfo/* | wc -l; }
 	start_kwork profile -- sleep 60

@@ -184,7 +184,7 @@ move_to() {
 	has_ended 0
 }
 
-# bats test_tags=sanitized
+# bats test_tags=sanitized,slow
 @test "the Off-CPU tab and a task's page measure its sleeps" {
 	background "$LOAD" sleeps flock 100000 20
 	open_screen top -d 0.3 -p $!

@@ -210,6 +210,7 @@ has_series() {
 	draw .+ "$1" && [ "$(jq '.data.result | length' out)" != 0 ]
 }
 
+# bats test_tags=slow
 @test "each query of the Grafana dashboard gives numbers in Prometheus, for the chosen instance only" {
 	dashboard=$ROOT/packaging/dashboard.json
 	make_container

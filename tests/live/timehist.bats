@@ -97,6 +97,7 @@ count_on_terminal() {
 	script -qec "$1" /dev/null </dev/null | tee terminal | grep -c flush_to_ldisc || true
 }
 
+# bats test_tags=slow
 @test "printing to a terminal causes no feedback loop of events, directly or through a pipe" {
 	local events="$KWORK timehist -k all --min 0 -T 1"
 	[ "$(count_on_terminal "$events")" -le 20 ]

@@ -85,6 +85,7 @@ save_now() {
 	grep '^sleep>200ms: hog:[0-9]* slept for at least .* stopped or frozen' saved
 }
 
+# bats test_tags=slow
 @test "an idle worker saves nothing, however much the rest of its process sleeps on timers" {
 	cat >pool.py <<-'EOF'
 		import queue, threading, time
@@ -169,6 +170,7 @@ save_now() {
 	check -s '.[-1].type | is("end")'
 }
 
+# bats test_tags=slow
 @test "a rest follows each save, and -T ends one that is pending" {
 	record --save-on 'sleeper:sleep>100ms' --save-after 0 -- "$LOAD" sleeps flock 2 250
 	read_save sleep

@@ -14,6 +14,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 }
 
 # The emulator runs one CPU at a time, so there any wait can be long.
+# bats test_tags=slow
 @test "a task that is woken on its way to sleep has one wait for each slice, and no sleep counts as a wait" {
 	for command in 'record' 'record --blame'; do
 		read -ra words <<<"$command"
@@ -53,6 +54,7 @@ while_starved() {
 		(total(.blame[] | select(.name == "hog").waiting_ns) | at_least($window / 2))'
 }
 
+# bats test_tags=slow
 @test "tables show a starved task, on its own CPU only, and intervals do not count its wait twice" {
 	starve
 	eventually while_starved kwork blame -p "$victim" -T 0.3

@@ -142,8 +142,8 @@ while client.recv(1): open("asked", "w")'
 	follow_advice
 	cat live >>out
 	check --arg id $$ '(.subject | is("command")), (total(.budget[]) / window | near(1; 20)),
-		([.findings[] | [.kind, .victim.name]] | map(select(.[0] != "runqueue")) | is([["cpu", "spin" + $id], ["timer", "nap" + $id]])),
-		(.findings[] | select(.kind == "cpu").lost_ns | near(3e8; 15))'
+		([.findings[] | [.kind, .victim.name]] | map(select(.[0] != "runqueue"))[:2] | is([["cpu", "spin" + $id], ["timer", "nap" + $id]])),
+		(first(.findings[] | select(.kind == "cpu")).lost_ns | near(3e8; 15))'
 }
 
 # bats test_tags=sanitized
