@@ -216,6 +216,7 @@ make_incidents() {
 	check '.episodes[0] | has("place") | is(false)'
 	make_file 20 <<<'settings["sleeps"] = False; run(10, 9000, 950)'
 	has_episodes '[["long_run", "server", 9000, 1000, 951]]'
+	kwork why -i file | grep -x 'No findings in the whole time, apart from the episodes.'
 }
 
 @test "episodes of another boot or host are on the first one's clock" {

@@ -138,6 +138,9 @@ static void print_verdict(const struct layout *layout, const struct why_report *
 
 	if (why->subject != WHY_OF_MACHINE && !why->nr_threads)
 		print_wrapped(layout, "", "No task of that target was seen in this window.");
+	else if (report->episodes.count)
+		print_wrapped(layout, "",
+			      "No findings in the whole time, apart from the episodes.");
 	else if (why->unmeasured & (CAUSE_BIT(CAUSE_LOCK) | CAUSE_BIT(CAUSE_RUNQUEUE)))
 		print_wrapped(layout, "", "As far as the file shows, nothing is holding it up.");
 	else
