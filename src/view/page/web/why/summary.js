@@ -53,7 +53,7 @@ function nextSteps({ next, place }, onSearch = () => {}) {
 
 function verdict() {
   if (hasTarget && !data.threads) return "No task of that target was seen in this window.";
-  if (data.episodes?.length) return "No findings in the whole time, apart from the episodes.";
+  if (data.sought_episodes && data.episodes.length) return "No findings in the whole time, apart from the episodes.";
   return hasSleeps ? "No findings: nothing is holding it up." :
     "As far as the file shows, nothing is holding it up.";
 }
