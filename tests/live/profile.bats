@@ -50,8 +50,9 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 @test "-c and a period= term each set their event's period" {
 	kwork profile -e 'faults,minor-faults/period=1/' -c 64 --json -o out -- \
 		taskset -c 1 "$LOAD" fault-paths 12 0 >/dev/null
+	# The event counts the faults of the whole CPU, so each task that runs in between can move a sample.
 	check '[stacks | select(.names[0] == "touch")]
-		| (total(.[].samples[0]) | within(63; 65)), each(.periods[0] - 64 * .samples[0] | is(0)),
+		| (total(.[].samples[0]) | within(56; 72)), each(.periods[0] - 64 * .samples[0] | is(0)),
 		(total(.[].samples[1]) | is(4096))'
 }
 
