@@ -49,10 +49,10 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 @test "-c and a period= term each set their event's period" {
 	kwork profile -e 'faults,minor-faults/period=1/' -c 64 --json -o out -- \
-		taskset -c 1 "$LOAD" fault-paths 12 0 >/dev/null
-	# The event counts the faults of the whole CPU, so each task that runs in between can move a sample.
-	check '[stacks | select(.names[0] == "touch")]
-		| (total(.[].samples[0]) | within(56; 72)), each(.periods[0] - 64 * .samples[0] | is(0)),
+		/usr/bin/time -f '%c + %w' -o switches taskset -c 1 "$LOAD" fault-paths 12 0 >/dev/null
+	# The event counts the faults of the whole CPU, so each switch to another task can move one sample.
+	check --argjson switches $(($(<switches))) '[stacks | select(.names[0] == "touch")]
+		| (total(.[].samples[0]) | within(63 - $switches; 65 + $switches)), each(.periods[0] - 64 * .samples[0] | is(0)),
 		(total(.[].samples[1]) | is(4096))'
 }
 
