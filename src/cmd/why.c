@@ -102,7 +102,7 @@ static int run_why(struct options *options)
 const struct command command_why = {
 	.name = "why",
 	.summary = "It is slow. Why?",
-	.doc = "Measure every part of a target's time, and name the causes that cost it most: the place in the code, the culprit and its wakers, and the command that shows more.\v"
+	.doc = "Measure every part of a target's time, and name the causes that cost it most: the place in the code, the culprit and its wakers, and the command that shows more. The report on a file begins with its episodes: what was unusual, and when.\v"
 	       "Examples:\n"
 	       "  kwork why -p 1234               a process and its descendants, for 5 s\n"
 	       "  kwork why --container web -T 30\n"
