@@ -8,7 +8,7 @@
 
 /* Each interval moves an average by this part of the difference. */
 #define SMOOTHING 8
-#define USUAL_FACTOR 2
+#define BASELINE_FACTOR 2
 
 /* Smaller times are not tracked, so most threads take no memory. */
 #define MIN_TRACKED_NS (2 * NS_PER_MS)
@@ -24,7 +24,7 @@ enum measure {
 	MEASURE_OPEN_SLEEP,
 };
 
-struct usual {
+struct moving_average {
 	UT_hash_handle hh;
 	uint64_t key; /* a hash; two that collide only share an average */
 	uint64_t average_ns;
@@ -32,26 +32,21 @@ struct usual {
 	uint64_t open_excess_ns; /* the largest of a sleep that has not ended */
 };
 
-static uint64_t mix_text(uint64_t key, const char *text)
-{
-	return hash_mix(key ^ (text ? hash_bytes(text, strlen(text)) : 0));
-}
-
 /* A poll's kind is known only when it ends, so sleeps are told apart by their call. */
 static uint64_t key_of_name(const struct row *row, enum measure measure)
 {
-	uint64_t key = mix_text(mix_text(measure, row->name), row->sleep.call);
+	uint64_t key = hash_with_text(hash_with_text(measure, row->name), row->sleep.call);
 
 	key = hash_mix(key ^ (row->sleep.resource << 1 | (row->sleep.kind == SLEEP_DISK)));
 	return row->class == CLASS_TASK ? key : hash_mix(key ^ (uint32_t)row->cpu);
 }
 
-static struct usual *add_peak(struct baseline *baseline, uint64_t key, uint64_t ns)
+static struct moving_average *add_peak(struct baseline *baseline, uint64_t key, uint64_t ns)
 {
-	struct usual *usual = hash_get(baseline->table, key, &key, sizeof(key));
+	struct moving_average *entry = hash_get(baseline->table, key, &key, sizeof(key));
 
-	usual->peak_ns = MAX(usual->peak_ns, ns);
-	return usual;
+	entry->peak_ns = MAX(entry->peak_ns, ns);
+	return entry;
 }
 
 /* Shells and other parents wait for their children, and for their output, at any odd time. */
@@ -75,18 +70,18 @@ static bool can_mark_interval(const struct row *row, uint64_t now_ns)
 static uint64_t add(struct baseline *baseline, const struct row *row, enum measure measure,
 		    uint64_t ns, uint64_t now_ns)
 {
-	struct usual *usual, *of_name;
+	struct moving_average *entry, *of_name;
 	uint64_t key, excess_ns;
 
 	if (ns < MIN_TRACKED_NS)
 		return 0;
 	key = key_of_name(row, measure);
-	usual = of_name = add_peak(baseline, key, ns);
+	entry = of_name = add_peak(baseline, key, ns);
 	if (row->class == CLASS_TASK) {
-		usual = add_peak(baseline, hash_mix(key ^ (uint32_t)row->task.id.tid), ns);
-		usual->average_ns = usual->average_ns ?: of_name->average_ns;
+		entry = add_peak(baseline, hash_mix(key ^ (uint32_t)row->task.id.tid), ns);
+		entry->average_ns = entry->average_ns ?: of_name->average_ns;
 	}
-	excess_ns = ns - MIN(ns, USUAL_FACTOR * usual->average_ns);
+	excess_ns = ns - MIN(ns, BASELINE_FACTOR * entry->average_ns);
 	if (excess_ns > baseline->excess_ns && can_mark_interval(row, now_ns))
 		baseline->excess_ns = excess_ns;
 	return excess_ns;
@@ -107,14 +102,14 @@ bool baseline_add_event(struct baseline *baseline, const struct trace_event *eve
 
 static void end_interval(struct baseline *baseline, uint64_t length_ns)
 {
-	hash_for_each(usual, baseline->table) {
-		usual->average_ns =
+	hash_for_each(entry, baseline->table) {
+		entry->average_ns =
 			baseline->interval_ns
-				? ((SMOOTHING - 1) * usual->average_ns + usual->peak_ns) / SMOOTHING
-				: usual->peak_ns;
-		usual->peak_ns = 0;
-		if (usual->average_ns < MIN_TRACKED_NS / SMOOTHING)
-			hash_delete(baseline->table, usual, free);
+				? ((SMOOTHING - 1) * entry->average_ns + entry->peak_ns) / SMOOTHING
+				: entry->peak_ns;
+		entry->peak_ns = 0;
+		if (entry->average_ns < MIN_TRACKED_NS / SMOOTHING)
+			hash_delete(baseline->table, entry, free);
 	}
 	baseline->interval_ns = length_ns;
 	baseline->excess_ns = 0;
@@ -130,24 +125,24 @@ static uint64_t key_of_open_sleep(const struct row *row)
 static void add_end_of_sleep(struct baseline *baseline, const struct row *row)
 {
 	uint64_t key = key_of_open_sleep(row);
-	struct usual *usual = hash_find(baseline->table, &key, sizeof(key));
+	struct moving_average *entry = hash_find(baseline->table, &key, sizeof(key));
 
-	if (!usual)
+	if (!entry)
 		return;
-	baseline->excess_ns = MAX(baseline->excess_ns, usual->open_excess_ns);
-	usual->open_excess_ns = 0;
+	baseline->excess_ns = MAX(baseline->excess_ns, entry->open_excess_ns);
+	entry->open_excess_ns = 0;
 }
 
 static void add_sleep(struct baseline *baseline, const struct row *row, uint64_t now_ns)
 {
 	uint64_t ns = row->latency->max_ns;
 	uint64_t excess_ns = add(baseline, row, MEASURE_LONGEST_SLEEP, ns, now_ns);
-	struct usual *usual;
+	struct moving_average *entry;
 
 	if (!row->sleep.open || !can_mark_interval(row, now_ns))
 		return;
-	usual = add_peak(baseline, key_of_open_sleep(row), ns);
-	usual->open_excess_ns = MAX(usual->open_excess_ns, excess_ns);
+	entry = add_peak(baseline, key_of_open_sleep(row), ns);
+	entry->open_excess_ns = MAX(entry->open_excess_ns, excess_ns);
 }
 
 uint64_t baseline_add_window(struct baseline *baseline, const struct snapshot *window)

@@ -8,7 +8,7 @@
 
 /* A zeroed struct has seen nothing. */
 struct baseline {
-	struct usual *table;
+	struct moving_average *table;
 	uint64_t interval_ns; /* the length of the latest window; 0 before the first */
 	uint64_t excess_ns;   /* the largest in the current interval */
 };

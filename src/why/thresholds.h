@@ -37,8 +37,8 @@ enum {
 	BURST_MIN_PERCENT = 10,		/* of a window, for the sum of many waits or sleeps */
 	MACHINE_BURST_MIN_PERCENT = 50, /* the same, for all tasks together */
 	UNUSUAL_FACTOR = 4,		/* sizes within this factor are similar */
-	USUAL_MIN_PERCENT = 25,		/* of the other windows, for a size to be usual */
-	MIN_USUAL_WINDOWS = 3,		/* that show what is usual */
+	BASELINE_MIN_PERCENT = 25,	/* of the other windows, for a size to be usual */
+	MIN_BASELINE_WINDOWS = 3,	/* that show what is usual */
 	MIN_PERIODS = 6,		/* for a size to be periodic */
 	PERIODIC_MIN_PERCENT = 50,	/* of a life, that those must cover */
 	EPISODE_GAP_MS = 900,		/* within one episode; less than the usual window */

@@ -270,7 +270,7 @@ struct episodes finder_list(struct episode_finder *finder)
 			unusual_find(series, finder->chosen, &outliers);
 	}
 	episodes = group_outliers(&outliers);
-	episodes.were_sought = finder->nr_windows > MIN_USUAL_WINDOWS;
+	episodes.were_sought = finder->nr_windows > MIN_BASELINE_WINDOWS;
 	array_for_each(episode, episodes.at, episodes.count)
 		set_span(finder, episode);
 	free(outliers.at);

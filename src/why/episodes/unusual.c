@@ -35,7 +35,7 @@ static uint64_t calm_size(struct series *series)
 		active -= MIN(series->samples[--count].windows, active);
 	while (count--) {
 		windows += series->samples[count].windows;
-		if (!REACHES(active - MIN(windows, active), USUAL_MIN, active))
+		if (!REACHES(active - MIN(windows, active), BASELINE_MIN, active))
 			return series->samples[count].peak;
 	}
 	return 0;
@@ -70,7 +70,7 @@ static bool is_rare(const struct series *series, const struct sample *stretch)
 		    !interval_overlap(sample->time, stretch->time))
 			similar += sample->windows;
 	}
-	return others >= MIN_USUAL_WINDOWS && !REACHES(similar, USUAL_MIN, others);
+	return others >= MIN_BASELINE_WINDOWS && !REACHES(similar, BASELINE_MIN, others);
 }
 
 /* A sleep is a stall however long it lasts, but load that leaves little of a life is steady. */
@@ -79,7 +79,8 @@ static bool is_steady(const struct series *series, const struct sample *stretch)
 	uint64_t life_ns = interval_length(series->subject->life);
 
 	return (series->measure == MEASURE_RATE || !cause_kind_is_sleep(series->cause)) &&
-	       !REACHES(life_ns - MIN(interval_length(stretch->time), life_ns), USUAL_MIN, life_ns);
+	       !REACHES(life_ns - MIN(interval_length(stretch->time), life_ns), BASELINE_MIN,
+			life_ns);
 }
 
 /* Whether stretches of about this size come at even distances, for most of the subject's life. */
