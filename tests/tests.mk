@@ -54,7 +54,7 @@ bench: $(AFTER_DEPS)
 		$(BUILD)/peers/redis-server $(BUILD)/peers/postgresql $(BUILD)/peers/prometheus $(BUILD)/libraries $(BUILD)/peers/conda/py-spy $(BUILD)/peers/java-sources
 	$(SUDO) tests/bench/run
 
-test-programs: $(GUEST_PROGRAMS) $(BUILD)/floor $(BUILD)/sanitized/kwork $(UNIT_TESTS) $(GUESTS) \
+test-programs: $(GUEST_PROGRAMS) $(BUILD)/floor $(BUILD)/paths.so $(BUILD)/specialized $(BUILD)/sanitized/kwork $(UNIT_TESTS) $(GUESTS) \
 	$(BUILD)/known-profile $(BUILD)/peers/pprof $(BUILD)/peers/prometheus $(BUILD)/peers/postgresql $(BUILD)/peers/java-sources $(BUILD)/static/kwork pages $(BUILD)/threaded/kwork $(FIXTURES)
 
 lint: check-scripts check-format check-includes check-tidy
@@ -187,7 +187,13 @@ $(BUILD)/added $(BUILD)/floor $(BUILD)/bracket: $(BUILD)/%: tests/bench/%.c $(TE
 	$(CC) $(TEST_FLAGS) $(CFLAGS) -o $@ $< -lbpf
 
 $(BUILD)/libraries: $(BUILD)/tests/bench/libraries.o $(filter-out %/main.o,$(OBJECTS))
-	$(CC) $(CFLAGS) -pthread -Wl,--wrap=kernel_types_pick,--wrap=bpf_object__open_skeleton -o $@ $^ $(LIBS)
+	$(CC) $(CFLAGS) -pthread -Wl,--wrap=bpf_object__open_skeleton -o $@ $^ $(LIBS)
+
+$(BUILD)/specialized: tests/live/specialized.c $(addprefix $(BUILD)/src/,live/loader/specialize/fold.o live/loader/specialize/prune.o util/mem.o util/log.o util/text.o)
+	$(CC) $(TEST_FLAGS) $(CFLAGS) -o $@ $^ -lbpf
+
+$(BUILD)/paths.so: tests/live/paths.c
+	$(CC) $(TEST_FLAGS) $(CFLAGS) -shared -fPIC -o $@ $< -lbpf
 
 $(BUILD)/keys: tests/bench/keys.c
 	$(CC) $(TEST_FLAGS) $(CFLAGS) -o $@ $<

@@ -4,9 +4,9 @@
 #include "shared/pairs.h"
 #include "tasks/targets.h"
 
-KW_ARRAY(blamers, struct kw_blamer, BPF_F_MMAPABLE)
+KW_TABLE(blamers, struct kw_blamer)
+KW_TABLE(victims, struct kw_victim)
 KW_ARRAY(aliases, struct kw_alias, 0)
-KW_ARRAY(victims, struct kw_victim, BPF_F_MMAPABLE)
 
 static __always_inline struct kw_alias *alias_of(__u64 owner)
 {
@@ -67,39 +67,39 @@ static __always_inline __u64 owner_now(const struct kw_cpu *cpu, __u32 cpu_id)
 	const struct kw_task *slot;
 
 	kw_opaque(depth);
-	if (depth < KW_IRQ_DEPTH)
+	if (kw_unlikely(depth < KW_IRQ_DEPTH))
 		return owner_of(KW_OWNER_ROW, cpu->ledger.irq_frames[depth].row);
 	if (cpu->ledger.softirq < 0)
 		return owner_of(KW_OWNER_ROW, softirq_level_row(cpu, cpu_id));
 	if (index < config.fixed_slots)
 		return index < config.cpus ? KW_OWNER_IDLE : KW_OWNER_NO_SLOT;
 	slot = tasks_at(index);
+	if (slot && kw_unlikely(slot->in_work))
+		return owner_of(KW_OWNER_ROW, slot->work.row);
 	victim = victims_at(index);
-	if (!slot || !victim)
-		return KW_OWNER_UNKNOWN;
-	return slot->in_work ? owner_of(KW_OWNER_ROW, slot->work.row) : victim->owner;
+	return victim ? victim->owner : KW_OWNER_UNKNOWN;
 }
 
 static __always_inline void timeline_note_owner(const struct kw_cpu *cpu, __u32 cpu_id, __u64 now,
-						bool interruptible)
+						bool interruptible, int batch)
 {
 	struct kw_blamer *blamer = blamers_at(cpu_id);
 
 	if (blamer)
-		timeline_end_slice(&blamer->line, now, owner_now(cpu, cpu_id), interruptible);
+		timeline_end_slice(&blamer->line, now, owner_now(cpu, cpu_id), interruptible,
+				   batch);
 }
 
-/* Static, since old kernels verify a global function in every hook, even with blame off. */
 static __noinline __attribute__((unused)) void timeline_note_owner_in_irq(const struct kw_cpu *cpu,
 									  __u64 now)
 {
-	timeline_note_owner(cpu, bpf_get_smp_processor_id(), now, false);
+	timeline_note_owner(cpu, bpf_get_smp_processor_id(), now, false, KW_FOLD_FEW);
 }
 
 static __noinline __attribute__((unused)) void
 timeline_note_owner_interruptible(const struct kw_cpu *cpu, __u64 now)
 {
-	timeline_note_owner(cpu, bpf_get_smp_processor_id(), now, true);
+	timeline_note_owner(cpu, bpf_get_smp_processor_id(), now, true, KW_FOLD_FEW);
 }
 
 /* Call this just before the ledger changes the CPU's owner. */
@@ -108,4 +108,11 @@ static __always_inline void owner_changes(const struct kw_cpu *cpu, __u64 now, b
 	if (config.blame.pairs)
 		(interruptible ? timeline_note_owner_interruptible
 			       : timeline_note_owner_in_irq)(cpu, now);
+}
+
+/* The same for the common path of a softirq, which is inline. */
+static __always_inline void owner_changes_often(const struct kw_cpu *cpu, __u32 cpu_id, __u64 now)
+{
+	if (config.blame.pairs)
+		timeline_note_owner(cpu, cpu_id, now, true, KW_FOLD_MANY);
 }

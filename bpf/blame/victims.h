@@ -9,52 +9,57 @@
 int wait_split(__u32 index, __u64 now);
 
 /* If the slot did not count the wait, it is stale after a lost event, or this CPU is unwatched. */
+static __always_inline void long_wait_ends(const struct task_struct *task, struct kw_victim *victim,
+					   __u32 index, __u64 now)
+{
+	const struct kw_task *slot = tasks_at(index);
+
+	if (!slot || slot->waits.count != victim->waits_before + 1)
+		return;
+	segment_end(victim, task, now);
+	wait_split(index, now);
+	if (event_reaches_min(CLASS_TASK, now - victim->since, 0))
+		blamed_wait_send(task, index, victim->since, now);
+}
+
 static __always_inline void victim_arrives(const struct task_struct *task, __u32 index, __u64 now)
 {
 	struct kw_victim *victim = victims_at(index);
-	const struct kw_task *slot = tasks_at(index);
 
-	if (!victim || !slot || !victim->since)
+	if (!victim || !victim->since)
 		return;
 	segment_unmark(victim);
-	if ((__s64)(now - victim->since) >= (__s64)config.blame.min_ns &&
-	    slot->waits.count == victim->waits_before + 1) {
-		segment_end(victim, task, now);
-		wait_split(index, now);
-		if (event_reaches_min(CLASS_TASK, now - victim->since, 0))
-			blamed_wait_send(task, index, victim->since, now);
-	}
+	if (kw_unlikely((__s64)(now - victim->since) >= (__s64)config.blame.min_ns))
+		long_wait_ends(task, victim, index, now);
 	victim->since = 0;
 }
 
 static __always_inline void victim_leaves(const struct task_struct *task, __u32 index, __u32 next,
 					  __u32 cpu_id, __u64 now)
 {
-	struct kw_victim *victim = victims_at(index);
 	const struct kw_task *slot = tasks_at(index);
+	struct kw_victim *victim;
 
-	if (!victim || !slot || !victim->wanted || slot->wait_start != now)
+	if (!slot || slot->wait_start != now)
+		return;
+	victim = victims_at(index);
+	if (!victim || !victim->wanted)
 		return;
 	wait_begin(victim, slot, task, cpu_id, now);
 	self_induced_note_preemption(index, next);
 }
 
-/* Not inline, or the values that outlive switch_account() would cause spills with blame off too. */
-static __noinline void switch_with_blame(const struct switch_event *event, __u64 now)
+/* switch_account() with blame's part, if blame is on. Call switch_repair() first. */
+static __always_inline void switch_with_blame(const struct switch_event *event, struct kw_cpu *cpu,
+					      __u32 cpu_id, __u64 now)
 {
-	__u32 cpu_id = bpf_get_smp_processor_id();
-	struct kw_cpu *cpu = cpus_at(cpu_id);
-	__u32 from;
+	__u32 from = ledger_slot(&cpu->ledger);
 
-	if (!cpu)
-		return;
-	if (kw_unlikely(cpu->ledger.task != tag_of(event->prev))) {
-		ledger_drop_stale_irq(&cpu->ledger);
-		slot_sync(cpu, event->prev, ledger_task_clock(&cpu->ledger, now - cpu->ledger.irq));
-	}
-	from = ledger_slot(&cpu->ledger);
-	timeline_note_owner(cpu, cpu_id, now, false);
+	if (config.blame.pairs)
+		timeline_note_owner(cpu, cpu_id, now, false, KW_FOLD_MANY);
 	switch_account(event, cpu, cpu_id, now);
+	if (!config.blame.pairs)
+		return;
 	victim_leaves(event->prev, from, ledger_slot(&cpu->ledger), cpu_id, now);
 	victim_arrives(event->next, ledger_slot(&cpu->ledger), now);
 }

@@ -31,12 +31,35 @@ extern __u32 generations_in_use[KW_FLIPPED_TABLES];
 		return bpf_map_lookup_elem(&(name), &index);                                       \
 	}
 
-KW_ARRAY(cpus, struct kw_cpu, BPF_F_MMAPABLE)
+/*
+ * The same for a table of the common path. It is the one value of its map, so an entry's address
+ * takes no helper: the loader makes the map's address that of its value. The bounds check is
+ * repeated where clang cannot move it, and the verifier removes it again if it has seen the first.
+ */
+#define KW_TABLE(name, value_type)                                                                 \
+	KW_MAP(BPF_MAP_TYPE_ARRAY, BPF_F_MMAPABLE, __u32, value_type) name SEC(".maps") __weak;    \
+                                                                                                   \
+	static __always_inline __typeof__(value_type) *name##_at(__u32 index)                      \
+	{                                                                                          \
+		__u64 length = config.lengths.name, offset = index;                                \
+		__typeof__(value_type) *entry;                                                     \
+                                                                                                   \
+		kw_opaque(offset);                                                                 \
+		if (kw_unlikely(offset >= length))                                                 \
+			return NULL;                                                               \
+		__asm__("if %1 < %3 goto +1; %1 = 0; %1 *= %4; %0 = %2 ll; %0 += %1"               \
+			: "=&r"(entry), "+r"(offset)                                               \
+			: "i"(&(name)), "r"(length), "i"(sizeof(value_type)));                     \
+		__builtin_assume(entry);                                                           \
+		return entry;                                                                      \
+	}
+
+KW_TABLE(cpus, struct kw_cpu)
+KW_TABLE(runtimes, struct kw_series)
+KW_TABLE(latencies, struct kw_series)
+KW_TABLE(tasks, struct kw_task)
+KW_TABLE(hists, struct kw_task_hist)
 KW_ARRAY(labels, struct kw_label, BPF_F_MMAPABLE)
-KW_ARRAY(runtimes, struct kw_series, BPF_F_MMAPABLE)
-KW_ARRAY(latencies, struct kw_series, BPF_F_MMAPABLE)
-KW_ARRAY(tasks, struct kw_task, BPF_F_MMAPABLE)
-KW_ARRAY(hists, struct kw_task_hist, BPF_F_MMAPABLE)
 KW_ARRAY(row_index, __u64, BPF_F_MMAPABLE)
 KW_ARRAY(free_rows, __u64, BPF_F_MMAPABLE)
 KW_ARRAY(parked_softirqs, struct kw_softirq_frame, 0)

@@ -31,6 +31,13 @@ static __always_inline void guard_leave(__u64 *guard)
 	__sync_lock_test_and_set(guard, *guard + 1);
 }
 
+/* The same with no locked instruction, for x86, whose stores are seen in their order. */
+static __always_inline void guard_leave_in_order(__u64 *guard)
+{
+	kw_barrier();
+	kw_once(*guard) = *guard + 1;
+}
+
 static __always_inline __u32 generation_enter(struct kw_cpu *cpu, enum kw_writer writer,
 					      const __u32 *in_use)
 {

@@ -88,8 +88,21 @@ struct kw_event_config {
 	bool self_induced; /* drop the events that our own printing causes */
 };
 
-/* Fixed before loading, so that the verifier removes what is switched off. */
+/* The tables of the common path; see KW_TABLE(). The verifier allows each 512 MiB. */
+#define KW_TABLES(X)                                                                               \
+	X(cpus)                                                                                    \
+	X(runtimes) X(latencies) X(tasks) X(hists) X(blamers) X(victims) X(sleepers) X(sleep_sums)
+
+/* Their numbers of entries, which are 0 for those that are not used. */
+struct kw_lengths {
+#define X(name) __u32 name;
+	KW_TABLES(X)
+#undef X
+};
+
+/* Fixed before loading, so that the loader can remove what is switched off. */
 struct kw_config {
+	struct kw_lengths lengths;
 	struct kw_targets targets;
 	struct kw_processes processes;
 	struct kw_sampling sampling;

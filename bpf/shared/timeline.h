@@ -27,6 +27,10 @@
 #define KW_SLICES_SPARE 32
 #define KW_AGGREGATE_MAX_SUMS (KW_SUMS / 4)
 
+/* Slices are folded in batches. A large one is cheaper to run, and a small one to verify. */
+#define KW_FOLD_MANY 16
+#define KW_FOLD_FEW 2
+
 struct kw_slice {
 	__u64 end; /* a slice begins where the previous one ends */
 	__u64 owner;
@@ -47,8 +51,8 @@ struct kw_timeline {
 	__u64 aggregate_first; /* number of the open aggregate's first sum */
 	__u64 aggregate_from;
 	bool folding;
-	bool aggregate_is_closed;
-	bool last_was_marked;
+	__u16 aggregate_is_closed;
+	__u16 last_was_marked;
 
 	struct kw_slice slices[KW_SLICES];
 	__u16 waits[KW_SLICES];	   /* marks: open waits that began in each slice */
@@ -98,12 +102,14 @@ static __always_inline void aggregate_add(struct kw_timeline *line, __u64 owner,
 	__u64 hash = owner * KW_GOLDEN;
 	__u32 *cell = &line->cells[ring_index(hash >> 56, KW_SUM_CELLS)];
 	struct kw_sum *sum = &line->sums[ring_index(*cell, KW_SUMS)];
+	bool found = sum_is_open(line, *cell);
 
-	if (sum_is_open(line, *cell) && sum->owner != owner) {
+	if (kw_unlikely(found && sum->owner != owner)) {
 		cell = &line->cells[ring_index(hash >> 48, KW_SUM_CELLS)];
 		sum = &line->sums[ring_index(*cell, KW_SUMS)];
+		found = sum_is_open(line, *cell) && sum->owner == owner;
 	}
-	if (sum_is_open(line, *cell) && sum->owner == owner) {
+	if (found) {
 		sum->ns += ns;
 		return;
 	}
@@ -114,16 +120,15 @@ static __always_inline void aggregate_add(struct kw_timeline *line, __u64 owner,
 	line->sums_made++;
 }
 
-/* Inlined, it would be in each hook twice. */
-static __attribute__((noinline, unused)) void timeline_fold(struct kw_timeline *line)
+static __always_inline void slice_fold(struct kw_timeline *line)
 {
 	__u64 index = ring_index(line->slices_folded, KW_SLICES);
 	__u64 end = kw_max(line->slices[index].end, line->folded_until);
 	__u16 waits = line->waits[index];
-	bool isolate =
+	__u32 isolate =
 		waits | line->waits[ring_index(index + 1, KW_SLICES)] | line->last_was_marked;
 
-	if (kw_unlikely(isolate || line->aggregate_is_closed ||
+	if (kw_unlikely(isolate | line->aggregate_is_closed ||
 			line->sums_made - line->aggregate_first >= KW_AGGREGATE_MAX_SUMS)) {
 		line->aggregate_first = line->sums_made;
 		line->aggregate_from = line->folded_until;
@@ -136,9 +141,16 @@ static __attribute__((noinline, unused)) void timeline_fold(struct kw_timeline *
 	line->slices_folded++;
 }
 
-static __always_inline __s64 timeline_backlog(const struct kw_timeline *line)
+static __attribute__((noinline, unused)) void timeline_fold(struct kw_timeline *line, int batch)
 {
-	return (__s64)(line->slices_ended - line->slices_folded) - (KW_SLICES - KW_SLICES_SPARE);
+	if (kw_once(line->folding))
+		return;
+	kw_once(line->folding) = true;
+	kw_barrier();
+	for (int i = 0; i < batch; i++)
+		slice_fold(line);
+	kw_barrier();
+	kw_once(line->folding) = false;
 }
 
 /*
@@ -146,7 +158,7 @@ static __always_inline __s64 timeline_backlog(const struct kw_timeline *line)
  * slices since the clock was read, or may do so during this call, but not fold while we fold.
  */
 static __always_inline void timeline_end_slice(struct kw_timeline *line, __u64 now, __u64 owner,
-					       bool interruptible)
+					       bool interruptible, int batch)
 {
 	__u64 number =
 		interruptible ? __sync_fetch_and_add(&line->slices_ended, 1) : line->slices_ended;
@@ -157,16 +169,9 @@ static __always_inline void timeline_end_slice(struct kw_timeline *line, __u64 n
 	kw_barrier();
 	if (!interruptible)
 		line->slices_ended = number + 1;
-	if (kw_once(line->folding))
-		return;
-	kw_once(line->folding) = true;
-	kw_barrier();
-	if (timeline_backlog(line) > 0)
-		timeline_fold(line);
-	if (kw_unlikely(timeline_backlog(line) > 0))
-		timeline_fold(line);
-	kw_barrier();
-	kw_once(line->folding) = false;
+	if (kw_unlikely((__s64)(number - line->slices_folded) >
+			KW_SLICES - KW_SLICES_SPARE - batch))
+		timeline_fold(line, batch);
 }
 
 static __always_inline __u64 overlap(__u64 start, __u64 end, __u64 from, __u64 to)

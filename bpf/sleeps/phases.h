@@ -209,11 +209,6 @@ static __always_inline void sleeper_leaves(const struct switch_event *event, str
 	}
 }
 
-static __noinline void switch_repair(struct kw_cpu *cpu, const struct task_struct *task, __u64 now)
-{
-	slot_sync(cpu, task, ledger_task_clock(&cpu->ledger, now - cpu->ledger.irq));
-}
-
 /* The switch to `task`, which now leaves, was lost. The scheduler knows how long it has run since.
  */
 static __noinline void departure_repair(struct kw_cpu *cpu, struct kw_sleeper *sleeper,
@@ -238,32 +233,22 @@ static __always_inline void return_check(struct kw_cpu *cpu)
 	}
 }
 
-static __noinline void switch_with_sleeps(const struct switch_event *event, __u64 now)
+/* Call switch_repair() first. */
+static __always_inline void switch_with_sleeps(const struct switch_event *event, struct kw_cpu *cpu,
+					       __u32 cpu_id, __u64 now)
 {
-	__u32 cpu_id = bpf_get_smp_processor_id();
-	struct kw_cpu *cpu = cpus_at(cpu_id);
-	struct kw_sleeper *sleeper;
+	__u32 from = ledger_slot(&cpu->ledger);
+	struct kw_sleeper *sleeper = sleepers_at(from);
 	__u64 arrived;
-	__u32 from;
 
-	if (!cpu)
-		return;
-	ledger_drop_stale_irq(&cpu->ledger);
-	if (kw_unlikely(cpu->ledger.task != tag_of(event->prev)))
-		switch_repair(cpu, event->prev, now);
 	return_check(cpu);
-	from = ledger_slot(&cpu->ledger);
-	sleeper = sleepers_at(from);
 	if (!sleeper)
 		return;
 	if (kw_unlikely(phase_state(sleeper->phase) != STATE_RUNNING) && slot_is_per_task(from))
 		departure_repair(cpu, sleeper, event->prev, now);
 	arrived = config.softirqs_sleep ? phase_start(sleeper->phase) : 0;
 	sleeper_leaves(event, cpu, sleeper, now);
-	if (config.blame.pairs)
-		switch_with_blame(event, now);
-	else
-		switch_account(event, cpu, cpu_id, now);
+	switch_with_blame(event, cpu, cpu_id, now);
 	sleeper = sleepers_at(ledger_slot(&cpu->ledger));
 	if (!sleeper || !slot_is_per_task(ledger_slot(&cpu->ledger)))
 		return;

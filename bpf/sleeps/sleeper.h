@@ -6,7 +6,7 @@
 
 #define KW_RELAY_COMM "backlog_napi/"
 
-KW_ARRAY(sleepers, struct kw_sleeper, BPF_F_MMAPABLE)
+KW_TABLE(sleepers, struct kw_sleeper)
 
 /* In edges.bpf.c. The latest edge of a window, and whether it is the end of the last. */
 extern __u64 sleeps_edge;

@@ -3,8 +3,9 @@
 
 #include "shared/generation.h"
 #include "sleeps/sleeper.h"
+#include "stacks/unwind.h"
 
-KW_ARRAY(sleep_sums, struct kw_sleep_sum, BPF_F_MMAPABLE)
+KW_TABLE(sleep_sums, struct kw_sleep_sum)
 
 /* A global function, in sums.bpf.c. Returns 1 + the entry's index, or 0 if there is no room. */
 __u32 sleep_sum_claim(__u32 generation, __u64 key);
@@ -43,5 +44,8 @@ static __always_inline void sleep_sum_add(struct kw_cpu *cpu, enum kw_writer wri
 		sleeper->unlisted_ns += since + ns - kw_min(kw_max(since, edge), since + ns);
 		sleeper->unlisted++;
 	}
-	generation_leave(cpu, writer);
+	if (is_arm64())
+		generation_leave(cpu, writer);
+	else
+		guard_leave_in_order(&cpu->guards[writer]);
 }

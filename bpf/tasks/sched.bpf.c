@@ -1,6 +1,7 @@
 /*
- * One program for each scheduler tracepoint. Optional parts are behind tests of `config`, which the
- * verifier resolves and removes. kw_unlikely() there spares the basic path a jump.
+ * The programs on the scheduler's tracepoints. Optional parts are behind tests of `config`, which
+ * the loader removes. The common path is inline, since a return is mispredicted on CPUs that need
+ * return thunks.
  */
 #include "sleeps/phases.h"
 #include "sleeps/waker_stack.h"
@@ -22,25 +23,44 @@ __noinline __u32 hist_claim(__u32 slot_index)
 	return 0;
 }
 
+/* One of these three is loaded. In one program, each would pay for the spills of the largest. */
 SEC("tp_btf/sched_switch")
 int on_switch(const struct switch_event *event)
 {
 	__u64 now = bpf_ktime_get_ns();
-	struct kw_cpu *cpu;
-	__u32 cpu_id;
+	__u32 cpu_id = bpf_get_smp_processor_id();
+	struct kw_cpu *cpu = cpus_at(cpu_id);
 
-	if (kw_unlikely(config.sleeps.timed)) {
-		switch_with_sleeps(event, now);
-		return 0;
-	}
-	if (kw_unlikely(config.blame.pairs)) {
-		switch_with_blame(event, now);
-		return 0;
-	}
-	cpu_id = bpf_get_smp_processor_id();
-	cpu = cpus_at(cpu_id);
 	if (cpu)
 		switch_account(event, cpu, cpu_id, now);
+	return 0;
+}
+
+SEC("tp_btf/sched_switch")
+int on_switch_blame(const struct switch_event *event)
+{
+	__u64 now = bpf_ktime_get_ns();
+	__u32 cpu_id = bpf_get_smp_processor_id();
+	struct kw_cpu *cpu = cpus_at(cpu_id);
+
+	if (!cpu)
+		return 0;
+	switch_repair(cpu, event->prev, now);
+	switch_with_blame(event, cpu, cpu_id, now);
+	return 0;
+}
+
+SEC("tp_btf/sched_switch")
+int on_switch_sleep(const struct switch_event *event)
+{
+	__u64 now = bpf_ktime_get_ns();
+	__u32 cpu_id = bpf_get_smp_processor_id();
+	struct kw_cpu *cpu = cpus_at(cpu_id);
+
+	if (!cpu)
+		return 0;
+	switch_repair(cpu, event->prev, now);
+	switch_with_sleeps(event, cpu, cpu_id, now);
 	return 0;
 }
 
@@ -74,8 +94,8 @@ static __always_inline __u32 wait_begins_after_sleep(const struct task_struct *t
 	return slot_is_per_task(index) ? index : 0;
 }
 
-/* Returns what sleeper_woken() does. A walk from in here would exceed the size of the BPF stack. */
-static __noinline __u32 waking_with_sleeps(const struct task_struct *task)
+/* Returns what sleeper_woken() does. */
+static __always_inline __u32 waking_with_sleeps(const struct task_struct *task)
 {
 	__u64 now;
 	__u32 index = wait_begins_after_sleep(task, &now, false);
@@ -86,23 +106,29 @@ static __noinline __u32 waking_with_sleeps(const struct task_struct *task)
 	return waker;
 }
 
+/* This frame and those of a walk together would exceed the size of the BPF stack. */
+static __noinline __u32 waking_before_walk(const struct task_struct *task)
+{
+	return waking_with_sleeps(task);
+}
+
 SEC("tp_btf/sched_waking")
 int BPF_PROG(on_waking, const struct task_struct *task)
 {
-	if (kw_unlikely(config.sleeps.timed)) {
-		__u32 waker = waking_with_sleeps(task);
-
-		if (config.sleeps.wakers && waker != KW_WAKER_NONE)
-			waker_stack_add(ctx, waker_note(task, waker), waker);
-		return 0;
-	}
-	if (!kw_unlikely(config.events.self_induced)) {
-		task_woken(task, false);
-		return 0;
-	}
 	if (config.task_latency)
 		task_woken(task, false);
-	self_induced_note_wakeup(slot_find(task));
+	if (config.events.self_induced)
+		self_induced_note_wakeup(slot_find(task));
+	return 0;
+}
+
+SEC("tp_btf/sched_waking")
+int BPF_PROG(on_waking_sleep, const struct task_struct *task)
+{
+	__u32 waker = config.sleeps.wakers ? waking_before_walk(task) : waking_with_sleeps(task);
+
+	if (config.sleeps.wakers && waker != KW_WAKER_NONE)
+		waker_stack_add(ctx, waker_note(task, waker), waker);
 	return 0;
 }
 

@@ -168,6 +168,15 @@ static __noinline void switch_slow(const struct switch_event *event, struct kw_c
 	task_arrive(cpu, event->next, now);
 }
 
+/* For the parts that read the ledger before switch_account() does. `task` is leaving the CPU. */
+static __always_inline void switch_repair(struct kw_cpu *cpu, const struct task_struct *task,
+					  __u64 now)
+{
+	ledger_drop_stale_irq(&cpu->ledger);
+	if (kw_unlikely(cpu->ledger.task != tag_of(task)))
+		slot_sync(cpu, task, ledger_task_clock(&cpu->ledger, now - cpu->ledger.irq));
+}
+
 /* The fast path is for two known tasks, with nothing open, lost, dying or moved. */
 static __always_inline bool switch_is_fast(const struct switch_event *event,
 					   const struct kw_ledger *ledger,
@@ -202,8 +211,10 @@ static __always_inline void switch_account(const struct switch_event *event, str
 	if (event->next->pid)
 		index = slot_probe(home_of(event->next, 0), 0, 0);
 	from = tasks_at(ledger_slot(&cpu->ledger));
+	if (!from)
+		return;
 	to = tasks_at(index);
-	if (!from || !to)
+	if (!to)
 		return;
 	if (!switch_is_fast(event, &cpu->ledger, from, to, now)) {
 		switch_slow(event, cpu, now);

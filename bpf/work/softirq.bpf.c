@@ -11,9 +11,9 @@ int BPF_PROG(on_softirq_raise, unsigned int vector)
 	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
 	__u64 vec = vector;
 
-	kw_opaque(vec);
 	if (!cpu)
 		return 0;
+	kw_opaque(vec);
 	sender_note_raise(cpu, vec);
 	if (config.softirq_latency && vec < KW_SOFTIRQS && !cpu->raised[vec])
 		cpu->raised[vec] = bpf_ktime_get_ns();
@@ -70,20 +70,21 @@ static __always_inline __u64 enter(struct kw_cpu *cpu, __u32 vec)
 	kw_opaque(slow);
 	if (slow)
 		return enter_slow(cpu, vec);
-	owner_changes(cpu, now.wall, true);
+	owner_changes_often(cpu, bpf_get_smp_processor_id(), now.wall);
 	ledger_softirq_open(&cpu->ledger, now, vec);
 	return now.wall;
 }
 
 SEC("tp_btf/softirq_entry")
-int BPF_PROG(on_softirq_entry, unsigned int vector)
+int on_softirq_entry(const __u64 *ctx)
 {
 	struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
-	__u64 vec = vector;
-	__u64 raised = 0;
+	__u64 vec = ctx[0], raised = 0;
 
+	if (!cpu)
+		return 0;
 	kw_opaque(vec);
-	if (!cpu || vec >= KW_SOFTIRQS)
+	if (vec >= KW_SOFTIRQS)
 		return 0;
 	sender_note_softirq(cpu, vec);
 	/* Read before the clock, since an interrupt may raise the vector again at any point. */
@@ -95,16 +96,18 @@ int BPF_PROG(on_softirq_entry, unsigned int vector)
 
 static __always_inline void run_ends(void *ctx, struct kw_cpu *cpu, struct kw_instant now)
 {
-	__u32 row = row_fixed(bpf_get_smp_processor_id(), cpu->ledger.softirq_frame.vec);
-	struct kw_series *series = runtimes_at(row);
+	__u32 cpu_id = bpf_get_smp_processor_id();
+	__u32 row = row_fixed(cpu_id, cpu->ledger.softirq_frame.vec);
+	struct kw_series *series;
 	struct kw_span span;
 
-	owner_changes(cpu, now.wall, true);
+	owner_changes_often(cpu, cpu_id, now.wall);
 	span = ledger_softirq_close(&cpu->ledger, now);
 	span.row = row;
 	/* So that the verifier removes the test of `asleep` in series_add_run(). */
 	if (!config.softirqs_sleep)
 		span.asleep = 0;
+	series = runtimes_at(row);
 	if (series)
 		series_add_run(series, &span, false);
 	if (event_reaches_min(CLASS_SOFTIRQ, span.total, cpu->ledger.softirq_frame.waited) &&

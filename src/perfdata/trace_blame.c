@@ -34,7 +34,8 @@ static uint32_t owner_now(struct trace *trace, const struct trace_cpu *cpu)
 void trace_owner_changes(struct trace *trace, struct trace_cpu *cpu)
 {
 	if (cpu->timeline)
-		timeline_end_slice(cpu->timeline, cpu->now, owner_now(trace, cpu), false);
+		timeline_end_slice(cpu->timeline, cpu->now, owner_now(trace, cpu), false,
+				   KW_FOLD_MANY);
 }
 
 static void begin_segment(struct trace_task *task, struct trace_cpu *cpu, uint64_t now)

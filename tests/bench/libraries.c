@@ -82,15 +82,8 @@ static bool read_cfi(int fd)
 }
 
 /* The linker's --wrap sends the loader's calls here, so that it can run with the whole BTF. */
-typedef struct btf *pick_types(const struct btf *programs, int fd);
 typedef int open_skeleton(struct bpf_object_skeleton *, const struct bpf_object_open_opts *);
-pick_types __real_kernel_types_pick, __wrap_kernel_types_pick;
 open_skeleton __real_bpf_object__open_skeleton, __wrap_bpf_object__open_skeleton;
-
-struct btf *__wrap_kernel_types_pick(const struct btf *programs, int fd)
-{
-	return ours ? __real_kernel_types_pick(programs, fd) : btf__load_vmlinux_btf();
-}
 
 int __wrap_bpf_object__open_skeleton(struct bpf_object_skeleton *skeleton,
 				     const struct bpf_object_open_opts *options)

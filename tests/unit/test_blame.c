@@ -27,7 +27,8 @@ struct waiter {
 static void add_slice(struct world *world, uint64_t owner)
 {
 	world->log[++world->count] = (struct kw_slice){ world->now, owner };
-	timeline_end_slice(&world->line, world->now, owner, random_below(2));
+	timeline_end_slice(&world->line, world->now, owner, random_below(2),
+			   random_below(2) ? KW_FOLD_MANY : KW_FOLD_FEW);
 }
 
 /* Returns the time that was left out. No holder may get more than its true share. */

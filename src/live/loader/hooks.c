@@ -104,10 +104,15 @@ int hooks_choose(struct hooks *hooks, struct kwork *skel, const struct kw_config
 		HOOK("task_rename", on_rename, plan_has_tasks(config)),
 		HOOK("cgroup_attach_task", on_cgroup_joined,
 		     plan_has_tasks(config) && config->cgroups),
-		HOOK("sched_switch", on_switch, plan_has_tasks(config)),
+		HOOK("sched_switch", on_switch,
+		     plan_has_tasks(config) && !config->blame.pairs && !config->sleeps.timed),
+		HOOK("sched_switch", on_switch_blame, config->blame.pairs && !config->sleeps.timed),
+		HOOK("sched_switch", on_switch_sleep, config->sleeps.timed),
 		HOOK("sched_migrate_task", on_migrate, config->blame.pairs),
 		HOOK("sched_waking", on_waking,
-		     config->task_latency || config->events.self_induced || config->sleeps.timed),
+		     (config->task_latency || config->events.self_induced) &&
+			     !config->sleeps.timed),
+		HOOK("sched_waking", on_waking_sleep, config->sleeps.timed),
 		HOOK("sched_wakeup_new", on_wakeup_new,
 		     config->task_latency || config->sleeps.timed),
 		HOOK("workqueue_execute_end", on_work_end, config->work_runtime),
@@ -147,7 +152,7 @@ static struct bpf_link *attach(const struct bpf_program *program, const char *tr
 		return attach_to_end_of_switch(program);
 	return bpf_program__type(program) == BPF_PROG_TYPE_RAW_TRACEPOINT
 		       ? bpf_program__attach_raw_tracepoint(program, tracepoint)
-		       : bpf_program__attach(program);
+		       : bpf_program__attach_trace(program);
 }
 
 int hooks_attach(struct hooks *hooks, bool early)

@@ -8,8 +8,6 @@
 #include <bpf/btf.h>
 #include <unistd.h>
 
-#define TRACEPOINT_PREFIX "btf_trace_"
-
 struct wanted {
 	UT_hash_handle hh;
 };
@@ -82,14 +80,25 @@ static void pick_named(struct picker *picker, struct wanted *names)
 {
 	for (__u32 id = 1; id < btf__type_cnt(picker->all); id++) {
 		const char *name = root_name(picker->all, id);
-		const struct wanted *wanted = NULL;
 
-		if (*name)
-			wanted = hash_find_str(names, name);
-		if (wanted || text_starts_with(name, TRACEPOINT_PREFIX))
+		if (*name && hash_find_str(names, name))
 			pick(picker, id);
 	}
 	hash_free(names, free);
+}
+
+/* The list is an enum of the kernel's ids, and is the last type. */
+static void list_attach_points(const struct picker *picker)
+{
+	btf__add_enum(picker->picked, NULL, sizeof(__u32));
+	for (__u32 id = 1; id < btf__type_cnt(picker->all); id++) {
+		const struct btf_type *type = btf__type_by_id(picker->all, id);
+		const char *prefix = btf_is_func(type) ? ITERATOR_PREFIX : TRACEPOINT_PREFIX;
+		const char *name = btf__name_by_offset(picker->all, type->name_off);
+
+		if ((btf_is_func(type) || btf_is_typedef(type)) && text_starts_with(name, prefix))
+			btf__add_enum_value(picker->picked, name, id);
+	}
 }
 
 struct btf *kernel_types_pick(const struct btf *ours, int fd)
@@ -104,6 +113,7 @@ struct btf *kernel_types_pick(const struct btf *ours, int fd)
 	picker.picked = mem_check(btf__new_empty());
 	picker.new_ids = mem_alloc(btf__type_cnt(all), sizeof(*picker.new_ids));
 	pick_named(&picker, names_in(ours));
+	list_attach_points(&picker);
 	free(picker.new_ids);
 	btf__free(all);
 	bytes = btf__raw_data(picker.picked, &size);
@@ -124,9 +134,19 @@ bool kernel_has_field(const struct btf *kernel, const char *structure, const cha
 	return false;
 }
 
+unsigned int kernel_attach_id(const struct btf *kernel, const char *prefix, const char *name)
+{
+	const struct btf_type *list = btf__type_by_id(kernel, btf__type_cnt(kernel) - 1);
+	autofree char *wanted = mem_format("%s%s", prefix, name);
+
+	array_for_each(point, btf_enum(list), btf_vlen(list)) {
+		if (strcmp(btf__name_by_offset(kernel, point->name_off), wanted) == 0)
+			return point->val;
+	}
+	return 0;
+}
+
 bool kernel_has_tracepoint(const struct btf *kernel, const char *tracepoint)
 {
-	autofree char *name = mem_format(TRACEPOINT_PREFIX "%s", tracepoint);
-
-	return btf__find_by_name_kind(kernel, name, BTF_KIND_TYPEDEF) > 0;
+	return kernel_attach_id(kernel, TRACEPOINT_PREFIX, tracepoint);
 }

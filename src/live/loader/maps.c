@@ -19,19 +19,20 @@ static void size_if(struct bpf_map *map, bool used, size_t entries)
 		bpf_map__set_max_entries(map, entries);
 }
 
+/* Until now the map's value is one entry. */
+static void size_table(struct bpf_map *map, __u32 length)
+{
+	bpf_map__set_value_size(map, bpf_map__value_size(map) * MAX(length, 1));
+}
+
 static void size_ledger(struct kwork *skel, const struct kw_config *config)
 {
 	unsigned int slots = plan_slots(config);
 
-	bpf_map__set_max_entries(skel->maps.cpus, config->cpus);
 	bpf_map__set_max_entries(skel->maps.labels, config->rows);
 	bpf_map__set_max_entries(skel->maps.row_index, config->row_index_mask + 1);
 	bpf_map__set_max_entries(skel->maps.free_rows, config->rows - config->cpus * KW_FIXED_ROWS);
-	bpf_map__set_max_entries(skel->maps.tasks, slots);
-	bpf_map__set_max_entries(skel->maps.hists, config->hist_mask + 1);
 	bpf_map__set_max_entries(skel->maps.enqueue_sets, config->enqueue_mask + 1);
-	size_if(skel->maps.runtimes, config->runtime, config->rows);
-	size_if(skel->maps.latencies, plan_has_latencies(config), config->rows);
 	size_if(skel->maps.stolen_times, config->steal, slots);
 	size_if(skel->maps.parked_softirqs, config->softirqs_sleep, slots);
 	bpf_map__set_max_entries(skel->maps.cgroups, config->cgroup_mask + 1);
@@ -63,6 +64,9 @@ static void size_unwinding(struct kwork *skel, const struct kw_config *config)
 
 void maps_size(struct kwork *skel, const struct kw_config *config, const struct filter *filter)
 {
+#define X(name) size_table(skel->maps.name, config->lengths.name);
+	KW_TABLES(X)
+#undef X
 	size_ledger(skel, config);
 	if (config->sampling.stacks)
 		size_sampling(skel, config);
@@ -72,15 +76,11 @@ void maps_size(struct kwork *skel, const struct kw_config *config, const struct 
 	size_if(skel->maps.pending_events, config->events.classes, plan_slots(config));
 	size_if(skel->maps.wait_records, config->events.classes && config->blame.pairs,
 		config->cpus);
-	size_if(skel->maps.blamers, config->blame.pairs, config->cpus);
-	size_if(skel->maps.victims, config->blame.pairs, plan_slots(config));
 	size_if(skel->maps.aliases, config->blame.pairs,
 		(config->slot_mask + 1) * KW_ALIASES_PER_SLOT);
 	size_if(skel->maps.pairs, config->blame.pairs, 2 * config->blame.pairs);
 	size_if(skel->maps.stack_scratch, config->sampling.stacks || plan_hooks_returns(config),
 		config->cpus * KW_WRITERS);
-	size_if(skel->maps.sleepers, config->sleeps.timed, plan_slots(config));
-	size_if(skel->maps.sleep_sums, config->sleeps.sums, 2 * config->sleeps.sums);
 	size_if(skel->maps.pending_sleeps, config->events.states & STATE(ASLEEP),
 		plan_slots(config));
 	size_if(skel->maps.target_ids, config->targets.by_id,
@@ -96,6 +96,13 @@ void maps_size(struct kwork *skel, const struct kw_config *config, const struct 
 		KW_PID_LIMIT / KW_STEPS_PER_WORD);
 	size_if(skel->maps.process_ring, config->processes.followed,
 		plan_process_ring_bytes(config));
+}
+
+bool maps_has_table(const struct kwork *skel, int fd)
+{
+#define X(name) || bpf_map__fd(skel->maps.name) == fd
+	return false KW_TABLES(X);
+#undef X
 }
 
 uint64_t maps_bytes(const struct kwork *skel)

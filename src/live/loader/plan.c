@@ -17,6 +17,7 @@
 
 /* An exited task keeps its slot until the collector frees it, and more CPUs fork faster. */
 #define MIN_SLOTS 16384
+#define MAX_SLOTS (1U << 20) /* see KW_TABLES */
 #define SLOTS_PER_THREAD 3
 #define SLOTS_PER_CPU 256
 #define SLOTS_PER_HIST 4
@@ -31,6 +32,7 @@
 #define MIN_CGROUP_NAMES 1024
 
 #define MIN_ROWS 768
+#define MAX_ROWS (1U << 18)
 #define ROWS_PER_CPU 48
 #define QUEUER_ROW_FACTOR 4
 #define INDEX_ENTRIES_PER_ROW 4
@@ -108,8 +110,8 @@ static void size_tables(struct kw_config *config, const struct limits *limits)
 	unsigned int records =
 		limits->queued ?: MAX(MIN_ENQUEUE_RECORDS, ENQUEUE_RECORDS_PER_CPU * online);
 
-	slots = round_up_pow2(limits->tasks ?: MAX(slots, MIN_SLOTS));
-	rows = limits->work ?: rows * (config->queuers ? QUEUER_ROW_FACTOR : 1);
+	slots = round_up_pow2(MIN(limits->tasks ?: MAX(slots, MIN_SLOTS), MAX_SLOTS));
+	rows = MIN(limits->work ?: rows * (config->queuers ? QUEUER_ROW_FACTOR : 1), MAX_ROWS);
 	if (plan_has_tasks(config))
 		config->slot_mask = slots - 1;
 	if (config->task_latency && !config->waits_by_cpu)
@@ -121,6 +123,21 @@ static void size_tables(struct kw_config *config, const struct limits *limits)
 	config->rule_cache_mask = round_up_pow2(CACHED_RULES_PER_CPU * online) - 1;
 	config->rows = config->cpus * KW_FIXED_ROWS + rows;
 	config->row_index_mask = round_up_pow2(rows * INDEX_ENTRIES_PER_ROW) - 1;
+}
+
+static struct kw_lengths plan_lengths(const struct kw_config *config)
+{
+	return (struct kw_lengths){
+		.cpus = config->cpus,
+		.runtimes = config->runtime ? config->rows : 0,
+		.latencies = plan_has_latencies(config) ? config->rows : 0,
+		.tasks = plan_slots(config),
+		.hists = config->hist_mask + 1,
+		.blamers = config->blame.pairs ? config->cpus : 0,
+		.victims = config->blame.pairs ? plan_slots(config) : 0,
+		.sleepers = config->sleeps.timed ? plan_slots(config) : 0,
+		.sleep_sums = 2 * config->sleeps.sums,
+	};
 }
 
 static unsigned int contexts_wanted(unsigned int classes)
@@ -323,5 +340,6 @@ struct kw_config plan_config(const struct query *query, const struct live_settin
 	config.softirqs_sleep =
 		config.runtime && kernel_has_field(kernel, "task_struct", "softirq_disable_cnt");
 	size_tables(&config, &settings->limits);
+	config.lengths = plan_lengths(&config);
 	return config;
 }

@@ -8,6 +8,7 @@
 #include "live/loader/maps.h"
 #include "live/loader/plan.h"
 #include "live/loader/self_induced.h"
+#include "live/loader/specialize/load.h"
 #include "live/stacks/hits.h"
 #include "system/calls.h"
 #include "system/machine.h"
@@ -21,16 +22,14 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
-static int configure(struct probes *probes, const struct query *query, int types_fd)
+static int configure(struct probes *probes, const struct query *query, const struct btf *kernel)
 {
-	struct btf *kernel = kernel_types_pick(bpf_object__btf(probes->skel->obj), types_fd);
 	int cpus = libbpf_num_possible_cpus();
 	int err;
 
 	if (!kernel || cpus <= 0) {
 		log_error("cannot read the kernel's BTF from " KERNEL_BTF
 			  "; mount /sys, or boot a kernel with CONFIG_DEBUG_INFO_BTF=y");
-		btf__free(kernel);
 		return -ENOENT;
 	}
 	probes->config = plan_config(query, probes->settings, cpus, kernel);
@@ -40,7 +39,6 @@ static int configure(struct probes *probes, const struct query *query, int types
 	maps_size(probes->skel, &probes->config, query->filter);
 	err = hooks_choose(&probes->hooks, probes->skel, &probes->config, kernel);
 	hits_choose(probes);
-	btf__free(kernel);
 	return err;
 }
 
@@ -49,17 +47,21 @@ static int load(struct probes *probes, const struct query *query)
 	int types_fd = memfd_create("types", MFD_CLOEXEC), err;
 	autofree char *types = mem_format("/proc/self/fd/%d", types_fd);
 	LIBBPF_OPTS(bpf_object_open_opts, options, .btf_custom_path = types);
+	struct btf *kernel;
 
+	specialize_init();
 	log_require(types_fd >= 0, "make a file in memory for the kernel's types");
 	probes->skel = kwork__open_opts(&options);
 	log_require(probes->skel, "open the BPF programs");
-	err = configure(probes, query, types_fd)
+	kernel = kernel_types_pick(bpf_object__btf(probes->skel->obj), types_fd);
+	err = configure(probes, query, kernel)
 		      ?: memory_check(maps_bytes(probes->skel), &probes->spare_bytes);
 	if (!err) {
-		err = kwork__load(probes->skel);
+		err = specialize_load(probes->skel, kernel);
 		if (err)
 			bpf_log_load_error(err);
 	}
+	btf__free(kernel);
 	close(types_fd);
 	return err;
 }
