@@ -23,6 +23,15 @@ static __always_inline void victim_name(struct kw_victim *victim, const struct k
 		*alias = (struct kw_alias){ victim->owner, name_owner(slot, config.blame.by) };
 }
 
+/* Tells the reader to scan the slots again. */
+static __always_inline void victim_publish(void)
+{
+	struct kw_blamer *blamer = blamers_at(bpf_get_smp_processor_id());
+
+	if (blamer)
+		__sync_fetch_and_add(&blamer->names_given, 1);
+}
+
 /* For a slot that has just been filled. */
 static __always_inline void victim_open(__u32 index, const struct kw_task *slot,
 					const struct task_struct *task)
@@ -36,6 +45,7 @@ static __always_inline void victim_open(__u32 index, const struct kw_task *slot,
 	victim_name(victim, slot);
 	__builtin_memcpy(victim->first_comm, slot->comm, KW_COMM_LEN);
 	victim->thread = task_owner(slot, 0);
+	victim_publish();
 }
 
 /* The command's slot opens half way through its exec, and it can wait before on_exec() runs. */
@@ -57,6 +67,7 @@ static __always_inline void victim_rename(__u32 index, const struct kw_task *slo
 	victim_name(victim, slot);
 	if (config.targets.nr_names)
 		victim->wanted = task_is_measured(task);
+	victim_publish();
 }
 
 static __always_inline __u64 owner_now(const struct kw_cpu *cpu, __u32 cpu_id)

@@ -1,7 +1,4 @@
-/*
- * Splits a finished wait among the owners of its CPUs, and adds the shares to the pairs. Each
- * global function tests config.blame.pairs, since Linux 6.1 verifies it even if its calls are dead.
- */
+/* Splits a finished wait among the owners of its CPUs, and adds the shares to the pairs. */
 #include "blame/owners.h"
 #include "shared/generation.h"
 
@@ -19,6 +16,7 @@
 #define KW_BURST_NS 500000000
 
 KW_ARRAY(pairs, struct kw_pair, BPF_F_MMAPABLE)
+KW_ARRAY(used_pairs, __u64, BPF_F_MMAPABLE)
 
 static __always_inline struct kw_blamer *this_blamer(void)
 {
@@ -75,7 +73,7 @@ __noinline int share_add(__u64 owner, __u64 ns)
 {
 	struct kw_blamer *blamer = this_blamer();
 
-	if (config.blame.pairs && blamer)
+	if (blamer)
 		share_add_inline(blamer, owner, ns);
 	return 0;
 }
@@ -113,7 +111,7 @@ __noinline int segment_split(const struct kw_wait_segment *segment)
 	const struct kw_cpu *cpu = segment ? cpus_at(segment->cpu) : NULL;
 	struct kw_blamer *blamer = this_blamer();
 
-	if (!config.blame.pairs || !walked || !cpu || !blamer)
+	if (!walked || !cpu || !blamer)
 		return 0;
 	if (segment->quota)
 		share_add(segment->quota, segment->span.gap_end - segment->span.gap_start);
@@ -134,7 +132,7 @@ __noinline __u32 pair_find(__u32 generation, __u64 victim, __u64 owner)
 	__u64 key = hash_step(hash_step(0, victim), owner) | 1;
 	__u32 size = config.blame.pairs;
 
-	for (__u32 probe = 0; size && probe < KW_PAIR_PROBES; probe++) {
+	for (__u32 probe = 0; probe < KW_PAIR_PROBES; probe++) {
 		__u32 index = generation * size + (probe_of(key, probe) & (size - 1));
 		struct kw_pair *pair = pairs_at(index);
 
@@ -143,6 +141,9 @@ __noinline __u32 pair_find(__u32 generation, __u64 victim, __u64 owner)
 		if (!pair->key && !__sync_val_compare_and_swap(&pair->key, 0, key)) {
 			pair->victim = victim;
 			pair->owner = owner;
+			generation_mark(
+				used_pairs_at(generation_bitmap_word(generation, size, index)),
+				size, index);
 		}
 		if (pair->key == key)
 			return index + 1;
@@ -222,7 +223,7 @@ __noinline int wait_split(__u32 index, __u64 now)
 	const struct kw_victim *victim = victims_at(index);
 	struct kw_blamer *blamer = this_blamer();
 
-	if (!config.blame.pairs || !cpu || !victim || !blamer)
+	if (!cpu || !victim || !blamer)
 		return 0;
 	blamer->victim = victim->thread;
 	blamer->left = now - victim->since;

@@ -48,3 +48,20 @@ static __always_inline void generation_leave(struct kw_cpu *cpu, enum kw_writer 
 {
 	guard_leave(&cpu->guards[writer]);
 }
+
+/* Pairs and sleeps have a bitmap of their used entries. Each generation has words of its own. */
+static __always_inline __u32 generation_bitmap_words(__u32 capacity)
+{
+	return (capacity + 63) / 64;
+}
+
+static __always_inline __u32 generation_bitmap_word(__u32 generation, __u32 capacity, __u32 index)
+{
+	return generation * generation_bitmap_words(capacity) + (index & (capacity - 1)) / 64;
+}
+
+static __always_inline void generation_mark(__u64 *word, __u32 capacity, __u32 index)
+{
+	if (word)
+		__sync_fetch_and_or(word, 1ULL << (index & (capacity - 1)) % 64);
+}

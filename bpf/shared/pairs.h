@@ -142,6 +142,7 @@ struct kw_share {
 struct kw_blamer {
 	struct kw_timeline line;
 	struct kw_unpaired unpaired;
+	__u64 names_given; /* counts the slots that were opened or renamed on this CPU */
 
 	__u64 paid_until; /* rate limit: when the steps so far will have been paid for */
 

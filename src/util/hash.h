@@ -18,15 +18,16 @@ static inline uint64_t hash_mix(uint64_t value)
 /* Hashes a word at a time. uthash's default goes by bytes, and most keys are a few pointers. */
 static inline unsigned int hash_bytes(const void *key, size_t size)
 {
-	uint64_t hash = size;
+	const unsigned char *bytes = key;
+	uint64_t hash = size, word;
 
-	for (size_t at = 0; at < size; at += sizeof(hash)) {
-		uint64_t word = 0;
-
-		memcpy(&word, (const char *)key + at, MIN(size - at, sizeof(word)));
+	for (; size >= sizeof(word); size -= sizeof(word), bytes += sizeof(word)) {
+		memcpy(&word, bytes, sizeof(word));
 		hash = hash_mix(hash ^ word);
 	}
-	return hash_mix(hash) >> 32;
+	for (word = 0; size; size--)
+		word = word << 8 | bytes[size - 1];
+	return hash_mix(hash_mix(hash ^ word)) >> 32;
 }
 
 /* Adds a string, which may be NULL, to a hash of 64 bits. */

@@ -165,9 +165,11 @@ bool text_starts_with(const char *text, const char *start)
 	return strncmp(text, start, strlen(start)) == 0;
 }
 
+/* In a UTF-8 locale fnmatch() first widens both strings, and most differ in their first letter. */
 bool text_matches_any(const char *text, const char *const *globs)
 {
-	while (*globs && fnmatch(*globs, text, 0))
+	while (*globs &&
+	       ((isalnum((unsigned char)**globs) && **globs != *text) || fnmatch(*globs, text, 0)))
 		globs++;
 	return *globs;
 }

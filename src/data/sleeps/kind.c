@@ -47,12 +47,13 @@ static const struct call {
 
 static struct call call_named(const char *name)
 {
-	char word[32];
+	size_t length = name ? strlen(name) : 0;
 
-	snprintf(word, sizeof(word), " %s ", name ?: "");
-	array_for_each(call, calls, ARRAY_SIZE(calls)) {
-		if (strstr(call->names, word))
-			return *call;
+	array_for_each(call, calls, length ? ARRAY_SIZE(calls) : 0) {
+		for (const char *at = call->names; (at = strstr(at + 1, name));) {
+			if (at[-1] == ' ' && at[length] == ' ')
+				return *call;
+		}
 	}
 	return (struct call){ 0 };
 }

@@ -3,6 +3,7 @@
 #include "live/collector.h"
 #include "live/tables/labels.h"
 #include "live/tables/tallies.h"
+#include "live/tables/used_entries.h"
 #include "system/machine.h"
 
 #define BUSY_DIVISOR 8
@@ -31,16 +32,11 @@ static int by_victim_total_first(const void *left, const void *right)
 /* Empties the generation that was in use. The caller frees the pairs, sorted by victim. */
 static struct kw_pair *take_pairs(const struct probes *probes, size_t *count)
 {
-	size_t size = probes->config.blame.pairs;
-	struct kw_pair *table = probes->pairs + size * probes_flip(probes, KW_TABLE_PAIRS);
-	struct kw_pair *taken = NULL;
+	struct used_entries used = { probes->pairs, probes->used_pairs, sizeof(*probes->pairs),
+				     probes->config.blame.pairs };
+	struct kw_pair *taken =
+		used_entries_take(&used, probes_flip(probes, KW_TABLE_PAIRS), NULL, count);
 
-	for (size_t i = 0; i < size; i++) {
-		if (table[i].key) {
-			*array_push(taken, *count) = table[i];
-			memset(&table[i], 0, sizeof(*table));
-		}
-	}
 	mem_sort(taken, *count, sizeof(*taken), by_victim_total_first);
 	return taken;
 }
@@ -131,7 +127,7 @@ static void collector_collect(void *state)
 	size_t count = 0;
 	autofree struct kw_pair *pairs = take_pairs(&context->probes, &count);
 
-	task_names_scan(&context->task_names);
+	task_names_scan(&context->task_names, context->pass >= PASS_REAP);
 	if (!context->window->blame)
 		context->window->blame = blame_like(&(struct blame){
 			.min_ns = config->min_ns, .throttling_measured = config->quotas });

@@ -9,6 +9,7 @@
 #include "live/collector.h"
 #include "live/loader/plan.h"
 #include "live/tables/sleep_causes.h"
+#include "live/tables/used_entries.h"
 #include "util/log.h"
 
 /* The skeleton needs the shared layouts. */
@@ -144,16 +145,11 @@ static void add_part(struct collect_context *context, unsigned int slot,
 static void drain(struct sleeps_state *sleeps)
 {
 	const struct probes *probes = &sleeps->context->probes;
-	size_t size = probes->config.sleeps.sums;
-	struct kw_sleep_sum *table =
-		probes->sleep_sums + size * probes_flip(probes, KW_TABLE_SLEEPS);
+	struct used_entries used = { probes->sleep_sums, probes->used_sums,
+				     sizeof(*probes->sleep_sums), probes->config.sleeps.sums };
 
-	for (size_t i = 0; i < size; i++) {
-		if (table[i].key) {
-			*array_push(sleeps->sums, sleeps->nr_sums) = table[i];
-			memset(&table[i], 0, sizeof(*table));
-		}
-	}
+	sleeps->sums = used_entries_take(&used, probes_flip(probes, KW_TABLE_SLEEPS), sleeps->sums,
+					 &sleeps->nr_sums);
 }
 
 /* Entries that are equal by this differ only in their buckets. */

@@ -3,6 +3,7 @@
 #include "kwork.skel.h"
 #include "live/loader/plan.h"
 #include "shared/events.h"
+#include "shared/generation.h"
 #include "shared/pairs.h"
 #include "shared/runtimes.h"
 #include "shared/sleeps.h"
@@ -79,6 +80,10 @@ void maps_size(struct kwork *skel, const struct kw_config *config, const struct 
 	size_if(skel->maps.aliases, config->blame.pairs,
 		(config->slot_mask + 1) * KW_ALIASES_PER_SLOT);
 	size_if(skel->maps.pairs, config->blame.pairs, 2 * config->blame.pairs);
+	size_if(skel->maps.used_pairs, config->blame.pairs,
+		2 * generation_bitmap_words(config->blame.pairs));
+	size_if(skel->maps.used_sums, config->sleeps.sums,
+		2 * generation_bitmap_words(config->sleeps.sums));
 	size_if(skel->maps.stack_scratch, config->sampling.stacks || plan_hooks_returns(config),
 		config->cpus * KW_WRITERS);
 	size_if(skel->maps.pending_sleeps, config->events.states & STATE(ASLEEP),

@@ -71,7 +71,8 @@ static int load(struct probes *probes, const struct query *query)
 #define MAPPED_TABLES(X) \
 	X(cpus) X(labels) X(row_index) X(free_rows) X(enqueue_sets) X(runtimes) X(latencies) \
 	X(tasks) X(hists) X(stolen_times) X(cgroups) X(samplers) X(generations) X(stack_index) \
-	X(blamers) X(victims) X(pairs) X(sleepers) X(sleep_sums) X(runtime_builds) X(sent_sites)
+	X(blamers) X(victims) X(pairs) X(sleepers) X(sleep_sums) X(runtime_builds) X(sent_sites) \
+	X(used_pairs) X(used_sums)
 /* clang-format on */
 #define MAP_OPEN(name) probes->name = map_open(probes->skel->maps.name);
 #define MAP_CLOSE(name) map_close(probes->skel->maps.name, probes->name);

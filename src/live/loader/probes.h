@@ -33,8 +33,10 @@ struct probes {
 	struct kw_blamer *blamers;
 	struct kw_victim *victims;
 	struct kw_pair *pairs;
+	__u64 *used_pairs;
 	struct kw_sleeper *sleepers;
 	struct kw_sleep_sum *sleep_sums;
+	__u64 *used_sums;
 	struct kw_cgroup *cgroups;
 	struct kw_runtime_build *runtime_builds;
 	struct kw_sent_sites *sent_sites;

@@ -3,6 +3,7 @@
 #include "live/loader/plan.h"
 #include "live/tables/cgroup_reader.h"
 #include "live/tables/labels.h"
+#include "live/tables/tallies.h"
 #include "util/hash.h"
 
 /* A task that has exited is needed until the waits that it had a part in have ended. */
@@ -74,11 +75,16 @@ static void evict_oldest(struct task_names *task_names, size_t keep)
 	}
 }
 
-void task_names_scan(struct task_names *task_names)
+void task_names_scan(struct task_names *task_names, bool even_if_unchanged)
 {
 	const struct probes *probes = task_names->probes;
 	unsigned int slots = plan_slots(&probes->config);
+	uint64_t changes =
+		SUM_OVER_CPUS(probes, blamers, names_given) + SUM_OVER_CPUS(probes, cpus, retired);
 
+	if (changes == task_names->changes && !even_if_unchanged)
+		return;
+	task_names->changes = changes;
 	task_names->scans++;
 	for (unsigned int i = 2 * probes->config.cpus; i < slots; i++) {
 		if (__atomic_load_n(&probes->tasks[i].tag, __ATOMIC_ACQUIRE) != KW_TAG_FREE)

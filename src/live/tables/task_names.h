@@ -7,10 +7,11 @@ struct task_names {
 	const struct probes *probes;
 	struct task_names_entry *entries;
 	uint64_t scans;
+	uint64_t changes; /* the kernel's count of new, renamed and dead slots, at the last scan */
 };
 
-/* Caches the names in every slot. Call it before any slot is freed. */
-void task_names_scan(struct task_names *task_names);
+/* Caches the names in every slot. Call it with the flag before any slot is freed. */
+void task_names_scan(struct task_names *task_names, bool even_if_unchanged);
 
 /* The row's strings last until the next scan. An evicted task is [unknown]. */
 struct row task_names_row(struct task_names *task_names, uint64_t owner);
