@@ -3,7 +3,7 @@
 #include "shared/generation.h"
 
 #define KW_SHARE_PROBES 8
-#define KW_PAIR_PROBES 12
+#define KW_PAIR_PROBES (KW_NEAR_PROBES + 12)
 
 /* A wait with more culprits than this is crowded. A share under 1/KW_CROWD of it is small. */
 #define KW_CROWD 32
@@ -133,7 +133,7 @@ __noinline __u32 pair_find(__u32 generation, __u64 victim, __u64 owner)
 	__u32 size = config.blame.pairs;
 
 	for (__u32 probe = 0; probe < KW_PAIR_PROBES; probe++) {
-		__u32 index = generation * size + (probe_of(key, probe) & (size - 1));
+		__u32 index = generation * size + probe_near_first(key, probe, size - 1);
 		struct kw_pair *pair = pairs_at(index);
 
 		if (!pair)

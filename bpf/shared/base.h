@@ -44,3 +44,14 @@ static __always_inline __u32 probe_of(__u64 key, __u32 probe)
 
 	return ((mixed ^ mixed >> 32) + probe) * KW_GOLDEN >> 40;
 }
+
+/*
+ * The same within a table, for a slow path. The first few probes stay in the table's first eighth,
+ * so the reader of a table that is nearly empty touches few of its pages.
+ */
+#define KW_NEAR_PROBES 4
+
+static __always_inline __u32 probe_near_first(__u64 key, __u32 probe, __u32 mask)
+{
+	return probe_of(key, probe) & (probe < KW_NEAR_PROBES ? mask / 8 : mask);
+}

@@ -6,7 +6,7 @@
 #include "sleeps/phases.h"
 #include "sleeps/waker_stack.h"
 
-#define KW_HIST_PROBES 16
+#define KW_HIST_PROBES (KW_NEAR_PROBES + 16)
 
 __u32 output_pids[KW_OUTPUT_PIDS];
 __u64 self_induced_woke_at;
@@ -14,7 +14,7 @@ __u64 self_induced_woke_at;
 __noinline __u32 hist_claim(__u32 slot_index)
 {
 	for (__u32 probe = 0; probe < KW_HIST_PROBES; probe++) {
-		__u32 index = probe_of(slot_index, probe) & config.hist_mask;
+		__u32 index = probe_near_first(slot_index, probe, config.hist_mask);
 		struct kw_task_hist *hist = hists_at(index);
 
 		if (hist && !hist->taken && !__sync_val_compare_and_swap(&hist->taken, 0, 1))

@@ -32,6 +32,7 @@ static bool continues(const struct snapshot *sum, const struct snapshot *window)
 {
 	return window->start_ns == sum->end_ns && !sum->nr_steps && !window->nr_steps &&
 	       text_compare(window->host, sum->host) == 0 &&
+	       text_compare(window->boot, sum->boot) == 0 &&
 	       window->measured.runtime == sum->measured.runtime &&
 	       window->measured.latency == sum->measured.latency &&
 	       snapshot_sections(window) == snapshot_sections(sum);
@@ -55,7 +56,7 @@ bool rollup_add_window(struct rollup *rollup, const struct snapshot *window, siz
 	    (rollup->sum.snapshot && !continues(rollup->sum.snapshot, window)))
 		rollup->at = -1;
 	if (rollup->at >= 0) {
-		sum_add(&rollup->sum, snapshot_copy(window, ALL_SECTIONS));
+		sum_add_copy(&rollup->sum, window, ALL_SECTIONS);
 		cover(&rollup->seek_index, (struct instant){ window->start_ns, window->wall_ns });
 		cover(&rollup->seek_index,
 		      (struct instant){ window->end_ns, snapshot_wall_ns(window, window->end_ns) });
