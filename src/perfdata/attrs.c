@@ -37,16 +37,9 @@ struct reading {
 	uint64_t value;
 };
 
-static struct attr_id *search_id(const struct attrs *attrs, uint64_t id)
+static struct attr_id *find_id(const struct attrs *attrs, uint64_t id)
 {
 	return hash_find(attrs->ids, &id, sizeof(id));
-}
-
-static inline struct attr_id *find_id(const struct attrs *attrs, uint64_t id)
-{
-	struct attr_id *entry = attrs->by_low_bits[id % ARRAY_SIZE(attrs->by_low_bits)];
-
-	return entry && entry->id == id ? entry : search_id(attrs, id);
 }
 
 static uint16_t place_field(struct offsets *offsets, uint64_t present)
@@ -80,16 +73,18 @@ void attrs_add(struct attrs *attrs, struct bytes attr, struct bytes ids)
 	added->offsets = offsets_of(added->perf.sample_type);
 	added->leader = attrs->count;
 	*array_push(attrs->at, attrs->count) = added;
+	attrs->id_offset = attrs->count > 1 ? attrs->at[0]->offsets.id : 0;
 	while (ids.left >= WORD) {
 		uint64_t id = bytes_u64(&ids);
 		struct attr_id *entry = hash_get(attrs->ids, id, &id, sizeof(id));
 
 		entry->attr = entry->attr ?: added;
-		attrs->by_low_bits[id % ARRAY_SIZE(attrs->by_low_bits)] = entry;
+		attrs->by_low_bits[id % ARRAY_SIZE(attrs->by_low_bits)] =
+			(struct cached_id){ id, entry->attr };
 	}
 }
 
-struct attr *attrs_find(const struct attrs *attrs, uint64_t id)
+__attribute__((noinline)) struct attr *attrs_find(const struct attrs *attrs, uint64_t id)
 {
 	struct attr_id *entry = find_id(attrs, id);
 
@@ -104,38 +99,39 @@ void attrs_mark_cpu_wide(struct attrs *attrs, uint64_t id)
 		entry->is_cpu_wide = true;
 }
 
-static inline struct bytes field_of_sample(const struct record *record, uint16_t offset)
+/* The assumption spares each read a test. */
+static inline struct bytes record_bytes(const struct record *record)
 {
-	struct bytes bytes = bytes_of(record->start, record->header.size);
-
-	bytes_take(&bytes, offset);
-	return bytes;
+	if (!record->start)
+		__builtin_unreachable();
+	return bytes_of(record->start, record->header.size);
 }
 
 static inline uint64_t word_of_sample(const struct record *record, uint16_t offset,
 				      uint64_t otherwise)
 {
-	struct bytes field = field_of_sample(record, offset);
-
-	return offset ? bytes_u64(&field) : otherwise;
+	return offset ? bytes_field(record_bytes(record), offset, WORD) : otherwise;
 }
 
 static inline int id_of_sample(const struct record *record, uint16_t offset, size_t index)
 {
-	struct bytes field = field_of_sample(record, offset + index * sizeof(uint32_t));
-
-	return offset ? (int)bytes_u32(&field) : -1;
+	return offset ? (int)bytes_field(record_bytes(record), offset + index * sizeof(int),
+					 sizeof(int))
+		      : -1;
 }
 
 /* perf ensures that all events have their id at the same offset. */
 static inline const struct attr *attr_of_sample(const struct attrs *attrs,
 						const struct record *record)
 {
-	if (!attrs->count)
-		return NULL;
-	if (attrs->count == 1 || !attrs->at[0]->offsets.id)
-		return attrs->at[0];
-	return attrs_find(attrs, word_of_sample(record, attrs->at[0]->offsets.id, 0));
+	const struct cached_id *cached;
+	uint64_t id;
+
+	if (!attrs->id_offset)
+		return attrs->count ? attrs->at[0] : NULL;
+	id = word_of_sample(record, attrs->id_offset, 0);
+	cached = &attrs->by_low_bits[id % ARRAY_SIZE(attrs->by_low_bits)];
+	return cached->id == id && cached->attr ? cached->attr : attrs_find(attrs, id);
 }
 
 static struct bytes field_at_end(const struct record *record, uint64_t fields_after)
@@ -170,9 +166,9 @@ static uint64_t word_at_end(const struct attrs *attrs, const struct record *reco
 }
 
 /* One damaged time would stretch the whole window. Only samples have a known range. */
-static inline bool is_plausible(const struct attrs *attrs, uint64_t time, bool of_sample)
+static inline bool is_plausible(const struct attrs *attrs, uint64_t time)
 {
-	if (!attrs->last_time || !of_sample || time >= MAX_TIME)
+	if (!attrs->last_time || time >= MAX_TIME)
 		return time < MAX_TIME;
 	/* perf's off-CPU samples have a made-up time near 2^64, which it states as the last. */
 	return time <= MIN(attrs->last_time, MAX_TIME) + TIME_SLACK_NS &&
@@ -184,16 +180,28 @@ static bool is_off_cpu_sum(const struct attr *attr, uint64_t time)
 	return time >= MAX_TIME && attr_is_off_cpu(attr);
 }
 
-uint64_t attrs_time(const struct attrs *attrs, const struct record *record)
+static struct stamp stamp_at_end(const struct attrs *attrs, const struct record *record)
 {
-	bool is_sample = record->header.type == PERF_RECORD_SAMPLE;
-	const struct attr *attr = is_sample ? attr_of_sample(attrs, record) : NULL;
-	uint64_t time = is_sample ? word_of_sample(record, attr ? attr->offsets.time : 0, 0)
-				  : word_at_end(attrs, record, PERF_SAMPLE_TIME, AFTER_TIME, 0);
+	uint64_t time = word_at_end(attrs, record, PERF_SAMPLE_TIME, AFTER_TIME, 0);
 
-	if (is_plausible(attrs, time, is_sample))
-		return time;
-	return attr && is_off_cpu_sum(attr, time) ? TIME_AT_END : 0;
+	return (struct stamp){ time < MAX_TIME ? time : 0,
+			       (int)word_at_end(attrs, record, PERF_SAMPLE_CPU, AFTER_CPU, -1) };
+}
+
+struct stamp attrs_stamp(const struct attrs *attrs, const struct record *record)
+{
+	const struct attr *attr;
+	uint64_t time;
+
+	if (record->header.type != PERF_RECORD_SAMPLE)
+		return stamp_at_end(attrs, record);
+	attr = attr_of_sample(attrs, record);
+	if (!attr)
+		return (struct stamp){ 0, -1 };
+	time = word_of_sample(record, attr->offsets.time, 0);
+	if (!is_plausible(attrs, time))
+		time = is_off_cpu_sum(attr, time) ? TIME_AT_END : 0;
+	return (struct stamp){ time, id_of_sample(record, attr->offsets.cpu, 0) };
 }
 
 bool attrs_are_monotonic(const struct attrs *attrs)
@@ -211,16 +219,6 @@ bool attrs_have_user_chains(const struct attrs *attrs)
 			return true;
 	}
 	return false;
-}
-
-int attrs_cpu(const struct attrs *attrs, const struct record *record)
-{
-	const struct attr *attr;
-
-	if (record->header.type != PERF_RECORD_SAMPLE)
-		return (int)word_at_end(attrs, record, PERF_SAMPLE_CPU, AFTER_CPU, -1);
-	attr = attr_of_sample(attrs, record);
-	return attr ? id_of_sample(record, attr->offsets.cpu, 0) : -1;
 }
 
 static inline uint64_t word_if(struct bytes *body, uint64_t present, uint64_t otherwise)
@@ -336,7 +334,8 @@ static inline bool read_varying_fields(struct bytes body, struct sample *sample)
 	sample->chain =
 		fields & PERF_SAMPLE_CALLCHAIN ? take_words(&body, bytes_u64(&body), 1) : none;
 	sample->raw = fields & PERF_SAMPLE_RAW ? bytes_part(&body, bytes_u32(&body)) : none;
-	sample->user_registers = sample->user_stack = none;
+	sample->user_registers = none;
+	sample->user_stack = none;
 	sample->has_user_mode = false;
 	sample->cgroup = 0;
 	if (body.overrun)
@@ -381,9 +380,9 @@ bool attrs_read_sample(const struct attrs *attrs, const struct record *record,
 	sample->time = word_of_sample(record, attr->offsets.time, 0);
 	sample->cpu = id_of_sample(record, attr->offsets.cpu, 0);
 	sample->period = word_of_sample(record, attr->offsets.period, attr->perf.sample_period);
-	return read_varying_fields(field_of_sample(record, attr->offsets.end), sample) &&
+	return read_varying_fields(bytes_after(record_bytes(record), attr->offsets.end), sample) &&
 	       (!attr_is_off_cpu(attr) || read_off_cpu_fields(sample)) &&
-	       (!attr->offsets.time || is_plausible(attrs, sample->time, true) ||
+	       (!attr->offsets.time || is_plausible(attrs, sample->time) ||
 		is_off_cpu_sum(attr, sample->time));
 }
 

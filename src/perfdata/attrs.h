@@ -28,11 +28,15 @@ struct attr {
 struct attrs {
 	struct attr **at;
 	size_t count;
+	uint16_t id_offset;  /* in every sample; 0 if all count as the first event's */
 	uint64_t first_time; /* HEADER_SAMPLE_TIME; or both 0 */
 	uint64_t last_time;
 	struct attr_id *ids;
 	struct reading *readings;
-	struct attr_id *by_low_bits[1024]; /* a cache; ids are consecutive, so it rarely misses */
+	struct cached_id {
+		uint64_t id;
+		struct attr *attr;
+	} by_low_bits[1024]; /* a cache; ids are consecutive, so it rarely misses */
 };
 
 /* A field that the event does not have is 0, or -1 for ids. Pointers are into the record. */
@@ -66,17 +70,19 @@ void attrs_mark_cpu_wide(struct attrs *attrs, uint64_t id);
 /* The time of the sums that `perf record --off-cpu` appends to its file. */
 #define TIME_AT_END (UINT64_MAX - 1)
 
-/* The time of a kernel record; 0 if it has none, like those that perf synthesizes at its start. */
-uint64_t attrs_time(const struct attrs *attrs, const struct record *record);
+/* When and where the kernel wrote a record. */
+struct stamp {
+	uint64_t time; /* 0 if it has none, like those that perf synthesizes at its start */
+	int cpu;       /* or -1 */
+};
+
+struct stamp attrs_stamp(const struct attrs *attrs, const struct record *record);
 
 /* Whether the times are on the monotonic clock, and not on perf's own. */
 bool attrs_are_monotonic(const struct attrs *attrs);
 
 /* Whether the kernel walked any user stacks, which it does by frame pointer. */
 bool attrs_have_user_chains(const struct attrs *attrs);
-
-/* Returns -1 if the record has no CPU. */
-int attrs_cpu(const struct attrs *attrs, const struct record *record);
 
 /* Returns false for an invalid record, but still sets `attr`, to NULL if the event is unknown. */
 bool attrs_read_sample(const struct attrs *attrs, const struct record *record,

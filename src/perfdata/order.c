@@ -6,6 +6,9 @@
 
 #define CHUNK_RECORDS 1024
 
+/* Two rounds do not fit in the cache. */
+#define PREFETCH_BYTES 1024
+
 /*
  * Above this limit, records are returned even if earlier ones may follow. The limit starts at the
  * minimum and grows by MAX_RATIO, which exceeds any real compression ratio, for each byte read. The
@@ -75,7 +78,7 @@ static void prescan(struct order *order, struct order_file *file)
 			count_progress(order, &stream);
 		}
 		if (record.header.type < RECORD_ATTR)
-			time = attrs_time(&order->header->attrs, &record);
+			time = attrs_stamp(&order->header->attrs, &record).time;
 		else
 			header_take_record(&scratch, &record, &stream);
 		if (time && time < file->flush_times[file->nr_chunks - 1])
@@ -132,11 +135,9 @@ static inline void heap_sift_down(struct order *order)
 	}
 }
 
-static inline void note_time(struct order *order, struct order_file *file,
-			     const struct record *record, uint64_t time)
+static inline void note_time(struct order *order, struct order_file *file, unsigned int cpu,
+			     uint64_t time)
 {
-	unsigned int cpu = attrs_cpu(&order->header->attrs, record);
-
 	file->newest = MAX(file->newest, time);
 	if (cpu < MAX_CPUS)
 		order->cpus[cpu] = (struct order_cpu){ MAX(order->cpus[cpu].newest, time), file };
@@ -151,7 +152,9 @@ static void read_chunk(struct order *order, struct order_file *file)
 
 	while (!(file->ended = !stream_next(&file->stream, &record))) {
 		bool from_perf = record.header.type >= RECORD_ATTR;
-		uint64_t time = from_perf ? 0 : attrs_time(&order->header->attrs, &record);
+		struct stamp stamp = from_perf ? (struct stamp){ 0 }
+					       : attrs_stamp(&order->header->attrs, &record);
+		uint64_t time = stamp.time;
 
 		if (from_perf) {
 			header_take_record(order->header, &record, &file->stream);
@@ -168,7 +171,7 @@ static void read_chunk(struct order *order, struct order_file *file)
 		 * first. */
 		last_time = record.header.type == PERF_RECORD_LOST ? 0 : time;
 		if (time && time != TIME_AT_END)
-			note_time(order, file, &record, time);
+			note_time(order, file, stamp.cpu, time);
 		if (++file->records % CHUNK_RECORDS == 0 ||
 		    record.header.type == RECORD_FINISHED_ROUND)
 			break;
@@ -223,7 +226,8 @@ bool order_next(struct order *order, struct record *record, uint64_t *time)
 	if (first->at < first->end) {
 		struct record next = record_at(first->at, first->block);
 
-		first->time = attrs_time(&order->header->attrs, &next);
+		__builtin_prefetch(first->at + PREFETCH_BYTES);
+		first->time = attrs_stamp(&order->header->attrs, &next).time;
 	} else {
 		order->returned_block = first->block;
 		order->bytes_queued -= sizeof(*first);

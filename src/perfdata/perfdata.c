@@ -55,7 +55,7 @@ static void take_loss(struct perfdata *perfdata)
 		perfdata->lost_in_buffers += count;
 		if (perfdata->trace)
 			trace_records_lost(perfdata->trace,
-					   attrs_cpu(&perfdata->header.attrs, record),
+					   attrs_stamp(&perfdata->header.attrs, record).cpu,
 					   perfdata->time, count);
 	} else if (!(record->header.misc & MISC_LOST_SAMPLES_BPF)) {
 		*(perfdata->time ? lost : &perfdata->lost_in_all) += first;
@@ -75,9 +75,10 @@ static void take_sample(struct perfdata *perfdata)
 		window->lost[LOSS_BAD_RECORDS]++;
 		return;
 	}
-	window->lost[LOSS_OFF_CPU] += !sample.attr->column && attr_is_off_cpu(sample.attr);
 	if (perfdata->trace && sample.attr->tracepoint)
 		trace_add_sample(perfdata->trace, &sample);
+	else
+		window->lost[LOSS_OFF_CPU] += !sample.attr->column && attr_is_off_cpu(sample.attr);
 	if (!perfdata->profiler || !sample.attr->column)
 		return;
 	if (!sample.counts.left && in_span)

@@ -66,11 +66,19 @@ void trace_irq(struct trace *trace, const struct trace_record *event)
 	}
 }
 
+static void end_softirq(struct trace *trace, const struct trace_record *event, uint32_t row)
+{
+	struct kw_ledger *ledger = &event->cpu->ledger;
+	struct kw_span span = ledger_softirq_close(ledger, event->now);
+
+	span.row = row;
+	add_run(trace, &span, ledger->softirq_frame.waited);
+}
+
 void trace_softirq(struct trace *trace, const struct trace_record *event)
 {
 	struct trace_cpu *cpu = event->cpu;
 	uint32_t vec = event->subject;
-	struct kw_span span;
 	uint64_t waited;
 
 	if (vec >= KW_SOFTIRQS)
@@ -85,10 +93,8 @@ void trace_softirq(struct trace *trace, const struct trace_record *event)
 	trace_owner_changes(trace, cpu);
 	if (event->point->role == ROLE_SOFTIRQ_EXIT) {
 		cpu->softirq_ended = true;
-		if (!ledger_softirq_exit(&cpu->ledger, event->now, vec, &span))
-			return;
-		span.row = cpu->softirqs[vec]->index;
-		add_run(trace, &span, cpu->ledger.softirq_frame.waited);
+		if (ledger_softirq_pairs(&cpu->ledger, vec))
+			end_softirq(trace, event, cpu->softirqs[vec]->index);
 		return;
 	}
 	waited = add_wait(trace, event, cpu->softirqs[vec], cpu->raised[vec]);

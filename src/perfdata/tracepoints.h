@@ -83,22 +83,27 @@ static inline struct bytes field_part(struct bytes *raw, uint64_t offset, uint64
 	return rest;
 }
 
-static inline uint64_t field_number(const struct field *field, struct bytes *raw)
+static inline __attribute__((always_inline)) uint64_t field_number(const struct field *field,
+								   struct bytes *raw)
 {
-	struct bytes value = field_part(raw, field->offset, field->size);
+	struct bytes value;
 
+	if (!field->size)
+		return 0;
+	value = field_part(raw, field->offset, field->size);
 	return field->size == sizeof(uint64_t) ? bytes_u64(&value) : bytes_u32(&value);
 }
 
 /* A dynamic field has the offset in its low half and the length in its high half. */
-static inline const char *field_text(const struct field *field, struct bytes *raw,
-				     char text[FIELD_TEXT_SIZE])
+static inline __attribute__((always_inline)) const char *
+field_text(const struct field *field, struct bytes *raw, char text[FIELD_TEXT_SIZE])
 {
-	struct bytes value = field_part(raw, field->offset, field->size);
+	struct bytes value;
 	size_t length;
 
 	if (!field->size)
 		return "";
+	value = field_part(raw, field->offset, field->size);
 	if (field->dynamic) {
 		uint32_t place = bytes_u32(&value);
 		uint64_t base = field->relative ? (uint64_t)field->offset + field->size : 0;

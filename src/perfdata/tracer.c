@@ -270,7 +270,7 @@ void trace_add_sample(struct trace *trace, const struct sample *sample)
 {
 	const struct field *fields = sample->attr->tracepoint->fields;
 	char name[FIELD_TEXT_SIZE], next_name[FIELD_TEXT_SIZE];
-	struct bytes raw = sample->raw;
+	struct bytes raw = bytes_of(sample->raw.at, sample->raw.left);
 	int tid = (int)field_number(&fields[FIELD_CURRENT], &raw);
 	struct trace_record event = {
 		.point = sample->attr->tracepoint,
