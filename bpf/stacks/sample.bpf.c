@@ -44,11 +44,8 @@ static __always_inline __u64 sampled_address(const volatile __u64 *registers)
 /* Returns the size of the kernel's frames, with room for the leaf if that is in the kernel. */
 static __noinline long precise_capture_kernel(void *ctx, struct kw_scratch *scratch)
 {
-	long bytes;
+	long bytes = bpf_get_stack(ctx, scratch->frames, config.sampling.depth * sizeof(__u64), 1);
 
-	if (!interrupted_kernel(ctx))
-		return 0;
-	bytes = bpf_get_stack(ctx, scratch->frames, config.sampling.depth * sizeof(__u64), 1);
 	return bytes > 0 ? bytes : (long)sizeof(__u64);
 }
 
@@ -67,14 +64,18 @@ static __noinline void precise_set_leaf(void *ctx, struct kw_scratch *scratch)
 static __always_inline void frames_fill(void *ctx, struct kw_scratch *scratch,
 					const struct task_struct *task, bool precise)
 {
-	long bytes = precise ? precise_capture_kernel(ctx, scratch)
-			     : capture_kernel(ctx, scratch->frames, config.sampling.depth);
+	long bytes = 0;
 
-	/* An interrupt that causes a VM exit arrives in kernel mode, but yields no stack. */
-	if (!bytes && interrupted_kernel(ctx)) {
-		scratch->frames[0] = KW_END_GUEST;
-		scratch->key.user_frames = 1;
-		return;
+	if (interrupted_kernel(ctx)) {
+		bytes = precise ? precise_capture_kernel(ctx, scratch)
+				: capture_kernel(ctx, scratch->frames, config.sampling.depth);
+		/* An interrupt that causes a VM exit arrives in kernel mode, but yields no stack.
+		 */
+		if (!bytes) {
+			scratch->frames[0] = KW_END_GUEST;
+			scratch->key.user_frames = 1;
+			return;
+		}
 	}
 	sample_frames_end(ctx, scratch, frames_in(bytes), task, precise);
 	if (precise)

@@ -6,6 +6,8 @@ export PERF="tests/bench/with-tracefs build/peers/perf"
 export PERF_RECORD="$PERF kwork -k sched,irq,softirq,workqueue record -q -N -B"
 export LC_NUMERIC=C PATH=$PATH:/usr/sbin
 
+# shellcheck disable=SC2034
+read -ra unit_options < <(sed -n 's/^Environment="RECORD_OPTIONS=\(.*\)"/\1/p' packaging/kwork-record.service)
 scratch=$(mktemp -d)
 tool=
 mkfifo "$scratch/said"
@@ -55,7 +57,7 @@ calc() {
 
 # Usage: ratio LABEL OURS THEIRS UNIT. Prints a line of the table.
 ratio() {
-	printf '%-50s %7.1f / %7.1f %-3s = %5.2f\n' "$@" "$(calc "$2 / $3")"
+	printf '%-50s %7.2f / %7.2f %-3s = %5.2f\n' "$@" "$(calc "$2 / $3")"
 }
 
 # Usage: amount LABEL VALUE UNIT
