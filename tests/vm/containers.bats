@@ -13,7 +13,7 @@ setup_file() {
 # Usage: [WITHOUT=OPTION] contained_kwork ARGUMENT... Runs the static kwork with the docs' line.
 contained_kwork() {
 	local line
-	line=$(sed -n '/^docker run /,/busybox/p' "$ROOT/docs/machines.md")
+	line=$(sed -n '/^docker run /,/busybox/p' "$ROOT/docs/install.md")
 	line=${line/"${WITHOUT:-}"/}
 	line=${line/docker run/docker run --network none}
 	(cd "$ROOT" && eval "${line%/kwork *}" /kwork '"$@"')

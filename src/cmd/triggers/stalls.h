@@ -1,6 +1,6 @@
 /*
  * Tests a condition on sleeps. Most long sleeps are waits for work or a thread's own timers, and
- * only the others are stalls. docs/triggers.md has the rules.
+ * only the others are stalls. docs/recordings.md has the rules.
  */
 #pragma once
 
