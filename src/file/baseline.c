@@ -1,10 +1,10 @@
 #include "file/baseline.h"
 
+#include "data/sleeps/blocked.h"
 #include "data/sleeps/sleeps.h"
 #include "data/tasks/tasks.h"
 #include "data/work/work.h"
 #include "util/hash.h"
-#include "util/text.h"
 
 /* Each interval moves an average by this part of the difference. */
 #define SMOOTHING 8
@@ -50,19 +50,15 @@ static struct moving_average *add_peak(struct baseline *baseline, uint64_t key, 
 }
 
 /* Shells and other parents wait for their children, and for their output, at any odd time. */
-static bool waits_for_work(const struct sleep *sleep)
+static bool is_expected_at_any_time(const struct sleep *sleep)
 {
-	bool reads = sleep->call && (text_starts_with(sleep->call, "read") ||
-				     text_starts_with(sleep->call, "recv"));
-
-	return sleep->idle || sleep->kind == SLEEP_CHILD ||
-	       (sleep->kind == SLEEP_PIPE && reads && sleep->resource != RESOURCE_UNIX_CLIENT);
+	return sleep_awaits_work(sleep) || sleep->kind == SLEEP_CHILD || sleep_reads_pipe(sleep);
 }
 
 /* All that a young thread does is new. */
 static bool can_mark_interval(const struct row *row, uint64_t now_ns)
 {
-	return !waits_for_work(&row->sleep) &&
+	return !is_expected_at_any_time(&row->sleep) &&
 	       (row->class != CLASS_TASK || row->task.id.start_ns + MIN_AGE_NS <= now_ns);
 }
 

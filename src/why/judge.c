@@ -1,5 +1,7 @@
 #include "why/judge.h"
 
+#include "data/sleeps/blocked.h"
+#include "data/sleeps/calls.h"
 #include "util/text.h"
 #include "why/thresholds.h"
 
@@ -19,22 +21,6 @@ struct evidence {
 static bool call_is_among(const char *call, const char *const *globs)
 {
 	return call && text_matches_any(call, globs);
-}
-
-bool call_is_poll(const char *call)
-{
-	return call_is_among(call, (const char *[]){ "*poll*", "*select*", "io_uring_enter",
-						     "restart_syscall", NULL });
-}
-
-bool call_is_read(const char *call)
-{
-	return call_is_among(call, (const char *[]){ "read*", "recv*", NULL });
-}
-
-bool call_is_futex(const char *call)
-{
-	return call_is_among(call, (const char *[]){ "futex*", NULL });
 }
 
 static bool has_runtime_frame(const struct frames *frames, struct path path)
@@ -170,7 +156,7 @@ static void judge_futex(const struct analysis *analysis, struct activity *sleep,
 }
 
 /* Only poll() serves as a read with a timeout. The others are the calls of event loops. */
-static bool awaits_answer(const struct sleep *keys, struct evidence evidence)
+static bool polls_for_answer(const struct sleep *keys, struct evidence evidence)
 {
 	if (!call_is_among(keys->call, (const char *[]){ "poll", "ppoll", NULL }))
 		return false;
@@ -182,12 +168,10 @@ static bool awaits_answer(const struct sleep *keys, struct evidence evidence)
 static void judge_poll(const struct frames *frames, struct activity *sleep,
 		       const struct sleep *keys, struct evidence evidence)
 {
-	if (keys->kind == SLEEP_TIMER && !keys->idle)
-		return;
 	if ((evidence.hints & (HINT_LOCK | HINT_WORK | HINT_SELECT)) == HINT_LOCK &&
 	    (keys->kind == SLEEP_OTHER || keys->kind == SLEEP_TIMER))
 		conclude(sleep, CAUSE_LOCK);
-	else if (awaits_answer(keys, evidence) &&
+	else if (polls_for_answer(keys, evidence) &&
 		 (keys->kind == SLEEP_NETWORK || !is_runtimes_own(frames, sleep)))
 		conclude(sleep, keys->kind == SLEEP_PIPE ? CAUSE_PIPE : CAUSE_NETWORK);
 	else if (is_timed(keys) && (evidence.own_hints & HINT_SLEEP))
@@ -209,15 +193,10 @@ static bool has_ended_before(const struct thread *thread, const struct sleep *op
 }
 
 /* A child that is still running is measured itself, and a pipe that stays silent has no work. */
-static bool waits_for_work(const struct activity *sleep, const struct sleep *keys)
+static bool is_left_waiting(const struct activity *sleep, const struct sleep *keys)
 {
-	if (keys->resource == RESOURCE_SERVER_SOCKET)
-		return call_is_read(keys->call);
-	if (!keys->open || keys->resource == RESOURCE_UNIX_CLIENT ||
-	    has_ended_before(sleep->thread, keys))
-		return false;
-	return keys->kind == SLEEP_CHILD || (keys->kind == SLEEP_OTHER && !keys->call) ||
-	       (keys->kind == SLEEP_PIPE && call_is_read(keys->call));
+	return keys->open && (keys->kind == SLEEP_CHILD || sleep_may_await_work(keys)) &&
+	       !has_ended_before(sleep->thread, keys);
 }
 
 static enum lock_kind lock_of(const struct sleep *keys)
@@ -237,14 +216,15 @@ void judge_sleep(const struct analysis *analysis, struct activity *sleep)
 	sleep->kind = cause_of_sleep(keys->kind);
 	sleep->part = keys->idle ? BUDGET_IDLE : BUDGET_BLOCKED;
 	sleep->lock = keys->kind == SLEEP_LOCK ? lock_of(keys) : LOCK_PLAIN;
-	if (sleep->lock || keys->kind == SLEEP_DISK || keys->kind == SLEEP_FAULT ||
-	    keys->kind == SLEEP_MEMORY || keys->kind == SLEEP_STOPPED)
+	/* The stack of a mutex tells whether it is the GIL. */
+	if (sleep_is_imposed(keys) &&
+	    !(keys->kind == SLEEP_LOCK && keys->resource == RESOURCE_MUTEX))
 		return;
 	if (call_is_futex(keys->call))
 		judge_futex(analysis, sleep, keys, evidence);
-	else if (call_is_poll(keys->call))
+	else if (sleep_awaits_events(keys))
 		judge_poll(frames, sleep, keys, evidence);
-	else if (waits_for_work(sleep, keys))
+	else if (sleep_awaits_work(keys) || is_left_waiting(sleep, keys))
 		sleep->part = BUDGET_IDLE;
 	if (sleep->kind == CAUSE_TIMER && is_runtimes_own(frames, sleep))
 		sleep->part = BUDGET_IDLE;

@@ -12,8 +12,3 @@ void judge_sleep(const struct analysis *analysis, struct activity *sleep);
 /* A thread that waits where others take turns at a lock is blocked too, even if its turn never
  * came. */
 void judge_starved(struct activities *list);
-
-/* Whether the call waits for any of several descriptors. The call may be NULL. */
-bool call_is_poll(const char *call);
-bool call_is_read(const char *call);
-bool call_is_futex(const char *call);

@@ -1,10 +1,10 @@
 #include "why/rules.h"
 
 #include "data/cpus/cpus.h"
+#include "data/sleeps/calls.h"
 #include "util/text.h"
 #include "why/cause.h"
 #include "why/chain.h"
-#include "why/judge.h"
 #include "why/thresholds.h"
 
 struct candidate {

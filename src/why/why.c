@@ -1,5 +1,6 @@
 #include "why/why.h"
 
+#include "data/sleeps/calls.h"
 #include "util/text.h"
 #include "why/cause.h"
 #include "why/elapsed.h"

@@ -1,11 +1,11 @@
 #include "cmd/triggers/stalls.h"
 
-#include "data/sleeps/kind.h"
+#include "data/sleeps/blocked.h"
 #include "data/sleeps/sleeps.h"
 #include "model/ancestors.h"
 #include "util/hash.h"
 #include "util/text.h"
-#include "view/why/report.h"
+#include "why/why.h"
 
 #include <inttypes.h>
 #include <unistd.h>
@@ -50,36 +50,7 @@ struct search {
 	unsigned int stack_checks;
 };
 
-static bool is_futex(const struct sleep *sleep)
-{
-	return sleep->call && text_starts_with(sleep->call, "futex");
-}
-
-/* No thread chooses such a sleep. */
-static bool is_imposed(const struct sleep *sleep)
-{
-	if (sleep->kind == SLEEP_LOCK)
-		return !sleep->idle && (sleep->resource || !is_futex(sleep));
-	return !sleep->idle && (sleep->kind == SLEEP_DISK || sleep->kind == SLEEP_FAULT ||
-				sleep->kind == SLEEP_MEMORY || sleep->kind == SLEEP_STOPPED);
-}
-
-/* A poll or a condition variable mostly waits for work, but may wait for an answer or a lock. */
-static bool needs_stacks(const struct sleep *sleep)
-{
-	bool is_plain_timer = sleep->kind == SLEEP_TIMER && !sleep->idle;
-
-	return is_futex(sleep) || ((call_traits(sleep->call) & CALL_POLLS) && !is_plain_timer);
-}
-
-static bool waits_for_work(const struct sleep *sleep)
-{
-	return sleep->idle ||
-	       (sleep->resource == RESOURCE_SERVER_SOCKET &&
-		text_matches_any(sleep->call ?: "", (const char *[]){ "read*", "recv*", NULL }));
-}
-
-/* The stages of pipelines wait like this all the time. */
+/* The stages of pipelines wait like this all the time, to write as well as to read. */
 static bool waits_on_pipe(const struct sleep *sleep)
 {
 	return sleep->kind == SLEEP_PIPE && sleep->resource != RESOURCE_UNIX_CLIENT;
@@ -153,7 +124,7 @@ static bool is_stall(struct search *search, const struct row *row, uint64_t star
 	const struct sleep *sleep = &row->sleep;
 	uint64_t seen_ns = MAX((uint64_t)row->task.id.start_ns, search->stalls->start_ns);
 
-	if (is_imposed(sleep))
+	if (sleep_is_imposed(sleep))
 		return true;
 	if (row->task.kernel_thread || is_habit(search, row, start_ns))
 		return false;
@@ -163,7 +134,8 @@ static bool is_stall(struct search *search, const struct row *row, uint64_t star
 	if (!is_picked(search, row) &&
 	    (is_soon_after(search, seen_ns, start_ns) || waits_on_pipe(sleep)))
 		return false;
-	return needs_stacks(sleep) ? is_blocked_by_stacks(search, row) : !waits_for_work(sleep);
+	return sleep_needs_stacks(sleep) ? is_blocked_by_stacks(search, row)
+					 : !sleep_awaits_work(sleep);
 }
 
 /* Of a sleep that began before the recording, neither the length nor the circumstances are known.
@@ -200,7 +172,7 @@ static void test_sleep(struct search *search, const struct row *row)
 		kept = hash_get(search->stalls->open, id, &row->task.id, sizeof(row->task.id));
 		kept->start_ns = sleep.start_ns;
 		kept->verdict = sleep.verdict;
-	} else if (sleep.verdict && !is_imposed(&row->sleep)) {
+	} else if (sleep.verdict && !sleep_is_imposed(&row->sleep)) {
 		/* If only its short end was seen, it excuses just the sleep that follows. */
 		add_habit(search, row,
 			  end_ns + (length_ns > threshold_ns ? habit_ns : threshold_ns));

@@ -1,67 +1,8 @@
 #include "data/sleeps/kind.h"
 
+#include "data/sleeps/calls.h"
 #include "util/mem.h"
 #include "util/text.h"
-
-/* What a system call sleeps for. */
-enum purpose {
-	FOR_ANYTHING,
-	FOR_LOCK,
-	FOR_FUTEX,
-	FOR_DISK,
-	FOR_COMPLETIONS, /* of asynchronous disk I/O */
-	FOR_DATA,
-	FOR_MESSAGE,
-	FOR_CLIENT,
-	FOR_EVENTS,
-	FOR_SIGNAL,
-	FOR_TIME,
-	FOR_CHILD,
-};
-
-static const struct call {
-	const char *names; /* each between spaces */
-	enum purpose purpose;
-	unsigned int traits;
-} calls[] = {
-	{ " read write readv writev pread64 pwrite64 preadv pwritev preadv2 pwritev2 recvfrom sendto "
-	  "recvmsg sendmsg recvmmsg sendmmsg connect sendfile splice tee vmsplice ",
-	  FOR_DATA, CALL_ON_DESCRIPTOR },
-	{ " futex ", FOR_FUTEX, CALL_FUTEX },
-	{ " epoll_wait epoll_pwait epoll_pwait2 io_uring_enter restart_syscall ", FOR_EVENTS,
-	  CALL_POLLS },
-	{ " poll ppoll ", FOR_EVENTS, CALL_POLLS | CALL_COUNT_SECOND },
-	{ " select pselect6 ", FOR_EVENTS, CALL_POLLS | CALL_COUNT_FIRST },
-	{ " nanosleep clock_nanosleep ", FOR_TIME, 0 },
-	{ " accept accept4 ", FOR_CLIENT, CALL_ON_DESCRIPTOR },
-	{ " flock fcntl semop semtimedop ", FOR_LOCK, 0 },
-	{ " futex_waitv futex_wait ", FOR_FUTEX, 0 },
-	{ " fsync fdatasync sync syncfs msync sync_file_range ", FOR_DISK, 0 },
-	{ " io_getevents io_pgetevents ", FOR_COMPLETIONS, 0 },
-	{ " msgrcv msgsnd mq_timedreceive mq_timedsend ", FOR_MESSAGE, 0 },
-	{ " pause rt_sigsuspend rt_sigtimedwait ", FOR_SIGNAL, CALL_POLLS },
-	{ " wait4 waitid vfork clone clone3 ", FOR_CHILD, 0 },
-	{ " kill tkill tgkill rt_sigqueueinfo rt_tgsigqueueinfo pidfd_send_signal ", FOR_ANYTHING,
-	  CALL_SIGNALS },
-};
-
-static struct call call_named(const char *name)
-{
-	size_t length = name ? strlen(name) : 0;
-
-	array_for_each(call, calls, length ? ARRAY_SIZE(calls) : 0) {
-		for (const char *at = call->names; (at = strstr(at + 1, name));) {
-			if (at[-1] == ' ' && at[length] == ' ')
-				return *call;
-		}
-	}
-	return (struct call){ 0 };
-}
-
-unsigned int call_traits(const char *name)
-{
-	return call_named(name).traits;
-}
 
 /* The kind that a waker implies if it serves a clock, the network or a disk; else SLEEP_NONE. */
 static enum sleep_kind kind_of_waker(const struct sleep *sleep, unsigned int facts)
@@ -94,7 +35,7 @@ static enum sleep_kind kind_of_waker(const struct sleep *sleep, unsigned int fac
 }
 
 /* What the kernel says of the sleeper outranks its system call. */
-static enum sleep_kind kind_of_state(const struct sleep *sleep, enum purpose purpose,
+static enum sleep_kind kind_of_state(const struct sleep *sleep, enum call_purpose purpose,
 				     unsigned int facts)
 {
 	bool waits_for_io_uring = purpose == FOR_EVENTS && !(facts & FACT_UNINTERRUPTIBLE);
@@ -132,7 +73,7 @@ static enum sleep_kind kind_of_poll(const struct sleep *sleep, unsigned int fact
 									     : SLEEP_OTHER;
 }
 
-static enum sleep_kind kind_of_call(const struct sleep *sleep, enum purpose purpose,
+static enum sleep_kind kind_of_call(const struct sleep *sleep, enum call_purpose purpose,
 				    unsigned int facts)
 {
 	enum sleep_kind by_waker = kind_of_waker(sleep, facts);
@@ -167,7 +108,7 @@ static enum sleep_kind kind_of_call(const struct sleep *sleep, enum purpose purp
 	return by_waker ?: SLEEP_OTHER;
 }
 
-static bool is_idle(const struct sleep *sleep, enum purpose purpose, unsigned int facts)
+static bool is_idle(const struct sleep *sleep, enum call_purpose purpose, unsigned int facts)
 {
 	bool no_peer = sleep->open || sleep->kind == SLEEP_TIMER;
 
@@ -206,7 +147,7 @@ static enum sleep_resource resource_of(unsigned int facts)
 
 void sleep_classify(struct sleep *sleep, const char *comm, unsigned int facts)
 {
-	enum purpose purpose = call_named(sleep->call).purpose;
+	enum call_purpose purpose = call_purpose(sleep->call);
 
 	if (sleep->waker_class == CLASS_TASK && is_softirq_thread(comm, facts)) {
 		sleep->waker_class = CLASS_SOFTIRQ;

@@ -6,6 +6,3 @@
 
 /* Sets `kind` and `idle`, from the other keys, the sleeper's name and a mask of enum sleep_fact. */
 void sleep_classify(struct sleep *sleep, const char *comm, unsigned int facts);
-
-/* A mask of enum call_trait, for the system call with this name. */
-unsigned int call_traits(const char *name);

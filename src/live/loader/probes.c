@@ -1,6 +1,6 @@
 #include "live/loader/probes.h"
 
-#include "data/sleeps/kind.h"
+#include "data/sleeps/calls.h"
 #include "kwork.skel.h"
 #include "live/loader/bpf_log.h"
 #include "live/loader/cgroup_targets.h"

@@ -1,8 +1,8 @@
 /* Feeds windows to the series on one clock, and says which windows each episode touches. */
+#include "data/sleeps/blocked.h"
 #include "util/text.h"
 #include "why/episodes/group.h"
 #include "why/episodes/measure.h"
-#include "why/judge.h"
 #include "why/thresholds.h"
 
 /* Its own writes and the symbols that it reads hold nobody up, unless as a culprit. */
@@ -140,10 +140,7 @@ static bool was_seen(const struct episode_finder *finder, const struct snapshot 
 static bool is_polling(const struct thread *thread)
 {
 	pointers_for_each(row, thread->sleeps, thread->nr_sleeps) {
-		const struct sleep *sleep = &row->sleep;
-
-		if (!sleep->open && call_is_poll(sleep->call) &&
-		    (sleep->idle || sleep->kind != SLEEP_TIMER))
+		if (!row->sleep.open && sleep_awaits_events(&row->sleep))
 			return true;
 	}
 	return false;

@@ -1,7 +1,7 @@
 /* The longest sleeps, runs and waits of a window, with those that began in an earlier one. */
+#include "data/sleeps/blocked.h"
 #include "data/work/work.h"
 #include "why/episodes/measure.h"
-#include "why/judge.h"
 #include "why/split.h"
 #include "why/thresholds.h"
 
@@ -89,15 +89,6 @@ static bool has_row(const struct activity *activity, const struct row *sleep)
 	return false;
 }
 
-/* Nothing tells whether a read of a pipe awaits an answer or work, nor a sleep of unknown cause. */
-static bool may_await_work(const struct activity *activity, const struct sleep *sleep)
-{
-	if (activity->kind == CAUSE_OTHER)
-		return !sleep->call;
-	return activity->kind == CAUSE_PIPE && call_is_read(sleep->call) &&
-	       sleep->resource != RESOURCE_UNIX_CLIENT;
-}
-
 /* The row may mix idle sleeps with others, so those others must be able to hold its longest. */
 static struct verdict judge(const struct measuring *measuring, struct thread *thread,
 			    const struct row *sleep)
@@ -111,7 +102,7 @@ static struct verdict judge(const struct measuring *measuring, struct thread *th
 			continue;
 		verdict.has_stack |= activity->stack != NULL;
 		if (activity->part == BUDGET_IDLE || activity->ns <= largest_ns ||
-		    may_await_work(activity, &sleep->sleep))
+		    sleep_may_await_work(&sleep->sleep))
 			continue;
 		largest_ns = activity->ns;
 		verdict.cause = activity->kind;

@@ -1,8 +1,8 @@
 /* The time that a subject lost in a window, however short its sleeps and waits were. */
 #include "data/cpus/cpus.h"
+#include "data/sleeps/blocked.h"
 #include "data/work/work.h"
 #include "why/episodes/measure.h"
-#include "why/judge.h"
 #include "why/split.h"
 
 static struct subject_series *all_tasks(struct measuring *measuring)
@@ -52,15 +52,14 @@ static void add_waits(struct measuring *measuring, struct subject_series *subjec
 				ns - throttled_ns, 0);
 }
 
-/* Whether the kernel's state alone shows that the sleep held work up. */
-static bool is_imposed(const struct sleep *sleep)
+/*
+ * Short sleeps are too many to judge by their stacks. A stop also hits the threads that were idle,
+ * so the sum of stops is not lost time; longest.c finds the long ones.
+ */
+static bool counts_as_lost(const struct sleep *sleep)
 {
-	if (sleep->kind == SLEEP_LOCK)
-		return sleep->resource || !call_is_futex(sleep->call);
-	if (sleep->kind == SLEEP_NETWORK)
-		return call_is_read(sleep->call) && sleep->resource != RESOURCE_SERVER_SOCKET;
-	return sleep->kind == SLEEP_DISK || sleep->kind == SLEEP_FAULT ||
-	       sleep->kind == SLEEP_MEMORY;
+	return (sleep_is_imposed(sleep) && sleep->kind != SLEEP_STOPPED) ||
+	       sleep_awaits_answer(sleep);
 }
 
 static bool began_at_startup(const struct measuring *measuring,
@@ -85,7 +84,7 @@ void rates_add_thread(struct measuring *measuring, struct subject_series *subjec
 		return;
 	add_waits(measuring, subject, thread);
 	pointers_for_each(sleep, thread->sleeps, thread->nr_sleeps) {
-		if (!sleep->sleep.idle && is_imposed(&sleep->sleep) &&
+		if (counts_as_lost(&sleep->sleep) &&
 		    !(sleep->sleep.continued ? began_at_startup(measuring, subject, thread)
 					     : is_startup))
 			series_add_time(&measuring->table, subject,
