@@ -88,7 +88,10 @@ struct kw_event_config {
 	bool self_induced; /* drop the events that our own printing causes */
 };
 
-/* The tables of the common path; see KW_TABLE(). The verifier allows each 512 MiB. */
+/*
+ * The tables of the common path; see KW_TABLE(). The verifier allows each 512 MiB, and the kernel
+ * keeps 15 characters of a name.
+ */
 #define KW_TABLES(X)                                                                               \
 	X(cpus)                                                                                    \
 	X(runtimes) X(latencies) X(tasks) X(hists) X(blamers) X(victims) X(sleepers) X(sleep_sums)

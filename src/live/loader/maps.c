@@ -103,13 +103,6 @@ void maps_size(struct kwork *skel, const struct kw_config *config, const struct 
 		plan_process_ring_bytes(config));
 }
 
-bool maps_has_table(const struct kwork *skel, int fd)
-{
-#define X(name) || bpf_map__fd(skel->maps.name) == fd
-	return false KW_TABLES(X);
-#undef X
-}
-
 uint64_t maps_bytes(const struct kwork *skel)
 {
 	const struct bpf_map *map;

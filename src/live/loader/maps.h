@@ -8,8 +8,5 @@ struct kwork;
 
 void maps_size(struct kwork *skel, const struct kw_config *config, const struct filter *filter);
 
-/* Whether a descriptor is that of one of KW_TABLES. */
-bool maps_has_table(const struct kwork *skel, int fd);
-
 /* Estimates the kernel memory that the maps will take. */
 uint64_t maps_bytes(const struct kwork *skel);

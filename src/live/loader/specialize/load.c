@@ -2,10 +2,10 @@
 
 #include "kwork.skel.h"
 #include "live/loader/kernel_types.h"
-#include "live/loader/maps.h"
 #include "live/loader/specialize/code.h"
 #include "util/log.h"
 #include "util/mem.h"
+#include "util/text.h"
 
 #include <bpf/bpf.h>
 #include <limits.h>
@@ -34,12 +34,44 @@ static _Thread_local struct {
 	const struct btf *kernel;
 } loading;
 
+static bool loads_map(const struct bpf_insn *at, int form)
+{
+	return at->code == OPCODE_LOAD_64 && at->src_reg == form;
+}
+
+/* In libbpf 1.4 and 1.5, bpf_map__fd() gives -1 until all the programs are loaded. */
+static bool is_named(int fd, const char *const *names)
+{
+	struct bpf_map_info info = { 0 };
+
+	log_require(!bpf_obj_get_info_by_fd(fd, &info, &(__u32){ sizeof(info) }),
+		    "read the name of a BPF map");
+	return text_matches_any(info.name, names);
+}
+
+/* The descriptor is -1 if the program reads no constants. */
+static struct constants constants_of(const struct code *code)
+{
+	const struct kwork *skel = loading.skel;
+	struct constants constants = { -1, skel->rodata, sizeof(*skel->rodata) };
+
+	array_for_each(at, code->instructions, code->count) {
+		if (constants.fd < 0 && loads_map(at, BPF_PSEUDO_MAP_VALUE) &&
+		    is_named(at->imm, (const char *[]){ bpf_map__name(skel->maps.rodata), NULL }))
+			constants.fd = at->imm;
+	}
+	return constants;
+}
+
 /* See KW_TABLE(). */
 static void address_tables(struct code *code)
 {
+#define X(name) #name,
+	static const char *const tables[] = { KW_TABLES(X) NULL };
+#undef X
+
 	array_for_each(at, code->instructions, code->count) {
-		if (at->code == OPCODE_LOAD_64 && at->src_reg == BPF_PSEUDO_MAP_FD &&
-		    maps_has_table(loading.skel, at->imm))
+		if (loads_map(at, BPF_PSEUDO_MAP_FD) && is_named(at->imm, tables))
 			at->src_reg = BPF_PSEUDO_MAP_VALUE;
 	}
 }
@@ -58,6 +90,7 @@ static int prepare(struct bpf_program *program, struct bpf_prog_load_opts *optio
 		.lines = (struct bpf_line_info *)options->line_info,
 		.nr_lines = options->line_info_cnt,
 	};
+	struct constants constants = constants_of(&code);
 
 	options->attach_prog_fd = 0;
 	options->prog_flags |= kind->flags;
@@ -65,9 +98,7 @@ static int prepare(struct bpf_program *program, struct bpf_prog_load_opts *optio
 		options->attach_btf_id =
 			kernel_attach_id(loading.kernel, kind->prefix,
 					 strchr(bpf_program__section_name(program), '/') + 1);
-	code_fold_constants(&code, &(struct constants){ bpf_map__fd(loading.skel->maps.rodata),
-							loading.skel->rodata,
-							sizeof(*loading.skel->rodata) });
+	code_fold_constants(&code, &constants);
 	code_prune(&code);
 	address_tables(&code);
 	options->func_info_cnt = code.nr_functions;
