@@ -20,6 +20,7 @@
 #define PF_EXITING 0x4
 #define PF_IO_WORKER 0x10
 #define PF_MEMALLOC 0x800
+#define PF_USER_WORKER 0x4000 /* an unused bit before Linux 6.4 */
 #define PF_KTHREAD 0x00200000
 #define LCB_F_SPIN 1
 #define NET_RX_SOFTIRQ 3
@@ -32,10 +33,14 @@
 #define AF_NETLINK 16
 #define SOCK_DGRAM 2
 #define TCP_ESTABLISHED 1
+#define FUTEX_WAIT 0
 #define FUTEX_LOCK_PI 6
 #define FUTEX_LOCK_PI2 13
 #define FUTEX_PRIVATE_FLAG 128
 #define FUTEX_CLOCK_REALTIME 256
+#define FUTEX_WAITERS 0x80000000
+#define PID_MAX_LIMIT 0x400000
+#define HYPERV_STIMER0_VECTOR 0xed
 #define IRQ_NONE 0
 #define VM_EXEC 4
 #define VM_MAYSHARE 0x80
@@ -52,6 +57,10 @@ enum cpuhp_state {
 };
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
+
+struct hrtimer {
+	__u8 is_soft;
+};
 
 struct irqaction {
 	void *dev_id;
@@ -165,7 +174,7 @@ struct thread_info {
 };
 
 struct pt_regs___x86 {
-	unsigned long bp, bx, dx, si, di, orig_ax, ip, sp, cs;
+	unsigned long bp, bx, r10, dx, si, di, orig_ax, ip, sp, cs;
 };
 
 struct pt_regs___arm64 {
@@ -327,6 +336,8 @@ struct task_struct {
 	unsigned int in_iowait : 1;
 	unsigned int in_memstall : 1;
 	unsigned int frozen : 1;
+	void *stack;
+	struct robust_list_head *robust_list;
 	struct files_struct *files;
 	struct task_struct *group_leader;
 	struct task_struct *real_parent;
