@@ -197,6 +197,13 @@ struct task_struct___arm64 {
 	} thread;
 };
 
+/* Newer kernels have gathered a task's futex state in a struct. */
+struct task_struct___futex {
+	struct futex_sched_data {
+		struct robust_list_head *robust_list;
+	} futex;
+};
+
 struct maple_range_64 {
 	unsigned long pivot[15];
 	void *slot[16];
