@@ -1,26 +1,13 @@
 #!/usr/bin/env bats
 # The flame graph, clicked and typed into in headless Chromium.
 
-source "$BATS_TEST_DIRNAME/../helpers.bash"
-source "$BATS_TEST_DIRNAME/../browser.bash"
+source "$BATS_TEST_DIRNAME/setup.bash"
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	"$ROOT/build/known-profile" html >page.html
 	"$ROOT/build/known-profile" json >known.json
 	start_browser
-}
-
-teardown_file() {
-	stop_browser
-}
-
-setup() {
-	cd "$BATS_FILE_TMPDIR" || return
-}
-
-teardown() {
-	no_errors
 }
 
 search() {

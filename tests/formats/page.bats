@@ -2,26 +2,13 @@
 # The page of `why`, in headless Chromium. incident.js makes up two minutes, in which Redis stalls in
 # second 24, a backup runs from 54 to 69, and packets arrive in a storm from 96 to 100.
 
-source "$BATS_TEST_DIRNAME/../helpers.bash"
-source "$BATS_TEST_DIRNAME/../browser.bash"
+source "$BATS_TEST_DIRNAME/setup.bash"
 
 setup_file() {
 	cd "$BATS_FILE_TMPDIR" || return
 	"$BATS_TEST_DIRNAME/incident.js" 120 >shop.json
 	kwork why -i shop.json -o shop.html
 	start_browser
-}
-
-teardown_file() {
-	stop_browser
-}
-
-setup() {
-	cd "$BATS_FILE_TMPDIR" || return
-}
-
-teardown() {
-	no_errors
 }
 
 # Usage: column TABLE INDEX. An expression for the texts of that column, without their small print.
