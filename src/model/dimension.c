@@ -11,15 +11,11 @@
 		return (struct dimension_value){ __VA_ARGS__ };                                    \
 	}
 
-static uint64_t hash_text(const char *text)
-{
-	return text ? hash_bytes(text, strlen(text)) : 0;
-}
-
 /* Names are unique only within a pod, or a namespace. */
 VALUE(container, keys->task->cgroup.container,
-      .start_ns = hash_text(keys->task->cgroup.namespace) << 32 | hash_text(keys->task->cgroup.pod))
-VALUE(pod, keys->task->cgroup.pod, .start_ns = hash_text(keys->task->cgroup.namespace))
+      .start_ns = hash_with_text(hash_with_text(0, keys->task->cgroup.namespace),
+				 keys->task->cgroup.pod))
+VALUE(pod, keys->task->cgroup.pod, .start_ns = hash_with_text(0, keys->task->cgroup.namespace))
 VALUE(unit, .text = keys->task->cgroup.unit)
 VALUE(user, .text = keys->task->user)
 

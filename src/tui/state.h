@@ -209,7 +209,6 @@ const char *trend_mark(const struct screen *screen, double share);
 
 /* A hash that is equal for all the rows that `by` groups together. Never 0. */
 uint64_t row_identity(const struct row *row, unsigned int by);
-uint64_t identity_add(uint64_t id, const char *text);
 
 /* Draws values that are oldest first, and negative where unknown. The caller frees the text. */
 char *trend_text(const struct screen *screen, const float values[TREND_LENGTH]);

@@ -14,14 +14,7 @@ struct trend_point {
 
 static uint64_t mix(uint64_t id, uint64_t word)
 {
-	return hash_mix(hash_mix(id) ^ word) | 1;
-}
-
-uint64_t identity_add(uint64_t id, const char *text)
-{
-	for (; text && *text; text++)
-		id = hash_mix(id ^ (unsigned char)*text);
-	return mix(id, 0x100);
+	return hash_mix(hash_mix(id) ^ word);
 }
 
 uint64_t row_identity(const struct row *row, unsigned int by)
@@ -31,7 +24,8 @@ uint64_t row_identity(const struct row *row, unsigned int by)
 	struct dimension_value value;
 
 	if (row->class != CLASS_TASK)
-		return identity_add(mix(id, (uint64_t)row->id << 16 | row->twin << 1), row->name);
+		return hash_with_text(mix(id, (uint64_t)row->id << 16 | row->twin << 1), row->name)
+			       ?: 1;
 	value = dimensions[__builtin_ctz(by)].value(&keys);
 	/* A task that has lost its ids is known by its name. */
 	if ((by & (BY(THREAD) | BY(PROCESS))) && row->task.id.pid == NO_ID)
@@ -39,7 +33,7 @@ uint64_t row_identity(const struct row *row, unsigned int by)
 	if (!value.text && (by & BY_CGROUP_KEYS) && row->task.cgroup.path)
 		value.text = NO_NAME;
 	id = mix(id, (uint64_t)value.id << 32 | (by == BY(THREAD) ? row->task.id.exec_id << 1 : 0));
-	return identity_add(mix(id, value.start_ns), value.text ?: ROW_UNKNOWN);
+	return hash_with_text(mix(id, value.start_ns), value.text ?: ROW_UNKNOWN) ?: 1;
 }
 
 DEFINE_ORDER(by_id, struct trend_point, id)

@@ -1,5 +1,6 @@
 /* The page of one task or one kind of work. */
 #include "tui/state.h"
+#include "util/hash.h"
 #include "util/mem.h"
 #include "util/text.h"
 #include "view/text/grid.h"
@@ -275,7 +276,7 @@ static void add_symbols(const struct detail_page *page, const struct profile *pr
 		double percent = percent_of(hist.entries[i]->self->period, total.period);
 
 		list_add(page->list, SUBJECT_SYMBOL,
-			 identity_add(identity_add(0, frame->name), frame->object), frame,
+			 hash_with_text(hash_with_text(0, frame->name), frame->object), frame,
 			 mem_format("  %6.2f%%  %s  %s", percent, name, object));
 	}
 	hist_release(&hist);

@@ -1,6 +1,7 @@
 #include "tui/pages/ranking.h"
 
 #include "tui/state.h"
+#include "util/hash.h"
 #include "util/text.h"
 #include "view/profile/hist_rows.h"
 
@@ -54,7 +55,7 @@ static struct ranked *row_for(struct ranking *ranking, const struct hist_entry *
 	uint64_t id = entry->frame->kind == FRAME_KERNEL && hist_has_key(spec, DIM_SYMBOL);
 
 	for (size_t i = 0; i < spec->nr_keys; i++)
-		id = identity_add(id, texts[i] = hist_key_text(entry, spec->keys[i]));
+		id = hash_with_text(id, texts[i] = hist_key_text(entry, spec->keys[i]));
 	row = hash_get(ranking->rows, id, &id, sizeof(id));
 	if (!row->symbol.name) {
 		row->symbol = (struct frame){ .name = mem_strdup(entry->frame->name),

@@ -1,6 +1,7 @@
 /* The page of one symbol: its callers and its callees, as collapsible trees. */
 #include "data/profile/short_name.h"
 #include "tui/state.h"
+#include "util/hash.h"
 #include "util/mem.h"
 #include "util/text.h"
 
@@ -149,7 +150,7 @@ static void add_branch(struct trees *trees, const struct call_node *node, uint64
 	autofree char *name = name_text(trees, call_path_name(&node->run, 0), indent);
 	bool open;
 
-	id = identity_add(id, call_path_name(&node->run, 0));
+	id = hash_with_text(id, call_path_name(&node->run, 0));
 	open = level->expanded != (toggled_at(level, id) < level->nr_toggled);
 	list_add(trees->list, has_more ? SUBJECT_BRANCH : SUBJECT_NONE, id, NULL,
 		 mem_format("%*s%c %6.2f%% %s", indent, "",
@@ -160,7 +161,7 @@ static void add_branch(struct trees *trees, const struct call_node *node, uint64
 	for (size_t i = 1; open && i < node->run.length; i++) {
 		autofree char *next = name_text(trees, call_path_name(&node->run, i), indent);
 
-		id = identity_add(id, call_path_name(&node->run, i));
+		id = hash_with_text(id, call_path_name(&node->run, i));
 		list_add(trees->list, SUBJECT_NONE, id, NULL,
 			 mem_format("%*s%s", indent + SHARE_WIDTH, "", next));
 	}
