@@ -233,15 +233,6 @@ static __always_inline struct kw_span ledger_softirq_close(struct kw_ledger *led
 	};
 }
 
-static __always_inline bool ledger_softirq_exit(struct kw_ledger *ledger, struct kw_instant now,
-						__u32 vec, struct kw_span *span)
-{
-	if (!ledger_softirq_pairs(ledger, vec))
-		return false;
-	*span = ledger_softirq_close(ledger, now);
-	return true;
-}
-
 /* On PREEMPT_RT a task can leave the CPU inside a softirq. The frame is parked with the task. */
 static __always_inline void ledger_softirq_pause(struct kw_ledger *ledger, struct kw_instant now,
 						 struct kw_softirq_frame *parked)

@@ -114,9 +114,10 @@ static void softirq_toggle(struct cpu *cpu)
 	struct kw_span span;
 
 	if (truth->open) {
-		bool seen = is_delivered(cpu) &&
-			    ledger_softirq_exit(&cpu->ledger, instant(cpu), truth->id, &span);
+		bool seen = is_delivered(cpu) && ledger_softirq_pairs(&cpu->ledger, truth->id);
 
+		if (seen)
+			span = ledger_softirq_close(&cpu->ledger, instant(cpu));
 		compare_run(cpu, truth, seen ? &span : NULL);
 		return;
 	}
@@ -245,13 +246,12 @@ static void a_lost_event_is_counted_and_soon_over(void **state)
 
 static void exits_with_no_entry_change_no_time(void **state)
 {
-	struct kw_instant now = { BOOT_NS, BOOT_NS };
 	struct kw_work_frame frame = { 0 };
 	struct kw_ledger ledger = { 0 };
 	struct kw_span span;
 
 	assert_false(ledger_irq_exit(&ledger, BOOT_NS, 0, &span));
-	assert_false(ledger_softirq_exit(&ledger, now, 0, &span));
+	assert_false(ledger_softirq_pairs(&ledger, 0));
 	assert_false(work_frame_end(&ledger, &frame, BOOT_NS, 0, &span));
 	assert_int_equal(ledger_task_clock(&ledger, BOOT_NS - ledger.irq), BOOT_NS);
 	assert_int_equal(ledger.lost[KW_LOSS_UNPAIRED], 2);
