@@ -36,9 +36,7 @@ static void check(const struct options *options)
 		log_usage_error(
 			"blame is for the waits of tasks; `kwork latency` has those of other "
 			"classes");
-	if (view->by & ~(BY_TASK_KEYS | BY(NAME) | BY(HOST)))
-		log_usage_error(
-			"blame groups --by thread, process, comm, user, cgroup, container, pod, unit or host");
+	options_check_task_keys(options, "blame");
 	if (view->histograms)
 		log_usage_error(
 			"blame has no --hist; `kwork latency -k sched --hist` draws the waits");

@@ -26,9 +26,7 @@ static void check(const struct options *options)
 	if (classes && classes != CLASSES_ALL && classes != CLASS_BIT(CLASS_TASK))
 		log_usage_error(
 			"offcpu is for the sleeps of tasks; `kwork report' has the time that work items are asleep");
-	if (view->by & ~(BY_TASK_KEYS | BY(NAME) | BY(HOST)))
-		log_usage_error(
-			"offcpu groups --by thread, process, comm, user, cgroup, container, pod, unit or host");
+	options_check_task_keys(options, "offcpu");
 	if (view->histograms && !view->format->has_histograms)
 		log_usage_error("--format %s has no place for --hist; use table or json",
 				view->format->name);

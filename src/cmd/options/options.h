@@ -118,6 +118,9 @@ bool options_pick_tasks(const struct options *options);
 /* Exits if one of those options was given, but tasks are not measured. */
 void options_check_tasks(const struct options *options);
 
+/* Exits if --by has a key that tasks lack. */
+void options_check_task_keys(const struct options *options, const char *command);
+
 /* Exits if --fields was given for a format with fixed fields. */
 void options_check_fields(const struct options *options);
 

@@ -74,6 +74,14 @@ const struct option_spec table_options[] = {
 	{ 0 },
 };
 
+void options_check_task_keys(const struct options *options, const char *command)
+{
+	if (options->view.by & ~(BY_TASK_KEYS | BY(NAME) | BY(HOST)))
+		log_usage_error(
+			"%s groups --by thread, process, comm, user, cgroup, container, pod, unit or host",
+			command);
+}
+
 void options_check_fields(const struct options *options)
 {
 	const struct view *view = &options->view;
