@@ -1,6 +1,7 @@
 /* What must hold for the episodes of any windows. cli/episodes.bats has those with known answers.
  */
 #include "any_window.h"
+#include "data/sleeps/sleeps.h"
 #include "model/sum.h"
 #include "util/text.h"
 #include "view/why/episodes.h"
@@ -113,11 +114,66 @@ static void any_windows_have_ordered_episodes_even_if_they_cannot_be_read_again(
 	assert_true(found >= 30);
 }
 
+/* One thread waits for 1 ms in each second. In every 20th it waits longer, and longest in two. */
+static uint64_t wait_in(uint64_t second)
+{
+	if (second == 30 || second == 590)
+		return 300 * NS_PER_MS;
+	return second % 20 == 10 ? (100 + second / 4) * NS_PER_MS : NS_PER_MS;
+}
+
+static struct snapshot *window_with_wait(uint64_t second)
+{
+	struct snapshot *window = empty_window(second);
+	struct row row = row_blank(CLASS_TASK);
+
+	row.name = "server";
+	row.task.id = (struct task_id){ .tid = 1, .pid = 1 };
+	row.slices = 1;
+	row.wall.wait_ns = wait_in(second);
+	row.latency = sleep_stats(window->start_ns, row.wall.wait_ns);
+	rows_add(task_rows(window), &row);
+	snapshot_coalesce(window);
+	return window;
+}
+
+static struct episodes episodes_of_waits(size_t max_bytes)
+{
+	struct episode_finder *finder = finder_new(max_bytes);
+	struct episodes episodes;
+
+	for (uint64_t second = 0; second < 600; second++) {
+		struct snapshot *window = window_with_wait(second);
+
+		finder_add_window(finder, window, &(struct filter){ 0 });
+		snapshot_free(window);
+	}
+	episodes = finder_list(finder);
+	finder_free(finder);
+	return episodes;
+}
+
+/* The finder fills up too soon to see that the waits are periodic, which shows that it forgets. */
+static void a_full_finder_keeps_the_costliest_episodes_of_the_whole_time(void **state)
+{
+	struct episodes bounded = episodes_of_waits(3000), unbounded = episodes_of_waits(SIZE_MAX);
+
+	assert_int_equal(unbounded.count, 0);
+	assert_int_equal(bounded.count, MAX_EPISODES);
+	assert_int_equal(bounded.at[0].lost_ns, wait_in(30));
+	assert_string_equal(bounded.at[0].victim.name, "server");
+	for (size_t i = 1; i < MAX_EPISODES; i++)
+		assert_int_equal(bounded.at[i].lost_ns, wait_in(410 + 20 * i));
+	episodes_release(&bounded);
+	episodes_release(&unbounded);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(
 			any_windows_have_ordered_episodes_even_if_they_cannot_be_read_again),
+		cmocka_unit_test(a_full_finder_keeps_the_costliest_episodes_of_the_whole_time),
 	};
 
 	text_init();

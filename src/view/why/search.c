@@ -1,6 +1,10 @@
 #include "view/why/search.h"
 
+#include "util/budget.h"
 #include "view/why/report.h"
+
+/* For a source that is not a recording, and so may never end. */
+#define MAX_FINDER_BYTES ((size_t)32 << 20)
 
 struct episode_search {
 	struct window_store *store;
@@ -11,7 +15,10 @@ struct episode_search {
 
 struct episode_search *search_new(struct window_store *store)
 {
-	return mem_new(struct episode_search, store, finder_new(), .extent = snapshot_new());
+	size_t max_bytes = store->replay ? SIZE_MAX : MIN(MAX_FINDER_BYTES, budget_share());
+
+	return mem_new(struct episode_search, store, finder_new(max_bytes),
+		       .extent = snapshot_new());
 }
 
 void search_free(struct episode_search *search)

@@ -30,6 +30,7 @@ struct episode {
 	uint64_t start_ns;
 	uint64_t end_ns;
 	uint64_t lost_ns;
+	uint64_t rank_ns; /* the most that the victim, or any task that it held up, lost */
 	struct span span; /* selects the windows that it touches */
 
 	enum cause_kind cause;
@@ -51,7 +52,11 @@ struct episodes {
 
 struct episode_finder;
 
-struct episode_finder *finder_new(void);
+/*
+ * Whenever the finder has grown to `max_bytes`, it keeps only the episodes so far, and judges the
+ * windows that follow as if they were another file.
+ */
+struct episode_finder *finder_new(size_t max_bytes);
 void finder_free(struct episode_finder *finder);
 
 /* Events may come before their window. */

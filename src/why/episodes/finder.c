@@ -29,13 +29,16 @@ struct episode_finder {
 	const char *boot;
 	uint64_t wall_offset_ns; /* of the latest window on that clock */
 	bool clock_was_set;
+	size_t max_bytes;
+	struct episodes earlier; /* of the windows that were forgotten to stay within that */
 };
 
-struct episode_finder *finder_new(void)
+struct episode_finder *finder_new(size_t max_bytes)
 {
 	struct episode_finder *finder = mem_alloc(1, sizeof(*finder));
 
 	finder->chosen.end_ns = UINT64_MAX;
+	finder->max_bytes = max_bytes;
 	return finder;
 }
 
@@ -43,15 +46,15 @@ static void forget_windows(struct episode_finder *finder)
 {
 	longest_finish(&finder->measuring);
 	series_release(&finder->measuring.table);
-	events_free(finder->runs);
 	finder->measuring = (struct measuring){ 0 };
-	finder->runs = NULL;
 	finder->nr_windows = 0;
 }
 
 void finder_free(struct episode_finder *finder)
 {
 	forget_windows(finder);
+	events_free(finder->runs);
+	episodes_release(&finder->earlier);
 	names_free(&finder->names);
 	free(finder->windows);
 	free(finder);
@@ -181,32 +184,6 @@ static void add_runs(struct episode_finder *finder, const struct snapshot *windo
 	events_free(runs);
 }
 
-void finder_add_window(struct episode_finder *finder, const struct snapshot *window,
-		       const struct filter *target)
-{
-	struct measuring *measuring = &finder->measuring;
-
-	if (was_seen(finder, window))
-		return;
-	begin_window(finder, window);
-	analysis_init(&measuring->analysis, window, &(struct why_request){ .target = target });
-	measuring->analysis.frames.cache = &finder->traits;
-	add_runs(finder, window);
-	for_each_thread(thread, &measuring->analysis)
-	{
-		struct subject_series *subject = subject_of(measuring, thread);
-
-		if (!subject)
-			continue;
-		rates_add_thread(measuring, subject, thread);
-		longest_add_thread(measuring, subject, thread);
-	}
-	rates_add_machine(measuring);
-	longest_add_handlers(measuring);
-	analysis_release(&measuring->analysis);
-	series_end_window(&measuring->table);
-}
-
 /* A time of day is easier to read, but may come twice if the clock was set. */
 static struct moment moment_of(const struct episode_finder *finder, const struct window *window,
 			       uint64_t offset_ns)
@@ -238,6 +215,60 @@ static void set_span(const struct episode_finder *finder, struct episode *episod
 	episode->span.stop = moment_of(finder, last, interval_length(last->time));
 }
 
+static struct episodes list_episodes(struct episode_finder *finder)
+{
+	struct outliers outliers = { 0 };
+	struct episodes episodes;
+
+	longest_finish(&finder->measuring);
+	hash_for_each(subject, finder->measuring.table.subjects) {
+		for (struct series *series = subject->series; series; series = series->next)
+			unusual_find(series, finder->chosen, &outliers);
+	}
+	episodes = group_outliers(&outliers);
+	episodes.were_sought = finder->nr_windows > MIN_BASELINE_WINDOWS;
+	array_for_each(episode, episodes.at, episodes.count)
+		set_span(finder, episode);
+	free(outliers.at);
+	return episodes;
+}
+
+static void make_room(struct episode_finder *finder)
+{
+	if (finder->measuring.table.bytes + finder->nr_windows * sizeof(struct window) <
+	    finder->max_bytes)
+		return;
+	group_merge(&finder->earlier, list_episodes(finder));
+	forget_windows(finder);
+}
+
+void finder_add_window(struct episode_finder *finder, const struct snapshot *window,
+		       const struct filter *target)
+{
+	struct measuring *measuring = &finder->measuring;
+
+	if (was_seen(finder, window))
+		return;
+	make_room(finder);
+	begin_window(finder, window);
+	analysis_init(&measuring->analysis, window, &(struct why_request){ .target = target });
+	measuring->analysis.frames.cache = &finder->traits;
+	add_runs(finder, window);
+	for_each_thread(thread, &measuring->analysis)
+	{
+		struct subject_series *subject = subject_of(measuring, thread);
+
+		if (!subject)
+			continue;
+		rates_add_thread(measuring, subject, thread);
+		longest_add_thread(measuring, subject, thread);
+	}
+	rates_add_machine(measuring);
+	longest_add_handlers(measuring);
+	analysis_release(&measuring->analysis);
+	series_end_window(&measuring->table);
+}
+
 bool finder_widen(struct episode_finder *finder, struct span *span)
 {
 	const struct window *first = finder->windows, *last;
@@ -253,24 +284,17 @@ bool finder_widen(struct episode_finder *finder, struct span *span)
 	span->start.ns -= MIN(context_ns, span->start.ns);
 	span->stop = moment_of(finder, last, interval_length(last->time) + context_ns);
 	forget_windows(finder);
+	events_free(finder->runs);
+	finder->runs = NULL;
 	return true;
 }
 
 struct episodes finder_list(struct episode_finder *finder)
 {
-	struct outliers outliers = { 0 };
-	struct episodes episodes;
+	struct episodes episodes = finder->earlier;
 
-	longest_finish(&finder->measuring);
-	hash_for_each(subject, finder->measuring.table.subjects) {
-		for (struct series *series = subject->series; series; series = series->next)
-			unusual_find(series, finder->chosen, &outliers);
-	}
-	episodes = group_outliers(&outliers);
-	episodes.were_sought = finder->nr_windows > MIN_BASELINE_WINDOWS;
-	array_for_each(episode, episodes.at, episodes.count)
-		set_span(finder, episode);
-	free(outliers.at);
+	finder->earlier = (struct episodes){ 0 };
+	group_merge(&episodes, list_episodes(finder));
 	return episodes;
 }
 

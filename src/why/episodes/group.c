@@ -176,6 +176,7 @@ static struct episode episode_of(const struct group *group, struct names *names)
 				   sum->time.start_ns,
 				   sum->time.end_ns,
 				   sum->ns,
+				   group->members.at->sum.ns,
 				   .cause = leader->series->cause,
 				   pooled(subject_of(leader)->row, names) };
 
@@ -250,4 +251,31 @@ struct episodes group_outliers(struct outliers *outliers)
 	}
 	mem_sort(episodes.at, episodes.count, sizeof(*episodes.at), by_start);
 	return episodes;
+}
+
+static int highest_rank_first(const void *left, const void *right)
+{
+	const struct episode *a = left, *b = right;
+
+	return COMPARE(b->rank_ns, a->rank_ns) ?: by_start(a, b);
+}
+
+void group_merge(struct episodes *into, struct episodes from)
+{
+	struct names names = { 0 };
+
+	array_for_each(episode, from.at, from.count)
+		*array_push(into->at, into->count) = *episode;
+	mem_sort(into->at, into->count, sizeof(*into->at), highest_rank_first);
+	into->count = MIN(into->count, MAX_EPISODES);
+	mem_sort(into->at, into->count, sizeof(*into->at), by_start);
+	array_for_each(episode, into->at, into->count) {
+		row_pool_strings(&episode->victim, &names);
+		for (size_t i = 0; i < MAX_HELD_UP && episode->held_up[i].ns; i++)
+			row_pool_strings(&episode->held_up[i].row, &names);
+	}
+	names_free(&into->names);
+	into->names = names;
+	into->were_sought |= from.were_sought;
+	episodes_release(&from);
 }

@@ -74,6 +74,7 @@ struct subject_series *series_subject(struct series_table *table, const struct r
 	if (!subject->life.end_ns) {
 		subject->row = keys_of(table, row);
 		subject->life.start_ns = table->time.start_ns;
+		table->bytes += sizeof(*subject);
 	}
 	subject->life.end_ns = table->time.end_ns;
 	count_activity(table, subject, row);
@@ -92,9 +93,11 @@ static struct sample *change(struct series_table *table, struct subject_series *
 
 	while (series && (series->cause != cause || series->measure != measure))
 		series = series->next;
-	if (!series)
+	if (!series) {
 		series = subject->series =
 			mem_new(struct series, cause, measure, subject, .next = subject->series);
+		table->bytes += sizeof(*series);
+	}
 	if (!series->current.ns)
 		*array_push(table->changed, table->nr_changed) = series;
 	return &series->current;
@@ -169,7 +172,7 @@ static struct sample take_current(const struct series_table *table, struct serie
 	return sample;
 }
 
-static void append(struct series *series, struct sample sample)
+static void append(struct series_table *table, struct series *series, struct sample sample)
 {
 	struct sample *last = series->nr_samples ? &series->samples[series->nr_samples - 1] : NULL;
 
@@ -180,6 +183,7 @@ static void append(struct series *series, struct sample sample)
 	} else {
 		*array_push(series->samples, series->nr_samples) = sample;
 		series->lowest = sample.peak;
+		table->bytes += sizeof(sample);
 	}
 }
 
@@ -189,7 +193,7 @@ void series_end_window(struct series_table *table)
 		struct sample sample = take_current(table, series);
 
 		if (sample.peak * UNUSUAL_FACTOR >= series_min_size(series))
-			append(series, sample);
+			append(table, series, sample);
 	}
 	table->nr_changed = 0;
 }

@@ -60,6 +60,7 @@ struct series_table {
 	const char *host;
 	struct series **changed;
 	size_t nr_changed;
+	size_t bytes; /* of the subjects, their series and their samples */
 };
 
 /* `host` is for a row that does not name its own. Never 0. */
