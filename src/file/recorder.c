@@ -2,12 +2,11 @@
 
 #include "file/lines.h"
 #include "file/previous.h"
-#include "file/retention.h"
 #include "file/rollup.h"
 #include "file/sleepers.h"
 #include "file/thinning.h"
+#include "file/writer.h"
 #include "model/snapshot.h"
-#include "util/budget.h"
 #include "util/gzip.h"
 #include "util/log.h"
 #include "util/mem.h"
@@ -26,32 +25,22 @@
 #define CAPPED_GZIP_LEVEL 6
 
 #define MAX_EVENTS_BYTES (1 << 20)
-#define MAX_BACKLOG_BYTES ((size_t)8 << 20)
 
 /* A rollup of fewer windows saves its reader little, and takes as much room as two of them. */
 #define MIN_WINDOWS_TO_ROLL_UP 8
 
 struct recorder {
-	struct store store;
-	struct retention retention;
-	bool live;
+	struct writer writer;
 	bool skips_rollups;
-	int err; /* the error that ended the recording */
 	int gzip_level;
 	struct rollup rollup;
 	struct thinning thinning;
 	struct sleepers sleepers;
 	bool has_noted_merging;
 	uint64_t synced_ns;
-	uint64_t written_ns;
 
 	struct text_builder events; /* lines that go into the next member */
 	uint64_t nr_events;
-
-	struct member *backlog; /* waiting for room on the disk */
-	size_t nr_waiting;
-	size_t backlog_bytes;
-	int full_err; /* why the backlog waits; or 0 */
 
 	/* What the next window must count as lost. */
 	uint64_t unwritten_ns;
@@ -76,24 +65,20 @@ bool recorder_may_write(const struct recorder_options *options)
 	return false;
 }
 
-static const char *name_of(const struct recorder *recorder)
-{
-	return recorder->store.path ?: "the recording";
-}
-
 char *recorder_path(const struct recorder *recorder)
 {
-	const struct outfile *file = &recorder->store.file;
+	const struct outfile *file = &recorder->writer.store.file;
 	autofree char *link = mem_format("/proc/self/fd/%d", file->fd);
 	bool was_moved = file->regular && !path_names_file(file->path, file->fd);
 
-	return (was_moved ? realpath(link, NULL) : NULL) ?: mem_strdup(name_of(recorder));
+	return (was_moved ? realpath(link, NULL) : NULL)
+		       ?: mem_strdup(writer_name(&recorder->writer));
 }
 
 /* Writing may block on the disk. Logging must not, since the same disk may stall its reader. */
 static void begin_writing(const struct recorder *recorder)
 {
-	if (recorder->store.on_disk) {
+	if (recorder->writer.store.on_disk) {
 		watchdog_pause();
 		log_set_blocking(false);
 	}
@@ -101,17 +86,11 @@ static void begin_writing(const struct recorder *recorder)
 
 static int end_writing(const struct recorder *recorder)
 {
-	if (recorder->store.on_disk) {
+	if (recorder->writer.store.on_disk) {
 		log_set_blocking(true);
 		watchdog_resume();
 	}
-	return recorder->err;
-}
-
-static int append(struct recorder *recorder, const struct member *member, bool sync)
-{
-	retention_reserve(&recorder->retention, member->size);
-	return store_append(&recorder->store, member, sync);
+	return recorder->writer.err;
 }
 
 /*
@@ -120,7 +99,7 @@ static int append(struct recorder *recorder, const struct member *member, bool s
  */
 static void begin_rollup(struct recorder *recorder)
 {
-	struct store *store = &recorder->store;
+	struct store *store = &recorder->writer.store;
 	struct member blank = { 0 };
 
 	rollup_release(&recorder->rollup);
@@ -128,7 +107,8 @@ static void begin_rollup(struct recorder *recorder)
 	if (recorder->skips_rollups)
 		return;
 	blank.bytes = seek_index_blank(&blank.size);
-	if (store->file.regular && !recorder->nr_waiting && !append(recorder, &blank, false))
+	if (store->file.regular && !recorder->writer.nr_waiting &&
+	    !writer_try_append(&recorder->writer, &blank, false))
 		recorder->rollup.at = lseek(store->fd, 0, SEEK_CUR) - (off_t)blank.size;
 	free(blank.bytes);
 }
@@ -138,7 +118,7 @@ static void end_rollup(struct recorder *recorder)
 {
 	struct rollup *rollup = &recorder->rollup;
 	struct snapshot *sum = sum_take(&rollup->sum);
-	struct store *store = &recorder->store;
+	struct store *store = &recorder->writer.store;
 	struct text_builder text;
 	size_t line_bytes = 0;
 	FILE *out;
@@ -151,8 +131,9 @@ static void end_rollup(struct recorder *recorder)
 		rollup->seek_index.to = lseek(store->fd, 0, SEEK_CUR);
 		rollup->seek_index.end = rollup->seek_index.to + (off_t)text.size;
 		if (line_bytes < MAX_LINE_BYTES &&
-		    !append(recorder, &(struct member){ .bytes = text.text, .size = text.size },
-			    recorder->live))
+		    !writer_try_append(&recorder->writer,
+				       &(struct member){ .bytes = text.text, .size = text.size },
+				       recorder->writer.live))
 			seek_index_fill(store->fd, rollup->at, rollup->seek_index);
 		thinning_charge_rollup(&recorder->thinning, text.size);
 		free(text.text);
@@ -162,92 +143,19 @@ static void end_rollup(struct recorder *recorder)
 	malloc_trim(0);
 }
 
-static void note_room(struct recorder *recorder, int err)
-{
-	if (err && !recorder->full_err)
-		log_error(
-			"cannot write %s: %s. Measuring continues, and writing resumes once there is room.",
-			name_of(recorder), strerror(-err));
-	else if (!err && recorder->full_err)
-		log_note("There is room again for %s.", name_of(recorder));
-	recorder->full_err = err;
-}
-
-static bool made_room(struct recorder *recorder, int err)
-{
-	return store_is_full(err) && retention_make_room(&recorder->retention);
-}
-
-static bool should_wait_for_room(const struct recorder *recorder, int err)
-{
-	return recorder->live && recorder->store.on_disk && store_is_full(err);
-}
-
-static int append_and_commit(struct recorder *recorder, const struct member *member, bool sync)
-{
-	struct store *store = &recorder->store;
-	bool replaces = store->file.old_fd >= 0;
-	int err;
-
-	do
-		err = append(recorder, member, sync || (replaces && recorder->live));
-	while (made_room(recorder, err));
-	if (err)
-		return err;
-	recorder->written_ns += member->length_ns;
-	if (recorder->live || !replaces)
-		recorder->err = segments_commit_over(&store->file);
-	return 0;
-}
-
-/* Only the last member is synced. */
-static void write_backlog(struct recorder *recorder, bool sync)
-{
-	size_t done = 0;
-	int err = 0;
-
-	while (!recorder->err && done < recorder->nr_waiting) {
-		const struct member *member = &recorder->backlog[done];
-		bool is_last = done + 1 == recorder->nr_waiting;
-
-		err = append_and_commit(recorder, member, sync && is_last);
-		if (err)
-			break;
-		if (!is_last && member->length_ns && retention_expire(&recorder->retention))
-			retention_rotate(&recorder->retention);
-		recorder->backlog_bytes -= member->size;
-		free(member->bytes);
-		done++;
-	}
-	recorder->nr_waiting -= done;
-	if (done)
-		memmove(recorder->backlog, recorder->backlog + done,
-			recorder->nr_waiting * sizeof(*recorder->backlog));
-	if (err && !should_wait_for_room(recorder, err))
-		recorder->err = err;
-	else
-		note_room(recorder, err);
-}
-
-/* A full backlog drops the new member and returns false: an incident's start matters most. */
+/* Returns whether the member was kept. */
 static bool submit(struct recorder *recorder, struct member member, bool sync)
 {
 	bool is_kept;
 
-	*array_push(recorder->backlog, recorder->nr_waiting) = member;
-	recorder->backlog_bytes += member.size;
 	thinning_charge(&recorder->thinning, member.size);
-	write_backlog(recorder, sync);
+	is_kept = writer_submit(&recorder->writer, member, sync);
 	/* A member that waits may be dropped, or end a segment, so no window may depend on it. */
-	if (recorder->nr_waiting) {
+	if (recorder->writer.nr_waiting || !is_kept) {
 		recorder->rollup.at = -1;
 		sleepers_release(&recorder->sleepers);
 	}
-	is_kept = !recorder->nr_waiting ||
-		  recorder->backlog_bytes <= MIN(MAX_BACKLOG_BYTES, budget_share() / 4);
 	if (!is_kept) {
-		free(recorder->backlog[--recorder->nr_waiting].bytes);
-		recorder->backlog_bytes -= member.size;
 		recorder->unwritten_ns += member.length_ns;
 		recorder->unwritten_events += recorder->nr_events;
 	}
@@ -286,24 +194,22 @@ struct recorder *recorder_open(const struct recorder_options *options, const str
 						  options->keep_ns, options->keep_bytes)
 				: 0;
 	watchdog_resume();
-	if (err || store_open(&recorder->store, options->path, replace, options->keep_ns,
+	if (err || store_open(&recorder->writer.store, options->path, replace, options->keep_ns,
 			      json_new_header(origin, options->arguments, options->nr_arguments))) {
 		free(recorder);
 		return NULL;
 	}
-	recorder->retention =
-		(struct retention){ &recorder->store, .max_bytes = options->keep_bytes };
+	recorder->writer.retention =
+		(struct retention){ &recorder->writer.store, .max_bytes = options->keep_bytes };
 	recorder->gzip_level = options->keep_bytes ? CAPPED_GZIP_LEVEL : GZIP_LEVEL;
 	if (options->keep_bytes)
 		thinning_init(&recorder->thinning, options->keep_ns,
-			      retention_bytes_per_keep(&recorder->retention));
-	recorder->live = options->live;
+			      retention_bytes_per_keep(&recorder->writer.retention));
+	recorder->writer.live = options->live;
 	recorder->skips_rollups = options->skips_rollups;
 	text_begin(&recorder->events);
 	begin_writing(recorder);
-	err = store_write_header(&recorder->store);
-	if (err && !should_wait_for_room(recorder, err))
-		recorder->err = err;
+	writer_start(&recorder->writer);
 	begin_rollup(recorder);
 	if (!end_writing(recorder))
 		return recorder;
@@ -315,7 +221,7 @@ int recorder_add_events(struct recorder *recorder, const struct events *events)
 {
 	begin_writing(recorder);
 	rollup_add_events(&recorder->rollup, events);
-	for (size_t i = 0; !recorder->err && i < events->count; i++) {
+	for (size_t i = 0; !recorder->writer.err && i < events->count; i++) {
 		if (!thinning_keeps_event(&recorder->thinning, &events->at[i]))
 			continue;
 		event_write_json(recorder->events.file, &events->at[i]);
@@ -332,7 +238,7 @@ static struct snapshot *encode_to_fit(struct recorder *recorder, const struct sn
 {
 	struct snapshot *folded = NULL, *brief = NULL;
 
-	if (recorder->retention.max_bytes)
+	if (recorder->writer.retention.max_bytes)
 		brief = sleepers_omit(&recorder->sleepers, window);
 	*member = encode(recorder, brief ?: window, line_bytes);
 	snapshot_free(brief);
@@ -351,7 +257,7 @@ static struct snapshot *encode_to_fit(struct recorder *recorder, const struct sn
 /* Windows that queued up during a slow sync share the next sync, or they would never catch up. */
 static bool write_window(struct recorder *recorder, struct snapshot window)
 {
-	bool sync = recorder->live && window.end_ns >= recorder->synced_ns, rollup_is_due;
+	bool sync = recorder->writer.live && window.end_ns >= recorder->synced_ns, rollup_is_due;
 	uint64_t unwritten_ns = recorder->unwritten_ns, events = recorder->unwritten_events;
 	struct snapshot *folded;
 	struct member member;
@@ -373,14 +279,14 @@ static void write_and_rotate(struct recorder *recorder, const struct snapshot *w
 {
 	bool rollup_is_due = write_window(recorder, *window), rotation_is_due;
 
-	if (recorder->err)
+	if (recorder->writer.err)
 		return;
-	rotation_is_due = retention_expire(&recorder->retention);
+	rotation_is_due = retention_expire(&recorder->writer.retention);
 	if (rollup_is_due ||
 	    (rotation_is_due && recorder->rollup.windows >= MIN_WINDOWS_TO_ROLL_UP))
 		end_rollup(recorder);
 	if (rotation_is_due)
-		retention_rotate(&recorder->retention);
+		retention_rotate(&recorder->writer.retention);
 	if (rollup_is_due || rotation_is_due)
 		begin_rollup(recorder);
 }
@@ -389,7 +295,7 @@ static void write_held(struct recorder *recorder)
 {
 	struct snapshot *held = thinning_take(&recorder->thinning);
 
-	if (held && !recorder->err)
+	if (held && !recorder->writer.err)
 		write_and_rotate(recorder, held);
 	snapshot_free(held);
 }
@@ -399,7 +305,7 @@ static void hold(struct recorder *recorder, const struct snapshot *window)
 	if (!recorder->has_noted_merging)
 		log_note(
 			"To fit --keep in --keep-size, %s merges intervals in which nothing unusual happens.",
-			name_of(recorder));
+			writer_name(&recorder->writer));
 	recorder->has_noted_merging = true;
 	thinning_hold(&recorder->thinning, window);
 }
@@ -416,7 +322,7 @@ int recorder_add_window(struct recorder *recorder, const struct snapshot *window
 		hold(recorder, &counted);
 	if (verdict != THINNING_HOLD)
 		write_held(recorder);
-	if (verdict == THINNING_ALONE && !recorder->err)
+	if (verdict == THINNING_ALONE && !recorder->writer.err)
 		write_and_rotate(recorder, &counted);
 	return end_writing(recorder);
 }
@@ -435,53 +341,26 @@ int recorder_flush(struct recorder *recorder)
 
 static int finish(struct recorder *recorder)
 {
-	int err;
-
 	if (recorder->nr_events)
 		submit(recorder, encode(recorder, NULL, &(size_t){ 0 }), false);
-	write_backlog(recorder, false);
-	/* Without the end line, a reader reports that the file ends early. */
-	if (recorder->err || recorder->nr_waiting || recorder->unwritten_ns)
-		return recorder->err ?: recorder->full_err ?: -ENOSPC;
-	do
-		err = store_finish(&recorder->store);
-	while (made_room(recorder, err));
-	return err ?: segments_commit_over(&recorder->store.file);
-}
-
-static void log_failure(const struct recorder *recorder, const char *name, int err)
-{
-	uint64_t lost_ns = recorder->unwritten_ns;
-
-	array_for_each(member, recorder->backlog, recorder->nr_waiting)
-		lost_ns += member->length_ns;
-	if (!recorder->written_ns || recorder->store.file.old_fd >= 0)
-		log_error("cannot write %s: %s", name, strerror(-err));
-	else
-		log_error(
-			"cannot write %s: %s. The last %s of it is lost, and what came before still opens.",
-			name, strerror(-err), time_text(lost_ns).text);
+	return writer_finish(&recorder->writer, recorder->unwritten_ns);
 }
 
 int recorder_close(struct recorder *recorder, bool finished)
 {
-	autofree char *name = mem_strdup(name_of(recorder));
+	autofree char *name = mem_strdup(writer_name(&recorder->writer));
 	int err, closed;
 
 	begin_writing(recorder);
 	write_held(recorder);
-	err = recorder->err ?: finished ? finish(recorder) : 0;
+	err = recorder->writer.err ?: finished ? finish(recorder) : 0;
 	err = err == -EPIPE ? 0 : err;
 	if (err)
-		log_failure(recorder, name, err);
-	closed = retention_end(&recorder->retention);
-	closed = store_close(&recorder->store) ?: closed;
+		writer_log_failure(&recorder->writer, err, recorder->unwritten_ns);
+	closed = writer_close(&recorder->writer);
 	end_writing(recorder);
 	if (!err && closed)
 		log_error("cannot write %s: %s", name, strerror(-closed));
-	array_for_each(member, recorder->backlog, recorder->nr_waiting)
-		free(member->bytes);
-	free(recorder->backlog);
 	free(text_end(&recorder->events));
 	rollup_release(&recorder->rollup);
 	thinning_release(&recorder->thinning);
