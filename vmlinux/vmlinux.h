@@ -30,7 +30,10 @@
 #define S_IFBLK 0060000
 #define S_IFIFO 0010000
 #define AF_UNIX 1
+#define AF_INET 2
+#define AF_INET6 10
 #define AF_NETLINK 16
+#define SOCK_STREAM 1
 #define SOCK_DGRAM 2
 #define TCP_ESTABLISHED 1
 #define FUTEX_WAIT 0
@@ -292,6 +295,15 @@ struct socket {
 	short type;
 	struct sock *sk;
 	struct proto_ops *ops; /* not const, or BPF_CORE_READ would write to a const variable */
+};
+
+struct ipv6_pinfo {
+	int mcast_oif;
+};
+
+struct inet_sock {
+	struct ipv6_pinfo *pinet6;
+	int mc_index;
 };
 
 struct unix_sock {

@@ -3,14 +3,31 @@
 
 const volatile __u8 call_traits[KW_CALLS] = {};
 
-/* An accepted socket inherits its listener's backlog, and a client's socket has none. */
-static __always_inline __u32 network_facts(struct socket *socket)
+/*
+ * TCP stores the interface on which a connection arrived as the new socket's multicast interface.
+ * A client has none, since setsockopt() refuses to set that on a stream socket.
+ */
+static __always_inline bool has_arrival_interface(struct inet_sock *inet, int family)
+{
+	if (family != AF_INET && family != AF_INET6)
+		return false;
+	return BPF_CORE_READ(inet, mc_index) ||
+	       (family == AF_INET6 && bpf_core_field_exists(inet->pinet6) &&
+		BPF_CORE_READ(inet, pinet6, mcast_oif));
+}
+
+/* An accepted socket inherits its listener's backlog, but that may be 0, as a client's is. */
+static __always_inline __u32 network_facts(struct socket *socket, int family)
 {
 	struct sock *sock = BPF_CORE_READ(socket, sk);
-	bool serves = BPF_CORE_READ(socket, type) == SOCK_DGRAM
-			      ? BPF_CORE_READ(sock, __sk_common.skc_state) != TCP_ESTABLISHED
-			      : BPF_CORE_READ(sock, sk_max_ack_backlog) != 0;
+	short type = BPF_CORE_READ(socket, type);
+	bool serves;
 
+	if (type == SOCK_DGRAM)
+		serves = BPF_CORE_READ(sock, __sk_common.skc_state) != TCP_ESTABLISHED;
+	else
+		serves = BPF_CORE_READ(sock, sk_max_ack_backlog) ||
+			 (type == SOCK_STREAM && has_arrival_interface((void *)sock, family));
 	return FACT_ON_NETWORK | (serves ? FACT_ON_SERVER : 0);
 }
 
@@ -45,7 +62,7 @@ __noinline __u32 descriptor_facts(__u64 entry)
 		family = BPF_CORE_READ(socket, ops, family);
 		return family == AF_UNIX      ? unix_facts(socket)
 		       : family == AF_NETLINK ? FACT_ON_EVENTS
-					      : network_facts(socket);
+					      : network_facts(socket, family);
 	case S_IFREG:
 	case S_IFBLK:
 		return FACT_ON_FILE;

@@ -85,6 +85,28 @@ ask()' >ready
 	check '[.findings[] | .kind, .place.name] | is(["pipe", "ask"])'
 }
 
+# bats test_tags=guest
+@test "a connection is its server's even if the listener's backlog is 0, over IPv4 and IPv6" {
+	background /usr/bin/python3 -c 'import socket, threading
+ends = []
+def connect(family, host, client_host):
+    listener = socket.create_server((host, 0), family=family, backlog=0, dualstack_ipv6=":ffff:" in host)
+    ends.append(("client", socket.create_connection((client_host, listener.getsockname()[1]))))
+    ends.append(("server", listener.accept()[0]))
+connect(socket.AF_INET, "127.0.0.1", "127.0.0.1")
+connect(socket.AF_INET6, "::1", "::1")
+connect(socket.AF_INET6, "::ffff:127.0.0.1", "127.0.0.1")
+def read(name, end):
+    with open("/proc/thread-self/comm", "w") as comm: comm.write(name)
+    end.recv(1)
+for end in ends: threading.Thread(target=read, args=end).start()
+print(flush=True)' >ready
+	eventually [ -s ready ]
+	kwork offcpu -p $! -T 0.3 --json >out
+	check '[.sleeps[] | select(.kind == "network") | "\(.comm) \(.resource)"] | sort
+		| is([("client null", "server server_socket") as $row | range(3) | $row])'
+}
+
 @test "the next command never loses its target, whatever the program's name" {
 	ln -s "$(type -P sleep)" "9$$"
 	why -- "./9$$" 0.2
