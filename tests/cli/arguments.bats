@@ -28,6 +28,11 @@ make_program() {
 	refused 1 'notes is not a kwork recording' kwork notes
 }
 
+@test "an option that lost its value, as to an empty variable, is named instead of what follows it" {
+	refused 2 "-p needs a value, and '-T' is another option" kwork why -p -T 3
+	refused 2 "--cgroup needs a value, and '--duration' is another option" kwork blame --cgroup --duration 3
+}
+
 @test "a command wins over a file of its name, and may be left out or follow kwork" {
 	touch report
 	kwork report -i "$GUEST" >truth

@@ -44,6 +44,16 @@ static bool lacks_value(const struct argument *option, const char *value)
 				   : operand_classify(value) == OPERAND_PROGRAM;
 }
 
+const struct argument *arguments_find_valueless(const struct arguments *arguments)
+{
+	array_for_each(option, arguments->at, arguments->count) {
+		if (option->spec && !option->foreign && option->value && !option->is_attached &&
+		    looks_like_option(option->value))
+			return option;
+	}
+	return NULL;
+}
+
 static bool row_fits(const struct dialect *dialect, const struct tool_option *row,
 		     const struct argument *option, const char *value)
 {

@@ -42,4 +42,7 @@ struct arguments arguments_scan(const struct dialect *dialect, char *const *word
 /* The last use of kwork's option with this long name, or NULL. A plain file counts as "input". */
 const struct argument *arguments_find(const struct arguments *arguments, const char *long_name);
 
+/* The first of kwork's options that took another option for its value, or NULL. */
+const struct argument *arguments_find_valueless(const struct arguments *arguments);
+
 void arguments_release(struct arguments *arguments);

@@ -165,9 +165,16 @@ static void explain(struct reasons *reasons, const struct dialect *dialect,
 
 void refusal_check(const struct dialect *dialect, const struct arguments *arguments)
 {
+	const struct argument *valueless = arguments_find_valueless(arguments);
 	struct reasons reasons = { 0 };
 
 	explain(&reasons, dialect, arguments);
+	/* The words after such an option are out of step, so a line made of them would be wrong. */
+	if (reasons.count && valueless) {
+		free(text_end(&reasons.text));
+		log_usage_error("%s needs a value, and '%s' is another option", valueless->name,
+				valueless->value);
+	}
 	if (reasons.count)
 		refuse(&reasons, dialect->command->name, dialect, arguments);
 	array_for_each(option, arguments->at, arguments->count) {
