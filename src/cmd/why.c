@@ -3,6 +3,8 @@
 #include "cmd/run/episodes.h"
 #include "cmd/run/run.h"
 #include "util/log.h"
+#include "util/mem.h"
+#include "view/why/next.h"
 #include "why/query.h"
 
 #include <sys/sysinfo.h>
@@ -77,9 +79,23 @@ static void ask_for_windows(struct options *options)
 	options->view.why.search = episodes_begin_search(options, query);
 }
 
+/* A recording has all tasks, and does not say which of them were the target. */
+static void mention_target(const struct options *options)
+{
+	autofree char *line = NULL;
+
+	if (!options->records || !options->recorder.path || options->filter.command ||
+	    !options_pick_tasks(options))
+		return;
+	line = next_command_for_file(options->recorder.path, &options->filter,
+				     options->view.why.needs_sudo);
+	log_note("To explain this target: %s", line);
+}
+
 static int run_why(struct options *options)
 {
 	struct query *query = &options->query;
+	int status;
 
 	if (options->view.format->one_document && options->view.repeats)
 		log_usage_error("--format %s is one document, and has no place for -I",
@@ -96,7 +112,10 @@ static int run_why(struct options *options)
 		options_choose_events(options);
 	if (options->prints && !options->view.repeats)
 		ask_for_windows(options);
-	return run(options);
+	status = run(options);
+	if (!status)
+		mention_target(options);
+	return status;
 }
 
 const struct command command_why = {

@@ -31,6 +31,21 @@ unset SUDO_USER
 	has_line "More: sudo kwork offcpu -p worker -i .* --time ,\\+1s$"
 }
 
+@test "a poll that a peer ends counts as idle, and the report says that this is not certain" {
+	make_sleeps_file | jq -c '(.sleeps[]? | select(.kind == "network")).call = "epoll_wait"' >file
+	kwork why -i file -p worker --json >out
+	check '(.budget.blocked_ns | is(0)),
+		(.not_seen | map(select(test("^whether epoll_wait waits for work or for answers from a,.*:20 "))) | length | is(1))'
+}
+
+@test "a recording of a target comes with the command that explains that target" {
+	make_sleeps_file >file
+	kwork why -i file -p worker -o "it's.kwork" 2>err
+	sh -c "$KWORK $(sed -n 's/^To explain this target: kwork//p' err)" | grep '^worker, 1 process'
+	kwork why -i file -o machine.kwork 2>err
+	run -1 grep target err
+}
+
 @test "-I explains each interval, and a target that is absent rules nothing out" {
 	make_sleeps_file >file
 	kwork why -i file -t 11 -I 1 --json >out

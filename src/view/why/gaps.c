@@ -61,7 +61,7 @@ static void add_event_loop(struct gaps *gaps, const struct cause *loop)
 	autofree char *waker = words_share(loop->culprits);
 
 	*array_push(gaps->at, gaps->count) =
-		mem_format("whether %s, which %s ends, waits for answers (it counts as idle)",
+		mem_format("whether %s waits for work or for answers from %s (counted as idle)",
 			   loop->call, waker);
 }
 

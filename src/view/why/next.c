@@ -188,3 +188,14 @@ char *next_command(const struct why_report *report, const struct finding *findin
 	}
 	return text_end(&builder);
 }
+
+char *next_command_for_file(const char *path, const struct filter *target, bool needs_sudo)
+{
+	struct text_builder builder;
+	FILE *out = text_begin(&builder);
+
+	fputs(needs_sudo ? "sudo kwork why" : "kwork why", out);
+	print_option(out, "-i", path);
+	print_filter(out, target, false);
+	return text_end(&builder);
+}
