@@ -48,6 +48,28 @@ static __always_inline void victim_open(__u32 index, const struct kw_task *slot,
 	victim_publish();
 }
 
+/*
+ * A task that is moved while it waits gets its new slot only as the wait ends. The time that it was
+ * throttled in its old cgroup cannot be read any more, so such a segment is left unknown.
+ */
+static __always_inline void victim_hand_over(__u32 old_index, __u32 index)
+{
+	const struct kw_victim *old = config.blame.pairs ? victims_at(old_index) : NULL;
+	struct kw_victim *victim = old ? victims_at(index) : NULL;
+
+	if (!victim || !victim->wanted)
+		return;
+	victim->since = old->since;
+	victim->waits_before = 0;
+	victim->queue = 0;
+	victim->segment_start = old->began_throttled ? bpf_ktime_get_ns() : old->segment_start;
+	victim->mark = old->mark;
+	victim->cpu = old->cpu;
+	victim->moves = old->moves;
+	for (int i = 0; i < KW_SEGMENTS; i++)
+		victim->segments[i] = old->segments[i];
+}
+
 /* The command's slot opens half way through its exec, and it can wait before on_exec() runs. */
 static __always_inline void victim_exec(__u32 index, const struct task_struct *task)
 {

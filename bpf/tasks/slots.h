@@ -157,6 +157,8 @@ static __noinline __u32 slot_follow_move(struct kw_cpu *cpu, __u32 index,
 	slot = tasks_at(index);
 	if (slot && slot_is_per_task(index)) {
 		slot->wait_start = old->wait_start;
+		if (slot->wait_start)
+			victim_hand_over(old_index, index);
 		slot_publish(slot, tag_of(task));
 	}
 	if (config.sleeps.timed) {

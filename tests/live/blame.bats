@@ -32,6 +32,18 @@ ping_pong() {
 	check '(delay(true) - total(.tasks[].latency.total_ns) | is(0)), (.lost.unsplit_waits | is(0))'
 }
 
+# bats test_tags=guest
+@test "a wait during which the victim is moved to another cgroup is blamed too" {
+	make_cgroups
+	spinner hog 1
+	# shellcheck disable=SC2016
+	blame --min 0 --by cgroup -- bash -c 'taskset -c 1 "$0" named victim 600000 &
+		for _ in {1..5}; do for to in "$1/inner" "$1"; do echo $! >"$to/cgroup.procs"; sleep 0.01; done; done
+		kill $!; wait' "$LOAD" "${cgroup:?}"
+	check '([.tasks[] | select(.cgroup | endswith("/inner"))] | total(.[].latency.count) | at_least(2)),
+		(delay(true) - total(.tasks[].latency.total_ns) | is(0))'
+}
+
 # bats test_tags=slow
 @test "a wait during the command's exec is blamed too" {
 	for _ in {1..20}; do

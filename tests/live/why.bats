@@ -85,7 +85,6 @@ ask()' >ready
 	check '[.findings[] | .kind, .place.name] | is(["pipe", "ask"])'
 }
 
-# bats test_tags=guest
 @test "a connection is its server's even if the listener's backlog is 0, over IPv4 and IPv6" {
 	background /usr/bin/python3 -c 'import socket, threading
 ends = []
