@@ -1,6 +1,6 @@
-# `make` builds build/kwork. README.md lists the other targets.
+# `make` builds build/kwork. docs/install.md and docs/development.md list the other targets.
 
-VERSION := 0.1.0
+VERSION := 0.2.0
 BUILD := build
 
 CLANG ?= clang
@@ -77,6 +77,9 @@ $(BUILD)/revision: FORCE
 
 %/src/main.o: HOST_FLAGS += -DKWORK_REVISION='"$(shell cat $(BUILD)/revision)"'
 $(BUILD)/src/main.o $(BUILD)/sanitized/src/main.o: $(BUILD)/revision
+
+# These objects hold VERSION.
+$(foreach tree,$(BUILD) $(BUILD)/sanitized,$(addprefix $(tree)/src/,main.o json/line.o serve/metrics.o)): Makefile
 
 # The assembler reads these, which the compiler's list of dependencies does not know.
 $(BUILD)/src/view/profile/flame.o $(BUILD)/sanitized/src/view/profile/flame.o: $(BUILD)/html/profile.html

@@ -28,9 +28,14 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	refused 2 'kwork latency -k sched' kwork help runqlat
 }
 
-@test "--version prints the version" {
-	run -0 kwork --version
-	has_line '^kwork [0-9]+\.[0-9]+'
+@test "--version, a recording and both changelogs give the same version" {
+	version=$(sed -n '/^## /{s///p;q}' "$ROOT/CHANGELOG.md")
+	[[ $version =~ ^[0-9]+\.[0-9]+\.[0-9]+$ ]]
+	[[ $(kwork --version) == "kwork $version ("* ]]
+	[[ $(head -n 1 "$ROOT/debian/changelog") == "kwork ($version) "* ]]
+	kwork record -i "$ROOT/tests/recordings/1.kwork" -o copy.kwork
+	zcat copy.kwork >out
+	check -s --arg version "$version" '.[0].kwork | is($version)'
 }
 
 @test "three letters select a command, and -k may stand before it" {
