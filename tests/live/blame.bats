@@ -32,7 +32,7 @@ ping_pong() {
 	check '(delay(true) - total(.tasks[].latency.total_ns) | is(0)), (.lost.unsplit_waits | is(0))'
 }
 
-# bats test_tags=guest
+# bats test_tags=full
 @test "a wait during which the victim is moved to another cgroup is blamed too" {
 	make_cgroups
 	spinner hog 1
