@@ -21,6 +21,19 @@ extern const volatile __u8 call_traits[KW_CALLS];
 /* A global function. `entry` is the address of a pointer to a struct file. */
 __u32 descriptor_facts(__u64 entry);
 
+/* After a lost switch, the ledger still has the task that ran before. */
+static __always_inline struct kw_sleeper *current_sleeper(void)
+{
+	const struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+	const struct task_struct *current = bpf_get_current_task_btf();
+
+	if (!cpu)
+		return NULL;
+	return sleepers_at(kw_unlikely(cpu->ledger.task != tag_of(current))
+				   ? slot_find(current)
+				   : ledger_slot(&cpu->ledger));
+}
+
 struct kw_call {
 	__u64 number; /* negative outside a system call */
 	__u32 arguments[3];
@@ -106,13 +119,43 @@ static __always_inline __u32 facts_of_descriptor(const struct task_struct *task,
 	return descriptor_facts(address_of(table->fd) + (__u64)fd * sizeof(void *));
 }
 
-/* glibc's conditions use CLOCK_REALTIME, which tells one from a mutex that has the same value. */
-static __always_inline bool futex_is_mutex(__u32 operation, __u32 value)
+static __always_inline bool has_robust_list(const struct task_struct *task)
 {
-	__u32 command = operation & ~(FUTEX_PRIVATE_FLAG | FUTEX_CLOCK_REALTIME);
+	const struct task_struct___futex *newer = (const void *)task;
 
-	return command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2 ||
-	       (value == KW_MUTEX_CONTENDED && !(operation & FUTEX_CLOCK_REALTIME));
+	return bpf_core_field_exists(newer->futex) ? newer->futex.robust_list : task->robust_list;
+}
+
+/*
+ * Not only mutexes sleep on that value:
+ *
+ *	FUTEX_WAIT		glibc's mutexes, and musl's conditions and joins
+ *	FUTEX_WAIT_BITSET	Rust's mutexes, and a condition whose counter has reached it
+ *
+ * Only glibc gives every thread a list of robust futexes. A mutex has no clock and no timeout.
+ */
+static __always_inline bool contended_value_is_mutex(const struct task_struct *task,
+						     __u32 operation)
+{
+	const struct pt_regs___arm64 *arm = (void *)bpf_task_pt_regs((void *)task);
+	const struct pt_regs___x86 *x86 = (const void *)arm;
+
+	if (operation == FUTEX_WAIT)
+		return has_robust_list(task);
+	return !(operation & FUTEX_CLOCK_REALTIME) && !(is_arm64() ? arm->regs[3] : x86->r10);
+}
+
+/* musl's mutexes and robust ones sleep on FUTEX_WAITERS plus the owner, or plus a small number. */
+static __always_inline bool futex_is_mutex(const struct task_struct *task, struct kw_call call)
+{
+	__u32 operation = call.arguments[1] & ~FUTEX_PRIVATE_FLAG, value = call.arguments[2];
+	__u32 command = operation & ~FUTEX_CLOCK_REALTIME;
+
+	if (command == FUTEX_LOCK_PI || command == FUTEX_LOCK_PI2)
+		return true;
+	if (value == KW_MUTEX_CONTENDED)
+		return contended_value_is_mutex(task, operation);
+	return command == FUTEX_WAIT && value - (FUTEX_WAITERS + 1) < PID_MAX_LIMIT;
 }
 
 /* With no timeout either, it is a pause(), for which arm64 has no system call. */
@@ -128,7 +171,8 @@ static __always_inline struct kw_sleep_cause cause_of(const struct task_struct *
 	__u32 facts = state_facts(task, sleeper), traits;
 	struct kw_call call;
 
-	if (task->flags & (PF_KTHREAD | PF_IO_WORKER))
+	/* A worker of io_uring or vhost has a copy of its creator's registers. */
+	if (task->flags & (PF_KTHREAD | PF_IO_WORKER | PF_USER_WORKER))
 		return (struct kw_sleep_cause){ KW_WAKER_NONE, KW_CALL_NONE,
 						facts | FACT_KERNEL_THREAD };
 	call = call_of(task);
@@ -138,7 +182,7 @@ static __always_inline struct kw_sleep_cause cause_of(const struct task_struct *
 	if (traits & CALL_ON_DESCRIPTOR)
 		*fd = call.arguments[0];
 	else if (traits & CALL_FUTEX)
-		facts |= futex_is_mutex(call.arguments[1], call.arguments[2]) ? FACT_MUTEX : 0;
+		facts |= futex_is_mutex(task, call) ? FACT_MUTEX : 0;
 	else if (traits & CALL_COUNT_FIRST ? !call.arguments[0]
 					   : traits & CALL_COUNT_SECOND && poll_is_timer(call))
 		facts |= FACT_NO_DESCRIPTORS;

@@ -17,13 +17,6 @@ static __always_inline struct kw_sleeper *sleeper_of(__u32 index)
 	return config.sleeps.timed ? sleepers_at(index) : NULL;
 }
 
-static __always_inline struct kw_sleeper *current_sleeper(void)
-{
-	const struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
-
-	return cpu ? sleepers_at(ledger_slot(&cpu->ledger)) : NULL;
-}
-
 static __always_inline void sleeper_follow(struct kw_sleeper *sleeper,
 					   const struct task_struct *task, bool is_target)
 {
