@@ -140,7 +140,8 @@ struct kw_config {
 	bool runtime_lines;  /* those frames have lines */
 	bool finds_runtimes; /* for those frames, or for their locks */
 	__u8 page_shift;
-	bool softirqs_sleep; /* PREEMPT_RT */
+	bool softirqs_sleep;	/* PREEMPT_RT */
+	bool hyperv_interrupts; /* those of the timer and the devices, which have no tracepoints */
 };
 
 enum kw_flipped_table {
@@ -213,7 +214,8 @@ struct kw_cpu {
 enum kw_fixed_row {
 	KW_ROW_IRQ_OVERFLOW = KW_SOFTIRQS,
 	KW_ROW_WORK_OVERFLOW,
-	KW_ROW_TASKS, /* for waits_by_cpu */
+	KW_ROW_TASKS,	/* for waits_by_cpu */
+	KW_ROW_HRTIMER, /* for hyperv_interrupts */
 #define X(name) KW_ROW_##name,
 	KW_VECTORS(X)
 #undef X

@@ -13,7 +13,21 @@
 
 #define KW_SENDER_UNKNOWN (~0U)
 
-static __always_inline void sender_note_raise(struct kw_cpu *cpu, __u64 vec)
+/*
+ * For x86, where the ledger does not see Hyper-V's interrupts. A hook's arguments lie on the stack
+ * that it runs on. An interrupt has a stack of its own, unless it arrives in user mode.
+ */
+static __always_inline bool runs_in_system_call(const void *ctx)
+{
+	struct task_struct *task = bpf_get_current_task_btf();
+	const struct pt_regs___x86 *registers = (void *)bpf_task_pt_regs(task);
+	__u64 bottom = address_of(task->stack);
+
+	return address_of(ctx) - bottom < address_of(registers) - bottom &&
+	       (__s64)registers->orig_ax >= 0;
+}
+
+static __always_inline void sender_note_raise(const void *ctx, struct kw_cpu *cpu, __u64 vec)
 {
 	const struct kw_ledger *ledger = &cpu->ledger;
 	__u32 raiser = ledger_slot(ledger);
@@ -23,6 +37,8 @@ static __always_inline void sender_note_raise(struct kw_cpu *cpu, __u64 vec)
 	if (ledger->softirq < 0)
 		raiser = ledger->softirq_frame.vec == NET_RX_SOFTIRQ ? cpu->net_sender
 								     : KW_SENDER_UNKNOWN;
+	else if (config.hyperv_interrupts && !runs_in_system_call(ctx))
+		raiser = KW_SENDER_UNKNOWN;
 	if (ledger->irq_depth || !raiser || (cpu->net_raiser && cpu->net_raiser != raiser))
 		raiser = KW_SENDER_UNKNOWN;
 	cpu->net_raiser = raiser;

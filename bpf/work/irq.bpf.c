@@ -6,6 +6,7 @@
 
 /* Keeps vectors apart from IRQ numbers when an exit is matched with its entry. */
 #define KW_VECTOR_ID 0x80000000U
+#define KW_HRTIMER_ID (HYPERV_STIMER0_VECTOR | KW_VECTOR_ID)
 
 KW_RUN_SENDER(irq, CLASS_IRQ)
 
@@ -106,5 +107,31 @@ SEC("raw_tp")
 int BPF_PROG(on_vector_exit, int vector)
 {
 	irq_exit(ctx, vector | KW_VECTOR_ID, false);
+	return 0;
+}
+
+/*
+ * Hyper-V's timer interrupt has no tracepoint, so each timer that it expires counts as one run of
+ * it. Any other timer is soft, or expires in an interrupt that the ledger already has.
+ */
+SEC("tp_btf/hrtimer_expire_entry")
+int BPF_PROG(on_hrtimer_entry, const struct hrtimer *timer)
+{
+	__u32 cpu_id = bpf_get_smp_processor_id();
+	struct kw_cpu *cpu = cpus_at(cpu_id);
+
+	if (cpu && !cpu->ledger.irq_depth && !timer->is_soft)
+		irq_enter(cpu, KW_HRTIMER_ID, row_fixed(cpu_id, KW_ROW_HRTIMER), true);
+	return 0;
+}
+
+/* The timer may have been freed by now. */
+SEC("tp_btf/hrtimer_expire_exit")
+int on_hrtimer_exit(void *ctx)
+{
+	const struct kw_cpu *cpu = cpus_at(bpf_get_smp_processor_id());
+
+	if (cpu && cpu->ledger.irq_depth && cpu->ledger.irq_frames[0].id == KW_HRTIMER_ID)
+		irq_exit(ctx, KW_HRTIMER_ID, false);
 	return 0;
 }

@@ -14,7 +14,7 @@ int BPF_PROG(on_softirq_raise, unsigned int vector)
 	if (!cpu)
 		return 0;
 	kw_opaque(vec);
-	sender_note_raise(cpu, vec);
+	sender_note_raise(ctx, cpu, vec);
 	if (config.softirq_latency && vec < KW_SOFTIRQS && !cpu->raised[vec])
 		cpu->raised[vec] = bpf_ktime_get_ns();
 	return 0;

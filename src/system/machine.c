@@ -91,6 +91,19 @@ bool machine_is_virtual(unsigned int cpus)
 	return false;
 }
 
+/* On arm64 Hyper-V's interrupts are ordinary IRQs. */
+bool machine_has_hyperv_vectors(void)
+{
+#ifdef __x86_64__
+	autofree char *found = procfile_find(
+		"/sys/devices/system/clockevents/clockevent0/current_device", "Hyper-V");
+
+	return found;
+#else
+	return false;
+#endif
+}
+
 unsigned int machine_threads(void)
 {
 	autofree char *line = procfile_find("/proc/loadavg", "");

@@ -33,6 +33,9 @@ char *machine_affinity(int tid);
 /* Whether a hypervisor may take time from the CPUs. */
 bool machine_is_virtual(unsigned int cpus);
 
+/* Whether the timer interrupts through Hyper-V's own x86 vector, as on Azure and in WSL. */
+bool machine_has_hyperv_vectors(void);
+
 /* The number of threads in the whole system, whatever our PID namespace. */
 unsigned int machine_threads(void);
 

@@ -95,6 +95,8 @@ int hooks_choose(struct hooks *hooks, struct kwork *skel, const struct kw_config
 		HOOK("irq_handler_exit", on_irq_exit, config->runtime),
 		HOOK("irq_handler_entry", on_irq_entry, config->runtime),
 		KW_VECTORS(VECTOR_HOOKS) /* x86 only */
+		HOOK("hrtimer_expire_exit", on_hrtimer_exit, config->hyperv_interrupts),
+		HOOK("hrtimer_expire_entry", on_hrtimer_entry, config->hyperv_interrupts),
 		HOOK("softirq_exit", on_softirq_exit, config->runtime),
 		HOOK("softirq_entry", on_softirq_entry, config->runtime || config->softirq_latency),
 		HOOK("softirq_raise", on_softirq_raise,

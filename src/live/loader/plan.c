@@ -339,6 +339,7 @@ struct kw_config plan_config(const struct query *query, const struct live_settin
 	/* Only PREEMPT_RT keeps a count of disabled softirqs in the task (commit 728b478d2d35). */
 	config.softirqs_sleep =
 		config.runtime && kernel_has_field(kernel, "task_struct", "softirq_disable_cnt");
+	config.hyperv_interrupts = config.runtime && machine_has_hyperv_vectors();
 	size_tables(&config, &settings->limits);
 	config.lengths = plan_lengths(&config);
 	return config;

@@ -7,9 +7,9 @@
 
 static struct row fixed_row(const struct probes *probes, unsigned int index)
 {
-	static const char *const vector_names[KW_FIXED_ROWS] = {
+	static const char *const vector_names[KW_FIXED_ROWS] = { [KW_ROW_HRTIMER] = "hrtimer",
 #define X(name) [KW_ROW_##name] = #name,
-		KW_VECTORS(X)
+								 KW_VECTORS(X)
 #undef X
 	};
 	unsigned int which = index % KW_FIXED_ROWS;
