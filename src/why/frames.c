@@ -41,16 +41,25 @@ static bool is_system_code(const struct frame *frame)
 	       text_matches_any(frame->name, GLOBS("__*", "_start", "pthread_*", "*@plt"));
 }
 
+/* A C compiler names a copy or a part of log() as if it were in Go's package log. */
+static bool is_clone(const char *suffix)
+{
+	return text_matches_any(suffix, GLOBS(".cold*", ".isra.*", ".part.*", ".constprop.*",
+					      ".lto_priv.*", ".llvm.*"));
+}
+
 /* The standard libraries that are linked into programs: those of C++, Rust and Go. */
 static bool is_standard_name(const char *name)
 {
 	static const char packages[] =
-		" bufio bytes compress context crypto database encoding fmt hash internal io log"
-		" math net os reflect regexp runtime sort strconv strings sync syscall time ";
+		" archive bufio bytes cmp compress container context crypto database debug embed"
+		" encoding errors expvar flag fmt go hash html image index internal io iter log maps"
+		" math mime net os path plugin reflect regexp runtime slices sort strconv strings"
+		" sync syscall testing text time unicode unique vendor weak ";
 	size_t length = strcspn(name, "./");
 	autofree char *package = mem_format(" %.*s ", (int)length, name);
 
-	return (name[length] && strstr(packages, package)) ||
+	return (name[length] && strstr(packages, package) && !is_clone(name + length)) ||
 	       text_matches_any(name + (*name == '<'), GLOBS("std::*", "core::*", "alloc::*"));
 }
 
