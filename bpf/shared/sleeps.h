@@ -74,10 +74,18 @@ struct kw_sleeper {
 
 	__u64 born; /* when the slot was opened */
 	__u64 died;
-	__u64 run_start; /* first switch to the task since its last sleep, or 0 */
-	__u64 run_base;	 /* its runtime then */
-	__u64 unlisted;	 /* sleeps for which the table had no room */
-	__u64 unlisted_ns;
+	__u64 run_start;   /* first switch to the task since its last sleep, or 0 */
+	__u64 run_base;	   /* its runtime then */
+	__u64 unlisted;	   /* sleeps for which the table had no room */
+	__u64 unlisted_ns; /* leaves out what lies before the latest edge */
+
+	/* What that leaves out. A window's edge moves if its scan is repeated, so there may be
+	 * more. */
+	struct {
+		__u64 edge;
+		__u64 ns;	  /* of the sleep that spanned that edge */
+		__u64 earlier_ns; /* of those that spanned it before it moved */
+	} before_edge;
 } kw_line_aligned;
 
 /* A walk that lacks an unwind table requests it, so the next one gets further. */

@@ -3,6 +3,8 @@
 
 #define KW_SLEEP_PROBES 12
 
+__u64 sleeps_window_start;
+
 KW_ARRAY(used_sums, __u64, BPF_F_MMAPABLE)
 
 __noinline __u32 sleep_sum_claim(__u32 generation, __u64 key)

@@ -7,6 +7,9 @@
 
 KW_TABLE(sleep_sums, struct kw_sleep_sum)
 
+/* In sums.bpf.c. The start of the window that `sleeps_edge` ends. */
+extern __u64 sleeps_window_start;
+
 /* A global function, in sums.bpf.c. Returns 1 + the entry's index, or 0 if there is no room. */
 __u32 sleep_sum_claim(__u32 generation, __u64 key);
 
@@ -14,6 +17,24 @@ static __always_inline __u32 sleep_sum_probe(__u32 generation, __u64 key, __u32 
 {
 	return generation * config.sleeps.sums +
 	       (((key >> 32) + probe * (__u32)key) & (config.sleeps.sums - 1));
+}
+
+static __noinline __attribute__((unused)) void
+sleep_add_unlisted(struct kw_sleeper *sleeper, __u64 since, __u64 end, __u64 edge)
+{
+	__u64 start = kw_once(sleeps_window_start);
+
+	if (since < edge) {
+		sleeper->before_edge.earlier_ns =
+			sleeper->before_edge.edge > start
+				? sleeper->before_edge.earlier_ns + sleeper->before_edge.ns
+				: 0;
+		sleeper->before_edge.ns = edge - kw_min(kw_max(since, start), edge);
+		kw_barrier();
+		sleeper->before_edge.edge = edge;
+	}
+	sleeper->unlisted_ns += end - kw_min(kw_max(since, edge), end);
+	sleeper->unlisted++;
 }
 
 static __always_inline void sleep_sum_add(struct kw_cpu *cpu, enum kw_writer writer,
@@ -38,12 +59,10 @@ static __always_inline void sleep_sum_add(struct kw_cpu *cpu, enum kw_writer wri
 			sum->edge = edge;
 		}
 	}
-	if (sum) {
+	if (sum)
 		tally_add(&sum->tally, since, ns, false);
-	} else {
-		sleeper->unlisted_ns += since + ns - kw_min(kw_max(since, edge), since + ns);
-		sleeper->unlisted++;
-	}
+	else
+		sleep_add_unlisted(sleeper, since, since + ns, edge);
 	if (is_arm64())
 		generation_leave(cpu, writer);
 	else

@@ -1,4 +1,4 @@
-/* Plays the kernel side for one task, to check the split of its wall time when events are lost. */
+/* Plays the kernel side for one task, to check the split of its wall time between windows. */
 #include "data/sleeps/sleeps.h"
 #include "live/loader/plan.h"
 #include "live/tables/sleep_accounts.h"
@@ -7,8 +7,28 @@
 #define SLOT 0
 #define MS NS_PER_MS
 
+static struct kw_task task = { .tag = KW_TAG_FREE + 1 };
 static struct kw_sleeper sleeper;
+static struct kw_cpu cpu;
+static struct ledger_copy ledger = { .slot = SLOT };
+static struct probes probes = {
+	.config.cpus = 1, .cpus = &cpu, .tasks = &task, .sleepers = &sleeper
+};
 static struct sleep_accounts accounts;
+
+static int begin(void **state)
+{
+	sleeper = (struct kw_sleeper){ 0 };
+	cpu.interrupted = ledger.irq = ledger.softirq = 0;
+	sleep_accounts_init(&accounts, &probes);
+	return 0;
+}
+
+static int end(void **state)
+{
+	sleep_accounts_release(&accounts);
+	return 0;
+}
 
 /* Ends the window of that second. `since_ms` is the start of a sleep that is open then, or 0. */
 static struct wall_split end_window(uint64_t second, uint64_t since_ms, uint64_t lost_wakeups)
@@ -21,7 +41,7 @@ static struct wall_split end_window(uint64_t second, uint64_t since_ms, uint64_t
 
 	open.open = true;
 	open.continued = since_ms * MS < window.start_ns;
-	sleep_accounts_scan(&accounts, NULL, edge_ns);
+	sleep_accounts_scan(&accounts, &ledger, edge_ns);
 	if (since_ms) {
 		sleep_accounts_add(&accounts, SLOT, open, sleep_stats(from_ns, edge_ns - from_ns));
 		sleep_accounts_note_open(&accounts, SLOT, since_ms * MS);
@@ -33,11 +53,8 @@ static struct wall_split end_window(uint64_t second, uint64_t since_ms, uint64_t
 
 static void a_sleep_whose_switch_and_wakeup_were_lost_is_not_also_a_wait(void **state)
 {
-	static struct kw_task task = { .tag = KW_TAG_FREE + 1 };
-	struct probes probes = { .tasks = &task, .sleepers = &sleeper };
 	struct wall_split split;
 
-	sleep_accounts_init(&accounts, &probes);
 	sleeper.phase = phase_of(STATE_RUNNING, 1400 * MS);
 	assert_int_equal(end_window(1, 1400, 0).asleep_ns, 600 * MS);
 	assert_int_equal(end_window(2, 1400, 0).asleep_ns, 1000 * MS);
@@ -50,13 +67,53 @@ static void a_sleep_whose_switch_and_wakeup_were_lost_is_not_also_a_wait(void **
 
 	sleeper.waited += 900 * MS;
 	assert_int_equal(end_window(4, 0, 0).wait_ns, 900 * MS);
-	sleep_accounts_release(&accounts);
 }
+
+static void a_wait_is_cut_at_the_edges(void **state)
+{
+	sleeper.phase = phase_of(STATE_WAITING, 1400 * MS);
+	assert_int_equal(end_window(1, 0, 0).wait_ns, 600 * MS);
+	assert_int_equal(end_window(2, 0, 0).wait_ns, 1000 * MS);
+	sleeper.phase = phase_of(STATE_RUNNING, 3300 * MS);
+	sleeper.waited = 1900 * MS;
+	assert_int_equal(end_window(3, 0, 0).wait_ns, 300 * MS);
+}
+
+static void the_interrupts_of_an_open_slice_are_in_the_window_in_which_they_ran(void **state)
+{
+	sleeper.phase = phase_of(STATE_RUNNING, 1400 * MS);
+	cpu.interrupted = 50 * MS;
+	ledger.irq = 30 * MS;
+	ledger.softirq = 120 * MS;
+	assert_int_equal(end_window(1, 0, 0).interrupted_ns, 100 * MS);
+	ledger.softirq += 7 * MS;
+	cpu.interrupted = 157 * MS;
+	sleeper.interrupted = 107 * MS;
+	assert_int_equal(end_window(2, 0, 0).interrupted_ns, 7 * MS);
+}
+
+static void a_sleep_that_finds_the_table_full_after_the_edge_is_in_the_next_window(void **state)
+{
+	struct snapshot window = { .start_ns = NS_PER_S };
+	struct wall_split split;
+
+	sleep_accounts_scan(&accounts, &ledger, 2 * NS_PER_S);
+	sleeper.unlisted = 1;
+	sleeper.unlisted_ns = 3 * MS;
+	split = sleep_accounts_take_split(&accounts, SLOT, false, &window, 2 * NS_PER_S);
+	assert_int_equal(split.asleep_ns, 0);
+	assert_int_equal(end_window(2, 0, 0).asleep_ns, 3 * MS);
+}
+
+#define TEST(name) cmocka_unit_test_setup_teardown(name, begin, end)
 
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
-		cmocka_unit_test(a_sleep_whose_switch_and_wakeup_were_lost_is_not_also_a_wait),
+		TEST(a_sleep_whose_switch_and_wakeup_were_lost_is_not_also_a_wait),
+		TEST(a_wait_is_cut_at_the_edges),
+		TEST(the_interrupts_of_an_open_slice_are_in_the_window_in_which_they_ran),
+		TEST(a_sleep_that_finds_the_table_full_after_the_edge_is_in_the_next_window),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

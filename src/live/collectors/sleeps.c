@@ -23,6 +23,8 @@
 /* With so many rows in the accounts, they are moved to the window, which can be compacted. */
 #define MAX_HELD_ROWS 16384
 
+#define NO_CAUSE ((struct kw_sleep_cause){ KW_WAKER_NONE, KW_CALL_NONE, 0 })
+
 struct sleeps_state {
 	struct collect_context *context;
 	struct kw_sleep_sum
@@ -64,6 +66,7 @@ static void collector_scan(void *state)
 
 	if (context->pass != PASS_EDGE)
 		return;
+	kw_once(context->probes.skel->bss->sleeps_window_start) = context->window->start_ns;
 	__atomic_store_n(&context->probes.skel->bss->sleeps_edge, context->now_ns,
 			 __ATOMIC_SEQ_CST);
 	__atomic_store_n(&context->probes.skel->bss->sleeps_edge_is_last, context->is_last,
@@ -115,9 +118,7 @@ static void list_open_sleeps(struct sleeps_state *sleeps)
 		if (was_asleep_at_edge(context, i, phase) && sleeper->wanted &&
 		    !sleeper->unwatched && sleeps->listed_at[i] != context->now_ns)
 			list_open_sleep(sleeps,
-					(struct kw_open_sleep){ phase_start(phase),
-								{ KW_WAKER_NONE, KW_CALL_NONE, 0 },
-								i });
+					(struct kw_open_sleep){ phase_start(phase), NO_CAUSE, i });
 	}
 	if (records)
 		fclose(records);
@@ -217,6 +218,22 @@ static void add_drained(struct sleeps_state *sleeps)
 	sleeps->nr_sums = kept;
 }
 
+/* Does what add_part_before_edge() does, for the sleeps that found the table full. */
+static void add_unlisted_before_edge(struct sleeps_state *sleeps, unsigned int slot)
+{
+	struct collect_context *context = sleeps->context;
+	const struct kw_sleeper *sleeper = &context->probes.sleepers[slot];
+	uint64_t edge_ns = __atomic_load_n(&sleeper->before_edge.edge, __ATOMIC_ACQUIRE), ns;
+
+	if (edge_ns <= context->window->start_ns)
+		return;
+	ns = kw_once(sleeper->before_edge.earlier_ns);
+	if (sleeps->listed_at[slot] != edge_ns)
+		ns += kw_once(sleeper->before_edge.ns);
+	if (ns)
+		add_part(context, slot, NO_CAUSE, edge_ns - ns, edge_ns);
+}
+
 static void collector_collect(void *state)
 {
 	struct sleeps_state *sleeps = state;
@@ -232,7 +249,13 @@ static void collector_collect(void *state)
 	drain(sleeps);
 	context->is_busy |= sleeps->nr_sums > config->sums / BUSY_DIVISOR;
 	add_drained(sleeps);
-	array_for_each(open, context->open_sleeps, lists ? context->nr_open_sleeps : 0) {
+	if (!lists)
+		return;
+	for (unsigned int i = 0; i < plan_slots(&context->probes.config); i++) {
+		if (kw_once(context->probes.tasks[i].tag) != KW_TAG_FREE)
+			add_unlisted_before_edge(sleeps, i);
+	}
+	array_for_each(open, context->open_sleeps, context->nr_open_sleeps) {
 		add_part(context, open->slot, open->cause, open->since, context->now_ns);
 		sleep_accounts_note_open(&context->sleep_accounts, open->slot, open->since);
 	}

@@ -8,6 +8,8 @@
 struct totals {
 	uint64_t waited_ns;
 	uint64_t interrupted_ns;
+	uint64_t unlisted; /* sleeps for which the table had no room */
+	uint64_t unlisted_ns;
 };
 
 struct sleep_account {
@@ -19,8 +21,6 @@ struct sleep_account {
 	struct totals taken;
 	uint64_t open_since_ns; /* of a sleep whose first switch was lost */
 	uint64_t next_open_since_ns;
-	uint64_t unlisted; /* as last read */
-	uint64_t unlisted_ns;
 };
 
 void sleep_accounts_init(struct sleep_accounts *accounts, const struct probes *probes)
@@ -62,8 +62,9 @@ void sleep_accounts_note_open(struct sleep_accounts *accounts, unsigned int slot
 static struct totals totals_at(const struct kw_sleeper *sleeper, uint64_t now,
 			       bool counts_open_wait)
 {
-	struct totals totals = { load_acquire(sleeper->waited),
-				 load_acquire(sleeper->interrupted) };
+	struct totals totals = { load_acquire(sleeper->waited), load_acquire(sleeper->interrupted),
+				 load_acquire(sleeper->unlisted),
+				 load_acquire(sleeper->unlisted_ns) };
 	__u64 phase = load_acquire(sleeper->phase);
 
 	if (counts_open_wait && phase_state(phase) == STATE_WAITING)
@@ -101,11 +102,10 @@ static uint64_t take_growth(uint64_t *taken, uint64_t total)
 }
 
 static void add_unlisted(struct sleep_accounts *accounts, unsigned int slot,
-			 struct snapshot *window)
+			 const struct totals *totals, struct snapshot *window)
 {
-	const struct kw_sleeper *sleeper = &accounts->probes->sleepers[slot];
-	struct sleep_account *account = &accounts->by_slot[slot];
-	uint64_t count = take_growth(&account->unlisted, load_acquire(sleeper->unlisted));
+	struct totals *taken = &accounts->by_slot[slot].taken;
+	uint64_t count = take_growth(&taken->unlisted, totals->unlisted);
 	struct sleep sleep = NO_SLEEP;
 
 	if (!count)
@@ -113,10 +113,10 @@ static void add_unlisted(struct sleep_accounts *accounts, unsigned int slot,
 	sleep.kind = SLEEP_OTHER;
 	sleep.waker_class = CLASS_UNKNOWN;
 	sleep.waker = ROW_OVERFLOW;
-	sleep_accounts_add(accounts, slot, sleep,
-			   mem_new(struct stats, .count = count,
-				   .total_ns = take_growth(&account->unlisted_ns,
-							   kw_once(sleeper->unlisted_ns))));
+	sleep_accounts_add(
+		accounts, slot, sleep,
+		mem_new(struct stats, .count = count,
+			.total_ns = take_growth(&taken->unlisted_ns, totals->unlisted_ns)));
 	window->lost[LOSS_SLEEP_TABLE] += count;
 }
 
@@ -153,7 +153,7 @@ struct wall_split sleep_accounts_take_split(struct sleep_accounts *accounts, uns
 	uint64_t from_ns = MAX(sleeper->born, window->start_ns);
 	struct wall_split split = { 0 };
 
-	add_unlisted(accounts, slot, window);
+	add_unlisted(accounts, slot, &totals, window);
 	if (dead || until_ns) {
 		split.wait_ns =
 			close_lost_sleep(accounts, slot, window,
