@@ -5,7 +5,8 @@
  *	running --(switch, still runnable)-------------> waiting
  *
  * A wakeup can come before the task has left its CPU; tasks/waits.h draws that race. The waker then
- * only sets `woken_early`, and the task goes from running to waiting.
+ * only sets `woken_early`, and the task goes from running to waiting. If the switch has already
+ * looked at that flag, it stays set, and the task's arrival finds it.
  *
  * If the kernel drops an event, the next one finds the task in the wrong phase, and repairs that.
  */
@@ -19,6 +20,8 @@
 #include "sleeps/weights.h"
 #include "stacks/table.h"
 
+#define KW_DESCRIPTOR_EXPIRY_SHIFT 20
+
 static __noinline __attribute__((unused)) void sleep_keep_for_stack(struct kw_sleeper *sleeper,
 								    const struct task_struct *task,
 								    __u32 waker, __u16 call,
@@ -28,6 +31,16 @@ static __noinline __attribute__((unused)) void sleep_keep_for_stack(struct kw_sl
 	sleeper->waker_stack = 0;
 	if (!task_is_followed(task))
 		sleeper->weight = 0;
+}
+
+/*
+ * A descriptor's number may have gone from a server's socket to a client's, which the cache of
+ * cause_add_descriptor() cannot see. So it expires about once for each millisecond of sleep.
+ */
+static __always_inline void descriptor_expire(struct kw_sleeper *sleeper, __u64 since, __u64 now)
+{
+	if (kw_unlikely((since ^ now) >> KW_DESCRIPTOR_EXPIRY_SHIFT))
+		sleeper->descriptor.key = KW_NO_FD;
 }
 
 /* The wakeup was lost if `writer` is KW_WRITER_SWITCH. Returns the waker. */
@@ -42,6 +55,8 @@ static __always_inline __u32 sleep_ends(enum kw_writer writer, struct kw_cpu *cp
 		return KW_WAKER_NONE;
 	if (config.sleeps.has_causes)
 		cause = cause_of(task, sleeper, &fd);
+	if (fd != KW_NO_FD)
+		descriptor_expire(sleeper, since, now);
 	cause.waker = KW_WAKER_LOST;
 	if (config.sleeps.has_causes && writer == KW_WRITER_WAKING)
 		cause_add_waker(&cause, cpu);
@@ -180,6 +195,16 @@ static __always_inline void run_ends(const struct switch_event *event, const str
 	sleeper->run_start = 0;
 }
 
+/* Clears the flag only if it was set, since a waker may be setting it right now. */
+static __always_inline bool early_wakeup_take(struct kw_sleeper *sleeper,
+					      const struct task_struct *task)
+{
+	if (!kw_unlikely(sleeper->woken_early))
+		return false;
+	sleeper->woken_early = false;
+	return task_is_being_woken(task);
+}
+
 /* Runs before the ledger ends the slice, since the slot of a dead task may be freed right after. */
 static __always_inline void sleeper_leaves(const struct switch_event *event, struct kw_cpu *cpu,
 					   struct kw_sleeper *sleeper, __u64 now)
@@ -188,13 +213,11 @@ static __always_inline void sleeper_leaves(const struct switch_event *event, str
 	enum task_state state = STATE_ASLEEP;
 
 	sleeper_charge_interrupts(sleeper, cpu, now - clock);
-	if (stays_runnable(event) ||
-	    (kw_unlikely(sleeper->woken_early) && task_is_being_woken(event->prev)))
+	if (early_wakeup_take(sleeper, event->prev) || stays_runnable(event))
 		state = STATE_WAITING;
 	else if (state_is_traced(STATE_RUNNING))
 		run_ends(event, cpu, sleeper, clock, now);
 	runtime_lock_note_sleep(sleeper, event->prev);
-	sleeper->woken_early = false;
 	if (config.cpu_filter)
 		sleeper->unwatched = cpu->unwatched;
 	if (config.sleeps.stack_states) {
