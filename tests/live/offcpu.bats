@@ -107,6 +107,27 @@ TIMER='^(irq:(local|arch)_timer|softirq:(HR)?TIMER)$'
 		(total(.[].interrupted_ns) | at_least(1e6)), (total(.[].wait_ns) | at_least(3e8))'
 }
 
+# About a quarter of these wakeups come before the switch. The kernel may drop a few real ones.
+@test "a wakeup that comes before the task has left its CPU is not a lost one" {
+	kwork offcpu --json -o out -- "$LOAD" early-wakeups 200
+	check '(tasks("woken").slices | at_least(20)), (.lost | .wakeups - .switch_events | within(-infinite; 5))'
+}
+
+@test "a wakeup that kept a task from sleeping does not make its next sleep a wait" {
+	kwork offcpu -I 10ms -o run.kwork -- "$LOAD" sleeps expired 3 30 >truth
+	kwork offcpu -i run.kwork --json >out
+	check 'tasks("sleeper") | .lifetime_ns as $lifetime | (parts | near($lifetime; 2)), (.asleep_ns | at_least(4e7))'
+}
+
+@test "a task that moves to another cgroup while it waits for a CPU keeps that wait" {
+	make_cgroups
+	spinner rival 0
+	spinner mover 0
+	kwork offcpu --by thread,cgroup -p $! --json -o out -- \
+		sh -c "for to in inner . inner . inner .; do echo $! >$cgroup/\$to/cgroup.procs; sleep 0.01; done"
+	check 'window as $window | total(tasks("mover") | parts) | near($window; 1)'
+}
+
 # Usage: parked N. Starts N threads that wait for a mutex for ever, with their pid in $!.
 parked() {
 	background "$FIXTURES/naps" park "$1" >said
@@ -139,6 +160,14 @@ all_asleep() {
 		none(sleeps("sleeper") | select(.open or .continued))'
 }
 
+# Some of these sleeps end after an edge but before the list of open sleeps, and some after both.
+@test "a sleep that ends while a window is being closed is counted once, and whole" {
+	kwork offcpu -I 10ms -o run.kwork -- "$LOAD" sleepers 40 40
+	kwork offcpu -i run.kwork --json >out
+	check '(3 + .lost.wakeups + .lost.switch_events) as $lost | [sleeps("sleeper") | select(.kind == "timer")]
+		| (total(.[].count) | within(1500; 1600 + $lost)), (total(.[] | select(.open or .continued).count) | within(0; $lost))'
+}
+
 @test "the table ranks the blocked thread first, and sums its idle sleeps on one last line" {
 	parked 30
 	run -0 --separate-stderr kwork offcpu -p $! -T 0.2
@@ -152,7 +181,8 @@ all_asleep() {
 
 # bats test_tags=sanitized
 @test "a full table of sleeps loses their wakers but none of their time" {
-	kwork offcpu --max-sleeps 1 --json -o out -- "$LOAD" sleepers 20 20
+	kwork offcpu --max-sleeps 1 -I 10ms -o run.kwork -- sh -c "$LOAD sleepers 30 30; :"
+	kwork offcpu -i run.kwork --json >out
 	check '(.lost.sleep_table | at_least(100)), (total(.sleeps[] | select(.waker == "[overflow]").count) as $count | .lost.sleep_table | is($count)),
 		(total(.tasks[].lifetime_ns) as $lifetime | total(.tasks[] | parts) | near($lifetime; 1))'
 }

@@ -120,6 +120,18 @@ static void a_task_that_is_woken_on_its_way_to_sleep_has_waited(void **state)
 	assert_int_equal(task_row(5)->wall.wait_ns, 199);
 }
 
+static void a_task_that_is_preempted_on_its_way_to_sleep_and_then_woken_has_waited(void **state)
+{
+	perf_file_begin(&file);
+	trace(1000, 0, 0, SWITCH, .next = 5);
+	trace(1100, 0, 5, SWITCH, .value = PREEMPTED, .next = 7);
+	trace(1200, 0, 7, WAKING, 5);
+	trace(1300, 0, 7, SWITCH, .value = ASLEEP, .next = 5);
+	play(query_for_everything());
+	assert_int_equal(task_row(5)->wall.asleep_ns, 0);
+	assert_int_equal(task_row(5)->wall.wait_ns, 200);
+}
+
 static void sleeps_and_runs_are_events_on_request(void **state)
 {
 	struct query query = query_for_everything();
@@ -237,6 +249,8 @@ int main(void)
 			a_waker_is_never_the_task_that_an_interrupt_found_in_any_intervals),
 		cmocka_unit_test(a_sleep_without_a_wakeup_is_counted_and_reported),
 		cmocka_unit_test(a_task_that_is_woken_on_its_way_to_sleep_has_waited),
+		cmocka_unit_test(
+			a_task_that_is_preempted_on_its_way_to_sleep_and_then_woken_has_waited),
 		cmocka_unit_test(sleeps_and_runs_are_events_on_request),
 		cmocka_unit_test(off_cpu_sums_at_the_end_of_the_file_are_read),
 		cmocka_unit_test(

@@ -15,6 +15,9 @@ long argument(char **arguments, int index);
 
 uint64_t cpu_time_ns(void);
 
+/* Reads the first line of a file in /proc/PID. */
+char *read_proc(int pid, const char *name, char *line, int size);
+
 /* Has SIGALRM sent after `ms` on the wall clock. */
 void alarm_after(long ms);
 

@@ -18,14 +18,17 @@
 #include <sys/ioctl.h>
 #include <sys/mman.h>
 #include <sys/prctl.h>
+#include <sys/resource.h>
 #include <sys/sem.h>
 #include <sys/stat.h>
 #include <sys/syscall.h>
 #include <sys/wait.h>
 #include <termios.h>
+#include <time.h>
 #include <unistd.h>
 
 #define BLOCK_BYTES 65536
+#define FIRST_TIMER_NS 10000
 #define LOCK_FILE "sleeps.lock"
 #define FIFO "sleeps.fifo"
 #define DISK_FILE "sleeps.disk"
@@ -33,6 +36,7 @@
 static struct {
 	pthread_mutex_t mutex;
 	atomic_long prepared, done; /* rounds */
+	atomic_int sleeper_tid;
 	int waker_tid;
 } * shared;
 
@@ -182,6 +186,62 @@ static void open_tcp(void)
 	ends[0] = (int)must(accept(ends[0], NULL, NULL));
 }
 
+/* In odd rounds the sleeper has the server's end of a connection, and in even ones the client's. */
+static int end_of_round(void)
+{
+	return (int)(shared->done % 2);
+}
+
+/* The system call tells a test which end it was. */
+static void receive_from(int fd)
+{
+	char byte;
+
+	must(end_of_round() ? recv(fd, &byte, 1, 0) : read(fd, &byte, 1));
+}
+
+static void receive_at_either_end(void)
+{
+	receive_from(ends[end_of_round()]);
+}
+
+static void receive_under_one_number(void)
+{
+	receive_from((int)must(dup2(ends[end_of_round()], STDIN_FILENO)));
+}
+
+static void send_from_other_end(void)
+{
+	char line[256];
+
+	while (!shared->sleeper_tid ||
+	       !strstr(read_proc(shared->sleeper_tid, "stat", line, sizeof(line)), ") S "))
+		usleep(1);
+	must(write(ends[!end_of_round()], "x", 1));
+}
+
+static long voluntary_switches(void)
+{
+	struct rusage used;
+
+	must(getrusage(RUSAGE_THREAD, &used));
+	return used.ru_nvcsw;
+}
+
+/* Shortens a timer until it wakes the thread before that can leave its CPU. */
+static void expire_and_nap(void)
+{
+	must(prctl(PR_SET_TIMERSLACK, 1));
+	for (long ns = FIRST_TIMER_NS; ns; ns = ns * 2 / 3) {
+		long before = voluntary_switches();
+
+		nanosleep(&(struct timespec){ .tv_nsec = ns }, NULL);
+		if (voluntary_switches() == before)
+			break;
+	}
+	nap();
+}
+
 static void poll_and_receive(void)
 {
 	must(poll(&(struct pollfd){ ends[0], POLLIN, 0 }, 1, -1));
@@ -291,11 +351,14 @@ static const struct way {
 	{ "pipe", open_pipe, nothing, receive, send_byte },
 	{ "unix", open_unix, nothing, receive, send_byte },
 	{ "tcp", open_tcp, nothing, receive, send_byte },
+	{ "both-ends", open_tcp, nothing, receive_at_either_end, send_from_other_end },
+	{ "one-number", open_tcp, nothing, receive_under_one_number, send_from_other_end },
 	{ "poll-pipe", open_pipe, nothing, poll_and_receive, send_byte },
 	{ "poll-tcp", open_tcp, nothing, poll_and_receive, send_byte },
 	{ "poll-timeout", open_pipe, nothing, poll_in_vain, nothing },
 	{ "accept", open_listener, nothing, accept_client, connect_client },
 	{ "timer", nothing, nothing, nap, nothing },
+	{ "expired", nothing, nothing, expire_and_nap, nothing },
 	{ "child", nothing, nothing, wait_for_child, nothing },
 	{ "stop", nothing, nothing, stop, resume },
 	{ "fault", open_userfaultfd, drop_page, touch_page, fill_page },
@@ -311,6 +374,7 @@ static void *run_sleeper(void *unused)
 	uint64_t born = now_ns(), blocked = 0;
 
 	prctl(PR_SET_NAME, "sleeper");
+	shared->sleeper_tid = gettid();
 	for (long round = 1; round <= rounds; round++) {
 		uint64_t start;
 

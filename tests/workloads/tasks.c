@@ -41,8 +41,7 @@ static unsigned long long switches_of(int pid)
 	return sum;
 }
 
-/* Reads the first line of a file in /proc/PID. */
-static char *read_proc(int pid, const char *name, char *line, int size)
+char *read_proc(int pid, const char *name, char *line, int size)
 {
 	char path[64];
 	FILE *file;
