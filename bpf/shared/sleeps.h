@@ -59,6 +59,7 @@ struct kw_sleeper {
 		__u64 key; /* the waker and the descriptor's number */
 		__u16 other_facts;
 		__u16 facts;
+		__u32 period; /* see descriptor_expire() */
 	} descriptor;
 
 	struct kw_stratum strata[2]; /* for waits and for sleeps */

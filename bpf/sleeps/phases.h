@@ -20,7 +20,7 @@
 #include "sleeps/weights.h"
 #include "stacks/table.h"
 
-#define KW_DESCRIPTOR_EXPIRY_SHIFT 20
+#define KW_DESCRIPTOR_PERIOD_SHIFT 20
 
 static __noinline __attribute__((unused)) void sleep_keep_for_stack(struct kw_sleeper *sleeper,
 								    const struct task_struct *task,
@@ -35,12 +35,16 @@ static __noinline __attribute__((unused)) void sleep_keep_for_stack(struct kw_sl
 
 /*
  * A descriptor's number may have gone from a server's socket to a client's, which the cache of
- * cause_add_descriptor() cannot see. So it expires about once for each millisecond of sleep.
+ * cause_add_descriptor() cannot see. So it lasts for about a millisecond at most.
  */
-static __always_inline void descriptor_expire(struct kw_sleeper *sleeper, __u64 since, __u64 now)
+static __always_inline void descriptor_expire(struct kw_sleeper *sleeper, __u64 now)
 {
-	if (kw_unlikely((since ^ now) >> KW_DESCRIPTOR_EXPIRY_SHIFT))
+	__u32 period = now >> KW_DESCRIPTOR_PERIOD_SHIFT;
+
+	if (kw_unlikely(sleeper->descriptor.period != period)) {
+		sleeper->descriptor.period = period;
 		sleeper->descriptor.key = KW_NO_FD;
+	}
 }
 
 /* The wakeup was lost if `writer` is KW_WRITER_SWITCH. Returns the waker. */
@@ -56,7 +60,7 @@ static __always_inline __u32 sleep_ends(enum kw_writer writer, struct kw_cpu *cp
 	if (config.sleeps.has_causes)
 		cause = cause_of(task, sleeper, &fd);
 	if (fd != KW_NO_FD)
-		descriptor_expire(sleeper, since, now);
+		descriptor_expire(sleeper, now);
 	cause.waker = KW_WAKER_LOST;
 	if (config.sleeps.has_causes && writer == KW_WRITER_WAKING)
 		cause_add_waker(&cause, cpu);

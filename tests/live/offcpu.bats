@@ -119,13 +119,13 @@ TIMER='^(irq:(local|arch)_timer|softirq:(HR)?TIMER)$'
 	check 'tasks("sleeper") | .lifetime_ns as $lifetime | (parts | near($lifetime; 2)), (.asleep_ns | at_least(4e7))'
 }
 
-@test "a task that moves to another cgroup while it waits for a CPU keeps that wait" {
+@test "a task that moves to another cgroup while it waits for a CPU has that wait once" {
 	make_cgroups
 	spinner rival 0
 	spinner mover 0
-	kwork offcpu --by thread,cgroup -p $! --json -o out -- \
+	kwork offcpu --by thread,cgroup -p $! -I 10ms --json -o out -- \
 		sh -c "for to in inner . inner . inner .; do echo $! >$cgroup/\$to/cgroup.procs; sleep 0.01; done"
-	check 'window as $window | total(tasks("mover") | parts) | near($window; 1)'
+	check -s 'total(.[] | window) as $window | total(.[] | any_tasks("mover") | parts) | near($window; 4)'
 }
 
 # Usage: parked N. Starts N threads that wait for a mutex for ever, with their pid in $!.

@@ -18,7 +18,7 @@ static struct sleep_accounts accounts;
 
 static int begin(void **state)
 {
-	sleeper = (struct kw_sleeper){ 0 };
+	sleeper = (struct kw_sleeper){ .born = NS_PER_S };
 	cpu.interrupted = ledger.irq = ledger.softirq = 0;
 	sleep_accounts_init(&accounts, &probes);
 	return 0;
@@ -79,6 +79,16 @@ static void a_wait_is_cut_at_the_edges(void **state)
 	assert_int_equal(end_window(3, 0, 0).wait_ns, 300 * MS);
 }
 
+static void a_new_slot_has_only_the_part_of_an_inherited_wait_that_is_in_the_window(void **state)
+{
+	sleeper.born = 800 * MS;
+	sleeper.phase = phase_of(STATE_RUNNING, 1100 * MS);
+	sleeper.waited = 300 * MS;
+	assert_int_equal(end_window(1, 0, 0).wait_ns, 100 * MS);
+	sleeper.waited += 50 * MS;
+	assert_int_equal(end_window(2, 0, 0).wait_ns, 50 * MS);
+}
+
 static void the_interrupts_of_an_open_slice_are_in_the_window_in_which_they_ran(void **state)
 {
 	sleeper.phase = phase_of(STATE_RUNNING, 1400 * MS);
@@ -112,6 +122,7 @@ int main(void)
 	const struct CMUnitTest tests[] = {
 		TEST(a_sleep_whose_switch_and_wakeup_were_lost_is_not_also_a_wait),
 		TEST(a_wait_is_cut_at_the_edges),
+		TEST(a_new_slot_has_only_the_part_of_an_inherited_wait_that_is_in_the_window),
 		TEST(the_interrupts_of_an_open_slice_are_in_the_window_in_which_they_ran),
 		TEST(a_sleep_that_finds_the_table_full_after_the_edge_is_in_the_next_window),
 	};

@@ -19,6 +19,7 @@ struct sleep_account {
 	uint64_t asleep_ns; /* of those rows */
 	struct totals at_edge;
 	struct totals taken;
+	uint64_t first_edge_ns; /* at which the slot was scanned, or 0 */
 	uint64_t open_since_ns; /* of a sleep whose first switch was lost */
 	uint64_t next_open_since_ns;
 };
@@ -79,9 +80,13 @@ void sleep_accounts_scan(struct sleep_accounts *accounts, const struct ledger_co
 	unsigned int slots = plan_slots(&probes->config);
 
 	for (unsigned int i = probes->config.fixed_slots; i < slots; i++) {
-		if (kw_once(probes->tasks[i].tag) != KW_TAG_FREE)
-			accounts->by_slot[i].at_edge = totals_at(&probes->sleepers[i], edge_ns,
-								 !probes->config.cpu_filter);
+		struct sleep_account *account = &accounts->by_slot[i];
+
+		if (kw_once(probes->tasks[i].tag) == KW_TAG_FREE)
+			continue;
+		account->at_edge =
+			totals_at(&probes->sleepers[i], edge_ns, !probes->config.cpu_filter);
+		account->first_edge_ns = account->first_edge_ns ?: edge_ns;
 	}
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
 		uint64_t charged = load_acquire(probes->cpus[cpu].interrupted), parts[CPU_PARTS];
@@ -144,6 +149,21 @@ static uint64_t close_lost_sleep(struct sleep_accounts *accounts, unsigned int s
 	return 0;
 }
 
+/*
+ * A task that changes its cgroup takes its wait along to a new slot, which dates from the start of
+ * that wait. What lies before the window has been counted in the old slot.
+ */
+static void skip_inherited_wait(struct sleep_accounts *accounts, unsigned int slot,
+				uint64_t start_ns, uint64_t waited_ns)
+{
+	struct sleep_account *account = &accounts->by_slot[slot];
+	uint64_t born_ns = accounts->probes->sleepers[slot].born;
+	bool is_new = !account->first_edge_ns || account->first_edge_ns > start_ns;
+
+	if (is_new && born_ns < start_ns && !accounts->probes->config.cpu_filter)
+		account->taken.waited_ns = MIN(start_ns - born_ns, waited_ns);
+}
+
 struct wall_split sleep_accounts_take_split(struct sleep_accounts *accounts, unsigned int slot,
 					    bool dead, struct snapshot *window, uint64_t until_ns)
 {
@@ -155,6 +175,7 @@ struct wall_split sleep_accounts_take_split(struct sleep_accounts *accounts, uns
 
 	add_unlisted(accounts, slot, &totals, window);
 	if (dead || until_ns) {
+		skip_inherited_wait(accounts, slot, window->start_ns, totals.waited_ns);
 		split.wait_ns =
 			close_lost_sleep(accounts, slot, window,
 					 take_growth(&account->taken.waited_ns, totals.waited_ns));
