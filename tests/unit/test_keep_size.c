@@ -298,6 +298,34 @@ static void a_long_stall_has_its_first_seconds_and_its_last_on_their_own(void **
 	release(&machine);
 }
 
+static void a_long_read_is_unusual_only_for_a_client(void **state)
+{
+	struct machine machine;
+	struct contents contents;
+
+	start(&machine, 3600, 3600ULL * 200);
+	while (machine.seconds < 90) {
+		struct snapshot *window = next_window(&machine, 0, false);
+		struct rows *sleeps = sleep_rows(window);
+
+		if (machine.seconds == 50 || machine.seconds == 70) {
+			struct sleep *read;
+
+			add_sleep(&machine, window, REDIS, "recvfrom", 800 * NS_PER_MS);
+			read = &sleeps->at[sleeps->count - 1].sleep;
+			read->kind = SLEEP_NETWORK;
+			read->resource =
+				machine.seconds == 50 ? RESOURCE_SERVER_SOCKET : RESOURCE_NONE;
+		}
+		record(&machine, window);
+	}
+	assert_int_equal(recorder_close(machine.recorder, true), 0);
+	contents = read_and_check(&machine);
+	assert_true(contents.lengths_ns[50] > NS_PER_S);
+	assert_int_equal(contents.lengths_ns[70], NS_PER_S);
+	release(&machine);
+}
+
 /* Redis has a new kind of sleep in every second, so none can be merged. */
 static void the_cap_holds_when_thinning_is_not_enough_and_the_file_says_so(void **state)
 {
@@ -344,6 +372,7 @@ int main(void)
 			a_calm_machine_is_thinned_to_the_rate_and_stalls_keep_their_seconds),
 		cmocka_unit_test(the_cap_holds_when_thinning_is_not_enough_and_the_file_says_so),
 		cmocka_unit_test(a_long_stall_has_its_first_seconds_and_its_last_on_their_own),
+		cmocka_unit_test(a_long_read_is_unusual_only_for_a_client),
 		cmocka_unit_test(a_tail_has_the_last_batches_that_fit),
 	};
 

@@ -146,6 +146,8 @@ static void new_threads_and_waits_for_children_count_only_if_picked(void **state
 
 	expect_in("", "sleep>300ms", 5, naps);
 	expect_in("1100+400 3100+400", "work*:sleep>300ms", 5, naps);
+	expect("5000+600", "worker:sleep>500ms",
+	       { 5000, 600, SLEEP_CHILD, .call = "rt_sigsuspend" });
 }
 
 static void an_open_run_adds_up_until_a_sleep(void **state)
