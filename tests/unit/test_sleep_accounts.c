@@ -18,7 +18,7 @@ static struct sleep_accounts accounts;
 
 static int begin(void **state)
 {
-	sleeper = (struct kw_sleeper){ .born = NS_PER_S };
+	sleeper = (struct kw_sleeper){ .born = NS_PER_S, .wanted = true };
 	cpu.interrupted = ledger.irq = ledger.softirq = 0;
 	sleep_accounts_init(&accounts, &probes);
 	return 0;
@@ -89,6 +89,16 @@ static void a_new_slot_has_only_the_part_of_an_inherited_wait_that_is_in_the_win
 	assert_int_equal(end_window(2, 0, 0).wait_ns, 50 * MS);
 }
 
+static void a_task_that_becomes_wanted_has_no_waits_of_earlier_windows(void **state)
+{
+	sleeper.wanted = false;
+	sleeper.waited = 700 * MS;
+	sleep_accounts_scan(&accounts, &ledger, 2 * NS_PER_S);
+	sleeper.wanted = true;
+	sleeper.waited += 400 * MS;
+	assert_int_equal(end_window(2, 0, 0).wait_ns, 400 * MS);
+}
+
 static void the_interrupts_of_an_open_slice_are_in_the_window_in_which_they_ran(void **state)
 {
 	sleeper.phase = phase_of(STATE_RUNNING, 1400 * MS);
@@ -123,6 +133,7 @@ int main(void)
 		TEST(a_sleep_whose_switch_and_wakeup_were_lost_is_not_also_a_wait),
 		TEST(a_wait_is_cut_at_the_edges),
 		TEST(a_new_slot_has_only_the_part_of_an_inherited_wait_that_is_in_the_window),
+		TEST(a_task_that_becomes_wanted_has_no_waits_of_earlier_windows),
 		TEST(the_interrupts_of_an_open_slice_are_in_the_window_in_which_they_ran),
 		TEST(a_sleep_that_finds_the_table_full_after_the_edge_is_in_the_next_window),
 	};

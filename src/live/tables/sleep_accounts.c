@@ -87,6 +87,9 @@ void sleep_accounts_scan(struct sleep_accounts *accounts, const struct ledger_co
 		account->at_edge =
 			totals_at(&probes->sleepers[i], edge_ns, !probes->config.cpu_filter);
 		account->first_edge_ns = account->first_edge_ns ?: edge_ns;
+		/* A rename can make the task wanted in a later window. */
+		if (!kw_once(probes->sleepers[i].wanted))
+			account->taken = account->at_edge;
 	}
 	for (unsigned int cpu = 0; cpu < probes->config.cpus; cpu++) {
 		uint64_t charged = load_acquire(probes->cpus[cpu].interrupted), parts[CPU_PARTS];
