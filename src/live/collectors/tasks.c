@@ -70,6 +70,15 @@ static bool is_overflow(const struct tasks_state *tasks, unsigned int index)
 	return index < 2 * tasks->probes->config.cpus;
 }
 
+/* Such a task keeps its slot for now, since the next window may have the end of its last sleep. */
+static bool outlived_edge(const struct tasks_state *tasks, unsigned int index)
+{
+	const struct collect_context *context = tasks->context;
+
+	return context->pass == PASS_EDGE && tasks->probes->config.sleeps.sums &&
+	       tasks->probes->sleepers[index].died > context->now_ns;
+}
+
 static void collector_scan(void *state)
 {
 	struct tasks_state *tasks = state;
@@ -85,7 +94,8 @@ static void collector_scan(void *state)
 			tasks->scanned[tasks->nr_scanned++] =
 				(struct scanned_slot){ .runtime = kw_once(table[i].runtime),
 						       .index = i,
-						       .dead = tag == KW_TAG_DEAD };
+						       .dead = tag == KW_TAG_DEAD &&
+							       !outlived_edge(tasks, i) };
 	}
 }
 
