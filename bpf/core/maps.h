@@ -86,15 +86,20 @@ static __always_inline __u32 softirq_level_row(const struct kw_cpu *cpu, __u32 c
 }
 
 /*
- * A kernel pointer as a scalar, which the verifier lets us hash and pass to a global function. The
- * verifier forgets a register's type at a byte swap, and the JIT emits nothing for this one.
+ * The verifier forgets a register's type and value at a byte swap, and the JIT emits nothing for
+ * this one. Linux 6.1 follows each path on which it knows a different value, so forgetting one
+ * lets those paths join.
  */
+static __always_inline __u64 forgotten(__u64 value)
+{
+	__asm__("%0 = le64 %0" : "+r"(value));
+	return value;
+}
+
+/* A kernel pointer as a scalar, which the verifier lets us hash and pass to a global function. */
 static __always_inline __u64 address_of(const void *pointer)
 {
-	__u64 address = (__u64)pointer;
-
-	__asm__("%0 = le64 %0" : "+r"(address));
-	return address;
+	return forgotten((__u64)pointer);
 }
 
 /* Copies a kernel string, even under lockdown, unlike bpf_probe_read_kernel_str(). Slow. */

@@ -47,6 +47,12 @@ static __always_inline void descriptor_expire(struct kw_sleeper *sleeper, __u64 
 	}
 }
 
+static __always_inline struct kw_sleep_cause cause_forgotten(struct kw_sleep_cause cause)
+{
+	return (struct kw_sleep_cause){ forgotten(cause.waker), forgotten(cause.call),
+					forgotten(cause.facts) };
+}
+
 /* The wakeup was lost if `writer` is KW_WRITER_SWITCH. Returns the waker. */
 static __always_inline __u32 sleep_ends(enum kw_writer writer, struct kw_cpu *cpu,
 					struct kw_sleeper *sleeper, __u32 index,
@@ -58,16 +64,18 @@ static __always_inline __u32 sleep_ends(enum kw_writer writer, struct kw_cpu *cp
 	if (kw_unlikely(now < since) || (config.cpu_filter && sleeper->unwatched))
 		return KW_WAKER_NONE;
 	if (config.sleeps.has_causes)
-		cause = cause_of(task, sleeper, &fd);
+		cause = cause_forgotten(cause_of(task, sleeper, &fd));
 	if (fd != KW_NO_FD)
 		descriptor_expire(sleeper, now);
 	cause.waker = KW_WAKER_LOST;
 	if (config.sleeps.has_causes && writer == KW_WRITER_WAKING)
 		cause_add_waker(&cause, cpu);
+	cause = cause_forgotten(cause);
 	if (config.sleeps.has_causes)
 		cause_add_descriptor(&cause, sleeper, task, fd, cpu);
 	if (writer == KW_WRITER_WAKING)
 		cause_add_holder(&cause, index, task);
+	cause = cause_forgotten(cause);
 	if (config.sleeps.sums)
 		sleep_sum_add(cpu, writer, sleeper, index, cause, since, now - since);
 	if (state_is_traced(STATE_ASLEEP) && now - since >= config.events.sleeps_min_ns)

@@ -41,7 +41,7 @@ static __always_inline void sleep_sum_add(struct kw_cpu *cpu, enum kw_writer wri
 					  struct kw_sleeper *sleeper, __u32 index,
 					  struct kw_sleep_cause cause, __u64 since, __u64 ns)
 {
-	__u64 edge = kw_once(sleeps_edge), bucket = bucket_of(ns);
+	__u64 edge = kw_once(sleeps_edge), bucket = forgotten(bucket_of(ns));
 	__u64 key = hash_step(hash_step(hash_step(0, kw_min(since, edge)),
 					(__u64)index << 32 | cause.waker),
 			      bucket << 32 | (__u32)cause.call << 16 | cause.facts) |
