@@ -239,6 +239,8 @@ is_seamless() {
 	eventually grep -q 'gives up its oldest' err
 	mark last disk/r.kwork
 	eventually sh -c "! $KWORK top -i disk/r.kwork --json 2>/dev/null | grep -q '\"comm\":\"first\"'"
+	# Those readers kept dropped segments open, so more than one may have been dropped at a time.
+	eventually sh -c '[ "$(cat disk/r.kwork* | wc -c)" -gt 450000 ]'
 	stop_kwork
 	[ "$(cat disk/r.kwork* | wc -c)" -gt 400000 ]
 	kwork top -i disk/r.kwork --json >out
