@@ -198,7 +198,7 @@ $(BUILD)/paths.so: tests/live/paths.c
 $(BUILD)/keys: tests/bench/keys.c
 	$(CC) $(TEST_FLAGS) $(CFLAGS) -o $@ $<
 
-$(BUILD)/guests/vmlinuz-%:
+$(BUILD)/guests/vmlinuz-%: tests/vm/fetch-kernel
 	@mkdir -p $(@D)
 	tests/vm/fetch-kernel $* $@
 
@@ -206,7 +206,7 @@ $(BUILD)/guests/initramfs: $(KERNELS) $(GUEST_PROGRAMS) $(FIXTURES) $(wildcard t
 	@mkdir -p $(@D)
 	tests/vm/make-initramfs $@ $(GUEST_PROGRAMS)
 
-$(BUILD)/guests/initramfs-containers: $(GUESTS) $(BUILD)/static/kwork $(BUILD)/peers/containers docs/machines.md
+$(BUILD)/guests/initramfs-containers: $(GUESTS) $(BUILD)/static/kwork $(BUILD)/peers/containers docs/install.md
 	GUEST_CONTAINERS=yes tests/vm/make-initramfs $@ $(GUEST_PROGRAMS)
 
 # Debian's server is this program under another name. Installing that package would start it.
