@@ -19,7 +19,7 @@ struct kw_process_id {
 struct kw_process {
 	struct kw_process_id id;
 	struct kw_process_id forked_by; /* if that was not seen, the parent */
-	__u64 cpu_ns;			/* at its exit, the time of all its threads */
+	__u64 cpu_ns; /* so far, less that of other threads that are still alive */
 	char name[KW_COMM_LEN];
 	__u32 ppid;
 	__u16 cmdline_bytes;

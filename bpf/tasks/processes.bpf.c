@@ -14,7 +14,6 @@ bool targets_grew; /* in a pass of list_processes() */
 struct process_change {
 	const struct task_struct *forked_by;
 	const __u64 *name;
-	__u64 cpu_ns;
 	__u32 execs_to_come;
 	bool exited;
 	bool has_cmdline; /* it is wanted, and in a hook the current task's memory holds it */
@@ -34,7 +33,8 @@ static __always_inline void process_fill(struct kw_process *record, const struct
 	process_id_fill(&record->id, task);
 	record->id.exec_id += change->execs_to_come;
 	process_id_fill(&record->forked_by, change->forked_by);
-	record->cpu_ns = change->cpu_ns;
+	record->cpu_ns = task->signal->sum_sched_runtime + task->se.sum_exec_runtime +
+			 (task->pid == task->tgid ? 0 : task->group_leader->se.sum_exec_runtime);
 	((__u64 *)record->name)[0] = change->name[0];
 	((__u64 *)record->name)[1] = change->name[1];
 	record->ppid = visible_pid(task->real_parent);
@@ -186,15 +186,12 @@ int BPF_PROG(on_exec, const struct task_struct *task)
 SEC("tp_btf/sched_process_exit")
 int BPF_PROG(on_process_exit, const struct task_struct *task)
 {
-	const struct task_struct *leader = task->group_leader;
 	struct process_change change;
 
 	if (task->signal->live.counter)
 		return 0;
 	change = change_of(task);
 	change.exited = true;
-	change.cpu_ns = task->signal->sum_sched_runtime + task->se.sum_exec_runtime +
-			(task->pid == task->tgid ? 0 : leader->se.sum_exec_runtime);
 	process_report(task, &change);
 	return 0;
 }

@@ -126,6 +126,19 @@ let_family_work() {
 	grep -E 'left out, and used 2[0-3][0-9] ms of CPU' err
 }
 
+@test "a process that takes another name is left out only from then on" {
+	mkfifo go
+	cp /bin/dash "$server"
+	background "./$server" -c 'i=0; while [ $((i += 1)) -lt 100000 ]; do :; done; echo >go; read -r _ <go; exec ./new-child spin 100'
+	local pid=$!
+	read -r _ <go
+	start_kwork latency -p "$server" --json
+	echo >go
+	wait "$pid"
+	stop_kwork
+	grep -E 'left out, and used 1[0-2][0-9] ms of CPU' err
+}
+
 @test "top --tree lists only the command, and sums the kernel's work on one line" {
 	spinner stranger 0
 	run -0 --separate-stderr kwork top --tree -- sh -c './new-child spin 30; :'

@@ -102,6 +102,8 @@ static struct process *apply(struct processes *processes, const struct kw_proces
 {
 	struct process *process = processes_find(processes, record->id) ?: add(processes, record);
 
+	if (!is_left_out(process))
+		process->counted_ns = MAX(process->counted_ns, record->cpu_ns);
 	if (strncmp(process->name, record->name, KW_COMM_LEN - 1) != 0)
 		rename_process(processes, process, record->name);
 	process->is_chosen = record->is_chosen;
