@@ -61,7 +61,12 @@ enum cpuhp_state {
 
 #pragma clang attribute push(__attribute__((preserve_access_index)), apply_to = record)
 
+struct timerqueue_node {
+	__s64 expires;
+};
+
 struct hrtimer {
+	struct timerqueue_node node;
 	__u8 is_soft;
 };
 
@@ -141,9 +146,15 @@ struct css_set {
 	struct cgroup *dfl_cgrp;
 };
 
+struct cfs_bandwidth {
+	__s64 period;
+	struct hrtimer period_timer;
+};
+
 struct task_group {
 	struct cgroup_subsys_state css;
 	struct cfs_rq **cfs_rq;
+	struct cfs_bandwidth cfs_bandwidth;
 };
 
 struct rq {

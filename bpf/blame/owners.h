@@ -48,20 +48,36 @@ static __always_inline void victim_open(__u32 index, const struct kw_task *slot,
 	victim_publish();
 }
 
+static __always_inline void segment_begin(struct kw_victim *victim, __u32 cpu_id, __u64 now)
+{
+	struct kw_blamer *blamer = blamers_at(cpu_id);
+
+	victim->segment_start = now;
+	victim->cpu = cpu_id;
+	if (blamer)
+		victim->mark = timeline_wait_begins(&blamer->line);
+}
+
 /*
  * A task that is moved while it waits gets its new slot only as the wait ends. The time that it was
- * throttled in its old cgroup cannot be read any more, so such a segment is left unknown.
+ * throttled in its old cgroup cannot be read any more, so such a segment is left unknown. So is the
+ * whole wait if only the move made the task a victim, since nothing followed that wait.
  */
-static __always_inline void victim_hand_over(__u32 old_index, __u32 index)
+static __always_inline void victim_hand_over(__u32 old_index, __u32 index, __u64 since)
 {
 	const struct kw_victim *old = config.blame.pairs ? victims_at(old_index) : NULL;
 	struct kw_victim *victim = old ? victims_at(index) : NULL;
 
 	if (!victim || !victim->wanted)
 		return;
-	victim->since = old->since;
+	victim->since = old->wanted ? old->since : since;
 	victim->waits_before = 0;
 	victim->queue = 0;
+	if (!old->wanted) {
+		victim->moves = 0;
+		segment_begin(victim, bpf_get_smp_processor_id(), bpf_ktime_get_ns());
+		return;
+	}
 	victim->segment_start = old->began_throttled ? bpf_ktime_get_ns() : old->segment_start;
 	victim->mark = old->mark;
 	victim->cpu = old->cpu;

@@ -10,6 +10,9 @@
 #include "shared/pairs.h"
 #include "tasks/identity.h"
 
+/* Allows for a late period timer, and for interrupts and steal, which the PELT clock leaves out. */
+#define KW_THROTTLE_SLACK_NS 1000000
+
 /* This clock slows with the CPU's frequency, and catches up when the CPU idles. */
 static __always_inline __u64 pelt_clock(const struct cfs_rq *queue)
 {
@@ -78,12 +81,11 @@ static __always_inline void quota_segment_move(struct kw_victim *victim,
  * Throttling gives a cfs_rq and all below it one timestamp, so the latest and highest one is the
  * cause. That one may have no quota any more, if removing the quota is what ended the wait.
  */
-static __always_inline __u64 quota_owner(const struct task_struct *task)
+static __always_inline const struct task_group *quota_group(const struct task_struct *task)
 {
 	const struct sched_entity *entity = task->se.parent;
 	const struct cfs_rq *found = task->se.cfs_rq;
 	bool may_be_cause = found->runtime_enabled;
-	const struct cgroup *cgroup;
 
 	for (int depth = 0; entity && depth < KW_CGROUP_DEPTH; depth++) {
 		const struct cfs_rq *queue = entity->cfs_rq;
@@ -97,15 +99,53 @@ static __always_inline __u64 quota_owner(const struct task_struct *task)
 		}
 		entity = entity->parent;
 	}
-	cgroup = found->tg->css.cgroup;
+	return found->tg;
+}
+
+static __always_inline __u64 quota_owner(const struct task_group *group)
+{
+	const struct cgroup *cgroup = group->css.cgroup;
+
 	cgroup_remember_path(cgroup);
 	/* An autogroup has no cgroup. */
 	return owner_of(KW_OWNER_QUOTA, cgroup ? cgroup_key(cgroup) : 0);
 }
 
+/* The time from the start of a quota's period to `time`. The timer keeps its phase when it stops.
+ */
+static __always_inline __u64 period_offset(const struct task_group *group, __u64 time)
+{
+	__u64 period = group->cfs_bandwidth.period;
+
+	return (time % period + period -
+		(__u64)group->cfs_bandwidth.period_timer.node.expires % period) %
+	       period;
+}
+
 /*
- * Sets the segment's gap. Several throttled periods in one segment become one gap of their total
- * length. If the cfs_rq's total at the start is unknown, the gap is assumed to last to the end.
+ * The kernel keeps only the total throttled time and the start of the latest throttling, `age` ago.
+ * Returns whether the segment may have had an earlier one. Throttling ends when a period starts, so
+ * there was none if no period started before the gap, or if the gap ends as a period starts.
+ */
+static __always_inline bool may_be_throttled_twice(const struct kw_wait_segment *segment,
+						   const struct kw_victim *victim,
+						   const struct task_group *group, __u64 age)
+{
+	const struct kw_segment *span = &segment->span;
+
+	if (victim->began_throttled)
+		return age + KW_THROTTLE_SLACK_NS < span->end - span->start;
+	if (age + KW_THROTTLE_SLACK_NS < segment->throttled_ns)
+		return true;
+	return period_offset(group, span->gap_start) < span->gap_start - span->start &&
+	       span->gap_end + KW_THROTTLE_SLACK_NS < span->end &&
+	       period_offset(group, span->gap_end + KW_THROTTLE_SLACK_NS) >
+		       2 * KW_THROTTLE_SLACK_NS;
+}
+
+/*
+ * Sets the segment's gap. If the throttled time cannot be placed, the gap is the whole segment. If
+ * the cfs_rq's total at the start is unknown, the gap is assumed to last to the end.
  */
 static __noinline void quota_segment_end(struct kw_wait_segment *segment,
 					 const struct kw_victim *victim,
@@ -118,16 +158,23 @@ static __noinline void quota_segment_end(struct kw_wait_segment *segment,
 	__s64 watch = throttled_watch(READ_DIRECTLY, queue, queue->throttle_count);
 	__u64 gap =
 		stopwatch_read(watch, clock) - stopwatch_read(victim->throttled, clock - length);
+	const struct task_group *group;
 
 	if (same_queue ? (__s64)gap <= 0 : !queue->throttled_clock_pelt)
 		return;
-	age = same_queue && victim->began_throttled
-		      ? length
-		      : pelt_clock(queue) - queue->throttled_clock_pelt;
+	age = pelt_clock(queue) - queue->throttled_clock_pelt;
 	if (!same_queue && age > length)
 		return;
 	gap = same_queue ? kw_min(gap, length) : age;
-	segment->span.gap_start = segment->span.end - kw_max(kw_min(age, length), gap);
+	segment->span.gap_start = same_queue && victim->began_throttled
+					  ? segment->span.start
+					  : segment->span.end - kw_max(kw_min(age, length), gap);
 	segment->span.gap_end = segment->span.gap_start + gap;
-	segment->quota = quota_owner(task);
+	segment->throttled_ns = gap;
+	group = quota_group(task);
+	if (same_queue && may_be_throttled_twice(segment, victim, group, age)) {
+		segment->span.gap_start = segment->span.start;
+		segment->span.gap_end = segment->span.end;
+	}
+	segment->quota = quota_owner(group);
 }

@@ -4,16 +4,6 @@
 #include "blame/owners.h"
 #include "blame/quota.h"
 
-static __always_inline void segment_begin(struct kw_victim *victim, __u32 cpu_id, __u64 now)
-{
-	struct kw_blamer *blamer = blamers_at(cpu_id);
-
-	victim->segment_start = now;
-	victim->cpu = cpu_id;
-	if (blamer)
-		victim->mark = timeline_wait_begins(&blamer->line);
-}
-
 static __always_inline void segment_unmark(const struct kw_victim *victim)
 {
 	struct kw_blamer *blamer = blamers_at(victim->cpu);

@@ -114,7 +114,7 @@ __noinline int segment_split(const struct kw_wait_segment *segment)
 	if (!walked || !cpu || !blamer)
 		return 0;
 	if (segment->quota)
-		share_add(segment->quota, segment->span.gap_end - segment->span.gap_start);
+		share_add(segment->quota, segment->throttled_ns);
 	blamer->walked_cpu = segment->cpu;
 	blamer->walk.segment = segment->span;
 	/* On our own CPU a slice has just ended, so the open one is empty. */

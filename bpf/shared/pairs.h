@@ -74,7 +74,8 @@ struct kw_alias {
 
 struct kw_wait_segment {
 	struct kw_segment span;
-	__u64 quota; /* the owner to blame for the gap */
+	__u64 quota;	    /* the owner to blame for throttled_ns */
+	__u64 throttled_ns; /* the rest of the gap is unknown */
 	__u32 cpu;
 };
 

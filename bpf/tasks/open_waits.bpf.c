@@ -51,7 +51,7 @@ static __always_inline void add_segment(struct kw_open_wait *wait, const struct 
 	segment_fill(&wait->segment, victim, task, window_edge);
 	wait->owner = owner_now(cpu, victim->cpu);
 	if (config.blame.quotas && task->se.cfs_rq->throttle_count)
-		wait->throttled_by = quota_owner(task);
+		wait->throttled_by = quota_owner(quota_group(task));
 }
 
 /* Writes a record for each task that has been waiting since before the edge. */

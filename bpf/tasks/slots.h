@@ -158,7 +158,7 @@ static __noinline __u32 slot_follow_move(struct kw_cpu *cpu, __u32 index,
 	if (slot && slot_is_per_task(index)) {
 		slot->wait_start = old->wait_start;
 		if (slot->wait_start)
-			victim_hand_over(old_index, index);
+			victim_hand_over(old_index, index, slot->wait_start);
 		slot_publish(slot, tag_of(task));
 	}
 	if (config.sleeps.timed) {

@@ -44,6 +44,28 @@ ping_pong() {
 		(delay(true) - total(.tasks[].latency.total_ns) | is(0))'
 }
 
+# bats test_tags=full
+@test "a wait that moves a task into --cgroup is blamed on [unknown], and counted as a loss" {
+	make_cgroups
+	spinner hog 1
+	spinner victim 1 nice -n 5
+	victim=$!
+	start_kwork blame --min 0 --cgroup "$cgroup/inner" --json
+	for _ in {1..10}; do
+		for to in "$cgroup" "$cgroup/inner"; do
+			echo "$victim" >"$to/cgroup.procs"
+			gets_cpu "$victim"
+			sleep 0.02
+		done
+	done
+	kill -STOP "$victim"
+	eventually grep -qs '^State:.T' "/proc/$victim/status"
+	stop_kwork
+	kill -CONT "$victim"
+	check 'adds_up, (delay(true) - total(.tasks[].latency.total_ns) | is(0)),
+		(delay(.class == "unknown") | at_least(1)), (.lost.unsplit_waits | at_least(1))'
+}
+
 # bats test_tags=slow
 @test "a wait during the command's exec is blamed too" {
 	for _ in {1..20}; do

@@ -23,7 +23,7 @@ is_throttled() {
 	[ "$(<"/proc/$1/schedstat")" = "$before" ]
 }
 
-# Usage: under_quota CGROUP. Blames the waits of a spinner in `inner` while CGROUP has a 20% quota.
+# Usage: under_quota CGROUP [NICE]. Blames a spinner's waits in `inner` while CGROUP has a 20% quota.
 # The spinner is stopped at both ends, so that cpu.stat and schedstat cover the same waits as kwork.
 under_quota() {
 	local before after victim
@@ -31,8 +31,9 @@ under_quota() {
 	victim=$!
 	stop $victim
 	echo $victim >"$cgroup/inner/cgroup.procs"
-	echo "20000 100000" >"$1/cpu.max"
+	renice -n "${2:-0}" -p $victim
 	start_kwork blame -p $victim --min 0 --json
+	echo "20000 100000" >"$1/cpu.max"
 	read -r _ before _ <"/proc/$victim/schedstat"
 	kill -CONT $victim
 	sleep 2
@@ -63,8 +64,17 @@ under_quota() {
 	check 'blamed(.class == "idle") | within(0; 5)'
 }
 
+# The sibling uses up the quota of several periods before the victim has its turn.
+# bats test_tags=full
+@test "a wait that is throttled several times is unknown in between, and idle is not blamed" {
+	spinner sibling 1
+	echo $! >"$cgroup/inner/cgroup.procs"
+	under_quota "$cgroup/inner" 12
+	check --argjson rest $((waited_ns - throttled_ns)) '(blamed(.class == "idle") | within(0; 2)),
+		(delay(.class == "unknown") | at_least($rest / 2)), (.lost.unsplit_waits | at_least(1))'
+}
+
 # A sleeper beside a spinner that uses up their quota is often woken onto a queue that is throttled.
-# The tenth of each period in which the group runs may go to idle, if a wait spans several.
 # bats test_tags=full
 @test "a task that is woken onto another CPU waits there for its quota, not for idle" {
 	echo "10000 100000" >"$cgroup/inner/cpu.max"

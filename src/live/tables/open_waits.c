@@ -124,7 +124,7 @@ static void split_segment(struct wait_split *split, const struct probes *probes,
 	const struct kw_timeline *line = &probes->blamers[segment->cpu].line;
 	struct kw_walk walk = { .segment = segment->span };
 
-	add_share(split, segment->quota, segment->span.gap_end - segment->span.gap_start);
+	add_share(split, segment->quota, segment->throttled_ns);
 	walk_begin(&walk, line, owner_now);
 	do {
 		add_share(split,
