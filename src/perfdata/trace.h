@@ -39,6 +39,7 @@ struct trace_work {
 struct running_item {
 	struct kw_work_frame frame;
 	uint64_t waited; /* 1 + its latency, or 0 */
+	uint64_t address;
 };
 
 struct share {
@@ -146,6 +147,7 @@ struct enqueue {
 	/* The start that was paired with queued_ns although earlier_ns is set. */
 	struct trace_work *started; /* or NULL */
 	uint64_t started_ns;
+	size_t event; /* 1 + the index of that run in the trace's events, or 0 */
 };
 
 struct trace {
@@ -237,6 +239,9 @@ void trace_emit(struct trace *trace);
 void trace_irq(struct trace *trace, const struct trace_record *event);
 void trace_softirq(struct trace *trace, const struct trace_record *event);
 void trace_work_item(struct trace *trace, const struct trace_record *event);
+
+/* Before the events are taken: removes each latency that a start to come may yet correct. */
+void trace_settle_latencies(struct trace *trace);
 
 /* The innermost work that runs on the CPU; or NULL. */
 struct trace_work *trace_work_now(const struct trace *trace, const struct trace_cpu *cpu);

@@ -7,7 +7,9 @@
 /* An item that is still pending when it starts runs again at once, as a rule within this time. */
 #define MAX_RESTART_NS NS_PER_MS
 
-static void add_run(struct trace *trace, const struct kw_span *span, uint64_t waited)
+/* With `doubtful`, the run may have waited since that item's earlier enqueue. */
+static void add_run(struct trace *trace, const struct kw_span *span, uint64_t waited,
+		    struct enqueue *doubtful)
 {
 	struct trace_work *work = trace->works[span->row];
 	struct trace_event event;
@@ -15,19 +17,24 @@ static void add_run(struct trace *trace, const struct kw_span *span, uint64_t wa
 	series_add_run(&work->runtimes, span, false);
 	if (!(trace->wanted.events & CLASS_BIT(work->row.class)))
 		return;
-	event = (struct trace_event){ .row = work->row,
-				      .start_ns = span->start,
-				      .end_ns = span->start + span->total,
-				      .self_ns = span->self,
-				      .self_absent = work->row.class == CLASS_WORKQUEUE &&
-						     measured_is_missing(&trace->available,
-									 MISSING_SWITCHES),
-				      .latency_ns = MAX(waited, 1) - 1,
-				      .has_latency = waited };
-	if (trace_wants_event(trace, &event)) {
-		event.frames = trace_chain(trace, &event.depth);
-		trace_add_event(trace, &event);
-	}
+	event = (struct trace_event){
+		.row = work->row,
+		.start_ns = span->start,
+		.end_ns = span->start + span->total,
+		.self_ns = span->self,
+		.self_absent = work->row.class == CLASS_WORKQUEUE &&
+			       measured_is_missing(&trace->available, MISSING_SWITCHES),
+		.latency_ns = doubtful ? span->start - doubtful->earlier_ns : MAX(waited, 1) - 1,
+		.has_latency = waited
+	};
+	/* The threshold is applied again once the latency is settled. */
+	if (!trace_wants_event(trace, &event))
+		return;
+	event.latency_ns = MAX(waited, 1) - 1;
+	event.frames = trace_chain(trace, &event.depth);
+	trace_add_event(trace, &event);
+	if (doubtful)
+		doubtful->event = trace->events->count;
 }
 
 /* Returns 1 + the latency, or 0 if the start of the wait is unknown. */
@@ -61,7 +68,7 @@ void trace_irq(struct trace *trace, const struct trace_record *event)
 			trace_work(trace, (struct work_key){ id, name, cpu->id, CLASS_IRQ })
 				->index);
 	} else if (ledger_irq_exit(&cpu->ledger, cpu->now, id, &span)) {
-		add_run(trace, &span, 0);
+		add_run(trace, &span, 0, NULL);
 		trace->works[span.row]->runtimes.unhandled += !point->vector && !event->value;
 	}
 }
@@ -72,7 +79,7 @@ static void end_softirq(struct trace *trace, const struct trace_record *event, u
 	struct kw_span span = ledger_softirq_close(ledger, event->now);
 
 	span.row = row;
-	add_run(trace, &span, ledger->softirq_frame.waited);
+	add_run(trace, &span, ledger->softirq_frame.waited, NULL);
 }
 
 void trace_softirq(struct trace *trace, const struct trace_record *event)
@@ -123,18 +130,22 @@ static void queue_item(struct trace *trace, const struct trace_record *event)
 		start_may_be_due(trace, enqueue, event->now.wall) ? enqueue->queued_ns : 0;
 	enqueue->queued_ns = event->now.wall;
 	enqueue->started = NULL;
+	enqueue->event = 0;
 }
 
-/* Moves the previous start's wait back to the earlier enqueue, unless its window has ended. */
+/* Moves the previous start's wait back to the earlier enqueue, in what is not yet reported. */
 static void correct_wait(struct trace *trace, const struct enqueue *enqueue)
 {
 	struct kw_series *waits = &enqueue->started->latencies;
 	uint64_t counted_ns = enqueue->started_ns - enqueue->queued_ns;
 
-	if (!waits->tally.count ||
-	    enqueue->started_ns < MAX(trace->window->start_ns, enqueue->queued_ns) ||
-	    enqueue->earlier_ns > enqueue->queued_ns ||
+	if (enqueue->started_ns < enqueue->queued_ns || enqueue->earlier_ns > enqueue->queued_ns ||
 	    !trace_is_complete_since(trace, enqueue->earlier_ns))
+		return;
+	if (enqueue->event)
+		trace->events->at[enqueue->event - 1].latency_ns =
+			enqueue->started_ns - enqueue->earlier_ns;
+	if (!waits->tally.count || enqueue->started_ns < trace->window->start_ns)
 		return;
 	waits->buckets[bucket_of(counted_ns)]--;
 	waits->tally.count--;
@@ -192,7 +203,16 @@ static void start_item(struct trace *trace, const struct trace_record *event)
 		work_frame_begin(&event->cpu->ledger, &item->frame, event->now.wall, clock,
 				 1 + work->index);
 		item->waited = waited;
+		item->address = event->subject;
 	}
+}
+
+/* Returns the item's enqueue if the run was paired with the later of two. */
+static struct enqueue *doubtful_enqueue(const struct trace *trace, const struct running_item *item)
+{
+	struct enqueue *enqueue = hash_find(trace->enqueues, &item->address, sizeof(item->address));
+
+	return item->waited && enqueue && enqueue->started ? enqueue : NULL;
 }
 
 static void end_item(struct trace *trace, const struct trace_record *event)
@@ -211,7 +231,25 @@ static void end_item(struct trace *trace, const struct trace_record *event)
 		trace->works[span.row]->row.cpu_ns += span.self;
 	}
 	if (span.start >= trace->gap_ns)
-		add_run(trace, &span, item->waited);
+		add_run(trace, &span, item->waited, doubtful_enqueue(trace, item));
+}
+
+void trace_settle_latencies(struct trace *trace)
+{
+	uint64_t now = 0;
+
+	for (size_t cpu = 0; cpu < trace->cpus_end; cpu++)
+		now = trace->cpus[cpu] ? MAX(now, trace->cpus[cpu]->now) : now;
+	hash_for_each(enqueue, trace->enqueues) {
+		struct trace_event *run =
+			enqueue->event ? &trace->events->at[enqueue->event - 1] : NULL;
+
+		if (run && now < run->end_ns + MAX_RESTART_NS) {
+			run->has_latency = false;
+			run->latency_ns = 0;
+		}
+		enqueue->event = 0;
+	}
 }
 
 void trace_work_item(struct trace *trace, const struct trace_record *event)

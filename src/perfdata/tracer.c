@@ -335,6 +335,7 @@ struct events *trace_take_events(struct trace *trace, size_t min)
 
 	if (!events || events->count < min)
 		return NULL;
+	trace_settle_latencies(trace);
 	trace->events = NULL;
 	symbolize_events(
 		events,

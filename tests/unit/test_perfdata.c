@@ -127,6 +127,43 @@ static void an_item_queued_just_before_it_starts_has_two_waits(void **state)
 	assert_waits("kernel+0xf00", 2, 510 + 20, 510);
 }
 
+/* The start after the second enqueue ends the first wait only if another start follows. */
+static void play_requeued_item(const struct query *query, uint64_t second_start)
+{
+	perf_file_begin(&file);
+	trace(1000, 1, 0, WORK_QUEUE, 0xa0, 0xf00);
+	trace(1500, 1, 0, WORK_QUEUE, 0xa0, 0xf00);
+	run_item(1510, 0xf00);
+	if (second_start)
+		run_item(second_start, 0xf00);
+	trace(5 * NS_PER_MS, 1, 0, WORK_QUEUE, 0xb0, 0xf00);
+	play(query);
+}
+
+static void the_event_of_a_requeued_item_has_its_whole_latency_or_none(void **state)
+{
+	struct query query = query_for_everything();
+
+	play_requeued_item(&query, 1520);
+	assert_int_equal(played.events->at[0].latency_ns, 510);
+	assert_int_equal(played.events->at[1].latency_ns, 20);
+	play_requeued_item(&query, 0);
+	assert_int_equal(played.events->at[0].latency_ns, 10);
+
+	query.events_min_ns = 100;
+	play_requeued_item(&query, 1520);
+	assert_int_equal(played.events->count, 1);
+	assert_int_equal(played.events->at[0].latency_ns, 510);
+	play_requeued_item(&query, 0);
+	assert_null(played.events);
+
+	/* A window ends between the two runs. */
+	query.events_min_ns = 0;
+	query.interval_ns = 1000;
+	play_requeued_item(&query, 2500);
+	assert_false(played.events->at[0].has_latency);
+}
+
 static void an_item_queued_before_each_start_keeps_every_wait(void **state)
 {
 	perf_file_begin(&file);
@@ -583,6 +620,7 @@ int main(void)
 		cmocka_unit_test(interrupts_nest_share_a_line_and_count_from_the_first_raise),
 		cmocka_unit_test(a_work_item_sleeps_and_ends_on_another_cpu),
 		cmocka_unit_test(an_item_queued_just_before_it_starts_has_two_waits),
+		cmocka_unit_test(the_event_of_a_requeued_item_has_its_whole_latency_or_none),
 		cmocka_unit_test(an_item_queued_before_each_start_keeps_every_wait),
 		cmocka_unit_test(a_cancelled_enqueue_adds_no_wait),
 		cmocka_unit_test(an_item_does_not_inherit_the_wait_of_another_at_its_address),
