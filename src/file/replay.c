@@ -154,6 +154,28 @@ static struct snapshot *add_window(struct replay *replay, const struct input *fr
 	return finished;
 }
 
+struct doubtful_rows {
+	const struct filter *filter;
+	uint64_t count;
+};
+
+static void count_doubtful_row(struct task *task, struct names *names, void *context)
+{
+	struct doubtful_rows *rows = context;
+
+	rows->count += filter_may_miss_descendant(rows->filter, task);
+}
+
+/* Only a file relies on the rows' ancestors. A live measurement marks descendants as they fork. */
+static void count_cut_ancestors(struct snapshot *window, const struct filter *filter)
+{
+	struct doubtful_rows rows = { filter, 0 };
+
+	if (filter->tree)
+		snapshot_update_tasks(window, count_doubtful_row, &rows);
+	window->lost[LOSS_ANCESTORS] += rows.count;
+}
+
 static struct snapshot *take_window(struct replay *replay, struct input *from)
 {
 	struct snapshot *window = from->window;
@@ -168,6 +190,7 @@ static struct snapshot *take_window(struct replay *replay, struct input *from)
 	if (missing & ~replay->noted)
 		log_note("%s has %s.", from->name, advice_for_missing(missing & ~replay->noted));
 	replay->noted |= missing;
+	count_cut_ancestors(window, replay->query->filter);
 	snapshot_project(window, replay->query);
 	replay->failed = has_other_units(replay, window, from->name);
 	if (replay->failed)

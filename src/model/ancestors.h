@@ -9,6 +9,9 @@
 /* The ancestors of a child of this process, whose own may be NULL. To be freed. */
 char *ancestors_extend(const char *ancestors, int pid, const char *name);
 
+/* Whether some are left out, since the chain was too long. `ancestors` may be NULL. */
+bool ancestors_are_cut(const char *ancestors);
+
 /* Whether `test` holds for any of them. `ancestors` may be NULL. */
 bool ancestors_any(const char *ancestors, bool (*test)(int pid, const char *name, const void *),
 		   const void *context);

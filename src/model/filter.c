@@ -131,6 +131,11 @@ bool filter_leaves_out_descendant(const struct filter *filter, const struct task
 	       ancestors_any(task->ancestors, is_listed_process, filter);
 }
 
+bool filter_may_miss_descendant(const struct filter *filter, const struct task *task)
+{
+	return filter->tree && ancestors_are_cut(task->ancestors) && !allows_process(filter, task);
+}
+
 bool filter_allows_task(const struct filter *filter, const struct task *task)
 {
 	return allows_process(filter, task) && allows_user(filter, task) &&

@@ -55,6 +55,9 @@ bool filter_allows_task(const struct filter *filter, const struct task *task);
 /* Whether the task is left out only for want of --tree. */
 bool filter_leaves_out_descendant(const struct filter *filter, const struct task *task);
 
+/* Whether --tree leaves the task out although some of its ancestors are not known. */
+bool filter_may_miss_descendant(const struct filter *filter, const struct task *task);
+
 /*
  * A pattern that ends in * is a prefix. Any other is a whole name, or the part of a title before
  * its colon. Only as much of it counts as the kernel keeps of a name.

@@ -13,6 +13,7 @@
 	X(WORK_TABLE, "work_table")                                                                \
 	X(QUEUE_TABLE, "queue_table")                                                              \
 	X(PROCESSES, "processes")                                                                  \
+	X(ANCESTORS, "ancestors")                                                                  \
 	X(CGROUP_TABLE, "cgroup_table")                                                            \
 	X(EARLY_WORK, "early_work")                                                                \
 	X(SWITCH, "switch_events")                                                                 \
@@ -75,6 +76,7 @@ _Static_assert(LOSSES <= 64, "a set of losses is a 64-bit mask");
 	(LOSS(TASK_TABLE) | LOSS(WORK_TABLE) | LOSS(CGROUP_TABLE) | LOSS(EARLY_WORK) |             \
 	 LOSS(UNPAIRED) | LOSS(RECURSION) | LOSS(NEGATIVE) | LOSS(HOTPLUG) | LOSS(RECORDS) |       \
 	 LOSS(BAD_RECORDS) | LOSS(KERNEL_SYMBOLS) | LOSS(UNWRITTEN) | LOSS(CUT_ROWS) |             \
-	 LOSS(PROCESSES) | LOSS(CUT_FILES) | LOSS(UNEVEN) | LOSS(OVERLAP) | LOSS(OTHER))
+	 LOSS(PROCESSES) | LOSS(ANCESTORS) | LOSS(CUT_FILES) | LOSS(UNEVEN) | LOSS(OVERLAP) |      \
+	 LOSS(OTHER))
 
 const char *loss_key(enum loss loss);

@@ -82,6 +82,21 @@ let_family_work() {
 	kwork top -p "$server" -- sh -c "./$server; :" 2>&1 | grep 'left out, and used'
 }
 
+@test "--tree counts a loss if a recording lacks the middle of a long chain of ancestors" {
+	cat >long-chain-link <<-'END'
+		#!/bin/sh
+		echo $$ >"pid$1"
+		if [ "$1" = 80 ]; then ./new-child spin 10; else "$0" $(($1 + 1)); fi
+		:
+	END
+	chmod +x long-chain-link
+	kwork record -o run.kwork -- ./long-chain-link 1
+	kwork top -i run.kwork -p "$(<pid70)" --tree --json >out
+	check '.lost.ancestors | at_least(1)'
+	kwork top -i run.kwork -p "$(<pid2)" --tree --json >out
+	check '(.lost.ancestors // 0 | is(0)), ([tasks("new-child")] | length | is(1))'
+}
+
 # bats test_tags=threaded,full
 @test "--tree adds the descendants that are there and those that come" {
 	start_family
