@@ -21,6 +21,11 @@ extern const volatile __u8 call_traits[KW_CALLS];
 /* A global function. `entry` is the address of a pointer to a struct file. */
 __u32 descriptor_facts(__u64 entry);
 
+static __noinline __attribute__((unused)) __u32 current_slot_find(void)
+{
+	return slot_find(bpf_get_current_task_btf());
+}
+
 /* After a lost switch, the ledger still has the task that ran before. */
 static __always_inline struct kw_sleeper *current_sleeper(void)
 {
@@ -30,7 +35,7 @@ static __always_inline struct kw_sleeper *current_sleeper(void)
 	if (!cpu)
 		return NULL;
 	return sleepers_at(kw_unlikely(cpu->ledger.task != tag_of(current))
-				   ? slot_find(current)
+				   ? current_slot_find()
 				   : ledger_slot(&cpu->ledger));
 }
 

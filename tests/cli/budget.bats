@@ -16,8 +16,8 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		on_local_timer_entry 149
 		on_vector_exit 155
 		timeline_note_owner_in_irq 86
-		on_contention_begin 30
-		on_contention_end 30
+		on_contention_begin 45
+		on_contention_end 45
 		on_sample 981
 		stack_insert 146
 		capture_frame 61

@@ -241,7 +241,7 @@ static struct bpf_insn rewritten(struct bpf_insn at, int outcomes, const struct 
 
 	if (instruction_is_jump(&at) && outcomes != (MAY_JUMP | MAY_FALL_THROUGH))
 		return (struct bpf_insn){ OPCODE_GOTO,
-					  .off = outcomes == MAY_JUMP ? at.off : (short)0 };
+					  .off = (short)(outcomes == MAY_JUMP ? at.off : 0) };
 	if ((instruction_is_alu(&at) || BPF_CLASS(at.code) == BPF_LDX) &&
 	    fits_immediate(&set, result))
 		return set;
