@@ -49,7 +49,7 @@ lock_down() {
 	"${limited[@]}" report --json -- "$LOAD" udp 100 >out
 	check 'runs("NET_RX") | is(100)'
 	grep -x 'oom_kill 0' "$cgroup/memory.events"
-	refused 1 'the machine has [0-9]+ left' kwork record --blame --max-tasks 4194304
+	refused 1 'the machine has [0-9]+ left' kwork record --blame -T 1 --max-tasks 4194304 --max-queued 16777216 --max-events 4194304
 }
 
 @test "at every memory limit a command either refuses or runs to its end" {
