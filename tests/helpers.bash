@@ -182,6 +182,11 @@ has_windows() {
 	[ "$(zcat "${@:2}" 2>/dev/null | grep -c '"type":"window"')" -ge "$1" ]
 }
 
+# Prints the kernel's count of NET_RX on all CPUs.
+net_rx() {
+	awk '$1 == "NET_RX:" { for (i = 2; i <= NF; i++) sum += $i; printf "%.0f\n", sum }' /proc/softirqs
+}
+
 # Usage: refresh_stats COUNT. Runs the work function refresh_vm_stats COUNT times on every CPU. It changes no setting.
 refresh_stats() {
 	local left
