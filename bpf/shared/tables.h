@@ -230,11 +230,17 @@ enum kw_row_kind {
 	KW_KIND_WORK_FROM_ROW,	/* queuer[0] holds the row of a softirq or an IRQ */
 };
 
+/* No event has this `text`, so a row that is given it gets no more events. */
+#define KW_STALE_TEXT 1
+
 struct kw_row_key {
 	__u64 handler; /* the work function, or an IRQ's dev_id (irqactions are reused) */
 	__u64 text;    /* address of the IRQ's name, or of the queue's; 0 if unknown */
 	__u64 queuer[2];
-	__u32 irq;
+	union {
+		__u32 irq;
+		__u32 queue_hash; /* of its name, since a later queue may have its address */
+	};
 	__u16 cpu;
 	__u16 kind;
 };
@@ -325,8 +331,9 @@ struct kw_enqueue {
 	__u64 func;
 	__u64 queue; /* address of the workqueue's name */
 	__u64 queuer[2];
-	__u32 kind;
-	__u32 level; /* see events/self_induced.h */
+	__u32 queue_hash;
+	__u16 kind;
+	__u16 level; /* see events/self_induced.h */
 };
 
 struct kw_enqueue_set {

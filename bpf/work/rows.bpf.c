@@ -9,35 +9,26 @@
 __u64 rows_taken;
 __u64 rows_given;
 
-/*
- * The kernel symbolizes the function now, while its module is certain to be loaded. That spares the
- * loader from reading /proc/kallsyms, which is slow and may hide addresses.
- */
 static __always_inline void label_fill(struct kw_label *label, const struct kw_row_key *key)
 {
 	label->key = *key;
-	if (key->kind == KW_KIND_IRQ) {
-		string_copy(label->name, sizeof(label->name), key->text);
-	} else {
-		bpf_snprintf(label->name, sizeof(label->name), "%ps", &label->key.handler,
-			     sizeof(key->handler));
-		if (key->text)
-			string_copy(label->queue, sizeof(label->queue), key->text);
-	}
+	name_format(label->name, &label->key);
+	if (key->kind != KW_KIND_IRQ && key->text)
+		string_copy(label->queue, sizeof(label->queue), key->text);
 	__sync_lock_test_and_set(&label->ready, 1);
 }
 
 /* Returns 0 unless more than `reserve` rows are free. The atomic read orders the ring's read. */
-static __always_inline __u32 free_row_take(__u32 pool_rows, __u64 reserve)
+static __always_inline __u32 free_row_take(__u64 reserve)
 {
-	for (int tries = 0; pool_rows && tries < KW_TAKE_TRIES; tries++) {
+	for (int tries = 0; pool_rows() && tries < KW_TAKE_TRIES; tries++) {
 		__u64 taken = kw_once(rows_taken);
 		const __u64 *next;
 		__u32 row;
 
 		if (taken + reserve >= __sync_fetch_and_add(&rows_given, 0))
 			return 0;
-		next = free_rows_at(taken % pool_rows);
+		next = free_rows_at(taken % pool_rows());
 		row = next ? *next : 0;
 		if (__sync_val_compare_and_swap(&rows_taken, taken, taken + 1) == taken)
 			return row;
@@ -47,9 +38,7 @@ static __always_inline __u32 free_row_take(__u32 pool_rows, __u64 reserve)
 
 static __always_inline __u32 row_take(const struct kw_row_key *key)
 {
-	__u32 pool_rows = config.rows - config.cpus * KW_FIXED_ROWS;
-	__u32 row = free_row_take(pool_rows,
-				  key->kind > KW_KIND_WORK ? pool_rows / KW_RESERVE_DIVISOR : 0);
+	__u32 row = free_row_take(key->kind > KW_KIND_WORK ? pool_rows() / KW_RESERVE_DIVISOR : 0);
 	struct kw_label *label = row ? labels_at(row) : NULL;
 
 	if (!label)

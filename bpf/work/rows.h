@@ -5,9 +5,30 @@
 
 #define KW_ROW_PROBES 16
 
+/* In rows.bpf.c. */
+extern __u64 rows_taken;
+
+static __always_inline __u32 pool_rows(void)
+{
+	return config.rows - config.cpus * KW_FIXED_ROWS;
+}
+
+/*
+ * The kernel symbolizes a function at once, while its module is certain to be loaded. That spares
+ * the loader from reading /proc/kallsyms, which is slow and may hide addresses.
+ */
+static __always_inline void name_format(char name[KW_NAME_LEN], const struct kw_row_key *key)
+{
+	if (key->kind == KW_KIND_IRQ)
+		string_copy(name, KW_NAME_LEN, key->text);
+	else
+		bpf_snprintf(name, KW_NAME_LEN, "%ps", (__u64 *)&key->handler,
+			     sizeof(key->handler));
+}
+
 static __always_inline __u32 row_hash(const struct kw_row_key *key)
 {
-	__u64 sum = key->handler + key->text * 3 + key->cpu;
+	__u64 sum = key->handler + key->text * 3 + key->cpu + key->irq;
 
 	if (config.queuers)
 		sum += key->queuer[0] * 5 + key->queuer[1] * 7;

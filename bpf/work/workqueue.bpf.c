@@ -26,6 +26,16 @@ static __always_inline void queuer_fill(struct kw_enqueue *record, const struct 
 	}
 }
 
+/* The name has 24 bytes in Linux 6.1, and 32 in later kernels. */
+static __always_inline __u32 queue_name_hash(const struct workqueue_struct *queue)
+{
+	const __u64 *name = (const void *)queue + bpf_core_field_offset(queue->name);
+	__u64 last = bpf_core_field_size(queue->name) > 3 * sizeof(*name) ? name[3] : 0;
+	__u64 sum = name[0] + name[1] * 3 + name[2] * 5 + last * 7;
+
+	return sum * KW_GOLDEN >> 32;
+}
+
 SEC("tp_btf/workqueue_queue_work")
 int BPF_PROG(on_work_queued, int wanted_cpu, const struct pool_workqueue *pwq,
 	     const struct work_struct *work)
@@ -35,6 +45,7 @@ int BPF_PROG(on_work_queued, int wanted_cpu, const struct pool_workqueue *pwq,
 	struct kw_enqueue record = {
 		.func = address_of(work->func),
 		.queue = address_of(pwq->wq->name),
+		.queue_hash = queue_name_hash(pwq->wq),
 		.kind = KW_KIND_WORK,
 		.level = current_induced_level(),
 	};
@@ -105,6 +116,7 @@ static __always_inline __u64 key_from_record(struct kw_row_key *key, const struc
 	__u64 queued = enqueue_take(work, key->handler, &record);
 
 	key->text = record.queue;
+	key->queue_hash = record.queue_hash;
 	key->kind = record.kind;
 	key->queuer[0] = record.queuer[0];
 	key->queuer[1] = record.queuer[1];

@@ -11,7 +11,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		echo "$program has $size instructions, and a budget of $budget"
 		((size > 0 && size <= budget))
 	done <<-'EOF'
-		on_irq_entry 247
+		on_irq_entry 252
 		on_irq_exit 159
 		on_local_timer_entry 149
 		on_vector_exit 155

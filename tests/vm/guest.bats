@@ -68,6 +68,35 @@ needs_pc() {
 	check 'runs("loop_rootcg_workfn") | at_least(1)'
 }
 
+# Usage: use_loop MODULE NUMBER. Loads the module, reads from that device, and unloads the module.
+use_loop() {
+	head -c 100000 /dev/zero >disk
+	insmod "$1"
+	losetup "/dev/loop$2" disk
+	cat "/dev/loop$2" >/dev/null
+	losetup -d "/dev/loop$2"
+	eventually rmmod loop
+}
+
+@test "a work function at the address of an unloaded one has its own name" {
+	cp "$ROOT/build/guests/loop-$(uname -r).ko" loop.ko
+	sed 's/rootcg_workfn/others_workfn/g; s/~Module signature/~Module unsigned /' loop.ko >renamed.ko
+	taskset -pc 0 $BASHPID
+	start_kwork report --by name --json
+	use_loop loop.ko 0
+	use_loop renamed.ko 0
+	stop_kwork
+	check 'runs("loop_rootcg_workfn", "loop_others_workfn") | at_least(1)'
+}
+
+@test "a workqueue at the address of a destroyed one has its own name" {
+	taskset -pc 0 $BASHPID
+	start_kwork report --json
+	for device in {0..7}; do use_loop "$ROOT/build/guests/loop-$(uname -r).ko" "$device"; done
+	stop_kwork
+	check '[work("loop_rootcg_workfn").queue] | unique | is([range(8) | "loop\(.)"])'
+}
+
 # bats test_tags=guest
 @test "handlers on a shared line have a row each" {
 	needs_pc

@@ -38,6 +38,8 @@ static void collector_poll(void *state)
 {
 	struct work_state *work = state;
 
+	if (work->context->probes.config.runtime)
+		probes_check_labels(&work->context->probes);
 	if (row_pool_is_due(&work->pool, work->context->now_ns))
 		work->context->pass = PASS_FULL;
 }

@@ -42,6 +42,7 @@ static int choose(struct hooks *hooks, const struct hook *hook, const struct btf
 static void choose_unattached(struct kwork *skel, const struct kw_config *config)
 {
 	bpf_program__set_autoload(skel->progs.sync_cpu, plan_has_tasks(config));
+	bpf_program__set_autoload(skel->progs.check_labels, config->runtime);
 	bpf_program__set_autoload(skel->progs.list_processes, config->processes.followed);
 	bpf_program__set_autoload(skel->progs.begin_open_waits, config->task_latency);
 	bpf_program__set_autoload(skel->progs.list_open_waits, config->task_latency);
@@ -82,6 +83,8 @@ int hooks_choose(struct hooks *hooks, struct kwork *skel, const struct kw_config
 	/* In order of attaching: each exit before its entry, so that no entry is left open. */
 	const struct hook table[] = {
 		HOOK("cpuhp_exit", on_hotplug, true, .optional = true),
+		HOOK("module_load", check_labels, config->work_runtime || config->work_latency,
+		     .optional = true),
 		HOOK("cgroup_rmdir", on_cgroup_removed, config->targets.cgroup, .is_early = true),
 		HOOK("cgroup_mkdir", on_cgroup_made, config->targets.cgroup, .is_early = true),
 		HOOK("sched_process_exit", on_process_exit, config->processes.followed,

@@ -167,6 +167,15 @@ void probes_sync_cpu(const struct probes *probes, unsigned int cpu)
 	bpf_prog_test_run_opts(bpf_program__fd(probes->skel->progs.sync_cpu), &options);
 }
 
+void probes_check_labels(const struct probes *probes)
+{
+	uint64_t no_module = 0;
+	LIBBPF_OPTS(bpf_test_run_opts, options, .ctx_in = &no_module,
+		    .ctx_size_in = sizeof(no_module));
+
+	bpf_prog_test_run_opts(bpf_program__fd(probes->skel->progs.check_labels), &options);
+}
+
 bool probes_tracks_waits(const struct probes *probes, unsigned int slot)
 {
 	return !probes->config.blame.pairs || probes->victims[slot].wanted;

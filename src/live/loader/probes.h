@@ -59,6 +59,9 @@ FILE *probes_iterate(const struct bpf_program *program);
 /* Interrupts a CPU, to make its ledger point to the task that is running there. */
 void probes_sync_cpu(const struct probes *probes, unsigned int cpu);
 
+/* Gives KW_STALE_TEXT to the row of each IRQ handler whose name has changed. */
+void probes_check_labels(const struct probes *probes);
+
 /* Whether the slot's waits are tracked. Blame tracks only those of its victims. */
 bool probes_tracks_waits(const struct probes *probes, unsigned int slot);
 

@@ -7,7 +7,7 @@
 #define MIN_PAUSE_NS (500 * NS_PER_MS)
 #define SWEEPS_TO_FREE 3
 
-/* Rows expire even in a roomy pool, or a new workqueue at an old address would get the old name. */
+/* Rows expire even in a roomy pool, since the probes for a key end at the first empty entry. */
 #define IDLE_NS (60 * NS_PER_S)
 #define IDLE_WHEN_SCARCE_NS NS_PER_S
 
@@ -61,6 +61,7 @@ static bool find_idle_rows(struct row_pool *pool, uint64_t now)
 			continue;
 		if (!use->active_ns || events != use->events)
 			*use = (struct row_use){ events, now, 0, use->is_unlinked };
+		use->is_unlinked |= kw_once(probes->labels[row].key.text) == KW_STALE_TEXT;
 		if (scarce)
 			use->is_unlinked |= now - use->active_ns >= IDLE_WHEN_SCARCE_NS;
 		else if (probes->labels[row].key.kind != KW_KIND_IRQ)
