@@ -21,7 +21,7 @@ JDK := $(firstword $(wildcard /usr/lib/jvm/java-17-openjdk-*))
 GO := /usr/lib/go-1.19/bin/go
 
 # Each has another layout of its tables, or another way of switching stacks.
-OTHER_GO := $(foreach version,1.18 1.20 1.22 1.26,$(BUILD)/go/$(version)/pie)
+OTHER_GO := $(foreach version,1.18 1.20 1.22 1.26 1.27,$(BUILD)/go/$(version)/pie)
 OTHER_RUNTIMES := $(addprefix $(BUILD)/peers/conda/,$(addprefix python@3.,8 9 10 12 13 14 15) python-freethreading@3.14 \
 	$(addprefix openjdk@,11 21 25) py-spy)
 KERNELS := $(addprefix $(BUILD)/guests/vmlinuz-,6.1 6.12 6.12-rt)
@@ -124,6 +124,10 @@ $(BUILD)/fixtures/go/pie: tests/fixtures/make-go $(wildcard tests/fixtures/go/*.
 
 $(BUILD)/peers/go-%/bin/go:
 	micromamba create -q -y -p $(abspath $(@D)/..) -c conda-forge 'go-nocgo=$*'
+
+$(BUILD)/peers/go-1.27/bin/go:
+	for part in src go; do SUITE=trixie-backports scripts/unpack-package golang-1.27-$$part $(BUILD)/peers/debian-go './usr/*' || exit; done
+	ln -sfn debian-go/usr/lib/go-1.27 $(BUILD)/peers/go-1.27
 
 $(BUILD)/peers/conda/%:
 	micromamba create -q -y -p $(abspath $@) -c conda-forge '$(subst @,=,$*)'

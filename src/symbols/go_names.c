@@ -56,8 +56,7 @@ static bool find_call(const struct go_table *table, const struct go_function *fu
 		return false;
 	call->name = u32_or(nodes, name_word, UINT32_MAX);
 	call->call_site = u32_or(nodes, name_word + 1, UINT32_MAX);
-	/* A later Go may move the trees. What is read then is unlikely to be the start of a name.
-	 */
+	/* If a later Go moves the trees, what is read is unlikely to be the start of a name. */
 	return call->call_site < function->end - function->entry && *go_name(table, call->name) &&
 	       !*go_name(table, call->name - 1);
 }

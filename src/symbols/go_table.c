@@ -8,12 +8,14 @@
 #define MAX_TRIES 8 /* of places that only look right */
 #define MAX_NAME_BYTES 65536
 
-/* Words of the runtime's moduledata. Go 1.20 added two before the last of these. */
+/* Words of the runtime's moduledata. */
 enum {
 	MODULE_HEADER = 0,
 	MODULE_TEXT = 22,
+	MODULE_TYPES_1_20 = 37,
 	MODULE_FUNCDATA_1_18 = 38,
-	MODULE_FUNCDATA = 40,
+	MODULE_FUNCDATA_1_20 = 40,
+	MODULE_FUNCDATA_1_27 = 43,
 	MODULE_WORDS,
 };
 
@@ -70,6 +72,19 @@ static bool next_relocation(struct bytes *relocations, Elf64_Rela *relocation)
 	return !relocations->overrun;
 }
 
+/*
+ * Go 1.27 kept the magic number of 1.20. It follows the start of the types with a length and their
+ * end, where earlier versions have their end and the start of the read-only data that holds them.
+ */
+static uint64_t funcdata_of(const struct go_table *table, const uint64_t words[MODULE_WORDS])
+{
+	const uint64_t *types = &words[MODULE_TYPES_1_20];
+
+	if (table->is_go_1_18)
+		return words[MODULE_FUNCDATA_1_18];
+	return words[types[0] + types[1] <= types[2] ? MODULE_FUNCDATA_1_27 : MODULE_FUNCDATA_1_20];
+}
+
 /* `pointers` are the two with which moduledata starts. */
 static bool read_module_at(struct go_table *table, uint64_t address, const uint64_t pointers[2])
 {
@@ -87,7 +102,7 @@ static bool read_module_at(struct go_table *table, uint64_t address, const uint6
 	table->at = (struct go_location){
 		.header = words[MODULE_HEADER],
 		.text = words[MODULE_TEXT],
-		.funcdata = words[table->is_go_1_18 ? MODULE_FUNCDATA_1_18 : MODULE_FUNCDATA],
+		.funcdata = funcdata_of(table, words),
 	};
 	return memcmp(words, pointers, 2 * sizeof(*pointers)) == 0;
 }

@@ -54,8 +54,8 @@ static bool is_standard_name(const char *name)
 	static const char packages[] =
 		" archive bufio bytes cmp compress container context crypto database debug embed"
 		" encoding errors expvar flag fmt go hash html image index internal io iter log maps"
-		" math mime net os path plugin reflect regexp runtime slices sort strconv strings"
-		" sync syscall testing text time unicode unique vendor weak ";
+		" math mime net os path plugin reflect regexp runtime simd slices sort strconv"
+		" strings sync syscall testing text time unicode unique uuid vendor weak ";
 	size_t length = strcspn(name, "./");
 	autofree char *package = mem_format(" %.*s ", (int)length, name);
 
