@@ -126,6 +126,15 @@ static struct snapshot *accumulate(struct results *results, struct snapshot *win
 	return snapshot_copy(results->so_far.snapshot, ALL_SECTIONS);
 }
 
+/* Drops what was measured only for the recording. */
+static void keep_what_is_shown(const struct results *results, struct snapshot *snapshot)
+{
+	const struct options *options = results->options;
+
+	if (results->recorder && options->prints && !options->query.follows_wakers)
+		snapshot_project(snapshot, &results->shown);
+}
+
 static void put_window(struct results *results, struct snapshot *window, bool last)
 {
 	uint64_t end_wall_ns = snapshot_wall_ns(window, window->end_ns);
@@ -139,8 +148,7 @@ static void put_window(struct results *results, struct snapshot *window, bool la
 	}
 	if (results->triggers)
 		triggers_add_window(results->triggers, window, results->recorder);
-	if (results->recorder && options->prints && !options->query.follows_wakers)
-		snapshot_project(window, &results->shown);
+	keep_what_is_shown(results, window);
 	if (options->prints) {
 		view_add_window(&options->view, window);
 		window = accumulate(results, window, last);
@@ -165,6 +173,7 @@ static void put_batch(struct results *results, struct snapshot *batch)
 		results->recorder_err = recorder_add_events(results->recorder, events);
 	if (results->triggers)
 		triggers_add_events(results->triggers, events);
+	keep_what_is_shown(results, batch);
 	if (results->options->prints)
 		results->view_err = view_print_events(&results->options->view, batch)
 					    ?: output_commit(results->options, false);
