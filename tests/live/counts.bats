@@ -135,7 +135,7 @@ kernel_counts() {
 # bats test_tags=full
 @test "inside a PID namespace, -p takes and prints that namespace's ids" {
 	unshare --pid --fork --mount-proc sh -c \
-		"$LOAD named inside 60000 & echo \$! >pid; exec $KWORK top -p \$! -T 0.5 --json" >out
+		"$LOAD named inside 600000 & echo \$! >pid; exec $KWORK top -p \$! -T 0.5 --json" >out
 	check --argjson pid "$(cat pid)" '($pid | is(2)), (.tasks | each([.tid, .pid] | is([2, 2]))),
 		(total(tasks("inside").runtime_ns) | at_least(1e7))'
 }
