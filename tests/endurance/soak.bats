@@ -1,16 +1,22 @@
 #!/usr/bin/env bats
-# An hour of mixed load, or SOAK_SECONDS. Memory levels off in 10 minutes and is first read after a quarter
-# of the time, so under 2400 it may seem to grow.
+# An hour of mixed load, or SOAK_SECONDS. The last quarter is compared with the second. Memory takes
+# 10 minutes to level off, so under 2400 it may seem to grow.
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
 
+# Usage: watch_use NAME. Each second, appends the anonymous memory and the descriptors of each kwork to NAME.PID.
 # The kernel's tables are mapped too, and become resident page by page up to their fixed sizes.
-resident() {
-	awk '/^RssAnon/ { print $2 }' "/proc/$1/status"
+watch_use() {
+	while sleep 1; do
+		for pid in "${kworks[@]}"; do
+			echo "$(awk '/^RssAnon/ { print $2 }' "/proc/$pid/status") $(find "/proc/$pid/fd" -mindepth 1 | wc -l)" >>"$1.$pid"
+		done
+	done
 }
 
-descriptors() {
-	find "/proc/$1/fd" -mindepth 1 | wc -l
+# Of both columns. A single reading says little, since a recorder's memory rises and falls with each rollup.
+medians() {
+	jq -Rnr '[inputs | split(" ") | map(tonumber)] | transpose | map(sort[length / 2 | floor]) | join(" ")' "$1"
 }
 
 # Runs a program that has a build id of its own in a cgroup of its own, and removes both.
@@ -35,6 +41,15 @@ mixed() {
 	done >/dev/null
 }
 
+watched_quarter() {
+	background watch_use "$1"
+	(mixed $((seconds / 4)))
+	kill $!
+	for pid in "${kworks[@]}"; do
+		echo "# $1, $(tr '\0' ' ' <"/proc/$pid/cmdline" | cut -d ' ' -f 2,3): $(medians "$1.$pid") (kB, descriptors)" >&3
+	done
+}
+
 # Usage: pull_profiles ADDRESS. Each profile replaces the last, and adds a line to `pulls`.
 pull_profiles() {
 	while curl -sf --noproxy '*' -o next.pb.gz "$1/debug/pprof/profile?seconds=1"; do
@@ -56,17 +71,13 @@ pull_profiles() {
 	background pull_profiles "$(grep -o 'http://[^/]*' serving)"
 	puller=$!
 	(mixed $((seconds / 4)))
-	for pid in "${kworks[@]}"; do early[pid]="$(resident "$pid") $(descriptors "$pid")"; done
-	(mixed $((seconds * 3 / 4)))
+	watched_quarter early
+	(mixed $((seconds / 4)))
+	watched_quarter late
 	kill "$puller"
 	echo "# $(wc -l <pulls) profiles pulled" >&3
 	has_lines $((seconds / 2)) pulls
 	zcat profile.pb.gz | grep -qa load_
-	for pid in "${kworks[@]}"; do
-		read -r early_kb early_fds <<<"${early[pid]}"
-		echo "# $(tr '\0' ' ' <"/proc/$pid/cmdline" | cut -d ' ' -f 2,3): resident $early_kb kB, then $(resident "$pid") kB; $early_fds descriptors, then $(descriptors "$pid")" >&3
-		(($(resident "$pid") < early_kb + early_kb / 10 + 2048 && $(descriptors "$pid") < early_fds + early_fds / 5))
-	done
 	inside=$(($(net_rx) - inside))
 	stop_kwork
 	outside=$(($(net_rx) - outside))
@@ -80,4 +91,9 @@ pull_profiles() {
 		([stacks | select(.names[0] == "spin")] | each(.comm as $comm | .cgroup | test("/inner/" + $comm + "[0-9]*[.]scope$") | is(true)))'
 	kwork offcpu -i kept.kwork --by comm --json >out
 	check '(.lost | (.sleep_table, .task_table) | is(0)), (tasks("short-lived") | .lifetime_ns as $lifetime | parts | near($lifetime; 1))'
+	for pid in "${kworks[@]}"; do
+		read -r early_kb early_fds < <(medians "early.$pid")
+		read -r late_kb late_fds < <(medians "late.$pid")
+		((late_kb < early_kb + early_kb / 10 + 2048 && late_fds < early_fds + early_fds / 5))
+	done
 }

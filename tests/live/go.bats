@@ -24,7 +24,7 @@ profile() {
 	for build in "${go_builds[@]}"; do
 		for case in clock:runtime.nanotime1,time.now,runtime.walltime garbage:runtime.systemstack grow:runtime.morestack \
 			cgo-calls:runtime.asmcgocall; do
-			profile -- "$build/pie" "${case%:*}" "$(host_or_guest 400 2000)"
+			profile -- "$build/pie" "${case%:*}" "$(host_or_guest 400 4000)"
 			check_go "$(host_or_guest 99 95)"
 			check --arg names "${case#*:}" '[stacks | select(.names[-1] == "runtime.goexit" and any(.names[1:][]; IN($names | split(",")[])))
 				| select(any(.names[]; startswith("main.")))] | length | at_least(1)'

@@ -4,6 +4,7 @@
 #include <errno.h>
 #include <stdio.h>
 #include <string.h>
+#include <sys/resource.h>
 #include <sys/wait.h>
 #include <unistd.h>
 
@@ -18,6 +19,18 @@ static void set_title(const char *state, int number)
 	snprintf(start, end - start, "load: %s %d", state, number);
 }
 
+/* In a slow guest, a short sleep can be over before the task has been switched out. */
+static void leave_cpu(void)
+{
+	struct rusage before, now;
+
+	getrusage(RUSAGE_SELF, &before);
+	do {
+		usleep(1000);
+		getrusage(RUSAGE_SELF, &now);
+	} while (now.ru_nvcsw == before.ru_nvcsw);
+}
+
 void load_titles(char **arguments)
 {
 	long count = argument(arguments, 0), ms = argument(arguments, 1);
@@ -26,7 +39,7 @@ void load_titles(char **arguments)
 		if (must(fork()))
 			continue;
 		set_title("worker", i);
-		usleep(1000);
+		leave_cpu();
 		burn(ms);
 		_exit(0);
 	}
