@@ -58,7 +58,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 }
 
 @test "only the targets' command lines are read, and only a table shows them unasked" {
-	background "$LOAD" named stranger-secret 60000
+	background "$LOAD" named stranger-secret 600000
 	command=(sh -c "$LOAD named one-secret 5 & $LOAD named two-secret 5; $LOAD spin 007; $LOAD spin 008")
 	kwork top -- "${command[@]}" | grep 'load spin 007'
 	kwork top -o table.txt -- "${command[@]}"

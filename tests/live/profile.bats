@@ -125,7 +125,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 }
 
 @test "a command's descendants are sampled, including orphans, and nothing else is" {
-	background "$LOAD" named bystander 60000
+	background "$LOAD" named bystander 600000
 	# The substitution ends when the orphan closes its pipe.
 	kwork profile --json -o out -- sh -c ": \$($LOAD named orphan 200 &); $LOAD named child 200; true"
 	check '[stacks.comm] | unique | (. - ["sh", "exe", "load"] | is(["child", "orphan"]))'

@@ -33,7 +33,7 @@ start_recording() {
 # A shell with a busy child, which at `go' forks a child and, through a shell that only waits, a grandchild.
 start_family() {
 	mkfifo go finished
-	background sh -c './old-child spin 60000 & old=$!; read -r _ <go; ./new-child spin 30
+	background sh -c './old-child spin 600000 & old=$!; read -r _ <go; ./new-child spin 30
 		sh -c "./grandchild spin 30; :"; echo >finished; read -r _ <go; kill $old'
 	parent=$!
 	eventually grep -qs . "/proc/$parent/task/$parent/children"
