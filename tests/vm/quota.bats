@@ -71,7 +71,7 @@ under_quota() {
 	echo $! >"$cgroup/inner/cgroup.procs"
 	under_quota "$cgroup/inner" 12
 	check --argjson rest $((waited_ns - throttled_ns)) '(blamed(.class == "idle") | within(0; 2)),
-		(delay(.class == "unknown") | at_least($rest / 10)), (.lost.unsplit_waits | at_least(1))'
+		(delay(.class == "unknown") | at_least($rest / 2)), (.lost.unsplit_waits | at_least(1))'
 }
 
 # A sleeper beside a spinner that uses up their quota is often woken onto a queue that is throttled.
