@@ -25,6 +25,7 @@ is_throttled() {
 
 # Usage: under_quota CGROUP [NICE]. Blames a spinner's waits in `inner` while CGROUP has a 20% quota.
 # The spinner is stopped at both ends, so that cpu.stat and schedstat cover the same waits as kwork.
+# If `sibling` is set, that process ends before the quota does.
 under_quota() {
 	local before after victim
 	spinner victim 1
@@ -37,6 +38,7 @@ under_quota() {
 	read -r _ before _ <"/proc/$victim/schedstat"
 	kill -CONT $victim
 	sleep 2
+	[ -z "${sibling:-}" ] || kill "$sibling"
 	echo "1000000 100000" >"$1/cpu.max" # ends the throttling, so that cpu.stat is final
 	stop $victim
 	read -r _ after _ <"/proc/$victim/schedstat"
@@ -64,12 +66,14 @@ under_quota() {
 	check 'blamed(.class == "idle") | within(0; 5)'
 }
 
-# The sibling uses up the quota of several periods before the victim has its turn.
+# After the victim's first time slice, the sibling uses up the quota of every period, so there is one long wait.
 # bats test_tags=full
 @test "a wait that is throttled several times is unknown in between, and idle is not blamed" {
 	spinner sibling 1
-	echo $! >"$cgroup/inner/cgroup.procs"
-	under_quota "$cgroup/inner" 12
+	sibling=$!
+	echo $sibling >"$cgroup/inner/cgroup.procs"
+	renice -n -20 -p $sibling
+	under_quota "$cgroup/inner" 19
 	check --argjson rest $((waited_ns - throttled_ns)) '(blamed(.class == "idle") | within(0; 2)),
 		(delay(.class == "unknown") | at_least($rest / 2)), (.lost.unsplit_waits | at_least(1))'
 }
