@@ -35,6 +35,11 @@ endif
 JOBS = $(if $(findstring -j,$(MAKEFLAGS)),,-j$(shell nproc))
 SUBMAKE = $(MAKE) --no-print-directory $(JOBS)
 
+# These goals build in a sub-make, which is still parallel. No other goal may write its files meanwhile.
+ifneq ($(filter run static test test-quick test-full fuzz bench,$(MAKECMDGOALS)),)
+.NOTPARALLEL:
+endif
+
 .PHONY: all deps run clean FORCE
 .DELETE_ON_ERROR:
 .SECONDARY:
