@@ -19,6 +19,13 @@
  */
 #define kw_opaque(index) __asm__ volatile("" : "+r"(index))
 
+/*
+ * Bounds a value where the compiler has spilled it. With a check in C it may test one copy and use
+ * another, and Linux 6.1 does not know that the two are equal.
+ */
+#define kw_clamp(value, limit)                                                                     \
+	__asm__ volatile("if %0 <= %1 goto +1; %0 = %1" : "+r"(value) : "r"(limit))
+
 #define KW_GOLDEN 0x9e3779b97f4a7c15ULL /* 2^64 / the golden ratio */
 
 static __always_inline __u64 kw_min(__u64 a, __u64 b)

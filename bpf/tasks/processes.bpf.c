@@ -67,11 +67,11 @@ static __always_inline void cmdline_read(struct kw_process *record, __u64 room,
 	long bytes;
 
 	bpf_probe_read_user(&last, 1, (void *)(mm->arg_end - 1));
-	kw_opaque(size);
 	if (last) {
 		bytes = bpf_probe_read_user_str(record->cmdline, room, (void *)mm->arg_start);
 		record->cmdline_bytes = bytes > 0 ? bytes : 0;
 	} else if (size <= room) {
+		kw_clamp(size, room);
 		if (!bpf_probe_read_user(record->cmdline, size, (void *)mm->arg_start))
 			record->cmdline_bytes = size;
 	} else if (room == KW_LONG_CMDLINE) {
