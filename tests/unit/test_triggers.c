@@ -72,6 +72,7 @@ static struct snapshot *window_at(int ms, const struct nap *naps)
 	window->end_ns = at(ms + WINDOW_MS);
 	for (const struct nap *nap = naps; nap->ms; nap++)
 		add_part(window, nap);
+	snapshot_coalesce(window);
 	for_each_row(row, snapshot_sleeps(window))
 		thread.wall.asleep_ns += row->latency->total_ns;
 	thread.runtime_ns = WINDOW_MS * NS_PER_MS - thread.wall.asleep_ns;
@@ -131,6 +132,17 @@ static void a_periodic_timer_is_routine(void **state)
 	       { TIMER(9100, 400) });
 }
 
+/* The longest of each window is not its first. */
+static void a_periodic_timer_is_routine_in_windows_of_several_periods(void **state)
+{
+	expect("", "worker:sleep>200ms", { TIMER(-240, 250) }, { TIMER(20, 250) },
+	       { TIMER(280, 250) }, { TIMER(540, 260) });
+	expect("2540+260", "sleep>200ms", { TIMER(2020, 250) }, { TIMER(2280, 250) },
+	       { TIMER(2540, 260) }, { TIMER(3020, 250) }, { TIMER(3280, 270) });
+	expect("540+260", "worker:sleep>200ms", { TIMER(-240, 250) }, { TIMER(20, 100) },
+	       { TIMER(130, 150) }, { TIMER(540, 260) });
+}
+
 static void a_rare_timer_counts_each_time(void **state)
 {
 	expect("2100+400 90100+400", "sleep>300ms", { TIMER(-50, 100) }, { TIMER(2100, 400) },
@@ -163,6 +175,7 @@ int main(void)
 		cmocka_unit_test(an_imposed_sleep_always_counts),
 		cmocka_unit_test(a_wait_for_work_never_counts),
 		cmocka_unit_test(a_periodic_timer_is_routine),
+		cmocka_unit_test(a_periodic_timer_is_routine_in_windows_of_several_periods),
 		cmocka_unit_test(a_rare_timer_counts_each_time),
 		cmocka_unit_test(new_threads_and_waits_for_children_count_only_if_picked),
 		cmocka_unit_test(an_open_run_adds_up_until_a_sleep),

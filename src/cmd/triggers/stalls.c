@@ -152,6 +152,24 @@ static struct open_sleep sleep_so_far(const struct search *search, const struct 
 				    .verdict = known ? known->verdict : verdict };
 }
 
+/*
+ * A row has the start of only its longest sleep. If others in it are long too, the first of them
+ * decides what is routine, and that one may have begun with the window.
+ */
+static uint64_t first_start_ns(const struct search *search, const struct row *row,
+			       uint64_t longest_start_ns)
+{
+	const struct stats *sleeps = row->latency;
+	uint64_t nr_long = 0;
+
+	for (uint32_t i = 0; i < sleeps->nr_bins; i++) {
+		if (stats_bin_high(sleeps, &sleeps->bins[i]) > search->condition->threshold_ns)
+			nr_long += sleeps->bins[i].count;
+	}
+	return nr_long > 1 ? MAX(search->window->start_ns, (uint64_t)row->task.id.start_ns)
+			   : longest_start_ns;
+}
+
 /* A sleep is judged once, in the window in which it passes the threshold. */
 static void test_sleep(struct search *search, const struct row *row)
 {
@@ -162,8 +180,9 @@ static void test_sleep(struct search *search, const struct row *row)
 	uint64_t habit_ns = MIN(length_ns, MAX_HABIT_NS / HABIT_FACTOR) * HABIT_FACTOR;
 
 	if (!sleep.verdict && length_ns > threshold_ns)
-		sleep.verdict =
-			is_stall(search, row, sleep.start_ns) ? VERDICT_STALL : VERDICT_ROUTINE;
+		sleep.verdict = is_stall(search, row, first_start_ns(search, row, sleep.start_ns))
+					? VERDICT_STALL
+					: VERDICT_ROUTINE;
 	if (sleep.verdict == VERDICT_STALL)
 		incident_report(search->sink,
 				(struct incident){ search->condition, *row, sleep.start_ns, end_ns,
