@@ -44,6 +44,7 @@ mixed() {
 watched_quarter() {
 	background watch_use "$1"
 	(mixed $((seconds / 4)))
+	cp profile.pb.gz "$1.pb.gz" # the next one may be of an idle cgroup
 	kill $!
 	for pid in "${kworks[@]}"; do
 		echo "# $1, $(tr '\0' ' ' <"/proc/$pid/cmdline" | cut -d ' ' -f 2,3): $(medians "$1.$pid") (kB, descriptors)" >&3
@@ -77,7 +78,7 @@ pull_profiles() {
 	kill "$puller"
 	echo "# $(wc -l <pulls) profiles pulled" >&3
 	has_lines $((seconds / 2)) pulls
-	zcat profile.pb.gz | grep -qa load_
+	zcat late.pb.gz | grep -qa load_
 	inside=$(($(net_rx) - inside))
 	stop_kwork
 	outside=$(($(net_rx) - outside))
