@@ -19,8 +19,8 @@ static __always_inline __u64 debt_of(__u32 cpu_id, __u64 now)
 __noinline __u64 stratum_advance(struct kw_stratum *stratum, __u64 ns, __u32 cpu_id, __u64 now)
 {
 	__u64 debt = kw_max(debt_of(cpu_id, now), debt_of(bpf_get_smp_processor_id(), now));
-	__u64 threshold = KW_MIN_THRESHOLD_NS
-			  << kw_min(debt >> KW_DEBT_STEP_SHIFT, KW_MAX_DOUBLINGS);
+	__u64 excess = kw_max(debt, KW_FREE_DEBT_NS) - KW_FREE_DEBT_NS;
+	__u64 threshold = kw_min(KW_MIN_THRESHOLD_NS + excess, KW_MAX_THRESHOLD_NS);
 	__u64 weight = 0;
 
 	if (!config.sleeps.stack_states || !stratum || ns >= threshold)
