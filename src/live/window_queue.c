@@ -38,6 +38,7 @@ void window_queue_put(struct window_queue *queue, struct snapshot *window, bool 
 void window_queue_put_batch(struct window_queue *queue, struct snapshot *batch)
 {
 	queue->batched_entries += snapshot_size(batch).entries;
+	queue->batched_bytes += snapshot_size(batch).bytes;
 	queue_push(&queue->queue, batch);
 }
 
@@ -48,6 +49,7 @@ enum source_status window_queue_take(struct window_queue *queue, struct snapshot
 		return SOURCE_WAIT;
 	if (!is_window(*snapshot)) {
 		queue->batched_entries -= snapshot_size(*snapshot).entries;
+		queue->batched_bytes -= snapshot_size(*snapshot).bytes;
 		return SOURCE_BATCH;
 	}
 	uncount_window(queue, *snapshot);

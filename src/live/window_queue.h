@@ -13,6 +13,7 @@ struct window_queue {
 	_Atomic size_t windows;
 	_Atomic size_t window_bytes;
 	_Atomic size_t batched_entries;
+	_Atomic size_t batched_bytes;
 	struct snapshot *_Atomic last;
 };
 

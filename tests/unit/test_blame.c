@@ -5,6 +5,7 @@
 #include "unit.h"
 #include "util/mem.h"
 
+#include <malloc.h>
 #include <string.h>
 
 #define OWNERS 40
@@ -180,12 +181,48 @@ static void culprits_add_up_through_merging_bounding_and_grouping(void **state)
 	}
 }
 
+static void coalesced_culprits_take_no_more_memory_than_is_counted(void **state)
+{
+	struct snapshot *window =
+		mem_new(struct snapshot, .blame = blame_like(&(struct blame){ 0 }));
+	size_t allocated = 0;
+
+	random_seed(9);
+	for (uint64_t start = 1; start <= 5000; start++)
+		add_wait(window->blame, start);
+	snapshot_group(window, BY(COMM));
+	array_for_each(victim, window->blame->victims, window->blame->nr_victims)
+		allocated += malloc_usable_size(victim->culprits);
+	assert_in_range(allocated, 1, snapshot_size(window).bytes);
+	snapshot_free(window);
+}
+
+static void the_size_of_trace_events_includes_their_culprits(void **state)
+{
+	struct events *events = NULL;
+	struct snapshot *batch;
+	size_t allocated = 0;
+
+	for (size_t count = 1; count <= 32; count++) {
+		struct trace_event event = { .culprits = mem_alloc(count, sizeof(struct row)),
+					     .nr_culprits = count };
+
+		allocated += malloc_usable_size(event.culprits);
+		events_add(&events, &event);
+	}
+	batch = events_batch(events);
+	assert_in_range(snapshot_size(batch).bytes, allocated, 2 * allocated);
+	snapshot_free(batch);
+}
+
 int main(void)
 {
 	const struct CMUnitTest tests[] = {
 		cmocka_unit_test(waits_of_any_length_are_split_exactly),
 		cmocka_unit_test(what_cannot_be_split_is_left_out_and_never_guessed),
 		cmocka_unit_test(culprits_add_up_through_merging_bounding_and_grouping),
+		cmocka_unit_test(coalesced_culprits_take_no_more_memory_than_is_counted),
+		cmocka_unit_test(the_size_of_trace_events_includes_their_culprits),
 	};
 
 	return cmocka_run_group_tests(tests, NULL, NULL);

@@ -96,7 +96,12 @@ static void victim_add(struct victim *into, struct victim *from)
 /* Merged culprits may have shared a wait, so their count of waits is capped at the victim's. */
 static void victim_coalesce(struct victim *victim)
 {
-	victim->nr_culprits = rows_coalesce(victim->culprits, victim->nr_culprits);
+	size_t count = rows_coalesce(victim->culprits, victim->nr_culprits);
+
+	/* ROW_BYTES does not allow for every victim keeping the largest array that it ever had. */
+	if (count < victim->nr_culprits)
+		victim->culprits = mem_shrink(victim->culprits, count, sizeof(struct row));
+	victim->nr_culprits = count;
 	array_for_each(culprit, victim->culprits, victim->nr_culprits) {
 		struct stats *stats = culprit->latency;
 

@@ -68,12 +68,19 @@ struct events *events_new(void)
 	return mem_alloc(1, sizeof(struct events));
 }
 
+static size_t event_bytes(const struct trace_event *event)
+{
+	return sizeof(*event) + event->nr_culprits * sizeof(*event->culprits) +
+	       event->depth * sizeof(*event->frames);
+}
+
 void events_add(struct events **events, const struct trace_event *event)
 {
 	struct events *all = *events = *events ?: events_new();
 	struct trace_event *added = array_push(all->at, all->count);
 
 	*added = *event;
+	all->bytes += event_bytes(event);
 	row_pool_strings(&added->row, &all->names);
 	array_for_each(culprit, added->culprits, added->nr_culprits)
 		row_pool_strings(culprit, &all->names);
@@ -86,11 +93,14 @@ void events_keep(struct events *events, bool (*keep)(const struct trace_event *,
 {
 	size_t kept = 0;
 
+	events->bytes = 0;
 	array_for_each(event, events->at, events->count) {
-		if (event->lost || keep(event, context))
+		if (event->lost || keep(event, context)) {
+			events->bytes += event_bytes(event);
 			events->at[kept++] = *event;
-		else
+		} else {
 			event_release(event);
+		}
 	}
 	events->count = kept;
 }

@@ -34,6 +34,7 @@ struct trace_event {
 struct events {
 	struct trace_event *at; /* in order of their ends */
 	size_t count;
+	size_t bytes; /* with the culprits and the frames */
 	struct names names;
 };
 

@@ -57,8 +57,7 @@ static void section_release(struct snapshot *snapshot)
 
 static struct snapshot_size section_size(const struct snapshot *snapshot)
 {
-	return (struct snapshot_size){ snapshot->events->count,
-				       snapshot->events->count * sizeof(struct trace_event) };
+	return (struct snapshot_size){ snapshot->events->count, snapshot->events->bytes };
 }
 
 static bool is_allowed(const struct trace_event *event, const void *filter)

@@ -14,7 +14,6 @@
 /* An event is held back this long, in case one that ended before it is still on its way. */
 #define REORDER_NS (100 * NS_PER_MS)
 
-#define TYPICAL_CULPRITS 2
 #define BUSY_DIVISOR 16
 
 /* A record of CLASS_NONE is a gap: it stands for `self` events that were lost. */
@@ -232,12 +231,15 @@ static void close_gap(struct events_state *events)
 	events->gap_count = 0;
 }
 
-static bool batch_is_full(const struct events_state *events, size_t room)
+static bool batch_is_full(const struct events_state *events, struct snapshot_size room)
 {
-	return (events->batch ? events->batch->count : 0) >= room;
+	const struct events *batch = events->batch ?: &(struct events){ 0 };
+
+	return batch->count >= room.entries || batch->bytes >= room.bytes;
 }
 
-static void add_or_lose(struct events_state *events, const struct kw_event *record, size_t room)
+static void add_or_lose(struct events_state *events, const struct kw_event *record,
+			struct snapshot_size room)
 {
 	uint64_t *lost = events->context->window->lost;
 	uint64_t count = record->class == CLASS_NONE ? record->self : 1;
@@ -254,19 +256,19 @@ static void add_or_lose(struct events_state *events, const struct kw_event *reco
 	}
 }
 
-/* How many more events the queue may take. */
-static size_t room_in_queue(const struct collect_context *context)
+/* How much more the queue may take. */
+static struct snapshot_size room_in_queue(const struct collect_context *context)
 {
-	size_t culprits = context->query->sections & SECTION(BLAME) ? TYPICAL_CULPRITS : 0;
-	size_t event_bytes = sizeof(struct trace_event) + culprits * sizeof(struct row) +
-			     context->query->chain_depth * sizeof(struct frame);
-	size_t max = MIN(context->probes.config.events.max, budget_share() / event_bytes);
+	size_t entries = context->probes.config.events.max, bytes = budget_share();
+	size_t queued_entries = context->queue.batched_entries;
+	size_t queued_bytes = context->queue.batched_bytes;
 
-	return max - MIN(max, context->queue.batched_entries);
+	return (struct snapshot_size){ entries - MIN(entries, queued_entries),
+				       bytes - MIN(bytes, queued_bytes) };
 }
 
 /* Records leave the reorder buffer early if it is over its limit. A gap waits for room. */
-static void fill_batch(struct events_state *events, uint64_t until_ns, size_t room)
+static void fill_batch(struct events_state *events, uint64_t until_ns, struct snapshot_size room)
 {
 	const struct collect_context *context = events->context;
 
