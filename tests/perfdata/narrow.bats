@@ -85,7 +85,8 @@ setup_file() {
 		diff <(head -n 3 theirs) <(head -n 3 ours)
 		grep ' / .* / ' ours
 	done
-	same_report "$HOME/both" --hierarchy --no-children -g graph,0,callee --comms tree,shrub
+	# In the call graphs of a hierarchy, perf 6.12 prints addresses for names. Only the distribution's perf is compared.
+	[ -n "${PERF:-}" ] || same_report "$HOME/both" --hierarchy --no-children -g graph,0,callee --comms tree,shrub
 	[ "$(kwork profile -i "$HOME/both" -H -E 3 | grep -c '\[\.\]')" = 3 ]
 }
 
