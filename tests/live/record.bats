@@ -124,8 +124,9 @@ same_as_live() {
 
 # bats test_tags=timing
 @test "a function that takes twice as long comes first in diff, with the right delta" {
-	kwork profile -o before.kwork -- "$LOAD" two-parts 300 300
-	kwork profile -o after.kwork -- "$LOAD" two-parts 300 600
+	hertz=$(host_or_guest 4000 499) # an emulator misses samples at the default rate
+	kwork profile -F "$hertz" -o before.kwork -- "$LOAD" two-parts 300 300
+	kwork profile -F "$hertz" -o after.kwork -- "$LOAD" two-parts 300 600
 	kwork diff before.kwork after.kwork --json >out
 	check '(.scale | is(1)), (.profile[0] | (.name | is("second_part")), (.delta_ns | near(3e8; 15)))'
 }
