@@ -11,8 +11,8 @@
  * So every sleep's expected weight is its length, whatever the threshold and the task's rhythm.
  *
  * Walks spend their CPU's budget, and the threshold grows by the time that it takes to repay the
- * debt. It must grow no faster: each task has chosen its next point already, so the debt
- *overshoots, and a stratum that outlasts the run gives a task either no weight or far too much.
+ * debt. Faster growth would overshoot, since each task has already chosen its next point. A
+ * stratum could then outlast the run, and give its task either no weight or far too much.
  *
  * At a window's edge, the loader charges the sleeps that are open to the stacks that the iterator
  * found. Both sides advance `charged_until` atomically, so each nanosecond is charged once.
@@ -23,7 +23,7 @@
 
 #define KW_MIN_THRESHOLD_NS (1ULL << 20)
 #define KW_MAX_THRESHOLD_NS (1ULL << 36)
-#define KW_FREE_DEBT_NS (1ULL << 25)
+#define KW_FREE_DEBT_NS (1ULL << 25) /* this much debt does not raise the threshold */
 
 /* A longer walk was interrupted, or the hypervisor had the CPU. */
 #define KW_MAX_WALK_NS 500000

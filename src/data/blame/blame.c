@@ -98,7 +98,7 @@ static void victim_coalesce(struct victim *victim)
 {
 	size_t count = rows_coalesce(victim->culprits, victim->nr_culprits);
 
-	/* ROW_BYTES does not allow for every victim keeping the largest array that it ever had. */
+	/* The memory budget counts rows, so the room of the merged ones must be freed. */
 	if (count < victim->nr_culprits)
 		victim->culprits = mem_shrink(victim->culprits, count, sizeof(struct row));
 	victim->nr_culprits = count;
