@@ -3,6 +3,7 @@
 #include "data/profile/states.h"
 #include "util/text.h"
 #include "why/place.h"
+#include "why/short_waits.h"
 #include "why/thresholds.h"
 
 #define KINDS_WITH_CALL_SITES                                                                      \
@@ -224,6 +225,7 @@ struct cause cause_sum(const struct analysis *analysis, const struct activities 
 		cause.ns += activity->ns;
 		if (activity->kind == CAUSE_CPU)
 			add_computing(&analysis->frames, activity, &cause);
+		cause.short_ns += short_waits_ns(analysis, activity);
 		inferred_ns += activity->inferred ? activity->ns : 0;
 		shares_add(&victims, activity->thread->row, activity->ns);
 	}

@@ -5,6 +5,7 @@
 #include "util/text.h"
 #include "why/cause.h"
 #include "why/chain.h"
+#include "why/short_waits.h"
 #include "why/thresholds.h"
 
 struct candidate {
@@ -117,7 +118,8 @@ static bool rule_runqueue(struct candidate *candidate)
 	if (!candidate->analysis->snapshot->blame ||
 	    REACHES(ns, SHORT_WAITS_MIN,
 		    candidate->analysis->length_ns * candidate->finding.cause.victim.processes))
-		return is_large(candidate, ns);
+		return is_large(candidate,
+				ns - short_waits_within_idle(candidate->analysis, candidate->list));
 	return is_large(candidate, behind_others_ns);
 }
 

@@ -66,6 +66,7 @@ struct cause {
 	uint64_t queued_ns; /* of computing: the part spent behind its own threads */
 	uint64_t kernel_ns; /* of computing: the part in the kernel */
 	uint64_t fault_ns;  /* of that: the part in page faults that needed no sleep */
+	uint64_t short_ns;  /* of waits: the part in those too short to have a culprit */
 	uint64_t open_ns;   /* of a sleep: the part that no waker has ended yet */
 	const char *call;
 	struct share victim;
@@ -173,6 +174,11 @@ const char *cause_kind_name(enum cause_kind kind);
 static inline enum cause_kind cause_of_sleep(enum sleep_kind kind)
 {
 	return CAUSE_LOCK + (kind - SLEEP_LOCK);
+}
+
+static inline bool cause_is_mostly_short_waits(const struct cause *cause)
+{
+	return 2 * cause->short_ns > cause->ns;
 }
 
 static inline bool is_interrupt_class(enum row_class class)

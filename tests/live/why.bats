@@ -41,6 +41,16 @@ follow_advice() {
 	((${#lines[@]} <= 22 && $(wc -L <<<"$output") <= 80))
 }
 
+@test "why says that waits are too short to blame, and its next command finds their culprit" {
+	background taskset -c 1 "$LOAD" ping-pong
+	eventually grep -qs ping-pong "/proc/$!/comm"
+	why -t $! -T 1
+	check '.findings | map(select(.kind == "runqueue"))[0] | (.text | test("waits under 100 us, too short to blame") | is(true))'
+	read -ra next < <(jq -r '.findings[] | select(.kind == "runqueue").next | sub("^(sudo )?kwork "; "")' out)
+	kwork "${next[@]}" -T 0.2 --json >out
+	check 'blamed(.name == "ping-pong") | at_least(50)'
+}
+
 # Each of these reads a byte from the FIFO of its own name, and passes it on.
 start_relays() {
 	local name before=$1

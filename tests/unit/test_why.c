@@ -266,6 +266,47 @@ static void a_wait_has_the_kind_of_its_culprit(void **state)
 	assert_int_equal(why.findings[1].cause.kind, CAUSE_RUNQUEUE);
 }
 
+/* The app runs for half of the window on CPU 1. Only 20 ms of its waits are long enough to split.
+ */
+static void add_short_waits(int idle_ms, const char *affinity)
+{
+	reset();
+	scene->blame->min_ns = 100 * NS_PER_US;
+	THREAD("app", 1, .running_ms = 2500, .waiting_ms = 1500, .affinity = affinity);
+	THREAD("other", 2, .running_ms = SCENE_MS - 2500 - idle_ms);
+	SLEEP(1, 1000, "epoll_wait", SLEEP_NETWORK, 2);
+	scene_cpu(scene, 1, SCENE_MS - idle_ms, 0);
+	scene_blame(scene, 1, 20, 2, CLASS_TASK, NULL);
+}
+
+static void short_waits_are_no_finding_if_they_fit_in_the_idle_time_of_a_cpu(void **state)
+{
+	add_short_waits(2480, "1");
+	assert_first("1", CAUSE_CPU, 2500);
+	assert_int_equal(why.nr_findings, 1);
+	assert_false(why.ruled_out & CAUSE_BIT(CAUSE_RUNQUEUE));
+	add_short_waits(2480, "0-1");
+	scene_cpu(scene, 0, SCENE_MS, 0);
+	assert_first("1", CAUSE_CPU, 2500);
+	add_short_waits(500, NULL);
+	assert_first("1", CAUSE_RUNQUEUE, 1500);
+	add_short_waits(500, "1");
+	scene_cpu(scene, 0, 2500, 0);
+	assert_first("1", CAUSE_RUNQUEUE, 1500);
+	assert_int_equal(why.findings->cause.short_ns, 1480 * MS);
+}
+
+static void threads_cannot_all_claim_the_same_idle_time_for_their_short_waits(void **state)
+{
+	reset();
+	scene->blame->min_ns = 100 * NS_PER_US;
+	for (int tid = 1; tid <= 10; tid++)
+		THREAD("app", tid, .pid = 1, .running_ms = 100, .waiting_ms = 400);
+	scene_cpu(scene, 0, SCENE_MS, 0);
+	scene_cpu(scene, 1, SCENE_MS - 500, 0);
+	assert_first("1", CAUSE_RUNQUEUE, 4000);
+}
+
 static void an_idle_cpu_is_named_with_whether_it_may_be_used(void **state)
 {
 	add_waiter(2400, 2, CLASS_TASK, NULL);
@@ -552,6 +593,8 @@ int main(void)
 		cmocka_unit_test(what_takes_much_time_is_not_ruled_out),
 		cmocka_unit_test(a_timer_ranks_last_and_only_three_findings_are_shown),
 		cmocka_unit_test(a_wait_has_the_kind_of_its_culprit),
+		cmocka_unit_test(short_waits_are_no_finding_if_they_fit_in_the_idle_time_of_a_cpu),
+		cmocka_unit_test(threads_cannot_all_claim_the_same_idle_time_for_their_short_waits),
 		cmocka_unit_test(an_idle_cpu_is_named_with_whether_it_may_be_used),
 		cmocka_unit_test(
 			steal_and_interrupts_are_findings_but_a_task_s_own_softirqs_are_not),

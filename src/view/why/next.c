@@ -137,8 +137,12 @@ static bool has_stacks(const struct why_report *report, unsigned int states)
 	return !report->style->paths || (profile && !profile_missing_states(profile, states));
 }
 
-static const char *command_for_target(const struct why_report *report, enum cause_kind kind)
+static const char *command_for_target(const struct why_report *report, const struct cause *cause)
 {
+	enum cause_kind kind = cause->kind;
+
+	if (cause_is_mostly_short_waits(cause) && !report->style->paths)
+		return "blame --min 0";
 	if (kind == CAUSE_MEMORY && has_stacks(report, STATES_ALL))
 		return "profile --wall -g";
 	if (kind == CAUSE_CPU || (kind == CAUSE_MEMORY && !report->snapshot->measured.sleeps))
@@ -183,7 +187,7 @@ char *next_command(const struct why_report *report, const struct finding *findin
 		fputs("top --stdio", out);
 		print_source(out, report->style);
 	} else {
-		fputs(of_machine ? "why" : command_for_target(report, cause->kind), out);
+		fputs(of_machine ? "why" : command_for_target(report, cause), out);
 		print_target(out, report, cause);
 	}
 	return text_end(&builder);

@@ -112,6 +112,19 @@ static char *culprits_text(const struct cause *cause, size_t max)
 	return text_end(&builder);
 }
 
+/* The culprit of the few long waits need not be that of the many short ones. */
+static void say_short_waits(struct sentences *sentences, const struct why_report *report,
+			    const struct cause *cause)
+{
+	autofree char *culprit = culprits_text(cause, 1);
+	bool is_notable = percent_of(cause->culprits->ns, cause->ns) >= NOTABLE_PERCENT;
+
+	say(sentences, DETAIL_CULPRIT,
+	    "%.0f%% of that was in waits under %s, too short to blame%s%s",
+	    percent_of(cause->short_ns, cause->ns), time_text(report->snapshot->blame->min_ns).text,
+	    is_notable ? ". Kept off the CPU by " : "", is_notable ? culprit : "");
+}
+
 static void say_culprits(struct sentences *sentences, const struct finding *finding)
 {
 	const struct cause *cause = &finding->cause;
@@ -181,7 +194,9 @@ static void print_activity(FILE *out, const struct cause *activity)
 {
 	autofree char *what = words_cause(activity), *culprit = culprits_text(activity, 1);
 
-	if (activity->kind == CAUSE_RUNQUEUE && *culprit) {
+	if (cause_is_mostly_short_waits(activity)) {
+		fprintf(out, ", which was mostly in short waits for a CPU");
+	} else if (activity->kind == CAUSE_RUNQUEUE && *culprit) {
 		fprintf(out, ", which was mostly kept off its CPU by %s", culprit);
 	} else if (!cause_kind_is_sleep(activity->kind) && *culprit) {
 		fprintf(out, ", which was mostly %s: %s", what, culprit);
@@ -239,7 +254,10 @@ struct sentences sentences_of(const struct why_report *report, const struct find
 	say_headline(&sentences, report, finding);
 	say_callers(&sentences, cause);
 	say_kernel(&sentences, cause);
-	say_culprits(&sentences, finding);
+	if (cause_is_mostly_short_waits(cause))
+		say_short_waits(&sentences, report, cause);
+	else
+		say_culprits(&sentences, finding);
 	say_peer(&sentences, report, finding);
 	say_idle_cpu(&sentences, report, &finding->idle_cpu);
 	say_chain(&sentences, finding);
