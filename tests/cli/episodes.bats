@@ -164,6 +164,11 @@ make_incidents() {
 	has_episodes '[["storm", "NET_RX", 100000, 160000, 144000], ["long_run", "job", 100500, 160000, 160000]]'
 }
 
+@test "a storm is an episode even if its handler runs at no other time" {
+	make_file 30 <<<'for second in range(30): storm(second, 900 if second in (10, 11) else 0)'
+	has_episodes '[["storm", "NET_RX", 10000, 2000, 1800]]'
+}
+
 @test "a stall in a process's first second is whole if its program has run before, and otherwise none" {
 	make_file 30 <<-'EOF'
 		thread(20, "client"); thread(21, "client", born=10200); thread(30, "first", born=20100)

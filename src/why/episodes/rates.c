@@ -102,8 +102,12 @@ void rates_add_machine(struct measuring *measuring)
 	for_each_cpu_time(cpu, window)
 		series_add_time(table, all, CAUSE_STEAL, cpu->steal_ns, 0);
 	for_each_row(row, snapshot_work(window)) {
-		if (is_interrupt_class(row->class) && !row->overflow)
-			series_add_time(table, series_subject(table, row, false), CAUSE_INTERRUPTS,
-					row->cpu_ns, 0);
+		struct subject_series *handler;
+
+		if (!is_interrupt_class(row->class) || row->overflow)
+			continue;
+		handler = series_subject(table, row, false);
+		handler->machine = all;
+		series_add_time(table, handler, CAUSE_INTERRUPTS, row->cpu_ns, 0);
 	}
 }

@@ -24,10 +24,17 @@ static int compare_numbers(const void *left, const void *right)
 	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
+/* A handler could run in every window of its machine, so those in which it did not are calm ones.
+ */
+static const struct subject_series *baseline_of(const struct series *series)
+{
+	return series->subject->machine ?: series->subject;
+}
+
 /* The size that the subject reaches even in its calmest windows. One long run does not set that. */
 static uint64_t calm_size(struct series *series)
 {
-	uint64_t active = series->subject->active_windows, windows = 0;
+	uint64_t active = baseline_of(series)->active_windows, windows = 0;
 	size_t count = series->nr_samples;
 
 	mem_sort(series->samples, count, sizeof(struct sample), by_peak);
@@ -62,7 +69,7 @@ static struct samples list_stretches(struct series *series)
 /* Compares the stretch with the subject's other windows. */
 static bool is_rare(const struct series *series, const struct sample *stretch)
 {
-	uint64_t active = series->subject->active_windows, similar = 0;
+	uint64_t active = baseline_of(series)->active_windows, similar = 0;
 	uint64_t others = active - MIN(stretch->windows, active);
 
 	array_for_each(sample, series->samples, series->nr_samples) {
@@ -76,7 +83,7 @@ static bool is_rare(const struct series *series, const struct sample *stretch)
 /* A sleep is a stall however long it lasts, but load that leaves little of a life is steady. */
 static bool is_steady(const struct series *series, const struct sample *stretch)
 {
-	uint64_t life_ns = interval_length(series->subject->life);
+	uint64_t life_ns = interval_length(baseline_of(series)->life);
 
 	return (series->measure == MEASURE_RATE || !cause_kind_is_sleep(series->cause)) &&
 	       !REACHES(life_ns - MIN(interval_length(stretch->time), life_ns), BASELINE_MIN,
@@ -107,7 +114,7 @@ static bool is_periodic(const struct series *series, const struct samples *all,
 	slack_ns = median_ns / 8 + (series->measure == MEASURE_RATE ? NS_PER_S : 0);
 	array_for_each(ns, periods, count)
 		covered_ns += *ns + slack_ns >= median_ns && *ns <= median_ns + slack_ns ? *ns : 0;
-	return REACHES(covered_ns, PERIODIC_MIN, interval_length(series->subject->life));
+	return REACHES(covered_ns, PERIODIC_MIN, interval_length(baseline_of(series)->life));
 }
 
 /* These sleeps are a thread's own choice, or its wait for work, unless they stop an event loop. */
