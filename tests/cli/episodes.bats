@@ -169,6 +169,14 @@ make_incidents() {
 	has_episodes '[["storm", "NET_RX", 10000, 2000, 1800]]'
 }
 
+@test "a storm has the intervals in which it begins and ends, but not a longer load beside it" {
+	make_file 60 <<-'EOF'
+		storm(10, 150); storm(11, 900); storm(12, 120); storm(20, 150)
+		storm(40, 900); storm(41, 150); storm(42, 150); storm(43, 150)
+	EOF
+	has_episodes '[["storm", "NET_RX", 10000, 3000, 1170], ["storm", "NET_RX", 40000, 1000, 900]]'
+}
+
 @test "a stall in a process's first second is whole if its program has run before, and otherwise none" {
 	make_file 30 <<-'EOF'
 		thread(20, "client"); thread(21, "client", born=10200); thread(30, "first", born=20100)

@@ -48,6 +48,26 @@ static uint64_t calm_size(struct series *series)
 	return 0;
 }
 
+static bool is_storm(const struct sample *sample, uint64_t min_size)
+{
+	return sample->peak >= min_size && !sample->is_spread;
+}
+
+/* A storm may fill only a small part of the windows in which it begins and ends. */
+static bool borders_storm(const struct series *series, const struct sample *sample,
+			  uint64_t min_size)
+{
+	const struct sample *last = series->samples + series->nr_samples - 1;
+
+	if (sample->windows > 1)
+		return false;
+	if (sample > series->samples && is_storm(sample - 1, min_size) &&
+	    sample_is_continued(sample - 1, sample))
+		return true;
+	return sample < last && is_storm(sample + 1, min_size) &&
+	       sample_is_continued(sample, sample + 1);
+}
+
 /* Joins the samples that stand out from the calm windows, and are close in time. */
 static struct samples list_stretches(struct series *series)
 {
@@ -56,7 +76,8 @@ static struct samples list_stretches(struct series *series)
 
 	mem_sort(series->samples, series->nr_samples, sizeof(struct sample), by_start);
 	array_for_each(sample, series->samples, series->nr_samples) {
-		if (sample->peak < min_size || sample->is_spread)
+		if (sample->peak < min_size ||
+		    (sample->is_spread && !borders_storm(series, sample, min_size)))
 			continue;
 		if (list.count && sample_is_continued(&list.at[list.count - 1], sample))
 			sample_add(&list.at[list.count - 1], sample);
