@@ -124,7 +124,9 @@ start_recording() {
 	"$LOAD" joiners "$cgroup/inner/" 1200
 	kill -CONT "$measuring"
 	stop_kwork
-	check '(.lost.cgroup_table | at_least(1200 - 1024)), (.tasks[] | select(.cgroup == "[unknown]").slices | at_least(1))'
+	# A few of the tasks may find no slot, and are then counted under task_table instead.
+	check '(.lost | (.cgroup_table + .task_table | at_least(1200 - 1024)), (.cgroup_table | at_least(100))),
+		(total(.tasks[] | select(.cgroup == "[unknown]" and .comm != "[overflow]").slices) | at_least(1))'
 }
 
 # bats test_tags=slow
