@@ -81,10 +81,13 @@ ping_pong() {
 	start_kwork top -C 1 --json
 	kwork blame -p "$victim" --json -o blamed -- taskset -c 1 "$LOAD" udp-filtered 10000 100 >/dev/null
 	stop_kwork
+	# Blame is wall time. The sender's stolen time is in its own share, or in that of its softirqs.
 	check --slurpfile blamed blamed '
 		(total(work("NET_RX").cpu_ns) | at_least(1e9)) as $softirq | total(tasks("load").runtime_ns) as $sender
+		| total(tasks("load") | on_cpu) as $with_stolen
 		| $blamed[0] | (delay(.class == "softirq" and .name == "NET_RX") | near($softirq; 3)),
-		(delay(.name == "load") | near($sender; 10)), (delay(.name == "local_timer" or .name == "arch_timer") | at_least(1))'
+		(delay(.name == "load") | within(0.9 * $sender; 1.1 * $with_stolen)),
+		(delay(.name == "local_timer" or .name == "arch_timer") | at_least(1))'
 }
 
 # The victim runs between any two work items, so each is in a wait of its own.
