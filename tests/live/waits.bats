@@ -81,7 +81,8 @@ while_starved() {
 		gets_cpu "$victim"
 		stop_kwork
 		taskset -pc 1 "$victim" >/dev/null
-		[ "$before" = "$1" ]
+		# If the switch from the hog is lost, its time goes to the next task that is seen.
+		[ "$before" = "$1" ] && check '.lost.switch_events == 0 or delay(.name == "hog") >= 1.5e8 | is(true)'
 	}
 	for _ in {1..20}; do
 		ends_later "$(cat "/proc/$victim/schedstat")" && break
