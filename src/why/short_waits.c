@@ -12,9 +12,9 @@ uint64_t short_waits_ns(const struct analysis *analysis, const struct activity *
 }
 
 /*
- * Where a thread ran is not known. A CPU can have had no more of its runs than it had of all
- * tasks', and so no larger share of its waits. The idlest CPU sets a second limit, because the idle
- * moments of many busy CPUs would add up to any wait.
+ * Which CPUs the thread ran on is not known. It cannot have run on a CPU for longer than that CPU
+ * ran any task, and its waits are taken to divide among CPUs as its runtime does. The result is
+ * also capped by the idlest CPU, because the idle moments of many busy CPUs add up to any wait.
  */
 static uint64_t within_idle(const struct analysis *analysis, const struct thread *thread,
 			    uint64_t ns)

@@ -48,7 +48,7 @@ struct subject_series {
 	uint64_t last_polling;
 	uint64_t last_count; /* as how many active windows the last one counts */
 	struct series *series;
-	const struct subject_series *machine; /* for a handler: all tasks of its host */
+	const struct subject_series *machine; /* for a handler: has its host's windows */
 };
 
 struct series_table {

@@ -24,8 +24,7 @@ static int compare_numbers(const void *left, const void *right)
 	return COMPARE(*(const uint64_t *)left, *(const uint64_t *)right);
 }
 
-/* A handler could run in every window of its machine, so those in which it did not are calm ones.
- */
+/* A handler is judged by all windows of its machine, including those in which it did not run. */
 static const struct subject_series *baseline_of(const struct series *series)
 {
 	return series->subject->machine ?: series->subject;
