@@ -113,6 +113,16 @@ static void begin_rollup(struct recorder *recorder)
 	free(blank.bytes);
 }
 
+/* A sum of windows is most of a recorder's heap, and malloc would keep its largest size for good.
+ */
+static void free_sum(struct snapshot *sum)
+{
+	if (!sum)
+		return;
+	snapshot_free(sum);
+	malloc_trim(0);
+}
+
 /* A rollup only saves time, so one that cannot be written is left out. */
 static void end_rollup(struct recorder *recorder)
 {
@@ -138,9 +148,7 @@ static void end_rollup(struct recorder *recorder)
 		thinning_charge_rollup(&recorder->thinning, text.size);
 		free(text.text);
 	}
-	snapshot_free(sum);
-	/* The sum is most of a recorder's heap, and malloc would keep its largest size for good. */
-	malloc_trim(0);
+	free_sum(sum);
 }
 
 /* Returns whether the member was kept. */
@@ -297,7 +305,7 @@ static void write_held(struct recorder *recorder)
 
 	if (held && !recorder->writer.err)
 		write_and_rotate(recorder, held);
-	snapshot_free(held);
+	free_sum(held);
 }
 
 static void hold(struct recorder *recorder, const struct snapshot *window)

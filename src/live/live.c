@@ -5,10 +5,17 @@
 #include "util/log.h"
 #include "util/thread.h"
 
+#include <malloc.h>
 #include <poll.h>
 #include <stdio.h>
 #include <sys/eventfd.h>
 #include <unistd.h>
+
+/*
+ * This is glibc's initial value. Unless it is set, glibc raises it and the trim threshold whenever
+ * a larger block is freed, and each thread's heap then stays as large as in its busiest window.
+ */
+#define MMAP_THRESHOLD_BYTES (128 << 10)
 
 struct live {
 	struct source source;
@@ -128,6 +135,7 @@ struct source *live_open(const struct query *query, const struct live_settings *
 {
 	struct live *live = mem_alloc(1, sizeof(*live));
 
+	mallopt(M_MMAP_THRESHOLD, MMAP_THRESHOLD_BYTES);
 	live->end_window_fd = eventfd(0, EFD_CLOEXEC | EFD_NONBLOCK);
 	log_require(live->end_window_fd >= 0, "create an eventfd");
 	if (collect_open(&live->context, query, settings)) {
