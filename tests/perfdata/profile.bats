@@ -184,8 +184,11 @@ setup_file() {
 }
 
 @test "a truncated file gives what it holds, and a warning" {
+	# perf writes one CPU's ring after another, so a task that moved may have its mappings in the second half.
+	taskset -pc 0 $BASHPID
+	record_tree whole -g
 	record_tree - -g >piped
-	for file in "$HOME/tree" piped; do
+	for file in whole piped; do
 		head -c $(($(stat -c %s "$file") / 2 | 1)) "$file" >half
 		run --separate-stderr "$ROOT/build/sanitized/kwork" profile -i half --json -o out
 		[ "$status" = 0 ]
