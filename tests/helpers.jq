@@ -36,6 +36,10 @@ def sleeps($comm): [.sleeps[] | select(.comm == $comm)] | not_empty("sleeps of \
 # The sum of the five parts of a task's wall time.
 def parts: .runtime_ns + .interrupted_ns + (.stolen_ns // 0) + .wait_ns + .asleep_ns;
 
+# After a lost switch, the next task is also charged with the run time of the one before it, and the
+# report gives that time. This is the sum without as much of its excess as that explains.
+def parts_in($report): [parts, ([.lifetime_ns, parts - ($report.lost_ns.switch_events // 0)] | max)] | min;
+
 # The stacks of a profile, each with the `names` of its frames and its `leaf`.
 def stacks: .profile | .frames as $frames | .stacks[]
   | .names = [$frames[.frames[]].name] | .leaf = $frames[.frames[0]];

@@ -13,8 +13,8 @@ measure_sleeps() {
 sleeps_as() {
 	measure_sleeps "$1"
 	check --slurpfile truth truth --arg kind "$2" --arg call "$3" --argjson idle "$4" --arg waker "$5" '$truth[0] as $truth
-		| (.tasks[] | select(.tid == $truth.tid)) as $task | .lost as $lost
-		| ($task | parts | near($task.lifetime_ns; 1)), ($task.lifetime_ns | at_least($truth.lifetime_ns)),
+		| (.tasks[] | select(.tid == $truth.tid)) as $task | .lost as $lost | . as $report
+		| ($task | parts_in($report) | near($task.lifetime_ns; 1)), ($task.lifetime_ns | at_least($truth.lifetime_ns)),
 		($task.asleep_ns + $task.wait_ns + $task.runtime_ns + $task.interrupted_ns + $task.stolen_ns | at_least($truth.blocked_ns)),
 		($task.asleep_ns | within(0.5 * $truth.blocked_ns; $truth.blocked_ns + $task.lifetime_ns - $truth.lifetime_ns)),
 		([.sleeps[] | select(.tid == $truth.tid)] | (total(.[].total_ns) | is($task.asleep_ns)),
@@ -103,7 +103,8 @@ TIMER='^(irq:(local|arch)_timer|softirq:(HR)?TIMER)$'
 # bats test_tags=full
 @test "the parts add up for tasks that fork, exec, compete for a CPU and take softirqs" {
 	kwork offcpu --json -o out -- taskset -c 0 sh -c "$LOAD spinners 3 100 & $LOAD udp $(host_or_guest 50000 500); $LOAD lives 30; $LOAD early-wakeups 200; wait" >/dev/null
-	check '[.tasks[] | select(.lifetime_ns > 5e7)] | (length | at_least(6)), each(.lifetime_ns as $lifetime | parts | near($lifetime; 1)),
+	check '. as $report | [.tasks[] | select(.lifetime_ns > 5e7)] | (length | at_least(6)),
+		each(.lifetime_ns as $lifetime | parts_in($report) | near($lifetime; 1)),
 		(total(.[].interrupted_ns) | at_least(1e6)), (total(.[].wait_ns) | at_least(3e8))'
 }
 
@@ -116,7 +117,7 @@ TIMER='^(irq:(local|arch)_timer|softirq:(HR)?TIMER)$'
 @test "a wakeup that kept a task from sleeping does not make its next sleep a wait" {
 	kwork offcpu -I 10ms -o run.kwork -- "$LOAD" sleeps expired 3 30 >truth
 	kwork offcpu -i run.kwork --json >out
-	check 'tasks("sleeper") | .lifetime_ns as $lifetime | (parts | near($lifetime; 2)), (.asleep_ns | at_least(4e7))'
+	check '. as $report | tasks("sleeper") | .lifetime_ns as $lifetime | (parts_in($report) | near($lifetime; 2)), (.asleep_ns | at_least(4e7))'
 }
 
 @test "a task that moves to another cgroup while it waits for a CPU has that wait once" {
@@ -154,7 +155,7 @@ all_asleep() {
 	kwork offcpu -i run.kwork -I 1ms --json >out
 	check -s '[.[] | window as $window | any_tasks("sleeper") | (.asleep_ns | within(0; $window)), .] | length | at_least(10)'
 	kwork offcpu -i run.kwork --json >out
-	check --slurpfile truth truth '(tasks("sleeper") | .lifetime_ns as $lifetime | parts | near($lifetime; 1)),
+	check --slurpfile truth truth '(. as $report | tasks("sleeper") | .lifetime_ns as $lifetime | parts_in($report) | near($lifetime; 1)),
 		(.lost.wakeups as $lost | [sleeps("sleeper") | select(.waker_tid == $truth[0].waker_tid and .kind == "pipe")]
 			| (length | is(1)), (.[0] | (.count | within(3 - $lost; 3)), (.max_ns | within(1.9e8; $truth[0].blocked_ns)), (.idle | is(false)))),
 		none(sleeps("sleeper") | select(.open or .continued))'
@@ -184,7 +185,7 @@ all_asleep() {
 	kwork offcpu --max-sleeps 1 -I 10ms -o run.kwork -- sh -c "$LOAD sleepers 30 30; :"
 	kwork offcpu -i run.kwork --json >out
 	check '(.lost.sleep_table | at_least(100)), (total(.sleeps[] | select(.waker == "[overflow]").count) as $count | .lost.sleep_table | is($count)),
-		(total(.tasks[].lifetime_ns) as $lifetime | total(.tasks[] | parts) | near($lifetime; 1))'
+		(. as $report | total(.tasks[].lifetime_ns) as $lifetime | total(.tasks[] | parts_in($report)) | near($lifetime; 1))'
 }
 
 # bats test_tags=full
