@@ -37,6 +37,10 @@ window() {
 	sed s/900000/1100000/ file >larger
 	run -0 kwork top -i larger
 	has_line '^Lost: 1.10 ms, 0.1% of CPU time: 2 switch events never came'
+	jq -c '.tasks[0] += { runtime_ns: 1000, cpu_ns: 1000 }' larger >mixed
+	run -0 --separate-stderr kwork top -i mixed
+	[[ ${lines[0]} == *'busy. Other losses under 0.1%.' ]]
+	has_line '^Lost: 1.10 ms, 0.1% of CPU time'
 	jq -c '.tasks[0] += { runtime_ns: 1000, cpu_ns: 1000 }' file >smaller
 	run -0 --separate-stderr kwork top -i smaller
 	[[ ${lines[0]} == *'busy. Under 0.1% lost.' && $output != *Lost:* ]]

@@ -73,16 +73,18 @@ char *notes_loss_text(const struct snapshot *snapshot, enum loss loss)
 /* Only switch events are counted here. "Lost 1 wait" would suggest that all of a wait was lost. */
 void notes_end_headline(FILE *out, const struct snapshot *snapshot)
 {
-	unsigned int minor = 0;
+	unsigned int all = 0, minor = 0;
 
-	for (enum loss loss = 0; loss < LOSSES; loss++)
+	for (enum loss loss = 0; loss < LOSSES; loss++) {
+		all += snapshot->lost[loss] != 0;
 		minor += loss_is_minor(snapshot, loss);
+	}
 	if (minor == 1 && loss_is_minor(snapshot, LOSS_SWITCH)) {
 		fputs(" Lost ", out);
 		print_count(out, snapshot, LOSS_SWITCH);
 		fputs(".\n", out);
 	} else if (minor) {
-		fputs(" Under 0.1% lost.\n", out);
+		fputs(minor < all ? " Other losses under 0.1%.\n" : " Under 0.1% lost.\n", out);
 	} else {
 		fputs(notes_any_loss(snapshot) ? "\n" : " Nothing lost.\n", out);
 	}
