@@ -172,7 +172,7 @@ all_asleep() {
 @test "the table ranks the blocked thread first, and sums its idle sleeps on one last line" {
 	parked 30
 	run -0 --separate-stderr kwork offcpu -p $! -T 0.2
-	[[ ${lines[3]} =~ ^naps:[0-9]+\ \ 2[0-9]{2}\ ms:\ running\ 0%,\ waiting\ for\ a\ CPU\ 0%,\ asleep\ 100%$ ]]
+	[[ $(grep -m1 '^naps:' <<<"$output") =~ ^naps:[0-9]+\ \ 2[0-9]{2}\ ms:\ running\ 0%,\ waiting\ for\ a\ CPU\ 0%,\ asleep\ 100%$ ]]
 	has_line '^ *SHARE +TIME +COUNT +WORST +KIND +CALL +WOKEN BY$'
 	has_line '^100.0% .* lock +futex +\(still asleep\)$'
 	has_line '^\.\.\. 21 more tasks: 2[0-9]{2} ms idle, and [0-9.]+ s in other sleeps'

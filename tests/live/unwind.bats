@@ -101,9 +101,10 @@ at_fault() {
 	done
 }
 
+# A task has no user stack during most of its exit, which takes python3 about 5 ms. So the runs must be long.
 @test "99% of the stacks of Debian's xz, python3 and sqlite3 are whole" {
 	for program in xz python3 sqlite3; do
-		mapfile -t command < <("$ROOT/tests/fixtures/distribution" $program 6)
+		mapfile -t command < <("$ROOT/tests/fixtures/distribution" $program 18)
 		whole_in 99 -- "${command[@]}"
 	done
 }
