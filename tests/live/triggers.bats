@@ -64,7 +64,8 @@ save_now() {
 @test "a run counts its time on a CPU, and a shorter one saves nothing" {
 	record --save-on 'run>300ms' -- "$LOAD" bursts 2 1000 100000
 	run -1 has_saves 1
-	record -f -I 100 --save-on 'run>300ms' -- "$LOAD" spin 350
+	# The load's clock may include the interrupts on its CPU, which a run leaves out.
+	record -f -I 100 --save-on 'run>300ms' -- "$LOAD" spin 370
 	read_save run
 	grep -E 'ran without a sleep for 3[5-9][0-9] ms from .* Finding: ' err
 }
