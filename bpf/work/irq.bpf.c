@@ -10,26 +10,31 @@
 
 KW_RUN_SENDER(irq, CLASS_IRQ)
 
-/* A task that was moved to another cgroup may run for a long time without a switch. */
-static __always_inline void follow_move(struct kw_cpu *cpu, __u64 now)
+/*
+ * A task may run for a long time without a switch. If it was moved to another cgroup, or the switch
+ * to it was lost, all that time would go to the wrong row or the wrong culprit.
+ */
+static __always_inline void sync_at_tick(struct kw_cpu *cpu, __u64 now)
 {
 	const struct task_struct *task = bpf_get_current_task_btf();
 	struct kw_ledger *ledger = &cpu->ledger;
+	bool is_stale = (config.blame.pairs && !tags_share_task(ledger->task, tag_of(task))) ||
+			(moves_are_followed() && running_task_has_moved(cpu, task));
 
-	if (running_task_has_moved(cpu, task) && !cpu->following_move)
+	if (is_stale && !cpu->following_move)
 		slot_sync(cpu, task,
 			  ledger_task_clock(ledger, now - stopwatch_read(ledger->irq, now)));
 }
 
-/* Only the hooks that may be the tick follow moves, which keeps the others quick to verify. */
+/* Only the hooks that may be the tick sync the ledger, which keeps the others quick to verify. */
 static __always_inline void irq_enter(struct kw_cpu *cpu, __u32 id, __u32 row, bool may_be_tick)
 {
 	__u64 now = bpf_ktime_get_ns();
 
 	owner_changes(cpu, now, false);
 	ledger_irq_enter(&cpu->ledger, now, id, row);
-	if (may_be_tick && moves_are_followed())
-		follow_move(cpu, now);
+	if (may_be_tick && (config.blame.pairs || moves_are_followed()))
+		sync_at_tick(cpu, now);
 }
 
 static __always_inline void irq_exit(void *ctx, __u32 id, bool unhandled)

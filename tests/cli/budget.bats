@@ -11,9 +11,9 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		echo "$program has $size instructions, and a budget of $budget"
 		((size > 0 && size <= budget))
 	done <<-'EOF'
-		on_irq_entry 252
+		on_irq_entry 272
 		on_irq_exit 159
-		on_local_timer_entry 149
+		on_local_timer_entry 170
 		on_vector_exit 155
 		timeline_note_owner_in_irq 86
 		on_contention_begin 45

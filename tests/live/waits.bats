@@ -54,6 +54,22 @@ while_starved() {
 		(total(.blame[] | select(.name == "hog").waiting_ns) | at_least($window / 2))'
 }
 
+@test "if the switch to a hog is lost, blame names the hog from the next tick" {
+	starve
+	spinner heir 0 nice -n -20
+	started=($! "${started[@]}")
+	touch hide
+	hand_over() {
+		taskset -pc 0 "${started[0]}" && taskset -pc 1 "${started[1]}"
+		HIDDEN=on_switch_blame LD_PRELOAD=$FIXTURES/libhidden-hooks.so "$ROOT/build/kwork" blame -p "$victim" --json -f -o report -- \
+			sh -c "taskset -pc 1 ${started[0]}; taskset -pc 0 ${started[1]}; sleep 0.3"
+	}
+	eventually while_starved hand_over
+	mv report out
+	check 'window as $window | (.lost.switch_events | at_least(1)),
+		(total(.blame[] | select(.name == "heir").waiting_ns) | at_least($window / 2))'
+}
+
 # bats test_tags=slow
 @test "tables show a starved task, on its own CPU only, and intervals do not count its wait twice" {
 	starve
@@ -81,8 +97,7 @@ while_starved() {
 		gets_cpu "$victim"
 		stop_kwork
 		taskset -pc 1 "$victim" >/dev/null
-		# If the switch from the hog is lost, its time goes to the next task that is seen.
-		[ "$before" = "$1" ] && check '.lost.switch_events == 0 or delay(.name == "hog") >= 1.5e8 | is(true)'
+		[ "$before" = "$1" ]
 	}
 	for _ in {1..20}; do
 		ends_later "$(cat "/proc/$victim/schedstat")" && break
