@@ -56,18 +56,19 @@ while_starved() {
 
 @test "if the switch to a hog is lost, blame names the hog from the next tick" {
 	starve
-	spinner heir 0 nice -n -20
-	started=($! "${started[@]}")
+	local hog=$!
+	spinner heir 1 nice -n -20
+	local heir=$!
+	started=("$heir" "${started[@]}")
 	touch hide
 	hand_over() {
-		taskset -pc 0 "${started[0]}" && taskset -pc 1 "${started[1]}"
-		HIDDEN=on_switch_blame LD_PRELOAD=$FIXTURES/libhidden-hooks.so "$ROOT/build/kwork" blame -p "$victim" --json -f -o report -- \
-			sh -c "taskset -pc 1 ${started[0]}; taskset -pc 0 ${started[1]}; sleep 0.3"
+		kill -CONT "$hog" && kill -STOP "$heir"
+		HIDDEN=on_switch_blame LD_PRELOAD=$FIXTURES/libhidden-hooks.so taskset -c 0 "$ROOT/build/kwork" blame \
+			-p "$victim" --json -f -o report -- sh -c "kill -CONT $heir; kill -STOP $hog; sleep 0.3"
 	}
 	eventually while_starved hand_over
 	mv report out
-	check 'window as $window | (.lost.switch_events | at_least(1)),
-		(total(.blame[] | select(.name == "heir").waiting_ns) | at_least($window / 2))'
+	check '(.lost.switch_events | at_least(1)), (total(.blame[] | select(.name == "heir").waiting_ns) | at_least(1.5e8))'
 }
 
 # bats test_tags=slow
