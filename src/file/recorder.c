@@ -113,8 +113,7 @@ static void begin_rollup(struct recorder *recorder)
 	free(blank.bytes);
 }
 
-/* A sum of windows is most of a recorder's heap, and malloc would keep its largest size for good.
- */
+/* A sum of windows is most of a recorder's heap, and malloc would not return that memory. */
 static void free_sum(struct snapshot *sum)
 {
 	if (!sum)
