@@ -187,6 +187,16 @@ net_rx() {
 	awk '$1 == "NET_RX:" { for (i = 2; i <= NF; i++) sum += $i; printf "%.0f\n", sum }' /proc/softirqs
 }
 
+# Usage: steal_ticks [CPU]. Prints the kernel's steal time for that CPU, or for all, in units of 10 ms.
+steal_ticks() {
+	awk -v name="cpu${1:-}" '$1 == name { print $9 }' /proc/stat
+}
+
+# Usage: stolen_ns_since TICKS [CPU]. Prints the most that the hypervisor can have taken since that reading.
+stolen_ns_since() {
+	echo $((($(steal_ticks "${2:-}") - $1 + 1) * 10000000))
+}
+
 # Usage: refresh_stats COUNT. Runs the work function refresh_vm_stats COUNT times on every CPU. It changes no setting.
 refresh_stats() {
 	local left

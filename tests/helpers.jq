@@ -24,6 +24,11 @@ def none($number; values): logged($number) | none(values);
 def total(values): [values] | add // 0;
 def window: .end_ns - .start_ns;
 def on_cpu: .runtime_ns + .stolen_ns;
+def interrupts: total(.cpus[] | .irq_ns + .softirq_ns);
+
+# The most that the CPU clocks of those tasks can have counted. The clocks include interrupts, and any
+# run time that a lost switch gave to another task.
+def cpu_clock_limit(tasks): total(tasks | .runtime_ns) + interrupts + (.lost_ns.switch_events // 0);
 
 # any_work and any_tasks may match nothing. work and tasks fail if they do.
 def any_work($name): .work[] | select(.name == $name);

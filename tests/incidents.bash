@@ -27,20 +27,15 @@ names_cause() {
 	((10 * right >= 9 * RUNS))
 }
 
-steal_ticks() {
-	awk '$1 == "cpu" { print $9 }' /proc/stat
-}
-
 # Usage: lacks_cause CONDITION ARGUMENT... No finding may meet the condition, except steal time that
 # /proc/stat has too: no test can keep a hypervisor from taking it.
 lacks_cause() {
-	local run before stolen_ns
+	local run before
 	for ((run = 0; run < RUNS; run += 3)); do
 		before=$(steal_ticks)
 		why "${@:2}"
-		stolen_ns=$((($(steal_ticks) - before + 1) * 10000000))
 		check "(.total_ns | at_least(1)),
-			none(.findings[] | select(.kind != \"steal\" or .lost_ns > $stolen_ns) | select($1).text)"
+			none(.findings[] | select(.kind != \"steal\" or .lost_ns > $(stolen_ns_since "$before")) | select($1).text)"
 	done
 }
 

@@ -38,7 +38,7 @@ with_two_capabilities() {
 @test "in a time namespace the times are right" {
 	for offset in 100000 -1; do
 		unshare --time --monotonic=$offset --fork "$KWORK" top --json -- "$LOAD" named shifted 200 >out
-		check '(window | within(2e8; 6e10)), (total(tasks("shifted").runtime_ns) | at_least(1.9e8)),
+		check '(window | within(2e8; 6e10)), (cpu_clock_limit(tasks("shifted")) | at_least(1.99e8)),
 			(.cpus | each(.irq_ns + .softirq_ns | within(0; 2e8))),
 			(total(.tasks[] | on_cpu) - total(.cpus[].task_ns) | within(-5e7; 5e7))'
 	done
@@ -51,13 +51,13 @@ with_two_capabilities() {
 	sh -c "echo \$\$ >$cgroup/cgroup.procs; exec unshare --cgroup --mount sh -c '
 		umount ${cgroup%/*}; mount -t cgroup2 none ${cgroup%/*}
 		exec $KWORK top --by cgroup --cgroup inner --json -- sh -c \"echo 0 >${cgroup%/*}/inner/cgroup.procs; exec $LOAD spin 100\"'" >out
-	check '.tasks | (map(.cgroup) | is(["/inner"])), (.[0].runtime_ns | at_least(9e7))'
+	check '(.tasks | map(.cgroup) | is(["/inner"])), (cpu_clock_limit(.tasks[]) | at_least(9.9e7))'
 }
 
 @test "with the /proc of another PID namespace, stacks are refused and totals still work" {
 	refused 1 '/proc is of another PID namespace.*mount-proc' unshare --pid --fork "$KWORK" profile -- true
 	unshare --pid --fork "$KWORK" top --json -- "$LOAD" named inside 100 >out
-	check 'total(tasks("inside").runtime_ns) | at_least(9e7)'
+	check 'cpu_clock_limit(tasks("inside")) | at_least(9.9e7)'
 }
 
 # bats test_tags=sanitized

@@ -38,11 +38,13 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 # bats test_tags=timing
 @test "in an event group, each event's periods match the workload's own counter" {
 	for rate in '-c 1' '-F 4000'; do
+		before=$(steal_ticks 1)
 		kwork profile -e '{cpu-clock,page-faults}' "${rate% *}" "${rate#* }" --json -o out -- \
 			taskset -c 1 "$LOAD" fault-paths "$(host_or_guest 14 13)" 0 >truth
-		check --slurpfile truth truth --argjson over "$(host_or_guest 1.25 1.5)" '
+		# cpu-clock keeps running while the hypervisor has the CPU, and a thread's CPU clock does not.
+		check --slurpfile truth truth --argjson over "$(host_or_guest 1.1 1.5)" --argjson stolen "$(stolen_ns_since "$before" 1)" '
 			(.profile.events | is(["cpu-clock", "page-faults"])),
-			(total(stacks.periods[0]) / $truth[0].cpu_ns | within(0.9; $over)),
+			(total(stacks.periods[0]) | within(0.9 * $truth[0].cpu_ns; $over * $truth[0].cpu_ns + $stolen)),
 			(total(stacks.periods[1]) | near($truth[0].faults; 5))'
 	done
 }

@@ -6,7 +6,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 # The kernel's run time includes interrupts, and kwork's does not. It also excludes steal, which kwork
 # cannot do on every kernel: `stolen` is the allowance for that.
-SLACK='def stolen: if .cpus[0] | has("stolen_ns") then 0 else total(.cpus[].steal_ns) + 1e7 end; def interrupts: total(.cpus[] | .irq_ns + .softirq_ns);'
+SLACK='def stolen: if .cpus[0] | has("stolen_ns") then 0 else total(.cpus[].steal_ns) + 1e7 end;'
 
 @test "a socket filter's spinning is NET_RX self time, and not the sender's" {
 	kwork top --json -o out -- taskset -c 1 "$LOAD" udp-filtered 5000 100 >spun
