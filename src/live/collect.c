@@ -91,6 +91,7 @@ int collect_open(struct collect_context *context, const struct query *query,
 	context->query = query;
 	queue_init(&context->queue.queue);
 	wall_clock_open(&context->clock);
+	task_names_init(&context->task_names, probes);
 	probes->settings = settings;
 	err = probes_open(probes, query) ?: identities_open(&context->identities, probes, query);
 	err = err ?: probes_attach(probes) ?: stack_service_open(&context->stacks, probes, query);
@@ -103,7 +104,6 @@ int collect_open(struct collect_context *context, const struct query *query,
 		query->keeps_all_tasks || query->follows_wakers ? NULL : &context->early_filter;
 	context->queue.max_rows = max_rows(&probes->config);
 	context->measured = what_is_measured(query, &probes->config);
-	context->task_names.probes = probes;
 	context->ledgers = mem_alloc(probes->config.cpus, sizeof(*context->ledgers));
 	context->running_work_ns = mem_alloc(probes->config.rows, sizeof(uint64_t));
 	open_window(context, 0);

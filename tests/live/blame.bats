@@ -162,6 +162,14 @@ ping_pong() {
 			($ids | at_least($count / 10)), ($ids + .lost.task_ids | near($count; 10)))'
 }
 
+# bats test_tags=sanitized,slow
+@test "culprits keep their names and cgroup once the cache of task names is full" {
+	spinner victim 1 chrt --idle 0
+	blame -p $! --min 0 --max-tasks 2048 --by comm,tid,cgroup -- taskset -c 1 "$LOAD" paced-forks 20000 200
+	check --arg cgroup "$(sed -n 's/^0:://p' /proc/self/cgroup)" '(delay(.name == "[unknown]") | is(0)),
+		(blamed(.name == "short-lived") | at_least(60)), ([.blame[] | select(.name == "short-lived").cgroup] | unique | is([$cgroup]))'
+}
+
 # bats test_tags=sanitized
 @test "--by cgroup shows which cgroup delays which, and --by process sums the threads" {
 	make_cgroups

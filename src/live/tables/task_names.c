@@ -9,8 +9,22 @@
 /* A task that has exited is needed until the waits that it had a part in have ended. */
 #define MIN_KEPT 16384
 
+/* Entries stay for hours. Scattered among short-lived blocks, they would keep the heap resident. */
+#define CHUNK_BYTES (256 << 10)
+#define obstack_chunk_alloc malloc
+#define obstack_chunk_free free
+
+/* Entries share their cgroups' paths, for the same reason. */
+struct task_names_path {
+	UT_hash_handle hh;
+	size_t users;
+	char text[];
+};
+
 struct task_names_entry {
 	UT_hash_handle hh;
+	struct task_names_entry *next_unused;
+	struct task_names_path *path; /* if set, it holds the label's path */
 	uint64_t owner;
 	uint64_t scan; /* the last scan that found the task */
 	struct task_label label;
@@ -18,19 +32,60 @@ struct task_names_entry {
 	bool by_name; /* the owner is all tasks of one name */
 };
 
+void task_names_init(struct task_names *task_names, const struct probes *probes)
+{
+	*task_names = (struct task_names){ .probes = probes };
+	obstack_begin(&task_names->memory, CHUNK_BYTES);
+}
+
+static struct task_names_entry *entry_add(struct task_names *task_names, uint64_t owner)
+{
+	struct task_names_entry *entry = task_names->unused;
+
+	if (entry)
+		task_names->unused = entry->next_unused;
+	else
+		entry = obstack_alloc(&task_names->memory, sizeof(*entry));
+	*entry = (struct task_names_entry){ .owner = owner };
+	HASH_ADD(hh, task_names->entries, owner, sizeof(owner), entry);
+	return entry;
+}
+
+static void entry_delete(struct task_names *task_names, struct task_names_entry *entry)
+{
+	if (!entry->path)
+		free(entry->label.cgroup_path);
+	else if (!--entry->path->users)
+		hash_delete(task_names->paths, entry->path, free);
+	HASH_DEL(task_names->entries, entry);
+	entry->next_unused = task_names->unused;
+	task_names->unused = entry;
+}
+
+static void find_cgroup(struct task_names *task_names, struct task_names_entry *entry)
+{
+	task_label_find_cgroup(&entry->label, task_names->probes);
+	if (entry->path || !entry->label.cgroup_path)
+		return;
+	entry->path = hash_get_str(task_names->paths, text, entry->label.cgroup_path);
+	entry->path->users++;
+	free(entry->label.cgroup_path);
+	entry->label.cgroup_path = entry->path->text;
+}
+
 /* An owner may stand for many tasks. task_compare_as_namer() picks the one that names it. */
 static struct task_names_entry *cache_owner(struct task_names *task_names, uint64_t owner,
 					    const struct kw_task *slot)
 {
-	struct task_names_entry *entry =
-		hash_get(task_names->entries, owner, &owner, sizeof(owner));
+	struct task_names_entry *entry = hash_find(task_names->entries, &owner, sizeof(owner))
+						 ?: entry_add(task_names, owner);
 	bool seen_in_scan = entry->scan == task_names->scans;
 
 	entry->dead = slot->tag == KW_TAG_DEAD && (!seen_in_scan || entry->dead);
 	entry->scan = task_names->scans;
 	if (!seen_in_scan || task_compare_as_namer(&slot->id, &entry->label.who.id) >= 0)
 		identity_from_slot(&entry->label.who, slot);
-	task_label_find_cgroup(&entry->label, task_names->probes);
+	find_cgroup(task_names, entry);
 	return entry;
 }
 
@@ -57,12 +112,6 @@ static void cache_slot(struct task_names *task_names, unsigned int index)
 	}
 }
 
-static void entry_free(struct task_names_entry *entry)
-{
-	free(entry->label.cgroup_path);
-	free(entry);
-}
-
 /* uthash iterates in order of insertion. */
 static void evict_oldest(struct task_names *task_names, size_t keep)
 {
@@ -71,7 +120,7 @@ static void evict_oldest(struct task_names *task_names, size_t keep)
 		if (HASH_COUNT(task_names->entries) <= keep)
 			break;
 		if (entry->scan != task_names->scans)
-			hash_delete(task_names->entries, entry, entry_free);
+			entry_delete(task_names, entry);
 	}
 }
 
@@ -138,5 +187,7 @@ struct row task_names_culprit(struct task_names *task_names, uint64_t owner, str
 
 void task_names_release(struct task_names *task_names)
 {
-	hash_free(task_names->entries, entry_free);
+	hash_for_each(entry, task_names->entries)
+		entry_delete(task_names, entry);
+	obstack_free(&task_names->memory, NULL);
 }
