@@ -81,11 +81,12 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 
 # bats test_tags=timing
 @test "3,000 runs of /bin/true show their real CPU time, and their names" {
+	before=$(steal_ticks)
 	kwork profile -e cpu-clock -F 999 --json -o out -- \
 		"$LOAD" runs "$(host_or_guest 3000 300)" /bin/true >used
-	check --argjson used "$(cat used)" --argjson percent "$(host_or_guest 15 25)" '
+	check --argjson used "$(cat used)" --argjson slack "$(host_or_guest 0.15 0.25)" --argjson stolen "$(stolen_ns_since "$before")" '
 		([stacks | select(.names[-1] != "[overflow]")] | group_by(.pid) | sort_by(.[0].start_ns)[1:]
-			| total(.[][].periods[0]) | near($used; $percent)),
+			| total(.[][].periods[0]) | within($used * (1 - $slack); $used * (1 + $slack) + $stolen)),
 		(.lost.mappings | is(0)), (share(.leaf.name == "[unknown]") | within(0; 1))'
 }
 
