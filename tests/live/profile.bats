@@ -84,6 +84,7 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 	before=$(steal_ticks)
 	kwork profile -e cpu-clock -F 999 --json -o out -- \
 		"$LOAD" runs "$(host_or_guest 3000 300)" /bin/true >used
+	# The samples include steal time, and the CPU time in `used` does not.
 	check --argjson used "$(cat used)" --argjson slack "$(host_or_guest 0.15 0.25)" --argjson stolen "$(stolen_ns_since "$before")" '
 		([stacks | select(.names[-1] != "[overflow]")] | group_by(.pid) | sort_by(.[0].start_ns)[1:]
 			| total(.[][].periods[0]) | within($used * (1 - $slack); $used * (1 + $slack) + $stolen)),

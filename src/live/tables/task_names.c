@@ -24,7 +24,7 @@ struct task_names_path {
 struct task_names_entry {
 	UT_hash_handle hh;
 	struct task_names_entry *next_unused;
-	struct task_names_path *path; /* if set, it holds the label's path */
+	struct task_names_path *path; /* owns label.cgroup_path; if NULL, the entry does */
 	uint64_t owner;
 	uint64_t scan; /* the last scan that found the task */
 	struct task_label label;
