@@ -178,9 +178,12 @@ struct cfs_rq {
 struct sched_entity {
 	unsigned char sched_delayed;
 	__u64 sum_exec_runtime;
-	__u64 prev_sum_exec_runtime;
 	struct sched_entity *parent;
 	struct cfs_rq *cfs_rq;
+};
+
+struct sched_info {
+	unsigned long long last_arrival;
 };
 
 struct thread_info {
@@ -349,6 +352,7 @@ struct task_struct {
 	struct thread_info thread_info;
 	struct list_head thread_node;
 	struct sched_entity se;
+	struct sched_info sched_info;
 	struct raw_spinlock pi_lock;
 	int on_cpu;
 	int on_rq;

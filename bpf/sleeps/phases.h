@@ -250,8 +250,7 @@ static __noinline void departure_repair(struct kw_cpu *cpu, struct kw_sleeper *s
 					const struct task_struct *task, __u64 now)
 {
 	__u64 since = phase_start(sleeper->phase);
-	__u64 arrived =
-		kw_max(now - (task->se.sum_exec_runtime - task->se.prev_sum_exec_runtime), since);
+	__u64 arrived = kw_max(now - kw_min(time_since_arrival(task), now), since);
 
 	if (phase_state(sleeper->phase) == STATE_ASLEEP)
 		since = arrival_repair(cpu, ledger_slot(&cpu->ledger), task, arrived);

@@ -171,15 +171,25 @@ static __noinline __u32 slot_follow_move(struct kw_cpu *cpu, __u32 index,
 }
 
 /*
- * Estimates how much of a slice was not the task's, when the switch to the task was lost. The
- * scheduler knows the length of a task's last slice. For the idle task, assume that the task before
- * it ran for its mean slice.
+ * How long the running task has been on its CPU. The scheduler notes the arrival of a task of any
+ * class, but not of the idle task. On a kernel built without that, this is the task's mean slice.
+ */
+static __always_inline __u64 time_since_arrival(const struct task_struct *task)
+{
+	if (bpf_core_field_exists(task->sched_info.last_arrival) &&
+	    bpf_core_field_exists(task->se.cfs_rq))
+		return task->se.cfs_rq->rq->clock - task->sched_info.last_arrival;
+	return task->se.sum_exec_runtime / (task->nvcsw + task->nivcsw + 1);
+}
+
+/*
+ * Estimates how much of a slice was not the task's, when the switch to the task was lost. For the
+ * idle task, assume that the task before it ran for its mean slice.
  */
 static __always_inline __u64 misplaced_ns(const struct task_struct *task,
 					  const struct kw_task *before, __u64 slice_ns)
 {
-	__u64 ns = task->pid ? slice_ns - kw_min(slice_ns, task->se.sum_exec_runtime -
-								   task->se.prev_sum_exec_runtime)
+	__u64 ns = task->pid ? slice_ns - kw_min(slice_ns, time_since_arrival(task))
 			     : kw_min(slice_ns, before->runtime / kw_max(before->slices, 1));
 
 	return kw_max(ns, KW_MIN_SLICE_NS);
