@@ -66,15 +66,26 @@ jstack_frames() {
 	done
 }
 
-# bats test_tags=sanitized
-@test "a class that is loaded in the place of an unloaded one has its own name" {
+# Usage: check_unloading SECONDS LEAST_CLASSES
+check_unloading() {
 	for jdk in "${jdks[@]}"; do
-		profile -- "$jdk/${JAVA[0]}" "${JAVA[@]:1}" unload 1 >truth
-		jq -e '.unloaded >= 45' truth
-		check '[stacks | [.names[] | select(test("^Cases(\\$Copy[0-9]+\\.accept|\\.marker[0-9])$"))] | select(.[0] // "" | contains("marker"))]
-			| (map(.[1] // empty) | unique | length | at_least(45)),
+		profile -- "$jdk/${JAVA[0]}" "${JAVA[@]:1}" unload "$1" >truth
+		jq -e --argjson least "$2" '.unloaded >= $least' truth
+		check --argjson least "$2" '[stacks | [.names[] | select(test("^Cases(\\$Copy[0-9]+\\.accept|\\.marker[0-9])$"))] | select(.[0] // "" | contains("marker"))]
+			| (map(.[1] // empty) | unique | length | at_least($least)),
 			(map(select(.[1])) | each(.[0][-1:] as $marker | .[1][10:15] | tonumber % 3 | tostring | is($marker)))'
 	done
+}
+
+# bats test_tags=sanitized
+@test "a class that is loaded in the place of an unloaded one has its own name" {
+	check_unloading 1 45
+}
+
+# Among 1,000 names, about 8 pairs have the same 16-bit hash in the JVM.
+# bats test_tags=slow
+@test "classes in the same place whose names have the same hash keep their own names" {
+	check_unloading 20 900
 }
 
 # bats test_tags=slow

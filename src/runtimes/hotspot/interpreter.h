@@ -17,6 +17,9 @@
 #define HOTSPOT_ARM64_BYTECODE 22
 #define HOTSPOT_ARM64_SENDER_SP(layout) ((layout)->major < 21 ? 13 : 19)
 
+/* Enough for the counter in a lambda's class name, which an address follows. */
+#define HOTSPOT_NAME_END_WORDS 4
+
 /* A method has at most 65,535 locals. */
 #define HOTSPOT_MAX_LOCALS_BYTES (1 << 19)
 
@@ -26,6 +29,26 @@ static __always_inline void hotspot_return_to(struct kw_frame *frame, __u64 pc, 
 	frame->sp = sp;
 	frame->interrupted = frame->by_pointer = false;
 	note_saves(frame, 0, KW_ALL_OTHERS);
+}
+
+/*
+ * A symbol's random hash has only 16 bits, so among a few hundred classes two have the same.
+ * The names of generated classes differ near their ends, so this adds the last bytes to `hash`.
+ */
+static __always_inline __u64 hotspot_hash_name_end(const struct kw_target *target,
+						   const struct hotspot_layout *layout, __u64 hash,
+						   __u64 symbol)
+{
+	__s64 end =
+		layout->symbol_text + (__u16)target_word(target, symbol + layout->symbol_length);
+
+	for (int i = 0; i < HOTSPOT_NAME_END_WORDS; i++) {
+		end -= KW_WORD;
+		if (end < HOTSPOT_SYMBOL_IDENTITY)
+			end = HOTSPOT_SYMBOL_IDENTITY;
+		hash = hash_step(hash, target_word(target, symbol + end));
+	}
+	return hash;
 }
 
 /*
@@ -39,7 +62,7 @@ static __always_inline bool hotspot_method_site(struct kw_runtime_walk *walk,
 {
 	struct kw_site *site = &walk->site;
 	__u64 constant = target_word(target, site->subject + layout->method_const);
-	__u64 code = constant + layout->const_bytes, pool, code_bytes, name, holder;
+	__u64 code = constant + layout->const_bytes, pool, code_bytes, name, holder, hash;
 
 	if (!buffer_fill(walk, target, constant, layout->const_bytes))
 		return false;
@@ -57,10 +80,10 @@ static __always_inline bool hotspot_method_site(struct kw_runtime_walk *walk,
 	site->guards[0] = site->subject + layout->method_const;
 	site->guards[1] = name + HOTSPOT_SYMBOL_IDENTITY;
 	site->guards[2] = holder + HOTSPOT_SYMBOL_IDENTITY;
-	site->id = site_id(
-		hash_step(hash_step(hash_step(walk->process, site->subject ^ site->position << 32),
-				    name ^ target_word(target, site->guards[1])),
-			  holder ^ target_word(target, site->guards[2])));
+	hash = hash_step(walk->process, site->subject ^ site->position << 32);
+	hash = hash_step(hash, name ^ target_word(target, site->guards[1]));
+	hash = hash_step(hash, holder ^ target_word(target, site->guards[2]));
+	site->id = site_id(hotspot_hash_name_end(target, layout, hash, holder));
 	return name && holder;
 }
 
