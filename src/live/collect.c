@@ -193,9 +193,15 @@ static struct snapshot *pass_edge(struct collect_context *context)
 	return window;
 }
 
-/* Waits are begun twice: the first time catches those that end before the second reaches them. */
+/*
+ * Waits are begun twice: the first time catches those that end before the second reaches them.
+ * The first scan of the tables takes page faults. In the edge, it would put milliseconds between
+ * the reading of the counts and the window's start.
+ */
 void collect_begin(struct collect_context *context)
 {
+	context->pass = PASS_EDGE;
+	scan_edge(context);
 	open_waits_begin(&context->probes, clock_ns(CLOCK_MONOTONIC));
 	snapshot_free(pass_edge(context));
 	context->start_ns = context->window->start_ns;

@@ -5,6 +5,7 @@
 #include "live/loader/plan.h"
 #include "live/tables/labels.h"
 #include "live/tables/sleep_causes.h"
+#include "live/tables/tallies.h"
 #include "symbols/symbolize.h"
 #include "util/budget.h"
 #include "util/log.h"
@@ -287,6 +288,15 @@ static void fill_batch(struct events_state *events, uint64_t until_ns, struct sn
 		close_gap(events);
 }
 
+/* What the ring dropped before the measurement began is no loss. */
+static void collector_scan(void *state)
+{
+	struct events_state *events = state;
+
+	if (!events->context->start_ns)
+		events->dropped = SUM_OVER_CPUS(&events->context->probes, cpus, dropped);
+}
+
 static void collector_collect(void *state)
 {
 	struct events_state *events = state;
@@ -343,6 +353,7 @@ static void collector_close(void *state)
 
 const struct collector_ops events_collector = {
 	.open = collector_open,
+	.scan = collector_scan,
 	.collect = collector_collect,
 	.symbolize = collector_symbolize,
 	.close = collector_close,
