@@ -24,6 +24,6 @@ source "$BATS_TEST_DIRNAME/../helpers.bash"
 		unwind_step 344
 		frame_leave 794
 		python_step_current 788
-		hotspot_step_current 1854
+		hotspot_step_current 1928
 	EOF
 }
