@@ -1,9 +1,13 @@
 #!/usr/bin/env bats
 # The BPF instructions and calls on the common path of an event, for each set of options, as Debian's clang 14
-# builds them. The larger ones allow for a collision of hashes at every event.
-# Raise a figure only with a run of `make bench` that shows what it costs.
+# builds them. Raise a figure only with a run of `make bench` that shows what it costs.
 
 source "$BATS_TEST_DIRNAME/../helpers.bash"
+
+# A task or a work function whose first entry is taken leaves the common path at every event. That depends on
+# pids and kernel addresses, so these tables are large. Their size does not change the instructions.
+# The larger budgets allow for a collision at every event in the other hash tables.
+SPARSE_TABLES=(--max-tasks 262144 --max-work 65536)
 
 # Usage: within_budgets PROGRAMS LOAD-ARGUMENT..., with lines of "INSTRUCTIONS CALLS ARGUMENT..." as input.
 # The batch policy makes every switch a sleep. The file `paths` has the source line of each instruction.
@@ -14,7 +18,8 @@ within_budgets() {
 	while read -r instructions calls line; do
 		rm -f paths
 		read -ra arguments <<<"${line/LOAD/$load}"
-		PATHS=paths PROGRAMS=$1 LD_PRELOAD=$ROOT/build/paths.so "$ROOT/build/kwork" "${arguments[@]}" -T 0.1 >/dev/null
+		PATHS=paths PROGRAMS=$1 LD_PRELOAD=$ROOT/build/paths.so \
+			"$ROOT/build/kwork" "${arguments[@]}" "${SPARSE_TABLES[@]}" -T 0.1 >/dev/null
 		read -r ran called < <(awk '{ all += $1 } $2 == "call" { calls += $1 } END { printf "%.0f %.0f\n", all, calls }' paths)
 		echo "$line: $ran instructions of $instructions, and $called calls of $calls"
 		((ran <= instructions && ran > instructions * 2 / 3 && called <= calls)) || echo "$line" >>over
