@@ -48,7 +48,7 @@ BUDGET=(--walk-budget "$(host_or_guest 1 50)")
 
 # bats test_tags=timing
 @test "past the budget fewer stacks are walked, and the weights stay right" {
-	kwork profile --off-cpu --walk-budget "$(host_or_guest 0.1 1)" --json -o out -- "$FIXTURES/naps" mix "$(host_or_guest 20 60)" >truth
+	kwork profile --off-cpu --walk-budget "$(host_or_guest 0.1 0.25)" --json -o out -- "$FIXTURES/naps" mix "$(host_or_guest 20 60)" >truth
 	check --slurpfile truth truth '(samples(through("many_short")) | within(5; $truth[0].many_short / 1.25e6)),
 		(weight(through("many_short")) | near($truth[0].many_short; 35)), (weight(through("one_long")) | near($truth[0].one_long; 35)),
 		(weight(true) | near($truth[0].many_short + $truth[0].one_long; 15))'
