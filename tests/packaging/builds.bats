@@ -51,3 +51,14 @@ works() {
 	run -1 grep -E 'deb-systemd-invoke.* start|was-enabled defaults to true' root/DEBIAN/postinst
 	works root/usr/bin/kwork
 }
+
+@test "the program links with link-time optimization, as Ubuntu's packages do, and has its pages" {
+	make -C "$CLONE" BUILD=lto CFLAGS='-O2 -flto=auto -ffat-lto-objects' lto/kwork
+	works "$CLONE/lto/kwork"
+	for command in why profile; do
+		bundled=$CLONE/lto/html/$command.html
+		"$CLONE/lto/kwork" "$command" -o out.html -- "$FIXTURES/spinner" 200
+		cmp --bytes="$(stat -c %s "$bundled")" "$bundled" out.html
+		rm out.html
+	done
+}

@@ -7,10 +7,13 @@
 #include <stdint.h>
 #include <stdio.h>
 
-/* Defines `name` as the text of a bundled page. */
+/*
+ * Defines `name` as the text of a bundled page. The symbol is global, since link-time optimization
+ * may assemble it apart from the code that uses it.
+ */
 #define EMBED_PAGE(name, file)                                                                     \
-	__asm__(".pushsection .rodata\n" #name ": .incbin \"" KWORK_PAGES "/" file                 \
-		"\"\n.byte 0\n.popsection");                                                       \
+	__asm__(".pushsection .rodata\n.globl " #name "\n" #name ": .incbin \"" KWORK_PAGES        \
+		"/" file "\"\n.byte 0\n.popsection");                                              \
 	extern __attribute__((visibility("hidden"))) const char(name)[]
 
 typedef void json_writer(FILE *out, const void *context);

@@ -18,7 +18,7 @@
 #define WHOLE_DETAIL 6
 #define EPISODE_DETAIL 3
 
-EMBED_PAGE(why_page, "why.html");
+EMBED_PAGE(why_html, "why.html");
 
 struct contents {
 	struct json_object *head;
@@ -137,7 +137,7 @@ static void print(const struct view *view, const struct page *page)
 		add_sum(&contents, episode->snapshot, EPISODE_DETAIL);
 	fit_rows(&contents);
 	fit_stacks(&contents);
-	document_write(view->out, why_page, write_contents, &contents);
+	document_write(view->out, why_html, write_contents, &contents);
 	array_for_each(sum, contents.sums, contents.nr_sums)
 		bucket_release(&axis->store, sum);
 	free(contents.sums);

@@ -10,7 +10,7 @@
 
 #define MAX_STACK_BYTES 4700000
 
-EMBED_PAGE(flame_page, "profile.html");
+EMBED_PAGE(profile_html, "profile.html");
 
 /* A sample's subset is twice the index of its event, plus 1 for the first side of a diff. */
 struct flame {
@@ -136,7 +136,7 @@ static void print(const struct view *view, const struct page *page)
 		add_profile(&flame, before, true);
 	}
 	flame_data_fit(&flame.data, MAX_STACK_BYTES);
-	document_write(view->out, flame_page, write_flame, &flame);
+	document_write(view->out, profile_html, write_flame, &flame);
 	fputs(notes, stderr);
 	json_object_put(flame.head);
 	free(flame.samples.at);
